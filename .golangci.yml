@@ -1,0 +1,44 @@
+version: "2"
+run:
+  build-tags: [reference, external]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars, wastedassign]
+  settings:
+    misspell:
+      locale: UK
+      mode: restricted
+    depguard:
+      rules:
+        indicators-are-pure:
+          files: ["**/indicators/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/, desc: the compute core imports only the standard library}
+            - {pkg: encoding/json, desc: the compute core knows no wire format}
+            - {pkg: net, desc: the compute core does no I/O}
+            - {pkg: os, desc: the compute core does no I/O}
+        api-is-the-bottom:
+          files: ["**/api/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/tickside/tickside/gateway, desc: imports run towards api}
+            - {pkg: github.com/tickside/tickside/internal, desc: imports run towards api}
+        sidecar-stays-out-of-the-gateway:
+          files: ["$all", "!**/cmd/**", "!**/gateway/*/**", "!$test"]
+          deny:
+            - {pkg: github.com/tickside/tickside/gateway/, desc: only cmd joins the two roles}
+        gateway-stays-out-of-the-sidecar:
+          files: ["**/gateway/**", "!$test"]
+          deny:
+            - {pkg: github.com/tickside/tickside/internal/tools, desc: only cmd joins the two roles}
+        surfaces-are-on-top:
+          files: ["$all", "!**/cmd/**", "!$test"]
+          deny:
+            - {pkg: github.com/tickside/tickside/rest, desc: only cmd wires a surface}
+            - {pkg: github.com/tickside/tickside/mcp, desc: only cmd wires a surface}
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,113 @@
+// Package api holds the models that every surface validates with, and the
+// contract between the sidecar and the gateway.
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+)
+
+// Code names a kind of failure. Codes are stable; messages are not.
+type Code string
+
+// The error codes.
+const (
+	InvalidArgument    Code = "invalid_argument"
+	InsufficientBars   Code = "insufficient_bars"
+	Unauthorized       Code = "unauthorized"
+	Forbidden          Code = "forbidden"
+	NotFound           Code = "not_found"
+	UnknownTool        Code = "unknown_tool"
+	UnknownSymbol      Code = "unknown_symbol"
+	TooLarge           Code = "too_large"
+	Unsupported        Code = "unsupported"
+	BadData            Code = "bad_data"
+	Cancelled          Code = "cancelled"
+	Internal           Code = "internal"
+	FeedUnavailable    Code = "feed_unavailable"
+	GatewayUnavailable Code = "gateway_unavailable"
+	Timeout            Code = "timeout"
+)
+
+// statusClientClosed is nginx's status for a caller that went away.
+const statusClientClosed = 499
+
+var statuses = map[Code]int{
+	InvalidArgument:    http.StatusBadRequest,
+	InsufficientBars:   http.StatusBadRequest,
+	Unauthorized:       http.StatusUnauthorized,
+	Forbidden:          http.StatusForbidden,
+	NotFound:           http.StatusNotFound,
+	UnknownTool:        http.StatusNotFound,
+	UnknownSymbol:      http.StatusNotFound,
+	TooLarge:           http.StatusRequestEntityTooLarge,
+	Unsupported:        http.StatusUnprocessableEntity,
+	BadData:            http.StatusUnprocessableEntity,
+	Cancelled:          statusClientClosed,
+	Internal:           http.StatusInternalServerError,
+	FeedUnavailable:    http.StatusBadGateway,
+	GatewayUnavailable: http.StatusServiceUnavailable,
+	Timeout:            http.StatusGatewayTimeout,
+}
+
+// Status is the HTTP status that goes with the code.
+func (c Code) Status() int {
+	if status, ok := statuses[c]; ok {
+		return status
+	}
+	return http.StatusInternalServerError
+}
+
+// Error is a failure that is fit to show to the caller. It is also the body
+// of a failed HTTP call.
+type Error struct {
+	Success bool   `json:"success" jsonschema:"Always false."`
+	Message string `json:"error" jsonschema:"What went wrong and what to do next."`
+	Code    Code   `json:"code" jsonschema:"A stable name for the kind of failure."`
+	Field   string `json:"field,omitempty" jsonschema:"The path of the argument at fault."`
+
+	cause error
+}
+
+// Errorf makes an Error with a formatted message.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// At names the argument at fault.
+func (e *Error) At(field string) *Error {
+	e.Field = field
+	return e
+}
+
+// Because attaches a cause, for logs and errors.As. Callers never see it.
+func (e *Error) Because(cause error) *Error {
+	e.cause = cause
+	return e
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// AsError returns err's Error. Anything else may hold secrets, so it is masked.
+func AsError(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return Errorf(Cancelled, "the call was cancelled").Because(err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return Errorf(Timeout, "the call ran out of time; ask for less, or raise REQUEST_TIMEOUT").Because(err)
+	}
+	return Errorf(Internal, "internal error; the server's log has the cause").Because(err)
+}
+
+// HasCode reports whether err is an Error with that code.
+func HasCode(err error, code Code) bool {
+	known, ok := errors.AsType[*Error](err)
+	return ok && known.Code == code
+}

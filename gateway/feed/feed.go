@@ -1,0 +1,51 @@
+// Package feed defines a source of prices, and tries several in order.
+package feed
+
+import (
+	"context"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+)
+
+// Feed is one source of prices. It is safe for concurrent use.
+//
+// Symbols match in any letter case, and replies carry the feed's own spelling.
+// A symbol that the feed does not have is an api.UnknownSymbol error, an outage
+// api.FeedUnavailable, a source that cannot be read api.BadData, and a
+// timeframe that it cannot give api.Unsupported. The caller fills in Source and
+// AgeSeconds.
+type Feed interface {
+	Name() string
+	Symbols(ctx context.Context) ([]Listing, error)
+	Instrument(ctx context.Context, symbol string) (api.Instrument, error)
+	Quote(ctx context.Context, symbol string) (api.Quote, error)
+	Bars(ctx context.Context, query Query) (Series, error)
+}
+
+// Listing is a symbol that a feed has.
+type Listing struct {
+	Symbol string
+	// Problem says why the symbol, or some source of it, cannot be read.
+	Problem string
+}
+
+// Query asks for the newest Limit bars that start in From..To (Unix seconds,
+// inclusive). To may lie in the future; nothing after now is returned. A bar
+// that starts in the range is whole, even where it closes after To.
+type Query struct {
+	Symbol    string
+	Timeframe api.Timeframe
+	From, To  int64
+	Limit     int
+}
+
+// Series answers a Query. Its columns may be shared, so they are read-only.
+type Series struct {
+	Symbol string
+	Bars   indicators.Bars
+	// Forming is set when the last bar is not yet complete.
+	Forming bool
+	// More is set when Limit left out earlier bars of the range.
+	More bool
+}

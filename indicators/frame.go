@@ -1,0 +1,54 @@
+package indicators
+
+import "sync"
+
+// Frame is the workspace for one set of bars. It lends out columns and keeps
+// the blocks that several indicators share. It is not safe for concurrent use.
+type Frame struct {
+	Bars
+	lent   []*[]float64
+	shared map[blockKey]any
+}
+
+// blockKey names a shared block, such as {"ema", 21}.
+type blockKey struct {
+	name   string
+	length int
+}
+
+var columnPool = sync.Pool{New: func() any { return new([]float64) }}
+
+// NewFrame returns a workspace over at least one bar.
+func NewFrame(bars Bars) *Frame {
+	return &Frame{Bars: bars, shared: map[blockKey]any{}}
+}
+
+// Release recycles the frame's columns. Results computed on it are void.
+func (f *Frame) Release() {
+	for _, column := range f.lent {
+		columnPool.Put(column)
+	}
+	f.lent = nil
+	clear(f.shared)
+}
+
+// column lends a column of one value per bar. Its contents are arbitrary.
+func (f *Frame) column() []float64 {
+	column, _ := columnPool.Get().(*[]float64)
+	if cap(*column) < f.Len() {
+		*column = make([]float64, f.Len())
+	}
+	f.lent = append(f.lent, column)
+	return (*column)[:f.Len()]
+}
+
+// shared builds a block the first time it is asked for on this frame.
+func shared[T any](f *Frame, name string, length int, build func() T) T {
+	key := blockKey{name, length}
+	block, ok := f.shared[key].(T)
+	if !ok {
+		block = build()
+		f.shared[key] = block
+	}
+	return block
+}
