@@ -1,0 +1,56 @@
+package demo
+
+import "github.com/tickside/tickside/api"
+
+// maxDepth is more than the splits from a day down to a second.
+const maxDepth = 24
+
+// tape reads a market forwards in time, splitting only the nodes that straddle
+// the end of a bar.
+type tape struct {
+	market   *market
+	splits   noise
+	at       int64    // the first second not yet read
+	midnight midnight // the one that follows the pending nodes
+	pending  [maxDepth]node
+	depth    int // pending[depth-1] starts at at
+}
+
+// tapeAt returns a tape whose next second is at.
+func (m *market) tapeAt(at int64) tape {
+	day := at / api.Day
+	t := tape{market: m, splits: m.seed.fork(splitStream), at: day * api.Day, midnight: m.midnight(day)}
+	if t.at < at {
+		t.read(at)
+	}
+	return t
+}
+
+// read returns the candle of the seconds before end, of which there must be some.
+func (t *tape) read(end int64) candle {
+	// The first second of each minute trades one more unit, so no bar is empty.
+	minutes := (end-1)/api.Minute - (t.at-1)/api.Minute
+	sum := t.pop(end)
+	sum.volume += minutes
+	for t.at < end {
+		next := t.pop(end)
+		sum = candle{sum.open, max(sum.high, next.high), min(sum.low, next.low), next.close, sum.volume + next.volume}
+	}
+	return sum
+}
+
+// pop takes the longest next node that does not pass end.
+func (t *tape) pop(end int64) candle {
+	if t.depth == 0 {
+		day, before := t.at/api.Day, t.midnight
+		t.midnight = t.market.midnight(day + 1)
+		t.pending[0], t.depth = t.market.day(day, before, t.midnight), 1
+	}
+	for t.pending[t.depth-1].end > end {
+		t.pending[t.depth], t.pending[t.depth-1] = t.pending[t.depth-1].split(t.splits)
+		t.depth++
+	}
+	t.depth--
+	t.at = t.pending[t.depth].end
+	return t.pending[t.depth].candle
+}
