@@ -1,0 +1,186 @@
+package indicators
+
+import "math"
+
+func init() {
+	register(
+		recursiveAverage("ema", 21, (*Frame).ema, warmUpOfEMAs(1), Doc{
+			"EMA", "Exponential moving average", "Moves 2/(length+1) of the way to each close, starting from the mean of the first length closes.",
+			"A close above a rising line marks an uptrend. Pullbacks are often measured against it.", inPrice,
+		}),
+		recursiveAverage("rma", 10, (*Frame).rma, warmUpByLength(wilderWarmUp), Doc{
+			"RMA", "Wilder's moving average", "Moves 1/length of the way to each close, starting from the first close.",
+			"A slow trend line, equivalent to an EMA of 2·length − 1 bars.", inPrice,
+		}),
+		recursiveAverage("dema", 10, (*Frame).dema, warmUpOfEMAs(2), Doc{
+			"DEMA", "Double exponential moving average", "2·e1 − e2, where e1 is the EMA of the close and e2 the EMA of e1.",
+			"Lags less than an EMA, at the cost of more false turns.", inPrice,
+		}),
+		recursiveAverage("tema", 10, (*Frame).tema, warmUpOfEMAs(3), Doc{
+			"TEMA", "Triple exponential moving average", "3·(e1 − e2) + e3, where e1 is the EMA of the close and each later one the EMA of the last.",
+			"Lags less than a DEMA, and overshoots sharp moves.", inPrice,
+		}),
+		recursiveAverage("t3", 10, (*Frame).t3, warmUpOfEMAs(6), Doc{
+			"T3", "Tillson T3", "4.913·e3 − 6.069·e4 + 2.499·e5 − 0.343·e6 over a chain of six EMAs of the close (volume factor 0.7).",
+			"A very smooth trend line: a change of slope is read as a change of trend.", inPrice,
+		}),
+		recursiveAverage("zlma", 10, (*Frame).zlma, warmUpOfEMAs(2), Doc{
+			"ZLMA", "Zero-lag moving average", "The EMA of 2·close − the close (length−1)/2 bars earlier.",
+			"Keeps up with a steady trend, and overshoots when the trend ends.", inPrice,
+		}),
+		recursiveAverage("kama", 10, (*Frame).kama, warmUpByLength(kamaWarmUp), Doc{
+			"KAMA", "Kaufman's adaptive moving average", "Moves s² of the way to each close; s runs from 2/31 to 2/3 with the net move over length bars as a share of the distance travelled.",
+			"Goes flat in choppy markets and follows closely in trends.", inPrice,
+		}),
+		recursiveAverage("jma", 7, (*Frame).jma, warmUpByLength(jmaWarmUp), Doc{
+			"JMA", "Jurik moving average", "A three-stage filter of the close that speeds up when volatility rises above its 66-bar mean (phase 0).",
+			"Smooth in quiet markets, yet quick to follow a gap or a breakout.", inPrice,
+		}),
+	)
+}
+
+// recursiveAverage declares an average that carries state from bar to bar.
+func recursiveAverage(name string, length int, kernel func(*Frame, int) []float64, warmUp func(Args, int64) int, doc Doc) Definition {
+	return Definition{
+		Type: name, Category: Trend, Doc: doc, Params: lengthOnly(length), Memory: Recursive,
+		minBars: lengthPlus(0), warmUp: warmUp, compute: byLength(kernel),
+	}
+}
+
+func (f *Frame) rma(n int) []float64 { return smooth(f.column(), f.Close, wilderAlpha(n)) }
+
+func (f *Frame) dema(n int) []float64 { return f.withoutLag(f.ema(n), f.emaTwice(n)) }
+
+func (f *Frame) tema(n int) []float64 {
+	out := f.column()
+	e1, e2, e3 := f.ema(n)[:len(out)], f.emaTwice(n)[:len(out)], f.emaThrice(n)[:len(out)]
+	for i := range out {
+		out[i] = 3*(e1[i]-e2[i]) + e3[i]
+	}
+	return out
+}
+
+func (f *Frame) zlma(n int) []float64 {
+	return f.emaOf(f.withoutLag(f.Close, f.delayed(f.Close, (n-1)/2)), n)
+}
+
+// seedAverage starts an average at bar n−1 with the mean close. It returns the
+// seed, and the closes that follow it beside the part of out that they fill.
+func (f *Frame) seedAverage(out []float64, n int) (seed float64, closes, rest []float64) {
+	blankFirst(out, n-1)
+	if n > len(out) {
+		return noValue, nil, nil
+	}
+	out[n-1] = meanOfValues(f.Close[:n])
+	return out[n-1], f.Close[n:], out[n:]
+}
+
+// t3 runs its six stages in one loop, where the processor overlaps them.
+func (f *Frame) t3(n int) []float64 {
+	out, alpha := f.column(), emaAlpha(n)
+	seed, closes, rest := f.seedAverage(out, n)
+	e1, e2, e3, e4, e5, e6 := seed, seed, seed, seed, seed, seed
+	for i, price := range closes {
+		e1 += alpha * (price - e1)
+		e2 += alpha * (e1 - e2)
+		e3 += alpha * (e2 - e3)
+		gap4 := e3 - e4
+		e4 += alpha * gap4
+		gap5 := e4 - e5
+		e5 += alpha * gap5
+		gap6 := e5 - e6
+		e6 += alpha * gap6
+		// The weights regrouped over the gaps between stages, which are 0 on flat prices.
+		rest[i] = e3 + (1-alpha)*(3.913*gap4-2.156*gap5+0.343*gap6)
+	}
+	return out
+}
+
+// kamaAlpha is the weight of the newest close at an efficiency from 0 to 1.
+func kamaAlpha(efficiency float64) float64 {
+	const fastest, slowest = 2.0 / 3, 2.0 / 31
+	speed := efficiency*(fastest-slowest) + slowest
+	return speed * speed
+}
+
+// kamaWarmUp assumes an efficiency of 1/n; a random walk's is about 1/√n.
+func kamaWarmUp(n int) int { return n + fadeBars(kamaAlpha(1/float64(max(n, 4)))) }
+
+func (f *Frame) kama(n int) []float64 {
+	out, travelled := f.column(), f.rollingSum(f.closeDistance(), n)
+	previous, closes, rest := f.seedAverage(out, n)
+	earlier := f.Close[:len(closes)]
+	travelled = travelled[len(travelled)-len(closes):]
+	lag, whenFlat := 0.0, 1/float64(n) // lag is the average less the close, as in smoothFrom
+	for i, price := range closes {
+		efficiency := whenFlat
+		if travelled[i] != 0 {
+			efficiency = math.Abs(price-earlier[i]) / travelled[i]
+		}
+		keep := 1 - kamaAlpha(efficiency)
+		lag = keep*lag + keep*(previous-price)
+		rest[i], previous = price+lag, price
+	}
+	return out
+}
+
+// The windows over which jma measures volatility, and then its usual level.
+const jmaShortWindow, jmaLongWindow = 10, 66
+
+// jmaTuning holds the constants that jma derives from its length.
+type jmaTuning struct {
+	power    float64 // turns relative volatility into speed
+	ceiling  float64 // the highest relative volatility that counts
+	bandKeep float64 // the share of a band's distance kept per bar, at speed 1
+	keep     float64 // the same for the filter's stages
+}
+
+func tuneJMA(n int) jmaTuning {
+	root := math.Sqrt(float64(n-1) / 2)
+	scale := max(math.Log2(root)+2, 0)
+	power := max(scale-2, 0.5)
+	span := 0.45 * float64(n-1)
+	return jmaTuning{power, math.Pow(scale, 1/power), scale * root / (scale*root + 1), span / (span + 2)}
+}
+
+// jmaWarmUp lets the bands settle, then the volatility windows, then the filter.
+func jmaWarmUp(n int) int {
+	tuning := tuneJMA(n)
+	return n + fadeBars(1-tuning.bandKeep) + jmaShortWindow + jmaLongWindow + 2*fadeBars(1-tuning.keep)
+}
+
+func (f *Frame) jma(n int) []float64 {
+	out := f.column()
+	copy(out, f.Close)
+	if n == 1 {
+		return out
+	}
+	tuning := tuneJMA(n)
+	logBandKeep, logKeep := math.Log(tuning.bandKeep), math.Log(tuning.keep)
+	recent, usual := newTrailingSum(jmaShortWindow), newTrailingSum(jmaLongWindow)
+	upper, lower, smoothed, average := out[0], out[0], out[0], out[0]
+	var detail, step float64
+	for i := 1; i < len(out); i++ {
+		price := f.Close[i]
+		overUpper, overLower := price-upper, price-lower
+		volatility := 0.0
+		if a, b := math.Abs(overUpper), math.Abs(overLower); a != b {
+			volatility = max(a, b)
+		}
+		level := usual.add(recent.add(volatility)/jmaShortWindow) / float64(min(i+1, jmaLongWindow))
+		bandKeep, keep := tuning.bandKeep, tuning.keep
+		if level > 0 && volatility > level {
+			speed := math.Pow(min(tuning.ceiling, volatility/level), tuning.power)
+			bandKeep, keep = math.Exp(logBandKeep*math.Sqrt(speed)), math.Exp(logKeep*speed)
+		}
+		upper, lower = price-float64(bandKeep*min(overUpper, 0)), price-float64(bandKeep*max(overLower, 0))
+
+		smoothed = price + keep*(smoothed-price)
+		detail = (1-tuning.keep)*(price-smoothed) + tuning.keep*detail
+		step = (smoothed-average+1.5*detail)*(1-keep)*(1-keep) + keep*keep*step
+		average += step
+		out[i] = average
+	}
+	blankFirst(out, n-1)
+	return out
+}

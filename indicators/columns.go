@@ -1,0 +1,149 @@
+package indicators
+
+import "math"
+
+// This file holds the bar-by-bar arithmetic that the series are built from.
+//
+// Some products in this package are wrapped in float64(). That rounds them, so
+// arm64 cannot fuse them with the next addition and decide a tie differently.
+
+// noValue is the value of a series where it is not defined.
+var noValue = math.NaN()
+
+// blankFirst sets the first count values of out, or all there are, to noValue.
+func blankFirst(out []float64, count int) {
+	for i := range out[:min(count, len(out))] {
+		out[i] = noValue
+	}
+}
+
+// firstValue is the index of x's first value, or len(x) if it has none.
+func firstValue(x []float64) int {
+	for i, v := range x {
+		if !math.IsNaN(v) {
+			return i
+		}
+	}
+	return len(x)
+}
+
+// quotient has no value, rather than an infinite one, on a zero denominator.
+func quotient(numerator, denominator float64) float64 {
+	if denominator == 0 {
+		return noValue
+	}
+	return numerator / denominator
+}
+
+// oneIf turns a condition into 1 or 0. It compiles without a branch, which
+// matters where the condition is as hard to predict as the next price.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// keptIf is v if keep is 1, and 0 if keep is 0, without a branch.
+func keptIf(keep int, v float64) float64 {
+	return math.Float64frombits(math.Float64bits(v) & uint64(-keep))
+}
+
+// signOfChange is 1 for a rise, −1 for a fall and 0 for neither.
+func signOfChange(before, now float64) float64 {
+	return float64(oneIf(now > before) - oneIf(now < before))
+}
+
+// difference is a − b.
+func (f *Frame) difference(a, b []float64) []float64 {
+	out := f.column()
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] - b[i]
+	}
+	return out
+}
+
+// midway is (a + b)/2.
+func (f *Frame) midway(a, b []float64) []float64 {
+	out := f.column()
+	for i := range out {
+		out[i] = (a[i] + b[i]) / 2
+	}
+	return out
+}
+
+// delayed is x as it stood the given number of bars earlier.
+func (f *Frame) delayed(x []float64, bars int) []float64 {
+	out := f.column()
+	blankFirst(out, bars)
+	copy(out[min(bars, len(out)):], x)
+	return out
+}
+
+// envelope is middle ± scale·width.
+func (f *Frame) envelope(middle, width []float64, scale float64) (upper, lower []float64) {
+	upper, lower = f.column(), f.column()
+	middle, width, lower = middle[:len(upper)], width[:len(upper)], lower[:len(upper)]
+	for i := range upper {
+		reach := float64(scale * width[i])
+		upper[i], lower[i] = middle[i]+reach, middle[i]-reach
+	}
+	return upper, lower
+}
+
+// closeChange is the close less the close n bars earlier.
+func (f *Frame) closeChange(n int) []float64 {
+	return shared(f, "closeChange", n, func() []float64 {
+		out := f.column()
+		blankFirst(out, n)
+		for i := n; i < len(out); i++ {
+			out[i] = f.Close[i] - f.Close[i-n]
+		}
+		return out
+	})
+}
+
+// closeDistance is how far the close moved from the bar before, either way.
+func (f *Frame) closeDistance() []float64 {
+	return shared(f, "closeDistance", 0, func() []float64 {
+		out := f.column()
+		closes := f.Close[:len(out)]
+		out[0] = noValue
+		for i := 1; i < len(out); i++ {
+			out[i] = math.Abs(closes[i] - closes[i-1])
+		}
+		return out
+	})
+}
+
+// medianPrice is (high + low)/2.
+func (f *Frame) medianPrice() []float64 {
+	return shared(f, "medianPrice", 0, func() []float64 { return f.midway(f.High, f.Low) })
+}
+
+// typicalPrice is ((high + low) + close)/3. The order of operations is fixed,
+// because ties between neighbouring bars decide mfi and kvo.
+func (f *Frame) typicalPrice() []float64 {
+	return shared(f, "typicalPrice", 0, func() []float64 {
+		out := f.column()
+		highs, lows, closes := f.High[:len(out)], f.Low[:len(out)], f.Close[:len(out)]
+		for i := range out {
+			out[i] = (highs[i] + lows[i] + closes[i]) / 3
+		}
+		return out
+	})
+}
+
+// trueRange is the bar's range, stretched to take in the previous close.
+func (f *Frame) trueRange() []float64 {
+	return shared(f, "trueRange", 0, func() []float64 {
+		out := f.column()
+		highs, lows, closes := f.High[:len(out)], f.Low[:len(out)], f.Close[:len(out)]
+		out[0] = highs[0] - lows[0]
+		for i := 1; i < len(out); i++ {
+			out[i] = max(highs[i], closes[i-1]) - min(lows[i], closes[i-1])
+		}
+		return out
+	})
+}

@@ -1,0 +1,142 @@
+package indicators
+
+// Indicators that weigh the price by volume.
+
+func init() {
+	register(
+		Definition{
+			Type: "vwma", Category: Volume, Params: lengthOnly(10),
+			Doc: Doc{
+				"VWMA", "Volume-weighted moving average", "Σ(close·volume)/Σvolume over length bars; null without volume.",
+				"Above the SMA of the same length, the heavier trading was at the higher prices.", inPrice,
+			},
+			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), compute: byLength((*Frame).vwma),
+		},
+		Definition{
+			Type: "mfi", Category: Volume, Params: lengthOnly(14),
+			Doc: Doc{
+				"MFI", "Money flow index", "100·up/(up + down), the sums of typical price·volume over those of the last length bars on which the typical price rose, and fell; null if both are 0.",
+				"An RSI with volume: above 80 is overbought and below 20 oversold.", zeroTo100,
+			},
+			minBars: lengthPlus(1), warmUp: barsBack(lengthPlus(0)), compute: byLength((*Frame).mfi),
+		},
+		Definition{
+			Type: "obv", Category: Volume, Memory: WholeHistory,
+			Doc: Doc{
+				"OBV", "On-balance volume", "A running total that adds the volume when the close rises and subtracts it when the close falls.",
+				"Read its direction against the price's. Its level depends on where the data began.", inVolume,
+			},
+			minBars: sumOfWindows(1), compute: computeOBV,
+		},
+		Definition{
+			Type: "ad", Category: Volume, Memory: WholeHistory,
+			Doc: Doc{
+				"A/D", "Accumulation/distribution line", "A running total of volume·(2·close − high − low)/(high − low), or of 0 where high equals low.",
+				"It rises while bars close near their highs on volume. Its level depends on where the data began.", inVolume,
+			},
+			minBars: sumOfWindows(1), compute: func(f *Frame, _ Args) Result { return seriesResult(f.accumulation()) },
+		},
+		Definition{
+			Type: "cmf", Category: Volume, Params: lengthOnly(20),
+			Doc: Doc{
+				"CMF", "Chaikin money flow", "Σ(volume·(2·close − high − low)/(high − low))/Σvolume over length bars; null without volume.",
+				"Above 0 shows buying pressure, and below 0 selling pressure.", "-1 to 1",
+			},
+			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)),
+			compute: byLength(func(f *Frame, n int) []float64 { return f.rollingRatio(f.moneyFlow(), f.Volume, n, 1) }),
+		},
+		Definition{
+			Type: "adosc", Category: Volume, Params: fastSlowParams(3, 10), Memory: Recursive,
+			Doc: Doc{
+				"Chaikin osc", "Chaikin oscillator", "The fast EMA of the accumulation/distribution line less the slow one.",
+				"A cross above 0 shows buying picking up; a cross below, selling.", inVolume,
+			},
+			check: checkFastBelowSlow, minBars: sumOfWindows(0, "slow"), warmUp: warmUpOfChain("slow", "fast"),
+			compute: func(f *Frame, a Args) Result {
+				line := f.accumulation()
+				return seriesResult(f.difference(f.emaOf(line, a.Int("fast")), f.emaOf(line, a.Int("slow"))))
+			},
+		},
+		Definition{
+			Type: "kvo", Category: Volume, Shape: Group, Memory: Recursive,
+			Doc: Doc{
+				"KVO", "Klinger volume oscillator", "The fast EMA less the slow EMA of the volume, signed by the change in the typical price.",
+				"Above 0, volume has been shifting to the rising bars. Also read for divergence from the price.", inVolume,
+			},
+			Params: append(fastSlowParams(34, 55), signalParam(13)),
+			Fields: []Field{
+				{Name: "kvo", Doc: Doc{"KVO", "Klinger line", "EMA(signed volume, fast) − EMA(signed volume, slow).", "Above 0 shows accumulation; below 0, distribution.", inVolume}},
+				{Name: "signal", Doc: Doc{"KVO signal", "Klinger signal line", "The EMA of the Klinger line over signal bars.", "The Klinger line crossing above it is bullish; crossing below, bearish.", inVolume}},
+			},
+			check: checkFastBelowSlow, minBars: sumOfWindows(0, "slow", "signal"), warmUp: warmUpOfChain("slow", "signal"), compute: computeKlinger,
+		},
+	)
+}
+
+func (f *Frame) vwma(n int) []float64 {
+	turnover := f.column()
+	for i := range turnover {
+		turnover[i] = f.Close[i] * f.Volume[i]
+	}
+	return f.rollingRatio(turnover, f.Volume, n, 1)
+}
+
+func (f *Frame) mfi(n int) []float64 {
+	rising, moving := f.column(), f.column()
+	price, volumes, moving := f.typicalPrice()[:len(rising)], f.Volume[:len(rising)], moving[:len(rising)]
+	rising[0], moving[0] = noValue, noValue
+	for i := 1; i < len(rising); i++ {
+		flow := price[i] * volumes[i]
+		rising[i], moving[i] = keptIf(oneIf(price[i] > price[i-1]), flow), keptIf(oneIf(price[i] != price[i-1]), flow)
+	}
+	return f.rollingRatio(rising, moving, n, 100)
+}
+
+func computeOBV(f *Frame, _ Args) Result {
+	out, total := f.column(), 0.0
+	closes, volumes := f.Close[:len(out)], f.Volume[:len(out)]
+	out[0] = noValue
+	for i := 1; i < len(out); i++ {
+		total += signOfChange(closes[i-1], closes[i]) * volumes[i]
+		out[i] = total
+	}
+	return seriesResult(out)
+}
+
+// moneyFlow is the volume, scaled from −1 for a close at the low to 1 at the high.
+func (f *Frame) moneyFlow() []float64 {
+	return shared(f, "moneyFlow", 0, func() []float64 {
+		out := f.column()
+		for i := range out {
+			high, low, price := f.High[i], f.Low[i], f.Close[i]
+			out[i] = 0
+			if high != low {
+				// Differences of nearby prices are exact; their sum would not be.
+				out[i] = ((price - low) - (high - price)) / (high - low) * f.Volume[i]
+			}
+		}
+		return out
+	})
+}
+
+// accumulation is the running total of moneyFlow.
+func (f *Frame) accumulation() []float64 {
+	return shared(f, "accumulation", 0, func() []float64 {
+		out, total := f.column(), 0.0
+		for i, flow := range f.moneyFlow() {
+			total += flow
+			out[i] = total
+		}
+		return out
+	})
+}
+
+func computeKlinger(f *Frame, a Args) Result {
+	signed, price := f.column(), f.typicalPrice()
+	signed[0] = noValue
+	for i := 1; i < len(signed); i++ {
+		signed[i] = signOfChange(price[i-1], price[i]) * f.Volume[i]
+	}
+	line := f.difference(f.fullySeededEMA(signed, a.Int("fast")), f.fullySeededEMA(signed, a.Int("slow")))
+	return seriesResult(line, f.fullySeededEMA(line, a.Int("signal")))
+}
