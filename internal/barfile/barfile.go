@@ -1,0 +1,164 @@
+// Package barfile reads files of price bars as vendors and spreadsheets write
+// them. What a file leaves open is settled by an option or refused, never
+// guessed, and no row of data is dropped without being counted.
+package barfile
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+)
+
+// DateOrder says how to read a date such as 01/02/2024. Empty means work it out.
+type DateOrder string
+
+// The date orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// Options settle what a file leaves open. They never overrule what it shows,
+// as one set of options serves a folder of mixed files.
+type Options struct {
+	DateOrder DateOrder
+	// Zone is that of intraday times written without one; nil is UTC. A bare
+	// date is midnight UTC.
+	Zone *time.Location
+	// DecimalMark is "point", "comma", or empty to work it out.
+	DecimalMark string
+}
+
+// File is what a bar file holds.
+type File struct {
+	Bars        indicators.Bars // at least one
+	Timeframe   api.Timeframe   // from the bars' spacing; zero if it cannot be told
+	SkippedRows int             // rows of null prices
+	Decimals    int             // the most decimals written in any price
+}
+
+// headSize is how many bytes are studied to find a file's layout.
+const headSize = 64 << 10
+
+// ReadFile is Read for the file at path. Its errors name the file.
+func ReadFile(path string, options Options) (File, error) {
+	source, err := os.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer source.Close()
+	file, err := Read(source, options)
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return file, nil
+}
+
+// Read reads one symbol's bars and returns them oldest first. Its errors are
+// fit to show: they name the line, the value and the fix.
+func Read(r io.Reader, options Options) (File, error) {
+	if err := options.check(); err != nil {
+		return File{}, err
+	}
+	size := sizeOf(r)
+	source := &tailReader{Reader: transform.NewReader(r, unicode.BOMOverride(transform.Nop))}
+	text := bufio.NewReaderSize(source, headSize)
+	head, err := text.Peek(headSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return File{}, err
+	}
+	layout, err := findLayout(head)
+	if err != nil {
+		return File{}, err
+	}
+	if _, err := text.Discard(layout.skipBytes); err != nil {
+		return File{}, err
+	}
+	rows := newTable(layout, layout.expectedRows(size))
+	if err := rows.readAll(text); err != nil {
+		return File{}, err
+	}
+	// A closing quote shows that the last cell is whole, as a line break does.
+	if source.last != '\n' && source.last != '\r' && source.last != '"' {
+		if err := rows.checkOpenEnd(); err != nil {
+			return File{}, err
+		}
+	}
+	return rows.settle(options)
+}
+
+func (o Options) check() error {
+	if o.DateOrder != "" && o.DateOrder != DayFirst && o.DateOrder != MonthFirst {
+		return fmt.Errorf("%q is not a date order; use --date-order dmy or --date-order mdy", o.DateOrder)
+	}
+	if o.DecimalMark != "" && decimalMarks[o.DecimalMark] == 0 {
+		return fmt.Errorf("%q is not a decimal mark; use --decimal-mark point or --decimal-mark comma", o.DecimalMark)
+	}
+	return nil
+}
+
+// sizeOf is the number of bytes in r, or 0 if r cannot say.
+func sizeOf(r io.Reader) int64 {
+	switch r := r.(type) {
+	case interface{ Len() int }:
+		return int64(r.Len())
+	case fs.File:
+		if info, err := r.Stat(); err == nil {
+			return info.Size()
+		}
+	}
+	return 0
+}
+
+// tailReader remembers the last byte read, which tells whether the last line was finished.
+type tailReader struct {
+	io.Reader
+	last byte
+}
+
+func (t *tailReader) Read(p []byte) (int, error) {
+	n, err := t.Reader.Read(p)
+	if n > 0 {
+		t.last = p[n-1]
+	}
+	return n, err
+}
+
+// sighting is a cell kept for an error message. The zero value is "not seen".
+type sighting struct {
+	line int
+	text string
+}
+
+func (s *sighting) seen() bool { return s.line > 0 }
+
+// note keeps the first cell that it is given.
+func (s *sighting) note(line int, text string) {
+	if s.line == 0 {
+		*s = sighting{line, text}
+	}
+}
+
+// errorf makes an error of the form `line 3: "text" ...`.
+func (s sighting) errorf(format string, args ...any) error {
+	return fmt.Errorf("line %d: %s %s", s.line, quote(s.text), fmt.Sprintf(format, args...))
+}
+
+// quote makes a file's text safe and short enough for a message.
+func quote(text string) string {
+	const limit = 80
+	if len(text) > limit {
+		return fmt.Sprintf("%q...", text[:limit])
+	}
+	return fmt.Sprintf("%q", text)
+}

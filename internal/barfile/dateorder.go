@@ -1,0 +1,165 @@
+package barfile
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickside/tickside/api"
+)
+
+// timeClues is what a file's times have shown of its date order and zone.
+type timeClues struct {
+	dayFirst, monthFirst sighting // dates that read only one way
+	doubt                sighting // a date that reads both ways
+	undottedDoubt        bool
+
+	// Of dates with two-digit years, which might be written year first.
+	shortYear           sighting
+	previous            date
+	irreversible        bool
+	dayMoves, yearMoves int
+
+	zoneName sighting
+	local    int // times without an offset
+	intraday int // those of them that are not at midnight
+}
+
+func (s *stamp) flags() (flags rowFlags) {
+	if s.order == swappable {
+		flags |= dateSwappable
+	}
+	if s.absolute {
+		flags |= timeAbsolute
+	}
+	if s.written {
+		flags |= timeWritten
+	}
+	return flags
+}
+
+func (c *timeClues) observe(s *stamp, line int, text string) error {
+	switch s.order {
+	case showsDayFirst:
+		c.dayFirst.note(line, text)
+	case showsMonthFirst:
+		c.monthFirst.note(line, text)
+	case swappable:
+		c.doubt.note(line, text)
+		c.undottedDoubt = c.undottedDoubt || s.separator != '.'
+	}
+	if s.shortYear {
+		c.observeShortYear(s.date, line, text)
+	}
+	if !s.absolute {
+		if c.local++; s.seconds != 0 {
+			c.intraday++
+		}
+	}
+	if s.zoneName != "" {
+		if c.zoneName.note(line, s.zoneName); s.zoneName != c.zoneName.text {
+			return sighting{line, s.zoneName}.errorf("is another zone than %s on line %d; write all times in one zone", quote(c.zoneName.text), c.zoneName.line)
+		}
+	}
+	return nil
+}
+
+func (c *timeClues) observeShortYear(d date, line int, text string) {
+	if sameFirst, sameLast := d.first == c.previous.first, d.last == c.previous.last; c.shortYear.seen() && sameFirst != sameLast {
+		if sameFirst {
+			c.yearMoves++
+		} else {
+			c.dayMoves++
+		}
+	}
+	c.shortYear.note(line, text)
+	c.previous, c.irreversible = d, c.irreversible || !d.reversible
+}
+
+// mayBeYearFirst reports whether dates such as 24-01-15 could mean 2024: their
+// last part moves as a day would, or they have ISO's dashes and nothing speaks against it.
+func (c *timeClues) mayBeYearFirst(setting DateOrder) bool {
+	return c.shortYear.seen() && !c.irreversible && (c.yearMoves > c.dayMoves || c.dayMoves == 0 && c.previous.separator == '-' && !c.previous.namesMonth && setting == "")
+}
+
+// settleDateOrder puts swappable dates right. They were stored day first.
+func (t *table) settleDateOrder(setting DateOrder) error {
+	c := &t.times
+	if c.mayBeYearFirst(setting) {
+		return c.shortYear.errorf("could start or end with its year; write years with four digits")
+	}
+	if c.dayFirst.seen() && c.monthFirst.seen() {
+		return c.monthFirst.errorf("has the month first, but %s on line %d has the day first; write all dates one way", quote(c.dayFirst.text), c.dayFirst.line)
+	}
+	if !c.doubt.seen() {
+		return nil
+	}
+	chosen, other := t.bars.Time, slices.Clone(t.bars.Time)
+	for i, note := range t.notes {
+		if note.flags&dateSwappable != 0 {
+			other[i] = swapDayAndMonth(other[i])
+		}
+	}
+	switch c.chooseOrder(chosen, other, setting) {
+	case "":
+		return c.doubt.errorf("could have the day or the month first; set --date-order dmy or --date-order mdy")
+	case MonthFirst:
+		chosen, other = other, chosen
+	}
+	// A spreadsheet in the wrong locale swaps just the dates that can be swapped.
+	if !isOrdered(chosen) && isOrdered(other) {
+		return c.doubt.errorf("and dates like it are in order only with day and month swapped; check --date-order, or write dates like 2024-01-31")
+	}
+	t.bars.Time = chosen
+	return nil
+}
+
+func (c *timeClues) chooseOrder(dayFirst, monthFirst []int64, setting DateOrder) DateOrder {
+	switch {
+	case c.dayFirst.seen():
+		return DayFirst
+	case c.monthFirst.seen():
+		return MonthFirst
+	case runsMonthly(dayFirst):
+		return DayFirst
+	case runsMonthly(monthFirst):
+		return MonthFirst
+	case !c.undottedDoubt:
+		return DayFirst // no country writes month.day.year
+	}
+	return setting
+}
+
+// runsMonthly reports whether more than twelve bars fall on the first of
+// evenly spaced months. Twelve could be the first days of one January; more
+// would have to be those days year after year, with nothing between.
+func runsMonthly(times []int64) bool {
+	if len(times) <= 12 {
+		return false
+	}
+	months := make([]int, 0, 16)
+	for _, at := range times {
+		year, month, day := time.Unix(at, 0).UTC().Date()
+		if day != 1 || at%api.Day != times[0]%api.Day {
+			return false
+		}
+		months = append(months, year*12+int(month))
+	}
+	slices.Sort(months)
+	months = slices.Compact(months)
+	for i := 2; i < len(months); i++ {
+		if months[i]-months[i-1] != months[1]-months[0] {
+			return false
+		}
+	}
+	return len(months) > 12 && months[1]-months[0] < 12
+}
+
+func isOrdered(times []int64) bool {
+	var rises, falls bool
+	for i := 1; i < len(times); i++ {
+		// By day, so that clocks going back do not count.
+		day, before := times[i]/api.Day, times[i-1]/api.Day
+		rises, falls = rises || day > before, falls || day < before
+	}
+	return !rises || !falls
+}

@@ -1,0 +1,206 @@
+package barfile
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tickside/tickside/indicators"
+)
+
+// table gathers a file's rows in one pass. A cell that reads two ways is
+// stored one way and marked, to be put right once the whole file has been seen.
+type table struct {
+	*layout
+	bars    indicators.Bars // times are wall clocks until settled
+	notes   []rowNote       // one per bar
+	skipped int
+
+	numbers numberClues
+	times   timeClues
+	symbol  []sighting // the first value in each symbol column
+	footer  sighting
+	lastBar struct {
+		line, width int
+		first, last string // cells
+	}
+}
+
+// rowNote is what settling needs to know of a bar's row.
+type rowNote struct {
+	line   int32
+	offset int16 // minutes east of UTC
+	flags  rowFlags
+}
+
+// rowFlags starts with a bit per field for a doubtful point, then one per field for a doubtful comma.
+type rowFlags uint16
+
+const (
+	dateSwappable rowFlags = 1 << (2*fieldCount + iota)
+	timeAbsolute
+	timeWritten
+)
+
+func newTable(l *layout, capacity int) *table {
+	return &table{layout: l, bars: indicators.MakeBars(capacity), notes: make([]rowNote, 0, capacity), symbol: make([]sighting, len(l.symbols))}
+}
+
+func (t *table) readAll(text io.Reader) error {
+	reader := t.newReader(text)
+	reader.ReuseRecord = true
+	t.minWidth = max(t.minWidth, t.time+1, t.clock+1, slices.Max(t.fields[:])+1)
+	for {
+		cells, err := reader.Read()
+		if err != nil {
+			return t.explainReadError(err)
+		}
+		line, _ := reader.FieldPos(0)
+		line += t.skipLines
+		if err := t.addRow(cells, line); err != nil && !t.passOver(cells, line) {
+			return err
+		}
+	}
+}
+
+func (t *table) explainReadError(err error) error {
+	if broken, ok := errors.AsType[*csv.ParseError](err); ok {
+		return fmt.Errorf("line %d: a quotation mark is stray or never closed; mend the line, or export the file again if it was cut short", broken.StartLine+t.skipLines)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func (t *table) addRow(cells []string, line int) error {
+	if len(cells) < t.minWidth {
+		return t.sight(record{cells: cells, line: line}).errorf("has %d of the %d columns; complete or delete the line", len(cells), t.minWidth)
+	}
+	if len(cells) > t.width && usedWidth(cells) > t.width {
+		return t.sight(record{cells: cells, line: line}).errorf("has %d columns, not %d; put quotation marks around any value that holds a %q", usedWidth(cells), t.width, t.separator)
+	}
+	var at stamp
+	if !t.stamps.read(cells[t.time], &at) {
+		return badTime(sighting{line, cells[t.time]})
+	}
+	if t.clock != absent && !t.stamps.readClock(cells[t.clock], &at) {
+		return sighting{line, cells[t.clock]}.errorf("is not a time of day; write it like 09:30:00")
+	}
+	if t.footer.seen() {
+		return t.footer.errorf("is not a bar, yet bars follow it; delete the line, and keep one symbol to a file")
+	}
+	if err := t.times.observe(&at, line, cells[t.time]); err != nil {
+		return err
+	}
+	if err := t.checkSymbol(cells, line); err != nil {
+		return err
+	}
+	note := rowNote{line: int32(line), offset: at.offset, flags: at.flags()}
+	var values [fieldCount]float64
+	for f, column := range &t.fields {
+		if column == absent {
+			continue
+		}
+		n, ok := parseNumber(cells[column], field(f) == volumeField)
+		switch {
+		case ok:
+			values[f] = n.value
+			if n.mark != 0 || n.decimals != 0 {
+				note.flags |= t.numbers.observe(n, field(f), line, cells[column])
+			}
+		case field(f) == volumeField && isNull(cells[column]):
+		case t.hasNullPrices(cells):
+			t.skipped++
+			return nil
+		default:
+			return sighting{line, cells[column]}.errorf("is not a number, and the %s must be one; correct or delete the line", fieldNames[f])
+		}
+	}
+	if values[volumeField] < 0 {
+		return sighting{line, cells[t.fields[volumeField]]}.errorf("is a negative volume; correct or delete the line")
+	}
+	t.bars.Append(indicators.Bar{Time: at.wall(), Open: values[openField], High: values[highField], Low: values[lowField], Close: values[closeField], Volume: values[volumeField]})
+	t.notes = append(t.notes, note)
+	t.lastBar.line, t.lastBar.width, t.lastBar.first, t.lastBar.last = line, len(cells), cells[0], cells[len(cells)-1]
+	return nil
+}
+
+func badTime(cell sighting) error {
+	if strings.Contains(strings.ToUpper(cell.text), "E+") {
+		return cell.errorf("is a time that a spreadsheet has rounded; use the original file")
+	}
+	return cell.errorf("is not a date or a time; write it like 2024-01-31 or 2024-01-31 09:30:00")
+}
+
+func (t *table) hasNullPrices(cells []string) bool {
+	return !slices.ContainsFunc(t.fields[:volumeField], func(column int) bool { return !isNull(cells[column]) })
+}
+
+func (t *table) checkSymbol(cells []string, line int) error {
+	for i, column := range t.symbols {
+		symbol, first := strings.TrimSpace(cellAt(cells, column)), &t.symbol[i]
+		if symbol == "" {
+			continue
+		}
+		if first.note(line, symbol); symbol != first.text && !strings.EqualFold(symbol, first.text) {
+			return sighting{line, symbol}.errorf("is another symbol than %s on line %d; keep one symbol to a file", quote(first.text), first.line)
+		}
+	}
+	return nil
+}
+
+var summaryLabels = names("total totals sum average mean summe gesamt")
+
+// passOver reports whether a row that is no bar is harmless: a blank, the
+// header again, or a footer, which is only one if no bar follows it.
+func (t *table) passOver(cells []string, line int) bool {
+	cells = cells[:usedWidth(cells)]
+	sameName := func(a, b string) bool { return nameOf(a) == nameOf(b) }
+	if len(cells) == 0 || t.header != nil && slices.EqualFunc(cells, t.header[:t.width], sameName) {
+		return true
+	}
+	if !slices.Contains(summaryLabels, nameOf(cells[0])) {
+		var at stamp
+		hasPrice := slices.ContainsFunc(t.fields[:volumeField], func(column int) bool { return isNumber(cellAt(cells, column)) })
+		when := trim(cellAt(cells, t.time))
+		isProse := len(cells) == 1 && len(strings.Fields(when)) > 1 && countDigits(when) < 4 && !strings.ContainsAny(when, "/.-:;\t")
+		if hasPrice || t.stamps.read(when, &at) || !isProse && (countDigits(when) > 0 || countDigits(trim(cells[0])) > 0) {
+			return false
+		}
+	}
+	t.footer.note(line, strings.Join(cells, string(t.separator)))
+	return true
+}
+
+// checkOpenEnd looks at a last line that has no line break, and so may have
+// been cut anywhere. A price that ends it must be as long as prices get.
+func (t *table) checkOpenEnd() error {
+	const advice = "ends the file without a line break and may be cut short; if it is whole, add a line break after it"
+	last := t.lastBar
+	if t.footer.seen() {
+		if start, _, _ := strings.Cut(t.footer.text, string(t.separator)); strings.HasPrefix(last.first, start) {
+			return t.footer.errorf(advice)
+		}
+		return nil
+	}
+	f := field(slices.Index(t.fields[:], last.width-1))
+	if f < 0 || t.bars.Len() == 0 {
+		return nil
+	}
+	n, ok := parseNumber(last.last, f == volumeField)
+	isCut := last.last == "" || ok && strings.HasSuffix(last.last, string(n.mark))
+	if f != volumeField {
+		bar := t.bars.At(t.bars.Len() - 1)
+		lostWholeDigits := n.mark == 0 && math.Abs(n.value)*2 < max(math.Abs(bar.Open), math.Abs(bar.Close))
+		isCut = isCut || lostWholeDigits || t.numbers.lacksDecimals(n)
+	}
+	if isCut {
+		return sighting{last.line, last.last}.errorf(advice)
+	}
+	return nil
+}
