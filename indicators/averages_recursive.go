@@ -75,23 +75,28 @@ func (f *Frame) seedAverage(out []float64, n int) (seed float64, closes, rest []
 	return out[n-1], f.Close[n:], out[n:]
 }
 
-// t3 runs its six stages in one loop, where the processor overlaps them.
+// t3 runs its six stages in one loop, where the processor overlaps them. As in
+// smoothFrom, it tracks how far each stage lags its input: lagK is e(K) − e(K−1)
+// in units of keep·alpha^(K−1), in which a stage costs just two operations.
 func (f *Frame) t3(n int) []float64 {
 	out, alpha := f.column(), emaAlpha(n)
-	seed, closes, rest := f.seedAverage(out, n)
-	e1, e2, e3, e4, e5, e6 := seed, seed, seed, seed, seed, seed
+	previous, closes, rest := f.seedAverage(out, n)
+	keep := 1 - alpha
+	// Each lag weighs as much as its own stage and all the later ones together.
+	weights := [6]float64{1, 1, 1, -6.069 + 2.499 - 0.343, 2.499 - 0.343, -0.343}
+	for k := range weights {
+		weights[k] *= keep * math.Pow(alpha, float64(k))
+	}
+	var lag1, lag2, lag3, lag4, lag5, lag6 float64
 	for i, price := range closes {
-		e1 += alpha * (price - e1)
-		e2 += alpha * (e1 - e2)
-		e3 += alpha * (e2 - e3)
-		gap4 := e3 - e4
-		e4 += alpha * gap4
-		gap5 := e4 - e5
-		e5 += alpha * gap5
-		gap6 := e5 - e6
-		e6 += alpha * gap6
-		// The weights regrouped over the gaps between stages, which are 0 on flat prices.
-		rest[i] = e3 + (1-alpha)*(3.913*gap4-2.156*gap5+0.343*gap6)
+		lag1 = keep*lag1 + (previous - price)
+		lag2 = keep*lag2 + lag1
+		lag3 = keep*lag3 + lag2
+		lag4 = keep*lag4 + lag3
+		lag5 = keep*lag5 + lag4
+		lag6 = keep*lag6 + lag5
+		lag := weights[0]*lag1 + weights[1]*lag2 + weights[2]*lag3 + weights[3]*lag4 + weights[4]*lag5 + weights[5]*lag6
+		rest[i], previous = price+lag, price
 	}
 	return out
 }
@@ -143,10 +148,11 @@ func tuneJMA(n int) jmaTuning {
 	return jmaTuning{power, math.Pow(scale, 1/power), scale * root / (scale*root + 1), span / (span + 2)}
 }
 
-// jmaWarmUp lets the bands settle, then the volatility windows, then the filter.
+// jmaWarmUp lets the bands settle, then the filter. The usual volatility feeds
+// back into the bands, so an error in it takes many of its windows to die out.
 func jmaWarmUp(n int) int {
 	tuning := tuneJMA(n)
-	return n + fadeBars(1-tuning.bandKeep) + jmaShortWindow + jmaLongWindow + 2*fadeBars(1-tuning.keep)
+	return n + fadeBars(1-tuning.bandKeep) + 8*(jmaShortWindow+jmaLongWindow) + fadeBars(1-tuning.keep)
 }
 
 func (f *Frame) jma(n int) []float64 {

@@ -109,7 +109,7 @@ func computeADX(f *Frame, a Args) Result {
 
 func computeAroon(f *Frame, a Args) Result {
 	bars := a.Int("length") + 1
-	up, down := f.extremeRecency(f.High, bars, 1), f.extremeRecency(f.Low, bars, -1)
+	up, down := f.lowestRecency(f.High, -1, bars), f.lowestRecency(f.Low, 1, bars)
 	return seriesResult(up, down, f.difference(up, down))
 }
 

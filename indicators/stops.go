@@ -160,14 +160,12 @@ func computeParabolic(f *Frame, a Args) Result {
 			ahead, behind, before = -behind, -ahead, side.sign*side.behind[max(i-1, 1)]
 			stop, extreme, speed = min(-extreme, before, behind), ahead, step
 			reversals[i] = 1
-		} else if ahead > extreme {
-			extreme, speed = ahead, min(speed+step, limit)
+		} else {
+			speed = min(speed+keptIf(oneIf(ahead > extreme), step), limit)
+			extreme = max(extreme, ahead)
 		}
 		side.stops[i], side.idle[i], factors[i] = side.sign*stop, noValue, speed
-		stop += float64(speed * (extreme - stop))
-		if nearest := min(before, behind); stop > nearest {
-			stop = nearest
-		}
+		stop = min(stop+float64(speed*(extreme-stop)), min(before, behind))
 		before = behind
 	}
 	return result
