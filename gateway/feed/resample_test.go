@@ -138,6 +138,15 @@ func TestResampleEdges(t *testing.T) {
 	}
 }
 
+func TestALastTradeStampStaysInItsMonth(t *testing.T) {
+	days := unitBars("1D", "2024-04-01 04:00", "2024-05-31 04:00", weekdays)
+	days.Time[days.Len()-1] = stamp("2024-05-31 19:43")
+	got, err := feed.Resample(days, frameOf("1D"), feed.Query{Timeframe: frameOf("1M"), To: math.MaxInt64, Limit: 99}, stamp("2025-01-01 00:00"))
+	if err != nil || !slices.Equal(got.Bars.Volume, []float64{22, 23}) {
+		t.Errorf("got %v, %v", got.Bars.Volume, err)
+	}
+}
+
 func TestResampleStopsAtNow(t *testing.T) {
 	hours := unitBars("1h", "2024-01-08 00:00", "2024-01-10 23:00", always)
 	for _, test := range []struct {

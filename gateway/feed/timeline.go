@@ -48,7 +48,17 @@ func newTimeline(times []int64, timeframe api.Timeframe) timeline {
 
 func weekday(at int64) time.Weekday { return time.Unix(at, 0).UTC().Weekday() }
 
-func (t *timeline) date(i int) int64 { return daily.Start(t.times[i] + t.rollover) }
+// date is the trading day on which a daily or longer bar starts.
+func (t *timeline) date(i int) int64 {
+	if i > 0 && i == len(t.times)-1 {
+		// A download may stamp the bar in progress with its last trade. Stamps
+		// otherwise move by no more than the hour of daylight saving.
+		if gap := t.times[i] - t.times[i-1]; (gap+api.Hour)%api.Day > 2*api.Hour {
+			return t.date(i-1) + gap - gap%api.Day
+		}
+	}
+	return daily.Start(t.times[i] + t.rollover)
+}
 
 // closes is when bar i ends, which is no later than the next one starts.
 func (t *timeline) closes(i int) int64 {
