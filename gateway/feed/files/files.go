@@ -1,0 +1,184 @@
+// Package files serves prices from a folder of bar files, rereading them as
+// they change.
+package files
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/internal/barfile"
+)
+
+const (
+	minDecimals = 2
+	// maxDecimals also rounds away the float error in a sum of volumes.
+	maxDecimals = 8
+)
+
+// Feed is a folder of bar files.
+type Feed struct {
+	folder folder
+	read   reader
+	now    func() time.Time
+}
+
+var _ feed.Feed = (*Feed)(nil)
+
+// New lists dir, but parses no file until it is needed.
+func New(dir string, options barfile.Options, now func() time.Time) (*Feed, error) {
+	f := &Feed{
+		folder: folder{path: dir, index: &index{}},
+		read:   readerWith(options),
+		now:    now,
+	}
+	if _, err := f.folder.list(); err != nil {
+		return nil, fmt.Errorf("cannot read bar files from %q: %w", dir, withoutPath(err))
+	}
+	return f, nil
+}
+
+// Name is "files".
+func (*Feed) Name() string { return "files" }
+
+// Symbols reads every file, to report the ones with problems.
+func (f *Feed) Symbols(ctx context.Context) ([]feed.Listing, error) {
+	index, err := f.folder.list()
+	if err != nil {
+		return nil, unreadableFolder(err)
+	}
+	listings := make([]feed.Listing, len(index.symbols))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, symbol := range index.symbols {
+		group.Go(func() error {
+			found, err := f.load(ctx, index, symbol)
+			if err == nil {
+				listings[i] = feed.Listing{Symbol: symbol, Problem: found.problem()}
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return listings, nil
+}
+
+// Instrument describes a cash stock, since a file holds no contract terms. The
+// tick is that of the file that gives the quote.
+func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
+	chosen, err := f.latest(ctx, symbol, f.now().Unix())
+	if err != nil {
+		return api.Instrument{}, err
+	}
+	tick, one := decimal.New(1, -int32(min(max(chosen.Decimals, minDecimals), maxDecimals))), decimal.NewFromInt(1)
+	return api.Instrument{
+		Symbol: chosen.spelling(symbol), Description: "Bars from " + chosen.name, AssetClass: api.Stock,
+		Tick: tick, Pip: tick, Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "unknown",
+	}, nil
+}
+
+// Quote is the close of the symbol's last bar, timed at that bar's start.
+func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
+	now := f.now().Unix()
+	chosen, err := f.latest(ctx, symbol, now)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	bars := chosen.until(now)
+	if bars.Len() == 0 {
+		return api.Quote{}, api.Errorf(api.BadData, "%s: every bar lies in the future; check its dates and time zone", chosen.name)
+	}
+	newest := bars.At(bars.Len() - 1)
+	last := decimal.NewFromFloat(newest.Close)
+	quote := api.Quote{Symbol: chosen.spelling(symbol), Timestamp: time.Unix(newest.Time, 0).UTC(), Last: last, Bid: last, Ask: last}
+	if length := chosen.Timeframe.Nominal(); length == 0 || length > api.Day {
+		return quote, nil
+	}
+
+	// Two daily bars can start on one UTC day when the clocks change.
+	first := bars.Len() - 1
+	if chosen.Timeframe.Intraday() {
+		first, _ = slices.BinarySearch(bars.Time, api.Timeframe{Seconds: api.Day}.Start(newest.Time))
+	}
+	day := feed.Merge(bars.Slice(first, bars.Len()), bars.Time[first])
+	quote.Open = new(decimal.NewFromFloat(day.Open))
+	quote.High = new(decimal.NewFromFloat(day.High))
+	quote.Low = new(decimal.NewFromFloat(day.Low))
+	quote.Volume = new(decimal.NewFromFloat(day.Volume).Round(maxDecimals))
+	if first > 0 {
+		quote.Change = new(last.Sub(decimal.NewFromFloat(bars.Close[first-1])))
+	}
+	return quote, nil
+}
+
+// Bars answers from a single file, resampled if it is finer than the query.
+func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
+	found, err := f.find(ctx, query.Symbol)
+	if err != nil {
+		return feed.Series{}, err
+	}
+	chosen, err := found.forTimeframe(query.Timeframe)
+	if err != nil {
+		return feed.Series{}, err
+	}
+	query.Symbol = chosen.spelling(query.Symbol)
+	return feed.Resample(chosen.Bars, chosen.Timeframe, query, f.now().Unix())
+}
+
+func (f *Feed) latest(ctx context.Context, symbol string, now int64) (source, error) {
+	found, err := f.find(ctx, symbol)
+	if err != nil {
+		return source{}, err
+	}
+	return found.latest(now)
+}
+
+func (f *Feed) find(ctx context.Context, symbol string) (*choice, error) {
+	index, err := f.folder.list()
+	if err != nil {
+		return nil, unreadableFolder(err)
+	}
+	return f.load(ctx, index, symbol)
+}
+
+// load reads the files that answer to symbol. The symbol is only ever a map
+// key: paths come from the folder's own listing.
+func (f *Feed) load(ctx context.Context, index *index, symbol string) (*choice, error) {
+	files := index.bySymbol[strings.ToUpper(symbol)]
+	if len(files) == 0 {
+		return nil, api.Errorf(api.UnknownSymbol, "there is no bar file for %q; name one SYMBOL.csv or SYMBOL_anything.csv", symbol)
+	}
+	contents, failures := make([]*barfile.File, len(files)), make([]error, len(files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range files {
+		group.Go(func() error {
+			contents[i], failures[i] = file.load(ctx, f.read)
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	found := &choice{symbol: files[0].spelling(symbol)}
+	for i, file := range files {
+		if failures[i] != nil {
+			found.problems = append(found.problems, fmt.Sprintf("%s: %v", file.name, withoutPath(failures[i])))
+		} else {
+			found.sources = append(found.sources, source{file, contents[i]})
+		}
+	}
+	found.preferExact()
+	return found, nil
+}
