@@ -60,6 +60,10 @@ func parseDate(text string) (d date, rest string, ok bool) {
 			}
 			continue
 		}
+		if after := strings.TrimLeftFunc(text, unicode.IsSpace); after != text {
+			text = after // web pages put no-break spaces in dates
+			continue
+		}
 		after := strings.TrimLeftFunc(text, unicode.IsLetter)
 		month, known := dateWords[fold(text[:len(text)-len(after)])]
 		if !known {

@@ -85,7 +85,7 @@ func findLayout(head []byte) (*layout, error) {
 // splitHead splits the head with the separator that yields most rows of numbers.
 func splitHead(head []byte) (best *layout, bestRecords []record) {
 	bestScore := -1
-	for _, separator := range ",;\t| " {
+	for _, separator := range ";\t|, " {
 		l := &layout{separator: separator, clock: absent}
 		l.trimSpaces = separator == ' ' || separator != '\t' && bytes.Contains(head, []byte(string(separator)+` "`))
 		reader := l.newReader(bytes.NewReader(head))
@@ -108,6 +108,9 @@ func splitHead(head []byte) (best *layout, bestRecords []record) {
 			} else if len(cells) > 1 && separator != ' ' {
 				score++
 			}
+		}
+		if separator == ',' || separator == ' ' {
+			score = (score + 1) / 2 // these also occur within numbers
 		}
 		if score > bestScore {
 			best, bestRecords, bestScore = l, records, score

@@ -73,6 +73,9 @@ func (r *stampReader) read(text string, s *stamp) (ok bool) {
 	if rest == "" {
 		return true
 	}
+	if len(rest) == 2 && allDigits(text) {
+		rest += "00" // yyyymmddhh, which must not pass for a Unix time
+	}
 	return parseClock(strings.TrimLeft(rest, " Tt,_-:\u00a0"), &s.clock)
 }
 
@@ -134,10 +137,10 @@ func parseSerial(text string, s *stamp) bool {
 func parseClock(text string, c *clock) bool {
 	var hour, minute, second int64
 	digits := countDigits(text)
-	switch {
-	case digits == 4 || digits == 6:
+	switch digits {
+	case 4, 6:
 		hour, minute, second, text = atoi(text[:2]), atoi(text[2:4]), atoi(text[4:digits]), text[digits:]
-	case digits == 1 || digits == 2:
+	case 1, 2:
 		hour, text = atoi(text[:digits]), text[digits:]
 		var hasMinute bool
 		if minute, text, hasMinute = cutClockPart(text); !hasMinute && !strings.HasSuffix(strings.ToLower(text), "m") {
@@ -171,7 +174,7 @@ func cutMeridiem(hour int64, text string) (hourOf24 int64, rest string, ok bool)
 	if text == "" || text[0]|' ' != 'a' && text[0]|' ' != 'p' {
 		return hour, text, true
 	}
-	word, rest, _ := strings.Cut(text, " ")
+	word, rest, _ := strings.Cut(strings.ReplaceAll(text, "\u00a0", " "), " ")
 	switch strings.ToLower(word) {
 	case "am", "a.m.":
 		return hour % 12, rest, hour <= 12
@@ -243,7 +246,7 @@ func findNotation(cells []string) (notation, bool) {
 		}
 	}
 	switch most := len(cells)/2 + 1; {
-	case wholeMinutes == len(cells) && len(cells) > 1 && (dates < len(cells) || len(trim(cells[0])) <= 10):
+	case wholeMinutes == len(cells) && len(cells) > 1 && dates < len(cells):
 		return unixTime, true
 	case dates >= most:
 		return calendar, true

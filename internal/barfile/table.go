@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -20,13 +19,15 @@ type table struct {
 	notes   []rowNote       // one per bar
 	skipped int
 
-	numbers numberClues
-	times   timeClues
-	symbol  []sighting // the first value in each symbol column
-	footer  sighting
-	lastBar struct {
+	numbers  numberClues
+	times    timeClues
+	symbol   []sighting // the first value in each symbol column
+	footer   sighting
+	lastLine int
+	lastBar  struct {
 		line, width int
 		first, last string // cells
+		above       string // the last cell of the bar before
 	}
 }
 
@@ -61,6 +62,7 @@ func (t *table) readAll(text io.Reader) error {
 		}
 		line, _ := reader.FieldPos(0)
 		line += t.skipLines
+		t.lastLine = line
 		if err := t.addRow(cells, line); err != nil && !t.passOver(cells, line) {
 			return err
 		}
@@ -94,6 +96,9 @@ func (t *table) addRow(cells []string, line int) error {
 	if t.footer.seen() {
 		return t.footer.errorf("is not a bar, yet bars follow it; delete the line, and keep one symbol to a file")
 	}
+	if t.stamps.notation == unixTime && t.bars.Len() > 0 && differInScale(at.midnight, t.bars.Time[t.bars.Len()-1]) {
+		return sighting{line, cells[t.time]}.errorf("is decades from the time on line %d, as if one had lost or gained a digit; correct or delete it", t.lastBar.line)
+	}
 	if err := t.times.observe(&at, line, cells[t.time]); err != nil {
 		return err
 	}
@@ -126,9 +131,12 @@ func (t *table) addRow(cells []string, line int) error {
 	}
 	t.bars.Append(indicators.Bar{Time: at.wall(), Open: values[openField], High: values[highField], Low: values[lowField], Close: values[closeField], Volume: values[volumeField]})
 	t.notes = append(t.notes, note)
+	t.lastBar.above = t.lastBar.last
 	t.lastBar.line, t.lastBar.width, t.lastBar.first, t.lastBar.last = line, len(cells), cells[0], cells[len(cells)-1]
 	return nil
 }
+
+func differInScale(a, b int64) bool { return max(a, b) > 8e8 && max(a, b) > 8*min(a, b) }
 
 func badTime(cell sighting) error {
 	if strings.Contains(strings.ToUpper(cell.text), "E+") {
@@ -150,57 +158,6 @@ func (t *table) checkSymbol(cells []string, line int) error {
 		if first.note(line, symbol); symbol != first.text && !strings.EqualFold(symbol, first.text) {
 			return sighting{line, symbol}.errorf("is another symbol than %s on line %d; keep one symbol to a file", quote(first.text), first.line)
 		}
-	}
-	return nil
-}
-
-var summaryLabels = names("total totals sum average mean summe gesamt")
-
-// passOver reports whether a row that is no bar is harmless: a blank, the
-// header again, or a footer, which is only one if no bar follows it.
-func (t *table) passOver(cells []string, line int) bool {
-	cells = cells[:usedWidth(cells)]
-	sameName := func(a, b string) bool { return nameOf(a) == nameOf(b) }
-	if len(cells) == 0 || t.header != nil && slices.EqualFunc(cells, t.header[:t.width], sameName) {
-		return true
-	}
-	if !slices.Contains(summaryLabels, nameOf(cells[0])) {
-		var at stamp
-		hasPrice := slices.ContainsFunc(t.fields[:volumeField], func(column int) bool { return isNumber(cellAt(cells, column)) })
-		when := trim(cellAt(cells, t.time))
-		isProse := len(cells) == 1 && len(strings.Fields(when)) > 1 && countDigits(when) < 4 && !strings.ContainsAny(when, "/.-:;\t")
-		if hasPrice || t.stamps.read(when, &at) || !isProse && (countDigits(when) > 0 || countDigits(trim(cells[0])) > 0) {
-			return false
-		}
-	}
-	t.footer.note(line, strings.Join(cells, string(t.separator)))
-	return true
-}
-
-// checkOpenEnd looks at a last line that has no line break, and so may have
-// been cut anywhere. A price that ends it must be as long as prices get.
-func (t *table) checkOpenEnd() error {
-	const advice = "ends the file without a line break and may be cut short; if it is whole, add a line break after it"
-	last := t.lastBar
-	if t.footer.seen() {
-		if start, _, _ := strings.Cut(t.footer.text, string(t.separator)); strings.HasPrefix(last.first, start) {
-			return t.footer.errorf(advice)
-		}
-		return nil
-	}
-	f := field(slices.Index(t.fields[:], last.width-1))
-	if f < 0 || t.bars.Len() == 0 {
-		return nil
-	}
-	n, ok := parseNumber(last.last, f == volumeField)
-	isCut := last.last == "" || ok && strings.HasSuffix(last.last, string(n.mark))
-	if f != volumeField {
-		bar := t.bars.At(t.bars.Len() - 1)
-		lostWholeDigits := n.mark == 0 && math.Abs(n.value)*2 < max(math.Abs(bar.Open), math.Abs(bar.Close))
-		isCut = isCut || lostWholeDigits || t.numbers.lacksDecimals(n)
-	}
-	if isCut {
-		return sighting{last.line, last.last}.errorf(advice)
 	}
 	return nil
 }

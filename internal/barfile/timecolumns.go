@@ -15,8 +15,8 @@ func (l *layout) findTimeColumns(header record, sample []record) error {
 	}
 	isNamed := len(candidates) > 0
 	best := l.chooseTime(candidates, sample)
-	if best == 0 && !slices.Contains(l.fields[:], 0) && !namesAnotherTime(header.cells[0]) {
-		best = l.chooseTime([]int{0}, sample) // an index column, unnamed or oddly named
+	if best == 0 {
+		best = l.chooseTime(l.unnamedTime(sample), sample)
 	}
 	switch {
 	case best == 0 && isNamed:
@@ -42,6 +42,25 @@ func (l *layout) findTimeColumns(header record, sample []record) error {
 		l.isUTC = hasWord(heading, "utc", "gmt")
 	}
 	return nil
+}
+
+// unnamedTime finds a column of times whose heading does not say so: the only
+// one that holds dates, or else the first, where an index goes.
+func (l *layout) unnamedTime(sample []record) []int {
+	var dated []int
+	for column, heading := range l.header {
+		cells := cellsOf(sample, column)
+		if !namesAnotherTime(heading) && !isNumber(cells[0]) && precisionOf(cells) > 0 {
+			dated = append(dated, column)
+		}
+	}
+	switch {
+	case len(dated) == 1:
+		return dated
+	case slices.Contains(l.fields[:], 0), namesAnotherTime(l.header[0]):
+		return nil
+	}
+	return []int{0}
 }
 
 var clockWords = names("time zeit uhrzeit heure hora ora czas tijd время")

@@ -51,7 +51,8 @@ func intradayStep(gaps []int64) int64 {
 	shorter := 0
 	for i, gap := range gaps {
 		isStub := (isBreak(i-1) || isBreak(i+1)) && (usual >= api.Hour || gap%api.Minute != 0)
-		if gap < usual && !isStub {
+		clocksMoved := usual > 2*api.Hour && gap == usual-api.Hour
+		if gap < usual && !isStub && !clocksMoved {
 			shorter++
 		}
 	}
