@@ -22,12 +22,14 @@ const (
 	UnknownTool        Code = "unknown_tool"
 	UnknownSymbol      Code = "unknown_symbol"
 	TooLarge           Code = "too_large"
+	SlowClient         Code = "slow_client"
 	Unsupported        Code = "unsupported"
 	BadData            Code = "bad_data"
 	Cancelled          Code = "cancelled"
 	Internal           Code = "internal"
 	FeedUnavailable    Code = "feed_unavailable"
 	GatewayUnavailable Code = "gateway_unavailable"
+	Overloaded         Code = "overloaded"
 	Timeout            Code = "timeout"
 )
 
@@ -43,12 +45,14 @@ var statuses = map[Code]int{
 	UnknownTool:        http.StatusNotFound,
 	UnknownSymbol:      http.StatusNotFound,
 	TooLarge:           http.StatusRequestEntityTooLarge,
+	SlowClient:         http.StatusRequestTimeout,
 	Unsupported:        http.StatusUnprocessableEntity,
 	BadData:            http.StatusUnprocessableEntity,
 	Cancelled:          statusClientClosed,
 	Internal:           http.StatusInternalServerError,
 	FeedUnavailable:    http.StatusBadGateway,
 	GatewayUnavailable: http.StatusServiceUnavailable,
+	Overloaded:         http.StatusServiceUnavailable,
 	Timeout:            http.StatusGatewayTimeout,
 }
 

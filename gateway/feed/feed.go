@@ -38,6 +38,8 @@ type Query struct {
 	Timeframe api.Timeframe
 	From, To  int64
 	Limit     int
+	// RegularHoursOnly leaves out extended hours. A feed that cannot tell them apart refuses it.
+	RegularHoursOnly bool
 }
 
 // Series answers a Query. Its columns may be shared, so they are read-only.

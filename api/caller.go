@@ -1,0 +1,88 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Scope is the permission that an operation needs.
+type Scope string
+
+// The scopes. An operation with NoScope is open to every admitted caller.
+const (
+	NoScope         Scope = ""
+	MarketData      Scope = "MarketData"
+	AccountsRead    Scope = "AccountsRead"
+	PortfoliosRead  Scope = "PortfoliosRead"
+	PortfoliosWrite Scope = "PortfoliosWrite"
+	TradingExecute  Scope = "TradingExecute"
+	AppControl      Scope = "AppControl"
+	Operator        Scope = "Operator"
+)
+
+// Sets of scopes.
+var (
+	ReadScopes  = []Scope{MarketData, AccountsRead, PortfoliosRead}
+	WriteScopes = []Scope{PortfoliosWrite, TradingExecute, AppControl}
+	AgentScopes = slices.Concat(ReadScopes, WriteScopes)
+	AllScopes   = slices.Concat(AgentScopes, []Scope{Operator})
+)
+
+// ParseScope reads a scope's name in any letter case.
+func ParseScope(name string) (Scope, error) {
+	for _, scope := range AllScopes {
+		if strings.EqualFold(name, string(scope)) {
+			return scope, nil
+		}
+	}
+	return NoScope, fmt.Errorf("unknown scope %q; the scopes are %s", Excerpt(name), JoinScopes(AllScopes))
+}
+
+// JoinScopes lists scopes with commas between.
+func JoinScopes(scopes []Scope) string {
+	names := make([]string, len(scopes))
+	for i, scope := range scopes {
+		names[i] = string(scope)
+	}
+	return strings.Join(names, ",")
+}
+
+// Surface is the way a call came in.
+type Surface string
+
+// The surfaces.
+const (
+	REST  Surface = "rest"
+	MCP   Surface = "mcp"
+	Stdio Surface = "stdio"
+	CLI   Surface = "cli"
+)
+
+// Caller is who is asking. The zero Caller has no scope.
+type Caller struct {
+	// Key is the name of the caller's key, if there is one.
+	Key       string
+	Scopes    []Scope
+	Surface   Surface
+	RequestID string
+}
+
+// Has reports whether the caller holds the scope.
+func (c Caller) Has(scope Scope) bool {
+	return scope == NoScope || slices.Contains(c.Scopes, scope)
+}
+
+type callerKey struct{}
+
+// WithCaller returns a context that carries the caller.
+func WithCaller(ctx context.Context, caller Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// CallerOf returns the context's caller.
+func CallerOf(ctx context.Context) Caller {
+	caller, _ := ctx.Value(callerKey{}).(Caller)
+	return caller
+}

@@ -1,0 +1,251 @@
+package api
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"github.com/tickside/tickside/indicators"
+)
+
+// The members of a posted bar. Of the spellings of time and of volume, the
+// first one present wins.
+const (
+	slotTime = iota
+	slotTimestamp
+	slotDate
+	slotOpen
+	slotHigh
+	slotLow
+	slotClose
+	slotVolume
+	slotCount = slotVolume + 5
+)
+
+var slotNames = [slotCount]string{
+	"time", "timestamp", "date", "open", "high", "low", "close",
+	"volume", "tickVolume", "tick_volume", "realVolume", "real_volume",
+}
+
+// slotOf is a switch because it runs for every member of every bar.
+func slotOf(key []byte) int {
+	switch string(key) {
+	case "time":
+		return slotTime
+	case "open":
+		return slotOpen
+	case "high":
+		return slotHigh
+	case "low":
+		return slotLow
+	case "close":
+		return slotClose
+	case "volume":
+		return slotVolume
+	}
+	for slot, name := range &slotNames {
+		if string(key) == name {
+			return slot
+		}
+	}
+	return -1
+}
+
+// barReader turns a JSON array of bars into columns.
+type barReader struct {
+	columns  indicators.Bars
+	most     int // bars beyond this are checked and counted, but not kept
+	count    int
+	unsorted bool
+	problems []Problem
+	// echo makes problems quote their input, at the price of a second pass over each bar.
+	echo bool
+
+	// The bar being read.
+	present uint // one bit per slot
+	values  [slotCount]float64
+	faults  [slotCount]*Problem
+	raw     jx.Raw
+}
+
+const barDepth = 2 // the request, then the array
+
+func (r *barReader) read(d *jx.Decoder) error {
+	*r = barReader{columns: r.columns.Slice(0, 0), most: r.most, echo: r.echo}
+	readMember := r.readMember
+	return d.Arr(func(d *jx.Decoder) (err error) {
+		r.count++
+		if len(r.problems) >= mostProblems {
+			return checkDepth(d, barDepth)
+		}
+		if isObject := d.Next() == jx.Object; r.echo || !isObject {
+			if r.raw, err = RawValue(d, barDepth); err != nil {
+				return err
+			}
+			if r.raw = unquote(r.raw, jx.Object); r.raw.Type() != jx.Object {
+				r.problems = append(r.problems, notObject.at(r.raw, member("bars"), index(r.count-1)))
+				return nil
+			}
+			d = jx.DecodeBytes(r.raw)
+		}
+		r.present = 0
+		if err := d.ObjBytes(readMember); err != nil {
+			return err
+		}
+		r.finishBar()
+		return nil
+	})
+}
+
+func (r *barReader) readMember(d *jx.Decoder, key []byte) error {
+	slot := slotOf(key)
+	if slot < 0 {
+		return checkDepth(d, barDepth+1)
+	}
+	r.present |= 1 << slot
+	isISO := slot == slotTimestamp || slot == slotDate
+	if d.Next() == jx.Number && !isISO {
+		value, err := d.Float64()
+		r.values[slot], r.faults[slot] = value, nil
+		if err != nil && errors.Is(err, strconv.ErrRange) {
+			r.faults[slot], err = notFinite, nil
+		}
+		return err
+	}
+	raw, err := RawValue(d, barDepth+1)
+	if isISO {
+		r.values[slot], r.faults[slot] = isoSeconds(raw)
+	} else {
+		r.values[slot], r.faults[slot] = looseNumber(raw)
+	}
+	return err
+}
+
+// looseNumber reads a number that may be inside a string.
+func looseNumber(raw jx.Raw) (float64, *Problem) {
+	text, ok := scalarText(raw)
+	if !ok {
+		return 0, notFloat
+	}
+	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	switch {
+	case !isFinite(value):
+		return 0, notFinite
+	case err != nil:
+		return 0, notFloatText
+	}
+	return value, nil
+}
+
+func isoSeconds(raw jx.Raw) (float64, *Problem) {
+	text, _ := scalarText(raw)
+	if at, err := ParseMoment(Excerpt(text)); err == nil && !at.IsZero() {
+		return float64(at.First()), nil
+	}
+	return 0, notISOTime
+}
+
+// asInteger holds a number, or the problem in reading it, to an integer's rules.
+func asInteger(value float64, problem *Problem) (float64, *Problem) {
+	switch {
+	case problem == notFloat:
+		return 0, notInt
+	case problem == notFloatText:
+		return 0, notIntText
+	case problem == nil && value != math.Trunc(value):
+		return 0, notWhole
+	}
+	return value, problem
+}
+
+// first returns the first slot of from..to-1 that the bar has, or from.
+func (r *barReader) first(from, to int) (slot int, ok bool) {
+	for slot := from; slot < to; slot++ {
+		if r.present&(1<<slot) != 0 {
+			return slot, true
+		}
+	}
+	return from, false
+}
+
+func (r *barReader) finishBar() {
+	before := len(r.problems)
+	bar := indicators.Bar{Time: r.time()}
+	for slot := slotOpen; slot <= slotClose; slot++ {
+		if r.present&(1<<slot) == 0 {
+			r.report(fieldMissing, slot)
+		} else if r.faults[slot] != nil {
+			r.report(r.faults[slot], slot)
+		}
+	}
+	bar.Open, bar.High, bar.Low, bar.Close = r.values[slotOpen], r.values[slotHigh], r.values[slotLow], r.values[slotClose]
+	bar.Volume = r.volume()
+	if len(r.problems) > before {
+		return
+	}
+	if problem := checkGeometry(bar); problem != nil {
+		r.problems = append(r.problems, problem.at(r.raw, member("bars"), index(r.count-1)))
+	} else if n := r.columns.Len(); n < r.most {
+		r.unsorted = r.unsorted || n > 0 && bar.Time <= r.columns.Time[n-1]
+		r.columns.Append(bar)
+	}
+}
+
+func (r *barReader) time() int64 {
+	slot, ok := r.first(slotTime, slotOpen)
+	seconds, problem := asInteger(r.values[slot], r.faults[slot])
+	switch {
+	case !ok:
+		r.report(fieldMissing, slot)
+	case problem != nil:
+		r.report(problem, slot)
+	case seconds < 0:
+		r.report(negative, slot)
+	case seconds >= timeLimit:
+		r.report(milliseconds, slot)
+	}
+	return int64(seconds)
+}
+
+func (r *barReader) volume() float64 {
+	slot, ok := r.first(slotVolume, slotCount)
+	switch {
+	case !ok:
+		return 0
+	case r.faults[slot] != nil:
+		r.report(r.faults[slot], slot)
+	case r.values[slot] < 0:
+		r.report(negative, slot)
+	}
+	return r.values[slot]
+}
+
+func checkGeometry(bar indicators.Bar) *Problem {
+	switch {
+	case bar.High < bar.Low:
+		return highBelowLow
+	case bar.Open < bar.Low || bar.Open > bar.High:
+		return openOutside
+	case bar.Close < bar.Low || bar.Close > bar.High:
+		return closeOutside
+	}
+	return nil
+}
+
+// report quotes the member at fault, or the bar if the member is missing.
+func (r *barReader) report(problem *Problem, slot int) {
+	input := r.raw
+	if r.echo {
+		_ = jx.DecodeBytes(r.raw).ObjBytes(func(d *jx.Decoder, key []byte) error { // already read once
+			value, err := d.Raw()
+			if string(key) == slotNames[slot] {
+				input = value
+			}
+			return err
+		})
+	}
+	r.problems = append(r.problems, problem.at(input, member("bars"), index(r.count-1), member(slotNames[slot])))
+}

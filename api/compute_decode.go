@@ -1,0 +1,238 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+
+	"github.com/tickside/tickside/indicators"
+)
+
+// DecodeCompute reads and checks a compute request in one pass, putting bars
+// straight into the columns of spare, whose memory it reuses.
+//
+// Its errors have a ComputeFault as their cause. A request that is both
+// malformed and empty or too long is reported as the latter, with the schema's
+// problems in the fault: wickworks' MCP and REST differ in which comes first.
+func DecodeCompute(body []byte, maxBars int, spare indicators.Bars) (*ComputeRequest, error) {
+	body = TrimJSON(body)
+	if len(body) == 0 {
+		body = []byte("{}")
+	}
+	body = unquote(body, jx.Object)
+	read := func(echo bool) (*computeReader, error) {
+		r := &computeReader{bars: barReader{columns: spare.Slice(0, 0), most: maxBars, echo: echo}}
+		return r, ReadWhole(body, r.readRequest)
+	}
+	r, err := read(false)
+	if err == nil && len(r.bars.problems) > 0 {
+		r, err = read(true)
+	}
+	if known, ok := errors.AsType[*Error](err); ok {
+		return nil, known
+	} else if err != nil {
+		offset, reason := SyntaxError(body)
+		invalid := Problem{Type: "json_invalid", Msg: "JSON decode error", Context: &ProblemContext{Reason: reason}}
+		return nil, withProblems(nil, []Problem{invalid.at([]byte("{}"), index(int(offset)))})
+	}
+	r.request.Bars = r.bars.columns
+	r.request.BySymbol = !r.hasBars && r.request.Symbol != "" && r.request.Timeframe != ""
+	if sizeErr, problems := r.checkSize(), r.allProblems(body); sizeErr != nil || len(problems) > 0 {
+		return nil, withProblems(sizeErr, problems)
+	}
+	return &r.request, nil
+}
+
+func withProblems(err *Error, problems []Problem) *Error {
+	if err == nil {
+		err = schemaError(problems)
+	}
+	return err.Because(&ComputeFault{Text: err.Message, Problems: problems})
+}
+
+type computeReader struct {
+	request  ComputeRequest
+	bars     barReader
+	hasBars  bool
+	problems []Problem
+	// malformed is set when bars or indicators is not even of the right kind.
+	malformed bool
+}
+
+func (r *computeReader) report(problem *Problem, input jx.Raw, path ...Scalar) {
+	if problem != nil && len(r.problems) < mostProblems {
+		r.problems = append(r.problems, problem.at(input, path...))
+	}
+}
+
+func (r *computeReader) checkSize() *Error {
+	switch {
+	case r.bars.count > r.bars.most:
+		return Errorf(TooLarge, "too many bars: %d > MAX_BARS=%d", r.bars.count, r.bars.most).At("bars")
+	case r.malformed:
+		return nil
+	case r.hasBars && r.bars.count == 0:
+		return Errorf(InvalidArgument, "bars must not be empty").At("bars")
+	case len(r.request.Indicators) == 0:
+		return Errorf(InvalidArgument, "indicators must not be empty").At("indicators")
+	}
+	return nil
+}
+
+// allProblems lists them in the order of the model's fields, whatever the request's.
+func (r *computeReader) allProblems(body []byte) []Problem {
+	problems := slices.Concat(r.problems, r.bars.problems)
+	if !r.hasBars && !r.request.BySymbol && jx.Raw(body).Type() == jx.Object {
+		problems = append(problems, fieldMissing.at(body, member("bars")))
+	}
+	if len(problems) == 0 && r.bars.unsorted {
+		problems = append(problems, timesUnsorted.at(body))
+	}
+	rank := func(p Problem) int {
+		return slices.Index([]string{"symbol", "timeframe", "bars", "indicators"}, p.Loc[min(1, len(p.Loc)-1)].Text)
+	}
+	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(rank(a), rank(b)) })
+	return problems[:min(len(problems), mostProblems)]
+}
+
+func (r *computeReader) readRequest(d *jx.Decoder) error {
+	if d.Next() != jx.Object {
+		raw, err := RawValue(d, 0)
+		r.malformed = true
+		r.report(notObject, raw)
+		return err
+	}
+	return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
+		if string(key) == "bars" && d.Next() == jx.Array {
+			r.hasBars = true
+			return r.bars.read(d)
+		}
+		name := string(key)
+		raw, err := RawValue(d, 1)
+		if err != nil {
+			return err
+		}
+		return r.readMember(name, raw)
+	})
+}
+
+func (r *computeReader) readMember(name string, raw jx.Raw) error {
+	var problem *Problem
+	switch name {
+	case "bars":
+		r.hasBars = true
+		if list := unquote(raw, jx.Array); list.Type() == jx.Array {
+			return r.bars.read(jx.DecodeBytes(list))
+		}
+		problem, r.malformed = notList, true
+	case "indicators":
+		if object := unquote(raw, jx.Object); object.Type() == jx.Object {
+			r.request.Indicators = nil
+			return jx.DecodeBytes(object).Obj(r.readOutput)
+		}
+		problem, r.malformed = notDictionary, true
+	case "symbol":
+		r.request.Symbol, problem = readLabel(raw, 128)
+	case "timeframe":
+		r.request.Timeframe, problem = readLabel(raw, 32)
+	case "last":
+		r.request.Last, problem = readCount(raw)
+	case "history":
+		r.request.History, problem = readCount(raw)
+	case "end":
+		r.request.End, problem = readEnd(raw)
+	}
+	r.report(problem, raw, member(name))
+	return nil
+}
+
+func readLabel(raw jx.Raw, most int) (string, *Problem) {
+	label, err := jx.DecodeBytes(raw).Str()
+	if err != nil {
+		return "", notString
+	}
+	if utf8.RuneCountInString(label) > most {
+		return label, longerThan(most)
+	}
+	return label, nil
+}
+
+func readCount(raw jx.Raw) (int, *Problem) {
+	if raw.Type() == jx.Null {
+		return 0, nil
+	}
+	count, problem := asInteger(looseNumber(raw))
+	if problem == nil && count < 1 {
+		problem = notPositive
+	}
+	return int(min(count, 1<<30)), problem
+}
+
+func readEnd(raw jx.Raw) (Moment, *Problem) {
+	text, ok := scalarText(raw)
+	if !ok && raw.Type() != jx.Null {
+		return Moment{}, notString
+	}
+	end, err := ParseMoment(Excerpt(text))
+	if err != nil {
+		return end, valueError(err.Error())
+	}
+	return end, nil
+}
+
+// No type has more than a dozen spellings of parameters, or needs a long name.
+const (
+	mostParameters = 64
+	mostNameBytes  = 256
+)
+
+func (r *computeReader) readOutput(d *jx.Decoder, name string) error {
+	raw, err := d.Raw()
+	if err != nil {
+		return err
+	}
+	if len(name) > mostNameBytes {
+		return Errorf(InvalidArgument, "output name %q is longer than %d bytes", Excerpt(name), mostNameBytes).At("indicators")
+	}
+	spec := OutputSpec{Name: name, Type: name}
+	if raw = unquote(TrimJSON(raw), jx.Object); raw.Type() == jx.Object {
+		err = jx.DecodeBytes(raw).Obj(spec.readParameter)
+	} else if string(raw) != "true" {
+		r.report(valueError("indicator '"+name+"' must be true or an object"), raw, member("indicators"))
+	}
+	if len(r.request.Indicators) == MaxOutputs {
+		return Errorf(TooLarge, "too many outputs: a request may ask for at most %d indicators", MaxOutputs).At("indicators")
+	}
+	r.request.Indicators = append(r.request.Indicators, spec)
+	return err
+}
+
+func (s *OutputSpec) readParameter(d *jx.Decoder, name string) error {
+	raw, err := d.Raw()
+	if err != nil {
+		return err
+	}
+	raw = TrimJSON(raw)
+	text, isScalar := scalarText(raw)
+	if name == "type" {
+		if s.Type = Excerpt(text); !isScalar {
+			s.Type = Excerpt(string(raw))
+		}
+		return nil
+	}
+	var value indicators.Value
+	if raw.Type() == jx.String {
+		value = indicators.TextValue(Excerpt(text))
+	} else if number, err := strconv.ParseFloat(text, 64); err == nil {
+		value = indicators.NumberValue(number)
+	}
+	if len(s.Args) == mostParameters {
+		return Errorf(InvalidArgument, "indicator '%s': too many parameters", s.Name).At("indicators." + s.Name)
+	}
+	s.Args = append(s.Args, indicators.Arg{Name: Excerpt(name), Value: value})
+	return nil
+}

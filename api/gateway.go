@@ -1,0 +1,101 @@
+package api
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/tickside/tickside/indicators"
+)
+
+// Between the roles, an operation is POST GatewayPrefix+name with a bearer token.
+const (
+	GatewayPrefix   = "/v1/"
+	RequestIDHeader = "X-Request-Id"
+)
+
+// Operations that only the sidecar calls.
+var (
+	GetStatus = Operation[NoArguments, GatewayStatus]{Spec{
+		Name: "get_status", Title: "Get the gateway's state",
+		Description: "Polled every second for /health. It must answer from memory, without waiting on a broker.",
+	}}
+	GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{Spec{
+		Name: "get_closed_bars", Title: "Get closed bars as columns", Scope: MarketData, OpenWorld: true,
+		Description: "The newest bars that had closed by end, all from one source. The sidecar computes indicators on them.",
+	}}
+)
+
+// State is the health of a part of the system.
+type State string
+
+// The states.
+const (
+	Up       State = "up"
+	Degraded State = "degraded"
+	Down     State = "down"
+)
+
+// GatewayStatus is the result of get_status.
+type GatewayStatus struct {
+	Version string `json:"version"`
+	Brokers State  `json:"brokers" validate:"oneof=up degraded down" jsonschema:"Brokers and feeds together, as last seen."`
+}
+
+// ClosedBarsRequest is the input of get_closed_bars.
+type ClosedBarsRequest struct {
+	Symbol    string    `json:"symbol" validate:"required,max=128"`
+	Timeframe Timeframe `json:"timeframe" validate:"required"`
+	End       Moment    `json:"end,omitzero" jsonschema:"A date means the end of that UTC day; absent means now."`
+	Limit     int       `json:"limit" validate:"min=1,max=10000000"`
+}
+
+// ClosedBars is the result of get_closed_bars.
+type ClosedBars struct {
+	Symbol string `json:"symbol"`
+	Source string `json:"source"`
+	More   bool   `json:"more" jsonschema:"The source has earlier bars."`
+	// Packed columns are exact, and many times quicker to write and read than digits.
+	Columns []byte `json:"columns" jsonschema:"Six columns of little-endian float64, one after another, oldest bar first: time (Unix seconds), open, high, low, close, volume."`
+}
+
+const packedBarBytes = 6 * 8
+
+// PackBars lays bars out as ClosedBars.Columns.
+func PackBars(bars indicators.Bars) []byte {
+	packed := make([]byte, 0, bars.Len()*packedBarBytes)
+	for _, at := range bars.Time {
+		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(float64(at)))
+	}
+	for _, column := range [][]float64{bars.Open, bars.High, bars.Low, bars.Close, bars.Volume} {
+		for _, value := range column {
+			packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(value))
+		}
+	}
+	return packed
+}
+
+// Bars unpacks the columns, and refuses any that the indicators cannot rely on.
+func (c *ClosedBars) Bars() (indicators.Bars, error) {
+	malformed := Errorf(BadData, "the gateway's bars for %s are malformed: they must be six equal columns of finite numbers, in rising time", c.Symbol)
+	if len(c.Columns)%packedBarBytes != 0 {
+		return indicators.Bars{}, malformed
+	}
+	values := make([]float64, len(c.Columns)/8)
+	for i := range values {
+		values[i] = math.Float64frombits(binary.LittleEndian.Uint64(c.Columns[8*i:]))
+		if !isFinite(values[i]) {
+			return indicators.Bars{}, malformed
+		}
+	}
+	n := len(values) / 6
+	times := make([]int64, n)
+	for i := range times {
+		if times[i] = int64(values[i]); i > 0 && times[i] <= times[i-1] {
+			return indicators.Bars{}, malformed
+		}
+	}
+	column := func(k int) []float64 { return values[k*n : (k+1)*n : (k+1)*n] }
+	return indicators.Bars{Time: times, Open: column(1), High: column(2), Low: column(3), Close: column(4), Volume: column(5)}, nil
+}
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

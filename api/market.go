@@ -1,0 +1,107 @@
+package api
+
+// The market data operations, which the gateway runs.
+var (
+	GetQuote = Operation[QuoteRequest, Quotes]{Spec{
+		Name: "get_quote", Title: "Get quotes", Scope: MarketData, OpenWorld: true,
+		Description: "Latest last, bid and ask of one or more symbols, each with its source and age. " +
+			"Call it when you need the current price, and check ageSeconds before acting on it.",
+	}}
+	GetHistory = Operation[HistoryRequest, History]{Spec{
+		Name: "get_history", Title: "Get price history", Scope: MarketData, OpenWorld: true,
+		Description: "The newest OHLCV bars of a range; an unfinished bar is marked forming. " +
+			"Call it when the bars themselves are wanted. For indicators, give compute the symbol instead.",
+	}}
+	EnumSymbols = Operation[SymbolsRequest, Symbols]{Spec{
+		Name: "enum_symbols", Title: "List symbols", Scope: MarketData, OpenWorld: true,
+		Description: "The symbols that the feeds have, and any bar file that cannot be read. " +
+			"Call it when you are unsure how a symbol is spelled or what data is there.",
+	}}
+	GetInstrument = Operation[InstrumentRequest, Instrument]{Spec{
+		Name: "get_instrument", Title: "Get contract terms", Scope: MarketData, OpenWorld: true,
+		Description: "A symbol's tick, pip, quantity step, lot size, leverage, currency and hours. " +
+			"Call it before choosing a price or a quantity.",
+	}}
+)
+
+// QuoteRequest is the input of get_quote.
+type QuoteRequest struct {
+	Symbols      List `json:"symbols" validate:"required,max=1000,dive,max=128" jsonschema:"Comma-separated symbols, or * for all."`
+	ForceRefresh bool `json:"forceRefresh,omitempty" jsonschema:"Skip any cache."`
+}
+
+// Quotes is the result of get_quote.
+type Quotes struct {
+	Quotes   []Quote         `json:"quotes"`
+	Missing  []string        `json:"missing" jsonschema:"Symbols with no quote; problems says why."`
+	Problems []SymbolProblem `json:"problems,omitempty"`
+}
+
+// SymbolProblem says why a symbol has no data.
+type SymbolProblem struct {
+	Symbol string `json:"symbol"`
+	Reason string `json:"reason"`
+}
+
+// HistoryRequest is the input of get_history.
+type HistoryRequest struct {
+	Symbol           string    `json:"symbol" validate:"required,max=128"`
+	Frequency        Timeframe `json:"frequency" validate:"required" jsonschema:"5m, 1h, 1D, 3D, 1W, 1M (month), 1Y; a bare number is minutes."`
+	Start            Moment    `json:"start,omitzero" jsonschema:"UTC date or ISO 8601 time."`
+	End              Moment    `json:"end,omitzero" jsonschema:"As start; a date includes its whole day."`
+	RegularHoursOnly bool      `json:"regularHoursOnly,omitempty" jsonschema:"Leave out extended hours."`
+	NewestFirst      bool      `json:"newestFirst,omitempty"`
+	Limit            int       `json:"limit,omitempty" default:"100" validate:"min=1,max=100000"`
+	Cursor           string    `json:"cursor,omitempty" validate:"max=64" jsonschema:"A reply's nextCursor, for the bars before it."`
+	ForceRefresh     bool      `json:"forceRefresh,omitempty" jsonschema:"Skip any cache."`
+}
+
+func (r *HistoryRequest) check() *Error {
+	if r.Start.First() > r.End.Last() {
+		return Errorf(InvalidArgument, "start is after end").At("start")
+	}
+	return nil
+}
+
+// ReplyBytes is about the most that the result can take.
+func (r *HistoryRequest) ReplyBytes() int64 { return int64(r.Limit) * 100 }
+
+// History is the result of get_history.
+type History struct {
+	Symbol     string       `json:"symbol"`
+	Frequency  Timeframe    `json:"frequency"`
+	Bars       []HistoryBar `json:"bars"`
+	Source     string       `json:"source" jsonschema:"The feed that answered."`
+	NextCursor string       `json:"nextCursor,omitempty" jsonschema:"Present when the range has earlier bars; pass it as cursor."`
+}
+
+// HistoryBar is one bar of History.
+type HistoryBar struct {
+	Timestamp string  `json:"timestamp,omitempty" jsonschema:"An intraday bar's start, UTC."`
+	Date      string  `json:"date,omitempty" jsonschema:"A daily or longer bar's first day."`
+	Open      float64 `json:"open"`
+	High      float64 `json:"high"`
+	Low       float64 `json:"low"`
+	Close     float64 `json:"close"`
+	Volume    float64 `json:"volume"`
+	Forming   bool    `json:"forming,omitempty" jsonschema:"The bar is not complete."`
+}
+
+// SymbolsRequest is the input of enum_symbols.
+type SymbolsRequest struct {
+	Active bool   `json:"active,omitempty" jsonschema:"Only symbols in a portfolio."`
+	Query  string `json:"query,omitempty" validate:"max=128" jsonschema:"Only symbols that contain this, in any case."`
+	Cursor string `json:"cursor,omitempty" validate:"max=256" jsonschema:"A reply's nextCursor, for the symbols after it."`
+}
+
+// Symbols is the result of enum_symbols.
+type Symbols struct {
+	Symbols    []string        `json:"symbols"`
+	Problems   []SymbolProblem `json:"problems,omitempty"`
+	NextCursor string          `json:"nextCursor,omitempty" jsonschema:"Present when the list was cut; pass it as cursor."`
+}
+
+// InstrumentRequest is the input of get_instrument.
+type InstrumentRequest struct {
+	Symbol string `json:"symbol" validate:"required,max=128"`
+}

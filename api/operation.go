@@ -1,0 +1,28 @@
+package api
+
+// Spec describes an operation to people and models.
+type Spec struct {
+	Name  string
+	Title string
+	// Description says what it returns and when to call it.
+	Description string
+	Scope       Scope
+	Effect      Effect
+	// OpenWorld is set when it may reach a broker or a feed.
+	OpenWorld bool
+}
+
+// Effect says what running an operation changes, and so whether it may be retried.
+type Effect struct {
+	Writes      bool
+	Destructive bool
+	// Accumulates is set when a second identical call does more than the first.
+	Accumulates bool
+}
+
+// Operation ties a Spec to its input and output models, so that the sidecar and
+// the gateway cannot disagree about them.
+type Operation[In, Out any] struct{ Spec }
+
+// NoArguments is the input of an operation that takes none.
+type NoArguments struct{}

@@ -1,0 +1,106 @@
+package api
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-json"
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Schema is a JSON Schema.
+type Schema = jsonschema.Schema
+
+// InputSchema describes a model as its tags validate it. The schema is plain:
+// no references, unions or type lists, as some assistants refuse those.
+func InputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](), true) }
+
+// OutputSchema describes a result, which may gain members in later releases.
+func OutputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](), false) }
+
+func schemaOf(model reflect.Type, input bool) *Schema {
+	schema, err := jsonschema.ForType(model, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*Schema{
+		reflect.TypeFor[Decimal]():         {Type: "number"},
+		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
+		reflect.TypeFor[Timeframe]():       {Type: "string"},
+		reflect.TypeFor[Moment]():          {Type: "string"},
+		reflect.TypeFor[json.RawMessage](): {Types: []string{"object", "array", "string", "number", "boolean", "null"}},
+		reflect.TypeFor[Scalar]():          {Types: []string{"number", "string"}},
+		reflect.TypeFor[List]():            {Type: "string"},
+		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+		reflect.TypeFor[OutputSpecs]():     {Type: "object", Properties: map[string]*Schema{}},
+	}})
+	if err != nil {
+		panic(fmt.Sprintf("model %s has no schema: %v", model, err))
+	}
+	refine(schema, model, input)
+	return schema
+}
+
+// ignoresUnknown marks an input model that lets unknown members pass.
+type ignoresUnknown interface{ ignoresUnknown() }
+
+// refine adds what the library cannot see: the validate and default tags.
+func refine(schema *Schema, model reflect.Type, input bool) {
+	if len(schema.Types) == 2 && schema.Types[0] == "null" { // inferred for pointers and slices
+		schema.Type, schema.Types = schema.Types[1], nil
+	}
+	if model.Kind() == reflect.Pointer {
+		model = model.Elem()
+	}
+	switch {
+	case schema.Items != nil:
+		refine(schema.Items, model.Elem(), input)
+	case schema.Type == "object" && model.Kind() == reflect.Map:
+		refine(schema.AdditionalProperties, model.Elem(), input)
+	case schema.Type == "object" && model.Kind() == reflect.Struct:
+		if schema.Properties == nil {
+			schema.Properties = map[string]*Schema{}
+		}
+		if _, open := reflect.New(model).Interface().(ignoresUnknown); open || !input {
+			schema.AdditionalProperties = nil
+		}
+		for _, field := range modelFields(model) {
+			refine(schema.Properties[field.name], field.kind, input)
+			field.constrain(schema.Properties[field.name])
+		}
+	}
+}
+
+func (f modelField) constrain(schema *Schema) {
+	if f.byDefault != "" {
+		schema.Default = []byte(f.byDefault)
+	}
+	choices, _ := f.rule("oneof")
+	for choice := range strings.FieldsSeq(choices) {
+		schema.Enum = append(schema.Enum, choice)
+	}
+	least, most := f.bound("min"), f.bound("max")
+	switch {
+	case f.kind == reflect.TypeFor[List](): // its bounds count entries, but it is shown as a string
+	case schema.Type == "string":
+		schema.MinLength, schema.MaxLength = least, most
+	case schema.Type == "array":
+		schema.MinItems, schema.MaxItems = least, most
+	default:
+		schema.Minimum, schema.Maximum = asFloat(least), asFloat(most)
+	}
+}
+
+func (f modelField) bound(rule string) *int {
+	argument, _ := f.rule(rule)
+	if bound, err := strconv.Atoi(argument); err == nil {
+		return &bound
+	}
+	return nil
+}
+
+func asFloat(bound *int) *float64 {
+	if bound == nil {
+		return nil
+	}
+	return new(float64(*bound))
+}

@@ -1,0 +1,95 @@
+package api
+
+// Version is the release. Builds of a tagged commit set it with -ldflags.
+var Version = "0.1.0"
+
+// The operations that describe the service, which the sidecar runs.
+var (
+	GetHealth = Operation[NoArguments, Health]{Spec{
+		Name: "health", Title: "Check health",
+		Description: "Whether the gateway and its brokers were up when last seen. Call it when other tools fail.",
+	}}
+	GetAppVersion = Operation[NoArguments, AppVersion]{Spec{
+		Name: "get_app_version", Title: "Get the version",
+		Description: "The server's name and version. Call it when reporting a problem.",
+	}}
+	GetMetadata = Operation[NoArguments, Metadata]{Spec{
+		Name: "metadata", Title: "Get the output catalog",
+		Description: "Label, meaning and unit of every output of compute. It is large: call it only to label " +
+			"outputs in a program, and use list_indicators with type to learn about one.",
+	}}
+	ListIndicators = Operation[IndicatorsRequest, Indicators]{Spec{
+		Name: "list_indicators", Title: "List indicators",
+		Description: "Every type that compute takes; with type, that one's parameters, defaults and outputs. " +
+			"Call it before compute when unsure of a name or a parameter.",
+	}}
+)
+
+// Health is the result of health.
+type Health struct {
+	OK      bool   `json:"ok" jsonschema:"The sidecar is serving, so compute on posted bars works."`
+	Version string `json:"version"`
+	Gateway State  `json:"gateway" validate:"oneof=up degraded down"`
+	Brokers State  `json:"brokers" validate:"oneof=up degraded down"`
+}
+
+// AppVersion is the result of get_app_version.
+type AppVersion struct {
+	App     string `json:"app"`
+	Version string `json:"version"`
+}
+
+// Metadata is the result of metadata.
+type Metadata struct {
+	Version int                      `json:"version"`
+	Count   int                      `json:"count"`
+	Entries map[string]MetadataEntry `json:"entries" jsonschema:"By path, such as rsi, macd.hist or orderBlocks[].top."`
+}
+
+// MetadataEntry describes one type or one of its fields.
+type MetadataEntry struct {
+	Label          string `json:"label"`
+	DisplayName    string `json:"displayName"`
+	Description    string `json:"description"`
+	Interpretation string `json:"interpretation"`
+	Unit           string `json:"unit"`
+	Category       string `json:"category"`
+}
+
+// IndicatorsRequest is the input of list_indicators.
+type IndicatorsRequest struct {
+	Type string `json:"type,omitempty" validate:"max=64" jsonschema:"One type to describe, such as macd."`
+}
+
+// Indicators is the result of list_indicators.
+type Indicators struct {
+	Indicators []string       `json:"indicators"`
+	Indicator  *IndicatorInfo `json:"indicator,omitempty" jsonschema:"Present when type was given."`
+}
+
+// IndicatorInfo describes one type.
+type IndicatorInfo struct {
+	Type           string          `json:"type"`
+	Name           string          `json:"name"`
+	Category       string          `json:"category"`
+	Description    string          `json:"description"`
+	Interpretation string          `json:"interpretation"`
+	MinBars        int             `json:"minBars" jsonschema:"With default parameters."`
+	Parameters     []ParameterInfo `json:"parameters"`
+	Outputs        []OutputInfo    `json:"outputs"`
+}
+
+// ParameterInfo describes one parameter of a type.
+type ParameterInfo struct {
+	Name        string   `json:"name"`
+	Kind        string   `json:"kind"`
+	Default     Scalar   `json:"default,omitzero"`
+	Aliases     []string `json:"aliases,omitempty"`
+	Description string   `json:"description"`
+}
+
+// OutputInfo describes one output of a type.
+type OutputInfo struct {
+	Path        string `json:"path"`
+	Description string `json:"description"`
+}

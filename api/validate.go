@@ -1,0 +1,65 @@
+package api
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/go-playground/validator/v10"
+)
+
+// checker is a model with rules that span fields. Its tags have already passed.
+type checker interface{ check() *Error }
+
+var tagValidator = sync.OnceValue(func() *validator.Validate {
+	v := validator.New(validator.WithRequiredStructEnabled())
+	v.RegisterTagNameFunc(jsonName)
+	return v
+})
+
+// Validate applies a model's validate tags, then its own rules.
+func Validate(model any) error {
+	if err := tagValidator().Struct(model); err != nil {
+		failures, ok := errors.AsType[validator.ValidationErrors](err)
+		if !ok {
+			return err
+		}
+		return explain(failures[0])
+	}
+	if model, ok := model.(checker); ok {
+		if err := model.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func explain(failure validator.FieldError) *Error {
+	// Go's own names, of the model and of embedded structs, start with a capital.
+	var path string
+	for part := range strings.SplitSeq(failure.Namespace(), ".") {
+		if part != "" && part[:1] == strings.ToLower(part[:1]) {
+			path = joinPath(path, part)
+		}
+	}
+	verb, unit := "be", ""
+	switch failure.Kind() {
+	case reflect.String:
+		verb, unit = "have", " characters"
+	case reflect.Slice:
+		verb, unit = "have", " entries"
+	}
+	rule := "is not valid (" + failure.Tag() + ")"
+	switch failure.Tag() {
+	case "required":
+		rule = "is required"
+	case "min":
+		rule = "must " + verb + " at least " + failure.Param() + unit
+	case "max":
+		rule = "must " + verb + " at most " + failure.Param() + unit
+	case "oneof":
+		rule = "must be one of: " + strings.ReplaceAll(failure.Param(), " ", ", ")
+	}
+	return Errorf(InvalidArgument, "%s %s", path, rule).At(path)
+}

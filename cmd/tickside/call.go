@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/goccy/go-json"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/render"
+	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/tools"
+)
+
+type callCommand struct {
+	Tool      string `arg:"" help:"The tool's name, such as get_quote."`
+	Arguments string `arg:"" optional:"" name:"json" help:"Its arguments as a JSON object, or - to read them from standard input."`
+	JSON      bool   `help:"Print JSON instead of tables."`
+	Format    string `enum:"text,json,markdown" default:"text" env:"-" help:"text, json or markdown."`
+	sidecarFlags
+}
+
+func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
+	arguments := []byte(c.Arguments)
+	if c.Arguments == "-" {
+		var err error
+		if arguments, err = io.ReadAll(os.Stdin); err != nil {
+			return err
+		}
+	}
+	catalog, err := c.newCatalog(ctx, common, common.timeout())
+	if err != nil {
+		return err
+	}
+	ctx = api.WithCaller(ctx, api.Caller{Scopes: api.AgentScopes, Surface: api.CLI, RequestID: telemetry.RequestID("")})
+	result, err := catalog.Call(ctx, c.Tool, arguments)
+	if err != nil {
+		return c.explain(ctx, catalog, api.AsError(err))
+	}
+	defer result.Release()
+	if c.Format == "markdown" {
+		return printTables(render.Markdown(result.Bytes))
+	}
+	return printResult(result.Bytes, c.JSON || c.Format == "json")
+}
+
+// explain also gives scripts the failure as JSON, on standard output.
+func (c *callCommand) explain(ctx context.Context, catalog *tools.Catalog, failure *api.Error) error {
+	if failure.Code == api.UnknownTool {
+		var names []string
+		for _, tool := range catalog.Tools(ctx) {
+			names = append(names, tool.Name)
+		}
+		failure = api.Errorf(failure.Code, "%s; the tools are %s", failure.Message, strings.Join(names, ", "))
+	}
+	err := fmt.Errorf("%s: %w", failure.Code, failure)
+	if c.JSON {
+		return errors.Join(err, json.NewEncoder(os.Stdout).Encode(failure))
+	}
+	return err
+}
+
+func printResult(result []byte, asJSON bool) error {
+	if !asJSON {
+		return printTables(render.Text(result))
+	}
+	_, err := os.Stdout.Write(append(result, '\n'))
+	return err
+}
+
+func printTables(tables string, err error) error {
+	if err == nil {
+		_, err = os.Stdout.WriteString(tables)
+	}
+	return err
+}

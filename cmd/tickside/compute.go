@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/compute"
+)
+
+type computeCommand struct {
+	File       string   `arg:"" help:"A bar file, or - for standard input."`
+	Indicators []string `arg:"" sep:"none" help:"TYPE, TYPE:param=value,param=value or NAME=TYPE:…, such as rsi ema:length=50 slow=sma:length=200."`
+	Last       int      `placeholder:"N" help:"Keep the newest N bars (default: 20 in a table, else all)."`
+	JSON       bool     `xor:"format" help:"Print JSON."`
+	CSV        bool     `xor:"format" help:"Print CSV: the time in Unix seconds, then a column per series."`
+	barFileFlags
+}
+
+func (c *computeCommand) Run(ctx context.Context, common *commonFlags) error {
+	if c.Last < 0 {
+		return errors.New("--last must be at least 1")
+	}
+	outputs, err := compute.ParseSpecs(c.Indicators)
+	if err != nil {
+		return err
+	}
+	file, symbol, err := c.read()
+	if err != nil {
+		return err
+	}
+	local := compute.Local{Symbol: symbol, Timeframe: file.Timeframe, Bars: file.Bars, Outputs: outputs, Last: c.Last, MinBars: common.MinBars}
+	if c.CSV {
+		return local.WriteCSV(ctx, os.Stdout)
+	}
+	if !c.JSON && c.Last == 0 {
+		local.Last = compute.DefaultLast
+	}
+	result, err := local.JSON(ctx)
+	if err != nil {
+		return err
+	}
+	return printResult(result, c.JSON)
+}
+
+func (c *computeCommand) read() (file barfile.File, symbol string, err error) {
+	options, err := c.options()
+	if err != nil {
+		return file, "", err
+	}
+	if c.File == "-" {
+		file, err = barfile.Read(os.Stdin, options)
+		return file, "", err
+	}
+	file, err = barfile.ReadFile(c.File, options)
+	return file, strings.TrimSuffix(filepath.Base(c.File), filepath.Ext(c.File)), err
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/tickside/tickside/internal/barfile"
+)
+
+type commonFlags struct {
+	StateDir       string `placeholder:"DIR" type:"path" help:"Where the gateway keeps its state (default: the user's data directory)."`
+	LogLevel       string `placeholder:"LEVEL" env:"TICKSIDE_LOG_LEVEL,LOG_LEVEL" help:"debug, info, warn or error (default: info for servers)."`
+	MaxBars        int    `default:"100000" env:"TICKSIDE_MAX_BARS,MAX_BARS" help:"The most bars that compute takes."`
+	MinBars        int    `default:"50" env:"TICKSIDE_MIN_BARS,MIN_BARS" help:"The fewest bars for structure and summary outputs."`
+	RequestTimeout int    `default:"10000" env:"TICKSIDE_REQUEST_TIMEOUT,REQUEST_TIMEOUT" help:"Milliseconds that a call waits for the gateway, or for memory."`
+}
+
+func (f *commonFlags) Validate() error {
+	switch {
+	case f.MaxBars < 1 || f.MaxBars > 10_000_000:
+		return errors.New("MAX_BARS must be from 1 to 10000000")
+	case f.MinBars < 1:
+		return errors.New("MIN_BARS must be at least 1")
+	case f.RequestTimeout < 1 || f.RequestTimeout > 3_600_000:
+		return errors.New("REQUEST_TIMEOUT must be from 1 to 3600000 milliseconds")
+	}
+	return nil
+}
+
+func (f *commonFlags) timeout() time.Duration {
+	return time.Duration(f.RequestTimeout) * time.Millisecond
+}
+
+// logLevel also knows Python's names, which wickworks' users have set.
+func (f *commonFlags) logLevel(command string) slog.Level {
+	switch strings.ToLower(f.LogLevel) {
+	case "debug":
+		return slog.LevelDebug
+	case "warn", "warning":
+		return slog.LevelWarn
+	case "error", "critical":
+		return slog.LevelError
+	case "":
+		if command != "serve" && command != "gateway" && command != "mcp" {
+			return slog.LevelError // these print their own outcome
+		}
+	}
+	return slog.LevelInfo
+}
+
+type barFileFlags struct {
+	DateOrder    string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read 01/02/2024 in a bar file that does not show it."`
+	DataTimezone string `placeholder:"ZONE" help:"The zone of bar times written without one, such as Europe/Athens (default: UTC)."`
+	DecimalMark  string `enum:",point,comma" default:"" placeholder:"point|comma" help:"How to read 1.234 in a bar file that does not show it."`
+}
+
+func (f *barFileFlags) options() (options barfile.Options, err error) {
+	options = barfile.Options{DateOrder: barfile.DateOrder(f.DateOrder), DecimalMark: f.DecimalMark}
+	if f.DataTimezone != "" {
+		if options.Zone, err = time.LoadLocation(f.DataTimezone); err != nil {
+			return options, fmt.Errorf("--data-timezone: %w; use a name such as Europe/Athens or Etc/GMT+5", err)
+		}
+	}
+	return options, nil
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/feed/demo"
+	"github.com/tickside/tickside/gateway/feed/files"
+	"github.com/tickside/tickside/gateway/server"
+	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/web"
+)
+
+// gatewayFlags configure a gateway, embedded or alone.
+type gatewayFlags struct {
+	GatewayToken     string `placeholder:"TOKEN" xor:"token" help:"The bearer token between sidecar and gateway."`
+	GatewayTokenFile string `placeholder:"FILE" xor:"token" type:"path" help:"A file that holds that token; a gateway creates it if it is missing."`
+	Data             string `placeholder:"DIR" type:"path" help:"A folder of bar files, named SYMBOL.csv or SYMBOL_anything.csv."`
+	barFileFlags
+}
+
+func (f *gatewayFlags) feeds() (*feed.Chain, error) {
+	var feeds []feed.Feed
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	if f.Data != "" {
+		folder, err := files.New(f.Data, options, time.Now)
+		if err != nil {
+			return nil, fmt.Errorf("--data: %w", err)
+		}
+		feeds = append(feeds, folder)
+	}
+	return feed.NewChain(append(feeds, demo.New(time.Now))...), nil
+}
+
+func (f *gatewayFlags) newGateway(token string, recorder *telemetry.Recorder) (*server.Server, error) {
+	feeds, err := f.feeds()
+	if err != nil {
+		return nil, err
+	}
+	return server.New(server.Options{Token: token, Feeds: feeds, Now: time.Now, Recorder: recorder})
+}
+
+type gatewayCommand struct {
+	Listen string `default:"127.0.0.1:8081" placeholder:"HOST:PORT" help:"The address to serve on (default: ${default})."`
+	gatewayFlags
+}
+
+func (c *gatewayCommand) Run(ctx context.Context, common *commonFlags) (err error) {
+	token := c.GatewayToken
+	if c.GatewayTokenFile != "" {
+		if token, err = gateway.LoadOrCreateToken(c.GatewayTokenFile); err != nil {
+			return fmt.Errorf("--gateway-token-file: %w", err)
+		}
+	}
+	handler, err := c.newGateway(token, telemetry.NewRecorder("gateway", slog.LevelInfo))
+	if err != nil {
+		return err
+	}
+	listener, err := listen(c.Listen)
+	if err != nil {
+		return err
+	}
+	slog.Info("listening", "role", "gateway", "url", "http://"+listener.Addr().String())
+	return web.Serve(ctx, listener, handler, common.timeout())
+}
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen HOST:PORT", err)
+	}
+	return listener, nil
+}

@@ -1,0 +1,65 @@
+// Command tickside serves market analysis to scripts and AI agents.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	_ "time/tzdata" // zone names must work on hosts that have no zone database
+
+	"github.com/alecthomas/kong"
+
+	"github.com/tickside/tickside/api"
+)
+
+type commandLine struct {
+	commonFlags
+	Version kong.VersionFlag `help:"Print the version." env:"-"`
+
+	Serve   serveCommand   `cmd:"" help:"Serve REST and MCP over HTTP."`
+	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Serve MCP on standard input and output."`
+	Gateway gatewayCommand `cmd:"" help:"Run the gateway alone, for sidecars started with --gateway."`
+	Call    callCommand    `cmd:"" help:"Call any tool."`
+	Compute computeCommand `cmd:"" help:"Compute indicators over a bar file."`
+}
+
+func main() {
+	dropEmptySettings()
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	var line commandLine
+	parsed := kong.Parse(&line,
+		kong.Name("tickside"), kong.Description("Market analysis for scripts and AI agents."),
+		kong.DefaultEnvars("TICKSIDE"), kong.Vars{"version": api.Version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: line.logLevel(parsed.Selected().Name), ReplaceAttr: inUTC})))
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	parsed.BindTo(ctx, (*context.Context)(nil))
+	if err := parsed.Run(&line.commonFlags); err != nil {
+		fmt.Fprintln(os.Stderr, "tickside:", err)
+		os.Exit(1)
+	}
+}
+
+// dropEmptySettings makes an empty variable mean its default, as compose files leave them.
+func dropEmptySettings() {
+	for _, setting := range os.Environ() {
+		if name, value, _ := strings.Cut(setting, "="); strings.TrimSpace(value) == "" {
+			os.Unsetenv(name)
+		}
+	}
+}
+
+func inUTC(_ []string, attribute slog.Attr) slog.Attr {
+	if attribute.Value.Kind() == slog.KindTime {
+		attribute.Value = slog.TimeValue(attribute.Value.Time().UTC())
+	}
+	return attribute
+}

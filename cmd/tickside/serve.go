@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net"
+	"os"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/access"
+	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/web"
+	"github.com/tickside/tickside/rest"
+)
+
+// startPatience is how long a server's start waits to hear from a separate gateway.
+const startPatience = 50 * time.Millisecond
+
+type serveCommand struct {
+	Listen         string   `placeholder:"HOST:PORT" help:"The address to serve on (default: 127.0.0.1:8000, or that host with the port in PORT)."`
+	AllowedOrigins []string `placeholder:"URL" help:"Web pages that may call, besides this machine's own."`
+	AllowedHosts   []string `placeholder:"NAME" help:"Host names to answer to, besides loopback ones."`
+	mcpFlags
+	sidecarFlags
+}
+
+func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
+	catalog, err := c.newCatalog(context.WithoutCancel(ctx), common, startPatience)
+	if err != nil {
+		return err
+	}
+	protocol, err := c.newServer(catalog)
+	if err != nil {
+		return err
+	}
+	listener, err := listen(cmp.Or(c.Listen, "127.0.0.1:"+cmp.Or(os.Getenv("PORT"), "8000")))
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	site, err := access.NewSite(listener.Addr().(*net.TCPAddr).IP.IsLoopback(), c.AllowedOrigins, c.AllowedHosts)
+	if err != nil {
+		return err
+	}
+	handler := rest.New(rest.Options{
+		Catalog: catalog, MCP: protocol, Gate: &access.Gate{Site: site}, Toolsets: protocol.Toolsets,
+		Bodies: memory.NewBudget(bodyPoolBytes, common.timeout()),
+	})
+	slog.Info("listening", "role", "sidecar", "url", "http://"+listener.Addr().String())
+	return web.Serve(ctx, listener, handler, common.timeout())
+}
+
+type mcpCommand struct {
+	mcpFlags
+	sidecarFlags
+}
+
+func (c *mcpCommand) Run(ctx context.Context, common *commonFlags) error {
+	// Its first message may be health, with no chance to ask again.
+	catalog, err := c.newCatalog(context.WithoutCancel(ctx), common, 10*startPatience)
+	if err != nil {
+		return err
+	}
+	protocol, err := c.newServer(catalog)
+	if err != nil {
+		return err
+	}
+	return protocol.ServeStream(ctx.Done(), api.Caller{Scopes: api.AgentScopes, Surface: api.Stdio}, os.Stdin, os.Stdout)
+}

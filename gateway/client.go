@@ -1,0 +1,192 @@
+// Package gateway is the client through which the sidecar calls the gateway.
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/go-resty/resty/v2"
+	"github.com/goccy/go-json"
+	"github.com/sony/gobreaker/v2"
+
+	"github.com/tickside/tickside/api"
+)
+
+const (
+	readRetries  = 2
+	firstBackoff = 20 * time.Millisecond
+	dialTimeout  = 2 * time.Second
+	// The breaker opens after tripAfter failures in a row, and lets a call through again after reopenAfter.
+	tripAfter   = 3
+	reopenAfter = time.Second
+)
+
+// Options configure a Client.
+type Options struct {
+	URL string
+	// Token returns the bearer token. It is asked before every call.
+	Token func() (string, error)
+	// Timeout bounds a call, retries included.
+	Timeout time.Duration
+	// Handler, if set, is an embedded gateway that answers in place of URL.
+	Handler http.Handler
+}
+
+// Client calls one gateway. It is safe for concurrent use.
+type Client struct {
+	options Options
+	address string // for messages: no user name, password or path
+	// Writes have their own resty client so that no setting can ever resend one.
+	reads, writes *resty.Client
+	breaker       *gobreaker.CircuitBreaker[[]byte]
+
+	mutex    sync.Mutex
+	lastSeen sighting
+}
+
+// NewClient checks the options. It does not contact the gateway.
+func NewClient(options Options) (*Client, error) {
+	var transport http.RoundTripper = &http.Transport{
+		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		TLSHandshakeTimeout: dialTimeout,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     time.Minute,
+		DisableCompression:  true,
+	}
+	if options.Handler != nil {
+		transport, options.URL = handlerTransport{options.Handler}, "http://embedded"
+	}
+	parsed, err := url.Parse(options.URL)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return nil, errors.New("--gateway must be a URL such as http://127.0.0.1:8081")
+	}
+	newResty := func() *resty.Client {
+		return resty.NewWithClient(&http.Client{Transport: transport}).
+			SetBaseURL(options.URL).
+			SetRedirectPolicy(resty.NoRedirectPolicy()).
+			SetLogger(silent{}).
+			SetHeader("Content-Type", "application/json")
+	}
+	c := &Client{options: options, address: parsed.Scheme + "://" + parsed.Host, writes: newResty()}
+	c.reads = newResty().
+		SetRetryCount(readRetries).SetRetryWaitTime(firstBackoff).SetRetryMaxWaitTime(8 * firstBackoff).
+		AddRetryCondition(func(response *resty.Response, err error) bool {
+			return err != nil || response.StatusCode() >= 500 && refusal(response) == nil
+		})
+	c.breaker = gobreaker.NewCircuitBreaker[[]byte](gobreaker.Settings{
+		Timeout:      reopenAfter,
+		ReadyToTrip:  func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= tripAfter },
+		IsSuccessful: func(err error) bool { return !api.HasCode(err, api.GatewayUnavailable) },
+		IsExcluded:   func(err error) bool { return errors.Is(err, context.Canceled) },
+	})
+	return c, nil
+}
+
+// Forward runs an operation on the gateway and returns its result as JSON.
+func Forward[In, Out any](ctx context.Context, c *Client, operation api.Operation[In, Out], input *In) ([]byte, error) {
+	body, err := json.Marshal(input)
+	if err != nil {
+		return nil, err
+	}
+	return c.send(ctx, operation.Spec, body, c.options.Timeout)
+}
+
+// Call runs an operation on the gateway and decodes its result.
+func Call[In, Out any](ctx context.Context, c *Client, operation api.Operation[In, Out], input *In) (*Out, error) {
+	reply, err := Forward(ctx, c, operation, input)
+	if err != nil {
+		return nil, err
+	}
+	output := new(Out)
+	if err := json.Unmarshal(reply, output); err != nil {
+		return nil, c.unavailable("gave a reply that does not fit %s", operation.Name).Because(err)
+	}
+	return output, nil
+}
+
+func (c *Client) send(ctx context.Context, spec api.Spec, body []byte, timeout time.Duration) ([]byte, error) {
+	reply, err := c.breaker.Execute(func() ([]byte, error) {
+		reply, err := c.post(ctx, spec, body, timeout)
+		c.observe(err)
+		return reply, err
+	})
+	if errors.Is(err, gobreaker.ErrOpenState) || errors.Is(err, gobreaker.ErrTooManyRequests) {
+		return nil, c.lastFailure()
+	}
+	return reply, err
+}
+
+func (c *Client) post(ctx context.Context, spec api.Spec, body []byte, timeout time.Duration) ([]byte, error) {
+	token, err := c.options.Token()
+	if err != nil {
+		return nil, c.unavailable("cannot be called: %v", err)
+	}
+	client := c.reads
+	if spec.Effect.Writes {
+		client = c.writes
+	}
+	bounded, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	response, err := client.R().SetContext(bounded).SetAuthToken(token).
+		SetHeader(api.RequestIDHeader, api.CallerOf(ctx).RequestID).
+		SetBody(body).Post(api.GatewayPrefix + spec.Name)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil && bounded.Err() != nil:
+		return nil, c.unavailable("timed out after %s; check that it is running, or raise REQUEST_TIMEOUT", timeout)
+	case err != nil:
+		return nil, c.unavailable("is unreachable (%v); check that it is running and that --gateway is right", rootCause(err))
+	case response.StatusCode() == http.StatusUnauthorized:
+		return nil, c.unavailable("refused the token; give both roles the same --gateway-token or --gateway-token-file")
+	}
+	if result, ok := compactObject(response.Body()); ok && response.StatusCode() == http.StatusOK {
+		return result, nil
+	}
+	if refused := refusal(response); refused != nil {
+		return nil, refused
+	}
+	return nil, c.unavailable("answered HTTP %d with something that is not a result; check that --gateway is right", response.StatusCode())
+}
+
+// compactObject checks a reply and puts it on one line, as stdio needs.
+func compactObject(body []byte) ([]byte, bool) {
+	var compact bytes.Buffer
+	err := json.Compact(&compact, body)
+	return compact.Bytes(), err == nil && bytes.HasPrefix(compact.Bytes(), []byte("{"))
+}
+
+// refusal returns the gateway's own error, as opposed to a proxy's page.
+func refusal(response *resty.Response) *api.Error {
+	var refused api.Error
+	if json.Unmarshal(response.Body(), &refused) != nil || refused.Code == "" {
+		return nil
+	}
+	return &refused
+}
+
+func (c *Client) unavailable(format string, args ...any) *api.Error {
+	return api.Errorf(api.GatewayUnavailable, "the gateway at %s %s", c.address, fmt.Sprintf(format, args...))
+}
+
+// rootCause drops the wrappers, which quote the whole URL.
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+// silent stops resty from logging failures that the caller is told about.
+type silent struct{}
+
+func (silent) Errorf(string, ...any) {}
+func (silent) Warnf(string, ...any)  {}
+func (silent) Debugf(string, ...any) {}

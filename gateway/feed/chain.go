@@ -1,0 +1,77 @@
+package feed
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/tickside/tickside/api"
+)
+
+// Chain tries feeds in order. It moves on after an outage or an unknown symbol,
+// but not after bad data: another source's prices must not stand in for a
+// user's own file unnoticed.
+type Chain struct {
+	feeds []Feed
+	out   sync.Map // a feed's name → whether its last answer was an outage
+}
+
+// NewChain returns a chain of one or more feeds.
+func NewChain(feeds ...Feed) *Chain { return &Chain{feeds: feeds} }
+
+// Ask puts a question about a symbol to each feed until one answers, and names that feed.
+func Ask[Answer any](ctx context.Context, c *Chain, symbol string, question func(Feed) (Answer, error)) (answer Answer, source string, err error) {
+	var outages []string
+	for _, feed := range c.feeds {
+		if err := ctx.Err(); err != nil {
+			return answer, "", err
+		}
+		answer, err = question(feed)
+		outage := api.HasCode(err, api.FeedUnavailable)
+		c.out.Store(feed.Name(), outage)
+		if outage {
+			outages = append(outages, feed.Name()+": "+err.Error())
+		} else if !api.HasCode(err, api.UnknownSymbol) {
+			return answer, feed.Name(), err
+		}
+	}
+	if outages != nil {
+		return answer, "", api.Errorf(api.FeedUnavailable, "no feed could answer for %q; %s", symbol, strings.Join(outages, "; "))
+	}
+	return answer, "", api.Errorf(api.UnknownSymbol,
+		"no feed has the symbol %q. To add it, put its bars in a file named %s.csv in a folder, and start tickside with --data FOLDER. enum_symbols lists the symbols there are, such as DEMO-STOCK",
+		symbol, fileStem(symbol))
+}
+
+func fileStem(symbol string) string {
+	if strings.ContainsAny(symbol, `/\:*?"<>|`) {
+		return "SYMBOL"
+	}
+	return symbol
+}
+
+// Symbols lists every feed's symbols, in feed order. A feed that fails is
+// listed under its own name, with the failure as its problem.
+func (c *Chain) Symbols(ctx context.Context) (listings []Listing, failures []Listing) {
+	for _, feed := range c.feeds {
+		own, err := feed.Symbols(ctx)
+		c.out.Store(feed.Name(), api.HasCode(err, api.FeedUnavailable))
+		if err != nil {
+			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: api.AsError(err).Message})
+		}
+		listings = append(listings, own...)
+	}
+	return listings, failures
+}
+
+// States gives each feed's state as last seen; one not yet asked counts as up.
+func (c *Chain) States() map[string]api.State {
+	states := make(map[string]api.State, len(c.feeds))
+	for _, feed := range c.feeds {
+		states[feed.Name()] = api.Up
+		if out, _ := c.out.Load(feed.Name()); out == true {
+			states[feed.Name()] = api.Down
+		}
+	}
+	return states
+}

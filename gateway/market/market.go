@@ -1,0 +1,129 @@
+// Package market answers the market data operations from a chain of feeds.
+package market
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/feed"
+)
+
+// Market serves quotes, bars and contract terms.
+type Market struct {
+	Feeds *feed.Chain
+	Now   func() time.Time
+}
+
+// Instrument answers get_instrument.
+func (m *Market) Instrument(ctx context.Context, request *api.InstrumentRequest) (*api.Instrument, error) {
+	instrument, source, err := feed.Ask(ctx, m.Feeds, request.Symbol, func(f feed.Feed) (api.Instrument, error) {
+		return f.Instrument(ctx, request.Symbol)
+	})
+	instrument.Source = source
+	return &instrument, err
+}
+
+// Quote returns one symbol's latest price.
+func (m *Market) Quote(ctx context.Context, symbol string) (api.Quote, error) {
+	quote, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (api.Quote, error) { return f.Quote(ctx, symbol) })
+	quote.Source = source
+	quote.Timestamp = quote.Timestamp.UTC()
+	quote.AgeSeconds = max(0, m.Now().Unix()-quote.Timestamp.Unix())
+	return quote, err
+}
+
+// Quotes answers get_quote. It fails only if no symbol has a quote.
+func (m *Market) Quotes(ctx context.Context, request *api.QuoteRequest) (*api.Quotes, error) {
+	symbols, err := m.expand(ctx, request.Symbols)
+	if err != nil {
+		return nil, err
+	}
+	result := &api.Quotes{Quotes: make([]api.Quote, 0, len(symbols)), Missing: []string{}}
+	var firstFailure error
+	for _, symbol := range symbols {
+		quote, err := m.Quote(ctx, symbol)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err == nil:
+			result.Quotes = append(result.Quotes, quote)
+			continue
+		case firstFailure == nil:
+			firstFailure = err
+		}
+		result.Missing = append(result.Missing, symbol)
+		result.Problems = append(result.Problems, api.SymbolProblem{Symbol: symbol, Reason: api.AsError(err).Message})
+	}
+	if len(result.Quotes) == 0 && firstFailure != nil {
+		return nil, firstFailure
+	}
+	return result, nil
+}
+
+func noPortfolio(field string) error {
+	return api.Errorf(api.NotFound, "there is no portfolio to take symbols from; name the symbols, or list them all with enum_symbols").At(field)
+}
+
+// expand replaces * with every symbol, and drops repeats.
+func (m *Market) expand(ctx context.Context, asked []string) ([]string, error) {
+	if slices.Contains(asked, "CURRENT") || slices.Contains(asked, "ACTIVE") {
+		return nil, noPortfolio("symbols")
+	}
+	if slices.Contains(asked, "*") {
+		listings, _ := m.Feeds.Symbols(ctx)
+		for _, listing := range listings {
+			asked = append(asked, listing.Symbol)
+		}
+	}
+	seen := map[string]bool{"*": true}
+	symbols := slices.DeleteFunc(asked, func(symbol string) bool {
+		key := strings.ToUpper(symbol)
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+	if len(symbols) > api.MaxSymbols {
+		return nil, api.Errorf(api.TooLarge, "* stands for %d symbols, above the limit of %d a call; name the symbols", len(symbols), api.MaxSymbols).At("symbols")
+	}
+	return symbols, nil
+}
+
+// Symbols answers enum_symbols, a model-sized page at a time.
+func (m *Market) Symbols(ctx context.Context, request *api.SymbolsRequest) (*api.Symbols, error) {
+	if request.Active {
+		return nil, noPortfolio("active")
+	}
+	listings, failures := m.Feeds.Symbols(ctx)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	result := &api.Symbols{Symbols: []string{}}
+	for _, failure := range failures {
+		result.Problems = append(result.Problems, api.SymbolProblem{Symbol: failure.Symbol, Reason: failure.Problem})
+	}
+	slices.SortStableFunc(listings, func(a, b feed.Listing) int {
+		return strings.Compare(strings.ToUpper(a.Symbol), strings.ToUpper(b.Symbol))
+	})
+	const problemBytes, slackBytes = 30, 1500 // a problem's JSON around its text; the cursor and the entry that overflows
+	query, previous, size := strings.ToUpper(request.Query), request.Cursor, 0
+	for _, listing := range listings {
+		key := strings.ToUpper(listing.Symbol)
+		if key <= previous || !strings.Contains(key, query) {
+			continue
+		}
+		if size > api.ModelReplyBytes-slackBytes {
+			result.NextCursor = previous
+			break
+		}
+		previous, size = key, size+len(key)+len(`"",`)
+		result.Symbols = append(result.Symbols, listing.Symbol)
+		if listing.Problem != "" {
+			size += len(key) + len(listing.Problem) + problemBytes
+			result.Problems = append(result.Problems, api.SymbolProblem{Symbol: listing.Symbol, Reason: listing.Problem})
+		}
+	}
+	return result, nil
+}

@@ -1,0 +1,122 @@
+// Package server is the gateway: its routes, and the wiring behind them.
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/goccy/go-json"
+	"github.com/labstack/echo/v4"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/web"
+)
+
+// Options configure a gateway.
+type Options struct {
+	Token    string
+	Feeds    *feed.Chain
+	Now      func() time.Time
+	Recorder *telemetry.Recorder
+}
+
+// Server is the gateway's HTTP handler.
+type Server struct {
+	*echo.Echo
+	options   Options
+	tokenHash [sha256.Size]byte
+}
+
+// New returns a gateway.
+func New(options Options) (*Server, error) {
+	if options.Token == "" {
+		return nil, errors.New("the gateway needs a token: give --gateway-token-file (created if missing) or --gateway-token")
+	}
+	s := &Server{Echo: web.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
+	s.Use(s.requireToken)
+	s.GET("/health", func(c echo.Context) error {
+		web.WriteJSON(c.Response(), http.StatusOK, api.Health{OK: true, Version: api.Version, Gateway: api.Up, Brokers: s.brokers()})
+		return nil
+	})
+	// Polled twice a second, so not recorded as a call.
+	s.POST(api.GatewayPrefix+api.GetStatus.Name, func(c echo.Context) error {
+		web.WriteJSON(c.Response(), http.StatusOK, api.GatewayStatus{Version: api.Version, Brokers: s.brokers()})
+		return nil
+	})
+	prices := &market.Market{Feeds: options.Feeds, Now: options.Now}
+	handle(s, api.GetQuote, prices.Quotes)
+	handle(s, api.GetHistory, prices.History)
+	handle(s, api.EnumSymbols, prices.Symbols)
+	handle(s, api.GetInstrument, prices.Instrument)
+	handle(s, api.GetClosedBars, prices.ClosedBars)
+	return s, nil
+}
+
+func (s *Server) brokers() api.State {
+	states, down := s.options.Feeds.States(), 0
+	for _, state := range states {
+		if state != api.Up {
+			down++
+		}
+	}
+	switch down {
+	case 0:
+		return api.Up
+	case len(states):
+		return api.Down
+	}
+	return api.Degraded
+}
+
+func (s *Server) requireToken(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if c.Path() == "/health" {
+			return next(c)
+		}
+		token, _ := web.BearerToken(c.Request().Header)
+		if hash := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(hash[:], s.tokenHash[:]) != 1 {
+			return api.Errorf(api.Unauthorized, "the gateway needs its token, as Authorization: Bearer TOKEN")
+		}
+		return next(c)
+	}
+}
+
+// handle serves an operation. The gateway validates again: it is the last word.
+func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(context.Context, *In) (*Out, error)) {
+	s.POST(api.GatewayPrefix+operation.Name, func(c echo.Context) error {
+		request := c.Request()
+		ctx := api.WithCaller(request.Context(), api.Caller{
+			Surface: api.REST, RequestID: telemetry.RequestID(request.Header.Get(api.RequestIDHeader)),
+		})
+		var reply []byte
+		err := s.options.Recorder.Observe(ctx, operation.Name, func() error {
+			var unbounded *memory.Budget // only a sidecar gets this far, and it has bounded its callers
+			body, err := unbounded.ReadBody(ctx, request.Body, request.ContentLength)
+			if err != nil {
+				return err
+			}
+			defer body.Release()
+			input, err := api.Decode[In](body.Bytes, nil)
+			if err != nil {
+				return err
+			}
+			output, err := run(ctx, input)
+			if err == nil {
+				reply, err = json.MarshalWithOption(output, json.DisableHTMLEscape())
+			}
+			return err
+		})
+		if err == nil {
+			web.Write(c.Response(), http.StatusOK, reply)
+		}
+		return err
+	})
+}

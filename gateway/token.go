@@ -1,0 +1,71 @@
+package gateway
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+// NewToken returns a random token of 256 bits.
+func NewToken() string { return rand.Text() + rand.Text() }
+
+func readToken(path string) (string, error) {
+	contents, err := os.ReadFile(path)
+	token := strings.TrimSpace(strings.TrimPrefix(string(contents), "\ufeff"))
+	if err == nil && (token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })) {
+		err = fmt.Errorf("%s must hold the token alone, as one line of ASCII text", path)
+	}
+	return token, err
+}
+
+// LoadOrCreateToken reads a token file, creating it for its owner alone if it is missing.
+func LoadOrCreateToken(path string) (string, error) {
+	if token, err := readToken(path); !errors.Is(err, fs.ErrNotExist) {
+		return token, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".token-*")
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(NewToken() + "\n")
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return "", err
+	}
+	// A link appears whole, and never replaces a token that another gateway has just made.
+	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return readToken(path)
+}
+
+// TokenFromFile returns an Options.Token that follows a file, so that a
+// sidecar may start before its gateway has made the token.
+func TokenFromFile(path string) func() (string, error) {
+	var (
+		mutex  sync.Mutex
+		token  string
+		readAt time.Time
+	)
+	return func() (string, error) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if time.Since(readAt) > time.Second {
+			fresh, err := readToken(path)
+			if err != nil {
+				return "", fmt.Errorf("--gateway-token-file: %w", err)
+			}
+			token, readAt = fresh, time.Now()
+		}
+		return token, nil
+	}
+}

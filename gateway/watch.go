@@ -1,0 +1,102 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/tickside/tickside/api"
+)
+
+const (
+	probeEvery   = 500 * time.Millisecond
+	probeTimeout = 1500 * time.Millisecond
+)
+
+// sighting is what the last calls showed. Before any, both parts count as down.
+type sighting struct {
+	reached bool
+	brokers api.State
+	failure *api.Error
+}
+
+// States returns the gateway's and its brokers' states as last seen. It never waits.
+func (c *Client) States() (gateway, brokers api.State) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	switch {
+	case !c.lastSeen.reached:
+		return api.Down, api.Down
+	case c.lastSeen.brokers == "":
+		return api.Degraded, api.Down
+	}
+	return api.Up, c.lastSeen.brokers
+}
+
+// observe records a call's outcome. An error from the gateway itself shows that it is up.
+func (c *Client) observe(err error) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	reached := !api.HasCode(err, api.GatewayUnavailable)
+	switch {
+	case !reached && (c.lastSeen.reached || c.lastSeen.failure == nil):
+		slog.Warn("gateway down", "error", err.Error())
+	case reached && !c.lastSeen.reached && c.lastSeen.failure != nil:
+		slog.Info("gateway up", "gateway", c.address)
+	}
+	if c.lastSeen.reached = reached; !reached {
+		c.lastSeen.failure = api.AsError(err)
+	}
+}
+
+func (c *Client) lastFailure() error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.lastSeen.failure
+}
+
+// Probe asks the gateway for its status once, and records the answer.
+func (c *Client) Probe(ctx context.Context) error {
+	reply, err := c.send(ctx, api.GetStatus.Spec, []byte("{}"), min(probeTimeout, c.options.Timeout))
+	if api.HasCode(err, api.GatewayUnavailable) || ctx.Err() != nil {
+		return err
+	}
+	var status api.GatewayStatus
+	if err == nil && (json.Unmarshal(reply, &status) != nil || api.Validate(&status) != nil) {
+		status, err = api.GatewayStatus{}, c.unavailable("gave a reply that does not fit %s", api.GetStatus.Name)
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.lastSeen.brokers = status.Brokers
+	return err
+}
+
+// Watch probes until ctx ends, which keeps States fresh and closes the breaker
+// when the gateway returns. It waits up to patience for the first answer.
+func (c *Client) Watch(ctx context.Context, patience time.Duration) {
+	first := make(chan struct{})
+	go func() {
+		_ = c.Probe(ctx) // recorded, and logged when it changes
+		close(first)
+		ticker := time.NewTicker(probeEvery)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+				_ = c.Probe(ctx)
+			}
+		}
+	}()
+	select {
+	case <-first:
+	case <-time.After(patience):
+	}
+}

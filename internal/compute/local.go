@@ -1,0 +1,95 @@
+package compute
+
+import (
+	"bufio"
+	"context"
+	"encoding/csv"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+)
+
+// Local is a computation on a person's own file. It spends only their time
+// and memory, so the server's limits do not apply.
+type Local struct {
+	Symbol    string
+	Timeframe api.Timeframe // zero if unknown
+	Bars      indicators.Bars
+	Outputs   api.OutputSpecs
+	Last      int // 0 keeps every entry
+	MinBars   int
+}
+
+func (l Local) job() (*job, error) {
+	outputs, err := newPlan(l.Outputs, true)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{plan: outputs, bars: l.Bars, symbol: l.Symbol, last: l.Last}
+	if l.Timeframe.Nominal() > 0 {
+		j.timeframe = l.Timeframe.String()
+	}
+	return j, outputs.checkMinimums(l.Bars.Len(), l.MinBars)
+}
+
+// JSON returns the result as compute by symbol gives it.
+func (l Local) JSON(ctx context.Context) ([]byte, error) {
+	j, err := l.job()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := j.describe(ctx, "files", l.Timeframe, false, l.MinBars); err != nil {
+		return nil, err
+	}
+	return j.encode(ctx, make([]byte, 0, j.replyBytes()), 0)
+}
+
+// WriteCSV writes one row per bar: its time, then a column per series.
+func (l Local) WriteCSV(ctx context.Context, w io.Writer) error {
+	j, err := l.job()
+	if err != nil {
+		return err
+	}
+	header := []string{"time"}
+	var columns [][]float64
+	var copied []bool
+	err = j.plan.evaluate(ctx, j.bars, func(o *output, result indicators.Result) error {
+		if result.Columns == nil {
+			return api.Errorf(api.Unsupported, "%s has no value per bar, so it does not fit in CSV; use --json or the table", o.sentName)
+		}
+		for k, column := range result.Columns {
+			name, isCopied := o.name, false
+			if o.Shape != indicators.Series {
+				name, isCopied = name+"."+o.Fields[k].Name, o.Fields[k].Copied
+			}
+			header, copied = append(header, name), append(copied, isCopied)
+			columns = append(columns, slices.Clone(column[j.firstKept():]))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	if err := csv.NewWriter(out).WriteAll([][]string{header}); err != nil {
+		return err
+	}
+	var row []byte
+	for i, at := range j.bars.Time[j.firstKept():] {
+		row = strconv.AppendInt(row[:0], at, 10)
+		for k, column := range columns {
+			if row = append(row, ','); math.Abs(column[i]) <= math.MaxFloat64 {
+				row = appendValue(row, column[i], copied[k])
+			}
+		}
+		row = append(row, '\n')
+		if _, err := out.Write(row); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}

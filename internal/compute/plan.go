@@ -1,0 +1,132 @@
+// Package compute runs a compute request: it checks the outputs, fetches bars
+// if asked to, evaluates the indicators and encodes the result.
+package compute
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+)
+
+// output is one checked indicator of a request.
+type output struct {
+	indicators.Indicator
+	sentName string // as messages quote it
+	name     string // as the result spells it
+}
+
+// plan is a request's outputs, in request order.
+type plan []output
+
+func newPlan(specs api.OutputSpecs, hasMeta bool) (plan, error) {
+	taken := map[string]bool{"symbol": true, "timeframe": true, "candles": true, "meta": hasMeta}
+	outputs := make(plan, len(specs))
+	for i, spec := range specs {
+		indicator, err := indicators.New(spec.Type, spec.Args...)
+		name := camelCase(spec.Name)
+		if err == nil && taken[name] {
+			err = errors.New("output name is reserved or already used")
+		}
+		if field := "indicators." + spec.Name; errors.Is(err, indicators.ErrUnknownType) {
+			return nil, api.ComputeErrorf(api.InvalidArgument, field, "unknown indicator type '%s' for output '%s'", spec.Type, spec.Name)
+		} else if err != nil {
+			return nil, api.ComputeErrorf(api.InvalidArgument, field, "indicator '%s': %v", spec.Name, err)
+		}
+		taken[name] = true
+		outputs[i] = output{indicator, spec.Name, name}
+	}
+	return outputs, nil
+}
+
+func camelCase(name string) string {
+	pieces := strings.Split(name, "_")
+	for i, piece := range pieces {
+		if first, size := utf8.DecodeRuneInString(piece); i > 0 && size > 0 {
+			pieces[i] = string(unicode.ToUpper(first)) + piece[size:]
+		}
+	}
+	return strings.Join(pieces, "")
+}
+
+func (p plan) checkMinimums(bars, structureMin int) error {
+	var deficits []api.Deficit
+	for _, o := range p {
+		if required := o.MinBars(structureMin); bars < required {
+			deficits = append(deficits, api.Deficit{OutputKey: o.sentName, Type: o.Type, Required: required, Available: bars})
+		}
+	}
+	if deficits != nil {
+		return api.InsufficientBarsError(deficits)
+	}
+	return nil
+}
+
+func (p plan) checkLimits(bars int) error {
+	var steps int64
+	for _, o := range p {
+		if o.LongestWindow() > api.MaxWindow {
+			return api.ComputeErrorf(api.InvalidArgument, "indicators."+o.sentName, "indicator '%s': no length or window may exceed the limit of %d", o.sentName, api.MaxWindow)
+		}
+		steps += int64(bars) * int64(min(o.StepsPerBar(), bars))
+	}
+	if series := p.series(); bars*series > api.MaxValues {
+		return api.ComputeErrorf(api.TooLarge, "indicators", "too many values: %d bars × %d series is above the limit of %d; ask for fewer outputs or send fewer bars", bars, series, api.MaxValues)
+	}
+	if steps > api.MaxWindowSteps {
+		return api.ComputeErrorf(api.TooLarge, "indicators", "too much work: bars × window, over the outputs that visit their whole window, is %d, above the limit of %d; use shorter windows or fewer bars", steps, api.MaxWindowSteps)
+	}
+	return nil
+}
+
+// series counts the numbers that the result holds per bar.
+func (p plan) series() int {
+	total := 0
+	for _, o := range p {
+		switch o.Shape {
+		case indicators.Group:
+			total += len(o.Fields)
+		case indicators.Rows:
+			total += len(o.Fields) + 2 // idx and time
+		default:
+			total++
+		}
+	}
+	return total
+}
+
+// sharedValues is how many values outputs may keep between them. Past it, the
+// frame is emptied, trading some repeated work for a bound on memory.
+const sharedValues = 1 << 20
+
+// evaluate passes each output's result to use, which must not keep it.
+func (p plan) evaluate(ctx context.Context, bars indicators.Bars, use func(*output, indicators.Result) error) error {
+	frame := indicators.NewFrame(bars)
+	defer frame.Release()
+	results := make([]indicators.Result, len(p))
+	oldest := 0 // the first output whose result the frame still holds
+	for i := range p {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if p[oldest:i].series()*bars.Len() > sharedValues {
+			frame.Release()
+			clear(results[oldest:i])
+			oldest = i
+		}
+		if twin := slices.IndexFunc(p[oldest:i], func(o output) bool { return o.Equal(p[i].Indicator) }); twin >= 0 {
+			results[i] = results[oldest+twin]
+		} else {
+			results[i] = p[i].Compute(frame)
+		}
+		if err := use(&p[i], results[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package compute
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/memory"
+)
+
+// Service answers compute requests.
+type Service struct {
+	MaxBars int
+	MinBars int // for structure and summary types
+	Budget  *memory.Budget
+	// Authorize says whether the context's caller may fetch bars.
+	Authorize func(context.Context) error
+	Fetch     func(context.Context, *api.ClosedBarsRequest) (*api.ClosedBars, error)
+}
+
+// job is a plan with its bars.
+type job struct {
+	plan              plan
+	bars              indicators.Bars
+	symbol, timeframe string
+	last              int // 0 keeps every entry
+	meta              *api.ComputeMeta
+}
+
+func (j *job) firstKept() int {
+	if j.last == 0 {
+		return 0
+	}
+	return max(0, j.bars.Len()-j.last)
+}
+
+var spareBars = sync.Pool{New: func() any { return new(indicators.Bars) }}
+
+// Run decodes, checks, computes and encodes.
+func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
+	spare, _ := spareBars.Get().(*indicators.Bars)
+	defer spareBars.Put(spare)
+	request, err := api.DecodeCompute(arguments, s.MaxBars, *spare)
+	if err != nil {
+		return nil, err
+	}
+	*spare = request.Bars
+	if request.BySymbol {
+		return s.runBySymbol(ctx, request)
+	}
+	if !request.End.IsZero() || request.History != 0 {
+		return nil, api.Errorf(api.InvalidArgument, "end and history apply only to bars fetched by symbol; leave them out, or leave out bars").At("bars")
+	}
+	outputs, err := newPlan(request.Indicators, false)
+	if err != nil {
+		return nil, err
+	}
+	bars := request.Bars.Len()
+	if err := outputs.checkMinimums(bars, s.MinBars); err != nil {
+		return nil, err
+	}
+	release, err := s.admit(ctx, outputs, bars, request.Last)
+	if err != nil {
+		return nil, err
+	}
+	j := job{plan: outputs, bars: request.Bars, symbol: request.Symbol, timeframe: request.Timeframe, last: request.Last}
+	return j.reply(ctx, release, false)
+}
+
+// admit checks the limits, then waits for the memory that the work will need.
+func (s *Service) admit(ctx context.Context, outputs plan, bars, last int) (release func(), err error) {
+	if err := outputs.checkLimits(bars); err != nil {
+		return nil, err
+	}
+	// Each series takes about three columns to make; the bars and their copies on the way in, 24.
+	columnBytes := 8 * (3*min(bars*outputs.series(), sharedValues+8*bars) + 24*bars)
+	if last == 0 || last > bars {
+		last = bars
+	}
+	return s.Budget.Reserve(ctx, int64(columnBytes+outputs.bytesPerBar()*last))
+}
+
+// reply encodes the job into a buffer that takes over its share of memory.
+func (j *job) reply(ctx context.Context, release func(), small bool) (reply *memory.Buffer, err error) {
+	buffer := memory.NewBuffer(j.replyBytes()).PaidBy(release)
+	defer func() {
+		if reply == nil {
+			buffer.Release()
+		}
+	}()
+	if small {
+		buffer.Bytes, err = j.encodeSmall(ctx, buffer.Bytes)
+	} else {
+		buffer.Bytes, err = j.encode(ctx, buffer.Bytes, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return buffer, nil
+}
+
+// DefaultLast is how many entries a request by symbol returns.
+const DefaultLast = 20
+
+func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) (*memory.Buffer, error) {
+	if err := s.Authorize(ctx); err != nil {
+		return nil, err
+	}
+	timeframe, err := api.ParseTimeframe(request.Timeframe)
+	if err != nil {
+		return nil, api.Errorf(api.InvalidArgument, "timeframe: %v", err).At("timeframe")
+	}
+	outputs, err := newPlan(request.Indicators, true)
+	if err != nil {
+		return nil, err
+	}
+	if asked := max(request.Last, request.History); asked > s.MaxBars {
+		return nil, api.Errorf(api.TooLarge, "too many bars: %d > MAX_BARS=%d; lower last or history", asked, s.MaxBars)
+	}
+	j := job{plan: outputs, symbol: request.Symbol, timeframe: request.Timeframe, last: request.Last}
+	if j.last == 0 {
+		j.last = DefaultLast
+	}
+	query := api.ClosedBarsRequest{Symbol: request.Symbol, Timeframe: timeframe, End: request.End}
+	most := min(s.MaxBars, max(api.MaxValues/outputs.series(), j.last, request.History))
+	query.Limit = min(most, max(request.History, outputs.barsToSettle(j.last, timeframe.Nominal(), s.MinBars)))
+	for retries := 2; ; retries-- {
+		release, err := s.admit(ctx, outputs, query.Limit, j.last)
+		if err != nil {
+			return nil, err
+		}
+		curable, err := s.load(ctx, &j, &query)
+		if err == nil && (!curable || query.Limit == most || retries == 0) {
+			return j.reply(ctx, release, request.Last == 0)
+		}
+		if release(); err != nil {
+			return nil, err
+		}
+		query.Limit = min(most, 4*query.Limit)
+	}
+}
+
+// load gives the job its bars and meta, and says whether more bars may settle more outputs.
+func (s *Service) load(ctx context.Context, j *job, query *api.ClosedBarsRequest) (curable bool, err error) {
+	fetched, err := s.Fetch(ctx, query)
+	if err != nil {
+		return false, err
+	}
+	if j.bars, err = fetched.Bars(); err != nil {
+		return false, err
+	}
+	if j.bars.Len() == 0 {
+		return false, api.Errorf(api.InsufficientBars, "%s has no closed %s bars%s", fetched.Symbol, query.Timeframe, describeEnd(query.End)).At("end")
+	}
+	return j.describe(ctx, fetched.Source, query.Timeframe, fetched.More, s.MinBars)
+}
+
+func describeEnd(end api.Moment) string {
+	if end.IsZero() {
+		return ""
+	}
+	text, _ := end.MarshalText()
+	return fmt.Sprintf(" by %s", text)
+}
+
+// describe checks that the job has enough bars, and fills in its meta.
+func (j *job) describe(ctx context.Context, source string, timeframe api.Timeframe, more bool, structureMin int) (curable bool, err error) {
+	if err := j.plan.checkMinimums(j.bars.Len(), structureMin); err != nil {
+		return false, err
+	}
+	j.meta = &api.ComputeMeta{Source: source, Time: j.bars.Time[j.firstKept():]}
+	j.meta.Unsettled, curable, err = j.findUnsettled(ctx, max(1, timeframe.Nominal()), more)
+	return curable, err
+}

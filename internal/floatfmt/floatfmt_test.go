@@ -1,0 +1,65 @@
+package floatfmt
+
+import (
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+)
+
+func TestWorkedExamples(t *testing.T) {
+	for want, x := range map[string]float64{
+		"0": 0, "1": 1, "-1": -1, "100": 100, "0.1": 0.1, "1.10012": 1.10012, "0.00001234": 0.00001234,
+		"0.333333333333333": 1.0 / 3, "-66.6666666666667": -200.0 / 3, "123456789.125": 123456789.125,
+		"12345678.5": 12345678.5, "99999999999999": 99999999999999, "1e-09": 1e-9, "null": math.NaN(),
+	} {
+		if got := string(Append([]byte("["), x)); got != "["+want {
+			t.Errorf("Append(%v) = %s, want [%s", x, got, want)
+		}
+	}
+	if got := string(AppendExact(nil, math.Inf(-1))); got != "null" {
+		t.Errorf("-Inf = %s", got)
+	}
+}
+
+func TestAgreesWithStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 400_000 {
+		x := (random.Float64() - 0.5) * math.Pow(10, float64(random.IntN(28)-10))
+		switch i % 4 {
+		case 1:
+			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'f', random.IntN(9), 64), 64)
+		case 2:
+			x = math.Float64frombits(math.Float64bits(math.Pow(10, float64(random.IntN(28)-10))) + uint64(random.IntN(21)-10))
+		case 3:
+			x = math.Float64frombits(random.Uint64() &^ (1 << 52))
+		}
+		rounded, exact := Append(nil, x), AppendExact(nil, x)
+		if !json.Valid(rounded) || !json.Valid(exact) || len(rounded) > MaxLen || len(exact) > MaxLen {
+			t.Fatalf("%v printed as %s and %s", x, rounded, exact)
+		}
+		want, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 14, 64), 64)
+		if got, _ := strconv.ParseFloat(string(rounded), 64); got != want && got != x {
+			t.Fatalf("Append(%v) = %s, want %v", x, rounded, want)
+		}
+		if got, _ := strconv.ParseFloat(string(exact), 64); got != x {
+			t.Fatalf("AppendExact(%v) = %s", x, exact)
+		}
+	}
+}
+
+func BenchmarkAppend(b *testing.B) {
+	values := make([]float64, 4096)
+	for i := range values {
+		values[i] = rand.NormFloat64() * 50
+	}
+	for name, appendValue := range map[string]func([]byte, float64) []byte{"floatfmt": Append, "strconv": appendShortest} {
+		b.Run(name, func(b *testing.B) {
+			dst := make([]byte, 0, 64)
+			for i := 0; b.Loop(); i++ {
+				appendValue(dst, values[i%len(values)])
+			}
+		})
+	}
+}

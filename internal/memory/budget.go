@@ -1,0 +1,54 @@
+// Package memory bounds what requests may hold at once, and recycles their buffers.
+package memory
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/tickside/tickside/api"
+)
+
+const (
+	// freeBytes is about what a connection costs anyway, so it needs no share.
+	freeBytes = 64 << 10
+	// Shares up to lightBytes have their own pool, so they never queue behind heavy ones.
+	lightBytes     = 4 << 20
+	lightPoolBytes = 48 << 20
+)
+
+// Budget hands out shares of memory, first come first served. A nil Budget has no bound.
+type Budget struct {
+	light, heavy   *semaphore.Weighted
+	heavyPoolBytes int64
+	patience       time.Duration
+}
+
+// NewBudget returns a budget whose callers wait at most patience for their share.
+func NewBudget(heavyPoolBytes int64, patience time.Duration) *Budget {
+	return &Budget{semaphore.NewWeighted(lightPoolBytes), semaphore.NewWeighted(heavyPoolBytes), heavyPoolBytes, patience}
+}
+
+// Reserve waits for a share of size bytes; one larger than the pool takes all of
+// it. A caller must not ask one Budget for a second share while it holds one.
+func (b *Budget) Reserve(ctx context.Context, size int64) (release func(), err error) {
+	if b == nil || size <= freeBytes {
+		return func() {}, nil
+	}
+	pool := b.light
+	if size > lightBytes {
+		pool, size = b.heavy, min(size, b.heavyPoolBytes)
+	}
+	if !pool.TryAcquire(size) {
+		waiting, cancel := context.WithTimeout(ctx, b.patience)
+		defer cancel()
+		if pool.Acquire(waiting, size) != nil {
+			if ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
+			return nil, api.Errorf(api.Overloaded, "the server is busy with other large requests and had no memory for this one within %s; try again, or send less", b.patience)
+		}
+	}
+	return func() { pool.Release(size) }, nil
+}

@@ -1,0 +1,115 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/bits"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/tickside/tickside/api"
+)
+
+// Buffer is a recyclable run of bytes, and the share of a Budget that pays for it.
+type Buffer struct {
+	Bytes   []byte
+	release func()
+}
+
+// pools[k] holds buffers of at least 2^k bytes. Larger ones are left to the collector.
+var pools [23]sync.Pool
+
+// NewBuffer returns an empty buffer of at least that capacity.
+func NewBuffer(capacity int) *Buffer {
+	if class := bits.Len(uint(max(capacity, 1024) - 1)); class < len(pools) {
+		if recycled, ok := pools[class].Get().(*Buffer); ok {
+			return recycled
+		}
+		capacity = 1 << class
+	}
+	return Holding(make([]byte, 0, capacity))
+}
+
+// Holding wraps bytes that the caller gives up.
+func Holding(bytes []byte) *Buffer { return &Buffer{Bytes: bytes} }
+
+// PaidBy makes releasing the buffer release a share too.
+func (b *Buffer) PaidBy(release func()) *Buffer {
+	b.release = release
+	return b
+}
+
+// Release ends the use of the buffer and its bytes. A nil Buffer may be released.
+func (b *Buffer) Release() {
+	if b == nil {
+		return
+	}
+	if b.release != nil {
+		b.release()
+	}
+	b.Bytes, b.release = b.Bytes[:0], nil
+	if class := bits.Len(uint(cap(b.Bytes))) - 1; class >= 10 && class < len(pools) {
+		pools[class].Put(b)
+	}
+}
+
+// ErrBodyTooLarge refuses a request above api.MaxBodyBytes.
+var ErrBodyTooLarge = api.Errorf(api.TooLarge, "the request is too large: the limit is %d MiB; send fewer bars, or compute by symbol", api.MaxBodyBytes>>20)
+
+// ReadBody reads a request of the declared length, or -1 if that is unknown.
+func (b *Budget) ReadBody(ctx context.Context, body io.Reader, length int64) (*Buffer, error) {
+	if length > api.MaxBodyBytes {
+		return nil, ErrBodyTooLarge
+	}
+	var head []byte
+	if length < 0 {
+		// Most are small. The rest could be any size, so they pay for the largest.
+		small := NewBuffer(freeBytes)
+		if ended, err := small.fill(body, freeBytes); ended || err != nil {
+			return small.orError(err)
+		}
+		defer small.Release()
+		head, length = small.Bytes, api.MaxBodyBytes
+	}
+	release, err := b.Reserve(ctx, length)
+	if err != nil {
+		return nil, err
+	}
+	buffer := NewBuffer(min(int(length)+1, lightBytes)).PaidBy(release)
+	buffer.Bytes = append(buffer.Bytes, head...)
+	ended, err := buffer.fill(body, int(length)+1)
+	if err == nil && !ended {
+		err = ErrBodyTooLarge
+	}
+	return buffer.orError(err)
+}
+
+// fill reads until the end of r, or until the buffer holds most bytes.
+func (b *Buffer) fill(r io.Reader, most int) (ended bool, err error) {
+	for len(b.Bytes) < most {
+		if len(b.Bytes) == cap(b.Bytes) {
+			b.Bytes = slices.Grow(b.Bytes, most-len(b.Bytes))
+		}
+		n, err := r.Read(b.Bytes[len(b.Bytes):min(cap(b.Bytes), most)])
+		b.Bytes = b.Bytes[:len(b.Bytes)+n]
+		switch {
+		case errors.Is(err, io.EOF):
+			return true, nil
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return false, api.Errorf(api.SlowClient, "the request's body arrived too slowly").Because(err)
+		case err != nil:
+			return false, api.Errorf(api.InvalidArgument, "the request's body was cut short").Because(err)
+		}
+	}
+	return false, nil
+}
+
+func (b *Buffer) orError(err error) (*Buffer, error) {
+	if err != nil {
+		b.Release()
+		return nil, err
+	}
+	return b, nil
+}

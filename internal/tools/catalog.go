@@ -1,0 +1,108 @@
+// Package tools is the catalog of operations, resources and prompts. Every
+// surface calls through it: authorise, decode, validate, run, encode.
+package tools
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/telemetry"
+)
+
+// Options configure a Catalog.
+type Options struct {
+	Gateway  *gateway.Client
+	Recorder *telemetry.Recorder
+	// Budget pays for work and replies.
+	Budget           *memory.Budget
+	MaxBars, MinBars int
+}
+
+// Catalog holds what the sidecar serves. Add to it before it is first used.
+type Catalog struct {
+	options Options
+	listed  []*Tool
+	byName  map[string]*Tool // with the other spellings
+
+	resources []ResourceFamily
+	prompts   []Prompt
+}
+
+// New returns the catalog of every tool.
+func New(options Options) *Catalog {
+	c := &Catalog{options: options, byName: map[string]*Tool{}}
+	computer := &compute.Service{
+		MaxBars: options.MaxBars, MinBars: options.MinBars, Budget: options.Budget,
+		Authorize: func(ctx context.Context) error { return c.permit(ctx, "compute by symbol", api.MarketData) },
+		Fetch: func(ctx context.Context, request *api.ClosedBarsRequest) (*api.ClosedBars, error) {
+			return gateway.Call(ctx, options.Gateway, api.GetClosedBars, request)
+		},
+	}
+	c.Add(
+		raw(api.Compute, computer.Run),
+		Define(api.ListIndicators, c.listIndicators),
+		Define(api.GetMetadata, metadata),
+		forward(options, api.GetQuote),
+		forward(options, api.GetHistory),
+		forward(options, api.EnumSymbols),
+		forward(options, api.GetInstrument),
+		Define(api.GetHealth, c.health),
+		Define(api.GetAppVersion, appVersion),
+	)
+	c.addOtherSpellings()
+	return c
+}
+
+// Add lists more tools.
+func (c *Catalog) Add(tools ...*Tool) {
+	c.listed = append(c.listed, tools...)
+	for _, tool := range tools {
+		c.byName[tool.Name] = tool
+	}
+}
+
+// All returns every listed tool, whoever may use it.
+func (c *Catalog) All() []*Tool { return slices.Clone(c.listed) }
+
+// Tools returns those that the context's caller may use, always in the same order.
+func (c *Catalog) Tools(ctx context.Context) []*Tool {
+	return slices.DeleteFunc(c.All(), func(tool *Tool) bool { return c.permit(ctx, tool.Name, tool.Scope) != nil })
+}
+
+// Tool finds a tool that the context's caller may use.
+func (c *Catalog) Tool(ctx context.Context, name string) (*Tool, error) {
+	tool, ok := c.byName[name]
+	if !ok {
+		return nil, api.Errorf(api.UnknownTool, "Unknown tool: %s", api.Excerpt(name))
+	}
+	return tool, c.permit(ctx, tool.Name, tool.Scope)
+}
+
+// Call runs a tool and returns its result, a JSON object, which the caller must
+// release. Every error is an *api.Error.
+func (c *Catalog) Call(ctx context.Context, name string, arguments []byte) (result *memory.Buffer, err error) {
+	label := "unknown"
+	if tool, ok := c.byName[name]; ok {
+		label = tool.Name
+	}
+	err = c.options.Recorder.Observe(ctx, label, func() error {
+		tool, err := c.Tool(ctx, name)
+		if err == nil {
+			result, err = tool.run(ctx, arguments)
+		}
+		return err
+	})
+	return result, err
+}
+
+// permit is the one rule of who may use what.
+func (c *Catalog) permit(ctx context.Context, what string, scope api.Scope) error {
+	if api.CallerOf(ctx).Has(scope) {
+		return nil
+	}
+	return api.Errorf(api.Forbidden, "%s needs the %s scope, which only callers on a loopback listener have", what, scope)
+}

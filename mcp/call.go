@@ -1,0 +1,66 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/render"
+)
+
+type textBlock struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+// callOutcome is a tool result's members other than its content.
+type callOutcome struct {
+	IsError bool `json:"isError"`
+	common
+}
+
+// textResult has no structuredContent, which assistants would read in place of the text.
+type textResult struct {
+	Content []textBlock `json:"content"`
+	callOutcome
+}
+
+func (s *Server) callTool(ctx context.Context, x *exchange) *response {
+	name := x.params.name
+	if name == "" {
+		return &response{id: x.id, fault: invalidParams("params.name must name a tool")}
+	}
+	outcome := callOutcome{common: x.complete()}
+	result, err := s.Catalog.Call(ctx, name, x.params.arguments)
+	if err == nil && !x.markdown {
+		return &response{id: x.id, structured: result, result: outcome}
+	}
+	if err == nil {
+		defer result.Release()
+		var tables string
+		if tables, err = render.Markdown(result.Bytes); err == nil {
+			return &response{id: x.id, result: textResult{[]textBlock{{"text", tables}}, outcome}}
+		}
+	}
+	failure := api.AsError(err)
+	if failure.Code == api.UnknownTool && x.modern {
+		return &response{id: x.id, fault: invalidParams(failure.Message)}
+	}
+	if outcome.IsError = true; outcome.Meta == nil {
+		outcome.Meta = &resultMeta{}
+	}
+	outcome.Meta.Error = failure
+	return &response{id: x.id, result: textResult{[]textBlock{{"text", failureText(name, failure)}}, outcome}}
+}
+
+// failureText gives the code before the message, except where wickworks' scripts expect its exact words.
+func failureText(tool string, failure *api.Error) string {
+	if failure.Code == api.UnknownTool {
+		return failure.Message
+	}
+	if fault, ok := errors.AsType[*api.ComputeFault](failure); ok {
+		return fmt.Sprintf("Error executing tool %s: %s", tool, fault.Text)
+	}
+	return fmt.Sprintf("Error executing tool %s: %s: %s", tool, failure.Code, failure.Message)
+}

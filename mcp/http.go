@@ -1,0 +1,117 @@
+package mcp
+
+import (
+	"bufio"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/web"
+)
+
+// newExchange reads the query parameters toolsets and format.
+func (s *Server) newExchange(r *http.Request) (x exchange, err error) {
+	x.markdown = s.Markdown
+	if r.URL.RawQuery == "" {
+		return x, nil
+	}
+	query := r.URL.Query()
+	switch format := strings.ToLower(query.Get("format")); format {
+	case "markdown", "json":
+		x.markdown = format == "markdown"
+	case "":
+	default:
+		return x, api.Errorf(api.InvalidArgument, "format must be json or markdown").At("format")
+	}
+	x.toolsets, err = tools.ParseToolsets(strings.Join(query["toolsets"], ","))
+	return x, err
+}
+
+// ServeRPC answers POST /mcp, whatever its Accept header says. ctx carries the caller.
+func (s *Server) ServeRPC(ctx context.Context, w http.ResponseWriter, r *http.Request, body []byte) error {
+	x, err := s.newExchange(r)
+	if err != nil {
+		return err
+	}
+	messages, isBatch, fault := parse(body)
+	if version := r.Header.Get(versionHeaderKey); fault == nil && isBatch && version > lastWithBatches {
+		fault = badRequest(codeInvalidRequest, "Invalid request: revisions after "+lastWithBatches+" have no batches")
+	}
+	messages = slices.DeleteFunc(messages, func(m message) bool { return !m.needsReply() })
+	switch {
+	case fault != nil:
+		send(w, &response{fault: fault})
+	case len(messages) == 0:
+		w.WriteHeader(http.StatusAccepted)
+	case isBatch:
+		web.BeginJSON(w, http.StatusOK)
+		_ = buffered(w, func(out *bufio.Writer) { s.answerBatch(ctx, x, messages, r.Header, out) }) // fails only if the caller has gone
+	default:
+		x.message = &messages[0]
+		send(w, s.answer(ctx, x, r.Header))
+	}
+	return nil
+}
+
+// answerBatch writes each reply before it makes the next, so a batch holds no more memory than one call.
+func (s *Server) answerBatch(ctx context.Context, x exchange, messages []message, header http.Header, out *bufio.Writer) {
+	separator := byte('[')
+	for i := range messages {
+		x.message = &messages[i]
+		out.WriteByte(separator)
+		s.answer(ctx, x, header).write(out)
+		separator = ','
+	}
+	out.WriteByte(']')
+}
+
+func send(w http.ResponseWriter, r *response) {
+	web.BeginJSON(w, r.status())
+	_ = buffered(w, r.write) // fails only if the caller has gone
+}
+
+// ServeMethod answers a route such as POST /mcp/tools/call: the method's params
+// in and its result out, with no envelope.
+func (s *Server) ServeMethod(ctx context.Context, w http.ResponseWriter, r *http.Request, method string, body []byte) error {
+	x, err := s.newExchange(r)
+	if err != nil {
+		return err
+	}
+	x.message = &message{method: method}
+	if body = api.TrimJSON(body); len(body) > 0 {
+		if fault := parseFault(body, api.ReadWhole(body, x.params.read)); fault != nil {
+			return api.Errorf(api.InvalidArgument, "%s", fault.Message)
+		}
+	}
+	reply := s.dispatch(ctx, &x)
+	if reply.fault != nil {
+		return api.Errorf(api.InvalidArgument, "%s", reply.fault.Message)
+	}
+	web.BeginJSON(w, http.StatusOK)
+	_ = buffered(w, reply.writeResult) // fails only if the caller has gone
+	return nil
+}
+
+// Refuse reports, as JSON-RPC, a request that was turned away before it was read.
+func (s *Server) Refuse(w http.ResponseWriter, failure *api.Error) {
+	web.WriteFailure(w, failure, struct {
+		Version string    `json:"jsonrpc"`
+		ID      *int      `json:"id"`
+		Error   *rpcError `json:"error"`
+	}{"2.0", nil, refusal(failure)})
+}
+
+// refusal uses the HTTP status as its code where JSON-RPC reserves none.
+func refusal(failure *api.Error) *rpcError {
+	fault := &rpcError{Code: failure.Code.Status(), Message: failure.Message}
+	switch failure.Code {
+	case api.Unauthorized:
+		fault.Code = codeUnauthorized
+	case api.InvalidArgument, api.TooLarge:
+		fault.Code = codeInvalidRequest
+	}
+	return fault
+}

@@ -1,0 +1,169 @@
+package mcp
+
+import (
+	"context"
+	"strings"
+
+	"github.com/goccy/go-json"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/tools"
+)
+
+// The methods for resources, prompts and their completions.
+
+type resource struct {
+	URI         string `json:"uri,omitempty"`
+	URITemplate string `json:"uriTemplate,omitempty"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	MIMEType    string `json:"mimeType"`
+}
+
+type resourceList struct {
+	Resources []resource `json:"resources"`
+	common
+}
+
+type templateList struct {
+	Templates []resource `json:"resourceTemplates"`
+	common
+}
+
+type resourceText struct {
+	URI      string `json:"uri"`
+	MIMEType string `json:"mimeType"`
+	Text     string `json:"text"`
+}
+
+type resourceContents struct {
+	Contents []resourceText `json:"contents"`
+	common
+}
+
+type promptList struct {
+	Prompts []tools.Prompt `json:"prompts"`
+	common
+}
+
+type promptMessage struct {
+	Role    string    `json:"role"`
+	Content textBlock `json:"content"`
+}
+
+type renderedPrompt struct {
+	Description string          `json:"description"`
+	Messages    []promptMessage `json:"messages"`
+	common
+}
+
+type completion struct {
+	Completion struct {
+		Values  []string `json:"values"`
+		Total   int      `json:"total"`
+		HasMore bool     `json:"hasMore"`
+	} `json:"completion"`
+	common
+}
+
+// faultOf reports a catalog error from a method that has no isError.
+func faultOf(err error) *rpcError {
+	failure := api.AsError(err)
+	fault := invalidParams(failure.Message)
+	if failure.Code.Status() >= 500 {
+		fault.Code = codeInternal
+	}
+	return fault
+}
+
+func (s *Server) listResources(ctx context.Context, x *exchange) (any, *rpcError) {
+	result := resourceList{[]resource{}, x.cacheable(liveTTL)}
+	for _, family := range s.Catalog.Resources(ctx) {
+		names, err := family.List(ctx)
+		if err != nil {
+			return nil, faultOf(err)
+		}
+		for _, name := range names {
+			result.Resources = append(result.Resources, resource{URI: family.Prefix + name, Name: name, MIMEType: family.MIMEType})
+		}
+	}
+	return result, nil
+}
+
+func (s *Server) listTemplates(ctx context.Context, x *exchange) templateList {
+	result := templateList{[]resource{}, x.cacheable(catalogTTL)}
+	for _, family := range s.Catalog.Resources(ctx) {
+		result.Templates = append(result.Templates, resource{
+			URITemplate: family.Template(), Name: family.Name, Description: family.Description, MIMEType: family.MIMEType,
+		})
+	}
+	return result
+}
+
+func (s *Server) readResource(ctx context.Context, x *exchange) (any, *rpcError) {
+	if x.params.uri == "" {
+		return nil, invalidParams("params.uri must name a resource")
+	}
+	text, mimeType, err := s.Catalog.ReadResource(ctx, x.params.uri)
+	if err == nil {
+		return resourceContents{[]resourceText{{x.params.uri, mimeType, text}}, x.cacheable(liveTTL)}, nil
+	}
+	fault := faultOf(err)
+	if api.HasCode(err, api.NotFound) {
+		if fault.Data = (&errorData{URI: x.params.uri}); !x.modern {
+			fault.Code = codeResourceNotFound
+		}
+	}
+	return nil, fault
+}
+
+func (s *Server) getPrompt(ctx context.Context, x *exchange) (any, *rpcError) {
+	var arguments map[string]string
+	if x.params.arguments != nil && json.Unmarshal(x.params.arguments, &arguments) != nil {
+		return nil, invalidParams("params.arguments must be an object of strings")
+	}
+	text, description, err := s.Catalog.RenderPrompt(ctx, x.params.name, arguments)
+	if err != nil {
+		return nil, faultOf(err)
+	}
+	return renderedPrompt{description, []promptMessage{{"user", textBlock{"text", text}}}, x.complete()}, nil
+}
+
+// suggest completes a template's variable or a prompt's argument. Anything unknown has no suggestions.
+func (s *Server) suggest(ctx context.Context, x *exchange) (any, *rpcError) {
+	var ref struct{ Name, URI string }
+	var argument struct{ Name, Value string }
+	if json.Unmarshal(x.params.ref, &ref) != nil || json.Unmarshal(x.params.argument, &argument) != nil {
+		return nil, invalidParams("params must hold the objects ref and argument")
+	}
+	candidates, err := s.candidates(ctx, ref.URI, ref.Name, argument.Name)
+	if err != nil {
+		return nil, faultOf(err)
+	}
+	values := []string{}
+	for _, candidate := range candidates {
+		if strings.HasPrefix(strings.ToLower(candidate), strings.ToLower(argument.Value)) {
+			values = append(values, candidate)
+		}
+	}
+	const most = 100
+	result := completion{common: x.complete()}
+	result.Completion.Values, result.Completion.Total, result.Completion.HasMore = values[:min(len(values), most)], len(values), len(values) > most
+	return result, nil
+}
+
+func (s *Server) candidates(ctx context.Context, template, promptName, argumentName string) ([]string, error) {
+	for _, family := range s.Catalog.Resources(ctx) {
+		if family.Template() == template {
+			return family.List(ctx)
+		}
+	}
+	for _, prompt := range s.Catalog.Prompts(ctx) {
+		for _, argument := range prompt.Arguments {
+			if prompt.Name == promptName && argument.Name == argumentName {
+				return argument.Suggestions, nil
+			}
+		}
+	}
+	return nil, nil
+}

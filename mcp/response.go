@@ -1,0 +1,98 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"net/http"
+	"sync"
+
+	"github.com/go-faster/jx"
+	"github.com/goccy/go-json"
+
+	"github.com/tickside/tickside/internal/memory"
+)
+
+// response is a reply to one request. Writing it releases it.
+type response struct {
+	id     jx.Raw
+	fault  *rpcError
+	result any
+	// structured is a tool's encoded result; result then holds the other members.
+	structured *memory.Buffer
+}
+
+func (r *response) status() int {
+	if r.fault != nil {
+		return r.fault.status
+	}
+	return http.StatusOK
+}
+
+var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 256<<10) }}
+
+// buffered runs write against w. A bufio.Writer keeps its first error, so write need check none.
+func buffered(w io.Writer, write func(*bufio.Writer)) error {
+	out, _ := writers.Get().(*bufio.Writer)
+	defer writers.Put(out)
+	defer out.Reset(nil)
+	out.Reset(w)
+	write(out)
+	return out.Flush()
+}
+
+func encode(value any) []byte {
+	encoded, err := json.MarshalWithOption(value, json.DisableHTMLEscape())
+	if err != nil {
+		panic(err) // these types hold only strings, integers and JSON that was checked
+	}
+	return encoded
+}
+
+func (r *response) write(out *bufio.Writer) {
+	out.WriteString(`{"jsonrpc":"2.0","id":`)
+	if r.id == nil {
+		out.WriteString("null")
+	}
+	out.Write(r.id)
+	if r.fault != nil {
+		out.WriteString(`,"error":`)
+		out.Write(encode(r.fault))
+	} else {
+		out.WriteString(`,"result":`)
+		r.writeResult(out)
+	}
+	out.WriteByte('}')
+}
+
+// writeResult sends a tool's result twice, as text and as structure, from one encoding.
+func (r *response) writeResult(out *bufio.Writer) {
+	if r.structured == nil {
+		out.Write(encode(r.result))
+		return
+	}
+	defer r.structured.Release()
+	out.WriteString(`{"content":[{"type":"text","text":"`)
+	writeEscaped(out, r.structured.Bytes)
+	out.WriteString(`"}],"structuredContent":`)
+	out.Write(r.structured.Bytes)
+	out.WriteByte(',')
+	out.Write(encode(r.result)[1:])
+}
+
+// writeEscaped writes compact JSON as the inside of a string. Only its quotes
+// and backslashes need escaping, and a long run of numbers has neither.
+func writeEscaped(out *bufio.Writer, compact []byte) {
+	for more := true; more; {
+		var run []byte
+		run, compact, more = bytes.Cut(compact, []byte{'\\'})
+		for quote := bytes.IndexByte(run, '"'); quote >= 0; quote = bytes.IndexByte(run, '"') {
+			out.Write(run[:quote])
+			out.WriteString(`\"`)
+			run = run[quote+1:]
+		}
+		if out.Write(run); more {
+			out.WriteString(`\\`)
+		}
+	}
+}

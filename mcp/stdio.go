@@ -1,0 +1,143 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/telemetry"
+)
+
+// Reading pauses while the requests under way add up to inFlightBytes, each counting as at least requestBytes.
+const (
+	inFlightBytes = 2 * api.MaxBodyBytes
+	requestBytes  = 256 << 10
+)
+
+// stream is one client on stdio.
+type stream struct {
+	server *Server
+	caller api.Caller
+	room   *semaphore.Weighted
+
+	output   sync.Mutex
+	out      io.Writer
+	writeErr error
+
+	running sync.Map // a request's id → *context.CancelFunc
+}
+
+// ServeStream answers one message per line, concurrently, as the caller. When
+// in ends, or stop is closed, it finishes the replies under way and returns.
+func (s *Server) ServeStream(stop <-chan struct{}, caller api.Caller, in io.Reader, out io.Writer) error {
+	st := &stream{server: s, caller: caller, room: semaphore.NewWeighted(inFlightBytes), out: out}
+	ended := make(chan error, 1)
+	go func() { ended <- st.readAll(bufio.NewReaderSize(in, 64<<10)) }()
+	var err error
+	select {
+	case err = <-ended:
+	case <-stop:
+	}
+	_ = st.room.Acquire(context.Background(), inFlightBytes) // cannot fail
+	st.output.Lock()
+	defer st.output.Unlock()
+	return errors.Join(err, st.writeErr)
+}
+
+func (st *stream) readAll(in *bufio.Reader) error {
+	for {
+		line, tooLong, err := readLine(in)
+		switch {
+		case tooLong:
+			line.Release()
+			st.send((&response{fault: refusal(memory.ErrBodyTooLarge)}).write)
+		case len(bytes.TrimSpace(line.Bytes)) > 0:
+			st.start(line)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// readLine reads past a line that is too long without keeping it, so the next can be served.
+func readLine(in *bufio.Reader) (line *memory.Buffer, tooLong bool, err error) {
+	line = memory.NewBuffer(0)
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var part []byte
+		part, err = in.ReadSlice('\n')
+		if tooLong = tooLong || len(line.Bytes)+len(bytes.TrimRight(part, "\r\n")) > api.MaxBodyBytes; !tooLong {
+			line.Bytes = append(line.Bytes, part...)
+		}
+	}
+	return line, tooLong, err
+}
+
+func (st *stream) start(line *memory.Buffer) {
+	messages, isBatch, fault := parse(line.Bytes)
+	if fault != nil {
+		messages, isBatch = []message{{fault: fault}}, false
+	}
+	for _, m := range messages {
+		if m.method != "notifications/cancelled" {
+			continue
+		}
+		if cancel, ok := st.running.Load(string(m.params.requestID)); ok {
+			(*cancel.(*context.CancelFunc))()
+		}
+	}
+	if messages = slices.DeleteFunc(messages, func(m message) bool { return !m.needsReply() }); len(messages) == 0 {
+		return
+	}
+	weight := int64(max(len(line.Bytes), requestBytes))
+	_ = st.room.Acquire(context.Background(), weight) // cannot fail
+	caller := st.caller
+	caller.RequestID = telemetry.RequestID("")
+	ctx, cancel := context.WithCancel(api.WithCaller(context.Background(), caller))
+	id := string(messages[0].id)
+	if !isBatch {
+		st.running.Store(id, &cancel)
+	}
+	go func() {
+		defer st.room.Release(weight)
+		defer line.Release()
+		defer cancel()
+		defer st.running.CompareAndDelete(id, &cancel)
+		st.answer(ctx, messages, isBatch)
+	}()
+}
+
+func (st *stream) answer(ctx context.Context, messages []message, isBatch bool) {
+	x := exchange{message: &messages[0], markdown: st.server.Markdown}
+	if isBatch {
+		st.send(func(out *bufio.Writer) { st.server.answerBatch(ctx, x, messages, nil, out) })
+		return
+	}
+	if reply := st.server.answer(ctx, x, nil); ctx.Err() == nil {
+		st.send(reply.write)
+	} else { // a cancelled request gets no reply
+		reply.structured.Release()
+	}
+}
+
+func (st *stream) send(write func(*bufio.Writer)) {
+	st.output.Lock()
+	defer st.output.Unlock()
+	err := buffered(st.out, func(out *bufio.Writer) {
+		write(out)
+		out.WriteByte('\n')
+	})
+	if err != nil {
+		st.writeErr = err
+	}
+}

@@ -1,0 +1,69 @@
+package rest
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/telemetry"
+)
+
+// Handlers that run for an admitted caller, whom ctx carries.
+type (
+	callerHandler func(ctx context.Context, c echo.Context) error
+	bodyHandler   func(ctx context.Context, c echo.Context, body []byte) error
+)
+
+// guardSite turns foreign pages away, and lets listed ones read replies.
+func (r routes) guardSite(next echo.HandlerFunc) echo.HandlerFunc {
+	shared := r.cors(next)
+	return func(c echo.Context) error {
+		request := c.Request()
+		origin := request.Header.Get("Origin")
+		if err := r.Gate.Check(request.Host, origin); err != nil {
+			return r.report(c, api.AsError(err))
+		}
+		if origin != "" && r.Gate.Shares(origin) {
+			return shared(c)
+		}
+		return next(c)
+	}
+}
+
+func newCORS() echo.MiddlewareFunc {
+	return middleware.CORSWithConfig(middleware.CORSConfig{
+		AllowOriginFunc: func(string) (bool, error) { return true, nil }, // only listed origins get this far
+		AllowMethods:    []string{http.MethodGet, http.MethodPost},
+		ExposeHeaders:   []string{api.RequestIDHeader, "Retry-After"},
+	})
+}
+
+// admitted identifies the caller from the headers, before any of the body is read.
+func (r routes) admitted(surface api.Surface, next callerHandler) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		request := c.Request()
+		caller, err := r.Gate.Admit(request.Header)
+		caller.Surface, caller.RequestID = surface, telemetry.RequestID(request.Header.Get(api.RequestIDHeader))
+		c.Response().Header().Set(api.RequestIDHeader, caller.RequestID)
+		if err != nil {
+			return err
+		}
+		return next(api.WithCaller(request.Context(), caller), c)
+	}
+}
+
+func (r routes) withBody(surface api.Surface, next bodyHandler) echo.HandlerFunc {
+	return r.admitted(surface, func(ctx context.Context, c echo.Context) error { return r.readBody(ctx, c, next) })
+}
+
+func (r routes) readBody(ctx context.Context, c echo.Context, next bodyHandler) error {
+	body, err := r.Bodies.ReadBody(ctx, c.Request().Body, c.Request().ContentLength)
+	if err != nil {
+		return err
+	}
+	defer body.Release()
+	return next(ctx, c, body.Bytes)
+}

@@ -1,0 +1,119 @@
+// Package rest is the sidecar's HTTP routes and middleware.
+package rest
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/goccy/go-json"
+	"github.com/labstack/echo/v4"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/access"
+	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/web"
+)
+
+// MCP is the protocol served under /mcp.
+type MCP interface {
+	ServeRPC(ctx context.Context, w http.ResponseWriter, r *http.Request, body []byte) error
+	ServeMethod(ctx context.Context, w http.ResponseWriter, r *http.Request, method string, body []byte) error
+	Refuse(w http.ResponseWriter, failure *api.Error)
+}
+
+// Options configure the routes.
+type Options struct {
+	Catalog  *tools.Catalog
+	MCP      MCP
+	Gate     *access.Gate
+	Toolsets tools.Toolsets
+	// Bodies pays for requests while they are in memory.
+	Bodies *memory.Budget
+}
+
+type routes struct {
+	Options
+	cors echo.MiddlewareFunc
+}
+
+// mcpMethods are also served without an envelope, as POST /mcp/METHOD.
+var mcpMethods = []string{"initialize", "tools/list", "tools/call"}
+
+// New returns the sidecar's handler.
+func New(options Options) http.Handler {
+	r := routes{options, newCORS()}
+	router := web.NewRouter()
+	router.Pre(r.guardSite)
+	router.Use(r.reportFailures)
+
+	router.Match([]string{http.MethodGet, http.MethodHead}, "/health", r.health)
+	router.POST("/", r.withBody(api.REST, r.call(api.Compute.Name)))
+	router.GET("/metadata", r.withBody(api.REST, r.call(api.GetMetadata.Name)))
+	router.GET("/tools", r.admitted(api.REST, r.listTools))
+	router.GET("/tools/:name", r.admitted(api.REST, r.describeTool))
+	router.POST("/tools/:name", r.admitted(api.REST, r.callTool))
+
+	for _, path := range []string{"/mcp", "/mcp/"} {
+		router.Any(path, onlyPost)
+		router.POST(path, r.withBody(api.MCP, func(ctx context.Context, c echo.Context, body []byte) error {
+			return r.MCP.ServeRPC(ctx, c.Response(), c.Request(), body)
+		}))
+	}
+	for _, method := range mcpMethods {
+		router.POST("/mcp/"+method, r.withBody(api.MCP, func(ctx context.Context, c echo.Context, body []byte) error {
+			return r.MCP.ServeMethod(ctx, c.Response(), c.Request(), method, body)
+		}))
+	}
+	return router
+}
+
+func onlyPost(c echo.Context) error {
+	c.Response().Header().Set("Allow", http.MethodPost)
+	return echo.ErrMethodNotAllowed
+}
+
+func (r routes) health(c echo.Context) error {
+	web.WriteJSON(c.Response(), http.StatusOK, r.Catalog.Health())
+	return nil
+}
+
+type toolList struct {
+	Tools []json.RawMessage `json:"tools"`
+}
+
+func (r routes) listTools(ctx context.Context, c echo.Context) error {
+	asked, err := tools.ParseToolsets(c.QueryParam("toolsets"))
+	if err == nil {
+		web.WriteJSON(c.Response(), http.StatusOK, toolList{r.Catalog.List(ctx, r.Toolsets, asked)})
+	}
+	return err
+}
+
+func (r routes) describeTool(ctx context.Context, c echo.Context) error {
+	tool, err := r.Catalog.Tool(ctx, c.Param("name"))
+	if err == nil {
+		web.WriteJSON(c.Response(), http.StatusOK, tool.Full())
+	}
+	return err
+}
+
+func (r routes) callTool(ctx context.Context, c echo.Context) error {
+	name := c.Param("name")
+	if _, err := r.Catalog.Tool(ctx, name); err != nil {
+		return r.call(name)(ctx, c, nil) // refused, and recorded, without reading the body
+	}
+	return r.readBody(ctx, c, r.call(name))
+}
+
+func (r routes) call(name string) bodyHandler {
+	return func(ctx context.Context, c echo.Context, arguments []byte) error {
+		result, err := r.Catalog.Call(ctx, name, arguments)
+		if err != nil {
+			return err
+		}
+		defer result.Release()
+		web.Write(c.Response(), http.StatusOK, result.Bytes)
+		return nil
+	}
+}
