@@ -28,7 +28,7 @@ linters:
             - {pkg: github.com/tickside/tickside/gateway, desc: imports run towards api}
             - {pkg: github.com/tickside/tickside/internal, desc: imports run towards api}
         sidecar-stays-out-of-the-gateway:
-          files: ["$all", "!**/cmd/**", "!**/gateway/*/**", "!$test"]
+          files: ["$all", "!**/cmd/**", "!**/gateway/*/**", "!**/internal/e2e/**", "!$test"]
           deny:
             - {pkg: github.com/tickside/tickside/gateway/, desc: only cmd joins the two roles}
         gateway-stays-out-of-the-sidecar:

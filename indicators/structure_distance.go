@@ -27,14 +27,10 @@ func signedDistance(from, to, lastClose float64) priceDistance {
 	return priceDistance{percent, math.Abs(percent)}
 }
 
-// plainDistance is abs(lastClose−level)/lastClose·100, ranked by its value. It
-// takes the sign of the close.
+// plainDistance is abs(lastClose−level)/lastClose·100. It takes the sign of the
+// close, but ranks by size, so that the nearest come first below zero too.
 func plainDistance(level, lastClose float64) priceDistance {
-	distance := signedDistance(min(level, lastClose), max(level, lastClose), lastClose)
-	if lastClose < 0 {
-		distance.rank = distance.percent
-	}
-	return distance
+	return signedDistance(min(level, lastClose), max(level, lastClose), lastClose)
 }
 
 // reported is the distancePct of a snapshot.

@@ -88,14 +88,12 @@ func naivePick[T any](condition bool, yes, no T) T {
 	return no
 }
 
-func naiveNearest(items []naiveItem, limit int, key func(float64) float64) []naiveItem {
+func naiveNearest(items []naiveItem, limit int) []naiveItem {
 	slices.SortStableFunc(items, func(x, y naiveItem) int {
-		return cmp.Compare(key(x["distancePct"].(float64)), key(y["distancePct"].(float64)))
+		return cmp.Compare(math.Abs(x["distancePct"].(float64)), math.Abs(y["distancePct"].(float64)))
 	})
 	return items[:min(len(items), limit)]
 }
-
-func naiveSame(x float64) float64 { return x }
 
 func naiveSwingLevels(b Bars) []naiveItem {
 	items := []naiveItem{}
@@ -132,7 +130,7 @@ func naiveOrderBlocks(b Bars) []naiveItem {
 			}
 		}
 	}
-	return naiveNearest(slices.DeleteFunc(byBar, func(item naiveItem) bool { return item == nil }), 40, math.Abs)
+	return naiveNearest(slices.DeleteFunc(byBar, func(item naiveItem) bool { return item == nil }), 40)
 }
 
 func naiveBlock(b Bars, bullish bool, o, broke int) naiveItem {
@@ -178,7 +176,7 @@ func naiveGaps(b Bars) []naiveItem {
 			add("bearish", i, b.Low[i-1], b.High[i+1], func(j int) bool { return b.High[j] >= b.High[i+1] })
 		}
 	}
-	return naiveNearest(items, 15, naiveSame)
+	return naiveNearest(items, 15)
 }
 
 func naiveBreaks(bars Bars) []naiveItem {
@@ -228,7 +226,7 @@ func naiveTestedLevels(b Bars, atr float64) []naiveItem {
 			}
 		}
 	}
-	return naiveNearest(items, 6, naiveSame)
+	return naiveNearest(items, 6)
 }
 
 func naiveRecentRange(b Bars) naiveItem {

@@ -127,6 +127,9 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	if err != nil {
 		return feed.Series{}, err
 	}
+	if query.RegularHoursOnly {
+		return feed.Series{}, api.Errorf(api.Unsupported, "a bar file does not say which hours are regular; leave out regularHoursOnly").At("regularHoursOnly")
+	}
 	chosen, err := found.forTimeframe(query.Timeframe)
 	if err != nil {
 		return feed.Series{}, err

@@ -119,5 +119,5 @@ func withoutPath(err error) error {
 }
 
 func unreadableFolder(err error) error {
-	return api.Errorf(api.BadData, "the folder of bar files cannot be read: %v; check --data", withoutPath(err)).Because(err)
+	return api.Errorf(api.FeedUnavailable, "the folder of bar files cannot be read: %v; check --data", withoutPath(err)).Because(err)
 }

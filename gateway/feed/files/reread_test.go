@@ -56,7 +56,7 @@ func TestTheNextCallSeesEveryChange(t *testing.T) {
 
 		must(t, os.RemoveAll(f.folder.path))
 		_, err = f.Symbols(t.Context())
-		wantError(t, err, api.BadData, "folder")
+		wantError(t, err, api.FeedUnavailable, "folder")
 	}
 }
 
