@@ -1,17 +1,24 @@
 package barfile
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // numberClues is what a file's numbers have shown of its decimal mark.
 type numberClues struct {
 	point, comma markClues
 	decimals     int // the most in any price that is not doubtful
+	// widths counts the prices that are not doubtful, by their decimals.
+	widths [exactDigits + 1]int
 }
 
+func widthOf(n number) int { return min(max(n.decimals, 0), exactDigits) }
+
 type markClues struct {
-	proof         sighting // a number that only this decimal mark explains
-	doubt         sighting // a number in which it may group thousands instead
-	doubtfulPrice bool
+	proof          sighting // a number that only this decimal mark explains
+	doubt          sighting // a number in which it may group thousands instead
+	doubtfulPrices int
 }
 
 func (c *numberClues) of(mark byte) *markClues {
@@ -32,25 +39,39 @@ func (c *numberClues) observe(n number, f field, line int, text string) rowFlags
 	clues := c.of(n.mark)
 	if n.doubtful {
 		clues.doubt.note(line, text)
-		clues.doubtfulPrice = clues.doubtfulPrice || f != volumeField
+		if f != volumeField {
+			clues.doubtfulPrices++
+		}
 		return doubtFlag(n.mark, f)
 	}
 	if n.mark != 0 {
 		clues.proof.note(line, text)
 	}
-	if f != volumeField && n.decimals > c.decimals {
-		c.decimals = n.decimals
+	if f != volumeField {
+		c.decimals = max(c.decimals, n.decimals)
+		c.widths[widthOf(n)]++
 	}
 	return 0
 }
 
-// lacksDecimals reports whether a price has fewer decimals than some other may have.
-func (c *numberClues) lacksDecimals(n number) bool {
-	if n.doubtful && c.of(otherMark(n.mark)).proof.seen() {
-		n.decimals = 0
+// lacksDecimals reports whether the file's last price has fewer decimals than
+// all the others share. If those differ, its writer trims trailing zeros.
+func (c *numberClues) lacksDecimals(last number) bool {
+	others := c.widths
+	for _, mark := range decimalMarks {
+		width := 3 // of a doubtful price, unless its mark is known to group thousands
+		if c.of(otherMark(mark)).proof.seen() {
+			width = 0
+		}
+		others[width] += c.of(mark).doubtfulPrices
+		if last.doubtful && last.mark == mark {
+			last.decimals = width
+		}
 	}
-	mayHaveThree := c.point.doubtfulPrice && !c.comma.proof.seen() || c.comma.doubtfulPrice && !c.point.proof.seen()
-	return n.decimals < c.decimals || mayHaveThree && n.decimals < 3
+	others[widthOf(last)]--
+	isUsed := func(count int) bool { return count > 0 }
+	narrowest := slices.IndexFunc(others[:], isUsed)
+	return widthOf(last) < narrowest && !slices.ContainsFunc(others[narrowest+1:], isUsed)
 }
 
 // settleDecimalMark puts doubtful numbers right, and returns the most decimals in a price.
@@ -69,7 +90,7 @@ func (t *table) settleDecimalMark(setting byte) (int, error) {
 			}
 		}
 	}
-	if t.numbers.of(mark).doubtfulPrice {
+	if t.numbers.of(mark).doubtfulPrices > 0 {
 		return max(t.numbers.decimals, 3), nil
 	}
 	return t.numbers.decimals, nil

@@ -73,7 +73,7 @@ func (t *table) checkOpenEnd() error {
 	return nil
 }
 
-// numberLooksCut holds a price to be as long as the file's prices get. A
+// numberLooksCut holds a price to the file's fixed width, if it has one. A
 // volume may have any length, so most cuts in one cannot be seen.
 func (t *table) numberLooksCut(cell sighting, f field) bool {
 	n, ok := parseNumber(cell.text, f == volumeField)

@@ -115,9 +115,7 @@ func (t *table) addRow(cells []string, line int) error {
 		switch {
 		case ok:
 			values[f] = n.value
-			if n.mark != 0 || n.decimals != 0 {
-				note.flags |= t.numbers.observe(n, field(f), line, cells[column])
-			}
+			note.flags |= t.numbers.observe(n, field(f), line, cells[column])
 		case field(f) == volumeField && isNull(cells[column]):
 		case t.hasNullPrices(cells):
 			t.skipped++
