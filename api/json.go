@@ -12,7 +12,7 @@ import (
 
 // TrimJSON drops a byte order mark and surrounding white space.
 func TrimJSON(body []byte) []byte {
-	return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	return bytes.Trim(bytes.TrimPrefix(body, []byte("\ufeff")), " \t\r\n")
 }
 
 // SyntaxError explains why body, which a decoder has refused, is not JSON.

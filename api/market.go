@@ -57,7 +57,7 @@ type HistoryRequest struct {
 }
 
 func (r *HistoryRequest) check() *Error {
-	if r.Start.First() > r.End.Last() {
+	if !r.Start.IsZero() && r.Start.First() > r.End.Last() {
 		return Errorf(InvalidArgument, "start is after end").At("start")
 	}
 	return nil

@@ -36,9 +36,10 @@ func Validate(model any) error {
 }
 
 func explain(failure validator.FieldError) *Error {
-	// Go's own names, of the model and of embedded structs, start with a capital.
+	// The model's own name comes first, and those of embedded structs start with a capital.
+	_, namespace, _ := strings.Cut(failure.Namespace(), ".")
 	var path string
-	for part := range strings.SplitSeq(failure.Namespace(), ".") {
+	for part := range strings.SplitSeq(namespace, ".") {
 		if part != "" && part[:1] == strings.ToLower(part[:1]) {
 			path = joinPath(path, part)
 		}
