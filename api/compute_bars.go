@@ -1,7 +1,6 @@
 package api
 
 import (
-	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -59,6 +58,7 @@ type barReader struct {
 	columns  indicators.Bars
 	most     int // bars beyond this are checked and counted, but not kept
 	count    int
+	previous int64 // the time of the bar before
 	unsorted bool
 	problems []Problem
 	// echo makes problems quote their input, at the price of a second pass over each bar.
@@ -105,23 +105,26 @@ func (r *barReader) readMember(d *jx.Decoder, key []byte) error {
 	if slot < 0 {
 		return checkDepth(d, barDepth+1)
 	}
-	r.present |= 1 << slot
-	isISO := slot == slotTimestamp || slot == slotDate
-	if d.Next() == jx.Number && !isISO {
-		value, err := d.Float64()
-		r.values[slot], r.faults[slot] = value, nil
-		if err != nil && errors.Is(err, strconv.ErrRange) {
-			r.faults[slot], err = notFinite, nil
-		}
-		return err
-	}
 	raw, err := RawValue(d, barDepth+1)
-	if isISO {
+	r.present |= 1 << slot
+	if isISO(slot) {
 		r.values[slot], r.faults[slot] = isoSeconds(raw)
+	} else if value, length := scanNumber(raw); length > 0 {
+		r.setNumber(slot, value)
 	} else {
 		r.values[slot], r.faults[slot] = looseNumber(raw)
 	}
 	return err
+}
+
+func isISO(slot int) bool { return slot == slotTimestamp || slot == slotDate }
+
+func (r *barReader) setNumber(slot int, value float64) {
+	r.present |= 1 << slot
+	r.values[slot], r.faults[slot] = value, nil
+	if !isFinite(value) {
+		r.faults[slot] = notFinite
+	}
 }
 
 // looseNumber reads a number that may be inside a string.
@@ -188,8 +191,10 @@ func (r *barReader) finishBar() {
 	}
 	if problem := checkGeometry(bar); problem != nil {
 		r.problems = append(r.problems, problem.at(r.raw, member("bars"), index(r.count-1)))
-	} else if n := r.columns.Len(); n < r.most {
-		r.unsorted = r.unsorted || n > 0 && bar.Time <= r.columns.Time[n-1]
+		return
+	}
+	r.unsorted = r.unsorted || r.count > 1 && bar.Time <= r.previous
+	if r.previous = bar.Time; r.count <= r.most {
 		r.columns.Append(bar)
 	}
 }
@@ -238,7 +243,9 @@ func checkGeometry(bar indicators.Bar) *Problem {
 // report quotes the member at fault, or the bar if the member is missing.
 func (r *barReader) report(problem *Problem, slot int) {
 	input := r.raw
-	if r.echo {
+	if problem == notFinite {
+		input = nil // many clients could not parse a reply that holds 1e999
+	} else if r.echo {
 		_ = jx.DecodeBytes(r.raw).ObjBytes(func(d *jx.Decoder, key []byte) error { // already read once
 			value, err := d.Raw()
 			if string(key) == slotNames[slot] {

@@ -12,7 +12,7 @@ import (
 	"github.com/tickside/tickside/indicators"
 )
 
-// DecodeCompute reads and checks a compute request in one pass, putting bars
+// DecodeCompute reads and checks a compute request, putting bars
 // straight into the columns of spare, whose memory it reuses.
 //
 // Its errors have a ComputeFault as their cause. A request that is both
@@ -24,13 +24,17 @@ func DecodeCompute(body []byte, maxBars int, spare indicators.Bars) (*ComputeReq
 		body = []byte("{}")
 	}
 	body = unquote(body, jx.Object)
-	read := func(echo bool) (*computeReader, error) {
-		r := &computeReader{bars: barReader{columns: spare.Slice(0, 0), most: maxBars, echo: echo}}
-		return r, ReadWhole(body, r.readRequest)
+	r := new(computeReader)
+	restart := func(echo bool) {
+		*r = computeReader{bars: barReader{columns: spare.Slice(0, 0), most: maxBars, echo: echo}}
 	}
-	r, err := read(false)
-	if err == nil && len(r.bars.problems) > 0 {
-		r, err = read(true)
+	var err error
+	if restart(false); !r.readPlain(body) {
+		restart(false)
+		if err = ReadWhole(body, r.readRequest); err == nil && len(r.bars.problems) > 0 {
+			restart(true)
+			err = ReadWhole(body, r.readRequest)
+		}
 	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		return nil, known
