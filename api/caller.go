@@ -67,6 +67,11 @@ type Caller struct {
 	Scopes    []Scope
 	Surface   Surface
 	RequestID string
+	// PaperOnly is set when the scopes were granted for being on this machine,
+	// which holds only while no account is a broker's.
+	PaperOnly bool
+	// Charge, if set, counts a call against the caller's rate limit.
+	Charge func() error
 }
 
 // Has reports whether the caller holds the scope.

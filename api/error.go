@@ -23,6 +23,7 @@ const (
 	UnknownSymbol      Code = "unknown_symbol"
 	TooLarge           Code = "too_large"
 	SlowClient         Code = "slow_client"
+	RateLimited        Code = "rate_limited"
 	Unsupported        Code = "unsupported"
 	BadData            Code = "bad_data"
 	Cancelled          Code = "cancelled"
@@ -46,6 +47,7 @@ var statuses = map[Code]int{
 	UnknownSymbol:      http.StatusNotFound,
 	TooLarge:           http.StatusRequestEntityTooLarge,
 	SlowClient:         http.StatusRequestTimeout,
+	RateLimited:        http.StatusTooManyRequests,
 	Unsupported:        http.StatusUnprocessableEntity,
 	BadData:            http.StatusUnprocessableEntity,
 	Cancelled:          statusClientClosed,
@@ -62,6 +64,12 @@ func (c Code) Status() int {
 		return status
 	}
 	return http.StatusInternalServerError
+}
+
+// Known reports whether the code is one of ours. Another gateway may have its own.
+func (c Code) Known() bool {
+	_, ok := statuses[c]
+	return ok
 }
 
 // Error is a failure that is fit to show to the caller. It is also the body

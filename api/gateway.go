@@ -19,6 +19,10 @@ var (
 		Name: "get_status", Title: "Get the gateway's state",
 		Description: "Polled every second for /health. It must answer from memory, without waiting on a broker.",
 	}}
+	Diagnose = Operation[NoArguments, Diagnosis]{Spec{
+		Name: "diagnose", Title: "Check each part", OpenWorld: true,
+		Description: "Tries each feed and account now, for tickside doctor.",
+	}}
 	GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{Spec{
 		Name: "get_closed_bars", Title: "Get closed bars as columns", Scope: MarketData, OpenWorld: true,
 		Description: "The newest bars that had closed by end, all from one source. The sidecar computes indicators on them.",
@@ -39,6 +43,18 @@ const (
 type GatewayStatus struct {
 	Version string `json:"version"`
 	Brokers State  `json:"brokers" validate:"oneof=up degraded down" jsonschema:"Brokers and feeds together, as last seen."`
+}
+
+// Diagnosis is the result of diagnose.
+type Diagnosis struct {
+	Checks []Check `json:"checks"`
+}
+
+// Check is one finding of a Diagnosis.
+type Check struct {
+	Subject string `json:"subject"`
+	OK      bool   `json:"ok"`
+	Detail  string `json:"detail" jsonschema:"What was seen, or what to fix."`
 }
 
 // ClosedBarsRequest is the input of get_closed_bars.

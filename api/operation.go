@@ -6,8 +6,10 @@ type Spec struct {
 	Title string
 	// Description says what it returns and when to call it.
 	Description string
-	Scope       Scope
-	Effect      Effect
+	// Example is arguments that work on the demo market, as JSON.
+	Example string
+	Scope   Scope
+	Effect  Effect
 	// OpenWorld is set when it may reach a broker or a feed.
 	OpenWorld bool
 }
@@ -18,6 +20,8 @@ type Effect struct {
 	Destructive bool
 	// Accumulates is set when a second identical call does more than the first.
 	Accumulates bool
+	// SendsOrders puts an operation behind --enable-write, whatever its scope.
+	SendsOrders bool
 }
 
 // Operation ties a Spec to its input and output models, so that the sidecar and

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tickside/tickside/internal/secretfile"
 )
 
 // NewToken returns a random token of 256 bits.
@@ -29,20 +30,8 @@ func LoadOrCreateToken(path string) (string, error) {
 	if token, err := readToken(path); !errors.Is(err, fs.ErrNotExist) {
 		return token, err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".token-*")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(NewToken() + "\n")
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return "", err
-	}
-	// A link appears whole, and never replaces a token that another gateway has just made.
-	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+	// Another gateway may have just made one, which then stands.
+	if err := secretfile.Create(path, []byte(NewToken()+"\n")); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
 	return readToken(path)

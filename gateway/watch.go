@@ -9,6 +9,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/telemetry"
 )
 
 const (
@@ -99,4 +100,13 @@ func (c *Client) Watch(ctx context.Context, patience time.Duration) {
 	case <-first:
 	case <-time.After(patience):
 	}
+}
+
+// Publish adds the gateway's and the breaker's states to the metrics.
+func (c *Client) Publish(metrics *telemetry.Metrics) {
+	metrics.Up("tickside_gateway_up", "1 if the gateway answered when last asked.", nil, func() api.State {
+		gateway, _ := c.States()
+		return gateway
+	})
+	metrics.Gauge("tickside_gateway_breaker_state", "0 closed, 1 half open, 2 open.", nil, func() float64 { return float64(c.breaker.State()) })
 }

@@ -2,7 +2,10 @@ package rest
 
 import (
 	"errors"
+	"io"
+	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -18,6 +21,28 @@ func (r routes) reportFailures(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		return err
 	}
+}
+
+// turnAway refuses a request that no tool has seen.
+func (r routes) turnAway(c echo.Context, err error) error {
+	failure := api.AsError(err)
+	r.Metrics.Refused(failure.Code)
+	slog.Info("refused", "role", "sidecar", "requestId", c.Response().Header().Get(api.RequestIDHeader), "code", failure.Code, "from", c.Request().RemoteAddr)
+	return r.reportUnread(c, failure)
+}
+
+// reportUnread answers at once, then throws the body away: most clients read no
+// reply until they have sent it all, and would otherwise see only a reset.
+func (r routes) reportUnread(c echo.Context, failure *api.Error) error {
+	connection := http.NewResponseController(c.Response())
+	_ = connection.EnableFullDuplex() // these fail only on a connection that has gone
+	err := r.report(c, failure)
+	_ = connection.Flush()
+	_ = connection.SetReadDeadline(time.Now().Add(web.HeaderTimeout))
+	if _, err := io.CopyN(io.Discard, c.Request().Body, 8*api.MaxBodyBytes); !errors.Is(err, io.EOF) {
+		panic(http.ErrAbortHandler) // closes the connection, whose next bytes are not a request
+	}
+	return err
 }
 
 // report sends a failure in the form that the route's clients expect.

@@ -24,7 +24,7 @@ func (r routes) guardSite(next echo.HandlerFunc) echo.HandlerFunc {
 		request := c.Request()
 		origin := request.Header.Get("Origin")
 		if err := r.Gate.Check(request.Host, origin); err != nil {
-			return r.report(c, api.AsError(err))
+			return r.turnAway(c, err)
 		}
 		if origin != "" && r.Gate.Shares(origin) {
 			return shared(c)
@@ -49,7 +49,7 @@ func (r routes) admitted(surface api.Surface, next callerHandler) echo.HandlerFu
 		caller.Surface, caller.RequestID = surface, telemetry.RequestID(request.Header.Get(api.RequestIDHeader))
 		c.Response().Header().Set(api.RequestIDHeader, caller.RequestID)
 		if err != nil {
-			return err
+			return r.turnAway(c, err)
 		}
 		return next(api.WithCaller(request.Context(), caller), c)
 	}
@@ -62,7 +62,7 @@ func (r routes) withBody(surface api.Surface, next bodyHandler) echo.HandlerFunc
 func (r routes) readBody(ctx context.Context, c echo.Context, next bodyHandler) error {
 	body, err := r.Bodies.ReadBody(ctx, c.Request().Body, c.Request().ContentLength)
 	if err != nil {
-		return err
+		return r.turnAway(c, err)
 	}
 	defer body.Release()
 	return next(ctx, c, body.Bytes)

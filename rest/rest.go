@@ -11,6 +11,8 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/access"
 	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/openapi"
+	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
 	"github.com/tickside/tickside/internal/web"
 )
@@ -29,7 +31,8 @@ type Options struct {
 	Gate     *access.Gate
 	Toolsets tools.Toolsets
 	// Bodies pays for requests while they are in memory.
-	Bodies *memory.Budget
+	Bodies  *memory.Budget
+	Metrics *telemetry.Metrics
 }
 
 type routes struct {
@@ -48,6 +51,8 @@ func New(options Options) http.Handler {
 	router.Use(r.reportFailures)
 
 	router.Match([]string{http.MethodGet, http.MethodHead}, "/health", r.health)
+	router.GET("/metrics", echo.WrapHandler(options.Metrics.Handler()))
+	openapi.Mount(router, func() openapi.Contract { return Contract(options.Catalog) })
 	router.POST("/", r.withBody(api.REST, r.call(api.Compute.Name)))
 	router.GET("/metadata", r.withBody(api.REST, r.call(api.GetMetadata.Name)))
 	router.GET("/tools", r.admitted(api.REST, r.listTools))
@@ -101,7 +106,8 @@ func (r routes) describeTool(ctx context.Context, c echo.Context) error {
 func (r routes) callTool(ctx context.Context, c echo.Context) error {
 	name := c.Param("name")
 	if _, err := r.Catalog.Tool(ctx, name); err != nil {
-		return r.call(name)(ctx, c, nil) // refused, and recorded, without reading the body
+		_, _ = r.Catalog.Call(ctx, name, nil) // refused again, which records it
+		return r.reportUnread(c, api.AsError(err))
 	}
 	return r.readBody(ctx, c, r.call(name))
 }

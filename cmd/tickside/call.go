@@ -32,7 +32,7 @@ func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
 			return err
 		}
 	}
-	catalog, err := c.newCatalog(ctx, common, common.timeout())
+	catalog, err := c.newCatalog(ctx, common, telemetry.NewMetrics(), common.timeout())
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 type commonFlags struct {
 	StateDir       string `placeholder:"DIR" type:"path" help:"Where the gateway keeps its state (default: the user's data directory)."`
+	Keys           string `placeholder:"FILE" type:"path" help:"The file of hashed API keys (default: in the user's config directory)."`
 	LogLevel       string `placeholder:"LEVEL" env:"TICKSIDE_LOG_LEVEL,LOG_LEVEL" help:"debug, info, warn or error (default: info for servers)."`
 	MaxBars        int    `default:"100000" env:"TICKSIDE_MAX_BARS,MAX_BARS" help:"The most bars that compute takes."`
 	MinBars        int    `default:"50" env:"TICKSIDE_MIN_BARS,MIN_BARS" help:"The fewest bars for structure and summary outputs."`

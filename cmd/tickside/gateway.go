@@ -60,7 +60,7 @@ func (c *gatewayCommand) Run(ctx context.Context, common *commonFlags) (err erro
 			return fmt.Errorf("--gateway-token-file: %w", err)
 		}
 	}
-	handler, err := c.newGateway(token, telemetry.NewRecorder("gateway", slog.LevelInfo))
+	handler, err := c.newGateway(token, telemetry.NewMetrics().Recorder("gateway", slog.LevelInfo))
 	if err != nil {
 		return err
 	}

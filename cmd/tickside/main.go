@@ -25,6 +25,9 @@ type commandLine struct {
 	Gateway gatewayCommand `cmd:"" help:"Run the gateway alone, for sidecars started with --gateway."`
 	Call    callCommand    `cmd:"" help:"Call any tool."`
 	Compute computeCommand `cmd:"" help:"Compute indicators over a bar file."`
+	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
+	Doctor  doctorCommand  `cmd:"" help:"Check the settings, keys, gateway and feeds, and say what to fix."`
+	Probe   probeCommand   `cmd:"" help:"Exit with 0 if a URL answers 200, for container health checks."`
 }
 
 func main() {
@@ -35,7 +38,7 @@ func main() {
 	var line commandLine
 	parsed := kong.Parse(&line,
 		kong.Name("tickside"), kong.Description("Market analysis for scripts and AI agents."),
-		kong.DefaultEnvars("TICKSIDE"), kong.Vars{"version": api.Version},
+		kong.DefaultEnvars("TICKSIDE"), kong.Vars{"version": api.Version, "scopes": api.JoinScopes(api.AllScopes)},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: line.logLevel(parsed.Selected().Name), ReplaceAttr: inUTC})))
 

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/access"
 	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/web"
 	"github.com/tickside/tickside/rest"
 )
@@ -22,12 +24,17 @@ type serveCommand struct {
 	Listen         string   `placeholder:"HOST:PORT" help:"The address to serve on (default: 127.0.0.1:8000, or that host with the port in PORT)."`
 	AllowedOrigins []string `placeholder:"URL" help:"Web pages that may call, besides this machine's own."`
 	AllowedHosts   []string `placeholder:"NAME" help:"Host names to answer to, besides loopback ones."`
+	RateLimit      int      `default:"2000" help:"Calls a second for each key."`
 	mcpFlags
 	sidecarFlags
 }
 
 func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
-	catalog, err := c.newCatalog(context.WithoutCancel(ctx), common, startPatience)
+	if c.RateLimit < 1 {
+		return errors.New("--rate-limit must be at least 1")
+	}
+	metrics := telemetry.NewMetrics()
+	catalog, err := c.newCatalog(context.WithoutCancel(ctx), common, metrics, startPatience)
 	if err != nil {
 		return err
 	}
@@ -45,7 +52,7 @@ func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 		return err
 	}
 	handler := rest.New(rest.Options{
-		Catalog: catalog, MCP: protocol, Gate: &access.Gate{Site: site}, Toolsets: protocol.Toolsets,
+		Catalog: catalog, MCP: protocol, Gate: access.NewGate(site, common.keyFile(), c.RateLimit), Metrics: metrics, Toolsets: protocol.Toolsets,
 		Bodies: memory.NewBudget(bodyPoolBytes, common.timeout()),
 	})
 	slog.Info("listening", "role", "sidecar", "url", "http://"+listener.Addr().String())
@@ -59,7 +66,7 @@ type mcpCommand struct {
 
 func (c *mcpCommand) Run(ctx context.Context, common *commonFlags) error {
 	// Its first message may be health, with no chance to ask again.
-	catalog, err := c.newCatalog(context.WithoutCancel(ctx), common, 10*startPatience)
+	catalog, err := c.newCatalog(context.WithoutCancel(ctx), common, telemetry.NewMetrics(), 10*startPatience)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/tickside/tickside/gateway"
@@ -17,38 +19,45 @@ import (
 const (
 	bodyPoolBytes = 96 << 20
 	workPoolBytes = 288 << 20
+	// Near this size the collector works harder, so that garbage does not double what the pools hold.
+	softLimitBytes = 700 << 20
 )
 
 // sidecarFlags configure the catalog and the gateway behind it.
 type sidecarFlags struct {
-	Gateway string `placeholder:"URL" help:"Use that gateway. Without it one is embedded."`
+	Gateway     string `placeholder:"URL" help:"Use that gateway. Without it one is embedded."`
+	EnableWrite bool   `help:"Allow the tools that trade or change things. Without it no key can use them."`
 	gatewayFlags
 }
 
 // newCatalog joins the two roles. It waits up to patience for a separate gateway's first answer.
-func (f *sidecarFlags) newCatalog(ctx context.Context, common *commonFlags, patience time.Duration) (*tools.Catalog, error) {
-	client, err := f.newClient(common)
+func (f *sidecarFlags) newCatalog(ctx context.Context, common *commonFlags, metrics *telemetry.Metrics, patience time.Duration) (*tools.Catalog, error) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softLimitBytes)
+	}
+	client, err := f.newClient(common, metrics)
 	if err != nil {
 		return nil, err
 	}
 	if f.Gateway == "" {
 		patience = common.timeout()
 	}
+	client.Publish(metrics)
 	client.Watch(ctx, patience)
 	return tools.New(tools.Options{
-		Gateway: client, Recorder: telemetry.NewRecorder("sidecar", slog.LevelInfo),
+		Gateway: client, EnableWrite: f.EnableWrite, Recorder: metrics.Recorder("sidecar", slog.LevelInfo),
 		Budget: memory.NewBudget(workPoolBytes, common.timeout()), MaxBars: common.MaxBars, MinBars: common.MinBars,
 	}), nil
 }
 
-func (f *sidecarFlags) newClient(common *commonFlags) (*gateway.Client, error) {
+func (f *sidecarFlags) newClient(common *commonFlags, metrics *telemetry.Metrics) (*gateway.Client, error) {
 	token := f.GatewayToken
 	options := gateway.Options{URL: f.Gateway, Timeout: common.timeout(), Token: func() (string, error) { return token, nil }}
 	switch {
 	case f.Gateway == "":
 		token = gateway.NewToken()
 		// The sidecar's own line says all that an embedded gateway's would.
-		embedded, err := f.newGateway(token, telemetry.NewRecorder("gateway", slog.LevelDebug))
+		embedded, err := f.newGateway(token, metrics.Recorder("gateway", slog.LevelDebug))
 		if err != nil {
 			return nil, err
 		}

@@ -19,6 +19,9 @@ type Chain struct {
 // NewChain returns a chain of one or more feeds.
 func NewChain(feeds ...Feed) *Chain { return &Chain{feeds: feeds} }
 
+// Feeds returns the feeds in order.
+func (c *Chain) Feeds() []Feed { return c.feeds }
+
 // Ask puts a question about a symbol to each feed until one answers, and names that feed.
 func Ask[Answer any](ctx context.Context, c *Chain, symbol string, question func(Feed) (Answer, error)) (answer Answer, source string, err error) {
 	var outages []string

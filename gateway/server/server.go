@@ -7,6 +7,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -16,6 +17,7 @@ import (
 	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/gateway/market"
 	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/openapi"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/web"
 )
@@ -33,6 +35,7 @@ type Server struct {
 	*echo.Echo
 	options   Options
 	tokenHash [sha256.Size]byte
+	routes    []func() openapi.Route
 }
 
 // New returns a gateway.
@@ -46,6 +49,12 @@ func New(options Options) (*Server, error) {
 		web.WriteJSON(c.Response(), http.StatusOK, api.Health{OK: true, Version: api.Version, Gateway: api.Up, Brokers: s.brokers()})
 		return nil
 	})
+	s.GET("/metrics", echo.WrapHandler(options.Recorder.Handler()))
+	for name := range options.Feeds.States() {
+		options.Recorder.Up("tickside_feed_up", "1 unless the feed's last answer was an outage.", map[string]string{"feed": name},
+			func() api.State { return options.Feeds.States()[name] })
+	}
+	openapi.Mount(s.Echo, s.Contract)
 	// Polled twice a second, so not recorded as a call.
 	s.POST(api.GatewayPrefix+api.GetStatus.Name, func(c echo.Context) error {
 		web.WriteJSON(c.Response(), http.StatusOK, api.GatewayStatus{Version: api.Version, Brokers: s.brokers()})
@@ -57,8 +66,32 @@ func New(options Options) (*Server, error) {
 	handle(s, api.EnumSymbols, prices.Symbols)
 	handle(s, api.GetInstrument, prices.Instrument)
 	handle(s, api.GetClosedBars, prices.ClosedBars)
+	handle(s, api.Diagnose, s.diagnose)
 	return s, nil
 }
+
+// Contract describes what a sidecar needs of a gateway.
+func (s *Server) Contract() openapi.Contract {
+	contract := openapi.Contract{
+		Title: "Tickside gateway",
+		Description: "What a sidecar asks of its gateway. Each operation is POST /v1/NAME with the shared token as Authorization: Bearer. " +
+			"The sidecar has checked the caller's scope and the arguments, and passes the result or the failure on as it is.",
+		Routes: append(openapi.OpenRoutes(), openapi.Post(api.GatewayPrefix+api.GetStatus.Name, api.GetStatus)),
+	}
+	for _, describe := range s.routes {
+		route := describe()
+		route.Example, route.Parameters = "", callerHeaders
+		contract.Routes = append(contract.Routes, route)
+	}
+	return contract
+}
+
+var callerHeaders = []openapi.Parameter{
+	{Name: api.RequestIDHeader, In: "header", Description: "The id under which the sidecar logged the call."},
+}
+
+// openPaths hold nothing secret, and their callers (probes, Prometheus, browsers) should not hold the token.
+var openPaths = []string{"/health", "/metrics", "/openapi.json", "/docs"}
 
 func (s *Server) brokers() api.State {
 	states, down := s.options.Feeds.States(), 0
@@ -78,11 +111,12 @@ func (s *Server) brokers() api.State {
 
 func (s *Server) requireToken(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if c.Path() == "/health" {
+		if slices.Contains(openPaths, c.Path()) {
 			return next(c)
 		}
 		token, _ := web.BearerToken(c.Request().Header)
 		if hash := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(hash[:], s.tokenHash[:]) != 1 {
+			s.options.Recorder.Refused(api.Unauthorized)
 			return api.Errorf(api.Unauthorized, "the gateway needs its token, as Authorization: Bearer TOKEN")
 		}
 		return next(c)
@@ -91,7 +125,9 @@ func (s *Server) requireToken(next echo.HandlerFunc) echo.HandlerFunc {
 
 // handle serves an operation. The gateway validates again: it is the last word.
 func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(context.Context, *In) (*Out, error)) {
-	s.POST(api.GatewayPrefix+operation.Name, func(c echo.Context) error {
+	path := api.GatewayPrefix + operation.Name
+	s.routes = append(s.routes, func() openapi.Route { return openapi.Post(path, operation) })
+	s.POST(path, func(c echo.Context) error {
 		request := c.Request()
 		ctx := api.WithCaller(request.Context(), api.Caller{
 			Surface: api.REST, RequestID: telemetry.RequestID(request.Header.Get(api.RequestIDHeader)),

@@ -14,13 +14,14 @@ import (
 
 // Recorder records one role's calls.
 type Recorder struct {
+	*Metrics
 	role  string
 	level slog.Level
 }
 
-// NewRecorder returns a recorder that logs each call at that level.
-func NewRecorder(role string, level slog.Level) *Recorder {
-	return &Recorder{role: role, level: level}
+// Recorder returns a role's recorder, which logs each call at that level.
+func (m *Metrics) Recorder(role string, level slog.Level) *Recorder {
+	return &Recorder{m, role, level}
 }
 
 // Observe runs a call and records it. Any failure, a panic included, comes
@@ -44,6 +45,8 @@ func (r *Recorder) Observe(ctx context.Context, tool string, call func() error) 
 // record never logs arguments or messages, which may quote them.
 func (r *Recorder) record(ctx context.Context, tool string, elapsed time.Duration, failure *api.Error) {
 	caller, level := api.CallerOf(ctx), r.level
+	r.calls.WithLabelValues(r.role, tool, string(caller.Surface)).Inc()
+	r.duration.WithLabelValues(r.role, tool, string(caller.Surface)).Observe(elapsed.Seconds())
 	attributes := append(make([]slog.Attr, 0, 8),
 		slog.String("role", r.role), slog.String("requestId", caller.RequestID), slog.String("tool", tool),
 		slog.String("surface", string(caller.Surface)), slog.Int64("micros", elapsed.Microseconds()))
@@ -51,7 +54,12 @@ func (r *Recorder) record(ctx context.Context, tool string, elapsed time.Duratio
 		attributes = append(attributes, slog.String("key", caller.Key))
 	}
 	if failure != nil {
-		attributes = append(attributes, slog.String("code", string(failure.Code)))
+		code := "other"
+		if failure.Code.Known() {
+			code = string(failure.Code)
+		}
+		r.errors.WithLabelValues(r.role, tool, string(caller.Surface), code).Inc()
+		attributes = append(attributes, slog.String("code", code))
 		if cause := errors.Unwrap(failure); failure.Code == api.Internal && cause != nil {
 			level, attributes = slog.LevelError, append(attributes, slog.String("cause", cause.Error()))
 		}

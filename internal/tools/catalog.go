@@ -20,6 +20,8 @@ type Options struct {
 	// Budget pays for work and replies.
 	Budget           *memory.Budget
 	MaxBars, MinBars int
+	// EnableWrite allows the tools that change things. Without it no key can use them.
+	EnableWrite bool
 }
 
 // Catalog holds what the sidecar serves. Add to it before it is first used.
@@ -70,7 +72,7 @@ func (c *Catalog) All() []*Tool { return slices.Clone(c.listed) }
 
 // Tools returns those that the context's caller may use, always in the same order.
 func (c *Catalog) Tools(ctx context.Context) []*Tool {
-	return slices.DeleteFunc(c.All(), func(tool *Tool) bool { return c.permit(ctx, tool.Name, tool.Scope) != nil })
+	return slices.DeleteFunc(c.All(), func(tool *Tool) bool { return c.permitTool(ctx, tool) != nil })
 }
 
 // Tool finds a tool that the context's caller may use.
@@ -79,7 +81,7 @@ func (c *Catalog) Tool(ctx context.Context, name string) (*Tool, error) {
 	if !ok {
 		return nil, api.Errorf(api.UnknownTool, "Unknown tool: %s", api.Excerpt(name))
 	}
-	return tool, c.permit(ctx, tool.Name, tool.Scope)
+	return tool, c.permitTool(ctx, tool)
 }
 
 // Call runs a tool and returns its result, a JSON object, which the caller must
@@ -91,18 +93,13 @@ func (c *Catalog) Call(ctx context.Context, name string, arguments []byte) (resu
 	}
 	err = c.options.Recorder.Observe(ctx, label, func() error {
 		tool, err := c.Tool(ctx, name)
+		if charge := api.CallerOf(ctx).Charge; err == nil && charge != nil {
+			err = charge()
+		}
 		if err == nil {
 			result, err = tool.run(ctx, arguments)
 		}
 		return err
 	})
 	return result, err
-}
-
-// permit is the one rule of who may use what.
-func (c *Catalog) permit(ctx context.Context, what string, scope api.Scope) error {
-	if api.CallerOf(ctx).Has(scope) {
-		return nil
-	}
-	return api.Errorf(api.Forbidden, "%s needs the %s scope, which only callers on a loopback listener have", what, scope)
 }

@@ -106,7 +106,7 @@ func WriteFailure(w http.ResponseWriter, failure *api.Error, body any) {
 	switch failure.Code {
 	case api.Unauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	case api.Overloaded:
+	case api.Overloaded, api.RateLimited:
 		w.Header().Set("Retry-After", "1")
 	}
 	WriteJSON(w, failure.Code.Status(), body)

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/access"
+)
+
+type keysCommand struct {
+	Create createKeyCommand `cmd:"" help:"Create a key and print it. Only its hash is kept."`
+	List   listKeysCommand  `cmd:"" help:"List the keys' names and scopes."`
+	Revoke revokeKeyCommand `cmd:"" help:"Revoke a key. Running servers refuse it from their next request."`
+}
+
+type createKeyCommand struct {
+	Name   string   `arg:"" help:"Who or what the key is for. It appears in logs."`
+	Scopes []string `placeholder:"A,B" default:"MarketData,AccountsRead,PortfoliosRead" env:"-" help:"Any of ${scopes} (default: the first three, which only read)."`
+}
+
+func (c *createKeyCommand) Run(common *commonFlags) error {
+	scopes := []api.Scope{}
+	for _, name := range c.Scopes {
+		scope, err := api.ParseScope(strings.TrimSpace(name))
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(scopes, scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	if slices.Contains(scopes, api.Operator) {
+		if err := askPerson("An Operator key can approve real orders and lift a halt. Create it?"); err != nil {
+			return err
+		}
+	}
+	file := common.keyFile()
+	secret, err := file.Create(c.Name, scopes)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Created %s (%s) in %s. The key is shown only now, and HTTP callers need one from here on.\n", c.Name, api.JoinScopes(scopes), file.Path)
+	_, err = fmt.Println(secret)
+	return err
+}
+
+// askPerson needs a terminal, so that a script or an agent cannot say yes by piping it in.
+func askPerson(question string) error {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return errors.New("a person must confirm this at a terminal, and standard input is not one")
+	}
+	fmt.Fprint(os.Stderr, question, " [y/N] ")
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("not confirmed, so nothing was done")
+	}
+	return nil
+}
+
+type listKeysCommand struct{}
+
+func (listKeysCommand) Run(common *commonFlags) error {
+	keys, err := common.keyFile().Read()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if len(keys) == 0 {
+		fmt.Fprintln(os.Stderr, "There are no keys; tickside keys create NAME makes one.")
+		return nil
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "name\tcreated\tscopes")
+	for _, key := range keys {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", key.Name, key.Created.Format(time.RFC3339), api.JoinScopes(key.Scopes))
+	}
+	return table.Flush()
+}
+
+type revokeKeyCommand struct {
+	Name string `arg:"" help:"The key's name."`
+}
+
+func (c *revokeKeyCommand) Run(common *commonFlags) error {
+	if err := common.keyFile().Revoke(c.Name); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "Revoked", c.Name+".")
+	return nil
+}
+
+func (f *commonFlags) keyFile() access.KeyFile { return access.FindKeyFile(f.Keys) }

@@ -1,0 +1,44 @@
+package server
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/feed"
+)
+
+func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnosis, error) {
+	diagnosis := &api.Diagnosis{}
+	for _, source := range s.options.Feeds.Feeds() {
+		diagnosis.Checks = append(diagnosis.Checks, checkFeed(ctx, source)...)
+	}
+	return diagnosis, ctx.Err()
+}
+
+// checkFeed lists the feed's symbols, and asks for a quote of one.
+func checkFeed(ctx context.Context, source feed.Feed) []api.Check {
+	subject := "feed " + source.Name()
+	listings, err := source.Symbols(ctx)
+	if err != nil {
+		return []api.Check{{Subject: subject, Detail: api.AsError(err).Message}}
+	}
+	var checks []api.Check
+	var good []string
+	for _, listing := range listings {
+		if listing.Problem == "" {
+			good = append(good, listing.Symbol)
+		} else {
+			checks = append(checks, api.Check{Subject: subject + ", " + listing.Symbol, Detail: listing.Problem})
+		}
+	}
+	if len(good) == 0 {
+		return append(checks, api.Check{Subject: subject, Detail: "it has no usable symbol; bar files are named SYMBOL.csv or SYMBOL_anything.csv"})
+	}
+	quote, err := source.Quote(ctx, good[0])
+	if err != nil {
+		return append(checks, api.Check{Subject: subject, Detail: api.AsError(err).Message})
+	}
+	detail := fmt.Sprintf("%d symbols; %s was %s at %s", len(good), quote.Symbol, quote.Last, quote.Timestamp.UTC().Format("2006-01-02 15:04:05Z"))
+	return append(checks, api.Check{Subject: subject, OK: true, Detail: detail})
+}

@@ -1,0 +1,65 @@
+package openapi
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tickside/tickside/api"
+)
+
+// Field is one row of a schema laid out as a table.
+type Field struct {
+	Path, Type, Notes string
+	Required          bool
+}
+
+// Fields lists a schema's members, and theirs, depth first.
+func Fields(schema *api.Schema) []Field { return appendFields(nil, schema, "") }
+
+func appendFields(fields []Field, schema *api.Schema, path string) []Field {
+	switch {
+	case schema == nil:
+		return fields
+	case schema.Items != nil:
+		return appendFields(fields, schema.Items, path+"[]")
+	case len(schema.PropertyOrder) == 0:
+		return appendFields(fields, schema.AdditionalProperties, path+".*")
+	}
+	for _, name := range schema.PropertyOrder {
+		member, memberPath := schema.Properties[name], strings.TrimPrefix(path+"."+name, ".")
+		fields = append(fields, Field{memberPath, typeName(member), notes(member), slices.Contains(schema.Required, name)})
+		fields = appendFields(fields, member, memberPath)
+	}
+	return fields
+}
+
+func typeName(schema *api.Schema) string {
+	switch {
+	case schema.Items != nil:
+		return typeName(schema.Items) + "[]"
+	case schema.Type != "":
+		return schema.Type
+	case len(schema.Types) > 2:
+		return "any"
+	}
+	return strings.Join(schema.Types, " or ")
+}
+
+func notes(schema *api.Schema) string {
+	parts := []string{schema.Description}
+	if schema.Enum != nil {
+		choices := make([]string, len(schema.Enum))
+		for i, choice := range schema.Enum {
+			choices[i] = fmt.Sprint(choice)
+		}
+		parts = append(parts, "One of "+strings.Join(choices, ", ")+".")
+	}
+	if schema.Default != nil {
+		parts = append(parts, "Default "+strings.Trim(string(schema.Default), `"`)+".")
+	}
+	if schema.Maximum != nil {
+		parts = append(parts, fmt.Sprintf("At most %.0f.", *schema.Maximum))
+	}
+	return strings.TrimSpace(strings.Join(parts, " "))
+}
