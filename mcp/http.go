@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/tools"
@@ -37,8 +38,8 @@ func (s *Server) ServeRPC(ctx context.Context, w http.ResponseWriter, r *http.Re
 		return err
 	}
 	messages, isBatch, fault := parse(body)
-	if version := r.Header.Get(versionHeaderKey); fault == nil && isBatch && version > lastWithBatches {
-		fault = badRequest(codeInvalidRequest, "Invalid request: revisions after "+lastWithBatches+" have no batches")
+	if fault == nil && isBatch {
+		fault = checkBatch(r.Header.Get(versionHeaderKey))
 	}
 	messages = slices.DeleteFunc(messages, func(m message) bool { return !m.needsReply() })
 	switch {
@@ -47,8 +48,7 @@ func (s *Server) ServeRPC(ctx context.Context, w http.ResponseWriter, r *http.Re
 	case len(messages) == 0:
 		w.WriteHeader(http.StatusAccepted)
 	case isBatch:
-		web.BeginJSON(w, http.StatusOK)
-		_ = buffered(w, func(out *bufio.Writer) { s.answerBatch(ctx, x, messages, r.Header, out) }) // fails only if the caller has gone
+		s.sendBatch(ctx, w, r.Header, x, messages)
 	default:
 		x.message = &messages[0]
 		send(w, s.answer(ctx, x, r.Header))
@@ -56,16 +56,16 @@ func (s *Server) ServeRPC(ctx context.Context, w http.ResponseWriter, r *http.Re
 	return nil
 }
 
-// answerBatch writes each reply before it makes the next, so a batch holds no more memory than one call.
-func (s *Server) answerBatch(ctx context.Context, x exchange, messages []message, header http.Header, out *bufio.Writer) {
-	separator := byte('[')
-	for i := range messages {
+func (s *Server) sendBatch(ctx context.Context, w http.ResponseWriter, header http.Header, x exchange, messages []message) {
+	web.BeginJSON(w, http.StatusOK)
+	answer := func(i int) *response {
 		x.message = &messages[i]
-		out.WriteByte(separator)
-		s.answer(ctx, x, header).write(out)
-		separator = ','
+		reply := s.answer(ctx, x, header)
+		// The time that calls take must not count against the client's time to read.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(web.TransferTimeout))
+		return reply
 	}
-	out.WriteByte(']')
+	_ = buffered(w, func(out *bufio.Writer) { writeBatch(out, len(messages), answer) }) // fails only if the caller has gone
 }
 
 func send(w http.ResponseWriter, r *response) {

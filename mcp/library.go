@@ -2,6 +2,8 @@ package mcp
 
 import (
 	"context"
+	"log/slog"
+	"net/url"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -67,8 +69,11 @@ type completion struct {
 }
 
 // faultOf reports a catalog error from a method that has no isError.
-func faultOf(err error) *rpcError {
+func faultOf(ctx context.Context, err error) *rpcError {
 	failure := api.AsError(err)
+	if failure.Code == api.Internal { // the caller is told to look here
+		slog.ErrorContext(ctx, "an MCP method failed", "requestId", api.CallerOf(ctx).RequestID, "cause", err.Error())
+	}
 	fault := invalidParams(failure.Message)
 	if failure.Code.Status() >= 500 {
 		fault.Code = codeInternal
@@ -81,10 +86,10 @@ func (s *Server) listResources(ctx context.Context, x *exchange) (any, *rpcError
 	for _, family := range s.Catalog.Resources(ctx) {
 		names, err := family.List(ctx)
 		if err != nil {
-			return nil, faultOf(err)
+			return nil, faultOf(ctx, err)
 		}
 		for _, name := range names {
-			result.Resources = append(result.Resources, resource{URI: family.Prefix + name, Name: name, MIMEType: family.MIMEType})
+			result.Resources = append(result.Resources, resource{URI: family.Prefix + url.PathEscape(name), Name: name, MIMEType: family.MIMEType})
 		}
 	}
 	return result, nil
@@ -104,11 +109,16 @@ func (s *Server) readResource(ctx context.Context, x *exchange) (any, *rpcError)
 	if x.params.uri == "" {
 		return nil, invalidParams("params.uri must name a resource")
 	}
-	text, mimeType, err := s.Catalog.ReadResource(ctx, x.params.uri)
+	// Clients percent-encode a name when they fill in a template, as listResources does.
+	uri, err := url.PathUnescape(x.params.uri)
+	if err != nil {
+		return nil, invalidParams("params.uri: " + err.Error())
+	}
+	text, mimeType, err := s.Catalog.ReadResource(ctx, uri)
 	if err == nil {
 		return resourceContents{[]resourceText{{x.params.uri, mimeType, text}}, x.cacheable(liveTTL)}, nil
 	}
-	fault := faultOf(err)
+	fault := faultOf(ctx, err)
 	if api.HasCode(err, api.NotFound) {
 		if fault.Data = (&errorData{URI: x.params.uri}); !x.modern {
 			fault.Code = codeResourceNotFound
@@ -124,7 +134,7 @@ func (s *Server) getPrompt(ctx context.Context, x *exchange) (any, *rpcError) {
 	}
 	text, description, err := s.Catalog.RenderPrompt(ctx, x.params.name, arguments)
 	if err != nil {
-		return nil, faultOf(err)
+		return nil, faultOf(ctx, err)
 	}
 	return renderedPrompt{description, []promptMessage{{"user", textBlock{"text", text}}}, x.complete()}, nil
 }
@@ -138,7 +148,7 @@ func (s *Server) suggest(ctx context.Context, x *exchange) (any, *rpcError) {
 	}
 	candidates, err := s.candidates(ctx, ref.URI, ref.Name, argument.Name)
 	if err != nil {
-		return nil, faultOf(err)
+		return nil, faultOf(ctx, err)
 	}
 	values := []string{}
 	for _, candidate := range candidates {

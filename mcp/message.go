@@ -55,13 +55,14 @@ type message struct {
 	params params
 	// isReply marks an answer to a request of ours; we send none, so it is ignored.
 	isReply bool
+	inBatch bool
 	fault   *rpcError
 }
 
 // params holds the members that any method reads.
 type params struct {
 	name, uri       string
-	protocolVersion string // of initialize
+	protocolVersion string // of the handshake
 	arguments       jx.Raw
 	ref, argument   jx.Raw // of completion/complete
 	requestID       jx.Raw // of notifications/cancelled
@@ -81,7 +82,7 @@ func parse(body []byte) (messages []message, isBatch bool, fault *rpcError) {
 		if len(messages) == api.MaxBatch {
 			return errBatchTooLong
 		}
-		messages = append(messages, message{})
+		messages = append(messages, message{inBatch: isBatch})
 		return messages[len(messages)-1].read(d)
 	}
 	isBatch = jx.Raw(body).Type() == jx.Array

@@ -65,6 +65,22 @@ func (r *response) write(out *bufio.Writer) {
 	out.WriteByte('}')
 }
 
+// writeBatch writes each reply before it asks for the next, so a batch holds no more
+// memory than one call. It leaves out nil replies, and writes nothing if all are.
+func writeBatch(out *bufio.Writer, count int, answer func(i int) *response) {
+	separator := byte('[')
+	for i := range count {
+		if reply := answer(i); reply != nil {
+			out.WriteByte(separator)
+			reply.write(out)
+			separator = ','
+		}
+	}
+	if separator == ',' {
+		out.WriteByte(']')
+	}
+}
+
 // writeResult sends a tool's result twice, as text and as structure, from one encoding.
 func (r *response) writeResult(out *bufio.Writer) {
 	if r.structured == nil {

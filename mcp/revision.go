@@ -28,18 +28,34 @@ func unsupportedVersion(requested string) *rpcError {
 	return fault
 }
 
+var errNoBatches = badRequest(codeInvalidRequest, "Invalid request: revisions after "+lastWithBatches+" have no batches")
+
+// checkBatch holds a batch to the version that its header states.
+func checkBatch(stated string) *rpcError {
+	switch {
+	case stated != "" && !slices.Contains(supportedVersions, stated):
+		return unsupportedVersion(stated)
+	case stated > lastWithBatches:
+		return errNoBatches
+	}
+	return nil
+}
+
 // checkRevision decides which rules a request follows, and holds it to them.
 // header is nil on stdio.
 func checkRevision(m *message, header http.Header) (modern bool, fault *rpcError) {
 	stated := header.Get(versionHeaderKey)
 	if !m.params.hasMetaVersion && stated != modernVersion && m.method != "server/discover" {
-		// initialize negotiates, so it may open with a version that we lack.
-		if stated != "" && m.method != "initialize" && !slices.Contains(legacyVersions, stated) {
+		// The handshake negotiates, so it may open with a legacy version that we lack.
+		negotiates := m.method == "initialize" && stated < modernVersion
+		if stated != "" && !negotiates && !slices.Contains(legacyVersions, stated) {
 			return false, unsupportedVersion(stated)
 		}
 		return false, nil
 	}
 	switch {
+	case m.inBatch:
+		return true, errNoBatches
 	case m.params.metaVersion == "" || !m.params.hasCapabilities:
 		return true, badRequest(codeInvalidParams, "params._meta must hold io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities")
 	case header != nil && stated != m.params.metaVersion:

@@ -4,7 +4,9 @@ package mcp
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"runtime/debug"
 	"slices"
 
 	"github.com/goccy/go-json"
@@ -86,7 +88,12 @@ func (s *Server) answer(ctx context.Context, x exchange, header http.Header) *re
 	return s.dispatch(ctx, &x)
 }
 
-func (s *Server) dispatch(ctx context.Context, x *exchange) *response {
+func (s *Server) dispatch(ctx context.Context, x *exchange) (reply *response) {
+	defer func() { // on stdio, one bad resource or prompt would otherwise end the process
+		if panicked := recover(); panicked != nil {
+			reply = &response{id: x.id, fault: faultOf(ctx, fmt.Errorf("panic: %v\n%s", panicked, debug.Stack()))}
+		}
+	}()
 	var result any
 	var fault *rpcError
 	switch {

@@ -89,7 +89,7 @@ func (st *stream) start(line *memory.Buffer) {
 		messages, isBatch = []message{{fault: fault}}, false
 	}
 	for _, m := range messages {
-		if m.method != "notifications/cancelled" {
+		if m.method != "notifications/cancelled" || m.params.requestID == nil {
 			continue
 		}
 		if cancel, ok := st.running.Load(string(m.params.requestID)); ok {
@@ -101,43 +101,71 @@ func (st *stream) start(line *memory.Buffer) {
 	}
 	weight := int64(max(len(line.Bytes), requestBytes))
 	_ = st.room.Acquire(context.Background(), weight) // cannot fail
-	caller := st.caller
-	caller.RequestID = telemetry.RequestID("")
-	ctx, cancel := context.WithCancel(api.WithCaller(context.Background(), caller))
-	id := string(messages[0].id)
-	if !isBatch {
-		st.running.Store(id, &cancel)
+	answers := make([]func() *response, len(messages))
+	for i := range messages {
+		answers[i] = st.accept(&messages[i])
 	}
 	go func() {
 		defer st.room.Release(weight)
 		defer line.Release()
-		defer cancel()
-		defer st.running.CompareAndDelete(id, &cancel)
-		st.answer(ctx, messages, isBatch)
+		if isBatch {
+			st.send(func(out *bufio.Writer) { writeBatch(out, len(answers), func(i int) *response { return answers[i]() }) })
+		} else if reply := answers[0](); reply != nil {
+			st.send(reply.write)
+		}
 	}()
 }
 
-func (st *stream) answer(ctx context.Context, messages []message, isBatch bool) {
-	x := exchange{message: &messages[0], markdown: st.server.Markdown}
-	if isBatch {
-		st.send(func(out *bufio.Writer) { st.server.answerBatch(ctx, x, messages, nil, out) })
-		return
-	}
-	if reply := st.server.answer(ctx, x, nil); ctx.Err() == nil {
-		st.send(reply.write)
-	} else { // a cancelled request gets no reply
-		reply.structured.Release()
+// accept lets a request be cancelled from now on. answer runs it, and returns nil if it was.
+func (st *stream) accept(m *message) (answer func() *response) {
+	caller := st.caller
+	caller.RequestID = telemetry.RequestID("")
+	ctx, cancel := context.WithCancel(api.WithCaller(context.Background(), caller))
+	id := string(m.id)
+	st.running.Store(id, &cancel)
+	return func() *response {
+		defer cancel()
+		defer st.running.CompareAndDelete(id, &cancel)
+		if ctx.Err() != nil {
+			return nil
+		}
+		reply := st.server.answer(ctx, exchange{message: m, markdown: st.server.Markdown}, nil)
+		if ctx.Err() != nil {
+			reply.structured.Release()
+			return nil
+		}
+		return reply
 	}
 }
 
+// send writes one line, unless write gives nothing.
 func (st *stream) send(write func(*bufio.Writer)) {
-	st.output.Lock()
-	defer st.output.Unlock()
-	err := buffered(st.out, func(out *bufio.Writer) {
-		write(out)
-		out.WriteByte('\n')
+	line := &lineWriter{stream: st}
+	err := buffered(line, func(out *bufio.Writer) {
+		if write(out); line.begun || out.Buffered() > 0 {
+			out.WriteByte('\n')
+		}
 	})
+	if !line.begun {
+		return
+	}
+	defer st.output.Unlock()
 	if err != nil {
 		st.writeErr = err
 	}
+}
+
+// lineWriter takes the output only at its first write, so that a batch holds
+// up no other reply while it runs and its own still fit the buffer.
+type lineWriter struct {
+	stream *stream
+	begun  bool
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	if !w.begun {
+		w.stream.output.Lock()
+		w.begun = true
+	}
+	return w.stream.out.Write(p)
 }
