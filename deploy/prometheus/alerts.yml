@@ -51,11 +51,11 @@ groups:
           summary: "Over 5% of calls to {{ $labels.tool }} fail."
 
       - alert: TicksideCallsSlow
-        expr: histogram_quantile(0.95, sum by (tool, le) (rate(tickside_call_duration_seconds_bucket{role="sidecar"}[5m]))) > 2
+        expr: histogram_quantile(0.95, sum by (tool, le) (rate(tickside_call_duration_seconds_bucket{role="sidecar"}[5m]))) > 2.5
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "Over 5% of calls to {{ $labels.tool }} take more than 2 s."
+          summary: "Over 5% of calls to {{ $labels.tool }} take more than 2.5 s."
 
       - alert: TicksideCallersRefused
         expr: sum by (code) (rate(tickside_refusals_total[5m])) > 0.1

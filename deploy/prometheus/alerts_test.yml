@@ -85,16 +85,17 @@ tests:
     interval: 1m
     input_series:
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="compute", le="2.5"}', values: 0+90x15}
+      - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="compute", le="10"}', values: 0+100x15}
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="compute", le="+Inf"}', values: 0+100x15}
-      - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="get_quote", le="1"}', values: 0+98x15}
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="get_quote", le="2.5"}', values: 0+98x15}
+      - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="get_quote", le="10"}', values: 0+100x15}
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="get_quote", le="+Inf"}', values: 0+100x15}
     alert_rule_test:
       - alertname: TicksideCallsSlow
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: warning, tool: compute}
-            exp_annotations: {summary: Over 5% of calls to compute take more than 2 s.}
+            exp_annotations: {summary: Over 5% of calls to compute take more than 2.5 s.}
 
   - name: refusals add up across replicas
     interval: 1m
