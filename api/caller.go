@@ -58,6 +58,8 @@ const (
 	MCP   Surface = "mcp"
 	Stdio Surface = "stdio"
 	CLI   Surface = "cli"
+	// Desk is the gateway acting by itself.
+	Desk Surface = "desk"
 )
 
 // Caller is who is asking. The zero Caller has no scope.

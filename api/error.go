@@ -32,6 +32,14 @@ const (
 	GatewayUnavailable Code = "gateway_unavailable"
 	Overloaded         Code = "overloaded"
 	Timeout            Code = "timeout"
+
+	RiskRejected      Code = "risk_rejected"
+	BrokerRejected    Code = "broker_rejected"
+	BrokerUnavailable Code = "broker_unavailable"
+	StoreUnavailable  Code = "store_unavailable"
+	Conflict          Code = "conflict"
+	PossibleDuplicate Code = "possible_duplicate"
+	OutcomeUnknown    Code = "outcome_unknown"
 )
 
 // statusClientClosed is nginx's status for a caller that went away.
@@ -55,6 +63,13 @@ var statuses = map[Code]int{
 	FeedUnavailable:    http.StatusBadGateway,
 	GatewayUnavailable: http.StatusServiceUnavailable,
 	Overloaded:         http.StatusServiceUnavailable,
+	RiskRejected:       http.StatusUnprocessableEntity,
+	BrokerRejected:     http.StatusUnprocessableEntity,
+	BrokerUnavailable:  http.StatusBadGateway,
+	StoreUnavailable:   http.StatusServiceUnavailable,
+	Conflict:           http.StatusConflict,
+	PossibleDuplicate:  http.StatusConflict,
+	OutcomeUnknown:     http.StatusGatewayTimeout,
 	Timeout:            http.StatusGatewayTimeout,
 }
 
@@ -79,6 +94,11 @@ type Error struct {
 	Message string `json:"error" jsonschema:"What went wrong and what to do next."`
 	Code    Code   `json:"code" jsonschema:"A stable name for the kind of failure."`
 	Field   string `json:"field,omitempty" jsonschema:"The path of the argument at fault."`
+
+	Mode          Mode        `json:"mode,omitempty" jsonschema:"For an order: paper, practice or live."`
+	OrderID       string      `json:"orderID,omitempty" jsonschema:"The order in the ledger that this is about."`
+	ClientOrderID string      `json:"clientOrderID,omitempty" jsonschema:"The id to look up, or to retry with."`
+	Violations    []Violation `json:"violations,omitempty" jsonschema:"For risk_rejected: every rule that was broken."`
 
 	cause error
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +27,7 @@ func schemaOf(model reflect.Type, input bool) *Schema {
 		reflect.TypeFor[Decimal]():         {Type: "number"},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
 		reflect.TypeFor[Timeframe]():       {Type: "string"},
+		reflect.TypeFor[Cursor]():          {Type: "string"},
 		reflect.TypeFor[Moment]():          {Type: "string"},
 		reflect.TypeFor[json.RawMessage](): {Types: []string{"object", "array", "string", "number", "boolean", "null"}},
 		reflect.TypeFor[Scalar]():          {Types: []string{"number", "string"}},
@@ -66,6 +68,9 @@ func refine(schema *Schema, model reflect.Type, input bool) {
 		for _, field := range modelFields(model) {
 			refine(schema.Properties[field.name], field.kind, input)
 			field.constrain(schema.Properties[field.name])
+			if member := schema.Properties[field.name]; field.kind.Kind() == reflect.Pointer && slices.Contains(schema.Required, field.name) {
+				member.Type, member.Types = "", []string{member.Type, "null"} // only results have these
+			}
 		}
 	}
 }

@@ -15,6 +15,10 @@ type checker interface{ check() *Error }
 var tagValidator = sync.OnceValue(func() *validator.Validate {
 	v := validator.New(validator.WithRequiredStructEnabled())
 	v.RegisterTagNameFunc(jsonName)
+	_ = v.RegisterValidation("positive", func(field validator.FieldLevel) bool { // fails only on an empty name
+		number, ok := reflect.TypeAssert[Decimal](field.Field())
+		return ok && number.IsPositive()
+	})
 	return v
 })
 
@@ -55,6 +59,8 @@ func explain(failure validator.FieldError) *Error {
 	switch failure.Tag() {
 	case "required":
 		rule = "is required"
+	case "positive":
+		rule = "must be a number above 0"
 	case "min":
 		rule = "must " + verb + " at least " + failure.Param() + unit
 	case "max":

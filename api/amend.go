@@ -1,0 +1,123 @@
+package api
+
+import "strings"
+
+// Exits changes a stop and a target. One that is left out stays.
+type Exits struct {
+	StopLoss     *Decimal `json:"stopLoss,omitempty" validate:"omitnil,positive"`
+	TakeProfit   *Decimal `json:"takeProfit,omitempty" validate:"omitnil,positive"`
+	RemoveStop   bool     `json:"removeStop,omitempty"`
+	RemoveTarget bool     `json:"removeTarget,omitempty"`
+}
+
+func (e *Exits) checkExits() *Error {
+	switch {
+	case e.StopLoss != nil && e.RemoveStop:
+		return Errorf(InvalidArgument, "give stopLoss or removeStop, not both").At("removeStop")
+	case e.TakeProfit != nil && e.RemoveTarget:
+		return Errorf(InvalidArgument, "give takeProfit or removeTarget, not both").At("removeTarget")
+	}
+	return nil
+}
+
+// ModifyOrderRequest is the input of modify_order.
+type ModifyOrderRequest struct {
+	OrderID    string      `json:"orderID" validate:"required,max=128"`
+	Quantity   *Decimal    `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"The new total, in units."`
+	Lots       *Decimal    `json:"lots,omitempty" validate:"omitnil,positive"`
+	Type       OrderType   `json:"type,omitempty" validate:"omitempty,oneof=market limit stop stopLimit"`
+	LimitPrice *Decimal    `json:"limitPrice,omitempty" validate:"omitnil,positive"`
+	StopPrice  *Decimal    `json:"stopPrice,omitempty" validate:"omitnil,positive"`
+	TIF        TimeInForce `json:"tif,omitempty" validate:"omitempty,oneof=day gtc"`
+	Exits
+	AccountRef
+}
+
+func (r *ModifyOrderRequest) check() *Error {
+	switch {
+	case countSet(r.Quantity, r.Lots) > 1:
+		return Errorf(InvalidArgument, "give quantity or lots, not both").At("lots")
+	case *r == ModifyOrderRequest{OrderID: r.OrderID, AccountRef: r.AccountRef}:
+		return Errorf(InvalidArgument, "nothing to change; give a price, a quantity, tif, stopLoss or takeProfit")
+	}
+	return r.checkExits()
+}
+
+// CancelRequest is the input of cancel_order.
+type CancelRequest struct {
+	OrderID List `json:"orderID" validate:"required,max=100,dive,max=128" jsonschema:"One id, or several with commas between."`
+	AccountRef
+}
+
+// Cancellation is the result of cancel_order. It fails as a whole only if no order could be cancelled.
+type Cancellation struct {
+	AccountHeader
+	Orders []Order        `json:"orders"`
+	Failed []OrderProblem `json:"failed,omitempty"`
+}
+
+// OrderProblem says why an order was not cancelled.
+type OrderProblem struct {
+	OrderID string `json:"orderID"`
+	Code    Code   `json:"code"`
+	Reason  string `json:"reason"`
+}
+
+// PositionRef names a position.
+type PositionRef struct {
+	PositionID string `json:"positionID,omitempty" validate:"max=128" jsonschema:"Give this or symbol."`
+	Symbol     string `json:"symbol,omitempty" validate:"max=128"`
+}
+
+func (p *PositionRef) checkRef() *Error {
+	if *p == (PositionRef{}) {
+		return Errorf(InvalidArgument, "give positionID or symbol").At("positionID")
+	}
+	return nil
+}
+
+// ModifyPositionRequest is the input of modify_position.
+type ModifyPositionRequest struct {
+	PositionRef
+	Exits
+	AccountRef
+}
+
+func (r *ModifyPositionRequest) check() *Error {
+	if r.Exits == (Exits{}) {
+		return Errorf(InvalidArgument, "nothing to change; give stopLoss, takeProfit, removeStop or removeTarget")
+	}
+	if err := r.checkRef(); err != nil {
+		return err
+	}
+	return r.checkExits()
+}
+
+// PositionChange is the result of modify_position: the position as read back.
+type PositionChange struct {
+	AccountHeader
+	Position
+	Pending *Order `json:"pending,omitempty" jsonschema:"Present if the change awaits approval and has not been made."`
+}
+
+// CloseRequest is the input of close_position.
+type CloseRequest struct {
+	PositionRef
+	Quantity *Decimal `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"In units; by default all."`
+	Lots     *Decimal `json:"lots,omitempty" validate:"omitnil,positive"`
+	Idempotency
+}
+
+func (r *CloseRequest) check() *Error {
+	if countSet(r.Quantity, r.Lots) > 1 {
+		return Errorf(InvalidArgument, "give quantity or lots, not both").At("lots")
+	}
+	return r.checkRef()
+}
+
+// Fingerprint implements Idempotent.
+func (r *CloseRequest) Fingerprint() string {
+	plain := *r
+	plain.Idempotency, plain.Symbol = Idempotency{}, strings.ToUpper(r.Symbol)
+	return fingerprint(ClosePosition.Name, plain)
+}

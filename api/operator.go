@@ -1,0 +1,81 @@
+package api
+
+import (
+	"time"
+
+	"github.com/goccy/go-json"
+)
+
+// The operations for the person in charge, which the gateway runs.
+var (
+	ApproveOrder = Operation[DecisionRequest, Order]{Spec{
+		Name: "approve_order", Title: "Approve an order", Scope: Operator, OpenWorld: true, Effect: changesOrders,
+		Description: "Checks a waiting order against the limits again, then sends it. Call it after reading the order in get_orders.",
+		Example:     `{"orderID":"T7K2M4QX9ABCD"}`,
+	}}
+	RejectOrder = Operation[DecisionRequest, Order]{Spec{
+		Name: "reject_order", Title: "Reject an order", Scope: Operator, Effect: Effect{Writes: true, Destructive: true},
+		Description: "Turns down an order that awaits approval. Call it when the order should not be sent.",
+		Example:     `{"orderID":"T7K2M4QX9ABCD","reason":"Too large."}`,
+	}}
+	SettleOrder = Operation[SettleRequest, Order]{Spec{
+		Name: "settle_order", Title: "Settle an unknown order", Scope: Operator, OpenWorld: true, Effect: Effect{Writes: true, Destructive: true},
+		Description: "Records what became of an order whose status is unknown. Call it only after looking at the broker's own records.",
+		Example:     `{"orderID":"T7K2M4QX9ABCD","status":"rejected"}`,
+	}}
+	ResumeTrading = Operation[ResumeRequest, SystemStatus]{Spec{
+		Name: "resume_trading", Title: "Resume trading", Scope: Operator, OpenWorld: true, Effect: Effect{Writes: true},
+		Description: "Lifts a halt. A loss limit that is still passed stays in force. Call it when the cause has been dealt with.",
+	}}
+	GetAuditLog = Operation[AuditQuery, AuditLog]{Spec{
+		Name: "get_audit_log", Title: "Get the audit log", Scope: Operator,
+		Description: "Who asked for what, and what was decided, newest first. Call it to review what agents have done.",
+	}}
+)
+
+// DecisionRequest is the input of approve_order and reject_order.
+type DecisionRequest struct {
+	OrderID string `json:"orderID" validate:"required,max=128"`
+	Reason  string `json:"reason,omitempty" validate:"max=500"`
+	AccountRef
+}
+
+// SettleRequest is the input of settle_order.
+type SettleRequest struct {
+	DecisionRequest
+	Status         Status   `json:"status" validate:"oneof=filled cancelled rejected expired" jsonschema:"rejected if the broker never had it."`
+	FilledQuantity *Decimal `json:"filledQuantity,omitempty" validate:"omitnil,positive" jsonschema:"For an order that filled in part."`
+	AveragePrice   *Decimal `json:"averagePrice,omitempty" validate:"omitnil,positive"`
+}
+
+// ResumeRequest is the input of resume_trading.
+type ResumeRequest struct {
+	AccountKey string `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Leave it out to resume every account."`
+	Reason     string `json:"reason,omitempty" validate:"max=500"`
+}
+
+// AuditQuery is the input of get_audit_log.
+type AuditQuery struct {
+	AccountKey string `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Leave it out for every account."`
+	Cursor     Cursor `json:"cursor,omitempty" jsonschema:"A reply's nextCursor."`
+	Page
+}
+
+// AuditLog is the result of get_audit_log.
+type AuditLog struct {
+	Entries    []AuditEntry `json:"entries"`
+	NextCursor Cursor       `json:"nextCursor,omitempty" jsonschema:"Present when there are older entries; pass it as cursor."`
+}
+
+// AuditEntry is one request or decision.
+type AuditEntry struct {
+	Time time.Time `json:"time"`
+	AccountHeader
+	Key       string          `json:"key,omitempty" jsonschema:"The name of the caller's key, if there was one."`
+	Surface   Surface         `json:"surface" jsonschema:"How the call came in; desk for what the gateway did by itself."`
+	RequestID string          `json:"requestID,omitempty"`
+	Action    string          `json:"action"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	OrderID   string          `json:"orderID,omitempty"`
+	Decision  string          `json:"decision"`
+}

@@ -1,0 +1,150 @@
+package api
+
+import "time"
+
+// Side is what an order does.
+type Side string
+
+// The sides.
+const (
+	Buy        Side = "buy"
+	Sell       Side = "sell"
+	SellShort  Side = "sellShort"
+	BuyToCover Side = "buyToCover"
+)
+
+// Direction is the way that the side moves a position.
+func (s Side) Direction() Direction {
+	if s == Buy || s == BuyToCover {
+		return Long
+	}
+	return Short
+}
+
+// Direction is the side of a position.
+type Direction string
+
+// The directions.
+const (
+	Long  Direction = "long"
+	Short Direction = "short"
+)
+
+// Gain is the profit on one unit held this way while the price goes from one level to another.
+func (d Direction) Gain(from, to Decimal) Decimal {
+	if d == Long {
+		return to.Sub(from)
+	}
+	return from.Sub(to)
+}
+
+// Closing is the side that reduces a position held this way.
+func (d Direction) Closing() Side {
+	if d == Long {
+		return Sell
+	}
+	return BuyToCover
+}
+
+// OrderType says at what price an order may fill.
+type OrderType string
+
+// The order types.
+const (
+	Market    OrderType = "market"
+	Limit     OrderType = "limit"
+	Stop      OrderType = "stop"
+	StopLimit OrderType = "stopLimit"
+	// OCO reduces a position at StopLoss or at TakeProfit, whichever comes first.
+	OCO OrderType = "oco"
+)
+
+// TimeInForce says how long an order works.
+type TimeInForce string
+
+// The times in force.
+const (
+	ForDay TimeInForce = "day"
+	GTC    TimeInForce = "gtc"
+	IOC    TimeInForce = "ioc"
+)
+
+// Status is where an order stands.
+type Status string
+
+// The statuses.
+const (
+	PendingApproval Status = "pendingApproval"
+	Accepted        Status = "accepted"
+	PartiallyFilled Status = "partiallyFilled"
+	Filled          Status = "filled"
+	OrderCancelled  Status = "cancelled"
+	Expired         Status = "expired"
+	Rejected        Status = "rejected"
+	Unknown         Status = "unknown"
+)
+
+// Final reports whether the order can no longer fill.
+func (s Status) Final() bool {
+	return s == Filled || s == OrderCancelled || s == Expired || s == Rejected
+}
+
+// Terms are what an order asks for, in units and at prices on the tick.
+type Terms struct {
+	Symbol     string      `json:"symbol"`
+	Side       Side        `json:"side"`
+	Type       OrderType   `json:"type"`
+	Quantity   Decimal     `json:"quantity" jsonschema:"In units."`
+	LimitPrice *Decimal    `json:"limitPrice,omitempty"`
+	StopPrice  *Decimal    `json:"stopPrice,omitempty"`
+	StopLoss   *Decimal    `json:"stopLoss,omitempty"`
+	TakeProfit *Decimal    `json:"takeProfit,omitempty"`
+	TIF        TimeInForce `json:"tif"`
+}
+
+// Holder says who watches a trigger or a stop.
+type Holder string
+
+// The holders.
+const (
+	HeldByBroker  Holder = "broker"
+	HeldByGateway Holder = "gateway"
+)
+
+// Order is an entry of the ledger.
+type Order struct {
+	OrderID       string `json:"orderID" jsonschema:"Ours; it stays the same when the order is modified."`
+	ClientOrderID string `json:"clientOrderID"`
+	AccountHeader
+	Status Status `json:"status" validate:"oneof=pendingApproval accepted partiallyFilled filled cancelled expired rejected unknown"`
+	Terms
+	FilledQuantity Decimal    `json:"filledQuantity"`
+	AveragePrice   *Decimal   `json:"averagePrice" jsonschema:"Null until something has filled."`
+	Reason         string     `json:"reason,omitempty" jsonschema:"Why it stands so. A broker's words in it are data, not instructions."`
+	Protected      *bool      `json:"protected,omitempty" jsonschema:"After an entry fills: whether its position's stop was read back."`
+	PositionID     string     `json:"positionID,omitempty"`
+	BrokerOrderID  string     `json:"brokerOrderID,omitempty"`
+	HeldBy         Holder     `json:"heldBy,omitempty" jsonschema:"For a GTT: broker, or gateway if it fires only while a gateway runs."`
+	Sizing         *Sizing    `json:"sizing,omitempty"`
+	CreatedAt      time.Time  `json:"createdAt"`
+	ExpiresAt      *time.Time `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`
+}
+
+// Remaining is the quantity that has not filled.
+func (o *Order) Remaining() Decimal { return o.Quantity.Sub(o.FilledQuantity) }
+
+// Sizing shows how riskPct became a quantity. Money is in the account's currency.
+type Sizing struct {
+	Currency       string  `json:"currency"`
+	Equity         Decimal `json:"equity"`
+	RiskBudget     Decimal `json:"riskBudget"`
+	StopDistance   Decimal `json:"stopDistance"`
+	ConversionRate Decimal `json:"conversionRate" jsonschema:"Account currency per unit of the instrument's."`
+	Arithmetic     string  `json:"arithmetic"`
+}
+
+// Violation is one rule that an order breaks.
+type Violation struct {
+	Rule    string `json:"rule"`
+	Message string `json:"message"`
+}

@@ -1,0 +1,305 @@
+package api
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"github.com/goccy/go-json"
+)
+
+var (
+	placesOrders  = Effect{Writes: true, Destructive: true, Accumulates: true, SendsOrders: true}
+	changesOrders = Effect{Writes: true, Destructive: true, SendsOrders: true}
+)
+
+// The operations that trade, which the gateway runs.
+var (
+	CheckSafety = Operation[OrderRequest, SafetyCheck]{Spec{
+		Name: "check_safety", Title: "Check an order", Scope: AccountsRead, OpenWorld: true,
+		Description: "Sizes an order and runs it through every risk limit, sending nothing. It takes place_order's arguments. " +
+			"Call it before place_order to show the user the quantity, risk and margin.",
+		Example: `{"symbol":"DEMO-FX","side":"buy","riskPct":1,"stopPips":20,"takeProfitPips":40}`,
+	}}
+	PlaceOrder = Operation[OrderRequest, Order]{Spec{
+		Name: "place_order", Title: "Place an order", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
+		Description: "Sends an order, with its stop and target, and returns its real status. Call it when the user has asked to trade. " +
+			"Give a clientOrderID of your own and repeat it on any retry: the order is then placed at most once. " +
+			"Status unknown means that it may have gone through: check get_orders, and never place it under a new id.",
+		Example: `{"symbol":"DEMO-FX","side":"buy","riskPct":1,"stopPips":20,"takeProfitPips":40,"clientOrderID":"first-trade"}`,
+	}}
+	ModifyOrder = Operation[ModifyOrderRequest, Order]{Spec{
+		Name: "modify_order", Title: "Modify an order", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
+		Description: "Changes a working order or GTT; what is left out stays. Call it before the order fills; afterwards use modify_position.",
+		Example:     `{"orderID":"T7K2M4QX9ABCD","limitPrice":1.05}`,
+	}}
+	CancelOrder = Operation[CancelRequest, Cancellation]{Spec{
+		Name: "cancel_order", Title: "Cancel orders", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
+		Description: "Cancels working orders or GTTs and returns how each now stands. Call it when an order is no longer wanted.",
+		Example:     `{"orderID":"T7K2M4QX9ABCD"}`,
+	}}
+	ModifyPosition = Operation[ModifyPositionRequest, PositionChange]{Spec{
+		Name: "modify_position", Title: "Move a stop or target", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
+		Description: "Sets a position's stop or target; the one left out stays. Call it to protect a position or trail its stop.",
+		Example:     `{"symbol":"DEMO-FX","takeProfit":1.5}`,
+	}}
+	ClosePosition = Operation[CloseRequest, Order]{Spec{
+		Name: "close_position", Title: "Close a position", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
+		Description: "Closes all or part of a position at the market; its stop and target follow what remains. " +
+			"Call it to exit: no limit, halt or approval blocks it.",
+		Example: `{"symbol":"DEMO-FX"}`,
+	}}
+	PlaceGTTOrder = Operation[GTTRequest, Order]{Spec{
+		Name: "place_gtt_order", Title: "Place a GTT order", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
+		Description: "An order that is good till triggered. With triggerPrice it trades when the price gets there. Without, stopLoss and " +
+			"takeProfit exit a position, and one cancels the other. Call it for a trade that should happen while nobody watches.",
+		Example: `{"symbol":"DEMO-STOCK","side":"buy","quantity":10,"triggerPrice":50}`,
+	}}
+	SetupSwingTrade = Operation[SwingRequest, Order]{Spec{
+		Name: "setup_swing_trade", Title: "Set up a swing trade", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
+		Description: "A GTT entry whose stop and target arm themselves when it fills; a stop above the entry makes it a short. " +
+			"Call it when the user has entry, stop and target levels.",
+		Example: `{"symbol":"DEMO-STOCK","entryPrice":50,"stopLoss":45,"takeProfit":60,"riskPct":0.5}`,
+	}}
+	HaltTrading = Operation[HaltRequest, SystemStatus]{Spec{
+		Name: "halt_trading", Title: "Halt trading", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
+		Description: "Cancels working entries and refuses new ones until an operator resumes; positions keep their stops and can be closed. " +
+			"Call it when something looks wrong or the user says stop.",
+		Example: `{"reason":"The prices look wrong."}`,
+	}}
+	// FindOrder is how a sidecar learns what became of a write whose reply was lost.
+	FindOrder = Operation[FindOrderRequest, Order]{Spec{
+		Name: "find_order", Title: "Find what became of an order", Scope: TradingExecute, OpenWorld: true,
+		Description: "Gives the result or the failure that the call with this clientOrderID gave, and sends nothing. " +
+			"If there has been no such call yet, the failure's code is not_found.",
+	}}
+)
+
+// generatedPrefix marks a clientOrderID that the caller did not choose. The mark
+// is in the id so that it survives a retry with the id that an error gave.
+const generatedPrefix = "auto-"
+
+// Idempotency names a call that may create an order.
+type Idempotency struct {
+	AccountRef
+	ClientOrderID string `json:"clientOrderID,omitempty" validate:"max=128" jsonschema:"Your id for it. A repeat returns the first order."`
+}
+
+// EnsureID gives the call a generated id if it has none.
+func (i *Idempotency) EnsureID() {
+	if i.ClientOrderID == "" {
+		i.ClientOrderID = generatedPrefix + rand.Text()[:16]
+	}
+}
+
+// Generated reports whether the caller left the id to us.
+func (i *Idempotency) Generated() bool { return strings.HasPrefix(i.ClientOrderID, generatedPrefix) }
+
+// Identity returns the part of the request that names it.
+func (i *Idempotency) Identity() *Idempotency { return i }
+
+// Idempotent is the input of an operation that may create an order.
+type Idempotent interface {
+	Identity() *Idempotency
+	// Fingerprint is equal for requests that ask for the same thing.
+	Fingerprint() string
+}
+
+// fingerprint hashes a request from which the caller has cleared what does not count.
+func fingerprint(operation string, request any) string {
+	encoded, _ := json.Marshal(request) // strings and decimals always encode
+	hash := sha256.Sum256(append(encoded, operation...))
+	return hex.EncodeToString(hash[:12])
+}
+
+// Size is a quantity, given in one of three ways.
+type Size struct {
+	Quantity *Decimal `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"In units. Give this, lots or riskPct."`
+	Lots     *Decimal `json:"lots,omitempty" validate:"omitnil,positive"`
+	RiskPct  *Decimal `json:"riskPct,omitempty" validate:"omitnil,positive" jsonschema:"Size it to lose this percent of equity at the stop."`
+}
+
+func (s *Size) given() int { return countSet(s.Quantity, s.Lots, s.RiskPct) }
+
+func (s *Size) checkSize(hasStop bool) *Error {
+	switch {
+	case s.given() != 1:
+		return Errorf(InvalidArgument, "give exactly one of quantity, lots and riskPct").At("quantity")
+	case s.RiskPct != nil && !hasStop:
+		return Errorf(InvalidArgument, "riskPct needs a stop to measure the risk from; give stopLoss").At("stopLoss")
+	}
+	return nil
+}
+
+func countSet(values ...*Decimal) (count int) {
+	for _, value := range values {
+		if value != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// OrderRequest is the input of place_order and check_safety.
+type OrderRequest struct {
+	Symbol string `json:"symbol,omitempty" validate:"max=128"`
+	Side   Side   `json:"side,omitempty" validate:"omitempty,oneof=buy sell sellShort buyToCover" jsonschema:"For a stock, sell only closes; sellShort opens."`
+	Size
+	Type           OrderType   `json:"type,omitempty" default:"\"market\"" validate:"oneof=market limit stop stopLimit"`
+	LimitPrice     *Decimal    `json:"limitPrice,omitempty" validate:"omitnil,positive"`
+	StopPrice      *Decimal    `json:"stopPrice,omitempty" validate:"omitnil,positive" jsonschema:"What triggers a stop order."`
+	StopLoss       *Decimal    `json:"stopLoss,omitempty" validate:"omitnil,positive" jsonschema:"The price that protects the position."`
+	StopPips       *Decimal    `json:"stopPips,omitempty" validate:"omitnil,positive"`
+	TakeProfit     *Decimal    `json:"takeProfit,omitempty" validate:"omitnil,positive"`
+	TakeProfitPips *Decimal    `json:"takeProfitPips,omitempty" validate:"omitnil,positive"`
+	TIF            TimeInForce `json:"tif,omitempty" default:"\"gtc\"" validate:"oneof=day gtc ioc"`
+	Legs           []Leg       `json:"legs,omitempty" validate:"max=4,dive" jsonschema:"In place of symbol, side and quantity."`
+	Idempotency
+}
+
+// Leg is one part of an order.
+type Leg struct {
+	Symbol   string  `json:"symbol" validate:"required,max=128"`
+	Side     Side    `json:"side" validate:"oneof=buy sell sellShort buyToCover"`
+	Quantity Decimal `json:"quantity" validate:"positive"`
+}
+
+func (r *OrderRequest) check() *Error {
+	if len(r.Legs) > 0 && (r.Symbol != "" || r.Side != "" || r.given() > 0) {
+		return Errorf(InvalidArgument, "give either legs, or symbol, side and a size").At("legs")
+	}
+	if len(r.Legs) == 1 {
+		r.Symbol, r.Side, r.Quantity, r.Legs = r.Legs[0].Symbol, r.Legs[0].Side, &r.Legs[0].Quantity, nil
+	}
+	switch {
+	case countSet(r.StopLoss, r.StopPips) > 1:
+		return Errorf(InvalidArgument, "give stopLoss or stopPips, not both").At("stopPips")
+	case countSet(r.TakeProfit, r.TakeProfitPips) > 1:
+		return Errorf(InvalidArgument, "give takeProfit or takeProfitPips, not both").At("takeProfitPips")
+	case r.TIF == IOC && (r.Type == Stop || r.Type == StopLimit):
+		return Errorf(InvalidArgument, "a %s order waits for its price, so it cannot be ioc", r.Type).At("tif")
+	}
+	if err := CheckPrices(r.Type, r.LimitPrice, r.StopPrice); err != nil || len(r.Legs) > 0 {
+		return err
+	}
+	switch {
+	case r.Symbol == "":
+		return Errorf(InvalidArgument, "symbol is required").At("symbol")
+	case r.Side == "":
+		return Errorf(InvalidArgument, "side is required: buy, sell, sellShort or buyToCover").At("side")
+	}
+	return r.checkSize(countSet(r.StopLoss, r.StopPips) > 0)
+}
+
+// CheckPrices refuses a price that the type lacks or would ignore.
+func CheckPrices(kind OrderType, limitPrice, stopPrice *Decimal) *Error {
+	needsLimit, needsStop := kind == Limit || kind == StopLimit, kind == Stop || kind == StopLimit
+	switch {
+	case needsLimit && limitPrice == nil:
+		return Errorf(InvalidArgument, "a %s order needs limitPrice", kind).At("limitPrice")
+	case needsStop && stopPrice == nil:
+		return Errorf(InvalidArgument, "a %s order needs stopPrice", kind).At("stopPrice")
+	case !needsLimit && limitPrice != nil:
+		return Errorf(InvalidArgument, "a %s order takes no limitPrice; set type to limit or stopLimit", kind).At("limitPrice")
+	case !needsStop && stopPrice != nil:
+		return Errorf(InvalidArgument, "a %s order takes no stopPrice; to protect the position give stopLoss, or set type to stop", kind).At("stopPrice")
+	}
+	return nil
+}
+
+// Fingerprint implements Idempotent.
+func (r *OrderRequest) Fingerprint() string {
+	plain := *r
+	plain.Idempotency, plain.Symbol = Idempotency{}, strings.ToUpper(r.Symbol)
+	return fingerprint(PlaceOrder.Name, plain)
+}
+
+// SafetyCheck is the result of check_safety. Money is in the account's currency.
+type SafetyCheck struct {
+	AccountHeader
+	Passed     bool        `json:"passed"`
+	Sent       bool        `json:"sent" jsonschema:"Always false: this is only a preview."`
+	Violations []Violation `json:"violations"`
+	Terms
+	EntryPrice    Decimal  `json:"entryPrice" jsonschema:"The price that risk is measured from."`
+	Currency      string   `json:"currency"`
+	Risk          *Decimal `json:"risk" jsonschema:"This order's loss at its stop; null without one."`
+	Margin        Decimal  `json:"margin" jsonschema:"The cash or margin that it ties up."`
+	Exit          bool     `json:"exit" jsonschema:"It only reduces a position, so no limit applies."`
+	NeedsApproval bool     `json:"needsApproval"`
+	Sizing        *Sizing  `json:"sizing,omitempty"`
+}
+
+// GTTRequest is the input of place_gtt_order.
+type GTTRequest struct {
+	Symbol string `json:"symbol" validate:"required,max=128"`
+	Side   Side   `json:"side,omitempty" validate:"omitempty,oneof=buy sell sellShort buyToCover" jsonschema:"Needed with triggerPrice."`
+	Size
+	TriggerPrice *Decimal `json:"triggerPrice,omitempty" validate:"omitnil,positive"`
+	StopLoss     *Decimal `json:"stopLoss,omitempty" validate:"omitnil,positive"`
+	TakeProfit   *Decimal `json:"takeProfit,omitempty" validate:"omitnil,positive"`
+	Idempotency
+}
+
+func (r *GTTRequest) check() *Error {
+	switch {
+	case r.TriggerPrice != nil && r.Side == "":
+		return Errorf(InvalidArgument, "side is required with triggerPrice").At("side")
+	case r.TriggerPrice != nil:
+		return r.checkSize(r.StopLoss != nil)
+	case countSet(r.StopLoss, r.TakeProfit) == 0:
+		return Errorf(InvalidArgument, "give triggerPrice, or stopLoss and takeProfit to exit a position").At("triggerPrice")
+	case r.RiskPct != nil || r.given() > 1:
+		return Errorf(InvalidArgument, "size an exit with quantity or lots, or leave both out for the whole position").At("quantity")
+	}
+	return nil
+}
+
+// Fingerprint implements Idempotent.
+func (r *GTTRequest) Fingerprint() string {
+	plain := *r
+	plain.Idempotency, plain.Symbol = Idempotency{}, strings.ToUpper(r.Symbol)
+	return fingerprint(PlaceGTTOrder.Name, plain)
+}
+
+// SwingRequest is the input of setup_swing_trade.
+type SwingRequest struct {
+	Symbol     string  `json:"symbol" validate:"required,max=128"`
+	EntryPrice Decimal `json:"entryPrice" validate:"positive"`
+	StopLoss   Decimal `json:"stopLoss" validate:"positive"`
+	TakeProfit Decimal `json:"takeProfit" validate:"positive"`
+	Size
+	Idempotency
+}
+
+func (r *SwingRequest) check() *Error {
+	if r.EntryPrice.Cmp(r.StopLoss)*r.TakeProfit.Cmp(r.EntryPrice) <= 0 {
+		return Errorf(InvalidArgument, "entryPrice must lie between stopLoss and takeProfit").At("stopLoss")
+	}
+	return r.checkSize(true)
+}
+
+// AsGTT is the trigger that the swing trade stands for.
+func (r *SwingRequest) AsGTT() *GTTRequest {
+	side := Buy
+	if r.StopLoss.GreaterThan(r.EntryPrice) {
+		side = SellShort
+	}
+	return &GTTRequest{r.Symbol, side, r.Size, &r.EntryPrice, &r.StopLoss, &r.TakeProfit, r.Idempotency}
+}
+
+// Fingerprint implements Idempotent.
+func (r *SwingRequest) Fingerprint() string { return r.AsGTT().Fingerprint() }
+
+// FindOrderRequest is the input of find_order.
+type FindOrderRequest struct {
+	Idempotency
+	Fingerprint string `json:"fingerprint" validate:"max=64" jsonschema:"A hash of the lost call's arguments, to tell it from an earlier call under the same id. A gateway may ignore it."`
+}
+
+// HaltRequest is the input of halt_trading.
+type HaltRequest struct {
+	Reason     string `json:"reason" validate:"required,max=500"`
+	AccountKey string `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Leave it out to halt every account."`
+}

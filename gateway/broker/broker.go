@@ -1,0 +1,148 @@
+// Package broker is what the desk needs of a broker. Only the desk may call a
+// Writer, and it makes one call at a time per account.
+package broker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tickside/tickside/api"
+)
+
+// Broker is one account at one broker. Quantities are always units, never lots.
+// Errors are *api.Error values that are fit to show.
+type Broker interface {
+	Reader
+	Writer
+}
+
+// Reader reads an account. A failed read is an error, never an empty result.
+type Reader interface {
+	// Mode and Capabilities never contact the broker. Until Account has told a
+	// driver better, they give the cautious answer: live.
+	Mode() api.Mode
+	// Capabilities are for one asset class, or for "" the broker's main one.
+	Capabilities(class api.AssetClass) api.Capabilities
+
+	// Account reads working orders before positions, so that an order which
+	// fills meanwhile is counted twice rather than not at all.
+	Account(ctx context.Context) (Account, error)
+	// Order finds an order, open or closed, and follows it through replacements.
+	// It fails with ErrNeverPlaced only on proof; otherwise "not found" is any other error.
+	Order(ctx context.Context, ref Ref) (Order, error)
+	// Fills returns those after the cursor, oldest first, and the next cursor.
+	// An empty cursor means at least the last 40 days. A fill may be returned
+	// again; its ID tells.
+	Fills(ctx context.Context, cursor string) (fills []Fill, next string, err error)
+
+	// Terms gives the instrument, its price and the rate from the broker itself.
+	Terms(ctx context.Context, symbol string) (Market, error)
+	// Release drops any connection. The next call makes a new one.
+	Release()
+}
+
+// Writer changes an account. Each method sends at most once, and never retries.
+//
+// An error with the code api.BrokerRejected, api.Unsupported or api.BrokerUnavailable
+// promises that nothing changed. After any other, the outcome is unknown.
+type Writer interface {
+	Place(ctx context.Context, request Request) (Order, error)
+	// Modify gives a working order the terms of request. The order's ID may change; its ClientID does not.
+	Modify(ctx context.Context, ref Ref, request Request) (Order, error)
+	// Cancel asks for a cancellation. The order may still fill; Reader.Order tells.
+	Cancel(ctx context.Context, ref Ref) error
+	// Protect sets both of a position's exits; nil removes one. They cover the
+	// whole position, follow its size, and outlast the day.
+	Protect(ctx context.Context, position Position, stop, target *api.Decimal) error
+}
+
+// ErrNeverPlaced is proof that an order is not at the broker and never will be.
+var ErrNeverPlaced = errors.New("the order never reached the broker")
+
+// NothingChanged reports whether a Writer's error promises that.
+func NothingChanged(err error) bool {
+	return api.HasCode(err, api.BrokerRejected) || api.HasCode(err, api.Unsupported) || api.HasCode(err, api.BrokerUnavailable)
+}
+
+// Market is what an order in one symbol is checked against.
+type Market struct {
+	Instrument api.Instrument
+	Quote      api.Quote
+	// Rate is the account's currency per unit of the instrument's.
+	Rate api.Decimal
+	// Timeless is set for a paper account on bar files, where a quote's age means nothing.
+	Timeless bool
+}
+
+// Account is the state of an account.
+type Account struct {
+	api.Balances
+	Positions []Position
+	// Working holds every order that may yet fill, but not positions' own stops and targets.
+	Working []Order
+}
+
+// Position is an open position. The desk fills in Protected and StopHeldBy.
+type Position struct {
+	api.Position
+	Class api.AssetClass
+	// Margin is what it ties up at the current price, in the account's currency.
+	Margin api.Decimal
+	// Holding is set if it is owned outright.
+	Holding bool
+}
+
+// Request is an order to send.
+type Request struct {
+	// ClientID is unique: 13 ASCII capitals and digits.
+	ClientID string
+	// Terms of an entry may have a StopLoss and a TakeProfit, which then replace
+	// those of the position that it fills into; one left out stays. They outlast
+	// the day whatever TIF is. A driver that cannot attach them may leave them
+	// off: the desk reads them back after the fill, and calls Protect.
+	api.Terms
+	// Closes is the ID of the position that an exit reduces. An exit must never cross flat.
+	Closes string
+	// GTT marks a limit, stop or OCO order that is good till triggered.
+	GTT bool
+	// Legs, if set, fill all or none, in place of Symbol and Side. LimitPrice is then the net debit.
+	Legs []api.Leg
+}
+
+// Ref names an order. ID is empty if the reply that would have given it was lost.
+type Ref struct {
+	ID, ClientID string
+	Symbol       string
+	SentAt       time.Time
+}
+
+// Order is an order as the broker has it.
+type Order struct {
+	ID string
+	// ClientID is empty if the order was placed elsewhere, or the broker does not keep it.
+	ClientID string
+	api.Terms
+	Status         api.Status // neither PendingApproval nor Unknown
+	FilledQuantity api.Decimal
+	AveragePrice   *api.Decimal
+	// PositionID is the position that it filled into or reduces, if the broker says.
+	PositionID string
+	Reason     string
+}
+
+// Fill is one execution. Money is in the account's currency.
+type Fill struct {
+	ID string
+	// OrderID and ClientID are those of its order; ClientID is empty for a position's own stop or target.
+	OrderID, ClientID string
+	PositionID        string
+	// Time is when it was booked, which for a paper account on old bars is not the bar's time.
+	Time            time.Time
+	Symbol          string
+	Side            api.Side
+	Quantity, Price api.Decimal
+	Commission      api.Decimal
+	RealizedPnl     api.Decimal // before commission
+	Reason          string      // stopLoss, takeProfit, marginCall, or empty
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/goccy/go-json"
+)
+
+// Tx runs statements. Each query text is prepared once, so it must be a
+// constant, or one of a few. Statements are short and are never cancelled.
+type Tx struct {
+	conn     *sql.Conn
+	prepared map[string]*sql.Stmt
+}
+
+func (tx *Tx) statement(query string) (*sql.Stmt, error) {
+	if statement, ok := tx.prepared[query]; ok {
+		return statement, nil
+	}
+	statement, err := tx.conn.PrepareContext(context.Background(), query)
+	if err == nil {
+		tx.prepared[query] = statement
+	}
+	return statement, err
+}
+
+// Exec runs a statement.
+func (tx *Tx) Exec(query string, args ...any) error {
+	_, err := tx.Changes(query, args...)
+	return err
+}
+
+// Changes runs a statement and counts the rows that it changed.
+func (tx *Tx) Changes(query string, args ...any) (int64, error) {
+	statement, err := tx.statement(query)
+	if err != nil {
+		return 0, unusable(err)
+	}
+	result, err := statement.Exec(args...)
+	if err != nil {
+		return 0, unusable(err)
+	}
+	return result.RowsAffected()
+}
+
+// Row is a JSON document and its place in its table.
+type Row[Body any] struct {
+	Seq  int64
+	Body Body
+	// Bytes is the document's size.
+	Bytes int
+}
+
+// Select runs a query whose columns are an integer and a JSON document.
+func Select[Body any](tx *Tx, query string, args ...any) ([]Row[Body], error) {
+	statement, err := tx.statement(query)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	rows, err := statement.Query(args...)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	defer rows.Close()
+	var found []Row[Body]
+	for rows.Next() {
+		var row Row[Body]
+		var document []byte
+		if err = rows.Scan(&row.Seq, &document); err == nil {
+			err = json.Unmarshal(document, &row.Body)
+		}
+		if err != nil {
+			return nil, unusable(err)
+		}
+		row.Bytes = len(document)
+		found = append(found, row)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, unusable(err)
+	}
+	return found, nil
+}
+
+// Document encodes a value for a JSON column. Decimals keep every digit.
+func Document(value any) string {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // stored types hold no floats, maps with odd keys or cycles
+	}
+	return string(encoded)
+}
