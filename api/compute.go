@@ -16,6 +16,7 @@ var Compute = Operation[ComputeRequest, ComputeResult]{Spec{
 		"srLevels…) and summaries. Call it whenever an indicator value is wanted. Give symbol and timeframe and no bars: " +
 		"it fetches enough closed bars itself and returns the newest 20 values, oldest first, timed by meta.time. " +
 		"Outputs named in meta.unsettled still depend on where the history began. Post bars only for data that the server lacks.",
+	Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"rsi": true, "macd": true, "orderBlocks": true}, "last": 3}`,
 }}
 
 // ComputeRequest is the input of compute. DecodeCompute reads it.

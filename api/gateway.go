@@ -26,6 +26,7 @@ var (
 	GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{Spec{
 		Name: "get_closed_bars", Title: "Get closed bars as columns", Scope: MarketData, OpenWorld: true,
 		Description: "The newest bars that had closed by end, all from one source. The sidecar computes indicators on them.",
+		Example:     `{"symbol": "DEMO-FX", "timeframe": "1h", "limit": 100}`,
 	}}
 )
 

@@ -6,21 +6,25 @@ var (
 		Name: "get_quote", Title: "Get quotes", Scope: MarketData, OpenWorld: true,
 		Description: "Latest last, bid and ask of one or more symbols, each with its source and age. " +
 			"Call it when you need the current price, and check ageSeconds before acting on it.",
+		Example: `{"symbols": "DEMO-FX,DEMO-GOLD"}`,
 	}}
 	GetHistory = Operation[HistoryRequest, History]{Spec{
 		Name: "get_history", Title: "Get price history", Scope: MarketData, OpenWorld: true,
 		Description: "The newest OHLCV bars of a range; an unfinished bar is marked forming. " +
 			"Call it when the bars themselves are wanted. For indicators, give compute the symbol instead.",
+		Example: `{"symbol": "DEMO-STOCK", "frequency": "1D", "limit": 5}`,
 	}}
 	EnumSymbols = Operation[SymbolsRequest, Symbols]{Spec{
 		Name: "enum_symbols", Title: "List symbols", Scope: MarketData, OpenWorld: true,
 		Description: "The symbols that the feeds have, and any bar file that cannot be read. " +
 			"Call it when you are unsure how a symbol is spelled or what data is there.",
+		Example: `{"query": "gold"}`,
 	}}
 	GetInstrument = Operation[InstrumentRequest, Instrument]{Spec{
 		Name: "get_instrument", Title: "Get contract terms", Scope: MarketData, OpenWorld: true,
 		Description: "A symbol's tick, pip, quantity step, lot size, leverage, currency and hours. " +
 			"Call it before choosing a price or a quantity.",
+		Example: `{"symbol": "DEMO-FX"}`,
 	}}
 )
 

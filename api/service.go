@@ -22,6 +22,7 @@ var (
 		Name: "list_indicators", Title: "List indicators",
 		Description: "Every type that compute takes; with type, that one's parameters, defaults and outputs. " +
 			"Call it before compute when unsure of a name or a parameter.",
+		Example: `{"type": "macd"}`,
 	}}
 )
 

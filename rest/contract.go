@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -50,6 +51,8 @@ type (
 var (
 	toolsetsParameter = openapi.Parameter{Name: "toolsets", In: "query", Description: "Comma-separated scopes whose tools to list, beside those that need none."}
 	formatParameter   = openapi.Parameter{Name: "format", In: "query", Description: "json, or markdown for tables."}
+	// mayWrite marks the routes that can reach any tool.
+	mayWrite = api.Effect{Writes: true}
 )
 
 // Contract describes the sidecar's routes, with every tool of the catalog.
@@ -57,17 +60,20 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 	contract := openapi.Contract{
 		Title: "Tickside", Keys: true,
 		Description: "Each tool is POST /tools/NAME, with its arguments as the body. The same tools are served over MCP at /mcp. " +
-			"Once the operator has created a key, send one as Authorization: Bearer or X-API-Key; the headings name the scope that it needs.",
+			"Once the operator has created a key, send one as Authorization: Bearer or X-API-Key. Tools are grouped by the scope that the key needs.",
 	}
 	for _, tool := range catalog.All() {
-		contract.Routes = append(contract.Routes, openapi.Route{
-			Method: http.MethodPost, Path: "/tools/" + tool.Name, Spec: tool.Spec, Input: tool.InputSchema(), Output: tool.OutputSchema(),
-		})
+		route := openapi.Route{Method: http.MethodPost, Path: "/tools/" + tool.Name, Spec: tool.Spec, Input: tool.InputSchema(), Output: tool.OutputSchema()}
+		route.Example = cmp.Or(route.Example, "{}")
+		contract.Routes = append(contract.Routes, route)
 	}
-	contract.Routes = append(contract.Routes, wickworksRoutes()...)
+	contract.Add("Any tool", anyToolRoutes()...)
+	contract.Add("MCP", mcpRoutes()...)
+	contract.Add("wickworks", wickworksRoutes()...)
 	contract.Routes = append(contract.Routes, openapi.OpenRoutes()...)
-	contract.Routes = append(contract.Routes, discoveryRoutes()...)
-	contract.Routes = append(contract.Routes, mcpRoutes()...)
+	contract.Add(openapi.ServiceHeading, openapi.Route{Method: http.MethodHead, Path: "/health", Open: true, Spec: api.Spec{
+		Name: "head_health", Title: "Check health, with no body", Description: "For probes that read only the status.",
+	}})
 	return contract
 }
 
@@ -80,37 +86,50 @@ func wickworksRoutes() []openapi.Route {
 	compute.Description = "The compute tool, with wickworks' errors: the body of a failure is {detail}, and a broken schema is status 422."
 	return []openapi.Route{compute, {
 		Method: http.MethodGet, Path: "/metadata", Output: api.OutputSchema[api.Metadata](), Failure: failure,
-		Spec: api.Spec{Name: "wickworks_metadata", Title: api.GetMetadata.Title, Description: "The result of the metadata tool."},
+		Spec: api.Spec{Name: "wickworks_metadata", Title: api.GetMetadata.Title, Description: "The result of the metadata tool. The body of a failure is {detail}."},
 	}}
 }
 
-func discoveryRoutes() []openapi.Route {
+func anyToolRoutes() []openapi.Route {
+	name := []openapi.Parameter{{Name: "name", In: "path", Description: "The tool's name."}}
 	return []openapi.Route{{
 		Method: http.MethodGet, Path: "/tools", Output: api.OutputSchema[listings](), Parameters: []openapi.Parameter{toolsetsParameter},
 		Spec: api.Spec{Name: "list_tools", Title: "List tools", Description: "The tools that the caller may use."},
 	}, {
 		Method: http.MethodGet, Path: "/tools/{name}", Output: api.OutputSchema[tools.Listing](),
-		Parameters: []openapi.Parameter{{Name: "name", In: "path", Description: "The tool's name."}},
+		Parameters: name,
 		Spec:       api.Spec{Name: "describe_tool", Title: "Describe a tool", Description: "One tool, with its scope and both schemas."},
+	}, {
+		Method: http.MethodPost, Path: "/tools/{name}", Input: &api.Schema{Type: "object"}, Output: &api.Schema{Type: "object"}, Parameters: name,
+		Spec: api.Spec{Name: "call_tool", Title: "Call a tool by name", Effect: mayWrite, Description: "Any tool, by its own name or by another product's name for it."},
 	}}
 }
 
 func mcpRoutes() []openapi.Route {
 	parameters := []openapi.Parameter{toolsetsParameter, formatParameter}
 	messages := &api.Schema{AnyOf: []*api.Schema{api.OutputSchema[rpcMessage](), api.OutputSchema[[]rpcMessage]()}}
-	method := func(name string, input, output *api.Schema) openapi.Route {
+	method := func(name, example string, input, output *api.Schema) openapi.Route {
 		return openapi.Route{Method: http.MethodPost, Path: "/mcp/" + name, Input: input, Output: output, Parameters: parameters, Spec: api.Spec{
-			Name: "mcp_" + strings.ReplaceAll(name, "/", "_"), Title: "MCP's " + name,
+			Name: "mcp_" + strings.ReplaceAll(name, "/", "_"), Title: "MCP's " + name, Example: example,
 			Description: "The method's params in and its result out, with no JSON-RPC envelope.",
 		}}
 	}
-	return []openapi.Route{
-		{
-			Method: http.MethodPost, Path: "/mcp", Input: messages, Output: messages, Failure: messages, Accepted: true, Parameters: parameters,
-			Spec: api.Spec{Name: "mcp", Title: "Model Context Protocol", Description: "Stateless JSON-RPC with JSON replies, for every revision from 2024-11-05 to 2026-07-28."},
+	rpc := openapi.Route{
+		Method: http.MethodPost, Path: "/mcp", Input: messages, Output: messages, Failure: messages, Accepted: true, Parameters: parameters,
+		Spec: api.Spec{
+			Name: "mcp", Title: "Model Context Protocol", Effect: mayWrite, Example: `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`,
+			Description: "Stateless JSON-RPC, one message or a batch, for every revision from 2024-11-05 to 2026-07-28. " +
+				"Replies are JSON, and failures are JSON-RPC errors. A notification gets 202 and no body.",
 		},
-		method("initialize", api.OutputSchema[initializeParams](), api.OutputSchema[initializeResult]()),
-		method("tools/list", api.OutputSchema[api.NoArguments](), api.OutputSchema[listings]()),
-		method("tools/call", api.OutputSchema[callParams](), api.OutputSchema[callResult]()),
+	}
+	slashed := rpc
+	slashed.Path, slashed.Name, slashed.Title = "/mcp/", "mcp_slash", "The same as /mcp"
+	call := method("tools/call", `{"name": "`+api.GetQuote.Name+`", "arguments": `+api.GetQuote.Example+`}`, api.OutputSchema[callParams](), api.OutputSchema[callResult]())
+	call.Effect = mayWrite
+	return []openapi.Route{
+		rpc, slashed,
+		method("initialize", `{"protocolVersion": "2025-11-25"}`, api.OutputSchema[initializeParams](), api.OutputSchema[initializeResult]()),
+		method("tools/list", "{}", api.OutputSchema[api.NoArguments](), api.OutputSchema[listings]()),
+		call,
 	}
 }

@@ -3,6 +3,7 @@ package openapi
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tickside/tickside/api"
@@ -21,6 +22,8 @@ func appendFields(fields []Field, schema *api.Schema, path string) []Field {
 	switch {
 	case schema == nil:
 		return fields
+	case schema.AnyOf != nil: // the first form is the usual one
+		return appendFields(fields, schema.AnyOf[0], path)
 	case schema.Items != nil:
 		return appendFields(fields, schema.Items, path+"[]")
 	case len(schema.PropertyOrder) == 0:
@@ -48,6 +51,9 @@ func typeName(schema *api.Schema) string {
 
 func notes(schema *api.Schema) string {
 	parts := []string{schema.Description}
+	if schema.ContentEncoding != "" {
+		parts = append(parts, "Encoded as "+schema.ContentEncoding+".")
+	}
 	if schema.Enum != nil {
 		choices := make([]string, len(schema.Enum))
 		for i, choice := range schema.Enum {
@@ -58,8 +64,17 @@ func notes(schema *api.Schema) string {
 	if schema.Default != nil {
 		parts = append(parts, "Default "+strings.Trim(string(schema.Default), `"`)+".")
 	}
-	if schema.Maximum != nil {
-		parts = append(parts, fmt.Sprintf("At most %.0f.", *schema.Maximum))
+	number := func(bound *float64) string { return strconv.FormatFloat(*bound, 'f', -1, 64) }
+	switch {
+	case schema.Minimum != nil && schema.Maximum != nil:
+		parts = append(parts, "From "+number(schema.Minimum)+" to "+number(schema.Maximum)+".")
+	case schema.Minimum != nil:
+		parts = append(parts, "At least "+number(schema.Minimum)+".")
+	case schema.Maximum != nil:
+		parts = append(parts, "At most "+number(schema.Maximum)+".")
 	}
 	return strings.TrimSpace(strings.Join(parts, " "))
 }
+
+// ShellQuote makes text one argument of a POSIX shell.
+func ShellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

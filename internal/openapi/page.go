@@ -18,6 +18,9 @@ var (
 	pageStyle string
 )
 
+// originMark stands for the server's own address, which only a request can tell.
+const originMark = "%ORIGIN%"
+
 // pagePolicy allows the page's own style and nothing else: it has no script.
 func pagePolicy() string {
 	hash := sha256.Sum256([]byte(pageStyle))
@@ -30,7 +33,7 @@ type Section struct {
 	Routes []Route
 }
 
-// Sections groups the routes by scope, in the order in which each first appears.
+// Sections groups the routes by heading, in the order in which each first appears.
 func (c Contract) Sections() []Section {
 	var sections []Section
 	for _, route := range c.Routes {
@@ -48,6 +51,8 @@ func (c Contract) html() ([]byte, error) {
 		"fields":  Fields,
 		"style":   func() template.CSS { return template.CSS(pageStyle) },
 		"version": func() string { return api.Version },
+		"quote":   ShellQuote,
+		"origin":  func() string { return originMark },
 		"failure": api.OutputSchema[api.Error],
 	}).Parse(pageTemplate)
 	if err != nil {
