@@ -186,6 +186,7 @@ type Orders struct {
 	AccountHeader
 	Orders     []Order `json:"orders"`
 	NextCursor Cursor  `json:"nextCursor,omitempty" jsonschema:"Present when there are older orders; pass it as cursor."`
+	Warning    string  `json:"warning,omitempty" jsonschema:"Present when the broker could not be asked, so statuses may be old."`
 }
 
 // TransactionsQuery is the input of get_transactions.

@@ -48,8 +48,6 @@ func (tx *Tx) Changes(query string, args ...any) (int64, error) {
 type Row[Body any] struct {
 	Seq  int64
 	Body Body
-	// Bytes is the document's size.
-	Bytes int
 }
 
 // Select runs a query whose columns are an integer and a JSON document.
@@ -73,7 +71,6 @@ func Select[Body any](tx *Tx, query string, args ...any) ([]Row[Body], error) {
 		if err != nil {
 			return nil, unusable(err)
 		}
-		row.Bytes = len(document)
 		found = append(found, row)
 	}
 	if err := rows.Err(); err != nil {

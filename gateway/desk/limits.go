@@ -1,0 +1,302 @@
+package desk
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/internal/sizing"
+)
+
+// check adds every rule that the order breaks. An exit need only make sense.
+func (s *session) check(p *plan) {
+	if s.forbidsOrders() {
+		p.violates("live", liveIsOff)
+	}
+	p.checkLevels()
+	if p.closes != "" {
+		return
+	}
+	s.checkAccount(p)
+	s.checkSymbol(p)
+	s.checkPrice(p)
+	s.checkStop(p)
+	s.checkExposure(p)
+	s.checkCount(p)
+}
+
+// checkLevels holds prices, as rounded, to their sides.
+func (p *plan) checkLevels() {
+	for _, price := range []*api.Decimal{p.LimitPrice, p.StopPrice, p.StopLoss, p.TakeProfit} {
+		if price != nil && !price.IsPositive() {
+			p.violates("price", "a price comes to %s on the tick of %s; it must be above 0", price, p.Instrument.Tick)
+		}
+	}
+	if p.Type == api.OCO {
+		held := p.direction().Closing().Direction()
+		_, closing := touch(p.Quote, held)
+		p.checkSides(held, p.StopLoss, p.TakeProfit, closing, closing)
+		return
+	}
+	entry, atOnce := firstFill(p.Terms, p.Quote)
+	stopBound := entry
+	if atOnce { // a stop inside the spread would fill straight away
+		_, stopBound = touch(p.Quote, p.direction())
+	} else if p.LimitPrice != nil && p.direction().Gain(*p.LimitPrice, entry).IsPositive() {
+		stopBound = *p.LimitPrice
+	}
+	p.checkSides(p.direction(), p.StopLoss, p.TakeProfit, stopBound, entry)
+}
+
+func (p *plan) checkSides(held api.Direction, stop, target *api.Decimal, stopBound, targetBound api.Decimal) {
+	losing, winning := "below", "above"
+	if held == api.Short {
+		losing, winning = winning, losing
+	}
+	if stop != nil && !held.Gain(*stop, stopBound).IsPositive() {
+		p.violates("stopSide", "stopLoss, on the tick, is %s; for a %s it must be %s %s", stop, held, losing, stopBound)
+	}
+	if target != nil && !held.Gain(targetBound, *target).IsPositive() {
+		p.violates("targetSide", "takeProfit, on the tick, is %s; for a %s it must be %s %s", target, held, winning, targetBound)
+	}
+}
+
+// checkAccount applies the rules that refuse anything which adds risk.
+func (s *session) checkAccount(p *plan) {
+	limits := s.Policy.Limits
+	if s.state.Halt != "" {
+		p.violates("halt", "trading is halted (%s); exits still work, and an operator can run resume_trading", s.state.Halt)
+	}
+	for _, period := range s.lossPeriods() {
+		if until, reached := s.state.Breaches[period.rule]; reached {
+			p.violates(period.rule, "the loss limit of %s%% was reached, so entries are refused until %s; exits still work", period.limit, until.Format(time.RFC3339))
+		}
+	}
+	if s.unbooked != nil {
+		p.violates("lossUnknown", "the broker's fills cannot be read, so the loss limits cannot be checked: %s", api.AsError(s.unbooked).Message)
+	}
+	if stale := s.positionWhere(func(held *broker.Position) bool { return held.PriceProblem != "" }); stale != nil {
+		p.violates("lossUnknown", "the position in %s has no price, so the loss limits cannot be checked: %s", stale.Symbol, stale.PriceProblem)
+	}
+	if until := s.state.LastLossAt.Add(time.Duration(limits.CooldownMinutes) * time.Minute); limits.CooldownMinutes > 0 && s.now().Before(until) {
+		p.violates("cooldownMinutes", "entries pause for %d minutes after a loss, until %s", limits.CooldownMinutes, until.Format(time.RFC3339))
+	}
+	// An approval, or a trigger that fires, was counted when it was asked for.
+	if recent := s.recentEntries(); recent >= limits.MaxOrdersPerMinute && !s.approved {
+		p.violates("maxOrdersPerMinute", "there have been %d entries in the last minute, and the limit is %d", recent, limits.MaxOrdersPerMinute)
+	}
+}
+
+func (s *session) recentEntries() (count int) {
+	oldest := s.now().Unix() - api.Minute
+	for second, entries := range s.state.Entries {
+		if second >= oldest {
+			count += entries
+		}
+	}
+	return count
+}
+
+func (s *session) countEntry() {
+	now, recent := s.now().Unix(), map[int64]int{}
+	for second, entries := range s.state.Entries {
+		if second >= now-api.Minute {
+			recent[second] = entries
+		}
+	}
+	recent[now]++
+	s.state.Entries = recent
+}
+
+func (s *session) checkSymbol(p *plan) {
+	limits := s.Policy.Limits
+	isIt := func(listed string) bool { return sameSymbol(listed, p.Symbol) }
+	if limits.AllowSymbols != nil && !slices.ContainsFunc(limits.AllowSymbols, isIt) {
+		p.violates("allowSymbols", "%s is not among the symbols that this account may trade", p.Symbol)
+	}
+	if slices.ContainsFunc(limits.DenySymbols, isIt) {
+		p.violates("denySymbols", "%s is among the symbols that this account may not trade", p.Symbol)
+	}
+}
+
+func (s *session) checkPrice(p *plan) {
+	limits := s.Policy.Limits
+	reference, atOnce := firstFill(p.Terms, p.Quote)
+	if age := s.now().Unix() - p.Quote.Timestamp.Unix(); atOnce && !p.Timeless && age > int64(limits.MaxQuoteAgeSeconds) {
+		p.violates("maxQuoteAgeSeconds", "the price of %s is %d seconds old, and the limit is %d; the market may be closed", p.Symbol, age, limits.MaxQuoteAgeSeconds)
+	}
+	if p.LimitPrice != nil && p.direction().Gain(reference, *p.LimitPrice).GreaterThan(sizing.PercentOf(reference, limits.PriceCollarPct)) {
+		p.violates("priceCollarPct", "limitPrice %s is more than %s%% through the market at %s", p.LimitPrice, limits.PriceCollarPct, reference)
+	}
+	if value := p.valueOf(p.Terms, p.Quantity); limits.MaxOrderValue != nil && value.GreaterThan(*limits.MaxOrderValue) {
+		p.violates("maxOrderValue", "the order is worth %s, and the limit is %s", s.money(value), s.money(*limits.MaxOrderValue))
+	}
+}
+
+// workingEntries returns the other entries that may yet fill, unknown ones and triggers included.
+func (s *session) workingEntries(except *record) (entries []*record) {
+	for _, r := range s.records {
+		if r.isEntry() && r.working() && r != except {
+			entries = append(entries, r)
+		}
+	}
+	return entries
+}
+
+// opening is how much of the order is left after it has closed what it nets against.
+func (s *session) opening(p *plan) api.Decimal {
+	if held := s.opposite(p.Symbol, p.Side); held != nil {
+		return decimal.Max(decimal.Zero, p.unfilled().Sub(s.unclaimed(held, p.replaces)))
+	}
+	return p.unfilled()
+}
+
+// stake is a part of what will be held one way in a symbol.
+type stake struct {
+	entry, quantity api.Decimal
+	stop            *api.Decimal
+}
+
+// stakes lists the positions and working entries that point the plan's way.
+func (s *session) stakes(p *plan) (held, coming []stake) {
+	for i := range s.book.Positions {
+		if position := &s.book.Positions[i]; sameSymbol(position.Symbol, p.Symbol) && position.Side == p.direction() {
+			held = append(held, stake{position.AveragePrice, position.Quantity, s.stopOf(position, nil)})
+		}
+	}
+	for _, r := range s.workingEntries(p.replaces) {
+		if sameSymbol(r.Symbol, p.Symbol) && r.Side.Direction() == p.direction() {
+			coming = append(coming, stake{worstFill(r.Terms, p.Quote), r.Remaining(), r.StopLoss})
+		}
+	}
+	return held, coming
+}
+
+func (s *session) requiresStop() bool {
+	if required := s.Policy.Limits.RequireStop; required != nil {
+		return *required
+	}
+	return s.Broker.Mode() == api.Live
+}
+
+func (s *session) checkStop(p *plan) {
+	if p.StopLoss == nil && s.requiresStop() {
+		p.violates("requireStop", "this account takes no entry without a stop; give stopLoss or stopPips")
+	}
+	held, coming := s.stakes(p)
+	coming = append(coming, stake{worstFill(p.Terms, p.Quote), s.opening(p), p.StopLoss})
+	if !s.Broker.Capabilities(p.Instrument.AssetClass).Hedging {
+		// A netted position has one stop, that of whichever entry fills last. The widest could be that one.
+		var widest *api.Decimal
+		for _, part := range coming {
+			if widest == nil || part.stop != nil && looser(p.direction(), part.stop, widest) {
+				widest = part.stop
+			}
+		}
+		if p.StopLoss == nil && len(held) > 0 && (widest == nil || held[0].stop != nil && looser(p.direction(), held[0].stop, widest)) {
+			widest = held[0].stop
+		}
+		for _, parts := range [][]stake{held, coming} {
+			for i := range parts {
+				parts[i].stop = widest
+			}
+		}
+	}
+	s.checkRisk(p, append(held, coming...))
+}
+
+// checkRisk sums what the stakes lose at their stops. Profit that a stop locks in offsets the rest.
+func (s *session) checkRisk(p *plan, stakes []stake) {
+	risk := decimal.Zero
+	for _, part := range stakes {
+		if part.stop != nil {
+			risk = risk.Add(p.direction().Gain(*part.stop, part.entry).Mul(part.quantity).Mul(p.Rate))
+		}
+	}
+	limit := s.Policy.Limits.MaxRiskPct
+	if most := sizing.PercentOf(s.book.Equity, limit); risk.GreaterThan(most) {
+		p.violates("maxRiskPct", "the position in %s would lose %s at its stop, and the limit is %s%% of equity, %s", p.Symbol, s.money(risk), limit, s.money(most))
+	}
+}
+
+// looser reports whether stop a lets a position lose more than stop b. No stop is the loosest.
+func looser(held api.Direction, a, b *api.Decimal) bool {
+	return b != nil && (a == nil || held.Gain(*a, *b).IsPositive())
+}
+
+func (s *session) checkExposure(p *plan) {
+	hedging := s.Broker.Capabilities(p.Instrument.AssetClass).Hedging
+	counts := func(symbol string, direction api.Direction) bool {
+		return sameSymbol(symbol, p.Symbol) && (hedging || direction == p.direction())
+	}
+	tied := p.marginOf(p.Terms, s.opening(p))
+	for _, position := range s.book.Positions {
+		if counts(position.Symbol, position.Side) {
+			tied = tied.Add(position.Margin)
+		}
+	}
+	for _, r := range s.workingEntries(p.replaces) {
+		if counts(r.Symbol, r.Side.Direction()) {
+			tied = tied.Add(p.marginOf(r.Terms, r.Remaining()))
+		}
+	}
+	limit := s.Policy.Limits.MaxPositionPct
+	if most := sizing.PercentOf(s.book.Equity, limit); tied.GreaterThan(most) {
+		p.violates("maxPositionPct", "%s would tie up %s, working orders included, and the limit is %s%% of equity, %s", p.Symbol, s.money(tied), limit, s.money(most))
+	}
+}
+
+// slots names each position that is open or on its way. Where an account nets, a symbol is one.
+func (s *session) slots(except *record) map[string]bool {
+	hedging, slots := s.Broker.Capabilities("").Hedging, map[string]bool{}
+	take := func(symbol, id string) {
+		if !hedging {
+			id = strings.ToUpper(symbol)
+		}
+		slots[id] = true
+	}
+	for _, position := range s.book.Positions {
+		take(position.Symbol, position.PositionID)
+	}
+	for _, r := range s.workingEntries(except) {
+		take(r.Symbol, cmp.Or(r.PositionID, r.OrderID))
+	}
+	return slots
+}
+
+func (s *session) checkCount(p *plan) {
+	slots, limit := s.slots(p.replaces), s.Policy.Limits.MaxOpenPositions
+	if !slots[strings.ToUpper(p.Symbol)] && len(slots) >= limit {
+		p.violates("maxOpenPositions", "%d positions are open or have a working entry, and the limit is %d", len(slots), limit)
+	}
+}
+
+// needsApproval says whether adding risk of that value must wait for an operator.
+func (s *session) needsApproval(value api.Decimal) bool {
+	approval := s.Policy.Approval
+	switch {
+	case s.approved:
+		return false
+	case approval == nil:
+		return s.Broker.Mode() == api.Live
+	}
+	return !approval.Never && value.GreaterThan(approval.Above)
+}
+
+func (s *session) money(amount api.Decimal) string {
+	return amount.StringFixed(2) + " " + s.book.Currency
+}
+
+// riskRejection sums up every violation in one message.
+func riskRejection(violations []api.Violation) string {
+	parts := make([]string, len(violations))
+	for i, violation := range violations {
+		parts[i] = violation.Rule + ": " + violation.Message
+	}
+	return "refused, and nothing was sent. " + strings.Join(parts, ". ")
+}

@@ -1,0 +1,117 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/tickside/tickside/api"
+)
+
+func (s *session) awaiting(id string) (*record, error) {
+	r, err := s.order(id)
+	if err == nil && r.Status != api.PendingApproval {
+		err = r.notWorking("approved or rejected")
+	}
+	return r, err
+}
+
+// ApproveOrder answers approve_order. The order is checked again, at today's prices and limits.
+func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (*api.Order, error) {
+	order, err := act(ctx, d, request.AccountKey, api.ApproveOrder.Name, request, func(s *session) (*api.Order, error) {
+		r, err := s.awaiting(request.OrderID)
+		switch {
+		case err != nil:
+			return nil, err
+		case r.Requester != "" && r.Requester == s.request.caller.Key:
+			return nil, api.Errorf(api.Forbidden, "no key approves its own order; use another Operator key, or tickside call")
+		case s.unread != nil:
+			return nil, s.unread
+		}
+		if s.approved = true; r.Amendment != nil {
+			return s.carryOut(r)
+		}
+		market, err := s.marketFor(r.Symbol)
+		if err != nil {
+			return nil, err
+		}
+		p := &plan{Terms: r.Terms, Market: market, gtt: r.GTT, replaces: r}
+		if s.classify(p); p.closes != "" {
+			p.violates("position", "an opposite position in %s has been opened since, which this entry would only reduce", r.Symbol)
+		}
+		if err := s.checkFeatures(p); err != nil {
+			return nil, err
+		}
+		return s.submit(r, p)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return d.awaitOutcome(ctx, order)
+}
+
+// carryOut makes an approved change. Its record is ended first, so that no crash can leave it to be approved twice.
+func (s *session) carryOut(r *record) (*api.Order, error) {
+	r.Status, r.Reason = api.Expired, "it was approved, but whether the change was made is not recorded; check get_orders and get_positions"
+	var err error
+	switch change := r.Amendment; {
+	case change.Order != nil:
+		_, err = s.modifyOrder(change.Order)
+	case change.Position != nil:
+		_, err = s.modifyPosition(change.Position)
+	default:
+		var target *record
+		if target, err = s.order(change.Cancel); err == nil {
+			_, err = s.cancelAsked(target)
+		}
+	}
+	switch failure := api.AsError(err); {
+	case err == nil:
+		s.setStatus(r, api.Filled, "approved, and the change was made")
+	case failure.Code != api.OutcomeUnknown:
+		s.setStatus(r, api.Rejected, failure.Message)
+	}
+	s.noteOrder(r)
+	return new(r.Order), err
+}
+
+// RejectOrder answers reject_order.
+func (d *Desk) RejectOrder(ctx context.Context, request *api.DecisionRequest) (*api.Order, error) {
+	return act(ctx, d, request.AccountKey, api.RejectOrder.Name, request, func(s *session) (*api.Order, error) {
+		r, err := s.awaiting(request.OrderID)
+		if err != nil {
+			return nil, err
+		}
+		s.setStatus(r, api.Rejected, "an operator rejected it: "+cmp.Or(request.Reason, "no reason was given"))
+		s.noteOrder(r)
+		return r.outcome()
+	})
+}
+
+// SettleOrder answers settle_order. Should the broker later show the order, its word replaces the operator's.
+func (d *Desk) SettleOrder(ctx context.Context, request *api.SettleRequest) (*api.Order, error) {
+	return act(ctx, d, request.AccountKey, api.SettleOrder.Name, request, func(s *session) (*api.Order, error) {
+		r, err := s.order(request.OrderID)
+		if err != nil {
+			return nil, err
+		}
+		filled := request.FilledQuantity
+		if request.Status == api.Filled {
+			filled = cmp.Or(filled, &r.Quantity)
+		}
+		switch {
+		case r.Status != api.Unknown:
+			return nil, r.notWorking("settled: only an unknown one can")
+		case filled != nil && (request.Status == api.Rejected || filled.GreaterThan(r.Quantity) || request.Status == api.Filled && !filled.Equal(r.Quantity)):
+			return nil, api.Errorf(api.InvalidArgument, "the order is for %s; one that filled in part is cancelled or expired", r.Quantity).At("filledQuantity")
+		case filled != nil:
+			r.FilledQuantity, r.FilledAt, r.AveragePrice = *filled, s.now(), request.AveragePrice
+		}
+		r.Settled = true
+		s.setStatus(r, request.Status, "an operator settled it: "+cmp.Or(request.Reason, "no reason was given"))
+		s.noteOrder(r)
+		if err := s.reconcile(); err != nil { // a fill needs its stop
+			return nil, err
+		}
+		return r.outcome()
+	})
+}

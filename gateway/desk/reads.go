@@ -1,0 +1,164 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/store"
+)
+
+// GetAccountBalances answers get_account_balances.
+func (d *Desk) GetAccountBalances(ctx context.Context, request *api.AccountQuery) (*api.AccountBalances, error) {
+	return read(ctx, d, request.AccountKey, func(s *session) (*api.AccountBalances, error) {
+		result := &api.AccountBalances{AccountHeader: s.header(), Balances: s.book.Balances}
+		for _, position := range s.book.Positions {
+			if position.PriceProblem != "" {
+				result.Warnings = append(result.Warnings, position.Symbol+" is valued at an old price: "+position.PriceProblem)
+			}
+		}
+		return result, s.unread
+	})
+}
+
+func (s *session) positions(symbol string, onlyHoldings bool) []api.Position {
+	positions := []api.Position{}
+	for i := range s.book.Positions {
+		if position := &s.book.Positions[i]; (symbol == "" || sameSymbol(symbol, position.Symbol)) && (position.Holding || !onlyHoldings) {
+			positions = append(positions, s.describe(position))
+		}
+	}
+	return positions
+}
+
+// GetPositions answers get_positions.
+func (d *Desk) GetPositions(ctx context.Context, request *api.PositionsQuery) (*api.Positions, error) {
+	return read(ctx, d, request.AccountKey, func(s *session) (*api.Positions, error) {
+		return &api.Positions{AccountHeader: s.header(), Positions: s.positions(request.Symbol, false)}, s.unread
+	})
+}
+
+// GetHoldings answers get_holdings.
+func (d *Desk) GetHoldings(ctx context.Context, request *api.PositionsQuery) (*api.Holdings, error) {
+	return read(ctx, d, request.AccountKey, func(s *session) (*api.Holdings, error) {
+		return &api.Holdings{AccountHeader: s.header(), Holdings: s.positions(request.Symbol, true)}, s.unread
+	})
+}
+
+// mostInPage is more rows than ever fit in a model-sized page.
+const mostInPage = 100
+
+// page runs a query that ends in "LIMIT ?". Without a limit, it keeps as many
+// rows as suit a model. Each row becomes what show returns.
+func page[Body, Shown any](db *store.Store, limit int, show func(Body) Shown, text string, args ...any) (shown []Shown, last api.Cursor, more bool, err error) {
+	most := cmp.Or(limit, mostInPage)
+	rows, err := query[Body](db, text, append(args, most+1)...)
+	const envelopeBytes = 500
+	shown, room := []Shown{}, api.ModelReplyBytes-envelopeBytes
+	for _, row := range rows[:min(len(rows), most)] {
+		item := show(row.Body)
+		if limit == 0 {
+			if room -= len(store.Document(item)) + 1; room < 0 && len(shown) > 0 {
+				break
+			}
+		}
+		shown, last = append(shown, item), api.Cursor(row.Seq)
+	}
+	return shown, last, len(shown) < len(rows), err
+}
+
+func itself[Body any](body Body) Body { return body }
+
+func before(cursor api.Cursor) int64 { return int64(cmp.Or(cursor, math.MaxInt64)) }
+
+// GetOrders answers get_orders.
+func (d *Desk) GetOrders(ctx context.Context, request *api.OrdersQuery) (*api.Orders, error) {
+	if request.OrderID != "" || request.ClientOrderID != "" {
+		return d.listOrders(ctx, request, "(listed OR gtt)")
+	}
+	return d.listOrders(ctx, request, "listed")
+}
+
+// ListGTTOrders answers list_gtt_orders.
+func (d *Desk) ListGTTOrders(ctx context.Context, request *api.OrdersQuery) (*api.Orders, error) {
+	return d.listOrders(ctx, request, "gtt")
+}
+
+func (d *Desk) listOrders(ctx context.Context, request *api.OrdersQuery, list string) (*api.Orders, error) {
+	return read(ctx, d, request.AccountKey, func(s *session) (*api.Orders, error) {
+		if err := s.commit(); err != nil {
+			return nil, err
+		}
+		// The unary plus keeps SQLite walking back from the newest row, rather than sorting a whole account.
+		where, args := "+account = ?", []any{s.Key}
+		narrow := func(condition, value string) {
+			if value != "" {
+				where, args = where+" AND account = ? AND "+condition, append(args, s.Key, value)
+			}
+		}
+		narrow("id = ?", request.OrderID)
+		narrow("client_id = ?", request.ClientOrderID)
+		switch {
+		case request.Status == api.OpenStatuses:
+			narrow("open AND status NOT IN ('filled', 'cancelled', 'expired', ?)", string(api.Rejected))
+		case request.Status != "":
+			narrow("status = ?", string(request.Status))
+		}
+		if list == "gtt" {
+			where, args = where+" AND account = ?", append(args, s.Key)
+		}
+		orders, last, more, err := page(d.store, request.Limit, func(r record) api.Order { return r.Order },
+			"SELECT seq, body FROM orders WHERE "+where+" AND "+list+" AND seq < ? ORDER BY seq DESC LIMIT ?", append(args, before(request.Cursor))...)
+		result := &api.Orders{AccountHeader: s.header(), Orders: orders}
+		if more {
+			result.NextCursor = last
+		}
+		if s.unread != nil {
+			result.Warning = "the broker cannot be read, so these are as last seen: " + api.AsError(s.unread).Message
+		}
+		return result, err
+	})
+}
+
+// GetTransactions answers get_transactions.
+func (d *Desk) GetTransactions(ctx context.Context, request *api.TransactionsQuery) (*api.Transactions, error) {
+	return read(ctx, d, request.AccountKey, func(s *session) (*api.Transactions, error) {
+		if err := cmp.Or(s.unread, s.unbooked, s.commit()); err != nil {
+			return nil, err
+		}
+		order := "ASC"
+		if request.Newest {
+			order = "DESC"
+		}
+		var newest int64
+		rows, err := query[bool](d.store, `SELECT seq, 'true' FROM transactions WHERE account = ? ORDER BY seq DESC LIMIT 1`, s.Key)
+		if err != nil {
+			return nil, err
+		} else if len(rows) > 0 {
+			newest = rows[0].Seq
+		}
+		if int64(request.Since) > newest {
+			return nil, api.Errorf(api.InvalidArgument, "since is past this account's last transaction, %d; it must be the cursor of an earlier reply", newest).At("since")
+		}
+		transactions, last, more, err := page(d.store, request.Limit, itself[api.Transaction],
+			"SELECT seq, body FROM transactions WHERE account = ? AND seq > ? ORDER BY seq "+order+" LIMIT ?", s.Key, int64(request.Since))
+		if request.Newest {
+			slices.Reverse(transactions)
+			last, more = api.Cursor(newest), false
+		}
+		return &api.Transactions{AccountHeader: s.header(), Transactions: transactions, Cursor: max(last, request.Since), More: more}, err
+	})
+}
+
+// GetAuditLog answers get_audit_log.
+func (d *Desk) GetAuditLog(_ context.Context, request *api.AuditQuery) (*api.AuditLog, error) {
+	entries, last, more, err := page(d.store, request.Limit, itself[api.AuditEntry],
+		`SELECT seq, body FROM audit WHERE ?1 IN ('', account) AND seq < ?2 ORDER BY seq DESC LIMIT ?3`, request.AccountKey, before(request.Cursor))
+	result := &api.AuditLog{Entries: entries}
+	if more {
+		result.NextCursor = last
+	}
+	return result, err
+}

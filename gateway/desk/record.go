@@ -1,0 +1,137 @@
+package desk
+
+import (
+	"crypto/rand"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+)
+
+// record is an order as the ledger keeps it. Its JSON is a stored format.
+type record struct {
+	api.Order
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Requester   string `json:"requester,omitempty"` // the key that asked
+	// Closes is the position that an exit reduces; an entry has none.
+	Closes string `json:"closes,omitempty"`
+	GTT    bool   `json:"gtt,omitempty"`
+	// Waiting is set on a trigger that the gateway holds and has not yet sent.
+	Waiting bool `json:"waiting,omitempty"`
+	// Fired is the order that a held exit has sent, until that has ended.
+	Fired string `json:"fired,omitempty"`
+	// External is set on an order that was placed at the broker by other means.
+	External bool `json:"external,omitempty"`
+	// Settled is set when the status is an operator's word, not the broker's.
+	Settled bool `json:"settled,omitempty"`
+	// Amendment is set on a change that awaits approval, rather than an order.
+	Amendment *amendment `json:"amendment,omitempty"`
+
+	Refusal    api.Code        `json:"refusal,omitempty"`
+	Violations []api.Violation `json:"violations,omitempty"`
+
+	SentAt time.Time `json:"sentAt,omitzero"`
+	// FilledAt is when a fill was last seen; Guarded, how much of the fill has had its protection read back.
+	FilledAt time.Time   `json:"filledAt,omitzero"`
+	Guarded  api.Decimal `json:"guarded"`
+	// NotBefore spaces out what the desk tries by itself: firing, cancelling, resizing.
+	NotBefore time.Time `json:"notBefore,omitzero"`
+}
+
+// amendment is a change that raises risk. Exactly one field is set.
+type amendment struct {
+	Order    *api.ModifyOrderRequest    `json:"order,omitempty"`
+	Position *api.ModifyPositionRequest `json:"position,omitempty"`
+	Cancel   string                     `json:"cancel,omitempty"`
+}
+
+// newOrderID is also the broker's client id, so it is short and plain: 60 random bits.
+func newOrderID() string { return "T" + rand.Text()[:12] }
+
+func (r *record) isEntry() bool { return r.Closes == "" && r.Amendment == nil }
+
+// working reports whether the order may yet fill without anyone's say.
+func (r *record) working() bool { return !r.Status.Final() && r.Status != api.PendingApproval }
+
+func (r *record) atBroker() bool { return r.working() && !r.Waiting }
+
+// unguarded reports whether some of an entry's fill has not had its protection read back.
+func (r *record) unguarded() bool {
+	return r.isEntry() && !r.External && r.FilledQuantity.GreaterThan(r.Guarded)
+}
+
+// open reports whether the desk has more to do for the order.
+func (r *record) open() bool { return !r.Status.Final() || r.unguarded() }
+
+// listed reports whether get_orders shows it. A trigger becomes an order when it fires.
+func (r *record) listed() bool {
+	fired := r.FilledQuantity.IsPositive() && !r.SentAt.IsZero() || r.Status == api.Rejected
+	return r.Refusal != api.PossibleDuplicate && (!r.GTT || fired || r.Status == api.PendingApproval || r.Status == api.Unknown)
+}
+
+// protectiveStop is the level at which an exit cuts its position's loss, if it does.
+func protectiveStop(exit api.Terms) *api.Decimal {
+	if exit.Type == api.OCO {
+		return exit.StopLoss
+	}
+	return exit.StopPrice
+}
+
+func (r *record) ref() broker.Ref {
+	ref := broker.Ref{ID: r.BrokerOrderID, Symbol: r.Symbol, SentAt: r.SentAt}
+	if !r.External {
+		ref.ClientID = r.OrderID
+	}
+	return ref
+}
+
+func (r *record) request(terms api.Terms) broker.Request {
+	return broker.Request{ClientID: r.OrderID, Terms: terms, Closes: r.Closes, GTT: r.GTT && terms.Type != api.Market}
+}
+
+func (r *record) is(order broker.Order) bool {
+	return order.ClientID == r.OrderID || order.ID != "" && order.ID == r.BrokerOrderID
+}
+
+// outcome is what the call that made the record returns, each time it is repeated.
+func (r *record) outcome() (*api.Order, error) {
+	if r.Refusal == "" {
+		return new(r.Order), nil
+	}
+	return nil, r.failure(r.Refusal, r.Reason)
+}
+
+func (r *record) failure(code api.Code, message string) *api.Error {
+	failure := api.Errorf(code, "%s", message)
+	failure.Mode, failure.ClientOrderID, failure.Violations = r.Mode, r.ClientOrderID, r.Violations
+	if code != api.PossibleDuplicate {
+		failure.OrderID = r.OrderID
+	}
+	return failure
+}
+
+// state is what the desk remembers of an account. Its JSON is a stored format.
+type state struct {
+	Driver string `json:"driver"`
+	// Watched is set while there is anything for the watcher to look at.
+	Watched bool   `json:"watched,omitempty"`
+	Halt    string `json:"halt,omitempty"` // the reason
+	// Breaches are the loss limits that were reached, by rule, and when each one's period ends.
+	Breaches map[string]time.Time `json:"breaches,omitempty"`
+	// Realised is profit less commission by UTC date, summed from the broker's fills.
+	Realised   map[string]api.Decimal `json:"realised,omitempty"`
+	LastLossAt time.Time              `json:"lastLossAt,omitzero"`
+	FillCursor string                 `json:"fillCursor,omitempty"`
+	// Entries counts those of the last minute, by Unix second.
+	Entries map[int64]int `json:"entries,omitempty"`
+	// Guards are the exits that positions must have, by position.
+	Guards map[string]guard `json:"guards,omitempty"`
+}
+
+// guard is a position's stop and target, as last asked for.
+type guard struct {
+	Side      api.Direction `json:"side"`
+	Stop      *api.Decimal  `json:"stop,omitempty"`
+	Target    *api.Decimal  `json:"target,omitempty"`
+	NotBefore time.Time     `json:"notBefore,omitzero"`
+}

@@ -1,0 +1,278 @@
+package desk
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/store"
+)
+
+// brokerTimeout bounds one call to a broker.
+const brokerTimeout = 8 * time.Second
+
+// request is who is asking for what, for the audit log.
+type request struct {
+	action    string // empty for a read
+	arguments any
+	caller    api.Caller
+}
+
+// session is exclusive use of one account. Changes gather in it until commit.
+type session struct {
+	*account
+	desk    *Desk
+	ctx     context.Context
+	request request
+	// approved is set while an operator's approval is being carried out.
+	approved bool
+
+	state   state
+	records []*record // every open one, and any other that has been looked up
+	book    broker.Account
+	// unread is why book could not be read; unbooked, why fills could not.
+	unread, unbooked error
+
+	savedState   string
+	savedRecords map[*record]string
+	fills        []bookedFill
+	events       []api.Transaction
+	audit        []api.AuditEntry
+	audited      bool // the request has an entry
+	// sent is the order that a broker has been told of for this request, or a blank record for any other write.
+	sent *record
+}
+
+type bookedFill struct {
+	id string
+	api.Transaction
+}
+
+func (d *Desk) inSession(ctx context.Context, a *account, request request, work func(*session) error) error {
+	unlock, err := d.store.Lock(ctx, "account "+a.Key)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	s := &session{account: a, desk: d, ctx: ctx, request: request, savedRecords: map[*record]string{}}
+	err = s.run(work)
+	if failure := api.AsError(err); err != nil && s.sent != nil && (failure.Code == api.Internal || failure.Code == api.StoreUnavailable) {
+		return s.sent.failure(api.OutcomeUnknown, "the broker was asked, but the outcome could not be recorded: "+failure.Message+
+			". Check get_orders and get_positions before trying again").Because(err)
+	}
+	return err
+}
+
+func (s *session) run(work func(*session) error) (err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = fmt.Errorf("panic: %v\n%s", panicked, debug.Stack())
+		}
+	}()
+	if err := s.load(); err != nil {
+		return err
+	}
+	if err := s.reconcile(); err != nil {
+		return err
+	}
+	s.sent = nil // what the desk sent by itself is not this request's doing
+	err = work(s)
+	if err != nil && s.request.action != "" && !s.audited {
+		failure := api.AsError(err)
+		s.note(failure.OrderID, string(failure.Code)+": "+failure.Message)
+	}
+	if failed := s.commit(); failed != nil {
+		return failed
+	}
+	return err
+}
+
+func (s *session) load() (err error) {
+	if s.state, err = loadState(s.desk.store, s.Key); err != nil {
+		return err
+	}
+	if s.state.Driver != "" && s.state.Driver != s.Driver {
+		return api.Errorf(api.Conflict, "the ledger of account %s belongs to the driver %s, not %s; give the new account its own key", s.Key, s.state.Driver, s.Driver)
+	}
+	s.state.Driver = s.Driver
+	s.savedState = store.Document(s.state)
+	rows, err := query[*record](s.desk.store, selectOpen, s.Key)
+	for _, row := range rows {
+		s.track(row.Body)
+	}
+	return err
+}
+
+// track returns the session's one copy of a stored record.
+func (s *session) track(stored *record) *record {
+	if i := slices.IndexFunc(s.records, func(r *record) bool { return r.OrderID == stored.OrderID }); i >= 0 {
+		return s.records[i]
+	}
+	s.records, s.savedRecords[stored] = append(s.records, stored), store.Document(stored)
+	return stored
+}
+
+// find returns the record that a select* query picks, or nil.
+func (s *session) find(selection, key string) (*record, error) {
+	rows, err := query[*record](s.desk.store, selection, s.Key, key)
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return s.track(rows[0].Body), nil
+}
+
+// order finds a record by our id, or failing that by the caller's.
+func (s *session) order(id string) (*record, error) {
+	for _, selection := range []string{selectByID, selectByClientID} {
+		if r, err := s.find(selection, id); r != nil || err != nil {
+			return r, err
+		}
+	}
+	return nil, api.Errorf(api.NotFound, "account %s has no order %q; get_orders and list_gtt_orders give the ids", s.Key, id).At("orderID")
+}
+
+func (s *session) now() time.Time { return s.desk.now() }
+
+// newRecord adds an order to the ledger, with no status yet.
+func (s *session) newRecord(terms api.Terms, clientOrderID string) *record {
+	r := &record{Order: api.Order{
+		OrderID: newOrderID(), ClientOrderID: clientOrderID, AccountHeader: s.header(), Terms: terms, CreatedAt: s.now().Truncate(time.Second),
+	}}
+	if r.ClientOrderID == "" {
+		r.ClientOrderID = "desk-" + r.OrderID
+	}
+	s.records = append(s.records, r)
+	return r
+}
+
+// setStatus changes a status, and records the change as a transaction.
+func (s *session) setStatus(r *record, status api.Status, reason string) {
+	if r.Reason = reason; r.Status == status {
+		return
+	}
+	r.Status, r.Waiting = status, r.Waiting && status == api.Accepted
+	if status != api.PendingApproval {
+		r.ExpiresAt = nil
+	}
+	s.events = append(s.events, api.Transaction{
+		Type: api.StatusTransaction, Time: s.now().Truncate(time.Second), OrderID: r.OrderID, ClientOrderID: r.ClientOrderID,
+		Symbol: r.Symbol, Side: r.Side, Status: status, Reason: reason,
+	})
+}
+
+// note audits a decision on the caller's request.
+func (s *session) note(orderID, decision string) {
+	entry := s.auditEntry(s.request.action, orderID, decision)
+	entry.Key, entry.Surface, entry.RequestID = s.request.caller.Key, s.request.caller.Surface, s.request.caller.RequestID
+	if !s.audited {
+		entry.Arguments = []byte(store.Document(s.request.arguments))
+	}
+	s.audit, s.audited = append(s.audit, entry), true
+}
+
+// noteOwn audits something that the desk did by itself.
+func (s *session) noteOwn(action, orderID, decision string) {
+	s.audit = append(s.audit, s.auditEntry(action, orderID, decision))
+}
+
+func (s *session) auditEntry(action, orderID, decision string) api.AuditEntry {
+	return api.AuditEntry{Time: s.now().Truncate(time.Millisecond), AccountHeader: s.header(), Surface: api.Desk, Action: action, OrderID: orderID, Decision: decision}
+}
+
+// commit puts all that has changed on disk, in one transaction. If nothing has, it writes nothing.
+func (s *session) commit() error {
+	var changed []*record
+	bodies := map[*record]string{}
+	for _, r := range s.records {
+		if body := store.Document(r); body != s.savedRecords[r] {
+			changed, bodies[r] = append(changed, r), body
+		}
+	}
+	s.state.Watched = slices.ContainsFunc(s.records, (*record).open) || len(s.book.Positions) > 0 || s.unread != nil && s.state.Watched
+	stateBody := store.Document(s.state)
+	if len(changed)+len(s.fills)+len(s.events)+len(s.audit) == 0 && stateBody == s.savedState {
+		return nil
+	}
+	if err := s.desk.store.Write(func(tx *store.Tx) error { return s.save(tx, changed, bodies, stateBody) }); err != nil {
+		return err
+	}
+	for r, body := range bodies {
+		s.savedRecords[r] = body
+	}
+	s.savedState, s.fills, s.events, s.audit = stateBody, nil, nil, nil
+	return nil
+}
+
+func (s *session) save(tx *store.Tx, changed []*record, bodies map[*record]string, stateBody string) error {
+	for _, r := range changed {
+		if err := saveRecord(tx, r, bodies[r]); err != nil {
+			return err
+		}
+	}
+	for _, fill := range s.fills {
+		if err := saveTransaction(tx, s.Key, fill.id, fill.Transaction); err != nil {
+			return err
+		}
+	}
+	for _, event := range s.events {
+		if err := saveTransaction(tx, s.Key, "", event); err != nil {
+			return err
+		}
+	}
+	for _, entry := range s.audit {
+		if err := saveAudit(tx, entry); err != nil {
+			return err
+		}
+	}
+	if stateBody == s.savedState {
+		return nil
+	}
+	return saveState(tx, s.Key, stateBody)
+}
+
+// ask reads from the broker. It is not cut short when the caller goes away, so
+// that a session never leaves its work half done.
+func ask[Answer any](s *session, call func(context.Context) (Answer, error)) (Answer, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), brokerTimeout)
+	defer cancel()
+	return call(ctx)
+}
+
+// tell is the only way to a broker's write methods. What is about to be asked
+// is on disk first; if that fails, nothing is sent and the error is fatal.
+func (s *session) tell(r *record, call func(context.Context, broker.Writer) error) (answer, fatal error) {
+	if s.forbidsOrders() {
+		return api.Errorf(api.BrokerUnavailable, "%s", liveIsOff), nil
+	}
+	if err := s.commit(); err != nil {
+		return nil, err
+	}
+	if s.sent = r; r == nil {
+		s.sent = &record{}
+	}
+	_, answer = ask(s, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx, s.Broker) })
+	return answer, nil
+}
+
+const liveIsOff = "this account is real money, and takes no order unless its config says live: true"
+
+func (s *session) forbidsOrders() bool { return s.Broker.Mode() == api.Live && !s.Policy.Live }
+
+// marketFor reads a symbol's terms and price from the account's own broker.
+func (s *session) marketFor(symbol string) (broker.Market, error) {
+	market, err := ask(s, func(ctx context.Context) (broker.Market, error) { return s.Broker.Terms(ctx, symbol) })
+	instrument, quote := market.Instrument, market.Quote
+	switch {
+	case err != nil:
+		return market, err
+	case !instrument.Tick.IsPositive() || !instrument.Step.IsPositive() || !instrument.Leverage.IsPositive() || !market.Rate.IsPositive():
+		return market, api.Errorf(api.BadData, "the tick, step, leverage or currency rate of %s is unknown, so no order in it can be checked", symbol)
+	case !quote.Bid.IsPositive() || !quote.Ask.IsPositive():
+		return market, api.Errorf(api.BadData, "%s has no bid and ask above 0, so no order in it can be valued", symbol)
+	}
+	return market, nil
+}

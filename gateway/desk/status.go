@@ -1,0 +1,134 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+)
+
+// EnumTradingAccounts answers enum_trading_accounts.
+func (d *Desk) EnumTradingAccounts(context.Context, *api.NoArguments) (*api.Accounts, error) {
+	result := &api.Accounts{}
+	for _, a := range d.accounts {
+		result.Accounts = append(result.Accounts, api.Account{AccountHeader: a.header(), Driver: a.Driver, Capabilities: a.Broker.Capabilities("")})
+	}
+	return result, nil
+}
+
+// StartTradingAccount answers start_trading_account.
+func (d *Desk) StartTradingAccount(ctx context.Context, request *api.AccountRef) (*api.Connection, error) {
+	return read(ctx, d, request.AccountKey, func(s *session) (*api.Connection, error) {
+		return &api.Connection{AccountHeader: s.header(), Connected: true}, s.unread
+	})
+}
+
+// StopTradingAccount answers stop_trading_account. The watcher connects again if anything is open.
+func (d *Desk) StopTradingAccount(ctx context.Context, request *api.AccountRef) (*api.Connection, error) {
+	return read(ctx, d, request.AccountKey, func(s *session) (*api.Connection, error) {
+		s.Broker.Release()
+		s.connected.Store(false)
+		return &api.Connection{AccountHeader: s.header()}, nil
+	})
+}
+
+// GetSystemStatus answers system_status.
+func (d *Desk) GetSystemStatus(ctx context.Context, _ *api.NoArguments) (*api.SystemStatus, error) {
+	return d.statusAfter(ctx, "", "", nil, func(*session) error { return nil })
+}
+
+// statusAfter does some work on the named account, or on all at once so that a
+// slow broker delays no other, and reports how they then stand.
+func (d *Desk) statusAfter(ctx context.Context, key, action string, arguments any, work func(*session) error) (*api.SystemStatus, error) {
+	accounts, err := d.accountsOrAll(key)
+	if err != nil {
+		return nil, err
+	}
+	if action != "" {
+		ctx = context.WithoutCancel(ctx) // a halt must land even if its caller stops waiting
+	}
+	result, failures := &api.SystemStatus{Version: api.Version, Accounts: make([]api.AccountStatus, len(accounts))}, make([]error, len(accounts))
+	var group sync.WaitGroup
+	for i, a := range accounts {
+		group.Go(func() {
+			failures[i] = d.inSession(ctx, a, request{action, arguments, api.CallerOf(ctx)}, func(s *session) error {
+				err := work(s)
+				result.Accounts[i] = s.status()
+				return err
+			})
+		})
+	}
+	group.Wait()
+	for _, status := range result.Accounts {
+		result.Halted = result.Halted || status.Halted
+	}
+	return result, cmp.Or(failures...)
+}
+
+func (s *session) status() api.AccountStatus {
+	status := api.AccountStatus{AccountHeader: s.header(), Connected: s.connected.Load(), HaltReason: s.stoppedBy(), Limits: s.limitUse()}
+	status.Halted = status.HaltReason != ""
+	if problem := cmp.Or(s.unread, s.unbooked); problem != nil {
+		status.Problem = api.AsError(problem).Message
+	}
+	for _, r := range s.records {
+		switch r.Status {
+		case api.PendingApproval:
+			status.PendingApproval++
+		case api.Unknown:
+			status.UnknownOrders++
+		}
+	}
+	return status
+}
+
+func (s *session) limitUse() []api.LimitUse {
+	limits := s.Policy.Limits
+	count := func(n int) api.Decimal { return decimal.NewFromInt(int64(n)) }
+	fromBroker := func(used api.Decimal) *api.Decimal {
+		if s.unread != nil {
+			return nil
+		}
+		return new(used.Round(2))
+	}
+	uses := []api.LimitUse{{Rule: "maxRiskPct", Limit: limits.MaxRiskPct}, {Rule: "maxPositionPct", Limit: limits.MaxPositionPct}}
+	for _, period := range s.lossPeriods() {
+		uses = append(uses, api.LimitUse{Rule: period.rule, Limit: period.limit, Used: fromBroker(s.lossPct(period))})
+	}
+	uses = append(uses,
+		api.LimitUse{Rule: "maxOpenPositions", Limit: count(limits.MaxOpenPositions), Used: fromBroker(count(len(s.slots(nil))))},
+		api.LimitUse{Rule: "maxOrdersPerMinute", Limit: count(limits.MaxOrdersPerMinute), Used: new(count(s.recentEntries()))},
+		api.LimitUse{Rule: "maxQuoteAgeSeconds", Limit: count(limits.MaxQuoteAgeSeconds)},
+		api.LimitUse{Rule: "priceCollarPct", Limit: limits.PriceCollarPct})
+	if limits.MaxOrderValue != nil {
+		uses = append(uses, api.LimitUse{Rule: "maxOrderValue", Limit: *limits.MaxOrderValue})
+	}
+	if limits.CooldownMinutes > 0 {
+		uses = append(uses, api.LimitUse{Rule: "cooldownMinutes", Limit: count(limits.CooldownMinutes)})
+	}
+	return uses
+}
+
+// Checks tries each account, for tickside doctor.
+func (d *Desk) Checks(ctx context.Context) (checks []api.Check) {
+	for _, a := range d.accounts {
+		check := api.Check{Subject: "account " + a.Key}
+		status, err := d.statusAfter(ctx, a.Key, "", nil, func(s *session) error { return cmp.Or(s.unread, s.unbooked) })
+		switch {
+		case err != nil:
+			check.Detail = api.AsError(err).Message
+		case status.Accounts[0].UnknownOrders > 0:
+			check.Detail = fmt.Sprintf("%d orders are unknown; look them up at the broker, then use settle_order", status.Accounts[0].UnknownOrders)
+		case status.Halted:
+			check.Detail = "entries are refused: " + status.Accounts[0].HaltReason + "; see resume_trading"
+		default:
+			check.OK, check.Detail = true, fmt.Sprintf("%s, through the %s driver", a.Broker.Mode(), a.Driver)
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
