@@ -3,6 +3,7 @@ package feed
 
 import (
 	"context"
+	"math"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
@@ -21,6 +22,27 @@ type Feed interface {
 	Instrument(ctx context.Context, symbol string) (api.Instrument, error)
 	Quote(ctx context.Context, symbol string) (api.Quote, error)
 	Bars(ctx context.Context, query Query) (Series, error)
+	// Tape gives the finest bars that start at or after from (Unix seconds), or
+	// the last bar if none does.
+	Tape(ctx context.Context, symbol string, from int64) (Tape, error)
+}
+
+// Latest asks Tape for the last bar alone.
+const Latest = math.MaxInt64
+
+// Tape is a symbol's terms, quote and recent prices, all as of one moment.
+type Tape struct {
+	Instrument api.Instrument
+	Quote      api.Quote
+	// Bars are last prices, oldest first, and read-only. There is at least one.
+	// They may differ in length, and the last may be forming.
+	Bars indicators.Bars
+	// Timeframe is that of the last bar, or zero if the feed cannot tell.
+	Timeframe api.Timeframe
+	// More is set when later bars were left out. Ask again from the last one's start.
+	More bool
+	// Timeless is set where the market's clock is its last bar, as in a bar file.
+	Timeless bool
 }
 
 // Listing is a symbol that a feed has.

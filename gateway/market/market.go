@@ -15,6 +15,8 @@ import (
 type Market struct {
 	Feeds *feed.Chain
 	Now   func() time.Time
+	// Overrides are by upper-case symbol.
+	Overrides map[string]Override
 }
 
 // Instrument answers get_instrument.
@@ -23,16 +25,39 @@ func (m *Market) Instrument(ctx context.Context, request *api.InstrumentRequest)
 		return f.Instrument(ctx, request.Symbol)
 	})
 	instrument.Source = source
+	m.override(request.Symbol).amend(&instrument)
 	return &instrument, err
 }
 
 // Quote returns one symbol's latest price.
 func (m *Market) Quote(ctx context.Context, symbol string) (api.Quote, error) {
+	if m.override(symbol).Spread != nil { // which needs the tick
+		tape, err := m.Tape(ctx, symbol, feed.Latest)
+		return tape.Quote, err
+	}
 	quote, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (api.Quote, error) { return f.Quote(ctx, symbol) })
+	m.stamp(&quote, source)
+	return quote, err
+}
+
+func (m *Market) stamp(quote *api.Quote, source string) {
 	quote.Source = source
 	quote.Timestamp = quote.Timestamp.UTC()
 	quote.AgeSeconds = max(0, m.Now().Unix()-quote.Timestamp.Unix())
-	return quote, err
+}
+
+// Tape is feed.Feed's, from the first feed that has the symbol.
+func (m *Market) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+	tape, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (feed.Tape, error) { return f.Tape(ctx, symbol, from) })
+	if err != nil {
+		return feed.Tape{}, err
+	}
+	override := m.override(symbol)
+	tape.Instrument.Source = source
+	override.amend(&tape.Instrument)
+	override.widen(&tape.Quote, tape.Instrument.Tick)
+	m.stamp(&tape.Quote, source)
+	return tape, nil
 }
 
 // Quotes answers get_quote. It fails only if no symbol has a quote.

@@ -20,6 +20,9 @@ const (
 	firstSecond = 1_420_070_400
 	// barsPerCheck is how often a long query looks for cancellation.
 	barsPerCheck = 1 << 14
+	// A Tape spans at most tapeSeconds, and ends with singleSeconds bars of a second.
+	tapeSeconds   = api.Week
+	singleSeconds = 8
 )
 
 // Feed is the demo market.
@@ -64,7 +67,10 @@ func (f *Feed) Quote(_ context.Context, symbol string) (api.Quote, error) {
 	if err != nil {
 		return api.Quote{}, err
 	}
-	now := f.now().Unix()
+	return m.quote(f.now().Unix())
+}
+
+func (m *market) quote(now int64) (api.Quote, error) {
 	if now < firstSecond {
 		return api.Quote{}, api.Errorf(api.FeedUnavailable, "the demo market begins on 2015-01-01; check the host's clock")
 	}
@@ -118,15 +124,37 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 			return feed.Series{}, ctx.Err()
 		}
 		end := timeframe.Add(start, 1)
-		bar := prices.read(min(end, now+1))
-		series.Bars.Append(indicators.Bar{
-			Time: start, Open: m.price(bar.open), High: m.price(bar.high), Low: m.price(bar.low), Close: m.price(bar.close),
-			Volume: float64(bar.volume),
-		})
+		series.Bars.Append(prices.bar(min(end, now+1)))
 		start = end
 	}
 	series.Forming = timeframe.Add(last, 1) > now
 	return series, nil
+}
+
+// Tape gives a bar a minute, cut so that none holds a price from before from or
+// after now. The first second and the last few are bars of their own, so that a
+// reader can go on from exactly where it stopped.
+func (f *Feed) Tape(_ context.Context, symbol string, from int64) (feed.Tape, error) {
+	m, err := f.market(symbol)
+	if err != nil {
+		return feed.Tape{}, err
+	}
+	now := f.now().Unix()
+	quote, err := m.quote(now)
+	if err != nil {
+		return feed.Tape{}, err
+	}
+	from = min(max(from, firstSecond), now)
+	last := min(now, from+tapeSeconds)
+	bars := indicators.MakeBars(int((last-from)/api.Minute) + singleSeconds + 3)
+	for prices := m.tapeAt(from); prices.at <= last; {
+		end := prices.at + 1
+		if prices.at > from {
+			end = max(end, min(prices.at-prices.at%api.Minute+api.Minute, last+1-singleSeconds))
+		}
+		bars.Append(prices.bar(end))
+	}
+	return feed.Tape{Instrument: m.terms, Quote: quote, Bars: bars, Timeframe: api.Timeframe{Seconds: 1}, More: last < now}, nil
 }
 
 // barsBetween counts the steps from one bar's start to a later one's.

@@ -1,6 +1,9 @@
 package demo
 
-import "github.com/tickside/tickside/api"
+import (
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+)
 
 // maxDepth is more than the splits from a day down to a second.
 const maxDepth = 24
@@ -37,6 +40,16 @@ func (t *tape) read(end int64) candle {
 		sum = candle{sum.open, max(sum.high, next.high), min(sum.low, next.low), next.close, sum.volume + next.volume}
 	}
 	return sum
+}
+
+// bar is read, in prices.
+func (t *tape) bar(end int64) indicators.Bar {
+	m, start := t.market, t.at
+	sum := t.read(end)
+	return indicators.Bar{
+		Time: start, Open: m.price(sum.open), High: m.price(sum.high), Low: m.price(sum.low), Close: m.price(sum.close),
+		Volume: float64(sum.volume),
+	}
 }
 
 // pop takes the longest next node that does not pass end.

@@ -80,11 +80,15 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 	if err != nil {
 		return api.Instrument{}, err
 	}
-	tick, one := decimal.New(1, -int32(min(max(chosen.Decimals, minDecimals), maxDecimals))), decimal.NewFromInt(1)
+	return chosen.instrument(symbol), nil
+}
+
+func (s source) instrument(symbol string) api.Instrument {
+	tick, one := decimal.New(1, -int32(min(max(s.Decimals, minDecimals), maxDecimals))), decimal.NewFromInt(1)
 	return api.Instrument{
-		Symbol: chosen.spelling(symbol), Description: "Bars from " + chosen.name, AssetClass: api.Stock,
+		Symbol: s.spelling(symbol), Description: "Bars from " + s.name, AssetClass: api.Stock,
 		Tick: tick, Pip: tick, Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "unknown",
-	}, nil
+	}
 }
 
 // Quote is the close of the symbol's last bar, timed at that bar's start.
@@ -94,20 +98,43 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	if err != nil {
 		return api.Quote{}, err
 	}
+	return chosen.quote(symbol, now)
+}
+
+// Tape answers from the file that gives the quote.
+func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+	now := f.now().Unix()
+	chosen, err := f.latest(ctx, symbol, now)
+	if err != nil {
+		return feed.Tape{}, err
+	}
+	quote, err := chosen.quote(symbol, now)
+	if err != nil {
+		return feed.Tape{}, err
+	}
 	bars := chosen.until(now)
+	first, _ := slices.BinarySearch(bars.Time, from)
+	return feed.Tape{
+		Instrument: chosen.instrument(symbol), Quote: quote, Timeframe: chosen.Timeframe, Timeless: true,
+		Bars: bars.Slice(min(first, bars.Len()-1), bars.Len()),
+	}, nil
+}
+
+func (s source) quote(symbol string, now int64) (api.Quote, error) {
+	bars := s.until(now)
 	if bars.Len() == 0 {
-		return api.Quote{}, api.Errorf(api.BadData, "%s: every bar lies in the future; check its dates and time zone", chosen.name)
+		return api.Quote{}, api.Errorf(api.BadData, "%s: every bar lies in the future; check its dates and time zone", s.name)
 	}
 	newest := bars.At(bars.Len() - 1)
 	last := decimal.NewFromFloat(newest.Close)
-	quote := api.Quote{Symbol: chosen.spelling(symbol), Timestamp: time.Unix(newest.Time, 0).UTC(), Last: last, Bid: last, Ask: last}
-	if length := chosen.Timeframe.Nominal(); length == 0 || length > api.Day {
+	quote := api.Quote{Symbol: s.spelling(symbol), Timestamp: time.Unix(newest.Time, 0).UTC(), Last: last, Bid: last, Ask: last}
+	if length := s.Timeframe.Nominal(); length == 0 || length > api.Day {
 		return quote, nil
 	}
 
 	// Two daily bars can start on one UTC day when the clocks change.
 	first := bars.Len() - 1
-	if chosen.Timeframe.Intraday() {
+	if s.Timeframe.Intraday() {
 		first, _ = slices.BinarySearch(bars.Time, api.Timeframe{Seconds: api.Day}.Start(newest.Time))
 	}
 	day := feed.Merge(bars.Slice(first, bars.Len()), bars.Time[first])
