@@ -1,0 +1,187 @@
+package paper
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/store"
+	"github.com/tickside/tickside/indicators"
+)
+
+// saveMarksEvery bounds how far back a look at a live feed has to read.
+const saveMarksEvery = time.Minute
+
+// book is the account as it is stored: its cash and all that is open.
+type book struct {
+	Currency  string
+	Cash      api.Decimal
+	Positions []*position
+	Working   []*order
+	// Marks has an entry, by key, for each symbol with a position or an order.
+	Marks                             map[string]*mark
+	LastOrder, LastPosition, LastFill int64
+	SavedAt                           time.Time
+
+	revision int64 // 0 until first saved
+}
+
+// mark is how far a symbol's prices have been matched, and what they then were.
+type mark struct {
+	Seen      indicators.Bar
+	Timeframe int64 // of Seen, in nominal seconds
+	Timeless  bool
+	Bid, Ask  api.Decimal
+	Rate      api.Decimal
+}
+
+// watch says which prices an order or a position's exits may be matched against.
+type watch struct {
+	// Since is the start of the bar in which it began. Of that bar, only what is added later counts.
+	Since int64
+	// rest is what is left for it of the bar being matched, if it began in that bar.
+	rest *indicators.Bar
+}
+
+type order struct {
+	broker.Order
+	Watch watch
+	// Closes is the position that it may only reduce.
+	Closes string `json:",omitempty"`
+	// Triggered is set once a stop-limit has become a limit.
+	Triggered bool `json:",omitempty"`
+	// A day order ends at the market's time Expires, or if that is 0, with the first bar after Placed.
+	Placed, Expires int64 `json:",omitempty"`
+	// Leverage lets it reserve margin while its symbol cannot be priced.
+	Leverage api.Decimal
+}
+
+type position struct {
+	ID, Symbol string
+	Class      api.AssetClass
+	Side       api.Direction
+	Leverage   api.Decimal
+	Quantity   api.Decimal
+	// Cost is what Quantity was opened for, in the instrument's currency, and
+	// Booked the same in the account's. Profit comes from these, never from Average.
+	Cost, Booked, Average api.Decimal
+	Stop, Target          *api.Decimal
+	Watch                 watch
+}
+
+func key(symbol string) string { return strings.ToUpper(symbol) }
+
+// names prefers the client ID, by which an order can be proved absent.
+func names(ref broker.Ref, o *broker.Order) bool {
+	return ref.ClientID == o.ClientID || ref.ClientID == "" && ref.ID == o.ID
+}
+
+func (b *book) working(ref broker.Ref) *order {
+	return find(b.Working, func(o *order) bool { return names(ref, &o.Order) })
+}
+
+func (b *book) position(symbol string) *position {
+	return find(b.Positions, func(p *position) bool { return strings.EqualFold(p.Symbol, symbol) })
+}
+
+func (b *book) unlist(o *order) {
+	b.Working = slices.DeleteFunc(b.Working, func(other *order) bool { return other == o })
+}
+
+func find[Item any](items []*Item, match func(*Item) bool) *Item {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+func query[Body any](b *Broker, text string, args ...any) (rows []store.Row[Body], err error) {
+	err = b.options.Store.Read(func(tx *store.Tx) error {
+		rows, err = store.Select[Body](tx, text, append([]any{b.options.Key}, args...)...)
+		return err
+	})
+	return rows, err
+}
+
+func (b *Broker) load() (*book, error) {
+	rows, err := query[book](b, `SELECT revision, body FROM paper_accounts WHERE account = ?`)
+	if len(rows) == 0 {
+		return &book{Currency: b.options.Currency, Cash: b.options.Cash, Marks: map[string]*mark{}}, err
+	}
+	rows[0].Body.revision = rows[0].Seq
+	return &rows[0].Body, nil
+}
+
+func (b *Broker) currency() (string, error) {
+	rows, err := query[string](b, `SELECT 0, json_quote(currency) FROM paper_accounts WHERE account = ?`)
+	if len(rows) == 0 {
+		return b.options.Currency, err
+	}
+	return rows[0].Body, nil
+}
+
+func (b *Broker) endedOrder(ref broker.Ref) (*broker.Order, error) {
+	text, name := `SELECT id, body FROM paper_orders WHERE account = ? AND client_id = ?`, ref.ClientID
+	if name == "" {
+		text, name = `SELECT id, body FROM paper_orders WHERE account = ? AND id = ?`, ref.ID
+	}
+	rows, err := query[broker.Order](b, text, name)
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return &rows[0].Body, nil
+}
+
+func (b *Broker) fillsAfter(id int64) ([]broker.Fill, error) {
+	rows, err := query[broker.Fill](b, `SELECT id, body FROM paper_fills WHERE account = ? AND id > ? ORDER BY id`, id)
+	fills := make([]broker.Fill, len(rows))
+	for i, row := range rows {
+		fills[i] = row.Body
+	}
+	return fills, err
+}
+
+func nextID(last *int64) string {
+	*last++
+	return strconv.FormatInt(*last, 10)
+}
+
+// save writes nothing if looking again would come to the same.
+func (s *session) save() error {
+	marksDue := s.moved && s.now.Sub(s.SavedAt).Abs() >= saveMarksEvery
+	if s.revision > 0 && s.changes == 0 && !s.fileMoved && !marksDue {
+		return nil
+	}
+	s.remark()
+	maps.DeleteFunc(s.Marks, func(symbol string, _ *mark) bool {
+		return s.position(symbol) == nil && find(s.Working, func(o *order) bool { return key(o.Symbol) == symbol }) == nil
+	})
+	s.SavedAt = s.now
+	account := s.options.Key
+	return s.options.Store.Write(func(tx *store.Tx) error {
+		saved, err := tx.Changes(`INSERT INTO paper_accounts VALUES (?, ?, ?, ?) ON CONFLICT (account)
+			DO UPDATE SET revision = excluded.revision, body = excluded.body WHERE revision = excluded.revision - 1`,
+			account, s.Currency, s.revision+1, store.Document(s.book))
+		if err != nil {
+			return err
+		}
+		if saved == 0 {
+			return api.Errorf(api.BrokerUnavailable, "the paper account was changed by another caller meanwhile; try again")
+		}
+		for _, o := range s.ended {
+			if err := tx.Exec(`INSERT INTO paper_orders VALUES (?, ?, ?, ?)`, account, o.ID, o.ClientID, store.Document(o)); err != nil {
+				return err
+			}
+		}
+		for _, f := range s.fills {
+			if err := tx.Exec(`INSERT INTO paper_fills VALUES (?, ?, ?)`, account, f.ID, store.Document(f)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,247 @@
+package paper
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/indicators"
+)
+
+// session is the account during one call.
+type session struct {
+	*Broker
+	*book
+	now   time.Time
+	rates rates
+
+	tickers  []*ticker
+	problems map[string]error // by key: why a symbol has no ticker
+	solvency solvency
+
+	// changes counts what has happened to cash, orders and positions.
+	changes int
+	// moved is set if any mark has, and fileMoved if that of a bar file has.
+	moved, fileMoved bool
+	ended            []*broker.Order
+	fills            []broker.Fill
+}
+
+// ticker is a symbol that can be priced.
+type ticker struct {
+	priced
+	*mark
+	next int // the first of Bars not yet matched
+	// behind is set while Bid and Ask are older than Seen.
+	behind bool
+	// toBid and toAsk lead from a last price to each side; scale makes their sums whole.
+	toBid, toAsk, scale float64
+	// levels is what can fill, as of levelsAt changes.
+	levels   []level
+	levelsAt int
+}
+
+func (b *Broker) newSession(book *book) *session {
+	return &session{
+		Broker: b, book: book, now: b.options.Now().UTC(), problems: map[string]error{},
+		rates: rates{prices: b.options.Prices, currency: book.Currency}, solvency: solvency{at: -1},
+	}
+}
+
+func (s *session) tickerOf(symbol string) *ticker {
+	m := s.Marks[key(symbol)]
+	return find(s.tickers, func(t *ticker) bool { return t.mark == m })
+}
+
+// follow opens a symbol's tape at its mark, or at the present if it has none.
+func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
+	m, from := s.Marks[key(symbol)], int64(feed.Latest)
+	if m != nil {
+		from = m.Seen.Time
+	}
+	prices, err := s.rates.open(ctx, symbol, from)
+	if err != nil {
+		return nil, err
+	}
+	if m != nil && m.Timeless != prices.Tape.Timeless {
+		return nil, api.Errorf(api.FeedUnavailable, "%s now comes from %s, which is not where its position or orders were priced; check --data", symbol, prices.Quote.Source)
+	}
+	quote := &prices.Quote
+	t := &ticker{
+		priced: prices, mark: m, levelsAt: -1,
+		toBid: quote.Bid.Sub(quote.Last).InexactFloat64(), toAsk: quote.Ask.Sub(quote.Last).InexactFloat64(),
+		scale: math.Pow10(int(max(moneyPlaces, -quote.Bid.Exponent(), -quote.Ask.Exponent()))),
+	}
+	if m == nil {
+		t.mark = &mark{Timeless: prices.Tape.Timeless}
+		s.Marks[key(symbol)] = t.mark
+		t.see(t.Bars.At(t.Bars.Len() - 1))
+		t.markAt(quote.Bid, quote.Ask, quote.Last)
+	}
+	s.tickers = append(s.tickers, t)
+	return t, nil
+}
+
+// tradable is the ticker that a write needs.
+func (s *session) tradable(ctx context.Context, symbol string) (*ticker, error) {
+	t, err := s.tickerOf(symbol), s.problems[key(symbol)]
+	if t == nil && err == nil {
+		t, err = s.follow(ctx, symbol)
+	}
+	if err != nil {
+		return nil, api.Errorf(api.BrokerUnavailable, "the paper broker has no price: %s", api.AsError(err).Message).Because(err)
+	}
+	return t, nil
+}
+
+// catchUp matches every new bar, oldest first across symbols, and then the quotes.
+func (s *session) catchUp(ctx context.Context) error {
+	for _, symbol := range slices.Sorted(maps.Keys(s.Marks)) {
+		if _, err := s.follow(ctx, symbol); err != nil {
+			s.problems[symbol] = err
+		}
+	}
+	for {
+		if err := ctx.Err(); err != nil {
+			return api.Errorf(api.BrokerUnavailable, "the paper broker was stopped before it had caught up with prices; try again").Because(err)
+		}
+		start := s.nextStart(ctx)
+		if start == feed.Latest {
+			break
+		}
+		for _, t := range s.tickers {
+			if t.next < t.Bars.Len() && t.Bars.Time[t.next] == start {
+				s.advance(t)
+			}
+		}
+		s.checkSolvency()
+	}
+	for _, t := range s.tickers {
+		if !s.rewound(t) {
+			t.markAt(t.Quote.Bid, t.Quote.Ask, t.Quote.Last)
+		}
+	}
+	for _, t := range s.tickers {
+		s.match(t, t.quoteStep())
+	}
+	s.checkSolvency()
+	return nil
+}
+
+// nextStart is the start of the oldest bar not yet matched, or feed.Latest.
+func (s *session) nextStart(ctx context.Context) int64 {
+	start := int64(feed.Latest)
+	for i := 0; i < len(s.tickers); i++ {
+		t := s.tickers[i]
+		if t.next == t.Bars.Len() && t.More {
+			tape, err := s.rates.tape(ctx, t.Instrument.Symbol, t.Seen.Time)
+			if err != nil {
+				s.remark()
+				s.problems[key(t.Instrument.Symbol)] = err
+				s.tickers = slices.Delete(s.tickers, i, i+1)
+				i--
+				continue
+			}
+			t.Bars, t.More, t.Quote, t.next = tape.Bars, tape.More, tape.Quote, 0
+		}
+		if t.next < t.Bars.Len() {
+			start = min(start, t.Bars.Time[t.next])
+		}
+	}
+	return start
+}
+
+// advance matches as much of the ticker's next bar as is new.
+func (s *session) advance(t *ticker) {
+	bar, seen, timeframe := t.Bars.At(t.next), t.Seen, t.Tape.Timeframe
+	first, finer := t.next == 0, timeframe.Nominal() > 0 && timeframe.Nominal() < t.mark.Timeframe
+	t.next++
+	if bar == seen {
+		return
+	}
+	// The bar that was seen is gone, and a finer file retells it.
+	if finer && bar.Time >= seen.Time && bar.Time < seen.Time+t.mark.Timeframe && t.Bars.At(0) != seen {
+		return
+	}
+	s.moved, s.fileMoved = true, s.fileMoved || t.mark.Timeless
+	t.see(bar)
+	t.behind = !s.rewound(t)
+	switch {
+	case bar.Time < seen.Time: // the file was cut short
+	case bar.Time == seen.Time, first && timeframe.Nominal() > 0 && timeframe.Start(bar.Time) == timeframe.Start(seen.Time):
+		// A download may stamp the bar in progress with its last trade.
+		s.match(t, step{Bar: added(seen, bar), continues: true})
+	default:
+		s.match(t, step{Bar: bar})
+	}
+}
+
+// added is what a bar is known to have done since it was seen forming.
+func added(seen, bar indicators.Bar) indicators.Bar {
+	rest := indicators.Bar{Time: bar.Time, Open: bar.Close, High: bar.Close, Low: bar.Close, Close: bar.Close}
+	if bar.High > seen.High {
+		rest.High = bar.High
+	}
+	if bar.Low < seen.Low {
+		rest.Low = bar.Low
+	}
+	rest.Open = min(max(seen.Close, bar.Low), bar.High)
+	rest.High, rest.Low = max(rest.High, rest.Open), min(rest.Low, rest.Open)
+	return rest
+}
+
+func (t *ticker) see(bar indicators.Bar) {
+	t.Seen, t.mark.Timeframe = bar, t.Tape.Timeframe.Nominal()
+}
+
+func (t *ticker) quoteStep() step {
+	last := t.Quote.Last.InexactFloat64()
+	return step{Bar: indicators.Bar{Time: t.clock(), Open: last, High: last, Low: last, Close: last}, continues: true}
+}
+
+// clock is the market's time, once the ticker has caught up.
+func (t *ticker) clock() int64 { return max(t.Seen.Time, t.Quote.Timestamp.Unix()) }
+
+func (t *ticker) markAt(bid, ask, last api.Decimal) {
+	t.Bid, t.Ask, t.Rate, t.behind = bid, ask, t.rateAt(last), false
+}
+
+// remark brings each mark to the close of the last bar matched. It is put off
+// until money is counted, since most bars of a long gap fill nothing.
+func (s *session) remark() {
+	for _, t := range s.tickers {
+		if t.behind {
+			t.markNear(t.Seen.Close)
+		}
+	}
+}
+
+func (t *ticker) markNear(last float64) {
+	t.markAt(decimal.NewFromFloat(t.side(false, last)), decimal.NewFromFloat(t.side(true, last)), decimal.NewFromFloat(last))
+}
+
+// rewound reports whether prices now end before the symbol's position was last protected or opened.
+func (s *session) rewound(t *ticker) bool {
+	p := s.position(t.Instrument.Symbol)
+	return p != nil && t.clock() < p.Watch.Since
+}
+
+// priceProblem says why a position is valued at an old price.
+func (s *session) priceProblem(p *position) string {
+	if err := s.problems[key(p.Symbol)]; err != nil {
+		return api.AsError(err).Message
+	}
+	if t := s.tickerOf(p.Symbol); s.rewound(t) {
+		return fmt.Sprintf("the prices of %s now end at %s, before the position's own time, %s", p.Symbol,
+			t.Quote.Timestamp.Format(time.RFC3339), time.Unix(p.Watch.Since, 0).UTC().Format(time.RFC3339))
+	}
+	return ""
+}

@@ -1,0 +1,156 @@
+package paper
+
+import (
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+)
+
+func closingPrice(side api.Direction, bid, ask api.Decimal) api.Decimal {
+	if side == api.Long {
+		return bid
+	}
+	return ask
+}
+
+func margin(worth, leverage api.Decimal) api.Decimal {
+	if !leveraged(leverage) {
+		return worth
+	}
+	return worth.DivRound(leverage, moneyPlaces)
+}
+
+// valuation is a position at its mark. All but price is in the account's currency.
+type valuation struct{ price, profit, margin, equity api.Decimal }
+
+func (s *session) valuation(p *position) valuation {
+	m := s.Marks[key(p.Symbol)]
+	v := valuation{price: closingPrice(p.Side, m.Bid, m.Ask)}
+	proceeds := p.Quantity.Mul(v.price)
+	worth := convert(proceeds, m.Rate)
+	v.profit, v.margin = p.profit(p.Cost, p.Booked, proceeds, m.Rate), margin(worth, p.Leverage)
+	if v.equity = v.profit; !leveraged(p.Leverage) {
+		v.equity = signed(p.Side, worth)
+	}
+	return v
+}
+
+// balances leaves out Available. The valuations are in the order of Positions.
+func (s *session) balances() (api.Balances, []valuation) {
+	s.remark()
+	sum := api.Balances{Currency: s.Currency, Cash: s.Cash, Equity: s.Cash}
+	valuations := make([]valuation, len(s.Positions))
+	for i, p := range s.Positions {
+		v := s.valuation(p)
+		sum.Equity, sum.MarginUsed, sum.UnrealizedPnl = sum.Equity.Add(v.equity), sum.MarginUsed.Add(v.margin), sum.UnrealizedPnl.Add(v.profit)
+		valuations[i] = v
+	}
+	return sum, valuations
+}
+
+// reserved is the margin that working entries would take.
+func (s *session) reserved() (sum api.Decimal) {
+	for _, o := range s.Working {
+		if opening := s.opening(o); opening.IsPositive() {
+			sum = sum.Add(margin(convert(opening.Mul(o.restingPrice()), s.Marks[key(o.Symbol)].Rate), o.Leverage))
+		}
+	}
+	return sum
+}
+
+func (s *session) account() broker.Account {
+	balances, valuations := s.balances()
+	balances.Available = decimal.Max(decimal.Zero, balances.Equity.Sub(balances.MarginUsed).Sub(s.reserved()))
+	account := broker.Account{Balances: balances}
+	for i, p := range s.Positions {
+		v := valuations[i]
+		account.Positions = append(account.Positions, broker.Position{
+			Position: api.Position{
+				PositionID: p.ID, Symbol: p.Symbol, Side: p.Side, Quantity: p.Quantity, AveragePrice: p.Average,
+				StopLoss: p.Stop, TakeProfit: p.Target, UnrealizedPnl: v.profit, CurrentPrice: v.price, PriceProblem: s.priceProblem(p),
+			},
+			Class: p.Class, Margin: v.margin, Holding: p.Side == api.Long && !leveraged(p.Leverage),
+		})
+	}
+	for _, o := range s.Working {
+		account.Working = append(account.Working, o.Order)
+	}
+	return account
+}
+
+// afford checks that there is margin for o to fill at price. While it is being
+// placed, other working entries count too.
+func (s *session) afford(t *ticker, o *order, price api.Decimal, placing bool) error {
+	opening := s.opening(o)
+	if !opening.IsPositive() {
+		return nil
+	}
+	balances, _ := s.balances()
+	used, leverage, reserved := balances.MarginUsed, t.Instrument.Leverage, decimal.Zero
+	if p := s.position(o.Symbol); p != nil && p.Side == o.Side.Direction() {
+		leverage = p.Leverage
+	} else if p != nil { // a reversal frees its margin
+		used = used.Sub(s.valuation(p).margin)
+	}
+	if placing {
+		reserved = s.reserved()
+	}
+	rate := t.rateAt(price)
+	commission := s.commission(convert(o.Quantity.Mul(price), rate))
+	needed := margin(convert(opening.Mul(price), rate), leverage).Add(commission)
+	free := balances.Equity.Sub(used).Sub(reserved)
+	if needed.LessThanOrEqual(free) {
+		return nil
+	}
+	return rejected("not enough margin: the order needs %s %s (%s × %s × rate %s ÷ leverage %s + commission %s), but %s is free (equity %s − positions %s − working orders %s)",
+		needed.RoundUp(2), s.Currency, opening, price, rate.Round(moneyPlaces), leverage, commission.Round(2),
+		free.RoundFloor(2), balances.Equity.Round(2), used.Round(2), reserved.Round(2))
+}
+
+// solvency spares a long catch-up from counting equity exactly at every bar.
+type solvency struct {
+	at        int // the changes that it was counted at
+	equity    float64
+	exposures []exposure // none if equity cannot run out
+}
+
+// exposure is equity's gain for each unit that a symbol's price rises from a level.
+type exposure struct {
+	ticker     *ticker
+	gain, from float64
+}
+
+// checkSolvency closes every position, and cancels every order, once equity is used up.
+func (s *session) checkSolvency() {
+	if s.solvency.at == s.changes {
+		estimate := s.solvency.equity
+		for _, e := range s.solvency.exposures {
+			estimate += e.gain * (e.ticker.Seen.Close - e.from)
+		}
+		if len(s.solvency.exposures) == 0 || estimate > s.solvency.equity/2 {
+			return
+		}
+	}
+	s.solvency = solvency{at: s.changes}
+	if !slices.ContainsFunc(s.Positions, func(p *position) bool { return p.Side == api.Short || leveraged(p.Leverage) }) {
+		return
+	}
+	balances, _ := s.balances()
+	s.solvency.equity = balances.Equity.InexactFloat64()
+	for _, p := range slices.Clone(s.Positions) {
+		t := s.tickerOf(p.Symbol)
+		switch {
+		case t == nil || s.rewound(t):
+		case balances.Equity.IsPositive():
+			s.solvency.exposures = append(s.solvency.exposures, exposure{t, signed(p.Side, p.Quantity.Mul(t.Rate)).InexactFloat64(), t.Seen.Close})
+		default:
+			for len(s.Working) > 0 {
+				s.end(s.Working[0], api.OrderCancelled, "the account's equity was used up")
+			}
+			s.closeOut(t, p, s.worsen(t, p.Side == api.Short, closingPrice(p.Side, t.Bid, t.Ask), true), "marginCall")
+		}
+	}
+}

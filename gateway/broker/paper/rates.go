@@ -1,0 +1,103 @@
+package paper
+
+import (
+	"context"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/feed"
+)
+
+const (
+	// ratePlaces is the precision of a rate that is one over a price.
+	ratePlaces = 20
+	// demoPair is the demo market's price of a euro in dollars.
+	demoPair = "DEMO-FX"
+)
+
+var one = decimal.NewFromInt(1)
+
+// rates converts to the account's currency, for the length of one call.
+type rates struct {
+	prices   Prices
+	currency string
+	known    map[string]api.Decimal
+}
+
+// priced is a tape whose money can be converted.
+type priced struct {
+	feed.Tape
+	// rate is the account's currency per unit of the instrument's, unless inverse.
+	rate api.Decimal
+	// inverse is set for a pair whose base is the account's currency: it is its own rate.
+	inverse bool
+}
+
+func (p *priced) rateAt(price api.Decimal) api.Decimal {
+	if p.inverse && price.IsPositive() {
+		return one.DivRound(price, ratePlaces)
+	}
+	return p.rate
+}
+
+func (r *rates) tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+	tape, err := r.prices.Tape(ctx, symbol, from)
+	if err == nil && !tape.Quote.Bid.IsPositive() {
+		err = api.Errorf(api.BadData, "%s is bid at %s, and the paper broker trades only at prices above 0", symbol, tape.Quote.Bid)
+	}
+	return tape, err
+}
+
+func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, error) {
+	tape, err := r.tape(ctx, symbol, from)
+	if err != nil {
+		return priced{}, err
+	}
+	p := priced{Tape: tape, rate: one}
+	switch terms := &p.Instrument; {
+	case terms.Currency == "" || terms.Currency == r.currency:
+		terms.Currency = r.currency
+	case terms.BaseCurrency == r.currency || strings.ReplaceAll(key(symbol), "_", "") == r.currency+terms.Currency:
+		p.inverse = true
+		p.rate = p.rateAt(p.Quote.Last)
+	default:
+		p.rate, err = r.lookUp(ctx, terms.Currency, terms.Symbol)
+	}
+	return p, err
+}
+
+// lookUp takes the last price of the first pair that a feed has.
+func (r *rates) lookUp(ctx context.Context, from, symbol string) (api.Decimal, error) {
+	if rate, ok := r.known[from]; ok {
+		return rate, nil
+	}
+	type pair struct {
+		symbol  string
+		inverse bool
+	}
+	to := r.currency
+	pairs := []pair{{from + to, false}, {from + "_" + to, false}, {to + from, true}, {to + "_" + from, true}}
+	if from+to == "EURUSD" || to+from == "EURUSD" {
+		pairs = append(pairs, pair{demoPair, to == "EUR"})
+	}
+	for _, pair := range pairs {
+		tape, err := r.tape(ctx, pair.symbol, feed.Latest)
+		if api.HasCode(err, api.UnknownSymbol) {
+			continue
+		}
+		if err != nil {
+			cause := api.AsError(err)
+			return api.Decimal{}, api.Errorf(cause.Code, "%s is priced in %s, and %s cannot give the rate to %s: %s", symbol, from, pair.symbol, to, cause.Message).Because(err)
+		}
+		rate := (&priced{rate: tape.Quote.Last, inverse: pair.inverse}).rateAt(tape.Quote.Last)
+		if r.known == nil {
+			r.known = map[string]api.Decimal{}
+		}
+		r.known[from] = rate
+		return rate, nil
+	}
+	return api.Decimal{}, api.Errorf(api.Unsupported, "%s is priced in %s and the account is in %s, but no feed has a rate between them; add a bar file named %s.csv or %s.csv",
+		symbol, from, to, from+to, to+from)
+}
