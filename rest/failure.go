@@ -5,7 +5,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -38,7 +37,6 @@ func (r routes) reportUnread(c echo.Context, failure *api.Error) error {
 	_ = connection.EnableFullDuplex() // these fail only on a connection that has gone
 	err := r.report(c, failure)
 	_ = connection.Flush()
-	_ = connection.SetReadDeadline(time.Now().Add(web.HeaderTimeout))
 	if _, err := io.CopyN(io.Discard, c.Request().Body, 8*api.MaxBodyBytes); !errors.Is(err, io.EOF) {
 		panic(http.ErrAbortHandler) // closes the connection, whose next bytes are not a request
 	}

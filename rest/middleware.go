@@ -17,11 +17,12 @@ type (
 	bodyHandler   func(ctx context.Context, c echo.Context, body []byte) error
 )
 
-// guardSite turns foreign pages away, and lets listed ones read replies.
+// guardSite gives the request its id, turns foreign pages away, and lets listed ones read replies.
 func (r routes) guardSite(next echo.HandlerFunc) echo.HandlerFunc {
 	shared := r.cors(next)
 	return func(c echo.Context) error {
 		request := c.Request()
+		c.Response().Header().Set(api.RequestIDHeader, telemetry.RequestID(request.Header.Get(api.RequestIDHeader)))
 		origin := request.Header.Get("Origin")
 		if err := r.Gate.Check(request.Host, origin); err != nil {
 			return r.turnAway(c, err)
@@ -46,8 +47,7 @@ func (r routes) admitted(surface api.Surface, next callerHandler) echo.HandlerFu
 	return func(c echo.Context) error {
 		request := c.Request()
 		caller, err := r.Gate.Admit(request.Header)
-		caller.Surface, caller.RequestID = surface, telemetry.RequestID(request.Header.Get(api.RequestIDHeader))
-		c.Response().Header().Set(api.RequestIDHeader, caller.RequestID)
+		caller.Surface, caller.RequestID = surface, c.Response().Header().Get(api.RequestIDHeader)
 		if err != nil {
 			return r.turnAway(c, err)
 		}

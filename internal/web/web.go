@@ -22,16 +22,19 @@ const (
 	HeaderTimeout = 5 * time.Second
 	// TransferTimeout is the time allowed for a request's body, and again for its reply.
 	TransferTimeout = 30 * time.Second
-	IdleTimeout     = 2 * time.Minute
+	// StallTimeout is below the default wait for memory, so that the requests
+	// queued behind a client that has stopped still get their turn.
+	StallTimeout = 8 * time.Second
+	IdleTimeout  = 2 * time.Minute
 )
 
 // Serve answers on the listener until ctx ends, then finishes the calls under
 // way. callTimeout is the longest that one step of a call may wait.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, callTimeout time.Duration) error {
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           pace(handler),
 		ReadHeaderTimeout: HeaderTimeout,
-		ReadTimeout:       TransferTimeout + callTimeout,
+		ReadTimeout:       TransferTimeout, // for a body that no handler reads
 		IdleTimeout:       IdleTimeout,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
@@ -69,10 +72,8 @@ func NewRouter() *echo.Echo {
 	return router
 }
 
-// BeginJSON sends the status and headers of a JSON reply, and starts the
-// clock on a client that is slow to read it.
+// BeginJSON sends the status and headers of a JSON reply.
 func BeginJSON(w http.ResponseWriter, status int) {
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(TransferTimeout)) // an embedded call has no connection
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
@@ -115,5 +116,8 @@ func WriteFailure(w http.ResponseWriter, failure *api.Error, body any) {
 // BearerToken returns the token of an Authorization header.
 func BearerToken(header http.Header) (token string, ok bool) {
 	scheme, token, _ := strings.Cut(header.Get("Authorization"), " ")
-	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return "", false
+	}
+	return strings.TrimSpace(token), true
 }
