@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 	"time"
 
@@ -59,6 +61,7 @@ func askPerson(question string) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return errors.New("a person must confirm this at a terminal, and standard input is not one")
 	}
+	signal.Reset(os.Interrupt, syscall.SIGTERM) // Ctrl-C must end the question, not wait for its answer
 	fmt.Fprint(os.Stderr, question, " [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {

@@ -7,8 +7,10 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -37,7 +39,7 @@ type liveKey struct {
 
 // NewGate returns a gate that follows the key file, and allows each key perSecond calls.
 func NewGate(site *Site, file KeyFile, perSecond int) *Gate {
-	g := &Gate{Site: site, file: file, perSecond: perSecond, required: file.Expected()}
+	g := &Gate{Site: site, file: file, perSecond: perSecond}
 	g.keyless = g.newLimiter()
 	g.current() // so that a problem is logged at the start, and a later loss is noticed
 	return g
@@ -91,12 +93,15 @@ func (g *Gate) metered(caller api.Caller, limiter *rate.Limiter) (api.Caller, er
 	return caller, charge()
 }
 
+// coarsestTick is the longest step in which file systems keep times.
+const coarsestTick = 2 * time.Second
+
 // current looks at the file on every request, so a revocation holds from the next one.
 func (g *Gate) current() (keys []liveKey, required, usable bool) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	info, err := os.Stat(g.file.Path)
-	if errors.Is(err, fs.ErrNotExist) && !g.required {
+	if errors.Is(err, fs.ErrNotExist) && !g.required && !g.file.Expected() {
 		return nil, false, false
 	}
 	g.required = true
@@ -109,6 +114,9 @@ func (g *Gate) current() (keys []liveKey, required, usable bool) {
 			slog.Error("the key file cannot be used, so every caller is shut out", "error", g.problem)
 		}
 		return nil, true, false
+	}
+	if time.Since(info.ModTime()).Abs() < coarsestTick {
+		info = nil // a second change within the tick would look like none, so read it again next time
 	}
 	g.loaded, g.problem = info, ""
 	return g.keys, true, true
@@ -124,6 +132,9 @@ func (g *Gate) reload() error {
 	if err != nil {
 		return err
 	}
+	if g.problem != "" || g.keys == nil || !slices.EqualFunc(stored, g.keys, func(a Key, b liveKey) bool { return a.SHA256 == b.SHA256 }) {
+		slog.Info("keys loaded", "count", len(stored))
+	}
 	limiters := make(map[string]*rate.Limiter, len(g.keys))
 	for _, key := range g.keys {
 		limiters[key.SHA256] = key.limiter
@@ -134,6 +145,5 @@ func (g *Gate) reload() error {
 			g.keys[i].limiter = g.newLimiter()
 		}
 	}
-	slog.Info("keys loaded", "count", len(stored))
 	return nil
 }

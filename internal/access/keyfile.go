@@ -64,8 +64,13 @@ func (f KeyFile) lockPath() string { return f.Path + ".lock" }
 
 // Expected reports whether a missing file means lost keys rather than none yet.
 func (f KeyFile) Expected() bool {
-	_, err := os.Stat(f.lockPath())
-	return f.Named || f.Path != "" && err == nil
+	return f.Named || f.Path != "" && (exists(f.lockPath()) || exists(f.Path))
+}
+
+// exists counts a link whose target has gone.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // Read returns the keys. A missing file is an fs.ErrNotExist.
@@ -83,13 +88,15 @@ func (f KeyFile) Read() ([]Key, error) {
 		return nil, fmt.Errorf("%s has format %d, from a newer Tickside; this one reads format %d", f.Path, contents.Format, keyFormat)
 	}
 	for i, key := range contents.Keys {
-		hash, err := hex.DecodeString(key.SHA256)
-		if err != nil || len(hash) != sha256.Size || CheckKeyName(key.Name) != nil || !allKnown(key.Scopes) {
+		if !storedHash.MatchString(key.SHA256) || CheckKeyName(key.Name) != nil || !allKnown(key.Scopes) {
 			return nil, fmt.Errorf("%s: entry %d needs a valid name, sha256 and scopes", f.Path, i+1)
 		}
 	}
 	return contents.Keys, nil
 }
+
+// storedHash is as hashKey writes it; no other spelling would ever match.
+var storedHash = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 func allKnown(scopes []api.Scope) bool {
 	return !slices.ContainsFunc(scopes, func(scope api.Scope) bool { return !slices.Contains(api.AllScopes, scope) })
@@ -132,15 +139,17 @@ func (f KeyFile) Revoke(name string) error {
 	if err := CheckKeyName(name); err != nil {
 		return err
 	}
-	if _, err := f.Read(); err != nil {
-		return err
+	// Checked first, as the lock file that update leaves would shut callers out.
+	if _, err := f.Read(); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no key named %s, and no key file at %s", name, f.Path)
 	}
 	return f.update(func(keys []Key) ([]Key, error) {
-		i := slices.IndexFunc(keys, func(key Key) bool { return key.Name == name })
-		if i < 0 {
+		// A file merged by hand may have the name twice.
+		kept := slices.DeleteFunc(keys, func(key Key) bool { return key.Name == name })
+		if len(kept) == len(keys) {
 			return nil, fmt.Errorf("there is no key named %s; tickside keys list shows the names", name)
 		}
-		return slices.Delete(keys, i, i+1), nil
+		return kept, nil
 	})
 }
 
