@@ -127,19 +127,29 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 	most := min(s.MaxBars, max(api.MaxValues/outputs.series(), j.last, request.History))
 	query.Limit = min(most, max(request.History, outputs.barsToSettle(j.last, timeframe.Nominal(), s.MinBars)))
 	for retries := 2; ; retries-- {
-		release, err := s.admit(ctx, outputs, query.Limit, j.last)
-		if err != nil {
-			return nil, err
-		}
-		curable, err := s.load(ctx, &j, &query)
-		if err == nil && (!curable || query.Limit == most || retries == 0) {
-			return j.reply(ctx, release, request.Last == 0)
-		}
-		if release(); err != nil {
-			return nil, err
+		reply, err := s.attempt(ctx, j, &query, query.Limit == most || retries == 0, request.Last == 0)
+		if reply != nil || err != nil {
+			return reply, err
 		}
 		query.Limit = min(most, 4*query.Limit)
 	}
+}
+
+// attempt fetches and replies. Unless final, it returns nothing where more bars may settle more outputs.
+func (s *Service) attempt(ctx context.Context, j job, query *api.ClosedBarsRequest, final, small bool) (reply *memory.Buffer, err error) {
+	release, err := s.admit(ctx, j.plan, query.Limit, j.last)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if reply == nil { // after a panic too: a share that is lost stays lost
+			release()
+		}
+	}()
+	if curable, err := s.load(ctx, &j, query); err != nil || curable && !final {
+		return nil, err
+	}
+	return j.reply(ctx, release, small)
 }
 
 // load gives the job its bars and meta, and says whether more bars may settle more outputs.

@@ -32,9 +32,32 @@ func NewBudget(heavyPoolBytes int64, patience time.Duration) *Budget {
 
 // Reserve waits for a share of size bytes; one larger than the pool takes all of
 // it. A caller must not ask one Budget for a second share while it holds one.
+// Releasing twice does no harm.
 func (b *Budget) Reserve(ctx context.Context, size int64) (release func(), err error) {
+	held, err := b.take(ctx, size)
+	return held.release, err
+}
+
+// share is part of a pool.
+type share struct {
+	pool *semaphore.Weighted
+	size int64
+}
+
+// shrink gives back all but size bytes.
+func (s *share) shrink(size int64) {
+	if s != nil && size < s.size {
+		s.pool.Release(s.size - size)
+		s.size = size
+	}
+}
+
+func (s *share) release() { s.shrink(0) }
+
+// take returns nil for a share that is free.
+func (b *Budget) take(ctx context.Context, size int64) (*share, error) {
 	if b == nil || size <= freeBytes {
-		return func() {}, nil
+		return nil, nil
 	}
 	pool := b.light
 	if size > lightBytes {
@@ -50,5 +73,5 @@ func (b *Budget) Reserve(ctx context.Context, size int64) (release func(), err e
 			return nil, api.Errorf(api.Overloaded, "the server is busy with other large requests and had no memory for this one within %s; try again, or send less", b.patience)
 		}
 	}
-	return func() { pool.Release(size) }, nil
+	return &share{pool, size}, nil
 }

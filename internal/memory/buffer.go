@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/bits"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -21,6 +22,10 @@ type Buffer struct {
 // pools[k] holds buffers of at least 2^k bytes. Larger ones are left to the collector.
 var pools [23]sync.Pool
 
+// A buffer of hugeBytes is made only after a collection, which takes far less time than
+// filling it will. Otherwise the last two or three may still be resident beside it.
+const hugeBytes = 64 << 20
+
 // NewBuffer returns an empty buffer of at least that capacity.
 func NewBuffer(capacity int) *Buffer {
 	if class := bits.Len(uint(max(capacity, 1024) - 1)); class < len(pools) {
@@ -28,6 +33,9 @@ func NewBuffer(capacity int) *Buffer {
 			return recycled
 		}
 		capacity = 1 << class
+	}
+	if capacity >= hugeBytes {
+		runtime.GC()
 	}
 	return Holding(make([]byte, 0, capacity))
 }
@@ -65,7 +73,7 @@ func (b *Budget) ReadBody(ctx context.Context, body io.Reader, length int64) (*B
 	}
 	var head []byte
 	if length < 0 {
-		// Most are small. The rest could be any size, so they pay for the largest.
+		// Most are small. The rest could be any size, so they pay for the largest until they end.
 		small := NewBuffer(freeBytes)
 		if ended, err := small.fill(body, freeBytes); ended || err != nil {
 			return small.orError(err)
@@ -73,16 +81,17 @@ func (b *Budget) ReadBody(ctx context.Context, body io.Reader, length int64) (*B
 		defer small.Release()
 		head, length = small.Bytes, api.MaxBodyBytes
 	}
-	release, err := b.Reserve(ctx, length)
+	held, err := b.take(ctx, length)
 	if err != nil {
 		return nil, err
 	}
-	buffer := NewBuffer(min(int(length)+1, lightBytes)).PaidBy(release)
+	buffer := NewBuffer(min(int(length)+1, lightBytes)).PaidBy(held.release)
 	buffer.Bytes = append(buffer.Bytes, head...)
-	ended, err := buffer.fill(body, int(length)+1)
-	if err == nil && !ended {
+	_, err = buffer.fill(body, int(length)+1)
+	if err == nil && len(buffer.Bytes) > int(length) {
 		err = ErrBodyTooLarge
 	}
+	held.shrink(int64(cap(buffer.Bytes)))
 	return buffer.orError(err)
 }
 
