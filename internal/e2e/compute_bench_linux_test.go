@@ -27,7 +27,7 @@ func peakMegabytes(b *testing.B, cmd *exec.Cmd) float64 {
 	return float64(numberAfter(b, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid), "VmHWM:")) / 1024
 }
 
-func numberAfter(b *testing.B, path, label string) (number int64) {
+func numberAfter(b testing.TB, path, label string) (number int64) {
 	b.Helper()
 	text, err := os.ReadFile(path)
 	if err == nil {
