@@ -166,10 +166,10 @@ func compactObject(body []byte) ([]byte, bool) {
 // refusal returns the gateway's own error, as opposed to a proxy's page.
 func refusal(response *resty.Response) *api.Error {
 	var refused api.Error
-	if json.Unmarshal(response.Body(), &refused) != nil || refused.Code == "" {
-		return nil
+	if json.Unmarshal(response.Body(), &refused) == nil && refused.Code != "" {
+		return &refused
 	}
-	return &refused
+	return nil
 }
 
 func (c *Client) unavailable(format string, args ...any) *api.Error {
