@@ -50,16 +50,16 @@ type modelField struct {
 }
 
 // rule returns the argument of a validate rule that applies to the field itself.
-func (f modelField) rule(name string) (string, bool) {
+func (f modelField) rule(name string) string {
 	for _, rule := range f.rules {
 		if rule == "dive" {
 			break
 		}
 		if key, argument, _ := strings.Cut(rule, "="); key == name {
-			return argument, true
+			return argument
 		}
 	}
-	return "", false
+	return ""
 }
 
 var fieldCache sync.Map // reflect.Type → []modelField
@@ -120,8 +120,7 @@ func (f modelField) bind(raw jx.Raw, model reflect.Value, path string) error {
 	if err := bindValue(raw, target, joinPath(path, f.name)); err != nil {
 		return err
 	}
-	choices, _ := f.rule("oneof")
-	for choice := range strings.FieldsSeq(choices) {
+	for choice := range strings.FieldsSeq(f.rule("oneof")) {
 		if strings.EqualFold(choice, target.String()) {
 			target.SetString(choice)
 		}

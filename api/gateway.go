@@ -17,7 +17,7 @@ const (
 var (
 	GetStatus = Operation[NoArguments, GatewayStatus]{Spec{
 		Name: "get_status", Title: "Get the gateway's state",
-		Description: "Polled every second for /health. It must answer from memory, without waiting on a broker.",
+		Description: "Polled twice a second for /health. It must answer from memory, without waiting on a broker.",
 	}}
 	Diagnose = Operation[NoArguments, Diagnosis]{Spec{
 		Name: "diagnose", Title: "Check each part", OpenWorld: true,

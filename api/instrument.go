@@ -37,7 +37,7 @@ type Instrument struct {
 	Currency     string     `json:"currency,omitempty" jsonschema:"The currency of its prices. Absent where the feed cannot say."`
 	BaseCurrency string     `json:"baseCurrency,omitempty" jsonschema:"For a currency pair, the currency that one unit is."`
 	Tick         Decimal    `json:"tick" jsonschema:"Prices are multiples of this."`
-	Pip          Decimal    `json:"pip" jsonschema:"The price move of one pip."`
+	Pip          Decimal    `json:"pip" jsonschema:"The price move of one pip; 0 if it is not known."`
 	Step         Decimal    `json:"step" jsonschema:"Quantities, in units, are multiples of this."`
 	MinQuantity  Decimal    `json:"minQuantity" jsonschema:"The smallest order, in units."`
 	LotSize      Decimal    `json:"lotSize" jsonschema:"Units in one lot."`

@@ -79,8 +79,7 @@ func (f modelField) constrain(schema *Schema) {
 	if f.byDefault != "" {
 		schema.Default = []byte(f.byDefault)
 	}
-	choices, _ := f.rule("oneof")
-	for choice := range strings.FieldsSeq(choices) {
+	for choice := range strings.FieldsSeq(f.rule("oneof")) {
 		schema.Enum = append(schema.Enum, choice)
 	}
 	least, most := f.bound("min"), f.bound("max")
@@ -96,8 +95,7 @@ func (f modelField) constrain(schema *Schema) {
 }
 
 func (f modelField) bound(rule string) *int {
-	argument, _ := f.rule(rule)
-	if bound, err := strconv.Atoi(argument); err == nil {
+	if bound, err := strconv.Atoi(f.rule(rule)); err == nil {
 		return &bound
 	}
 	return nil

@@ -87,8 +87,17 @@ func (s source) instrument(symbol string) api.Instrument {
 	tick, one := decimal.New(1, -int32(min(max(s.Decimals, minDecimals), maxDecimals))), decimal.NewFromInt(1)
 	return api.Instrument{
 		Symbol: s.spelling(symbol), Description: "Bars from " + s.name, AssetClass: api.Stock,
-		Tick: tick, Pip: tick, Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "unknown",
+		Tick: tick, Pip: pipOf(s.Decimals), Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "unknown",
 	}
+}
+
+// pipOf follows the convention of currency quotes, in which a third or fifth
+// decimal is a tenth of a pip. Past five decimals there is none to follow, and 0 says so.
+func pipOf(decimals int) api.Decimal {
+	if decimals > 5 {
+		return decimal.Zero
+	}
+	return decimal.New(1, -int32(max(decimals, minDecimals)/2*2))
 }
 
 // Quote is the close of the symbol's last bar, timed at that bar's start.

@@ -240,10 +240,10 @@ func TestQuote(t *testing.T) {
 }
 
 func TestTickFollowsTheDecimals(t *testing.T) {
-	for price, tick := range map[string]string{"12": "0.01", "1.08345": "0.00001", "0.0000123456": "0.00000001"} {
+	for price, tickAndPip := range map[string]string{"12": "0.01 0.01", "151.234": "0.001 0.01", "1.08345": "0.00001 0.0001", "0.0000123456": "0.00000001 0"} {
 		terms, err := open(t, map[string]string{"A.csv": flat(api.Day, 3, price)}).Instrument(t.Context(), "a")
 		got := fmt.Sprintf("%s %s %q %v", terms.Symbol, terms.AssetClass, terms.Currency, []api.Decimal{terms.Tick, terms.Pip, terms.Step, terms.MinQuantity, terms.LotSize, terms.Leverage})
-		if want := fmt.Sprintf(`A stock "" [%[1]s %[1]s 1 1 1 1]`, tick); err != nil || got != want {
+		if want := fmt.Sprintf(`A stock "" [%s 1 1 1 1]`, tickAndPip); err != nil || got != want {
 			t.Errorf("got %s, %v; want %s", got, err, want)
 		}
 	}
