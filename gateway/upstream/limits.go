@@ -1,0 +1,101 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// readShare is the part of a limit that reads may use.
+const readShare = 0.9
+
+// Class names requests that share a rate limit and a cool-down. "" is the default.
+type Class string
+
+// Limit allows Count requests, or units of weight, in any span of length Per.
+// A quarter of them may come at once.
+type Limit struct {
+	Count int
+	Per   time.Duration
+}
+
+// limits holds each class's allowance.
+type limits struct {
+	buckets map[Class]buckets
+
+	mu sync.Mutex
+	// When reads and writes may go on after a 429.
+	readsAt, writesAt map[Class]time.Time
+}
+
+// buckets make reads queue in their own, slower line before they join the
+// shared one, so a write never finds a backlog of reads ahead of it.
+type buckets struct{ reads, shared *rate.Limiter }
+
+func newLimits(byClass map[Class]Limit) *limits {
+	l := &limits{buckets: map[Class]buckets{}, readsAt: map[Class]time.Time{}, writesAt: map[Class]time.Time{}}
+	for class, limit := range byClass {
+		// A burst and what refills within one span must together stay within Count.
+		burst := max(limit.Count/4, 1)
+		refill := rate.Limit(float64(limit.Count-burst+1) / limit.Per.Seconds())
+		l.buckets[class] = buckets{
+			reads:  rate.NewLimiter(refill*readShare, max(int(float64(burst)*readShare), 1)),
+			shared: rate.NewLimiter(refill, burst),
+		}
+	}
+	return l
+}
+
+// wait returns when a request may go. It fails at once if that is after ctx's deadline.
+func (l *limits) wait(ctx context.Context, class Class, weight int, write bool) error {
+	if ctx.Err() != nil {
+		return errors.New("the call had already ended")
+	}
+	if err := l.waitOutCoolDown(ctx, class, write); err != nil {
+		return err
+	}
+	own, limited := l.buckets[class]
+	if !limited {
+		return nil
+	}
+	take := func(bucket *rate.Limiter) bool { return bucket.WaitN(ctx, min(weight, bucket.Burst())) == nil }
+	if !write && !take(own.reads) || !take(own.shared) {
+		return errors.New("its rate limit leaves no room in time; ask for less, or try again shortly")
+	}
+	// A 429 may have come while this request queued.
+	return l.waitOutCoolDown(ctx, class, write)
+}
+
+func (l *limits) waitOutCoolDown(ctx context.Context, class Class, write bool) error {
+	for {
+		l.mu.Lock()
+		left := time.Until(l.readsAt[class])
+		if write {
+			left = time.Until(l.writesAt[class])
+		}
+		l.mu.Unlock()
+		if left <= 0 {
+			return nil
+		}
+		if !pause(ctx, left) {
+			return fmt.Errorf("its rate limit is reached, so try again in %s", roughly(left))
+		}
+	}
+}
+
+// coolDown pauses a class. A pause of our own choosing does not hold up a write, which may be an exit.
+func (l *limits) coolDown(class Class, length time.Duration, asked bool) {
+	until := time.Now().Add(length)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if until.After(l.readsAt[class]) {
+		l.readsAt[class] = until
+	}
+	if asked && until.After(l.writesAt[class]) {
+		l.writesAt[class] = until
+	}
+}
