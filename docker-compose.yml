@@ -49,6 +49,7 @@ services:
     environment:
       TICKSIDE_GATEWAY_TOKEN_FILE: /var/lib/tickside/token/gateway-token
       TICKSIDE_STATE_DIR: /var/lib/tickside/state
+      TICKSIDE_CONFIG: /etc/tickside/config.yaml
       TICKSIDE_DATA: /bars
       TICKSIDE_DATA_TIMEZONE: ${TICKSIDE_DATA_TIMEZONE:-}
       TICKSIDE_DATE_ORDER: ${TICKSIDE_DATE_ORDER:-}
@@ -62,6 +63,11 @@ services:
         target: /bars
         read_only: true
         bind: {create_host_path: false} # a mistyped folder is an error, not an empty market
+      - type: bind
+        source: ${TICKSIDE_CONFIG:-./deploy/kubernetes/config.yaml}
+        target: /etc/tickside/config.yaml
+        read_only: true
+        bind: {create_host_path: false}
     healthcheck:
       test: [CMD, tickside, probe, "http://127.0.0.1:8081/health"]
       interval: 5s

@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -79,6 +81,36 @@ type Caller struct {
 // Has reports whether the caller holds the scope.
 func (c Caller) Has(scope Scope) bool {
 	return scope == NoScope || slices.Contains(c.Scopes, scope)
+}
+
+// Headers tell a gateway who is asking.
+func (c Caller) Headers() map[string]string {
+	headers := map[string]string{RequestIDHeader: c.RequestID, SurfaceHeader: string(c.Surface)}
+	if c.Key != "" {
+		headers[KeyHeader] = url.PathEscape(c.Key)
+	}
+	if c.PaperOnly {
+		headers[PaperOnlyHeader] = "true"
+	}
+	return headers
+}
+
+// CallerIn reads what Headers wrote. A surface that it does not know counts as REST.
+func CallerIn(header http.Header) Caller {
+	caller := Caller{Key: header.Get(KeyHeader), Surface: REST, RequestID: header.Get(RequestIDHeader), PaperOnly: header.Get(PaperOnlyHeader) != ""}
+	if name, err := url.PathUnescape(caller.Key); err == nil {
+		caller.Key = name
+	}
+	if surface := Surface(header.Get(SurfaceHeader)); slices.Contains([]Surface{MCP, Stdio, CLI}, surface) {
+		caller.Surface = surface
+	}
+	return caller
+}
+
+// NeedsKey refuses a PaperOnly caller, where there may be more than paper to lose.
+func NeedsKey(what string, scope Scope) *Error {
+	return Errorf(Forbidden, "%s needs a key with the %s scope, because not every account is known to be a paper one; "+
+		"on the server, run: tickside keys create NAME --scopes %[2]s", what, scope)
 }
 
 type callerKey struct{}

@@ -11,6 +11,10 @@ import (
 const (
 	GatewayPrefix   = "/v1/"
 	RequestIDHeader = "X-Request-Id"
+	// These pass on the Caller's Key (percent-encoded), Surface and PaperOnly.
+	KeyHeader       = "X-Tickside-Key"
+	SurfaceHeader   = "X-Tickside-Surface"
+	PaperOnlyHeader = "X-Tickside-Paper-Only"
 )
 
 // Operations that only the sidecar calls.
@@ -44,6 +48,8 @@ const (
 type GatewayStatus struct {
 	Version string `json:"version"`
 	Brokers State  `json:"brokers" validate:"oneof=up degraded down" jsonschema:"Brokers and feeds together, as last seen."`
+	// PaperOnly is a pointer so that an engine which does not know of it is not taken to say yes.
+	PaperOnly *bool `json:"paperOnly,omitempty" jsonschema:"Whether every account is a paper one. Callers without a key get every scope if true, none if false, and MarketData if it is absent."`
 }
 
 // Diagnosis is the result of diagnose.

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-resty/resty/v2"
@@ -35,6 +37,8 @@ type Options struct {
 	Token func() (string, error)
 	// Timeout bounds a call, retries included.
 	Timeout time.Duration
+	// SearchFor is how much longer a call looks for an order whose reply was lost; 0 is the default.
+	SearchFor time.Duration
 	// Handler, if set, is an embedded gateway that answers in place of URL.
 	Handler http.Handler
 }
@@ -53,29 +57,34 @@ type Client struct {
 
 // NewClient checks the options. It does not contact the gateway.
 func NewClient(options Options) (*Client, error) {
-	var transport http.RoundTripper = &http.Transport{
+	pooled := &http.Transport{
 		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSHandshakeTimeout: dialTimeout,
 		MaxIdleConnsPerHost: 64,
 		IdleConnTimeout:     time.Minute,
 		DisableCompression:  true,
 	}
+	// A pooled connection may have died unnoticed, and a write that failed on one could have arrived or
+	// not. On a new one, a gateway that has gone is a failed dial; and net/http never resends on a new one.
+	unpooled := pooled.Clone()
+	unpooled.DisableKeepAlives = true
+	var forReads, forWrites http.RoundTripper = pooled, unpooled
 	if options.Handler != nil {
-		transport, options.URL = handlerTransport{options.Handler}, "http://embedded"
+		forReads, forWrites, options.URL = handlerTransport{options.Handler}, handlerTransport{options.Handler}, "http://embedded"
 	}
 	parsed, err := url.Parse(options.URL)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("--gateway must be a URL such as http://127.0.0.1:8081")
 	}
-	newResty := func() *resty.Client {
+	newResty := func(transport http.RoundTripper) *resty.Client {
 		return resty.NewWithClient(&http.Client{Transport: transport}).
 			SetBaseURL(options.URL).
 			SetRedirectPolicy(resty.NoRedirectPolicy()).
 			SetLogger(silent{}).
 			SetHeader("Content-Type", "application/json")
 	}
-	c := &Client{options: options, address: parsed.Scheme + "://" + parsed.Host, writes: newResty()}
-	c.reads = newResty().
+	c := &Client{options: options, address: parsed.Scheme + "://" + parsed.Host, writes: newResty(forWrites)}
+	c.reads = newResty(forReads).
 		SetRetryCount(readRetries).SetRetryWaitTime(firstBackoff).SetRetryMaxWaitTime(8 * firstBackoff).
 		AddRetryCondition(func(response *resty.Response, err error) bool {
 			return err != nil || response.StatusCode() >= 500 && refusal(response) == nil
@@ -91,11 +100,18 @@ func NewClient(options Options) (*Client, error) {
 
 // Forward runs an operation on the gateway and returns its result as JSON.
 func Forward[In, Out any](ctx context.Context, c *Client, operation api.Operation[In, Out], input *In) ([]byte, error) {
+	order, isOrder := any(input).(api.Idempotent)
+	if isOrder && operation.Effect.Writes {
+		order.Identity().EnsureID()
+	}
 	body, err := json.Marshal(input)
 	if err != nil {
 		return nil, err
 	}
-	return c.send(ctx, operation.Spec, body, c.options.Timeout)
+	if operation.Effect.Writes {
+		return c.write(ctx, operation.Spec, body, order)
+	}
+	return c.send(ctx, &call{name: operation.Name, body: body, via: c.reads, timeout: c.options.Timeout})
 }
 
 // Call runs an operation on the gateway and decodes its result.
@@ -111,9 +127,22 @@ func Call[In, Out any](ctx context.Context, c *Client, operation api.Operation[I
 	return output, nil
 }
 
-func (c *Client) send(ctx context.Context, spec api.Spec, body []byte, timeout time.Duration) ([]byte, error) {
+// call is one request to the gateway.
+type call struct {
+	name    string
+	body    []byte
+	via     *resty.Client
+	timeout time.Duration
+
+	// mayHaveRun stays false only if that is certain.
+	mayHaveRun atomic.Bool
+	status     int // of the reply, if there was one
+}
+
+// send makes a call, unless the breaker is open.
+func (c *Client) send(ctx context.Context, call *call) ([]byte, error) {
 	reply, err := c.breaker.Execute(func() ([]byte, error) {
-		reply, err := c.post(ctx, spec, body, timeout)
+		reply, err := c.post(ctx, call)
 		c.observe(err)
 		return reply, err
 	})
@@ -123,37 +152,35 @@ func (c *Client) send(ctx context.Context, spec api.Spec, body []byte, timeout t
 	return reply, err
 }
 
-func (c *Client) post(ctx context.Context, spec api.Spec, body []byte, timeout time.Duration) ([]byte, error) {
+func (c *Client) post(ctx context.Context, call *call) ([]byte, error) {
 	token, err := c.options.Token()
 	if err != nil {
 		return nil, c.unavailable("cannot be called: %v", err)
 	}
-	client := c.reads
-	if spec.Effect.Writes {
-		client = c.writes
-	}
-	bounded, cancel := context.WithTimeout(ctx, timeout)
+	bounded, cancel := context.WithTimeout(ctx, call.timeout)
 	defer cancel()
-	response, err := client.R().SetContext(bounded).SetAuthToken(token).
-		SetHeader(api.RequestIDHeader, api.CallerOf(ctx).RequestID).
-		SetBody(body).Post(api.GatewayPrefix + spec.Name)
+	traced := httptrace.WithClientTrace(bounded, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { call.mayHaveRun.Store(true) }})
+	response, err := call.via.R().SetContext(traced).SetAuthToken(token).SetHeaders(api.CallerOf(ctx).Headers()).
+		SetBody(call.body).Post(api.GatewayPrefix + call.name)
 	switch {
-	case ctx.Err() != nil:
+	case err != nil && ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil && bounded.Err() != nil:
-		return nil, c.unavailable("timed out after %s; check that it is running, or raise REQUEST_TIMEOUT", timeout)
+		return nil, c.unavailable("timed out after %s; check that it is running, or raise REQUEST_TIMEOUT", call.timeout)
 	case err != nil:
 		return nil, c.unavailable("is unreachable (%v); check that it is running and that --gateway is right", rootCause(err))
 	case response.StatusCode() == http.StatusUnauthorized:
+		call.mayHaveRun.Store(false)
 		return nil, c.unavailable("refused the token; give both roles the same --gateway-token or --gateway-token-file")
 	}
-	if result, ok := compactObject(response.Body()); ok && response.StatusCode() == http.StatusOK {
+	call.status = response.StatusCode()
+	if result, ok := compactObject(response.Body()); ok && call.status == http.StatusOK {
 		return result, nil
 	}
 	if refused := refusal(response); refused != nil {
 		return nil, refused
 	}
-	return nil, c.unavailable("answered HTTP %d with something that is not a result; check that --gateway is right", response.StatusCode())
+	return nil, c.unavailable("answered HTTP %d with something that is not a result; check that --gateway is right", call.status)
 }
 
 // compactObject checks a reply and puts it on one line, as stdio needs.

@@ -22,6 +22,7 @@ type sighting struct {
 	reached bool
 	brokers api.State
 	failure *api.Error
+	status  *api.GatewayStatus // the last good one
 }
 
 // States returns the gateway's and its brokers' states as last seen. It never waits.
@@ -64,7 +65,7 @@ func (c *Client) lastFailure() error {
 
 // Probe asks the gateway for its status once, and records the answer.
 func (c *Client) Probe(ctx context.Context) error {
-	reply, err := c.send(ctx, api.GetStatus.Spec, []byte("{}"), min(probeTimeout, c.options.Timeout))
+	reply, err := c.send(ctx, &call{name: api.GetStatus.Name, body: []byte("{}"), via: c.reads, timeout: min(probeTimeout, c.options.Timeout)})
 	if api.HasCode(err, api.GatewayUnavailable) || ctx.Err() != nil {
 		return err
 	}
@@ -74,8 +75,25 @@ func (c *Client) Probe(ctx context.Context) error {
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.lastSeen.brokers = status.Brokers
+	if c.lastSeen.brokers = status.Brokers; err == nil {
+		c.lastSeen.status = &status
+	}
 	return err
+}
+
+// ServesKeyless reports whether the gateway, as last seen, gives the scope to
+// a PaperOnly caller. Until it has answered once, the gateway's own check is the only one.
+func (c *Client) ServesKeyless(scope api.Scope) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	switch status := c.lastSeen.status; {
+	case scope == api.NoScope || status == nil:
+		return true
+	case status.PaperOnly == nil:
+		return scope == api.MarketData
+	default:
+		return *status.PaperOnly
+	}
 }
 
 // Watch probes until ctx ends, which keeps States fresh and closes the breaker

@@ -62,5 +62,5 @@ func failureText(tool string, failure *api.Error) string {
 	if fault, ok := errors.AsType[*api.ComputeFault](failure); ok {
 		return fmt.Sprintf("Error executing tool %s: %s", tool, fault.Text)
 	}
-	return fmt.Sprintf("Error executing tool %s: %s: %s", tool, failure.Code, failure.Message)
+	return fmt.Sprintf("Error executing tool %s: %s: %s", tool, failure.Code, failure.InFull())
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/goccy/go-json"
 
@@ -32,11 +34,25 @@ func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
 			return err
 		}
 	}
-	catalog, err := c.newCatalog(ctx, common, telemetry.NewMetrics(), common.timeout())
+	link, err := c.connect(common, true)
 	if err != nil {
 		return err
 	}
-	ctx = api.WithCaller(ctx, api.Caller{Scopes: api.AgentScopes, Surface: api.CLI, RequestID: telemetry.RequestID("")})
+	defer link.close()
+	options := c.catalogOptions(ctx, common, link, common.timeout())
+	options.BeforeWrite = func(ctx context.Context, operation api.Spec, input any) error {
+		if err := confirmOperator(ctx, link.Client, operation, input, askPerson); err != nil {
+			return err
+		}
+		signal.Ignore(os.Interrupt, syscall.SIGTERM) // the write is bounded by its time-out, and its outcome must be told
+		return nil
+	}
+	catalog := tools.New(options)
+	caller := api.Caller{Scopes: api.AgentScopes, Surface: api.CLI, RequestID: telemetry.RequestID("")}
+	if link.embedded != nil { // whoever can write the state directory is in charge of it
+		caller.Scopes = api.AllScopes
+	}
+	ctx = api.WithCaller(ctx, caller)
 	result, err := catalog.Call(ctx, c.Tool, arguments)
 	if err != nil {
 		return c.explain(ctx, catalog, api.AsError(err))
@@ -57,8 +73,8 @@ func (c *callCommand) explain(ctx context.Context, catalog *tools.Catalog, failu
 		}
 		failure = api.Errorf(failure.Code, "%s; the tools are %s", failure.Message, strings.Join(names, ", "))
 	}
-	err := fmt.Errorf("%s: %w", failure.Code, failure)
-	if c.JSON {
+	err := fmt.Errorf("%s: %s", failure.Code, failure.InFull())
+	if c.JSON || c.Format == "json" {
 		return errors.Join(err, json.NewEncoder(os.Stdout).Encode(failure))
 	}
 	return err

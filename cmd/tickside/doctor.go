@@ -13,7 +13,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/internal/access"
-	"github.com/tickside/tickside/internal/telemetry"
 )
 
 type doctorCommand struct {
@@ -72,11 +71,12 @@ func exposure(path string) string {
 }
 
 func (c *doctorCommand) checkGateway(ctx context.Context, common *commonFlags) []api.Check {
-	client, err := c.newClient(common, telemetry.NewMetrics())
+	link, err := c.connect(common, true)
 	if err != nil {
 		return []api.Check{{Subject: "settings", Detail: err.Error()}}
 	}
-	diagnosis, err := gateway.Call(ctx, client, api.Diagnose, &api.NoArguments{})
+	defer link.close()
+	diagnosis, err := gateway.Call(ctx, link.Client, api.Diagnose, &api.NoArguments{})
 	if err != nil {
 		return []api.Check{{Subject: "gateway", Detail: api.AsError(err).Message}}
 	}

@@ -1,13 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"net"
+	"path/filepath"
 	"time"
 
+	"github.com/adrg/xdg"
+
 	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/gateway/feed/demo"
 	"github.com/tickside/tickside/gateway/feed/files"
@@ -21,6 +26,7 @@ type gatewayFlags struct {
 	GatewayToken     string `placeholder:"TOKEN" xor:"token" help:"The bearer token between sidecar and gateway."`
 	GatewayTokenFile string `placeholder:"FILE" xor:"token" type:"path" help:"A file that holds that token; a gateway creates it if it is missing."`
 	Data             string `placeholder:"DIR" type:"path" help:"A folder of bar files, named SYMBOL.csv or SYMBOL_anything.csv."`
+	Config           string `placeholder:"FILE" type:"path" help:"A YAML file of accounts, limits and instruments (default: one paper account)."`
 	barFileFlags
 }
 
@@ -40,12 +46,19 @@ func (f *gatewayFlags) feeds() (*feed.Chain, error) {
 	return feed.NewChain(append(feeds, demo.New(time.Now))...), nil
 }
 
-func (f *gatewayFlags) newGateway(token string, recorder *telemetry.Recorder) (*server.Server, error) {
+func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *telemetry.Recorder, ephemeral bool) (*server.Server, error) {
+	settings, err := config.Load(f.Config)
+	if err != nil {
+		return nil, fmt.Errorf("--config: %w", err)
+	}
 	feeds, err := f.feeds()
 	if err != nil {
 		return nil, err
 	}
-	return server.New(server.Options{Token: token, Feeds: feeds, Now: time.Now, Recorder: recorder})
+	return server.New(server.Options{
+		Token: token, Feeds: feeds, Now: time.Now, Recorder: recorder,
+		Config: *settings, StateDir: cmp.Or(common.StateDir, filepath.Join(xdg.DataHome, "tickside")), Ephemeral: ephemeral,
+	})
 }
 
 type gatewayCommand struct {
@@ -60,14 +73,19 @@ func (c *gatewayCommand) Run(ctx context.Context, common *commonFlags) (err erro
 			return fmt.Errorf("--gateway-token-file: %w", err)
 		}
 	}
-	handler, err := c.newGateway(token, telemetry.NewMetrics().Recorder("gateway", slog.LevelInfo))
+	handler, err := c.newGateway(common, token, telemetry.NewMetrics().Recorder("gateway", slog.LevelInfo), false)
 	if err != nil {
+		return err
+	}
+	defer handler.Stop()
+	if err := handler.OpenStore(); err != nil {
 		return err
 	}
 	listener, err := listen(c.Listen)
 	if err != nil {
 		return err
 	}
+	handler.Watch()
 	slog.Info("listening", "role", "gateway", "url", "http://"+listener.Addr().String())
 	return web.Serve(ctx, listener, handler, common.timeout())
 }

@@ -1,4 +1,4 @@
-// Command tickside serves market analysis to scripts and AI agents.
+// Command tickside serves market analysis and trading to scripts and AI agents.
 package main
 
 import (
@@ -26,7 +26,7 @@ type commandLine struct {
 	Call    callCommand    `cmd:"" help:"Call any tool."`
 	Compute computeCommand `cmd:"" help:"Compute indicators over a bar file."`
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
-	Doctor  doctorCommand  `cmd:"" help:"Check the settings, keys, gateway and feeds, and say what to fix."`
+	Doctor  doctorCommand  `cmd:"" help:"Check the settings, keys, gateway, feeds and accounts, and say what to fix."`
 	Probe   probeCommand   `cmd:"" help:"Exit with 0 if a URL answers 200, for container health checks."`
 }
 
@@ -37,7 +37,7 @@ func main() {
 	}
 	var line commandLine
 	parsed := kong.Parse(&line,
-		kong.Name("tickside"), kong.Description("Market analysis for scripts and AI agents."),
+		kong.Name("tickside"), kong.Description("Market analysis and trading for scripts and AI agents."),
 		kong.DefaultEnvars("TICKSIDE"), kong.Vars{"version": api.Version, "scopes": api.JoinScopes(api.AllScopes)},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: line.logLevel(parsed.Selected().Name), ReplaceAttr: inUTC})))

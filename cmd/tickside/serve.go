@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/access"
 	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/tools"
 	"github.com/tickside/tickside/internal/web"
 	"github.com/tickside/tickside/rest"
 )
@@ -33,11 +35,12 @@ func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 	if c.RateLimit < 1 {
 		return errors.New("--rate-limit must be at least 1")
 	}
-	metrics := telemetry.NewMetrics()
-	catalog, err := c.newCatalog(context.WithoutCancel(ctx), common, metrics, startPatience)
+	link, err := c.connect(common, false)
 	if err != nil {
 		return err
 	}
+	defer link.close()
+	catalog := tools.New(c.catalogOptions(context.WithoutCancel(ctx), common, link, startPatience))
 	protocol, err := c.newServer(catalog)
 	if err != nil {
 		return err
@@ -52,7 +55,7 @@ func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 		return err
 	}
 	handler := rest.New(rest.Options{
-		Catalog: catalog, MCP: protocol, Gate: access.NewGate(site, common.keyFile(), c.RateLimit), Metrics: metrics, Toolsets: protocol.Toolsets,
+		Catalog: catalog, MCP: protocol, Gate: access.NewGate(site, common.keyFile(), c.RateLimit), Metrics: link.metrics, Toolsets: protocol.Toolsets,
 		Bodies: memory.NewBudget(bodyPoolBytes, common.timeout()),
 	})
 	slog.Info("listening", "role", "sidecar", "url", "http://"+listener.Addr().String())
@@ -65,11 +68,14 @@ type mcpCommand struct {
 }
 
 func (c *mcpCommand) Run(ctx context.Context, common *commonFlags) error {
-	// Its first message may be health, with no chance to ask again.
-	catalog, err := c.newCatalog(context.WithoutCancel(ctx), common, telemetry.NewMetrics(), 10*startPatience)
+	signal.Ignore(syscall.SIGPIPE) // a client that has gone must not end the process in the middle of an order
+	link, err := c.connect(common, true)
 	if err != nil {
 		return err
 	}
+	defer link.close()
+	// Its first message may be health, with no chance to ask again.
+	catalog := tools.New(c.catalogOptions(context.WithoutCancel(ctx), common, link, 10*startPatience))
 	protocol, err := c.newServer(catalog)
 	if err != nil {
 		return err

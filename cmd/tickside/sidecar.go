@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/server"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
@@ -30,38 +31,34 @@ type sidecarFlags struct {
 	gatewayFlags
 }
 
-// newCatalog joins the two roles. It waits up to patience for a separate gateway's first answer.
-func (f *sidecarFlags) newCatalog(ctx context.Context, common *commonFlags, metrics *telemetry.Metrics, patience time.Duration) (*tools.Catalog, error) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softLimitBytes)
-	}
-	client, err := f.newClient(common, metrics)
-	if err != nil {
-		return nil, err
-	}
-	if f.Gateway == "" {
-		patience = common.timeout()
-	}
-	client.Publish(metrics)
-	client.Watch(ctx, patience)
-	return tools.New(tools.Options{
-		Gateway: client, EnableWrite: f.EnableWrite, Recorder: metrics.Recorder("sidecar", slog.LevelInfo),
-		Budget: memory.NewBudget(workPoolBytes, common.timeout()), MaxBars: common.MaxBars, MinBars: common.MinBars,
-	}), nil
+// link is a sidecar's way to its gateway.
+type link struct {
+	*gateway.Client
+	metrics  *telemetry.Metrics
+	embedded *server.Server // nil for a separate gateway
 }
 
-func (f *sidecarFlags) newClient(common *commonFlags, metrics *telemetry.Metrics) (*gateway.Client, error) {
-	token := f.GatewayToken
+// close lets an embedded gateway finish what it has begun.
+func (l *link) close() {
+	if l.embedded != nil {
+		l.embedded.Stop()
+	}
+}
+
+// connect joins the two roles. ephemeral says that this process ends with its caller.
+func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *link, err error) {
+	l, token := &link{metrics: telemetry.NewMetrics()}, f.GatewayToken
 	options := gateway.Options{URL: f.Gateway, Timeout: common.timeout(), Token: func() (string, error) { return token, nil }}
 	switch {
 	case f.Gateway == "":
 		token = gateway.NewToken()
 		// The sidecar's own line says all that an embedded gateway's would.
-		embedded, err := f.newGateway(token, metrics.Recorder("gateway", slog.LevelDebug))
-		if err != nil {
+		if l.embedded, err = f.newGateway(common, token, l.metrics.Recorder("gateway", slog.LevelDebug), ephemeral); err != nil {
 			return nil, err
 		}
-		options.Handler = embedded
+		options.Handler = l.embedded
+	case f.Config != "":
+		return nil, errors.New("the accounts and limits in --config would not apply beside --gateway; give the file to the gateway instead")
 	case f.GatewayTokenFile != "":
 		options.Token = gateway.TokenFromFile(f.GatewayTokenFile)
 	case token == "":
@@ -70,7 +67,29 @@ func (f *sidecarFlags) newClient(common *commonFlags, metrics *telemetry.Metrics
 	if f.Gateway != "" && f.Data != "" {
 		slog.Warn("--data has no effect beside --gateway; give it to the gateway")
 	}
-	return gateway.NewClient(options)
+	if l.Client, err = gateway.NewClient(options); err != nil {
+		return nil, err
+	}
+	if l.embedded != nil {
+		l.embedded.Watch()
+	}
+	return l, nil
+}
+
+// catalogOptions waits up to patience for a separate gateway's first answer.
+func (f *sidecarFlags) catalogOptions(ctx context.Context, common *commonFlags, l *link, patience time.Duration) tools.Options {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softLimitBytes)
+	}
+	if l.embedded != nil {
+		patience = common.timeout()
+	}
+	l.Publish(l.metrics)
+	l.Watch(ctx, patience)
+	return tools.Options{
+		Gateway: l.Client, EnableWrite: f.EnableWrite, Recorder: l.metrics.Recorder("sidecar", slog.LevelInfo),
+		Budget: memory.NewBudget(workPoolBytes, common.timeout()), MaxBars: common.MaxBars, MinBars: common.MinBars,
+	}
 }
 
 // mcpFlags shape what models are given.

@@ -40,6 +40,7 @@ spec:
           env:
             - {name: TICKSIDE_GATEWAY_TOKEN_FILE, value: /var/lib/tickside/token/gateway-token}
             - {name: TICKSIDE_STATE_DIR, value: /var/lib/tickside/state}
+            - {name: TICKSIDE_CONFIG, value: /etc/tickside/config.yaml}
           ports:
             - {name: http, containerPort: 8081}
           readinessProbe:
@@ -60,9 +61,12 @@ spec:
           volumeMounts:
             - {name: state, mountPath: /var/lib/tickside/state}
             - {name: token, mountPath: /var/lib/tickside/token, readOnly: true}
+            - {name: config, mountPath: /etc/tickside, readOnly: true}
       volumes:
         - name: token
           secret: {secretName: gateway-token, defaultMode: 0440}
+        - name: config
+          configMap: {name: gateway-config}
   volumeClaimTemplates:
     - metadata:
         name: state

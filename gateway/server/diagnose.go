@@ -13,6 +13,7 @@ func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnos
 	for _, source := range s.options.Feeds.Feeds() {
 		diagnosis.Checks = append(diagnosis.Checks, checkFeed(ctx, source)...)
 	}
+	diagnosis.Checks = append(diagnosis.Checks, s.desk.Checks(ctx)...)
 	return diagnosis, ctx.Err()
 }
 

@@ -6,16 +6,21 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/goccy/go-json"
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/desk"
 	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/openapi"
 	"github.com/tickside/tickside/internal/telemetry"
@@ -28,6 +33,10 @@ type Options struct {
 	Feeds    *feed.Chain
 	Now      func() time.Time
 	Recorder *telemetry.Recorder
+	Config   config.Config
+	StateDir string
+	// Ephemeral is set when the gateway ends with its caller.
+	Ephemeral bool
 }
 
 // Server is the gateway's HTTP handler.
@@ -36,14 +45,24 @@ type Server struct {
 	options   Options
 	tokenHash [sha256.Size]byte
 	routes    []func() openapi.Route
+	store     *store.Store
+	desk      *desk.Desk
+
+	serving      sync.RWMutex // read-locked by each call under way
+	stopped      bool
+	stopWatching func()
 }
 
-// New returns a gateway.
+// New returns a gateway. It does not touch the state directory.
 func New(options Options) (*Server, error) {
 	if options.Token == "" {
 		return nil, errors.New("the gateway needs a token: give --gateway-token-file (created if missing) or --gateway-token")
 	}
 	s := &Server{Echo: web.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
+	prices := &market.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}
+	if err := s.openDesk(prices); err != nil {
+		return nil, err
+	}
 	s.Use(s.requireToken)
 	s.GET("/health", func(c echo.Context) error {
 		web.WriteJSON(c.Response(), http.StatusOK, api.Health{OK: true, Version: api.Version, Gateway: api.Up, Brokers: s.brokers()})
@@ -57,16 +76,16 @@ func New(options Options) (*Server, error) {
 	openapi.Mount(s.Echo, s.Contract)
 	// Polled twice a second, so not recorded as a call.
 	s.POST(api.GatewayPrefix+api.GetStatus.Name, func(c echo.Context) error {
-		web.WriteJSON(c.Response(), http.StatusOK, api.GatewayStatus{Version: api.Version, Brokers: s.brokers()})
+		web.WriteJSON(c.Response(), http.StatusOK, api.GatewayStatus{Version: api.Version, Brokers: s.brokers(), PaperOnly: new(s.desk.PaperOnly())})
 		return nil
 	})
-	prices := &market.Market{Feeds: options.Feeds, Now: options.Now}
 	handle(s, api.GetQuote, prices.Quotes)
 	handle(s, api.GetHistory, prices.History)
 	handle(s, api.EnumSymbols, prices.Symbols)
 	handle(s, api.GetInstrument, prices.Instrument)
 	handle(s, api.GetClosedBars, prices.ClosedBars)
 	handle(s, api.Diagnose, s.diagnose)
+	s.serveDesk()
 	return s, nil
 }
 
@@ -88,13 +107,16 @@ func (s *Server) Contract() openapi.Contract {
 
 var callerHeaders = []openapi.Parameter{
 	{Name: api.RequestIDHeader, In: "header", Description: "The id under which the sidecar logged the call."},
+	{Name: api.KeyHeader, In: "header", Description: "The name of the caller's API key, percent-encoded; absent if there is none."},
+	{Name: api.SurfaceHeader, In: "header", Description: "How the call came in: rest, mcp, stdio or cli."},
+	{Name: api.PaperOnlyHeader, In: "header", Description: "Present if the caller has no key. Refuse with forbidden unless every account is a paper one."},
 }
 
 // openPaths hold nothing secret, and their callers (probes, Prometheus, browsers) should not hold the token.
 var openPaths = []string{"/health", "/metrics", "/openapi.json", "/docs"}
 
 func (s *Server) brokers() api.State {
-	states, down := s.options.Feeds.States(), 0
+	states, down := slices.AppendSeq(slices.Collect(maps.Values(s.options.Feeds.States())), maps.Values(s.desk.States())), 0
 	for _, state := range states {
 		if state != api.Up {
 			down++
@@ -129,11 +151,19 @@ func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(c
 	s.routes = append(s.routes, func() openapi.Route { return openapi.Post(path, operation) })
 	s.POST(path, func(c echo.Context) error {
 		request := c.Request()
-		ctx := api.WithCaller(request.Context(), api.Caller{
-			Surface: api.REST, RequestID: telemetry.RequestID(request.Header.Get(api.RequestIDHeader)),
-		})
+		caller := api.CallerIn(request.Header)
+		caller.RequestID, caller.Scopes = telemetry.RequestID(caller.RequestID), []api.Scope{operation.Scope} // as the sidecar has checked
+		ctx := api.WithCaller(request.Context(), caller)
 		var reply []byte
 		err := s.options.Recorder.Observe(ctx, operation.Name, func() error {
+			s.serving.RLock()
+			defer s.serving.RUnlock()
+			switch {
+			case s.stopped:
+				return api.Errorf(api.Overloaded, "the gateway is stopping, and did nothing; try again")
+			case caller.PaperOnly && operation.Scope != api.NoScope && !s.desk.PaperOnly():
+				return api.NeedsKey(operation.Name, operation.Scope)
+			}
 			var unbounded *memory.Budget // only a sidecar gets this far, and it has bounded its callers
 			body, err := unbounded.ReadBody(ctx, request.Body, request.ContentLength)
 			if err != nil {

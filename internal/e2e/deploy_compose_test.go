@@ -189,12 +189,16 @@ func TestComposeTakesTheUsersVariables(t *testing.T) {
 	writeFile(t, bars, "MINE.csv", "time,open,high,low,close\n2024-01-02,1,2,1,2\n2024-01-03,2,8,2,7.5\n")
 	sidecar, _ := composeUp(t, t.TempDir(), map[string]string{
 		"TICKSIDE_DATA": bars, "TICKSIDE_ALLOWED_HOSTS": "tickside.example.com", "TICKSIDE_ENABLE_WRITE": "true",
+		"TICKSIDE_CONFIG": writeFile(t, t.TempDir(), "mine.yaml", "accounts: [{key: mine, driver: paper, cash: 250}]"),
 	})
 	key := sidecar.exec(t, "tickside", "keys", "create", "agent")
 	demoQuoteAnswers(t, sidecar.server, key, http.StatusOK)
 	got := sidecar.tool(t, "get_history", `{"symbol":"MINE","frequency":"1D"}`, "X-API-Key", key, "Host", "tickside.example.com").ok()
 	if got.at("bars.1.close") != 7.5 {
 		t.Errorf("want the file's bars, got %s", got.body)
+	}
+	if balances := sidecar.tool(t, "get_account_balances", "", "X-API-Key", key).ok(); balances.at("cash") != 250.0 {
+		t.Errorf("want the config's account, got %s", balances.body)
 	}
 	sidecar.get(t, "/metrics", "Host", "sidecar:8000").ok()
 }

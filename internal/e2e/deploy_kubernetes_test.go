@@ -73,7 +73,7 @@ func startPod(t testing.TB, workload any, volumes map[string]string, gateway *co
 
 func TestKubernetesReplicasFollowTheKeySecret(t *testing.T) {
 	t.Parallel()
-	volumes := map[string]string{"keys": t.TempDir(), "token": t.TempDir(), "state": t.TempDir()}
+	volumes := map[string]string{"keys": t.TempDir(), "token": t.TempDir(), "state": t.TempDir(), "config": filepath.Join(repository, "deploy", "kubernetes")}
 	keyFile := filepath.Join(t.TempDir(), "keys.json")
 	changeKeys := func(verb, name string) string {
 		got := run(t, "", "keys", verb, name, "--keys", keyFile)

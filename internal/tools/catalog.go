@@ -22,6 +22,8 @@ type Options struct {
 	MaxBars, MinBars int
 	// EnableWrite allows the tools that change things. Without it no key can use them.
 	EnableWrite bool
+	// BeforeWrite, if set, sees the checked input of each write to the gateway, and may refuse it.
+	BeforeWrite func(ctx context.Context, operation api.Spec, input any) error
 }
 
 // Catalog holds what the sidecar serves. Add to it before it is first used.
@@ -52,6 +54,30 @@ func New(options Options) *Catalog {
 		forward(options, api.GetHistory),
 		forward(options, api.EnumSymbols),
 		forward(options, api.GetInstrument),
+		forward(options, api.EnumTradingAccounts),
+		forward(options, api.GetSystemStatus),
+		forward(options, api.StartTradingAccount),
+		forward(options, api.StopTradingAccount),
+		forward(options, api.GetAccountBalances),
+		forward(options, api.GetPositions),
+		forward(options, api.GetHoldings),
+		forward(options, api.GetOrders),
+		forward(options, api.ListGTTOrders),
+		forward(options, api.GetTransactions),
+		forward(options, api.CheckSafety),
+		forward(options, api.PlaceOrder),
+		forward(options, api.ModifyOrder),
+		forward(options, api.CancelOrder),
+		forward(options, api.ModifyPosition),
+		forward(options, api.ClosePosition),
+		forward(options, api.PlaceGTTOrder),
+		forward(options, api.SetupSwingTrade),
+		forward(options, api.HaltTrading),
+		forward(options, api.ApproveOrder),
+		forward(options, api.RejectOrder),
+		forward(options, api.SettleOrder),
+		forward(options, api.ResumeTrading),
+		forward(options, api.GetAuditLog),
 		Define(api.GetHealth, c.health),
 		Define(api.GetAppVersion, appVersion),
 	)

@@ -13,10 +13,15 @@ func (c *Catalog) permit(ctx context.Context, what string, scope api.Scope) erro
 	switch {
 	case scope == api.Operator && (caller.Surface == api.MCP || caller.Surface == api.Stdio):
 		return api.Errorf(api.Forbidden, "%s needs the %s scope, which is never served over MCP; a person can run tickside call %[1]s", what, scope)
+	case !caller.Has(scope) && caller.Surface == api.CLI:
+		return api.Errorf(api.Forbidden, "%s needs the %s scope, which tickside call has only on the gateway's own state directory; "+
+			"run it where the gateway runs, with that --state-dir and --config and no --gateway", what, scope)
 	case !caller.Has(scope) && caller.Key != "":
 		return api.Errorf(api.Forbidden, "this API key does not have the %s scope, which %s needs", scope, what)
 	case !caller.Has(scope):
 		return api.Errorf(api.Forbidden, "%s needs a key with the %s scope; on the server, run: tickside keys create NAME --scopes %[2]s", what, scope)
+	case caller.PaperOnly && !c.options.Gateway.ServesKeyless(scope):
+		return api.NeedsKey(what, scope)
 	case slices.Contains(api.WriteScopes, scope):
 		return c.permitWrite(what, scope)
 	}

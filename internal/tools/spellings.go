@@ -1,53 +1,62 @@
 package tools
 
 import (
-	"context"
-	"time"
+	"maps"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/memory"
 )
 
-// This file is the one table of other products' spellings. They are accepted
-// but never listed, and their results have our shapes.
+// This file is the one table of other products' spellings. They are accepted but never
+// listed, run under their target's scope and validation, and give results of our shapes.
+
+// sharedSpellings are other names for an argument, in whichever tool has it.
+var sharedSpellings = api.Spellings{"account_id": "accountKey", "reqID": "clientOrderID"}
 
 // argumentSpellings holds, per tool, other names for its arguments.
 var argumentSpellings = map[string]api.Spellings{
-	api.GetQuote.Name: {"symbol": "symbols"},
+	api.GetQuote.Name:        {"symbol": "symbols"},
+	api.GetTransactions.Name: {"since_id": "since"},
 }
 
-func (c *Catalog) addOtherSpellings() {
-	c.byName["mt4_get_quote"] = c.byName[api.GetQuote.Name]
-	translate(c, "get_historical", api.GetHistory, func(in *historicalArguments) (*api.HistoryRequest, error) {
-		start := api.MomentAt(time.Now().AddDate(0, 0, -in.Days))
-		return &api.HistoryRequest{Symbol: in.Symbol, Frequency: in.Resolution, Start: start, Limit: 20}, nil
-	})
+func spellingsOf(tool string) api.Spellings {
+	if argumentSpellings[tool] == nil {
+		return sharedSpellings
+	}
+	spellings := maps.Clone(sharedSpellings)
+	maps.Copy(spellings, argumentSpellings[tool])
+	return spellings
 }
 
-// historicalArguments are SkopaqTrader's, which returns the newest 20 bars.
-type historicalArguments struct {
-	Symbol     string        `json:"symbol" validate:"required,max=128"`
-	Days       int           `json:"days,omitempty" default:"5" validate:"min=1,max=20000"`
-	Resolution api.Timeframe `json:"resolution,omitzero" default:"1"`
+// spelling is a name that a call may come under, and the dialects that its arguments may be in.
+type spelling struct {
+	name     string
+	target   api.Spec
+	dialects []dialect
 }
 
-// translate accepts a call under another name and with other arguments. It has
-// the target's scope, and runs through the target's own validation.
-func translate[Other, In, Out any](c *Catalog, name string, target api.Operation[In, Out], convert func(*Other) (*In, error)) {
-	tool := c.byName[target.Name]
-	c.byName[name] = raw(api.Operation[Other, Out]{Spec: target.Spec}, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
-		other, err := api.Decode[Other](arguments, nil)
-		if err != nil {
-			return nil, err
-		}
-		input, err := convert(other)
-		if err != nil {
-			return nil, err
-		}
-		encoded, err := encode(input)
-		if err != nil {
-			return nil, err
-		}
-		return tool.run(ctx, encoded)
-	})
+var orderDialects = []dialect{dialectOf(traderOrder), dialectOf(skopaqOrder), dialectOf(medvedOrder)}
+
+var otherSpellings = []spelling{
+	{"mt4_get_quote", api.GetQuote.Spec, nil},
+	{"mt4_get_account", api.GetAccountBalances.Spec, nil},
+	{"mt4_get_positions", api.GetPositions.Spec, nil},
+	{"mt4_execute_trade", api.PlaceOrder.Spec, []dialect{dialectOf(mt4Trade)}},
+	{"mt4_modify_position", api.ModifyPosition.Spec, []dialect{dialectOf(mt4Modify)}},
+	{"mt4_close_position", api.ClosePosition.Spec, []dialect{dialectOf(mt4Close)}},
+
+	{"list_accounts", api.EnumTradingAccounts.Spec, nil},
+	{"get_account_summary", api.GetAccountBalances.Spec, nil},
+	{"list_open_trades", api.GetPositions.Spec, nil},
+	{"close_trade", api.ClosePosition.Spec, []dialect{dialectOf(traderClose)}},
+	{"update_stop", api.ModifyPosition.Spec, []dialect{dialectOf(traderUpdate)}},
+
+	{"get_historical", api.GetHistory.Spec, []dialect{dialectOf(skopaqHistory)}},
+	{"get_funds", api.GetAccountBalances.Spec, nil},
+
+	{api.PlaceOrder.Name, api.PlaceOrder.Spec, orderDialects},
+	{api.CheckSafety.Name, api.CheckSafety.Spec, orderDialects},
+	{api.ModifyOrder.Name, api.ModifyOrder.Spec, []dialect{dialectOf(medvedModify)}},
+	{api.PlaceGTTOrder.Name, api.PlaceGTTOrder.Spec, []dialect{dialectOf(skopaqGTT)}},
+	{api.SetupSwingTrade.Name, api.SetupSwingTrade.Spec, []dialect{dialectOf(skopaqSwing)}},
+	{api.GetTransactions.Name, api.GetTransactions.Spec, []dialect{dialectOf(medvedTransactions)}},
 }

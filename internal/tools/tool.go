@@ -84,7 +84,7 @@ func raw[In, Out any](operation api.Operation[In, Out], run func(context.Context
 // Define makes a tool that the sidecar runs.
 func Define[In, Out any](operation api.Operation[In, Out], run func(context.Context, *In) (*Out, error)) *Tool {
 	return raw(operation, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
-		input, err := api.Decode[In](arguments, argumentSpellings[operation.Name])
+		input, err := api.Decode[In](arguments, spellingsOf(operation.Name))
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +103,10 @@ type sized interface{ ReplyBytes() int64 }
 // forward makes a tool that the gateway runs. Its result passes through as it is.
 func forward[In, Out any](options Options, operation api.Operation[In, Out]) *Tool {
 	return raw(operation, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
-		input, err := api.Decode[In](arguments, argumentSpellings[operation.Name])
+		input, err := api.Decode[In](arguments, spellingsOf(operation.Name))
+		if err == nil && operation.Effect.Writes && options.BeforeWrite != nil {
+			err = options.BeforeWrite(ctx, operation.Spec, input)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-json"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/internal/render"
+)
+
+// confirmOperator asks a person before an Operator's write that may touch a live
+// account, since an agent with a shell can run tickside call too.
+func confirmOperator(ctx context.Context, client *gateway.Client, operation api.Spec, input any, ask func(question string) error) error {
+	if operation.Scope != api.Operator {
+		return nil
+	}
+	var about api.DecisionRequest // with no account, it may be about any
+	switch request := input.(type) {
+	case *api.DecisionRequest:
+		about = *request
+	case *api.SettleRequest:
+		about = request.DecisionRequest
+	case *api.ResumeRequest:
+		about.AccountKey = request.AccountKey
+	}
+	live, err := liveAccounts(ctx, client, about.AccountKey)
+	if err != nil || len(live) == 0 {
+		return err
+	}
+	shown, err := describeDecision(ctx, client, about, input)
+	if err != nil {
+		return err
+	}
+	if err := ask(fmt.Sprintf("%s\nReal money is at stake, on %s. Run %s?", shown, strings.Join(live, ", "), operation.Name)); err != nil {
+		return api.Errorf(api.Forbidden, "%s on a live account: %v", operation.Name, err)
+	}
+	// A person takes their time, and an agent can modify an order that waits.
+	now, err := describeDecision(ctx, client, about, input)
+	if err == nil && now != shown {
+		return api.Errorf(api.Conflict, "the order changed while you were reading it, so nothing was done; run %s again", operation.Name)
+	}
+	return err
+}
+
+func liveAccounts(ctx context.Context, client *gateway.Client, key string) (live []string, err error) {
+	all, err := gateway.Call(ctx, client, api.EnumTradingAccounts, &api.NoArguments{})
+	if err != nil {
+		return nil, err
+	}
+	for _, account := range all.Accounts {
+		if !slices.Contains([]api.Mode{api.Paper, api.Practice}, account.Mode) && (key == "" || strings.EqualFold(key, account.AccountKey)) {
+			live = append(live, account.AccountKey)
+		}
+	}
+	return live, nil
+}
+
+// describeDecision is a table of the request and of the order that it is about.
+func describeDecision(ctx context.Context, client *gateway.Client, about api.DecisionRequest, input any) (_ string, err error) {
+	decision := struct {
+		Order   *api.Order `json:"order,omitempty"`
+		Request any        `json:"request"`
+	}{Request: input}
+	if about.OrderID != "" {
+		if decision.Order, err = gateway.OrderByID(ctx, client, about.AccountRef, about.OrderID); err != nil {
+			return "", err
+		}
+	}
+	encoded, err := json.Marshal(decision)
+	if err != nil {
+		return "", err
+	}
+	return render.Text(encoded)
+}

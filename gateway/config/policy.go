@@ -1,0 +1,70 @@
+package config
+
+import (
+	"regexp"
+	"strings"
+)
+
+const (
+	mostCount   = 1_000_000_000
+	yearMinutes = 365 * 24 * 60
+)
+
+func (l *Limits) settings() settings {
+	return settings{
+		"maxRiskPct":         percent(&l.MaxRiskPct, 100),
+		"maxPositionPct":     percent(&l.MaxPositionPct, 100),
+		"maxDailyLossPct":    percent(&l.MaxDailyLossPct, 100),
+		"maxWeeklyLossPct":   percent(&l.MaxWeeklyLossPct, 100),
+		"maxMonthlyLossPct":  percent(&l.MaxMonthlyLossPct, 100),
+		"priceCollarPct":     percent(&l.PriceCollarPct, 100),
+		"maxOpenPositions":   whole(&l.MaxOpenPositions, 1, mostCount),
+		"maxOrdersPerMinute": whole(&l.MaxOrdersPerMinute, 1, mostCount),
+		"maxQuoteAgeSeconds": whole(&l.MaxQuoteAgeSeconds, 1, mostCount),
+		"cooldownMinutes":    orOff(&l.CooldownMinutes, whole(&l.CooldownMinutes, 0, yearMinutes)),
+		"requireStop":        optional(&l.RequireStop, boolean),
+		"allowNakedOptions":  boolean(&l.AllowNakedOptions),
+		"maxOrderValue":      orOff(&l.MaxOrderValue, optional(&l.MaxOrderValue, positive)),
+		"allowSymbols":       orOff(&l.AllowSymbols, symbols(&l.AllowSymbols)),
+		"denySymbols":        orOff(&l.DenySymbols, symbols(&l.DenySymbols)),
+	}
+}
+
+// symbolForm refuses what would deny nothing while seeming to: a pattern, or a list in one string.
+var symbolForm = regexp.MustCompile(`^[^\s,*?]([^,*?]{0,126}[^\s,*?])?$`)
+
+const wantedSymbol = "one symbol, with no comma or wildcard"
+
+func symbols(target *[]string) setting {
+	return func(v value) error {
+		*target = []string{}
+		return v.eachItem(func(item value) error {
+			var symbol string
+			err := matching(&symbol, wantedSymbol, symbolForm)(item)
+			*target = append(*target, strings.ToUpper(symbol))
+			return err
+		})
+	}
+}
+
+func (p *Policy) settings() settings {
+	return settings{
+		"live":            boolean(&p.Live),
+		"approval":        optional(&p.Approval, approval),
+		"approvalMinutes": whole(&p.ApprovalMinutes, 1, yearMinutes),
+		"limits":          p.Limits.settings().read,
+	}
+}
+
+func approval(target *Approval) setting {
+	return scalar(target, "always, never, or the order value above which to ask", func(text string) (Approval, bool) {
+		switch strings.ToLower(text) {
+		case "always":
+			return Approval{}, true
+		case "never":
+			return Approval{Never: true}, true
+		}
+		above, ok := parseNumber(text)
+		return Approval{Above: above}, ok
+	})
+}

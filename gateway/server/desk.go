@@ -1,0 +1,106 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/broker/paper"
+	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/desk"
+	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/store"
+)
+
+func (s *Server) newBroker(account config.Account, prices *market.Market) (broker.Broker, error) {
+	switch driver := account.Driver.(type) {
+	case *config.Paper:
+		return paper.New(paper.Options{
+			Key: account.Key, Cash: driver.Cash, Currency: driver.Currency,
+			CommissionPct: driver.CommissionPct, CommissionPerOrder: driver.CommissionPerOrder, SlippagePct: driver.SlippagePct,
+			Store: s.store, Prices: prices, Now: s.options.Now,
+		}), nil
+	default:
+		return nil, fmt.Errorf("the driver %s of account %s has no broker", account.DriverName, account.Key)
+	}
+}
+
+// openDesk gives each broker to the desk and keeps none, so that no route can go round it.
+func (s *Server) openDesk(prices *market.Market) error {
+	s.store = store.New(s.options.StateDir)
+	var accounts []desk.Account
+	for _, account := range s.options.Config.Accounts {
+		behind, err := s.newBroker(account, prices)
+		if err != nil {
+			return err
+		}
+		accounts = append(accounts, desk.Account{Key: account.Key, Driver: account.DriverName, Broker: behind, Policy: account.Policy})
+		s.options.Recorder.Up("tickside_account_up", "1 unless the broker's last answer was an outage.", map[string]string{"account": account.Key},
+			func() api.State { return s.desk.States()[account.Key] })
+	}
+	s.desk = desk.New(desk.Options{Store: s.store, Accounts: accounts, Now: s.options.Now, Ephemeral: s.options.Ephemeral})
+	return nil
+}
+
+func (s *Server) serveDesk() {
+	handle(s, api.EnumTradingAccounts, s.desk.EnumTradingAccounts)
+	handle(s, api.GetSystemStatus, s.desk.GetSystemStatus)
+	handle(s, api.StartTradingAccount, s.desk.StartTradingAccount)
+	handle(s, api.StopTradingAccount, s.desk.StopTradingAccount)
+	handle(s, api.GetAccountBalances, s.desk.GetAccountBalances)
+	handle(s, api.GetPositions, s.desk.GetPositions)
+	handle(s, api.GetHoldings, s.desk.GetHoldings)
+	handle(s, api.GetOrders, s.desk.GetOrders)
+	handle(s, api.ListGTTOrders, s.desk.ListGTTOrders)
+	handle(s, api.GetTransactions, s.desk.GetTransactions)
+	handle(s, api.CheckSafety, s.desk.CheckSafety)
+	handle(s, api.PlaceOrder, s.desk.PlaceOrder)
+	handle(s, api.ModifyOrder, s.desk.ModifyOrder)
+	handle(s, api.CancelOrder, s.desk.CancelOrder)
+	handle(s, api.ModifyPosition, s.desk.ModifyPosition)
+	handle(s, api.ClosePosition, s.desk.ClosePosition)
+	handle(s, api.PlaceGTTOrder, s.desk.PlaceGTTOrder)
+	handle(s, api.SetupSwingTrade, s.desk.SetupSwingTrade)
+	handle(s, api.HaltTrading, s.desk.HaltTrading)
+	handle(s, api.FindOrder, s.desk.FindOrder)
+	handle(s, api.ApproveOrder, s.desk.ApproveOrder)
+	handle(s, api.RejectOrder, s.desk.RejectOrder)
+	handle(s, api.SettleOrder, s.desk.SettleOrder)
+	handle(s, api.ResumeTrading, s.desk.ResumeTrading)
+	handle(s, api.GetAuditLog, s.desk.GetAuditLog)
+}
+
+// OpenStore opens the database now, so that a fault in it stops the start and not the first order.
+func (s *Server) OpenStore() error {
+	return s.store.Read(func(*store.Tx) error { return nil })
+}
+
+// Watch has the desk watch orders, stops and triggers until Stop.
+func (s *Server) Watch() {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		s.desk.Watch(ctx)
+	}()
+	s.stopWatching = func() {
+		cancel()
+		<-done
+	}
+}
+
+// Stop waits for the calls under way, even those whose callers have gone, then
+// ends the watching and closes the database.
+func (s *Server) Stop() {
+	s.serving.Lock()
+	s.stopped = true
+	s.serving.Unlock()
+	if s.stopWatching != nil {
+		s.stopWatching()
+	}
+	if err := s.store.Close(); err != nil {
+		slog.Error("the database did not close", "error", err.Error())
+	}
+}
