@@ -15,34 +15,42 @@ var (
 	StartTradingAccount = Operation[AccountRef, Connection]{Spec{
 		Name: "start_trading_account", Title: "Connect an account", Scope: AccountsRead, OpenWorld: true,
 		Description: "Connects to the broker now. Call it only to test a connection: accounts connect on first use.",
+		Example:     `{"accountKey":"paper"}`,
 	}}
 	StopTradingAccount = Operation[AccountRef, Connection]{Spec{
 		Name: "stop_trading_account", Title: "Release an account", Scope: AccountsRead, OpenWorld: true,
 		Description: "Releases the broker connection. Stops and triggers are still watched. Call it when done with an account.",
+		Example:     `{"accountKey":"paper"}`,
 	}}
 	GetAccountBalances = Operation[AccountQuery, AccountBalances]{Spec{
 		Name: "get_account_balances", Title: "Get balances", Scope: AccountsRead, OpenWorld: true,
 		Description: "Cash, equity, margin used and open profit. Call it when asked how the account stands.",
+		Example:     `{"accountKey":"paper"}`,
 	}}
 	GetPositions = Operation[PositionsQuery, Positions]{Spec{
 		Name: "get_positions", Title: "Get positions", Scope: AccountsRead, OpenWorld: true,
 		Description: "Open positions with their stops, targets and profit. Call it before changing or closing one.",
+		Example:     `{"symbol":"DEMO-FX"}`,
 	}}
 	GetHoldings = Operation[PositionsQuery, Holdings]{Spec{
 		Name: "get_holdings", Title: "Get holdings", Scope: AccountsRead, OpenWorld: true,
 		Description: "The positions that are owned outright, without leverage. Call it when asked about investments rather than trades.",
+		Example:     `{"accountKey":"paper"}`,
 	}}
 	GetOrders = Operation[OrdersQuery, Orders]{Spec{
 		Name: "get_orders", Title: "Get orders", Scope: AccountsRead, OpenWorld: true,
-		Description: "Orders, newest first, refused ones included. Call it with clientOrderID when unsure whether an order went through.",
+		Description: "Orders, newest first, refused ones included. Call it when unsure whether an order went through, with its clientOrderID.",
+		Example:     `{"clientOrderID":"first-trade"}`,
 	}}
 	ListGTTOrders = Operation[OrdersQuery, Orders]{Spec{
 		Name: "list_gtt_orders", Title: "List GTT orders", Scope: AccountsRead, OpenWorld: true,
 		Description: "Triggers and swing trades, newest first: waiting (accepted), fired, or failed with the reason. Call it to see what is armed.",
+		Example:     `{"status":"open"}`,
 	}}
 	GetTransactions = Operation[TransactionsQuery, Transactions]{Spec{
 		Name: "get_transactions", Title: "Get transactions", Scope: AccountsRead, OpenWorld: true,
-		Description: "Fills and changes of order status, oldest first. Call it with the last reply's cursor as since to learn what has happened.",
+		Description: "Fills and changes of order status, oldest first. Call it to learn what has happened, with the last reply's cursor as since.",
+		Example:     `{"newest":true}`,
 	}}
 )
 

@@ -26,10 +26,12 @@ var (
 	ResumeTrading = Operation[ResumeRequest, SystemStatus]{Spec{
 		Name: "resume_trading", Title: "Resume trading", Scope: Operator, OpenWorld: true, Effect: Effect{Writes: true},
 		Description: "Lifts a halt. A loss limit that is still passed stays in force. Call it when the cause has been dealt with.",
+		Example:     `{"reason":"The prices are right again."}`,
 	}}
 	GetAuditLog = Operation[AuditQuery, AuditLog]{Spec{
 		Name: "get_audit_log", Title: "Get the audit log", Scope: Operator,
 		Description: "Who asked for what, and what was decided, newest first. Call it to review what agents have done.",
+		Example:     `{"limit":10}`,
 	}}
 )
 

@@ -111,6 +111,15 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 	document.holds(404, "POST", "/tools/get_quote", sidecar.tool(t, "get_quote", `{"symbols":"NO-SUCH"}`, key...))
 	document.holds(404, "POST", "/tools/{name}", sidecar.tool(t, "no_such", "{}", key...))
 	document.holds(404, "GET", "/tools/{name}", sidecar.get(t, "/tools/no_such", key...))
+	for _, write := range []api.Spec{api.PlaceOrder.Spec, api.ClosePosition.Spec, api.SetupSwingTrade.Spec, api.HaltTrading.Spec, api.ResumeTrading.Spec} {
+		document.holds(200, "POST", "/tools/"+write.Name, sidecar.tool(t, write.Name, write.Example, key...))
+	}
+	for _, read := range []string{"get_orders", "list_gtt_orders", "get_transactions", "get_audit_log"} { // now that they have entries
+		document.holds(200, "POST", "/tools/"+read, sidecar.tool(t, read, "", key...))
+	}
+	document.holds(422, "POST", "/tools/place_order", sidecar.tool(t, "place_order", `{"symbol":"DEMO-FX","side":"buy","lots":900}`, key...))
+	request(t, "POST", judge.url+"/v1/find_order", `{"clientOrderID":"first-trade","fingerprint":""}`,
+		"Authorization", "Bearer "+contractToken, "Content-Type", "application/json").ok()
 	contains(t, run(t, "", judge.through("doctor")...).stdout, "ok    gateway")
 
 	document = loadContract(t, gatewayDocument)
