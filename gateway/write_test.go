@@ -111,7 +111,9 @@ func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 		"a reset": hangUp, "a time-out": staySilent, "a proxy's page": answer(502, "<html>Bad Gateway"),
 		"a proxy's JSON": answer(504, `{"code":"upstream_timeout"}`), "garbage": answer(200, "{\x00"), "no body": answer(200, ""),
 		"another object": answer(200, `{"ok":true}`), "a fault midway": refuse(api.Internal), "the gateway's time-out": refuse(api.Timeout),
-		"a redirect": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.URL.Path, http.StatusTemporaryRedirect) },
+		"a redirect": func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, r.URL.Path, http.StatusTemporaryRedirect)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tickside/tickside/gateway/market"
 )
 
 // Config is the contents of the file, with defaults filled in.
@@ -15,7 +17,7 @@ type Config struct {
 	// Accounts has at least one.
 	Accounts []Account
 	// Instruments are by symbol, in capitals.
-	Instruments Instruments
+	Instruments map[string]market.Override
 }
 
 // Account is one account to trade.

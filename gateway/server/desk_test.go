@@ -72,19 +72,19 @@ func TestCallersWithoutAKeyReachOnlyPaper(t *testing.T) {
 	}
 }
 
-// heldFeed holds a quote back until it is released.
+// heldFeed holds prices back until they are released.
 type heldFeed struct {
 	feed.Feed
 	asked, released chan struct{}
 }
 
-func (f heldFeed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
+func (f heldFeed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
 	select {
 	case f.asked <- struct{}{}:
 	case <-f.released:
 	}
 	<-f.released
-	return f.Feed.Quote(ctx, symbol)
+	return f.Feed.Tape(ctx, symbol, from)
 }
 
 func TestStopWaitsForACallWhoseCallerHasGone(t *testing.T) {

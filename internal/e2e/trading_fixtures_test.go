@@ -44,16 +44,16 @@ func (r reply) shows(want object) reply {
 	return r
 }
 
-// lossyHop stands between the roles, and can lose the gateway's next reply to a write.
-type lossyHop struct {
+// relay stands between the roles, and can lose the gateway's next reply to a write.
+type relay struct {
 	url     string
 	gateway atomic.Pointer[server]
 	losses  sync.Map // a tool's name → what to do in place of passing its reply on
 }
 
-func newLossyHop(t testing.TB, gateway *server) *lossyHop {
+func newRelay(t testing.TB, gateway *server) *relay {
 	t.Helper()
-	hop := &lossyHop{}
+	hop := &relay{}
 	hop.gateway.Store(gateway)
 	proxy := &httputil.ReverseProxy{
 		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: hop.gateway.Load().address()}) },
@@ -74,4 +74,4 @@ func newLossyHop(t testing.TB, gateway *server) *lossyHop {
 }
 
 // loseReply loses the next reply to the tool, after running then.
-func (h *lossyHop) loseReply(tool string, then func()) { h.losses.Store(tool, then) }
+func (h *relay) loseReply(tool string, then func()) { h.losses.Store(tool, then) }

@@ -27,7 +27,7 @@ func TestLostRepliesBetweenTheRoles(t *testing.T) {
 	t.Parallel()
 	gatewayLine := []string{"gateway", "--gateway-token", contractToken, "--state-dir", t.TempDir()}
 	first := start(t, gatewayLine...)
-	hop := newLossyHop(t, first)
+	hop := newRelay(t, first)
 	s := start(t, "serve", "--enable-write", "--gateway", hop.url, "--gateway-token", contractToken)
 
 	hop.loseReply("place_order", func() {})

@@ -1,0 +1,50 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/market"
+)
+
+func (c *Config) readInstruments(v value) error {
+	c.Instruments = map[string]market.Override{}
+	return v.eachEntry(func(symbol string, entry value) error {
+		symbol = strings.ToUpper(symbol)
+		switch _, repeated := c.Instruments[symbol]; {
+		case repeated:
+			return entry.fail("is given twice; letter case does not tell symbols apart")
+		case !symbolForm.MatchString(symbol):
+			return entry.fail("must be %s", wantedSymbol)
+		}
+		var terms market.Override
+		err := settings{
+			"assetClass":   optional(&terms.AssetClass, assetClass),
+			"currency":     optional(&terms.Currency, currency),
+			"baseCurrency": optional(&terms.BaseCurrency, currency),
+			"tick":         optional(&terms.Tick, positive),
+			"pip":          optional(&terms.Pip, positive),
+			"step":         optional(&terms.Step, positive),
+			"minQuantity":  optional(&terms.MinQuantity, positive),
+			"lotSize":      optional(&terms.LotSize, positive),
+			"leverage":     optional(&terms.Leverage, leverage),
+			"spread":       optional(&terms.Spread, zeroOrMore),
+		}.read(entry)
+		c.Instruments[symbol] = terms
+		return err
+	})
+}
+
+func assetClass(target *api.AssetClass) setting {
+	return scalar(target, "stock, forex, commodity or crypto", func(text string) (api.AssetClass, bool) {
+		class := api.AssetClass(strings.ToLower(text))
+		return class, slices.Contains([]api.AssetClass{api.Stock, api.Forex, api.Commodity, api.Crypto}, class)
+	})
+}
+
+func leverage(target *api.Decimal) setting {
+	return number(target, "a number, 1 or more", func(n api.Decimal) bool { return n.GreaterThanOrEqual(decimal.NewFromInt(1)) })
+}
