@@ -112,6 +112,9 @@ func (c *Client) search(ctx context.Context, order api.Idempotent) ([]byte, erro
 	for ctx.Err() == nil {
 		reply, err := c.post(ctx, &call{name: api.FindOrder.Name, body: body, via: c.writes, timeout: probeTimeout})
 		if err == nil && c.checkOrder(reply) == nil || isAboutTheOrder(err) {
+			// An answer ends the run of outages, or a few lost replies would shut out orders that can get through.
+			c.observe(nil)
+			_, _ = c.breaker.Execute(func() ([]byte, error) { return nil, nil })
 			return reply, err
 		}
 		select {

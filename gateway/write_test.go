@@ -139,6 +139,16 @@ func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 	}
 }
 
+func TestRepliesThatAreFoundDoNotOpenTheBreaker(t *testing.T) {
+	s := newScript(t, answers{"place_order": {hangUp}, "find_order": {answer(200, placed)}})
+	client := newClient(t, gateway.Options{URL: s.URL})
+	for range 6 {
+		if _, err := gateway.Forward(t.Context(), client, api.PlaceOrder, newOrder()); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestALostRefusalIsFoundToo(t *testing.T) {
 	s := newScript(t, answers{"place_order": {hangUp}, "find_order": {
 		answer(422, `{"code":"risk_rejected","error":"too big","mode":"paper","orderID":"T1","violations":[{"rule":"maxRiskPct","message":"3%"}]}`),

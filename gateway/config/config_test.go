@@ -119,7 +119,7 @@ func TestRefusalsGiveTheLineAndNoValue(t *testing.T) {
 		"accounts:\n  - driver: paper":                  "line 2: accounts[0] needs a key",
 		"accounts:\n  - url: x\n    driver: hunter2":    "line 3: accounts[0].driver must be one of: paper",
 		"accounts: [{key: a b, driver: paper}]":         "line 1: accounts[0].key must be up to 64",
-		"accounts: [{driver: paper, token:hunter2}]":    "line 1: accounts[0].(a key) is an unknown key",
+		"accounts: [{driver: paper, token hunter2}]":    "line 1: accounts[0].(a key) is an unknown key",
 		account + "\n  - {key: A, driver: paper}":       "line 5: accounts[1] has the same key as accounts[0]",
 		account + "token: hunter2":                      "line 4: accounts[0].token is an unknown key",
 		account + "token: \"hunter2":                    "line 4: the file is not valid YAML",

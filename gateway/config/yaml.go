@@ -100,8 +100,8 @@ func (v value) child(node ast.Node, path string, line int) (value, error) {
 
 func (v value) empty() bool { return v.node == nil || v.node.Type() == ast.NullType }
 
-// plainKey is a key that is safe to quote. A slip such as token:abc puts a secret in a key.
-var plainKey = regexp.MustCompile(`^[A-Za-z^][\w./^=-]{0,23}$`)
+// plainKey is a key that is safe to quote. A slip such as {token abc} puts a secret in a key.
+var plainKey = regexp.MustCompile(`^[A-Za-z_./^-]{1,24}$`)
 
 // eachEntry visits a mapping's entries in order, and refuses a repeated key.
 func (v value) eachEntry(visit func(key string, entry value) error) error {
