@@ -51,7 +51,9 @@ func newOrderID() string { return "T" + rand.Text()[:12] }
 func (r *record) isEntry() bool { return r.Closes == "" && r.Amendment == nil }
 
 // working reports whether the order may yet fill without anyone's say.
-func (r *record) working() bool { return !r.Status.Final() && r.Status != api.PendingApproval }
+func (r *record) working() bool {
+	return r.Status != "" && !r.Status.Final() && r.Status != api.PendingApproval // a record has no status while it is checked
+}
 
 func (r *record) atBroker() bool { return r.working() && !r.Waiting }
 
