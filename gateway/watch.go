@@ -87,7 +87,7 @@ func (c *Client) ServesKeyless(scope api.Scope) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	switch status := c.lastSeen.status; {
-	case scope == api.NoScope || status == nil:
+	case status == nil:
 		return true
 	case status.PaperOnly == nil:
 		return scope == api.MarketData

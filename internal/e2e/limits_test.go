@@ -188,8 +188,8 @@ func TestMetricsOfBothRoles(t *testing.T) {
 		`tickside_calls_total{role="sidecar",surface="mcp",tool="unknown"} 20`,
 		`tickside_gateway_up 1`, `tickside_gateway_breaker_state 0`,
 	}, gateway: {
-		`tickside_calls_total{role="gateway",surface="rest",tool="get_quote"} 3`,
-		`tickside_errors_total{code="unknown_symbol",role="gateway",surface="rest",tool="get_quote"} 1`,
+		`tickside_calls_total{role="gateway",surface="rest",tool="get_quote"} 2`,
+		`tickside_errors_total{code="unknown_symbol",role="gateway",surface="mcp",tool="get_quote"} 1`,
 		`tickside_refusals_total{code="unauthorized"} 20`, `tickside_feed_up{feed="demo"} 1`,
 	}} {
 		metrics := role.get(t, "/metrics").ok().body

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/hex"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -45,7 +46,7 @@ func TestLostRepliesBetweenTheRoles(t *testing.T) {
 	retry := object{"symbol": "DEMO-STOCK", "side": "buy", "quantity": 2}
 	unknown := s.tool(t, "place_order", retry)
 	retry["clientOrderID"] = unknown.at("clientOrderID")
-	unknown.fails(504, "outcome_unknown", retry["clientOrderID"].(string), "Retry")
+	unknown.fails(504, "outcome_unknown", fmt.Sprintf("%q", retry["clientOrderID"]), "Retry")
 	hop.gateway.Store(start(t, gatewayLine...))
 	eventually(t, "the gateway is back", func() bool { return s.get(t, "/health").at("gateway") == "up" })
 	s.tool(t, "place_order", retry).ok().shows(object{"status": "filled"})
@@ -87,7 +88,7 @@ func TestTheGatewayLearnsWhoAsked(t *testing.T) {
 
 	metrics := gateway.get(t, "/metrics").ok()
 	contains(t, metrics.body, `tickside_account_up{account="paper"} 1`, `surface="mcp",tool="place_order"`)
-	metrics.lacks("DEMO-STOCK", "cash", "equity")
+	omits(t, metrics.body, "DEMO-STOCK", "cash", "equity")
 }
 
 func TestCallIsTheOperatorOfItsOwnStateDirectory(t *testing.T) {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 )
 
@@ -32,7 +31,7 @@ func TestTheMT4ConnectorsCalls(t *testing.T) {
 	s.tool(t, "mt4_close_position", object{"ticket": ticket}).ok().shows(object{"filledQuantity": 6})
 	s.tool(t, "mt4_execute_trade", `{"symbol":"XAUUSD","action":"sell","lots":0.1,"stopLoss":0,"takeProfit":0}`).ok()
 	s.tool(t, "mt4_get_positions", "").ok().shows(object{"positions.0.side": "short", "positions.0.stopLoss": nil})
-	s.get(t, "/tools").ok().lacks("mt4_", "close_trade", "get_funds", "account_id")
+	omits(t, s.get(t, "/tools").ok().body, "mt4_", "close_trade", "get_funds", "account_id")
 }
 
 func TestTradersCalls(t *testing.T) {
@@ -88,13 +87,4 @@ func TestMedvedTradersCalls(t *testing.T) {
 	s.tool(t, "get_transactions", account+`,"forceRefresh":true,"changesOnly":false}`).ok().shows(object{"transactions.0.clientOrderID": placed.at("clientOrderID")})
 	s.tool(t, "get_transactions", account+`,"changesOnly":true}`).fails(400, "invalid_argument", "since")
 	s.tool(t, "stop_trading_account", account+"}").ok().shows(object{"connected": false})
-}
-
-func (r reply) lacks(words ...string) {
-	r.t.Helper()
-	for _, word := range words {
-		if strings.Contains(r.body, word) {
-			r.t.Errorf("%q is in: %.500s", word, r.body)
-		}
-	}
 }

@@ -20,7 +20,7 @@ func (c *Catalog) permit(ctx context.Context, what string, scope api.Scope) erro
 		return api.Errorf(api.Forbidden, "this API key does not have the %s scope, which %s needs", scope, what)
 	case !caller.Has(scope):
 		return api.Errorf(api.Forbidden, "%s needs a key with the %s scope; on the server, run: tickside keys create NAME --scopes %[2]s", what, scope)
-	case caller.PaperOnly && !c.options.Gateway.ServesKeyless(scope):
+	case caller.PaperOnly && scope != api.NoScope && !c.options.Gateway.ServesKeyless(scope):
 		return api.NeedsKey(what, scope)
 	case slices.Contains(api.WriteScopes, scope):
 		return c.permitWrite(what, scope)
