@@ -29,7 +29,9 @@ const token = "the-token"
 
 func newClient(t *testing.T, options gateway.Options) *gateway.Client {
 	t.Helper()
-	options.Token = func() (string, error) { return token, nil }
+	if options.Token == nil {
+		options.Token = func() (string, error) { return token, nil }
+	}
 	client, err := gateway.NewClient(options)
 	if err != nil {
 		t.Fatal(err)
@@ -44,8 +46,13 @@ func call(ctx context.Context, client *gateway.Client, operation api.Operation[n
 
 func requireUnavailable(t *testing.T, err error, cause string) {
 	t.Helper()
-	if !api.HasCode(err, api.GatewayUnavailable) || !strings.Contains(err.Error(), cause) {
-		t.Fatalf("want gateway_unavailable with %q, got %v", cause, err)
+	requireFailure(t, err, api.GatewayUnavailable, cause)
+}
+
+func requireFailure(t *testing.T, err error, code api.Code, cause string) {
+	t.Helper()
+	if !api.HasCode(err, code) || !strings.Contains(err.Error(), cause) {
+		t.Fatalf("want %s with %q, got %v", code, cause, err)
 	}
 	for _, private := range []string{token, "password", "<"} {
 		if strings.Contains(err.Error(), private) {
@@ -106,7 +113,11 @@ func TestOnlyReadsAreRetried(t *testing.T) {
 			if err := try(read, c.readTries-1, c.readTries); err != nil {
 				t.Errorf("a read whose last try worked: %v", err)
 			}
-			requireUnavailable(t, try(write, 1, 1), c.cause)
+			ofWrite := api.OutcomeUnknown
+			if name == "a wrong token" { // the one fault here that shows that nothing ran
+				ofWrite = api.GatewayUnavailable
+			}
+			requireFailure(t, try(write, 1, 1), ofWrite, c.cause)
 		})
 	}
 }
@@ -158,9 +169,9 @@ func TestRetriesBackOff(t *testing.T) {
 
 func TestATimeOutCoversTheWholeCall(t *testing.T) {
 	onFakeClock(t, hang, func(t *testing.T, script *scripted, client *gateway.Client) {
-		for _, operation := range []api.Operation[nothing, nothing]{read, write} {
+		for operation, code := range map[api.Operation[nothing, nothing]]api.Code{read: api.GatewayUnavailable, write: api.OutcomeUnknown} {
 			began := time.Now()
-			requireUnavailable(t, call(t.Context(), client, operation), "timed out after 10s")
+			requireFailure(t, call(t.Context(), client, operation), code, "timed out after 10s")
 			if took, tries := time.Since(began), len(script.become(hang)); took != 10*time.Second || tries != 1 {
 				t.Errorf("%s took %s and %d tries", operation.Name, took, tries)
 			}
@@ -172,7 +183,7 @@ func TestATimeOutCoversTheWholeCall(t *testing.T) {
 func TestTheBreakerOpensAndProbesAgain(t *testing.T) {
 	onFakeClock(t, answer(502, ""), func(t *testing.T, script *scripted, client *gateway.Client) {
 		for range 10 {
-			requireUnavailable(t, call(t.Context(), client, write), "HTTP 502")
+			requireFailure(t, call(t.Context(), client, write), api.OutcomeUnknown, "HTTP 502")
 		}
 		if sent := len(script.become(answer(502, ""))); sent != 3 {
 			t.Errorf("%d calls were sent, want 3 and then none", sent)

@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,13 +20,6 @@ import (
 )
 
 const placed = `{"orderID":"T1","status":"filled"}`
-
-func answer(status int, body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, body)
-	}
-}
 
 func refuse(code api.Code) http.HandlerFunc {
 	return answer(code.Status(), `{"success":false,"code":"`+string(code)+`","error":"the gateway's words"}`)
@@ -71,22 +65,11 @@ func (s *script) calls(name string) []map[string]any {
 	return s.heard[name]
 }
 
-func newClient(t *testing.T, options gateway.Options) *gateway.Client {
+// patientClient has time-outs that no test meets, unless it sets its own.
+func patientClient(t *testing.T, options gateway.Options) *gateway.Client {
 	t.Helper()
-	if options.Token == nil {
-		options.Token = func() (string, error) { return "token", nil }
-	}
-	if options.Timeout == 0 {
-		options.Timeout = time.Minute
-	}
-	if options.SearchFor == 0 {
-		options.SearchFor = time.Minute
-	}
-	client, err := gateway.NewClient(options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return client
+	options.Timeout, options.SearchFor = cmp.Or(options.Timeout, time.Minute), cmp.Or(options.SearchFor, time.Minute)
+	return newClient(t, options)
 }
 
 func newOrder() *api.OrderRequest {
@@ -123,7 +106,7 @@ func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 				// More outages than open the breaker, and answers that prove nothing.
 				"find_order": {hangUp, hangUp, hangUp, hangUp, refuse(api.NotFound), refuse(api.StoreUnavailable), answer(200, "{}"), answer(200, placed)},
 			})
-			client, order := newClient(t, gateway.Options{URL: s.URL, Timeout: 2 * time.Second}), newOrder()
+			client, order := patientClient(t, gateway.Options{URL: s.URL, Timeout: 2 * time.Second}), newOrder()
 			_ = client.Probe(t.Context()) // leaves a pooled connection, on which net/http might resend
 			if reply, err := gateway.Forward(t.Context(), client, api.PlaceOrder, order); err != nil || string(reply) != placed {
 				t.Fatalf("got %s, %v", reply, err)
@@ -141,7 +124,7 @@ func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 
 func TestRepliesThatAreFoundDoNotOpenTheBreaker(t *testing.T) {
 	s := newScript(t, answers{"place_order": {hangUp}, "find_order": {answer(200, placed)}})
-	client := newClient(t, gateway.Options{URL: s.URL})
+	client := patientClient(t, gateway.Options{URL: s.URL})
 	for range 6 {
 		if _, err := gateway.Forward(t.Context(), client, api.PlaceOrder, newOrder()); err != nil {
 			t.Fatal(err)
@@ -153,7 +136,7 @@ func TestALostRefusalIsFoundToo(t *testing.T) {
 	s := newScript(t, answers{"place_order": {hangUp}, "find_order": {
 		answer(422, `{"code":"risk_rejected","error":"too big","mode":"paper","orderID":"T1","violations":[{"rule":"maxRiskPct","message":"3%"}]}`),
 	}})
-	_, err := gateway.Forward(t.Context(), newClient(t, gateway.Options{URL: s.URL}), api.PlaceOrder, newOrder())
+	_, err := gateway.Forward(t.Context(), patientClient(t, gateway.Options{URL: s.URL}), api.PlaceOrder, newOrder())
 	if failure := wantFailure(t, err, api.RiskRejected); failure.InFull() != "too big\nmaxRiskPct: 3%\nmode: paper\norderID: T1" {
 		t.Errorf("got %q", failure.InFull())
 	}
@@ -168,7 +151,7 @@ func TestAnUnknownOutcomeNamesTheIDToRetryWith(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScript(t, script)
 			request := &api.CloseRequest{PositionRef: api.PositionRef{Symbol: "X"}}
-			_, err := gateway.Forward(t.Context(), newClient(t, gateway.Options{URL: s.URL, SearchFor: 250 * time.Millisecond}), api.ClosePosition, request)
+			_, err := gateway.Forward(t.Context(), patientClient(t, gateway.Options{URL: s.URL, SearchFor: 250 * time.Millisecond}), api.ClosePosition, request)
 			id := s.calls("close_position")[0]["clientOrderID"].(string)
 			if failure := wantFailure(t, err, api.OutcomeUnknown, `clientOrderID "`+id, "Retry"); failure.ClientOrderID != id || len(s.calls("close_position")) != 1 {
 				t.Errorf("got %+v after %d calls", failure, len(s.calls("close_position")))
@@ -183,13 +166,13 @@ func TestACallerWhoLeavesMidwayIsNotToldThatItFailed(t *testing.T) {
 		cancel()
 		staySilent(w, r)
 	}}})
-	_, err := gateway.Forward(ctx, newClient(t, gateway.Options{URL: s.URL}), api.PlaceOrder, newOrder())
+	_, err := gateway.Forward(ctx, patientClient(t, gateway.Options{URL: s.URL}), api.PlaceOrder, newOrder())
 	wantFailure(t, err, api.OutcomeUnknown, "auto-")
 }
 
 func TestAnEmbeddedGatewayThatIsSlowIsAskedToo(t *testing.T) {
 	s := newScript(t, answers{"place_order": {staySilent}, "find_order": {answer(200, placed)}})
-	client := newClient(t, gateway.Options{Handler: s.Config.Handler, Timeout: 20 * time.Millisecond})
+	client := patientClient(t, gateway.Options{Handler: s.Config.Handler, Timeout: 20 * time.Millisecond})
 	if reply, err := gateway.Forward(t.Context(), client, api.PlaceOrder, newOrder()); string(reply) != placed {
 		t.Errorf("got %s, %v", reply, err)
 	}
@@ -197,7 +180,7 @@ func TestAnEmbeddedGatewayThatIsSlowIsAskedToo(t *testing.T) {
 
 func TestALostReplyWithNoIDNamesTheToolToCheckWith(t *testing.T) {
 	s := newScript(t, answers{"modify_position": {hangUp}, "halt_trading": {answer(503, "busy")}})
-	client := newClient(t, gateway.Options{URL: s.URL})
+	client := patientClient(t, gateway.Options{URL: s.URL})
 	_, err := gateway.Forward(t.Context(), client, api.ModifyPosition, &api.ModifyPositionRequest{})
 	wantFailure(t, err, api.OutcomeUnknown, "get_positions")
 	_, err = gateway.Forward(t.Context(), client, api.HaltTrading, &api.HaltRequest{})
@@ -210,7 +193,7 @@ func TestALostReplyWithNoIDNamesTheToolToCheckWith(t *testing.T) {
 func TestTheGatewaysVerdictIsFinal(t *testing.T) {
 	for code, status := range map[api.Code]int{api.RiskRejected: 422, api.BrokerUnavailable: 502, api.NotFound: 404, "market_closed": 409} {
 		s := newScript(t, answers{"place_order": {answer(status, `{"code":"`+string(code)+`","error":"no"}`)}})
-		_, err := gateway.Forward(t.Context(), newClient(t, gateway.Options{URL: s.URL}), api.PlaceOrder, newOrder())
+		_, err := gateway.Forward(t.Context(), patientClient(t, gateway.Options{URL: s.URL}), api.PlaceOrder, newOrder())
 		wantFailure(t, err, code)
 	}
 }
@@ -224,10 +207,10 @@ func TestWhatWasNeverSentIsSaidToBe(t *testing.T) {
 		}
 	}
 	s := newScript(t, answers{"get_status": {answer(200, `{"version":"1","brokers":"up"}`)}, "place_order": {refuse(api.Unauthorized)}})
-	place(newClient(t, gateway.Options{URL: s.URL}), "refused the token")
-	place(newClient(t, gateway.Options{URL: s.URL, Token: func() (string, error) { return "", errors.New("no such file") }}), "no such file")
+	place(patientClient(t, gateway.Options{URL: s.URL}), "refused the token")
+	place(patientClient(t, gateway.Options{URL: s.URL, Token: func() (string, error) { return "", errors.New("no such file") }}), "no such file")
 
-	client := newClient(t, gateway.Options{URL: s.URL})
+	client := patientClient(t, gateway.Options{URL: s.URL})
 	if err := client.Probe(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -249,7 +232,7 @@ func TestAWriteNeverTrustsAnOldConnection(t *testing.T) {
 		}}
 	}
 	s := newScript(t, answers{"get_status": onlyOnce(`{"version":"1","brokers":"up"}`), "place_order": onlyOnce(placed)})
-	client := newClient(t, gateway.Options{URL: s.URL, SearchFor: time.Millisecond})
+	client := patientClient(t, gateway.Options{URL: s.URL, SearchFor: time.Millisecond})
 	_ = client.Probe(t.Context())
 	for range 2 {
 		if _, err := gateway.Forward(t.Context(), client, api.PlaceOrder, newOrder()); err != nil {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/internal/access"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
@@ -171,7 +172,11 @@ func TestEveryToolScopeAndSurface(t *testing.T) {
 func TestEveryScopeHasToolsAndIsEnforced(t *testing.T) {
 	withAndWithoutWrite(t, func(t *testing.T, enableWrite bool) {
 		metrics := telemetry.NewMetrics()
-		catalog := tools.New(tools.Options{EnableWrite: enableWrite, Recorder: metrics.Recorder("sidecar", slog.LevelDebug)})
+		unasked, err := gateway.NewClient(gateway.Options{Handler: http.NotFoundHandler()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		catalog := tools.New(tools.Options{Gateway: unasked, EnableWrite: enableWrite, Recorder: metrics.Recorder("sidecar", slog.LevelDebug)})
 		for _, scope := range api.AllScopes {
 			for name := range strings.FieldsSeq(promisedScopes[scope]) {
 				if _, err := catalog.Tool(t.Context(), name); api.HasCode(err, api.UnknownTool) {
