@@ -182,8 +182,11 @@ func TestATimeOutCoversTheWholeCall(t *testing.T) {
 
 func TestTheBreakerOpensAndProbesAgain(t *testing.T) {
 	onFakeClock(t, answer(502, ""), func(t *testing.T, script *scripted, client *gateway.Client) {
-		for range 10 {
+		for range 3 {
 			requireFailure(t, call(t.Context(), client, write), api.OutcomeUnknown, "HTTP 502")
+		}
+		for range 7 {
+			requireUnavailable(t, call(t.Context(), client, write), "HTTP 502")
 		}
 		if sent := len(script.become(answer(502, ""))); sent != 3 {
 			t.Errorf("%d calls were sent, want 3 and then none", sent)
