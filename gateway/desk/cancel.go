@@ -2,7 +2,6 @@ package desk
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -46,10 +45,12 @@ func (s *session) cancelAsked(r *record) (*record, error) {
 		return nil, r.notWorking("cancelled")
 	case r.Status == api.Unknown:
 		return nil, r.failure(api.Conflict, "the broker has not said whether it has this order, so it cannot be cancelled yet; try again, or have an operator settle it")
+	case r.Fired != "":
+		return nil, r.failure(api.Conflict, "it has already fired, as order "+r.Fired)
 	case r.Closes != "" && s.unread != nil:
 		return nil, s.unread
 	}
-	if position := s.closedBy(r); position != nil && looser(position.Side, s.stopOf(position, r), s.stopOf(position, nil)) {
+	if position := s.closedBy(r); position != nil && s.countsAsStop(position, r) {
 		pending, err := s.admitLoosening(*position, s.stopOf(position, r), r.Terms, &amendment{Cancel: r.OrderID})
 		if pending != nil || err != nil {
 			return pending, err
@@ -57,6 +58,9 @@ func (s *session) cancelAsked(r *record) (*record, error) {
 	}
 	s.note(r.OrderID, "cancelling")
 	answer, fatal := s.cancel(r, "")
+	if fatal == nil && r.unseen() { // a fill needs its stop
+		fatal = s.catchUp()
+	}
 	switch {
 	case fatal != nil:
 		return nil, fatal
@@ -79,7 +83,7 @@ func (r *record) notWorking(verb string) error {
 
 // cancelOwn cancels on the desk's own account. If the broker refuses, a later session tries again.
 func (s *session) cancelOwn(r *record, reason string) error {
-	if r.atBroker() && s.now().Before(r.NotBefore) {
+	if r.Status.Final() || r.atBroker() && s.now().Before(r.NotBefore) {
 		return nil
 	}
 	r.NotBefore = s.now().Add(retryAfter)
@@ -94,32 +98,22 @@ func (s *session) cancel(r *record, reason string) (answer, fatal error) {
 		return nil, nil
 	}
 	filled := r.FilledQuantity
+	r.CancelReason = reason
 	answer, fatal = s.tell(r, func(ctx context.Context, writer broker.Writer) error { return writer.Cancel(ctx, r.ref()) })
 	if fatal != nil {
 		return nil, fatal
 	}
 	// Most brokers only acknowledge a cancellation, and carry it out a moment later.
-	for _, wait := range []time.Duration{0, settleEvery, 3 * settleEvery} {
+	for _, wait := range []time.Duration{0, s.desk.pause, 3 * s.desk.pause} {
 		time.Sleep(wait)
 		if s.lookUp(r); r.Status.Final() || answer != nil {
 			break
 		}
 	}
-	if r.Status == api.OrderCancelled && reason != "" {
-		s.explain(r, reason)
-	}
 	if !r.FilledQuantity.Equal(filled) {
 		fatal = s.refresh()
 	}
 	return answer, fatal
-}
-
-// explain gives the order, and the change of status that has just been noted, our reason.
-func (s *session) explain(r *record, reason string) {
-	r.Reason = reason
-	if i := slices.IndexFunc(s.events, func(e api.Transaction) bool { return e.OrderID == r.OrderID && e.Status == r.Status }); i >= 0 {
-		s.events[i].Reason = reason
-	}
 }
 
 // writeFailure reports a change that the broker refused, or did not answer.

@@ -58,21 +58,27 @@ func (s *session) named(ref api.PositionRef) (*broker.Position, error) {
 // inFlight reports whether an exit may fill at any moment, whatever the price.
 func (r *record) inFlight() bool { return r.Status == api.Unknown || r.Type == api.Market }
 
+// closable is how much of a position no close in flight has taken.
+func (s *session) closable(position *broker.Position) api.Decimal {
+	free := position.Quantity
+	for _, exit := range s.exitsOf(position) {
+		if exit.inFlight() {
+			free = free.Sub(exit.outstanding())
+		}
+	}
+	return decimal.Max(free, decimal.Zero)
+}
+
 // planClose plans a market exit of that quantity, or of all that is not already being closed.
 // Resting exits make way for it.
 func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*plan, error) {
-	free := position.Quantity
-	for _, exit := range s.exitsOf(&position) {
-		if exit.inFlight() {
-			free = free.Sub(exit.Remaining())
-		}
-	}
+	free := s.closable(&position)
 	quantity = cmp.Or(quantity, &free)
 	switch {
 	case quantity.GreaterThan(position.Quantity):
 		return nil, api.Errorf(api.InvalidArgument, "the position holds only %s %s, so %s cannot be closed; leave quantity out to close it all", position.Quantity, position.Symbol, quantity).At("quantity")
 	case quantity.GreaterThan(free) || !free.IsPositive():
-		return nil, api.Errorf(api.Conflict, "an earlier close of this position is still working or unknown, and leaves %s %s; see get_orders", decimal.Max(free, decimal.Zero), position.Symbol)
+		return nil, api.Errorf(api.Conflict, "an earlier close of this position is still working or unknown, and leaves %s %s; see get_orders", free, position.Symbol)
 	}
 	if !s.Broker.Capabilities(position.Class).ReduceOnly {
 		if err := s.makeWay(position, *quantity); err != nil {
@@ -89,8 +95,8 @@ func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*p
 func (s *session) makeWay(position broker.Position, closing api.Decimal) error {
 	atBroker := func(position *broker.Position) (total api.Decimal) {
 		for _, exit := range s.exitsOf(position) {
-			if exit.atBroker() {
-				total = total.Add(exit.Remaining())
+			if !exit.Waiting {
+				total = total.Add(exit.outstanding())
 			}
 		}
 		return total
@@ -105,7 +111,7 @@ func (s *session) makeWay(position broker.Position, closing api.Decimal) error {
 	if err := cmp.Or(s.refresh(), s.unread); err != nil {
 		return err
 	}
-	if now := s.position(position.PositionID); now == nil || atBroker(now).Add(closing).GreaterThan(now.Quantity) {
+	if now := s.position(position.PositionID); now == nil || now.Side != position.Side || atBroker(now).Add(closing).GreaterThan(now.Quantity) {
 		return api.Errorf(api.Conflict, "the position's other exits are filling or have not yet been cancelled, so this close could cross flat; check get_positions, then try again")
 	}
 	return nil
@@ -114,10 +120,13 @@ func (s *session) makeWay(position broker.Position, closing api.Decimal) error {
 // trimExits keeps each position's resting exits within its size, and cancels those whose position has ended.
 func (s *session) trimExits() error {
 	for _, r := range s.records {
-		if r.Closes != "" && r.working() && r.Fired == "" && !r.External && !r.inFlight() && s.closedBy(r) == nil {
-			if err := s.cancelOwn(r, "its position has been closed"); err != nil {
-				return err
-			}
+		if r.Closes == "" || !r.working() || r.Fired != "" || r.inFlight() || s.closedBy(r) != nil {
+			continue
+		}
+		if r.External {
+			r.Closes = "" // not ours to cancel, but it would now open a position
+		} else if err := s.cancelOwn(r, "its position has been closed"); err != nil {
+			return err
 		}
 	}
 	for _, position := range slices.Clone(s.book.Positions) {
@@ -148,8 +157,8 @@ func (s *session) fitExits(exits []*record, room api.Decimal, class api.AssetCla
 		if !makingWay && (r.inFlight() || r.External || can.ReduceOnly && !r.Waiting) {
 			continue
 		}
-		keep := decimal.Min(r.Remaining(), decimal.Max(room, decimal.Zero))
-		if room = room.Sub(keep); keep.Equal(r.Remaining()) || r.inFlight() {
+		keep := decimal.Min(r.outstanding(), decimal.Max(room, decimal.Zero))
+		if room = room.Sub(keep); keep.Equal(r.outstanding()) || r.inFlight() {
 			continue
 		}
 		if err := s.shrink(r, keep, can); err != nil {
@@ -163,16 +172,17 @@ func (s *session) fitExits(exits []*record, room api.Decimal, class api.AssetCla
 func (s *session) shrink(r *record, keep api.Decimal, can api.Capabilities) error {
 	terms := r.Terms
 	terms.Quantity = r.FilledQuantity.Add(keep)
-	if keep.IsPositive() && (r.Waiting || can.ModifyQuantity) && !s.now().Before(r.NotBefore) {
+	if keep.IsPositive() && (r.Waiting || can.ModifyQuantity && !s.now().Before(r.NotBefore)) {
 		s.noteOwn("resize", r.OrderID, "cut to "+terms.Quantity.String()+", to follow its position")
 		if answer, fatal := s.replace(r, terms); answer == nil || fatal != nil {
 			return fatal
 		}
 	}
 	if position, stop := s.closedBy(r), protectiveStop(r.Terms); position != nil && stop != nil {
-		wanted := s.guardOf(position)
-		wanted.Stop = cmp.Or(wanted.Stop, stop)
-		s.setGuard(position, wanted)
+		if wanted := s.guardOf(position); looser(position.Side, wanted.Stop, stop) {
+			wanted.Stop = stop
+			s.owe(position, wanted)
+		}
 	}
 	return s.cancelOwn(r, "it no longer fits its position")
 }

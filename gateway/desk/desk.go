@@ -53,11 +53,13 @@ type Desk struct {
 	accounts  []*account
 	now       func() time.Time
 	ephemeral bool
+	// pause is the wait between looks at an order that should end at once.
+	pause time.Duration
 }
 
 // New returns a desk. It touches neither disk nor broker.
 func New(options Options) *Desk {
-	d := &Desk{store: options.Store, ephemeral: options.Ephemeral, now: func() time.Time { return options.Now().UTC() }}
+	d := &Desk{store: options.Store, ephemeral: options.Ephemeral, pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() }}
 	for _, configured := range options.Accounts {
 		d.accounts = append(d.accounts, &account{Account: configured})
 	}

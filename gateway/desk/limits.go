@@ -32,11 +32,7 @@ func (s *session) check(p *plan) {
 
 // checkLevels holds prices, as rounded, to their sides.
 func (p *plan) checkLevels() {
-	for _, price := range []*api.Decimal{p.LimitPrice, p.StopPrice, p.StopLoss, p.TakeProfit} {
-		if price != nil && !price.IsPositive() {
-			p.violates("price", "a price comes to %s on the tick of %s; it must be above 0", price, p.Instrument.Tick)
-		}
-	}
+	p.checkPositive()
 	if p.Type == api.OCO {
 		held := p.direction().Closing().Direction()
 		_, closing := touch(p.Quote, held)
@@ -51,6 +47,14 @@ func (p *plan) checkLevels() {
 		stopBound = *p.LimitPrice
 	}
 	p.checkSides(p.direction(), p.StopLoss, p.TakeProfit, stopBound, entry)
+}
+
+func (p *plan) checkPositive() {
+	for _, price := range []*api.Decimal{p.LimitPrice, p.StopPrice, p.StopLoss, p.TakeProfit} {
+		if price != nil && !price.IsPositive() {
+			p.violates("price", "a price comes to %s on the tick of %s; it must be above 0", price, p.Instrument.Tick)
+		}
+	}
 }
 
 func (p *plan) checkSides(held api.Direction, stop, target *api.Decimal, stopBound, targetBound api.Decimal) {
@@ -77,11 +81,8 @@ func (s *session) checkAccount(p *plan) {
 			p.violates(period.rule, "the loss limit of %s%% was reached, so entries are refused until %s; exits still work", period.limit, until.Format(time.RFC3339))
 		}
 	}
-	if s.unbooked != nil {
-		p.violates("lossUnknown", "the broker's fills cannot be read, so the loss limits cannot be checked: %s", api.AsError(s.unbooked).Message)
-	}
-	if stale := s.positionWhere(func(held *broker.Position) bool { return held.PriceProblem != "" }); stale != nil {
-		p.violates("lossUnknown", "the position in %s has no price, so the loss limits cannot be checked: %s", stale.Symbol, stale.PriceProblem)
+	if cause := s.lossUnknown(); cause != "" {
+		p.violates("lossUnknown", "the loss limits cannot be checked, as %s", cause)
 	}
 	if until := s.state.LastLossAt.Add(time.Duration(limits.CooldownMinutes) * time.Minute); limits.CooldownMinutes > 0 && s.now().Before(until) {
 		p.violates("cooldownMinutes", "entries pause for %d minutes after a loss, until %s", limits.CooldownMinutes, until.Format(time.RFC3339))
@@ -90,6 +91,17 @@ func (s *session) checkAccount(p *plan) {
 	if recent := s.recentEntries(); recent >= limits.MaxOrdersPerMinute && !s.approved {
 		p.violates("maxOrdersPerMinute", "there have been %d entries in the last minute, and the limit is %d", recent, limits.MaxOrdersPerMinute)
 	}
+}
+
+// lossUnknown says why the account's loss cannot be told, or "".
+func (s *session) lossUnknown() string {
+	if s.unbooked != nil {
+		return "the broker's fills cannot be read: " + api.AsError(s.unbooked).Message
+	}
+	if stale := s.positionWhere(func(held *broker.Position) bool { return held.PriceProblem != "" }); stale != nil {
+		return "the position in " + stale.Symbol + " has no price: " + stale.PriceProblem
+	}
+	return ""
 }
 
 func (s *session) recentEntries() (count int) {
@@ -124,11 +136,19 @@ func (s *session) checkSymbol(p *plan) {
 	}
 }
 
+func (s *session) ageOf(quote api.Quote) (seconds int64) {
+	return s.now().Unix() - quote.Timestamp.Unix()
+}
+
+func (s *session) isOld(market broker.Market) bool {
+	return !market.Timeless && s.ageOf(market.Quote) > int64(s.Policy.Limits.MaxQuoteAgeSeconds)
+}
+
 func (s *session) checkPrice(p *plan) {
 	limits := s.Policy.Limits
 	reference, atOnce := firstFill(p.Terms, p.Quote)
-	if age := s.now().Unix() - p.Quote.Timestamp.Unix(); atOnce && !p.Timeless && age > int64(limits.MaxQuoteAgeSeconds) {
-		p.violates("maxQuoteAgeSeconds", "the price of %s is %d seconds old, and the limit is %d; the market may be closed", p.Symbol, age, limits.MaxQuoteAgeSeconds)
+	if atOnce && s.isOld(p.Market) {
+		p.violates("maxQuoteAgeSeconds", "the price of %s is %d seconds old, and the limit is %d; the market may be closed", p.Symbol, s.ageOf(p.Quote), limits.MaxQuoteAgeSeconds)
 	}
 	if p.LimitPrice != nil && p.direction().Gain(reference, *p.LimitPrice).GreaterThan(sizing.PercentOf(reference, limits.PriceCollarPct)) {
 		p.violates("priceCollarPct", "limitPrice %s is more than %s%% through the market at %s", p.LimitPrice, limits.PriceCollarPct, reference)
@@ -141,7 +161,7 @@ func (s *session) checkPrice(p *plan) {
 // workingEntries returns the other entries that may yet fill, unknown ones and triggers included.
 func (s *session) workingEntries(except *record) (entries []*record) {
 	for _, r := range s.records {
-		if r.isEntry() && r.working() && r != except {
+		if r.isEntry() && (r.working() || r.unseen()) && r != except {
 			entries = append(entries, r)
 		}
 	}
@@ -149,8 +169,9 @@ func (s *session) workingEntries(except *record) (entries []*record) {
 }
 
 // opening is how much of the order is left after it has closed what it nets against.
+// One that rests counts in full, as that position may have gone by the time it fills.
 func (s *session) opening(p *plan) api.Decimal {
-	if held := s.opposite(p.Symbol, p.Side); held != nil {
+	if held := s.opposite(p.Symbol, p.Side); held != nil && (p.closes != "" || immediate(p.Terms)) {
 		return decimal.Max(decimal.Zero, p.unfilled().Sub(s.unclaimed(held, p.replaces)))
 	}
 	return p.unfilled()
@@ -171,7 +192,7 @@ func (s *session) stakes(p *plan) (held, coming []stake) {
 	}
 	for _, r := range s.workingEntries(p.replaces) {
 		if sameSymbol(r.Symbol, p.Symbol) && r.Side.Direction() == p.direction() {
-			coming = append(coming, stake{worstFill(r.Terms, p.Quote), r.Remaining(), r.StopLoss})
+			coming = append(coming, stake{worstFill(r.Terms, p.Quote), r.outstanding(), r.StopLoss})
 		}
 	}
 	return held, coming
@@ -198,7 +219,7 @@ func (s *session) checkStop(p *plan) {
 				widest = part.stop
 			}
 		}
-		if p.StopLoss == nil && len(held) > 0 && (widest == nil || held[0].stop != nil && looser(p.direction(), held[0].stop, widest)) {
+		if keepsStop := p.StopLoss == nil || p.begun(); keepsStop && len(held) > 0 && (widest == nil || held[0].stop != nil && looser(p.direction(), held[0].stop, widest)) {
 			widest = held[0].stop
 		}
 		for _, parts := range [][]stake{held, coming} {
@@ -210,23 +231,19 @@ func (s *session) checkStop(p *plan) {
 	s.checkRisk(p, append(held, coming...))
 }
 
-// checkRisk sums what the stakes lose at their stops. Profit that a stop locks in offsets the rest.
+// checkRisk sums what the stakes lose at their stops. Profit that a stop locks in offsets
+// nothing, as it may be taken before the rest has filled.
 func (s *session) checkRisk(p *plan, stakes []stake) {
 	risk := decimal.Zero
 	for _, part := range stakes {
 		if part.stop != nil {
-			risk = risk.Add(p.direction().Gain(*part.stop, part.entry).Mul(part.quantity).Mul(p.Rate))
+			risk = risk.Add(p.lossAt(part.entry, *part.stop, part.quantity))
 		}
 	}
 	limit := s.Policy.Limits.MaxRiskPct
 	if most := sizing.PercentOf(s.book.Equity, limit); risk.GreaterThan(most) {
 		p.violates("maxRiskPct", "the position in %s would lose %s at its stop, and the limit is %s%% of equity, %s", p.Symbol, s.money(risk), limit, s.money(most))
 	}
-}
-
-// looser reports whether stop a lets a position lose more than stop b. No stop is the loosest.
-func looser(held api.Direction, a, b *api.Decimal) bool {
-	return b != nil && (a == nil || held.Gain(*a, *b).IsPositive())
 }
 
 func (s *session) checkExposure(p *plan) {
@@ -242,7 +259,7 @@ func (s *session) checkExposure(p *plan) {
 	}
 	for _, r := range s.workingEntries(p.replaces) {
 		if counts(r.Symbol, r.Side.Direction()) {
-			tied = tied.Add(p.marginOf(r.Terms, r.Remaining()))
+			tied = tied.Add(p.marginOf(r.Terms, r.outstanding()))
 		}
 	}
 	limit := s.Policy.Limits.MaxPositionPct
@@ -271,7 +288,7 @@ func (s *session) slots(except *record) map[string]bool {
 
 func (s *session) checkCount(p *plan) {
 	slots, limit := s.slots(p.replaces), s.Policy.Limits.MaxOpenPositions
-	if !slots[strings.ToUpper(p.Symbol)] && len(slots) >= limit {
+	if !slots[strings.ToUpper(p.Symbol)] && (!p.begun() || !slots[p.replaces.PositionID]) && len(slots) >= limit {
 		p.violates("maxOpenPositions", "%d positions are open or have a working entry, and the limit is %d", len(slots), limit)
 	}
 }

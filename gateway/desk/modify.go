@@ -3,8 +3,6 @@ package desk
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
@@ -43,7 +41,7 @@ func (s *session) modifyOrder(request *api.ModifyOrderRequest) (*record, error) 
 	s.note(r.OrderID, "modifying")
 	answer, fatal := s.replace(r, p.Terms)
 	if fatal == nil {
-		fatal = s.reconcile()
+		fatal = s.catchUp()
 	}
 	if fatal == nil && answer != nil {
 		fatal = s.writeFailure(answer, "get_orders")
@@ -77,7 +75,6 @@ func (s *session) planChange(r *record, request *api.ModifyOrderRequest) (*plan,
 			return nil, err
 		}
 	}
-	hasExits := cmp.Or(p.StopLoss, p.TakeProfit) != nil
 	switch invalid := api.CheckPrices(p.Type, p.LimitPrice, p.StopPrice); {
 	case invalid != nil:
 		return nil, invalid
@@ -85,8 +82,10 @@ func (s *session) planChange(r *record, request *api.ModifyOrderRequest) (*plan,
 		return nil, api.Errorf(api.InvalidArgument, "a GTT keeps its type and tif; cancel it and place another").At("type")
 	case !p.unfilled().IsPositive():
 		return nil, api.Errorf(api.InvalidArgument, "%s has already filled, so the new total must be above that; to stop the rest, cancel it", r.FilledQuantity).At("quantity")
-	case r.Closes != "" && hasExits != (p.Type == api.OCO):
-		return nil, api.Errorf(api.InvalidArgument, "an exit takes stopLoss and takeProfit only if it is a one-cancels-other GTT, which must keep at least one").At("stopLoss")
+	case p.Type == api.OCO && (p.StopLoss == nil || p.TakeProfit == nil):
+		return nil, api.Errorf(api.InvalidArgument, "a one-cancels-other GTT keeps both its levels; cancel it and place another").At("stopLoss")
+	case r.Closes != "" && p.Type != api.OCO && request.Exits != (api.Exits{}):
+		return nil, api.Errorf(api.InvalidArgument, "this order is an exit, so it has no stop or target of its own; give stopPrice or limitPrice").At("stopLoss")
 	case r.FilledQuantity.IsPositive() && r.isEntry() && request.Exits != (api.Exits{}):
 		return nil, api.Errorf(api.Conflict, "the order has begun to fill, so its stop and target are now its position's; use modify_position").At("stopLoss")
 	case !p.Quantity.Equal(r.Quantity) && !r.Waiting && !s.Broker.Capabilities(market.Instrument.AssetClass).ModifyQuantity:
@@ -97,10 +96,9 @@ func (s *session) planChange(r *record, request *api.ModifyOrderRequest) (*plan,
 
 // lowersRisk reports whether an entry's new terms can lose no more, and tie up no more, than its old.
 func (p *plan) lowersRisk(old api.Terms) bool {
-	same := func(a, b *api.Decimal) bool { return a == nil && b == nil || a != nil && b != nil && a.Equal(*b) }
 	// A sell limit moved up is further from filling, but worth more.
-	limitSafe := same(p.LimitPrice, old.LimitPrice) || p.direction() == api.Long && p.LimitPrice != nil && old.LimitPrice != nil && p.LimitPrice.LessThan(*old.LimitPrice)
-	return p.Type == old.Type && limitSafe && same(p.StopPrice, old.StopPrice) && (p.TIF == old.TIF || p.TIF == api.ForDay) &&
+	limitSafe := samePrice(p.LimitPrice, old.LimitPrice) || p.direction() == api.Long && p.LimitPrice != nil && old.LimitPrice != nil && p.LimitPrice.LessThan(*old.LimitPrice)
+	return p.Type == old.Type && limitSafe && samePrice(p.StopPrice, old.StopPrice) && (p.TIF == old.TIF || p.TIF == api.ForDay) &&
 		!p.Quantity.GreaterThan(old.Quantity) && !looser(p.direction(), p.StopLoss, old.StopLoss)
 }
 
@@ -111,20 +109,33 @@ func (s *session) admitOrderChange(r *record, p *plan, change *amendment) (pendi
 	}
 	p.checkLevels()
 	position := s.closedBy(r)
-	if position != nil && p.unfilled().GreaterThan(s.unclaimed(position, r)) {
+	switch {
+	case position == nil && r.Closes != "":
+		p.violates("position", "the position that this order was to reduce has been closed; cancel the order")
+	case position != nil && p.Quantity.GreaterThan(r.Quantity) && p.unfilled().GreaterThan(s.unclaimed(position, r)):
 		p.violates("position", "only %s of the position is not already being closed by other orders", s.unclaimed(position, r))
 	}
-	if err := s.refusal(p); err != nil || position == nil {
+	if err := s.refusal(p); err != nil || position == nil || !s.countsAsStop(position, r) || !p.weakensStop(position.Side, r.Terms) {
 		return nil, err
 	}
-	before, old := s.stopOf(position, nil), r.Terms
+	old := r.Terms
 	r.Terms = p.Terms
 	after := s.stopOf(position, nil)
 	r.Terms = old
-	if !looser(position.Side, after, before) {
-		return nil, nil
-	}
 	return s.admitLoosening(*position, after, p.Terms, change)
+}
+
+// countsAsStop reports whether an exit would cut a loss before the position's own stop does.
+func (s *session) countsAsStop(position *broker.Position, exit *record) bool {
+	own, _ := s.exitsInForce(position)
+	return looser(position.Side, own, protectiveStop(exit.Terms))
+}
+
+// weakensStop reports whether a stop order's new terms are further off, smaller, shorter-lived or less sure to fill than its old.
+func (p *plan) weakensStop(held api.Direction, old api.Terms) bool {
+	lessSure := p.Type == api.StopLimit && (old.Type != api.StopLimit || held.Gain(*old.LimitPrice, *p.LimitPrice).GreaterThan(held.Gain(*old.StopPrice, *p.StopPrice)))
+	return p.Quantity.LessThan(old.Quantity) ||
+		p.Type != api.Market && (lessSure || p.TIF != old.TIF && p.TIF == api.ForDay || looser(held, protectiveStop(p.Terms), protectiveStop(old)))
 }
 
 // admitLoosening passes a wider stop, or none, through the limits as an entry.
@@ -196,99 +207,21 @@ func (s *session) replace(r *record, terms api.Terms) (answer, fatal error) {
 		r.Terms = terms
 		return nil, nil
 	}
+	// If the reply is lost, a larger order must not be left with the wider stop that it was never checked against.
+	stop := r.StopLoss
+	if r.isEntry() {
+		r.StopLoss = tighter(r.Side.Direction(), stop, terms.StopLoss)
+	}
 	var order broker.Order
 	answer, fatal = s.tell(r, func(ctx context.Context, writer broker.Writer) (err error) {
 		order, err = writer.Modify(ctx, r.ref(), r.request(terms))
 		return err
 	})
-	if answer == nil && fatal == nil {
+	if fatal != nil || broker.NothingChanged(answer) {
+		r.StopLoss = stop
+	} else if answer == nil {
 		r.Terms = terms
 		s.apply(r, order)
 	}
 	return answer, fatal
-}
-
-// ModifyPosition answers modify_position.
-func (d *Desk) ModifyPosition(ctx context.Context, request *api.ModifyPositionRequest) (*api.PositionChange, error) {
-	return act(ctx, d, request.AccountKey, api.ModifyPosition.Name, request, func(s *session) (*api.PositionChange, error) {
-		return s.modifyPosition(request)
-	})
-}
-
-func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.PositionChange, error) {
-	found, err := s.named(request.PositionRef)
-	if err != nil {
-		return nil, err
-	}
-	position := *found
-	market, err := s.marketFor(position.Symbol)
-	if err != nil {
-		return nil, err
-	}
-	old, tick := s.guardOf(&position), market.Instrument.Tick
-	p := &plan{Market: market, Terms: asEntry(position)}
-	p.StopLoss, p.TakeProfit = changed(old.Stop, request.StopLoss, request.RemoveStop, tick), changed(old.Target, request.TakeProfit, request.RemoveTarget, tick)
-	_, closing := touch(market.Quote, position.Side)
-	p.checkSides(position.Side, onTick(request.StopLoss, tick), onTick(request.TakeProfit, tick), closing, closing)
-	if err := s.refusal(p); err != nil {
-		return nil, err
-	}
-	if !s.brokerHoldsStops(&position) && cmp.Or(request.StopLoss, request.TakeProfit) != nil {
-		if err := s.checkCanWatch(); err != nil {
-			return nil, err
-		}
-	}
-	if looser(position.Side, p.StopLoss, old.Stop) {
-		exact := *request
-		exact.PositionRef = api.PositionRef{PositionID: position.PositionID} // an approval is for this position, not the next in its symbol
-		pending, err := s.admitLoosening(position, p.StopLoss, p.Terms, &amendment{Position: &exact})
-		if err != nil {
-			return nil, err
-		}
-		if pending != nil {
-			s.noteOrder(pending)
-			return &api.PositionChange{AccountHeader: s.header(), Position: s.describe(&position), Pending: new(pending.Order)}, nil
-		}
-	}
-	return s.moveExits(position, old, guard{Stop: p.StopLoss, Target: p.TakeProfit})
-}
-
-// moveExits changes a position's exits, and returns it only once they have been read back.
-func (s *session) moveExits(position broker.Position, old, wanted guard) (*api.PositionChange, error) {
-	levels := func(g guard) string {
-		level := func(price *api.Decimal) string {
-			if price == nil {
-				return "none"
-			}
-			return price.String()
-		}
-		return fmt.Sprintf("stop %s, target %s", level(g.Stop), level(g.Target))
-	}
-	s.note("", fmt.Sprintf("position %s: from %s to %s", position.PositionID, levels(old), levels(wanted)))
-	s.setGuard(&position, wanted)
-	var answer, fatal error
-	if s.brokerHoldsStops(&position) {
-		if answer, fatal = s.setExits(position, wanted.Stop, wanted.Target); fatal != nil || broker.NothingChanged(answer) {
-			old.NotBefore = time.Time{}
-			s.setGuard(&position, old)
-		}
-	}
-	now := s.position(position.PositionID)
-	var inForce guard
-	if now != nil {
-		inForce.Stop, inForce.Target = s.exitsInForce(now)
-	}
-	switch {
-	case fatal != nil:
-		return nil, fatal
-	case now != nil && levels(inForce) == levels(wanted):
-		return &api.PositionChange{AccountHeader: s.header(), Position: s.describe(now)}, nil
-	case answer == nil && s.unread == nil && now == nil:
-		return nil, api.Errorf(api.Conflict, "position %s was closed as the change was made; see get_transactions", position.PositionID)
-	case answer == nil:
-		answer = api.Errorf(api.OutcomeUnknown, "the new levels could not be read back")
-	}
-	failure := s.writeFailure(answer, "get_positions")
-	s.note("", failure.Error())
-	return nil, failure
 }

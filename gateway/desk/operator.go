@@ -34,10 +34,7 @@ func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (
 		if err != nil {
 			return nil, err
 		}
-		p := &plan{Terms: r.Terms, Market: market, gtt: r.GTT, replaces: r}
-		if s.classify(p); p.closes != "" {
-			p.violates("position", "an opposite position in %s has been opened since, which this entry would only reduce", r.Symbol)
-		}
+		p := s.planAgain(r, market)
 		if err := s.checkFeatures(p); err != nil {
 			return nil, err
 		}
@@ -104,12 +101,13 @@ func (d *Desk) SettleOrder(ctx context.Context, request *api.SettleRequest) (*ap
 		case filled != nil && (request.Status == api.Rejected || filled.GreaterThan(r.Quantity) || request.Status == api.Filled && !filled.Equal(r.Quantity)):
 			return nil, api.Errorf(api.InvalidArgument, "the order is for %s; one that filled in part is cancelled or expired", r.Quantity).At("filledQuantity")
 		case filled != nil:
-			r.FilledQuantity, r.FilledAt, r.AveragePrice = *filled, s.now(), request.AveragePrice
+			s.fillTo(r, *filled)
+			r.AveragePrice = cmp.Or(request.AveragePrice, r.AveragePrice)
 		}
 		r.Settled = true
 		s.setStatus(r, request.Status, "an operator settled it: "+cmp.Or(request.Reason, "no reason was given"))
 		s.noteOrder(r)
-		if err := s.reconcile(); err != nil { // a fill needs its stop
+		if err := s.catchUp(); err != nil { // a fill needs its stop
 			return nil, err
 		}
 		return r.outcome()

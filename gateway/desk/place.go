@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,8 +14,8 @@ import (
 const (
 	// duplicateWindow is how long the same order again, with no id, is questioned.
 	duplicateWindow = 2 * time.Minute
-	// An order that should end at once is looked at this often, for this long, before its status is returned.
-	settleEvery, settleFor = 100 * time.Millisecond, 2 * time.Second
+	// An order that should end at once is looked at for this many of the desk's pauses before its status is returned.
+	settlePauses = 20
 )
 
 // PlaceOrder answers place_order.
@@ -163,7 +164,7 @@ func (s *session) submit(r *record, p *plan) (*api.Order, error) {
 			return nil, err
 		}
 		// The stop is read back before the caller hears of the fill.
-		if err := s.reconcile(); err != nil {
+		if err := s.catchUp(); err != nil {
 			return nil, err
 		}
 	}
@@ -197,6 +198,9 @@ func (s *session) noteOrder(r *record) {
 func (s *session) send(r *record) error {
 	const unanswered = "the broker may or may not have it. It counts against the limits, and is asked about until that is known; do not place it again"
 	r.Status, r.Reason, r.Waiting, r.ExpiresAt, r.SentAt = api.Unknown, unanswered, false, nil, s.now()
+	if position := cmp.Or(s.closedBy(r), s.filledInto(r)); position != nil {
+		r.HeldBefore = position.Quantity
+	}
 	s.note(r.OrderID, fmt.Sprintf("sending %s %s %s", r.Side, r.Quantity, r.Symbol))
 	var order broker.Order
 	answer, fatal := s.tell(r, func(ctx context.Context, writer broker.Writer) (err error) {
@@ -222,11 +226,11 @@ func (s *session) send(r *record) error {
 
 // awaitOutcome gives an order that should end at once a short time to, without holding the account.
 func (d *Desk) awaitOutcome(ctx context.Context, order *api.Order) (*api.Order, error) {
-	for deadline := time.Now().Add(settleFor); endsSoon(order) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(settlePauses * d.pause); endsSoon(order) && time.Now().Before(deadline); {
 		select {
 		case <-ctx.Done():
 			return order, nil
-		case <-time.After(settleEvery):
+		case <-time.After(d.pause):
 		}
 		later, err := d.FindOrder(ctx, &api.FindOrderRequest{Idempotency: api.Idempotency{
 			AccountRef: api.AccountRef{AccountKey: order.AccountKey}, ClientOrderID: order.ClientOrderID,
@@ -241,6 +245,5 @@ func (d *Desk) awaitOutcome(ctx context.Context, order *api.Order) (*api.Order, 
 }
 
 func endsSoon(order *api.Order) bool {
-	immediate := order.Type == api.Market || order.TIF == api.IOC
-	return order.Status == api.Unknown || immediate && !order.Status.Final() && order.Status != api.PendingApproval
+	return order.Status == api.Unknown || immediate(order.Terms) && !order.Status.Final() && order.Status != api.PendingApproval
 }

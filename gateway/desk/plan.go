@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/shopspring/decimal"
@@ -36,6 +37,12 @@ func (p *plan) unfilled() api.Decimal {
 	}
 	return p.Quantity.Sub(p.replaces.FilledQuantity)
 }
+
+// begun reports whether the order has filled in part.
+func (p *plan) begun() bool { return p.replaces != nil && p.replaces.FilledQuantity.IsPositive() }
+
+// immediate reports whether an order on those terms never rests.
+func immediate(terms api.Terms) bool { return terms.Type == api.Market || terms.TIF == api.IOC }
 
 // touch returns the price at which a position is opened that way now, and the one at which it is closed.
 func touch(quote api.Quote, direction api.Direction) (opening, closing api.Decimal) {
@@ -164,6 +171,15 @@ func (s *session) planAt(market broker.Market, request *api.OrderRequest) (p *pl
 	return p, nil
 }
 
+// planAgain plans an entry that has been waiting, at today's price.
+func (s *session) planAgain(r *record, market broker.Market) *plan {
+	p := &plan{Terms: r.Terms, Market: market, gtt: r.GTT && r.Type != api.Market, replaces: r}
+	if s.classify(p); p.closes != "" {
+		p.violates("position", "an opposite position in %s has been opened since, which this entry would only reduce", r.Symbol)
+	}
+	return p
+}
+
 func (p *plan) placeByPips(request *api.OrderRequest) error {
 	if (request.StopPips != nil || request.TakeProfitPips != nil) && !p.Instrument.Pip.IsPositive() {
 		return api.Errorf(api.InvalidArgument, "the pip of %s is unknown; give stopLoss and takeProfit as prices", p.Symbol).At("stopPips")
@@ -204,7 +220,7 @@ func (s *session) unclaimed(position *broker.Position, except *record) api.Decim
 	free := position.Quantity
 	for _, exit := range s.exitsOf(position) {
 		if exit != except {
-			free = free.Sub(exit.Remaining())
+			free = free.Sub(exit.outstanding())
 		}
 	}
 	return decimal.Max(free, decimal.Zero)
@@ -250,7 +266,11 @@ func (s *session) checkFeatures(p *plan) error {
 			return api.Errorf(api.Unsupported, "the broker of account %s has no %s for %s; nothing was sent", s.Key, feature.name, p.Symbol).At(feature.field)
 		}
 	}
-	if p.gtt && !brokerHolds(can, p.Type) || !can.Stops && p.closes == "" && (p.StopLoss != nil || p.TakeProfit != nil) {
+	watched := func(terms api.Terms) bool {
+		return p.gtt && !brokerHolds(can, p.Type) || !can.Stops && p.closes == "" && cmp.Or(terms.StopLoss, terms.TakeProfit) != nil
+	}
+	// What the gateway already watches may be changed from any process.
+	if already := p.replaces != nil && p.replaces.working() && watched(p.replaces.Terms); watched(p.Terms) && !already {
 		return s.checkCanWatch()
 	}
 	return nil

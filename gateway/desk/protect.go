@@ -15,12 +15,29 @@ import (
 // positionLag is how long after a fill its position may take to appear. Past it, the position is taken to have ended.
 const positionLag = time.Minute
 
+// lagIsOver reports whether the positions must by now show an order's fill. The paper broker's always do.
+func (s *session) lagIsOver(r *record) bool {
+	return s.Broker.Mode() == api.Paper || s.now().Sub(r.FilledAt) > positionLag
+}
+
 // guardOf returns the exits that a position has, or should have.
 func (s *session) guardOf(position *broker.Position) guard {
 	wanted := s.state.Guards[position.PositionID]
-	// What the broker has stands: a person may have moved it there.
-	wanted.Side, wanted.Stop, wanted.Target = position.Side, cmp.Or(position.StopLoss, wanted.Stop), cmp.Or(position.TakeProfit, wanted.Target)
+	if wanted.Side != position.Side {
+		wanted = guard{Side: position.Side}
+	}
+	if wanted.Owed {
+		wanted.Stop, wanted.Target = tighter(position.Side, position.StopLoss, wanted.Stop), cmp.Or(wanted.Target, position.TakeProfit)
+	} else { // what the broker has stands: a person may have moved it there
+		wanted.Stop, wanted.Target = cmp.Or(position.StopLoss, wanted.Stop), cmp.Or(position.TakeProfit, wanted.Target)
+	}
 	return wanted
+}
+
+// owe gives a position levels that the desk must now see to.
+func (s *session) owe(position *broker.Position, wanted guard) {
+	wanted.Owed, wanted.SetAt, wanted.PlaceAfter = s.brokerHoldsStops(position), s.now(), time.Time{}
+	s.setGuard(position, wanted)
 }
 
 func (s *session) setGuard(position *broker.Position, wanted guard) {
@@ -81,91 +98,130 @@ func (s *session) describe(position *broker.Position) api.Position {
 // filledInto returns the position that an entry's fill is now part of, or nil.
 func (s *session) filledInto(r *record) *broker.Position {
 	return s.positionWhere(func(p *broker.Position) bool {
-		return p.Side == r.Side.Direction() && (p.PositionID == r.PositionID || r.PositionID == "" && sameSymbol(p.Symbol, r.Symbol))
+		nets := r.PositionID == "" && sameSymbol(p.Symbol, r.Symbol) && !s.Broker.Capabilities(p.Class).Hedging
+		return p.Side == r.Side.Direction() && (p.PositionID == r.PositionID || nets)
 	})
 }
 
 // protect makes sure that every position has the exits that were asked for, and reads them back.
 func (s *session) protect() error {
-	maps.DeleteFunc(s.state.Guards, func(id string, wanted guard) bool {
-		position := s.position(id)
-		return position == nil || position.Side != wanted.Side
-	})
-	for _, position := range s.book.Positions {
-		if _, guarded := s.state.Guards[position.PositionID]; guarded {
-			s.setGuard(&position, s.guardOf(&position))
+	for id := range s.state.Guards {
+		if position := s.position(id); position != nil {
+			s.setGuard(position, s.guardOf(position))
+		} else {
+			delete(s.state.Guards, id)
 		}
 	}
-	fresh := slices.DeleteFunc(slices.Clone(s.records), func(r *record) bool { return !r.unguarded() })
-	for _, r := range fresh {
-		s.arm(r)
+	armed := map[*record]api.Decimal{}
+	for _, r := range s.records {
+		if !r.isEntry() || !r.unseen() && r.Status != api.Unknown {
+			continue
+		}
+		switch position := s.filledInto(r); {
+		case r.unseen() && position != nil:
+			s.arm(r, position)
+			armed[r] = r.FilledQuantity
+		case r.unseen() && s.lagIsOver(r):
+			s.giveUpOn(r)
+		case position != nil && r.StopLoss != nil && position.Quantity.GreaterThan(r.HeldBefore) && s.guardOf(position).Stop == nil:
+			s.arm(r, position) // it seems to have filled, and its stop cannot wait for proof
+		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.state.Guards)) {
 		if err := s.restore(id); err != nil || s.unread != nil {
 			return err
 		}
 	}
-	for _, r := range fresh {
+	for r, quantity := range armed {
+		r.Seen = quantity
 		if position := s.filledInto(r); position != nil {
-			r.PositionID, r.Guarded, r.Protected = position.PositionID, r.FilledQuantity, new(s.stopOf(position, nil) != nil)
-		} else if s.Broker.Mode() == api.Paper || s.now().Sub(r.FilledAt) > positionLag {
-			r.Guarded = r.FilledQuantity
+			if r.Protected = new(s.stopOf(position, nil) != nil); r.Status.Final() { // a later fill may open another
+				r.PositionID = position.PositionID
+			}
 		}
 	}
 	return nil
 }
 
-// arm hands a filled entry's exits to its position. A later part of the same fill leaves alone what has been moved since.
-func (s *session) arm(r *record) {
-	position := s.filledInto(r)
-	if position == nil {
-		return
+// arm hands a filled entry's exits to its position. A later part of the same fill leaves them as they
+// are, and a stop that has been moved since the entry was sent is never loosened.
+func (s *session) arm(r *record, position *broker.Position) {
+	wanted, first := s.guardOf(position), r.Seen.IsZero()
+	if wanted.Moved && wanted.SetAt.After(r.SentAt) {
+		wanted.Stop, wanted.Target = tighter(position.Side, wanted.Stop, r.StopLoss), cmp.Or(wanted.Target, r.TakeProfit)
+	} else if wanted.Moved = false; first {
+		wanted.Stop, wanted.Target = cmp.Or(r.StopLoss, wanted.Stop), cmp.Or(r.TakeProfit, wanted.Target)
+	} else {
+		wanted.Stop, wanted.Target = cmp.Or(wanted.Stop, r.StopLoss), cmp.Or(wanted.Target, r.TakeProfit)
 	}
-	wanted, first := s.state.Guards[position.PositionID], r.Guarded.IsZero()
-	if r.StopLoss != nil && (first || wanted.Stop == nil) {
-		wanted.Stop, wanted.NotBefore = r.StopLoss, time.Time{}
+	if cmp.Or(r.StopLoss, r.TakeProfit) != nil {
+		s.owe(position, wanted)
 	}
-	if r.TakeProfit != nil && (first || wanted.Target == nil) {
-		wanted.Target = r.TakeProfit
+}
+
+// giveUpOn ends the search for a fill's position. If the broker never named it, it may be one that lacks a stop.
+func (s *session) giveUpOn(r *record) {
+	r.Seen = r.FilledQuantity
+	bare := s.positionWhere(func(p *broker.Position) bool {
+		return sameSymbol(p.Symbol, r.Symbol) && p.Side == r.Side.Direction() && s.stopOf(p, nil) == nil
+	})
+	if bare != nil && r.StopLoss != nil && r.PositionID == "" {
+		s.haltOwn(fmt.Sprintf("order %s filled, but the broker does not say into which position, and position %s in %s has no stop", r.OrderID, bare.PositionID, bare.Symbol))
 	}
-	s.setGuard(position, wanted)
 }
 
 // restore places a position's exits again if the broker lacks them. If a stop
 // cannot be had, entries halt.
 func (s *session) restore(id string) error {
-	position, wanted := s.position(id), s.state.Guards[id]
-	if position == nil || !s.brokerHoldsStops(position) || s.now().Before(wanted.NotBefore) {
+	position := s.position(id)
+	if position == nil || !s.brokerHoldsStops(position) || s.confirm(position) {
 		return nil
 	}
-	if !looser(position.Side, position.StopLoss, wanted.Stop) && (wanted.Target == nil || position.TakeProfit != nil) {
+	wanted := s.guardOf(position)
+	if s.now().Before(wanted.PlaceAfter) {
 		return nil
 	}
-	stop := position.StopLoss
-	if looser(position.Side, stop, wanted.Stop) {
-		stop = wanted.Stop
-	}
-	wanted.NotBefore = s.now().Add(retryAfter)
+	wanted.PlaceAfter = s.now().Add(retryAfter)
 	s.setGuard(position, wanted)
 	s.noteOwn("protect", "", fmt.Sprintf("placing the stop and target that position %s in %s lacks", id, position.Symbol))
-	answer, fatal := s.setExits(*position, stop, cmp.Or(position.TakeProfit, wanted.Target))
-	if position = s.position(id); fatal != nil || position == nil {
+	answer, fatal := s.setExits(*position, wanted.Stop, wanted.Target)
+	if position = s.position(id); fatal != nil || s.unread != nil || position == nil || s.confirm(position) {
 		return fatal
 	}
-	if wanted.Stop == nil || position.StopLoss != nil {
-		if answer == nil {
-			wanted.NotBefore = time.Time{}
-			s.setGuard(position, wanted)
+	if looser(position.Side, position.StopLoss, s.guardOf(position).Stop) {
+		cause := "the broker accepted it, but does not show it"
+		if answer != nil {
+			cause = api.AsError(answer).Message
 		}
-		return nil
+		s.haltOwn(fmt.Sprintf("position %s in %s lacks its stop at %s, which could not be placed: %s", id, position.Symbol, wanted.Stop, cause))
 	}
-	cause := "the broker accepted it, but does not show it"
-	if answer != nil {
-		cause = api.AsError(answer).Message
-	}
-	s.haltOwn(fmt.Sprintf("position %s in %s has lost its stop at %s, which could not be placed again: %s", id, position.Symbol, wanted.Stop, cause))
 	return nil
 }
+
+// confirm reports whether the broker shows all that a position should have, and if so notes that nothing is owed.
+func (s *session) confirm(position *broker.Position) bool {
+	wanted := s.guardOf(position)
+	if !samePrice(position.StopLoss, wanted.Stop) || !samePrice(position.TakeProfit, wanted.Target) {
+		return false
+	}
+	wanted.Owed, wanted.PlaceAfter = false, time.Time{}
+	s.setGuard(position, wanted)
+	return true
+}
+
+// looser reports whether stop a lets a position lose more than stop b. No stop is the loosest.
+func looser(held api.Direction, a, b *api.Decimal) bool {
+	return b != nil && (a == nil || held.Gain(*a, *b).IsPositive())
+}
+
+func tighter(held api.Direction, a, b *api.Decimal) *api.Decimal {
+	if looser(held, a, b) {
+		return b
+	}
+	return a
+}
+
+func samePrice(a, b *api.Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
 
 // setExits sends a position's exits, then reads the account again.
 func (s *session) setExits(position broker.Position, stop, target *api.Decimal) (answer, fatal error) {

@@ -75,9 +75,6 @@ func before(cursor api.Cursor) int64 { return int64(cmp.Or(cursor, math.MaxInt64
 
 // GetOrders answers get_orders.
 func (d *Desk) GetOrders(ctx context.Context, request *api.OrdersQuery) (*api.Orders, error) {
-	if request.OrderID != "" || request.ClientOrderID != "" {
-		return d.listOrders(ctx, request, "(listed OR gtt)")
-	}
 	return d.listOrders(ctx, request, "listed")
 }
 
@@ -86,31 +83,39 @@ func (d *Desk) ListGTTOrders(ctx context.Context, request *api.OrdersQuery) (*ap
 	return d.listOrders(ctx, request, "gtt")
 }
 
+// selectOrders makes the query for a list, which is a column and has an index of its name.
+// It names the narrowest index, as SQLite has no statistics to choose by.
+func selectOrders(account, list string, request *api.OrdersQuery) (text string, args []any) {
+	index, where, args := list, "account = ?", []any{account}
+	switch request.Status {
+	case "":
+	case api.OpenStatuses:
+		index, where = "open", where+" AND open AND status NOT IN ('filled', 'cancelled', 'expired', 'rejected')"
+	default:
+		if where, args = where+" AND status = ?", append(args, string(request.Status)); list != "gtt" {
+			index = "by_status"
+		}
+	}
+	if request.ClientOrderID != "" {
+		index, where, args = "by_client_id", where+" AND client_id = ?", append(args, request.ClientOrderID)
+	}
+	if request.OrderID != "" {
+		index, where, args = "by_id", where+" AND id = ?", append(args, request.OrderID)
+	}
+	if request.ClientOrderID != "" || request.OrderID != "" {
+		list = "(" + list + " OR gtt)" // get_orders finds a trigger by its id
+	}
+	return "SELECT seq, body FROM orders INDEXED BY orders_" + index + " WHERE " + where + " AND " + list + " AND seq < ? ORDER BY seq DESC LIMIT ?",
+		append(args, before(request.Cursor))
+}
+
 func (d *Desk) listOrders(ctx context.Context, request *api.OrdersQuery, list string) (*api.Orders, error) {
 	return read(ctx, d, request.AccountKey, func(s *session) (*api.Orders, error) {
 		if err := s.commit(); err != nil {
 			return nil, err
 		}
-		// The unary plus keeps SQLite walking back from the newest row, rather than sorting a whole account.
-		where, args := "+account = ?", []any{s.Key}
-		narrow := func(condition, value string) {
-			if value != "" {
-				where, args = where+" AND account = ? AND "+condition, append(args, s.Key, value)
-			}
-		}
-		narrow("id = ?", request.OrderID)
-		narrow("client_id = ?", request.ClientOrderID)
-		switch {
-		case request.Status == api.OpenStatuses:
-			narrow("open AND status NOT IN ('filled', 'cancelled', 'expired', ?)", string(api.Rejected))
-		case request.Status != "":
-			narrow("status = ?", string(request.Status))
-		}
-		if list == "gtt" {
-			where, args = where+" AND account = ?", append(args, s.Key)
-		}
-		orders, last, more, err := page(d.store, request.Limit, func(r record) api.Order { return r.Order },
-			"SELECT seq, body FROM orders WHERE "+where+" AND "+list+" AND seq < ? ORDER BY seq DESC LIMIT ?", append(args, before(request.Cursor))...)
+		text, args := selectOrders(s.Key, list, request)
+		orders, last, more, err := page(d.store, request.Limit, itself[api.Order], text, args...)
 		result := &api.Orders{AccountHeader: s.header(), Orders: orders}
 		if more {
 			result.NextCursor = last

@@ -15,46 +15,61 @@ import (
 // retryAfter spaces out the desk's own attempts at something that the broker has refused.
 const retryAfter = 10 * time.Second
 
-// reconcile brings the ledger up to date with the broker, then does whatever
-// that calls for. A broker that cannot be read is not an error here: it is kept
-// in s.unread for the work that needs it.
+// reconcile starts every session: it catches up with the broker, then fires what the gateway holds.
 func (s *session) reconcile() error {
 	s.expireApprovals()
+	if err := s.catchUp(); err != nil || s.unread != nil {
+		return err
+	}
+	return s.fireTriggers()
+}
+
+// catchUp brings the ledger up to date with the broker, then does whatever that
+// calls for. It places no order, so it never leads back to itself. A broker that
+// cannot be read is not an error here: it is kept in s.unread for the work that needs it.
+func (s *session) catchUp() error {
+	defer func(sent *record) { s.sent = sent }(s.sent) // what the desk sends by itself is not the request's doing
 	if err := s.refresh(); err != nil {
 		return err
 	}
-	if s.unread != nil {
-		return s.cancelEntriesIfStopped()
-	}
-	for _, step := range []func() error{s.followFired, s.protect, s.trimExits, s.enforceLosses, s.cancelEntriesIfStopped, s.fireTriggers} {
-		if err := step(); err != nil || s.unread != nil {
+	for _, step := range []func() error{s.followExits, s.trimExits, s.protect, s.enforceLosses} {
+		if s.unread != nil {
+			break
+		}
+		if err := step(); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.cancelEntriesIfStopped()
 }
 
-// refresh reads the account, its orders and its new fills.
+// refresh reads the account, its orders and its new fills. A fill may be newer
+// than the positions, which are then read again: otherwise a loss would count
+// both as open and as realised, and a closed position could be closed twice.
 func (s *session) refresh() error {
-	if s.readBook(); s.unread != nil {
-		return nil
-	}
-	// An order that has left the book may have filled after the positions were read.
-	if s.followOrders() {
-		if s.readBook(); s.unread != nil {
+	const mostRereads = 2
+	for rereads := 0; ; rereads++ {
+		if s.readBook(); s.unread != nil || rereads == mostRereads {
 			return nil
 		}
+		filled := s.followOrders()
+		if err := s.adoptStrangers(); err != nil {
+			return err
+		}
+		if news, err := s.bookFills(); err != nil || !filled && !news {
+			return err
+		}
 	}
-	if err := s.adoptStrangers(); err != nil {
-		return err
-	}
-	return s.bookFills()
 }
 
+// readBook keeps the last book if it fails, so that no position seems to have ended.
 func (s *session) readBook() {
-	s.book, s.unread = ask(s, s.Broker.Account)
-	s.connected.Store(s.unread == nil)
-	s.failing.Store(s.unread != nil)
+	book, err := ask(s, s.Broker.Account)
+	if s.unread = err; err == nil {
+		s.book = book
+	}
+	s.connected.Store(err == nil)
+	s.failing.Store(err != nil)
 }
 
 // followOrders updates every order that the broker should have, and reports whether one that it no longer lists has filled.
@@ -81,7 +96,7 @@ func (s *session) lookUp(r *record) {
 	switch {
 	case err == nil:
 		s.apply(r, order)
-	case wasUnknown && errors.Is(err, broker.ErrNeverPlaced):
+	case wasUnknown && r.Booked.IsZero() && errors.Is(err, broker.ErrNeverPlaced):
 		s.refuse(r, api.BrokerRejected, "the order never reached the broker, so nothing was traded; to try again, use a new clientOrderID")
 	}
 	if wasUnknown && r.Status != api.Unknown {
@@ -91,9 +106,10 @@ func (s *session) lookUp(r *record) {
 
 // apply takes the broker's word for an order.
 func (s *session) apply(r *record, order broker.Order) {
-	if order.FilledQuantity.GreaterThan(r.FilledQuantity) {
-		r.FilledQuantity, r.FilledAt = order.FilledQuantity, s.now()
+	if r.Settled {
+		r.FilledQuantity, r.Seen, r.AveragePrice = api.Decimal{}, api.Decimal{}, nil
 	}
+	s.fillTo(r, order.FilledQuantity)
 	r.BrokerOrderID, r.PositionID = cmp.Or(order.ID, r.BrokerOrderID), cmp.Or(order.PositionID, r.PositionID)
 	r.AveragePrice, r.Settled = cmp.Or(order.AveragePrice, r.AveragePrice), false
 	// A change whose reply was lost shows here. Exits that the broker does not report are kept, to be placed after the fill.
@@ -106,10 +122,20 @@ func (s *session) apply(r *record, order broker.Order) {
 		return
 	}
 	reason := order.Reason
-	if r.Refusal = ""; order.Status == api.OrderCancelled && r.Status != api.Unknown {
-		reason = cmp.Or(r.Reason, reason) // ours says who cancelled it, and why
+	if r.Refusal = ""; order.Status == api.OrderCancelled {
+		reason = cmp.Or(r.CancelReason, reason)
 	}
 	s.setStatus(r, order.Status, reason)
+}
+
+// fillTo raises an order's filled quantity. An entry is then unprotected until its stop has been read back.
+func (s *session) fillTo(r *record, quantity api.Decimal) {
+	if !quantity.GreaterThan(r.FilledQuantity) {
+		return
+	}
+	if r.FilledQuantity, r.FilledAt = quantity, s.now(); r.isEntry() && !r.External {
+		r.Protected = new(false)
+	}
 }
 
 func (s *session) refuse(r *record, code api.Code, reason string) {
@@ -138,6 +164,7 @@ func (s *session) adoptStrangers() error {
 		switch {
 		case err != nil:
 			return err
+		case r == nil && slices.ContainsFunc(s.records, func(r *record) bool { return r.mayBe(order) }):
 		case r == nil:
 			r = s.newRecord(order.Terms, "")
 			r.External, r.ClientOrderID, r.SentAt = true, "external-"+r.OrderID, s.now()
@@ -151,51 +178,6 @@ func (s *session) adoptStrangers() error {
 		}
 	}
 	return nil
-}
-
-// bookFills enters the broker's new fills, from which losses are counted.
-func (s *session) bookFills() error {
-	var next string
-	fills, err := ask(s, func(ctx context.Context) (fills []broker.Fill, err error) {
-		fills, next, err = s.Broker.Fills(ctx, s.state.FillCursor)
-		return fills, err
-	})
-	if s.unbooked = err; err != nil {
-		return nil //nolint:nilerr // it stops entries, but must not stop exits
-	}
-	queued := make(map[string]bool, len(s.fills))
-	for _, fill := range s.fills {
-		queued[fill.id] = true
-	}
-	for _, fill := range fills {
-		known, err := hasFill(s.desk.store, s.Key, fill.ID)
-		if err == nil && !known && !queued[fill.ID] {
-			queued[fill.ID], err = true, s.bookFill(fill)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	s.state.FillCursor = next
-	return nil
-}
-
-func (s *session) bookFill(fill broker.Fill) error {
-	transaction := api.Transaction{
-		Type: api.FillTransaction, Time: fill.Time.UTC().Truncate(time.Second), PositionID: fill.PositionID, Symbol: fill.Symbol, Side: fill.Side,
-		Quantity: &fill.Quantity, Price: &fill.Price, Commission: &fill.Commission, RealizedPnl: &fill.RealizedPnl, Reason: fill.Reason,
-	}
-	r, err := s.recordOf(broker.Order{ID: fill.OrderID, ClientID: fill.ClientID})
-	if r != nil {
-		transaction.OrderID, transaction.ClientOrderID = r.OrderID, r.ClientOrderID
-		if r.Status.Final() && r.FilledQuantity.IsZero() { // given up for lost, or cancelled too late
-			r.Refusal, r.BrokerOrderID = "", cmp.Or(r.BrokerOrderID, fill.OrderID)
-			s.setStatus(r, api.Unknown, "the broker reports a fill for it after all")
-		}
-	}
-	s.fills = append(s.fills, bookedFill{fill.ID, transaction})
-	s.addRealised(fill)
-	return err
 }
 
 func (s *session) expireApprovals() {
@@ -236,10 +218,10 @@ func (s *session) closedBy(exit *record) *broker.Position {
 	return s.positionWhere(func(p *broker.Position) bool { return p.PositionID == exit.Closes && p.Side != exit.Side.Direction() })
 }
 
-// exitsOf returns a position's working and unknown closes, oldest first.
+// exitsOf returns a position's working and unknown closes, and those whose fill it does not show yet.
 func (s *session) exitsOf(position *broker.Position) (exits []*record) {
 	for _, r := range s.records {
-		if r.working() && r.Fired == "" && r.Closes == position.PositionID && position.Side != r.Side.Direction() {
+		if (r.working() || r.unseen()) && r.Fired == "" && r.Closes == position.PositionID && position.Side != r.Side.Direction() {
 			exits = append(exits, r)
 		}
 	}

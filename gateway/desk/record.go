@@ -31,9 +31,16 @@ type record struct {
 	Violations []api.Violation `json:"violations,omitempty"`
 
 	SentAt time.Time `json:"sentAt,omitzero"`
-	// FilledAt is when a fill was last seen; Guarded, how much of the fill has had its protection read back.
-	FilledAt time.Time   `json:"filledAt,omitzero"`
-	Guarded  api.Decimal `json:"guarded"`
+	// HeldBefore is the size of its position when it was sent.
+	HeldBefore api.Decimal `json:"heldBefore,omitzero"`
+	// FilledAt is when a fill was last seen.
+	FilledAt time.Time `json:"filledAt,omitzero"`
+	// Booked is the sum of its fills in the broker's history.
+	Booked api.Decimal `json:"booked,omitzero"`
+	// Seen is how much of the fill has shown in its position, an entry's with its protection read back.
+	Seen api.Decimal `json:"seen,omitzero"`
+	// CancelReason is why the desk asked to cancel it.
+	CancelReason string `json:"cancelReason,omitempty"`
 	// NotBefore spaces out what the desk tries by itself: firing, cancelling, resizing.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 }
@@ -55,13 +62,24 @@ func (r *record) working() bool { return !r.Status.Final() && r.Status != api.Pe
 
 func (r *record) atBroker() bool { return r.working() && !r.Waiting }
 
-// unguarded reports whether some of an entry's fill has not had its protection read back.
-func (r *record) unguarded() bool {
-	return r.isEntry() && !r.External && r.FilledQuantity.GreaterThan(r.Guarded)
+// unseen reports whether some of the fill has yet to show in its position. A broker's positions may lag its orders.
+func (r *record) unseen() bool {
+	return !r.External && (r.isEntry() || r.Type == api.Market) && r.FilledQuantity.GreaterThan(r.Seen)
+}
+
+// outstanding is by how much the order may yet change the positions as they were read.
+func (r *record) outstanding() (quantity api.Decimal) {
+	if r.working() {
+		quantity = r.Remaining()
+	}
+	if r.unseen() {
+		quantity = quantity.Add(r.FilledQuantity.Sub(r.Seen))
+	}
+	return quantity
 }
 
 // open reports whether the desk has more to do for the order.
-func (r *record) open() bool { return !r.Status.Final() || r.unguarded() }
+func (r *record) open() bool { return !r.Status.Final() || r.unseen() }
 
 // listed reports whether get_orders shows it. A trigger becomes an order when it fires.
 func (r *record) listed() bool {
@@ -91,6 +109,12 @@ func (r *record) request(terms api.Terms) broker.Request {
 
 func (r *record) is(order broker.Order) bool {
 	return order.ClientID == r.OrderID || order.ID != "" && order.ID == r.BrokerOrderID
+}
+
+// mayBe reports whether an order with no client id may be this unknown one, which already counts for it.
+func (r *record) mayBe(order broker.Order) bool {
+	return r.Status == api.Unknown && order.ClientID == "" && sameSymbol(r.Symbol, order.Symbol) &&
+		r.Side.Direction() == order.Side.Direction() && r.Quantity.Equal(order.Quantity)
 }
 
 // outcome is what the call that made the record returns, each time it is repeated.
@@ -124,14 +148,23 @@ type state struct {
 	FillCursor string                 `json:"fillCursor,omitempty"`
 	// Entries counts those of the last minute, by Unix second.
 	Entries map[int64]int `json:"entries,omitempty"`
+	// UnpricedSince is when a price for an exit that the gateway holds began to fail.
+	UnpricedSince time.Time `json:"unpricedSince,omitzero"`
 	// Guards are the exits that positions must have, by position.
 	Guards map[string]guard `json:"guards,omitempty"`
 }
 
 // guard is a position's stop and target, as last asked for.
 type guard struct {
-	Side      api.Direction `json:"side"`
-	Stop      *api.Decimal  `json:"stop,omitempty"`
-	Target    *api.Decimal  `json:"target,omitempty"`
-	NotBefore time.Time     `json:"notBefore,omitzero"`
+	Side   api.Direction `json:"side"`
+	Stop   *api.Decimal  `json:"stop,omitempty"`
+	Target *api.Decimal  `json:"target,omitempty"`
+	// Owed is set until the broker shows levels that the desk has to place.
+	Owed bool `json:"owed,omitempty"`
+	// SetAt is when the levels were set; Moved, that modify_position set them.
+	SetAt time.Time `json:"setAt,omitzero"`
+	Moved bool      `json:"moved,omitempty"`
+	// PlaceAfter and CloseAfter space out attempts to place the levels, and to act on them.
+	PlaceAfter time.Time `json:"placeAfter,omitzero"`
+	CloseAfter time.Time `json:"closeAfter,omitzero"`
 }

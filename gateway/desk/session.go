@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -33,9 +34,10 @@ type session struct {
 
 	state   state
 	records []*record // every open one, and any other that has been looked up
-	book    broker.Account
-	// unread is why book could not be read; unbooked, why fills could not.
-	unread, unbooked error
+	// book is replaced by every refresh, so a pointer into it does not outlive a write.
+	book broker.Account
+	// unread is why book could not be read; unbooked, why fills could not; unpriced, why a held exit has no price.
+	unread, unbooked, unpriced error
 
 	savedState   string
 	savedRecords map[*record]string
@@ -79,7 +81,6 @@ func (s *session) run(work func(*session) error) (err error) {
 	if err := s.reconcile(); err != nil {
 		return err
 	}
-	s.sent = nil // what the desk sent by itself is not this request's doing
 	err = work(s)
 	if err != nil && s.request.action != "" && !s.audited {
 		failure := api.AsError(err)
@@ -127,6 +128,9 @@ func (s *session) find(selection, key string) (*record, error) {
 
 // order finds a record by our id, or failing that by the caller's.
 func (s *session) order(id string) (*record, error) {
+	if i := slices.IndexFunc(s.records, func(r *record) bool { return r.OrderID == id }); i >= 0 {
+		return s.records[i], nil
+	}
 	for _, selection := range []string{selectByID, selectByClientID} {
 		if r, err := s.find(selection, id); r != nil || err != nil {
 			return r, err
@@ -251,9 +255,7 @@ func (s *session) tell(r *record, call func(context.Context, broker.Writer) erro
 	if err := s.commit(); err != nil {
 		return nil, err
 	}
-	if s.sent = r; r == nil {
-		s.sent = &record{}
-	}
+	s.sent = cmp.Or(r, &record{})
 	_, answer = ask(s, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx, s.Broker) })
 	return answer, nil
 }

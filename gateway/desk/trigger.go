@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
@@ -70,6 +73,13 @@ func (s *session) planOCO(market broker.Market, request *api.GTTRequest) (*plan,
 	if p.Quantity.GreaterThan(free) {
 		p.violates("position", "only %s of the %s %s held are not already being closed by other orders", free, position.Quantity, p.Symbol)
 	}
+	if p.StopLoss == nil || p.TakeProfit == nil { // one level alone is a single trigger
+		p.checkLevels()
+		if p.Type = api.Stop; p.StopLoss == nil {
+			p.Type = api.Limit
+		}
+		p.StopPrice, p.LimitPrice, p.StopLoss, p.TakeProfit = p.StopLoss, p.TakeProfit, nil, nil
+	}
 	return p, nil
 }
 
@@ -95,6 +105,9 @@ func reached(trigger api.Terms, quote api.Quote) (level *api.Decimal) {
 	return nil
 }
 
+// unpricedFor is how long an exit that the gateway holds may go without a price before entries halt.
+const unpricedFor = time.Minute
+
 // fireTriggers acts on the stops, targets and triggers that the gateway holds. Exits go first.
 func (s *session) fireTriggers() error {
 	for _, id := range slices.Sorted(maps.Keys(s.state.Guards)) {
@@ -102,113 +115,145 @@ func (s *session) fireTriggers() error {
 			return err
 		}
 	}
-	for _, entries := range []bool{false, true} {
-		for _, r := range slices.Clone(s.records) {
-			if !r.Waiting || r.isEntry() != entries || s.now().Before(r.NotBefore) {
-				continue
-			}
-			if err := s.fire(r); err != nil || s.unread != nil {
-				return err
-			}
+	for _, r := range s.records {
+		if err := s.fireExit(r); err != nil || s.unread != nil {
+			return err
+		}
+	}
+	switch since := s.state.UnpricedSince; {
+	case s.unpriced == nil:
+		s.state.UnpricedSince = time.Time{}
+	case since.IsZero():
+		s.state.UnpricedSince = s.now()
+	case s.now().Sub(since) >= unpricedFor:
+		s.haltOwn(s.unpriced.Error())
+	}
+	if s.request.action != "" {
+		return nil // it may be a halt or a cancellation, which must not set off what it is meant to stop
+	}
+	for _, r := range s.records {
+		if err := s.fireEntry(r); err != nil || s.unread != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// freshMarket returns a price that a trigger may act on. If an exit is left unwatched, entries halt.
-func (s *session) freshMarket(symbol string, forExit bool) (broker.Market, bool) {
-	market, err := s.marketFor(symbol)
-	if err != nil && forExit {
-		s.haltOwn(fmt.Sprintf("the gateway holds an exit in %s, but cannot get its price: %s", symbol, api.AsError(err).Message))
+// exitReached returns the level of an exit that the price has reached, or nil. An old price
+// may mean a closed market, so it counts only if it was made after each of the given times.
+func (s *session) exitReached(exit api.Terms, set, tried time.Time) *api.Decimal {
+	market, err := s.marketFor(exit.Symbol)
+	if err != nil {
+		s.unpriced = fmt.Errorf("the gateway holds an exit in %s, but cannot get its price: %s", exit.Symbol, api.AsError(err).Message)
+		return nil
 	}
-	// An old price means that the market is closed, and an order would only be refused.
-	age := s.now().Unix() - market.Quote.Timestamp.Unix()
-	return market, err == nil && (market.Timeless || age <= int64(s.Policy.Limits.MaxQuoteAgeSeconds))
+	if made := market.Quote.Timestamp; s.isOld(market) && (!made.After(set) || !made.After(tried)) {
+		return nil
+	}
+	return reached(exit, market.Quote)
 }
 
-// onItsOwn runs the desk's own order through the gate. It was approved when its trigger was.
+// onItsOwn runs the desk's own order through the gate, before the caller's request is begun.
+// It was approved when its trigger was.
 func (s *session) onItsOwn(why string, submit func() (*api.Order, error)) error {
-	request, audited, approved := s.request, s.audited, s.approved
-	defer func() { s.request, s.audited, s.approved = request, audited, approved }()
+	request := s.request
+	defer func() { s.request, s.audited, s.approved, s.sent = request, false, false, nil }()
 	s.request.action, s.request.arguments, s.request.caller = "trigger", why, api.Caller{Surface: api.Desk}
-	s.audited, s.approved = false, true
+	s.approved = true
 	if _, err := submit(); err != nil && (api.HasCode(err, api.StoreUnavailable) || api.AsError(err).Code == api.Internal) {
 		return err
 	}
 	return nil // a refusal is in the ledger
 }
 
+// fireGuard closes a position at a level that the gateway holds, or at a stop that the broker should hold and does not.
 func (s *session) fireGuard(id string) error {
-	position, wanted := s.position(id), s.state.Guards[id]
-	if position == nil || s.brokerHoldsStops(position) || s.now().Before(wanted.NotBefore) {
+	position := s.position(id)
+	if position == nil {
 		return nil
 	}
-	market, ok := s.freshMarket(position.Symbol, true)
-	level := reached(api.Terms{Side: position.Side.Closing(), Type: api.OCO, StopLoss: wanted.Stop, TakeProfit: wanted.Target}, market.Quote)
-	if !ok || level == nil {
+	wanted := s.guardOf(position)
+	exit := api.Terms{Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.OCO, StopLoss: wanted.Stop}
+	if !s.brokerHoldsStops(position) {
+		exit.TakeProfit = wanted.Target
+	} else if !looser(position.Side, position.StopLoss, wanted.Stop) {
+		return nil
+	}
+	if s.now().Before(wanted.CloseAfter) {
+		return nil
+	}
+	level := s.exitReached(exit, wanted.SetAt, wanted.CloseAfter)
+	if level == nil {
 		return nil
 	}
 	// The guard stays until the position has gone, so a close that fails is tried again.
-	wanted.NotBefore = s.now().Add(retryAfter)
+	wanted.CloseAfter = s.now().Add(retryAfter)
 	s.setGuard(position, wanted)
-	return s.closeAtMarket(*position, nil, fmt.Sprintf("position %s in %s reached %s", id, position.Symbol, level), func(*record) {})
-}
-
-// closeAtMarket sends a fired exit as an order of its own. prepare runs before that is stored.
-func (s *session) closeAtMarket(position broker.Position, quantity *api.Decimal, why string, prepare func(*record)) error {
-	return s.onItsOwn(why, func() (*api.Order, error) {
-		p, err := s.planClose(position, quantity)
-		if err != nil {
-			return nil, err
-		}
-		r := s.newRecord(p.Terms, "")
-		prepare(r)
-		order, err := s.submit(r, p)
-		if r.Status == api.Rejected {
-			s.haltOwn(why + ", but it could not be closed: " + r.Reason)
-		}
-		return order, err
-	})
-}
-
-func (s *session) fire(r *record) error {
-	if r.Closes != "" {
-		return s.fireExit(r)
-	}
-	market, ok := s.freshMarket(r.Symbol, false)
-	level := reached(r.Terms, market.Quote)
-	if !ok || level == nil {
-		return nil
-	}
-	r.Type, r.LimitPrice, r.StopPrice, r.Waiting = api.Market, nil, nil, false
-	return s.onItsOwn(fmt.Sprintf("%s reached %s", r.Symbol, level), func() (*api.Order, error) {
-		p := &plan{Terms: r.Terms, Market: market, replaces: r}
-		if s.classify(p); p.closes != "" {
-			p.violates("position", "an opposite position in %s has been opened since, which this entry would only reduce", r.Symbol)
-		}
-		return s.submit(r, p)
-	})
+	return s.closeAtMarket(*position, nil, fmt.Sprintf("position %s in %s reached %s", id, position.Symbol, level))
 }
 
 // fireExit leaves the trigger in place until its order has filled, so a close that fails drops no stop.
 func (s *session) fireExit(r *record) error {
 	position := s.closedBy(r)
-	if position == nil || r.Fired != "" {
+	if !r.Waiting || position == nil || r.Fired != "" || s.now().Before(r.NotBefore) {
 		return nil
 	}
-	market, ok := s.freshMarket(r.Symbol, true)
-	level := reached(r.Terms, market.Quote)
-	if !ok || level == nil {
+	level := s.exitReached(r.Terms, r.CreatedAt, r.NotBefore)
+	if level == nil {
 		return nil
 	}
 	r.NotBefore = s.now().Add(retryAfter)
-	return s.closeAtMarket(*position, new(r.Remaining()), fmt.Sprintf("trigger %s in %s reached %s", r.OrderID, r.Symbol, level),
-		func(order *record) { r.Fired = order.OrderID })
+	return s.closeAtMarket(*position, r, fmt.Sprintf("trigger %s in %s reached %s", r.OrderID, r.Symbol, level))
 }
 
-// followFired credits each held exit with what its order has filled, once that order has ended.
-func (s *session) followFired() error {
-	for _, r := range slices.Clone(s.records) {
+// closeAtMarket sends a fired exit as an order of its own: the trigger's part of the position, or with none, all of it.
+func (s *session) closeAtMarket(position broker.Position, trigger *record, why string) error {
+	quantity := s.closable(&position)
+	if trigger != nil {
+		quantity = decimal.Min(quantity, trigger.Remaining())
+	}
+	if !quantity.IsPositive() {
+		return nil // it is being closed already
+	}
+	return s.onItsOwn(why, func() (order *api.Order, err error) {
+		p, err := s.planClose(position, &quantity)
+		if err == nil {
+			r := s.newRecord(p.Terms, "")
+			if trigger != nil {
+				trigger.Fired = r.OrderID
+			}
+			order, err = s.submit(r, p)
+		}
+		if err != nil && s.unread == nil && s.position(position.PositionID) != nil {
+			s.haltOwn(why + ", but it could not be closed: " + api.AsError(err).Message)
+		}
+		return order, err
+	})
+}
+
+// fireEntry waits out an old price or a failed read, which would only have the entry refused for good.
+func (s *session) fireEntry(r *record) error {
+	if !r.Waiting || !r.isEntry() || s.lossUnknown() != "" {
+		return nil
+	}
+	market, err := s.marketFor(r.Symbol)
+	level := reached(r.Terms, market.Quote)
+	if err != nil || level == nil || s.isOld(market) {
+		return nil //nolint:nilerr // the trigger goes on waiting
+	}
+	r.Type, r.LimitPrice, r.StopPrice, r.Waiting = api.Market, nil, nil, false
+	return s.onItsOwn(fmt.Sprintf("%s reached %s", r.Symbol, level), func() (*api.Order, error) {
+		return s.submit(r, s.planAgain(r, market))
+	})
+}
+
+// followExits notes the closes that their positions now show, and credits each
+// held exit with what its order has filled, once that order has ended.
+func (s *session) followExits() error {
+	for _, r := range s.records {
+		if position := s.closedBy(r); r.Closes != "" && r.unseen() && (position == nil || !position.Quantity.Equal(r.HeldBefore) || s.lagIsOver(r)) {
+			r.Seen = r.FilledQuantity
+		}
 		if r.Fired == "" {
 			continue
 		}

@@ -9,7 +9,7 @@ CREATE TABLE accounts (
 CREATE TABLE orders (
     seq         INTEGER PRIMARY KEY,
     account     TEXT NOT NULL,
-    id          TEXT NOT NULL UNIQUE,
+    id          TEXT NOT NULL,
     client_id   TEXT NOT NULL,
     broker_id   TEXT,
     fingerprint TEXT,             -- null once the order is known never to have been placed
@@ -17,9 +17,11 @@ CREATE TABLE orders (
     open        INTEGER NOT NULL, -- the desk has more to do for it
     listed      INTEGER NOT NULL, -- shown by get_orders
     gtt         INTEGER NOT NULL, -- shown by list_gtt_orders
-    body        TEXT NOT NULL,
-    UNIQUE (account, client_id)
+    body        TEXT NOT NULL
 ) STRICT;
+CREATE UNIQUE INDEX orders_by_id ON orders (id);
+CREATE UNIQUE INDEX orders_by_client_id ON orders (account, client_id);
+CREATE INDEX orders_listed ON orders (account) WHERE listed;
 CREATE INDEX orders_open ON orders (account) WHERE open;
 CREATE INDEX orders_gtt ON orders (account) WHERE gtt;
 CREATE INDEX orders_by_status ON orders (account, status);
