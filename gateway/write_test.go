@@ -76,7 +76,7 @@ func newOrder() *api.OrderRequest {
 	return &api.OrderRequest{Symbol: "X", Side: api.Buy, Size: api.Size{Quantity: new(decimal.NewFromInt(1))}}
 }
 
-func wantFailure(t *testing.T, err error, code api.Code, words ...string) *api.Error {
+func wantFailure(t *testing.T, err error, code api.Code, words ...string) {
 	t.Helper()
 	if !api.HasCode(err, code) {
 		t.Fatalf("want %s, got %#v", code, err)
@@ -86,7 +86,6 @@ func wantFailure(t *testing.T, err error, code api.Code, words ...string) *api.E
 			t.Errorf("%q is missing from: %v", word, err)
 		}
 	}
-	return api.AsError(err)
 }
 
 func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
@@ -137,7 +136,8 @@ func TestALostRefusalIsFoundToo(t *testing.T) {
 		answer(422, `{"code":"risk_rejected","error":"too big","mode":"paper","orderID":"T1","violations":[{"rule":"maxRiskPct","message":"3%"}]}`),
 	}})
 	_, err := gateway.Forward(t.Context(), patientClient(t, gateway.Options{URL: s.URL}), api.PlaceOrder, newOrder())
-	if failure := wantFailure(t, err, api.RiskRejected); failure.InFull() != "too big\nmaxRiskPct: 3%\nmode: paper\norderID: T1" {
+	wantFailure(t, err, api.RiskRejected)
+	if failure := api.AsError(err); failure.InFull() != "too big\nmaxRiskPct: 3%\nmode: paper\norderID: T1" {
 		t.Errorf("got %q", failure.InFull())
 	}
 }
@@ -153,7 +153,8 @@ func TestAnUnknownOutcomeNamesTheIDToRetryWith(t *testing.T) {
 			request := &api.CloseRequest{PositionRef: api.PositionRef{Symbol: "X"}}
 			_, err := gateway.Forward(t.Context(), patientClient(t, gateway.Options{URL: s.URL, SearchFor: 250 * time.Millisecond}), api.ClosePosition, request)
 			id := s.calls("close_position")[0]["clientOrderID"].(string)
-			if failure := wantFailure(t, err, api.OutcomeUnknown, `clientOrderID "`+id, "Retry"); failure.ClientOrderID != id || len(s.calls("close_position")) != 1 {
+			wantFailure(t, err, api.OutcomeUnknown, `clientOrderID "`+id, "Retry")
+			if failure := api.AsError(err); failure.ClientOrderID != id || len(s.calls("close_position")) != 1 {
 				t.Errorf("got %+v after %d calls", failure, len(s.calls("close_position")))
 			}
 		})

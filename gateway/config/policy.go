@@ -12,12 +12,12 @@ const (
 
 func (l *Limits) settings() settings {
 	return settings{
-		"maxRiskPct":         percent(&l.MaxRiskPct, 100),
-		"maxPositionPct":     percent(&l.MaxPositionPct, 100),
-		"maxDailyLossPct":    percent(&l.MaxDailyLossPct, 100),
-		"maxWeeklyLossPct":   percent(&l.MaxWeeklyLossPct, 100),
-		"maxMonthlyLossPct":  percent(&l.MaxMonthlyLossPct, 100),
-		"priceCollarPct":     percent(&l.PriceCollarPct, 100),
+		"maxRiskPct":         percent(&l.MaxRiskPct),
+		"maxPositionPct":     percent(&l.MaxPositionPct),
+		"maxDailyLossPct":    percent(&l.MaxDailyLossPct),
+		"maxWeeklyLossPct":   percent(&l.MaxWeeklyLossPct),
+		"maxMonthlyLossPct":  percent(&l.MaxMonthlyLossPct),
+		"priceCollarPct":     percent(&l.PriceCollarPct),
 		"maxOpenPositions":   whole(&l.MaxOpenPositions, 1, mostCount),
 		"maxOrdersPerMinute": whole(&l.MaxOrdersPerMinute, 1, mostCount),
 		"maxQuoteAgeSeconds": whole(&l.MaxQuoteAgeSeconds, 1, mostCount),

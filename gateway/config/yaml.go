@@ -251,9 +251,9 @@ func zeroOrMore(target *api.Decimal) setting {
 	return number(target, "a number, 0 or more", func(api.Decimal) bool { return true })
 }
 
-func percent(target *api.Decimal, most int64) setting {
-	return number(target, fmt.Sprintf("a number above 0 and at most %d, with no %% sign", most), func(n api.Decimal) bool {
-		return n.IsPositive() && n.LessThanOrEqual(decimal.NewFromInt(most))
+func percent(target *api.Decimal) setting {
+	return number(target, "a number above 0 and at most 100, with no % sign", func(n api.Decimal) bool {
+		return n.IsPositive() && n.LessThanOrEqual(decimal.NewFromInt(100))
 	})
 }
 

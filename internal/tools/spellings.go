@@ -34,7 +34,7 @@ type spelling struct {
 	dialects []dialect
 }
 
-var orderDialects = []dialect{dialectOf(traderOrder), dialectOf(skopaqOrder), dialectOf(medvedOrder)}
+var orderDialects = []dialect{dialectOf(traderOrder), dialectOf(skopaqOrder), medvedDialect(medvedOrder)}
 
 var otherSpellings = []spelling{
 	{"mt4_get_quote", api.GetQuote.Spec, nil},
@@ -55,7 +55,7 @@ var otherSpellings = []spelling{
 
 	{api.PlaceOrder.Name, api.PlaceOrder.Spec, orderDialects},
 	{api.CheckSafety.Name, api.CheckSafety.Spec, orderDialects},
-	{api.ModifyOrder.Name, api.ModifyOrder.Spec, []dialect{dialectOf(medvedModify)}},
+	{api.ModifyOrder.Name, api.ModifyOrder.Spec, []dialect{medvedDialect(medvedModify)}},
 	{api.PlaceGTTOrder.Name, api.PlaceGTTOrder.Spec, []dialect{dialectOf(skopaqGTT)}},
 	{api.SetupSwingTrade.Name, api.SetupSwingTrade.Spec, []dialect{dialectOf(skopaqSwing)}},
 	{api.GetTransactions.Name, api.GetTransactions.Spec, []dialect{dialectOf(medvedTransactions)}},

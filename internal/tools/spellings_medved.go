@@ -33,26 +33,39 @@ type medvedLeg struct {
 	SpInstructions api.List    `json:"SpInstructions"`
 }
 
-// legs refuses an instruction that the order would go without.
-func (in *medvedOrderArguments) legs() ([]medvedLeg, error) {
-	if len(in.Order.Legs) == 0 {
-		return nil, refuse("order.Legs", "order.Legs must have at least one leg")
+// medvedDialect hands an order to rewrite, if the call has one.
+func medvedDialect(rewrite func(orderID string, legs []medvedLeg, t *translation) error) dialect {
+	return dialectOf(func(in *medvedOrderArguments, t *translation) error {
+		if in.Order == nil {
+			return nil
+		}
+		if err := checkMedvedLegs(in.Order.Legs); err != nil {
+			return err
+		}
+		return rewrite(in.Order.OrderID, in.Order.Legs, t)
+	})
+}
+
+// checkMedvedLegs refuses an instruction that the order would go without.
+func checkMedvedLegs(legs []medvedLeg) error {
+	if len(legs) == 0 {
+		return refuse("order.Legs", "order.Legs must have at least one leg")
 	}
-	for i, leg := range in.Order.Legs {
+	for i, leg := range legs {
 		lacks := func(name, reason string) error {
 			field := fmt.Sprintf("order.Legs[%d].%s", i, name)
 			return api.Errorf(api.Unsupported, "%s is not supported, as %s; leave it out", field, reason).At(field)
 		}
 		switch {
 		case leg.Routing != "":
-			return nil, lacks("Routing", "the broker chooses the route")
+			return lacks("Routing", "the broker chooses the route")
 		case !leg.DisplaySize.IsZero():
-			return nil, lacks("DisplaySize", "an order always shows its whole size")
+			return lacks("DisplaySize", "an order always shows its whole size")
 		case len(leg.SpInstructions) > 0:
-			return nil, lacks("SpInstructions", "no special instruction is passed to the broker")
+			return lacks("SpInstructions", "no special instruction is passed to the broker")
 		}
 	}
-	return in.Order.Legs, nil
+	return nil
 }
 
 func (leg *medvedLeg) setTerms(t *translation) {
@@ -62,15 +75,8 @@ func (leg *medvedLeg) setTerms(t *translation) {
 	t.set("tif", leg.TIF)
 }
 
-func medvedOrder(in *medvedOrderArguments, t *translation) error {
-	if in.Order == nil {
-		return nil
-	}
-	legs, err := in.legs()
-	switch {
-	case err != nil:
-		return err
-	case in.Order.OrderID != "":
+func medvedOrder(orderID string, legs []medvedLeg, t *translation) error {
+	if orderID != "" {
 		return refuse("order.OrderID", "a new order takes no OrderID; to change an order, call modify_order")
 	}
 	type ourLeg struct {
@@ -91,19 +97,12 @@ func medvedOrder(in *medvedOrderArguments, t *translation) error {
 	return nil
 }
 
-func medvedModify(in *medvedOrderArguments, t *translation) error {
-	if in.Order == nil {
-		return nil
-	}
-	legs, err := in.legs()
-	switch {
-	case err != nil:
-		return err
-	case len(legs) > 1:
+func medvedModify(orderID string, legs []medvedLeg, t *translation) error {
+	if len(legs) > 1 {
 		return api.Errorf(api.Unsupported, "legs cannot be changed one by one; give one leg with what changes").At("order.Legs")
 	}
 	leg := legs[0]
-	t.set("orderID", in.Order.OrderID)
+	t.set("orderID", orderID)
 	t.set("quantity", leg.Quantity)
 	leg.setTerms(t)
 	if leg.Symbol == "" && leg.Action == "" {
