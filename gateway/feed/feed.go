@@ -39,6 +39,8 @@ type Tape struct {
 	Bars indicators.Bars
 	// Timeframe is that of the last bar, or zero if the feed cannot tell.
 	Timeframe api.Timeframe
+	// Origin tells apart the sources that a feed may have for one symbol.
+	Origin string
 	// More is set when later bars were left out. Ask again from the last one's start.
 	More bool
 	// Timeless is set where the market's clock is its last bar, as in a bar file.

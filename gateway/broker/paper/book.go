@@ -32,11 +32,13 @@ type book struct {
 
 // mark is how far a symbol's prices have been matched, and what they then were.
 type mark struct {
-	Seen      indicators.Bar
-	Timeframe int64 // of Seen, in nominal seconds
-	Timeless  bool
-	Bid, Ask  api.Decimal
-	Rate      api.Decimal
+	Seen       indicators.Bar
+	SeenLength int64  // in nominal seconds
+	SeenOrigin string `json:",omitempty"`
+	// Resume is the start of the next bar, if a catch-up was stopped before it.
+	Resume         int64 `json:",omitempty"`
+	OnFile         bool  `json:",omitempty"`
+	Bid, Ask, Rate api.Decimal
 }
 
 // watch says which prices an order or a position's exits may be matched against.
@@ -153,7 +155,7 @@ func nextID(last *int64) string {
 // save writes nothing if looking again would come to the same.
 func (s *session) save() error {
 	marksDue := s.moved && s.now.Sub(s.SavedAt).Abs() >= saveMarksEvery
-	if s.revision > 0 && s.changes == 0 && !s.fileMoved && !marksDue {
+	if s.revision > 0 && s.changes == 0 && !s.mustSave && !marksDue {
 		return nil
 	}
 	s.remark()

@@ -189,3 +189,25 @@ func (w *world) want(what string, got any, want string) {
 		w.Fatalf("%s: got %q, want %q", what, fmt.Sprint(got), want)
 	}
 }
+
+func (w *world) spread(symbol, spread string) {
+	override := w.market.Overrides[symbol]
+	override.Spread = price(spread)
+	w.market.Overrides[symbol] = override
+}
+
+func (w *world) protect(stop, target *api.Decimal) error {
+	return w.broker().Protect(w.Context(), w.account().Positions[0], stop, target)
+}
+
+// saves counts the transactions that have written the account.
+func (w *world) saves() (count int64) {
+	w.must(w.options.Store.Read(func(tx *store.Tx) error {
+		rows, err := store.Select[int](tx, `SELECT revision, '0' FROM paper_accounts`)
+		for _, row := range rows {
+			count += row.Seq
+		}
+		return err
+	}))
+	return count
+}

@@ -29,10 +29,10 @@ type session struct {
 
 	// changes counts what has happened to cash, orders and positions.
 	changes int
-	// moved is set if any mark has, and fileMoved if that of a bar file has.
-	moved, fileMoved bool
-	ended            []*broker.Order
-	fills            []broker.Fill
+	// moved is set if any mark has. That can wait to be saved, unless mustSave is set too.
+	moved, mustSave bool
+	ended           []*broker.Order
+	fills           []broker.Fill
 }
 
 // ticker is a symbol that can be priced.
@@ -65,13 +65,13 @@ func (s *session) tickerOf(symbol string) *ticker {
 func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
 	m, from := s.Marks[key(symbol)], int64(feed.Latest)
 	if m != nil {
-		from = m.Seen.Time
+		from = max(m.Seen.Time, m.Resume)
 	}
 	prices, err := s.rates.open(ctx, symbol, from)
 	if err != nil {
 		return nil, err
 	}
-	if m != nil && m.Timeless != prices.Tape.Timeless {
+	if m != nil && m.OnFile != prices.Timeless {
 		return nil, api.Errorf(api.FeedUnavailable, "%s now comes from %s, which is not where its position or orders were priced; check --data", symbol, prices.Quote.Source)
 	}
 	quote := &prices.Quote
@@ -81,7 +81,7 @@ func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
 		scale: math.Pow10(int(max(moneyPlaces, -quote.Bid.Exponent(), -quote.Ask.Exponent()))),
 	}
 	if m == nil {
-		t.mark = &mark{Timeless: prices.Tape.Timeless}
+		t.mark = &mark{OnFile: prices.Timeless}
 		s.Marks[key(symbol)] = t.mark
 		t.see(t.Bars.At(t.Bars.Len() - 1))
 		t.markAt(quote.Bid, quote.Ask, quote.Last)
@@ -111,6 +111,7 @@ func (s *session) catchUp(ctx context.Context) error {
 	}
 	for {
 		if err := ctx.Err(); err != nil {
+			s.interrupt()
 			return api.Errorf(api.BrokerUnavailable, "the paper broker was stopped before it had caught up with prices; try again").Because(err)
 		}
 		start := s.nextStart(ctx)
@@ -122,7 +123,9 @@ func (s *session) catchUp(ctx context.Context) error {
 				s.advance(t)
 			}
 		}
-		s.checkSolvency()
+		if s.moved {
+			s.checkSolvency()
+		}
 	}
 	for _, t := range s.tickers {
 		if !s.rewound(t) {
@@ -132,8 +135,19 @@ func (s *session) catchUp(ctx context.Context) error {
 	for _, t := range s.tickers {
 		s.match(t, t.quoteStep())
 	}
+	s.solvency.at = -1 // rates may have moved too
 	s.checkSolvency()
 	return nil
+}
+
+// interrupt keeps the progress of a catch-up, so that the next gets further.
+func (s *session) interrupt() {
+	s.mustSave = s.moved
+	for _, t := range s.tickers {
+		if 0 < t.next && t.next < t.Bars.Len() {
+			t.Resume = t.Bars.Time[t.next]
+		}
+	}
 }
 
 // nextStart is the start of the oldest bar not yet matched, or feed.Latest.
@@ -161,17 +175,15 @@ func (s *session) nextStart(ctx context.Context) int64 {
 
 // advance matches as much of the ticker's next bar as is new.
 func (s *session) advance(t *ticker) {
-	bar, seen, timeframe := t.Bars.At(t.next), t.Seen, t.Tape.Timeframe
-	first, finer := t.next == 0, timeframe.Nominal() > 0 && timeframe.Nominal() < t.mark.Timeframe
+	bar, seen, timeframe := t.Bars.At(t.next), t.Seen, t.Timeframe
+	first, finer := t.next == 0, timeframe.Nominal() > 0 && timeframe.Nominal() < t.SeenLength
 	t.next++
-	if bar == seen {
+	// Another, finer file may tell the bar that was seen all over again.
+	retold := finer && t.Origin != t.SeenOrigin && bar.Time >= seen.Time && bar.Time < seen.Time+t.SeenLength
+	if bar == seen || retold {
 		return
 	}
-	// The bar that was seen is gone, and a finer file retells it.
-	if finer && bar.Time >= seen.Time && bar.Time < seen.Time+t.mark.Timeframe && t.Bars.At(0) != seen {
-		return
-	}
-	s.moved, s.fileMoved = true, s.fileMoved || t.mark.Timeless
+	s.moved, s.mustSave = true, s.mustSave || t.Timeless
 	t.see(bar)
 	t.behind = !s.rewound(t)
 	switch {
@@ -186,20 +198,19 @@ func (s *session) advance(t *ticker) {
 
 // added is what a bar is known to have done since it was seen forming.
 func added(seen, bar indicators.Bar) indicators.Bar {
-	rest := indicators.Bar{Time: bar.Time, Open: bar.Close, High: bar.Close, Low: bar.Close, Close: bar.Close}
+	open := min(max(seen.Close, bar.Low), bar.High)
+	rest := indicators.Bar{Time: bar.Time, Open: open, High: max(open, bar.Close), Low: min(open, bar.Close), Close: bar.Close}
 	if bar.High > seen.High {
 		rest.High = bar.High
 	}
 	if bar.Low < seen.Low {
 		rest.Low = bar.Low
 	}
-	rest.Open = min(max(seen.Close, bar.Low), bar.High)
-	rest.High, rest.Low = max(rest.High, rest.Open), min(rest.Low, rest.Open)
 	return rest
 }
 
 func (t *ticker) see(bar indicators.Bar) {
-	t.Seen, t.mark.Timeframe = bar, t.Tape.Timeframe.Nominal()
+	t.Seen, t.SeenLength, t.SeenOrigin, t.Resume = bar, t.Timeframe.Nominal(), t.Origin, 0
 }
 
 func (t *ticker) quoteStep() step {

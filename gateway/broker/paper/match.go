@@ -117,7 +117,7 @@ func (s *session) match(t *ticker, at step) {
 		if !ok {
 			break
 		}
-		s.execute(t, first, at.Time)
+		s.execute(t, first, at.Bar)
 	}
 	for _, l := range s.levels(t) {
 		l.watch.rest = nil
@@ -200,10 +200,10 @@ func (s *session) worsen(t *ticker, buy bool, price api.Decimal, slips bool) api
 	return decimal.Max(ticks, one).Mul(tick)
 }
 
-func (s *session) execute(t *ticker, h hit, at int64) {
+func (s *session) execute(t *ticker, h hit, bar indicators.Bar) {
 	o, rest := h.order, h.after()
 	if o != nil && o.Type == api.StopLimit && !o.Triggered {
-		o.Triggered, o.Watch = true, watch{Since: at, rest: &rest}
+		o.Triggered, o.Watch = true, watch{Since: bar.Time, rest: &rest}
 		s.changes++
 		return
 	}
@@ -231,20 +231,23 @@ func (s *session) execute(t *ticker, h hit, at int64) {
 		return
 	}
 	if p := s.fillOrder(t, o, price, reason); p != nil {
-		p.arm(o, h, at)
+		p.arm(o, h, bar)
 	}
 }
 
 // arm gives a position the exits of the entry that has just filled into it.
-func (p *position) arm(entry *order, h hit, at int64) {
-	p.Watch.Since = at
+func (p *position) arm(entry *order, h hit, bar indicators.Bar) {
+	if bar.Time < p.Watch.Since && entry.StopLoss == nil && entry.TakeProfit == nil {
+		return // a file that was cut short must not wake the old exits
+	}
+	p.Watch.Since = bar.Time
 	// In doubt the stop is reached and a new target is not. An old target has had the whole bar.
 	rest, keptTarget := h.after(), entry.TakeProfit == nil
 	if p.Side == api.Long || keptTarget {
-		rest.Low = h.within.Low
+		rest.Low = bar.Low
 	}
 	if p.Side == api.Short || keptTarget {
-		rest.High = h.within.High
+		rest.High = bar.High
 	}
 	p.Stop, p.Target = cmp.Or(entry.StopLoss, p.Stop), cmp.Or(entry.TakeProfit, p.Target)
 	if p.Stop != nil || p.Target != nil {

@@ -27,6 +27,7 @@ func TestBarsFillOrders(t *testing.T) {
 		{"a close beyond the target", "buy 10 ABC limit=95 tp=99; 100 101 94 99.5", "buy 10 at 95, sell 10 at 99 takeProfit"},
 		{"an entry that gaps past its stop", "buy 10 ABC limit=98 sl=95; 90 99 89 99", "buy 10 at 90, sell 10 at 90 stopLoss"},
 		{"a stop-limit within its limit", "buy 10 ABC stop=102 limit=103; 100 105 99 104", "buy 10 at 102"},
+		{"a stop-limit's stop on its bar", "buy 10 ABC stop=102 limit=103 sl=97; 100 105 96 104", "buy 10 at 102, sell 10 at 97 stopLoss"},
 		{"a stop-limit gaps past its limit", "buy 10 ABC stop=102 limit=103; 105 106 104 105", ""},
 		{"and stays triggered", "buy 10 ABC stop=102 limit=103; 105 106 104 105; 101 101 100 100", "buy 10 at 101"},
 		{"a stop-limit ignores a low before its trigger", "buy 10 ABC stop=104 limit=102; 100 105 99 105", ""},

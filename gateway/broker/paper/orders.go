@@ -21,7 +21,7 @@ func (s *session) submit(ctx context.Context, o *order, request broker.Request) 
 	if request.GTT {
 		o.TIF = api.GTC
 	}
-	if timeframe := t.Tape.Timeframe; !t.mark.Timeless || timeframe.Nominal() > 0 && timeframe.Intraday() {
+	if timeframe := t.Timeframe; !t.Timeless || timeframe.Nominal() > 0 && timeframe.Intraday() {
 		o.Expires = api.Timeframe{Seconds: api.Day}.Start(o.Placed) + api.Day
 	}
 	if err := checkTerms(&o.Terms, t.Instrument.Tick); err != nil {

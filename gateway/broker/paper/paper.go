@@ -189,7 +189,6 @@ func (b *Broker) visit(ctx context.Context, use func(*session) error) error {
 		return err
 	}
 	s := b.newSession(book)
-	// A catch-up that runs out of time is saved too, so that the next gets further.
 	if err = s.catchUp(ctx); err == nil {
 		err = use(s)
 	}

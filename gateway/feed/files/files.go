@@ -124,7 +124,7 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 	bars := chosen.until(now)
 	first, _ := slices.BinarySearch(bars.Time, from)
 	return feed.Tape{
-		Instrument: chosen.instrument(symbol), Quote: quote, Timeframe: chosen.Timeframe, Timeless: true,
+		Instrument: chosen.instrument(symbol), Quote: quote, Timeframe: chosen.Timeframe, Origin: chosen.name, Timeless: true,
 		Bars: bars.Slice(min(first, bars.Len()-1), bars.Len()),
 	}, nil
 }
