@@ -51,7 +51,7 @@ func (s *session) cancelAsked(r *record) (*record, error) {
 		return nil, s.unread
 	}
 	if position := s.closedBy(r); position != nil && s.countsAsStop(position, r) {
-		pending, err := s.admitLoosening(*position, s.stopOf(position, r), r.Terms, &amendment{Cancel: r.OrderID})
+		pending, err := s.admitLoosening(*position, s.stopOf(position, r), r.Terms, &amendment{CancelOrder: r.OrderID})
 		if pending != nil || err != nil {
 			return pending, err
 		}

@@ -194,8 +194,8 @@ func (s *session) admit(p *plan, value api.Decimal, change *amendment, subject s
 	pending = s.newRecord(p.Terms, "")
 	pending.Amendment, pending.Requester = change, s.request.caller.Key
 	what := "a change to "
-	if change.Cancel != "" {
-		what = "the cancellation of order " + change.Cancel + ", which is "
+	if change.CancelOrder != "" {
+		what = "the cancellation of order " + change.CancelOrder + ", which is "
 	}
 	s.holdForApproval(pending, "this is not a new order but "+what+subject+". It adds risk, so an operator must approve it; nothing has changed yet")
 	return pending, nil

@@ -57,7 +57,7 @@ func (s *session) carryOut(r *record) (*api.Order, error) {
 		_, err = s.modifyPosition(change.Position)
 	default:
 		var target *record
-		if target, err = s.order(change.Cancel); err == nil {
+		if target, err = s.order(change.CancelOrder); err == nil {
 			_, err = s.cancelAsked(target)
 		}
 	}

@@ -47,9 +47,9 @@ type record struct {
 
 // amendment is a change that raises risk. Exactly one field is set.
 type amendment struct {
-	Order    *api.ModifyOrderRequest    `json:"order,omitempty"`
-	Position *api.ModifyPositionRequest `json:"position,omitempty"`
-	Cancel   string                     `json:"cancel,omitempty"`
+	Order       *api.ModifyOrderRequest    `json:"order,omitempty"`
+	Position    *api.ModifyPositionRequest `json:"position,omitempty"`
+	CancelOrder string                     `json:"cancel,omitempty"`
 }
 
 // newOrderID is also the broker's client id, so it is short and plain: 60 random bits.
@@ -57,8 +57,10 @@ func newOrderID() string { return "T" + rand.Text()[:12] }
 
 func (r *record) isEntry() bool { return r.Closes == "" && r.Amendment == nil }
 
-// working reports whether the order may yet fill without anyone's say.
-func (r *record) working() bool { return !r.Status.Final() && r.Status != api.PendingApproval }
+// working reports whether the order may yet fill without anyone's say. One that is being checked has no status yet.
+func (r *record) working() bool {
+	return r.Status == api.Accepted || r.Status == api.PartiallyFilled || r.Status == api.Unknown
+}
 
 func (r *record) atBroker() bool { return r.working() && !r.Waiting }
 
