@@ -27,6 +27,9 @@ const (
 	Forex     AssetClass = "forex"
 	Commodity AssetClass = "commodity"
 	Crypto    AssetClass = "crypto"
+	Option    AssetClass = "option"
+	Future    AssetClass = "future"
+	Index     AssetClass = "index"
 )
 
 // Instrument holds a symbol's contract terms. Quantities are in units, not lots.

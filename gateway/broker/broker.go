@@ -81,6 +81,8 @@ type Account struct {
 	Positions []Position
 	// Working holds every order that may yet fill, but not positions' own stops and targets.
 	Working []Order
+	// Leftovers are stops and targets that have outlived their position, and could open another. The desk cancels them.
+	Leftovers []Ref
 }
 
 // Position is an open position. The desk fills in Protected and StopHeldBy.
@@ -123,7 +125,7 @@ type Order struct {
 	// ClientID is empty if the order was placed elsewhere, or the broker does not keep it.
 	ClientID string
 	api.Terms
-	Status         api.Status // neither PendingApproval nor Unknown
+	Status         api.Status // never PendingApproval; Unknown only if the broker has forgotten how it ended
 	FilledQuantity api.Decimal
 	AveragePrice   *api.Decimal
 	// PositionID is the position that it filled into or reduces, if the broker says.

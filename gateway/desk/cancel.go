@@ -92,6 +92,25 @@ func (s *session) cancelOwn(r *record, reason string) error {
 	return fatal
 }
 
+// dropLeftovers cancels the exits of positions that have ended. One that stays halts entries, as the next position would inherit it.
+func (s *session) dropLeftovers() error {
+	if s.forbidsOrders() {
+		return nil
+	}
+	for _, ref := range s.book.Leftovers {
+		s.noteOwn("cancel", "", "removing "+ref.ID+", an exit that no position in "+ref.Symbol+" needs")
+		answer, fatal := s.tell(nil, func(ctx context.Context, writer broker.Writer) error { return writer.Cancel(ctx, ref) })
+		if fatal != nil {
+			return fatal
+		}
+		if answer != nil {
+			s.haltOwn("the exit " + ref.ID + " in " + ref.Symbol + " has outlived its position, and could not be cancelled: " + api.AsError(answer).Message)
+		}
+	}
+	s.book.Leftovers = nil
+	return nil
+}
+
 func (s *session) cancel(r *record, reason string) (answer, fatal error) {
 	if !r.atBroker() {
 		s.setStatus(r, api.OrderCancelled, reason)

@@ -67,6 +67,7 @@ func (m *Market) Quotes(ctx context.Context, request *api.QuoteRequest) (*api.Qu
 		return nil, err
 	}
 	result := &api.Quotes{Quotes: make([]api.Quote, 0, len(symbols)), Missing: []string{}}
+	ctx = feed.WithBatch(ctx, symbols)
 	var firstFailure error
 	for _, symbol := range symbols {
 		quote, err := m.Quote(ctx, symbol)
