@@ -23,10 +23,11 @@ import (
 
 // gatewayFlags configure a gateway, embedded or alone.
 type gatewayFlags struct {
-	GatewayToken     string `placeholder:"TOKEN" xor:"token" help:"The bearer token between sidecar and gateway."`
-	GatewayTokenFile string `placeholder:"FILE" xor:"token" type:"path" help:"A file that holds that token; a gateway creates it if it is missing."`
-	Data             string `placeholder:"DIR" type:"path" help:"A folder of bar files, named SYMBOL.csv or SYMBOL_anything.csv."`
-	Config           string `placeholder:"FILE" type:"path" help:"A YAML file of accounts, limits and instruments (default: one paper account)."`
+	GatewayToken     string   `placeholder:"TOKEN" xor:"token" help:"The bearer token between sidecar and gateway."`
+	GatewayTokenFile string   `placeholder:"FILE" xor:"token" type:"path" help:"A file that holds that token; a gateway creates it if it is missing."`
+	Data             string   `placeholder:"DIR" type:"path" help:"A folder of bar files, named SYMBOL.csv or SYMBOL_anything.csv."`
+	Config           string   `placeholder:"FILE" type:"path" help:"A YAML file of accounts, feeds, limits and instruments (default: one paper account)."`
+	Feeds            []string `placeholder:"A,B" help:"Public feeds to use: yahoo, binance (default: none, so nothing outside is contacted)."`
 	barFileFlags
 }
 
@@ -50,6 +51,9 @@ func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *t
 	settings, err := config.Load(f.Config)
 	if err != nil {
 		return nil, fmt.Errorf("--config: %w", err)
+	}
+	if err := settings.AddFeeds(f.Feeds); err != nil {
+		return nil, fmt.Errorf("--feeds: %w", err)
 	}
 	feeds, err := f.feeds()
 	if err != nil {

@@ -67,6 +67,9 @@ func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *link, er
 	if f.Gateway != "" && f.Data != "" {
 		slog.Warn("--data has no effect beside --gateway; give it to the gateway")
 	}
+	if f.Gateway != "" && len(f.Feeds) > 0 {
+		slog.Warn("--feeds has no effect beside --gateway; give it to the gateway")
+	}
 	if l.Client, err = gateway.NewClient(options); err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Package config reads the gateway's config file: accounts, limits and instruments.
+// Package config reads the gateway's config file: accounts, feeds, limits and instruments.
 package config
 
 import (
@@ -16,6 +16,8 @@ import (
 type Config struct {
 	// Accounts has at least one.
 	Accounts []Account
+	// Feeds are tried in this order, after bar files and brokers.
+	Feeds []Feed
 	// Instruments are by symbol, in capitals.
 	Instruments map[string]market.Override
 }
@@ -52,7 +54,13 @@ func Parse(text string, getenv func(name string) string) (*Config, error) {
 	}
 	config, shared := &Config{}, DefaultPolicy()
 	var accounts value
-	err = settings{"accounts": later(&accounts), "limits": shared.Limits.settings().read, "instruments": config.readInstruments}.read(root)
+	readFeeds := func(v value) error {
+		if v.empty() {
+			return nil
+		}
+		return v.eachItem(config.readFeed)
+	}
+	err = settings{"accounts": later(&accounts), "feeds": readFeeds, "limits": shared.Limits.settings().read, "instruments": config.readInstruments}.read(root)
 	if err == nil && !accounts.empty() {
 		err = accounts.eachItem(func(item value) error { return config.readAccount(item, shared) })
 	}
@@ -70,14 +78,7 @@ var keyForm = regexp.MustCompile(`^[A-Za-z0-9][\w.:@-]{0,63}$`)
 func (c *Config) readAccount(v value, shared Policy) error {
 	account := Account{Policy: shared}
 	readDriver := scalar(&account.DriverName, "one of: "+names(drivers), func(name string) (string, bool) { return name, drivers[name] != nil })
-	// The driver comes first, wherever it stands, as it decides which keys there are.
-	err := v.eachEntry(func(key string, entry value) error {
-		if key == "driver" {
-			return readDriver(entry)
-		}
-		return nil
-	})
-	if err != nil {
+	if err := v.readFirst("driver", readDriver); err != nil {
 		return err
 	}
 	if account.DriverName == "" {

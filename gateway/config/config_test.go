@@ -110,14 +110,14 @@ instruments:
 func TestRefusalsGiveTheLineAndNoValue(t *testing.T) {
 	const account = "accounts:\n  - key: a\n    driver: paper\n    "
 	for text, want := range map[string]string{
-		"acounts: []":                                   "line 1: acounts is an unknown key; the keys here are accounts, instruments, limits",
+		"acounts: []":                                   "line 1: acounts is an unknown key; the keys here are accounts, feeds, instruments, limits",
 		"limits: {}\n\nlimits: {}":                      "line 3: limits is given twice, first on line 1",
 		"limits: {}\n---\nlimits: {}":                   "line 3: the file must be one YAML document",
 		secret:                                          "line 1: the file must be a mapping",
 		"accounts: {key: a}":                            "line 1: accounts must be a list",
-		"accounts:\n  - key: a":                         "line 2: accounts[0] needs a driver, one of: paper",
+		"accounts:\n  - key: a":                         "line 2: accounts[0] needs a driver, one of: ",
 		"accounts:\n  - driver: paper":                  "line 2: accounts[0] needs a key",
-		"accounts:\n  - url: x\n    driver: hunter2":    "line 3: accounts[0].driver must be one of: paper",
+		"accounts:\n  - url: x\n    driver: hunter2":    "line 3: accounts[0].driver must be one of: ",
 		"accounts: [{key: a b, driver: paper}]":         "line 1: accounts[0].key must be up to 64",
 		"accounts: [{driver: paper, token hunter2}]":    "line 1: accounts[0].(a key) is an unknown key",
 		account + "\n  - {key: A, driver: paper}":       "line 5: accounts[1] has the same key as accounts[0]",

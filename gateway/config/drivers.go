@@ -19,7 +19,7 @@ type Driver interface {
 // PaperDriver names the built-in paper broker.
 const PaperDriver = "paper"
 
-// drivers makes each driver's default settings.
+// drivers makes each driver's default settings. Register a broker as "name": brokerOf(pkg.New).
 var drivers = map[string]func() Driver{
 	PaperDriver: func() Driver { return &Paper{Cash: decimal.NewFromInt(100_000), Currency: "USD"} },
 }

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,6 +20,15 @@ type Chain struct {
 // NewChain returns a chain of one or more feeds.
 func NewChain(feeds ...Feed) *Chain { return &Chain{feeds: feeds} }
 
+// InsertBefore adds a feed ahead of the named one, or else last. It is for a chain not yet in use.
+func (c *Chain) InsertBefore(name string, added Feed) {
+	at := slices.IndexFunc(c.feeds, func(f Feed) bool { return f.Name() == name })
+	if at < 0 {
+		at = len(c.feeds)
+	}
+	c.feeds = slices.Insert(c.feeds, at, added)
+}
+
 // Feeds returns the feeds in order.
 func (c *Chain) Feeds() []Feed { return c.feeds }
 
@@ -31,7 +41,10 @@ func Ask[Answer any](ctx context.Context, c *Chain, symbol string, question func
 		}
 		answer, err = question(feed)
 		outage := api.HasCode(err, api.FeedUnavailable)
-		c.out.Store(feed.Name(), outage)
+		// A service is not asked about every symbol, so an unknown one says nothing of its state.
+		if _, outside := feed.(Searcher); !outside || !api.HasCode(err, api.UnknownSymbol) {
+			c.out.Store(feed.Name(), outage)
+		}
 		if outage {
 			outages = append(outages, feed.Name()+": "+err.Error())
 		} else if !api.HasCode(err, api.UnknownSymbol) {
@@ -57,6 +70,9 @@ func fileStem(symbol string) string {
 // listed under its own name, with the failure as its problem.
 func (c *Chain) Symbols(ctx context.Context) (listings []Listing, failures []Listing) {
 	for _, feed := range c.feeds {
+		if _, unlisted := feed.(Searcher); unlisted {
+			continue
+		}
 		own, err := feed.Symbols(ctx)
 		c.out.Store(feed.Name(), api.HasCode(err, api.FeedUnavailable))
 		if err != nil {

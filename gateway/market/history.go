@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/upstream"
 )
 
 func (m *Market) bars(ctx context.Context, query feed.Query) (feed.Series, string, error) {
@@ -31,7 +32,7 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 		}
 		query.To = min(query.To, oldest-1)
 	}
-	series, source, err := m.bars(ctx, query)
+	series, source, err := m.bars(upstream.WithRefresh(ctx, request.ForceRefresh), query)
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/upstream"
 )
 
 // Market serves quotes, bars and contract terms.
@@ -69,8 +72,9 @@ func (m *Market) Quotes(ctx context.Context, request *api.QuoteRequest) (*api.Qu
 	result := &api.Quotes{Quotes: make([]api.Quote, 0, len(symbols)), Missing: []string{}}
 	ctx = feed.WithBatch(ctx, symbols)
 	var firstFailure error
-	for _, symbol := range symbols {
-		quote, err := m.Quote(ctx, symbol)
+	quotes, failures := m.quoteAll(upstream.WithRefresh(ctx, request.ForceRefresh), symbols)
+	for i, symbol := range symbols {
+		quote, err := quotes[i], failures[i]
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
@@ -89,11 +93,32 @@ func (m *Market) Quotes(ctx context.Context, request *api.QuoteRequest) (*api.Qu
 	return result, nil
 }
 
+// quoteAll asks for several symbols at a time. It stops short of the deadline, to return those that it has.
+func (m *Market) quoteAll(ctx context.Context, symbols []string) ([]api.Quote, []error) {
+	const atOnce = 8
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*9/10)
+		defer cancel()
+	}
+	quotes, failures := make([]api.Quote, len(symbols)), make([]error, len(symbols))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, symbol := range symbols {
+		group.Go(func() error {
+			quotes[i], failures[i] = m.Quote(ctx, symbol)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return quotes, failures
+}
+
 func noPortfolio(field string) error {
 	return api.Errorf(api.NotFound, "there is no portfolio to take symbols from; name the symbols, or list them all with enum_symbols").At(field)
 }
 
-// expand replaces * with every symbol, and drops repeats.
+// expand replaces * with every listed symbol, and drops repeats.
 func (m *Market) expand(ctx context.Context, asked []string) ([]string, error) {
 	if slices.Contains(asked, "CURRENT") || slices.Contains(asked, "ACTIVE") {
 		return nil, noPortfolio("symbols")
@@ -122,7 +147,7 @@ func (m *Market) Symbols(ctx context.Context, request *api.SymbolsRequest) (*api
 	if request.Active {
 		return nil, noPortfolio("active")
 	}
-	listings, failures := m.Feeds.Symbols(ctx)
+	listings, failures := m.Feeds.Search(ctx, request.Query)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -134,10 +159,10 @@ func (m *Market) Symbols(ctx context.Context, request *api.SymbolsRequest) (*api
 		return strings.Compare(strings.ToUpper(a.Symbol), strings.ToUpper(b.Symbol))
 	})
 	const problemBytes, slackBytes = 30, 1500 // a problem's JSON around its text; the cursor and the entry that overflows
-	query, previous, size := strings.ToUpper(request.Query), request.Cursor, 0
+	previous, size := request.Cursor, 0
 	for _, listing := range listings {
 		key := strings.ToUpper(listing.Symbol)
-		if key <= previous || !strings.Contains(key, query) {
+		if key <= previous {
 			continue
 		}
 		if size > api.ModelReplyBytes-slackBytes {

@@ -22,6 +22,8 @@ func (s *Server) newBroker(account config.Account, prices *market.Market) (broke
 			CommissionPct: driver.CommissionPct, CommissionPerOrder: driver.CommissionPerOrder, SlippagePct: driver.SlippagePct,
 			Store: s.store, Prices: prices, Now: s.options.Now,
 		}), nil
+	case *config.Broker:
+		return s.openBroker(account, driver)
 	default:
 		return nil, fmt.Errorf("the driver %s of account %s has no broker", account.DriverName, account.Key)
 	}

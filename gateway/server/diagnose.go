@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/upstream"
 )
 
 func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnosis, error) {
@@ -17,8 +18,15 @@ func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnos
 	return diagnosis, ctx.Err()
 }
 
+func describeQuote(quote api.Quote) string {
+	return fmt.Sprintf("%s was %s at %s", quote.Symbol, quote.Last, quote.Timestamp.UTC().Format("2006-01-02 15:04:05Z"))
+}
+
 // checkFeed lists the feed's symbols, and asks for a quote of one.
 func checkFeed(ctx context.Context, source feed.Feed) []api.Check {
+	if outside, ok := source.(*upstream.Feed); ok {
+		return []api.Check{checkOutside(ctx, outside)}
+	}
 	subject := "feed " + source.Name()
 	listings, err := source.Symbols(ctx)
 	if err != nil {
@@ -40,6 +48,6 @@ func checkFeed(ctx context.Context, source feed.Feed) []api.Check {
 	if err != nil {
 		return append(checks, api.Check{Subject: subject, Detail: api.AsError(err).Message})
 	}
-	detail := fmt.Sprintf("%d symbols; %s was %s at %s", len(good), quote.Symbol, quote.Last, quote.Timestamp.UTC().Format("2006-01-02 15:04:05Z"))
+	detail := fmt.Sprintf("%d symbols; %s", len(good), describeQuote(quote))
 	return append(checks, api.Check{Subject: subject, OK: true, Detail: detail})
 }

@@ -63,6 +63,9 @@ func New(options Options) (*Server, error) {
 	if err := s.openDesk(prices); err != nil {
 		return nil, err
 	}
+	if err := s.openFeeds(); err != nil {
+		return nil, err
+	}
 	s.Use(s.requireToken)
 	s.GET("/health", func(c echo.Context) error {
 		web.WriteJSON(c.Response(), http.StatusOK, api.Health{OK: true, Version: api.Version, Gateway: api.Up, Brokers: s.brokers()})

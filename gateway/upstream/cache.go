@@ -21,6 +21,8 @@ func WithRefresh(ctx context.Context, force bool) context.Context {
 	return context.WithValue(ctx, refreshKey{}, true)
 }
 
+func refreshing(ctx context.Context) bool { return ctx.Value(refreshKey{}) != nil }
+
 // Cache keeps answers for a time, and merges concurrent requests for one key.
 // Errors are not kept. Values are shared, so they are read-only. Do not keep
 // orders or positions in one: the desk needs them as they are now.
@@ -54,7 +56,7 @@ func (c *Cache[Key, Value]) Get(ctx context.Context, key Key, fetch func(context
 	}
 	c.mu.Lock()
 	e := c.entries[key]
-	if e == nil || c.expired(e) || !c.Stable && ctx.Value(refreshKey{}) != nil {
+	if e == nil || c.expired(e) || !c.Stable && refreshing(ctx) {
 		e = c.start(ctx, key, fetch)
 	}
 	e.waiting++

@@ -3,8 +3,11 @@
 //   - [Client] reads with retries and writes at most once, within the service's rate limits.
 //   - [Cache] keeps answers for a short time and merges concurrent requests.
 //   - [Pages] follows a cursor, and [History] serves a feed.Query from pages of bars.
+//   - [Feed] makes a [Source] of prices fit for the chain of feeds.
 //   - [Zone] turns a broker's wall clock into UTC.
 //
+// A driver's package has a Settings struct with `config:"key"` tags and a function
+// New(Settings, upstream.Env), and one entry in a table of package config.
 // Package upstreamtest has the kit for a driver's fake.
 package upstream
 

@@ -55,6 +55,12 @@ func (l *limits) wait(ctx context.Context, class Class, weight int, write bool) 
 	if ctx.Err() != nil {
 		return errors.New("the call had already ended")
 	}
+	if deadline, ok := ctx.Deadline(); ok {
+		// The request itself needs some of the time.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		defer cancel()
+	}
 	if err := l.waitOutCoolDown(ctx, class, write); err != nil {
 		return err
 	}

@@ -1,0 +1,49 @@
+package feed
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tickside/tickside/api"
+)
+
+// Searcher is a feed whose symbols are searched for, not listed. It may match names too.
+type Searcher interface {
+	Search(ctx context.Context, text string) ([]Listing, error)
+}
+
+// Containing returns the listings whose symbol has the text in it, in any case.
+func Containing(listings []Listing, text string) []Listing {
+	text = strings.ToUpper(text)
+	return slices.DeleteFunc(slices.Clone(listings), func(l Listing) bool { return !strings.Contains(strings.ToUpper(l.Symbol), text) })
+}
+
+// Search is Symbols narrowed to a text, with what each Searcher finds for it.
+func (c *Chain) Search(ctx context.Context, text string) (listings []Listing, failures []Listing) {
+	listings, failures = c.Symbols(ctx)
+	listings = Containing(listings, text)
+	found, problems := make([][]Listing, len(c.feeds)), make([]string, len(c.feeds))
+	var group sync.WaitGroup
+	for i, feed := range c.feeds {
+		searcher, ok := feed.(Searcher)
+		if ok && text == "" {
+			problems[i] = "its symbols are not listed; search them with enum_symbols and a query"
+		} else if ok {
+			group.Go(func() {
+				var err error
+				if found[i], err = searcher.Search(ctx, text); err != nil {
+					problems[i] = api.AsError(err).Message
+				}
+			})
+		}
+	}
+	group.Wait()
+	for i, problem := range problems {
+		if problem != "" {
+			failures = append(failures, Listing{Symbol: c.feeds[i].Name() + ":*", Problem: problem})
+		}
+	}
+	return append(listings, slices.Concat(found...)...), failures
+}

@@ -1,0 +1,58 @@
+package server
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/upstream"
+)
+
+func (s *Server) env(key string) upstream.Env {
+	return upstream.Env{Key: key, StateDir: s.options.StateDir, Now: s.options.Now}
+}
+
+// openBroker also puts the broker's prices in the chain, behind a wrapper that cannot write.
+func (s *Server) openBroker(account config.Account, driver *config.Broker) (broker.Broker, error) {
+	opened, err := driver.Open(s.env(account.Key))
+	if err != nil {
+		return nil, fmt.Errorf("account %s: %w", account.Key, err)
+	}
+	if source, ok := opened.(upstream.Source); ok {
+		s.addFeed(account.DriverName, source)
+	}
+	return opened, nil
+}
+
+func (s *Server) openFeeds() error {
+	for _, wanted := range s.options.Config.Feeds {
+		source, err := wanted.Open(s.env(wanted.Name))
+		if err != nil {
+			return fmt.Errorf("feed %s: %w", wanted.Name, err)
+		}
+		s.addFeed(wanted.Name, source)
+	}
+	return nil
+}
+
+// addFeed names a driver's second account driver-2, and so on.
+func (s *Server) addFeed(driver string, source upstream.Source) {
+	name, taken := driver, s.options.Feeds.States()
+	for n := 2; taken[name] != ""; n++ {
+		name = fmt.Sprintf("%s-%d", driver, n)
+	}
+	s.options.Feeds.InsertBefore("demo", upstream.NewFeed(name, source, s.options.Now))
+}
+
+func checkOutside(ctx context.Context, source *upstream.Feed) api.Check {
+	check := api.Check{Subject: "feed " + source.Name()}
+	quote, err := source.Probe(ctx)
+	if err != nil {
+		check.Detail = api.AsError(err).Message
+	} else {
+		check.OK, check.Detail = true, describeQuote(quote)
+	}
+	return check
+}
