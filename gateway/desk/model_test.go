@@ -77,12 +77,30 @@ func pick[Value any](m *model, values ...Value) Value {
 }
 
 func (m *model) symbol() string   { return pick(m, "A", "B") }
-func (m *model) quantity() string { return pick(m, "10", "30", "50", "100", "200") }
+func (m *model) quantity() string { return pick(m, "30", "10", "50", "100", "200") }
 func (m *model) level() string    { return pick(m, "100", "98", "102", "95", "105", "92", "108") }
 
-// someID is the caller's id of an order, which may have ended or never have been made.
-func (m *model) someID() string {
-	return fmt.Sprint("order-", m.ids-rapid.IntRange(0, 3).Draw(m.random, "back"))
+func (m *model) held() *broker.Position { return pick(m, m.fake.positions...) }
+
+// openID is the id of an order that is open in the ledger, and either awaits approval or does not.
+func (m *model) openID(awaiting bool) string {
+	rows, err := query[record](m.store, selectOpen, "main")
+	m.must(err)
+	var ids []string
+	for _, row := range rows {
+		if row.Body.Status == api.PendingApproval == awaiting {
+			ids = append(ids, row.Body.OrderID)
+		}
+	}
+	if len(ids) == 0 {
+		m.random.Skip()
+	}
+	return ids[rapid.IntRange(0, len(ids)-1).Draw(m.random, "order")]
+}
+
+func (m *model) exit() {
+	p := m.held()
+	m.ask(fmt.Sprint(p.Side.Closing(), " ", pick(m, "5", "10", p.Quantity.String()), " ", p.Symbol, pick(m, " limit="+m.level(), " stop="+m.level(), "")))
 }
 
 func (m *model) answered(r orderReply) {
@@ -114,24 +132,24 @@ func (m *model) actions() map[string]func() {
 	return map[string]func(){
 		"enter": m.enter, "enter again": m.enter,
 		"retry": func() { m.answered(call(m.world, (*Desk).PlaceOrder, pick(m, m.asked...))) },
-		"exit": func() {
-			m.ask(fmt.Sprint(pick(m, "sell ", "buyToCover "), m.quantity(), " ", m.symbol(), pick(m, "", " limit="+m.level(), " stop="+m.level())))
-		},
+		"exit":  m.exit, "exit again": m.exit,
 		"close": func() {
-			m.answered(m.close("symbol=" + m.symbol() + pick(m, "", " quantity="+m.quantity()) + m.newID()))
+			m.answered(m.close("positionID=" + m.held().PositionID + pick(m, " quantity=5", " quantity=20", "") + m.newID()))
 		},
-		"oco": func() { m.answered(m.gtt("stopLoss=95 takeProfit=105 symbol=" + m.symbol() + m.newID())) },
+		"oco": func() {
+			m.answered(m.gtt("symbol=" + m.held().Symbol + pick(m, " stopLoss=95 takeProfit=105", " stopLoss=105 takeProfit=95") + pick(m, "", " quantity=5") + m.newID()))
+		},
 		"swing": func() {
 			m.answered(m.swing("entryPrice=98 stopLoss=92 takeProfit=108 symbol=" + m.symbol() + " quantity=" + m.quantity() + m.newID()))
 		},
 		"modify": func() {
-			m.modify(m.someID(), pick(m, "quantity="+m.quantity(), "limitPrice="+m.level(), "stopLoss="+m.level(), "removeStop"))
+			m.modify(m.openID(false), pick(m, "quantity="+m.quantity(), "limitPrice="+m.level(), "stopLoss="+m.level(), "removeStop"))
 		},
-		"cancel": func() { m.cancel(m.someID()) },
+		"cancel": func() { m.cancel(m.openID(false)) },
 		"protect": func() {
-			m.protect("symbol=" + m.symbol() + pick(m, " stopLoss="+m.level(), " takeProfit="+m.level(), " removeStop"))
+			m.protect("positionID=" + m.held().PositionID + pick(m, " stopLoss="+m.level(), " takeProfit="+m.level(), " removeStop"))
 		},
-		"approve": func() { id := m.someID(); delete(m.unapproved, m.ledgerID[id]); m.approve(id) },
+		"approve": func() { id := m.openID(true); delete(m.unapproved, id); m.approve(id) },
 		"halt or resume": func() {
 			if pick(m, false, false, true) {
 				m.halted = call(m.world, (*Desk).HaltTrading, "reason=testing").err == nil || m.halted
@@ -152,10 +170,11 @@ func (m *model) actions() map[string]func() {
 		"part fill": func() {
 			if o := pick(m, m.fake.working()...); o.closes == "" && o.left().GreaterThan(number("10")) {
 				m.fake.fill(o, number("10"))
+				m.fake.match()
 			}
 		},
 		"stop vanishes": func() {
-			if p := pick(m, m.fake.positions...); m.state().Guards[p.PositionID].Stop != nil {
+			if p := m.held(); m.state().Guards[p.PositionID].Stop != nil {
 				p.StopLoss = nil
 			}
 		},

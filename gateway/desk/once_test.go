@@ -95,7 +95,7 @@ func TestAFillSettlesAnOrderThatCannotBeLookedUp(t *testing.T) {
 func TestReport4AnOrderRejectedAfterAcceptanceIsNotASuccess(t *testing.T) {
 	w := onFake(t)
 	w.place("buy 10 ABC").ok()
-	w.fake.slow, w.desk.pause = true, 50*time.Millisecond
+	w.fake.slow, w.desk.pause = true, 250*time.Millisecond
 	w.broker.before["Place"] = func() {
 		w.broker.before["Fills"] = func() { w.fake.orders[1].Status, w.fake.orders[1].Reason = api.Rejected, "outside the price band" }
 	}

@@ -320,3 +320,15 @@ func TestAHedgedFillWithNoPositionNamedTakesNoOtherPositionsStop(t *testing.T) {
 	w.holds("long 10000 EURUSD 1.08 -, long 10000 EURUSD - -")
 	w.mentions(w.status().HaltReason, "has no stop")
 }
+
+func TestExitsAreTrimmedWhenThePositionShrinksElsewhere(t *testing.T) {
+	w := onFake(t, basic)
+	w.place("buy 100 ABC").ok()
+	w.place("sell 40 ABC limit=110 id=target").ok()
+	w.place("sell 60 ABC stop=95 id=stop").ok()
+	for _, step := range [][2]string{{"30", "accepted 10 accepted 60"}, {"20", "cancelled 10 accepted 50"}, {"50", "cancelled 10 cancelled 50"}} {
+		w.fake.placeElsewhere(api.Sell, step[0], "ABC", "100")
+		target, stop := w.order("target"), w.order("stop")
+		w.same(step[1], target.Status, target.Quantity, stop.Status, stop.Quantity)
+	}
+}

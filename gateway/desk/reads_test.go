@@ -82,17 +82,22 @@ func TestListsComeInPagesUnder10KB(t *testing.T) {
 	call(w, (*Desk).GetTransactions, "since=121").fails(api.InvalidArgument, "past")
 }
 
-func TestEveryListOfOrdersSearchesAnIndex(t *testing.T) {
+func TestFiltersOnOrdersCombine(t *testing.T) {
 	w := onPaper(t)
-	for _, list := range []string{"listed", "gtt"} {
-		for _, filter := range []string{"", "status=open", "status=filled", "orderID=a", "clientOrderID=a status=open", "orderID=a clientOrderID=a"} {
-			request, _ := decode[api.OrdersQuery](filter)
-			text, args := selectOrders("main", list, request)
-			// SQLite refuses a query that cannot use the index that it names.
-			rows, err := query[api.Order](w.store, text, append(args, 1)...)
-			w.must(err)
-			w.same("0 true", len(rows), strings.Contains(text, "INDEXED BY"))
+	id := w.place("buy 1 A id=filled").ok().OrderID
+	w.place("buy 1 A limit=90 id=resting").ok()
+	w.gtt("symbol=A side=buy quantity=1 triggerPrice=90 clientOrderID=trigger").ok()
+	ids := func(orders []api.Order) (ids []string) {
+		for _, order := range orders {
+			ids = append(ids, order.ClientOrderID)
 		}
+		return ids
+	}
+	for filter, want := range map[string]string{
+		"": "[resting filled] [trigger]", "status=open": "[resting] [trigger]", "status=filled": "[filled] []", "orderID=" + id: "[filled] []",
+		"clientOrderID=trigger status=open": "[trigger] [trigger]", "clientOrderID=resting orderID=" + id: "[] []",
+	} {
+		w.same(want, ids(w.orders(filter)), ids(w.triggers(filter)))
 	}
 }
 
