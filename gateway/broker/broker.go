@@ -33,7 +33,7 @@ type Reader interface {
 	Order(ctx context.Context, ref Ref) (Order, error)
 	// Fills returns those after the cursor, oldest first, and the next cursor.
 	// An empty cursor means at least the last 40 days. A fill may be returned
-	// again; its ID tells.
+	// again; its ID tells. Without new fills the cursor should stay, as each change is written to disk.
 	Fills(ctx context.Context, cursor string) (fills []Fill, next string, err error)
 
 	// Terms gives the instrument, its price and the rate from the broker itself.
@@ -104,7 +104,7 @@ type Request struct {
 	api.Terms
 	// Closes is the ID of the position that an exit reduces. An exit must never cross flat.
 	Closes string
-	// GTT marks a limit, stop or OCO order that is good till triggered.
+	// GTT marks a limit, stop or OCO order that is good till triggered. An OCO has both its levels.
 	GTT bool
 	// Legs, if set, fill all or none, in place of Symbol and Side. LimitPrice is then the net debit.
 	Legs []api.Leg
@@ -127,6 +127,7 @@ type Order struct {
 	FilledQuantity api.Decimal
 	AveragePrice   *api.Decimal
 	// PositionID is the position that it filled into or reduces, if the broker says.
+	// On a hedging account this or a Fill must, or the desk cannot read the stop back.
 	PositionID string
 	Reason     string
 }

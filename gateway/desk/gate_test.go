@@ -18,13 +18,13 @@ import (
 func TestOnlyTellReachesAWriter(t *testing.T) {
 	writer, files := reflect.TypeFor[broker.Writer](), token.NewFileSet()
 	var gated []string
-	check := func(node ast.Node, stack []ast.Node) bool {
+	check := func(node ast.Node, stack []ast.Node) {
 		selector, ok := node.(*ast.SelectorExpr)
 		if !ok {
-			return true
+			return
 		}
 		if _, writes := writer.MethodByName(selector.Sel.Name); !writes {
-			return true
+			return
 		}
 		receiver, _ := selector.X.(*ast.Ident)
 		switch {
@@ -33,7 +33,6 @@ func TestOnlyTellReachesAWriter(t *testing.T) {
 		default:
 			t.Errorf("%s: %s is used outside session.tell", files.Position(node.Pos()), selector.Sel.Name)
 		}
-		return true
 	}
 	// The linter keeps brokers out of every other folder.
 	for _, root := range []string{"..", "../../cmd"} {
@@ -46,7 +45,7 @@ func TestOnlyTellReachesAWriter(t *testing.T) {
 			}
 			file, err := parser.ParseFile(files, path, nil, 0)
 			if err == nil {
-				ast.PreorderStack(file, nil, check)
+				ast.PreorderStack(file, nil, func(node ast.Node, stack []ast.Node) bool { check(node, stack); return true })
 			}
 			return err
 		})

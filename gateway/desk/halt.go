@@ -28,10 +28,9 @@ func (d *Desk) ResumeTrading(ctx context.Context, request *api.ResumeRequest) (*
 	return d.statusAfter(ctx, request.AccountKey, api.ResumeTrading.Name, request, func(s *session) error {
 		s.state.Halt = ""
 		s.note("", "resumed")
-		if s.unread != nil || s.unbooked != nil {
-			return nil // a loss that cannot be seen is not known to have passed
+		if s.unread == nil && s.lossUnknown() == "" { // a loss that cannot be seen is not known to have passed
+			s.state.Breaches = nil
 		}
-		s.state.Breaches = nil
 		return s.enforceLosses()
 	})
 }

@@ -210,13 +210,13 @@ func (r reply[Out]) ok() *Out {
 	return r.out
 }
 
-func (r reply[Out]) fails(code api.Code, mention string) *api.Error {
+func (r reply[Out]) fails(code api.Code, mention string) api.Error {
 	r.w.t.Helper()
 	if r.err == nil || api.AsError(r.err).Code != code {
 		r.w.t.Fatalf("got %+v and %v, want %s", r.out, r.err, code)
 	}
 	r.w.mentions(api.AsError(r.err).Message, mention)
-	return api.AsError(r.err)
+	return *api.AsError(r.err)
 }
 
 func rulesOf(violations []api.Violation) string {

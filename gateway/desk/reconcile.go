@@ -50,7 +50,7 @@ func (s *session) refresh() error {
 	const mostRereads = 2
 	for rereads := 0; ; rereads++ {
 		if s.readBook(); s.unread != nil || rereads == mostRereads {
-			return nil
+			return nil //nolint:nilerr // kept in s.unread
 		}
 		filled := s.followOrders()
 		if err := s.adoptStrangers(); err != nil {
