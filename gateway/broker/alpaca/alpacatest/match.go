@@ -1,0 +1,102 @@
+package alpacatest
+
+import (
+	"cmp"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+)
+
+// Move sets a bid, and fills what it reaches.
+func (f *Fake) Move(symbol string, bid api.Decimal) {
+	f.Assets[symbol].Bid = bid
+	for _, o := range f.where(func(o *Order) bool { return o.Symbol == symbol || o.Class == "mleg" }) {
+		f.match(o)
+	}
+}
+
+// EndDay expires day orders, with their legs.
+func (f *Fake) EndDay() {
+	for _, o := range f.where(func(o *Order) bool { return o.Live() && o.TIF == "day" }) {
+		o.Status = "expired"
+	}
+}
+
+func (f *Fake) touch(o *Order) api.Decimal {
+	if o.Side == "buy" {
+		return f.Assets[o.Symbol].ask()
+	}
+	return f.Assets[o.Symbol].Bid
+}
+
+func (f *Fake) match(o *Order) {
+	others := f.where(func(other *Order) bool { return other != o && other.group == o.group && other.Live() })
+	waiting := o.leg && o.Class != "oco" && len(f.where(func(parent *Order) bool { return parent.group == o.group && !parent.leg && parent.Live() })) > 0
+	if !o.Live() || waiting || f.Closed && o.AssetClass != crypto {
+		return
+	}
+	if o.Class == "mleg" {
+		f.matchLegs(o, others)
+		return
+	}
+	price, quantity := f.touch(o), o.left()
+	o.triggered = o.triggered || o.Stop == nil || o.Stop.Cmp(price) != o.sign()
+	if !o.triggered || o.Limit != nil && price.Cmp(o.Limit.Decimal) == o.sign() {
+		return
+	}
+	if f.Depth.IsPositive() {
+		quantity = decimal.Min(quantity, f.Depth)
+	}
+	if f.execute(o, quantity, price); o.Live() {
+		return
+	}
+	for _, other := range others {
+		switch {
+		case o.leg || o.Class == "oco":
+			other.Status = cancelled
+		case other.Stop == nil || o.Class == "oto": // a bracket's stop stays held
+			other.Status = "new"
+		}
+	}
+}
+
+func (f *Fake) matchLegs(o *Order, legs []*Order) {
+	debit := decimal.Zero
+	for _, leg := range legs {
+		debit = debit.Add(f.touch(leg).Mul(leg.Ratio.Decimal).Mul(decimal.NewFromInt(int64(leg.sign()))))
+	}
+	if o.Limit != nil && debit.GreaterThan(o.Limit.Decimal) {
+		return
+	}
+	for _, leg := range legs {
+		f.execute(leg, leg.left(), f.touch(leg))
+	}
+	o.Status, o.Filled, o.Average = "filled", o.Quantity, &number{debit}
+}
+
+// Trade fills an order that was placed elsewhere.
+func (f *Fake) Trade(symbol, side string, quantity, price api.Decimal) {
+	f.execute(f.Add(symbol, side, quantity, price), quantity, price)
+}
+
+func (f *Fake) execute(o *Order, quantity, price api.Decimal) {
+	filled := o.Filled.Add(quantity)
+	o.Average = &number{cmp.Or(o.Average, &number{}).Mul(o.Filled.Decimal).Add(price.Mul(quantity)).Div(filled)}
+	row := fill{"FILL", f.Now().Format("20060102150405000") + "::" + f.newID(), o.ID, o.Symbol, o.Side, number{quantity}, number{price}, f.Now().UTC(), "fill"}
+	if o.Filled, o.Status = (number{filled}), "filled"; o.left().IsPositive() {
+		o.Status, row.Kind = "partially_filled", "partial_fill"
+	}
+	change, p := quantity.Mul(decimal.NewFromInt(int64(o.sign()))), cmp.Or(f.Positions[o.Symbol], &Position{})
+	after := p.Quantity.Add(change)
+	if p.Quantity.Sign() != -o.sign() {
+		p.Price = p.Price.Mul(p.Quantity).Add(price.Mul(change)).Div(after)
+		if o.Side == "sell" {
+			row.Side = "sell_short"
+		}
+	}
+	if p.Quantity, f.Positions[o.Symbol] = after, p; after.IsZero() {
+		delete(f.Positions, o.Symbol)
+	}
+	f.Cash, f.fills = f.Cash.Sub(change.Mul(price).Mul(f.Assets[o.Symbol].Multiplier)), append(f.fills, row)
+}

@@ -1,0 +1,405 @@
+package alpacatest
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+)
+
+const cancelled = "canceled" //nolint:misspell // Alpaca's word
+
+// Terms are what a request and an order have in common.
+type Terms struct {
+	ClientID string  `json:"client_order_id"`
+	Symbol   string  `json:"symbol,omitempty"`
+	Side     string  `json:"side,omitempty"`
+	Intent   string  `json:"position_intent,omitempty"`
+	Type     string  `json:"type"`
+	TIF      string  `json:"time_in_force"`
+	Class    string  `json:"order_class"`
+	Quantity number  `json:"qty"`
+	Ratio    *number `json:"ratio_qty,omitempty"`
+	Limit    *number `json:"limit_price"`
+	Stop     *number `json:"stop_price"`
+}
+
+// Order is one order, or one leg.
+type Order struct {
+	Terms
+	ID         string  `json:"id"`
+	AssetClass string  `json:"asset_class,omitempty"`
+	Status     string  `json:"status"`
+	Notional   *number `json:"notional"`
+	Filled     number  `json:"filled_qty"`
+	Average    *number `json:"filled_avg_price"`
+	Replaces   *string `json:"replaces"`
+	ReplacedBy *string `json:"replaced_by"`
+	Legs       []Order `json:"legs"`
+
+	// group is shared by the orders of a bracket, a pair or a spread; leg marks those under its first.
+	group     string
+	leg       bool
+	triggered bool
+	cancelsIn int
+}
+
+type request struct {
+	Terms
+	TakeProfit *Terms  `json:"take_profit"`
+	StopLoss   *Terms  `json:"stop_loss"`
+	Legs       []Terms `json:"legs"`
+}
+
+// Live reports whether the order has not ended.
+func (o *Order) Live() bool {
+	return !slices.Contains([]string{"filled", cancelled, "expired", "rejected", "replaced"}, o.Status)
+}
+
+func (o *Order) active() bool      { return o.Live() && o.Status != "held" }
+func (o *Order) left() api.Decimal { return o.Quantity.Sub(o.Filled.Decimal) }
+
+func (t Terms) sign() int {
+	if t.Side == "buy" {
+		return 1
+	}
+	return -1
+}
+
+func (f *Fake) where(matches func(*Order) bool) []*Order {
+	return slices.DeleteFunc(slices.Clone(f.Orders), func(o *Order) bool { return !matches(o) })
+}
+
+func (f *Fake) nest(o *Order) Order {
+	nested := *o
+	for _, leg := range f.where(func(leg *Order) bool { return !o.leg && leg.leg && leg.group == o.group }) {
+		nested.Legs = append(nested.Legs, *leg)
+	}
+	return nested
+}
+
+// listOrders leaves held legs out of the open orders, unless they come nested under an open parent.
+func (f *Fake) listOrders(r *http.Request) any {
+	query, limit := r.URL.Query(), whole(r, "limit", 50)
+	if limit > 500 {
+		return invalid("limit must be at most 500")
+	}
+	status, symbols, nested := cmp.Or(query.Get("status"), "open"), query.Get("symbols"), query.Get("nested") == "true"
+	listed := func(o *Order) bool {
+		return (status == "all" || status == "open" && o.active() || status == "closed" && !o.Live()) &&
+			(symbols == "" || slices.Contains(strings.Split(symbols, ","), o.Symbol))
+	}
+	rows, begun := []Order{}, !query.Has("before_order_id")
+	for _, o := range slices.Backward(f.Orders) {
+		switch {
+		case !begun:
+			begun = o.ID == query.Get("before_order_id")
+		case !listed(o) || len(rows) == limit:
+		case !nested:
+			rows = append(rows, *o)
+		case !o.leg || len(f.where(func(parent *Order) bool { return !parent.leg && parent.group == o.group && listed(parent) })) == 0:
+			rows = append(rows, f.nest(o))
+		}
+	}
+	return rows
+}
+
+func (f *Fake) named(r *http.Request) *Order {
+	id, clientID := r.PathValue("id"), r.URL.Query().Get("client_order_id")
+	return cmp.Or(f.where(func(o *Order) bool { return o.ID == id || o.ClientID == clientID })...)
+}
+
+func (f *Fake) getOrder(r *http.Request) any {
+	switch o := f.named(r); {
+	case o == nil:
+		return missing("order")
+	case r.URL.Query().Get("nested") == "true" || o.Class == "mleg":
+		return f.nest(o)
+	default:
+		return *o
+	}
+}
+
+func decode(r *http.Request, into any) *refusal {
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return invalid(err.Error())
+	}
+	return nil
+}
+
+// Add enters an order with no checks, as if it had been placed elsewhere.
+func (f *Fake) Add(symbol, side string, quantity, limit api.Decimal) *Order {
+	return f.add(Terms{Symbol: symbol, Side: side, Type: "limit", TIF: "gtc", Quantity: number{quantity}, Limit: &number{limit}}, nil)
+}
+
+func (f *Fake) add(terms Terms, parent *Order) *Order {
+	o := &Order{Terms: terms, ID: f.newID(), Status: "new"}
+	o.group, o.ClientID = o.ID, cmp.Or(o.ClientID, f.newID())
+	if asset := f.Assets[o.Symbol]; asset != nil {
+		o.AssetClass = asset.Class
+	}
+	if f.Closed && o.AssetClass != crypto {
+		o.Status = "accepted"
+	}
+	if parent != nil {
+		o.group, o.leg, o.Class, o.TIF, o.Status = parent.group, true, parent.Class, parent.TIF, "held"
+	}
+	f.Orders = append(f.Orders, o)
+	return o
+}
+
+func (f *Fake) postOrder(r *http.Request) any {
+	var body request
+	if refused := decode(r, &body); refused != nil {
+		return refused
+	}
+	if refused := f.check(body); refused != nil {
+		return refused
+	}
+	exit := Terms{Symbol: body.Symbol, Side: map[string]string{"buy": "sell", "sell": "buy"}[body.Side], Quantity: body.Quantity}
+	if body.Class == "oco" {
+		body.Limit, body.TakeProfit, exit.Side = body.TakeProfit.Limit, nil, body.Side
+	}
+	o := f.add(body.Terms, nil)
+	if f.RejectNext {
+		o.Status, f.RejectNext = "rejected", false
+		return *o
+	}
+	if target := exit; body.TakeProfit != nil {
+		target.Type, target.Limit = "limit", body.TakeProfit.Limit
+		f.add(target, o)
+	}
+	if stop := exit; body.StopLoss != nil {
+		stop.Type, stop.Stop = "stop", body.StopLoss.Stop
+		f.add(stop, o)
+	}
+	for _, leg := range body.Legs {
+		leg.Type, leg.Quantity = body.Type, number{body.Quantity.Mul(leg.Ratio.Decimal)}
+		f.add(leg, o)
+	}
+	reply := f.nest(o) // from before it is routed
+	if f.match(o); o.TIF == "ioc" && o.Live() {
+		o.Status = cancelled
+	}
+	return reply
+}
+
+func (f *Fake) check(body request) *refusal {
+	if refused := f.checkID(body.ClientID); refused != nil {
+		return refused
+	}
+	if body.Class == "mleg" {
+		return f.checkLegs(body)
+	}
+	asset := f.Assets[body.Symbol]
+	if asset == nil {
+		return invalid("asset not found")
+	}
+	if body.Class == "oco" && body.TakeProfit != nil {
+		body.Limit = body.TakeProfit.Limit
+	}
+	if refused := cmp.Or(checkTerms(body.Terms, asset.Class), f.checkExits(body, asset)); refused != nil {
+		return refused
+	}
+	if body.Class == "" {
+		if refused := f.checkWash(body.Terms); refused != nil {
+			return refused
+		}
+	}
+	return f.checkFunds(body.Terms, nil)
+}
+
+func (f *Fake) checkID(id string) *refusal {
+	if len(id) > 128 || len(f.where(func(o *Order) bool { return o.ClientID == id })) > 0 {
+		return &refusal{40010001, "client_order_id must be unique", "", http.StatusUnprocessableEntity}
+	}
+	return nil
+}
+
+var allowed = map[string][]string{
+	equity: {"market", "limit", "stop", "stop_limit", "day", "gtc", "ioc"},
+	option: {"market", "limit", "day"},
+	crypto: {"market", "limit", "stop_limit", "gtc", "ioc"},
+}
+
+func checkTerms(t Terms, class string) *refusal {
+	switch {
+	case !slices.Contains(allowed[class], t.Type) || !slices.Contains(allowed[class], t.TIF):
+		return invalid("invalid order type or time_in_force")
+	case t.Class != "mleg" && t.Side != "buy" && t.Side != "sell":
+		return invalid("invalid side")
+	case (t.Limit != nil) != strings.HasSuffix(t.Type, "limit") || (t.Stop != nil) != strings.HasPrefix(t.Type, "stop"):
+		return invalid("the prices do not suit the order type")
+	case !t.Quantity.IsPositive() || !t.Quantity.Shift(9).IsInteger():
+		return invalid("qty must be > 0")
+	case !t.Quantity.IsInteger() && class != crypto && (class == option || t.Type != "market" || t.TIF != "day" || t.Class != ""):
+		return invalid("fractional orders must be DAY market orders")
+	}
+	return checkPrices(t.Limit, t.Stop)
+}
+
+func checkPrices(prices ...*number) *refusal {
+	for _, price := range prices {
+		if price != nil && (!price.Shift(4).IsInteger() || price.GreaterThanOrEqual(decimal.New(1, 0)) && !price.Shift(2).IsInteger()) {
+			return invalid("sub-penny increment does not fulfil minimum pricing criteria")
+		}
+	}
+	return nil
+}
+
+func (f *Fake) checkExits(body request, asset *Asset) *refusal {
+	exits, held := 0, body.sign()
+	for _, exit := range []*Terms{body.TakeProfit, body.StopLoss} {
+		if exit != nil {
+			if refused := checkPrices(exit.Limit, exit.Stop); refused != nil {
+				return refused
+			}
+			exits++
+		}
+	}
+	switch {
+	case exits != map[string]int{"bracket": 2, "oco": 2, "oto": 1}[body.Class]:
+		return invalid("take_profit and stop_loss do not suit the order_class")
+	case exits == 0:
+		return nil
+	case asset.Class != equity || body.TIF == "ioc":
+		return invalid("advanced orders are for stocks, with time_in_force day or gtc")
+	case body.Class == "oco" && (body.Type != "limit" || f.held(body.Symbol).Sign() != -held):
+		return invalid("oco orders must be exit orders of type limit")
+	case body.Class == "oco":
+		held = -held
+	case !f.held(body.Symbol).IsZero():
+		return invalid("bracket orders must be entry orders")
+	}
+	if body.StopLoss != nil && asset.Bid.Cmp(body.StopLoss.Stop.Decimal) != held {
+		return invalid("stop_loss.stop_price must be at least 0.01 from base_price")
+	}
+	return nil
+}
+
+// checkWash lets opposite simple orders stand together only if both have limits that cannot meet.
+func (f *Fake) checkWash(t Terms) *refusal {
+	for _, other := range f.where(func(o *Order) bool { return o.active() && o.Symbol == t.Symbol && o.Side != t.Side }) {
+		if t.Limit == nil || other.Limit == nil || other.Limit.Cmp(t.Limit.Decimal) != t.sign() {
+			return &refusal{40310000, "potential wash trade detected. use complex orders", "opposite side market/stop order exists", http.StatusForbidden}
+		}
+	}
+	return nil
+}
+
+// available is the size of a position less what its open closing orders reserve. A group reserves once.
+func (f *Fake) available(symbol string, except *Order) api.Decimal {
+	free, counted := f.held(symbol).Abs(), map[string]bool{}
+	for _, o := range f.Orders {
+		if o.active() && o.Symbol == symbol && o.sign() == -f.held(symbol).Sign() && !counted[o.group] && (except == nil || o.group != except.group) {
+			free, counted[o.group] = free.Sub(o.left()), true
+		}
+	}
+	return free
+}
+
+func (f *Fake) checkFunds(t Terms, replacing *Order) *refusal {
+	asset, closing := f.Assets[t.Symbol], f.held(t.Symbol).Sign() == -t.sign()
+	switch inferred := t.Side + map[bool]string{true: "_to_close", false: "_to_open"}[closing]; {
+	case t.Intent != "" && t.Intent != inferred:
+		return invalid("position intent mismatch, inferred: " + inferred + ", specified: " + t.Intent)
+	case closing && t.Quantity.GreaterThan(f.available(t.Symbol, replacing)), !closing && t.Side == "sell" && asset.Class == crypto:
+		return forbidden("insufficient qty available for order")
+	case !closing && t.Quantity.Mul(asset.ask()).Mul(asset.Multiplier).GreaterThan(f.Cash):
+		return forbidden("insufficient buying power")
+	case t.Type == "stop" && t.Stop.Cmp(asset.Bid) != t.sign():
+		return invalid("stop price must be beyond the current price")
+	}
+	return nil
+}
+
+func (f *Fake) checkLegs(body request) *refusal {
+	if body.Symbol != "" || body.Side != "" || len(body.Legs) < 2 || len(body.Legs) > 4 {
+		return invalid("mleg orders have 2 to 4 legs, and no symbol or side")
+	}
+	var divisor int64
+	for _, leg := range body.Legs {
+		if asset := f.Assets[leg.Symbol]; asset == nil || asset.Class != option || leg.Ratio == nil || !leg.Ratio.IsInteger() {
+			return invalid("invalid leg")
+		}
+		leg.Quantity = number{body.Quantity.Mul(leg.Ratio.Decimal)}
+		if refused := f.checkFunds(leg, nil); refused != nil {
+			return refused
+		}
+		for ratio := leg.Ratio.IntPart(); ratio != 0; {
+			divisor, ratio = ratio, divisor%ratio
+		}
+	}
+	if divisor != 1 {
+		return invalid("leg ratio quantities should be relatively prime")
+	}
+	return checkTerms(body.Terms, option)
+}
+
+func (f *Fake) patchOrder(r *http.Request) any {
+	old := f.named(r)
+	if old == nil {
+		return missing("order")
+	}
+	var change Terms
+	if refused := decode(r, &change); refused != nil {
+		return refused
+	}
+	terms := old.Terms
+	terms.Limit, terms.Stop, terms.TIF = cmp.Or(change.Limit, terms.Limit), cmp.Or(change.Stop, terms.Stop), cmp.Or(change.TIF, terms.TIF)
+	if change.Quantity.IsPositive() {
+		terms.Quantity = change.Quantity
+	}
+	was, _ := json.Marshal(old.Terms)
+	is, _ := json.Marshal(terms)
+	switch {
+	case !slices.Contains([]string{"new", "held", "partially_filled"}, old.Status):
+		return invalid("cannot replace order in " + old.Status + " status")
+	case string(was) == string(is):
+		return invalid("order parameters are not changed")
+	case old.Class == "oto" && old.leg:
+		return invalid("oto legs cannot be replaced")
+	case old.Class != "" && old.Class != "mleg" && (change.Quantity.IsPositive() || change.TIF != ""):
+		return invalid("qty and time_in_force cannot be changed for advanced orders")
+	}
+	refused := cmp.Or(f.checkID(change.ClientID), checkTerms(terms, cmp.Or(old.AssetClass, option)))
+	if refused == nil && old.Class != "mleg" {
+		refused = f.checkFunds(terms, old)
+	}
+	if refused != nil {
+		return refused
+	}
+	terms.ClientID = change.ClientID
+	o := f.add(terms, nil)
+	o.group, o.leg, o.Status, o.Replaces = old.group, old.leg, old.Status, &old.ID
+	old.Status, old.ReplacedBy = "replaced", &o.ID
+	reply := f.nest(o)
+	f.match(o)
+	return reply
+}
+
+// deleteOrder cancels the order's whole group.
+func (f *Fake) deleteOrder(r *http.Request) any {
+	o := f.named(r)
+	if o == nil {
+		return missing("order")
+	}
+	if !o.Live() || o.Status == "pending_cancel" {
+		return invalid("order is not cancelable")
+	}
+	for _, member := range f.where(func(member *Order) bool { return member.group == o.group && member.Live() }) {
+		if f.SlowCancels > 0 && member.active() {
+			member.Status, member.cancelsIn = "pending_cancel", f.SlowCancels
+		} else {
+			member.Status = cancelled
+		}
+	}
+	return nil
+}
