@@ -174,7 +174,7 @@ func (s *session) giveUpOn(r *record) {
 // cannot be had, entries halt.
 func (s *session) restore(id string) error {
 	position := s.position(id)
-	if position == nil || !s.brokerHoldsStops(position) || s.confirm(position) {
+	if position == nil || !s.brokerHoldsStops(position) || s.confirm(position) || s.leaving(position) {
 		return nil
 	}
 	wanted := s.guardOf(position)
@@ -196,6 +196,18 @@ func (s *session) restore(id string) error {
 		s.haltOwn(fmt.Sprintf("position %s in %s lacks its stop at %s, which could not be placed: %s", id, position.Symbol, wanted.Stop, cause))
 	}
 	return nil
+}
+
+// leaving reports whether the broker has taken market closes for all of a position. At some
+// brokers they reserve it, so that no stop can be placed; if they fail, it is placed then.
+func (s *session) leaving(position *broker.Position) bool {
+	left := position.Quantity
+	for _, exit := range s.exitsOf(position) {
+		if exit.Type == api.Market && exit.Status != api.Unknown {
+			left = left.Sub(exit.outstanding())
+		}
+	}
+	return !left.IsPositive()
 }
 
 // confirm reports whether the broker shows all that a position should have, and if so notes that nothing is owed.
