@@ -28,6 +28,9 @@ func publishedSpec(t *testing.T) *upstreamtest.Spec {
 		// Any activity fits both of its kinds, as neither requires a field, so none could fit exactly one.
 		activity := replyOf(0, "/v2/account/activities/{activity_type}").Schema.Value.Items.Value
 		activity.OneOf = activity.OneOf[:1]
+		// An asset's exchanges leave out crypto's, which a position's have.
+		exchange := spec.Documents[0].Components.Schemas["Exchange"].Value
+		exchange.Enum = append(exchange.Enum, "CRYPTO")
 	})
 	if spec == nil {
 		t.Fatal("the spec could not be loaded")

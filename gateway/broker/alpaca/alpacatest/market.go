@@ -123,9 +123,11 @@ func (f *Fake) listContracts(r *http.Request) any {
 
 func (f *Fake) clock(*http.Request) any {
 	return struct {
-		Open bool      `json:"is_open"`
-		Time time.Time `json:"timestamp"`
-	}{!f.Closed, f.Now()}
+		Open      bool      `json:"is_open"`
+		Time      time.Time `json:"timestamp"`
+		NextOpen  time.Time `json:"next_open"`
+		NextClose time.Time `json:"next_close"`
+	}{!f.Closed, f.Now(), f.Now().AddDate(0, 0, 1), f.Now().Add(time.Hour)}
 }
 
 func isWeekend(at time.Time) bool {

@@ -1,0 +1,38 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/tickside/tickside/gateway/broker/alpaca/alpacatest"
+	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+)
+
+func TestAnAlpacaAccountFromConfigToOrder(t *testing.T) {
+	t.Parallel()
+	service := upstreamtest.NewServer(t, alpacatest.New(time.Now))
+	config := writeConfig(t, fmt.Sprintf("accounts:\n  - {key: us, driver: alpaca, url: %q, keyID: %s, secretKey: %s}\n", service.URL, alpacatest.KeyID, alpacatest.SecretKey))
+	state := t.TempDir()
+	succeeds := func(args ...string) string {
+		t.Helper()
+		result := run(t, "", append(args, "--config", config, "--state-dir", state)...)
+		if result.exit != 0 {
+			t.Fatalf("%v: %s%s", args, result.stdout, result.stderr)
+		}
+		return result.stdout
+	}
+	call := func(tool, arguments string, want object) {
+		t.Helper()
+		hasMembers(t, decode(t, succeeds("call", tool, arguments, "--json", "--enable-write")), want)
+	}
+	contains(t, succeeds("doctor"), "practice", "feed alpaca", "SPY")
+	call("get_quote", `{"symbols":"AAPL,BTC/USD"}`, object{"quotes.0.ask": 200.01, "quotes.0.source": "alpaca", "quotes.1.bid": 60000})
+	// Every one of the fake's bars closes at 201.
+	call("compute", `{"symbol":"AAPL","timeframe":"1D","last":1,"indicators":{"sma":{"length":20}}}`, object{"sma.0": 201, "meta.source": "alpaca"})
+	call("place_order", `{"symbol":"AAPL","side":"buy","quantity":10,"stopLoss":190,"takeProfit":220}`,
+		object{"mode": "practice", "status": "filled", "averagePrice": 200.01, "protected": true})
+	if sent := service.Count("POST"); sent != 1 {
+		t.Fatalf("%d orders were sent", sent)
+	}
+}
