@@ -141,10 +141,17 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	key := query
 	key.Symbol = strings.ToUpper(key.Symbol)
 	// Queries that run up to the present share an answer until a new bar starts.
-	if now := f.now().Unix(); key.To >= now {
-		key.To = math.MinInt64 + key.Timeframe.Start(now)
+	if now := f.now().Unix(); key.To >= now-1 {
+		key.To = math.MinInt64 + key.Timeframe.Start(min(key.To, now))
 	}
-	return ask(ctx, f, query.Symbol, &f.series, key, func(ctx context.Context) (feed.Series, error) { return f.source.Bars(ctx, query) })
+	series, err := ask(ctx, f, query.Symbol, &f.series, key, func(ctx context.Context) (feed.Series, error) { return f.source.Bars(ctx, query) })
+	// Neither answer shows that the source has the symbol, and the next feed may.
+	if api.HasCode(err, api.Unsupported) || err == nil && series.Bars.Len() == 0 {
+		if _, lacking := f.Instrument(ctx, query.Symbol); api.HasCode(lacking, api.UnknownSymbol) || api.HasCode(lacking, api.FeedUnavailable) {
+			return feed.Series{}, lacking
+		}
+	}
+	return series, err
 }
 
 func ask[Key comparable, Answer any](ctx context.Context, f *Feed, symbol string, cache *Cache[Key, Answer], key Key, fetch func(context.Context) (Answer, error)) (answer Answer, err error) {

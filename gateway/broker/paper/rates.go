@@ -63,13 +63,25 @@ func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, er
 		p.inverse = true
 		p.rate = p.rateAt(p.Quote.Last)
 	default:
-		p.rate, err = r.lookUp(ctx, terms.Currency, terms.Symbol)
+		p.rate, err = r.lookUp(ctx, &tape)
 	}
 	return p, err
 }
 
+// asDollars counts a dollar stablecoin as a dollar.
+func asDollars(currency string) string {
+	if currency == "USDT" || currency == "USDC" || currency == "FDUSD" {
+		return "USD"
+	}
+	return currency
+}
+
 // lookUp takes the last price of the first pair that a feed has.
-func (r *rates) lookUp(ctx context.Context, from, symbol string) (api.Decimal, error) {
+func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (api.Decimal, error) {
+	from, to, symbol := asDollars(of.Instrument.Currency), asDollars(r.currency), of.Instrument.Symbol
+	if from == to {
+		return one, nil
+	}
 	if rate, ok := r.known[from]; ok {
 		return rate, nil
 	}
@@ -77,9 +89,14 @@ func (r *rates) lookUp(ctx context.Context, from, symbol string) (api.Decimal, e
 		symbol  string
 		inverse bool
 	}
-	to := r.currency
-	pairs := []pair{{from + to, false}, {from + "_" + to, false}, {to + from, true}, {to + "_" + from, true}}
-	if from+to == "EURUSD" || to+from == "EURUSD" {
+	pairs := []pair{{from + to, false}, {from + "_" + to, false}, {to + from, true}, {to + "_" + from, true}, {from + to + "=X", false}}
+	if to == "USD" {
+		pairs = append(pairs, pair{from + "USDT", false})
+	} else if from == "USD" {
+		pairs = append(pairs, pair{to + "USDT", true})
+	}
+	// A made-up rate is not for a live market's prices.
+	if (of.Timeless || strings.HasPrefix(symbol, "DEMO-")) && (from+to == "EURUSD" || to+from == "EURUSD") {
 		pairs = append(pairs, pair{demoPair, to == "EUR"})
 	}
 	for _, pair := range pairs {
@@ -92,12 +109,15 @@ func (r *rates) lookUp(ctx context.Context, from, symbol string) (api.Decimal, e
 			return api.Decimal{}, api.Errorf(cause.Code, "%s is priced in %s, and %s cannot give the rate to %s: %s", symbol, from, pair.symbol, to, cause.Message).Because(err)
 		}
 		rate := (&priced{rate: tape.Quote.Last, inverse: pair.inverse}).rateAt(tape.Quote.Last)
+		if pair.symbol == demoPair {
+			return rate, nil
+		}
 		if r.known == nil {
 			r.known = map[string]api.Decimal{}
 		}
 		r.known[from] = rate
 		return rate, nil
 	}
-	return api.Decimal{}, api.Errorf(api.Unsupported, "%s is priced in %s and the account is in %s, but no feed has a rate between them; add a bar file named %s.csv or %s.csv",
+	return api.Decimal{}, api.Errorf(api.Unsupported, "%s is priced in %s and the account is in %s, but no feed has a rate between them; start with --feeds yahoo, or add a bar file named %s.csv or %s.csv",
 		symbol, from, to, from+to, to+from)
 }
