@@ -157,7 +157,7 @@ func (d *Driver) explain(reply upstream.Reply) *upstream.Fault {
 		}
 	case message == "":
 		return nil
-	case reply.Status == http.StatusForbidden && (strings.TrimSuffix(message, ".") == "forbidden" || says("request is not authorized") || says("access key")): //nolint:misspell // Alpaca's words
+	case reply.Status == http.StatusForbidden && (strings.TrimSuffix(message, ".") == "forbidden" || says("request is not authorized") || says("access key")):
 		fault.Code = api.Unauthorized
 	case says("client_order_id must be unique"): // so an order with that id exists
 		fault.Code = api.OutcomeUnknown

@@ -146,7 +146,7 @@ func TestAStopMovesWithoutAGap(t *testing.T) {
 	w := inParallel(t)
 	w.buy(stopAndTarget)
 	for _, level := range []string{"193", "195"} {
-		w.is(level, must(ask(w, w.desk.ModifyPosition, `"symbol":"AAPL","stopLoss":`+level))(w).Position.StopLoss)
+		w.is(level, must(ask(w, w.desk.ModifyPosition, `"symbol":"AAPL","stopLoss":`+level))(w).StopLoss)
 	}
 	w.is("0 2", w.Count("DELETE"), w.Count("PATCH"))
 	w.resting(target, "sell 10 stop 195 gtc")

@@ -33,7 +33,7 @@ var (
 	tifsRead   = map[string]api.TimeInForce{"gtc": api.GTC, "ioc": api.IOC, "fok": api.IOC, "day": api.ForDay, "opg": api.ForDay, "cls": api.ForDay}
 	// An order with any other status may yet fill.
 	finalStatuses = map[string]api.Status{
-		"filled": api.Filled, "canceled": api.OrderCancelled, "replaced": api.OrderCancelled, "expired": api.Expired, "rejected": api.Rejected, //nolint:misspell // Alpaca's word
+		"filled": api.Filled, "canceled": api.OrderCancelled, "replaced": api.OrderCancelled, "expired": api.Expired, "rejected": api.Rejected,
 	}
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-const cancelled = "canceled" //nolint:misspell // Alpaca's word
+const cancelled = "canceled"
 
 // Terms are what a request and an order have in common.
 type Terms struct {
