@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"time"
 	"log/slog"
 
 	"github.com/tickside/tickside/api"
@@ -38,7 +39,11 @@ func (s *Server) openDesk(prices *market.Market) error {
 		if err != nil {
 			return err
 		}
-		accounts = append(accounts, desk.Account{Key: account.Key, Driver: account.DriverName, Broker: behind, Policy: account.Policy})
+		opened := desk.Account{Key: account.Key, Driver: account.DriverName, Broker: behind, Policy: account.Policy}
+		if paced, ok := behind.(interface{ PollEvery() time.Duration }); ok {
+			opened.PollEvery = paced.PollEvery()
+		}
+		accounts = append(accounts, opened)
 		s.options.Recorder.Up("tickside_account_up", "1 unless the broker's last answer was an outage.", map[string]string{"account": account.Key},
 			func() api.State { return s.desk.States()[account.Key] })
 	}
