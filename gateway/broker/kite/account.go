@@ -1,0 +1,140 @@
+package kite
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/feed/india"
+)
+
+// Account joins funds, holdings, positions, orders and GTTs.
+func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
+	k, f, err := b.readAll(ctx)
+	if err != nil {
+		return broker.Account{}, err
+	}
+	segments, err := get[map[string]segmentFunds](ctx, b, "/user/margins")
+	if err != nil {
+		return broker.Account{}, err
+	}
+	if _, ok := segments["equity"]; !ok {
+		return broker.Account{}, api.Errorf(api.BrokerUnavailable, "Kite sent no funds for the equity segment")
+	}
+	account := broker.Account{Working: k.working(f), Leftovers: k.leftovers(f)}
+	// Kite gives no equity. Net is what is free, so credit comes off it and blocked margin goes back on.
+	account.Currency, account.Available, account.Equity = india.Currency, segments["equity"].Net.Round(2), f.pledged
+	for _, funds := range segments {
+		own := funds.Net.Sub(funds.Available.Collateral).Sub(funds.Available.Adhoc).Add(funds.Utilised.Span).Add(funds.Utilised.Exposure)
+		account.Cash, account.Equity = account.Cash.Add(own).Sub(funds.Utilised.Unrealised), account.Equity.Add(own)
+	}
+	for _, id := range slices.Sorted(maps.Keys(f.byID)) {
+		p := f.byID[id]
+		if p.units.IsZero() {
+			continue
+		}
+		held := b.describePosition(ctx, p)
+		held.StopLoss, held.TakeProfit = k.exitsOf(p)
+		if held.Holding || held.Class == api.Option { // paid for in full, and so gone from the funds
+			account.Equity = account.Equity.Add(p.units.Mul(held.CurrentPrice))
+		}
+		account.MarginUsed, account.UnrealizedPnl = account.MarginUsed.Add(held.Margin), account.UnrealizedPnl.Add(held.UnrealizedPnl)
+		account.Positions = append(account.Positions, held)
+	}
+	account.Cash, account.Equity = account.Cash.Round(2), account.Equity.Round(2)
+	return account, nil
+}
+
+func (b *Broker) describePosition(ctx context.Context, p *position) broker.Position {
+	held := broker.Position{Class: p.class(), Holding: p.Product == delivery, Position: api.Position{
+		PositionID: p.positionID(), Symbol: p.symbol(), Side: p.direction(), Quantity: p.units.Abs(), AveragePrice: p.price, CurrentPrice: p.last,
+	}}
+	// A suspended holding is worth the 0 that Kite gives it; it must not block trading for good.
+	if !p.last.IsPositive() && p.inDaysBook {
+		held.CurrentPrice, held.PriceProblem = p.price, "Kite gives no last price for it"
+	}
+	held.UnrealizedPnl = held.CurrentPrice.Sub(p.price).Mul(p.units).Round(2)
+	margin := held.CurrentPrice.Mul(held.Quantity)
+	if held.Class == api.Future {
+		margin = margin.Div(b.leverageOf(ctx, p.contract, held.Quantity, held.CurrentPrice))
+	}
+	held.Margin = margin.Round(2)
+	return held
+}
+
+// working lists an order that a GTT fired as that GTT, and one that a guard fired only once it has stuck.
+func (k *book) working(f portfolio) (working []broker.Order) {
+	add := func(c contract, o broker.Order) {
+		if p := f.of(c.positionID()); !o.Status.Final() && (!c.countsLots() || p.inDaysBook) {
+			working = append(working, inUnits(o, p.multiplier))
+		}
+	}
+	for _, o := range k.orders {
+		if parent := k.parentOf(o.ID); parent == nil || k.isGuard(parent) && !k.isFiring(parent) {
+			add(o.contract, k.describeOrder(&o))
+		}
+	}
+	for _, g := range k.gtts {
+		if described, known := k.describeGTT(&g); known && !k.isGuard(&g) {
+			add(g.contract(), described)
+		}
+	}
+	return working
+}
+
+// Fills has only today's, as Kite keeps no more, and no fees. Profit is against the average price.
+func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, string, error) {
+	trades, err := get[[]trade](ctx, b, "/trades")
+	if err != nil || len(trades) == 0 {
+		return nil, cursor, err
+	}
+	slices.SortStableFunc(trades, func(a, b trade) int { return a.at().Compare(b.at().Time) })
+	next := trades[0].fillID() + "+" + strconv.Itoa(len(trades))
+	if next == cursor {
+		return nil, next, nil
+	}
+	k, f, err := b.readAll(ctx)
+	if err != nil {
+		return nil, cursor, err
+	}
+	fills := make([]broker.Fill, len(trades))
+	for i, t := range trades {
+		if t.countsLots() && !f.of(t.positionID()).inDaysBook {
+			return nil, cursor, api.Errorf(api.BrokerUnavailable, "Kite does not yet show the position that a trade in %s made", t.symbol())
+		}
+		p := f.entry(t.contract)
+		fill := broker.Fill{
+			ID: t.fillID(), OrderID: t.OrderID, PositionID: t.positionID(), Time: cmp.Or(t.at().Time, k.now), Symbol: t.symbol(),
+			Side: sideOf(t.Transaction), Quantity: t.Quantity.Mul(p.multiplier), Price: exact(t.Price),
+		}
+		fill.RealizedPnl = p.opening.add(fill.Quantity.Mul(signOf(t.Transaction)), fill.Price).Round(2)
+		k.attribute(&fill)
+		fills[i] = fill
+	}
+	return fills, next, nil
+}
+
+func (t trade) at() moment { return cmp.Or(t.FilledAt, t.ExchangedAt) }
+
+// fillID has the order's id in it, as an exchange's trade ids begin again each day.
+func (t trade) fillID() string { return t.OrderID + "/" + t.ID }
+
+// attribute names the order, GTT or guard that a fill came from.
+func (k *book) attribute(fill *broker.Fill) {
+	o, _ := k.locate(broker.Ref{ID: fill.OrderID})
+	switch parent := k.parentOf(fill.OrderID); {
+	case parent != nil && k.isGuard(parent):
+		if fill.Reason = "takeProfit"; parent.firedStop() {
+			fill.Reason = "stopLoss"
+		}
+	case parent != nil:
+		described, _ := k.describeGTT(parent)
+		fill.OrderID, fill.ClientID = described.ID, described.ClientID
+	case o != nil:
+		fill.ClientID = k.describeOrder(o).ClientID
+	}
+}

@@ -1,0 +1,161 @@
+package kite
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/feed/india"
+	"github.com/tickside/tickside/gateway/upstream"
+)
+
+// preOpen is the time of day from which holdings can be trusted. Kite rebuilds them overnight.
+const preOpen = 9 * time.Hour
+
+// guardsOf returns a position's guards, ended ones too, newest first.
+func (k *book) guardsOf(positionID string) (guards []*gtt) {
+	for _, n := range slices.Backward(k.notes) {
+		if !n.Guard || n.Contract.positionID() != positionID {
+			continue
+		}
+		if g := first(k.gtts, func(g gtt) bool { return g.id() == n.ID }); g != nil {
+			guards = append(guards, g)
+		}
+	}
+	return guards
+}
+
+// guardOf returns the active guard of an open position, or nil.
+func (k *book) guardOf(p *position) *gtt {
+	for _, g := range k.guardsOf(p.positionID()) {
+		if g.Status == "active" && p.closedBy(g.Legs[0].Transaction) {
+			return g
+		}
+	}
+	return nil
+}
+
+// isFiring reports whether a guard has just placed an order that is on its way to filling.
+func (k *book) isFiring(g *gtt) bool {
+	_, fired := g.fired()
+	child := k.childOf(g)
+	return fired != nil && fired.Order.ID != "" && k.now.Sub(fired.At.Time) < fillGrace && (child == nil || !child.status().Final())
+}
+
+// firingOf returns the guard that is closing a position at this moment, or nil.
+func (k *book) firingOf(p *position) *gtt {
+	if guards := k.guardsOf(p.positionID()); len(guards) > 0 && k.isFiring(guards[0]) && p.closedBy(guards[0].Legs[0].Transaction) {
+		return guards[0]
+	}
+	return nil
+}
+
+// exitsOf counts a guard only if it is for exactly the position's size, so that the desk has any other put right.
+func (k *book) exitsOf(p *position) (stop, target *api.Decimal) {
+	if g := k.firingOf(p); g != nil {
+		return g.levels()
+	}
+	if g := k.guardOf(p); g != nil && g.Legs[0].Quantity.Equal(p.units.Abs()) {
+		return g.levels()
+	}
+	return nil, nil
+}
+
+// leftovers are active guards that guard nothing. Outside the session, a position's mere absence does not show that.
+func (k *book) leftovers(f portfolio) (refs []broker.Ref) {
+	clock := k.now.Sub(india.Midnight(k.now))
+	for _, g := range k.gtts {
+		if g.Status != "active" || !k.isGuard(&g) {
+			continue
+		}
+		p, inSession := f.byID[g.contract().positionID()], clock >= preOpen && clock < sessionEnds
+		if p == nil && !inSession {
+			continue
+		}
+		if p == nil || k.guardOf(p) == nil || k.guardOf(p).id() != g.id() {
+			refs = append(refs, broker.Ref{ID: g.id(), Symbol: g.Condition.symbol()})
+		}
+	}
+	return refs
+}
+
+// Protect makes, changes or deletes the position's guard.
+func (b *Broker) Protect(ctx context.Context, held broker.Position, stop, target *api.Decimal) error {
+	k, f, err := b.readAll(ctx)
+	if err != nil {
+		return unsent(err)
+	}
+	p := f.of(held.PositionID)
+	switch {
+	case p.units.IsZero() || p.direction() != held.Side:
+		return refuse("position %s is no longer open", held.PositionID)
+	case k.firingOf(p) != nil:
+		return refuse("the stop or target of position %s has just been triggered", held.PositionID)
+	}
+	return k.withLastFailure(p, b.guard(ctx, k, p, stop, target))
+}
+
+func (b *Broker) guard(ctx context.Context, k *book, p *position, stop, target *api.Decimal) error {
+	w := wish{contract: p.contract, side: p.direction().Closing(), quantity: p.units.Abs(), stop: stop, target: target}
+	current, none := k.guardOf(p), stop == nil && target == nil
+	switch {
+	case current == nil && none:
+		return nil
+	case none:
+		return b.deleteGTT(ctx, k, current.id())
+	case current != nil && len(current.Legs) == 2 == (stop != nil && target != nil):
+		return b.dropIfTooLarge(ctx, k, p, current, b.changeGTT(ctx, k, current.id(), w))
+	}
+	// A change in the number of legs takes a new GTT. It comes first, so that the position is never bare.
+	_, err := b.createGTT(ctx, k, w, &note{ClientID: "guard-" + rand.Text(), Contract: p.contract, SentAt: k.now, Guard: true})
+	switch {
+	case current == nil:
+		return err
+	case err != nil:
+		return b.dropIfTooLarge(ctx, k, p, current, err)
+	}
+	return upstream.AfterWrite(b.deleteGTT(ctx, k, current.id()))
+}
+
+// dropIfTooLarge deletes a guard that Kite refuses to cut down, as it would trade through flat. The desk then holds the stop.
+func (b *Broker) dropIfTooLarge(ctx context.Context, k *book, p *position, g *gtt, refusal error) error {
+	if !api.HasCode(refusal, api.BrokerRejected) || !g.Legs[0].Quantity.GreaterThan(p.units.Abs()) {
+		return refusal
+	}
+	if err := b.deleteGTT(ctx, k, g.id()); broker.NothingChanged(err) {
+		return refusal
+	}
+	return upstream.AfterWrite(refusal)
+}
+
+// withLastFailure adds to a failure why the position's last guard did not close it.
+func (k *book) withLastFailure(p *position, err error) error {
+	guards := k.guardsOf(p.positionID())
+	if err == nil || len(guards) == 0 {
+		return err
+	}
+	if last, _ := k.describeGTT(guards[0]); last.Reason != "" && last.Status != api.Filled {
+		return api.Errorf(api.AsError(err).Code, "%s. As for its last GTT, %s", api.AsError(err).Message, last.Reason)
+	}
+	return err
+}
+
+// refit brings a guard down to its position after a close. What fails here shows in Account, and the desk mends it.
+func (b *Broker) refit(ctx context.Context, before *position, k *book) {
+	g := k.guardOf(before)
+	if g == nil {
+		return
+	}
+	f, err := b.readPortfolio(ctx, k.notes)
+	switch p := f.of(before.positionID()); {
+	case err != nil:
+	case !p.closedBy(g.Legs[0].Transaction):
+		_ = b.deleteGTT(ctx, k, g.id())
+	case !p.units.Abs().Equal(g.Legs[0].Quantity):
+		stop, target := g.levels()
+		_ = b.guard(ctx, k, p, stop, target)
+	}
+}
