@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Server) env(key string) upstream.Env {
-	return upstream.Env{Key: key, StateDir: s.options.StateDir, Now: s.options.Now}
+	return upstream.Env{Key: key, StateDir: s.options.StateDir, Now: s.options.Now, Store: s.store, Ephemeral: s.options.Ephemeral}
 }
 
 // openBroker also puts the broker's prices in the chain, behind a wrapper that cannot write.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/store"
 )
 
 const (
@@ -28,6 +29,10 @@ type Env struct {
 	// StateDir may not exist yet, and other processes may share it.
 	StateDir string
 	Now      func() time.Time
+	// Store is the gateway's database, for what a broker does not keep.
+	Store *store.Store
+	// Ephemeral is set in a process that ends with its caller.
+	Ephemeral bool
 }
 
 // Source is a service's prices, with methods as in feed.Feed. A broker that has

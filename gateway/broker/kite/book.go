@@ -29,7 +29,7 @@ type book struct {
 }
 
 func (b *Broker) readOrders(ctx context.Context) (k *book, err error) {
-	k = &book{now: b.options.Now()}
+	k = &book{now: b.env.Now()}
 	if k.notes, err = b.notes.all(); err == nil {
 		k.orders, err = get[[]order](ctx, b, "/orders")
 	}

@@ -40,7 +40,7 @@ type listKey struct {
 
 // list returns an exchange's instruments, by their names in capitals.
 func (b *Broker) list(ctx context.Context, exchange string) (map[string]instrument, error) {
-	key := listKey{exchange, india.Midnight(b.options.Now().Add(-listRebuilt)).Unix()}
+	key := listKey{exchange, india.Midnight(b.env.Now().Add(-listRebuilt)).Unix()}
 	return b.lists.Get(ctx, key, func(ctx context.Context) (map[string]instrument, error) {
 		reply, err := b.client.Read(ctx, upstream.Request{Path: upstream.Path("/instruments/%s", exchange), Timeout: 8 * time.Second, MaxBytes: 64 << 20}, nil)
 		if err != nil {
@@ -80,9 +80,6 @@ func (b *Broker) find(ctx context.Context, symbol string) (instrument, error) {
 	return found, err
 }
 
-// Name is the source of its prices.
-func (b *Broker) Name() string { return b.options.Key }
-
 // Sample is a symbol that always has a price.
 func (*Broker) Sample() string { return "NSE:INFY" }
 
@@ -109,7 +106,7 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 func (b *Broker) describe(i instrument) api.Instrument {
 	terms := api.Instrument{
 		Symbol: i.symbol(), Description: upstream.Clean(i.description), AssetClass: i.class(), Currency: india.Currency,
-		Tick: i.tick, Step: i.lot, MinQuantity: i.lot, LotSize: i.lot, Leverage: one, Hours: india.Hours, Source: b.Name(),
+		Tick: i.tick, Step: i.lot, MinQuantity: i.lot, LotSize: i.lot, Leverage: one, Hours: india.Hours, Source: source,
 	}
 	if i.index {
 		terms.AssetClass = api.Index

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,15 +16,12 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
-	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/gateway/upstream"
 )
 
 const (
-	// DefaultURL is the only address that Kite has: there is no sandbox.
-	DefaultURL = "https://api.kite.trade"
-	// PollEvery spends two of the ten requests that Kite allows each second.
-	PollEvery = 3 * time.Second
+	source     = "kite"
+	defaultURL = "https://api.kite.trade"
 
 	quoteClass upstream.Class = "quotes"
 	barClass   upstream.Class = "bars"
@@ -37,55 +35,56 @@ const (
 	funded    = "MTF"
 )
 
-// Options configure a Broker.
-type Options struct {
-	// Key names the account in Store, and as the source of prices.
-	Key    string
-	URL    string
-	APIKey string
-	// Token is asked for each request, as the access token changes daily.
-	Token func() (string, error)
-	// Product is for new positions in shares: CNC (default), MIS or MTF.
-	// DerivativeProduct is for futures and options: NRML (default) or MIS.
-	Product, DerivativeProduct string
-	Store                      *store.Store
-	Now                        func() time.Time
-	// Ephemeral is set in a process that ends with its caller.
-	Ephemeral bool
-	// Unpaced turns off rate limits and the keeping of prices, for a server that is not Kite.
+// Settings are an account's keys in the config file.
+type Settings struct {
+	URL    string `config:"url"`
+	APIKey string `config:"apiKey,required"`
+	upstream.DailyToken
+	// Product is for new positions in shares, and DerivativeProduct for those in futures and options.
+	Product           string `config:"product"`
+	DerivativeProduct string `config:"derivativeProduct"`
+	// Unpaced turns off the rate limits and the reuse of quotes, for tests.
 	Unpaced bool
 }
 
 // Broker is one account, and Kite's prices.
 type Broker struct {
-	options Options
-	client  *upstream.Client
-	notes   notebook
+	settings Settings
+	env      upstream.Env
+	client   *upstream.Client
+	notes    notebook
 
 	lists     upstream.Cache[listKey, map[string]instrument]
 	quotes    upstream.Cache[string, map[string]quote]
 	batches   upstream.Cache[*feed.Batch, map[string]quote]
-	bars      upstream.Cache[barKey, upstream.Page]
 	leverages upstream.Cache[string, api.Decimal]
 }
 
 // New makes no connection.
-func New(options Options) (*Broker, error) {
-	options.Product, options.DerivativeProduct = cmp.Or(options.Product, delivery), cmp.Or(options.DerivativeProduct, overnight)
+func New(settings Settings, env upstream.Env) (*Broker, error) {
+	settings.Product, settings.DerivativeProduct = strings.ToUpper(cmp.Or(settings.Product, delivery)), strings.ToUpper(cmp.Or(settings.DerivativeProduct, overnight))
+	switch err := settings.Check(); {
+	case err != nil:
+		return nil, err
+	case settings.Product != delivery && settings.Product != intraday && settings.Product != funded:
+		return nil, errors.New("product must be CNC, MIS or MTF")
+	case settings.DerivativeProduct != overnight && settings.DerivativeProduct != intraday:
+		return nil, errors.New("derivativeProduct must be NRML or MIS")
+	}
 	service := upstream.Service{
-		Name: "Kite", URL: cmp.Or(options.URL, DefaultURL), Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
-		Renew: "the access token ends at 06:00 IST each day. Log in to Kite Connect again, and write the new token to the account's tokenFile; no restart is needed",
+		Name: "Kite", URL: cmp.Or(settings.URL, defaultURL), Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
+		Renew: "the access token ends at 06:00 IST each day. Log in to Kite Connect for a new one, and " + settings.HowToReplace(),
 		Credentials: func() (map[string]string, error) {
-			token, err := options.Token()
-			return map[string]string{"Authorization": "token " + options.APIKey + ":" + token}, err
+			token, err := settings.Current()
+			return map[string]string{"Authorization": "token " + settings.APIKey + ":" + token}, err
 		},
 	}
-	b := &Broker{options: options, notes: notebook{options.Store, options.Key}}
+	b := &Broker{settings: settings, env: env, notes: notebook{env.Store, env.Key}}
 	b.lists.TTL, b.lists.Stable = 6*time.Hour, true
 	b.leverages.TTL, b.leverages.Stable = 10*time.Minute, true
 	b.batches.TTL, b.batches.Stable, b.batches.Size = time.Minute, true, 16
-	if !options.Unpaced {
-		b.quotes.TTL, b.bars.TTL, b.bars.Size = time.Second, 2*time.Second, 64
+	if !settings.Unpaced {
+		b.quotes.TTL = time.Second
 		service.Limits = map[upstream.Class]upstream.Limit{
 			"": {Count: 10, Per: time.Second}, quoteClass: {Count: 1, Per: time.Second}, barClass: {Count: 3, Per: time.Second},
 		}
@@ -94,6 +93,9 @@ func New(options Options) (*Broker, error) {
 	b.client, err = upstream.New(service)
 	return b, err
 }
+
+// PollEvery spends two of the ten requests that Kite allows each second.
+func (*Broker) PollEvery() time.Duration { return 3 * time.Second }
 
 // explain reads Kite's report of a failure, which may come under any status.
 func explain(reply upstream.Reply) *upstream.Fault {
@@ -186,9 +188,9 @@ func (b *Broker) Capabilities(class api.AssetClass) api.Capabilities {
 func (b *Broker) productFor(class api.AssetClass) string {
 	switch class {
 	case "", api.Stock:
-		return b.options.Product
+		return b.settings.Product
 	case api.Future, api.Option:
-		return b.options.DerivativeProduct
+		return b.settings.DerivativeProduct
 	}
 	return ""
 }

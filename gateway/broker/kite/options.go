@@ -45,7 +45,7 @@ func (b *Broker) OptionChain(ctx context.Context, query feed.OptionQuery) (chain
 	}
 	root, byExpiry := cmp.Or(indexRoots[name], name), map[string][]instrument{}
 	for _, i := range list {
-		if i.isOptionOn(root) && i.expiresAt().After(b.options.Now()) {
+		if i.isOptionOn(root) && i.expiresAt().After(b.env.Now()) {
 			byExpiry[i.expiry] = append(byExpiry[i.expiry], i)
 		}
 	}

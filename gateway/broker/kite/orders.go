@@ -59,7 +59,7 @@ func (b *Broker) checkFeatures(request broker.Request) error {
 		return api.Errorf(api.Unsupported, "Kite cannot fill several legs all or none")
 	case !request.GTT && (orderTypes[request.Type] == "" || rests && request.TIF != api.ForDay):
 		return api.Errorf(api.Unsupported, "an order at Kite lasts at most a day; use a GTT for longer")
-	case b.options.Ephemeral && rests && request.Closes == "" && cmp.Or(request.StopLoss, request.TakeProfit) != nil:
+	case b.env.Ephemeral && rests && request.Closes == "" && cmp.Or(request.StopLoss, request.TakeProfit) != nil:
 		return api.Errorf(api.Unsupported, "Kite takes a stop only after the entry has filled, and this process ends with its caller, so nothing would place it; "+
 			"run tickside gateway, and connect to it with --gateway")
 	}

@@ -70,7 +70,7 @@ func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	return india.Prices{
 		Last: exact(q.Last), Bid: exact(q.Depth.Buy[0].Price), Ask: exact(q.Depth.Sell[0].Price), Volume: q.Volume,
 		Open: exact(q.Day.Open), High: exact(q.Day.High), Low: exact(q.Day.Low), PreviousClose: exact(q.Day.Close),
-	}.Quote(found.symbol(), b.Name(), q.madeAt()), err
+	}.Quote(found.symbol(), source, q.madeAt()), err
 }
 
 func minutes(count int64, name string) upstream.Native {
@@ -83,11 +83,6 @@ var natives = []upstream.Native{
 	{Timeframe: api.Timeframe{Seconds: api.Day}, Name: "day", Span: 1990 * api.Day},
 }
 
-type barKey struct {
-	path     string
-	from, to int64 // minutes, the finest that a bar starts on
-}
-
 // Bars answers a query. Kite's bars have no extended hours to leave out.
 func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
 	found, err := b.find(ctx, query.Symbol)
@@ -95,22 +90,19 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 		return feed.Series{}, err
 	}
 	fetch := func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
-		path := upstream.Path("/instruments/historical/%s/%s", found.token, window.Native.Name)
-		return b.bars.Get(ctx, barKey{path, (window.From + api.Minute - 1) / api.Minute, window.To / api.Minute}, func(ctx context.Context) (upstream.Page, error) {
-			return b.fetchBars(ctx, path, window)
-		})
+		return b.fetchBars(ctx, upstream.Path("/instruments/historical/%s/%s", found.token, window.Native.Name), window)
 	}
 	settles := india.SharesSettle
 	if found.countsLots() {
 		settles = 24 * time.Hour
 	}
 	query.Symbol = found.symbol()
-	return india.Bars(ctx, upstream.History{Service: "Kite", Natives: natives, Fetch: fetch}, query, settles, b.options.Now())
+	return india.Bars(ctx, upstream.History{Service: "Kite", Natives: natives, Fetch: fetch}, query, settles, b.env.Now())
 }
 
 func (b *Broker) fetchBars(ctx context.Context, path string, window upstream.Window) (page upstream.Page, err error) {
 	wall := func(unix int64) []string { return []string{time.Unix(unix, 0).In(india.IST).Format(time.DateTime)} }
-	// Kite sums a bar only from the minutes inside the range, so the range must hold all of the last.
+	// The range holds all of the last bar, so that it cannot come back cut short.
 	to := window.To + window.Native.Timeframe.Seconds
 	data, err := read[struct {
 		Candles []candle `json:"candles"`

@@ -21,19 +21,17 @@ import (
 )
 
 const (
-	// DefaultURL is the service's only address.
-	DefaultURL = "https://api.indstocks.com"
+	feedName   = "indstocks"
+	defaultURL = "https://api.indstocks.com"
 
 	quoteClass upstream.Class = "quotes"
 )
 
-// Options configure a Feed.
-type Options struct {
-	URL string
-	// Token is asked for each request, as it changes daily.
-	Token func() (string, error)
-	Now   func() time.Time
-	// Unpaced turns off rate limits and the keeping of prices, for a server that is not INDstocks.
+// Settings are the feed's keys in the config file.
+type Settings struct {
+	URL string `config:"url"`
+	upstream.DailyToken
+	// Unpaced turns off the rate limits, for tests.
 	Unpaced bool
 }
 
@@ -42,26 +40,26 @@ type Feed struct {
 	client *upstream.Client
 	now    func() time.Time
 	lists  upstream.Cache[string, map[string]scrip]
-	quotes upstream.Cache[string, api.Quote]
-	bars   upstream.Cache[barKey, upstream.Page]
 }
 
 // New makes no connection.
-func New(options Options) (*Feed, error) {
+func New(settings Settings, env upstream.Env) (*Feed, error) {
+	if err := settings.Check(); err != nil {
+		return nil, err
+	}
 	service := upstream.Service{
-		Name: "INDstocks", URL: cmp.Or(options.URL, DefaultURL), Explain: explain,
-		Renew: "a token lasts 24 hours. Make a new one at indstocks.com, and write it to the feed's tokenFile; no restart is needed",
+		Name: "INDstocks", URL: cmp.Or(settings.URL, defaultURL), Explain: explain,
+		Renew: "a token lasts 24 hours. Make a new one in the INDstocks dashboard, and " + settings.HowToReplace(),
 		Credentials: func() (map[string]string, error) {
-			token, err := options.Token()
+			token, err := settings.Current()
 			return map[string]string{"Authorization": token}, err
 		},
 	}
-	f := &Feed{now: options.Now}
-	f.lists.TTL, f.lists.Stable = 6*time.Hour, true
-	if !options.Unpaced {
-		f.quotes.TTL, f.bars.TTL, f.bars.Size = time.Second, 2*time.Second, 64
+	if !settings.Unpaced {
 		service.Limits = map[upstream.Class]upstream.Limit{"": {Count: 5, Per: time.Second}, quoteClass: {Count: 5, Per: time.Second}}
 	}
+	f := &Feed{now: env.Now}
+	f.lists.TTL, f.lists.Stable = 6*time.Hour, true
 	var err error
 	f.client, err = upstream.New(service)
 	return f, err
@@ -96,20 +94,13 @@ func about[Data any](ctx context.Context, f *Feed, s scrip, request upstream.Req
 	}
 	request.Query.Set("scrip-codes", s.code)
 	if _, err = f.client.Read(ctx, request, &reply); err != nil {
-		return data, outage(err)
+		return data, err
 	}
 	data, ok := reply.Data[s.code]
 	if !ok {
 		err = api.Errorf(api.FeedUnavailable, "INDstocks sent nothing for %s", s.symbol)
 	}
 	return data, err
-}
-
-func outage(err error) error {
-	if api.HasCode(err, api.BrokerUnavailable) || api.HasCode(err, api.NotFound) {
-		return api.Errorf(api.FeedUnavailable, "%s", api.AsError(err).Message)
-	}
-	return err
 }
 
 type scrip struct {
@@ -130,7 +121,7 @@ func (f *Feed) list(ctx context.Context, source string) (map[string]scrip, error
 	return f.lists.Get(ctx, source, func(ctx context.Context) (map[string]scrip, error) {
 		reply, err := f.client.Read(ctx, upstream.Request{Path: "/market/instruments", Query: url.Values{"source": {source}}, MaxBytes: 64 << 20}, nil)
 		if err != nil {
-			return nil, outage(err)
+			return nil, err
 		}
 		list := map[string]scrip{}
 		err = india.EachRow(reply.Body, []string{"EXCH", "SEGMENT", "SECURITY_ID"}, func(cell func(string) string) {
@@ -169,9 +160,6 @@ func (f *Feed) find(ctx context.Context, symbol string) (scrip, error) {
 	return scrip{}, api.Errorf(api.UnknownSymbol, "INDstocks does not list %q", api.Excerpt(symbol))
 }
 
-// Name is the source of its prices.
-func (*Feed) Name() string { return "indstocks" }
-
 // Sample is a symbol that always has a price.
 func (*Feed) Sample() string { return "NSE:INFY" }
 
@@ -194,6 +182,6 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 	s, err := f.find(ctx, symbol)
 	return api.Instrument{
 		Symbol: s.symbol, Description: s.description, AssetClass: s.class, Currency: india.Currency, Tick: decimal.New(1, -2),
-		Step: s.lot, MinQuantity: s.lot, LotSize: s.lot, Leverage: decimal.NewFromInt(1), Hours: india.Hours, Source: f.Name(),
+		Step: s.lot, MinQuantity: s.lot, LotSize: s.lot, Leverage: decimal.NewFromInt(1), Hours: india.Hours, Source: feedName,
 	}, err
 }

@@ -59,34 +59,32 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	if err != nil {
 		return api.Quote{}, err
 	}
-	return f.quotes.Get(ctx, s.code, func(ctx context.Context) (api.Quote, error) {
-		now := f.now().Unix()
-		recent, err := f.fetchBars(ctx, s, upstream.Window{Native: natives[0], From: now - natives[0].Span, To: now})
-		if err != nil {
-			return api.Quote{}, err
+	now := f.now().Unix()
+	recent, err := f.fetchBars(ctx, s, upstream.Window{Native: natives[0], From: now - natives[0].Span, To: now})
+	if err != nil {
+		return api.Quote{}, err
+	}
+	var traded int64
+	for _, bar := range recent.Bars {
+		if bar.Time <= now {
+			traded = max(traded, bar.Time)
 		}
-		var traded int64
-		for _, bar := range recent.Bars {
-			if bar.Time <= now {
-				traded = max(traded, bar.Time)
-			}
-		}
-		q, err := about[quote](ctx, f, s, upstream.Request{Path: "/market/quotes/full", Query: url.Values{}, Class: quoteClass})
-		if err != nil {
-			return api.Quote{}, err
-		}
-		top, err := q.best(s.code)
-		if err != nil {
-			return api.Quote{}, api.Errorf(api.FeedUnavailable, "INDstocks sent a bid and ask for %s that cannot be read", s.symbol)
-		}
-		if traded == 0 || !q.Last.IsPositive() {
-			return api.Quote{}, api.Errorf(api.FeedUnavailable, "INDstocks has no price for %s from the last week", s.symbol)
-		}
-		return india.Prices{
-			Last: q.Last.Decimal, Bid: top.Buy.Price.Decimal, Ask: top.Sell.Price.Decimal, Volume: q.Volume.Decimal,
-			Open: q.Open.Decimal, High: q.High.Decimal, Low: q.Low.Decimal, PreviousClose: q.PreviousClose.Decimal,
-		}.Quote(s.symbol, f.Name(), time.Unix(traded, 0)), nil
-	})
+	}
+	q, err := about[quote](ctx, f, s, upstream.Request{Path: "/market/quotes/full", Query: url.Values{}, Class: quoteClass})
+	if err != nil {
+		return api.Quote{}, err
+	}
+	top, err := q.best(s.code)
+	if err != nil {
+		return api.Quote{}, api.Errorf(api.FeedUnavailable, "INDstocks sent a bid and ask for %s that cannot be read", s.symbol)
+	}
+	if traded == 0 || !q.Last.IsPositive() {
+		return api.Quote{}, api.Errorf(api.FeedUnavailable, "INDstocks has no price for %s from the last week", s.symbol)
+	}
+	return india.Prices{
+		Last: q.Last.Decimal, Bid: top.Buy.Price.Decimal, Ask: top.Sell.Price.Decimal, Volume: q.Volume.Decimal,
+		Open: q.Open.Decimal, High: q.High.Decimal, Low: q.Low.Decimal, PreviousClose: q.PreviousClose.Decimal,
+	}.Quote(s.symbol, feedName, time.Unix(traded, 0)), nil
 }
 
 // minutes stays an hour inside the service's window, as it cuts a longer one without saying so.
@@ -98,11 +96,6 @@ func minutes(count, days int64) upstream.Native {
 var natives = []upstream.Native{
 	minutes(1, 7), minutes(3, 7), minutes(5, 7), minutes(10, 7), minutes(15, 7), minutes(30, 7), minutes(60, 14),
 	{Timeframe: api.Timeframe{Seconds: api.Day}, Name: "1day", Span: 360 * api.Day},
-}
-
-type barKey struct {
-	code, interval string
-	from, to       int64 // minutes, the finest that a bar starts on
 }
 
 // Bars answers a query. The service's bars have no extended hours to leave out.
@@ -119,26 +112,23 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 }
 
 // fetchBars asks in milliseconds, with the end left out. Bars come in seconds.
-func (f *Feed) fetchBars(ctx context.Context, s scrip, window upstream.Window) (upstream.Page, error) {
-	key := barKey{s.code, window.Native.Name, (window.From + api.Minute - 1) / api.Minute, window.To / api.Minute}
-	return f.bars.Get(ctx, key, func(ctx context.Context) (page upstream.Page, err error) {
-		millis := func(unix int64) []string { return []string{strconv.FormatInt(unix*1000, 10)} }
-		data, err := about[struct {
-			Candles []struct {
-				TS         int64
-				O, H, L, C *float64
-				V          float64
-			}
-		}](ctx, f, s, upstream.Request{
-			Path:  upstream.Path("/market/historical/%s", window.Native.Name),
-			Query: url.Values{"start_time": millis(window.From), "end_time": millis(window.To + 1)},
-		})
-		for _, c := range data.Candles {
-			if c.O == nil || c.H == nil || c.L == nil || c.C == nil {
-				return page, api.Errorf(api.FeedUnavailable, "INDstocks sent a bar of %s that lacks a price", s.symbol)
-			}
-			page.Bars = append(page.Bars, indicators.Bar{Time: c.TS, Open: *c.O, High: *c.H, Low: *c.L, Close: *c.C, Volume: c.V})
+func (f *Feed) fetchBars(ctx context.Context, s scrip, window upstream.Window) (page upstream.Page, err error) {
+	millis := func(unix int64) []string { return []string{strconv.FormatInt(unix*1000, 10)} }
+	data, err := about[struct {
+		Candles []struct {
+			TS         int64
+			O, H, L, C *float64
+			V          float64
 		}
-		return page, err
+	}](ctx, f, s, upstream.Request{
+		Path:  upstream.Path("/market/historical/%s", window.Native.Name),
+		Query: url.Values{"start_time": millis(window.From), "end_time": millis(window.To + 1)},
 	})
+	for _, c := range data.Candles {
+		if c.O == nil || c.H == nil || c.L == nil || c.C == nil {
+			return page, api.Errorf(api.FeedUnavailable, "INDstocks sent a bar of %s that lacks a price", s.symbol)
+		}
+		page.Bars = append(page.Bars, indicators.Bar{Time: c.TS, Open: *c.O, High: *c.H, Low: *c.L, Close: *c.C, Volume: c.V})
+	}
+	return page, err
 }

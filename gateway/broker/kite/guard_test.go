@@ -1,0 +1,198 @@
+package kite_test
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/broker/kite/kitetest"
+	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+)
+
+const guardedShares = "long 10 NSE:INFY stop 1450"
+
+func TestAStopIsAGTTWhoseLimitLiesThroughItsTrigger(t *testing.T) {
+	r := newRig(t)
+	order := r.place(buyShares)
+	is(t, []any{order.Status, order.Type, order.Mode, *order.Protected, order.AveragePrice}, "[filled market live true 1500.05]")
+	is(t, r.Legs(), "[{10 1450 1421} {10 1600 1568}]") // 2% through
+	is(t, call(r, r.desk.GetHoldings, `{}`).Holdings[0].StopHeldBy, api.HeldByBroker)
+	is(t, len(call(r, r.desk.GetOrders, `{"status":"open"}`).Orders), 0)
+
+	r.nextDay()
+	r.restart()
+	r.holds(guardedShares)
+	r.Move(kitetest.Share, 1440)
+	r.holds()
+	fill := r.lastFill()
+	is(t, []any{fill.Reason, fill.RealizedPnl, r.haltReason()}, "[stopLoss -600.5 ]") // 10 × (1440 − 1500.05)
+}
+
+func TestTheCushionOfAShortOptionAndOfAStopNearTheCircuit(t *testing.T) {
+	r := newRig(t)
+	r.place(`{"symbol":"NFO:NIFTY40JAN24000CE","side":"sellShort","lots":1,"stopLoss":250,"takeProfit":100}`)
+	r.Do(func() { r.LowerCircuit = 1440 })
+	r.place(buyShares)
+	is(t, r.Legs(), "[{65 100 110} {65 250 275} {10 1450 1440} {10 1600 1568}]")
+}
+
+func TestNoStopHasItsLimitAtItsTrigger(t *testing.T) {
+	r, random := newRig(t), rand.New(rand.NewPCG(1, 2))
+	r.Trade("BUY", 1, "NSE", "INFY", "CNC")
+	held := must(r.driver.Account(t.Context()))(t).Positions[0]
+	for range 40 {
+		stop := decimal.New(5*(2+random.Int64N(1<<random.IntN(15))), -2)
+		if err := r.driver.Protect(t.Context(), held, &stop, nil); err != nil {
+			t.Fatal(err)
+		}
+		if legs := r.Legs(); len(legs) != 1 || legs[0].Limit <= 0 || legs[0].Limit >= legs[0].Trigger {
+			t.Fatalf("a stop at %s is %v", stop, legs)
+		}
+	}
+}
+
+func TestAStopThatIsJumpedIsClosedAtMarket(t *testing.T) {
+	r := newRig(t)
+	r.place(buyFuture)
+	r.Move(kitetest.Future, 22900) // below the limit of 23030
+	r.holds("long 130 NFO:NIFTY40JANFUT stop 23500")
+	is(t, r.Count("POST /orders"), 1)
+	r.wait(11 * time.Second)
+	r.holds()
+	r.Move(kitetest.Future, 24000) // the stop's own order must have gone
+	r.holds()
+}
+
+func TestAStopWhoseOrderFailsHaltsWithTheReasonAndCloses(t *testing.T) {
+	r := newRig(t)
+	r.place(buyShares)
+	r.Do(func() { r.RefuseFired = "Holdings are not authorised." })
+	r.Move(kitetest.Share, 1449)
+	r.holds()
+	says(t, r.haltReason(), "lacks its stop", "Holdings are not authorised.")
+}
+
+func TestAGuardFollowsTradesMadeElsewhere(t *testing.T) {
+	r := newRig(t)
+	r.place(buyFuture)
+	r.Trade("SELL", 65, "NFO", "NIFTY40JANFUT", "NRML")
+	r.holds("long 65 NFO:NIFTY40JANFUT stop 23500")
+	is(t, r.Legs(), "[{65 23500 23030}]")
+	r.Trade("SELL", 65, "NFO", "NIFTY40JANFUT", "NRML")
+	r.holds()
+	is(t, r.Legs(), "[]")
+}
+
+func TestAGuardThatCannotBeCutDownIsDeleted(t *testing.T) {
+	r := newRig(t)
+	r.place(buyFuture)
+	r.Move(kitetest.Future, 23510) // too near for Kite to take the trigger again
+	call(r, r.desk.ClosePosition, `{"symbol":"NFO:NIFTY40JANFUT","lots":1}`)
+	is(t, r.Legs(), "[]")
+	r.Move(kitetest.Future, 23490)
+	r.holds()
+}
+
+func TestALeftoverThatCannotBeDeletedHaltsEntries(t *testing.T) {
+	r := newRig(t)
+	r.place(buyFuture)
+	r.Trade("SELL", 130, "NFO", "NIFTY40JANFUT", "NRML")
+	r.Always("DELETE", upstreamtest.HTMLPage(502))
+	says(t, r.haltReason(), "outlived its position")
+}
+
+func TestHoldingsThatVanishOvernightKeepTheirGuard(t *testing.T) {
+	r := newRig(t)
+	r.place(buyShares)
+	r.EndDay()
+	r.wait(16 * time.Hour)
+	r.Once("/holdings", upstreamtest.Answer(200, `{"status":"success","data":[]}`))
+	r.holds()
+	r.holds(guardedShares)
+	is(t, r.Count("DELETE"), 0)
+}
+
+func TestAHoldingListedUnderTheOtherExchangeIsTheSamePosition(t *testing.T) {
+	r := newRig(t)
+	id := r.place(buyShares).PositionID
+	r.Do(func() { r.HoldingsOn = "BSE" })
+	r.nextDay()
+	r.holds(guardedShares)
+	call(r, r.desk.ClosePosition, `{"positionID":"`+id+`","quantity":4}`)
+	r.holds("long 6 NSE:INFY stop 1450") // the sale's negative row is no short
+	_, err := try(r, r.desk.PlaceOrder, `{"symbol":"BSE:INFY","side":"buy","quantity":1,"stopLoss":1400}`)
+	fails(t, err, api.BrokerRejected, "holds NSE:INFY as CNC")
+}
+
+func TestALostReplyToAGuardLeavesOne(t *testing.T) {
+	r := newRig(t)
+	r.Once("POST /gtt", upstreamtest.DropReply)
+	is(t, *r.place(buyShares).Protected, true)
+	r.wait(time.Minute)
+	r.holds(guardedShares)
+	is(t, r.Count("POST /gtt"), 1)
+}
+
+func TestALostReplyToAGTTFindsItAndNotItsTwin(t *testing.T) {
+	r := newRig(t)
+	terms := `{"symbol":"NSE:INFY","side":"buy","quantity":5,"triggerPrice":1400,"stopLoss":1350,"clientOrderID":`
+	first := call(r, r.desk.PlaceGTTOrder, terms+`"a"}`)
+	r.Once("POST /gtt", upstreamtest.DropReply)
+	second := call(r, r.desk.PlaceGTTOrder, terms+`"b"}`)
+	is(t, []any{second.Status, second.HeldBy, second.BrokerOrderID != first.BrokerOrderID, len(r.Legs())}, "[accepted broker true 2]")
+
+	r.Once("POST /gtt", upstreamtest.DropRequest)
+	price := decimal.New(1400, 0)
+	_, err := r.driver.Place(t.Context(), broker.Request{ClientID: "LOST", GTT: true, Terms: api.Terms{
+		Symbol: kitetest.Share, Side: api.Buy, Type: api.Limit, Quantity: decimal.New(5, 0), LimitPrice: &price,
+	}})
+	fails(t, err, api.OutcomeUnknown)
+	_, err = r.driver.Order(t.Context(), broker.Ref{ClientID: "LOST"})
+	fails(t, err, api.NotFound)
+}
+
+func TestASwingTradeGetsItsExitsWhenItFires(t *testing.T) {
+	r := newRig(t)
+	order := call(r, r.desk.SetupSwingTrade, `{"symbol":"NSE:INFY","entryPrice":1520,"stopLoss":1450,"takeProfit":1600,"quantity":10}`)
+	call(r, r.desk.ModifyOrder, `{"orderID":"`+order.OrderID+`","stopPrice":1525}`)
+	is(t, r.Legs(), "[{10 1525 1555.5}]")
+	r.nextDay()
+	r.Move(kitetest.Share, 1530)
+	r.holds(guardedShares)
+	is(t, []any{r.order(order.OrderID).Status, r.lastFill().OrderID}, []any{api.Filled, order.OrderID})
+}
+
+func TestAGTTIsCheckedWhenMadeAndSaysWhyItFailed(t *testing.T) {
+	r := newRig(t)
+	_, err := try(r, r.desk.PlaceGTTOrder, `{"symbol":"NSE:INFY","side":"buy","quantity":5,"triggerPrice":1497,"stopLoss":1350}`)
+	fails(t, err, api.BrokerRejected, "at least 3.75 below the last price of 1500")
+	is(t, r.Count("POST"), 0)
+
+	call(r, r.desk.PlaceGTTOrder, `{"symbol":"NSE:INFY","side":"buy","quantity":5,"triggerPrice":1400,"stopLoss":1350}`)
+	r.Do(func() { r.RefuseFired = "Insufficient funds." })
+	r.Move(kitetest.Share, 1390)
+	failed := call(r, r.desk.ListGTTOrders, `{}`).Orders[0]
+	is(t, failed.Status, api.Rejected)
+	says(t, failed.Reason, "it was triggered", "Insufficient funds.")
+}
+
+func TestAnOrderThatFilledUnseenOnAnEarlierDayGetsItsStop(t *testing.T) {
+	r := newRig(t)
+	order := r.place(bidShares)
+	r.Move(kitetest.Share, 1475)
+	r.nextDay()
+	r.holds(guardedShares)
+	is(t, r.order(order.OrderID).Status, api.Unknown)
+}
+
+func TestAProcessThatEndsLeavesNoEntryWaitingForItsStop(t *testing.T) {
+	r := newRig(t, func(r *rig) { r.env.Ephemeral = true })
+	_, err := try(r, r.desk.PlaceOrder, bidShares)
+	fails(t, err, api.BrokerRejected, "tickside gateway")
+	is(t, r.Count("POST"), 0)
+	is(t, *r.place(buyShares).Protected, true)
+}
