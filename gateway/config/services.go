@@ -6,11 +6,14 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/feed/indstocks"
 	"github.com/tickside/tickside/gateway/upstream"
 )
 
 // feeds makes each feed's settings. Register one as "name": feedOf(pkg.New).
-var feeds = map[string]func() *Service[upstream.Source]{}
+var feeds = map[string]func() *Service[upstream.Source]{
+	"indstocks": feedOf(indstocks.New),
+}
 
 // Service is an outside service, with its settings from the file.
 type Service[Opened any] struct {

@@ -35,18 +35,18 @@ feeds: [{name: indstocks, url: %q, token: %s}]`, kite.URL, kitetest.APIKey, writ
 	if asked := kite.Count("/quote") - before; asked != 1 {
 		t.Errorf("three quotes took %d requests, and Kite allows one a second", asked)
 	}
-	average("1D").shows(object{"source": "kite"})
+	average("1D").shows(object{"meta.source": "kite"})
 
 	kite.Do(func() { kite.Token = "tomorrowstoken" })
 	quotes("NSE:INFY").shows(object{"quotes.0.source": "indstocks", "quotes.0.symbol": "NSE:INFY", "quotes.0.last": 1499})
-	average("1h").shows(object{"source": "indstocks"})
+	average("1h").shows(object{"meta.source": "indstocks"})
 	asked := fallback.Count("")
-	buy("expired").fails(http.StatusServiceUnavailable, "broker_unavailable", "write it to the tokenFile")
+	buy("expired").fails(http.StatusBadGateway, "broker_unavailable", "write it to the tokenFile")
 
 	// The account can be read again, so only a price is lacking.
 	writeFile(t, dir, "token", "tomorrowstoken")
 	kite.Always("/quote", upstreamtest.HTMLPage(http.StatusOK))
-	buy("unpriced").fails(http.StatusServiceUnavailable, "broker_unavailable", "web page")
+	buy("unpriced").fails(http.StatusBadGateway, "broker_unavailable", "web page")
 	if kite.Count("POST") > 0 || fallback.Count("") != asked {
 		t.Fatal("an order was sent without Kite's price, or asked for another")
 	}

@@ -25,7 +25,10 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 	if _, ok := segments["equity"]; !ok {
 		return broker.Account{}, api.Errorf(api.BrokerUnavailable, "Kite sent no funds for the equity segment")
 	}
-	account := broker.Account{Working: k.working(f), Leftovers: k.leftovers(f)}
+	account := broker.Account{Working: k.working(f)}
+	if account.Leftovers, err = k.leftovers(f); err != nil {
+		return broker.Account{}, err
+	}
 	// Kite gives no equity. Net is what is free, so credit comes off it and blocked margin goes back on.
 	account.Currency, account.Available, account.Equity = india.Currency, segments["equity"].Net.Round(2), f.pledged
 	for _, funds := range segments {

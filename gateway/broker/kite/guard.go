@@ -45,10 +45,25 @@ func (k *book) isFiring(g *gtt) bool {
 	return fired != nil && fired.Order.ID != "" && k.now.Sub(fired.At.Time) < fillGrace && (child == nil || !child.status().Final())
 }
 
-// firingOf returns the guard that is closing a position at this moment, or nil.
+// firingOf returns the guard that is closing a position at this moment, or whose fill the position does not show yet.
 func (k *book) firingOf(p *position) *gtt {
-	if guards := k.guardsOf(p.positionID()); len(guards) > 0 && k.isFiring(guards[0]) && p.closedBy(guards[0].Legs[0].Transaction) {
-		return guards[0]
+	guards := k.guardsOf(p.positionID())
+	if len(guards) == 0 || !p.closedBy(guards[0].Legs[0].Transaction) {
+		return nil
+	}
+	g := guards[0]
+	if k.isFiring(g) {
+		return g
+	}
+	_, fired := g.fired()
+	for _, newest := range slices.Backward(k.orders) {
+		if fired == nil || newest.positionID() != p.positionID() {
+			continue
+		}
+		if newest.ID == fired.Order.ID && newest.Filled.Equal(p.units.Abs()) && k.now.Sub(fired.At.Time) < fillGrace {
+			return g
+		}
+		break
 	}
 	return nil
 }
@@ -64,8 +79,9 @@ func (k *book) exitsOf(p *position) (stop, target *api.Decimal) {
 	return nil, nil
 }
 
-// leftovers are active guards that guard nothing. Outside the session, a position's mere absence does not show that.
-func (k *book) leftovers(f portfolio) (refs []broker.Ref) {
+// leftovers are active guards that guard nothing. Outside the session, a position's
+// mere absence does not show that, and the account is not to be believed.
+func (k *book) leftovers(f portfolio) (refs []broker.Ref, err error) {
 	clock := k.now.Sub(india.Midnight(k.now))
 	for _, g := range k.gtts {
 		if g.Status != "active" || !k.isGuard(&g) {
@@ -73,13 +89,14 @@ func (k *book) leftovers(f portfolio) (refs []broker.Ref) {
 		}
 		p, inSession := f.byID[g.contract().positionID()], clock >= preOpen && clock < sessionEnds
 		if p == nil && !inSession {
-			continue
+			return nil, api.Errorf(api.BrokerUnavailable, "Kite has a stop or target in %s but shows no position, so its overnight update may be under way. "+
+				"If the position has ended, delete that GTT in Kite, or wait until 09:00 IST", g.Condition.symbol())
 		}
 		if p == nil || k.guardOf(p) == nil || k.guardOf(p).id() != g.id() {
 			refs = append(refs, broker.Ref{ID: g.id(), Symbol: g.Condition.symbol()})
 		}
 	}
-	return refs
+	return refs, nil
 }
 
 // Protect makes, changes or deletes the position's guard.

@@ -76,6 +76,27 @@ func TestAStopWhoseOrderFailsHaltsWithTheReasonAndCloses(t *testing.T) {
 	says(t, r.haltReason(), "lacks its stop", "Holdings are not authorised.")
 }
 
+func TestAPositionThatLagsItsStopIsNotClosedAgain(t *testing.T) {
+	r := newRig(t)
+	r.place(buyFuture)
+	r.Move(kitetest.Future, 23490)
+	r.Always("/positions", upstreamtest.Answer(200, `{"status":"success","data":{"net":[
+		{"exchange":"NFO","tradingsymbol":"NIFTY40JANFUT","product":"NRML","quantity":130,"average_price":24000.05,"last_price":23490}]}}`))
+	r.holds("long 130 NFO:NIFTY40JANFUT stop 23500")
+	r.Mend()
+	r.Trade("BUY", 130, "NFO", "NIFTY40JANFUT", "NRML")
+	is(t, must(r.driver.Account(t.Context()))(t).Positions[0].StopLoss, "<nil>")
+	is(t, r.Count("POST /orders"), 1)
+}
+
+func TestAFutureTakesNoSecondStop(t *testing.T) {
+	r := newRig(t)
+	r.place(buyFuture)
+	_, err := try(r, r.desk.PlaceGTTOrder, `{"symbol":"NFO:NIFTY40JANFUT","stopLoss":23600,"takeProfit":25000}`)
+	fails(t, err, api.BrokerRejected, "would reverse it")
+	is(t, r.Legs(), "[{130 23500 23030}]")
+}
+
 func TestAGuardFollowsTradesMadeElsewhere(t *testing.T) {
 	r := newRig(t)
 	r.place(buyFuture)
@@ -111,7 +132,8 @@ func TestHoldingsThatVanishOvernightKeepTheirGuard(t *testing.T) {
 	r.EndDay()
 	r.wait(16 * time.Hour)
 	r.Once("/holdings", upstreamtest.Answer(200, `{"status":"success","data":[]}`))
-	r.holds()
+	_, err := try(r, r.desk.GetPositions, `{}`)
+	fails(t, err, api.BrokerUnavailable, "overnight update")
 	r.holds(guardedShares)
 	is(t, r.Count("DELETE"), 0)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/broker/conformance"
 	"github.com/tickside/tickside/gateway/broker/kite"
 	"github.com/tickside/tickside/gateway/broker/kite/kitetest"
@@ -16,7 +17,6 @@ import (
 	"github.com/tickside/tickside/gateway/desk"
 	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/gateway/upstream"
-	"github.com/tickside/tickside/gateway/broker"
 )
 
 // rig is a fake, a driver and a desk, on Tuesday 10 March 2026 at 11:00 IST.
@@ -104,7 +104,9 @@ func (r *rig) holds(want ...string) {
 	is(r.t, got, want)
 }
 
-func (r *rig) haltReason() string { return call(r, r.desk.GetSystemStatus, `{}`).Accounts[0].HaltReason }
+func (r *rig) haltReason() string {
+	return call(r, r.desk.GetSystemStatus, `{}`).Accounts[0].HaltReason
+}
 
 func (r *rig) lastFill() (fill api.Transaction) {
 	for _, transaction := range call(r, r.desk.GetTransactions, `{"limit":100}`).Transactions {

@@ -70,7 +70,7 @@ func (b *Broker) checkFeatures(request broker.Request) error {
 func (b *Broker) contractFor(ctx context.Context, k *book, f portfolio, request broker.Request) (contract, error) {
 	if request.Closes != "" {
 		p := f.of(request.Closes)
-		return p.contract, k.checkExit(p, request.Side, request.Quantity)
+		return p.contract, k.checkExit(p, request.Terms, request.Quantity)
 	}
 	found, err := b.find(ctx, request.Symbol)
 	if err != nil {
@@ -88,14 +88,17 @@ func (b *Broker) contractFor(ctx context.Context, k *book, f portfolio, request 
 }
 
 // checkExit keeps an exit from crossing flat, which Kite would allow.
-func (k *book) checkExit(p *position, side api.Side, quantity api.Decimal) error {
+func (k *book) checkExit(p *position, exit api.Terms, quantity api.Decimal) error {
+	stop, _ := k.exitsOf(p)
 	switch {
-	case !p.closedBy(transactionOf(side)):
+	case !p.closedBy(transactionOf(exit.Side)):
 		return refuse("the position is no longer open")
 	case quantity.GreaterThan(p.units.Abs()):
 		return refuse("the position holds only %s %s", p.units.Abs(), p.symbol())
 	case k.firingOf(p) != nil:
 		return refuse("the position's stop or target has just been triggered, and is closing it")
+	case stop != nil && p.Product == overnight && cmp.Or(exit.StopPrice, exit.StopLoss) != nil:
+		return refuse("the position has a stop at %s, and a gap through both would reverse it; move that one with modify_position", stop)
 	}
 	return nil
 }
@@ -166,7 +169,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		return broker.Order{}, refuse("it has ended or been triggered, so it cannot be changed")
 	}
 	if request.Closes != "" {
-		err = k.checkExit(f.of(request.Closes), request.Side, request.Quantity.Sub(changed.FilledQuantity))
+		err = k.checkExit(f.of(request.Closes), request.Terms, request.Quantity.Sub(changed.FilledQuantity))
 	}
 	if err := cmp.Or(err, b.checkFeatures(request)); err != nil {
 		return broker.Order{}, err

@@ -64,7 +64,9 @@ func TestRefusalsKeepKitesReason(t *testing.T) {
 }
 
 func TestAnOrderWithAnIDMayStillBeRejected(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.policy.Limits.RequireStop, r.policy.Limits.MaxPositionPct = new(false), r.policy.Limits.MaxPositionPct.Shift(3) })
+	r := newRig(t, func(r *rig) {
+		r.policy.Limits.RequireStop, r.policy.Limits.MaxPositionPct = new(false), r.policy.Limits.MaxPositionPct.Shift(3)
+	})
 	_, err := try(r, r.desk.PlaceOrder, `{"symbol":"NSE:INFY","side":"buy","quantity":100000}`)
 	fails(t, err, api.BrokerRejected, "Insufficient funds")
 }
@@ -96,11 +98,11 @@ func TestAMarketCloseLeftRestingCanBeReplaced(t *testing.T) {
 func TestWhatIsLackingIsRefusedWithNothingSent(t *testing.T) {
 	r := newRig(t)
 	for arguments, words := range map[string]string{
-		`{"symbol":"NSE:INFY","side":"sellShort","quantity":1,"stopLoss":1550}`:                                         "short positions",
-		`{"symbol":"NSE:INFY","side":"buy","quantity":1,"type":"limit","limitPrice":1400,"stopLoss":1350}`:              "gtc orders",
+		`{"symbol":"NSE:INFY","side":"sellShort","quantity":1,"stopLoss":1550}`:                              "short positions",
+		`{"symbol":"NSE:INFY","side":"buy","quantity":1,"type":"limit","limitPrice":1400,"stopLoss":1350}`:   "gtc orders",
 		`{"symbol":"NFO:NIFTY40JAN24000CE","side":"buy","lots":1,"type":"stop","stopPrice":210,"tif":"day"}`: "stop orders",
-		`{"symbol":"NSE:NIFTY 50","side":"buy","quantity":1}`:                                                           "is an index",
-		`{"symbol":"MCX:GOLDM40FEBFUT","side":"buy","quantity":1}`:                                                      "how many units",
+		`{"symbol":"NSE:NIFTY 50","side":"buy","quantity":1}`:                                                "is an index",
+		`{"symbol":"MCX:GOLDM40FEBFUT","side":"buy","quantity":1}`:                                           "how many units",
 	} {
 		_, err := try(r, r.desk.PlaceOrder, arguments)
 		fails(t, err, api.Unsupported, words)

@@ -64,11 +64,11 @@ type Fake struct {
 // New serves an account with ten million rupees.
 func New(t testing.TB, now func() time.Time) *Fake {
 	f := &Fake{Token: Token, now: now, cash: 1e7, stakes: map[key]*stake{}, listings: map[string]*listing{
-		Share:                {408065, "INFOSYS", "", "EQ", "NSE", 0, 1, 1500},
-		"BSE:INFY":           {128053508, "INFOSYS", "", "EQ", "BSE", 0, 1, 1500},
-		"NSE:M&M":            {519937, "MAHINDRA & MAHINDRA", "", "EQ", "NSE", 0, 1, 3000},
-		"NSE:NIFTY 50":       {256265, "NIFTY 50", "", "EQ", "INDICES", 0, 0, 24030},
-		Future:               {1001, "NIFTY", "2040-01-31", "FUT", "NFO-FUT", 0, 65, 24000},
+		Share:               {408065, "INFOSYS", "", "EQ", "NSE", 0, 1, 1500},
+		"BSE:INFY":          {128053508, "INFOSYS", "", "EQ", "BSE", 0, 1, 1500},
+		"NSE:M&M":           {519937, "MAHINDRA & MAHINDRA", "", "EQ", "NSE", 0, 1, 3000},
+		"NSE:NIFTY 50":      {256265, "NIFTY 50", "", "EQ", "INDICES", 0, 0, 24030},
+		Future:              {1001, "NIFTY", "2040-01-31", "FUT", "NFO-FUT", 0, 65, 24000},
 		"MCX:GOLDM40FEBFUT": {1002, "GOLDM", "2040-02-03", "FUT", "MCX-FUT", 0, 1, 90000},
 	}}
 	for series, expiry := range map[string]string{"NIFTY20JAN": "2020-01-30", "NIFTY40JAN": "2040-01-31", "NIFTY40FEB": "2040-02-28", "NIFTYNXT5040JAN": "2040-01-24"} {
@@ -121,7 +121,9 @@ func (f *Fake) nextID() int {
 	return 100000 + f.serial
 }
 
-func onTick(price float64) bool { return price > 0 && math.Abs(price/tick-math.Round(price/tick)) < 1e-6 }
+func onTick(price float64) bool {
+	return price > 0 && math.Abs(price/tick-math.Round(price/tick)) < 1e-6
+}
 
 func (f *Fake) serveList(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintln(w, "instrument_token,exchange_token,tradingsymbol,name,last_price,expiry,strike,tick_size,lot_size,instrument_type,segment,exchange")

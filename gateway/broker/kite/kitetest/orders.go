@@ -142,7 +142,9 @@ func (f *Fake) FillPart(quantity float64) {
 
 // Trade is a market order placed in Kite's own app.
 func (f *Fake) Trade(side string, quantity float64, exchange, name, product string) {
-	f.Do(func() { f.accept(&order{key: key{exchange, name, product}, Side: side, Type: "MARKET", Validity: "DAY", Quantity: quantity}) })
+	f.Do(func() {
+		f.accept(&order{key: key{exchange, name, product}, Side: side, Type: "MARKET", Validity: "DAY", Quantity: quantity})
+	})
 }
 
 func (f *Fake) liveOrder(r *http.Request) *order {

@@ -9,9 +9,9 @@ import (
 
 // stake is what was carried into the day, and the day's buys and sells.
 type stake struct {
-	carried, cost     float64
-	bought, buyValue  float64
-	sold, sellValue float64
+	carried, cost    float64
+	bought, buyValue float64
+	sold, sellValue  float64
 }
 
 func (s *stake) units() float64 { return s.carried + s.bought - s.sold }
