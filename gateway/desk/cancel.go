@@ -99,7 +99,7 @@ func (s *session) dropLeftovers() error {
 	}
 	for _, ref := range s.book.Leftovers {
 		s.noteOwn("cancel", "", "removing "+ref.ID+", an exit that no position in "+ref.Symbol+" needs")
-		answer, fatal := s.tell(nil, func(ctx context.Context, writer broker.Writer) error { return writer.Cancel(ctx, ref) })
+		answer, fatal := s.tellToCancel(nil, ref)
 		if fatal != nil {
 			return fatal
 		}
@@ -111,6 +111,10 @@ func (s *session) dropLeftovers() error {
 	return nil
 }
 
+func (s *session) tellToCancel(r *record, ref broker.Ref) (answer, fatal error) {
+	return s.tell(r, func(ctx context.Context, writer broker.Writer) error { return writer.Cancel(ctx, ref) })
+}
+
 func (s *session) cancel(r *record, reason string) (answer, fatal error) {
 	if !r.atBroker() {
 		s.setStatus(r, api.OrderCancelled, reason)
@@ -118,7 +122,7 @@ func (s *session) cancel(r *record, reason string) (answer, fatal error) {
 	}
 	filled := r.FilledQuantity
 	r.CancelReason = reason
-	answer, fatal = s.tell(r, func(ctx context.Context, writer broker.Writer) error { return writer.Cancel(ctx, r.ref()) })
+	answer, fatal = s.tellToCancel(r, r.ref())
 	if fatal != nil {
 		return nil, fatal
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
@@ -39,6 +40,9 @@ func (s *Server) openDesk(prices *market.Market) error {
 			return err
 		}
 		accounts = append(accounts, desk.Account{Key: account.Key, Driver: account.DriverName, Broker: behind, Policy: account.Policy})
+		if paced, ok := behind.(interface{ PollEvery() time.Duration }); ok {
+			accounts[len(accounts)-1].PollEvery = paced.PollEvery()
+		}
 		s.options.Recorder.Up("tickside_account_up", "1 unless the broker's last answer was an outage.", map[string]string{"account": account.Key},
 			func() api.State { return s.desk.States()[account.Key] })
 	}

@@ -105,7 +105,7 @@ func explain(reply upstream.Reply) *upstream.Fault {
 		Type    string `json:"error_type"`
 	}
 	if json.Unmarshal(reply.Body, &body) != nil || body.Status != "error" {
-		return nil //nolint:nilerr // it is not Kite's report
+		return nil
 	}
 	fault := &upstream.Fault{Reason: body.Message + " (" + body.Type + ")", Code: api.OutcomeUnknown}
 	switch {
