@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker/alpaca"
+	"github.com/tickside/tickside/gateway/broker/kite"
 )
 
 // Driver is a kind of broker, with one account's settings for it.
@@ -24,6 +25,7 @@ const PaperDriver = "paper"
 var drivers = map[string]func() Driver{
 	PaperDriver: func() Driver { return &Paper{Cash: decimal.NewFromInt(100_000), Currency: "USD"} },
 	"alpaca":    brokerOf(alpaca.New),
+	"kite":      brokerOf(kite.New),
 }
 
 // Paper holds the settings of a paper account.

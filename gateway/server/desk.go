@@ -3,8 +3,8 @@ package server
 import (
 	"context"
 	"fmt"
-	"time"
 	"log/slog"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
@@ -39,11 +39,10 @@ func (s *Server) openDesk(prices *market.Market) error {
 		if err != nil {
 			return err
 		}
-		opened := desk.Account{Key: account.Key, Driver: account.DriverName, Broker: behind, Policy: account.Policy}
+		accounts = append(accounts, desk.Account{Key: account.Key, Driver: account.DriverName, Broker: behind, Policy: account.Policy})
 		if paced, ok := behind.(interface{ PollEvery() time.Duration }); ok {
-			opened.PollEvery = paced.PollEvery()
+			accounts[len(accounts)-1].PollEvery = paced.PollEvery()
 		}
-		accounts = append(accounts, opened)
 		s.options.Recorder.Up("tickside_account_up", "1 unless the broker's last answer was an outage.", map[string]string{"account": account.Key},
 			func() api.State { return s.desk.States()[account.Key] })
 	}
