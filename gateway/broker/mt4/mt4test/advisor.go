@@ -19,7 +19,7 @@ const Login = "5001234"
 // Fault takes the place of a command, which run carries out. It has the Advisor to itself.
 type Fault func(run func())
 
-// Advisor is the fake. Touch its fields only in Do or a Fault.
+// Advisor is the fake. Touch its fields, and call Add, Close, Fail, Move, Restart and Write, only in Do or a Fault.
 type Advisor struct {
 	Dir string
 
@@ -107,10 +107,10 @@ func (a *Advisor) Received(command string) (arguments []string) {
 	return arguments
 }
 
-// Stall, in a Fault, freezes the EA in the middle of a command. It does the rest once Frozen is cleared.
+// Stall is for a Fault, and freezes the EA in the middle of a command. It does the rest once Frozen is cleared.
 func (a *Advisor) Stall(rest func()) { a.Frozen, a.resume = true, rest }
 
-// Restart, in Do or a Fault, loses all that a restart of the terminal does.
+// Restart loses all that a restart of the terminal does.
 func (a *Advisor) Restart() {
 	for _, name := range []string{"Orders", "Messages", "Market_Data", "Historic_Data", "Commands_0"} {
 		os.Remove(a.Path(name))
@@ -185,7 +185,7 @@ func (a *Advisor) run(name string, arguments []string) {
 	}
 }
 
-// Write, in Do or a Fault, rewrites a file in place, so that a reader may find it empty.
+// Write rewrites a file in place, so that a reader may find it empty.
 func (a *Advisor) Write(name, text string) {
 	if err := os.WriteFile(a.Path(name), []byte(text+"\r\n"), 0o600); err != nil {
 		a.t.Error(err)
@@ -213,7 +213,7 @@ func (a *Advisor) info(format string, args ...any) {
 	a.say("INFO", `"message": "`+fmt.Sprintf(format, args...)+`"`)
 }
 
-// Fail, in Do or a Fault, sends an error message.
+// Fail sends an error message.
 func (a *Advisor) Fail(errorType, description string) {
 	a.say("ERROR", `"error_type": "`+errorType+`", "description": "`+description+`"`)
 }

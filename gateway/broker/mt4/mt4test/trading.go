@@ -109,7 +109,7 @@ func (a *Advisor) invalidStops(t *Ticket) bool {
 	return a.triggered(t) || t.reached(t.Price) != ""
 }
 
-// Add, in Do or a Fault, opens a ticket as a person at the terminal would.
+// Add opens a ticket as a person at the terminal would.
 func (a *Advisor) Add(t Ticket) *Ticket {
 	a.lastTicket++
 	t.Number, t.Comment, t.OpenedAt = a.lastTicket, cmp.Or(a.Comment, t.Comment), cmp.Or(t.OpenedAt, a.now())
@@ -205,7 +205,7 @@ func (a *Advisor) closeOrder(arguments []string) {
 	}
 }
 
-// Close, in Do or a Fault, deletes a pending order or closes lots of a position. The rest gets a new ticket.
+// Close deletes a pending order or closes lots of a position. The rest gets a new ticket.
 func (a *Advisor) Close(t *Ticket, lots float64) {
 	if !t.traded() {
 		t.Comment = "cancelled"
@@ -220,7 +220,7 @@ func (a *Advisor) Close(t *Ticket, lots float64) {
 	a.Open, a.Closed = slices.DeleteFunc(a.Open, func(open *Ticket) bool { return open == t }), append(a.Closed, t)
 }
 
-// Move, in Do or a Fault, sets a bid, and has the server act on it.
+// Move sets a bid, and has the server act on it.
 func (a *Advisor) Move(symbol string, bid float64) {
 	a.Symbols[symbol].Bid = bid
 	for _, t := range slices.Clone(a.Open) {
