@@ -6,6 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker/mt5"
 )
 
 // Driver is a kind of broker, with one account's settings for it.
@@ -22,6 +23,7 @@ const PaperDriver = "paper"
 // drivers makes each driver's default settings. Register a broker as "name": brokerOf(pkg.New).
 var drivers = map[string]func() Driver{
 	PaperDriver: func() Driver { return &Paper{Cash: decimal.NewFromInt(100_000), Currency: "USD"} },
+	"mt5":       brokerOf(mt5.New),
 }
 
 // Paper holds the settings of a paper account.
