@@ -105,8 +105,15 @@ func (s *session) filledInto(r *record) *broker.Position {
 
 // protect makes sure that every position has the exits that were asked for, and reads them back.
 func (s *session) protect() error {
-	for id := range s.state.Guards {
+	for id, wanted := range s.state.Guards {
 		if position := s.position(id); position != nil {
+			// An entry sent before the stop was moved has just put its own, older one on the position.
+			if wanted.Moved && wanted.Side == position.Side && s.brokerHoldsStops(position) && slices.ContainsFunc(s.records, func(r *record) bool {
+				return r.isEntry() && r.unseen() && wanted.SetAt.After(r.SentAt) && s.filledInto(r) == position
+			}) {
+				wanted.Owed = true
+				s.setGuard(position, wanted)
+			}
 			s.setGuard(position, s.guardOf(position))
 		} else {
 			delete(s.state.Guards, id)
