@@ -27,7 +27,7 @@ func history[Row any](ctx context.Context, b *Broker, what string, since int64) 
 	})
 }
 
-// Fills' cursor is the server's wall time of the newest deal seen, so a read that fails as an empty list skips nothing.
+// Fills reads deals. The cursor is the server's wall time of the newest deal seen, so a read that fails as an empty list skips nothing.
 func (b *Broker) Fills(ctx context.Context, cursor string) (fills []broker.Fill, next string, err error) {
 	now := b.now()
 	since, err := strconv.ParseInt(cursor, 10, 64)

@@ -122,7 +122,7 @@ func explain(reply upstream.Reply) *upstream.Fault {
 		Error string `json:"error"`
 	}
 	if reply.Status/100 == 2 || json.Unmarshal(reply.Body, &body) != nil || body.Error == "" {
-		return nil //nolint:nilerr // what is not the bridge's own error is judged by its status
+		return nil
 	}
 	fault := &upstream.Fault{Reason: body.Error}
 	if reply.Status == http.StatusServiceUnavailable { // raised before the terminal is asked

@@ -16,8 +16,11 @@ import (
 	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
 )
 
-// Token is what the fake accepts, and Base the path of its account.
-const Token, Base = "s3cret-token", "/broker/account"
+// The token that the fake accepts, and the path of its account.
+const (
+	Token = "s3cret-token"
+	Base  = "/broker/account"
+)
 
 type object = map[string]any
 
