@@ -6,6 +6,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker/alpaca"
+	"github.com/tickside/tickside/gateway/broker/kite"
 	"github.com/tickside/tickside/gateway/broker/mt5"
 )
 
@@ -24,6 +26,8 @@ const PaperDriver = "paper"
 var drivers = map[string]func() Driver{
 	PaperDriver: func() Driver { return &Paper{Cash: decimal.NewFromInt(100_000), Currency: "USD"} },
 	"mt5":       brokerOf(mt5.New),
+	"alpaca":    brokerOf(alpaca.New),
+	"kite":      brokerOf(kite.New),
 }
 
 // Paper holds the settings of a paper account.

@@ -7,14 +7,16 @@ import (
 
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/feed/binance"
+	"github.com/tickside/tickside/gateway/feed/indstocks"
 	"github.com/tickside/tickside/gateway/feed/yahoo"
 	"github.com/tickside/tickside/gateway/upstream"
 )
 
 // feeds makes each feed's settings. Register one as "name": feedOf(pkg.New).
 var feeds = map[string]func() *Service[upstream.Source]{
-	"binance": feedOf(binance.New),
-	"yahoo":   feedOf(yahoo.New),
+	"indstocks": feedOf(indstocks.New),
+	"binance":   feedOf(binance.New),
+	"yahoo":     feedOf(yahoo.New),
 }
 
 // Service is an outside service, with its settings from the file.
