@@ -32,7 +32,7 @@ type Fault struct {
 	Reason string
 	// Code is empty to go by the status, or one of:
 	//
-	//   - api.Unauthorized: the credentials were refused. The error says what to renew.
+	//   - the code of a 401 in package api: the credentials were refused. The error says what to renew.
 	//   - api.RateLimited: as a 429.
 	//   - api.BrokerRejected: refused, and nothing changed.
 	//   - api.BrokerUnavailable: out of service, and nothing changed.
