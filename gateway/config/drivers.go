@@ -9,6 +9,7 @@ import (
 	"github.com/tickside/tickside/gateway/broker/alpaca"
 	"github.com/tickside/tickside/gateway/broker/kite"
 	"github.com/tickside/tickside/gateway/broker/mt4"
+	"github.com/tickside/tickside/gateway/broker/mt5"
 )
 
 // Driver is a kind of broker, with one account's settings for it.
@@ -26,6 +27,7 @@ const PaperDriver = "paper"
 var drivers = map[string]func() Driver{
 	PaperDriver: func() Driver { return &Paper{Cash: decimal.NewFromInt(100_000), Currency: "USD"} },
 	"mt4":       brokerOf(mt4.New),
+	"mt5":       brokerOf(mt5.New),
 	"alpaca":    brokerOf(alpaca.New),
 	"kite":      brokerOf(kite.New),
 }
