@@ -167,17 +167,6 @@ func (d *Driver) explain(reply upstream.Reply) *upstream.Fault {
 	return fault
 }
 
-// unsent makes a read's failure promise that nothing changed.
-func unsent(err error) error {
-	if err == nil || broker.NothingChanged(err) {
-		return err
-	}
-	if api.HasCode(err, api.UnknownSymbol) || api.HasCode(err, api.NotFound) {
-		return rejected("%s", api.AsError(err).Message)
-	}
-	return api.Errorf(api.BrokerUnavailable, "%s", api.AsError(err).Message)
-}
-
 func rejected(format string, args ...any) error {
 	return api.Errorf(api.BrokerRejected, format, args...)
 }

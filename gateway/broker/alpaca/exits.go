@@ -29,7 +29,7 @@ func (d *Driver) Protect(ctx context.Context, held broker.Position, stop, target
 	wanted, resting := levels{stop, target}, s.reserved(func(o order) bool { return !o.immediate() })
 	switch {
 	case err != nil:
-		return unsent(err)
+		return upstream.BeforeWrite(err)
 	case !s.held() || s.direction() != held.Side:
 		return rejected("Alpaca has no %s position in %s", held.Side, held.Symbol)
 	case wanted != levels{} && !s.Quantity.IsInteger():
@@ -45,13 +45,24 @@ func (d *Driver) Protect(ctx context.Context, held broker.Position, stop, target
 	if err == nil {
 		err = d.cover(ctx, bare, held.Side, wanted)
 	}
-	if err == nil || len(s.exits) == 0 {
-		return err
+	if err == nil {
+		return nil
 	}
-	if lost := d.putBack(ctx, s, levels{}, func(stake) bool { return true }); lost != nil {
-		return upstream.AfterWrite(alsoLost(err, lost))
+	if len(s.exits) > 0 {
+		if lost := d.putBack(ctx, s, levels{}, func(stake) bool { return true }); lost != nil {
+			return upstream.AfterWrite(alsoLost(err, lost))
+		}
 	}
-	return err
+	after, unread := d.readStake(ctx, s.Symbol)
+	return afterAny(unread != nil || !after.keeps(s), err)
+}
+
+// keeps reports whether the levels and the working orders are still those of before.
+func (s stake) keeps(before stake) bool {
+	same := func(a, b *api.Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
+	was, is := before.resting(), s.resting()
+	return same(was.stop, is.stop) && same(was.target, is.target) &&
+		slices.EqualFunc(before.working, s.working, func(a, b order) bool { return a.ID == b.ID })
 }
 
 // movable finds the exits if they need only new prices. Alpaca cannot change an OTO's leg, nor an order that is queued.
@@ -99,7 +110,7 @@ func (d *Driver) aroundExits(ctx context.Context, before stake, body ticket, giv
 	if err == nil && !s.signed().Equal(before.signed()) {
 		err = rejected("the position in %s changed while its exits were being cancelled, so the order was not sent; see get_positions", s.Symbol)
 	}
-	if err = unsent(err); err == nil {
+	if err = upstream.BeforeWrite(err); err == nil {
 		o, err = d.post(ctx, body)
 	}
 	if len(before.exits) == 0 {
@@ -138,13 +149,14 @@ func (d *Driver) lift(ctx context.Context, s stake, entries []order) (stake, err
 		return s, nil
 	}
 	var refusal error
+	asked := false // a cancellation that Alpaca has taken may act at any time
 	for _, o := range doomed {
-		// One of a pair takes the other with it, so a refusal counts only if the order stays.
-		if err := d.cancel(ctx, o.ID); api.HasCode(err, api.BrokerUnavailable) {
-			return s, err
-		} else if err != nil {
-			refusal = err
+		err := d.cancel(ctx, o.ID)
+		if api.HasCode(err, api.BrokerUnavailable) {
+			return s, afterAny(asked, err)
 		}
+		// One of a pair takes the other with it, so a refusal counts only if the order stays.
+		refusal, asked = cmp.Or(err, refusal), asked || !broker.NothingChanged(err)
 	}
 	after, gone, err := d.awaitStake(ctx, s.Symbol, func(now stake) bool {
 		return !slices.ContainsFunc(slices.Concat(now.working, now.exits), func(o order) bool {
@@ -154,7 +166,7 @@ func (d *Driver) lift(ctx context.Context, s stake, entries []order) (stake, err
 	if err == nil && !gone {
 		err = cmp.Or(refusal, error(api.Errorf(api.BrokerUnavailable, "Alpaca has not yet cancelled the orders in %s that stand in the way; try again", s.Symbol)))
 	}
-	return after, err
+	return after, afterAny(asked, err)
 }
 
 // cover places exits for the shares that no other order reserves. Entries that would have a lone stop

@@ -205,3 +205,18 @@ func TestTheStopAlwaysCoversWhatIsHeld(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedProtectOwnsUpToItsCancellations(t *testing.T) {
+	w := inParallel(t)
+	w.buy(`"stopLoss":190`)
+	held := must(w.driver.Account(t.Context()))(w).Positions[0]
+	w.Once("DELETE", upstreamtest.Answer(http.StatusNoContent, "")) // taken, and not yet carried out
+	w.fails(w.driver.Protect(t.Context(), held, new(number("195")), new(number("220"))), api.OutcomeUnknown, "not yet cancelled")
+
+	w = newWorld(t)
+	w.buy(`"type":"market"`)
+	w.buy(`"type":"limit","limitPrice":195`)
+	w.Once(posts, upstreamtest.Answer(403, `{"code":40310000,"message":"account is not allowed to trade"}`))
+	w.fails(w.driver.Protect(t.Context(), held, new(number("190")), nil), api.OutcomeUnknown, "not allowed")
+	w.resting()
+}

@@ -71,6 +71,7 @@ func (d *Driver) find(ctx context.Context, ref broker.Ref) (o order, err error) 
 	if ref.ID != "" {
 		o, err = d.orderByID(ctx, ref.ID)
 	} else if o, err = d.readOrder(ctx, "/v2/orders:by_client_order_id", url.Values{"client_order_id": {ref.ClientID}}); api.HasCode(err, api.NotFound) &&
+		strings.Contains(strings.ToLower(err.Error()), "order not found") && // a proxy may say as much of the route
 		!ref.SentAt.IsZero() && d.now().Sub(ref.SentAt) > lostAfter {
 		return o, broker.ErrNeverPlaced
 	}
@@ -131,7 +132,7 @@ func (d *Driver) cancel(ctx context.Context, id string) error {
 func (d *Driver) Cancel(ctx context.Context, ref broker.Ref) error {
 	o, err := d.find(ctx, ref)
 	if err != nil {
-		return unsent(err)
+		return upstream.BeforeWrite(err)
 	}
 	return d.cancel(ctx, o.ID)
 }
@@ -140,11 +141,11 @@ func (d *Driver) Cancel(ctx context.Context, ref broker.Ref) error {
 func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
 	o, err := d.find(ctx, ref)
 	if err != nil {
-		return broker.Order{}, unsent(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	change, err := d.changeOf(ctx, o, request)
 	if err != nil {
-		return broker.Order{}, unsent(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	var changed bool
 	if o.bracketed() {

@@ -204,3 +204,10 @@ func TestCryptoKeepsItsSlashAndTheGatewayHoldsItsStop(t *testing.T) {
 	w.is("0", len(w.positions()))
 	w.lastPost(`{"symbol":"BTC/USD","side":"sell","type":"market","qty":"0.123148147","time_in_force":"gtc"}`)
 }
+
+func TestARouteThatIsNotFoundProvesNothing(t *testing.T) {
+	w := inParallel(t)
+	w.Once("by_client_order_id", upstreamtest.Answer(404, `{"message":"Not Found"}`))
+	_, err := w.driver.Order(t.Context(), broker.Ref{ClientID: "TEST000000001", SentAt: w.now().Add(-time.Hour)})
+	w.fails(err, api.NotFound, "Not Found")
+}

@@ -31,7 +31,7 @@ func (d *Driver) Place(ctx context.Context, request broker.Request) (broker.Orde
 func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order, error) {
 	found, err := d.asset(ctx, request.Symbol)
 	if err != nil {
-		return order{}, unsent(err)
+		return order{}, upstream.BeforeWrite(err)
 	}
 	body, err := d.ticketOf(request, classOf(found.Symbol))
 	if err != nil {
@@ -39,11 +39,11 @@ func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order
 	}
 	quantity, err := d.contractsIn(ctx, found.Symbol, request.Quantity)
 	if err != nil {
-		return order{}, unsent(err)
+		return order{}, upstream.BeforeWrite(err)
 	}
 	s, err := d.readStake(ctx, found.Symbol)
 	if err != nil {
-		return order{}, unsent(err)
+		return order{}, upstream.BeforeWrite(err)
 	}
 	direction, class := request.Side.Direction(), classOf(s.Symbol)
 	closing, wanted := s.reducedBy(direction), levels{request.StopLoss, request.TakeProfit}
@@ -64,7 +64,7 @@ func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order
 		return order{}, unsupported("at Alpaca the stop or target of %s reserves all its shares, so no other exit can rest; move them with modify_position, or use place_gtt_order", s.Symbol)
 	case immediate && len(s.exits) > 0:
 		if err := d.checkOpen(ctx); err != nil {
-			return order{}, unsent(err)
+			return order{}, upstream.BeforeWrite(err)
 		}
 		return d.aroundExits(ctx, s, body, wanted)
 	case class == api.Stock && !s.held() && len(s.working) == 0:
@@ -183,11 +183,11 @@ func (d *Driver) placeLegs(ctx context.Context, request broker.Request) (order, 
 	}
 	sets, ratios, err := d.ratiosOf(ctx, request.Legs)
 	if err != nil {
-		return order{}, unsent(err)
+		return order{}, upstream.BeforeWrite(err)
 	}
 	var b book
 	if b.positions, err = d.readPositions(ctx); err != nil {
-		return order{}, unsent(err)
+		return order{}, upstream.BeforeWrite(err)
 	}
 	for i, leg := range request.Legs {
 		s := b.stake(ratios[i].Symbol)

@@ -125,11 +125,11 @@ func (b *Broker) draft(ctx context.Context, w wish) (*gtt, error) {
 	}
 	found, err := b.find(ctx, w.symbol())
 	if err != nil {
-		return nil, unsent(err)
+		return nil, upstream.BeforeWrite(err)
 	}
 	market, err := b.quoteOf(ctx, found)
 	if err != nil {
-		return nil, unsent(err)
+		return nil, upstream.BeforeWrite(err)
 	}
 	if !found.tick.IsPositive() {
 		return nil, refuse("Kite gives no tick for %s", w.symbol())
@@ -222,7 +222,7 @@ func (b *Broker) changeGTT(ctx context.Context, k *book, id string, w wish) erro
 	}
 	if n := k.noteOn(id); n != nil { // the change may extend its life
 		if err := b.notes.save(n, k.now); err != nil {
-			return unsent(err)
+			return upstream.BeforeWrite(err)
 		}
 	}
 	_, err = b.write(ctx, http.MethodPut, gttPath(id), g.form())

@@ -103,7 +103,7 @@ func (k *book) leftovers(f portfolio) (refs []broker.Ref, err error) {
 func (b *Broker) Protect(ctx context.Context, held broker.Position, stop, target *api.Decimal) error {
 	k, f, err := b.readAll(ctx)
 	if err != nil {
-		return unsent(err)
+		return upstream.BeforeWrite(err)
 	}
 	p := f.of(held.PositionID)
 	switch {
@@ -112,7 +112,37 @@ func (b *Broker) Protect(ctx context.Context, held broker.Position, stop, target
 	case k.firingOf(p) != nil:
 		return refuse("the stop or target of position %s has just been triggered", held.PositionID)
 	}
-	return k.withLastFailure(p, b.guard(ctx, k, p, stop, target))
+	if stop != nil || target != nil {
+		err = k.checkNewGuard(f, p)
+	}
+	if err == nil {
+		err = b.guard(ctx, k, p, stop, target)
+	}
+	return k.withLastFailure(p, err)
+}
+
+// checkNewGuard refuses a future or option its first guard while an exit rests, as Kite would fill both.
+func (k *book) checkNewGuard(f portfolio, p *position) error {
+	if p.Product != overnight || k.guardOf(p) != nil {
+		return nil
+	}
+	for _, o := range k.working(f) {
+		n := k.noteWhere(func(n *note) bool { return n.ClientID == o.ClientID })
+		sentAsEntry := n != nil && n.Held.Sign() != p.units.Sign()
+		if o.PositionID == p.positionID() && p.closedBy(transactionOf(o.Side)) && rests(o.Terms) && !sentAsEntry {
+			return refuse("order %s is waiting to close %s, and if a stop or target filled as well that would reverse the position; cancel that order first", o.ID, p.symbol())
+		}
+	}
+	return nil
+}
+
+// dropMisfit deletes a guard of the wrong size that a close would leave too large. The desk holds
+// that stop itself and closes at its level, where the close's own trade could set the guard off.
+func (b *Broker) dropMisfit(ctx context.Context, k *book, p *position, closing api.Decimal) {
+	g, held := k.guardOf(p), p.units.Abs()
+	if g != nil && p.Product == overnight && !g.Legs[0].Quantity.Equal(held) && g.Legs[0].Quantity.Add(closing).GreaterThan(held) && b.deleteGTT(ctx, k, g.id()) == nil {
+		g.Status = "deleted"
+	}
 }
 
 func (b *Broker) guard(ctx context.Context, k *book, p *position, stop, target *api.Decimal) error {

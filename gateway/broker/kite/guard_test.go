@@ -2,6 +2,7 @@ package kite_test
 
 import (
 	"math/rand/v2"
+	"net/http"
 	"testing"
 	"time"
 
@@ -217,4 +218,64 @@ func TestAProcessThatEndsLeavesNoEntryWaitingForItsStop(t *testing.T) {
 	fails(t, err, api.BrokerRejected, "tickside gateway")
 	is(t, r.Count("POST"), 0)
 	is(t, *r.place(buyShares).Protected, true)
+}
+
+func TestAFutureNeverHasBothAGuardAndARestingExit(t *testing.T) {
+	const offer = `{"symbol":"NFO:NIFTY40JANFUT","side":"sell","lots":1,"type":"limit","limitPrice":24500,"tif":"day"}`
+	r := newRig(t)
+	r.place(buyFuture)
+	_, err := try(r, r.desk.PlaceOrder, offer)
+	fails(t, err, api.BrokerRejected, "would reverse it")
+	_, err = try(r, r.desk.PlaceGTTOrder, `{"symbol":"NFO:NIFTY40JANFUT","takeProfit":25000}`)
+	fails(t, err, api.BrokerRejected, "would reverse it")
+	is(t, r.place(`{"symbol":"NFO:NIFTY40JANFUT","side":"sell","lots":1,"type":"limit","limitPrice":23990,"tif":"ioc"}`).Status, api.Filled)
+	is(t, r.Legs(), "[{65 23500 23030}]")
+
+	r = newRig(t)
+	r.Trade("BUY", 65, "NFO", "NIFTY40JANFUT", "NRML")
+	resting := r.place(offer)
+	const protect = `{"symbol":"NFO:NIFTY40JANFUT","stopLoss":23500,"takeProfit":24600}`
+	_, err = try(r, r.desk.ModifyPosition, protect)
+	fails(t, err, api.BrokerRejected, "cancel that order first")
+	_, err = try(r, r.desk.PlaceOrder, `{"symbol":"NFO:NIFTY40JANFUT","side":"buy","lots":1,"stopLoss":23500}`)
+	fails(t, err, api.BrokerRejected, "cancel that order first")
+	is(t, []any{r.Count("POST /orders/regular"), r.Legs()}, "[1 []]")
+	call(r, r.desk.CancelOrder, `{"orderID":"`+resting.OrderID+`"}`)
+	call(r, r.desk.ModifyPosition, protect)
+	r.Move(kitetest.Future, 24700)
+	r.holds()
+}
+
+func TestAGuardOfTheWrongSizeGoesBeforeAClose(t *testing.T) {
+	r := newRig(t)
+	r.place(buyFuture)
+	r.Move(kitetest.Future, 23510) // too near for Kite to resize it
+	r.Trade("BUY", 65, "NFO", "NIFTY40JANFUT", "NRML")
+	r.Once("POST /orders", func(w http.ResponseWriter, request *http.Request, run func()) {
+		run()
+		r.Move(kitetest.Future, 23495)
+		upstreamtest.DropRequest(w, request, nil)
+	})
+	call(r, r.desk.ClosePosition, `{"symbol":"NFO:NIFTY40JANFUT"}`)
+	r.holds()
+}
+
+func TestNoListOfPositionsDeletesNoGuard(t *testing.T) {
+	r := newRig(t)
+	r.place(buyFuture)
+	r.Once("/positions", upstreamtest.Answer(200, `{"status":"success","data":null}`))
+	_, err := try(r, r.desk.GetPositions, `{}`)
+	fails(t, err, api.BrokerUnavailable, "no list of positions")
+	is(t, r.Legs(), "[{130 23500 23030}]")
+}
+
+// Reads go at 8.1 a second, so 56 requests take 7 of the 10 seconds that a caller waits.
+func TestAnOrderFitsInTheRateLimit(t *testing.T) {
+	r := newRig(t)
+	r.place(buyFuture)
+	entry := r.Count("")
+	call(r, r.desk.ClosePosition, `{"symbol":"NFO:NIFTY40JANFUT","lots":1}`)
+	exit := r.Count("") - entry
+	t.Logf("an entry with its stop takes %d requests, and a partial close %d", entry, exit)
+	is(t, max(entry, exit) <= 56, true)
 }

@@ -161,11 +161,6 @@ func (b *Broker) write(ctx context.Context, method, path string, form url.Values
 	return "", api.Errorf(api.OutcomeUnknown, "Kite answered without the id of an order")
 }
 
-// unsent is for a failure that comes before any write.
-func unsent(err error) error {
-	return api.Errorf(api.BrokerUnavailable, "%s", api.AsError(err).Message)
-}
-
 func refuse(format string, args ...any) error { return api.Errorf(api.BrokerRejected, format, args...) }
 
 // Mode is always live.

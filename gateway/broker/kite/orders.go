@@ -20,7 +20,7 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	}
 	k, f, err := b.readAll(ctx)
 	if err != nil {
-		return broker.Order{}, unsent(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	c, err := b.contractFor(ctx, k, f, request)
 	if err != nil {
@@ -35,6 +35,9 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 			placed.ID, err = b.createGTT(ctx, k, w, n)
 		}
 		return placed, err
+	}
+	if request.Closes != "" {
+		b.dropMisfit(ctx, k, p, request.Quantity)
 	}
 	form := formOf(request.Terms, p.multiplier)
 	for name, value := range map[string]string{
@@ -52,14 +55,15 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	return placed, nil
 }
 
+func rests(terms api.Terms) bool { return terms.Type != api.Market && terms.TIF != api.IOC }
+
 func (b *Broker) checkFeatures(request broker.Request) error {
-	rests := request.Type != api.Market && request.TIF != api.IOC
 	switch {
 	case len(request.Legs) > 0:
 		return api.Errorf(api.Unsupported, "Kite cannot fill several legs all or none")
-	case !request.GTT && (orderTypes[request.Type] == "" || rests && request.TIF != api.ForDay):
+	case !request.GTT && (orderTypes[request.Type] == "" || rests(request.Terms) && request.TIF != api.ForDay):
 		return api.Errorf(api.Unsupported, "an order at Kite lasts at most a day; use a GTT for longer")
-	case b.env.Ephemeral && rests && request.Closes == "" && cmp.Or(request.StopLoss, request.TakeProfit) != nil:
+	case b.env.Ephemeral && rests(request.Terms) && request.Closes == "" && cmp.Or(request.StopLoss, request.TakeProfit) != nil:
 		return api.Errorf(api.Unsupported, "Kite takes a stop only after the entry has filled, and this process ends with its caller, so nothing would place it; "+
 			"run tickside gateway, and connect to it with --gateway")
 	}
@@ -74,7 +78,7 @@ func (b *Broker) contractFor(ctx context.Context, k *book, f portfolio, request 
 	}
 	found, err := b.find(ctx, request.Symbol)
 	if err != nil {
-		return contract{}, unsent(err)
+		return contract{}, upstream.BeforeWrite(err)
 	}
 	c := found.contract
 	c.Product = b.productFor(c.class())
@@ -84,12 +88,14 @@ func (b *Broker) contractFor(ctx context.Context, k *book, f portfolio, request 
 			return c, refuse("the account holds %s as %s, and this order is for %s as %s; use the same symbol and product, or close that position", p.symbol(), p.Product, c.symbol(), c.Product)
 		}
 	}
-	return c, found.tradable()
+	if cmp.Or(request.StopLoss, request.TakeProfit) != nil {
+		err = k.checkNewGuard(f, f.of(c.positionID()))
+	}
+	return c, cmp.Or(found.tradable(), err)
 }
 
 // checkExit keeps an exit from crossing flat, which Kite would allow.
 func (k *book) checkExit(p *position, exit api.Terms, quantity api.Decimal) error {
-	stop, _ := k.exitsOf(p)
 	switch {
 	case !p.closedBy(transactionOf(exit.Side)):
 		return refuse("the position is no longer open")
@@ -97,8 +103,9 @@ func (k *book) checkExit(p *position, exit api.Terms, quantity api.Decimal) erro
 		return refuse("the position holds only %s %s", p.units.Abs(), p.symbol())
 	case k.firingOf(p) != nil:
 		return refuse("the position's stop or target has just been triggered, and is closing it")
-	case stop != nil && p.Product == overnight && cmp.Or(exit.StopPrice, exit.StopLoss) != nil:
-		return refuse("the position has a stop at %s, and a gap through both would reverse it; move that one with modify_position", stop)
+	case p.Product == overnight && rests(exit) && k.guardOf(p) != nil:
+		return refuse("the position has a stop or target, and if this order filled as well that would reverse it; " +
+			"move them with modify_position, or close at market or with tif ioc")
 	}
 	return nil
 }
@@ -123,7 +130,7 @@ func formOf(terms api.Terms, multiplier api.Decimal) url.Values {
 // send writes the note, then asks Kite.
 func (b *Broker) send(ctx context.Context, n *note, path string, form url.Values) (string, error) {
 	if err := b.notes.save(n, n.SentAt); err != nil {
-		return "", unsent(err)
+		return "", upstream.BeforeWrite(err)
 	}
 	id, err := b.write(ctx, http.MethodPost, path, form)
 	if broker.NothingChanged(err) {
@@ -156,7 +163,7 @@ func (b *Broker) readBack(ctx context.Context, placed broker.Order, multiplier a
 func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
 	k, f, err := b.readAll(ctx)
 	if err != nil {
-		return broker.Order{}, unsent(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	o, g := k.locate(ref)
 	changed := broker.Order{ClientID: ref.ClientID, Terms: request.Terms, Status: api.Accepted}
@@ -191,7 +198,7 @@ func (o order) path() string { return upstream.Path("/orders/%s/%s", o.Variety, 
 func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
 	k, err := b.readBook(ctx)
 	if err != nil {
-		return unsent(err)
+		return upstream.BeforeWrite(err)
 	}
 	o, g := k.locate(ref)
 	if g != nil && g.Status == "active" {

@@ -87,6 +87,9 @@ func (b *Broker) readPortfolio(ctx context.Context, notes []*note) (portfolio, e
 	if err != nil {
 		return f, err
 	}
+	if rows.Net == nil { // taken for flat, it would have every guard deleted
+		return f, api.Errorf(api.BrokerUnavailable, "Kite sent no list of positions")
+	}
 	for _, row := range holdings {
 		f.pledged = f.pledged.Add(row.Pledged.Mul(row.LastPrice))
 		row.Quantity = row.Quantity.Add(row.Unsettled)

@@ -51,11 +51,12 @@ func (b *Broker) readBook(ctx context.Context) (k book, err error) {
 		}
 		// On an exchange, pending orders tie up margin too.
 		inUse := k.account.Margin.IsPositive() && (len(k.orders) == 0 || !k.account.Profit.IsZero())
-		if len(k.positions) > 0 || !inUse {
+		// Positions that hedge each other may tie up none, but still float.
+		if len(k.positions) > 0 || !inUse && (!k.account.hedges() || k.account.Profit.IsZero()) {
 			return k, nil
 		}
 	}
-	return k, unavailable("the terminal lists no positions, yet %s of margin is in use, so the list cannot be trusted", k.account.Margin)
+	return k, unavailable("the terminal lists no positions, yet has %s of margin in use and %s of open profit, so the list cannot be trusted", k.account.Margin, k.account.Profit)
 }
 
 func (b *Broker) readAccount(ctx context.Context) (*account, error) {
@@ -114,14 +115,18 @@ func (b *Broker) describePosition(ctx context.Context, p *position, a *account) 
 	if err != nil {
 		return broker.Position{}, err
 	}
+	var problem string
 	rate, err := b.rate(ctx, &s, a)
+	if err != nil { // that stops entries, but must not block an exit
+		problem = api.AsError(err).Message
+	}
 	quantity := s.contract().Units(p.Volume.Decimal)
 	return broker.Position{
 		Position: api.Position{
 			PositionID: p.Identifier.String(), Symbol: p.Symbol, Side: p.Type.side().Direction(), Quantity: quantity,
 			AveragePrice: p.Open.Decimal, CurrentPrice: p.Current.Decimal, UnrealizedPnl: p.Profit.Add(p.Swap.Decimal),
-			StopLoss: metatrader.Level(p.SL.Decimal), TakeProfit: metatrader.Level(p.TP.Decimal),
+			StopLoss: metatrader.Level(p.SL.Decimal), TakeProfit: metatrader.Level(p.TP.Decimal), PriceProblem: problem,
 		},
 		Class: s.class(), Margin: quantity.Mul(p.Current.Decimal).Mul(rate).DivRound(s.leverage(a), 2),
-	}, err
+	}, nil
 }

@@ -31,7 +31,7 @@ func (e exits) are(stop, target number) bool {
 func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
 	k, err := b.readBook(ctx)
 	if err != nil {
-		return unsent(err)
+		return upstream.BeforeWrite(err)
 	}
 	held, err := k.held(position.PositionID, position.Side)
 	if err != nil {
@@ -49,7 +49,7 @@ func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, ta
 func (b *Broker) pending(ctx context.Context, ref broker.Ref) (book, *order, error) {
 	k, err := b.readBook(ctx)
 	if err != nil {
-		return k, nil, unsent(err)
+		return k, nil, upstream.BeforeWrite(err)
 	}
 	o := pick(k.orders, ref)
 	if o == nil {
@@ -69,7 +69,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	s, err := b.spec(ctx, o.Symbol)
 	if err != nil {
-		return broker.Order{}, unsent(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	if old := o.terms(s.contract()); request.Type == api.Market || old.Type != request.Type || !old.Quantity.Equal(request.Quantity) {
 		return broker.Order{}, unsupported("an order keeps its type and quantity; cancel it and place another")

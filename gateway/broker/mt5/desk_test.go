@@ -119,3 +119,48 @@ func TestDeskKeepsAStopThatWasTightenedWhileAnOrderWaited(t *testing.T) {
 	w.fake.Move("EURUSD", 1.097)
 	w.same("true 20000 1.095", d.Checks(w.Context())[0].OK, w.position().Quantity, w.position().StopLoss)
 }
+
+func TestANettedPositionsWaitingExitStaysAtTheGateway(t *testing.T) {
+	w := open(t, nets)
+	d := w.desk(config.DefaultPolicy())
+	_, err := d.PlaceOrder(w.Context(), entry("one"))
+	w.must(err)
+	exit := entry("two")
+	exit.Side, exit.Type, exit.StopPrice, exit.StopLoss = api.Sell, api.Stop, price("1.095"), nil
+	_, err = d.PlaceOrder(w.Context(), exit)
+	w.fails(err, api.BrokerRejected, "place_gtt_order")
+
+	trigger, err := api.Decode[api.GTTRequest]([]byte(`{"symbol":"EURUSD","stopLoss":1.095}`), nil)
+	w.must(err)
+	held, err := d.PlaceGTTOrder(w.Context(), trigger)
+	w.must(err)
+	w.fake.Move("EURUSD", 1.08) // through it and the position's own stop
+	w.same("gateway true 0 1", held.HeldBy, d.Checks(w.Context())[0].OK, len(w.account().Positions), w.fake.Count("POST"))
+}
+
+func TestAnOrderCheckedOnADemoIsNotSentToARealAccount(t *testing.T) {
+	w := open(t)
+	w.account()
+	w.change(func(f *mt5test.Fake) { f.TradeMode = 2 })
+	w.fails(w.try(api.Buy, "1000"), api.BrokerRejected, "to a real one")
+	w.same("0", w.fake.Count("POST"))
+}
+
+func TestPositionsThatTieUpNoMarginAreNotTakenForNone(t *testing.T) {
+	w := open(t)
+	w.fake.Always(mt5test.Base+"/account", upstreamtest.Answer(http.StatusOK, `{"currency":"USD","trade_mode":0,"margin_mode":2,"margin":0,"profit":-4}`))
+	_, err := w.broker.Account(w.Context())
+	w.fails(err, api.BrokerUnavailable, "cannot be trusted")
+}
+
+func TestAMissingRateLeavesTheAccountReadable(t *testing.T) {
+	w := open(t)
+	w.place(api.Buy, "1000")
+	w.connect(settings)
+	w.fake.Always("/symbols/EURUSD", upstreamtest.Answer(http.StatusOK, `{"name":"EURUSD","currency_profit":"CHF",
+		"trade_contract_size":100000,"trade_tick_size":0.00001,"trade_tick_value":1,"trade_tick_value_loss":1}`))
+	w.change(unreadable("/symbols"))
+	held := w.position()
+	w.same("true", strings.Contains(held.PriceProblem, "no symbols"))
+	w.must(w.broker.Protect(w.Context(), held, price("1.09"), nil))
+}

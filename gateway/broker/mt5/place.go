@@ -29,7 +29,7 @@ const (
 func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Order, error) {
 	body, s, err := b.prepare(ctx, request)
 	if err != nil {
-		return broker.Order{}, unsent(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	ref := broker.Ref{ClientID: request.ClientID, Symbol: s.Name, SentAt: b.now()}
 	var reply result
@@ -70,17 +70,6 @@ func (r *result) failure() error {
 	return api.Errorf(code, "MetaTrader 5 answered with retcode %d: %s", r.Retcode, upstream.Clean(r.Comment))
 }
 
-// unsent gives a failure that came before a write one of the codes that promise that nothing changed.
-func unsent(err error) error {
-	switch {
-	case broker.NothingChanged(err):
-		return err
-	case api.HasCode(err, api.UnknownSymbol):
-		return api.Errorf(api.BrokerRejected, "%s", api.AsError(err).Message)
-	}
-	return api.Errorf(api.BrokerUnavailable, "%s", api.AsError(err).Message)
-}
-
 func checkFeatures(request broker.Request) error {
 	switch {
 	case len(request.Legs) > 0 || request.GTT:
@@ -97,9 +86,17 @@ func (b *Broker) prepare(ctx context.Context, request broker.Request) (body newO
 	if err := checkFeatures(request); err != nil {
 		return body, s, err
 	}
+	// On a hedging account it would open a position. On a netting one it would outlive the position, and then do the same.
+	if request.Closes != "" && request.Type != api.Market {
+		return body, s, unsupported("a pending order cannot be tied to a position, so it could open one the other way; use the position's stop and target, or place_gtt_order")
+	}
+	checkedAs := b.Mode()
 	k, err := b.readBook(ctx)
 	if err != nil {
 		return body, s, err
+	}
+	if checkedAs == api.Practice && b.Mode() == api.Live {
+		return body, s, rejected("the terminal has just been switched from a demo account to a real one")
 	}
 	if !k.terminal.TradeAllowed {
 		return body, s, rejected("algo trading is switched off in the terminal; switch it on")
@@ -160,11 +157,7 @@ func (k *book) aimAtPosition(body *newOrder, s *spec, request broker.Request) (e
 	if err != nil {
 		return err
 	}
-	if request.Type == api.Market {
-		body.Position = held.Ticket
-	} else if k.account.hedges() {
-		return unsupported("on a hedging account a pending order opens a position and cannot close one; use the position's stop and target")
-	}
+	body.Position = held.Ticket
 	contract := s.contract()
 	whole := contract.Units(held.Volume.Decimal)
 	switch left := whole.Sub(request.Quantity); {

@@ -183,7 +183,7 @@ func TestWhatIsLackingIsNotSent(t *testing.T) {
 	w.fails(w.try(api.Buy, "1000", limit("1"), func(r *broker.Request) { r.TIF = api.IOC }), api.Unsupported, "gtc or day")
 	w.fails(w.try(api.Buy, "1000", limit("1"), func(r *broker.Request) { r.GTT = true }), api.Unsupported, "triggered")
 	w.fails(w.try(api.Buy, "1000", limit("150"), in("USDJPY")), api.Unsupported, "each day")
-	w.fails(w.try(api.Sell, "1000", limit("1.2"), closing(id)), api.Unsupported, "hedging")
+	w.fails(w.try(api.Sell, "1000", limit("1.2"), closing(id)), api.Unsupported, "cannot be tied")
 	w.fails(w.try(api.Buy, "1000", in("EUR")), api.BrokerRejected, "it has EURUSD")
 	w.change(func(f *mt5test.Fake) { f.NoAlgo = true })
 	w.fails(w.try(api.Buy, "1000"), api.BrokerRejected, "algo trading")
