@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/feed/india"
 	"github.com/tickside/tickside/gateway/upstream"
+	"github.com/tickside/tickside/internal/sizing"
 )
 
 // preOpen is the time of day from which holdings can be trusted. Kite rebuilds them overnight.
@@ -136,11 +137,15 @@ func (k *book) checkNewGuard(f portfolio, p *position) error {
 	return nil
 }
 
-// dropMisfit deletes a guard of the wrong size that a close would leave too large. The desk holds
-// that stop itself and closes at its level, where the close's own trade could set the guard off.
-func (b *Broker) dropMisfit(ctx context.Context, k *book, p *position, closing api.Decimal) {
-	g, held := k.guardOf(p), p.units.Abs()
-	if g != nil && p.Product == overnight && !g.Legs[0].Quantity.Equal(held) && g.Legs[0].Quantity.Add(closing).GreaterThan(held) && b.deleteGTT(ctx, k, g.id()) == nil {
+// dropIfInTheWay deletes a future's or option's guard that could fire beside a close, and so reverse the
+// position: one that the price is near, or one of the wrong size, at whose level the desk itself closes.
+func (b *Broker) dropIfInTheWay(ctx context.Context, k *book, p *position, g *gtt, closing api.Decimal) {
+	held, covered, reach := p.units.Abs(), g.Legs[0].Quantity, sizing.PercentOf(p.last, nearestPct)
+	if p.class() == api.Option {
+		reach = sizing.PercentOf(p.last, optionCushionPct)
+	}
+	near := slices.ContainsFunc(g.Condition.Triggers, func(trigger api.Decimal) bool { return trigger.Sub(p.last).Abs().LessThan(reach) })
+	if p.Product == overnight && (near || !covered.Equal(held)) && covered.Add(closing).GreaterThan(held) && b.deleteGTT(ctx, k, g.id()) == nil {
 		g.Status = "deleted"
 	}
 }
@@ -191,18 +196,14 @@ func (k *book) withLastFailure(p *position, err error) error {
 }
 
 // refit brings a guard down to its position after a close. What fails here shows in Account, and the desk mends it.
-func (b *Broker) refit(ctx context.Context, before *position, k *book) {
-	g := k.guardOf(before)
-	if g == nil {
-		return
-	}
+func (b *Broker) refit(ctx context.Context, k *book, g *gtt) {
 	f, err := b.readPortfolio(ctx, k.notes)
-	switch p := f.of(before.positionID()); {
+	switch p, active := f.of(g.contract().positionID()), g.Status == "active"; {
 	case err != nil:
-	case !p.closedBy(g.Legs[0].Transaction):
-		_ = b.deleteGTT(ctx, k, g.id())
-	case !p.units.Abs().Equal(g.Legs[0].Quantity):
+	case p.closedBy(g.Legs[0].Transaction) && !p.units.Abs().Equal(g.Legs[0].Quantity):
 		stop, target := g.levels()
 		_ = b.guard(ctx, k, p, stop, target)
+	case !p.closedBy(g.Legs[0].Transaction) && active:
+		_ = b.deleteGTT(ctx, k, g.id())
 	}
 }

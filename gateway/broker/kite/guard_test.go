@@ -246,18 +246,41 @@ func TestAFutureNeverHasBothAGuardAndARestingExit(t *testing.T) {
 	r.holds()
 }
 
-func TestAGuardOfTheWrongSizeGoesBeforeAClose(t *testing.T) {
+func TestACloseDoesNotSetOffTheGuard(t *testing.T) {
+	for _, resized := range []bool{false, true} {
+		r := newRig(t)
+		r.place(buyFuture)
+		r.Move(kitetest.Future, 23510) // too near for Kite to resize it
+		if resized {
+			r.Trade("BUY", 65, "NFO", "NIFTY40JANFUT", "NRML")
+		}
+		r.Once("POST /orders", func(w http.ResponseWriter, request *http.Request, run func()) {
+			run()
+			r.Move(kitetest.Future, 23495)
+			upstreamtest.DropRequest(w, request, nil)
+		})
+		call(r, r.desk.ClosePosition, `{"symbol":"NFO:NIFTY40JANFUT"}`)
+		r.holds()
+	}
+}
+
+func TestAGuardThatMadeWayForACloseComesBack(t *testing.T) {
+	const closeHalf = `{"symbol":"NFO:NIFTY40JAN24000CE","lots":1}`
 	r := newRig(t)
-	r.place(buyFuture)
-	r.Move(kitetest.Future, 23510) // too near for Kite to resize it
-	r.Trade("BUY", 65, "NFO", "NIFTY40JANFUT", "NRML")
-	r.Once("POST /orders", func(w http.ResponseWriter, request *http.Request, run func()) {
-		run()
-		r.Move(kitetest.Future, 23495)
-		upstreamtest.DropRequest(w, request, nil)
-	})
-	call(r, r.desk.ClosePosition, `{"symbol":"NFO:NIFTY40JANFUT"}`)
+	r.place(`{"symbol":"NFO:NIFTY40JAN24000CE","side":"buy","lots":2,"stopLoss":190}`)
+	r.Once("POST /orders", exception(400, "InputException", "Markets are closed right now."))
+	_, err := try(r, r.desk.ClosePosition, closeHalf)
+	fails(t, err, api.BrokerRejected, "Markets are closed")
+	is(t, r.Legs(), "[{130 190 171}]")
+
+	held := must(r.driver.Account(t.Context()))(t).Positions[0]
+	must(r.driver.Place(t.Context(), broker.Request{ClientID: "HALF", Closes: held.PositionID, Terms: api.Terms{
+		Symbol: held.Symbol, Side: api.Sell, Type: api.Market, Quantity: decimal.New(65, 0),
+	}}))(t)
+	is(t, []any{r.Legs(), r.Count("DELETE /gtt")}, "[[{65 190 171}] 2]")
+	r.Move(kitetest.Option, 188)
 	r.holds()
+	is(t, []any{r.lastFill().Reason, r.haltReason()}, "[stopLoss ]")
 }
 
 func TestNoListOfPositionsDeletesNoGuard(t *testing.T) {

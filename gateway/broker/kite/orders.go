@@ -36,8 +36,10 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 		}
 		return placed, err
 	}
-	if request.Closes != "" {
-		b.dropMisfit(ctx, k, p, request.Quantity)
+	guard := k.guardOf(p)
+	guarded := request.Closes != "" && guard != nil
+	if guarded {
+		b.dropIfInTheWay(ctx, k, p, guard, request.Quantity)
 	}
 	form := formOf(request.Terms, p.multiplier)
 	for name, value := range map[string]string{
@@ -49,8 +51,8 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 		return broker.Order{}, err
 	}
 	placed = b.readBack(ctx, placed, p.multiplier)
-	if request.Closes != "" && placed.FilledQuantity.IsPositive() {
-		b.refit(ctx, p, k)
+	if guarded && placed.FilledQuantity.IsPositive() {
+		b.refit(ctx, k, guard)
 	}
 	return placed, nil
 }
