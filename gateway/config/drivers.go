@@ -9,6 +9,7 @@ import (
 	"github.com/tickside/tickside/gateway/broker/alpaca"
 	"github.com/tickside/tickside/gateway/broker/kite"
 	"github.com/tickside/tickside/gateway/broker/mt5"
+	"github.com/tickside/tickside/gateway/broker/oanda"
 )
 
 // Driver is a kind of broker, with one account's settings for it.
@@ -28,6 +29,7 @@ var drivers = map[string]func() Driver{
 	"mt5":       brokerOf(mt5.New),
 	"alpaca":    brokerOf(alpaca.New),
 	"kite":      brokerOf(kite.New),
+	"oanda":     brokerOf(oanda.New),
 }
 
 // Paper holds the settings of a paper account.

@@ -24,7 +24,7 @@ func (b *Broker) read(ctx context.Context) (*snapshot, error) {
 		return nil, lacks("the account's currency, trades or orders")
 	}
 	b.traits.Store(new(s.traits))
-	slices.SortStableFunc(s.Trades, func(a, b trade) int { return a.OpenTime.Compare(b.OpenTime) })
+	slices.SortFunc(s.Trades, func(a, b trade) int { return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID)) })
 	for _, o := range s.Orders {
 		i := slices.IndexFunc(s.Trades, func(t trade) bool { return t.ID == o.TradeID })
 		if i < 0 {

@@ -148,7 +148,7 @@ func (b *Broker) trace(ctx context.Context, ref broker.Ref) (*transaction, error
 		return nil, api.Errorf(api.NotFound, "an order with neither OANDA's id nor ours cannot be looked up")
 	}
 	landed := b.now().Sub(ref.SentAt) > longestFlight
-	sent, err := b.notes.read(ref.ClientID)
+	sent, err := b.readNote(noteByClientID, ref.ClientID)
 	if err != nil {
 		return nil, err
 	}

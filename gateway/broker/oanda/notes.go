@@ -2,18 +2,12 @@ package oanda
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
-	"github.com/tickside/tickside/internal/secretfile"
+	"github.com/tickside/tickside/gateway/store"
 )
 
 // noteLife is how long a note is kept once its order is known.
@@ -53,101 +47,60 @@ func (b *Broker) byNote(ctx context.Context, clientID string, sent note) (*trans
 	if err != nil {
 		return nil, err
 	}
-	others, err := b.notes.all()
-	if err != nil {
-		return nil, err
-	}
-	claimed := map[string]bool{}
-	for _, other := range others {
-		claimed[other.OrderID] = true
-	}
 	for _, t := range history {
-		if sent.matches(t) && !claimed[t.ID] {
+		if !sent.matches(t) {
+			continue
+		}
+		if other, err := b.readNote(noteByOrderID, t.ID); err != nil {
+			return nil, err
+		} else if other == nil {
 			sent.OrderID = t.ID
-			return &t, b.notes.write(clientID, sent)
+			return &t, b.writeNote(clientID, sent)
 		}
 	}
 	return nil, nil
 }
 
-// notes are files named by client id. The desk's lock on the account guards them.
-type notes struct{ dir string }
+const (
+	noteByClientID = `SELECT noted_at, body FROM oanda_notes WHERE account = ? AND client_id = ?`
+	noteByOrderID  = `SELECT noted_at, body FROM oanda_notes WHERE account = ? AND order_id = ?`
+)
 
-func (n notes) path(clientID string) string { return filepath.Join(n.dir, clientID+".json") }
-
-func noteFailure(err error) error {
-	if err == nil {
-		return nil
-	}
-	return api.Errorf(api.BrokerUnavailable, "the notes on OANDA orders in the state directory cannot be used").Because(err)
-}
-
-// read returns nil if there is no such note.
-func (n notes) read(clientID string) (found *note, err error) {
-	text, err := os.ReadFile(n.path(clientID))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err == nil {
-		err = json.Unmarshal(text, &found)
-	}
-	return found, noteFailure(err)
-}
-
-func (n notes) write(clientID string, sent note) error {
-	text, err := json.Marshal(sent)
-	if err == nil {
-		err = secretfile.Replace(n.path(clientID), text)
-	}
-	return noteFailure(err)
-}
-
-func (n notes) all() (map[string]note, error) {
-	entries, err := os.ReadDir(n.dir)
-	if err != nil {
-		return nil, noteFailure(err)
-	}
-	all := map[string]note{}
-	for _, entry := range entries {
-		if clientID := ours(strings.TrimSuffix(entry.Name(), ".json")); clientID != "" {
-			found, err := n.read(clientID)
-			if err != nil {
-				return nil, err
-			}
-			if found != nil {
-				all[clientID] = *found
-			}
+// readNote returns nil if there is none.
+func (b *Broker) readNote(selection, id string) (found *note, err error) {
+	err = b.store.Read(func(tx *store.Tx) error {
+		rows, err := store.Select[*note](tx, selection, b.accountID, id)
+		if len(rows) > 0 {
+			found = rows[0].Body
 		}
-	}
-	return all, nil
+		return err
+	})
+	return found, err
 }
 
-// prune drops old notes whose orders are known. Any that it misses do no harm.
-func (n notes) prune() {
-	entries, _ := os.ReadDir(n.dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < noteLife {
-			continue
+func (b *Broker) writeNote(clientID string, sent note) error {
+	return b.store.Write(func(tx *store.Tx) error {
+		if err := tx.Exec(`DELETE FROM oanda_notes WHERE order_id NOT NULL AND noted_at < ?`, b.now().Add(-noteLife).Unix()); err != nil {
+			return err
 		}
-		clientID := strings.TrimSuffix(entry.Name(), ".json")
-		if found, _ := n.read(clientID); found != nil && found.OrderID != "" {
-			_ = os.Remove(n.path(clientID))
-		}
-	}
+		return tx.Exec(`REPLACE INTO oanda_notes VALUES (?, ?, NULLIF(?, ''), ?, ?)`, b.accountID, clientID, sent.OrderID, b.now().Unix(), store.Document(sent))
+	})
 }
 
 // noted sends an order that has no client id, with a note in its place.
 func (b *Broker) noted(clientID string, sent note, send func() (outcome, error)) (outcome, error) {
-	if err := b.notes.write(clientID, sent); err != nil {
-		return outcome{}, err
+	if err := b.writeNote(clientID, sent); err != nil {
+		return outcome{}, beforeWrite(err)
 	}
 	result, err := send()
 	// From here a failure on disk must not hide what became of the order.
 	if err == nil {
 		sent.OrderID = result.made.ID
-		_ = b.notes.write(clientID, sent)
-		b.notes.prune()
+		_ = b.writeNote(clientID, sent)
 	} else if broker.NothingChanged(err) {
-		_ = os.Remove(b.notes.path(clientID))
+		_ = b.store.Write(func(tx *store.Tx) error {
+			return tx.Exec(`DELETE FROM oanda_notes WHERE account = ? AND client_id = ?`, b.accountID, clientID)
+		})
 	}
 	return result, err
 }

@@ -12,13 +12,13 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/gateway/upstream"
 )
 
@@ -50,7 +50,7 @@ type Broker struct {
 	accountID string
 	mode      api.Mode
 	now       func() time.Time
-	notes     notes
+	store     *store.Store
 
 	// traits are as the account was last read, or nil.
 	traits      atomic.Pointer[traits]
@@ -82,8 +82,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{client: client, accountID: settings.Account, mode: mode, now: env.Now}
-	b.notes.dir = filepath.Join(env.StateDir, "oanda", url.QueryEscape(settings.Account))
+	b := &Broker{client: client, accountID: settings.Account, mode: mode, now: env.Now, store: env.Store}
 	b.instruments.TTL, b.instruments.Stable = 10*time.Minute, true
 	b.linkedToMT4.TTL, b.linkedToMT4.Stable = time.Hour, true
 	return b, nil

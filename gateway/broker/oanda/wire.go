@@ -28,7 +28,6 @@ type snapshot struct {
 
 type trade struct {
 	ID, Instrument                                string
-	OpenTime                                      time.Time
 	Price, CurrentUnits, UnrealizedPL, MarginUsed api.Decimal
 	// These are set from the account's orders.
 	stop, guaranteedStop, trailingStop, target *api.Decimal
