@@ -116,8 +116,8 @@ func (f *Fake) record(t entity) *entity {
 func (f *Fake) Move(name string, bid decimal.Decimal) {
 	f.Do(func() {
 		f.bids[name] = bid
-		for i := 0; i < len(f.orders); i++ {
-			f.trigger(f.orders[i])
+		for _, o := range f.orders {
+			f.trigger(o)
 		}
 	})
 }

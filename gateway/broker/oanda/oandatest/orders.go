@@ -54,7 +54,7 @@ func (f *Fake) rejection(o entity, replaces *entity) string {
 	case !fits(o.Units, i.TradeUnitsPrecision):
 		return "UNITS_PRECISION_EXCEEDED"
 	case number(o.Units).Abs().LessThan(number(i.MinimumTradeSize)):
-		return "UNITS_MIMIMUM_NOT_MET" //nolint:misspell // so it is in the spec
+		return "UNITS_MIMIMUM_NOT_MET" // so it is spelled in the spec
 	case !slices.Contains(timesInForce[o.Type], o.TimeInForce):
 		return "TIME_IN_FORCE_INVALID"
 	case o.TimeInForce == "GTD" && o.GTDTime == "":
