@@ -139,6 +139,10 @@ func bindValue(raw jx.Raw, target reflect.Value, path string) error {
 		return bindDecimal(raw, typed, path)
 	case *List:
 		return bindList(raw, typed, path)
+	case *OutputSpecs:
+		return bindOutputs(raw, typed, path)
+	case *Sweep:
+		return bindSweep(raw, typed, path)
 	case encoding.TextUnmarshaler:
 		text, ok := scalarText(raw)
 		if !ok {
@@ -178,6 +182,12 @@ func bindScalar(raw jx.Raw, target reflect.Value, path string) error {
 			return mustBe(path, "a whole number", raw)
 		}
 		target.SetInt(number.IntPart())
+	case reflect.Float64:
+		var number Decimal
+		if err := bindDecimal(raw, &number, path); err != nil {
+			return err
+		}
+		target.SetFloat(number.InexactFloat64())
 	default:
 		return fmt.Errorf("no decoder for %s", target.Type())
 	}

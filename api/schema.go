@@ -34,6 +34,7 @@ func schemaOf(model reflect.Type, input bool) *Schema {
 		reflect.TypeFor[List]():            {Type: "string"},
 		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
 		reflect.TypeFor[OutputSpecs]():     {Type: "object", Properties: map[string]*Schema{}},
+		reflect.TypeFor[Sweep]():           {Type: "object", Properties: map[string]*Schema{}},
 	}})
 	if err != nil {
 		panic(fmt.Sprintf("model %s has no schema: %v", model, err))

@@ -61,6 +61,8 @@ func explain(failure validator.FieldError) *Error {
 		rule = "is required"
 	case "positive":
 		rule = "must be a number above 0"
+	case "gt":
+		rule = "must be above " + failure.Param()
 	case "min":
 		rule = "must " + verb + " at least " + failure.Param() + unit
 	case "max":

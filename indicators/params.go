@@ -111,8 +111,8 @@ func (p *Param) accept(given Value) (Value, error) {
 	return NumberValue(number), nil
 }
 
-// find returns the argument under the spelling that wins.
-func (p *Param) find(given []Arg) (Arg, bool) {
+// Find returns the argument under the spelling that wins.
+func (p *Param) Find(given []Arg) (Arg, bool) {
 	for _, spelling := range append([]string{p.Name}, p.Aliases...) {
 		if i := slices.IndexFunc(given, func(a Arg) bool { return a.Name == spelling }); i >= 0 {
 			return given[i], true
@@ -153,7 +153,7 @@ func (d *Definition) bind(given []Arg) (Args, error) {
 				continue
 			}
 			args.values[i] = param.Default
-			if arg, ok := param.find(given); ok {
+			if arg, ok := param.Find(given); ok {
 				var err error
 				if args.values[i], err = param.accept(arg.Value); err != nil {
 					return Args{}, fmt.Errorf("%s %w", arg.Name, err)
