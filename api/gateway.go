@@ -81,11 +81,16 @@ type ClosedBars struct {
 	Columns []byte `json:"columns" jsonschema:"Six columns of little-endian float64, one after another, oldest bar first: time (Unix seconds), open, high, low, close, volume."`
 }
 
-const packedBarBytes = 6 * 8
+// PackedBarBytes is the size of a bar. BarCopies is about how many times that a
+// reply of bars takes on its way: packed, encoded, sent, read, decoded and unpacked.
+const (
+	PackedBarBytes = 6 * 8
+	BarCopies      = 8
+)
 
 // PackBars lays bars out as ClosedBars.Columns.
 func PackBars(bars indicators.Bars) []byte {
-	packed := make([]byte, 0, bars.Len()*packedBarBytes)
+	packed := make([]byte, 0, bars.Len()*PackedBarBytes)
 	for _, at := range bars.Time {
 		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(float64(at)))
 	}
@@ -100,7 +105,7 @@ func PackBars(bars indicators.Bars) []byte {
 // Bars unpacks the columns, and refuses any that the indicators cannot rely on.
 func (c *ClosedBars) Bars() (indicators.Bars, error) {
 	malformed := Errorf(BadData, "the gateway's bars for %s are malformed: they must be six equal columns of finite numbers, in rising time", c.Symbol)
-	if len(c.Columns)%packedBarBytes != 0 {
+	if len(c.Columns)%PackedBarBytes != 0 {
 		return indicators.Bars{}, malformed
 	}
 	values := make([]float64, len(c.Columns)/8)

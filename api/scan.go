@@ -52,7 +52,7 @@ type ScanMatch struct {
 	Score     *float64           `json:"score" jsonschema:"The value of rankBy; null, and ranked last, where it has none."`
 	Close     float64            `json:"close"`
 	ChangePct *float64           `json:"changePct" jsonschema:"From the close before; null if there is none."`
-	Values    map[string]float64 `json:"values,omitempty" jsonschema:"The indicators' outputs at that bar."`
+	Values    map[string]float64 `json:"values,omitempty" jsonschema:"At that bar: the indicators' outputs, and the prices that the rule and rankBy name."`
 	Unsettled []string           `json:"unsettled,omitempty" jsonschema:"Outputs that still depend on where the history began."`
 	Time      time.Time          `json:"time" jsonschema:"The start of the bar, UTC."`
 	Source    string             `json:"source" jsonschema:"The feed that answered."`

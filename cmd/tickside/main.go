@@ -20,14 +20,15 @@ type commandLine struct {
 	commonFlags
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 
-	Serve   serveCommand   `cmd:"" help:"Serve REST and MCP over HTTP."`
-	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Serve MCP on standard input and output."`
-	Gateway gatewayCommand `cmd:"" help:"Run the gateway alone, for sidecars started with --gateway."`
-	Call    callCommand    `cmd:"" help:"Call any tool."`
-	Compute computeCommand `cmd:"" help:"Compute indicators over a bar file."`
-	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
-	Doctor  doctorCommand  `cmd:"" help:"Check the settings, keys, gateway, feeds and accounts, and say what to fix."`
-	Probe   probeCommand   `cmd:"" help:"Exit with 0 if a URL answers 200, for container health checks."`
+	Serve    serveCommand    `cmd:"" help:"Serve REST and MCP over HTTP."`
+	MCP      mcpCommand      `cmd:"" name:"mcp" help:"Serve MCP on standard input and output."`
+	Gateway  gatewayCommand  `cmd:"" help:"Run the gateway alone, for sidecars started with --gateway."`
+	Call     callCommand     `cmd:"" help:"Call any tool."`
+	Compute  computeCommand  `cmd:"" help:"Compute indicators over a bar file."`
+	Backtest backtestCommand `cmd:"" help:"Run a backtest, and write its report as a web page."`
+	Keys     keysCommand     `cmd:"" help:"Manage API keys."`
+	Doctor   doctorCommand   `cmd:"" help:"Check the settings, keys, gateway, feeds and accounts, and say what to fix."`
+	Probe    probeCommand    `cmd:"" help:"Exit with 0 if a URL answers 200, for container health checks."`
 }
 
 func main() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/gateway/server"
+	"github.com/tickside/tickside/internal/configs"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
@@ -28,6 +29,7 @@ const (
 type sidecarFlags struct {
 	Gateway     string `placeholder:"URL" help:"Use that gateway. Without it one is embedded."`
 	EnableWrite bool   `help:"Allow the tools that trade or change things. Without it no key can use them."`
+	Configs     string `placeholder:"DIR" type:"existingdir" help:"A folder of backtest configs, beside the built-in examples."`
 	gatewayFlags
 }
 
@@ -89,6 +91,7 @@ func (f *sidecarFlags) catalogOptions(ctx context.Context, common *commonFlags, 
 	return tools.Options{
 		Gateway: l.Client, EnableWrite: f.EnableWrite, Recorder: l.metrics.Recorder("sidecar", slog.LevelInfo),
 		Budget: memory.NewBudget(workPoolBytes, common.timeout()), MaxBars: common.MaxBars, MinBars: common.MinBars,
+		Configs: configs.Library{Dir: f.Configs},
 	}
 }
 

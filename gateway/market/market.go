@@ -88,14 +88,10 @@ func (m *Market) Quotes(ctx context.Context, request *api.QuoteRequest) (*api.Qu
 	return result, nil
 }
 
-func noPortfolio(field string) error {
-	return api.Errorf(api.NotFound, "there is no portfolio to take symbols from; name the symbols, or list them all with enum_symbols").At(field)
-}
-
 // expand replaces * with every symbol, and drops repeats.
 func (m *Market) expand(ctx context.Context, asked []string) ([]string, error) {
 	if slices.Contains(asked, "CURRENT") || slices.Contains(asked, "ACTIVE") {
-		return nil, noPortfolio("symbols")
+		return nil, api.NoPortfolio("symbols")
 	}
 	if slices.Contains(asked, "*") {
 		listings, _ := m.Feeds.Symbols(ctx)
@@ -103,13 +99,7 @@ func (m *Market) expand(ctx context.Context, asked []string) ([]string, error) {
 			asked = append(asked, listing.Symbol)
 		}
 	}
-	seen := map[string]bool{"*": true}
-	symbols := slices.DeleteFunc(asked, func(symbol string) bool {
-		key := strings.ToUpper(symbol)
-		repeated := seen[key]
-		seen[key] = true
-		return repeated
-	})
+	symbols := api.DistinctSymbols(asked)
 	if len(symbols) > api.MaxSymbols {
 		return nil, api.Errorf(api.TooLarge, "* stands for %d symbols, above the limit of %d a call; name the symbols", len(symbols), api.MaxSymbols).At("symbols")
 	}
@@ -119,7 +109,7 @@ func (m *Market) expand(ctx context.Context, asked []string) ([]string, error) {
 // Symbols answers enum_symbols, a model-sized page at a time.
 func (m *Market) Symbols(ctx context.Context, request *api.SymbolsRequest) (*api.Symbols, error) {
 	if request.Active {
-		return nil, noPortfolio("active")
+		return nil, api.NoPortfolio("active")
 	}
 	listings, failures := m.Feeds.Symbols(ctx)
 	if ctx.Err() != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/tickside/tickside/gateway/desk"
 	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/reports"
 	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/openapi"
@@ -84,6 +85,10 @@ func New(options Options) (*Server, error) {
 	handle(s, api.EnumSymbols, prices.Symbols)
 	handle(s, api.GetInstrument, prices.Instrument)
 	handle(s, api.GetClosedBars, prices.ClosedBars)
+	handle(s, api.GetManyClosedBars, prices.ManyClosedBars)
+	shelf := &reports.Shelf{Store: s.store, Now: options.Now}
+	handle(s, api.SaveReport, shelf.Save)
+	handle(s, api.GetReports, shelf.Get)
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()
 	return s, nil

@@ -126,12 +126,12 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 	query := api.ClosedBarsRequest{Symbol: request.Symbol, Timeframe: timeframe, End: request.End}
 	most := min(s.MaxBars, max(api.MaxValues/outputs.series(), j.last, request.History))
 	query.Limit = min(most, max(request.History, outputs.barsToSettle(j.last, timeframe.Nominal(), s.MinBars)))
-	for retries := 2; ; retries-- {
+	for retries := SettleRetries; ; retries-- {
 		reply, err := s.attempt(ctx, j, &query, query.Limit == most || retries == 0, request.Last == 0)
 		if reply != nil || err != nil {
 			return reply, err
 		}
-		query.Limit = min(most, 4*query.Limit)
+		query.Limit = min(most, SettleGrowth*query.Limit)
 	}
 }
 

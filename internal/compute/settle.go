@@ -11,6 +11,12 @@ import (
 // wholeHistoryBars is fetched for outputs that no count of bars would settle.
 const wholeHistoryBars = 5000
 
+// While more bars may settle an output, it is tried again this often, on this many times as many.
+const (
+	SettleRetries = 2
+	SettleGrowth  = 4
+)
+
 // barsToSettle is how many bars give last settled values of every output.
 func (p plan) barsToSettle(last int, barSeconds int64, structureMin int) int {
 	need := last
@@ -82,4 +88,17 @@ func nearlyEqual(a, b []float64, price float64) bool {
 		}
 	}
 	return true
+}
+
+// Settler applies compute's test of settling to indicators that are evaluated elsewhere.
+type Settler struct{ plan plan }
+
+// Add puts in an indicator.
+func (s *Settler) Add(name string, indicator indicators.Indicator) {
+	s.plan = append(s.plan, output{indicator, name, name})
+}
+
+// Unsettled is findUnsettled for the last bar.
+func (s *Settler) Unsettled(ctx context.Context, bars indicators.Bars, barSeconds int64, more bool) (names []string, curable bool, err error) {
+	return (&job{plan: s.plan, bars: bars, last: 1}).findUnsettled(ctx, barSeconds, more)
 }

@@ -9,7 +9,9 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/configs"
 	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/scan"
 	"github.com/tickside/tickside/internal/telemetry"
 )
 
@@ -20,6 +22,7 @@ type Options struct {
 	// Budget pays for work and replies.
 	Budget           *memory.Budget
 	MaxBars, MinBars int
+	Configs          configs.Library
 	// EnableWrite allows the tools that change things. Without it no key can use them.
 	EnableWrite bool
 	// BeforeWrite, if set, sees the checked input of each write to the gateway, and may refuse it.
@@ -54,6 +57,8 @@ func New(options Options) *Catalog {
 		forward(options, api.GetHistory),
 		forward(options, api.EnumSymbols),
 		forward(options, api.GetInstrument),
+		Define(api.ScanMarket, (&scan.Service{Gateway: options.Gateway, Budget: options.Budget, MaxBars: options.MaxBars}).Run),
+		raw(api.RunBacktest, c.runBacktest),
 		forward(options, api.EnumTradingAccounts),
 		forward(options, api.GetSystemStatus),
 		forward(options, api.StartTradingAccount),
@@ -82,6 +87,7 @@ func New(options Options) *Catalog {
 		Define(api.GetAppVersion, appVersion),
 	)
 	c.addOtherSpellings()
+	c.addBacktestResources()
 	return c
 }
 

@@ -32,12 +32,16 @@ func (c *Catalog) Resources(ctx context.Context) []ResourceFamily {
 	return slices.DeleteFunc(slices.Clone(c.resources), func(f ResourceFamily) bool { return c.permit(ctx, f.Name, f.Scope) != nil })
 }
 
-// ReadResource returns a document and its media type.
+// ReadResource returns a document and its media type. A family's prefix alone lists its names, one a line.
 func (c *Catalog) ReadResource(ctx context.Context, uri string) (text, mimeType string, err error) {
 	for _, family := range c.resources {
-		if name, ok := strings.CutPrefix(uri, family.Prefix); ok {
+		if name, ok := strings.CutPrefix(uri, family.Prefix); ok || uri+"/" == family.Prefix {
 			if err := c.permit(ctx, "reading "+family.Template(), family.Scope); err != nil {
 				return "", "", err
+			}
+			if !ok || name == "" {
+				names, err := family.List(ctx)
+				return strings.Join(names, "\n") + "\n", "text/plain", err
 			}
 			text, err := family.Read(ctx, name)
 			return text, family.MIMEType, err

@@ -16,6 +16,8 @@ var sharedSpellings = api.Spellings{"account_id": "accountKey", "reqID": "client
 var argumentSpellings = map[string]api.Spellings{
 	api.GetQuote.Name:        {"symbol": "symbols"},
 	api.GetTransactions.Name: {"since_id": "since"},
+	api.RunBacktest.Name:     {"config_paths": "config"},
+	api.ScanMarket.Name:      {"max_candidates": "limit"},
 }
 
 func spellingsOf(tool string) api.Spellings {

@@ -1,4 +1,4 @@
-package reportpage
+package report
 
 import (
 	"fmt"
@@ -22,6 +22,8 @@ type chart struct {
 	Levels []tick
 	Dates  []tick
 	Marks  []mark
+	// HeldOutFrom is where the bars that a sweep did not see begin, or 0.
+	HeldOutFrom percent
 
 	bars      int
 	low, high float64
@@ -36,14 +38,17 @@ type tick struct {
 
 // mark is a trade, from its entry to its exit.
 type mark struct {
-	X1, Y1, X2, Y2 percent
-	Short, Won     bool
-	Title          string
+	X1, Y1, X2, Y2   percent
+	Short, Won, Open bool
+	Title            string
 }
 
 type percent float64
 
 func (p percent) String() string { return strconv.FormatFloat(float64(p), 'f', 2, 64) + "%" }
+
+// Rest is what lies beyond p.
+func (p percent) Rest() percent { return 100 - p }
 
 // newChart makes axes that hold every value of the columns.
 func newChart(label string, times []int64, unit string, columns ...[]float64) *chart {

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/configs"
+	"github.com/tickside/tickside/internal/report"
+	"github.com/tickside/tickside/internal/runner"
+	"github.com/tickside/tickside/internal/telemetry"
+)
+
+type backtestCommand struct {
+	File      string `arg:"" help:"A YAML config, or the name of one that is built in or in --configs, such as ema-cross."`
+	JSON      bool   `help:"Print JSON instead of tables."`
+	MaxTrades *int   `placeholder:"N" help:"List the first N trades (default: 20 in a table, all in JSON)."`
+	Report    string `placeholder:"FILE" xor:"report" type:"path" help:"Where to write the HTML report (default: the config's name and .report.html, in this folder)."`
+	NoReport  bool   `xor:"report" help:"Write no HTML report."`
+	sidecarFlags
+}
+
+func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
+	if c.MaxTrades != nil && *c.MaxTrades < 0 {
+		return errors.New("--max-trades must be at least 0")
+	}
+	name, text, err := c.read()
+	if err != nil {
+		return err
+	}
+	link, err := c.connect(common, true)
+	if err != nil {
+		return err
+	}
+	defer link.close()
+	ctx = api.WithCaller(ctx, api.Caller{Scopes: api.AgentScopes, Surface: api.CLI, RequestID: telemetry.RequestID("")})
+	show, hide := newProgress()
+	run, err := (&runner.Runner{Gateway: link.Client, Progress: show}).RunYAML(ctx, name, text)
+	if hide(); err != nil {
+		return api.AsError(err)
+	}
+	if err := c.print(run); err != nil || c.NoReport {
+		return err
+	}
+	page, err := report.HTML(run)
+	if err != nil {
+		return err
+	}
+	path := cmp.Or(c.Report, configs.Stem(name)+".report.html")
+	if err := os.WriteFile(path, page, 0o666); err != nil {
+		return fmt.Errorf("the report was not written: %w; give --report FILE, or --no-report", err)
+	}
+	if !c.JSON {
+		_, err = fmt.Println("\nReport:", path)
+	}
+	return err
+}
+
+// read prefers a file to a config of the same name.
+func (c *backtestCommand) read() (name string, text []byte, err error) {
+	name = filepath.Base(c.File)
+	if info, err := os.Stat(c.File); name == c.File && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) {
+		library := configs.Library{Dir: c.Configs}
+		entry, err := library.Find(name)
+		if err != nil {
+			return "", nil, fmt.Errorf("there is no such file in this folder, and %w", err)
+		}
+		text, err := library.Read(entry)
+		return entry.Name, text, err
+	}
+	file, err := os.Open(c.File)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	text, err = configs.ReadText(name, file)
+	return name, text, err
+}
+
+func (c *backtestCommand) print(run *runner.Run) error {
+	if !c.JSON {
+		return printTables(report.Text(run, *cmp.Or(c.MaxTrades, new(runner.DefaultTrades))))
+	}
+	encoded, err := runner.Encode(runner.Abridge(run.BacktestResult, *cmp.Or(c.MaxTrades, new(len(run.Trades)))))
+	if err != nil {
+		return err
+	}
+	return printResult(encoded, true)
+}
+
+// newProgress draws a bar on standard error, if that is a terminal.
+func newProgress() (show func(done, total int), hide func()) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return nil, func() {}
+	}
+	const steps = 100
+	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Testing"),
+		progressbar.OptionSetRenderBlankState(true), progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish())
+	// A bar that cannot be drawn is no reason to stop.
+	return func(done, total int) { _ = bar.Set(steps * done / max(1, total)) }, func() { _ = bar.Clear() }
+}

@@ -1,0 +1,116 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/render"
+	"github.com/tickside/tickside/internal/runner"
+)
+
+// table has rows as long as its header.
+type table struct {
+	Caption string
+	Header  []cell
+	Rows    [][]cell
+}
+
+var exitWords = map[api.ExitReason]string{
+	api.ExitSignal: "signal", api.ExitStopLoss: "stop", api.ExitTakeProfit: "target", api.ExitMarginCall: "margin call",
+}
+
+// tradeTable lists the closed trades from..to-1, and after the last, any open position.
+func (s *sheet) tradeTable(from, to int) table {
+	t := table{Header: []cell{
+		{Text: "#"}, words("Side"), words("Entry"), {Text: "P/L"}, words("Exit"), words("Reason"), {Text: "Quantity"}, {Text: "Entry price"}, {Text: "Exit price"},
+	}}
+	add := func(ordinal cell, trade *api.OpenTrade, exit, reason string, exitPrice cell) {
+		t.Rows = append(t.Rows, []cell{
+			ordinal, words(string(trade.Side)), words(s.when(trade.EntryTime)), s.profit(&trade.Pnl), words(exit), words(reason),
+			{Text: grouped(trade.Quantity, -1)}, s.price(trade.EntryPrice), exitPrice,
+		})
+	}
+	for i, trade := range s.Trades[from:to] {
+		add(count(from+i+1), &trade.OpenTrade, s.when(trade.ExitTime), exitWords[trade.ExitReason], s.price(trade.ExitPrice))
+	}
+	if s.OpenPosition != nil && to == len(s.Trades) {
+		add(cell{}, s.OpenPosition, "still open", "", cell{})
+	}
+	return t
+}
+
+// Leaders is a sweep's ranking, or has no rows.
+func (s *sheet) Leaders() (t table) {
+	if len(s.Ranking) == 0 {
+		return t
+	}
+	t.Caption = fmt.Sprintf("The best of %s combinations by %s, over ", count(s.Sweep.Combinations).Text, s.Sweep.RankBy)
+	if s.Sweep.HeldOutFrom == nil {
+		t.Caption += "all the bars."
+	} else {
+		t.Caption += fmt.Sprintf("the first %s bars. The %s from %s were held out of the ranking: judge by those.",
+			count(s.Sweep.RankedBars).Text, count(s.Sweep.HeldOutBars).Text, s.when(*s.Sweep.HeldOutFrom))
+	}
+	settings := slices.Sorted(maps.Keys(s.Ranking[0].Params))
+	t.Header = []cell{{Text: "#"}, words("Bars"), {Text: "Sharpe"}, {Text: "Return"}, {Text: "Buy and hold"}, {Text: "Drawdown"}, {Text: "Trades"}, {Text: "Win rate"}}
+	for i, setting := range settings {
+		t.Header = slices.Insert(t.Header, 1+i, cell{Text: setting})
+	}
+	add := func(lead []cell, part string, p *api.Performance) {
+		t.Rows = append(t.Rows, append(lead, words(part), number(p.Sharpe, 2, ""), signed(&p.ReturnPct, 2, "%"), number(p.BuyAndHoldPct, 2, "%"),
+			number(&p.MaxDrawdownPct, 2, "%"), count(p.Trades), number(p.WinRatePct, 1, "%")))
+	}
+	for _, leader := range s.Ranking {
+		lead := []cell{count(leader.Rank)}
+		for _, setting := range settings {
+			lead = append(lead, cell{Text: shortest(leader.Params[setting])})
+		}
+		if add(lead, "ranked", &leader.InSample); leader.HeldOut != nil {
+			add(make([]cell, len(lead)), "held out", leader.HeldOut)
+		}
+	}
+	return t
+}
+
+// Text lays a run out for a terminal, with its first trades.
+func Text(run *runner.Run, mostTrades int) (string, error) {
+	s := newSheet(run)
+	figures := table{Caption: s.Name + ": " + s.Subject(), Header: []cell{words("Figure"), words("Value")}}
+	for _, f := range slices.Concat(s.Headline(), s.Figures(), s.Strategy()) {
+		figures.Rows = append(figures.Rows, []cell{words(f.Label), f.Value})
+	}
+	trades := s.tradeTable(0, min(mostTrades, len(s.Trades)))
+	if trades.Caption = "Trades"; mostTrades < len(s.Trades) {
+		trades.Caption = fmt.Sprintf("The first %d of %d trades; --max-trades lists more", mostTrades, len(s.Trades))
+	}
+	notes := table{Header: []cell{words("Notes")}}
+	for _, caution := range s.Cautions() {
+		notes.Rows = append(notes.Rows, []cell{words(caution)})
+	}
+	// As JSON, which is what render takes: each table is a list of objects, under its caption.
+	var e jx.Encoder
+	e.ObjStart()
+	for _, t := range []table{figures, s.Leaders(), trades, notes} {
+		if len(t.Rows) == 0 {
+			continue
+		}
+		e.FieldStart(strings.TrimSuffix(t.Caption, "."))
+		e.ArrStart()
+		for _, row := range t.Rows {
+			e.ObjStart()
+			for i, value := range row {
+				e.FieldStart(t.Header[i].Text)
+				e.Str(strings.ReplaceAll(value.Text, "−", "-"))
+			}
+			e.ObjEnd()
+		}
+		e.ArrEnd()
+	}
+	e.ObjEnd()
+	return render.Text(e.Bytes())
+}

@@ -1,0 +1,138 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/rules"
+)
+
+// defaultRank is the size of the last bar's move, in percent.
+const defaultRank = "abs(close / close[1] - 1) * 100"
+
+// question is what a scan asks of each symbol.
+type question struct {
+	timeframe api.Timeframe
+	end       api.Moment
+	outputs   rules.Outputs
+	// rules are the condition, the rank, and then one that reads each of shown.
+	rules   []*rules.Rule
+	shown   []string
+	hasRule bool
+	settler compute.Settler
+
+	minBars, barsToSettle, bytesPerBar int
+}
+
+// verdict is what became of one symbol.
+type verdict struct {
+	symbol  string
+	match   *api.ScanMatch // nil if it did not match
+	skipped string         // why it could not be judged
+	curable bool           // more bars may settle an output
+}
+
+func newQuestion(request *api.ScanRequest) (q *question, err error) {
+	q = &question{timeframe: request.Timeframe, end: request.End, hasRule: request.Rule != "", barsToSettle: 2} // for changePct
+	if q.outputs, err = rules.NewOutputs(request.Indicators); err != nil {
+		return nil, err
+	}
+	condition, err := q.outputs.Condition("rule", cmp.Or(request.Rule, "true"))
+	if err != nil {
+		return nil, err
+	}
+	rank, err := q.outputs.Number("rankBy", cmp.Or(request.RankBy, defaultRank))
+	if err != nil {
+		return nil, err
+	}
+	q.rules, q.minBars = []*rules.Rule{condition, rank}, max(condition.MinBars(q.outputs), rank.MinBars(q.outputs))
+	for _, output := range q.outputs {
+		q.settler.Add(output.Spec.Name, output.Indicator)
+		for _, name := range seriesOf(output) {
+			rule, err := q.outputs.Number("indicators."+output.Spec.Name, name)
+			if err != nil {
+				return nil, err
+			}
+			q.rules, q.shown = append(q.rules, rule), append(q.shown, name)
+		}
+	}
+	for _, rule := range q.rules {
+		q.barsToSettle = max(q.barsToSettle, rule.WarmUp(q.outputs, q.timeframe.Nominal())+1)
+		q.bytesPerBar += rule.BytesPerBar() + 4*8 // its column, and about three to make it
+	}
+	return q, nil
+}
+
+// seriesOf names an output's columns as rules do. A snapshot's own name gets it refused, with the reason.
+func seriesOf(output rules.Output) (names []string) {
+	if shape := output.Indicator.Shape; shape != indicators.Group && shape != indicators.Rows {
+		return []string{output.Spec.Name}
+	}
+	for _, field := range output.Indicator.Fields {
+		if !field.LooksAhead {
+			names = append(names, output.Spec.Name+"."+strings.TrimSuffix(field.Name, "%"))
+		}
+	}
+	return names
+}
+
+func (q *question) judge(ctx context.Context, symbol string, series api.SymbolBars) (verdict, error) {
+	v := verdict{symbol: symbol}
+	if series.Bars == nil {
+		v.skipped = cmp.Or(series.Problem, "the gateway gave no bars")
+		return v, nil
+	}
+	bars, malformed := series.Bars.Bars()
+	switch {
+	case malformed != nil:
+		v.skipped = api.AsError(malformed).Message
+	case bars.Len() == 0:
+		v.skipped = fmt.Sprintf("it has no closed %s bars", q.timeframe)
+	default:
+		return q.judgeBars(ctx, v, series.Bars, bars)
+	}
+	return v, nil
+}
+
+func (q *question) judgeBars(ctx context.Context, v verdict, from *api.ClosedBars, bars indicators.Bars) (verdict, error) {
+	readings, err := rules.Last(ctx, bars, q.outputs, q.rules...)
+	if err != nil {
+		return v, err
+	}
+	unsettled, curable, err := q.settler.Unsettled(ctx, bars, q.timeframe.Nominal(), from.More)
+	condition, rank := readings[0], readings[1]
+	switch v.curable = curable; {
+	case condition.Unknown != "":
+		v.skipped = "the rule has no value: " + condition.Unknown
+	case rank.Unknown != "" && !q.hasRule:
+		v.skipped = "it cannot be ranked: " + rank.Unknown
+	case condition.Holds:
+		last := bars.At(bars.Len() - 1)
+		v.match = &api.ScanMatch{
+			Symbol: from.Symbol, Score: finite(rank.Number), Close: last.Close, Values: map[string]float64{},
+			Unsettled: unsettled, Time: time.Unix(last.Time, 0).UTC(), Source: from.Source,
+		}
+		if bars.Len() > 1 {
+			v.match.ChangePct = finite((last.Close/bars.Close[bars.Len()-2] - 1) * 100)
+		}
+		for _, reading := range readings {
+			maps.Copy(v.match.Values, reading.Values)
+		}
+	}
+	return v, err
+}
+
+func finite(value float64) *float64 {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,70 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/runner"
+)
+
+func (c *Catalog) runBacktest(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
+	request, err := api.Decode[api.BacktestRequest](arguments, spellingsOf(api.RunBacktest.Name))
+	if err != nil {
+		return nil, err
+	}
+	return (&runner.Runner{Gateway: c.options.Gateway, Budget: c.options.Budget, Configs: c.options.Configs}).Answer(ctx, request)
+}
+
+func (c *Catalog) addBacktestResources() {
+	c.AddResources(ResourceFamily{
+		Name: "configs", Description: "Backtest configs, which run_backtest takes by name.",
+		Prefix: api.ConfigsURI + "/", Variable: "name", MIMEType: "application/yaml", Scope: api.MarketData,
+		List: c.listConfigs, Read: c.readConfig,
+	})
+	c.AddResources(ResourceFamily{
+		Name: "results", Description: "Reports of recent backtests, newest first, by the id that run_backtest gave.",
+		Prefix: api.ResultsURI + "/", Variable: "id", MIMEType: "application/json", Scope: api.MarketData,
+		List: c.listReports, Read: c.readReport,
+	})
+}
+
+func (c *Catalog) listConfigs(context.Context) (names []string, err error) {
+	entries, err := c.options.Configs.List()
+	for _, entry := range entries {
+		names = append(names, entry.Name)
+	}
+	return names, err
+}
+
+func (c *Catalog) readConfig(_ context.Context, name string) (string, error) {
+	entry, err := c.options.Configs.Find(name)
+	if err != nil {
+		return "", err
+	}
+	text, err := c.options.Configs.Read(entry)
+	return string(text), err
+}
+
+func (c *Catalog) listReports(ctx context.Context) (ids []string, err error) {
+	kept, err := gateway.Call(ctx, c.options.Gateway, api.GetReports, &api.ReportsRequest{})
+	if err != nil {
+		return nil, err
+	}
+	for _, report := range kept.Reports {
+		ids = append(ids, report.ID)
+	}
+	return ids, nil
+}
+
+func (c *Catalog) readReport(ctx context.Context, id string) (string, error) {
+	kept, err := gateway.Call(ctx, c.options.Gateway, api.GetReports, &api.ReportsRequest{ID: id})
+	if err != nil {
+		return "", err
+	}
+	if len(kept.Reports) != 1 {
+		return "", api.Errorf(api.BadData, "the gateway was asked for one report, and gave %d", len(kept.Reports))
+	}
+	return kept.Reports[0].Text, nil
+}
