@@ -4,9 +4,10 @@ import "slices"
 
 // Limits on backtests.
 const (
-	MaxBacktestBars = 2_500_000 // warm-up included
-	MaxCombinations = 10_000
-	MaxSweepSteps   = 5_000_000_000 // bars × combinations
+	MaxBacktestBars   = 2_500_000  // warm-up included
+	MaxBacktestValues = 64_000_000 // bars × the columns that one combination works with
+	MaxCombinations   = 10_000
+	MaxSweepSteps     = 5_000_000_000 // bars × combinations
 )
 
 // BacktestSpec is a backtest config.

@@ -4,6 +4,7 @@ package backtest
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
@@ -30,18 +31,61 @@ type Needs struct {
 	// WarmUp is how many bars before the first settle every rule, in every combination.
 	WarmUp       int
 	Combinations int
+
+	minBars      int // on which every rule has a value
+	columns      int // the most that one combination reads
+	allColumns   int
+	scratchBytes int // a bar, for one worker
 }
 
 // Check finds every mistake in a spec that can be found without the bars.
 func Check(spec *api.BacktestSpec) (Needs, error) {
-	return Needs{Combinations: 1}, api.Validate(spec)
+	p, err := newPlan(spec)
+	if err != nil {
+		return Needs{}, err
+	}
+	return p.Needs, nil
 }
 
 // Bytes is about the most memory that Run takes, beyond the bars themselves.
-func (n Needs) Bytes(bars int) int64 { return int64(bars) * 100 }
+func (n Needs) Bytes(bars int) int64 {
+	const (
+		reportBytes = 8 + 64 // a bar: its equity, and half a trade
+		frameBytes  = 8 * 6  // a bar, while an indicator is computed
+	)
+	cores := runtime.GOMAXPROCS(0)
+	held := min(n.allColumns, max(n.columns, sharedColumns(bars)))
+	return int64(bars) * int64(8*held+frameBytes*min(cores, held)+n.scratchBytes*min(cores, n.Combinations)+reportBytes)
+}
 
 // Run tests a spec that api.Decode has read. progress, which may be nil, is
 // called by one goroutine at a time, and last with done equal to total.
 func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func(done, total int)) (*Result, error) {
-	return nil, api.Errorf(api.Unsupported, "the engine is not built yet")
+	p, err := newPlan(spec)
+	if err != nil {
+		return nil, err
+	}
+	j := job{plan: p, Input: input, progress: progress, total: 1}
+	if err := j.check(); err != nil {
+		return nil, err
+	}
+	result, leader := new(Result), p.valid[0]
+	if len(spec.Sweep) > 0 {
+		j.total += len(p.valid)
+		if leader, err = j.sweep(ctx, &result.BacktestReport); err != nil {
+			return nil, err
+		}
+	}
+	err = j.each(ctx, input.Bars, []int{leader}, func(_ int, s *simulation) error {
+		result.Equity, result.Trades = make([]float64, input.Bars.Len()-input.First), []api.BacktestTrade{}
+		run, err := s.run(input.First, result)
+		result.Summary, result.Rules = run.BacktestSummary, s.Strategy
+		result.Notes = j.notes(s.combination, &result.BacktestReport, run)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	j.advance()
+	return result, nil
 }

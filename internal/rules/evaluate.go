@@ -115,10 +115,10 @@ type order struct{ atLeast, atMost Bits }
 
 // order compares each pair once, as entries and exits mostly share their pairs.
 func (e *Evaluator) order(left, right *node) order {
-	if mirror, ok := e.orders[[2]string{right.text, left.text}]; ok {
+	if mirror, ok := e.orders[[2]string{right.key, left.key}]; ok {
 		return order{mirror.atMost, mirror.atLeast}
 	}
-	key := [2]string{left.text, right.text}
+	key := [2]string{left.key, right.key}
 	o, ok := e.orders[key]
 	if ok {
 		return o

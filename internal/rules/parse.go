@@ -52,9 +52,9 @@ func (c *compiler) compileAs(tree ast.Node, isCondition bool) (*node, error) {
 	case err != nil || n.isCondition == isCondition:
 		return n, err
 	case isCondition:
-		return nil, mistakeAt(tree, "%s is a number, where a condition is needed; compare it, as in %[1]s > 0", api.Excerpt(n.text))
+		return nil, mistakeAt(tree, "%s is a number, where a condition is needed; compare it, as in %[1]s > 0", api.Excerpt(tree.String()))
 	}
-	return nil, mistakeAt(tree, "%s is a condition, where a number is needed", api.Excerpt(n.text))
+	return nil, mistakeAt(tree, "%s is a condition, where a number is needed", api.Excerpt(tree.String()))
 }
 
 func (c *compiler) compile(tree ast.Node) (*node, error) {
@@ -63,7 +63,11 @@ func (c *compiler) compile(tree ast.Node) (*node, error) {
 	}
 	n, err := c.translate(tree)
 	if c.depth--; err == nil {
-		n.text = tree.String()
+		n.key = fmt.Sprintf("%s %v %d %s(", n.op, n.number, n.bars, n.input.name)
+		for _, operand := range n.operands {
+			n.key += operand.key
+		}
+		n.key += ")"
 	}
 	return n, err
 }
@@ -113,7 +117,7 @@ func (c *compiler) unary(t *ast.UnaryNode) (*node, error) {
 		return nil, err
 	}
 	if !operand.isCondition {
-		return nil, mistakeAt(t, "not takes only what comes next, and %s is a number; use brackets, as in not (close > open)", api.Excerpt(operand.text))
+		return nil, mistakeAt(t, "not takes only what comes next, and %s is a number; use brackets, as in not (close > open)", api.Excerpt(t.Node.String()))
 	}
 	return &node{op: "not", isCondition: true, operands: []*node{operand}}, nil
 }

@@ -25,7 +25,7 @@ type input struct {
 type node struct {
 	// op is an operator or a function as it is written, or one of the constants below.
 	op          string
-	text        string // in a normal form
+	key         string // the same for nodes that have the same value
 	isCondition bool
 	operands    []*node
 	number      float64 // of a constant; 1 or 0 for a condition
