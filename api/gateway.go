@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/tickside/tickside/indicators"
 )
@@ -89,14 +90,19 @@ const (
 )
 
 // PackBars lays bars out as ClosedBars.Columns.
-func PackBars(bars indicators.Bars) []byte {
-	packed := make([]byte, 0, bars.Len()*PackedBarBytes)
-	for _, at := range bars.Time {
-		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(float64(at)))
+func PackBars(bars indicators.Bars) []byte { return appendBars([]byte{}, bars) }
+
+func appendBars(packed []byte, bars indicators.Bars) []byte {
+	size := bars.Len() * PackedBarBytes
+	packed = slices.Grow(packed, size)[:len(packed)+size]
+	free := packed[len(packed)-size:]
+	for i, at := range bars.Time {
+		binary.LittleEndian.PutUint64(free[8*i:], math.Float64bits(float64(at)))
 	}
 	for _, column := range [][]float64{bars.Open, bars.High, bars.Low, bars.Close, bars.Volume} {
-		for _, value := range column {
-			packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(value))
+		free = free[8*len(column):]
+		for i, value := range column {
+			binary.LittleEndian.PutUint64(free[8*i:], math.Float64bits(value))
 		}
 	}
 	return packed

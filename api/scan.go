@@ -13,13 +13,6 @@ var ScanMarket = Operation[ScanRequest, Scan]{Spec{
 	Example: `{"rule": "rsi < 60 and close > trend", "indicators": {"rsi": true, "trend": {"type": "sma", "length": 200}}, "rankBy": "-rsi", "limit": 5}`,
 }}
 
-// GetManyClosedBars serves scans.
-var GetManyClosedBars = Operation[ManyClosedBarsRequest, ManyClosedBars]{Spec{
-	Name: "get_many_closed_bars", Title: "Get closed bars of many symbols", Scope: MarketData, OpenWorld: true,
-	Description: "As get_closed_bars, for each symbol in order. A symbol that fails has a problem and no bars.",
-	Example:     `{"symbols": ["DEMO-FX", "DEMO-GOLD"], "timeframe": "1h", "limit": 100}`,
-}}
-
 // ScanRequest is the input of scan_market.
 type ScanRequest struct {
 	Rule       string      `json:"rule,omitempty" jsonschema:"Such as: rsi < 35 and close > trend. Without one, every symbol matches."`
@@ -56,33 +49,4 @@ type ScanMatch struct {
 	Unsettled []string           `json:"unsettled,omitempty" jsonschema:"Outputs that still depend on where the history began."`
 	Time      time.Time          `json:"time" jsonschema:"The start of the bar, UTC."`
 	Source    string             `json:"source" jsonschema:"The feed that answered."`
-}
-
-// MaxManyBars bounds symbols × limit in one get_many_closed_bars.
-const MaxManyBars = 10_000_000
-
-// ManyClosedBarsRequest is the input of get_many_closed_bars.
-type ManyClosedBarsRequest struct {
-	Symbols   []string  `json:"symbols" validate:"required,max=1000,dive,max=128"`
-	Timeframe Timeframe `json:"timeframe" validate:"required"`
-	End       Moment    `json:"end,omitzero" jsonschema:"A date means the end of that UTC day; absent means now."`
-	Limit     int       `json:"limit" validate:"min=1,max=10000000" jsonschema:"For each symbol."`
-}
-
-func (r *ManyClosedBarsRequest) check() *Error {
-	if len(r.Symbols)*r.Limit > MaxManyBars {
-		return Errorf(TooLarge, "symbols × limit is above the limit of %d bars", MaxManyBars).At("limit")
-	}
-	return nil
-}
-
-// ManyClosedBars is the result of get_many_closed_bars.
-type ManyClosedBars struct {
-	Series []SymbolBars `json:"series" jsonschema:"One for each symbol, in the order asked."`
-}
-
-// SymbolBars has either bars or a problem.
-type SymbolBars struct {
-	Bars    *ClosedBars `json:"bars,omitempty"`
-	Problem string      `json:"problem,omitempty"`
 }

@@ -111,7 +111,8 @@ func Forward[In, Out any](ctx context.Context, c *Client, operation api.Operatio
 	if operation.Effect.Writes {
 		return c.write(ctx, operation.Spec, body, order)
 	}
-	return c.send(ctx, &call{name: operation.Name, body: body, via: c.reads, timeout: c.options.Timeout})
+	_, binary := any((*Out)(nil)).(api.Binary)
+	return c.send(ctx, &call{name: operation.Name, body: body, via: c.reads, timeout: c.options.Timeout, binary: binary})
 }
 
 // Call runs an operation on the gateway and decodes its result.
@@ -121,7 +122,12 @@ func Call[In, Out any](ctx context.Context, c *Client, operation api.Operation[I
 		return nil, err
 	}
 	output := new(Out)
-	if err := json.Unmarshal(reply, output); err != nil {
+	if binary, ok := any(output).(api.Binary); ok {
+		err = binary.Unpack(reply)
+	} else {
+		err = json.Unmarshal(reply, output)
+	}
+	if err != nil {
 		return nil, c.unavailable("gave a reply that does not fit %s", operation.Name).Because(err)
 	}
 	return output, nil
@@ -133,6 +139,7 @@ type call struct {
 	body    []byte
 	via     *resty.Client
 	timeout time.Duration
+	binary  bool // the result is an api.Binary
 
 	// mayHaveRun stays false only if that is certain.
 	mayHaveRun atomic.Bool
@@ -174,6 +181,9 @@ func (c *Client) post(ctx context.Context, call *call) ([]byte, error) {
 		return nil, c.unavailable("refused the token; give both roles the same --gateway-token or --gateway-token-file")
 	}
 	call.status = response.StatusCode()
+	if call.binary && call.status == http.StatusOK {
+		return response.Body(), nil
+	}
 	if result, ok := compactObject(response.Body()); ok && call.status == http.StatusOK {
 		return result, nil
 	}

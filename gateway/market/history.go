@@ -70,19 +70,24 @@ func historyBars(series feed.Series, timeframe api.Timeframe) []api.HistoryBar {
 
 // ClosedBars answers get_closed_bars.
 func (m *Market) ClosedBars(ctx context.Context, request *api.ClosedBarsRequest) (*api.ClosedBars, error) {
+	closed, err := m.closedBars(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return &api.ClosedBars{Symbol: closed.Symbol, Source: closed.Source, More: closed.More, Columns: api.PackBars(closed.Bars)}, nil
+}
+
+func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest) (api.SymbolBars, error) {
 	asOf := min(request.End.Passed(), m.Now().Unix())
 	// Of the bars that start before asOf, only the last can still be open.
 	series, source, err := m.bars(ctx, feed.Query{Symbol: request.Symbol, Timeframe: request.Timeframe, To: asOf - 1, Limit: request.Limit + 1})
 	if err != nil {
-		return nil, err
+		return api.SymbolBars{}, err
 	}
 	end := series.Bars.Len()
 	if end > 0 && (series.Forming || request.Timeframe.Add(series.Bars.Time[end-1], 1) > asOf) {
 		end--
 	}
 	start := max(0, end-request.Limit)
-	return &api.ClosedBars{
-		Symbol: series.Symbol, Source: source, More: series.More || start > 0,
-		Columns: api.PackBars(series.Bars.Slice(start, end)),
-	}, nil
+	return api.SymbolBars{Symbol: series.Symbol, Source: source, More: series.More || start > 0, Bars: series.Bars.Slice(start, end)}, nil
 }

@@ -18,8 +18,8 @@ func (m *Market) ManyClosedBars(ctx context.Context, request *api.ManyClosedBars
 	group.SetLimit(fetchesAtOnce)
 	for i, symbol := range request.Symbols {
 		group.Go(func() error {
-			bars, err := m.ClosedBars(ctx, &api.ClosedBarsRequest{Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit})
-			if result.Series[i].Bars = bars; err != nil {
+			bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit})
+			if result.Series[i] = bars; err != nil {
 				result.Series[i].Problem = api.AsError(err).Message
 			}
 			return ctx.Err()

@@ -160,6 +160,7 @@ func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(c
 		caller.RequestID, caller.Scopes = telemetry.RequestID(caller.RequestID), []api.Scope{operation.Scope} // as the sidecar has checked
 		ctx := api.WithCaller(request.Context(), caller)
 		var reply []byte
+		send := web.Write
 		err := s.options.Recorder.Observe(ctx, operation.Name, func() error {
 			s.serving.RLock()
 			defer s.serving.RUnlock()
@@ -180,14 +181,23 @@ func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(c
 				return err
 			}
 			output, err := run(ctx, input)
-			if err == nil {
+			if binary, ok := any(output).(api.Binary); ok && err == nil {
+				send = writeBinary
+				reply, err = binary.Pack()
+			} else if err == nil {
 				reply, err = json.MarshalWithOption(output, json.DisableHTMLEscape())
 			}
 			return err
 		})
 		if err == nil {
-			web.Write(c.Response(), http.StatusOK, reply)
+			send(c.Response(), http.StatusOK, reply)
 		}
 		return err
 	})
+}
+
+func writeBinary(w http.ResponseWriter, status int, reply []byte) {
+	w.Header().Set("Content-Type", api.BinaryType)
+	w.WriteHeader(status)
+	_, _ = w.Write(reply) // if that fails, the caller has gone
 }

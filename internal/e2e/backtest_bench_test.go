@@ -11,8 +11,6 @@ func benchmarkTool(b *testing.B, s *server, name string, arguments object, budge
 	if got := s.tool(b, name, arguments).ok(); !holds(got) {
 		b.Fatalf("it did other work: %.1000s", got.body)
 	}
-	// Until a folder has been still for two seconds, each look at it lists it again.
-	time.Sleep(2 * time.Second)
 	for b.Loop() {
 		s.tool(b, name, arguments).ok()
 	}

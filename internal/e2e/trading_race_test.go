@@ -77,7 +77,9 @@ func TestTwoStdioProcessesShareOneAccount(t *testing.T) {
 	var outputs [2]outcome
 	var group sync.WaitGroup
 	for i := range outputs { // both also race to create the database
-		group.Go(func() { outputs[i] = run(t, lines[i].String(), "mcp", "--enable-write", "--state-dir", state, "--data", data) })
+		group.Go(func() {
+			outputs[i] = run(t, lines[i].String(), "mcp", "--enable-write", "--state-dir", state, "--data", data)
+		})
 	}
 	group.Wait()
 	replies := strings.Split(strings.TrimSpace(outputs[0].stdout+outputs[1].stdout), "\n")

@@ -66,6 +66,9 @@ func Post[In, Out any](path string, operation api.Operation[In, Out]) Route {
 			list.Description = strings.TrimSpace(list.Description + " A sidecar always sends an array.")
 		}
 	}
+	if _, binary := any(new(Out)).(api.Binary); binary {
+		return Route{Method: http.MethodPost, Path: path, Spec: operation.Spec, Input: input, Text: api.BinaryType}
+	}
 	return Route{Method: http.MethodPost, Path: path, Spec: operation.Spec, Input: input, Output: api.OutputSchema[Out]()}
 }
 

@@ -84,25 +84,12 @@ func seriesOf(output rules.Output) (names []string) {
 	return names
 }
 
-func (q *question) judge(ctx context.Context, symbol string, series api.SymbolBars) (verdict, error) {
-	v := verdict{symbol: symbol}
-	if series.Bars == nil {
-		v.skipped = cmp.Or(series.Problem, "the gateway gave no bars")
+func (q *question) judge(ctx context.Context, symbol string, from *api.SymbolBars) (verdict, error) {
+	v, bars := verdict{symbol: symbol}, from.Bars
+	if from.Problem != "" || bars.Len() == 0 {
+		v.skipped = cmp.Or(from.Problem, fmt.Sprintf("it has no closed %s bars", q.timeframe))
 		return v, nil
 	}
-	bars, malformed := series.Bars.Bars()
-	switch {
-	case malformed != nil:
-		v.skipped = api.AsError(malformed).Message
-	case bars.Len() == 0:
-		v.skipped = fmt.Sprintf("it has no closed %s bars", q.timeframe)
-	default:
-		return q.judgeBars(ctx, v, series.Bars, bars)
-	}
-	return v, nil
-}
-
-func (q *question) judgeBars(ctx context.Context, v verdict, from *api.ClosedBars, bars indicators.Bars) (verdict, error) {
 	readings, err := rules.Last(ctx, bars, q.outputs, q.rules...)
 	if err != nil {
 		return v, err

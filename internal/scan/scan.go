@@ -132,8 +132,8 @@ func (s *Service) judgeBatch(ctx context.Context, q *question, batch []*verdict,
 	if len(fetched.Series) != len(batch) {
 		return api.Errorf(api.BadData, "the gateway was asked for the bars of %d symbols, and gave %d", len(batch), len(fetched.Series))
 	}
-	for i, series := range fetched.Series {
-		if *batch[i], err = q.judge(ctx, batch[i].symbol, series); err != nil {
+	for i := range batch {
+		if *batch[i], err = q.judge(ctx, batch[i].symbol, &fetched.Series[i]); err != nil {
 			return err
 		}
 	}

@@ -58,8 +58,16 @@ func (f *folder) list() (*index, error) {
 	if len(entries) != len(f.index.files) || slices.ContainsFunc(entries, isNew) {
 		f.index = f.reindex(entries)
 	}
-	f.info, f.settled = info, began.Sub(info.ModTime()) > coarsestStamp
+	f.info, f.settled = info, began.Sub(info.ModTime()) > stampStep(info)
 	return f.index, nil
+}
+
+// stampStep is longer than a step of the folder's modification time. A fraction of a second shows a fine clock.
+func stampStep(info fs.FileInfo) time.Duration {
+	if info.ModTime().Nanosecond() != 0 {
+		return 5 * clockTick
+	}
+	return coarsestStamp
 }
 
 // reindex keeps what has been parsed of the files that remain.

@@ -1,0 +1,101 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/goccy/go-json"
+
+	"github.com/tickside/tickside/indicators"
+)
+
+// GetManyClosedBars serves scans.
+var GetManyClosedBars = Operation[ManyClosedBarsRequest, ManyClosedBars]{Spec{
+	Name: "get_many_closed_bars", Title: "Get closed bars of many symbols", Scope: MarketData, OpenWorld: true,
+	Description: "As get_closed_bars, for several symbols. The reply is binary, as base64 would be most of a scan's cost. " +
+		"Its first line is a JSON array with, for each symbol in order, {symbol, source, more, count} or {problem}. " +
+		"After the line feed come each symbol's columns, packed as by get_closed_bars: 48 × count bytes.",
+	Example: `{"symbols": ["DEMO-FX", "DEMO-GOLD"], "timeframe": "1h", "limit": 100}`,
+}}
+
+// BinaryType is the media type of a Binary result.
+const BinaryType = "application/octet-stream"
+
+// Binary is a result that passes between the roles as bytes, not as JSON.
+type Binary interface {
+	Pack() ([]byte, error)
+	// Unpack may keep the bytes.
+	Unpack([]byte) error
+}
+
+// MaxManyBars bounds symbols × limit in one get_many_closed_bars, and in one scan.
+const MaxManyBars = 10_000_000
+
+// ManyClosedBarsRequest is the input of get_many_closed_bars.
+type ManyClosedBarsRequest struct {
+	Symbols   []string  `json:"symbols" validate:"required,max=1000,dive,max=128"`
+	Timeframe Timeframe `json:"timeframe" validate:"required"`
+	End       Moment    `json:"end,omitzero" jsonschema:"A date means the end of that UTC day; absent means now."`
+	Limit     int       `json:"limit" validate:"min=1,max=10000000" jsonschema:"For each symbol."`
+}
+
+func (r *ManyClosedBarsRequest) check() *Error {
+	if len(r.Symbols)*r.Limit > MaxManyBars {
+		return Errorf(TooLarge, "symbols × limit is above the limit of %d bars", MaxManyBars).At("limit")
+	}
+	return nil
+}
+
+// ManyClosedBars is the result of get_many_closed_bars.
+type ManyClosedBars struct {
+	Series []SymbolBars `json:"-"`
+}
+
+// SymbolBars has either bars or a problem.
+type SymbolBars struct {
+	Symbol  string `json:"symbol,omitempty"`
+	Source  string `json:"source,omitempty"`
+	More    bool   `json:"more,omitempty"`
+	Count   int    `json:"count,omitempty"`
+	Problem string `json:"problem,omitempty"`
+
+	Bars indicators.Bars `json:"-"`
+}
+
+// Pack writes the reply.
+func (m *ManyClosedBars) Pack() ([]byte, error) {
+	total := 0
+	for i := range m.Series {
+		m.Series[i].Count = m.Series[i].Bars.Len()
+		total += m.Series[i].Count
+	}
+	head, err := json.Marshal(m.Series)
+	packed := append(append(make([]byte, 0, len(head)+1+total*PackedBarBytes), head...), '\n')
+	for i := range m.Series {
+		packed = appendBars(packed, m.Series[i].Bars)
+	}
+	return packed, err
+}
+
+// Unpack reads the reply. Bars that the indicators cannot rely on become their symbol's problem.
+func (m *ManyClosedBars) Unpack(packed []byte) error {
+	head, columns, _ := bytes.Cut(packed, []byte("\n"))
+	if err := json.Unmarshal(head, &m.Series); err != nil {
+		return err
+	}
+	for i := range m.Series {
+		series := &m.Series[i]
+		if series.Count < 0 || series.Count > len(columns)/PackedBarBytes {
+			return errors.New("it has fewer bars than it says")
+		}
+		size := series.Count * PackedBarBytes
+		bars, err := (&ClosedBars{Symbol: series.Symbol, Columns: columns[:size]}).Bars()
+		if series.Bars, columns = bars, columns[size:]; err != nil {
+			series.Problem = err.Error()
+		}
+	}
+	if len(columns) > 0 {
+		return errors.New("it has more bars than it says")
+	}
+	return nil
+}

@@ -1,0 +1,37 @@
+package api
+
+import (
+	"math"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/tickside/tickside/indicators"
+)
+
+func TestManyBarsReadBackExactlyOrNotAtAll(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var sent, got ManyClosedBars
+		price := rapid.Float64Range(-math.MaxFloat64, math.MaxFloat64)
+		for range rapid.IntRange(1, 4).Draw(t, "symbols") {
+			series := SymbolBars{Symbol: rapid.SampledFrom([]string{"A", "line\nfeed"}).Draw(t, "symbol"), More: rapid.Bool().Draw(t, "more")}
+			for i := range rapid.Int64Range(0, 5).Draw(t, "bars") {
+				series.Bars.Append(indicators.Bar{Time: i, Open: price.Draw(t, "open"), High: 1, Low: 2, Close: 3, Volume: price.Draw(t, "volume")})
+			}
+			sent.Series = append(sent.Series, series)
+		}
+		packed, err := sent.Pack()
+		if err == nil {
+			err = got.Unpack(packed)
+		}
+		if diff := cmp.Diff(sent, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
+			t.Fatal(err, diff)
+		}
+		cut := packed[:rapid.IntRange(0, len(packed)-2).Draw(t, "cut")]
+		if new(ManyClosedBars).Unpack(cut) == nil || new(ManyClosedBars).Unpack(append(packed, 0)) == nil {
+			t.Fatal("a reply of the wrong length was accepted")
+		}
+	})
+}

@@ -1,0 +1,56 @@
+package configs_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/configs"
+)
+
+func TestValuesKeepTheirSpelling(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: 0700":                             `{"a":"0700"}`,
+		"a: [1e5, -0.10, '5', 2020-01-02]":    `{"a":[1e5,-0.10,"5","2020-01-02"]}`,
+		"a: NO\nb: true\nc:\nd: .inf":         `{"a":"NO","b":true,"c":null,"d":".inf"}`,
+		"\ufeff---\r\n# note\r\na: x > 1\r\n": `{"a":"x > 1"}`,
+		"a: >-\n  x > 1\n  and y[1] < 2\n":    `{"a":"x > 1 and y[1] < 2"}`,
+		"a: &same {n: 1}\n'b.c': *same":       `{"a":{"n":1},"b.c":{"n":1}}`,
+		`{"a": {"b": [1, "x"]}}`:              `{"a":{"b":[1,"x"]}}`,
+	} {
+		if document, err := configs.Parse("x.yaml", []byte(text)); err != nil {
+			t.Errorf("%q: %v", text, err)
+		} else if string(document.JSON) != want {
+			t.Errorf("%q gave %s, want %s", text, document.JSON, want)
+		}
+	}
+}
+
+func TestWhatIsNotOneMappingIsRefused(t *testing.T) {
+	doubling := "a: &a [1, 1]\n"
+	for name := 'b'; name <= 'z'; name++ {
+		doubling += strings.NewReplacer("N", string(name), "P", string(name-1)).Replace("N: &N [*P, *P]\n")
+	}
+	for text, want := range map[string]string{
+		"": "one YAML mapping", "- a": "one YAML mapping", "a: 1\n---\nb: 2": "one YAML mapping", "a: \xff": "not UTF-8",
+		"a: 1\nb: [2\nc: 3": "x.yaml, line", "a: 1\na: 2": "line 2", "a: 1\nb: *c": "line 2", "a: 1\nb: !x y": "line 2", doubling: "one too many",
+	} {
+		if _, err := configs.Parse("x.yaml", []byte(text)); !api.HasCode(err, api.InvalidArgument) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestAnyTextGivesJSONOrAnError(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"a", "b", ": ", ":", "\n", "  ", "- ", "? ", "{", "}", "[", "]", ",", "&a ", "*a", "|", ">", `"`, "'", "#", "1", "<<", "!", "---"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := "a: " + strings.Join(rapid.SliceOfN(pieces, 0, 12).Draw(t, "text"), "")
+		document, err := configs.Parse("x.yaml", []byte(text))
+		if err == nil && !json.Valid(document.JSON) || err != nil && !api.HasCode(err, api.InvalidArgument) {
+			t.Fatalf("%q gave %v, %v", text, document, err)
+		}
+	})
+}
