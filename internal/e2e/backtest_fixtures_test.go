@@ -49,7 +49,7 @@ func checkWorkedBacktest(t *testing.T, result any) {
 	})
 }
 
-// hasValues compares paths of a result, numbers to nine digits.
+// hasValues is hasMembers for floats, which it compares to nine digits.
 func hasValues(t testing.TB, result any, want object) {
 	t.Helper()
 	for path, value := range want {

@@ -9,22 +9,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// assistant is the official client.
-type assistant struct {
-	*sdk.ClientSession
-	t *testing.T
-}
-
-func connectAssistant(t *testing.T, transport sdk.Transport) assistant {
-	t.Helper()
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { session.Close() })
-	return assistant{session, t}
-}
-
 func (a assistant) seen(value any, err error) any {
 	a.t.Helper()
 	if err != nil {
@@ -35,11 +19,7 @@ func (a assistant) seen(value any, err error) any {
 
 func (a assistant) backtest(arguments object) any {
 	a.t.Helper()
-	result := a.seen(a.CallTool(a.t.Context(), &sdk.CallToolParams{Name: "run_backtest", Arguments: arguments}))
-	if dig(result, "isError") == true {
-		a.t.Fatal(result)
-	}
-	return dig(result, "structuredContent")
+	return a.gets("run_backtest", arguments, nil)
 }
 
 func (a assistant) read(uri string) string {

@@ -91,13 +91,13 @@ var dateSteps = []api.Timeframe{
 
 // addDates marks round dates, as few as fit a phone.
 func (c *chart) addDates(times []int64) {
-	const mostDates, leastGap = 5, 14
+	const mostDates, leastGap, edge = 5, 17, 3
 	first, last := times[0], times[len(times)-1]
 	step := dateSteps[len(dateSteps)-1]
 	if i := slices.IndexFunc(dateSteps, func(s api.Timeframe) bool { return s.Nominal()*mostDates >= last-first }); i >= 0 {
 		step = dateSteps[i]
 	}
-	previous := percent(-leastGap)
+	previous := percent(edge - leastGap)
 	for at := step.Add(step.Start(first-1), 1); at <= last; at = step.Add(at, 1) {
 		i, _ := slices.BinarySearch(times, at)
 		layout := "15:04"

@@ -86,12 +86,18 @@ func (s *sheet) Subject() string {
 	return subject
 }
 
+// inWords replaces the JSON paths in notes, which a page does not show.
+var inWords = strings.NewReplacer("summary and trades", "The figures and trades", "ranking[0].heldOut", "its held-out row in the sweep")
+
 // Cautions are what to know before trusting the figures.
 func (s *sheet) Cautions() (cautions []string) {
 	if s.Source == "demo" {
 		cautions = append(cautions, "These prices are made up, so the result says nothing about a real market.")
 	}
-	return append(cautions, s.Notes...)
+	for _, note := range s.Notes {
+		cautions = append(cautions, inWords.Replace(note))
+	}
+	return cautions
 }
 
 // Headline is the figures that a trader looks at first.

@@ -30,6 +30,7 @@ type page struct {
 	*sheet
 	Style                      template.CSS
 	EquityChart, DrawdownChart *chart
+	StrategyChart              *chart // where buy and hold would flatten the equity
 	PriceCharts                []*chart
 	TradeTable                 table
 }
@@ -37,7 +38,11 @@ type page struct {
 // HTML returns the report as one page, which has no script and loads nothing.
 func HTML(run *runner.Run) ([]byte, error) {
 	s, trades := newSheet(run), len(run.Trades)
-	p := page{sheet: s, Style: template.CSS(pageStyle), EquityChart: s.equityChart(), DrawdownChart: s.drawdownChart()}
+	p := page{sheet: s, Style: template.CSS(pageStyle), DrawdownChart: s.drawdownChart()}
+	p.EquityChart = s.equityChart("Equity against buy and hold", s.heldEquity())
+	if span := slices.Max(s.Equity) - slices.Min(s.Equity); span > 0 && span < (p.EquityChart.high-p.EquityChart.low)/6 {
+		p.StrategyChart = s.equityChart("The strategy alone, on its own scale", nil)
+	}
 	if trades <= mostMarked {
 		p.PriceCharts = append(p.PriceCharts, s.priceChart("Closing prices, with every trade", 0, 0))
 	} else {
@@ -47,7 +52,7 @@ func HTML(run *runner.Run) ([]byte, error) {
 		p.PriceCharts = append(p.PriceCharts, s.lastTradesChart(closeUp))
 	}
 	if p.TradeTable = s.tradeTable(max(0, trades-mostListed), trades); trades > mostListed {
-		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. tickside backtest --json gives them all.", mostListed, count(trades).Text)
+		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. The JSON result has them all.", mostListed, count(trades).Text)
 	}
 	layout, err := template.New("page").Parse(pageTemplate)
 	if err != nil {
@@ -63,15 +68,20 @@ func (s *sheet) barAt(at time.Time) int {
 	return bar
 }
 
-func (s *sheet) equityChart() *chart {
-	var held []float64
-	if s.Summary.BuyAndHoldPct != nil {
-		held = make([]float64, s.Bars.Len())
-		for i, price := range s.Bars.Close {
-			held[i] = s.Rules.Cash * price / s.Bars.Close[0]
-		}
+// heldEquity is what all the cash would be worth in the symbol, or nil if that has no meaning.
+func (s *sheet) heldEquity() []float64 {
+	if s.Summary.BuyAndHoldPct == nil {
+		return nil
 	}
-	c := newChart("Equity against buy and hold", s.Bars.Time, "", s.Equity, held)
+	held := make([]float64, s.Bars.Len())
+	for i, price := range s.Bars.Close {
+		held[i] = s.Rules.Cash * price / s.Bars.Close[0]
+	}
+	return held
+}
+
+func (s *sheet) equityChart(label string, held []float64) *chart {
+	c := newChart(label, s.Bars.Time, "", s.Equity, held)
 	if held != nil {
 		c.addLine("hold", held)
 	}

@@ -57,13 +57,17 @@ func (s *sheet) Leaders() (t table) {
 			count(s.Sweep.RankedBars).Text, count(s.Sweep.HeldOutBars).Text, s.when(*s.Sweep.HeldOutFrom))
 	}
 	settings := slices.Sorted(maps.Keys(s.Ranking[0].Params))
-	t.Header = []cell{{Text: "#"}, words("Bars"), {Text: "Sharpe"}, {Text: "Return"}, {Text: "Buy and hold"}, {Text: "Drawdown"}, {Text: "Trades"}, {Text: "Win rate"}}
+	t.Header = []cell{
+		{Text: "#"}, words("Bars"), {Text: "Sharpe"}, {Text: "Return"}, {Text: "Buy and hold"}, {Text: "Drawdown"}, {Text: "Trades"}, {Text: "Win rate"},
+		{Text: "Sortino"}, {Text: "Profit factor"}, {Text: "Expectancy"},
+	}
 	for i, setting := range settings {
 		t.Header = slices.Insert(t.Header, 1+i, cell{Text: setting})
 	}
 	add := func(lead []cell, part string, p *api.Performance) {
 		t.Rows = append(t.Rows, append(lead, words(part), number(p.Sharpe, 2, ""), signed(&p.ReturnPct, 2, "%"), number(p.BuyAndHoldPct, 2, "%"),
-			number(&p.MaxDrawdownPct, 2, "%"), count(p.Trades), number(p.WinRatePct, 1, "%")))
+			number(&p.MaxDrawdownPct, 2, "%"), count(p.Trades), number(p.WinRatePct, 1, "%"),
+			number(p.Sortino, 2, ""), number(p.ProfitFactor, 2, ""), s.profit(p.Expectancy)))
 	}
 	for _, leader := range s.Ranking {
 		lead := []cell{count(leader.Rank)}
