@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -17,6 +18,8 @@ import (
 )
 
 const firstDay = 1704672000 // 2024-01-08
+
+func barAt(start time.Time) int64 { return (start.Unix() - firstDay) / api.Day }
 
 func stock(bars indicators.Bars) backtest.Input {
 	one, cent := decimal.NewFromInt(1), decimal.New(1, -2)
@@ -98,11 +101,11 @@ func run(t failer, members string, input backtest.Input) *backtest.Result {
 // story tells the trades as "long 10 1@100 3@105 signal 50", with bars by number.
 func story(result *backtest.Result) string {
 	entry := func(p api.OpenTrade) string {
-		return fmt.Sprintf("%s %v %d@%v", p.Side, p.Quantity, (p.EntryTime.Unix()-firstDay)/api.Day, p.EntryPrice)
+		return fmt.Sprintf("%s %v %d@%v", p.Side, p.Quantity, barAt(p.EntryTime), p.EntryPrice)
 	}
 	var told []string
 	for _, trade := range result.Trades {
-		told = append(told, fmt.Sprintf("%s %d@%v %s %v", entry(trade.OpenTrade), (trade.ExitTime.Unix()-firstDay)/api.Day, trade.ExitPrice, trade.ExitReason, trade.Pnl))
+		told = append(told, fmt.Sprintf("%s %d@%v %s %v", entry(trade.OpenTrade), barAt(trade.ExitTime), trade.ExitPrice, trade.ExitReason, trade.Pnl))
 	}
 	if open := result.OpenPosition; open != nil {
 		told = append(told, fmt.Sprintf("%s open %v", entry(*open), open.Pnl))

@@ -18,6 +18,14 @@ func (b Bits) Next(bar, limit int) int {
 	return limit
 }
 
+// Count is how many bars have a yes, or at most 63 more.
+func (b Bits) Count() (count int) {
+	for _, word := range b {
+		count += bits.OnesCount64(word)
+	}
+	return count
+}
+
 // earlier is word i of b as it stood that many bars before.
 func (b Bits) earlier(i, bars int) (word uint64) {
 	if i -= bars >> 6; i >= 0 {

@@ -1,5 +1,7 @@
 package rules
 
+import "math"
+
 // Evaluator evaluates rules over a Table, reusing its memory. It is not safe
 // for concurrent use.
 type Evaluator struct {
@@ -134,13 +136,20 @@ func (e *Evaluator) order(left, right *node) order {
 	return o
 }
 
-// compare orders up to 64 pairs, the first in the lowest bit.
+// compare orders up to 64 pairs, the first in the lowest bit. A sweep spends most
+// of its time here, so a pair that is plainly no tie is ordered by a sign bit alone.
 func compare(a, b []float64) (atLeast, atMost uint64) {
+	const plainlyApart = 100 * tieShare * tieShare // compares squares, which need no abs
+	var below, tied, unknown uint64
 	b = b[:len(a)]
 	for i := len(a) - 1; i >= 0; i-- {
-		gap, tie := a[i]-b[i], tolerance(a[i], b[i])
-		atLeast = 2*atLeast + oneIf(gap >= -tie)
-		atMost = 2*atMost + oneIf(gap <= tie)
+		gap := a[i] - b[i]
+		below = 2*below + math.Float64bits(gap)>>63
+		if !(gap*gap > plainlyApart*a[i]*a[i]) {
+			tied |= oneIf(math.Abs(gap) <= tolerance(a[i], b[i])) << (i & 63)
+			unknown |= oneIf(math.IsNaN(gap)) << (i & 63)
+		}
 	}
-	return atLeast, atMost
+	known := (1<<len(a) - 1) &^ unknown
+	return known & (^below | tied), known & (below | tied)
 }
