@@ -10,7 +10,7 @@ import (
 )
 
 // sweep fills in the report's ranking, and returns the leader's number. The
-// ranking is made from a copy of the bars that ends where the held-out part starts.
+// ranking is made from bars that end where the held-out part starts.
 func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int, err error) {
 	type entrant struct {
 		number int

@@ -142,14 +142,15 @@ func compare(a, b []float64) (atLeast, atMost uint64) {
 	const plainlyApart = 100 * tieShare * tieShare // compares squares, which need no abs
 	var below, tied, unknown uint64
 	b = b[:len(a)]
-	for i := len(a) - 1; i >= 0; i-- {
+	for i := range a { // forwards, as the processor fetches ahead
 		gap := a[i] - b[i]
-		below = 2*below + math.Float64bits(gap)>>63
+		below = below>>1 | math.Float64bits(gap)&(1<<63)
 		if !(gap*gap > plainlyApart*a[i]*a[i]) {
 			tied |= oneIf(math.Abs(gap) <= tolerance(a[i], b[i])) << (i & 63)
 			unknown |= oneIf(math.IsNaN(gap)) << (i & 63)
 		}
 	}
+	below >>= 64 - len(a)
 	known := (1<<len(a) - 1) &^ unknown
 	return known & (^below | tied), known & (below | tied)
 }

@@ -91,7 +91,9 @@ func (c *compiler) translate(tree ast.Node) (*node, error) {
 	case *ast.BuiltinNode:
 		return c.call(t, t.Name, t.Arguments)
 	case *ast.CallNode:
-		return c.call(t.Callee, t.Callee.String(), t.Arguments)
+		if name, ok := t.Callee.(*ast.IdentifierNode); ok {
+			return c.call(name, name.Value, t.Arguments)
+		}
 	}
 	return nil, mistakeAt(tree, "a rule has only names, numbers, + - * /, comparisons, and, or, not, x[bars ago] and %s", strings.Join(functions, ", "))
 }

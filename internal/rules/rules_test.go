@@ -115,6 +115,7 @@ func TestMistakes(t *testing.T) {
 		"not close > open":                      "use brackets",
 		"close % 2 == 0":                        "no operator %",
 		`close == "a"`:                          "a rule has only",
+		"close.max(1) > 1":                      "a rule has only",
 		"close > > 1":                           "position 9",
 		"close = 1":                             "position 7",
 		"":                                      "unexpected",
