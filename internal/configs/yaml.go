@@ -117,7 +117,7 @@ func (c *converter) convert(node ast.Node, path string) ([]byte, error) {
 		out.Bool(node.Value)
 	case *ast.LiteralNode:
 		out.Str(node.Value.Value)
-	case ast.ScalarNode:
+	case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.InfinityNode, *ast.NanNode:
 		word := node.GetToken()
 		quoted := word.Type == token.SingleQuoteType || word.Type == token.DoubleQuoteType
 		if !quoted && jx.Raw(word.Value).Type() == jx.Number && jx.Valid([]byte(word.Value)) {

@@ -20,8 +20,10 @@ import (
 	"github.com/tickside/tickside/internal/memory"
 )
 
-// keptTrades is how many trades a kept report lists.
-const keptTrades = 2000
+const (
+	keptTrades = 2000 // that a kept report lists
+	unnamed    = "backtest"
+)
 
 // Runner runs backtests.
 type Runner struct {
@@ -66,6 +68,7 @@ func (r *Runner) RunEntry(ctx context.Context, entry configs.Entry) (*Run, error
 }
 
 func (r *Runner) run(ctx context.Context, spec *api.BacktestSpec) (*Run, error) {
+	spec.Name = cmp.Or(spec.Name, unnamed)
 	needs, err := backtest.Check(spec)
 	if err != nil {
 		return nil, err
@@ -85,7 +88,7 @@ func (r *Runner) run(ctx context.Context, spec *api.BacktestSpec) (*Run, error) 
 	}
 	run := &Run{
 		BacktestResult: api.BacktestResult{
-			Name: cmp.Or(spec.Name, "backtest"), Description: spec.Description, Symbol: past.symbol, Timeframe: spec.Data.Timeframe,
+			Name: spec.Name, Description: spec.Description, Symbol: past.symbol, Timeframe: spec.Data.Timeframe,
 			Source: past.source, Currency: instrument.Currency, BacktestReport: result.BacktestReport,
 		},
 		Bars: past.bars.Slice(past.first, past.bars.Len()), Equity: result.Equity, Instrument: *instrument,
@@ -121,7 +124,7 @@ var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
 func slug(name string) string {
 	const longest = 32
 	name = notInSlug.ReplaceAllString(strings.ToLower(name), "-")
-	return cmp.Or(strings.Trim(name[:min(len(name), longest)], "-"), "backtest")
+	return cmp.Or(strings.Trim(name[:min(len(name), longest)], "-"), unnamed)
 }
 
 // Encode writes a result as every surface gives it.

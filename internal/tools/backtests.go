@@ -59,6 +59,9 @@ func (c *Catalog) listReports(ctx context.Context) (ids []string, err error) {
 }
 
 func (c *Catalog) readReport(ctx context.Context, id string) (string, error) {
+	if id == "" {
+		return "", api.Errorf(api.NotFound, "the URI has no id; %s lists them", api.ResultsURI)
+	}
 	kept, err := gateway.Call(ctx, c.options.Gateway, api.GetReports, &api.ReportsRequest{ID: id})
 	if err != nil {
 		return "", err

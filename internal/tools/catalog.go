@@ -87,7 +87,9 @@ func New(options Options) *Catalog {
 		Define(api.GetAppVersion, appVersion),
 	)
 	c.addOtherSpellings()
-	c.addBacktestResources()
+	if options.Gateway != nil { // even listing them calls it
+		c.addBacktestResources()
+	}
 	return c
 }
 

@@ -39,7 +39,7 @@ func (c *Catalog) ReadResource(ctx context.Context, uri string) (text, mimeType 
 			if err := c.permit(ctx, "reading "+family.Template(), family.Scope); err != nil {
 				return "", "", err
 			}
-			if !ok || name == "" {
+			if !ok {
 				names, err := family.List(ctx)
 				return strings.Join(names, "\n") + "\n", "text/plain", err
 			}
