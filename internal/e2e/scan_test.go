@@ -45,10 +45,10 @@ func TestAScanRanksMatchesAndNamesWhatItCouldNotJudge(t *testing.T) {
 		{object{"max_candidates": 2}, []any{"DOWN", "JUMP"}},
 		{object{"rule": "close > close[1]", "end": "2010-01-06"}, []any{"DOWN", "UP"}},
 		{object{"rule": "crossover(close, 11.5)"}, []any{"UP"}},
-		{object{"rule": "close < 0"}, nil},
 	} {
 		sameJSON(t, asJSON(t, c.arguments), column(s.tool(t, "scan_market", c.arguments).ok().at("matches"), "symbol"), c.want)
 	}
+	s.tool(t, "scan_market", object{"rule": "close < 0"}).ok().shows(object{"matches": []any{}, "judged": 4})
 	hasValues(t, s.tool(t, "scan_market", object{"symbols": "*"}).ok().at(""), object{"judged": 4 + 54.0, "skipped.0.symbol": "BROKEN"})
 }
 
