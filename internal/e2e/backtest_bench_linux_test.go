@@ -11,9 +11,11 @@ func benchmarkTool(b *testing.B, s *server, name string, arguments object, budge
 	if got := s.tool(b, name, arguments).ok(); !holds(got) {
 		b.Fatalf("it did other work: %.1000s", got.body)
 	}
+	before := s.cpuTime(b)
 	for b.Loop() {
 		s.tool(b, name, arguments).ok()
 	}
+	b.ReportMetric((s.cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 	if each := b.Elapsed() / time.Duration(b.N); each > budget {
 		b.Errorf("a call took %s, above %s", each, budget)
 	}
