@@ -1,0 +1,93 @@
+// Package backtest runs a strategy over bars, by the paper broker's fill rule
+// and the desk's sizing rule. It does no I/O. docs/backtests.md has the rules.
+package backtest
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+)
+
+// Input is the market that a backtest runs on.
+type Input struct {
+	Bars       indicators.Bars
+	Timeframe  api.Timeframe
+	Instrument api.Instrument
+	// First is the first bar whose close may give a signal. Earlier ones only warm up.
+	First int
+}
+
+// Result is a report, with every trade.
+type Result struct {
+	api.BacktestReport
+	// Equity is that at each close, from Input.First on.
+	Equity []float64
+}
+
+// Needs says what to have ready before Run.
+type Needs struct {
+	// WarmUp is how many bars before the first settle every rule, in every combination.
+	WarmUp       int
+	Combinations int
+
+	minBars      int // on which every rule has a value
+	columns      int // the most that one combination reads
+	allColumns   int
+	scratchBytes int // a bar, for one worker
+}
+
+// Check finds every mistake in a spec that can be found without the bars.
+func Check(spec *api.BacktestSpec) (Needs, error) {
+	p, err := newPlan(spec)
+	if err != nil {
+		return Needs{}, err
+	}
+	return p.Needs, nil
+}
+
+// Bytes is about the most memory that Run takes, beyond the bars themselves.
+func (n Needs) Bytes(bars int) int64 {
+	const (
+		reportBytes = 8 + 64 // a bar: its equity, and half a trade
+		frameBytes  = 8 * 6  // a bar, while an indicator is computed
+	)
+	cores := runtime.GOMAXPROCS(0)
+	held := min(n.allColumns, max(n.columns, sharedColumns(bars)))
+	return int64(bars) * int64(8*held+frameBytes*min(cores, held)+n.scratchBytes*min(cores, n.Combinations)+reportBytes)
+}
+
+// Run tests a spec that api.Decode has read. progress, which may be nil, is
+// called by one goroutine at a time, and last with done equal to total.
+func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func(done, total int)) (*Result, error) {
+	p, err := newPlan(spec)
+	if err != nil {
+		return nil, err
+	}
+	j := job{plan: p, Input: input, progress: progress, total: 1}
+	if err := j.check(); err != nil {
+		return nil, err
+	}
+	result, leader := new(Result), p.valid[0]
+	if len(spec.Sweep) > 0 {
+		j.total += len(p.valid)
+		if leader, err = j.sweep(ctx, &result.BacktestReport); err != nil {
+			return nil, err
+		}
+	}
+	err = j.each(ctx, input.Bars, []int{leader}, func(_ int, s *simulation) error {
+		result.Equity = make([]float64, input.Bars.Len()-input.First)
+		// A cross gives about a trade for each signal; a rule that holds for long, far fewer.
+		result.Trades = make([]api.BacktestTrade, 0, min(s.enters.Count(), len(result.Equity)/16))
+		run, err := s.run(input.First, result)
+		result.Summary, result.Rules = run.BacktestSummary, s.Strategy
+		result.Notes = j.notes(s.combination, &result.BacktestReport, run)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	j.advance()
+	return result, nil
+}
