@@ -8,6 +8,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/store"
+	"github.com/tickside/tickside/gateway/upstream"
 )
 
 // noteLife is how long a note is kept once its order is known.
@@ -90,7 +91,7 @@ func (b *Broker) writeNote(clientID string, sent note) error {
 // noted sends an order that has no client id, with a note in its place.
 func (b *Broker) noted(clientID string, sent note, send func() (outcome, error)) (outcome, error) {
 	if err := b.writeNote(clientID, sent); err != nil {
-		return outcome{}, beforeWrite(err)
+		return outcome{}, upstream.BeforeWrite(err)
 	}
 	result, err := send()
 	// From here a failure on disk must not hide what became of the order.

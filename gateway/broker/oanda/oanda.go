@@ -175,11 +175,3 @@ func (b *Broker) takesLabels(ctx context.Context) (bool, error) {
 func lacks(what string) error {
 	return api.Errorf(api.BrokerUnavailable, "OANDA sent a reply without %s", what)
 }
-
-// beforeWrite is for an error that came before anything was sent. It promises that nothing changed.
-func beforeWrite(err error) error {
-	if broker.NothingChanged(err) {
-		return err
-	}
-	return api.Errorf(api.BrokerUnavailable, "%s", api.AsError(err).Message)
-}

@@ -90,11 +90,11 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	}
 	labels, err := b.takesLabels(ctx)
 	if err != nil {
-		return broker.Order{}, beforeWrite(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	s, err := b.read(ctx)
 	if err != nil {
-		return broker.Order{}, beforeWrite(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	var label extensions
 	if labels {
@@ -122,7 +122,7 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 func (b *Broker) enter(ctx context.Context, s *snapshot, request broker.Request, label extensions, sent note) (outcome, error) {
 	i, err := b.find(ctx, request.Symbol)
 	if err != nil {
-		return outcome{}, beforeWrite(err)
+		return outcome{}, upstream.BeforeWrite(err)
 	}
 	earlier := s.tradesOf(i.Name, request.Side.Direction())
 	if len(earlier) == 0 {
@@ -142,7 +142,7 @@ func (b *Broker) enter(ctx context.Context, s *snapshot, request broker.Request,
 func (b *Broker) create(ctx context.Context, request broker.Request, label extensions, sent note) (outcome, error) {
 	i, err := b.find(ctx, request.Symbol)
 	if err != nil {
-		return outcome{}, beforeWrite(err)
+		return outcome{}, upstream.BeforeWrite(err)
 	}
 	encoded, err := i.encode(request)
 	if err != nil {
@@ -202,7 +202,7 @@ func (b *Broker) pending(ctx context.Context, ref broker.Ref) (order, error) {
 	o, err := b.latest(ctx, cmp.Or(ref.ID, "@"+ref.ClientID))
 	switch {
 	case err != nil:
-		return o, beforeWrite(err)
+		return o, upstream.BeforeWrite(err)
 	case o.State != "PENDING":
 		return o, api.Errorf(api.BrokerRejected, "OANDA's order %s is %s", upstream.Clean(o.ID), upstream.Clean(o.State))
 	}
@@ -216,7 +216,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	account, err := b.knownTraits(ctx)
 	if err != nil {
-		return broker.Order{}, beforeWrite(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	old, err := b.pending(ctx, ref)
 	if err != nil {
@@ -224,7 +224,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	i, err := b.find(ctx, old.Instrument)
 	if err != nil {
-		return broker.Order{}, beforeWrite(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	}
 	encoded, err := i.encode(request)
 	switch {
@@ -242,7 +242,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		encoded.TimeInForce, encoded.GTDTime = old.TimeInForce, old.GTDTime
 	}
 	if labels, err := b.takesLabels(ctx); err != nil {
-		return broker.Order{}, beforeWrite(err)
+		return broker.Order{}, upstream.BeforeWrite(err)
 	} else if labels {
 		encoded.ClientExtensions = old.ClientExtensions
 	} else {

@@ -176,3 +176,14 @@ func TestFillsAccountForEverything(t *testing.T) {
 		}
 	})
 }
+
+func TestTighteningAPositionsStopLoosensNoTrades(t *testing.T) {
+	r := parallel(t)
+	const sell = `"type":"MARKET","units":"-1000","timeInForce":"FOK"`
+	r.elsewhere(sell + `,"stopLossOnFill":{"price":"1.13"}`)
+	r.elsewhere(sell + `,"stopLossOnFill":{"price":"1.11"}`)
+	r.must(r.move(api.Exits{StopLoss: price("1.12")}))
+	r.is("EUR_USD -1000 stop 1.12000 target none; EUR_USD -1000 stop 1.11 target none", r.fake.Trades())
+	r.must(r.move(api.Exits{StopLoss: price("1.125")}))
+	r.is("EUR_USD -1000 stop 1.12500 target none; EUR_USD -1000 stop 1.12500 target none", r.fake.Trades())
+}

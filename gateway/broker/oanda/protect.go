@@ -17,7 +17,16 @@ type change struct {
 	level  *api.Decimal
 }
 
-type changes struct{ stop, target change }
+type changes struct {
+	stop, target change
+	// tightening is set if the stop passes the gate as an exit, and so must loosen no trade's own.
+	tightening bool
+}
+
+// nearer reports whether stop a lets a position lose less than stop b. No stop is the furthest.
+func nearer(held api.Direction, a, b *api.Decimal) bool {
+	return a != nil && (b == nil || held.Gain(*b, *a).IsPositive())
+}
 
 // dependents are a trade's exits to change. OANDA keeps one that is left out, and removes one that is null.
 type dependents struct {
@@ -34,7 +43,7 @@ func samePrice(a, b *api.Decimal) bool { return a == b || a != nil && b != nil &
 func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
 	s, err := b.read(ctx)
 	if err != nil {
-		return beforeWrite(err)
+		return upstream.BeforeWrite(err)
 	}
 	trades := s.tradesOf(position.PositionID, position.Side)
 	if len(trades) == 0 {
@@ -42,13 +51,14 @@ func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, ta
 	}
 	i, err := b.find(ctx, trades[0].Instrument)
 	if err != nil {
-		return beforeWrite(err)
+		return upstream.BeforeWrite(err)
 	}
 	nowStop, nowTarget := exitsOf(trades)
 	// A trailing stop may have moved since it was shown.
 	trailed := stop != nil && nowStop != nil && samePrice(stop, position.StopLoss)
 	return b.setExits(ctx, i, trades, changes{
 		stop: change{!samePrice(stop, nowStop) && !trailed, stop}, target: change{!samePrice(target, nowTarget), target},
+		tightening: nearer(position.Side, stop, nowStop),
 	})
 }
 
@@ -66,7 +76,7 @@ func (b *Broker) setExits(ctx context.Context, i instrument, trades []trade, ask
 	changed := false
 	for _, t := range trades {
 		var body dependents
-		newStop := asked.stop.wanted && !samePrice(asked.stop.level, t.stopLoss())
+		newStop := asked.stop.wanted && !samePrice(asked.stop.level, t.stopLoss()) && (!asked.tightening || nearer(t.side(), asked.stop.level, t.stopLoss()))
 		newTarget := asked.target.wanted && !samePrice(asked.target.level, t.target)
 		if newStop {
 			body = t.withStop(stop, asked.stop.level == nil)
