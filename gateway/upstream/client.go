@@ -47,6 +47,8 @@ type Service struct {
 	Name string
 	// URL is the base of every path. Its user, password and query are sent, and never shown.
 	URL string
+	// Domain, if set, is the service's own on the internet, where URL must be https.
+	Domain string
 	// Header goes with every request.
 	Header map[string]string
 	// Credentials, if set, gives headers whose values are never shown. It is asked
@@ -112,6 +114,9 @@ func New(service Service) (*Client, error) {
 	base, err := url.Parse(service.URL)
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" {
 		return nil, errors.New("url must look like https://host or http://host:port/path")
+	}
+	if host := strings.TrimSuffix(strings.ToLower(base.Hostname()), "."); service.Domain != "" && base.Scheme != "https" && strings.HasSuffix("."+host, "."+service.Domain) {
+		return nil, errors.New("url must start with https://, or the credentials would travel in the clear")
 	}
 	// HTTP/2 resends any method after some stream errors. HTTP/1 resends only a
 	// request that it wrote no byte of, a GET, or one with an idempotency key.

@@ -7,7 +7,6 @@ package alpaca
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -83,7 +82,7 @@ func newDriver(settings Settings, env upstream.Env, pace pace) (d *Driver, err e
 	d.calendar.TTL, d.fillPages.TTL, d.contracts.Size = 12*time.Hour, 10*time.Minute, 16
 	d.assets.Stable, d.listings.Stable, d.contracts.Stable, d.calendar.Stable = true, true, true, true
 	service := upstream.Service{
-		Name: "Alpaca", URL: cmp.Or(settings.URL, "https://"+paperHost), Limits: pace.limits, Explain: d.explain,
+		Name: "Alpaca", Domain: "alpaca.markets", URL: cmp.Or(settings.URL, "https://"+paperHost), Limits: pace.limits, Explain: d.explain,
 		Renew: "make a new key pair in Alpaca's dashboard, and set keyID and secretKey; paper keys work only at the paper url, and live keys at the live one",
 		Credentials: func() (map[string]string, error) {
 			return map[string]string{"APCA-API-KEY-ID": settings.KeyID, "APCA-API-SECRET-KEY": settings.SecretKey}, nil
@@ -96,9 +95,6 @@ func newDriver(settings Settings, env upstream.Env, pace pace) (d *Driver, err e
 	}
 	base, _ := url.Parse(service.URL) // the client has checked it
 	if d.host = strings.TrimSuffix(strings.ToLower(base.Hostname()), "."); d.host == paperHost || d.host == liveHost {
-		if base.Scheme != "https" {
-			return nil, errors.New("url must start with https://, or the keys would travel in the clear")
-		}
 		service.URL = "https://" + dataHost
 	}
 	service.URL = cmp.Or(settings.DataURL, service.URL)

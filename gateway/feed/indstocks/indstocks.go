@@ -48,7 +48,7 @@ func New(settings Settings, env upstream.Env) (*Feed, error) {
 		return nil, err
 	}
 	service := upstream.Service{
-		Name: "INDstocks", URL: cmp.Or(settings.URL, defaultURL), Explain: explain,
+		Name: "INDstocks", Domain: "indstocks.com", URL: cmp.Or(settings.URL, defaultURL), Explain: explain,
 		Renew: "a token lasts 24 hours. Make a new one in the INDstocks dashboard, and " + settings.HowToReplace(),
 		Credentials: func() (map[string]string, error) {
 			token, err := settings.Current()
