@@ -89,6 +89,7 @@ func New(options Options) (*Server, error) {
 	handle(s, api.GetClosedBars, prices.ClosedBars)
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()
+	s.serveJournal()
 	return s, nil
 }
 

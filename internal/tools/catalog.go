@@ -73,6 +73,8 @@ func New(options Options) *Catalog {
 		forward(options, api.PlaceGTTOrder),
 		forward(options, api.SetupSwingTrade),
 		forward(options, api.HaltTrading),
+		forward(options, api.RecallAgentMemories),
+		forward(options, api.SaveTradeReflection),
 		forward(options, api.ApproveOrder),
 		forward(options, api.RejectOrder),
 		forward(options, api.SettleOrder),

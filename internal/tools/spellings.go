@@ -16,6 +16,9 @@ var sharedSpellings = api.Spellings{"account_id": "accountKey", "reqID": "client
 var argumentSpellings = map[string]api.Spellings{
 	api.GetQuote.Name:        {"symbol": "symbols"},
 	api.GetTransactions.Name: {"since_id": "since"},
+
+	api.RecallAgentMemories.Name: {"situation_summary": "situation"},
+	api.SaveTradeReflection.Name: {"situation_summary": "situation"},
 }
 
 func spellingsOf(tool string) api.Spellings {
@@ -58,5 +61,6 @@ var otherSpellings = []spelling{
 	{api.ModifyOrder.Name, api.ModifyOrder.Spec, []dialect{medvedDialect(medvedModify)}},
 	{api.PlaceGTTOrder.Name, api.PlaceGTTOrder.Spec, []dialect{dialectOf(skopaqGTT)}},
 	{api.SetupSwingTrade.Name, api.SetupSwingTrade.Spec, []dialect{dialectOf(skopaqSwing)}},
+	{api.SaveTradeReflection.Name, api.SaveTradeReflection.Spec, []dialect{dialectOf(skopaqReflection)}},
 	{api.GetTransactions.Name, api.GetTransactions.Spec, []dialect{dialectOf(medvedTransactions)}},
 }

@@ -82,3 +82,24 @@ func skopaqSwing(in *skopaqSwingArguments, t *translation) error {
 	in.setExits(t)
 	return nil
 }
+
+type skopaqReflectionArguments struct {
+	EntryPrice  *api.Decimal `json:"entry_price"`
+	ExitPrice   *api.Decimal `json:"exit_price"`
+	PnlPct      *api.Decimal `json:"pnl_pct"`
+	EntryReason string       `json:"entry_reason"`
+	ExitReason  string       `json:"exit_reason"`
+}
+
+// skopaqReflection takes a call with no lesson, which SkopaqTrader has a model write. None is made up here.
+func skopaqReflection(in *skopaqReflectionArguments, t *translation) error {
+	t.setUnlessZero("entryPrice", in.EntryPrice)
+	t.setUnlessZero("exitPrice", in.ExitPrice)
+	t.set("pnlPct", in.PnlPct)
+	t.set("entryReason", in.EntryReason)
+	t.set("exitReason", in.ExitReason)
+	if *in != (skopaqReflectionArguments{}) && !t.has("lesson") {
+		t.set("lesson", "None was written; see the trade's figures and reasons.")
+	}
+	return nil
+}
