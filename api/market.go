@@ -1,5 +1,7 @@
 package api
 
+import "cmp"
+
 // The market data operations, which the gateway runs.
 var (
 	GetQuote = Operation[QuoteRequest, Quotes]{Spec{
@@ -30,8 +32,16 @@ var (
 
 // QuoteRequest is the input of get_quote.
 type QuoteRequest struct {
-	Symbols      List `json:"symbols" validate:"required,max=1000,dive,max=128" jsonschema:"Comma-separated symbols, or * for all."`
-	ForceRefresh bool `json:"forceRefresh,omitempty" jsonschema:"Skip any cache."`
+	Symbols      List   `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"Comma-separated symbols; * for all, CURRENT for the current portfolio's, ACTIVE for every portfolio's."`
+	PortID       string `json:"portID,omitempty" validate:"max=128" jsonschema:"A portfolio, in place of symbols."`
+	ForceRefresh bool   `json:"forceRefresh,omitempty" jsonschema:"Skip any cache."`
+}
+
+func (r *QuoteRequest) check() *Error {
+	if len(r.Symbols) == 0 && r.PortID == "" {
+		return Errorf(InvalidArgument, "symbols is required, unless portID is given").At("symbols")
+	}
+	return nil
 }
 
 // Quotes is the result of get_quote.
@@ -93,9 +103,18 @@ type HistoryBar struct {
 
 // SymbolsRequest is the input of enum_symbols.
 type SymbolsRequest struct {
-	Active bool   `json:"active,omitempty" jsonschema:"Only symbols in a portfolio."`
+	Active bool   `json:"active,omitempty" jsonschema:"Only symbols in some portfolio."`
+	PortID string `json:"portID,omitempty" validate:"max=128" jsonschema:"Only those in this one, or in CURRENT."`
 	Query  string `json:"query,omitempty" validate:"max=128" jsonschema:"Only symbols that contain this, in any case."`
 	Cursor string `json:"cursor,omitempty" validate:"max=256" jsonschema:"A reply's nextCursor, for the symbols after it."`
+}
+
+// List is the portID that the request asks for, or else *.
+func (r *SymbolsRequest) List() string {
+	if list := cmp.Or(r.PortID, EverySymbol); list != EverySymbol || !r.Active {
+		return list
+	}
+	return EveryPortfolio
 }
 
 // Symbols is the result of enum_symbols.

@@ -32,6 +32,10 @@ var checkWith = map[string]string{
 	api.ModifyPosition.Name: api.GetPositions.Name,
 	api.HaltTrading.Name:    api.GetSystemStatus.Name,
 	api.ResumeTrading.Name:  api.GetSystemStatus.Name,
+
+	api.AddSymbolsToPortfolio.Name:      api.GetPortfolioSymbols.Name,
+	api.RemoveSymbolsFromPortfolio.Name: api.GetPortfolioSymbols.Name,
+	api.SaveTradeReflection.Name:        api.RecallAgentMemories.Name,
 }
 
 // write sends an operation once, and never reports as failed one that may have

@@ -12,9 +12,10 @@ import (
 // some forty times as much as reading one. These bound both, whatever the journal's size.
 const (
 	mostQueryBytes = 10_000
-	mostTerms      = 32
-	mostEntries    = 100_000 // summed over the terms
-	mostScored     = 2000
+	mostTried      = 60
+	mostTerms      = 20
+	mostEntries    = 75_000 // summed over the terms
+	mostScored     = 1000
 )
 
 // hit is a reflection's id and its BM25, which is 0 if it was not ranked.
@@ -43,6 +44,9 @@ func (s search) best(situation string) ([]hit, error) {
 		ORDER BY reflections, term`, store.Document(asked))
 	if err != nil {
 		return nil, err
+	}
+	if len(known) > mostTried { // the commonest stay, as filters may leave no reflection with a rare one
+		known = slices.Delete(known, mostTried-mostTerms, len(known)-mostTerms)
 	}
 	var terms []string
 	var entries int64
@@ -80,8 +84,9 @@ func (s search) collect(into map[int64]bool, terms []string, limit int) (found b
 	if s.symbol != "" {
 		terms = append(slices.Clone(terms), symbolTerm(s.symbol))
 	}
+	// With a bare LIMIT ?, SQLite would compile the statement again each time.
 	rows, err := store.Select[[]int64](s.tx, `SELECT 0, json_group_array(rowid) FROM (
-		SELECT rowid FROM reflection_index WHERE reflection_index MATCH ? AND rowid <= ? ORDER BY rowid DESC LIMIT ?)`, expression(terms, "AND"), s.lastID, limit)
+		SELECT rowid FROM reflection_index WHERE reflection_index MATCH ? AND rowid <= ? ORDER BY rowid DESC LIMIT +?)`, expression(terms, "AND"), s.lastID, limit)
 	if err != nil {
 		return false, err
 	}

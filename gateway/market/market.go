@@ -20,6 +20,8 @@ type Market struct {
 	Now   func() time.Time
 	// Overrides are by upper-case symbol.
 	Overrides map[string]Override
+	// Portfolio returns the symbols of a portID, of CURRENT or of ACTIVE.
+	Portfolio func(portID string) ([]string, error)
 }
 
 // Instrument answers get_instrument.
@@ -65,7 +67,7 @@ func (m *Market) Tape(ctx context.Context, symbol string, from int64) (feed.Tape
 
 // Quotes answers get_quote. It fails only if no symbol has a quote.
 func (m *Market) Quotes(ctx context.Context, request *api.QuoteRequest) (*api.Quotes, error) {
-	symbols, err := m.expand(ctx, request.Symbols)
+	symbols, err := m.expand(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -114,42 +116,11 @@ func (m *Market) quoteAll(ctx context.Context, symbols []string) ([]api.Quote, [
 	return quotes, failures
 }
 
-func noPortfolio(field string) error {
-	return api.Errorf(api.NotFound, "there is no portfolio to take symbols from; name the symbols, or list them all with enum_symbols").At(field)
-}
-
-// expand replaces * with every listed symbol, and drops repeats.
-func (m *Market) expand(ctx context.Context, asked []string) ([]string, error) {
-	if slices.Contains(asked, "CURRENT") || slices.Contains(asked, "ACTIVE") {
-		return nil, noPortfolio("symbols")
-	}
-	if slices.Contains(asked, "*") {
-		listings, _ := m.Feeds.Symbols(ctx)
-		for _, listing := range listings {
-			asked = append(asked, listing.Symbol)
-		}
-	}
-	seen := map[string]bool{"*": true}
-	symbols := slices.DeleteFunc(asked, func(symbol string) bool {
-		key := strings.ToUpper(symbol)
-		repeated := seen[key]
-		seen[key] = true
-		return repeated
-	})
-	if len(symbols) > api.MaxSymbols {
-		return nil, api.Errorf(api.TooLarge, "* stands for %d symbols, above the limit of %d a call; name the symbols", len(symbols), api.MaxSymbols).At("symbols")
-	}
-	return symbols, nil
-}
-
 // Symbols answers enum_symbols, a model-sized page at a time.
 func (m *Market) Symbols(ctx context.Context, request *api.SymbolsRequest) (*api.Symbols, error) {
-	if request.Active {
-		return nil, noPortfolio("active")
-	}
-	listings, failures := m.Feeds.Search(ctx, request.Query)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	listings, failures, err := m.listed(ctx, request.List(), request.Query)
+	if err != nil {
+		return nil, err
 	}
 	result := &api.Symbols{Symbols: []string{}}
 	for _, failure := range failures {

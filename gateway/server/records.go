@@ -3,10 +3,21 @@ package server
 import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/journal"
+	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/portfolio"
 )
 
 func (s *Server) serveJournal() {
 	lessons := &journal.Journal{Store: s.store, Now: s.options.Now}
 	handle(s, api.SaveTradeReflection, lessons.Save)
 	handle(s, api.RecallAgentMemories, lessons.Recall)
+}
+
+func (s *Server) servePortfolios(prices *market.Market) {
+	keeper := &portfolio.Keeper{Store: s.store}
+	prices.Portfolio = keeper.Symbols
+	handle(s, api.EnumPortfolios, keeper.List)
+	handle(s, api.GetPortfolioSymbols, keeper.Get)
+	handle(s, api.AddSymbolsToPortfolio, keeper.Add)
+	handle(s, api.RemoveSymbolsFromPortfolio, keeper.Remove)
 }

@@ -90,6 +90,7 @@ func New(options Options) (*Server, error) {
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()
 	s.serveJournal()
+	s.servePortfolios(prices)
 	return s, nil
 }
 

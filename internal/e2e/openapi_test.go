@@ -114,6 +114,11 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 	for _, write := range []api.Spec{api.PlaceOrder.Spec, api.ClosePosition.Spec, api.SetupSwingTrade.Spec, api.HaltTrading.Spec, api.ResumeTrading.Spec} {
 		document.holds(200, "POST", "/tools/"+write.Name, sidecar.tool(t, write.Name, write.Example, key...))
 	}
+	for _, tool := range []api.Spec{
+		api.AddSymbolsToPortfolio.Spec, api.EnumPortfolios.Spec, api.RemoveSymbolsFromPortfolio.Spec, api.SaveTradeReflection.Spec, api.RecallAgentMemories.Spec,
+	} {
+		document.holds(200, "POST", "/tools/"+tool.Name, sidecar.tool(t, tool.Name, tool.Example, key...))
+	}
 	for _, read := range []string{"get_orders", "list_gtt_orders", "get_transactions", "get_audit_log"} { // now that they have entries
 		document.holds(200, "POST", "/tools/"+read, sidecar.tool(t, read, "", key...))
 	}

@@ -7,8 +7,12 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// permit is the one rule of who may use what, for listing and for calling.
 func (c *Catalog) permit(ctx context.Context, what string, scope api.Scope) error {
+	return c.options.permit(ctx, what, scope)
+}
+
+// permit is the one rule of who may use what, for listing and for calling.
+func (o Options) permit(ctx context.Context, what string, scope api.Scope) error {
 	caller := api.CallerOf(ctx)
 	switch {
 	case scope == api.Operator && (caller.Surface == api.MCP || caller.Surface == api.Stdio):
@@ -20,10 +24,10 @@ func (c *Catalog) permit(ctx context.Context, what string, scope api.Scope) erro
 		return api.Errorf(api.Forbidden, "this API key does not have the %s scope, which %s needs", scope, what)
 	case !caller.Has(scope):
 		return api.Errorf(api.Forbidden, "%s needs a key with the %s scope; on the server, run: tickside keys create NAME --scopes %[2]s", what, scope)
-	case caller.PaperOnly && scope != api.NoScope && !c.options.Gateway.ServesKeyless(scope):
+	case caller.PaperOnly && scope != api.NoScope && !o.Gateway.ServesKeyless(scope):
 		return api.NeedsKey(what, scope)
 	case slices.Contains(api.WriteScopes, scope):
-		return c.permitWrite(what, scope)
+		return o.permitWrite(what, scope)
 	}
 	return nil
 }
@@ -32,11 +36,11 @@ func (c *Catalog) permitTool(ctx context.Context, tool *Tool) error {
 	if err := c.permit(ctx, tool.Name, tool.Scope); err != nil || !tool.Effect.SendsOrders {
 		return err
 	}
-	return c.permitWrite(tool.Name, tool.Scope)
+	return c.options.permitWrite(tool.Name, tool.Scope)
 }
 
-func (c *Catalog) permitWrite(what string, scope api.Scope) error {
-	if c.options.EnableWrite {
+func (o Options) permitWrite(what string, scope api.Scope) error {
+	if o.EnableWrite {
 		return nil
 	}
 	return api.Errorf(api.Forbidden, "%s (scope %s) is off, because tickside was started without --enable-write", what, scope)

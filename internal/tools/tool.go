@@ -104,6 +104,9 @@ type sized interface{ ReplyBytes() int64 }
 func forward[In, Out any](options Options, operation api.Operation[In, Out]) *Tool {
 	return raw(operation, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
 		input, err := api.Decode[In](arguments, spellingsOf(operation.Name))
+		if err == nil {
+			err = options.permitPortfolios(ctx, input)
+		}
 		if err == nil && operation.Effect.Writes && options.BeforeWrite != nil {
 			err = options.BeforeWrite(ctx, operation.Spec, input)
 		}
