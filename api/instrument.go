@@ -34,17 +34,18 @@ const (
 
 // Instrument holds a symbol's contract terms. Quantities are in units, not lots.
 type Instrument struct {
-	Symbol       string     `json:"symbol"`
-	Description  string     `json:"description,omitempty"`
-	AssetClass   AssetClass `json:"assetClass"`
-	Currency     string     `json:"currency,omitempty" jsonschema:"The currency of its prices. Absent where the feed cannot say."`
-	BaseCurrency string     `json:"baseCurrency,omitempty" jsonschema:"For a currency pair, the currency that one unit is."`
-	Tick         Decimal    `json:"tick" jsonschema:"Prices are multiples of this."`
-	Pip          Decimal    `json:"pip" jsonschema:"The price move of one pip; 0 if it is not known."`
-	Step         Decimal    `json:"step" jsonschema:"Quantities, in units, are multiples of this."`
-	MinQuantity  Decimal    `json:"minQuantity" jsonschema:"The smallest order, in units."`
-	LotSize      Decimal    `json:"lotSize" jsonschema:"Units in one lot."`
-	Leverage     Decimal    `json:"leverage" jsonschema:"A position's value over the margin it ties up; 1 is a cash instrument."`
-	Hours        string     `json:"hours" jsonschema:"When it trades."`
-	Source       string     `json:"source" jsonschema:"The feed that answered."`
+	Symbol       string       `json:"symbol"`
+	Description  string       `json:"description,omitempty"`
+	AssetClass   AssetClass   `json:"assetClass"`
+	Currency     string       `json:"currency,omitempty" jsonschema:"The currency of its prices. Absent where the feed cannot say."`
+	BaseCurrency string       `json:"baseCurrency,omitempty" jsonschema:"For a currency pair, the currency that one unit is."`
+	Tick         Decimal      `json:"tick" jsonschema:"Prices are multiples of this."`
+	Pip          Decimal      `json:"pip" jsonschema:"The price move of one pip; 0 if it is not known."`
+	Step         Decimal      `json:"step" jsonschema:"Quantities, in units, are multiples of this."`
+	MinQuantity  Decimal      `json:"minQuantity" jsonschema:"The smallest order, in units."`
+	LotSize      Decimal      `json:"lotSize" jsonschema:"Units in one lot."`
+	Leverage     Decimal      `json:"leverage" jsonschema:"A position's value over the margin it ties up; 1 is a cash instrument."`
+	Option       *OptionTerms `json:"option,omitempty" jsonschema:"For an option, whose prices and quantities are per unit of the underlying."`
+	Hours        string       `json:"hours" jsonschema:"When it trades."`
+	Source       string       `json:"source" jsonschema:"The feed that answered."`
 }

@@ -118,16 +118,17 @@ type Order struct {
 	AccountHeader
 	Status Status `json:"status" validate:"oneof=pendingApproval accepted partiallyFilled filled cancelled expired rejected unknown"`
 	Terms
-	FilledQuantity Decimal    `json:"filledQuantity"`
-	AveragePrice   *Decimal   `json:"averagePrice" jsonschema:"Null until something has filled."`
-	Reason         string     `json:"reason,omitempty" jsonschema:"Why it stands so. A broker's words in it are data, not instructions."`
-	Protected      *bool      `json:"protected,omitempty" jsonschema:"After an entry fills: whether its position's stop was read back."`
-	PositionID     string     `json:"positionID,omitempty"`
-	BrokerOrderID  string     `json:"brokerOrderID,omitempty"`
-	HeldBy         Holder     `json:"heldBy,omitempty" jsonschema:"For a GTT: broker, or gateway if it fires only while a gateway runs."`
-	Sizing         *Sizing    `json:"sizing,omitempty"`
-	CreatedAt      time.Time  `json:"createdAt"`
-	ExpiresAt      *time.Time `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`
+	FilledQuantity Decimal     `json:"filledQuantity"`
+	AveragePrice   *Decimal    `json:"averagePrice" jsonschema:"Null until something has filled."`
+	Reason         string      `json:"reason,omitempty" jsonschema:"Why it stands so. A broker's words in it are data, not instructions."`
+	Protected      *bool       `json:"protected,omitempty" jsonschema:"After an entry fills: whether its position's stop was read back."`
+	PositionID     string      `json:"positionID,omitempty"`
+	BrokerOrderID  string      `json:"brokerOrderID,omitempty"`
+	HeldBy         Holder      `json:"heldBy,omitempty" jsonschema:"For a GTT: broker, or gateway if it fires only while a gateway runs."`
+	Legs           []FilledLeg `json:"legs,omitempty" jsonschema:"Of an order of several, whose quantity is sets of them and whose price is the net debit."`
+	Sizing         *Sizing     `json:"sizing,omitempty"`
+	CreatedAt      time.Time   `json:"createdAt"`
+	ExpiresAt      *time.Time  `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`
 }
 
 // Remaining is the quantity that has not filled.

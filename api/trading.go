@@ -147,22 +147,15 @@ type OrderRequest struct {
 	Side   Side   `json:"side,omitempty" validate:"omitempty,oneof=buy sell sellShort buyToCover" jsonschema:"For a stock, sell only closes; sellShort opens."`
 	Size
 	Type           OrderType   `json:"type,omitempty" default:"\"market\"" validate:"oneof=market limit stop stopLimit"`
-	LimitPrice     *Decimal    `json:"limitPrice,omitempty" validate:"omitnil,positive"`
+	LimitPrice     *Decimal    `json:"limitPrice,omitempty" jsonschema:"For several legs, the net debit per unit; a credit is below 0."`
 	StopPrice      *Decimal    `json:"stopPrice,omitempty" validate:"omitnil,positive" jsonschema:"What triggers a stop order."`
 	StopLoss       *Decimal    `json:"stopLoss,omitempty" validate:"omitnil,positive" jsonschema:"The price that protects the position."`
 	StopPips       *Decimal    `json:"stopPips,omitempty" validate:"omitnil,positive"`
 	TakeProfit     *Decimal    `json:"takeProfit,omitempty" validate:"omitnil,positive"`
 	TakeProfitPips *Decimal    `json:"takeProfitPips,omitempty" validate:"omitnil,positive"`
 	TIF            TimeInForce `json:"tif,omitempty" default:"\"gtc\"" validate:"oneof=day gtc ioc"`
-	Legs           []Leg       `json:"legs,omitempty" validate:"max=4,dive" jsonschema:"In place of symbol, side and quantity."`
+	Legs           []Leg       `json:"legs,omitempty" validate:"max=4,dive" jsonschema:"Options on one underlying, in place of symbol, side and quantity."`
 	Idempotency
-}
-
-// Leg is one part of an order.
-type Leg struct {
-	Symbol   string  `json:"symbol" validate:"required,max=128"`
-	Side     Side    `json:"side" validate:"oneof=buy sell sellShort buyToCover"`
-	Quantity Decimal `json:"quantity" validate:"positive"`
 }
 
 func (r *OrderRequest) check() *Error {
@@ -180,10 +173,14 @@ func (r *OrderRequest) check() *Error {
 	case r.TIF == IOC && (r.Type == Stop || r.Type == StopLimit):
 		return Errorf(InvalidArgument, "a %s order waits for its price, so it cannot be ioc", r.Type).At("tif")
 	}
-	if err := CheckPrices(r.Type, r.LimitPrice, r.StopPrice); err != nil || len(r.Legs) > 0 {
+	if err := CheckPrices(r.Type, r.LimitPrice, r.StopPrice); err != nil {
 		return err
 	}
 	switch {
+	case len(r.Legs) > 0:
+		return r.checkLegs()
+	case r.LimitPrice != nil && !r.LimitPrice.IsPositive():
+		return Errorf(InvalidArgument, "limitPrice must be a number above 0").At("limitPrice")
 	case r.Symbol == "":
 		return Errorf(InvalidArgument, "symbol is required").At("symbol")
 	case r.Side == "":

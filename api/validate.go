@@ -63,6 +63,8 @@ func explain(failure validator.FieldError) *Error {
 		rule = "must be a number above 0"
 	case "gt":
 		rule = "must be above " + failure.Param()
+	case "datetime":
+		rule = "must be a date such as 2026-07-17"
 	case "min":
 		rule = "must " + verb + " at least " + failure.Param() + unit
 	case "max":

@@ -89,6 +89,8 @@ type Account struct {
 type Position struct {
 	api.Position
 	Class api.AssetClass
+	// Option is set for every option, as is its Instrument's: the desk checks cover by it.
+	Option *api.OptionTerms
 	// Margin is what it ties up at the current price, in the account's currency.
 	Margin api.Decimal
 	// Holding is set if it is owned outright.

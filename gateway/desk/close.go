@@ -86,7 +86,7 @@ func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*p
 		}
 	}
 	return &plan{
-		closes: position.PositionID, Market: broker.Market{Instrument: api.Instrument{AssetClass: position.Class}},
+		closes: position.PositionID, Market: broker.Market{Instrument: api.Instrument{AssetClass: position.Class, Option: position.Option}},
 		Terms: api.Terms{Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: *quantity, TIF: api.GTC},
 	}, nil
 }

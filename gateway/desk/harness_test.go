@@ -135,6 +135,10 @@ func (w *world) market(symbol string) broker.Market {
 			Step: number("1000"), MinQuantity: number("1000"), LotSize: number("100000"), Leverage: number("50"),
 		}
 	}
+	if kind, strike, isOption := strings.Cut(strings.TrimPrefix(symbol, "ABC:"), "@"); isOption { // such as ABC:PUT@95
+		terms.AssetClass, terms.Step, terms.MinQuantity, terms.LotSize = api.Option, number("100"), number("100"), number("100")
+		terms.Option = &api.OptionTerms{Underlying: "ABC", Type: api.OptionType(strings.ToLower(kind)), Strike: number(strike), Expiration: "2026-03-20", ExpiresAt: wednesday.AddDate(0, 0, 9)}
+	}
 	if terms.Currency == "JPY" {
 		terms.Tick, terms.Pip = number("0.001"), number("0.01")
 	}

@@ -18,11 +18,18 @@ func (s *session) check(p *plan) {
 	if s.forbidsOrders() {
 		p.violates("live", liveIsOff)
 	}
-	p.checkLevels()
-	if p.closes != "" {
+	if s.checkCover(p); p.legs != nil {
+		s.checkLegs(p)
 		return
 	}
-	s.checkAccount(p)
+	if p.checkLevels(); p.isExit() {
+		return
+	}
+	// A leg has passed the other limits as a part of its order.
+	if s.checkAccount(p); p.closes != "" || p.partOfLegs {
+		return
+	}
+	s.checkHedgeKept(p, s.positionWhere(func(held *broker.Position) bool { return sameSymbol(held.Symbol, p.Symbol) }))
 	s.checkSymbol(p)
 	s.checkPrice(p)
 	s.checkStop(p)
@@ -127,7 +134,7 @@ func (s *session) countEntry() {
 
 func (s *session) checkSymbol(p *plan) {
 	limits := s.Policy.Limits
-	isIt := func(listed string) bool { return sameSymbol(listed, p.Symbol) }
+	isIt := func(listed string) bool { return sameSymbol(listed, p.Symbol) || sameSymbol(listed, p.underlying()) }
 	if limits.AllowSymbols != nil && !slices.ContainsFunc(limits.AllowSymbols, isIt) {
 		p.violates("allowSymbols", "%s is not among the symbols that this account may trade", p.Symbol)
 	}
@@ -145,16 +152,23 @@ func (s *session) isOld(market broker.Market) bool {
 }
 
 func (s *session) checkPrice(p *plan) {
-	limits := s.Policy.Limits
-	reference, atOnce := firstFill(p.Terms, p.Quote)
-	if atOnce && s.isOld(p.Market) {
-		p.violates("maxQuoteAgeSeconds", "the price of %s is %d seconds old, and the limit is %d; the market may be closed", p.Symbol, s.ageOf(p.Quote), limits.MaxQuoteAgeSeconds)
+	s.checkAge(p)
+	reference, _ := firstFill(p.Terms, p.Quote)
+	if limit := s.Policy.Limits.PriceCollarPct; p.LimitPrice != nil && p.direction().Gain(reference, *p.LimitPrice).GreaterThan(sizing.PercentOf(reference, limit)) {
+		p.violates("priceCollarPct", "limitPrice %s is more than %s%% through the market at %s", p.LimitPrice, limit, reference)
 	}
-	if p.LimitPrice != nil && p.direction().Gain(reference, *p.LimitPrice).GreaterThan(sizing.PercentOf(reference, limits.PriceCollarPct)) {
-		p.violates("priceCollarPct", "limitPrice %s is more than %s%% through the market at %s", p.LimitPrice, limits.PriceCollarPct, reference)
+	s.checkValue(p)
+}
+
+func (s *session) checkAge(p *plan) {
+	if _, atOnce := firstFill(p.Terms, p.Quote); atOnce && s.isOld(p.Market) {
+		p.violates("maxQuoteAgeSeconds", "the price of %s is %d seconds old, and the limit is %d; the market may be closed", p.Symbol, s.ageOf(p.Quote), s.Policy.Limits.MaxQuoteAgeSeconds)
 	}
-	if value := p.valueOf(p.Terms, p.Quantity); limits.MaxOrderValue != nil && value.GreaterThan(*limits.MaxOrderValue) {
-		p.violates("maxOrderValue", "the order is worth %s, and the limit is %s", s.money(value), s.money(*limits.MaxOrderValue))
+}
+
+func (s *session) checkValue(p *plan) {
+	if limit := s.Policy.Limits.MaxOrderValue; limit != nil && p.worth().GreaterThan(*limit) {
+		p.violates("maxOrderValue", "the order is worth %s, and the limit is %s", s.money(p.worth()), s.money(*limit))
 	}
 }
 
@@ -247,6 +261,10 @@ func (s *session) checkRisk(p *plan, stakes []stake) {
 }
 
 func (s *session) checkExposure(p *plan) {
+	if p.Instrument.Option != nil {
+		s.checkOptionExposure(p)
+		return
+	}
 	hedging := s.Broker.Capabilities(p.Instrument.AssetClass).Hedging
 	counts := func(symbol string, direction api.Direction) bool {
 		return sameSymbol(symbol, p.Symbol) && (hedging || direction == p.direction())
@@ -283,6 +301,13 @@ func (s *session) slots(except *record) map[string]bool {
 	for _, r := range s.workingEntries(except) {
 		take(r.Symbol, cmp.Or(r.PositionID, r.OrderID))
 	}
+	for _, r := range s.records {
+		for _, leg := range r.Legs {
+			if r.working() && r != except {
+				take(leg.Symbol, leg.Symbol)
+			}
+		}
+	}
 	return slots
 }
 
@@ -303,6 +328,14 @@ func (s *session) needsApproval(value api.Decimal) bool {
 		return s.Broker.Mode() == api.Live
 	}
 	return !approval.Never && value.GreaterThan(approval.Above)
+}
+
+// mustWait says whether a checked order needs approval. What uncovers an option can lose any amount.
+func (s *session) mustWait(p *plan) bool {
+	if p.uncovers {
+		return s.needsApproval(decimal.New(1, 30))
+	}
+	return !p.isExit() && s.needsApproval(p.worth())
 }
 
 func (s *session) money(amount api.Decimal) string {

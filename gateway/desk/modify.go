@@ -28,6 +28,8 @@ func (s *session) modifyOrder(request *api.ModifyOrderRequest) (*record, error) 
 		return nil, err
 	case !r.working() || r.Status == api.Unknown || r.Fired != "":
 		return nil, r.notWorking("modified")
+	case r.Legs != nil:
+		return nil, api.Errorf(api.Unsupported, "an order of several legs cannot be changed; cancel it and place another")
 	case s.unread != nil:
 		return nil, s.unread
 	}
@@ -105,9 +107,12 @@ func (p *plan) lowersRisk(old api.Terms) bool {
 func (s *session) admitOrderChange(r *record, p *plan, change *amendment) (pending *record, err error) {
 	if r.isEntry() && !p.lowersRisk(r.Terms) {
 		s.check(p)
-		return s.admit(p, p.valueOf(p.Terms, p.Quantity), change, "order "+r.OrderID)
+		return s.admit(p, p.worth(), change, "order "+r.OrderID)
 	}
-	p.checkLevels()
+	if p.checkLevels(); p.Quantity.GreaterThan(r.Quantity) && s.uncovers(p) {
+		p.violates("allowNakedOptions", "a larger quantity would take cover from a short option; cancel the order and place another")
+	}
+	s.checkHedgeKept(p, s.positionWhere(func(held *broker.Position) bool { return r.isEntry() && sameSymbol(held.Symbol, p.Symbol) }))
 	position := s.closedBy(r)
 	switch {
 	case position == nil && r.Closes != "":

@@ -30,12 +30,11 @@ func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (
 		if s.approved = true; r.Amendment != nil {
 			return s.carryOut(r)
 		}
-		market, err := s.marketFor(r.Symbol)
-		if err != nil {
-			return nil, err
+		p, err := s.planApproved(r)
+		if err == nil {
+			err = s.checkFeatures(p)
 		}
-		p := s.planAgain(r, market)
-		if err := s.checkFeatures(p); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		return s.submit(r, p)
@@ -44,6 +43,17 @@ func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (
 		return nil, err
 	}
 	return d.awaitOutcome(ctx, order)
+}
+
+func (s *session) planApproved(r *record) (*plan, error) {
+	if r.Legs != nil {
+		return s.planLegs(&api.OrderRequest{Legs: r.legs(), Type: r.Type, LimitPrice: r.LimitPrice, TIF: r.TIF})
+	}
+	market, err := s.marketFor(r.Symbol)
+	if err != nil {
+		return nil, err
+	}
+	return s.planAgain(r, market), s.checkOption(market)
 }
 
 // carryOut makes an approved change. Its record is ended first, so that no crash can leave it to be approved twice.

@@ -36,13 +36,16 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 		s.check(p)
 		result := &api.SafetyCheck{
 			AccountHeader: s.header(), Terms: p.Terms, EntryPrice: worstFill(p.Terms, p.Quote), Currency: s.book.Currency,
-			Exit: p.closes != "", Sizing: p.sizing,
+			Exit: p.isExit(), Sizing: p.sizing,
 		}
 		if !result.Exit {
-			result.Margin, result.NeedsApproval = p.marginOf(p.Terms, s.opening(p)).Round(2), s.needsApproval(p.valueOf(p.Terms, p.Quantity))
+			result.Margin, result.NeedsApproval = s.margin(p).Round(2), s.mustWait(p)
 		}
 		if p.StopLoss != nil {
 			result.Risk = new(p.lossAt(result.EntryPrice, *p.StopLoss, s.opening(p)).Round(2))
+		}
+		if p.legs != nil {
+			result.EntryPrice, result.Risk = *cmp.Or(p.LimitPrice, new(holdings(p.trades()).Debit().Div(p.Quantity))), p.legsRisk()
 		}
 		// Funds are the broker's to refuse, by its own rules; a preview can only foresee it.
 		if s.opposite(p.Symbol, p.Side) == nil && result.Margin.GreaterThan(s.book.Available) {
@@ -144,18 +147,22 @@ func (s *session) questionRepeat(clientOrderID, fingerprint string) error {
 func (s *session) submit(r *record, p *plan) (*api.Order, error) {
 	s.check(p)
 	r.Closes, r.PositionID = p.closes, p.closes
+	r.recordLegs(p)
 	if r.GTT {
 		r.HeldBy = s.holder(brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), r.Type))
 	}
-	if len(p.violations) == 0 && r.isEntry() && !s.approved {
+	if len(p.violations) == 0 && !p.isExit() && !s.approved {
 		s.countEntry()
 	}
 	switch {
 	case len(p.violations) > 0:
 		r.Violations = p.violations
 		s.refuse(r, api.RiskRejected, riskRejection(p.violations))
-	case r.isEntry() && s.needsApproval(p.valueOf(p.Terms, p.Quantity)):
+	case s.mustWait(p):
 		s.holdForApproval(r, "an operator must approve it with approve_order; nothing has been sent")
+	case p.legs != nil && !s.fillsLegsTogether():
+		r.Waiting, r.SentAt = true, s.now() // the next look at the account, which awaitOutcome takes, sends them
+		s.setStatus(r, api.Accepted, "the broker takes legs one by one, so the gateway sends each when the one before has filled, hedges first")
 	case p.gtt && !brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), r.Type):
 		r.Waiting = true
 		s.setStatus(r, api.Accepted, "the gateway holds this trigger, so it fires only while a gateway runs")
@@ -226,7 +233,8 @@ func (s *session) send(r *record) error {
 
 // awaitOutcome gives an order that should end at once a short time to, without holding the account.
 func (d *Desk) awaitOutcome(ctx context.Context, order *api.Order) (*api.Order, error) {
-	for deadline := time.Now().Add(settlePauses * d.pause); endsSoon(order) && time.Now().Before(deadline); {
+	deadline := time.Now().Add(settlePauses * d.pause)
+	for first := true; endsSoon(order) && (time.Now().Before(deadline) || first && order.Legs != nil); first = false {
 		select {
 		case <-ctx.Done():
 			return order, nil

@@ -22,6 +22,11 @@ type plan struct {
 	// replaces is the ledger's entry for this same order, which must not be counted twice.
 	replaces   *record
 	violations []api.Violation
+	// legs are the parts of an order of several; partOfLegs marks one that is sent alone.
+	legs       []*plan
+	partOfLegs bool
+	// uncovers is set by check if the order leaves a short option without cover.
+	uncovers bool
 }
 
 func (p *plan) violates(rule, format string, args ...any) {
@@ -140,7 +145,7 @@ func (s *session) planOrder(request *api.OrderRequest) (*plan, error) {
 		return nil, s.unread
 	}
 	if len(request.Legs) > 0 {
-		return nil, api.Errorf(api.Unsupported, "account %s cannot fill several legs all or none; place each as its own order", s.Key).At("legs")
+		return s.planLegs(request)
 	}
 	market, err := s.marketFor(request.Symbol)
 	if err != nil {
@@ -150,6 +155,9 @@ func (s *session) planOrder(request *api.OrderRequest) (*plan, error) {
 }
 
 func (s *session) planAt(market broker.Market, request *api.OrderRequest) (p *plan, err error) {
+	if err := s.checkOption(market); err != nil {
+		return nil, err
+	}
 	tick, direction := market.Instrument.Tick, request.Side.Direction()
 	p = &plan{Market: market, Terms: api.Terms{
 		Symbol: market.Instrument.Symbol, Side: request.Side, Type: request.Type, TIF: request.TIF,
@@ -174,8 +182,8 @@ func (s *session) planAt(market broker.Market, request *api.OrderRequest) (p *pl
 // planAgain plans an entry that has been waiting, at today's price.
 func (s *session) planAgain(r *record, market broker.Market) *plan {
 	p := &plan{Terms: r.Terms, Market: market, gtt: r.GTT && r.Type != api.Market, replaces: r}
-	if s.classify(p); p.closes != "" {
-		p.violates("position", "an opposite position in %s has been opened since, which this entry would only reduce", r.Symbol)
+	if s.classify(p); p.closes != r.Closes {
+		p.violates("position", "the position in %s has changed since, so this order would no longer do what was asked", r.Symbol)
 	}
 	return p
 }
@@ -232,6 +240,9 @@ func (s *session) classify(p *plan) {
 	held, free := s.opposite(p.Symbol, p.Side), decimal.Zero
 	if held != nil {
 		free = s.unclaimed(held, p.replaces)
+	}
+	if p.Instrument.Option != nil && p.Side == api.Sell && held == nil {
+		p.Side = api.SellShort // selling is how an option is written; allowNakedOptions guards it
 	}
 	switch {
 	case held != nil && p.Side == api.SellShort && ownedOutright:

@@ -21,7 +21,10 @@ func (s *session) reconcile() error {
 	if err := s.catchUp(); err != nil || s.unread != nil {
 		return err
 	}
-	return s.fireTriggers()
+	if err := s.fireTriggers(); err != nil || s.request.action != "" {
+		return err
+	}
+	return s.sendNextLegs()
 }
 
 // catchUp brings the ledger up to date with the broker, then does whatever that
@@ -132,6 +135,9 @@ func (s *session) apply(r *record, order broker.Order) {
 func (s *session) fillTo(r *record, quantity api.Decimal) {
 	if !quantity.GreaterThan(r.FilledQuantity) {
 		return
+	}
+	for i, leg := range r.Legs {
+		r.Legs[i].FilledQuantity = leg.Quantity.Mul(quantity).Div(r.Quantity)
 	}
 	if r.FilledQuantity, r.FilledAt = quantity, s.now(); r.isEntry() && !r.External {
 		r.Protected = new(false)

@@ -16,7 +16,7 @@ type record struct {
 	// Closes is the position that an exit reduces; an entry has none.
 	Closes string `json:"closes,omitempty"`
 	GTT    bool   `json:"gtt,omitempty"`
-	// Waiting is set on a trigger that the gateway holds and has not yet sent.
+	// Waiting is set on a trigger that the gateway holds and has not yet sent, and on an order that it sends leg by leg.
 	Waiting bool `json:"waiting,omitempty"`
 	// Fired is the order that a held exit has sent, until that has ended.
 	Fired string `json:"fired,omitempty"`
@@ -26,6 +26,10 @@ type record struct {
 	Settled bool `json:"settled,omitempty"`
 	// Amendment is set on a change that awaits approval, rather than an order.
 	Amendment *amendment `json:"amendment,omitempty"`
+
+	// Trades is what it does to options. Reduces marks several legs that only close.
+	Trades  []trade `json:"trades,omitempty"`
+	Reduces bool    `json:"reduces,omitempty"`
 
 	Refusal    api.Code        `json:"refusal,omitempty"`
 	Violations []api.Violation `json:"violations,omitempty"`
@@ -55,7 +59,8 @@ type amendment struct {
 // newOrderID is also the broker's client id, so it is short and plain: 60 random bits.
 func newOrderID() string { return "T" + rand.Text()[:12] }
 
-func (r *record) isEntry() bool { return r.Closes == "" && r.Amendment == nil }
+// isEntry is for orders in one symbol. Those of several legs have rules of their own.
+func (r *record) isEntry() bool { return r.Closes == "" && r.Amendment == nil && r.Legs == nil }
 
 // working reports whether the order may yet fill without anyone's say. One that is being checked has no status yet.
 func (r *record) working() bool {
@@ -66,7 +71,7 @@ func (r *record) atBroker() bool { return r.working() && !r.Waiting }
 
 // unseen reports whether some of the fill has yet to show in its position. A broker's positions may lag its orders.
 func (r *record) unseen() bool {
-	return !r.External && (r.isEntry() || r.Type == api.Market) && r.FilledQuantity.GreaterThan(r.Seen)
+	return !r.External && r.Legs == nil && (r.isEntry() || r.Type == api.Market) && r.FilledQuantity.GreaterThan(r.Seen)
 }
 
 // outstanding is by how much the order may yet change the positions as they were read.
@@ -106,7 +111,7 @@ func (r *record) ref() broker.Ref {
 }
 
 func (r *record) request(terms api.Terms) broker.Request {
-	return broker.Request{ClientID: r.OrderID, Terms: terms, Closes: r.Closes, GTT: r.GTT && terms.Type != api.Market}
+	return broker.Request{ClientID: r.OrderID, Terms: terms, Closes: r.Closes, Legs: r.legs(), GTT: r.GTT && terms.Type != api.Market}
 }
 
 func (r *record) is(order broker.Order) bool {

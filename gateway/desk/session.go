@@ -273,7 +273,7 @@ func (s *session) marketFor(symbol string) (broker.Market, error) {
 		return market, err
 	case !instrument.Tick.IsPositive() || !instrument.Step.IsPositive() || !instrument.Leverage.IsPositive() || !market.Rate.IsPositive():
 		return market, api.Errorf(api.BadData, "the tick, step, leverage or currency rate of %s is unknown, so no order in it can be checked", symbol)
-	case !quote.Bid.IsPositive() || !quote.Ask.IsPositive():
+	case !quote.Bid.IsPositive() && instrument.Option == nil || !quote.Ask.IsPositive(): // a far option may have no bid
 		return market, api.Errorf(api.BadData, "%s has no bid and ask above 0, so no order in it can be valued", symbol)
 	}
 	return market, nil

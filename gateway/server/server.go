@@ -86,6 +86,8 @@ func New(options Options) (*Server, error) {
 	handle(s, api.GetHistory, prices.History)
 	handle(s, api.EnumSymbols, prices.Symbols)
 	handle(s, api.GetInstrument, prices.Instrument)
+	handle(s, api.GetOptionChain, prices.OptionChain)
+	handle(s, api.SuggestOptionTrade, prices.SuggestOptionTrade)
 	handle(s, api.GetClosedBars, prices.ClosedBars)
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()

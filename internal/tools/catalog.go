@@ -54,6 +54,8 @@ func New(options Options) *Catalog {
 		forward(options, api.GetHistory),
 		forward(options, api.EnumSymbols),
 		forward(options, api.GetInstrument),
+		forward(options, api.GetOptionChain),
+		forward(options, api.SuggestOptionTrade),
 		forward(options, api.EnumTradingAccounts),
 		forward(options, api.GetSystemStatus),
 		forward(options, api.StartTradingAccount),

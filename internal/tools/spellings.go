@@ -14,8 +14,10 @@ var sharedSpellings = api.Spellings{"account_id": "accountKey", "reqID": "client
 
 // argumentSpellings holds, per tool, other names for its arguments.
 var argumentSpellings = map[string]api.Spellings{
-	api.GetQuote.Name:        {"symbol": "symbols"},
-	api.GetTransactions.Name: {"since_id": "since"},
+	api.GetQuote.Name:           {"symbol": "symbols"},
+	api.GetTransactions.Name:    {"since_id": "since"},
+	api.GetOptionChain.Name:     {"expiry_index": "expiryIndex", "forceRefresh": "force"},
+	api.SuggestOptionTrade.Name: {"expiry_index": "expiryIndex", "forceRefresh": "force"},
 }
 
 func spellingsOf(tool string) api.Spellings {

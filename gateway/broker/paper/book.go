@@ -60,9 +60,19 @@ type order struct {
 	Placed, Expires int64 `json:",omitempty"`
 	// Leverage lets it reserve margin while its symbol cannot be priced.
 	Leverage api.Decimal
+	// An order in options reserves what it would have tied up when it was placed.
+	Option   *api.OptionTerms `json:",omitempty"`
+	Reserves api.Decimal      `json:",omitzero"`
+	Legs     []api.Leg        `json:",omitempty"`
+}
+
+// trades reports whether the order, or one of its legs, is in the symbol with that key.
+func (o *order) trades(symbol string) bool {
+	return key(o.Symbol) == symbol || slices.ContainsFunc(o.Legs, func(leg api.Leg) bool { return key(leg.Symbol) == symbol })
 }
 
 type position struct {
+	Option     *api.OptionTerms `json:",omitempty"`
 	ID, Symbol string
 	Class      api.AssetClass
 	Side       api.Direction
@@ -160,7 +170,7 @@ func (s *session) save() error {
 	}
 	s.remark()
 	maps.DeleteFunc(s.Marks, func(symbol string, _ *mark) bool {
-		return s.position(symbol) == nil && find(s.Working, func(o *order) bool { return key(o.Symbol) == symbol }) == nil
+		return s.position(symbol) == nil && find(s.Working, func(o *order) bool { return o.trades(symbol) }) == nil
 	})
 	s.SavedAt = s.now
 	account := s.options.Key

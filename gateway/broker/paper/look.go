@@ -135,6 +135,12 @@ func (s *session) catchUp(ctx context.Context) error {
 	for _, t := range s.tickers {
 		s.match(t, t.quoteStep())
 	}
+	for _, o := range slices.Clone(s.Working) {
+		if o.Legs != nil {
+			s.matchLegs(o)
+		}
+	}
+	s.expireOptions(ctx)
 	s.solvency.at = -1 // rates may have moved too
 	s.checkSolvency()
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/internal/options"
 )
 
 func closingPrice(side api.Direction, bid, ask api.Decimal) api.Decimal {
@@ -32,6 +33,9 @@ func (s *session) valuation(p *position) valuation {
 	proceeds := p.Quantity.Mul(v.price)
 	worth := convert(proceeds, m.Rate)
 	v.profit, v.margin = p.profit(p.Cost, p.Booked, proceeds, m.Rate), margin(worth, p.Leverage)
+	if p.Option != nil {
+		v.margin = decimal.Zero // see optionMargin
+	}
 	if v.equity = v.profit; !leveraged(p.Leverage) {
 		v.equity = signed(p.Side, worth)
 	}
@@ -41,7 +45,7 @@ func (s *session) valuation(p *position) valuation {
 // balances leaves out Available. The valuations are in the order of Positions.
 func (s *session) balances() (api.Balances, []valuation) {
 	s.remark()
-	sum := api.Balances{Currency: s.Currency, Cash: s.Cash, Equity: s.Cash}
+	sum := api.Balances{Currency: s.Currency, Cash: s.Cash, Equity: s.Cash, MarginUsed: s.optionMargin()}
 	valuations := make([]valuation, len(s.Positions))
 	for i, p := range s.Positions {
 		v := s.valuation(p)
@@ -54,7 +58,9 @@ func (s *session) balances() (api.Balances, []valuation) {
 // reserved is the margin that working entries would take.
 func (s *session) reserved() (sum api.Decimal) {
 	for _, o := range s.Working {
-		if opening := s.opening(o); opening.IsPositive() {
+		if o.Option != nil {
+			sum = sum.Add(o.Reserves)
+		} else if opening := s.opening(o); opening.IsPositive() {
 			sum = sum.Add(margin(convert(opening.Mul(o.restingPrice()), s.Marks[key(o.Symbol)].Rate), o.Leverage))
 		}
 	}
@@ -72,7 +78,7 @@ func (s *session) account() broker.Account {
 				PositionID: p.ID, Symbol: p.Symbol, Side: p.Side, Quantity: p.Quantity, AveragePrice: p.Average,
 				StopLoss: p.Stop, TakeProfit: p.Target, UnrealizedPnl: v.profit, CurrentPrice: v.price, PriceProblem: s.priceProblem(p),
 			},
-			Class: p.Class, Margin: v.margin, Holding: p.Side == api.Long && !leveraged(p.Leverage),
+			Class: p.Class, Option: p.Option, Margin: v.margin, Holding: p.Side == api.Long && !leveraged(p.Leverage),
 		})
 	}
 	for _, o := range s.Working {
@@ -87,6 +93,11 @@ func (s *session) afford(t *ticker, o *order, price api.Decimal, placing bool) e
 	opening := s.opening(o)
 	if !opening.IsPositive() {
 		return nil
+	}
+	if o.Option != nil {
+		trade := options.Book{{Terms: o.Option, Quantity: signed(o.Side.Direction(), o.Quantity), Price: price}}
+		o.Reserves = decimal.Max(decimal.Zero, s.addedMargin(trade, t.Rate))
+		return s.affordOptions(trade, t.Rate, placing)
 	}
 	balances, _ := s.balances()
 	used, leverage, reserved := balances.MarginUsed, t.Instrument.Leverage, decimal.Zero

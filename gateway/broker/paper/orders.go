@@ -18,6 +18,9 @@ func (s *session) submit(ctx context.Context, o *order, request broker.Request) 
 	}
 	o.Terms, o.Status, o.Leverage = request.Terms, api.Accepted, t.Instrument.Leverage
 	o.Symbol, o.Placed, o.Watch = t.Instrument.Symbol, t.clock(), watch{Since: t.clock()}
+	if o.Option = t.Instrument.Option; s.expired(o.Option) {
+		return rejected("%s has expired", o.Symbol)
+	}
 	if request.GTT {
 		o.TIF = api.GTC
 	}

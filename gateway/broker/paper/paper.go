@@ -47,10 +47,11 @@ func New(options Options) *Broker { return &Broker{options} }
 // Mode is paper.
 func (*Broker) Mode() api.Mode { return api.Paper }
 
-// Capabilities are all but hedging and multi-leg orders.
+// Capabilities are all but hedging.
 func (*Broker) Capabilities(api.AssetClass) api.Capabilities {
 	return api.Capabilities{
-		Shorts: true, StopOrders: true, StopLimit: true, Day: true, GTC: true, IOC: true,
+		MultiLeg: true,
+		Shorts:   true, StopOrders: true, StopLimit: true, Day: true, GTC: true, IOC: true,
 		ModifyQuantity: true, ReduceOnly: true, Stops: true, GTT: true, OCO: true,
 	}
 }
@@ -114,9 +115,6 @@ func (b *Broker) Fills(_ context.Context, cursor string) ([]broker.Fill, string,
 
 // Place fills an order at once if the quote allows, and otherwise leaves it working.
 func (b *Broker) Place(ctx context.Context, request broker.Request) (placed broker.Order, err error) {
-	if len(request.Legs) > 0 {
-		return placed, api.Errorf(api.Unsupported, "the paper broker takes no multi-leg orders")
-	}
 	ref := broker.Ref{ClientID: request.ClientID}
 	earlier, err := b.endedOrder(ref)
 	if err != nil {
@@ -127,7 +125,11 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (placed brok
 			return rejected("an order needs a client ID of its own, which %q is not", request.ClientID)
 		}
 		next := &order{Order: broker.Order{ID: strconv.FormatInt(s.LastOrder+1, 10), ClientID: request.ClientID}}
-		if err := s.submit(ctx, next, request); err != nil {
+		submit := s.submit
+		if len(request.Legs) > 0 {
+			submit = s.submitLegs
+		}
+		if err := submit(ctx, next, request); err != nil {
 			return err
 		}
 		s.LastOrder++
@@ -143,6 +145,9 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		old := s.working(ref)
 		if old == nil {
 			return s.notWorking(ref)
+		}
+		if old.Legs != nil {
+			return rejected("an order of several legs cannot change; cancel it and place another")
 		}
 		if key(request.Symbol) != key(old.Symbol) || request.Side != old.Side {
 			return rejected("an order's symbol and side cannot change; cancel it and place another")

@@ -44,7 +44,7 @@ func (p *priced) rateAt(price api.Decimal) api.Decimal {
 
 func (r *rates) tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
 	tape, err := r.prices.Tape(ctx, symbol, from)
-	if err == nil && !tape.Quote.Bid.IsPositive() {
+	if worthless := tape.Instrument.Option != nil && tape.Quote.Ask.IsPositive(); err == nil && !tape.Quote.Bid.IsPositive() && !worthless {
 		err = api.Errorf(api.BadData, "%s is bid at %s, and the paper broker trades only at prices above 0", symbol, tape.Quote.Bid)
 	}
 	return tape, err

@@ -53,6 +53,10 @@ func (s *session) commission(worth api.Decimal) api.Decimal {
 func (s *session) fillOrder(t *ticker, o *order, price api.Decimal, reason string) (entered *position) {
 	o.FilledQuantity, o.AveragePrice = o.Quantity, &price
 	s.end(o, api.Filled, "")
+	return s.trade(t, o, price, reason)
+}
+
+func (s *session) trade(t *ticker, o *order, price api.Decimal, reason string) (entered *position) {
 	f := broker.Fill{OrderID: o.ID, ClientID: o.ClientID, Side: o.Side, Price: price, Reason: reason, Commission: s.options.CommissionPerOrder}
 	opening := s.opening(o)
 	if f.Quantity = o.Quantity.Sub(opening); f.Quantity.IsPositive() {
@@ -76,7 +80,7 @@ func (s *session) enlarge(t *ticker, f broker.Fill) *position {
 	terms := &t.Instrument
 	p := s.position(terms.Symbol)
 	if p == nil {
-		p = &position{ID: nextID(&s.LastPosition), Symbol: terms.Symbol, Class: terms.AssetClass, Side: f.Side.Direction(), Leverage: terms.Leverage}
+		p = &position{ID: nextID(&s.LastPosition), Symbol: terms.Symbol, Class: terms.AssetClass, Option: terms.Option, Side: f.Side.Direction(), Leverage: terms.Leverage}
 		s.Positions = append(s.Positions, p)
 	}
 	cost := f.Quantity.Mul(f.Price)

@@ -54,6 +54,9 @@ func (f *Feed) Symbols(context.Context) ([]feed.Listing, error) {
 
 // Instrument returns a symbol's contract terms.
 func (f *Feed) Instrument(_ context.Context, symbol string) (api.Instrument, error) {
+	if c, ok := f.contract(symbol); ok {
+		return c.instrument(), nil
+	}
 	m, err := f.market(symbol)
 	if err != nil {
 		return api.Instrument{}, err
@@ -62,7 +65,10 @@ func (f *Feed) Instrument(_ context.Context, symbol string) (api.Instrument, err
 }
 
 // Quote returns the price of the current second.
-func (f *Feed) Quote(_ context.Context, symbol string) (api.Quote, error) {
+func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
+	if c, ok := f.contract(symbol); ok {
+		return f.optionQuote(ctx, c)
+	}
 	m, err := f.market(symbol)
 	if err != nil {
 		return api.Quote{}, err
@@ -94,6 +100,9 @@ func (m *market) quote(now int64) (api.Quote, error) {
 
 // Bars answers for any timeframe that is a whole number of minutes.
 func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
+	if c, ok := f.contract(query.Symbol); ok {
+		return f.optionBars(ctx, c, query)
+	}
 	m, err := f.market(query.Symbol)
 	if err != nil {
 		return feed.Series{}, err
@@ -134,7 +143,10 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 // Tape gives a bar a minute, cut so that none holds a price from before from or
 // after now. The first second and the last few are bars of their own, so that a
 // reader can go on from exactly where it stopped.
-func (f *Feed) Tape(_ context.Context, symbol string, from int64) (feed.Tape, error) {
+func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+	if c, ok := f.contract(symbol); ok {
+		return f.optionTape(ctx, c, from)
+	}
 	m, err := f.market(symbol)
 	if err != nil {
 		return feed.Tape{}, err
