@@ -123,8 +123,7 @@ func (*Driver) Capabilities(class api.AssetClass) api.Capabilities {
 	case api.Crypto:
 		return api.Capabilities{StopLimit: true, GTC: true, IOC: true, ModifyQuantity: true}
 	case api.Option:
-		// Place can write an option, but its risk is not its premium, which is all that the desk would count.
-		return api.Capabilities{Day: true, ModifyQuantity: true, MultiLeg: true}
+		return api.Capabilities{Shorts: true, Day: true, ModifyQuantity: true, MultiLeg: true}
 	}
 	return api.Capabilities{Shorts: true, StopOrders: true, StopLimit: true, Day: true, GTC: true, IOC: true, ModifyQuantity: true, Stops: true}
 }

@@ -229,6 +229,7 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 			return broker.Account{}, err
 		}
 		held := b.stake(p.Symbol).describe(units)
+		held.Option = d.optionTerms(p.Symbol)
 		held.Holding = held.Side == api.Long && !summary.Cash.IsNegative()
 		state.Positions = append(state.Positions, held)
 		state.MarginUsed, state.UnrealizedPnl = state.MarginUsed.Add(held.Margin), state.UnrealizedPnl.Add(held.UnrealizedPnl)

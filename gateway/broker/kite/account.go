@@ -65,7 +65,11 @@ func (b *Broker) describePosition(ctx context.Context, p *position) broker.Posit
 	if held.Class == api.Future {
 		margin = margin.Div(b.leverageOf(ctx, p.contract, held.Quantity, held.CurrentPrice))
 	}
-	held.Margin = margin.Round(2)
+	if held.Margin = margin.Round(2); held.Class == api.Option {
+		if listed, err := b.find(ctx, held.Symbol); err == nil { // without terms, the desk opens no more options
+			held.Option = listed.optionTerms()
+		}
+	}
 	return held
 }
 

@@ -105,7 +105,7 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 
 func (b *Broker) describe(i instrument) api.Instrument {
 	terms := api.Instrument{
-		Symbol: i.symbol(), Description: upstream.Clean(i.description), AssetClass: i.class(), Currency: india.Currency,
+		Symbol: i.symbol(), Description: upstream.Clean(i.description), AssetClass: i.class(), Option: i.optionTerms(), Currency: india.Currency,
 		Tick: i.tick, Step: i.lot, MinQuantity: i.lot, LotSize: i.lot, Leverage: one, Hours: india.Hours, Source: source,
 	}
 	if i.index {
