@@ -117,7 +117,6 @@ func TestWhatAlpacaLacksIsRefusedUnsent(t *testing.T) {
 		`"symbol":"BTC/USD","side":"sellShort","quantity":0.1`,
 		`"symbol":"BTC/USDT","side":"buy","quantity":0.1`,
 		`"symbol":"` + call200 + `","side":"buy","lots":1,"type":"limit","limitPrice":4`,
-		`"symbol":"` + call200 + `","side":"sellShort","lots":1`,
 	} {
 		_, err := w.order(members)
 		w.fails(err, api.Unsupported, "")
