@@ -105,8 +105,15 @@ func (s *session) filledInto(r *record) *broker.Position {
 
 // protect makes sure that every position has the exits that were asked for, and reads them back.
 func (s *session) protect() error {
-	for id := range s.state.Guards {
+	for id, wanted := range s.state.Guards {
 		if position := s.position(id); position != nil {
+			// An entry sent before the stop was moved has just put its own, older one on the position.
+			if wanted.Moved && wanted.Side == position.Side && s.brokerHoldsStops(position) && slices.ContainsFunc(s.records, func(r *record) bool {
+				return r.isEntry() && r.unseen() && wanted.SetAt.After(r.SentAt) && s.filledInto(r) == position
+			}) {
+				wanted.Owed = true
+				s.setGuard(position, wanted)
+			}
 			s.setGuard(position, s.guardOf(position))
 		} else {
 			delete(s.state.Guards, id)
@@ -174,7 +181,7 @@ func (s *session) giveUpOn(r *record) {
 // cannot be had, entries halt.
 func (s *session) restore(id string) error {
 	position := s.position(id)
-	if position == nil || !s.brokerHoldsStops(position) || s.confirm(position) {
+	if position == nil || !s.brokerHoldsStops(position) || s.confirm(position) || s.leaving(position) {
 		return nil
 	}
 	wanted := s.guardOf(position)
@@ -196,6 +203,18 @@ func (s *session) restore(id string) error {
 		s.haltOwn(fmt.Sprintf("position %s in %s lacks its stop at %s, which could not be placed: %s", id, position.Symbol, wanted.Stop, cause))
 	}
 	return nil
+}
+
+// leaving reports whether the broker has taken market closes for all of a position. At some
+// brokers they reserve it, so that no stop can be placed; if they fail, it is placed then.
+func (s *session) leaving(position *broker.Position) bool {
+	left := position.Quantity
+	for _, exit := range s.exitsOf(position) {
+		if exit.Type == api.Market && exit.Status != api.Unknown {
+			left = left.Sub(exit.outstanding())
+		}
+	}
+	return !left.IsPositive()
 }
 
 // confirm reports whether the broker shows all that a position should have, and if so notes that nothing is owed.
