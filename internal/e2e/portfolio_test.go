@@ -128,7 +128,9 @@ func TestFullPortfoliosArePagedAndTakeNoMore(t *testing.T) {
 		s.tool(t, addTo, object{"new": true, "name": longName, "symbols": []string{"ONE-MORE"}}).ok()
 	}
 	s.tool(t, addTo, `{"new":true}`).fails(413, "too_large", "100")
-	sameJSON(t, "the count", len(gather("enum_portfolios", object{}, "portfolios")), api.MaxPortfolios)
+	if listed := gather("enum_portfolios", object{}, "portfolios"); len(listed) != api.MaxPortfolios {
+		t.Errorf("%d portfolios are listed", len(listed))
+	}
 	for _, tool := range []string{"get_quote", "scan_market"} {
 		s.tool(t, tool, `{"symbols":"ACTIVE"}`).fails(413, "too_large", "1001")
 	}
@@ -224,5 +226,7 @@ func TestTwoProcessesShareTheirPortfoliosAndJournal(t *testing.T) {
 
 	rest = start(t, append([]string{"serve"}, flags...)...)
 	rest.tool(t, readFolio, `{"portID":"CURRENT"}`).ok().shows(object{"rows": 1 + 2*rounds})
-	sameJSON(t, "the count", len(rest.tool(t, "recall_agent_memories", `{"situation":"gap","limit":100}`).ok().at("memories").([]any)), rounds)
+	if kept := rest.tool(t, "recall_agent_memories", `{"situation":"gap","limit":100}`).ok().at("memories").([]any); len(kept) != rounds {
+		t.Errorf("%d lessons were kept, want %d", len(kept), rounds)
+	}
 }
