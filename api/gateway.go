@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/tickside/tickside/indicators"
 )
@@ -81,17 +82,27 @@ type ClosedBars struct {
 	Columns []byte `json:"columns" jsonschema:"Six columns of little-endian float64, one after another, oldest bar first: time (Unix seconds), open, high, low, close, volume."`
 }
 
-const packedBarBytes = 6 * 8
+// PackedBarBytes is the size of a bar. BarCopies is about how many times that a
+// reply of bars takes on its way: packed, encoded, sent, read, decoded and unpacked.
+const (
+	PackedBarBytes = 6 * 8
+	BarCopies      = 8
+)
 
 // PackBars lays bars out as ClosedBars.Columns.
-func PackBars(bars indicators.Bars) []byte {
-	packed := make([]byte, 0, bars.Len()*packedBarBytes)
-	for _, at := range bars.Time {
-		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(float64(at)))
+func PackBars(bars indicators.Bars) []byte { return appendBars([]byte{}, bars) }
+
+func appendBars(packed []byte, bars indicators.Bars) []byte {
+	size := bars.Len() * PackedBarBytes
+	packed = slices.Grow(packed, size)[:len(packed)+size]
+	free := packed[len(packed)-size:]
+	for i, at := range bars.Time {
+		binary.LittleEndian.PutUint64(free[8*i:], math.Float64bits(float64(at)))
 	}
 	for _, column := range [][]float64{bars.Open, bars.High, bars.Low, bars.Close, bars.Volume} {
-		for _, value := range column {
-			packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(value))
+		free = free[8*len(column):]
+		for i, value := range column {
+			binary.LittleEndian.PutUint64(free[8*i:], math.Float64bits(value))
 		}
 	}
 	return packed
@@ -100,7 +111,7 @@ func PackBars(bars indicators.Bars) []byte {
 // Bars unpacks the columns, and refuses any that the indicators cannot rely on.
 func (c *ClosedBars) Bars() (indicators.Bars, error) {
 	malformed := Errorf(BadData, "the gateway's bars for %s are malformed: they must be six equal columns of finite numbers, in rising time", c.Symbol)
-	if len(c.Columns)%packedBarBytes != 0 {
+	if len(c.Columns)%PackedBarBytes != 0 {
 		return indicators.Bars{}, malformed
 	}
 	values := make([]float64, len(c.Columns)/8)

@@ -80,6 +80,9 @@ func (r *QuoteRequest) UsesPortfolios() bool { return namesPortfolio(r.Symbols, 
 // UsesPortfolios implements PortfolioUser.
 func (r *SymbolsRequest) UsesPortfolios() bool { return r.List() != EverySymbol }
 
+// UsesPortfolios implements PortfolioUser.
+func (r *ScanRequest) UsesPortfolios() bool { return namesPortfolio(r.Symbols, r.PortID) }
+
 // PortfolioKind says what a portfolio's rows hold.
 type PortfolioKind string
 

@@ -52,7 +52,7 @@ func TestStoredFormatsOpenAndTakePortfoliosAndLessons(t *testing.T) {
 		"testdata/format-3.sql": func(t *testing.T, s *server) {
 			contains(t, s.post(t, "/mcp", rpcMessage(t, 1, "resources/read", object{"uri": "backtest://results/sample"})).ok().body, "kept")
 		},
-		"testdata/format-4.sql": func(t *testing.T, s *server) {
+		"testdata/format-6.sql": func(t *testing.T, s *server) {
 			s.tool(t, readFolio, `{"portID":"ACTIVE"}`).ok().shows(object{"symbols": []string{"DEMO-FX", "AAPL"}})
 			s.tool(t, readFolio, `{"portID":"CURRENT","detailed":true}`).ok().shows(object{"name": "Tech",
 				"items": []object{{"sym": "AAPL", "itemID": "core", "qty": 100, "paid": 185.5, "comm": 1, "note": "hold", "purchaseDate": "2026-07-15"}}})

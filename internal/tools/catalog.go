@@ -9,6 +9,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/configs"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/telemetry"
 )
@@ -20,6 +21,7 @@ type Options struct {
 	// Budget pays for work and replies.
 	Budget           *memory.Budget
 	MaxBars, MinBars int
+	Configs          configs.Library
 	// EnableWrite allows the tools that change things. Without it no key can use them.
 	EnableWrite bool
 	// BeforeWrite, if set, sees the checked input of each write to the gateway, and may refuse it.
@@ -56,6 +58,8 @@ func New(options Options) *Catalog {
 		forward(options, api.GetInstrument),
 		forward(options, api.GetOptionChain),
 		forward(options, api.SuggestOptionTrade),
+		Define(api.ScanMarket, c.scanMarket),
+		raw(api.RunBacktest, c.runBacktest),
 		forward(options, api.EnumTradingAccounts),
 		forward(options, api.GetSystemStatus),
 		forward(options, api.StartTradingAccount),
@@ -90,6 +94,9 @@ func New(options Options) *Catalog {
 		Define(api.GetAppVersion, appVersion),
 	)
 	c.addOtherSpellings()
+	if options.Gateway != nil { // even listing them calls it
+		c.addBacktestResources()
+	}
 	return c
 }
 

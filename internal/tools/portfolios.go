@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/scan"
 )
 
 // permitPortfolios lets only a caller who may read portfolios take symbols from them.
@@ -12,4 +13,11 @@ func (o Options) permitPortfolios(ctx context.Context, input any) error {
 		return o.permit(ctx, "taking symbols from a portfolio", api.PortfoliosRead)
 	}
 	return nil
+}
+
+func (c *Catalog) scanMarket(ctx context.Context, request *api.ScanRequest) (*api.Scan, error) {
+	if err := c.options.permitPortfolios(ctx, request); err != nil {
+		return nil, err
+	}
+	return (&scan.Service{Gateway: c.options.Gateway, Budget: c.options.Budget, MaxBars: c.options.MaxBars}).Run(ctx, request)
 }

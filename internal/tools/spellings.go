@@ -18,6 +18,8 @@ var argumentSpellings = map[string]api.Spellings{
 	api.GetTransactions.Name:    {"since_id": "since"},
 	api.GetOptionChain.Name:     {"expiry_index": "expiryIndex", "forceRefresh": "force"},
 	api.SuggestOptionTrade.Name: {"expiry_index": "expiryIndex", "forceRefresh": "force"},
+	api.RunBacktest.Name:        {"config_paths": "config"},
+	api.ScanMarket.Name:         {"max_candidates": "limit"},
 
 	api.RecallAgentMemories.Name: {"situation_summary": "situation"},
 	api.SaveTradeReflection.Name: {"situation_summary": "situation"},
