@@ -17,8 +17,8 @@ type folio struct {
 }
 
 type row struct {
-	// Place rises along the rows and stays when others are removed, so it serves as a cursor.
-	Place api.Cursor `json:"place"`
+	// Serial rises along the rows and stays when others are removed, so it serves as a cursor.
+	Serial api.Cursor `json:"serial"`
 	api.PortfolioItem
 }
 
@@ -43,9 +43,9 @@ func (f *folio) symbols() []string {
 }
 
 func (f *folio) appendRow(item api.PortfolioItem) {
-	added := row{Place: 1}
+	added := row{Serial: 1}
 	if len(f.rows) > 0 {
-		added.Place += f.rows[len(f.rows)-1].Place
+		added.Serial += f.rows[len(f.rows)-1].Serial
 	}
 	if f.Kind == api.SimplePortfolio {
 		added.ItemID = cmp.Or(item.ItemID, newID())

@@ -15,15 +15,15 @@ const envelopeBytes = 1000
 func (f *folio) page(query *api.PortfolioQuery) api.PortfolioRows {
 	result, detailed := api.PortfolioRows{Portfolio: f.Portfolio}, query.Detailed && f.Kind == api.SimplePortfolio
 	symbols, items, seen := []string{}, []api.PortfolioItem{}, map[string]bool{}
-	var places []api.Cursor
+	var serials []api.Cursor
 	for _, r := range f.rows {
 		key := strings.ToUpper(r.Sym)
-		if r.Place > query.Cursor && (detailed || !seen[key]) {
-			symbols, items, places = append(symbols, r.Sym), append(items, r.PortfolioItem), append(places, r.Place)
+		if r.Serial > query.Cursor && (detailed || !seen[key]) {
+			symbols, items, serials = append(symbols, r.Sym), append(items, r.PortfolioItem), append(serials, r.Serial)
 		}
 		seen[key] = true
 	}
-	count := min(query.Limit, len(places))
+	count := min(query.Limit, len(serials))
 	switch {
 	case query.Limit > 0:
 	case detailed:
@@ -31,8 +31,8 @@ func (f *folio) page(query *api.PortfolioQuery) api.PortfolioRows {
 	default:
 		count = store.Fitting(symbols, envelopeBytes)
 	}
-	if count < len(places) {
-		result.NextCursor = places[count-1]
+	if count < len(serials) {
+		result.NextCursor = serials[count-1]
 	}
 	if !detailed {
 		result.Symbols = new(symbols[:count])

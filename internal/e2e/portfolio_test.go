@@ -178,7 +178,7 @@ func TestMarketToolsTakePortfoliosOnlyFromThoseWhoMayReadThem(t *testing.T) {
 	for _, tool := range []string{"get_quote", "enum_symbols", "scan_market"} {
 		s.tool(t, tool, `{"portID":"nothing"}`, owner...).fails(404, "not_found", "enum_portfolios")
 		s.tool(t, tool, `{"portID":"nothing"}`, outsider...).fails(403, "forbidden")
-		if body := s.tool(t, tool, `{"portID":"*"}`, outsider...).ok().body; strings.Contains(body, "NO-FEED") || !strings.Contains(body, "DEMO-STOCK") {
+		if body := s.tool(t, tool, `{"portID":"*"}`, outsider...).ok().body; strings.Contains(body, "NO-FEED") || !strings.Contains(body, "DEMO-0") {
 			t.Errorf("%s of * gave %s", tool, body)
 		}
 	}

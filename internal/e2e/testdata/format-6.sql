@@ -104,8 +104,8 @@ CREATE TABLE portfolios (
     symbols TEXT NOT NULL,
     items   TEXT NOT NULL
 ) STRICT;
-INSERT INTO portfolios VALUES(1,'fx',1,'{"portID":"fx","name":"fx","kind":"watchlist","rows":1}','["DEMO-FX"]','[{"place":"1","sym":"DEMO-FX"}]');
-INSERT INTO portfolios VALUES(2,'tech',2,'{"portID":"tech","name":"Tech","kind":"simple","rows":1}','["AAPL"]','[{"place":"1","sym":"AAPL","itemID":"core","qty":100,"paid":185.5,"comm":1,"note":"hold","purchaseDate":"2026-07-15"}]');
+INSERT INTO portfolios VALUES(1,'fx',1,'{"portID":"fx","name":"fx","kind":"watchlist","rows":1}','["DEMO-FX"]','[{"serial":"1","sym":"DEMO-FX"}]');
+INSERT INTO portfolios VALUES(2,'tech',2,'{"portID":"tech","name":"Tech","kind":"simple","rows":1}','["AAPL"]','[{"serial":"1","sym":"AAPL","itemID":"core","qty":100,"paid":185.5,"comm":1,"note":"hold","purchaseDate":"2026-07-15"}]');
 CREATE TABLE reflections (
     id          INTEGER PRIMARY KEY,
     symbol      TEXT NOT NULL,
