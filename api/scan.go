@@ -18,7 +18,7 @@ type ScanRequest struct {
 	Rule       string      `json:"rule,omitempty" jsonschema:"Such as: rsi < 35 and close > trend. Without one, every symbol matches."`
 	Indicators OutputSpecs `json:"indicators,omitempty" jsonschema:"As compute takes: {\"rsi\": true, \"trend\": {\"type\": \"sma\", \"length\": 200}}."`
 	Timeframe  Timeframe   `json:"timeframe,omitzero" default:"\"1D\"" jsonschema:"5m, 1h, 1D, 1W."`
-	Symbols    List        `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"Comma-separated, or * for all. By default all, without the demo market if there are others."`
+	Symbols    List        `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"Comma-separated, or *, CURRENT or ACTIVE. By default all, without the demo market if there are others."`
 	PortID     string      `json:"portID,omitempty" validate:"max=128" jsonschema:"A portfolio, in place of symbols."`
 	RankBy     string      `json:"rankBy,omitempty" jsonschema:"A value in the rule language, highest first; -rsi puts the lowest first. By default, the size of the last bar's move."`
 	Limit      *int        `json:"limit,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"The most matches to return; by default 20."`

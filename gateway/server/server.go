@@ -87,6 +87,8 @@ func New(options Options) (*Server, error) {
 	handle(s, api.GetHistory, prices.History)
 	handle(s, api.EnumSymbols, prices.Symbols)
 	handle(s, api.GetInstrument, prices.Instrument)
+	handle(s, api.GetOptionChain, prices.OptionChain)
+	handle(s, api.SuggestOptionTrade, prices.SuggestOptionTrade)
 	handle(s, api.GetClosedBars, prices.ClosedBars)
 	handle(s, api.GetManyClosedBars, prices.ManyClosedBars)
 	shelf := &reports.Shelf{Store: s.store, Now: options.Now}
@@ -94,6 +96,8 @@ func New(options Options) (*Server, error) {
 	handle(s, api.GetReports, shelf.Get)
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()
+	s.serveJournal()
+	s.servePortfolios(prices)
 	return s, nil
 }
 

@@ -56,23 +56,22 @@ func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan,
 
 // candidates returns an empty verdict for each symbol, and the feeds that could not list theirs.
 func (s *Service) candidates(ctx context.Context, request *api.ScanRequest) (verdicts []*verdict, unlisted []api.SymbolProblem, err error) {
-	symbols := request.Symbols
-	switch {
-	case request.PortID != "":
-		return nil, nil, api.NoPortfolio("portID")
-	case slices.Contains(symbols, "CURRENT") || slices.Contains(symbols, "ACTIVE"):
-		return nil, nil, api.NoPortfolio("symbols")
-	case len(symbols) == 0 || slices.Contains(symbols, "*"):
-		var all []string
-		if all, unlisted, err = s.listSymbols(ctx); err != nil {
+	symbols, lists := api.SplitLists(request.Symbols, request.PortID)
+	byDefault := len(symbols)+len(lists) == 0
+	if byDefault {
+		lists = []string{api.EverySymbol}
+	}
+	for _, list := range lists {
+		all, problems, err := s.listSymbols(ctx, list)
+		if err != nil {
 			return nil, nil, err
 		}
 		// Made-up prices would crowd real ones out of a ranking, or stand in for a feed that is down.
 		own := slices.DeleteFunc(slices.Clone(all), func(symbol string) bool { return strings.HasPrefix(symbol, demoPrefix) })
-		if len(symbols) == 0 && len(own)+len(unlisted) > 0 {
+		if byDefault && len(own)+len(problems) > 0 {
 			all = own
 		}
-		symbols = append(symbols, all...)
+		symbols, unlisted = append(symbols, all...), append(unlisted, problems...)
 	}
 	for _, symbol := range api.DistinctSymbols(symbols) {
 		verdicts = append(verdicts, &verdict{symbol: symbol})
@@ -83,8 +82,12 @@ func (s *Service) candidates(ctx context.Context, request *api.ScanRequest) (ver
 	return verdicts, unlisted, nil
 }
 
-func (s *Service) listSymbols(ctx context.Context) (symbols []string, unlisted []api.SymbolProblem, err error) {
-	for request := new(api.SymbolsRequest); ; {
+func (s *Service) listSymbols(ctx context.Context, list string) (symbols []string, unlisted []api.SymbolProblem, err error) {
+	request := new(api.SymbolsRequest)
+	if list != api.EverySymbol { // another engine's gateway may know nothing of portfolios
+		request.PortID = list
+	}
+	for {
 		page, err := gateway.Call(ctx, s.Gateway, api.EnumSymbols, request)
 		if err != nil {
 			return nil, nil, err

@@ -11,7 +11,6 @@ import (
 	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/configs"
 	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/scan"
 	"github.com/tickside/tickside/internal/telemetry"
 )
 
@@ -57,7 +56,9 @@ func New(options Options) *Catalog {
 		forward(options, api.GetHistory),
 		forward(options, api.EnumSymbols),
 		forward(options, api.GetInstrument),
-		Define(api.ScanMarket, (&scan.Service{Gateway: options.Gateway, Budget: options.Budget, MaxBars: options.MaxBars}).Run),
+		forward(options, api.GetOptionChain),
+		forward(options, api.SuggestOptionTrade),
+		Define(api.ScanMarket, c.scanMarket),
 		raw(api.RunBacktest, c.runBacktest),
 		forward(options, api.EnumTradingAccounts),
 		forward(options, api.GetSystemStatus),
@@ -78,6 +79,12 @@ func New(options Options) *Catalog {
 		forward(options, api.PlaceGTTOrder),
 		forward(options, api.SetupSwingTrade),
 		forward(options, api.HaltTrading),
+		forward(options, api.EnumPortfolios),
+		forward(options, api.GetPortfolioSymbols),
+		forward(options, api.AddSymbolsToPortfolio),
+		forward(options, api.RemoveSymbolsFromPortfolio),
+		forward(options, api.RecallAgentMemories),
+		forward(options, api.SaveTradeReflection),
 		forward(options, api.ApproveOrder),
 		forward(options, api.RejectOrder),
 		forward(options, api.SettleOrder),

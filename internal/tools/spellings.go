@@ -14,10 +14,15 @@ var sharedSpellings = api.Spellings{"account_id": "accountKey", "reqID": "client
 
 // argumentSpellings holds, per tool, other names for its arguments.
 var argumentSpellings = map[string]api.Spellings{
-	api.GetQuote.Name:        {"symbol": "symbols"},
-	api.GetTransactions.Name: {"since_id": "since"},
-	api.RunBacktest.Name:     {"config_paths": "config"},
-	api.ScanMarket.Name:      {"max_candidates": "limit"},
+	api.GetQuote.Name:           {"symbol": "symbols"},
+	api.GetTransactions.Name:    {"since_id": "since"},
+	api.GetOptionChain.Name:     {"expiry_index": "expiryIndex", "forceRefresh": "force"},
+	api.SuggestOptionTrade.Name: {"expiry_index": "expiryIndex", "forceRefresh": "force"},
+	api.RunBacktest.Name:        {"config_paths": "config"},
+	api.ScanMarket.Name:         {"max_candidates": "limit"},
+
+	api.RecallAgentMemories.Name: {"situation_summary": "situation"},
+	api.SaveTradeReflection.Name: {"situation_summary": "situation"},
 }
 
 func spellingsOf(tool string) api.Spellings {
@@ -60,5 +65,6 @@ var otherSpellings = []spelling{
 	{api.ModifyOrder.Name, api.ModifyOrder.Spec, []dialect{medvedDialect(medvedModify)}},
 	{api.PlaceGTTOrder.Name, api.PlaceGTTOrder.Spec, []dialect{dialectOf(skopaqGTT)}},
 	{api.SetupSwingTrade.Name, api.SetupSwingTrade.Spec, []dialect{dialectOf(skopaqSwing)}},
+	{api.SaveTradeReflection.Name, api.SaveTradeReflection.Spec, []dialect{dialectOf(skopaqReflection)}},
 	{api.GetTransactions.Name, api.GetTransactions.Spec, []dialect{dialectOf(medvedTransactions)}},
 }

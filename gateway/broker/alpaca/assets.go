@@ -56,6 +56,22 @@ func pairOf(symbol, assetClass string) string {
 
 func isAdjusted(option string) bool { return optionForm.FindStringSubmatch(option)[1] != "" }
 
+// optionTerms reads an OCC symbol, and is nil for any other. An adjusted contract
+// delivers something else, so its root stands as an underlying of its own.
+func (d *Driver) optionTerms(symbol string) *api.OptionTerms {
+	if classOf(symbol) != api.Option {
+		return nil
+	}
+	const tailLength = len("261218C00250000")
+	root, tail := symbol[:len(symbol)-tailLength], symbol[len(symbol)-tailLength:]
+	terms := &api.OptionTerms{Underlying: root, Type: api.Put, Strike: decimal.RequireFromString(tail[7:]).Shift(-3), Expiration: "20" + tail[:2] + "-" + tail[2:4] + "-" + tail[4:6]}
+	if tail[6] == 'C' {
+		terms.Type = api.Call
+	}
+	terms.ExpiresAt = d.expiresAt(contract{Expiration: terms.Expiration}).UTC()
+	return terms
+}
+
 func (d *Driver) asset(ctx context.Context, symbol string) (asset, error) {
 	symbol = strings.ToUpper(symbol)
 	unknown := api.Errorf(api.UnknownSymbol, "Alpaca has no symbol %q; write it as AAPL, BTC/USD or AAPL261218C00250000", api.Excerpt(symbol))
@@ -101,14 +117,15 @@ func (d *Driver) Instrument(ctx context.Context, symbol string) (api.Instrument,
 	if err == nil && classOf(found.Symbol) == api.Stock {
 		quote, err = d.Quote(ctx, found.Symbol)
 	}
-	return found.instrument(quote.Last), err
+	return d.instrument(found, quote.Last), err
 }
 
 // instrument has no leverage, so that the limits count a position's whole value.
-func (a asset) instrument(price api.Decimal) api.Instrument {
+func (d *Driver) instrument(a asset, price api.Decimal) api.Instrument {
 	terms := api.Instrument{
 		Symbol: a.Symbol, Description: upstream.Clean(a.Name), AssetClass: classOf(a.Symbol), Currency: "USD", Source: "alpaca",
-		Tick: cent, Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "09:30 to 16:00 in New York, on trading days",
+		Option: d.optionTerms(a.Symbol),
+		Tick:   cent, Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "09:30 to 16:00 in New York, on trading days",
 	}
 	switch terms.AssetClass {
 	case api.Crypto:

@@ -132,11 +132,11 @@ func (d *Driver) Terms(ctx context.Context, symbol string) (broker.Market, error
 	if err != nil {
 		return broker.Market{}, err
 	}
-	if currency := found.instrument(one).Currency; currency != "USD" {
+	if currency := d.instrument(found, one).Currency; currency != "USD" {
 		return broker.Market{}, unsupported("%s is priced in %s; only pairs in USD can be traded at Alpaca", found.Symbol, currency)
 	}
 	quote, err := d.Quote(ctx, symbol)
-	return broker.Market{Instrument: found.instrument(quote.Last), Quote: quote, Rate: one}, err
+	return broker.Market{Instrument: d.instrument(found, quote.Last), Quote: quote, Rate: one}, err
 }
 
 // Bars are adjusted for splits.

@@ -33,6 +33,23 @@ func (i instrument) isOptionOn(root string) bool {
 	return i.description == root || i.description == "" && strings.HasPrefix(i.Name, root+i.expiresAt().Format("06"))
 }
 
+// optionTerms is nil for anything but an option. The underlying is spelled as its shares are, so that they count as cover.
+func (i instrument) optionTerms() *api.OptionTerms {
+	kind, isOption := map[string]api.OptionType{"CE": api.Call, "PE": api.Put}[i.kind]
+	if !isOption {
+		return nil
+	}
+	root, _, _ := strings.Cut(i.Name, i.expiresAt().Format("06"))
+	root = cmp.Or(i.description, root)
+	for index, known := range indexRoots {
+		if known == root {
+			root = index
+		}
+	}
+	exchange := cmp.Or(map[string]string{"NFO": "NSE", "BFO": "BSE"}[i.Exchange], i.Exchange)
+	return &api.OptionTerms{Underlying: exchange + ":" + root, Type: kind, Strike: i.strike, Expiration: i.expiry, ExpiresAt: i.expiresAt()}
+}
+
 // OptionChain picks contracts from the list of instruments, and quotes them. Kite has no route for it.
 func (b *Broker) OptionChain(ctx context.Context, query feed.OptionQuery) (chain feed.OptionChain, err error) {
 	if chain.Underlying, err = b.Quote(ctx, query.Underlying); err != nil {

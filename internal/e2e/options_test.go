@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+func figureAt(value any, path string) float64 { return dig(value, path).(float64) }
+
+func TestTheDemoChain(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve")
+	r := s.tool(t, "get_option_chain", object{"symbol": "demo-stock"}).ok()
+	if r.at("expiration") != r.at("expirations.0") || len(r.at("options").([]any)) != 28 || len(r.body) > 10_000 {
+		t.Fatalf("the default chain, %d bytes: %.600s", len(r.body), r.body)
+	}
+	far := decode(t, s.tool(t, "get_option_chain", object{"symbol": "DEMO-STOCK", "expiry_index": 5, "strikes": 1}).ok().body)
+	call, put := dig(far, "options.0"), dig(far, "options.2")
+	// The demo's volatility is 28% at the money, and a call's delta is its put's plus 1.
+	if math.Abs(figureAt(call, "impliedVolatility")-0.28) > 0.01 || math.Abs(figureAt(call, "delta")-figureAt(put, "delta")-1) > 0.01 ||
+		figureAt(call, "strike") > figureAt(far, "spot") || figureAt(call, "openInterest") <= 0 || dig(far, "expiration") != r.at("expirations.5") {
+		t.Errorf("at the money: %v", far)
+	}
+	symbol := dig(put, "symbol")
+	hasMembers(t, decode(t, s.tool(t, "get_instrument", object{"symbol": symbol}).ok().body), object{"lotSize": 100, "option.type": "put", "option.underlying": "DEMO-STOCK"})
+	s.tool(t, "get_quote", object{"symbols": symbol}).ok()
+	s.tool(t, "compute", object{"symbol": symbol, "timeframe": "1h", "indicators": object{"rsi": true}}).ok()
+
+	s.tool(t, "get_option_chain", object{"symbol": "DEMO-STOCK", "expiration": "2001-01-01"}).fails(404, "not_found", r.at("expirations.0").(string))
+	s.tool(t, "get_option_chain", object{"symbol": "DEMO-STOCK", "expiryIndex": 99}).fails(404, "not_found")
+	s.tool(t, "get_option_chain", object{"symbol": "DEMO-FX"}).fails(404, "unknown_symbol", "Alpaca")
+}
+
+func TestSuggestionsStateTheirTrueRisk(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve")
+	for strategy, sides := range map[string]string{
+		"SHORT_PUT": "sellShort", "short_call": "sellShort", "SHORT_STRANGLE": "sellShort sellShort",
+		"BULL_PUT_SPREAD": "buy sellShort", "BEAR_CALL_SPREAD": "buy sellShort", "IRON_CONDOR": "buy buy sellShort sellShort",
+	} {
+		got := decode(t, s.tool(t, "suggest_option_trade", object{"symbol": "DEMO-STOCK", "strategy": strategy, "lots": 2}).ok().body)
+		var listed []string
+		credit := 0.0
+		for i, leg := range dig(got, "legs").([]any) {
+			contract := dig(got, "contracts").([]any)[i]
+			if listed = append(listed, dig(leg, "side").(string)); dig(leg, "side") == "buy" {
+				credit -= 200 * figureAt(contract, "ask")
+			} else {
+				credit += 200 * figureAt(contract, "bid")
+			}
+		}
+		worst := 200*5 - credit // hedges are two strikes of 2.50 away
+		if strategy == "SHORT_PUT" {
+			worst = 200*figureAt(got, "contracts.0.strike") - credit
+		}
+		loss, bounded := dig(got, "maxLoss").(float64)
+		unlimited := strategy == "short_call" || strategy == "SHORT_STRANGLE"
+		if chance := figureAt(got, "probabilityOfProfitPct"); strings.Join(listed, " ") != sides || math.Abs(figureAt(got, "credit")-credit) > 1e-6 ||
+			unlimited != (dig(got, "maxLoss") == "unlimited") || bounded && math.Abs(loss-worst) > 1e-6 || chance < 45 || chance > 95 {
+			t.Errorf("%s: %v", strategy, got)
+		}
+	}
+	for filter, value := range (object{"minCredit": 1e6, "minOpenInterest": 1e6}) {
+		none := s.tool(t, "suggest_option_trade", object{"symbol": "DEMO-STOCK", "strategy": "SHORT_PUT", filter: value}).ok()
+		if none.at("found") != false || none.at("legs.0") != nil || none.at("reason") == nil {
+			t.Errorf("%s was relaxed: %s", filter, none.body)
+		}
+	}
+}
+
+// Get the strikes near the money, ask for a short put and a defined-risk alternative, check and paper-trade it.
+func TestSellingPremiumThroughTheGoSDK(t *testing.T) {
+	t.Parallel()
+	a := connectAssistant(t, &sdk.CommandTransport{Command: command(t, "mcp", "--enable-write")})
+	a.gets("get_option_chain", object{"symbol": "DEMO-STOCK"}, object{"multiplier": 100, "source": "demo"})
+	naked := a.gets("suggest_option_trade", object{"symbol": "DEMO-STOCK", "strategy": "SHORT_PUT"}, object{"needsAllowNakedOptions": true})
+	contains(t, dig(naked, "assumptions").(string), "lognormal")
+	a.gets("check_safety", object{"legs": dig(naked, "legs")}, object{"passed": false, "violations.0.rule": "allowNakedOptions"})
+
+	spread := a.gets("suggest_option_trade", object{"symbol": "DEMO-STOCK", "strategy": "BULL_PUT_SPREAD"}, object{"legs.0.quantity": 100})
+	a.gets("check_safety", object{"legs": dig(spread, "legs")}, object{"passed": true})
+	order := a.gets("place_order", object{"legs": dig(spread, "legs")}, object{"status": "filled", "legs.1.filledQuantity": 100})
+	if cash := figureAt(a.gets("get_account_balances", object{}, nil), "cash"); math.Abs(cash-100_000+100*figureAt(order, "averagePrice")) > 1e-6 || cash <= 100_000 {
+		t.Errorf("cash is %v after %v", cash, order)
+	}
+	hedge, short := dig(spread, "legs.0.symbol"), dig(spread, "legs.1.symbol")
+	contains(t, asJSON(t, a.call("close_position", object{"symbol": hedge})), "risk_rejected", "allowNakedOptions")
+	a.gets("close_position", object{"symbol": short}, object{"status": "filled"})
+	a.gets("close_position", object{"symbol": hedge}, object{"status": "filled"})
+}
