@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/openapi"
 	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/ui"
 )
 
 // These shapes only describe what the MCP routes take and give.
@@ -70,6 +71,7 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 	contract.Add("Any tool", anyToolRoutes()...)
 	contract.Add("MCP", mcpRoutes()...)
 	contract.Add("wickworks", wickworksRoutes()...)
+	contract.Add("Workspace page", ui.Routes()...)
 	contract.Routes = append(contract.Routes, openapi.OpenRoutes()...)
 	contract.Add(openapi.ServiceHeading, openapi.Route{Method: http.MethodHead, Path: "/health", Open: true, Spec: api.Spec{
 		Name: "head_health", Title: "Check health, with no body", Description: "For probes that read only the status.",

@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/internal/openapi"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/ui"
 	"github.com/tickside/tickside/internal/web"
 )
 
@@ -53,6 +54,7 @@ func New(options Options) http.Handler {
 	router.Match([]string{http.MethodGet, http.MethodHead}, "/health", r.health)
 	router.GET("/metrics", echo.WrapHandler(options.Metrics.Handler()))
 	openapi.Mount(router, func() openapi.Contract { return Contract(options.Catalog) })
+	ui.Mount(router)
 	router.POST("/", r.withBody(api.REST, r.call(api.Compute.Name)))
 	router.GET("/metadata", r.withBody(api.REST, r.call(api.GetMetadata.Name)))
 	router.GET("/tools", r.admitted(api.REST, r.listTools))

@@ -92,7 +92,7 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 		for method, operation := range item.Operations() {
 			send := func(status int, body string, headers ...string) {
 				t.Helper()
-				address := sidecar.url + strings.ReplaceAll(path, "{name}", api.GetHealth.Name)
+				address := sidecar.url + strings.NewReplacer("{name}", api.GetHealth.Name, "{file}", "vendor/NOTICE.txt").Replace(path)
 				document.holds(status, method, path, request(t, method, address, body, headers...))
 			}
 			// Of the routes marked as writing, only a tool's own has an example that does.

@@ -1,0 +1,47 @@
+// The form that arranges, saves and loads layouts.
+/** @import { SharedWorkspace } from "./workspace.js" */
+import { call, codeOf } from "./client.js";
+import { ask, toast, toastFailure } from "./dialog.js";
+import { button, el, field, menu } from "./dom.js";
+
+/** Saving replaces a layout's commands, which a person who has only moved charts would not expect. @param {string} name */
+async function saveKeepingCommands(name) {
+  const { commands } = await call("get_layout_commands", { name }).catch((error) => {
+    if (codeOf(error) !== "not_found") throw error;
+    return { commands: [] };
+  });
+  await call("save_layout", { name, commands });
+  toast(`Saved the layout “${name}”.`);
+}
+
+/** @param {string} name */
+async function load(name) {
+  const { skipped } = await call("load_layout", { name });
+  if (skipped) toast(`Not run, as the feed is no longer set up: ${skipped.join("; ")}`, true);
+}
+
+/** @param {SharedWorkspace} workspace */
+export function askLayout(workspace) {
+  if (!workspace.state) return;
+  const { savedLayouts, layoutName = "", layout } = workspace.state;
+  const name = el("input", { name: "name", value: layoutName, required: true, maxLength: 60, autocomplete: "off" });
+  const dialog = ask("Layouts", [
+    field("Save the charts on screen as", name),
+    el("p", { className: "muted" }, savedLayouts.length ? "Or load one in their place" : "No layout has been saved yet."),
+    el("div", { className: "chips" }, ...savedLayouts.map((saved) => button(saved, "load", () => {
+      dialog.close();
+      load(saved).catch(toastFailure);
+    }))),
+    field("Columns", menu("Columns", ["1", "2", "3", "4"].map((count) => [count, count]), String(layout.columns),
+      (count) => workspace.edit((edited) => (edited.columns = Number(count))))),
+  ], { label: "Save", run: () => saveKeepingCommands(name.value.trim()) });
+}
+
+/** Adds an unlinked copy of the active pane. @param {SharedWorkspace} workspace */
+export function addPane(workspace) {
+  workspace.edit((layout) => {
+    const { symbol, timeframe } = layout.panes.find(({ id }) => id === layout.activePane) ?? layout.panes[0];
+    if (layout.panes.length === 1) layout.columns = 2;
+    layout.panes.push({ symbol, timeframe });
+  });
+}

@@ -1,0 +1,39 @@
+// Repeats a read while the page is in view.
+
+/**
+ * Runs the task now, and again after each pause. Runs never overlap.
+ * @param {() => Promise<void>} task
+ * @param {() => number} pauseMs
+ */
+export function poll(task, pauseMs) {
+  let timer = 0, running = false, wanted = false, stopped = false;
+
+  async function now() {
+    clearTimeout(timer);
+    wanted = running;
+    if (running || stopped || document.hidden) return;
+    running = true;
+    try {
+      await task();
+    } finally {
+      running = false;
+      timer = window.setTimeout(now, wanted ? 0 : pauseMs());
+    }
+  }
+
+  document.addEventListener("visibilitychange", now);
+  queueMicrotask(now);
+  return {
+    now,
+    stop() {
+      stopped = true;
+      document.removeEventListener("visibilitychange", now);
+    },
+  };
+}
+
+/**
+ * The pause between reads of prices. Outside services ration requests, and a broker's ration is also its orders'.
+ * @param {string[]} sources
+ */
+export const pricePauseMs = (sources) => (sources.every((source) => source === "demo" || source === "files") ? 1500 : 15_000);

@@ -1,0 +1,37 @@
+// Prices, each with its source and an age that goes on rising when reads fail.
+/** @import { Quote } from "./types.js" */
+import { call } from "./client.js";
+import { el, span } from "./dom.js";
+import { age, decimalsOf, figure, signed, tone } from "./format.js";
+
+/** @typedef {Quote & {readAt: number}} ReadQuote */
+
+const staleSeconds = 60;
+
+/** @type {Map<string, number>} The most decimals seen in each symbol's prices, so that its figures keep their width. */
+const decimalsSeen = new Map();
+
+/** @param {string} symbol @param {(number | null | undefined)[]} prices */
+export function decimalsFor(symbol, ...prices) {
+  const decimals = Math.max(decimalsSeen.get(symbol) ?? 0, decimalsOf(...prices));
+  decimalsSeen.set(symbol, decimals);
+  return decimals;
+}
+
+/** @param {string[]} symbols */
+export async function readQuotes(symbols) {
+  const { quotes, problems = [] } = await call("get_quote", { symbols });
+  return { quotes: quotes.map((quote) => ({ ...quote, readAt: Date.now() })), problems };
+}
+
+/** @param {ReadQuote} quote */
+export function quoteParts(quote) {
+  const seconds = quote.ageSeconds + (Date.now() - quote.readAt) / 1000;
+  const previous = quote.last - (quote.change ?? 0);
+  const percent = quote.change === undefined || previous <= 0 ? undefined : (100 * quote.change) / previous;
+  return {
+    last: el("b", {}, figure(quote.last, decimalsFor(quote.symbol, quote.last, quote.open, quote.high, quote.low))),
+    change: span(`change ${tone(percent ?? 0)}`, percent !== undefined && `${signed(percent)}%`),
+    origin: seconds < staleSeconds ? span("origin", `${quote.source} · ${age(seconds)}`) : span("origin warn", `${quote.source} · ${age(seconds)} old`),
+  };
+}
