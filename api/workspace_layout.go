@@ -1,0 +1,161 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/goccy/go-json"
+
+	"github.com/tickside/tickside/indicators"
+)
+
+// Layout is a grid of charts.
+type Layout struct {
+	Columns    int    `json:"columns,omitempty" validate:"omitempty,min=1,max=4" jsonschema:"By default 2, or 1 for one pane."`
+	Panes      []Pane `json:"panes" validate:"min=1,max=12,dive" jsonschema:"Row by row."`
+	ActivePane string `json:"activePane,omitempty" validate:"max=40" jsonschema:"A pane's id; by default the first."`
+}
+
+// Pane is one chart.
+type Pane struct {
+	ID         string      `json:"id,omitempty" validate:"max=40"`
+	Symbol     string      `json:"symbol,omitempty" validate:"max=128" jsonschema:"A linked pane without one takes its colour's."`
+	Timeframe  Timeframe   `json:"timeframe,omitzero" default:"\"1D\"" jsonschema:"5m, 1h, 1D, 1W."`
+	Indicators OutputSpecs `json:"indicators,omitempty" validate:"max=8" jsonschema:"As compute takes; at most 8."`
+	Link       string      `json:"link,omitempty" validate:"max=32" jsonschema:"A link colour, or none."`
+}
+
+const noLink = "none"
+
+// tidy checks a layout and fills in its defaults.
+func (l *Layout) tidy(path string) *Error {
+	l.Columns = cmp.Or(l.Columns, min(2, len(l.Panes)))
+	for i := range l.Panes {
+		pane, path := &l.Panes[i], fmt.Sprintf("%s.panes[%d]", path, i)
+		for n := i + 1; pane.ID == ""; n++ {
+			if id := fmt.Sprint("p", n); l.Pane(id) == nil {
+				pane.ID = id
+			}
+		}
+		if l.Pane(pane.ID) != pane {
+			return Errorf(InvalidArgument, "%s.id is %q, as is an earlier pane's", path, pane.ID).At(path + ".id")
+		}
+		if err := pane.tidy(path); err != nil {
+			return err
+		}
+	}
+	if l.ActivePane = cmp.Or(l.ActivePane, l.Panes[0].ID); l.Pane(l.ActivePane) == nil {
+		return Errorf(InvalidArgument, "%s.activePane is %q, which is no pane's id", path, l.ActivePane).At(path + ".activePane")
+	}
+	if encoded, _ := json.Marshal(l); len(encoded) > MaxLayoutBytes { // it was read from JSON, so it encodes
+		return Errorf(TooLarge, "the layout is %d bytes as JSON, above the limit of %d; use fewer panes or indicators", len(encoded), MaxLayoutBytes).At(path)
+	}
+	return nil
+}
+
+// Pane finds a pane by its id, or returns nil.
+func (l *Layout) Pane(id string) *Pane {
+	if at := slices.IndexFunc(l.Panes, func(pane Pane) bool { return pane.ID == id }); at >= 0 {
+		return &l.Panes[at]
+	}
+	return nil
+}
+
+func (p *Pane) tidy(path string) *Error {
+	if err := checkID(p.ID, path+".id"); err != nil {
+		return err
+	}
+	p.Link = cmp.Or(p.Link, noLink)
+	if err := tidyChoice(&p.Link, path+".link", append(slices.Clone(LinkColors), noLink)); err != nil {
+		return err
+	}
+	if p.Link == noLink {
+		p.Link = ""
+	}
+	if p.Link == "" || p.Symbol != "" {
+		if err := tidySymbol(&p.Symbol, path+".symbol"); err != nil {
+			return err
+		}
+	}
+	for _, spec := range p.Indicators {
+		if _, err := indicators.New(spec.Type, spec.Args...); err != nil {
+			return Errorf(InvalidArgument, "%s.indicators.%s: %v", path, spec.Name, err).At(path + ".indicators." + spec.Name)
+		}
+	}
+	return nil
+}
+
+func checkID(id, path string) *Error {
+	if id != "" && !plainID.MatchString(id) {
+		return Errorf(InvalidArgument, "%s may have only ASCII letters, digits, _ . and -", path).At(path)
+	}
+	return nil
+}
+
+// CurrentLayout is the result of get_layout.
+type CurrentLayout struct {
+	Revision int64  `json:"revision"`
+	Layout   Layout `json:"layout"`
+}
+
+// LayoutChange is the input of set_layout.
+type LayoutChange struct {
+	Layout   Layout   `json:"layout"`
+	Revision *int64   `json:"revision,omitempty" jsonschema:"Refuse with conflict unless this is still the revision."`
+	Commands []string `json:"commands,omitempty" validate:"max=20,dive,max=100" jsonschema:"Run once; see set_layout_commands."`
+}
+
+func (r *LayoutChange) check() *Error { return r.Layout.tidy("layout") }
+
+// LayoutName names a saved layout.
+type LayoutName struct {
+	Name string `json:"name" validate:"required" jsonschema:"A name, not a path."`
+}
+
+var pathLike = regexp.MustCompile(`^[/.~]|\\|^[A-Za-z]:\S|/\.\./|(?i)\.layout$|/.*\.[A-Za-z]+$`)
+
+func (r *LayoutName) check() *Error {
+	const mostBytes = 60
+	switch r.Name = strings.TrimSpace(r.Name); {
+	case pathLike.MatchString(r.Name):
+		return Errorf(InvalidArgument, "%q looks like a path, but layouts are kept by name in the gateway, never in files; give a name such as Swing", Excerpt(r.Name)).At("name")
+	case r.Name == "" || len(r.Name) > mostBytes || strings.ContainsFunc(r.Name, unicode.IsControl):
+		return Errorf(InvalidArgument, "name must be one line of 1 to %d bytes", mostBytes).At("name")
+	}
+	return nil
+}
+
+// LayoutSaving is the input of save_layout.
+type LayoutSaving struct {
+	LayoutName
+	Commands  []string `json:"commands,omitempty" validate:"max=20,dive,max=100" jsonschema:"See set_layout_commands."`
+	Encrypted bool     `json:"encrypted,omitempty" jsonschema:"Only false."`
+	Delete    bool     `json:"delete,omitempty" jsonschema:"Delete the saved layout instead."`
+}
+
+func (r *LayoutSaving) check() *Error {
+	switch {
+	case r.Encrypted:
+		return Errorf(Unsupported, "encrypted cannot be true: a layout is no file here, but a row in the gateway's private database, and holds no secret; leave it out").At("encrypted")
+	case r.Delete && len(r.Commands) > 0:
+		return Errorf(InvalidArgument, "give either commands or delete").At("commands")
+	}
+	return r.LayoutName.check()
+}
+
+// CommandsChange is the input of set_layout_commands.
+type CommandsChange struct {
+	LayoutName
+	Commands []string `json:"commands" validate:"required,max=20,dive,max=100" jsonschema:"An empty array removes them."`
+}
+
+// LayoutCommands are those of a saved layout.
+type LayoutCommands struct {
+	Status   string   `json:"status,omitempty" jsonschema:"OK, after a change."`
+	Name     string   `json:"name"`
+	Commands []string `json:"commands"`
+}
