@@ -14,11 +14,13 @@ import (
 // user's own file unnoticed.
 type Chain struct {
 	feeds []Feed
-	out   sync.Map // a feed's name → whether its last answer was an outage
+	out   *sync.Map // a feed's name → whether its last answer was an outage
+	// priorities is set in a view that Ranked returns.
+	priorities func() map[string]api.SourcePriority
 }
 
 // NewChain returns a chain of one or more feeds.
-func NewChain(feeds ...Feed) *Chain { return &Chain{feeds: feeds} }
+func NewChain(feeds ...Feed) *Chain { return &Chain{feeds: feeds, out: new(sync.Map)} }
 
 // InsertBefore adds a feed ahead of the named one, or else last. It is for a chain not yet in use.
 func (c *Chain) InsertBefore(name string, added Feed) {
@@ -35,7 +37,8 @@ func (c *Chain) Feeds() []Feed { return c.feeds }
 // Ask puts a question about a symbol to each feed until one answers, and names that feed.
 func Ask[Answer any](ctx context.Context, c *Chain, symbol string, question func(Feed) (Answer, error)) (answer Answer, source string, err error) {
 	var outages []string
-	for _, feed := range c.feeds {
+	feeds, barred := c.inOrder()
+	for _, feed := range feeds {
 		if err := ctx.Err(); err != nil {
 			return answer, "", err
 		}
@@ -54,6 +57,10 @@ func Ask[Answer any](ctx context.Context, c *Chain, symbol string, question func
 	if outages != nil {
 		return answer, "", api.Errorf(api.FeedUnavailable, "no feed could answer for %q; %s", symbol, strings.Join(outages, "; "))
 	}
+	if barred != nil {
+		return answer, "", api.Errorf(api.UnknownSymbol, "no feed in use has the symbol %q. A layout set the priority of %s to Never; the command SourcePriority %s Normal undoes that",
+			symbol, strings.Join(barred, " and "), barred[0])
+	}
 	return answer, "", api.Errorf(api.UnknownSymbol,
 		"no feed has the symbol %q. To add it, put its bars in a file named %s.csv in a folder, and start tickside with --data FOLDER. enum_symbols lists the symbols there are, such as DEMO-STOCK",
 		symbol, fileStem(symbol))
@@ -69,7 +76,8 @@ func fileStem(symbol string) string {
 // Symbols lists every feed's symbols, in feed order. A feed that fails is
 // listed under its own name, with the failure as its problem.
 func (c *Chain) Symbols(ctx context.Context) (listings []Listing, failures []Listing) {
-	for _, feed := range c.feeds {
+	feeds, _ := c.inOrder()
+	for _, feed := range feeds {
 		if _, unlisted := feed.(Searcher); unlisted {
 			continue
 		}

@@ -24,9 +24,10 @@ func Containing(listings []Listing, text string) []Listing {
 func (c *Chain) Search(ctx context.Context, text string) (listings []Listing, failures []Listing) {
 	listings, failures = c.Symbols(ctx)
 	listings = Containing(listings, text)
-	found, problems := make([][]Listing, len(c.feeds)), make([]string, len(c.feeds))
+	feeds, _ := c.inOrder()
+	found, problems := make([][]Listing, len(feeds)), make([]string, len(feeds))
 	var group sync.WaitGroup
-	for i, feed := range c.feeds {
+	for i, feed := range feeds {
 		searcher, ok := feed.(Searcher)
 		if ok && text == "" {
 			problems[i] = "its symbols are not listed; search them with enum_symbols and a query"
@@ -42,7 +43,7 @@ func (c *Chain) Search(ctx context.Context, text string) (listings []Listing, fa
 	group.Wait()
 	for i, problem := range problems {
 		if problem != "" {
-			failures = append(failures, Listing{Symbol: c.feeds[i].Name() + ":*", Problem: problem})
+			failures = append(failures, Listing{Symbol: feeds[i].Name() + ":*", Problem: problem})
 		}
 	}
 	return append(listings, slices.Concat(found...)...), failures

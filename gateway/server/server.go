@@ -61,7 +61,8 @@ func New(options Options) (*Server, error) {
 	}
 	s := &Server{Echo: web.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
 	prices := &market.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}
-	if err := s.openDesk(prices); err != nil {
+	// The desk has a copy of its own, which source priorities never reach.
+	if err := s.openDesk(new(*prices)); err != nil {
 		return nil, err
 	}
 	if err := s.openFeeds(); err != nil {
@@ -98,6 +99,7 @@ func New(options Options) (*Server, error) {
 	s.serveDesk()
 	s.serveJournal()
 	s.servePortfolios(prices)
+	s.serveWorkspace(prices)
 	return s, nil
 }
 
