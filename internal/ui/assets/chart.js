@@ -11,6 +11,8 @@ import { colour } from "./theme.js";
 /** @typedef {{series: ISeriesApi<"Line" | "Histogram">, ink: string, values: Map<number, number>}} Plot */
 
 const studyColours = 6;
+/** The room on the right, in bars, keeps the account's labels off the newest candles. */
+const openingView = { rightOffset: 16, barSpacing: 6 };
 const unmarked = { priceLineVisible: false, lastValueVisible: false };
 
 /** @param {number} time */
@@ -28,7 +30,6 @@ export class Chart {
   #chart = createChart(this.#canvas, {
     autoSize: true, layout: { attributionLogo: false, fontSize: 11, fontFamily: getComputedStyle(document.body).fontFamily },
     crosshair: { mode: CrosshairMode.Normal }, handleScroll: { vertTouchDrag: false }, localization: { locale: "en-GB" },
-    timeScale: { rightOffset: 14, barSpacing: 6 },
   });
   #volume = this.#chart.addSeries(HistogramSeries, { ...unmarked, priceScaleId: "volume" });
   #candles = this.#chart.addSeries(CandlestickSeries, { borderVisible: false, autoscaleInfoProvider: (/** @type {() => AutoscaleInfo | null} */ usual) => this.#scale(usual()) });
@@ -73,18 +74,19 @@ export class Chart {
     this.setStudies([]);
     this.setBars([], 2);
     this.#chart.applyOptions({ timeScale: { timeVisible: /\d[smh]$/.test(timeframe) } });
-    this.#chart.timeScale().resetTimeScale();
     this.#candles.priceScale().applyOptions({ autoScale: true });
   }
 
   /** @param {Bar[]} bars @param {number} decimals */
   setBars(bars, decimals) {
+    const first = this.#bars.length === 0 && bars.length > 0;
     this.#bars = bars;
     this.#decimals = decimals;
     const up = `${colour("up")}40`, down = `${colour("down")}40`;
-    this.#candles.applyOptions({ priceFormat: { type: "price", precision: decimals, minMove: Number(`1e-${decimals}`) } });
+    this.#candles.applyOptions({ priceFormat: { type: "custom", formatter: (/** @type {number} */ price) => figure(price, decimals), minMove: Number(`1e-${decimals}`) } });
     this.#candles.setData(bars.map((bar) => ({ ...bar, time: stamp(bar.time) })));
     this.#volume.setData(bars.filter((bar) => bar.volume > 0).map((bar) => ({ time: stamp(bar.time), value: bar.volume, color: bar.close < bar.open ? down : up })));
+    if (first) this.#chart.timeScale().applyOptions(openingView);
     this.#showMarks();
   }
 
@@ -199,7 +201,7 @@ export class Chart {
     this.#chart.applyOptions({
       layout: { background: { color: colour("card") }, textColor: colour("muted"), panes: { separatorColor: line } },
       grid: { vertLines: grid, horzLines: grid }, crosshair: { vertLine: hair, horzLine: hair },
-      rightPriceScale: { borderColor: line }, timeScale: { borderColor: line },
+      rightPriceScale: { borderColor: line, entireTextOnly: true }, timeScale: { borderColor: line },
     });
     this.#candles.applyOptions({ upColor: up, wickUpColor: up, downColor: down, wickDownColor: down });
     this.setBars(this.#bars, this.#decimals);

@@ -34,6 +34,7 @@ export function ask(title, body, action) {
 
 /** A failure stays until it is dismissed. @param {string} text @param {boolean} [failed] */
 export function toast(text, failed) {
+  /** @type {HTMLElement} */
   const notice = el("div", { className: failed ? "banner bad" : "banner" }, el("p", {}, text), button("Dismiss", "quiet", () => notice.remove()));
   byID("toasts").append(notice);
   if (!failed) setTimeout(() => notice.remove(), 6000);

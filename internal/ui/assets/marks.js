@@ -65,7 +65,7 @@ export class MarkPainter {
       context.font = `${faint ? 10 : 11}px ${getComputedStyle(document.body).fontFamily}`;
       for (const mark of this.#marks) if (Boolean(mark.faint) === faint) this.#paint(context, mediaSize.width, mark, labels);
     };
-    return { zOrder: () => (faint ? "bottom" : "normal"), renderer: () => ({ draw: (target) => target.useMediaCoordinateSpace(paint) }) };
+    return { zOrder: () => (faint ? "bottom" : "top"), renderer: () => ({ draw: (target) => target.useMediaCoordinateSpace(paint) }) };
   }
 
   /** @param {number | undefined} time @param {number} edge */

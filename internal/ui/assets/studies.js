@@ -1,6 +1,6 @@
 // Indicators: which can be drawn, and their values from compute.
 /** @import { Description, IndicatorSpec, Mark, Series, Study, Zone } from "./types.js" */
-import { call, explain } from "./client.js";
+import { call, codeOf, explain } from "./client.js";
 import { colour } from "./theme.js";
 
 /** @type {Promise<Record<string, Description>> | undefined} */
@@ -67,6 +67,6 @@ export async function computeStudy(symbol, timeframe, last, name, spec) {
     const lines = Object.entries(Array.isArray(outputs) ? { [type]: outputs } : outputs).filter(([output]) => !undrawn.test(`${type}.${output}`));
     return { ...blank, overlay: place === "On the price", times: meta.time, lines, note: meta.unsettled.length ? "unsettled" : undefined };
   } catch (failure) {
-    return { ...blank, note: explain(failure), failure };
+    return { ...blank, note: codeOf(failure) === "insufficient_bars" ? "too few bars" : explain(failure), failure };
   }
 }
