@@ -153,19 +153,22 @@ type Position struct {
 // PositionsQuery is the input of get_positions and get_holdings.
 type PositionsQuery struct {
 	Symbol string `json:"symbol,omitempty" validate:"max=128"`
+	Cursor string `json:"cursor,omitempty" validate:"max=256" jsonschema:"A reply's nextCursor."`
 	AccountQuery
 }
 
 // Positions is the result of get_positions.
 type Positions struct {
 	AccountHeader
-	Positions []Position `json:"positions"`
+	Positions  []Position `json:"positions"`
+	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present when more did not fit; pass it as cursor."`
 }
 
 // Holdings is the result of get_holdings.
 type Holdings struct {
 	AccountHeader
-	Holdings []Position `json:"holdings"`
+	Holdings   []Position `json:"holdings"`
+	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present when more did not fit; pass it as cursor."`
 }
 
 // Page limits a list. Without a limit, a page is as long as suits a model.

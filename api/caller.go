@@ -83,6 +83,9 @@ func (c Caller) Has(scope Scope) bool {
 	return scope == NoScope || slices.Contains(c.Scopes, scope)
 }
 
+// IsModel reports whether the call came over MCP, so that a language model reads the reply.
+func (c Caller) IsModel() bool { return c.Surface == MCP || c.Surface == Stdio }
+
 // Headers tell a gateway who is asking.
 func (c Caller) Headers() map[string]string {
 	headers := map[string]string{RequestIDHeader: c.RequestID, SurfaceHeader: string(c.Surface)}

@@ -55,7 +55,7 @@ type HistoryRequest struct {
 	End              Moment    `json:"end,omitzero" jsonschema:"As start; a date includes its whole day."`
 	RegularHoursOnly bool      `json:"regularHoursOnly,omitempty" jsonschema:"Leave out extended hours."`
 	NewestFirst      bool      `json:"newestFirst,omitempty"`
-	Limit            int       `json:"limit,omitempty" default:"100" validate:"min=1,max=100000"`
+	Limit            *int      `json:"limit,omitempty" validate:"omitnil,min=1,max=100000" jsonschema:"By default 100; over MCP, fewer if they would pass 10 KB."`
 	Cursor           string    `json:"cursor,omitempty" validate:"max=64" jsonschema:"A reply's nextCursor, for the bars before it."`
 	ForceRefresh     bool      `json:"forceRefresh,omitempty" jsonschema:"Skip any cache."`
 }
@@ -67,8 +67,16 @@ func (r *HistoryRequest) check() *Error {
 	return nil
 }
 
+// Most is the limit, or its default.
+func (r *HistoryRequest) Most() int {
+	if r.Limit == nil {
+		return 100
+	}
+	return *r.Limit
+}
+
 // ReplyBytes is about the most that the result can take.
-func (r *HistoryRequest) ReplyBytes() int64 { return int64(r.Limit) * 100 }
+func (r *HistoryRequest) ReplyBytes() int64 { return int64(r.Most()) * 100 }
 
 // History is the result of get_history.
 type History struct {

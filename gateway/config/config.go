@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tickside/tickside/gateway/llm"
 	"github.com/tickside/tickside/gateway/market"
 )
 
@@ -20,6 +21,8 @@ type Config struct {
 	Feeds []Feed
 	// Instruments are by symbol, in capitals.
 	Instruments map[string]market.Override
+	// LLM is nil unless the file sets up a language model.
+	LLM *llm.Settings
 }
 
 // Account is one account to trade.
@@ -60,7 +63,7 @@ func Parse(text string, getenv func(name string) string) (*Config, error) {
 		}
 		return v.eachItem(config.readFeed)
 	}
-	err = settings{"accounts": later(&accounts), "feeds": readFeeds, "limits": shared.Limits.settings().read, "instruments": config.readInstruments}.read(root)
+	err = settings{"accounts": later(&accounts), "feeds": readFeeds, "limits": shared.Limits.settings().read, "instruments": config.readInstruments, "llm": config.readLLM}.read(root)
 	if err == nil && !accounts.empty() {
 		err = accounts.eachItem(func(item value) error { return config.readAccount(item, shared) })
 	}

@@ -33,17 +33,36 @@ func (s *session) positions(symbol string, onlyHoldings bool) []api.Position {
 	return positions
 }
 
+// pageOfPositions gives a model as many as suit it. The cursor is the id of the first that
+// is left out, so that a position which closes between two pages cannot hide another.
+func pageOfPositions(ctx context.Context, positions []api.Position, cursor string) (shown []api.Position, next string, err error) {
+	if cursor != "" {
+		first := slices.IndexFunc(positions, func(p api.Position) bool { return p.PositionID == cursor })
+		if first < 0 {
+			return nil, "", api.Errorf(api.Conflict, "the positions have changed since that cursor was given; start again without it").At("cursor")
+		}
+		positions = positions[first:]
+	}
+	const envelopeBytes = 500
+	if count := store.Fitting(positions, envelopeBytes); count < len(positions) && api.CallerOf(ctx).IsModel() {
+		return positions[:count], positions[count].PositionID, nil
+	}
+	return positions, "", nil
+}
+
 // GetPositions answers get_positions.
 func (d *Desk) GetPositions(ctx context.Context, request *api.PositionsQuery) (*api.Positions, error) {
 	return read(ctx, d, request.AccountKey, func(s *session) (*api.Positions, error) {
-		return &api.Positions{AccountHeader: s.header(), Positions: s.positions(request.Symbol, false)}, s.unread
+		positions, next, err := pageOfPositions(ctx, s.positions(request.Symbol, false), request.Cursor)
+		return &api.Positions{AccountHeader: s.header(), Positions: positions, NextCursor: next}, cmp.Or(s.unread, err)
 	})
 }
 
 // GetHoldings answers get_holdings.
 func (d *Desk) GetHoldings(ctx context.Context, request *api.PositionsQuery) (*api.Holdings, error) {
 	return read(ctx, d, request.AccountKey, func(s *session) (*api.Holdings, error) {
-		return &api.Holdings{AccountHeader: s.header(), Holdings: s.positions(request.Symbol, true)}, s.unread
+		holdings, next, err := pageOfPositions(ctx, s.positions(request.Symbol, true), request.Cursor)
+		return &api.Holdings{AccountHeader: s.header(), Holdings: holdings, NextCursor: next}, cmp.Or(s.unread, err)
 	})
 }
 

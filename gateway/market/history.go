@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/gateway/upstream"
 )
 
@@ -19,7 +19,7 @@ func (m *Market) bars(ctx context.Context, query feed.Query) (feed.Series, strin
 // History answers get_history.
 func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api.History, error) {
 	query := feed.Query{
-		Symbol: request.Symbol, Timeframe: request.Frequency, Limit: request.Limit,
+		Symbol: request.Symbol, Timeframe: request.Frequency, Limit: request.Most(),
 		From: request.Start.First(), To: request.End.Last(),
 		RegularHoursOnly: request.RegularHoursOnly && request.Frequency.Intraday(),
 	}
@@ -40,10 +40,15 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 		return nil, api.Errorf(api.FeedUnavailable, "the earlier page came from %s, but %s now answers for %s; start again without cursor", api.Excerpt(pagedSource), source, series.Symbol).At("cursor")
 	}
 	result := &api.History{Symbol: series.Symbol, Frequency: request.Frequency, Source: source, Bars: historyBars(series, request.Frequency)}
-	if series.More && series.Bars.Len() > 0 {
-		result.NextCursor = source + ":" + strconv.FormatInt(series.Bars.Time[0], 10)
+	slices.Reverse(result.Bars)
+	if request.Limit == nil && api.CallerOf(ctx).IsModel() {
+		const envelopeBytes = 400
+		result.Bars = result.Bars[:store.Fitting(result.Bars, envelopeBytes)]
 	}
-	if request.NewestFirst {
+	if dropped := series.Bars.Len() - len(result.Bars); (series.More || dropped > 0) && len(result.Bars) > 0 {
+		result.NextCursor = source + ":" + strconv.FormatInt(series.Bars.Time[dropped], 10)
+	}
+	if !request.NewestFirst {
 		slices.Reverse(result.Bars)
 	}
 	return result, nil
@@ -52,19 +57,8 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 func historyBars(series feed.Series, timeframe api.Timeframe) []api.HistoryBar {
 	bars := make([]api.HistoryBar, series.Bars.Len())
 	for i := range bars {
-		bar := series.Bars.At(i)
-		bars[i] = api.HistoryBar{
-			Open: bar.Open, High: bar.High, Low: bar.Low, Close: bar.Close, Volume: bar.Volume,
-			Forming: series.Forming && i == len(bars)-1,
-		}
-		start := time.Unix(bar.Time, 0).UTC()
-		if !timeframe.Intraday() {
-			bars[i].Date = start.Format(time.DateOnly)
-		}
-		// A daily bar that does not start at midnight UTC needs both.
-		if timeframe.Intraday() || bar.Time%api.Day != 0 {
-			bars[i].Timestamp = start.Format(time.RFC3339)
-		}
+		bars[i] = api.NewHistoryBar(series.Bars.At(i), timeframe)
+		bars[i].Forming = series.Forming && i == len(bars)-1
 	}
 	return bars
 }

@@ -92,7 +92,7 @@ func New(options Options) (*Server, error) {
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()
 	s.serveJournal()
-	return s, nil
+	return s, s.serveDebates()
 }
 
 // Contract describes what a sidecar needs of a gateway.

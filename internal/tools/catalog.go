@@ -85,6 +85,7 @@ func New(options Options) *Catalog {
 		Define(api.GetHealth, c.health),
 		Define(api.GetAppVersion, appVersion),
 	)
+	c.addAnalysis(computer)
 	c.addOtherSpellings()
 	return c
 }
