@@ -110,7 +110,7 @@ func (s *Service) debate(ctx context.Context, request *api.AnalysisRequest, find
 	failed := func(err error) api.Debate {
 		return api.Debate{Status: api.DebateFailed, Reason: api.AsError(err).Message}
 	}
-	terms, err := gateway.Call(ctx, s.Gateway, api.GetDebateTerms, &api.NoArguments{})
+	terms, err := gateway.CallOptional(ctx, s.Gateway, api.GetDebateTerms, &api.NoArguments{}, 0)
 	switch {
 	case err != nil:
 		return failed(err)
@@ -120,7 +120,7 @@ func (s *Service) debate(ctx context.Context, request *api.AnalysisRequest, find
 	study := api.StudyRequest{Symbol: findings.Symbol, Date: request.Date}
 	dossier := s.gather(ctx, study, func() (*api.Picture, error) { return &findings.Timeframes[0].Picture, nil })
 	evidence := &api.Evidence{Findings: findings, News: dossier.News, Fundamentals: dossier.Fundamentals, Social: dossier.Social, Lessons: dossier.Lessons}
-	debate, err := gateway.CallSlow(ctx, s.Gateway, api.RunDebate, evidence, time.Duration(min(terms.TimeoutSeconds, api.MaxDebateSeconds))*time.Second)
+	debate, err := gateway.CallOptional(ctx, s.Gateway, api.RunDebate, evidence, time.Duration(min(terms.TimeoutSeconds, api.MaxDebateSeconds))*time.Second)
 	if err != nil {
 		return failed(err)
 	}

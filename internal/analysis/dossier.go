@@ -34,11 +34,13 @@ func (s *Service) gather(ctx context.Context, request api.StudyRequest, picture 
 	d := &api.Dossier{Symbol: request.Symbol, Date: request.Date, Missing: []api.MissingPart{}}
 	var failures [len(partNames)]error
 	var group sync.WaitGroup
-	group.Go(func() { d.News, failures[1] = gateway.Call(ctx, s.Gateway, api.GatherNewsData, &request) })
+	group.Go(func() { d.News, failures[1] = gateway.CallOptional(ctx, s.Gateway, api.GatherNewsData, &request, 0) })
 	group.Go(func() {
-		d.Fundamentals, failures[2] = gateway.Call(ctx, s.Gateway, api.GatherFundamentalsData, &request)
+		d.Fundamentals, failures[2] = gateway.CallOptional(ctx, s.Gateway, api.GatherFundamentalsData, &request, 0)
 	})
-	group.Go(func() { d.Social, failures[3] = gateway.Call(ctx, s.Gateway, api.GatherSocialData, &request) })
+	group.Go(func() {
+		d.Social, failures[3] = gateway.CallOptional(ctx, s.Gateway, api.GatherSocialData, &request, 0)
+	})
 	d.Market, failures[0] = picture()
 	d.Lessons, failures[4] = s.lessons(ctx, request, d.Market)
 	group.Wait()

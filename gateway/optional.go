@@ -9,9 +9,9 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// CallSlow runs, once, an operation that may take longer than the usual time-out by extra.
-// It goes round the breaker: as its one trial call, it would shut out all others until it ended.
-func CallSlow[In, Out any](ctx context.Context, c *Client, operation api.Operation[In, Out], input *In, extra time.Duration) (*Out, error) {
+// CallOptional runs, once, an operation that the caller can do without, allowing it extra time.
+// It goes round the breaker, so that a slow source, or an engine that lacks it, never shuts out an order.
+func CallOptional[In, Out any](ctx context.Context, c *Client, operation api.Operation[In, Out], input *In, extra time.Duration) (*Out, error) {
 	body, err := json.Marshal(input)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,50 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// "Scan a watchlist for RSI below 35 above the 200-day average, gather evidence, set a GTT entry with stop and target."
+// DIP rises from 100 to 250 and falls for ten days to 230. Its ATR is 4, so the plan is 230, 222 and 246.
+func TestScanningAndSettingASwingThroughTheGoSDK(t *testing.T) {
+	t.Parallel()
+	data := writeStudyFiles(t)
+	dip := dailyFile(310, 100, func(i int) float64 { return map[bool]float64{true: 0.5, false: -2}[i < 300] })
+	writeFile(t, data, "DIP.csv", dip)
+	writeFile(t, data, "UNWATCHED.csv", dip)
+	s := start(t, "serve", "--enable-write", "--data", data)
+	connect := func() assistant { return connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: s.url + "/mcp"}) }
+
+	agent := connect()
+	agent.gets("add_symbols_to_portfolio", object{"new": true, "watchlist": true, "portID": "swings", "symbols": []string{"RISING", "DIP", "FALLING", "SHORT", "NOFILE"}}, nil)
+	scan := agent.gets("scan_market",
+		object{"portID": "swings", "rule": "rsi < 35 and close > trend", "indicators": object{"rsi": true, "trend": object{"type": "sma", "length": 200}}},
+		object{"matches.0.symbol": "DIP", "matches.1": nil, "skipped.2": nil})
+	contains(t, asJSON(t, dig(scan, "skipped")), "SHORT", "NOFILE")
+	agent.gets("gather_all_analysis_data", object{"symbol": "DIP"}, object{"market.close": 230, "market.source": "files", "missing.0.part": "news"})
+	analysis := agent.gets("analyze_stock", object{"symbol": "DIP", "riskPct": 0.5}, object{
+		"timeframes.0.momentum.reading": "oversold", "plan.entryPrice": 230, "plan.stopLoss": 222, "plan.takeProfit": 246, "safety.passed": true,
+	})
+	// It waits for 228, which is 6 from the stop: 0.5% of 100000 buys 83.
+	swing := object{"symbol": "DIP", "entryPrice": 228, "stopLoss": dig(analysis, "plan.stopLoss"), "takeProfit": dig(analysis, "plan.takeProfit"), "riskPct": 0.5}
+	agent.gets("setup_swing_trade", swing, object{"status": "accepted", "quantity": 83})
+	agent.gets("get_positions", nil, object{"positions": []any{}})
+	agent.Close()
+
+	dip += fmt.Sprintf("%s,230,231,227,229,1000\n", studyDay(310))
+	writeFile(t, data, "DIP.csv", dip)
+	FILLED
+	agent = connect()
+	agent.gets("get_positions", nil, object{
+		"positions.0.quantity": 83, "positions.0.averagePrice": 228, "positions.0.stopLoss": 222, "positions.0.takeProfit": 246, "positions.0.protected": true,
+	})
+	agent.Close()
+
+	writeFile(t, data, "DIP.csv", dip+fmt.Sprintf("%s,229,247,229,245,1000\n", studyDay(311)))
+	agent = connect()
+	eventually(t, "the target closes the position", func() bool { return dig(agent.gets("get_positions", nil, nil), "positions.0") == nil })
+	agent.gets("get_account_balances", nil, object{"cash": 100000 + 83*(246-228)})
+}
