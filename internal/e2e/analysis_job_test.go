@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"database/sql"
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,7 +17,20 @@ func TestScanningAndSettingASwingThroughTheGoSDK(t *testing.T) {
 	dip := dailyFile(310, 100, func(i int) float64 { return map[bool]float64{true: 0.5, false: -2}[i < 300] })
 	writeFile(t, data, "DIP.csv", dip)
 	writeFile(t, data, "UNWATCHED.csv", dip)
-	s := start(t, "serve", "--enable-write", "--data", data)
+	state := t.TempDir()
+	s := start(t, "serve", "--enable-write", "--data", data, "--state-dir", state)
+	// Any call about the account would itself bring it up to date, so this watches the ledger's file.
+	fills := func(want int) {
+		ledger, err := sql.Open("sqlite", filepath.Join(state, "tickside.db"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer ledger.Close()
+		eventually(t, "the gateway books the fill by itself", func() bool {
+			var count int
+			return ledger.QueryRow("SELECT count(fill_id) FROM transactions").Scan(&count) == nil && count == want
+		})
+	}
 	connect := func() assistant { return connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: s.url + "/mcp"}) }
 
 	agent := connect()
@@ -36,7 +51,7 @@ func TestScanningAndSettingASwingThroughTheGoSDK(t *testing.T) {
 
 	dip += fmt.Sprintf("%s,230,231,227,229,1000\n", studyDay(310))
 	writeFile(t, data, "DIP.csv", dip)
-	FILLED
+	fills(1)
 	agent = connect()
 	agent.gets("get_positions", nil, object{
 		"positions.0.quantity": 83, "positions.0.averagePrice": 228, "positions.0.stopLoss": 222, "positions.0.takeProfit": 246, "positions.0.protected": true,
@@ -44,7 +59,8 @@ func TestScanningAndSettingASwingThroughTheGoSDK(t *testing.T) {
 	agent.Close()
 
 	writeFile(t, data, "DIP.csv", dip+fmt.Sprintf("%s,229,247,229,245,1000\n", studyDay(311)))
+	fills(2)
 	agent = connect()
-	eventually(t, "the target closes the position", func() bool { return dig(agent.gets("get_positions", nil, nil), "positions.0") == nil })
+	agent.gets("get_positions", nil, object{"positions": []any{}})
 	agent.gets("get_account_balances", nil, object{"cash": 100000 + 83*(246-228)})
 }

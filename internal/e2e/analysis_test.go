@@ -173,12 +173,12 @@ func TestAStudyGivesOnlyWhatTheCallersScopesAllow(t *testing.T) {
 	contains(t, model.heard("bull"), "Own lesson.")
 	omits(t, model.heard("risk"), "100000", "accountKey")
 
-	promptNames := func(headers []string) (names []string) {
+	promptNames := func(headers []string) (names []any) {
 		for _, prompt := range s.post(t, "/mcp", rpcMessage(t, 1, "prompts/list", nil), headers...).rpcResult()["prompts"].([]any) {
-			names = append(names, dig(prompt, "name").(string))
+			names = append(names, dig(prompt, "name"))
 		}
 		return names
 	}
-	sameJSON(t, "every prompt", strings.Join(promptNames(everything), " "), "debate plan_trade review_day compare_strategies")
-	sameJSON(t, "those of MarketData", strings.Join(promptNames(prices), " "), "debate compare_strategies")
+	sameJSON(t, "every prompt", promptNames(everything), []string{"debate", "plan_trade", "review_day", "compare_strategies"})
+	sameJSON(t, "those of MarketData", promptNames(prices), []string{"debate", "compare_strategies"})
 }
