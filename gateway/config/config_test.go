@@ -110,7 +110,7 @@ instruments:
 func TestRefusalsGiveTheLineAndNoValue(t *testing.T) {
 	const account = "accounts:\n  - key: a\n    driver: paper\n    "
 	for text, want := range map[string]string{
-		"acounts: []":                                   "line 1: acounts is an unknown key; the keys here are accounts, feeds, instruments, limits",
+		"acounts: []":                                   "line 1: acounts is an unknown key; the keys here are accounts, feeds, instruments, limits, llm",
 		"limits: {}\n\nlimits: {}":                      "line 3: limits is given twice, first on line 1",
 		"limits: {}\n---\nlimits: {}":                   "line 3: the file must be one YAML document",
 		secret:                                          "line 1: the file must be a mapping",

@@ -38,7 +38,7 @@ func writeStudyFiles(t *testing.T) (dir string) {
 	for symbol, file := range map[string]string{
 		"RISING": dailyFile(600, 100, zigzag(1)), "FALLING": dailyFile(600, 700, zigzag(-1)),
 		"STRAIGHT": dailyFile(600, 100, func(int) float64 { return 1 }),
-		"REBOUND":  dailyFile(2400, 5000, func(i int) float64 { return map[bool]func(int) float64{true: zigzag(-1), false: zigzag(0.1)}[i < 2200](i) }),
+		"REBOUND":  dailyFile(2400, 30000, func(i int) float64 { return map[bool]float64{true: -10, false: 0.05}[i < 2200] }),
 		"SHORT":    dailyFile(30, 100, zigzag(1)), "TINY": dailyFile(3, 100, zigzag(1)),
 		"PENNY": dailyFile(100, 5, func(int) float64 { return 0 }),
 	} {
