@@ -115,7 +115,7 @@ type MissingPart struct {
 	Reason string `json:"reason"`
 }
 
-// AnalysisRequest is the input of analyze_stock.
+// AnalysisRequest is the input of AnalyzeStock.
 type AnalysisRequest struct {
 	PictureRequest
 	RiskPct Decimal `json:"riskPct,omitzero" default:"1" validate:"positive" jsonschema:"Size the plan to lose this percent of equity at its stop."`
@@ -133,7 +133,7 @@ const (
 	HoldSignal Signal = "hold"
 )
 
-// Analysis is the result of analyze_stock. No language model has a hand in any of it but Debate.
+// Analysis is the result of AnalyzeStock. No language model has a hand in any of it but Debate.
 type Analysis struct {
 	Findings
 	Safety  *SafetyCheck  `json:"safety,omitempty" jsonschema:"What check_safety says of the plan, as a limit order at its entry."`

@@ -23,7 +23,7 @@ var usualTimeframes = []api.Timeframe{
 	{Seconds: api.Day}, {Seconds: api.Week}, {Months: 1}, {Months: 12},
 }
 
-// Analyse answers analyze_stock. It fails only if the timeframe asked for has no bars.
+// Analyse answers api.AnalyzeStock. It fails only if the timeframe asked for has no bars.
 func (s *Service) Analyse(ctx context.Context, request *api.AnalysisRequest) (*api.Analysis, error) {
 	first, err := s.Picture(ctx, &request.PictureRequest)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/tickside/tickside/internal/compute"
 )
 
-// Service answers gather_market_data, gather_all_analysis_data and analyze_stock.
+// Service runs the studies of one symbol.
 type Service struct {
 	Gateway *gateway.Client
 	Compute *compute.Service

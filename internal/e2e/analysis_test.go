@@ -11,7 +11,9 @@ import (
 	"github.com/tickside/tickside/internal/access"
 )
 
-func studyDay(i int) string { return time.Date(2020, 1, 6+i, 0, 0, 0, 0, time.UTC).Format(time.DateOnly) }
+func studyDay(i int) string {
+	return time.Date(2020, 1, 6+i, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+}
 
 // dailyFile has a bar a day from Monday 2020-01-06. Each opens at the close before, moves
 // by move(i), and reaches equally far either side, so that its true range is 4 or that move.
@@ -118,7 +120,8 @@ func TestADateLetsNoLaterBarIn(t *testing.T) {
 	for _, last := range lastDays {
 		name := fmt.Sprintf("S%d.csv", last)
 		writeFile(t, whole, name, file)
-		writeFile(t, known, name, file[:strings.Index(file, studyDay(last+1))])
+		untilThen, _, _ := strings.Cut(file, studyDay(last+1))
+		writeFile(t, known, name, untilThen)
 	}
 	later, then := start(t, "serve", "--data", whole), start(t, "serve", "--data", known)
 	for _, last := range lastDays {
