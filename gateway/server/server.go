@@ -20,6 +20,7 @@ import (
 	"github.com/tickside/tickside/gateway/desk"
 	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/reports"
 	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/openapi"
@@ -89,9 +90,14 @@ func New(options Options) (*Server, error) {
 	handle(s, api.GetOptionChain, prices.OptionChain)
 	handle(s, api.SuggestOptionTrade, prices.SuggestOptionTrade)
 	handle(s, api.GetClosedBars, prices.ClosedBars)
+	handle(s, api.GetManyClosedBars, prices.ManyClosedBars)
+	shelf := &reports.Shelf{Store: s.store, Now: options.Now}
+	handle(s, api.SaveReport, shelf.Save)
+	handle(s, api.GetReports, shelf.Get)
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()
 	s.serveJournal()
+	s.servePortfolios(prices)
 	return s, s.serveDebates()
 }
 
@@ -161,6 +167,7 @@ func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(c
 		caller.RequestID, caller.Scopes = telemetry.RequestID(caller.RequestID), []api.Scope{operation.Scope} // as the sidecar has checked
 		ctx := api.WithCaller(request.Context(), caller)
 		var reply []byte
+		send := web.Write
 		err := s.options.Recorder.Observe(ctx, operation.Name, func() error {
 			s.serving.RLock()
 			defer s.serving.RUnlock()
@@ -181,14 +188,23 @@ func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(c
 				return err
 			}
 			output, err := run(ctx, input)
-			if err == nil {
+			if binary, ok := any(output).(api.Binary); ok && err == nil {
+				send = writeBinary
+				reply, err = binary.Pack()
+			} else if err == nil {
 				reply, err = json.MarshalWithOption(output, json.DisableHTMLEscape())
 			}
 			return err
 		})
 		if err == nil {
-			web.Write(c.Response(), http.StatusOK, reply)
+			send(c.Response(), http.StatusOK, reply)
 		}
 		return err
 	})
+}
+
+func writeBinary(w http.ResponseWriter, status int, reply []byte) {
+	w.Header().Set("Content-Type", api.BinaryType)
+	w.WriteHeader(status)
+	_, _ = w.Write(reply) // if that fails, the caller has gone
 }
