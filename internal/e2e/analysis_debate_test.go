@@ -17,6 +17,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/feed/study/studytest"
+	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
 	"github.com/tickside/tickside/internal/prompts"
 	"github.com/tickside/tickside/internal/tools"
 )
@@ -121,18 +123,38 @@ func TestADebateAddsOnlyText(t *testing.T) {
 	contains(t, model.heard("decision"), "So says the bull.", "So says the bear.", "So says the risk.")
 	omits(t, model.heard("news"), "RISING") // it has nothing to read
 	omits(t, gateway.logs()+sidecar.logs(), modelToken)
+}
 
-	// The gateway is given evidence for every analyst.
-	headline := []object{{"source": "wire", "title": "Profit doubles"}}
-	evidence := object{
-		"findings": object{"symbol": "RISING", "signal": "buy"}, "fundamentals": object{"company": "Rising Inc"},
-		"news": object{"items": headline}, "social": object{"posts": []object{{"source": "stream", "text": "To the moon"}}},
+func TestEachSourceReachesItsAnalystAndFailsOnItsOwn(t *testing.T) {
+	t.Parallel()
+	now, data := time.Now().UTC(), t.TempDir()
+	writeFile(t, data, "SNOW.csv", dailyFile(600, 100, zigzag(1)))
+	sources, model := studytest.Serve(t, now), newFakeModel(t, nil)
+	config := writeConfig(t, readText(t, model.config(t, 120))+"\n"+studytest.Config(sources))
+	serve := func() assistant {
+		return connectAssistant(t, &sdk.CommandTransport{Command: command(t, "mcp", "--enable-write", "--data", data, "--config", config)})
 	}
-	full := gateway.post(t, "/v1/run_debate", evidence, "Authorization", "Bearer "+contractToken).ok()
-	loadContract(t, gatewayDocument).holds(200, "POST", "/v1/run_debate", full.shows(object{"status": "done", "opinions.6.role": "risk"}))
-	for role, words := range map[string]string{"news": "Profit doubles", "fundamentals": "Rising Inc", "social": "To the moon"} {
-		contains(t, model.heard(role), words)
+	agent, study := serve(), object{"symbol": "SNOW"}
+	agent.gets("save_trade_reflection", object{"symbol": "SNOW", "lesson": strings.Repeat("Wait for volume. ", 200)}, nil)
+	hasMembers(t, agent.small("gather_all_analysis_data", study), object{
+		"market.close": 400, "news.items.0.title": "Yahoo story 0", "fundamentals.years.0.revenue": 1000, "social.posts.0.text": "Post 0",
+		"lessons.memories.0.symbol": "SNOW", "missing": []any{},
+	})
+
+	// Report 33: one time limits every part, and so what the model is shown.
+	dated := object{"symbol": "SNOW", "date": now.AddDate(0, 0, -2).Format(time.RFC3339)}
+	agent.gets("gather_all_analysis_data", dated, object{"news.items.0.title": "Yahoo story 2", "social.posts.0.text": "Post 2", "lessons.memories": []any{}})
+	hasMembers(t, agent.small("analyze_stock", dated), object{"debate.status": "done", "debate.opinions.6.role": "risk", "debate.missing": nil})
+	for role, words := range map[string]string{"news": "Yahoo story 2", "fundamentals": `"revenue":1000`, "social": "Post 2", "risk": "So says the news."} {
+		heard := model.heard(role)
+		contains(t, heard, words)
+		omits(t, heard, "story 0", "Post 0", "Wait for volume")
 	}
+
+	sources.Always("/companyfacts", upstreamtest.HTMLPage(http.StatusOK))
+	serve().gets("gather_all_analysis_data", study, object{
+		"missing.0.part": "fundamentals", "missing.1": nil, "market.close": 400, "news.items.0.title": "Yahoo story 0", "social.posts.0.text": "Post 0",
+	})
 }
 
 func TestAFailedDebateLeavesTheAnalysis(t *testing.T) {

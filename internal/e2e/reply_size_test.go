@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/feed/study/studytest"
 	"github.com/tickside/tickside/internal/tools"
 )
 
@@ -43,7 +45,7 @@ func startCrowded(t *testing.T) *server {
 	for i := range crowdedPositions {
 		prices[fmt.Sprintf("STOCK%02d", i)] = 12.34
 	}
-	config := writeConfig(t, "limits: {maxOpenPositions: 100, maxOrdersPerMinute: 1000}")
+	config := writeConfig(t, "limits: {maxOpenPositions: 100, maxOrdersPerMinute: 1000}\n"+studytest.Config(studytest.Serve(t, time.Now())))
 	s := start(t, "serve", "--enable-write", "--data", writeLastCloses(t, prices), "--config", config)
 	for symbol := range prices {
 		s.tool(t, "place_order", object{"symbol": symbol, "side": "buy", "quantity": 10, "stopLoss": 11.11, "takeProfit": 15.55}).ok()
@@ -60,10 +62,8 @@ func TestEveryDefaultReplySuitsAModel(t *testing.T) {
 	t.Parallel()
 	s := startCrowded(t)
 	agent := connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: s.url + "/mcp"})
-	// The first is exempt. The others need outside sources, and are held to the size beside their fakes.
-	apart := []string{"metadata", "gather_news_data", "gather_fundamentals_data", "gather_social_data"}
 	for _, tool := range tools.New(tools.Options{}).All() {
-		if tool.Effect.Writes || tool.Scope == api.Operator || slices.Contains(apart, tool.Name) {
+		if tool.Effect.Writes || tool.Scope == api.Operator || tool.Name == api.GetMetadata.Name {
 			continue
 		}
 		example := object{}
