@@ -16,7 +16,7 @@ var (
 	}}
 	GatherFundamentalsData = Operation[StudyRequest, Fundamentals]{Spec{
 		Name: "gather_fundamentals_data", Title: "Gather fundamentals", Scope: MarketData, OpenWorld: true,
-		Description: "Revenue, profit and cash flow by year and quarter, and the balance sheet, as filed with the SEC by date. " +
+		Description: "Revenue, profit and cash flow of up to 3 years and 5 quarters, and the balance sheet, as filed with the SEC by date. " +
 			"Call it to judge a US-listed company's business.",
 		Example: `{"symbol": "SNOW", "date": "2025-06-30"}`,
 	}}

@@ -20,6 +20,7 @@ type Config struct {
 	Feeds []Feed
 	// Instruments are by symbol, in capitals.
 	Instruments map[string]market.Override
+	Research    Research
 }
 
 // Account is one account to trade.
@@ -60,7 +61,10 @@ func Parse(text string, getenv func(name string) string) (*Config, error) {
 		}
 		return v.eachItem(config.readFeed)
 	}
-	err = settings{"accounts": later(&accounts), "feeds": readFeeds, "limits": shared.Limits.settings().read, "instruments": config.readInstruments}.read(root)
+	err = settings{
+		"accounts": later(&accounts), "feeds": readFeeds, "limits": shared.Limits.settings().read,
+		"instruments": config.readInstruments, "research": config.Research.read,
+	}.read(root)
 	if err == nil && !accounts.empty() {
 		err = accounts.eachItem(func(item value) error { return config.readAccount(item, shared) })
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/feed/study"
 	"github.com/tickside/tickside/gateway/upstream"
 )
 
@@ -15,6 +16,7 @@ func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnos
 		diagnosis.Checks = append(diagnosis.Checks, checkFeed(ctx, source)...)
 	}
 	diagnosis.Checks = append(diagnosis.Checks, s.desk.Checks(ctx)...)
+	diagnosis.Checks = append(diagnosis.Checks, study.Checks(ctx, s.probes)...)
 	return diagnosis, ctx.Err()
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/desk"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/feed/study"
 	"github.com/tickside/tickside/gateway/market"
 	"github.com/tickside/tickside/gateway/reports"
 	"github.com/tickside/tickside/gateway/store"
@@ -48,6 +49,7 @@ type Server struct {
 	routes    []func() openapi.Route
 	store     *store.Store
 	desk      *desk.Desk
+	probes    []study.Probe // of the research sources
 
 	serving      sync.RWMutex // read-locked by each call under way
 	stopped      bool
@@ -97,6 +99,9 @@ func New(options Options) (*Server, error) {
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()
 	s.serveJournal()
+	if err := s.serveResearch(); err != nil {
+		return nil, err
+	}
 	s.servePortfolios(prices)
 	return s, nil
 }

@@ -58,6 +58,8 @@ type Service struct {
 	Limits map[Class]Limit
 	// CoolDown is the pause after a 429 that names none (default: a second).
 	CoolDown time.Duration
+	// XML is set if its replies are, so that one which starts with a tag is not taken for a web page.
+	XML bool
 	// Explain, if set, sees every reply. It returns nil unless the body holds the
 	// service's own report of a failure, which it may do under any status.
 	Explain func(Reply) *Fault
@@ -70,6 +72,8 @@ type Request struct {
 	// Path starts with a slash. Build it with Path if any part of it varies.
 	Path  string
 	Query url.Values
+	// TrailingSlash follows Path, which may not end in one: that is how an empty id looks.
+	TrailingSlash bool
 	// JSON or Form is the body, with any method.
 	JSON any
 	Form url.Values
@@ -215,6 +219,9 @@ func (c *Client) send(ctx context.Context, request Request, out any, write bool)
 		secrets = append(secretsIn(credentials), secrets...)
 	}
 
+	if request.TrailingSlash {
+		request.Path += "/"
+	}
 	var connected atomic.Bool
 	call.SetContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
 	response, err := call.Execute(cmp.Or(request.Method, http.MethodGet), request.Path)

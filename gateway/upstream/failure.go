@@ -96,7 +96,7 @@ func transportFailure(err error, connected bool) *failure {
 
 // judge returns nil for a reply that reports success.
 func (c *Client) judge(reply Reply, class Class) *failure {
-	page := bytes.HasPrefix(bytes.TrimSpace(reply.Body), []byte("<")) && !bytes.HasPrefix(reply.Body, []byte("<?xml"))
+	page := !c.service.XML && bytes.HasPrefix(bytes.TrimSpace(reply.Body), []byte("<")) && !bytes.HasPrefix(reply.Body, []byte("<?xml"))
 	var fault *Fault
 	if c.service.Explain != nil {
 		fault = c.service.Explain(reply)

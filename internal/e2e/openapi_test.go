@@ -15,6 +15,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/feed/study/studytest"
 	gatewayserver "github.com/tickside/tickside/gateway/server"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
@@ -82,7 +83,7 @@ func TestEveryRouteIsInItsDocument(t *testing.T) {
 // Every example runs through a real sidecar to a real gateway, and both hops are held to their documents.
 func TestRepliesFitTheDocuments(t *testing.T) {
 	t.Parallel()
-	gateway := start(t, "gateway", "--gateway-token", contractToken)
+	gateway := start(t, "gateway", "--gateway-token", contractToken, "--config", researchConfig(t, studytest.Serve(t, time.Now())))
 	judge := newReferee(t, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: gateway.address()}))
 	keys, key := keyWithEveryScope(t)
 	sidecar := start(t, judge.through("serve", "--keys", keys, "--enable-write")...)
