@@ -55,15 +55,17 @@ func (s *session) named(ref api.PositionRef) (*broker.Position, error) {
 	return nil, api.Errorf(api.InvalidArgument, "there are several positions in %s; give one positionID of %s", ref.Symbol, strings.Join(ids, ", ")).At("positionID")
 }
 
-// inFlight reports whether an exit may fill at any moment, whatever the price.
-func (r *record) inFlight() bool { return r.Status == api.Unknown || r.Type == api.Market }
+// inFlight reports whether an exit may fill at any moment, whatever the price, or has ended and is yet to show.
+func (r *record) inFlight() bool {
+	return r.Status == api.Unknown || r.Type == api.Market || r.Status.Final()
+}
 
 // closable is how much of a position no close in flight has taken.
 func (s *session) closable(position *broker.Position) api.Decimal {
 	free := position.Quantity
-	for _, exit := range s.exitsOf(position) {
+	for _, exit := range append(s.exitsOf(position), s.legsClosing(position)...) {
 		if exit.inFlight() {
-			free = free.Sub(exit.outstanding())
+			free = free.Sub(exit.takesFrom(position))
 		}
 	}
 	return decimal.Max(free, decimal.Zero)
@@ -80,29 +82,34 @@ func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*p
 	case quantity.GreaterThan(free) || !free.IsPositive():
 		return nil, api.Errorf(api.Conflict, "an earlier close of this position is still working or unknown, and leaves %s %s; see get_orders", free, position.Symbol)
 	}
-	if !s.Broker.Capabilities(position.Class).ReduceOnly {
-		if err := s.makeWay(position, *quantity); err != nil {
-			return nil, err
-		}
-	}
-	return &plan{
+	p := &plan{
 		closes: position.PositionID, Market: broker.Market{Instrument: api.Instrument{AssetClass: position.Class, Option: position.Option}},
 		Terms: api.Terms{Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: *quantity, TIF: api.GTC},
-	}, nil
+	}
+	// No order is given up for a close that the gate will refuse.
+	if s.Broker.Capabilities(position.Class).ReduceOnly || !s.Policy.Limits.AllowNakedOptions && !s.isOwnExit(p) && s.uncovers(p) {
+		return p, nil
+	}
+	return p, s.makeWay(position, *quantity)
 }
 
 // makeWay shrinks resting exits before a close, at a broker that would let both fill and cross flat.
 func (s *session) makeWay(position broker.Position, closing api.Decimal) error {
 	atBroker := func(position *broker.Position) (total api.Decimal) {
-		for _, exit := range s.exitsOf(position) {
+		for _, exit := range append(s.exitsOf(position), s.legsClosing(position)...) {
 			if !exit.Waiting {
-				total = total.Add(exit.outstanding())
+				total = total.Add(exit.takesFrom(position))
 			}
 		}
 		return total
 	}
 	if !atBroker(&position).Add(closing).GreaterThan(position.Quantity) {
 		return nil
+	}
+	for _, r := range slices.DeleteFunc(s.legsClosing(&position), (*record).inFlight) {
+		if err := s.cancelOwn(r, "one of its legs is being closed by another order"); err != nil {
+			return err
+		}
 	}
 	exits := slices.DeleteFunc(s.exitsOf(&position), func(r *record) bool { return r.Waiting })
 	if err := s.fitExits(exits, position.Quantity.Sub(closing), position.Class, true); err != nil {

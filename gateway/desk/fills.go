@@ -38,7 +38,7 @@ func (s *session) bookFills() (news bool, err error) {
 			return false, err
 		}
 		// Some brokers give a position's stop the id of the order that opened it.
-		if r != nil && r.Side.Direction() != fill.Side.Direction() {
+		if r != nil && r.Legs == nil && r.Side.Direction() != fill.Side.Direction() {
 			r = nil
 		}
 		queued[fill.ID] = true
@@ -72,6 +72,13 @@ func (s *session) bookFill(fill broker.Fill, r *record) {
 
 // credit adds a fill to its order, and reports whether the order did not know of it.
 func (s *session) credit(r *record, fill broker.Fill) (news bool) {
+	if r.Legs != nil { // a leg's units are not sets, so only the broker can say how many of those have filled
+		before := r.FilledQuantity
+		if r.Status != api.Filled {
+			s.lookUp(r)
+		}
+		return !r.FilledQuantity.Equal(before)
+	}
 	r.Booked, r.PositionID = r.Booked.Add(fill.Quantity), cmp.Or(fill.PositionID, r.PositionID)
 	if !r.Booked.GreaterThan(r.FilledQuantity) {
 		return false

@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/internal/sizing"
 )
 
@@ -66,13 +67,16 @@ func (p *plan) isExit() bool {
 	return reduces && !p.uncovers
 }
 
-// legsRisk is the most that the legs can lose together, in the account's currency, or nil if some short is not covered among them.
-func (p *plan) legsRisk() *api.Decimal {
-	book := holdings(p.trades())
-	if calls, puts := book.Naked(); calls.IsPositive() || puts.IsPositive() {
+// legsRisk is the most that checked legs can lose together, in the account's currency, or nil if they uncover a short.
+// Where their cover is already held, it is what they add to that.
+func (s *session) legsRisk(p *plan) *api.Decimal {
+	switch {
+	case len(holdings(p.trades()).Uncovered()) == 0:
+		return new(p.worth())
+	case p.uncovers || p.isExit():
 		return nil
 	}
-	return new(p.worth())
+	return new(s.margin(p))
 }
 
 // checkLegs is check for an order of several legs, whose hedges stand in for a stop.
@@ -103,7 +107,7 @@ func (s *session) checkLegs(p *plan) {
 	}
 	s.checkOptionExposure(p)
 	most := sizing.PercentOf(s.book.Equity, limits.MaxRiskPct)
-	switch risk := p.legsRisk(); {
+	switch risk := s.legsRisk(p); {
 	case risk != nil && risk.GreaterThan(most):
 		p.violates("maxRiskPct", "the legs can lose %s together, and the limit is %s%% of equity, %s", s.money(*risk), limits.MaxRiskPct, s.money(most))
 	case p.uncovers && s.requiresStop():
@@ -112,10 +116,69 @@ func (s *session) checkLegs(p *plan) {
 }
 
 // recordLegs notes what the order does to options, for the limits to count.
-func (r *record) recordLegs(p *plan) {
+func (s *session) recordLegs(r *record, p *plan) {
 	r.Trades, r.Legs, r.Reduces = p.trades(), nil, p.legs != nil && p.isExit()
-	for _, leg := range p.asLegs() {
-		r.Legs = append(r.Legs, api.FilledLeg{Leg: leg})
+	for i, leg := range p.asLegs() {
+		r.Legs, r.Trades[i].Held = append(r.Legs, api.FilledLeg{Leg: leg}), s.heldIn(leg.Symbol)
+	}
+}
+
+// heldIn is the position in an option, below 0 for a short.
+func (s *session) heldIn(symbol string) api.Decimal {
+	if position := s.positionWhere(func(held *broker.Position) bool { return sameSymbol(held.Symbol, symbol) }); position != nil {
+		return asTrade(position).Quantity
+	}
+	return decimal.Zero
+}
+
+// takesFrom is by how much the order may yet reduce a position.
+func (r *record) takesFrom(position *broker.Position) api.Decimal {
+	for _, t := range r.coming() {
+		if t.Closes == position.PositionID && t.Quantity.Sign() != asTrade(position).Quantity.Sign() {
+			return t.Quantity.Abs()
+		}
+	}
+	return decimal.Zero
+}
+
+// legsClosing returns the orders at the broker of which one leg reduces the position.
+func (s *session) legsClosing(position *broker.Position) (closing []*record) {
+	for _, r := range s.records {
+		if r.Legs != nil && !r.Waiting && r.takesFrom(position).IsPositive() {
+			closing = append(closing, r)
+		}
+	}
+	return closing
+}
+
+// followLegs notes the fills that every leg's position now shows, and cancels a resting order that has a leg with too little left to close.
+func (s *session) followLegs() error {
+	for _, r := range s.records {
+		if r.Legs == nil {
+			continue
+		}
+		if r.unseen() && (s.lagIsOver(r) || !slices.ContainsFunc(r.Trades, func(t trade) bool { return t.Held.Equal(s.heldIn(t.Symbol)) })) {
+			r.Seen = r.FilledQuantity
+			for i := range r.Trades {
+				r.Trades[i].Held = s.heldIn(r.Trades[i].Symbol)
+			}
+		}
+		crossesFlat := func(t trade) bool {
+			return t.Closes != "" && s.heldIn(t.Symbol).Add(t.Quantity).Sign() == t.Quantity.Sign()
+		}
+		if !r.inFlight() && !r.unseen() && slices.ContainsFunc(r.coming(), crossesFlat) {
+			if err := s.cancelOwn(r, "the position that one of its legs was to close has been closed"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkSameLeg refuses a leg that was to close a position and would now open one, or the other way round.
+func (p *plan) checkSameLeg(asked trade) {
+	if p.closes != asked.Closes {
+		p.violates("position", "the position in %s has changed since, so this leg would no longer do what was asked", p.Symbol)
 	}
 }
 
@@ -177,6 +240,7 @@ func (s *session) submitLeg(r *record, i int) (*api.Order, error) {
 		s.abandonLegs(r, i, api.AsError(err).Message)
 		return nil, nil
 	}
+	p.checkSameLeg(r.Trades[i])
 	part := s.newRecord(p.Terms, "")
 	p.partOfLegs, part.Requester, leg.OrderID = true, r.Requester, part.OrderID
 	return s.submit(part, p)

@@ -29,7 +29,7 @@ func (s *session) check(p *plan) {
 	if s.checkAccount(p); p.closes != "" || p.partOfLegs {
 		return
 	}
-	s.checkHedgeKept(p, s.positionWhere(func(held *broker.Position) bool { return sameSymbol(held.Symbol, p.Symbol) }))
+	s.checkHedgeKept(p)
 	s.checkSymbol(p)
 	s.checkPrice(p)
 	s.checkStop(p)
@@ -303,7 +303,7 @@ func (s *session) slots(except *record) map[string]bool {
 	}
 	for _, r := range s.records {
 		for _, leg := range r.Legs {
-			if r.working() && r != except {
+			if (r.working() || r.unseen()) && r != except {
 				take(leg.Symbol, leg.Symbol)
 			}
 		}
@@ -330,12 +330,15 @@ func (s *session) needsApproval(value api.Decimal) bool {
 	return !approval.Never && value.GreaterThan(approval.Above)
 }
 
-// mustWait says whether a checked order needs approval. What uncovers an option can lose any amount.
-func (s *session) mustWait(p *plan) bool {
+// mustWait says whether a checked order needs approval.
+func (s *session) mustWait(p *plan) bool { return !p.isExit() && s.needsApproval(p.atStake()) }
+
+// atStake is a checked order's value, for approval. What uncovers an option can lose any amount.
+func (p *plan) atStake() api.Decimal {
 	if p.uncovers {
-		return s.needsApproval(decimal.New(1, 30))
+		return decimal.New(1, 30)
 	}
-	return !p.isExit() && s.needsApproval(p.worth())
+	return p.worth()
 }
 
 func (s *session) money(amount api.Decimal) string {

@@ -42,6 +42,9 @@ func (s *session) modifyOrder(request *api.ModifyOrderRequest) (*record, error) 
 	}
 	s.note(r.OrderID, "modifying")
 	answer, fatal := s.replace(r, p.Terms)
+	if answer == nil && fatal == nil {
+		r.Trades = p.trades()
+	}
 	if fatal == nil {
 		fatal = s.catchUp()
 	}
@@ -107,12 +110,12 @@ func (p *plan) lowersRisk(old api.Terms) bool {
 func (s *session) admitOrderChange(r *record, p *plan, change *amendment) (pending *record, err error) {
 	if r.isEntry() && !p.lowersRisk(r.Terms) {
 		s.check(p)
-		return s.admit(p, p.worth(), change, "order "+r.OrderID)
+		return s.admit(p, p.atStake(), change, "order "+r.OrderID)
 	}
 	if p.checkLevels(); p.Quantity.GreaterThan(r.Quantity) && s.uncovers(p) {
 		p.violates("allowNakedOptions", "a larger quantity would take cover from a short option; cancel the order and place another")
 	}
-	s.checkHedgeKept(p, s.positionWhere(func(held *broker.Position) bool { return r.isEntry() && sameSymbol(held.Symbol, p.Symbol) }))
+	s.checkHedgeKept(p)
 	position := s.closedBy(r)
 	switch {
 	case position == nil && r.Closes != "":

@@ -47,7 +47,14 @@ func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (
 
 func (s *session) planApproved(r *record) (*plan, error) {
 	if r.Legs != nil {
-		return s.planLegs(&api.OrderRequest{Legs: r.legs(), Type: r.Type, LimitPrice: r.LimitPrice, TIF: r.TIF})
+		p, err := s.planLegs(&api.OrderRequest{Legs: r.legs(), Type: r.Type, LimitPrice: r.LimitPrice, TIF: r.TIF})
+		if err != nil {
+			return nil, err
+		}
+		for i, part := range p.legs {
+			part.checkSameLeg(r.Trades[i])
+		}
+		return p, nil
 	}
 	market, err := s.marketFor(r.Symbol)
 	if err != nil {

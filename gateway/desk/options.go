@@ -12,28 +12,71 @@ import (
 	"github.com/tickside/tickside/internal/sizing"
 )
 
-// trade is what an order does to one option, as the ledger keeps it.
+// trade is what an order does to one option, as the ledger keeps it, or with no terms to anything else.
 type trade struct {
-	Terms    api.OptionTerms `json:"terms"`
-	Quantity api.Decimal     `json:"quantity"` // below 0 for a sale
-	Price    api.Decimal     `json:"price"`
+	Symbol   string           `json:"symbol"`
+	Terms    *api.OptionTerms `json:"terms"`
+	Quantity api.Decimal      `json:"quantity"` // below 0 for a sale
+	Price    api.Decimal      `json:"price"`
+	// Closes is the position that it only reduces.
+	Closes string `json:"closes,omitempty"`
+	// Held is a leg's position before the fill that has yet to show in it.
+	Held api.Decimal `json:"held,omitzero"`
+}
+
+func (t trade) isOn(underlying string) bool {
+	if t.Terms == nil {
+		return sameSymbol(t.Symbol, underlying)
+	}
+	return sameSymbol(t.Terms.Underlying, underlying)
 }
 
 func holdings(trades []trade) (book options.Book) {
-	for i := range trades {
-		book = append(book, options.Holding{Terms: &trades[i].Terms, Quantity: trades[i].Quantity, Price: trades[i].Price})
+	for _, t := range trades {
+		book = append(book, options.Holding{Terms: t.Terms, Quantity: t.Quantity, Price: t.Price})
 	}
 	return book
+}
+
+// asTrade is the trade that would open the position now.
+func asTrade(position *broker.Position) trade {
+	return trade{Symbol: position.Symbol, Terms: position.Option, Quantity: position.Side.Gain(decimal.Zero, position.Quantity), Price: position.CurrentPrice}
+}
+
+// trade is what a plan in one symbol does.
+func (p *plan) trade() trade {
+	price, _ := firstFill(p.Terms, p.Quote)
+	return trade{Symbol: p.Symbol, Terms: p.Instrument.Option, Quantity: api.Leg{Side: p.Side, Quantity: p.unfilled()}.Signed(), Price: price, Closes: p.closes}
 }
 
 // trades lists what the plan does to options; it is empty for any other order.
 func (p *plan) trades() (trades []trade) {
 	if p.Instrument.Option != nil && p.legs == nil {
-		price, _ := firstFill(p.Terms, p.Quote)
-		return []trade{{*p.Instrument.Option, api.Leg{Side: p.Side, Quantity: p.unfilled()}.Signed(), price}}
+		return []trade{p.trade()}
 	}
 	for _, leg := range p.legs {
-		trades = append(trades, leg.trades()...)
+		trades = append(trades, leg.trade())
+	}
+	return trades
+}
+
+// coming is what the order may yet do to the positions as they were read. A leg that was sent alone has a record of its own.
+func (r *record) coming() (trades []trade) {
+	left := r.outstanding()
+	switch {
+	case left.IsZero():
+	case r.Legs == nil:
+		t := trade{Symbol: r.Symbol, Quantity: api.Leg{Side: r.Side, Quantity: left}.Signed(), Closes: r.Closes}
+		if r.Trades != nil {
+			t.Terms, t.Price = r.Trades[0].Terms, r.Trades[0].Price
+		}
+		trades = append(trades, t)
+	default:
+		for i, t := range r.Trades {
+			if t.Quantity = t.Quantity.Mul(left).Div(r.Quantity); r.Legs[i].OrderID == "" {
+				trades = append(trades, t)
+			}
+		}
 	}
 	return trades
 }
@@ -46,89 +89,29 @@ func (p *plan) underlying() string {
 	return p.Symbol
 }
 
-// optionBook is what will be held in an underlying and its options if every working order that
-// matters fills. For cover, a purchase does not until it has filled, and a long option that has
-// a stop or a target may be gone at any moment. Orders of several legs count whole, or not at all.
-func (s *session) optionBook(underlying string, except *record, forCover, withCombinations bool) (book options.Book) {
+// optionBook is what will be held in an underlying and its options if every working entry fills, or all but lone purchases.
+func (s *session) optionBook(underlying string, except *record, withPurchases bool) options.Book {
+	var trades []trade
 	for i := range s.book.Positions {
-		position := &s.book.Positions[i]
-		stop, target := s.exitsInForce(position)
-		switch {
-		case position.Option == nil && !sameSymbol(position.Symbol, underlying), position.Option != nil && !sameSymbol(position.Option.Underlying, underlying):
-		case forCover && position.Option != nil && position.Side == api.Long && (stop != nil || target != nil):
-		default:
-			book = append(book, options.Holding{Terms: position.Option, Quantity: position.Side.Gain(decimal.Zero, position.Quantity), Price: position.CurrentPrice})
-		}
+		trades = append(trades, asTrade(&s.book.Positions[i]))
 	}
 	for _, r := range s.records {
-		change := api.Leg{Side: r.Side, Quantity: r.outstanding()}.Signed()
-		switch {
-		case r == except || change.IsZero():
-		case r.Trades == nil:
-			if forCover && r.Closes != "" && sameSymbol(r.Symbol, underlying) {
-				book = append(book, options.Holding{Quantity: change})
-			}
-		case !sameSymbol(r.Trades[0].Terms.Underlying, underlying):
-		case r.Legs != nil:
-			if withCombinations && !r.Waiting { // one that goes leg by leg counts through its legs' own orders
-				book = append(book, holdings(r.Trades)...)
-			}
-		case forCover && change.IsNegative(), !forCover && r.isEntry():
-			book = append(book, options.Holding{Terms: &r.Trades[0].Terms, Quantity: change, Price: r.Trades[0].Price})
+		if r != except && r.Trades != nil && r.Closes == "" && !r.Reduces && (withPurchases || r.Legs != nil || r.Side.Direction() == api.Short) {
+			trades = append(trades, r.coming()...)
 		}
 	}
-	return book
-}
-
-// uncovers reports whether the plan would leave more short options without cover than there are.
-func (s *session) uncovers(p *plan) bool {
-	change := holdings(p.trades())
-	if change == nil {
-		change = options.Book{{Quantity: api.Leg{Side: p.Side, Quantity: p.unfilled()}.Signed()}}
-	}
-	return s.lessCoveredAfter(p.underlying(), p.replaces, change)
-}
-
-func (s *session) lessCoveredAfter(underlying string, except *record, change options.Book) bool {
-	return slices.ContainsFunc([]bool{false, true}, func(withCombinations bool) bool {
-		before := s.optionBook(underlying, except, true, withCombinations)
-		calls, puts := before.Naked()
-		callsAfter, putsAfter := slices.Concat(before, change).Naked()
-		return callsAfter.GreaterThan(calls) || putsAfter.GreaterThan(puts)
-	})
-}
-
-// checkCover applies allowNakedOptions. An order that takes cover away is no exit, whatever it reduces.
-func (s *session) checkCover(p *plan) {
-	if p.closes != "" && s.request.caller.Surface == api.Desk {
-		return // a stop that has been reached is never blocked
-	}
-	if p.uncovers = s.uncovers(p); p.uncovers && !s.Policy.Limits.AllowNakedOptions {
-		p.violates("allowNakedOptions", "it would leave a short option on %s that nothing covers, which this account does not allow; "+
-			"hold a long option of the same type that lasts as long (a spread), or buy the short one back first", p.underlying())
-	}
-	if s.positionWhere(func(held *broker.Position) bool { return held.Class == api.Option && held.Option == nil }) != nil &&
-		p.Instrument.Option != nil && p.closes == "" {
-		p.violates("allowNakedOptions", "the broker does not give the terms of an option that is held, so cover cannot be checked")
-	}
-}
-
-// checkHedgeKept refuses a stop or a target on a long option that covers a short one.
-func (s *session) checkHedgeKept(p *plan, position *broker.Position) {
-	if position == nil || position.Option == nil || position.Side != api.Long || s.Policy.Limits.AllowNakedOptions || p.StopLoss == nil && p.TakeProfit == nil {
-		return
-	}
-	if stop, target := s.exitsInForce(position); stop == nil && target == nil &&
-		s.lessCoveredAfter(position.Option.Underlying, nil, options.Book{{Terms: position.Option, Quantity: position.Quantity.Neg()}}) {
-		p.violates("allowNakedOptions", "%s covers a short option, which a stop or a target on it would leave naked", position.Symbol)
-	}
+	return holdings(slices.DeleteFunc(trades, func(t trade) bool { return !t.isOn(underlying) }))
 }
 
 // optionMargin returns what the options on the plan's underlying would tie up with it, and how much of that it adds.
+// A working purchase may be a cost or a hedge, so it counts only if that is worse.
 func (s *session) optionMargin(p *plan) (total, added api.Decimal) {
-	before := s.optionBook(p.underlying(), p.replaces, false, true)
-	total = slices.Concat(holdings(p.trades()), before).Tied().Mul(p.Rate).Add(p.overpayment())
-	return total, decimal.Max(decimal.Zero, total.Sub(before.Tied().Mul(p.Rate)))
+	for _, withPurchases := range []bool{true, false} {
+		before := s.optionBook(p.underlying(), p.replaces, withPurchases)
+		after := slices.Concat(holdings(p.trades()), before).Tied().Mul(p.Rate).Add(p.overpayment())
+		total, added = decimal.Max(total, after), decimal.Max(added, after.Sub(before.Tied().Mul(p.Rate)))
+	}
+	return total, added
 }
 
 // overpayment is how much worse than its legs' prices a limit lets the order fill, in the account's currency.

@@ -45,7 +45,7 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 			result.Risk = new(p.lossAt(result.EntryPrice, *p.StopLoss, s.opening(p)).Round(2))
 		}
 		if p.legs != nil {
-			result.EntryPrice, result.Risk = *cmp.Or(p.LimitPrice, new(holdings(p.trades()).Debit().Div(p.Quantity))), p.legsRisk()
+			result.EntryPrice, result.Risk = *cmp.Or(p.LimitPrice, new(holdings(p.trades()).Debit().Div(p.Quantity))), s.legsRisk(p)
 		}
 		// Funds are the broker's to refuse, by its own rules; a preview can only foresee it.
 		if s.opposite(p.Symbol, p.Side) == nil && result.Margin.GreaterThan(s.book.Available) {
@@ -147,7 +147,7 @@ func (s *session) questionRepeat(clientOrderID, fingerprint string) error {
 func (s *session) submit(r *record, p *plan) (*api.Order, error) {
 	s.check(p)
 	r.Closes, r.PositionID = p.closes, p.closes
-	r.recordLegs(p)
+	s.recordLegs(r, p)
 	if r.GTT {
 		r.HeldBy = s.holder(brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), r.Type))
 	}

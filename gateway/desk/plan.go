@@ -226,9 +226,9 @@ func (s *session) sizeByRisk(p *plan, riskPct api.Decimal) {
 // unclaimed is how much of a position no other working or unknown order is already closing.
 func (s *session) unclaimed(position *broker.Position, except *record) api.Decimal {
 	free := position.Quantity
-	for _, exit := range s.exitsOf(position) {
+	for _, exit := range append(s.exitsOf(position), s.legsClosing(position)...) {
 		if exit != except {
-			free = free.Sub(exit.outstanding())
+			free = free.Sub(exit.takesFrom(position))
 		}
 	}
 	return decimal.Max(free, decimal.Zero)

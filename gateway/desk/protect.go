@@ -125,6 +125,8 @@ func (s *session) protect() error {
 			continue
 		}
 		switch position := s.filledInto(r); {
+		case r.unseen() && position != nil && r.Trades != nil && position.Quantity.Equal(r.HeldBefore) && !s.lagIsOver(r):
+			// Cover is counted in units, so it is not enough that there is a position.
 		case r.unseen() && position != nil:
 			s.arm(r, position)
 			armed[r] = r.FilledQuantity

@@ -22,6 +22,8 @@ type record struct {
 	Fired string `json:"fired,omitempty"`
 	// External is set on an order that was placed at the broker by other means.
 	External bool `json:"external,omitempty"`
+	// Identified is set once the broker has said whether such an order is in an option.
+	Identified bool `json:"identified,omitempty"`
 	// Settled is set when the status is an operator's word, not the broker's.
 	Settled bool `json:"settled,omitempty"`
 	// Amendment is set on a change that awaits approval, rather than an order.
@@ -71,7 +73,7 @@ func (r *record) atBroker() bool { return r.working() && !r.Waiting }
 
 // unseen reports whether some of the fill has yet to show in its position. A broker's positions may lag its orders.
 func (r *record) unseen() bool {
-	return !r.External && r.Legs == nil && (r.isEntry() || r.Type == api.Market) && r.FilledQuantity.GreaterThan(r.Seen)
+	return !r.External && (r.isEntry() || r.Type == api.Market || r.Trades != nil) && r.FilledQuantity.GreaterThan(r.Seen)
 }
 
 // outstanding is by how much the order may yet change the positions as they were read.

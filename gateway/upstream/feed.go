@@ -37,7 +37,7 @@ type Env struct {
 
 // Source is a service's prices, with methods as in feed.Feed. A broker that has
 // them joins the chain of feeds. It may fail with a Client's errors, and needs
-// no cache of its own for prices. It may also be a feed.Searcher, Sampler or Pacer.
+// no cache of its own for prices. It may also be a feed.Searcher, feed.OptionFeed, Sampler or Pacer.
 type Source interface {
 	// Symbols may be thousands. They are searched, and never listed.
 	Symbols(ctx context.Context) ([]feed.Listing, error)
@@ -64,6 +64,7 @@ type Feed struct {
 	series      Cache[feed.Query, feed.Series]
 	tapes       Cache[feed.Query, feed.Tape]
 	searches    Cache[string, []feed.Listing]
+	chains      Cache[feed.OptionQuery, chainAnswer]
 
 	mu sync.Mutex
 	// refusals are recent errors by symbol; under "", one that stands for every symbol.
@@ -84,9 +85,9 @@ func NewFeed(name string, source Source, now func() time.Time) *Feed {
 	if pacer, ok := source.(Pacer); ok {
 		fresh = pacer.Freshness()
 	}
-	f.quotes.TTL, f.series.TTL, f.tapes.TTL = fresh, fresh, fresh
+	f.quotes.TTL, f.series.TTL, f.tapes.TTL, f.chains.TTL = fresh, fresh, fresh, fresh
 	f.instruments.TTL, f.searches.TTL = termsTTL, termsTTL
-	f.series.Size, f.tapes.Size, f.searches.Size = keptSeries, keptSeries, keptSeries
+	f.series.Size, f.tapes.Size, f.searches.Size, f.chains.Size = keptSeries, keptSeries, keptSeries, keptSeries
 	return f
 }
 

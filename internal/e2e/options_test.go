@@ -1,11 +1,17 @@
 package e2e
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tickside/tickside/gateway/broker/alpaca/alpacatest"
+	"github.com/tickside/tickside/gateway/broker/kite/kitetest"
+	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
 )
 
 func figureAt(value any, path string) float64 { return dig(value, path).(float64) }
@@ -90,4 +96,30 @@ func TestSellingPremiumThroughTheGoSDK(t *testing.T) {
 	contains(t, asJSON(t, a.call("close_position", object{"symbol": hedge})), "risk_rejected", "allowNakedOptions")
 	a.gets("close_position", object{"symbol": short}, object{"status": "filled"})
 	a.gets("close_position", object{"symbol": hedge}, object{"status": "filled"})
+}
+
+func TestChainsFromBrokers(t *testing.T) {
+	t.Parallel()
+	alpaca, kite := upstreamtest.NewServer(t, alpacatest.New(time.Now)), kitetest.New(t, time.Now)
+	config := writeConfig(t, fmt.Sprintf(`
+accounts:
+  - {key: paper, driver: paper}
+  - {key: us, driver: alpaca, url: %q, keyID: %s, secretKey: %s}
+  - {key: zerodha, driver: kite, url: %q, apiKey: %s, tokenFile: %q}`,
+		alpaca.URL, alpacatest.KeyID, alpacatest.SecretKey, kite.URL, kitetest.APIKey, writeFile(t, t.TempDir(), "token", kitetest.Token)))
+	keys, key := keyWithEveryScope(t)
+	s := start(t, "REQUEST_TIMEOUT=60000", "serve", "--config", config, "--keys", keys, "--enable-write")
+	chain := func(arguments object) reply { return s.tool(t, "get_option_chain", arguments, key...) }
+
+	chain(object{"symbol": "aapl", "expiryIndex": 1, "strikes": 1}).ok().shows(object{"source": "alpaca", "multiplier": 100, "expiration": "2030-02-15", "options.0.ask": 5.01})
+	chain(object{"symbol": "AAPL", "expiration": "2030-02-16"}).fails(404, "not_found", "2030-02-15")
+	chain(object{"symbol": "NSE:NIFTY 50", "strikes": 1}).ok().shows(object{"source": "kite", "multiplier": 65, "options.0.symbol": kitetest.Option, "options.0.openInterest": 650})
+	// A rate of 0 is not one that was left out.
+	contains(t, chain(object{"symbol": "DEMO-STOCK", "ratePct": 0}).ok().at("assumptions").(string), "interest of 0%")
+
+	// Medved Trader's spelling, on paper at Alpaca's prices: bought at 5.01 and sold at 5.
+	s.tool(t, "place_order", `{"accountKey":"paper","limitPrice":0.01,"order":{"Legs":[
+		{"Symbol":"AAPL300118C00200000","Action":"SellShort","Quantity":100,"OrderType":"Limit","TIF":"Day"},
+		{"Symbol":"AAPL300118C00210000","Action":"Buy","Quantity":100,"OrderType":"Limit","TIF":"Day"}]}}`, key...).
+		ok().shows(object{"status": "filled", "averagePrice": 0.01, "legs.1.side": "sellShort"})
 }

@@ -54,6 +54,8 @@ type cover struct {
 	gaps api.Decimal
 	// naked is the units that nothing covers, and margin what stands behind those.
 	naked, margin api.Decimal
+	// bare is those units, by contract.
+	bare Book
 }
 
 // covers returns how much of a short option another holding covers, and the most that one covered unit can lose.
@@ -94,7 +96,9 @@ func (b Book) pair(kind api.OptionType) (c cover) {
 			free[best].Quantity = free[best].Quantity.Sub(bestUnits.Mul(decimal.NewFromInt(int64(free[best].Quantity.Sign()))))
 			left, c.gaps = left.Sub(bestUnits), c.gaps.Add(bestUnits.Mul(bestGap))
 		}
-		c.naked = c.naked.Add(left)
+		if c.naked = c.naked.Add(left); left.IsPositive() {
+			c.bare = append(c.bare, Holding{short.Terms, left.Neg(), short.Price})
+		}
 		c.margin = c.margin.Add(left.Mul(sizing.PercentOf(short.Terms.Strike, nakedMarginPct).Add(short.Price)))
 	}
 	return c
@@ -103,6 +107,9 @@ func (b Book) pair(kind api.OptionType) (c cover) {
 // Naked returns the units of short calls and of short puts that nothing covers. Cover is
 // a long option of the same type that lasts as long, or the underlying held the other way.
 func (b Book) Naked() (calls, puts api.Decimal) { return b.pair(api.Call).naked, b.pair(api.Put).naked }
+
+// Uncovered is as much of each short option as nothing covers.
+func (b Book) Uncovered() Book { return append(b.pair(api.Call).bare, b.pair(api.Put).bare...) }
 
 // Debit is what the options cost at their prices; a credit is below 0.
 func (b Book) Debit() (sum api.Decimal) {

@@ -7,6 +7,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
 )
 
 func TestAnOptionIsValuedAtAllItsShares(t *testing.T) {
@@ -99,4 +100,40 @@ func TestAChainReachesPastTheWeekendAndAcrossPages(t *testing.T) {
 		_, err := w.driver.OptionChain(t.Context(), query)
 		w.fails(err, api.NotFound, query.Underlying)
 	}
+}
+
+const (
+	sellCalls  = `"legs":[{"symbol":"` + call200 + `","side":"sell","quantity":100},{"symbol":"` + call210 + `","side":"buy","quantity":100}]`
+	closeCalls = `"legs":[{"symbol":"` + call200 + `","side":"buy","quantity":100},{"symbol":"` + call210 + `","side":"sell","quantity":100}]`
+)
+
+func TestASpreadThroughTheDeskFillsWholeAndOnce(t *testing.T) {
+	w := inParallel(t)
+	w.move(call210, "2")
+	w.is("701", must(ask(w, w.desk.CheckSafety, sellCalls))(w).Risk) // 1,000 − 100 × (5 − 2.01)
+	w.Once(posts, upstreamtest.DropReply)
+	for range 2 {
+		order := must(ask(w, w.desk.PlaceOrder, sellCalls+`,"clientOrderID":"once","type":"limit","limitPrice":-3.5,"tif":"day"`))(w)
+		if w.is("1 0", w.Count(posts), len(w.positions())); order.Status == api.Filled {
+			t.Fatal("it filled below its limit")
+		}
+	}
+	w.move(call200, "5.6")
+	order := must(ask(w, w.desk.GetOrders, `"clientOrderID":"once"`))(w).Orders[0]
+	w.is("filled 100 -3.59 100 2", order.Status, order.FilledQuantity, order.AveragePrice, order.Legs[1].FilledQuantity, len(w.positions()))
+	w.is("100359", must(ask(w, w.desk.GetAccountBalances, ""))(w).Cash)
+	_, err := ask(w, w.desk.ClosePosition, `"symbol":"`+call210+`"`)
+	w.fails(err, api.RiskRejected, "allowNakedOptions")
+	w.is("filled", must(w.order(closeCalls))(w).Status)
+	w.is("0 2", len(w.positions()), w.Count(posts))
+}
+
+func TestClosingLegsEndWithTheirPosition(t *testing.T) {
+	w := inParallel(t)
+	w.move(call210, "2")
+	must(w.order(sellCalls))(w)
+	must(w.order(closeCalls + `,"type":"limit","limitPrice":1,"tif":"day"`))(w)
+	w.trade(call200, "buy", "1", "5")
+	w.is("1", len(w.positions()))
+	w.resting()
 }

@@ -109,8 +109,9 @@ func (c contract) bars(stock indicators.Bars, last int64) indicators.Bars {
 			end = stock.Time[i+1] - 1
 		}
 		price := func(spot float64, at int64) float64 { return float64(c.cents(spot, at)) / 100 }
-		open, atHigh, atLow, closing := price(bar.Open, bar.Time), price(bar.High, end), price(bar.Low, end), price(bar.Close, end)
-		bars.Append(indicators.Bar{Time: bar.Time, Open: open, High: max(open, atHigh, atLow, closing), Low: min(open, atHigh, atLow, closing), Close: closing})
+		// When the stock made its extremes is not known. Priced at both ends of the bar, they span every quote within it.
+		span := []float64{price(bar.Open, bar.Time), price(bar.Close, end), price(bar.High, bar.Time), price(bar.Low, bar.Time), price(bar.High, end), price(bar.Low, end)}
+		bars.Append(indicators.Bar{Time: bar.Time, Open: span[0], High: slices.Max(span), Low: slices.Min(span), Close: span[1]})
 	}
 	return bars
 }
