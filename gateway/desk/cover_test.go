@@ -220,3 +220,14 @@ func TestACondorFillsOnce(t *testing.T) {
 	}
 	w.same("4", fills)
 }
+
+func TestAHaltBetweenLegsSaysWhatFilled(t *testing.T) {
+	t.Parallel()
+	w := onPaper(t, withOptions)
+	w.broker.Broker = oneByOne{w.broker.Broker}
+	w.broker.next("Place", crashAfter)
+	w.placeLegs(putSpread, "clientOrderID=cut")
+	w.halt()
+	order := w.order("cut")
+	w.same("cancelled 100 0 1", order.Status, order.Legs[0].FilledQuantity, order.Legs[1].FilledQuantity, w.broker.calls["Place"])
+}

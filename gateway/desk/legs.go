@@ -157,6 +157,9 @@ func (s *session) followLegs() error {
 		if r.Legs == nil {
 			continue
 		}
+		if err := s.copyLegFills(r); err != nil {
+			return err
+		}
 		if r.unseen() && (s.lagIsOver(r) || !slices.ContainsFunc(r.Trades, func(t trade) bool { return t.Held.Equal(s.heldIn(t.Symbol)) })) {
 			r.Seen = r.FilledQuantity
 			for i := range r.Trades {
@@ -171,6 +174,21 @@ func (s *session) followLegs() error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+// copyLegFills shows in an order what its legs that were sent alone have filled.
+func (s *session) copyLegFills(r *record) error {
+	for i, leg := range r.Legs {
+		if leg.OrderID == "" {
+			continue
+		}
+		part, err := s.order(leg.OrderID)
+		if err != nil {
+			return err
+		}
+		r.Legs[i].FilledQuantity, r.Legs[i].AveragePrice = part.FilledQuantity, part.AveragePrice
 	}
 	return nil
 }
@@ -204,6 +222,9 @@ func (s *session) sendNextLegs() error {
 
 // sendNextLeg sends a leg only when all before it have filled. So a failure leaves, at worst, a hedge with nothing to hedge.
 func (s *session) sendNextLeg(r *record) (sent bool, err error) {
+	if err := s.copyLegFills(r); err != nil {
+		return false, err
+	}
 	debit := decimal.Zero
 	for i := range r.Legs {
 		leg := &r.Legs[i]
@@ -218,7 +239,6 @@ func (s *session) sendNextLeg(r *record) (sent bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		leg.FilledQuantity, leg.AveragePrice = part.FilledQuantity, part.AveragePrice
 		switch {
 		case !part.Status.Final() || part.Status == api.Filled && part.unseen():
 			return false, nil

@@ -33,7 +33,9 @@ func TestAStopIsAGTTWhoseLimitLiesThroughItsTrigger(t *testing.T) {
 }
 
 func TestTheCushionOfAShortOptionAndOfAStopNearTheCircuit(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.policy.Limits.AllowNakedOptions, r.policy.Limits.MaxPositionPct = true, r.policy.Limits.MaxPositionPct.Shift(1) })
+	r := newRig(t, func(r *rig) {
+		r.policy.Limits.AllowNakedOptions, r.policy.Limits.MaxPositionPct = true, r.policy.Limits.MaxPositionPct.Shift(1)
+	})
 	r.place(`{"symbol":"NFO:NIFTY40JAN24000CE","side":"sellShort","lots":1,"stopLoss":250,"takeProfit":100}`)
 	r.Do(func() { r.LowerCircuit = 1440 })
 	r.place(buyShares)
