@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/shopspring/decimal"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/tickside/tickside/api"
@@ -47,6 +48,17 @@ func TestWithNoAccountsThereIsOnePaperOne(t *testing.T) {
 	}
 	want.Policy.Limits.MaxOpenPositions = 3
 	same(t, parse(t, "limits: {maxOpenPositions: 3}").Accounts, []config.Account{want})
+}
+
+func TestAFileSavedOnWindows(t *testing.T) {
+	const text = "limits:\r\n\t\r\n\t# café\r\n  maxOpenPositions: \"3\"\r\n\t"
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, saved := range []string{text, "\ufeff" + text, wide} {
+		same(t, parse(t, saved).Accounts[0].Policy.Limits.MaxOpenPositions, 3)
+	}
 }
 
 func TestEverySetting(t *testing.T) {
@@ -114,6 +126,7 @@ func TestRefusalsGiveTheLineAndNoValue(t *testing.T) {
 		"limits: {}\n\nlimits: {}":                      "line 3: limits is given twice, first on line 1",
 		"limits: {}\n---\nlimits: {}":                   "line 3: the file must be one YAML document",
 		secret:                                          "line 1: the file must be a mapping",
+		"limits:\n\tmaxRiskPct: 1":                      "line 2: the file is not valid YAML; the line is indented with a tab",
 		"accounts: {key: a}":                            "line 1: accounts must be a list",
 		"accounts:\n  - key: a":                         "line 2: accounts[0] needs a driver, one of: paper",
 		"accounts:\n  - driver: paper":                  "line 2: accounts[0] needs a key",

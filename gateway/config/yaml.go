@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/yamltext"
 )
 
 // The file is read from its syntax tree, not by the library's decoder, which takes
@@ -56,13 +58,17 @@ type settings map[string]setting
 
 func parseYAML(text string, getenv func(string) string) (value, error) {
 	root := value{document: &document{getenv, anchors{}}, line: 1}
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	text, err := yamltext.Decode(text)
+	if err != nil {
+		return root, err
+	}
 	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 			root.line = syntax.GetToken().Position.Line
 		}
-		return root, root.fail(`is not valid YAML; check the indentation, and inside { } or [ ] put quotes around "${NAME}"`)
+		return root, root.fail("is not valid YAML; %s",
+			cmp.Or(yamltext.Invisible(text, root.line), `check the indentation, and inside { } or [ ] put quotes around "${NAME}"`))
 	}
 	for _, part := range file.Docs {
 		if part.Body == nil {

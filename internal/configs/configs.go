@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/yamltext"
 )
 
 //go:embed builtin/*.yaml
@@ -113,7 +114,7 @@ func (l Library) Read(entry Entry) ([]byte, error) {
 	return ReadText(entry.Name, file)
 }
 
-// ReadText reads a config of at most MaxBytes.
+// ReadText reads a config of at most MaxBytes, and returns it as Parse takes it.
 func ReadText(name string, r io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if err != nil {
@@ -122,7 +123,11 @@ func ReadText(name string, r io.Reader) ([]byte, error) {
 	if len(text) > MaxBytes {
 		return nil, api.Errorf(api.TooLarge, "%s is above the limit of %d KiB for a config", name, MaxBytes>>10)
 	}
-	return text, nil
+	decoded, err := yamltext.Decode(string(text))
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	return []byte(decoded), nil
 }
 
 // unreadable keeps the server's folders out of what callers see.

@@ -1,9 +1,10 @@
 package configs
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/goccy/go-yaml/token"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/yamltext"
 )
 
 // Document is a config as JSON, so that a file and an inline spec pass the same checks.
@@ -23,16 +25,17 @@ type Document struct {
 	lines map[string]int // by path, such as stop.percent
 }
 
-// Parse reads YAML. A value keeps its spelling unless that is a JSON number, so
-// the symbol 0700 is not taken for octal, nor a date for an instant.
+// Parse reads what ReadText gave. A value keeps its spelling unless that is a plain
+// number, so the symbol 0700 is not taken for octal, nor a date for an instant.
 func Parse(name string, text []byte) (*Document, error) {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if !utf8.Valid(text) {
-		return nil, api.Errorf(api.InvalidArgument, "%s is not UTF-8 text", name)
+		return nil, api.Errorf(api.InvalidArgument, "%s is not UTF-8 text; save it as UTF-8", name)
 	}
-	file, err := parser.ParseBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), 0)
+	file, err := parser.ParseBytes(text, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, api.Errorf(api.InvalidArgument, "%s, line %d: not valid YAML: %s", name, syntax.GetToken().Position.Line, syntax.GetMessage())
+		line := syntax.GetToken().Position.Line
+		cause := cmp.Or(yamltext.Invisible(string(text), line), syntax.GetMessage()+"; check the indentation, and put each rule in quotes")
+		return nil, api.Errorf(api.InvalidArgument, "%s, line %d: not valid YAML: %s", name, line, cause)
 	} else if err != nil {
 		return nil, api.Errorf(api.InvalidArgument, "%s: not valid YAML: %v", name, err)
 	}
@@ -79,10 +82,16 @@ func (c *converter) convert(node ast.Node, path string) ([]byte, error) {
 	switch node := node.(type) {
 	case *ast.MappingNode:
 		out.ObjStart()
-		for _, member := range node.Values {
+		for i, member := range node.Values {
 			key := member.Key.GetToken()
 			inner := strings.TrimPrefix(path+"."+key.Value, ".")
 			c.lines[inner] = key.Position.Line
+			switch {
+			case member.Key.IsMergeKey():
+				return nil, c.refuse(inner, "a merge key, which a config cannot use; write the keys out")
+			case i > 0 && node.IsFlowStyle && member.Start.Type != token.MappingValueType: // no colon follows
+				return nil, c.refuse(cmp.Or(path, inner), "split at a comma, which ends a value inside { }; put a rule in quotes, and write numbers as 1000.5")
+			}
 			value, err := c.convert(member.Value, inner)
 			if err != nil {
 				return nil, err
@@ -120,14 +129,27 @@ func (c *converter) convert(node ast.Node, path string) ([]byte, error) {
 	case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.InfinityNode, *ast.NanNode:
 		word := node.GetToken()
 		quoted := word.Type == token.SingleQuoteType || word.Type == token.DoubleQuoteType
-		if !quoted && jx.Raw(word.Value).Type() == jx.Number && jx.Valid([]byte(word.Value)) {
-			return []byte(word.Value), nil
+		if number := jx.Raw(asJSONNumber(word.Value)); !quoted && number.Type() == jx.Number && jx.Valid(number) {
+			return number, nil
 		}
 		out.Str(word.Value)
 	default:
 		return nil, c.refuse(path, "a YAML "+node.Type().YAMLName()+", which a config cannot use; put the value in quotes")
 	}
 	return out.Bytes(), nil
+}
+
+var (
+	barePoint = regexp.MustCompile(`^(-?)\.(\d+)$`)
+	thousands = regexp.MustCompile(`^\d{1,3}(_\d{3})+$`)
+)
+
+// asJSONNumber respells the numbers that YAML has and JSON lacks: .5 and 100_000.
+func asJSONNumber(word string) string {
+	if thousands.MatchString(word) {
+		return strings.ReplaceAll(word, "_", "")
+	}
+	return barePoint.ReplaceAllString(word, "${1}0.$2")
 }
 
 func (c *converter) refuse(path, what string) error {
