@@ -81,12 +81,18 @@ func faultOf(ctx context.Context, err error) *rpcError {
 	return fault
 }
 
+// listResources leaves out a family that cannot be listed, so that it hides no other. It fails if none can be.
 func (s *Server) listResources(ctx context.Context, x *exchange) (any, *rpcError) {
 	result := resourceList{[]resource{}, x.cacheable(liveTTL)}
-	for _, family := range s.Catalog.Resources(ctx) {
+	families, failures := s.Catalog.Resources(ctx), 0
+	for _, family := range families {
 		names, err := family.List(ctx)
 		if err != nil {
-			return nil, faultOf(ctx, err)
+			if failures++; failures == len(families) {
+				return nil, faultOf(ctx, err)
+			}
+			slog.WarnContext(ctx, "resources were left out of a list", "requestId", api.CallerOf(ctx).RequestID, "family", family.Name, "cause", err.Error())
+			continue
 		}
 		for _, name := range names {
 			result.Resources = append(result.Resources, resource{URI: family.Prefix + url.PathEscape(name), Name: name, MIMEType: family.MIMEType})

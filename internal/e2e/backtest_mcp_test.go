@@ -102,3 +102,18 @@ func TestSidecarsShareReports(t *testing.T) {
 		t.Errorf("an unknown report gave %v", err)
 	}
 }
+
+func TestConfigsAreListedWhileTheGatewayIsDown(t *testing.T) {
+	t.Parallel()
+	gateway := start(t, "gateway", "--gateway-token", contractToken)
+	sidecar := start(t, "serve", "--gateway", gateway.url, "--gateway-token", contractToken, "--configs", workedFolder(t))
+	gateway.kill()
+	a := connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: sidecar.url + "/mcp"})
+	if uris := a.uris(); len(uris) != 1+len(builtInConfigs) {
+		t.Errorf("the resources are %v", uris)
+	}
+	contains(t, a.read("config://configs/worked"), workedConfig)
+	if _, err := a.ReadResource(t.Context(), &sdk.ReadResourceParams{URI: "backtest://results"}); err == nil || !strings.Contains(err.Error(), "the gateway at") {
+		t.Errorf("the list of reports gave %v", err)
+	}
+}
