@@ -3,6 +3,7 @@ package api
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/go-faster/jx"
 )
@@ -107,7 +108,7 @@ func bindOutputs(raw jx.Raw, target *OutputSpecs, path string) error {
 		return err
 	}
 	if len(r.problems) > 0 {
-		return Errorf(InvalidArgument, "%s: %s", path, r.problems[0].Msg).At(path)
+		return Errorf(InvalidArgument, "%s: %s", path, strings.TrimPrefix(r.problems[0].Msg, valueErrorPrefix)).At(path)
 	}
 	*target = r.request.Indicators
 	return nil

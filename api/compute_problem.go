@@ -53,8 +53,10 @@ var (
 	timesUnsorted = valueError("bar times must be strictly increasing and unique")
 )
 
+const valueErrorPrefix = "Value error, "
+
 func valueError(text string) *Problem {
-	return &Problem{Type: "value_error", Msg: "Value error, " + text}
+	return &Problem{Type: "value_error", Msg: valueErrorPrefix + text}
 }
 
 func below(least int) *Problem {

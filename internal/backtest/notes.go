@@ -26,7 +26,7 @@ func (j *job) notes(c *combination, report *api.BacktestReport, run outcome) (no
 		min(warmUp-j.First, run.Bars))
 
 	t, terms := run.tally, &j.Instrument
-	note(t.unaffordable > 0, "Entries skipped because the equity could not pay for them: %d. Lower size or raise cash.", t.unaffordable)
+	note(t.unaffordable > 0, "Entries skipped because the equity could not pay for them: %d. %s", t.unaffordable, j.howToAfford(c))
 	note(t.unsized > 0, "Entries skipped because the size came to less than the smallest order (%s), or the bar opened beyond the stop or at no positive price: %d.",
 		decimal.Max(terms.MinQuantity, terms.Step), t.unsized)
 	note(t.unprotected > 0, "Entries skipped because the ATR gave no distance for the stop or target: %d.", t.unprotected)
@@ -35,4 +35,13 @@ func (j *job) notes(c *combination, report *api.BacktestReport, run outcome) (no
 	note(units.IsPositive() && terms.Step.IsPositive() && (units.LessThan(terms.MinQuantity) || !units.Mod(terms.Step).IsZero()),
 		"An order for %s units would be refused: %s trades in steps of %s, from %s.", units, j.spec.Data.Symbol, terms.Step, terms.MinQuantity)
 	return notes
+}
+
+// howToAfford suggests more cash only for a fixed size: any other grows with the equity.
+func (j *job) howToAfford(c *combination) string {
+	if c.Size.Units > 0 {
+		return "Lower size or raise cash."
+	}
+	return fmt.Sprintf("Lower size, or raise the leverage of %s, now %s, under instruments in the --config file.",
+		j.spec.Data.Symbol, decimal.Max(j.Instrument.Leverage, decimal.NewFromInt(1)))
 }

@@ -71,6 +71,7 @@ func TestMistakesInABacktestAreNamed(t *testing.T) {
 	for _, c := range []struct{ old, new, words string }{
 		{"units", "unit", `bad.yaml, line 5: unknown argument "size.unit"`},
 		{"close == 15", "clsoe == 15", "line 4: long.exit, at position 1"},
+		{"cash: 1000", "indicators: {rsi: 14}", "line 6: indicators: indicator 'rsi' must be"},
 		{"cash: 1000", "cash: lots", "line 6: cash must be a number"},
 		{"cash: 1000", "cash: a: b", "line 6: not valid YAML"},
 		{"  entry: close == 12\n", "", "line 2: long.entry is required"},
@@ -112,6 +113,16 @@ func TestConfigNamesCannotLeaveTheirFolder(t *testing.T) {
 	}
 	assistant.ask("resources/read", object{"uri": "config://configs/link"}).rpcFails(200, -32602, "escapes")
 	checkWorkedBacktest(t, s.tool(t, "run_backtest", object{"config": "ema-cross"}).ok().at("")) // it hides the built-in one
+}
+
+// Risking half the equity on a stop 10% away takes nearly four times the equity, however much that is.
+func TestASizeThatNeedsLeverageSaysSo(t *testing.T) {
+	t.Parallel()
+	got := start(t, "serve", "--data", workedFolder(t)).tool(t, "run_backtest", object{"spec": object{
+		"data": object{"symbol": "WORKED", "timeframe": "1D"}, "long": object{"entry": "close == 12"},
+		"stop": object{"percent": 10}, "size": object{"riskPct": 50},
+	}}).ok()
+	contains(t, asJSON(t, got.at("notes")), "could not pay for them: 1.", "leverage of WORKED, now 1,")
 }
 
 // The mean of three closes has a value on the 8th only with the two bars before it. The 7th would have given a signal too.

@@ -28,12 +28,21 @@ func (o Outputs) parse(field, text string, isCondition bool) (*Rule, error) {
 	tree, err := parser.Parse(text)
 	if err == nil {
 		root, err = c.compileAs(tree.Node, isCondition)
+	} else if mistake, ok := errors.AsType[*file.Error](err); ok {
+		for token, spelling := range nearestOperator {
+			if strings.HasSuffix(strings.ToLower(mistake.Message), `("`+token+`")`) && !strings.HasSuffix(mistake.Message, `("`+spelling+`")`) {
+				mistake.Message += "; write " + spelling
+			}
+		}
 	}
 	if mistake, ok := errors.AsType[*file.Error](err); ok {
 		return nil, api.Errorf(api.InvalidArgument, "%s, at position %d of %q: %s", field, mistake.From+1, api.Excerpt(text), mistake.Message).At(field)
 	}
 	return &Rule{root, c.inputs}, err
 }
+
+// nearestOperator holds other languages' spellings, in lower case, and ours.
+var nearestOperator = map[string]string{"and": "and", "or": "or", "=": "=="}
 
 // compiler turns the parser's tree into nodes, and refuses what is not in the language.
 type compiler struct {

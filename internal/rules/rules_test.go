@@ -118,6 +118,8 @@ func TestMistakes(t *testing.T) {
 		"close.max(1) > 1":                      "a rule has only",
 		"close > > 1":                           "position 9",
 		"close = 1":                             "position 7",
+		"close > 1 AND open > 1":                "; write and",
+		"close = open":                          "; write ==",
 		"":                                      "unexpected",
 		strings.Repeat("1+", 60) + "1 > 0":      "limit of 50",
 		strings.Repeat(" ", 2000) + "close > 0": "limit of 2000",
