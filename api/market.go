@@ -82,7 +82,7 @@ type History struct {
 // HistoryBar is one bar of History.
 type HistoryBar struct {
 	Timestamp string  `json:"timestamp,omitempty" jsonschema:"An intraday bar's start, UTC."`
-	Date      string  `json:"date,omitempty" jsonschema:"A daily or longer bar's first day."`
+	Date      string  `json:"date,omitempty" jsonschema:"A daily or longer bar's first trading day."`
 	Open      float64 `json:"open"`
 	High      float64 `json:"high"`
 	Low       float64 `json:"low"`

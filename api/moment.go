@@ -46,6 +46,9 @@ func ParseMoment(text string) (Moment, error) {
 // IsZero reports whether there is no bound.
 func (m Moment) IsZero() bool { return m.text == "" }
 
+// IsDate reports whether the bound is a whole day.
+func (m Moment) IsDate() bool { return m.wholeDay }
+
 // First is the first second of a range that starts at m.
 func (m Moment) First() int64 { return m.unix }
 

@@ -74,4 +74,15 @@ type Series struct {
 	Forming bool
 	// More is set when Limit left out earlier bars of the range.
 	More bool
+	// SameDay is set where daily bars stamped after noon UTC belong to that day, not the next.
+	SameDay bool
+}
+
+// Date is midnight UTC of the trading day on which bar i starts, for daily and longer bars.
+func (s Series) Date(i int) int64 {
+	line := timeline{times: s.Bars.Time, rollover: api.Day / 2}
+	if s.SameDay {
+		line.rollover = 0
+	}
+	return line.date(i)
 }

@@ -52,6 +52,7 @@ func Resample(bars indicators.Bars, fine api.Timeframe, query Query, now int64) 
 		Bars:    bars.Slice(to-count, to),
 		Forming: count > 0 && source.closes(to-1) > now,
 		More:    count < to-from,
+		SameDay: source.rollover == 0,
 	}, nil
 }
 

@@ -32,7 +32,7 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 		}
 		query.To = min(query.To, oldest-1)
 	}
-	series, source, err := m.bars(upstream.WithRefresh(ctx, request.ForceRefresh), query)
+	series, source, err := m.datedBars(upstream.WithRefresh(ctx, request.ForceRefresh), query, request)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,43 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 	return result, nil
 }
 
-func historyBars(series feed.Series, timeframe api.Timeframe) []api.HistoryBar {
+// dated is a series, and its bars' trading days unless they are intraday.
+type dated struct {
+	feed.Series
+	dates []int64
+}
+
+// datedBars holds a date in start or end against each bar's trading day, which may begin the evening before.
+func (m *Market) datedBars(ctx context.Context, query feed.Query, request *api.HistoryRequest) (dated, string, error) {
+	if query.Timeframe.Intraday() {
+		series, source, err := m.bars(ctx, query)
+		return dated{Series: series}, source, err
+	}
+	// The newest bar may be the next day's, and one more shows whether the range has more.
+	query.Limit += 2
+	if request.Start.IsDate() {
+		query.From -= api.Week // far enough for the bar before, which helps to date the last
+	}
+	series, source, err := m.bars(ctx, query)
+	dates := make([]int64, series.Bars.Len())
+	for i := range dates {
+		dates[i] = series.Date(i)
+	}
+	from, to := 0, len(dates)
+	if request.Start.IsDate() {
+		from, _ = slices.BinarySearch(dates, request.Start.First())
+	}
+	if request.End.IsDate() {
+		to, _ = slices.BinarySearch(dates, request.End.Passed())
+	}
+	series.More = series.More && from == 0 || to-from > request.Limit
+	series.Forming = series.Forming && to == len(dates)
+	from = min(to, max(from, to-request.Limit))
+	series.Bars = series.Bars.Slice(from, to)
+	return dated{series, dates[from:to]}, source, err
+}
+
+func historyBars(series dated, timeframe api.Timeframe) []api.HistoryBar {
 	bars := make([]api.HistoryBar, series.Bars.Len())
 	for i := range bars {
 		bar := series.Bars.At(i)
@@ -57,13 +93,12 @@ func historyBars(series feed.Series, timeframe api.Timeframe) []api.HistoryBar {
 			Open: bar.Open, High: bar.High, Low: bar.Low, Close: bar.Close, Volume: bar.Volume,
 			Forming: series.Forming && i == len(bars)-1,
 		}
-		start := time.Unix(bar.Time, 0).UTC()
 		if !timeframe.Intraday() {
-			bars[i].Date = start.Format(time.DateOnly)
+			bars[i].Date = time.Unix(series.dates[i], 0).UTC().Format(time.DateOnly)
 		}
 		// A daily bar that does not start at midnight UTC needs both.
 		if timeframe.Intraday() || bar.Time%api.Day != 0 {
-			bars[i].Timestamp = start.Format(time.RFC3339)
+			bars[i].Timestamp = time.Unix(bar.Time, 0).UTC().Format(time.RFC3339)
 		}
 	}
 	return bars

@@ -93,6 +93,8 @@ func (h History) Bars(ctx context.Context, query feed.Query, now time.Time) (fee
 		series.Forming = series.Forming && closes > now.Unix()
 	}
 	series.More = series.More || cut
+	// A service stamps a day with its start. Judged from a few bars, a coin's Saturday would pass for a stock's Friday.
+	series.SameDay = false
 	return series, nil
 }
 
