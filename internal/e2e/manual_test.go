@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"flag"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,12 +22,14 @@ func TestGeneratedFilesAreCurrent(t *testing.T) { // not parallel, as others rea
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{
+	generated := brokerPages(t)
+	maps.Copy(generated, map[string]string{
 		sidecarDocument:      start(t, "serve").get(t, "/openapi.json").ok().body,
 		gatewayDocument:      start(t, "gateway", "--gateway-token", contractToken).get(t, "/openapi.json").ok().body,
 		"docs/tools.md":      reference.Tools(tools.New(tools.Options{})),
 		"docs/indicators.md": indicatorsPage,
-	} {
+	})
+	for name, want := range generated {
 		if *update {
 			writeFile(t, repository, name, want)
 		}
@@ -37,7 +40,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) { // not parallel, as others rea
 }
 
 // readText undoes the line endings that git may give a checkout on Windows.
-func readText(t *testing.T, path string) string {
+func readText(t testing.TB, path string) string {
 	t.Helper()
 	contents, err := os.ReadFile(path)
 	if err != nil {
