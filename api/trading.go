@@ -223,6 +223,7 @@ type SafetyCheck struct {
 	Violations []Violation `json:"violations"`
 	Terms
 	EntryPrice    Decimal  `json:"entryPrice" jsonschema:"The price that risk is measured from."`
+	MinQuantity   Decimal  `json:"minQuantity" jsonschema:"The smallest order at this account's broker, in units."`
 	Currency      string   `json:"currency"`
 	Risk          *Decimal `json:"risk" jsonschema:"This order's loss at its stop; null without one."`
 	Margin        Decimal  `json:"margin" jsonschema:"The cash or margin that it ties up."`

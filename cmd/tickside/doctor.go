@@ -7,33 +7,47 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"os/signal"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/internal/access"
+	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/tradetest"
 )
 
 type doctorCommand struct {
+	TradeTest bool   `env:"-" help:"Also place, change and close a few small orders, on a paper or practice account only."`
+	Account   string `env:"-" placeholder:"KEY" help:"The account for --trade-test, if there are several."`
+	Symbol    string `env:"-" placeholder:"SYMBOL" help:"The symbol for --trade-test; its market must be open (default on paper: DEMO-FX)."`
 	sidecarFlags
 }
 
 func (c *doctorCommand) Run(ctx context.Context, common *commonFlags) error {
-	checks := []api.Check{checkKeys(common.keyFile())}
-	if c.GatewayTokenFile != "" {
-		if problem := exposure(c.GatewayTokenFile); problem != "" {
-			checks = append(checks, api.Check{Subject: "token", Detail: problem})
-		}
+	if !c.TradeTest && c.Account+c.Symbol != "" {
+		return errors.New("--account and --symbol are for --trade-test")
+	}
+	if c.TradeTest {
+		common.RequestTimeout = max(common.RequestTimeout, int(tradetest.CallTimeout.Milliseconds()))
 	}
 	failed := 0
-	for _, check := range append(checks, c.checkGateway(ctx, common)...) {
+	report := func(check api.Check) {
 		verdict := "ok  "
 		if !check.OK {
 			verdict, failed = "FAIL", failed+1
 		}
 		fmt.Printf("%s  %s: %s\n", verdict, check.Subject, check.Detail)
 	}
+	report(checkKeys(common.keyFile()))
+	if c.GatewayTokenFile != "" {
+		if problem := exposure(c.GatewayTokenFile); problem != "" {
+			report(api.Check{Subject: "token", Detail: problem})
+		}
+	}
+	c.checkGateway(ctx, common, report)
 	if failed > 0 {
 		return fmt.Errorf("%d of the checks failed", failed)
 	}
@@ -70,21 +84,33 @@ func exposure(path string) string {
 	return ""
 }
 
-func (c *doctorCommand) checkGateway(ctx context.Context, common *commonFlags) []api.Check {
+func (c *doctorCommand) checkGateway(ctx context.Context, common *commonFlags, report func(api.Check)) {
 	link, err := c.connect(common, true)
 	if err != nil {
-		return []api.Check{{Subject: "settings", Detail: err.Error()}}
+		report(api.Check{Subject: "settings", Detail: err.Error()})
+		return
 	}
 	defer link.close()
 	diagnosis, err := gateway.Call(ctx, link.Client, api.Diagnose, &api.NoArguments{})
 	if err != nil {
-		return []api.Check{{Subject: "gateway", Detail: api.AsError(err).Message}}
+		report(api.Check{Subject: "gateway", Detail: api.AsError(err).Message})
+		return
 	}
 	where := "embedded"
 	if c.Gateway != "" {
 		where = "reached, and it accepts the token"
 	}
-	return append([]api.Check{{Subject: "gateway", OK: true, Detail: where}}, diagnosis.Checks...)
+	report(api.Check{Subject: "gateway", OK: true, Detail: where})
+	for _, check := range diagnosis.Checks {
+		report(check)
+	}
+	if c.TradeTest {
+		signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE) // a closed terminal or pipe must not leave a position open
+		ctx = api.WithCaller(ctx, api.Caller{Surface: api.CLI, RequestID: telemetry.RequestID("")})
+		tradetest.Run(ctx, tradetest.Options{
+			Gateway: link.Client, Account: api.AccountRef{AccountKey: c.Account}, Symbol: c.Symbol, Report: report,
+		})
+	}
 }
 
 // probeCommand is the health check of an image that has no shell or curl.

@@ -36,7 +36,7 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 		s.check(p)
 		result := &api.SafetyCheck{
 			AccountHeader: s.header(), Terms: p.Terms, EntryPrice: worstFill(p.Terms, p.Quote), Currency: s.book.Currency,
-			Exit: p.closes != "", Sizing: p.sizing,
+			Exit: p.closes != "", Sizing: p.sizing, MinQuantity: smallestOrder(p.Instrument),
 		}
 		if !result.Exit {
 			result.Margin, result.NeedsApproval = p.marginOf(p.Terms, s.opening(p)).Round(2), s.needsApproval(p.valueOf(p.Terms, p.Quantity))

@@ -112,6 +112,11 @@ func limitOnTick(price *api.Decimal, tick api.Decimal, direction api.Direction) 
 	return new(ticks.Ceil().Mul(tick))
 }
 
+// smallestOrder is the least quantity that is on the step.
+func smallestOrder(instrument api.Instrument) api.Decimal {
+	return decimal.Max(instrument.MinQuantity, instrument.Step).Div(instrument.Step).Ceil().Mul(instrument.Step)
+}
+
 // units turns a quantity or a number of lots into units, and refuses what is off the step.
 func units(instrument api.Instrument, quantity, lots *api.Decimal) (api.Decimal, error) {
 	asked, unit, field := quantity, decimal.NewFromInt(1), "quantity"
@@ -121,7 +126,7 @@ func units(instrument api.Instrument, quantity, lots *api.Decimal) (api.Decimal,
 	if !unit.IsPositive() {
 		return decimal.Zero, api.Errorf(api.InvalidArgument, "the lot size of %s is unknown; give quantity in units", instrument.Symbol).At(field)
 	}
-	total, least := asked.Mul(unit), decimal.Max(instrument.MinQuantity, instrument.Step)
+	total, least := asked.Mul(unit), smallestOrder(instrument)
 	below := sizing.Quantity(total, decimal.NewFromInt(1), instrument.Step)
 	if below.Equal(total) && !total.LessThan(least) {
 		return total, nil
@@ -211,7 +216,7 @@ func (s *session) sizeByRisk(p *plan, riskPct api.Decimal) {
 			s.book.Equity, s.book.Currency, riskPct, distance, p.Rate, p.Instrument.Step, p.Quantity),
 	}
 	if p.Quantity.IsZero() || p.Quantity.LessThan(p.Instrument.MinQuantity) {
-		p.violates("minQuantity", "the risk allows less than the smallest order of %s units: %s", decimal.Max(p.Instrument.MinQuantity, p.Instrument.Step), p.sizing.Arithmetic)
+		p.violates("minQuantity", "the risk allows less than the smallest order of %s units: %s", smallestOrder(p.Instrument), p.sizing.Arithmetic)
 	}
 }
 
