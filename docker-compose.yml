@@ -46,10 +46,13 @@ services:
     build: {context: ., dockerfile: deploy/Dockerfile}
     user: "65532:65532"
     command: [gateway, --listen, "0.0.0.0:8081"]
+    # The brokers' secrets that the config names, as NAME=value lines. The sidecar never sees them.
+    env_file: [{path: "${TICKSIDE_SECRETS:-./secrets.env}", required: false}]
     environment:
       TICKSIDE_GATEWAY_TOKEN_FILE: /var/lib/tickside/token/gateway-token
       TICKSIDE_STATE_DIR: /var/lib/tickside/state
       TICKSIDE_CONFIG: /etc/tickside/config.yaml
+      TICKSIDE_FEEDS: ${TICKSIDE_FEEDS:-}
       TICKSIDE_DATA: /bars
       TICKSIDE_DATA_TIMEZONE: ${TICKSIDE_DATA_TIMEZONE:-}
       TICKSIDE_DATE_ORDER: ${TICKSIDE_DATE_ORDER:-}

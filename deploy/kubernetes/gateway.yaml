@@ -41,6 +41,8 @@ spec:
             - {name: TICKSIDE_GATEWAY_TOKEN_FILE, value: /var/lib/tickside/token/gateway-token}
             - {name: TICKSIDE_STATE_DIR, value: /var/lib/tickside/state}
             - {name: TICKSIDE_CONFIG, value: /etc/tickside/config.yaml}
+          envFrom: # the brokers' secrets that the config names
+            - secretRef: {name: broker-secrets, optional: true}
           ports:
             - {name: http, containerPort: 8081}
           readinessProbe:

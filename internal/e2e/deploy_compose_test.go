@@ -9,8 +9,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/goccy/go-yaml"
+
+	"github.com/tickside/tickside/gateway/broker/mt5/mt5test"
 )
 
 type composeService struct {
@@ -23,6 +26,9 @@ type composeService struct {
 		Target   string `yaml:"target"`
 		ReadOnly bool   `yaml:"read_only"`
 	} `yaml:"volumes"`
+	EnvFile []struct {
+		Path string `yaml:"path"`
+	} `yaml:"env_file"`
 	Healthcheck struct {
 		Test []string `yaml:"test"`
 	} `yaml:"healthcheck"`
@@ -115,6 +121,11 @@ func composeUp(t testing.TB, volumes string, variables map[string]string) (sidec
 	services := composeServices(t, variables)
 	up := func(service composeService, peer *container) *container {
 		c := &container{}
+		for _, file := range service.EnvFile {
+			if filepath.IsAbs(file.Path) { // never the developer's own
+				c.environment = append(c.environment, strings.Fields(readText(t, file.Path))...)
+			}
+		}
 		for name, value := range service.Environment {
 			c.environment = append(c.environment, name+"="+value)
 		}
@@ -201,6 +212,21 @@ func TestComposeTakesTheUsersVariables(t *testing.T) {
 		t.Errorf("want the config's account, got %s", balances.body)
 	}
 	sidecar.get(t, "/metrics", "Host", "sidecar:8000").ok()
+}
+
+func TestComposeGivesFeedsAndSecretsToTheGatewayAlone(t *testing.T) {
+	t.Parallel()
+	fake, dir := mt5test.New(t, time.Now), t.TempDir()
+	sidecar, gateway := composeUp(t, t.TempDir(), map[string]string{
+		"TICKSIDE_FEEDS":   "binance",
+		"TICKSIDE_SECRETS": writeFile(t, dir, "secrets.env", "BRIDGE_TOKEN="+mt5test.Token),
+		"TICKSIDE_CONFIG":  writeFile(t, dir, "mine.yaml", "accounts: [{key: fx, driver: mt5, url: '"+fake.Address()+"', token: '${BRIDGE_TOKEN}'}]"),
+	})
+	contains(t, gateway.get(t, "/metrics").ok().body, `tickside_feed_up{feed="binance"}`) // listed, and never asked
+	contains(t, sidecar.exec(t, "tickside", "call", "get_account_balances"), "practice")
+	if strings.Contains(strings.Join(sidecar.environment, " "), mt5test.Token) {
+		t.Error("the sidecar has the broker's token")
+	}
 }
 
 func TestComposeIsHardened(t *testing.T) {
