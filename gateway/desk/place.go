@@ -36,7 +36,7 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 		s.check(p)
 		result := &api.SafetyCheck{
 			AccountHeader: s.header(), Terms: p.Terms, EntryPrice: worstFill(p.Terms, p.Quote), Currency: s.book.Currency,
-			Exit: p.isExit(), Sizing: p.sizing,
+			Exit: p.isExit(), Sizing: p.sizing, MinQuantity: smallestOrder(p.Instrument),
 		}
 		if !result.Exit {
 			result.Margin, result.NeedsApproval = s.margin(p).Round(2), s.mustWait(p)
