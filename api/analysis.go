@@ -54,7 +54,7 @@ type Picture struct {
 	Candles     int          `json:"candles" jsonschema:"How many bars were computed over."`
 	Close       float64      `json:"close"`
 	ChangePct   *float64     `json:"changePct,omitempty" jsonschema:"From the close before."`
-	Bars        []HistoryBar `json:"bars,omitempty" jsonschema:"The last five, oldest first."`
+	Bars        []HistoryBar `json:"bars,omitempty" jsonschema:"The last five, oldest first, each with its start as timestamp."`
 	Indicators  Figures      `json:"indicators" jsonschema:"To seven significant digits. One that has no value is absent."`
 	Support     []Level      `json:"support,omitempty" jsonschema:"From srLevels, nearest first."`
 	Resistance  []Level      `json:"resistance,omitempty"`

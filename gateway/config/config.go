@@ -21,6 +21,7 @@ type Config struct {
 	Feeds []Feed
 	// Instruments are by symbol, in capitals.
 	Instruments map[string]market.Override
+	Research    Research
 	// LLM is nil unless the file sets up a language model.
 	LLM *llm.Settings
 }
@@ -63,7 +64,10 @@ func Parse(text string, getenv func(name string) string) (*Config, error) {
 		}
 		return v.eachItem(config.readFeed)
 	}
-	err = settings{"accounts": later(&accounts), "feeds": readFeeds, "limits": shared.Limits.settings().read, "instruments": config.readInstruments, "llm": config.readLLM}.read(root)
+	err = settings{
+		"accounts": later(&accounts), "feeds": readFeeds, "limits": shared.Limits.settings().read,
+		"instruments": config.readInstruments, "llm": config.readLLM, "research": config.Research.read,
+	}.read(root)
 	if err == nil && !accounts.empty() {
 		err = accounts.eachItem(func(item value) error { return config.readAccount(item, shared) })
 	}

@@ -47,6 +47,8 @@ type Service struct {
 	Name string
 	// URL is the base of every path. Its user, password and query are sent, and never shown.
 	URL string
+	// Domain, if set, is the service's own on the internet, where URL must be https.
+	Domain string
 	// Header goes with every request.
 	Header map[string]string
 	// Credentials, if set, gives headers whose values are never shown. It is asked
@@ -58,6 +60,8 @@ type Service struct {
 	Limits map[Class]Limit
 	// CoolDown is the pause after a 429 that names none (default: a second).
 	CoolDown time.Duration
+	// XML is set if its replies are, so that one which starts with a tag is not taken for a web page.
+	XML bool
 	// Explain, if set, sees every reply. It returns nil unless the body holds the
 	// service's own report of a failure, which it may do under any status.
 	Explain func(Reply) *Fault
@@ -70,6 +74,8 @@ type Request struct {
 	// Path starts with a slash. Build it with Path if any part of it varies.
 	Path  string
 	Query url.Values
+	// TrailingSlash follows Path, which may not end in one: that is how an empty id looks.
+	TrailingSlash bool
 	// JSON or Form is the body, with any method.
 	JSON any
 	Form url.Values
@@ -112,6 +118,9 @@ func New(service Service) (*Client, error) {
 	base, err := url.Parse(service.URL)
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" {
 		return nil, errors.New("url must look like https://host or http://host:port/path")
+	}
+	if host := strings.TrimSuffix(strings.ToLower(base.Hostname()), "."); service.Domain != "" && base.Scheme != "https" && strings.HasSuffix("."+host, "."+service.Domain) {
+		return nil, errors.New("url must start with https://, or the credentials would travel in the clear")
 	}
 	// HTTP/2 resends any method after some stream errors. HTTP/1 resends only a
 	// request that it wrote no byte of, a GET, or one with an idempotency key.
@@ -215,6 +224,9 @@ func (c *Client) send(ctx context.Context, request Request, out any, write bool)
 		secrets = append(secretsIn(credentials), secrets...)
 	}
 
+	if request.TrailingSlash {
+		request.Path += "/"
+	}
 	var connected atomic.Bool
 	call.SetContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
 	response, err := call.Execute(cmp.Or(request.Method, http.MethodGet), request.Path)

@@ -102,7 +102,10 @@ func (s *Service) Picture(ctx context.Context, request *api.PictureRequest) (*ap
 		picture.ChangePct = new(significant(100*(last.Close/bars.Close[count-2]-1), 4))
 	}
 	for i := max(0, count-recentBars); i < count; i++ {
-		picture.Bars = append(picture.Bars, api.NewHistoryBar(bars.At(i), request.Timeframe))
+		bar := bars.At(i)
+		picture.Bars = append(picture.Bars, api.HistoryBar{
+			Timestamp: time.Unix(bar.Time, 0).UTC().Format(time.RFC3339), Open: bar.Open, High: bar.High, Low: bar.Low, Close: bar.Close, Volume: bar.Volume,
+		})
 	}
 	result.fillIn(picture)
 	return picture, nil

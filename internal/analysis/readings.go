@@ -161,7 +161,7 @@ func structure(p *api.Picture) api.Verdict {
 		return verdict("none", "no break of a swing has been confirmed")
 	}
 	return verdict(last.Direction,
-		fmt.Sprintf("the last confirmed break was a %s %s of %s on %s", last.Direction, last.Event, number(last.Price), last.Time.Format(time.DateOnly)),
+		fmt.Sprintf("the last confirmed break was a %s %s of %s, in the bar that began on %s", last.Direction, last.Event, number(last.Price), last.Time.Format(time.DateOnly)),
 		"the close is now "+relation(cmp.Compare(p.Close, last.Price))+" that level")
 }
 

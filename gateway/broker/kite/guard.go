@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/feed/india"
 	"github.com/tickside/tickside/gateway/upstream"
+	"github.com/tickside/tickside/internal/sizing"
 )
 
 // preOpen is the time of day from which holdings can be trusted. Kite rebuilds them overnight.
@@ -103,7 +104,7 @@ func (k *book) leftovers(f portfolio) (refs []broker.Ref, err error) {
 func (b *Broker) Protect(ctx context.Context, held broker.Position, stop, target *api.Decimal) error {
 	k, f, err := b.readAll(ctx)
 	if err != nil {
-		return unsent(err)
+		return upstream.BeforeWrite(err)
 	}
 	p := f.of(held.PositionID)
 	switch {
@@ -112,7 +113,41 @@ func (b *Broker) Protect(ctx context.Context, held broker.Position, stop, target
 	case k.firingOf(p) != nil:
 		return refuse("the stop or target of position %s has just been triggered", held.PositionID)
 	}
-	return k.withLastFailure(p, b.guard(ctx, k, p, stop, target))
+	if stop != nil || target != nil {
+		err = k.checkNewGuard(f, p)
+	}
+	if err == nil {
+		err = b.guard(ctx, k, p, stop, target)
+	}
+	return k.withLastFailure(p, err)
+}
+
+// checkNewGuard refuses a future or option its first guard while an exit rests, as Kite would fill both.
+func (k *book) checkNewGuard(f portfolio, p *position) error {
+	if p.Product != overnight || k.guardOf(p) != nil {
+		return nil
+	}
+	for _, o := range k.working(f) {
+		n := k.noteWhere(func(n *note) bool { return n.ClientID == o.ClientID })
+		sentAsEntry := n != nil && n.Held.Sign() != p.units.Sign()
+		if o.PositionID == p.positionID() && p.closedBy(transactionOf(o.Side)) && rests(o.Terms) && !sentAsEntry {
+			return refuse("order %s is waiting to close %s, and if a stop or target filled as well that would reverse the position; cancel that order first", o.ID, p.symbol())
+		}
+	}
+	return nil
+}
+
+// dropIfInTheWay deletes a future's or option's guard that could fire beside a close, and so reverse the
+// position: one that the price is near, or one of the wrong size, at whose level the desk itself closes.
+func (b *Broker) dropIfInTheWay(ctx context.Context, k *book, p *position, g *gtt, closing api.Decimal) {
+	held, covered, reach := p.units.Abs(), g.Legs[0].Quantity, sizing.PercentOf(p.last, nearestPct)
+	if p.class() == api.Option {
+		reach = sizing.PercentOf(p.last, optionCushionPct)
+	}
+	near := slices.ContainsFunc(g.Condition.Triggers, func(trigger api.Decimal) bool { return trigger.Sub(p.last).Abs().LessThan(reach) })
+	if p.Product == overnight && (near || !covered.Equal(held)) && covered.Add(closing).GreaterThan(held) && b.deleteGTT(ctx, k, g.id()) == nil {
+		g.Status = "deleted"
+	}
 }
 
 func (b *Broker) guard(ctx context.Context, k *book, p *position, stop, target *api.Decimal) error {
@@ -161,18 +196,14 @@ func (k *book) withLastFailure(p *position, err error) error {
 }
 
 // refit brings a guard down to its position after a close. What fails here shows in Account, and the desk mends it.
-func (b *Broker) refit(ctx context.Context, before *position, k *book) {
-	g := k.guardOf(before)
-	if g == nil {
-		return
-	}
+func (b *Broker) refit(ctx context.Context, k *book, g *gtt) {
 	f, err := b.readPortfolio(ctx, k.notes)
-	switch p := f.of(before.positionID()); {
+	switch p, active := f.of(g.contract().positionID()), g.Status == "active"; {
 	case err != nil:
-	case !p.closedBy(g.Legs[0].Transaction):
-		_ = b.deleteGTT(ctx, k, g.id())
-	case !p.units.Abs().Equal(g.Legs[0].Quantity):
+	case p.closedBy(g.Legs[0].Transaction) && !p.units.Abs().Equal(g.Legs[0].Quantity):
 		stop, target := g.levels()
 		_ = b.guard(ctx, k, p, stop, target)
+	case !p.closedBy(g.Legs[0].Transaction) && active:
+		_ = b.deleteGTT(ctx, k, g.id())
 	}
 }

@@ -72,7 +72,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 		return nil, errors.New("derivativeProduct must be NRML or MIS")
 	}
 	service := upstream.Service{
-		Name: "Kite", URL: cmp.Or(settings.URL, defaultURL), Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
+		Name: "Kite", Domain: "kite.trade", URL: cmp.Or(settings.URL, defaultURL), Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
 		Renew: "the access token ends at 06:00 IST each day. Log in to Kite Connect for a new one, and " + settings.HowToReplace(),
 		Credentials: func() (map[string]string, error) {
 			token, err := settings.Current()
@@ -159,11 +159,6 @@ func (b *Broker) write(ctx context.Context, method, path string, form url.Values
 		return gttPrefix + reply.Data.TriggerID.String(), nil
 	}
 	return "", api.Errorf(api.OutcomeUnknown, "Kite answered without the id of an order")
-}
-
-// unsent is for a failure that comes before any write.
-func unsent(err error) error {
-	return api.Errorf(api.BrokerUnavailable, "%s", api.AsError(err).Message)
 }
 
 func refuse(format string, args ...any) error { return api.Errorf(api.BrokerRejected, format, args...) }
