@@ -72,7 +72,7 @@ func march(day int) string { return fmt.Sprintf("2024-03-%02d", day) }
 
 func everyPage(t *testing.T, m *market.Market, seconds int64, first, last, limit int) (bars []api.HistoryBar) {
 	t.Helper()
-	request := &api.HistoryRequest{Symbol: "X", Frequency: api.Timeframe{Seconds: seconds}, Limit: limit}
+	request := &api.HistoryRequest{Symbol: "X", Frequency: api.Timeframe{Seconds: seconds}, Limit: &limit}
 	request.Start, _ = api.ParseMoment(march(first))
 	request.End, _ = api.ParseMoment(march(last))
 	for {
