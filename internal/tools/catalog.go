@@ -56,6 +56,9 @@ func New(options Options) *Catalog {
 		forward(options, api.GetHistory),
 		forward(options, api.EnumSymbols),
 		forward(options, api.GetInstrument),
+		forward(options, api.GatherNewsData),
+		forward(options, api.GatherFundamentalsData),
+		forward(options, api.GatherSocialData),
 		forward(options, api.GetOptionChain),
 		forward(options, api.SuggestOptionTrade),
 		Define(api.ScanMarket, c.scanMarket),
@@ -105,6 +108,7 @@ func New(options Options) *Catalog {
 		Define(api.GetHealth, c.health),
 		Define(api.GetAppVersion, appVersion),
 	)
+	c.addAnalysis(computer)
 	c.addOtherSpellings()
 	if options.Gateway != nil { // even listing them calls it
 		c.addBacktestResources()
