@@ -9,8 +9,6 @@ import (
 	"unicode"
 
 	"github.com/goccy/go-json"
-
-	"github.com/tickside/tickside/indicators"
 )
 
 // Layout is a grid of charts.
@@ -76,17 +74,10 @@ func (p *Pane) tidy(path string) *Error {
 	if p.Link == noLink {
 		p.Link = ""
 	}
-	if p.Link == "" || p.Symbol != "" {
-		if err := tidySymbol(&p.Symbol, path+".symbol"); err != nil {
-			return err
-		}
+	if p.Link != "" && p.Symbol == "" {
+		return nil
 	}
-	for _, spec := range p.Indicators {
-		if _, err := indicators.New(spec.Type, spec.Args...); err != nil {
-			return Errorf(InvalidArgument, "%s.indicators.%s: %v", path, spec.Name, err).At(path + ".indicators." + spec.Name)
-		}
-	}
-	return nil
+	return tidySymbol(&p.Symbol, path+".symbol")
 }
 
 func checkID(id, path string) *Error {

@@ -2,11 +2,13 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/store"
+	"github.com/tickside/tickside/internal/compute"
 )
 
 // saved is a named layout.
@@ -78,6 +80,12 @@ func (k *Keeper) GetLayout(context.Context, *api.NoArguments) (*api.CurrentLayou
 
 // SetLayout answers set_layout.
 func (k *Keeper) SetLayout(_ context.Context, request *api.LayoutChange) (*api.WorkspaceChange, error) {
+	for i, pane := range request.Layout.Panes {
+		if err := compute.CheckOutputs(pane.Indicators); err != nil {
+			path, cause := fmt.Sprintf("layout.panes[%d]", i), api.AsError(err)
+			return nil, api.Errorf(cause.Code, "%s: %s", path, cause.Message).At(path + "." + cause.Field)
+		}
+	}
 	commands, err := k.checkCommands(request.Commands)
 	if err != nil {
 		return nil, err

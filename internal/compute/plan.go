@@ -44,6 +44,15 @@ func newPlan(specs api.OutputSpecs, hasMeta bool) (plan, error) {
 	return outputs, nil
 }
 
+// CheckOutputs refuses outputs that compute by symbol would, whatever the bars.
+func CheckOutputs(specs api.OutputSpecs) error {
+	outputs, err := newPlan(specs, true)
+	if err != nil {
+		return err
+	}
+	return outputs.checkLimits(0)
+}
+
 func camelCase(name string) string {
 	pieces := strings.Split(name, "_")
 	for i, piece := range pieces {

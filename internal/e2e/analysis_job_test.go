@@ -9,7 +9,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// "Scan a watchlist for RSI below 35 above the 200-day average, gather evidence, set a GTT entry with stop and target."
+// "Scan a watchlist for RSI below 35 above the 200-day average, gather evidence, set a GTT entry with stop and target,
+// draw the levels, save the layout."
 // DIP rises from 100 to 250 and falls for ten days to 230. Its ATR is 4, so the plan is 230, 222 and 246.
 func TestScanningAndSettingASwingThroughTheGoSDK(t *testing.T) {
 	t.Parallel()
@@ -47,6 +48,14 @@ func TestScanningAndSettingASwingThroughTheGoSDK(t *testing.T) {
 	swing := object{"symbol": "DIP", "entryPrice": 228, "stopLoss": dig(analysis, "plan.stopLoss"), "takeProfit": dig(analysis, "plan.takeProfit"), "riskPct": 0.5}
 	agent.gets("setup_swing_trade", swing, object{"status": "accepted", "quantity": 83})
 	agent.gets("get_positions", nil, object{"positions": []any{}})
+	var levels []object
+	for _, name := range []string{"entryPrice", "stopLoss", "takeProfit"} {
+		levels = append(levels, object{"kind": "level", "price": swing[name], "text": name})
+	}
+	agent.gets("set_linked_symbol", object{"symbol": "DIP", "color": "Red"}, object{"panes": []string{"p1"}})
+	agent.gets("draw_on_chart", object{"symbol": "DIP", "add": levels}, object{"charts": 1})
+	agent.gets("save_layout", object{"name": "Swing"}, object{"savedLayouts": []string{"Default", "Swing"}})
+	agent.gets("load_layout", object{"name": "Default"}, object{"layout.panes.0.symbol": "DEMO-STOCK"})
 	agent.Close()
 
 	dip += fmt.Sprintf("%s,230,231,227,229,1000\n", studyDay(310))
@@ -63,4 +72,11 @@ func TestScanningAndSettingASwingThroughTheGoSDK(t *testing.T) {
 	agent = connect()
 	agent.gets("get_positions", nil, object{"positions": []any{}})
 	agent.gets("get_account_balances", nil, object{"cash": 100000 + 83*(246-228)})
+	agent.Close()
+
+	s.kill()
+	s = start(t, "serve", "--enable-write", "--data", data, "--state-dir", state)
+	connect().gets("load_layout", object{"name": "Swing"}, object{
+		"layout.panes.0.symbol": "DIP", "drawings.0.price": 228, "drawings.1.price": 222, "drawings.2.price": 246, "drawings.3": nil,
+	})
 }

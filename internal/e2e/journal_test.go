@@ -61,12 +61,14 @@ func TestStoredFormatsOpenAndTakePortfoliosAndLessons(t *testing.T) {
 			}
 			s.tool(t, "save_trade_reflection", `{"symbol":"AAPL","lesson":"Stop chasing 突破 🚀 café","pnl":-1.5}`).ok().shows(object{"duplicate": true})
 		},
+		"testdata/format-7.sql": holdsTheSampleWorkspace,
 	} {
 		t.Run(filepath.Base(dump), func(t *testing.T) {
 			s := start(t, "serve", "--enable-write", "--state-dir", stateFrom(t, dump))
 			if has != nil {
 				has(t, s)
 			}
+			s.tool(t, "save_layout", `{"name":"Upgraded"}`).ok()
 			s.tool(t, addTo, `{"new":true,"symbols":["DEMO-GOLD"]}`).ok()
 			s.tool(t, "get_quote", `{"symbols":"CURRENT"}`).ok().shows(object{"quotes.0.symbol": "DEMO-GOLD"})
 			s.tool(t, "save_trade_reflection", `{"symbol":"A","lesson":"Upgraded"}`).ok()
