@@ -141,7 +141,7 @@ type Link struct {
 	Color  string `json:"color"`
 }
 
-// LinkColorList is the result of get_linked_symbol_colors.
+// LinkColorList names the link colours, with Active last.
 type LinkColorList struct {
 	Colors []string `json:"colors"`
 }

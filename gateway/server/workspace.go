@@ -12,7 +12,7 @@ func (s *Server) serveWorkspace(prices *market.Market) {
 	prices.Feeds = s.options.Feeds.Ranked(keeper.Priorities)
 	handle(s, api.GetWorkspace, keeper.Get)
 	handle(s, api.GetLinkedSymbol, keeper.GetLink)
-	handle(s, api.GetLinkedSymbolColors, keeper.Colors)
+	handle(s, api.GetLinkedSymbolColors, keeper.ListLinks)
 	handle(s, api.SetLinkedSymbol, keeper.SetLink)
 	handle(s, api.GetLayout, keeper.GetLayout)
 	handle(s, api.SetLayout, keeper.SetLayout)

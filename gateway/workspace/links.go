@@ -10,8 +10,8 @@ import (
 	"github.com/tickside/tickside/gateway/store"
 )
 
-// Colors answers get_linked_symbol_colors.
-func (*Keeper) Colors(context.Context, *api.NoArguments) (*api.LinkColorList, error) {
+// ListLinks gives the link colours, with Active last.
+func (*Keeper) ListLinks(context.Context, *api.NoArguments) (*api.LinkColorList, error) {
 	return &api.LinkColorList{Colors: append(slices.Clone(api.LinkColors), api.ActiveLink)}, nil
 }
 
