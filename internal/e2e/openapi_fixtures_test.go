@@ -63,7 +63,7 @@ func misfit(content openapi3.Content, contentType, body string) error {
 		return nil
 	}
 	mediaType, _, _ := mime.ParseMediaType(contentType)
-	media := content[mediaType]
+	media := content.Get(mediaType)
 	if media == nil {
 		return fmt.Errorf("the document has no %q body", contentType)
 	}

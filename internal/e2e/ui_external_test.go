@@ -94,7 +94,7 @@ func awaitingApproval(t *testing.T, browser context.Context, scopes ...api.Scope
 		t.Fatal(err)
 	}
 	s := start(t, "serve", "--enable-write", "--keys", keys, "--data", writeLastCloses(t, map[string]float64{"FLAT": 50}), "--config",
-		writeConfig(t, "accounts: [{key: paper, driver: paper, approval: always, limits: {maxQuoteAgeSeconds: 0}}]"))
+		writeConfig(t, "accounts: [{key: paper, driver: paper, approval: always, limits: {maxQuoteAgeSeconds: 1000000000}}]"))
 	agent = func(tool string, arguments any) reply { return s.tool(t, tool, arguments, agentKey...).ok() }
 	agent("set_layout", `{"layout": {"panes": [{"symbol": "FLAT", "link": "Red"}, {"symbol": "DEMO-FX"}]}}`)
 	agent("place_order", `{"symbol": "FLAT", "side": "buy", "quantity": 10, "stopLoss": 45, "takeProfit": 60, "clientOrderID": "first"}`)
@@ -115,7 +115,15 @@ func pageDecides(t *testing.T, browser context.Context) {
 	page.lacks(".approve")
 	agent("get_orders", `{"clientOrderID": "first"}`).shows(object{"orders.0.status": "filled", "orders.0.filledQuantity": 10})
 
+	agent("modify_position", `{"symbol": "FLAT", "stopLoss": 40}`)
+	page.reads("#approvals", "A change on FLAT", "Stop 40.00", "not a new order")
+	page.click(".approve")
+	page.click("dialog [type=submit]")
+	page.reads("#toasts", "A change on FLAT: made")
+	page.charts("Long 10 at 50; Stop at 40; Target at 60")
+
 	agent("place_order", `{"symbol": "FLAT", "side": "buy", "quantity": 7, "clientOrderID": "second"}`)
+	page.reads("#approvals", "Buy 7 FLAT", "No stop given")
 	page.click(".reject")
 	page.enter("dialog [name=reason]", "Enough")
 	page.lacks(".reject, dialog")

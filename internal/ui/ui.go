@@ -33,8 +33,9 @@ var mediaTypes = map[string]string{
 
 // Mount adds the page's routes.
 func Mount(router *echo.Echo) {
-	router.GET("/ui", func(c echo.Context) error { return serve(c, "index.html") })
-	router.GET("/ui/", func(c echo.Context) error { return c.Redirect(http.StatusPermanentRedirect, "../ui") })
+	for _, page := range []string{"/ui", "/ui/"} {
+		router.GET(page, func(c echo.Context) error { return serve(c, "index.html") })
+	}
 	router.GET("/ui/:file", func(c echo.Context) error { return serve(c, c.Param("file")) })
 }
 
@@ -61,7 +62,7 @@ func Routes() []openapi.Route {
 		Spec: api.Spec{Name: "get_ui", Title: "Open the workspace", Description: "Charts, orders and approvals, as a page that calls the tools with the key it is given."},
 	}, {
 		Method: http.MethodGet, Path: "/ui/", Open: true, Text: echo.MIMETextHTML,
-		Spec: api.Spec{Name: "get_ui_slash", Title: "The same as /ui", Description: "Redirects there."},
+		Spec: api.Spec{Name: "get_ui_slash", Title: "The same as /ui", Description: "The same page."},
 	}, {
 		Method: http.MethodGet, Path: "/ui/{file}", Open: true, Text: "*/*",
 		Parameters: []openapi.Parameter{{Name: "file", In: "path", Description: "The file's name."}},

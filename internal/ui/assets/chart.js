@@ -51,7 +51,7 @@ export class Chart {
 
   constructor() {
     this.#volume.priceScale().applyOptions({ scaleMargins: { top: 0.85, bottom: 0 } });
-    this.#candles.priceScale().applyOptions({ scaleMargins: { top: 0.16, bottom: 0.14 } });
+    this.#candles.priceScale().applyOptions({ scaleMargins: { top: 0.16, bottom: 0.14 }, entireTextOnly: true });
     this.#candles.attachPrimitive(this.#painter);
     this.#chart.panes()[0].setStretchFactor(3.2);
     this.#chart.subscribeCrosshairMove(({ logical }) => {
@@ -201,7 +201,7 @@ export class Chart {
     this.#chart.applyOptions({
       layout: { background: { color: colour("card") }, textColor: colour("muted"), panes: { separatorColor: line } },
       grid: { vertLines: grid, horzLines: grid }, crosshair: { vertLine: hair, horzLine: hair },
-      rightPriceScale: { borderColor: line, entireTextOnly: true }, timeScale: { borderColor: line },
+      rightPriceScale: { borderColor: line }, timeScale: { borderColor: line },
     });
     this.#candles.applyOptions({ upColor: up, wickUpColor: up, downColor: down, wickDownColor: down });
     this.setBars(this.#bars, this.#decimals);

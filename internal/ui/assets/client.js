@@ -44,12 +44,12 @@ async function send(path, body) {
  * @param {Name} name @param {Tools[Name][0]} args
  */
 export function call(name, args) {
-  return /** @type {Promise<Tools[Name][1]>} */ (send(`tools/${name}`, args));
+  return /** @type {Promise<Tools[Name][1]>} */ (send(`/tools/${name}`, args));
 }
 
 /** Learns which tools the caller may use. */
 export async function listTools() {
-  const { tools } = /** @type {{tools: {name: string}[]}} */ (await send("tools"));
+  const { tools } = /** @type {{tools: {name: string}[]}} */ (await send("/tools"));
   offered = new Set(tools.map((tool) => tool.name));
 }
 

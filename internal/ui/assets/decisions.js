@@ -9,17 +9,25 @@ import { headline, terms } from "./orders.js";
 /** @param {{mode: string}} account */
 export const modeBadge = ({ mode }) => span(`mode ${mode}`, mode);
 
-/** @param {boolean} required */
-const reasonInput = (required) => el("input", { name: "reason", maxLength: 500, required, autocomplete: "off" });
+const reasonInput = () => el("input", { name: "reason", maxLength: 500, autocomplete: "off" });
+
+/** Only its reason tells a waiting change to an order or a stop from a new order. @param {Order} order */
+const isChange = ({ reason = "" }) => reason.startsWith("this is not a new order");
+
+/** @param {Order} order */
+const subject = (order) => (isChange(order) ? `A change on ${order.symbol}` : headline(order));
+
+/** The usual reason says only that the order waits. @param {Order} order */
+const caveat = ({ reason = "" }) => (reason.startsWith("an operator must approve it") ? "" : reason.replace(/^./, (letter) => letter.toUpperCase()));
 
 /** @param {Order} order @param {"Approve" | "Reject"} verb @param {() => void} refresh */
 function decide(order, verb, refresh) {
   const { orderID, accountKey } = order;
-  const reason = reasonInput(false);
-  ask(`${verb} this order?`, [
+  const reason = reasonInput();
+  ask(`${verb} this ${isChange(order) ? "change" : "order"}?`, [
     el("p", {}, modeBadge(order), ` ${accountKey} · ${orderID}`),
-    el("p", {}, el("b", {}, headline(order)), el("br"), terms(order)),
-    el("p", { className: "muted" }, order.reason),
+    el("p", {}, el("b", {}, subject(order)), el("br"), terms(order)),
+    el("p", { className: "warn" }, caveat(order)),
     verb === "Reject" && field("Reason (optional)", reason),
   ], {
     label: verb === "Approve" && order.mode === "live" ? "Approve with real money" : verb,
@@ -27,7 +35,8 @@ function decide(order, verb, refresh) {
     async run() {
       const result = await call(verb === "Approve" ? "approve_order" : "reject_order", { orderID, accountKey, reason: reason.value }).finally(refresh);
       const unprotected = result.protected === false && result.stopLoss !== undefined;
-      toast(`${headline(result)}: ${words(result.status).toLowerCase()}.${unprotected ? " Its stop is not in place." : ""}`, unprotected || result.status === "unknown");
+      const outcome = isChange(order) && result.status === "filled" ? "made" : words(result.status).toLowerCase();
+      toast(`${subject(order)}: ${outcome}.${unprotected ? " Its stop is not in place." : ""}`, unprotected || result.status === "unknown");
     },
   });
 }
@@ -36,8 +45,9 @@ function decide(order, verb, refresh) {
 export function showApprovals(pending, refresh) {
   const lack = can("reject_order") ? "Approving needs a server with --enable-write" : "Approving needs an Operator key";
   show(byID("approvals"), pending, () => pending.map((order) => el("div", { className: "banner" },
-    el("p", {}, el("strong", {}, "Awaiting approval"), " ", el("b", {}, headline(order)), ` · ${terms(order)}`,
-      order.expiresAt && span("muted", ` · lapses at ${moment(order.expiresAt).slice(11, 16)} UTC`)),
+    el("p", {}, el("strong", {}, "Awaiting approval"), " ", el("b", {}, subject(order)), ` · ${terms(order)}`,
+      order.expiresAt && span("muted", ` · lapses at ${moment(order.expiresAt).slice(11, 16)} UTC`),
+      caveat(order) && el("div", { className: "warn" }, caveat(order))),
     !can("approve_order") && span("muted", lack),
     can("reject_order") && button("Reject", "reject", () => decide(order, "Reject", refresh)),
     can("approve_order") && button("Approve", "approve primary", () => decide(order, "Approve", refresh)))));
@@ -47,7 +57,7 @@ export function showApprovals(pending, refresh) {
 export function offerHalt(refresh) {
   if (!can("halt_trading")) return;
   byID("halt").append(button("Halt trading", "danger", () => {
-    const reason = reasonInput(false);
+    const reason = reasonInput();
     ask("Halt trading on every account?", [
       el("p", {}, "Working entries are cancelled and new ones refused. Positions stay open, with their stops. Resuming needs an Operator key."),
       field("Reason (optional)", reason),

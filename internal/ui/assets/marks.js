@@ -21,7 +21,7 @@ function indexAt(bars, time) {
 
 /** @typedef {{left: number, top: number, right: number}} LabelBox */
 
-const labelHeight = 14;
+const labelHeight = 14, legendHeight = 36; // pixels
 
 /** A plug-in of the candle series. */
 export class MarkPainter {
@@ -93,13 +93,17 @@ export class MarkPainter {
     if (!mark.text) return;
 
     const length = pen.measureText(mark.text).width;
-    const left = Math.max(6, Math.min(Math.min(x1, x2) + 4, width - length - 6));
+    // A zone that is still open is named in the clear space to the right of the candles.
+    const start = mark.faint && mark.time2 === undefined ? width : Math.min(x1, x2) + 4;
+    const left = Math.max(6, Math.min(start, width - length - 6));
     const above = mark.shape === "line" && x1 !== x2 ? y1 + ((y2 - y1) * (left - x1)) / (x2 - x1) : Math.min(y1, y2);
     const box = { left, right: left + length, top: above - labelHeight - 2 };
+    const underLegend = box.top < legendHeight && above > 0;
+    if (underLegend) box.top = above + 3;
     const covered = () => labels.some((other) => box.left < other.right && other.left < box.right && Math.abs(box.top - other.top) < labelHeight);
-    // A zone's label gives way to an earlier one; a drawing's moves up.
+    // A zone's label gives way to an earlier one; a drawing's moves aside.
     if (mark.faint && covered()) return;
-    while (covered()) box.top -= labelHeight;
+    while (covered()) box.top += underLegend ? labelHeight : -labelHeight;
     labels.push(box);
     pen.fillStyle = `${colour("card")}cc`;
     if (!mark.faint) pen.fillRect(left - 2, box.top, length + 4, labelHeight);
