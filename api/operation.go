@@ -12,6 +12,8 @@ type Spec struct {
 	Effect  Effect
 	// OpenWorld is set when it may reach a broker or a feed.
 	OpenWorld bool
+	// ImageType is the media type of a result that is an image, not JSON.
+	ImageType string
 }
 
 // Effect says what running an operation changes, and so whether it may be retried.

@@ -64,6 +64,9 @@ func (in Indicator) StepsPerBar() int {
 	return in.stepsPerBar(in.args)
 }
 
+// Values are the parameters in force, in the order of Params.
+func (in Indicator) Values() []Value { return slices.Clone(in.args.values) }
+
 // Equal reports whether both give the same result on any bars.
 func (in Indicator) Equal(other Indicator) bool {
 	return in.Definition == other.Definition && slices.Equal(in.args.values, other.args.values)

@@ -2,8 +2,11 @@ package mcp
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
+
+	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/render"
@@ -26,6 +29,18 @@ type textResult struct {
 	callOutcome
 }
 
+type imageBlock struct {
+	Type     string `json:"type"`
+	Data     string `json:"data"`
+	MimeType string `json:"mimeType"`
+}
+
+// imageResult has no structuredContent either: given one, assistants drop the image.
+type imageResult struct {
+	Content [2]json.RawMessage `json:"content"`
+	callOutcome
+}
+
 func (s *Server) callTool(ctx context.Context, x *exchange) *response {
 	name := x.params.name
 	if name == "" {
@@ -33,6 +48,11 @@ func (s *Server) callTool(ctx context.Context, x *exchange) *response {
 	}
 	outcome := callOutcome{common: x.complete()}
 	result, err := s.Catalog.Call(ctx, name, x.params.arguments)
+	if err == nil && result.ImageType != "" {
+		defer result.Release()
+		picture := imageBlock{"image", base64.StdEncoding.EncodeToString(result.Bytes), result.ImageType}
+		return &response{id: x.id, result: imageResult{[2]json.RawMessage{encode(picture), encode(textBlock{"text", result.Caption})}, outcome}}
+	}
 	if err == nil && !x.markdown {
 		return &response{id: x.id, structured: result, result: outcome}
 	}

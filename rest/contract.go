@@ -28,8 +28,10 @@ type (
 	}
 	callResult struct {
 		Content []struct {
-			Type string `json:"type"`
-			Text string `json:"text,omitempty"`
+			Type     string `json:"type"`
+			Text     string `json:"text,omitempty"`
+			Data     []byte `json:"data,omitempty"`
+			MimeType string `json:"mimeType,omitempty"`
 		} `json:"content"`
 		StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
 		IsError           bool            `json:"isError"`
@@ -64,6 +66,9 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 	}
 	for _, tool := range catalog.All() {
 		route := openapi.Route{Method: http.MethodPost, Path: "/tools/" + tool.Name, Spec: tool.Spec, Input: tool.InputSchema(), Output: tool.OutputSchema()}
+		if tool.ImageType != "" {
+			route.Output = nil
+		}
 		route.Example = cmp.Or(route.Example, "{}")
 		contract.Routes = append(contract.Routes, route)
 	}
@@ -101,7 +106,7 @@ func anyToolRoutes() []openapi.Route {
 		Spec:       api.Spec{Name: "describe_tool", Title: "Describe a tool", Description: "One tool, with its scope and both schemas."},
 	}, {
 		Method: http.MethodPost, Path: "/tools/{name}", Input: &api.Schema{Type: "object"}, Output: &api.Schema{Type: "object"}, Parameters: name,
-		Spec: api.Spec{Name: "call_tool", Title: "Call a tool by name", Effect: mayWrite, Description: "Any tool, by its own name or by another product's name for it."},
+		Spec: api.Spec{Name: "call_tool", Title: "Call a tool by name", Effect: mayWrite, ImageType: api.PNG, Description: "Any tool, by its own name or by another product's name for it."},
 	}}
 }
 

@@ -2,6 +2,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -119,7 +120,7 @@ func (r routes) call(name string) bodyHandler {
 			return err
 		}
 		defer result.Release()
-		web.Write(c.Response(), http.StatusOK, result.Bytes)
+		web.WriteAs(c.Response(), http.StatusOK, cmp.Or(result.ImageType, echo.MIMEApplicationJSON), result.Bytes)
 		return nil
 	}
 }

@@ -11,8 +11,10 @@ import (
 	"syscall"
 
 	"github.com/goccy/go-json"
+	"golang.org/x/term"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/render"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
@@ -23,6 +25,7 @@ type callCommand struct {
 	Arguments string `arg:"" optional:"" name:"json" help:"Its arguments as a JSON object, or - to read them from standard input."`
 	JSON      bool   `help:"Print JSON instead of tables."`
 	Format    string `enum:"text,json,markdown" default:"text" env:"-" help:"text, json or markdown."`
+	Out       string `placeholder:"FILE" env:"-" help:"Write an image, such as render_chart's, to this file."`
 	sidecarFlags
 }
 
@@ -53,15 +56,47 @@ func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
 		caller.Scopes = api.AllScopes
 	}
 	ctx = api.WithCaller(ctx, caller)
+	if tool, err := catalog.Tool(ctx, c.Tool); err == nil { // the call reports a refusal
+		if err := c.checkOut(tool.Spec); err != nil {
+			return err
+		}
+	}
 	result, err := catalog.Call(ctx, c.Tool, arguments)
 	if err != nil {
 		return c.explain(ctx, catalog, api.AsError(err))
 	}
 	defer result.Release()
+	if result.ImageType != "" {
+		return c.writeImage(result)
+	}
 	if c.Format == "markdown" {
 		return printTables(render.Markdown(result.Bytes))
 	}
 	return printResult(result.Bytes, c.JSON || c.Format == "json")
+}
+
+// checkOut refuses, before the tool runs, a result that would have nowhere to go.
+func (c *callCommand) checkOut(tool api.Spec) error {
+	switch {
+	case tool.ImageType == "" && c.Out != "":
+		return fmt.Errorf("--out is for images, and %s gives none; redirect standard output instead", tool.Name)
+	case tool.ImageType != "" && c.Out == "" && term.IsTerminal(int(os.Stdout.Fd())):
+		return fmt.Errorf("%s gives an image, which a terminal cannot show; add --out chart.png, or redirect standard output", tool.Name)
+	}
+	return nil
+}
+
+// writeImage puts the caption on standard error, so that standard output is only ever the image.
+func (c *callCommand) writeImage(image *memory.Buffer) (err error) {
+	if c.Out == "" {
+		_, err = os.Stdout.Write(image.Bytes)
+	} else {
+		err = os.WriteFile(c.Out, image.Bytes, 0o666)
+	}
+	if err == nil {
+		_, err = fmt.Fprintln(os.Stderr, image.Caption)
+	}
+	return err
 }
 
 // explain also gives scripts the failure as JSON, on standard output.

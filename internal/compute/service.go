@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -27,6 +28,8 @@ type job struct {
 	symbol, timeframe string
 	last              int // 0 keeps every entry
 	meta              *api.ComputeMeta
+	feedSymbol        string // as the feed spells it
+	extraBytes        int    // what the reply needs beyond the values
 }
 
 func (j *job) firstKept() int {
@@ -61,7 +64,7 @@ func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, er
 	if err := outputs.checkMinimums(bars, s.MinBars); err != nil {
 		return nil, err
 	}
-	release, err := s.admit(ctx, outputs, bars, request.Last)
+	release, err := s.admit(ctx, outputs, bars, request.Last, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +73,7 @@ func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, er
 }
 
 // admit checks the limits, then waits for the memory that the work will need.
-func (s *Service) admit(ctx context.Context, outputs plan, bars, last int) (release func(), err error) {
+func (s *Service) admit(ctx context.Context, outputs plan, bars, last, extraBytes int) (release func(), err error) {
 	if err := outputs.checkLimits(bars); err != nil {
 		return nil, err
 	}
@@ -79,7 +82,7 @@ func (s *Service) admit(ctx context.Context, outputs plan, bars, last int) (rele
 	if last == 0 || last > bars {
 		last = bars
 	}
-	return s.Budget.Reserve(ctx, int64(columnBytes+outputs.bytesPerBar()*last))
+	return s.Budget.Reserve(ctx, int64(columnBytes+outputs.bytesPerBar()*last+extraBytes))
 }
 
 // reply encodes the job into a buffer that takes over its share of memory.
@@ -119,15 +122,22 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 	if asked := max(request.Last, request.History); asked > s.MaxBars {
 		return nil, api.Errorf(api.TooLarge, "too many bars: %d > MAX_BARS=%d; lower last or history", asked, s.MaxBars)
 	}
-	j := job{plan: outputs, symbol: request.Symbol, timeframe: request.Timeframe, last: request.Last}
-	if j.last == 0 {
-		j.last = DefaultLast
-	}
-	query := api.ClosedBarsRequest{Symbol: request.Symbol, Timeframe: timeframe, End: request.End}
-	most := min(s.MaxBars, max(api.MaxValues/outputs.series(), j.last, request.History))
-	query.Limit = min(most, max(request.History, outputs.barsToSettle(j.last, timeframe.Nominal(), s.MinBars)))
+	j := job{plan: outputs, symbol: request.Symbol, timeframe: request.Timeframe, last: cmp.Or(request.Last, DefaultLast)}
+	query := api.ClosedBarsRequest{Symbol: request.Symbol, Timeframe: timeframe, End: request.End, Limit: request.History}
+	return s.settle(ctx, j, query, func(j *job, release func()) (*memory.Buffer, error) {
+		return j.reply(ctx, release, request.Last == 0)
+	})
+}
+
+// finisher makes a loaded job's reply, which takes over its share of memory.
+type finisher func(j *job, release func()) (*memory.Buffer, error)
+
+// settle fetches at least query.Limit bars, and more until the outputs settle or no more would help.
+func (s *Service) settle(ctx context.Context, j job, query api.ClosedBarsRequest, finish finisher) (*memory.Buffer, error) {
+	most := min(s.MaxBars, max(api.MaxValues/max(1, j.plan.series()), j.last, query.Limit))
+	query.Limit = min(most, max(query.Limit, j.plan.barsToSettle(j.last, query.Timeframe.Nominal(), s.MinBars)))
 	for retries := SettleRetries; ; retries-- {
-		reply, err := s.attempt(ctx, j, &query, query.Limit == most || retries == 0, request.Last == 0)
+		reply, err := s.attempt(ctx, j, &query, query.Limit == most || retries == 0, finish)
 		if reply != nil || err != nil {
 			return reply, err
 		}
@@ -136,8 +146,8 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 }
 
 // attempt fetches and replies. Unless final, it returns nothing where more bars may settle more outputs.
-func (s *Service) attempt(ctx context.Context, j job, query *api.ClosedBarsRequest, final, small bool) (reply *memory.Buffer, err error) {
-	release, err := s.admit(ctx, j.plan, query.Limit, j.last)
+func (s *Service) attempt(ctx context.Context, j job, query *api.ClosedBarsRequest, final bool, finish finisher) (reply *memory.Buffer, err error) {
+	release, err := s.admit(ctx, j.plan, query.Limit, j.last, j.extraBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +159,7 @@ func (s *Service) attempt(ctx context.Context, j job, query *api.ClosedBarsReque
 	if curable, err := s.load(ctx, &j, query); err != nil || curable && !final {
 		return nil, err
 	}
-	return j.reply(ctx, release, small)
+	return finish(&j, release)
 }
 
 // load gives the job its bars and meta, and says whether more bars may settle more outputs.
@@ -164,6 +174,7 @@ func (s *Service) load(ctx context.Context, j *job, query *api.ClosedBarsRequest
 	if j.bars.Len() == 0 {
 		return false, api.Errorf(api.InsufficientBars, "%s has no closed %s bars%s", fetched.Symbol, query.Timeframe, describeEnd(query.End)).At("end")
 	}
+	j.feedSymbol = fetched.Symbol
 	return j.describe(ctx, fetched.Source, query.Timeframe, fetched.More, s.MinBars)
 }
 

@@ -15,8 +15,10 @@ import (
 
 // Buffer is a recyclable run of bytes, and the share of a Budget that pays for it.
 type Buffer struct {
-	Bytes   []byte
-	release func()
+	Bytes []byte
+	// ImageType is set when Bytes is an image, which Caption then puts in words.
+	ImageType, Caption string
+	release            func()
 }
 
 // pools[k] holds buffers of at least 2^k bytes. Larger ones are left to the collector.
@@ -57,7 +59,7 @@ func (b *Buffer) Release() {
 	if b.release != nil {
 		b.release()
 	}
-	b.Bytes, b.release = b.Bytes[:0], nil
+	*b = Buffer{Bytes: b.Bytes[:0]}
 	if class := bits.Len(uint(cap(b.Bytes))) - 1; class >= 10 && class < len(pools) {
 		pools[class].Put(b)
 	}

@@ -97,6 +97,13 @@ func (c Contract) operation(route Route) operation {
 	if route.Text != "" {
 		op.Responses["200"] = body{Description: "The result.", Content: map[string]media{route.Text: {Schema: &api.Schema{Type: "string"}}}}
 	}
+	if route.ImageType != "" {
+		content := op.Responses["200"].Content
+		content[route.ImageType] = media{Schema: &api.Schema{Type: "string", ContentMediaType: route.ImageType}}
+		if route.Output == nil {
+			delete(content, echo.MIMEApplicationJSON)
+		}
+	}
 	if route.Method == http.MethodHead {
 		op.Responses = map[string]body{"200": {Description: "It is serving."}, "default": {Description: "A failure."}}
 	}

@@ -14,7 +14,7 @@ import (
 func Tools(catalog *tools.Catalog) string {
 	p := newPage("Tools")
 	p.block("Each tool is `POST /tools/NAME` with its arguments as the body, an [MCP](mcp.md) tool, and\n" +
-		"`tickside call NAME JSON`. The result is the same JSON object everywhere. A `?` marks what may be absent.\n" +
+		"`tickside call NAME JSON`. The result is the same JSON object, or image, everywhere. A `?` marks what may be absent.\n" +
 		"The examples use the made-up [demo market](market-data.md#the-demo-market). For programs, this page is\n" +
 		"[openapi.json](../api/openapi.json). The result of `compute` also has [a member for each output](compute.md#result).")
 	all := catalog.All()
@@ -45,8 +45,15 @@ func (p *page) tool(tool *tools.Tool) {
 	if tool.Effect.SendsOrders || slices.Contains(api.WriteScopes, tool.Scope) {
 		command = append(command, "--enable-write")
 	}
+	if tool.ImageType != "" {
+		command = append(command, "--out chart.png")
+	}
 	p.block("```sh\n" + strings.Join(command, " ") + "\n```")
 	p.fields("Argument", tool.InputSchema())
+	if tool.ImageType != "" {
+		p.block("The result is an image, " + code(tool.ImageType) + ": see [Charts](charts.md).")
+		return
+	}
 	p.fields("Result", tool.OutputSchema())
 }
 

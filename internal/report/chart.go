@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/axis"
 )
 
 // slots is how many steps a line has across a chart, however many bars there are.
@@ -63,7 +64,7 @@ func newChart(label string, times []int64, unit string, columns ...[]float64) *c
 		margin = 1
 	}
 	c.low, c.high = c.low-margin, c.high+margin
-	step := roundStep((c.high - c.low) / 6)
+	step := axis.RoundStep((c.high - c.low) / 6)
 	decimals := max(0, -int(math.Floor(math.Log10(step))))
 	for n := math.Ceil(c.low / step); n*step <= c.high && len(c.Levels) < 10; n++ {
 		c.Levels = append(c.Levels, tick{c.y(n * step), grouped(n*step, decimals) + unit})
@@ -72,30 +73,13 @@ func newChart(label string, times []int64, unit string, columns ...[]float64) *c
 	return c
 }
 
-// roundStep is the least 1, 2 or 5 times a power of ten that reaches step.
-func roundStep(step float64) float64 {
-	power := math.Pow(10, math.Floor(math.Log10(step)))
-	for _, factor := range []float64{1, 2, 5} {
-		if factor*power >= step {
-			return factor * power
-		}
-	}
-	return 10 * power
-}
-
-var dateSteps = []api.Timeframe{
-	{Seconds: api.Minute}, {Seconds: 5 * api.Minute}, {Seconds: 15 * api.Minute}, {Seconds: api.Hour}, {Seconds: 3 * api.Hour},
-	{Seconds: 6 * api.Hour}, {Seconds: 12 * api.Hour}, {Seconds: api.Day}, {Seconds: 2 * api.Day}, {Seconds: api.Week}, {Seconds: 2 * api.Week},
-	{Months: 1}, {Months: 3}, {Months: 6}, {Months: 12}, {Months: 24}, {Months: 60}, {Months: 120}, {Months: 600},
-}
-
 // addDates marks round dates, as few as fit a phone.
 func (c *chart) addDates(times []int64) {
 	const mostDates, leastGap, edge = 5, 17, 3
 	first, last := times[0], times[len(times)-1]
-	step := dateSteps[len(dateSteps)-1]
-	if i := slices.IndexFunc(dateSteps, func(s api.Timeframe) bool { return s.Nominal()*mostDates >= last-first }); i >= 0 {
-		step = dateSteps[i]
+	step := axis.DateSteps[len(axis.DateSteps)-1]
+	if i := slices.IndexFunc(axis.DateSteps, func(s api.Timeframe) bool { return s.Nominal()*mostDates >= last-first }); i >= 0 {
+		step = axis.DateSteps[i]
 	}
 	previous := percent(edge - leastGap)
 	for at := step.Add(step.Start(first-1), 1); at <= last; at = step.Add(at, 1) {

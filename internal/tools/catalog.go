@@ -58,6 +58,7 @@ func New(options Options) *Catalog {
 		forward(options, api.GetInstrument),
 		forward(options, api.GetOptionChain),
 		forward(options, api.SuggestOptionTrade),
+		raw(api.RenderChart, c.renderChart(computer)),
 		Define(api.ScanMarket, c.scanMarket),
 		raw(api.RunBacktest, c.runBacktest),
 		forward(options, api.EnumTradingAccounts),
@@ -125,8 +126,8 @@ func (c *Catalog) Tool(ctx context.Context, name string) (*Tool, error) {
 	return tool, c.permitTool(ctx, tool)
 }
 
-// Call runs a tool and returns its result, a JSON object, which the caller must
-// release. Every error is an *api.Error.
+// Call runs a tool and returns its result, a JSON object or an image, which the
+// caller must release. Every error is an *api.Error.
 func (c *Catalog) Call(ctx context.Context, name string, arguments []byte) (result *memory.Buffer, err error) {
 	label := "unknown"
 	if tool, ok := c.byName[name]; ok {

@@ -29,6 +29,7 @@ type Listing struct {
 	Scope        api.Scope       `json:"scope,omitempty" jsonschema:"Given for a single tool, as is outputSchema."`
 	InputSchema  json.RawMessage `json:"inputSchema"`
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+	ImageType    string          `json:"imageType,omitempty" jsonschema:"In place of outputSchema, the media type of a result that is an image."`
 	Annotations  Annotations     `json:"annotations"`
 }
 
@@ -54,7 +55,10 @@ func (t *Tool) Brief() json.RawMessage { return t.listing() }
 // Full describes the tool with its scope and both schemas.
 func (t *Tool) Full() Listing {
 	listing := t.brief()
-	listing.Scope, listing.OutputSchema = t.Scope, mustEncode(t.OutputSchema())
+	listing.Scope, listing.ImageType = t.Scope, t.ImageType
+	if t.ImageType == "" {
+		listing.OutputSchema = mustEncode(t.OutputSchema())
+	}
 	return listing
 }
 

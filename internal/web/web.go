@@ -73,16 +73,23 @@ func NewRouter() *echo.Echo {
 }
 
 // BeginJSON sends the status and headers of a JSON reply.
-func BeginJSON(w http.ResponseWriter, status int) {
-	w.Header().Set("Content-Type", "application/json")
+func BeginJSON(w http.ResponseWriter, status int) { begin(w, status, echo.MIMEApplicationJSON) }
+
+func begin(w http.ResponseWriter, status int, mediaType string) {
+	w.Header().Set("Content-Type", mediaType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
 }
 
 // Write sends JSON that is already encoded. If that fails, the caller has gone.
 func Write(w http.ResponseWriter, status int, encoded []byte) {
+	WriteAs(w, status, echo.MIMEApplicationJSON, encoded)
+}
+
+// WriteAs is Write for any media type.
+func WriteAs(w http.ResponseWriter, status int, mediaType string, encoded []byte) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
-	BeginJSON(w, status)
+	begin(w, status, mediaType)
 	_, _ = w.Write(encoded)
 }
 

@@ -1,0 +1,158 @@
+package chart
+
+import (
+	"fmt"
+	"image"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tickside/tickside/api"
+)
+
+var drawingShapes = map[api.DrawingKind]shape{api.LevelDrawing: level, api.TrendLineDrawing: trend, api.BoxDrawing: box, api.TextDrawing: note}
+
+// drawingMarks reads the drawings, and widens the scale to any that are within half its range, such as a stop.
+func (p *picture) drawingMarks() (marks []mark) {
+	near := p.price.values.padded(0.5)
+	for _, d := range p.Drawings {
+		kind, known := drawingShapes[d.Kind]
+		if !known || d.Price == nil {
+			continue
+		}
+		m := mark{shape: kind, from: always, to: forever, price: d.Price.InexactFloat64(), label: d.Text, colour: p.theme.lines[0]}
+		if hex, err := strconv.ParseUint(strings.TrimPrefix(d.Color, "#"), 16, 24); err == nil {
+			m.colour = rgb(uint32(hex))
+		}
+		if m.endPrice = m.price; d.Time != nil {
+			m.from, m.to = d.Time.First(), d.Time.First()
+		}
+		if d.Time2 != nil && d.Price2 != nil {
+			m.to, m.endPrice = d.Time2.First(), d.Price2.InexactFloat64()
+		}
+		if m.to < m.from {
+			m.from, m.to, m.price, m.endPrice = m.to, m.from, m.endPrice, m.price
+		}
+		for _, price := range []float64{m.price, m.endPrice} {
+			if near.overlaps(price, price) && p.inTime(m) {
+				p.price.values.include(price)
+			}
+		}
+		marks = append(marks, m)
+	}
+	return marks
+}
+
+func (p *picture) addDrawings(marks []mark) {
+	if len(p.Drawings) > 0 {
+		marks = slices.DeleteFunc(marks, p.outOfView)
+		p.marks = append(p.marks, marks...)
+		p.price.legend = append(p.price.legend, phrase{{"Drawings", p.theme.text}, {fmt.Sprintf("%d of %d shown", len(marks), len(p.Drawings)), p.theme.quiet}})
+	}
+}
+
+func (p *picture) inTime(m mark) bool {
+	free := int(freeShare * float64(p.shown.Len()))
+	return m.to >= p.shown.Time[0] && m.from < p.Timeframe.Add(p.shown.Time[p.shown.Len()-1], 1+free)
+}
+
+func (p *picture) outOfView(m mark) bool {
+	return !p.inTime(m) || !p.price.values.overlaps(m.price, m.endPrice)
+}
+
+// bounds is the rectangle that has a mark's two points as corners.
+func (p *picture) bounds(m mark) image.Rectangle {
+	area := image.Rect(pixel(p.xAt(m.from)), p.price.row(m.price), pixel(p.xAt(m.to)), p.price.row(m.endPrice))
+	area.Max = area.Max.Add(image.Pt(1, 1))
+	return area
+}
+
+func (p *picture) drawMarks(wanted func(mark) bool) {
+	c := p.canvas.within(p.price.area)
+	for _, m := range p.marks {
+		if !wanted(m) {
+			continue
+		}
+		switch area := p.bounds(m); m.shape {
+		case zone:
+			c.fill(area, faded(m.colour, 14))
+			c.outline(area, faded(m.colour, 30))
+		case dashedLevel:
+			c.dashes(area.Min.X, area.Max.X, area.Min.Y, 6, m.colour)
+		case level:
+			c.fill(area, m.colour)
+			p.price.tags = append(p.price.tags, tag{m.price, m.colour})
+		case trend:
+			c.stroke(point{p.xAt(m.from), p.price.y(m.price)}, point{p.xAt(m.to), p.price.y(m.endPrice)}, 2, m.colour)
+		case box:
+			c.fill(area, faded(m.colour, 12))
+			c.outline(area, m.colour)
+		case note:
+			c.fill(area.Inset(-2), m.colour)
+		}
+	}
+}
+
+// labelPlaces are the top left corners that a mark's label may have, best first.
+func (p *picture) labelPlaces(m mark, size image.Point) (places []image.Point) {
+	area := p.bounds(m)
+	seen := area.Intersect(p.price.area)
+	if m.shape == trend { // beside the newest end that is in view, on the side that the line leaves free
+		x, y := seen.Max.X, p.price.y(m.endPrice)
+		if x < area.Max.X {
+			y += (p.price.y(m.price) - y) * float64(area.Max.X-x) / float64(area.Dx())
+		}
+		if row := pixel(y); m.endPrice >= m.price {
+			return []image.Point{{x - size.X, row - size.Y - 2}, {x - size.X, row + 3}}
+		}
+		return []image.Point{{x - size.X, pixel(y) + 3}, {x - size.X, pixel(y) - size.Y - 2}}
+	}
+	rows := []int{seen.Min.Y - size.Y - 1, seen.Max.Y + 1}
+	if m.below {
+		slices.Reverse(rows)
+	}
+	left := seen.Min.X + 2
+	switch {
+	case m.shape == zone:
+		left, rows = seen.Max.X-size.X-2, []int{(seen.Min.Y + seen.Max.Y - size.Y) / 2}
+	case m.shape == note:
+		left, rows = seen.Min.X-size.X/2, []int{rows[0] - 3, rows[1] + 3}
+	case m.shape == dashedLevel && m.to != forever:
+		left = (seen.Min.X + seen.Max.X - size.X) / 2
+	}
+	for shift := range 4 {
+		for _, row := range rows {
+			places = append(places, image.Pt(left+shift*(size.X+margin), row))
+		}
+		if m.to != forever || m.shape == zone {
+			break
+		}
+	}
+	return places
+}
+
+// drawLabels gives the user's drawings first choice of place, and leaves out a label that finds none free.
+func (p *picture) drawLabels() {
+	const height = 14
+	c := p.canvas.within(p.price.area)
+	marks := slices.Clone(p.marks)
+	slices.SortStableFunc(marks, func(a, b mark) int { return int(b.shape - a.shape) })
+	var taken []image.Rectangle
+	for _, m := range marks {
+		text := c.shorten(m.label, p.plotWidth/2)
+		if text == "" {
+			continue
+		}
+		size := image.Pt(c.measure(text)+4, height)
+		for _, corner := range p.labelPlaces(m, size) {
+			corner = image.Pt(max(0, min(corner.X, c.Rect.Max.X-size.X)), max(c.Rect.Min.Y, min(corner.Y, c.Rect.Max.Y-size.Y)))
+			if area := (image.Rectangle{corner, corner.Add(size)}); !slices.ContainsFunc(taken, area.Overlaps) {
+				if taken = append(taken, area); m.shape != zone {
+					c.fill(area, faded(p.theme.background, 75))
+				}
+				c.write(text, corner.X+2, corner.Y+height/2, m.colour)
+				break
+			}
+		}
+	}
+}
