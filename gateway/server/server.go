@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/desk"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/feed/study"
 	"github.com/tickside/tickside/gateway/market"
 	"github.com/tickside/tickside/gateway/reports"
 	"github.com/tickside/tickside/gateway/store"
@@ -48,6 +49,7 @@ type Server struct {
 	routes    []func() openapi.Route
 	store     *store.Store
 	desk      *desk.Desk
+	probes    []study.Probe // of the research sources
 
 	serving      sync.RWMutex // read-locked by each call under way
 	stopped      bool
@@ -61,7 +63,8 @@ func New(options Options) (*Server, error) {
 	}
 	s := &Server{Echo: web.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
 	prices := &market.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}
-	if err := s.openDesk(prices); err != nil {
+	// The desk has a copy of its own, which source priorities never reach.
+	if err := s.openDesk(new(*prices)); err != nil {
 		return nil, err
 	}
 	if err := s.openFeeds(); err != nil {
@@ -97,8 +100,12 @@ func New(options Options) (*Server, error) {
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()
 	s.serveJournal()
+	if err := s.serveResearch(); err != nil {
+		return nil, err
+	}
 	s.servePortfolios(prices)
-	return s, nil
+	s.serveWorkspace(prices)
+	return s, s.serveDebates()
 }
 
 // Contract describes what a sidecar needs of a gateway.

@@ -56,6 +56,9 @@ func New(options Options) *Catalog {
 		forward(options, api.GetHistory),
 		forward(options, api.EnumSymbols),
 		forward(options, api.GetInstrument),
+		forward(options, api.GatherNewsData),
+		forward(options, api.GatherFundamentalsData),
+		forward(options, api.GatherSocialData),
 		forward(options, api.GetOptionChain),
 		forward(options, api.SuggestOptionTrade),
 		raw(api.RenderChart, c.renderChart(computer)),
@@ -86,6 +89,18 @@ func New(options Options) *Catalog {
 		forward(options, api.RemoveSymbolsFromPortfolio),
 		forward(options, api.RecallAgentMemories),
 		forward(options, api.SaveTradeReflection),
+		forward(options, api.GetWorkspace),
+		forward(options, api.GetLinkedSymbol),
+		forward(options, api.GetLinkedSymbolColors),
+		forward(options, api.SetLinkedSymbol),
+		forward(options, api.GetLayout),
+		forward(options, api.SetLayout),
+		forward(options, api.SaveLayout),
+		forward(options, api.LoadLayout),
+		forward(options, api.GetLayoutCommands),
+		forward(options, api.SetLayoutCommands),
+		forward(options, api.UpdateCharts),
+		forward(options, api.DrawOnChart),
 		forward(options, api.ApproveOrder),
 		forward(options, api.RejectOrder),
 		forward(options, api.SettleOrder),
@@ -94,6 +109,7 @@ func New(options Options) *Catalog {
 		Define(api.GetHealth, c.health),
 		Define(api.GetAppVersion, appVersion),
 	)
+	c.addAnalysis(computer)
 	c.addOtherSpellings()
 	if options.Gateway != nil { // even listing them calls it
 		c.addBacktestResources()
