@@ -2,10 +2,8 @@
 package chart
 
 import (
-	"bytes"
 	"errors"
 	"image"
-	"image/png"
 	"slices"
 
 	"golang.org/x/image/font"
@@ -45,8 +43,8 @@ func DefaultHeight(outputs api.OutputSpecs) int {
 	return height
 }
 
-// Bytes is about the memory that drawing takes: four bytes a pixel, one more for the file, and the compressor.
-func (o Options) Bytes() int { return 5*o.Width*o.Height + 2<<20 }
+// Bytes is about the memory that drawing takes: four bytes a pixel, one with a palette and one for the file, and the encoder.
+func (o Options) Bytes() int { return 6*o.Width*o.Height + 3<<20 }
 
 // picture is one chart as it is laid out and drawn.
 type picture struct {
@@ -73,9 +71,8 @@ func Render(view *compute.View, options Options) (file []byte, caption string, e
 	if err := p.draw(); err != nil {
 		return nil, "", err
 	}
-	var encoded bytes.Buffer
-	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, p.canvas.RGBA)
-	return encoded.Bytes(), p.caption(), err
+	file, err = encode(p.canvas.RGBA)
+	return file, p.caption(), err
 }
 
 func newPicture(view *compute.View, options Options) (*picture, error) {
@@ -177,10 +174,10 @@ func (p *picture) draw() error {
 
 	p.price.drawGrid(dates)
 	p.price.drawBands()
-	p.drawMarks(func(m mark) bool { return m.shape <= dashedLevel })
+	p.drawMarks(func(m mark) bool { return m.shape <= box })
 	c.dashes(0, p.plotWidth, p.price.row(p.price.tags[0].value), 1, p.price.tags[0].colour)
 	p.price.drawCandles()
-	p.drawMarks(func(m mark) bool { return m.shape > dashedLevel })
+	p.drawMarks(func(m mark) bool { return m.shape > box })
 	p.price.drawPlots()
 	p.drawLabels()
 	p.price.drawAxis()

@@ -46,8 +46,8 @@ func (p *pane) ticks() (values []float64) {
 	if len(p.guides) == 2 {
 		return p.guides
 	}
-	const leastGap = 40 // pixels
-	count := max(2.5, float64(p.area.Dy())/leastGap)
+	const leastGap = 30 // pixels
+	count := max(3.5, float64(p.area.Dy())/leastGap)
 	step := axis.RoundStep(p.values.high/count - p.values.low/count)
 	if p == p.price {
 		step = max(step, math.Pow10(-p.decimals))
@@ -68,7 +68,7 @@ func (p *pane) drawGrid(dates []date) {
 	for _, value := range p.ticks() {
 		c.rule(0, p.area.Max.X, p.row(value), p.theme.grid)
 	}
-	if p != p.price {
+	if p != p.price && len(p.guides) < 2 {
 		c.rule(0, p.area.Max.X, p.row(0), p.theme.border)
 	}
 	for _, value := range p.guides {
@@ -128,7 +128,8 @@ func (p *pane) drawPlot(plot plot) {
 			c.fill(image.Rect(x-1, y-1, x+2, y+2), plot.colour)
 		}
 	}
-	if last := plot.values[len(plot.values)-1]; plot.style == asLine && finite(last) {
+	likeLastPrice := p == p.price && (plot.colour == p.theme.up || plot.colour == p.theme.down)
+	if last := plot.values[len(plot.values)-1]; plot.style == asLine && finite(last) && !likeLastPrice {
 		p.tags = append(p.tags, tag{last, plot.colour})
 	}
 }

@@ -105,6 +105,10 @@ func (p *pane) addSeries(output compute.Evaluated) {
 		add("", column("macd"), asLine, p.nextColour())
 		add("signal", column("signal"), asLine, p.nextColour())
 		add("hist", column("hist"), asHistogram, t.quiet)
+	case "adx":
+		add("", column("adx"), asLine, p.nextColour())
+		add("+DI", column("diPlus"), asLine, t.up)
+		add("−DI", column("diMinus"), asLine, t.down)
 	case "squeeze":
 		add("", column("value"), asHistogram, t.quiet)
 		add("on", where(make([]float64, len(column("on"))), column("on"), 1), asDots, t.warning)

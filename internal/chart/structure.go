@@ -26,9 +26,9 @@ type shape int
 const (
 	zone shape = iota
 	dashedLevel
+	box // the last that goes behind the candles
 	level
 	trend
-	box
 	note
 )
 
@@ -55,7 +55,7 @@ func (p *picture) marksOf(output compute.Evaluated) []mark {
 		for _, block := range snapshot {
 			m := mark{zone, block.Time, forever, block.Top, block.Bottom, "OB", t.side(block.Type == "bullish"), false}
 			if block.MitigatedClose {
-				m.label, m.colour = "OB broken", t.quiet
+				m.label, m.colour = "broken", t.quiet
 			}
 			marks = append(marks, m)
 		}
@@ -102,7 +102,7 @@ func (p *picture) addSnapshot(output compute.Evaluated) {
 	entry := phrase{{titleOf(output), p.theme.text}}
 	if marks := p.marksOf(output); marks == nil {
 		for _, m := range membersOf(output) {
-			entry = append(entry, word{strings.TrimSpace(m.Doc.Label + " " + p.describe(m)), p.theme.quiet})
+			entry = append(entry, word{p.describe(output.Type, m), p.theme.quiet})
 		}
 	} else {
 		total := len(marks)
@@ -127,7 +127,7 @@ type member struct {
 func membersOf(output compute.Evaluated) (members []member) {
 	summary := reflect.ValueOf(output.Snapshot)
 	if summary.Kind() != reflect.Struct {
-		return []member{{indicators.Field{Doc: indicators.Doc{Unit: output.Doc.Unit}}, summary}}
+		return []member{{value: summary}}
 	}
 	for _, field := range output.Fields {
 		value := reflect.Indirect(summary.FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, field.Name) }))
@@ -138,12 +138,14 @@ func membersOf(output compute.Evaluated) (members []member) {
 	return members
 }
 
-func (p *picture) describe(m member) string {
+func (p *picture) describe(outputType string, m member) string {
 	switch {
-	case !m.value.CanFloat():
-		return fmt.Sprint(m.value)
-	case m.Name == "":
+	case outputType == "price":
 		return p.price.format(m.value.Float())
+	case outputType == "position": // it is the close that is above the line
+		return fmt.Sprint(m.value, " ", m.Doc.Label)
+	case m.value.CanFloat():
+		return m.Doc.Label + " " + reading(m.value.Float(), m.value.Float())
 	}
-	return reading(m.value.Float(), m.value.Float())
+	return fmt.Sprint(m.Doc.Label, " ", m.value)
 }

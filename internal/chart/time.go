@@ -79,7 +79,7 @@ func (p *picture) dates() (dates []date) {
 			next := date{p.column(i), utc(times[i]).Format(layout)}
 			if last := len(dates) - 1; last < 0 || next.x-dates[last].x >= leastGap {
 				dates, lastRank = append(dates, next), rank
-			} else if rank > lastRank {
+			} else if rank >= lastRank { // Monday, not the stub of Sunday evening
 				dates[last], lastRank = next, rank
 			}
 		}
