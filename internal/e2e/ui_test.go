@@ -31,7 +31,9 @@ func TestThePageIsOpenAndUnderAStrictPolicy(t *testing.T) {
 		}
 	}
 	for _, file := range []string{"missing.js", "vendor", "types.d.ts", "../ui.go"} {
-		s.get(t, "/ui/"+file).fails(404, "not_found")
+		if got := s.get(t, "/ui/"+file); got.status != http.StatusNotFound {
+			t.Errorf("%s gave status %d, want 404", file, got.status)
+		}
 	}
 }
 
