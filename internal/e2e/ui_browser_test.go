@@ -15,8 +15,11 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
+// chromium holds chromedp's handle on a browser.
+type chromium struct{ ctx context.Context }
+
 // startChromium runs a headless browser until the test ends.
-func startChromium(t *testing.T) context.Context {
+func startChromium(t *testing.T) chromium {
 	t.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath("chromium"), chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
@@ -31,19 +34,19 @@ func startChromium(t *testing.T) context.Context {
 	if err := chromedp.Do(browser); err != nil {
 		t.Fatalf("starting chromium: %v", err)
 	}
-	return browser
+	return chromium{browser}
 }
 
 // tab is the workspace page in a window of its own.
 type tab struct {
 	t   *testing.T
-	ctx context.Context //nolint:containedctx // it is chromedp's handle on the tab
+	ctx context.Context
 }
 
 // openTab fails the test on any console message but the expected ones. The browser logs each failed request.
-func openTab(t *testing.T, browser context.Context, s *server, expected ...string) tab {
+func openTab(t *testing.T, browser chromium, s *server, expected ...string) tab {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewWindow(true))
+	ctx, closeTab := chromedp.NewContext(browser.ctx, chromedp.WithNewWindow(true))
 	messages := chromedp.Console(ctx)
 	var reading sync.WaitGroup
 	reading.Go(func() {

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"context"
 	"testing"
 
 	"github.com/tickside/tickside/api"
@@ -17,7 +16,7 @@ const linkedPanes = `{"layout": {"panes": [
 
 func TestThePageInChromium(t *testing.T) {
 	browser := startChromium(t)
-	for name, test := range map[string]func(*testing.T, context.Context){
+	for name, test := range map[string]func(*testing.T, chromium){
 		"a tool call retargets every pane of a colour":   pageFollowsLinks,
 		"a drawing and a saved layout survive a restart": pageSurvivesRestart,
 		"an operator approves, rejects, halts, resumes":  pageDecides,
@@ -32,7 +31,7 @@ func TestThePageInChromium(t *testing.T) {
 	}
 }
 
-func pageFollowsLinks(t *testing.T, browser context.Context) {
+func pageFollowsLinks(t *testing.T, browser chromium) {
 	s := start(t, "serve", "--enable-write")
 	s.tool(t, "set_layout", linkedPanes).ok()
 	page := openTab(t, browser, s)
@@ -57,7 +56,7 @@ func pageFollowsLinks(t *testing.T, browser context.Context) {
 	})
 }
 
-func pageSurvivesRestart(t *testing.T, browser context.Context) {
+func pageSurvivesRestart(t *testing.T, browser chromium) {
 	serve := []string{"serve", "--enable-write", "--state-dir", t.TempDir(), "--data", writeLastCloses(t, map[string]float64{"FLAT": 50})}
 	first := start(t, serve...)
 	first.tool(t, "set_layout", `{"layout": {"panes": [{"symbol": "FLAT"}]}}`).ok()
@@ -86,7 +85,7 @@ func pageSurvivesRestart(t *testing.T, browser context.Context) {
 }
 
 // awaitingApproval starts a server with a chart of FLAT and an agent's order for it, and gives the page a key of these scopes.
-func awaitingApproval(t *testing.T, browser context.Context, scopes ...api.Scope) (page tab, agent func(tool string, arguments any) reply) {
+func awaitingApproval(t *testing.T, browser chromium, scopes ...api.Scope) (page tab, agent func(tool string, arguments any) reply) {
 	t.Helper()
 	keys, agentKey := keyWithEveryScope(t)
 	key, err := access.FindKeyFile(keys).Create("person", scopes)
@@ -106,7 +105,7 @@ func awaitingApproval(t *testing.T, browser context.Context, scopes ...api.Scope
 	return page, agent
 }
 
-func pageDecides(t *testing.T, browser context.Context) {
+func pageDecides(t *testing.T, browser chromium) {
 	page, agent := awaitingApproval(t, browser, api.AllScopes...)
 	page.click(".approve")
 	page.click("dialog [type=submit]")
@@ -142,7 +141,7 @@ func pageDecides(t *testing.T, browser context.Context) {
 	page.reads("#book", "person (rest)", "approve_order", "reject_order", "resume_trading")
 }
 
-func pageOnlyReads(t *testing.T, browser context.Context) {
+func pageOnlyReads(t *testing.T, browser chromium) {
 	page, agent := awaitingApproval(t, browser, api.MarketData, api.AccountsRead, api.PortfoliosRead)
 	page.charts("FLAT 1D, 2 bars")
 	page.reads("#approvals", "needs an Operator key")
@@ -162,7 +161,7 @@ func pageOnlyReads(t *testing.T, browser context.Context) {
 	page.charts("<FLAT 1D, 2 bars|")
 }
 
-func pageKeepsText(t *testing.T, browser context.Context) {
+func pageKeepsText(t *testing.T, browser chromium) {
 	const markup = `<img src=x class=markup><b class=markup>&amp;`
 	s := start(t, "serve", "--enable-write")
 	s.tool(t, "set_layout", `{"layout": {"panes": [{"symbol": "DEMO-FX"}]}}`).ok()
@@ -180,7 +179,7 @@ func pageKeepsText(t *testing.T, browser context.Context) {
 	page.lacks(".markup")
 }
 
-func pageExplainsFailures(t *testing.T, browser context.Context) {
+func pageExplainsFailures(t *testing.T, browser chromium) {
 	gateway := start(t, "gateway", "--gateway-token", contractToken, "--data", writeLastCloses(t, map[string]float64{"FLAT": 50}))
 	s := start(t, "serve", "--enable-write", "--gateway", gateway.url, "--gateway-token", contractToken)
 	s.tool(t, "set_layout", `{"layout": {"panes": [{"symbol": "NO-SUCH"}, {"symbol": "FLAT", "timeframe": "1h"}]}}`).ok()
