@@ -47,7 +47,7 @@ func (w *writer) write(ticker string) *api.Fundamentals {
 	reply.Balance, balanceDay = w.balance()
 	reply.Shares = w.shares(max(yearEnd, quarterEnd, balanceDay) - staleAfter)
 	if !slices.ContainsFunc(slices.Concat(reply.Years, reply.Quarters), func(p api.FinancialPeriod) bool { return p.EPS != nil }) {
-		w.note("No EPS: the SEC's data omits figures filed per class of shares.")
+		w.note("No EPS was found; the SEC's data omits figures filed per class of shares.")
 	}
 	reply.Notes = w.notes
 	return reply

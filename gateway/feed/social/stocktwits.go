@@ -92,7 +92,7 @@ func spelling(ticker string) string {
 	if pair == nil {
 		return shareClass.ReplaceAllString(strings.TrimSuffix(ticker, "=X"), "$1.$2")
 	}
-	if _, err := currency.ParseISO(pair[1]); err == nil {
+	if _, err := currency.ParseISO(pair[1]); err == nil && strings.HasSuffix(ticker, "USD") {
 		return pair[1] + "USD"
 	}
 	return pair[1] + ".X"
