@@ -13,7 +13,7 @@ const (
 	// Five quarters reach the same one a year before.
 	mostYears, mostQuarters = 3, 5
 	// replyBytes leaves room for the other parts of a study in one reply to a model.
-	replyBytes = 2900
+	replyBytes = 2600
 	// staleAfter is how far a quarter or a count of shares may lag the company's latest period.
 	staleAfter day = 400
 )
