@@ -13,7 +13,11 @@ import (
 // change sends one write. The bridge turns every return code but "done" into a
 // 500, "no changes" among them, so after a doubtful reply the book decides.
 func (b *Broker) change(ctx context.Context, request upstream.Request, shows func(*book) bool) error {
-	_, err := b.client.Write(ctx, request, &result{})
+	var outcome result
+	_, err := b.client.Write(ctx, request, &outcome)
+	if err == nil && outcome.Retcode != 0 {
+		err = outcome.failure()
+	}
 	if err == nil || broker.NothingChanged(err) {
 		return err
 	}
