@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tickside/tickside/gateway/llm"
 	"github.com/tickside/tickside/gateway/market"
 )
 
@@ -21,6 +22,8 @@ type Config struct {
 	// Instruments are by symbol, in capitals.
 	Instruments map[string]market.Override
 	Research    Research
+	// LLM is nil unless the file sets up a language model.
+	LLM *llm.Settings
 }
 
 // Account is one account to trade.
@@ -63,7 +66,7 @@ func Parse(text string, getenv func(name string) string) (*Config, error) {
 	}
 	err = settings{
 		"accounts": later(&accounts), "feeds": readFeeds, "limits": shared.Limits.settings().read,
-		"instruments": config.readInstruments, "research": config.Research.read,
+		"instruments": config.readInstruments, "llm": config.readLLM, "research": config.Research.read,
 	}.read(root)
 	if err == nil && !accounts.empty() {
 		err = accounts.eachItem(func(item value) error { return config.readAccount(item, shared) })

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/gateway/upstream"
 )
 
@@ -19,7 +20,7 @@ func (m *Market) bars(ctx context.Context, query feed.Query) (feed.Series, strin
 // History answers get_history.
 func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api.History, error) {
 	query := feed.Query{
-		Symbol: request.Symbol, Timeframe: request.Frequency, Limit: request.Limit,
+		Symbol: request.Symbol, Timeframe: request.Frequency, Limit: request.Most(),
 		From: request.Start.First(), To: request.End.Last(),
 		RegularHoursOnly: request.RegularHoursOnly && request.Frequency.Intraday(),
 	}
@@ -40,10 +41,15 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 		return nil, api.Errorf(api.FeedUnavailable, "the earlier page came from %s, but %s now answers for %s; start again without cursor", api.Excerpt(pagedSource), source, series.Symbol).At("cursor")
 	}
 	result := &api.History{Symbol: series.Symbol, Frequency: request.Frequency, Source: source, Bars: historyBars(series, request.Frequency)}
-	if series.More && series.Bars.Len() > 0 {
-		result.NextCursor = source + ":" + strconv.FormatInt(series.Bars.Time[0], 10)
+	slices.Reverse(result.Bars)
+	if request.Limit == nil && api.CallerOf(ctx).IsModel() {
+		const envelopeBytes = 400
+		result.Bars = result.Bars[:store.Fitting(result.Bars, envelopeBytes)]
 	}
-	if request.NewestFirst {
+	if dropped := series.Bars.Len() - len(result.Bars); (series.More || dropped > 0) && len(result.Bars) > 0 {
+		result.NextCursor = source + ":" + strconv.FormatInt(series.Bars.Time[dropped], 10)
+	}
+	if !request.NewestFirst {
 		slices.Reverse(result.Bars)
 	}
 	return result, nil
@@ -78,9 +84,9 @@ func (m *Market) datedBars(ctx context.Context, query feed.Query, request *api.H
 	if request.End.IsDate() {
 		to, _ = slices.BinarySearch(dates, request.End.Passed())
 	}
-	series.More = series.More && from == 0 || to-from > request.Limit
+	series.More = series.More && from == 0 || to-from > request.Most()
 	series.Forming = series.Forming && to == len(dates)
-	from = min(to, max(from, to-request.Limit))
+	from = min(to, max(from, to-request.Most()))
 	series.Bars = series.Bars.Slice(from, to)
 	return dated{series, dates[from:to]}, source, err
 }

@@ -103,7 +103,7 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	s.servePortfolios(prices)
-	return s, nil
+	return s, s.serveDebates()
 }
 
 // Contract describes what a sidecar needs of a gateway.

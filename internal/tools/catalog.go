@@ -96,6 +96,7 @@ func New(options Options) *Catalog {
 		Define(api.GetHealth, c.health),
 		Define(api.GetAppVersion, appVersion),
 	)
+	c.addAnalysis(computer)
 	c.addOtherSpellings()
 	if options.Gateway != nil { // even listing them calls it
 		c.addBacktestResources()
