@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Quote is the latest price of one symbol.
 type Quote struct {
@@ -49,3 +52,6 @@ type Instrument struct {
 	Hours        string       `json:"hours" jsonschema:"When it trades."`
 	Source       string       `json:"source" jsonschema:"The feed that answered."`
 }
+
+// IsDemo reports whether a symbol belongs to the made-up market.
+func IsDemo(symbol string) bool { return strings.HasPrefix(strings.ToUpper(symbol), "DEMO-") }

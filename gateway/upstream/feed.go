@@ -99,7 +99,7 @@ func (*Feed) Symbols(context.Context) ([]feed.Listing, error) { return nil, nil 
 
 // Search finds symbols by the source's own search, or else those that contain the text.
 func (f *Feed) Search(ctx context.Context, text string) ([]feed.Listing, error) {
-	if isDemo(text) {
+	if api.IsDemo(text) {
 		return nil, nil
 	}
 	listings, err := f.searches.Get(ctx, strings.ToUpper(text), func(ctx context.Context) ([]feed.Listing, error) {
@@ -161,7 +161,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 }
 
 func ask[Key comparable, Answer any](ctx context.Context, f *Feed, symbol string, cache *Cache[Key, Answer], key Key, fetch func(context.Context) (Answer, error)) (answer Answer, err error) {
-	if isDemo(symbol) || symbol == "" {
+	if api.IsDemo(symbol) || symbol == "" {
 		return answer, api.Errorf(api.UnknownSymbol, "%s has no %q", f.name, symbol)
 	}
 	symbol = strings.ToUpper(symbol)
@@ -204,8 +204,6 @@ func (f *Feed) remember(symbol string, err error, took time.Duration) {
 		f.refusals[""] = refusal{err, time.Now().Add(restFor)}
 	}
 }
-
-func isDemo(symbol string) bool { return strings.HasPrefix(strings.ToUpper(symbol), "DEMO-") }
 
 func asOutage(err error) error {
 	if err == nil {

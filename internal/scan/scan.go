@@ -4,7 +4,6 @@ package scan
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,7 +18,6 @@ const (
 	batchBars     = 8000
 	batchSymbols  = 25
 	batchesAtOnce = 4
-	demoPrefix    = "DEMO-"
 )
 
 // Service answers scans.
@@ -67,7 +65,7 @@ func (s *Service) candidates(ctx context.Context, request *api.ScanRequest) (ver
 			return nil, nil, err
 		}
 		// Made-up prices would crowd real ones out of a ranking, or stand in for a feed that is down.
-		own := slices.DeleteFunc(slices.Clone(all), func(symbol string) bool { return strings.HasPrefix(symbol, demoPrefix) })
+		own := slices.DeleteFunc(slices.Clone(all), api.IsDemo)
 		if byDefault && len(own)+len(problems) > 0 {
 			all = own
 		}

@@ -96,7 +96,7 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (api.Decimal, error) 
 		pairs = append(pairs, pair{to + "USDT", true})
 	}
 	// A made-up rate is not for a live market's prices.
-	if (of.Timeless || strings.HasPrefix(symbol, "DEMO-")) && (from+to == "EURUSD" || to+from == "EURUSD") {
+	if (of.Timeless || api.IsDemo(symbol)) && (from+to == "EURUSD" || to+from == "EURUSD") {
 		pairs = append(pairs, pair{demoPair, to == "EUR"})
 	}
 	for _, pair := range pairs {

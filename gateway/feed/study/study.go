@@ -31,7 +31,7 @@ const longestTicker = 32
 func (t Topic) Admit(symbol string, on bool) (string, error) {
 	ticker := strings.ReplaceAll(strings.ToUpper(symbol), "/", "-")
 	switch {
-	case strings.HasPrefix(ticker, "DEMO-"):
+	case api.IsDemo(ticker):
 		return "", api.Errorf(api.Unsupported, "%s is a made-up symbol, and made-up symbols have no %s", api.Excerpt(ticker), t.Noun).At("symbol")
 	case !on:
 		return "", api.Errorf(api.Unsupported, "no source of %s is on. The operator can add `research: {%s: %s}` to the gateway's --config file and restart it",
