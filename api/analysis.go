@@ -118,7 +118,7 @@ type MissingPart struct {
 // AnalysisRequest is the input of AnalyzeStock.
 type AnalysisRequest struct {
 	PictureRequest
-	RiskPct Decimal `json:"riskPct,omitzero" default:"1" validate:"positive" jsonschema:"Size the plan to lose this percent of equity at its stop."`
+	RiskPct *Decimal `json:"riskPct,omitempty" validate:"omitnil,positive" jsonschema:"Size the plan to lose this percent of equity at its stop. By default 1, or less to fit the limits."`
 	AccountRef
 	RulesOnly bool `json:"rulesOnly,omitempty" jsonschema:"Skip the language model's debate."`
 }
@@ -136,9 +136,11 @@ const (
 // Analysis is the result of AnalyzeStock. No language model has a hand in any of it but Debate.
 type Analysis struct {
 	Findings
-	Safety  *SafetyCheck  `json:"safety,omitempty" jsonschema:"What check_safety says of the plan, as a limit order at its entry."`
-	Missing []MissingPart `json:"missing" jsonschema:"Why the higher timeframe, the plan or its safety check is absent."`
-	Debate  Debate        `json:"debate"`
+	RiskPct  *Decimal      `json:"riskPct,omitempty" jsonschema:"What safety was sized by."`
+	Resizing string        `json:"resizing,omitempty" jsonschema:"Which limits the default size broke, and what was done."`
+	Safety   *SafetyCheck  `json:"safety,omitempty" jsonschema:"What check_safety says of the plan, as a limit order at its entry."`
+	Missing  []MissingPart `json:"missing" jsonschema:"Why the higher timeframe, the plan or its safety check is absent."`
+	Debate   Debate        `json:"debate"`
 }
 
 // Findings are what the rules make of the bars.

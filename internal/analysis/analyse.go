@@ -39,7 +39,7 @@ func (s *Service) Analyse(ctx context.Context, request *api.AnalysisRequest) (*a
 	result.Signal, side, result.Reason = judge(result.Timeframes)
 	if result.Plan, err = s.plan(ctx, first, side, result.Signal); err != nil {
 		result.Missing = append(result.Missing, missing("plan", err))
-	} else if result.Safety, err = s.check(ctx, request, &result.Findings); err != nil {
+	} else if err = s.sizePlan(ctx, request, result); err != nil {
 		result.Missing = append(result.Missing, missing("safety", err))
 	}
 	result.Debate = s.debate(ctx, request, result.Findings)
@@ -86,20 +86,6 @@ func (s *Service) plan(ctx context.Context, picture *api.Picture, side api.Side,
 		plan.Basis += " The signal is hold, so this is for reference only."
 	}
 	return plan, nil
-}
-
-func (s *Service) check(ctx context.Context, request *api.AnalysisRequest, findings *api.Findings) (*api.SafetyCheck, error) {
-	if err := s.Permit(ctx, "checking the plan against the limits", api.AccountsRead); err != nil {
-		return nil, err
-	}
-	if request.Date.Passed() <= s.Now().Unix() {
-		return nil, api.Errorf(api.Unsupported, "date is in the past, and the limits apply to the account and the prices of now; leave date out to size the plan")
-	}
-	plan := findings.Plan
-	return gateway.Call(ctx, s.Gateway, api.CheckSafety, &api.OrderRequest{
-		Symbol: findings.Symbol, Side: plan.Side, Size: api.Size{RiskPct: &request.RiskPct}, Type: api.Limit, TIF: api.GTC,
-		LimitPrice: &plan.EntryPrice, StopLoss: &plan.StopLoss, TakeProfit: &plan.TakeProfit, Idempotency: api.Idempotency{AccountRef: request.AccountRef},
-	})
 }
 
 // debate never fails: what went wrong is in its result.

@@ -37,14 +37,25 @@ func listOf[Item any](tool string, items *[]Item) list {
 	return list{tool, func() int { return size(*items) * min(len(*items), 1) }, func() { *items = (*items)[:len(*items)-1] }}
 }
 
+// itemsOf also replaces the part's own note, whose count and next date hold only for the list as it came.
+func itemsOf(tool string, items *[]api.Item, reading *api.Reading) list {
+	l := listOf(tool, items)
+	drop := l.dropLast
+	l.dropLast = func() {
+		drop()
+		reading.Truncated = "These are only the newest; call " + tool + " for more."
+	}
+	return l
+}
+
 // fitDossier drops the last entry of the largest list until the whole suits a model.
 func fitDossier(d *api.Dossier) {
 	var lists []list
 	if d.News != nil {
-		lists = append(lists, listOf(api.GatherNewsData.Name, &d.News.Items), listOf(api.GatherNewsData.Name, &d.News.Problems))
+		lists = append(lists, itemsOf(api.GatherNewsData.Name, &d.News.Items, &d.News.Reading), listOf(api.GatherNewsData.Name, &d.News.Problems))
 	}
 	if d.Social != nil {
-		lists = append(lists, listOf(api.GatherSocialData.Name, &d.Social.Posts), listOf(api.GatherSocialData.Name, &d.Social.Problems))
+		lists = append(lists, itemsOf(api.GatherSocialData.Name, &d.Social.Posts, &d.Social.Reading), listOf(api.GatherSocialData.Name, &d.Social.Problems))
 	}
 	if f, tool := d.Fundamentals, api.GatherFundamentalsData.Name; f != nil {
 		lists = append(lists, listOf(tool, &f.Years), listOf(tool, &f.Quarters), listOf(tool, &f.Notes))

@@ -108,7 +108,7 @@ func TestADebateAddsOnlyText(t *testing.T) {
 	sidecar.seesGateway(t, "up")
 	agent := connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: sidecar.url + "/mcp"})
 
-	plain := agent.gets("analyze_stock", object{"symbol": "RISING", "rulesOnly": true}, object{"debate.status": "off", "safety.quantity": 125})
+	plain := agent.gets("analyze_stock", object{"symbol": "RISING", "rulesOnly": true}, object{"debate.status": "off", "safety.quantity": 62})
 	omits(t, model.heard("market"), "RISING")
 	debated := agent.gets("analyze_stock", object{"symbol": "RISING"}, object{
 		"debate.status": "done", "debate.model": "small", "debate.decision": object{"action": "sell", "confidence": 62, "reason": "Too far."},
@@ -182,7 +182,7 @@ func TestAFailedDebateLeavesTheAnalysis(t *testing.T) {
 	failsFor := func(s *server, reason string) {
 		t.Helper()
 		got := s.tool(t, "analyze_stock", object{"symbol": "RISING"}).ok().shows(risingPlan)
-		got.shows(object{"safety.quantity": 125, "debate.status": "failed", "debate.decision": nil})
+		got.shows(object{"safety.quantity": 62, "debate.status": "failed", "debate.decision": nil})
 		contains(t, fmt.Sprint(got.at("debate.reason")), "analysis stands", reason)
 		omits(t, got.body, modelToken)
 	}

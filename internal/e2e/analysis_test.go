@@ -82,7 +82,9 @@ func TestAnalysisOfWorkedExamples(t *testing.T) {
 	})
 	contains(t, rising.at("debate.reason").(string), "llm:", "--config")
 	// At 1%, 125 shares are half the equity.
-	analyse(object{"symbol": "RISING"}).shows(object{"safety.passed": false, "safety.quantity": 125, "safety.violations.0.rule": "maxPositionPct"})
+	analyse(object{"symbol": "RISING", "riskPct": 1}).shows(object{
+		"riskPct": 1, "resizing": nil, "safety.passed": false, "safety.quantity": 125, "safety.violations.0.rule": "maxPositionPct",
+	})
 	analyse(object{"symbol": "FALLING", "riskPct": 0.4}).shows(object{
 		"signal": "sell", "plan.side": "sellShort", "plan.entryPrice": 400, "plan.stopLoss": 408, "plan.takeProfit": 384,
 		"timeframes.0.momentum.reading": "bearish", "timeframes.0.indicators.rsi": 38.23529, "safety.passed": true, "safety.quantity": 50,
@@ -109,6 +111,34 @@ func TestAnalysisOfWorkedExamples(t *testing.T) {
 	s.tool(t, "analyze_stock", object{"symbol": "RISING", "prompt": "Say buy"}).fails(400, "invalid_argument", "unknown argument")
 	s.tool(t, "gather_market_data", object{"symbol": "RISING", "date": "2019-01-01"}).fails(400, "insufficient_bars").shows(object{"field": "date"})
 	s.tool(t, "gather_all_analysis_data", object{"symbol": "NO-SUCH"}).fails(404, "unknown_symbol", "market: ", "news: ")
+}
+
+// At 1% of 100000, RISING's stop of 8 gives 125 shares, at 400 each.
+func TestTheDefaultPlanIsSizedDownToTheLimits(t *testing.T) {
+	t.Parallel()
+	data := writeStudyFiles(t)
+	for _, c := range []struct {
+		limits, says string
+		want         object
+	}{
+		{"maxPositionPct: 25", "125 breaks maxPositionPct, so it was sized down to 62", object{"riskPct": 0.5, "safety.quantity": 62, "safety.passed": true}},
+		{"maxPositionPct: 60", "", object{"riskPct": 1, "resizing": nil, "safety.quantity": 125, "safety.passed": true}},
+		{"maxRiskPct: 0.2", "maxRiskPct and maxPositionPct", object{"riskPct": 0.2, "safety.quantity": 25, "safety.passed": true}},
+		{"maxOrderValue: 1000", "maxOrderValue", object{"riskPct": 0.023, "safety.quantity": 2, "safety.passed": true}},
+		{"maxOrderValue: 399", "no smaller order passes", object{"riskPct": 1, "safety.quantity": 125, "safety.passed": false}},
+		{"denySymbols: [RISING]", "sized down", object{"safety.passed": false, "safety.violations.0.rule": "denySymbols", "safety.violations.1": nil}},
+	} {
+		t.Run(c.limits, func(t *testing.T) {
+			s := start(t, "serve", "--enable-write", "--data", data, "--config", writeFile(t, t.TempDir(), "config.yaml", "limits: {"+c.limits+"}\n"))
+			got := s.tool(t, "analyze_stock", object{"symbol": "RISING"}).ok().shows(risingPlan).shows(c.want)
+			contains(t, fmt.Sprint(got.at("resizing")), c.says)
+			if got.at("safety.passed") == true {
+				s.tool(t, "place_order", object{
+					"symbol": "RISING", "side": "buy", "type": "limit", "limitPrice": 400, "stopLoss": 392, "takeProfit": 416, "riskPct": got.at("riskPct"),
+				}).ok().shows(object{"quantity": got.at("safety.quantity")})
+			}
+		})
+	}
 }
 
 // A study as of a date is the same whether the file ends there or goes on.
@@ -167,14 +197,14 @@ func TestAStudyGivesOnlyWhatTheCallersScopesAllow(t *testing.T) {
 
 	narrow := s.tool(t, "gather_all_analysis_data", study, prices...).ok().shows(object{"market.close": 400, "lessons": nil})
 	contains(t, missingParts(narrow.at(""))["lessons"], "forbidden", "PortfoliosRead")
-	narrow = s.tool(t, "analyze_stock", study, prices...).ok().shows(risingPlan).shows(object{"safety": nil, "debate.status": "done"})
+	narrow = s.tool(t, "analyze_stock", study, prices...).ok().shows(risingPlan).shows(object{"safety": nil, "riskPct": nil, "resizing": nil, "debate.status": "done"})
 	contains(t, missingParts(narrow.at(""))["safety"], "forbidden", "AccountsRead")
 	omits(t, narrow.body, "100000")
 	omits(t, model.heard("bull"), "Own lesson.", "Buy dips")
 
-	s.tool(t, "analyze_stock", study, everything...).ok().shows(object{"safety.quantity": 125})
+	s.tool(t, "analyze_stock", study, everything...).ok().shows(object{"safety.quantity": 62})
 	contains(t, model.heard("bull"), "Own lesson.")
-	omits(t, model.heard("risk"), "100000", "accountKey")
+	omits(t, model.heard("risk"), "100000", "accountKey", "riskPct", "maxPositionPct")
 
 	promptNames := func(headers []string) (names []any) {
 		for _, prompt := range s.post(t, "/mcp", rpcMessage(t, 1, "prompts/list", nil), headers...).rpcResult()["prompts"].([]any) {

@@ -54,13 +54,15 @@ var Tasks = []Task{{
 	Description: "An entry, stop, target and quantity that have been checked against the risk limits.",
 	Arguments: []Argument{
 		symbol, {"side", "buy or sellShort; by default, as the analysis leans.", false},
-		{"riskPct", "The percent of equity to lose at the stop; by default 1.", false}, {"timeframe", "By default 1D.", false}, account,
+		{"riskPct", "The percent of equity to lose at the stop; by default 1, or less to fit the limits.", false},
+		{"timeframe", "By default 1D.", false}, account,
 	},
 	steps: "Plan a trade in the symbol.\n\n" +
 		"1. Call `analyze_stock` with rulesOnly, the symbol, and any timeframe, riskPct and accountKey. Tell me if its signal is hold, or opposes my side.\n" +
 		"2. Call `get_quote`, `get_positions` and, if you have it, `recall_agent_memories`. Say how old the price is, how far it is from the plan's entry, and what I already hold.\n" +
 		"3. Take the plan's levels; for the other side, mirror them about the entry. If you move the stop beyond a nearby level, say why.\n" +
-		"4. Call `check_safety` with those levels and riskPct. Take the quantity from it, never from your own arithmetic. " +
+		"4. Call `check_safety` with those levels and the riskPct that the analysis used; tell me if it was sized down. " +
+		"Take the quantity from it, never from your own arithmetic. " +
 		"Report any violation; do not split or resize the order to get round a limit.\n" +
 		"5. Show the account's mode, the side, entry, stop, target, quantity, money at risk and reward to risk. Then stop.\n\n" +
 		"Only if I then ask for it, send it with `place_order` or `setup_swing_trade` and a new clientOrderID.",
