@@ -30,6 +30,7 @@ type Feed struct {
 	name       string
 	template   template
 	aggregator bool
+	keys       *strings.Replacer
 	client     *upstream.Client
 	cache      *upstream.Cache[string, study.Batch]
 }
@@ -50,7 +51,7 @@ func NewFeed(settings study.Settings, preset Preset, known string) (*Feed, error
 	origin, err := f.template.origin()
 	if err == nil {
 		service := settings.Service(origin, politeRate)
-		service.XML = true
+		service.XML, f.keys = true, f.template.keyHider()
 		f.client, err = upstream.New(service)
 	}
 	if err != nil {
@@ -102,10 +103,15 @@ func (f *Feed) entryOf(item *gofeed.Item) study.Entry {
 			title, author = title[:dash], title[dash+len(" - "):]
 		}
 	}
+	plain := func(text string, limit int) string { return study.Plain(f.keys.Replace(text), limit) }
+	link := study.Link(item.Link)
+	if f.keys.Replace(link) != link {
+		link = ""
+	}
 	return study.Entry{
 		Item: api.Item{
-			Published: timeOf(cmp.Or(item.PublishedParsed, item.UpdatedParsed)), Source: f.name, Link: study.Link(item.Link),
-			Author: study.Plain(author, study.AuthorBytes), Title: study.Plain(title, study.TitleBytes), Text: study.Plain(text, study.TextBytes),
+			Published: timeOf(cmp.Or(item.PublishedParsed, item.UpdatedParsed)), Source: f.name, Link: link,
+			Author: plain(author, study.AuthorBytes), Title: plain(title, study.TitleBytes), Text: plain(text, study.TextBytes),
 		},
 		Revised: timeOf(item.UpdatedParsed),
 	}

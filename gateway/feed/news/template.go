@@ -3,6 +3,7 @@ package news
 import (
 	"errors"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -29,6 +30,26 @@ func (t template) origin() (string, error) {
 		return "", errors.New("url has a placeholder other than {symbol}, {from} and {to}")
 	}
 	return (&url.URL{Scheme: address.Scheme, User: address.User, Host: address.Host}).String(), nil
+}
+
+var keyParameter = regexp.MustCompile(`(?i)key|token|secret|auth|pass|sig`)
+
+// shortestKey keeps a setting such as design=new from blanking out words.
+const shortestKey = 8
+
+// keyHider blanks the keys in the query of a checked template, which a private feed may repeat in its items.
+func (t template) keyHider() *strings.Replacer {
+	_, query, _ := strings.Cut(string(t), "?")
+	parameters, _ := url.ParseQuery(query) // origin has read it
+	var pairs []string
+	for name, values := range parameters {
+		for _, value := range values {
+			if keyParameter.MatchString(name) && len(value) >= shortestKey && !strings.Contains(value, "{") {
+				pairs = append(pairs, value, "[hidden]", url.QueryEscape(value), "[hidden]")
+			}
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // fill escapes the ticker as for a query, which suits a path too, as a ticker has no space.
