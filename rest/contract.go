@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/openapi"
 	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/ui"
 )
 
 // These shapes only describe what the MCP routes take and give.
@@ -28,8 +29,10 @@ type (
 	}
 	callResult struct {
 		Content []struct {
-			Type string `json:"type"`
-			Text string `json:"text,omitempty"`
+			Type     string `json:"type"`
+			Text     string `json:"text,omitempty"`
+			Data     []byte `json:"data,omitempty"`
+			MimeType string `json:"mimeType,omitempty"`
 		} `json:"content"`
 		StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
 		IsError           bool            `json:"isError"`
@@ -64,12 +67,16 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 	}
 	for _, tool := range catalog.All() {
 		route := openapi.Route{Method: http.MethodPost, Path: "/tools/" + tool.Name, Spec: tool.Spec, Input: tool.InputSchema(), Output: tool.OutputSchema()}
+		if tool.ImageType != "" {
+			route.Output = nil
+		}
 		route.Example = cmp.Or(route.Example, "{}")
 		contract.Routes = append(contract.Routes, route)
 	}
 	contract.Add("Any tool", anyToolRoutes()...)
 	contract.Add("MCP", mcpRoutes()...)
 	contract.Add("wickworks", wickworksRoutes()...)
+	contract.Add("Workspace page", ui.Routes()...)
 	contract.Routes = append(contract.Routes, openapi.OpenRoutes()...)
 	contract.Add(openapi.ServiceHeading, openapi.Route{Method: http.MethodHead, Path: "/health", Open: true, Spec: api.Spec{
 		Name: "head_health", Title: "Check health, with no body", Description: "For probes that read only the status.",
@@ -101,7 +108,7 @@ func anyToolRoutes() []openapi.Route {
 		Spec:       api.Spec{Name: "describe_tool", Title: "Describe a tool", Description: "One tool, with its scope and both schemas."},
 	}, {
 		Method: http.MethodPost, Path: "/tools/{name}", Input: &api.Schema{Type: "object"}, Output: &api.Schema{Type: "object"}, Parameters: name,
-		Spec: api.Spec{Name: "call_tool", Title: "Call a tool by name", Effect: mayWrite, Description: "Any tool, by its own name or by another product's name for it."},
+		Spec: api.Spec{Name: "call_tool", Title: "Call a tool by name", Effect: mayWrite, ImageType: api.PNG, Description: "Any tool, by its own name or by another product's name for it."},
 	}}
 }
 
