@@ -13,7 +13,7 @@ const (
 	// Five quarters reach the same one a year before.
 	mostYears, mostQuarters = 3, 5
 	// replyBytes leaves room for the other parts of a study in one reply to a model.
-	replyBytes = 2900
+	replyBytes = 2600
 	// staleAfter is how far a quarter or a count of shares may lag the company's latest period.
 	staleAfter day = 400
 )
@@ -47,7 +47,7 @@ func (w *writer) write(ticker string) *api.Fundamentals {
 	reply.Balance, balanceDay = w.balance()
 	reply.Shares = w.shares(max(yearEnd, quarterEnd, balanceDay) - staleAfter)
 	if !slices.ContainsFunc(slices.Concat(reply.Years, reply.Quarters), func(p api.FinancialPeriod) bool { return p.EPS != nil }) {
-		w.note("No EPS: the SEC's data omits figures filed per class of shares.")
+		w.note("No EPS was found; the SEC's data omits figures filed per class of shares.")
 	}
 	reply.Notes = w.notes
 	return reply
