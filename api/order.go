@@ -126,6 +126,7 @@ type Order struct {
 	BrokerOrderID  string      `json:"brokerOrderID,omitempty"`
 	HeldBy         Holder      `json:"heldBy,omitempty" jsonschema:"For a GTT: broker, or gateway if it fires only while a gateway runs."`
 	Legs           []FilledLeg `json:"legs,omitempty" jsonschema:"Of an order of several, whose quantity is sets of them and whose price is the net debit."`
+	IsChange       bool        `json:"isChange,omitempty" jsonschema:"This is not an order, but a change to one or to a stop that needed approval."`
 	Sizing         *Sizing     `json:"sizing,omitempty"`
 	CreatedAt      time.Time   `json:"createdAt"`
 	ExpiresAt      *time.Time  `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`

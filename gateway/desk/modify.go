@@ -200,7 +200,7 @@ func (s *session) admit(p *plan, value api.Decimal, change *amendment, subject s
 		return nil, nil
 	}
 	pending = s.newRecord(p.Terms, "")
-	pending.Amendment, pending.Requester = change, s.request.caller.Key
+	pending.Amendment, pending.IsChange, pending.Requester = change, true, s.request.caller.Key
 	what := "a change to "
 	if change.CancelOrder != "" {
 		what = "the cancellation of order " + change.CancelOrder + ", which is "

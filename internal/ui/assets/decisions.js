@@ -11,11 +11,8 @@ export const modeBadge = ({ mode }) => span(`mode ${mode}`, mode);
 
 const reasonInput = () => el("input", { name: "reason", maxLength: 500, autocomplete: "off" });
 
-/** Only its reason tells a waiting change to an order or a stop from a new order. @param {Order} order */
-const isChange = ({ reason = "" }) => reason.startsWith("this is not a new order");
-
 /** @param {Order} order */
-const subject = (order) => (isChange(order) ? `A change on ${order.symbol}` : headline(order));
+const subject = (order) => (order.isChange ? `A change on ${order.symbol}` : headline(order));
 
 /** The usual reason says only that the order waits. @param {Order} order */
 const caveat = ({ reason = "" }) => (reason.startsWith("an operator must approve it") ? "" : reason.replace(/^./, (letter) => letter.toUpperCase()));
@@ -24,7 +21,7 @@ const caveat = ({ reason = "" }) => (reason.startsWith("an operator must approve
 function decide(order, verb, refresh) {
   const { orderID, accountKey } = order;
   const reason = reasonInput();
-  ask(`${verb} this ${isChange(order) ? "change" : "order"}?`, [
+  ask(`${verb} this ${order.isChange ? "change" : "order"}?`, [
     el("p", {}, modeBadge(order), ` ${accountKey} · ${orderID}`),
     el("p", {}, el("b", {}, subject(order)), el("br"), terms(order)),
     el("p", { className: "warn" }, caveat(order)),
@@ -35,7 +32,7 @@ function decide(order, verb, refresh) {
     async run() {
       const result = await call(verb === "Approve" ? "approve_order" : "reject_order", { orderID, accountKey, reason: reason.value }).finally(refresh);
       const unprotected = result.protected === false && result.stopLoss !== undefined;
-      const outcome = isChange(order) && result.status === "filled" ? "made" : words(result.status).toLowerCase();
+      const outcome = order.isChange && result.status === "filled" ? "made" : words(result.status).toLowerCase();
       toast(`${subject(order)}: ${outcome}.${unprotected ? " Its stop is not in place." : ""}`, unprotected || result.status === "unknown");
     },
   });

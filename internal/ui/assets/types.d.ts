@@ -16,7 +16,7 @@ export interface Position extends Trade {
 export interface Order extends Trade, AccountHeader {
   orderID: string; status: string; type: string; tif: string; limitPrice?: number; stopPrice?: number; stopLoss?: number; takeProfit?: number;
   filledQuantity: number; averagePrice: number | null; reason?: string; protected?: boolean; heldBy?: string; legs?: Trade[];
-  createdAt: string; expiresAt?: string;
+  createdAt: string; expiresAt?: string; isChange?: boolean;
 }
 export interface AuditEntry extends AccountHeader { time: string; key?: string; surface: string; action: string; arguments?: object; decision: string }
 export interface OrderList { open: Order[]; all: Order[]; warning?: string }
