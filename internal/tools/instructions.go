@@ -2,7 +2,7 @@ package tools
 
 // Instructions tell a model how to use the catalog as a whole. Assistants cut them at 2 KB.
 const Instructions = `Tickside analyses markets. For any indicator or market structure, call compute with symbol and timeframe: it fetches the bars itself, so never copy bars from get_history into it. Ask for all the outputs you need in one call.
-enum_symbols lists what there is. Symbols that start with DEMO- are a made-up market for trying things out; never present them as real prices. Other symbols come from the operator's own bar files.
+enum_symbols lists what there is. Symbols that start with DEMO- are a made-up market for trying things out; never present them as real prices. Others come from the operator's bar files, feeds or brokers; for those last two, give it a query.
 Every price names its source and time: tell the user when it is old. Times are UTC; compute uses Unix seconds. Say so when an output is named in meta.unsettled.
 To screen or rank symbols, call scan_market; to test a strategy, run_backtest.
 For a view on a symbol, call analyze_stock; for the evidence, gather_all_analysis_data.
