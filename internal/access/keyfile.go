@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -103,11 +104,11 @@ func allKnown(scopes []api.Scope) bool {
 }
 
 // A name is too short to be a key, so one pasted in its place is never stored or logged.
-var keyName = regexp.MustCompile(`^[\pL\d][\pL\d_.@-]{0,39}$`)
+var keyName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\d][\pL\d_.@-]{0,39}$`) })
 
 // CheckKeyName refuses a name that would not be safe in logs.
 func CheckKeyName(name string) error {
-	if !keyName.MatchString(name) {
+	if !keyName().MatchString(name) {
 		return errors.New("a key's name is 1 to 40 letters, digits and _ . @ -, and starts with a letter or a digit")
 	}
 	return nil

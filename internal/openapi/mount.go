@@ -12,7 +12,7 @@ import (
 )
 
 // plainOrigin is safe in a page and in a shell command. It comes from headers, which can hold anything.
-var plainOrigin = regexp.MustCompile(`^https?://[\w.:\[\]-]{1,260}$`)
+var plainOrigin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^https?://[\w.:\[\]-]{1,260}$`) })
 
 // Mount serves /openapi.json and /docs. The contract is built when first asked for.
 func Mount(router *echo.Echo, build func() Contract) {
@@ -32,7 +32,7 @@ func Mount(router *echo.Echo, build func() Contract) {
 			return err
 		}
 		origin := c.Scheme() + "://" + c.Request().Host
-		if !plainOrigin.MatchString(origin) {
+		if !plainOrigin().MatchString(origin) {
 			origin = "$URL"
 		}
 		c.Response().Header().Set("Content-Security-Policy", pagePolicy())

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -83,10 +84,10 @@ func get[Out any](ctx context.Context, f *Feed, route string, weight int, query 
 }
 
 // symbolForm allows any script: some pairs are named in Chinese.
-var symbolForm = regexp.MustCompile(`^[\p{L}\p{N}]{2,50}$`)
+var symbolForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\p{L}\p{N}]{2,50}$`) })
 
 func spell(symbol string) (string, error) {
-	if !symbolForm.MatchString(symbol) {
+	if !symbolForm().MatchString(symbol) {
 		return "", api.Errorf(api.UnknownSymbol, "Binance has no %q; it writes pairs like BTCUSDT", symbol)
 	}
 	return strings.ToUpper(symbol), nil
@@ -108,7 +109,7 @@ func (f *Feed) Symbols(ctx context.Context) ([]feed.Listing, error) {
 	return f.symbols.Get(ctx, struct{}{}, func(ctx context.Context) (listings []feed.Listing, err error) {
 		books, err := get[[]book](ctx, f, "ticker/bookTicker", 4, nil)
 		for _, b := range books {
-			if b.trading() && symbolForm.MatchString(b.Symbol) {
+			if b.trading() && symbolForm().MatchString(b.Symbol) {
 				listings = append(listings, feed.Listing{Symbol: b.Symbol})
 			}
 		}
