@@ -93,7 +93,7 @@ func NewClient(options Options) (*Client, error) {
 		Timeout:      reopenAfter,
 		ReadyToTrip:  func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= tripAfter },
 		IsSuccessful: func(err error) bool { return !api.HasCode(err, api.GatewayUnavailable) },
-		IsExcluded:   func(err error) bool { return errors.Is(err, context.Canceled) },
+		IsExcluded:   func(err error) bool { return errors.Is(err, context.Canceled) || errors.Is(err, errNoRoute) },
 	})
 	return c, nil
 }
@@ -190,8 +190,15 @@ func (c *Client) post(ctx context.Context, call *call) ([]byte, error) {
 	if refused := refusal(response); refused != nil {
 		return nil, refused
 	}
+	if (call.status == http.StatusNotFound || call.status == http.StatusMethodNotAllowed) && call.name != api.GetStatus.Name {
+		return nil, api.Errorf(api.Unsupported, "the gateway at %s does not offer %s (HTTP %d); upgrade it, or check that --gateway is right",
+			c.address, call.name, call.status).Because(errNoRoute)
+	}
 	return nil, c.unavailable("answered HTTP %d with something that is not a result; check that --gateway is right", call.status)
 }
+
+// errNoRoute is a plain 404 or 405. A proxy may have given it, so it shows the gateway neither up nor down.
+var errNoRoute = errors.New("no such route")
 
 // compactObject checks a reply and puts it on one line, as stdio needs.
 func compactObject(body []byte) ([]byte, bool) {

@@ -40,7 +40,7 @@ func (c *Client) States() (gateway, brokers api.State) {
 
 // observe records a call's outcome. An error from the gateway itself shows that it is up.
 func (c *Client) observe(err error) {
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errNoRoute) {
 		return
 	}
 	c.mutex.Lock()

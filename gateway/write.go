@@ -49,15 +49,19 @@ func (c *Client) write(ctx context.Context, spec api.Spec, body []byte, order ap
 	if err == nil {
 		return reply, nil
 	}
-	failure := api.AsError(err)
+	// A proxy whose error page is missing also answers 404, after the call has run. So that is no verdict.
+	failure, noRoute := api.AsError(err), errors.Is(err, errNoRoute)
+	checker := cmp.Or(checkWith[spec.Name], "a tool that reads")
 	switch {
 	case !attempt.mayHaveRun.Load():
 		return nil, api.Errorf(failure.Code, "this call sent nothing, so it is safe to repeat: %s", failure.Message).Because(err)
-	case isVerdict(failure, attempt.status):
+	case noRoute && order == nil:
+		return nil, api.Errorf(api.Unsupported, "%s. If a proxy gave that answer, the call may have taken effect; check with %s", failure.Message, checker).Because(err)
+	case !noRoute && isVerdict(failure, attempt.status):
 		return nil, withRetryID(failure, order)
 	case order == nil:
 		return nil, api.Errorf(api.OutcomeUnknown, "%s may or may not have taken effect; check with %s before trying again. Its reply was lost: %s",
-			spec.Name, cmp.Or(checkWith[spec.Name], "a tool that reads"), failure.Message).Because(err)
+			spec.Name, checker, failure.Message).Because(err)
 	}
 	reply, err = c.search(ctx, order)
 	if errors.Is(err, errNoTrace) {
