@@ -36,6 +36,13 @@ var checkWith = map[string]string{
 	api.AddSymbolsToPortfolio.Name:      api.GetPortfolioSymbols.Name,
 	api.RemoveSymbolsFromPortfolio.Name: api.GetPortfolioSymbols.Name,
 	api.SaveTradeReflection.Name:        api.RecallAgentMemories.Name,
+
+	api.SetLinkedSymbol.Name:   api.GetLinkedSymbol.Name,
+	api.SetLayout.Name:         api.GetLayout.Name,
+	api.SaveLayout.Name:        api.GetWorkspace.Name,
+	api.LoadLayout.Name:        api.GetLayout.Name,
+	api.SetLayoutCommands.Name: api.GetLayoutCommands.Name,
+	api.DrawOnChart.Name:       api.GetWorkspace.Name,
 }
 
 // write sends an operation once, and never reports as failed one that may have

@@ -180,12 +180,14 @@ func TestAnEmbeddedGatewayThatIsSlowIsAskedToo(t *testing.T) {
 }
 
 func TestALostReplyWithNoIDNamesTheToolToCheckWith(t *testing.T) {
-	s := newScript(t, answers{"modify_position": {hangUp}, "halt_trading": {answer(503, "busy")}})
+	s := newScript(t, answers{"modify_position": {hangUp}, "halt_trading": {answer(503, "busy")}, "draw_on_chart": {hangUp}})
 	client := patientClient(t, gateway.Options{URL: s.URL})
 	_, err := gateway.Forward(t.Context(), client, api.ModifyPosition, &api.ModifyPositionRequest{})
 	wantFailure(t, err, api.OutcomeUnknown, "get_positions")
 	_, err = gateway.Forward(t.Context(), client, api.HaltTrading, &api.HaltRequest{})
 	wantFailure(t, err, api.OutcomeUnknown, "system_status")
+	_, err = gateway.Forward(t.Context(), client, api.DrawOnChart, &api.DrawingChange{})
+	wantFailure(t, err, api.OutcomeUnknown, "get_workspace")
 	if len(s.calls("modify_position")) != 1 || len(s.calls("halt_trading")) != 1 {
 		t.Error("a write was resent")
 	}
