@@ -17,7 +17,7 @@ func (c *Config) readInstruments(v value) error {
 		switch _, repeated := c.Instruments[symbol]; {
 		case repeated:
 			return entry.fail("is given twice; letter case does not tell symbols apart")
-		case !symbolForm().MatchString(symbol):
+		case !symbolForm.MatchString(symbol):
 			return entry.fail("must be %s", wantedSymbol)
 		}
 		var terms market.Override
