@@ -7,3 +7,6 @@ import "github.com/shopspring/decimal"
 type Decimal = decimal.Decimal
 
 func init() { decimal.MarshalJSONWithoutQuotes = true }
+
+// SamePrice reports whether two optional prices are equal, or both absent.
+func SamePrice(a, b *Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }

@@ -10,16 +10,8 @@ import (
 // The ledger's SQL. Every query that an order makes goes through an index, so
 // its cost does not grow with history.
 
-func query[Body any](db *store.Store, text string, args ...any) (rows []store.Row[Body], err error) {
-	err = db.Read(func(tx *store.Tx) error {
-		rows, err = store.Select[Body](tx, text, args...)
-		return err
-	})
-	return rows, err
-}
-
 func loadState(db *store.Store, account string) (state, error) {
-	rows, err := query[state](db, `SELECT 0, body FROM accounts WHERE account = ?`, account)
+	rows, err := store.Query[state](db, `SELECT 0, body FROM accounts WHERE account = ?`, account)
 	if len(rows) == 0 {
 		return state{}, err
 	}
@@ -62,6 +54,6 @@ func saveAudit(tx *store.Tx, entry api.AuditEntry) error {
 }
 
 func hasFill(db *store.Store, account, fillID string) (bool, error) {
-	rows, err := query[bool](db, `SELECT seq, 'true' FROM transactions WHERE account = ? AND fill_id = ?`, account, fillID)
+	rows, err := store.Query[bool](db, `SELECT seq, 'true' FROM transactions WHERE account = ? AND fill_id = ?`, account, fillID)
 	return len(rows) > 0, err
 }

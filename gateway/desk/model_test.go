@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/internal/sizing"
 )
 
@@ -84,7 +85,7 @@ func (m *model) held() *broker.Position { return pick(m, m.fake.positions...) }
 
 // openID is the id of an order that is open in the ledger, and either awaits approval or does not.
 func (m *model) openID(awaiting bool) string {
-	rows, err := query[record](m.store, selectOpen, "main")
+	rows, err := store.Query[record](m.store, selectOpen, "main")
 	m.must(err)
 	var ids []string
 	for _, row := range rows {

@@ -102,8 +102,8 @@ func (s *session) planChange(r *record, request *api.ModifyOrderRequest) (*plan,
 // lowersRisk reports whether an entry's new terms can lose no more, and tie up no more, than its old.
 func (p *plan) lowersRisk(old api.Terms) bool {
 	// A sell limit moved up is further from filling, but worth more.
-	limitSafe := samePrice(p.LimitPrice, old.LimitPrice) || p.direction() == api.Long && p.LimitPrice != nil && old.LimitPrice != nil && p.LimitPrice.LessThan(*old.LimitPrice)
-	return p.Type == old.Type && limitSafe && samePrice(p.StopPrice, old.StopPrice) && (p.TIF == old.TIF || p.TIF == api.ForDay) &&
+	limitSafe := api.SamePrice(p.LimitPrice, old.LimitPrice) || p.direction() == api.Long && p.LimitPrice != nil && old.LimitPrice != nil && p.LimitPrice.LessThan(*old.LimitPrice)
+	return p.Type == old.Type && limitSafe && api.SamePrice(p.StopPrice, old.StopPrice) && (p.TIF == old.TIF || p.TIF == api.ForDay) &&
 		!p.Quantity.GreaterThan(old.Quantity) && !looser(p.direction(), p.StopLoss, old.StopLoss)
 }
 

@@ -142,7 +142,7 @@ func TestACrashBetweenIntentAndReply(t *testing.T) {
 func (w *world) wantIntentOnDisk(request broker.Request) {
 	other := store.New(w.dir)
 	defer other.Close()
-	rows, err := query[record](other, selectByID, "main", request.ClientID)
+	rows, err := store.Query[record](other, selectByID, "main", request.ClientID)
 	w.must(err)
 	w.same("1", len(rows))
 	w.same("unknown", rows[0].Body.Status)

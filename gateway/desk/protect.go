@@ -222,7 +222,7 @@ func (s *session) leaving(position *broker.Position) bool {
 // confirm reports whether the broker shows all that a position should have, and if so notes that nothing is owed.
 func (s *session) confirm(position *broker.Position) bool {
 	wanted := s.guardOf(position)
-	if !samePrice(position.StopLoss, wanted.Stop) || !samePrice(position.TakeProfit, wanted.Target) {
+	if !api.SamePrice(position.StopLoss, wanted.Stop) || !api.SamePrice(position.TakeProfit, wanted.Target) {
 		return false
 	}
 	wanted.Owed, wanted.PlaceAfter = false, time.Time{}
@@ -241,8 +241,6 @@ func tighter(held api.Direction, a, b *api.Decimal) *api.Decimal {
 	}
 	return a
 }
-
-func samePrice(a, b *api.Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
 
 // setExits sends a position's exits, then reads the account again.
 func (s *session) setExits(position broker.Position, stop, target *api.Decimal) (answer, fatal error) {

@@ -73,7 +73,7 @@ const mostInPage = 100
 // rows as suit a model. Each row becomes what show returns.
 func page[Body, Shown any](db *store.Store, limit int, show func(Body) Shown, text string, args ...any) (shown []Shown, last api.Cursor, more bool, err error) {
 	most := cmp.Or(limit, mostInPage)
-	rows, err := query[Body](db, text, append(args, most+1)...)
+	rows, err := store.Query[Body](db, text, append(args, most+1)...)
 	const envelopeBytes = 500
 	shown, room := []Shown{}, api.ModelReplyBytes-envelopeBytes
 	for _, row := range rows[:min(len(rows), most)] {
@@ -157,7 +157,7 @@ func (d *Desk) GetTransactions(ctx context.Context, request *api.TransactionsQue
 			order = "DESC"
 		}
 		var newest int64
-		rows, err := query[bool](d.store, `SELECT seq, 'true' FROM transactions WHERE account = ? ORDER BY seq DESC LIMIT 1`, s.Key)
+		rows, err := store.Query[bool](d.store, `SELECT seq, 'true' FROM transactions WHERE account = ? ORDER BY seq DESC LIMIT 1`, s.Key)
 		if err != nil {
 			return nil, err
 		} else if len(rows) > 0 {

@@ -101,7 +101,7 @@ func (s *session) load() (err error) {
 	}
 	s.state.Driver = s.Driver
 	s.savedState = store.Document(s.state)
-	rows, err := query[*record](s.desk.store, selectOpen, s.Key)
+	rows, err := store.Query[*record](s.desk.store, selectOpen, s.Key)
 	for _, row := range rows {
 		s.track(row.Body)
 	}
@@ -119,7 +119,7 @@ func (s *session) track(stored *record) *record {
 
 // find returns the record that a select* query picks, or nil.
 func (s *session) find(selection, key string) (*record, error) {
-	rows, err := query[*record](s.desk.store, selection, s.Key, key)
+	rows, err := store.Query[*record](s.desk.store, selection, s.Key, key)
 	if len(rows) == 0 {
 		return nil, err
 	}

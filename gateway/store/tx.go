@@ -79,6 +79,15 @@ func Select[Body any](tx *Tx, query string, args ...any) ([]Row[Body], error) {
 	return found, nil
 }
 
+// Query is Select outside a transaction, for a read of one statement.
+func Query[Body any](s *Store, query string, args ...any) (rows []Row[Body], err error) {
+	err = s.Read(func(tx *Tx) error {
+		rows, err = Select[Body](tx, query, args...)
+		return err
+	})
+	return rows, err
+}
+
 // Document encodes a value for a JSON column. Decimals keep every digit.
 func Document(value any) string {
 	encoded, err := json.Marshal(value)

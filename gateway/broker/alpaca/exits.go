@@ -59,9 +59,8 @@ func (d *Driver) Protect(ctx context.Context, held broker.Position, stop, target
 
 // keeps reports whether the levels and the working orders are still those of before.
 func (s stake) keeps(before stake) bool {
-	same := func(a, b *api.Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
 	was, is := before.resting(), s.resting()
-	return same(was.stop, is.stop) && same(was.target, is.target) &&
+	return api.SamePrice(was.stop, is.stop) && api.SamePrice(was.target, is.target) &&
 		slices.EqualFunc(before.working, s.working, func(a, b order) bool { return a.ID == b.ID })
 }
 

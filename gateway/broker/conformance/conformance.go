@@ -237,13 +237,11 @@ func (c *trial) buy(count int64, options ...func(*broker.Request)) broker.Positi
 	return c.holds(count, 0)[0]
 }
 
-func same(a, b *api.Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
-
 // guarded waits for the only position to show these exits.
 func (c *trial) guarded(stop, target *api.Decimal) broker.Position {
 	c.Helper()
 	return c.eventually(func(a broker.Account) string {
-		return unless(len(a.Positions) == 1 && same(a.Positions[0].StopLoss, stop) && same(a.Positions[0].TakeProfit, target),
+		return unless(len(a.Positions) == 1 && api.SamePrice(a.Positions[0].StopLoss, stop) && api.SamePrice(a.Positions[0].TakeProfit, target),
 			"want one position with the stop %v and the target %v: %+v", stop, target, a.Positions)
 	}).Positions[0]
 }

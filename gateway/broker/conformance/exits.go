@@ -72,7 +72,7 @@ func (c *trial) enter(options ...func(*broker.Request)) {
 	c.Helper()
 	stop, target := c.at(95), c.at(105)
 	p := c.buy(2, append(options, func(r *broker.Request) { r.StopLoss, r.TakeProfit = stop, target })...)
-	c.check((p.StopLoss == nil || same(p.StopLoss, stop)) && (p.TakeProfit == nil || same(p.TakeProfit, target)), "the position has other exits than were sent: %+v", p)
+	c.check((p.StopLoss == nil || api.SamePrice(p.StopLoss, stop)) && (p.TakeProfit == nil || api.SamePrice(p.TakeProfit, target)), "the position has other exits than were sent: %+v", p)
 	if p.StopLoss == nil || p.TakeProfit == nil {
 		c.protect(p, stop, target)
 	}

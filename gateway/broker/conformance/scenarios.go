@@ -88,7 +88,7 @@ func limitOrder(c *trial) {
 	ref := c.place(request)
 	listed := c.working(1)[0]
 	c.check(listed.ID == ref.ID && listed.Symbol == request.Symbol && listed.Side == api.Buy && listed.Type == api.Limit &&
-		listed.Quantity.Equal(request.Quantity) && same(listed.LimitPrice, request.LimitPrice) && listed.FilledQuantity.IsZero(),
+		listed.Quantity.Equal(request.Quantity) && api.SamePrice(listed.LimitPrice, request.LimitPrice) && listed.FilledQuantity.IsZero(),
 		"sent %+v, but the account lists %+v", request.Terms, listed)
 	c.move(98)
 	c.await(ref, api.Accepted)
@@ -123,7 +123,7 @@ func modify(c *trial) {
 		c.check(order.ID != "" && (c.NoClientIDs || order.ClientID == request.ClientID), "the modified order lost an ID: %+v", order)
 		latest.ID = order.ID
 		c.eventually(func(a broker.Account) string {
-			return unless(len(a.Working) == 1 && same(a.Working[0].LimitPrice, request.LimitPrice) && a.Working[0].Quantity.Equal(request.Quantity),
+			return unless(len(a.Working) == 1 && api.SamePrice(a.Working[0].LimitPrice, request.LimitPrice) && a.Working[0].Quantity.Equal(request.Quantity),
 				"want one order for %s at %s: %+v", request.Quantity, request.LimitPrice, a.Working)
 		})
 	}

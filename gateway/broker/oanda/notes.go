@@ -35,7 +35,7 @@ func (n note) matches(t transaction) bool {
 	asked := slices.Contains([]string{"CLIENT_ORDER", "TRADE_CLOSE", "POSITION_CLOSEOUT"}, t.Reason)
 	// The refusal to close a trade need not name its instrument or units.
 	alike := t.Instrument == n.Instrument && t.Units.Equal(n.Units) || n.TradeID != "" && t.RejectReason != ""
-	return asked && alike && t.kind() == n.Type && samePrice(t.Price, n.Price) && t.TradeClose.TradeID == n.TradeID &&
+	return asked && alike && t.kind() == n.Type && api.SamePrice(t.Price, n.Price) && t.TradeClose.TradeID == n.TradeID &&
 		ours(t.ClientExtensions.ID) == ""
 }
 

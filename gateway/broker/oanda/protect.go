@@ -36,8 +36,6 @@ type dependents struct {
 	TakeProfit         json.RawMessage `json:"takeProfit,omitempty"`
 }
 
-func samePrice(a, b *api.Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
-
 // Protect changes each trade of the position. A level that is asked for as the
 // position showed it is left alone, so that a trade keeps a nearer one of its own.
 func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
@@ -55,9 +53,9 @@ func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, ta
 	}
 	nowStop, nowTarget := exitsOf(trades)
 	// A trailing stop may have moved since it was shown.
-	trailed := stop != nil && nowStop != nil && samePrice(stop, position.StopLoss)
+	trailed := stop != nil && nowStop != nil && api.SamePrice(stop, position.StopLoss)
 	return b.setExits(ctx, i, trades, changes{
-		stop: change{!samePrice(stop, nowStop) && !trailed, stop}, target: change{!samePrice(target, nowTarget), target},
+		stop: change{!api.SamePrice(stop, nowStop) && !trailed, stop}, target: change{!api.SamePrice(target, nowTarget), target},
 		tightening: nearer(position.Side, stop, nowStop),
 	})
 }
@@ -76,8 +74,8 @@ func (b *Broker) setExits(ctx context.Context, i instrument, trades []trade, ask
 	changed := false
 	for _, t := range trades {
 		var body dependents
-		newStop := asked.stop.wanted && !samePrice(asked.stop.level, t.stopLoss()) && (!asked.tightening || nearer(t.side(), asked.stop.level, t.stopLoss()))
-		newTarget := asked.target.wanted && !samePrice(asked.target.level, t.target)
+		newStop := asked.stop.wanted && !api.SamePrice(asked.stop.level, t.stopLoss()) && (!asked.tightening || nearer(t.side(), asked.stop.level, t.stopLoss()))
+		newTarget := asked.target.wanted && !api.SamePrice(asked.target.level, t.target)
 		if newStop {
 			body = t.withStop(stop, asked.stop.level == nil)
 		}

@@ -111,12 +111,9 @@ func find[Item any](items []*Item, match func(*Item) bool) *Item {
 	return nil
 }
 
-func query[Body any](b *Broker, text string, args ...any) (rows []store.Row[Body], err error) {
-	err = b.options.Store.Read(func(tx *store.Tx) error {
-		rows, err = store.Select[Body](tx, text, append([]any{b.options.Key}, args...)...)
-		return err
-	})
-	return rows, err
+// query puts the account's key before the other arguments.
+func query[Body any](b *Broker, text string, args ...any) ([]store.Row[Body], error) {
+	return store.Query[Body](b.options.Store, text, append([]any{b.options.Key}, args...)...)
 }
 
 func (b *Broker) load() (*book, error) {

@@ -157,7 +157,7 @@ func (s *session) protect(ctx context.Context, id string, stop, target *api.Deci
 	}
 	for _, exit := range [][2]*api.Decimal{{stop, p.Stop}, {target, p.Target}} {
 		// One that stays is not checked, since a file's tick can change.
-		if err := checkTicks(t.Instrument.Tick, exit[0]); err != nil && !same(exit[0], exit[1]) {
+		if err := checkTicks(t.Instrument.Tick, exit[0]); err != nil && !api.SamePrice(exit[0], exit[1]) {
 			return err
 		}
 	}

@@ -156,7 +156,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 			request.Closes = old.Closes
 		}
 		next := &order{Order: broker.Order{ID: old.ID, ClientID: old.ClientID}}
-		next.Triggered = old.Triggered && request.Type == api.StopLimit && same(request.StopPrice, old.StopPrice)
+		next.Triggered = old.Triggered && request.Type == api.StopLimit && api.SamePrice(request.StopPrice, old.StopPrice)
 		all := slices.Clone(s.Working)
 		s.unlist(old)
 		if err := s.submit(ctx, next, request); err != nil {
@@ -213,5 +213,3 @@ func value[Value any](pointer *Value) (zero Value) {
 	}
 	return *pointer
 }
-
-func same(a, b *api.Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }
