@@ -5,8 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
 )
 
@@ -19,18 +17,18 @@ func (s *session) needsApproval(value api.Decimal) bool {
 	case approval == nil:
 		return s.Broker.Mode() == api.Live
 	}
-	return !approval.Never && value.GreaterThan(approval.Above)
+	return !approval.Never && (approval.Above.IsZero() || value.GreaterThan(approval.Above))
 }
 
 // mustWait says whether a checked order needs approval.
-func (s *session) mustWait(p *plan) bool { return !p.isExit() && s.needsApproval(p.atStake()) }
+func (s *session) mustWait(p *plan) bool { return !p.isExit() && s.needsApproval(s.atStake(p)) }
 
 // atStake is a checked order's value, for approval. What uncovers an option can lose any amount.
-func (p *plan) atStake() api.Decimal {
+func (s *session) atStake(p *plan) api.Decimal {
 	if p.uncovers {
-		return decimal.New(1, 30)
+		return everything
 	}
-	return p.worth()
+	return s.resultingValue(p)
 }
 
 func (s *session) holdForApproval(r *record, reason string) {

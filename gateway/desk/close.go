@@ -72,7 +72,7 @@ func (s *session) closable(position *broker.Position) api.Decimal {
 }
 
 // planClose plans a market exit of that quantity, or of all that is not already being closed.
-// Resting exits make way for it.
+// It changes nothing.
 func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*plan, error) {
 	free := s.closable(&position)
 	quantity = cmp.Or(quantity, &free)
@@ -83,14 +83,31 @@ func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*p
 		return nil, api.Errorf(api.Conflict, "an earlier close of this position is still working or unknown, and leaves %s %s; see get_orders", free, position.Symbol)
 	}
 	p := &plan{
-		closes: position.PositionID, Market: broker.Market{Instrument: api.Instrument{AssetClass: position.Class, Option: position.Option}},
-		Terms: api.Terms{Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: *quantity, TIF: api.GTC},
+		closes: position.PositionID, isClose: true,
+		Market: broker.Market{Instrument: api.Instrument{Symbol: position.Symbol, AssetClass: position.Class, Option: position.Option}},
+		Terms:  api.Terms{Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: *quantity, TIF: api.GTC},
 	}
-	// No order is given up for a close that the gate will refuse.
-	if s.Broker.Capabilities(position.Class).ReduceOnly || !s.Policy.Limits.AllowNakedOptions && !s.isOwnExit(p) && s.uncovers(p) {
+	if s.isOwnExit(p) || !s.uncovers(p) && !s.effectOfOrder(p).RaisesRisk() {
 		return p, nil
 	}
-	return p, s.makeWay(position, *quantity)
+	// It removes a hedge, so the limits need its price.
+	var err error
+	p.Market, err = s.marketFor(position.Symbol)
+	return p, err
+}
+
+// makeWayFor shrinks resting exits for a close that is about to be sent. None is given up
+// for a close that the limits will refuse, or that must wait for approval.
+func (s *session) makeWayFor(p *plan) error {
+	if !p.isClose || s.Broker.Capabilities(p.Instrument.AssetClass).ReduceOnly {
+		return nil
+	}
+	trial := *p
+	s.check(&trial)
+	if len(trial.violations) > 0 || s.mustWait(&trial) {
+		return nil
+	}
+	return s.makeWay(*s.position(p.closes), p.Quantity)
 }
 
 // makeWay shrinks resting exits before a close, at a broker that would let both fill and cross flat.

@@ -163,7 +163,11 @@ func (s *session) checkCover(p *plan) {
 	if s.isOwnExit(p) {
 		return
 	}
-	if p.uncovers = s.uncovers(p); p.uncovers && !s.Policy.Limits.AllowNakedOptions {
+	p.uncovers = s.uncovers(p)
+	if !p.partOfLegs { // the legs were judged together
+		p.effect = s.effectOfOrder(p)
+	}
+	if p.uncovers && !s.Policy.Limits.AllowNakedOptions {
 		p.violates("allowNakedOptions", "it would leave a short option on %s that nothing covers, which this account does not allow; "+
 			"hold the shares, or a long option of the same type that lasts as long (a spread), or buy the short one back first. "+
 			"What has a stop or a target is not cover; modify_position removes them", p.underlying())

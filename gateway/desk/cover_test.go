@@ -83,7 +83,7 @@ func TestARestingOrderOfLegsLendsNoCover(t *testing.T) {
 	w.place("buy 100 ABC:PUT@90").ok()
 	w.placeLegs("buy PUT@60, buy CALL@110", "type=limit limitPrice=0.1").ok()
 	w.placeLegs("sell PUT@95, buy CALL@110", "type=limit limitPrice=-1.8").ok() // takes the put that is held
-	w.judge("sell 100 ABC:PUT@95", "allowNakedOptions")
+	w.judge("sell 100 ABC:PUT@95", "allowNakedOptions maxRiskPct")
 }
 
 func TestASalePlacedElsewhereTakesCover(t *testing.T) {
@@ -194,11 +194,11 @@ func TestNoWayRoundTheLimitsOnOptions(t *testing.T) {
 	w = onPaper(t, withOptions, func(w *world) { w.policy.Limits.MaxPositionPct = number("2") })
 	w.place("buy 100 ABC:PUT@60").ok()
 	w.place("buy 100 ABC:PUT@90 limit=0.01").ok()
-	w.judge("sell 100 ABC:PUT@95", "maxPositionPct") // a bid that may never fill does not narrow the spread
+	w.judge("sell 100 ABC:PUT@95", "maxPositionPct maxRiskPct") // a bid that may never fill does not narrow the spread
 
 	bid := w.place("buy 1000 ABC:CALL@105 limit=0.01").ok()
 	w.modify(bid.OrderID, "limitPrice=1.9").ok()
-	w.judge("buy 200 ABC:CALL@110", "maxPositionPct") // 10 + 1 + 1,900 + 100
+	w.judge("buy 200 ABC:CALL@110", "maxPositionPct maxRiskPct") // 10 + 1 + 1,900 + 100
 
 	w = onPaper(t, withOptions, nakedAllowed, func(w *world) { w.policy.Approval = &config.Approval{Above: number("10000")} })
 	w.place("buy 100 ABC:PUT@90").ok()

@@ -62,7 +62,7 @@ func (s *session) cancelEntriesIfStopped() error {
 	for _, r := range slices.Clone(s.records) {
 		// An order that the broker has not owned to cannot be cancelled yet.
 		reachable := !r.atBroker() || s.unread == nil && r.Status != api.Unknown
-		if r.Closes == "" && !r.Reduces && !r.Status.Final() && !r.External && reachable {
+		if r.endsOnHalt() && !r.Status.Final() && !r.External && reachable {
 			failures = append(failures, s.cancelOwn(r, "trading stopped: "+reason))
 		}
 	}

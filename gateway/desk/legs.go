@@ -63,8 +63,12 @@ func (p *plan) asLegs() (legs []api.Leg) {
 
 // isExit reports whether the order only lowers risk. It is known once the plan has been checked.
 func (p *plan) isExit() bool {
-	reduces := p.closes != "" || p.legs != nil && !slices.ContainsFunc(p.legs, func(part *plan) bool { return part.closes == "" })
-	return reduces && !p.uncovers
+	reduces := p.closes != "" || p.legs != nil && p.allLegsClose()
+	return reduces && !p.uncovers && !p.effect.RaisesRisk()
+}
+
+func (p *plan) allLegsClose() bool {
+	return !slices.ContainsFunc(p.legs, func(leg *plan) bool { return leg.closes == "" })
 }
 
 // legsRisk is the most that checked legs can lose together, in the account's currency, or nil if they uncover a short.
@@ -105,19 +109,13 @@ func (s *session) checkLegs(p *plan) {
 	if len(slots) > max(before, limits.MaxOpenPositions) {
 		p.violates("maxOpenPositions", "each leg is a position, which would make %d, and the limit is %d", len(slots), limits.MaxOpenPositions)
 	}
-	s.checkOptionExposure(p)
-	most := sizing.PercentOf(s.book.Equity, limits.MaxRiskPct)
-	switch risk := s.legsRisk(p); {
-	case risk != nil && risk.GreaterThan(most):
-		p.violates("maxRiskPct", "the legs can lose %s together, and the limit is %s%% of equity, %s", s.money(*risk), limits.MaxRiskPct, s.money(most))
-	case p.uncovers && s.requiresStop():
-		p.violates("requireStop", "this account takes no entry whose loss has no bound; give each short leg a hedge")
-	}
+	s.checkOptionLimits(p)
 }
 
 // recordLegs notes what the order does to options, for the limits to count.
 func (s *session) recordLegs(r *record, p *plan) {
 	r.Trades, r.Legs, r.Reduces = p.trades(), nil, p.legs != nil && p.isExit()
+	r.RaisesRisk = p.closes != "" && !p.isExit()
 	for i, leg := range p.asLegs() {
 		r.Legs, r.Trades[i].Held = append(r.Legs, api.FilledLeg{Leg: leg}), s.heldIn(leg.Symbol)
 	}

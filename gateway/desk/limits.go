@@ -16,6 +16,7 @@ import (
 
 // check adds every rule that the order breaks. An exit need only make sense.
 func (s *session) check(p *plan) {
+	defer p.explainClose()
 	if s.forbidsOrders() {
 		p.violates("live", liveIsOff)
 	}
@@ -26,16 +27,31 @@ func (s *session) check(p *plan) {
 	if p.checkLevels(); p.isExit() {
 		return
 	}
-	// A leg has passed the other limits as a part of its order.
-	if s.checkAccount(p); p.closes != "" || p.partOfLegs {
+	s.checkAccount(p)
+	if p.partOfLegs { // it has passed the other limits as a part of its order
+		return
+	}
+	s.checkOptionLimits(p)
+	if p.closes != "" {
+		s.checkValue(p)
 		return
 	}
 	s.checkCoverKept(p)
 	s.checkSymbol(p)
 	s.checkPrice(p)
 	s.checkStop(p)
+	s.checkTarget(p)
 	s.checkExposure(p)
 	s.checkCount(p)
+}
+
+// explainClose says why the limits refused an order that only closes.
+func (p *plan) explainClose() {
+	closes := p.closes != "" || p.legs != nil && p.allLegsClose()
+	if closes && len(p.violations) > 0 && !p.uncovers && p.effect.RaisesRisk() {
+		p.violations[len(p.violations)-1].Message += ". This close counts as an entry, because what it leaves on " +
+			p.underlying() + " can lose more; close what it hedges first, or all the legs in one place_order"
+	}
 }
 
 // checkLevels holds prices, as rounded, to their sides.
@@ -189,8 +205,35 @@ func (s *session) checkAge(p *plan) {
 }
 
 func (s *session) checkValue(p *plan) {
-	if limit := s.Policy.Limits.MaxOrderValue; limit != nil && p.worth().GreaterThan(*limit) {
-		p.violates("maxOrderValue", "the order is worth %s, and the limit is %s", s.money(p.worth()), s.money(*limit))
+	limit := s.Policy.Limits.MaxOrderValue
+	if limit == nil {
+		return
+	}
+	if value := s.resultingValue(p); value.GreaterThan(*limit) {
+		p.violates("maxOrderValue", "the position would be worth %s, working orders included, and the limit is %s",
+			s.money(value), s.money(*limit))
+	}
+}
+
+// checkTarget refuses an entry whose target would replace another: a netted position has only one.
+func (s *session) checkTarget(p *plan) {
+	if p.TakeProfit == nil || p.begun() || s.Broker.Capabilities(p.Instrument.AssetClass).Hedging {
+		return
+	}
+	var targets []*api.Decimal
+	if held := s.opposite(p.Symbol, p.direction().Closing()); held != nil {
+		targets = append(targets, s.guardOf(held).Target)
+	}
+	for _, r := range s.workingEntries(p.replaces) {
+		if sameSymbol(r.Symbol, p.Symbol) && r.Side.Direction() == p.direction() && r.Seen.IsZero() {
+			targets = append(targets, r.TakeProfit)
+		}
+	}
+	i := slices.IndexFunc(targets, func(target *api.Decimal) bool { return target != nil && !target.Equal(*p.TakeProfit) })
+	if i >= 0 {
+		p.violates("takeProfit", "a position has one target, and %s would replace the %s that %s already has; "+
+			"leave takeProfit out to keep that one, or move it with modify_position or modify_order. "+
+			"To exit in parts, place a limit order for each part once the entry has filled", p.TakeProfit, targets[i], p.Symbol)
 	}
 }
 
@@ -270,6 +313,9 @@ func (s *session) checkStop(p *plan) {
 // checkRisk sums what the stakes lose at their stops. Profit that a stop locks in offsets
 // nothing, as it may be taken before the rest has filled.
 func (s *session) checkRisk(p *plan, stakes []stake) {
+	if slices.ContainsFunc(p.violations, func(v api.Violation) bool { return v.Rule == "maxRiskPct" }) {
+		return // already reported for the underlying as a whole
+	}
 	risk := decimal.Zero
 	for _, part := range stakes {
 		if part.stop != nil {
@@ -283,8 +329,7 @@ func (s *session) checkRisk(p *plan, stakes []stake) {
 }
 
 func (s *session) checkExposure(p *plan) {
-	if p.Instrument.Option != nil {
-		s.checkOptionExposure(p)
+	if p.Instrument.Option != nil { // see checkOptionLimits
 		return
 	}
 	hedging := s.Broker.Capabilities(p.Instrument.AssetClass).Hedging

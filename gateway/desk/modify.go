@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 )
@@ -107,13 +109,36 @@ func (p *plan) lowersRisk(old api.Terms) bool {
 		!p.Quantity.GreaterThan(old.Quantity) && !looser(p.direction(), p.StopLoss, old.StopLoss)
 }
 
-func (s *session) admitOrderChange(r *record, p *plan, change *amendment) (pending *record, err error) {
-	if r.isEntry() && !p.lowersRisk(r.Terms) {
-		s.check(p)
-		return s.admit(p, p.atStake(), change, "order "+r.OrderID)
+// changeRaisesRisk reports whether an order's new terms must pass the limits as an entry.
+func (s *session) changeRaisesRisk(r *record, p *plan) bool {
+	if r.isEntry() {
+		gainsBracket := hasBracket(p.Terms) && !hasBracket(r.Terms)
+		return !p.lowersRisk(r.Terms) || gainsBracket && s.bracketRemovesHedge(p)
 	}
-	if p.checkLevels(); p.Quantity.GreaterThan(r.Quantity) && s.uncovers(p) {
+	// A close that removes a hedge may not be hurried while entries are refused. A stop can always be moved.
+	staysStop := protectiveStop(r.Terms) != nil && p.Type == r.Type
+	return !staysStop && !p.Quantity.GreaterThan(r.Quantity) && (s.uncovers(p) || s.effectOfOrder(p).RaisesRisk())
+}
+
+// bracketRemovesHedge reports whether an entry's stop or target, which becomes its position's, would close a hedge.
+func (s *session) bracketRemovesHedge(p *plan) bool {
+	held := s.opposite(p.Symbol, p.direction().Closing())
+	return held != nil && s.effectOfExits(held, p.StopLoss, p.TakeProfit).RaisesRisk()
+}
+
+func (s *session) admitOrderChange(r *record, p *plan, change *amendment) (pending *record, err error) {
+	if s.changeRaisesRisk(r, p) {
+		s.check(p)
+		return s.admit(p, s.atStake(p), change, "order "+r.OrderID)
+	}
+	if r.isEntry() && !api.SamePrice(p.TakeProfit, r.TakeProfit) {
+		s.checkTarget(p)
+	}
+	p.checkLevels()
+	if p.Quantity.GreaterThan(r.Quantity) && s.uncovers(p) {
 		p.violates("allowNakedOptions", "a larger quantity would take cover from a short option; cancel the order and place another")
+	} else if p.Quantity.GreaterThan(r.Quantity) && s.effectOfOrder(p).RaisesRisk() {
+		p.violates("position", "a larger quantity would remove a hedge; cancel the order and place another")
 	}
 	s.checkCoverKept(p)
 	position := s.closedBy(r)
@@ -147,30 +172,39 @@ func (p *plan) weakensStop(held api.Direction, old api.Terms) bool {
 }
 
 // admitLoosening passes a wider stop, or none, through the limits as an entry.
+// So too a stop or a target that would close a hedge.
 func (s *session) admitLoosening(position broker.Position, stop *api.Decimal, shown api.Terms, change *amendment) (pending *record, err error) {
 	market, err := s.marketFor(position.Symbol)
 	if err != nil {
 		return nil, err
 	}
 	p := &plan{Market: market, Terms: asEntry(position)}
+	p.effect = s.effectOfExits(&position, stop, shown.TakeProfit)
 	s.checkAccount(p)
-	if stop == nil && s.requiresStop() {
+	s.checkOptionLimits(p)
+	hadStop := s.guardOf(&position).Stop != nil || s.stopOf(&position, nil) != nil
+	if stop == nil && hadStop && s.requiresStop() {
 		p.violates("requireStop", "this account's positions must keep a stop; move it, or close the position")
 	}
+	s.checkRisk(p, s.stakesWithStop(p, &position, stop))
+	value := decimal.Max(s.valueHeld(p), p.inAccountCurrency(p.effect.Margin.Total))
+	p.Terms = shown
+	return s.admit(p, value, change, "the stop of position "+position.PositionID)
+}
+
+// stakesWithStop lists what is held and coming in a position's symbol and direction, if it had that stop.
+func (s *session) stakesWithStop(p *plan, position *broker.Position, stop *api.Decimal) []stake {
 	held, coming := s.stakes(p)
 	if s.Broker.Capabilities(position.Class).Hedging {
 		// Take this position out at its old stop, and put it back at the new.
-		held = append(held, stake{position.AveragePrice, position.Quantity.Neg(), s.stopOf(&position, nil)})
+		held = append(held, stake{position.AveragePrice, position.Quantity.Neg(), s.stopOf(position, nil)})
 	} else {
 		held = nil
 		for i := range coming {
 			coming[i].stop = cmp.Or(coming[i].stop, stop)
 		}
 	}
-	s.checkRisk(p, append(append(held, coming...), stake{position.AveragePrice, position.Quantity, stop}))
-	value := p.valueOf(p.Terms, p.Quantity)
-	p.Terms = shown
-	return s.admit(p, value, change, "the stop of position "+position.PositionID)
+	return append(append(held, coming...), stake{position.AveragePrice, position.Quantity, stop})
 }
 
 // asEntry is the order that would open the position.

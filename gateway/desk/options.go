@@ -1,7 +1,6 @@
 package desk
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -9,7 +8,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/internal/options"
-	"github.com/tickside/tickside/internal/sizing"
 )
 
 // trade is what an order does to one option, as the ledger keeps it, or with no terms to anything else.
@@ -89,61 +87,27 @@ func (p *plan) underlying() string {
 	return p.Symbol
 }
 
-// optionBook is what will be held in an underlying and its options if every working entry fills, or all but lone purchases.
-func (s *session) optionBook(underlying string, except *record, withPurchases bool) options.Book {
-	var trades []trade
-	for i := range s.book.Positions {
-		trades = append(trades, asTrade(&s.book.Positions[i]))
-	}
-	for _, r := range s.records {
-		if r != except && r.Trades != nil && r.Closes == "" && !r.Reduces && (withPurchases || r.Legs != nil || r.Side.Direction() == api.Short) {
-			trades = append(trades, r.coming()...)
-		}
-	}
-	return holdings(slices.DeleteFunc(trades, func(t trade) bool { return !t.isOn(underlying) }))
-}
-
-// optionMargin returns what the options on the plan's underlying would tie up with it, and how much of that it adds.
-// A working purchase may be a cost or a hedge, so it counts only if that is worse.
-func (s *session) optionMargin(p *plan) (total, added api.Decimal) {
-	for _, withPurchases := range []bool{true, false} {
-		before := s.optionBook(p.underlying(), p.replaces, withPurchases)
-		after := slices.Concat(holdings(p.trades()), before).Tied().Mul(p.Rate).Add(p.overpayment())
-		total, added = decimal.Max(total, after), decimal.Max(added, after.Sub(before.Tied().Mul(p.Rate)))
-	}
-	return total, added
-}
-
 // overpayment is how much worse than its legs' prices a limit lets the order fill, in the account's currency.
 func (p *plan) overpayment() api.Decimal {
-	if p.LimitPrice == nil {
+	if p.LimitPrice == nil || p.Instrument.Option == nil {
 		return decimal.Zero
 	}
 	atLimit := api.Leg{Side: p.Side, Quantity: p.unfilled()}.Signed().Mul(*p.LimitPrice)
 	return decimal.Max(decimal.Zero, atLimit.Sub(holdings(p.trades()).Debit())).Mul(p.Rate)
 }
 
-func (s *session) checkOptionExposure(p *plan) {
-	limit := s.Policy.Limits.MaxPositionPct
-	if total, added := s.optionMargin(p); added.IsPositive() && total.GreaterThan(sizing.PercentOf(s.book.Equity, limit)) {
-		p.violates("maxPositionPct", "options on %s would tie up %s, working orders included, and the limit is %s%% of equity, %s",
-			p.underlying(), s.money(total), limit, s.money(sizing.PercentOf(s.book.Equity, limit)))
-	}
-}
-
-// margin is what the order adds to what is tied up, in the account's currency.
+// margin is what a checked order adds to what is tied up, in the account's currency.
 func (s *session) margin(p *plan) api.Decimal {
-	if p.Instrument.Option == nil {
+	if p.Instrument.Option == nil && p.closes == "" {
 		return p.marginOf(p.Terms, s.opening(p))
 	}
-	_, added := s.optionMargin(p)
-	return added
+	return p.inAccountCurrency(p.effect.Margin.Added)
 }
 
-// worth is the order's value, for maxOrderValue and approval. An option's premium says
-// little of a sale, so options are worth at least what they would tie up alone.
+// worth is the value of the order alone. An option's premium says
+// little of a sale, so options are worth at least what they would tie up.
 func (p *plan) worth() api.Decimal {
-	alone := holdings(p.trades()).Tied().Mul(p.Rate).Add(p.overpayment())
+	alone := p.inAccountCurrency(holdings(p.trades()).Tied())
 	switch {
 	case p.legs != nil:
 		return alone
@@ -151,6 +115,38 @@ func (p *plan) worth() api.Decimal {
 		return decimal.Max(alone, p.valueOf(p.Terms, p.Quantity))
 	}
 	return p.valueOf(p.Terms, p.Quantity)
+}
+
+// resultingValue is what maxOrderValue and approval judge: the value of the position that a checked order would
+// leave, working entries included. So an order gains nothing by being split.
+func (s *session) resultingValue(p *plan) api.Decimal {
+	var value api.Decimal
+	if p.closes == "" {
+		value = p.worth()
+	}
+	if p.closes == "" && p.legs == nil {
+		value = decimal.Max(value, p.valueOf(p.Terms, s.opening(p)).Add(s.valueHeld(p)))
+	}
+	if p.effect.Margin.Added.IsPositive() || p.effect.Risk.Added.IsPositive() {
+		value = decimal.Max(value, p.inAccountCurrency(p.effect.Margin.Total))
+	}
+	return decimal.Max(value, p.effect.Unhedged.Mul(p.Rate))
+}
+
+// valueHeld is the value of the positions and other working entries in the plan's symbol and direction.
+func (s *session) valueHeld(p *plan) (value api.Decimal) {
+	atMarket := api.Terms{Side: p.Side, Type: api.Market}
+	for _, position := range s.book.Positions {
+		if sameSymbol(position.Symbol, p.Symbol) && position.Side == p.direction() {
+			value = value.Add(p.valueOf(atMarket, position.Quantity))
+		}
+	}
+	for _, r := range s.workingEntries(p.replaces) {
+		if sameSymbol(r.Symbol, p.Symbol) && r.Side.Direction() == p.direction() {
+			value = value.Add(p.valueOf(r.Terms, r.outstanding()))
+		}
+	}
+	return value
 }
 
 // checkOption refuses a contract that cannot be traded or checked.

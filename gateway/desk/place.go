@@ -108,6 +108,9 @@ func (d *Desk) once(ctx context.Context, action string, request api.Idempotent, 
 		if err == nil {
 			err = ctx.Err() // the last point at which a caller who has gone can be spared an order
 		}
+		if err == nil {
+			err = s.makeWayFor(p)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/internal/options"
 	"github.com/tickside/tickside/internal/sizing"
 )
 
@@ -26,6 +27,10 @@ type plan struct {
 	partOfLegs bool
 	// uncovers is set by check if the order leaves a short option without cover.
 	uncovers bool
+	// effect is set by check: what the order does to the options on its underlying.
+	effect options.Effect
+	// isClose marks a market close, for which resting exits make way.
+	isClose bool
 }
 
 func (p *plan) violates(rule, format string, args ...any) {

@@ -42,7 +42,8 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 			return nil, err
 		}
 	}
-	if looser(position.Side, p.StopLoss, old.Stop) {
+	closesHedge := !s.hasExits(&position) && s.effectOfExits(&position, p.StopLoss, p.TakeProfit).RaisesRisk()
+	if looser(position.Side, p.StopLoss, old.Stop) || closesHedge {
 		exact := *request
 		exact.PositionRef = api.PositionRef{PositionID: position.PositionID} // an approval is for this position, not the next in its symbol
 		pending, err := s.admitLoosening(position, p.StopLoss, p.Terms, &amendment{Position: &exact})

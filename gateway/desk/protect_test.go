@@ -138,7 +138,7 @@ func TestAStopThatCannotBePlacedHaltsEntriesAndIsStillWatched(t *testing.T) {
 
 func TestAnAddedEntrysExitsAreOwedUntilTheBrokerShowsThem(t *testing.T) {
 	w := onFake(t, bare)
-	w.place("buy 10 ABC stopLoss=90 takeProfit=110").ok()
+	w.place("buy 10 ABC stopLoss=90").ok()
 	w.broker.next("Protect", refused)
 	w.place("buy 10 ABC stopLoss=98 takeProfit=105").ok()
 	w.mentions(w.status().HaltReason, "lacks its stop at 98")

@@ -32,6 +32,8 @@ type record struct {
 	// Trades is what it does to options. Reduces marks several legs that only close.
 	Trades  []trade `json:"trades,omitempty"`
 	Reduces bool    `json:"reduces,omitempty"`
+	// RaisesRisk marks a close that passed the limits as an entry, because it removes a hedge.
+	RaisesRisk bool `json:"raisesRisk,omitempty"`
 
 	Refusal    api.Code        `json:"refusal,omitempty"`
 	Violations []api.Violation `json:"violations,omitempty"`
@@ -63,6 +65,14 @@ func newOrderID() string { return "T" + rand.Text()[:12] }
 
 // isEntry is for orders in one symbol. Those of several legs have rules of their own.
 func (r *record) isEntry() bool { return r.Closes == "" && r.Amendment == nil && r.Legs == nil }
+
+// endsOnHalt reports whether a halt cancels the order. A stop that is working stays, even on a hedge.
+func (r *record) endsOnHalt() bool {
+	if r.Closes == "" {
+		return !r.Reduces
+	}
+	return r.RaisesRisk && (r.Status == api.PendingApproval || protectiveStop(r.Terms) == nil)
+}
 
 // working reports whether the order may yet fill without anyone's say. One that is being checked has no status yet.
 func (r *record) working() bool {

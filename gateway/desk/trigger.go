@@ -218,6 +218,9 @@ func (s *session) closeAtMarket(position broker.Position, trigger *record, why s
 	return s.onItsOwn(why, func() (order *api.Order, err error) {
 		p, err := s.planClose(position, &quantity)
 		if err == nil {
+			err = s.makeWayFor(p)
+		}
+		if err == nil {
 			r := s.newRecord(p.Terms, "")
 			if trigger != nil {
 				trigger.Fired = r.OrderID
@@ -242,9 +245,22 @@ func (s *session) fireEntry(r *record) error {
 		return nil //nolint:nilerr // the trigger goes on waiting
 	}
 	r.Type, r.LimitPrice, r.StopPrice, r.Waiting = api.Market, nil, nil, false
+	s.keepMovedExits(r)
 	return s.onItsOwn(fmt.Sprintf("%s reached %s", r.Symbol, level), func() (*api.Order, error) {
 		return s.submit(r, s.planAgain(r, market))
 	})
+}
+
+// keepMovedExits stops a trigger that fires from undoing what modify_position has done since it was made.
+func (s *session) keepMovedExits(r *record) {
+	held := s.opposite(r.Symbol, r.Side.Direction().Closing())
+	if held == nil || !hasBracket(r.Terms) {
+		return
+	}
+	if wanted := s.guardOf(held); wanted.Moved && wanted.SetAt.After(r.CreatedAt) {
+		r.StopLoss = tighter(held.Side, r.StopLoss, wanted.Stop)
+		r.TakeProfit = cmp.Or(wanted.Target, r.TakeProfit)
+	}
 }
 
 // followExits notes the closes that their positions now show, and credits each

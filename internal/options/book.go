@@ -15,6 +15,19 @@ type Holding struct {
 	// Quantity is in units of the underlying, and below 0 for a short.
 	Quantity api.Decimal
 	Price    api.Decimal
+	// Cost is the average price at which it was opened, and Stop its stop if it has one. Only an Exposure uses them.
+	Cost api.Decimal
+	Stop *api.Decimal
+	// ReduceOnly marks a trade that closes no more than is held.
+	ReduceOnly bool
+}
+
+func (h Holding) sameContract(other Holding) bool {
+	if h.Terms == nil || other.Terms == nil {
+		return h.Terms == other.Terms
+	}
+	a, b := h.Terms, other.Terms
+	return a.Type == b.Type && a.Strike.Equal(b.Strike) && a.Expiration == b.Expiration
 }
 
 // Book is holdings on one underlying.
@@ -32,20 +45,40 @@ func Intrinsic(terms *api.OptionTerms, spot api.Decimal) api.Decimal {
 	return decimal.Max(decimal.Zero, terms.Strike.Sub(spot))
 }
 
-// net sums the holdings of each contract, and of the underlying. The first price given stands.
+// net sums the holdings of each contract, and of the underlying, at their average price and lowest stop.
 func (b Book) net() (netted Book) {
 	for _, h := range b {
-		i := slices.IndexFunc(netted, func(other Holding) bool {
-			return h.Terms == nil && other.Terms == nil || h.Terms != nil && other.Terms != nil &&
-				h.Terms.Type == other.Terms.Type && h.Terms.Strike.Equal(other.Terms.Strike) && h.Terms.Expiration == other.Terms.Expiration
-		})
+		i := slices.IndexFunc(netted, h.sameContract)
 		if i < 0 {
 			netted = append(netted, h)
-		} else {
-			netted[i].Quantity = netted[i].Quantity.Add(h.Quantity)
+			continue
 		}
+		sum := &netted[i]
+		quantity := sum.Quantity.Add(h.Quantity)
+		if !quantity.IsZero() {
+			sum.Price = sum.Price.Mul(sum.Quantity).Add(h.Price.Mul(h.Quantity)).Div(quantity)
+			sum.Cost = sum.Cost.Mul(sum.Quantity).Add(h.Cost.Mul(h.Quantity)).Div(quantity)
+		}
+		if sum.Stop == nil || h.Stop != nil && h.Stop.LessThan(*sum.Stop) {
+			sum.Stop = h.Stop
+		}
+		sum.Quantity = quantity
 	}
 	return netted
+}
+
+// options leaves out the underlying.
+func (b Book) options() Book {
+	return slices.DeleteFunc(slices.Clone(b), func(h Holding) bool { return h.Terms == nil })
+}
+
+// without closes some of the book's holdings.
+func (b Book) without(holdings Book) Book {
+	closes := make(Book, len(holdings))
+	for i, h := range holdings {
+		closes[i] = Holding{Terms: h.Terms, Quantity: h.Quantity.Neg(), ReduceOnly: true}
+	}
+	return b.after(closes)
 }
 
 // cover is how the short options of one type stand.
@@ -56,6 +89,8 @@ type cover struct {
 	naked, margin api.Decimal
 	// bare is those units, by contract.
 	bare Book
+	// byUnderlying is the units that the underlying covers, by contract.
+	byUnderlying Book
 }
 
 // covers returns how much of a short option another holding covers, and the most that one covered unit can lose.
@@ -94,10 +129,13 @@ func (b Book) pair(kind api.OptionType) (c cover) {
 				break
 			}
 			free[best].Quantity = free[best].Quantity.Sub(bestUnits.Mul(decimal.NewFromInt(int64(free[best].Quantity.Sign()))))
+			if free[best].Terms == nil {
+				c.byUnderlying = append(c.byUnderlying, Holding{Terms: short.Terms, Quantity: bestUnits.Neg()})
+			}
 			left, c.gaps = left.Sub(bestUnits), c.gaps.Add(bestUnits.Mul(bestGap))
 		}
 		if c.naked = c.naked.Add(left); left.IsPositive() {
-			c.bare = append(c.bare, Holding{short.Terms, left.Neg(), short.Price})
+			c.bare = append(c.bare, Holding{Terms: short.Terms, Quantity: left.Neg(), Price: short.Price})
 		}
 		c.margin = c.margin.Add(left.Mul(sizing.PercentOf(short.Terms.Strike, nakedMarginPct).Add(short.Price)))
 	}
@@ -121,13 +159,26 @@ func (b Book) Debit() (sum api.Decimal) {
 	return sum
 }
 
-// Tied is the equity that the options tie up: what spreads and long options can
-// still lose, and for naked shorts a margin that they can lose more than.
+// tiedPlaces is the precision of Tied, which hides the rounding of average prices.
+const tiedPlaces = 8
+
+// Tied is the equity that the options tie up: what spreads and long options can still lose, and for naked shorts a
+// margin that they can lose more than. A short that the underlying covers ties up nothing, and its premium offsets
+// nothing, so buying it back never raises the figure.
 func (b Book) Tied() api.Decimal {
+	b = b.net()
+	tied := b.options().tiedByOptions()
+	if covered := append(b.pair(api.Call).byUnderlying, b.pair(api.Put).byUnderlying...); len(covered) > 0 {
+		tied = decimal.Min(tied, b.without(covered).options().tiedByOptions())
+	}
+	return tied.Round(tiedPlaces)
+}
+
+func (b Book) tiedByOptions() api.Decimal {
 	calls, puts := b.pair(api.Call), b.pair(api.Put)
-	tied := b.net().Debit().Add(calls.gaps).Add(puts.gaps).Add(calls.margin).Add(puts.margin)
+	tied := b.Debit().Add(calls.gaps).Add(puts.gaps).Add(calls.margin).Add(puts.margin)
 	// The underlying cannot end on both sides of a condor.
-	if loss, bounded := b.net().WorstLoss(); bounded && b.oneExpiration() {
+	if loss, bounded := b.WorstLoss(); bounded && b.oneExpiration() {
 		tied = decimal.Min(tied, loss)
 	}
 	return decimal.Max(decimal.Zero, tied)
@@ -136,7 +187,7 @@ func (b Book) Tied() api.Decimal {
 func (b Book) oneExpiration() bool {
 	var expirations []string
 	for _, h := range b {
-		if h.Terms != nil {
+		if h.Terms != nil && !h.Quantity.IsZero() {
 			expirations = append(expirations, h.Terms.Expiration)
 		}
 	}
