@@ -17,9 +17,10 @@ type BacktestSpec struct {
 	Data        BacktestData `json:"data" validate:"required"`
 	Strategy
 	Sweep      Sweep    `json:"sweep,omitempty" jsonschema:"Values to try: {\"fast.length\": [5, 10], \"stop.percent\": {\"from\": 1, \"to\": 3, \"step\": 0.5}}."`
-	RankBy     Metric   `json:"rankBy,omitempty" default:"\"sharpe\"" validate:"oneof=sharpe sortino netPnl finalEquity returnPct profitFactor expectancy winRatePct maxDrawdownPct"`
-	HoldoutPct *float64 `json:"holdoutPct,omitempty" default:"25" validate:"required,min=0,max=90" jsonschema:"The last bars, hidden from a sweep's ranking."`
-	Leaders    int      `json:"leaders,omitempty" default:"5" validate:"min=1,max=1000" jsonschema:"Combinations to report."`
+	RankBy     Metric   `json:"rankBy,omitempty" validate:"omitempty,oneof=sharpe sortino netPnl finalEquity returnPct profitFactor expectancy winRatePct maxDrawdownPct" jsonschema:"By default sharpe."`
+	HoldoutPct *float64 `json:"holdoutPct,omitempty" validate:"omitempty,min=0,max=90" jsonschema:"The last bars, reported apart; 25 in a sweep."`
+	Leaders    *int     `json:"leaders,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"Combinations to report; 5."`
+	MinTrades  *int     `json:"minTrades,omitempty" validate:"omitempty,min=0" jsonschema:"Fewer ranks last."`
 }
 
 // Metric names a figure of a BacktestSummary.
@@ -82,6 +83,15 @@ type Costs struct {
 func (s *BacktestSpec) check() *Error {
 	if !s.Data.From.IsZero() && s.Data.From.First() > s.Data.To.Last() {
 		return Errorf(InvalidArgument, "data.from is after data.to").At("data.from")
+	}
+	for _, option := range []struct {
+		name  string
+		given bool
+	}{{"rankBy", s.RankBy != ""}, {"leaders", s.Leaders != nil}, {"minTrades", s.MinTrades != nil}} {
+		if option.given && len(s.Sweep) == 0 {
+			const advice = "%s applies only to a sweep's ranking; add a sweep, or leave it out"
+			return Errorf(InvalidArgument, advice, option.name).At(option.name)
+		}
 	}
 	return s.Strategy.check()
 }

@@ -5,13 +5,15 @@ import "time"
 // BacktestReport is what a backtest found. For a sweep, all but ranking and
 // sweep describe the leader, run over all the bars.
 type BacktestReport struct {
-	Summary      BacktestSummary `json:"summary"`
-	Rules        Strategy        `json:"rules" jsonschema:"What ran, with defaults filled in."`
-	Trades       []BacktestTrade `json:"trades" jsonschema:"Closed trades, oldest first."`
-	OpenPosition *OpenTrade      `json:"openPosition,omitempty" jsonschema:"Still open after the last bar: in the equity, but not in the trades."`
-	Sweep        *SweepSummary   `json:"sweep,omitempty"`
-	Ranking      []Ranked        `json:"ranking,omitempty" jsonschema:"A sweep's leaders, best first."`
-	Notes        []string        `json:"notes,omitempty"`
+	Summary      BacktestSummary  `json:"summary"`
+	InSample     *BacktestSummary `json:"inSample,omitempty" jsonschema:"With holdoutPct and no sweep: the earlier bars."`
+	HeldOut      *BacktestSummary `json:"heldOut,omitempty" jsonschema:"Likewise: the held-out bars, starting flat."`
+	Rules        Strategy         `json:"rules" jsonschema:"What ran, with defaults filled in."`
+	Trades       []BacktestTrade  `json:"trades" jsonschema:"Closed trades, oldest first."`
+	OpenPosition *OpenTrade       `json:"openPosition,omitempty" jsonschema:"Still open after the last bar: in the equity, but not in the trades."`
+	Sweep        *SweepSummary    `json:"sweep,omitempty"`
+	Ranking      []Ranked         `json:"ranking,omitempty" jsonschema:"A sweep's leaders, best first."`
+	Notes        []string         `json:"notes,omitempty"`
 }
 
 // BacktestSummary holds the figures of one run. An undefined ratio is null.
@@ -21,7 +23,7 @@ type BacktestSummary struct {
 	Bars int       `json:"bars"`
 	Performance
 	Commission     float64  `json:"commission"`
-	BothTouched    int      `json:"bothTouched" jsonschema:"Bars that reached both stop and target; the stop was taken."`
+	BothTouched    int      `json:"bothTouched" jsonschema:"Bars that opened between stop and target and reached both; the stop was taken."`
 	SkippedEntries int      `json:"skippedEntries" jsonschema:"Entry signals that could not be paid for or sized."`
 	BarsPerYear    *float64 `json:"barsPerYear" jsonschema:"What sharpe and sortino are annualised by."`
 }
@@ -76,6 +78,7 @@ type SweepSummary struct {
 	Combinations int        `json:"combinations" jsonschema:"How many ran."`
 	Invalid      int        `json:"invalid,omitempty" jsonschema:"Combinations that an indicator does not accept."`
 	RankBy       Metric     `json:"rankBy"`
+	MinTrades    int        `json:"minTrades,omitempty" jsonschema:"Combinations with fewer closed trades rank last."`
 	RankedBars   int        `json:"rankedBars"`
 	HeldOutBars  int        `json:"heldOutBars"`
 	HeldOutFrom  *time.Time `json:"heldOutFrom,omitempty"`

@@ -7,7 +7,7 @@ var ScanMarket = Operation[ScanRequest, Scan]{Spec{
 	Name: "scan_market", Title: "Scan symbols with a rule", Scope: MarketData, OpenWorld: true,
 	Description: "Tests a rule on many symbols' last closed bar, and ranks the matches. Call it to screen or rank symbols. A rule has open high " +
 		"low close volume, outputs (rsi, macd.hist), earlier values (close[1]), arithmetic, comparisons, and or not, crossover(a, b), " +
-		"crossunder(a, b), highest(x, n), lowest(x, n). Check each match's time, and tell the user what was skipped.",
+		"crossunder(a, b), highest(x, n), lowest(x, n). Tell the user of warnings, and what was skipped.",
 	Example: `{"rule": "rsi < 60 and close > trend", "indicators": {"rsi": true, "trend": {"type": "sma", "length": 200}}, "rankBy": "-rsi", "limit": 5}`,
 }}
 
@@ -35,6 +35,7 @@ type Scan struct {
 	Matches      []ScanMatch     `json:"matches"`
 	Skipped      []SymbolProblem `json:"skipped"`
 	Truncated    string          `json:"truncated,omitempty" jsonschema:"Which lists were cut, and how to get them whole."`
+	Warnings     []string        `json:"warnings,omitempty" jsonschema:"Symbols judged on an older bar than the rest, and likely mistakes in the rule."`
 }
 
 // ScanMatch is a symbol whose last closed bar met the rule.

@@ -86,6 +86,10 @@ type Field struct {
 	Copied bool
 	// LooksAhead marks a column whose value at a bar comes from later bars.
 	LooksAhead bool
+	// SessionOnly marks a column that is defined only during a session.
+	SessionOnly bool
+	// BoundsBar marks the highest high or lowest low of a range that includes the bar itself.
+	BoundsBar bool
 }
 
 // Result is one computed output. Columns belong to the Frame: they are

@@ -8,6 +8,8 @@ type Frame struct {
 	Bars
 	lent   []*[]float64
 	shared map[blockKey]any
+	// placeholder stands where an output is undefined and wickworks reports 0.
+	placeholder float64
 }
 
 // blockKey names a shared block, such as {"ema", 21}.
@@ -21,6 +23,14 @@ var columnPool = sync.Pool{New: func() any { return new([]float64) }}
 // NewFrame returns a workspace over at least one bar.
 func NewFrame(bars Bars) *Frame {
 	return &Frame{Bars: bars, shared: map[blockKey]any{}}
+}
+
+// NewFrameWithoutPlaceholders is like NewFrame, but its outputs have no value where wickworks
+// reports 0 for one that is undefined, such as a session's high outside the session.
+func NewFrameWithoutPlaceholders(bars Bars) *Frame {
+	f := NewFrame(bars)
+	f.placeholder = noValue
+	return f
 }
 
 // Release recycles the frame's columns. Results computed on it are void.

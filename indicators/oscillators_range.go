@@ -107,7 +107,7 @@ func (f *Frame) stochastic(x []float64, channel priceChannel, flat float64, kBar
 	x, highest, lowest := x[:len(raw)], channel.highest[:len(raw)], channel.lowest[:len(raw)]
 	for i := range raw {
 		if width := highest[i] - lowest[i]; width <= flat {
-			raw[i] = 0
+			raw[i] = f.placeholder
 		} else {
 			raw[i] = 100 * ((x[i] - lowest[i]) / width)
 		}

@@ -56,6 +56,9 @@ func previousHighLow(f *Frame, each period) [][]float64 {
 	previousHigh, previousLow := noValue, noValue
 	for from, to := 0, 0; from < f.Len(); from = to {
 		brokenHigh, brokenLow := 0.0, 0.0
+		if from == 0 { // the first period has none before it to break
+			brokenHigh, brokenLow = f.placeholder, f.placeholder
+		}
 		for end := each.end(f.Time[from]); to < f.Len() && f.Time[to] < end; to++ {
 			if f.High[to] > previousHigh {
 				brokenHigh = 1

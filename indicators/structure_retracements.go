@@ -24,9 +24,9 @@ func init() {
 
 func retracements(f *Frame, length int) [][]float64 {
 	direction, current, deepest := f.column(), f.column(), f.column()
-	clear(direction)
-	clear(current)
-	clear(deepest)
+	for i := range direction {
+		direction[i], current[i], deepest[i] = 0, f.placeholder, f.placeholder
+	}
 	history := f.swingHistory(length)
 	var start swing // the latest swing on the other side; none while its side is 0
 	for k, end := range history {

@@ -44,8 +44,8 @@ func init() {
 		},
 		Fields: []Field{
 			structureField("Active", "Active", "Session active", "1 if the bar starts within the session, else 0.", "Use it to keep signals to these hours.", asFlag),
-			copiedPriceField("High", "High", "Session high", "The highest high of this day's session so far; 0 outside the session.", "A price only where Active is 1."),
-			copiedPriceField("Low", "Low", "Session low", "The lowest low of this day's session so far; 0 outside the session.", "A price only where Active is 1."),
+			sessionExtreme("High", "Session high", "The highest high of this day's session so far; 0 outside the session."),
+			sessionExtreme("Low", "Session low", "The lowest low of this day's session so far; 0 outside the session."),
 		},
 		check: checkSession,
 		warmUp: func(a Args, barSeconds int64) int {
@@ -53,6 +53,12 @@ func init() {
 		},
 		compute: func(f *Frame, a Args) Result { return Result{Columns: sessionRanges(f, chosenSession(a))} },
 	})
+}
+
+func sessionExtreme(name, displayName, description string) Field {
+	field := copiedPriceField(name, name, displayName, description, "A price only where Active is 1.")
+	field.SessionOnly, field.BoundsBar = true, true
+	return field
 }
 
 func sessionChoices() string { return strings.Join(slices.Sorted(maps.Keys(namedSessions)), ", ") }
@@ -111,7 +117,7 @@ func sessionRanges(f *Frame, hours sessionHours) [][]float64 {
 			high, low = max(high, f.High[i]), min(low, f.Low[i])
 			active[i], highs[i], lows[i] = 1, high, low
 		} else {
-			active[i], highs[i], lows[i] = 0, 0, 0
+			active[i], highs[i], lows[i] = 0, f.placeholder, f.placeholder
 		}
 	}
 	return [][]float64{active, highs, lows}

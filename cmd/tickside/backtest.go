@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/feed/files"
 	"github.com/tickside/tickside/internal/configs"
 	"github.com/tickside/tickside/internal/report"
 	"github.com/tickside/tickside/internal/runner"
@@ -37,6 +38,12 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	if err != nil {
 		return err
 	}
+	reportPath := cmp.Or(c.Report, configs.Stem(name)+".report.html")
+	if !c.NoReport {
+		if err := c.checkReportPath(reportPath, name, common); err != nil {
+			return err
+		}
+	}
 	link, err := c.connect(common, true)
 	if err != nil {
 		return err
@@ -55,14 +62,41 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	if err != nil {
 		return err
 	}
-	path := cmp.Or(c.Report, configs.Stem(name)+".report.html")
-	if err := os.WriteFile(path, page, 0o666); err != nil {
+	if err := os.WriteFile(reportPath, page, 0o666); err != nil {
 		return fmt.Errorf("the report was not written: %w; give --report FILE, or --no-report", err)
 	}
 	if !c.JSON {
-		_, err = fmt.Println("\nReport:", path)
+		_, err = fmt.Println("\nReport:", reportPath)
 	}
 	return err
+}
+
+// checkReportPath refuses a report that would replace a file that Tickside reads, by any path or link to it.
+func (c *backtestCommand) checkReportPath(reportPath, configName string, common *commonFlags) error {
+	target, err := os.Stat(reportPath)
+	if err != nil || !target.Mode().IsRegular() {
+		return nil //nolint:nilerr // There is no file to lose, and writing reports any other problem.
+	}
+	inputs := []string{c.File, c.Config, c.GatewayTokenFile, common.keyFile().Path}
+	for _, name := range []string{"tickside.db", "tickside.db-wal"} {
+		inputs = append(inputs, filepath.Join(common.stateDir(), name))
+	}
+	if c.Configs != "" {
+		inputs = append(inputs, filepath.Join(c.Configs, configName))
+	}
+	if c.Data != "" {
+		barFiles, err := files.Paths(c.Data)
+		if err != nil {
+			return fmt.Errorf("--data: %w", err)
+		}
+		inputs = append(inputs, barFiles...)
+	}
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
+			return fmt.Errorf("the report would overwrite %s, which is an input; give --report another file", input)
+		}
+	}
+	return nil
 }
 
 // read prefers a file to a config of the same name.

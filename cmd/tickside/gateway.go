@@ -47,6 +47,10 @@ func (f *gatewayFlags) feeds() (*feed.Chain, error) {
 	return feed.NewChain(append(feeds, demo.New(time.Now))...), nil
 }
 
+func (f *commonFlags) stateDir() string {
+	return cmp.Or(f.StateDir, filepath.Join(xdg.DataHome, "tickside"))
+}
+
 func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *telemetry.Recorder, ephemeral bool) (*server.Server, error) {
 	settings, err := config.Load(f.Config)
 	if err != nil {
@@ -61,7 +65,7 @@ func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *t
 	}
 	return server.New(server.Options{
 		Token: token, Feeds: feeds, Now: time.Now, Recorder: recorder,
-		Config: *settings, StateDir: cmp.Or(common.StateDir, filepath.Join(xdg.DataHome, "tickside")), Ephemeral: ephemeral,
+		Config: *settings, StateDir: common.stateDir(), Ephemeral: ephemeral,
 	})
 }
 

@@ -60,6 +60,10 @@ func parseYAML(text string, getenv func(string) string) (value, error) {
 	if err != nil {
 		return root, err
 	}
+	if line, problem := yamltext.CheckNesting(text); problem != "" {
+		root.line = line
+		return root, root.fail("%s", problem)
+	}
 	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {

@@ -74,22 +74,33 @@ func fileStem(symbol string) string {
 	return symbol
 }
 
-// Symbols lists every feed's symbols, in feed order. A feed that fails is
+// listed gives every feed's symbols that contain the text, in feed order. A feed that fails is
 // listed under its own name, with the failure as its problem.
-func (c *Chain) Symbols(ctx context.Context) (listings []Listing, failures []Listing) {
+func (c *Chain) listed(ctx context.Context, text string) (listings []Listing, failures []Listing) {
 	feeds, _ := c.inOrder()
 	for _, feed := range feeds {
 		if _, unlisted := feed.(Searcher); unlisted {
 			continue
 		}
-		own, err := feed.Symbols(ctx)
+		own, checked, err := browse(ctx, feed, text)
 		c.out.Store(feed.Name(), api.HasCode(err, api.FeedUnavailable))
 		if err != nil {
 			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: api.AsError(err).Message})
+		} else if !checked {
+			const unchecked = "there are too many symbols to check for problems; narrow query, or run tickside doctor"
+			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: unchecked})
 		}
 		listings = append(listings, own...)
 	}
 	return listings, failures
+}
+
+func browse(ctx context.Context, feed Feed, text string) (listings []Listing, checked bool, err error) {
+	if browser, ok := feed.(Browser); ok {
+		return browser.Browse(ctx, text)
+	}
+	listings, err = feed.Symbols(ctx)
+	return Containing(listings, text), true, err
 }
 
 // States gives each feed's state as last seen; one not yet asked counts as up.

@@ -14,16 +14,22 @@ type Searcher interface {
 	Search(ctx context.Context, text string) ([]Listing, error)
 }
 
+// Browser is a feed that has to read each symbol's prices to find its problems.
+type Browser interface {
+	// Browse lists the symbols that contain the text. If there are more than
+	// api.MaxSymbols, it reads none of them, and checked is false.
+	Browse(ctx context.Context, text string) (listings []Listing, checked bool, err error)
+}
+
 // Containing returns the listings whose symbol has the text in it, in any case.
 func Containing(listings []Listing, text string) []Listing {
 	text = strings.ToUpper(text)
 	return slices.DeleteFunc(slices.Clone(listings), func(l Listing) bool { return !strings.Contains(strings.ToUpper(l.Symbol), text) })
 }
 
-// Search is Symbols narrowed to a text, with what each Searcher finds for it.
+// Search lists the symbols that contain a text, with what each Searcher finds for it.
 func (c *Chain) Search(ctx context.Context, text string) (listings []Listing, failures []Listing) {
-	listings, failures = c.Symbols(ctx)
-	listings = Containing(listings, text)
+	listings, failures = c.listed(ctx, text)
 	feeds, _ := c.inOrder()
 	found, problems := make([][]Listing, len(feeds)), make([]string, len(feeds))
 	var group sync.WaitGroup

@@ -7,6 +7,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/rules"
+	"github.com/tickside/tickside/internal/spelling"
 )
 
 // axis is a setting that a sweep varies.
@@ -55,8 +56,8 @@ func (p *plan) settings() map[string]setting {
 	settings := map[string]setting{}
 	for i, output := range p.outputs {
 		for _, param := range output.Indicator.Params {
-			for _, spelling := range append([]string{param.Name}, param.Aliases...) {
-				settings[output.Spec.Name+"."+spelling] = setting{i, param.Name}
+			for _, alias := range append([]string{param.Name}, param.Aliases...) {
+				settings[output.Spec.Name+"."+alias] = setting{i, param.Name}
 			}
 		}
 	}
@@ -73,10 +74,11 @@ func (p *plan) findAxes() error {
 		var problem string
 		switch {
 		case !ok:
-			problem = "this config has no such setting; the nearest is " + rules.Nearest(swept.Path, slices.Sorted(maps.Keys(settings)))
+			valid := slices.Sorted(maps.Keys(settings))
+			problem = "this config has no such setting; " + spelling.Hint(swept.Path, valid, "it has "+spelling.Excerpt(valid))
 		case slices.ContainsFunc(p.axes, func(a axis) bool { return a.setting == found }):
 			problem = "that setting is already in the sweep"
-		case found.output >= 0 && !slices.ContainsFunc(p.all, func(rule *rules.Rule) bool { return rule.Reads(found.output) }):
+		case found.output >= 0 && !p.reads(found.output):
 			problem = "no rule reads that indicator, so every value would give the same result"
 		default:
 			p.axes = append(p.axes, axis{swept, found})
@@ -85,6 +87,11 @@ func (p *plan) findAxes() error {
 		return api.Errorf(api.InvalidArgument, "sweep.%s: %s", swept.Path, problem).At("sweep." + swept.Path)
 	}
 	return nil
+}
+
+// reads reports whether any rule names that output.
+func (p *plan) reads(output int) bool {
+	return slices.ContainsFunc(p.all, func(rule *rules.Rule) bool { return rule.Reads(output) })
 }
 
 // valuesOf gives a combination's value on each axis. The last axis varies fastest.

@@ -4,6 +4,7 @@ package backtest
 
 import (
 	"context"
+	"errors"
 	"runtime"
 
 	"github.com/tickside/tickside/api"
@@ -17,7 +18,13 @@ type Input struct {
 	Instrument api.Instrument
 	// First is the first bar whose close may give a signal. Earlier ones only warm up.
 	First int
+	// HasEarlier is set if the market has bars before these, which the caller can fetch.
+	HasEarlier bool
 }
+
+// ErrNeedsEarlierBars asks for a longer warm-up: a cross ends a tie that began before the
+// bars that were given. Run returns it only if Input.HasEarlier is set.
+var ErrNeedsEarlierBars = errors.New("the rules need earlier bars")
 
 // Result is a report, with every trade.
 type Result struct {
@@ -82,9 +89,12 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 		result.Trades = make([]api.BacktestTrade, 0, min(s.enters.Count(), len(result.Equity)/16))
 		run, err := s.run(input.First, result)
 		result.Summary, result.Rules = run.BacktestSummary, s.Strategy
-		result.Notes = j.notes(s.combination, &result.BacktestReport, run)
+		result.Notes = j.notes(s, &result.BacktestReport, run)
 		return err
 	})
+	if err == nil && len(spec.Sweep) == 0 && j.holdoutPct() > 0 {
+		err = j.holdOut(ctx, &result.BacktestReport)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,8 @@ func TestWorkedTrades(t *testing.T) {
 		"a gap through the target":            {exits, "100 1, 100 0, 105 106 102 104 0", "long 10 1@100 2@105 takeProfit 50"},
 		"a stop on the entry bar":             {exits, "100 1, 100 101 97 100 0", "long 10 1@100 1@98 stopLoss -20"},
 		"an entry beyond its stop":            {exits, "100 1, 97 99 96 99 0", "long 10 1@97 1@97 stopLoss 0"},
-		"beyond the target, then the stop":    {exits, "100 1, 100 0, 104 105 97 99 0", "long 10 1@100 2@98 stopLoss -20"},
+		"beyond the target, then the stop":    {exits, "100 1, 100 0, 104 105 97 99 0", "long 10 1@100 2@104 takeProfit 40"},
+		"a short opens beyond its target":     {exits, "100 2, 100 0, 96 103 95 99 0", "short 10 1@100 2@96 takeProfit 40"},
 		"a signal comes before the stop":      {exits, "100 1, 100 3, 99 99 90 91 0", "long 10 1@100 2@99 signal -10"},
 		"a short's exits":                     {exits, "100 2, 100 101 97 99 2, 99 101 99 100 0", "short 10 1@100 1@97 takeProfit 30; short 10 2@99 2@100.98 stopLoss -19.8"},
 		"a level is reached exactly":          {ten + `"target": {"pips": 20}`, "0.1 1, 0.1 0.3 0.1 0.2 0", "long 10 1@0.1 1@0.3 takeProfit 2"},
@@ -154,6 +155,21 @@ func TestUnsettledValuesAreFlaggedAndWarmUpCuresThem(t *testing.T) {
 	}
 }
 
+func TestWhatPlayedNoPartGetsANote(t *testing.T) {
+	const channel = `"indicators": {"d": {"type": "donchian"}}, `
+	for spec, want := range map[string]string{
+		channel + `"long": {"entry": "close > d.upper"}`:                          "long.entry never held on the bars tested. d.upper includes the bar itself",
+		channel + `"short": {"entry": "volume > 0 and crossunder(low, d.lower)"}`: "write d.lower[1]",
+		`"long": {"entry": "true", "exit": "lowest(low, 5) > close"}`:             "write lowest(low, 5)[1]",
+		`"long": {"entry": "true", "exit": "close < 0"}`:                          "long.exit never held",
+		channel + `"long": {"entry": "true"}`:                                     "they had no effect: d.",
+		channel + `"long": {"entry": "close > d.upper[1]", "exit": "close < d.lower[1]"}, "stop": {"percent": 50},
+			"sweep": {"d.length": [5, 10], "stop.percent": [50, 60]}`: "changed no result: stop.percent.",
+	} {
+		wantNote(t, run(t, ten+spec, stock(walk(1, 300))), want)
+	}
+}
+
 func TestRSIIsWilders(t *testing.T) {
 	// Over 2 bars, moves of +2, +2, -1 and -1 smooth to gains of 0.5 and losses of 0.75: 40. Plain means give 0.
 	spec := ten + `"indicators": {"rsi": {"length": 2}}, "long": {"entry": "abs(rsi - 40) < 0.001"}`
@@ -184,9 +200,13 @@ func TestRefusals(t *testing.T) {
 		cross + `"size": {}`:                                                              "size: size takes exactly one",
 		cross + `"cash": 0`:                                                               "cash: cash must be above 0",
 		cross + `"costs": {"spread": -1}`:                                                 "costs.spread: costs.spread must be at least 0",
+		cross + `"rankBy": "netPnl"`:                                                      "rankBy: rankBy applies only to a sweep",
+		cross + `"leaders": 3`:                                                            "leaders: leaders applies only to a sweep",
+		cross + `"minTrades": 3`:                                                          "minTrades: minTrades applies only to a sweep",
+		cross + `"holdoutPct": 1`:                                                         "holdoutPct: holding out 1% leaves",
 		cross + `"rankBy": "luck"`:                                                        "rankBy: rankBy must be one of",
 		cross + `"sweep": {"fast.lenght": [5]}`:                                           "the nearest is fast.length",
-		cross + `"sweep": {"stop.percent": [5]}`:                                          "no such setting",
+		cross + `"sweep": {"stop.percent": [5]}`:                                          "no such setting; it has costs.commissionPct",
 		cross + `"sweep": {"fast.length": []}`:                                            "at least one value",
 		cross + `"sweep": {"fast.length": [5], "fast.length": [6]}`:                       "already in the sweep",
 		cross + `"sweep": {"fast.length": [0.5]}`:                                         "no combination of the sweep can run",

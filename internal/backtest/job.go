@@ -22,6 +22,9 @@ type job struct {
 	progress    func(done, total int)
 	counting    sync.Mutex
 	done, total int
+
+	// idleAxes are the settings of a sweep whose value changed no result.
+	idleAxes []string
 }
 
 func (j *job) advance() {
@@ -30,14 +33,6 @@ func (j *job) advance() {
 	if j.done++; j.progress != nil {
 		j.progress(j.done, j.total)
 	}
-}
-
-// split is the first bar that a sweep holds out, or the count of bars if there is none.
-func (j *job) split() int {
-	if len(j.axes) == 0 {
-		return j.Bars.Len()
-	}
-	return j.Bars.Len() - int(float64(j.Bars.Len()-j.First)**j.spec.HoldoutPct/100)
 }
 
 // check finds the mistakes that show only beside the bars and the instrument.
@@ -54,9 +49,9 @@ func (j *job) check() error {
 		return api.Errorf(api.TooLarge, "%d bars × %d columns is above the limit of %d; use fewer bars, or simpler rules", bars, columns, api.MaxBacktestValues).At("indicators")
 	case bars < need:
 		return api.Errorf(api.InsufficientBars, "the rules need at least %d bars, warm-up included, and there are %d; widen data.from and data.to, or use shorter windows", need, bars).At("data")
-	case split < need || len(j.axes) > 0 && *j.spec.HoldoutPct > 0 && bars-split < 2:
-		return api.Errorf(api.InsufficientBars, "holding out %v%% leaves %d bars to rank on, where the rules need %d, and %d to check on, where 2 are needed; "+
-			"change holdoutPct, or give more bars", *j.spec.HoldoutPct, split, need, bars-split).At("holdoutPct")
+	case split < need || j.holdoutPct() > 0 && bars-split < 2:
+		return api.Errorf(api.InsufficientBars, "holding out %v%% leaves %d bars in sample, where the rules need %d, and %d to check on, where 2 are needed; "+
+			"change holdoutPct, or give more bars", j.holdoutPct(), split, need, bars-split).At("holdoutPct")
 	case j.spec.Size.Units == 0 && !j.Instrument.Step.IsPositive():
 		return api.Errorf(api.InvalidArgument, "the quantity step of %s is unknown; give size as units", j.spec.Data.Symbol).At("size")
 	}

@@ -2,6 +2,8 @@ package backtest
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/shopspring/decimal"
 
@@ -9,7 +11,8 @@ import (
 )
 
 // notes says what a reader needs to know before trusting the figures.
-func (j *job) notes(c *combination, report *api.BacktestReport, run outcome) (notes []string) {
+func (j *job) notes(s *simulation, report *api.BacktestReport, run outcome) (notes []string) {
+	c := s.combination
 	note := func(applies bool, format string, args ...any) {
 		if applies {
 			notes = append(notes, fmt.Sprintf(format, args...))
@@ -19,9 +22,12 @@ func (j *job) notes(c *combination, report *api.BacktestReport, run outcome) (no
 		note(sweep.HeldOutBars > 0, "summary and trades are the leader's over all the bars, including those that it was chosen on. Judge it by ranking[0].heldOut.")
 		note(sweep.HeldOutBars == 0, "No bars were held out, so every figure is flattered by having been chosen on these same bars.")
 		note(j.invalid > 0, "Combinations left out as invalid: %d. The first: %v.", j.invalid, j.firstInvalid)
+		notes = append(notes, fewTradesNotes(report)...)
+		note(len(j.idleAxes) > 0, "Varying these settings changed no result: %s.", strings.Join(j.idleAxes, ", "))
 	}
+	notes = append(notes, j.ruleNotes(s)...)
 	minBars, warmUp := j.history(c, j.Timeframe)
-	note(j.First < minBars-1, "The first %d bars tested are too early for at least one rule to have a value.", minBars-1-j.First)
+	note(j.First < minBars-1, "The first %d bars tested are too early for every part of the rules to have a value.", minBars-1-j.First)
 	note(j.First < warmUp && warmUp >= minBars, "Indicators had not settled in the first %d bars tested: there they depend on where the data begins.",
 		min(warmUp-j.First, run.Bars))
 
@@ -34,6 +40,46 @@ func (j *job) notes(c *combination, report *api.BacktestReport, run outcome) (no
 	units := decimal.NewFromFloat(c.Size.Units)
 	note(units.IsPositive() && terms.Step.IsPositive() && (units.LessThan(terms.MinQuantity) || !units.Mod(terms.Step).IsZero()),
 		"An order for %s units would be refused: %s trades in steps of %s, from %s.", units, j.spec.Data.Symbol, terms.Step, terms.MinQuantity)
+	return notes
+}
+
+// fewTrades is the count of closed trades below which a leader's figures are mostly luck.
+const fewTrades = 10
+
+// fewTradesNotes warns of a sweep's leaders that traded too little.
+func fewTradesNotes(report *api.BacktestReport) []string {
+	leadersBelow := func(trades int) int {
+		return len(slices.DeleteFunc(slices.Clone(report.Ranking), func(r api.Ranked) bool { return r.InSample.Trades >= trades }))
+	}
+	minTrades, leaders := report.Sweep.MinTrades, len(report.Ranking)
+	if short := leadersBelow(minTrades); short > 0 {
+		return []string{fmt.Sprintf("%d of the %d leaders closed fewer trades than minTrades, %d, "+
+			"and are listed only because no more combinations reached it.", short, leaders, minTrades)}
+	}
+	if short := leadersBelow(fewTrades); short > 0 {
+		return []string{fmt.Sprintf("%d of the %d leaders closed fewer than %d trades on the bars ranked, too few to "+
+			"tell skill from luck. Give minTrades, such as 30, to rank those last.", short, leaders, fewTrades)}
+	}
+	return nil
+}
+
+// ruleNotes names the rules and indicators that played no part in the result.
+func (j *job) ruleNotes(s *simulation) (notes []string) {
+	for i, rule := range j.sideRules() {
+		if s.neverHeld[i] {
+			notes = append(notes, strings.TrimSpace(ruleFields[i]+" never held on the bars tested. "+rule.Hint(s.outputs)))
+		}
+	}
+	var unread []string
+	for i, output := range j.outputs {
+		if !j.reads(i) {
+			unread = append(unread, output.Spec.Name)
+		}
+	}
+	if len(unread) > 0 {
+		names := api.Excerpt(strings.Join(unread, ", "))
+		notes = append(notes, fmt.Sprintf("No rule reads these indicators, so they had no effect: %s.", names))
+	}
 	return notes
 }
 

@@ -56,20 +56,26 @@ func newPlan(spec *api.BacktestSpec) (*plan, error) {
 	return p, nil
 }
 
+var ruleFields = [...]string{"long.entry", "long.exit", "short.entry", "short.exit"}
+
+// sideRules lists the rules in the order of ruleFields.
+func (p *plan) sideRules() []*rules.Rule {
+	return []*rules.Rule{p.longEntry, p.longExit, p.shortEntry, p.shortExit}
+}
+
 func (p *plan) parseRules() error {
 	none := new(api.SideRules)
 	long, short := cmp.Or(p.spec.Long, none), cmp.Or(p.spec.Short, none)
-	for _, written := range []struct {
-		field, text string
-		rule        **rules.Rule
+	for i, written := range []struct {
+		text string
+		rule **rules.Rule
 	}{
-		{"long.entry", long.Entry, &p.longEntry}, {"long.exit", long.Exit, &p.longExit},
-		{"short.entry", short.Entry, &p.shortEntry}, {"short.exit", short.Exit, &p.shortExit},
+		{long.Entry, &p.longEntry}, {long.Exit, &p.longExit}, {short.Entry, &p.shortEntry}, {short.Exit, &p.shortExit},
 	} {
 		if written.text == "" {
 			continue
 		}
-		rule, err := p.outputs.Condition(written.field, written.text)
+		rule, err := p.outputs.Condition(ruleFields[i], written.text)
 		if err != nil {
 			return err
 		}

@@ -88,6 +88,7 @@ func exactCross(cents [][4]int, fast, slow, stop, target int) (trades []string, 
 	}
 	var held, wanted, stopAt, targetAt int // levels are in hundredths of a cent, times the side's sign
 	note := func(bar, price int) { trades = append(trades, fmt.Sprint(bar, float64(price)/1e4)) }
+	lastUnequal := gap(slow - 1)
 	for bar := slow; bar < len(cents); bar++ {
 		open, high, low := 100*cents[bar][0], 100*cents[bar][1], 100*cents[bar][2]
 		if wanted != 0 && wanted != held {
@@ -97,7 +98,10 @@ func exactCross(cents [][4]int, fast, slow, stop, target int) (trades []string, 
 			note(bar, open)
 			held, stopAt, targetAt = wanted, cents[bar-1][3]*(100*wanted-stop), cents[bar-1][3]*(100*wanted+target)
 		}
-		if held != 0 && stop > 0 && min(held*low, held*high) <= stopAt {
+		if held != 0 && stop > 0 && held*open >= targetAt {
+			note(bar, open)
+			held = 0
+		} else if held != 0 && stop > 0 && min(held*low, held*high) <= stopAt {
 			note(bar, held*min(held*open, stopAt))
 			held = 0
 		} else if held != 0 && stop > 0 && max(held*low, held*high) >= targetAt {
@@ -105,11 +109,15 @@ func exactCross(cents [][4]int, fast, slow, stop, target int) (trades []string, 
 			held = 0
 		}
 		wanted = 0
-		if before, now := gap(bar-1), gap(bar); before*now < 0 {
-			wanted = max(-1, min(1, now))
-		} else if now == 0 {
+		now := gap(bar)
+		if now == 0 {
 			ties++
+			continue
 		}
+		if lastUnequal*now < 0 {
+			wanted = max(-1, min(1, now))
+		}
+		lastUnequal = now
 	}
 	return trades, ties
 }

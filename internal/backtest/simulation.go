@@ -18,6 +18,9 @@ type simulation struct {
 	stop        distance
 	target      distance
 
+	// neverHeld marks the rules that are true at none of the bars tested, in the order of ruleFields.
+	neverHeld [len(ruleFields)]bool
+
 	step, minQuantity, leverage float64
 }
 
@@ -39,15 +42,19 @@ func (j *job) newSimulation(ctx context.Context, c *combination, bars indicators
 	}
 	e.Use(c.outputs)
 	signals := []*rules.Bits{&s.long.enters, &s.long.leaves, &s.short.enters, &s.short.leaves}
-	for i, rule := range []*rules.Rule{j.longEntry, j.longExit, j.shortEntry, j.shortExit} {
+	for i, rule := range j.sideRules() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		if rule == nil {
 			*signals[i] = e.NewBits()
-		} else {
-			*signals[i] = e.Signals(rule)
+			continue
 		}
+		*signals[i] = e.Signals(rule)
+		if j.HasEarlier && e.NeedsEarlierBars(rule, j.First, max(1, j.Timeframe.Nominal())) {
+			return nil, ErrNeedsEarlierBars
+		}
+		s.neverHeld[i] = signals[i].Next(j.First, bars.Len()) == bars.Len()
 	}
 	s.enters = e.NewBits()
 	for i := range s.enters {

@@ -9,28 +9,46 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
+// A sweep's defaults.
+const (
+	defaultMetric  api.Metric = "sharpe"
+	defaultLeaders            = 5
+)
+
+// entrant is one combination's result on the bars that are ranked.
+type entrant struct {
+	number int
+	score  float64
+	api.Performance
+}
+
 // sweep fills in the report's ranking, and returns the leader's number. The
 // ranking is made from bars that end where the held-out part starts.
 func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int, err error) {
-	type entrant struct {
-		number int
-		score  float64
-		api.Performance
-	}
+	metric, minTrades := cmp.Or(j.spec.RankBy, defaultMetric), *cmp.Or(j.spec.MinTrades, new(0))
 	split, entrants := j.split(), make([]entrant, len(j.valid))
 	err = j.each(ctx, j.Bars.Slice(0, split), j.valid, func(place int, s *simulation) error {
 		run, err := s.run(j.First, nil)
-		entrants[place] = entrant{j.valid[place], run.score(j.spec.RankBy), run.Performance}
+		entrants[place] = entrant{j.valid[place], run.score(metric), run.Performance}
 		j.advance()
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
-	slices.SortStableFunc(entrants, func(a, b entrant) int { return cmp.Compare(b.score, a.score) })
+	j.idleAxes = j.findIdleAxes(entrants)
+	slices.SortStableFunc(entrants, func(a, b entrant) int {
+		switch aQualifies, bQualifies := a.Trades >= minTrades, b.Trades >= minTrades; {
+		case aQualifies == bQualifies:
+			return cmp.Compare(b.score, a.score)
+		case aQualifies:
+			return -1
+		}
+		return 1
+	})
 
 	var leaders []int
-	for place, e := range entrants[:min(len(entrants), j.spec.Leaders)] {
+	for place, e := range entrants[:min(len(entrants), *cmp.Or(j.spec.Leaders, new(defaultLeaders)))] {
 		ranked := api.Ranked{Rank: place + 1, Params: map[string]float64{}, InSample: e.Performance}
 		for i, value := range j.valuesOf(e.number) {
 			ranked.Params[j.axes[i].Path] = value
@@ -38,7 +56,8 @@ func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int
 		leaders, report.Ranking = append(leaders, e.number), append(report.Ranking, ranked)
 	}
 	report.Sweep = &api.SweepSummary{
-		Combinations: j.Combinations, Invalid: j.invalid, RankBy: j.spec.RankBy, RankedBars: split - j.First, HeldOutBars: j.Bars.Len() - split,
+		Combinations: j.Combinations, Invalid: j.invalid, RankBy: metric, MinTrades: minTrades,
+		RankedBars: split - j.First, HeldOutBars: j.Bars.Len() - split,
 	}
 	if split == j.Bars.Len() {
 		return leaders[0], nil
@@ -49,6 +68,31 @@ func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int
 		report.Ranking[place].HeldOut = &run.Performance
 		return err
 	})
+}
+
+// findIdleAxes names the settings that were varied without any change in the trading.
+func (j *job) findIdleAxes(entrants []entrant) (paths []string) {
+	stride := 1 // between combinations that differ by one step on the axis
+	for _, axis := range slices.Backward(j.axes) {
+		firsts := map[int]*entrant{} // by the combination's number with this axis at its first value
+		var compared, changed bool
+		for i := 0; i < len(entrants) && !changed; i++ {
+			e := &entrants[i]
+			group := e.number - e.number/stride%len(axis.Values)*stride
+			first, seen := firsts[group]
+			if !seen {
+				firsts[group] = e
+				continue
+			}
+			compared = true
+			changed = e.NetPnl != first.NetPnl || e.Trades != first.Trades || e.ExposurePct != first.ExposurePct
+		}
+		if compared && !changed {
+			paths = slices.Insert(paths, 0, axis.Path)
+		}
+		stride *= len(axis.Values)
+	}
+	return paths
 }
 
 // score is higher for a better run. It is NaN, which ranks last, if the metric

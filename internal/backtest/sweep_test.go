@@ -59,6 +59,40 @@ func TestHeldOutBarsPlayNoPartInTheRanking(t *testing.T) {
 	wantNote(t, result, "No bars were held out")
 }
 
+func TestHoldoutWithoutASweepIsAPlainRunOnEachPart(t *testing.T) {
+	const plain = averages + longCross + ten
+	bars := walk(3, 1050)
+	whole, early, late := stock(bars), stock(bars.Slice(0, 750)), stock(bars)
+	whole.First, early.First, late.First = 50, 50, 750
+	result, alone := run(t, plain+`"holdoutPct": 30`, whole), run(t, plain, whole)
+	diff := cmp.Diff(&run(t, plain, early).Summary, result.InSample) + cmp.Diff(&run(t, plain, late).Summary, result.HeldOut)
+	if diff += cmp.Diff(alone.Summary, result.Summary); diff != "" || alone.HeldOut != nil {
+		t.Errorf("%s; without holdoutPct, %+v is held out", diff, alone.HeldOut)
+	}
+}
+
+func TestFewerTradesThanMinTradesRankLast(t *testing.T) {
+	// A target of 1% closes three trades for 10 each, and one of 5% closes one for 50.
+	const spec = ten + `"long": {"entry": "true"}, "target": {"percent": 1}, "sweep": {"target.percent": [1, 5]},
+		"rankBy": "netPnl", "holdoutPct": 0, `
+	bars := daily("100 0", "100 101 100 100 0", "100 101 100 100 0", "100 105 100 100 0")
+	for _, c := range []struct {
+		minTrades string
+		leader    float64
+		note      string
+	}{
+		{"null", 5, "2 of the 2 leaders closed fewer than 10 trades"},
+		{"3", 1, "1 of the 2 leaders closed fewer trades than minTrades, 3"},
+		{"4", 5, "2 of the 2 leaders closed fewer trades than minTrades, 4"},
+	} {
+		result := run(t, spec+`"minTrades": `+c.minTrades, bars)
+		if got := result.Ranking[0].Params["target.percent"]; got != c.leader {
+			t.Errorf("with minTrades %s, the leader is %v", c.minTrades, got)
+		}
+		wantNote(t, result, c.note)
+	}
+}
+
 func TestDrawdownRanksLowFirstAndIdleRunsLast(t *testing.T) {
 	spec := byVolume + ten + `"sweep": {"size.units": [5000, 20, 10]}, "rankBy": "maxDrawdownPct", "holdoutPct": 0`
 	var got []float64

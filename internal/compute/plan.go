@@ -13,7 +13,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/rules"
+	"github.com/tickside/tickside/internal/spelling"
 )
 
 // output is one checked indicator of a request.
@@ -54,7 +54,10 @@ func newPlan(specs api.OutputSpecs, hasMeta bool) (plan, error) {
 func hintFor(typeName string) string {
 	definition, ok := indicators.Lookup(typeName)
 	if !ok {
-		return "; the nearest is '" + rules.Nearest(api.Excerpt(typeName), indicators.Types()) + "', and list_indicators has them all"
+		if nearest, found := spelling.Nearest(typeName, indicators.Types()); found {
+			return "; the nearest is '" + nearest + "', and list_indicators has them all"
+		}
+		return "; it is not supported, and list_indicators has all the types"
 	}
 	names := make([]string, len(definition.Params))
 	for i, param := range definition.Params {

@@ -31,6 +31,9 @@ func Parse(name string, text []byte) (*Document, error) {
 	if !utf8.Valid(text) {
 		return nil, api.Errorf(api.InvalidArgument, "%s is not UTF-8 text; save it as UTF-8", name)
 	}
+	if line, problem := yamltext.CheckNesting(string(text)); problem != "" {
+		return nil, api.Errorf(api.InvalidArgument, "%s, line %d: the file %s", name, line, problem)
+	}
 	file, err := parser.ParseBytes(text, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		line := syntax.GetToken().Position.Line

@@ -2,6 +2,7 @@ package configs_test
 
 import (
 	"encoding/json"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -69,4 +70,47 @@ func TestAnyTextGivesJSONOrAnError(t *testing.T) {
 			t.Fatalf("%q gave %v, %v", text, document, err)
 		}
 	})
+}
+
+// The parser's memory grows with the square of such a file's length: by gigabytes for these.
+func TestDeepNestingIsRefusedInLittleMemory(t *testing.T) {
+	const size = 60_000
+	repeat := func(piece string) string { return strings.Repeat(piece, size/len(piece)) }
+	var stairs string
+	for depth := range 300 {
+		stairs += strings.Repeat(" ", depth) + "a:\n"
+	}
+	longKey, manyValues := strings.Repeat("k", size/2), " ["+strings.Repeat("1,", size/4)+"]"
+	for text, want := range map[string]string{
+		"a: " + repeat("["): "nested", "a: " + repeat("{a: "): "nested", "a: " + repeat("[\n"): "nested",
+		"a:\n" + repeat("- "): "nested", repeat("? "): "nested", "a: [" + repeat("a: "): "nested",
+		"a: [" + repeat("- "): "nested", "a: " + repeat("[1,"): "nested", "a: " + repeat("&x ["): "nested",
+		"a:\n" + repeat("- ? "): "nested", stairs: "line 21: the file is nested",
+		longKey + ":" + manyValues: "longer than", "? " + longKey + "\n:" + manyValues: "longer than",
+		"'" + longKey + "':" + manyValues: "longer than", "&x " + longKey + ":" + manyValues: "longer than",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := parse(text)
+		runtime.ReadMemStats(&after)
+		if !api.HasCode(err, api.InvalidArgument) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q gave %.200v, want %q", text, err, want)
+		}
+		if used := after.TotalAlloc - before.TotalAlloc; used > 50<<20 {
+			t.Errorf("%.20q took %d MiB", text, used>>20)
+		}
+	}
+}
+
+func TestLongShallowFilesAreNotTakenForDeepOnes(t *testing.T) {
+	brackets := strings.Repeat("[", 200)
+	for _, text := range []string{
+		"a:\n" + strings.Repeat("- b: {c: [1, {d: 2}]}\n  e:\n    - 1\n", 100),
+		"a: [" + strings.Repeat("{b: {c: 1}},\n ", 100) + "]",
+		"a: '" + brackets + "' # " + brackets + "\nb: |\n  " + brackets + "\nc: x" + brackets + "\nd: 1",
+	} {
+		if _, err := parse(text); err != nil {
+			t.Errorf("%.40q: %v", text, err)
+		}
+	}
 }

@@ -33,12 +33,15 @@ const (
 )
 
 // Exit tests a position's stop and target, either of which may be NaN for none.
-// A bar does not say which came first, so if it reaches both, the stop wins.
+// A level that the bar opens at or beyond was reached first. Otherwise a bar that
+// reaches both does not say which came first: the stop wins, and both is true.
 func Exit(long bool, stop, target float64, bar Bar) (price float64, reason Reason, both bool) {
 	stopPrice, stopped := Stop(!long, stop, bar)
 	targetPrice, reached := Limit(!long, target, bar)
 	switch {
-	case stopped:
+	case stopped && stopPrice == bar.Open:
+		return stopPrice, StopLoss, false
+	case stopped && targetPrice != bar.Open:
 		return stopPrice, StopLoss, reached
 	case reached:
 		return targetPrice, TakeProfit, false

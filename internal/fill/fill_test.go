@@ -53,6 +53,10 @@ func TestExit(t *testing.T) {
 		{"the stop wins", 95, 101, 95, fill.StopLoss, true},
 		{"a gap through the stop", 102, 110, 100, fill.StopLoss, false},
 		{"a gap through the target", 90, 98, 100, fill.TakeProfit, false},
+		{"a gap through the target, then the stop", 96, 98, 100, fill.TakeProfit, false},
+		{"an open at the target, then the stop", 96, 100, 100, fill.TakeProfit, false},
+		{"a gap through the stop, then the target", 102, 104, 100, fill.StopLoss, false},
+		{"a trailed stop that has passed the target", 102, 98, 100, fill.StopLoss, false},
 	} {
 		for long, at := range map[bool]func(float64) float64{true: math.Abs, false: func(price float64) float64 { return 200 - price }} {
 			price, reason, both := fill.Exit(long, at(c.stop), at(c.target), bar)

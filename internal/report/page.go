@@ -88,6 +88,8 @@ func (s *sheet) equityChart(label string, held []float64) *chart {
 	c.addLine("equity", s.Equity)
 	if s.Sweep != nil && s.Sweep.HeldOutFrom != nil {
 		c.HeldOutFrom = c.x(s.barAt(*s.Sweep.HeldOutFrom))
+	} else if s.HeldOut != nil {
+		c.HeldOutFrom = c.x(s.barAt(s.HeldOut.From))
 	}
 	return c
 }

@@ -55,28 +55,50 @@ func (s *sheet) Leaders() (t table) {
 			count(s.Sweep.RankedBars).Text, count(s.Sweep.HeldOutBars).Text, s.when(*s.Sweep.HeldOutFrom))
 	}
 	settings := slices.Sorted(maps.Keys(s.Ranking[0].Params))
-	t.Header = []cell{
-		{Text: "#"}, words("Bars"), {Text: "Sharpe"}, {Text: "Return"}, {Text: "Buy and hold"}, {Text: "Drawdown"}, {Text: "Trades"}, {Text: "Win rate"},
-		{Text: "Sortino"}, {Text: "Profit factor"}, {Text: "Expectancy"},
+	t.Header = []cell{{Text: "#"}}
+	for _, setting := range settings {
+		t.Header = append(t.Header, cell{Text: setting})
 	}
-	for i, setting := range settings {
-		t.Header = slices.Insert(t.Header, 1+i, cell{Text: setting})
-	}
-	add := func(lead []cell, part string, p *api.Performance) {
-		t.Rows = append(t.Rows, append(lead, words(part), number(p.Sharpe, 2, ""), signed(&p.ReturnPct, 2, "%"), number(p.BuyAndHoldPct, 2, "%"),
-			number(&p.MaxDrawdownPct, 2, "%"), count(p.Trades), number(p.WinRatePct, 1, "%"),
-			number(p.Sortino, 2, ""), number(p.ProfitFactor, 2, ""), s.profit(p.Expectancy)))
-	}
+	t.Header = append(t.Header, performanceHeader...)
 	for _, leader := range s.Ranking {
 		lead := []cell{count(leader.Rank)}
 		for _, setting := range settings {
 			lead = append(lead, cell{Text: shortest(leader.Params[setting])})
 		}
-		if add(lead, "ranked", &leader.InSample); leader.HeldOut != nil {
-			add(make([]cell, len(lead)), "held out", leader.HeldOut)
+		t.Rows = append(t.Rows, slices.Concat(lead, s.performanceRow("ranked", &leader.InSample)))
+		if leader.HeldOut != nil {
+			t.Rows = append(t.Rows, slices.Concat(make([]cell, len(lead)), s.performanceRow("held out", leader.HeldOut)))
 		}
 	}
 	return t
+}
+
+// Holdout compares the two parts of a backtest without a sweep, or has no rows.
+func (s *sheet) Holdout() table {
+	if s.HeldOut == nil {
+		return table{}
+	}
+	return table{
+		Caption: fmt.Sprintf("The first %s bars, and the %s held out from %s, each starting flat.",
+			count(s.InSample.Bars).Text, count(s.HeldOut.Bars).Text, s.when(s.HeldOut.From)),
+		Header: performanceHeader,
+		Rows: [][]cell{
+			s.performanceRow("in sample", &s.InSample.Performance), s.performanceRow("held out", &s.HeldOut.Performance),
+		},
+	}
+}
+
+var performanceHeader = []cell{
+	words("Bars"), {Text: "Sharpe"}, {Text: "Return"}, {Text: "Buy and hold"}, {Text: "Drawdown"}, {Text: "Trades"},
+	{Text: "Win rate"}, {Text: "Sortino"}, {Text: "Profit factor"}, {Text: "Expectancy"},
+}
+
+func (s *sheet) performanceRow(part string, p *api.Performance) []cell {
+	return []cell{
+		words(part), number(p.Sharpe, 2, ""), signed(&p.ReturnPct, 2, "%"), number(p.BuyAndHoldPct, 2, "%"),
+		number(&p.MaxDrawdownPct, 2, "%"), count(p.Trades), number(p.WinRatePct, 1, "%"),
+		number(p.Sortino, 2, ""), number(p.ProfitFactor, 2, ""), s.profit(p.Expectancy),
+	}
 }
 
 // Text lays a run out for a terminal, with its first trades.
@@ -94,7 +116,7 @@ func Text(run *runner.Run, mostTrades int) string {
 	for _, caution := range s.Cautions() {
 		notes.Rows = append(notes.Rows, []cell{words(caution)})
 	}
-	return render.Aligned(figures.plain(), s.Leaders().plain(), trades.plain(), notes.plain())
+	return render.Aligned(figures.plain(), s.Leaders().plain(), s.Holdout().plain(), trades.plain(), notes.plain())
 }
 
 // plain drops the classes, and writes minus signs as a shell's tools read them.

@@ -24,7 +24,7 @@ func (e *Evaluator) Use(outputs Outputs) {
 	clear(e.orders)
 }
 
-// Signals are the bars at which a condition holds and all that it reads has a value.
+// Signals are the bars at which a condition is true, and not false or missing.
 func (e *Evaluator) Signals(condition *Rule) Bits { return e.condition(condition.root).holds }
 
 // Values evaluates a number. Unless the rule is a bare name, the next evaluation voids the result.
@@ -54,6 +54,9 @@ func (e *Evaluator) column(slot, from int) Series {
 // truth is a condition's value. It holds only where it is known.
 type truth struct{ holds, known Bits }
 
+// fails is word i of the bars at which the condition is false.
+func (t truth) fails(i int) uint64 { return t.known[i] &^ t.holds[i] }
+
 func (e *Evaluator) condition(n *node) truth {
 	word := e.words(n)
 	out := truth{e.NewBits(), e.NewBits()}
@@ -64,7 +67,7 @@ func (e *Evaluator) condition(n *node) truth {
 	return out
 }
 
-// wordFunc gives a condition's value for 64 bars.
+// wordFunc gives a condition's value for 64 bars. It is called once for each word, in order.
 type wordFunc func(i int) (holds, known uint64)
 
 func (e *Evaluator) words(n *node) wordFunc {
@@ -82,18 +85,24 @@ func (e *Evaluator) words(n *node) wordFunc {
 		return func(i int) (uint64, uint64) { return a.holds.earlier(i, n.bars), a.known.earlier(i, n.bars) }
 	}
 	b := e.condition(n.operands[1])
+	// As in SQL, one false side decides an and, and one true side an or, even if the other is missing.
 	if n.op == "and" {
-		return func(i int) (uint64, uint64) { return a.holds[i] & b.holds[i], a.known[i] & b.known[i] }
+		return func(i int) (uint64, uint64) {
+			holds := a.holds[i] & b.holds[i]
+			return holds, holds | a.fails(i) | b.fails(i)
+		}
 	}
-	return func(i int) (uint64, uint64) { return a.holds[i] | b.holds[i], a.known[i] & b.known[i] }
+	return func(i int) (uint64, uint64) {
+		holds := a.holds[i] | b.holds[i]
+		return holds, holds | a.fails(i)&b.fails(i)
+	}
 }
 
 func (e *Evaluator) comparison(n *node) wordFunc {
-	left, right := n.operands[0], n.operands[1]
-	if n.op == "<" || n.op == "<=" || n.op == "crossunder" {
-		left, right = right, left
+	o := e.order(n.sides())
+	if n.isCross() {
+		return o.crosses()
 	}
-	o := e.order(left, right)
 	return func(i int) (uint64, uint64) {
 		atLeast, atMost := o.atLeast[i], o.atMost[i]
 		switch n.op {
@@ -103,12 +112,17 @@ func (e *Evaluator) comparison(n *node) wordFunc {
 			return atLeast, atLeast | atMost
 		case "==":
 			return atLeast & atMost, atLeast | atMost
-		case "!=":
-			return atLeast ^ atMost, atLeast | atMost
 		}
-		wasAtLeast, wasAtMost := o.atLeast.earlier(i, 1), o.atMost.earlier(i, 1)
-		return ^wasAtLeast &^ atMost, (atLeast | atMost) & (wasAtLeast | wasAtMost)
+		return atLeast ^ atMost, atLeast | atMost
 	}
+}
+
+// sides are a comparison's operands, first the one that must be the greater.
+func (n *node) sides() (greater, lesser *node) {
+	if n.op == "<" || n.op == "<=" || n.op == "crossunder" {
+		return n.operands[1], n.operands[0]
+	}
+	return n.operands[0], n.operands[1]
 }
 
 // order says where one number is at least, and at most, another. On a tie it is

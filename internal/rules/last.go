@@ -16,10 +16,14 @@ type Reading struct {
 	Unknown string
 	// Values are those of the names in the rule, at that bar, if they have one.
 	Values map[string]float64
+	// NeedsEarlierBars is set if bars before the first could change the reading.
+	NeedsEarlierBars bool
 }
 
-// Last evaluates each rule at the last of at least one bar.
-func Last(ctx context.Context, bars indicators.Bars, outputs Outputs, rules ...*Rule) ([]Reading, error) {
+// Last evaluates each rule at the last of at least one bar, of barSeconds each.
+func Last(
+	ctx context.Context, bars indicators.Bars, barSeconds int64, outputs Outputs, rules ...*Rule,
+) ([]Reading, error) {
 	table, needs := NewTable(bars), Needs{}
 	needs.Add(outputs, rules...)
 	if err := table.Load(ctx, needs); err != nil {
@@ -30,6 +34,7 @@ func Last(ctx context.Context, bars indicators.Bars, outputs Outputs, rules ...*
 	readings := make([]Reading, len(rules))
 	for i, rule := range rules {
 		readings[i] = e.read(rule, bars.Len()-1)
+		readings[i].NeedsEarlierBars = e.NeedsEarlierBars(rule, bars.Len()-1, barSeconds)
 	}
 	return readings, nil
 }

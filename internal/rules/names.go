@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/spelling"
 )
 
 // name resolves a column of the bars, an output, or an output's field.
@@ -28,7 +29,7 @@ func (c *compiler) name(at ast.Node, name, field string) (*node, error) {
 			if !slices.Contains(c.inputs, in) {
 				c.inputs = append(c.inputs, in)
 			}
-			return &node{op: opInput, input: in}, nil
+			return &node{op: opInput, input: in, sessionOnly: c.outputs.field(in).SessionOnly}, nil
 		case !looksAhead:
 			valid = append(valid, in.name)
 		}
@@ -36,7 +37,8 @@ func (c *compiler) name(at ast.Node, name, field string) (*node, error) {
 	if fields := slices.DeleteFunc(slices.Clone(valid), func(v string) bool { return !strings.HasPrefix(v, written+".") }); len(fields) > 0 {
 		return nil, mistakeAt(at, "%s has several series; name one of %s", written, strings.Join(fields, ", "))
 	}
-	return nil, mistakeAt(at, "unknown name %q; the nearest is %s%s", api.Excerpt(written), Nearest(written, valid), c.declareHint(name))
+	hint := spelling.Hint(written, valid, "it is not supported or not declared: the names here are "+spelling.Excerpt(valid))
+	return nil, mistakeAt(at, "unknown name %q; %s%s", api.Excerpt(written), hint, c.declareHint(name))
 }
 
 // declareHint helps someone who took an indicator's type for a name or a function.
@@ -45,6 +47,14 @@ func (c *compiler) declareHint(name string) string {
 		return ""
 	}
 	return fmt.Sprintf(`. To use that indicator, add {%q: true} to indicators and write its name alone`, name)
+}
+
+// field describes an input that is one of an output's several series. For any other it is empty.
+func (o Outputs) field(in input) indicators.Field {
+	if in.output < 0 || in.column >= len(o[in.output].Indicator.Fields) {
+		return indicators.Field{}
+	}
+	return o[in.output].Indicator.Fields[in.column]
 }
 
 // inputs lists every column that has a name.

@@ -31,7 +31,7 @@ func (e *Evaluator) number(n *node, slot int) Series {
 		return Series{a.from + bars, a.values[:len(a.values)-bars]}
 	case "highest", "lowest":
 		out := e.column(slot, a.from+min(n.bars-1, len(a.values)))
-		extremes(out.values, a.values, n.bars, n.op == "highest")
+		extremes(out.values, a.values, n.bars, n.op == "highest", n.sessionOnly)
 		return out
 	case "abs":
 		out := e.column(slot, a.from)
@@ -69,29 +69,37 @@ func difference(a, b float64) float64 {
 }
 
 // extremes sets out[i] to the highest or lowest of x[i:i+window], or to NaN if one of those is.
-func extremes(out, x []float64, window int, highest bool) {
+// With skipGaps it is NaN only if all of them are.
+func extremes(out, x []float64, window int, highest, skipGaps bool) {
 	sign := 2*float64(oneIf(highest)) - 1
-	// contenders[oldest:] are the places whose values no later one has beaten, best first.
-	contenders, oldest, lastGap := make([]int, 0, 2*min(window, len(x))), 0, -1
+	type contender struct {
+		place int
+		value float64
+	}
+	// contenders[oldest:] are the values that no later one has beaten, best first.
+	contenders, oldest, lastGap := make([]contender, 0, 2*min(window, len(x))), 0, -1
 	for i, v := range x {
 		if len(contenders) == cap(contenders) {
 			contenders, oldest = append(contenders[:0], contenders[oldest:]...), 0
 		}
-		if math.IsNaN(v) {
+		if math.IsNaN(v) && skipGaps {
+			v = -sign * math.Inf(1) // any value beats it
+		} else if math.IsNaN(v) {
 			contenders, oldest, lastGap = contenders[:0], 0, i
 		}
-		for len(contenders) > oldest && sign*x[contenders[len(contenders)-1]] <= sign*v {
+		for len(contenders) > oldest && sign*contenders[len(contenders)-1].value <= sign*v {
 			contenders = contenders[:len(contenders)-1]
 		}
-		contenders = append(contenders, i)
+		contenders = append(contenders, contender{i, v})
 		start := i - window + 1
 		if start < 0 {
 			continue
 		}
-		if out[start] = x[contenders[oldest]]; lastGap >= start {
+		out[start] = contenders[oldest].value
+		if lastGap >= start || math.IsInf(out[start], 0) {
 			out[start] = math.NaN()
 		}
-		if contenders[oldest] == start {
+		if contenders[oldest].place == start {
 			oldest++
 		}
 	}

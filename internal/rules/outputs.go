@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/spelling"
 )
 
 // priceNames are the bar's own columns, in the order of Table.price.
@@ -52,7 +53,8 @@ func NewOutput(spec api.OutputSpec) (Output, error) {
 	indicator, err := indicators.New(spec.Type, spec.Args...)
 	switch {
 	case errors.Is(err, indicators.ErrUnknownType):
-		return Output{}, refuseOutput(spec, "unknown type %q; the nearest is %s", spec.Type, Nearest(spec.Type, indicators.Types()))
+		hint := spelling.Hint(spec.Type, indicators.Types(), "it is not supported")
+		return Output{}, refuseOutput(spec, "unknown type %q; %s, and list_indicators has all the types", spec.Type, hint)
 	case err != nil:
 		return Output{}, refuseOutput(spec, "%v", err)
 	case indicator.LongestWindow() > api.MaxWindow:

@@ -11,6 +11,7 @@ import (
 	"github.com/expr-lang/expr/parser"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/spelling"
 )
 
 // Condition parses a rule that is true or false. field names it in errors.
@@ -75,6 +76,7 @@ func (c *compiler) compile(tree ast.Node) (*node, error) {
 		n.key = fmt.Sprintf("%s %v %d %s(", n.op, n.number, n.bars, n.input.name)
 		for _, operand := range n.operands {
 			n.key += operand.key
+			n.sessionOnly = n.sessionOnly || operand.sessionOnly
 		}
 		n.key += ")"
 	}
@@ -151,7 +153,8 @@ var functions = []string{"crossover", "crossunder", "highest", "lowest", "abs", 
 
 func (c *compiler) call(at ast.Node, name string, arguments []ast.Node) (*node, error) {
 	if !slices.Contains(functions, name) {
-		return nil, mistakeAt(at, "unknown function %q; the nearest is %s%s", api.Excerpt(name), Nearest(name, functions), c.declareHint(name))
+		hint := spelling.Hint(name, functions, "it is not supported: the functions are "+spelling.Excerpt(functions))
+		return nil, mistakeAt(at, "unknown function %q; %s%s", api.Excerpt(name), hint, c.declareHint(name))
 	}
 	if want := 2 - int(oneIf(name == "abs")); len(arguments) != want {
 		return nil, mistakeAt(at, "%s takes %d, not %d, arguments", name, want, len(arguments))

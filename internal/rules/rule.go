@@ -31,6 +31,7 @@ type node struct {
 	number      float64 // of a constant; 1 or 0 for a condition
 	bars        int     // of a shift or a window
 	input       input
+	sessionOnly bool // it reads a series that has a value only during a session
 }
 
 const (
@@ -60,7 +61,7 @@ func (n *node) reach(outputs Outputs, ofOutput func(*Output) int) int {
 	return bars
 }
 
-// MinBars is the fewest bars on which the rule can have a value.
+// MinBars is the fewest bars on which every part of the rule can have a value.
 func (r *Rule) MinBars(outputs Outputs) int {
 	return 1 + r.root.reach(outputs, func(o *Output) int { return o.minBars() - 1 })
 }

@@ -66,14 +66,20 @@ func TestWorkedConditions(t *testing.T) {
 	for text, want := range map[string]string{
 		"close > close[1]":              ".x.xx.x",
 		"not (close > close[1])":        "..x..x.",
-		"crossover(close, 3)":           "......x", // 2, 3, 5 rests on 3, so it does not cross
+		"crossover(close, 3)":           "....x.x", // 2, 3, 5 crosses through a tie
+		"crossunder(close, 2.5)":        "..x..x.",
+		"not crossover(close, 3)":       ".xxx.x.",
+		"not (slow > 0 and false)":      "xxxxxxx",
+		"not (slow > 0 and true)":       ".......",
+		"not (slow < 0 or false)":       "..xxxxx",
+		"slow > 0 or close == 1":        "x.xxxxx",
 		"crossunder(close, 3)":          ".....x.",
 		"crossunder(close, 3)[1]":       "......x",
 		"close == highest(close, 3)":    "...xx..",
 		"close > highest(close, 3)[1]":  "....x..",
 		"low <= lowest(low, 2)":         "..x..x.",
 		"2 <= close < 4":                ".xxx...",
-		"slow > 0 or true":              "..xxxxx",
+		"slow > 0 or true":              "xxxxxxx",
 		"not (macd.hist > 1000)":        ".......",
 		"close / volume != 0":           ".xx.xx.",
 		"-close + 2 * 3 >= abs(0 - 3)":  "xxxx.x.",
@@ -83,6 +89,57 @@ func TestWorkedConditions(t *testing.T) {
 	} {
 		if got := signals(t, bars, text); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestACrossCountsThroughATieOfAnyLength(t *testing.T) {
+	for _, ties := range []int{0, 1, 62, 63, 64, 200} {
+		for _, c := range []struct {
+			rule          string
+			before, after float64
+			want          string
+		}{
+			{"crossover(close, 5)", 4, 6, "x"}, {"crossunder(close, 5)", 6, 4, "x"},
+			{"crossover(close, 5)", 6, 6, "."}, {"crossunder(close, 5)", 4, 4, "."}, {"crossover(close, 5)", 5, 6, "."},
+		} {
+			bars := closing(slices.Concat([]float64{c.before}, slices.Repeat([]float64{5}, ties), []float64{c.after})...)
+			if got, want := signals(t, bars, c.rule), strings.Repeat(".", ties+1)+c.want; got != want {
+				t.Errorf("%+v with %d ties: got %s", c, ties, got)
+			}
+		}
+	}
+}
+
+func TestPlaceholdersHaveNoValue(t *testing.T) {
+	declared := must(declare(`{"s": {"type": "sessions", "session": "Custom", "startTime": "01:00", "endTime": "03:00"},
+		"p": {"type": "previousHighLow", "timeFrame": "1W"}, "r": {"type": "retracements"},
+		"k": {"type": "stoch", "k": 2, "smoothK": 1, "d": 1}}`))
+	var bars indicators.Bars
+	for hour, price := range append(slices.Repeat([]float64{5}, 72), 5, 7, 6, 9, 9, 8) { // from a Thursday
+		bars.Append(indicators.Bar{Time: int64(hour) * 3600, Open: price, High: price, Low: price, Close: price})
+	}
+	for text, want := range map[string]string{
+		"s.High": "[NaN 7 7 NaN NaN NaN]", "s.Low": "[NaN 7 6 NaN NaN NaN]", "s.Active": "[0 1 1 0 0 0]",
+		"highest(s.High, 3)": "[NaN NaN 7 7 7 NaN]", "lowest(s.Low, 3)": "[NaN NaN 6 6 6 NaN]",
+		"p.BrokenHigh": "[NaN NaN NaN NaN NaN NaN]", "k.k": "[NaN 100 0 100 NaN 0]",
+	} {
+		var got []float64
+		for count := 73; count <= bars.Len(); count++ {
+			readings := must(rules.Last(t.Context(), bars.Slice(0, count), 3600, declared, must(declared.Number("x", text))))
+			got = append(got, readings[0].Number)
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("%s: got %v, want %s", text, got, want)
+		}
+	}
+	noLeg := closing(slices.Repeat([]float64{5}, 200)...)
+	for text, missing := range map[string]bool{
+		"r.Direction == 0": false, "r.CurrentRetracement < 50": true, "r.DeepestRetracement < 50": true,
+	} {
+		reading := must(rules.Last(t.Context(), noLeg, api.Day, declared, must(declared.Condition("x", text))))[0]
+		if reading.Holds == missing || (reading.Unknown != "") != missing {
+			t.Errorf("%s: got %+v", text, reading)
 		}
 	}
 }
@@ -99,6 +156,8 @@ func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"close > slwo":                          `position 9 of "close > slwo": unknown name "slwo"; the nearest is slow`,
 		"macd.histo > 0":                        "the nearest is macd.hist",
+		"hour > 9":                              `"hour"; it is not supported or not declared: the names here are open, high`,
+		"sum(close, 2) > 0":                     "it is not supported: the functions are crossover",
 		"Close > 0":                             "the nearest is close",
 		"macd > 0":                              "name one of macd.macd, macd.signal, macd.hist",
 		"rsi < 30":                              `add {"rsi": true} to indicators`,
@@ -131,6 +190,7 @@ func TestMistakes(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		`{"close": {"type": "sma"}}`: "the name is taken", `{"rsi": true, "rsi": true}`: "the name is taken",
+		`{"engulfing": true}`:         "it is not supported, and list_indicators",
 		`{"sma": {"length": 100001}}`: "limit of 100000", `{"sma": {"lenght": 1}}`: "unknown parameters: lenght",
 	} {
 		if _, err := declare(text); err == nil || !strings.Contains(err.Error(), want) {
@@ -140,14 +200,14 @@ func TestMistakes(t *testing.T) {
 }
 
 func TestLast(t *testing.T) {
-	readings := must(rules.Last(t.Context(), closing(1, 2, 6), outputs,
+	readings := must(rules.Last(t.Context(), closing(1, 2, 6), api.Day, outputs,
 		must(outputs.Condition("rule", "fast > slow and close > 5")), must(outputs.Number("rankBy", "100 * (close / close[1] - 1)")),
 		must(outputs.Condition("rule", "slow[1] > 0")), must(outputs.Condition("rule", "psar.short > 0")), must(outputs.Number("rankBy", "1 / 0"))))
 	for i, want := range []string{
 		"{true 0  map[close:6 fast:4 slow:3]}", "{false 200  map[close:6]}", "{false 0 it needs 4 bars and has 3 map[slow:3]}",
 		"{false 0 psar.short has no value at the last bar map[]}", "{false NaN it divides by zero, or reads an earlier bar that has no value map[]}",
 	} {
-		if got := fmt.Sprint(readings[i]); got != want {
+		if got := fmt.Sprintf("{%v %v %s %v}", readings[i].Holds, readings[i].Number, readings[i].Unknown, readings[i].Values); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -228,14 +288,28 @@ func (f formulas) condition(depth int) formula {
 					return math.NaN()
 				}
 				before, now := a.at(bar-1)-b.at(bar-1), a.at(bar)-b.at(bar)
-				return truth(before > 0 && now < 0, before, now)
+				unequal := before
+				for k := bar - 2; k >= 0 && unequal == 0; k-- {
+					unequal = a.at(k) - b.at(k)
+				}
+				return truth(unequal > 0 && now < 0, before, now)
 			}},
 		}[f.IntN(4)]
 	}
 	a, b = f.condition(depth-1), f.condition(f.IntN(depth))
+	// One side with the deciding value settles the result, as in SQL.
+	join := func(operator string, deciding float64) formula {
+		return formula{"(" + a.text + " " + operator + " " + b.text + ")", func(bar int) float64 {
+			x, y := a.at(bar), b.at(bar)
+			if x == deciding || y == deciding {
+				return deciding
+			}
+			return truth(deciding == 0, x, y)
+		}}
+	}
 	return []formula{
 		f.earlier(a), {"not (" + a.text + ")", func(bar int) float64 { return 1 - a.at(bar) }},
-		pair("(%s and %s)", func(a, b float64) bool { return a+b == 2 }), pair("(%s or %s)", func(a, b float64) bool { return a+b > 0 }),
+		join("and", 0), join("or", 1),
 	}[f.IntN(4)]
 }
 

@@ -82,7 +82,7 @@ func (t *Table) Load(ctx context.Context, needs Needs) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			frame, output := indicators.NewFrame(t.bars), needs[keys[0]]
+			frame, output := indicators.NewFrameWithoutPlaceholders(t.bars), needs[keys[0]]
 			defer frame.Release()
 			result, from := output.Indicator.Compute(frame), min(output.minBars()-1, t.bars.Len())
 			for _, key := range keys {

@@ -22,7 +22,8 @@ const (
 type history struct {
 	symbol, source string
 	bars           indicators.Bars
-	first          int // the first bar of the range
+	first          int  // the first bar of the range
+	hasEarlier     bool // the feed has bars before these
 }
 
 // fetch returns the whole range, and a share of memory that covers the run. How
@@ -79,7 +80,7 @@ func (r *Runner) readBack(ctx context.Context, data api.BacktestData, warmUp, mo
 			}
 			page = page.Slice(0, at)
 		}
-		past.symbol, past.source = fetched.Symbol, fetched.Source
+		past.symbol, past.source, past.hasEarlier = fetched.Symbol, fetched.Source, fetched.More
 		early, _ := slices.BinarySearch(page.Time, data.From.First())
 		pages, count, before = append(pages, page), count+page.Len(), before+early
 		if !fetched.More || before >= max(1, warmUp) {
@@ -96,6 +97,7 @@ func (r *Runner) readBack(ctx context.Context, data api.BacktestData, warmUp, mo
 	// Exactly the warm-up stays, so that the result does not depend on how much was fetched.
 	all := joinPages(pages, count)
 	past.first = min(before, warmUp)
+	past.hasEarlier = past.hasEarlier || before > warmUp
 	past.bars = all.Slice(before-past.first, count)
 	return &past, nil
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -21,8 +22,9 @@ import (
 )
 
 const (
-	keptTrades = 2000 // that a kept report lists
-	unnamed    = "backtest"
+	keptTrades   = 2000 // that a kept report lists
+	unnamed      = "backtest"
+	warmUpGrowth = 4 // each time that the warm-up proves too short
 )
 
 // Runner runs backtests.
@@ -73,6 +75,16 @@ func (r *Runner) run(ctx context.Context, spec *api.BacktestSpec) (*Run, error) 
 	if err != nil {
 		return nil, err
 	}
+	for {
+		run, err := r.fetchAndRun(ctx, spec, needs)
+		if !errors.Is(err, backtest.ErrNeedsEarlierBars) {
+			return run, err
+		}
+		needs.WarmUp = warmUpGrowth * (needs.WarmUp + 1)
+	}
+}
+
+func (r *Runner) fetchAndRun(ctx context.Context, spec *api.BacktestSpec, needs backtest.Needs) (*Run, error) {
 	past, release, err := r.fetch(ctx, spec.Data, needs)
 	if err != nil {
 		return nil, err
@@ -82,7 +94,11 @@ func (r *Runner) run(ctx context.Context, spec *api.BacktestSpec) (*Run, error) 
 	if err != nil {
 		return nil, err
 	}
-	result, err := backtest.Run(ctx, spec, backtest.Input{Bars: past.bars, First: past.first, Timeframe: spec.Data.Timeframe, Instrument: *instrument}, r.Progress)
+	input := backtest.Input{
+		Bars: past.bars, First: past.first, HasEarlier: past.hasEarlier,
+		Timeframe: spec.Data.Timeframe, Instrument: *instrument,
+	}
+	result, err := backtest.Run(ctx, spec, input, r.Progress)
 	if err != nil {
 		return nil, err
 	}

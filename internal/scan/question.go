@@ -36,6 +36,9 @@ type verdict struct {
 	match   *api.ScanMatch // nil if it did not match
 	skipped string         // why it could not be judged
 	curable bool           // more bars may settle an output
+	lastBar time.Time      // the start of the bar that was judged
+	// needsEarlierBars is set if a cross ends a tie that began before the bars that were fetched.
+	needsEarlierBars bool
 }
 
 func newQuestion(request *api.ScanRequest) (q *question, err error) {
@@ -75,13 +78,17 @@ func (q *question) judge(ctx context.Context, symbol string, from *api.SymbolBar
 		v.skipped = cmp.Or(from.Problem, fmt.Sprintf("it has no closed %s bars", q.timeframe))
 		return v, nil
 	}
-	readings, err := rules.Last(ctx, bars, q.outputs, q.rules...)
+	readings, err := rules.Last(ctx, bars, q.timeframe.Nominal(), q.outputs, q.rules...)
 	if err != nil {
 		return v, err
 	}
 	unsettled, curable, err := q.settler.Unsettled(ctx, bars, q.timeframe.Nominal(), from.More)
 	condition, rank := readings[0], readings[1]
-	switch v.curable = curable; {
+	v.curable, v.needsEarlierBars = curable, condition.NeedsEarlierBars && from.More
+	v.lastBar = time.Unix(bars.Time[bars.Len()-1], 0).UTC()
+	switch {
+	case v.needsEarlierBars:
+		v.skipped = fmt.Sprintf("a cross in the rule follows a tie that began before the %d bars fetched", bars.Len())
 	case condition.Unknown != "":
 		v.skipped = "the rule has no value: " + condition.Unknown
 	case rank.Unknown != "" && !q.hasRule:
@@ -90,7 +97,7 @@ func (q *question) judge(ctx context.Context, symbol string, from *api.SymbolBar
 		last := bars.At(bars.Len() - 1)
 		v.match = &api.ScanMatch{
 			Symbol: from.Symbol, Score: finite(rank.Number), Close: last.Close, Values: map[string]float64{},
-			Unsettled: unsettled, Time: time.Unix(last.Time, 0).UTC(), Source: from.Source,
+			Unsettled: unsettled, Time: v.lastBar, Source: from.Source,
 		}
 		if bars.Len() > 1 {
 			v.match.ChangePct = finite((last.Close/bars.Close[bars.Len()-2] - 1) * 100)

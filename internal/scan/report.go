@@ -15,10 +15,12 @@ import (
 const defaultMatches = 20
 
 // report ranks the matches. A list whose length the caller left open is cut until the reply suits a model.
-func report(request *api.ScanRequest, verdicts []*verdict, unlisted []api.SymbolProblem) (*api.Scan, error) {
+func report(
+	request *api.ScanRequest, verdicts []*verdict, unlisted []api.SymbolProblem, warnings []string,
+) (*api.Scan, error) {
 	all := api.Scan{
 		Rule: request.Rule, RankBy: cmp.Or(request.RankBy, defaultRank), Timeframe: request.Timeframe,
-		Matches: []api.ScanMatch{}, Skipped: append([]api.SymbolProblem{}, unlisted...),
+		Matches: []api.ScanMatch{}, Skipped: append([]api.SymbolProblem{}, unlisted...), Warnings: warnings,
 	}
 	for _, v := range verdicts {
 		if v.skipped != "" {

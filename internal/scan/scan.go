@@ -46,10 +46,13 @@ func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan,
 		if err := s.judgeAll(ctx, question, pending, bars); err != nil {
 			return nil, err
 		}
-		pending = slices.DeleteFunc(pending, func(v *verdict) bool { return !v.curable || bars == most || retries == 0 })
+		pending = slices.DeleteFunc(pending, func(v *verdict) bool {
+			wantsMore := v.needsEarlierBars || v.curable && retries > 0
+			return !wantsMore || bars == most
+		})
 		bars = min(most, compute.SettleGrowth*bars)
 	}
-	return report(request, verdicts, unlisted)
+	return report(request, verdicts, unlisted, question.warnings(verdicts))
 }
 
 // candidates returns an empty verdict for each symbol, and the feeds that could not list theirs.

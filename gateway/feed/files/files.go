@@ -49,30 +49,6 @@ func New(dir string, options barfile.Options, now func() time.Time) (*Feed, erro
 // Name is "files".
 func (*Feed) Name() string { return "files" }
 
-// Symbols reads every file, to report the ones with problems.
-func (f *Feed) Symbols(ctx context.Context) ([]feed.Listing, error) {
-	index, err := f.folder.list()
-	if err != nil {
-		return nil, unreadableFolder(err)
-	}
-	listings := make([]feed.Listing, len(index.symbols))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, symbol := range index.symbols {
-		group.Go(func() error {
-			found, err := f.load(ctx, index, symbol)
-			if err == nil {
-				listings[i] = feed.Listing{Symbol: symbol, Problem: found.problem()}
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return listings, nil
-}
-
 // Instrument describes a cash stock, since a file holds no contract terms. The
 // tick is that of the file that gives the quote.
 func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {

@@ -1,0 +1,78 @@
+package scan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tickside/tickside/api"
+)
+
+// warnings says what a reader needs to know before trusting the matches.
+func (q *question) warnings(verdicts []*verdict) (warnings []string) {
+	var newest time.Time
+	var matches, others []*verdict
+	for _, v := range verdicts {
+		if v.lastBar.After(newest) {
+			newest = v.lastBar
+		}
+		if v.match != nil {
+			matches = append(matches, v)
+		} else if v.skipped == "" {
+			others = append(others, v)
+		}
+	}
+	slices.SortStableFunc(matches, func(a, b *verdict) int { return cmp.Compare(score(*b.match), score(*a.match)) })
+	if stale := q.listStale(matches, newest); stale != "" {
+		warnings = append(warnings, fmt.Sprintf("These matches are ranked on a stale bar, older than the newest "+
+			"scanned (%s), so their scores are not comparable with the others: %s.", q.format(newest), stale))
+	}
+	if stale := q.listStale(others, newest); stale != "" {
+		warnings = append(warnings, fmt.Sprintf("These symbols did not match, but were judged on a stale bar, "+
+			"older than the newest scanned (%s): %s.", q.format(newest), stale))
+	}
+	if hint := q.rules[0].Hint(q.outputs); hint != "" && len(matches) == 0 {
+		warnings = append(warnings, "No symbol matched. "+hint)
+	}
+	return warnings
+}
+
+// listStale names the first few symbols whose last bar is stale, and counts the rest.
+func (q *question) listStale(verdicts []*verdict, newest time.Time) string {
+	const mostNamed = 5
+	var stale []string
+	for _, v := range verdicts {
+		if q.isStale(v.lastBar, newest) {
+			stale = append(stale, fmt.Sprintf("%s (%s)", v.symbol, q.format(v.lastBar)))
+		}
+	}
+	if len(stale) > mostNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(stale[:mostNamed], ", "), len(stale)-mostNamed)
+	}
+	return strings.Join(stale, ", ")
+}
+
+// isStale reports whether a bar is a whole bar or more behind the newest. Friday's daily bar
+// is not stale until there is one of Monday, as only some markets trade at the weekend.
+func (q *question) isStale(bar, newest time.Time) bool {
+	const (
+		day = 24 * time.Hour
+		// A short month, or a day on which the clocks change, is still a whole bar.
+		wholeBar = 0.9
+	)
+	behind := newest.Sub(bar)
+	// A market's day starts up to 12 hours from midnight UTC.
+	if q.timeframe.Nominal() == api.Day && bar.Add(day/2).Weekday() == time.Friday {
+		return behind > 2*day+day/2
+	}
+	return behind.Seconds() >= wholeBar*float64(q.timeframe.Nominal())
+}
+
+func (q *question) format(bar time.Time) string {
+	if q.timeframe.Intraday() {
+		return bar.Format(time.RFC3339)
+	}
+	return bar.Format(time.DateOnly)
+}
