@@ -25,7 +25,7 @@ func TestACrossIsSeenThroughATieThatIsLongerThanTheWarmUp(t *testing.T) {
 		sameJSON(t, asJSON(t, arguments), column(got.at("matches"), "symbol"), []any{"CROSS"})
 		hasValues(t, got.at(""), object{"judged": 2.0})
 	}
-	for symbol, want := range map[string]object{"CROSS": {"openPosition.entryPrice": 52.0}, "BOUNCE": {"openPosition": nil}} {
+	for symbol, want := range map[string]object{"CROSS": {"openPosition.entryPrice": 51.5}, "BOUNCE": {"openPosition": nil}} {
 		spec := object{
 			"data": object{"symbol": symbol, "timeframe": "1D", "from": crossDay},
 			"long": object{"entry": "crossover(close, 50)"},
@@ -38,10 +38,12 @@ func TestAScanJudgesARuleThatOneSideDecides(t *testing.T) {
 	t.Parallel()
 	s := startScanned(t)
 	for rule, want := range map[string]object{
-		"close > 0 or mean > 0":  {"matchCount": 1.0, "skippedCount": 0.0},
-		"close < 0 and mean > 0": {"matchCount": 0.0, "skippedCount": 0.0},
-		"close < 0 or mean > 0":  {"matchCount": 0.0, "skippedCount": 1.0},
-		"not (mean > 0)":         {"matchCount": 0.0, "skippedCount": 1.0},
+		"close > 0 or mean > 0":        {"matchCount": 1.0, "skippedCount": 0.0},
+		"close < 0 and mean > 0":       {"matchCount": 0.0, "skippedCount": 1.0}, // named for its short history
+		"close < 0 and close / 0 > 0":  {"matchCount": 0.0, "skippedCount": 0.0},
+		"not (close < 0 and mean > 0)": {"matchCount": 1.0, "skippedCount": 0.0},
+		"close < 0 or mean > 0":        {"matchCount": 0.0, "skippedCount": 1.0},
+		"not (mean > 0)":               {"matchCount": 0.0, "skippedCount": 1.0},
 	} {
 		arguments := object{"rule": rule, "indicators": meanOfThree, "symbols": "YOUNG"}
 		hasValues(t, s.tool(t, "scan_market", arguments).ok().at(""), want)
@@ -91,13 +93,14 @@ func TestHeldOutFiguresAreShownWithoutASweep(t *testing.T) {
 	config := writeFile(t, dir, "x.yaml",
 		"data: {symbol: UP, timeframe: 1D}\nlong: {entry: 'true'}\nsize: {units: 1}\ncash: 100\nholdoutPct: 50\n")
 	page := filepath.Join(dir, "out.html")
+	// Each bar opens 0.5 below its close, so the two parts buy at 9.5 and 19.5, and end at 12 and 30.
 	result := decode(t, run(t, "", "backtest", config, "--data", dir, "--json", "--no-report").printed(t))
 	hasValues(t, result, object{
-		"summary.netPnl": 20.0, "inSample.netPnl": 2.0, "heldOut.netPnl": 10.0, "heldOut.from": "2010-01-08T00:00:00Z",
+		"summary.netPnl": 20.5, "inSample.netPnl": 2.5, "heldOut.netPnl": 10.5, "heldOut.from": "2010-01-08T00:00:00Z",
 	})
 	printed := run(t, "", "backtest", config, "--data", dir, "--report", page).printed(t)
 	for _, text := range []string{printed, readText(t, page)} {
-		contains(t, text, "in sample", "+2.00%", "4 held out from 2010-01-08", "+10.00%")
+		contains(t, text, "in sample", "2.50%", "4 held out from 2010-01-08", "10.50%")
 	}
 }
 

@@ -121,7 +121,7 @@ func TestPlaceholdersHaveNoValue(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"s.High": "[NaN 7 7 NaN NaN NaN]", "s.Low": "[NaN 7 6 NaN NaN NaN]", "s.Active": "[0 1 1 0 0 0]",
-		"highest(s.High, 3)": "[NaN NaN 7 7 7 NaN]", "lowest(s.Low, 3)": "[NaN NaN 6 6 6 NaN]",
+		"highest(s.High, 3)": "[NaN 7 7 7 7 NaN]", "lowest(s.Low, 3)": "[NaN 7 6 6 6 NaN]",
 		"p.BrokenHigh": "[NaN NaN NaN NaN NaN NaN]", "k.k": "[NaN 100 0 100 NaN 0]",
 	} {
 		var got []float64

@@ -91,6 +91,10 @@ func (q *question) judge(ctx context.Context, symbol string, from *api.SymbolBar
 		v.skipped = fmt.Sprintf("a cross in the rule follows a tie that began before the %d bars fetched", bars.Len())
 	case condition.Unknown != "":
 		v.skipped = "the rule has no value: " + condition.Unknown
+	case !condition.Holds && bars.Len() < q.rules[0].MinBars(q.outputs):
+		// The rule is false whatever its missing part, but the caller should learn that the history is too short.
+		const tooShort = "it does not match, and part of the rule has no value: it needs %d bars and has %d"
+		v.skipped = fmt.Sprintf(tooShort, q.rules[0].MinBars(q.outputs), bars.Len())
 	case rank.Unknown != "" && !q.hasRule:
 		v.skipped = "it cannot be ranked: " + rank.Unknown
 	case condition.Holds:
