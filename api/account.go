@@ -146,10 +146,10 @@ type Position struct {
 	TakeProfit    *Decimal  `json:"takeProfit"`
 	UnrealizedPnl Decimal   `json:"unrealizedPnl"`
 	CurrentPrice  Decimal   `json:"currentPrice" jsonschema:"What it would close at."`
-	Protected     bool      `json:"protected" jsonschema:"A stop covers all of it."`
+	Protected     bool      `json:"protected" jsonschema:"A stop covers all of it, and can fire."`
 	StopHeldBy    Holder    `json:"stopHeldBy,omitempty" jsonschema:"gateway if the stop works only while a gateway runs."`
 	PriceProblem  string    `json:"priceProblem,omitempty" jsonschema:"Why currentPrice is an old one."`
-	Warning       string    `json:"warning,omitempty" jsonschema:"A short option lacks cover."`
+	Warning       string    `json:"warning,omitempty" jsonschema:"Its stop cannot fire, or it is a short option that lacks cover."`
 }
 
 // PositionsQuery is the input of get_positions and get_holdings.
@@ -163,6 +163,7 @@ type PositionsQuery struct {
 type Positions struct {
 	AccountHeader
 	Positions  []Position `json:"positions"`
+	Warnings   []string   `json:"warnings,omitempty"`
 	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present when more did not fit; pass it as cursor."`
 }
 
@@ -256,7 +257,7 @@ type AccountStatus struct {
 	Problem         string     `json:"problem,omitempty" jsonschema:"What failed when the broker was asked."`
 	Halted          bool       `json:"halted"`
 	HaltReason      string     `json:"haltReason,omitempty"`
-	Warnings        []string   `json:"warnings,omitempty" jsonschema:"Short options that lack cover."`
+	Warnings        []string   `json:"warnings,omitempty"`
 	PendingApproval int        `json:"pendingApproval"`
 	UnknownOrders   int        `json:"unknownOrders"`
 	Limits          []LimitUse `json:"limits"`

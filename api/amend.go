@@ -97,7 +97,8 @@ func (r *ModifyPositionRequest) check() *Error {
 type PositionChange struct {
 	AccountHeader
 	Position
-	Pending *Order `json:"pending,omitempty" jsonschema:"Present if the change awaits approval and has not been made."`
+	Pending  *Order   `json:"pending,omitempty" jsonschema:"Present if the change awaits approval and has not been made."`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // CloseRequest is the input of close_position.

@@ -148,4 +148,5 @@ type Suggestion struct {
 	Margin            *Decimal      `json:"margin,omitempty" jsonschema:"By the paper broker's rule; a real broker's may differ."`
 	ProbabilityPct    *float64      `json:"probabilityOfProfitPct,omitempty"`
 	NeedsNakedOptions bool          `json:"needsAllowNakedOptions,omitempty" jsonschema:"Unless the account already holds cover."`
+	Warnings          []string      `json:"warnings,omitempty"`
 }

@@ -130,6 +130,7 @@ type Order struct {
 	Sizing         *Sizing     `json:"sizing,omitempty"`
 	CreatedAt      time.Time   `json:"createdAt"`
 	ExpiresAt      *time.Time  `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`
+	Warnings       []string    `json:"warnings,omitempty"`
 }
 
 // Remaining is the quantity that has not filled.

@@ -47,7 +47,7 @@ var (
 	ClosePosition = Operation[CloseRequest, Order]{Spec{
 		Name: "close_position", Title: "Close a position", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
 		Description: "Closes all or part of a position at the market; its stop and target follow what remains. " +
-			"Call it to exit: no limit, halt or approval blocks it.",
+			"Call it to exit: no limit, halt or approval blocks it, unless it removes an option hedge.",
 		Example: `{"symbol":"DEMO-FX"}`,
 	}}
 	PlaceGTTOrder = Operation[GTTRequest, Order]{Spec{
@@ -224,9 +224,10 @@ type SafetyCheck struct {
 	Currency      string   `json:"currency"`
 	Risk          *Decimal `json:"risk" jsonschema:"This order's loss at its stop; null without one."`
 	Margin        Decimal  `json:"margin" jsonschema:"The cash or margin that it ties up."`
-	Exit          bool     `json:"exit" jsonschema:"It only reduces a position, so no limit applies."`
+	Exit          bool     `json:"exit" jsonschema:"It raises neither the worst loss nor the margin, so no limit applies."`
 	NeedsApproval bool     `json:"needsApproval"`
 	Sizing        *Sizing  `json:"sizing,omitempty"`
+	Warnings      []string `json:"warnings,omitempty"`
 }
 
 // GTTRequest is the input of place_gtt_order.

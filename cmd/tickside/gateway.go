@@ -51,7 +51,7 @@ func (f *commonFlags) stateDir() string {
 	return cmp.Or(f.StateDir, filepath.Join(xdg.DataHome, "tickside"))
 }
 
-func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *telemetry.Recorder, ephemeral bool) (*server.Server, error) {
+func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *telemetry.Recorder, ephemeral, readOnly bool) (*server.Server, error) {
 	settings, err := config.Load(f.Config)
 	if err != nil {
 		return nil, fmt.Errorf("--config: %w", err)
@@ -65,7 +65,7 @@ func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *t
 	}
 	return server.New(server.Options{
 		Token: token, Feeds: feeds, Now: time.Now, Recorder: recorder,
-		Config: *settings, StateDir: common.stateDir(), Ephemeral: ephemeral,
+		Config: *settings, StateDir: common.stateDir(), Ephemeral: ephemeral, ReadOnly: readOnly,
 	})
 }
 
@@ -81,7 +81,7 @@ func (c *gatewayCommand) Run(ctx context.Context, common *commonFlags) (err erro
 			return fmt.Errorf("--gateway-token-file: %w", err)
 		}
 	}
-	handler, err := c.newGateway(common, token, telemetry.NewMetrics().Recorder("gateway", slog.LevelInfo), false)
+	handler, err := c.newGateway(common, token, telemetry.NewMetrics().Recorder("gateway", slog.LevelInfo), false, false)
 	if err != nil {
 		return err
 	}

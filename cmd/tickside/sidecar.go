@@ -55,7 +55,7 @@ func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *link, er
 	case f.Gateway == "":
 		token = gateway.NewToken()
 		// The sidecar's own line says all that an embedded gateway's would.
-		if l.embedded, err = f.newGateway(common, token, l.metrics.Recorder("gateway", slog.LevelDebug), ephemeral); err != nil {
+		if l.embedded, err = f.newGateway(common, token, l.metrics.Recorder("gateway", slog.LevelDebug), ephemeral, !f.EnableWrite); err != nil {
 			return nil, err
 		}
 		options.Handler = l.embedded

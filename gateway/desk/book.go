@@ -28,6 +28,11 @@ func (s *session) opposite(symbol string, side api.Side) *broker.Position {
 	})
 }
 
+// netted returns the position that is held that way in a symbol, on an account that nets.
+func (s *session) netted(symbol string, held api.Direction) *broker.Position {
+	return s.opposite(symbol, held.Closing())
+}
+
 func sameSymbol(a, b string) bool { return strings.EqualFold(a, b) }
 
 // closedBy returns the position that an exit reduces, or nil if it has ended.

@@ -98,6 +98,9 @@ func (s *session) dropLeftovers() error {
 		return nil
 	}
 	for _, ref := range s.book.Leftovers {
+		if s.isMissingIn(ref.Symbol) {
+			continue
+		}
 		s.noteOwn("cancel", "", "removing "+ref.ID+", an exit that no position in "+ref.Symbol+" needs")
 		answer, fatal := s.tellToCancel(nil, ref)
 		if fatal != nil {

@@ -144,7 +144,7 @@ func (s *session) makeWay(position broker.Position, closing api.Decimal) error {
 // trimExits keeps each position's resting exits within its size, and cancels those whose position has ended.
 func (s *session) trimExits() error {
 	for _, r := range s.records {
-		if r.Closes == "" || !r.working() || r.Fired != "" || r.inFlight() || s.closedBy(r) != nil {
+		if r.Closes == "" || !r.working() || r.Fired != "" || r.inFlight() || s.closedBy(r) != nil || s.isMissing(r.Closes) {
 			continue
 		}
 		if r.External {

@@ -31,7 +31,7 @@ func (s *session) exited(o outlook, symbol string, held api.Direction) bool {
 	if !o.withExits {
 		return false
 	}
-	if position := s.opposite(symbol, held.Closing()); position != nil && s.hasExits(position) {
+	if position := s.netted(symbol, held); position != nil && s.hasExits(position) {
 		return true
 	}
 	return sameSymbol(symbol, o.guarded) || slices.ContainsFunc(s.workingEntries(nil), func(r *record) bool {

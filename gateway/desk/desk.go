@@ -26,6 +26,8 @@ type Options struct {
 	Now      func() time.Time
 	// Ephemeral is set in a process that ends with its caller.
 	Ephemeral bool
+	// ReadOnly is set in a process that may not trade. It watches exits, and leaves entry triggers waiting.
+	ReadOnly bool
 }
 
 // Account is one configured account.
@@ -53,13 +55,14 @@ type Desk struct {
 	accounts  []*account
 	now       func() time.Time
 	ephemeral bool
+	readOnly  bool
 	// pause is the wait between looks at an order that should end at once.
 	pause time.Duration
 }
 
 // New returns a desk. It touches neither disk nor broker.
 func New(options Options) *Desk {
-	d := &Desk{store: options.Store, ephemeral: options.Ephemeral, pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() }}
+	d := &Desk{store: options.Store, ephemeral: options.Ephemeral, readOnly: options.ReadOnly, pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() }}
 	for _, configured := range options.Accounts {
 		d.accounts = append(d.accounts, &account{Account: configured})
 	}

@@ -70,6 +70,7 @@ func (s *session) bookFill(fill broker.Fill, r *record) {
 	}
 	s.fills = append(s.fills, bookedFill{fill.ID, transaction})
 	s.addRealised(fill)
+	s.countFill(fill, r)
 	// A position that came and went unseen must not leave its exits to the next one.
 	for _, entry := range s.records {
 		undoes := sameSymbol(entry.Symbol, fill.Symbol) && entry.Side.Direction() != fill.Side.Direction() &&

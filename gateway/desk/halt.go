@@ -17,7 +17,7 @@ import (
 // HaltTrading answers halt_trading. It works while a broker is down; its entries are cancelled when it is back.
 func (d *Desk) HaltTrading(ctx context.Context, request *api.HaltRequest) (*api.SystemStatus, error) {
 	return d.statusAfter(ctx, request.AccountKey, api.HaltTrading.Name, request, func(s *session) error {
-		s.state.Halt = request.Reason
+		s.halt(request.Reason)
 		s.note("", "halted")
 		return s.cancelEntriesIfStopped()
 	})
@@ -26,7 +26,7 @@ func (d *Desk) HaltTrading(ctx context.Context, request *api.HaltRequest) (*api.
 // ResumeTrading answers resume_trading.
 func (d *Desk) ResumeTrading(ctx context.Context, request *api.ResumeRequest) (*api.SystemStatus, error) {
 	return d.statusAfter(ctx, request.AccountKey, api.ResumeTrading.Name, request, func(s *session) error {
-		s.state.Halt = ""
+		s.state.Halt, s.state.LaterHalts, s.state.UnpricedSince = "", nil, time.Time{}
 		s.note("", "resumed")
 		if s.unread == nil && s.lossUnknown() == "" { // a loss that cannot be seen is not known to have passed
 			s.state.Breaches = nil
@@ -35,10 +35,23 @@ func (d *Desk) ResumeTrading(ctx context.Context, request *api.ResumeRequest) (*
 	})
 }
 
-// haltOwn halts entries because protection has failed. The first reason stands.
-func (s *session) haltOwn(reason string) {
-	if s.state.Halt == "" {
+// halt refuses entries, and reports whether the reason is new. The first reason stands, so no caller can hide another's.
+func (s *session) halt(reason string) bool {
+	const mostLaterHalts = 3
+	switch {
+	case s.state.Halt == "":
 		s.state.Halt = reason
+	case s.state.Halt == reason || slices.Contains(s.state.LaterHalts, reason) || len(s.state.LaterHalts) == mostLaterHalts:
+		return false
+	default:
+		s.state.LaterHalts = append(s.state.LaterHalts, reason)
+	}
+	return true
+}
+
+// haltOwn halts entries because protection has failed.
+func (s *session) haltOwn(reason string) {
+	if s.halt(reason) {
 		s.noteOwn("halt", "", reason)
 		slog.Error("trading halted", "account", s.Key, "reason", reason)
 	}

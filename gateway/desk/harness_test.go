@@ -58,6 +58,7 @@ type world struct {
 	delay     time.Duration
 	policy    config.Policy
 	ephemeral bool
+	readOnly  bool
 	key       string // the caller's
 
 	store  *store.Store
@@ -116,9 +117,9 @@ func (w *world) restart() {
 	}
 	now, driver := func() time.Time { return w.now }, "fake"
 	if w.store, w.broker.Broker = store.New(w.dir), w.fake; w.fake == nil {
-		driver, w.broker.Broker = "paper", paper.New(paper.Options{Key: "main", Cash: number("100000"), Currency: "USD", Store: w.store, Prices: w, Now: now})
+		driver, w.broker.Broker = "paper", paper.New(paper.Options{Key: "main", Cash: number("100000"), Currency: "USD", Store: w.store, Prices: w, Now: now, HoldTriggers: w.readOnly})
 	}
-	w.desk = New(Options{Store: w.store, Now: now, Ephemeral: w.ephemeral, Accounts: []Account{{Key: "main", Driver: driver, Broker: w.broker, Policy: w.policy}}})
+	w.desk = New(Options{Store: w.store, Now: now, Ephemeral: w.ephemeral, ReadOnly: w.readOnly, Accounts: []Account{{Key: "main", Driver: driver, Broker: w.broker, Policy: w.policy}}})
 	w.desk.pause = 0
 }
 

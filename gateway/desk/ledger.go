@@ -24,6 +24,7 @@ const (
 	selectByID          = `SELECT seq, body FROM orders WHERE account = ? AND id = ?`
 	selectByClientID    = `SELECT seq, body FROM orders WHERE account = ? AND client_id = ?`
 	selectByBrokerID    = `SELECT seq, body FROM orders INDEXED BY orders_by_broker_id WHERE account = ? AND broker_id = ? ORDER BY seq DESC LIMIT 1`
+	selectRecent        = `SELECT seq, body FROM orders INDEXED BY orders_listed WHERE account = ? AND listed AND fingerprint IS NOT NULL ORDER BY seq DESC LIMIT 20`
 	selectByFingerprint = `SELECT seq, body FROM orders INDEXED BY orders_by_fingerprint WHERE account = ? AND fingerprint = ? ORDER BY seq DESC LIMIT 1`
 )
 

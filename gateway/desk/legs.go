@@ -92,6 +92,7 @@ func (s *session) checkLegs(p *plan) {
 		return
 	}
 	s.checkAccount(p)
+	s.checkNothingMissing(p)
 	limits, slots, gross := s.Policy.Limits, s.slots(p.replaces), decimal.Zero
 	before := len(slots)
 	for _, part := range p.legs {
@@ -165,7 +166,7 @@ func (s *session) followLegs() error {
 			}
 		}
 		crossesFlat := func(t trade) bool {
-			return t.Closes != "" && s.heldIn(t.Symbol).Add(t.Quantity).Sign() == t.Quantity.Sign()
+			return t.Closes != "" && !s.isMissing(t.Closes) && s.heldIn(t.Symbol).Add(t.Quantity).Sign() == t.Quantity.Sign()
 		}
 		if !r.inFlight() && !r.unseen() && slices.ContainsFunc(r.coming(), crossesFlat) {
 			if err := s.cancelOwn(r, "the position that one of its legs was to close has been closed"); err != nil {
@@ -208,6 +209,9 @@ func (r *record) legs() (legs []api.Leg) {
 // sendNextLegs moves on every order that goes leg by leg. The ledger holds its place, so another session or process can.
 func (s *session) sendNextLegs() error {
 	for _, r := range s.records {
+		if s.desk.readOnly && !r.Reduces {
+			continue
+		}
 		for going := r.Legs != nil && r.Waiting; going && s.unread == nil; {
 			var err error
 			if going, err = s.sendNextLeg(r); err != nil {

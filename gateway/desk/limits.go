@@ -31,6 +31,7 @@ func (s *session) check(p *plan) {
 	if p.partOfLegs { // it has passed the other limits as a part of its order
 		return
 	}
+	s.checkNothingMissing(p)
 	s.checkOptionLimits(p)
 	if p.closes != "" {
 		s.checkValue(p)
@@ -221,7 +222,7 @@ func (s *session) checkTarget(p *plan) {
 		return
 	}
 	var targets []*api.Decimal
-	if held := s.opposite(p.Symbol, p.direction().Closing()); held != nil {
+	if held := s.netted(p.Symbol, p.direction()); held != nil {
 		targets = append(targets, s.guardOf(held).Target)
 	}
 	for _, r := range s.workingEntries(p.replaces) {

@@ -122,7 +122,7 @@ func (s *session) changeRaisesRisk(r *record, p *plan) bool {
 
 // bracketRemovesHedge reports whether an entry's stop or target, which becomes its position's, would close a hedge.
 func (s *session) bracketRemovesHedge(p *plan) bool {
-	held := s.opposite(p.Symbol, p.direction().Closing())
+	held := s.netted(p.Symbol, p.direction())
 	return held != nil && s.effectOfExits(held, p.StopLoss, p.TakeProfit).RaisesRisk()
 }
 

@@ -40,6 +40,7 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 		}
 		if !result.Exit {
 			result.Margin, result.NeedsApproval = s.margin(p).Round(2), s.mustWait(p)
+			result.Warnings = s.entryWarnings(p)
 		}
 		if p.StopLoss != nil {
 			result.Risk = new(p.lossAt(result.EntryPrice, *p.StopLoss, s.opening(p)).Round(2))
@@ -96,12 +97,12 @@ func (d *Desk) once(ctx context.Context, action string, request api.Idempotent, 
 			}
 			return first.replay(fingerprint)
 		}
+		p, err := makePlan(s)
 		if questionRepeats && identity.Generated() {
-			if err := s.questionRepeat(identity.ClientOrderID, fingerprint); err != nil {
+			if err := s.questionRepeat(identity.ClientOrderID, fingerprint, p); err != nil {
 				return nil, err
 			}
 		}
-		p, err := makePlan(s)
 		if err == nil {
 			err = s.checkFeatures(p)
 		}
@@ -125,14 +126,19 @@ func (d *Desk) once(ctx context.Context, action string, request api.Idempotent, 
 }
 
 // questionRepeat records its refusal, so that a retry with the generated id cannot get round it.
-func (s *session) questionRepeat(clientOrderID, fingerprint string) error {
+// A repeat has the same arguments, or others that come to the same order. p is nil if it could not be planned.
+func (s *session) questionRepeat(clientOrderID, fingerprint string, p *plan) error {
 	if _, err := s.find(selectByFingerprint, fingerprint); err != nil {
+		return err
+	}
+	if err := s.loadRecent(); err != nil {
 		return err
 	}
 	i := slices.IndexFunc(s.records, func(r *record) bool {
 		undecided := r.Status == api.Unknown || r.Status == api.PendingApproval
 		recent := s.now().Sub(r.CreatedAt) <= duplicateWindow || s.now().Sub(r.SentAt) <= duplicateWindow
-		return r.Fingerprint == fingerprint && r.Status != api.Rejected && (undecided || recent)
+		same := r.Fingerprint == fingerprint || p != nil && r.Fingerprint != "" && p.isSameOrder(r)
+		return same && r.Status != api.Rejected && (undecided || recent)
 	})
 	if i < 0 {
 		return nil
@@ -146,6 +152,15 @@ func (s *session) questionRepeat(clientOrderID, fingerprint string) error {
 	return err
 }
 
+// isSameOrder reports whether the plan asks for what an order did. A market order's time in force makes no difference.
+func (p *plan) isSameOrder(r *record) bool {
+	sameLeg := func(a, b api.Leg) bool { return sameSymbol(a.Symbol, b.Symbol) && a.Signed().Equal(b.Signed()) }
+	return sameSymbol(p.Symbol, r.Symbol) && p.direction() == r.Side.Direction() && p.Quantity.Equal(r.Quantity) &&
+		p.Type == r.Type && (p.TIF == r.TIF || p.Type == api.Market) && slices.EqualFunc(p.asLegs(), r.legs(), sameLeg) &&
+		api.SamePrice(p.LimitPrice, r.LimitPrice) && api.SamePrice(p.StopPrice, r.StopPrice) &&
+		api.SamePrice(p.StopLoss, r.StopLoss) && api.SamePrice(p.TakeProfit, r.TakeProfit)
+}
+
 // submit is the gate: every order passes it on the way to send.
 func (s *session) submit(r *record, p *plan) (*api.Order, error) {
 	s.check(p)
@@ -153,6 +168,9 @@ func (s *session) submit(r *record, p *plan) (*api.Order, error) {
 	s.recordLegs(r, p)
 	if r.GTT {
 		r.HeldBy = s.holder(brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), r.Type))
+	}
+	if len(p.violations) == 0 {
+		r.Warnings = s.entryWarnings(p)
 	}
 	if len(p.violations) == 0 && !p.isExit() && !s.approved {
 		s.countEntry()

@@ -17,6 +17,11 @@ func (d *Desk) ModifyPosition(ctx context.Context, request *api.ModifyPositionRe
 
 func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.PositionChange, error) {
 	found, err := s.named(request.PositionRef)
+	if api.HasCode(err, api.NotFound) && request.RemoveStop {
+		if forgotten, ok := s.forgetMissing(request.PositionRef); ok {
+			return &api.PositionChange{AccountHeader: s.header(), Position: forgotten}, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -31,6 +36,7 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 	_, closing := touch(market.Quote, position.Side)
 	p.checkSides(position.Side, onTick(request.StopLoss, tick), onTick(request.TakeProfit, tick), closing, closing)
 	s.checkCoverKept(p)
+	s.checkReplacedStop(p, &position)
 	if p.checkPositive(); s.forbidsOrders() {
 		p.violates("live", liveIsOff)
 	}
@@ -55,7 +61,37 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 			return &api.PositionChange{AccountHeader: s.header(), Position: s.describe(&position), Pending: new(pending.Order)}, nil
 		}
 	}
-	return s.moveExits(position, old, guard{Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.now(), Moved: true})
+	change, err := s.moveExits(position, old, guard{Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.now(), Moved: true})
+	if err == nil {
+		s.noteStopChange(&position, old.Stop, p.StopLoss)
+		change.Warnings = s.stopWarnings(p, &position)
+	}
+	return change, err
+}
+
+// noteStopChange remembers a stop that is taken off, until there is another.
+func (s *session) noteStopChange(position *broker.Position, from, to *api.Decimal) {
+	switch t := s.state.Positions[position.PositionID]; {
+	case t == nil:
+	case to != nil:
+		t.RemovedStop = nil
+	case from != nil:
+		t.RemovedStop = from
+	}
+}
+
+// checkReplacedStop keeps a stop from being widened past maxRiskPct by removing it first. The loss is
+// measured from the market if that is worse than the entry, so that some stop can always be set.
+func (s *session) checkReplacedStop(p *plan, position *broker.Position) {
+	t := s.state.Positions[position.PositionID]
+	if t == nil || p.StopLoss == nil || s.stopOf(position, nil) != nil || !looser(position.Side, p.StopLoss, t.RemovedStop) {
+		return
+	}
+	from := position.AveragePrice
+	if position.UnrealizedPnl.IsNegative() {
+		from = position.CurrentPrice
+	}
+	s.checkRisk(p, []stake{{from, position.Quantity, p.StopLoss}})
 }
 
 // moveExits changes a position's exits, and returns it only once they have been read back.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -90,10 +91,40 @@ func (s *session) describe(position *broker.Position) api.Position {
 	described := position.Position
 	described.Warning = s.coverWarning(position)
 	described.StopLoss, described.TakeProfit = s.exitsInForce(position)
-	if described.Protected = s.stopOf(position, nil) != nil; described.StopLoss != nil {
+	if described.StopLoss != nil {
 		described.StopHeldBy = s.holder(s.brokerHoldsStops(position))
 	}
+	hasStop, problem := s.stopOf(position, nil) != nil, s.stopProblem(position)
+	described.Protected = hasStop && problem == ""
+	if hasStop && problem != "" {
+		described.Warning = strings.TrimSuffix("its stop cannot fire, because "+problem+"; "+described.Warning, "; ")
+	}
 	return described
+}
+
+// gatewayHoldsStop reports whether a position's stop works only through a gateway.
+func (s *session) gatewayHoldsStop(position *broker.Position) bool {
+	if own, _ := s.exitsInForce(position); own != nil {
+		return s.holder(s.brokerHoldsStops(position)) == api.HeldByGateway
+	}
+	return slices.ContainsFunc(s.exitsOf(position), func(exit *record) bool {
+		return protectiveStop(exit.Terms) != nil && s.holder(!exit.Waiting) == api.HeldByGateway
+	})
+}
+
+// stopProblem says why a position's stop could not fire now, or is "".
+func (s *session) stopProblem(position *broker.Position) string {
+	switch {
+	case !s.gatewayHoldsStop(position):
+		return ""
+	case s.forbidsOrders():
+		return liveIsOff
+	case position.PriceProblem != "" && s.Broker.Mode() == api.Paper || s.unpricedSymbols[strings.ToUpper(position.Symbol)]:
+		return position.Symbol + " has no price"
+	case s.guardOf(position).CloseFailed:
+		return "it was reached and the close failed; the gateway keeps trying"
+	}
+	return ""
 }
 
 // filledInto returns the position that an entry's fill is now part of, or nil.
@@ -116,8 +147,6 @@ func (s *session) protect() error {
 				s.setGuard(position, wanted)
 			}
 			s.setGuard(position, s.guardOf(position))
-		} else {
-			delete(s.state.Guards, id)
 		}
 	}
 	armed := map[*record]api.Decimal{}
@@ -172,6 +201,7 @@ func (s *session) arm(r *record, position *broker.Position) {
 // giveUpOn ends the search for a fill's position. If the broker never named it, it may be one that lacks a stop.
 func (s *session) giveUpOn(r *record) {
 	r.Seen = r.FilledQuantity
+	s.awaitPosition(r)
 	bare := s.positionWhere(func(p *broker.Position) bool {
 		return sameSymbol(p.Symbol, r.Symbol) && p.Side == r.Side.Direction() && s.stopOf(p, nil) == nil
 	})

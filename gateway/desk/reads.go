@@ -56,7 +56,7 @@ func pageOfPositions(ctx context.Context, positions []api.Position, cursor strin
 func (d *Desk) GetPositions(ctx context.Context, request *api.PositionsQuery) (*api.Positions, error) {
 	return read(ctx, d, request.AccountKey, func(s *session) (*api.Positions, error) {
 		positions, next, err := pageOfPositions(ctx, s.positions(request.Symbol, false), request.Cursor)
-		return &api.Positions{AccountHeader: s.header(), Positions: positions, NextCursor: next}, cmp.Or(s.unread, err)
+		return &api.Positions{AccountHeader: s.header(), Positions: positions, NextCursor: next, Warnings: s.missingWarnings()}, cmp.Or(s.unread, err)
 	})
 }
 
@@ -132,6 +132,9 @@ func (d *Desk) listOrders(ctx context.Context, request *api.OrdersQuery, list st
 		result := &api.Orders{AccountHeader: s.header(), Orders: orders}
 		if more {
 			result.NextCursor = last
+		}
+		if d.readOnly && slices.ContainsFunc(s.records, func(r *record) bool { return r.GTT && r.isEntry() && r.working() && r.HeldBy == api.HeldByGateway }) {
+			result.Warning = "entry triggers fire only while a process runs with --enable-write, and this one does not"
 		}
 		if s.unread != nil {
 			result.Warning = "the broker cannot be read, so these are as last seen: " + api.AsError(s.unread).Message

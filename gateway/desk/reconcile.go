@@ -17,10 +17,20 @@ const retryAfter = 10 * time.Second
 // reconcile starts every session: it catches up with the broker, then fires what the gateway holds.
 func (s *session) reconcile() error {
 	s.expireApprovals()
-	if err := s.catchUp(); err != nil || s.unread != nil {
+	if err := s.catchUp(); err != nil {
 		return err
 	}
-	if err := s.fireTriggers(); err != nil || s.request.action != "" {
+	if err := s.fireExits(); err != nil {
+		return err
+	}
+	if err := s.haltIfUnpriced(); err != nil {
+		return err
+	}
+	// A command may be a halt or a cancellation, which must not set off what it is meant to stop.
+	if s.unread != nil || s.request.action != "" {
+		return nil
+	}
+	if err := s.fireEntries(); err != nil {
 		return err
 	}
 	return s.sendNextLegs()
@@ -34,7 +44,7 @@ func (s *session) catchUp() error {
 	if err := s.refresh(); err != nil {
 		return err
 	}
-	for _, step := range []func() error{s.dropLeftovers, s.followExits, s.followLegs, s.trimExits, s.protect, s.noteUncovered, s.enforceLosses} {
+	for _, step := range []func() error{s.trackPositions, s.dropLeftovers, s.followExits, s.followLegs, s.trimExits, s.protect, s.noteUncovered, s.enforceLosses} {
 		if s.unread != nil {
 			break
 		}
@@ -135,6 +145,7 @@ func (s *session) fillTo(r *record, quantity api.Decimal) {
 	if !quantity.GreaterThan(r.FilledQuantity) {
 		return
 	}
+	s.countClose(r.Closes, quantity.Sub(r.FilledQuantity))
 	for i, leg := range r.Legs {
 		r.Legs[i].FilledQuantity = leg.Quantity.Mul(quantity).Div(r.Quantity)
 	}
@@ -170,6 +181,7 @@ func (s *session) adoptStrangers() error {
 		case err != nil:
 			return err
 		case r == nil && slices.ContainsFunc(s.records, func(r *record) bool { return r.mayBe(order) }):
+		case r == nil && s.mayProtectOmitted(order):
 		case r == nil:
 			r = s.newRecord(order.Terms, "")
 			r.External, r.ClientOrderID, r.SentAt = true, "external-"+r.OrderID, s.now()

@@ -40,6 +40,9 @@ type session struct {
 	// unread is why book could not be read; unbooked, why fills could not; unpriced, why a held exit has no price.
 	unread, unbooked, unpriced error
 
+	// unpricedSymbols holds, in capitals, the symbols whose held exits got no price.
+	unpricedSymbols map[string]bool
+
 	savedState   string
 	savedRecords map[*record]string
 	fills        []bookedFill
@@ -61,7 +64,7 @@ func (d *Desk) inSession(ctx context.Context, a *account, request request, work 
 		return err
 	}
 	defer unlock()
-	s := &session{account: a, desk: d, ctx: ctx, request: request, savedRecords: map[*record]string{}}
+	s := &session{account: a, desk: d, ctx: ctx, request: request, savedRecords: map[*record]string{}, unpricedSymbols: map[string]bool{}}
 	err = s.run(work)
 	if failure := api.AsError(err); err != nil && s.sent != nil && (failure.Code == api.Internal || failure.Code == api.StoreUnavailable) {
 		return s.sent.failure(api.OutcomeUnknown, "the broker was asked, but the outcome could not be recorded: "+failure.Message+
@@ -125,6 +128,15 @@ func (s *session) find(selection, key string) (*record, error) {
 		return nil, err
 	}
 	return s.track(rows[0].Body), nil
+}
+
+// loadRecent adds the account's newest orders that a caller made and that were not refused.
+func (s *session) loadRecent() error {
+	rows, err := store.Query[*record](s.desk.store, selectRecent, s.Key)
+	for _, row := range rows {
+		s.track(row.Body)
+	}
+	return err
 }
 
 // order finds a record by our id, or failing that by the caller's.
@@ -197,7 +209,7 @@ func (s *session) commit() error {
 			changed, bodies[r] = append(changed, r), body
 		}
 	}
-	s.state.Watched = slices.ContainsFunc(s.records, (*record).open) || len(s.book.Positions) > 0 || s.unread != nil && s.state.Watched
+	s.state.Watched = slices.ContainsFunc(s.records, (*record).open) || len(s.book.Positions)+len(s.state.Positions) > 0 || s.unread != nil && s.state.Watched
 	stateBody := store.Document(s.state)
 	if len(changed)+len(s.fills)+len(s.events)+len(s.audit) == 0 && stateBody == s.savedState {
 		return nil

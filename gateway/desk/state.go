@@ -12,6 +12,8 @@ type state struct {
 	// Watched is set while there is anything for the watcher to look at.
 	Watched bool   `json:"watched,omitempty"`
 	Halt    string `json:"halt,omitempty"` // the reason
+	// LaterHalts are the reasons of the first few halts that came while the first was in force.
+	LaterHalts []string `json:"laterHalts,omitempty"`
 	// Breaches are the loss limits that were reached, by rule, and when each one's period ends.
 	Breaches map[string]time.Time `json:"breaches,omitempty"`
 	// Realised is profit less commission by UTC date, summed from the broker's fills.
@@ -22,6 +24,8 @@ type state struct {
 	Entries map[int64]int `json:"entries,omitempty"`
 	// UnpricedSince is when a price for an exit that the gateway holds began to fail.
 	UnpricedSince time.Time `json:"unpricedSince,omitzero"`
+	// Positions are those that fills have not yet closed, by id.
+	Positions map[string]*trackedPosition `json:"positions,omitempty"`
 	// Guards are the exits that positions must have, by position.
 	Guards map[string]guard `json:"guards,omitempty"`
 	// Warnings are those about cover that stood when the broker was last read.
@@ -41,4 +45,6 @@ type guard struct {
 	// PlaceAfter and CloseAfter space out attempts to place the levels, and to act on them.
 	PlaceAfter time.Time `json:"placeAfter,omitzero"`
 	CloseAfter time.Time `json:"closeAfter,omitzero"`
+	// CloseFailed is set while the price is beyond a level and the last attempt to close there has failed.
+	CloseFailed bool `json:"closeFailed,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -74,7 +75,11 @@ func (s *session) status() api.AccountStatus {
 	status := api.AccountStatus{AccountHeader: s.header(), Connected: s.connected.Load(), HaltReason: s.stoppedBy(), Limits: s.limitUse()}
 	status.Halted = status.HaltReason != ""
 	const mostWarnings = 5
-	if status.Warnings = s.state.Warnings; len(status.Warnings) > mostWarnings {
+	for _, reason := range s.state.LaterHalts {
+		status.Warnings = append(status.Warnings, "trading was also halted for this reason: "+reason)
+	}
+	status.Warnings = slices.Concat(status.Warnings, s.missingWarnings(), s.state.Warnings)
+	if len(status.Warnings) > mostWarnings {
 		status.Warnings = append(status.Warnings[:mostWarnings:mostWarnings], "there are more; get_positions gives each position's warning")
 	}
 	if problem := cmp.Or(s.unread, s.unbooked); problem != nil {
@@ -124,7 +129,7 @@ func (d *Desk) Checks(ctx context.Context) (checks []api.Check) {
 		check := api.Check{Subject: "account " + a.Key}
 		var secured bool
 		status, err := d.statusAfter(ctx, a.Key, "", nil, func(s *session) error {
-			secured = s.cashSecuresUncovered()
+			secured = s.cashSecuresUncovered() && s.missingWarnings() == nil
 			return cmp.Or(s.unread, s.unbooked)
 		})
 		switch {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -108,35 +109,86 @@ func reached(trigger api.Terms, quote api.Quote) (level *api.Decimal) {
 // unpricedFor is how long an exit that the gateway holds may go without a price before entries halt.
 const unpricedFor = time.Minute
 
-// fireTriggers acts on the stops, targets and triggers that the gateway holds. Exits go first.
-func (s *session) fireTriggers() error {
+// fireExits acts on the stops, targets and exit triggers that the gateway holds.
+func (s *session) fireExits() error {
 	for _, id := range slices.Sorted(maps.Keys(s.state.Guards)) {
-		if err := s.fireGuard(id); err != nil || s.unread != nil {
+		if s.unread != nil {
+			return nil
+		}
+		if err := s.fireGuard(id); err != nil {
 			return err
 		}
 	}
+	return s.fireEach(s.fireExit)
+}
+
+// fireEntries acts on the entry triggers that the gateway holds. A process that may not trade leaves them waiting.
+func (s *session) fireEntries() error {
+	if s.desk.readOnly {
+		return nil
+	}
+	return s.fireEach(s.fireEntry)
+}
+
+func (s *session) fireEach(fire func(*record) error) error {
 	for _, r := range s.records {
-		if err := s.fireExit(r); err != nil || s.unread != nil {
-			return err
+		if s.unread != nil {
+			return nil
 		}
-	}
-	switch since := s.state.UnpricedSince; {
-	case s.unpriced == nil:
-		s.state.UnpricedSince = time.Time{}
-	case since.IsZero():
-		s.state.UnpricedSince = s.now()
-	case s.now().Sub(since) >= unpricedFor:
-		s.haltOwn(s.unpriced.Error())
-	}
-	if s.request.action != "" {
-		return nil // it may be a halt or a cancellation, which must not set off what it is meant to stop
-	}
-	for _, r := range s.records {
-		if err := s.fireEntry(r); err != nil || s.unread != nil {
+		if err := fire(r); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// haltIfUnpriced halts entries once an exit that the gateway holds has been unable to fire for unpricedFor.
+func (s *session) haltIfUnpriced() error {
+	cause := s.whyExitsCannotFire()
+	switch since := s.state.UnpricedSince; {
+	case cause == "":
+		s.state.UnpricedSince = time.Time{}
+	case s.Broker.Mode() == api.Paper && s.request.caller.Surface != api.Desk:
+		// Paper catches up on missed prices, so a single call that lacks them starts no halt.
+	case since.IsZero():
+		s.state.UnpricedSince = s.now()
+	case s.now().Sub(since) >= unpricedFor && s.state.Halt == "":
+		s.haltOwn(cause)
+		return s.cancelEntriesIfStopped()
+	}
+	return nil
+}
+
+func (s *session) whyExitsCannotFire() string {
+	if s.unpriced != nil {
+		return s.unpriced.Error()
+	}
+	if s.unread != nil && s.holdsExits() {
+		return "the gateway holds an exit, but cannot read the account: " + api.AsError(s.unread).Message
+	}
+	unpriced := s.positionWhere(func(p *broker.Position) bool {
+		return p.PriceProblem != "" && s.Broker.Mode() == api.Paper && s.stopOf(p, nil) != nil
+	})
+	if unpriced != nil {
+		return fmt.Sprintf("the stop of the position in %s cannot fire: %s", unpriced.Symbol, unpriced.PriceProblem)
+	}
+	return ""
+}
+
+// holdsExits reports, from the ledger alone, whether any exit depends on the gateway.
+func (s *session) holdsExits() bool {
+	for id, wanted := range s.state.Guards {
+		var class api.AssetClass
+		if t := s.state.Positions[id]; t != nil {
+			class = t.Class
+		}
+		if wanted.Owed || s.holder(s.Broker.Capabilities(class).Stops) == api.HeldByGateway {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.records, func(r *record) bool {
+		return r.working() && (r.Waiting && r.Closes != "" || r.isEntry() && r.StopLoss != nil && !s.Broker.Capabilities("").Stops)
+	})
 }
 
 // exitReached returns the level of an exit that the price has reached, or nil. An old price
@@ -144,6 +196,7 @@ func (s *session) fireTriggers() error {
 func (s *session) exitReached(exit api.Terms, set, tried time.Time) *api.Decimal {
 	market, err := s.marketFor(exit.Symbol)
 	if err != nil {
+		s.unpricedSymbols[strings.ToUpper(exit.Symbol)] = true
 		s.unpriced = fmt.Errorf("the gateway holds an exit in %s, but cannot get its price: %s", exit.Symbol, api.AsError(err).Message)
 		return nil
 	}
@@ -183,7 +236,9 @@ func (s *session) fireGuard(id string) error {
 		return nil
 	}
 	level := s.exitReached(exit, wanted.SetAt, wanted.CloseAfter)
+	wanted.CloseFailed = false
 	if level == nil {
+		s.setGuard(position, wanted)
 		return nil
 	}
 	// The guard stays until the position has gone, so a close that fails is tried again.
@@ -228,6 +283,9 @@ func (s *session) closeAtMarket(position broker.Position, trigger *record, why s
 			order, err = s.submit(r, p)
 		}
 		if err != nil && s.unread == nil && s.position(position.PositionID) != nil {
+			wanted := s.guardOf(&position)
+			wanted.CloseFailed = true
+			s.setGuard(&position, wanted)
 			s.haltOwn(why + ", but it could not be closed: " + api.AsError(err).Message)
 		}
 		return order, err
@@ -253,7 +311,7 @@ func (s *session) fireEntry(r *record) error {
 
 // keepMovedExits stops a trigger that fires from undoing what modify_position has done since it was made.
 func (s *session) keepMovedExits(r *record) {
-	held := s.opposite(r.Symbol, r.Side.Direction().Closing())
+	held := s.netted(r.Symbol, r.Side.Direction())
 	if held == nil || !hasBracket(r.Terms) {
 		return
 	}

@@ -52,6 +52,10 @@ func (m *Market) SuggestOptionTrade(ctx context.Context, request *api.Suggestion
 		return nothing, nil
 	}
 	suggestion.Strategy, suggestion.NeedsNakedOptions = request.Strategy, !strategies[request.Strategy].hedged
+	if suggestion.NeedsNakedOptions {
+		suggestion.Warnings = []string{"The default limits refuse these legs unless the account already holds cover, and cash " +
+			"is not cover. Ask for BULL_PUT_SPREAD, BEAR_CALL_SPREAD or IRON_CONDOR instead, or have an operator set allowNakedOptions."}
+	}
 	return suggestion, nil
 }
 

@@ -21,7 +21,7 @@ func (s *Server) newBroker(account config.Account, prices *market.Market) (broke
 		return paper.New(paper.Options{
 			Key: account.Key, Cash: driver.Cash, Currency: driver.Currency,
 			CommissionPct: driver.CommissionPct, CommissionPerOrder: driver.CommissionPerOrder, SlippagePct: driver.SlippagePct,
-			Store: s.store, Prices: prices, Now: s.options.Now,
+			Store: s.store, Prices: prices, Now: s.options.Now, HoldTriggers: s.options.ReadOnly,
 		}), nil
 	case *config.Broker:
 		return s.openBroker(account, driver)
@@ -46,7 +46,7 @@ func (s *Server) openDesk(prices *market.Market) error {
 		s.options.Recorder.Up("tickside_account_up", "1 unless the broker's last answer was an outage.", map[string]string{"account": account.Key},
 			func() api.State { return s.desk.States()[account.Key] })
 	}
-	s.desk = desk.New(desk.Options{Store: s.store, Accounts: accounts, Now: s.options.Now, Ephemeral: s.options.Ephemeral})
+	s.desk = desk.New(desk.Options{Store: s.store, Accounts: accounts, Now: s.options.Now, Ephemeral: s.options.Ephemeral, ReadOnly: s.options.ReadOnly})
 	return nil
 }
 

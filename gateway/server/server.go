@@ -39,6 +39,8 @@ type Options struct {
 	StateDir string
 	// Ephemeral is set when the gateway ends with its caller.
 	Ephemeral bool
+	// ReadOnly is set when it is embedded in a sidecar that may not trade.
+	ReadOnly bool
 }
 
 // Server is the gateway's HTTP handler.

@@ -117,3 +117,19 @@ func TestASymbolWithoutTermsStopsEntriesButNotExits(t *testing.T) {
 	w.must(err)
 	w.is("filled", order.Status)
 }
+
+func TestAStopIsKeptWhileTheTerminalOmitsItsTicket(t *testing.T) {
+	w := newWorld(t)
+	d := w.desk()
+	_, err := d.PlaceOrder(w.Context(), buy("a"))
+	w.must(err)
+	open := w.ea.Open
+	w.ea.Do(func() { w.ea.Open = nil })
+	w.is("0", len(w.positions(d)))
+
+	w.ea.Do(func() {
+		w.ea.Open = open
+		w.ea.Open[0].SL = 0
+	})
+	w.is("1.09", w.positions(d)[0].StopLoss)
+}

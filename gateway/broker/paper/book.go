@@ -54,6 +54,8 @@ type order struct {
 	Watch watch
 	// Closes is the position that it may only reduce.
 	Closes string `json:",omitempty"`
+	// GTT marks a trigger, as opposed to an order that rests in the market.
+	GTT bool `json:",omitempty"`
 	// Triggered is set once a stop-limit has become a limit.
 	Triggered bool `json:",omitempty"`
 	// A day order ends at the market's time Expires, or if that is 0, with the first bar after Placed.

@@ -75,7 +75,8 @@ func (s *session) levels(t *ticker) []level {
 		t.levels = append(t.levels, level{watch: &p.Watch, buy: p.Side == api.Short, stop: float(p.Stop), limit: float(p.Target)})
 	}
 	for _, o := range s.Working {
-		if strings.EqualFold(o.Symbol, t.Instrument.Symbol) {
+		held := s.options.HoldTriggers && o.GTT && o.Closes == ""
+		if !held && strings.EqualFold(o.Symbol, t.Instrument.Symbol) {
 			t.levels = append(t.levels, o.level())
 		}
 	}

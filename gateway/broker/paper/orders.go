@@ -22,7 +22,7 @@ func (s *session) submit(ctx context.Context, o *order, request broker.Request) 
 		return rejected("%s has expired", o.Symbol)
 	}
 	if request.GTT {
-		o.TIF = api.GTC
+		o.TIF, o.GTT = api.GTC, true
 	}
 	if timeframe := t.Timeframe; !t.Timeless || timeframe.Nominal() > 0 && timeframe.Intraday() {
 		o.Expires = api.Timeframe{Seconds: api.Day}.Start(o.Placed) + api.Day

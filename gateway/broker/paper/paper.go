@@ -31,6 +31,9 @@ type Options struct {
 	// CommissionPct is of a fill's value. SlippagePct worsens market and stop fills.
 	CommissionPct, CommissionPerOrder, SlippagePct api.Decimal
 
+	// HoldTriggers is set in a process that may not trade: entry triggers then wait, and all else is matched.
+	HoldTriggers bool
+
 	Store  *store.Store
 	Prices Prices
 	Now    func() time.Time
