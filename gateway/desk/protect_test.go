@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/broker"
 )
 
 func bare(w *world)    { w.fake.bare = true }
@@ -198,7 +199,7 @@ func TestAReadThatFailsMidwayCancelsNoStop(t *testing.T) {
 	w.place("sell 10 ABC limit=110").ok()
 	w.place("buy 10 XYZ").ok()
 	w.place("sell 10 XYZ stop=95 id=stop").ok()
-	w.fake.positions = w.fake.positions[1:]
+	w.fake.reduce(w.fake.positions[0], broker.Fill{Side: api.Sell, Quantity: number("10")})
 	w.broker.before["Cancel"] = func() {
 		w.fake.orders[1].FilledQuantity = number("1")
 		w.broker.next("Account", down)

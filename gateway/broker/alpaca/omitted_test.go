@@ -23,7 +23,7 @@ func TestAHeldStopSurvivesAnEmptyListOfPositions(t *testing.T) {
 
 func TestABracketSurvivesAnEmptyListOfPositions(t *testing.T) {
 	w := inParallel(t)
-	w.buy(`"quantity":10,"stopLoss":190,"takeProfit":220`)
+	w.buy(`"stopLoss":190,"takeProfit":220`)
 	writes := w.writes()
 	w.omitPositionsOnce()
 	held := w.positions()[0]
