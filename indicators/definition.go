@@ -88,8 +88,8 @@ type Field struct {
 	LooksAhead bool
 	// SessionOnly marks a column that is defined only during a session.
 	SessionOnly bool
-	// BoundsBar marks the highest high or lowest low of a range that includes the bar itself.
-	BoundsBar bool
+	// Bounds is "high" for the highest high of a range that includes the bar itself, and "low" for its lowest low.
+	Bounds string
 }
 
 // Result is one computed output. Columns belong to the Frame: they are

@@ -44,8 +44,10 @@ func init() {
 		},
 		Fields: []Field{
 			structureField("Active", "Active", "Session active", "1 if the bar starts within the session, else 0.", "Use it to keep signals to these hours.", asFlag),
-			sessionExtreme("High", "Session high", "The highest high of this day's session so far; 0 outside the session."),
-			sessionExtreme("Low", "Session low", "The lowest low of this day's session so far; 0 outside the session."),
+			sessionExtreme("High", "Session high",
+				"The highest high of this day's session so far; 0 outside the session."),
+			sessionExtreme("Low", "Session low",
+				"The lowest low of this day's session so far; 0 outside the session."),
 		},
 		check: checkSession,
 		warmUp: func(a Args, barSeconds int64) int {
@@ -57,7 +59,7 @@ func init() {
 
 func sessionExtreme(name, displayName, description string) Field {
 	field := copiedPriceField(name, name, displayName, description, "A price only where Active is 1.")
-	field.SessionOnly, field.BoundsBar = true, true
+	field.SessionOnly, field.Bounds = true, strings.ToLower(name)
 	return field
 }
 

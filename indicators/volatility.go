@@ -58,8 +58,8 @@ func init() {
 				"A close beyond the previous bar's channel is a breakout.", inPrice,
 			},
 			Fields: []Field{
-				{Name: "upper", BoundsBar: true, Copied: true, Doc: Doc{"DC upper", "Upper Donchian line", "The highest high of the last length bars.", "Resistance; it rises on a breakout.", inPrice}},
-				{Name: "lower", BoundsBar: true, Copied: true, Doc: Doc{"DC lower", "Lower Donchian line", "The lowest low of the last length bars.", "Support; it falls on a breakdown.", inPrice}},
+				{Name: "upper", Bounds: "high", Copied: true, Doc: Doc{"DC upper", "Upper Donchian line", "The highest high of the last length bars.", "Resistance; it rises on a breakout.", inPrice}},
+				{Name: "lower", Bounds: "low", Copied: true, Doc: Doc{"DC lower", "Lower Donchian line", "The lowest low of the last length bars.", "Support; it falls on a breakdown.", inPrice}},
 				{Name: "middle", Doc: Doc{"DC middle", "Middle Donchian line", "(upper + lower)/2.", "A close above it is in the upper half of the range.", inPrice}},
 			},
 			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)),

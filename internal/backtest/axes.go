@@ -75,7 +75,8 @@ func (p *plan) findAxes() error {
 		switch {
 		case !ok:
 			valid := slices.Sorted(maps.Keys(settings))
-			problem = "this config has no such setting; " + spelling.Hint(swept.Path, valid, "it has "+spelling.Excerpt(valid))
+			hint := spelling.Hint(swept.Path, valid, "it has "+spelling.Excerpt(valid))
+			problem = "this config has no such setting; " + hint
 		case slices.ContainsFunc(p.axes, func(a axis) bool { return a.setting == found }):
 			problem = "that setting is already in the sweep"
 		case found.output >= 0 && !p.reads(found.output):

@@ -27,7 +27,8 @@ func (j *job) notes(s *simulation, report *api.BacktestReport, run outcome) (not
 	}
 	notes = append(notes, j.ruleNotes(s)...)
 	minBars, warmUp := j.history(c, j.Timeframe)
-	note(j.First < minBars-1, "The first %d bars tested are too early for every part of the rules to have a value.", minBars-1-j.First)
+	note(j.First < minBars-1, "The first %d bars tested are too early for every part of the rules to have a value.",
+		minBars-1-j.First)
 	note(j.First < warmUp && warmUp >= minBars, "Indicators had not settled in the first %d bars tested: there they depend on where the data begins.",
 		min(warmUp-j.First, run.Bars))
 
@@ -49,7 +50,8 @@ const fewTrades = 10
 // fewTradesNotes warns of a sweep's leaders that traded too little.
 func fewTradesNotes(report *api.BacktestReport) []string {
 	leadersBelow := func(trades int) int {
-		return len(slices.DeleteFunc(slices.Clone(report.Ranking), func(r api.Ranked) bool { return r.InSample.Trades >= trades }))
+		enough := func(r api.Ranked) bool { return r.InSample.Trades >= trades }
+		return len(slices.DeleteFunc(slices.Clone(report.Ranking), enough))
 	}
 	minTrades, leaders := report.Sweep.MinTrades, len(report.Ranking)
 	if short := leadersBelow(minTrades); short > 0 {
@@ -67,7 +69,8 @@ func fewTradesNotes(report *api.BacktestReport) []string {
 func (j *job) ruleNotes(s *simulation) (notes []string) {
 	for i, rule := range j.sideRules() {
 		if s.neverHeld[i] {
-			notes = append(notes, strings.TrimSpace(ruleFields[i]+" never held on the bars tested. "+rule.Hint(s.outputs)))
+			note := ruleFields[i] + " never held on the bars tested. " + rule.Hint(s.outputs)
+			notes = append(notes, strings.TrimSpace(note))
 		}
 	}
 	var unread []string

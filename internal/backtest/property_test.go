@@ -98,13 +98,15 @@ func exactCross(cents [][4]int, fast, slow, stop, target int) (trades []string, 
 			note(bar, open)
 			held, stopAt, targetAt = wanted, cents[bar-1][3]*(100*wanted-stop), cents[bar-1][3]*(100*wanted+target)
 		}
-		if held != 0 && stop > 0 && held*open >= targetAt {
+		switch {
+		case held == 0 || stop == 0:
+		case held*open >= targetAt:
 			note(bar, open)
 			held = 0
-		} else if held != 0 && stop > 0 && min(held*low, held*high) <= stopAt {
+		case min(held*low, held*high) <= stopAt:
 			note(bar, held*min(held*open, stopAt))
 			held = 0
-		} else if held != 0 && stop > 0 && max(held*low, held*high) >= targetAt {
+		case max(held*low, held*high) >= targetAt:
 			note(bar, held*max(held*open, targetAt))
 			held = 0
 		}

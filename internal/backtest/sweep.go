@@ -12,7 +12,7 @@ import (
 // A sweep's defaults.
 const (
 	defaultMetric  api.Metric = "sharpe"
-	defaultLeaders            = 5
+	defaultLeaders int        = 5
 )
 
 // entrant is one combination's result on the bars that are ranked.

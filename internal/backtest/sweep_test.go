@@ -65,8 +65,9 @@ func TestHoldoutWithoutASweepIsAPlainRunOnEachPart(t *testing.T) {
 	whole, early, late := stock(bars), stock(bars.Slice(0, 750)), stock(bars)
 	whole.First, early.First, late.First = 50, 50, 750
 	result, alone := run(t, plain+`"holdoutPct": 30`, whole), run(t, plain, whole)
-	diff := cmp.Diff(&run(t, plain, early).Summary, result.InSample) + cmp.Diff(&run(t, plain, late).Summary, result.HeldOut)
-	if diff += cmp.Diff(alone.Summary, result.Summary); diff != "" || alone.HeldOut != nil {
+	diff := cmp.Diff(&run(t, plain, early).Summary, result.InSample) +
+		cmp.Diff(&run(t, plain, late).Summary, result.HeldOut) + cmp.Diff(alone.Summary, result.Summary)
+	if diff != "" || alone.HeldOut != nil {
 		t.Errorf("%s; without holdoutPct, %+v is held out", diff, alone.HeldOut)
 	}
 }

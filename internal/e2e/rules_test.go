@@ -25,7 +25,9 @@ func TestACrossIsSeenThroughATieThatIsLongerThanTheWarmUp(t *testing.T) {
 		sameJSON(t, asJSON(t, arguments), column(got.at("matches"), "symbol"), []any{"CROSS"})
 		hasValues(t, got.at(""), object{"judged": 2.0})
 	}
-	for symbol, want := range map[string]object{"CROSS": {"openPosition.entryPrice": 51.5}, "BOUNCE": {"openPosition": nil}} {
+	for symbol, want := range map[string]object{
+		"CROSS": {"openPosition.entryPrice": 51.5}, "BOUNCE": {"openPosition": nil},
+	} {
 		spec := object{
 			"data": object{"symbol": symbol, "timeframe": "1D", "from": crossDay},
 			"long": object{"entry": "crossover(close, 50)"},
@@ -81,7 +83,8 @@ func TestTheFilesOfALargeFolderAreReadOnlyWhenAskedFor(t *testing.T) {
 	s := start(t, "serve", "--data", dir)
 	s.tool(t, "scan_market", object{}).fails(413, "too_large", "1001 symbols")
 	// Reading any of them would find its problem.
-	sameJSON(t, "the problems", column(s.tool(t, "enum_symbols", object{}).ok().at("problems"), "symbol"), []any{"files:*"})
+	all := s.tool(t, "enum_symbols", object{}).ok()
+	sameJSON(t, "the problems", column(all.at("problems"), "symbol"), []any{"files:*"})
 	narrowed := s.tool(t, "enum_symbols", object{"query": "a0007"}).ok()
 	sameJSON(t, "the problems of one", column(narrowed.at("problems"), "symbol"), []any{"A0007"})
 }
@@ -119,7 +122,8 @@ func TestAReportNeverOverwritesAnInput(t *testing.T) {
 		}
 		for _, report := range []string{input, symbolic, hard} {
 			for _, name := range []string{config, "worked"} {
-				got := run(t, "", "backtest", name, "--configs", dir, "--data", dir, "--config", settings, "--report", report)
+				got := run(t, "", "backtest", name, "--configs", dir, "--data", dir,
+					"--config", settings, "--report", report)
 				if got.exit != 1 || !strings.Contains(got.stderr, "would overwrite") || readText(t, input) != before {
 					t.Fatalf("%s with --report %s: %+v", name, report, got)
 				}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -10,10 +11,10 @@ func (r *Rule) Hint(outputs Outputs) string { return r.root.hint(outputs) }
 
 func (n *node) hint(outputs Outputs) string {
 	if n.op == ">" || n.op == "<" || n.isCross() {
-		for i, operand := range n.operands {
-			if hint := operand.channelHint(outputs); hint != "" && n.operands[1-i].isPrice() {
-				return hint
-			}
+		greater, lesser := n.sides()
+		hint := cmp.Or(lesser.channelHint(outputs, greater, "high"), greater.channelHint(outputs, lesser, "low"))
+		if hint != "" {
+			return hint
 		}
 	}
 	for _, operand := range n.operands {
@@ -28,16 +29,22 @@ func (n *node) isPrice() bool {
 	return n.op == opInput && slices.Contains([]string{"open", "high", "low", "close"}, n.input.name)
 }
 
-// channelHint is empty unless the node is the edge of a channel that includes the same bar.
-func (n *node) channelHint(outputs Outputs) string {
-	const includesBar = "%s includes the bar itself, so no price of that bar can pass it; for a breakout, write %[1]s[1]."
-	if (n.op == "highest" || n.op == "lowest") && n.operands[0].isPrice() {
-		return fmt.Sprintf(includesBar, fmt.Sprintf("%s(%s, %d)", n.op, n.operands[0].input.name, n.bars))
-	}
-	if n.op != opInput || !outputs.field(n.input).BoundsBar {
+// channelHint is empty unless the node is a channel's edge, "high" or "low", that the price
+// cannot pass because the channel includes the same bar.
+func (n *node) channelHint(outputs Outputs, price *node, edge string) string {
+	var written string
+	switch {
+	case !price.isPrice():
+		return ""
+	case n.op == edge+"est" && (n.operands[0].input.name == edge || n.operands[0].key == price.key):
+		written = fmt.Sprintf("%s(%s, %d)", n.op, n.operands[0].input.name, n.bars)
+	case n.op == opInput && outputs.field(n.input).Bounds == edge:
+		written = n.input.name
+	default:
 		return ""
 	}
-	hint := fmt.Sprintf(includesBar, n.input.name)
+	hint := fmt.Sprintf("%s includes the bar itself, so %s cannot pass it; for a breakout, write %[1]s[1].",
+		written, price.input.name)
 	if n.sessionOnly {
 		hint += " It has no value outside the session: for the range of one that has ended, " +
 			"take highest or lowest of it over enough bars to reach that session."

@@ -37,7 +37,8 @@ func (c *compiler) name(at ast.Node, name, field string) (*node, error) {
 	if fields := slices.DeleteFunc(slices.Clone(valid), func(v string) bool { return !strings.HasPrefix(v, written+".") }); len(fields) > 0 {
 		return nil, mistakeAt(at, "%s has several series; name one of %s", written, strings.Join(fields, ", "))
 	}
-	hint := spelling.Hint(written, valid, "it is not supported or not declared: the names here are "+spelling.Excerpt(valid))
+	otherwise := "it is not supported or not declared: the names here are " + spelling.Excerpt(valid)
+	hint := spelling.Hint(written, valid, otherwise)
 	return nil, mistakeAt(at, "unknown name %q; %s%s", api.Excerpt(written), hint, c.declareHint(name))
 }
 

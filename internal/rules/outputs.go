@@ -54,7 +54,8 @@ func NewOutput(spec api.OutputSpec) (Output, error) {
 	switch {
 	case errors.Is(err, indicators.ErrUnknownType):
 		hint := spelling.Hint(spec.Type, indicators.Types(), "it is not supported")
-		return Output{}, refuseOutput(spec, "unknown type %q; %s, and list_indicators has all the types", spec.Type, hint)
+		return Output{}, refuseOutput(spec, "unknown type %q; %s, and list_indicators has all the types",
+			spec.Type, hint)
 	case err != nil:
 		return Output{}, refuseOutput(spec, "%v", err)
 	case indicator.LongestWindow() > api.MaxWindow:

@@ -126,7 +126,8 @@ func TestPlaceholdersHaveNoValue(t *testing.T) {
 	} {
 		var got []float64
 		for count := 73; count <= bars.Len(); count++ {
-			readings := must(rules.Last(t.Context(), bars.Slice(0, count), 3600, declared, must(declared.Number("x", text))))
+			rule := must(declared.Number("x", text))
+			readings := must(rules.Last(t.Context(), bars.Slice(0, count), 3600, declared, rule))
 			got = append(got, readings[0].Number)
 		}
 		if fmt.Sprint(got) != want {
@@ -140,6 +141,19 @@ func TestPlaceholdersHaveNoValue(t *testing.T) {
 		reading := must(rules.Last(t.Context(), noLeg, api.Day, declared, must(declared.Condition("x", text))))[0]
 		if reading.Holds == missing || (reading.Unknown != "") != missing {
 			t.Errorf("%s: got %+v", text, reading)
+		}
+	}
+}
+
+func TestOnlyAnImpossibleBreakoutGetsAHint(t *testing.T) {
+	declared := must(declare(`{"d": {"type": "donchian"}, "s": {"type": "sessions"}}`))
+	for text, hinted := range map[string]bool{
+		"close > d.upper": true, "s.Low > close": true, "close > highest(close, 5)": true,
+		"close < d.upper": false, "close > d.upper[1]": false, "crossover(close, d.lower)": false,
+		"high > highest(close, 5)": false, "close >= d.upper": false, "volume > d.upper": false,
+	} {
+		if hint := must(declared.Condition("rule", text)).Hint(declared); (hint != "") != hinted {
+			t.Errorf("%s: got %q", text, hint)
 		}
 	}
 }
@@ -207,7 +221,8 @@ func TestLast(t *testing.T) {
 		"{true 0  map[close:6 fast:4 slow:3]}", "{false 200  map[close:6]}", "{false 0 it needs 4 bars and has 3 map[slow:3]}",
 		"{false 0 psar.short has no value at the last bar map[]}", "{false NaN it divides by zero, or reads an earlier bar that has no value map[]}",
 	} {
-		if got := fmt.Sprintf("{%v %v %s %v}", readings[i].Holds, readings[i].Number, readings[i].Unknown, readings[i].Values); got != want {
+		r := readings[i]
+		if got := fmt.Sprintf("{%v %v %s %v}", r.Holds, r.Number, r.Unknown, r.Values); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
