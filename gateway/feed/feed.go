@@ -4,6 +4,7 @@ package feed
 import (
 	"context"
 	"math"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
@@ -47,7 +48,24 @@ type Tape struct {
 	More bool
 	// Timeless is set where the market's clock is its last bar, as in a bar file.
 	Timeless bool
+	// Files are all the readable bar files of the symbol, Origin among them. Other feeds have none.
+	Files []File
 }
+
+// File is the whole of one bar file, up to the present.
+type File struct {
+	Name      string
+	Timeframe api.Timeframe
+	// Bars are oldest first, and read-only. There is at least one.
+	Bars indicators.Bars
+	// Modified is when it was last written, by the machine's clock.
+	Modified time.Time
+	// CutShort is set for CutShortFor after the feed has seen it lose its newest bars, unless they are back.
+	CutShort bool
+}
+
+// CutShortFor is how long a file that lost its newest bars is taken to be in the middle of a rewrite.
+const CutShortFor = 30 * time.Second
 
 // Listing is a symbol that a feed has.
 type Listing struct {

@@ -23,7 +23,9 @@ type book struct {
 	Positions []*position
 	Working   []*order
 	// Marks has an entry, by key, for each symbol with a position or an order.
-	Marks                             map[string]*mark
+	Marks map[string]*mark
+	// Histories has an entry, by key, for each bar file that has been traded or has given a currency's rate.
+	Histories                         map[string]*history `json:",omitempty"`
 	LastOrder, LastPosition, LastFill int64
 	SavedAt                           time.Time
 
@@ -32,9 +34,7 @@ type book struct {
 
 // mark is how far a symbol's prices have been matched, and what they then were.
 type mark struct {
-	Seen       indicators.Bar
-	SeenLength int64  // in nominal seconds
-	SeenOrigin string `json:",omitempty"`
+	history
 	// Resume is the start of the next bar, if a catch-up was stopped before it.
 	Resume         int64 `json:",omitempty"`
 	OnFile         bool  `json:",omitempty"`
@@ -120,19 +120,15 @@ func query[Body any](b *Broker, text string, args ...any) ([]store.Row[Body], er
 
 func (b *Broker) load() (*book, error) {
 	rows, err := query[book](b, `SELECT revision, body FROM paper_accounts WHERE account = ?`)
-	if len(rows) == 0 {
-		return &book{Currency: b.options.Currency, Cash: b.options.Cash, Marks: map[string]*mark{}}, err
+	loaded := &book{Currency: b.options.Currency, Cash: b.options.Cash, Marks: map[string]*mark{}}
+	if len(rows) > 0 {
+		loaded = &rows[0].Body
+		loaded.revision = rows[0].Seq
 	}
-	rows[0].Body.revision = rows[0].Seq
-	return &rows[0].Body, nil
-}
-
-func (b *Broker) currency() (string, error) {
-	rows, err := query[string](b, `SELECT 0, json_quote(currency) FROM paper_accounts WHERE account = ?`)
-	if len(rows) == 0 {
-		return b.options.Currency, err
+	if loaded.Histories == nil {
+		loaded.Histories = map[string]*history{}
 	}
-	return rows[0].Body, nil
+	return loaded, err
 }
 
 func (b *Broker) endedOrder(ref broker.Ref) (*broker.Order, error) {
@@ -159,6 +155,7 @@ func nextID(last *int64) string {
 
 // save writes nothing if looking again would come to the same.
 func (s *session) save() error {
+	s.rememberFiles()
 	marksDue := s.moved && s.now.Sub(s.SavedAt).Abs() >= saveMarksEvery
 	if s.revision > 0 && s.changes == 0 && !s.mustSave && !marksDue {
 		return nil

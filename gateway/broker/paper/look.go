@@ -40,6 +40,10 @@ type ticker struct {
 	priced
 	*mark
 	next int // the first of Bars not yet matched
+	// then is the file to go on with after Bars, while those come from another of the symbol's files.
+	then *feed.File
+	// revision is the largest fraction by which the file's past prices have changed since the last look.
+	revision float64
 	// behind is set while Bid and Ask are older than Seen.
 	behind bool
 	// toBid and toAsk lead from a last price to each side; scale makes their sums whole.
@@ -52,7 +56,11 @@ type ticker struct {
 func (b *Broker) newSession(book *book) *session {
 	return &session{
 		Broker: b, book: book, now: b.options.Now().UTC(), problems: map[string]error{},
-		rates: rates{prices: b.options.Prices, currency: book.Currency}, solvency: solvency{at: -1},
+		solvency: solvency{at: -1},
+		rates: rates{
+			prices: b.options.Prices, book: book, now: b.options.Now(),
+			known: map[string]api.Decimal{}, pairs: map[string]*feed.Tape{},
+		},
 	}
 }
 
@@ -72,7 +80,8 @@ func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
 		return nil, err
 	}
 	if m != nil && m.OnFile != prices.Timeless {
-		return nil, api.Errorf(api.FeedUnavailable, "%s now comes from %s, which is not where its position or orders were priced; check --data", symbol, prices.Quote.Source)
+		return nil, api.Errorf(api.FeedUnavailable, "%s now comes from %s, which is not where its position or orders were priced; "+
+			"use the --data and --feeds that they were placed with", symbol, prices.Quote.Source)
 	}
 	quote := &prices.Quote
 	t := &ticker{
@@ -85,6 +94,8 @@ func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
 		s.Marks[key(symbol)] = t.mark
 		t.see(t.Bars.At(t.Bars.Len() - 1))
 		t.markAt(quote.Bid, quote.Ask, quote.Last)
+	} else if err := s.resumeFile(t); err != nil {
+		return nil, err
 	}
 	s.tickers = append(s.tickers, t)
 	return t, nil
@@ -161,8 +172,12 @@ func (s *session) nextStart(ctx context.Context) int64 {
 	start := int64(feed.Latest)
 	for i := 0; i < len(s.tickers); i++ {
 		t := s.tickers[i]
+		if t.next == t.Bars.Len() && t.then != nil {
+			t.read(t.then)
+			t.then = nil
+		}
 		if t.next == t.Bars.Len() && t.More {
-			tape, err := s.rates.tape(ctx, t.Instrument.Symbol, t.Seen.Time)
+			tape, err := s.rates.tape(ctx, t.Instrument.Symbol, t.Bars.Time[t.next-1])
 			if err != nil {
 				s.remark()
 				s.problems[key(t.Instrument.Symbol)] = err
@@ -186,15 +201,22 @@ func (s *session) advance(t *ticker) {
 	t.next++
 	// Another, finer file may tell the bar that was seen all over again.
 	retold := finer && t.Origin != t.SeenOrigin && bar.Time >= seen.Time && bar.Time < seen.Time+t.SeenLength
-	if bar == seen || retold {
+	if bar == seen && !retold {
+		t.see(bar) // its file may have been renamed
 		return
 	}
+	if retold && t.next < t.Bars.Len() || !traded(bar) && t.Instrument.Option == nil {
+		return
+	}
+	// A past high or low that was only revised is not a new one.
+	seen.High, seen.Low = seen.High*(1+2*t.revision), seen.Low*(1-2*t.revision)
 	s.moved, s.mustSave = true, s.mustSave || t.Timeless
 	t.see(bar)
 	t.behind = !s.rewound(t)
 	switch {
-	case bar.Time < seen.Time: // the file was cut short
-	case bar.Time == seen.Time, first && timeframe.Nominal() > 0 && timeframe.Start(bar.Time) == timeframe.Start(seen.Time):
+	case retold: // the finer file's later bars will be new
+	case bar.Time < seen.Time: // a live feed has fallen behind
+	case bar.Time == seen.Time, first && sameBar(timeframe, bar.Time, seen.Time):
 		// A download may stamp the bar in progress with its last trade.
 		s.match(t, step{Bar: added(seen, bar), continues: true})
 	default:
@@ -254,10 +276,14 @@ func (s *session) rewound(t *ticker) bool {
 // priceProblem says why a position is valued at an old price.
 func (s *session) priceProblem(p *position) string {
 	if err := s.problems[key(p.Symbol)]; err != nil {
+		if m := s.Marks[key(p.Symbol)]; m.OnFile {
+			return api.AsError(err).Message + ". " + m.wayOut()
+		}
 		return api.AsError(err).Message
 	}
 	if t := s.tickerOf(p.Symbol); s.rewound(t) {
-		return fmt.Sprintf("the prices of %s now end at %s, before the position's own time, %s", p.Symbol,
+		return fmt.Sprintf("the prices of %s now end at %s, before the position's own time, %s; "+
+			"wait for its feed to catch up", p.Symbol,
 			t.Quote.Timestamp.Format(time.RFC3339), time.Unix(p.Watch.Since, 0).UTC().Format(time.RFC3339))
 	}
 	return ""

@@ -239,7 +239,7 @@ func (s *session) execute(t *ticker, h hit, bar indicators.Bar) {
 // arm gives a position the exits of the entry that has just filled into it.
 func (p *position) arm(entry *order, h hit, bar indicators.Bar) {
 	if bar.Time < p.Watch.Since && entry.StopLoss == nil && entry.TakeProfit == nil {
-		return // a file that was cut short must not wake the old exits
+		return // a feed that has fallen behind must not wake the old exits
 	}
 	p.Watch.Since = bar.Time
 	// In doubt the stop is reached and a new target is not. An old target has had the whole bar.

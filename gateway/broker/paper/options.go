@@ -92,17 +92,20 @@ func (s *session) priceAtExpiry(ctx context.Context, terms *api.OptionTerms) (ap
 	if err != nil {
 		return decimal.Zero, err
 	}
-	if before, _ := slices.BinarySearch(tape.Bars.Time, expiry); before > 0 {
-		return decimal.NewFromFloat(tape.Bars.Close[before-1]), nil
+	if before := lastTraded(tape.Bars, expiry-1); before >= 0 {
+		return decimal.NewFromFloat(tape.Bars.Close[before]), nil
 	}
-	return decimal.NewFromFloat(tape.Bars.Open[0]), nil
+	if after := firstTraded(tape.Bars, expiry); after >= 0 {
+		return decimal.NewFromFloat(tape.Bars.Open[after]), nil
+	}
+	return decimal.Zero, api.Errorf(api.BadData, "%s has no price above 0 since then; wait for one", terms.Underlying)
 }
 
 // submitLegs fills all of an order's legs or sets it working. If it fails, nothing has changed.
 func (s *session) submitLegs(ctx context.Context, o *order, request broker.Request) error {
 	o.Terms, o.Legs, o.Status = api.Combination(request.Legs), request.Legs, api.Accepted
 	o.Type, o.LimitPrice, o.TIF, o.Placed = request.Type, request.LimitPrice, request.TIF, s.now.Unix()
-	o.Expires = api.Timeframe{Seconds: api.Day}.Start(o.Placed) + api.Day
+	o.Expires = endOfDay(o.Placed)
 	if o.Type != api.Market && o.Type != api.Limit || (o.Type == api.Limit) != (o.LimitPrice != nil) {
 		return rejected("an order of several legs is market, or limit with a limitPrice")
 	}

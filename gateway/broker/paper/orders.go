@@ -25,7 +25,7 @@ func (s *session) submit(ctx context.Context, o *order, request broker.Request) 
 		o.TIF, o.GTT = api.GTC, true
 	}
 	if timeframe := t.Timeframe; !t.Timeless || timeframe.Nominal() > 0 && timeframe.Intraday() {
-		o.Expires = api.Timeframe{Seconds: api.Day}.Start(o.Placed) + api.Day
+		o.Expires = endOfDay(o.Placed)
 	}
 	if err := checkTerms(&o.Terms, t.Instrument.Tick); err != nil {
 		return err
@@ -44,6 +44,9 @@ func (s *session) submit(ctx context.Context, o *order, request broker.Request) 
 	}
 	return nil
 }
+
+// endOfDay is the next midnight UTC, in Unix seconds.
+func endOfDay(at int64) int64 { return api.Timeframe{Seconds: api.Day}.Start(at) + api.Day }
 
 func checkTerms(terms *api.Terms, tick api.Decimal) error {
 	switch kind := terms.Type; {

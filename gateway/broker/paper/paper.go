@@ -73,12 +73,11 @@ func (b *Broker) Account(ctx context.Context) (account broker.Account, err error
 
 // Terms gives an instrument that has no currency the account's.
 func (b *Broker) Terms(ctx context.Context, symbol string) (broker.Market, error) {
-	currency, err := b.currency()
+	book, err := b.load()
 	if err != nil {
 		return broker.Market{}, err
 	}
-	rates := rates{prices: b.options.Prices, currency: currency}
-	prices, err := rates.open(ctx, symbol, feed.Latest)
+	prices, err := b.newSession(book).rates.open(ctx, symbol, feed.Latest)
 	if err != nil {
 		return broker.Market{}, err
 	}

@@ -3,6 +3,7 @@ package paper
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -21,9 +22,12 @@ var one = decimal.NewFromInt(1)
 
 // rates converts to the account's currency, for the length of one call.
 type rates struct {
-	prices   Prices
-	currency string
-	known    map[string]api.Decimal
+	prices Prices
+	book   *book
+	now    time.Time
+	known  map[string]api.Decimal
+	// pairs are the tapes that gave the known rates, by key.
+	pairs map[string]*feed.Tape
 }
 
 // priced is a tape whose money can be converted.
@@ -45,21 +49,26 @@ func (p *priced) rateAt(price api.Decimal) api.Decimal {
 func (r *rates) tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
 	tape, err := r.prices.Tape(ctx, symbol, from)
 	if worthless := tape.Instrument.Option != nil && tape.Quote.Ask.IsPositive(); err == nil && !tape.Quote.Bid.IsPositive() && !worthless {
-		err = api.Errorf(api.BadData, "%s is bid at %s, and the paper broker trades only at prices above 0", symbol, tape.Quote.Bid)
+		err = api.Errorf(api.BadData, "%s is bid at %s, and the paper broker trades only at prices above 0; "+
+			"wait for a later price, or correct the last row if it comes from a bar file", symbol, tape.Quote.Bid)
 	}
 	return tape, err
 }
 
 func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, error) {
-	tape, err := r.tape(ctx, symbol, from)
+	var matched *history
+	if m := r.book.Marks[key(symbol)]; m != nil && m.OnFile {
+		matched = &m.history
+	}
+	tape, err := r.checkedTape(ctx, symbol, from, matched)
 	if err != nil {
 		return priced{}, err
 	}
 	p := priced{Tape: tape, rate: one}
 	switch terms := &p.Instrument; {
-	case terms.Currency == "" || terms.Currency == r.currency:
-		terms.Currency = r.currency
-	case terms.BaseCurrency == r.currency || strings.ReplaceAll(key(symbol), "_", "") == r.currency+terms.Currency:
+	case terms.Currency == "" || terms.Currency == r.book.Currency:
+		terms.Currency = r.book.Currency
+	case terms.BaseCurrency == r.book.Currency || strings.ReplaceAll(key(symbol), "_", "") == r.book.Currency+terms.Currency:
 		p.inverse = true
 		p.rate = p.rateAt(p.Quote.Last)
 	default:
@@ -78,7 +87,7 @@ func asDollars(currency string) string {
 
 // lookUp takes the last price of the first pair that a feed has.
 func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (api.Decimal, error) {
-	from, to, symbol := asDollars(of.Instrument.Currency), asDollars(r.currency), of.Instrument.Symbol
+	from, to, symbol := asDollars(of.Instrument.Currency), asDollars(r.book.Currency), of.Instrument.Symbol
 	if from == to {
 		return one, nil
 	}
@@ -100,7 +109,12 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (api.Decimal, error) 
 		pairs = append(pairs, pair{demoPair, to == "EUR"})
 	}
 	for _, pair := range pairs {
-		tape, err := r.tape(ctx, pair.symbol, feed.Latest)
+		// While something is open in the symbol, its rate must come from the same series as before.
+		var before *history
+		if r.book.Marks[key(symbol)] != nil {
+			before = r.book.Histories[key(pair.symbol)]
+		}
+		tape, err := r.checkedTape(ctx, pair.symbol, feed.Latest, before)
 		if api.HasCode(err, api.UnknownSymbol) {
 			continue
 		}
@@ -112,10 +126,7 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (api.Decimal, error) 
 		if pair.symbol == demoPair {
 			return rate, nil
 		}
-		if r.known == nil {
-			r.known = map[string]api.Decimal{}
-		}
-		r.known[from] = rate
+		r.known[from], r.pairs[key(pair.symbol)] = rate, &tape
 		return rate, nil
 	}
 	return api.Decimal{}, api.Errorf(api.Unsupported, "%s is priced in %s and the account is in %s, but no feed has a rate between them; start with --feeds yahoo, or add a bar file named %s.csv or %s.csv",

@@ -19,6 +19,7 @@ const maxNamed = 6
 type source struct {
 	*file
 	*barfile.File
+	version *parse
 }
 
 // until returns the bars that start no later than now.
@@ -79,6 +80,19 @@ func (c *choice) latest(now int64) (source, error) {
 			cmp.Compare(b.Timeframe.Nominal(), a.Timeframe.Nominal()))
 	})
 	return best, c.ambiguity(best)
+}
+
+// files lists the sources that have a bar as of now.
+func (c *choice) files(now int64) (files []feed.File) {
+	for _, s := range c.sources {
+		if bars := s.until(now); bars.Len() > 0 {
+			files = append(files, feed.File{
+				Name: s.name, Timeframe: s.Timeframe, Bars: bars,
+				Modified: s.version.info.ModTime(), CutShort: isRecentCut(s.version.cutAt),
+			})
+		}
+	}
+	return files
 }
 
 // lastTime is empty for no bars, and so compares below any time.

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/internal/barfile"
 )
 
@@ -44,6 +46,9 @@ type file struct {
 
 	mu     sync.Mutex
 	latest *parse
+	// longest has the bar times of the last version that was not cut short, and cutAt is when a later one was.
+	longest []int64
+	cutAt   time.Time
 }
 
 // parse is one reading of one version of a file, shared by all who want it.
@@ -52,11 +57,13 @@ type parse struct {
 	done    chan struct{} // closed once content and err are set
 	content barfile.File
 	err     error
+	// cutAt is when the file lost its newest bars, if this version still lacks them.
+	cutAt time.Time
 }
 
 // load returns the file as it is now. A caller that gives up leaves the parse
 // running, so a file too large for one request's time is ready for the next.
-func (f *file) load(ctx context.Context, read reader) (*barfile.File, error) {
+func (f *file) load(ctx context.Context, read reader) (*parse, error) {
 	for range maxReads {
 		current, err := f.current(read)
 		if err != nil {
@@ -68,7 +75,7 @@ func (f *file) load(ctx context.Context, read reader) (*barfile.File, error) {
 		case <-current.done:
 		}
 		if !errors.Is(current.err, errChanging) {
-			return &current.content, current.err
+			return current, current.err
 		}
 	}
 	return nil, errChanging
@@ -109,6 +116,10 @@ func (f *file) run(p *parse, read reader) {
 		p.err = errChanging
 	}
 
+	if p.err == nil {
+		p.cutAt = f.noteLength(p.content.Bars.Time, p.info.ModTime())
+	}
+
 	// A fault in the content lasts until the file changes; others may pass.
 	if _, ok := errors.AsType[*fs.PathError](p.err); ok || errors.Is(p.err, errChanging) {
 		f.mu.Lock()
@@ -118,3 +129,20 @@ func (f *file) run(p *parse, read reader) {
 		}
 	}
 }
+
+// noteLength returns when the file was cut short, or zero if this version is not the start of an earlier one.
+// A file that stays short for feed.CutShortFor was meant to be, and may grow from there.
+func (f *file) noteLength(times []int64, modified time.Time) time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	at, found := slices.BinarySearch(f.longest, times[len(times)-1])
+	switch {
+	case !found || at == len(f.longest)-1 || !f.cutAt.IsZero() && !isRecentCut(f.cutAt):
+		f.longest, f.cutAt = times, time.Time{}
+	case f.cutAt.IsZero():
+		f.cutAt = modified
+	}
+	return f.cutAt
+}
+
+func isRecentCut(at time.Time) bool { return time.Since(at).Abs() < feed.CutShortFor }

@@ -106,6 +106,7 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 	return feed.Tape{
 		Instrument: chosen.instrument(symbol), Quote: quote, Timeframe: chosen.Timeframe, Origin: chosen.name, Timeless: true,
 		Bars: bars.Slice(min(first, bars.Len()-1), bars.Len()), Aliases: found.index.aliases(symbol),
+		Files: found.files(now),
 	}, nil
 }
 
@@ -177,12 +178,12 @@ func (f *Feed) load(ctx context.Context, index *index, symbol string) (*choice, 
 	if len(files) == 0 {
 		return nil, api.Errorf(api.UnknownSymbol, "there is no bar file for %q; name one SYMBOL.csv or SYMBOL_anything.csv", symbol)
 	}
-	contents, failures := make([]*barfile.File, len(files)), make([]error, len(files))
+	versions, failures := make([]*parse, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
 		group.Go(func() error {
-			contents[i], failures[i] = file.load(ctx, f.read)
+			versions[i], failures[i] = file.load(ctx, f.read)
 			return ctx.Err()
 		})
 	}
@@ -195,7 +196,7 @@ func (f *Feed) load(ctx context.Context, index *index, symbol string) (*choice, 
 		if failures[i] != nil {
 			found.problems = append(found.problems, fmt.Sprintf("%s: %v", file.name, withoutPath(failures[i])))
 		} else {
-			found.sources = append(found.sources, source{file, contents[i]})
+			found.sources = append(found.sources, source{file, &versions[i].content, versions[i]})
 		}
 	}
 	found.preferExact()
