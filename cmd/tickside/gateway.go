@@ -64,7 +64,7 @@ func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *t
 		return nil, err
 	}
 	return server.New(server.Options{
-		Token: token, Feeds: feeds, Now: time.Now, Recorder: recorder,
+		Token: token, Feeds: feeds, Now: time.Now, Recorder: recorder, DataDir: f.Data,
 		Config: *settings, StateDir: common.stateDir(), Ephemeral: ephemeral, ReadOnly: readOnly,
 	})
 }
@@ -93,6 +93,7 @@ func (c *gatewayCommand) Run(ctx context.Context, common *commonFlags) (err erro
 	if err != nil {
 		return err
 	}
+	handler.StorePolicies(ctx, common.timeout())
 	handler.Watch()
 	slog.Info("listening", "role", "gateway", "url", "http://"+listener.Addr().String())
 	return web.Serve(ctx, listener, handler, common.timeout())

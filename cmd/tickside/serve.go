@@ -58,6 +58,9 @@ func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 		Catalog: catalog, MCP: protocol, Gate: access.NewGate(site, common.keyFile(), c.RateLimit), Metrics: link.metrics, Toolsets: protocol.Toolsets,
 		Bodies: memory.NewBudget(bodyPoolBytes, common.timeout()),
 	})
+	if link.embedded != nil {
+		link.embedded.StorePolicies(ctx, common.timeout())
+	}
 	slog.Info("listening", "role", "sidecar", "url", "http://"+listener.Addr().String())
 	return web.Serve(ctx, listener, handler, common.timeout())
 }

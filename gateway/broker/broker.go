@@ -87,6 +87,9 @@ type Market struct {
 
 // Account is the state of an account.
 type Account struct {
+	// ID is the broker's own for the account, with the server where it is unique only there. The desk binds the
+	// ledger to it. A paper account has none.
+	ID string
 	api.Balances
 	Positions []Position
 	// Working holds every order that may yet fill, but not positions' own stops and targets.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tickside/tickside/gateway/llm"
 	"github.com/tickside/tickside/gateway/market"
@@ -15,6 +16,10 @@ import (
 
 // Config is the contents of the file, with defaults filled in.
 type Config struct {
+	// Path is the file's, and ReadAt when it was read. Absent is set if no file was named.
+	Path   string
+	ReadAt time.Time
+	Absent bool
 	// Accounts has at least one.
 	Accounts []Account
 	// Feeds are tried in this order, after bar files and brokers.
@@ -37,8 +42,11 @@ type Account struct {
 // Load reads a file, with ${NAME} taken from the environment. No path gives the defaults.
 func Load(path string) (*Config, error) {
 	if path == "" {
-		return Parse("{}", nil)
+		config, err := Parse("{}", nil)
+		config.Absent = true
+		return config, err
 	}
+	readAt := time.Now()
 	contents, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -47,6 +55,7 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s, %w", path, err)
 	}
+	config.Path, config.ReadAt = path, readAt
 	return config, nil
 }
 

@@ -63,7 +63,9 @@ func TestAnEmptyFileIsRefused(t *testing.T) {
 	}
 	got, err := config.Load("")
 	same(t, err, nil)
-	same(t, got, parse(t, "{}"))
+	defaults := parse(t, "{}")
+	defaults.Absent = true
+	same(t, got, defaults)
 }
 
 func TestAFileSavedOnWindows(t *testing.T) {

@@ -36,11 +36,11 @@ var drivers = map[string]func() Driver{
 
 // Paper holds the settings of a paper account.
 type Paper struct {
-	Cash               api.Decimal
-	Currency           string
-	CommissionPct      api.Decimal
-	CommissionPerOrder api.Decimal
-	SlippagePct        api.Decimal
+	Cash               api.Decimal `json:"cash"`
+	Currency           string      `json:"currency"`
+	CommissionPct      api.Decimal `json:"commissionPct"`
+	CommissionPerOrder api.Decimal `json:"commissionPerOrder"`
+	SlippagePct        api.Decimal `json:"slippagePct"`
 }
 
 func (p *Paper) settings() settings {
@@ -56,6 +56,9 @@ func (p *Paper) settings() settings {
 func (*Paper) problem(policy Policy) string {
 	if policy.Live {
 		return "is a paper account, which cannot be live; remove live: true"
+	}
+	if policy.CorrectMode != "" {
+		return "is a paper account, whose mode cannot be wrong; remove correctMode"
 	}
 	return ""
 }

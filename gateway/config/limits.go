@@ -11,22 +11,22 @@ import (
 
 // Limits are an account's risk limits. Percentages are of equity.
 type Limits struct {
-	MaxRiskPct         api.Decimal
-	MaxPositionPct     api.Decimal
-	MaxDailyLossPct    api.Decimal
-	MaxWeeklyLossPct   api.Decimal
-	MaxMonthlyLossPct  api.Decimal
-	MaxOpenPositions   int
-	MaxOrdersPerMinute int
-	MaxQuoteAgeSeconds int
-	PriceCollarPct     api.Decimal
+	MaxRiskPct         api.Decimal `json:"maxRiskPct"`
+	MaxPositionPct     api.Decimal `json:"maxPositionPct"`
+	MaxDailyLossPct    api.Decimal `json:"maxDailyLossPct"`
+	MaxWeeklyLossPct   api.Decimal `json:"maxWeeklyLossPct"`
+	MaxMonthlyLossPct  api.Decimal `json:"maxMonthlyLossPct"`
+	MaxOpenPositions   int         `json:"maxOpenPositions"`
+	MaxOrdersPerMinute int         `json:"maxOrdersPerMinute"`
+	MaxQuoteAgeSeconds int         `json:"maxQuoteAgeSeconds"`
+	PriceCollarPct     api.Decimal `json:"priceCollarPct"`
 	// RequireStop, if nil, is true for a live account.
-	RequireStop       *bool
-	AllowNakedOptions bool
-	MaxOrderValue     *api.Decimal // in the account's currency; nil is off
-	AllowSymbols      []string     // nil is off; empty allows nothing
-	DenySymbols       []string
-	CooldownMinutes   int // after a losing close; 0 is off
+	RequireStop       *bool        `json:"requireStop"`
+	AllowNakedOptions bool         `json:"allowNakedOptions"`
+	MaxOrderValue     *api.Decimal `json:"maxOrderValue"` // in the account's currency; nil is off
+	AllowSymbols      []string     `json:"allowSymbols"`  // nil is off; empty allows nothing
+	DenySymbols       []string     `json:"denySymbols"`
+	CooldownMinutes   int          `json:"cooldownMinutes"` // after a losing close; 0 is off
 }
 
 // DefaultLimits returns the limits of an account that sets none.

@@ -16,6 +16,8 @@ func (s *session) needsApproval(value api.Decimal) bool {
 		return false
 	case approval == nil:
 		return s.Broker.Mode() == api.Live
+	case approval.AlwaysIfLive && s.Broker.Mode() == api.Live:
+		return true
 	}
 	return !approval.Never && (approval.Above.IsZero() || value.GreaterThan(approval.Above))
 }

@@ -10,12 +10,14 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/market"
 	"github.com/tickside/tickside/gateway/store"
 )
 
@@ -28,13 +30,21 @@ type Options struct {
 	Ephemeral bool
 	// ReadOnly is set in a process that may not trade. It watches exits, and leaves entry triggers waiting.
 	ReadOnly bool
+	Config   ConfigFile
+	// OpenPaper makes a paper account's broker, with the costs and instruments of its stored rules.
+	OpenPaper func(key string, rules config.Rules) broker.Broker
+	// PriceSources names the bar folder and the feeds that paper accounts are priced from.
+	PriceSources func() []string
 }
 
 // Account is one configured account.
 type Account struct {
 	Key, Driver string
 	Broker      broker.Broker
+	// Policy, and for a paper account Paper and Instruments, are this process's config. A session has the stored ones.
 	Policy      config.Policy
+	Paper       *config.Paper
+	Instruments map[string]market.Override
 	// PollEvery is how often it is looked at while anything is open; by default twice a second.
 	PollEvery time.Duration
 }
@@ -43,6 +53,15 @@ type Account struct {
 type account struct {
 	Account
 	connected, failing atomic.Bool
+	// unconfigured is set in a process with no config; hasDefaults, on the account that it would create.
+	unconfigured, hasDefaults bool
+
+	// The account's lock guards the rest.
+	enforced enforced
+	// offered is set once this process's config has been entered in the stored policy.
+	offered bool
+	// identified is set while the broker's last answer was for the ledger's own account.
+	identified bool
 }
 
 func (a *account) header() api.AccountHeader {
@@ -58,26 +77,43 @@ type Desk struct {
 	readOnly  bool
 	// pause is the wait between looks at an order that should end at once.
 	pause time.Duration
+
+	config       ConfigFile
+	openPaper    func(key string, rules config.Rules) broker.Broker
+	priceSources func() []string
+	// stored takes the place of accounts in a process with no config. listing guards changes to it.
+	stored  atomic.Pointer[[]*account]
+	listing sync.Mutex
 }
 
 // New returns a desk. It touches neither disk nor broker.
 func New(options Options) *Desk {
-	d := &Desk{store: options.Store, ephemeral: options.Ephemeral, readOnly: options.ReadOnly, pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() }}
+	d := &Desk{
+		store: options.Store, ephemeral: options.Ephemeral, readOnly: options.ReadOnly,
+		config: options.Config, openPaper: options.OpenPaper, priceSources: options.PriceSources,
+		pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() },
+	}
+	if d.config.ReadAt.IsZero() {
+		d.config.ReadAt = d.now()
+	}
+	if d.priceSources == nil {
+		d.priceSources = func() []string { return nil }
+	}
 	for _, configured := range options.Accounts {
-		d.accounts = append(d.accounts, &account{Account: configured})
+		d.accounts = append(d.accounts, &account{Account: configured, unconfigured: d.config.Absent, hasDefaults: d.config.Absent})
 	}
 	return d
 }
 
 // PaperOnly reports whether no account is a broker's.
 func (d *Desk) PaperOnly() bool {
-	return !slices.ContainsFunc(d.accounts, func(a *account) bool { return a.Driver != "paper" })
+	return !slices.ContainsFunc(d.known(), func(a *account) bool { return a.Driver != "paper" })
 }
 
 // States gives each account's connection as last seen; one not yet asked counts as up.
 func (d *Desk) States() map[string]api.State {
 	states := make(map[string]api.State, len(d.accounts))
-	for _, a := range d.accounts {
+	for _, a := range d.known() {
 		if states[a.Key] = api.Up; a.failing.Load() {
 			states[a.Key] = api.Down
 		}
@@ -86,9 +122,13 @@ func (d *Desk) States() map[string]api.State {
 }
 
 func (d *Desk) account(key string) (*account, error) {
-	keys := make([]string, len(d.accounts))
-	for i, a := range d.accounts {
-		if keys[i] = a.Key; a.Key == key || key == "" && len(d.accounts) == 1 {
+	accounts, err := d.listAccounts()
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]string, len(accounts))
+	for i, a := range accounts {
+		if keys[i] = a.Key; a.Key == key || key == "" && len(accounts) == 1 {
 			return a, nil
 		}
 	}
@@ -101,7 +141,7 @@ func (d *Desk) account(key string) (*account, error) {
 // accountsOrAll returns the named account, or every one.
 func (d *Desk) accountsOrAll(key string) ([]*account, error) {
 	if key == "" {
-		return d.accounts, nil
+		return d.listAccounts()
 	}
 	a, err := d.account(key)
 	return []*account{a}, err
@@ -119,7 +159,7 @@ func act[Out any](ctx context.Context, d *Desk, key, action string, arguments an
 		return nil, err
 	}
 	var out *Out
-	err = d.inSession(ctx, a, request{action, arguments, api.CallerOf(ctx)}, func(s *session) (err error) {
+	err = d.inSession(ctx, a, request{action: action, arguments: arguments, caller: api.CallerOf(ctx)}, func(s *session) (err error) {
 		out, err = work(s)
 		return err
 	})

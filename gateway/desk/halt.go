@@ -31,6 +31,9 @@ func (d *Desk) ResumeTrading(ctx context.Context, request *api.ResumeRequest) (*
 		if s.unread == nil && s.lossUnknown() == "" { // a loss that cannot be seen is not known to have passed
 			s.state.Breaches = nil
 		}
+		if s.unread != nil { // with no equity to measure it by, any loss would seem total
+			return nil
+		}
 		return s.enforceLosses()
 	})
 }

@@ -98,6 +98,7 @@ func (p *plan) checkSides(held api.Direction, stop, target *api.Decimal, stopBou
 // checkAccount applies the rules that refuse anything which adds risk.
 func (s *session) checkAccount(p *plan) {
 	limits := s.Policy.Limits
+	s.checkLiveEverywhere(p)
 	if s.state.Halt != "" {
 		p.violates("halt", "trading is halted (%s); exits still work, and an operator can run resume_trading", s.state.Halt)
 	}

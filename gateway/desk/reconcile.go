@@ -77,8 +77,10 @@ func (s *session) refresh() error {
 // readBook keeps the last book if it fails, so that no position seems to have ended.
 func (s *session) readBook() {
 	book, err := ask(s, s.Broker.Account)
+	err = s.checkBinding(book, err)
 	if s.unread = err; err == nil {
 		s.book = book
+		s.noteSources()
 	}
 	s.connected.Store(err == nil)
 	s.failing.Store(err != nil)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/store"
 )
 
@@ -22,6 +23,7 @@ type request struct {
 	action    string // empty for a read
 	arguments any
 	caller    api.Caller
+	status    bool // the reply is the account's status
 }
 
 // session is exclusive use of one account. Changes gather in it until commit.
@@ -32,6 +34,13 @@ type session struct {
 	request request
 	// approved is set while an operator's approval is being carried out.
 	approved bool
+
+	// Policy and Broker hide the account's own, which are from this process's config, with the stored ones.
+	Policy config.Policy
+	Broker broker.Broker
+	// unavailable is why this process must not use the broker: it has no config, or reaches another account.
+	unavailable error
+	bookWasRead bool
 
 	state   state
 	records []*record // every open one, and any other that has been looked up
@@ -66,7 +75,8 @@ func (d *Desk) inSession(ctx context.Context, a *account, request request, work 
 	defer unlock()
 	s := &session{account: a, desk: d, ctx: ctx, request: request, savedRecords: map[*record]string{}, unpricedSymbols: map[string]bool{}}
 	err = s.run(work)
-	if failure := api.AsError(err); err != nil && s.sent != nil && (failure.Code == api.Internal || failure.Code == api.StoreUnavailable) {
+	if failure := api.AsError(err); err != nil && s.sent != nil &&
+		(failure.Code == api.Internal || failure.Code == api.StoreUnavailable || s.switchedMidway()) {
 		return s.sent.failure(api.OutcomeUnknown, "the broker was asked, but the outcome could not be recorded: "+failure.Message+
 			". Check get_orders and get_positions before trying again").Because(err)
 	}
@@ -82,10 +92,15 @@ func (s *session) run(work func(*session) error) (err error) {
 	if err := s.load(); err != nil {
 		return err
 	}
-	if err := s.reconcile(); err != nil {
+	if s.unavailable != nil {
+		s.unread = s.unavailable
+		s.expireApprovals()
+	} else if err := s.reconcile(); err != nil {
 		return err
 	}
-	err = work(s)
+	if err = s.checkAvailable(); err == nil {
+		err = s.explainRefusal(work(s))
+	}
 	if err != nil && s.request.action != "" && !s.audited {
 		failure := api.AsError(err)
 		s.note(failure.OrderID, string(failure.Code)+": "+failure.Message)
@@ -101,10 +116,16 @@ func (s *session) load() (err error) {
 		return err
 	}
 	if s.state.Driver != "" && s.state.Driver != s.Driver {
-		return api.Errorf(api.Conflict, "the ledger of account %s belongs to the driver %s, not %s; give the new account its own key", s.Key, s.state.Driver, s.Driver)
+		return s.otherDriver(s.state.Driver)
+	}
+	if err := s.loadPolicy(); err != nil {
+		return err
 	}
 	s.state.Driver = s.Driver
 	s.savedState = store.Document(s.state)
+	if err := s.loadBinding(); err != nil {
+		return err
+	}
 	rows, err := store.Query[*record](s.desk.store, selectOpen, s.Key)
 	for _, row := range rows {
 		s.track(row.Body)
@@ -202,6 +223,9 @@ func (s *session) auditEntry(action, orderID, decision string) api.AuditEntry {
 
 // commit puts all that has changed on disk, in one transaction. If nothing has, it writes nothing.
 func (s *session) commit() error {
+	if s.switchedMidway() {
+		return s.unavailable
+	}
 	var changed []*record
 	bodies := map[*record]string{}
 	for _, r := range s.records {
@@ -262,6 +286,9 @@ func ask[Answer any](s *session, call func(context.Context) (Answer, error)) (An
 func (s *session) tell(r *record, call func(context.Context, broker.Writer) error) (answer, fatal error) {
 	if s.forbidsOrders() {
 		return api.Errorf(api.BrokerUnavailable, "%s", liveIsOff), nil
+	}
+	if refusal := s.checkIdentified(); refusal != nil {
+		return refusal, nil
 	}
 	if err := s.commit(); err != nil {
 		return nil, err

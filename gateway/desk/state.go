@@ -8,7 +8,10 @@ import (
 
 // state is what the desk remembers of an account. Its JSON is a stored format.
 type state struct {
-	Driver string `json:"driver"`
+	Driver  string  `json:"driver"`
+	Binding binding `json:"binding,omitzero"`
+	// PricedFrom is, by paper position, the bar folder and feeds of the process that first priced it.
+	PricedFrom map[string][]string `json:"pricedFrom,omitempty"`
 	// Watched is set while there is anything for the watcher to look at.
 	Watched bool   `json:"watched,omitempty"`
 	Halt    string `json:"halt,omitempty"` // the reason

@@ -15,8 +15,12 @@ import (
 
 // EnumTradingAccounts answers enum_trading_accounts.
 func (d *Desk) EnumTradingAccounts(context.Context, *api.NoArguments) (*api.Accounts, error) {
+	accounts, err := d.listAccounts()
+	if err != nil {
+		return nil, err
+	}
 	result := &api.Accounts{}
-	for _, a := range d.accounts {
+	for _, a := range accounts {
 		result.Accounts = append(result.Accounts, api.Account{AccountHeader: a.header(), Driver: a.Driver, Capabilities: a.Broker.Capabilities("")})
 	}
 	return result, nil
@@ -32,6 +36,9 @@ func (d *Desk) StartTradingAccount(ctx context.Context, request *api.AccountRef)
 // StopTradingAccount answers stop_trading_account. The watcher connects again if anything is open.
 func (d *Desk) StopTradingAccount(ctx context.Context, request *api.AccountRef) (*api.Connection, error) {
 	return read(ctx, d, request.AccountKey, func(s *session) (*api.Connection, error) {
+		if s.unavailable != nil {
+			return nil, s.unavailable
+		}
 		s.Broker.Release()
 		s.connected.Store(false)
 		return &api.Connection{AccountHeader: s.header()}, nil
@@ -57,7 +64,7 @@ func (d *Desk) statusAfter(ctx context.Context, key, action string, arguments an
 	var group sync.WaitGroup
 	for i, a := range accounts {
 		group.Go(func() {
-			failures[i] = d.inSession(ctx, a, request{action, arguments, api.CallerOf(ctx)}, func(s *session) error {
+			failures[i] = d.inSession(ctx, a, request{action, arguments, api.CallerOf(ctx), true}, func(s *session) error {
 				err := work(s)
 				result.Accounts[i] = s.status()
 				return err
@@ -82,6 +89,7 @@ func (s *session) status() api.AccountStatus {
 	if len(status.Warnings) > mostWarnings {
 		status.Warnings = append(status.Warnings[:mostWarnings:mostWarnings], "there are more; get_positions gives each position's warning")
 	}
+	status.Warnings = append(s.policyWarnings(), status.Warnings...)
 	if problem := cmp.Or(s.unread, s.unbooked); problem != nil {
 		status.Problem = api.AsError(problem).Message
 	}
@@ -125,11 +133,11 @@ func (s *session) limitUse() []api.LimitUse {
 
 // Checks tries each account, for tickside doctor.
 func (d *Desk) Checks(ctx context.Context) (checks []api.Check) {
-	for _, a := range d.accounts {
+	for _, a := range d.known() {
 		check := api.Check{Subject: "account " + a.Key}
 		var secured bool
 		status, err := d.statusAfter(ctx, a.Key, "", nil, func(s *session) error {
-			secured = s.cashSecuresUncovered() && s.missingWarnings() == nil
+			secured = s.cashSecuresUncovered() && s.missingWarnings() == nil && s.enforced.difference == ""
 			return cmp.Or(s.unread, s.unbooked)
 		})
 		switch {

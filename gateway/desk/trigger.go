@@ -146,6 +146,7 @@ func (s *session) fireEach(fire func(*record) error) error {
 func (s *session) haltIfUnpriced() error {
 	cause := s.whyExitsCannotFire()
 	switch since := s.state.UnpricedSince; {
+	case s.lacksPrices(): // only a process that has the prices can tell whether they have failed
 	case cause == "":
 		s.state.UnpricedSince = time.Time{}
 	case s.Broker.Mode() == api.Paper && s.request.caller.Surface != api.Desk:

@@ -171,10 +171,9 @@ func TestAProcessThatEndsWithItsCallerHoldsNoLiveStop(t *testing.T) {
 	w.modify("c", "quantity=5").ok()
 	w.close("symbol=A").ok()
 
-	w.fake.mode = api.Practice
-	w.place("buy 10 D stopLoss=90").ok()
-	w.fake.mode, w.fake.can.Stops = api.Live, true
+	w.fake.can.Stops = true
 	w.place("buy 10 E stopLoss=90").ok()
+	onFake(t, basic, func(w *world) { w.ephemeral = true }).place("buy 10 D stopLoss=90").ok()
 }
 
 func TestWatchFiresByItselfAndLeavesAnIdleBrokerAlone(t *testing.T) {

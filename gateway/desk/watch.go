@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/config"
 )
 
 const defaultPollEvery = 500 * time.Millisecond
@@ -17,10 +19,31 @@ const defaultPollEvery = 500 * time.Millisecond
 // for as long as any of them runs.
 func (d *Desk) Watch(ctx context.Context) {
 	var group sync.WaitGroup
-	for _, a := range d.accounts {
-		group.Go(func() { d.watch(ctx, a) })
+	defer group.Wait()
+	watching := map[*account]context.CancelFunc{}
+	for {
+		_ = d.Join() // a fault in the database is logged by the accounts that are known
+		accounts := d.known()
+		for a, stop := range watching {
+			if !slices.Contains(accounts, a) {
+				stop()
+				delete(watching, a)
+			}
+		}
+		for _, a := range accounts {
+			// A process with no config has no broker's credentials.
+			if watching[a] == nil && (!a.unconfigured || a.Driver == config.PaperDriver) {
+				own, stop := context.WithCancel(ctx)
+				watching[a] = stop
+				group.Go(func() { d.watch(own, a) })
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(defaultPollEvery):
+		}
 	}
-	group.Wait()
 }
 
 func (d *Desk) watch(ctx context.Context, a *account) {

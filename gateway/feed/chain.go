@@ -62,7 +62,8 @@ func Ask[Answer any](ctx context.Context, c *Chain, symbol string, question func
 			symbol, strings.Join(barred, " and "), barred[0])
 	}
 	return answer, "", api.Errorf(api.UnknownSymbol,
-		"no feed has the symbol %q. Put its bars in %s.csv in the folder that --data names, or start tickside with --feeds yahoo,binance. "+
+		"no feed has the symbol %q. Put its bars in %s.csv in the folder that --data or TICKSIDE_DATA names, "+
+			"or start tickside with --feeds yahoo,binance; each process needs its own flags. "+
 			"enum_symbols lists the symbols there are, such as DEMO-FX and DEMO-STOCK",
 		symbol, fileStem(symbol))
 }

@@ -11,12 +11,18 @@ import (
 // Override replaces some of the terms that a feed gives a symbol. A nil field
 // keeps the feed's. Numbers must be above 0, but Spread may be 0.
 type Override struct {
-	AssetClass             *api.AssetClass
-	Currency, BaseCurrency *string
+	AssetClass   *api.AssetClass `json:"assetClass,omitempty"`
+	Currency     *string         `json:"currency,omitempty"`
+	BaseCurrency *string         `json:"baseCurrency,omitempty"`
 	// Pip follows Tick, and MinQuantity follows Step, where the feed has the two equal.
-	Tick, Pip, Step, MinQuantity, LotSize, Leverage *api.Decimal
+	Tick        *api.Decimal `json:"tick,omitempty"`
+	Pip         *api.Decimal `json:"pip,omitempty"`
+	Step        *api.Decimal `json:"step,omitempty"`
+	MinQuantity *api.Decimal `json:"minQuantity,omitempty"`
+	LotSize     *api.Decimal `json:"lotSize,omitempty"`
+	Leverage    *api.Decimal `json:"leverage,omitempty"`
 	// Spread is ask minus bid, as a price.
-	Spread *api.Decimal
+	Spread *api.Decimal `json:"spread,omitempty"`
 }
 
 func (m *Market) override(symbol string) Override { return m.Overrides[strings.ToUpper(symbol)] }

@@ -1,9 +1,12 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -15,18 +18,56 @@ import (
 	"github.com/tickside/tickside/gateway/store"
 )
 
+// openPaper makes a paper account's broker. It has a copy of the market, with the instruments of its own rules.
+func (s *Server) openPaper(key string, rules config.Rules, prices market.Market) broker.Broker {
+	driver := rules.Paper
+	prices.Overrides = rules.Instruments
+	return paper.New(paper.Options{
+		Key: key, Cash: driver.Cash, Currency: driver.Currency,
+		CommissionPct: driver.CommissionPct, CommissionPerOrder: driver.CommissionPerOrder, SlippagePct: driver.SlippagePct,
+		Store: s.store, Prices: &prices, Now: s.options.Now, HoldTriggers: s.options.ReadOnly,
+	})
+}
+
 func (s *Server) newBroker(account config.Account, prices *market.Market) (broker.Broker, error) {
 	switch driver := account.Driver.(type) {
 	case *config.Paper:
-		return paper.New(paper.Options{
-			Key: account.Key, Cash: driver.Cash, Currency: driver.Currency,
-			CommissionPct: driver.CommissionPct, CommissionPerOrder: driver.CommissionPerOrder, SlippagePct: driver.SlippagePct,
-			Store: s.store, Prices: prices, Now: s.options.Now, HoldTriggers: s.options.ReadOnly,
-		}), nil
+		return s.openPaper(account.Key, s.options.Config.Rules(account), *prices), nil
 	case *config.Broker:
 		return s.openBroker(account, driver)
 	default:
 		return nil, fmt.Errorf("the driver %s of account %s has no broker", account.DriverName, account.Key)
+	}
+}
+
+// priceSources names the feeds, and the folder of bar files.
+func (s *Server) priceSources() []string {
+	sources := slices.Sorted(maps.Keys(s.options.Feeds.States()))
+	if s.options.DataDir != "" {
+		sources = append(sources, s.options.DataDir)
+	}
+	return sources
+}
+
+// join meets the other processes on the state directory. Without a config, it takes on their instruments.
+// A database that cannot be used is reported by the calls that need it, so that the others still work.
+func (s *Server) join(prices *market.Market) {
+	err := s.desk.Join()
+	if err == nil && s.options.Config.Absent {
+		prices.Overrides, err = s.desk.StoredInstruments()
+	}
+	if err != nil {
+		slog.Warn("the stored accounts cannot be read", "error", err.Error())
+	}
+}
+
+// StorePolicies stores the config's limits, for every process on the state directory to enforce from now on.
+// An account for which that fails is tried again when it is used.
+func (s *Server) StorePolicies(ctx context.Context, timeout time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if err := s.desk.StorePolicies(ctx); err != nil {
+		slog.Warn("the config is not wholly in force", "error", err.Error())
 	}
 }
 
@@ -39,14 +80,24 @@ func (s *Server) openDesk(prices *market.Market) error {
 		if err != nil {
 			return err
 		}
-		accounts = append(accounts, desk.Account{Key: account.Key, Driver: account.DriverName, Broker: behind, Policy: account.Policy})
+		rules := s.options.Config.Rules(account)
+		accounts = append(accounts, desk.Account{
+			Key: account.Key, Driver: account.DriverName, Broker: behind,
+			Policy: rules.Policy, Paper: rules.Paper, Instruments: rules.Instruments,
+		})
 		if paced, ok := behind.(interface{ PollEvery() time.Duration }); ok {
 			accounts[len(accounts)-1].PollEvery = paced.PollEvery()
 		}
 		s.options.Recorder.Up("tickside_account_up", "1 unless the broker's last answer was an outage.", map[string]string{"account": account.Key},
-			func() api.State { return s.desk.States()[account.Key] })
+			func() api.State { return cmp.Or(s.desk.States()[account.Key], api.Up) })
 	}
-	s.desk = desk.New(desk.Options{Store: s.store, Accounts: accounts, Now: s.options.Now, Ephemeral: s.options.Ephemeral, ReadOnly: s.options.ReadOnly})
+	file := s.options.Config
+	s.desk = desk.New(desk.Options{
+		Store: s.store, Accounts: accounts, Now: s.options.Now, Ephemeral: s.options.Ephemeral, ReadOnly: s.options.ReadOnly,
+		Config:       desk.ConfigFile{Path: file.Path, ReadAt: file.ReadAt, Absent: file.Absent},
+		OpenPaper:    func(key string, rules config.Rules) broker.Broker { return s.openPaper(key, rules, *prices) },
+		PriceSources: s.priceSources,
+	})
 	return nil
 }
 

@@ -37,6 +37,8 @@ type Options struct {
 	Recorder *telemetry.Recorder
 	Config   config.Config
 	StateDir string
+	// DataDir is the folder of bar files among Feeds, if there is one.
+	DataDir string
 	// Ephemeral is set when the gateway ends with its caller.
 	Ephemeral bool
 	// ReadOnly is set when it is embedded in a sidecar that may not trade.
@@ -58,7 +60,7 @@ type Server struct {
 	stopWatching func()
 }
 
-// New returns a gateway. It does not touch the state directory.
+// New returns a gateway. It does not create the state directory.
 func New(options Options) (*Server, error) {
 	if options.Token == "" {
 		return nil, errors.New("the gateway needs a token: give --gateway-token-file (created if missing) or --gateway-token")
@@ -72,6 +74,7 @@ func New(options Options) (*Server, error) {
 	if err := s.openFeeds(); err != nil {
 		return nil, err
 	}
+	s.join(prices)
 	s.Use(s.requireToken)
 	s.GET("/health", func(c echo.Context) error {
 		web.WriteJSON(c.Response(), http.StatusOK, api.Health{OK: true, Version: api.Version, Gateway: api.Up, Brokers: s.brokers()})

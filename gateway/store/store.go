@@ -27,6 +27,8 @@ var migrations embed.FS
 type Store struct {
 	dir   string
 	locks sync.Map // name → *lock
+	// announced keeps each name's file open, and so locked.
+	announced sync.Map
 
 	mutex sync.Mutex // one connection, used by one caller at a time
 	db    *sql.DB

@@ -21,8 +21,12 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 	if summary.Equity == nil {
 		return broker.Account{}, garbled("the account's equity")
 	}
+	if summary.Number == "" {
+		return broker.Account{}, garbled("the account's number")
+	}
 	d.paperAccount.Store(strings.HasPrefix(summary.Number, "PA"))
 	state := broker.Account{Balances: api.Balances{Currency: cmp.Or(summary.Currency, "USD"), Cash: summary.Cash, Equity: *summary.Equity, Available: summary.BuyingPower}}
+	state.ID = summary.Number
 	if state.Currency != "USD" {
 		return broker.Account{}, unsupported("this Alpaca account is in %s, and only accounts in USD can be used", upstream.Clean(state.Currency))
 	}

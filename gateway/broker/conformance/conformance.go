@@ -183,6 +183,7 @@ func (c *trial) account() broker.Account {
 	c.Helper()
 	account, err := c.Broker.Account(c.Context())
 	c.must(err)
+	c.check(account.ID != "" || c.Broker.Mode() == api.Paper, "the account has no ID")
 	return account
 }
 

@@ -12,6 +12,10 @@ import (
 
 // Account joins funds, holdings, positions, orders and GTTs.
 func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
+	user, err := b.userID(ctx)
+	if err != nil {
+		return broker.Account{}, err
+	}
 	k, f, err := b.readAll(ctx)
 	if err != nil {
 		return broker.Account{}, err
@@ -23,7 +27,7 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 	if _, ok := segments["equity"]; !ok {
 		return broker.Account{}, api.Errorf(api.BrokerUnavailable, "Kite sent no funds for the equity segment")
 	}
-	account := broker.Account{Working: k.working(f)}
+	account := broker.Account{ID: user, Working: k.working(f)}
 	if account.Leftovers, err = k.leftovers(f); err != nil {
 		return broker.Account{}, err
 	}
@@ -48,6 +52,20 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 	}
 	account.Cash, account.Equity = account.Cash.Round(2), account.Equity.Round(2)
 	return account, nil
+}
+
+// userID asks once for each token, as a token is one user's. The next day's may be another's.
+func (b *Broker) userID(ctx context.Context) (string, error) {
+	token, _ := b.settings.Current() // the request reports a token that cannot be read
+	return b.users.Get(ctx, token, func(ctx context.Context) (string, error) {
+		profile, err := get[struct {
+			UserID string `json:"user_id"`
+		}](ctx, b, "/user/profile")
+		if err == nil && profile.UserID == "" {
+			err = api.Errorf(api.BrokerUnavailable, "Kite sent a profile without the user's id")
+		}
+		return profile.UserID, err
+	})
 }
 
 func (b *Broker) describePosition(ctx context.Context, p *position) broker.Position {

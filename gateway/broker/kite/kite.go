@@ -57,6 +57,7 @@ type Broker struct {
 	lists     upstream.Cache[listKey, map[string]instrument]
 	quotes    upstream.Cache[string, map[string]quote]
 	batches   upstream.Cache[*feed.Batch, map[string]quote]
+	users     upstream.Cache[string, string] // by token
 	leverages upstream.Cache[string, api.Decimal]
 }
 
@@ -81,6 +82,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	}
 	b := &Broker{settings: settings, env: env, notes: notebook{env.Store, env.Key}}
 	b.lists.TTL, b.lists.Stable = 6*time.Hour, true
+	b.users.TTL, b.users.Stable, b.users.Size = 24*time.Hour, true, 1
 	b.leverages.TTL, b.leverages.Stable = 10*time.Minute, true
 	b.batches.TTL, b.batches.Stable, b.batches.Size = time.Minute, true, 16
 	if !settings.Unpaced {

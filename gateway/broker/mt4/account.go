@@ -18,6 +18,7 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 		if err != nil {
 			return account, err
 		}
+		account.ID = idOf(t.account.Number) // the Expert Advisor does not name the server
 		account.Balances = api.Balances{
 			Currency: t.account.Currency, Cash: t.account.Balance, Equity: t.account.Equity,
 			Available: t.account.FreeMargin, MarginUsed: t.account.Equity.Sub(t.account.FreeMargin).Round(2),

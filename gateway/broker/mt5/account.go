@@ -2,6 +2,7 @@ package mt5
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/tickside/tickside/api"
@@ -59,12 +60,25 @@ func (b *Broker) readBook(ctx context.Context) (k book, err error) {
 	return k, unavailable("the terminal lists no positions, yet has %s of margin in use and %s of open profit, so the list cannot be trusted", k.account.Margin, k.account.Profit)
 }
 
+// readSameBook is readBook for a write, which was checked against the account that was read last.
+func (b *Broker) readSameBook(ctx context.Context) (book, error) {
+	checked := b.lastAccount.Load()
+	k, err := b.readBook(ctx)
+	if err == nil && checked != nil && checked.id() != k.account.id() {
+		return k, unavailable("the terminal has just been switched to another account")
+	}
+	return k, err
+}
+
+// id includes the server, as a login is unique only there.
+func (a *account) id() string { return fmt.Sprintf("%d@%s", a.Login, a.Server) }
+
 func (b *Broker) readAccount(ctx context.Context) (*account, error) {
 	a, err := upstream.Get[account](ctx, b.client, "/account", nil)
 	if err != nil {
 		return nil, err
 	}
-	if a.Currency == "" || a.TradeMode == nil || a.MarginMode == nil {
+	if a.Login == 0 || a.Currency == "" || a.TradeMode == nil || a.MarginMode == nil {
 		return nil, unavailable("the terminal does not describe its account; check that it is logged in, and that url ends in /broker/account")
 	}
 	b.lastAccount.Store(&a)
@@ -86,7 +100,7 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 		return broker.Account{}, err
 	}
 	a := k.account
-	state := broker.Account{Balances: api.Balances{
+	state := broker.Account{ID: a.id(), Balances: api.Balances{
 		Currency: a.Currency, Cash: a.Balance.Decimal, Equity: a.Equity.Decimal,
 		MarginUsed: a.Margin.Decimal, UnrealizedPnl: a.Profit.Decimal, Available: a.MarginFree.Decimal,
 	}}

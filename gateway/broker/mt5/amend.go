@@ -21,7 +21,7 @@ func (b *Broker) change(ctx context.Context, request upstream.Request, shows fun
 	if err == nil || broker.NothingChanged(err) {
 		return err
 	}
-	if k, unread := b.readBook(ctx); unread == nil && shows(&k) {
+	if k, unread := b.readSameBook(ctx); unread == nil && shows(&k) {
 		return nil
 	}
 	return err
@@ -33,7 +33,7 @@ func (e exits) are(stop, target number) bool {
 
 // Protect sets both of a position's exits.
 func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
-	k, err := b.readBook(ctx)
+	k, err := b.readSameBook(ctx)
 	if err != nil {
 		return upstream.BeforeWrite(err)
 	}
@@ -51,7 +51,7 @@ func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, ta
 
 // pending reads the book, and finds a working order in it.
 func (b *Broker) pending(ctx context.Context, ref broker.Ref) (book, *order, error) {
-	k, err := b.readBook(ctx)
+	k, err := b.readSameBook(ctx)
 	if err != nil {
 		return k, nil, upstream.BeforeWrite(err)
 	}

@@ -91,7 +91,7 @@ func (b *Broker) prepare(ctx context.Context, request broker.Request) (body newO
 		return body, s, unsupported("a pending order cannot be tied to a position, so it could open one the other way; use the position's stop and target, or place_gtt_order")
 	}
 	checkedAs := b.Mode()
-	k, err := b.readBook(ctx)
+	k, err := b.readSameBook(ctx)
 	if err != nil {
 		return body, s, err
 	}

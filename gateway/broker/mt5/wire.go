@@ -44,6 +44,8 @@ const (
 )
 
 type account struct {
+	Login  int64  `json:"login"`
+	Server string `json:"server"`
 	// Both modes are pointers, as a missing one must not read as 0: demo, and netting.
 	TradeMode  *int   `json:"trade_mode"`
 	MarginMode *int   `json:"margin_mode"`

@@ -119,7 +119,7 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 	if err != nil {
 		return broker.Account{}, err
 	}
-	account := broker.Account{Positions: s.positions(), Balances: api.Balances{
+	account := broker.Account{ID: b.accountID, Positions: s.positions(), Balances: api.Balances{
 		Currency: s.Currency, Cash: s.Balance, Equity: s.NAV, MarginUsed: s.MarginUsed, UnrealizedPnl: s.UnrealizedPL, Available: s.MarginAvailable,
 	}}
 	for _, o := range s.Orders {

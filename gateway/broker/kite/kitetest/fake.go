@@ -42,6 +42,8 @@ type Fake struct {
 	*upstreamtest.Server
 	// Token is the one that is valid now.
 	Token string
+	// UserID is whose it is.
+	UserID string
 	// Frozen leaves orders open whatever the price.
 	Frozen bool
 	// RefuseFired, if set, is why the order of each triggered GTT fails.
@@ -63,7 +65,7 @@ type Fake struct {
 
 // New serves an account with ten million rupees.
 func New(t testing.TB, now func() time.Time) *Fake {
-	f := &Fake{Token: Token, now: now, cash: 1e7, stakes: map[key]*stake{}, listings: map[string]*listing{
+	f := &Fake{Token: Token, UserID: "XY0001", now: now, cash: 1e7, stakes: map[key]*stake{}, listings: map[string]*listing{
 		Share:               {408065, "INFOSYS", "", "EQ", "NSE", 0, 1, 1500},
 		"BSE:INFY":          {128053508, "INFOSYS", "", "EQ", "BSE", 0, 1, 1500},
 		"NSE:M&M":           {519937, "MAHINDRA & MAHINDRA", "", "EQ", "NSE", 0, 1, 3000},
@@ -83,6 +85,7 @@ func New(t testing.TB, now func() time.Time) *Fake {
 	for pattern, answer := range map[string]func(*http.Request) any{
 		"GET /quote": f.quotes, "GET /instruments/historical/{token}/{interval}": f.candles, "POST /margins/basket": f.basket,
 		"GET /user/margins": f.margins, "GET /portfolio/holdings": f.holdings, "GET /portfolio/positions": f.positions,
+		"GET /user/profile":    func(*http.Request) any { return object{"user_id": f.UserID} },
 		"GET /orders":          func(*http.Request) any { return append([]*order{}, f.orders...) },
 		"GET /trades":          func(*http.Request) any { return append([]object{}, f.trades...) },
 		"GET /gtt/triggers":    func(*http.Request) any { return append([]*gtt{}, f.gtts...) },

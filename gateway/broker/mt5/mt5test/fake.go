@@ -43,6 +43,8 @@ type Fake struct {
 	Wall   func(time.Time) int64
 	Offset int64
 
+	Login                 int64
+	TradeServer           string
 	TradeMode, MarginMode int
 	Disconnected, NoAlgo  bool
 	// Unreadable are paths whose terminal call fails, which the bridge reports as an empty list.
@@ -72,6 +74,7 @@ func New(t testing.TB, now func() time.Time) *Fake {
 		t.Fatal(err)
 	}
 	f := &Fake{Now: now, MarginMode: 2, balance: 100_000, tickets: 1 << 53, routes: http.NewServeMux()}
+	f.Login, f.TradeServer = 7001234, "Example-Demo"
 	f.Wall = func(at time.Time) int64 {
 		_, offset := at.In(newYork).Zone()
 		return at.Unix() + int64(offset) + 7*3600
@@ -167,6 +170,7 @@ func between[Row interface{ shown(*Fake) int64 }](f *Fake, r *http.Request, rows
 func (f *Fake) account(*http.Request) (int, any) {
 	profit, margin := f.exposure()
 	return http.StatusOK, object{
+		"login": f.Login, "server": f.TradeServer,
 		"currency": "USD", "leverage": leverage, "trade_mode": f.TradeMode, "margin_mode": f.MarginMode,
 		"balance": f.balance, "profit": profit, "equity": f.balance + profit, "margin": margin, "margin_free": f.balance + profit - margin,
 	}
