@@ -193,3 +193,16 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		is(t, err != nil && strings.Contains(err.Error(), words), true)
 	}
 }
+
+func TestAnotherUsersTokenIsAConflict(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "token")
+	is(t, os.WriteFile(file, []byte(kitetest.Token), 0o600), nil)
+	r := newRig(t, func(r *rig) { r.settings.DailyToken = upstream.DailyToken{TokenFile: file} })
+	call(r, r.desk.GetPositions, `{}`)
+	call(r, r.desk.GetPositions, `{}`)
+	is(t, r.Count("/user/profile"), 1)
+	r.Do(func() { r.Token, r.UserID = "anothertoken", "XY0002" })
+	is(t, os.WriteFile(file, []byte("anothertoken"), 0o600), nil)
+	_, err := try(r, r.desk.GetPositions, `{}`)
+	fails(t, err, api.Conflict, "its own key")
+}

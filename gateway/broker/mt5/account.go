@@ -60,14 +60,37 @@ func (b *Broker) readBook(ctx context.Context) (k book, err error) {
 	return k, unavailable("the terminal lists no positions, yet has %s of margin in use and %s of open profit, so the list cannot be trusted", k.account.Margin, k.account.Profit)
 }
 
-// readSameBook is readBook for a write, which was checked against the account that was read last.
+// readSameBook is readBook for a write, which the desk checked against the account that it last saw.
 func (b *Broker) readSameBook(ctx context.Context) (book, error) {
-	checked := b.lastAccount.Load()
 	k, err := b.readBook(ctx)
-	if err == nil && checked != nil && checked.id() != k.account.id() {
-		return k, unavailable("the terminal has just been switched to another account")
+	if err != nil {
+		return k, err
 	}
-	return k, err
+	return k, b.checkSame(k.account)
+}
+
+// checkSame fails if the terminal has changed accounts since Account last answered.
+func (b *Broker) checkSame(a *account) error {
+	if reported := b.reportedID.Load(); reported != nil && *reported != a.id() {
+		return unavailable("the terminal has just been switched to another account")
+	}
+	return nil
+}
+
+// Fills fails if the deals that it read may be those of another account.
+func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, string, error) {
+	fills, next, err := b.readFills(ctx, cursor)
+	if err != nil || len(fills) == 0 && next == cursor {
+		return fills, next, err
+	}
+	a, err := b.readAccount(ctx)
+	if err == nil {
+		err = b.checkSame(a)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return fills, next, nil
 }
 
 // id includes the server, as a login is unique only there.
@@ -121,6 +144,7 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 		}
 		state.Positions = append(state.Positions, held)
 	}
+	b.reportedID.Store(new(a.id()))
 	return state, nil
 }
 

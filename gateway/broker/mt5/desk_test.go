@@ -148,7 +148,7 @@ func TestAnOrderCheckedOnADemoIsNotSentToARealAccount(t *testing.T) {
 
 func TestPositionsThatTieUpNoMarginAreNotTakenForNone(t *testing.T) {
 	w := open(t)
-	w.fake.Always(mt5test.Base+"/account", upstreamtest.Answer(http.StatusOK, `{"currency":"USD","trade_mode":0,"margin_mode":2,"margin":0,"profit":-4}`))
+	w.fake.Always(mt5test.Base+"/account", upstreamtest.Answer(http.StatusOK, `{"login":1,"currency":"USD","trade_mode":0,"margin_mode":2,"margin":0,"profit":-4}`))
 	_, err := w.broker.Account(w.Context())
 	w.fails(err, api.BrokerUnavailable, "cannot be trusted")
 }

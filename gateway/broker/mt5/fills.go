@@ -27,8 +27,8 @@ func history[Row any](ctx context.Context, b *Broker, what string, since int64) 
 	})
 }
 
-// Fills reads deals. The cursor is the server's wall time of the newest deal seen, so a read that fails as an empty list skips nothing.
-func (b *Broker) Fills(ctx context.Context, cursor string) (fills []broker.Fill, next string, err error) {
+// readFills reads deals. The cursor is the server's wall time of the newest deal seen, so a read that fails as an empty list skips nothing.
+func (b *Broker) readFills(ctx context.Context, cursor string) (fills []broker.Fill, next string, err error) {
 	now := b.now()
 	since, err := strconv.ParseInt(cursor, 10, 64)
 	resumed := err == nil

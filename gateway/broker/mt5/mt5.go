@@ -35,6 +35,8 @@ type Broker struct {
 
 	// lastAccount is nil until the account has been read.
 	lastAccount atomic.Pointer[account]
+	// reportedID is the one that Account last gave.
+	reportedID atomic.Pointer[string]
 	// zoneFits is set once a tick has been fresh by the assumed clock.
 	zoneFits   atomic.Bool
 	priceTurns chan struct{}
@@ -83,7 +85,7 @@ func (b *Broker) Capabilities(api.AssetClass) api.Capabilities {
 	return api.Capabilities{Hedging: a == nil || a.hedges(), Shorts: true, StopOrders: true, Day: true, GTC: true, Stops: true}
 }
 
-// PollEvery leaves most of the terminal's time to others: it serves one call at a time, and a poll makes six.
+// PollEvery leaves most of the terminal's time to others: it serves one call at a time, and a poll makes six or seven.
 func (*Broker) PollEvery() time.Duration { return 2 * time.Second }
 
 // Release drops idle connections.

@@ -221,7 +221,7 @@ func TestModeComesFromTheServer(t *testing.T) {
 		w.same(want+" false", w.broker.Mode(), w.broker.Capabilities("").Hedging)
 	}
 	w := open(t)
-	w.fake.Once(mt5test.Base+"/account", upstreamtest.Answer(http.StatusOK, `{"currency":"USD","margin_mode":0}`))
+	w.fake.Once(mt5test.Base+"/account", upstreamtest.Answer(http.StatusOK, `{"login":1,"currency":"USD","margin_mode":0}`))
 	_, err := w.broker.Account(w.Context())
 	w.fails(err, api.BrokerUnavailable, "logged in")
 	w.same("live", w.broker.Mode())
@@ -255,4 +255,15 @@ func TestChargesCountAndAWithdrawalDoesNot(t *testing.T) {
 	fills, _, err := w.broker.Fills(w.Context(), "")
 	w.same("- 2", err, len(fills))
 	w.same("fee 14 interest -2.5", fills[0].Reason, fills[0].Commission, fills[1].Reason, fills[1].Commission)
+}
+
+func TestNothingCrossesASwitchOfAccount(t *testing.T) {
+	w := open(t)
+	w.place(api.Buy, "10000")
+	account := w.account()
+	w.same("7001234@Example-Demo", account.ID)
+	w.change(func(f *mt5test.Fake) { f.Login++ })
+	_, _, err := w.broker.Fills(w.Context(), "")
+	w.fails(err, api.BrokerUnavailable, "another account")
+	w.fails(w.broker.Protect(w.Context(), account.Positions[0], nil, nil), api.BrokerUnavailable, "another account")
 }
