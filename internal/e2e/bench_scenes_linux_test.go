@@ -144,7 +144,7 @@ var scenes = map[string]scene{
 	},
 	"setup_swing_trade": func(w *world) any {
 		w.clear()
-		return object{"symbol": stock(0), "entryPrice": 2, "stopLoss": 1, "takeProfit": 3, "quantity": 1, "clientOrderID": w.fresh()}
+		return object{"symbol": stock(1), "entryPrice": 2, "stopLoss": 1, "takeProfit": 3, "quantity": 1, "clientOrderID": w.fresh()}
 	},
 	"halt_trading": func(w *world) any {
 		w.do("resume_trading", "")
