@@ -36,6 +36,7 @@ const (
 type GatewayStatus struct {
 	Version string `json:"version"`
 	Brokers State  `json:"brokers" validate:"oneof=up degraded down" jsonschema:"Brokers and feeds together, as last seen."`
+	Store   State  `json:"store,omitempty" validate:"omitempty,oneof=up down" jsonschema:"down if the database cannot be read or written."`
 	// PaperOnly is a pointer so that an engine which does not know of it is not taken to say yes.
 	PaperOnly *bool `json:"paperOnly,omitempty" jsonschema:"Whether every account is a paper one. Callers without a key get every scope if true, none if false, and MarketData if it is absent."`
 }

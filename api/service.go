@@ -26,10 +26,23 @@ var (
 
 // Health is the result of health.
 type Health struct {
-	OK      bool   `json:"ok" jsonschema:"The sidecar is serving, so compute on posted bars works."`
-	Version string `json:"version"`
-	Gateway State  `json:"gateway" validate:"oneof=up degraded down"`
-	Brokers State  `json:"brokers" validate:"oneof=up degraded down"`
+	OK       bool     `json:"ok" jsonschema:"The sidecar is serving, so compute on posted bars works. From a gateway: its database works."`
+	Version  string   `json:"version"`
+	Gateway  State    `json:"gateway" validate:"oneof=up degraded down"`
+	Brokers  State    `json:"brokers" validate:"oneof=up degraded down"`
+	Store    State    `json:"store,omitempty" validate:"omitempty,oneof=down" jsonschema:"Present while the database cannot be read or written."`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// NewHealth sums up the states. Anyone may read it, so it does not give the cause of a failure, which names files.
+func NewHealth(gateway, brokers, store State) Health {
+	health := Health{OK: true, Version: Version, Gateway: gateway, Brokers: brokers}
+	if gateway == Up && store == Down {
+		health.Gateway, health.Store = Degraded, Down
+		health.Warnings = []string{"The gateway's database is unavailable or cannot be written, so orders, halts " +
+			"and stops that the gateway holds may fail. The gateway's log gives the cause."}
+	}
+	return health
 }
 
 // AppVersion is the result of get_app_version.

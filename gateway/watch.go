@@ -21,6 +21,7 @@ const (
 type sighting struct {
 	reached bool
 	brokers api.State
+	store   api.State
 	failure *api.Error
 	status  *api.GatewayStatus // the last good one
 }
@@ -38,6 +39,13 @@ func (c *Client) States() (gateway, brokers api.State) {
 	return api.Up, c.lastSeen.brokers
 }
 
+// StoreState returns the state of the gateway's database as last seen, or "" if it does not say.
+func (c *Client) StoreState() api.State {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.lastSeen.store
+}
+
 // observe records a call's outcome. An error from the gateway itself shows that it is up.
 func (c *Client) observe(err error) {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errNoRoute) {
@@ -45,6 +53,9 @@ func (c *Client) observe(err error) {
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	if api.HasCode(err, api.StoreUnavailable) {
+		c.lastSeen.store = api.Down // until the next probe
+	}
 	reached := !api.HasCode(err, api.GatewayUnavailable)
 	switch {
 	case !reached && (c.lastSeen.reached || c.lastSeen.failure == nil):
@@ -75,7 +86,8 @@ func (c *Client) Probe(ctx context.Context) error {
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.lastSeen.brokers = status.Brokers; err == nil {
+	c.lastSeen.brokers, c.lastSeen.store = status.Brokers, status.Store
+	if err == nil {
 		c.lastSeen.status = &status
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -130,21 +131,17 @@ func (s *Server) serveDesk() {
 }
 
 // OpenStore opens the database now, so that a fault in it stops the start and not the first order.
-func (s *Server) OpenStore() error {
-	return s.store.Read(func(*store.Tx) error { return nil })
-}
+func (s *Server) OpenStore() error { return s.store.Open() }
 
-// Watch has the desk watch orders, stops and triggers until Stop.
+// Watch has the desk watch orders, stops and triggers, and maintains the database, until Stop.
 func (s *Server) Watch() {
 	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		s.desk.Watch(ctx)
-	}()
+	var group sync.WaitGroup
+	group.Go(func() { s.desk.Watch(ctx) })
+	group.Go(func() { s.store.Maintain(ctx) })
 	s.stopWatching = func() {
 		cancel()
-		<-done
+		group.Wait()
 	}
 }
 

@@ -77,7 +77,9 @@ func New(options Options) (*Server, error) {
 	s.join(prices)
 	s.Use(s.requireToken)
 	s.GET("/health", func(c echo.Context) error {
-		web.WriteJSON(c.Response(), http.StatusOK, api.Health{OK: true, Version: api.Version, Gateway: api.Up, Brokers: s.brokers()})
+		health := api.NewHealth(api.Up, s.brokers(), s.storeState())
+		health.OK = health.Store != api.Down
+		web.WriteJSON(c.Response(), http.StatusOK, health)
 		return nil
 	})
 	s.GET("/metrics", echo.WrapHandler(options.Recorder.Handler()))
@@ -88,7 +90,9 @@ func New(options Options) (*Server, error) {
 	openapi.Mount(s.Echo, s.Contract)
 	// Polled twice a second, so not recorded as a call.
 	s.POST(api.GatewayPrefix+api.GetStatus.Name, func(c echo.Context) error {
-		web.WriteJSON(c.Response(), http.StatusOK, api.GatewayStatus{Version: api.Version, Brokers: s.brokers(), PaperOnly: new(s.desk.PaperOnly())})
+		web.WriteJSON(c.Response(), http.StatusOK, api.GatewayStatus{
+			Version: api.Version, Brokers: s.brokers(), Store: s.storeState(), PaperOnly: new(s.desk.PaperOnly()),
+		})
 		return nil
 	})
 	handle(s, api.GetQuote, prices.Quotes)
@@ -138,6 +142,13 @@ var callerHeaders = []openapi.Parameter{
 
 // openPaths hold nothing secret, and their callers (probes, Prometheus, browsers) should not hold the token.
 var openPaths = []string{"/health", "/metrics", "/openapi.json", "/docs"}
+
+func (s *Server) storeState() api.State {
+	if s.store.Usable() {
+		return api.Up
+	}
+	return api.Down
+}
 
 func (s *Server) brokers() api.State {
 	states, down := slices.AppendSeq(slices.Collect(maps.Values(s.options.Feeds.States())), maps.Values(s.desk.States())), 0

@@ -8,13 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
 
 	"github.com/tickside/tickside/api"
 )
@@ -33,6 +32,10 @@ type Store struct {
 	mutex sync.Mutex // one connection, used by one caller at a time
 	db    *sql.DB
 	tx    *Tx
+	files *openFiles
+
+	opened  atomic.Bool // the database has been open in this process
+	failing atomic.Bool // a use has failed, and none is known to work since
 }
 
 // New returns the store in dir, without touching it.
@@ -41,10 +44,9 @@ func New(dir string) *Store { return &Store{dir: dir} }
 // Path is the database's file.
 func (s *Store) Path() string { return filepath.Join(s.dir, "tickside.db") }
 
-// Exists reports whether any process has created the database.
+// Exists reports whether any process has created the database, even if it has since been lost.
 func (s *Store) Exists() bool {
-	_, err := os.Stat(s.Path())
-	return s.dir != "" && err == nil
+	return s.opened.Load() || s.dir != "" && (exists(s.Path()) || exists(s.markerPath()) || exists(s.Path()+logSuffix))
 }
 
 func (s *Store) makeDir() error {
@@ -66,25 +68,44 @@ func (s *Store) open() error {
 		return err
 	}
 	defer unlock()
-	// Created here so that it, and the journal that copies its mode, are private. Closing a
-	// file drops this process's POSIX locks on it, so one that exists is not opened.
-	if file, err := os.OpenFile(s.Path(), os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		file.Close()
+	if err := s.prepare(ctx); err != nil {
+		return err
 	}
-	path := (&url.URL{Path: filepath.ToSlash(s.Path())}).EscapedPath()
-	db, err := sql.Open("sqlite", "file:"+path+"?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=temp_store(MEMORY)")
+	db, err := connect(s.Path(), "mode=rw&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)"+
+		"&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=temp_store(MEMORY)")
 	if err != nil {
 		return unusable(err)
 	}
-	var conn *sql.Conn
-	if err = migrate(ctx, db); err == nil {
-		conn, err = db.Conn(ctx)
-	}
-	if err != nil {
+	if err := s.attach(ctx, db); err != nil {
 		db.Close()
+		return err
+	}
+	s.opened.Store(true)
+	return nil
+}
+
+// attach migrates the database, and makes it the store's.
+func (s *Store) attach(ctx context.Context, db *sql.DB) error {
+	var tables int
+	if err := db.QueryRowContext(ctx, "SELECT count(*) FROM sqlite_schema").Scan(&tables); err != nil {
 		return unusable(err)
 	}
-	s.db, s.tx = db, &Tx{conn: conn, prepared: map[string]*sql.Stmt{}}
+	if tables == 0 {
+		return s.lost("has no tables")
+	}
+	if err := migrate(ctx, db); err != nil {
+		return unusable(err)
+	}
+	files, err := s.statFiles()
+	if err != nil {
+		return unusable(err)
+	}
+	files.generation, _ = s.fileGeneration() // unknown while another process's checkpoint is under way
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return unusable(err)
+	}
+	s.db, s.files, s.tx = db, files, &Tx{conn: conn, prepared: map[string]*sql.Stmt{}}
 	return nil
 }
 
@@ -108,12 +129,19 @@ func migrate(ctx context.Context, db *sql.DB) error {
 	return err
 }
 
-// Close closes the database. Using the store opens it again.
+// Open opens the database now, or checks the one that is open.
+func (s *Store) Open() error { return s.Read(func(*Tx) error { return nil }) }
+
+// Close closes the database. Using the store opens it again. One that was lost stays open until
+// the process ends, since closing would write its log into whatever file has taken its place.
 func (s *Store) Close() error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.db == nil {
 		return nil
+	}
+	if err := s.checkOpen(); err != nil {
+		return err
 	}
 	for _, statement := range s.tx.prepared {
 		statement.Close()
@@ -124,15 +152,19 @@ func (s *Store) Close() error {
 }
 
 // Read runs queries outside a transaction. use must not call the Store.
-func (s *Store) Read(use func(*Tx) error) error {
+func (s *Store) Read(use func(*Tx) error) (err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.db == nil {
-		if err := s.open(); err != nil {
-			return err
-		}
+		err = s.open()
+	} else {
+		err = s.checkOpen()
 	}
-	return use(s.tx)
+	if err == nil {
+		err = use(s.tx)
+	}
+	s.noteFailure(err)
+	return err
 }
 
 // Write runs use in one transaction, which is on disk when Write returns nil.
@@ -153,6 +185,9 @@ func (s *Store) Write(use func(*Tx) error) error {
 			err = tx.Exec("COMMIT")
 		}
 		committed = err == nil
+		if committed {
+			err = s.checkOpen() // the file may have gone during the write
+		}
 		return err
 	})
 }

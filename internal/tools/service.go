@@ -12,7 +12,7 @@ import (
 // Health reports the state as last seen. It never waits on the gateway.
 func (c *Catalog) Health() api.Health {
 	gateway, brokers := c.options.Gateway.States()
-	return api.Health{OK: true, Version: api.Version, Gateway: gateway, Brokers: brokers}
+	return api.NewHealth(gateway, brokers, c.options.Gateway.StoreState())
 }
 
 func (c *Catalog) health(context.Context, *api.NoArguments) (*api.Health, error) {
