@@ -66,7 +66,7 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 		return fmt.Errorf("the report was not written: %w; give --report FILE, or --no-report", err)
 	}
 	if !c.JSON {
-		_, err = fmt.Println("\nReport:", reportPath)
+		_, err = fmt.Fprintln(stdout, "\nReport:", reportPath)
 	}
 	return err
 }
@@ -122,7 +122,7 @@ func (c *backtestCommand) read() (name string, text []byte, err error) {
 
 func (c *backtestCommand) print(run *runner.Run) error {
 	if !c.JSON {
-		_, err := fmt.Print(report.Text(run, *cmp.Or(c.MaxTrades, new(runner.DefaultTrades))))
+		_, err := fmt.Fprint(stdout, report.Text(run, *cmp.Or(c.MaxTrades, new(runner.DefaultTrades))))
 		return err
 	}
 	encoded, err := runner.Encode(runner.Abridge(run.BacktestResult, *cmp.Or(c.MaxTrades, new(len(run.Trades)))))

@@ -94,7 +94,7 @@ func (c *callCommand) writeImage(image *memory.Buffer) (err error) {
 		err = os.WriteFile(c.Out, image.Bytes, 0o666)
 	}
 	if err == nil {
-		_, err = fmt.Fprintln(os.Stderr, image.Caption)
+		_, err = fmt.Fprintln(stderr, image.Caption)
 	}
 	return err
 }
@@ -110,7 +110,7 @@ func (c *callCommand) explain(ctx context.Context, catalog *tools.Catalog, failu
 	}
 	err := fmt.Errorf("%s: %s", failure.Code, failure.InFull())
 	if c.JSON || c.Format == "json" {
-		return errors.Join(err, json.NewEncoder(os.Stdout).Encode(failure))
+		return errors.Join(err, json.NewEncoder(stdout).Encode(failure))
 	}
 	return err
 }
@@ -119,13 +119,13 @@ func printResult(result []byte, asJSON bool) error {
 	if !asJSON {
 		return printTables(render.Text(result))
 	}
-	_, err := os.Stdout.Write(append(result, '\n'))
+	_, err := stdout.Write(append(result, '\n'))
 	return err
 }
 
 func printTables(tables string, err error) error {
 	if err == nil {
-		_, err = os.Stdout.WriteString(tables)
+		_, err = io.WriteString(stdout, tables)
 	}
 	return err
 }

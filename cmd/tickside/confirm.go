@@ -90,7 +90,7 @@ func askPerson(question string) error {
 		return errors.New("a person must confirm this at a terminal, and standard input is not one")
 	}
 	signal.Reset(os.Interrupt, syscall.SIGTERM) // Ctrl-C must end the question, not wait for its answer
-	fmt.Fprint(os.Stderr, question, " [y/N] ")
+	fmt.Fprint(stderr, question, " [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
 		return errors.New("not confirmed, so nothing was done")

@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/internal/access"
 	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/terminal"
 	"github.com/tickside/tickside/internal/tradetest"
 )
 
@@ -37,7 +38,7 @@ func (c *doctorCommand) Run(ctx context.Context, common *commonFlags) error {
 		if !check.OK {
 			verdict, failed = "FAIL", failed+1
 		}
-		fmt.Printf("%s  %s: %s\n", verdict, check.Subject, check.Detail)
+		fmt.Fprintf(stdout, "%s  %s: %s\n", verdict, terminal.Line(check.Subject), terminal.Line(check.Detail))
 	}
 	report(checkKeys(common.keyFile()))
 	if c.GatewayTokenFile != "" {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -46,8 +45,8 @@ func (c *createKeyCommand) Run(common *commonFlags) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Created %s (%s) in %s. The key is shown only now, and HTTP callers need one from here on.\n", c.Name, api.JoinScopes(scopes), file.Path)
-	_, err = fmt.Println(secret)
+	fmt.Fprintf(stderr, "Created %s (%s) in %s. The key is shown only now, and HTTP callers need one from here on.\n", c.Name, api.JoinScopes(scopes), file.Path)
+	_, err = fmt.Fprintln(stdout, secret)
 	return err
 }
 
@@ -59,10 +58,10 @@ func (listKeysCommand) Run(common *commonFlags) error {
 		return err
 	}
 	if len(keys) == 0 {
-		fmt.Fprintln(os.Stderr, "There are no keys; tickside keys create NAME makes one.")
+		fmt.Fprintln(stderr, "There are no keys; tickside keys create NAME makes one.")
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "name\tcreated\tscopes")
 	for _, key := range keys {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", key.Name, key.Created.Format(time.RFC3339), api.JoinScopes(key.Scopes))
@@ -78,7 +77,7 @@ func (c *revokeKeyCommand) Run(common *commonFlags) error {
 	if err := common.keyFile().Revoke(c.Name); err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "Revoked", c.Name+".")
+	fmt.Fprintln(stderr, "Revoked", c.Name+".")
 	return nil
 }
 

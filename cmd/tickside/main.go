@@ -15,7 +15,11 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/terminal"
 )
+
+// All text for a person goes through these, since much of it comes from agents, brokers and files.
+var stdout, stderr = terminal.Writer(os.Stdout), terminal.Writer(os.Stderr)
 
 type commandLine struct {
 	commonFlags
@@ -50,7 +54,7 @@ func main() {
 	parsed.BindTo(ctx, (*context.Context)(nil))
 	err := parsed.Run(&line.commonFlags)
 	if flushLog(); err != nil {
-		fmt.Fprintln(os.Stderr, "tickside:", err)
+		fmt.Fprintln(stderr, "tickside:", err)
 		os.Exit(1)
 	}
 }

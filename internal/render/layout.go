@@ -25,6 +25,8 @@ type layout struct {
 	values Table
 	series [][]node
 	lists  []Table
+	// warnings come last, where a long table does not push them off the screen.
+	warnings Table
 }
 
 func tables(result []byte) ([]Table, error) {
@@ -38,7 +40,7 @@ func tables(result []byte) ([]Table, error) {
 	for _, columns := range l.series {
 		all = append(all, columnTable(columns))
 	}
-	return append(all, l.lists...), nil
+	return slices.Concat(all, l.lists, []Table{l.warnings}), nil
 }
 
 func join(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }
@@ -46,6 +48,11 @@ func join(path, key string) string { return strings.TrimPrefix(path+"."+key, "."
 func (l *layout) place(n node, path string) {
 	const fewRecords = 8 // more objects side by side than this are a dictionary, not a struct
 	switch {
+	case path == "warnings" && n.kind == jx.Array && n.holdsOnly(jx.String):
+		l.warnings.Header = []string{path}
+		for _, warning := range n.children {
+			l.warnings.Rows = append(l.warnings.Rows, []string{warning.text})
+		}
 	case n.kind == jx.Array && n.holdsOnly(jx.Number, jx.Null):
 		n.key = path
 		i := slices.IndexFunc(l.series, func(columns []node) bool { return len(columns[0].children) == len(n.children) })

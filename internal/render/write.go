@@ -3,10 +3,10 @@ package render
 import (
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/terminal"
 )
 
 // MaxMarkdownBytes is the largest result that Markdown lays out: far more than
@@ -14,16 +14,6 @@ import (
 const MaxMarkdownBytes = 2 << 20
 
 var markdownEscaper = strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", `\<`, "`", "\\`", "](", `]\(`, "*", `\*`)
-
-// plain stops a value from breaking its row or driving a terminal.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
 
 // Markdown lays a result out for a model, without padding.
 func Markdown(result []byte) (string, error) {
@@ -33,11 +23,11 @@ func Markdown(result []byte) (string, error) {
 	all, err := tables(result)
 	return write(all, func(out *strings.Builder, t Table) {
 		if t.Title != "" {
-			out.WriteString("### " + markdownEscaper.Replace(plain(t.Title)) + "\n")
+			out.WriteString("### " + markdownEscaper.Replace(terminal.Line(t.Title)) + "\n")
 		}
 		for _, row := range slices.Concat([][]string{t.Header, slices.Repeat([]string{"---"}, len(t.Header))}, t.Rows) {
 			for _, text := range row {
-				out.WriteString("| " + markdownEscaper.Replace(plain(text)) + " ")
+				out.WriteString("| " + markdownEscaper.Replace(terminal.Line(text)) + " ")
 			}
 			out.WriteString("|\n")
 		}
@@ -54,7 +44,7 @@ func Text(result []byte) (string, error) {
 func Aligned(all ...Table) string {
 	return write(all, func(out *strings.Builder, t Table) {
 		if t.Title != "" {
-			out.WriteString(plain(t.Title) + ":\n")
+			out.WriteString(terminal.Line(t.Title) + ":\n")
 		}
 		rule := make([]string, len(t.Header))
 		rows := slices.Concat([][]string{t.Header, rule}, t.Rows)
@@ -71,7 +61,7 @@ func Aligned(all ...Table) string {
 		for _, row := range rows {
 			var line strings.Builder
 			for i, text := range row {
-				line.WriteString(plain(text) + strings.Repeat(" ", widths[i]-utf8.RuneCountInString(text)+2))
+				line.WriteString(terminal.Line(text) + strings.Repeat(" ", widths[i]-utf8.RuneCountInString(text)+2))
 			}
 			out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 		}

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/tickside/tickside/internal/terminal"
 )
 
 // callMessage is the message of the line that each call gets.
@@ -16,7 +18,7 @@ const flushAfter = 20 * time.Millisecond
 
 // StartLog makes JSON lines on w the default log. Call flush before the process ends.
 func StartLog(w io.Writer, level slog.Level) (flush func()) {
-	out := &batchWriter{to: w}
+	out := &batchWriter{to: terminal.Writer(w)}
 	slog.SetDefault(slog.New(handler{slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level}), out}))
 	return out.flush
 }
