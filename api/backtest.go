@@ -30,8 +30,8 @@ type Metric string
 type BacktestData struct {
 	Symbol    string    `json:"symbol" validate:"required,max=128"`
 	Timeframe Timeframe `json:"timeframe" validate:"required"`
-	From      Moment    `json:"from,omitzero"`
-	To        Moment    `json:"to,omitzero"`
+	From      Moment    `json:"from,omitzero" argument:"start"`
+	To        Moment    `json:"to,omitzero" argument:"end"`
 }
 
 // Strategy is everything that decides a backtest's trades, but the bars.
@@ -82,7 +82,7 @@ type Costs struct {
 
 func (s *BacktestSpec) check() *Error {
 	if !s.Data.From.IsZero() && s.Data.From.First() > s.Data.To.Last() {
-		return Errorf(InvalidArgument, "data.from is after data.to").At("data.from")
+		return Errorf(InvalidArgument, "data.start is after data.end").At("data.start")
 	}
 	for _, option := range []struct {
 		name  string

@@ -101,7 +101,7 @@ func (s *Sweep) UnmarshalJSON(raw []byte) error {
 // bindOutputs reads outputs as compute does.
 func bindOutputs(raw jx.Raw, target *OutputSpecs, path string) error {
 	if raw = unquote(raw, jx.Object); raw.Type() != jx.Object {
-		return mustBe(path, "a JSON object", raw)
+		return mustBe(path, "a JSON object such as "+indicatorsExample, raw)
 	}
 	var r computeReader
 	if err := jx.DecodeBytes(raw).Obj(r.readOutput); err != nil {

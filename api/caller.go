@@ -74,6 +74,10 @@ type Caller struct {
 	// PaperOnly is set when the scopes were granted for being on this machine,
 	// which holds only while no account is a broker's.
 	PaperOnly bool
+	// OtherPage is set for a web page with no key that is neither the server's own nor listed. It may not write.
+	OtherPage bool
+	// Wickworks is set on POST /, where posted bars are checked exactly as wickworks checks them.
+	Wickworks bool
 	// Charge, if set, counts a call against the caller's rate limit.
 	Charge func() error
 }

@@ -23,9 +23,10 @@ type ComputeRequest struct {
 	Symbol     string      `json:"symbol,omitempty" validate:"max=128" jsonschema:"Fetched if there are no bars."`
 	Timeframe  string      `json:"timeframe,omitempty" validate:"max=32" jsonschema:"5m, 1h, 4h, 1D, 1W, 1M (month)."`
 	Indicators OutputSpecs `json:"indicators" jsonschema:"Output name to true or to parameters: {\"rsi\": true, \"macd\": {\"fast\": 8}, \"slow\": {\"type\": \"ema\", \"length\": 200}}."`
-	Last       int         `json:"last,omitempty" validate:"min=1" jsonschema:"Keep the newest N values: by default 20, or all for posted bars."`
+	Last       int         `json:"last,omitempty" validate:"omitempty,min=1" jsonschema:"Keep the newest N values: by default 20, or all with start or bars."`
+	Start      Moment      `json:"start,omitzero" jsonschema:"Give values from this UTC date or time."`
 	End        Moment      `json:"end,omitzero" jsonschema:"Fetch bars closed by this UTC date or time."`
-	History    int         `json:"history,omitempty" validate:"min=1" jsonschema:"Fetch at least this many bars."`
+	History    int         `json:"history,omitempty" validate:"omitempty,min=1" jsonschema:"Fetch at least this many bars."`
 	// BarSchema only gives the schema its shape; decoded bars are in Bars.
 	BarSchema []PostedBar `json:"bars,omitempty" jsonschema:"Oldest first; get_history's fit."`
 
@@ -33,7 +34,12 @@ type ComputeRequest struct {
 	BySymbol bool            `json:"-"`
 }
 
+// Beside posted bars, as in wickworks. By symbol, an unknown argument is refused.
 func (*ComputeRequest) ignoresUnknown() {}
+
+func (r *ComputeRequest) check() *Error { return checkRange(r.Start, r.End) }
+
+const indicatorsExample = `{"rsi": true, "slow": {"type": "ema", "length": 200}}`
 
 // PostedBar is the wire form of a bar.
 type PostedBar struct {
@@ -62,6 +68,7 @@ type ComputeResult struct {
 	Symbol    string       `json:"symbol"`
 	Timeframe string       `json:"timeframe"`
 	Candles   int          `json:"candles" jsonschema:"How many bars were computed over."`
+	Warnings  []string     `json:"warnings,omitempty" jsonschema:"Present when the range or a list was cut."`
 	Meta      *ComputeMeta `json:"meta,omitempty" jsonschema:"Present when the bars were fetched."`
 }
 

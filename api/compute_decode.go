@@ -18,7 +18,9 @@ import (
 // Its errors have a ComputeFault as their cause. A request that is both
 // malformed and empty or too long is reported as the latter, with the schema's
 // problems in the fault: wickworks' MCP and REST differ in which comes first.
-func DecodeCompute(body []byte, maxBars int, spare indicators.Bars) (*ComputeRequest, error) {
+//
+// With wickworks set, an empty value beside bars is refused as wickworks refuses it, not taken as left out.
+func DecodeCompute(body []byte, maxBars int, spare indicators.Bars, wickworks bool) (*ComputeRequest, error) {
 	body = TrimJSON(body)
 	if len(body) == 0 {
 		body = []byte("{}")
@@ -26,7 +28,7 @@ func DecodeCompute(body []byte, maxBars int, spare indicators.Bars) (*ComputeReq
 	body = unquote(body, jx.Object)
 	r := new(computeReader)
 	restart := func(echo bool) {
-		*r = computeReader{bars: barReader{columns: spare.Slice(0, 0), most: maxBars, echo: echo}}
+		*r = computeReader{bars: barReader{columns: spare.Slice(0, 0), most: maxBars, echo: echo}, wickworks: wickworks}
 	}
 	var err error
 	if restart(false); !r.readPlain(body) {
@@ -44,11 +46,39 @@ func DecodeCompute(body []byte, maxBars int, spare indicators.Bars) (*ComputeReq
 		return nil, withProblems(nil, []Problem{invalid.at([]byte("{}"), index(int(offset)))})
 	}
 	r.request.Bars = r.bars.columns
-	r.request.BySymbol = !r.hasBars && r.request.Symbol != "" && r.request.Timeframe != ""
+	namesBars := r.request.Symbol != "" && (r.request.Timeframe != "" || r.hasFrequency)
+	if r.bars.count == 0 && !wickworks && (namesBars || r.hasSymbols) {
+		r.hasBars = false
+	}
+	if !r.hasBars && r.hasSymbols {
+		return nil, Errorf(InvalidArgument, `unknown argument "symbols"; compute takes one symbol a call, such as `+
+			`"symbol": "DEMO-FX". To compare many symbols, call scan_market`).At("symbols")
+	}
+	r.request.BySymbol = !r.hasBars && namesBars
 	if sizeErr, problems := r.checkSize(), r.allProblems(body); sizeErr != nil || len(problems) > 0 {
 		return nil, withProblems(sizeErr, problems)
 	}
+	if r.request.BySymbol {
+		return decodeBySymbol(body, r.request.Bars)
+	}
 	return &r.request, nil
+}
+
+// decodeBySymbol reads a request with no bars as strictly as any other tool's.
+func decodeBySymbol(body []byte, noBars indicators.Bars) (*ComputeRequest, error) {
+	request, err := Decode[ComputeRequest](body, nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(request.Indicators) == 0 {
+		return nil, noIndicators()
+	}
+	request.Bars, request.BySymbol = noBars, true
+	return request, nil
+}
+
+func noIndicators() *Error {
+	return Errorf(InvalidArgument, "indicators must not be empty").At("indicators")
 }
 
 func withProblems(err *Error, problems []Problem) *Error {
@@ -65,6 +95,9 @@ type computeReader struct {
 	problems []Problem
 	// malformed is set when bars or indicators is not even of the right kind.
 	malformed bool
+	// These are arguments that mean nothing beside posted bars.
+	hasFrequency, hasSymbols bool
+	wickworks                bool
 }
 
 func (r *computeReader) report(problem *Problem, input jx.Raw, path ...Scalar) {
@@ -82,7 +115,7 @@ func (r *computeReader) checkSize() *Error {
 	case r.hasBars && r.bars.count == 0:
 		return Errorf(InvalidArgument, "bars must not be empty").At("bars")
 	case len(r.request.Indicators) == 0:
-		return Errorf(InvalidArgument, "indicators must not be empty").At("indicators")
+		return noIndicators()
 	}
 	return nil
 }
@@ -125,8 +158,20 @@ func (r *computeReader) readRequest(d *jx.Decoder) error {
 }
 
 func (r *computeReader) readMember(name string, raw jx.Raw) error {
+	isOwn := name == "last" || name == "history" || name == "end" // wickworks has none of these
+	if IsEmpty(raw) && name != "indicators" && (isOwn || !r.wickworks) {
+		return nil
+	}
 	var problem *Problem
 	switch name {
+	case "frequency":
+		r.hasFrequency = true
+	case "symbols":
+		r.hasSymbols = true
+	case "start":
+		if !r.wickworks {
+			r.request.Start, problem = readMoment(raw)
+		}
 	case "bars":
 		r.hasBars = true
 		if list := unquote(raw, jx.Array); list.Type() == jx.Array {
@@ -148,7 +193,7 @@ func (r *computeReader) readMember(name string, raw jx.Raw) error {
 	case "history":
 		r.request.History, problem = readCount(raw)
 	case "end":
-		r.request.End, problem = readEnd(raw)
+		r.request.End, problem = readMoment(raw)
 	}
 	r.report(problem, raw, member(name))
 	return nil
@@ -166,9 +211,6 @@ func readLabel(raw jx.Raw, most int) (string, *Problem) {
 }
 
 func readCount(raw jx.Raw) (int, *Problem) {
-	if raw.Type() == jx.Null {
-		return 0, nil
-	}
 	count, problem := asInteger(looseNumber(raw))
 	if problem == nil && count < 1 {
 		problem = notPositive
@@ -176,9 +218,9 @@ func readCount(raw jx.Raw) (int, *Problem) {
 	return int(min(count, 1<<30)), problem
 }
 
-func readEnd(raw jx.Raw) (Moment, *Problem) {
+func readMoment(raw jx.Raw) (Moment, *Problem) {
 	text, ok := scalarText(raw)
-	if !ok && raw.Type() != jx.Null {
+	if !ok {
 		return Moment{}, notString
 	}
 	end, err := ParseMoment(Excerpt(text))
@@ -202,9 +244,18 @@ func (r *computeReader) readOutput(d *jx.Decoder, name string) error {
 	if len(name) > mostNameBytes {
 		return Errorf(InvalidArgument, "output name %q is longer than %d bytes", Excerpt(name), mostNameBytes).At("indicators")
 	}
+	if IsEmpty(raw) && !r.wickworks {
+		return nil
+	}
 	spec := OutputSpec{Name: name, Type: name}
 	if raw = unquote(TrimJSON(raw), jx.Object); raw.Type() == jx.Object {
-		err = jx.DecodeBytes(raw).Obj(spec.readParameter)
+		err = jx.DecodeBytes(raw).Obj(func(d *jx.Decoder, parameter string) error {
+			value, err := d.Raw()
+			if err != nil || IsEmpty(value) && !r.wickworks {
+				return err
+			}
+			return spec.readParameter(parameter, TrimJSON(value))
+		})
 	} else if string(raw) != "true" {
 		r.report(valueError("indicator '"+name+"' must be true or an object"), raw, member("indicators"))
 	}
@@ -215,12 +266,7 @@ func (r *computeReader) readOutput(d *jx.Decoder, name string) error {
 	return err
 }
 
-func (s *OutputSpec) readParameter(d *jx.Decoder, name string) error {
-	raw, err := d.Raw()
-	if err != nil {
-		return err
-	}
-	raw = TrimJSON(raw)
+func (s *OutputSpec) readParameter(name string, raw jx.Raw) error {
 	text, isScalar := scalarText(raw)
 	if name == "type" {
 		if s.Type = Excerpt(text); !isScalar {

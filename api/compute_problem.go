@@ -112,6 +112,8 @@ func schemaError(problems []Problem) *Error {
 			part += ": " + problem.Context.Reason
 		case problem.Type == fieldMissing.Type && problem.path() == "bars":
 			part += " (or give both symbol and timeframe)"
+		case problem.Type == notDictionary.Type && problem.path() == "indicators":
+			part += ", such as " + indicatorsExample
 		}
 		parts = append(parts, part)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,7 +18,7 @@ type Spellings map[string]string
 
 // Decode reads a JSON object of arguments into a model and validates it.
 //
-// Unknown and repeated arguments are refused. A null is an absent argument.
+// Unknown and repeated arguments are refused. null, "" and [] are absent arguments.
 // Numbers, booleans, objects and arrays may arrive inside strings, and enum
 // values in any letter case.
 func Decode[Model any](body []byte, spellings Spellings) (*Model, error) {
@@ -42,11 +41,15 @@ func Decode[Model any](body []byte, spellings Spellings) (*Model, error) {
 
 // modelField is what a struct field's tags say about an argument.
 type modelField struct {
-	name      string
-	index     []int
-	kind      reflect.Type
-	rules     []string // of the validate tag
-	byDefault string   // JSON
+	// name is the argument's name. The argument tag sets it where it differs from member, the
+	// name in JSON that the model is written as: to a gateway, in results and in the database.
+	name, member string
+	// emptyClears is set by the tag empty:"clears": "" for text, or [] for a list, is then a value.
+	emptyClears bool
+	index       []int
+	kind        reflect.Type
+	rules       []string // of the validate tag
+	byDefault   string   // JSON
 }
 
 // rule returns the argument of a validate rule that applies to the field itself.
@@ -70,9 +73,12 @@ func modelFields(model reflect.Type) []modelField {
 	}
 	var fields []modelField
 	for _, field := range reflect.VisibleFields(model) {
-		if name := jsonName(field); name != "" {
-			rules := strings.Split(field.Tag.Get("validate"), ",")
-			fields = append(fields, modelField{name, field.Index, field.Type, rules, field.Tag.Get("default")})
+		if member := jsonName(field); member != "" {
+			fields = append(fields, modelField{
+				name: argumentName(field), member: member, index: field.Index, kind: field.Type,
+				rules: strings.Split(field.Tag.Get("validate"), ","), byDefault: field.Tag.Get("default"),
+				emptyClears: field.Tag.Get("empty") == "clears",
+			})
 		}
 	}
 	fieldCache.Store(model, fields)
@@ -89,26 +95,27 @@ func bindObject(raw jx.Raw, model reflect.Value, path string, spellings Spelling
 		return mustBe(path, "a JSON object", raw)
 	}
 	fields := modelFields(model.Type())
-	given := make([]bool, len(fields))
+	given := make([]string, len(fields)) // the name that each came under
 	err := jx.DecodeBytes(raw).Obj(func(d *jx.Decoder, name string) error {
 		value, err := d.Raw()
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(fields, func(f modelField) bool { return f.name == name || f.name == spellings[name] })
+		value = TrimJSON(value)
+		i := findField(fields, name, spellings)
 		switch {
 		case i < 0:
 			return unknownArgument(path, name, fields)
-		case value.Type() == jx.Null:
+		case fields[i].isLeftOut(value):
 			return nil
-		case given[i]:
-			return Errorf(InvalidArgument, "%s is given twice", joinPath(path, fields[i].name)).At(joinPath(path, name))
+		case given[i] != "":
+			return fields[i].checkRepeat(value, model, path, given[i], name)
 		}
-		given[i] = true
-		return fields[i].bind(TrimJSON(value), model, path)
+		given[i] = name
+		return fields[i].bind(value, model, path)
 	})
 	for i, field := range fields {
-		if err == nil && !given[i] && field.byDefault != "" {
+		if err == nil && given[i] == "" && field.byDefault != "" {
 			err = field.bind(jx.Raw(field.byDefault), model, path)
 		}
 	}

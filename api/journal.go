@@ -60,7 +60,7 @@ type SavedReflection struct {
 // RecallRequest is the input of recall_agent_memories.
 type RecallRequest struct {
 	Situation string `json:"situation,omitempty" jsonschema:"Any text. Without it, the newest lessons."`
-	AsOf      Moment `json:"asOf,omitzero" jsonschema:"Only lessons saved by this UTC date or time."`
+	AsOf      Moment `json:"asOf,omitzero" argument:"end" jsonschema:"Only lessons saved by this UTC date or time."`
 	Symbol    string `json:"symbol,omitempty" validate:"max=128"`
 	Limit     int    `json:"limit,omitempty" validate:"omitempty,min=1,max=100" jsonschema:"By default up to 5."`
 }

@@ -17,4 +17,6 @@ const (
 
 	// ModelReplyBytes is the size that a reply to default arguments is cut to.
 	ModelReplyBytes = 10_000
+	// ModelResultBytes leaves room in that for the warning that the reply was cut.
+	ModelResultBytes = ModelReplyBytes - 150
 )

@@ -13,7 +13,7 @@ var (
 		Name: "get_history", Title: "Get price history", Scope: MarketData, OpenWorld: true,
 		Description: "The newest OHLCV bars of a range; an unfinished one is marked forming. Call it for the bars themselves; for indicators, use " +
 			"compute.",
-		Example: `{"symbol": "DEMO-STOCK", "frequency": "1D", "limit": 5}`,
+		Example: `{"symbol": "DEMO-STOCK", "timeframe": "1D", "limit": 5}`,
 	}}
 	EnumSymbols = Operation[SymbolsRequest, Symbols]{Spec{
 		Name: "enum_symbols", Title: "List symbols", Scope: MarketData, OpenWorld: true,
@@ -57,7 +57,7 @@ type SymbolProblem struct {
 // HistoryRequest is the input of get_history.
 type HistoryRequest struct {
 	Symbol           string    `json:"symbol" validate:"required,max=128"`
-	Frequency        Timeframe `json:"frequency" validate:"required" jsonschema:"5m, 1h, 1D, 3D, 1W, 1M (month), 1Y; a bare number is minutes."`
+	Frequency        Timeframe `json:"frequency" argument:"timeframe" validate:"required" jsonschema:"5m, 1h, 1D, 3D, 1W, 1M (month), 1Y; a bare number is minutes."`
 	Start            Moment    `json:"start,omitzero" jsonschema:"UTC date or ISO 8601 time."`
 	End              Moment    `json:"end,omitzero" jsonschema:"As start; a date includes its whole day."`
 	RegularHoursOnly bool      `json:"regularHoursOnly,omitempty" jsonschema:"Leave out extended hours."`
@@ -67,8 +67,10 @@ type HistoryRequest struct {
 	ForceRefresh     bool      `json:"forceRefresh,omitempty" jsonschema:"Skip caches."`
 }
 
-func (r *HistoryRequest) check() *Error {
-	if !r.Start.IsZero() && r.Start.First() > r.End.Last() {
+func (r *HistoryRequest) check() *Error { return checkRange(r.Start, r.End) }
+
+func checkRange(start, end Moment) *Error {
+	if !start.IsZero() && start.First() > end.Last() {
 		return Errorf(InvalidArgument, "start is after end").At("start")
 	}
 	return nil

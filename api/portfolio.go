@@ -127,8 +127,8 @@ type PortfolioItem struct {
 	Qty          *Decimal `json:"qty,omitempty"`
 	Paid         *Decimal `json:"paid,omitempty" jsonschema:"Price per unit."`
 	Comm         *Decimal `json:"comm,omitempty" jsonschema:"Commission."`
-	Note         *string  `json:"note,omitempty" validate:"omitempty,max=1000"`
-	PurchaseDate *Moment  `json:"purchaseDate,omitempty"`
+	Note         *string  `json:"note,omitempty" empty:"clears" validate:"omitempty,max=1000" jsonschema:"\"\" clears it."`
+	PurchaseDate *Moment  `json:"purchaseDate,omitempty" empty:"clears" jsonschema:"\"\" clears it."`
 }
 
 // PortfolioRows is the result of get_portfolio_symbols. It has either symbols or items.

@@ -17,7 +17,14 @@ type Schema = jsonschema.Schema
 
 // InputSchema describes a model as its tags validate it. The schema is plain:
 // no references, unions or type lists, as some assistants refuse those.
-func InputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](), true) }
+func InputSchema[Model any]() *Schema {
+	schema := GatewayInputSchema[Model]()
+	useArgumentNames(schema, reflect.TypeFor[Model]())
+	return schema
+}
+
+// GatewayInputSchema describes a model as the sidecar sends it to a gateway.
+func GatewayInputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](), true) }
 
 // OutputSchema describes a result, which may gain members in later releases.
 func OutputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](), false) }
@@ -67,9 +74,9 @@ func refine(schema *Schema, model reflect.Type, input bool) {
 			schema.AdditionalProperties = nil
 		}
 		for _, field := range modelFields(model) {
-			refine(schema.Properties[field.name], field.kind, input)
-			field.constrain(schema.Properties[field.name])
-			if member := schema.Properties[field.name]; field.kind.Kind() == reflect.Pointer && slices.Contains(schema.Required, field.name) {
+			refine(schema.Properties[field.member], field.kind, input)
+			field.constrain(schema.Properties[field.member])
+			if member := schema.Properties[field.member]; field.kind.Kind() == reflect.Pointer && slices.Contains(schema.Required, field.member) {
 				member.Type, member.Types = "", []string{member.Type, "null"} // only results have these
 			}
 		}

@@ -14,7 +14,7 @@ type checker interface{ check() *Error }
 
 var tagValidator = sync.OnceValue(func() *validator.Validate {
 	v := validator.New(validator.WithRequiredStructEnabled())
-	v.RegisterTagNameFunc(jsonName)
+	v.RegisterTagNameFunc(argumentName)
 	_ = v.RegisterValidation("positive", func(field validator.FieldLevel) bool { // fails only on an empty name
 		number, ok := reflect.TypeAssert[Decimal](field.Field())
 		return ok && number.IsPositive()

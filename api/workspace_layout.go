@@ -144,7 +144,7 @@ func (r *LayoutSaving) check() *Error {
 // CommandsChange is the input of set_layout_commands.
 type CommandsChange struct {
 	LayoutName
-	Commands []string `json:"commands" validate:"required,max=20,dive,max=100" jsonschema:"An empty array removes them."`
+	Commands []string `json:"commands" empty:"clears" validate:"required,max=20,dive,max=100" jsonschema:"An empty array removes them."`
 }
 
 // LayoutCommands are those of a saved layout.

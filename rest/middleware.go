@@ -47,6 +47,8 @@ func (r routes) admitted(surface api.Surface, next callerHandler) echo.HandlerFu
 		request := c.Request()
 		caller, err := r.Gate.Admit(request.Header)
 		caller.Surface, caller.RequestID = surface, c.Response().Header().Get(api.RequestIDHeader)
+		caller.OtherPage = caller.Key == "" && !r.Gate.Trusts(request.Host, request.Header.Get("Origin"))
+		caller.Wickworks = c.Path() == "/"
 		if err != nil {
 			return r.turnAway(c, err)
 		}

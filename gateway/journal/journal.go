@@ -106,7 +106,7 @@ func (j *Journal) Recall(_ context.Context, request *api.RecallRequest) (*api.Me
 		result.Notice = api.StoredTextNotice
 	}
 	if len(result.Memories) < len(found) {
-		result.Truncated = fmt.Sprintf("these are the first %d; for others, give a larger limit (up to 100), a symbol or an earlier asOf", len(result.Memories))
+		result.Truncated = fmt.Sprintf("these are the first %d; for others, give a larger limit (up to 100), a symbol or an earlier end", len(result.Memories))
 	}
 	return result, nil
 }

@@ -136,7 +136,7 @@ func (m *Market) Symbols(ctx context.Context, request *api.SymbolsRequest) (*api
 		if key <= previous {
 			continue
 		}
-		if size > api.ModelReplyBytes-slackBytes {
+		if size > api.ModelResultBytes-slackBytes {
 			result.NextCursor = previous
 			break
 		}

@@ -59,6 +59,13 @@ func (s *Site) Check(host, origin string) error {
 	return api.Errorf(api.Forbidden, "the Origin %q is not allowed; if it is yours, add it to --allowed-origins", api.Excerpt(origin))
 }
 
+// Trusts reports whether a request that passed Check comes from no page, the server's own page or a listed one.
+// A page on another port of this machine is another program's.
+func (s *Site) Trusts(host, origin string) bool {
+	_, originHost, _ := strings.Cut(origin, "://")
+	return origin == "" || s.Shares(origin) || strings.EqualFold(originHost, host)
+}
+
 // isOwn accepts this machine's pages, and the server's own. A name that nobody
 // listed could be one that an attacker has pointed here, so it is not our own.
 func (s *Site) isOwn(origin *url.URL, host string) bool {

@@ -64,7 +64,7 @@ func fitDossier(d *api.Dossier) {
 		lists = append(lists, listOf(api.RecallAgentMemories.Name, &d.Lessons.Memories))
 	}
 	var cut []string
-	for len(lists) > 0 && size(d) >= api.ModelReplyBytes {
+	for len(lists) > 0 && size(d) >= api.ModelResultBytes {
 		largest := slices.MaxFunc(lists, func(a, b list) int { return cmp.Compare(a.bytes(), b.bytes()) })
 		if largest.bytes() == 0 {
 			return

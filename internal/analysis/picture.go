@@ -69,7 +69,7 @@ func (s *Service) compute(ctx context.Context, request api.PictureRequest) (*com
 		fault, ok := errors.AsType[*api.ComputeFault](err)
 		if !ok || fault.Shortage == nil {
 			if failure := api.AsError(err); failure.Field == "end" {
-				failure.Field = "date"
+				failure.Field = "end"
 			}
 			return nil, err
 		}

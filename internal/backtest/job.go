@@ -42,13 +42,13 @@ func (j *job) check() error {
 	need, columns := max(j.minBars, j.First+1)+1, j.columns+j.scratchBytes/8
 	switch {
 	case bars > api.MaxBacktestBars:
-		return api.Errorf(api.TooLarge, "%d bars is above the limit of %d; narrow data.from and data.to, or use a longer timeframe", bars, api.MaxBacktestBars).At("data")
+		return api.Errorf(api.TooLarge, "%d bars is above the limit of %d; narrow data.start and data.end, or use a longer timeframe", bars, api.MaxBacktestBars).At("data")
 	case int64(bars)*int64(j.Combinations) > api.MaxSweepSteps:
 		return api.Errorf(api.TooLarge, "%d bars × %d combinations is above the limit of %d; use fewer of either", bars, j.Combinations, int64(api.MaxSweepSteps)).At("sweep")
 	case int64(bars)*int64(columns) > api.MaxBacktestValues:
 		return api.Errorf(api.TooLarge, "%d bars × %d columns is above the limit of %d; use fewer bars, or simpler rules", bars, columns, api.MaxBacktestValues).At("indicators")
 	case bars < need:
-		return api.Errorf(api.InsufficientBars, "the rules need at least %d bars, warm-up included, and there are %d; widen data.from and data.to, or use shorter windows", need, bars).At("data")
+		return api.Errorf(api.InsufficientBars, "the rules need at least %d bars, warm-up included, and there are %d; widen data.start and data.end, or use shorter windows", need, bars).At("data")
 	case split < need || j.holdoutPct() > 0 && bars-split < 2:
 		return api.Errorf(api.InsufficientBars, "holding out %v%% leaves %d bars in sample, where the rules need %d, and %d to check on, where 2 are needed; "+
 			"change holdoutPct, or give more bars", j.holdoutPct(), split, need, bars-split).At("holdoutPct")

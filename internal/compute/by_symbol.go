@@ -30,6 +30,11 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 	}
 	j := job{plan: outputs, symbol: request.Symbol, timeframe: request.Timeframe, last: cmp.Or(request.Last, DefaultLast)}
 	query := api.ClosedBarsRequest{Symbol: request.Symbol, Timeframe: timeframe, End: request.End, Limit: request.History}
+	if !request.Start.IsZero() {
+		if err := s.findRange(ctx, &j, request, timeframe); err != nil {
+			return nil, err
+		}
+	}
 	return s.settle(ctx, j, query, func(j *job, release func()) (*memory.Buffer, error) {
 		if request.End.IsZero() {
 			closed := timeframe.Add(j.bars.Time[j.bars.Len()-1], 1)
@@ -83,6 +88,9 @@ func (s *Service) load(ctx context.Context, j *job, query *api.ClosedBarsRequest
 	}
 	if j.bars.Len() == 0 {
 		return false, api.Errorf(api.InsufficientBars, "%s has no closed %s bars%s", fetched.Symbol, query.Timeframe, describeEnd(query.End)).At("end")
+	}
+	if j.firstKept() == j.bars.Len() {
+		return false, noBarsInRange(fetched.Symbol, query.Timeframe)
 	}
 	j.feedSymbol = fetched.Symbol
 	return j.describe(ctx, fetched.Source, query.Timeframe, fetched.More, s.MinBars)

@@ -41,8 +41,16 @@ func (j *job) encode(ctx context.Context, dst []byte, listLimit int) ([]byte, er
 	}
 	if j.meta != nil {
 		meta := *j.meta
+		warnings := j.rangeWarnings()
 		if e.cut != nil {
 			meta.Truncated = strings.Join(e.cut, ", ") + " to keep the reply small; pass last (such as 20) for whole lists"
+			warnings = append(warnings, meta.Truncated+".")
+		}
+		if warnings != nil {
+			e.RawStr(`,"warnings":`)
+			if err := e.marshal(warnings); err != nil {
+				return nil, err
+			}
 		}
 		e.RawStr(`,"meta":`)
 		if err := e.marshal(meta); err != nil {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,11 +28,14 @@ type output struct {
 type plan []output
 
 func newPlan(specs api.OutputSpecs, hasMeta bool) (plan, error) {
-	taken := map[string]bool{"symbol": true, "timeframe": true, "candles": true, "meta": hasMeta}
+	taken := map[string]bool{"symbol": true, "timeframe": true, "candles": true, "meta": hasMeta, "warnings": hasMeta}
 	outputs := make(plan, len(specs))
 	for i, spec := range specs {
 		indicator, err := indicators.New(spec.Type, spec.Args...)
 		name := camelCase(spec.Name)
+		if err == nil && hasMeta {
+			err = checkRepeats(indicator.Params, spec.Args)
+		}
 		var hint string
 		if err != nil && hasMeta { // with posted bars, the wording is wickworks'
 			hint = hintFor(spec.Type)
@@ -48,6 +52,19 @@ func newPlan(specs api.OutputSpecs, hasMeta bool) (plan, error) {
 		outputs[i] = output{indicator, spec.Name, name}
 	}
 	return outputs, nil
+}
+
+// checkRepeats refuses two values for one parameter, of which only one would take effect.
+func checkRepeats(params []indicators.Param, args []indicators.Arg) error {
+	for _, param := range params {
+		used, _ := param.Find(args)
+		for _, arg := range args {
+			if (arg.Name == param.Name || slices.Contains(param.Aliases, arg.Name)) && arg.Value != used.Value {
+				return fmt.Errorf("%s and %s are one parameter, but their values differ", used.Name, arg.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // hintFor names a type's parameters, or the type that was probably meant.

@@ -2,6 +2,7 @@ package compute
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/tickside/tickside/api"
@@ -17,6 +18,8 @@ type Service struct {
 	// Authorize says whether the context's caller may fetch bars.
 	Authorize func(context.Context) error
 	Fetch     func(context.Context, *api.ClosedBarsRequest) (*api.ClosedBars, error)
+	// History finds the bars of a range, so that start means here what it does in get_history.
+	History func(context.Context, *api.HistoryRequest) (*api.History, error)
 }
 
 // job is a plan with its bars.
@@ -24,7 +27,8 @@ type job struct {
 	plan              plan
 	bars              indicators.Bars
 	symbol, timeframe string
-	last              int // 0 keeps every entry
+	last              int   // 0 keeps every entry
+	span              *span // nil unless start was given
 	meta              *api.ComputeMeta
 	feedSymbol        string // as the feed spells it
 	extraBytes        int    // what the reply needs beyond the values
@@ -34,7 +38,12 @@ func (j *job) firstKept() int {
 	if j.last == 0 {
 		return 0
 	}
-	return max(0, j.bars.Len()-j.last)
+	first := max(0, j.bars.Len()-j.last)
+	if j.span != nil {
+		inRange, _ := slices.BinarySearch(j.bars.Time, j.span.first)
+		first = max(first, inRange)
+	}
+	return first
 }
 
 var spareBars = sync.Pool{New: func() any { return new(indicators.Bars) }}
@@ -43,7 +52,7 @@ var spareBars = sync.Pool{New: func() any { return new(indicators.Bars) }}
 func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
 	spare, _ := spareBars.Get().(*indicators.Bars)
 	defer spareBars.Put(spare)
-	request, err := api.DecodeCompute(arguments, s.MaxBars, *spare)
+	request, err := api.DecodeCompute(arguments, s.MaxBars, *spare, api.CallerOf(ctx).Wickworks)
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +60,8 @@ func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, er
 	if request.BySymbol {
 		return s.runBySymbol(ctx, request)
 	}
-	if !request.End.IsZero() || request.History != 0 {
-		return nil, api.Errorf(api.InvalidArgument, "end and history apply only to bars fetched by symbol; leave them out, or leave out bars").At("bars")
+	if !request.Start.IsZero() || !request.End.IsZero() || request.History != 0 {
+		return nil, api.Errorf(api.InvalidArgument, "start, end and history apply only to bars fetched by symbol; leave them out, or leave out bars").At("bars")
 	}
 	outputs, err := newPlan(request.Indicators, false)
 	if err != nil {

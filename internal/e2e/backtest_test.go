@@ -150,7 +150,7 @@ func TestALongHistoryIsWholeOrRefused(t *testing.T) {
 	got = hold(object{"symbol": "DEMO-STOCK", "timeframe": "1m", "from": "2016-01-01", "to": "2016-04-09"}).ok()
 	hasValues(t, got.at(""), object{"summary.bars": 100 * 1440.0, "openPosition.entryTime": "2016-01-01T00:01:00Z"})
 	if !raceEnabled() { // which would take a minute
-		hold(object{"symbol": "DEMO-STOCK", "timeframe": "1m"}).fails(413, "too_large", "2500000", "data.from")
+		hold(object{"symbol": "DEMO-STOCK", "timeframe": "1m"}).fails(413, "too_large", "2500000", "data.start")
 	}
 }
 

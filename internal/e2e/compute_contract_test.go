@@ -244,7 +244,7 @@ func TestComputeLimits(t *testing.T) {
 	call(8001, copies(500, object{"type": "macd"})).fails(413, "too_large", "limit of 12000000")
 	call(2000, copies(251, object{"type": "cci", "length": 2000})).fails(413, "too_large", "too much work")
 	call(1, object{strings.Repeat("n", 257): object{"type": "ad"}}).fails(400, "invalid_argument", "256 bytes")
-	call(1, object{"ad": copies(65, nil)}).fails(400, "invalid_argument", "too many parameters")
+	call(1, object{"ad": copies(65, object{})}).fails(400, "invalid_argument", "too many parameters")
 
 	bySymbol := object{"symbol": "DEMO-FX", "timeframe": "1m", "indicators": object{"ema": object{"length": 1e15}}}
 	s.tool(t, "compute", bySymbol).fails(400, "invalid_argument", "limit of 100000")

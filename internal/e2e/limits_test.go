@@ -93,7 +93,7 @@ func TestDepthAndCounts(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	nested := func(depth int) string {
-		return `{"x":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + `,` + fxRSI[1:]
+		return `{"x":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + `,` + computeBody(`"ad":true`, barAt(1, `"volume":1`))[1:]
 	}
 	s.tool(t, "compute", nested(64)).ok()
 	for _, depth := range []int{65, 1_000_000} {

@@ -73,7 +73,7 @@ func TestHistoryOfAFile(t *testing.T) {
 	} {
 		s.tool(t, "get_history", `{"symbol":"ACME","frequency":"1h",`+members+`}`).fails(400, "invalid_argument", words)
 	}
-	s.tool(t, "get_history", `{"symbol":"ACME"}`).fails(400, "invalid_argument", "frequency is required")
+	s.tool(t, "get_history", `{"symbol":"ACME"}`).fails(400, "invalid_argument", "timeframe is required")
 	s.tool(t, "get_history", `{"symbol":"ACME","frequency":"1h","regularHoursOnly":true}`).fails(422, "unsupported", "regularHoursOnly")
 }
 

@@ -57,7 +57,7 @@ type Parameter struct {
 
 // Post describes an operation served at a path.
 func Post[In, Out any](path string, operation api.Operation[In, Out]) Route {
-	input := api.InputSchema[In]()
+	input := api.GatewayInputSchema[In]()
 	// Models are told that a list is a string, but an encoded one is an array.
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[In]()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

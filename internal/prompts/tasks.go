@@ -45,7 +45,7 @@ var Tasks = []Task{{
 	Description: "Analysts, a bull and a bear, a risk review and a decision with confidence, on one symbol.",
 	Arguments:   []Argument{symbol, {"date", "Use only what was known by this UTC date.", false}},
 	steps: "Debate whether to trade the symbol. Place no order.\n\n" +
-		"First call `gather_all_analysis_data`, and `analyze_stock` with rulesOnly, each with the symbol and any date. " +
+		"First call `gather_all_analysis_data`, and `analyze_stock` with rulesOnly, each with the symbol, and any date as end. " +
 		"Then speak in each role below in turn, under its own heading. Skip an analyst whose evidence is missing, and say why.\n\n" +
 		GroundRules + "\n\n" + bullets(MarketAnalyst, NewsAnalyst, FundamentalsAnalyst, SocialAnalyst, Bull, Bear, RiskReview, Judge) +
 		"\nEnd with the plan, the source and time of its prices, and its safety check or the reason that it has none.",

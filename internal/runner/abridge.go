@@ -59,7 +59,7 @@ func encodeSmall(result api.BacktestResult) ([]byte, error) {
 		for len(steps) > 0 && *steps[0].length <= steps[0].least {
 			steps = steps[1:]
 		}
-		if err != nil || len(encoded) < api.ModelReplyBytes || len(steps) == 0 {
+		if err != nil || len(encoded) < api.ModelResultBytes || len(steps) == 0 {
 			return encoded, err
 		}
 		*steps[0].length = max(steps[0].least, *steps[0].length*9/10)

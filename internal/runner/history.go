@@ -49,8 +49,8 @@ func (r *Runner) fetch(ctx context.Context, data api.BacktestData, needs backtes
 			return nil, nil, err
 		}
 	}
-	return nil, nil, api.Errorf(api.TooLarge, "the range holds more %s bars of %s than the limit of %d, warm-up included; narrow it with data.from and data.to, or use a longer timeframe",
-		data.Timeframe, data.Symbol, api.MaxBacktestBars).At("data.from")
+	return nil, nil, api.Errorf(api.TooLarge, "the range holds more %s bars of %s than the limit of %d, warm-up included; narrow it with data.start and data.end, or use a longer timeframe",
+		data.Timeframe, data.Symbol, api.MaxBacktestBars).At("data.start")
 }
 
 // readBack reads pages, newest first, until it has the range and its warm-up, or

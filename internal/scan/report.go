@@ -43,7 +43,7 @@ func report(
 		result := shorten(all, matches, skipped)
 		encoded, err := json.Marshal(result)
 		switch {
-		case err != nil || len(encoded) < api.ModelReplyBytes || request.MaxSkipped != nil:
+		case err != nil || len(encoded) < api.ModelResultBytes || request.MaxSkipped != nil:
 			return result, err
 		case skipped > fewSkipped:
 			skipped = skipped * 9 / 10

@@ -14,7 +14,13 @@ func (c *Catalog) runBacktest(ctx context.Context, arguments []byte) (*memory.Bu
 	if err != nil {
 		return nil, err
 	}
-	return (&runner.Runner{Gateway: c.options.Gateway, Budget: c.options.Budget, Configs: c.options.Configs}).Answer(ctx, request)
+	tester := &runner.Runner{Gateway: c.options.Gateway, Budget: c.options.Budget, Configs: c.options.Configs}
+	result, err := tester.Answer(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	result.Bytes = warnOfCut[api.BacktestResult](result.Bytes, request)
+	return result, nil
 }
 
 func (c *Catalog) addBacktestResources() {

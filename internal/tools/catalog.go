@@ -47,6 +47,9 @@ func New(options Options) *Catalog {
 		Fetch: func(ctx context.Context, request *api.ClosedBarsRequest) (*api.ClosedBars, error) {
 			return gateway.Call(ctx, options.Gateway, api.GetClosedBars, request)
 		},
+		History: func(ctx context.Context, request *api.HistoryRequest) (*api.History, error) {
+			return gateway.Call(ctx, options.Gateway, api.GetHistory, request)
+		},
 	}
 	c.Add(
 		raw(api.Compute, computer.Run),
@@ -77,7 +80,7 @@ func New(options Options) *Catalog {
 		forward(options, api.CheckSafety),
 		forward(options, api.PlaceOrder),
 		forward(options, api.ModifyOrder),
-		forward(options, api.CancelOrder),
+		cancelOrder(options),
 		forward(options, api.ModifyPosition),
 		forward(options, api.ClosePosition),
 		forward(options, api.PlaceGTTOrder),

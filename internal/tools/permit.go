@@ -33,10 +33,16 @@ func (o Options) permit(ctx context.Context, what string, scope api.Scope) error
 }
 
 func (c *Catalog) permitTool(ctx context.Context, tool *Tool) error {
-	if err := c.permit(ctx, tool.Name, tool.Scope); err != nil || !tool.Effect.SendsOrders {
+	switch err := c.permit(ctx, tool.Name, tool.Scope); {
+	case err != nil:
 		return err
+	case tool.Effect.Writes && api.CallerOf(ctx).OtherPage:
+		return api.Errorf(api.Forbidden, "%s changes things, so a page of another Origin cannot call it without a key; "+
+			"if the page is yours, add it to --allowed-origins", tool.Name)
+	case tool.Effect.SendsOrders:
+		return c.options.permitWrite(tool.Name, tool.Scope)
 	}
-	return c.options.permitWrite(tool.Name, tool.Scope)
+	return nil
 }
 
 func (o Options) permitWrite(what string, scope api.Scope) error {

@@ -16,7 +16,7 @@ type skopaqHistoryArguments struct {
 }
 
 func skopaqHistory(in *skopaqHistoryArguments, t *translation) error {
-	t.set("frequency", in.Resolution)
+	t.set("timeframe", in.Resolution)
 	t.set("start", api.MomentAt(time.Now().AddDate(0, 0, -in.Days)))
 	if !t.has("limit") {
 		t.set("limit", 20) // as it returns

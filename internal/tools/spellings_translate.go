@@ -58,7 +58,7 @@ type translation struct {
 
 // has reports whether any of the arguments is given.
 func (t *translation) has(names ...string) bool {
-	return slices.ContainsFunc(t.arguments, func(a argument) bool { return a.value.Type() != jx.Null && slices.Contains(names, a.name) })
+	return slices.ContainsFunc(t.arguments, func(a argument) bool { return !api.IsEmpty(a.value) && slices.Contains(names, a.name) })
 }
 
 // set adds an argument, unless the value is nil or empty text.

@@ -38,7 +38,7 @@ func mustEncode(value any) []byte {
 func raw[In, Out any](operation api.Operation[In, Out], run func(context.Context, []byte) (*memory.Buffer, error)) *Tool {
 	tool := &Tool{
 		Spec: operation.Spec, run: run,
-		InputSchema: sync.OnceValue(api.InputSchema[In]), OutputSchema: sync.OnceValue(api.OutputSchema[Out]),
+		InputSchema: sync.OnceValue(api.InputSchema[In]), OutputSchema: sync.OnceValue(resultSchema[Out]),
 	}
 	tool.listing = sync.OnceValue(func() []byte {
 		listing := tool.describe(abridge(api.InputSchema[In]()))
@@ -62,7 +62,7 @@ func Define[In, Out any](operation api.Operation[In, Out], run func(context.Cont
 			return nil, err
 		}
 		encoded, err := encode(output)
-		return memory.Holding(encoded), err
+		return memory.Holding(warnOfCut[Out](encoded, input)), err
 	})
 }
 
@@ -96,6 +96,6 @@ func forward[In, Out any](options Options, operation api.Operation[In, Out]) *To
 			release()
 			return nil, err
 		}
-		return memory.Holding(encoded).PaidBy(release), nil
+		return memory.Holding(warnOfCut[Out](encoded, input)).PaidBy(release), nil
 	})
 }

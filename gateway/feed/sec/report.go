@@ -32,7 +32,7 @@ func (c *company) report(ticker string, filedBefore day) (*api.Fundamentals, err
 	reply := (&writer{books: known}).write(ticker)
 	for study.Size(reply) > replyBytes && len(reply.Quarters) > 0 { // only with many notes and very long numbers
 		reply.Quarters = reply.Quarters[:len(reply.Quarters)-1]
-		if cut := "Older quarters were cut; give an earlier date for them."; !slices.Contains(reply.Notes, cut) {
+		if cut := "Older quarters were cut; give an earlier end for them."; !slices.Contains(reply.Notes, cut) {
 			reply.Notes = append(reply.Notes, cut)
 		}
 	}

@@ -135,7 +135,7 @@ func Fit(reply any, reading *api.Reading, shown *[]api.Item, limit int) {
 		if *shown = all[:count]; count < len(all) {
 			reading.Truncated = fmt.Sprintf("These are the newest %d of %d.", count, len(all))
 			if next := all[count].Published; !next.IsZero() {
-				reading.Truncated += " For the next, give date " + next.Format(time.RFC3339) + "."
+				reading.Truncated += " For the next, give end " + next.Format(time.RFC3339) + "."
 			}
 		}
 		if count == 0 || Size(reply) <= limit {

@@ -1,6 +1,6 @@
 name: bollinger-fade
 description: Trades against a close outside the bands, and leaves at the middle.
-data: {symbol: DEMO-FX, timeframe: 1D, from: 2018-01-01, to: 2024-12-31}
+data: {symbol: DEMO-FX, timeframe: 1D, start: 2018-01-01, end: 2024-12-31}
 indicators:
   bands: {type: bbands, length: 20, std: 2}
 long:

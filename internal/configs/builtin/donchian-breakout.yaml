@@ -1,6 +1,6 @@
 name: donchian-breakout
 description: Follows a close beyond the last 20 bars' range, with a trailing stop.
-data: {symbol: DEMO-GOLD, timeframe: 1D, from: 2018-01-01, to: 2024-12-31}
+data: {symbol: DEMO-GOLD, timeframe: 1D, start: 2018-01-01, end: 2024-12-31}
 long:
   entry: close > highest(high, 20)[1]
   exit: close < lowest(low, 10)[1]

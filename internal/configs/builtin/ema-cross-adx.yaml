@@ -1,6 +1,6 @@
 name: ema-cross-adx
 description: The EMA cross both ways, taken only while ADX shows a trend.
-data: {symbol: DEMO-STOCK, timeframe: 1D, from: 2018-01-01, to: 2024-12-31}
+data: {symbol: DEMO-STOCK, timeframe: 1D, start: 2018-01-01, end: 2024-12-31}
 indicators:
   fast: {type: ema, length: 9}
   slow: {type: ema, length: 21}

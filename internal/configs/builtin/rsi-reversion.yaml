@@ -1,6 +1,6 @@
 name: rsi-reversion
 description: Buys as RSI climbs back above 35, and sells above 65.
-data: {symbol: DEMO-STOCK, timeframe: 1D, from: 2018-01-01, to: 2024-12-31}
+data: {symbol: DEMO-STOCK, timeframe: 1D, start: 2018-01-01, end: 2024-12-31}
 indicators:
   rsi: {length: 14}
 long:

@@ -46,7 +46,7 @@ export class BarSeries {
 
   /** @param {number} limit */
   async #read(limit) {
-    const { bars, source } = await call("get_history", { symbol: this.symbol, frequency: this.timeframe, limit });
+    const { bars, source } = await call("get_history", { symbol: this.symbol, timeframe: this.timeframe, limit });
     return { source, bars: bars.map(({ timestamp, date, ...prices }) => ({ ...prices, time: unixSeconds(timestamp ?? date ?? "") })) };
   }
 }

@@ -70,7 +70,7 @@ export interface Tools {
     { study: unknown; meta: { time: number[]; source: string; unsettled: string[] } }
   >;
   get_quote: Call<{ symbols: string[] }, { quotes: Quote[]; problems?: { symbol: string; reason: string }[] }>;
-  get_history: Call<{ symbol: string; frequency: string; limit: number }, { source: string; bars: (Prices & { timestamp?: string; date?: string })[] }>;
+  get_history: Call<{ symbol: string; timeframe: string; limit: number }, { source: string; bars: (Prices & { timestamp?: string; date?: string })[] }>;
   enum_symbols: Call<None, { symbols: string[] }>;
   enum_portfolios: Call<None, { portfolios: { portID: string; name?: string }[]; current?: string }>;
   get_portfolio_symbols: Call<{ portID: string; limit: number }, { symbols: string[] }>;

@@ -1,0 +1,106 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/go-faster/jx"
+)
+
+// aliases are other names for an argument, in any model that has it and no member of that name.
+var aliases = Spellings{"frequency": "timeframe", "from": "start", "to": "end", "date": "end", "asOf": "end"}
+
+func argumentName(field reflect.StructField) string {
+	return cmp.Or(field.Tag.Get("argument"), jsonName(field))
+}
+
+// findField returns the index of the field that a caller's name stands for, or -1.
+func findField(fields []modelField, name string, spellings Spellings) int {
+	for _, meant := range []string{name, spellings[name], aliases[name]} {
+		if i := slices.IndexFunc(fields, func(f modelField) bool { return f.name == meant }); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// IsEmpty reports whether a JSON value is null, "" or [], which clients send for an argument that they leave out.
+func IsEmpty(raw jx.Raw) bool {
+	raw = TrimJSON(raw)
+	if raw.Type() == jx.Array {
+		return string(bytes.TrimSpace(raw[1:])) == "]"
+	}
+	return string(raw) == "null" || string(raw) == `""`
+}
+
+func (f modelField) isLeftOut(raw jx.Raw) bool {
+	own := jx.String
+	if f.kind.Kind() == reflect.Slice {
+		own = jx.Array
+	}
+	return IsEmpty(raw) && (!f.emptyClears || raw.Type() != own)
+}
+
+// checkRepeat refuses a second value for a field, unless it comes under an alias and equals the first.
+func (f modelField) checkRepeat(raw jx.Raw, model reflect.Value, path, firstName, name string) error {
+	if firstName == name || aliases[firstName] == "" && aliases[name] == "" {
+		return Errorf(InvalidArgument, "%s is given twice", joinPath(path, f.name)).At(joinPath(path, name))
+	}
+	other := reflect.New(model.Type()).Elem()
+	if err := f.bind(raw, other, path); err != nil {
+		return err
+	}
+	if sameValue(model.FieldByIndex(f.index).Interface(), other.FieldByIndex(f.index).Interface()) {
+		return nil
+	}
+	return Errorf(InvalidArgument, "%s and %s are one argument, but their values differ; give only %s",
+		joinPath(path, firstName), joinPath(path, name), f.name).At(joinPath(path, name))
+}
+
+// sameValue compares times and timeframes by their meaning.
+func sameValue(a, b any) bool {
+	switch first := a.(type) {
+	case Moment:
+		second, _ := b.(Moment)
+		return first.First() == second.First() && first.Last() == second.Last()
+	case string: // compute's timeframe
+		second, _ := b.(string)
+		one, oneErr := ParseTimeframe(first)
+		other, otherErr := ParseTimeframe(second)
+		return first == second || oneErr == nil && otherErr == nil && one == other
+	}
+	return reflect.DeepEqual(a, b)
+}
+
+// useArgumentNames renames the properties whose fields have an argument tag.
+func useArgumentNames(schema *Schema, model reflect.Type) {
+	if model.Kind() == reflect.Pointer {
+		model = model.Elem()
+	}
+	if schema.Items != nil {
+		useArgumentNames(schema.Items, model.Elem())
+	}
+	if schema.Type != "object" || model.Kind() != reflect.Struct {
+		return
+	}
+	for _, field := range modelFields(model) {
+		property := schema.Properties[field.member]
+		useArgumentNames(property, field.kind)
+		delete(schema.Properties, field.member)
+		schema.Properties[field.name] = property
+		for _, names := range [][]string{schema.Required, schema.PropertyOrder} {
+			if i := slices.Index(names, field.member); i >= 0 {
+				names[i] = field.name
+			}
+		}
+	}
+}
+
+// HasMember reports whether a model is written with a member of any of those names.
+func HasMember[Model any](names ...string) bool {
+	return slices.ContainsFunc(modelFields(reflect.TypeFor[Model]()), func(f modelField) bool {
+		return slices.Contains(names, f.member)
+	})
+}

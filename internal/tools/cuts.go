@@ -1,0 +1,101 @@
+package tools
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/go-faster/jx"
+
+	"github.com/tickside/tickside/api"
+)
+
+// A result shows that it was cut by one of these members. A model easily
+// overlooks them, so the catalog says it again in warnings, for every tool.
+const (
+	cursorMember    = "nextCursor"
+	moreMember      = "more"
+	truncatedMember = "truncated"
+	warningsMember  = "warnings"
+)
+
+func mayBeCut[Out any]() bool { return api.HasMember[Out](cursorMember, moreMember, truncatedMember) }
+
+// resultSchema describes a tool's result, with the warnings that warnOfCut may add.
+func resultSchema[Out any]() *api.Schema {
+	schema := api.OutputSchema[Out]()
+	if mayBeCut[Out]() && schema.Properties[warningsMember] == nil {
+		schema.Properties[warningsMember] = &api.Schema{
+			Type: "array", Items: &api.Schema{Type: "string"}, Description: "Says when the result was cut.",
+		}
+		schema.PropertyOrder = append(schema.PropertyOrder, warningsMember)
+	}
+	return schema
+}
+
+// warnOfCut adds a warning to an encoded result that is only part of what the input asked for.
+func warnOfCut[Out any](result []byte, input any) []byte {
+	if !mayBeCut[Out]() {
+		return result
+	}
+	members, err := splitArguments(result)
+	if err != nil {
+		return result // another engine's result passes unchecked
+	}
+	warning := cutWarning(members, input)
+	if warning == "" {
+		return result
+	}
+	list := slices.Concat([]byte("["), mustEncode(warning), []byte("]"))
+	i := slices.IndexFunc(members, func(member argument) bool { return member.name == warningsMember })
+	if i < 0 {
+		return append(members, argument{warningsMember, list}).encode()
+	}
+	if earlier := members[i].value; earlier.Type() == jx.Array && !api.IsEmpty(earlier) {
+		list = slices.Concat(bytes.TrimSuffix(earlier, []byte("]")), []byte(","), list[1:])
+	}
+	members[i].value = list
+	return members.encode()
+}
+
+func cutWarning(members arguments, input any) string {
+	for _, member := range members {
+		switch {
+		case api.IsEmpty(member.value):
+		case member.name == cursorMember:
+			return pageWarning(members, input)
+		case member.name == moreMember && string(member.value) == "true":
+			return "This is only one page, and there are later entries; call again with cursor as since."
+		case member.name == truncatedMember:
+			return "This result was cut; truncated says what is missing."
+		}
+	}
+	return ""
+}
+
+func pageWarning(members arguments, input any) string {
+	switch request := input.(type) {
+	case *api.HistoryRequest:
+		if request.Start.IsZero() && request.Limit != nil {
+			return "" // the newest bars are all that was asked for
+		}
+		return fmt.Sprintf("The range was cut: these are only its newest %d bars. "+
+			"For earlier ones, pass nextCursor as cursor, or raise limit.", members.count("bars"))
+	case *api.PortfolioAddition, *api.PortfolioRemoval:
+		return "The change is complete, but only one page is listed; pass nextCursor as cursor to get_portfolio_symbols."
+	}
+	return "This is only one page, and there are more entries; call again with nextCursor as cursor."
+}
+
+// count is the length of the list of that name.
+func (all arguments) count(name string) (count int) {
+	for _, member := range all {
+		if member.name == name {
+			_ = jx.DecodeBytes(member.value).Arr(func(d *jx.Decoder) error { // what is not a list has no entries
+				count++
+				return d.Skip()
+			})
+		}
+	}
+	return count
+}
