@@ -20,7 +20,7 @@ type ChartRequest struct {
 	Timeframe  Timeframe   `json:"timeframe" validate:"required" jsonschema:"5m, 1h, 4h, 1D, 1W, 1M (month)."`
 	Indicators OutputSpecs `json:"indicators,omitempty" jsonschema:"Up to 12, as compute takes."`
 	Bars       int         `json:"bars,omitempty" default:"200" validate:"min=1,max=1000"`
-	End        Moment      `json:"end,omitzero" jsonschema:"Use bars closed by this UTC date or time."`
+	End        Moment      `json:"end,omitzero" jsonschema:"Bars closed by this UTC date or time."`
 	Width      int         `json:"width,omitempty" default:"1200" validate:"min=480,max=2400" jsonschema:"In pixels."`
 	Height     *int        `json:"height,omitempty" validate:"omitnil,min=320,max=2000" jsonschema:"In pixels."`
 	Theme      string      `json:"theme,omitempty" default:"\"dark\"" validate:"oneof=dark light"`

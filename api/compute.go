@@ -24,8 +24,8 @@ type ComputeRequest struct {
 	Timeframe  string      `json:"timeframe,omitempty" validate:"max=32" jsonschema:"5m, 1h, 4h, 1D, 1W, 1M (month)."`
 	Indicators OutputSpecs `json:"indicators" jsonschema:"Output name to true or to parameters: {\"rsi\": true, \"macd\": {\"fast\": 8}, \"slow\": {\"type\": \"ema\", \"length\": 200}}."`
 	Last       int         `json:"last,omitempty" validate:"omitempty,min=1" jsonschema:"Keep the newest N values: by default 20, or all with start or bars."`
-	Start      Moment      `json:"start,omitzero" jsonschema:"Give values from this UTC date or time."`
-	End        Moment      `json:"end,omitzero" jsonschema:"Fetch bars closed by this UTC date or time."`
+	Start      Moment      `json:"start,omitzero" jsonschema:"Values from this UTC date or time."`
+	End        Moment      `json:"end,omitzero" jsonschema:"As start; bars closed by then."`
 	History    int         `json:"history,omitempty" validate:"omitempty,min=1" jsonschema:"Fetch at least this many bars."`
 	// BarSchema only gives the schema its shape; decoded bars are in Bars.
 	BarSchema []PostedBar `json:"bars,omitempty" jsonschema:"Oldest first; get_history's fit."`

@@ -57,7 +57,7 @@ type SymbolProblem struct {
 // HistoryRequest is the input of get_history.
 type HistoryRequest struct {
 	Symbol           string    `json:"symbol" validate:"required,max=128"`
-	Frequency        Timeframe `json:"frequency" argument:"timeframe" validate:"required" jsonschema:"5m, 1h, 1D, 3D, 1W, 1M (month), 1Y; a bare number is minutes."`
+	Frequency        Timeframe `json:"frequency" argument:"timeframe" validate:"required" jsonschema:"5m, 1h, 1D, 3D, 1W, 1M (month), 1Y; 5 is minutes."`
 	Start            Moment    `json:"start,omitzero" jsonschema:"UTC date or ISO 8601 time."`
 	End              Moment    `json:"end,omitzero" jsonschema:"As start; a date includes its whole day."`
 	RegularHoursOnly bool      `json:"regularHoursOnly,omitempty" jsonschema:"Leave out extended hours."`

@@ -21,7 +21,7 @@ type ScanRequest struct {
 	RankBy     string      `json:"rankBy,omitempty" jsonschema:"A value such as rsi or -rsi, highest first. By default, the last bar's move in size."`
 	Limit      *int        `json:"limit,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"By default 20."`
 	MaxSkipped *int        `json:"maxSkipped,omitempty" validate:"omitempty,min=0,max=1000" jsonschema:"How many skipped symbols to name."`
-	End        Moment      `json:"end,omitzero" jsonschema:"Use bars closed by this UTC date or time."`
+	End        Moment      `json:"end,omitzero" jsonschema:"Bars closed by this UTC date or time."`
 }
 
 // Scan is the result of scan_market.
