@@ -9,44 +9,44 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// stateDir is a state directory, with a market in which orders always fill.
-type stateDir struct {
+// databaseDir is a state directory, with a market in which orders always fill.
+type databaseDir struct {
 	t         *testing.T
 	dir, data string
 }
 
-func newStateDir(t *testing.T) stateDir {
-	return stateDir{t, filepath.Join(t.TempDir(), "state"), writeLastCloses(t, map[string]float64{"AAA": 100})}
+func newDatabaseDir(t *testing.T) databaseDir {
+	return databaseDir{t, filepath.Join(t.TempDir(), "state"), writeLastCloses(t, map[string]float64{"AAA": 100})}
 }
 
-func (d stateDir) must(err error) {
+func (d databaseDir) must(err error) {
 	d.t.Helper()
 	if err != nil {
 		d.t.Fatal(err)
 	}
 }
 
-func (d stateDir) database() string { return filepath.Join(d.dir, "tickside.db") }
+func (d databaseDir) database() string { return filepath.Join(d.dir, "tickside.db") }
 
-func (d stateDir) serve() *server {
+func (d databaseDir) serve() *server {
 	return start(d.t, "serve", "--enable-write", "--state-dir", d.dir, "--data", d.data)
 }
 
-func (d stateDir) call(args ...string) outcome {
+func (d databaseDir) call(args ...string) outcome {
 	return run(d.t, "", append([]string{"call", "--json", "--enable-write", "--state-dir", d.dir, "--data", d.data}, args...)...)
 }
 
-func (d stateDir) buy(s *server, id string) reply {
+func (d databaseDir) buy(s *server, id string) reply {
 	return s.tool(d.t, "place_order", object{"symbol": "AAA", "side": "buy", "quantity": 1, "clientOrderID": id})
 }
 
-func (d stateDir) holds(quantity int) {
+func (d databaseDir) holds(quantity int) {
 	d.t.Helper()
 	hasMembers(d.t, decode(d.t, d.call("get_positions").stdout), object{"positions.0.quantity": quantity})
 }
 
 // backup reads the database's file alone, once its log is empty.
-func (d stateDir) backup() []byte {
+func (d databaseDir) backup() []byte {
 	eventually(d.t, "the log is empty", func() bool {
 		log, err := os.Stat(d.database() + "-wal")
 		return err == nil && log.Size() == 0
@@ -56,7 +56,7 @@ func (d stateDir) backup() []byte {
 	return contents
 }
 
-func (d stateDir) remove() error {
+func (d databaseDir) remove() error {
 	return errors.Join(os.Remove(d.database()), os.RemoveAll(d.database()+"-wal"), os.RemoveAll(d.database()+"-shm"))
 }
 
@@ -69,15 +69,15 @@ func awaitStore(t *testing.T, want any, servers ...*server) {
 
 func TestALostDatabaseStopsItsServer(t *testing.T) {
 	t.Parallel()
-	for name, lose := range map[string]func(d stateDir, backup []byte) error{
-		"deleted":     func(d stateDir, _ []byte) error { return d.remove() },
-		"log deleted": func(d stateDir, _ []byte) error { return os.Remove(d.database() + "-wal") },
-		"emptied":     func(d stateDir, _ []byte) error { return os.Truncate(d.database(), 0) },
-		"copied over": func(d stateDir, backup []byte) error { return os.WriteFile(d.database(), backup, 0o600) },
-		"renamed over": func(d stateDir, backup []byte) error {
+	for name, lose := range map[string]func(d databaseDir, backup []byte) error{
+		"deleted":     func(d databaseDir, _ []byte) error { return d.remove() },
+		"log deleted": func(d databaseDir, _ []byte) error { return os.Remove(d.database() + "-wal") },
+		"emptied":     func(d databaseDir, _ []byte) error { return os.Truncate(d.database(), 0) },
+		"copied over": func(d databaseDir, backup []byte) error { return os.WriteFile(d.database(), backup, 0o600) },
+		"renamed over": func(d databaseDir, backup []byte) error {
 			return os.Rename(writeFile(d.t, d.dir, "backup", string(backup)), d.database())
 		},
-		"folder made again": func(d stateDir, _ []byte) error {
+		"folder made again": func(d databaseDir, _ []byte) error {
 			err := os.RemoveAll(d.dir)
 			d.call("halt_trading", `{"reason":"test"}`)
 			return err
@@ -85,7 +85,7 @@ func TestALostDatabaseStopsItsServer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := newStateDir(t)
+			d := newDatabaseDir(t)
 			s := d.serve()
 			d.buy(s, "1").ok()
 			backup := d.backup()
@@ -109,7 +109,7 @@ func TestALostDatabaseStopsItsServer(t *testing.T) {
 
 func TestANewProcessNeverTakesALostDatabaseForANewOne(t *testing.T) {
 	t.Parallel()
-	d := newStateDir(t)
+	d := newDatabaseDir(t)
 	d.call("place_order", `{"symbol":"AAA","side":"buy","quantity":7}`)
 	marker := filepath.Join(d.dir, ".tickside-created")
 	d.must(os.Remove(marker)) // as the first release left it
@@ -127,7 +127,7 @@ func TestANewProcessNeverTakesALostDatabaseForANewOne(t *testing.T) {
 
 func TestACrashLosesNothingAndABackupIgnoresItsLog(t *testing.T) {
 	t.Parallel()
-	d := newStateDir(t)
+	d := newDatabaseDir(t)
 	s := d.serve()
 	d.buy(s, "1").ok()
 	backup := d.backup()
@@ -146,7 +146,7 @@ func TestACrashLosesNothingAndABackupIgnoresItsLog(t *testing.T) {
 
 func TestHealthFollowsAFullDisk(t *testing.T) {
 	t.Parallel()
-	d := newStateDir(t)
+	d := newDatabaseDir(t)
 	gateway := start(t, "gateway", "--gateway-token", "token", "--state-dir", d.dir, "--data", d.data)
 	sidecar := start(t, "serve", "--enable-write", "--gateway", gateway.url, "--gateway-token", "token")
 	d.buy(sidecar, "1").ok()
