@@ -96,6 +96,8 @@ type Account struct {
 	Working []Order
 	// Leftovers are stops and targets that have outlived their position, and could open another. The desk cancels them.
 	Leftovers []Ref
+	// Losses is set by a LossKeeper.
+	Losses *Losses
 }
 
 // Position is an open position. The desk fills in Protected, StopHeldBy and Warning.
@@ -160,7 +162,7 @@ type Fill struct {
 	// OrderID and ClientID are those of its order; ClientID is empty for a position's own stop or target.
 	OrderID, ClientID string
 	PositionID        string
-	// Time is when it was booked, which for a paper account on old bars is not the bar's time.
+	// Time is when it was booked, or for a paper account on a bar file the start of its bar.
 	Time            time.Time
 	Symbol          string
 	Side            api.Side

@@ -8,10 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/broker"
 )
 
 // HaltTrading answers halt_trading. It works while a broker is down; its entries are cancelled when it is back.
@@ -28,13 +25,7 @@ func (d *Desk) ResumeTrading(ctx context.Context, request *api.ResumeRequest) (*
 	return d.statusAfter(ctx, request.AccountKey, api.ResumeTrading.Name, request, func(s *session) error {
 		s.state.Halt, s.state.LaterHalts, s.state.UnpricedSince = "", nil, time.Time{}
 		s.note("", "resumed")
-		if s.unread == nil && s.lossUnknown() == "" { // a loss that cannot be seen is not known to have passed
-			s.state.Breaches = nil
-		}
-		if s.unread != nil { // with no equity to measure it by, any loss would seem total
-			return nil
-		}
-		return s.enforceLosses()
+		return s.clearBreaches()
 	})
 }
 
@@ -83,76 +74,4 @@ func (s *session) cancelEntriesIfStopped() error {
 		}
 	}
 	return errors.Join(failures...)
-}
-
-// lossPeriod is one of the loss limits, over its current UTC day, week or month.
-type lossPeriod struct {
-	rule       string
-	limit      api.Decimal
-	start, end time.Time
-}
-
-func (s *session) lossPeriods() []lossPeriod {
-	limits, now := s.Policy.Limits, s.now().Unix()
-	period := func(rule string, limit api.Decimal, length api.Timeframe) lossPeriod {
-		start := length.Start(now)
-		return lossPeriod{rule, limit, time.Unix(start, 0).UTC(), time.Unix(length.Add(start, 1), 0).UTC()}
-	}
-	return []lossPeriod{
-		period("maxDailyLossPct", limits.MaxDailyLossPct, api.Timeframe{Seconds: api.Day}),
-		period("maxWeeklyLossPct", limits.MaxWeeklyLossPct, api.Timeframe{Seconds: api.Week}),
-		period("maxMonthlyLossPct", limits.MaxMonthlyLossPct, api.Timeframe{Months: 1}),
-	}
-}
-
-// lossPct is what was realised in the period plus what is open, as a percentage
-// of the equity there would be without it. A gain is 0.
-func (s *session) lossPct(period lossPeriod) api.Decimal {
-	loss, first := s.book.UnrealizedPnl.Neg(), period.start.Format(time.DateOnly)
-	for date, realised := range s.state.Realised {
-		if date >= first {
-			loss = loss.Sub(realised)
-		}
-	}
-	before := s.book.Equity.Add(loss)
-	switch {
-	case !loss.IsPositive():
-		return decimal.Zero
-	case !before.IsPositive():
-		return decimal.NewFromInt(100)
-	}
-	return loss.Shift(2).Div(before)
-}
-
-// enforceLosses latches each limit that is reached until its period ends, so a bounce does not reopen trading.
-func (s *session) enforceLosses() error {
-	maps.DeleteFunc(s.state.Breaches, func(_ string, until time.Time) bool { return !s.now().Before(until) })
-	for _, period := range s.lossPeriods() {
-		if _, latched := s.state.Breaches[period.rule]; latched {
-			continue
-		}
-		if loss := s.lossPct(period); loss.IsPositive() && !loss.LessThan(period.limit) {
-			if s.state.Breaches == nil {
-				s.state.Breaches = map[string]time.Time{}
-			}
-			s.state.Breaches[period.rule] = period.end
-			s.noteOwn("lossLimit", "", period.rule+" reached, at "+loss.StringFixed(2)+"%")
-			slog.Warn("loss limit reached", "account", s.Key, "rule", period.rule)
-		}
-	}
-	return nil
-}
-
-func (s *session) addRealised(fill broker.Fill) {
-	if fill.RealizedPnl.IsNegative() && fill.Time.After(s.state.LastLossAt) {
-		s.state.LastLossAt = fill.Time.UTC()
-	}
-	if s.state.Realised == nil {
-		s.state.Realised = map[string]api.Decimal{}
-	}
-	date := fill.Time.UTC().Format(time.DateOnly)
-	s.state.Realised[date] = s.state.Realised[date].Add(fill.RealizedPnl).Sub(fill.Commission)
-	const keptDays = 40 // more than a month, and than a week that began in the last one
-	oldest := s.now().AddDate(0, 0, -keptDays).Format(time.DateOnly)
-	maps.DeleteFunc(s.state.Realised, func(date string, _ api.Decimal) bool { return date < oldest })
 }

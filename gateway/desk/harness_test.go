@@ -119,7 +119,14 @@ func (w *world) restart() {
 	if w.store, w.broker.Broker = store.New(w.dir), w.fake; w.fake == nil {
 		driver, w.broker.Broker = "paper", paper.New(paper.Options{Key: "main", Cash: number("100000"), Currency: "USD", Store: w.store, Prices: w, Now: now, HoldTriggers: w.readOnly})
 	}
-	w.desk = New(Options{Store: w.store, Now: now, Ephemeral: w.ephemeral, ReadOnly: w.readOnly, Accounts: []Account{{Key: "main", Driver: driver, Broker: w.broker, Policy: w.policy}}})
+	var behind broker.Broker = w.broker
+	if keeper, ok := w.broker.Broker.(broker.LossKeeper); ok {
+		behind = struct {
+			*script
+			broker.LossKeeper
+		}{w.broker, keeper}
+	}
+	w.desk = New(Options{Store: w.store, Now: now, Ephemeral: w.ephemeral, ReadOnly: w.readOnly, Accounts: []Account{{Key: "main", Driver: driver, Broker: behind, Policy: w.policy}}})
 	w.desk.pause = 0
 }
 

@@ -28,6 +28,10 @@ const (
 	selectByFingerprint = `SELECT seq, body FROM orders INDEXED BY orders_by_fingerprint WHERE account = ? AND fingerprint = ? ORDER BY seq DESC LIMIT 1`
 )
 
+// selectFillsSince takes a UTC date. It is run when a loss period begins, not for each order.
+const selectFillsSince = `SELECT seq, body FROM transactions
+	WHERE account = ? AND fill_id IS NOT NULL AND body ->> 'time' >= ?`
+
 func orNull(text string) sql.NullString { return sql.NullString{String: text, Valid: text != ""} }
 
 func saveRecord(tx *store.Tx, r *record, body string) error {

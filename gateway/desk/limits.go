@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -102,16 +101,9 @@ func (s *session) checkAccount(p *plan) {
 	if s.state.Halt != "" {
 		p.violates("halt", "trading is halted (%s); exits still work, and an operator can run resume_trading", s.state.Halt)
 	}
-	for _, period := range s.lossPeriods() {
-		if until, reached := s.state.Breaches[period.rule]; reached {
-			p.violates(period.rule, "the loss limit of %s%% was reached, so entries are refused until %s; exits still work", period.limit, until.Format(time.RFC3339))
-		}
-	}
+	s.checkLosses(p)
 	if cause := s.lossUnknown(); cause != "" {
 		p.violates("lossUnknown", "the loss limits cannot be checked, as %s", cause)
-	}
-	if until := s.state.LastLossAt.Add(time.Duration(limits.CooldownMinutes) * time.Minute); limits.CooldownMinutes > 0 && s.now().Before(until) {
-		p.violates("cooldownMinutes", "entries pause for %d minutes after a loss, until %s", limits.CooldownMinutes, until.Format(time.RFC3339))
 	}
 	// An approval, or a trigger that fires, was counted when it was asked for.
 	if recent := s.recentEntries(); recent >= limits.MaxOrdersPerMinute && !s.approved {

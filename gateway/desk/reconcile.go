@@ -76,6 +76,7 @@ func (s *session) refresh() error {
 
 // readBook keeps the last book if it fails, so that no position seems to have ended.
 func (s *session) readBook() {
+	s.shareLossLimits()
 	book, err := ask(s, s.Broker.Account)
 	err = s.checkBinding(book, err)
 	if s.unread = err; err == nil {

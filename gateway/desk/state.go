@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/risk"
 )
 
 // state is what the desk remembers of an account. Its JSON is a stored format.
@@ -19,6 +20,10 @@ type state struct {
 	LaterHalts []string `json:"laterHalts,omitempty"`
 	// Breaches are the loss limits that were reached, by rule, and when each one's period ends.
 	Breaches map[string]time.Time `json:"breaches,omitempty"`
+	// LossPeriods, OpenProfits and RealisedTotal measure losses, unless the broker does.
+	LossPeriods   risk.LossPeriods      `json:"lossPeriods,omitzero"`
+	OpenProfits   map[string]openProfit `json:"openProfits,omitempty"`
+	RealisedTotal api.Decimal           `json:"realisedTotal,omitzero"`
 	// Realised is profit less commission by UTC date, summed from the broker's fills.
 	Realised   map[string]api.Decimal `json:"realised,omitempty"`
 	LastLossAt time.Time              `json:"lastLossAt,omitzero"`

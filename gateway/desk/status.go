@@ -114,9 +114,7 @@ func (s *session) limitUse() []api.LimitUse {
 		return new(used.Round(2))
 	}
 	uses := []api.LimitUse{{Rule: "maxRiskPct", Limit: limits.MaxRiskPct}, {Rule: "maxPositionPct", Limit: limits.MaxPositionPct}}
-	for _, period := range s.lossPeriods() {
-		uses = append(uses, api.LimitUse{Rule: period.rule, Limit: period.limit, Used: fromBroker(s.lossPct(period))})
-	}
+	uses = append(uses, s.lossUse()...)
 	uses = append(uses,
 		api.LimitUse{Rule: "maxOpenPositions", Limit: count(limits.MaxOpenPositions), Used: fromBroker(count(len(s.slots(nil))))},
 		api.LimitUse{Rule: "maxOrdersPerMinute", Limit: count(limits.MaxOrdersPerMinute), Used: new(count(s.recentEntries()))},

@@ -39,3 +39,32 @@ func TestADamagedBarFileMovesNoMoney(t *testing.T) {
 	s.tool(t, "place_order", `{"symbol":"AAA","side":"buy","quantity":400}`).fails(422, "bad_data", "cut short")
 	s.tool(t, "get_account_balances", `{}`).shows(object{"equity": 100000})
 }
+
+func TestLossLimitsFollowTheClockOfABarFile(t *testing.T) {
+	t.Parallel()
+	data, closes := t.TempDir(), []float64{100, 100, 100}
+	add := func(more ...float64) {
+		closes = append(closes, more...)
+		writeFile(t, data, "AAA.csv", flatDailyBars(closes...))
+	}
+	add()
+	s := start(t, "serve", "--enable-write", "--data", data)
+	buy := func() reply {
+		id := fmt.Sprint("buy-", len(closes))
+		return s.tool(t, "place_order", object{"symbol": "AAA", "side": "buy", "quantity": 200, "stopLoss": 94, "clientOrderID": id})
+	}
+	for range 3 { // 1,200 a week
+		buy().ok()
+		add(94, 100, 100, 100, 100, 100, 100)
+	}
+	buy().ok()
+	add(80, 100)
+	s.tool(t, "system_status", `{}`).shows(object{"halted": false})
+
+	buy().ok()
+	add(82) // the week's two losses come to 7.9%
+	buy().fails(422, "risk_rejected", "until a bar of 2024-02-04T00:00:00Z")
+	s.tool(t, "system_status", `{}`).shows(object{"halted": true})
+	add(100, 100)
+	s.tool(t, "system_status", `{}`).shows(object{"halted": false})
+}

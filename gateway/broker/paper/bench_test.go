@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/gateway/store"
+	"github.com/tickside/tickside/internal/risk"
 )
 
 // BenchmarkOrder times the calls that the desk makes for a market order, without the disk's sync.
@@ -38,8 +39,11 @@ func BenchmarkOrder(b *testing.B) {
 func BenchmarkYearOfDowntime(b *testing.B) {
 	w := newWorld(b)
 	w.place("buy 1000 DEMO-FX sl=0.1")
+	account := w.broker()
+	account.LimitLosses(risk.LossLimits{number("3"), number("7"), number("12")}, nil)
 	for b.Loop() {
 		w.now = w.now.AddDate(1, 0, 0)
-		w.account()
+		_, err := account.Account(b.Context())
+		w.must(err)
 	}
 }

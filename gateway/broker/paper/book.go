@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/risk"
 )
 
 // saveMarksEvery bounds how far back a look at a live feed has to read.
@@ -27,6 +28,8 @@ type book struct {
 	// Histories has an entry, by key, for each bar file that has been traded or has given a currency's rate.
 	Histories                         map[string]*history `json:",omitempty"`
 	LastOrder, LastPosition, LastFill int64
+	Clock                             clock
+	Losses                            risk.LossPeriods
 	SavedAt                           time.Time
 
 	revision int64 // 0 until first saved
@@ -102,6 +105,11 @@ func (b *book) position(symbol string) *position {
 	return find(b.Positions, func(p *position) bool { return strings.EqualFold(p.Symbol, symbol) })
 }
 
+// isOpen reports whether there is a position or an order in the symbol with that key.
+func (b *book) isOpen(symbol string) bool {
+	return b.position(symbol) != nil || find(b.Working, func(o *order) bool { return o.trades(symbol) }) != nil
+}
+
 func (b *book) unlist(o *order) {
 	b.Working = slices.DeleteFunc(b.Working, func(other *order) bool { return other == o })
 }
@@ -161,9 +169,7 @@ func (s *session) save() error {
 		return nil
 	}
 	s.remark()
-	maps.DeleteFunc(s.Marks, func(symbol string, _ *mark) bool {
-		return s.position(symbol) == nil && find(s.Working, func(o *order) bool { return o.trades(symbol) }) == nil
-	})
+	maps.DeleteFunc(s.Marks, func(symbol string, _ *mark) bool { return !s.isOpen(symbol) })
 	s.SavedAt = s.now
 	account := s.options.Key
 	return s.options.Store.Write(func(tx *store.Tx) error {

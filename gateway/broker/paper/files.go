@@ -155,6 +155,7 @@ func (s *session) followRedating(t *ticker, file *feed.File) {
 	if i < 0 {
 		return
 	}
+	s.correctClock(t.Seen.Time, file.Bars.Time[i])
 	if withinTolerance(file.Bars.Open[i] / t.Seen.Open) {
 		t.Seen.Time = file.Bars.Time[i]
 	} else if previous := lastTraded(file.Bars, file.Bars.Time[i]-1); previous >= 0 { // another bar, all of it new
@@ -183,7 +184,7 @@ func (s *session) rememberFiles() {
 			read[key(t.Instrument.Symbol)] = t.history
 		}
 	}
-	for symbol, tape := range s.rates.pairs {
+	for symbol, tape := range s.rates.read {
 		if file := fileNamed(tape, tape.Origin); file != nil {
 			read[symbol] = historyOf(file, lastBar(file))
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/gateway/market"
 	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/risk"
 )
 
 var number = decimal.RequireFromString
@@ -35,6 +36,7 @@ type world struct {
 	dir     string
 	market  *market.Market
 	options paper.Options
+	limits  *risk.LossLimits
 	rows    map[string][]string
 	length  time.Duration // of a bar
 	writes  int
@@ -58,7 +60,13 @@ func newWorld(t testing.TB) *world {
 }
 
 // broker is a new one each time, as nothing may be kept in memory.
-func (w *world) broker() *paper.Broker { return paper.New(w.options) }
+func (w *world) broker() *paper.Broker {
+	account := paper.New(w.options)
+	if w.limits != nil {
+		account.LimitLosses(*w.limits, nil)
+	}
+	return account
+}
 
 func (w *world) must(err error) {
 	w.Helper()

@@ -25,7 +25,9 @@ type session struct {
 
 	tickers  []*ticker
 	problems map[string]error // by key: why a symbol has no ticker
-	solvency solvency
+	// nearInsolvency and nearLimit say when equity has to be counted again.
+	nearInsolvency, nearLimit estimate
+	policy                    *lossPolicy // nil for no limits
 
 	// changes counts what has happened to cash, orders and positions.
 	changes int
@@ -56,10 +58,10 @@ type ticker struct {
 func (b *Broker) newSession(book *book) *session {
 	return &session{
 		Broker: b, book: book, now: b.options.Now().UTC(), problems: map[string]error{},
-		solvency: solvency{at: -1},
+		nearInsolvency: estimate{at: -1}, nearLimit: estimate{at: -1}, policy: b.lossPolicy.Load(),
 		rates: rates{
 			prices: b.options.Prices, book: book, now: b.options.Now(),
-			known: map[string]api.Decimal{}, pairs: map[string]*feed.Tape{},
+			known: map[string]api.Decimal{}, read: map[string]*feed.Tape{},
 		},
 	}
 }
@@ -115,6 +117,7 @@ func (s *session) tradable(ctx context.Context, symbol string) (*ticker, error) 
 
 // catchUp matches every new bar, oldest first across symbols, and then the quotes.
 func (s *session) catchUp(ctx context.Context) error {
+	s.startClock()
 	for _, symbol := range slices.Sorted(maps.Keys(s.Marks)) {
 		if _, err := s.follow(ctx, symbol); err != nil {
 			s.problems[symbol] = err
@@ -136,8 +139,10 @@ func (s *session) catchUp(ctx context.Context) error {
 		}
 		if s.moved {
 			s.checkSolvency()
+			s.checkLosses()
 		}
 	}
+	s.finishClock(ctx)
 	for _, t := range s.tickers {
 		if !s.rewound(t) {
 			t.markAt(t.Quote.Bid, t.Quote.Ask, t.Quote.Last)
@@ -146,14 +151,17 @@ func (s *session) catchUp(ctx context.Context) error {
 	for _, t := range s.tickers {
 		s.match(t, t.quoteStep())
 	}
+	s.nearLimit.at = -1 // the quotes are newer than the bars
+	s.checkLosses()
 	for _, o := range slices.Clone(s.Working) {
 		if o.Legs != nil {
 			s.matchLegs(o)
 		}
 	}
 	s.expireOptions(ctx)
-	s.solvency.at = -1 // rates may have moved too
+	s.nearInsolvency.at, s.nearLimit.at = -1, -1 // rates may have moved too
 	s.checkSolvency()
+	s.checkLosses()
 	return nil
 }
 
@@ -211,13 +219,17 @@ func (s *session) advance(t *ticker) {
 	// A past high or low that was only revised is not a new one.
 	seen.High, seen.Low = seen.High*(1+2*t.revision), seen.Low*(1-2*t.revision)
 	s.moved, s.mustSave = true, s.mustSave || t.Timeless
+	// A download may stamp the bar in progress with its last trade.
+	forming := bar.Time == seen.Time || first && sameBar(timeframe, bar.Time, seen.Time)
+	if bar.Time > seen.Time && !forming {
+		s.passTime(t, seen.Time, bar.Time)
+	}
 	t.see(bar)
 	t.behind = !s.rewound(t)
 	switch {
 	case retold: // the finer file's later bars will be new
 	case bar.Time < seen.Time: // a live feed has fallen behind
-	case bar.Time == seen.Time, first && sameBar(timeframe, bar.Time, seen.Time):
-		// A download may stamp the bar in progress with its last trade.
+	case forming:
 		s.match(t, step{Bar: added(seen, bar), continues: true})
 	default:
 		s.match(t, step{Bar: bar})

@@ -70,7 +70,7 @@ func (s *session) reserved() (sum api.Decimal) {
 func (s *session) account() broker.Account {
 	balances, valuations := s.balances()
 	balances.Available = decimal.Max(decimal.Zero, balances.Equity.Sub(balances.MarginUsed).Sub(s.reserved()))
-	account := broker.Account{Balances: balances}
+	account := broker.Account{Balances: balances, Losses: s.losses(balances.Equity)}
 	for i, p := range s.Positions {
 		v := valuations[i]
 		account.Positions = append(account.Positions, broker.Position{
@@ -121,11 +121,12 @@ func (s *session) afford(t *ticker, o *order, price api.Decimal, placing bool) e
 		free.RoundFloor(2), balances.Equity.Round(2), used.Round(2), reserved.Round(2))
 }
 
-// solvency spares a long catch-up from counting equity exactly at every bar.
-type solvency struct {
-	at        int // the changes that it was counted at
-	equity    float64
-	exposures []exposure // none if equity cannot run out
+// estimate spares a long catch-up from counting equity exactly at every bar.
+type estimate struct {
+	at int // the changes that it was made at
+	// room is how far equity could then fall before something has to be done.
+	room      float64
+	exposures []exposure
 }
 
 // exposure is equity's gain for each unit that a symbol's price rises from a level.
@@ -134,34 +135,47 @@ type exposure struct {
 	gain, from float64
 }
 
-// checkSolvency closes every position, and cancels every order, once equity is used up.
-func (s *session) checkSolvency() {
-	if s.solvency.at == s.changes {
-		estimate := s.solvency.equity
-		for _, e := range s.solvency.exposures {
-			estimate += e.gain * (e.ticker.Seen.Close - e.from)
-		}
-		if len(s.solvency.exposures) == 0 || estimate > s.solvency.equity/2 {
-			return
+func (s *session) estimate(room float64) estimate {
+	made := estimate{at: s.changes, room: room}
+	for _, p := range s.Positions {
+		if t := s.tickerOf(p.Symbol); t != nil && !s.rewound(t) {
+			gain := signed(p.Side, p.Quantity.Mul(t.Rate)).InexactFloat64()
+			made.exposures = append(made.exposures, exposure{t, gain, t.Seen.Close})
 		}
 	}
-	s.solvency = solvency{at: s.changes}
+	return made
+}
+
+// holds reports whether only prices have changed, and have used up less than half of the room.
+func (e *estimate) holds(changes int) bool {
+	var gain float64
+	for _, x := range e.exposures {
+		gain += x.gain * (x.ticker.Seen.Close - x.from)
+	}
+	return e.at == changes && (len(e.exposures) == 0 || -gain < e.room/2)
+}
+
+// checkSolvency closes every position, and cancels every order, once equity is used up.
+func (s *session) checkSolvency() {
+	if s.nearInsolvency.holds(s.changes) {
+		return
+	}
+	s.nearInsolvency = estimate{at: s.changes}
 	if !slices.ContainsFunc(s.Positions, func(p *position) bool { return p.Side == api.Short || leveraged(p.Leverage) }) {
 		return
 	}
-	balances, _ := s.balances()
-	s.solvency.equity = balances.Equity.InexactFloat64()
+	if balances, _ := s.balances(); balances.Equity.IsPositive() {
+		s.nearInsolvency = s.estimate(balances.Equity.InexactFloat64())
+		return
+	}
 	for _, p := range slices.Clone(s.Positions) {
 		t := s.tickerOf(p.Symbol)
-		switch {
-		case t == nil || s.rewound(t):
-		case balances.Equity.IsPositive():
-			s.solvency.exposures = append(s.solvency.exposures, exposure{t, signed(p.Side, p.Quantity.Mul(t.Rate)).InexactFloat64(), t.Seen.Close})
-		default:
-			for len(s.Working) > 0 {
-				s.end(s.Working[0], api.OrderCancelled, "the account's equity was used up")
-			}
-			s.closeOut(t, p, s.worsen(t, p.Side == api.Short, closingPrice(p.Side, t.Bid, t.Ask), true), "marginCall")
+		if t == nil || s.rewound(t) {
+			continue
 		}
+		for len(s.Working) > 0 {
+			s.end(s.Working[0], api.OrderCancelled, "the account's equity was used up")
+		}
+		s.closeOut(t, p, s.worsen(t, p.Side == api.Short, closingPrice(p.Side, t.Bid, t.Ask), true), "marginCall")
 	}
 }

@@ -220,13 +220,19 @@ func (s *session) execute(t *ticker, h hit, bar indicators.Bar) {
 		return
 	}
 
-	// Margin is judged at the moment of the fill, not at the bar's close.
+	// Margin and losses are judged at the moment of the fill, not at the bar's close.
 	behind := t.behind
 	if behind {
 		t.markNear(h.last)
 	}
 	err := s.afford(t, o, price, false)
+	if s.isEntry(o) {
+		s.enforceLosses(s.standing())
+	}
 	t.behind = behind
+	if o.Status.Final() { // a loss limit has cancelled it
+		return
+	}
 	if err != nil {
 		s.end(o, api.Rejected, err.Error())
 		return

@@ -75,7 +75,7 @@ func (s *session) expireOptions(ctx context.Context) {
 		if !s.expired(p.Option) {
 			continue
 		}
-		spot, err := s.priceAtExpiry(ctx, p.Option)
+		spot, err := s.priceAt(ctx, p.Option.Underlying, p.Option.ExpiresAt.Unix())
 		if err != nil {
 			s.problems[key(p.Symbol)] = api.Errorf(api.FeedUnavailable, "it has expired, and cannot be settled: %s", api.AsError(err).Message)
 			continue
@@ -85,20 +85,19 @@ func (s *session) expireOptions(ctx context.Context) {
 	}
 }
 
-// priceAtExpiry is the underlying's last price before the expiry, or its first after if it did not trade in the last minute.
-func (s *session) priceAtExpiry(ctx context.Context, terms *api.OptionTerms) (api.Decimal, error) {
-	expiry := terms.ExpiresAt.Unix()
-	tape, err := s.rates.tape(ctx, terms.Underlying, expiry-api.Minute)
+// priceAt is a symbol's last price before a time, or its first after if it did not trade in the last minute.
+func (s *session) priceAt(ctx context.Context, symbol string, at int64) (api.Decimal, error) {
+	tape, err := s.rates.tape(ctx, symbol, at-api.Minute)
 	if err != nil {
 		return decimal.Zero, err
 	}
-	if before := lastTraded(tape.Bars, expiry-1); before >= 0 {
+	if before := lastTraded(tape.Bars, at-1); before >= 0 {
 		return decimal.NewFromFloat(tape.Bars.Close[before]), nil
 	}
-	if after := firstTraded(tape.Bars, expiry); after >= 0 {
+	if after := firstTraded(tape.Bars, at); after >= 0 {
 		return decimal.NewFromFloat(tape.Bars.Open[after]), nil
 	}
-	return decimal.Zero, api.Errorf(api.BadData, "%s has no price above 0 since then; wait for one", terms.Underlying)
+	return decimal.Zero, api.Errorf(api.BadData, "%s has no price above 0 since then; wait for one", symbol)
 }
 
 // submitLegs fills all of an order's legs or sets it working. If it fails, nothing has changed.
@@ -135,6 +134,7 @@ func (s *session) submitLegs(ctx context.Context, o *order, request broker.Reque
 		return err
 	}
 	o.Reserves = decimal.Max(decimal.Zero, s.addedMargin(trades, tickers[0].Rate))
+	s.followOrder(tickers[0])
 	s.Working = append(s.Working, o)
 	s.changes++
 	if s.matchLegs(o); o.TIF == api.IOC && !o.Status.Final() {
@@ -182,7 +182,12 @@ func (s *session) matchLegs(o *order) {
 	o.FilledQuantity, o.AveragePrice = o.Quantity, new(trades.Debit().DivRound(o.Quantity, averagePlaces))
 	s.end(o, api.Filled, "")
 	for i, leg := range o.Legs {
-		part := &order{Order: broker.Order{ID: o.ID, ClientID: o.ClientID, Terms: api.Terms{Symbol: leg.Symbol, Side: leg.Side, Quantity: leg.Quantity}}}
-		s.trade(tickers[i], part, trades[i].Price, "")
+		s.trade(tickers[i], legOrder(o, leg), trades[i].Price, "")
 	}
+}
+
+// legOrder is one leg as an order of its own.
+func legOrder(o *order, leg api.Leg) *order {
+	terms := api.Terms{Symbol: leg.Symbol, Side: leg.Side, Quantity: leg.Quantity}
+	return &order{Order: broker.Order{ID: o.ID, ClientID: o.ClientID, Terms: terms}}
 }

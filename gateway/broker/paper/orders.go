@@ -36,6 +36,7 @@ func (s *session) submit(ctx context.Context, o *order, request broker.Request) 
 	if err := s.checkEntry(t, o); err != nil {
 		return err
 	}
+	s.followOrder(t)
 	s.Working = append(s.Working, o)
 	s.changes++
 	s.match(t, t.quoteStep())

@@ -1,6 +1,6 @@
 // Package paper is a broker that trades made-up money at the prices of any feed.
 //
-// It remembers nothing between calls. Each loads the account, matches it
+// It remembers only the loss limits between calls. Each loads the account, matches it
 // against the prices that have arrived since, and saves it if anything happened.
 // The caller holds the account's lock.
 package paper
@@ -9,6 +9,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -40,12 +41,15 @@ type Options struct {
 }
 
 // Broker is one paper account.
-type Broker struct{ options Options }
+type Broker struct {
+	options    Options
+	lossPolicy atomic.Pointer[lossPolicy]
+}
 
 var _ broker.Broker = (*Broker)(nil)
 
 // New returns the account, without touching the disk.
-func New(options Options) *Broker { return &Broker{options} }
+func New(options Options) *Broker { return &Broker{options: options} }
 
 // Mode is paper.
 func (*Broker) Mode() api.Mode { return api.Paper }
@@ -198,8 +202,12 @@ func (b *Broker) visit(ctx context.Context, use func(*session) error) error {
 		return err
 	}
 	s := b.newSession(book)
+	if err := s.startLosses(ctx); err != nil {
+		return err
+	}
 	if err = s.catchUp(ctx); err == nil {
 		err = use(s)
+		s.checkLosses()
 	}
 	if failure := s.save(); failure != nil {
 		return failure

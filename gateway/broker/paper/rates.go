@@ -26,8 +26,8 @@ type rates struct {
 	book   *book
 	now    time.Time
 	known  map[string]api.Decimal
-	// pairs are the tapes that gave the known rates, by key.
-	pairs map[string]*feed.Tape
+	// read holds, by key, the tapes that were read for their rate or their time.
+	read map[string]*feed.Tape
 }
 
 // priced is a tape whose money can be converted.
@@ -126,7 +126,7 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (api.Decimal, error) 
 		if pair.symbol == demoPair {
 			return rate, nil
 		}
-		r.known[from], r.pairs[key(pair.symbol)] = rate, &tape
+		r.known[from], r.read[key(pair.symbol)] = rate, &tape
 		return rate, nil
 	}
 	return api.Decimal{}, api.Errorf(api.Unsupported, "%s is priced in %s and the account is in %s, but no feed has a rate between them; start with --feeds yahoo, or add a bar file named %s.csv or %s.csv",

@@ -71,7 +71,7 @@ func TestAWriteSeesWhatFilledBeforeIt(t *testing.T) {
 	resting := w.place("buy 1 ABC limit=95")
 	w.bars("ABC", "100 100 90 100")
 	w.wantError(w.broker().Cancel(t.Context(), resting), api.BrokerRejected, "already filled")
-	w.want("the fill's time", w.fills()[0].Time, w.now.String())
+	w.want("the fill's time", w.fills()[0].Time, "2024-01-11 00:00:00 +0000 UTC")
 }
 
 func TestAFileCutShortFillsNothing(t *testing.T) {

@@ -2,6 +2,7 @@ package paper
 
 import (
 	"slices"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -90,7 +91,7 @@ func (s *session) enlarge(t *ticker, f broker.Fill) *position {
 	if !leveraged(p.Leverage) {
 		s.Cash = s.Cash.Sub(signed(p.Side, worth))
 	}
-	s.record(p, f, worth)
+	s.record(t, p, f, worth)
 	return p
 }
 
@@ -110,7 +111,7 @@ func (s *session) reduce(t *ticker, p *position, f broker.Fill) {
 		s.Cash = s.Cash.Add(signed(p.Side, worth))
 	}
 	p.Quantity, p.Cost, p.Booked = p.Quantity.Sub(f.Quantity), p.Cost.Sub(cost), p.Booked.Sub(booked)
-	s.record(p, f, worth)
+	s.record(t, p, f, worth)
 
 	if p.Quantity.IsZero() {
 		s.Positions = slices.DeleteFunc(s.Positions, func(other *position) bool { return other == p })
@@ -136,8 +137,14 @@ func (p *position) profit(cost, booked, proceeds, rate api.Decimal) api.Decimal 
 }
 
 // record books a fill whose Commission so far is any charge per order.
-func (s *session) record(p *position, f broker.Fill, worth api.Decimal) {
+func (s *session) record(t *ticker, p *position, f broker.Fill, worth api.Decimal) {
 	f.ID, f.PositionID, f.Symbol, f.Time = nextID(&s.LastFill), p.ID, p.Symbol, s.now
+	if t.Timeless {
+		f.Time = time.Unix(t.Seen.Time, 0).UTC()
+	}
+	if f.RealizedPnl.IsNegative() {
+		s.noteLoss()
+	}
 	f.Commission = f.Commission.Add(sizing.PercentOf(worth, s.options.CommissionPct))
 	s.Cash = s.Cash.Sub(f.Commission)
 	s.fills = append(s.fills, f)
