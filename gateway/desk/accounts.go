@@ -31,7 +31,8 @@ func listStored(db *store.Store) ([]storedAccount, error) {
 		SELECT 0, json_object('Key', account, 'Driver', driver) FROM (
 			SELECT account, body ->> '$.driver' AS driver FROM accounts
 			UNION ALL
-			SELECT account, body ->> '$.configs[0].driver' FROM policies WHERE account NOT IN (SELECT account FROM accounts)
+			SELECT account, body ->> '$.configs[0].driver' FROM policies
+			WHERE account NOT IN (SELECT account FROM accounts)
 		) ORDER BY account`)
 	return store.Bodies(rows), err
 }
@@ -74,7 +75,8 @@ func (d *Desk) listAccounts() ([]*account, error) {
 }
 
 func (d *Desk) newStoredAccount(entry storedAccount) *account {
-	a := &account{Account: Account{Key: entry.Key, Driver: entry.Driver, Policy: config.DefaultPolicy()}, unconfigured: true}
+	a := &account{Account: Account{Key: entry.Key, Driver: entry.Driver, Policy: config.DefaultPolicy()}}
+	a.unconfigured = true
 	if entry.Driver == config.PaperDriver {
 		a.Broker = d.accounts[0].Broker // for its mode and capabilities; a session opens the account's own
 	} else {
@@ -107,8 +109,8 @@ func (a *account) ownRules() config.Rules {
 }
 
 func (s *session) needsConfig(cause string) error {
-	return api.Errorf(api.Unsupported, "account %s can only be halted, resumed and have its status, orders and audit log "+
-		"read here, as %s; give --config FILE or set TICKSIDE_CONFIG", s.Key, cause)
+	return api.Errorf(api.Unsupported, "account %s can only be halted, resumed and have its status, "+
+		"orders and audit log read here, as %s; give --config FILE or set TICKSIDE_CONFIG", s.Key, cause)
 }
 
 // announce lets a serve or gateway with another config see that this one is in use.

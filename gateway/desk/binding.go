@@ -51,14 +51,17 @@ func (s *session) checkBinding(book broker.Account, readErr error) error {
 	corrected := s.Policy.CorrectMode == mode && !s.forbidsOrders()
 	switch {
 	case readErr == nil && bound.ID != "" && book.ID != bound.ID:
-		s.unavailable = api.Errorf(api.Conflict, "the key %s now reaches another account at the broker than its ledger's, "+
-			"so nothing is sent, and stops that the gateway holds are not watched; "+
-			"give the new account its own key, and point this one back at the old", s.Key)
+		s.unavailable = api.Errorf(api.Conflict,
+			"the key %s now reaches another account at the broker than its ledger's, "+
+				"so nothing is sent, and stops that the gateway holds are not watched; "+
+				"give the new account its own key, and point this one back at the old", s.Key)
 	case otherMode && !corrected:
-		s.unavailable = api.Errorf(api.Conflict, "the ledger of %s is of a %s account, and the key now reaches a %s one, "+
-			"so nothing is sent, and stops that the gateway holds are not watched; give the new account its own key. "+
-			"If it is the same account and only its mode was wrong, set correctMode: %[3]s for it in the config "+
-			"(real money also needs live: true)", s.Key, bound.Mode, mode)
+		s.unavailable = api.Errorf(api.Conflict,
+			"the ledger of %s is of a %s account, and the key now reaches a %s one, "+
+				"so nothing is sent, and stops that the gateway holds are not watched; "+
+				"give the new account its own key. "+
+				"If it is the same account and only its mode was wrong, set correctMode: %[3]s for it in the config "+
+				"(real money also needs live: true)", s.Key, bound.Mode, mode)
 	case readErr != nil:
 		return readErr
 	}
@@ -93,7 +96,8 @@ func (s *session) checkIdentified() error {
 	if s.unavailable == nil && (s.identified || s.state.Binding.ID == "") {
 		return nil
 	}
-	return api.Errorf(api.BrokerUnavailable, "nothing is sent until the broker shows that this is the ledger's account: %s",
+	return api.Errorf(api.BrokerUnavailable,
+		"nothing is sent until the broker shows that this is the ledger's account: %s",
 		api.AsError(cmp.Or(s.unavailable, s.unread)).Message)
 }
 

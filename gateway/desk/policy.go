@@ -133,7 +133,8 @@ func (s *session) enforce(body string, stored storedPolicy) enforced {
 	result.entriesOff = !rules.Policy.Live
 	result.policy.Live = stored.Configs[0].Rules.Policy.Live && s.Account.Policy.Live
 	if changes := rules.ChangesTo(s.ownRules()); len(changes) > 0 {
-		result.difference = fmt.Sprintf("this process's config differs from the account's stored policy, which applies (%s); %s",
+		result.difference = fmt.Sprintf(
+			"this process's config differs from the account's stored policy, which applies (%s); %s",
 			describeChanges(changes, "%s is %s, not %s", mostChangesShown), s.howToAdopt(stored))
 	}
 	return result

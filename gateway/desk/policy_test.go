@@ -99,10 +99,15 @@ func (noPrices) Tape(context.Context, string, int64) (feed.Tape, error) {
 func (w *world) startWithNoConfig(key string, prices paper.Prices) {
 	now := func() time.Time { return w.now }
 	open := func(key string, _ config.Rules) broker.Broker {
-		return paper.New(paper.Options{Key: key, Cash: number("100000"), Currency: "USD", Store: w.store, Prices: prices, Now: now})
+		return paper.New(paper.Options{
+			Key: key, Cash: number("100000"), Currency: "USD", Store: w.store, Prices: prices, Now: now,
+		})
 	}
-	own := Account{Key: key, Driver: "paper", Broker: open(key, config.Rules{}), Policy: config.DefaultPolicy(), Paper: &config.Paper{}}
-	w.desk = New(Options{Store: w.store, Now: now, Accounts: []Account{own}, Config: ConfigFile{Absent: true}, OpenPaper: open})
+	own := Account{Key: key, Driver: "paper", Broker: open(key, config.Rules{})}
+	own.Policy, own.Paper = config.DefaultPolicy(), &config.Paper{}
+	w.desk = New(Options{
+		Store: w.store, Now: now, Accounts: []Account{own}, Config: ConfigFile{Absent: true}, OpenPaper: open,
+	})
 }
 
 func TestAProcessWithoutThePricesHaltsNothing(t *testing.T) {
@@ -129,7 +134,7 @@ func TestALedgerFromBeforePolicies(t *testing.T) {
 
 	w.startWithNoConfig("paper", w) // only a config can have made main, and its limits are unknown
 	w.resume()
-	w.same("false", w.status().Halted)
+	w.same("false []", w.status().Halted, w.status().Limits)
 	w.place("buy 1 A").fails(api.Unsupported, "--config")
 
 	w.startWithNoConfig("main", w) // the default account goes on, until a config claims it

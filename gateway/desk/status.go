@@ -105,6 +105,9 @@ func (s *session) status() api.AccountStatus {
 }
 
 func (s *session) limitUse() []api.LimitUse {
+	if s.enforced.body == "" { // the limits are in a config that this process lacks
+		return []api.LimitUse{}
+	}
 	limits := s.Policy.Limits
 	count := func(n int) api.Decimal { return decimal.NewFromInt(int64(n)) }
 	fromBroker := func(used api.Decimal) *api.Decimal {

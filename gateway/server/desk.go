@@ -25,8 +25,9 @@ func (s *Server) openPaper(key string, rules config.Rules, prices market.Market)
 	prices.Overrides = rules.Instruments
 	return paper.New(paper.Options{
 		Key: key, Cash: driver.Cash, Currency: driver.Currency,
-		CommissionPct: driver.CommissionPct, CommissionPerOrder: driver.CommissionPerOrder, SlippagePct: driver.SlippagePct,
-		Store: s.store, Prices: &prices, Now: s.options.Now, HoldTriggers: s.options.ReadOnly,
+		CommissionPct: driver.CommissionPct, CommissionPerOrder: driver.CommissionPerOrder,
+		SlippagePct: driver.SlippagePct,
+		Store:       s.store, Prices: &prices, Now: s.options.Now, HoldTriggers: s.options.ReadOnly,
 	})
 }
 
@@ -94,7 +95,8 @@ func (s *Server) openDesk(prices *market.Market) error {
 	}
 	file := s.options.Config
 	s.desk = desk.New(desk.Options{
-		Store: s.store, Accounts: accounts, Now: s.options.Now, Ephemeral: s.options.Ephemeral, ReadOnly: s.options.ReadOnly,
+		Store: s.store, Accounts: accounts, Now: s.options.Now,
+		Ephemeral: s.options.Ephemeral, ReadOnly: s.options.ReadOnly,
 		Config:       desk.ConfigFile{Path: file.Path, ReadAt: file.ReadAt, Absent: file.Absent},
 		OpenPaper:    func(key string, rules config.Rules) broker.Broker { return s.openPaper(key, rules, *prices) },
 		PriceSources: s.priceSources,

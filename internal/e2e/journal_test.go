@@ -46,6 +46,7 @@ func stateFrom(t *testing.T, dumpPath string) (dir string) {
 func TestStoredFormatsOpenAndTakePortfoliosAndLessons(t *testing.T) {
 	t.Parallel()
 	earlier := filepath.Join(repository, "gateway/desk/testdata")
+	paperOnly := writeConfig(t, "{}") // format 1 holds a broker's account, which would call for a key
 	for dump, has := range map[string]func(*testing.T, *server){
 		filepath.Join(earlier, "format-1.sql"): nil, // the desk's tests check what these hold
 		filepath.Join(earlier, "format-2.sql"): nil,
@@ -64,7 +65,7 @@ func TestStoredFormatsOpenAndTakePortfoliosAndLessons(t *testing.T) {
 		"testdata/format-7.sql": holdsTheSampleWorkspace,
 	} {
 		t.Run(filepath.Base(dump), func(t *testing.T) {
-			s := start(t, "serve", "--enable-write", "--state-dir", stateFrom(t, dump))
+			s := start(t, "serve", "--enable-write", "--state-dir", stateFrom(t, dump), "--config", paperOnly)
 			if has != nil {
 				has(t, s)
 			}

@@ -53,7 +53,8 @@ func TestAProcessWithNoConfigObeysTheStoredPolicy(t *testing.T) {
 	d := newStateDir(t)
 	data := writeLastCloses(t, map[string]float64{"AAA": 100, "BBB": 100})
 	config := writeConfig(t, `
-accounts: [{key: swing, driver: paper, cash: 50000, commissionPerOrder: 7, approval: 5000, limits: {allowSymbols: [aaa]}}]
+accounts: [{key: swing, driver: paper, cash: 50000, commissionPerOrder: 7,
+  approval: 5000, limits: {allowSymbols: [aaa]}}]
 instruments: {AAA: {spread: 2}}`)
 	s := d.serve("--config", config, "--data", data)
 
@@ -91,8 +92,10 @@ func TestAnotherConfigLoosensOnlyByStartingAlone(t *testing.T) {
 	first := d.serve("--config", strict, "--data", data)
 
 	refusal := d.text("place_order", shares("100", "a"), "--config", loose, "--data", data)
-	contains(t, refusal, "risk_rejected", "config differs", "maxPositionPct is 5, not 50", "AAA.leverage", "tickside serve")
-	contains(t, run(t, "", "doctor", "--state-dir", d.path, "--config", loose).stdout, "FAIL  account paper", "config differs")
+	contains(t, refusal, "risk_rejected", "config differs",
+		"maxPositionPct is 5, not 50", "AAA.leverage", "tickside serve")
+	contains(t, run(t, "", "doctor", "--state-dir", d.path, "--config", loose).stdout,
+		"FAIL  account paper", "config differs")
 	second := d.serve("--config", loose, "--data", data)
 	second.tool(t, "place_order", shares("100", "b")).shows(object{"code": "risk_rejected"})
 	contains(t, second.tool(t, "system_status", "").ok().body, "config differs")
@@ -100,7 +103,8 @@ func TestAnotherConfigLoosensOnlyByStartingAlone(t *testing.T) {
 	first.kill()
 	second.tool(t, "place_order", shares("100", "c")).shows(object{"code": "risk_rejected"})
 	second.kill()
-	hasMembers(t, d.call("place_order", shares("100", "d"), "--config", loose, "--data", data), object{"code": "risk_rejected"})
+	hasMembers(t, d.call("place_order", shares("100", "d"), "--config", loose, "--data", data),
+		object{"code": "risk_rejected"})
 	third := d.serve("--config", loose, "--data", data)
 	third.tool(t, "place_order", shares("100", "e")).ok().shows(object{"status": "filled"})
 	third.logged(t, "WARN", "policy loosened", "maxPositionPct from 5 to 50")
@@ -135,7 +139,8 @@ func TestABrokersAccountWithNoConfig(t *testing.T) {
 	hasMembers(t, d.call("get_audit_log", "{}"), object{"entries.0.action": "halt_trading"})
 	for tool, arguments := range map[string]string{
 		"place_order": entry, "get_positions": "{}", "close_position": `{"symbol":"EURUSD"}`, "check_safety": entry,
-		"get_account_balances": "{}", "get_transactions": "{}", "start_trading_account": "{}", "stop_trading_account": "{}",
+		"get_account_balances": "{}", "get_transactions": "{}",
+		"start_trading_account": "{}", "stop_trading_account": "{}",
 	} {
 		contains(t, d.text(tool, arguments), "unsupported", "--config")
 	}

@@ -111,7 +111,8 @@ func TestTradeTestStopsIfTheMoneyTurnsReal(t *testing.T) {
 		fake.Do(func() { fake.TradeMode = 2 })
 		mt5Done(w, r, act)
 	})
-	failsSaying(t, run(t, "", tradeTestOn(t, mt5Settings(fake)+", live: true, approval: never", "EURUSD")...), "modify: account mine is real money", "FAIL  trade test, clean-up")
+	failsSaying(t, run(t, "", tradeTestOn(t, mt5Settings(fake)+", live: true, approval: never", "EURUSD")...),
+		"FAIL  trade test, modify", "now reaches a live one", "FAIL  trade test, clean-up")
 	if sent := mt5Writes(fake); sent != 2 {
 		t.Errorf("want only the order and its change, but %d writes were sent", sent)
 	}

@@ -158,6 +158,9 @@ func (t *trial) await(ctx context.Context, check func() error) error {
 		if _, final := errors.AsType[finalError](err); err == nil || final {
 			return err
 		}
+		if api.HasCode(err, api.Conflict) && !t.reachesItsAccount() {
+			return err
+		}
 		if time.Now().After(deadline) {
 			return fmt.Errorf("after %s, %w", patience, err)
 		}
@@ -167,6 +170,12 @@ func (t *trial) await(ctx context.Context, check func() error) error {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// reachesItsAccount is false once the key leads to another account at the broker, which waiting will not mend.
+func (t *trial) reachesItsAccount() bool {
+	_, err := t.positions()
+	return !api.HasCode(err, api.Conflict)
 }
 
 // finalError is a failure that waiting will not mend.
