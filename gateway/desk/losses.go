@@ -38,7 +38,7 @@ func (s *session) losses() broker.Losses {
 // enforceLosses latches each limit that is reached until its period ends, so a bounce does not reopen trading.
 func (s *session) enforceLosses() error {
 	if s.unread != nil {
-		return nil
+		return nil //nolint:nilerr // kept in s.unread
 	}
 	if s.book.Losses == nil {
 		if err := s.measureLosses(); err != nil || !s.state.LossPeriods.Started() {
@@ -76,7 +76,7 @@ func (s *session) measureLosses() error {
 func (s *session) clearBreaches() error {
 	// A loss that cannot be seen is not known to have passed.
 	if s.unread != nil || s.lossUnknown() != "" || len(s.state.Breaches) == 0 {
-		return nil
+		return nil //nolint:nilerr // kept in s.unread
 	}
 	s.state.LossPeriods.SetBreaches(nil, s.now())
 	if keeper, ok := s.Broker.(broker.LossKeeper); ok {

@@ -120,7 +120,8 @@ type withBars struct {
 
 func (b withBars) Bars(_ context.Context, query feed.Query) (feed.Series, error) {
 	at := []float64{b.price}
-	return feed.Series{Bars: indicators.Bars{Time: []int64{query.To}, Open: at, High: at, Low: at, Close: at, Volume: at}}, nil
+	bars := indicators.Bars{Time: []int64{query.To}, Open: at, High: at, Low: at, Close: at, Volume: at}
+	return feed.Series{Bars: bars}, nil
 }
 
 func TestAFirstLookAtOldPositions(t *testing.T) {

@@ -105,7 +105,9 @@ func (s *session) turnoverSince(start time.Time) (map[string]turnover, error) {
 //
 //	gain since = rate × (quantity now × price now − quantity then × price then − cost of the fills since)
 //	open then  = open now + realised since − gain since
-func (s *session) openProfitByBars(ctx context.Context, now holding, since turnover, start time.Time) (api.Decimal, bool) {
+func (s *session) openProfitByBars(
+	ctx context.Context, now holding, since turnover, start time.Time,
+) (api.Decimal, bool) {
 	source, hasBars := s.Broker.(barSource)
 	quantity := now.quantity.Sub(since.quantity)
 	justBegun := s.state.LossPeriods.Started() && s.now().Sub(start) < time.Minute // so the last look is as good

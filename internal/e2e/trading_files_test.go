@@ -27,7 +27,8 @@ func TestADamagedBarFileMovesNoMoney(t *testing.T) {
 	s := start(t, "serve", "--enable-write", "--data", data, "--state-dir", state)
 	s.tool(t, "place_order", `{"symbol":"AAA","side":"buy","quantity":200,"stopLoss":95}`).ok()
 
-	if read := run(t, "", "call", "get_positions", "--data", other, "--state-dir", state); !strings.Contains(read.stdout, "another series") {
+	read := run(t, "", "call", "get_positions", "--data", other, "--state-dir", state)
+	if !strings.Contains(read.stdout, "another series") {
 		t.Errorf("a read under another folder gave %+v", read)
 	}
 	writeFile(t, data, "AAA.csv", flatDailyBars(50, 52))
@@ -51,7 +52,9 @@ func TestLossLimitsFollowTheClockOfABarFile(t *testing.T) {
 	s := start(t, "serve", "--enable-write", "--data", data)
 	buy := func() reply {
 		id := fmt.Sprint("buy-", len(closes))
-		return s.tool(t, "place_order", object{"symbol": "AAA", "side": "buy", "quantity": 200, "stopLoss": 94, "clientOrderID": id})
+		return s.tool(t, "place_order", object{
+			"symbol": "AAA", "side": "buy", "quantity": 200, "stopLoss": 94, "clientOrderID": id,
+		})
 	}
 	for range 3 { // 1,200 a week
 		buy().ok()

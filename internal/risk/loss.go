@@ -92,7 +92,8 @@ func (p *LossPeriods) Exclude(change api.Decimal, happened time.Time) {
 	}
 }
 
-// Check sets Reached on each period whose loss has reached its limit, and returns the rule of the first that is new, or "".
+// Check sets Reached on each period whose loss has reached its limit.
+// It returns the rule of the first that is new, or "".
 func (p *LossPeriods) Check(limits LossLimits, now Standing) (rule string) {
 	for i := range p {
 		if loss := p[i].LossPct(now); p[i].Reached || !loss.IsPositive() || loss.LessThan(limits[i]) {

@@ -42,6 +42,8 @@ type mark struct {
 	Resume         int64 `json:",omitempty"`
 	OnFile         bool  `json:",omitempty"`
 	Bid, Ask, Rate api.Decimal
+	// RateFile is the bar file that gave Rate, if one did.
+	RateFile string `json:",omitempty"`
 }
 
 // watch says which prices an order or a position's exits may be matched against.

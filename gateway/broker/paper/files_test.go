@@ -243,6 +243,17 @@ func TestARateFileThatIsCutShortMarksNothing(t *testing.T) {
 	w.wantBalances("98000", "100000", "2000")
 }
 
+func TestTheDemoRateDoesNotStandInForAFile(t *testing.T) {
+	w := newWorld(t)
+	w.market.Overrides["ABC"] = market.Override{Currency: new("EUR")}
+	w.list("ABC", "100")
+	w.list("EURUSD", "2")
+	w.place("buy 10 ABC")
+	w.must(os.Remove(filepath.Join(w.dir, "EURUSD.csv")))
+	w.wantPrice("100", "EURUSD.csv gave the currency's rate")
+	w.wantBalances("98000", "100000", "2000")
+}
+
 func TestLooksAtDamagedFilesChangeNoFill(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 10 {
@@ -254,7 +265,9 @@ func TestLooksAtDamagedFilesChangeNoFill(t *testing.T) {
 			w.place("buy 1 ABC limit=94")
 		}
 		for range 5 {
-			artefacts := [][]string{bars[:1], bars[:len(bars)-1], append(slices.Clone(bars), "0 0 0 0"), slices.Repeat(flat("7"), 9)}
+			artefacts := [][]string{
+				bars[:1], bars[:len(bars)-1], append(slices.Clone(bars), "0 0 0 0"), slices.Repeat(flat("7"), 9),
+			}
 			restore := damaged.replace("ABC", artefacts[random.IntN(len(artefacts))]...)
 			damaged.account()
 			restore()

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/indicators"
@@ -226,10 +228,10 @@ func checkOverlap(file *feed.File, bar indicators.Bar, length int64, required bo
 
 // wayOut tells a user who no longer has the file how to get a price again.
 func (h *history) wayOut() string {
-	bar := h.Seen
-	return fmt.Sprintf("If the file is lost, a %s of the two lines \"time,open,high,low,close\" and \"%s,%g,%g,%g,%g\" "+
-		"restores the last price, so that the position can be closed",
-		h.SeenOrigin, stamp(bar.Time), bar.Open, bar.High, bar.Low, bar.Close)
+	bar, price := h.Seen, decimal.NewFromFloat
+	return fmt.Sprintf("If the file is lost, write the two lines \"time,open,high,low,close\" and \"%s,%v,%v,%v,%v\" "+
+		"to %s, so that the position can be closed at its last price",
+		stamp(bar.Time), price(bar.Open), price(bar.High), price(bar.Low), price(bar.Close), h.SeenOrigin)
 }
 
 func stamp(unix int64) string { return time.Unix(unix, 0).UTC().Format(time.RFC3339) }

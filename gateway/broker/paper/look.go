@@ -61,7 +61,7 @@ func (b *Broker) newSession(book *book) *session {
 		nearInsolvency: estimate{at: -1}, nearLimit: estimate{at: -1}, policy: b.lossPolicy.Load(),
 		rates: rates{
 			prices: b.options.Prices, book: book, now: b.options.Now(),
-			known: map[string]api.Decimal{}, read: map[string]*feed.Tape{},
+			known: map[string]conversion{}, read: map[string]*feed.Tape{},
 		},
 	}
 }
@@ -82,8 +82,8 @@ func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
 		return nil, err
 	}
 	if m != nil && m.OnFile != prices.Timeless {
-		return nil, api.Errorf(api.FeedUnavailable, "%s now comes from %s, which is not where its position or orders were priced; "+
-			"use the --data and --feeds that they were placed with", symbol, prices.Quote.Source)
+		return nil, api.Errorf(api.FeedUnavailable, "%s now comes from %s, which is not where its position or "+
+			"orders were priced; use the --data and --feeds that they were placed with", symbol, prices.Quote.Source)
 	}
 	quote := &prices.Quote
 	t := &ticker{
@@ -99,6 +99,7 @@ func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
 	} else if err := s.resumeFile(t); err != nil {
 		return nil, err
 	}
+	t.RateFile = prices.rateFile
 	s.tickers = append(s.tickers, t)
 	return t, nil
 }

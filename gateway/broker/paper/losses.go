@@ -113,7 +113,8 @@ func (s *session) startLosses(ctx context.Context) error {
 		s.endPeriods(s.now)
 		return nil
 	}
-	rows, err := query[broker.Fill](s.Broker, `SELECT id, body FROM paper_fills WHERE account = ? AND body ->> 'Time' >= ? ORDER BY id`,
+	rows, err := query[broker.Fill](s.Broker,
+		`SELECT id, body FROM paper_fills WHERE account = ? AND body ->> 'Time' >= ? ORDER BY id`,
 		s.SavedAt.Add(-broker.FillHistory).Format(time.DateOnly))
 	if err != nil {
 		return err

@@ -25,9 +25,15 @@ type rates struct {
 	prices Prices
 	book   *book
 	now    time.Time
-	known  map[string]api.Decimal
+	known  map[string]conversion // by currency
 	// read holds, by key, the tapes that were read for their rate or their time.
 	read map[string]*feed.Tape
+}
+
+// conversion is the account's currency per unit of another.
+type conversion struct {
+	rate api.Decimal
+	file string // the bar file that gave it, if one did
 }
 
 // priced is a tape whose money can be converted.
@@ -37,6 +43,8 @@ type priced struct {
 	rate api.Decimal
 	// inverse is set for a pair whose base is the account's currency: it is its own rate.
 	inverse bool
+	// rateFile is the bar file that gave rate, if one did.
+	rateFile string
 }
 
 func (p *priced) rateAt(price api.Decimal) api.Decimal {
@@ -68,11 +76,18 @@ func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, er
 	switch terms := &p.Instrument; {
 	case terms.Currency == "" || terms.Currency == r.book.Currency:
 		terms.Currency = r.book.Currency
-	case terms.BaseCurrency == r.book.Currency || strings.ReplaceAll(key(symbol), "_", "") == r.book.Currency+terms.Currency:
+	case terms.BaseCurrency == r.book.Currency,
+		strings.ReplaceAll(key(symbol), "_", "") == r.book.Currency+terms.Currency:
 		p.inverse = true
 		p.rate = p.rateAt(p.Quote.Last)
 	default:
-		p.rate, err = r.lookUp(ctx, &tape)
+		var found conversion
+		found, err = r.lookUp(ctx, &tape)
+		p.rate, p.rateFile = found.rate, found.file
+		if m := r.book.Marks[key(symbol)]; err == nil && m != nil && m.RateFile != "" && found.file == "" {
+			err = api.Errorf(api.FeedUnavailable, "%s gave the currency's rate for %s, and is gone; restore it, or check --data",
+				m.RateFile, symbol)
+		}
 	}
 	return p, err
 }
@@ -86,13 +101,13 @@ func asDollars(currency string) string {
 }
 
 // lookUp takes the last price of the first pair that a feed has.
-func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (api.Decimal, error) {
+func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
 	from, to, symbol := asDollars(of.Instrument.Currency), asDollars(r.book.Currency), of.Instrument.Symbol
 	if from == to {
-		return one, nil
+		return conversion{rate: one}, nil
 	}
-	if rate, ok := r.known[from]; ok {
-		return rate, nil
+	if found, ok := r.known[from]; ok {
+		return found, nil
 	}
 	type pair struct {
 		symbol  string
@@ -120,15 +135,20 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (api.Decimal, error) 
 		}
 		if err != nil {
 			cause := api.AsError(err)
-			return api.Decimal{}, api.Errorf(cause.Code, "%s is priced in %s, and %s cannot give the rate to %s: %s", symbol, from, pair.symbol, to, cause.Message).Because(err)
+			return conversion{}, api.Errorf(cause.Code, "%s is priced in %s, and %s cannot give the rate to %s: %s",
+				symbol, from, pair.symbol, to, cause.Message).Because(err)
 		}
 		rate := (&priced{rate: tape.Quote.Last, inverse: pair.inverse}).rateAt(tape.Quote.Last)
-		if pair.symbol == demoPair {
-			return rate, nil
+		found := conversion{rate: rate}
+		if len(tape.Files) > 0 {
+			found.file, r.read[key(pair.symbol)] = tape.Origin, &tape
 		}
-		r.known[from], r.read[key(pair.symbol)] = rate, &tape
-		return rate, nil
+		if pair.symbol != demoPair {
+			r.known[from] = found
+		}
+		return found, nil
 	}
-	return api.Decimal{}, api.Errorf(api.Unsupported, "%s is priced in %s and the account is in %s, but no feed has a rate between them; start with --feeds yahoo, or add a bar file named %s.csv or %s.csv",
+	return conversion{}, api.Errorf(api.Unsupported, "%s is priced in %s and the account is in %s, but no feed "+
+		"has a rate between them; start with --feeds yahoo, or add a bar file named %s.csv or %s.csv",
 		symbol, from, to, from+to, to+from)
 }
