@@ -76,6 +76,11 @@ type AccountHeader struct {
 	Mode       Mode   `json:"mode" validate:"oneof=paper practice live"`
 }
 
+// AsOf dates a reply that comes from the account's snapshot.
+type AsOf struct {
+	AsOf time.Time `json:"asOf,omitzero" jsonschema:"When the broker was read. forceRefresh reads it now."`
+}
+
 // AccountQuery is the input of a read of one account.
 type AccountQuery struct {
 	AccountRef
@@ -131,6 +136,7 @@ type Balances struct {
 // AccountBalances is the result of get_account_balances.
 type AccountBalances struct {
 	AccountHeader
+	AsOf
 	Balances
 	Warnings []string `json:"warnings,omitempty" jsonschema:"Positions that are valued at an old price, and why."`
 }
@@ -162,6 +168,7 @@ type PositionsQuery struct {
 // Positions is the result of get_positions.
 type Positions struct {
 	AccountHeader
+	AsOf
 	Positions  []Position `json:"positions"`
 	Warnings   []string   `json:"warnings,omitempty"`
 	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present when more did not fit; pass it as cursor."`
@@ -170,6 +177,7 @@ type Positions struct {
 // Holdings is the result of get_holdings.
 type Holdings struct {
 	AccountHeader
+	AsOf
 	Holdings   []Position `json:"holdings"`
 	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present when more did not fit; pass it as cursor."`
 }

@@ -65,6 +65,12 @@ type Writer interface {
 	Protect(ctx context.Context, position Position, stop, target *api.Decimal) error
 }
 
+// Preloader is a broker whose prices come from files. Its other methods never wait for a large one to be parsed.
+type Preloader interface {
+	// Preload waits for the files of those symbols, and up to wait for those of everything that is open.
+	Preload(ctx context.Context, wait time.Duration, symbols []string)
+}
+
 // ErrNeverPlaced is proof that an order is not at the broker and never will be.
 var ErrNeverPlaced = errors.New("the order never reached the broker")
 

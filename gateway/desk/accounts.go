@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/priority"
 	"github.com/tickside/tickside/gateway/store"
 )
 
@@ -138,22 +139,24 @@ func (d *Desk) StorePolicies(ctx context.Context) error {
 	}
 	var failures []error
 	for _, a := range d.accounts {
-		failures = append(failures, d.storePolicy(ctx, a))
+		difference, err := d.storePolicy(ctx, a)
+		if err == nil && difference != "" {
+			err = api.Errorf(api.Conflict, "account %s: %s", a.Key, difference)
+		}
+		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
 }
 
-func (d *Desk) storePolicy(ctx context.Context, a *account) error {
-	unlock, err := d.store.Lock(ctx, "account "+a.Key)
+// storePolicy returns how this process's config differs from the policy that results.
+func (d *Desk) storePolicy(ctx context.Context, a *account) (difference string, err error) {
+	s, unlock, err := d.lock(ctx, a, request{level: priority.Entry})
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer unlock()
-	s := &session{account: a, desk: d, ctx: ctx, savedRecords: map[*record]string{}}
-	if err := s.load(); err != nil || a.enforced.difference == "" {
-		return err
-	}
-	return api.Errorf(api.Conflict, "account %s: %s", a.Key, a.enforced.difference)
+	err = s.load()
+	return s.enforced.difference, err
 }
 
 // StoredInstruments returns the terms that the stored paper accounts trade by, for a process with no config.

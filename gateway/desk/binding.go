@@ -23,7 +23,7 @@ func (s *session) loadBinding() error {
 	if s.Driver == config.PaperDriver || s.state.Binding.Mode != "" {
 		return nil
 	}
-	rows, err := store.Query[api.AccountHeader](s.desk.store, `SELECT seq, body FROM orders
+	rows, err := store.Query[api.AccountHeader](s.store, `SELECT seq, body FROM orders
 		WHERE account = ? AND status != 'rejected' ORDER BY open DESC, iif(open, seq, -seq) LIMIT 1`, s.Key)
 	if len(rows) > 0 {
 		s.state.Binding.Mode = rows[0].Body.Mode

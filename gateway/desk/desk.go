@@ -1,9 +1,8 @@
 // Package desk is the one gate between callers and brokers. It keeps the
 // ledger, enforces the limits, reconciles with the broker and watches stops.
 //
-// All work on an account happens in a session, which holds a lock that every
-// process on the state directory shares. So checking an order, recording it
-// and sending it are one step that nothing else can come between.
+// A command runs in a session that holds the account's lock, which every process on the state directory shares.
+// So checking an order, recording it and sending it are one step that nothing else can come between.
 package desk
 
 import (
@@ -14,10 +13,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/priority"
 	"github.com/tickside/tickside/gateway/store"
 )
 
@@ -47,21 +49,41 @@ type Account struct {
 	Instruments map[string]market.Override
 	// PollEvery is how often it is looked at while anything is open; by default twice a second.
 	PollEvery time.Duration
+	// SnapshotMaxAge is how old a snapshot may answer a read. At 0, every read waits for a new one.
+	SnapshotMaxAge time.Duration
 }
 
 // account adds what this process last saw of the broker.
 type account struct {
 	Account
-	connected, failing atomic.Bool
+	failing atomic.Bool
 	// unconfigured is set in a process with no config; hasDefaults, on the account that it would create.
 	unconfigured, hasDefaults bool
 
-	// The account's lock guards the rest.
-	enforced enforced
+	owner ownership
+	// watched is set while Watch runs for it.
+	watched atomic.Bool
+	// snapshot is the last one that was read from disk, and refreshes merges the calls for a new one.
+	snapshot  atomic.Pointer[snapshot]
+	refreshes singleflight.Group
+
+	// lastEnforced is the stored policy as last worked out.
+	lastEnforced atomic.Pointer[enforced]
 	// offered is set once this process's config has been entered in the stored policy.
-	offered bool
-	// identified is set while the broker's last answer was for the ledger's own account.
+	offered atomic.Bool
+	// identified is set while the broker's last answer was for the ledger's own account. The account's lock guards it.
 	identified bool
+}
+
+// lacksCredentials reports whether it is a broker's account in a process with no config.
+func (a *account) lacksCredentials() bool { return a.unconfigured && a.Driver != config.PaperDriver }
+
+// currentBroker is the broker under the stored policy, as far as that is known.
+func (a *account) currentBroker() broker.Broker {
+	if last := a.lastEnforced.Load(); last != nil {
+		return last.broker
+	}
+	return a.Broker
 }
 
 func (a *account) header() api.AccountHeader {
@@ -147,21 +169,31 @@ func (d *Desk) accountsOrAll(key string) ([]*account, error) {
 	return []*account{a}, err
 }
 
-// read runs work on an account that has just been reconciled.
-func read[Out any](ctx context.Context, d *Desk, key string, work func(*session) (*Out, error)) (*Out, error) {
-	return act(ctx, d, key, "", nil, work)
-}
-
-// act is read for a request that changes something, and so is audited as action.
+// act runs a command on an account that has just been reconciled, and audits it as action.
 func act[Out any](ctx context.Context, d *Desk, key, action string, arguments any, work func(*session) (*Out, error)) (*Out, error) {
 	a, err := d.account(key)
 	if err != nil {
 		return nil, err
 	}
 	var out *Out
-	err = d.inSession(ctx, a, request{action: action, arguments: arguments, caller: api.CallerOf(ctx)}, func(s *session) (err error) {
+	err = d.command(ctx, a, request{action: action, arguments: arguments}, func(s *session) (err error) {
 		out, err = work(s)
 		return err
 	})
 	return out, err
+}
+
+// command runs a caller's request under the account's lock, at the priority that it deserves.
+func (d *Desk) command(ctx context.Context, a *account, request request, work func(*session) error) error {
+	level, symbols := d.triage(a, request.arguments)
+	request.level, request.caller = max(level, priority.Of(ctx)), api.CallerOf(ctx)
+	wait := allFilesWait
+	if request.level == priority.Exit {
+		wait = otherFilesWait
+	}
+	if err := d.store.Open(); err != nil {
+		return err
+	}
+	d.preload(ctx, a, wait, symbols...)
+	return d.inSession(ctx, a, request, work)
 }

@@ -26,7 +26,7 @@ func (s *session) bookFills() (news bool, err error) {
 		queued[fill.id] = true
 	}
 	for _, fill := range fills {
-		known, err := hasFill(s.desk.store, s.Key, fill.ID)
+		known, err := hasFill(s.store, s.Key, fill.ID)
 		if err != nil {
 			return false, err
 		}

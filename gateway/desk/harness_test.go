@@ -177,7 +177,7 @@ func (w *world) move(symbol, to string)    { w.jump(symbol, to); w.look() }
 func (w *world) wait(length time.Duration) { w.now = w.now.Add(length); w.look() }
 
 func (w *world) look() {
-	_ = w.desk.look(context.Background(), w.desk.accounts[0]) // the watcher only logs a failure
+	_ = w.desk.Poll(context.Background(), "main") // the watcher only logs a failure
 }
 
 func (w *world) must(err error) {

@@ -23,6 +23,7 @@ const (
 	selectOpen          = `SELECT seq, body FROM orders INDEXED BY orders_open WHERE account = ? AND open ORDER BY seq`
 	selectByID          = `SELECT seq, body FROM orders WHERE account = ? AND id = ?`
 	selectByClientID    = `SELECT seq, body FROM orders WHERE account = ? AND client_id = ?`
+	selectByEitherID    = `SELECT seq, body FROM orders WHERE id = ?2 AND account = ?1 UNION ALL SELECT seq, body FROM orders WHERE account = ?1 AND client_id = ?2`
 	selectByBrokerID    = `SELECT seq, body FROM orders INDEXED BY orders_by_broker_id WHERE account = ? AND broker_id = ? ORDER BY seq DESC LIMIT 1`
 	selectRecent        = `SELECT seq, body FROM orders INDEXED BY orders_listed WHERE account = ? AND listed AND fingerprint IS NOT NULL ORDER BY seq DESC LIMIT 20`
 	selectByFingerprint = `SELECT seq, body FROM orders INDEXED BY orders_by_fingerprint WHERE account = ? AND fingerprint = ? ORDER BY seq DESC LIMIT 1`

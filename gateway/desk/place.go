@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/priority"
 )
 
 const (
@@ -25,7 +26,7 @@ func (d *Desk) PlaceOrder(ctx context.Context, request *api.OrderRequest) (*api.
 
 // CheckSafety answers check_safety, by the same steps as place_order.
 func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api.SafetyCheck, error) {
-	return read(ctx, d, request.AccountKey, func(s *session) (*api.SafetyCheck, error) {
+	return read(ctx, d, api.AccountQuery{AccountRef: request.AccountRef}, func(s *session) (*api.SafetyCheck, error) {
 		p, err := s.planOrder(request)
 		if err == nil {
 			err = s.checkFeatures(p)
@@ -58,17 +59,23 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 }
 
 // FindOrder answers find_order. It waits its turn behind a call that is under way.
-func (d *Desk) FindOrder(ctx context.Context, request *api.FindOrderRequest) (*api.Order, error) {
-	return read(ctx, d, request.AccountKey, func(s *session) (*api.Order, error) {
-		r, err := s.find(selectByClientID, request.ClientOrderID)
+func (d *Desk) FindOrder(ctx context.Context, asked *api.FindOrderRequest) (order *api.Order, err error) {
+	a, err := d.account(asked.AccountKey)
+	if err != nil {
+		return nil, err
+	}
+	err = d.command(ctx, a, request{sendsLegs: true}, func(s *session) error {
+		r, err := s.find(selectByClientID, asked.ClientOrderID)
 		switch {
 		case err != nil:
-			return nil, err
+			return err
 		case r == nil:
-			return nil, api.Errorf(api.NotFound, "no call with clientOrderID %q has reached the ledger", request.ClientOrderID)
+			return api.Errorf(api.NotFound, "no call with clientOrderID %q has reached the ledger", asked.ClientOrderID)
 		}
-		return r.replay(request.Fingerprint)
+		order, err = r.replay(asked.Fingerprint)
+		return err
 	})
+	return order, err
 }
 
 func (r *record) replay(fingerprint string) (*api.Order, error) {
@@ -87,6 +94,7 @@ func (d *Desk) once(ctx context.Context, action string, request api.Idempotent, 
 	identity, fingerprint := request.Identity(), request.Fingerprint()
 	identity.EnsureID()
 	order, err := act(ctx, d, identity.AccountKey, action, request, func(s *session) (*api.Order, error) {
+		ctx = priority.With(ctx, s.request.level) // for awaitOutcome
 		first, err := s.find(selectByClientID, identity.ClientOrderID)
 		if err != nil {
 			return nil, err

@@ -80,25 +80,33 @@ func readPolicy(db *store.Store, account string) (string, error) {
 	return string(rows[0].Body), nil
 }
 
+// errPolicyNotOffered sends a reader to take the lock once, since this process's config has yet to be stored.
+var errPolicyNotOffered = errors.New("the config has not been entered in the stored policy")
+
 // loadPolicy puts the session under the stored policy. A process offers its own config once only, so one that
 // keeps running never undoes a later change.
 func (s *session) loadPolicy() error {
 	s.Policy, s.Broker = s.Account.Policy, s.Account.Broker
-	body, err := readPolicy(s.desk.store, s.Key)
+	body, err := readPolicy(s.store, s.Key)
 	if err != nil {
 		return err
 	}
 	if body == "" && s.unconfigured && !s.hasDefaults {
-		s.enforced = enforced{}
 		s.unavailable = s.needsConfig("its limits are not stored yet")
 		return nil
+	}
+	if last := s.lastEnforced.Load(); last != nil {
+		s.enforced = *last
 	}
 	if body == "" || body != s.enforced.body {
 		var stored storedPolicy
 		if err := json.Unmarshal([]byte(cmp.Or(body, "{}")), &stored); err != nil {
 			return err
 		}
-		if body == "" || !s.offered && !s.unconfigured {
+		if body == "" || !s.offered.Load() && !s.unconfigured {
+			if !s.locked {
+				return errPolicyNotOffered
+			}
 			if stored, err = s.offerConfig(stored); err != nil {
 				return err
 			}
@@ -108,9 +116,10 @@ func (s *session) loadPolicy() error {
 			return s.otherDriver(driver)
 		}
 		s.enforced = s.enforce(body, stored)
+		s.lastEnforced.Store(new(s.enforced))
 	}
 	s.Policy, s.Broker = s.enforced.policy, s.enforced.broker
-	if s.unconfigured && s.Driver != config.PaperDriver {
+	if s.lacksCredentials() {
 		s.unavailable = s.needsConfig("this process lacks its broker's credentials")
 	}
 	return nil
@@ -183,7 +192,7 @@ func (s *session) offerConfig(before storedPolicy) (after storedPolicy, err erro
 	case loosened != "":
 		after.Loosened, after.LoosenedAt = loosened, s.now()
 	}
-	err = s.desk.store.Write(func(tx *store.Tx) error {
+	err = s.store.Write(func(tx *store.Tx) error {
 		failure := tx.Exec(`REPLACE INTO policies VALUES (?, ?)`, s.Key, store.Document(after))
 		for _, entry := range entries {
 			failure = cmp.Or(failure, saveAudit(tx, entry))
@@ -193,7 +202,7 @@ func (s *session) offerConfig(before storedPolicy) (after storedPolicy, err erro
 	if err == nil && loosened != "" {
 		slog.Warn("policy loosened", "account", s.Key, "change", loosened)
 	}
-	s.offered = err == nil
+	s.offered.Store(err == nil)
 	return after, err
 }
 
@@ -223,7 +232,7 @@ func (s *session) withConfig(p storedPolicy, own storedConfig) (storedPolicy, er
 	// A serve or gateway takes the place of every config that no running process has.
 	var kept []storedConfig
 	for _, c := range p.Configs {
-		running, err := s.desk.store.Announced(c.Path)
+		running, err := s.store.Announced(c.Path)
 		if err != nil {
 			return p, err
 		}
@@ -242,7 +251,7 @@ func (s *session) checkKeyCase() error {
 	if s.state.Driver != "" {
 		return nil
 	}
-	stored, err := listStored(s.desk.store)
+	stored, err := listStored(s.store)
 	for _, other := range stored {
 		if other.Key != s.Key && strings.EqualFold(other.Key, s.Key) {
 			return api.Errorf(api.Conflict, "the state directory has this account as %s, not %s; "+

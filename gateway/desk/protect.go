@@ -119,7 +119,7 @@ func (s *session) stopProblem(position *broker.Position) string {
 		return ""
 	case s.forbidsOrders():
 		return liveIsOff
-	case position.PriceProblem != "" && s.Broker.Mode() == api.Paper || s.unpricedSymbols[strings.ToUpper(position.Symbol)]:
+	case position.PriceProblem != "" && s.Broker.Mode() == api.Paper || slices.Contains(s.state.UnpricedSymbols, strings.ToUpper(position.Symbol)):
 		return position.Symbol + " has no price"
 	case s.guardOf(position).CloseFailed:
 		return "it was reached and the close failed; the gateway keeps trying"

@@ -12,8 +12,8 @@ import (
 
 // GetAccountBalances answers get_account_balances.
 func (d *Desk) GetAccountBalances(ctx context.Context, request *api.AccountQuery) (*api.AccountBalances, error) {
-	return read(ctx, d, request.AccountKey, func(s *session) (*api.AccountBalances, error) {
-		result := &api.AccountBalances{AccountHeader: s.header(), Balances: s.book.Balances}
+	return read(ctx, d, *request, func(s *session) (*api.AccountBalances, error) {
+		result := &api.AccountBalances{AccountHeader: s.header(), AsOf: s.asOf(), Balances: s.book.Balances}
 		for _, position := range s.book.Positions {
 			if position.PriceProblem != "" {
 				result.Warnings = append(result.Warnings, position.Symbol+" is valued at an old price: "+position.PriceProblem)
@@ -54,17 +54,17 @@ func pageOfPositions(ctx context.Context, positions []api.Position, cursor strin
 
 // GetPositions answers get_positions.
 func (d *Desk) GetPositions(ctx context.Context, request *api.PositionsQuery) (*api.Positions, error) {
-	return read(ctx, d, request.AccountKey, func(s *session) (*api.Positions, error) {
+	return read(ctx, d, request.AccountQuery, func(s *session) (*api.Positions, error) {
 		positions, next, err := pageOfPositions(ctx, s.positions(request.Symbol, false), request.Cursor)
-		return &api.Positions{AccountHeader: s.header(), Positions: positions, NextCursor: next, Warnings: s.missingWarnings()}, cmp.Or(s.unread, err)
+		return &api.Positions{AccountHeader: s.header(), AsOf: s.asOf(), Positions: positions, NextCursor: next, Warnings: s.missingWarnings()}, cmp.Or(s.unread, err)
 	})
 }
 
 // GetHoldings answers get_holdings.
 func (d *Desk) GetHoldings(ctx context.Context, request *api.PositionsQuery) (*api.Holdings, error) {
-	return read(ctx, d, request.AccountKey, func(s *session) (*api.Holdings, error) {
+	return read(ctx, d, request.AccountQuery, func(s *session) (*api.Holdings, error) {
 		holdings, next, err := pageOfPositions(ctx, s.positions(request.Symbol, true), request.Cursor)
-		return &api.Holdings{AccountHeader: s.header(), Holdings: holdings, NextCursor: next}, cmp.Or(s.unread, err)
+		return &api.Holdings{AccountHeader: s.header(), AsOf: s.asOf(), Holdings: holdings, NextCursor: next}, cmp.Or(s.unread, err)
 	})
 }
 
@@ -123,10 +123,7 @@ func selectOrders(account, list string, request *api.OrdersQuery) (text string, 
 }
 
 func (d *Desk) listOrders(ctx context.Context, request *api.OrdersQuery, list string) (*api.Orders, error) {
-	return read(ctx, d, request.AccountKey, func(s *session) (*api.Orders, error) {
-		if err := s.commit(); err != nil {
-			return nil, err
-		}
+	return read(ctx, d, request.AccountQuery, func(s *session) (*api.Orders, error) {
 		text, args := selectOrders(s.Key, list, request)
 		orders, last, more, err := page[api.Order](d.store, request.Limit, text, args...)
 		result := &api.Orders{AccountHeader: s.header(), Orders: orders}
@@ -145,8 +142,8 @@ func (d *Desk) listOrders(ctx context.Context, request *api.OrdersQuery, list st
 
 // GetTransactions answers get_transactions.
 func (d *Desk) GetTransactions(ctx context.Context, request *api.TransactionsQuery) (*api.Transactions, error) {
-	return read(ctx, d, request.AccountKey, func(s *session) (*api.Transactions, error) {
-		if err := cmp.Or(s.unread, s.unbooked, s.commit()); err != nil {
+	return read(ctx, d, request.AccountQuery, func(s *session) (*api.Transactions, error) {
+		if err := cmp.Or(s.unread, s.unbooked); err != nil {
 			return nil, err
 		}
 		order := "ASC"

@@ -14,26 +14,29 @@ import (
 // retryAfter spaces out the desk's own attempts at something that the broker has refused.
 const retryAfter = 10 * time.Second
 
-// reconcile starts every session: it catches up with the broker, then fires what the gateway holds.
+// reconcile starts every session: it catches up with the broker. A poll then fires what the gateway holds.
 func (s *session) reconcile() error {
 	s.expireApprovals()
 	if err := s.catchUp(); err != nil {
 		return err
 	}
-	if err := s.fireExits(); err != nil {
-		return err
+	if s.request.poll {
+		if err := s.fireExits(); err != nil {
+			return err
+		}
+		if err := s.haltIfUnpriced(); err != nil {
+			return err
+		}
 	}
-	if err := s.haltIfUnpriced(); err != nil {
-		return err
+	if s.request.firesEntries {
+		if err := s.fireEntries(); err != nil {
+			return err
+		}
 	}
-	// A command may be a halt or a cancellation, which must not set off what it is meant to stop.
-	if s.unread != nil || s.request.action != "" {
-		return nil
+	if s.request.firesEntries || s.request.sendsLegs {
+		return s.sendNextLegs()
 	}
-	if err := s.fireEntries(); err != nil {
-		return err
-	}
-	return s.sendNextLegs()
+	return nil
 }
 
 // catchUp brings the ledger up to date with the broker, then does whatever that
@@ -77,14 +80,20 @@ func (s *session) refresh() error {
 // readBook keeps the last book if it fails, so that no position seems to have ended.
 func (s *session) readBook() {
 	s.shareLossLimits()
+	began := cmp.Or(s.request.began, time.Now())
 	book, err := ask(s, s.Broker.Account)
+	s.readAt, s.snapshotDue = began, true
+	if err != nil && !s.request.poll { // the owner may do better, so readers should ask it
+		s.readAt = time.Time{}
+	}
 	err = s.checkBinding(book, err)
 	if s.unread = err; err == nil {
 		s.book = book
 		s.noteSources()
 	}
-	s.connected.Store(err == nil)
-	s.failing.Store(err != nil)
+	if !s.interrupted() {
+		s.failing.Store(err != nil)
+	}
 }
 
 // followOrders updates every order that the broker should have, and reports whether one that it no longer lists has filled.

@@ -12,6 +12,9 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/lease"
+	"github.com/tickside/tickside/gateway/priority"
 	"github.com/tickside/tickside/gateway/store"
 )
 
@@ -24,20 +27,33 @@ type request struct {
 	arguments any
 	caller    api.Caller
 	status    bool // the reply is the account's status
+	level     priority.Level
+	// poll is set for the owner's own work, which fires held exits. A scheduled one firesEntries too.
+	poll, firesEntries bool
+	// sendsLegs moves on the orders that go leg by leg.
+	sendsLegs bool
+	// A poll for readers is dated from began, and is skipped if the broker has been read since unlessReadSince.
+	began, unlessReadSince time.Time
 }
 
 // session is exclusive use of one account. Changes gather in it until commit.
 type session struct {
 	*account
-	desk    *Desk
-	ctx     context.Context
+	desk  *Desk
+	store *store.Store
+	ctx   context.Context
+	// reads is the context of reads from the broker. For a poll it ends when a command waits, until something is sent.
+	reads context.Context
+	// locked is unset in a session that only answers a read.
+	locked  bool
 	request request
 	// approved is set while an operator's approval is being carried out.
 	approved bool
 
 	// Policy and Broker hide the account's own, which are from this process's config, with the stored ones.
-	Policy config.Policy
-	Broker broker.Broker
+	Policy   config.Policy
+	Broker   broker.Broker
+	enforced enforced
 	// unavailable is why this process must not use the broker: it has no config, or reaches another account.
 	unavailable error
 	bookWasRead bool
@@ -49,8 +65,9 @@ type session struct {
 	// unread is why book could not be read; unbooked, why fills could not; unpriced, why a held exit has no price.
 	unread, unbooked, unpriced error
 
-	// unpricedSymbols holds, in capitals, the symbols whose held exits got no price.
-	unpricedSymbols map[string]bool
+	// readAt is when the reading of book began, or zero if a write has been sent since. snapshotDue is set until that is saved.
+	readAt      time.Time
+	snapshotDue bool
 
 	savedState   string
 	savedRecords map[*record]string
@@ -67,14 +84,47 @@ type bookedFill struct {
 	api.Transaction
 }
 
+func (d *Desk) newSession(ctx context.Context, a *account, request request) *session {
+	ctx = priority.With(context.WithoutCancel(ctx), request.level)
+	return &session{
+		account: a, desk: d, store: d.store.At(request.level), ctx: ctx, reads: ctx,
+		request: request, savedRecords: map[*record]string{},
+	}
+}
+
+// lock waits for the account, and returns a session that holds it.
+func (d *Desk) lock(ctx context.Context, a *account, request request) (s *session, unlock func(), err error) {
+	hold, err := d.store.Lock(priority.With(ctx, request.level), "account "+a.Key)
+	if err != nil {
+		return nil, nil, err
+	}
+	s = d.newSession(feed.WithLoadedOnly(lease.With(ctx, hold)), a, request)
+	s.locked = true
+	return s, hold.Release, nil
+}
+
 func (d *Desk) inSession(ctx context.Context, a *account, request request, work func(*session) error) error {
-	unlock, err := d.store.Lock(ctx, "account "+a.Key)
+	s, unlock, err := d.lock(ctx, a, request)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	s := &session{account: a, desk: d, ctx: ctx, request: request, savedRecords: map[*record]string{}, unpricedSymbols: map[string]bool{}}
+	if request.poll {
+		refreshed := !request.unlessReadSince.IsZero() && d.loadSnapshot(a).serves(request.unlessReadSince, 0)
+		if refreshed || !a.owner.held() {
+			return nil
+		}
+		var stop func()
+		s.reads, stop = d.giveWay(s.ctx, a, request.level)
+		defer stop()
+	}
 	err = s.run(work)
+	if s.interrupted() && err != nil {
+		return errInterrupted
+	}
+	if request.poll {
+		a.owner.setFit(err == nil && !s.lacksPrices())
+	}
 	if failure := api.AsError(err); err != nil && s.sent != nil &&
 		(failure.Code == api.Internal || failure.Code == api.StoreUnavailable || s.switchedMidway()) {
 		return s.sent.failure(api.OutcomeUnknown, "the broker was asked, but the outcome could not be recorded: "+failure.Message+
@@ -111,22 +161,44 @@ func (s *session) run(work func(*session) error) (err error) {
 	return err
 }
 
-func (s *session) load() (err error) {
-	if s.state, err = loadState(s.desk.store, s.Key); err != nil {
+// interrupted reports whether the session is a poll that must give way.
+func (s *session) interrupted() bool { return s.reads.Err() != nil }
+
+func (s *session) load() error {
+	if err := s.loadOwnState(); err != nil {
+		return err
+	}
+	if err := s.loadPolicy(); err != nil {
+		return err
+	}
+	return s.loadOrders()
+}
+
+// loadLedger is load for a session that already has its policy.
+func (s *session) loadLedger() error {
+	if err := s.loadOwnState(); err != nil {
+		return err
+	}
+	return s.loadOrders()
+}
+
+func (s *session) loadOwnState() (err error) {
+	if s.state, err = loadState(s.store, s.Key); err != nil {
 		return err
 	}
 	if s.state.Driver != "" && s.state.Driver != s.Driver {
 		return s.otherDriver(s.state.Driver)
 	}
-	if err := s.loadPolicy(); err != nil {
-		return err
-	}
+	return nil
+}
+
+func (s *session) loadOrders() error {
 	s.state.Driver = s.Driver
 	s.savedState = store.Document(s.state)
 	if err := s.loadBinding(); err != nil {
 		return err
 	}
-	rows, err := store.Query[*record](s.desk.store, selectOpen, s.Key)
+	rows, err := store.Query[*record](s.store, selectOpen, s.Key)
 	for _, row := range rows {
 		s.track(row.Body)
 	}
@@ -144,7 +216,7 @@ func (s *session) track(stored *record) *record {
 
 // find returns the record that a select* query picks, or nil.
 func (s *session) find(selection, key string) (*record, error) {
-	rows, err := store.Query[*record](s.desk.store, selection, s.Key, key)
+	rows, err := store.Query[*record](s.store, selection, s.Key, key)
 	if len(rows) == 0 {
 		return nil, err
 	}
@@ -153,7 +225,7 @@ func (s *session) find(selection, key string) (*record, error) {
 
 // loadRecent adds the account's newest orders that a caller made and that were not refused.
 func (s *session) loadRecent() error {
-	rows, err := store.Query[*record](s.desk.store, selectRecent, s.Key)
+	rows, err := store.Query[*record](s.store, selectRecent, s.Key)
 	for _, row := range rows {
 		s.track(row.Body)
 	}
@@ -226,6 +298,18 @@ func (s *session) commit() error {
 	if s.switchedMidway() {
 		return s.unavailable
 	}
+	if s.interrupted() {
+		return errInterrupted
+	}
+	if lease.Lost(s.ctx) {
+		return errLockLost()
+	}
+	if s.snapshotDue {
+		if err := s.saveSnapshot(); err != nil {
+			return err
+		}
+		s.snapshotDue = false
+	}
 	var changed []*record
 	bodies := map[*record]string{}
 	for _, r := range s.records {
@@ -238,7 +322,7 @@ func (s *session) commit() error {
 	if len(changed)+len(s.fills)+len(s.events)+len(s.audit) == 0 && stateBody == s.savedState {
 		return nil
 	}
-	if err := s.desk.store.Write(func(tx *store.Tx) error { return s.save(tx, changed, bodies, stateBody) }); err != nil {
+	if err := s.store.Write(func(tx *store.Tx) error { return s.save(tx, changed, bodies, stateBody) }); err != nil {
 		return err
 	}
 	maps.Copy(s.savedRecords, bodies)
@@ -247,6 +331,9 @@ func (s *session) commit() error {
 }
 
 func (s *session) save(tx *store.Tx, changed []*record, bodies map[*record]string, stateBody string) error {
+	if lease.Lost(s.ctx) {
+		return errLockLost()
+	}
 	for _, r := range changed {
 		if err := saveRecord(tx, r, bodies[r]); err != nil {
 			return err
@@ -273,10 +360,12 @@ func (s *session) save(tx *store.Tx, changed []*record, bodies map[*record]strin
 	return saveState(tx, s.Key, stateBody)
 }
 
+func errLockLost() error { return api.Errorf(api.StoreUnavailable, "%s", lease.LostReason) }
+
 // ask reads from the broker. It is not cut short when the caller goes away, so
 // that a session never leaves its work half done.
 func ask[Answer any](s *session, call func(context.Context) (Answer, error)) (Answer, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), brokerTimeout)
+	ctx, cancel := context.WithTimeout(s.reads, brokerTimeout)
 	defer cancel()
 	return call(ctx)
 }
@@ -293,7 +382,13 @@ func (s *session) tell(r *record, call func(context.Context, broker.Writer) erro
 	if err := s.commit(); err != nil {
 		return nil, err
 	}
-	s.sent = cmp.Or(r, &record{})
+	if lease.Lost(s.ctx) {
+		return nil, errLockLost()
+	}
+	s.sent, s.reads = cmp.Or(r, &record{}), s.ctx
+	if !s.request.poll { // so that the caller's next read shows this write
+		s.readAt, s.snapshotDue = time.Time{}, true
+	}
 	_, answer = ask(s, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx, s.Broker) })
 	return answer, nil
 }

@@ -32,6 +32,8 @@ type state struct {
 	Entries map[int64]int `json:"entries,omitempty"`
 	// UnpricedSince is when a price for an exit that the gateway holds began to fail.
 	UnpricedSince time.Time `json:"unpricedSince,omitzero"`
+	// UnpricedSymbols are, in capitals, those whose held exits got no price in the last poll.
+	UnpricedSymbols []string `json:"unpricedSymbols,omitempty"`
 	// Positions are those that fills have not yet closed, by id.
 	Positions map[string]*trackedPosition `json:"positions,omitempty"`
 	// Guards are the exits that positions must have, by position.

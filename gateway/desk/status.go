@@ -28,48 +28,58 @@ func (d *Desk) EnumTradingAccounts(context.Context, *api.NoArguments) (*api.Acco
 
 // StartTradingAccount answers start_trading_account.
 func (d *Desk) StartTradingAccount(ctx context.Context, request *api.AccountRef) (*api.Connection, error) {
-	return read(ctx, d, request.AccountKey, func(s *session) (*api.Connection, error) {
+	return read(ctx, d, api.AccountQuery{AccountRef: *request, ForceRefresh: true}, func(s *session) (*api.Connection, error) {
 		return &api.Connection{AccountHeader: s.header(), Connected: true}, s.unread
 	})
 }
 
 // StopTradingAccount answers stop_trading_account. The watcher connects again if anything is open.
 func (d *Desk) StopTradingAccount(ctx context.Context, request *api.AccountRef) (*api.Connection, error) {
-	return read(ctx, d, request.AccountKey, func(s *session) (*api.Connection, error) {
+	return read(ctx, d, api.AccountQuery{AccountRef: *request}, func(s *session) (*api.Connection, error) {
 		if s.unavailable != nil {
 			return nil, s.unavailable
 		}
 		s.Broker.Release()
-		s.connected.Store(false)
 		return &api.Connection{AccountHeader: s.header()}, nil
 	})
 }
 
 // GetSystemStatus answers system_status.
 func (d *Desk) GetSystemStatus(ctx context.Context, _ *api.NoArguments) (*api.SystemStatus, error) {
-	return d.statusAfter(ctx, "", "", nil, func(*session) error { return nil })
+	return d.statusOfEach("", func(a *account) (api.AccountStatus, error) {
+		s, err := d.view(ctx, a, false, true)
+		if err != nil {
+			return api.AccountStatus{}, err
+		}
+		return s.status(), nil
+	})
 }
 
-// statusAfter does some work on the named account, or on all at once so that a
-// slow broker delays no other, and reports how they then stand.
+// statusAfter runs a command on the named account, or on every one, and reports how they then stand.
 func (d *Desk) statusAfter(ctx context.Context, key, action string, arguments any, work func(*session) error) (*api.SystemStatus, error) {
+	if action != "" {
+		ctx = context.WithoutCancel(ctx) // a halt must land even if its caller stops waiting
+	}
+	return d.statusOfEach(key, func(a *account) (status api.AccountStatus, err error) {
+		err = d.command(ctx, a, request{action: action, arguments: arguments, status: true}, func(s *session) error {
+			err := work(s)
+			status = s.status()
+			return err
+		})
+		return status, err
+	})
+}
+
+// statusOfEach asks the accounts all at once, so that a slow broker delays no other.
+func (d *Desk) statusOfEach(key string, statusOf func(*account) (api.AccountStatus, error)) (*api.SystemStatus, error) {
 	accounts, err := d.accountsOrAll(key)
 	if err != nil {
 		return nil, err
 	}
-	if action != "" {
-		ctx = context.WithoutCancel(ctx) // a halt must land even if its caller stops waiting
-	}
 	result, failures := &api.SystemStatus{Version: api.Version, Accounts: make([]api.AccountStatus, len(accounts))}, make([]error, len(accounts))
 	var group sync.WaitGroup
 	for i, a := range accounts {
-		group.Go(func() {
-			failures[i] = d.inSession(ctx, a, request{action, arguments, api.CallerOf(ctx), true}, func(s *session) error {
-				err := work(s)
-				result.Accounts[i] = s.status()
-				return err
-			})
-		})
+		group.Go(func() { result.Accounts[i], failures[i] = statusOf(a) })
 	}
 	group.Wait()
 	for _, status := range result.Accounts {
@@ -79,7 +89,7 @@ func (d *Desk) statusAfter(ctx context.Context, key, action string, arguments an
 }
 
 func (s *session) status() api.AccountStatus {
-	status := api.AccountStatus{AccountHeader: s.header(), Connected: s.connected.Load(), HaltReason: s.stoppedBy(), Limits: s.limitUse()}
+	status := api.AccountStatus{AccountHeader: s.header(), Connected: s.unread == nil, HaltReason: s.stoppedBy(), Limits: s.limitUse()}
 	status.Halted = status.HaltReason != ""
 	const mostWarnings = 5
 	for _, reason := range s.state.LaterHalts {

@@ -111,6 +111,7 @@ const unpricedFor = time.Minute
 
 // fireExits acts on the stops, targets and exit triggers that the gateway holds.
 func (s *session) fireExits() error {
+	s.state.UnpricedSymbols = nil
 	for _, id := range slices.Sorted(maps.Keys(s.state.Guards)) {
 		if s.unread != nil {
 			return nil
@@ -149,8 +150,6 @@ func (s *session) haltIfUnpriced() error {
 	case s.lacksPrices(): // only a process that has the prices can tell whether they have failed
 	case cause == "":
 		s.state.UnpricedSince = time.Time{}
-	case s.Broker.Mode() == api.Paper && s.request.caller.Surface != api.Desk:
-		// Paper catches up on missed prices, so a single call that lacks them starts no halt.
 	case since.IsZero():
 		s.state.UnpricedSince = s.now()
 	case s.now().Sub(since) >= unpricedFor && s.state.Halt == "":
@@ -197,7 +196,7 @@ func (s *session) holdsExits() bool {
 func (s *session) exitReached(exit api.Terms, set, tried time.Time) *api.Decimal {
 	market, err := s.marketFor(exit.Symbol)
 	if err != nil {
-		s.unpricedSymbols[strings.ToUpper(exit.Symbol)] = true
+		s.state.UnpricedSymbols = append(s.state.UnpricedSymbols, strings.ToUpper(exit.Symbol))
 		s.unpriced = fmt.Errorf("the gateway holds an exit in %s, but cannot get its price: %s", exit.Symbol, api.AsError(err).Message)
 		return nil
 	}

@@ -106,3 +106,14 @@ func (s Series) Date(i int) int64 {
 	}
 	return line.date(i)
 }
+
+type loadedOnlyKey struct{}
+
+// WithLoadedOnly returns a context for work under an account's lock. A feed of files then does
+// not wait for a large one to be parsed, and answers from the last version that was.
+func WithLoadedOnly(ctx context.Context) context.Context {
+	return context.WithValue(ctx, loadedOnlyKey{}, true)
+}
+
+// LoadedOnly reports whether the context comes from WithLoadedOnly.
+func LoadedOnly(ctx context.Context) bool { return ctx.Value(loadedOnlyKey{}) != nil }

@@ -16,6 +16,7 @@ import (
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/desk"
 	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/priority"
 	"github.com/tickside/tickside/gateway/store"
 )
 
@@ -27,7 +28,7 @@ func (s *Server) openPaper(key string, rules config.Rules, prices market.Market)
 		Key: key, Cash: driver.Cash, Currency: driver.Currency,
 		CommissionPct: driver.CommissionPct, CommissionPerOrder: driver.CommissionPerOrder,
 		SlippagePct: driver.SlippagePct,
-		Store:       s.store, Prices: &prices, Now: s.options.Now, HoldTriggers: s.options.ReadOnly,
+		Store:       s.store.At(priority.Entry), Prices: &prices, Now: s.options.Now, HoldTriggers: s.options.ReadOnly,
 	})
 }
 
@@ -87,9 +88,7 @@ func (s *Server) openDesk(prices *market.Market) error {
 			Key: account.Key, Driver: account.DriverName, Broker: behind,
 			Policy: rules.Policy, Paper: rules.Paper, Instruments: rules.Instruments,
 		})
-		if paced, ok := behind.(interface{ PollEvery() time.Duration }); ok {
-			accounts[len(accounts)-1].PollEvery = paced.PollEvery()
-		}
+		accounts[len(accounts)-1].PollEvery, accounts[len(accounts)-1].SnapshotMaxAge = paceOf(behind)
 		s.options.Recorder.Up("tickside_account_up", "1 unless the broker's last answer was an outage.", map[string]string{"account": account.Key},
 			func() api.State { return cmp.Or(s.desk.States()[account.Key], api.Up) })
 	}
@@ -102,6 +101,19 @@ func (s *Server) openDesk(prices *market.Market) error {
 		PriceSources: s.priceSources,
 	})
 	return nil
+}
+
+// paceOf says how often a broker is polled, and how old a snapshot of it may answer a read. While the owner
+// polls, readers then cost the broker nothing. Paper has no rate limit, so its readers always get the present.
+func paceOf(behind broker.Broker) (pollEvery, snapshotMaxAge time.Duration) {
+	pollEvery = desk.DefaultPollEvery
+	if paced, ok := behind.(interface{ PollEvery() time.Duration }); ok {
+		pollEvery = paced.PollEvery()
+	}
+	if behind.Mode() == api.Paper {
+		return pollEvery, 0
+	}
+	return pollEvery, pollEvery + time.Second
 }
 
 func (s *Server) serveDesk() {

@@ -6,48 +6,44 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/tickside/tickside/gateway/lease"
+	"github.com/tickside/tickside/gateway/priority"
 )
 
-const lockRetry = time.Millisecond
-
-type lock struct {
-	turn chan struct{} // this process's callers queue here, in order
-	file *flock.Flock
-	// door is held while waiting for file, so that a busy process cannot take
-	// the lock back again and again ahead of one that is waiting.
-	door *flock.Flock
-}
-
-// Lock excludes every other holder of the name, in any process on this state
-// directory. The system releases it if the process dies.
-func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error) {
+// Lease returns this process's one lock of that name, for every process on the state directory. A takeover
+// runs inside a write transaction, so a holder that checks its hold inside each of its own is never overtaken mid-write.
+func (s *Store) Lease(name string, retryEvery time.Duration) *lease.Lock {
 	known, ok := s.locks.Load(name)
 	if !ok {
-		if err := s.makeDir(); err != nil {
-			return nil, unusable(err)
+		fence := func(takeOver func() error) error {
+			return s.At(priority.Exit).Write(func(*Tx) error { return takeOver() })
 		}
-		path := filepath.Join(s.dir, "."+hex.EncodeToString([]byte(name)))
-		known, _ = s.locks.LoadOrStore(name, &lock{make(chan struct{}, 1), flock.New(path + ".lock"), flock.New(path + ".door")})
+		known, _ = s.locks.LoadOrStore(name, lease.New(lease.Options{Dir: s.dir, Name: name, RetryEvery: retryEvery, Fence: fence}))
 	}
-	l := known.(*lock)
-	select {
-	case l.turn <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	return known.(*lease.Lock)
+}
+
+// Lock opens the database, and waits for the lock of that name at the context's priority.
+func (s *Store) Lock(ctx context.Context, name string) (*lease.Hold, error) {
+	if err := s.Open(); err != nil {
+		return nil, err
 	}
-	if _, err = l.door.TryLockContext(ctx, lockRetry); err == nil {
-		_, err = l.file.TryLockContext(ctx, lockRetry)
-		_ = l.door.Unlock() // fails only on a closed file, which holds no lock
+	hold, err := s.Lease(name, 0).Acquire(ctx)
+	if ctx.Err() != nil {
+		return hold, err
 	}
-	if err != nil {
-		if <-l.turn; ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		return nil, unusable(err)
+	return hold, s.Failure(err)
+}
+
+// SidePath names a file in the state directory that belongs to name, and that a backup can do without.
+func (s *Store) SidePath(name, kind string) string {
+	return filepath.Join(s.dir, "."+hex.EncodeToString([]byte(name))+"."+kind)
+}
+
+// Failure reports an error in the state directory's files as store_unavailable. It passes nil on.
+func (s *Store) Failure(err error) error {
+	if err == nil {
+		return nil
 	}
-	return func() {
-		_ = l.file.Unlock()
-		<-l.turn
-	}, nil
+	return unusable(err)
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/lease"
+	"github.com/tickside/tickside/gateway/priority"
 )
 
 //go:embed migrations/*.sql
@@ -24,22 +26,41 @@ var migrations embed.FS
 // Store is the database in one state directory. It opens on first use, so a
 // process that only computes needs no disk.
 type Store struct {
-	dir   string
-	locks sync.Map // name → *lock
-	// announced keeps each name's file open, and so locked.
-	announced sync.Map
+	*database
+	level priority.Level
+}
 
-	mutex sync.Mutex // one connection, used by one caller at a time
-	db    *sql.DB
-	tx    *Tx
-	files *openFiles
+// database is what the Stores of every level share.
+type database struct {
+	dir       string
+	locks     sync.Map // name → *lease.Lock
+	announced sync.Map // name → *flock.Flock
+
+	using   sync.RWMutex   // read-locked by each use, so that Close can wait for them
+	writing priority.Mutex // the turn to use writer
+	// readSlots bounds the readers of the lowest level. Those above it are bounded by the accounts' locks.
+	readSlots chan struct{}
+
+	mutex  sync.Mutex // guards the rest
+	db     *sql.DB
+	writer *Tx
+	idle   []*Tx // readers' connections
+	files  *openFiles
 
 	opened  atomic.Bool // the database has been open in this process
 	failing atomic.Bool // a use has failed, and none is known to work since
 }
 
+// maxReaders is how many connections serve reads of the lowest level at once.
+const maxReaders = 4
+
 // New returns the store in dir, without touching it.
-func New(dir string) *Store { return &Store{dir: dir} }
+func New(dir string) *Store {
+	return &Store{database: &database{dir: dir, readSlots: make(chan struct{}, maxReaders)}}
+}
+
+// At returns the same database, for work of that priority.
+func (s *Store) At(level priority.Level) *Store { return &Store{s.database, level} }
 
 // Path is the database's file.
 func (s *Store) Path() string { return filepath.Join(s.dir, "tickside.db") }
@@ -63,11 +84,14 @@ func unusable(err error) error {
 // open creates and migrates the database. The caller holds the mutex.
 func (s *Store) open() error {
 	ctx := context.Background()
-	unlock, err := s.Lock(ctx, "schema")
-	if err != nil {
-		return err
+	if err := s.makeDir(); err != nil {
+		return unusable(err)
 	}
-	defer unlock()
+	hold, err := lease.New(lease.Options{Dir: s.dir, Name: "schema"}).Acquire(ctx)
+	if err != nil {
+		return unusable(err)
+	}
+	defer hold.Release()
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
@@ -101,11 +125,11 @@ func (s *Store) attach(ctx context.Context, db *sql.DB) error {
 		return unusable(err)
 	}
 	files.generation, _ = s.fileGeneration() // unknown while another process's checkpoint is under way
-	conn, err := db.Conn(ctx)
+	writer, err := newTx(db)
 	if err != nil {
-		return unusable(err)
+		return err
 	}
-	s.db, s.files, s.tx = db, files, &Tx{conn: conn, prepared: map[string]*sql.Stmt{}}
+	s.db, s.files, s.writer = db, files, writer
 	return nil
 }
 
@@ -130,29 +154,7 @@ func migrate(ctx context.Context, db *sql.DB) error {
 }
 
 // Open opens the database now, or checks the one that is open.
-func (s *Store) Open() error { return s.Read(func(*Tx) error { return nil }) }
-
-// Close closes the database. Using the store opens it again. One that was lost stays open until
-// the process ends, since closing would write its log into whatever file has taken its place.
-func (s *Store) Close() error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.db == nil {
-		return nil
-	}
-	if err := s.checkOpen(); err != nil {
-		return err
-	}
-	for _, statement := range s.tx.prepared {
-		statement.Close()
-	}
-	err := errors.Join(s.tx.conn.Close(), s.db.Close())
-	s.db, s.tx = nil, nil
-	return err
-}
-
-// Read runs queries outside a transaction. use must not call the Store.
-func (s *Store) Read(use func(*Tx) error) (err error) {
+func (s *Store) Open() (err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.db == nil {
@@ -160,34 +162,89 @@ func (s *Store) Read(use func(*Tx) error) (err error) {
 	} else {
 		err = s.checkOpen()
 	}
+	s.noteFailure(err)
+	return err
+}
+
+// Close closes the database. Using the store opens it again. One that was lost stays open until
+// the process ends, since closing would write its log into whatever file has taken its place.
+func (s *Store) Close() error {
+	s.using.Lock()
+	defer s.using.Unlock()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.db == nil {
+		return nil
+	}
+	err := s.checkOpen()
+	if err != nil {
+		return err
+	}
+	for _, tx := range append(s.idle, s.writer) {
+		err = errors.Join(err, tx.close())
+	}
+	err = errors.Join(err, s.db.Close())
+	s.db, s.writer, s.idle = nil, nil, nil
+	return err
+}
+
+// use runs work on a database that is open, and is still the file that it was.
+func (s *Store) use(work func() error) error {
+	s.using.RLock()
+	defer s.using.RUnlock()
+	err := s.Open()
 	if err == nil {
-		err = use(s.tx)
+		err = work()
 	}
 	s.noteFailure(err)
 	return err
 }
 
-// Write runs use in one transaction, which is on disk when Write returns nil.
-// It costs one disk sync. use must not call the Store.
-func (s *Store) Write(use func(*Tx) error) error {
-	return s.Read(func(tx *Tx) error {
-		if err := tx.Exec("BEGIN IMMEDIATE"); err != nil {
+// withReader lends a connection of its own, so that no read delays a write.
+func (s *Store) withReader(work func(*Tx) error) error {
+	if s.level == priority.Read {
+		s.readSlots <- struct{}{}
+		defer func() { <-s.readSlots }()
+	}
+	return s.use(func() error {
+		tx, err := s.takeReader()
+		if err != nil {
 			return err
 		}
-		committed := false
 		defer func() {
-			if !committed {
-				_ = tx.Exec("ROLLBACK") // SQLite may have done so already
-			}
+			s.mutex.Lock()
+			defer s.mutex.Unlock()
+			s.idle = append(s.idle, tx)
 		}()
-		err := use(tx)
-		if err == nil {
-			err = tx.Exec("COMMIT")
+		return work(tx)
+	})
+}
+
+func (s *Store) takeReader() (*Tx, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if len(s.idle) == 0 {
+		return newTx(s.db)
+	}
+	tx := s.idle[len(s.idle)-1]
+	s.idle = s.idle[:len(s.idle)-1]
+	return tx, nil
+}
+
+// Read runs queries that all see the same moment. work must not call the Store.
+func (s *Store) Read(work func(*Tx) error) error {
+	return s.withReader(func(tx *Tx) error { return tx.inTransaction("BEGIN", work) })
+}
+
+// Write runs work in one transaction, which is on disk when Write returns nil.
+// It costs one disk sync. work must not call the Store.
+func (s *Store) Write(work func(*Tx) error) error {
+	_ = s.writing.Lock(priority.With(context.Background(), s.level)) // fails only when its context ends
+	defer s.writing.Unlock()
+	return s.use(func() error {
+		if err := s.writer.inTransaction("BEGIN IMMEDIATE", work); err != nil {
+			return err
 		}
-		committed = err == nil
-		if committed {
-			err = s.checkOpen() // the file may have gone during the write
-		}
-		return err
+		return s.Open() // the file may have gone during the write
 	})
 }

@@ -1,14 +1,12 @@
 package store_test
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -53,51 +51,29 @@ func want(t *testing.T, db *store.Store, text string) {
 	}
 }
 
-func TestALockExcludesEveryHandle(t *testing.T) {
-	dir := t.TempDir()
-	increment := func(db *store.Store) error {
-		unlock, err := db.Lock(t.Context(), "counter")
+func TestAReadDoesNotDelayAWrite(t *testing.T) {
+	db := handle(t, t.TempDir())
+	count := func(tx *store.Tx) int {
+		rows, err := store.Select[int](tx, `SELECT 0, count(*) FROM accounts`)
 		if err != nil {
-			return err
+			t.Fatal(err)
 		}
-		defer unlock()
-		count, err := get(db)
-		return errors.Join(err, db.Write(func(tx *store.Tx) error { return put(tx, count.Add(decimal.NewFromInt(1))) }))
+		return rows[0].Body
 	}
-	var group sync.WaitGroup
-	for range 3 {
-		db := handle(t, dir)
-		for range 30 {
-			group.Go(func() {
-				if err := increment(db); err != nil {
-					t.Error(err)
-				}
-			})
+	err := db.Read(func(reader *store.Tx) error {
+		before, written := count(reader), make(chan error)
+		go func() {
+			written <- db.Write(func(tx *store.Tx) error { return tx.Exec(`INSERT INTO accounts VALUES ('a', '{}')`) })
+		}()
+		err := <-written
+		if after := count(reader); before != 0 || after != 0 {
+			t.Errorf("a read saw %d and then %d rows", before, after)
 		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
-	group.Wait()
-	want(t, handle(t, dir), "90")
-}
-
-func TestAWaitForALockEndsWithItsCallerAndBlocksNoOther(t *testing.T) {
-	dir := t.TempDir()
-	holder, other := handle(t, dir), handle(t, dir)
-	unlock, err := holder.Lock(t.Context(), "../a")
-	must(t, err)
-	for _, db := range []*store.Store{holder, other} {
-		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
-		if _, err := db.Lock(ctx, "../a"); !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("a held lock gave %v", err)
-		}
-		cancel()
-	}
-	unlockOther, err := other.Lock(t.Context(), "../A")
-	must(t, err)
-	unlockOther()
-	unlock()
-	unlock, err = other.Lock(t.Context(), "../a")
-	must(t, err)
-	unlock()
 }
 
 func TestHandlesMayCreateTheDatabaseAtOnce(t *testing.T) {

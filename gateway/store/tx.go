@@ -14,6 +14,39 @@ type Tx struct {
 	prepared map[string]*sql.Stmt
 }
 
+func newTx(db *sql.DB) (*Tx, error) {
+	conn, err := db.Conn(context.Background())
+	if err != nil {
+		return nil, unusable(err)
+	}
+	return &Tx{conn: conn, prepared: map[string]*sql.Stmt{}}, nil
+}
+
+func (tx *Tx) close() error {
+	for _, statement := range tx.prepared {
+		statement.Close()
+	}
+	return tx.conn.Close()
+}
+
+func (tx *Tx) inTransaction(begin string, work func(*Tx) error) error {
+	if err := tx.Exec(begin); err != nil {
+		return err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			_ = tx.Exec("ROLLBACK") // SQLite may have done so already
+		}
+	}()
+	err := work(tx)
+	if err == nil {
+		err = tx.Exec("COMMIT")
+	}
+	committed = err == nil
+	return err
+}
+
 func (tx *Tx) statement(query string) (*sql.Stmt, error) {
 	if statement, ok := tx.prepared[query]; ok {
 		return statement, nil
@@ -90,7 +123,7 @@ func Select[Body any](tx *Tx, query string, args ...any) ([]Row[Body], error) {
 
 // Query is Select outside a transaction, for a read of one statement.
 func Query[Body any](s *Store, query string, args ...any) (rows []Row[Body], err error) {
-	err = s.Read(func(tx *Tx) error {
+	err = s.withReader(func(tx *Tx) error {
 		rows, err = Select[Body](tx, query, args...)
 		return err
 	})

@@ -28,6 +28,7 @@ import (
 	"github.com/go-resty/resty/v2"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/lease"
 )
 
 const (
@@ -231,6 +232,9 @@ func (c *Client) send(ctx context.Context, request Request, out any, write bool)
 
 	if request.TrailingSlash {
 		request.Path += "/"
+	}
+	if write && lease.Lost(ctx) {
+		return reply, notSent("was not asked: %s", lease.LostReason)
 	}
 	var connected atomic.Bool
 	call.SetContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))

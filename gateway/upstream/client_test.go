@@ -14,6 +14,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/priority"
 	"github.com/tickside/tickside/gateway/upstream"
 	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
 )
@@ -249,16 +250,23 @@ func TestAGuessedPauseDoesNotHoldUpAWrite(t *testing.T) {
 	}
 }
 
-func TestReadsLeaveRoomForAWrite(t *testing.T) {
+// The burst is a quarter of the limit: 20 requests, of which reads may have half, and entries another quarter.
+func TestReadsAndEntriesLeaveRoomForAnExit(t *testing.T) {
 	server := newServer(t)
-	client := newClient(t, upstream.Service{URL: server.URL, Limits: map[upstream.Class]upstream.Limit{"": {Count: 40, Per: 24 * time.Hour}}})
-	var group sync.WaitGroup
-	for range 50 {
-		group.Go(func() { _, _ = client.Read(t.Context(), upstream.Request{Path: "/a", Timeout: time.Minute}, nil) })
-	}
-	group.Wait()
-	if _, err := client.Write(t.Context(), post, nil); err != nil || server.Count("GET") != 9 {
-		t.Fatalf("%v after %d reads", err, server.Count("GET"))
+	limits := map[upstream.Class]upstream.Limit{"": {Count: 80, Per: 24 * time.Hour}}
+	client := newClient(t, upstream.Service{URL: server.URL, Limits: limits})
+	for _, step := range []struct {
+		level priority.Level
+		total int
+	}{{priority.Read, 10}, {priority.Entry, 15}, {priority.Exit, 20}} {
+		var group sync.WaitGroup
+		for range 30 {
+			group.Go(func() { _, _ = client.Read(priority.With(t.Context(), step.level), upstream.Request{Path: "/a"}, nil) })
+		}
+		group.Wait()
+		if server.Count("GET") != step.total {
+			t.Errorf("level %d brought the requests to %d, want %d", step.level, server.Count("GET"), step.total)
+		}
 	}
 	_, err := client.Write(t.Context(), post, nil)
 	wantError(t, err, api.BrokerUnavailable, "rate limit")

@@ -8,10 +8,13 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/tickside/tickside/gateway/priority"
 )
 
-// readShare is the part of a limit that reads may use.
-const readShare = 0.9
+// shares are the parts of a limit's rate and burst that reads may use, and reads and entries together.
+// What they leave is always there for an exit.
+var shares = [...]struct{ rate, burst float64 }{{0.85, 0.5}, {0.92, 0.75}, {1, 1}}
 
 // Class names requests that share a rate limit and a cool-down. "" is the default.
 type Class string
@@ -32,9 +35,19 @@ type limits struct {
 	readsAt, writesAt map[Class]time.Time
 }
 
-// buckets make reads queue in their own, slower line before they join the
-// shared one, so a write never finds a backlog of reads ahead of it.
-type buckets struct{ reads, shared *rate.Limiter }
+// buckets has one for each of the shares. A request passes its own and each after it, so
+// less urgent ones queue in a slower line first, and are never a backlog ahead of it.
+type buckets [len(shares)]*rate.Limiter
+
+func (b buckets) from(level priority.Level) []*rate.Limiter {
+	switch level {
+	case priority.Read:
+		return b[:]
+	case priority.Exit:
+		return b[2:]
+	}
+	return b[1:]
+}
 
 func newLimits(byClass map[Class]Limit) *limits {
 	l := &limits{buckets: map[Class]buckets{}, readsAt: map[Class]time.Time{}, writesAt: map[Class]time.Time{}}
@@ -42,10 +55,11 @@ func newLimits(byClass map[Class]Limit) *limits {
 		// A burst and what refills within one span must together stay within Count.
 		burst := max(limit.Count/4, 1)
 		refill := rate.Limit(float64(limit.Count-burst+1) / limit.Per.Seconds())
-		l.buckets[class] = buckets{
-			reads:  rate.NewLimiter(refill*readShare, max(int(float64(burst)*readShare), 1)),
-			shared: rate.NewLimiter(refill, burst),
+		var own buckets
+		for i, share := range shares {
+			own[i] = rate.NewLimiter(refill*rate.Limit(share.rate), max(int(float64(burst)*share.burst), 1))
 		}
+		l.buckets[class] = own
 	}
 	return l
 }
@@ -68,9 +82,14 @@ func (l *limits) wait(ctx context.Context, class Class, weight int, write bool) 
 	if !limited {
 		return nil
 	}
-	take := func(bucket *rate.Limiter) bool { return bucket.WaitN(ctx, min(weight, bucket.Burst())) == nil }
-	if !write && !take(own.reads) || !take(own.shared) {
-		return errors.New("its rate limit leaves no room in time; ask for less, or try again shortly")
+	level := priority.Of(ctx)
+	if write {
+		level = max(level, priority.Entry)
+	}
+	for _, bucket := range own.from(level) {
+		if bucket.WaitN(ctx, min(weight, bucket.Burst())) != nil {
+			return errors.New("its rate limit leaves no room in time; ask for less, or try again shortly")
+		}
 	}
 	// A 429 may have come while this request queued.
 	return l.waitOutCoolDown(ctx, class, write)

@@ -15,7 +15,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/internal/access"
 )
 
@@ -159,16 +158,19 @@ func TestShutdownLetsAnOrderFinish(t *testing.T) {
 			t.Parallel()
 			state := t.TempDir()
 			s := start(t, append(line, "--state-dir", state)...)
-			unlock, err := store.New(state).Lock(t.Context(), "account paper")
-			if err != nil {
+			s.post(t, role+"get_positions", "{}", "Authorization", "Bearer "+contractToken).ok()
+			files := filepath.Join(state, "."+hex.EncodeToString([]byte("account paper")))
+			lock := flock.New(files + ".0.lock")
+			if err := lock.Lock(); err != nil {
 				t.Fatal(err)
 			}
-			door := flock.New(filepath.Join(state, "."+hex.EncodeToString([]byte("account paper"))+".door"))
 			go func() {
-				defer unlock()
-				for free := true; free && t.Context().Err() == nil; time.Sleep(5 * time.Millisecond) { // until the order waits at the door
-					free, _ = door.TryLock()
-					_ = door.Unlock()
+				defer lock.Close()
+				for t.Context().Err() == nil { // until the order says that it waits
+					if _, err := os.Stat(files + ".1.want"); err == nil {
+						break
+					}
+					time.Sleep(5 * time.Millisecond)
 				}
 				_ = s.cmd.Process.Signal(syscall.SIGTERM)
 				for !strings.Contains(s.logs(), "draining") && t.Context().Err() == nil {

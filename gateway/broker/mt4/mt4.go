@@ -14,7 +14,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/broker/metatrader"
-	"github.com/tickside/tickside/gateway/store"
+	"github.com/tickside/tickside/gateway/lease"
 	"github.com/tickside/tickside/gateway/upstream"
 )
 
@@ -51,8 +51,8 @@ type Driver struct {
 	// instruments are by symbol, in capitals.
 	instruments map[string]api.Instrument
 	now         func() time.Time
-	// locks is used for its lock alone, so it never makes a database.
-	locks *store.Store
+	// lock gives one process at a time the use of the EA.
+	lock *lease.Lock
 	// pricing lets one request for prices at a time queue for the EA, so that an exit never waits behind a scan.
 	pricing chan struct{}
 	// poll is the wait between looks at a file; timeout bounds one turn with the EA.
@@ -85,8 +85,9 @@ func New(settings Settings, env upstream.Env) (*Driver, error) {
 	}
 	d := &Driver{
 		settings: settings, instruments: map[string]api.Instrument{}, now: env.Now,
-		locks: store.New(filepath.Join(settings.Dir, ownFolder)), pricing: make(chan struct{}, 1),
-		poll: 5 * time.Millisecond, timeout: 7 * time.Second,
+		lock:    lease.New(lease.Options{Dir: filepath.Join(settings.Dir, ownFolder), Name: "turn"}),
+		pricing: make(chan struct{}, 1),
+		poll:    5 * time.Millisecond, timeout: 7 * time.Second,
 	}
 	for symbol, contract := range settings.Symbols {
 		if !symbolForm.MatchString(symbol) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/lease"
 	"github.com/tickside/tickside/gateway/upstream"
 )
 
@@ -57,15 +58,19 @@ func inTurn[Answer any](ctx context.Context, d *Driver, work func(*turn) (Answer
 	if _, err := os.Stat(d.path(ordersFile)); err != nil {
 		return answer, unavailable("has no %s in dir (%v); attach the DWX Connect Expert Advisor to a chart, and check that dir is its MQL4/Files/DWX", ordersFile, errors.Unwrap(err))
 	}
-	unlock, err := d.locks.Lock(ctx, "turn")
+	var hold *lease.Hold
+	err = os.MkdirAll(d.path(ownFolder), 0o700)
+	if err == nil {
+		hold, err = d.lock.Acquire(ctx)
+	}
 	if err != nil {
 		if ctx.Err() != nil {
 			return answer, unavailable("is busy with other requests")
 		}
 		return answer, unavailable("cannot be locked; dir must be writable: %v", errors.Unwrap(err))
 	}
-	defer unlock()
-	t := &turn{Driver: d, ctx: ctx}
+	defer hold.Release()
+	t := &turn{Driver: d, ctx: lease.With(ctx, hold)}
 	if err := t.begin(); err != nil {
 		return answer, err
 	}
@@ -103,7 +108,7 @@ func (t *turn) deliver(ctx context.Context, name string, arguments ...any) error
 	}
 	// The EA drops an ID that is among its last 1000. Random ones need no agreement between processes.
 	line := fmt.Sprintf("<:%d|%s|%s:>", 1+rand.Int32N(math.MaxInt32), name, strings.Join(fields, ","))
-	if t.withdrawn = name != ping; ctx.Err() != nil {
+	if t.withdrawn = name != ping; ctx.Err() != nil || lease.Lost(ctx) {
 		return unavailable(late)
 	}
 	if err := t.put(t.path(commandFile), []byte(line), false); err != nil {

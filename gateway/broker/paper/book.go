@@ -1,6 +1,7 @@
 package paper
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
+	"github.com/tickside/tickside/gateway/lease"
+	"github.com/tickside/tickside/gateway/priority"
 	"github.com/tickside/tickside/gateway/store"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/risk"
@@ -164,7 +167,7 @@ func nextID(last *int64) string {
 }
 
 // save writes nothing if looking again would come to the same.
-func (s *session) save() error {
+func (s *session) save(ctx context.Context) error {
 	s.rememberFiles()
 	marksDue := s.moved && s.now.Sub(s.SavedAt).Abs() >= saveMarksEvery
 	if s.revision > 0 && s.changes == 0 && !s.mustSave && !marksDue {
@@ -174,7 +177,10 @@ func (s *session) save() error {
 	maps.DeleteFunc(s.Marks, func(symbol string, _ *mark) bool { return !s.isOpen(symbol) })
 	s.SavedAt = s.now
 	account := s.options.Key
-	return s.options.Store.Write(func(tx *store.Tx) error {
+	return s.options.Store.At(priority.Of(ctx)).Write(func(tx *store.Tx) error {
+		if lease.Lost(ctx) {
+			return api.Errorf(api.BrokerUnavailable, "%s", lease.LostReason)
+		}
 		saved, err := tx.Changes(`INSERT INTO paper_accounts VALUES (?, ?, ?, ?) ON CONFLICT (account)
 			DO UPDATE SET revision = excluded.revision, body = excluded.body WHERE revision = excluded.revision - 1`,
 			account, s.Currency, s.revision+1, store.Document(s.book))

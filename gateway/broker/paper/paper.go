@@ -9,6 +9,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -88,6 +89,22 @@ func (b *Broker) Terms(ctx context.Context, symbol string) (broker.Market, error
 	return broker.Market{
 		Instrument: prices.Instrument, Quote: prices.Quote, Rate: prices.rateAt(prices.Quote.Last), Timeless: prices.Timeless, Aliases: prices.Aliases,
 	}, nil
+}
+
+// Preload implements broker.Preloader. A failure is met again by the call that needs the price.
+func (b *Broker) Preload(ctx context.Context, wait time.Duration, symbols []string) {
+	for _, symbol := range symbols {
+		_, _ = b.Terms(ctx, symbol)
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	onFile, _ := query[string](b, `SELECT 0, json_quote(mark.key) FROM paper_accounts, json_each(body, '$.Marks') AS mark
+		WHERE account = ? AND mark.value ->> 'OnFile'`)
+	var group sync.WaitGroup
+	for _, symbol := range store.Bodies(onFile) {
+		group.Go(func() { _, _ = b.options.Prices.Tape(ctx, symbol, feed.Latest) })
+	}
+	group.Wait()
 }
 
 // Order is as of the last call that matched.
@@ -209,7 +226,7 @@ func (b *Broker) visit(ctx context.Context, use func(*session) error) error {
 		err = use(s)
 		s.checkLosses()
 	}
-	if failure := s.save(); failure != nil {
+	if failure := s.save(ctx); failure != nil {
 		return failure
 	}
 	return err

@@ -20,6 +20,8 @@ const (
 	clockTick = 20 * time.Millisecond
 	// maxReads bounds the attempts at a file that changes as it is read.
 	maxReads = 3
+	// largeFileBytes take about 10 ms to parse.
+	largeFileBytes = 1 << 20
 )
 
 var errChanging = errors.New("it keeps changing while it is read; write a new file and rename it into place")
@@ -46,6 +48,8 @@ type file struct {
 
 	mu     sync.Mutex
 	latest *parse
+	// loaded is the newest parse that succeeded.
+	loaded *parse
 	// longest has the bar times of the last version that was not cut short, and cutAt is when a later one was.
 	longest []int64
 	cutAt   time.Time
@@ -69,6 +73,9 @@ func (f *file) load(ctx context.Context, read reader) (*parse, error) {
 		if err != nil {
 			return nil, err
 		}
+		if feed.LoadedOnly(ctx) && current.info.Size() > largeFileBytes && !current.finished() {
+			return f.lastLoaded()
+		}
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -79,6 +86,24 @@ func (f *file) load(ctx context.Context, read reader) (*parse, error) {
 		}
 	}
 	return nil, errChanging
+}
+
+func (p *parse) finished() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (f *file) lastLoaded() (*parse, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.loaded == nil {
+		return nil, errors.New("it is large, and is still being read; try again shortly")
+	}
+	return f.loaded, nil
 }
 
 // current returns the parse of the file's present version, starting it if need be.
@@ -118,6 +143,9 @@ func (f *file) run(p *parse, read reader) {
 
 	if p.err == nil {
 		p.cutAt = f.noteLength(p.content.Bars.Time, p.info.ModTime())
+		f.mu.Lock()
+		f.loaded = p
+		f.mu.Unlock()
 	}
 
 	// A fault in the content lasts until the file changes; others may pass.
