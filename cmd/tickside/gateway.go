@@ -13,9 +13,6 @@ import (
 
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/feed"
-	"github.com/tickside/tickside/gateway/feed/demo"
-	"github.com/tickside/tickside/gateway/feed/files"
 	"github.com/tickside/tickside/gateway/server"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/web"
@@ -31,22 +28,6 @@ type gatewayFlags struct {
 	barFileFlags
 }
 
-func (f *gatewayFlags) feeds() (*feed.Chain, error) {
-	var feeds []feed.Feed
-	options, err := f.options()
-	if err != nil {
-		return nil, err
-	}
-	if f.Data != "" {
-		folder, err := files.New(f.Data, options, time.Now)
-		if err != nil {
-			return nil, fmt.Errorf("--data: %w", err)
-		}
-		feeds = append(feeds, folder)
-	}
-	return feed.NewChain(append(feeds, demo.New(time.Now))...), nil
-}
-
 func (f *commonFlags) stateDir() string {
 	return cmp.Or(f.StateDir, filepath.Join(xdg.DataHome, "tickside"))
 }
@@ -59,12 +40,12 @@ func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *t
 	if err := settings.AddFeeds(f.Feeds); err != nil {
 		return nil, fmt.Errorf("--feeds: %w", err)
 	}
-	feeds, err := f.feeds()
+	barFiles, err := f.options()
 	if err != nil {
 		return nil, err
 	}
 	return server.New(server.Options{
-		Token: token, Feeds: feeds, Now: time.Now, Recorder: recorder, DataDir: f.Data,
+		Token: token, BarFiles: barFiles, Now: time.Now, Recorder: recorder, DataDir: f.Data,
 		Config: *settings, StateDir: common.stateDir(), Ephemeral: ephemeral, ReadOnly: readOnly,
 	})
 }

@@ -7,8 +7,22 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/feed"
+	"github.com/tickside/tickside/gateway/feed/demo"
+	"github.com/tickside/tickside/gateway/feed/files"
 	"github.com/tickside/tickside/gateway/upstream"
 )
+
+func localFeeds(options Options) (*feed.Chain, error) {
+	if options.DataDir == "" {
+		return feed.NewChain(demo.New(options.Now)), nil
+	}
+	folder, err := files.New(options.DataDir, options.BarFiles, options.Now)
+	if err != nil {
+		return nil, fmt.Errorf("--data: %w", err)
+	}
+	return feed.NewChain(folder, demo.New(options.Now)), nil
+}
 
 func (s *Server) env(key string) upstream.Env {
 	return upstream.Env{Key: key, StateDir: s.options.StateDir, Now: s.options.Now, Store: s.store, Ephemeral: s.options.Ephemeral}

@@ -23,6 +23,7 @@ import (
 	"github.com/tickside/tickside/gateway/market"
 	"github.com/tickside/tickside/gateway/reports"
 	"github.com/tickside/tickside/gateway/store"
+	"github.com/tickside/tickside/internal/barfile"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/openapi"
 	"github.com/tickside/tickside/internal/telemetry"
@@ -31,8 +32,10 @@ import (
 
 // Options configure a gateway.
 type Options struct {
-	Token    string
+	Token string
+	// Feeds, if nil, are the bar files in DataDir, read with BarFiles, and the demo market.
 	Feeds    *feed.Chain
+	BarFiles barfile.Options
 	Now      func() time.Time
 	Recorder *telemetry.Recorder
 	Config   config.Config
@@ -64,6 +67,13 @@ type Server struct {
 func New(options Options) (*Server, error) {
 	if options.Token == "" {
 		return nil, errors.New("the gateway needs a token: give --gateway-token-file (created if missing) or --gateway-token")
+	}
+	if options.Feeds == nil {
+		feeds, err := localFeeds(options)
+		if err != nil {
+			return nil, err
+		}
+		options.Feeds = feeds
 	}
 	s := &Server{Echo: web.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
 	prices := &market.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"flag"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,13 +21,12 @@ func TestGeneratedFilesAreCurrent(t *testing.T) { // not parallel, as others rea
 	if err != nil {
 		t.Fatal(err)
 	}
-	generated := brokerPages(t)
-	maps.Copy(generated, map[string]string{
+	generated := map[string]string{
 		sidecarDocument:      start(t, "serve").get(t, "/openapi.json").ok().body,
 		gatewayDocument:      start(t, "gateway", "--gateway-token", contractToken).get(t, "/openapi.json").ok().body,
 		"docs/tools.md":      reference.Tools(tools.New(tools.Options{})),
 		"docs/indicators.md": indicatorsPage,
-	})
+	}
 	for name, want := range generated {
 		if *update {
 			writeFile(t, repository, name, want)

@@ -14,7 +14,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/gateway/feed/study/studytest"
 	gatewayserver "github.com/tickside/tickside/gateway/server"
 	"github.com/tickside/tickside/internal/telemetry"
@@ -59,7 +58,7 @@ func TestWrongRepliesDoNotFit(t *testing.T) {
 func TestEveryRouteIsInItsDocument(t *testing.T) {
 	t.Parallel()
 	gateway, err := gatewayserver.New(gatewayserver.Options{
-		Token: contractToken, Feeds: feed.NewChain(), Now: time.Now, Recorder: telemetry.NewMetrics().Recorder("gateway", slog.LevelDebug),
+		Token: contractToken, Now: time.Now, Recorder: telemetry.NewMetrics().Recorder("gateway", slog.LevelDebug),
 	})
 	if err != nil {
 		t.Fatal(err)

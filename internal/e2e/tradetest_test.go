@@ -183,3 +183,16 @@ func TestTradeTestCleansUpAfterCtrlC(t *testing.T) {
 		mt5Holds(t, fake, 0)
 	}
 }
+
+func mt5Settings(fake *mt5test.Fake) string {
+	return "driver: mt5, url: '" + fake.Address() + "', token: " + mt5test.Token
+}
+
+func oandaSettings(fake *oandatest.Fake) string {
+	return "driver: oanda, practice: true, url: '" + fake.URL + "', account: " + oandatest.Account + ", token: " + oandatest.Token
+}
+
+func mt4Settings(dir, login string) string {
+	return "driver: mt4, dir: '" + dir + "', login: " + login + ", timezone: NewYork+7, practice: true, symbols: " +
+		"{EURUSD: {assetClass: forex, baseCurrency: EUR, currency: USD, tick: 0.00001, lotSize: 100000, step: 1000, leverage: 30}}"
+}

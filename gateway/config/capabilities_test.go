@@ -1,6 +1,8 @@
-package e2e
+package config_test
 
 import (
+	"flag"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -18,7 +20,7 @@ import (
 // openDriver opens an account with those settings, and contacts nothing.
 func openDriver(t *testing.T, settings string) broker.Broker {
 	t.Helper()
-	loaded, err := config.Load(writeConfig(t, "accounts: [{key: k, "+settings+"}]"))
+	loaded, err := config.Parse("accounts: [{key: k, "+settings+"}]", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,8 +47,9 @@ func mt4Settings(dir, login string) string {
 		"{EURUSD: {assetClass: forex, baseCurrency: EUR, currency: USD, tick: 0.00001, lotSize: 100000, step: 1000, leverage: 30}}"
 }
 
-// brokerPages gives each page in docs/brokers, with the table that its driver gives now.
-func brokerPages(t *testing.T) map[string]string {
+var update = flag.Bool("update", false, "rewrite the generated tables")
+
+func TestGeneratedCapabilityTablesAreCurrent(t *testing.T) {
 	column := func(name, settings string, class api.AssetClass) reference.Column {
 		return reference.Column{Name: name, Capabilities: openDriver(t, settings).Capabilities(class)}
 	}
@@ -75,18 +78,22 @@ func brokerPages(t *testing.T) map[string]string {
 		"mt5":   {asked("Netting account", mt5Settings(mt5Netting)), asked("Hedging account", mt5Settings(mt5test.New(t, time.Now)))},
 		"oanda": {asked("Netting account", oandaSettings(oandatest.New(t))), asked("Hedging account", oandaSettings(oandaHedging))},
 	}
-	paths, _ := filepath.Glob(filepath.Join(repository, "docs", "brokers", "*.md"))
+	paths, _ := filepath.Glob("../../docs/brokers/*.md")
 	if len(paths) != len(tables) {
 		t.Fatalf("there are %d capability tables for the pages %v", len(tables), paths)
 	}
-	pages := map[string]string{}
 	for driver, columns := range tables {
-		name := "docs/brokers/" + driver + ".md"
-		page, err := reference.WithCapabilities(readText(t, filepath.Join(repository, name)), columns)
+		path := "../../docs/brokers/" + driver + ".md"
+		page, err := os.ReadFile(path)
 		if err != nil {
-			t.Fatalf("%s: %v", name, err)
+			t.Fatal(err)
 		}
-		pages[name] = page
+		want, err := reference.WithCapabilities(string(page), columns)
+		if err == nil && *update {
+			err = os.WriteFile(path, []byte(want), 0o666)
+		}
+		if err != nil || string(page) != want && !*update {
+			t.Errorf("%s is out of date (%v); run: %s", path, err, reference.Refresh)
+		}
 	}
-	return pages
 }
