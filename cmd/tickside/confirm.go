@@ -15,13 +15,13 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/render"
 )
 
 // confirmOperator asks a person before an Operator's write that may touch a live
 // account, since an agent with a shell can run tickside call too.
-func confirmOperator(ctx context.Context, client *gateway.Client, operation api.Spec, input any, ask func(question string) error) error {
+func confirmOperator(ctx context.Context, client *client.Client, operation api.Spec, input any, ask func(question string) error) error {
 	if operation.Scope != api.Operator {
 		return nil
 	}
@@ -53,8 +53,8 @@ func confirmOperator(ctx context.Context, client *gateway.Client, operation api.
 	return err
 }
 
-func liveAccounts(ctx context.Context, client *gateway.Client, key string) (live []string, err error) {
-	all, err := gateway.Call(ctx, client, api.EnumTradingAccounts, &api.NoArguments{})
+func liveAccounts(ctx context.Context, client *client.Client, key string) (live []string, err error) {
+	all, err := client.Call(ctx, client, api.EnumTradingAccounts, &api.NoArguments{})
 	if err != nil {
 		return nil, err
 	}
@@ -67,13 +67,13 @@ func liveAccounts(ctx context.Context, client *gateway.Client, key string) (live
 }
 
 // describeDecision is a table of the request and of the order that it is about.
-func describeDecision(ctx context.Context, client *gateway.Client, about api.DecisionRequest, input any) (_ string, err error) {
+func describeDecision(ctx context.Context, client *client.Client, about api.DecisionRequest, input any) (_ string, err error) {
 	decision := struct {
 		Order   *api.Order `json:"order,omitempty"`
 		Request any        `json:"request"`
 	}{Request: input}
 	if about.OrderID != "" {
-		if decision.Order, err = gateway.OrderByID(ctx, client, about.AccountRef, about.OrderID); err != nil {
+		if decision.Order, err = client.OrderByID(ctx, client, about.AccountRef, about.OrderID); err != nil {
 			return "", err
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 )
 
 // No driver is live, so a stand-in gateway has the live account.
 func TestAPersonConfirmsWhatTouchesALiveAccount(t *testing.T) {
 	quantity := 700
-	client, err := gateway.NewClient(gateway.Options{
+	client, err := client.NewClient(client.Options{
 		Token: func() (string, error) { return "token", nil }, Timeout: time.Minute,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprintf(w, `{"accounts":[{"accountKey":"play","mode":"paper"},{"accountKey":"real","mode":"live"}],

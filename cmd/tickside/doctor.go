@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/access"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/terminal"
@@ -91,7 +91,7 @@ func (c *doctorCommand) checkGateway(ctx context.Context, common *commonFlags, r
 		return
 	}
 	defer link.close()
-	diagnosis, err := gateway.Call(ctx, link.Client, api.Diagnose, &api.NoArguments{})
+	diagnosis, err := client.Call(ctx, link.Client, api.Diagnose, &api.NoArguments{})
 	if err != nil {
 		report(api.Check{Subject: "gateway", Detail: api.AsError(err).Message})
 		return

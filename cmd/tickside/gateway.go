@@ -12,8 +12,8 @@ import (
 	"github.com/adrg/xdg"
 
 	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/server"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/web"
 )
@@ -32,7 +32,7 @@ func (f *commonFlags) stateDir() string {
 	return cmp.Or(f.StateDir, filepath.Join(xdg.DataHome, "tickside"))
 }
 
-func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *telemetry.Recorder, ephemeral, readOnly bool) (*server.Server, error) {
+func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *telemetry.Recorder, ephemeral, readOnly bool) (*gateway.Server, error) {
 	settings, err := config.Load(f.Config)
 	if err != nil {
 		return nil, fmt.Errorf("--config: %w", err)
@@ -44,7 +44,7 @@ func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *t
 	if err != nil {
 		return nil, err
 	}
-	return server.New(server.Options{
+	return gateway.New(gateway.Options{
 		Token: token, BarFiles: barFiles, Now: time.Now, Recorder: recorder, DataDir: f.Data,
 		Config: *settings, StateDir: common.stateDir(), Ephemeral: ephemeral, ReadOnly: readOnly,
 	})
@@ -58,7 +58,7 @@ type gatewayCommand struct {
 func (c *gatewayCommand) Run(ctx context.Context, common *commonFlags) (err error) {
 	token := c.GatewayToken
 	if c.GatewayTokenFile != "" {
-		if token, err = gateway.LoadOrCreateToken(c.GatewayTokenFile); err != nil {
+		if token, err = client.LoadOrCreateToken(c.GatewayTokenFile); err != nil {
 			return fmt.Errorf("--gateway-token-file: %w", err)
 		}
 	}

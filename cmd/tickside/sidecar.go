@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/gateway"
-	"github.com/tickside/tickside/gateway/server"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/configs"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/telemetry"
@@ -35,9 +35,9 @@ type sidecarFlags struct {
 
 // link is a sidecar's way to its gateway.
 type link struct {
-	*gateway.Client
+	*client.Client
 	metrics  *telemetry.Metrics
-	embedded *server.Server // nil for a separate gateway
+	embedded *gateway.Server // nil for a separate gateway
 }
 
 // close lets an embedded gateway finish what it has begun.
@@ -50,10 +50,10 @@ func (l *link) close() {
 // connect joins the two roles. ephemeral says that this process ends with its caller.
 func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *link, err error) {
 	l, token := &link{metrics: telemetry.NewMetrics()}, f.GatewayToken
-	options := gateway.Options{URL: f.Gateway, Timeout: common.timeout(), Token: func() (string, error) { return token, nil }}
+	options := client.Options{URL: f.Gateway, Timeout: common.timeout(), Token: func() (string, error) { return token, nil }}
 	switch {
 	case f.Gateway == "":
-		token = gateway.NewToken()
+		token = client.NewToken()
 		// The sidecar's own line says all that an embedded gateway's would.
 		if l.embedded, err = f.newGateway(common, token, l.metrics.Recorder("gateway", slog.LevelDebug), ephemeral, !f.EnableWrite); err != nil {
 			return nil, err
@@ -62,7 +62,7 @@ func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *link, er
 	case f.Config != "":
 		return nil, errors.New("the accounts and limits in --config would not apply beside --gateway; give the file to the gateway instead")
 	case f.GatewayTokenFile != "":
-		options.Token = gateway.TokenFromFile(f.GatewayTokenFile)
+		options.Token = client.TokenFromFile(f.GatewayTokenFile)
 	case token == "":
 		return nil, errors.New("--gateway needs that gateway's token: give --gateway-token-file or --gateway-token")
 	}
@@ -72,7 +72,7 @@ func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *link, er
 	if f.Gateway != "" && len(f.Feeds) > 0 {
 		slog.Warn("--feeds has no effect beside --gateway; give it to the gateway")
 	}
-	if l.Client, err = gateway.NewClient(options); err != nil {
+	if l.Client, err = client.NewClient(options); err != nil {
 		return nil, err
 	}
 	if l.embedded != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 )
 
 const (
@@ -61,7 +61,7 @@ func (s *Service) plan(ctx context.Context, picture *api.Picture, side api.Side,
 	if atr == nil || *atr <= 0 {
 		return nil, api.Errorf(api.InsufficientBars, "a stop is measured in ATR, and these bars are too few or too flat to give one")
 	}
-	instrument, err := gateway.Call(ctx, s.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: picture.Symbol})
+	instrument, err := client.Call(ctx, s.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: picture.Symbol})
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (s *Service) debate(ctx context.Context, request *api.AnalysisRequest, find
 	failed := func(err error) api.Debate {
 		return api.Debate{Status: api.DebateFailed, Reason: api.AsError(err).Message}
 	}
-	terms, err := gateway.CallOptional(ctx, s.Gateway, api.GetDebateTerms, &api.NoArguments{}, 0)
+	terms, err := client.CallOptional(ctx, s.Gateway, api.GetDebateTerms, &api.NoArguments{}, 0)
 	switch {
 	case err != nil:
 		return failed(err)
@@ -106,7 +106,7 @@ func (s *Service) debate(ctx context.Context, request *api.AnalysisRequest, find
 	study := api.StudyRequest{Symbol: findings.Symbol, Date: request.Date}
 	dossier := s.gather(ctx, study, func() (*api.Picture, error) { return &findings.Timeframes[0].Picture, nil })
 	evidence := &api.Evidence{Findings: findings, News: dossier.News, Fundamentals: dossier.Fundamentals, Social: dossier.Social, Lessons: dossier.Lessons}
-	debate, err := gateway.CallOptional(ctx, s.Gateway, api.RunDebate, evidence, time.Duration(min(terms.TimeoutSeconds, api.MaxDebateSeconds))*time.Second)
+	debate, err := client.CallOptional(ctx, s.Gateway, api.RunDebate, evidence, time.Duration(min(terms.TimeoutSeconds, api.MaxDebateSeconds))*time.Second)
 	if err != nil {
 		return failed(err)
 	}

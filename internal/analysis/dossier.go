@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 )
 
 // lessonsOfEachKind is how many of the symbol's own lessons are recalled, and how many of like situations.
@@ -34,12 +34,12 @@ func (s *Service) gather(ctx context.Context, request api.StudyRequest, picture 
 	d := &api.Dossier{Symbol: request.Symbol, Date: request.Date, Missing: []api.MissingPart{}}
 	var failures [len(partNames)]error
 	var group sync.WaitGroup
-	group.Go(func() { d.News, failures[1] = gateway.CallOptional(ctx, s.Gateway, api.GatherNewsData, &request, 0) })
+	group.Go(func() { d.News, failures[1] = client.CallOptional(ctx, s.Gateway, api.GatherNewsData, &request, 0) })
 	group.Go(func() {
-		d.Fundamentals, failures[2] = gateway.CallOptional(ctx, s.Gateway, api.GatherFundamentalsData, &request, 0)
+		d.Fundamentals, failures[2] = client.CallOptional(ctx, s.Gateway, api.GatherFundamentalsData, &request, 0)
 	})
 	group.Go(func() {
-		d.Social, failures[3] = gateway.CallOptional(ctx, s.Gateway, api.GatherSocialData, &request, 0)
+		d.Social, failures[3] = client.CallOptional(ctx, s.Gateway, api.GatherSocialData, &request, 0)
 	})
 	d.Market, failures[0] = picture()
 	d.Lessons, failures[4] = s.lessons(ctx, request, d.Market)
@@ -57,13 +57,13 @@ func (s *Service) lessons(ctx context.Context, request api.StudyRequest, picture
 	if err := s.Permit(ctx, "recalling lessons", api.PortfoliosRead); err != nil {
 		return nil, err
 	}
-	own, err := gateway.Call(ctx, s.Gateway, api.RecallAgentMemories, &api.RecallRequest{Symbol: request.Symbol, AsOf: request.Date, Limit: lessonsOfEachKind})
+	own, err := client.Call(ctx, s.Gateway, api.RecallAgentMemories, &api.RecallRequest{Symbol: request.Symbol, AsOf: request.Date, Limit: lessonsOfEachKind})
 	if err != nil {
 		return nil, err
 	}
 	more := own.Truncated != ""
 	if picture != nil {
-		alike, err := gateway.Call(ctx, s.Gateway, api.RecallAgentMemories, &api.RecallRequest{Situation: situation(read(*picture)), AsOf: request.Date, Limit: lessonsOfEachKind})
+		alike, err := client.Call(ctx, s.Gateway, api.RecallAgentMemories, &api.RecallRequest{Situation: situation(read(*picture)), AsOf: request.Date, Limit: lessonsOfEachKind})
 		if err != nil {
 			return nil, err
 		}

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/compute"
 )
 
 // Service runs the studies of one symbol.
 type Service struct {
-	Gateway *gateway.Client
+	Gateway *client.Client
 	Compute *compute.Service
 	// Permit says whether the context's caller may have a part that draws on another scope.
 	Permit func(ctx context.Context, what string, scope api.Scope) error

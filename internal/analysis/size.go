@@ -11,7 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 )
 
 var usualRiskPct = decimal.NewFromInt(1)
@@ -48,7 +48,7 @@ func (s *Service) sizePlan(ctx context.Context, request *api.AnalysisRequest, re
 	}
 	plan := result.Plan
 	check := func(riskPct api.Decimal) (*api.SafetyCheck, error) {
-		return gateway.Call(ctx, s.Gateway, api.CheckSafety, &api.OrderRequest{
+		return client.Call(ctx, s.Gateway, api.CheckSafety, &api.OrderRequest{
 			Symbol: result.Symbol, Side: plan.Side, Size: api.Size{RiskPct: &riskPct}, Type: api.Limit, TIF: api.GTC,
 			LimitPrice: &plan.EntryPrice, StopLoss: &plan.StopLoss, TakeProfit: &plan.TakeProfit, Idempotency: api.Idempotency{AccountRef: request.AccountRef},
 		})

@@ -14,8 +14,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
+	gatewayserver "github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/gateway/feed/study/studytest"
-	gatewayserver "github.com/tickside/tickside/gateway/server"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
 	"github.com/tickside/tickside/rest"

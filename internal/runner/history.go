@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/backtest"
 )
@@ -63,7 +63,7 @@ func (r *Runner) readBack(ctx context.Context, data api.BacktestData, warmUp, mo
 	)
 	request := api.ClosedBarsRequest{Symbol: data.Symbol, Timeframe: data.Timeframe, End: data.To, Limit: min(most, pageBars)}
 	for {
-		fetched, err := gateway.Call(ctx, r.Gateway, api.GetClosedBars, &request)
+		fetched, err := client.Call(ctx, r.Gateway, api.GetClosedBars, &request)
 		if err != nil {
 			return nil, err
 		}

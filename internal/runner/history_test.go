@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -28,7 +28,7 @@ type feed struct {
 }
 
 // changingGateway answers each request for bars from the next feed.
-func changingGateway(t *testing.T, feeds ...feed) *gateway.Client {
+func changingGateway(t *testing.T, feeds ...feed) *client.Client {
 	t.Helper()
 	answer := func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -52,7 +52,7 @@ func changingGateway(t *testing.T, feeds ...feed) *gateway.Client {
 		w.Header().Set("Content-Type", api.BinaryType)
 		_, _ = w.Write(packed) // the client reports a cut reply
 	}
-	client, err := gateway.NewClient(gateway.Options{
+	client, err := client.NewClient(client.Options{
 		Handler: http.HandlerFunc(answer), Timeout: time.Minute, Token: func() (string, error) { return "token", nil },
 	})
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/backtest"
 	"github.com/tickside/tickside/internal/configs"
@@ -29,7 +29,7 @@ const (
 
 // Runner runs backtests.
 type Runner struct {
-	Gateway *gateway.Client
+	Gateway *client.Client
 	Budget  *memory.Budget
 	Configs configs.Library
 	// Progress, if set, is told how far each run has got.
@@ -90,7 +90,7 @@ func (r *Runner) fetchAndRun(ctx context.Context, spec *api.BacktestSpec, needs 
 		return nil, err
 	}
 	defer release()
-	instrument, err := gateway.Call(ctx, r.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: spec.Data.Symbol})
+	instrument, err := client.Call(ctx, r.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: spec.Data.Symbol})
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (r *Runner) keep(ctx context.Context, spec *api.BacktestSpec, result *api.B
 	if err != nil {
 		return err
 	}
-	if _, err := gateway.Call(ctx, r.Gateway, api.SaveReport, &api.Report{ID: result.ID, Text: string(text)}); err != nil {
+	if _, err := client.Call(ctx, r.Gateway, api.SaveReport, &api.Report{ID: result.ID, Text: string(text)}); err != nil {
 		result.Resource = ""
 		result.Notes = append(result.Notes, "The result stands, but its report may not have been kept as a resource: "+api.AsError(err).Message)
 	}

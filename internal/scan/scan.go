@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/memory"
 )
@@ -22,7 +22,7 @@ const (
 
 // Service answers scans.
 type Service struct {
-	Gateway *gateway.Client
+	Gateway *client.Client
 	Budget  *memory.Budget
 	MaxBars int // of one symbol
 }
@@ -89,7 +89,7 @@ func (s *Service) listSymbols(ctx context.Context, list string) (symbols []strin
 		request.PortID = list
 	}
 	for {
-		page, err := gateway.Call(ctx, s.Gateway, api.EnumSymbols, request)
+		page, err := client.Call(ctx, s.Gateway, api.EnumSymbols, request)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -129,7 +129,7 @@ func (s *Service) judgeBatch(ctx context.Context, q *question, batch []*verdict,
 	for _, v := range batch {
 		request.Symbols = append(request.Symbols, v.symbol)
 	}
-	fetched, err := gateway.Call(ctx, s.Gateway, api.GetManyClosedBars, &request)
+	fetched, err := client.Call(ctx, s.Gateway, api.GetManyClosedBars, &request)
 	if err != nil {
 		return err
 	}

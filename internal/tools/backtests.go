@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/runner"
 )
@@ -54,7 +54,7 @@ func (c *Catalog) readConfig(_ context.Context, name string) (string, error) {
 }
 
 func (c *Catalog) listReports(ctx context.Context) (ids []string, err error) {
-	kept, err := gateway.Call(ctx, c.options.Gateway, api.GetReports, &api.ReportsRequest{})
+	kept, err := client.Call(ctx, c.options.Gateway, api.GetReports, &api.ReportsRequest{})
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (c *Catalog) readReport(ctx context.Context, id string) (string, error) {
 	if id == "" {
 		return "", api.Errorf(api.NotFound, "the URI has no id; %s lists them", api.ResultsURI)
 	}
-	kept, err := gateway.Call(ctx, c.options.Gateway, api.GetReports, &api.ReportsRequest{ID: id})
+	kept, err := client.Call(ctx, c.options.Gateway, api.GetReports, &api.ReportsRequest{ID: id})
 	if err != nil {
 		return "", err
 	}

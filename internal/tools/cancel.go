@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/memory"
 )
 
@@ -20,7 +20,7 @@ func cancelOrder(options Options) *Tool {
 		}
 		request := api.CancelRequest{OrderID: input.OrderID, AccountRef: input.AccountRef}
 		if input.ClientOrderID != "" {
-			order, err := gateway.OrderByClientID(ctx, options.Gateway, input.AccountRef, input.ClientOrderID)
+			order, err := client.OrderByClientID(ctx, options.Gateway, input.AccountRef, input.ClientOrderID)
 			if err != nil {
 				return nil, err
 			}

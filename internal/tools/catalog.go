@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/configs"
 	"github.com/tickside/tickside/internal/memory"
@@ -16,7 +16,7 @@ import (
 
 // Options configure a Catalog.
 type Options struct {
-	Gateway  *gateway.Client
+	Gateway  *client.Client
 	Recorder *telemetry.Recorder
 	// Budget pays for work and replies.
 	Budget           *memory.Budget
@@ -45,10 +45,10 @@ func New(options Options) *Catalog {
 		MaxBars: options.MaxBars, MinBars: options.MinBars, Budget: options.Budget,
 		Authorize: func(ctx context.Context) error { return c.permit(ctx, "compute by symbol", api.MarketData) },
 		Fetch: func(ctx context.Context, request *api.ClosedBarsRequest) (*api.ClosedBars, error) {
-			return gateway.Call(ctx, options.Gateway, api.GetClosedBars, request)
+			return client.Call(ctx, options.Gateway, api.GetClosedBars, request)
 		},
 		History: func(ctx context.Context, request *api.HistoryRequest) (*api.History, error) {
-			return gateway.Call(ctx, options.Gateway, api.GetHistory, request)
+			return client.Call(ctx, options.Gateway, api.GetHistory, request)
 		},
 	}
 	c.Add(

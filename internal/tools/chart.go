@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/chart"
 	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/memory"
@@ -21,7 +21,7 @@ func (c *Catalog) renderChart(computer *compute.Service) func(context.Context, [
 		if request.Height != nil {
 			look.Height = *request.Height
 		}
-		if workspace, err := gateway.Call(ctx, c.options.Gateway, api.GetWorkspace, &api.WorkspaceQuery{Symbol: request.Symbol}); err == nil {
+		if workspace, err := client.Call(ctx, c.options.Gateway, api.GetWorkspace, &api.WorkspaceQuery{Symbol: request.Symbol}); err == nil {
 			look.Drawings = workspace.Drawings
 		} else {
 			look.Warnings = []string{"Drawings could not be read (" + string(api.AsError(err).Code) + ")"}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 )
 
 // Medved Trader's arguments.
@@ -117,7 +117,7 @@ func (leg *medvedLeg) checkSameOrder(t *translation) error {
 	if err != nil {
 		return err
 	}
-	order, err := gateway.OrderByID(t.ctx, t.gateway, change.AccountRef, change.OrderID)
+	order, err := client.OrderByID(t.ctx, t.gateway, change.AccountRef, change.OrderID)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
 )
@@ -21,7 +21,7 @@ import (
 // That gateway's one order is T1, which buys X.
 func forwarded(t *testing.T, scopes []api.Scope, enableWrite bool, call string) (heard string, err error) {
 	t.Helper()
-	client, err := gateway.NewClient(gateway.Options{
+	client, err := client.NewClient(client.Options{
 		Token: func() (string, error) { return "token", nil }, Timeout: time.Minute,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)

@@ -8,7 +8,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/memory"
 )
 
@@ -51,7 +51,7 @@ func (all arguments) encode() []byte {
 // translation is a call on its way into our spelling.
 type translation struct {
 	ctx       context.Context
-	gateway   *gateway.Client
+	gateway   *client.Client
 	target    api.Spec
 	arguments arguments
 }

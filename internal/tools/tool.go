@@ -7,7 +7,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/memory"
 )
 
@@ -91,7 +91,7 @@ func forward[In, Out any](options Options, operation api.Operation[In, Out]) *To
 		if err != nil {
 			return nil, err
 		}
-		encoded, err := gateway.Forward(ctx, options.Gateway, operation, input)
+		encoded, err := client.Forward(ctx, options.Gateway, operation, input)
 		if err != nil {
 			release()
 			return nil, err

@@ -9,7 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 )
 
 const paperSymbol = "DEMO-FX"
@@ -98,10 +98,10 @@ func (t *trial) planFor(quantity, ask api.Decimal) error {
 // preview makes the order one for the day if the broker has none that lasts.
 func (t *trial) preview(request *api.OrderRequest) (*api.SafetyCheck, error) {
 	request.AccountRef = t.Account
-	verdict, err := gateway.Call(t.ctx, t.Gateway, api.CheckSafety, request)
+	verdict, err := client.Call(t.ctx, t.Gateway, api.CheckSafety, request)
 	if api.HasCode(err, api.Unsupported) && api.AsError(err).Field == "tif" {
 		request.TIF = api.ForDay
-		return gateway.Call(t.ctx, t.Gateway, api.CheckSafety, request)
+		return client.Call(t.ctx, t.Gateway, api.CheckSafety, request)
 	}
 	return verdict, err
 }

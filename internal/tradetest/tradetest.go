@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 
 // Options say where to trade.
 type Options struct {
-	Gateway *gateway.Client
+	Gateway *client.Client
 	Account api.AccountRef
 	// Symbol may be empty for a paper account.
 	Symbol string
@@ -102,7 +102,7 @@ func write[In, Out any](t *trial, operation api.Operation[In, Out], input *In) (
 		t.sent++
 		*order.Identity() = api.Idempotency{AccountRef: t.Account, ClientOrderID: fmt.Sprint(t.prefix, t.sent)}
 	}
-	result, err := gateway.Call(t.ctx, t.Gateway, operation, input)
+	result, err := client.Call(t.ctx, t.Gateway, operation, input)
 	if isOrder && api.HasCode(err, api.OutcomeUnknown) {
 		t.unanswered = append(t.unanswered, order.Identity().ClientOrderID)
 	}
@@ -121,7 +121,7 @@ func notReal(account api.AccountHeader) error {
 
 // positions reads those in the symbol.
 func (t *trial) positions() (*api.Positions, error) {
-	found, err := gateway.Call(t.ctx, t.Gateway, api.GetPositions, &api.PositionsQuery{Symbol: t.Symbol, AccountQuery: t.query()})
+	found, err := client.Call(t.ctx, t.Gateway, api.GetPositions, &api.PositionsQuery{Symbol: t.Symbol, AccountQuery: t.query()})
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +131,7 @@ func (t *trial) positions() (*api.Positions, error) {
 // transactions reads a page of them.
 func (t *trial) transactions(query api.TransactionsQuery) (*api.Transactions, error) {
 	query.AccountQuery = t.query()
-	found, err := gateway.Call(t.ctx, t.Gateway, api.GetTransactions, &query)
+	found, err := client.Call(t.ctx, t.Gateway, api.GetTransactions, &query)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (t *trial) transactions(query api.TransactionsQuery) (*api.Transactions, er
 // orders lists those in the symbol. A list that the broker has not confirmed is an error.
 func (t *trial) orders(list api.Operation[api.OrdersQuery, api.Orders], query api.OrdersQuery) ([]api.Order, error) {
 	query.AccountQuery, query.Limit = t.query(), everything
-	found, err := gateway.Call(t.ctx, t.Gateway, list, &query)
+	found, err := client.Call(t.ctx, t.Gateway, list, &query)
 	if err != nil {
 		return nil, err
 	}

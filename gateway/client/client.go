@@ -1,5 +1,5 @@
-// Package gateway is the client through which the sidecar calls the gateway.
-package gateway
+// Package client is the client through which the sidecar calls the gateway.
+package client
 
 import (
 	"bytes"

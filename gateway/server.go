@@ -1,5 +1,5 @@
-// Package server is the gateway: its routes, and the wiring behind them.
-package server
+// Package gateway is the gateway: its routes, and the wiring behind them.
+package gateway
 
 import (
 	"context"

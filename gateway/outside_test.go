@@ -1,4 +1,4 @@
-package server_test
+package gateway_test
 
 import (
 	"log/slog"
@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/gateway/feed/demo"
 	"github.com/tickside/tickside/gateway/feed/files"
-	"github.com/tickside/tickside/gateway/server"
 	"github.com/tickside/tickside/gateway/upstream"
 	"github.com/tickside/tickside/internal/barfile"
 	"github.com/tickside/tickside/internal/telemetry"
@@ -40,7 +40,7 @@ func TestTheChainIsFilesBrokersPublicFeedsDemo(t *testing.T) {
 		t.Fatal(err)
 	}
 	chain := feed.NewChain(folder, demo.New(time.Now))
-	s, err := server.New(server.Options{
+	s, err := gateway.New(gateway.Options{
 		Token: "token", Feeds: chain, Now: time.Now, Config: settings, StateDir: t.TempDir(),
 		Recorder: telemetry.NewMetrics().Recorder("gateway", slog.LevelDebug),
 	})

@@ -1,4 +1,4 @@
-package server_test
+package gateway_test
 
 import (
 	"context"
@@ -9,16 +9,16 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/feed"
 	"github.com/tickside/tickside/gateway/feed/demo"
-	"github.com/tickside/tickside/gateway/server"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
 )
 
 // bothRoles joins a sidecar's catalog to a gateway with two paper accounts, the second under that driver's name.
-func bothRoles(t *testing.T, secondDriver string, prices feed.Feed) (*server.Server, *gateway.Client, *tools.Catalog) {
+func bothRoles(t *testing.T, secondDriver string, prices feed.Feed) (*gateway.Server, *client.Client, *tools.Catalog) {
 	t.Helper()
 	settings, err := config.Parse("accounts: [{key: a, driver: paper}, {key: b, driver: paper}]", nil)
 	if err != nil {
@@ -26,13 +26,13 @@ func bothRoles(t *testing.T, secondDriver string, prices feed.Feed) (*server.Ser
 	}
 	settings.Accounts[1].DriverName = secondDriver
 	recorder := telemetry.NewMetrics().Recorder("gateway", slog.LevelDebug)
-	s, err := server.New(server.Options{Token: "token", Feeds: feed.NewChain(prices), Now: time.Now, Recorder: recorder, Config: *settings, StateDir: t.TempDir()})
+	s, err := gateway.New(gateway.Options{Token: "token", Feeds: feed.NewChain(prices), Now: time.Now, Recorder: recorder, Config: *settings, StateDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
 	s.Watch()
 	t.Cleanup(s.Stop)
-	client, err := gateway.NewClient(gateway.Options{Handler: s, Token: func() (string, error) { return "token", nil }, Timeout: time.Minute})
+	client, err := client.NewClient(client.Options{Handler: s, Token: func() (string, error) { return "token", nil }, Timeout: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package gateway_test
+package client_test
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/gateway/client"
 )
 
 type nothing = api.NoArguments
@@ -27,20 +27,20 @@ var (
 
 const token = "the-token"
 
-func newClient(t *testing.T, options gateway.Options) *gateway.Client {
+func newClient(t *testing.T, options client.Options) *client.Client {
 	t.Helper()
 	if options.Token == nil {
 		options.Token = func() (string, error) { return token, nil }
 	}
-	client, err := gateway.NewClient(options)
+	client, err := client.NewClient(options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return client
 }
 
-func call(ctx context.Context, client *gateway.Client, operation api.Operation[nothing, nothing]) error {
-	_, err := gateway.Call(ctx, client, operation, &nothing{})
+func call(ctx context.Context, client *client.Client, operation api.Operation[nothing, nothing]) error {
+	_, err := client.Call(ctx, client, operation, &nothing{})
 	return err
 }
 
@@ -98,7 +98,7 @@ func TestOnlyReadsAreRetried(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			client := newClient(t, gateway.Options{URL: strings.Replace(server.URL, "//", "//user:password@", 1), Timeout: time.Minute})
+			client := newClient(t, client.Options{URL: strings.Replace(server.URL, "//", "//user:password@", 1), Timeout: time.Minute})
 			try := func(operation api.Operation[nothing, nothing], failing, wantTries int32) error {
 				tries.Store(0)
 				failures.Store(failing)
@@ -145,10 +145,10 @@ func (s *scripted) become(handler http.HandlerFunc) (arrivals []time.Time) {
 	return arrivals
 }
 
-func onFakeClock(t *testing.T, first http.HandlerFunc, test func(*testing.T, *scripted, *gateway.Client)) {
+func onFakeClock(t *testing.T, first http.HandlerFunc, test func(*testing.T, *scripted, *client.Client)) {
 	synctest.Test(t, func(t *testing.T) {
 		script := &scripted{handler: first}
-		test(t, script, newClient(t, gateway.Options{Handler: script, Timeout: 10 * time.Second}))
+		test(t, script, newClient(t, client.Options{Handler: script, Timeout: 10 * time.Second}))
 	})
 }
 
@@ -158,7 +158,7 @@ func hang(_ http.ResponseWriter, r *http.Request) {
 }
 
 func TestRetriesBackOff(t *testing.T) {
-	onFakeClock(t, answer(503, ""), func(t *testing.T, script *scripted, client *gateway.Client) {
+	onFakeClock(t, answer(503, ""), func(t *testing.T, script *scripted, client *client.Client) {
 		requireUnavailable(t, call(t.Context(), client, read), "HTTP 503")
 		at := script.become(nil)
 		if len(at) != 3 || at[1].Sub(at[0]) < 20*time.Millisecond || at[2].Sub(at[1]) < at[1].Sub(at[0]) {
@@ -168,7 +168,7 @@ func TestRetriesBackOff(t *testing.T) {
 }
 
 func TestATimeOutCoversTheWholeCall(t *testing.T) {
-	onFakeClock(t, hang, func(t *testing.T, script *scripted, client *gateway.Client) {
+	onFakeClock(t, hang, func(t *testing.T, script *scripted, client *client.Client) {
 		for operation, code := range map[api.Operation[nothing, nothing]]api.Code{read: api.GatewayUnavailable, write: api.OutcomeUnknown} {
 			began := time.Now()
 			requireFailure(t, call(t.Context(), client, operation), code, "timed out after 10s")
@@ -181,7 +181,7 @@ func TestATimeOutCoversTheWholeCall(t *testing.T) {
 }
 
 func TestTheBreakerOpensAndProbesAgain(t *testing.T) {
-	onFakeClock(t, answer(502, ""), func(t *testing.T, script *scripted, client *gateway.Client) {
+	onFakeClock(t, answer(502, ""), func(t *testing.T, script *scripted, client *client.Client) {
 		for range 3 {
 			requireFailure(t, call(t.Context(), client, write), api.OutcomeUnknown, "HTTP 502")
 		}
@@ -208,7 +208,7 @@ func TestTheBreakerOpensAndProbesAgain(t *testing.T) {
 }
 
 func TestRefusalsAndImpatientCallersLeaveTheBreakerClosed(t *testing.T) {
-	onFakeClock(t, answer(502, `{"error":"the feed is out","code":"feed_unavailable"}`), func(t *testing.T, script *scripted, client *gateway.Client) {
+	onFakeClock(t, answer(502, `{"error":"the feed is out","code":"feed_unavailable"}`), func(t *testing.T, script *scripted, client *client.Client) {
 		for range 10 {
 			if err := call(t.Context(), client, read); !api.HasCode(err, api.FeedUnavailable) || err.Error() != "the feed is out" {
 				t.Fatal(err)
@@ -235,7 +235,7 @@ func TestGatewaysThatStartTogetherShareOneToken(t *testing.T) {
 	for i := range tokens {
 		gateways.Go(func() {
 			var err error
-			if tokens[i], err = gateway.LoadOrCreateToken(path); err != nil {
+			if tokens[i], err = client.LoadOrCreateToken(path); err != nil {
 				t.Error(err)
 			}
 		})
