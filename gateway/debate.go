@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/llm"
+	"github.com/tickside/tickside/gateway/internal/research/llm"
 )
 
 func (s *Server) serveDebates() error {

@@ -11,17 +11,17 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/broker"
-	"github.com/tickside/tickside/gateway/broker/paper"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/desk"
-	"github.com/tickside/tickside/gateway/market"
-	"github.com/tickside/tickside/gateway/priority"
-	"github.com/tickside/tickside/gateway/store"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/paper"
+	"github.com/tickside/tickside/gateway/internal/desk"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/gateway/internal/store"
 )
 
 // openPaper makes a paper account's broker. It has a copy of the market, with the instruments of its own rules.
-func (s *Server) openPaper(key string, rules config.Rules, prices market.Market) broker.Broker {
+func (s *Server) openPaper(key string, rules config.Rules, prices marketdata.Market) broker.Broker {
 	driver := rules.Paper
 	prices.Overrides = rules.Instruments
 	return paper.New(paper.Options{
@@ -32,7 +32,7 @@ func (s *Server) openPaper(key string, rules config.Rules, prices market.Market)
 	})
 }
 
-func (s *Server) newBroker(account config.Account, prices *market.Market) (broker.Broker, error) {
+func (s *Server) newBroker(account config.Account, prices *marketdata.Market) (broker.Broker, error) {
 	switch driver := account.Driver.(type) {
 	case *config.Paper:
 		return s.openPaper(account.Key, s.options.Config.Rules(account), *prices), nil
@@ -54,7 +54,7 @@ func (s *Server) priceSources() []string {
 
 // join meets the other processes on the state directory. Without a config, it takes on their instruments.
 // A database that cannot be used is reported by the calls that need it, so that the others still work.
-func (s *Server) join(prices *market.Market) {
+func (s *Server) join(prices *marketdata.Market) {
 	err := s.desk.Join()
 	if err == nil && s.options.Config.Absent {
 		prices.Overrides, err = s.desk.StoredInstruments()
@@ -75,7 +75,7 @@ func (s *Server) StorePolicies(ctx context.Context, timeout time.Duration) {
 }
 
 // openDesk gives each broker to the desk and keeps none, so that no route can go round it.
-func (s *Server) openDesk(prices *market.Market) error {
+func (s *Server) openDesk(prices *marketdata.Market) error {
 	s.store = store.New(s.options.StateDir)
 	var accounts []desk.Account
 	for _, account := range s.options.Config.Accounts {

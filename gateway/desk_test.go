@@ -11,8 +11,8 @@ import (
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/feed"
-	"github.com/tickside/tickside/gateway/feed/demo"
+	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
 )

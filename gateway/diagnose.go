@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/feed"
-	"github.com/tickside/tickside/gateway/feed/study"
-	"github.com/tickside/tickside/gateway/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/research"
+	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnosis, error) {
@@ -16,7 +16,7 @@ func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnos
 		diagnosis.Checks = append(diagnosis.Checks, checkFeed(ctx, source)...)
 	}
 	diagnosis.Checks = append(diagnosis.Checks, s.desk.Checks(ctx)...)
-	diagnosis.Checks = append(diagnosis.Checks, study.Checks(ctx, s.probes)...)
+	diagnosis.Checks = append(diagnosis.Checks, research.Checks(ctx, s.probes)...)
 	return diagnosis, ctx.Err()
 }
 

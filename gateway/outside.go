@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/feed"
-	"github.com/tickside/tickside/gateway/feed/demo"
-	"github.com/tickside/tickside/gateway/feed/files"
-	"github.com/tickside/tickside/gateway/upstream"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/marketdata/files"
+	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 func localFeeds(options Options) (*feed.Chain, error) {

@@ -8,12 +8,12 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway"
-	"github.com/tickside/tickside/gateway/broker"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/feed"
-	"github.com/tickside/tickside/gateway/feed/demo"
-	"github.com/tickside/tickside/gateway/feed/files"
-	"github.com/tickside/tickside/gateway/upstream"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/marketdata/files"
+	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/barfile"
 	"github.com/tickside/tickside/internal/telemetry"
 )

@@ -2,9 +2,9 @@ package gateway
 
 import (
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/journal"
-	"github.com/tickside/tickside/gateway/market"
-	"github.com/tickside/tickside/gateway/portfolio"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/userdata/journal"
+	"github.com/tickside/tickside/gateway/internal/userdata/portfolio"
 )
 
 func (s *Server) serveJournal() {
@@ -13,7 +13,7 @@ func (s *Server) serveJournal() {
 	handle(s, api.RecallAgentMemories, lessons.Recall)
 }
 
-func (s *Server) servePortfolios(prices *market.Market) {
+func (s *Server) servePortfolios(prices *marketdata.Market) {
 	keeper := &portfolio.Keeper{Store: s.store}
 	prices.Portfolio = keeper.Symbols
 	handle(s, api.EnumPortfolios, keeper.List)

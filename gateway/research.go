@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/feed/news"
-	"github.com/tickside/tickside/gateway/feed/sec"
-	"github.com/tickside/tickside/gateway/feed/social"
+	"github.com/tickside/tickside/gateway/internal/research/news"
+	"github.com/tickside/tickside/gateway/internal/research/sec"
+	"github.com/tickside/tickside/gateway/internal/research/social"
 )
 
 func (s *Server) serveResearch() error {

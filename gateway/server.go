@@ -17,12 +17,12 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/desk"
-	"github.com/tickside/tickside/gateway/feed"
-	"github.com/tickside/tickside/gateway/feed/study"
-	"github.com/tickside/tickside/gateway/market"
-	"github.com/tickside/tickside/gateway/reports"
-	"github.com/tickside/tickside/gateway/store"
+	"github.com/tickside/tickside/gateway/internal/desk"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/research"
+	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/gateway/internal/userdata/reports"
 	"github.com/tickside/tickside/internal/barfile"
 	"github.com/tickside/tickside/internal/memory"
 	"github.com/tickside/tickside/internal/openapi"
@@ -56,7 +56,7 @@ type Server struct {
 	routes    []func() openapi.Route
 	store     *store.Store
 	desk      *desk.Desk
-	probes    []study.Probe // of the research sources
+	probes    []research.Probe // of the research sources
 
 	serving      sync.RWMutex // read-locked by each call under way
 	stopped      bool
@@ -76,7 +76,7 @@ func New(options Options) (*Server, error) {
 		options.Feeds = feeds
 	}
 	s := &Server{Echo: web.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
-	prices := &market.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}
+	prices := &marketdata.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}
 	// The desk has a copy of its own, which source priorities never reach.
 	if err := s.openDesk(new(*prices)); err != nil {
 		return nil, err

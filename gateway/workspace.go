@@ -2,12 +2,12 @@ package gateway
 
 import (
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/market"
-	"github.com/tickside/tickside/gateway/workspace"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/userdata/workspace"
 )
 
 // serveWorkspace also has the market follow the source priorities.
-func (s *Server) serveWorkspace(prices *market.Market) {
+func (s *Server) serveWorkspace(prices *marketdata.Market) {
 	keeper := &workspace.Keeper{Store: s.store, Feeds: s.options.Feeds}
 	prices.Feeds = s.options.Feeds.Ranked(keeper.Priorities)
 	handle(s, api.GetWorkspace, keeper.Get)

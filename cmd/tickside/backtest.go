@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/feed/files"
+	"github.com/tickside/tickside/gateway/internal/marketdata/files"
 	"github.com/tickside/tickside/internal/configs"
 	"github.com/tickside/tickside/internal/report"
 	"github.com/tickside/tickside/internal/runner"

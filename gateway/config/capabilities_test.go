@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/broker"
-	"github.com/tickside/tickside/gateway/broker/mt5/mt5test"
-	"github.com/tickside/tickside/gateway/broker/oanda/oandatest"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/store"
-	"github.com/tickside/tickside/gateway/upstream"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/internal/fake/mt5test"
+	"github.com/tickside/tickside/internal/fake/oandatest"
 	"github.com/tickside/tickside/internal/reference"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tickside/tickside/gateway/llm"
-	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/research/llm"
 )
 
 // Config is the contents of the file, with defaults filled in.
@@ -25,7 +25,7 @@ type Config struct {
 	// Feeds are tried in this order, after bar files and brokers.
 	Feeds []Feed
 	// Instruments are by symbol, in capitals.
-	Instruments map[string]market.Override
+	Instruments map[string]marketdata.Override
 	Research    Research
 	// LLM is nil unless the file sets up a language model.
 	LLM *llm.Settings

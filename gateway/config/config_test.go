@@ -15,7 +15,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
 )
 
 const secret = "hunter2"
@@ -128,7 +128,7 @@ instruments:
 		{"x-me", "paper", &config.Paper{Cash: number("0.1"), Currency: "USD"}, config.Policy{Limits: shared, Approval: &config.Approval{}, ApprovalMinutes: 15}},
 		{"c", "paper", &config.Paper{Cash: number("100000"), Currency: "USD"}, config.Policy{Limits: strict, Approval: &config.Approval{Never: true}, ApprovalMinutes: 15}},
 	})
-	same(t, got.Instruments, map[string]market.Override{
+	same(t, got.Instruments, map[string]marketdata.Override{
 		"EURUSD": {
 			AssetClass: new(api.Forex), Currency: new("USD"), BaseCurrency: new("EUR"), Tick: new(number("0.00001")), Pip: new(number("0.0001")),
 			Step: new(number("1000")), MinQuantity: new(number("2000")), LotSize: new(number("100000")), Leverage: new(number("30")), Spread: new(number("0")),

@@ -6,11 +6,11 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/broker/alpaca"
-	"github.com/tickside/tickside/gateway/broker/kite"
-	"github.com/tickside/tickside/gateway/broker/mt4"
-	"github.com/tickside/tickside/gateway/broker/mt5"
-	"github.com/tickside/tickside/gateway/broker/oanda"
+	"github.com/tickside/tickside/gateway/internal/broker/alpaca"
+	"github.com/tickside/tickside/gateway/internal/broker/kite"
+	"github.com/tickside/tickside/gateway/internal/broker/mt4"
+	"github.com/tickside/tickside/gateway/internal/broker/mt5"
+	"github.com/tickside/tickside/gateway/internal/broker/oanda"
 )
 
 // Driver is a kind of broker, with one account's settings for it.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/upstream"
+	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // field is one setting of an outside service.

@@ -7,11 +7,11 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
 )
 
 func (c *Config) readInstruments(v value) error {
-	c.Instruments = map[string]market.Override{}
+	c.Instruments = map[string]marketdata.Override{}
 	return v.eachEntry(func(symbol string, entry value) error {
 		symbol = strings.ToUpper(symbol)
 		switch _, repeated := c.Instruments[symbol]; {
@@ -20,7 +20,7 @@ func (c *Config) readInstruments(v value) error {
 		case !symbolForm.MatchString(symbol):
 			return entry.fail("must be %s", wantedSymbol)
 		}
-		var terms market.Override
+		var terms marketdata.Override
 		err := settings{
 			"assetClass":   optional(&terms.AssetClass, assetClass),
 			"currency":     optional(&terms.Currency, currency),

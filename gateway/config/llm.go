@@ -2,7 +2,7 @@ package config
 
 import (
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/llm"
+	"github.com/tickside/tickside/gateway/internal/research/llm"
 )
 
 func (c *Config) readLLM(v value) error {

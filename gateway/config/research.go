@@ -4,13 +4,13 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/tickside/tickside/gateway/feed/sec"
-	"github.com/tickside/tickside/gateway/feed/study"
+	"github.com/tickside/tickside/gateway/internal/research"
+	"github.com/tickside/tickside/gateway/internal/research/sec"
 )
 
 // Research holds the sources of news, filings and posts. Each is off unless it is here.
 type Research struct {
-	News, Social []study.Settings
+	News, Social []research.Settings
 	SEC          *sec.Settings
 }
 
@@ -28,9 +28,9 @@ func (r *Research) read(v value) error {
 var sourceName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{0,23}$`)
 
 // sources reads a list in which each is a name alone, or a mapping with a name and settings.
-func sources(list *[]study.Settings) setting {
+func sources(list *[]research.Settings) setting {
 	readSource := func(v value) error {
-		var source study.Settings
+		var source research.Settings
 		known := (&Service[any]{Settings: &source}).settings()
 		known["name"] = matching(&source.Name, "a name of up to 24 small letters, digits, dots and dashes", sourceName)
 		read := known["name"]
@@ -42,10 +42,10 @@ func sources(list *[]study.Settings) setting {
 			return err
 		case source.Name == "":
 			return v.fail("needs a name")
-		case slices.ContainsFunc(*list, func(other study.Settings) bool { return other.Name == source.Name }):
+		case slices.ContainsFunc(*list, func(other research.Settings) bool { return other.Name == source.Name }):
 			return v.fail("has the name of an earlier source")
-		case len(*list) == study.MostSources:
-			return v.fail("is one too many; a list holds up to %d sources", study.MostSources)
+		case len(*list) == research.MostSources:
+			return v.fail("is one too many; a list holds up to %d sources", research.MostSources)
 		}
 		*list = append(*list, source)
 		return nil

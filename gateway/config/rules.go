@@ -11,7 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
 )
 
 // Rules are all that a config says about which orders an account takes and, on paper, what they cost.
@@ -19,8 +19,8 @@ import (
 type Rules struct {
 	Policy Policy `json:"policy"`
 	// Paper and Instruments are set for a paper account only.
-	Paper       *Paper                     `json:"paper,omitempty"`
-	Instruments map[string]market.Override `json:"instruments,omitempty"`
+	Paper       *Paper                         `json:"paper,omitempty"`
+	Instruments map[string]marketdata.Override `json:"instruments,omitempty"`
 }
 
 // Rules returns those of one of the config's accounts.

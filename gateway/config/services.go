@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tickside/tickside/gateway/broker"
-	"github.com/tickside/tickside/gateway/feed/binance"
-	"github.com/tickside/tickside/gateway/feed/indstocks"
-	"github.com/tickside/tickside/gateway/feed/yahoo"
-	"github.com/tickside/tickside/gateway/upstream"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/marketdata/binance"
+	"github.com/tickside/tickside/gateway/internal/marketdata/indstocks"
+	"github.com/tickside/tickside/gateway/internal/marketdata/yahoo"
+	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // feeds makes each feed's settings. Register one as "name": feedOf(pkg.New).

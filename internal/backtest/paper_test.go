@@ -10,10 +10,10 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/broker"
-	"github.com/tickside/tickside/gateway/broker/paper"
-	"github.com/tickside/tickside/gateway/feed"
-	"github.com/tickside/tickside/gateway/store"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/paper"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/backtest"
 )

@@ -12,16 +12,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/feed"
-	"github.com/tickside/tickside/gateway/feed/demo"
-	"github.com/tickside/tickside/gateway/market"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/compute"
 )
 
 func newService() *compute.Service {
 	now := func() time.Time { return time.Unix(1_800_000_000, 0) }
-	prices := &market.Market{Feeds: feed.NewChain(demo.New(now)), Now: now}
+	prices := &marketdata.Market{Feeds: feed.NewChain(demo.New(now)), Now: now}
 	return &compute.Service{MaxBars: 200, MinBars: 1, Authorize: func(context.Context) error { return nil }, Fetch: prices.ClosedBars}
 }
 

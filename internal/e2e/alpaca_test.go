@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/gateway/broker/alpaca/alpacatest"
-	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+	"github.com/tickside/tickside/internal/fake/alpacatest"
+	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
 func TestAnAlpacaAccountFromConfigToOrder(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/feed/study/studytest"
-	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+	"github.com/tickside/tickside/internal/fake/researchtest"
+	"github.com/tickside/tickside/internal/fake/upstreamtest"
 	"github.com/tickside/tickside/internal/prompts"
 	"github.com/tickside/tickside/internal/tools"
 )
@@ -129,8 +129,8 @@ func TestEachSourceReachesItsAnalystAndFailsOnItsOwn(t *testing.T) {
 	t.Parallel()
 	now, data := time.Now().UTC(), t.TempDir()
 	writeFile(t, data, "SNOW.csv", dailyFile(600, 100, zigzag(1)))
-	sources, model := studytest.Serve(t, now), newFakeModel(t, nil)
-	config := writeConfig(t, readText(t, model.config(t, 120))+"\n"+studytest.Config(sources))
+	sources, model := researchtest.Serve(t, now), newFakeModel(t, nil)
+	config := writeConfig(t, readText(t, model.config(t, 120))+"\n"+researchtest.Config(sources))
 	serve := func() assistant {
 		return connectAssistant(t, &sdk.CommandTransport{Command: command(t, "mcp", "--enable-write", "--data", data, "--config", config)})
 	}

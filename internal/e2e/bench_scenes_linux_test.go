@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/feed/study/studytest"
+	"github.com/tickside/tickside/internal/fake/researchtest"
 	"github.com/tickside/tickside/internal/tools"
 )
 
@@ -36,7 +36,7 @@ func newWorld(b testing.TB, seed uint64, size int) *world {
 	}
 	writeFile(b, data, "LONG.csv", barsAsCSV(randomWalk(seed, 2000*size, 60, 150)))
 	config := writeConfig(b, "limits: {maxOpenPositions: 10000, maxOrdersPerMinute: 1000000}\n"+
-		"accounts: [{key: paper, driver: paper, cash: 100000000000, approval: 1000000}]\n"+studytest.Config(studytest.Serve(b, time.Now())))
+		"accounts: [{key: paper, driver: paper, cash: 100000000000, approval: 1000000}]\n"+researchtest.Config(researchtest.Serve(b, time.Now())))
 	keys, key := keyWithEveryScope(b)
 	if err := os.Chtimes(keys, time.Time{}, time.Now().Add(-time.Hour)); err != nil { // a new one is read again at each call
 		b.Fatal(err)

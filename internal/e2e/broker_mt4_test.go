@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/gateway/broker/mt4/mt4test"
+	"github.com/tickside/tickside/internal/fake/mt4test"
 )
 
 func TestMetaTrader4(t *testing.T) {

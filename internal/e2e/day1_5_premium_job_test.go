@@ -8,8 +8,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/tickside/tickside/gateway/broker/kite/kitetest"
-	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+	"github.com/tickside/tickside/internal/fake/kitetest"
+	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
 // "Get the strikes near the money, ask for a short put and a defined-risk alternative, check and paper-trade it."

@@ -13,7 +13,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/tickside/tickside/gateway/broker/mt5/mt5test"
+	"github.com/tickside/tickside/internal/fake/mt5test"
 )
 
 type composeService struct {

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/gateway/feed/binance/binancetest"
-	"github.com/tickside/tickside/gateway/feed/yahoo/yahootest"
-	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+	"github.com/tickside/tickside/internal/fake/binancetest"
+	"github.com/tickside/tickside/internal/fake/upstreamtest"
+	"github.com/tickside/tickside/internal/fake/yahootest"
 )
 
 // publicFeeds are fakes of both feeds, with markets that never close, and a config that points at them.

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/gateway/broker/kite/kitetest"
-	"github.com/tickside/tickside/gateway/feed/indstocks/indstockstest"
-	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+	"github.com/tickside/tickside/internal/fake/indstockstest"
+	"github.com/tickside/tickside/internal/fake/kitetest"
+	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
 func TestKiteTradesAndOnlyAnalysisFallsBackToINDstocks(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/gateway/broker/mt5/mt5test"
+	"github.com/tickside/tickside/internal/fake/mt5test"
 )
 
 func TestMetaTrader5(t *testing.T) {

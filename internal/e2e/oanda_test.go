@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/tickside/tickside/gateway/broker/oanda/oandatest"
+	"github.com/tickside/tickside/internal/fake/oandatest"
 )
 
 func TestOANDAFromConfigToOrder(t *testing.T) {

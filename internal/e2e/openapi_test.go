@@ -15,7 +15,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	gatewayserver "github.com/tickside/tickside/gateway"
-	"github.com/tickside/tickside/gateway/feed/study/studytest"
+	"github.com/tickside/tickside/internal/fake/researchtest"
 	"github.com/tickside/tickside/internal/telemetry"
 	"github.com/tickside/tickside/internal/tools"
 	"github.com/tickside/tickside/rest"
@@ -82,7 +82,7 @@ func TestEveryRouteIsInItsDocument(t *testing.T) {
 // Every example runs through a real sidecar to a real gateway, and both hops are held to their documents.
 func TestRepliesFitTheDocuments(t *testing.T) {
 	t.Parallel()
-	gateway := start(t, "gateway", "--gateway-token", contractToken, "--config", researchConfig(t, studytest.Serve(t, time.Now())))
+	gateway := start(t, "gateway", "--gateway-token", contractToken, "--config", researchConfig(t, researchtest.Serve(t, time.Now())))
 	judge := newReferee(t, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: gateway.address()}))
 	keys, key := keyWithEveryScope(t)
 	sidecar := start(t, judge.through("serve", "--keys", keys, "--enable-write")...)

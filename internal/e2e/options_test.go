@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/gateway/broker/alpaca/alpacatest"
-	"github.com/tickside/tickside/gateway/broker/kite/kitetest"
-	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+	"github.com/tickside/tickside/internal/fake/alpacatest"
+	"github.com/tickside/tickside/internal/fake/kitetest"
+	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
 func figureAt(value any, path string) float64 { return dig(value, path).(float64) }

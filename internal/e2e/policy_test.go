@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/gateway/broker/mt5/mt5test"
+	"github.com/tickside/tickside/internal/fake/mt5test"
 )
 
 // stateDir is one state directory that several processes share.

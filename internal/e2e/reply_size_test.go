@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/feed/study/studytest"
+	"github.com/tickside/tickside/internal/fake/researchtest"
 	"github.com/tickside/tickside/internal/tools"
 )
 
@@ -45,7 +45,7 @@ func startCrowded(t *testing.T) *server {
 	for i := range crowdedPositions {
 		prices[fmt.Sprintf("STOCK%02d", i)] = 12.34
 	}
-	config := writeConfig(t, "limits: {maxOpenPositions: 100, maxOrdersPerMinute: 1000}\n"+studytest.Config(studytest.Serve(t, time.Now())))
+	config := writeConfig(t, "limits: {maxOpenPositions: 100, maxOrdersPerMinute: 1000}\n"+researchtest.Config(researchtest.Serve(t, time.Now())))
 	s := start(t, "serve", "--enable-write", "--data", writeLastCloses(t, prices), "--config", config)
 	for symbol := range prices {
 		s.tool(t, "place_order", object{"symbol": symbol, "side": "buy", "quantity": 10, "stopLoss": 11.11, "takeProfit": 15.55}).ok()

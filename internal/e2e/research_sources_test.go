@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/feed/study/studytest"
-	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+	"github.com/tickside/tickside/internal/fake/researchtest"
+	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
 // researchConfig returns a config file that turns every source on, at a fake.
 func researchConfig(t testing.TB, fake *upstreamtest.Server) string {
 	t.Helper()
-	return writeFile(t, t.TempDir(), "research.yaml", studytest.Config(fake))
+	return writeFile(t, t.TempDir(), "research.yaml", researchtest.Config(fake))
 }
 
 var sourceTools = []string{"gather_news_data", "gather_fundamentals_data", "gather_social_data"}
@@ -43,7 +43,7 @@ func TestAModelGathersFromEachSource(t *testing.T) {
 			}
 		}
 		contains(t, client.call("gather_news_data", object{"symbol": "SNOW", "date": "2020-01-01"}).toolFails("unsupported"), "yahoo cannot reach back")
-	}, "--config", researchConfig(t, studytest.Serve(t, now)))
+	}, "--config", researchConfig(t, researchtest.Serve(t, now)))
 }
 
 // What the error tells the operator to write must itself be a valid config.
@@ -69,7 +69,7 @@ func TestASourceThatIsOffSaysHowToTurnItOn(t *testing.T) {
 
 func TestOnlyTickersGoOutside(t *testing.T) {
 	t.Parallel()
-	fake := studytest.Serve(t, time.Now())
+	fake := researchtest.Serve(t, time.Now())
 	s := start(t, "serve", "--config", researchConfig(t, fake))
 	for _, tool := range sourceTools {
 		for _, symbol := range []string{"DEMO-STOCK", " demo-fx"} {
@@ -87,7 +87,7 @@ func TestOnlyTickersGoOutside(t *testing.T) {
 
 func TestDoctorChecksEachSource(t *testing.T) {
 	t.Parallel()
-	fake := studytest.Serve(t, time.Now())
+	fake := researchtest.Serve(t, time.Now())
 	file := researchConfig(t, fake)
 	healthy := run(t, "", "doctor", "--config", file)
 	contains(t, healthy.stdout, "ok    news yahoo: 10 items", "ok    news google", "ok    filings sec: 1 years and 2 quarters", "ok    social stocktwits", "ok    social reddit")

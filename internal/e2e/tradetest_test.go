@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/gateway/broker/mt4/mt4test"
-	"github.com/tickside/tickside/gateway/broker/mt5/mt5test"
-	"github.com/tickside/tickside/gateway/broker/oanda/oandatest"
-	"github.com/tickside/tickside/gateway/upstream/upstreamtest"
+	"github.com/tickside/tickside/internal/fake/mt4test"
+	"github.com/tickside/tickside/internal/fake/mt5test"
+	"github.com/tickside/tickside/internal/fake/oandatest"
+	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
 // tradeTestOn is the command line for an account with those settings, beside a paper one.

@@ -1,0 +1,174 @@
+// Package alpaca trades US stocks, options and crypto at Alpaca, and reads its prices.
+//
+// One unit of an option is one share of its underlying, so that price times
+// quantity is money for every instrument. A contract is a lot of 100 units.
+package alpaca
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+const (
+	paperHost = "paper-api.alpaca.markets"
+	liveHost  = "api.alpaca.markets"
+	dataHost  = "data.alpaca.markets"
+	// listTimeout is for the lists of assets and contracts, which run to megabytes.
+	listTimeout = 20 * time.Second
+)
+
+// Settings are an account's keys in the config.
+type Settings struct {
+	KeyID     string `config:"keyID,required"`
+	SecretKey string `config:"secretKey,required"`
+	// URL is the trading API; by default the paper one.
+	URL string `config:"url"`
+	// DataURL is the market data API; by default Alpaca's, or URL if that is not Alpaca's.
+	DataURL string `config:"dataURL"`
+}
+
+// pace is how fast the driver may go.
+type pace struct {
+	limits map[upstream.Class]upstream.Limit
+	// A fill or a cancellation is looked for after pause, then twice that, and so on, for up to patience.
+	pause, patience time.Duration
+}
+
+// Driver is one Alpaca account.
+type Driver struct {
+	trading, data *upstream.Client
+	now           func() time.Time
+	pace          pace
+	newYork       upstream.Zone
+	// paperAccount is set once Alpaca has given a paper account's number.
+	paperAccount atomic.Bool
+
+	assets       upstream.Cache[string, asset]
+	listings     upstream.Cache[struct{}, []feed.Listing]
+	contracts    upstream.Cache[string, []feed.OptionContract]
+	calendar     upstream.Cache[struct{}, map[string]session]
+	fillPages    upstream.Cache[string, []activity]
+	postingPages upstream.Cache[string, []posting]
+}
+
+var (
+	_ broker.Broker   = (*Driver)(nil)
+	_ upstream.Source = (*Driver)(nil)
+	_ feed.OptionFeed = (*Driver)(nil)
+)
+
+// New checks the settings. It contacts nothing.
+func New(settings Settings, env upstream.Env) (*Driver, error) {
+	// The trading API and the free data plan each allow this much.
+	limits := map[upstream.Class]upstream.Limit{"": {Count: 200, Per: time.Minute}}
+	return newDriver(settings, env, pace{limits, 100 * time.Millisecond, 2 * time.Second})
+}
+
+func newDriver(settings Settings, env upstream.Env, pace pace) (d *Driver, err error) {
+	d = &Driver{now: env.Now, pace: pace}
+	d.assets.TTL, d.listings.TTL, d.contracts.TTL = time.Hour, time.Hour, 10*time.Minute
+	d.calendar.TTL, d.contracts.Size = 12*time.Hour, 16
+	d.fillPages.TTL, d.postingPages.TTL = checkEvery, checkEvery
+	d.assets.Stable, d.listings.Stable, d.contracts.Stable, d.calendar.Stable = true, true, true, true
+	service := upstream.Service{
+		Name: "Alpaca", Domain: "alpaca.markets", URL: cmp.Or(settings.URL, "https://"+paperHost), Limits: pace.limits, Explain: d.explain,
+		Renew: "make a new key pair in Alpaca's dashboard, and set keyID and secretKey; paper keys work only at the paper url, and live keys at the live one",
+		Credentials: func() (map[string]string, error) {
+			return map[string]string{"APCA-API-KEY-ID": settings.KeyID, "APCA-API-SECRET-KEY": settings.SecretKey}, nil
+		},
+	}
+	// Alpaca's dashboard shows the address with /v2 on the end.
+	service.URL = strings.TrimSuffix(strings.TrimSuffix(service.URL, "/"), "/v2")
+	if d.trading, err = upstream.New(service); err != nil {
+		return nil, err
+	}
+	if host := d.trading.Host(); host == paperHost || host == liveHost {
+		service.URL = "https://" + dataHost
+	}
+	service.URL = cmp.Or(settings.DataURL, service.URL)
+	if d.data, err = upstream.New(service); err != nil {
+		return nil, fmt.Errorf("dataURL: %w", err)
+	}
+	d.newYork, err = upstream.ParseZone("America/New_York")
+	return d, err
+}
+
+// Mode goes by the address, or behind a proxy by the account's number.
+func (d *Driver) Mode() api.Mode {
+	if host := d.trading.Host(); host == paperHost || host != liveHost && d.paperAccount.Load() {
+		return api.Practice
+	}
+	return api.Live
+}
+
+// Capabilities are by default those for stocks.
+func (*Driver) Capabilities(class api.AssetClass) api.Capabilities {
+	switch class {
+	case api.Crypto:
+		return api.Capabilities{StopLimit: true, GTC: true, IOC: true, ModifyQuantity: true}
+	case api.Option:
+		return api.Capabilities{Shorts: true, Day: true, ModifyQuantity: true, MultiLeg: true}
+	}
+	return api.Capabilities{Shorts: true, StopOrders: true, StopLimit: true, Day: true, GTC: true, IOC: true, ModifyQuantity: true, Stops: true}
+}
+
+// PollEvery spends about a quarter of the rate limit, as a look takes four requests.
+func (*Driver) PollEvery() time.Duration { return 5 * time.Second }
+
+// Release drops idle connections.
+func (d *Driver) Release() {
+	d.trading.Release()
+	d.data.Release()
+}
+
+// explain goes by the message, as Alpaca's codes are shared between causes and a 403 is mostly a lack of funds.
+func (d *Driver) explain(reply upstream.Reply) *upstream.Fault {
+	if reply.Status/100 == 2 {
+		return nil
+	}
+	var body struct {
+		Message      string `json:"message"`
+		RejectReason string `json:"reject_reason"`
+	}
+	_ = json.Unmarshal(reply.Body, &body) // it is not always JSON
+	fault, message := &upstream.Fault{Reason: body.Message}, strings.ToLower(body.Message)
+	says := func(text string) bool { return strings.Contains(message, text) }
+	switch {
+	case reply.Status == http.StatusTooManyRequests:
+		if reset, err := strconv.ParseInt(reply.Header.Get("X-RateLimit-Reset"), 10, 64); err == nil {
+			fault.RetryAfter = min(max(time.Unix(reset, 0).Sub(d.now()), time.Millisecond), time.Minute)
+		}
+	case message == "":
+		return nil
+	case reply.Status == http.StatusForbidden && (strings.TrimSuffix(message, ".") == "forbidden" || says("request is not authorized") || says("access key")):
+		fault.Code = api.Unauthorized
+	case says("client_order_id must be unique"): // so an order with that id exists
+		fault.Code = api.OutcomeUnknown
+	case body.RejectReason != "":
+		fault.Reason += " (" + body.RejectReason + ")"
+	}
+	return fault
+}
+
+func rejected(format string, args ...any) error {
+	return api.Errorf(api.BrokerRejected, format, args...)
+}
+
+func unsupported(format string, args ...any) error {
+	return api.Errorf(api.Unsupported, format, args...)
+}
+
+func garbled(what string) error {
+	return api.Errorf(api.BrokerUnavailable, "Alpaca sent a reply without %s", what)
+}

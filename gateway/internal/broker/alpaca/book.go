@@ -1,0 +1,195 @@
+package alpaca
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+const (
+	ordersPerPage = 500
+	maxOrderPages = 40
+	// searchPages bounds the search for a bracket's stop. One that is not found is reported missing, and so placed anew.
+	searchPages = 4
+)
+
+// book is the account's positions and live orders, in Alpaca's quantities.
+type book struct {
+	positions []position
+	// exits are positions' stops and targets; working is every other order.
+	working, exits []order
+}
+
+// readBook reads orders before positions.
+func (d *Driver) readBook(ctx context.Context) (b book, err error) {
+	open, err := d.listOrders(ctx, url.Values{"status": {"open"}}, func([]order) bool { return false })
+	if err != nil {
+		return b, err
+	}
+	b.file(open)
+	if b.positions, err = d.readPositions(ctx); err != nil {
+		return b, err
+	}
+	// The stop of a filled bracket is "held", and is listed only under its closed parent.
+	if symbols := b.mayHideStops(); len(symbols) > 0 {
+		pages := 0
+		_, err = d.listOrders(ctx, url.Values{"status": {"all"}, "symbols": {strings.Join(symbols, ",")}}, func(page []order) bool {
+			b.file(slices.DeleteFunc(page, func(o order) bool { return o.live() && !o.isExit() }))
+			pages++
+			return pages == searchPages || len(b.mayHideStops()) == 0
+		})
+	}
+	return b, err
+}
+
+// listOrders goes from the newest back, until the end or until enough says so.
+func (d *Driver) listOrders(ctx context.Context, query url.Values, enough func(page []order) bool) ([]order, error) {
+	query.Set("nested", "true")
+	query.Set("limit", strconv.Itoa(ordersPerPage))
+	return upstream.Pages(ctx, maxOrderPages, func(ctx context.Context, before string) ([]order, string, error) {
+		page, err := readList[order](ctx, d, "/v2/orders", with(query, "before_order_id", before))
+		rows := len(page)
+		for _, o := range page {
+			rows += len(o.Legs) // they may count towards the limit
+		}
+		if err != nil || enough(slices.Clone(page)) || rows < ordersPerPage {
+			return page, "", err
+		}
+		return page, page[len(page)-1].ID, nil
+	})
+}
+
+// readList does not take null for an empty list.
+func readList[Row any](ctx context.Context, d *Driver, path string, query url.Values) ([]Row, error) {
+	rows, err := upstream.Get[[]Row](ctx, d.trading, path, query)
+	if err == nil && rows == nil {
+		err = garbled("a list")
+	}
+	return rows, err
+}
+
+func (d *Driver) readPositions(ctx context.Context) ([]position, error) {
+	positions, err := readList[position](ctx, d, "/v2/positions", nil)
+	for i, p := range positions {
+		if p.Symbol == "" || p.direction() != api.Long && p.direction() != api.Short {
+			return nil, garbled("a position's symbol or side")
+		}
+		positions[i].Symbol, positions[i].Quantity, positions[i].Available = pairOf(p.Symbol, p.AssetClass), p.Quantity.Abs(), p.Available.Abs()
+	}
+	return slices.DeleteFunc(positions, func(p position) bool { return p.Quantity.IsZero() }), err
+}
+
+// file sorts orders into the book. A bracket's legs become exits only once it has filled.
+func (b *book) file(orders []order) {
+	for _, o := range orders {
+		o.Symbol = pairOf(o.Symbol, o.AssetClass)
+		list := &b.working
+		if o.isExit() {
+			list = &b.exits
+		}
+		// While a change is pending, the old order and the new are both listed.
+		twin := func(other order) bool { return other.ID == o.ID || other.ID == o.Replaces || other.Replaces == o.ID }
+		if o.live() && !slices.ContainsFunc(*list, twin) {
+			*list = append(*list, o)
+		}
+		if o.Class == ocoClass || o.bracketed() && o.Status == "filled" {
+			b.file(o.Legs)
+		}
+	}
+}
+
+// mayHideStops names the stocks in which some reserved shares are not accounted for by the orders in the book.
+func (b *book) mayHideStops() (symbols []string) {
+	for _, p := range b.positions {
+		s := b.stake(p.Symbol)
+		explained := s.reserved(nil)
+		for _, exit := range s.exits {
+			if exit.StopPrice != nil || exit.Class != bracketClass {
+				explained = explained.Add(exit.remaining())
+			}
+		}
+		if classOf(p.Symbol) == api.Stock && p.Quantity.Sub(p.Available).GreaterThan(explained) {
+			symbols = append(symbols, p.Symbol)
+		}
+	}
+	return symbols
+}
+
+// stake is the book of one symbol. Its position is the zero one if there is none.
+type stake struct {
+	position
+	working, exits []order
+}
+
+func (b *book) stake(symbol string) stake {
+	s := stake{position: position{Symbol: symbol}}
+	if i := slices.IndexFunc(b.positions, func(p position) bool { return p.Symbol == symbol }); i >= 0 {
+		s.position = b.positions[i]
+	}
+	s.working = slices.DeleteFunc(slices.Clone(b.working), func(o order) bool { return o.Symbol != symbol })
+	s.exits = slices.DeleteFunc(slices.Clone(b.exits), func(o order) bool { return o.Symbol != symbol || !s.reducedBy(o.direction()) })
+	return s
+}
+
+func (d *Driver) readStake(ctx context.Context, symbol string) (stake, error) {
+	b, err := d.readBook(ctx)
+	return b.stake(symbol), err
+}
+
+func (p position) held() bool { return p.Quantity.IsPositive() }
+
+func (p position) reducedBy(direction api.Direction) bool {
+	return p.held() && p.direction() != direction
+}
+
+// reserved is how much of the position is taken by working orders: those that count says, or all.
+func (s stake) reserved(counts func(order) bool) (total api.Decimal) {
+	for _, o := range s.working {
+		if s.reducedBy(o.direction()) && (counts == nil || counts(o)) {
+			total = total.Add(o.remaining())
+		}
+	}
+	return total
+}
+
+// levels are a position's stop and target. Either may be nil.
+type levels struct{ stop, target *api.Decimal }
+
+// furthest gives the level by which all the stops, or all the targets, would have acted, and how much they cover beyond today.
+func (s stake) furthest(stops bool) (level *api.Decimal, lasting api.Decimal) {
+	for _, exit := range s.exits {
+		if (exit.StopPrice != nil) != stops || exit.level() == nil {
+			continue
+		}
+		if level == nil || s.direction().Gain(*level, *exit.level()).IsNegative() == stops {
+			level = exit.level()
+		}
+		if exit.TIF == "gtc" && exit.Status != "pending_cancel" {
+			lasting = lasting.Add(exit.remaining())
+		}
+	}
+	return level, lasting
+}
+
+// resting are the levels of the exits, whatever their size and life.
+func (s stake) resting() (l levels) {
+	l.stop, _ = s.furthest(true)
+	l.target, _ = s.furthest(false)
+	return l
+}
+
+// inForce are the levels that outlast the day and cover all that is not already being sold at market.
+func (s stake) inForce() levels {
+	whole := func(level *api.Decimal, lasting api.Decimal) *api.Decimal {
+		if lasting.IsZero() || lasting.Add(s.reserved(order.immediate)).LessThan(s.Quantity) {
+			return nil
+		}
+		return level
+	}
+	return levels{whole(s.furthest(true)), whole(s.furthest(false))}
+}

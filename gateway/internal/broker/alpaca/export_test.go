@@ -1,0 +1,12 @@
+package alpaca
+
+import (
+	"time"
+
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+// NewUnpaced has no rate limit, and looks as often as the real driver does, but a hundred times as fast.
+func NewUnpaced(settings Settings, now func() time.Time) (*Driver, error) {
+	return newDriver(settings, upstream.Env{Now: now}, pace{nil, time.Millisecond, 20 * time.Millisecond})
+}

@@ -1,0 +1,123 @@
+package alpaca
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+const (
+	// postingLag is read again each time, as a Friday's fees and expiries may be posted after a long weekend.
+	postingLag = 4 * 24 * time.Hour
+	// expiryWait is how long the cost of an expired option is kept for Alpaca to say how it ended.
+	expiryWait = 14 * 24 * time.Hour
+)
+
+// posting is an activity that is no trade.
+type posting struct {
+	ID        string    `json:"id"`
+	Type      string    `json:"activity_type"`
+	Status    string    `json:"status"`
+	CreatedAt time.Time `json:"created_at"`
+	// Date may have a time after it.
+	Date   string `json:"date"`
+	Symbol string `json:"symbol"`
+	// Amount and Quantity are the changes to the cash and to the position.
+	Amount   api.Decimal `json:"net_amount"`
+	Quantity api.Decimal `json:"qty"`
+	Price    api.Decimal `json:"price"`
+}
+
+// at is zero if Alpaca gives no time that can be read.
+func (p posting) at() time.Time {
+	date, _, _ := strings.Cut(p.Date, "T")
+	day, _ := time.Parse(time.DateOnly, date)
+	if p.CreatedAt.IsZero() {
+		return day
+	}
+	return p.CreatedAt.UTC()
+}
+
+// charge values a fee that was paid in coins at their price, if that is in dollars.
+func (p posting) charge() broker.Fill {
+	symbol, reason, amount := p.Symbol, "fee", p.Amount
+	switch p.Type {
+	case "INT":
+		reason = "interest"
+	case "CFEE":
+		if symbol = pairOf(symbol, cryptoClass); amount.IsZero() && strings.HasSuffix(symbol, "/USD") {
+			amount = p.Quantity.Mul(p.Price).Round(2)
+		}
+	}
+	return broker.Charge(p.ID, p.at(), upstream.Clean(symbol), reason, amount.Neg())
+}
+
+// postedAfter is where the next read of postings starts.
+func (c *cursor) postedAfter() time.Time {
+	if c.CheckedAt.IsZero() {
+		return c.After
+	}
+	return c.CheckedAt.Add(-postingLag).Truncate(24 * time.Hour)
+}
+
+// readPostings returns the fees, interest and expiries after a time, oldest first.
+func (d *Driver) readPostings(ctx context.Context, after time.Time) ([]posting, error) {
+	query := url.Values{"activity_types": {"FEE,CFEE,INT,OPEXP"}, "after": {stamp(after)}}
+	rows, err := readActivities(ctx, d, &d.postingPages, "/v2/account/activities", query, true, func(last posting) string { return last.ID })
+	if slices.ContainsFunc(rows, func(p posting) bool { return p.ID == "" || p.at().IsZero() }) {
+		return nil, garbled("the id or date of a fee or an expiry")
+	}
+	return slices.DeleteFunc(rows, func(p posting) bool { return p.Status == "canceled" }), err
+}
+
+// bookPostings gives each fee as a charge, and each expiry as a fill at 0. A fee comes
+// again at the next read, under the same id; an expiry does not, as its lot has gone.
+func (d *Driver) bookPostings(ctx context.Context, l lots, postings []posting, positions []position) (fills []broker.Fill, err error) {
+	for _, p := range postings {
+		if p.Type != "OPEXP" {
+			if charge := p.charge(); !charge.Commission.IsZero() {
+				fills = append(fills, charge)
+			}
+			continue
+		}
+		// While the position still shows, its loss is counted as open.
+		held := l[p.Symbol]
+		if held.Price == nil || slices.ContainsFunc(positions, func(open position) bool { return open.Symbol == p.Symbol }) {
+			continue
+		}
+		units, err := d.unitsIn(ctx, p.Symbol)
+		if api.HasCode(err, api.UnknownSymbol) { // an adjusted contract that Alpaca has dropped; waiting would refuse entries for good
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		side := api.Sell
+		if held.Quantity.IsNegative() {
+			side = api.Buy
+		}
+		contracts := held.Quantity.Abs()
+		if !p.Quantity.IsZero() { // the rest may have been exercised or assigned
+			contracts = decimal.Min(contracts, p.Quantity.Abs())
+		}
+		quantity := contracts.Mul(units)
+		fills = append(fills, broker.Fill{
+			ID: p.ID, Time: p.at(), Symbol: p.Symbol, Side: side, Quantity: quantity, Reason: "expiry",
+			RealizedPnl: side.Direction().Gain(decimal.Zero, *held.Price).Mul(quantity).Round(2),
+		})
+		delete(l, p.Symbol)
+	}
+	return fills, nil
+}
+
+// awaitsExpiry reports whether a symbol is an option whose expiry may yet be posted.
+func (d *Driver) awaitsExpiry(symbol string) bool {
+	terms, now := d.optionTerms(symbol), d.now()
+	return terms != nil && !now.Before(terms.ExpiresAt) && now.Before(terms.ExpiresAt.Add(expiryWait))
+}

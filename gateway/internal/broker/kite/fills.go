@@ -1,0 +1,64 @@
+package kite
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+)
+
+// Fills has only today's, as Kite keeps no more, and no fees. Profit is against the average price.
+func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, string, error) {
+	trades, err := get[[]trade](ctx, b, "/trades")
+	if err != nil || len(trades) == 0 {
+		return nil, cursor, err
+	}
+	slices.SortStableFunc(trades, func(a, b trade) int { return a.at().Compare(b.at().Time) })
+	next := trades[0].fillID() + "+" + strconv.Itoa(len(trades))
+	if next == cursor {
+		return nil, next, nil
+	}
+	k, f, err := b.readAll(ctx)
+	if err != nil {
+		return nil, cursor, err
+	}
+	fills := make([]broker.Fill, len(trades))
+	for i, t := range trades {
+		if t.countsLots() && !f.of(t.positionID()).inDaysBook {
+			return nil, cursor, api.Errorf(api.BrokerUnavailable, "Kite does not yet show the position that a trade in %s made", t.symbol())
+		}
+		p := f.entry(t.contract)
+		fill := broker.Fill{
+			ID: t.fillID(), OrderID: t.OrderID, PositionID: t.positionID(), Time: cmp.Or(t.at().Time, k.now), Symbol: t.symbol(),
+			Side: sideOf(t.Transaction), Quantity: t.Quantity.Mul(p.multiplier), Price: exact(t.Price),
+		}
+		fill.RealizedPnl = p.opening.add(fill.Quantity.Mul(signOf(t.Transaction)), fill.Price).Round(2)
+		k.attribute(&fill)
+		fills[i] = fill
+	}
+	return fills, next, nil
+}
+
+func (t trade) at() moment { return cmp.Or(t.FilledAt, t.ExchangedAt) }
+
+// fillID has the order's id in it, as an exchange's trade ids begin again each day.
+func (t trade) fillID() string { return t.OrderID + "/" + t.ID }
+
+// attribute names the order, GTT or guard that a fill came from.
+func (k *book) attribute(fill *broker.Fill) {
+	o, _ := k.locate(broker.Ref{ID: fill.OrderID})
+	switch parent := k.parentOf(fill.OrderID); {
+	case parent != nil && k.isGuard(parent):
+		if fill.Reason = "takeProfit"; parent.firedStop() {
+			fill.Reason = "stopLoss"
+		}
+	case parent != nil:
+		described, _ := k.describeGTT(parent)
+		fill.OrderID, fill.ClientID = described.ID, described.ClientID
+	case o != nil:
+		fill.ClientID = k.describeOrder(o).ClientID
+	}
+}

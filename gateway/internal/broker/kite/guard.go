@@ -1,0 +1,187 @@
+package kite
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/marketdata/india"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+// preOpen is the time of day from which holdings can be trusted. Kite rebuilds them overnight.
+const preOpen = 9 * time.Hour
+
+// guardsOf returns a position's guards, ended ones too, newest first.
+func (k *book) guardsOf(positionID string) (guards []*gtt) {
+	for _, n := range slices.Backward(k.notes) {
+		if !n.Guard || n.Contract.positionID() != positionID {
+			continue
+		}
+		if g := first(k.gtts, func(g gtt) bool { return g.id() == n.ID }); g != nil {
+			guards = append(guards, g)
+		}
+	}
+	return guards
+}
+
+// guardOf returns the active guard of an open position, or nil.
+func (k *book) guardOf(p *position) *gtt {
+	for _, g := range k.guardsOf(p.positionID()) {
+		if g.Status == "active" && p.closedBy(g.Legs[0].Transaction) {
+			return g
+		}
+	}
+	return nil
+}
+
+// isFiring reports whether a guard has just placed an order that is on its way to filling.
+func (k *book) isFiring(g *gtt) bool {
+	_, fired := g.fired()
+	child := k.childOf(g)
+	return fired != nil && fired.Order.ID != "" && k.now.Sub(fired.At.Time) < fillGrace && (child == nil || !child.status().Final())
+}
+
+// firingOf returns the guard that is closing a position at this moment, or whose fill the position does not show yet.
+func (k *book) firingOf(p *position) *gtt {
+	guards := k.guardsOf(p.positionID())
+	if len(guards) == 0 || !p.closedBy(guards[0].Legs[0].Transaction) {
+		return nil
+	}
+	g := guards[0]
+	if k.isFiring(g) {
+		return g
+	}
+	_, fired := g.fired()
+	for _, newest := range slices.Backward(k.orders) {
+		if fired == nil || newest.positionID() != p.positionID() {
+			continue
+		}
+		if newest.ID == fired.Order.ID && newest.Filled.Equal(p.units.Abs()) && k.now.Sub(fired.At.Time) < fillGrace {
+			return g
+		}
+		break
+	}
+	return nil
+}
+
+// exitsOf counts a guard only if it is for exactly the position's size, so that the desk has any other put right.
+func (k *book) exitsOf(p *position) (stop, target *api.Decimal) {
+	if g := k.firingOf(p); g != nil {
+		return g.levels()
+	}
+	if g := k.guardOf(p); g != nil && g.Legs[0].Quantity.Equal(p.units.Abs()) {
+		return g.levels()
+	}
+	return nil, nil
+}
+
+// leftovers are active guards that guard nothing. Outside the session, a position's
+// mere absence does not show that, and the account is not to be believed.
+func (k *book) leftovers(f portfolio) (refs []broker.Ref, err error) {
+	clock := k.now.Sub(india.Midnight(k.now))
+	for _, g := range k.gtts {
+		if g.Status != "active" || !k.isGuard(&g) {
+			continue
+		}
+		p, inSession := f.byID[g.contract().positionID()], clock >= preOpen && clock < sessionEnds
+		if p == nil && !inSession {
+			return nil, api.Errorf(api.BrokerUnavailable, "Kite has a stop or target in %s but shows no position, so its overnight update may be under way. "+
+				"If the position has ended, delete that GTT in Kite, or wait until 09:00 IST", g.Condition.symbol())
+		}
+		if p == nil || k.guardOf(p) == nil || k.guardOf(p).id() != g.id() {
+			refs = append(refs, broker.Ref{ID: g.id(), Symbol: g.Condition.symbol()})
+		}
+	}
+	return refs, nil
+}
+
+// Protect makes, changes or deletes the position's guard.
+func (b *Broker) Protect(ctx context.Context, held broker.Position, stop, target *api.Decimal) error {
+	k, f, err := b.readAll(ctx)
+	if err != nil {
+		return upstream.BeforeWrite(err)
+	}
+	p := f.of(held.PositionID)
+	switch {
+	case p.units.IsZero() || p.direction() != held.Side:
+		return refuse("position %s is no longer open", held.PositionID)
+	case k.firingOf(p) != nil:
+		return refuse("the stop or target of position %s has just been triggered", held.PositionID)
+	}
+	if stop != nil || target != nil {
+		err = k.checkNewGuard(f, p)
+	}
+	if err == nil {
+		err = b.guard(ctx, k, p, p.exit(p.units.Abs(), stop, target))
+	}
+	return k.withLastFailure(p, err)
+}
+
+// checkNewGuard refuses a future or option its first guard while an exit rests, as Kite would fill both.
+func (k *book) checkNewGuard(f portfolio, p *position) error {
+	if p.Product != overnight || k.guardOf(p) != nil {
+		return nil
+	}
+	for _, o := range k.working(f) {
+		n := k.noteWhere(func(n *note) bool { return n.ClientID == o.ClientID })
+		sentAsEntry := n != nil && n.Held.Sign() != p.units.Sign()
+		if o.PositionID == p.positionID() && p.closedBy(transactionOf(o.Side)) && rests(o.Terms) && !sentAsEntry {
+			return refuse("order %s is waiting to close %s, and if a stop or target filled as well that would reverse the position; cancel that order first", o.ID, p.symbol())
+		}
+	}
+	return nil
+}
+
+// exit is a guard for some of a position.
+func (p *position) exit(quantity api.Decimal, stop, target *api.Decimal) wish {
+	return wish{contract: p.contract, side: p.direction().Closing(), quantity: quantity, stop: stop, target: target}
+}
+
+// guard makes the position's guard that of the wish, or deletes it for one with no quantity or no levels.
+func (b *Broker) guard(ctx context.Context, k *book, p *position, w wish) error {
+	current, none := k.guardOf(p), w.quantity.IsZero() || w.stop == nil && w.target == nil
+	switch {
+	case current == nil && none:
+		return nil
+	case none:
+		return b.deleteGTT(ctx, k, current.id())
+	case current != nil && len(current.Legs) == 2 == (w.stop != nil && w.target != nil):
+		return b.dropIfTooLarge(ctx, k, w, current, b.changeGTT(ctx, k, current.id(), w))
+	}
+	// A change in the number of legs takes a new GTT. It comes first, so that the position is never bare.
+	_, err := b.createGTT(ctx, k, w, &note{ClientID: "guard-" + rand.Text(), Contract: p.contract, SentAt: k.now, Guard: true})
+	switch {
+	case current == nil:
+		return err
+	case err != nil:
+		return b.dropIfTooLarge(ctx, k, w, current, err)
+	}
+	return upstream.AfterWrite(b.deleteGTT(ctx, k, current.id()))
+}
+
+// dropIfTooLarge deletes a guard that Kite refuses to cut down, as it would trade through flat. The desk then holds the stop.
+func (b *Broker) dropIfTooLarge(ctx context.Context, k *book, w wish, g *gtt, refusal error) error {
+	if !api.HasCode(refusal, api.BrokerRejected) || !g.Legs[0].Quantity.GreaterThan(w.quantity) {
+		return refusal
+	}
+	if err := b.deleteGTT(ctx, k, g.id()); broker.NothingChanged(err) {
+		return refusal
+	}
+	return upstream.AfterWrite(refusal)
+}
+
+// withLastFailure adds to a failure why the position's last guard did not close it.
+func (k *book) withLastFailure(p *position, err error) error {
+	guards := k.guardsOf(p.positionID())
+	if err == nil || len(guards) == 0 {
+		return err
+	}
+	if last, _ := k.describeGTT(guards[0]); last.Reason != "" && last.Status != api.Filled {
+		return api.Errorf(api.AsError(err).Code, "%s. As for its last GTT, %s", api.AsError(err).Message, last.Reason)
+	}
+	return err
+}

@@ -1,0 +1,223 @@
+package kite
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+// Place leaves off an entry's stop and target, which the desk adds once it has filled.
+func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Order, error) {
+	if err := b.checkFeatures(request); err != nil {
+		return broker.Order{}, err
+	}
+	k, f, err := b.readAll(ctx)
+	if err != nil {
+		return broker.Order{}, upstream.BeforeWrite(err)
+	}
+	c, err := b.contractFor(ctx, k, f, request)
+	if err != nil {
+		return broker.Order{}, err
+	}
+	p := f.of(c.positionID())
+	n := &note{ClientID: request.ClientID, Contract: c, Type: request.Type, SentAt: k.now, Held: p.units}
+	placed := broker.Order{ClientID: request.ClientID, Terms: request.Terms, Status: api.Accepted, PositionID: c.positionID()}
+	if request.GTT {
+		w, err := wishOf(c, request.Terms)
+		if err == nil {
+			placed.ID, err = b.createGTT(ctx, k, w, n)
+		}
+		return placed, err
+	}
+	guard := k.guardOf(p)
+	guarded := request.Closes != "" && guard != nil
+	if guarded {
+		if k, err = b.makeWay(ctx, k, p, guard, request.Quantity); err != nil {
+			return broker.Order{}, err
+		}
+	}
+	form := formOf(request.Terms, p.multiplier)
+	for name, value := range map[string]string{
+		"exchange": c.Exchange, "tradingsymbol": c.Name, "product": c.Product, "transaction_type": transactionOf(request.Side), "tag": request.ClientID,
+	} {
+		form.Set(name, value)
+	}
+	var seen bool
+	if placed.ID, err = b.send(ctx, n, "/orders/regular", form); err == nil {
+		placed, seen = b.readBack(ctx, placed, p.multiplier)
+	}
+	// A close that is seen resting gets its stop back too, unless both would be likely to fill. One that is not seen has probably filled.
+	if guarded && (placed.Status.Final() || broker.NothingChanged(err) || seen && !p.isNear(guard)) {
+		b.refit(ctx, k, p, guard, placed.FilledQuantity)
+	}
+	if err != nil {
+		return broker.Order{}, err
+	}
+	return placed, nil
+}
+
+func rests(terms api.Terms) bool { return terms.Type != api.Market && terms.TIF != api.IOC }
+
+func (b *Broker) checkFeatures(request broker.Request) error {
+	switch {
+	case len(request.Legs) > 0:
+		return api.Errorf(api.Unsupported, "Kite cannot fill several legs all or none")
+	case !request.GTT && (orderTypes[request.Type] == "" || rests(request.Terms) && request.TIF != api.ForDay):
+		return api.Errorf(api.Unsupported, "an order at Kite lasts at most a day; use a GTT for longer")
+	case b.env.Ephemeral && rests(request.Terms) && request.Closes == "" && cmp.Or(request.StopLoss, request.TakeProfit) != nil:
+		return api.Errorf(api.Unsupported, "Kite takes a stop only after the entry has filled, and this process ends with its caller, so nothing would place it; "+
+			"run tickside gateway, and connect to it with --gateway")
+	}
+	return nil
+}
+
+// contractFor gives an exit the product of its position, and an entry that of the account.
+func (b *Broker) contractFor(ctx context.Context, k *book, f portfolio, request broker.Request) (contract, error) {
+	if request.Closes != "" {
+		p := f.of(request.Closes)
+		return p.contract, k.checkExit(p, request.Terms, request.Quantity)
+	}
+	found, err := b.find(ctx, request.Symbol)
+	if err != nil {
+		return contract{}, upstream.BeforeWrite(err)
+	}
+	c := found.contract
+	c.Product = b.productFor(c.class())
+	for _, p := range f.byID {
+		// Its fill would not be in the position that the desk expects, and so would get no stop.
+		if !p.units.IsZero() && p.contract != c && (p.symbol() == c.symbol() || p.positionID() == c.positionID()) {
+			return c, refuse("the account holds %s as %s, and this order is for %s as %s; use the same symbol and product, or close that position", p.symbol(), p.Product, c.symbol(), c.Product)
+		}
+	}
+	if cmp.Or(request.StopLoss, request.TakeProfit) != nil {
+		err = k.checkNewGuard(f, f.of(c.positionID()))
+	}
+	return c, cmp.Or(found.tradable(), err)
+}
+
+// checkExit keeps an exit from crossing flat, which Kite would allow.
+func (k *book) checkExit(p *position, exit api.Terms, quantity api.Decimal) error {
+	switch {
+	case !p.closedBy(transactionOf(exit.Side)):
+		return refuse("the position is no longer open")
+	case quantity.GreaterThan(p.units.Abs()):
+		return refuse("the position holds only %s %s", p.units.Abs(), p.symbol())
+	case k.firingOf(p) != nil:
+		return refuse("the position's stop or target has just been triggered, and is closing it")
+	case p.Product == overnight && rests(exit) && k.guardOf(p) != nil:
+		return refuse("the position has a stop or target, and if this order filled as well that would reverse it; " +
+			"move them with modify_position, or close at market or with tif ioc")
+	}
+	return nil
+}
+
+// formOf holds the terms that can be changed. It never asks for autoslice, by which one order could partly fail.
+func formOf(terms api.Terms, multiplier api.Decimal) url.Values {
+	form := url.Values{"order_type": {orderTypes[terms.Type]}, "quantity": {terms.Quantity.Div(multiplier).String()}, "validity": {"DAY"}}
+	if terms.TIF == api.IOC {
+		form.Set("validity", "IOC")
+	}
+	if terms.LimitPrice != nil {
+		form.Set("price", terms.LimitPrice.String())
+	} else {
+		form.Set("market_protection", "-1") // Kite's own bound; without one it refuses the order
+	}
+	if terms.StopPrice != nil {
+		form.Set("trigger_price", terms.StopPrice.String())
+	}
+	return form
+}
+
+// send writes the note, then asks Kite.
+func (b *Broker) send(ctx context.Context, n *note, path string, form url.Values) (string, error) {
+	if err := b.notes.save(n, n.SentAt); err != nil {
+		return "", upstream.BeforeWrite(err)
+	}
+	id, err := b.write(ctx, http.MethodPost, path, form)
+	if broker.NothingChanged(err) {
+		_ = b.notes.forget(n) // one that stays matches nothing, and ages out
+	}
+	return id, err
+}
+
+// readBack looks briefly for the fill or the rejection, as an id means only that Kite has the order.
+// It reports whether the last look found it.
+func (b *Broker) readBack(ctx context.Context, placed broker.Order, multiplier api.Decimal) (_ broker.Order, seen bool) {
+	const looks, pause = 4, 100 * time.Millisecond
+	immediate := placed.Type == api.Market || placed.TIF == api.IOC
+	for look := range looks {
+		time.Sleep(time.Duration(look) * pause)
+		k, err := b.readOrders(ctx)
+		if err != nil {
+			return placed, false
+		}
+		o, _ := k.locate(broker.Ref{ID: placed.ID})
+		if seen = o != nil; seen {
+			placed = inUnits(k.describeOrder(o), multiplier)
+		}
+		if placed.Status.Final() || !immediate {
+			break
+		}
+	}
+	return placed, seen
+}
+
+// Modify changes an order, or a GTT that has not been triggered. The id stays.
+func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
+	k, f, err := b.readAll(ctx)
+	if err != nil {
+		return broker.Order{}, upstream.BeforeWrite(err)
+	}
+	o, g := k.locate(ref)
+	changed := broker.Order{ClientID: ref.ClientID, Terms: request.Terms, Status: api.Accepted}
+	switch {
+	case o != nil && !o.status().Final():
+		changed.ID, changed.Status, changed.FilledQuantity, changed.AveragePrice = o.ID, o.status(), o.Filled, upstream.Given(exact(o.AveragePrice))
+	case g != nil && g.Status == "active":
+		changed.ID, request.GTT = g.id(), true
+	default:
+		return broker.Order{}, refuse("it has ended or been triggered, so it cannot be changed")
+	}
+	if request.Closes != "" {
+		err = k.checkExit(f.of(request.Closes), request.Terms, request.Quantity.Sub(changed.FilledQuantity))
+	}
+	if err := cmp.Or(err, b.checkFeatures(request)); err != nil {
+		return broker.Order{}, err
+	}
+	if o != nil {
+		_, err = b.write(ctx, http.MethodPut, o.path(), formOf(request.Terms, f.of(o.positionID()).multiplier))
+		return changed, err
+	}
+	w, err := wishOf(g.contract(), request.Terms)
+	if err == nil {
+		err = b.changeGTT(ctx, k, g.id(), w)
+	}
+	return changed, err
+}
+
+func (o order) path() string { return upstream.Path("/orders/%s/%s", o.Variety, o.ID) }
+
+// Cancel cancels an order, a GTT, or the order that a GTT has fired.
+func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
+	k, err := b.readBook(ctx)
+	if err != nil {
+		return upstream.BeforeWrite(err)
+	}
+	o, g := k.locate(ref)
+	if g != nil && g.Status == "active" {
+		return b.deleteGTT(ctx, k, g.id())
+	} else if g != nil {
+		o = k.childOf(g)
+	}
+	if o == nil {
+		return refuse("Kite lists no such working order")
+	}
+	_, err = b.write(ctx, http.MethodDelete, o.path(), nil)
+	return err
+}

@@ -1,0 +1,190 @@
+package mt4
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+const (
+	noExpiry = 0
+	// allLots closes a whole ticket, however the EA rounds.
+	allLots = 0
+	// deleteOnly is the lots of a cancellation. The command that deletes a pending order closes
+	// one that has just filled; a deletion ignores the lots, and no close accepts these.
+	deleteOnly = -1
+)
+
+func unsupported(what string) error {
+	return api.Errorf(api.Unsupported, "%s has no %s; nothing was sent", service, what)
+}
+
+// kindOf gives the EA's name for an order's type, and its price, which for a market order is 0.
+func kindOf(request broker.Request) (kind string, price api.Decimal, err error) {
+	if kind = "buy"; request.Side.Direction() == api.Short {
+		kind = "sell"
+	}
+	switch {
+	case len(request.Legs) > 0:
+		err = unsupported("orders of several legs")
+	case request.Type == api.Market:
+	case request.Closes != "":
+		err = unsupported("resting exits but a position's stop and target")
+	case request.GTT:
+		err = unsupported("triggers")
+	case request.TIF != api.GTC:
+		err = unsupported(string(request.TIF) + " orders")
+	case request.Type == api.Limit && request.LimitPrice != nil:
+		kind, price = kind+"limit", *request.LimitPrice
+	case request.Type == api.Stop && request.StopPrice != nil:
+		kind, price = kind+"stop", *request.StopPrice
+	default:
+		err = unsupported(string(request.Type) + " orders")
+	}
+	return kind, price, err
+}
+
+// Place opens a ticket, or closes some or all of one.
+func (d *Driver) Place(ctx context.Context, request broker.Request) (broker.Order, error) {
+	kind, price, err := kindOf(request)
+	if err != nil {
+		return broker.Order{}, err
+	}
+	instrument, err := d.instrument(request.Symbol)
+	if err != nil {
+		return broker.Order{}, api.Errorf(api.BrokerRejected, "%s", api.AsError(err).Message)
+	}
+	if !broker.IsClientID(request.ClientID) {
+		return broker.Order{}, api.Errorf(api.BrokerRejected, "a client id must be %d capitals and digits", broker.ClientIDLength)
+	}
+	return inTurn(ctx, d, func(t *turn) (order broker.Order, err error) {
+		n := &note{ClientID: request.ClientID, Symbol: instrument.Symbol}
+		order = broker.Order{ID: n.ClientID, ClientID: n.ClientID, Terms: request.Terms, Status: api.Accepted, PositionID: request.Closes}
+		if request.Closes != "" {
+			err = t.reduce(n, instrument, request)
+		} else if n.Lots, err = t.lotsOf(instrument, request.Quantity); err == nil {
+			err = t.send(n, n.Symbol, kind, n.Lots, price, metatrader.LevelOrZero(request.StopLoss), metatrader.LevelOrZero(request.TakeProfit), n.magic(), n.ClientID, noExpiry)
+			order.ID = idOf(n.Ticket)
+		}
+		if err != nil {
+			return broker.Order{}, err
+		}
+		// The reply has the price that was asked for, not the fill's. If that cannot be read yet, the order still stands.
+		if t.readOrders() == nil {
+			if found, _ := t.find(broker.Ref{ID: order.ID, ClientID: n.ClientID, Symbol: n.Symbol}, n); found != nil {
+				order = *found
+			}
+		}
+		return order, nil
+	})
+}
+
+func (t *turn) reduce(n *note, instrument api.Instrument, request broker.Request) error {
+	held, err := t.position(request.Closes)
+	if err != nil {
+		return err
+	}
+	n.Closes, n.OpenedAt, n.Lots = held.Number, t.utc(held.OpenTime), held.Lots
+	switch {
+	case held.Symbol != n.Symbol || held.side().Direction() == request.Side.Direction():
+		return api.Errorf(api.BrokerRejected, "this order would not reduce position %s", request.Closes)
+	case request.Quantity.GreaterThan(t.units(held)):
+		return api.Errorf(api.BrokerRejected, "position %s holds only %s", request.Closes, t.units(held))
+	case request.Quantity.Equal(t.units(held)):
+		return t.send(n, held.Number, allLots)
+	}
+	if n.Lots, err = t.lotsOf(instrument, request.Quantity); err != nil {
+		return err
+	}
+	return t.send(n, held.Number, n.Lots)
+}
+
+// pending finds the ticket of an order that is still working.
+func (t *turn) pending(ref broker.Ref) (ticket, error) {
+	parts := t.book().named(ref)
+	i := slices.IndexFunc(parts, ticket.working)
+	if i < 0 {
+		return ticket{}, api.Errorf(api.BrokerRejected, "the order is no longer working")
+	}
+	return parts[i], nil
+}
+
+// change runs a command that is not an order, and so needs no note.
+func (t *turn) change(c command, arguments ...any) (message, error) {
+	seen, err := t.messageKeys()
+	if err != nil {
+		return message{}, err
+	}
+	reply, err := t.exchange(seen, c, arguments...)
+	if err != nil {
+		return reply, upstream.AfterWrite(err)
+	}
+	return reply, reply.verdict()
+}
+
+// setLevels sends both exits every time, as the EA removes one that is given as 0.
+func (t *turn) setLevels(number int64, price api.Decimal, stop, target *api.Decimal) error {
+	reply, err := t.change(modifyOrder, number, price, metatrader.LevelOrZero(stop), metatrader.LevelOrZero(target), noExpiry)
+	if reply.cause() == "no error" { // it had those levels already
+		return nil
+	}
+	return err
+}
+
+// Modify moves a pending order's price, stop and target.
+func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
+	kind, price, err := kindOf(request)
+	if err != nil {
+		return broker.Order{}, err
+	}
+	return inTurn(ctx, d, func(t *turn) (broker.Order, error) {
+		old, err := t.pending(ref)
+		if err != nil {
+			return broker.Order{}, err
+		}
+		if b := t.book(); kind != old.Type || !request.Quantity.Equal(b.entry(b.partsOf(old)).Quantity) {
+			return broker.Order{}, unsupported("way to change an order's type or quantity")
+		}
+		if err := t.setLevels(old.Number, price, request.StopLoss, request.TakeProfit); err != nil {
+			return broker.Order{}, err
+		}
+		err = t.readOrders()
+		changed, gone := t.pending(ref)
+		if err := cmp.Or(err, gone); err != nil {
+			return broker.Order{}, upstream.AfterWrite(err)
+		}
+		b := t.book()
+		return b.entry(b.partsOf(changed)), nil
+	})
+}
+
+// Cancel deletes a pending order. It never closes one that has filled.
+func (d *Driver) Cancel(ctx context.Context, ref broker.Ref) error {
+	_, err := inTurn(ctx, d, func(t *turn) (message, error) {
+		order, err := t.pending(ref)
+		if err != nil {
+			return message{}, err
+		}
+		return t.change(closeOrder, order.Number, deleteOnly)
+	})
+	return err
+}
+
+// Protect sets the stop and target of a position's present ticket. The rest of a partial close inherits them.
+func (d *Driver) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
+	_, err := inTurn(ctx, d, func(t *turn) (ticket, error) {
+		held, err := t.position(position.PositionID)
+		if err != nil {
+			return held, err
+		}
+		return held, t.setLevels(held.Number, decimal.Zero, stop, target)
+	})
+	return err
+}

@@ -1,0 +1,170 @@
+package mt5
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+// book is the account as the terminal has it.
+type book struct {
+	orders    []order
+	positions []position
+	account   *account
+	terminal  terminal
+}
+
+func (k *book) position(matches func(position) bool) *position {
+	if i := slices.IndexFunc(k.positions, matches); i >= 0 {
+		return &k.positions[i]
+	}
+	return nil
+}
+
+// held finds a position on one side: a netted one keeps its id when it is reversed.
+func (k *book) held(id string, side api.Direction) (*position, error) {
+	found := k.position(func(p position) bool { return p.Identifier.String() == id && p.Type.side().Direction() == side })
+	if found == nil {
+		return nil, rejected("the %s position %s is no longer open", side, api.Excerpt(id))
+	}
+	return found, nil
+}
+
+// readBook fails where the bridge would pass a failed read off as an empty list.
+func (b *Broker) readBook(ctx context.Context) (k book, err error) {
+	for range 2 { // a position may open between two of the reads
+		if k.orders, err = upstream.Get[[]order](ctx, b.client, "/orders", nil); err != nil {
+			return k, err
+		}
+		if k.positions, err = upstream.Get[[]position](ctx, b.client, "/positions", nil); err != nil {
+			return k, err
+		}
+		if k.account, err = b.readAccount(ctx); err != nil {
+			return k, err
+		}
+		if k.terminal, err = b.terminal(ctx); err != nil {
+			return k, err
+		}
+		// On an exchange, pending orders tie up margin too.
+		inUse := k.account.Margin.IsPositive() && (len(k.orders) == 0 || !k.account.Profit.IsZero())
+		// Positions that hedge each other may tie up none, but still float.
+		if len(k.positions) > 0 || !inUse && (!k.account.hedges() || k.account.Profit.IsZero()) {
+			return k, nil
+		}
+	}
+	return k, unavailable("the terminal lists no positions, yet has %s of margin in use and %s of open profit, so the list cannot be trusted", k.account.Margin, k.account.Profit)
+}
+
+// readSameBook is readBook for a write, which the desk checked against the account that it last saw.
+func (b *Broker) readSameBook(ctx context.Context) (book, error) {
+	k, err := b.readBook(ctx)
+	if err != nil {
+		return k, err
+	}
+	return k, b.checkSame(k.account)
+}
+
+// checkSame fails if the terminal has changed accounts since Account last answered.
+func (b *Broker) checkSame(a *account) error {
+	if reported := b.reportedID.Load(); reported != nil && *reported != a.id() {
+		return unavailable("the terminal has just been switched to another account")
+	}
+	return nil
+}
+
+// Fills fails if the deals that it read may be those of another account.
+func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, string, error) {
+	fills, next, err := b.readFills(ctx, cursor)
+	if err != nil || len(fills) == 0 && next == cursor {
+		return fills, next, err
+	}
+	a, err := b.readAccount(ctx)
+	if err == nil {
+		err = b.checkSame(a)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return fills, next, nil
+}
+
+// id includes the server, as a login is unique only there.
+func (a *account) id() string { return fmt.Sprintf("%d@%s", a.Login, a.Server) }
+
+func (b *Broker) readAccount(ctx context.Context) (*account, error) {
+	a, err := upstream.Get[account](ctx, b.client, "/account", nil)
+	if err != nil {
+		return nil, err
+	}
+	if a.Login == 0 || a.Currency == "" || a.TradeMode == nil || a.MarginMode == nil {
+		return nil, unavailable("the terminal does not describe its account; check that it is logged in, and that url ends in /broker/account")
+	}
+	b.lastAccount.Store(&a)
+	return &a, nil
+}
+
+// knownAccount is for what seldom changes: the currency and the leverage.
+func (b *Broker) knownAccount(ctx context.Context) (*account, error) {
+	if a := b.lastAccount.Load(); a != nil {
+		return a, nil
+	}
+	return b.readAccount(ctx)
+}
+
+// Account reads the balances, positions and pending orders.
+func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
+	k, err := b.readBook(ctx)
+	if err != nil {
+		return broker.Account{}, err
+	}
+	a := k.account
+	state := broker.Account{ID: a.id(), Balances: api.Balances{
+		Currency: a.Currency, Cash: a.Balance.Decimal, Equity: a.Equity.Decimal,
+		MarginUsed: a.Margin.Decimal, UnrealizedPnl: a.Profit.Decimal, Available: a.MarginFree.Decimal,
+	}}
+	for _, o := range k.orders {
+		if o.byServer() { // a position's own stop or target, on its way to being filled
+			continue
+		}
+		working, err := b.describeWorking(ctx, &o)
+		if err != nil {
+			return broker.Account{}, err
+		}
+		state.Working = append(state.Working, working)
+	}
+	for _, p := range k.positions {
+		held, err := b.describePosition(ctx, &p, a)
+		if err != nil {
+			return broker.Account{}, err
+		}
+		state.Positions = append(state.Positions, held)
+	}
+	b.reportedID.Store(new(a.id()))
+	return state, nil
+}
+
+func (b *Broker) describePosition(ctx context.Context, p *position, a *account) (broker.Position, error) {
+	s, err := b.spec(ctx, p.Symbol)
+	if err != nil {
+		return broker.Position{}, err
+	}
+	var problem string
+	rate, err := b.rate(ctx, &s, a)
+	if err != nil { // that stops entries, but must not block an exit
+		problem = api.AsError(err).Message
+	}
+	quantity := s.contract().Units(p.Volume.Decimal)
+	return broker.Position{
+		Position: api.Position{
+			PositionID: p.Identifier.String(), Symbol: p.Symbol, Side: p.Type.side().Direction(), Quantity: quantity,
+			AveragePrice: p.Open.Decimal, CurrentPrice: p.Current.Decimal, UnrealizedPnl: p.Profit.Add(p.Swap.Decimal),
+			StopLoss: metatrader.Level(p.SL.Decimal), TakeProfit: metatrader.Level(p.TP.Decimal), PriceProblem: problem,
+		},
+		Class: s.class(), Margin: quantity.Mul(p.Current.Decimal).Mul(rate).DivRound(s.leverage(a), 2),
+	}, nil
+}

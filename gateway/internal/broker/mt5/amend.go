@@ -1,0 +1,110 @@
+package mt5
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+// change sends one write. The bridge turns every return code but "done" into a
+// 500, "no changes" among them, so after a doubtful reply the book decides.
+func (b *Broker) change(ctx context.Context, request upstream.Request, shows func(*book) bool) error {
+	var outcome result
+	_, err := b.client.Write(ctx, request, &outcome)
+	if err == nil && outcome.Retcode != 0 {
+		err = outcome.failure()
+	}
+	if err == nil || broker.NothingChanged(err) {
+		return err
+	}
+	if k, unread := b.readSameBook(ctx); unread == nil && shows(&k) {
+		return nil
+	}
+	return err
+}
+
+func (e exits) are(stop, target number) bool {
+	return e.SL.Equal(stop.Decimal) && e.TP.Equal(target.Decimal)
+}
+
+// Protect sets both of a position's exits.
+func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
+	k, err := b.readSameBook(ctx)
+	if err != nil {
+		return upstream.BeforeWrite(err)
+	}
+	held, err := k.held(position.PositionID, position.Side)
+	if err != nil {
+		return err
+	}
+	wanted := exits{metatrader.LevelOrZero(stop), metatrader.LevelOrZero(target)}
+	write := upstream.Request{Method: http.MethodPut, Path: upstream.Path("/positions/%s", held.Ticket.String()), JSON: wanted}
+	return b.change(ctx, write, func(k *book) bool {
+		now, err := k.held(position.PositionID, position.Side)
+		return err == nil && wanted.are(now.SL, now.TP)
+	})
+}
+
+// pending reads the book, and finds a working order in it.
+func (b *Broker) pending(ctx context.Context, ref broker.Ref) (book, *order, error) {
+	k, err := b.readSameBook(ctx)
+	if err != nil {
+		return k, nil, upstream.BeforeWrite(err)
+	}
+	o := pick(k.orders, ref)
+	if o == nil {
+		return k, nil, rejected("the order is no longer pending")
+	}
+	return k, o, nil
+}
+
+// Modify changes a pending order's price, exits and life. Its ticket stays.
+func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
+	if err := checkFeatures(request); err != nil {
+		return broker.Order{}, err
+	}
+	k, o, err := b.pending(ctx, ref)
+	if err != nil {
+		return broker.Order{}, err
+	}
+	s, err := b.spec(ctx, o.Symbol)
+	if err != nil {
+		return broker.Order{}, upstream.BeforeWrite(err)
+	}
+	if old := o.terms(s.contract()); request.Type == api.Market || old.Type != request.Type || !old.Quantity.Equal(request.Quantity) {
+		return broker.Order{}, unsupported("an order keeps its type and quantity; cancel it and place another")
+	}
+	wanted, err := k.levels(&s, request)
+	if err != nil {
+		return broker.Order{}, err
+	}
+	o.Price, o.SL, o.TP, o.TypeTime = number{*wanted.Price}, number{wanted.SL}, number{wanted.TP}, 0
+	if request.TIF == api.ForDay {
+		o.TypeTime = timeDay
+	}
+	write := upstream.Request{Method: http.MethodPut, Path: upstream.Path("/orders/%s", o.Ticket.String()), JSON: wanted}
+	err = b.change(ctx, write, func(k *book) bool {
+		now := pick(k.orders, ref)
+		return now != nil && now.Price.Equal(*wanted.Price) && wanted.are(now.SL, now.TP) && now.TypeTime == o.TypeTime
+	})
+	if err != nil {
+		return broker.Order{}, err
+	}
+	changed, err := b.describeWorking(ctx, o)
+	changed.ClientID = ref.ClientID
+	return changed, upstream.AfterWrite(err)
+}
+
+// Cancel removes a pending order.
+func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
+	_, o, err := b.pending(ctx, ref)
+	if err != nil {
+		return err
+	}
+	_, err = b.client.Write(ctx, upstream.Request{Method: http.MethodDelete, Path: upstream.Path("/orders/%s", o.Ticket.String())}, &result{})
+	return err
+}

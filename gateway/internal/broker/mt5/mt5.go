@@ -1,0 +1,139 @@
+// Package mt5 drives a MetaTrader 5 account through mt5-httpapi, the bridge.
+package mt5
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+// priceCalls is how many reads of prices may be under way. The bridge queues
+// 20 calls and turns away the rest, which must not happen to an exit.
+const priceCalls = 4
+
+// Settings are an account's keys in the config.
+type Settings struct {
+	// URL ends in the bridge's /broker/account.
+	URL   string `config:"url,required"`
+	Token string `config:"token"`
+	// Timezone is the trade server's clock; see clock for the default.
+	Timezone upstream.Zone `config:"timezone"`
+}
+
+// Broker is one account.
+type Broker struct {
+	client *upstream.Client
+	zone   upstream.Zone
+	now    func() time.Time
+
+	// lastAccount is nil until the account has been read.
+	lastAccount atomic.Pointer[account]
+	// reportedID is the one that Account last gave.
+	reportedID atomic.Pointer[string]
+	// zoneFits is set once a tick has been fresh by the assumed clock.
+	zoneFits   atomic.Bool
+	priceTurns chan struct{}
+	names      upstream.Cache[struct{}, []string]
+	specs      upstream.Cache[string, spec]
+	terminals  upstream.Cache[struct{}, terminal]
+}
+
+var (
+	_ broker.Broker   = (*Broker)(nil)
+	_ upstream.Source = (*Broker)(nil)
+)
+
+// New contacts nothing.
+func New(settings Settings, env upstream.Env) (*Broker, error) {
+	service := upstream.Service{
+		Name: "MetaTrader 5", URL: settings.URL, Explain: explain,
+		Renew: "set the account's token to the API token in mt5-httpapi's config",
+	}
+	if settings.Token != "" {
+		service.Credentials = func() (map[string]string, error) {
+			return map[string]string{"Authorization": "Bearer " + settings.Token}, nil
+		}
+	}
+	client, err := upstream.New(service)
+	if err != nil {
+		return nil, err
+	}
+	b := &Broker{client: client, zone: settings.Timezone, now: env.Now, priceTurns: make(chan struct{}, priceCalls)}
+	b.names.TTL, b.specs.TTL, b.terminals.TTL = 10*time.Minute, time.Minute, time.Second
+	return b, nil
+}
+
+// Mode is practice only for what the server calls a demo or a contest.
+func (b *Broker) Mode() api.Mode {
+	if a := b.lastAccount.Load(); a != nil && (*a.TradeMode == demoAccount || *a.TradeMode == contestAccount) {
+		return api.Practice
+	}
+	return api.Live
+}
+
+// Capabilities are the same for every class. Until the account is read it is
+// taken to hedge, so that no opposite order passes for an exit.
+func (b *Broker) Capabilities(api.AssetClass) api.Capabilities {
+	a := b.lastAccount.Load()
+	return api.Capabilities{Hedging: a == nil || a.hedges(), Shorts: true, StopOrders: true, Day: true, GTC: true, Stops: true}
+}
+
+// PollEvery leaves most of the terminal's time to others: it serves one call at a time, and a poll makes six or seven.
+func (*Broker) PollEvery() time.Duration { return 2 * time.Second }
+
+// Release drops idle connections.
+func (b *Broker) Release() { b.client.Release() }
+
+// terminal reads the terminal's health. One that is cut off from its server still answers, with old or empty lists.
+func (b *Broker) terminal(ctx context.Context) (terminal, error) {
+	state, err := upstream.Get[terminal](ctx, b.client, "/terminal", nil)
+	if err == nil && !state.Connected {
+		err = unavailable("the terminal is not connected to its trade server; check its login and network")
+	}
+	return state, err
+}
+
+func unavailable(format string, args ...any) error {
+	return api.Errorf(api.BrokerUnavailable, "MetaTrader 5: "+format, args...)
+}
+
+func rejected(format string, args ...any) error {
+	return api.Errorf(api.BrokerRejected, "MetaTrader 5: "+format, args...)
+}
+
+func unsupported(format string, args ...any) error {
+	return api.Errorf(api.Unsupported, "MetaTrader 5: "+format, args...)
+}
+
+// refusals are texts in a 500 that mean nothing changed. The bridge gives no
+// retcode there, so any other text leaves the outcome unknown.
+var refusals = []string{
+	"Cannot get price for ", "order_send failed: (-2,", ": Invalid stops", ": Invalid price", ": Invalid request", ": Invalid expiration",
+	": Market closed", ": Trade disabled", ": AutoTrading disabled",
+}
+
+func explain(reply upstream.Reply) *upstream.Fault {
+	var body struct {
+		Error string `json:"error"`
+	}
+	if reply.Status/100 == 2 || json.Unmarshal(reply.Body, &body) != nil || body.Error == "" {
+		return nil
+	}
+	fault := &upstream.Fault{Reason: body.Error}
+	if reply.Status == http.StatusServiceUnavailable { // raised before the terminal is asked
+		fault.Code = api.BrokerUnavailable
+	}
+	for _, refusal := range refusals {
+		if reply.Status == http.StatusInternalServerError && strings.Contains(body.Error, refusal) {
+			fault.Code = api.BrokerRejected
+		}
+	}
+	return fault
+}

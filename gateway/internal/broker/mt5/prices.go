@@ -1,0 +1,176 @@
+package mt5
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/indicators"
+)
+
+const (
+	// pageBars is the least that a terminal's "Max bars" can be set to.
+	pageBars = 5000
+	// A symbol that has just been added to Market Watch has no prices for a moment.
+	tickAttempts, tickPause = 4, 100 * time.Millisecond
+)
+
+// Symbols puts the euro against the dollar first, as doctor asks for a quote of the first.
+func (b *Broker) Symbols(ctx context.Context) ([]feed.Listing, error) {
+	names, err := b.symbolNames(ctx)
+	listings := make([]feed.Listing, len(names))
+	for i, name := range names {
+		listings[i].Symbol = name
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "EURUSD") }); i > 0 {
+		listings[0], listings[i] = listings[i], listings[0]
+	}
+	return listings, err
+}
+
+// takeTurn waits until fewer than priceCalls are under way.
+func (b *Broker) takeTurn(ctx context.Context) (end func(), err error) {
+	select {
+	case b.priceTurns <- struct{}{}:
+		return func() { <-b.priceTurns }, nil
+	case <-ctx.Done():
+		return nil, api.AsError(ctx.Err())
+	}
+}
+
+// Instrument returns a symbol's contract terms.
+func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
+	end, err := b.takeTurn(ctx)
+	if err != nil {
+		return api.Instrument{}, err
+	}
+	defer end()
+	s, err := b.specOf(ctx, symbol)
+	if err != nil {
+		return api.Instrument{}, err
+	}
+	a, err := b.knownAccount(ctx)
+	if err != nil {
+		return api.Instrument{}, err
+	}
+	return s.instrument(a), nil
+}
+
+// Quote returns a symbol's newest tick.
+func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
+	end, err := b.takeTurn(ctx)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	defer end()
+	watched, err := b.watch(ctx, symbol)
+	return watched.quote, err
+}
+
+// watched is a symbol with a tick that bears the clock out.
+type watched struct {
+	spec  spec
+	clock clock
+	quote api.Quote
+}
+
+func (b *Broker) watch(ctx context.Context, symbol string) (w watched, err error) {
+	if w.spec, err = b.specOf(ctx, symbol); err != nil {
+		return w, err
+	}
+	state, err := b.terminals.Get(ctx, struct{}{}, b.terminal)
+	if err != nil {
+		return w, err
+	}
+	last, err := b.lastTick(ctx, w.spec.Name)
+	if err != nil {
+		return w, err
+	}
+	w.clock = b.clock(state)
+	w.quote = b.quoteOf(&w.spec, last, w.clock)
+	return w, b.checkZone(w.clock, w.quote.Timestamp)
+}
+
+func (b *Broker) lastTick(ctx context.Context, name string) (tick, error) {
+	for attempt := range tickAttempts {
+		time.Sleep(time.Duration(attempt) * tickPause)
+		last, err := upstream.Get[tick](ctx, b.client, upstream.Path("/symbols/%s/tick", name), nil)
+		if err != nil || last.Bid.IsPositive() && last.Ask.IsPositive() {
+			return last, err
+		}
+	}
+	return tick{}, unavailable("the terminal has no price for %s yet", upstream.Clean(name))
+}
+
+// quoteOf takes the bid for the last price off an exchange, as bars there are made of bids.
+func (b *Broker) quoteOf(s *spec, t tick, c clock) api.Quote {
+	quote := api.Quote{Symbol: s.Name, Timestamp: c.recent(t.Millis, b.now()), Last: t.Bid.Decimal, Bid: t.Bid.Decimal, Ask: t.Ask.Decimal, Source: source}
+	if s.onExchange() && t.Last.IsPositive() {
+		quote.Last = t.Last.Decimal
+	}
+	return quote
+}
+
+// Bars answers a query. Volume counts ticks, except on an exchange.
+func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
+	end, err := b.takeTurn(ctx)
+	if err != nil {
+		return feed.Series{}, err
+	}
+	defer end()
+	w, err := b.watch(ctx, query.Symbol)
+	if err != nil {
+		return feed.Series{}, err
+	}
+	if query.RegularHoursOnly {
+		return feed.Series{}, unsupported("its bars do not tell regular hours from others; leave regularHoursOnly out")
+	}
+	history := upstream.History{
+		Service: "MetaTrader 5", Natives: metatrader.MT5.Natives(query.Timeframe),
+		Fetch: func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
+			return b.page(ctx, &w, window)
+		},
+	}
+	for i := range history.Natives {
+		history.Natives[i].Count = pageBars
+	}
+	query.Symbol = w.spec.Name
+	return history.Bars(ctx, query, b.now())
+}
+
+func (b *Broker) page(ctx context.Context, w *watched, window upstream.Window) (page upstream.Page, err error) {
+	read := func(query url.Values) ([]candle, error) {
+		query.Set("timeframe", window.Native.Name)
+		return upstream.Get[[]candle](ctx, b.client, upstream.Path("/symbols/%s/rates", w.spec.Name), query)
+	}
+	backwards := url.Values{"from": {strconv.FormatInt(max(w.clock.reported(window.To), api.Day), 10)}, "count": {strconv.Itoa(-window.Bars)}}
+	candles, err := read(backwards)
+	if err == nil && len(candles) == 0 {
+		// A failed read is empty too. This is the start of history only if the newest bar can be read, and this page is empty again.
+		if _, err := b.terminal(ctx); err != nil {
+			return page, err
+		}
+		if candles, err = read(url.Values{"count": {"1"}}); err != nil {
+			return page, err
+		}
+		if len(candles) == 0 {
+			return page, unavailable("the terminal gave no %s bars for %s; it may still be loading them, so try again", window.Native.Name, upstream.Clean(w.spec.Name))
+		}
+		candles, err = read(backwards)
+	}
+	for _, c := range candles {
+		bar := indicators.Bar{Time: w.clock.unix(c.Time), Open: c.Open, High: c.High, Low: c.Low, Close: c.Close, Volume: c.TickVolume}
+		if w.spec.onExchange() {
+			bar.Volume = c.RealVolume
+		}
+		page.Bars = append(page.Bars, bar)
+	}
+	return page, err
+}

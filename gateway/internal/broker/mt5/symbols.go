@@ -1,0 +1,208 @@
+package mt5
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+// How the server works out a symbol's profit and margin (ENUM_SYMBOL_CALC_MODE).
+const (
+	calcForex, calcFutures, calcCFD, calcIndex, calcLeveragedCFD, calcUnleveragedForex = 0, 1, 2, 3, 4, 5
+	calcStocks, calcExchangeFutures, calcFORTS, calcMoscowStocks                       = 32, 33, 34, 38
+)
+
+const source = "mt5"
+
+var one = decimal.NewFromInt(1)
+
+func (s *spec) calculatedAs(modes ...int) bool { return slices.Contains(modes, s.CalcMode) }
+
+func (s *spec) isFuture() bool { return s.calculatedAs(calcFutures, calcExchangeFutures, calcFORTS) }
+
+func (s *spec) onExchange() bool { return s.CalcMode >= calcStocks }
+
+func (s *spec) contract() metatrader.Contract {
+	return metatrader.Contract{Size: s.ContractSize.Decimal, Step: s.VolumeStep.Decimal}
+}
+
+func (s *spec) tick() api.Decimal { return decimal.Max(s.TickSize.Decimal, s.Point.Decimal) }
+
+// class goes by the folder that the broker files the symbol in, as nothing else says.
+func (s *spec) class() api.AssetClass {
+	folder := strings.ToLower(strings.TrimSuffix(s.Path, s.Name))
+	under := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(folder, word) })
+	}
+	switch {
+	case s.isFuture():
+		return api.Future
+	case under("crypto"):
+		return api.Crypto
+	case under("metal", "commodit", "energ") || s.BaseCurrency == "XAU" || s.BaseCurrency == "XAG":
+		return api.Commodity
+	case under("index", "indices") || s.CalcMode == calcIndex:
+		return api.Index
+	case under("forex") || s.calculatedAs(calcForex, calcUnleveragedForex):
+		return api.Forex
+	}
+	return api.Stock
+}
+
+// tickRate is what the server pays for a price move of 1 on one unit, or 0 if it does not say.
+func (s *spec) tickRate() api.Decimal {
+	move := s.tick().Mul(s.ContractSize.Decimal)
+	if !move.IsPositive() {
+		return decimal.Zero
+	}
+	return s.TickValue.Div(move)
+}
+
+// leverage is 1, which is cautious, where margin depends on a rate that the bridge does not give.
+func (s *spec) leverage(a *account) api.Decimal {
+	leverage := one
+	switch {
+	case s.calculatedAs(calcForex, calcLeveragedCFD):
+		leverage = decimal.NewFromInt(a.Leverage)
+	case s.isFuture() && s.InitialMargin.IsPositive() && s.MarginCurrency == a.Currency:
+		leverage = s.Bid.Mul(s.ContractSize.Decimal).Mul(s.tickRate()).DivRound(s.InitialMargin.Decimal, 2)
+	}
+	return decimal.Max(leverage, one)
+}
+
+func (s *spec) instrument(a *account) api.Instrument {
+	contract := s.contract()
+	instrument := api.Instrument{
+		Symbol: s.Name, Description: upstream.Clean(s.Description), AssetClass: s.class(), Currency: s.ProfitCurrency,
+		Tick: s.tick(), Step: contract.Units(contract.Step), MinQuantity: contract.Units(s.VolumeMin.Decimal), LotSize: contract.Size,
+		Leverage: s.leverage(a), Hours: "set by the broker; see the symbol's specification in the terminal", Source: source,
+	}
+	if s.BaseCurrency != s.ProfitCurrency {
+		instrument.BaseCurrency = s.BaseCurrency
+	}
+	if instrument.AssetClass == api.Forex {
+		instrument.Pip = metatrader.Pip(s.Digits)
+	}
+	return instrument
+}
+
+// filling is the policy for a market order. The symbol's mask has 1 for FOK and 2 for IOC.
+func (s *spec) filling() string {
+	const allowsFOK, allowsIOC, instantExecution = 1, 2, 1
+	switch {
+	case s.FillingMask&allowsIOC != 0:
+		return "IOC"
+	case s.FillingMask&allowsFOK != 0 || s.Execution <= instantExecution:
+		return "FOK"
+	}
+	return "RETURN"
+}
+
+func (b *Broker) symbolNames(ctx context.Context) ([]string, error) {
+	return b.names.Get(ctx, struct{}{}, func(ctx context.Context) ([]string, error) {
+		names, err := upstream.Get[[]string](ctx, b.client, "/symbols", nil)
+		if err == nil && len(names) == 0 {
+			err = unavailable("the terminal lists no symbols; check that it is logged in")
+		}
+		return names, err
+	})
+}
+
+// resolve gives the server's spelling of a symbol.
+func (b *Broker) resolve(ctx context.Context, symbol string) (string, error) {
+	names, err := b.symbolNames(ctx)
+	if err != nil || slices.Contains(names, symbol) {
+		return symbol, err
+	}
+	var hint string
+	for _, name := range names {
+		if strings.EqualFold(name, symbol) {
+			return name, nil
+		}
+		if hint == "" && strings.HasPrefix(strings.ToUpper(name), strings.ToUpper(symbol)) {
+			hint = "; it has " + upstream.Clean(name)
+		}
+	}
+	return "", api.Errorf(api.UnknownSymbol, "the MetaTrader 5 server has no symbol %q%s", api.Excerpt(symbol), hint)
+}
+
+// spec takes the server's own spelling.
+func (b *Broker) spec(ctx context.Context, name string) (spec, error) {
+	return b.specs.Get(ctx, name, func(ctx context.Context) (spec, error) {
+		s, err := upstream.Get[spec](ctx, b.client, upstream.Path("/symbols/%s", name), nil)
+		if err == nil && (s.Name == "" || !s.ContractSize.IsPositive()) {
+			err = unavailable("the terminal gives no contract size for %s", upstream.Clean(name))
+		}
+		return s, err
+	})
+}
+
+// specOf takes a caller's spelling.
+func (b *Broker) specOf(ctx context.Context, symbol string) (spec, error) {
+	name, err := b.resolve(ctx, symbol)
+	if err != nil {
+		return spec{}, err
+	}
+	return b.spec(ctx, name)
+}
+
+// rate is the account's currency per unit of price.
+func (b *Broker) rate(ctx context.Context, s *spec, a *account) (api.Decimal, error) {
+	byUnits := s.CalcMode != calcFutures && (!s.onExchange() || s.calculatedAs(calcStocks, calcMoscowStocks))
+	rate := s.tickRate()
+	switch {
+	case byUnits && s.ProfitCurrency == a.Currency:
+		return one, nil
+	case !byUnits || !rate.Equal(one):
+		return rate, nil
+	}
+	// Some servers leave a CFD's tick value in its own currency, so a rate of just 1 is checked against a pair.
+	names, err := b.symbolNames(ctx)
+	for _, name := range names {
+		direct := strings.HasPrefix(name, s.ProfitCurrency+a.Currency)
+		if !direct && !strings.HasPrefix(name, a.Currency+s.ProfitCurrency) {
+			continue
+		}
+		pair, err := b.spec(ctx, name)
+		if err != nil || direct || pair.Bid.IsZero() {
+			return pair.Bid.Decimal, err
+		}
+		return one.Div(pair.Bid.Decimal), nil
+	}
+	return rate, err
+}
+
+// Terms gives a symbol's terms and its newest tick.
+func (b *Broker) Terms(ctx context.Context, symbol string) (market broker.Market, err error) {
+	name, err := b.resolve(ctx, symbol)
+	if err != nil {
+		return market, err
+	}
+	a, err := b.knownAccount(ctx)
+	if err != nil {
+		return market, err
+	}
+	state, err := b.terminal(ctx)
+	if err != nil {
+		return market, err
+	}
+	// The tick comes first, as a symbol has no tick value until it has had one.
+	last, err := b.lastTick(ctx, name)
+	if err != nil {
+		return market, err
+	}
+	s, err := b.spec(upstream.WithRefresh(ctx, true), name)
+	if err != nil {
+		return market, err
+	}
+	market = broker.Market{Instrument: s.instrument(a), Quote: b.quoteOf(&s, last, b.clock(state))}
+	market.Rate, err = b.rate(ctx, &s, a)
+	return market, err
+}

@@ -1,0 +1,97 @@
+package oanda
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/indicators"
+)
+
+const (
+	// pageCandles leaves room for spare ones under OANDA's cap of 5000.
+	pageCandles = 4900
+	// nearNow is how many seconds our clock may run ahead. OANDA refuses a time in its future.
+	nearNow = 5 * api.Minute
+)
+
+// natives leave out OANDA's weeks and months, which are summed from days.
+var natives = func() (natives []upstream.Native) {
+	for name, seconds := range map[string]int64{
+		"S5": 5, "S30": 30, "M1": api.Minute, "M5": 5 * api.Minute, "M15": 15 * api.Minute, "M30": 30 * api.Minute,
+		"H1": api.Hour, "H4": 4 * api.Hour, "D": api.Day,
+	} {
+		natives = append(natives, upstream.Native{Name: name, Timeframe: api.Timeframe{Seconds: seconds}, Count: pageCandles})
+	}
+	return natives
+}()
+
+type candle struct {
+	Time     time.Time
+	Complete bool
+	Volume   float64
+	Mid      *struct{ O, H, L, C api.Decimal }
+}
+
+// Bars are of middle prices, and their volume counts ticks.
+func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
+	i, err := b.find(ctx, query.Symbol)
+	if err != nil {
+		return feed.Series{}, err
+	}
+	if query.RegularHoursOnly && i.Type == "CFD" {
+		return feed.Series{}, api.Errorf(api.Unsupported, "OANDA does not mark the regular hours of %s; leave out regularHoursOnly", i.Name)
+	}
+	query.Symbol = i.Name
+	now, forming := b.now(), map[int64]bool{}
+	history := upstream.History{Service: service, Natives: natives, Fetch: func(ctx context.Context, window upstream.Window) (page upstream.Page, err error) {
+		candles, err := b.candles(ctx, i.Name, window, now)
+		for _, c := range candles {
+			if c.Mid == nil {
+				return page, lacks("a candle's prices")
+			}
+			if !c.Complete {
+				forming[query.Timeframe.Start(c.Time.Unix())] = true
+			}
+			page.Bars = append(page.Bars, indicators.Bar{
+				Time: c.Time.Unix(), Volume: c.Volume,
+				Open: c.Mid.O.InexactFloat64(), High: c.Mid.H.InexactFloat64(), Low: c.Mid.L.InexactFloat64(), Close: c.Mid.C.InexactFloat64(),
+			})
+		}
+		return page, err
+	}}
+	series, err := history.Bars(ctx, query, now)
+	// OANDA knows better than our clock whether a bar has ended.
+	if count := series.Bars.Len(); count > 0 && query.Timeframe.Intraday() && forming[series.Bars.Time[count-1]] {
+		series.Forming = true
+	}
+	return series, err
+}
+
+// candles asks by count, as a span that holds too many is refused.
+func (b *Broker) candles(ctx context.Context, name string, window upstream.Window, now time.Time) ([]candle, error) {
+	length := window.Native.Timeframe.Seconds
+	query := url.Values{
+		"granularity": {window.Native.Name}, "price": {"M"},
+		"count":          {strconv.FormatInt(int64(window.Bars)+nearNow/length+1, 10)},
+		"dailyAlignment": {"0"}, "alignmentTimezone": {"UTC"},
+	}
+	if length == api.Day { // a day from midnight would leave a stub each Sunday
+		query.Set("dailyAlignment", "17")
+		query.Set("alignmentTimezone", "America/New_York")
+	}
+	if window.To < now.Unix()-nearNow {
+		query.Set("to", stamp(time.Unix(window.To+1, 0)))
+	}
+	reply, err := upstream.Get[struct{ Candles []candle }](ctx, b.client, upstream.Path("/v3/instruments/%s/candles", name), query)
+	if err == nil && reply.Candles == nil {
+		err = lacks("candles")
+	}
+	return reply.Candles, err
+}
+
+func stamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }

@@ -1,0 +1,145 @@
+package oanda
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+const (
+	maxPages = 200
+	// mostReread is how many transactions with no fill among them move the cursor all the same.
+	mostReread = 100
+)
+
+// The types of transaction that are profit or loss.
+const (
+	orderFill          = "ORDER_FILL"
+	dailyFinancing     = "DAILY_FINANCING"
+	dividendAdjustment = "DIVIDEND_ADJUSTMENT"
+)
+
+type transactionList struct {
+	Transactions      []transaction
+	Pages             []string
+	LastTransactionID string
+}
+
+func (b *Broker) list(ctx context.Context, path string, query url.Values) (transactionList, error) {
+	list, err := upstream.Get[transactionList](ctx, b.client, b.path("/transactions"+path), query)
+	if err == nil && (list.LastTransactionID == "" || list.Transactions == nil && list.Pages == nil) {
+		err = lacks("transactions")
+	}
+	return list, err
+}
+
+// since returns every transaction after an id. A reply may stop short of the last, without saying so.
+func (b *Broker) since(ctx context.Context, id string) ([]transaction, error) {
+	return upstream.Pages(ctx, maxPages, func(ctx context.Context, cursor string) ([]transaction, string, error) {
+		after := cmp.Or(cursor, id)
+		list, err := b.list(ctx, "/sinceid", url.Values{"id": {after}})
+		if count := len(list.Transactions); count > 0 {
+			after = list.Transactions[count-1].ID
+		}
+		if after == list.LastTransactionID {
+			after = ""
+		}
+		return list.Transactions, after, err
+	})
+}
+
+// from returns the transactions from a time on, of those kinds if any are given, and the id of the account's last.
+func (b *Broker) from(ctx context.Context, start time.Time, kinds ...string) (all []transaction, last string, err error) {
+	filtered := func(query url.Values) url.Values {
+		if len(kinds) > 0 {
+			query.Set("type", strings.Join(kinds, ","))
+		}
+		return query
+	}
+	index, err := b.list(ctx, "", filtered(url.Values{"from": {stamp(start)}, "pageSize": {"1000"}}))
+	if err != nil {
+		return nil, "", err
+	}
+	for _, page := range index.Pages {
+		// Only the ids are taken: the token goes to no host that a reply names.
+		address, err := url.Parse(page)
+		if err != nil {
+			return nil, "", lacks("a readable page of transactions")
+		}
+		list, err := b.list(ctx, "/idrange", filtered(url.Values{"from": address.Query()["from"], "to": address.Query()["to"]}))
+		if err != nil {
+			return nil, "", err
+		}
+		all = append(all, list.Transactions...)
+	}
+	return all, index.LastTransactionID, nil
+}
+
+// Fills implements broker.Reader. The cursor is the account's id, a colon and a transaction's id.
+func (b *Broker) Fills(ctx context.Context, cursor string) (fills []broker.Fill, next string, err error) {
+	account, err := b.knownTraits(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	var transactions []transaction
+	last, sameAccount := strings.CutPrefix(cursor, b.accountID+":")
+	switch {
+	case cursor == "":
+		transactions, last, err = b.from(ctx, b.now().Add(-broker.FillHistory), orderFill, dailyFinancing) // the spec has no filter for dividends
+	case sameAccount:
+		transactions, err = b.since(ctx, last)
+	default: // every account numbers its transactions from 1
+		err = api.Errorf(api.Conflict, "this key's ledger belongs to another OANDA account; give the new account its own key")
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	for _, t := range transactions {
+		switch {
+		case t.Type == orderFill && t.fillPrice() == nil:
+			return nil, "", lacks("the price of a fill")
+		case t.Type == orderFill:
+			fills = append(fills, account.fillsOf(t)...)
+		case t.Type == dailyFinancing && !t.Financing.IsZero():
+			fills = append(fills, broker.Charge(t.ID, t.Time, "", "financing", t.Financing.Neg()))
+		case t.Type == dividendAdjustment:
+			fills = append(fills, broker.Charge(t.ID, t.Time, t.Instrument, "dividend", t.DividendAdjustment.Neg()))
+		}
+	}
+	if cursor != "" && (len(fills) > 0 || len(transactions) > mostReread) {
+		last = transactions[len(transactions)-1].ID
+	}
+	return fills, b.accountID + ":" + last, nil
+}
+
+var fillReasons = map[string]string{
+	"STOP_LOSS_ORDER": "stopLoss", "GUARANTEED_STOP_LOSS_ORDER": "stopLoss", "TRAILING_STOP_LOSS_ORDER": "stopLoss",
+	"TAKE_PROFIT_ORDER": "takeProfit", "MARKET_ORDER_MARGIN_CLOSEOUT": "marginCall",
+}
+
+// fillsOf gives one fill for each position that a transaction changed. The first has the commission.
+// Profit includes the financing that was settled with it.
+func (t traits) fillsOf(from transaction) (fills []broker.Fill) {
+	fill := broker.Fill{
+		ID: from.ID, OrderID: from.OrderID, ClientID: ours(from.ClientOrderID), PositionID: t.positionID(from.Instrument, ""),
+		Time: from.Time.UTC(), Symbol: from.Instrument, Side: sideOf(from.Units), Quantity: from.Units.Abs(), Price: *from.fillPrice(),
+		Commission: from.Commission.Add(from.GuaranteedExecutionFee), RealizedPnl: from.PL.Add(from.Financing), Reason: fillReasons[from.Reason],
+	}
+	parts := from.parts()
+	if !t.HedgingEnabled || len(parts) == 0 {
+		return []broker.Fill{fill}
+	}
+	for _, part := range parts {
+		fill.ID, fill.PositionID = from.ID+"-"+part.TradeID, part.TradeID
+		fill.Quantity, fill.Price, fill.RealizedPnl = part.Units.Abs(), *cmp.Or(part.Price, from.fillPrice()), part.RealizedPL.Add(part.Financing)
+		fills = append(fills, fill)
+		fill.Commission = api.Decimal{}
+	}
+	return fills
+}

@@ -1,0 +1,192 @@
+package oanda
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/upstream"
+)
+
+type instrument struct {
+	Name, Type, DisplayName      string
+	PipLocation                  int32
+	DisplayPrecision             *int32
+	TradeUnitsPrecision          int32
+	MinimumTradeSize, MarginRate api.Decimal
+	Tags                         []struct{ Type, Name string }
+}
+
+func (i instrument) class() api.AssetClass {
+	switch i.Type {
+	case "CURRENCY":
+		return api.Forex
+	case "METAL":
+		return api.Commodity
+	}
+	classes := map[string]api.AssetClass{"COMMODITY": api.Commodity, "CRYPTO": api.Crypto, "BOND": api.Future}
+	for _, tag := range i.Tags {
+		if tag.Type == "ASSET_CLASS" {
+			return cmp.Or(classes[tag.Name], api.Index)
+		}
+	}
+	return api.Index
+}
+
+// price writes exactly the instrument's decimals. It never rounds, which could move a stop across the market.
+func (i instrument) price(level api.Decimal) (string, error) {
+	places := *i.DisplayPrecision
+	if !level.Equal(level.Round(places)) {
+		return "", api.Errorf(api.BrokerRejected, "the price %s has more than the %d decimals of %s", level, places, i.Name)
+	}
+	return level.StringFixed(places), nil
+}
+
+// exit is a stop or target that lasts until it is cancelled, or nil for no level.
+func (i instrument) exit(level *api.Decimal) (*exit, error) {
+	if level == nil {
+		return nil, nil
+	}
+	price, err := i.price(*level)
+	return &exit{Price: price, TimeInForce: "GTC"}, err
+}
+
+func (b *Broker) listed(ctx context.Context) ([]instrument, error) {
+	return b.instruments.Get(ctx, struct{}{}, func(ctx context.Context) ([]instrument, error) {
+		reply, err := upstream.Get[struct{ Instruments []instrument }](ctx, b.client, b.path("/instruments"), nil)
+		if err == nil && len(reply.Instruments) == 0 {
+			err = lacks("instruments")
+		}
+		return reply.Instruments, err
+	})
+}
+
+var separators = strings.NewReplacer("_", "", "/", "", "-", "")
+
+// find takes only OANDA's spelling, so that a limit on a symbol cannot be passed by another.
+func (b *Broker) find(ctx context.Context, symbol string) (instrument, error) {
+	listed, err := b.listed(ctx)
+	if err != nil {
+		return instrument{}, err
+	}
+	hint := "symbols look like EUR_USD"
+	for _, i := range listed {
+		switch {
+		case strings.EqualFold(i.Name, symbol) && (i.DisplayPrecision == nil || !i.MarginRate.IsPositive()):
+			return i, lacks("the precision or margin rate of " + i.Name)
+		case strings.EqualFold(i.Name, symbol):
+			return i, nil
+		case strings.EqualFold(separators.Replace(i.Name), separators.Replace(symbol)):
+			hint = "it is spelled " + i.Name
+		}
+	}
+	return instrument{}, api.Errorf(api.UnknownSymbol, "OANDA has no %q for this account; %s", symbol, hint)
+}
+
+// Symbols are those that the account may trade.
+func (b *Broker) Symbols(ctx context.Context) (listings []feed.Listing, err error) {
+	listed, err := b.listed(ctx)
+	for _, i := range listed {
+		listings = append(listings, feed.Listing{Symbol: i.Name})
+	}
+	return listings, err
+}
+
+// Instrument implements upstream.Source.
+func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
+	i, err := b.find(ctx, symbol)
+	if err != nil {
+		return api.Instrument{}, err
+	}
+	account, err := b.knownTraits(ctx)
+	if err != nil {
+		return api.Instrument{}, err
+	}
+	one := decimal.NewFromInt(1)
+	base, currency, _ := strings.Cut(i.Name, "_")
+	terms := api.Instrument{
+		Symbol: i.Name, Description: upstream.Clean(i.DisplayName), AssetClass: i.class(), Currency: currency,
+		Tick: decimal.New(1, -*i.DisplayPrecision), Pip: decimal.New(1, i.PipLocation),
+		Step: decimal.New(1, -i.TradeUnitsPrecision), MinQuantity: i.MinimumTradeSize, LotSize: one,
+		Leverage: one.DivRound(decimal.Max(i.MarginRate, account.MarginRate), 4),
+		Hours:    "Weekdays; OANDA publishes the hours of each instrument", Source: "oanda",
+	}
+	if terms.AssetClass == api.Forex {
+		terms.BaseCurrency, terms.LotSize, terms.Hours = base, decimal.NewFromInt(100_000), "Sunday 17:00 to Friday 17:00, New York time"
+	}
+	return terms, nil
+}
+
+type pricing struct {
+	Prices []struct {
+		Instrument               string
+		Time                     time.Time
+		Bids, Asks               []struct{ Price api.Decimal }
+		CloseoutBid, CloseoutAsk api.Decimal
+	}
+	HomeConversions []struct {
+		Currency    string
+		AccountLoss api.Decimal
+	}
+}
+
+func (b *Broker) pricing(ctx context.Context, names ...string) (pricing, error) {
+	return upstream.Get[pricing](ctx, b.client, b.path("/pricing"), url.Values{"instruments": {strings.Join(names, ",")}, "includeHomeConversions": {"true"}})
+}
+
+// quote takes the top of the book or, where a side is empty, the price at which OANDA would close out. Last is the middle.
+func (p pricing) quote(name string) (api.Quote, error) {
+	for _, price := range p.Prices {
+		bid, ask := price.CloseoutBid, price.CloseoutAsk
+		if len(price.Bids) > 0 {
+			bid = price.Bids[0].Price
+		}
+		if len(price.Asks) > 0 {
+			ask = price.Asks[0].Price
+		}
+		if price.Instrument == name && bid.IsPositive() && ask.IsPositive() && !price.Time.IsZero() {
+			return api.Quote{Symbol: name, Timestamp: price.Time.UTC(), Bid: bid, Ask: ask, Last: decimal.Avg(bid, ask), Source: "oanda"}, nil
+		}
+	}
+	return api.Quote{}, lacks("a price for " + name)
+}
+
+// Quote implements upstream.Source.
+func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
+	i, err := b.find(ctx, symbol)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	prices, err := b.pricing(ctx, i.Name)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	return prices.quote(i.Name)
+}
+
+// Terms has the rate at which OANDA converts a loss, as it is used to measure risk.
+func (b *Broker) Terms(ctx context.Context, symbol string) (market broker.Market, err error) {
+	if market.Instrument, err = b.Instrument(ctx, symbol); err != nil {
+		return market, err
+	}
+	prices, err := b.pricing(ctx, market.Instrument.Symbol)
+	if err != nil {
+		return market, err
+	}
+	for _, conversion := range prices.HomeConversions {
+		if conversion.Currency == market.Instrument.Currency {
+			market.Rate = conversion.AccountLoss
+		}
+	}
+	if market.Quote, err = prices.quote(market.Instrument.Symbol); err == nil && !market.Rate.IsPositive() {
+		err = lacks("a rate for " + market.Instrument.Currency)
+	}
+	return market, err
+}

@@ -1,0 +1,205 @@
+package paper
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/lease"
+	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/risk"
+)
+
+// saveMarksEvery bounds how far back a look at a live feed has to read.
+const saveMarksEvery = time.Minute
+
+// book is the account as it is stored: its cash and all that is open.
+type book struct {
+	Currency  string
+	Cash      api.Decimal
+	Positions []*position
+	Working   []*order
+	// Marks has an entry, by key, for each symbol with a position or an order.
+	Marks map[string]*mark
+	// Histories has an entry, by key, for each bar file that has been traded or has given a currency's rate.
+	Histories                         map[string]*history `json:",omitempty"`
+	LastOrder, LastPosition, LastFill int64
+	Clock                             clock
+	Losses                            risk.LossPeriods
+	SavedAt                           time.Time
+
+	revision int64 // 0 until first saved
+}
+
+// mark is how far a symbol's prices have been matched, and what they then were.
+type mark struct {
+	history
+	// Resume is the start of the next bar, if a catch-up was stopped before it.
+	Resume         int64 `json:",omitempty"`
+	OnFile         bool  `json:",omitempty"`
+	Bid, Ask, Rate api.Decimal
+	// RateFile is the bar file that gave Rate, if one did.
+	RateFile string `json:",omitempty"`
+}
+
+// watch says which prices an order or a position's exits may be matched against.
+type watch struct {
+	// Since is the start of the bar in which it began. Of that bar, only what is added later counts.
+	Since int64
+	// rest is what is left for it of the bar being matched, if it began in that bar.
+	rest *indicators.Bar
+}
+
+type order struct {
+	broker.Order
+	Watch watch
+	// Closes is the position that it may only reduce.
+	Closes string `json:",omitempty"`
+	// GTT marks a trigger, as opposed to an order that rests in the market.
+	GTT bool `json:",omitempty"`
+	// Triggered is set once a stop-limit has become a limit.
+	Triggered bool `json:",omitempty"`
+	// A day order ends at the market's time Expires, or if that is 0, with the first bar after Placed.
+	Placed, Expires int64 `json:",omitempty"`
+	// Leverage lets it reserve margin while its symbol cannot be priced.
+	Leverage api.Decimal
+	// An order in options reserves what it would have tied up when it was placed.
+	Option   *api.OptionTerms `json:",omitempty"`
+	Reserves api.Decimal      `json:",omitzero"`
+	Legs     []api.Leg        `json:",omitempty"`
+}
+
+// trades reports whether the order, or one of its legs, is in the symbol with that key.
+func (o *order) trades(symbol string) bool {
+	return key(o.Symbol) == symbol || slices.ContainsFunc(o.Legs, func(leg api.Leg) bool { return key(leg.Symbol) == symbol })
+}
+
+type position struct {
+	Option     *api.OptionTerms `json:",omitempty"`
+	ID, Symbol string
+	Class      api.AssetClass
+	Side       api.Direction
+	Leverage   api.Decimal
+	Quantity   api.Decimal
+	// Cost is what Quantity was opened for, in the instrument's currency, and
+	// Booked the same in the account's. Profit comes from these, never from Average.
+	Cost, Booked, Average api.Decimal
+	Stop, Target          *api.Decimal
+	Watch                 watch
+}
+
+func key(symbol string) string { return strings.ToUpper(symbol) }
+
+// names prefers the client ID, by which an order can be proved absent.
+func names(ref broker.Ref, o *broker.Order) bool {
+	return ref.ClientID == o.ClientID || ref.ClientID == "" && ref.ID == o.ID
+}
+
+func (b *book) working(ref broker.Ref) *order {
+	return find(b.Working, func(o *order) bool { return names(ref, &o.Order) })
+}
+
+func (b *book) position(symbol string) *position {
+	return find(b.Positions, func(p *position) bool { return strings.EqualFold(p.Symbol, symbol) })
+}
+
+// isOpen reports whether there is a position or an order in the symbol with that key.
+func (b *book) isOpen(symbol string) bool {
+	return b.position(symbol) != nil || find(b.Working, func(o *order) bool { return o.trades(symbol) }) != nil
+}
+
+func (b *book) unlist(o *order) {
+	b.Working = slices.DeleteFunc(b.Working, func(other *order) bool { return other == o })
+}
+
+func find[Item any](items []*Item, match func(*Item) bool) *Item {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+// query puts the account's key before the other arguments.
+func query[Body any](b *Broker, text string, args ...any) ([]store.Row[Body], error) {
+	return store.Query[Body](b.options.Store, text, append([]any{b.options.Key}, args...)...)
+}
+
+func (b *Broker) load() (*book, error) {
+	rows, err := query[book](b, `SELECT revision, body FROM paper_accounts WHERE account = ?`)
+	loaded := &book{Currency: b.options.Currency, Cash: b.options.Cash, Marks: map[string]*mark{}}
+	if len(rows) > 0 {
+		loaded = &rows[0].Body
+		loaded.revision = rows[0].Seq
+	}
+	if loaded.Histories == nil {
+		loaded.Histories = map[string]*history{}
+	}
+	return loaded, err
+}
+
+func (b *Broker) endedOrder(ref broker.Ref) (*broker.Order, error) {
+	text, name := `SELECT id, body FROM paper_orders WHERE account = ? AND client_id = ?`, ref.ClientID
+	if name == "" {
+		text, name = `SELECT id, body FROM paper_orders WHERE account = ? AND id = ?`, ref.ID
+	}
+	rows, err := query[broker.Order](b, text, name)
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return &rows[0].Body, nil
+}
+
+func (b *Broker) fillsAfter(id int64) ([]broker.Fill, error) {
+	rows, err := query[broker.Fill](b, `SELECT id, body FROM paper_fills WHERE account = ? AND id > ? ORDER BY id`, id)
+	return store.Bodies(rows), err
+}
+
+func nextID(last *int64) string {
+	*last++
+	return strconv.FormatInt(*last, 10)
+}
+
+// save writes nothing if looking again would come to the same.
+func (s *session) save(ctx context.Context) error {
+	s.rememberFiles()
+	marksDue := s.moved && s.now.Sub(s.SavedAt).Abs() >= saveMarksEvery
+	if s.revision > 0 && s.changes == 0 && !s.mustSave && !marksDue {
+		return nil
+	}
+	s.remark()
+	maps.DeleteFunc(s.Marks, func(symbol string, _ *mark) bool { return !s.isOpen(symbol) })
+	s.SavedAt = s.now
+	account := s.options.Key
+	return s.options.Store.At(priority.Of(ctx)).Write(func(tx *store.Tx) error {
+		if lease.Lost(ctx) {
+			return api.Errorf(api.BrokerUnavailable, "%s", lease.LostReason)
+		}
+		saved, err := tx.Changes(`INSERT INTO paper_accounts VALUES (?, ?, ?, ?) ON CONFLICT (account)
+			DO UPDATE SET revision = excluded.revision, body = excluded.body WHERE revision = excluded.revision - 1`,
+			account, s.Currency, s.revision+1, store.Document(s.book))
+		if err != nil {
+			return err
+		}
+		if saved == 0 {
+			return api.Errorf(api.BrokerUnavailable, "the paper account was changed by another caller meanwhile; try again")
+		}
+		for _, o := range s.ended {
+			if err := tx.Exec(`INSERT INTO paper_orders VALUES (?, ?, ?, ?)`, account, o.ID, o.ClientID, store.Document(o)); err != nil {
+				return err
+			}
+		}
+		for _, f := range s.fills {
+			if err := tx.Exec(`INSERT INTO paper_fills VALUES (?, ?, ?)`, account, f.ID, store.Document(f)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

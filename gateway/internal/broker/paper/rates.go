@@ -1,0 +1,154 @@
+package paper
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+)
+
+const (
+	// ratePlaces is the precision of a rate that is one over a price.
+	ratePlaces = 20
+	// demoPair is the demo market's price of a euro in dollars.
+	demoPair = "DEMO-FX"
+)
+
+var one = decimal.NewFromInt(1)
+
+// rates converts to the account's currency, for the length of one call.
+type rates struct {
+	prices Prices
+	book   *book
+	now    time.Time
+	known  map[string]conversion // by currency
+	// read holds, by key, the tapes that were read for their rate or their time.
+	read map[string]*feed.Tape
+}
+
+// conversion is the account's currency per unit of another.
+type conversion struct {
+	rate api.Decimal
+	file string // the bar file that gave it, if one did
+}
+
+// priced is a tape whose money can be converted.
+type priced struct {
+	feed.Tape
+	// rate is the account's currency per unit of the instrument's, unless inverse.
+	rate api.Decimal
+	// inverse is set for a pair whose base is the account's currency: it is its own rate.
+	inverse bool
+	// rateFile is the bar file that gave rate, if one did.
+	rateFile string
+}
+
+func (p *priced) rateAt(price api.Decimal) api.Decimal {
+	if p.inverse && price.IsPositive() {
+		return one.DivRound(price, ratePlaces)
+	}
+	return p.rate
+}
+
+func (r *rates) tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+	tape, err := r.prices.Tape(ctx, symbol, from)
+	if worthless := tape.Instrument.Option != nil && tape.Quote.Ask.IsPositive(); err == nil && !tape.Quote.Bid.IsPositive() && !worthless {
+		err = api.Errorf(api.BadData, "%s is bid at %s, and the paper broker trades only at prices above 0; "+
+			"wait for a later price, or correct the last row if it comes from a bar file", symbol, tape.Quote.Bid)
+	}
+	return tape, err
+}
+
+func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, error) {
+	var matched *history
+	if m := r.book.Marks[key(symbol)]; m != nil && m.OnFile {
+		matched = &m.history
+	}
+	tape, err := r.checkedTape(ctx, symbol, from, matched)
+	if err != nil {
+		return priced{}, err
+	}
+	p := priced{Tape: tape, rate: one}
+	switch terms := &p.Instrument; {
+	case terms.Currency == "" || terms.Currency == r.book.Currency:
+		terms.Currency = r.book.Currency
+	case terms.BaseCurrency == r.book.Currency,
+		strings.ReplaceAll(key(symbol), "_", "") == r.book.Currency+terms.Currency:
+		p.inverse = true
+		p.rate = p.rateAt(p.Quote.Last)
+	default:
+		var found conversion
+		found, err = r.lookUp(ctx, &tape)
+		p.rate, p.rateFile = found.rate, found.file
+		if m := r.book.Marks[key(symbol)]; err == nil && m != nil && m.RateFile != "" && found.file == "" {
+			err = api.Errorf(api.FeedUnavailable, "%s gave the currency's rate for %s, and is gone; restore it, or check --data",
+				m.RateFile, symbol)
+		}
+	}
+	return p, err
+}
+
+// asDollars counts a dollar stablecoin as a dollar.
+func asDollars(currency string) string {
+	if currency == "USDT" || currency == "USDC" || currency == "FDUSD" {
+		return "USD"
+	}
+	return currency
+}
+
+// lookUp takes the last price of the first pair that a feed has.
+func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
+	from, to, symbol := asDollars(of.Instrument.Currency), asDollars(r.book.Currency), of.Instrument.Symbol
+	if from == to {
+		return conversion{rate: one}, nil
+	}
+	if found, ok := r.known[from]; ok {
+		return found, nil
+	}
+	type pair struct {
+		symbol  string
+		inverse bool
+	}
+	pairs := []pair{{from + to, false}, {from + "_" + to, false}, {to + from, true}, {to + "_" + from, true}, {from + to + "=X", false}}
+	if to == "USD" {
+		pairs = append(pairs, pair{from + "USDT", false})
+	} else if from == "USD" {
+		pairs = append(pairs, pair{to + "USDT", true})
+	}
+	// A made-up rate is not for a live market's prices.
+	if (of.Timeless || api.IsDemo(symbol)) && (from+to == "EURUSD" || to+from == "EURUSD") {
+		pairs = append(pairs, pair{demoPair, to == "EUR"})
+	}
+	for _, pair := range pairs {
+		// While something is open in the symbol, its rate must come from the same series as before.
+		var before *history
+		if r.book.Marks[key(symbol)] != nil {
+			before = r.book.Histories[key(pair.symbol)]
+		}
+		tape, err := r.checkedTape(ctx, pair.symbol, feed.Latest, before)
+		if api.HasCode(err, api.UnknownSymbol) {
+			continue
+		}
+		if err != nil {
+			cause := api.AsError(err)
+			return conversion{}, api.Errorf(cause.Code, "%s is priced in %s, and %s cannot give the rate to %s: %s",
+				symbol, from, pair.symbol, to, cause.Message).Because(err)
+		}
+		rate := (&priced{rate: tape.Quote.Last, inverse: pair.inverse}).rateAt(tape.Quote.Last)
+		found := conversion{rate: rate}
+		if len(tape.Files) > 0 {
+			found.file, r.read[key(pair.symbol)] = tape.Origin, &tape
+		}
+		if pair.symbol != demoPair {
+			r.known[from] = found
+		}
+		return found, nil
+	}
+	return conversion{}, api.Errorf(api.Unsupported, "%s is priced in %s and the account is in %s, but no feed "+
+		"has a rate between them; start with --feeds yahoo, or add a bar file named %s.csv or %s.csv",
+		symbol, from, to, from+to, to+from)
+}

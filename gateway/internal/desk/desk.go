@@ -1,0 +1,199 @@
+// Package desk is the one gate between callers and brokers. It keeps the
+// ledger, enforces the limits, reconciles with the broker and watches stops.
+//
+// A command runs in a session that holds the account's lock, which every process on the state directory shares.
+// So checking an order, recording it and sending it are one step that nothing else can come between.
+package desk
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/gateway/internal/store"
+)
+
+// Options configure a Desk.
+type Options struct {
+	Store    *store.Store
+	Accounts []Account
+	Now      func() time.Time
+	// Ephemeral is set in a process that ends with its caller.
+	Ephemeral bool
+	// ReadOnly is set in a process that may not trade. It watches exits, and leaves entry triggers waiting.
+	ReadOnly bool
+	Config   ConfigFile
+	// OpenPaper makes a paper account's broker, with the costs and instruments of its stored rules.
+	OpenPaper func(key string, rules config.Rules) broker.Broker
+	// PriceSources names the bar folder and the feeds that paper accounts are priced from.
+	PriceSources func() []string
+}
+
+// Account is one configured account.
+type Account struct {
+	Key, Driver string
+	Broker      broker.Broker
+	// Policy, and for a paper account Paper and Instruments, are this process's config. A session has the stored ones.
+	Policy      config.Policy
+	Paper       *config.Paper
+	Instruments map[string]marketdata.Override
+	// PollEvery is how often it is looked at while anything is open; by default twice a second.
+	PollEvery time.Duration
+	// SnapshotMaxAge is how old a snapshot may answer a read. At 0, every read waits for a new one.
+	SnapshotMaxAge time.Duration
+}
+
+// account adds what this process last saw of the broker.
+type account struct {
+	Account
+	failing atomic.Bool
+	// unconfigured is set in a process with no config; hasDefaults, on the account that it would create.
+	unconfigured, hasDefaults bool
+
+	owner ownership
+	// watched is set while Watch runs for it.
+	watched atomic.Bool
+	// snapshot is the last one that was read from disk, and refreshes merges the calls for a new one.
+	snapshot  atomic.Pointer[snapshot]
+	refreshes singleflight.Group
+
+	// lastEnforced is the stored policy as last worked out.
+	lastEnforced atomic.Pointer[enforced]
+	// offered is set once this process's config has been entered in the stored policy.
+	offered atomic.Bool
+	// identified is set while the broker's last answer was for the ledger's own account. The account's lock guards it.
+	identified bool
+}
+
+// lacksCredentials reports whether it is a broker's account in a process with no config.
+func (a *account) lacksCredentials() bool { return a.unconfigured && a.Driver != config.PaperDriver }
+
+// currentBroker is the broker under the stored policy, as far as that is known.
+func (a *account) currentBroker() broker.Broker {
+	if last := a.lastEnforced.Load(); last != nil {
+		return last.broker
+	}
+	return a.Broker
+}
+
+func (a *account) header() api.AccountHeader {
+	return api.AccountHeader{AccountKey: a.Key, Mode: a.Broker.Mode()}
+}
+
+// Desk serves the account and trading operations.
+type Desk struct {
+	store     *store.Store
+	accounts  []*account
+	now       func() time.Time
+	ephemeral bool
+	readOnly  bool
+	// pause is the wait between looks at an order that should end at once.
+	pause time.Duration
+
+	config       ConfigFile
+	openPaper    func(key string, rules config.Rules) broker.Broker
+	priceSources func() []string
+	// stored takes the place of accounts in a process with no config. listing guards changes to it.
+	stored  atomic.Pointer[[]*account]
+	listing sync.Mutex
+}
+
+// New returns a desk. It touches neither disk nor broker.
+func New(options Options) *Desk {
+	d := &Desk{
+		store: options.Store, ephemeral: options.Ephemeral, readOnly: options.ReadOnly,
+		config: options.Config, openPaper: options.OpenPaper, priceSources: options.PriceSources,
+		pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() },
+	}
+	if d.config.ReadAt.IsZero() {
+		d.config.ReadAt = d.now()
+	}
+	if d.priceSources == nil {
+		d.priceSources = func() []string { return nil }
+	}
+	for _, configured := range options.Accounts {
+		d.accounts = append(d.accounts, &account{Account: configured, unconfigured: d.config.Absent, hasDefaults: d.config.Absent})
+	}
+	return d
+}
+
+// PaperOnly reports whether no account is a broker's.
+func (d *Desk) PaperOnly() bool {
+	return !slices.ContainsFunc(d.known(), func(a *account) bool { return a.Driver != "paper" })
+}
+
+// States gives each account's connection as last seen; one not yet asked counts as up.
+func (d *Desk) States() map[string]api.State {
+	states := make(map[string]api.State, len(d.accounts))
+	for _, a := range d.known() {
+		if states[a.Key] = api.Up; a.failing.Load() {
+			states[a.Key] = api.Down
+		}
+	}
+	return states
+}
+
+func (d *Desk) account(key string) (*account, error) {
+	accounts, err := d.listAccounts()
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]string, len(accounts))
+	for i, a := range accounts {
+		if keys[i] = a.Key; a.Key == key || key == "" && len(accounts) == 1 {
+			return a, nil
+		}
+	}
+	if key == "" {
+		return nil, api.Errorf(api.InvalidArgument, "accountKey is required, as there are several accounts: %s", strings.Join(keys, ", ")).At("accountKey")
+	}
+	return nil, api.Errorf(api.NotFound, "there is no account %q; the accounts are %s", key, strings.Join(keys, ", ")).At("accountKey")
+}
+
+// accountsOrAll returns the named account, or every one.
+func (d *Desk) accountsOrAll(key string) ([]*account, error) {
+	if key == "" {
+		return d.listAccounts()
+	}
+	a, err := d.account(key)
+	return []*account{a}, err
+}
+
+// act runs a command on an account that has just been reconciled, and audits it as action.
+func act[Out any](ctx context.Context, d *Desk, key, action string, arguments any, work func(*session) (*Out, error)) (*Out, error) {
+	a, err := d.account(key)
+	if err != nil {
+		return nil, err
+	}
+	var out *Out
+	err = d.command(ctx, a, request{action: action, arguments: arguments}, func(s *session) (err error) {
+		out, err = work(s)
+		return err
+	})
+	return out, err
+}
+
+// command runs a caller's request under the account's lock, at the priority that it deserves.
+func (d *Desk) command(ctx context.Context, a *account, request request, work func(*session) error) error {
+	level, symbols := d.triage(a, request.arguments)
+	request.level, request.caller = max(level, priority.Of(ctx)), api.CallerOf(ctx)
+	wait := allFilesWait
+	if request.level == priority.Exit {
+		wait = otherFilesWait
+	}
+	if err := d.store.Open(); err != nil {
+		return err
+	}
+	d.preload(ctx, a, wait, symbols...)
+	return d.inSession(ctx, a, request, work)
+}

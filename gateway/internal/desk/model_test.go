@@ -1,0 +1,236 @@
+package desk
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/sizing"
+)
+
+// model drives a desk at random, and judges it by what the broker receives.
+type model struct {
+	*world
+	random *rapid.T
+	halted bool
+	asked  []string // orders as they were asked for, ids included
+	// ledgerID is the order that each of the caller's ids was answered with.
+	ledgerID map[string]string
+	// refused and unapproved hold the ledger's ids of orders that the broker must not have.
+	refused, unapproved map[string]bool
+	// broken is the first fault that the broker saw. It is reported later, as a session would swallow a panic.
+	broken string
+}
+
+func (m *model) forbid(broken bool, format string, args ...any) {
+	if broken && m.broken == "" {
+		m.broken = fmt.Sprintf(format, args...)
+	}
+}
+
+func (m *model) inspect(request broker.Request, replacing *fakeOrder) {
+	f, way := m.fake, request.Side.Direction()
+	size := request.Quantity
+	if replacing == nil {
+		m.forbid(f.find(broker.Ref{ClientID: request.ClientID}) != nil, "%v was sent twice", request)
+		m.forbid(m.unapproved[request.ClientID], "%v was not approved", request)
+	} else if size = size.Sub(replacing.FilledQuantity); !request.Quantity.GreaterThan(replacing.Quantity) {
+		return
+	}
+	if request.Closes != "" {
+		for _, o := range f.working() {
+			if o != replacing && o.closes == request.Closes && !f.can.ReduceOnly && (request.Type == api.Market || o.Type != api.Market) {
+				size = size.Add(o.left())
+			}
+		}
+		p := f.position(func(p *broker.Position) bool { return p.PositionID == request.Closes })
+		m.forbid(p == nil || size.GreaterThan(p.Quantity), "%v could cross flat: %s against %v", request, size, p)
+		return
+	}
+	m.forbid(m.halted, "%v was sent during a halt", request)
+	// No order here is priced below 80, so this is the least that the symbol ties up.
+	book := f.book()
+	for _, p := range book.Positions {
+		if p.Symbol == request.Symbol && p.Side == way {
+			size = size.Add(p.Quantity)
+		}
+	}
+	for _, o := range f.working() {
+		if o != replacing && o.closes == "" && o.Symbol == request.Symbol && o.Side.Direction() == way {
+			size = size.Add(o.left())
+		}
+	}
+	m.forbid(size.Mul(number("80")).GreaterThan(sizing.PercentOf(book.Equity, m.policy.Limits.MaxPositionPct)), "%v takes its symbol to %s", request, size)
+}
+
+func pick[Value any](m *model, values ...Value) Value {
+	if len(values) == 0 {
+		m.random.Skip()
+	}
+	return rapid.SampledFrom(values).Draw(m.random, "")
+}
+
+func (m *model) symbol() string   { return pick(m, "A", "B") }
+func (m *model) quantity() string { return pick(m, "30", "10", "50", "100", "200") }
+func (m *model) level() string    { return pick(m, "100", "98", "102", "95", "105", "92", "108") }
+
+func (m *model) held() *broker.Position { return pick(m, m.fake.positions...) }
+
+// openID is the id of an order that is open in the ledger, and either awaits approval or does not.
+func (m *model) openID(awaiting bool) string {
+	rows, err := store.Query[record](m.store, selectOpen, "main")
+	m.must(err)
+	var ids []string
+	for _, row := range rows {
+		if row.Body.Status == api.PendingApproval == awaiting {
+			ids = append(ids, row.Body.OrderID)
+		}
+	}
+	if len(ids) == 0 {
+		m.random.Skip()
+	}
+	return ids[rapid.IntRange(0, len(ids)-1).Draw(m.random, "order")]
+}
+
+func (m *model) exit() {
+	p := m.held()
+	m.ask(fmt.Sprint(p.Side.Closing(), " ", pick(m, "5", "10", p.Quantity.String()), " ", p.Symbol, pick(m, " limit="+m.level(), " stop="+m.level(), "")))
+}
+
+func (m *model) answered(r orderReply) {
+	var clientID, id string
+	if failure := api.AsError(r.err); r.err == nil {
+		clientID, id = r.out.ClientOrderID, r.out.OrderID
+		m.unapproved[id] = r.out.Status == api.PendingApproval
+	} else if failure.Code == api.RiskRejected || failure.Code == api.BrokerRejected {
+		clientID, id = failure.ClientOrderID, failure.OrderID
+		m.refused[id] = true
+	}
+	m.forbid(m.ledgerID[clientID] != "" && m.ledgerID[clientID] != id, "%s names two orders", clientID)
+	m.ledgerID[clientID] = id
+}
+
+func (m *model) ask(order string) {
+	m.asked = append(m.asked, m.spell(order))
+	m.answered(call(m.world, (*Desk).PlaceOrder, m.asked[len(m.asked)-1]))
+}
+
+func (m *model) newID() string { m.ids++; return fmt.Sprint(" clientOrderID=order-", m.ids) }
+
+func (m *model) enter() {
+	side := pick(m, [2]string{"buy", "90"}, [2]string{"buy", "96"}, [2]string{"sellShort", "110"})
+	m.ask(fmt.Sprint(side[0], " ", m.quantity(), " ", m.symbol(), " stopLoss=", side[1], pick(m, "", " limit="+m.level(), " stop="+m.level())))
+}
+
+func (m *model) actions() map[string]func() {
+	return map[string]func(){
+		"enter": m.enter, "enter again": m.enter,
+		"retry": func() { m.answered(call(m.world, (*Desk).PlaceOrder, pick(m, m.asked...))) },
+		"exit":  m.exit, "exit again": m.exit,
+		"close": func() {
+			m.answered(m.close("positionID=" + m.held().PositionID + pick(m, " quantity=5", " quantity=20", "") + m.newID()))
+		},
+		"oco": func() {
+			m.answered(m.gtt("symbol=" + m.held().Symbol + pick(m, " stopLoss=95 takeProfit=105", " stopLoss=105 takeProfit=95") + pick(m, "", " quantity=5") + m.newID()))
+		},
+		"swing": func() {
+			m.answered(m.swing("entryPrice=98 stopLoss=92 takeProfit=108 symbol=" + m.symbol() + " quantity=" + m.quantity() + m.newID()))
+		},
+		"modify": func() {
+			m.modify(m.openID(false), pick(m, "quantity="+m.quantity(), "limitPrice="+m.level(), "stopLoss="+m.level(), "removeStop"))
+		},
+		"cancel": func() { m.cancel(m.openID(false)) },
+		"protect": func() {
+			m.protect("positionID=" + m.held().PositionID + pick(m, " stopLoss="+m.level(), " takeProfit="+m.level(), " removeStop"))
+		},
+		"approve": func() { id := m.openID(true); delete(m.unapproved, id); m.approve(id) },
+		"halt or resume": func() {
+			if pick(m, false, false, true) {
+				m.halted = call(m.world, (*Desk).HaltTrading, "reason=testing").err == nil || m.halted
+			} else {
+				m.halted = false
+				call(m.world, (*Desk).ResumeTrading, "")
+			}
+		},
+		"move":    func() { m.move(m.symbol(), m.level()) },
+		"wait":    func() { m.wait(pick(m, time.Second, retryAfter, 3*time.Minute)) },
+		"restart": m.restart,
+		"write fault": func() {
+			m.broker.next(pick(m, "Place", "Modify", "Cancel", "Protect"), pick(m, replyLost, requestLost, refused, down, crashBefore, crashAfter))
+		},
+		"read fault": func() {
+			m.broker.next(pick(m, "Account", "Order", "Fills", "Terms"), pick(m, down, noFault), pick(m, down, crashBefore))
+		},
+		"part fill": func() {
+			if o := pick(m, m.fake.working()...); o.closes == "" && o.left().GreaterThan(number("10")) {
+				m.fake.fill(o, number("10"))
+				m.fake.match()
+			}
+		},
+		"stop vanishes": func() {
+			if p := m.held(); m.state().Guards[p.PositionID].Stop != nil {
+				p.StopLoss = nil
+			}
+		},
+	}
+}
+
+func (m *model) state() state {
+	remembered, err := loadState(m.store, "main")
+	m.must(err)
+	return remembered
+}
+
+// settle ends the faults, and then wants the ledger to agree with the broker, and every position to have a stop and to close.
+func (m *model) settle() {
+	m.broker.heal()
+	for range 3 {
+		m.wait(2 * positionLag)
+	}
+	ledger := slices.Concat(m.orders("limit=1000"), m.triggers("limit=1000"))
+	m.same("0", m.status().UnknownOrders)
+	for _, o := range m.fake.orders {
+		i := slices.IndexFunc(ledger, func(ours api.Order) bool { return ours.OrderID == o.client })
+		m.same("true false", i >= 0, m.refused[o.client])
+		m.same(fmt.Sprint(o.Status, " ", o.Quantity, " ", o.FilledQuantity), ledger[i].Status, ledger[i].Quantity, ledger[i].FilledQuantity)
+	}
+	booked := call(m.world, (*Desk).GetTransactions, "limit=10000").ok().Transactions
+	m.same(fmt.Sprint(len(m.fake.fills)), len(slices.DeleteFunc(booked, func(t api.Transaction) bool { return t.Type != api.FillTransaction })))
+	for _, o := range m.fake.working() {
+		m.forbid(m.halted && o.closes == "", "%v outlived a halt", o)
+	}
+	for _, position := range m.positions() {
+		m.forbid(!position.Protected, "%+v has no stop", position)
+		m.same("filled", m.close("positionID="+position.PositionID).ok().Status)
+	}
+	m.holds("flat")
+	m.forbid(slices.ContainsFunc(m.fake.working(), func(o *fakeOrder) bool { return o.closes != "" }), "an exit outlived its position")
+	m.same("", m.broken)
+}
+
+func TestNoSequenceOfCallsAndFaultsBreaksTheRules(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(random *rapid.T) {
+		m := &model{random: random, ledgerID: map[string]string{}, refused: map[string]bool{}, unapproved: map[string]bool{}}
+		m.world = onFake(random, stopRequired, func(w *world) {
+			f := w.fake
+			for _, feature := range []*bool{&f.can.Stops, &f.can.GTT, &f.can.OCO, &f.can.ReduceOnly, &f.can.ModifyQuantity, &f.can.Hedging, &f.bare, &f.renames} {
+				*feature = pick(m, false, true)
+			}
+			f.inspect, w.policy.Approval = m.inspect, &config.Approval{Above: number("15000")}
+		})
+		steps := map[string]func(*rapid.T){"": func(*rapid.T) { m.same("", m.broken) }}
+		for name, action := range m.actions() {
+			steps[name] = func(*rapid.T) { action() }
+		}
+		random.Repeat(steps)
+		m.settle()
+	})
+}

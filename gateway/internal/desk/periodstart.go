@@ -1,0 +1,146 @@
+package desk
+
+import (
+	"context"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/store"
+)
+
+// barSource is a broker that has past prices.
+type barSource interface {
+	Bars(ctx context.Context, query feed.Query) (feed.Series, error)
+}
+
+// turnover sums one symbol's fills. quantity and cost are negative for sales, and cost is in the symbol's currency.
+type turnover struct {
+	symbol                   string
+	quantity, cost, realised api.Decimal
+}
+
+// beginLossPeriods starts each period that is due, at the profit that the account had at its start.
+func (s *session) beginLossPeriods() error {
+	periods := s.state.LossPeriods
+	if !periods.Due(s.now()) {
+		return nil
+	}
+	// One time limit covers all the prices, since exits wait meanwhile.
+	_, err := ask(s, func(ctx context.Context) (_ struct{}, err error) {
+		periods.Advance(s.now(), func(start time.Time) (profit api.Decimal) {
+			if err == nil {
+				profit, err = s.profitAt(ctx, start)
+			}
+			return profit
+		})
+		return struct{}{}, err
+	})
+	if err != nil {
+		return err
+	}
+	if !s.state.LossPeriods.Started() {
+		periods.SetBreaches(s.state.Breaches, s.now()) // format 7 kept only these
+		for symbol, h := range s.holdings() {
+			s.setOpenProfit(symbol, openProfit{Quantity: h.quantity, Profit: h.profit, Unvalued: h.unpriced})
+		}
+	}
+	s.state.LossPeriods = periods
+	return nil
+}
+
+// profitAt is the realised and open profit at a past midnight, at which the gateway may not have been running.
+func (s *session) profitAt(ctx context.Context, start time.Time) (api.Decimal, error) {
+	profit := s.state.RealisedTotal
+	for date, realised := range s.state.Realised {
+		if date >= start.Format(time.DateOnly) {
+			profit = profit.Sub(realised)
+		}
+	}
+	traded, err := s.turnoverSince(start)
+	if err != nil {
+		return profit, err
+	}
+	holdings := s.holdings()
+	for symbol, since := range traded {
+		if h := holdings[symbol]; h.symbol == "" {
+			h.symbol = since.symbol
+			holdings[symbol] = h
+		}
+	}
+	for symbol, h := range holdings {
+		open, ok := s.openProfitByBars(ctx, h, traded[symbol], start)
+		if !ok {
+			open = s.openProfitLastSeen(s.state.OpenProfits[symbol], h, traded[symbol])
+		}
+		profit = profit.Add(open)
+	}
+	return profit, nil
+}
+
+// turnoverSince sums the fills from a midnight on, by symbol key.
+func (s *session) turnoverSince(start time.Time) (map[string]turnover, error) {
+	rows, err := store.Query[api.Transaction](s.desk.store, selectFillsSince, s.Key, start.Format(time.DateOnly))
+	fills := store.Bodies(rows)
+	for _, fill := range s.fills {
+		fills = append(fills, fill.Transaction)
+	}
+	traded := map[string]turnover{}
+	for _, fill := range fills {
+		if fill.Type != api.FillTransaction || fill.Time.Before(start) {
+			continue
+		}
+		sum, quantity := traded[symbolKey(fill.Symbol)], signedQuantity(fill.Side.Direction(), *fill.Quantity)
+		traded[symbolKey(fill.Symbol)] = turnover{
+			symbol: fill.Symbol, quantity: sum.quantity.Add(quantity),
+			cost: sum.cost.Add(quantity.Mul(*fill.Price)), realised: sum.realised.Add(*fill.RealizedPnl),
+		}
+	}
+	return traded, err
+}
+
+// openProfitByBars works back to a symbol's open profit at start, from the broker's price then:
+//
+//	gain since = rate × (quantity now × price now − quantity then × price then − cost of the fills since)
+//	open then  = open now + realised since − gain since
+func (s *session) openProfitByBars(
+	ctx context.Context, now holding, since turnover, start time.Time,
+) (api.Decimal, bool) {
+	source, hasBars := s.Broker.(barSource)
+	quantity := now.quantity.Sub(since.quantity)
+	justBegun := s.state.LossPeriods.Started() && s.now().Sub(start) < time.Minute // so the last look is as good
+	if !hasBars || quantity.IsZero() || now.remembered || justBegun {
+		return decimal.Zero, false
+	}
+	series, err := source.Bars(ctx, feed.Query{
+		Symbol: now.symbol, Timeframe: api.Timeframe{Seconds: api.Hour}, Limit: 1,
+		From: start.Unix() - api.Week, To: start.Unix() - api.Hour,
+	})
+	if err != nil || series.Bars.Len() == 0 {
+		return decimal.Zero, false
+	}
+	price := decimal.NewFromFloat(series.Bars.Close[series.Bars.Len()-1])
+	market, err := s.Broker.Terms(ctx, now.symbol)
+	if err != nil || !price.IsPositive() || !market.Rate.IsPositive() {
+		return decimal.Zero, false
+	}
+	gain := now.quantity.Mul(now.price).Sub(quantity.Mul(price)).Sub(since.cost).Mul(market.Rate)
+	return now.profit.Add(since.realised).Sub(gain), true
+}
+
+// openProfitLastSeen stands in for a symbol's open profit at a period's start, where no bar gives it. All that has
+// happened since the last look then counts in the period. At the first look there is only the present to go by.
+func (s *session) openProfitLastSeen(last openProfit, now holding, since turnover) api.Decimal {
+	quantity := now.quantity.Sub(since.quantity)
+	switch {
+	case !s.state.LossPeriods.Started() && (since.quantity.IsZero() || !quantity.IsZero()):
+		return now.profit
+	case quantity.Equal(last.Quantity):
+		return last.Profit
+	case quantity.Sign() != last.Quantity.Sign():
+		return decimal.Zero
+	}
+	return last.Profit.Mul(decimal.Min(quantity.Div(last.Quantity), decimal.NewFromInt(1)))
+}

@@ -1,0 +1,103 @@
+package desk
+
+import (
+	"context"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+)
+
+// fault is what goes wrong with one call to a broker.
+type fault int
+
+const (
+	noFault fault = iota
+	refused
+	down
+	requestLost
+	replyLost
+	// A panic abandons the session's memory, as the death of its process would.
+	crashBefore
+	crashAfter
+	// ignored is acknowledged, but not carried out.
+	ignored
+)
+
+// script wraps a broker, and makes its calls go wrong. Its maps are by the method's name.
+type script struct {
+	broker.Broker
+	faults map[string][]fault // for the next calls, in turn
+	always map[string]fault
+	before map[string]func() // runs once
+	calls  map[string]int
+}
+
+func (s *script) next(method string, faults ...fault) { s.faults[method] = faults }
+
+func (s *script) heal() { clear(s.faults); clear(s.always) }
+
+func play[Answer any](s *script, method string, call func() (Answer, error)) (none Answer, _ error) {
+	s.calls[method]++
+	if hook := s.before[method]; hook != nil {
+		delete(s.before, method)
+		hook()
+	}
+	fault := s.always[method]
+	if queue := s.faults[method]; len(queue) > 0 {
+		fault, s.faults[method] = queue[0], queue[1:]
+	}
+	if fault == replyLost || fault == crashAfter {
+		_, _ = call()
+	}
+	switch fault {
+	case refused:
+		return none, api.Errorf(api.BrokerRejected, "trading is disabled")
+	case down:
+		return none, api.Errorf(api.BrokerUnavailable, "connection refused")
+	case requestLost, replyLost:
+		return none, api.Errorf(api.Timeout, "no reply")
+	case crashBefore, crashAfter:
+		panic("crash")
+	case ignored:
+		return none, nil
+	}
+	return call()
+}
+
+func (s *script) Account(ctx context.Context) (broker.Account, error) {
+	return play(s, "Account", func() (broker.Account, error) { return s.Broker.Account(ctx) })
+}
+
+func (s *script) Order(ctx context.Context, ref broker.Ref) (broker.Order, error) {
+	return play(s, "Order", func() (broker.Order, error) { return s.Broker.Order(ctx, ref) })
+}
+
+func (s *script) Fills(ctx context.Context, cursor string) (fills []broker.Fill, next string, err error) {
+	next, err = play(s, "Fills", func() (next string, err error) {
+		fills, next, err = s.Broker.Fills(ctx, cursor)
+		return next, err
+	})
+	return fills, next, err
+}
+
+func (s *script) Terms(ctx context.Context, symbol string) (broker.Market, error) {
+	return play(s, "Terms", func() (broker.Market, error) { return s.Broker.Terms(ctx, symbol) })
+}
+
+func (s *script) Place(ctx context.Context, request broker.Request) (broker.Order, error) {
+	return play(s, "Place", func() (broker.Order, error) { return s.Broker.Place(ctx, request) })
+}
+
+func (s *script) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
+	return play(s, "Modify", func() (broker.Order, error) { return s.Broker.Modify(ctx, ref, request) })
+}
+
+func (s *script) Cancel(ctx context.Context, ref broker.Ref) error {
+	_, err := play(s, "Cancel", func() (any, error) { return nil, s.Broker.Cancel(ctx, ref) })
+	return err
+}
+
+func (s *script) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
+	_, err := play(s, "Protect", func() (any, error) { return nil, s.Broker.Protect(ctx, position, stop, target) })
+	return err
+}

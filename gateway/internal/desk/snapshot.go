@@ -1,0 +1,238 @@
+package desk
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/lease"
+	"github.com/tickside/tickside/gateway/internal/priority"
+)
+
+// A read is answered from the ledger and the account's snapshot, with no lock. The snapshot is a file beside the
+// database, so that an owner which is only watching holds no database lock that a freeze could leave held.
+
+// unsettledMaxAge is the longest that a snapshot serves when it shows a failure, or a fill that positions lag.
+const unsettledMaxAge = 500 * time.Millisecond
+
+// snapshot is what one reconciliation read from the broker.
+type snapshot struct {
+	// ReadAt is when the reading began. It is zero if a write has been sent since.
+	ReadAt    time.Time
+	Unsettled bool
+	Mode      api.Mode
+	Hedging   bool
+	Account   broker.Account
+	// AccountErr and FillsErr are failed reads. WrongAccount is set if the broker's account is not the ledger's.
+	AccountErr, FillsErr *api.Error
+	WrongAccount         bool
+
+	checksum string
+}
+
+func (d *Desk) snapshotPath(a *account) string { return d.store.SidePath("account "+a.Key, "snapshot") }
+
+// requestPath is the file that a reader touches to ask the owner for a new snapshot.
+func (d *Desk) requestPath(a *account) string { return d.store.SidePath("account "+a.Key, "refresh") }
+
+func checksumOf(body []byte) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(body)) }
+
+func storedError(err error) *api.Error {
+	if err == nil {
+		return nil
+	}
+	return api.AsError(err)
+}
+
+// saveSnapshot overwrites the file in place, since replacing it would make some file systems flush it.
+// A checksum on the first line lets readers tell a half-written one.
+func (s *session) saveSnapshot() error {
+	unsettled := slices.ContainsFunc(s.records, func(r *record) bool {
+		return r.unseen() || r.atBroker() && r.inFlight() && s.now().Sub(r.SentAt) < positionLag
+	})
+	body, err := json.Marshal(snapshot{
+		ReadAt: s.readAt, Unsettled: unsettled || s.unread != nil || s.unbooked != nil,
+		Mode: s.Broker.Mode(), Hedging: s.Broker.Capabilities("").Hedging, Account: s.book,
+		AccountErr: storedError(s.unread), FillsErr: storedError(s.unbooked), WrongAccount: s.unavailable != nil,
+	})
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(s.desk.snapshotPath(s.account), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err == nil {
+		_, err = fmt.Fprintf(file, "%s\n%s\n", checksumOf(body), body)
+		err = errors.Join(err, file.Close())
+	}
+	return s.store.Failure(err)
+}
+
+// loadSnapshot returns nil if there is none, or it is being written.
+func (d *Desk) loadSnapshot(a *account) *snapshot {
+	text, _ := os.ReadFile(d.snapshotPath(a))
+	lines := bytes.SplitN(text, []byte("\n"), 3)
+	if len(lines) < 3 || string(lines[0]) != checksumOf(lines[1]) {
+		return nil
+	}
+	if last := a.snapshot.Load(); last != nil && last.checksum == string(lines[0]) {
+		return last
+	}
+	loaded := &snapshot{checksum: string(lines[0])}
+	if json.Unmarshal(lines[1], loaded) != nil {
+		return nil
+	}
+	a.snapshot.Store(loaded)
+	return loaded
+}
+
+// serves reports whether the snapshot is recent enough for a reader who asked then.
+func (snap *snapshot) serves(asked time.Time, maxAge time.Duration) bool {
+	if snap == nil {
+		return false
+	}
+	if snap.Unsettled {
+		maxAge = min(maxAge, unsettledMaxAge)
+	}
+	// One from the future shows that the clock has been set back.
+	return !snap.ReadAt.Before(asked.Add(-maxAge)) && !snap.ReadAt.After(time.Now())
+}
+
+// awaitSnapshot returns a snapshot no older than maxAge. If there is none, the owner makes one for all who wait.
+func (d *Desk) awaitSnapshot(ctx context.Context, a *account, maxAge time.Duration) (*snapshot, error) {
+	const checkEvery = 2 * time.Millisecond
+	asked, requested := time.Now(), time.Time{}
+	var err error
+	for {
+		snap := d.loadSnapshot(a)
+		switch {
+		case snap.serves(asked, maxAge):
+			return snap, nil
+		case err != nil:
+			return nil, err
+		case time.Since(requested) < leaseRetry: // after that, the owner may have changed
+			sleep(ctx, checkEvery)
+			err = ctx.Err()
+			continue
+		}
+		var owned bool
+		owned, err = d.refreshIfOwner(ctx, a, asked.Add(-min(maxAge, unsettledMaxAge)))
+		if err == nil && !owned {
+			requested = time.Now()
+			err = d.store.Failure(lease.Touch(d.requestPath(a)))
+		}
+		if now := time.Now().Round(0); now.Before(asked) { // the clock has been set back
+			asked = now
+		}
+	}
+}
+
+// refreshIfOwner brings the snapshot up to a time. Callers share one poll, which fires no entry and gives way to any
+// command. It may return with the snapshot still older, if it shared a poll that began before that time.
+func (d *Desk) refreshIfOwner(ctx context.Context, a *account, to time.Time) (owned bool, err error) {
+	done := a.refreshes.DoChan("", func() (any, error) {
+		return d.asOwner(a, func() error {
+			// It is not cut short for one reader, as others may have joined it.
+			shared, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*brokerTimeout)
+			defer cancel()
+			began := time.Now()
+			d.preload(shared, a, allFilesWait)
+			return d.poll(shared, a, request{level: priority.Read, poll: true, began: began, unlessReadSince: to})
+		})
+	})
+	select {
+	case <-ctx.Done():
+		return false, ctx.Err()
+	case result := <-done:
+		if errors.Is(result.Err, errInterrupted) {
+			return true, nil
+		}
+		return result.Val.(bool), result.Err
+	}
+}
+
+// asSnapshotted is a broker with the mode and hedging that the owner has learnt. A driver
+// that has read nothing itself gives only cautious answers.
+type asSnapshotted struct {
+	broker.Broker
+	snapshot *snapshot
+}
+
+func (b asSnapshotted) Mode() api.Mode { return b.snapshot.Mode }
+
+func (b asSnapshotted) Capabilities(class api.AssetClass) api.Capabilities {
+	can := b.Broker.Capabilities(class)
+	can.Hedging = b.snapshot.Hedging
+	return can
+}
+
+// read runs work on the account as last reconciled. The session that it gets can neither commit nor write to a broker.
+func read[Out any](ctx context.Context, d *Desk, query api.AccountQuery, work func(*session) (*Out, error)) (*Out, error) {
+	a, err := d.account(query.AccountKey)
+	if err != nil {
+		return nil, err
+	}
+	s, err := d.view(ctx, a, query.ForceRefresh, false)
+	if err == nil {
+		err = s.checkAvailable()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return work(s)
+}
+
+func (d *Desk) view(ctx context.Context, a *account, forceRefresh, status bool) (*session, error) {
+	if err := d.store.Open(); err != nil {
+		return nil, err
+	}
+	s := d.newSession(ctx, a, request{caller: api.CallerOf(ctx), status: status})
+	err := s.loadPolicy()
+	if errors.Is(err, errPolicyNotOffered) {
+		_, err = d.storePolicy(ctx, a)
+		if err == nil {
+			err = s.loadPolicy()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.unavailable != nil {
+		s.unread = s.unavailable
+		return s, s.loadLedger()
+	}
+	maxAge := a.SnapshotMaxAge
+	if forceRefresh {
+		maxAge = 0
+	}
+	snap, err := d.awaitSnapshot(ctx, a, maxAge)
+	if err != nil {
+		return nil, err
+	}
+	s.useSnapshot(snap)
+	return s, s.loadLedger()
+}
+
+func (s *session) useSnapshot(snap *snapshot) {
+	s.book, s.readAt, s.Broker = snap.Account, snap.ReadAt, asSnapshotted{s.Broker, snap}
+	// Copies, since a caller may add to an error.
+	if snap.AccountErr != nil {
+		s.unread = new(*snap.AccountErr)
+	}
+	if snap.FillsErr != nil {
+		s.unbooked = new(*snap.FillsErr)
+	}
+	if snap.WrongAccount {
+		s.unavailable = s.unread
+	}
+	s.failing.Store(s.unread != nil)
+}
+
+// asOf dates a reply from the snapshot.
+func (s *session) asOf() api.AsOf { return api.AsOf{AsOf: s.readAt.UTC().Truncate(time.Millisecond)} }

@@ -1,0 +1,204 @@
+// Package files serves prices from a folder of bar files, rereading them as
+// they change.
+package files
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/barfile"
+)
+
+const (
+	minDecimals = 2
+	// maxDecimals also rounds away the float error in a sum of volumes.
+	maxDecimals = 8
+)
+
+// Feed is a folder of bar files.
+type Feed struct {
+	folder folder
+	read   reader
+	now    func() time.Time
+}
+
+var _ feed.Feed = (*Feed)(nil)
+
+// New lists dir, but parses no file until it is needed.
+func New(dir string, options barfile.Options, now func() time.Time) (*Feed, error) {
+	f := &Feed{
+		folder: folder{path: dir, index: &index{}},
+		read:   readerWith(options),
+		now:    now,
+	}
+	if _, err := f.folder.list(); err != nil {
+		return nil, fmt.Errorf("cannot read bar files from %q: %w", dir, withoutPath(err))
+	}
+	return f, nil
+}
+
+// Name is "files".
+func (*Feed) Name() string { return "files" }
+
+// Instrument describes a cash stock, since a file holds no contract terms. The
+// tick is that of the file that gives the quote.
+func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
+	chosen, err := f.latest(ctx, symbol, f.now().Unix())
+	if err != nil {
+		return api.Instrument{}, err
+	}
+	return chosen.instrument(symbol), nil
+}
+
+func (s source) instrument(symbol string) api.Instrument {
+	tick, one := decimal.New(1, -int32(min(max(s.Decimals, minDecimals), maxDecimals))), decimal.NewFromInt(1)
+	return api.Instrument{
+		Symbol: s.spelling(symbol), Description: "Bars from " + s.name, AssetClass: api.Stock,
+		Tick: tick, Pip: pipOf(s.Decimals), Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "unknown",
+	}
+}
+
+// pipOf follows the convention of currency quotes, in which a third or fifth
+// decimal is a tenth of a pip. Past five decimals there is none to follow, and 0 says so.
+func pipOf(decimals int) api.Decimal {
+	if decimals > 5 {
+		return decimal.Zero
+	}
+	return decimal.New(1, -int32(max(decimals, minDecimals)/2*2))
+}
+
+// Quote is the close of the symbol's last bar, timed at that bar's start.
+func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
+	now := f.now().Unix()
+	chosen, err := f.latest(ctx, symbol, now)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	return chosen.quote(symbol, now)
+}
+
+// Tape answers from the file that gives the quote.
+func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+	found, err := f.find(ctx, symbol)
+	if err != nil {
+		return feed.Tape{}, err
+	}
+	now := f.now().Unix()
+	chosen, err := found.latest(now)
+	if err != nil {
+		return feed.Tape{}, err
+	}
+	quote, err := chosen.quote(symbol, now)
+	if err != nil {
+		return feed.Tape{}, err
+	}
+	bars := chosen.until(now)
+	first, _ := slices.BinarySearch(bars.Time, from)
+	return feed.Tape{
+		Instrument: chosen.instrument(symbol), Quote: quote, Timeframe: chosen.Timeframe, Origin: chosen.name, Timeless: true,
+		Bars: bars.Slice(min(first, bars.Len()-1), bars.Len()), Aliases: found.index.aliases(symbol),
+		Files: found.files(now),
+	}, nil
+}
+
+func (s source) quote(symbol string, now int64) (api.Quote, error) {
+	bars := s.until(now)
+	if bars.Len() == 0 {
+		return api.Quote{}, api.Errorf(api.BadData, "%s: every bar lies in the future; check its dates and time zone", s.name)
+	}
+	newest := bars.At(bars.Len() - 1)
+	last := decimal.NewFromFloat(newest.Close)
+	quote := api.Quote{Symbol: s.spelling(symbol), Timestamp: time.Unix(newest.Time, 0).UTC(), Last: last, Bid: last, Ask: last}
+	if length := s.Timeframe.Nominal(); length == 0 || length > api.Day {
+		return quote, nil
+	}
+
+	// Two daily bars can start on one UTC day when the clocks change.
+	first := bars.Len() - 1
+	if s.Timeframe.Intraday() {
+		first, _ = slices.BinarySearch(bars.Time, api.Timeframe{Seconds: api.Day}.Start(newest.Time))
+	}
+	day := feed.Merge(bars.Slice(first, bars.Len()), bars.Time[first])
+	quote.Open = new(decimal.NewFromFloat(day.Open))
+	quote.High = new(decimal.NewFromFloat(day.High))
+	quote.Low = new(decimal.NewFromFloat(day.Low))
+	quote.Volume = new(decimal.NewFromFloat(day.Volume).Round(maxDecimals))
+	if first > 0 {
+		quote.Change = new(last.Sub(decimal.NewFromFloat(bars.Close[first-1])))
+	}
+	return quote, nil
+}
+
+// Bars answers from a single file, resampled if it is finer than the query.
+func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
+	found, err := f.find(ctx, query.Symbol)
+	if err != nil {
+		return feed.Series{}, err
+	}
+	if query.RegularHoursOnly {
+		return feed.Series{}, api.Errorf(api.Unsupported, "a bar file does not say which hours are regular; leave out regularHoursOnly").At("regularHoursOnly")
+	}
+	chosen, err := found.forTimeframe(query.Timeframe)
+	if err != nil {
+		return feed.Series{}, err
+	}
+	query.Symbol = chosen.spelling(query.Symbol)
+	return feed.Resample(chosen.Bars, chosen.Timeframe, query, f.now().Unix())
+}
+
+func (f *Feed) latest(ctx context.Context, symbol string, now int64) (source, error) {
+	found, err := f.find(ctx, symbol)
+	if err != nil {
+		return source{}, err
+	}
+	return found.latest(now)
+}
+
+func (f *Feed) find(ctx context.Context, symbol string) (*choice, error) {
+	index, err := f.folder.list()
+	if err != nil {
+		return nil, unreadableFolder(err)
+	}
+	return f.load(ctx, index, symbol)
+}
+
+// load reads the files that answer to symbol. The symbol is only ever a map
+// key: paths come from the folder's own listing.
+func (f *Feed) load(ctx context.Context, index *index, symbol string) (*choice, error) {
+	files := index.bySymbol[strings.ToUpper(symbol)]
+	if len(files) == 0 {
+		return nil, api.Errorf(api.UnknownSymbol, "there is no bar file for %q; name one SYMBOL.csv or SYMBOL_anything.csv", symbol)
+	}
+	versions, failures := make([]*parse, len(files)), make([]error, len(files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range files {
+		group.Go(func() error {
+			versions[i], failures[i] = file.load(ctx, f.read)
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	found := &choice{symbol: files[0].spelling(symbol), index: index}
+	for i, file := range files {
+		if failures[i] != nil {
+			found.problems = append(found.problems, fmt.Sprintf("%s: %v", file.name, withoutPath(failures[i])))
+		} else {
+			found.sources = append(found.sources, source{file, &versions[i].content, versions[i]})
+		}
+	}
+	found.preferExact()
+	return found, nil
+}

@@ -1,0 +1,39 @@
+package marketdata
+
+import (
+	"context"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+)
+
+// listed returns the symbols that contain the query: a portfolio's, or for * those of the feeds.
+func (m *Market) listed(ctx context.Context, portID, query string) (listings, failures []feed.Listing, err error) {
+	if portID == api.EverySymbol {
+		listings, failures = m.Feeds.Search(ctx, query)
+		return listings, failures, ctx.Err()
+	}
+	symbols, err := m.Portfolio(portID)
+	for _, symbol := range symbols {
+		listings = append(listings, feed.Listing{Symbol: symbol})
+	}
+	return feed.Containing(listings, query), nil, err
+}
+
+// expand returns, once each, the symbols that are named and those of the lists that are.
+func (m *Market) expand(ctx context.Context, request *api.QuoteRequest) ([]string, error) {
+	symbols, lists := api.SplitLists(request.Symbols, request.PortID)
+	for _, list := range lists {
+		listings, _, err := m.listed(ctx, list, "")
+		if err != nil {
+			return nil, err
+		}
+		for _, listing := range listings {
+			symbols = append(symbols, listing.Symbol)
+		}
+	}
+	if symbols = api.DistinctSymbols(symbols); len(symbols) > api.MaxSymbols {
+		return nil, api.Errorf(api.TooLarge, "that stands for %d symbols, above the limit of %d a call; name the symbols", len(symbols), api.MaxSymbols).At("symbols")
+	}
+	return symbols, nil
+}

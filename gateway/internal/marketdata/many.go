@@ -1,0 +1,29 @@
+package marketdata
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tickside/tickside/api"
+)
+
+// fetchesAtOnce bounds what one call asks of the feeds at a time.
+const fetchesAtOnce = 4
+
+// ManyClosedBars answers get_many_closed_bars.
+func (m *Market) ManyClosedBars(ctx context.Context, request *api.ManyClosedBarsRequest) (*api.ManyClosedBars, error) {
+	result := &api.ManyClosedBars{Series: make([]api.SymbolBars, len(request.Symbols))}
+	var group errgroup.Group
+	group.SetLimit(fetchesAtOnce)
+	for i, symbol := range request.Symbols {
+		group.Go(func() error {
+			bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit})
+			if result.Series[i] = bars; err != nil {
+				result.Series[i].Problem = api.AsError(err).Message
+			}
+			return ctx.Err()
+		})
+	}
+	return result, group.Wait()
+}

@@ -1,0 +1,126 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/tickside/tickside/gateway/internal/priority"
+)
+
+// shares are the parts of a limit's rate and burst that reads may use, and reads and entries together.
+// What they leave is always there for an exit.
+var shares = [...]struct{ rate, burst float64 }{{0.85, 0.5}, {0.92, 0.75}, {1, 1}}
+
+// Class names requests that share a rate limit and a cool-down. "" is the default.
+type Class string
+
+// Limit allows Count requests, or units of weight, in any span of length Per.
+// A quarter of them may come at once.
+type Limit struct {
+	Count int
+	Per   time.Duration
+}
+
+// limits holds each class's allowance.
+type limits struct {
+	buckets map[Class]buckets
+
+	mu sync.Mutex
+	// When reads and writes may go on after a 429.
+	readsAt, writesAt map[Class]time.Time
+}
+
+// buckets has one for each of the shares. A request passes its own and each after it, so
+// less urgent ones queue in a slower line first, and are never a backlog ahead of it.
+type buckets [len(shares)]*rate.Limiter
+
+func (b buckets) from(level priority.Level) []*rate.Limiter {
+	switch level {
+	case priority.Read:
+		return b[:]
+	case priority.Exit:
+		return b[2:]
+	}
+	return b[1:]
+}
+
+func newLimits(byClass map[Class]Limit) *limits {
+	l := &limits{buckets: map[Class]buckets{}, readsAt: map[Class]time.Time{}, writesAt: map[Class]time.Time{}}
+	for class, limit := range byClass {
+		// A burst and what refills within one span must together stay within Count.
+		burst := max(limit.Count/4, 1)
+		refill := rate.Limit(float64(limit.Count-burst+1) / limit.Per.Seconds())
+		var own buckets
+		for i, share := range shares {
+			own[i] = rate.NewLimiter(refill*rate.Limit(share.rate), max(int(float64(burst)*share.burst), 1))
+		}
+		l.buckets[class] = own
+	}
+	return l
+}
+
+// wait returns when a request may go. It fails at once if that is after ctx's deadline.
+func (l *limits) wait(ctx context.Context, class Class, weight int, write bool) error {
+	if ctx.Err() != nil {
+		return errors.New("the call had already ended")
+	}
+	if deadline, ok := ctx.Deadline(); ok {
+		// The request itself needs some of the time.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		defer cancel()
+	}
+	if err := l.waitOutCoolDown(ctx, class, write); err != nil {
+		return err
+	}
+	own, limited := l.buckets[class]
+	if !limited {
+		return nil
+	}
+	level := priority.Of(ctx)
+	if write {
+		level = max(level, priority.Entry)
+	}
+	for _, bucket := range own.from(level) {
+		if bucket.WaitN(ctx, min(weight, bucket.Burst())) != nil {
+			return errors.New("its rate limit leaves no room in time; ask for less, or try again shortly")
+		}
+	}
+	// A 429 may have come while this request queued.
+	return l.waitOutCoolDown(ctx, class, write)
+}
+
+func (l *limits) waitOutCoolDown(ctx context.Context, class Class, write bool) error {
+	for {
+		l.mu.Lock()
+		left := time.Until(l.readsAt[class])
+		if write {
+			left = time.Until(l.writesAt[class])
+		}
+		l.mu.Unlock()
+		if left <= 0 {
+			return nil
+		}
+		if !pause(ctx, left) {
+			return fmt.Errorf("its rate limit is reached, so try again in %s", roughly(left))
+		}
+	}
+}
+
+// coolDown pauses a class. A pause of our own choosing does not hold up a write, which may be an exit.
+func (l *limits) coolDown(class Class, length time.Duration, asked bool) {
+	until := time.Now().Add(length)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if until.After(l.readsAt[class]) {
+		l.readsAt[class] = until
+	}
+	if asked && until.After(l.writesAt[class]) {
+		l.writesAt[class] = until
+	}
+}
