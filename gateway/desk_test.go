@@ -13,8 +13,8 @@ import (
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 // bothRoles joins a sidecar's catalog to a gateway with two paper accounts, the second under that driver's name.

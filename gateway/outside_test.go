@@ -14,8 +14,8 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/files"
 	"github.com/tickside/tickside/gateway/internal/upstream"
-	"github.com/tickside/tickside/internal/barfile"
-	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 // untouched is a broker with prices, which panics if it is asked for anything.

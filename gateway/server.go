@@ -23,11 +23,11 @@ import (
 	"github.com/tickside/tickside/gateway/internal/research"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/userdata/reports"
-	"github.com/tickside/tickside/internal/barfile"
-	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/openapi"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/web"
+	"github.com/tickside/tickside/internal/platform/httpserver"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/platform/openapi"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 // Options configure a gateway.
@@ -75,7 +75,7 @@ func New(options Options) (*Server, error) {
 		}
 		options.Feeds = feeds
 	}
-	s := &Server{Echo: web.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
+	s := &Server{Echo: httpserver.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
 	prices := &marketdata.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}
 	// The desk has a copy of its own, which source priorities never reach.
 	if err := s.openDesk(new(*prices)); err != nil {
@@ -89,7 +89,7 @@ func New(options Options) (*Server, error) {
 	s.GET("/health", func(c echo.Context) error {
 		health := api.NewHealth(api.Up, s.brokers(), s.storeState())
 		health.OK = health.Store != api.Down
-		web.WriteJSON(c.Response(), http.StatusOK, health)
+		httpserver.WriteJSON(c.Response(), http.StatusOK, health)
 		return nil
 	})
 	s.GET("/metrics", echo.WrapHandler(options.Recorder.Handler()))
@@ -100,7 +100,7 @@ func New(options Options) (*Server, error) {
 	openapi.Mount(s.Echo, s.Contract)
 	// Polled twice a second, so not recorded as a call.
 	s.POST(api.GatewayPrefix+api.GetStatus.Name, func(c echo.Context) error {
-		web.WriteJSON(c.Response(), http.StatusOK, api.GatewayStatus{
+		httpserver.WriteJSON(c.Response(), http.StatusOK, api.GatewayStatus{
 			Version: api.Version, Brokers: s.brokers(), Store: s.storeState(), PaperOnly: new(s.desk.PaperOnly()),
 		})
 		return nil
@@ -181,7 +181,7 @@ func (s *Server) requireToken(next echo.HandlerFunc) echo.HandlerFunc {
 		if slices.Contains(openPaths, c.Path()) {
 			return next(c)
 		}
-		token, _ := web.BearerToken(c.Request().Header)
+		token, _ := httpserver.BearerToken(c.Request().Header)
 		if hash := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(hash[:], s.tokenHash[:]) != 1 {
 			s.options.Recorder.Refused(api.Unauthorized)
 			return api.Errorf(api.Unauthorized, "the gateway needs its token, as Authorization: Bearer TOKEN")
@@ -230,7 +230,7 @@ func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(c
 			return err
 		})
 		if err == nil {
-			web.WriteAs(c.Response(), http.StatusOK, mediaType, reply)
+			httpserver.WriteAs(c.Response(), http.StatusOK, mediaType, reply)
 		}
 		return err
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/render"
+	"github.com/tickside/tickside/internal/sidecar/render"
 )
 
 type textBlock struct {

@@ -18,8 +18,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 	"github.com/tickside/tickside/mcp"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/tools"
-	"github.com/tickside/tickside/internal/web"
+	"github.com/tickside/tickside/internal/platform/httpserver"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 // newExchange reads the query parameters toolsets and format.
@@ -58,12 +58,12 @@ func (s *Server) ServeRPC(ctx context.Context, w http.ResponseWriter, r *http.Re
 }
 
 func (s *Server) sendBatch(ctx context.Context, w http.ResponseWriter, header http.Header, x exchange, messages []message) {
-	web.BeginJSON(w, http.StatusOK)
+	httpserver.BeginJSON(w, http.StatusOK)
 	answer := func(i int) *response {
 		x.message = &messages[i]
 		reply := s.answer(ctx, x, header)
 		// The time that calls take must not count against the client's time to read.
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(web.TransferTimeout))
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(httpserver.TransferTimeout))
 		return reply
 	}
 	_ = buffered(w, func(out *bufio.Writer) { writeBatch(out, len(messages), answer) }) // fails only if the caller has gone
@@ -73,7 +73,7 @@ func send(w http.ResponseWriter, r *response) { sendJSON(w, r.status(), r.write)
 
 // sendJSON states the length of a reply that fits the buffer, which saves the write that ends a chunked one.
 func sendJSON(w http.ResponseWriter, status int, write func(*bufio.Writer)) {
-	body := &firstWriter{Writer: w, before: func() { web.BeginJSON(w, status) }}
+	body := &firstWriter{Writer: w, before: func() { httpserver.BeginJSON(w, status) }}
 	_ = buffered(body, func(out *bufio.Writer) { // fails only if the caller has gone
 		if write(out); !body.begun {
 			w.Header().Set("Content-Length", strconv.Itoa(out.Buffered()))
@@ -104,7 +104,7 @@ func (s *Server) ServeMethod(ctx context.Context, w http.ResponseWriter, r *http
 
 // Refuse reports, as JSON-RPC, a request that was turned away before it was read.
 func (s *Server) Refuse(w http.ResponseWriter, failure *api.Error) {
-	web.WriteFailure(w, failure, struct {
+	httpserver.WriteFailure(w, failure, struct {
 		Version string    `json:"jsonrpc"`
 		ID      *int      `json:"id"`
 		Error   *rpcError `json:"error"`

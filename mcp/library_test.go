@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 func shelf(name string, scope api.Scope, documents ...string) tools.ResourceFamily {

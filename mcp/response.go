@@ -10,7 +10,7 @@ import (
 	"github.com/go-faster/jx"
 	"github.com/goccy/go-json"
 
-	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/platform/memory"
 )
 
 // response is a reply to one request. Writing it releases it.

@@ -12,7 +12,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 // Server answers MCP requests.

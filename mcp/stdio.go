@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/platform/telemetry"
 )
 
 // Reading pauses while the requests under way add up to inFlightBytes, each counting as at least requestBytes.

@@ -8,9 +8,9 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/openapi"
-	"github.com/tickside/tickside/internal/tools"
-	"github.com/tickside/tickside/internal/ui"
+	"github.com/tickside/tickside/internal/platform/openapi"
+	"github.com/tickside/tickside/internal/sidecar/tools"
+	"github.com/tickside/tickside/internal/sidecar/ui"
 )
 
 // These shapes only describe what the MCP routes take and give.

@@ -9,7 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/web"
+	"github.com/tickside/tickside/internal/platform/httpserver"
 )
 
 func (r routes) reportFailures(next echo.HandlerFunc) echo.HandlerFunc {
@@ -51,7 +51,7 @@ func (r routes) report(c echo.Context, failure *api.Error) error {
 	case "/", "/metadata":
 		writeDetail(c.Response(), failure)
 	default:
-		web.WriteError(c.Response(), failure)
+		httpserver.WriteError(c.Response(), failure)
 	}
 	return nil
 }
@@ -71,12 +71,12 @@ func writeDetail(w http.ResponseWriter, failure *api.Error) {
 	fault, isWickworks := errors.AsType[*api.ComputeFault](failure)
 	switch {
 	case !isWickworks:
-		web.WriteFailure(w, failure, ownDetail{failure.Message, failure})
+		httpserver.WriteFailure(w, failure, ownDetail{failure.Message, failure})
 	case len(fault.Problems) > 0:
-		web.WriteJSON(w, http.StatusUnprocessableEntity, detail[[]api.Problem]{fault.Problems})
+		httpserver.WriteJSON(w, http.StatusUnprocessableEntity, detail[[]api.Problem]{fault.Problems})
 	case fault.Shortage != nil:
-		web.WriteFailure(w, failure, detail[*api.Shortage]{fault.Shortage})
+		httpserver.WriteFailure(w, failure, detail[*api.Shortage]{fault.Shortage})
 	default:
-		web.WriteFailure(w, failure, detail[string]{failure.Message})
+		httpserver.WriteFailure(w, failure, detail[string]{failure.Message})
 	}
 }

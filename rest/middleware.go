@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/platform/telemetry"
 )
 
 // Handlers that run for an admitted caller, whom ctx carries.

@@ -11,13 +11,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/access"
-	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/openapi"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/tools"
-	"github.com/tickside/tickside/internal/ui"
-	"github.com/tickside/tickside/internal/web"
+	"github.com/tickside/tickside/internal/platform/httpserver"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/platform/openapi"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/access"
+	"github.com/tickside/tickside/internal/sidecar/tools"
+	"github.com/tickside/tickside/internal/sidecar/ui"
 )
 
 // MCP is the protocol served under /mcp.
@@ -49,7 +49,7 @@ var mcpMethods = []string{"initialize", "tools/list", "tools/call"}
 // New returns the sidecar's handler.
 func New(options Options) http.Handler {
 	r := routes{options, newCORS()}
-	router := web.NewRouter()
+	router := httpserver.NewRouter()
 	router.Pre(r.guardSite)
 	router.Use(r.reportFailures)
 
@@ -92,7 +92,7 @@ func toWorkspace(c echo.Context) error {
 }
 
 func (r routes) health(c echo.Context) error {
-	web.WriteJSON(c.Response(), http.StatusOK, r.Catalog.Health())
+	httpserver.WriteJSON(c.Response(), http.StatusOK, r.Catalog.Health())
 	return nil
 }
 
@@ -103,7 +103,7 @@ type toolList struct {
 func (r routes) listTools(ctx context.Context, c echo.Context) error {
 	asked, err := tools.ParseToolsets(c.QueryParam("toolsets"))
 	if err == nil {
-		web.WriteJSON(c.Response(), http.StatusOK, toolList{r.Catalog.List(ctx, r.Toolsets, asked)})
+		httpserver.WriteJSON(c.Response(), http.StatusOK, toolList{r.Catalog.List(ctx, r.Toolsets, asked)})
 	}
 	return err
 }
@@ -111,7 +111,7 @@ func (r routes) listTools(ctx context.Context, c echo.Context) error {
 func (r routes) describeTool(ctx context.Context, c echo.Context) error {
 	tool, err := r.Catalog.Tool(ctx, c.Param("name"))
 	if err == nil {
-		web.WriteJSON(c.Response(), http.StatusOK, tool.Full())
+		httpserver.WriteJSON(c.Response(), http.StatusOK, tool.Full())
 	}
 	return err
 }
@@ -132,7 +132,7 @@ func (r routes) call(name string) bodyHandler {
 			return err
 		}
 		defer result.Release()
-		web.WriteAs(c.Response(), http.StatusOK, cmp.Or(result.ImageType, echo.MIMEApplicationJSON), result.Bytes)
+		httpserver.WriteAs(c.Response(), http.StatusOK, cmp.Or(result.ImageType, echo.MIMEApplicationJSON), result.Bytes)
 		return nil
 	}
 }

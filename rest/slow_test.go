@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/access"
-	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/tools"
-	"github.com/tickside/tickside/internal/web"
+	"github.com/tickside/tickside/internal/platform/httpserver"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/access"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 	"github.com/tickside/tickside/mcp"
 	"github.com/tickside/tickside/rest"
 )
@@ -68,7 +68,7 @@ func serve(t *testing.T, test func(t *testing.T, dial func() client)) {
 			Gate: access.NewGate(&access.Site{Loopback: true}, access.KeyFile{}, 1),
 		})
 		listener, stopped := make(pipes), make(chan error)
-		go func() { stopped <- web.Serve(t.Context(), listener, handler, 10*time.Second) }()
+		go func() { stopped <- httpserver.Serve(t.Context(), listener, handler, 10*time.Second) }()
 		t.Cleanup(func() {
 			<-stopped
 			time.Sleep(time.Minute) // for connections to wind up

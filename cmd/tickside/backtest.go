@@ -15,10 +15,10 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/files"
-	"github.com/tickside/tickside/internal/configs"
-	"github.com/tickside/tickside/internal/report"
-	"github.com/tickside/tickside/internal/runner"
-	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/backtests"
+	"github.com/tickside/tickside/internal/sidecar/backtests/library"
+	"github.com/tickside/tickside/internal/sidecar/backtests/report"
 )
 
 type backtestCommand struct {
@@ -38,7 +38,7 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	if err != nil {
 		return err
 	}
-	reportPath := cmp.Or(c.Report, configs.Stem(name)+".report.html")
+	reportPath := cmp.Or(c.Report, library.Stem(name)+".report.html")
 	if !c.NoReport {
 		if err := c.checkReportPath(reportPath, name, common); err != nil {
 			return err
@@ -51,7 +51,7 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	defer link.close()
 	ctx = api.WithCaller(ctx, api.Caller{Scopes: api.AgentScopes, Surface: api.CLI, RequestID: telemetry.RequestID("")})
 	show, hide := newProgress()
-	run, err := (&runner.Runner{Gateway: link.Client, Progress: show}).RunYAML(ctx, name, text)
+	run, err := (&backtests.Runner{Gateway: link.Client, Progress: show}).RunYAML(ctx, name, text)
 	if hide(); err != nil {
 		return api.AsError(err)
 	}
@@ -103,7 +103,7 @@ func (c *backtestCommand) checkReportPath(reportPath, configName string, common 
 func (c *backtestCommand) read() (name string, text []byte, err error) {
 	name = filepath.Base(c.File)
 	if info, err := os.Stat(c.File); name == c.File && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) {
-		library := configs.Library{Dir: c.Configs}
+		library := library.Library{Dir: c.Configs}
 		entry, err := library.Find(name)
 		if err != nil {
 			return "", nil, fmt.Errorf("there is no such file in this folder, and %w", err)
@@ -116,16 +116,16 @@ func (c *backtestCommand) read() (name string, text []byte, err error) {
 		return "", nil, err
 	}
 	defer file.Close()
-	text, err = configs.ReadText(name, file)
+	text, err = library.ReadText(name, file)
 	return name, text, err
 }
 
-func (c *backtestCommand) print(run *runner.Run) error {
+func (c *backtestCommand) print(run *backtests.Run) error {
 	if !c.JSON {
-		_, err := fmt.Fprint(stdout, report.Text(run, *cmp.Or(c.MaxTrades, new(runner.DefaultTrades))))
+		_, err := fmt.Fprint(stdout, report.Text(run, *cmp.Or(c.MaxTrades, new(backtests.DefaultTrades))))
 		return err
 	}
-	encoded, err := runner.Encode(runner.Abridge(run.BacktestResult, *cmp.Or(c.MaxTrades, new(len(run.Trades)))))
+	encoded, err := backtests.Encode(backtests.Abridge(run.BacktestResult, *cmp.Or(c.MaxTrades, new(len(run.Trades)))))
 	if err != nil {
 		return err
 	}

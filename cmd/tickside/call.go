@@ -14,10 +14,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/render"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/render"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 type callCommand struct {

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tickside/tickside/internal/barfile"
 	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 type computeCommand struct {

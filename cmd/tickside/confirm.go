@@ -16,7 +16,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
-	"github.com/tickside/tickside/internal/render"
+	"github.com/tickside/tickside/internal/sidecar/render"
 )
 
 // confirmOperator asks a person before an Operator's write that may touch a live

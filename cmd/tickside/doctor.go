@@ -12,10 +12,10 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
-	"github.com/tickside/tickside/internal/access"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/terminal"
-	"github.com/tickside/tickside/internal/tradetest"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/platform/terminal"
+	"github.com/tickside/tickside/internal/sidecar/access"
+	"github.com/tickside/tickside/internal/sidecar/tradetest"
 )
 
 type doctorCommand struct {

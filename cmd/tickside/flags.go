@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 type commonFlags struct {

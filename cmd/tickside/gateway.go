@@ -14,8 +14,8 @@ import (
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/web"
+	"github.com/tickside/tickside/internal/platform/httpserver"
+	"github.com/tickside/tickside/internal/platform/telemetry"
 )
 
 // gatewayFlags configure a gateway, embedded or alone.
@@ -77,7 +77,7 @@ func (c *gatewayCommand) Run(ctx context.Context, common *commonFlags) (err erro
 	handler.StorePolicies(ctx, common.timeout())
 	handler.Watch()
 	slog.Info("listening", "role", "gateway", "url", "http://"+listener.Addr().String())
-	return web.Serve(ctx, listener, handler, common.timeout())
+	return httpserver.Serve(ctx, listener, handler, common.timeout())
 }
 
 func listen(address string) (net.Listener, error) {

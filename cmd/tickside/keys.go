@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/access"
+	"github.com/tickside/tickside/internal/sidecar/access"
 )
 
 type keysCommand struct {

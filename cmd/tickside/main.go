@@ -13,9 +13,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/terminal"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/platform/terminal"
 )
 
 // All text for a person goes through these, since much of it comes from agents, brokers and files.

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/access"
-	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/tools"
-	"github.com/tickside/tickside/internal/web"
+	"github.com/tickside/tickside/internal/platform/httpserver"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/sidecar/access"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 	"github.com/tickside/tickside/rest"
 )
 
@@ -62,7 +62,7 @@ func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 		link.embedded.StorePolicies(ctx, common.timeout())
 	}
 	slog.Info("listening", "role", "sidecar", "url", "http://"+listener.Addr().String())
-	return web.Serve(ctx, listener, handler, common.timeout())
+	return httpserver.Serve(ctx, listener, handler, common.timeout())
 }
 
 type mcpCommand struct {

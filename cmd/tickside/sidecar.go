@@ -10,10 +10,10 @@ import (
 
 	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/gateway/client"
-	"github.com/tickside/tickside/internal/configs"
-	"github.com/tickside/tickside/internal/memory"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/backtests/library"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 	"github.com/tickside/tickside/mcp"
 )
 
@@ -94,7 +94,7 @@ func (f *sidecarFlags) catalogOptions(ctx context.Context, common *commonFlags, 
 	return tools.Options{
 		Gateway: l.Client, EnableWrite: f.EnableWrite, Recorder: l.metrics.Recorder("sidecar", slog.LevelInfo),
 		Budget: memory.NewBudget(workPoolBytes, common.timeout()), MaxBars: common.MaxBars, MinBars: common.MinBars,
-		Configs: configs.Library{Dir: f.Configs},
+		Configs: library.Library{Dir: f.Configs},
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tickside/tickside/internal/secretfile"
+	"github.com/tickside/tickside/internal/platform/secretfile"
 )
 
 // NewToken returns a random token of 256 bits.

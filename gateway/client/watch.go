@@ -9,7 +9,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/telemetry"
+	"github.com/tickside/tickside/internal/platform/telemetry"
 )
 
 const (

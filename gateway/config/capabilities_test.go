@@ -14,7 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/mt5test"
 	"github.com/tickside/tickside/internal/fake/oandatest"
-	"github.com/tickside/tickside/internal/reference"
+	"github.com/tickside/tickside/internal/sidecar/reference"
 )
 
 // openDriver opens an account with those settings, and contacts nothing.

@@ -13,7 +13,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
-	"github.com/tickside/tickside/internal/yamltext"
+	"github.com/tickside/tickside/internal/platform/yamltext"
 )
 
 // The file is read from its syntax tree, not by the library's decoder, which takes

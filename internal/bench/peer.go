@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/platform/memory"
 )
 
 // ServePeer serves a peer on a free loopback port. It logs the port, and sets the collector, as tickside serve does.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/floatfmt"
+	"github.com/tickside/tickside/internal/platform/floatfmt"
 )
 
 // encoder writes one result as JSON.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/floatfmt"
+	"github.com/tickside/tickside/internal/platform/floatfmt"
 )
 
 // Local is a computation on a person's own file. It spends only their time

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/spelling"
+	"github.com/tickside/tickside/internal/platform/spelling"
 )
 
 // output is one checked indicator of a request.

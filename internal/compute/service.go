@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/platform/memory"
 )
 
 // Service answers compute requests.

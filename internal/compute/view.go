@@ -6,7 +6,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/platform/memory"
 )
 
 // ViewRequest asks for a symbol's newest bars, with outputs that are settled as compute's are.

@@ -20,7 +20,7 @@ import (
 	"github.com/tickside/tickside/internal/fake/researchtest"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 	"github.com/tickside/tickside/internal/prompts"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 const modelToken = "sk-fake-0123456789"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/access"
+	"github.com/tickside/tickside/internal/sidecar/access"
 )
 
 func studyDay(i int) string {

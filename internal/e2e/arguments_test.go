@@ -9,7 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 // withEmpty calls visit with a copy of the value for each optional argument that it lacks, at any depth, set to empty.

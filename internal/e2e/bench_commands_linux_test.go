@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/access"
 	"github.com/tickside/tickside/internal/bench"
+	"github.com/tickside/tickside/internal/sidecar/access"
 )
 
 // watchPeak follows a process's peak resident memory until it ends. The figure that wait(2) gives would count this process's too.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/fake/researchtest"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 // world is a server and a stdio process on one state directory, which holds size of everything.

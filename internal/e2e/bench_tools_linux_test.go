@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/bench"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 var budgets = map[string]time.Duration{"render_chart": 50 * time.Millisecond, "scan_market": 100 * time.Millisecond, "run_backtest": time.Second}

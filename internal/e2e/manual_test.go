@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tickside/tickside/internal/reference"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/sidecar/reference"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated files")

@@ -17,7 +17,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/access"
+	"github.com/tickside/tickside/internal/sidecar/access"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 	"github.com/tickside/tickside/api"
 	gatewayserver "github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/internal/fake/researchtest"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 	"github.com/tickside/tickside/rest"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/fake/researchtest"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 // small requires a success that suits a model, and returns it.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
-	"github.com/tickside/tickside/internal/access"
-	"github.com/tickside/tickside/internal/telemetry"
-	"github.com/tickside/tickside/internal/tools"
+	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/access"
+	"github.com/tickside/tickside/internal/sidecar/tools"
 	"github.com/tickside/tickside/mcp"
 	"github.com/tickside/tickside/rest"
 )

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/internal/bench"
-	"github.com/tickside/tickside/internal/memory"
+	"github.com/tickside/tickside/internal/platform/memory"
 )
 
 const (

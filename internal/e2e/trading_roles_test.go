@@ -15,7 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/access"
+	"github.com/tickside/tickside/internal/sidecar/access"
 )
 
 const (

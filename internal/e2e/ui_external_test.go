@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/access"
+	"github.com/tickside/tickside/internal/sidecar/access"
 )
 
 const linkedPanes = `{"layout": {"panes": [

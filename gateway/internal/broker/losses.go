@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/tickside/tickside/internal/risk"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // LossKeeper is a broker that measures the loss limits itself, and reports them in Account.Losses. A simulator

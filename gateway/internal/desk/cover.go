@@ -9,7 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/internal/options"
+	"github.com/tickside/tickside/internal/trading/options"
 )
 
 // outlook is a way for things to turn out on one underlying.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/internal/options"
-	"github.com/tickside/tickside/internal/sizing"
+	"github.com/tickside/tickside/internal/trading/options"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // Options are judged together by underlying, as they would stand after an action. So the order

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/internal/sizing"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // check adds every rule that the order breaks. An exit need only make sense.

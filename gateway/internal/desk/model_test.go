@@ -12,7 +12,7 @@ import (
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/store"
-	"github.com/tickside/tickside/internal/sizing"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // model drives a desk at random, and judges it by what the broker receives.

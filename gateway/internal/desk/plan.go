@@ -7,8 +7,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/internal/options"
-	"github.com/tickside/tickside/internal/sizing"
+	"github.com/tickside/tickside/internal/trading/options"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // plan is an order in exact terms, with what it must be checked against.

@@ -6,7 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/sizing"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // touch returns the price at which a position is opened that way now, and the one at which it is closed.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/internal/fill"
+	"github.com/tickside/tickside/internal/trading/fill"
 )
 
 // PlaceGTTOrder answers place_gtt_order.

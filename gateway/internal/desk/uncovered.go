@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/internal/options"
+	"github.com/tickside/tickside/internal/trading/options"
 )
 
 // Cover can go without passing the gate: by a stop or a sale made at the broker, or by an assignment. The desk

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/internal/sizing"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // entryWarnings are what a caller should know of an entry that the limits allow.

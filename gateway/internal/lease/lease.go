@@ -22,7 +22,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tickside/tickside/gateway/internal/priority"
-	"github.com/tickside/tickside/internal/secretfile"
+	"github.com/tickside/tickside/internal/platform/secretfile"
 )
 
 const (

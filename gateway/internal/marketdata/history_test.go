@@ -12,7 +12,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/files"
-	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 // Each file has the weekdays of 4 to 29 March 2024, and a bar closes at its day of the month.

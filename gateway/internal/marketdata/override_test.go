@@ -13,7 +13,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/files"
-	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 func TestOverrides(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/options"
+	"github.com/tickside/tickside/internal/trading/options"
 )
 
 // suggestionStrikes on each side of the money reach a delta of 0.1, and a hedge beyond it, on an index's close strikes too.

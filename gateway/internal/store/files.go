@@ -18,7 +18,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/secretfile"
+	"github.com/tickside/tickside/internal/platform/secretfile"
 )
 
 // markerName is a file that shows that the directory has had a database. It holds the generation

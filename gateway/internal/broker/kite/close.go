@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/upstream"
-	"github.com/tickside/tickside/internal/sizing"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/upstream"
-	"github.com/tickside/tickside/internal/sizing"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // gttPrefix tells a GTT's id from an order's.

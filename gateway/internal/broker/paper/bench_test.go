@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/gateway/internal/store"
-	"github.com/tickside/tickside/internal/risk"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // BenchmarkOrder times the calls that the desk makes for a market order, without the disk's sync.

@@ -14,7 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/priority"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/risk"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // saveMarksEvery bounds how far back a look at a live feed has to read.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/internal/risk"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 const (

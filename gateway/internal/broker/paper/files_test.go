@@ -15,7 +15,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/files"
-	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 // flat gives a bar with no range at each price.

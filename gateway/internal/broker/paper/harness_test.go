@@ -18,8 +18,8 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/files"
 	"github.com/tickside/tickside/gateway/internal/store"
-	"github.com/tickside/tickside/internal/barfile"
-	"github.com/tickside/tickside/internal/risk"
+	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 var number = decimal.RequireFromString

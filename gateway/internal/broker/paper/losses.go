@@ -12,7 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/store"
-	"github.com/tickside/tickside/internal/risk"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 var _ broker.LossKeeper = (*Broker)(nil)

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/internal/risk"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 func limitedWorld(t *testing.T) *world {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/internal/options"
+	"github.com/tickside/tickside/internal/trading/options"
 )
 
 func closingPrice(side api.Direction, bid, ask api.Decimal) api.Decimal {

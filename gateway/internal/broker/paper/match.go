@@ -10,8 +10,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/fill"
-	"github.com/tickside/tickside/internal/sizing"
+	"github.com/tickside/tickside/internal/trading/fill"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // step is a stretch of last prices: a bar, what was added to one, or a quote.

@@ -15,7 +15,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/options"
+	"github.com/tickside/tickside/internal/trading/options"
 )
 
 // Options on one stock expire every Friday, and are priced by Black-Scholes from its price alone.

@@ -9,7 +9,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/indicators"
-	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 // maxNamed bounds the files that one message names.

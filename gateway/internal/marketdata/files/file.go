@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 // settle ages the folder, so that its listing is kept between calls.

@@ -1,0 +1,117 @@
+package backtests
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/client"
+	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/backtest"
+)
+
+const (
+	// fewBars need only a light share of memory.
+	fewBars = 5000
+	// pageBars bounds one reply from the gateway, which is copied several times on its way.
+	pageBars = 1 << 17
+)
+
+// history is the bars of a backtest, after their warm-up.
+type history struct {
+	symbol, source string
+	bars           indicators.Bars
+	first          int  // the first bar of the range
+	hasEarlier     bool // the feed has bars before these
+}
+
+// fetch returns the whole range, and a share of memory that covers the run. How
+// long the range is shows only in fetching it, so it tries ever larger shares.
+func (r *Runner) fetch(ctx context.Context, data api.BacktestData, needs backtest.Needs) (_ *history, release func(), _ error) {
+	sizes := []int{fewBars, pageBars, api.MaxBacktestBars}
+	if !data.From.IsZero() {
+		span := max(0, min(data.To.Passed(), time.Now().Unix())-data.From.First())
+		const oddBars = 3 // at the ends, and where the clocks change
+		most := int(min(span/data.Timeframe.Nominal()+int64(needs.WarmUp)+oddBars, api.MaxBacktestBars))
+		sizes = slices.Compact([]int{min(most, pageBars), most, api.MaxBacktestBars})
+	}
+	for _, size := range sizes {
+		release, err := r.Budget.Reserve(ctx, int64(2*size+min(size, pageBars)*api.BarCopies)*api.PackedBarBytes+needs.Bytes(size))
+		if err != nil {
+			return nil, nil, err
+		}
+		past, err := r.readBack(ctx, data, needs.WarmUp, size)
+		if past != nil {
+			return past, release, nil
+		}
+		if release(); err != nil {
+			return nil, nil, err
+		}
+	}
+	return nil, nil, api.Errorf(api.TooLarge, "the range holds more %s bars of %s than the limit of %d, warm-up included; narrow it with data.start and data.end, or use a longer timeframe",
+		data.Timeframe, data.Symbol, api.MaxBacktestBars).At("data.start")
+}
+
+// readBack reads pages, newest first, until it has the range and its warm-up, or
+// all that there is. It returns nil if that takes more than most bars.
+func (r *Runner) readBack(ctx context.Context, data api.BacktestData, warmUp, most int) (*history, error) {
+	var (
+		past          history
+		pages         []indicators.Bars
+		count, before int // bars; those before the range
+	)
+	request := api.ClosedBarsRequest{Symbol: data.Symbol, Timeframe: data.Timeframe, End: data.To, Limit: min(most, pageBars)}
+	for {
+		fetched, err := client.Call(ctx, r.Gateway, api.GetClosedBars, &request)
+		if err != nil {
+			return nil, err
+		}
+		page, err := fetched.Bars()
+		if err != nil {
+			return nil, err
+		}
+		if pages != nil {
+			// Pages share a bar, which shows that they join up.
+			shared := pages[len(pages)-1].At(0)
+			at, found := slices.BinarySearch(page.Time, shared.Time)
+			if !found || page.At(at) != shared || fetched.Source != past.source {
+				return nil, api.Errorf(api.FeedUnavailable, "the bars of %s changed while they were being read; try again", past.symbol)
+			}
+			page = page.Slice(0, at)
+		}
+		past.symbol, past.source, past.hasEarlier = fetched.Symbol, fetched.Source, fetched.More
+		early, _ := slices.BinarySearch(page.Time, data.From.First())
+		pages, count, before = append(pages, page), count+page.Len(), before+early
+		if !fetched.More || before >= max(1, warmUp) {
+			break
+		}
+		if count >= most || page.Len() == 0 {
+			return nil, nil
+		}
+		request.End, request.Limit = api.MomentAt(time.Unix(data.Timeframe.Add(page.Time[0], 1), 0)), min(most-count+1, pageBars)
+	}
+	if before == count {
+		return nil, api.Errorf(api.InsufficientBars, "%s has no closed %s bars in that range; get_history shows what there is", past.symbol, data.Timeframe).At("data")
+	}
+	// Exactly the warm-up stays, so that the result does not depend on how much was fetched.
+	all := joinPages(pages, count)
+	past.first = min(before, warmUp)
+	past.hasEarlier = past.hasEarlier || before > warmUp
+	past.bars = all.Slice(before-past.first, count)
+	return &past, nil
+}
+
+func joinPages(newestFirst []indicators.Bars, count int) indicators.Bars {
+	if len(newestFirst) == 1 {
+		return newestFirst[0]
+	}
+	all := indicators.MakeBars(count)
+	for _, page := range slices.Backward(newestFirst) {
+		all = indicators.Bars{
+			Time: append(all.Time, page.Time...), Open: append(all.Open, page.Open...), High: append(all.High, page.High...),
+			Low: append(all.Low, page.Low...), Close: append(all.Close, page.Close...), Volume: append(all.Volume, page.Volume...),
+		}
+	}
+	return all
+}

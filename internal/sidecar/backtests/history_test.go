@@ -1,0 +1,84 @@
+package backtests
+
+import (
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/client"
+	"github.com/tickside/tickside/indicators"
+)
+
+// minutes are count one-minute bars at one price, from the start of 2020 and offset seconds.
+func minutes(count int, price float64, offset int64) indicators.Bars {
+	bars := indicators.MakeBars(count)
+	for i := range int64(count) {
+		bars.Append(indicators.Bar{Time: 1577836800 + offset + 60*i, Open: price, High: price, Low: price, Close: price})
+	}
+	return bars
+}
+
+type feed struct {
+	source string
+	bars   indicators.Bars
+}
+
+// changingGateway answers each request for bars from the next feed.
+func changingGateway(t *testing.T, feeds ...feed) *client.Client {
+	t.Helper()
+	answer := func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		request, err := api.Decode[api.ClosedBarsRequest](body, nil)
+		if err != nil || len(feeds) == 0 {
+			t.Errorf("the request %s was not expected: %v", body, err)
+			return
+		}
+		now := feeds[0]
+		feeds = feeds[1:]
+		end := now.bars.Len()
+		if !request.End.IsZero() {
+			end, _ = slices.BinarySearch(now.bars.Time, request.End.First()-59)
+		}
+		start := max(0, end-request.Limit)
+		page := api.ClosedBars{Symbol: "X", Source: now.source, More: start > 0, Columns: api.PackBars(now.bars.Slice(start, end))}
+		packed, err := page.Pack()
+		if err != nil {
+			t.Error(err)
+		}
+		w.Header().Set("Content-Type", api.BinaryType)
+		_, _ = w.Write(packed) // the client reports a cut reply
+	}
+	client, err := client.NewClient(client.Options{
+		Handler: http.HandlerFunc(answer), Timeout: time.Minute, Token: func() (string, error) { return "token", nil },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client
+}
+
+func TestPagesAreJoinedOnlyIfTheBarsDidNotChange(t *testing.T) {
+	const count = pageBars + 10
+	first := feed{"files", minutes(count, 100, 0)}
+	read := func(second feed) (*history, error) {
+		r := Runner{Gateway: changingGateway(t, first, second)}
+		return r.readBack(t.Context(), api.BacktestData{Symbol: "X", Timeframe: api.Timeframe{Seconds: api.Minute}}, 0, 2*pageBars)
+	}
+	if past, err := read(feed{"files", minutes(count+5, 100, 0)}); err != nil || past == nil || !slices.Equal(past.bars.Time, first.bars.Time) {
+		t.Errorf("newer bars alone must not spoil the join: %v", err)
+	}
+	for change, second := range map[string]feed{
+		"a split":      {"files", minutes(20, 50, 0)},
+		"other times":  {"files", minutes(20, 100, -30)},
+		"a cut file":   {"files", minutes(5, 100, 0)},
+		"another feed": {"demo", minutes(20, 100, 0)},
+	} {
+		if _, err := read(second); !api.HasCode(err, api.FeedUnavailable) || !strings.Contains(err.Error(), "changed while") {
+			t.Errorf("%s gave %v", change, err)
+		}
+	}
+}

@@ -1,0 +1,180 @@
+// Package report lays a backtest out for people: as tables for a terminal, and as one web page.
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/sidecar/backtests"
+)
+
+// undefined stands for a ratio that has no value.
+const undefined = "n/a"
+
+// cell is a value as it is shown. Class is gain, loss, words or empty.
+type cell struct{ Text, Class string }
+
+func words(text string) cell { return cell{text, "words"} }
+
+func count(n int) cell { return cell{Text: grouped(float64(n), 0)} }
+
+func number(value *float64, decimals int, unit string) cell {
+	if value == nil {
+		return cell{Text: undefined}
+	}
+	return cell{Text: grouped(*value, decimals) + unit}
+}
+
+// signed marks a gain or a loss, by sign as well as colour.
+func signed(value *float64, decimals int, unit string) cell {
+	shown := number(value, decimals, unit)
+	switch {
+	case !strings.ContainsAny(shown.Text, "123456789"):
+	case *value > 0:
+		shown = cell{"+" + shown.Text, "gain"}
+	default:
+		shown.Class = "loss"
+	}
+	return shown
+}
+
+func shortest(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+
+type figure struct {
+	Label string
+	Value cell
+}
+
+// sheet formats one run.
+type sheet struct {
+	*backtests.Run
+	priceDecimals, moneyDecimals int
+}
+
+func newSheet(run *backtests.Run) *sheet {
+	// A small account's results would be lost at two decimals.
+	money := min(8, max(2, 6-int(math.Log10(run.Rules.Cash))))
+	_, tickDigits, _ := strings.Cut(run.Instrument.Tick.String(), ".")
+	return &sheet{run, max(2, len(tickDigits)), money}
+}
+
+func (s *sheet) when(at time.Time) string {
+	switch {
+	case !s.Timeframe.Intraday():
+		return at.Format(time.DateOnly)
+	case s.Timeframe.Seconds%api.Minute != 0:
+		return at.Format(time.DateTime)
+	}
+	return at.Format("2006-01-02 15:04")
+}
+
+func (s *sheet) price(value float64) cell { return number(&value, s.priceDecimals, "") }
+
+func (s *sheet) profit(value *float64) cell { return signed(value, s.moneyDecimals, "") }
+
+// Subject says what was tested.
+func (s *sheet) Subject() string {
+	subject := fmt.Sprintf("%s, %s bars of %s, %s to %s UTC. Source: %s.", s.Symbol, count(s.Summary.Bars).Text, s.Timeframe,
+		s.when(s.Summary.From), s.when(s.Summary.To), s.Source)
+	if s.Currency != "" {
+		subject += " Amounts are in " + s.Currency + "."
+	}
+	return subject
+}
+
+// inWords replaces the JSON paths in notes, which a page does not show.
+var inWords = strings.NewReplacer("summary and trades", "The figures and trades", "ranking[0].heldOut", "its held-out row in the sweep")
+
+// Cautions are what to know before trusting the figures.
+func (s *sheet) Cautions() (cautions []string) {
+	if s.Source == "demo" {
+		cautions = append(cautions, "These prices are made up, so the result says nothing about a real market.")
+	}
+	for _, note := range s.Notes {
+		cautions = append(cautions, inWords.Replace(note))
+	}
+	return cautions
+}
+
+// Headline is the figures that a trader looks at first.
+func (s *sheet) Headline() []figure {
+	f := &s.Summary
+	return []figure{
+		{"Net P/L", s.profit(&f.NetPnl)},
+		{"Return", signed(&f.ReturnPct, 2, "%")},
+		{"Buy and hold", signed(f.BuyAndHoldPct, 2, "%")},
+		{"Max drawdown", number(&f.MaxDrawdownPct, 2, "%")},
+		{"Sharpe", number(f.Sharpe, 2, "")},
+		{"Closed trades", count(f.Trades)},
+	}
+}
+
+// Figures are the rest.
+func (s *sheet) Figures() []figure {
+	f := &s.Summary
+	return []figure{
+		{"Win rate", number(f.WinRatePct, 1, "%")},
+		{"Profit factor", number(f.ProfitFactor, 2, "")},
+		{"Expectancy a trade", s.profit(f.Expectancy)},
+		{"Starting cash", number(&s.Rules.Cash, s.moneyDecimals, "")},
+		{"Final equity", number(&f.FinalEquity, s.moneyDecimals, "")},
+		{"Commission paid", number(&f.Commission, s.moneyDecimals, "")},
+		{"Sortino", number(f.Sortino, 2, "")},
+		{"Time in the market", number(&f.ExposurePct, 1, "%")},
+		{"Entries skipped", count(f.SkippedEntries)},
+		{"Bars that hit both stop and target", count(f.BothTouched)},
+	}
+}
+
+// Strategy is the rules that ran.
+func (s *sheet) Strategy() (rows []figure) {
+	add := func(label, text string) {
+		if text != "" {
+			rows = append(rows, figure{label, words(text)})
+		}
+	}
+	rules := &s.Rules
+	for _, output := range rules.Indicators {
+		var parameters []string
+		for _, arg := range output.Args {
+			value := arg.Value.Text
+			if arg.Value.IsNumber {
+				value = shortest(arg.Value.Number)
+			}
+			parameters = append(parameters, arg.Name+" "+value)
+		}
+		add("Indicator", fmt.Sprintf("%s = %s(%s)", output.Name, output.Type, strings.Join(parameters, ", ")))
+	}
+	for i, side := range []*api.SideRules{rules.Long, rules.Short} {
+		if name := []string{"Long", "Short"}[i]; side != nil {
+			add(name+" entry", side.Entry)
+			add(name+" exit", side.Exit)
+		}
+	}
+	if rules.Stop != nil && rules.Stop.Trailing {
+		add("Trailing stop", distance(&rules.Stop.Distance))
+	} else if rules.Stop != nil {
+		add("Stop", distance(&rules.Stop.Distance))
+	}
+	if rules.Target != nil {
+		add("Target", distance(rules.Target))
+	}
+	add("Size", ifSet("%s units", rules.Size.Units)+ifSet("%s%% of equity", rules.Size.PercentEquity)+ifSet("%s%% of equity at risk", rules.Size.RiskPct))
+	add("Costs", fmt.Sprintf("commission %s%%, spread %s, slippage %s%%", shortest(rules.Costs.CommissionPct), shortest(rules.Costs.Spread), shortest(rules.Costs.SlippagePct)))
+	return rows
+}
+
+func distance(d *api.Distance) string {
+	return ifSet("%s%%", d.Percent) + ifSet("%s pips", d.Pips) + ifSet("%s × ATR", d.ATR) + ifSet("(%s)", float64(d.ATRLength))
+}
+
+func ifSet(format string, value float64) string {
+	if value == 0 {
+		return ""
+	}
+	return fmt.Sprintf(format, shortest(value))
+}

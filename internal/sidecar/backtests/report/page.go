@@ -1,0 +1,140 @@
+package report
+
+import (
+	"bytes"
+	_ "embed" // for the page
+	"fmt"
+	"html/template"
+	"slices"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/sidecar/backtests"
+)
+
+// These keep the page small and legible, however long the test.
+const (
+	mostListed = 500 // trades in the table
+	mostMarked = 150 // trades on the price chart
+	closeUp    = 12  // trades in the close-up
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed page.css
+	pageStyle string
+)
+
+type page struct {
+	*sheet
+	Style                      template.CSS
+	EquityChart, DrawdownChart *chart
+	StrategyChart              *chart // where buy and hold would flatten the equity
+	PriceCharts                []*chart
+	TradeTable                 table
+}
+
+// HTML returns the report as one page, which has no script and loads nothing.
+func HTML(run *backtests.Run) ([]byte, error) {
+	s, trades := newSheet(run), len(run.Trades)
+	p := page{sheet: s, Style: template.CSS(pageStyle), DrawdownChart: s.drawdownChart()}
+	p.EquityChart = s.equityChart("Equity against buy and hold", s.heldEquity())
+	if span := slices.Max(s.Equity) - slices.Min(s.Equity); span > 0 && span < (p.EquityChart.high-p.EquityChart.low)/6 {
+		p.StrategyChart = s.equityChart("The strategy alone, on its own scale", nil)
+	}
+	if trades <= mostMarked {
+		p.PriceCharts = append(p.PriceCharts, s.priceChart("Closing prices, with every trade", 0, 0))
+	} else {
+		p.PriceCharts = append(p.PriceCharts, s.lastTradesChart(mostMarked))
+	}
+	if trades > 2*closeUp {
+		p.PriceCharts = append(p.PriceCharts, s.lastTradesChart(closeUp))
+	}
+	if p.TradeTable = s.tradeTable(max(0, trades-mostListed), trades); trades > mostListed {
+		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. The JSON result has them all.", mostListed, count(trades).Text)
+	}
+	layout, err := template.New("page").Parse(pageTemplate)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = layout.Execute(&out, p)
+	return out.Bytes(), err
+}
+
+func (s *sheet) barAt(at time.Time) int {
+	bar, _ := slices.BinarySearch(s.Bars.Time, at.Unix())
+	return bar
+}
+
+// heldEquity is what all the cash would be worth in the symbol, or nil if that has no meaning.
+func (s *sheet) heldEquity() []float64 {
+	if s.Summary.BuyAndHoldPct == nil {
+		return nil
+	}
+	held := make([]float64, s.Bars.Len())
+	for i, price := range s.Bars.Close {
+		held[i] = s.Rules.Cash * price / s.Bars.Close[0]
+	}
+	return held
+}
+
+func (s *sheet) equityChart(label string, held []float64) *chart {
+	c := newChart(label, s.Bars.Time, "", s.Equity, held)
+	if held != nil {
+		c.addLine("hold", held)
+	}
+	c.addLine("equity", s.Equity)
+	if s.Sweep != nil && s.Sweep.HeldOutFrom != nil {
+		c.HeldOutFrom = c.x(s.barAt(*s.Sweep.HeldOutFrom))
+	} else if s.HeldOut != nil {
+		c.HeldOutFrom = c.x(s.barAt(s.HeldOut.From))
+	}
+	return c
+}
+
+func (s *sheet) drawdownChart() *chart {
+	falls, peak := make([]float64, len(s.Equity)), s.Rules.Cash
+	for i, equity := range s.Equity {
+		peak = max(peak, equity)
+		falls[i] = 100 * (equity/peak - 1)
+	}
+	c := newChart("Drawdown from the highest equity so far", s.Bars.Time, "%", falls, []float64{0})
+	c.addArea("drawdown", falls)
+	return c
+}
+
+func (s *sheet) lastTradesChart(trades int) *chart {
+	first := len(s.Trades) - trades
+	entry := s.barAt(s.Trades[first].EntryTime)
+	from := max(0, entry-(s.Bars.Len()-entry)/30)
+	label := fmt.Sprintf("The last %d of %s trades, from %s", trades, count(len(s.Trades)).Text, s.when(s.Trades[first].EntryTime))
+	return s.priceChart(label, from, first)
+}
+
+// priceChart draws the bars from one on, and the trades from one on.
+func (s *sheet) priceChart(label string, firstBar, firstTrade int) *chart {
+	bars, trades := s.Bars.Slice(firstBar, s.Bars.Len()), slices.Clone(s.Trades[firstTrade:])
+	if s.OpenPosition != nil {
+		trades = append(trades, api.BacktestTrade{OpenTrade: *s.OpenPosition, ExitTime: s.Summary.To, ExitPrice: bars.Close[bars.Len()-1]})
+	}
+	var fills []float64
+	for _, trade := range trades {
+		fills = append(fills, trade.EntryPrice, trade.ExitPrice)
+	}
+	c := newChart(label, bars.Time, "", bars.Close, fills)
+	c.addLine("price", bars.Close)
+	for _, trade := range trades {
+		open, end := trade.ExitReason == "", "still open"
+		if !open {
+			end = fmt.Sprintf("%s at %s on %s", exitWords[trade.ExitReason], s.price(trade.ExitPrice).Text, s.when(trade.ExitTime))
+		}
+		c.Marks = append(c.Marks, mark{
+			X1: c.x(s.barAt(trade.EntryTime) - firstBar), Y1: c.y(trade.EntryPrice), X2: c.x(s.barAt(trade.ExitTime) - firstBar), Y2: c.y(trade.ExitPrice),
+			Short: trade.Side == api.Short, Won: trade.Pnl > 0, Open: open,
+			Title: fmt.Sprintf("%s at %s on %s; %s; P/L %s", trade.Side, s.price(trade.EntryPrice).Text, s.when(trade.EntryTime), end, s.profit(&trade.Pnl).Text),
+		})
+	}
+	return c
+}

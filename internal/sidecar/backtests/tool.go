@@ -1,0 +1,139 @@
+package backtests
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/sidecar/backtests/library"
+)
+
+const (
+	// DefaultTrades is how many trades are listed unless more are asked for.
+	DefaultTrades = 20
+	mostTrades    = 100_000 // in a tool's reply
+	mostConfigs   = 100     // in one call
+	tradeBytes    = 600     // as JSON, and a copy
+)
+
+// Answer answers run_backtest.
+func (r *Runner) Answer(ctx context.Context, request *api.BacktestRequest) (*memory.Buffer, error) {
+	result, err := r.choose(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if request.MaxTrades == nil {
+		encoded, err := encodeSmall(*result)
+		return memory.Holding(encoded), err
+	}
+	reply := Abridge(*result, min(*request.MaxTrades, mostTrades))
+	release, err := r.Budget.Reserve(ctx, int64(len(reply.Trades))*tradeBytes)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := Encode(reply)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return memory.Holding(encoded).PaidBy(release), nil
+}
+
+func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*api.BacktestResult, error) {
+	if request.Spec == nil {
+		entries, err := r.find(request.Config)
+		if err != nil {
+			return nil, err
+		}
+		return r.compare(ctx, entries)
+	}
+	if len(request.Config) > 0 {
+		return nil, api.Errorf(api.InvalidArgument, "give config or spec, not both").At("spec")
+	}
+	run, err := r.run(ctx, request.Spec)
+	if err != nil {
+		failure := *api.AsError(err)
+		if failure.Field != "" {
+			failure.Field = "spec." + failure.Field
+		}
+		return nil, &failure
+	}
+	return new(run.BacktestResult), nil
+}
+
+// find replaces * with every config, and drops repeats.
+func (r *Runner) find(names []string) (entries []library.Entry, err error) {
+	if len(names) == 0 || slices.Contains(names, "*") {
+		if entries, err = r.Configs.List(); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return nil, api.Errorf(api.InvalidArgument, "give spec, or config: a name, or * to compare all; %s", library.Describe(entries)).At("config")
+	case len(entries) > mostConfigs:
+		return nil, api.Errorf(api.TooLarge, "* stands for %d configs, above the limit of %d a call; name them: %s", len(entries), mostConfigs, library.Describe(entries)).At("config")
+	}
+	for _, name := range names {
+		if name == "*" {
+			continue
+		}
+		entry, err := r.Configs.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(entries, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, nil
+}
+
+// compare returns the result with the best Sharpe ratio, and if there are
+// several, how each did. It fails only if none could run.
+func (r *Runner) compare(ctx context.Context, entries []library.Entry) (*api.BacktestResult, error) {
+	var (
+		best         *api.BacktestResult
+		rows         []api.Compared
+		failed       []api.ConfigProblem
+		firstFailure error
+	)
+	for _, entry := range entries {
+		run, err := r.RunEntry(ctx, entry)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case api.HasCode(err, api.GatewayUnavailable) || api.HasCode(err, api.Overloaded): // no fault of the config's
+			return nil, err
+		case err != nil:
+			failed, firstFailure = append(failed, api.ConfigProblem{Config: entry.Name, Reason: api.AsError(err).Message}), cmp.Or(firstFailure, err)
+			continue
+		}
+		figures := run.Summary
+		rows = append(rows, api.Compared{
+			Config: entry.Name, BuiltIn: entry.BuiltIn, Swept: run.Sweep != nil, ID: run.ID, Symbol: run.Symbol, Timeframe: run.Timeframe,
+			Sharpe: figures.Sharpe, Trades: figures.Trades, ReturnPct: figures.ReturnPct, BuyAndHoldPct: figures.BuyAndHoldPct, MaxDrawdownPct: figures.MaxDrawdownPct,
+		})
+		if best == nil || orLowest(figures.Sharpe) > orLowest(best.Summary.Sharpe) {
+			best = new(run.BacktestResult) // a copy, so that the bars can go
+		}
+	}
+	if best == nil {
+		return nil, firstFailure
+	}
+	if len(entries) > 1 {
+		slices.SortStableFunc(rows, func(a, b api.Compared) int { return cmp.Compare(orLowest(b.Sharpe), orLowest(a.Sharpe)) })
+		best.Comparison, best.Failed = rows, failed
+	}
+	return best, nil
+}
+
+func orLowest(ratio *float64) float64 {
+	if ratio == nil {
+		return math.Inf(-1)
+	}
+	return *ratio
+}

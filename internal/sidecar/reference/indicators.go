@@ -1,0 +1,84 @@
+package reference
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/sidecar/tools"
+)
+
+var shapes = map[indicators.Shape]string{
+	indicators.Series:   "One value a bar.",
+	indicators.Group:    "An object of series, each with one value a bar.",
+	indicators.Rows:     "One row for each bar that has a value, with its `idx` and `time`.",
+	indicators.Snapshot: "A snapshot at the last bar.",
+	indicators.List:     "A list, as of the last bar.",
+}
+
+var memories = map[indicators.Memory]string{
+	indicators.Windowed:     "It depends on a window of bars.",
+	indicators.Recursive:    "Its memory of earlier bars fades.",
+	indicators.WholeHistory: "It depends on the whole history.",
+}
+
+// Indicators returns docs/indicators.md.
+func Indicators() (string, error) {
+	types, byCategory := indicators.Types(), map[indicators.Category][]string{}
+	for _, name := range types {
+		definition, _ := indicators.Lookup(name)
+		byCategory[definition.Category] = append(byCategory[definition.Category], linkTo(name))
+	}
+	p := newPage("Indicators")
+	p.block(fmt.Sprintf("The %d types that [`compute`](compute.md) takes. Names are case-sensitive. The fewest bars are for the default\n"+
+		"parameters; `MIN_BARS` is a [setting](settings.md). How far back a value reaches decides whether it\n"+
+		"[settles](compute.md#settling). `list_indicators` gives the same descriptions to programs.", len(types)))
+	var index [][]string
+	for _, category := range slices.Sorted(maps.Keys(byCategory)) {
+		index = append(index, []string{string(category), strings.Join(byCategory[category], ", ")})
+	}
+	p.table([]string{"Category", "Types"}, index)
+	for _, name := range types {
+		indicator, err := indicators.New(name)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", name, err)
+		}
+		p.indicator(indicator)
+	}
+	return p.String(), nil
+}
+
+func (p *page) indicator(indicator indicators.Indicator) {
+	const operatorsMinimum = -1
+	info := tools.DescribeIndicator(indicator, operatorsMinimum)
+	fewest := strconv.Itoa(info.MinBars)
+	if info.MinBars == operatorsMinimum {
+		fewest = code("MIN_BARS")
+	}
+	p.block("## " + info.Type)
+	p.block("**" + prose(info.Name) + ".** " + prose(info.Description) + " " + prose(info.Interpretation))
+	p.block(shapes[indicator.Shape] + " " + memories[indicator.Memory] + " Fewest bars: " + fewest + ".")
+	var parameters, outputs [][]string
+	for _, parameter := range info.Parameters {
+		parameters = append(parameters, parameterRow(parameter))
+	}
+	for _, output := range info.Outputs {
+		if output.Path != info.Type { // a lone output is the type itself
+			outputs = append(outputs, []string{code(output.Path), prose(output.Description)})
+		}
+	}
+	p.table([]string{"Parameter", "Kind", "Default", "Meaning"}, parameters)
+	p.table([]string{"Output", "Meaning"}, outputs)
+}
+
+func parameterRow(parameter api.ParameterInfo) []string {
+	names := code(parameter.Name)
+	for _, alias := range parameter.Aliases {
+		names += " or " + code(alias)
+	}
+	return []string{names, parameter.Kind, indicators.Value(parameter.Default).String(), prose(parameter.Description)}
+}

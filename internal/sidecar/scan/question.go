@@ -1,0 +1,121 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/trading/rules"
+)
+
+// defaultRank is the size of the last bar's move, in percent.
+const defaultRank = "abs(close / close[1] - 1) * 100"
+
+// question is what a scan asks of each symbol.
+type question struct {
+	timeframe api.Timeframe
+	end       api.Moment
+	outputs   rules.Outputs
+	// rules are the condition, the rank, and then one that reads each of shown.
+	rules   []*rules.Rule
+	shown   []string
+	hasRule bool
+	settler compute.Settler
+
+	minBars, barsToSettle, bytesPerBar int
+}
+
+// verdict is what became of one symbol.
+type verdict struct {
+	symbol  string
+	match   *api.ScanMatch // nil if it did not match
+	skipped string         // why it could not be judged
+	curable bool           // more bars may settle an output
+	lastBar time.Time      // the start of the bar that was judged
+	// needsEarlierBars is set if a cross ends a tie that began before the bars that were fetched.
+	needsEarlierBars bool
+}
+
+func newQuestion(request *api.ScanRequest) (q *question, err error) {
+	q = &question{timeframe: request.Timeframe, end: request.End, hasRule: request.Rule != "", barsToSettle: 2} // for changePct
+	if q.outputs, err = rules.NewOutputs(request.Indicators); err != nil {
+		return nil, err
+	}
+	condition, err := q.outputs.Condition("rule", cmp.Or(request.Rule, "true"))
+	if err != nil {
+		return nil, err
+	}
+	rank, err := q.outputs.Number("rankBy", cmp.Or(request.RankBy, defaultRank))
+	if err != nil {
+		return nil, err
+	}
+	q.rules, q.minBars = []*rules.Rule{condition, rank}, max(condition.MinBars(q.outputs), rank.MinBars(q.outputs))
+	for _, output := range q.outputs {
+		q.settler.Add(output.Spec.Name, output.Indicator)
+		for _, name := range output.Names() {
+			rule, err := q.outputs.Number("indicators."+output.Spec.Name, name)
+			if err != nil {
+				return nil, err
+			}
+			q.rules, q.shown = append(q.rules, rule), append(q.shown, name)
+		}
+	}
+	for _, rule := range q.rules {
+		q.barsToSettle = max(q.barsToSettle, rule.WarmUp(q.outputs, q.timeframe.Nominal())+1)
+		q.bytesPerBar += rule.BytesPerBar() + 4*8 // its column, and about three to make it
+	}
+	return q, nil
+}
+
+func (q *question) judge(ctx context.Context, symbol string, from *api.SymbolBars) (verdict, error) {
+	v, bars := verdict{symbol: symbol}, from.Bars
+	if from.Problem != "" || bars.Len() == 0 {
+		v.skipped = cmp.Or(from.Problem, fmt.Sprintf("it has no closed %s bars", q.timeframe))
+		return v, nil
+	}
+	readings, err := rules.Last(ctx, bars, q.timeframe.Nominal(), q.outputs, q.rules...)
+	if err != nil {
+		return v, err
+	}
+	unsettled, curable, err := q.settler.Unsettled(ctx, bars, q.timeframe.Nominal(), from.More)
+	condition, rank := readings[0], readings[1]
+	v.curable, v.needsEarlierBars = curable, condition.NeedsEarlierBars && from.More
+	v.lastBar = time.Unix(bars.Time[bars.Len()-1], 0).UTC()
+	switch {
+	case v.needsEarlierBars:
+		v.skipped = fmt.Sprintf("a cross in the rule follows a tie that began before the %d bars fetched", bars.Len())
+	case condition.Unknown != "":
+		v.skipped = "the rule has no value: " + condition.Unknown
+	case !condition.Holds && bars.Len() < q.rules[0].MinBars(q.outputs):
+		// The rule is false whatever its missing part, but the caller should learn that the history is too short.
+		const tooShort = "it does not match, and part of the rule has no value: it needs %d bars and has %d"
+		v.skipped = fmt.Sprintf(tooShort, q.rules[0].MinBars(q.outputs), bars.Len())
+	case rank.Unknown != "" && !q.hasRule:
+		v.skipped = "it cannot be ranked: " + rank.Unknown
+	case condition.Holds:
+		last := bars.At(bars.Len() - 1)
+		v.match = &api.ScanMatch{
+			Symbol: from.Symbol, Score: finite(rank.Number), Close: last.Close, Values: map[string]float64{},
+			Unsettled: unsettled, Time: v.lastBar, Source: from.Source,
+		}
+		if bars.Len() > 1 {
+			v.match.ChangePct = finite((last.Close/bars.Close[bars.Len()-2] - 1) * 100)
+		}
+		for _, reading := range readings {
+			maps.Copy(v.match.Values, reading.Values)
+		}
+	}
+	return v, err
+}
+
+func finite(value float64) *float64 {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return nil
+	}
+	return &value
+}

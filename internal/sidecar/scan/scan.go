@@ -1,0 +1,145 @@
+// Package scan tests a rule on the last closed bar of many symbols.
+package scan
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/client"
+	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/platform/memory"
+)
+
+const (
+	// A batch is one call to the gateway. It is small, so that it needs only a light share of memory.
+	batchBars     = 8000
+	batchSymbols  = 25
+	batchesAtOnce = 4
+)
+
+// Service answers scans.
+type Service struct {
+	Gateway *client.Client
+	Budget  *memory.Budget
+	MaxBars int // of one symbol
+}
+
+// Run answers scan_market.
+func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan, error) {
+	question, err := newQuestion(request)
+	if err != nil {
+		return nil, err
+	}
+	verdicts, unlisted, err := s.candidates(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	most := min(s.MaxBars, api.MaxManyBars/max(1, len(verdicts)), api.MaxValues/max(1, len(question.shown)))
+	if question.minBars > most {
+		return nil, api.Errorf(api.TooLarge, "the rule needs %d bars of each symbol, but this scan may fetch only %d; use shorter lengths or fewer symbols", question.minBars, most).At("rule")
+	}
+	pending, bars := slices.Clone(verdicts), min(most, question.barsToSettle)
+	for retries := compute.SettleRetries; len(pending) > 0; retries-- {
+		if err := s.judgeAll(ctx, question, pending, bars); err != nil {
+			return nil, err
+		}
+		pending = slices.DeleteFunc(pending, func(v *verdict) bool {
+			wantsMore := v.needsEarlierBars || v.curable && retries > 0
+			return !wantsMore || bars == most
+		})
+		bars = min(most, compute.SettleGrowth*bars)
+	}
+	return report(request, verdicts, unlisted, question.warnings(verdicts))
+}
+
+// candidates returns an empty verdict for each symbol, and the feeds that could not list theirs.
+func (s *Service) candidates(ctx context.Context, request *api.ScanRequest) (verdicts []*verdict, unlisted []api.SymbolProblem, err error) {
+	symbols, lists := api.SplitLists(request.Symbols, request.PortID)
+	byDefault := len(symbols)+len(lists) == 0
+	if byDefault {
+		lists = []string{api.EverySymbol}
+	}
+	for _, list := range lists {
+		all, problems, err := s.listSymbols(ctx, list)
+		if err != nil {
+			return nil, nil, err
+		}
+		// Made-up prices would crowd real ones out of a ranking, or stand in for a feed that is down.
+		own := slices.DeleteFunc(slices.Clone(all), api.IsDemo)
+		if byDefault && len(own)+len(problems) > 0 {
+			all = own
+		}
+		symbols, unlisted = append(symbols, all...), append(unlisted, problems...)
+	}
+	for _, symbol := range api.DistinctSymbols(symbols) {
+		verdicts = append(verdicts, &verdict{symbol: symbol})
+	}
+	if len(verdicts) > api.MaxSymbols {
+		return nil, nil, api.Errorf(api.TooLarge, "there are %d symbols, above the limit of %d a call; name some in symbols", len(verdicts), api.MaxSymbols).At("symbols")
+	}
+	return verdicts, unlisted, nil
+}
+
+func (s *Service) listSymbols(ctx context.Context, list string) (symbols []string, unlisted []api.SymbolProblem, err error) {
+	request := new(api.SymbolsRequest)
+	if list != api.EverySymbol { // another engine's gateway may know nothing of portfolios
+		request.PortID = list
+	}
+	for {
+		page, err := client.Call(ctx, s.Gateway, api.EnumSymbols, request)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, problem := range page.Problems {
+			// A listed symbol's problem shows when its bars are fetched.
+			if !slices.Contains(page.Symbols, problem.Symbol) && !slices.Contains(unlisted, problem) {
+				unlisted = append(unlisted, problem)
+			}
+		}
+		symbols = append(symbols, page.Symbols...)
+		if page.NextCursor <= request.Cursor {
+			return symbols, unlisted, nil
+		}
+		request.Cursor = page.NextCursor
+	}
+}
+
+func (s *Service) judgeAll(ctx context.Context, q *question, verdicts []*verdict, bars int) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(batchesAtOnce)
+	for batch := range slices.Chunk(verdicts, max(1, min(batchSymbols, batchBars/bars))) {
+		group.Go(func() error { return s.judgeBatch(ctx, q, batch, bars) })
+	}
+	return group.Wait()
+}
+
+func (s *Service) judgeBatch(ctx context.Context, q *question, batch []*verdict, bars int) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	release, err := s.Budget.Reserve(ctx, int64(bars)*int64(len(batch)*api.BarCopies*api.PackedBarBytes+q.bytesPerBar))
+	if err != nil {
+		return err
+	}
+	defer release()
+	request := api.ManyClosedBarsRequest{Timeframe: q.timeframe, End: q.end, Limit: bars}
+	for _, v := range batch {
+		request.Symbols = append(request.Symbols, v.symbol)
+	}
+	fetched, err := client.Call(ctx, s.Gateway, api.GetManyClosedBars, &request)
+	if err != nil {
+		return err
+	}
+	if len(fetched.Series) != len(batch) {
+		return api.Errorf(api.BadData, "the gateway was asked for the bars of %d symbols, and gave %d", len(batch), len(fetched.Series))
+	}
+	for i := range batch {
+		if *batch[i], err = q.judge(ctx, batch[i].symbol, &fetched.Series[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

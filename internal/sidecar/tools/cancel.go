@@ -1,0 +1,31 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/client"
+	"github.com/tickside/tickside/internal/platform/memory"
+)
+
+// cancelOrder looks a clientOrderID up, so that a gateway is only ever asked to cancel by orderID.
+func cancelOrder(options Options) *Tool {
+	byOrderID := forward(options, api.CancelOrder)
+	listed := api.Operation[api.CancelArguments, api.Cancellation]{Spec: api.CancelOrder.Spec}
+	return raw(listed, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
+		// Not reqID, which elsewhere names the call itself and not the order that it is about.
+		input, err := api.Decode[api.CancelArguments](arguments, api.Spellings{"account_id": "accountKey"})
+		if err != nil {
+			return nil, err
+		}
+		request := api.CancelRequest{OrderID: input.OrderID, AccountRef: input.AccountRef}
+		if input.ClientOrderID != "" {
+			order, err := client.OrderByClientID(ctx, options.Gateway, input.AccountRef, input.ClientOrderID)
+			if err != nil {
+				return nil, err
+			}
+			request.OrderID = api.List{order.OrderID}
+		}
+		return byOrderID.run(ctx, mustEncode(request))
+	})
+}

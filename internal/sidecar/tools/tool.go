@@ -1,0 +1,101 @@
+package tools
+
+import (
+	"context"
+	"sync"
+
+	"github.com/goccy/go-json"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/client"
+	"github.com/tickside/tickside/internal/platform/memory"
+)
+
+// Tool is an operation that can be called with JSON arguments.
+type Tool struct {
+	api.Spec
+	// The schemas are built on first use, which keeps start-up quick.
+	InputSchema, OutputSchema func() *api.Schema
+
+	listing func() []byte
+	run     func(ctx context.Context, arguments []byte) (*memory.Buffer, error)
+}
+
+func encode(value any) ([]byte, error) {
+	return json.MarshalWithOption(value, json.DisableHTMLEscape())
+}
+
+// mustEncode is for values that the catalog fixes, which a test encodes.
+func mustEncode(value any) []byte {
+	encoded, err := encode(value)
+	if err != nil {
+		panic(err)
+	}
+	return encoded
+}
+
+// raw makes a tool that decodes and encodes for itself.
+func raw[In, Out any](operation api.Operation[In, Out], run func(context.Context, []byte) (*memory.Buffer, error)) *Tool {
+	tool := &Tool{
+		Spec: operation.Spec, run: run,
+		InputSchema: sync.OnceValue(api.InputSchema[In]), OutputSchema: sync.OnceValue(resultSchema[Out]),
+	}
+	tool.listing = sync.OnceValue(func() []byte {
+		listing := tool.describe(abridge(api.InputSchema[In]()))
+		if !tool.Effect.Writes { // a client shows the title when it asks a person's consent
+			listing.Title = ""
+		}
+		return mustEncode(listing)
+	})
+	return tool
+}
+
+// Define makes a tool that the sidecar runs.
+func Define[In, Out any](operation api.Operation[In, Out], run func(context.Context, *In) (*Out, error)) *Tool {
+	return raw(operation, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
+		input, err := api.Decode[In](arguments, spellingsOf(operation.Name))
+		if err != nil {
+			return nil, err
+		}
+		output, err := run(ctx, input)
+		if err != nil {
+			return nil, err
+		}
+		encoded, err := encode(output)
+		return memory.Holding(warnOfCut[Out](encoded, input)), err
+	})
+}
+
+// sized is an input whose reply may be large.
+type sized interface{ ReplyBytes() int64 }
+
+// forward makes a tool that the gateway runs. Its result passes through as it is.
+func forward[In, Out any](options Options, operation api.Operation[In, Out]) *Tool {
+	return raw(operation, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
+		input, err := api.Decode[In](arguments, spellingsOf(operation.Name))
+		if err == nil {
+			err = options.permitPortfolios(ctx, input)
+		}
+		if err == nil && operation.Effect.Writes && options.BeforeWrite != nil {
+			err = options.BeforeWrite(ctx, operation.Spec, input)
+		}
+		if err != nil {
+			return nil, err
+		}
+		var size int64
+		if input, ok := any(input).(sized); ok {
+			const copies = 6 // as built, encoded, sent and read, with room to grow
+			size = copies * input.ReplyBytes()
+		}
+		release, err := options.Budget.Reserve(ctx, size)
+		if err != nil {
+			return nil, err
+		}
+		encoded, err := client.Forward(ctx, options.Gateway, operation, input)
+		if err != nil {
+			release()
+			return nil, err
+		}
+		return memory.Holding(warnOfCut[Out](encoded, input)).PaidBy(release), nil
+	})
+}

@@ -1,0 +1,94 @@
+package backtest_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/paper"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/backtest"
+)
+
+// replay shows a paper account the bars up to the open of one of them.
+type replay struct {
+	backtest.Input
+	opening    int
+	halfSpread api.Decimal
+}
+
+func (r *replay) Tape(_ context.Context, _ string, from int64) (feed.Tape, error) {
+	var bars indicators.Bars
+	last := min(r.opening, r.Bars.Len()-1)
+	start, _ := slices.BinarySearch(r.Bars.Time, from)
+	for i := min(start, last); i <= last; i++ {
+		bar := r.Bars.At(i)
+		if i == r.opening {
+			bar.High, bar.Low, bar.Close = bar.Open, bar.Open, bar.Open
+		}
+		bars.Append(bar)
+	}
+	price := decimal.NewFromFloat(bars.Close[bars.Len()-1])
+	quote := api.Quote{Timestamp: time.Unix(r.Bars.Time[last], 0), Last: price, Bid: price.Sub(r.halfSpread), Ask: price.Add(r.halfSpread)}
+	return feed.Tape{Instrument: r.Instrument, Quote: quote, Bars: bars, Timeframe: r.Timeframe, Timeless: true}, nil
+}
+
+// The paper broker is given only the entries, with their levels, and the exits
+// by signal. It finds the stops and targets, the prices and the costs itself.
+func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
+	for seed, costs := range []api.Costs{{}, {CommissionPct: 0.1}, {CommissionPct: 0.05, Spread: 0.04, SlippagePct: 0.02}} {
+		number := decimal.NewFromFloat
+		market := &replay{Input: stock(walk(uint64(seed), 600)), halfSpread: number(costs.Spread / 2)}
+		market.Instrument.Tick, market.Instrument.Leverage = number(1e-6), number(float64(1+4*seed)) // slipped prices are on this tick
+		result := run(t, averages+longCross+shortCross+fmt.Sprintf(`"stop": {"pips": 150}, "target": {"pips": 200}, "size": {"riskPct": 1},
+			"costs": {"commissionPct": %v, "spread": %v, "slippagePct": %v}`, costs.CommissionPct, costs.Spread, costs.SlippagePct), market.Input)
+
+		database := store.New(t.TempDir())
+		t.Cleanup(func() { database.Close() })
+		account := paper.New(paper.Options{
+			Key: "paper", Cash: number(100000), Currency: "USD", CommissionPct: number(costs.CommissionPct), SlippagePct: number(costs.SlippagePct),
+			Store: database, Prices: market, Now: time.Now,
+		})
+		orders := 0
+		place := func(at time.Time, terms api.Terms) {
+			orders++
+			market.opening, terms.Symbol, terms.Type, terms.TIF = int(barAt(at)), "ABC", api.Market, api.GTC
+			if _, err := account.Place(t.Context(), broker.Request{ClientID: fmt.Sprint(orders), Terms: terms}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		enter := func(p api.OpenTrade) {
+			side, sign, signalClose := api.Buy, 1.0, number(market.Bars.Close[barAt(p.EntryTime)-1])
+			if p.Side == api.Short {
+				side, sign = api.SellShort, -1
+			}
+			place(p.EntryTime, api.Terms{
+				Side: side, Quantity: number(p.Quantity), StopLoss: new(signalClose.Sub(number(1.5 * sign))), TakeProfit: new(signalClose.Add(number(2 * sign))),
+			})
+		}
+		reasons := map[api.ExitReason]bool{}
+		for _, trade := range result.Trades {
+			enter(trade.OpenTrade)
+			if reasons[trade.ExitReason] = true; trade.ExitReason == api.ExitSignal {
+				place(trade.ExitTime, api.Terms{Side: trade.Side.Closing(), Quantity: number(trade.Quantity)})
+			}
+		}
+		if result.OpenPosition != nil {
+			enter(*result.OpenPosition)
+		}
+		market.opening = market.Bars.Len()
+		state, err := account.Account(t.Context())
+		if err != nil || len(reasons) != 3 {
+			t.Fatalf("the exits were %v: %v", reasons, err)
+		}
+		near(t, "the final equity", result.Summary.FinalEquity, state.Equity.InexactFloat64(), 1e-12)
+	}
+}
