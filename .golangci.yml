@@ -28,31 +28,21 @@ linters:
           deny:
             - {pkg: github.com/tickside/tickside/gateway, desc: imports run towards api}
             - {pkg: github.com/tickside/tickside/internal, desc: imports run towards api}
-        sidecar-stays-out-of-the-gateway:
-          files: ["$all", "!**/cmd/**", "!**/gateway/*/**", "!**/internal/e2e/**", "!$test"]
-          deny:
-            - {pkg: github.com/tickside/tickside/gateway/, desc: only cmd joins the two roles}
+        # Go's own rule on internal folders keeps the sidecar out of the gateway.
         gateway-stays-out-of-the-sidecar:
           files: ["**/gateway/**", "!$test"]
           deny:
-            - {pkg: github.com/tickside/tickside/internal/analysis, desc: only cmd joins the two roles}
-            - {pkg: github.com/tickside/tickside/internal/report, desc: only cmd joins the two roles}
-            - {pkg: github.com/tickside/tickside/internal/runner, desc: only cmd joins the two roles}
-            - {pkg: github.com/tickside/tickside/internal/scan, desc: only cmd joins the two roles}
-            - {pkg: github.com/tickside/tickside/internal/tradetest, desc: only cmd joins the two roles}
-        only-the-sidecar-calls-the-gateway: # so that no package which both roles share can
-          files: ["$all", "!**/cmd/**", "!**/internal/tools/*", "!**/internal/analysis/*", "!**/internal/runner/*", "!**/internal/scan/*", "!**/internal/tradetest/*", "!$test"]
+            - {pkg: github.com/tickside/tickside/internal/sidecar, desc: only cmd joins the two roles}
+        shared-code-belongs-to-neither-role:
+          files: ["**/internal/trading/**", "**/internal/platform/**", "**/internal/compute/**", "**/internal/prompts/**", "!$test"]
           deny:
-            - {pkg: github.com/tickside/tickside/gateway$, desc: only the sidecar's own packages use the client}
-        catalog-is-under-the-surfaces:
-          files: ["$all", "!**/cmd/**", "!**/rest/*", "!**/mcp/*", "!**/internal/reference/*", "!$test"]
+            - {pkg: github.com/tickside/tickside/internal/sidecar, desc: both roles use this package}
+            - {pkg: github.com/tickside/tickside/gateway, desc: both roles use this package}
+        sidecar-knows-only-the-client:
+          files: ["**/internal/sidecar/**", "**/rest/*", "**/mcp/*", "!$test"]
           deny:
-            - {pkg: github.com/tickside/tickside/internal/tools, desc: imports run from the catalog towards api}
-        surfaces-are-on-top:
-          files: ["$all", "!**/cmd/**", "!$test"]
-          deny:
-            - {pkg: github.com/tickside/tickside/rest, desc: only cmd wires a surface}
-            - {pkg: github.com/tickside/tickside/mcp, desc: only cmd wires a surface}
+            - {pkg: github.com/tickside/tickside/gateway$, desc: the sidecar calls the gateway over HTTP}
+            - {pkg: github.com/tickside/tickside/gateway/config, desc: the sidecar calls the gateway over HTTP}
   exclusions:
     presets: [std-error-handling]
 formatters:

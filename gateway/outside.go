@@ -13,6 +13,9 @@ import (
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
+// BarFiles lists the paths of the bar files in a folder.
+func BarFiles(dir string) ([]string, error) { return files.Paths(dir) }
+
 func localFeeds(options Options) (*feed.Chain, error) {
 	if options.DataDir == "" {
 		return feed.NewChain(demo.New(options.Now)), nil

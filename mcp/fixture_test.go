@@ -24,7 +24,7 @@ import (
 )
 
 // These tests need tools, resources and prompts of their own. The rules that can
-// be seen through the product's catalog are tested on the binary, in internal/e2e.
+// be seen through the product's catalog are tested on the binary, in test/e2e.
 
 type object = map[string]any
 

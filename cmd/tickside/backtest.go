@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/marketdata/files"
+	"github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/internal/platform/telemetry"
 	"github.com/tickside/tickside/internal/sidecar/backtests"
 	"github.com/tickside/tickside/internal/sidecar/backtests/library"
@@ -85,7 +85,7 @@ func (c *backtestCommand) checkReportPath(reportPath, configName string, common 
 		inputs = append(inputs, filepath.Join(c.Configs, configName))
 	}
 	if c.Data != "" {
-		barFiles, err := files.Paths(c.Data)
+		barFiles, err := gateway.BarFiles(c.Data)
 		if err != nil {
 			return fmt.Errorf("--data: %w", err)
 		}

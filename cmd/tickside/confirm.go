@@ -21,7 +21,7 @@ import (
 
 // confirmOperator asks a person before an Operator's write that may touch a live
 // account, since an agent with a shell can run tickside call too.
-func confirmOperator(ctx context.Context, client *client.Client, operation api.Spec, input any, ask func(question string) error) error {
+func confirmOperator(ctx context.Context, gateway *client.Client, operation api.Spec, input any, ask func(question string) error) error {
 	if operation.Scope != api.Operator {
 		return nil
 	}
@@ -34,11 +34,11 @@ func confirmOperator(ctx context.Context, client *client.Client, operation api.S
 	case *api.ResumeRequest:
 		about.AccountKey = request.AccountKey
 	}
-	live, err := liveAccounts(ctx, client, about.AccountKey)
+	live, err := liveAccounts(ctx, gateway, about.AccountKey)
 	if err != nil || len(live) == 0 {
 		return err
 	}
-	shown, err := describeDecision(ctx, client, about, input)
+	shown, err := describeDecision(ctx, gateway, about, input)
 	if err != nil {
 		return err
 	}
@@ -46,15 +46,15 @@ func confirmOperator(ctx context.Context, client *client.Client, operation api.S
 		return api.Errorf(api.Forbidden, "%s on a live account: %v", operation.Name, err)
 	}
 	// A person takes their time, and an agent can modify an order that waits.
-	now, err := describeDecision(ctx, client, about, input)
+	now, err := describeDecision(ctx, gateway, about, input)
 	if err == nil && now != shown {
 		return api.Errorf(api.Conflict, "the order changed while you were reading it, so nothing was done; run %s again", operation.Name)
 	}
 	return err
 }
 
-func liveAccounts(ctx context.Context, client *client.Client, key string) (live []string, err error) {
-	all, err := client.Call(ctx, client, api.EnumTradingAccounts, &api.NoArguments{})
+func liveAccounts(ctx context.Context, gateway *client.Client, key string) (live []string, err error) {
+	all, err := client.Call(ctx, gateway, api.EnumTradingAccounts, &api.NoArguments{})
 	if err != nil {
 		return nil, err
 	}
@@ -67,13 +67,13 @@ func liveAccounts(ctx context.Context, client *client.Client, key string) (live 
 }
 
 // describeDecision is a table of the request and of the order that it is about.
-func describeDecision(ctx context.Context, client *client.Client, about api.DecisionRequest, input any) (_ string, err error) {
+func describeDecision(ctx context.Context, gateway *client.Client, about api.DecisionRequest, input any) (_ string, err error) {
 	decision := struct {
 		Order   *api.Order `json:"order,omitempty"`
 		Request any        `json:"request"`
 	}{Request: input}
 	if about.OrderID != "" {
-		if decision.Order, err = client.OrderByID(ctx, client, about.AccountRef, about.OrderID); err != nil {
+		if decision.Order, err = client.OrderByID(ctx, gateway, about.AccountRef, about.OrderID); err != nil {
 			return "", err
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // No driver is live, so a stand-in gateway has the live account.
 func TestAPersonConfirmsWhatTouchesALiveAccount(t *testing.T) {
 	quantity := 700
-	client, err := client.NewClient(client.Options{
+	gateway, err := client.NewClient(client.Options{
 		Token: func() (string, error) { return "token", nil }, Timeout: time.Minute,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprintf(w, `{"accounts":[{"accountKey":"play","mode":"paper"},{"accountKey":"real","mode":"live"}],
@@ -45,7 +45,7 @@ func TestAPersonConfirmsWhatTouchesALiveAccount(t *testing.T) {
 		"not an Operator":  {api.HaltTrading.Spec, &api.HaltRequest{}, no, "", ""},
 	} {
 		var question string
-		err := confirmOperator(t.Context(), client, c.operation, c.input, func(asked string) error {
+		err := confirmOperator(t.Context(), gateway, c.operation, c.input, func(asked string) error {
 			question = asked
 			return c.person()
 		})

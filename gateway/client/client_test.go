@@ -32,15 +32,15 @@ func newClient(t *testing.T, options client.Options) *client.Client {
 	if options.Token == nil {
 		options.Token = func() (string, error) { return token, nil }
 	}
-	client, err := client.NewClient(options)
+	gateway, err := client.NewClient(options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return client
+	return gateway
 }
 
-func call(ctx context.Context, client *client.Client, operation api.Operation[nothing, nothing]) error {
-	_, err := client.Call(ctx, client, operation, &nothing{})
+func call(ctx context.Context, gateway *client.Client, operation api.Operation[nothing, nothing]) error {
+	_, err := client.Call(ctx, gateway, operation, &nothing{})
 	return err
 }
 
@@ -98,11 +98,11 @@ func TestOnlyReadsAreRetried(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			client := newClient(t, client.Options{URL: strings.Replace(server.URL, "//", "//user:password@", 1), Timeout: time.Minute})
+			gateway := newClient(t, client.Options{URL: strings.Replace(server.URL, "//", "//user:password@", 1), Timeout: time.Minute})
 			try := func(operation api.Operation[nothing, nothing], failing, wantTries int32) error {
 				tries.Store(0)
 				failures.Store(failing)
-				err := call(t.Context(), client, operation)
+				err := call(t.Context(), gateway, operation)
 				if tries.Load() != wantTries {
 					t.Errorf("%s was sent %d times, want %d", operation.Name, tries.Load(), wantTries)
 				}
@@ -158,8 +158,8 @@ func hang(_ http.ResponseWriter, r *http.Request) {
 }
 
 func TestRetriesBackOff(t *testing.T) {
-	onFakeClock(t, answer(503, ""), func(t *testing.T, script *scripted, client *client.Client) {
-		requireUnavailable(t, call(t.Context(), client, read), "HTTP 503")
+	onFakeClock(t, answer(503, ""), func(t *testing.T, script *scripted, gateway *client.Client) {
+		requireUnavailable(t, call(t.Context(), gateway, read), "HTTP 503")
 		at := script.become(nil)
 		if len(at) != 3 || at[1].Sub(at[0]) < 20*time.Millisecond || at[2].Sub(at[1]) < at[1].Sub(at[0]) {
 			t.Errorf("tried at %v", at)
@@ -168,10 +168,10 @@ func TestRetriesBackOff(t *testing.T) {
 }
 
 func TestATimeOutCoversTheWholeCall(t *testing.T) {
-	onFakeClock(t, hang, func(t *testing.T, script *scripted, client *client.Client) {
+	onFakeClock(t, hang, func(t *testing.T, script *scripted, gateway *client.Client) {
 		for operation, code := range map[api.Operation[nothing, nothing]]api.Code{read: api.GatewayUnavailable, write: api.OutcomeUnknown} {
 			began := time.Now()
-			requireFailure(t, call(t.Context(), client, operation), code, "timed out after 10s")
+			requireFailure(t, call(t.Context(), gateway, operation), code, "timed out after 10s")
 			if took, tries := time.Since(began), len(script.become(hang)); took != 10*time.Second || tries != 1 {
 				t.Errorf("%s took %s and %d tries", operation.Name, took, tries)
 			}
@@ -181,36 +181,36 @@ func TestATimeOutCoversTheWholeCall(t *testing.T) {
 }
 
 func TestTheBreakerOpensAndProbesAgain(t *testing.T) {
-	onFakeClock(t, answer(502, ""), func(t *testing.T, script *scripted, client *client.Client) {
+	onFakeClock(t, answer(502, ""), func(t *testing.T, script *scripted, gateway *client.Client) {
 		for range 3 {
-			requireFailure(t, call(t.Context(), client, write), api.OutcomeUnknown, "HTTP 502")
+			requireFailure(t, call(t.Context(), gateway, write), api.OutcomeUnknown, "HTTP 502")
 		}
 		for range 7 {
-			requireUnavailable(t, call(t.Context(), client, write), "HTTP 502")
+			requireUnavailable(t, call(t.Context(), gateway, write), "HTTP 502")
 		}
 		if sent := len(script.become(answer(502, ""))); sent != 3 {
 			t.Errorf("%d calls were sent, want 3 and then none", sent)
 		}
-		client.Watch(t.Context(), 0)
+		gateway.Watch(t.Context(), 0)
 		time.Sleep(time.Minute)
-		if state, _ := client.States(); state != api.Down {
+		if state, _ := gateway.States(); state != api.Down {
 			t.Errorf("the gateway is %s", state)
 		}
 		script.become(healthy)
 		time.Sleep(2 * time.Second)
-		if state, brokers := client.States(); state != api.Up || brokers != api.Up {
+		if state, brokers := gateway.States(); state != api.Up || brokers != api.Up {
 			t.Errorf("two seconds after its return the gateway is %s, and its brokers %s", state, brokers)
 		}
-		if err := call(t.Context(), client, write); err != nil {
+		if err := call(t.Context(), gateway, write); err != nil {
 			t.Error(err)
 		}
 	})
 }
 
 func TestRefusalsAndImpatientCallersLeaveTheBreakerClosed(t *testing.T) {
-	onFakeClock(t, answer(502, `{"error":"the feed is out","code":"feed_unavailable"}`), func(t *testing.T, script *scripted, client *client.Client) {
+	onFakeClock(t, answer(502, `{"error":"the feed is out","code":"feed_unavailable"}`), func(t *testing.T, script *scripted, gateway *client.Client) {
 		for range 10 {
-			if err := call(t.Context(), client, read); !api.HasCode(err, api.FeedUnavailable) || err.Error() != "the feed is out" {
+			if err := call(t.Context(), gateway, read); !api.HasCode(err, api.FeedUnavailable) || err.Error() != "the feed is out" {
 				t.Fatal(err)
 			}
 		}
@@ -220,7 +220,7 @@ func TestRefusalsAndImpatientCallersLeaveTheBreakerClosed(t *testing.T) {
 		for range 10 {
 			ctx, cancel := context.WithCancel(t.Context())
 			time.AfterFunc(time.Millisecond, cancel)
-			if err := call(ctx, client, read); api.AsError(err).Code != api.Cancelled {
+			if err := call(ctx, gateway, read); api.AsError(err).Code != api.Cancelled {
 				t.Fatal(err)
 			}
 		}

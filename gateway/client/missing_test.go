@@ -16,20 +16,20 @@ func TestAMissingOperationIsUnsupportedAndShutsOutNoOrder(t *testing.T) {
 			"get_status": {answer(200, `{"version":"1","brokers":"up"}`)}, "place_order": {answer(200, placed)},
 			"get_workspace": {missing}, "halt_trading": {missing},
 		})
-		client := patientClient(t, client.Options{URL: s.URL})
-		_ = client.Probe(t.Context())
+		gateway := patientClient(t, client.Options{URL: s.URL})
+		_ = gateway.Probe(t.Context())
 		for range 4 { // more than would open the breaker
-			_, err := client.Forward(t.Context(), client, api.GetWorkspace, &api.WorkspaceQuery{})
+			_, err := client.Forward(t.Context(), gateway, api.GetWorkspace, &api.WorkspaceQuery{})
 			wantFailure(t, err, api.Unsupported, "does not offer get_workspace")
-			_, err = client.Forward(t.Context(), client, api.HaltTrading, &api.HaltRequest{})
+			_, err = client.Forward(t.Context(), gateway, api.HaltTrading, &api.HaltRequest{})
 			if wantFailure(t, err, api.Unsupported, "may have taken effect", "system_status"); strings.Contains(err.Error(), "sent nothing") {
 				t.Errorf("got %v", err)
 			}
 		}
-		if state, _ := client.States(); state != api.Up {
+		if state, _ := gateway.States(); state != api.Up {
 			t.Errorf("the gateway is %s", state)
 		}
-		if _, err := client.Forward(t.Context(), client, api.PlaceOrder, newOrder()); err != nil {
+		if _, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder()); err != nil {
 			t.Error(err)
 		}
 	}
@@ -37,10 +37,10 @@ func TestAMissingOperationIsUnsupportedAndShutsOutNoOrder(t *testing.T) {
 
 func TestAMissingStatusIsAnOutageThatOtherCallsDoNotHide(t *testing.T) {
 	s := newScript(t, answers{"get_status": {http.NotFound}, "get_workspace": {http.NotFound}})
-	client := patientClient(t, client.Options{URL: s.URL})
-	wantFailure(t, client.Probe(t.Context()), api.GatewayUnavailable, "--gateway")
-	_, _ = client.Forward(t.Context(), client, api.GetWorkspace, &api.WorkspaceQuery{})
-	if state, _ := client.States(); state != api.Down {
+	gateway := patientClient(t, client.Options{URL: s.URL})
+	wantFailure(t, gateway.Probe(t.Context()), api.GatewayUnavailable, "--gateway")
+	_, _ = client.Forward(t.Context(), gateway, api.GetWorkspace, &api.WorkspaceQuery{})
+	if state, _ := gateway.States(); state != api.Down {
 		t.Errorf("the gateway is %s", state)
 	}
 }

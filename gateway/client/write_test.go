@@ -105,9 +105,9 @@ func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 				// More outages than open the breaker, and answers that prove nothing.
 				"find_order": {hangUp, hangUp, hangUp, hangUp, refuse(api.NotFound), refuse(api.StoreUnavailable), answer(200, "{}"), answer(200, placed)},
 			})
-			client, order := patientClient(t, client.Options{URL: s.URL, Timeout: 2 * time.Second}), newOrder()
-			_ = client.Probe(t.Context()) // leaves a pooled connection, on which net/http might resend
-			if reply, err := client.Forward(t.Context(), client, api.PlaceOrder, order); err != nil || string(reply) != placed {
+			gateway, order := patientClient(t, client.Options{URL: s.URL, Timeout: 2 * time.Second}), newOrder()
+			_ = gateway.Probe(t.Context()) // leaves a pooled connection, on which net/http might resend
+			if reply, err := client.Forward(t.Context(), gateway, api.PlaceOrder, order); err != nil || string(reply) != placed {
 				t.Fatalf("got %s, %v", reply, err)
 			}
 			sent, asked := s.calls("place_order"), s.calls("find_order")[0]
@@ -123,9 +123,9 @@ func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 
 func TestRepliesThatAreFoundDoNotOpenTheBreaker(t *testing.T) {
 	s := newScript(t, answers{"place_order": {hangUp}, "find_order": {answer(200, placed)}})
-	client := patientClient(t, client.Options{URL: s.URL})
+	gateway := patientClient(t, client.Options{URL: s.URL})
 	for range 6 {
-		if _, err := client.Forward(t.Context(), client, api.PlaceOrder, newOrder()); err != nil {
+		if _, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder()); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -173,20 +173,20 @@ func TestACallerWhoLeavesMidwayIsNotToldThatItFailed(t *testing.T) {
 
 func TestAnEmbeddedGatewayThatIsSlowIsAskedToo(t *testing.T) {
 	s := newScript(t, answers{"place_order": {staySilent}, "find_order": {answer(200, placed)}})
-	client := patientClient(t, client.Options{Handler: s.Config.Handler, Timeout: 20 * time.Millisecond})
-	if reply, err := client.Forward(t.Context(), client, api.PlaceOrder, newOrder()); string(reply) != placed {
+	gateway := patientClient(t, client.Options{Handler: s.Config.Handler, Timeout: 20 * time.Millisecond})
+	if reply, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder()); string(reply) != placed {
 		t.Errorf("got %s, %v", reply, err)
 	}
 }
 
 func TestALostReplyWithNoIDNamesTheToolToCheckWith(t *testing.T) {
 	s := newScript(t, answers{"modify_position": {hangUp}, "halt_trading": {answer(503, "busy")}, "draw_on_chart": {hangUp}})
-	client := patientClient(t, client.Options{URL: s.URL})
-	_, err := client.Forward(t.Context(), client, api.ModifyPosition, &api.ModifyPositionRequest{})
+	gateway := patientClient(t, client.Options{URL: s.URL})
+	_, err := client.Forward(t.Context(), gateway, api.ModifyPosition, &api.ModifyPositionRequest{})
 	wantFailure(t, err, api.OutcomeUnknown, "get_positions")
-	_, err = client.Forward(t.Context(), client, api.HaltTrading, &api.HaltRequest{})
+	_, err = client.Forward(t.Context(), gateway, api.HaltTrading, &api.HaltRequest{})
 	wantFailure(t, err, api.OutcomeUnknown, "system_status")
-	_, err = client.Forward(t.Context(), client, api.DrawOnChart, &api.DrawingChange{})
+	_, err = client.Forward(t.Context(), gateway, api.DrawOnChart, &api.DrawingChange{})
 	wantFailure(t, err, api.OutcomeUnknown, "get_workspace")
 	if len(s.calls("modify_position")) != 1 || len(s.calls("halt_trading")) != 1 {
 		t.Error("a write was resent")
@@ -202,9 +202,9 @@ func TestTheGatewaysVerdictIsFinal(t *testing.T) {
 }
 
 func TestWhatWasNeverSentIsSaidToBe(t *testing.T) {
-	place := func(client *client.Client, words string) {
+	place := func(gateway *client.Client, words string) {
 		t.Helper()
-		_, err := client.Forward(t.Context(), client, api.PlaceOrder, newOrder())
+		_, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder())
 		if wantFailure(t, err, api.GatewayUnavailable, words); strings.Count(err.Error(), "sent nothing") != 1 {
 			t.Errorf("got %v", err)
 		}
@@ -213,13 +213,13 @@ func TestWhatWasNeverSentIsSaidToBe(t *testing.T) {
 	place(patientClient(t, client.Options{URL: s.URL}), "refused the token")
 	place(patientClient(t, client.Options{URL: s.URL, Token: func() (string, error) { return "", errors.New("no such file") }}), "no such file")
 
-	client := patientClient(t, client.Options{URL: s.URL})
-	if err := client.Probe(t.Context()); err != nil {
+	gateway := patientClient(t, client.Options{URL: s.URL})
+	if err := gateway.Probe(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	s.Close()
 	for range 5 { // first failed dials, then an open breaker
-		place(client, "unreachable")
+		place(gateway, "unreachable")
 	}
 }
 
@@ -235,10 +235,10 @@ func TestAWriteNeverTrustsAnOldConnection(t *testing.T) {
 		}}
 	}
 	s := newScript(t, answers{"get_status": onlyOnce(`{"version":"1","brokers":"up"}`), "place_order": onlyOnce(placed)})
-	client := patientClient(t, client.Options{URL: s.URL, SearchFor: time.Millisecond})
-	_ = client.Probe(t.Context())
+	gateway := patientClient(t, client.Options{URL: s.URL, SearchFor: time.Millisecond})
+	_ = gateway.Probe(t.Context())
 	for range 2 {
-		if _, err := client.Forward(t.Context(), client, api.PlaceOrder, newOrder()); err != nil {
+		if _, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder()); err != nil {
 			t.Fatal(err)
 		}
 	}

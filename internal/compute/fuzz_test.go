@@ -8,21 +8,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/marketdata"
-	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
-	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/trading/backtest/backtesttest"
 )
 
 func newService() *compute.Service {
-	now := func() time.Time { return time.Unix(1_800_000_000, 0) }
-	prices := &marketdata.Market{Feeds: feed.NewChain(demo.New(now)), Now: now}
-	return &compute.Service{MaxBars: 200, MinBars: 1, Authorize: func(context.Context) error { return nil }, Fetch: prices.ClosedBars}
+	fetch := func(_ context.Context, request *api.ClosedBarsRequest) (*api.ClosedBars, error) {
+		return &api.ClosedBars{Symbol: request.Symbol, Source: "test", Columns: api.PackBars(backtesttest.Walk(1, min(request.Limit, 300)))}, nil
+	}
+	return &compute.Service{MaxBars: 200, MinBars: 1, Authorize: func(context.Context) error { return nil }, Fetch: fetch}
 }
 
 func seedRequests() []string {

@@ -11,7 +11,7 @@ import (
 
 // The five jobs that a new user must be able to do on the first day, each through the official Go client:
 //
-//	go test ./internal/e2e -run DayOne
+//	go test ./test/e2e -run DayOne
 
 // "Start with no broker account, add the server to an assistant and ask for balance, positions and EURUSD's hourly
 // RSI, MACD and ATR." All the set-up is one command line, in an empty home.

@@ -45,7 +45,7 @@ func stateFrom(t *testing.T, dumpPath string) (dir string) {
 
 func TestStoredFormatsOpenAndTakePortfoliosAndLessons(t *testing.T) {
 	t.Parallel()
-	earlier := filepath.Join(repository, "gateway/desk/testdata")
+	earlier := filepath.Join(repository, "gateway/internal/desk/testdata")
 	paperOnly := writeConfig(t, "{}") // format 1 holds a broker's account, which would call for a key
 	for dump, has := range map[string]func(*testing.T, *server){
 		filepath.Join(earlier, "format-1.sql"): nil, // the desk's tests check what these hold

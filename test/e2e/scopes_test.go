@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/client"
+	gatewayclient "github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/platform/telemetry"
 	"github.com/tickside/tickside/internal/sidecar/access"
 	"github.com/tickside/tickside/internal/sidecar/tools"
@@ -172,7 +172,7 @@ func TestEveryToolScopeAndSurface(t *testing.T) {
 func TestEveryScopeHasToolsAndIsEnforced(t *testing.T) {
 	withAndWithoutWrite(t, func(t *testing.T, enableWrite bool) {
 		metrics := telemetry.NewMetrics()
-		unasked, err := client.NewClient(client.Options{Handler: http.NotFoundHandler()})
+		unasked, err := gatewayclient.NewClient(gatewayclient.Options{Handler: http.NotFoundHandler()})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -63,7 +63,7 @@ func TestThePageLoadsNothingFromOutside(t *testing.T) {
 			}
 		}
 	}
-	scripts, _ := fs.Glob(os.DirFS(path.Join(repository, "internal/ui/assets")), "*.js")
+	scripts, _ := fs.Glob(os.DirFS(path.Join(repository, "internal/sidecar/ui/assets")), "*.js")
 	for _, script := range append(scripts, "vendor/lightweight-charts.js") {
 		if !slices.Contains(reached, script) {
 			t.Errorf("nothing loads %s", script)

@@ -34,8 +34,8 @@ func TestOnlyTellReachesAWriter(t *testing.T) {
 			t.Errorf("%s: %s is used outside session.tell", files.Position(node.Pos()), selector.Sel.Name)
 		}
 	}
-	// The linter keeps brokers out of every other folder.
-	for _, root := range []string{"..", "../../../cmd"} {
+	// Nothing outside the gateway can import a broker.
+	for _, root := range []string{"../.."} {
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Name() == "broker" {
 				return fs.SkipDir

@@ -52,13 +52,13 @@ func changingGateway(t *testing.T, feeds ...feed) *client.Client {
 		w.Header().Set("Content-Type", api.BinaryType)
 		_, _ = w.Write(packed) // the client reports a cut reply
 	}
-	client, err := client.NewClient(client.Options{
+	gateway, err := client.NewClient(client.Options{
 		Handler: http.HandlerFunc(answer), Timeout: time.Minute, Token: func() (string, error) { return "token", nil },
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return client
+	return gateway
 }
 
 func TestPagesAreJoinedOnlyIfTheBarsDidNotChange(t *testing.T) {

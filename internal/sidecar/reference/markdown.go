@@ -7,7 +7,7 @@ import (
 )
 
 // Refresh is the command that rewrites every generated file.
-const Refresh = "go test ./internal/e2e -run Generated -update"
+const Refresh = "go test ./gateway/config ./test/e2e -run Generated -update"
 
 // page is Markdown under construction. Its methods take Markdown; prose and code make it from plain text.
 type page struct{ strings.Builder }

@@ -21,7 +21,7 @@ import (
 // That gateway's one order is T1, which buys X.
 func forwarded(t *testing.T, scopes []api.Scope, enableWrite bool, call string) (heard string, err error) {
 	t.Helper()
-	client, err := client.NewClient(client.Options{
+	gateway, err := client.NewClient(client.Options{
 		Token: func() (string, error) { return "token", nil }, Timeout: time.Minute,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
@@ -32,7 +32,7 @@ func forwarded(t *testing.T, scopes []api.Scope, enableWrite bool, call string) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	catalog := tools.New(tools.Options{Gateway: client, EnableWrite: enableWrite, Recorder: telemetry.NewMetrics().Recorder("sidecar", slog.LevelDebug)})
+	catalog := tools.New(tools.Options{Gateway: gateway, EnableWrite: enableWrite, Recorder: telemetry.NewMetrics().Recorder("sidecar", slog.LevelDebug)})
 	name, arguments, _ := strings.Cut(call, " ")
 	_, err = catalog.Call(api.WithCaller(t.Context(), api.Caller{Key: "agent", Scopes: scopes}), name, []byte(arguments))
 	return heard, err

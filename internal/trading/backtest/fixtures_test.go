@@ -4,30 +4,22 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/backtest"
+	"github.com/tickside/tickside/internal/trading/backtest/backtesttest"
 )
 
-const firstDay = 1704672000 // 2024-01-08
+const firstDay = backtesttest.FirstDay
 
 func barAt(start time.Time) int64 { return (start.Unix() - firstDay) / api.Day }
 
-func stock(bars indicators.Bars) backtest.Input {
-	one, cent := decimal.NewFromInt(1), decimal.New(1, -2)
-	return backtest.Input{
-		Bars: bars, Timeframe: api.Timeframe{Seconds: api.Day},
-		Instrument: api.Instrument{Symbol: "ABC", Tick: cent, Pip: cent, Step: one, MinQuantity: one, Leverage: one},
-	}
-}
+var stock, walk = backtesttest.Stock, backtesttest.Walk
 
 // daily reads bars written as "open high low close volume", or as "price volume" for a flat one.
 func daily(rows ...string) backtest.Input {
@@ -44,21 +36,6 @@ func daily(rows ...string) backtest.Input {
 		bars.Append(indicators.Bar{Time: firstDay + int64(i)*api.Day, Open: v[0], High: v[1], Low: v[2], Close: v[3], Volume: v[4]})
 	}
 	return stock(bars)
-}
-
-// walk is a random walk in whole cents, with gaps.
-func walk(seed uint64, count int) indicators.Bars {
-	random, bars, cents := rand.New(rand.NewPCG(seed, 1)), indicators.MakeBars(count), 10000
-	for i := range count {
-		open := max(500, cents+random.IntN(21)-10)
-		cents = open + random.IntN(121) - 60
-		high, low := max(open, cents)+random.IntN(40), min(open, cents)-random.IntN(40)
-		bars.Append(indicators.Bar{
-			Time: firstDay + int64(i)*api.Day, Volume: float64(1 + random.IntN(1000)),
-			Open: float64(open) / 100, High: float64(high) / 100, Low: float64(low) / 100, Close: float64(cents) / 100,
-		})
-	}
-	return bars
 }
 
 // byVolume lets a bar's volume give the signal: 1 buys, 2 sells short and 3 closes.

@@ -1,8 +1,9 @@
-package backtest_test
+package paper_test
 
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/backtest"
+	"github.com/tickside/tickside/internal/trading/backtest/backtesttest"
 )
 
 // replay shows a paper account the bars up to the open of one of them.
@@ -41,15 +43,30 @@ func (r *replay) Tape(_ context.Context, _ string, from int64) (feed.Tape, error
 	return feed.Tape{Instrument: r.Instrument, Quote: quote, Bars: bars, Timeframe: r.Timeframe, Timeless: true}, nil
 }
 
+const crossingAverages = `{"data": {"symbol": "ABC", "timeframe": "1D"},
+	"indicators": {"fast": {"type": "sma", "length": 10}, "slow": {"type": "sma", "length": 20}},
+	"long": {"entry": "crossover(fast, slow)", "exit": "crossunder(fast, slow)"},
+	"short": {"entry": "crossunder(fast, slow)", "exit": "crossover(fast, slow)"},
+	"stop": {"pips": 150}, "target": {"pips": 200}, "size": {"riskPct": 1},
+	"costs": {"commissionPct": %v, "spread": %v, "slippagePct": %v}}`
+
+func barAt(start time.Time) int64 { return (start.Unix() - backtesttest.FirstDay) / api.Day }
+
 // The paper broker is given only the entries, with their levels, and the exits
 // by signal. It finds the stops and targets, the prices and the costs itself.
 func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 	for seed, costs := range []api.Costs{{}, {CommissionPct: 0.1}, {CommissionPct: 0.05, Spread: 0.04, SlippagePct: 0.02}} {
 		number := decimal.NewFromFloat
-		market := &replay{Input: stock(walk(uint64(seed), 600)), halfSpread: number(costs.Spread / 2)}
+		market := &replay{Input: backtesttest.Stock(backtesttest.Walk(uint64(seed), 600)), halfSpread: number(costs.Spread / 2)}
 		market.Instrument.Tick, market.Instrument.Leverage = number(1e-6), number(float64(1+4*seed)) // slipped prices are on this tick
-		result := run(t, averages+longCross+shortCross+fmt.Sprintf(`"stop": {"pips": 150}, "target": {"pips": 200}, "size": {"riskPct": 1},
-			"costs": {"commissionPct": %v, "spread": %v, "slippagePct": %v}`, costs.CommissionPct, costs.Spread, costs.SlippagePct), market.Input)
+		spec, err := api.Decode[api.BacktestSpec](fmt.Appendf(nil, crossingAverages, costs.CommissionPct, costs.Spread, costs.SlippagePct), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := backtest.Run(t.Context(), spec, market.Input, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
 
 		database := store.New(t.TempDir())
 		t.Cleanup(func() { database.Close() })
@@ -89,6 +106,8 @@ func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 		if err != nil || len(reasons) != 3 {
 			t.Fatalf("the exits were %v: %v", reasons, err)
 		}
-		near(t, "the final equity", result.Summary.FinalEquity, state.Equity.InexactFloat64(), 1e-12)
+		if want := result.Summary.FinalEquity; math.Abs(state.Equity.InexactFloat64()/want-1) > 1e-12 {
+			t.Errorf("the paper account ends at %s, and the backtest at %v", state.Equity, want)
+		}
 	}
 }
