@@ -77,7 +77,7 @@ func Parse(text string, getenv func(name string) string) (*Config, error) {
 		return v.eachItem(config.readFeed)
 	}
 	err = settings{
-		"accounts": later(&accounts), "feeds": readFeeds, "limits": shared.Limits.settings().read,
+		"accounts": later(&accounts), "feeds": readFeeds, "limits": limitSettings(&shared.Limits).read,
 		"instruments": config.readInstruments, "llm": config.readLLM, "research": config.Research.read,
 	}.read(root)
 	if err == nil && !accounts.empty() {

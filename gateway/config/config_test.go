@@ -16,6 +16,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 const secret = "hunter2"
@@ -115,18 +116,18 @@ instruments:
   eurusd: {assetClass: forex, currency: USD, baseCurrency: EUR, tick: 0.00001, pip: 1e-4, step: 1000, minQuantity: 2000, lotSize: 100000, leverage: 30, spread: 0}
   0700: {lotSize: 100}
 `)
-	strict := config.Limits{
+	strict := risk.Limits{
 		MaxRiskPct: number("0.5"), MaxPositionPct: number("20"), MaxDailyLossPct: number("1"), MaxWeeklyLossPct: number("2"), MaxMonthlyLossPct: number("4"),
 		MaxOpenPositions: 5, MaxOrdersPerMinute: 6, MaxQuoteAgeSeconds: 7, PriceCollarPct: number("8"), RequireStop: new(false), AllowNakedOptions: true,
 		AllowSymbols: []string{}, DenySymbols: []string{"GME", "0700"}, CooldownMinutes: 9,
 	}
-	shared := config.DefaultLimits()
+	shared := risk.DefaultLimits()
 	shared.MaxRiskPct, shared.MaxOrderValue, shared.RequireStop, shared.DenySymbols = number("1"), new(number("900")), new(true), []string{"AMC"}
 	same(t, got.Accounts, []config.Account{
 		{"IB:U1", "paper", &config.Paper{number("123456789012345678.123456789"), "JPY", number("0.1"), number("2"), number("0.05")},
-			config.Policy{Limits: strict, Approval: &config.Approval{Above: number("5000")}, ApprovalMinutes: 5}},
-		{"x-me", "paper", &config.Paper{Cash: number("0.1"), Currency: "USD"}, config.Policy{Limits: shared, Approval: &config.Approval{}, ApprovalMinutes: 15}},
-		{"c", "paper", &config.Paper{Cash: number("100000"), Currency: "USD"}, config.Policy{Limits: strict, Approval: &config.Approval{Never: true}, ApprovalMinutes: 15}},
+			config.Policy{Limits: strict, Approval: &risk.Approval{Above: number("5000")}, ApprovalMinutes: 5}},
+		{"x-me", "paper", &config.Paper{Cash: number("0.1"), Currency: "USD"}, config.Policy{Limits: shared, Approval: &risk.Approval{}, ApprovalMinutes: 15}},
+		{"c", "paper", &config.Paper{Cash: number("100000"), Currency: "USD"}, config.Policy{Limits: strict, Approval: &risk.Approval{Never: true}, ApprovalMinutes: 15}},
 	})
 	same(t, got.Instruments, map[string]marketdata.Override{
 		"EURUSD": {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // Rules are all that a config says about which orders an account takes and, on paper, what they cost.
@@ -30,7 +31,7 @@ func (c *Config) Rules(account Account) Rules {
 		rules.Paper = paper
 		rules.Instruments = c.Instruments
 		// Paper is never live, so the defaults that depend on that are known.
-		rules.Policy.Approval = cmp.Or(rules.Policy.Approval, &Approval{Never: true})
+		rules.Policy.Approval = cmp.Or(rules.Policy.Approval, &risk.Approval{Never: true})
 		rules.Policy.Limits.RequireStop = cmp.Or(rules.Policy.Limits.RequireStop, new(false))
 	}
 	return rules
@@ -41,7 +42,7 @@ func (r Rules) Stricter(other Rules) Rules {
 	r.Policy.Live = r.Policy.Live && other.Policy.Live
 	r.Policy.Approval = stricterApproval(r.Policy.Approval, other.Policy.Approval)
 	r.Policy.ApprovalMinutes = min(r.Policy.ApprovalMinutes, other.Policy.ApprovalMinutes)
-	r.Policy.Limits = r.Policy.Limits.stricter(other.Policy.Limits)
+	r.Policy.Limits = stricterLimits(r.Policy.Limits, other.Policy.Limits)
 	if r.Paper == nil || other.Paper == nil {
 		return r
 	}
@@ -64,19 +65,19 @@ func (r Rules) Stricter(other Rules) Rules {
 	return r
 }
 
-func stricterApproval(a, b *Approval) *Approval {
+func stricterApproval(a, b *risk.Approval) *risk.Approval {
 	switch {
 	case a != nil && a.Never:
 		return b
 	case b != nil && b.Never, a == nil && b == nil:
 		return a
 	case a == nil || b == nil: // the default asks always on a live account, and never on another
-		return &Approval{Above: cmp.Or(a, b).Above, AlwaysIfLive: true}
+		return &risk.Approval{Above: cmp.Or(a, b).Above, AlwaysIfLive: true}
 	}
-	return &Approval{Above: decimal.Min(a.Above, b.Above), AlwaysIfLive: a.AlwaysIfLive || b.AlwaysIfLive}
+	return &risk.Approval{Above: decimal.Min(a.Above, b.Above), AlwaysIfLive: a.AlwaysIfLive || b.AlwaysIfLive}
 }
 
-func (l Limits) stricter(other Limits) Limits {
+func stricterLimits(l, other risk.Limits) risk.Limits {
 	l.MaxRiskPct = decimal.Min(l.MaxRiskPct, other.MaxRiskPct)
 	l.MaxPositionPct = decimal.Min(l.MaxPositionPct, other.MaxPositionPct)
 	l.MaxDailyLossPct = decimal.Min(l.MaxDailyLossPct, other.MaxDailyLossPct)
@@ -131,7 +132,7 @@ func (r Rules) values() map[string]string {
 		values["allowSymbols"] = symbolSet(limits.AllowSymbols)
 	}
 	values["live"] = fmt.Sprint(r.Policy.Live)
-	values["approval"] = r.Policy.Approval.describe()
+	values["approval"] = describeApproval(r.Policy.Approval)
 	values["approvalMinutes"] = fmt.Sprint(r.Policy.ApprovalMinutes)
 	values["correctMode"] = string(r.Policy.CorrectMode)
 	if r.Paper != nil {
@@ -168,7 +169,7 @@ func symbolSet(symbols []string) string {
 	return "[" + strings.Join(slices.Compact(slices.Sorted(slices.Values(symbols))), ", ") + "]"
 }
 
-func (a *Approval) describe() string {
+func describeApproval(a *risk.Approval) string {
 	switch {
 	case a == nil:
 		return ""

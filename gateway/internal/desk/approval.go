@@ -8,31 +8,6 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// needsApproval says whether adding risk of that value must wait for an operator.
-func (s *session) needsApproval(value api.Decimal) bool {
-	approval := s.Policy.Approval
-	switch {
-	case s.approved:
-		return false
-	case approval == nil:
-		return s.Broker.Mode() == api.Live
-	case approval.AlwaysIfLive && s.Broker.Mode() == api.Live:
-		return true
-	}
-	return !approval.Never && (approval.Above.IsZero() || value.GreaterThan(approval.Above))
-}
-
-// mustWait says whether a checked order needs approval.
-func (s *session) mustWait(p *plan) bool { return !p.isExit() && s.needsApproval(s.atStake(p)) }
-
-// atStake is a checked order's value, for approval. What uncovers an option can lose any amount.
-func (s *session) atStake(p *plan) api.Decimal {
-	if p.uncovers {
-		return everything
-	}
-	return s.resultingValue(p)
-}
-
 func (s *session) holdForApproval(r *record, reason string) {
 	s.setStatus(r, api.PendingApproval, reason)
 	r.ExpiresAt = new(s.now().Add(time.Duration(s.Policy.ApprovalMinutes) * time.Minute).Truncate(time.Second))
@@ -67,7 +42,8 @@ func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (
 		case s.unread != nil:
 			return nil, s.unread
 		}
-		if s.approved = true; r.Amendment != nil {
+		s.approved = true
+		if r.Amendment != nil {
 			return s.carryOut(r)
 		}
 		p, err := s.planApproved(r)
@@ -91,8 +67,8 @@ func (s *session) planApproved(r *record) (*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		for i, part := range p.legs {
-			part.checkSameLeg(r.Trades[i])
+		for i, leg := range p.Legs {
+			leg.MustClose(r.Trades[i].Closes, "leg")
 		}
 		return p, nil
 	}
@@ -100,7 +76,7 @@ func (s *session) planApproved(r *record) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.planAgain(r, market), s.checkOption(market)
+	return s.planAgain(r, market), s.heldAccount().CheckContract(market.Instrument)
 }
 
 // carryOut makes an approved change. Its record is ended first, so that no crash can leave it to be approved twice.

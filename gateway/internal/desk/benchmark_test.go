@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/internal/bench"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // withHistory starts a paper account whose ledger and books hold that many filled orders: copies of a real one.
 func withHistory(b *testing.B, orders int) *world {
-	w := onPaper(b, limits(func(l *config.Limits) { l.MaxOrdersPerMinute = 1e9 }))
+	w := onPaper(b, limits(func(l *risk.Limits) { l.MaxOrdersPerMinute = 1e9 }))
 	w.place("buy 1 A stopLoss=90").ok()
 	const copies = `WITH RECURSIVE copies(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < ?) `
 	w.must(w.store.Write(func(tx *store.Tx) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // CancelOrder answers cancel_order.
@@ -50,8 +51,13 @@ func (s *session) cancelAsked(r *record) (*record, error) {
 	case r.Closes != "" && s.unread != nil:
 		return nil, s.unread
 	}
-	if position := s.closedBy(r); position != nil && s.countsAsStop(position, r) {
-		pending, err := s.admitLoosening(*position, s.stopOf(position, r), r.Terms, &amendment{CancelOrder: r.OrderID})
+	if order := r.asWorking(); s.heldAccount().ActsAsStop(order) {
+		market, err := s.marketFor(s.closedBy(r).Symbol)
+		if err != nil {
+			return nil, err
+		}
+		result := s.riskAccount().CheckCancel(risk.Market(market), order)
+		pending, err := s.admit(result, r.Terms, &amendment{CancelOrder: r.OrderID}, r.OrderID)
 		if pending != nil || err != nil {
 			return pending, err
 		}

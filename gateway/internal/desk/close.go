@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // ClosePosition answers close_position.
@@ -27,7 +28,7 @@ func (d *Desk) ClosePosition(ctx context.Context, request *api.CloseRequest) (*a
 		if err != nil {
 			return nil, err
 		}
-		quantity, err := units(market.Instrument, request.Quantity, request.Lots)
+		quantity, err := risk.Units(market.Instrument, request.Quantity, request.Lots)
 		if err != nil {
 			return nil, err
 		}
@@ -82,17 +83,19 @@ func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*p
 	case quantity.GreaterThan(free) || !free.IsPositive():
 		return nil, api.Errorf(api.Conflict, "an earlier close of this position is still working or unknown, and leaves %s %s; see get_orders", free, position.Symbol)
 	}
-	p := &plan{
-		closes: position.PositionID, isClose: true,
-		Market: broker.Market{Instrument: api.Instrument{Symbol: position.Symbol, AssetClass: position.Class, Option: position.Option}},
-		Terms:  api.Terms{Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: *quantity, TIF: api.GTC},
-	}
-	if s.isOwnExit(p) || !s.uncovers(p) && !s.effectOfOrder(p).RaisesRisk() {
+	instrument := api.Instrument{Symbol: position.Symbol, AssetClass: position.Class, Option: position.Option}
+	p := &plan{isClose: true, Order: &risk.Order{
+		Closes: position.PositionID, Market: risk.Market{Instrument: instrument},
+		Triggered: s.request.caller.Surface == api.Desk,
+		Terms: api.Terms{
+			Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: *quantity, TIF: api.GTC,
+		},
+	}}
+	if p.Triggered || !s.accountFor(p.Order).RemovesHedge(p.Order) {
 		return p, nil
 	}
-	// It removes a hedge, so the limits need its price.
-	var err error
-	p.Market, err = s.marketFor(position.Symbol)
+	market, err := s.marketFor(position.Symbol) // the limits need its price
+	p.Market = risk.Market(market)
 	return p, err
 }
 
@@ -102,12 +105,11 @@ func (s *session) makeWayFor(p *plan) error {
 	if !p.isClose || s.Broker.Capabilities(p.Instrument.AssetClass).ReduceOnly {
 		return nil
 	}
-	trial := *p
-	s.check(&trial)
-	if len(trial.violations) > 0 || s.mustWait(&trial) {
+	result := s.check(p)
+	if len(result.Violations) > 0 || result.NeedsApproval {
 		return nil
 	}
-	return s.makeWay(*s.position(p.closes), p.Quantity)
+	return s.makeWay(*s.position(p.Closes), p.Quantity)
 }
 
 // makeWay shrinks resting exits before a close, at a broker that would let both fill and cross flat.
@@ -171,7 +173,7 @@ func (s *session) fitExits(exits []*record, room api.Decimal, class api.AssetCla
 		switch {
 		case r.inFlight():
 			return 0
-		case protectiveStop(r.Terms) != nil:
+		case risk.ProtectiveStop(r.Terms) != nil:
 			return 1
 		}
 		return 2
@@ -202,8 +204,8 @@ func (s *session) shrink(r *record, keep api.Decimal, can api.Capabilities) erro
 			return fatal
 		}
 	}
-	if position, stop := s.closedBy(r), protectiveStop(r.Terms); position != nil && stop != nil {
-		if wanted := s.guardOf(position); looser(position.Side, wanted.Stop, stop) {
+	if position, stop := s.closedBy(r), risk.ProtectiveStop(r.Terms); position != nil && stop != nil {
+		if wanted := s.guardOf(position); risk.Looser(position.Side, wanted.Stop, stop) {
 			wanted.Stop = stop
 			s.owe(position, wanted)
 		}

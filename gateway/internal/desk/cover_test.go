@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // remote is the paper broker with a real one's habits: its positions may lag, and it does not promise that exits only reduce.
@@ -152,7 +152,7 @@ func TestARefusedCloseCancelsNothing(t *testing.T) {
 
 func TestALegThatWasToCloseOpensNothing(t *testing.T) {
 	t.Parallel()
-	w := onPaper(t, withOptions, func(w *world) { w.policy.Approval = &config.Approval{Above: number("100")} })
+	w := onPaper(t, withOptions, func(w *world) { w.policy.Approval = &risk.Approval{Above: number("100")} })
 	w.place("buy 100 ABC:PUT@90").ok()
 	waiting := w.placeLegs("buy PUT@95, sell PUT@90", "").ok()
 	w.close("symbol=ABC:PUT@90").ok()
@@ -200,7 +200,7 @@ func TestNoWayRoundTheLimitsOnOptions(t *testing.T) {
 	w.modify(bid.OrderID, "limitPrice=1.9").ok()
 	w.judge("buy 200 ABC:CALL@110", "maxPositionPct maxRiskPct") // 10 + 1 + 1,900 + 100
 
-	w = onPaper(t, withOptions, nakedAllowed, func(w *world) { w.policy.Approval = &config.Approval{Above: number("10000")} })
+	w = onPaper(t, withOptions, nakedAllowed, func(w *world) { w.policy.Approval = &risk.Approval{Above: number("10000")} })
 	w.place("buy 100 ABC:PUT@90").ok()
 	offer := w.place("sell 100 ABC:PUT@95 limit=2.1").ok()
 	w.same("accepted pendingApproval", offer.Status, w.modify(offer.OrderID, "quantity=200").ok().Status)

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // The default limits allow a loss of 2,000. The 105/110 call spread takes in 1.50, so one contract can lose 350.
@@ -16,7 +16,7 @@ func withWideStrikes(w *world) {
 }
 
 func approvalAbove(value string) func(*world) {
-	return func(w *world) { w.policy.Approval = &config.Approval{Above: number(value)} }
+	return func(w *world) { w.policy.Approval = &risk.Approval{Above: number(value)} }
 }
 
 func TestSwappingAHedgeIsAnEntry(t *testing.T) {

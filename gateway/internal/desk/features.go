@@ -1,20 +1,20 @@
 package desk
 
 import (
-	"cmp"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // checkFeatures refuses what the broker cannot do, before anything is sent.
 func (s *session) checkFeatures(p *plan) error {
 	can := s.Broker.Capabilities(p.Instrument.AssetClass)
 	sent := !p.gtt && p.Type != api.Market // a GTT that the broker cannot hold is sent as a market order
+	opensShort := p.Closes == "" && p.Side.Direction() == api.Short && p.Violations == nil
 	for _, feature := range []struct {
 		lacking     bool
 		name, field string
 	}{
-		{!can.Shorts && p.closes == "" && p.direction() == api.Short && p.violations == nil, "short positions", "side"},
+		{!can.Shorts && opensShort, "short positions", "side"},
 		{sent && !can.StopOrders && p.Type == api.Stop, "stop orders", "type"},
 		{sent && !can.StopLimit && p.Type == api.StopLimit, "stop-limit orders", "type"},
 		{sent && !can.Day && p.TIF == api.ForDay, "day orders", "tif"},
@@ -22,14 +22,16 @@ func (s *session) checkFeatures(p *plan) error {
 		{sent && !can.IOC && p.TIF == api.IOC, "ioc orders", "tif"},
 	} {
 		if feature.lacking {
-			return api.Errorf(api.Unsupported, "the broker of account %s has no %s for %s; nothing was sent", s.Key, feature.name, p.Symbol).At(feature.field)
+			return api.Errorf(api.Unsupported, "the broker of account %s has no %s for %s; nothing was sent",
+				s.Key, feature.name, p.Symbol).At(feature.field)
 		}
 	}
 	watched := func(terms api.Terms) bool {
-		return p.gtt && !brokerHolds(can, p.Type) || !can.Stops && p.closes == "" && cmp.Or(terms.StopLoss, terms.TakeProfit) != nil
+		return p.gtt && !brokerHolds(can, p.Type) || !can.Stops && p.Closes == "" && risk.HasBracket(terms)
 	}
 	// What the gateway already watches may be changed from any process.
-	if already := p.replaces != nil && p.replaces.working() && watched(p.replaces.Terms); watched(p.Terms) && !already {
+	already := p.isChange && watched(p.Replaces.Terms)
+	if watched(p.Terms) && !already {
 		return s.checkCanWatch()
 	}
 	return nil
@@ -42,10 +44,11 @@ func brokerHolds(can api.Capabilities, trigger api.OrderType) bool {
 	return can.GTT
 }
 
-// checkCanWatch refuses to stake real money on a process that ends with its caller.
+// checkCanWatch refuses to leave real money to a process that ends with its caller.
 func (s *session) checkCanWatch() error {
 	if s.desk.ephemeral && s.Broker.Mode() == api.Live {
-		return api.Errorf(api.Unsupported, "the broker cannot hold this stop or trigger, and this process ends with its caller, so nothing would watch it; "+
+		return api.Errorf(api.Unsupported, "the broker cannot hold this stop or trigger, "+
+			"and this process ends with its caller, so nothing would watch it; "+
 			"run tickside gateway, and connect to it with --gateway. Nothing was sent")
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 func TestAHaltCancelsEntriesKeepsExitsAndSurvivesARestart(t *testing.T) {
@@ -87,7 +87,7 @@ func TestEachLossLimitAtItsBoundaryAndItsPeriodsEnd(t *testing.T) {
 	} {
 		t.Run(test.rule, func(t *testing.T) {
 			// The shorter periods' limits are out of the way.
-			only := limits(func(l *config.Limits) {
+			only := limits(func(l *risk.Limits) {
 				if test.rule != "maxDailyLossPct" {
 					l.MaxDailyLossPct = number("100")
 				}

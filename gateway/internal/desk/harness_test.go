@@ -21,6 +21,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // TestMain fixes the model's seed; -rapid.seed=0 asks for a random one.
@@ -99,7 +100,7 @@ func basic(w *world) {
 }
 
 func live(w *world) {
-	w.fake.mode, w.policy.Live, w.policy.Approval = api.Live, true, &config.Approval{Never: true}
+	w.fake.mode, w.policy.Live, w.policy.Approval = api.Live, true, &risk.Approval{Never: true}
 }
 
 // everywhere runs a test on paper, and on brokers with and without features.

@@ -6,20 +6,20 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
-func limits(change func(*config.Limits)) func(*world) {
+func limits(change func(*risk.Limits)) func(*world) {
 	return func(w *world) { change(&w.policy.Limits) }
 }
 
-var stopRequired = limits(func(l *config.Limits) { l.RequireStop = new(true) })
+var stopRequired = limits(func(l *risk.Limits) { l.RequireStop = new(true) })
 
 func TestEachLimitAtItsBoundary(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {
 		rule, first, over, at string
-		setUp                 func(*config.Limits)
+		setUp                 func(*risk.Limits)
 	}{
 		{rule: "maxRiskPct", over: "buy 200 A stopLoss=89.99", at: "buy 200 A stopLoss=90"},
 		{rule: "maxRiskPct", over: "sellShort 200 A stopLoss=110.01", at: "sellShort 200 A stopLoss=110"},
@@ -38,12 +38,12 @@ func TestEachLimitAtItsBoundary(t *testing.T) {
 		{rule: "priceCollarPct", over: "buy 1 A limit=110.01", at: "buy 1 A limit=110"},
 		{rule: "priceCollarPct", over: "sellShort 1 A limit=89.99", at: "sellShort 1 A limit=90"},
 		{rule: "priceCollarPct", over: "buy 1 A stop=120 limit=132.01", at: "buy 1 A stop=120 limit=132"},
-		{"maxOpenPositions", "buy 1 A limit=90", "buy 1 B", "buy 1 A", func(l *config.Limits) { l.MaxOpenPositions = 1 }},
-		{"maxOpenPositions", "buy 1 A", "buy 1 B", "buy 1 A", func(l *config.Limits) { l.MaxOpenPositions = 1 }},
-		{"maxOrderValue", "", "buy 51 A", "buy 50 A", func(l *config.Limits) { l.MaxOrderValue = price("5000") }},
-		{"requireStop", "", "buy 1 A takeProfit=110", "buy 1 A stopLoss=90", func(l *config.Limits) { l.RequireStop = new(true) }},
-		{"allowSymbols", "", "buy 1 B", "buy 1 A", func(l *config.Limits) { l.AllowSymbols = []string{"a"} }},
-		{"denySymbols", "", "buy 1 b", "buy 1 A", func(l *config.Limits) { l.DenySymbols = []string{"B"} }},
+		{"maxOpenPositions", "buy 1 A limit=90", "buy 1 B", "buy 1 A", func(l *risk.Limits) { l.MaxOpenPositions = 1 }},
+		{"maxOpenPositions", "buy 1 A", "buy 1 B", "buy 1 A", func(l *risk.Limits) { l.MaxOpenPositions = 1 }},
+		{"maxOrderValue", "", "buy 51 A", "buy 50 A", func(l *risk.Limits) { l.MaxOrderValue = price("5000") }},
+		{"requireStop", "", "buy 1 A takeProfit=110", "buy 1 A stopLoss=90", func(l *risk.Limits) { l.RequireStop = new(true) }},
+		{"allowSymbols", "", "buy 1 B", "buy 1 A", func(l *risk.Limits) { l.AllowSymbols = []string{"a"} }},
+		{"denySymbols", "", "buy 1 b", "buy 1 A", func(l *risk.Limits) { l.DenySymbols = []string{"B"} }},
 	} {
 		t.Run(test.rule+" "+test.over, func(t *testing.T) {
 			w := onPaper(t, func(w *world) {
@@ -61,7 +61,7 @@ func TestEachLimitAtItsBoundary(t *testing.T) {
 }
 
 func TestEveryViolationIsReportedTogether(t *testing.T) {
-	w := onPaper(t, limits(func(l *config.Limits) {
+	w := onPaper(t, limits(func(l *risk.Limits) {
 		l.MaxOrderValue, l.DenySymbols, l.MaxOpenPositions = price("5000"), []string{"B"}, 1
 	}))
 	w.place("buy 1 A").ok()
@@ -89,7 +89,7 @@ func TestOrdersPerMinuteCountsEntriesAndRiskierChangesOnly(t *testing.T) {
 }
 
 func TestCooldownFollowsALossOnly(t *testing.T) {
-	w := onPaper(t, limits(func(l *config.Limits) { l.CooldownMinutes = 30 }))
+	w := onPaper(t, limits(func(l *risk.Limits) { l.CooldownMinutes = 30 }))
 	w.place("buy 10 A takeProfit=101").ok()
 	w.move("A", "101")
 	w.judge("buy 10 A stopLoss=99", "")
@@ -121,7 +121,7 @@ func TestChangesToAnEntryPassTheLimits(t *testing.T) {
 		w.same("filled", w.modify("a", "type=market stopLoss=90").ok().Status)
 		w.holds("long 100 A 90 -")
 		w.modify("a", "quantity=5").fails(api.Conflict, "filled")
-	}, stopRequired, limits(func(l *config.Limits) { l.MaxOrderValue = price("30000") }))
+	}, stopRequired, limits(func(l *risk.Limits) { l.MaxOrderValue = price("30000") }))
 }
 
 func TestAWiderOrRemovedStopIsAnEntry(t *testing.T) {
@@ -218,8 +218,8 @@ func TestReport16RiskIsInTheAccountsCurrency(t *testing.T) {
 func TestReport17NoLimitBlocksAnExit(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.place("buy 200 A stopLoss=90").ok()
-		w.policy.Approval = &config.Approval{}
-		w.policy.Limits = config.Limits{RequireStop: new(true), MaxOrderValue: price("1"), AllowSymbols: []string{}, CooldownMinutes: 60}
+		w.policy.Approval = &risk.Approval{}
+		w.policy.Limits = risk.Limits{RequireStop: new(true), MaxOrderValue: price("1"), AllowSymbols: []string{}, CooldownMinutes: 60}
 		w.restart()
 		w.move("A", "95")
 		w.halt()
@@ -238,7 +238,7 @@ func TestReport17NoLimitBlocksAnExit(t *testing.T) {
 }
 
 func TestReport18OrdersAreValuedAtTheWorsePrice(t *testing.T) {
-	w := onFake(t, limits(func(l *config.Limits) { l.MaxOrderValue = price("1000") }))
+	w := onFake(t, limits(func(l *risk.Limits) { l.MaxOrderValue = price("1000") }))
 	for _, order := range []string{"buy 10 A limit=100.01", "buy 10 A stop=100.01", "sellShort 10 A limit=100.01", "sellShort 11 A limit=90"} {
 		w.judge(order, "maxOrderValue")
 	}

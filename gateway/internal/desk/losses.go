@@ -90,7 +90,7 @@ func (s *session) clearBreaches() error {
 }
 
 // checkLosses applies the loss limits and the cooldown to an entry.
-func (s *session) checkLosses(p *plan) {
+func (s *session) checkLosses(blocks *risk.Violations) {
 	losses, limits := s.losses(), s.lossLimits()
 	until := func(end time.Time, idle string) string {
 		if losses.OnBars {
@@ -100,13 +100,13 @@ func (s *session) checkLosses(p *plan) {
 	}
 	for i, rule := range risk.LossRules {
 		if end, reached := s.state.Breaches[rule]; reached {
-			p.violates(rule, "the loss limit of %s%% was reached, so entries are refused until %s; exits still work",
+			blocks.Add(rule, "the loss limit of %s%% was reached, so entries are refused until %s; exits still work",
 				limits[i], until(end, "a whole period"))
 		}
 	}
 	minutes := s.Policy.Limits.CooldownMinutes
 	if end := losses.LastLossAt.Add(time.Duration(minutes) * time.Minute); minutes > 0 && losses.Now.Before(end) {
-		p.violates("cooldownMinutes", "entries pause for %d minutes after a loss, until %s", minutes, until(end, "that long"))
+		blocks.Add("cooldownMinutes", "entries pause for %d minutes after a loss, until %s", minutes, until(end, "that long"))
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/trading/risk"
 	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
@@ -224,7 +224,7 @@ func TestNoSequenceOfCallsAndFaultsBreaksTheRules(t *testing.T) {
 			for _, feature := range []*bool{&f.can.Stops, &f.can.GTT, &f.can.OCO, &f.can.ReduceOnly, &f.can.ModifyQuantity, &f.can.Hedging, &f.bare, &f.renames} {
 				*feature = pick(m, false, true)
 			}
-			f.inspect, w.policy.Approval = m.inspect, &config.Approval{Above: number("15000")}
+			f.inspect, w.policy.Approval = m.inspect, &risk.Approval{Above: number("15000")}
 		})
 		steps := map[string]func(*rapid.T){"": func(*rapid.T) { m.same("", m.broken) }}
 		for name, action := range m.actions() {

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // Tests named for a report cover a fault that users of other trading tools have met.
@@ -48,7 +48,7 @@ func TestDuplicatesAreQuestionedBeforeLimitsAndRefusalsAreNot(t *testing.T) {
 }
 
 func TestAnOrderAwaitingApprovalIsQuestionedForAsLongAsItWaits(t *testing.T) {
-	w := onPaper(t, func(w *world) { w.policy.Approval = &config.Approval{} })
+	w := onPaper(t, func(w *world) { w.policy.Approval = &risk.Approval{} })
 	w.place("buy 10 ABC anonymous").ok()
 	w.wait(14 * time.Minute)
 	w.place("buy 10 ABC anonymous").fails(api.PossibleDuplicate, "pendingApproval")

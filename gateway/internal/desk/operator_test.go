@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 func askAbove(value string) func(*world) {
-	return func(w *world) { w.policy.Approval = &config.Approval{Above: number(value)} }
+	return func(w *world) { w.policy.Approval = &risk.Approval{Above: number(value)} }
 }
 
 func TestApprovalAboveAValue(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // ABC is at 100, and its options expire in nine days.
@@ -139,7 +139,7 @@ func TestLegsPassTheLimits(t *testing.T) {
 	w.funds("102600 100000 24700")
 	w.judge("sell lots=1 ABC:CALL@105", "maxPositionPct")
 
-	w = onPaper(t, withOptions, func(w *world) { w.policy.Approval = &config.Approval{Above: number("300")} })
+	w = onPaper(t, withOptions, func(w *world) { w.policy.Approval = &risk.Approval{Above: number("300")} })
 	waiting := w.placeLegs(putSpread, "").ok()
 	w.same("pendingApproval 0", waiting.Status, w.broker.calls["Place"])
 	w.approve(waiting.OrderID).ok()

@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 const (
@@ -34,26 +35,8 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 		if err != nil {
 			return nil, err
 		}
-		s.check(p)
-		result := &api.SafetyCheck{
-			AccountHeader: s.header(), Terms: p.Terms, EntryPrice: worstFill(p.Terms, p.Quote), Currency: s.book.Currency,
-			Exit: p.isExit(), Sizing: p.sizing, MinQuantity: smallestOrder(p.Instrument),
-		}
-		if !result.Exit {
-			result.Margin, result.NeedsApproval = s.margin(p).Round(2), s.mustWait(p)
-			result.Warnings = s.entryWarnings(p)
-		}
-		if p.StopLoss != nil {
-			result.Risk = new(p.lossAt(result.EntryPrice, *p.StopLoss, s.opening(p)).Round(2))
-		}
-		if p.legs != nil {
-			result.EntryPrice, result.Risk = *cmp.Or(p.LimitPrice, new(holdings(p.trades()).Debit().Div(p.Quantity))), s.legsRisk(p)
-		}
-		// Funds are the broker's to refuse, by its own rules; a preview can only foresee it.
-		if s.opposite(p.Symbol, p.Side) == nil && result.Margin.GreaterThan(s.book.Available) {
-			p.violates("buyingPower", "the order ties up %s and %s is available, so the broker would refuse it", s.money(result.Margin), s.money(s.book.Available))
-		}
-		result.Violations, result.Passed = append([]api.Violation{}, p.violations...), len(p.violations) == 0
+		result := s.accountFor(p.Order).Preview(p.Order)
+		result.AccountHeader = s.header()
 		return result, nil
 	})
 }
@@ -124,7 +107,7 @@ func (d *Desk) once(ctx context.Context, action string, request api.Idempotent, 
 			return nil, err
 		}
 		r := s.newRecord(p.Terms, identity.ClientOrderID)
-		r.Fingerprint, r.Requester, r.GTT, r.Sizing = fingerprint, s.request.caller.Key, p.gtt, p.sizing
+		r.Fingerprint, r.Requester, r.GTT, r.Sizing = fingerprint, s.request.caller.Key, p.gtt, p.Sizing
 		return s.submit(r, p)
 	})
 	if err != nil {
@@ -163,33 +146,33 @@ func (s *session) questionRepeat(clientOrderID, fingerprint string, p *plan) err
 // isSameOrder reports whether the plan asks for what an order did. A market order's time in force makes no difference.
 func (p *plan) isSameOrder(r *record) bool {
 	sameLeg := func(a, b api.Leg) bool { return sameSymbol(a.Symbol, b.Symbol) && a.Signed().Equal(b.Signed()) }
-	return sameSymbol(p.Symbol, r.Symbol) && p.direction() == r.Side.Direction() && p.Quantity.Equal(r.Quantity) &&
-		p.Type == r.Type && (p.TIF == r.TIF || p.Type == api.Market) && slices.EqualFunc(p.asLegs(), r.legs(), sameLeg) &&
+	return sameSymbol(p.Symbol, r.Symbol) && p.Side.Direction() == r.Side.Direction() && p.Quantity.Equal(r.Quantity) &&
+		p.Type == r.Type && (p.TIF == r.TIF || p.Type == api.Market) && slices.EqualFunc(p.AsLegs(), r.legs(), sameLeg) &&
 		api.SamePrice(p.LimitPrice, r.LimitPrice) && api.SamePrice(p.StopPrice, r.StopPrice) &&
 		api.SamePrice(p.StopLoss, r.StopLoss) && api.SamePrice(p.TakeProfit, r.TakeProfit)
 }
 
 // submit is the gate: every order passes it on the way to send.
 func (s *session) submit(r *record, p *plan) (*api.Order, error) {
-	s.check(p)
-	r.Closes, r.PositionID = p.closes, p.closes
-	s.recordLegs(r, p)
+	result := s.check(p)
+	r.Closes, r.PositionID = p.Closes, p.Closes
+	s.recordLegs(r, p, result.AddsRisk)
 	if r.GTT {
 		r.HeldBy = s.holder(brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), r.Type))
 	}
-	if len(p.violations) == 0 {
-		r.Warnings = s.entryWarnings(p)
+	if len(result.Violations) == 0 {
+		r.Warnings = result.Warnings
 	}
-	if len(p.violations) == 0 && !p.isExit() && !s.approved {
+	if len(result.Violations) == 0 && result.AddsRisk && !s.approved {
 		s.countEntry()
 	}
 	switch {
-	case len(p.violations) > 0:
-		r.Violations = p.violations
-		s.refuse(r, api.RiskRejected, riskRejection(p.violations))
-	case s.mustWait(p):
+	case len(result.Violations) > 0:
+		r.Violations = result.Violations
+		s.refuse(r, api.RiskRejected, riskRejection(result.Violations))
+	case result.NeedsApproval:
 		s.holdForApproval(r, "an operator must approve it with approve_order; nothing has been sent")
-	case p.legs != nil && !s.fillsLegsTogether():
+	case p.Legs != nil && !s.fillsLegsTogether():
 		r.Waiting, r.SentAt = true, s.now() // the next look at the account, which awaitOutcome takes, sends them
 		s.setStatus(r, api.Accepted, "the broker takes legs one by one, so the gateway sends each when the one before has filled, hedges first")
 	case p.gtt && !brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), r.Type):
@@ -269,5 +252,5 @@ func (d *Desk) awaitOutcome(ctx context.Context, order *api.Order) (*api.Order, 
 }
 
 func endsSoon(order *api.Order) bool {
-	return order.Status == api.Unknown || immediate(order.Terms) && !order.Status.Final() && order.Status != api.PendingApproval
+	return order.Status == api.Unknown || risk.Immediate(order.Terms) && !order.Status.Final() && order.Status != api.PendingApproval
 }

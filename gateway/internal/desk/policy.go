@@ -15,6 +15,7 @@ import (
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // warnOfLooseningFor is how long system_status tells of a policy that was loosened.
@@ -310,9 +311,9 @@ func (s *session) policyWarnings() (warnings []string) {
 }
 
 // checkLiveEverywhere refuses entries on real money while any config in force lacks live: true.
-func (s *session) checkLiveEverywhere(p *plan) {
+func (s *session) checkLiveEverywhere(blocks *risk.Violations) {
 	if s.enforced.entriesOff && s.Policy.Live && s.Broker.Mode() == api.Live {
-		p.violates("live", "another config for this account lacks live: true, so entries are refused; exits still work")
+		blocks.Add("live", "another config for this account lacks live: true, so entries are refused; exits still work")
 	}
 }
 

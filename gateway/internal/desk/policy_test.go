@@ -13,6 +13,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker/paper"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // startWith starts a process that ends with its caller, with the world's policy in a file of that name.
@@ -75,7 +76,7 @@ func TestAnApprovalValueDoesNotLoosenTheLiveDefault(t *testing.T) {
 	w := onFake(t, live, func(w *world) { w.policy.Approval = nil })
 	w.startWith("a")
 	w.status()
-	w.policy.Approval = &config.Approval{Above: number("5000")}
+	w.policy.Approval = &risk.Approval{Above: number("5000")}
 	w.startWith("b")
 	w.same("pendingApproval", w.place("buy 1 A stopLoss=90").ok().Status)
 }

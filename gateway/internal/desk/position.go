@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // ModifyPosition answers modify_position.
@@ -30,41 +31,31 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 	if err != nil {
 		return nil, err
 	}
-	old, tick := s.guardOf(&position), market.Instrument.Tick
-	p := &plan{Market: market, Terms: asEntry(position)}
-	p.StopLoss, p.TakeProfit = changed(old.Stop, request.StopLoss, request.RemoveStop, tick), changed(old.Target, request.TakeProfit, request.RemoveTarget, tick)
-	_, closing := touch(market.Quote, position.Side)
-	p.checkSides(position.Side, onTick(request.StopLoss, tick), onTick(request.TakeProfit, tick), closing, closing)
-	s.checkCoverKept(p)
-	s.checkReplacedStop(p, &position)
-	if p.checkPositive(); s.forbidsOrders() {
-		p.violates("live", liveIsOff)
-	}
-	if err := s.refusal(p); err != nil {
-		return nil, err
-	}
-	if !s.brokerHoldsStops(&position) && (old.Stop == nil && p.StopLoss != nil || old.Target == nil && p.TakeProfit != nil) {
+	old, held := s.guardOf(&position), s.riskPosition(&position)
+	p := risk.PlanBracket(risk.Market(market), &held, request.Exits)
+	result := s.accountFor(p).CheckBracket(&held, p)
+	addsLevel := old.Stop == nil && p.StopLoss != nil || old.Target == nil && p.TakeProfit != nil
+	levelsValid := len(result.Violations) == 0 || result.AddsRisk
+	if levelsValid && addsLevel && !s.brokerHoldsStops(&position) {
 		if err := s.checkCanWatch(); err != nil {
 			return nil, err
 		}
 	}
-	closesHedge := !s.hasExits(&position) && s.effectOfExits(&position, p.StopLoss, p.TakeProfit).RaisesRisk()
-	if looser(position.Side, p.StopLoss, old.Stop) || closesHedge {
-		exact := *request
-		exact.PositionRef = api.PositionRef{PositionID: position.PositionID} // an approval is for this position, not the next in its symbol
-		pending, err := s.admitLoosening(position, p.StopLoss, p.Terms, &amendment{Position: &exact})
-		if err != nil {
-			return nil, err
-		}
-		if pending != nil {
-			s.noteOrder(pending)
-			return &api.PositionChange{AccountHeader: s.header(), Position: s.describe(&position), Pending: new(pending.Order)}, nil
-		}
+	exact := *request // an approval is for this position, not the next in its symbol
+	exact.PositionRef = api.PositionRef{PositionID: position.PositionID}
+	pending, err := s.admit(result, p.Terms, &amendment{Position: &exact}, "")
+	if err != nil {
+		return nil, err
+	}
+	if pending != nil {
+		s.noteOrder(pending)
+		unchanged := s.describe(&position)
+		return &api.PositionChange{AccountHeader: s.header(), Position: unchanged, Pending: new(pending.Order)}, nil
 	}
 	change, err := s.moveExits(position, old, guard{Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.now(), Moved: true})
 	if err == nil {
 		s.noteStopChange(&position, old.Stop, p.StopLoss)
-		change.Warnings = s.stopWarnings(p, &position)
+		change.Warnings = result.Warnings
 	}
 	return change, err
 }
@@ -78,20 +69,6 @@ func (s *session) noteStopChange(position *broker.Position, from, to *api.Decima
 	case from != nil:
 		t.RemovedStop = from
 	}
-}
-
-// checkReplacedStop keeps a stop from being widened past maxRiskPct by removing it first. The loss is
-// measured from the market if that is worse than the entry, so that some stop can always be set.
-func (s *session) checkReplacedStop(p *plan, position *broker.Position) {
-	t := s.state.Positions[position.PositionID]
-	if t == nil || p.StopLoss == nil || s.stopOf(position, nil) != nil || !looser(position.Side, p.StopLoss, t.RemovedStop) {
-		return
-	}
-	from := position.AveragePrice
-	if position.UnrealizedPnl.IsNegative() {
-		from = position.CurrentPrice
-	}
-	s.checkRisk(p, []stake{{from, position.Quantity, p.StopLoss}})
 }
 
 // moveExits changes a position's exits, and returns it only once they have been read back.

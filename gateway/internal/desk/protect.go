@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // positionLag is how long after a fill its position may take to appear. Past it, the position is taken to have ended.
@@ -28,7 +29,7 @@ func (s *session) guardOf(position *broker.Position) guard {
 		wanted = guard{Side: position.Side}
 	}
 	if wanted.Owed {
-		wanted.Stop, wanted.Target = tighter(position.Side, position.StopLoss, wanted.Stop), cmp.Or(wanted.Target, position.TakeProfit)
+		wanted.Stop, wanted.Target = risk.Tighter(position.Side, position.StopLoss, wanted.Stop), cmp.Or(wanted.Target, position.TakeProfit)
 	} else { // what the broker has stands: a person may have moved it there
 		wanted.Stop, wanted.Target = cmp.Or(position.StopLoss, wanted.Stop), cmp.Or(position.TakeProfit, wanted.Target)
 	}
@@ -65,25 +66,16 @@ func (s *session) exitsInForce(position *broker.Position) (stop, target *api.Dec
 	return wanted.Stop, wanted.Target
 }
 
-// stopOf returns the level by which all of a position would be out: its own
-// stop, or the furthest of the stop orders that between them cover it.
-func (s *session) stopOf(position *broker.Position, except *record) *api.Decimal {
-	if stop, _ := s.exitsInForce(position); stop != nil {
-		return stop
-	}
-	var furthest *api.Decimal
-	uncovered := position.Quantity
-	for _, exit := range s.exitsOf(position) {
-		if stop := protectiveStop(exit.Terms); stop != nil && exit != except && exit.Status != api.Unknown {
-			if uncovered = uncovered.Sub(exit.Remaining()); furthest == nil || looser(position.Side, stop, furthest) {
-				furthest = stop
-			}
+// stopOf returns the level by which all of a position would be out, by its own stop or by stop orders.
+func (s *session) stopOf(position *broker.Position) *api.Decimal {
+	var a risk.Account
+	held := s.riskPosition(position)
+	if held.StopLoss == nil {
+		for _, exit := range s.exitsOf(position) {
+			a.Orders = append(a.Orders, *exit.asWorking())
 		}
 	}
-	if uncovered.IsPositive() {
-		return nil
-	}
-	return furthest
+	return a.EffectiveStop(&held, nil)
 }
 
 // describe gives a position as callers see it.
@@ -94,7 +86,7 @@ func (s *session) describe(position *broker.Position) api.Position {
 	if described.StopLoss != nil {
 		described.StopHeldBy = s.holder(s.brokerHoldsStops(position))
 	}
-	hasStop, problem := s.stopOf(position, nil) != nil, s.stopProblem(position)
+	hasStop, problem := s.stopOf(position) != nil, s.stopProblem(position)
 	described.Protected = hasStop && problem == ""
 	if hasStop && problem != "" {
 		described.Warning = strings.TrimSuffix("its stop cannot fire, because "+problem+"; "+described.Warning, "; ")
@@ -108,7 +100,7 @@ func (s *session) gatewayHoldsStop(position *broker.Position) bool {
 		return s.holder(s.brokerHoldsStops(position)) == api.HeldByGateway
 	}
 	return slices.ContainsFunc(s.exitsOf(position), func(exit *record) bool {
-		return protectiveStop(exit.Terms) != nil && s.holder(!exit.Waiting) == api.HeldByGateway
+		return risk.ProtectiveStop(exit.Terms) != nil && s.holder(!exit.Waiting) == api.HeldByGateway
 	})
 }
 
@@ -174,7 +166,7 @@ func (s *session) protect() error {
 	for r, quantity := range armed {
 		r.Seen = quantity
 		if position := s.filledInto(r); position != nil {
-			if r.Protected = new(s.stopOf(position, nil) != nil); r.Status.Final() { // a later fill may open another
+			if r.Protected = new(s.stopOf(position) != nil); r.Status.Final() { // a later fill may open another
 				r.PositionID = position.PositionID
 			}
 		}
@@ -187,7 +179,7 @@ func (s *session) protect() error {
 func (s *session) arm(r *record, position *broker.Position) {
 	wanted, first := s.guardOf(position), r.Seen.IsZero()
 	if wanted.Moved && wanted.SetAt.After(r.SentAt) {
-		wanted.Stop, wanted.Target = tighter(position.Side, wanted.Stop, r.StopLoss), cmp.Or(wanted.Target, r.TakeProfit)
+		wanted.Stop, wanted.Target = risk.Tighter(position.Side, wanted.Stop, r.StopLoss), cmp.Or(wanted.Target, r.TakeProfit)
 	} else if wanted.Moved = false; first {
 		wanted.Stop, wanted.Target = cmp.Or(r.StopLoss, wanted.Stop), cmp.Or(r.TakeProfit, wanted.Target)
 	} else {
@@ -203,7 +195,7 @@ func (s *session) giveUpOn(r *record) {
 	r.Seen = r.FilledQuantity
 	s.awaitPosition(r)
 	bare := s.positionWhere(func(p *broker.Position) bool {
-		return sameSymbol(p.Symbol, r.Symbol) && p.Side == r.Side.Direction() && s.stopOf(p, nil) == nil
+		return sameSymbol(p.Symbol, r.Symbol) && p.Side == r.Side.Direction() && s.stopOf(p) == nil
 	})
 	if bare != nil && r.StopLoss != nil && r.PositionID == "" {
 		s.haltOwn(fmt.Sprintf("order %s filled, but the broker does not say into which position, and position %s in %s has no stop", r.OrderID, bare.PositionID, bare.Symbol))
@@ -228,7 +220,7 @@ func (s *session) restore(id string) error {
 	if position = s.position(id); fatal != nil || s.unread != nil || position == nil || s.confirm(position) {
 		return fatal
 	}
-	if looser(position.Side, position.StopLoss, s.guardOf(position).Stop) {
+	if risk.Looser(position.Side, position.StopLoss, s.guardOf(position).Stop) {
 		cause := "the broker accepted it, but does not show it"
 		if answer != nil {
 			cause = api.AsError(answer).Message
@@ -259,18 +251,6 @@ func (s *session) confirm(position *broker.Position) bool {
 	wanted.Owed, wanted.PlaceAfter = false, time.Time{}
 	s.setGuard(position, wanted)
 	return true
-}
-
-// looser reports whether stop a lets a position lose more than stop b. No stop is the loosest.
-func looser(held api.Direction, a, b *api.Decimal) bool {
-	return b != nil && (a == nil || held.Gain(*a, *b).IsPositive())
-}
-
-func tighter(held api.Direction, a, b *api.Decimal) *api.Decimal {
-	if looser(held, a, b) {
-		return b
-	}
-	return a
 }
 
 // setExits sends a position's exits, then reads the account again.

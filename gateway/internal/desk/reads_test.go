@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 func TestTheAuditLogSaysWhoAskedAndWhatWasDecided(t *testing.T) {
@@ -43,7 +43,7 @@ rest agent halt_trading halted`, strings.Join(log, "\n"))
 
 func TestListsComeInPagesUnder10KB(t *testing.T) {
 	t.Parallel()
-	w := onPaper(t, limits(func(l *config.Limits) { l.MaxOrdersPerMinute = 1000 }))
+	w := onPaper(t, limits(func(l *risk.Limits) { l.MaxOrdersPerMinute = 1000 }))
 	const orders = 60
 	for i := range orders {
 		w.place(fmt.Sprint("buy riskPct=0.01 A stopLoss=90 takeProfit=110 id=", strings.Repeat("x", 100), i)).ok()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // record is an order as the ledger keeps it. Its JSON is a stored format.
@@ -30,8 +31,8 @@ type record struct {
 	Amendment *amendment `json:"amendment,omitempty"`
 
 	// Trades is what it does to options. Reduces marks several legs that only close.
-	Trades  []trade `json:"trades,omitempty"`
-	Reduces bool    `json:"reduces,omitempty"`
+	Trades  []risk.Trade `json:"trades,omitempty"`
+	Reduces bool         `json:"reduces,omitempty"`
 	// RaisesRisk marks a close that passed the limits as an entry, because it removes a hedge.
 	RaisesRisk bool `json:"raisesRisk,omitempty"`
 
@@ -71,7 +72,7 @@ func (r *record) endsOnHalt() bool {
 	if r.Closes == "" {
 		return !r.Reduces
 	}
-	return r.RaisesRisk && (r.Status == api.PendingApproval || protectiveStop(r.Terms) == nil)
+	return r.RaisesRisk && (r.Status == api.PendingApproval || risk.ProtectiveStop(r.Terms) == nil)
 }
 
 // working reports whether the order may yet fill without anyone's say. One that is being checked has no status yet.
@@ -104,14 +105,6 @@ func (r *record) open() bool { return !r.Status.Final() || r.unseen() }
 func (r *record) listed() bool {
 	fired := r.FilledQuantity.IsPositive() && !r.SentAt.IsZero() || r.Status == api.Rejected
 	return r.Refusal != api.PossibleDuplicate && (!r.GTT || fired || r.Status == api.PendingApproval || r.Status == api.Unknown)
-}
-
-// protectiveStop is the level at which an exit cuts its position's loss, if it does.
-func protectiveStop(exit api.Terms) *api.Decimal {
-	if exit.Type == api.OCO {
-		return exit.StopLoss
-	}
-	return exit.StopPrice
 }
 
 func (r *record) ref() broker.Ref {

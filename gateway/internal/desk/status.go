@@ -129,7 +129,7 @@ func (s *session) limitUse() []api.LimitUse {
 	uses := []api.LimitUse{{Rule: "maxRiskPct", Limit: limits.MaxRiskPct}, {Rule: "maxPositionPct", Limit: limits.MaxPositionPct}}
 	uses = append(uses, s.lossUse()...)
 	uses = append(uses,
-		api.LimitUse{Rule: "maxOpenPositions", Limit: count(limits.MaxOpenPositions), Used: fromBroker(count(len(s.slots(nil))))},
+		api.LimitUse{Rule: "maxOpenPositions", Limit: count(limits.MaxOpenPositions), Used: fromBroker(count(s.riskAccount().OpenPositions()))},
 		api.LimitUse{Rule: "maxOrdersPerMinute", Limit: count(limits.MaxOrdersPerMinute), Used: new(count(s.recentEntries()))},
 		api.LimitUse{Rule: "maxQuoteAgeSeconds", Limit: count(limits.MaxQuoteAgeSeconds)},
 		api.LimitUse{Rule: "priceCollarPct", Limit: limits.PriceCollarPct})
@@ -148,7 +148,7 @@ func (d *Desk) Checks(ctx context.Context) (checks []api.Check) {
 		check := api.Check{Subject: "account " + a.Key}
 		var secured bool
 		status, err := d.statusAfter(ctx, a.Key, "", nil, func(s *session) error {
-			secured = s.cashSecuresUncovered() && s.missingWarnings() == nil && s.enforced.difference == ""
+			secured = s.heldAccount().CashSecured() && s.missingWarnings() == nil && s.enforced.difference == ""
 			return cmp.Or(s.unread, s.unbooked)
 		})
 		switch {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // A broker's list of positions can omit one that is still open. So a position is taken to have ended only when
@@ -41,11 +42,6 @@ type trackedPosition struct {
 
 func (t *trackedPosition) closedByFills() bool {
 	return !t.LeftByFills.IsPositive() || !t.LeftByOrders.IsPositive()
-}
-
-// isOn reports whether it is in the symbol, or an option on it.
-func (t *trackedPosition) isOn(underlying string) bool {
-	return sameSymbol(cmp.Or(t.Underlying, t.Symbol), underlying)
 }
 
 // countFill applies a fill to the positions that it may belong to. r is its order, or nil.
@@ -178,7 +174,7 @@ func (s *session) noteOverdue(id string, t *trackedPosition) {
 	absent := &broker.Position{Position: api.Position{PositionID: id, Side: t.Side}, Class: t.Class}
 	wanted := s.guardOf(absent)
 	for _, exit := range s.exitsOf(absent) {
-		wanted.Stop = tighter(t.Side, wanted.Stop, protectiveStop(exit.Terms))
+		wanted.Stop = risk.Tighter(t.Side, wanted.Stop, risk.ProtectiveStop(exit.Terms))
 	}
 	s.setGuard(absent, wanted)
 	switch {
@@ -192,7 +188,7 @@ func (s *session) noteOverdue(id string, t *trackedPosition) {
 // awaitPosition keeps the exits of an entry that has filled but whose position has not appeared.
 func (s *session) awaitPosition(r *record) {
 	id, side := cmp.Or(r.PositionID, r.OrderID), r.Side.Direction()
-	if !hasBracket(r.Terms) || s.state.Positions[id] != nil || s.Broker.Mode() == api.Paper {
+	if !risk.HasBracket(r.Terms) || s.state.Positions[id] != nil || s.Broker.Mode() == api.Paper {
 		return
 	}
 	s.setTracked(id, &trackedPosition{
@@ -208,10 +204,12 @@ func missingText(id string, t *trackedPosition) string {
 		"its stop and target are kept, and apply again when it is listed", id, t.Symbol)
 }
 
+func (t *trackedPosition) mayStillBeOpen() bool { return !t.MissingSince.IsZero() && !t.Overdue }
+
 // mayStillBeOpen reports whether a position that the test picks has been missing for less than positionLag.
 func (s *session) mayStillBeOpen(picks func(id string, t *trackedPosition) bool) bool {
 	for id, t := range s.state.Positions {
-		if !t.MissingSince.IsZero() && !t.Overdue && picks(id, t) {
+		if t.mayStillBeOpen() && picks(id, t) {
 			return true
 		}
 	}
@@ -235,14 +233,6 @@ func (s *session) mayProtectOmitted(order broker.Order) bool {
 		}
 	}
 	return false
-}
-
-// checkNothingMissing refuses an entry whose limits would be counted without a position that may be open.
-func (s *session) checkNothingMissing(p *plan) {
-	if s.mayStillBeOpen(func(_ string, t *trackedPosition) bool { return t.isOn(p.underlying()) }) {
-		p.violates("position", "the broker has stopped listing a position in %s that no fill has closed, "+
-			"so the limits cannot be checked; try again in a minute", p.underlying())
-	}
 }
 
 func (s *session) missingWarnings() (warnings []string) {

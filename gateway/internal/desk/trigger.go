@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/internal/trading/fill"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // PlaceGTTOrder answers place_gtt_order.
@@ -43,14 +44,15 @@ func (s *session) planGTT(request *api.GTTRequest) (*plan, error) {
 		Side: request.Side, Size: request.Size, Type: api.Limit, LimitPrice: request.TriggerPrice,
 		StopLoss: request.StopLoss, TakeProfit: request.TakeProfit, TIF: api.GTC,
 	}
-	if now, _ := touch(market.Quote, request.Side.Direction()); request.Side.Direction().Gain(now, *request.TriggerPrice).IsPositive() {
+	direction := request.Side.Direction()
+	if direction.Gain(risk.MarketPrice(market.Quote, direction), *request.TriggerPrice).IsPositive() {
 		order.Type, order.LimitPrice, order.StopPrice = api.Stop, nil, request.TriggerPrice
 	}
-	p, err := s.planAt(market, order)
-	if err == nil {
-		p.gtt = true
+	planned, err := s.riskAccount().Plan(risk.Market(market), order)
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	return &plan{Order: planned, gtt: true}, nil
 }
 
 func (s *session) planOCO(market broker.Market, request *api.GTTRequest) (*plan, error) {
@@ -61,35 +63,20 @@ func (s *session) planOCO(market broker.Market, request *api.GTTRequest) (*plan,
 	if request.Side != "" && request.Side.Direction() == position.Side {
 		return nil, api.Errorf(api.InvalidArgument, "%s would add to the %s position; an entry needs triggerPrice", request.Side, position.Side).At("side")
 	}
-	tick, free := market.Instrument.Tick, s.unclaimed(position, nil)
-	p := &plan{Market: market, gtt: true, closes: position.PositionID, Terms: api.Terms{
-		Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.OCO, Quantity: position.Quantity, TIF: api.GTC,
-		StopLoss: onTick(request.StopLoss, tick), TakeProfit: onTick(request.TakeProfit, tick),
-	}}
-	if cmp.Or(request.Quantity, request.Lots) != nil {
-		if p.Quantity, err = units(market.Instrument, request.Quantity, request.Lots); err != nil {
-			return nil, err
-		}
+	a := s.riskAccount()
+	order, err := a.PlanOCO(risk.Market(market), a.Position(position.PositionID), request)
+	if err != nil {
+		return nil, err
 	}
-	if p.Quantity.GreaterThan(free) {
-		p.violates("position", "only %s of the %s %s held are not already being closed by other orders", free, position.Quantity, p.Symbol)
-	}
-	if p.StopLoss == nil || p.TakeProfit == nil { // one level alone is a single trigger
-		p.checkLevels()
-		if p.Type = api.Stop; p.StopLoss == nil {
-			p.Type = api.Limit
-		}
-		p.StopPrice, p.LimitPrice, p.StopLoss, p.TakeProfit = p.StopLoss, p.TakeProfit, nil, nil
-	}
-	return p, nil
+	return &plan{Order: order, gtt: true}, nil
 }
 
 // reached tests the quote against a trigger by the shared fill rule, and names what was reached.
 func reached(trigger api.Terms, quote api.Quote) (level *api.Decimal) {
 	buy := trigger.Side.Direction() == api.Long
-	price, _ := touch(quote, trigger.Side.Direction())
+	price := risk.MarketPrice(quote, trigger.Side.Direction())
 	bar := fill.Bar{Open: price.InexactFloat64(), High: price.InexactFloat64(), Low: price.InexactFloat64()}
-	stop, limit := protectiveStop(trigger), trigger.LimitPrice
+	stop, limit := risk.ProtectiveStop(trigger), trigger.LimitPrice
 	if trigger.Type == api.OCO {
 		limit = trigger.TakeProfit
 	}
@@ -167,7 +154,7 @@ func (s *session) whyExitsCannotFire() string {
 		return "the gateway holds an exit, but cannot read the account: " + api.AsError(s.unread).Message
 	}
 	unpriced := s.positionWhere(func(p *broker.Position) bool {
-		return p.PriceProblem != "" && s.Broker.Mode() == api.Paper && s.stopOf(p, nil) != nil
+		return p.PriceProblem != "" && s.Broker.Mode() == api.Paper && s.stopOf(p) != nil
 	})
 	if unpriced != nil {
 		return fmt.Sprintf("the stop of the position in %s cannot fire: %s", unpriced.Symbol, unpriced.PriceProblem)
@@ -229,7 +216,7 @@ func (s *session) fireGuard(id string) error {
 	exit := api.Terms{Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.OCO, StopLoss: wanted.Stop}
 	if !s.brokerHoldsStops(position) {
 		exit.TakeProfit = wanted.Target
-	} else if !looser(position.Side, position.StopLoss, wanted.Stop) {
+	} else if !risk.Looser(position.Side, position.StopLoss, wanted.Stop) {
 		return nil
 	}
 	if s.now().Before(wanted.CloseAfter) {
@@ -312,11 +299,11 @@ func (s *session) fireEntry(r *record) error {
 // keepMovedExits stops a trigger that fires from undoing what modify_position has done since it was made.
 func (s *session) keepMovedExits(r *record) {
 	held := s.netted(r.Symbol, r.Side.Direction())
-	if held == nil || !hasBracket(r.Terms) {
+	if held == nil || !risk.HasBracket(r.Terms) {
 		return
 	}
 	if wanted := s.guardOf(held); wanted.Moved && wanted.SetAt.After(r.CreatedAt) {
-		r.StopLoss = tighter(held.Side, r.StopLoss, wanted.Stop)
+		r.StopLoss = risk.Tighter(held.Side, r.StopLoss, wanted.Stop)
 		r.TakeProfit = cmp.Or(wanted.Target, r.TakeProfit)
 	}
 }

@@ -120,7 +120,7 @@ func (c *chain) describe(wings []wing, units api.Decimal) *api.Suggestion {
 	for _, w := range wings {
 		add(w.short, api.SellShort, units.Neg(), w.short.Bid)
 	}
-	s.Credit, s.Margin = new(book.Debit().Neg()), new(book.Tied())
+	s.Credit, s.Margin = new(book.Debit().Neg()), new(book.Margin())
 	if loss, bounded := book.WorstLoss(); bounded {
 		s.MaxLoss = api.Scalar(indicators.NumberValue(loss.InexactFloat64()))
 	}

@@ -159,29 +159,29 @@ func (b Book) Debit() (sum api.Decimal) {
 	return sum
 }
 
-// tiedPlaces is the precision of Tied, which hides the rounding of average prices.
-const tiedPlaces = 8
+// marginPlaces is the precision of Margin, which hides the rounding of average prices.
+const marginPlaces = 8
 
-// Tied is the equity that the options tie up: what spreads and long options can still lose, and for naked shorts a
+// Margin is the equity that the options tie up: what spreads and long options can still lose, and for naked shorts a
 // margin that they can lose more than. A short that the underlying covers ties up nothing, and its premium offsets
 // nothing, so buying it back never raises the figure.
-func (b Book) Tied() api.Decimal {
+func (b Book) Margin() api.Decimal {
 	b = b.net()
-	tied := b.options().tiedByOptions()
+	margin := b.options().optionsMargin()
 	if covered := append(b.pair(api.Call).byUnderlying, b.pair(api.Put).byUnderlying...); len(covered) > 0 {
-		tied = decimal.Min(tied, b.without(covered).options().tiedByOptions())
+		margin = decimal.Min(margin, b.without(covered).options().optionsMargin())
 	}
-	return tied.Round(tiedPlaces)
+	return margin.Round(marginPlaces)
 }
 
-func (b Book) tiedByOptions() api.Decimal {
+func (b Book) optionsMargin() api.Decimal {
 	calls, puts := b.pair(api.Call), b.pair(api.Put)
-	tied := b.Debit().Add(calls.gaps).Add(puts.gaps).Add(calls.margin).Add(puts.margin)
+	margin := b.Debit().Add(calls.gaps).Add(puts.gaps).Add(calls.margin).Add(puts.margin)
 	// The underlying cannot end on both sides of a condor.
 	if loss, bounded := b.WorstLoss(); bounded && b.oneExpiration() {
-		tied = decimal.Min(tied, loss)
+		margin = decimal.Min(margin, loss)
 	}
-	return decimal.Max(decimal.Zero, tied)
+	return decimal.Max(decimal.Zero, margin)
 }
 
 func (b Book) oneExpiration() bool {

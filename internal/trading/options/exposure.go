@@ -108,7 +108,7 @@ func compare(before, after Exposure, measure func(Book) api.Decimal) Change {
 
 // Effect is what an action does to the options on one underlying, in the instrument's currency.
 type Effect struct {
-	// Margin is the change in Book.Tied.
+	// Margin is the change in Book.Margin.
 	Margin Change
 	// Risk is the change in what the options can lose, leaving out what only a stop could bound.
 	Risk Change
@@ -123,7 +123,7 @@ func Compare(before, after Exposure) Effect {
 	callsBefore, putsBefore := before.Held.Naked()
 	calls, puts := after.Held.Naked()
 	return Effect{
-		Margin:   compare(before, after, Book.Tied),
+		Margin:   compare(before, after, Book.Margin),
 		Risk:     compare(before, after, Book.risk),
 		Covers:   calls.Add(puts).LessThan(callsBefore.Add(putsBefore)),
 		Unhedged: unhedged(before.Held, after.Held),
@@ -160,7 +160,7 @@ func (b Book) riskAtPrices() api.Decimal {
 	if contracts := rest.options(); len(contracts) == 1 && contracts[0].Quantity.IsPositive() {
 		return atStops
 	}
-	return atStops.Add(rest.Tied())
+	return atStops.Add(rest.Margin())
 }
 
 // unhedged returns the value of the underlying if it has no stop, and giving up a long option lets it lose more.

@@ -94,7 +94,7 @@ func TestCoverAndMargin(t *testing.T) {
 		"100 put 90 @0.5, -100 put 95 @2, -100 call 105 @2, 100 call 115 @0.5": "0 0 700",
 	} {
 		calls, puts := book(written).Naked()
-		if got := calls.String() + " " + puts.String() + " " + book(written).Tied().String(); got != want {
+		if got := calls.String() + " " + puts.String() + " " + book(written).Margin().String(); got != want {
 			t.Errorf("%s: %s, want %s", written, got, want)
 		}
 	}
@@ -124,8 +124,8 @@ func TestWhatIsTiedCoversAnyLossWhenNothingIsNaked(t *testing.T) {
 		}
 		covered++
 		for spot := range int64(200) {
-			if loss := b.ProfitAt(decimal.NewFromInt(spot)).Neg(); spot%5 == 0 && loss.GreaterThan(b.Tied()) {
-				t.Fatalf("%v loses %s at %d, and ties up %s", items, loss, spot, b.Tied())
+			if loss := b.ProfitAt(decimal.NewFromInt(spot)).Neg(); spot%5 == 0 && loss.GreaterThan(b.Margin()) {
+				t.Fatalf("%v loses %s at %d, and ties up %s", items, loss, spot, b.Margin())
 			}
 		}
 	}

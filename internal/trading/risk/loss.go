@@ -1,4 +1,7 @@
-// Package risk holds the arithmetic of risk limits. It does no I/O.
+// Package risk sizes orders and checks them against an account's limits. It does no I/O and reads no clock,
+// so the same rules serve a real account and a simulated one.
+//
+// Fill in an Account, turn a request into an Order with Plan, and pass that to Check.
 package risk
 
 import (

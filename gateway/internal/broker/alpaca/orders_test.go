@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker/alpaca"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 const buyOne = `"symbol":"AAPL","side":"buy","quantity":1`
@@ -90,7 +91,7 @@ func TestRealMoneyNeedsLive(t *testing.T) {
 	w.is("0", w.writes())
 
 	policy := config.DefaultPolicy()
-	policy.Live, policy.Approval = true, &config.Approval{Never: true}
+	policy.Live, policy.Approval = true, &risk.Approval{Never: true}
 	w.openDesk(policy)
 	order := w.buy(`"stopLoss":190`)
 	w.is("live filled", order.Mode, order.Status)

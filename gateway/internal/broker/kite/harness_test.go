@@ -17,6 +17,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/kitetest"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // rig is a fake, a driver and a desk, on Tuesday 10 March 2026 at 11:00 IST.
@@ -38,7 +39,7 @@ func newRig(t *testing.T, changes ...func(*rig)) *rig {
 	t.Cleanup(func() { r.env.Store.Close() })
 	r.Fake = kitetest.New(t, r.env.Now)
 	r.settings = kite.Settings{URL: r.URL, APIKey: kitetest.APIKey, DailyToken: upstream.DailyToken{Token: kitetest.Token}, Unpaced: true}
-	r.policy.Live, r.policy.Approval = true, &config.Approval{Never: true}
+	r.policy.Live, r.policy.Approval = true, &risk.Approval{Never: true}
 	for _, change := range changes {
 		change(r)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/internal/fake/mt5test"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 func (w *world) desk(policy config.Policy) *desk.Desk {
@@ -92,7 +93,7 @@ func TestDeskReportsRefusals(t *testing.T) {
 func TestRealMoneyNeedsLive(t *testing.T) {
 	w := open(t, func(f *mt5test.Fake) { f.TradeMode = 2 })
 	policy := config.DefaultPolicy()
-	policy.Approval = &config.Approval{Never: true}
+	policy.Approval = &risk.Approval{Never: true}
 	_, err := w.desk(policy).PlaceOrder(w.Context(), entry("one"))
 	w.fails(err, api.RiskRejected, "live: true")
 	w.same("0", w.fake.Count("POST"))

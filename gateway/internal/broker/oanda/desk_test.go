@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/oanda"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 func TestAStopGoesWithTheOrderAndIsReadBack(t *testing.T) {
@@ -178,7 +178,7 @@ func TestWhatOANDALacksIsRefusedUnsent(t *testing.T) {
 }
 
 func TestRealMoneyNeedsLive(t *testing.T) {
-	r := parallel(t, func(r *rig) { r.settings.Practice, r.policy.Approval = false, &config.Approval{Never: true} })
+	r := parallel(t, func(r *rig) { r.settings.Practice, r.policy.Approval = false, &risk.Approval{Never: true} })
 	_, err := r.try(api.OrderRequest{StopLoss: price("1.09")})
 	r.fails(err, api.RiskRejected, "live: true")
 	r.is("0", r.writes())

@@ -29,7 +29,7 @@ func (s *session) optionMargin() (sum api.Decimal) {
 	for _, p := range s.Positions {
 		if p.Option != nil && !slices.Contains(counted, key(p.Option.Underlying)) {
 			held, rate := s.optionBook(p.Option.Underlying)
-			counted, sum = append(counted, key(p.Option.Underlying)), sum.Add(convert(held.Tied(), rate))
+			counted, sum = append(counted, key(p.Option.Underlying)), sum.Add(convert(held.Margin(), rate))
 		}
 	}
 	return sum
@@ -38,7 +38,7 @@ func (s *session) optionMargin() (sum api.Decimal) {
 // addedMargin is how much more the options on an underlying would tie up after some trades.
 func (s *session) addedMargin(trades options.Book, rate api.Decimal) api.Decimal {
 	held, _ := s.optionBook(trades[0].Terms.Underlying)
-	return convert(slices.Concat(trades, held).Tied().Sub(held.Tied()), rate)
+	return convert(slices.Concat(trades, held).Margin().Sub(held.Margin()), rate)
 }
 
 // affordOptions refuses trades that would tie up more than is free.
