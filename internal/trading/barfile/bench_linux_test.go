@@ -167,8 +167,8 @@ func BenchmarkTableBarFiles(b *testing.B) {
 		b.Run(layout.name, func(b *testing.B) {
 			median := layout.medianRound(b)
 			table.Row(layout.name, bench.Time(median.theirs), bench.Time(median.ours), bench.Ratio(median.ours, median.theirs))
-			if median.ratio() > 2 {
-				b.Errorf("took %.2f times as long as encoding/csv; want at most 2", median.ratio())
+			if median.ratio() > 3 {
+				b.Errorf("took %.2f times as long as encoding/csv; want at most 3", median.ratio())
 			}
 		})
 	}

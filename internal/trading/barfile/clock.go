@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/decimalscan"
 )
 
 // clock is a time of day and its zone, if any.
@@ -34,7 +35,7 @@ type clockReader struct{ suffix clockSuffix }
 // Fractions of a second are dropped.
 func (r *clockReader) read(text string, c *clock) bool {
 	var minute, second uint64
-	hour, digits := addDigits(0, text, 0)
+	hour, digits := decimalscan.AddDigits(0, text, 0)
 	switch text = text[digits:]; digits {
 	case 1, 2:
 		var hasMinute bool

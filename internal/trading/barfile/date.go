@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/tickside/tickside/internal/platform/decimalscan"
 )
 
 // date is a calendar day as written.
@@ -44,7 +46,7 @@ func parseDate(text string) (d date, rest string, ok bool) {
 	var parts [3]datePart
 	count := 0
 	for count < len(parts) && text != "" {
-		if value, digits := addDigits(0, text, 0); digits > 4 {
+		if value, digits := decimalscan.AddDigits(0, text, 0); digits > 4 {
 			return d, "", false
 		} else if digits > 0 {
 			parts[count], text = datePart{int(value), digits}, text[digits:]

@@ -3,6 +3,8 @@ package barfile
 import (
 	"math"
 	"slices"
+
+	"github.com/tickside/tickside/internal/platform/decimalscan"
 )
 
 // numberClues is what a file's numbers have shown of its decimal mark.
@@ -11,10 +13,10 @@ type numberClues struct {
 	proven       byte // the mark that was last proved
 	decimals     int  // the most in any price that is not doubtful
 	// widths counts the prices that are not doubtful, by their decimals.
-	widths [exactDigits + 1]int
+	widths [decimalscan.ExactDigits + 1]int
 }
 
-func widthOf(n number) int { return min(n.decimals, exactDigits) }
+func widthOf(n number) int { return min(n.decimals, decimalscan.ExactDigits) }
 
 type markClues struct {
 	proof          sighting // a number that only this decimal mark explains

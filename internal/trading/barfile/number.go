@@ -1,10 +1,13 @@
 package barfile
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tickside/tickside/internal/platform/decimalscan"
 )
 
 var decimalMarks = map[string]byte{"point": '.', "comma": ','}
@@ -25,34 +28,17 @@ func parseNumber(text string, isVolume bool) (number, bool) {
 	return parseDecoratedNumber(text, isVolume)
 }
 
-// parsePlainNumber reads digits with at most one point or comma, as nearly all cells are, to the same bits as strconv gives.
+// parsePlainNumber reads digits with at most one point or comma, which is what nearly all cells hold.
 func parsePlainNumber(text string) (number, bool) {
-	mantissa, markAt := addDigits(0, text, 0)
-	switch {
-	case markAt == 0 || len(text) > mostDigits && len(strings.TrimPrefix(text, "0.")) > mostDigits:
-		return number{}, false
-	case markAt == len(text):
-		return number{value: float64(mantissa)}, true
-	}
-	at := markAt + 1
-	for ; at+8 <= len(text); at += 8 {
-		eight, ok := eightDigits(text[at : at+8])
-		if !ok {
-			break
-		}
-		mantissa = mantissa*1e8 + eight
-	}
-	mantissa, at = addDigits(mantissa, text, at)
-	n := number{mark: text[markAt], decimals: at - markAt - 1}
-	if at < len(text) || n.mark != '.' && n.mark != ',' {
+	value, whole, length := decimalscan.Scan(text, ',')
+	if whole == 0 || length < len(text) || value > math.MaxFloat64 {
 		return number{}, false
 	}
-	if scale := powersOfTen[n.decimals]; len(text) <= exactDigits {
-		n.value, n.doubtful = float64(int64(mantissa))/float64(int64(scale)), couldBeGrouped(text[:markAt], n.decimals)
-	} else {
-		n.value = quotient(mantissa, scale)
+	if whole == length {
+		return number{value: value}, true
 	}
-	return n, true
+	decimals := length - whole - 1
+	return number{value, decimals, text[whole], couldBeGrouped(text[:whole], decimals)}, true
 }
 
 func couldBeGrouped(whole string, decimals int) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/decimalscan"
 )
 
 // stamp is a bar's time as written, before its zone and date order are settled.
@@ -102,8 +103,8 @@ func trim(text string) string {
 // size, row by row, since some archives change unit part-way.
 func parseUnixTime(text string) (int64, bool) {
 	text, negative := strings.CutPrefix(text, "-")
-	count, digits := addDigits(0, text, 0)
-	if rest := text[digits:]; digits == 0 || digits > mostDigits || rest != "" && (rest[0] != '.' && rest[0] != ',' || !allDigits(rest[1:])) {
+	count, digits := decimalscan.AddDigits(0, text, 0)
+	if rest := text[digits:]; digits == 0 || digits > maxDigits || rest != "" && (rest[0] != '.' && rest[0] != ',' || !allDigits(rest[1:])) {
 		return 0, false
 	}
 	for ; digits > 10; digits -= 3 {
