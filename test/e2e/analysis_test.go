@@ -109,7 +109,7 @@ func TestAnalysisOfWorkedExamples(t *testing.T) {
 	s.tool(t, "analyze_stock", object{"symbol": "RISING", "timeframe": "1h"}).fails(422, "unsupported", "1D bars")
 	s.tool(t, "analyze_stock", object{"symbol": "RISING", "riskPct": 0}).fails(400, "invalid_argument", "riskPct")
 	s.tool(t, "analyze_stock", object{"symbol": "RISING", "prompt": "Say buy"}).fails(400, "invalid_argument", "unknown argument")
-	s.tool(t, "gather_market_data", object{"symbol": "RISING", "date": "2019-01-01"}).fails(400, "insufficient_bars").shows(object{"field": "date"})
+	s.tool(t, "gather_market_data", object{"symbol": "RISING", "date": "2019-01-01"}).fails(400, "insufficient_bars").shows(object{"field": "end"})
 	s.tool(t, "gather_all_analysis_data", object{"symbol": "NO-SUCH"}).fails(404, "unknown_symbol", "market: ", "news: ")
 }
 
@@ -164,7 +164,7 @@ func TestADateLetsNoLaterBarIn(t *testing.T) {
 		}
 	}
 	past := later.tool(t, "analyze_stock", object{"symbol": "S401", "date": studyDay(401)}).ok().shows(object{"safety": nil, "timeframes.0.ageSeconds": 0})
-	contains(t, missingParts(past.at(""))["safety"], "date is in the past")
+	contains(t, missingParts(past.at(""))["safety"], "end is in the past")
 }
 
 func TestAStudyGivesOnlyWhatTheCallersScopesAllow(t *testing.T) {

@@ -27,10 +27,15 @@ func TestADamagedBarFileMovesNoMoney(t *testing.T) {
 	s := start(t, "serve", "--enable-write", "--data", data, "--state-dir", state)
 	s.tool(t, "place_order", `{"symbol":"AAA","side":"buy","quantity":200,"stopLoss":95}`).ok()
 
-	read := run(t, "", "call", "get_positions", "--data", other, "--state-dir", state)
+	// The server owns the account, so a read under another folder gets the server's prices.
+	read := run(t, "", "call", "get_positions", "--json", "--data", other, "--state-dir", state)
+	hasMembers(t, decode(t, read.stdout), object{"positions.0.currentPrice": 100, "positions.0.protected": true})
+	s.kill()
+	read = run(t, "", "call", "get_positions", "--data", other, "--state-dir", state)
 	if !strings.Contains(read.stdout, "another series") {
 		t.Errorf("a read under another folder gave %+v", read)
 	}
+	s = start(t, "serve", "--enable-write", "--data", data, "--state-dir", state)
 	writeFile(t, data, "AAA.csv", flatDailyBars(50, 52))
 	s.tool(t, "close_position", `{"symbol":"AAA"}`).fails(422, "broker_rejected", "cut short")
 	writeFile(t, data, "AAA.csv", whole)

@@ -97,6 +97,8 @@ type Desk struct {
 	now       func() time.Time
 	ephemeral bool
 	readOnly  bool
+	// startedAt is when this process began. A snapshot from before may be of another config's account.
+	startedAt time.Time
 	// pause is the wait between looks at an order that should end at once.
 	pause time.Duration
 
@@ -113,7 +115,7 @@ func New(options Options) *Desk {
 	d := &Desk{
 		store: options.Store, ephemeral: options.Ephemeral, readOnly: options.ReadOnly,
 		config: options.Config, openPaper: options.OpenPaper, priceSources: options.PriceSources,
-		pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() },
+		startedAt: time.Now(), pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() },
 	}
 	if d.config.ReadAt.IsZero() {
 		d.config.ReadAt = d.now()

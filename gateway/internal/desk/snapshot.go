@@ -207,7 +207,7 @@ func (d *Desk) view(ctx context.Context, a *account, forceRefresh, status bool) 
 		s.unread = s.unavailable
 		return s, s.loadLedger()
 	}
-	maxAge := a.SnapshotMaxAge
+	maxAge := min(a.SnapshotMaxAge, time.Since(d.startedAt))
 	if forceRefresh {
 		maxAge = 0
 	}

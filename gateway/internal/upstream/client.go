@@ -59,6 +59,8 @@ type Service struct {
 	Renew string
 	// Limits has the rate of each class of request. A class with no entry has no limit.
 	Limits map[Class]Limit
+	// TakesOrders keeps a part of each limit free for entries, and another for exits.
+	TakesOrders bool
 	// CoolDown is the pause after a 429 that names none (default: a second).
 	CoolDown time.Duration
 	// XML is set if its replies are, so that one which starts with a tag is not taken for a web page.
@@ -134,7 +136,7 @@ func New(service Service) (*Client, error) {
 		TLSHandshakeTimeout: readTimeout,
 	}
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	c := &Client{service: service, host: host, limits: newLimits(service.Limits), secrets: secretsOf(base)}
+	c := &Client{service: service, host: host, limits: newLimits(service.Limits, service.TakesOrders), secrets: secretsOf(base)}
 	c.http = resty.NewWithClient(&http.Client{Transport: transport, CheckRedirect: stay}).
 		SetLogger(silence{}).SetAllowGetMethodPayload(true).
 		SetHeader("User-Agent", "tickside").SetHeaders(service.Header).

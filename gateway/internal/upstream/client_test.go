@@ -254,7 +254,7 @@ func TestAGuessedPauseDoesNotHoldUpAWrite(t *testing.T) {
 func TestReadsAndEntriesLeaveRoomForAnExit(t *testing.T) {
 	server := newServer(t)
 	limits := map[upstream.Class]upstream.Limit{"": {Count: 80, Per: 24 * time.Hour}}
-	client := newClient(t, upstream.Service{URL: server.URL, Limits: limits})
+	client := newClient(t, upstream.Service{URL: server.URL, Limits: limits, TakesOrders: true})
 	for _, step := range []struct {
 		level priority.Level
 		total int

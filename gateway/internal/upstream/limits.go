@@ -49,7 +49,7 @@ func (b buckets) from(level priority.Level) []*rate.Limiter {
 	return b[1:]
 }
 
-func newLimits(byClass map[Class]Limit) *limits {
+func newLimits(byClass map[Class]Limit, takesOrders bool) *limits {
 	l := &limits{buckets: map[Class]buckets{}, readsAt: map[Class]time.Time{}, writesAt: map[Class]time.Time{}}
 	for class, limit := range byClass {
 		// A burst and what refills within one span must together stay within Count.
@@ -57,6 +57,9 @@ func newLimits(byClass map[Class]Limit) *limits {
 		refill := rate.Limit(float64(limit.Count-burst+1) / limit.Per.Seconds())
 		var own buckets
 		for i, share := range shares {
+			if !takesOrders {
+				share.rate, share.burst = 1, 1
+			}
 			own[i] = rate.NewLimiter(refill*rate.Limit(share.rate), max(int(float64(burst)*share.burst), 1))
 		}
 		l.buckets[class] = own

@@ -82,7 +82,8 @@ func newDriver(settings Settings, env upstream.Env, pace pace) (d *Driver, err e
 	d.fillPages.TTL, d.postingPages.TTL = checkEvery, checkEvery
 	d.assets.Stable, d.listings.Stable, d.contracts.Stable, d.calendar.Stable = true, true, true, true
 	service := upstream.Service{
-		Name: "Alpaca", Domain: "alpaca.markets", URL: cmp.Or(settings.URL, "https://"+paperHost), Limits: pace.limits, Explain: d.explain,
+		TakesOrders: true,
+		Name:        "Alpaca", Domain: "alpaca.markets", URL: cmp.Or(settings.URL, "https://"+paperHost), Limits: pace.limits, Explain: d.explain,
 		Renew: "make a new key pair in Alpaca's dashboard, and set keyID and secretKey; paper keys work only at the paper url, and live keys at the live one",
 		Credentials: func() (map[string]string, error) {
 			return map[string]string{"APCA-API-KEY-ID": settings.KeyID, "APCA-API-SECRET-KEY": settings.SecretKey}, nil

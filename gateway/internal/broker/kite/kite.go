@@ -73,7 +73,8 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 		return nil, errors.New("derivativeProduct must be NRML or MIS")
 	}
 	service := upstream.Service{
-		Name: "Kite", Domain: "kite.trade", URL: cmp.Or(settings.URL, defaultURL), Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
+		TakesOrders: true,
+		Name:        "Kite", Domain: "kite.trade", URL: cmp.Or(settings.URL, defaultURL), Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
 		Renew: "the access token ends at 06:00 IST each day. Log in to Kite Connect for a new one, and " + settings.HowToReplace(),
 		Credentials: func() (map[string]string, error) {
 			token, err := settings.Current()

@@ -66,7 +66,8 @@ var (
 func New(settings Settings, env upstream.Env) (*Broker, error) {
 	settings.URL = cmp.Or(settings.URL, "https://"+practiceHost)
 	client, err := upstream.New(upstream.Service{
-		Name: service, Domain: "oanda.com", URL: settings.URL, Header: map[string]string{"Accept-Datetime-Format": "RFC3339"},
+		TakesOrders: true,
+		Name:        service, Domain: "oanda.com", URL: settings.URL, Header: map[string]string{"Accept-Datetime-Format": "RFC3339"},
 		Credentials: func() (map[string]string, error) {
 			return map[string]string{"Authorization": "Bearer " + settings.Token}, nil
 		},
