@@ -192,12 +192,18 @@ func TestRefusalsGiveTheLineAndNoValue(t *testing.T) {
 		"instruments: {A: {leverage: 0.5}}":             "1 or more",
 		"instruments: {A: {assetClass: bond}}":          "stock, forex",
 		"accounts: [{key: '${NESTED}', driver: paper}]": "key must be up to 64",
-		"instruments: {A: &x {}, B: &x {}, C: *x}":      "defined twice",
+		"instruments: {A: *x, B: &x {}}":                "line 1: instruments.A refers to an anchor",
+		"instruments: &x {A: *x}":                       "line 1: instruments.A refers to an anchor",
 	} {
 		if _, err := config.Parse(text, getenv); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret) {
 			t.Errorf("%q: want %q, got %v", text, want, err)
 		}
 	}
+}
+
+func TestAnAliasMeansTheLatestAnchorAboveIt(t *testing.T) {
+	got := parse(t, "instruments: {A: &x {tick: 1}, B: *x, C: &x {tick: 2}, D: *x}").Instruments
+	same(t, fmt.Sprint(got["B"].Tick, got["D"].Tick), "1 2")
 }
 
 func TestNumbersAreExact(t *testing.T) {

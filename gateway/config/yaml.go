@@ -2,50 +2,27 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
 	"github.com/tickside/tickside/internal/platform/yamltext"
 )
 
-// The file is read from its syntax tree, not by the library's decoder, which takes
-// numbers through float64 and quotes the file, secrets included, in its errors.
-
-// document is what the values of one file share.
-type document struct {
-	getenv  func(name string) string
-	anchors anchors
-}
-
-// anchors holds each &name of a file; one that is defined twice is nil.
-type anchors map[string]ast.Node
-
-// Visit implements ast.Visitor.
-func (a anchors) Visit(node ast.Node) ast.Visitor {
-	if anchor, ok := node.(*ast.AnchorNode); ok {
-		name := anchor.Name.GetToken().Value
-		_, repeated := a[name]
-		if a[name] = anchor.Value; repeated {
-			a[name] = nil
-		}
-	}
-	return a
-}
+// maxAliasBytes bounds the text that a file's aliases repeat.
+const maxAliasBytes = 1 << 20
 
 // value is one place in the file. Its errors give the line and the path, never the contents.
 type value struct {
-	*document
-	node ast.Node
-	path string
-	line int
+	getenv func(name string) string
+	node   ast.Node
+	path   string
+	line   int
 }
 
 // setting reads a value into its place.
@@ -55,53 +32,34 @@ type setting func(value) error
 type settings map[string]setting
 
 func parseYAML(text string, getenv func(string) string) (value, error) {
-	root := value{document: &document{getenv, anchors{}}, line: 1}
+	root := value{getenv: getenv, line: 1}
 	text, err := yamltext.Decode(text)
 	if err != nil {
 		return root, err
 	}
-	if line, problem := yamltext.CheckNesting(text); problem != "" {
-		root.line = line
-		return root, root.fail("%s", problem)
+	node, problem := yamltext.Parse(text, maxAliasBytes, parser.AllowDuplicateMapKey())
+	if problem != nil {
+		root.line = problem.Line
+		if problem.Syntax != "" { // it is not shown, as it may quote a secret
+			problem.Reason += `; check the indentation, and inside { } or [ ] put quotes around "${NAME}"`
+		}
+		return root, root.fail("%s", problem.Reason)
 	}
-	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
-	if err != nil {
-		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-			root.line = syntax.GetToken().Position.Line
-		}
-		return root, root.fail("is not valid YAML; %s",
-			cmp.Or(yamltext.Invisible(text, root.line), `check the indentation, and inside { } or [ ] put quotes around "${NAME}"`))
-	}
-	for _, part := range file.Docs {
-		if part.Body == nil {
-			continue
-		}
-		if root.line = part.Body.GetToken().Position.Line; root.node != nil {
-			return root, root.fail("must be one YAML document; remove the ---")
-		}
-		root.node = part.Body
-		ast.Walk(root.anchors, part.Body)
+	if node != nil {
+		root.node, root.line = node, yamltext.Line(node)
 	}
 	return root, nil
 }
 
 func (v value) fail(format string, args ...any) error {
-	subject := v.path
-	if subject == "" {
-		subject = "the file"
-	}
-	return fmt.Errorf("line %d: %s %s", v.line, subject, fmt.Sprintf(format, args...))
+	return fmt.Errorf("line %d: %s %s", v.line, cmp.Or(v.path, "the file"), fmt.Sprintf(format, args...))
 }
 
 func (v value) child(node ast.Node, path string, line int) (value, error) {
-	child := value{v.document, node, path, line}
-	switch reference := node.(type) {
-	case *ast.AnchorNode:
-		child.node = reference.Value
-	case *ast.AliasNode:
-		if child.node = v.anchors[reference.Value.GetToken().Value]; child.node == nil {
-			return child, child.fail("refers to an anchor that is missing, or defined twice")
-		}
+	node, ok := yamltext.Resolve(node)
+	child := value{v.getenv, node, path, line}
+	if !ok {
+		return child, child.fail("refers to an anchor that is not defined above it")
 	}
 	return child, nil
 }
@@ -177,7 +135,7 @@ func (v value) eachItem(visit setting) error {
 		return v.fail("must be a list")
 	}
 	for i, node := range sequence.Values {
-		item, err := v.child(node, fmt.Sprintf("%s[%d]", v.path, i), node.GetToken().Position.Line)
+		item, err := v.child(node, fmt.Sprintf("%s[%d]", v.path, i), yamltext.Line(node))
 		if err == nil {
 			err = visit(item)
 		}

@@ -73,7 +73,7 @@ func TestMistakesInABacktestAreNamed(t *testing.T) {
 		{"close == 15", "clsoe == 15", "line 4: long.exit, at position 1"},
 		{"cash: 1000", "indicators: {rsi: 14}", "line 6: indicators: indicator 'rsi' must be"},
 		{"cash: 1000", "cash: lots", "line 6: cash must be a number"},
-		{"cash: 1000", "cash: a: b", "line 6: not valid YAML"},
+		{"cash: 1000", "cash: a: b", "line 6: the file is not valid YAML"},
 		{"  entry: close == 12\n", "", "line 2: long.entry is required"},
 	} {
 		writeFile(t, dir, "bad.yaml", strings.Replace(workedConfig, c.old, c.new, 1))

@@ -14,21 +14,20 @@ const (
 	maxKeyBytes = 128
 )
 
-// CheckNesting finds text that would cost the parser too much, in time proportional to its length.
-// It returns the line, counted from 1, and what is wrong there. problem is empty if nothing is,
-// and never quotes the text.
-func CheckNesting(text string) (line int, problem string) {
+// checkNesting finds text that would cost the parser too much, in time proportional to its length.
+func checkNesting(text string) *Problem {
 	var n nesting
 	for _, next := range lexer.Tokenize(text) {
 		n.add(next)
-		switch {
+		switch line := next.Position.Line; {
 		case len(n.columns)+n.brackets+n.chained > maxDepth:
-			return next.Position.Line, fmt.Sprintf("is nested more deeply than the limit of %d levels", maxDepth)
+			return &Problem{Line: line, Reason: fmt.Sprintf("is nested more deeply than the limit of %d levels", maxDepth)}
 		case n.keyBytes > maxKeyBytes:
-			return next.Position.Line, fmt.Sprintf("has a key that is longer than the limit of %d bytes", maxKeyBytes)
+			reason := fmt.Sprintf("has a key that is longer than the limit of %d bytes", maxKeyBytes)
+			return &Problem{Line: line, Reason: reason}
 		}
 	}
-	return 0, ""
+	return nil
 }
 
 // nesting follows how deep each token lies.

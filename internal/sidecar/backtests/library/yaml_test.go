@@ -48,10 +48,12 @@ func TestWhatIsNotOneMappingIsRefused(t *testing.T) {
 	for name := 'b'; name <= 'z'; name++ {
 		doubling += strings.NewReplacer("N", string(name), "P", string(name-1)).Replace("N: &N [*P, *P]\n")
 	}
+	deep := "a: &a " + strings.Repeat("[", 15) + "1" + strings.Repeat("]", 15) + "\nb: [[[[[[*a]]]]]]"
 	for text, want := range map[string]string{
-		"": "one YAML mapping", "- a": "one YAML mapping", "a: 1\n---\nb: 2": "one YAML mapping", "a: \xff": "not UTF-8",
+		deep: "line 2: the file expands too far", "a: &a [*a]": "no anchor above it",
+		"": "one YAML mapping", "- a": "one YAML mapping", "a: 1\n---\nb: 2": "line 3: the file must be one YAML document", "a: \xff": "not UTF-8",
 		"a: 1\nb: [2\nc: 3": "x.yaml, line", "a: 1\na: 2": "line 2", "a: 1\nb: *c": "line 2", "a: 1\nb: !x y": "line 2", doubling: "one too many",
-		"a:\n\tb: 1": "line 2: not valid YAML: the line is indented with a tab", "a:\u00a01\nb: 2": "line 1: not valid YAML: the line has a non-breaking space",
+		"a:\n\tb: 1": "line 2: the file is not valid YAML; the line is indented with a tab", "a:\u00a01\nb: 2": "line 1: the file is not valid YAML; the line has a non-breaking space",
 		"a: 1\nlong: {entry: crossover(a, b)}": "line 2: long is split at a comma", "stop: {percent: 2,5, trailing: true}": "stop is split at a comma",
 		"long: {entry: close > close[1]}": "put each rule in quotes", "a: &a {b: 1}\nc:\n  <<: *a": "line 3: c.<< is a merge key",
 	} {
