@@ -11,13 +11,19 @@ import (
 // priceChannel is a pair of rolling extremes.
 type priceChannel struct{ highest, lowest []float64 }
 
-// rollingExtremes is the highest of highs and the lowest of lows over n bars.
-// It takes the highest as the lowest of the negated highs, because on amd64 Go
-// makes each max out of a min and three negations.
 func (f *Frame) rollingExtremes(highs, lows []float64, n int) priceChannel {
+	channel := priceChannel{f.column()[:len(highs)], f.column()[:len(highs)]}
+	RollingExtremes(channel.highest, channel.lowest, highs, lows, n)
+	return channel
+}
+
+// RollingExtremes sets highest[i] to the highest of the n highs that end at i, and lowest[i] to the lowest of
+// those lows. A result is NaN before the first full window, and if its window has a NaN. The results need
+// room for len(highs) values, and must not overlap the inputs.
+func RollingExtremes(highest, lowest, highs, lows []float64, n int) {
+	// The highest is the lowest of the negated highs: on amd64, Go makes each max out of a min and three negations.
 	type minima struct{ negatedHigh, low float64 }
-	highest, lowest := f.column()[:len(highs)], f.column()[:len(highs)]
-	lows = lows[:len(highs)]
+	highest, lowest, lows = highest[:len(highs)], lowest[:len(highs)], lows[:len(highs)]
 	tails := startWindows[minima](n, highest, lowest)
 	for i := n - 1; i < len(highs); {
 		atPivot := minima{-highs[i], lows[i]}
@@ -32,7 +38,6 @@ func (f *Frame) rollingExtremes(highs, lows []float64, n int) priceChannel {
 			highest[i], lowest[i] = -min(least.negatedHigh, tails[j].negatedHigh), min(least.low, tails[j].low)
 		}
 	}
-	return priceChannel{highest, lowest}
 }
 
 // channel is the highest high and the lowest low of n bars.

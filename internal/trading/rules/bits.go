@@ -36,11 +36,3 @@ func (b Bits) earlier(i, bars int) (word uint64) {
 	}
 	return word
 }
-
-// oneIf compiles without a branch, which prices would make hard to predict.
-func oneIf(condition bool) uint64 {
-	if condition {
-		return 1
-	}
-	return 0
-}

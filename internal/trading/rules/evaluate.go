@@ -1,7 +1,5 @@
 package rules
 
-import "math"
-
 // Evaluator evaluates rules over a Table, reusing its memory. It is not safe
 // for concurrent use.
 type Evaluator struct {
@@ -150,21 +148,19 @@ func (e *Evaluator) order(left, right *node) order {
 	return o
 }
 
-// compare orders up to 64 pairs, the first in the lowest bit. A sweep spends most
-// of its time here, so a pair that is plainly no tie is ordered by a sign bit alone.
+// compare orders up to 64 pairs, the first in the lowest bit. A sweep spends most of its time here.
 func compare(a, b []float64) (atLeast, atMost uint64) {
-	const plainlyApart = 100 * tieShare * tieShare // compares squares, which need no abs
-	var below, tied, unknown uint64
 	b = b[:len(a)]
-	for i := range a { // forwards, as the processor fetches ahead
-		gap := a[i] - b[i]
-		below = below>>1 | math.Float64bits(gap)&(1<<63)
-		if !(gap*gap > plainlyApart*a[i]*a[i]) {
-			tied |= oneIf(math.Abs(gap) <= tolerance(a[i], b[i])) << (i & 63)
-			unknown |= oneIf(math.IsNaN(gap)) << (i & 63)
+	bit := uint64(1)
+	for i := range a {
+		gap, tie := a[i]-b[i], tolerance(a[i], b[i])
+		if gap >= -tie {
+			atLeast |= bit
 		}
+		if gap <= tie {
+			atMost |= bit
+		}
+		bit <<= 1
 	}
-	below >>= 64 - len(a)
-	known := (1<<len(a) - 1) &^ unknown
-	return known & (^below | tied), known & (below | tied)
+	return atLeast, atMost
 }

@@ -1,6 +1,10 @@
 package rules
 
-import "math"
+import (
+	"math"
+
+	"github.com/tickside/tickside/indicators"
+)
 
 // tieShare is how close two numbers must be, as a share of their sum, to count
 // as equal. Two averages that are equal in decimal arithmetic can differ by a few
@@ -44,9 +48,7 @@ func (e *Evaluator) number(n *node, slot int) Series {
 	out := e.column(slot, max(a.from, b.from))
 	left, right, combine := a.since(out.from), b.since(out.from), arithmetic[n.op]
 	for i := range out.values {
-		if out.values[i] = combine(left[i], right[i]); math.IsInf(out.values[i], 0) {
-			out.values[i] = math.NaN()
-		}
+		out.values[i] = finiteOrNaN(combine(left[i], right[i]))
 	}
 	return out
 }
@@ -69,38 +71,32 @@ func difference(a, b float64) float64 {
 }
 
 // extremes sets out[i] to the highest or lowest of x[i:i+window], or to NaN if one of those is.
-// With skipGaps it is NaN only if all of them are.
+// With skipGaps it is NaN only if all of them are. It copies x a block at a time, as out may overlap it.
 func extremes(out, x []float64, window int, highest, skipGaps bool) {
-	sign := 2*float64(oneIf(highest)) - 1
-	type contender struct {
-		place int
-		value float64
+	block := max(window, 4096)
+	size := min(block+window-1, len(x))
+	values, highs, lows := make([]float64, size), make([]float64, size), make([]float64, size)
+	results, worst := lows, math.Inf(1)
+	if highest {
+		results, worst = highs, math.Inf(-1)
 	}
-	// contenders[oldest:] are the values that no later one has beaten, best first.
-	contenders, oldest, lastGap := make([]contender, 0, 2*min(window, len(x))), 0, -1
-	for i, v := range x {
-		if len(contenders) == cap(contenders) {
-			contenders, oldest = append(contenders[:0], contenders[oldest:]...), 0
+	for from := 0; from < len(out); from += block {
+		values = values[:copy(values, x[from:])]
+		for i, v := range values {
+			if skipGaps && math.IsNaN(v) {
+				values[i] = worst
+			}
 		}
-		if math.IsNaN(v) && skipGaps {
-			v = -sign * math.Inf(1) // any value beats it
-		} else if math.IsNaN(v) {
-			contenders, oldest, lastGap = contenders[:0], 0, i
-		}
-		for len(contenders) > oldest && sign*contenders[len(contenders)-1].value <= sign*v {
-			contenders = contenders[:len(contenders)-1]
-		}
-		contenders = append(contenders, contender{i, v})
-		start := i - window + 1
-		if start < 0 {
-			continue
-		}
-		out[start] = contenders[oldest].value
-		if lastGap >= start || math.IsInf(out[start], 0) {
-			out[start] = math.NaN()
-		}
-		if contenders[oldest].place == start {
-			oldest++
+		indicators.RollingExtremes(highs, lows, values, values, window)
+		for i, v := range results[window-1 : len(values)] {
+			out[from+i] = finiteOrNaN(v)
 		}
 	}
+}
+
+func finiteOrNaN(v float64) float64 {
+	if math.IsInf(v, 0) {
+		return math.NaN()
+	}
+	return v
 }

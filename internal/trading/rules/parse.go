@@ -90,7 +90,11 @@ func (c *compiler) translate(tree ast.Node) (*node, error) {
 	case *ast.FloatNode:
 		return &node{op: opConstant, number: t.Value}, nil
 	case *ast.BoolNode:
-		return &node{op: opConstant, number: float64(oneIf(t.Value)), isCondition: true}, nil
+		constant := &node{op: opConstant, isCondition: true}
+		if t.Value {
+			constant.number = 1
+		}
+		return constant, nil
 	case *ast.IdentifierNode:
 		return c.name(t, t.Value, "")
 	case *ast.MemberNode:
@@ -156,7 +160,11 @@ func (c *compiler) call(at ast.Node, name string, arguments []ast.Node) (*node, 
 		hint := spelling.Hint(name, functions, "it is not supported: the functions are "+spelling.Excerpt(functions))
 		return nil, mistakeAt(at, "unknown function %q; %s%s", api.Excerpt(name), hint, c.declareHint(name))
 	}
-	if want := 2 - int(oneIf(name == "abs")); len(arguments) != want {
+	want := 2
+	if name == "abs" {
+		want = 1
+	}
+	if len(arguments) != want {
 		return nil, mistakeAt(at, "%s takes %d, not %d, arguments", name, want, len(arguments))
 	}
 	if name != "highest" && name != "lowest" {
