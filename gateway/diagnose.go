@@ -6,8 +6,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/gateway/internal/research"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnosis, error) {
@@ -26,7 +26,7 @@ func describeQuote(quote api.Quote) string {
 
 // checkFeed lists the feed's symbols, and asks for a quote of one.
 func checkFeed(ctx context.Context, source feed.Feed) []api.Check {
-	if outside, ok := source.(*upstream.Feed); ok {
+	if outside, ok := source.(*remote.Feed); ok {
 		return []api.Check{checkOutside(ctx, outside)}
 	}
 	subject := "feed " + source.Name()

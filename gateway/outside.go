@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/files"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
@@ -37,7 +38,7 @@ func (s *Server) openBroker(account config.Account, driver *config.Broker) (brok
 	if err != nil {
 		return nil, fmt.Errorf("account %s: %w", account.Key, err)
 	}
-	if source, ok := opened.(upstream.Source); ok {
+	if source, ok := opened.(remote.Source); ok {
 		s.addFeed(account.DriverName, source)
 	}
 	return opened, nil
@@ -55,15 +56,15 @@ func (s *Server) openFeeds() error {
 }
 
 // addFeed names a driver's second account driver-2, and so on.
-func (s *Server) addFeed(driver string, source upstream.Source) {
+func (s *Server) addFeed(driver string, source remote.Source) {
 	name, taken := driver, s.options.Feeds.States()
 	for n := 2; taken[name] != ""; n++ {
 		name = fmt.Sprintf("%s-%d", driver, n)
 	}
-	s.options.Feeds.InsertBefore("demo", upstream.NewFeed(name, source, s.options.Now))
+	s.options.Feeds.InsertBefore("demo", remote.NewFeed(name, source, s.options.Now))
 }
 
-func checkOutside(ctx context.Context, source *upstream.Feed) api.Check {
+func checkOutside(ctx context.Context, source *remote.Feed) api.Check {
 	check := api.Check{Subject: "feed " + source.Name()}
 	quote, err := source.Probe(ctx)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/files"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/platform/telemetry"
 	"github.com/tickside/tickside/internal/trading/barfile"
@@ -21,7 +22,7 @@ import (
 // untouched is a broker with prices, which panics if it is asked for anything.
 type untouched struct {
 	broker.Broker
-	upstream.Source
+	remote.Source
 }
 
 func (untouched) Mode() api.Mode                               { return api.Practice }

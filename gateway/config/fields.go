@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 )
 
 // field is one setting of an outside service.
@@ -19,7 +19,7 @@ type field struct {
 
 // fieldsOf returns a struct's fields that are tagged `config:"key"` or
 // `config:"key,required"`. One may be a string, bool, int, api.Decimal,
-// upstream.Zone or other encoding.TextUnmarshaler, a struct tagged likewise, or a pointer to, list of,
+// timezone.Zone or other encoding.TextUnmarshaler, a struct tagged likewise, or a pointer to, list of,
 // or map from string to any of those.
 func fieldsOf(pointer any) (fields []field) {
 	whole := reflect.ValueOf(pointer).Elem()
@@ -41,8 +41,8 @@ func readInto(target reflect.Value) setting {
 		return whole(typed, 0, mostCount)
 	case *api.Decimal:
 		return zeroOrMore(typed)
-	case *upstream.Zone:
-		return unmarshalled(typed, upstream.NewYorkPlus7+`, a zone such as Europe/Athens, or an offset such as "+02:00"`)
+	case *timezone.Zone:
+		return unmarshalled(typed, timezone.NewYorkPlus7+`, a zone such as Europe/Athens, or an offset such as "+02:00"`)
 	case encoding.TextUnmarshaler:
 		return unmarshalled(typed, "a valid "+strings.ToLower(target.Type().Name()))
 	}

@@ -8,12 +8,13 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/marketdata/binance"
 	"github.com/tickside/tickside/gateway/internal/marketdata/indstocks"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/gateway/internal/marketdata/yahoo"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // feeds makes each feed's settings. Register one as "name": feedOf(pkg.New).
-var feeds = map[string]func() *Service[upstream.Source]{
+var feeds = map[string]func() *Service[remote.Source]{
 	"indstocks": feedOf(indstocks.New),
 	"binance":   feedOf(binance.New),
 	"yahoo":     feedOf(yahoo.New),
@@ -33,7 +34,7 @@ type Broker = Service[broker.Broker]
 // Feed is a source of prices that is not an account.
 type Feed struct {
 	Name string
-	*Service[upstream.Source]
+	*Service[remote.Source]
 }
 
 // brokerOf is a driver's entry in drivers. Its errors are shown, so they must not quote a setting.
@@ -44,10 +45,10 @@ func brokerOf[Settings any, Opened broker.Broker](open func(Settings, upstream.E
 	}
 }
 
-func feedOf[Settings any, Opened upstream.Source](open func(Settings, upstream.Env) (Opened, error)) func() *Service[upstream.Source] {
-	return func() *Service[upstream.Source] {
+func feedOf[Settings any, Opened remote.Source](open func(Settings, upstream.Env) (Opened, error)) func() *Service[remote.Source] {
+	return func() *Service[remote.Source] {
 		own := new(Settings)
-		return &Service[upstream.Source]{own, func(env upstream.Env) (upstream.Source, error) { return open(*own, env) }}
+		return &Service[remote.Source]{own, func(env upstream.Env) (remote.Source, error) { return open(*own, env) }}
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
@@ -21,7 +23,7 @@ type acmeSettings struct {
 	Token    string               `config:"token,required"`
 	Practice *bool                `config:"practice"`
 	Retries  int                  `config:"retries"`
-	Zone     upstream.Zone        `config:"zone"`
+	Zone     timezone.Zone        `config:"zone"`
 	Markets  []string             `config:"markets"`
 	Terms    map[string]acmeTerms `config:"terms"`
 }
@@ -30,7 +32,7 @@ func TestAServiceReadsItsOwnSettings(t *testing.T) {
 	var got acmeSettings
 	opened := errors.New("opened")
 	drivers["acme"] = brokerOf(func(s acmeSettings, _ upstream.Env) (broker.Broker, error) { got = s; return nil, opened })
-	feeds["acme"] = feedOf(func(s acmeSettings, _ upstream.Env) (upstream.Source, error) { got = s; return nil, opened })
+	feeds["acme"] = feedOf(func(s acmeSettings, _ upstream.Env) (remote.Source, error) { got = s; return nil, opened })
 	defer delete(drivers, "acme")
 	defer delete(feeds, "acme")
 	parse := func(text string) (*Config, error) { return Parse(text, func(string) string { return "hunter2" }) }
@@ -42,9 +44,9 @@ feeds: [{token: other, name: acme}]`)
 		t.Fatal(err)
 	}
 	_, err = parsed.Accounts[0].Driver.(*Broker).Open(upstream.Env{})
-	zone, _ := upstream.ParseZone(upstream.NewYorkPlus7)
+	zone, _ := timezone.ParseZone(timezone.NewYorkPlus7)
 	want := acmeSettings{"hunter2", new(false), 2, zone, []string{"x", "y"}, map[string]acmeTerms{"EURUSD": {decimal.New(1, -1)}}}
-	if diff := cmp.Diff(want, got, cmp.Transformer("name", upstream.Zone.String)); diff != "" || !errors.Is(err, opened) {
+	if diff := cmp.Diff(want, got, cmp.Transformer("name", timezone.Zone.String)); diff != "" || !errors.Is(err, opened) {
 		t.Error(err, diff)
 	}
 	if err := parsed.AddFeeds([]string{"Acme"}); err != nil || len(parsed.Feeds) != 1 {

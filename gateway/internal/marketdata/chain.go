@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/trading/options"
 )
 
@@ -44,7 +44,7 @@ func (m *Market) fetchChain(ctx context.Context, query feed.OptionQuery) (feed.O
 
 // chain prices the expiration that is named, or else the first that is at least minDays away.
 func (m *Market) chain(ctx context.Context, selection *api.ChainSelection, strikes, minDays int) (*chain, error) {
-	ctx = upstream.WithRefresh(ctx, selection.Force)
+	ctx = cache.WithRefresh(ctx, selection.Force)
 	query := feed.OptionQuery{Underlying: selection.Symbol, Expiration: selection.Expiration, Strikes: strikes}
 	fetched, source, err := m.fetchChain(ctx, query)
 	if err == nil && selection.Expiration == "" {

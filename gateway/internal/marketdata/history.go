@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/store"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 func (m *Market) bars(ctx context.Context, query feed.Query) (feed.Series, string, error) {
@@ -33,7 +33,7 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 		}
 		query.To = min(query.To, oldest-1)
 	}
-	series, source, err := m.datedBars(upstream.WithRefresh(ctx, request.ForceRefresh), query, request)
+	series, source, err := m.datedBars(cache.WithRefresh(ctx, request.ForceRefresh), query, request)
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // Market serves quotes, bars and contract terms.
@@ -74,7 +74,7 @@ func (m *Market) Quotes(ctx context.Context, request *api.QuoteRequest) (*api.Qu
 	result := &api.Quotes{Quotes: make([]api.Quote, 0, len(symbols)), Missing: []string{}}
 	ctx = feed.WithBatch(ctx, symbols)
 	var firstFailure error
-	quotes, failures := m.quoteAll(upstream.WithRefresh(ctx, request.ForceRefresh), symbols)
+	quotes, failures := m.quoteAll(cache.WithRefresh(ctx, request.ForceRefresh), symbols)
 	for i, symbol := range symbols {
 		quote, err := quotes[i], failures[i]
 		switch {

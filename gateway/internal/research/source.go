@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // MostSources keeps what a reply says about a topic's sources small.
@@ -32,21 +33,21 @@ type Settings struct {
 
 // Service describes the source to the upstream client. Its errors give a
 // status and never a body, which may echo a key that is in the URL.
-func (s Settings) Service(baseURL string, limit upstream.Limit) upstream.Service {
-	return upstream.Service{
+func (s Settings) Service(baseURL string, limit httpclient.Limit) httpclient.Service {
+	return httpclient.Service{
 		Name: s.Name, URL: baseURL, Renew: "check its url in the config",
 		Header: map[string]string{"User-Agent": cmp.Or(s.UserAgent, "tickside/"+api.Version+" (feed reader for market research)")},
-		Limits: map[upstream.Class]upstream.Limit{"": limit}, CoolDown: time.Minute,
+		Limits: map[httpclient.Class]httpclient.Limit{"": limit}, CoolDown: time.Minute,
 		Explain: ExplainStatus,
 	}
 }
 
 // ExplainStatus reports any status but success by its name.
-func ExplainStatus(reply upstream.Reply) *upstream.Fault {
+func ExplainStatus(reply httpclient.Reply) *httpclient.Fault {
 	if reply.Status/100 == 2 {
 		return nil
 	}
-	return &upstream.Fault{Reason: http.StatusText(reply.Status)}
+	return &httpclient.Fault{Reason: http.StatusText(reply.Status)}
 }
 
 // Entry is an item, already made plain.
@@ -71,8 +72,8 @@ type Source interface {
 }
 
 // NewCache returns the cache of one source's answers.
-func NewCache() *upstream.Cache[string, Batch] {
-	return &upstream.Cache[string, Batch]{TTL: time.Minute, Size: 128}
+func NewCache() *cache.Cache[string, Batch] {
+	return &cache.Cache[string, Batch]{TTL: time.Minute, Size: 128}
 }
 
 const windowLength = 7 * 24 * time.Hour

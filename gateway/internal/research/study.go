@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/cache"
 )
 
 // Topic is one kind of research.
@@ -74,7 +74,7 @@ func Checks(ctx context.Context, probes []Probe) []api.Check {
 	var running sync.WaitGroup
 	for i, probe := range probes {
 		running.Go(func() {
-			detail, err := probe.Run(upstream.WithRefresh(ctx, true))
+			detail, err := probe.Run(cache.WithRefresh(ctx, true))
 			if err != nil {
 				detail = api.AsError(err).Message
 			}

@@ -9,12 +9,12 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // Account reads the balances, the orders and the positions. A position's id is its symbol.
 func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
-	summary, err := upstream.Get[account](ctx, d.trading, "/v2/account", nil)
+	summary, err := httpclient.Get[account](ctx, d.trading, "/v2/account", nil)
 	if err != nil {
 		return broker.Account{}, err
 	}
@@ -28,7 +28,7 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 	state := broker.Account{Balances: api.Balances{Currency: cmp.Or(summary.Currency, "USD"), Cash: summary.Cash, Equity: *summary.Equity, Available: summary.BuyingPower}}
 	state.ID = summary.Number
 	if state.Currency != "USD" {
-		return broker.Account{}, unsupported("this Alpaca account is in %s, and only accounts in USD can be used", upstream.Clean(state.Currency))
+		return broker.Account{}, unsupported("this Alpaca account is in %s, and only accounts in USD can be used", httpclient.Redact(state.Currency))
 	}
 	b, err := d.readBook(ctx)
 	if err != nil {

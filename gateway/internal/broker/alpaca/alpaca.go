@@ -16,7 +16,11 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
@@ -40,38 +44,38 @@ type Settings struct {
 
 // pace is how fast the driver may go.
 type pace struct {
-	limits map[upstream.Class]upstream.Limit
+	limits map[httpclient.Class]httpclient.Limit
 	// A fill or a cancellation is looked for after pause, then twice that, and so on, for up to patience.
 	pause, patience time.Duration
 }
 
 // Driver is one Alpaca account.
 type Driver struct {
-	trading, data *upstream.Client
+	trading, data *httpclient.Client
 	now           func() time.Time
 	pace          pace
-	newYork       upstream.Zone
+	newYork       timezone.Zone
 	// paperAccount is set once Alpaca has given a paper account's number.
 	paperAccount atomic.Bool
 
-	assets       upstream.Cache[string, asset]
-	listings     upstream.Cache[struct{}, []feed.Listing]
-	contracts    upstream.Cache[string, []feed.OptionContract]
-	calendar     upstream.Cache[struct{}, map[string]session]
-	fillPages    upstream.Cache[string, []activity]
-	postingPages upstream.Cache[string, []posting]
+	assets       cache.Cache[string, asset]
+	listings     cache.Cache[struct{}, []feed.Listing]
+	contracts    cache.Cache[string, []feed.OptionContract]
+	calendar     cache.Cache[struct{}, map[string]session]
+	fillPages    cache.Cache[string, []activity]
+	postingPages cache.Cache[string, []posting]
 }
 
 var (
 	_ broker.Broker   = (*Driver)(nil)
-	_ upstream.Source = (*Driver)(nil)
+	_ remote.Source   = (*Driver)(nil)
 	_ feed.OptionFeed = (*Driver)(nil)
 )
 
 // New checks the settings. It contacts nothing.
 func New(settings Settings, env upstream.Env) (*Driver, error) {
 	// The trading API and the free data plan each allow this much.
-	limits := map[upstream.Class]upstream.Limit{"": {Count: 200, Per: time.Minute}}
+	limits := map[httpclient.Class]httpclient.Limit{"": {Count: 200, Per: time.Minute}}
 	return newDriver(settings, env, pace{limits, 100 * time.Millisecond, 2 * time.Second})
 }
 
@@ -81,7 +85,7 @@ func newDriver(settings Settings, env upstream.Env, pace pace) (d *Driver, err e
 	d.calendar.TTL, d.contracts.Size = 12*time.Hour, 16
 	d.fillPages.TTL, d.postingPages.TTL = checkEvery, checkEvery
 	d.assets.Stable, d.listings.Stable, d.contracts.Stable, d.calendar.Stable = true, true, true, true
-	service := upstream.Service{
+	service := httpclient.Service{
 		TakesOrders: true,
 		Name:        "Alpaca", Domain: "alpaca.markets", URL: cmp.Or(settings.URL, "https://"+paperHost), Limits: pace.limits, Explain: d.explain,
 		Renew: "make a new key pair in Alpaca's dashboard, and set keyID and secretKey; paper keys work only at the paper url, and live keys at the live one",
@@ -91,17 +95,17 @@ func newDriver(settings Settings, env upstream.Env, pace pace) (d *Driver, err e
 	}
 	// Alpaca's dashboard shows the address with /v2 on the end.
 	service.URL = strings.TrimSuffix(strings.TrimSuffix(service.URL, "/"), "/v2")
-	if d.trading, err = upstream.New(service); err != nil {
+	if d.trading, err = httpclient.New(service); err != nil {
 		return nil, err
 	}
 	if host := d.trading.Host(); host == paperHost || host == liveHost {
 		service.URL = "https://" + dataHost
 	}
 	service.URL = cmp.Or(settings.DataURL, service.URL)
-	if d.data, err = upstream.New(service); err != nil {
+	if d.data, err = httpclient.New(service); err != nil {
 		return nil, fmt.Errorf("dataURL: %w", err)
 	}
-	d.newYork, err = upstream.ParseZone("America/New_York")
+	d.newYork, err = timezone.ParseZone("America/New_York")
 	return d, err
 }
 
@@ -134,7 +138,7 @@ func (d *Driver) Release() {
 }
 
 // explain goes by the message, as Alpaca's codes are shared between causes and a 403 is mostly a lack of funds.
-func (d *Driver) explain(reply upstream.Reply) *upstream.Fault {
+func (d *Driver) explain(reply httpclient.Reply) *httpclient.Fault {
 	if reply.Status/100 == 2 {
 		return nil
 	}
@@ -143,7 +147,7 @@ func (d *Driver) explain(reply upstream.Reply) *upstream.Fault {
 		RejectReason string `json:"reject_reason"`
 	}
 	_ = json.Unmarshal(reply.Body, &body) // it is not always JSON
-	fault, message := &upstream.Fault{Reason: body.Message}, strings.ToLower(body.Message)
+	fault, message := &httpclient.Fault{Reason: body.Message}, strings.ToLower(body.Message)
 	says := func(text string) bool { return strings.Contains(message, text) }
 	switch {
 	case reply.Status == http.StatusTooManyRequests:

@@ -9,8 +9,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 const cryptoClass = "crypto"
@@ -82,7 +82,7 @@ func (d *Driver) asset(ctx context.Context, symbol string) (asset, error) {
 		if isOption {
 			path = "/v2/options/contracts/%s"
 		}
-		found, err := upstream.Get[asset](ctx, d.trading, upstream.Path(path, symbol), nil)
+		found, err := httpclient.Get[asset](ctx, d.trading, httpclient.Path(path, symbol), nil)
 		switch {
 		case api.HasCode(err, api.NotFound):
 			return found, unknown
@@ -122,7 +122,7 @@ func (d *Driver) Instrument(ctx context.Context, symbol string) (api.Instrument,
 // instrument has no leverage, so that the limits count a position's whole value.
 func (d *Driver) instrument(a asset, price api.Decimal) api.Instrument {
 	terms := api.Instrument{
-		Symbol: a.Symbol, Description: upstream.Clean(a.Name), AssetClass: classOf(a.Symbol), Currency: "USD", Source: "alpaca",
+		Symbol: a.Symbol, Description: httpclient.Redact(a.Name), AssetClass: classOf(a.Symbol), Currency: "USD", Source: "alpaca",
 		Option: d.optionTerms(a.Symbol),
 		Tick:   cent, Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "09:30 to 16:00 in New York, on trading days",
 	}
@@ -146,7 +146,7 @@ func (d *Driver) Symbols(ctx context.Context) ([]feed.Listing, error) {
 	return d.listings.Get(ctx, struct{}{}, func(ctx context.Context) (listings []feed.Listing, err error) {
 		for _, class := range []string{"us_equity", cryptoClass} {
 			var assets []asset
-			request := upstream.Request{Path: "/v2/assets", Query: url.Values{"status": {"active"}, "asset_class": {class}}, Timeout: listTimeout, MaxBytes: 64 << 20}
+			request := httpclient.Request{Path: "/v2/assets", Query: url.Values{"status": {"active"}, "asset_class": {class}}, Timeout: listTimeout, MaxBytes: 64 << 20}
 			if _, err := d.trading.Read(ctx, request, &assets); err != nil {
 				return nil, err
 			}

@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -22,7 +23,7 @@ const (
 )
 
 // Hours come last, as they straddle the 09:30 open and so are left out for regular hours.
-var natives = []upstream.Native{
+var natives = []remote.Native{
 	{Timeframe: api.Timeframe{Seconds: api.Minute}, Name: "1Min", Count: barsPerPage},
 	{Timeframe: api.Timeframe{Seconds: 5 * api.Minute}, Name: "5Min", Count: barsPerPage},
 	{Timeframe: api.Timeframe{Seconds: 15 * api.Minute}, Name: "15Min", Count: barsPerPage},
@@ -38,7 +39,7 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 		return feed.Series{}, err
 	}
 	query.Symbol = found.Symbol
-	class, history := classOf(query.Symbol), upstream.History{Service: "Alpaca", Natives: natives}
+	class, history := classOf(query.Symbol), remote.History{Service: "Alpaca", Natives: natives}
 	keep := func(int64) bool { return true }
 	if query.RegularHoursOnly && class == api.Stock && query.Timeframe.Intraday() {
 		history.Natives = natives[:len(natives)-1]
@@ -46,7 +47,7 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 			return feed.Series{}, err
 		}
 	}
-	history.Fetch = func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
+	history.Fetch = func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		return d.fetchBars(ctx, query.Symbol, window, keep)
 	}
 	now := d.now()
@@ -60,9 +61,9 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 }
 
 // fetchBars names no feed, which would cut a free plan's volume to one exchange's.
-func (d *Driver) fetchBars(ctx context.Context, symbol string, window upstream.Window, keep func(start int64) bool) (page upstream.Page, err error) {
+func (d *Driver) fetchBars(ctx context.Context, symbol string, window remote.Window, keep func(start int64) bool) (page remote.Page, err error) {
 	if window.To < firstData {
-		return upstream.Page{Oldest: true}, nil
+		return remote.Page{Oldest: true}, nil
 	}
 	class, wanted := classOf(symbol), window.Bars
 	query := url.Values{"symbols": {symbol}, "timeframe": {window.Native.Name}, "sort": {"desc"}, "start": {stamp(time.Unix(max(window.From, firstData), 0))}}
@@ -72,9 +73,9 @@ func (d *Driver) fetchBars(ctx context.Context, symbol string, window upstream.W
 	if class == api.Stock {
 		query.Set("adjustment", "split")
 	}
-	page.Bars, err = upstream.Pages(ctx, maxDataPages, func(ctx context.Context, token string) (rows []indicators.Bar, next string, err error) {
+	page.Bars, err = httpclient.Pages(ctx, maxDataPages, func(ctx context.Context, token string) (rows []indicators.Bar, next string, err error) {
 		query.Set("limit", strconv.Itoa(min(max(2*window.Bars, 1000), barsPerPage))) // some will not be kept
-		reply, err := upstream.Get[struct {
+		reply, err := httpclient.Get[struct {
 			Bars map[string][]bar[float64] `json:"bars"`
 			Next string                    `json:"next_page_token"`
 		}](ctx, d.data, dataPaths[class]+"/bars", with(query, "page_token", token))
@@ -108,7 +109,7 @@ type session struct {
 func (d *Driver) regularHours(ctx context.Context) (func(start int64) bool, error) {
 	sessions, err := d.calendar.Get(ctx, struct{}{}, func(ctx context.Context) (map[string]session, error) {
 		query := url.Values{"start": {stamp(time.Unix(firstData, 0))}, "end": {stamp(d.now().AddDate(0, 0, 7))}}
-		days, err := upstream.Get[[]session](ctx, d.trading, "/v2/calendar", query)
+		days, err := httpclient.Get[[]session](ctx, d.trading, "/v2/calendar", query)
 		if err == nil && len(days) == 0 {
 			err = garbled("its calendar")
 		}

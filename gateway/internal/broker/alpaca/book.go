@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const (
@@ -51,7 +51,7 @@ func (d *Driver) readBook(ctx context.Context) (b book, err error) {
 func (d *Driver) listOrders(ctx context.Context, query url.Values, enough func(page []order) bool) ([]order, error) {
 	query.Set("nested", "true")
 	query.Set("limit", strconv.Itoa(ordersPerPage))
-	return upstream.Pages(ctx, maxOrderPages, func(ctx context.Context, before string) ([]order, string, error) {
+	return httpclient.Pages(ctx, maxOrderPages, func(ctx context.Context, before string) ([]order, string, error) {
 		page, err := readList[order](ctx, d, "/v2/orders", with(query, "before_order_id", before))
 		rows := len(page)
 		for _, o := range page {
@@ -66,7 +66,7 @@ func (d *Driver) listOrders(ctx context.Context, query url.Values, enough func(p
 
 // readList does not take null for an empty list.
 func readList[Row any](ctx context.Context, d *Driver, path string, query url.Values) ([]Row, error) {
-	rows, err := upstream.Get[[]Row](ctx, d.trading, path, query)
+	rows, err := httpclient.Get[[]Row](ctx, d.trading, path, query)
 	if err == nil && rows == nil {
 		err = garbled("a list")
 	}

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 const symbolsPerSnapshot = 100
@@ -35,7 +36,7 @@ func (d *Driver) OptionChain(ctx context.Context, query feed.OptionQuery) (chain
 	if err != nil {
 		return chain, err
 	}
-	if chain, err = upstream.PickOptions("Alpaca", chain.Underlying, listed, query, d.now()); err != nil {
+	if chain, err = remote.PickOptions("Alpaca", chain.Underlying, listed, query, d.now()); err != nil {
 		return chain, err
 	}
 	for batch := range slices.Chunk(chain.Contracts, symbolsPerSnapshot) {
@@ -57,12 +58,12 @@ func (d *Driver) contractsOn(ctx context.Context, underlying string) ([]feed.Opt
 	return d.contracts.Get(ctx, underlying, func(ctx context.Context) (listed []feed.OptionContract, err error) {
 		// Without a last date, Alpaca stops at the coming weekend.
 		query := url.Values{"underlying_symbols": {underlying}, "expiration_date_lte": {d.now().AddDate(10, 0, 0).Format(time.DateOnly)}, "limit": {"10000"}}
-		all, err := upstream.Pages(ctx, maxDataPages, func(ctx context.Context, token string) ([]contract, string, error) {
+		all, err := httpclient.Pages(ctx, maxDataPages, func(ctx context.Context, token string) ([]contract, string, error) {
 			var page struct {
 				Contracts []contract `json:"option_contracts"`
 				Next      string     `json:"next_page_token"`
 			}
-			_, err := d.trading.Read(ctx, upstream.Request{Path: "/v2/options/contracts", Query: with(query, "page_token", token), Timeout: listTimeout}, &page)
+			_, err := d.trading.Read(ctx, httpclient.Request{Path: "/v2/options/contracts", Query: with(query, "page_token", token), Timeout: listTimeout}, &page)
 			return page.Contracts, page.Next, err
 		})
 		for _, c := range all {
@@ -89,7 +90,7 @@ func (d *Driver) price(ctx context.Context, contracts []feed.OptionContract) err
 	for i := range contracts {
 		c := &contracts[i]
 		s := snapshots[c.Symbol]
-		c.Bid, c.Ask, c.Last, c.QuotedAt = upstream.Given(s.Quote.Bid), upstream.Given(s.Quote.Ask), upstream.Given(s.Trade.Price), s.Quote.Time.UTC()
+		c.Bid, c.Ask, c.Last, c.QuotedAt = remote.NilIfZero(s.Quote.Bid), remote.NilIfZero(s.Quote.Ask), remote.NilIfZero(s.Trade.Price), s.Quote.Time.UTC()
 		if s.Day != nil && s.Quote.Time.Sub(s.Day.Time) < 24*time.Hour {
 			c.Volume = new(s.Day.Volume.IntPart())
 		}

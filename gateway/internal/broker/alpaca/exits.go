@@ -9,7 +9,6 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // At Alpaca a position's stop and target are orders. They reserve its shares
@@ -30,7 +29,7 @@ func (d *Driver) Protect(ctx context.Context, held broker.Position, stop, target
 	wanted, resting := levels{stop, target}, s.reserved(func(o order) bool { return !o.immediate() })
 	switch {
 	case err != nil:
-		return upstream.BeforeWrite(err)
+		return broker.BeforeWrite(err)
 	case !s.held() || s.direction() != held.Side:
 		return rejected("Alpaca has no %s position in %s", held.Side, held.Symbol)
 	case wanted != levels{} && !s.Quantity.IsInteger():
@@ -51,11 +50,11 @@ func (d *Driver) Protect(ctx context.Context, held broker.Position, stop, target
 	}
 	if len(s.exits) > 0 {
 		if lost := d.putBack(ctx, s, levels{}, func(stake) bool { return true }); lost != nil {
-			return upstream.AfterWrite(alsoLost(err, lost))
+			return broker.AfterWrite(alsoLost(err, lost))
 		}
 	}
 	after, unread := d.readStake(ctx, s.Symbol)
-	return upstream.AfterWriteIf(unread != nil || !after.keeps(s), err)
+	return broker.AfterWriteIf(unread != nil || !after.keeps(s), err)
 }
 
 // keeps reports whether the levels and the working orders are still those of before.
@@ -95,7 +94,7 @@ func (d *Driver) moveLevels(ctx context.Context, stop, target *order, wanted lev
 		}
 		move.change.ClientID = exitPrefix + rand.Text()
 		if _, err := d.patch(ctx, move.exit.ID, move.change); err != nil {
-			return changed, upstream.AfterWriteIf(changed, err)
+			return changed, broker.AfterWriteIf(changed, err)
 		}
 		changed = true
 	}
@@ -110,7 +109,7 @@ func (d *Driver) aroundExits(ctx context.Context, before stake, body ticket, giv
 	if err == nil && !s.signed().Equal(before.signed()) {
 		err = rejected("the position in %s changed while its exits were making way, so the order was not sent; see get_positions", s.Symbol)
 	}
-	if err = upstream.BeforeWrite(err); err == nil {
+	if err = broker.BeforeWrite(err); err == nil {
 		o, err = d.post(ctx, body)
 	}
 	if len(before.exits) == 0 {
@@ -193,7 +192,7 @@ func (d *Driver) lift(ctx context.Context, s stake, entries []order) (stake, err
 	for _, o := range doomed {
 		err := d.cancel(ctx, o.ID)
 		if api.HasCode(err, api.BrokerUnavailable) {
-			return s, upstream.AfterWriteIf(asked, err)
+			return s, broker.AfterWriteIf(asked, err)
 		}
 		// One of a pair takes the other with it, so a refusal counts only if the order stays.
 		refusal, asked = cmp.Or(err, refusal), asked || !broker.NothingChanged(err)
@@ -206,7 +205,7 @@ func (d *Driver) lift(ctx context.Context, s stake, entries []order) (stake, err
 	if err == nil && !gone {
 		err = cmp.Or(refusal, error(api.Errorf(api.BrokerUnavailable, "Alpaca has not yet cancelled the orders in %s that stand in the way; try again", s.Symbol)))
 	}
-	return after, upstream.AfterWriteIf(asked, err)
+	return after, broker.AfterWriteIf(asked, err)
 }
 
 // cover places exits for the shares that no other order reserves. Entries that would have a lone stop

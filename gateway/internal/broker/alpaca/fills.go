@@ -11,7 +11,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const (
@@ -136,10 +137,10 @@ func (d *Driver) readFills(ctx context.Context, after time.Time, first bool) ([]
 
 // readActivities pages back from the newest, and returns the rows oldest first. next gives the token that follows a full
 // page, or "" to stop. A long read keeps its older pages, so that one too long for a call's rate limit is done over several.
-func readActivities[Row any](ctx context.Context, d *Driver, kept *upstream.Cache[string, []Row], path string, query url.Values, long bool, next func(last Row) string) ([]Row, error) {
+func readActivities[Row any](ctx context.Context, d *Driver, kept *cache.Cache[string, []Row], path string, query url.Values, long bool, next func(last Row) string) ([]Row, error) {
 	query.Set("direction", "desc")
 	query.Set("page_size", strconv.Itoa(activitiesPerPage))
-	rows, err := upstream.Pages(ctx, maxActivityPages, func(ctx context.Context, token string) (page []Row, _ string, err error) {
+	rows, err := httpclient.Pages(ctx, maxActivityPages, func(ctx context.Context, token string) (page []Row, _ string, err error) {
 		query := with(maps.Clone(query), "page_token", token)
 		fetch := func(ctx context.Context) ([]Row, error) { return readList[Row](ctx, d, path, query) }
 		if token == "" || !long {

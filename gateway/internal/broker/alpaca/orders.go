@@ -10,7 +10,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const (
@@ -55,7 +55,7 @@ func (d *Driver) describe(ctx context.Context, o order) (broker.Order, error) {
 }
 
 func (d *Driver) readOrder(ctx context.Context, path string, query url.Values) (order, error) {
-	o, err := upstream.Get[order](ctx, d.trading, path, query)
+	o, err := httpclient.Get[order](ctx, d.trading, path, query)
 	if err == nil && (o.ID == "" || o.Status == "") {
 		err = garbled("the order")
 	}
@@ -63,7 +63,7 @@ func (d *Driver) readOrder(ctx context.Context, path string, query url.Values) (
 }
 
 func (d *Driver) orderByID(ctx context.Context, id string) (order, error) {
-	return d.readOrder(ctx, upstream.Path("/v2/orders/%s", id), url.Values{"nested": {"true"}})
+	return d.readOrder(ctx, httpclient.Path("/v2/orders/%s", id), url.Values{"nested": {"true"}})
 }
 
 // find follows an order to the last that replaced it. A replacement is rejected if the old order filled first, which then stands.
@@ -105,8 +105,8 @@ func (d *Driver) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 
 // send posts or patches an order.
 func (d *Driver) send(ctx context.Context, method, path string, body ticket) (o order, err error) {
-	if _, err = d.trading.Write(ctx, upstream.Request{Method: method, Path: path, JSON: body}, &o); err == nil && (o.ID == "" || o.Status == "") {
-		err = upstream.AfterWrite(garbled("the order"))
+	if _, err = d.trading.Write(ctx, httpclient.Request{Method: method, Path: path, JSON: body}, &o); err == nil && (o.ID == "" || o.Status == "") {
+		err = broker.AfterWrite(garbled("the order"))
 	}
 	return o, err
 }
@@ -116,7 +116,7 @@ func (d *Driver) post(ctx context.Context, body ticket) (order, error) {
 }
 
 func (d *Driver) patch(ctx context.Context, id string, change ticket) (order, error) {
-	o, err := d.send(ctx, http.MethodPatch, upstream.Path("/v2/orders/%s", id), change)
+	o, err := d.send(ctx, http.MethodPatch, httpclient.Path("/v2/orders/%s", id), change)
 	if err == nil && o.Status == "rejected" {
 		err = rejected("Alpaca rejected the change; the order may have filled first")
 	}
@@ -124,7 +124,7 @@ func (d *Driver) patch(ctx context.Context, id string, change ticket) (order, er
 }
 
 func (d *Driver) cancel(ctx context.Context, id string) error {
-	_, err := d.trading.Write(ctx, upstream.Request{Method: http.MethodDelete, Path: upstream.Path("/v2/orders/%s", id)}, nil)
+	_, err := d.trading.Write(ctx, httpclient.Request{Method: http.MethodDelete, Path: httpclient.Path("/v2/orders/%s", id)}, nil)
 	return err
 }
 
@@ -132,7 +132,7 @@ func (d *Driver) cancel(ctx context.Context, id string) error {
 func (d *Driver) Cancel(ctx context.Context, ref broker.Ref) error {
 	o, err := d.find(ctx, ref)
 	if err != nil {
-		return upstream.BeforeWrite(err)
+		return broker.BeforeWrite(err)
 	}
 	return d.cancel(ctx, o.ID)
 }
@@ -141,11 +141,11 @@ func (d *Driver) Cancel(ctx context.Context, ref broker.Ref) error {
 func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
 	o, err := d.find(ctx, ref)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	change, err := d.changeOf(ctx, o, request)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	var changed bool
 	if o.bracketed() {
@@ -158,12 +158,12 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 			change.ClientID = o.deskID() + replacementMark + rand.Text()[:8]
 		}
 		if o, err = d.patch(ctx, o.ID, *change); err != nil {
-			return broker.Order{}, upstream.AfterWriteIf(changed, err)
+			return broker.Order{}, broker.AfterWriteIf(changed, err)
 		}
 	}
 	described, err := d.describe(ctx, o)
 	described.StopLoss, described.TakeProfit = request.StopLoss, request.TakeProfit
-	return described, upstream.AfterWrite(err)
+	return described, broker.AfterWrite(err)
 }
 
 // changeOf is nil if the order itself stays as it is.

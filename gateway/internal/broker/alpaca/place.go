@@ -9,7 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const mostLegs = 4
@@ -25,13 +25,13 @@ func (d *Driver) Place(ctx context.Context, request broker.Request) (broker.Orde
 		return broker.Order{}, err
 	}
 	described, err := d.describe(ctx, o)
-	return described, upstream.AfterWrite(err)
+	return described, broker.AfterWrite(err)
 }
 
 func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order, error) {
 	found, err := d.asset(ctx, request.Symbol)
 	if err != nil {
-		return order{}, upstream.BeforeWrite(err)
+		return order{}, broker.BeforeWrite(err)
 	}
 	body, err := d.ticketOf(request, classOf(found.Symbol))
 	if err != nil {
@@ -39,11 +39,11 @@ func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order
 	}
 	quantity, err := d.contractsIn(ctx, found.Symbol, request.Quantity)
 	if err != nil {
-		return order{}, upstream.BeforeWrite(err)
+		return order{}, broker.BeforeWrite(err)
 	}
 	s, err := d.readStake(ctx, found.Symbol)
 	if err != nil {
-		return order{}, upstream.BeforeWrite(err)
+		return order{}, broker.BeforeWrite(err)
 	}
 	direction, class := request.Side.Direction(), classOf(s.Symbol)
 	closing, wanted := s.reducedBy(direction), levels{request.StopLoss, request.TakeProfit}
@@ -64,7 +64,7 @@ func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order
 		return order{}, unsupported("at Alpaca the stop or target of %s reserves all its shares, so no other exit can rest; move them with modify_position, or use place_gtt_order", s.Symbol)
 	case immediate && len(s.exits) > 0:
 		if err := d.checkOpen(ctx); err != nil {
-			return order{}, upstream.BeforeWrite(err)
+			return order{}, broker.BeforeWrite(err)
 		}
 		return d.aroundExits(ctx, s, body, wanted)
 	case class == api.Stock && !s.held() && len(s.working) == 0:
@@ -138,7 +138,7 @@ func (d *Driver) contractsIn(ctx context.Context, symbol string, quantity api.De
 
 // checkOpen keeps an entry from queuing for the open, as no stop could be placed against it meanwhile.
 func (d *Driver) checkOpen(ctx context.Context) error {
-	clock, err := upstream.Get[struct {
+	clock, err := httpclient.Get[struct {
 		Open bool `json:"is_open"`
 	}](ctx, d.trading, "/v2/clock", nil)
 	if err == nil && !clock.Open {
@@ -183,11 +183,11 @@ func (d *Driver) placeLegs(ctx context.Context, request broker.Request) (order, 
 	}
 	sets, ratios, err := d.ratiosOf(ctx, request.Legs)
 	if err != nil {
-		return order{}, upstream.BeforeWrite(err)
+		return order{}, broker.BeforeWrite(err)
 	}
 	var b book
 	if b.positions, err = d.readPositions(ctx); err != nil {
-		return order{}, upstream.BeforeWrite(err)
+		return order{}, broker.BeforeWrite(err)
 	}
 	for i, leg := range request.Legs {
 		s := b.stake(ratios[i].Symbol)

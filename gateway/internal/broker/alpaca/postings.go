@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const (
@@ -56,7 +57,7 @@ func (p posting) charge() broker.Fill {
 			amount = p.Quantity.Mul(p.Price).Round(2)
 		}
 	}
-	return broker.Charge(p.ID, p.at(), upstream.Clean(symbol), reason, amount.Neg())
+	return broker.Charge(p.ID, p.at(), httpclient.Redact(symbol), reason, amount.Neg())
 }
 
 // postedAfter is where the next read of postings starts.

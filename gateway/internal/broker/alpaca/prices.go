@@ -10,7 +10,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const maxDataPages = 200
@@ -46,15 +46,15 @@ func (d *Driver) snapshots(ctx context.Context, symbols ...string) (map[string]s
 	class := classOf(symbols[0])
 	path, query := dataPaths[class]+"/snapshots", url.Values{"symbols": {strings.Join(symbols, ",")}}
 	if class == api.Stock {
-		return upstream.Get[map[string]snapshot](ctx, d.data, path, query)
+		return httpclient.Get[map[string]snapshot](ctx, d.data, path, query)
 	}
 	all := map[string]snapshot{}
-	_, err := upstream.Pages(ctx, maxDataPages, func(ctx context.Context, token string) ([]struct{}, string, error) {
+	_, err := httpclient.Pages(ctx, maxDataPages, func(ctx context.Context, token string) ([]struct{}, string, error) {
 		page := struct {
 			Snapshots *map[string]snapshot `json:"snapshots"`
 			Next      string               `json:"next_page_token"`
 		}{Snapshots: &all} // decoding adds to the map
-		_, err := d.data.Read(ctx, upstream.Request{Path: path, Query: with(query, "page_token", token)}, &page)
+		_, err := d.data.Read(ctx, httpclient.Request{Path: path, Query: with(query, "page_token", token)}, &page)
 		return nil, page.Next, err
 	})
 	return all, err

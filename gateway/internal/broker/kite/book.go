@@ -9,8 +9,9 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 const (
@@ -142,7 +143,7 @@ var orderTypes = map[api.OrderType]string{api.Market: "MARKET", api.Limit: "LIMI
 
 func (k *book) describeOrder(o *order) broker.Order {
 	described := broker.Order{
-		ID: o.ID, Status: o.status(), FilledQuantity: o.Filled, Reason: upstream.Clean(o.Message), PositionID: o.positionID(),
+		ID: o.ID, Status: o.status(), FilledQuantity: o.Filled, Reason: httpclient.Redact(o.Message), PositionID: o.positionID(),
 		Terms: api.Terms{Symbol: o.symbol(), Side: sideOf(o.Transaction), Quantity: o.Quantity, TIF: api.ForDay},
 	}
 	for ours, kites := range orderTypes {
@@ -166,7 +167,7 @@ func (k *book) describeOrder(o *order) broker.Order {
 		described.TIF = api.IOC
 	}
 	if o.Filled.IsPositive() {
-		described.AveragePrice = upstream.Given(exact(o.AveragePrice))
+		described.AveragePrice = remote.NilIfZero(exact(o.AveragePrice))
 	}
 	return described
 }
@@ -193,14 +194,14 @@ func (k *book) describeGTT(g *gtt) (described broker.Order, known bool) {
 		described.Status, described.FilledQuantity, described.AveragePrice = placed.Status, placed.FilledQuantity, placed.AveragePrice
 		described.Reason = strings.TrimSuffix("it was triggered, and placed an order for the day: "+placed.Reason, ": ")
 	case fired != nil && fired.Order.ID == "":
-		described.Status, described.Reason = api.Rejected, "it was triggered, but its order failed: "+upstream.Clean(fired.Order.Reason)
+		described.Status, described.Reason = api.Rejected, "it was triggered, but its order failed: "+httpclient.Redact(fired.Order.Reason)
 	case fired != nil:
 		return described, !isEarlierDay(fired.At.Time, k.now)
 	case g.Status == "deleted":
 		described.Status = api.OrderCancelled
 	case gttEndings[g.Status] != "":
 		described.Status = gttEndings[g.Status]
-		described.Reason = strings.TrimSuffix("Kite says that the GTT is "+g.Status+": "+upstream.Clean(g.Meta.Reason), ": ")
+		described.Reason = strings.TrimSuffix("Kite says that the GTT is "+g.Status+": "+httpclient.Redact(g.Meta.Reason), ": ")
 	}
 	return described, true
 }

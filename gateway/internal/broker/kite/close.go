@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
@@ -38,7 +38,7 @@ func (b *Broker) makeWay(ctx context.Context, k *book, p *position, g *gtt, clos
 	})
 	switch {
 	case err != nil && stuck != nil:
-		return nil, upstream.BeforeWrite(err)
+		return nil, broker.BeforeWrite(err)
 	case err != nil:
 		return k, nil //nolint:nilerr // the guard has made way, so the close must follow
 	case after.firingOf(p) != nil || after.closesSince(k, p):

@@ -11,8 +11,9 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/store"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
@@ -29,7 +30,7 @@ var (
 func (g *gtt) id() string { return gttPrefix + g.Number.String() }
 
 func gttPath(id string) string {
-	return upstream.Path("/gtt/triggers/%s", strings.TrimPrefix(id, gttPrefix))
+	return httpclient.Path("/gtt/triggers/%s", strings.TrimPrefix(id, gttPrefix))
 }
 
 // contract takes the exchange from the condition, as a leg may lack it.
@@ -125,11 +126,11 @@ func (b *Broker) draft(ctx context.Context, w wish) (*gtt, error) {
 	}
 	found, err := b.find(ctx, w.symbol())
 	if err != nil {
-		return nil, upstream.BeforeWrite(err)
+		return nil, broker.BeforeWrite(err)
 	}
 	market, err := b.quoteOf(ctx, found)
 	if err != nil {
-		return nil, upstream.BeforeWrite(err)
+		return nil, broker.BeforeWrite(err)
 	}
 	if !found.tick.IsPositive() {
 		return nil, refuse("Kite gives no tick for %s", w.symbol())
@@ -212,7 +213,7 @@ func (b *Broker) createGTT(ctx context.Context, k *book, w wish, n *note) (strin
 	if n.ID, err = b.send(ctx, n, "/gtt/triggers", g.form()); err != nil {
 		return "", err
 	}
-	return n.ID, upstream.AfterWrite(b.notes.save(n, k.now))
+	return n.ID, broker.AfterWrite(b.notes.save(n, k.now))
 }
 
 func (b *Broker) changeGTT(ctx context.Context, k *book, id string, w wish) error {
@@ -222,7 +223,7 @@ func (b *Broker) changeGTT(ctx context.Context, k *book, id string, w wish) erro
 	}
 	if n := k.noteOn(id); n != nil { // the change may extend its life
 		if err := b.notes.save(n, k.now); err != nil {
-			return upstream.BeforeWrite(err)
+			return broker.BeforeWrite(err)
 		}
 	}
 	_, err = b.write(ctx, http.MethodPut, gttPath(id), g.form())
@@ -233,7 +234,7 @@ func (b *Broker) deleteGTT(ctx context.Context, k *book, id string) error {
 	_, err := b.write(ctx, http.MethodDelete, gttPath(id), nil)
 	if n := k.noteOn(id); err == nil && n != nil {
 		n.Deleted = true
-		return upstream.AfterWrite(b.notes.save(n, k.now))
+		return broker.AfterWrite(b.notes.save(n, k.now))
 	}
 	return err
 }

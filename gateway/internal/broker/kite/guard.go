@@ -9,7 +9,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // preOpen is the time of day from which holdings can be trusted. Kite rebuilds them overnight.
@@ -103,7 +102,7 @@ func (k *book) leftovers(f portfolio) (refs []broker.Ref, err error) {
 func (b *Broker) Protect(ctx context.Context, held broker.Position, stop, target *api.Decimal) error {
 	k, f, err := b.readAll(ctx)
 	if err != nil {
-		return upstream.BeforeWrite(err)
+		return broker.BeforeWrite(err)
 	}
 	p := f.of(held.PositionID)
 	switch {
@@ -160,7 +159,7 @@ func (b *Broker) guard(ctx context.Context, k *book, p *position, w wish) error 
 	case err != nil:
 		return b.dropIfTooLarge(ctx, k, w, current, err)
 	}
-	return upstream.AfterWrite(b.deleteGTT(ctx, k, current.id()))
+	return broker.AfterWrite(b.deleteGTT(ctx, k, current.id()))
 }
 
 // dropIfTooLarge deletes a guard that Kite refuses to cut down, as it would trade through flat. The desk then holds the stop.
@@ -171,7 +170,7 @@ func (b *Broker) dropIfTooLarge(ctx context.Context, k *book, w wish, g *gtt, re
 	if err := b.deleteGTT(ctx, k, g.id()); broker.NothingChanged(err) {
 		return refusal
 	}
-	return upstream.AfterWrite(refusal)
+	return broker.AfterWrite(refusal)
 }
 
 // withLastFailure adds to a failure why the position's last guard did not close it.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // listRebuilt is the time of day by which Kite has made the day's list of instruments.
@@ -42,7 +42,7 @@ type listKey struct {
 func (b *Broker) list(ctx context.Context, exchange string) (map[string]instrument, error) {
 	key := listKey{exchange, india.Midnight(b.env.Now().Add(-listRebuilt)).Unix()}
 	return b.lists.Get(ctx, key, func(ctx context.Context) (map[string]instrument, error) {
-		reply, err := b.client.Read(ctx, upstream.Request{Path: upstream.Path("/instruments/%s", exchange), Timeout: 8 * time.Second, MaxBytes: 64 << 20}, nil)
+		reply, err := b.client.Read(ctx, httpclient.Request{Path: httpclient.Path("/instruments/%s", exchange), Timeout: 8 * time.Second, MaxBytes: 64 << 20}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +105,7 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 
 func (b *Broker) describe(i instrument) api.Instrument {
 	terms := api.Instrument{
-		Symbol: i.symbol(), Description: upstream.Clean(i.description), AssetClass: i.class(), Option: i.optionTerms(), Currency: india.Currency,
+		Symbol: i.symbol(), Description: httpclient.Redact(i.description), AssetClass: i.class(), Option: i.optionTerms(), Currency: india.Currency,
 		Tick: i.tick, Step: i.lot, MinQuantity: i.lot, LotSize: i.lot, Leverage: one, Hours: india.Hours, Source: source,
 	}
 	if i.index {
@@ -161,7 +161,7 @@ func (b *Broker) leverageOf(ctx context.Context, future contract, units, price a
 	future.Product = overnight
 	leverage, _ := b.leverages.Get(ctx, future.symbol(), func(ctx context.Context) (api.Decimal, error) {
 		// Unlike /margins/orders, a basket can leave out what the account already holds.
-		margins, err := read[basket](ctx, b, upstream.Request{
+		margins, err := read[basket](ctx, b, httpclient.Request{
 			Method: http.MethodPost, Path: "/margins/basket", Query: map[string][]string{"consider_positions": {"false"}},
 			JSON: []question{{future, "BUY", "regular", "MARKET", units}}, Timeout: 2 * time.Second,
 		})

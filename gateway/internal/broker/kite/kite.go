@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
@@ -23,8 +25,8 @@ const (
 	source     = "kite"
 	defaultURL = "https://api.kite.trade"
 
-	quoteClass upstream.Class = "quotes"
-	barClass   upstream.Class = "bars"
+	quoteClass httpclient.Class = "quotes"
+	barClass   httpclient.Class = "bars"
 )
 
 // Kite's products, which are its terms of holding.
@@ -51,14 +53,14 @@ type Settings struct {
 type Broker struct {
 	settings Settings
 	env      upstream.Env
-	client   *upstream.Client
+	client   *httpclient.Client
 	notes    notebook
 
-	lists     upstream.Cache[listKey, map[string]instrument]
-	quotes    upstream.Cache[string, map[string]quote]
-	batches   upstream.Cache[*feed.Batch, map[string]quote]
-	users     upstream.Cache[string, string] // by token
-	leverages upstream.Cache[string, api.Decimal]
+	lists     cache.Cache[listKey, map[string]instrument]
+	quotes    cache.Cache[string, map[string]quote]
+	batches   cache.Cache[*feed.Batch, map[string]quote]
+	users     cache.Cache[string, string] // by token
+	leverages cache.Cache[string, api.Decimal]
 }
 
 // New makes no connection.
@@ -72,7 +74,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	case settings.DerivativeProduct != overnight && settings.DerivativeProduct != intraday:
 		return nil, errors.New("derivativeProduct must be NRML or MIS")
 	}
-	service := upstream.Service{
+	service := httpclient.Service{
 		TakesOrders: true,
 		Name:        "Kite", Domain: "kite.trade", URL: cmp.Or(settings.URL, defaultURL), Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
 		Renew: "the access token ends at 06:00 IST each day. Log in to Kite Connect for a new one, and " + settings.HowToReplace(),
@@ -88,12 +90,12 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	b.batches.TTL, b.batches.Stable, b.batches.Size = time.Minute, true, 16
 	if !settings.Unpaced {
 		b.quotes.TTL = time.Second
-		service.Limits = map[upstream.Class]upstream.Limit{
+		service.Limits = map[httpclient.Class]httpclient.Limit{
 			"": {Count: 10, Per: time.Second}, quoteClass: {Count: 1, Per: time.Second}, barClass: {Count: 3, Per: time.Second},
 		}
 	}
 	var err error
-	b.client, err = upstream.New(service)
+	b.client, err = httpclient.New(service)
 	return b, err
 }
 
@@ -101,7 +103,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 func (*Broker) PollEvery() time.Duration { return 3 * time.Second }
 
 // explain reads Kite's report of a failure, which may come under any status.
-func explain(reply upstream.Reply) *upstream.Fault {
+func explain(reply httpclient.Reply) *httpclient.Fault {
 	var body struct {
 		Status  string `json:"status"`
 		Message string `json:"message"`
@@ -110,7 +112,7 @@ func explain(reply upstream.Reply) *upstream.Fault {
 	if json.Unmarshal(reply.Body, &body) != nil || body.Status != "error" {
 		return nil
 	}
-	fault := &upstream.Fault{Reason: body.Message + " (" + body.Type + ")", Code: api.OutcomeUnknown}
+	fault := &httpclient.Fault{Reason: body.Message + " (" + body.Type + ")", Code: api.OutcomeUnknown}
 	switch {
 	case reply.Status == http.StatusTooManyRequests: // its type is NetworkException
 		fault.Code = api.RateLimited
@@ -133,7 +135,7 @@ type envelope[Data any] struct {
 	Data   Data   `json:"data"`
 }
 
-func read[Data any](ctx context.Context, b *Broker, request upstream.Request) (Data, error) {
+func read[Data any](ctx context.Context, b *Broker, request httpclient.Request) (Data, error) {
 	var reply envelope[Data]
 	_, err := b.client.Read(ctx, request, &reply)
 	if err == nil && reply.Status != "success" {
@@ -143,7 +145,7 @@ func read[Data any](ctx context.Context, b *Broker, request upstream.Request) (D
 }
 
 func get[Data any](ctx context.Context, b *Broker, path string) (Data, error) {
-	return read[Data](ctx, b, upstream.Request{Path: path})
+	return read[Data](ctx, b, httpclient.Request{Path: path})
 }
 
 // write returns the id of the order or GTT.
@@ -152,7 +154,7 @@ func (b *Broker) write(ctx context.Context, method, path string, form url.Values
 		OrderID   string      `json:"order_id"`
 		TriggerID json.Number `json:"trigger_id"`
 	}]
-	if _, err := b.client.Write(ctx, upstream.Request{Method: method, Path: path, Form: form}, &reply); err != nil {
+	if _, err := b.client.Write(ctx, httpclient.Request{Method: method, Path: path, Form: form}, &reply); err != nil {
 		return "", err
 	}
 	switch {

@@ -9,7 +9,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 const sessionEnds = 15*time.Hour + 30*time.Minute
@@ -66,7 +66,7 @@ func (b *Broker) OptionChain(ctx context.Context, query feed.OptionQuery) (chain
 			listed = append(listed, feed.OptionContract{Symbol: i.symbol(), Call: i.kind == "CE", Strike: i.strike, Expiration: i.expiry, ExpiresAt: i.expiresAt(), Multiplier: i.lot})
 		}
 	}
-	if chain, err = upstream.PickOptions("Kite", chain.Underlying, listed, query, b.env.Now()); err != nil {
+	if chain, err = remote.PickOptions("Kite", chain.Underlying, listed, query, b.env.Now()); err != nil {
 		return chain, err
 	}
 	return chain, b.quoteOptions(ctx, chain.Contracts)
@@ -81,7 +81,7 @@ func (b *Broker) quoteOptions(ctx context.Context, contracts []feed.OptionContra
 	for i := range contracts {
 		c := &contracts[i]
 		if q, quoted := quotes[c.Symbol]; quoted {
-			c.Bid, c.Ask, c.Last = upstream.Given(exact(q.Depth.Buy[0].Price)), upstream.Given(exact(q.Depth.Sell[0].Price)), upstream.Given(exact(q.Last))
+			c.Bid, c.Ask, c.Last = remote.NilIfZero(exact(q.Depth.Buy[0].Price)), remote.NilIfZero(exact(q.Depth.Sell[0].Price)), remote.NilIfZero(exact(q.Last))
 			c.QuotedAt, c.Volume, c.OpenInterest = q.madeAt(), new(q.Volume.IntPart()), new(q.OpenInterest.IntPart())
 		}
 	}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 // Place leaves off an entry's stop and target, which the desk adds once it has filled.
@@ -19,7 +20,7 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	}
 	k, f, err := b.readAll(ctx)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	c, err := b.contractFor(ctx, k, f, request)
 	if err != nil {
@@ -85,7 +86,7 @@ func (b *Broker) contractFor(ctx context.Context, k *book, f portfolio, request 
 	}
 	found, err := b.find(ctx, request.Symbol)
 	if err != nil {
-		return contract{}, upstream.BeforeWrite(err)
+		return contract{}, broker.BeforeWrite(err)
 	}
 	c := found.contract
 	c.Product = b.productFor(c.class())
@@ -137,7 +138,7 @@ func formOf(terms api.Terms, multiplier api.Decimal) url.Values {
 // send writes the note, then asks Kite.
 func (b *Broker) send(ctx context.Context, n *note, path string, form url.Values) (string, error) {
 	if err := b.notes.save(n, n.SentAt); err != nil {
-		return "", upstream.BeforeWrite(err)
+		return "", broker.BeforeWrite(err)
 	}
 	id, err := b.write(ctx, http.MethodPost, path, form)
 	if broker.NothingChanged(err) {
@@ -172,13 +173,13 @@ func (b *Broker) readBack(ctx context.Context, placed broker.Order, multiplier a
 func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
 	k, f, err := b.readAll(ctx)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	o, g := k.locate(ref)
 	changed := broker.Order{ClientID: ref.ClientID, Terms: request.Terms, Status: api.Accepted}
 	switch {
 	case o != nil && !o.status().Final():
-		changed.ID, changed.Status, changed.FilledQuantity, changed.AveragePrice = o.ID, o.status(), o.Filled, upstream.Given(exact(o.AveragePrice))
+		changed.ID, changed.Status, changed.FilledQuantity, changed.AveragePrice = o.ID, o.status(), o.Filled, remote.NilIfZero(exact(o.AveragePrice))
 	case g != nil && g.Status == "active":
 		changed.ID, request.GTT = g.id(), true
 	default:
@@ -201,13 +202,13 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	return changed, err
 }
 
-func (o order) path() string { return upstream.Path("/orders/%s/%s", o.Variety, o.ID) }
+func (o order) path() string { return httpclient.Path("/orders/%s/%s", o.Variety, o.ID) }
 
 // Cancel cancels an order, a GTT, or the order that a GTT has fired.
 func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
 	k, err := b.readBook(ctx)
 	if err != nil {
-		return upstream.BeforeWrite(err)
+		return broker.BeforeWrite(err)
 	}
 	o, g := k.locate(ref)
 	if g != nil && g.Status == "active" {

@@ -7,7 +7,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 // stake is a signed number of units, and their average price.
@@ -122,7 +122,7 @@ func (f portfolio) addHolding(row holdingRow, product string, part lot) {
 	row.Product = product
 	p := f.entry(row.contract)
 	// Shares that were transferred in have no cost, and their whole value must not pass for profit.
-	p.opening.add(units, exact(*cmp.Or(upstream.Given(part.AveragePrice), upstream.Given(row.ClosePrice), &row.LastPrice)))
+	p.opening.add(units, exact(*cmp.Or(remote.NilIfZero(part.AveragePrice), remote.NilIfZero(row.ClosePrice), &row.LastPrice)))
 	p.stake, p.last = p.opening, exact(row.LastPrice)
 }
 

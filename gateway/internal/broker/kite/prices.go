@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -24,7 +25,7 @@ const quotesAtOnce = 250
 func (b *Broker) fetchQuotes(ctx context.Context, symbols []string) (map[string]quote, error) {
 	all := map[string]quote{}
 	for some := range slices.Chunk(symbols, quotesAtOnce) {
-		quotes, err := read[map[string]quote](ctx, b, upstream.Request{Path: "/quote", Query: url.Values{"i": some}, Class: quoteClass})
+		quotes, err := read[map[string]quote](ctx, b, httpclient.Request{Path: "/quote", Query: url.Values{"i": some}, Class: quoteClass})
 		if err != nil {
 			return nil, err
 		}
@@ -73,11 +74,11 @@ func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	}.Quote(found.symbol(), source, q.madeAt()), err
 }
 
-func minutes(count int64, name string) upstream.Native {
-	return upstream.Native{Timeframe: api.Timeframe{Seconds: count * api.Minute}, Name: name, Span: 59 * api.Day}
+func minutes(count int64, name string) remote.Native {
+	return remote.Native{Timeframe: api.Timeframe{Seconds: count * api.Minute}, Name: name, Span: 59 * api.Day}
 }
 
-var natives = []upstream.Native{
+var natives = []remote.Native{
 	minutes(1, "minute"), minutes(3, "3minute"), minutes(5, "5minute"), minutes(10, "10minute"),
 	minutes(15, "15minute"), minutes(30, "30minute"), minutes(60, "60minute"),
 	{Timeframe: api.Timeframe{Seconds: api.Day}, Name: "day", Span: 1990 * api.Day},
@@ -89,24 +90,24 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	if err != nil {
 		return feed.Series{}, err
 	}
-	fetch := func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
-		return b.fetchBars(ctx, upstream.Path("/instruments/historical/%s/%s", found.token, window.Native.Name), window)
+	fetch := func(ctx context.Context, window remote.Window) (remote.Page, error) {
+		return b.fetchBars(ctx, httpclient.Path("/instruments/historical/%s/%s", found.token, window.Native.Name), window)
 	}
 	settles := india.SharesSettle
 	if found.countsLots() {
 		settles = 24 * time.Hour
 	}
 	query.Symbol = found.symbol()
-	return india.Bars(ctx, upstream.History{Service: "Kite", Natives: natives, Fetch: fetch}, query, settles, b.env.Now())
+	return india.Bars(ctx, remote.History{Service: "Kite", Natives: natives, Fetch: fetch}, query, settles, b.env.Now())
 }
 
-func (b *Broker) fetchBars(ctx context.Context, path string, window upstream.Window) (page upstream.Page, err error) {
+func (b *Broker) fetchBars(ctx context.Context, path string, window remote.Window) (page remote.Page, err error) {
 	wall := func(unix int64) []string { return []string{time.Unix(unix, 0).In(india.IST).Format(time.DateTime)} }
 	// The range holds all of the last bar, so that it cannot come back cut short.
 	to := window.To + window.Native.Timeframe.Seconds
 	data, err := read[struct {
 		Candles []candle `json:"candles"`
-	}](ctx, b, upstream.Request{Path: path, Query: url.Values{"from": wall(window.From), "to": wall(to)}, Class: barClass})
+	}](ctx, b, httpclient.Request{Path: path, Query: url.Values{"from": wall(window.From), "to": wall(to)}, Class: barClass})
 	for _, bar := range data.Candles {
 		page.Bars = append(page.Bars, indicators.Bar(bar))
 	}

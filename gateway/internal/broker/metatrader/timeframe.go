@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 // Platform is a version of MetaTrader.
@@ -26,9 +26,9 @@ var barMinutes = map[Platform][]int64{
 // Natives lists, with their names, the timeframes from which to serve the one
 // wanted. The caller sets how each is paged. Bars of several hours count from
 // the server's midnight, so they are given as they are, but never summed on the UTC grid.
-func (p Platform) Natives(wanted api.Timeframe) (natives []upstream.Native) {
+func (p Platform) Natives(wanted api.Timeframe) (natives []remote.Native) {
 	for _, minutes := range barMinutes[p] {
-		native := upstream.Native{Timeframe: api.Timeframe{Seconds: minutes * api.Minute}}
+		native := remote.Native{Timeframe: api.Timeframe{Seconds: minutes * api.Minute}}
 		switch seconds := native.Timeframe.Seconds; {
 		case seconds < api.Hour:
 			native.Name = fmt.Sprintf("M%d", minutes)

@@ -8,7 +8,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // Account reads orders and positions from one file, so they are of one moment.
@@ -38,7 +38,7 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 // describe never fails, as one position without terms or a price must not block the others' exits.
 func (b *book) describe(t ticket) broker.Position {
 	p := broker.Position{Position: api.Position{
-		PositionID: idOf(b.first(t)), Symbol: upstream.Clean(t.Symbol), Side: t.side().Direction(), Quantity: b.units(t),
+		PositionID: idOf(b.first(t)), Symbol: httpclient.Redact(t.Symbol), Side: t.side().Direction(), Quantity: b.units(t),
 		AveragePrice: t.OpenPrice, CurrentPrice: t.OpenPrice, StopLoss: metatrader.Level(t.Stop), TakeProfit: metatrader.Level(t.Target),
 		UnrealizedPnl: t.Pnl.Add(t.Swap).Add(t.Commission), // the balance is charged these only at the close
 	}}
@@ -64,5 +64,5 @@ func (b *book) describe(t ticket) broker.Position {
 }
 
 func unsized(t ticket) string {
-	return fmt.Sprintf("its %s lots cannot be given in units; add %s to the account's symbols in the config", t.Lots, upstream.Clean(t.Symbol))
+	return fmt.Sprintf("its %s lots cannot be given in units; add %s to the account's symbols in the config", t.Lots, httpclient.Redact(t.Symbol))
 }

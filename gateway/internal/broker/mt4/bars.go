@@ -7,7 +7,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -36,19 +36,19 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 		return feed.Series{}, api.Errorf(api.Unsupported, "%s does not say which hours are regular; leave out regularHoursOnly", service).At("regularHoursOnly")
 	}
 	query.Symbol = instrument.Symbol
-	history := upstream.History{Service: service, Natives: metatrader.MT4.Natives(query.Timeframe)}
+	history := remote.History{Service: service, Natives: metatrader.MT4.Natives(query.Timeframe)}
 	for i, native := range history.Natives {
 		history.Natives[i].Span = pageBars * native.Timeframe.Seconds
 	}
 	var found bool
 	var absence error
-	history.Fetch = func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
-		return afterTrading(ctx, d, func(t *turn) (upstream.Page, error) {
+	history.Fetch = func(ctx context.Context, window remote.Window) (remote.Page, error) {
+		return afterTrading(ctx, d, func(t *turn) (remote.Page, error) {
 			bars, none, err := t.bars(query.Symbol, window.Native.Name, window.From, window.To)
 			if found = found || len(bars) > 0; none {
 				absence, err = err, nil
 			}
-			return upstream.Page{Bars: bars}, err
+			return remote.Page{Bars: bars}, err
 		})
 	}
 	series, err := history.Bars(ctx, query, d.now())

@@ -25,7 +25,7 @@ const (
 	tradesFile   = "DWX_Historic_Trades.txt"
 )
 
-// wallTime is seconds on the broker's clock; see upstream.Zone.
+// wallTime is seconds on the broker's clock; see timezone.Zone.
 type wallTime int64
 
 func (w *wallTime) UnmarshalText(text []byte) error {

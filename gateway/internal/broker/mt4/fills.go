@@ -8,7 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const (
@@ -70,7 +70,7 @@ func (b *book) fills(since int64) []broker.Fill {
 	var entries, exits []broker.Fill
 	entryAt := map[string]int{}
 	for _, t := range b.where(ticket.traded) {
-		fill := broker.Fill{PositionID: idOf(b.first(t)), Symbol: upstream.Clean(t.Symbol), Quantity: b.units(t)}
+		fill := broker.Fill{PositionID: idOf(b.first(t)), Symbol: httpclient.Redact(t.Symbol), Quantity: b.units(t)}
 		if i, ok := entryAt[fill.PositionID]; ok {
 			entries[i].Quantity = entries[i].Quantity.Add(fill.Quantity)
 		} else if at := b.utc(t.OpenTime); at >= since {

@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/brokertest"
 	"github.com/tickside/tickside/gateway/internal/broker/mt4"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/mt4test"
 )
@@ -47,7 +48,7 @@ func newWorld(t *testing.T) *world {
 func startWorld(t *testing.T) *world {
 	w := &world{T: t}
 	w.ea = mt4test.Start(t, w.now)
-	zone, err := upstream.ParseZone(upstream.NewYorkPlus7)
+	zone, err := timezone.ParseZone(timezone.NewYorkPlus7)
 	w.must(err)
 	w.settings = mt4.Settings{Dir: w.ea.Dir, Login: mt4test.Login, Zone: zone, Practice: true, Symbols: map[string]mt4.Contract{
 		"EURUSD": pair("EUR", "USD", "0.00001"), "USDJPY.m": pair("USD", "JPY", "0.001"), "EURGBP": pair("EUR", "GBP", "0.00001"),

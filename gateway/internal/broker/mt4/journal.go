@@ -11,7 +11,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // keepNotes is how long the note of an order that is no longer open is kept.
@@ -141,7 +140,7 @@ func (t *turn) send(n *note, arguments ...any) (err error) {
 	reply, err := t.exchange(n.Seen, n.command(), arguments...)
 	if err != nil {
 		// Taking it back proves nothing yet: the EA may have just read it. The next turn will see.
-		n.Void, err = t.withdrawn, upstream.AfterWrite(err)
+		n.Void, err = t.withdrawn, broker.AfterWrite(err)
 	} else {
 		n.hear(&reply)
 		err = reply.verdict()

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // command is one of the EA's, with how its success message and its error types start.
@@ -104,5 +104,5 @@ func (m message) verdict() error {
 	default:
 		code = api.OutcomeUnknown
 	}
-	return api.Errorf(code, "%s answered: %s%s", service, strings.TrimSuffix(upstream.Clean(m.Description), "."), advice)
+	return api.Errorf(code, "%s answered: %s%s", service, strings.TrimSuffix(httpclient.Redact(m.Description), "."), advice)
 }

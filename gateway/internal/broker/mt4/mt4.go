@@ -15,6 +15,8 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
 	"github.com/tickside/tickside/gateway/internal/lease"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
@@ -26,7 +28,7 @@ type Settings struct {
 	Dir string `config:"dir,required"`
 	// Login ties Practice and the ledger to one account, as a terminal can be switched to another.
 	Login    string        `config:"login,required"`
-	Zone     upstream.Zone `config:"timezone,required"`
+	Zone     timezone.Zone `config:"timezone,required"`
 	Practice bool          `config:"practice"`
 	// Symbols are by the broker's own spelling.
 	Symbols map[string]Contract `config:"symbols,required"`
@@ -60,8 +62,8 @@ type Driver struct {
 }
 
 var (
-	_ broker.Broker   = (*Driver)(nil)
-	_ upstream.Source = (*Driver)(nil)
+	_ broker.Broker = (*Driver)(nil)
+	_ remote.Source = (*Driver)(nil)
 )
 
 var (

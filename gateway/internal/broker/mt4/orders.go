@@ -10,7 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // serverPatience is how long a request may be taken to live at the trade server, which gives up after three minutes.
@@ -116,7 +116,7 @@ func (b *book) entry(parts []ticket) broker.Order {
 	lead := slices.MinFunc(parts, func(x, y ticket) int { return cmp.Compare(b.first(x), b.first(y)) })
 	order := broker.Order{
 		ID: idOf(b.first(lead)), ClientID: b.clientID(lead), Status: api.Filled,
-		Terms: api.Terms{Symbol: upstream.Clean(lead.Symbol), Side: lead.side(), TIF: api.GTC},
+		Terms: api.Terms{Symbol: httpclient.Redact(lead.Symbol), Side: lead.side(), TIF: api.GTC},
 	}
 	var lots, cost api.Decimal
 	for _, part := range parts {
@@ -137,7 +137,7 @@ func (b *book) entry(parts []ticket) broker.Order {
 		case strings.Contains(part.Comment, "expiration"):
 			order.Status = api.Expired
 		case strings.Contains(part.Comment, "no money"):
-			order.Status, order.Reason = api.OrderCancelled, upstream.Clean(part.Comment)
+			order.Status, order.Reason = api.OrderCancelled, httpclient.Redact(part.Comment)
 		default:
 			order.Status = api.OrderCancelled
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 const (
@@ -124,7 +123,7 @@ func (t *turn) change(c command, arguments ...any) (message, error) {
 	}
 	reply, err := t.exchange(seen, c, arguments...)
 	if err != nil {
-		return reply, upstream.AfterWrite(err)
+		return reply, broker.AfterWrite(err)
 	}
 	return reply, reply.verdict()
 }
@@ -158,7 +157,7 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		err = t.readOrders()
 		changed, gone := t.pending(ref)
 		if err := cmp.Or(err, gone); err != nil {
-			return broker.Order{}, upstream.AfterWrite(err)
+			return broker.Order{}, broker.AfterWrite(err)
 		}
 		b := t.book()
 		return b.entry(b.partsOf(changed)), nil

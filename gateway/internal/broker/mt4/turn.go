@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/lease"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 const (
@@ -189,7 +189,7 @@ func (t *turn) fetch(c command, file string, into any, arguments ...any) (messag
 	case err != nil:
 		return reply, err
 	case reply.failed():
-		return reply, unavailable("answered: %s", upstream.Clean(reply.Description))
+		return reply, unavailable("answered: %s", httpclient.Redact(reply.Description))
 	}
 	return reply, t.read(file, into)
 }

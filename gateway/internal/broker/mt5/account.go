@@ -8,7 +8,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // book is the account as the terminal has it.
@@ -38,10 +38,10 @@ func (k *book) held(id string, side api.Direction) (*position, error) {
 // readBook fails where the bridge would pass a failed read off as an empty list.
 func (b *Broker) readBook(ctx context.Context) (k book, err error) {
 	for range 2 { // a position may open between two of the reads
-		if k.orders, err = upstream.Get[[]order](ctx, b.client, "/orders", nil); err != nil {
+		if k.orders, err = httpclient.Get[[]order](ctx, b.client, "/orders", nil); err != nil {
 			return k, err
 		}
-		if k.positions, err = upstream.Get[[]position](ctx, b.client, "/positions", nil); err != nil {
+		if k.positions, err = httpclient.Get[[]position](ctx, b.client, "/positions", nil); err != nil {
 			return k, err
 		}
 		if k.account, err = b.readAccount(ctx); err != nil {
@@ -97,7 +97,7 @@ func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, strin
 func (a *account) id() string { return fmt.Sprintf("%d@%s", a.Login, a.Server) }
 
 func (b *Broker) readAccount(ctx context.Context) (*account, error) {
-	a, err := upstream.Get[account](ctx, b.client, "/account", nil)
+	a, err := httpclient.Get[account](ctx, b.client, "/account", nil)
 	if err != nil {
 		return nil, err
 	}

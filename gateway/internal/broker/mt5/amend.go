@@ -7,12 +7,12 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // change sends one write. The bridge turns every return code but "done" into a
 // 500, "no changes" among them, so after a doubtful reply the book decides.
-func (b *Broker) change(ctx context.Context, request upstream.Request, shows func(*book) bool) error {
+func (b *Broker) change(ctx context.Context, request httpclient.Request, shows func(*book) bool) error {
 	var outcome result
 	_, err := b.client.Write(ctx, request, &outcome)
 	if err == nil && outcome.Retcode != 0 {
@@ -35,14 +35,14 @@ func (e exits) are(stop, target number) bool {
 func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
 	k, err := b.readSameBook(ctx)
 	if err != nil {
-		return upstream.BeforeWrite(err)
+		return broker.BeforeWrite(err)
 	}
 	held, err := k.held(position.PositionID, position.Side)
 	if err != nil {
 		return err
 	}
 	wanted := exits{metatrader.LevelOrZero(stop), metatrader.LevelOrZero(target)}
-	write := upstream.Request{Method: http.MethodPut, Path: upstream.Path("/positions/%s", held.Ticket.String()), JSON: wanted}
+	write := httpclient.Request{Method: http.MethodPut, Path: httpclient.Path("/positions/%s", held.Ticket.String()), JSON: wanted}
 	return b.change(ctx, write, func(k *book) bool {
 		now, err := k.held(position.PositionID, position.Side)
 		return err == nil && wanted.are(now.SL, now.TP)
@@ -53,7 +53,7 @@ func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, ta
 func (b *Broker) pending(ctx context.Context, ref broker.Ref) (book, *order, error) {
 	k, err := b.readSameBook(ctx)
 	if err != nil {
-		return k, nil, upstream.BeforeWrite(err)
+		return k, nil, broker.BeforeWrite(err)
 	}
 	o := pick(k.orders, ref)
 	if o == nil {
@@ -73,7 +73,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	s, err := b.spec(ctx, o.Symbol)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	if old := o.terms(s.contract()); request.Type == api.Market || old.Type != request.Type || !old.Quantity.Equal(request.Quantity) {
 		return broker.Order{}, unsupported("an order keeps its type and quantity; cancel it and place another")
@@ -86,7 +86,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	if request.TIF == api.ForDay {
 		o.TypeTime = timeDay
 	}
-	write := upstream.Request{Method: http.MethodPut, Path: upstream.Path("/orders/%s", o.Ticket.String()), JSON: wanted}
+	write := httpclient.Request{Method: http.MethodPut, Path: httpclient.Path("/orders/%s", o.Ticket.String()), JSON: wanted}
 	err = b.change(ctx, write, func(k *book) bool {
 		now := pick(k.orders, ref)
 		return now != nil && now.Price.Equal(*wanted.Price) && wanted.are(now.SL, now.TP) && now.TypeTime == o.TypeTime
@@ -96,7 +96,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	changed, err := b.describeWorking(ctx, o)
 	changed.ClientID = ref.ClientID
-	return changed, upstream.AfterWrite(err)
+	return changed, broker.AfterWrite(err)
 }
 
 // Cancel removes a pending order.
@@ -105,6 +105,6 @@ func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
 	if err != nil {
 		return err
 	}
-	_, err = b.client.Write(ctx, upstream.Request{Method: http.MethodDelete, Path: upstream.Path("/orders/%s", o.Ticket.String())}, &result{})
+	_, err = b.client.Write(ctx, httpclient.Request{Method: http.MethodDelete, Path: httpclient.Path("/orders/%s", o.Ticket.String())}, &result{})
 	return err
 }

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 // server's wall clock, which is an hour wrong for part of the year, so that is
 // put back and the server's zone applied.
 type clock struct {
-	zone   upstream.Zone
+	zone   timezone.Zone
 	offset int64
 }
 
@@ -29,7 +29,7 @@ func (b *Broker) clock(state terminal) clock {
 	switch {
 	case !c.zone.IsZero():
 	case c.offset == 0 || c.offset == 2*api.Hour || c.offset == 3*api.Hour:
-		c.zone, _ = upstream.ParseZone(upstream.NewYorkPlus7)
+		c.zone, _ = timezone.ParseZone(timezone.NewYorkPlus7)
 	default:
 		c.offset = 0
 	}

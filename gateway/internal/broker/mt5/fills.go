@@ -8,9 +8,10 @@ import (
 	"strconv"
 
 	"github.com/shopspring/decimal"
+
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 
 // history reads orders or deals from a Unix time on. The window is a day wider each side, so it needs no zone.
 func history[Row any](ctx context.Context, b *Broker, what string, since int64) ([]Row, error) {
-	return upstream.Get[[]Row](ctx, b.client, "/history/"+what, url.Values{
+	return httpclient.Get[[]Row](ctx, b.client, "/history/"+what, url.Values{
 		"from": {strconv.FormatInt(max(since-api.Day, api.Week), 10)}, "to": {strconv.FormatInt(b.now().Unix()+api.Day, 10)},
 	})
 }

@@ -11,6 +11,10 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
@@ -24,13 +28,13 @@ type Settings struct {
 	URL   string `config:"url,required"`
 	Token string `config:"token"`
 	// Timezone is the trade server's clock; see clock for the default.
-	Timezone upstream.Zone `config:"timezone"`
+	Timezone timezone.Zone `config:"timezone"`
 }
 
 // Broker is one account.
 type Broker struct {
-	client *upstream.Client
-	zone   upstream.Zone
+	client *httpclient.Client
+	zone   timezone.Zone
 	now    func() time.Time
 
 	// lastAccount is nil until the account has been read.
@@ -40,19 +44,19 @@ type Broker struct {
 	// zoneFits is set once a tick has been fresh by the assumed clock.
 	zoneFits   atomic.Bool
 	priceTurns chan struct{}
-	names      upstream.Cache[struct{}, []string]
-	specs      upstream.Cache[string, spec]
-	terminals  upstream.Cache[struct{}, terminal]
+	names      cache.Cache[struct{}, []string]
+	specs      cache.Cache[string, spec]
+	terminals  cache.Cache[struct{}, terminal]
 }
 
 var (
-	_ broker.Broker   = (*Broker)(nil)
-	_ upstream.Source = (*Broker)(nil)
+	_ broker.Broker = (*Broker)(nil)
+	_ remote.Source = (*Broker)(nil)
 )
 
 // New contacts nothing.
 func New(settings Settings, env upstream.Env) (*Broker, error) {
-	service := upstream.Service{
+	service := httpclient.Service{
 		Name: "MetaTrader 5", URL: settings.URL, Explain: explain,
 		Renew: "set the account's token to the API token in mt5-httpapi's config",
 	}
@@ -61,7 +65,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 			return map[string]string{"Authorization": "Bearer " + settings.Token}, nil
 		}
 	}
-	client, err := upstream.New(service)
+	client, err := httpclient.New(service)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +97,7 @@ func (b *Broker) Release() { b.client.Release() }
 
 // terminal reads the terminal's health. One that is cut off from its server still answers, with old or empty lists.
 func (b *Broker) terminal(ctx context.Context) (terminal, error) {
-	state, err := upstream.Get[terminal](ctx, b.client, "/terminal", nil)
+	state, err := httpclient.Get[terminal](ctx, b.client, "/terminal", nil)
 	if err == nil && !state.Connected {
 		err = unavailable("the terminal is not connected to its trade server; check its login and network")
 	}
@@ -119,14 +123,14 @@ var refusals = []string{
 	": Market closed", ": Trade disabled", ": AutoTrading disabled",
 }
 
-func explain(reply upstream.Reply) *upstream.Fault {
+func explain(reply httpclient.Reply) *httpclient.Fault {
 	var body struct {
 		Error string `json:"error"`
 	}
 	if reply.Status/100 == 2 || json.Unmarshal(reply.Body, &body) != nil || body.Error == "" {
 		return nil
 	}
-	fault := &upstream.Fault{Reason: body.Error}
+	fault := &httpclient.Fault{Reason: body.Error}
 	if reply.Status == http.StatusServiceUnavailable { // raised before the terminal is asked
 		fault.Code = api.BrokerUnavailable
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // longestFlight is several times as long as an order can be on its way: 60 s
@@ -109,7 +109,7 @@ type finding struct {
 
 // search looks where an order goes, in that order, so that it cannot slip between two reads.
 func (b *Broker) search(ctx context.Context, ref broker.Ref, since int64) (found finding, err error) {
-	working, err := upstream.Get[[]order](ctx, b.client, "/orders", nil)
+	working, err := httpclient.Get[[]order](ctx, b.client, "/orders", nil)
 	if err != nil {
 		return found, err
 	}
@@ -171,7 +171,7 @@ func (b *Broker) describeEnded(ctx context.Context, o *order, deals []deal) (bro
 		described.Status = api.OrderCancelled
 	}
 	if described.Status.Final() && described.Status != api.Filled && o.clientID() != o.Comment { // the server gives its reason there
-		described.Reason = cmp.Or(upstream.Clean(o.Comment), described.Reason)
+		described.Reason = cmp.Or(httpclient.Redact(o.Comment), described.Reason)
 	}
 	return described, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // deviation is the slippage, in points, that a market order accepts where the server would requote.
@@ -29,11 +29,11 @@ const (
 func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Order, error) {
 	body, s, err := b.prepare(ctx, request)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	ref := broker.Ref{ClientID: request.ClientID, Symbol: s.Name, SentAt: b.now()}
 	var reply result
-	if _, err := b.client.Write(ctx, upstream.Request{Method: http.MethodPost, Path: "/orders", JSON: body}, &reply); err != nil {
+	if _, err := b.client.Write(ctx, httpclient.Request{Method: http.MethodPost, Path: "/orders", JSON: body}, &reply); err != nil {
 		return broker.Order{}, err
 	}
 	if err := reply.failure(); err != nil {
@@ -67,7 +67,7 @@ func (r *result) failure() error {
 	if r.Retcode < firstRetcode || r.Retcode > lastRetcode || r.Deal != 0 {
 		code = api.OutcomeUnknown
 	}
-	return api.Errorf(code, "MetaTrader 5 answered with retcode %d: %s", r.Retcode, upstream.Clean(r.Comment))
+	return api.Errorf(code, "MetaTrader 5 answered with retcode %d: %s", r.Retcode, httpclient.Redact(r.Comment))
 }
 
 func checkFeatures(request broker.Request) error {

@@ -10,8 +10,9 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -101,12 +102,12 @@ func (b *Broker) watch(ctx context.Context, symbol string) (w watched, err error
 func (b *Broker) lastTick(ctx context.Context, name string) (tick, error) {
 	for attempt := range tickAttempts {
 		time.Sleep(time.Duration(attempt) * tickPause)
-		last, err := upstream.Get[tick](ctx, b.client, upstream.Path("/symbols/%s/tick", name), nil)
+		last, err := httpclient.Get[tick](ctx, b.client, httpclient.Path("/symbols/%s/tick", name), nil)
 		if err != nil || last.Bid.IsPositive() && last.Ask.IsPositive() {
 			return last, err
 		}
 	}
-	return tick{}, unavailable("the terminal has no price for %s yet", upstream.Clean(name))
+	return tick{}, unavailable("the terminal has no price for %s yet", httpclient.Redact(name))
 }
 
 // quoteOf takes the bid for the last price off an exchange, as bars there are made of bids.
@@ -132,9 +133,9 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	if query.RegularHoursOnly {
 		return feed.Series{}, unsupported("its bars do not tell regular hours from others; leave regularHoursOnly out")
 	}
-	history := upstream.History{
+	history := remote.History{
 		Service: "MetaTrader 5", Natives: metatrader.MT5.Natives(query.Timeframe),
-		Fetch: func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
+		Fetch: func(ctx context.Context, window remote.Window) (remote.Page, error) {
 			return b.page(ctx, &w, window)
 		},
 	}
@@ -145,10 +146,10 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	return history.Bars(ctx, query, b.now())
 }
 
-func (b *Broker) page(ctx context.Context, w *watched, window upstream.Window) (page upstream.Page, err error) {
+func (b *Broker) page(ctx context.Context, w *watched, window remote.Window) (page remote.Page, err error) {
 	read := func(query url.Values) ([]candle, error) {
 		query.Set("timeframe", window.Native.Name)
-		return upstream.Get[[]candle](ctx, b.client, upstream.Path("/symbols/%s/rates", w.spec.Name), query)
+		return httpclient.Get[[]candle](ctx, b.client, httpclient.Path("/symbols/%s/rates", w.spec.Name), query)
 	}
 	backwards := url.Values{"from": {strconv.FormatInt(max(w.clock.reported(window.To), api.Day), 10)}, "count": {strconv.Itoa(-window.Bars)}}
 	candles, err := read(backwards)
@@ -161,7 +162,7 @@ func (b *Broker) page(ctx context.Context, w *watched, window upstream.Window) (
 			return page, err
 		}
 		if len(candles) == 0 {
-			return page, unavailable("the terminal gave no %s bars for %s; it may still be loading them, so try again", window.Native.Name, upstream.Clean(w.spec.Name))
+			return page, unavailable("the terminal gave no %s bars for %s; it may still be loading them, so try again", window.Native.Name, httpclient.Redact(w.spec.Name))
 		}
 		candles, err = read(backwards)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker/mt5"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/internal/fake/mt5test"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
@@ -34,7 +34,7 @@ func (w *world) bars(timeframe string, to int64, count int) (series feed.Series,
 }
 
 func (w *world) useZone(name string) {
-	zone, err := upstream.ParseZone(name)
+	zone, err := timezone.ParseZone(name)
 	w.must(err)
 	w.connect(mt5.Settings{Token: mt5test.Token, Timezone: zone})
 }

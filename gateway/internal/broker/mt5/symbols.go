@@ -10,7 +10,8 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // How the server works out a symbol's profit and margin (ENUM_SYMBOL_CALC_MODE).
@@ -80,7 +81,7 @@ func (s *spec) leverage(a *account) api.Decimal {
 func (s *spec) instrument(a *account) api.Instrument {
 	contract := s.contract()
 	instrument := api.Instrument{
-		Symbol: s.Name, Description: upstream.Clean(s.Description), AssetClass: s.class(), Currency: s.ProfitCurrency,
+		Symbol: s.Name, Description: httpclient.Redact(s.Description), AssetClass: s.class(), Currency: s.ProfitCurrency,
 		Tick: s.tick(), Step: contract.Units(contract.Step), MinQuantity: contract.Units(s.VolumeMin.Decimal), LotSize: contract.Size,
 		Leverage: s.leverage(a), Hours: "set by the broker; see the symbol's specification in the terminal", Source: source,
 	}
@@ -107,7 +108,7 @@ func (s *spec) filling() string {
 
 func (b *Broker) symbolNames(ctx context.Context) ([]string, error) {
 	return b.names.Get(ctx, struct{}{}, func(ctx context.Context) ([]string, error) {
-		names, err := upstream.Get[[]string](ctx, b.client, "/symbols", nil)
+		names, err := httpclient.Get[[]string](ctx, b.client, "/symbols", nil)
 		if err == nil && len(names) == 0 {
 			err = unavailable("the terminal lists no symbols; check that it is logged in")
 		}
@@ -127,7 +128,7 @@ func (b *Broker) resolve(ctx context.Context, symbol string) (string, error) {
 			return name, nil
 		}
 		if hint == "" && strings.HasPrefix(strings.ToUpper(name), strings.ToUpper(symbol)) {
-			hint = "; it has " + upstream.Clean(name)
+			hint = "; it has " + httpclient.Redact(name)
 		}
 	}
 	return "", api.Errorf(api.UnknownSymbol, "the MetaTrader 5 server has no symbol %q%s", api.Excerpt(symbol), hint)
@@ -136,9 +137,9 @@ func (b *Broker) resolve(ctx context.Context, symbol string) (string, error) {
 // spec takes the server's own spelling.
 func (b *Broker) spec(ctx context.Context, name string) (spec, error) {
 	return b.specs.Get(ctx, name, func(ctx context.Context) (spec, error) {
-		s, err := upstream.Get[spec](ctx, b.client, upstream.Path("/symbols/%s", name), nil)
+		s, err := httpclient.Get[spec](ctx, b.client, httpclient.Path("/symbols/%s", name), nil)
 		if err == nil && (s.Name == "" || !s.ContractSize.IsPositive()) {
-			err = unavailable("the terminal gives no contract size for %s", upstream.Clean(name))
+			err = unavailable("the terminal gives no contract size for %s", httpclient.Redact(name))
 		}
 		return s, err
 	})
@@ -198,7 +199,7 @@ func (b *Broker) Terms(ctx context.Context, symbol string) (market broker.Market
 	if err != nil {
 		return market, err
 	}
-	s, err := b.spec(upstream.WithRefresh(ctx, true), name)
+	s, err := b.spec(cache.WithRefresh(ctx, true), name)
 	if err != nil {
 		return market, err
 	}

@@ -7,12 +7,12 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // read gets balances, orders and trades in one request, so they agree. Trades come oldest first.
 func (b *Broker) read(ctx context.Context) (*snapshot, error) {
-	reply, err := upstream.Get[struct {
+	reply, err := httpclient.Get[struct {
 		Account           snapshot
 		LastTransactionID string
 	}](ctx, b.client, b.path(""), nil)

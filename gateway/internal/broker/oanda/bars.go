@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -20,12 +21,12 @@ const (
 )
 
 // natives leave out OANDA's weeks and months, which are summed from days.
-var natives = func() (natives []upstream.Native) {
+var natives = func() (natives []remote.Native) {
 	for name, seconds := range map[string]int64{
 		"S5": 5, "S30": 30, "M1": api.Minute, "M5": 5 * api.Minute, "M15": 15 * api.Minute, "M30": 30 * api.Minute,
 		"H1": api.Hour, "H4": 4 * api.Hour, "D": api.Day,
 	} {
-		natives = append(natives, upstream.Native{Name: name, Timeframe: api.Timeframe{Seconds: seconds}, Count: pageCandles})
+		natives = append(natives, remote.Native{Name: name, Timeframe: api.Timeframe{Seconds: seconds}, Count: pageCandles})
 	}
 	return natives
 }()
@@ -48,7 +49,7 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	}
 	query.Symbol = i.Name
 	now, forming := b.now(), map[int64]bool{}
-	history := upstream.History{Service: service, Natives: natives, Fetch: func(ctx context.Context, window upstream.Window) (page upstream.Page, err error) {
+	history := remote.History{Service: service, Natives: natives, Fetch: func(ctx context.Context, window remote.Window) (page remote.Page, err error) {
 		candles, err := b.candles(ctx, i.Name, window, now)
 		for _, c := range candles {
 			if c.Mid == nil {
@@ -73,7 +74,7 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 }
 
 // candles asks by count, as a span that holds too many is refused.
-func (b *Broker) candles(ctx context.Context, name string, window upstream.Window, now time.Time) ([]candle, error) {
+func (b *Broker) candles(ctx context.Context, name string, window remote.Window, now time.Time) ([]candle, error) {
 	length := window.Native.Timeframe.Seconds
 	query := url.Values{
 		"granularity": {window.Native.Name}, "price": {"M"},
@@ -87,7 +88,7 @@ func (b *Broker) candles(ctx context.Context, name string, window upstream.Windo
 	if window.To < now.Unix()-nearNow {
 		query.Set("to", stamp(time.Unix(window.To+1, 0)))
 	}
-	reply, err := upstream.Get[struct{ Candles []candle }](ctx, b.client, upstream.Path("/v3/instruments/%s/candles", name), query)
+	reply, err := httpclient.Get[struct{ Candles []candle }](ctx, b.client, httpclient.Path("/v3/instruments/%s/candles", name), query)
 	if err == nil && reply.Candles == nil {
 		err = lacks("candles")
 	}

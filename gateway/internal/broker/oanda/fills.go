@@ -9,7 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const (
@@ -32,7 +32,7 @@ type transactionList struct {
 }
 
 func (b *Broker) list(ctx context.Context, path string, query url.Values) (transactionList, error) {
-	list, err := upstream.Get[transactionList](ctx, b.client, b.path("/transactions"+path), query)
+	list, err := httpclient.Get[transactionList](ctx, b.client, b.path("/transactions"+path), query)
 	if err == nil && (list.LastTransactionID == "" || list.Transactions == nil && list.Pages == nil) {
 		err = lacks("transactions")
 	}
@@ -41,7 +41,7 @@ func (b *Broker) list(ctx context.Context, path string, query url.Values) (trans
 
 // since returns every transaction after an id. A reply may stop short of the last, without saying so.
 func (b *Broker) since(ctx context.Context, id string) ([]transaction, error) {
-	return upstream.Pages(ctx, maxPages, func(ctx context.Context, cursor string) ([]transaction, string, error) {
+	return httpclient.Pages(ctx, maxPages, func(ctx context.Context, cursor string) ([]transaction, string, error) {
 		after := cmp.Or(cursor, id)
 		list, err := b.list(ctx, "/sinceid", url.Values{"id": {after}})
 		if count := len(list.Transactions); count > 0 {

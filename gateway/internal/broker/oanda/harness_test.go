@@ -17,6 +17,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker/brokertest"
 	"github.com/tickside/tickside/gateway/internal/broker/oanda"
 	"github.com/tickside/tickside/gateway/internal/desk"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/oandatest"
@@ -55,7 +56,7 @@ func newRig(t *testing.T, setUp ...func(*rig)) *rig {
 	t.Cleanup(func() { r.store.Close() })
 	r.fake.Now = r.now
 	r.settings = oanda.Settings{
-		Account: oandatest.Account, Token: oandatest.Token, URL: r.fake.URL, Practice: true, Rate: upstream.Limit{Count: 1e6, Per: time.Second},
+		Account: oandatest.Account, Token: oandatest.Token, URL: r.fake.URL, Practice: true, Rate: httpclient.Limit{Count: 1e6, Per: time.Second},
 	}
 	followSpec(t, r.fake)
 	for _, change := range setUp {

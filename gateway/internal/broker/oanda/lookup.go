@@ -8,7 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const (
@@ -54,7 +54,7 @@ func (o order) terms() api.Terms {
 func (t traits) describe(o order, fill, cancel *transaction) broker.Order {
 	described := broker.Order{ID: o.ID, ClientID: ours(o.ClientExtensions.ID), Terms: o.terms(), Status: api.Accepted}
 	if cancel != nil {
-		described.Reason = upstream.Clean(cancel.Reason)
+		described.Reason = httpclient.Redact(cancel.Reason)
 	}
 	switch {
 	case fill != nil:
@@ -79,7 +79,7 @@ func (t traits) describe(o order, fill, cancel *transaction) broker.Order {
 // latest reads an order by its id or @clientID, and follows its replacements.
 func (b *Broker) latest(ctx context.Context, specifier string) (order, error) {
 	for range maxReplacements {
-		reply, err := upstream.Get[struct{ Order order }](ctx, b.client, b.path("/orders/%s", specifier), nil)
+		reply, err := httpclient.Get[struct{ Order order }](ctx, b.client, b.path("/orders/%s", specifier), nil)
 		switch {
 		case err != nil:
 			return order{}, err
@@ -98,7 +98,7 @@ func (b *Broker) transaction(ctx context.Context, id string) (*transaction, erro
 	if id == "" {
 		return nil, nil
 	}
-	reply, err := upstream.Get[struct{ Transaction *transaction }](ctx, b.client, b.path("/transactions/%s", id), nil)
+	reply, err := httpclient.Get[struct{ Transaction *transaction }](ctx, b.client, b.path("/transactions/%s", id), nil)
 	if err == nil && reply.Transaction == nil {
 		err = lacks("the transaction")
 	}
@@ -117,7 +117,7 @@ func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 			return broker.Order{}, err
 		}
 		if made.RejectReason != "" {
-			return broker.Order{ID: made.ID, ClientID: ref.ClientID, Status: api.Rejected, Reason: upstream.Clean(made.RejectReason)}, nil
+			return broker.Order{ID: made.ID, ClientID: ref.ClientID, Status: api.Rejected, Reason: httpclient.Redact(made.RejectReason)}, nil
 		}
 		ref.ID = made.ID
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/store"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // noteLife is how long a note is kept once its order is known.
@@ -88,7 +87,7 @@ func (b *Broker) writeNote(clientID string, sent note) error {
 // noted sends an order that has no client id, with a note in its place.
 func (b *Broker) noted(clientID string, sent note, send func() (outcome, error)) (outcome, error) {
 	if err := b.writeNote(clientID, sent); err != nil {
-		return outcome{}, upstream.BeforeWrite(err)
+		return outcome{}, broker.BeforeWrite(err)
 	}
 	result, err := send()
 	// From here a failure on disk must not hide what became of the order.

@@ -17,6 +17,9 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
@@ -29,7 +32,7 @@ const (
 )
 
 // advisedRate is OANDA's for one connection. The desk's polling takes 6 a second.
-var advisedRate = upstream.Limit{Count: 100, Per: time.Second}
+var advisedRate = httpclient.Limit{Count: 100, Per: time.Second}
 
 // Settings are an account's keys in the config file.
 type Settings struct {
@@ -40,12 +43,12 @@ type Settings struct {
 	// Practice is for a URL that is not OANDA's own, such as a proxy's.
 	Practice bool `config:"practice"`
 	// Rate replaces OANDA's advised rate of requests.
-	Rate upstream.Limit
+	Rate httpclient.Limit
 }
 
 // Broker is one OANDA account.
 type Broker struct {
-	client    *upstream.Client
+	client    *httpclient.Client
 	accountID string
 	mode      api.Mode
 	now       func() time.Time
@@ -53,26 +56,26 @@ type Broker struct {
 
 	// traits are as the account was last read, or nil.
 	traits      atomic.Pointer[traits]
-	instruments upstream.Cache[struct{}, []instrument]
-	linkedToMT4 upstream.Cache[struct{}, bool]
+	instruments cache.Cache[struct{}, []instrument]
+	linkedToMT4 cache.Cache[struct{}, bool]
 }
 
 var (
-	_ broker.Broker   = (*Broker)(nil)
-	_ upstream.Source = (*Broker)(nil)
+	_ broker.Broker = (*Broker)(nil)
+	_ remote.Source = (*Broker)(nil)
 )
 
 // New checks the settings. It makes no connection.
 func New(settings Settings, env upstream.Env) (*Broker, error) {
 	settings.URL = cmp.Or(settings.URL, "https://"+practiceHost)
-	client, err := upstream.New(upstream.Service{
+	client, err := httpclient.New(httpclient.Service{
 		TakesOrders: true,
 		Name:        service, Domain: "oanda.com", URL: settings.URL, Header: map[string]string{"Accept-Datetime-Format": "RFC3339"},
 		Credentials: func() (map[string]string, error) {
 			return map[string]string{"Authorization": "Bearer " + settings.Token}, nil
 		},
 		Renew:   "make a new token under Manage API Access in OANDA's portal, and check that token, account and url are all practice or all live",
-		Limits:  map[upstream.Class]upstream.Limit{"": cmp.Or(settings.Rate, advisedRate)},
+		Limits:  map[httpclient.Class]httpclient.Limit{"": cmp.Or(settings.Rate, advisedRate)},
 		Explain: explain,
 	})
 	if err != nil {
@@ -103,7 +106,7 @@ func modeOf(host string, settings Settings) (api.Mode, error) {
 	return api.Practice, nil
 }
 
-func explain(reply upstream.Reply) *upstream.Fault {
+func explain(reply httpclient.Reply) *httpclient.Fault {
 	var body struct {
 		ErrorMessage, ErrorCode string
 		OrderRejectTransaction  struct{ RejectReason string }
@@ -111,7 +114,7 @@ func explain(reply upstream.Reply) *upstream.Fault {
 	if reply.Status/100 == 2 || json.Unmarshal(reply.Body, &body) != nil {
 		return nil
 	}
-	fault := &upstream.Fault{Reason: body.ErrorMessage}
+	fault := &httpclient.Fault{Reason: body.ErrorMessage}
 	if code := cmp.Or(body.ErrorCode, body.OrderRejectTransaction.RejectReason); code != "" {
 		fault.Reason = strings.TrimSuffix(code+": "+fault.Reason, ": ")
 	}
@@ -142,14 +145,14 @@ func (b *Broker) Release() { b.client.Release() }
 
 // path is one under the account's.
 func (b *Broker) path(format string, segments ...string) string {
-	return upstream.Path("/v3/accounts/%s", b.accountID) + upstream.Path(format, segments...)
+	return httpclient.Path("/v3/accounts/%s", b.accountID) + httpclient.Path(format, segments...)
 }
 
 // takesLabels reports whether orders may carry a client id. On an account that
 // is linked to MetaTrader 4, the fields for that belong to MetaTrader.
 func (b *Broker) takesLabels(ctx context.Context) (bool, error) {
 	linked, err := b.linkedToMT4.Get(ctx, struct{}{}, func(ctx context.Context) (bool, error) {
-		reply, err := upstream.Get[struct {
+		reply, err := httpclient.Get[struct {
 			Accounts []struct {
 				ID           string
 				MT4AccountID *json.Number

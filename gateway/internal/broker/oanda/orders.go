@@ -7,14 +7,14 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // outcome is what a request made, and at once did with it. A 2xx alone says neither that it filled nor that it stands.
 type outcome struct{ made, fill, cancel *transaction }
 
 // send makes, replaces or closes by a market order. Each of these names the same three things in its own way.
-func (b *Broker) send(ctx context.Context, request upstream.Request) (outcome, error) {
+func (b *Broker) send(ctx context.Context, request httpclient.Request) (outcome, error) {
 	var reply struct {
 		OrderCreateTransaction, OrderFillTransaction, OrderCancelTransaction, ReplacingOrderCancelTransaction *transaction
 		LongOrderCreateTransaction, LongOrderFillTransaction, LongOrderCancelTransaction                      *transaction
@@ -28,7 +28,7 @@ func (b *Broker) send(ctx context.Context, request upstream.Request) (outcome, e
 		fill: cmp.Or(reply.OrderFillTransaction, reply.LongOrderFillTransaction, reply.ShortOrderFillTransaction),
 	}
 	if result.made == nil || result.made.ID == "" {
-		return outcome{}, upstream.AfterWrite(lacks("the order that it made"))
+		return outcome{}, broker.AfterWrite(lacks("the order that it made"))
 	}
 	// A replacement also reports the end of the order before it.
 	for _, cancel := range []*transaction{reply.OrderCancelTransaction, reply.ReplacingOrderCancelTransaction, reply.LongOrderCancelTransaction, reply.ShortOrderCancelTransaction} {
@@ -90,11 +90,11 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	}
 	labels, err := b.takesLabels(ctx)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	s, err := b.read(ctx)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	var label extensions
 	if labels {
@@ -122,7 +122,7 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 func (b *Broker) enter(ctx context.Context, s *snapshot, request broker.Request, label extensions, sent note) (outcome, error) {
 	i, err := b.find(ctx, request.Symbol)
 	if err != nil {
-		return outcome{}, upstream.BeforeWrite(err)
+		return outcome{}, broker.BeforeWrite(err)
 	}
 	earlier := s.tradesOf(i.Name, request.Side.Direction())
 	if len(earlier) == 0 {
@@ -142,7 +142,7 @@ func (b *Broker) enter(ctx context.Context, s *snapshot, request broker.Request,
 func (b *Broker) create(ctx context.Context, request broker.Request, label extensions, sent note) (outcome, error) {
 	i, err := b.find(ctx, request.Symbol)
 	if err != nil {
-		return outcome{}, upstream.BeforeWrite(err)
+		return outcome{}, broker.BeforeWrite(err)
 	}
 	encoded, err := i.encode(request)
 	if err != nil {
@@ -150,7 +150,7 @@ func (b *Broker) create(ctx context.Context, request broker.Request, label exten
 	}
 	encoded.ClientExtensions = label
 	send := func() (outcome, error) {
-		return b.send(ctx, upstream.Request{Method: http.MethodPost, Path: b.path("/orders"), JSON: orderBody{encoded}})
+		return b.send(ctx, httpclient.Request{Method: http.MethodPost, Path: b.path("/orders"), JSON: orderBody{encoded}})
 	}
 	if label.ID != "" {
 		return send()
@@ -179,7 +179,7 @@ func (b *Broker) close(ctx context.Context, s *snapshot, request broker.Request,
 		return outcome{}, notOpen(request.Closes, held)
 	}
 	sent.Instrument = trades[0].Instrument
-	call := upstream.Request{Method: http.MethodPut, Path: b.path("/positions/%s/close", sent.Instrument), JSON: body}
+	call := httpclient.Request{Method: http.MethodPut, Path: b.path("/positions/%s/close", sent.Instrument), JSON: body}
 	if s.HedgingEnabled {
 		call.Path, sent.TradeID = b.path("/trades/%s/close", request.Closes), request.Closes
 		call.JSON = struct {
@@ -202,9 +202,9 @@ func (b *Broker) pending(ctx context.Context, ref broker.Ref) (order, error) {
 	o, err := b.latest(ctx, cmp.Or(ref.ID, "@"+ref.ClientID))
 	switch {
 	case err != nil:
-		return o, upstream.BeforeWrite(err)
+		return o, broker.BeforeWrite(err)
 	case o.State != "PENDING":
-		return o, api.Errorf(api.BrokerRejected, "OANDA's order %s is %s", upstream.Clean(o.ID), upstream.Clean(o.State))
+		return o, api.Errorf(api.BrokerRejected, "OANDA's order %s is %s", httpclient.Redact(o.ID), httpclient.Redact(o.State))
 	}
 	return o, nil
 }
@@ -216,7 +216,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	account, err := b.knownTraits(ctx)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	old, err := b.pending(ctx, ref)
 	if err != nil {
@@ -224,14 +224,14 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	i, err := b.find(ctx, old.Instrument)
 	if err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	encoded, err := i.encode(request)
 	switch {
 	case err != nil:
 		return broker.Order{}, err
 	case encoded.Type != old.Type:
-		return broker.Order{}, unsupported("way to change an order's type from " + upstream.Clean(old.Type) + "; cancel it and place another")
+		return broker.Order{}, unsupported("way to change an order's type from " + httpclient.Redact(old.Type) + "; cancel it and place another")
 	case old.PriceBound != nil:
 		return broker.Order{}, api.Errorf(api.Unsupported, "the order has a price bound, which cannot be moved with it; change it at OANDA")
 	}
@@ -242,13 +242,13 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		encoded.TimeInForce, encoded.GTDTime = old.TimeInForce, old.GTDTime
 	}
 	if labels, err := b.takesLabels(ctx); err != nil {
-		return broker.Order{}, upstream.BeforeWrite(err)
+		return broker.Order{}, broker.BeforeWrite(err)
 	} else if labels {
 		encoded.ClientExtensions = old.ClientExtensions
 	} else {
 		encoded.TradeClientExtensions = nil
 	}
-	result, err := b.send(ctx, upstream.Request{Method: http.MethodPut, Path: b.path("/orders/%s", old.ID), JSON: orderBody{encoded}})
+	result, err := b.send(ctx, httpclient.Request{Method: http.MethodPut, Path: b.path("/orders/%s", old.ID), JSON: orderBody{encoded}})
 	if err != nil {
 		return broker.Order{}, err
 	}
@@ -263,7 +263,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
 	o, err := b.pending(ctx, ref)
 	if err == nil {
-		_, err = b.client.Write(ctx, upstream.Request{Method: http.MethodPut, Path: b.path("/orders/%s/cancel", o.ID)}, nil)
+		_, err = b.client.Write(ctx, httpclient.Request{Method: http.MethodPut, Path: b.path("/orders/%s/cancel", o.ID)}, nil)
 	}
 	return err
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 type instrument struct {
@@ -60,7 +60,7 @@ func (i instrument) exit(level *api.Decimal) (*exit, error) {
 
 func (b *Broker) listed(ctx context.Context) ([]instrument, error) {
 	return b.instruments.Get(ctx, struct{}{}, func(ctx context.Context) ([]instrument, error) {
-		reply, err := upstream.Get[struct{ Instruments []instrument }](ctx, b.client, b.path("/instruments"), nil)
+		reply, err := httpclient.Get[struct{ Instruments []instrument }](ctx, b.client, b.path("/instruments"), nil)
 		if err == nil && len(reply.Instruments) == 0 {
 			err = lacks("instruments")
 		}
@@ -99,7 +99,7 @@ func (b *Broker) Symbols(ctx context.Context) (listings []feed.Listing, err erro
 	return listings, err
 }
 
-// Instrument implements upstream.Source.
+// Instrument implements remote.Source.
 func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
 	i, err := b.find(ctx, symbol)
 	if err != nil {
@@ -112,7 +112,7 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 	one := decimal.NewFromInt(1)
 	base, currency, _ := strings.Cut(i.Name, "_")
 	terms := api.Instrument{
-		Symbol: i.Name, Description: upstream.Clean(i.DisplayName), AssetClass: i.class(), Currency: currency,
+		Symbol: i.Name, Description: httpclient.Redact(i.DisplayName), AssetClass: i.class(), Currency: currency,
 		Tick: decimal.New(1, -*i.DisplayPrecision), Pip: decimal.New(1, i.PipLocation),
 		Step: decimal.New(1, -i.TradeUnitsPrecision), MinQuantity: i.MinimumTradeSize, LotSize: one,
 		Leverage: one.DivRound(decimal.Max(i.MarginRate, account.MarginRate), 4),
@@ -138,7 +138,7 @@ type pricing struct {
 }
 
 func (b *Broker) pricing(ctx context.Context, names ...string) (pricing, error) {
-	return upstream.Get[pricing](ctx, b.client, b.path("/pricing"), url.Values{"instruments": {strings.Join(names, ",")}, "includeHomeConversions": {"true"}})
+	return httpclient.Get[pricing](ctx, b.client, b.path("/pricing"), url.Values{"instruments": {strings.Join(names, ",")}, "includeHomeConversions": {"true"}})
 }
 
 // quote takes the top of the book or, where a side is empty, the price at which OANDA would close out. Last is the middle.
@@ -158,7 +158,7 @@ func (p pricing) quote(name string) (api.Quote, error) {
 	return api.Quote{}, lacks("a price for " + name)
 }
 
-// Quote implements upstream.Source.
+// Quote implements remote.Source.
 func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	i, err := b.find(ctx, symbol)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // change sets an exit to level, or removes it if that is nil. Unless wanted, it does nothing.
@@ -41,7 +41,7 @@ type dependents struct {
 func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
 	s, err := b.read(ctx)
 	if err != nil {
-		return upstream.BeforeWrite(err)
+		return broker.BeforeWrite(err)
 	}
 	trades := s.tradesOf(position.PositionID, position.Side)
 	if len(trades) == 0 {
@@ -49,7 +49,7 @@ func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, ta
 	}
 	i, err := b.find(ctx, trades[0].Instrument)
 	if err != nil {
-		return upstream.BeforeWrite(err)
+		return broker.BeforeWrite(err)
 	}
 	nowStop, nowTarget := exitsOf(trades)
 	// A trailing stop may have moved since it was shown.
@@ -87,7 +87,7 @@ func (b *Broker) setExits(ctx context.Context, i instrument, trades []trade, ask
 			failed, changed = cmp.Or(failed, err), changed || !broker.NothingChanged(err)
 		}
 	}
-	return upstream.AfterWriteIf(changed, failed)
+	return broker.AfterWriteIf(changed, failed)
 }
 
 func (i instrument) exitJSON(level *api.Decimal) (json.RawMessage, error) {
@@ -115,11 +115,11 @@ func (b *Broker) setDependents(ctx context.Context, tradeID string, body depende
 	var reply struct {
 		StopLossOrderCreatedCancelTransaction, TakeProfitOrderCreatedCancelTransaction *transaction
 	}
-	if _, err := b.client.Write(ctx, upstream.Request{Method: http.MethodPut, Path: b.path("/trades/%s/orders", tradeID), JSON: body}, &reply); err != nil {
+	if _, err := b.client.Write(ctx, httpclient.Request{Method: http.MethodPut, Path: b.path("/trades/%s/orders", tradeID), JSON: body}, &reply); err != nil {
 		return err
 	}
 	if cancel := cmp.Or(reply.StopLossOrderCreatedCancelTransaction, reply.TakeProfitOrderCreatedCancelTransaction); cancel != nil {
-		return api.Errorf(api.OutcomeUnknown, "OANDA cancelled the new exit of trade %s at once: %s", tradeID, upstream.Clean(cancel.Reason))
+		return api.Errorf(api.OutcomeUnknown, "OANDA cancelled the new exit of trade %s at once: %s", tradeID, httpclient.Redact(cancel.Reason))
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -19,10 +19,10 @@ import (
 const pageBars = 1000
 
 // natives leaves out 3d, whose days Binance may group otherwise than we do.
-var natives = func() (all []upstream.Native) {
+var natives = func() (all []remote.Native) {
 	for name := range strings.FieldsSeq("1s 1m 3m 5m 15m 30m 1h 2h 4h 6h 8h 12h 1d 1w 1M") {
 		timeframe, _ := api.ParseTimeframe(name)
-		all = append(all, upstream.Native{Timeframe: timeframe, Name: name, Count: pageBars})
+		all = append(all, remote.Native{Timeframe: timeframe, Name: name, Count: pageBars})
 	}
 	return all
 }()
@@ -54,13 +54,13 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (series feed.Series, 
 	if err != nil {
 		return series, err
 	}
-	fetch := func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
+	fetch := func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		// With a startTime too, Binance would give the oldest bars of the window.
 		rows, err := get[[]kline](ctx, f, "klines", 2, url.Values{
 			"symbol": {query.Symbol}, "interval": {window.Native.Name},
 			"endTime": {strconv.FormatInt(window.To*1000+999, 10)}, "limit": {strconv.Itoa(window.Bars)},
 		})
-		page := upstream.Page{Oldest: len(rows) == 0 || rows[0].openMillis/1000 <= window.From}
+		page := remote.Page{Oldest: len(rows) == 0 || rows[0].openMillis/1000 <= window.From}
 		for _, k := range rows {
 			page.Bars = append(page.Bars, indicators.Bar{
 				Time: k.openMillis / 1000, Open: k.open.InexactFloat64(), High: k.high.InexactFloat64(), Low: k.low.InexactFloat64(),
@@ -69,7 +69,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (series feed.Series, 
 		}
 		return page, err
 	}
-	return upstream.History{Service: "Binance", Natives: natives, Fetch: fetch}.Bars(ctx, query, now)
+	return remote.History{Service: "Binance", Natives: natives, Fetch: fetch}.Bars(ctx, query, now)
 }
 
 // serverTime is no later than Binance's clock, so that a host whose clock is fast takes no unfinished bar for closed.

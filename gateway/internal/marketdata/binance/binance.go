@@ -15,6 +15,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
@@ -35,20 +37,20 @@ type Settings struct {
 	WeightPerMinute int    `config:"weightPerMinute"`
 }
 
-// Feed is an upstream.Source.
+// Feed is an remote.Source.
 type Feed struct {
-	client *upstream.Client
+	client *httpclient.Client
 	now    func() time.Time
 	// skew is how far Binance's clock is ahead of ours.
-	skew    upstream.Cache[struct{}, time.Duration]
-	symbols upstream.Cache[struct{}, []feed.Listing]
+	skew    cache.Cache[struct{}, time.Duration]
+	symbols cache.Cache[struct{}, []feed.Listing]
 }
 
 // New contacts nothing.
 func New(settings Settings, env upstream.Env) (*Feed, error) {
-	client, err := upstream.New(upstream.Service{
+	client, err := httpclient.New(httpclient.Service{
 		Name: "Binance", URL: cmp.Or(settings.URL, defaultURL), CoolDown: shortestBan, Explain: explain,
-		Limits: map[upstream.Class]upstream.Limit{"": {Count: cmp.Or(settings.WeightPerMinute, defaultWeight), Per: time.Minute}},
+		Limits: map[httpclient.Class]httpclient.Limit{"": {Count: cmp.Or(settings.WeightPerMinute, defaultWeight), Per: time.Minute}},
 	})
 	f := &Feed{client: client, now: env.Now}
 	f.skew.TTL, f.skew.Stable = 10*time.Minute, true
@@ -56,7 +58,7 @@ func New(settings Settings, env upstream.Env) (*Feed, error) {
 	return f, err
 }
 
-func explain(reply upstream.Reply) *upstream.Fault {
+func explain(reply httpclient.Reply) *httpclient.Fault {
 	if reply.Status == http.StatusOK {
 		return nil
 	}
@@ -67,19 +69,19 @@ func explain(reply upstream.Reply) *upstream.Fault {
 	recognised := json.Unmarshal(reply.Body, &body) == nil && body.Msg != ""
 	switch {
 	case reply.Status == http.StatusTeapot || body.Code == codeRateLimit:
-		return &upstream.Fault{Code: api.RateLimited, Reason: body.Msg}
+		return &httpclient.Fault{Code: api.RateLimited, Reason: body.Msg}
 	case reply.Status == http.StatusUnavailableForLegalReasons:
-		return &upstream.Fault{Reason: "it does not serve this region; set the feed's url to one that does. " + body.Msg}
+		return &httpclient.Fault{Reason: "it does not serve this region; set the feed's url to one that does. " + body.Msg}
 	case body.Code == codeBadSymbol || body.Code == codeIllegalCharacters && strings.Contains(body.Msg, "'symbol'"):
-		return &upstream.Fault{Code: api.UnknownSymbol, Reason: body.Msg}
+		return &httpclient.Fault{Code: api.UnknownSymbol, Reason: body.Msg}
 	case recognised:
-		return &upstream.Fault{Reason: body.Msg}
+		return &httpclient.Fault{Reason: body.Msg}
 	}
 	return nil
 }
 
 func get[Out any](ctx context.Context, f *Feed, route string, weight int, query url.Values) (out Out, err error) {
-	_, err = f.client.Read(ctx, upstream.Request{Path: "/api/v3/" + route, Weight: weight, Query: query}, &out)
+	_, err = f.client.Read(ctx, httpclient.Request{Path: "/api/v3/" + route, Weight: weight, Query: query}, &out)
 	return out, err
 }
 
@@ -188,11 +190,11 @@ func (p pair) terms(bid api.Decimal) api.Instrument {
 	// A filter that is missing or 0 leaves only the 8 decimals that Binance prints.
 	finest, one := decimal.New(1, -8), decimal.NewFromInt(1)
 	terms := api.Instrument{
-		Symbol: p.Symbol, Description: upstream.Clean(p.BaseAsset + "/" + p.QuoteAsset + " spot"), AssetClass: api.Crypto,
+		Symbol: p.Symbol, Description: httpclient.Redact(p.BaseAsset + "/" + p.QuoteAsset + " spot"), AssetClass: api.Crypto,
 		Currency: p.QuoteAsset, BaseCurrency: p.BaseAsset, Tick: finest, Step: finest, LotSize: one, Leverage: one, Hours: "24/7",
 	}
 	if p.Status != "TRADING" {
-		terms.Hours = upstream.Clean("not trading: " + p.Status)
+		terms.Hours = httpclient.Redact("not trading: " + p.Status)
 	}
 	var leastValue api.Decimal
 	for _, filter := range p.Filters {

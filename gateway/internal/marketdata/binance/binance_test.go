@@ -9,6 +9,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/binance"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/binancetest"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
@@ -23,7 +24,7 @@ const (
 
 type market struct {
 	*upstreamtest.Server
-	*upstream.Feed
+	*remote.Feed
 	t     *testing.T
 	pairs map[string]*binancetest.Pair
 }
@@ -41,7 +42,7 @@ func newMarket(t *testing.T, fast int64) *market {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m.Feed = upstream.NewFeed("binance", source, host)
+	m.Feed = remote.NewFeed("binance", source, host)
 	return m
 }
 

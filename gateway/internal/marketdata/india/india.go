@@ -15,7 +15,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -53,14 +53,14 @@ func Split(symbol string, exchanges ...string) (exchange, name string, err error
 // Bars answers a query from a service's history, in which a daily bar may carry
 // any time of its Indian day. In the answer it starts at 00:00 UTC of that date,
 // and is complete from the time of day settles.
-func Bars(ctx context.Context, history upstream.History, query feed.Query, settles time.Duration, now time.Time) (feed.Series, error) {
+func Bars(ctx context.Context, history remote.History, query feed.Query, settles time.Duration, now time.Time) (feed.Series, error) {
 	// These start from 09:15 IST, so longer bars summed from them would straddle their UTC buckets.
-	history.Natives = slices.DeleteFunc(slices.Clone(history.Natives), func(native upstream.Native) bool {
+	history.Natives = slices.DeleteFunc(slices.Clone(history.Natives), func(native remote.Native) bool {
 		const open = 3*api.Hour + 45*api.Minute
 		return native.Timeframe.Intraday() && open%native.Timeframe.Seconds != 0 && native.Timeframe != query.Timeframe
 	})
 	fetch := history.Fetch
-	history.Fetch = func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
+	history.Fetch = func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		if window.Native.Timeframe.Intraday() {
 			return fetch(ctx, window)
 		}
@@ -72,7 +72,7 @@ func Bars(ctx context.Context, history upstream.History, query feed.Query, settl
 			bar.Time = Midnight(time.Unix(bar.Time, 0)).Unix() + offset
 			dated[i] = bar
 		}
-		return upstream.Page{Bars: dated}, err
+		return remote.Page{Bars: dated}, err
 	}
 	series, err := history.Bars(ctx, query, now)
 	if series.Forming && query.Timeframe == (api.Timeframe{Seconds: api.Day}) {
@@ -124,7 +124,7 @@ type Prices struct {
 func (p Prices) Quote(symbol, source string, at time.Time) api.Quote {
 	quote := api.Quote{
 		Symbol: symbol, Source: source, Timestamp: at.UTC(), Last: p.Last, Bid: p.Bid, Ask: p.Ask,
-		Open: upstream.Given(p.Open), High: upstream.Given(p.High), Low: upstream.Given(p.Low), Volume: upstream.Given(p.Volume),
+		Open: remote.NilIfZero(p.Open), High: remote.NilIfZero(p.High), Low: remote.NilIfZero(p.Low), Volume: remote.NilIfZero(p.Volume),
 	}
 	if !p.Bid.IsPositive() {
 		if quote.Bid = p.Last; p.Ask.IsPositive() && p.Ask.LessThan(p.Last) {

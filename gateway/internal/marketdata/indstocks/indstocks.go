@@ -15,6 +15,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
 	"github.com/tickside/tickside/gateway/internal/upstream"
@@ -24,7 +26,7 @@ const (
 	feedName   = "indstocks"
 	defaultURL = "https://api.indstocks.com"
 
-	quoteClass upstream.Class = "quotes"
+	quoteClass httpclient.Class = "quotes"
 )
 
 // Settings are the feed's keys in the config file.
@@ -37,9 +39,9 @@ type Settings struct {
 
 // Feed gives quotes and bars.
 type Feed struct {
-	client *upstream.Client
+	client *httpclient.Client
 	now    func() time.Time
-	lists  upstream.Cache[string, map[string]scrip]
+	lists  cache.Cache[string, map[string]scrip]
 }
 
 // New makes no connection.
@@ -47,7 +49,7 @@ func New(settings Settings, env upstream.Env) (*Feed, error) {
 	if err := settings.Check(); err != nil {
 		return nil, err
 	}
-	service := upstream.Service{
+	service := httpclient.Service{
 		Name: "INDstocks", Domain: "indstocks.com", URL: cmp.Or(settings.URL, defaultURL), Explain: explain,
 		Renew: "a token lasts 24 hours. Make a new one in the INDstocks dashboard, and " + settings.HowToReplace(),
 		Credentials: func() (map[string]string, error) {
@@ -56,17 +58,17 @@ func New(settings Settings, env upstream.Env) (*Feed, error) {
 		},
 	}
 	if !settings.Unpaced {
-		service.Limits = map[upstream.Class]upstream.Limit{"": {Count: 5, Per: time.Second}, quoteClass: {Count: 5, Per: time.Second}}
+		service.Limits = map[httpclient.Class]httpclient.Limit{"": {Count: 5, Per: time.Second}, quoteClass: {Count: 5, Per: time.Second}}
 	}
 	f := &Feed{now: env.Now}
 	f.lists.TTL, f.lists.Stable = 6*time.Hour, true
 	var err error
-	f.client, err = upstream.New(service)
+	f.client, err = httpclient.New(service)
 	return f, err
 }
 
 // explain reads each of the service's shapes of error.
-func explain(reply upstream.Reply) *upstream.Fault {
+func explain(reply httpclient.Reply) *httpclient.Fault {
 	var body struct {
 		Status  string `json:"status"`
 		Success *bool  `json:"success"`
@@ -79,7 +81,7 @@ func explain(reply upstream.Reply) *upstream.Fault {
 	if !failed {
 		return nil
 	}
-	fault := &upstream.Fault{Reason: cmp.Or(body.Message, body.Error)}
+	fault := &httpclient.Fault{Reason: cmp.Or(body.Message, body.Error)}
 	if body.Type == "TokenException" || reply.Status == http.StatusForbidden {
 		fault.Code = api.Unauthorized
 	}
@@ -88,7 +90,7 @@ func explain(reply upstream.Reply) *upstream.Fault {
 
 // about reads the part of a reply that is about one scrip. Scrips are asked for
 // singly, as one that cannot be quoted fails a whole batch.
-func about[Data any](ctx context.Context, f *Feed, s scrip, request upstream.Request) (data Data, err error) {
+func about[Data any](ctx context.Context, f *Feed, s scrip, request httpclient.Request) (data Data, err error) {
 	var reply struct {
 		Data map[string]Data `json:"data"`
 	}
@@ -119,14 +121,14 @@ var sources = []string{"equity", "index"}
 // list returns the scrips of one source, by symbol.
 func (f *Feed) list(ctx context.Context, source string) (map[string]scrip, error) {
 	return f.lists.Get(ctx, source, func(ctx context.Context) (map[string]scrip, error) {
-		reply, err := f.client.Read(ctx, upstream.Request{Path: "/market/instruments", Query: url.Values{"source": {source}}, MaxBytes: 64 << 20}, nil)
+		reply, err := f.client.Read(ctx, httpclient.Request{Path: "/market/instruments", Query: url.Values{"source": {source}}, MaxBytes: 64 << 20}, nil)
 		if err != nil {
 			return nil, err
 		}
 		list := map[string]scrip{}
 		err = india.EachRow(reply.Body, []string{"EXCH", "SEGMENT", "SECURITY_ID"}, func(cell func(string) string) {
 			exchange, name, id := cell("EXCH"), strings.ToUpper(cell("TRADING_SYMBOL")), cell("SECURITY_ID")
-			s := scrip{code: exchange + "_" + id, description: upstream.Clean(cell("SYMBOL_NAME")), class: api.Stock}
+			s := scrip{code: exchange + "_" + id, description: httpclient.Redact(cell("SYMBOL_NAME")), class: api.Stock}
 			s.lot, _ = decimal.NewFromString(cell("LOT_UNITS")) // 0 is unknown
 			switch series := cell("SERIES"); {
 			case source == "index":

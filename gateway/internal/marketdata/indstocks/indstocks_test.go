@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker/kite"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/indstockstest"
 	"github.com/tickside/tickside/internal/fake/kitetest"
@@ -27,7 +28,7 @@ func open(t *testing.T, token string) (feed.Feed, *upstreamtest.Server) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return upstream.NewFeed("indstocks", source, sunday), server
+	return remote.NewFeed("indstocks", source, sunday), server
 }
 
 func TestQuotesAreSpeltAsAtKiteAndDatedByTheLastTrade(t *testing.T) {

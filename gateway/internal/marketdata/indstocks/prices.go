@@ -11,9 +11,10 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -60,7 +61,7 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 		return api.Quote{}, err
 	}
 	now := f.now().Unix()
-	recent, err := f.fetchBars(ctx, s, upstream.Window{Native: natives[0], From: now - natives[0].Span, To: now})
+	recent, err := f.fetchBars(ctx, s, remote.Window{Native: natives[0], From: now - natives[0].Span, To: now})
 	if err != nil {
 		return api.Quote{}, err
 	}
@@ -70,7 +71,7 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 			traded = max(traded, bar.Time)
 		}
 	}
-	q, err := about[quote](ctx, f, s, upstream.Request{Path: "/market/quotes/full", Query: url.Values{}, Class: quoteClass})
+	q, err := about[quote](ctx, f, s, httpclient.Request{Path: "/market/quotes/full", Query: url.Values{}, Class: quoteClass})
 	if err != nil {
 		return api.Quote{}, err
 	}
@@ -88,12 +89,12 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 }
 
 // minutes stays an hour inside the service's window, as it cuts a longer one without saying so.
-func minutes(count, days int64) upstream.Native {
-	return upstream.Native{Timeframe: api.Timeframe{Seconds: count * api.Minute}, Name: strconv.FormatInt(count, 10) + "minute", Span: days*api.Day - api.Hour}
+func minutes(count, days int64) remote.Native {
+	return remote.Native{Timeframe: api.Timeframe{Seconds: count * api.Minute}, Name: strconv.FormatInt(count, 10) + "minute", Span: days*api.Day - api.Hour}
 }
 
 // natives are those that Kite has too, so that both give the same bars.
-var natives = []upstream.Native{
+var natives = []remote.Native{
 	minutes(1, 7), minutes(3, 7), minutes(5, 7), minutes(10, 7), minutes(15, 7), minutes(30, 7), minutes(60, 14),
 	{Timeframe: api.Timeframe{Seconds: api.Day}, Name: "1day", Span: 360 * api.Day},
 }
@@ -105,14 +106,14 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 		return feed.Series{}, err
 	}
 	query.Symbol = s.symbol
-	fetch := func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
+	fetch := func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		return f.fetchBars(ctx, s, window)
 	}
-	return india.Bars(ctx, upstream.History{Service: "INDstocks", Natives: natives, Fetch: fetch}, query, india.SharesSettle, f.now())
+	return india.Bars(ctx, remote.History{Service: "INDstocks", Natives: natives, Fetch: fetch}, query, india.SharesSettle, f.now())
 }
 
 // fetchBars asks in milliseconds, with the end left out. Bars come in seconds.
-func (f *Feed) fetchBars(ctx context.Context, s scrip, window upstream.Window) (page upstream.Page, err error) {
+func (f *Feed) fetchBars(ctx context.Context, s scrip, window remote.Window) (page remote.Page, err error) {
 	millis := func(unix int64) []string { return []string{strconv.FormatInt(unix*1000, 10)} }
 	data, err := about[struct {
 		Candles []struct {
@@ -120,8 +121,8 @@ func (f *Feed) fetchBars(ctx context.Context, s scrip, window upstream.Window) (
 			O, H, L, C *float64
 			V          float64
 		}
-	}](ctx, f, s, upstream.Request{
-		Path:  upstream.Path("/market/historical/%s", window.Native.Name),
+	}](ctx, f, s, httpclient.Request{
+		Path:  httpclient.Path("/market/historical/%s", window.Native.Name),
 		Query: url.Values{"start_time": millis(window.From), "end_time": millis(window.To + 1)},
 	})
 	for _, c := range data.Candles {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 // longestDelay is how many seconds behind the market Yahoo's prices may be.
@@ -18,27 +18,27 @@ const longestDelay = 30 * api.Minute
 // Depths stay short of Yahoo's limits, past which a whole request fails. Its 30m
 // can come as 60m, and its current week or month as two rows, so those are summed here.
 var (
-	intraday = []upstream.Native{
+	intraday = []remote.Native{
 		{Timeframe: api.Timeframe{Seconds: api.Minute}, Name: "1m", Span: 6 * api.Day, Depth: 29 * api.Day},
 		{Timeframe: api.Timeframe{Seconds: 2 * api.Minute}, Name: "2m", Span: 59 * api.Day, Depth: 59 * api.Day},
 		{Timeframe: api.Timeframe{Seconds: 5 * api.Minute}, Name: "5m", Span: 59 * api.Day, Depth: 59 * api.Day},
 		{Timeframe: api.Timeframe{Seconds: 15 * api.Minute}, Name: "15m", Span: 59 * api.Day, Depth: 59 * api.Day},
 		{Timeframe: api.Timeframe{Seconds: api.Hour}, Name: "1h", Span: 729 * api.Day, Depth: 729 * api.Day},
 	}
-	natives = append(slices.Clone(intraday), upstream.Native{Timeframe: daily, Name: "1d", Span: 99 * 365 * api.Day})
+	natives = append(slices.Clone(intraday), remote.Native{Timeframe: daily, Name: "1d", Span: 99 * 365 * api.Day})
 	// Yahoo's daily close of a currency pair is about its open, so its days are summed from hours.
-	forexNatives = append(slices.Clone(intraday), upstream.Native{Timeframe: daily, Name: "1h", Span: 725 * api.Day, Depth: 725 * api.Day})
+	forexNatives = append(slices.Clone(intraday), remote.Native{Timeframe: daily, Name: "1h", Span: 725 * api.Day, Depth: 725 * api.Day})
 )
 
 // Bars answers for any whole number of minutes. Days and longer are regular hours, stamped with the exchange's date.
 func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
 	var newest *chart
 	query.Symbol = strings.ToUpper(query.Symbol)
-	history := upstream.History{Service: "Yahoo", Natives: natives}
+	history := remote.History{Service: "Yahoo", Natives: natives}
 	if strings.HasSuffix(query.Symbol, "=X") {
 		history.Natives = forexNatives
 	}
-	history.Fetch = func(ctx context.Context, window upstream.Window) (upstream.Page, error) {
+	history.Fetch = func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		c, page, err := f.page(ctx, query, window)
 		if newest == nil {
 			newest = c
@@ -54,7 +54,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 }
 
 // page returns no chart if Yahoo has nothing in the window.
-func (f *Feed) page(ctx context.Context, query feed.Query, window upstream.Window) (*chart, upstream.Page, error) {
+func (f *Feed) page(ctx context.Context, query feed.Query, window remote.Window) (*chart, remote.Page, error) {
 	native := window.Native
 	from, to := window.From, window.To+native.Timeframe.Seconds
 	if native.Timeframe == daily {
@@ -67,11 +67,11 @@ func (f *Feed) page(ctx context.Context, query feed.Query, window upstream.Windo
 		"interval": {native.Name}, "includePrePost": {strconv.FormatBool(extended)},
 	})
 	if api.HasCode(err, api.NotFound) {
-		return nil, upstream.Page{}, nil
+		return nil, remote.Page{}, nil
 	} else if err != nil {
-		return nil, upstream.Page{}, err
+		return nil, remote.Page{}, err
 	}
-	page := upstream.Page{Oldest: c.Meta.FirstTradeDate != nil && window.From <= *c.Meta.FirstTradeDate-2*api.Day}
+	page := remote.Page{Oldest: c.Meta.FirstTradeDate != nil && window.From <= *c.Meta.FirstTradeDate-2*api.Day}
 	switch {
 	case native.Timeframe != daily:
 		page.Bars = c.intraday(native.Timeframe.Seconds, query.RegularHoursOnly)

@@ -9,7 +9,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -27,7 +28,7 @@ type chart struct {
 type meta struct {
 	Symbol, LongName, ShortName, InstrumentType, Currency, DataGranularity string
 
-	ExchangeTimezoneName upstream.Zone
+	ExchangeTimezoneName timezone.Zone
 	PriceHint            int32
 	FirstTradeDate       *int64
 	RegularMarketTime    int64
@@ -67,7 +68,7 @@ func (m *meta) unit() (currency string, shift int32) {
 }
 
 func unreadable(why string) error {
-	return api.Errorf(api.FeedUnavailable, "Yahoo's reply %s", upstream.Clean(why))
+	return api.Errorf(api.FeedUnavailable, "Yahoo's reply %s", httpclient.Redact(why))
 }
 
 func (c *chart) check(interval string) error {

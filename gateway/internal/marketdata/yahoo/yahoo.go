@@ -13,6 +13,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
@@ -32,25 +33,25 @@ type Settings struct {
 	RequestsPerMinute int    `config:"requestsPerMinute"`
 }
 
-// Feed is an upstream.Source.
+// Feed is an remote.Source.
 type Feed struct {
-	client *upstream.Client
+	client *httpclient.Client
 	now    func() time.Time
 }
 
 // New contacts nothing.
 func New(settings Settings, env upstream.Env) (*Feed, error) {
-	client, err := upstream.New(upstream.Service{
+	client, err := httpclient.New(httpclient.Service{
 		Name: "Yahoo", URL: cmp.Or(settings.URL, defaultURL), CoolDown: coolDown, Explain: explain,
 		Header: map[string]string{"User-Agent": cmp.Or(settings.UserAgent, "tickside/"+api.Version+" (+https://github.com/tickside/tickside)")},
-		Limits: map[upstream.Class]upstream.Limit{"": {Count: cmp.Or(settings.RequestsPerMinute, defaultRate), Per: time.Minute}},
+		Limits: map[httpclient.Class]httpclient.Limit{"": {Count: cmp.Or(settings.RequestsPerMinute, defaultRate), Per: time.Minute}},
 		Renew:  "none are needed, so try another userAgent in the config",
 	})
 	return &Feed{client, env.Now}, err
 }
 
 // explain goes by the description, as the statuses are not documented.
-func explain(reply upstream.Reply) *upstream.Fault {
+func explain(reply httpclient.Reply) *httpclient.Fault {
 	var body map[string]struct{ Error *struct{ Description string } }
 	if json.Unmarshal(reply.Body, &body) != nil {
 		return nil
@@ -59,7 +60,7 @@ func explain(reply upstream.Reply) *upstream.Fault {
 	if reported == nil {
 		return nil
 	}
-	fault := &upstream.Fault{Reason: reported.Description}
+	fault := &httpclient.Fault{Reason: reported.Description}
 	switch says := func(text string) bool { return strings.Contains(reported.Description, text) }; {
 	case says("must be within the last"):
 		fault.Code = api.Unsupported
@@ -84,7 +85,7 @@ func (*Feed) Symbols(context.Context) ([]feed.Listing, error) { return nil, nil 
 
 // Search finds symbols by symbol or name.
 func (f *Feed) Search(ctx context.Context, text string) ([]feed.Listing, error) {
-	found, err := upstream.Get[struct{ Quotes []struct{ Symbol string } }](ctx, f.client, "/v1/finance/search",
+	found, err := httpclient.Get[struct{ Quotes []struct{ Symbol string } }](ctx, f.client, "/v1/finance/search",
 		url.Values{"q": {text}, "quotesCount": {"20"}, "newsCount": {"0"}})
 	var listings []feed.Listing
 	for _, quote := range found.Quotes {
@@ -108,7 +109,7 @@ func (f *Feed) chart(ctx context.Context, symbol string, query url.Values) (*cha
 	if !symbolForm.MatchString(symbol) || exchangePair.MatchString(symbol) {
 		return nil, unknown
 	}
-	reply, err := upstream.Get[struct{ Chart struct{ Result []*chart } }](ctx, f.client, upstream.Path("/v8/finance/chart/%s", symbol), query)
+	reply, err := httpclient.Get[struct{ Chart struct{ Result []*chart } }](ctx, f.client, httpclient.Path("/v8/finance/chart/%s", symbol), query)
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +166,7 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 	meta, one := &c.Meta, decimal.NewFromInt(1)
 	currency, shift := meta.unit()
 	terms := api.Instrument{
-		Symbol: meta.Symbol, Description: upstream.Clean(cmp.Or(meta.LongName, meta.ShortName)), AssetClass: api.Stock, Currency: currency,
+		Symbol: meta.Symbol, Description: httpclient.Redact(cmp.Or(meta.LongName, meta.ShortName)), AssetClass: api.Stock, Currency: currency,
 		Tick: decimal.New(1, shift-min(max(meta.PriceHint, 2), 12)), Step: one, LotSize: one, Leverage: one, Hours: c.hours(),
 	}
 	terms.Pip = terms.Tick

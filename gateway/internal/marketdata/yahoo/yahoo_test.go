@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/gateway/internal/marketdata/yahoo"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
@@ -20,7 +22,7 @@ type world struct {
 	*testing.T
 	*upstreamtest.Server
 	source *yahoo.Feed
-	feed   *upstream.Feed
+	feed   *remote.Feed
 	now    atomic.Int64
 }
 
@@ -61,7 +63,7 @@ func newWorld(t *testing.T, now string) *world {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w.source, w.feed = source, upstream.NewFeed("yahoo", source, clock)
+	w.source, w.feed = source, remote.NewFeed("yahoo", source, clock)
 	return w
 }
 
@@ -73,7 +75,7 @@ func (w *world) ask(symbol, timeframe string, query feed.Query) (feed.Series, er
 	if query.To == 0 {
 		query.To = 1e11
 	}
-	return w.feed.Bars(upstream.WithRefresh(w.Context(), true), query)
+	return w.feed.Bars(cache.WithRefresh(w.Context(), true), query)
 }
 
 func (w *world) bars(symbol, timeframe string, query feed.Query) feed.Series {

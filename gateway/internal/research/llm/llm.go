@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // DefaultTimeoutSeconds leaves room within the minute that many MCP clients wait.
@@ -36,7 +36,7 @@ type Settings struct {
 // Model is one model at one endpoint. A nil Model is none. It is safe for concurrent use.
 type Model struct {
 	settings Settings
-	client   *upstream.Client
+	client   *httpclient.Client
 	seats    chan struct{}
 }
 
@@ -45,13 +45,13 @@ func New(settings *Settings) (*Model, error) {
 	if settings == nil {
 		return nil, nil
 	}
-	service := upstream.Service{Name: "the endpoint", URL: settings.URL, Renew: "check token under llm: in the config"}
+	service := httpclient.Service{Name: "the endpoint", URL: settings.URL, Renew: "check token under llm: in the config"}
 	if settings.Token != "" {
 		service.Credentials = func() (map[string]string, error) {
 			return map[string]string{"Authorization": "Bearer " + settings.Token}, nil
 		}
 	}
-	client, err := upstream.New(service)
+	client, err := httpclient.New(service)
 	return &Model{*settings, client, make(chan struct{}, debatesAtOnce)}, err
 }
 
@@ -79,7 +79,7 @@ type chatReply struct {
 // ask sends one chat request, once.
 func (m *Model) ask(ctx context.Context, instructions, evidence string) (string, error) {
 	var reply chatReply
-	_, err := m.client.Write(ctx, upstream.Request{
+	_, err := m.client.Write(ctx, httpclient.Request{
 		Method: http.MethodPost, Path: "/chat/completions", Timeout: m.timeout(), MaxBytes: replyBytes,
 		JSON: chatRequest{m.settings.Model, []message{{"system", instructions}, {"user", evidence}}},
 	}, &reply)

@@ -11,12 +11,13 @@ import (
 	"github.com/mmcdole/gofeed"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/research"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // politeRate is our own choice: these feeds publish no limit.
-var politeRate = upstream.Limit{Count: 120, Per: time.Minute}
+var politeRate = httpclient.Limit{Count: 120, Per: time.Minute}
 
 // Preset is a feed that is known by name. The zero Preset is none.
 type Preset struct {
@@ -31,8 +32,8 @@ type Feed struct {
 	template   template
 	aggregator bool
 	keys       *strings.Replacer
-	client     *upstream.Client
-	cache      *upstream.Cache[string, research.Batch]
+	client     *httpclient.Client
+	cache      *cache.Cache[string, research.Batch]
 }
 
 // NewFeed opens the URL template of the settings or, if they have none, the preset, at their URL if any.
@@ -52,7 +53,7 @@ func NewFeed(settings research.Settings, preset Preset, known string) (*Feed, er
 	if err == nil {
 		service := settings.Service(origin, politeRate)
 		service.XML, f.keys = true, f.template.keyHider()
-		f.client, err = upstream.New(service)
+		f.client, err = httpclient.New(service)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.name, err)

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/research"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 // template is a feed's URL, with {symbol} and perhaps {from} and {to} in its path or query.
@@ -59,11 +59,11 @@ func (t template) fill(ticker string, window research.Window) string {
 	).Replace(string(t))
 }
 
-func requestFor(filled string) (upstream.Request, error) {
+func requestFor(filled string) (httpclient.Request, error) {
 	address, err := url.Parse(filled)
 	if err != nil {
-		return upstream.Request{}, errors.New("a feed's url is not valid once filled in")
+		return httpclient.Request{}, errors.New("a feed's url is not valid once filled in")
 	}
 	path, slash := strings.CutSuffix(address.EscapedPath(), "/")
-	return upstream.Request{Path: path, TrailingSlash: slash, Query: address.Query(), MaxBytes: research.StreamBytes}, nil
+	return httpclient.Request{Path: path, TrailingSlash: slash, Query: address.Query(), MaxBytes: research.StreamBytes}, nil
 }

@@ -13,8 +13,9 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/research"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 const (
@@ -40,9 +41,9 @@ type Settings struct {
 type Filings struct {
 	now func() time.Time
 	// The clients are nil while the source is off.
-	tickersHost, factsHost *upstream.Client
-	tickers                upstream.Cache[struct{}, map[string]int64]
-	companies              upstream.Cache[int64, *company]
+	tickersHost, factsHost *httpclient.Client
+	tickers                cache.Cache[struct{}, map[string]int64]
+	companies              cache.Cache[int64, *company]
 }
 
 var agentForm = regexp.MustCompile(`^[!-~][ -~]* [!-~]+@[!-~]+\.[ -~]+$`)
@@ -67,24 +68,24 @@ func New(settings *Settings, now func() time.Time) (f *Filings, err error) {
 	return f, nil
 }
 
-func (s *Settings) client(baseURL string, perSecond int) (*upstream.Client, error) {
-	return upstream.New(upstream.Service{
+func (s *Settings) client(baseURL string, perSecond int) (*httpclient.Client, error) {
+	return httpclient.New(httpclient.Service{
 		Name: "The SEC", URL: baseURL, Header: map[string]string{"User-Agent": s.UserAgent},
 		Renew:  "set research.sec.userAgent to your real name and email address",
-		Limits: map[upstream.Class]upstream.Limit{"": {Count: perSecond, Per: time.Second}}, CoolDown: throttledFor,
+		Limits: map[httpclient.Class]httpclient.Limit{"": {Count: perSecond, Per: time.Second}}, CoolDown: throttledFor,
 		Explain: explain,
 	})
 }
 
 // explain tells the SEC's two uses of 403 apart.
-func explain(reply upstream.Reply) *upstream.Fault {
+func explain(reply httpclient.Reply) *httpclient.Fault {
 	switch {
 	case reply.Status != http.StatusForbidden:
 		return research.ExplainStatus(reply)
 	case bytes.Contains(reply.Body, []byte("Undeclared Automated Tool")):
-		return &upstream.Fault{Code: api.Unauthorized, Reason: "undeclared automated tool"}
+		return &httpclient.Fault{Code: api.Unauthorized, Reason: "undeclared automated tool"}
 	}
-	return &upstream.Fault{Code: api.RateLimited}
+	return &httpclient.Fault{Code: api.RateLimited}
 }
 
 // Gather returns the figures that had been filed by the request's date.
@@ -117,7 +118,7 @@ func (f *Filings) company(ctx context.Context, ticker string) (*company, error) 
 	return f.companies.Get(ctx, cik, func(ctx context.Context) (*company, error) {
 		var facts companyFacts
 		path := fmt.Sprintf("/api/xbrl/companyfacts/CIK%010d.json", cik)
-		_, err := f.factsHost.Read(ctx, upstream.Request{Path: path, MaxBytes: factsBytes, Timeout: factsTimeout}, &facts)
+		_, err := f.factsHost.Read(ctx, httpclient.Request{Path: path, MaxBytes: factsBytes, Timeout: factsTimeout}, &facts)
 		if api.HasCode(err, api.NotFound) {
 			return nil, api.Errorf(api.NotFound, "the SEC has no company facts for %s; funds, for one, file none", ticker)
 		} else if err != nil {
@@ -132,7 +133,7 @@ func (f *Filings) fetchTickers(ctx context.Context) (map[string]int64, error) {
 		CIK    int64  `json:"cik_str"`
 		Ticker string `json:"ticker"`
 	}
-	listings, err := upstream.Get[map[string]listing](ctx, f.tickersHost, "/files/company_tickers.json", nil)
+	listings, err := httpclient.Get[map[string]listing](ctx, f.tickersHost, "/files/company_tickers.json", nil)
 	if api.HasCode(err, api.NotFound) || err == nil && len(listings) == 0 {
 		return nil, api.Errorf(api.FeedUnavailable, "the SEC gave no list of tickers; check research.sec.tickersUrl")
 	} else if err != nil {

@@ -11,8 +11,9 @@ import (
 	"golang.org/x/text/currency"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/research"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 const (
@@ -21,8 +22,8 @@ const (
 )
 
 type stockTwits struct {
-	client *upstream.Client
-	cache  *upstream.Cache[string, research.Batch]
+	client *httpclient.Client
+	cache  *cache.Cache[string, research.Batch]
 }
 
 type stream struct {
@@ -45,7 +46,7 @@ func newStockTwits(settings research.Settings) (research.Source, error) {
 	if strings.Contains(settings.URL, "{") {
 		return nil, fmt.Errorf("%s takes a base url, with no placeholder", stockTwitsName)
 	}
-	client, err := upstream.New(settings.Service(cmp.Or(settings.URL, "https://api.stocktwits.com"), upstream.Limit{Count: 200, Per: time.Hour}))
+	client, err := httpclient.New(settings.Service(cmp.Or(settings.URL, "https://api.stocktwits.com"), httpclient.Limit{Count: 200, Per: time.Hour}))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", stockTwitsName, err)
 	}
@@ -59,7 +60,7 @@ func (s *stockTwits) Read(ctx context.Context, ticker string, _ research.Window)
 	ticker = spelling(ticker)
 	return s.cache.Get(ctx, ticker, func(ctx context.Context) (batch research.Batch, err error) {
 		var page stream
-		reply, err := s.client.Read(ctx, upstream.Request{Path: upstream.Path("/api/2/streams/symbol/%s.json", ticker), MaxBytes: research.StreamBytes}, &page)
+		reply, err := s.client.Read(ctx, httpclient.Request{Path: httpclient.Path("/api/2/streams/symbol/%s.json", ticker), MaxBytes: research.StreamBytes}, &page)
 		switch {
 		case api.HasCode(err, api.NotFound) && strings.Contains(string(reply.Body), `"errors"`):
 			return batch, api.Errorf(api.UnknownSymbol, "%s has no symbol %s", stockTwitsName, ticker)

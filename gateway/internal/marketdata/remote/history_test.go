@@ -1,8 +1,9 @@
-package upstream_test
+package remote_test
 
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,8 +11,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 )
 
@@ -31,23 +33,23 @@ func weekdayBars() (bars []indicators.Bar) {
 	return bars
 }
 
-func serving(bars []indicators.Bar, native upstream.Native) upstream.History {
-	return upstream.History{Service: "Acme", Natives: []upstream.Native{native}, Fetch: func(_ context.Context, w upstream.Window) (upstream.Page, error) {
+func serving(bars []indicators.Bar, native remote.Native) remote.History {
+	return remote.History{Service: "Acme", Natives: []remote.Native{native}, Fetch: func(_ context.Context, w remote.Window) (remote.Page, error) {
 		if native.Span > 0 && w.To-w.From >= native.Span || w.Bars > native.Count {
-			return upstream.Page{}, api.Errorf(api.BrokerUnavailable, "the window is too large")
+			return remote.Page{}, api.Errorf(api.BrokerUnavailable, "the window is too large")
 		}
 		page := slices.DeleteFunc(slices.Clone(bars), func(b indicators.Bar) bool { return b.Time > w.To || native.Span > 0 && b.Time < w.From })
 		if native.Count > 0 {
 			page = page[max(0, len(page)-w.Bars):]
 		}
-		return upstream.Page{Bars: page}, nil
+		return remote.Page{Bars: page}, nil
 	}}
 }
 
 func TestPagedBarsMatchANaiveSum(t *testing.T) {
 	all := weekdayBars()
 	rapid.Check(t, func(t *rapid.T) {
-		native := rapid.SampledFrom([]upstream.Native{{Count: 17}, {Count: 1000}, {Span: api.Day}, {Span: 9 * api.Day}}).Draw(t, "native")
+		native := rapid.SampledFrom([]remote.Native{{Count: 17}, {Count: 1000}, {Span: api.Day}, {Span: 9 * api.Day}}).Draw(t, "native")
 		native.Timeframe = hourly
 		moment := rapid.Int64Range(monday-api.Day, monday+72*api.Day)
 		now := moment.Draw(t, "now")
@@ -91,16 +93,16 @@ func TestPagedBarsMatchANaiveSum(t *testing.T) {
 
 func TestHistoryRefusesWhatItCannotGive(t *testing.T) {
 	now := time.Unix(monday+60*api.Day, 0)
-	history := serving(weekdayBars(), upstream.Native{Timeframe: hourly, Count: 10, Depth: 7 * api.Day})
+	history := serving(weekdayBars(), remote.Native{Timeframe: hourly, Count: 10, Depth: 7 * api.Day})
 	_, err := history.Bars(t.Context(), feed.Query{Timeframe: api.Timeframe{Seconds: 90 * api.Minute}, To: 1e11, Limit: 1}, now)
 	wantError(t, err, api.Unsupported, "90m")
 	_, err = history.Bars(t.Context(), feed.Query{Timeframe: hourly, To: monday + api.Day, Limit: 1}, now)
 	wantError(t, err, api.Unsupported, "only 7 days")
 
 	fetch, pages := history.Fetch, 0
-	history.Fetch = func(ctx context.Context, w upstream.Window) (upstream.Page, error) {
+	history.Fetch = func(ctx context.Context, w remote.Window) (remote.Page, error) {
 		if pages++; pages == 2 {
-			return upstream.Page{}, api.Errorf(api.BrokerUnavailable, "down")
+			return remote.Page{}, api.Errorf(api.BrokerUnavailable, "down")
 		}
 		return fetch(ctx, w)
 	}
@@ -110,7 +112,7 @@ func TestHistoryRefusesWhatItCannotGive(t *testing.T) {
 
 func TestPagesAreAllOrNothing(t *testing.T) {
 	follow := func(maxPages int, next map[string]string) ([]string, error) {
-		return upstream.Pages(t.Context(), maxPages, func(_ context.Context, cursor string) ([]string, string, error) {
+		return httpclient.Pages(t.Context(), maxPages, func(_ context.Context, cursor string) ([]string, string, error) {
 			return []string{cursor}, next[cursor], nil
 		})
 	}
@@ -121,4 +123,11 @@ func TestPagesAreAllOrNothing(t *testing.T) {
 	wantError(t, err, api.BrokerUnavailable, "2 pages")
 	_, err = follow(9, map[string]string{"": "a", "a": "a"})
 	wantError(t, err, api.BrokerUnavailable, "twice")
+}
+
+func wantError(t *testing.T, err error, code api.Code, text string) {
+	t.Helper()
+	if !api.HasCode(err, code) || !strings.Contains(err.Error(), text) {
+		t.Fatalf("got %#v, want %s with %q", err, code, text)
+	}
 }

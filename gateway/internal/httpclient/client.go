@@ -1,15 +1,5 @@
-// Package upstream is what every driver of an outside service shares:
-//
-//   - [Client] reads with retries and writes at most once, within the service's rate limits.
-//   - [Cache] keeps answers for a short time and merges concurrent requests.
-//   - [Pages] follows a cursor, and [History] serves a feed.Query from pages of bars.
-//   - [Feed] makes a [Source] of prices fit for the chain of feeds.
-//   - [Zone] turns a broker's wall clock into UTC.
-//
-// A driver's package has a Settings struct with `config:"key"` tags and a function
-// New(Settings, upstream.Env), and one entry in a table of package config.
-// Package upstreamtest has the kit for a driver's fake.
-package upstream
+// Package httpclient calls an outside service within its rate limits. It retries reads, and writes at most once.
+package httpclient
 
 import (
 	"cmp"
@@ -34,8 +24,8 @@ import (
 const (
 	readAttempts = 3
 	firstBackoff = 100 * time.Millisecond
-	// readTimeout leaves a call time to ask the next feed.
-	readTimeout  = 5 * time.Second
+	// ReadTimeout leaves a call time to ask the next feed.
+	ReadTimeout  = 5 * time.Second
 	writeTimeout = 30 * time.Second
 	// idleTimeout is short, as a write on a connection that died unnoticed has an unknown outcome.
 	idleTimeout = 20 * time.Second
@@ -133,7 +123,7 @@ func New(service Service) (*Client, error) {
 	protocols.SetHTTP1(true)
 	transport := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, Protocols: &protocols, IdleConnTimeout: idleTimeout, MaxIdleConnsPerHost: 16,
-		TLSHandshakeTimeout: readTimeout,
+		TLSHandshakeTimeout: ReadTimeout,
 	}
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c := &Client{service: service, host: host, limits: newLimits(service.Limits, service.TakesOrders), secrets: secretsOf(base)}
@@ -169,7 +159,7 @@ func Get[Out any](ctx context.Context, c *Client, path string, query url.Values)
 // that Explain recognised; else with api.BrokerUnavailable. A cancelled ctx
 // gives its own error.
 func (c *Client) Read(ctx context.Context, request Request, out any) (Reply, error) {
-	limited, cancel := context.WithTimeout(ctx, cmp.Or(request.Timeout, readTimeout))
+	limited, cancel := context.WithTimeout(ctx, cmp.Or(request.Timeout, ReadTimeout))
 	defer cancel()
 	for attempt, backoff := 1, firstBackoff; ; attempt, backoff = attempt+1, 3*backoff {
 		reply, failed := c.send(limited, request, out, false)
@@ -192,7 +182,7 @@ func (c *Client) Read(ctx context.Context, request Request, out any) (Reply, err
 //   - api.BrokerRejected: a 4xx that Explain recognised, or Explain said so.
 //   - api.OutcomeUnknown: all else, such as a time-out, a 5xx or an HTML page.
 //
-// Once a write has succeeded, pass any later error of the same operation through AfterWrite.
+// Once a write has succeeded, pass any later error of the same operation through broker.AfterWrite.
 func (c *Client) Write(ctx context.Context, request Request, out any) (Reply, error) {
 	switch request.Method {
 	case http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:
@@ -213,7 +203,7 @@ func (c *Client) send(ctx context.Context, request Request, out any, write bool)
 	secrets := c.secrets
 	defer func() {
 		if failed != nil {
-			failed.message = c.service.Name + " " + Clean(failed.message, secrets...) + failed.advice
+			failed.message = c.service.Name + " " + Redact(failed.message, secrets...) + failed.advice
 		}
 	}()
 	call, err := c.prepare(request)

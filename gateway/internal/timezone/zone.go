@@ -1,4 +1,5 @@
-package upstream
+// Package timezone converts between a broker's wall clock and UTC.
+package timezone
 
 import (
 	"cmp"

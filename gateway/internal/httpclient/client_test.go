@@ -1,4 +1,4 @@
-package upstream_test
+package httpclient_test
 
 import (
 	"context"
@@ -14,8 +14,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/priority"
-	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
@@ -27,10 +27,10 @@ func newServer(t *testing.T) *upstreamtest.Server {
 	}))
 }
 
-func newClient(t *testing.T, service upstream.Service) *upstream.Client {
+func newClient(t *testing.T, service httpclient.Service) *httpclient.Client {
 	t.Helper()
 	service.Name, service.Renew = "Acme", "log in again"
-	service.Explain = func(reply upstream.Reply) *upstream.Fault {
+	service.Explain = func(reply httpclient.Reply) *httpclient.Fault {
 		var body struct {
 			Error string
 			Code  api.Code
@@ -38,9 +38,9 @@ func newClient(t *testing.T, service upstream.Service) *upstream.Client {
 		if json.Unmarshal(reply.Body, &body) != nil || body.Error == "" {
 			return nil
 		}
-		return &upstream.Fault{Reason: body.Error, Code: body.Code}
+		return &httpclient.Fault{Reason: body.Error, Code: body.Code}
 	}
-	client, err := upstream.New(service)
+	client, err := httpclient.New(service)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +55,7 @@ func wantError(t *testing.T, err error, code api.Code, text string) {
 	}
 }
 
-var post = upstream.Request{Method: http.MethodPost, Path: "/orders", JSON: receipt{1}}
+var post = httpclient.Request{Method: http.MethodPost, Path: "/orders", JSON: receipt{1}}
 
 func TestFailuresAreSorted(t *testing.T) {
 	answer := upstreamtest.Answer
@@ -86,13 +86,13 @@ func TestFailuresAreSorted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := newServer(t)
-			client := newClient(t, upstream.Service{URL: server.URL})
+			client := newClient(t, httpclient.Service{URL: server.URL})
 			server.Always("", c.fault)
 			write := post
 			write.MaxBytes = 1000
 			_, err := client.Write(t.Context(), write, &receipt{})
 			wantError(t, err, c.write, c.text)
-			_, err = client.Read(t.Context(), upstream.Request{Path: "/account", MaxBytes: 1000, Timeout: time.Minute}, &receipt{})
+			_, err = client.Read(t.Context(), httpclient.Request{Path: "/account", MaxBytes: 1000, Timeout: time.Minute}, &receipt{})
 			wantError(t, err, c.read, c.text)
 			if server.Count("/orders") != 1 || server.Count("/account") != c.reads || server.Count("/elsewhere") != 0 {
 				t.Errorf("received %v", server.Requests(""))
@@ -104,12 +104,12 @@ func TestFailuresAreSorted(t *testing.T) {
 func TestAWriteOnAReusedConnectionIsNotResent(t *testing.T) {
 	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		server := newServer(t)
-		client := newClient(t, upstream.Service{URL: server.URL, Header: map[string]string{"Idempotency-Key": "1"}})
-		if _, err := upstream.Get[receipt](t.Context(), client, "/account", nil); err != nil {
+		client := newClient(t, httpclient.Service{URL: server.URL, Header: map[string]string{"Idempotency-Key": "1"}})
+		if _, err := httpclient.Get[receipt](t.Context(), client, "/account", nil); err != nil {
 			t.Fatal(err)
 		}
 		server.Once(method, upstreamtest.DropReply)
-		_, err := client.Write(t.Context(), upstream.Request{Method: method, Path: "/orders"}, nil)
+		_, err := client.Write(t.Context(), httpclient.Request{Method: method, Path: "/orders"}, nil)
 		if broker.NothingChanged(err) || err == nil || server.Count(method) != 1 {
 			t.Errorf("%s: %v after %d requests", method, err, server.Count(method))
 		}
@@ -118,18 +118,18 @@ func TestAWriteOnAReusedConnectionIsNotResent(t *testing.T) {
 
 func TestWritesThatAreNeverSent(t *testing.T) {
 	server := newServer(t)
-	client := newClient(t, upstream.Service{URL: server.URL})
+	client := newClient(t, httpclient.Service{URL: server.URL})
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := client.Write(ended, post, nil)
 	wantError(t, err, api.BrokerUnavailable, "not asked")
-	_, err = client.Write(t.Context(), upstream.Request{Path: "/orders"}, nil)
+	_, err = client.Write(t.Context(), httpclient.Request{Path: "/orders"}, nil)
 	wantError(t, err, api.Unsupported, "method")
 	for _, id := range []string{"", ".", ".."} {
-		_, err = client.Write(t.Context(), upstream.Request{Method: http.MethodDelete, Path: upstream.Path("/positions/%s", id)}, nil)
+		_, err = client.Write(t.Context(), httpclient.Request{Method: http.MethodDelete, Path: httpclient.Path("/positions/%s", id)}, nil)
 		wantError(t, err, api.BrokerUnavailable, "empty")
 	}
-	tokenless := newClient(t, upstream.Service{URL: server.URL, Credentials: func() (map[string]string, error) { return nil, errors.New("no token file") }})
+	tokenless := newClient(t, httpclient.Service{URL: server.URL, Credentials: func() (map[string]string, error) { return nil, errors.New("no token file") }})
 	_, err = tokenless.Write(t.Context(), post, nil)
 	wantError(t, err, api.BrokerUnavailable, "no token file")
 	if server.Count("") != 0 {
@@ -138,7 +138,7 @@ func TestWritesThatAreNeverSent(t *testing.T) {
 	server.Close()
 	_, err = client.Write(t.Context(), post, nil)
 	wantError(t, err, api.BrokerUnavailable, "cannot be reached")
-	if broker.NothingChanged(upstream.AfterWrite(err)) {
+	if broker.NothingChanged(broker.AfterWrite(err)) {
 		t.Error("an error after a write promises that nothing changed")
 	}
 }
@@ -150,21 +150,21 @@ func TestAWriteThatIsGivenUpOnIsUnknown(t *testing.T) {
 		cancel()
 		upstreamtest.Hang(w, r, run)
 	})
-	_, err := newClient(t, upstream.Service{URL: server.URL}).Write(ctx, post, nil)
+	_, err := newClient(t, httpclient.Service{URL: server.URL}).Write(ctx, post, nil)
 	wantError(t, err, api.OutcomeUnknown, "Acme")
 }
 
 func TestASilentServiceIsAnOutage(t *testing.T) {
 	server := newServer(t)
 	server.Always("", upstreamtest.Hang)
-	_, err := newClient(t, upstream.Service{URL: server.URL}).Read(t.Context(), upstream.Request{Path: "/a", Timeout: 50 * time.Millisecond}, nil)
+	_, err := newClient(t, httpclient.Service{URL: server.URL}).Read(t.Context(), httpclient.Request{Path: "/a", Timeout: 50 * time.Millisecond}, nil)
 	wantError(t, err, api.BrokerUnavailable, "Acme")
 }
 
 func TestAReadOutlivesAPassingFault(t *testing.T) {
 	server := newServer(t)
 	server.Once("", upstreamtest.HTMLPage(503))
-	got, err := upstream.Get[receipt](t.Context(), newClient(t, upstream.Service{URL: server.URL}), "/account", nil)
+	got, err := httpclient.Get[receipt](t.Context(), newClient(t, httpclient.Service{URL: server.URL}), "/account", nil)
 	if err != nil || got.ID != 7 {
 		t.Fatal(got, err)
 	}
@@ -172,12 +172,12 @@ func TestAReadOutlivesAPassingFault(t *testing.T) {
 
 func TestRequestsArriveAsAsked(t *testing.T) {
 	server, token := newServer(t), 0
-	client := newClient(t, upstream.Service{URL: server.URL + "/base/?key=k", Credentials: func() (map[string]string, error) {
+	client := newClient(t, httpclient.Service{URL: server.URL + "/base/?key=k", Credentials: func() (map[string]string, error) {
 		token++
 		return map[string]string{"Authorization": fmt.Sprint(token)}, nil
 	}})
-	for _, request := range []upstream.Request{
-		{Path: upstream.Path("/q/%s", "A?B#{c}"), Query: url.Values{"i": {"x y", "z"}}, JSON: receipt{1}},
+	for _, request := range []httpclient.Request{
+		{Path: httpclient.Path("/q/%s", "A?B#{c}"), Query: url.Values{"i": {"x y", "z"}}, JSON: receipt{1}},
 		{Method: http.MethodDelete, Path: "/p", JSON: receipt{2}},
 		{Method: http.MethodPut, Path: "/f", Form: url.Values{"a": {"1&2"}}},
 	} {
@@ -200,7 +200,7 @@ func TestRequestsArriveAsAsked(t *testing.T) {
 
 func TestErrorsHoldNoSecret(t *testing.T) {
 	server := newServer(t)
-	client := newClient(t, upstream.Service{
+	client := newClient(t, httpclient.Service{
 		URL: strings.Replace(server.URL, "//", "//SECRETuser:SECRETword@", 1) + "?key=SECRETquery",
 		Credentials: func() (map[string]string, error) {
 			return map[string]string{"Authorization": "token SECRETkey:SECRETtoken"}, nil
@@ -217,7 +217,7 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 			t.Errorf("got %s", text)
 		}
 	}
-	if _, err := upstream.New(upstream.Service{URL: "ht tp://SECRET"}); err == nil || strings.Contains(err.Error(), "SECRET") {
+	if _, err := httpclient.New(httpclient.Service{URL: "ht tp://SECRET"}); err == nil || strings.Contains(err.Error(), "SECRET") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -225,15 +225,15 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 func TestRetryAfterPausesItsClass(t *testing.T) {
 	for _, header := range []string{"3600", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
 		server := newServer(t)
-		client := newClient(t, upstream.Service{URL: server.URL})
+		client := newClient(t, httpclient.Service{URL: server.URL})
 		server.Once("", upstreamtest.TooManyRequests(header))
 		for range 2 {
-			_, err := client.Read(t.Context(), upstream.Request{Path: "/a"}, nil)
+			_, err := client.Read(t.Context(), httpclient.Request{Path: "/a"}, nil)
 			wantError(t, err, api.BrokerUnavailable, "try again in")
 		}
 		_, err := client.Write(t.Context(), post, nil)
 		wantError(t, err, api.BrokerUnavailable, "not asked")
-		if _, err := client.Read(t.Context(), upstream.Request{Path: "/b", Class: "other"}, nil); err != nil || server.Count("") != 2 {
+		if _, err := client.Read(t.Context(), httpclient.Request{Path: "/b", Class: "other"}, nil); err != nil || server.Count("") != 2 {
 			t.Errorf("%v after %v", err, server.Requests(""))
 		}
 	}
@@ -241,9 +241,9 @@ func TestRetryAfterPausesItsClass(t *testing.T) {
 
 func TestAGuessedPauseDoesNotHoldUpAWrite(t *testing.T) {
 	server := newServer(t)
-	client := newClient(t, upstream.Service{URL: server.URL, CoolDown: time.Hour})
+	client := newClient(t, httpclient.Service{URL: server.URL, CoolDown: time.Hour})
 	server.Once("", upstreamtest.TooManyRequests(""))
-	_, err := client.Read(t.Context(), upstream.Request{Path: "/a"}, nil)
+	_, err := client.Read(t.Context(), httpclient.Request{Path: "/a"}, nil)
 	wantError(t, err, api.BrokerUnavailable, "1h0m0s")
 	if _, err := client.Write(t.Context(), post, nil); err != nil {
 		t.Error(err)
@@ -253,15 +253,17 @@ func TestAGuessedPauseDoesNotHoldUpAWrite(t *testing.T) {
 // The burst is a quarter of the limit: 20 requests, of which reads may have half, and entries another quarter.
 func TestReadsAndEntriesLeaveRoomForAnExit(t *testing.T) {
 	server := newServer(t)
-	limits := map[upstream.Class]upstream.Limit{"": {Count: 80, Per: 24 * time.Hour}}
-	client := newClient(t, upstream.Service{URL: server.URL, Limits: limits, TakesOrders: true})
+	limits := map[httpclient.Class]httpclient.Limit{"": {Count: 80, Per: 24 * time.Hour}}
+	client := newClient(t, httpclient.Service{URL: server.URL, Limits: limits, TakesOrders: true})
 	for _, step := range []struct {
 		level priority.Level
 		total int
 	}{{priority.Read, 10}, {priority.Entry, 15}, {priority.Exit, 20}} {
 		var group sync.WaitGroup
 		for range 30 {
-			group.Go(func() { _, _ = client.Read(priority.With(t.Context(), step.level), upstream.Request{Path: "/a"}, nil) })
+			group.Go(func() {
+				_, _ = client.Read(priority.With(t.Context(), step.level), httpclient.Request{Path: "/a"}, nil)
+			})
 		}
 		group.Wait()
 		if server.Count("GET") != step.total {

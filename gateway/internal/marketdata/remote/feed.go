@@ -1,4 +1,5 @@
-package upstream
+// Package remote makes a feed of an outside service's prices: it caches them, and pages through their history.
+package remote
 
 import (
 	"context"
@@ -8,8 +9,9 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
+	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/store"
 )
 
 const (
@@ -18,22 +20,9 @@ const (
 	// unknownFor spares a service the symbols of the feeds after it.
 	unknownFor = time.Minute
 	// A service that takes slowFailure to fail is passed over for restFor, or it would hold up every fallback.
-	slowFailure, restFor = readTimeout * 9 / 10, 15 * time.Second
+	slowFailure, restFor = httpclient.ReadTimeout * 9 / 10, 15 * time.Second
 	keptSeries           = 64
 )
-
-// Env is what the gateway gives a driver besides its settings.
-type Env struct {
-	// Key is the account's, or the feed's name.
-	Key string
-	// StateDir may not exist yet, and other processes may share it.
-	StateDir string
-	Now      func() time.Time
-	// Store is the gateway's database, for what a broker does not keep.
-	Store *store.Store
-	// Ephemeral is set in a process that ends with its caller.
-	Ephemeral bool
-}
 
 // Source is a service's prices, with methods as in feed.Feed. A broker that has
 // them joins the chain of feeds. It may fail with a Client's errors, and needs
@@ -59,12 +48,12 @@ type Feed struct {
 	source Source
 	now    func() time.Time
 
-	instruments Cache[string, api.Instrument]
-	quotes      Cache[string, api.Quote]
-	series      Cache[feed.Query, feed.Series]
-	tapes       Cache[feed.Query, feed.Tape]
-	searches    Cache[string, []feed.Listing]
-	chains      Cache[feed.OptionQuery, chainAnswer]
+	instruments cache.Cache[string, api.Instrument]
+	quotes      cache.Cache[string, api.Quote]
+	series      cache.Cache[feed.Query, feed.Series]
+	tapes       cache.Cache[feed.Query, feed.Tape]
+	searches    cache.Cache[string, []feed.Listing]
+	chains      cache.Cache[feed.OptionQuery, chainAnswer]
 
 	mu sync.Mutex
 	// refusals are recent errors by symbol; under "", one that stands for every symbol.
@@ -114,7 +103,7 @@ func (f *Feed) Search(ctx context.Context, text string) ([]feed.Listing, error) 
 
 // Probe gets a new quote of some symbol, to show that the service works.
 func (f *Feed) Probe(ctx context.Context) (api.Quote, error) {
-	ctx = WithRefresh(ctx, true)
+	ctx = cache.WithRefresh(ctx, true)
 	if sampler, ok := f.source.(Sampler); ok {
 		return f.Quote(ctx, sampler.Sample())
 	}
@@ -160,15 +149,15 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	return series, err
 }
 
-func ask[Key comparable, Answer any](ctx context.Context, f *Feed, symbol string, cache *Cache[Key, Answer], key Key, fetch func(context.Context) (Answer, error)) (answer Answer, err error) {
+func ask[Key comparable, Answer any](ctx context.Context, f *Feed, symbol string, answers *cache.Cache[Key, Answer], key Key, fetch func(context.Context) (Answer, error)) (answer Answer, err error) {
 	if api.IsDemo(symbol) || symbol == "" {
 		return answer, api.Errorf(api.UnknownSymbol, "%s has no %q", f.name, symbol)
 	}
 	symbol = strings.ToUpper(symbol)
-	if err := f.refused(symbol); err != nil && !refreshing(ctx) {
+	if err := f.refused(symbol); err != nil && !cache.Refreshing(ctx) {
 		return answer, err
 	}
-	return cache.Get(ctx, key, func(ctx context.Context) (Answer, error) {
+	return answers.Get(ctx, key, func(ctx context.Context) (Answer, error) {
 		start := time.Now()
 		answer, err := fetch(ctx)
 		err = asOutage(err)

@@ -1,4 +1,4 @@
-package upstream_test
+package cache_test
 
 import (
 	"context"
@@ -8,25 +8,25 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/cache"
 )
 
 func TestCacheKeepsAnswersUntilTheyAreOldOrRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cache, fetches := upstream.Cache[string, int]{TTL: time.Minute, Size: 2}, 0
+		answers, fetches := cache.Cache[string, int]{TTL: time.Minute, Size: 2}, 0
 		want := func(ctx context.Context, key string, fetch int) {
 			t.Helper()
 			time.Sleep(time.Second)
-			if got, err := cache.Get(ctx, key, func(context.Context) (int, error) { fetches++; return fetches, nil }); got != fetch || err != nil {
+			if got, err := answers.Get(ctx, key, func(context.Context) (int, error) { fetches++; return fetches, nil }); got != fetch || err != nil {
 				t.Fatalf("got %d, %v; want %d", got, err, fetch)
 			}
 		}
-		ctx, forced := t.Context(), upstream.WithRefresh(t.Context(), true)
+		ctx, forced := t.Context(), cache.WithRefresh(t.Context(), true)
 		for _, fail := range []func(context.Context) (int, error){
 			func(context.Context) (int, error) { return 0, errors.New("down") },
 			func(context.Context) (int, error) { panic("a bug") },
 		} {
-			if _, err := cache.Get(ctx, "a", fail); err == nil {
+			if _, err := answers.Get(ctx, "a", fail); err == nil {
 				t.Fatal("the failure was lost")
 			}
 		}
@@ -40,21 +40,21 @@ func TestCacheKeepsAnswersUntilTheyAreOldOrRefused(t *testing.T) {
 		want(ctx, "c", 5)
 		want(ctx, "b", 4)
 		want(ctx, "a", 6)
-		cache.Stable = true
+		answers.Stable = true
 		want(forced, "a", 6)
-		cache.Clear()
+		answers.Clear()
 		want(ctx, "a", 7)
 	})
 }
 
 func TestAFetchLastsWhileAnyoneWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var cache upstream.Cache[string, int]
+		var answers cache.Cache[string, int]
 		ended := make(chan error, 9)
 		get := func(patience time.Duration) (int, error) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			defer cancel()
-			return cache.Get(ctx, "a", func(ctx context.Context) (int, error) {
+			return answers.Get(ctx, "a", func(ctx context.Context) (int, error) {
 				select {
 				case <-time.After(time.Minute):
 				case <-ctx.Done():

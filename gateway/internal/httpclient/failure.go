@@ -1,4 +1,4 @@
-package upstream
+package httpclient
 
 import (
 	"bytes"
@@ -62,39 +62,6 @@ func (f *failure) ofWrite() error {
 		return api.Errorf(f.code, "%s", f.message)
 	}
 	return api.Errorf(api.BrokerRejected, "%s", f.message)
-}
-
-// BeforeWrite is for an error that comes before any write, such as a failed
-// read. It gives it a code that promises that nothing changed.
-func BeforeWrite(err error) error {
-	if err == nil {
-		return nil
-	}
-	switch failed := api.AsError(err); failed.Code {
-	case api.BrokerRejected, api.Unsupported, api.BrokerUnavailable:
-		return err
-	case api.UnknownSymbol, api.NotFound:
-		return api.Errorf(api.BrokerRejected, "%s", failed.Message)
-	default:
-		return api.Errorf(api.BrokerUnavailable, "%s", failed.Message)
-	}
-}
-
-// AfterWrite is for an error that follows a successful write, such as a failed
-// read-back or a refused second step. It withdraws the promise that nothing changed.
-func AfterWrite(err error) error {
-	if err == nil {
-		return nil
-	}
-	return api.Errorf(api.OutcomeUnknown, "%s", api.AsError(err).Message)
-}
-
-// AfterWriteIf is AfterWrite for an operation of several steps, of which an earlier one may have written.
-func AfterWriteIf(written bool, err error) error {
-	if written {
-		return AfterWrite(err)
-	}
-	return err
 }
 
 func transportFailure(err error, connected bool) *failure {

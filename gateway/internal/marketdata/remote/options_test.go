@@ -1,4 +1,4 @@
-package upstream_test
+package remote_test
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 func TestPickOptionsCountsStrikesFromThePrice(t *testing.T) {
@@ -26,7 +26,7 @@ func TestPickOptionsCountsStrikesFromThePrice(t *testing.T) {
 	for price, want := range map[int64]string{
 		50: "[90 true 90 false]", 99: "[90 true 90 false 100 true 100 false]", 100: "[100 true 100 false 110 true 110 false]", 500: "[110 true 110 false]",
 	} {
-		chain, err := upstream.PickOptions("Fake", api.Quote{Last: decimal.NewFromInt(price)}, listed, feed.OptionQuery{Strikes: 1}, now)
+		chain, err := remote.PickOptions("Fake", api.Quote{Last: decimal.NewFromInt(price)}, listed, feed.OptionQuery{Strikes: 1}, now)
 		var got []any
 		for _, c := range chain.Contracts {
 			got = append(got, c.Strike, c.Call)

@@ -1,4 +1,4 @@
-package upstream_test
+package remote_test
 
 import (
 	"context"
@@ -7,14 +7,15 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 // scripted answers quotes slowly, or with an error.
 type scripted struct {
-	upstream.Source
+	remote.Source
 	takes time.Duration
 	err   error
 	asked int
@@ -33,7 +34,7 @@ func (*scripted) Symbols(context.Context) ([]feed.Listing, error) {
 func TestAFeedSparesItsService(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := &scripted{}
-		prices := upstream.NewFeed("acme", source, time.Now)
+		prices := remote.NewFeed("acme", source, time.Now)
 		want := func(ctx context.Context, symbol string, code api.Code, asked int) {
 			t.Helper()
 			if _, err := prices.Quote(ctx, symbol); (err == nil) != (code == "") || err != nil && !api.HasCode(err, code) || source.asked != asked {
@@ -44,7 +45,7 @@ func TestAFeedSparesItsService(t *testing.T) {
 		want(ctx, "demo-fx", api.UnknownSymbol, 0)
 		want(ctx, "A", "", 1)
 		want(ctx, "a", "", 1)
-		want(upstream.WithRefresh(ctx, true), "A", "", 2)
+		want(cache.WithRefresh(ctx, true), "A", "", 2)
 
 		source.err = api.Errorf(api.UnknownSymbol, "what")
 		want(ctx, "B", api.UnknownSymbol, 3)
@@ -64,7 +65,7 @@ func TestAFeedSparesItsService(t *testing.T) {
 
 func TestAServicesSymbolsAreSearchedButNotListed(t *testing.T) {
 	chain := feed.NewChain(demo.New(time.Now))
-	chain.InsertBefore("demo", upstream.NewFeed("acme", &scripted{}, time.Now))
+	chain.InsertBefore("demo", remote.NewFeed("acme", &scripted{}, time.Now))
 	listed, notes := chain.Search(t.Context(), "")
 	if len(feed.Containing(listed, "_USD")) != 0 || len(notes) != 1 || notes[0].Symbol != "acme:*" || chain.Feeds()[0].Name() != "acme" {
 		t.Errorf("got %v, %v", listed, notes)

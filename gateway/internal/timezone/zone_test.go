@@ -1,10 +1,10 @@
-package upstream_test
+package timezone_test
 
 import (
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/gateway/internal/timezone"
 )
 
 func TestWallClocks(t *testing.T) {
@@ -22,7 +22,7 @@ func TestWallClocks(t *testing.T) {
 		{"-03:30", "2024-07-01 09:00:00", "2024-07-01 12:30:00"},
 		{"UTC", "2024-07-01 09:00:00", "2024-07-01 09:00:00"},
 	} {
-		zone, err := upstream.ParseZone(c.zone)
+		zone, err := timezone.ParseZone(c.zone)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -32,7 +32,7 @@ func TestWallClocks(t *testing.T) {
 		}
 	}
 	for _, text := range []string{"", "Local", "Mars/Olympus", "2"} {
-		if _, err := upstream.ParseZone(text); err == nil {
+		if _, err := timezone.ParseZone(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}
 	}

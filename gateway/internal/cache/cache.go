@@ -1,4 +1,5 @@
-package upstream
+// Package cache keeps a service's answers for a short time, and merges concurrent requests.
+package cache
 
 import (
 	"cmp"
@@ -21,7 +22,8 @@ func WithRefresh(ctx context.Context, force bool) context.Context {
 	return context.WithValue(ctx, refreshKey{}, true)
 }
 
-func refreshing(ctx context.Context) bool { return ctx.Value(refreshKey{}) != nil }
+// Refreshing reports whether ctx asks for new answers.
+func Refreshing(ctx context.Context) bool { return ctx.Value(refreshKey{}) != nil }
 
 // Cache keeps answers for a time, and merges concurrent requests for one key.
 // Errors are not kept. Values are shared, so they are read-only. Do not keep
@@ -56,7 +58,7 @@ func (c *Cache[Key, Value]) Get(ctx context.Context, key Key, fetch func(context
 	}
 	c.mu.Lock()
 	e := c.entries[key]
-	if e == nil || c.expired(e) || !c.Stable && refreshing(ctx) {
+	if e == nil || c.expired(e) || !c.Stable && Refreshing(ctx) {
 		e = c.start(ctx, key, fetch)
 	}
 	e.waiting++

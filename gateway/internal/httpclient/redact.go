@@ -1,4 +1,4 @@
-package upstream
+package httpclient
 
 import (
 	"net/url"
@@ -12,10 +12,10 @@ const (
 	shortestSecret = 4
 )
 
-// Clean makes outside text fit for a message: one bounded line with no control
+// Redact makes outside text fit for a message: one bounded line with no control
 // characters, and none of the secrets. Use it for a reason that is not in an
 // error of the Client, such as an order's.
-func Clean(text string, secrets ...string) string {
+func Redact(text string, secrets ...string) string {
 	for _, secret := range secrets {
 		if len(secret) >= shortestSecret {
 			text = strings.NewReplacer(secret, "[hidden]", url.QueryEscape(secret), "[hidden]").Replace(text)
