@@ -23,6 +23,22 @@ linters:
             - {pkg: encoding/json, desc: the compute core knows no wire format}
             - {pkg: net, desc: the compute core does no I/O}
             - {pkg: os, desc: the compute core does no I/O}
+        risk-is-pure:
+          files: ["**/internal/trading/risk/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - cmp
+            - fmt
+            - iter
+            - maps
+            - slices
+            - strings
+            - time
+            - github.com/shopspring/decimal
+            - github.com/tickside/tickside/api
+            - github.com/tickside/tickside/internal/trading/fill
+            - github.com/tickside/tickside/internal/trading/options
+            - github.com/tickside/tickside/internal/trading/sizing
         api-is-the-bottom:
           files: ["**/api/*.go", "!$test"]
           deny:

@@ -38,7 +38,8 @@ func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (
 		case err != nil:
 			return nil, err
 		case r.Requester != "" && r.Requester == s.request.caller.Key:
-			return nil, api.Errorf(api.Forbidden, "no key approves its own order; use another Operator key, or tickside call")
+			return nil, api.Errorf(api.Forbidden,
+				"no key approves its own order; use another Operator key, or tickside call")
 		case s.unread != nil:
 			return nil, s.unread
 		}
@@ -81,7 +82,8 @@ func (s *session) planApproved(r *record) (*plan, error) {
 
 // carryOut makes an approved change. Its record is ended first, so that no crash can leave it to be approved twice.
 func (s *session) carryOut(r *record) (*api.Order, error) {
-	r.Status, r.Reason = api.Expired, "it was approved, but whether the change was made is not recorded; check get_orders and get_positions"
+	r.Status = api.Expired
+	r.Reason = "it was approved, but whether the change was made is not recorded; check get_orders and get_positions"
 	var err error
 	switch change := r.Amendment; {
 	case change.Order != nil:

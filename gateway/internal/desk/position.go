@@ -11,9 +11,8 @@ import (
 
 // ModifyPosition answers modify_position.
 func (d *Desk) ModifyPosition(ctx context.Context, request *api.ModifyPositionRequest) (*api.PositionChange, error) {
-	return act(ctx, d, request.AccountKey, api.ModifyPosition.Name, request, func(s *session) (*api.PositionChange, error) {
-		return s.modifyPosition(request)
-	})
+	modify := func(s *session) (*api.PositionChange, error) { return s.modifyPosition(request) }
+	return act(ctx, d, request.AccountKey, api.ModifyPosition.Name, request, modify)
 }
 
 func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.PositionChange, error) {
@@ -52,7 +51,8 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 		unchanged := s.describe(&position)
 		return &api.PositionChange{AccountHeader: s.header(), Position: unchanged, Pending: new(pending.Order)}, nil
 	}
-	change, err := s.moveExits(position, old, guard{Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.now(), Moved: true})
+	wanted := guard{Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.now(), Moved: true}
+	change, err := s.moveExits(position, old, wanted)
 	if err == nil {
 		s.noteStopChange(&position, old.Stop, p.StopLoss)
 		change.Warnings = result.Warnings
@@ -86,7 +86,8 @@ func (s *session) moveExits(position broker.Position, old, wanted guard) (*api.P
 	s.setGuard(&position, wanted)
 	var answer, fatal error
 	if s.brokerHoldsStops(&position) {
-		if answer, fatal = s.setExits(position, wanted.Stop, wanted.Target); fatal != nil || broker.NothingChanged(answer) {
+		answer, fatal = s.setExits(position, wanted.Stop, wanted.Target)
+		if fatal != nil || broker.NothingChanged(answer) {
 			s.setGuard(&position, old)
 		}
 	}
@@ -101,7 +102,8 @@ func (s *session) moveExits(position broker.Position, old, wanted guard) (*api.P
 	case now != nil && s.unread == nil && levels(inForce) == levels(wanted):
 		return &api.PositionChange{AccountHeader: s.header(), Position: s.describe(now)}, nil
 	case answer == nil && s.unread == nil && now == nil:
-		return nil, api.Errorf(api.Conflict, "position %s was closed as the change was made; see get_transactions", position.PositionID)
+		return nil, api.Errorf(api.Conflict,
+			"position %s was closed as the change was made; see get_transactions", position.PositionID)
 	case answer == nil:
 		answer = api.Errorf(api.OutcomeUnknown, "the new levels could not be read back")
 	}
