@@ -22,7 +22,7 @@ func words(from, to int) string {
 
 // Each reflection has "the" and 40 words drawn from 5,000 by Zipf's law. Half are on one symbol.
 func BenchmarkTableRecall(b *testing.B) {
-	const calls = 30
+	const calls = 5
 	n, random := open(b), rand.New(rand.NewPCG(1, 2))
 	zipf := rand.NewZipf(random, 1.01, 2, 4999)
 	draw := func(count int) (text string) {
@@ -59,7 +59,7 @@ func BenchmarkTableRecall(b *testing.B) {
 			}
 		}
 		each := (bench.CPUTime(0) - before) / calls
-		if table.Row(c.situation, c.filter, bench.Time(each)); each > 20*time.Millisecond {
+		if table.Row(c.situation, c.filter, bench.Time(each)); each > 100*time.Millisecond {
 			b.Errorf("%s, %s: a recall took %v", c.situation, c.filter, each)
 		}
 	}

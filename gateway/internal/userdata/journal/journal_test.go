@@ -190,10 +190,10 @@ func TestADefaultReplySuitsAModel(t *testing.T) {
 	}
 }
 
-func TestOldLessonsAreFoundAmongTooManyToScore(t *testing.T) {
+func TestOldLessonsAreFoundAmongThousandsOfMatches(t *testing.T) {
 	n := open(t)
 	n.save("OLD", "breakout stop volume", "earnings stop")
-	n.fill(3*mostScored+300, func(i int) api.Reflection {
+	n.fill(3300, func(i int) api.Reflection {
 		return api.Reflection{Symbol: "A", Lesson: fmt.Sprint([]string{"breakout ", "stop ", "volume "}[i%3], i)}
 	})
 	n.recalls(api.RecallRequest{Situation: "volume stop breakout", Limit: 1}, "breakout stop volume")
