@@ -14,7 +14,7 @@ func (s *Server) serveJournal() {
 }
 
 func (s *Server) servePortfolios(prices *marketdata.Market) {
-	keeper := &portfolio.Keeper{Store: s.store}
+	keeper := &portfolio.Service{Store: s.store}
 	prices.Portfolio = keeper.Symbols
 	handle(s, api.EnumPortfolios, keeper.List)
 	handle(s, api.GetPortfolioSymbols, keeper.Get)

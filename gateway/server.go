@@ -113,7 +113,7 @@ func New(options Options) (*Server, error) {
 	handle(s, api.SuggestOptionTrade, prices.SuggestOptionTrade)
 	handle(s, api.GetClosedBars, prices.ClosedBars)
 	handle(s, api.GetManyClosedBars, prices.ManyClosedBars)
-	shelf := &reports.Shelf{Store: s.store, Now: options.Now}
+	shelf := &reports.Store{Store: s.store, Now: options.Now}
 	handle(s, api.SaveReport, shelf.Save)
 	handle(s, api.GetReports, shelf.Get)
 	handle(s, api.Diagnose, s.diagnose)

@@ -8,7 +8,7 @@ import (
 
 // serveWorkspace also has the market follow the source priorities.
 func (s *Server) serveWorkspace(prices *marketdata.Market) {
-	keeper := &workspace.Keeper{Store: s.store, Feeds: s.options.Feeds}
+	keeper := &workspace.Service{Store: s.store, Feeds: s.options.Feeds}
 	prices.Feeds = s.options.Feeds.Ranked(keeper.Priorities)
 	handle(s, api.GetWorkspace, keeper.Get)
 	handle(s, api.GetLinkedSymbol, keeper.GetLink)

@@ -44,8 +44,8 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// keptIf is v if keep is 1, and 0 if keep is 0, without a branch.
-func keptIf(keep int, v float64) float64 {
+// valueIf is v if keep is 1, and 0 if keep is 0, without a branch.
+func valueIf(keep int, v float64) float64 {
 	return math.Float64frombits(math.Float64bits(v) & uint64(-keep))
 }
 

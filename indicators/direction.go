@@ -87,7 +87,7 @@ func computeADX(f *Frame, a Args) Result {
 	size := len(strength)
 	highs, lows, ranges, diPlus, diMinus := f.High[:size], f.Low[:size], ranges[:size], diPlus[:size], diMinus[:size]
 	// The first move enters in full: the averages have no seed.
-	upward, downward, weight, keep, faded := 0.0, 0.0, 1.0, 1-alpha, wilderFadedAway(n)
+	upward, downward, weight, keep, faded := 0.0, 0.0, 1.0, 1-alpha, wilderUnderflowLimit(n)
 	plus, minus, imbalance := noValue, noValue, noValue
 	for i := 1; i < size; i++ {
 		up, down := directionalMoves(highs[i]-highs[i-1], lows[i-1]-lows[i])

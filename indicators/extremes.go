@@ -53,9 +53,9 @@ func (f *Frame) channelMiddle(n int) []float64 {
 	})
 }
 
-// height maps prices to integers in the same order, which Go compares and
+// orderedBits maps prices to integers in the same order, which Go compares and
 // selects without a branch. Adding 0 makes −0 tie with it.
-func height(price float64) int64 {
+func orderedBits(price float64) int64 {
 	bits := int64(math.Float64bits(price + 0))
 	return bits ^ int64(uint64(bits>>63)>>1)
 }
@@ -82,7 +82,7 @@ func recencyOfBlock(out, wicks []float64, heights []int64, places []int, sign fl
 	out, heights, places = out[:len(wicks)], heights[:len(wicks)], places[:len(wicks)]
 	top, at := int64(math.MinInt64), 0
 	for j, wick := range wicks {
-		here := height(sign * wick)
+		here := orderedBits(sign * wick)
 		if here >= top {
 			top, at = here, j
 		}

@@ -89,7 +89,7 @@ func (f *Frame) mfi(n int) []float64 {
 	for i := range size {
 		price := typicalOf(highs[i], lows[i], closes[i])
 		flow := price * volumes[i]
-		rising[i], moving[i], before = keptIf(oneIf(price > before), flow), keptIf(oneIf(price != before), flow), price
+		rising[i], moving[i], before = valueIf(oneIf(price > before), flow), valueIf(oneIf(price != before), flow), price
 	}
 	rising[0], moving[0] = noValue, noValue
 	return f.rollingRatio(rising, moving, n, 100)

@@ -80,7 +80,7 @@ func init() {
 func (f *Frame) rsi(n int) []float64 {
 	return shared(f, "rsi", n, func() []float64 {
 		out, alpha := f.column(), wilderAlpha(n)
-		closes, keep, faded := f.Close[:len(out)], 1-alpha, wilderFadedAway(n)
+		closes, keep, faded := f.Close[:len(out)], 1-alpha, wilderUnderflowLimit(n)
 		// The first change enters in full: the averages have no seed.
 		gain, movement, weight, value := 0.0, 0.0, 1.0, noValue
 		out[0] = noValue
@@ -143,7 +143,7 @@ func computeTSI(f *Frame, a Args) Result {
 	line, movement := smoothTwice(f.closeChange(1)), smoothTwice(f.closeDistance())
 	value := noValue
 	for i, change := range line {
-		if !(movement[i] <= fadedAway) {
+		if !(movement[i] <= underflowLimit) {
 			value = 100 * (change / movement[i])
 		}
 		line[i] = value

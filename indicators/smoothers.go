@@ -132,16 +132,16 @@ func (f *Frame) smoothedRange(first, last int, alpha float64) []float64 {
 	return out
 }
 
-// fadedAway is where an average of price moves is about to underflow, which
+// underflowLimit is where an average of price moves is about to underflow, which
 // takes about a thousand unchanged bars or more. Two averages that fade together
 // keep their ratio, so below this the ratio is held instead of computed from noise.
-const fadedAway = 1e-290
+const underflowLimit = 1e-290
 
-// wilderFadedAway is fadedAway, unless the average is of one bar: its 0 is a
+// wilderUnderflowLimit is underflowLimit, unless the average is of one bar: its 0 is a
 // true 0, and the ratio then has no value.
-func wilderFadedAway(n int) float64 {
+func wilderUnderflowLimit(n int) float64 {
 	if n == 1 {
 		return math.Inf(-1)
 	}
-	return fadedAway
+	return underflowLimit
 }

@@ -161,7 +161,7 @@ func computeParabolic(f *Frame, a Args) Result {
 			stop, extreme, speed = min(-extreme, before, behind), ahead, step
 			reversals[i] = 1
 		} else {
-			speed = min(speed+keptIf(oneIf(ahead > extreme), step), limit)
+			speed = min(speed+valueIf(oneIf(ahead > extreme), step), limit)
 			extreme = max(extreme, ahead)
 		}
 		side.stops[i], side.idle[i], factors[i] = side.sign*stop, noValue, speed

@@ -59,11 +59,11 @@ func orderBlocks(f *Frame) []OrderBlock {
 	nearest := shortlist[blockBars]{limit: orderBlockLimit}
 	bearishOrigins := map[int]bool{}
 	// Bearish blocks go first because they win a bar that both kinds land on.
-	for _, block := range standingBlocks(f, lowSide) {
+	for _, block := range activeBlocks(f, lowSide) {
 		bearishOrigins[block.origin] = true
 		nearest.offer(block, signedDistance(f.lastClose(), f.Low[block.origin], f.lastClose()), block.origin)
 	}
-	for _, block := range standingBlocks(f, highSide) {
+	for _, block := range activeBlocks(f, highSide) {
 		if !bearishOrigins[block.origin] {
 			nearest.offer(block, signedDistance(f.High[block.origin], f.lastClose(), f.lastClose()), block.origin)
 		}
@@ -75,8 +75,8 @@ func orderBlocks(f *Frame) []OrderBlock {
 	return blocks
 }
 
-// standingBlocks lists the blocks of one side that have not been dropped.
-func standingBlocks(f *Frame, side priceSide) []blockBars {
+// activeBlocks lists the blocks of one side that have not been dropped.
+func activeBlocks(f *Frame, side priceSide) []blockBars {
 	var blocks []blockBars
 	swings := f.swings(majorSwingLength)
 	nearEdges, farEdges := f.wicks(side), f.wicks(-side)

@@ -70,7 +70,7 @@ func init() {
 		Fields: lineVerdictFields("Position against the", `"above" if the last close is higher than the `, `, else "below". Absent while the line is undefined.`,
 			"Above favours buyers over this line's horizon."),
 		warmUp:  func(_ Args, barSeconds int64) int { return linesWarmUp(barSeconds) },
-		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: judgeLines(f, linePosition)} },
+		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: classifyLines(f, linePosition)} },
 	}, Definition{
 		Type: "slope", Category: Summary, Shape: Snapshot, Memory: Recursive,
 		Doc: Doc{
@@ -81,7 +81,7 @@ func init() {
 		Fields: lineVerdictFields("Slope of the", `"up" or "down": the `, " against its value 10 bars earlier. Absent if they are equal or either is undefined.",
 			"The trend over this line's horizon."),
 		warmUp:  func(_ Args, barSeconds int64) int { return linesWarmUp(barSeconds) + slopeBars },
-		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: judgeLines(f, lineSlope)} },
+		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: classifyLines(f, lineSlope)} },
 	})
 }
 
@@ -115,7 +115,7 @@ func levelsSummary(f *Frame) LevelsSummary {
 	}
 }
 
-func judgeLines(f *Frame, judge func(f *Frame, line []float64) string) LineVerdicts {
+func classifyLines(f *Frame, judge func(f *Frame, line []float64) string) LineVerdicts {
 	verdict := func(source summarySource) string { return judge(f, source.columns(f)[0]) }
 	return LineVerdicts{verdict(summaryEMA21), verdict(summarySMA50), verdict(summarySMA100), verdict(summarySMA200), verdict(summaryVWAP)}
 }

@@ -44,8 +44,8 @@ func sources(list *[]research.Settings) setting {
 			return v.fail("needs a name")
 		case slices.ContainsFunc(*list, func(other research.Settings) bool { return other.Name == source.Name }):
 			return v.fail("has the name of an earlier source")
-		case len(*list) == research.MostSources:
-			return v.fail("is one too many; a list holds up to %d sources", research.MostSources)
+		case len(*list) == research.MaxSources:
+			return v.fail("is one too many; a list holds up to %d sources", research.MaxSources)
 		}
 		*list = append(*list, source)
 		return nil

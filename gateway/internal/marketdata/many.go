@@ -8,14 +8,14 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// fetchesAtOnce bounds what one call asks of the feeds at a time.
-const fetchesAtOnce = 4
+// maxConcurrentFetches bounds what one call asks of the feeds at a time.
+const maxConcurrentFetches = 4
 
 // ManyClosedBars answers get_many_closed_bars.
 func (m *Market) ManyClosedBars(ctx context.Context, request *api.ManyClosedBarsRequest) (*api.ManyClosedBars, error) {
 	result := &api.ManyClosedBars{Series: make([]api.SymbolBars, len(request.Symbols))}
 	var group errgroup.Group
-	group.SetLimit(fetchesAtOnce)
+	group.SetLimit(maxConcurrentFetches)
 	for i, symbol := range request.Symbols {
 		group.Go(func() error {
 			bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit})

@@ -21,26 +21,26 @@ type Reader struct {
 	Now     func() time.Time
 }
 
-// share is what one source adds to a reading.
-type share struct {
+// sourceResult is what one source adds to a reading.
+type sourceResult struct {
 	items []api.Item
-	// lacks says what is missing from items, and err why there are none.
-	lacks []string
-	err   error
+	// gap says what is missing from items, and err why there are none.
+	gap []string
+	err error
 }
 
 // Read returns every distinct item of the window, newest first. It fails if no
 // source could look at the window, so that an empty list means a quiet week.
 func (r *Reader) Read(ctx context.Context, request *api.StudyRequest) (api.Reading, []api.Item, error) {
-	ticker, err := r.Topic.Admit(request.Symbol, len(r.Sources) > 0)
+	ticker, err := r.Topic.CheckSymbol(request.Symbol, len(r.Sources) > 0)
 	if err != nil {
 		return api.Reading{}, nil, err
 	}
 	window := WindowOf(request.Date, r.Now())
-	shares := make([]share, len(r.Sources))
+	shares := make([]sourceResult, len(r.Sources))
 	var running sync.WaitGroup
 	for i, source := range r.Sources {
-		running.Go(func() { shares[i] = shareOf(ctx, source, ticker, window) })
+		running.Go(func() { shares[i] = resultOf(ctx, source, ticker, window) })
 	}
 	running.Wait()
 	if ctx.Err() != nil {
@@ -52,7 +52,7 @@ func (r *Reader) Read(ctx context.Context, request *api.StudyRequest) (api.Readi
 	var failures []*api.Error
 	for i, share := range shares {
 		items = append(items, share.items...)
-		reason := strings.Join(share.lacks, "; ")
+		reason := strings.Join(share.gap, "; ")
 		if share.err != nil {
 			failure := api.AsError(share.err)
 			failures, reason = append(failures, failure), failure.Message
@@ -80,10 +80,10 @@ func joined(failures []*api.Error) error {
 	return api.Errorf(code, "%s", strings.Join(messages, ". ")).Because(failures[0])
 }
 
-func shareOf(ctx context.Context, source Source, ticker string, window Window) (result share) {
+func resultOf(ctx context.Context, source Source, ticker string, window Window) (result sourceResult) {
 	batch, err := source.Read(ctx, ticker, window)
 	if err != nil {
-		return share{err: AsFeedError(err)}
+		return sourceResult{err: AsFeedError(err)}
 	}
 	var oldest time.Time
 	doubtful := 0
@@ -103,14 +103,14 @@ func shareOf(ctx context.Context, source Source, ticker string, window Window) (
 	switch {
 	case batch.Archive:
 	case window.past && oldest.IsZero():
-		return share{err: api.Errorf(api.Unsupported, "%s cannot reach back to that date: it gives only its newest items, and has none with a date", source.Name())}
+		return sourceResult{err: api.Errorf(api.Unsupported, "%s cannot reach back to that date: it gives only its newest items, and has none with a date", source.Name())}
 	case window.past && oldest.After(window.To):
-		return share{err: api.Errorf(api.Unsupported, "%s cannot reach back to that date: its oldest item is of %s", source.Name(), oldest.Format(time.RFC3339))}
+		return sourceResult{err: api.Errorf(api.Unsupported, "%s cannot reach back to that date: its oldest item is of %s", source.Name(), oldest.Format(time.RFC3339))}
 	case oldest.Sub(window.From) >= 24*time.Hour: // even a full week's feed starts a little after the window does
-		result.lacks = append(result.lacks, "reaches back only to "+oldest.Format(time.RFC3339))
+		result.gap = append(result.gap, "reaches back only to "+oldest.Format(time.RFC3339))
 	}
 	if doubtful > 0 {
-		result.lacks = append(result.lacks, fmt.Sprintf("%d left out as undated, or revised after the date", doubtful))
+		result.gap = append(result.gap, fmt.Sprintf("%d left out as undated, or revised after the date", doubtful))
 	}
 	return result
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
-// MostSources keeps what a reply says about a topic's sources small.
-const MostSources = 5
+// MaxSources keeps what a reply says about a topic's sources small.
+const MaxSources = 5
 
 // The most bytes of each part of an item.
 const (

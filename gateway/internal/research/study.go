@@ -27,8 +27,8 @@ var tickerForm = regexp.MustCompile(`^\^?[A-Z0-9]+([.=&_-][A-Z0-9]+)*$`)
 
 const longestTicker = 32
 
-// Admit returns a symbol as it may be sent outside, if the topic is on.
-func (t Topic) Admit(symbol string, on bool) (string, error) {
+// CheckSymbol returns a symbol as it may be sent outside, if the topic is on.
+func (t Topic) CheckSymbol(symbol string, on bool) (string, error) {
 	ticker := strings.ReplaceAll(strings.ToUpper(symbol), "/", "-")
 	switch {
 	case api.IsDemo(ticker):

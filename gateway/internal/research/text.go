@@ -13,16 +13,16 @@ import (
 const CutMark = "…[cut]"
 
 const (
-	// mostLayers is how many times over markup may have been escaped.
-	mostLayers  = 4
-	longestLink = 400
+	// maxEscapeLayers is how many times over markup may have been escaped.
+	maxEscapeLayers = 4
+	longestLink     = 400
 )
 
 // Plain makes outside text one line of at most limit bytes, with no markup and nothing invisible.
 func Plain(text string, limit int) string {
 	text = visible(text)
 	for layer := 0; strings.ContainsAny(text, "<&"); layer++ {
-		if layer == mostLayers {
+		if layer == maxEscapeLayers {
 			text = visible(strings.ReplaceAll(text, "<", " "))
 			break
 		}

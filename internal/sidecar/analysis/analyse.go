@@ -25,35 +25,35 @@ var usualTimeframes = []api.Timeframe{
 
 // Analyse answers api.AnalyzeStock. It fails only if the timeframe asked for has no bars.
 func (s *Service) Analyse(ctx context.Context, request *api.AnalysisRequest) (*api.Analysis, error) {
-	first, err := s.Picture(ctx, &request.PictureRequest)
+	first, err := s.Technicals(ctx, &request.PictureRequest)
 	if err != nil {
 		return nil, err
 	}
 	result := &api.Analysis{Findings: api.Findings{Symbol: first.Symbol, Date: request.Date, Timeframes: []api.Frame{read(*first)}}, Missing: []api.MissingPart{}}
-	if higher, err := s.higherPicture(ctx, request.PictureRequest); err != nil {
+	if higher, err := s.higherTimeframe(ctx, request.PictureRequest); err != nil {
 		result.Missing = append(result.Missing, missing("higherTimeframe", err))
 	} else {
 		result.Timeframes = append(result.Timeframes, read(*higher))
 	}
 	var side api.Side
-	result.Signal, side, result.Reason = judge(result.Timeframes)
+	result.Signal, side, result.Reason = recommend(result.Timeframes)
 	if result.Plan, err = s.plan(ctx, first, side, result.Signal); err != nil {
 		result.Missing = append(result.Missing, missing("plan", err))
 	} else if err = s.sizePlan(ctx, request, result); err != nil {
 		result.Missing = append(result.Missing, missing("safety", err))
 	}
 	result.Debate = s.debate(ctx, request, result.Findings)
-	fitDebate(result)
+	trimDebate(result)
 	return result, ctx.Err()
 }
 
-func (s *Service) higherPicture(ctx context.Context, request api.PictureRequest) (*api.Picture, error) {
+func (s *Service) higherTimeframe(ctx context.Context, request api.PictureRequest) (*api.Picture, error) {
 	i := slices.IndexFunc(usualTimeframes, func(t api.Timeframe) bool { return t.Nominal() >= higherByTimes*request.Timeframe.Nominal() })
 	if i < 0 {
 		return nil, api.Errorf(api.Unsupported, "there is no timeframe %d times as long as %s", higherByTimes, request.Timeframe)
 	}
 	request.Timeframe = usualTimeframes[i]
-	return s.Picture(ctx, &request)
+	return s.Technicals(ctx, &request)
 }
 
 func (s *Service) plan(ctx context.Context, picture *api.Picture, side api.Side, signal api.Signal) (*api.TradePlan, error) {

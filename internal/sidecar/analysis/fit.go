@@ -48,8 +48,8 @@ func itemsOf(tool string, items *[]api.Item, reading *api.Reading) list {
 	return l
 }
 
-// fitDossier drops the last entry of the largest list until the whole suits a model.
-func fitDossier(d *api.Dossier) {
+// trimEvidence drops the last entry of the largest list until the whole suits a model.
+func trimEvidence(d *api.Dossier) {
 	var lists []list
 	if d.News != nil {
 		lists = append(lists, itemsOf(api.GatherNewsData.Name, &d.News.Items, &d.News.Reading), listOf(api.GatherNewsData.Name, &d.News.Problems))
@@ -76,8 +76,8 @@ func fitDossier(d *api.Dossier) {
 	}
 }
 
-// fitDebate shortens the debate's longest texts until the analysis suits a model.
-func fitDebate(a *api.Analysis) {
+// trimDebate shortens the debate's longest texts until the analysis suits a model.
+func trimDebate(a *api.Analysis) {
 	debate := &a.Debate
 	texts := []*string{&debate.Reason}
 	for i := range debate.Opinions {

@@ -23,7 +23,7 @@ func TestACutPartNoLongerSaysWhereItsNextPageStarts(t *testing.T) {
 			long, cut, whole, tool = &d.Social.Posts, whole, cut, "gather_social_data"
 		}
 		*long = items(1500)
-		fitDossier(d)
+		trimEvidence(d)
 		if len(*long) == 10 || strings.Contains(cut.Truncated, "date") || !strings.Contains(cut.Truncated, tool) {
 			t.Errorf("%d items are left, under the note %q", len(*long), cut.Truncated)
 		}

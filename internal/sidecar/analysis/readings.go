@@ -43,7 +43,9 @@ func verdict(reading string, evidence ...string) api.Verdict {
 	return api.Verdict{Reading: reading, Evidence: evidence}
 }
 
-func lacking(outputs string) api.Verdict { return verdict(unknown, outputs+" could not be computed") }
+func unavailable(outputs string) api.Verdict {
+	return verdict(unknown, outputs+" could not be computed")
+}
 
 func wasComputed(p *api.Picture, output string) bool {
 	return !slices.ContainsFunc(p.NotComputed, func(why string) bool { return strings.HasPrefix(why, output+" ") })
@@ -73,7 +75,7 @@ func trend(p *api.Picture) api.Verdict {
 	reading := "sideways"
 	switch {
 	case evidence == nil:
-		return lacking("ema20")
+		return unavailable("ema20")
 	case sum == len(evidence):
 		reading = up
 	case sum == -len(evidence):
@@ -87,7 +89,7 @@ func trend(p *api.Picture) api.Verdict {
 
 func momentum(p *api.Picture) api.Verdict {
 	if p.Indicators.RSI == nil {
-		return lacking("rsi")
+		return unavailable("rsi")
 	}
 	rsi := *p.Indicators.RSI
 	reading, threshold, sign := "", middleRSI, cmp.Compare(rsi, middleRSI)
@@ -115,7 +117,7 @@ func volatility(p *api.Picture) api.Verdict {
 	atr, usual := p.Indicators.ATR, p.Indicators.ATR50
 	switch {
 	case atr == nil || usual == nil:
-		return lacking("atr50")
+		return unavailable("atr50")
 	case *usual == 0:
 		return verdict("low", "the price has not moved")
 	}
@@ -131,7 +133,7 @@ func volatility(p *api.Picture) api.Verdict {
 
 func levels(p *api.Picture) api.Verdict {
 	if !wasComputed(p, levelsOutput) || p.Indicators.ATR == nil {
-		return lacking(levelsOutput)
+		return unavailable(levelsOutput)
 	}
 	result, nearest := verdict("clear"), float64(nearLevelATRs)
 	for _, side := range []struct {
@@ -156,7 +158,7 @@ func structure(p *api.Picture) api.Verdict {
 	last := p.LastBreak
 	switch {
 	case !wasComputed(p, breaksOutput):
-		return lacking(breaksOutput)
+		return unavailable(breaksOutput)
 	case last == nil:
 		return verdict("none", "no break of a swing has been confirmed")
 	}
@@ -165,9 +167,9 @@ func structure(p *api.Picture) api.Verdict {
 		"the close is now "+relation(cmp.Compare(p.Close, last.Price))+" that level")
 }
 
-// judge follows the first frame's trend, unless the higher one opposes it or the move is stretched.
+// recommend follows the first frame's trend, unless the higher one opposes it or the move is stretched.
 // The side is the way that a plan would face, even on a hold.
-func judge(frames []api.Frame) (signal api.Signal, side api.Side, reason string) {
+func recommend(frames []api.Frame) (signal api.Signal, side api.Side, reason string) {
 	first, higher := frames[0], unknown
 	reason = fmt.Sprintf("The %s trend is %s", first.Timeframe, first.Trend.Reading)
 	if len(frames) > 1 {

@@ -29,7 +29,7 @@ func smallerRisk(i int) api.Decimal {
 // sizeRules are those that a smaller order may pass.
 var sizeRules = []string{"maxRiskPct", "maxPositionPct", "maxOrderValue", "buyingPower"}
 
-func brokenBySize(check *api.SafetyCheck) (rules []string) {
+func breaksSizeLimit(check *api.SafetyCheck) (rules []string) {
 	for _, violation := range check.Violations {
 		if slices.Contains(sizeRules, violation.Rule) {
 			rules = append(rules, violation.Rule)
@@ -59,7 +59,7 @@ func (s *Service) sizePlan(ctx context.Context, request *api.AnalysisRequest, re
 		return err
 	}
 	result.RiskPct, result.Safety = &riskPct, safety
-	broken := brokenBySize(safety)
+	broken := breaksSizeLimit(safety)
 	if request.RiskPct != nil || len(broken) == 0 {
 		return nil
 	}
@@ -83,7 +83,7 @@ func largestFitting(check func(riskPct api.Decimal) (*api.SafetyCheck, error)) (
 			return true
 		}
 		var safety *api.SafetyCheck
-		if safety, err = check(smallerRisk(i)); err != nil || len(brokenBySize(safety)) > 0 {
+		if safety, err = check(smallerRisk(i)); err != nil || len(breaksSizeLimit(safety)) > 0 {
 			return false
 		}
 		riskPct, fitting = smallerRisk(i), safety

@@ -43,8 +43,8 @@ func cut[Entry any](cuts *[]string, name string, list *[]Entry, most int) {
 	}
 }
 
-// encodeSmall shortens lists, the least telling first, until the result suits a model.
-func encodeSmall(result api.BacktestResult) ([]byte, error) {
+// encodeForModel shortens lists, the least telling first, until the result suits a model.
+func encodeForModel(result api.BacktestResult) ([]byte, error) {
 	const fewEntries = 5
 	most := lengths{min(DefaultTrades, len(result.Trades)), len(result.Ranking), len(result.Comparison), len(result.Failed)}
 	steps := []struct {

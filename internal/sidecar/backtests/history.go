@@ -41,7 +41,7 @@ func (r *Runner) fetch(ctx context.Context, data api.BacktestData, needs backtes
 		if err != nil {
 			return nil, nil, err
 		}
-		past, err := r.readBack(ctx, data, needs.WarmUp, size)
+		past, err := r.fetchPages(ctx, data, needs.WarmUp, size)
 		if past != nil {
 			return past, release, nil
 		}
@@ -53,9 +53,9 @@ func (r *Runner) fetch(ctx context.Context, data api.BacktestData, needs backtes
 		data.Timeframe, data.Symbol, api.MaxBacktestBars).At("data.start")
 }
 
-// readBack reads pages, newest first, until it has the range and its warm-up, or
+// fetchPages reads pages, newest first, until it has the range and its warm-up, or
 // all that there is. It returns nil if that takes more than most bars.
-func (r *Runner) readBack(ctx context.Context, data api.BacktestData, warmUp, most int) (*history, error) {
+func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, most int) (*history, error) {
 	var (
 		past          history
 		pages         []indicators.Bars

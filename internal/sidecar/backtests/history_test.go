@@ -66,7 +66,7 @@ func TestPagesAreJoinedOnlyIfTheBarsDidNotChange(t *testing.T) {
 	first := feed{"files", minutes(count, 100, 0)}
 	read := func(second feed) (*history, error) {
 		r := Runner{Gateway: changingGateway(t, first, second)}
-		return r.readBack(t.Context(), api.BacktestData{Symbol: "X", Timeframe: api.Timeframe{Seconds: api.Minute}}, 0, 2*pageBars)
+		return r.fetchPages(t.Context(), api.BacktestData{Symbol: "X", Timeframe: api.Timeframe{Seconds: api.Minute}}, 0, 2*pageBars)
 	}
 	if past, err := read(feed{"files", minutes(count+5, 100, 0)}); err != nil || past == nil || !slices.Equal(past.bars.Time, first.bars.Time) {
 		t.Errorf("newer bars alone must not spoil the join: %v", err)

@@ -109,12 +109,12 @@ func (r *Runner) fetchAndRun(ctx context.Context, spec *api.BacktestSpec, needs 
 		},
 		Bars: past.bars.Slice(past.first, past.bars.Len()), Equity: result.Equity, Instrument: *instrument,
 	}
-	return run, r.keep(ctx, spec, &run.BacktestResult)
+	return run, r.saveReport(ctx, spec, &run.BacktestResult)
 }
 
-// keep names a result after its contents, and hands it to the gateway. If that
+// saveReport names a result after its contents, and hands it to the gateway. If that
 // fails, the result stands, and says so.
-func (r *Runner) keep(ctx context.Context, spec *api.BacktestSpec, result *api.BacktestResult) error {
+func (r *Runner) saveReport(ctx context.Context, spec *api.BacktestSpec, result *api.BacktestResult) error {
 	hash := sha256.New()
 	for _, part := range []any{spec, Abridge(*result, keptTrades)} {
 		if err := json.NewEncoder(hash).Encode(part); err != nil {

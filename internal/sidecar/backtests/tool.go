@@ -26,7 +26,7 @@ func (r *Runner) Answer(ctx context.Context, request *api.BacktestRequest) (*mem
 		return nil, err
 	}
 	if request.MaxTrades == nil {
-		encoded, err := encodeSmall(*result)
+		encoded, err := encodeForModel(*result)
 		return memory.Holding(encoded), err
 	}
 	reply := Abridge(*result, min(*request.MaxTrades, mostTrades))

@@ -16,7 +16,7 @@ const defaultMatches = 20
 
 // report ranks the matches. A list whose length the caller left open is cut until the reply suits a model.
 func report(
-	request *api.ScanRequest, verdicts []*verdict, unlisted []api.SymbolProblem, warnings []string,
+	request *api.ScanRequest, verdicts []*symbolResult, unlisted []api.SymbolProblem, warnings []string,
 ) (*api.Scan, error) {
 	all := api.Scan{
 		Rule: request.Rule, RankBy: cmp.Or(request.RankBy, defaultRank), Timeframe: request.Timeframe,

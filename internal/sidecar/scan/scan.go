@@ -29,7 +29,7 @@ type Service struct {
 
 // Run answers scan_market.
 func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan, error) {
-	question, err := newQuestion(request)
+	question, err := newCriteria(request)
 	if err != nil {
 		return nil, err
 	}
@@ -41,13 +41,13 @@ func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan,
 	if question.minBars > most {
 		return nil, api.Errorf(api.TooLarge, "the rule needs %d bars of each symbol, but this scan may fetch only %d; use shorter lengths or fewer symbols", question.minBars, most).At("rule")
 	}
-	pending, bars := slices.Clone(verdicts), min(most, question.barsToSettle)
+	pending, bars := slices.Clone(verdicts), min(most, question.warmUpBars)
 	for retries := compute.SettleRetries; len(pending) > 0; retries-- {
-		if err := s.judgeAll(ctx, question, pending, bars); err != nil {
+		if err := s.evaluateAll(ctx, question, pending, bars); err != nil {
 			return nil, err
 		}
-		pending = slices.DeleteFunc(pending, func(v *verdict) bool {
-			wantsMore := v.needsEarlierBars || v.curable && retries > 0
+		pending = slices.DeleteFunc(pending, func(v *symbolResult) bool {
+			wantsMore := v.needsEarlierBars || v.needsMoreBars && retries > 0
 			return !wantsMore || bars == most
 		})
 		bars = min(most, compute.SettleGrowth*bars)
@@ -56,7 +56,7 @@ func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan,
 }
 
 // candidates returns an empty verdict for each symbol, and the feeds that could not list theirs.
-func (s *Service) candidates(ctx context.Context, request *api.ScanRequest) (verdicts []*verdict, unlisted []api.SymbolProblem, err error) {
+func (s *Service) candidates(ctx context.Context, request *api.ScanRequest) (verdicts []*symbolResult, unlisted []api.SymbolProblem, err error) {
 	symbols, lists := api.SplitLists(request.Symbols, request.PortID)
 	byDefault := len(symbols)+len(lists) == 0
 	if byDefault {
@@ -75,7 +75,7 @@ func (s *Service) candidates(ctx context.Context, request *api.ScanRequest) (ver
 		symbols, unlisted = append(symbols, all...), append(unlisted, problems...)
 	}
 	for _, symbol := range api.DistinctSymbols(symbols) {
-		verdicts = append(verdicts, &verdict{symbol: symbol})
+		verdicts = append(verdicts, &symbolResult{symbol: symbol})
 	}
 	if len(verdicts) > api.MaxSymbols {
 		return nil, nil, api.Errorf(api.TooLarge, "there are %d symbols, above the limit of %d a call; name some in symbols", len(verdicts), api.MaxSymbols).At("symbols")
@@ -107,16 +107,16 @@ func (s *Service) listSymbols(ctx context.Context, list string) (symbols []strin
 	}
 }
 
-func (s *Service) judgeAll(ctx context.Context, q *question, verdicts []*verdict, bars int) error {
+func (s *Service) evaluateAll(ctx context.Context, q *criteria, verdicts []*symbolResult, bars int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(batchesAtOnce)
 	for batch := range slices.Chunk(verdicts, max(1, min(batchSymbols, batchBars/bars))) {
-		group.Go(func() error { return s.judgeBatch(ctx, q, batch, bars) })
+		group.Go(func() error { return s.evaluateBatch(ctx, q, batch, bars) })
 	}
 	return group.Wait()
 }
 
-func (s *Service) judgeBatch(ctx context.Context, q *question, batch []*verdict, bars int) error {
+func (s *Service) evaluateBatch(ctx context.Context, q *criteria, batch []*symbolResult, bars int) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (s *Service) judgeBatch(ctx context.Context, q *question, batch []*verdict,
 		return api.Errorf(api.BadData, "the gateway was asked for the bars of %d symbols, and gave %d", len(batch), len(fetched.Series))
 	}
 	for i := range batch {
-		if *batch[i], err = q.judge(ctx, batch[i].symbol, &fetched.Series[i]); err != nil {
+		if *batch[i], err = q.evaluate(ctx, batch[i].symbol, &fetched.Series[i]); err != nil {
 			return err
 		}
 	}

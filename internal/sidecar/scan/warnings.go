@@ -11,9 +11,9 @@ import (
 )
 
 // warnings says what a reader needs to know before trusting the matches.
-func (q *question) warnings(verdicts []*verdict) (warnings []string) {
+func (q *criteria) warnings(verdicts []*symbolResult) (warnings []string) {
 	var newest time.Time
-	var matches, others []*verdict
+	var matches, others []*symbolResult
 	for _, v := range verdicts {
 		if v.lastBar.After(newest) {
 			newest = v.lastBar
@@ -24,7 +24,7 @@ func (q *question) warnings(verdicts []*verdict) (warnings []string) {
 			others = append(others, v)
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b *verdict) int { return cmp.Compare(score(*b.match), score(*a.match)) })
+	slices.SortStableFunc(matches, func(a, b *symbolResult) int { return cmp.Compare(score(*b.match), score(*a.match)) })
 	if stale := q.listStale(matches, newest); stale != "" {
 		warnings = append(warnings, fmt.Sprintf("These matches are ranked on a stale bar, older than the newest "+
 			"scanned (%s), so their scores are not comparable with the others: %s.", q.format(newest), stale))
@@ -40,7 +40,7 @@ func (q *question) warnings(verdicts []*verdict) (warnings []string) {
 }
 
 // listStale names the first few symbols whose last bar is stale, and counts the rest.
-func (q *question) listStale(verdicts []*verdict, newest time.Time) string {
+func (q *criteria) listStale(verdicts []*symbolResult, newest time.Time) string {
 	const mostNamed = 5
 	var stale []string
 	for _, v := range verdicts {
@@ -56,7 +56,7 @@ func (q *question) listStale(verdicts []*verdict, newest time.Time) string {
 
 // isStale reports whether a bar is a whole bar or more behind the newest. Friday's daily bar
 // is not stale until there is one of Monday, as only some markets trade at the weekend.
-func (q *question) isStale(bar, newest time.Time) bool {
+func (q *criteria) isStale(bar, newest time.Time) bool {
 	const (
 		day = 24 * time.Hour
 		// A short month, or a day on which the clocks change, is still a whole bar.
@@ -70,7 +70,7 @@ func (q *question) isStale(bar, newest time.Time) bool {
 	return behind.Seconds() >= wholeBar*float64(q.timeframe.Nominal())
 }
 
-func (q *question) format(bar time.Time) string {
+func (q *criteria) format(bar time.Time) string {
 	if q.timeframe.Intraday() {
 		return bar.Format(time.RFC3339)
 	}

@@ -13,8 +13,8 @@ func (c *Catalog) addAnalysis(computer *compute.Service) {
 	studies := &analysis.Service{Gateway: c.options.Gateway, Compute: computer, Permit: c.permit, Now: time.Now}
 	c.Add(
 		Define(api.AnalyzeStock, studies.Analyse),
-		Define(api.GatherMarketData, studies.Picture),
-		Define(api.GatherAllAnalysisData, studies.Dossier),
+		Define(api.GatherMarketData, studies.Technicals),
+		Define(api.GatherAllAnalysisData, studies.GatherAll),
 	)
 	if c.options.Gateway == nil { // every task needs its tools
 		return

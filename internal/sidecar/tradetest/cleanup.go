@@ -9,12 +9,12 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// mostFailures is how often the clean-up may be refused before it gives up.
-const mostFailures = 3
+// maxCleanupFailures is how often the clean-up may be refused before it gives up.
+const maxCleanupFailures = 3
 
 // open describes each order, trigger and position in the symbol. Orders
 // are read first, so that one which fills meanwhile is not missed.
-func (t *trial) open() (descriptions []string, err error) {
+func (t *testRun) open() (descriptions []string, err error) {
 	for _, list := range []api.Operation[api.OrdersQuery, api.Orders]{api.GetOrders, api.ListGTTOrders} {
 		orders, err := t.orders(list, api.OrdersQuery{Status: api.OpenStatuses})
 		if err != nil {
@@ -35,10 +35,10 @@ func (t *trial) open() (descriptions []string, err error) {
 }
 
 // cleanUp undoes the test's own trades, and fails with a list of whatever is still open in the symbol.
-func (t *trial) cleanUp() error {
+func (t *testRun) cleanUp() error {
 	failures := 0
 	err := t.await(t.ctx, func() error {
-		doubts, refusal := t.undo()
+		doubts, refusal := t.unwind()
 		open, err := t.open()
 		if err != nil {
 			return fmt.Errorf("the account cannot be read (%w), so look for a position in %s, and for orders whose clientOrderID starts with %s", err, t.Symbol, t.prefix)
@@ -51,8 +51,8 @@ func (t *trial) cleanUp() error {
 			return left
 		}
 		left = fmt.Errorf("%w (%w)", left, refusal)
-		if failures++; failures >= mostFailures {
-			return finalError{left}
+		if failures++; failures >= maxCleanupFailures {
+			return permanentError{left}
 		}
 		return left
 	})
@@ -62,15 +62,15 @@ func (t *trial) cleanUp() error {
 	return nil
 }
 
-// undo cancels the test's working orders, or if there are none, sells what they bought.
+// unwind cancels the test's working orders, or if there are none, sells what they bought.
 // It touches nothing else. Doubts are what the broker may have but does not list.
-func (t *trial) undo() (doubts []string, err error) {
+func (t *testRun) unwind() (doubts []string, err error) {
 	orders, err := t.orders(api.GetOrders, api.OrdersQuery{})
 	if err != nil {
 		return nil, err
 	}
 	orders = slices.DeleteFunc(orders, func(order api.Order) bool { return !strings.HasPrefix(order.ClientOrderID, t.prefix) })
-	for _, id := range t.unanswered {
+	for _, id := range t.outcomeUnknown {
 		if !slices.ContainsFunc(orders, func(order api.Order) bool { return order.ClientOrderID == id }) {
 			doubts = append(doubts, "the order with clientOrderID "+id+" may yet arrive")
 		}

@@ -21,7 +21,7 @@ type plan struct {
 }
 
 // prepare only reads.
-func (t *trial) prepare(context.Context) (string, error) {
+func (t *testRun) prepare(context.Context) (string, error) {
 	account, err := t.positions()
 	switch {
 	case err != nil && t.Account.AccountKey == "" && api.HasCode(err, api.InvalidArgument):
@@ -64,7 +64,7 @@ func (t *trial) prepare(context.Context) (string, error) {
 }
 
 // planFor keeps each price too far off to be reached during the test, and near enough for a broker's price bands.
-func (t *trial) planFor(quantity, ask api.Decimal) error {
+func (t *testRun) planFor(quantity, ask api.Decimal) error {
 	percent := func(n int64) *api.Decimal { return new(ask.Mul(decimal.New(n, -2))) }
 	for _, order := range []struct {
 		terms *api.Terms
@@ -96,7 +96,7 @@ func (t *trial) planFor(quantity, ask api.Decimal) error {
 }
 
 // preview makes the order one for the day if the broker has none that lasts.
-func (t *trial) preview(request *api.OrderRequest) (*api.SafetyCheck, error) {
+func (t *testRun) preview(request *api.OrderRequest) (*api.SafetyCheck, error) {
 	request.AccountRef = t.Account
 	verdict, err := client.Call(t.ctx, t.Gateway, api.CheckSafety, request)
 	if api.HasCode(err, api.Unsupported) && api.AsError(err).Field == "tif" {

@@ -11,7 +11,7 @@ import (
 
 const compareAdvice = "compare it with the broker's own screen, and if they differ, do not trade through this driver"
 
-func (t *trial) place(terms api.Terms) (*api.Order, error) {
+func (t *testRun) place(terms api.Terms) (*api.Order, error) {
 	return write(t, api.PlaceOrder, &api.OrderRequest{
 		Symbol: terms.Symbol, Side: terms.Side, Size: api.Size{Quantity: &terms.Quantity}, Type: terms.Type, TIF: terms.TIF,
 		LimitPrice: terms.LimitPrice, StopLoss: terms.StopLoss, TakeProfit: terms.TakeProfit,
@@ -19,7 +19,7 @@ func (t *trial) place(terms api.Terms) (*api.Order, error) {
 }
 
 // awaitOrder reads an order by its clientOrderID until it has that status and, if one is given, that limit price.
-func (t *trial) awaitOrder(ctx context.Context, clientOrderID string, status api.Status, limit *api.Decimal) (order api.Order, err error) {
+func (t *testRun) awaitOrder(ctx context.Context, clientOrderID string, status api.Status, limit *api.Decimal) (order api.Order, err error) {
 	err = t.await(ctx, func() error {
 		found, err := t.orders(api.GetOrders, api.OrdersQuery{ClientOrderID: clientOrderID})
 		if err != nil {
@@ -30,7 +30,7 @@ func (t *trial) awaitOrder(ctx context.Context, clientOrderID string, status api
 		}
 		switch order = found[0]; {
 		case order.Status != status && order.Status.Final():
-			return finalError{fmt.Errorf("it should be %s, but %s", status, describeOrder(order))}
+			return permanentError{fmt.Errorf("it should be %s, but %s", status, describeOrder(order))}
 		case order.Status != status:
 			return fmt.Errorf("it should be %s, but %s; check that the market is open", status, describeOrder(order))
 		case limit != nil && level(order.LimitPrice) != level(limit):
@@ -41,7 +41,7 @@ func (t *trial) awaitOrder(ctx context.Context, clientOrderID string, status api
 	return order, err
 }
 
-func (t *trial) placeLimit(context.Context) (string, error) {
+func (t *testRun) placeLimit(context.Context) (string, error) {
 	order, err := t.place(t.limit)
 	if err != nil {
 		return "", err
@@ -50,12 +50,12 @@ func (t *trial) placeLimit(context.Context) (string, error) {
 	return fmt.Sprintf("buy %s at %s, far below the market", order.Quantity, t.limit.LimitPrice), nil
 }
 
-func (t *trial) findLimit(ctx context.Context) (string, error) {
+func (t *testRun) findLimit(ctx context.Context) (string, error) {
 	order, err := t.awaitOrder(ctx, t.resting.ClientOrderID, api.Accepted, t.limit.LimitPrice)
 	return describeOrder(order), err
 }
 
-func (t *trial) modifyLimit(ctx context.Context) (string, error) {
+func (t *testRun) modifyLimit(ctx context.Context) (string, error) {
 	price := t.lowerLimit.LimitPrice
 	_, err := write(t, api.ModifyOrder, &api.ModifyOrderRequest{OrderID: t.resting.OrderID, LimitPrice: price, AccountRef: t.Account})
 	if err == nil {
@@ -64,12 +64,12 @@ func (t *trial) modifyLimit(ctx context.Context) (string, error) {
 	return "its price is now " + price.String(), err
 }
 
-func (t *trial) cancel(order api.Order) error {
+func (t *testRun) cancel(order api.Order) error {
 	_, err := write(t, api.CancelOrder, &api.CancelRequest{OrderID: api.List{order.OrderID}, AccountRef: t.Account})
 	return err
 }
 
-func (t *trial) cancelLimit(ctx context.Context) (string, error) {
+func (t *testRun) cancelLimit(ctx context.Context) (string, error) {
 	err := t.cancel(t.resting)
 	if err == nil {
 		_, err = t.awaitOrder(ctx, t.resting.ClientOrderID, api.OrderCancelled, nil)
@@ -77,7 +77,7 @@ func (t *trial) cancelLimit(ctx context.Context) (string, error) {
 	return "it is cancelled", err
 }
 
-func (t *trial) awaitFill(ctx context.Context, sent *api.Order) (err error) {
+func (t *testRun) awaitFill(ctx context.Context, sent *api.Order) (err error) {
 	order := *sent
 	if order.Status != api.Filled {
 		order, err = t.awaitOrder(ctx, sent.ClientOrderID, api.Filled, nil)
@@ -87,7 +87,7 @@ func (t *trial) awaitFill(ctx context.Context, sent *api.Order) (err error) {
 }
 
 // awaitPosition reads until the symbol's one position is long least..most, with the exits of those terms.
-func (t *trial) awaitPosition(ctx context.Context, least, most api.Decimal, exits api.Terms) (string, error) {
+func (t *testRun) awaitPosition(ctx context.Context, least, most api.Decimal, exits api.Terms) (string, error) {
 	err := t.await(ctx, func() error {
 		found, err := t.positions()
 		if err != nil {
@@ -108,7 +108,7 @@ func (t *trial) awaitPosition(ctx context.Context, least, most api.Decimal, exit
 	return fmt.Sprintf("%s, held by the %s", describePosition(t.position), t.position.StopHeldBy), err
 }
 
-func (t *trial) enter(ctx context.Context) (string, error) {
+func (t *testRun) enter(ctx context.Context) (string, error) {
 	order, err := t.place(t.entry)
 	if err == nil {
 		err = t.awaitFill(ctx, order)
@@ -120,7 +120,7 @@ func (t *trial) enter(ctx context.Context) (string, error) {
 	return t.awaitPosition(ctx, afterFee, t.entry.Quantity, t.entry)
 }
 
-func (t *trial) moveStop(ctx context.Context) (string, error) {
+func (t *testRun) moveStop(ctx context.Context) (string, error) {
 	_, err := write(t, api.ModifyPosition, &api.ModifyPositionRequest{
 		PositionRef: api.PositionRef{PositionID: t.position.PositionID}, Exits: api.Exits{StopLoss: t.tightened.StopLoss}, AccountRef: t.Account,
 	})
@@ -131,11 +131,11 @@ func (t *trial) moveStop(ctx context.Context) (string, error) {
 }
 
 // sell closes that much of a position, or with nil all of it.
-func (t *trial) sell(position api.Position, quantity *api.Decimal) (*api.Order, error) {
+func (t *testRun) sell(position api.Position, quantity *api.Decimal) (*api.Order, error) {
 	return write(t, api.ClosePosition, &api.CloseRequest{PositionRef: api.PositionRef{PositionID: position.PositionID}, Quantity: quantity})
 }
 
-func (t *trial) closePart(ctx context.Context) (string, error) {
+func (t *testRun) closePart(ctx context.Context) (string, error) {
 	rest := t.position.Quantity.Sub(t.smallest)
 	if rest.LessThan(t.smallest) {
 		return fmt.Sprintf("not tried, as %s cannot be split into orders of at least %s", t.position.Quantity, t.smallest), nil
@@ -150,7 +150,7 @@ func (t *trial) closePart(ctx context.Context) (string, error) {
 	return t.awaitPosition(ctx, rest, rest, t.tightened)
 }
 
-func (t *trial) closeRest(ctx context.Context) (string, error) {
+func (t *testRun) closeRest(ctx context.Context) (string, error) {
 	order, err := t.sell(t.position, nil)
 	if err == nil {
 		err = t.awaitFill(ctx, order)
@@ -167,9 +167,9 @@ func (t *trial) closeRest(ctx context.Context) (string, error) {
 	})
 }
 
-func (t *trial) findFills(ctx context.Context) (string, error) {
+func (t *testRun) findFills(ctx context.Context) (string, error) {
 	return fmt.Sprintf("the broker's fills add up to each of the %d orders", len(t.filled)), t.await(ctx, func() error {
-		seen, err := t.transactions(api.TransactionsQuery{Since: t.since, Page: api.Page{Limit: everything}})
+		seen, err := t.transactions(api.TransactionsQuery{Since: t.since, Page: api.Page{Limit: maxPageSize}})
 		if err != nil {
 			return err
 		}

@@ -19,11 +19,11 @@ const (
 	// CallTimeout is the least that the gateway's client should allow a call. The test
 	// uses up a broker's rate limit, and its calls then wait their turn.
 	CallTimeout = time.Minute
-	// patience is how long the broker may take to show the outcome of a step.
-	patience = 30 * time.Second
-	pause    = 250 * time.Millisecond
-	// everything is the longest page that a list gives.
-	everything = 10000
+	// stepTimeout is how long the broker may take to show the outcome of a step.
+	stepTimeout = 30 * time.Second
+	pause       = 250 * time.Millisecond
+	// maxPageSize is the longest page that a list gives.
+	maxPageSize = 10000
 )
 
 // Options say where to trade.
@@ -36,15 +36,15 @@ type Options struct {
 	Report func(api.Check)
 }
 
-type trial struct {
+type testRun struct {
 	Options
 	// ctx outlasts an interruption, so that no call's outcome is lost.
 	ctx context.Context
 	// prefix starts the clientOrderID of each of its orders.
 	prefix string
 	sent   int
-	// unanswered are the clientOrderIDs of calls whose outcome was not told.
-	unanswered []string
+	// outcomeUnknown are the clientOrderIDs of calls whose outcome was not told.
+	outcomeUnknown []string
 	// sawPosition is set once the broker has listed what was bought.
 	sawPosition bool
 
@@ -57,7 +57,7 @@ type trial struct {
 
 // Run stops at the first step that fails, or when ctx ends. If it has sent anything, it then cleans up.
 func Run(ctx context.Context, options Options) {
-	t := &trial{Options: options, ctx: context.WithoutCancel(ctx), prefix: "trade-test-" + rand.Text()[:8] + "-"}
+	t := &testRun{Options: options, ctx: context.WithoutCancel(ctx), prefix: "trade-test-" + rand.Text()[:8] + "-"}
 	for _, step := range []struct {
 		name string
 		run  func(context.Context) (string, error)
@@ -88,7 +88,7 @@ func Run(ctx context.Context, options Options) {
 
 var errInterrupted = errors.New("interrupted; wait for the clean-up, which a second Ctrl-C would cut short")
 
-func (t *trial) report(step, detail string, err error) {
+func (t *testRun) report(step, detail string, err error) {
 	if err != nil {
 		detail = err.Error()
 	}
@@ -96,7 +96,7 @@ func (t *trial) report(step, detail string, err error) {
 }
 
 // write always comes straight after a read that has passed notReal. It gives an order its id.
-func write[In, Out any](t *trial, operation api.Operation[In, Out], input *In) (*Out, error) {
+func write[In, Out any](t *testRun, operation api.Operation[In, Out], input *In) (*Out, error) {
 	order, isOrder := any(input).(api.Idempotent)
 	if isOrder {
 		t.sent++
@@ -104,43 +104,43 @@ func write[In, Out any](t *trial, operation api.Operation[In, Out], input *In) (
 	}
 	result, err := client.Call(t.ctx, t.Gateway, operation, input)
 	if isOrder && api.HasCode(err, api.OutcomeUnknown) {
-		t.unanswered = append(t.unanswered, order.Identity().ClientOrderID)
+		t.outcomeUnknown = append(t.outcomeUnknown, order.Identity().ClientOrderID)
 	}
 	return result, err
 }
 
-func (t *trial) query() api.AccountQuery { return api.AccountQuery{AccountRef: t.Account} }
+func (t *testRun) query() api.AccountQuery { return api.AccountQuery{AccountRef: t.Account} }
 
-// notReal is asked of every read, as a terminal can be switched to another account at any time.
-func notReal(account api.AccountHeader) error {
+// refuseLiveAccount is asked of every read, as a terminal can be switched to another account at any time.
+func refuseLiveAccount(account api.AccountHeader) error {
 	if account.Mode == api.Paper || account.Mode == api.Practice {
 		return nil
 	}
-	return finalError{fmt.Errorf("account %s is real money, and the test trades only on paper and practice accounts; name one with --account", account.AccountKey)}
+	return permanentError{fmt.Errorf("account %s is real money, and the test trades only on paper and practice accounts; name one with --account", account.AccountKey)}
 }
 
 // positions reads those in the symbol.
-func (t *trial) positions() (*api.Positions, error) {
+func (t *testRun) positions() (*api.Positions, error) {
 	found, err := client.Call(t.ctx, t.Gateway, api.GetPositions, &api.PositionsQuery{Symbol: t.Symbol, AccountQuery: t.query()})
 	if err != nil {
 		return nil, err
 	}
-	return found, notReal(found.AccountHeader)
+	return found, refuseLiveAccount(found.AccountHeader)
 }
 
 // transactions reads a page of them.
-func (t *trial) transactions(query api.TransactionsQuery) (*api.Transactions, error) {
+func (t *testRun) transactions(query api.TransactionsQuery) (*api.Transactions, error) {
 	query.AccountQuery = t.query()
 	found, err := client.Call(t.ctx, t.Gateway, api.GetTransactions, &query)
 	if err != nil {
 		return nil, err
 	}
-	return found, notReal(found.AccountHeader)
+	return found, refuseLiveAccount(found.AccountHeader)
 }
 
 // orders lists those in the symbol. A list that the broker has not confirmed is an error.
-func (t *trial) orders(list api.Operation[api.OrdersQuery, api.Orders], query api.OrdersQuery) ([]api.Order, error) {
-	query.AccountQuery, query.Limit = t.query(), everything
+func (t *testRun) orders(list api.Operation[api.OrdersQuery, api.Orders], query api.OrdersQuery) ([]api.Order, error) {
+	query.AccountQuery, query.Limit = t.query(), maxPageSize
 	found, err := client.Call(t.ctx, t.Gateway, list, &query)
 	if err != nil {
 		return nil, err
@@ -148,21 +148,21 @@ func (t *trial) orders(list api.Operation[api.OrdersQuery, api.Orders], query ap
 	if found.Warning != "" {
 		return nil, errors.New(found.Warning)
 	}
-	return slices.DeleteFunc(found.Orders, func(order api.Order) bool { return !strings.EqualFold(order.Symbol, t.Symbol) }), notReal(found.AccountHeader)
+	return slices.DeleteFunc(found.Orders, func(order api.Order) bool { return !strings.EqualFold(order.Symbol, t.Symbol) }), refuseLiveAccount(found.AccountHeader)
 }
 
 // await repeats a check until it passes. Its last failure is the verdict.
-func (t *trial) await(ctx context.Context, check func() error) error {
-	for deadline := time.Now().Add(patience); ; {
+func (t *testRun) await(ctx context.Context, check func() error) error {
+	for deadline := time.Now().Add(stepTimeout); ; {
 		err := check()
-		if _, final := errors.AsType[finalError](err); err == nil || final {
+		if _, final := errors.AsType[permanentError](err); err == nil || final {
 			return err
 		}
-		if api.HasCode(err, api.Conflict) && !t.reachesItsAccount() {
+		if api.HasCode(err, api.Conflict) && !t.accountUnchanged() {
 			return err
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("after %s, %w", patience, err)
+			return fmt.Errorf("after %s, %w", stepTimeout, err)
 		}
 		select {
 		case <-ctx.Done():
@@ -172,14 +172,14 @@ func (t *trial) await(ctx context.Context, check func() error) error {
 	}
 }
 
-// reachesItsAccount is false once the key leads to another account at the broker, which waiting will not mend.
-func (t *trial) reachesItsAccount() bool {
+// accountUnchanged is false once the key leads to another account at the broker, which waiting will not mend.
+func (t *testRun) accountUnchanged() bool {
 	_, err := t.positions()
 	return !api.HasCode(err, api.Conflict)
 }
 
-// finalError is a failure that waiting will not mend.
-type finalError struct{ error }
+// permanentError is a failure that waiting will not mend.
+type permanentError struct{ error }
 
 func describeOrder(order api.Order) string {
 	text := fmt.Sprintf("order %s (%s %s %s, %s) is %s", order.OrderID, order.Side, order.Quantity, order.Symbol, order.Type, order.Status)

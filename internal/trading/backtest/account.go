@@ -16,8 +16,8 @@ type account struct {
 	detail *Result
 	// cash is the starting cash with realised profit, less every commission paid.
 	cash  float64
-	curve curve
-	tally
+	curve equityCurve
+	tradeStats
 }
 
 // position is an open trade. Its stop and target are NaN for none.
@@ -60,7 +60,7 @@ func (a *account) commissionOn(quantity, price float64) float64 {
 // enter opens a position at the open after a signal, unless it has to be skipped.
 func (a *account) enter(signal int) (position, bool) {
 	p := position{side: &a.long, bar: signal + 1}
-	if a.short.enters.At(signal) {
+	if a.short.entries.At(signal) {
 		p.side = &a.short
 	}
 	p.price = a.marketPrice(a.bars.Open[p.bar], p.sign)
@@ -78,18 +78,18 @@ func (a *account) enter(signal int) (position, bool) {
 		a.unaffordable++
 		return p, false
 	}
-	a.curve.rest(p.bar, a.cash)
+	a.curve.appendFlat(p.bar, a.cash)
 	a.cash -= p.commission
 	a.commission += p.commission
 	return p, true
 }
 
-// hold follows a position to its end, and returns the first bar whose close may give the next entry.
-func (a *account) hold(p *position) (next int) {
+// holdUntilExit follows a position to its end, and returns the first bar whose close may give the next entry.
+func (a *account) holdUntilExit(p *position) (next int) {
 	end := a.findExit(p)
 	// Equity counts a position at the price that it could be closed at.
 	breakEven := a.quote(p.price, p.sign)
-	if solvent := a.curve.follow(a.bars.Close[p.bar:end.bar], a.cash, p.sign*p.quantity, breakEven); !solvent {
+	if solvent := a.curve.appendPosition(a.bars.Close[p.bar:end.bar], a.cash, p.sign*p.quantity, breakEven); !solvent {
 		end = exit{bar: a.curve.next, price: a.bars.Close[a.curve.next], reason: api.ExitMarginCall}
 	}
 	a.exposedBars += end.bar - p.bar
@@ -104,7 +104,7 @@ func (a *account) hold(p *position) (next int) {
 		a.exposedBars++
 		return end.bar
 	}
-	if signal := end.bar - 1; a.enters.At(signal) && !p.enters.At(signal) {
+	if signal := end.bar - 1; a.entries.At(signal) && !p.entries.At(signal) {
 		return signal // the other side opens at the same price
 	}
 	return end.bar
@@ -115,7 +115,7 @@ func (a *account) findExit(p *position) exit {
 	bars, last := &a.bars, a.bars.Len()-1
 	bar := p.bar
 	if a.Stop == nil && a.Target == nil {
-		bar = p.leaves.Next(bar, last)
+		bar = p.exits.Next(bar, last)
 	}
 	// A long's exits are reached by the bid and a short's by the ask. Moving the
 	// levels by half the spread is the same as moving every bar the other way.
@@ -128,7 +128,7 @@ func (a *account) findExit(p *position) exit {
 			return exit{bar, price, api.ExitTakeProfit, both}
 		case bar == last:
 			return exit{bar: last + 1}
-		case p.leaves.At(bar):
+		case p.exits.At(bar):
 			return exit{bar: bar + 1, price: bars.Open[bar+1], reason: api.ExitSignal}
 		}
 		if a.Stop != nil && a.Stop.Trailing {

@@ -86,7 +86,7 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 	err = j.each(ctx, input.Bars, []int{leader}, func(_ int, s *simulation) error {
 		result.Equity = make([]float64, input.Bars.Len()-input.First)
 		// A cross gives about a trade for each signal; a rule that holds for long, far fewer.
-		result.Trades = make([]api.BacktestTrade, 0, min(s.enters.Count(), len(result.Equity)/16))
+		result.Trades = make([]api.BacktestTrade, 0, min(s.entries.Count(), len(result.Equity)/16))
 		run, err := s.run(input.First, result)
 		result.Summary, result.Rules = run.BacktestSummary, s.Strategy
 		result.Notes = j.notes(s, &result.BacktestReport, run)

@@ -7,8 +7,8 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// curve takes the equity at each close, in order, and keeps the sums that the figures need.
-type curve struct {
+// equityCurve takes the equity at each close, in order, and keeps the sums that the figures need.
+type equityCurve struct {
 	first, next int       // bars
 	values      []float64 // from first on; nil if they are not wanted
 	last        float64
@@ -18,9 +18,9 @@ type curve struct {
 	peak, floor, drawdown float64
 }
 
-// follow adds a close for each price, at which the equity is cash + units × (price − breakEven).
+// appendPosition adds a close for each price, at which the equity is cash + units × (price − breakEven).
 // It stops short of one at which the equity is used up.
-func (c *curve) follow(prices []float64, cash, units, breakEven float64) (solvent bool) {
+func (c *equityCurve) appendPosition(prices []float64, cash, units, breakEven float64) (solvent bool) {
 	last, sum, squares, lossSquares := c.last, c.sum, c.squares, c.lossSquares
 	followed := len(prices)
 	for i, price := range prices {
@@ -33,7 +33,7 @@ func (c *curve) follow(prices []float64, cash, units, breakEven float64) (solven
 		loss := min(change, 0)
 		last, sum, squares, lossSquares = equity, sum+change, squares+float64(change*change), lossSquares+float64(loss*loss)
 		if equity > c.peak || equity < c.floor {
-			c.stretch(equity)
+			c.updateDrawdown(equity)
 		}
 		if c.values != nil {
 			c.values[c.next-c.first+i] = equity
@@ -44,7 +44,7 @@ func (c *curve) follow(prices []float64, cash, units, breakEven float64) (solven
 	return followed == len(prices)
 }
 
-func (c *curve) stretch(equity float64) {
+func (c *equityCurve) updateDrawdown(equity float64) {
 	if equity > c.peak {
 		c.peak = equity
 	} else {
@@ -53,14 +53,14 @@ func (c *curve) stretch(equity float64) {
 	c.floor = c.peak * (1 - c.drawdown)
 }
 
-// rest adds closes at one equity, up to a bar.
-func (c *curve) rest(until int, equity float64) {
+// appendFlat adds closes at one equity, up to a bar.
+func (c *equityCurve) appendFlat(until int, equity float64) {
 	if c.next == until {
 		return
 	}
-	if solvent := c.follow([]float64{0}, equity, 0, 0); !solvent {
+	if solvent := c.appendPosition([]float64{0}, equity, 0, 0); !solvent {
 		c.last, c.drawdown = equity, max(c.drawdown, 1-equity/c.peak)
-		c.sum = math.NaN() // nothing has no rate of return
+		c.sum = math.NaN() // returns are undefined once the equity is gone
 	}
 	if c.values != nil {
 		for bar := c.next; bar < until; bar++ {
@@ -71,18 +71,18 @@ func (c *curve) rest(until int, equity float64) {
 }
 
 // ratios are Sharpe's and Sortino's, by the bar and with no risk-free rate.
-func (c *curve) ratios() (sharpe, sortino float64) {
+func (c *equityCurve) ratios() (sharpe, sortino float64) {
 	returns := float64(c.next - c.first - 1)
 	mean := c.sum / returns
-	scatter := c.squares - float64(mean*c.sum)
-	if scatter <= noise*c.squares {
-		scatter = math.NaN()
+	sumSquaredDev := c.squares - float64(mean*c.sum)
+	if sumSquaredDev <= noise*c.squares {
+		sumSquaredDev = math.NaN()
 	}
-	return mean / math.Sqrt(scatter/(returns-1)), mean / math.Sqrt(c.lossSquares/returns)
+	return mean / math.Sqrt(sumSquaredDev/(returns-1)), mean / math.Sqrt(c.lossSquares/returns)
 }
 
-// tally counts a run's trades.
-type tally struct {
+// tradeStats counts a run's trades.
+type tradeStats struct {
 	trades, wins, bothTouched, exposedBars int
 	profits, losses, commission            float64
 	ruined                                 bool
@@ -90,7 +90,7 @@ type tally struct {
 	unaffordable, unsized, unprotected int
 }
 
-func (t *tally) count(pnl float64, end exit) {
+func (t *tradeStats) count(pnl float64, end exit) {
 	if t.trades++; pnl > 0 {
 		t.wins, t.profits = t.wins+1, t.profits+pnl
 	} else {
@@ -105,7 +105,7 @@ func (t *tally) count(pnl float64, end exit) {
 // outcome is what a run came to.
 type outcome struct {
 	api.BacktestSummary
-	tally tally
+	tally tradeStats
 }
 
 func (a *account) outcome() outcome {
@@ -119,18 +119,18 @@ func (a *account) outcome() outcome {
 		From: timeOf(times[0]), To: timeOf(times[bars-1]), Bars: bars,
 		Performance: api.Performance{
 			Trades: a.trades, NetPnl: net, FinalEquity: denoise(a.curve.last), ReturnPct: denoise(100 * net / a.Cash),
-			BuyAndHoldPct: defined(100 * (closes[bars-1] - closes[0]) / max(closes[0], 0)),
-			WinRatePct:    defined(100 * float64(a.wins) / trades), ProfitFactor: defined(a.profits / a.losses), Expectancy: defined((a.profits - a.losses) / trades),
+			BuyAndHoldPct: finiteOrNil(100 * (closes[bars-1] - closes[0]) / max(closes[0], 0)),
+			WinRatePct:    finiteOrNil(100 * float64(a.wins) / trades), ProfitFactor: finiteOrNil(a.profits / a.losses), Expectancy: finiteOrNil((a.profits - a.losses) / trades),
 			MaxDrawdownPct: denoiseAs(100*a.curve.drawdown, 100), ExposurePct: denoise(100 * float64(a.exposedBars) / float64(bars)),
-			Sharpe: defined(sharpe * math.Sqrt(barsPerYear)), Sortino: defined(sortino * math.Sqrt(barsPerYear)),
+			Sharpe: finiteOrNil(sharpe * math.Sqrt(barsPerYear)), Sortino: finiteOrNil(sortino * math.Sqrt(barsPerYear)),
 		},
 		Commission: denoise(a.commission), BothTouched: a.bothTouched, SkippedEntries: a.unaffordable + a.unsized + a.unprotected,
-		BarsPerYear: defined(barsPerYear),
-	}, a.tally}
+		BarsPerYear: finiteOrNil(barsPerYear),
+	}, a.tradeStats}
 }
 
-// defined is nil for a ratio that has no value.
-func defined(ratio float64) *float64 {
+// finiteOrNil is nil for a ratio that has no value.
+func finiteOrNil(ratio float64) *float64 {
 	if math.IsNaN(ratio) || math.IsInf(ratio, 0) {
 		return nil
 	}

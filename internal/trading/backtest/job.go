@@ -23,8 +23,8 @@ type job struct {
 	counting    sync.Mutex
 	done, total int
 
-	// idleAxes are the settings of a sweep whose value changed no result.
-	idleAxes []string
+	// inertAxes are the settings of a sweep whose value changed no result.
+	inertAxes []string
 }
 
 func (j *job) advance() {

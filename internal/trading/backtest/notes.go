@@ -23,7 +23,7 @@ func (j *job) notes(s *simulation, report *api.BacktestReport, run outcome) (not
 		note(sweep.HeldOutBars == 0, "No bars were held out, so every figure is flattered by having been chosen on these same bars.")
 		note(j.invalid > 0, "Combinations left out as invalid: %d. The first: %v.", j.invalid, j.firstInvalid)
 		notes = append(notes, fewTradesNotes(report)...)
-		note(len(j.idleAxes) > 0, "Varying these settings changed no result: %s.", strings.Join(j.idleAxes, ", "))
+		note(len(j.inertAxes) > 0, "Varying these settings changed no result: %s.", strings.Join(j.inertAxes, ", "))
 	}
 	notes = append(notes, j.ruleNotes(s)...)
 	minBars, warmUp := j.history(c, j.Timeframe)
@@ -33,7 +33,7 @@ func (j *job) notes(s *simulation, report *api.BacktestReport, run outcome) (not
 		min(warmUp-j.First, run.Bars))
 
 	t, terms := run.tally, &j.Instrument
-	note(t.unaffordable > 0, "Entries skipped because the equity could not pay for them: %d. %s", t.unaffordable, j.howToAfford(c))
+	note(t.unaffordable > 0, "Entries skipped because the equity could not pay for them: %d. %s", t.unaffordable, j.sizingAdvice(c))
 	note(t.unsized > 0, "Entries skipped because the size came to less than the smallest order (%s), or the bar opened beyond the stop or at no positive price: %d.",
 		decimal.Max(terms.MinQuantity, terms.Step), t.unsized)
 	note(t.unprotected > 0, "Entries skipped because the ATR gave no distance for the stop or target: %d.", t.unprotected)
@@ -68,7 +68,7 @@ func fewTradesNotes(report *api.BacktestReport) []string {
 // ruleNotes names the rules and indicators that played no part in the result.
 func (j *job) ruleNotes(s *simulation) (notes []string) {
 	for i, rule := range j.sideRules() {
-		if s.neverHeld[i] {
+		if s.neverTrue[i] {
 			note := ruleFields[i] + " never held on the bars tested. " + rule.Hint(s.outputs)
 			notes = append(notes, strings.TrimSpace(note))
 		}
@@ -86,8 +86,8 @@ func (j *job) ruleNotes(s *simulation) (notes []string) {
 	return notes
 }
 
-// howToAfford suggests more cash only for a fixed size: any other grows with the equity.
-func (j *job) howToAfford(c *combination) string {
+// sizingAdvice suggests more cash only for a fixed size: any other grows with the equity.
+func (j *job) sizingAdvice(c *combination) string {
 	if c.Size.Units > 0 {
 		return "Lower size or raise cash."
 	}

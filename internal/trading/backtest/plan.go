@@ -48,7 +48,7 @@ func newPlan(spec *api.BacktestSpec) (*plan, error) {
 		return nil, err
 	}
 	p := &plan{spec: spec, outputs: outputs}
-	for _, step := range []func() error{p.parseRules, p.findATRs, p.findAxes, p.survey} {
+	for _, step := range []func() error{p.parseRules, p.findATRs, p.findAxes, p.findValidCombinations} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -140,8 +140,8 @@ func (p *plan) history(c *combination, timeframe api.Timeframe) (minBars, warmUp
 	return minBars, warmUp
 }
 
-// survey finds the combinations that can run, and what they need.
-func (p *plan) survey() error {
+// findValidCombinations finds the combinations that can run, and what they need.
+func (p *plan) findValidCombinations() error {
 	count := 1
 	for _, axis := range p.axes {
 		if count *= len(axis.Values); count > api.MaxCombinations {

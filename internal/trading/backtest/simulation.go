@@ -14,12 +14,12 @@ type simulation struct {
 	*combination
 	bars        indicators.Bars
 	long, short side
-	enters      rules.Bits // on either side
+	entries     rules.Bits // on either side
 	stop        distance
 	target      distance
 
-	// neverHeld marks the rules that are true at none of the bars tested, in the order of ruleFields.
-	neverHeld [len(ruleFields)]bool
+	// neverTrue marks the rules that are true at none of the bars tested, in the order of ruleFields.
+	neverTrue [len(ruleFields)]bool
 
 	step, minQuantity, leverage float64
 }
@@ -28,8 +28,8 @@ type simulation struct {
 type side struct {
 	direction api.Direction
 	sign      float64 // 1 for long, -1 for short
-	enters    rules.Bits
-	leaves    rules.Bits // by its exit rule, or for the other side's entry
+	entries   rules.Bits
+	exits     rules.Bits // by its exit rule, or for the other side's entry
 }
 
 func (j *job) newSimulation(ctx context.Context, c *combination, bars indicators.Bars, e *rules.Evaluator) (*simulation, error) {
@@ -41,7 +41,7 @@ func (j *job) newSimulation(ctx context.Context, c *combination, bars indicators
 		step: terms.Step.InexactFloat64(), minQuantity: terms.MinQuantity.InexactFloat64(), leverage: max(1, terms.Leverage.InexactFloat64()),
 	}
 	e.Use(c.outputs)
-	signals := []*rules.Bits{&s.long.enters, &s.long.leaves, &s.short.enters, &s.short.leaves}
+	signals := []*rules.Bits{&s.long.entries, &s.long.exits, &s.short.entries, &s.short.exits}
 	for i, rule := range j.sideRules() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -54,15 +54,15 @@ func (j *job) newSimulation(ctx context.Context, c *combination, bars indicators
 		if j.HasEarlier && e.NeedsEarlierBars(rule, j.First, max(1, j.Timeframe.Nominal())) {
 			return nil, ErrNeedsEarlierBars
 		}
-		s.neverHeld[i] = signals[i].Next(j.First, bars.Len()) == bars.Len()
+		s.neverTrue[i] = signals[i].Next(j.First, bars.Len()) == bars.Len()
 	}
-	s.enters = e.NewBits()
-	for i := range s.enters {
+	s.entries = e.NewBits()
+	for i := range s.entries {
 		// Entries on both sides at one close cancel out.
-		long, short := s.long.enters[i]&^s.short.enters[i], s.short.enters[i]&^s.long.enters[i]
-		s.long.enters[i], s.short.enters[i], s.enters[i] = long, short, long|short
-		s.long.leaves[i] |= short
-		s.short.leaves[i] |= long
+		long, short := s.long.entries[i]&^s.short.entries[i], s.short.entries[i]&^s.long.entries[i]
+		s.long.entries[i], s.short.entries[i], s.entries[i] = long, short, long|short
+		s.long.exits[i] |= short
+		s.short.exits[i] |= long
 	}
 	return s, nil
 }
@@ -100,20 +100,20 @@ func (d *distance) level(closes []float64, bar int, sign float64) float64 {
 
 // run trades from one bar to the last, starting flat. It adds the trades and the equity to detail, unless that is nil.
 func (s *simulation) run(from int, detail *Result) (outcome, error) {
-	a := account{simulation: s, cash: s.Cash, detail: detail, curve: curve{first: from, next: from, last: s.Cash, peak: s.Cash, floor: s.Cash}}
+	a := account{simulation: s, cash: s.Cash, detail: detail, curve: equityCurve{first: from, next: from, last: s.Cash, peak: s.Cash, floor: s.Cash}}
 	if detail != nil {
 		a.curve.values = detail.Equity
 	}
 	// A signal on the last bar has no open to fill at.
 	last := s.bars.Len() - 1
-	for signal := s.enters.Next(from, last); signal < last; signal = s.enters.Next(signal, last) {
+	for signal := s.entries.Next(from, last); signal < last; signal = s.entries.Next(signal, last) {
 		if p, ok := a.enter(signal); ok {
-			signal = a.hold(&p)
+			signal = a.holdUntilExit(&p)
 		} else {
 			signal++
 		}
 	}
-	a.curve.rest(last+1, a.cash)
+	a.curve.appendFlat(last+1, a.cash)
 	if math.IsInf(a.curve.last, 0) || math.IsNaN(a.curve.last) {
 		return outcome{}, api.Errorf(api.InvalidArgument, "the equity grew too large to count; use a smaller size").At("size")
 	}

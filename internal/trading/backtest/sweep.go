@@ -15,8 +15,8 @@ const (
 	defaultLeaders int        = 5
 )
 
-// entrant is one combination's result on the bars that are ranked.
-type entrant struct {
+// sweepResult is one combination's result on the bars that are ranked.
+type sweepResult struct {
 	number int
 	score  float64
 	api.Performance
@@ -26,18 +26,18 @@ type entrant struct {
 // ranking is made from bars that end where the held-out part starts.
 func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int, err error) {
 	metric, minTrades := cmp.Or(j.spec.RankBy, defaultMetric), *cmp.Or(j.spec.MinTrades, new(0))
-	split, entrants := j.split(), make([]entrant, len(j.valid))
+	split, entrants := j.split(), make([]sweepResult, len(j.valid))
 	err = j.each(ctx, j.Bars.Slice(0, split), j.valid, func(place int, s *simulation) error {
 		run, err := s.run(j.First, nil)
-		entrants[place] = entrant{j.valid[place], run.score(metric), run.Performance}
+		entrants[place] = sweepResult{j.valid[place], run.score(metric), run.Performance}
 		j.advance()
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
-	j.idleAxes = j.findIdleAxes(entrants)
-	slices.SortStableFunc(entrants, func(a, b entrant) int {
+	j.inertAxes = j.findInertAxes(entrants)
+	slices.SortStableFunc(entrants, func(a, b sweepResult) int {
 		switch aQualifies, bQualifies := a.Trades >= minTrades, b.Trades >= minTrades; {
 		case aQualifies == bQualifies:
 			return cmp.Compare(b.score, a.score)
@@ -70,11 +70,11 @@ func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int
 	})
 }
 
-// findIdleAxes names the settings that were varied without any change in the trading.
-func (j *job) findIdleAxes(entrants []entrant) (paths []string) {
+// findInertAxes names the settings that were varied without any change in the trading.
+func (j *job) findInertAxes(entrants []sweepResult) (paths []string) {
 	stride := 1 // between combinations that differ by one step on the axis
 	for _, axis := range slices.Backward(j.axes) {
-		firsts := map[int]*entrant{} // by the combination's number with this axis at its first value
+		firsts := map[int]*sweepResult{} // by the combination's number with this axis at its first value
 		var compared, changed bool
 		for i := 0; i < len(entrants) && !changed; i++ {
 			e := &entrants[i]

@@ -83,7 +83,7 @@ func Read(r io.Reader, options Options) (File, error) {
 	if err := rows.readAll(io.MultiReader(bytes.NewReader(head[layout.skipBytes:]), text)); err != nil {
 		return File{}, err
 	}
-	return rows.settle(options)
+	return rows.resolve(options)
 }
 
 func (o Options) check() error {
@@ -109,23 +109,23 @@ func sizeOf(r io.Reader) int64 {
 	return 0
 }
 
-// sighting is a cell kept for an error message. The zero value is "not seen".
-type sighting struct {
+// cellRef is a cell kept for an error message. The zero value is "not seen".
+type cellRef struct {
 	line int
 	text string
 }
 
-func (s *sighting) seen() bool { return s.line > 0 }
+func (s *cellRef) seen() bool { return s.line > 0 }
 
-// note keeps the first cell that it is given.
-func (s *sighting) note(line int, text string) {
+// keepFirst keeps the first cell that it is given.
+func (s *cellRef) keepFirst(line int, text string) {
 	if s.line == 0 {
-		*s = sighting{line, text}
+		*s = cellRef{line, text}
 	}
 }
 
 // errorf makes an error of the form `line 3: "text" ...`.
-func (s sighting) errorf(format string, args ...any) error {
+func (s cellRef) errorf(format string, args ...any) error {
 	return fmt.Errorf("line %d: %s %s", s.line, quote(s.text), fmt.Sprintf(format, args...))
 }
 

@@ -65,7 +65,7 @@ func (l *layout) nameColumns(header record, sample []record) error {
 		sets := qualifiedFields(header.cells)
 		qualifiers := slices.Sorted(maps.Keys(sets))
 		if len(sets) > 1 {
-			return l.sight(header).errorf("has several sets of prices (%s); keep the columns of one", quote(strings.Join(qualifiers, ", ")))
+			return l.refTo(header).errorf("has several sets of prices (%s); keep the columns of one", quote(strings.Join(qualifiers, ", ")))
 		}
 		if l.fields = sets[qualifiers[0]]; l.fields[volumeField] == absent {
 			l.fields[volumeField] = volume
@@ -82,7 +82,7 @@ func (l *layout) nameColumns(header record, sample []record) error {
 		for _, chosen := range l.fields {
 			if chosen != absent && chosen != column && name == nameOf(header.cells[chosen]) && !strings.Contains(heading, "%") &&
 				!slices.Equal(cellsOf(sample, chosen), cellsOf(sample, column)) {
-				return sighting{header.line, heading}.errorf("heads two different columns; keep one symbol to a file, or rename one of them")
+				return cellRef{header.line, heading}.errorf("heads two different columns; keep one symbol to a file, or rename one of them")
 			}
 		}
 	}
@@ -113,7 +113,7 @@ func (l *layout) explainHeader(header record) error {
 			missing = append(missing, fieldNames[f])
 		}
 	}
-	seen := l.sight(header)
+	seen := l.refTo(header)
 	if !utf8.ValidString(seen.text) {
 		return seen.errorf("is not UTF-8 text; save the file as CSV UTF-8")
 	}

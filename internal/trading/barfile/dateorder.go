@@ -8,24 +8,24 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// timeClues is what a file's times have shown of its date order and zone.
-type timeClues struct {
-	dayFirst, monthFirst sighting // dates that read only one way
-	doubt                sighting // a date that reads both ways
-	undottedDoubt        bool
+// timeEvidence is what a file's times have shown of its date order and zone.
+type timeEvidence struct {
+	dayFirst, monthFirst cellRef // dates that read only one way
+	ambiguous            cellRef // a date that reads both ways
+	ambiguousUndotted    bool
 
 	// Of dates with two-digit years, which might be written year first.
-	shortYear           sighting
+	shortYear           cellRef
 	previous            date
 	irreversible        bool
 	dayMoves, yearMoves int
 
-	zoneName sighting
+	zoneName cellRef
 	local    int // times without an offset
 	intraday int // those of them that are not at midnight
 }
 
-func (s *stamp) flags() (flags rowFlags) {
+func (s *timestamp) flags() (flags rowFlags) {
 	if s.order == swappable {
 		flags |= dateSwappable
 	}
@@ -41,15 +41,15 @@ func (s *stamp) flags() (flags rowFlags) {
 	return flags
 }
 
-func (c *timeClues) observe(s *stamp, line int, text string) error {
+func (c *timeEvidence) observe(s *timestamp, line int, text string) error {
 	switch s.order {
 	case showsDayFirst:
-		c.dayFirst.note(line, text)
+		c.dayFirst.keepFirst(line, text)
 	case showsMonthFirst:
-		c.monthFirst.note(line, text)
+		c.monthFirst.keepFirst(line, text)
 	case swappable:
-		c.doubt.note(line, text)
-		c.undottedDoubt = c.undottedDoubt || s.separator != '.'
+		c.ambiguous.keepFirst(line, text)
+		c.ambiguousUndotted = c.ambiguousUndotted || s.separator != '.'
 	}
 	if s.shortYear {
 		c.observeShortYear(s.date, line, text)
@@ -60,14 +60,14 @@ func (c *timeClues) observe(s *stamp, line int, text string) error {
 		}
 	}
 	if s.zoneName != "" {
-		if c.zoneName.note(line, s.zoneName); s.zoneName != c.zoneName.text {
-			return sighting{line, s.zoneName}.errorf("is another zone than %s on line %d; write all times in one zone", quote(c.zoneName.text), c.zoneName.line)
+		if c.zoneName.keepFirst(line, s.zoneName); s.zoneName != c.zoneName.text {
+			return cellRef{line, s.zoneName}.errorf("is another zone than %s on line %d; write all times in one zone", quote(c.zoneName.text), c.zoneName.line)
 		}
 	}
 	return nil
 }
 
-func (c *timeClues) observeShortYear(d date, line int, text string) {
+func (c *timeEvidence) observeShortYear(d date, line int, text string) {
 	if sameFirst, sameLast := d.first == c.previous.first, d.last == c.previous.last; c.shortYear.seen() && sameFirst != sameLast {
 		if sameFirst {
 			c.yearMoves++
@@ -75,18 +75,18 @@ func (c *timeClues) observeShortYear(d date, line int, text string) {
 			c.dayMoves++
 		}
 	}
-	c.shortYear.note(line, text)
+	c.shortYear.keepFirst(line, text)
 	c.previous, c.irreversible = d, c.irreversible || !d.reversible
 }
 
 // mayBeYearFirst reports whether dates such as 24-01-15 could mean 2024: their
 // last part moves as a day would, or they have ISO's dashes and nothing speaks against it.
-func (c *timeClues) mayBeYearFirst(setting DateOrder) bool {
+func (c *timeEvidence) mayBeYearFirst(setting DateOrder) bool {
 	return c.shortYear.seen() && !c.irreversible && (c.yearMoves > c.dayMoves || c.dayMoves == 0 && c.previous.separator == '-' && !c.previous.namesMonth && setting == "")
 }
 
-// settleDateOrder puts swappable dates right. They were stored day first.
-func (t *table) settleDateOrder(setting DateOrder) error {
+// resolveDateOrder puts swappable dates right. They were stored day first.
+func (t *table) resolveDateOrder(setting DateOrder) error {
 	c := &t.times
 	if c.mayBeYearFirst(setting) {
 		return c.shortYear.errorf("could start or end with its year; write years with four digits")
@@ -94,19 +94,19 @@ func (t *table) settleDateOrder(setting DateOrder) error {
 	if c.dayFirst.seen() && c.monthFirst.seen() {
 		return c.monthFirst.errorf("has the month first, but %s on line %d has the day first; write all dates one way", quote(c.dayFirst.text), c.dayFirst.line)
 	}
-	if !c.doubt.seen() {
+	if !c.ambiguous.seen() {
 		return nil
 	}
 	chosen, other := t.bars.Time, t.monthFirstTimes()
 	switch c.chooseOrder(chosen, other, setting) {
 	case "":
-		return c.doubt.errorf("could have the day or the month first; set --date-order dmy or --date-order mdy")
+		return c.ambiguous.errorf("could have the day or the month first; set --date-order dmy or --date-order mdy")
 	case MonthFirst:
 		chosen, other = other, chosen
 	}
 	// A spreadsheet in the wrong locale swaps just the dates that can be swapped.
 	if !isOrdered(chosen) && isOrdered(other) {
-		return c.doubt.errorf("and dates like it are in order only with day and month swapped; check --date-order, or write dates like 2024-01-31")
+		return c.ambiguous.errorf("and dates like it are in order only with day and month swapped; check --date-order, or write dates like 2024-01-31")
 	}
 	t.bars.Time = chosen
 	return nil
@@ -135,7 +135,7 @@ func (t *table) monthFirstTimes() []int64 {
 	return times
 }
 
-func (c *timeClues) chooseOrder(dayFirst, monthFirst []int64, setting DateOrder) DateOrder {
+func (c *timeEvidence) chooseOrder(dayFirst, monthFirst []int64, setting DateOrder) DateOrder {
 	switch {
 	case c.dayFirst.seen():
 		return DayFirst
@@ -145,7 +145,7 @@ func (c *timeClues) chooseOrder(dayFirst, monthFirst []int64, setting DateOrder)
 		return DayFirst
 	case runsMonthly(monthFirst):
 		return MonthFirst
-	case !c.undottedDoubt:
+	case !c.ambiguousUndotted:
 		return DayFirst // no country writes month.day.year
 	}
 	return setting

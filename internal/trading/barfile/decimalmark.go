@@ -7,9 +7,9 @@ import (
 	"github.com/tickside/tickside/internal/platform/decimalscan"
 )
 
-// numberClues is what a file's numbers have shown of its decimal mark.
-type numberClues struct {
-	point, comma markClues
+// numberEvidence is what a file's numbers have shown of its decimal mark.
+type numberEvidence struct {
+	point, comma markEvidence
 	proven       byte // the mark that was last proved
 	decimals     int  // the most in any price that is not doubtful
 	// widths counts the prices that are not doubtful, by their decimals.
@@ -18,45 +18,47 @@ type numberClues struct {
 
 func widthOf(n number) int { return min(n.decimals, decimalscan.ExactDigits) }
 
-type markClues struct {
-	proof          sighting // a number that only this decimal mark explains
-	doubt          sighting // a number in which it may group thousands instead
-	doubtfulPrices int
+type markEvidence struct {
+	proof           cellRef // a number that only this decimal mark explains
+	ambiguous       cellRef // a number in which it may group thousands instead
+	ambiguousPrices int
 }
 
-func (c *numberClues) of(mark byte) *markClues {
+func (c *numberEvidence) of(mark byte) *markEvidence {
 	if mark == ',' {
 		return &c.comma
 	}
 	return &c.point
 }
 
-func doubtFlag(mark byte, f field) rowFlags {
+func ambiguityFlag(mark byte, f field) rowFlags {
 	if mark == ',' {
 		f += fieldCount
 	}
 	return 1 << f
 }
 
-// isNews reports whether a number may show something of the decimal mark that is not yet known.
-func (c *numberClues) isNews(n number) bool { return n.doubtful || n.mark != c.proven && n.mark != 0 }
+// addsEvidence reports whether a number may show something of the decimal mark that is not yet known.
+func (c *numberEvidence) addsEvidence(n number) bool {
+	return n.ambiguous || n.mark != c.proven && n.mark != 0
+}
 
-func (c *numberClues) observeMark(n number, f field, line int, text string) rowFlags {
+func (c *numberEvidence) observeMark(n number, f field, line int, text string) rowFlags {
 	clues := c.of(n.mark)
-	if !n.doubtful {
-		clues.proof.note(line, text)
+	if !n.ambiguous {
+		clues.proof.keepFirst(line, text)
 		c.proven = n.mark
 		return 0
 	}
-	clues.doubt.note(line, text)
+	clues.ambiguous.keepFirst(line, text)
 	if f != volumeField {
-		clues.doubtfulPrices++
+		clues.ambiguousPrices++
 	}
-	return doubtFlag(n.mark, f)
+	return ambiguityFlag(n.mark, f)
 }
 
-func (c *numberClues) observeWidth(price number) {
-	if !price.doubtful {
+func (c *numberEvidence) observeWidth(price number) {
+	if !price.ambiguous {
 		c.decimals = max(c.decimals, price.decimals)
 		c.widths[widthOf(price)]++
 	}
@@ -64,15 +66,15 @@ func (c *numberClues) observeWidth(price number) {
 
 // lacksDecimals reports whether the file's last price has fewer decimals than
 // all the others share. If those differ, its writer trims trailing zeros.
-func (c *numberClues) lacksDecimals(last number) bool {
+func (c *numberEvidence) lacksDecimals(last number) bool {
 	others := c.widths
 	for _, mark := range decimalMarks {
 		width := 3 // of a doubtful price, unless its mark is known to group thousands
 		if c.of(otherMark(mark)).proof.seen() {
 			width = 0
 		}
-		others[width] += c.of(mark).doubtfulPrices
-		if last.doubtful && last.mark == mark {
+		others[width] += c.of(mark).ambiguousPrices
+		if last.ambiguous && last.mark == mark {
 			last.decimals = width
 		}
 	}
@@ -82,15 +84,15 @@ func (c *numberClues) lacksDecimals(last number) bool {
 	return widthOf(last) < narrowest && !slices.ContainsFunc(others[narrowest+1:], isUsed)
 }
 
-// settleDecimalMark puts doubtful numbers right, and returns the most decimals in a price.
-func (t *table) settleDecimalMark(setting byte) (int, error) {
+// resolveDecimalMark puts doubtful numbers right, and returns the most decimals in a price.
+func (t *table) resolveDecimalMark(setting byte) (int, error) {
 	mark, err := t.chooseDecimalMark(setting)
 	if err != nil {
 		return 0, err
 	}
-	if grouping := otherMark(mark); t.numbers.of(grouping).doubt.seen() {
+	if grouping := otherMark(mark); t.numbers.of(grouping).ambiguous.seen() {
 		for f, column := range t.columns() {
-			flag := doubtFlag(grouping, field(f))
+			flag := ambiguityFlag(grouping, field(f))
 			for i, note := range t.notes {
 				if note.flags&flag != 0 {
 					column[i] = math.Round(column[i] * 1000)
@@ -98,7 +100,7 @@ func (t *table) settleDecimalMark(setting byte) (int, error) {
 			}
 		}
 	}
-	if t.numbers.of(mark).doubtfulPrices > 0 {
+	if t.numbers.of(mark).ambiguousPrices > 0 {
 		return max(t.numbers.decimals, 3), nil
 	}
 	return t.numbers.decimals, nil
@@ -115,12 +117,12 @@ func (t *table) chooseDecimalMark(setting byte) (byte, error) {
 		return 0, later.errorf("has another decimal mark than %s on line %d; write all numbers one way", quote(earlier.text), earlier.line)
 	case comma.proof.seen():
 		return ',', nil
-	case point.proof.seen(), t.pointByForm && point.doubt.seen():
+	case point.proof.seen(), t.pointByForm && point.ambiguous.seen():
 		return '.', nil
 	case setting != 0:
 		return setting, nil
 	}
-	for _, doubt := range []sighting{point.doubt, comma.doubt} {
+	for _, doubt := range []cellRef{point.ambiguous, comma.ambiguous} {
 		if doubt.seen() {
 			return 0, doubt.errorf("could have three decimals or a thousands separator; set --decimal-mark point or --decimal-mark comma")
 		}

@@ -12,9 +12,9 @@ var (
 	rowCount      = regexp.MustCompile(`^\d+ \pL{3,}[\pL ().]*$`) // such as "300 rows exported"
 )
 
-// passOver reports whether a row that is no bar is harmless: a blank, the
+// canSkip reports whether a row that is no bar is harmless: a blank, the
 // header again, or a footer, which is only one if no bar follows it.
-func (t *table) passOver(cells []string, line int) bool {
+func (t *table) canSkip(cells []string, line int) bool {
 	cells = cells[:usedWidth(cells)]
 	sameName := func(a, b string) bool { return nameOf(a) == nameOf(b) }
 	if len(cells) == 0 || t.header != nil && slices.EqualFunc(cells, t.header[:t.width], sameName) {
@@ -23,7 +23,7 @@ func (t *table) passOver(cells []string, line int) bool {
 	if !slices.Contains(summaryLabels, nameOf(cells[0])) && t.couldBeBar(cells) {
 		return false
 	}
-	t.footer.note(line, strings.Join(cells, string(t.separator)))
+	t.footer.keepFirst(line, strings.Join(cells, string(t.separator)))
 	return true
 }
 
@@ -34,7 +34,7 @@ func (t *table) couldBeBar(cells []string) bool {
 	}
 	first, when := trim(cells[0]), trim(cellAt(cells, t.time))
 	switch {
-	case t.stamps.read(when, &stamp{}), startsLikeDate(when):
+	case t.stamps.read(when, &timestamp{}), startsLikeDate(when):
 		return true
 	case len(cells) == 1 && rowCount.MatchString(first):
 		return false
@@ -58,30 +58,30 @@ func startsLikeDate(text string) bool {
 	return false
 }
 
-// checkOpenEnd looks at a last line that has no line break, and so may have
+// checkLastLine looks at a last line that has no line break, and so may have
 // been cut anywhere in its last cell.
-func (t *table) checkOpenEnd() error {
-	last := sighting{t.lastBar.line, t.lastBar.last}
+func (t *table) checkLastLine() error {
+	last := cellRef{t.lastBar.line, t.lastBar.last}
 	if last.line != t.lastLine {
 		return nil
 	}
 	column := t.lastBar.width - 1
 	f := field(slices.Index(t.fields[:], column))
-	if f >= 0 && t.numberLooksCut(last, f) || (column == t.time || column == t.clock) && timeLooksCut(last.text, t.lastBar.above) {
+	if f >= 0 && t.numberLooksTruncated(last, f) || (column == t.time || column == t.clock) && timeLooksTruncated(last.text, t.lastBar.above) {
 		return last.errorf("ends the file without a line break and may be cut short; if it is whole, add a line break after it")
 	}
 	return nil
 }
 
-// numberLooksCut holds a price to the file's fixed width, if it has one. A
+// numberLooksTruncated holds a price to the file's fixed width, if it has one. A
 // volume may have any length, so most cuts in one cannot be seen.
-func (t *table) numberLooksCut(cell sighting, f field) bool {
+func (t *table) numberLooksTruncated(cell cellRef, f field) bool {
 	n, ok := parseNumber(cell.text, f == volumeField)
 	clues := t.numbers.of(n.mark)
 	switch {
 	case cell.text == "", ok && strings.HasSuffix(cell.text, string(n.mark)):
 		return true
-	case clues.doubt.seen() && clues.proof == cell:
+	case clues.ambiguous.seen() && clues.proof == cell:
 		return true // cut to 1.23, a grouped 1.234 would pass for proof of the decimal mark
 	case f == volumeField:
 		return false
@@ -92,17 +92,17 @@ func (t *table) numberLooksCut(cell sighting, f field) bool {
 		other = openField
 	}
 	size, otherSize := math.Abs(n.value), math.Abs(t.columns()[other][last])
-	if n.doubtful {
+	if n.ambiguous {
 		size *= 1000
 	}
-	if t.notes[last].flags&(doubtFlag('.', other)|doubtFlag(',', other)) != 0 {
+	if t.notes[last].flags&(ambiguityFlag('.', other)|ambiguityFlag(',', other)) != 0 {
 		otherSize *= 1000
 	}
-	return t.numbers.lacksDecimals(n) || (n.doubtful || n.decimals == 0) && size*2 < otherSize
+	return t.numbers.lacksDecimals(n) || (n.ambiguous || n.decimals == 0) && size*2 < otherSize
 }
 
-// timeLooksCut reports whether a time has fewer parts than the one above, or a shorter last part.
-func timeLooksCut(text, above string) bool {
+// timeLooksTruncated reports whether a time has fewer parts than the one above, or a shorter last part.
+func timeLooksTruncated(text, above string) bool {
 	nonDigits := func(text string) int { return len(strings.Map(dropDigit, text)) }
 	lastDigits := func(text string) int { return len(text) - len(strings.TrimRight(text, "0123456789")) }
 	return nonDigits(text) < nonDigits(above) || lastDigits(text) < lastDigits(above)

@@ -6,7 +6,7 @@ func (l *layout) placeColumns(sample []record) error {
 	first := sample[0]
 	for l.time = 0; l.chooseTime([]int{l.time}, sample) == 0; l.time++ {
 		if l.time == 2 {
-			return l.sight(first).errorf("does not start with a date or a time; add a header row that names the columns")
+			return l.refTo(first).errorf("does not start with a date or a time; add a header row that names the columns")
 		}
 	}
 	if l.time > 0 && !isNumber(first.cells[0]) {
@@ -21,13 +21,13 @@ func (l *layout) placeColumns(sample []record) error {
 	}
 	l.fields = fieldColumns{open, open + 1, open + 2, open + 3, open + 4}
 	if !fitsPrices(sample, open) {
-		return l.sight(first).errorf("is not in the order time, open, high, low, close; add a header row that names the columns")
+		return l.refTo(first).errorf("is not in the order time, open, high, low, close; add a header row that names the columns")
 	}
 	switch volume := open + 4; {
 	case l.width <= volume:
 		l.fields[volumeField] = absent
 	case l.width > volume+1 && followsPrices(sample, open):
-		return sighting{first.line, cellAt(first.cells, volume)}.errorf("stands where the volume should, but looks like a price; add a header row that names the columns")
+		return cellRef{first.line, cellAt(first.cells, volume)}.errorf("stands where the volume should, but looks like a price; add a header row that names the columns")
 	}
 	return nil
 }
@@ -40,12 +40,12 @@ func valuesAt(cells []string, open int) (values [fieldCount]float64, ok bool) {
 		if numbers[f], ok = parseNumber(cellAt(cells, open+int(f)), f == volumeField); !ok && f != volumeField {
 			return values, false
 		}
-		if !numbers[f].doubtful && numbers[f].mark != 0 {
+		if !numbers[f].ambiguous && numbers[f].mark != 0 {
 			mark = numbers[f].mark
 		}
 	}
 	for f, n := range numbers {
-		if values[f] = n.value; n.doubtful && mark != 0 && mark != n.mark {
+		if values[f] = n.value; n.ambiguous && mark != 0 && mark != n.mark {
 			values[f] *= 1000
 		}
 	}
@@ -57,7 +57,7 @@ func fitsPrices(sample []record, open int) bool {
 	var bars, sound int
 	for _, row := range sample {
 		if v, ok := valuesAt(row.cells, open); ok {
-			if bars++; isSound(v[openField], v[highField], v[lowField], v[closeField]) {
+			if bars++; isValidBar(v[openField], v[highField], v[lowField], v[closeField]) {
 				sound++
 			}
 		}
@@ -65,7 +65,7 @@ func fitsPrices(sample []record, open int) bool {
 	return bars > 0 && sound*10 >= bars*9
 }
 
-func isSound(open, high, low, closing float64) bool {
+func isValidBar(open, high, low, closing float64) bool {
 	return low <= min(open, closing) && max(open, closing) <= high
 }
 

@@ -24,11 +24,11 @@ type layout struct {
 	clock    int
 	symbols  []int
 	fields   fieldColumns
-	stamps   stampReader
+	stamps   timestampReader
 
-	isUTC       bool     // the header says so
-	zoneHeading sighting // the header names some other zone
-	pointByForm bool     // files of this form write decimal points
+	isUTC       bool    // the header says so
+	zoneHeading cellRef // the header names some other zone
+	pointByForm bool    // files of this form write decimal points
 }
 
 // record is one row of the file's head.
@@ -184,8 +184,8 @@ func (l *layout) expectedRows(size int64) int {
 	return int(min(rows+rows/16, most))
 }
 
-func (l *layout) sight(r record) sighting {
-	return sighting{r.line, strings.Join(r.cells, string(l.separator))}
+func (l *layout) refTo(r record) cellRef {
+	return cellRef{r.line, strings.Join(r.cells, string(l.separator))}
 }
 
 // hasNumbers reports whether a row holds enough numbers to be a bar.

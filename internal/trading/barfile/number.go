@@ -14,10 +14,10 @@ var decimalMarks = map[string]byte{"point": '.', "comma": ','}
 
 // number is a cell read as a price or a volume.
 type number struct {
-	value    float64
-	decimals int
-	mark     byte // the decimal mark that the text implies; 0 if it has no point or comma
-	doubtful bool // as in 1.234: if mark is not the file's, the value is 1000 times greater
+	value     float64
+	decimals  int
+	mark      byte // the decimal mark that the text implies; 0 if it has no point or comma
+	ambiguous bool // as in 1.234: if mark is not the file's, the value is 1000 times greater
 }
 
 // parseNumber reads a finite number. Only volumes may end in K, M or B.

@@ -20,10 +20,10 @@ type table struct {
 	notes   []rowNote       // one per bar
 	skipped int
 
-	numbers  numberClues
-	times    timeClues
-	symbol   []sighting // the first value in each symbol column
-	footer   sighting
+	numbers  numberEvidence
+	times    timeEvidence
+	symbol   []cellRef // the first value in each symbol column
+	footer   cellRef
 	lastLine int
 	lastBar  struct {
 		line, width int
@@ -50,11 +50,11 @@ const (
 )
 
 func newTable(l *layout, capacity int) *table {
-	return &table{layout: l, bars: indicators.MakeBars(capacity), notes: make([]rowNote, 0, capacity), symbol: make([]sighting, len(l.symbols))}
+	return &table{layout: l, bars: indicators.MakeBars(capacity), notes: make([]rowNote, 0, capacity), symbol: make([]cellRef, len(l.symbols))}
 }
 
-// watchedText is the text on its way to a csv.Reader.
-type watchedText struct {
+// quoteDetector is the text on its way to a csv.Reader.
+type quoteDetector struct {
 	io.Reader
 	rows *csv.Reader
 	last byte
@@ -62,7 +62,7 @@ type watchedText struct {
 
 // Read makes rows strict once a quotation mark comes. Until then there is none to be
 // stray, and looking for one in every cell would take a fifth of the reader's time.
-func (w *watchedText) Read(p []byte) (int, error) {
+func (w *quoteDetector) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
 	if n > 0 {
 		w.last = p[n-1]
@@ -72,7 +72,7 @@ func (w *watchedText) Read(p []byte) (int, error) {
 }
 
 func (t *table) readAll(source io.Reader) error {
-	text := &watchedText{Reader: source}
+	text := &quoteDetector{Reader: source}
 	text.rows = t.newReader(text)
 	text.rows.ReuseRecord, text.rows.LazyQuotes = true, true
 	t.minWidth = max(t.minWidth, t.time+1, t.clock+1, slices.Max(t.fields[:])+1)
@@ -83,7 +83,7 @@ func (t *table) readAll(source io.Reader) error {
 		}
 		line, _ := text.rows.FieldPos(0)
 		t.lastLine = line + t.skipLines
-		if err := t.addRow(cells, t.lastLine); err != nil && !t.passOver(cells, t.lastLine) {
+		if err := t.addRow(cells, t.lastLine); err != nil && !t.canSkip(cells, t.lastLine) {
 			return err
 		}
 	}
@@ -99,28 +99,28 @@ func (t *table) finish(err error, last byte) error {
 	case last == '\n' || last == '\r' || last == '"': // a closing quote shows that the last cell is whole, as a line break does
 		return nil
 	}
-	return t.checkOpenEnd()
+	return t.checkLastLine()
 }
 
 func (t *table) addRow(cells []string, line int) error {
 	if len(cells) < t.minWidth {
-		return t.sight(record{cells: cells, line: line}).errorf("has %d of the %d columns; complete or delete the line", len(cells), t.minWidth)
+		return t.refTo(record{cells: cells, line: line}).errorf("has %d of the %d columns; complete or delete the line", len(cells), t.minWidth)
 	}
 	if len(cells) > t.width && usedWidth(cells) > t.width {
-		return t.sight(record{cells: cells, line: line}).errorf("has %d columns, not %d; put quotation marks around any value that holds a %q", usedWidth(cells), t.width, t.separator)
+		return t.refTo(record{cells: cells, line: line}).errorf("has %d columns, not %d; put quotation marks around any value that holds a %q", usedWidth(cells), t.width, t.separator)
 	}
-	var at stamp
+	var at timestamp
 	if !t.stamps.read(cells[t.time], &at) {
-		return badTime(sighting{line, cells[t.time]})
+		return badTime(cellRef{line, cells[t.time]})
 	}
 	if t.clock != absent && !t.stamps.readClock(cells[t.clock], &at) {
-		return sighting{line, cells[t.clock]}.errorf("is not a time of day; write it like 09:30:00")
+		return cellRef{line, cells[t.clock]}.errorf("is not a time of day; write it like 09:30:00")
 	}
 	if t.footer.seen() {
 		return t.footer.errorf("is not a bar, yet bars follow it; delete the line, and keep one symbol to a file")
 	}
 	if t.stamps.notation == unixTime && t.bars.Len() > 0 && differInScale(at.midnight, t.bars.Time[t.bars.Len()-1]) {
-		return sighting{line, cells[t.time]}.errorf("is decades from the time on line %d, as if one had lost or gained a digit; correct or delete it", t.lastBar.line)
+		return cellRef{line, cells[t.time]}.errorf("is decades from the time on line %d, as if one had lost or gained a digit; correct or delete it", t.lastBar.line)
 	}
 	if err := t.times.observe(&at, line, cells[t.time]); err != nil {
 		return err
@@ -143,7 +143,7 @@ func (t *table) addRow(cells []string, line int) error {
 			if values[f] = n.value; field(f) != volumeField {
 				t.numbers.observeWidth(n)
 			}
-			if t.numbers.isNews(n) {
+			if t.numbers.addsEvidence(n) {
 				note.flags |= t.numbers.observeMark(n, field(f), line, cells[column])
 			}
 		case field(f) == volumeField && isNull(cells[column]):
@@ -151,11 +151,11 @@ func (t *table) addRow(cells []string, line int) error {
 			t.skipped++
 			return nil
 		default:
-			return sighting{line, cells[column]}.errorf("is not a number, and the %s must be one; correct or delete the line", fieldNames[f])
+			return cellRef{line, cells[column]}.errorf("is not a number, and the %s must be one; correct or delete the line", fieldNames[f])
 		}
 	}
 	if values[volumeField] < 0 {
-		return sighting{line, cells[t.fields[volumeField]]}.errorf("is a negative volume; correct or delete the line")
+		return cellRef{line, cells[t.fields[volumeField]]}.errorf("is a negative volume; correct or delete the line")
 	}
 	t.bars.Append(indicators.Bar{Time: at.wall(), Open: values[openField], High: values[highField], Low: values[lowField], Close: values[closeField], Volume: values[volumeField]})
 	t.notes = append(t.notes, note)
@@ -166,7 +166,7 @@ func (t *table) addRow(cells []string, line int) error {
 
 func differInScale(a, b int64) bool { return max(a, b) > 8e8 && max(a, b) > 8*min(a, b) }
 
-func badTime(cell sighting) error {
+func badTime(cell cellRef) error {
 	if strings.Contains(strings.ToUpper(cell.text), "E+") {
 		return cell.errorf("is a time that a spreadsheet has rounded; use the original file")
 	}
@@ -183,8 +183,8 @@ func (t *table) checkSymbol(cells []string, line int) error {
 		if symbol == "" {
 			continue
 		}
-		if first.note(line, symbol); symbol != first.text && !strings.EqualFold(symbol, first.text) {
-			return sighting{line, symbol}.errorf("is another symbol than %s on line %d; keep one symbol to a file", quote(first.text), first.line)
+		if first.keepFirst(line, symbol); symbol != first.text && !strings.EqualFold(symbol, first.text) {
+			return cellRef{line, symbol}.errorf("is another symbol than %s on line %d; keep one symbol to a file", quote(first.text), first.line)
 		}
 	}
 	return nil

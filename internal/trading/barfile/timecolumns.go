@@ -20,9 +20,9 @@ func (l *layout) findTimeColumns(header record, sample []record) error {
 	}
 	switch {
 	case best == 0 && isNamed:
-		return badTime(sighting{sample[0].line, cellAt(sample[0].cells, candidates[0])})
+		return badTime(cellRef{sample[0].line, cellAt(sample[0].cells, candidates[0])})
 	case best == 0:
-		return l.sight(header).errorf("names no column for the time; head it date or time")
+		return l.refTo(header).errorf("names no column for the time; head it date or time")
 	}
 	for _, column := range candidates {
 		if best > bareDates || column == l.time {
@@ -32,12 +32,12 @@ func (l *layout) findTimeColumns(header record, sample []record) error {
 		if digits, ok := findClockDigits(cells, cellsOf(sample, l.time)); ok && !hasWord(header.cells[column], "day", "week", "month") {
 			l.clock, l.stamps.clockDigits = column, digits
 		} else if hasWord(header.cells[column], clockWords...) && !isNull(cells[0]) && precisionOf(cells) < bareDates {
-			return sighting{sample[0].line, cells[0]}.errorf("is not clearly a time of day; write it like 09:30:00")
+			return cellRef{sample[0].line, cells[0]}.errorf("is not clearly a time of day; write it like 09:30:00")
 		}
 	}
 	heading := header.cells[l.time] + " " + cellAt(header.cells, l.clock)
 	if hasWord(heading, localZoneWords...) || hasWord(heading, "utc", "gmt") && strings.ContainsAny(heading, "+123456789") {
-		l.zoneHeading = sighting{header.line, strings.TrimSpace(heading)}
+		l.zoneHeading = cellRef{header.line, strings.TrimSpace(heading)}
 	} else {
 		l.isUTC = hasWord(heading, "utc", "gmt")
 	}
@@ -89,9 +89,9 @@ func precisionOf(cells []string) (precision int) {
 	if !ok {
 		return 0
 	}
-	reader := stampReader{notation: notation}
+	reader := timestampReader{notation: notation}
 	for _, cell := range cells {
-		var s stamp
+		var s timestamp
 		switch ok := reader.read(cell, &s); {
 		case !ok:
 		case notation != calendar && len(trim(cell)) <= len("hhmmss"):

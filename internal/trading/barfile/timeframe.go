@@ -11,13 +11,13 @@ const (
 	// longestIntraday parts the steps within a session from the breaks between sessions.
 	longestIntraday = 12 * api.Hour
 	daysPerMonth    = 365.25 / 12
-	// studiedGaps bounds the work; the newest bars are the ones that count.
-	studiedGaps = 20_000
+	// maxSampledGaps bounds the work; the newest bars are the ones that count.
+	maxSampledGaps = 20_000
 )
 
 // timeframeOf tells the bars' length from their strictly rising times, or returns zero.
 func timeframeOf(times []int64) api.Timeframe {
-	times = times[max(len(times)-studiedGaps-1, 0):]
+	times = times[max(len(times)-maxSampledGaps-1, 0):]
 	gaps := make([]int64, len(times)-1)
 	for i := range gaps {
 		gaps[i] = times[i+1] - times[i]

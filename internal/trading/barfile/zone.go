@@ -7,9 +7,9 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// settleZone turns wall clocks into Unix times. The rows must run oldest
+// resolveZone turns wall clocks into Unix times. The rows must run oldest
 // first, as only their order tells apart the two passes of a repeated hour.
-func (t *table) settleZone(setting *time.Location) error {
+func (t *table) resolveZone(setting *time.Location) error {
 	zone, err := t.chooseZone(setting)
 	if err != nil {
 		return err
@@ -25,7 +25,7 @@ func (t *table) settleZone(setting *time.Location) error {
 		case zone != nil && (bareIsLocal || note.flags&timeWritten != 0):
 			var exists bool
 			if at, exists = clocks.instant(at, previous); !exists {
-				return t.sightTime(i).errorf("never came in %s, where the clocks went forward; check --data-timezone", zone)
+				return t.timeRef(i).errorf("never came in %s, where the clocks went forward; check --data-timezone", zone)
 			}
 		}
 		t.bars.Time[i], previous = at, at

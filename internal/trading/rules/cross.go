@@ -7,11 +7,11 @@ import (
 
 func (n *node) isCross() bool { return n.op == "crossover" || n.op == "crossunder" }
 
-func (o order) tiedAt(bar int) bool { return o.atLeast.At(bar) && o.atMost.At(bar) }
+func (o ordering) tiedAt(bar int) bool { return o.atLeast.At(bar) && o.atMost.At(bar) }
 
 // crosses holds where the first number is above the second, and was below it when they last
 // differed. A missing value in between ends the search. It is missing if this bar or the one before is.
-func (o order) crosses() wordFunc {
+func (o ordering) crosses() wordFunc {
 	var carry uint64
 	return func(i int) (uint64, uint64) {
 		atLeast, atMost := o.atLeast[i], o.atMost[i]

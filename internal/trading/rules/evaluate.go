@@ -3,22 +3,22 @@ package rules
 // Evaluator evaluates rules over a Table, reusing its memory. It is not safe
 // for concurrent use.
 type Evaluator struct {
-	table   *Table
-	outputs Outputs
-	columns [][]float64
-	bits    []Bits
-	lent    int // of bits
-	orders  map[[2]string]order
+	table     *Table
+	outputs   Outputs
+	columns   [][]float64
+	bits      []Bits
+	bitsInUse int // of bits
+	orders    map[[2]string]ordering
 }
 
 // NewEvaluator returns an evaluator for rules whose columns the table has loaded.
 func NewEvaluator(table *Table) *Evaluator {
-	return &Evaluator{table: table, orders: map[[2]string]order{}}
+	return &Evaluator{table: table, orders: map[[2]string]ordering{}}
 }
 
 // Use says which outputs the next rules read. Earlier results are void.
 func (e *Evaluator) Use(outputs Outputs) {
-	e.outputs, e.lent = outputs, 0
+	e.outputs, e.bitsInUse = outputs, 0
 	clear(e.orders)
 }
 
@@ -30,12 +30,12 @@ func (e *Evaluator) Values(number *Rule) Series { return e.number(number.root, 0
 
 // NewBits lends a no for each bar, until the next Use.
 func (e *Evaluator) NewBits() Bits {
-	if e.lent == len(e.bits) {
+	if e.bitsInUse == len(e.bits) {
 		e.bits = append(e.bits, make(Bits, (e.table.bars.Len()+63)/64))
 	}
-	e.lent++
-	clear(e.bits[e.lent-1])
-	return e.bits[e.lent-1]
+	e.bitsInUse++
+	clear(e.bits[e.bitsInUse-1])
+	return e.bits[e.bitsInUse-1]
 }
 
 // column lends a scratch column for the bars from one on.
@@ -123,14 +123,14 @@ func (n *node) sides() (greater, lesser *node) {
 	return n.operands[0], n.operands[1]
 }
 
-// order says where one number is at least, and at most, another. On a tie it is
+// ordering says where one number is at least, and at most, another. On a tie it is
 // both, and without a value neither.
-type order struct{ atLeast, atMost Bits }
+type ordering struct{ atLeast, atMost Bits }
 
 // order compares each pair once, as entries and exits mostly share their pairs.
-func (e *Evaluator) order(left, right *node) order {
+func (e *Evaluator) order(left, right *node) ordering {
 	if mirror, ok := e.orders[[2]string{right.key, left.key}]; ok {
-		return order{mirror.atMost, mirror.atLeast}
+		return ordering{mirror.atMost, mirror.atLeast}
 	}
 	key := [2]string{left.key, right.key}
 	o, ok := e.orders[key]
@@ -138,7 +138,7 @@ func (e *Evaluator) order(left, right *node) order {
 		return o
 	}
 	a, b := e.number(left, 0), e.number(right, 1)
-	o = order{e.NewBits(), e.NewBits()}
+	o = ordering{e.NewBits(), e.NewBits()}
 	for bar, end := max(a.from, b.from), e.table.bars.Len(); bar < end; bar = (bar | 63) + 1 {
 		count := min(64-bar&63, end-bar)
 		atLeast, atMost := compare(a.since(bar)[:count], b.since(bar))

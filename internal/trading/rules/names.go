@@ -16,7 +16,7 @@ import (
 func (c *compiler) name(at ast.Node, name, field string) (*node, error) {
 	written := strings.TrimSuffix(name+"."+field, ".")
 	if i := c.outputs.Index(name); i >= 0 && !c.outputs[i].hasColumns() {
-		return nil, mistakeAt(at, "%s (%s) is a snapshot as of the last bar, with no value for each bar: it repaints, as later bars change what it "+
+		return nil, errorAt(at, "%s (%s) is a snapshot as of the last bar, with no value for each bar: it repaints, as later bars change what it "+
 			"says of earlier ones, so using it would look ahead. Use a series, such as donchian or highest(high, n)", name, c.outputs[i].Spec.Type)
 	}
 	var valid []string
@@ -24,7 +24,7 @@ func (c *compiler) name(at ast.Node, name, field string) (*node, error) {
 		looksAhead := in.output >= 0 && c.outputs[in.output].looksAhead(in.column)
 		switch {
 		case in.name == written && looksAhead:
-			return nil, mistakeAt(at, "%s looks ahead: its value at a bar comes from later bars. Compare with an earlier bar instead, as in close > close[25]", written)
+			return nil, errorAt(at, "%s looks ahead: its value at a bar comes from later bars. Compare with an earlier bar instead, as in close > close[25]", written)
 		case in.name == written:
 			if !slices.Contains(c.inputs, in) {
 				c.inputs = append(c.inputs, in)
@@ -35,11 +35,11 @@ func (c *compiler) name(at ast.Node, name, field string) (*node, error) {
 		}
 	}
 	if fields := slices.DeleteFunc(slices.Clone(valid), func(v string) bool { return !strings.HasPrefix(v, written+".") }); len(fields) > 0 {
-		return nil, mistakeAt(at, "%s has several series; name one of %s", written, strings.Join(fields, ", "))
+		return nil, errorAt(at, "%s has several series; name one of %s", written, strings.Join(fields, ", "))
 	}
 	otherwise := "it is not supported or not declared: the names here are " + spelling.Excerpt(valid)
 	hint := spelling.Hint(written, valid, otherwise)
-	return nil, mistakeAt(at, "unknown name %q; %s%s", api.Excerpt(written), hint, c.declareHint(name))
+	return nil, errorAt(at, "unknown name %q; %s%s", api.Excerpt(written), hint, c.declareHint(name))
 }
 
 // declareHint helps someone who took an indicator's type for a name or a function.

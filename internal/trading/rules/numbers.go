@@ -6,13 +6,13 @@ import (
 	"github.com/tickside/tickside/indicators"
 )
 
-// tieShare is how close two numbers must be, as a share of their sum, to count
+// tieTolerance is how close two numbers must be, as a share of their sum, to count
 // as equal. Two averages that are equal in decimal arithmetic can differ by a few
 // parts in 1e16 as floats, and that must not pass for a cross. Averages of real
 // prices that do differ are a tick over the product of their lengths apart.
-const tieShare = 5e-15
+const tieTolerance = 5e-15
 
-func tolerance(a, b float64) float64 { return tieShare * math.Abs(a+b) }
+func tolerance(a, b float64) float64 { return tieTolerance * math.Abs(a+b) }
 
 // number evaluates a node. It may overwrite scratch columns from slot on, and
 // leaves its result in that one. Each kernel writes a value only after the last

@@ -37,7 +37,7 @@ func NewOutputs(specs api.OutputSpecs) (Outputs, error) {
 	outputs := make(Outputs, 0, len(specs))
 	for _, spec := range specs {
 		if slices.Contains(priceNames, spec.Name) || outputs.Index(spec.Name) >= 0 {
-			return nil, refuseOutput(spec, "the name is taken; choose another, and give the type as type")
+			return nil, outputError(spec, "the name is taken; choose another, and give the type as type")
 		}
 		output, err := NewOutput(spec)
 		if err != nil {
@@ -54,18 +54,18 @@ func NewOutput(spec api.OutputSpec) (Output, error) {
 	switch {
 	case errors.Is(err, indicators.ErrUnknownType):
 		hint := spelling.Hint(spec.Type, indicators.Types(), "it is not supported")
-		return Output{}, refuseOutput(spec, "unknown type %q; %s, and list_indicators has all the types",
+		return Output{}, outputError(spec, "unknown type %q; %s, and list_indicators has all the types",
 			spec.Type, hint)
 	case err != nil:
-		return Output{}, refuseOutput(spec, "%v", err)
+		return Output{}, outputError(spec, "%v", err)
 	case indicator.LongestWindow() > api.MaxWindow:
-		return Output{}, refuseOutput(spec, "no length or window may exceed the limit of %d", api.MaxWindow)
+		return Output{}, outputError(spec, "no length or window may exceed the limit of %d", api.MaxWindow)
 	}
 	spec.Args = spellOut(indicator.Params, spec.Args)
 	return Output{spec, indicator, fmt.Sprint(spec.Type, spec.Args)}, nil
 }
 
-func refuseOutput(spec api.OutputSpec, format string, args ...any) error {
+func outputError(spec api.OutputSpec, format string, args ...any) error {
 	return api.Errorf(api.InvalidArgument, "indicator '%s': %s", spec.Name, fmt.Sprintf(format, args...)).At("indicators." + spec.Name)
 }
 

@@ -52,7 +52,7 @@ type compiler struct {
 	depth   int
 }
 
-func mistakeAt(at ast.Node, format string, args ...any) error {
+func errorAt(at ast.Node, format string, args ...any) error {
 	return &file.Error{Location: at.Location(), Message: fmt.Sprintf(format, args...)}
 }
 
@@ -62,14 +62,14 @@ func (c *compiler) compileAs(tree ast.Node, isCondition bool) (*node, error) {
 	case err != nil || n.isCondition == isCondition:
 		return n, err
 	case isCondition:
-		return nil, mistakeAt(tree, "%s is a number, where a condition is needed; compare it, as in %[1]s > 0", api.Excerpt(tree.String()))
+		return nil, errorAt(tree, "%s is a number, where a condition is needed; compare it, as in %[1]s > 0", api.Excerpt(tree.String()))
 	}
-	return nil, mistakeAt(tree, "%s is a condition, where a number is needed", api.Excerpt(tree.String()))
+	return nil, errorAt(tree, "%s is a condition, where a number is needed", api.Excerpt(tree.String()))
 }
 
 func (c *compiler) compile(tree ast.Node) (*node, error) {
 	if c.depth++; c.depth > MaxDepth {
-		return nil, mistakeAt(tree, "the rule is nested more deeply than the limit of %d", MaxDepth)
+		return nil, errorAt(tree, "the rule is nested more deeply than the limit of %d", MaxDepth)
 	}
 	n, err := c.translate(tree)
 	if c.depth--; err == nil {
@@ -110,7 +110,7 @@ func (c *compiler) translate(tree ast.Node) (*node, error) {
 			return c.call(name, name.Value, t.Arguments)
 		}
 	}
-	return nil, mistakeAt(tree, "a rule has only names, numbers, + - * /, comparisons, and, or, not, x[bars ago] and %s", strings.Join(functions, ", "))
+	return nil, errorAt(tree, "a rule has only names, numbers, + - * /, comparisons, and, or, not, x[bars ago] and %s", strings.Join(functions, ", "))
 }
 
 // apply completes n with operands that are all conditions, or all numbers.
@@ -134,7 +134,7 @@ func (c *compiler) unary(t *ast.UnaryNode) (*node, error) {
 		return nil, err
 	}
 	if !operand.isCondition {
-		return nil, mistakeAt(t, "not takes only what comes next, and %s is a number; use brackets, as in not (close > open)", api.Excerpt(t.Node.String()))
+		return nil, errorAt(t, "not takes only what comes next, and %s is a number; use brackets, as in not (close > open)", api.Excerpt(t.Node.String()))
 	}
 	return &node{op: "not", isCondition: true, operands: []*node{operand}}, nil
 }
@@ -150,7 +150,7 @@ func (c *compiler) binary(t *ast.BinaryNode) (*node, error) {
 	case "+", "-", "*", "/":
 		return c.apply(node{op: t.Operator}, false, t.Left, t.Right)
 	}
-	return nil, mistakeAt(t, "a rule has no operator %s; there are + - * /, < <= > >= == !=, and, or, not", t.Operator)
+	return nil, errorAt(t, "a rule has no operator %s; there are + - * /, < <= > >= == !=, and, or, not", t.Operator)
 }
 
 var functions = []string{"crossover", "crossunder", "highest", "lowest", "abs", "min", "max"}
@@ -158,14 +158,14 @@ var functions = []string{"crossover", "crossunder", "highest", "lowest", "abs", 
 func (c *compiler) call(at ast.Node, name string, arguments []ast.Node) (*node, error) {
 	if !slices.Contains(functions, name) {
 		hint := spelling.Hint(name, functions, "it is not supported: the functions are "+spelling.Excerpt(functions))
-		return nil, mistakeAt(at, "unknown function %q; %s%s", api.Excerpt(name), hint, c.declareHint(name))
+		return nil, errorAt(at, "unknown function %q; %s%s", api.Excerpt(name), hint, c.declareHint(name))
 	}
 	want := 2
 	if name == "abs" {
 		want = 1
 	}
 	if len(arguments) != want {
-		return nil, mistakeAt(at, "%s takes %d, not %d, arguments", name, want, len(arguments))
+		return nil, errorAt(at, "%s takes %d, not %d, arguments", name, want, len(arguments))
 	}
 	if name != "highest" && name != "lowest" {
 		return c.apply(node{op: name, isCondition: strings.HasPrefix(name, "cross")}, false, arguments...)
@@ -183,7 +183,7 @@ func (c *compiler) member(t *ast.MemberNode) (*node, error) {
 	if field, isField := t.Property.(*ast.StringNode); isField && isName {
 		return c.name(output, output.Value, field.Value)
 	} else if isField {
-		return nil, mistakeAt(field, "a field comes straight after its output, as in macd.hist[1]")
+		return nil, errorAt(field, "a field comes straight after its output, as in macd.hist[1]")
 	}
 	operand, err := c.compile(t.Node)
 	if err != nil {
@@ -198,7 +198,7 @@ func barCount(tree ast.Node, least int) (int, error) {
 		return count.Value, nil
 	}
 	if sign, ok := tree.(*ast.UnaryNode); ok && sign.Operator == "-" {
-		return 0, mistakeAt(tree, "a negative count of bars would look ahead; x[1] is the bar before")
+		return 0, errorAt(tree, "a negative count of bars would look ahead; x[1] is the bar before")
 	}
-	return 0, mistakeAt(tree, "a count of bars must be a whole number from %d to %d", least, api.MaxWindow)
+	return 0, errorAt(tree, "a count of bars must be a whole number from %d to %d", least, api.MaxWindow)
 }

@@ -47,7 +47,7 @@ func (k *kline) UnmarshalJSON(text []byte) error {
 
 // Bars answers for any timeframe. The market never closes, so all hours are regular.
 func (f *Feed) Bars(ctx context.Context, query feed.Query) (series feed.Series, err error) {
-	if query.Symbol, err = spell(query.Symbol); err != nil {
+	if query.Symbol, err = normaliseSymbol(query.Symbol); err != nil {
 		return series, err
 	}
 	now, err := f.serverTime(ctx)

@@ -88,7 +88,7 @@ func get[Out any](ctx context.Context, f *Feed, route string, weight int, query 
 // symbolForm allows any script: some pairs are named in Chinese.
 var symbolForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\p{L}\p{N}]{2,50}$`) })
 
-func spell(symbol string) (string, error) {
+func normaliseSymbol(symbol string) (string, error) {
 	if !symbolForm().MatchString(symbol) {
 		return "", api.Errorf(api.UnknownSymbol, "Binance has no %q; it writes pairs like BTCUSDT", symbol)
 	}
@@ -98,18 +98,18 @@ func spell(symbol string) (string, error) {
 // Sample is a symbol that is always there.
 func (*Feed) Sample() string { return "BTCUSDT" }
 
-type book struct {
+type bookTicker struct {
 	Symbol             string
 	BidPrice, AskPrice api.Decimal
 }
 
 // trading is false for a halted or dead pair, which stays listed with prices of 0.
-func (b book) trading() bool { return b.BidPrice.IsPositive() && b.AskPrice.IsPositive() }
+func (b bookTicker) trading() bool { return b.BidPrice.IsPositive() && b.AskPrice.IsPositive() }
 
 // Symbols lists the pairs that are trading. The order books say so in far fewer bytes than exchangeInfo.
 func (f *Feed) Symbols(ctx context.Context) ([]feed.Listing, error) {
 	return f.symbols.Get(ctx, struct{}{}, func(ctx context.Context) (listings []feed.Listing, err error) {
-		books, err := get[[]book](ctx, f, "ticker/bookTicker", 4, nil)
+		books, err := get[[]bookTicker](ctx, f, "ticker/bookTicker", 4, nil)
 		for _, b := range books {
 			if b.trading() && symbolForm().MatchString(b.Symbol) {
 				listings = append(listings, feed.Listing{Symbol: b.Symbol})
@@ -119,8 +119,8 @@ func (f *Feed) Symbols(ctx context.Context) ([]feed.Listing, error) {
 	})
 }
 
-func (f *Feed) book(ctx context.Context, symbol string) (book, error) {
-	b, err := get[book](ctx, f, "ticker/bookTicker", 2, url.Values{"symbol": {symbol}})
+func (f *Feed) book(ctx context.Context, symbol string) (bookTicker, error) {
+	b, err := get[bookTicker](ctx, f, "ticker/bookTicker", 2, url.Values{"symbol": {symbol}})
 	if err == nil && b.Symbol != symbol {
 		err = api.Errorf(api.FeedUnavailable, "Binance's reply is not about %s", symbol)
 	}
@@ -129,7 +129,7 @@ func (f *Feed) book(ctx context.Context, symbol string) (book, error) {
 
 // Quote has the best bid and ask, timed when they were asked for, and the UTC day's trades.
 func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
-	symbol, err := spell(symbol)
+	symbol, err := normaliseSymbol(symbol)
 	if err != nil {
 		return api.Quote{}, err
 	}
@@ -169,7 +169,7 @@ type pair struct {
 
 // Instrument reads a pair's filters. The smallest order is the larger of its least quantity and, at today's bid, its least value.
 func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
-	symbol, err := spell(symbol)
+	symbol, err := normaliseSymbol(symbol)
 	if err != nil {
 		return api.Instrument{}, err
 	}

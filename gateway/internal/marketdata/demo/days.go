@@ -6,7 +6,7 @@ import "github.com/tickside/tickside/api"
 const (
 	anchorStream = iota
 	swingStream
-	moodStream
+	regimeStream
 	dayStream
 	splitStream
 	termsStream
@@ -18,8 +18,8 @@ const (
 	anchorOctave = 8
 	// anchorSpread is the deviation of those levels, in daily deviations.
 	anchorSpread = 11
-	// Swings of up to 2^moodOctave days grow and shrink with the mood.
-	moodOctave = 5
+	// Swings of up to 2^regimeOctave days grow and shrink with the regime.
+	regimeOctave = 5
 	// One day in newsOdds opens with a large gap and trades heavily.
 	newsOdds = 25
 )
@@ -33,19 +33,19 @@ var swingSizes = func() (sizes [anchorOctave + 1]int64) {
 	return sizes
 }()
 
-// midnight is the state of a market as one UTC day ends and the next begins.
-type midnight struct {
-	level int64 // the close of the day that ends
-	mood  int64 // the ratio of volatility to its usual value
+// dayBoundary is the state of a market as one UTC day ends and the next begins.
+type dayBoundary struct {
+	level  int64 // the close of the day that ends
+	regime int64 // the ratio of volatility to its usual value
 }
 
 // midnight returns the state as day (counted from the epoch) begins. The level
 // is Lévy's construction of a random walk, a sum of one tent for each octave,
 // so it needs no earlier day.
-func (m *market) midnight(day int64) midnight {
+func (m *market) midnight(day int64) dayBoundary {
 	day += m.phase
-	moods := m.seed.fork(moodStream)
-	mood := grow(one, (moods.wave(day, 6)*3+moods.fork(0).wave(day, 3)*2)<<(levelBits-ratioBits)/10)
+	regimes := m.seed.fork(regimeStream)
+	regime := grow(one, (regimes.wave(day, 6)*3+regimes.fork(0).wave(day, 3)*2)<<(levelBits-ratioBits)/10)
 
 	swings := m.seed.fork(swingStream)
 	var sum int64
@@ -54,18 +54,18 @@ func (m *market) midnight(day int64) midnight {
 		offset := day - cell*length
 		peak := scale(swings.normalAt(cell*anchorOctave+int64(octave)), swingSizes[octave])
 		sum += peak * 2 * min(offset, length-offset) >> octave
-		if octave == moodOctave {
-			sum = scale(sum, mood)
+		if octave == regimeOctave {
+			sum = scale(sum, regime)
 		}
 	}
 	sum += anchorSpread * m.seed.fork(anchorStream).wave(day, anchorOctave)
-	return midnight{scale(m.volatility, sum), mood}
+	return dayBoundary{scale(m.volatility, sum), regime}
 }
 
 // day returns the root of a day's tree, given the midnights around it.
-func (m *market) day(day int64, before, after midnight) node {
+func (m *market) day(day int64, before, after dayBoundary) node {
 	random := m.seed.fork(dayStream).fork(day)
-	activity := scale(before.mood, random.jitter(one/4))
+	activity := scale(before.regime, random.jitter(one/4))
 	deviation := scale(m.volatility, activity)
 	move := after.level - before.level
 

@@ -80,7 +80,7 @@ func (m *market) quote(now int64) (api.Quote, error) {
 	if now < firstSecond {
 		return api.Quote{}, api.Errorf(api.FeedUnavailable, "the demo market begins on 2015-01-01; check the host's clock")
 	}
-	prices := m.tapeAt(now - now%api.Day)
+	prices := m.cursorAt(now - now%api.Day)
 	previousClose := m.ticks(prices.midnight.level)
 	day := prices.read(now + 1)
 	last := m.ticks(day.close)
@@ -126,7 +126,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	}
 
 	start := timeframe.Add(last, 1-count)
-	prices := m.tapeAt(start)
+	prices := m.cursorAt(start)
 	series.Bars = indicators.MakeBars(count)
 	for i := range count {
 		if i%barsPerCheck == 0 && ctx.Err() != nil {
@@ -159,7 +159,7 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 	from = min(max(from, firstSecond), now)
 	last := min(now, from+tapeSeconds)
 	bars := indicators.MakeBars(int((last-from)/api.Minute) + singleSeconds + 3)
-	for prices := m.tapeAt(from); prices.at <= last; {
+	for prices := m.cursorAt(from); prices.at <= last; {
 		end := prices.at + 1
 		if prices.at > from {
 			end = max(end, min(prices.at-prices.at%api.Minute+api.Minute, last+1-singleSeconds))

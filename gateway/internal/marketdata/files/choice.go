@@ -28,8 +28,8 @@ func (s source) until(now int64) indicators.Bars {
 	return s.Bars.Slice(0, count)
 }
 
-// choice is the files that answer to one symbol.
-type choice struct {
+// symbolFiles is the files that answer to one symbol.
+type symbolFiles struct {
 	symbol   string
 	index    *index // that they were found in
 	sources  []source
@@ -37,7 +37,7 @@ type choice struct {
 }
 
 // preferExact drops each file whose timeframe is also that of a file named exactly as the symbol.
-func (c *choice) preferExact() {
+func (c *symbolFiles) preferExact() {
 	var taken []api.Timeframe
 	for _, s := range c.sources {
 		if s.isExactly(c.symbol) {
@@ -50,7 +50,7 @@ func (c *choice) preferExact() {
 }
 
 // forTimeframe picks the coarsest file that divides want, which is want itself if there is one.
-func (c *choice) forTimeframe(want api.Timeframe) (source, error) {
+func (c *symbolFiles) forTimeframe(want api.Timeframe) (source, error) {
 	fitting := slices.DeleteFunc(slices.Clone(c.sources), func(s source) bool { return !feed.Divides(s.Timeframe, want) })
 	if len(fitting) > 0 {
 		best := slices.MaxFunc(fitting, func(a, b source) int { return cmp.Compare(a.Timeframe.Nominal(), b.Timeframe.Nominal()) })
@@ -70,7 +70,7 @@ func (c *choice) forTimeframe(want api.Timeframe) (source, error) {
 // latest picks the file whose last bar, as of now, starts latest; of equals,
 // the finest. A bar's nominal close would prove nothing, since a file's last
 // bar may have been saved while it formed.
-func (c *choice) latest(now int64) (source, error) {
+func (c *symbolFiles) latest(now int64) (source, error) {
 	if len(c.sources) == 0 {
 		return source{}, c.unreadable()
 	}
@@ -83,12 +83,12 @@ func (c *choice) latest(now int64) (source, error) {
 }
 
 // files lists the sources that have a bar as of now.
-func (c *choice) files(now int64) (files []feed.File) {
+func (c *symbolFiles) files(now int64) (files []feed.File) {
 	for _, s := range c.sources {
 		if bars := s.until(now); bars.Len() > 0 {
 			files = append(files, feed.File{
 				Name: s.name, Timeframe: s.Timeframe, Bars: bars,
-				Modified: s.version.info.ModTime(), CutShort: isRecentCut(s.version.cutAt),
+				Modified: s.version.info.ModTime(), CutShort: recentlyTruncated(s.version.truncatedAt),
 			})
 		}
 	}
@@ -100,7 +100,7 @@ func lastTime(bars indicators.Bars) []int64 { return bars.Time[max(bars.Len()-1,
 
 // ambiguity is an error if another file has chosen's timeframe. The two may
 // well be different instruments, as NSE_INFY and NSE_TCS are.
-func (c *choice) ambiguity(chosen source) error {
+func (c *symbolFiles) ambiguity(chosen source) error {
 	var names, stems []string
 	distinct := map[string]bool{}
 	for _, s := range c.sources {
@@ -119,12 +119,12 @@ func (c *choice) ambiguity(chosen source) error {
 	return api.Errorf(api.BadData, "%s could mean %s, each with %s; %s", c.symbol, enumerate(names, " or "), describe(chosen.Timeframe), advice)
 }
 
-func (c *choice) unreadable() error {
+func (c *symbolFiles) unreadable() error {
 	return api.Errorf(api.BadData, "%s", enumerate(c.problems, "; "))
 }
 
 // problem describes all that can make a query for the symbol fail as bad data.
-func (c *choice) problem() string {
+func (c *symbolFiles) problem() string {
 	problems := slices.Clone(c.problems)
 	seen := map[api.Timeframe]bool{}
 	for _, s := range c.sources {

@@ -51,8 +51,8 @@ type file struct {
 	// loaded is the newest parse that succeeded.
 	loaded *parse
 	// longest has the bar times of the last version that was not cut short, and cutAt is when a later one was.
-	longest []int64
-	cutAt   time.Time
+	longest     []int64
+	truncatedAt time.Time
 }
 
 // parse is one reading of one version of a file, shared by all who want it.
@@ -61,8 +61,8 @@ type parse struct {
 	done    chan struct{} // closed once content and err are set
 	content barfile.File
 	err     error
-	// cutAt is when the file lost its newest bars, if this version still lacks them.
-	cutAt time.Time
+	// truncatedAt is when the file lost its newest bars, if this version still lacks them.
+	truncatedAt time.Time
 }
 
 // load returns the file as it is now. A caller that gives up leaves the parse
@@ -142,7 +142,7 @@ func (f *file) run(p *parse, read reader) {
 	}
 
 	if p.err == nil {
-		p.cutAt = f.noteLength(p.content.Bars.Time, p.info.ModTime())
+		p.truncatedAt = f.detectTruncation(p.content.Bars.Time, p.info.ModTime())
 		f.mu.Lock()
 		f.loaded = p
 		f.mu.Unlock()
@@ -158,19 +158,19 @@ func (f *file) run(p *parse, read reader) {
 	}
 }
 
-// noteLength returns when the file was cut short, or zero if this version is not the start of an earlier one.
+// detectTruncation returns when the file was cut short, or zero if this version is not the start of an earlier one.
 // A file that stays short for feed.CutShortFor was meant to be, and may grow from there.
-func (f *file) noteLength(times []int64, modified time.Time) time.Time {
+func (f *file) detectTruncation(times []int64, modified time.Time) time.Time {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	at, found := slices.BinarySearch(f.longest, times[len(times)-1])
 	switch {
-	case !found || at == len(f.longest)-1 || !f.cutAt.IsZero() && !isRecentCut(f.cutAt):
-		f.longest, f.cutAt = times, time.Time{}
-	case f.cutAt.IsZero():
-		f.cutAt = modified
+	case !found || at == len(f.longest)-1 || !f.truncatedAt.IsZero() && !recentlyTruncated(f.truncatedAt):
+		f.longest, f.truncatedAt = times, time.Time{}
+	case f.truncatedAt.IsZero():
+		f.truncatedAt = modified
 	}
-	return f.cutAt
+	return f.truncatedAt
 }
 
-func isRecentCut(at time.Time) bool { return time.Since(at).Abs() < feed.CutShortFor }
+func recentlyTruncated(at time.Time) bool { return time.Since(at).Abs() < feed.CutShortFor }

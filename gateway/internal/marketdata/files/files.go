@@ -163,7 +163,7 @@ func (f *Feed) latest(ctx context.Context, symbol string, now int64) (source, er
 	return found.latest(now)
 }
 
-func (f *Feed) find(ctx context.Context, symbol string) (*choice, error) {
+func (f *Feed) find(ctx context.Context, symbol string) (*symbolFiles, error) {
 	index, err := f.folder.list()
 	if err != nil {
 		return nil, unreadableFolder(err)
@@ -173,7 +173,7 @@ func (f *Feed) find(ctx context.Context, symbol string) (*choice, error) {
 
 // load reads the files that answer to symbol. The symbol is only ever a map
 // key: paths come from the folder's own listing.
-func (f *Feed) load(ctx context.Context, index *index, symbol string) (*choice, error) {
+func (f *Feed) load(ctx context.Context, index *index, symbol string) (*symbolFiles, error) {
 	files := index.bySymbol[strings.ToUpper(symbol)]
 	if len(files) == 0 {
 		return nil, api.Errorf(api.UnknownSymbol, "there is no bar file for %q; name one SYMBOL.csv or SYMBOL_anything.csv", symbol)
@@ -191,7 +191,7 @@ func (f *Feed) load(ctx context.Context, index *index, symbol string) (*choice, 
 		return nil, err
 	}
 
-	found := &choice{symbol: files[0].spelling(symbol), index: index}
+	found := &symbolFiles{symbol: files[0].spelling(symbol), index: index}
 	for i, file := range files {
 		if failures[i] != nil {
 			found.problems = append(found.problems, fmt.Sprintf("%s: %v", file.name, withoutPath(failures[i])))

@@ -13,9 +13,9 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// coarsestStamp is the longest step of any file system's modification times
+// coarsestModTimeStep is the longest step of any file system's modification times
 // (FAT's). A folder modified within it may change again with no new time.
-const coarsestStamp = 2 * time.Second
+const coarsestModTimeStep = 2 * time.Second
 
 // folder keeps the list of a directory's bar files up to date.
 type folder struct {
@@ -58,16 +58,16 @@ func (f *folder) list() (*index, error) {
 	if len(entries) != len(f.index.files) || slices.ContainsFunc(entries, isNew) {
 		f.index = f.reindex(entries)
 	}
-	f.info, f.settled = info, began.Sub(info.ModTime()) > stampStep(info)
+	f.info, f.settled = info, began.Sub(info.ModTime()) > modTimeStep(info)
 	return f.index, nil
 }
 
-// stampStep is longer than a step of the folder's modification time. A fraction of a second shows a fine clock.
-func stampStep(info fs.FileInfo) time.Duration {
+// modTimeStep is longer than a step of the folder's modification time. A fraction of a second shows a fine clock.
+func modTimeStep(info fs.FileInfo) time.Duration {
 	if info.ModTime().Nanosecond() != 0 {
 		return 5 * clockTick
 	}
-	return coarsestStamp
+	return coarsestModTimeStep
 }
 
 // reindex keeps what has been parsed of the files that remain.

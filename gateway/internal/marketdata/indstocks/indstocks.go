@@ -88,9 +88,9 @@ func explain(reply httpclient.Reply) *httpclient.Fault {
 	return fault
 }
 
-// about reads the part of a reply that is about one scrip. Scrips are asked for
+// dataFor reads the part of a reply that is about one scrip. Scrips are asked for
 // singly, as one that cannot be quoted fails a whole batch.
-func about[Data any](ctx context.Context, f *Feed, s scrip, request httpclient.Request) (data Data, err error) {
+func dataFor[Data any](ctx context.Context, f *Feed, s scrip, request httpclient.Request) (data Data, err error) {
 	var reply struct {
 		Data map[string]Data `json:"data"`
 	}

@@ -18,10 +18,10 @@ import (
 	"github.com/tickside/tickside/indicators"
 )
 
-// grouped is a number that may come as text with commas, as in "5,82,909".
-type grouped struct{ api.Decimal }
+// groupedNumber is a number that may come as text with commas, as in "5,82,909".
+type groupedNumber struct{ api.Decimal }
 
-func (g *grouped) UnmarshalJSON(text []byte) (err error) {
+func (g *groupedNumber) UnmarshalJSON(text []byte) (err error) {
 	if digits := strings.NewReplacer(`"`, "", ",", "").Replace(string(text)); digits != "" && digits != "null" {
 		g.Decimal, err = decimal.NewFromString(digits)
 	}
@@ -29,17 +29,17 @@ func (g *grouped) UnmarshalJSON(text []byte) (err error) {
 }
 
 type quote struct {
-	Last          grouped                    `json:"live_price"`
-	Open          grouped                    `json:"day_open"`
-	High          grouped                    `json:"day_high"`
-	Low           grouped                    `json:"day_low"`
-	PreviousClose grouped                    `json:"prev_close"`
-	Volume        grouped                    `json:"volume"`
+	Last          groupedNumber              `json:"live_price"`
+	Open          groupedNumber              `json:"day_open"`
+	High          groupedNumber              `json:"day_high"`
+	Low           groupedNumber              `json:"day_low"`
+	PreviousClose groupedNumber              `json:"prev_close"`
+	Volume        groupedNumber              `json:"volume"`
 	Book          map[string]json.RawMessage `json:"market_depth"`
 }
 
 type level struct {
-	Buy, Sell struct{ Price grouped }
+	Buy, Sell struct{ Price groupedNumber }
 }
 
 // best reads the top of the book, which may be nested once more under the scrip's code.
@@ -71,7 +71,7 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 			traded = max(traded, bar.Time)
 		}
 	}
-	q, err := about[quote](ctx, f, s, httpclient.Request{Path: "/market/quotes/full", Query: url.Values{}, Class: quoteClass})
+	q, err := dataFor[quote](ctx, f, s, httpclient.Request{Path: "/market/quotes/full", Query: url.Values{}, Class: quoteClass})
 	if err != nil {
 		return api.Quote{}, err
 	}
@@ -115,7 +115,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 // fetchBars asks in milliseconds, with the end left out. Bars come in seconds.
 func (f *Feed) fetchBars(ctx context.Context, s scrip, window remote.Window) (page remote.Page, err error) {
 	millis := func(unix int64) []string { return []string{strconv.FormatInt(unix*1000, 10)} }
-	data, err := about[struct {
+	data, err := dataFor[struct {
 		Candles []struct {
 			TS         int64
 			O, H, L, C *float64

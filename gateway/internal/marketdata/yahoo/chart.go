@@ -56,12 +56,12 @@ func (t *tradingPeriods) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*plain)(t))
 }
 
-// hundredths are the minor units that some exchanges quote in, with their currencies.
-var hundredths = map[string]string{"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ILA": "ILS", "USX": "USD"}
+// minorUnits are the minor units that some exchanges quote in, with their currencies.
+var minorUnits = map[string]string{"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ILA": "ILS", "USX": "USD"}
 
 // unit returns the currency, and the power of ten that turns Yahoo's prices into it.
 func (m *meta) unit() (currency string, shift int32) {
-	if major, ok := hundredths[m.Currency]; ok {
+	if major, ok := minorUnits[m.Currency]; ok {
 		return major, -2
 	}
 	return m.Currency, 0

@@ -32,7 +32,7 @@ func (m *Model) Debate(ctx context.Context, evidence *api.Evidence) (*api.Debate
 	limited, cancel := context.WithTimeout(ctx, m.timeout())
 	defer cancel()
 	debate := &api.Debate{Status: api.DebateDone, Model: m.settings.Model, Notice: notice}
-	if err := m.hold(limited, evidence, debate); err != nil {
+	if err := m.runDebate(limited, evidence, debate); err != nil {
 		if limited.Err() != nil {
 			err = fmt.Errorf("it was not over in %s; the operator can raise timeoutSeconds under llm: in the config", m.timeout())
 		}
@@ -41,8 +41,8 @@ func (m *Model) Debate(ctx context.Context, evidence *api.Evidence) (*api.Debate
 	return debate, ctx.Err()
 }
 
-// brief is what one role is shown.
-type brief struct {
+// roleInput is what one role is shown.
+type roleInput struct {
 	Symbol       string            `json:"symbol"`
 	Date         api.Moment        `json:"date,omitzero"`
 	Findings     *api.Findings     `json:"findings,omitempty"`
@@ -55,28 +55,28 @@ type brief struct {
 
 type turn struct {
 	prompts.Role
-	brief
+	roleInput
 }
 
-func (m *Model) hold(ctx context.Context, evidence *api.Evidence, debate *api.Debate) error {
+func (m *Model) runDebate(ctx context.Context, evidence *api.Evidence, debate *api.Debate) error {
 	select {
-	case m.seats <- struct{}{}:
-		defer func() { <-m.seats }()
+	case m.semaphore <- struct{}{}:
+		defer func() { <-m.semaphore }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	findings := &evidence.Findings
-	analysts := []turn{{prompts.MarketAnalyst, brief{Findings: findings}}}
+	analysts := []turn{{prompts.MarketAnalyst, roleInput{Findings: findings}}}
 	if evidence.News != nil && len(evidence.News.Items) > 0 {
-		analysts = append(analysts, turn{prompts.NewsAnalyst, brief{News: evidence.News}})
+		analysts = append(analysts, turn{prompts.NewsAnalyst, roleInput{News: evidence.News}})
 	}
 	if evidence.Fundamentals != nil {
-		analysts = append(analysts, turn{prompts.FundamentalsAnalyst, brief{Fundamentals: evidence.Fundamentals}})
+		analysts = append(analysts, turn{prompts.FundamentalsAnalyst, roleInput{Fundamentals: evidence.Fundamentals}})
 	}
 	if evidence.Social != nil && len(evidence.Social.Posts) > 0 {
-		analysts = append(analysts, turn{prompts.SocialAnalyst, brief{Social: evidence.Social}})
+		analysts = append(analysts, turn{prompts.SocialAnalyst, roleInput{Social: evidence.Social}})
 	}
-	shared := brief{Findings: findings, Lessons: evidence.Lessons}
+	shared := roleInput{Findings: findings, Lessons: evidence.Lessons}
 	for _, round := range [][]turn{analysts, {{prompts.Bull, shared}, {prompts.Bear, shared}}, {{prompts.RiskReview, shared}}} {
 		said, err := m.round(ctx, findings, debate.Opinions, round...)
 		if debate.Opinions = append(debate.Opinions, said...); err != nil {
@@ -99,11 +99,11 @@ func (m *Model) round(ctx context.Context, findings *api.Findings, earlier []api
 	for i, t := range turns {
 		t.Symbol, t.Date, t.Opinions = findings.Symbol, findings.Date, earlier
 		group.Go(func() error {
-			shown, err := json.Marshal(t.brief)
+			shown, err := json.Marshal(t.roleInput)
 			if err != nil {
 				return err
 			}
-			text, err := m.ask(ctx, t.Text+"\n\n"+prompts.GroundRules, string(shown))
+			text, err := m.complete(ctx, t.Text+"\n\n"+prompts.GroundRules, string(shown))
 			if err != nil {
 				return fmt.Errorf("in the %s role, %w", t.Name, err)
 			}

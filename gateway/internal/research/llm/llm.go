@@ -35,9 +35,9 @@ type Settings struct {
 
 // Model is one model at one endpoint. A nil Model is none. It is safe for concurrent use.
 type Model struct {
-	settings Settings
-	client   *httpclient.Client
-	seats    chan struct{}
+	settings  Settings
+	client    *httpclient.Client
+	semaphore chan struct{}
 }
 
 // New checks the settings, which may be nil. It contacts nothing.
@@ -76,8 +76,8 @@ type chatReply struct {
 	} `json:"choices"`
 }
 
-// ask sends one chat request, once.
-func (m *Model) ask(ctx context.Context, instructions, evidence string) (string, error) {
+// complete sends one chat request, once.
+func (m *Model) complete(ctx context.Context, instructions, evidence string) (string, error) {
 	var reply chatReply
 	_, err := m.client.Write(ctx, httpclient.Request{
 		Method: http.MethodPost, Path: "/chat/completions", Timeout: m.timeout(), MaxBytes: replyBytes,

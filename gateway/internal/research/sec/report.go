@@ -20,16 +20,16 @@ const (
 
 // writer turns books into a reply, and notes what a reader should know about the figures that it used.
 type writer struct {
-	books
+	statements
 	notes []string
 }
 
 func (c *company) report(ticker string, filedBefore day) (*api.Fundamentals, error) {
-	known, found := c.books(filedBefore)
+	known, found := c.statements(filedBefore)
 	if !found {
 		return nil, api.Errorf(api.NotFound, "the SEC has no US GAAP or IFRS figures that %s had filed by then; its data starts in about 2009", ticker)
 	}
-	reply := (&writer{books: known}).write(ticker)
+	reply := (&writer{statements: known}).write(ticker)
 	for research.Size(reply) > replyBytes && len(reply.Quarters) > 0 { // only with many notes and very long numbers
 		reply.Quarters = reply.Quarters[:len(reply.Quarters)-1]
 		if cut := "Older quarters were cut; give an earlier end for them."; !slices.Contains(reply.Notes, cut) {
@@ -69,7 +69,7 @@ func (w *writer) use(m measure, f figure, filed *day) *float64 {
 	case f.tag != m.tags[0]:
 		w.note(m.name + " uses the tag " + f.tag + ".")
 	}
-	if f.dated {
+	if f.predatesRestatement {
 		w.note("A derived quarter is as first filed: only one of its two rows was restated.")
 	}
 	*filed = max(*filed, f.filed)

@@ -90,7 +90,7 @@ func explain(reply httpclient.Reply) *httpclient.Fault {
 
 // Gather returns the figures that had been filed by the request's date.
 func (f *Filings) Gather(ctx context.Context, request *api.StudyRequest) (*api.Fundamentals, error) {
-	ticker, err := topic.Admit(request.Symbol, f.factsHost != nil)
+	ticker, err := topic.CheckSymbol(request.Symbol, f.factsHost != nil)
 	if err != nil {
 		return nil, err
 	}

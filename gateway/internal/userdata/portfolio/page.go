@@ -12,7 +12,7 @@ import (
 const envelopeBytes = 1000
 
 // page shows the rows after the query's cursor: as many as its limit, or else as suit a model.
-func (f *folio) page(query *api.PortfolioQuery) api.PortfolioRows {
+func (f *portfolio) page(query *api.PortfolioQuery) api.PortfolioRows {
 	result, detailed := api.PortfolioRows{Portfolio: f.Portfolio}, query.Detailed && f.Kind == api.SimplePortfolio
 	symbols, items, seen := []string{}, []api.PortfolioItem{}, map[string]bool{}
 	var serials []api.Cursor

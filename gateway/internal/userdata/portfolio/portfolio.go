@@ -1,171 +1,122 @@
-// Package portfolio keeps the user's portfolios and watchlists. They are lists, and have no tie to any account.
 package portfolio
 
 import (
 	"cmp"
-	"context"
+	"crypto/rand"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/store"
 )
 
-// Keeper serves the portfolios in a store.
-type Keeper struct{ Store *store.Store }
+// portfolio is one portfolio, whole. A watchlist's rows have only a symbol.
+type portfolio struct {
+	api.Portfolio
+	rows []row
+}
 
-// chosen is the portfolio that a portID names. No portfolio has the id CURRENT.
-const chosen = ` FROM portfolios WHERE seq = (SELECT seq FROM portfolios WHERE id = ?1 OR upper(?1) = 'CURRENT' ORDER BY touched DESC LIMIT 1)`
+type row struct {
+	// Serial rises along the rows and stays when others are removed, so it serves as a cursor.
+	Serial api.Cursor `json:"serial"`
+	api.PortfolioItem
+}
 
-func missing(portID string) error {
-	if strings.EqualFold(portID, api.CurrentPortfolio) {
-		return api.Errorf(api.NotFound, "there is no portfolio yet; create one with add_symbols_to_portfolio").At("portID")
+// newID has 40 random bits, so a stale id does not come to mean something else.
+func newID() string { return rand.Text()[:8] }
+
+func hasID(id string) func(row) bool {
+	return func(r row) bool { return id != "" && strings.EqualFold(r.ItemID, id) }
+}
+
+func hasSymbol(symbol string) func(row) bool {
+	symbol = strings.TrimSpace(symbol)
+	return func(r row) bool { return strings.EqualFold(r.Sym, symbol) }
+}
+
+func (f *portfolio) symbols() []string {
+	symbols := make([]string, len(f.rows))
+	for i, r := range f.rows {
+		symbols[i] = r.Sym
 	}
-	return api.Errorf(api.NotFound, "there is no portfolio %q; enum_portfolios lists each one's portID, and add_symbols_to_portfolio with new: true creates one", api.Excerpt(portID)).At("portID")
+	return api.DistinctSymbols(symbols)
 }
 
-// load is one statement, so another process's change is seen whole or not at all.
-func load(tx *store.Tx, portID string) (*folio, error) {
-	type stored struct {
-		Summary api.Portfolio `json:"summary"`
-		Items   []row         `json:"items"`
+func (f *portfolio) appendRow(item api.PortfolioItem) {
+	added := row{Serial: 1}
+	if len(f.rows) > 0 {
+		added.Serial += f.rows[len(f.rows)-1].Serial
 	}
-	found, err := store.Select[stored](tx, `SELECT seq, '{"summary":' || summary || ',"items":' || items || '}'`+chosen, portID)
-	if err != nil || len(found) == 0 {
-		return nil, cmp.Or(err, missing(portID))
+	if f.Kind == api.SimplePortfolio {
+		added.ItemID = cmp.Or(item.ItemID, newID())
 	}
-	return &folio{found[0].Body.Summary, found[0].Body.Items}, nil
+	added.update(item)
+	f.rows = append(f.rows, added)
 }
 
-// save makes the portfolio CURRENT.
-func save(tx *store.Tx, f *folio) error {
-	f.Rows = len(f.rows)
-	return tx.Exec(`INSERT INTO portfolios (id, touched, summary, symbols, items) VALUES (?, (SELECT coalesce(max(touched), 0) + 1 FROM portfolios), ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET touched = excluded.touched, summary = excluded.summary, symbols = excluded.symbols, items = excluded.items`,
-		f.PortID, store.Document(f.Portfolio), store.Document(f.symbols()), store.Document(f.rows))
+// update takes the fields that are given. A zero or an empty text clears its field.
+func (r *row) update(item api.PortfolioItem) {
+	r.Sym = cmp.Or(item.Sym, r.Sym)
+	take(&r.Qty, item.Qty, api.Decimal.IsZero)
+	take(&r.Paid, item.Paid, api.Decimal.IsZero)
+	take(&r.Comm, item.Comm, api.Decimal.IsZero)
+	take(&r.Note, item.Note, func(note string) bool { return note == "" })
+	take(&r.PurchaseDate, item.PurchaseDate, api.Moment.IsZero)
 }
 
-func create(tx *store.Tx, request *api.PortfolioAddition) (*folio, error) {
-	id := cmp.Or(request.PortID, newID())
-	counts, err := store.Select[int](tx, `SELECT count(*), count(*) FILTER (WHERE id = ?) FROM portfolios`, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case counts[0].Body > 0:
-		return nil, api.Errorf(api.Conflict, "there is already a portfolio %s; leave out new to add to it", id).At("portID")
-	case counts[0].Seq >= api.MaxPortfolios:
-		return nil, api.Errorf(api.TooLarge, "there are already %d portfolios, which is the limit; delete one with remove_symbols_from_portfolio", api.MaxPortfolios).At("new")
+func take[Value any](field **Value, given *Value, clears func(Value) bool) {
+	if given == nil {
+		return
 	}
-	f := &folio{Portfolio: api.Portfolio{PortID: id, Name: id, Kind: api.SimplePortfolio}}
-	if request.Watchlist {
-		f.Kind = api.Watchlist
+	if *field = given; clears(*given) {
+		*field = nil
 	}
-	return f, nil
 }
 
-// change edits one portfolio in one transaction, and returns it as it then stands.
-func (k *Keeper) change(edit func(*store.Tx) (*folio, error), outcome api.PortfolioChange) (*api.PortfolioChange, error) {
-	var f *folio
-	err := k.Store.Write(func(tx *store.Tx) (err error) {
-		if f, err = edit(tx); err != nil {
-			return err
-		}
-		if outcome.Deleted {
-			f.Rows, f.rows = 0, nil
-			return tx.Exec(`DELETE FROM portfolios WHERE id = ?`, f.PortID)
-		}
-		return save(tx, f)
-	})
-	if err != nil {
-		return nil, err
+func (f *portfolio) add(request *api.PortfolioAddition) error {
+	if f.Kind == api.Watchlist && len(request.Items) > 0 {
+		return api.Errorf(api.InvalidArgument, "%s is a watchlist, which holds only symbols; give symbols in place of items", f.PortID).At("items")
 	}
-	outcome.Status, outcome.PortfolioRows = "OK", f.page(&api.PortfolioQuery{Detailed: true})
-	return &outcome, nil
+	f.Name = cmp.Or(request.Name, f.Name)
+	// Items go first, so that a symbol in both lists gets one row.
+	for i, item := range request.Items {
+		switch at := slices.IndexFunc(f.rows, hasID(item.ItemID)); {
+		case at >= 0:
+			f.rows[at].update(item)
+		case item.Sym == "":
+			return api.Errorf(api.NotFound, "%s has no row %s, and a new row needs sym; nothing was changed", f.PortID, item.ItemID).At(fmt.Sprintf("items[%d].itemID", i))
+		default:
+			f.appendRow(item)
+		}
+	}
+	for _, symbol := range request.Symbols {
+		if !slices.ContainsFunc(f.rows, hasSymbol(symbol)) {
+			f.appendRow(api.PortfolioItem{Sym: symbol})
+		}
+	}
+	if len(f.rows) > api.MaxPortfolioRows {
+		return api.Errorf(api.TooLarge, "%s would have %d rows, above the limit of %d; nothing was changed", f.PortID, len(f.rows), api.MaxPortfolioRows)
+	}
+	return nil
 }
 
-// Add answers add_symbols_to_portfolio.
-func (k *Keeper) Add(_ context.Context, request *api.PortfolioAddition) (*api.PortfolioChange, error) {
-	return k.change(func(tx *store.Tx) (f *folio, err error) {
-		if request.New {
-			f, err = create(tx, request)
-		} else {
-			f, err = load(tx, request.PortID)
+func (f *portfolio) remove(request *api.PortfolioRemoval) error {
+	if f.Kind == api.Watchlist && len(request.ItemID) > 0 {
+		return api.Errorf(api.InvalidArgument, "%s is a watchlist, whose rows have no itemID; give symbols", f.PortID).At("itemID")
+	}
+	kept := slices.Clone(f.rows)
+	drop := func(field string, names []string, matching func(string) func(row) bool) error {
+		for i, name := range names {
+			if !slices.ContainsFunc(f.rows, matching(name)) {
+				return api.Errorf(api.NotFound, "%s has no row %q, so nothing was removed; get_portfolio_symbols lists them", f.PortID, name).At(fmt.Sprintf("%s[%d]", field, i))
+			}
+			kept = slices.DeleteFunc(kept, matching(name))
 		}
-		if err != nil {
-			return nil, err
-		}
-		return f, f.add(request)
-	}, api.PortfolioChange{Created: request.New})
-}
-
-// Remove answers remove_symbols_from_portfolio.
-func (k *Keeper) Remove(_ context.Context, request *api.PortfolioRemoval) (*api.PortfolioChange, error) {
-	return k.change(func(tx *store.Tx) (*folio, error) {
-		f, err := load(tx, request.PortID)
-		if err != nil {
-			return nil, err
-		}
-		return f, f.remove(request)
-	}, api.PortfolioChange{Deleted: request.DeletePortfolio})
-}
-
-// List answers enum_portfolios.
-func (k *Keeper) List(_ context.Context, request *api.PortfoliosRequest) (*api.Portfolios, error) {
-	result := &api.Portfolios{}
-	err := k.Store.Read(func(tx *store.Tx) error {
-		rows, err := store.Select[api.Portfolio](tx, `SELECT seq, summary FROM portfolios WHERE seq > ? ORDER BY seq`, int64(request.Cursor))
-		if err != nil {
-			return err
-		}
-		result.Portfolios = store.Bodies(rows)
-		if count := store.Fitting(result.Portfolios, envelopeBytes); count < len(rows) {
-			result.Portfolios, result.NextCursor = result.Portfolios[:count], api.Cursor(rows[count-1].Seq)
-		}
-		current, err := store.Select[api.Portfolio](tx, `SELECT seq, summary`+chosen, api.CurrentPortfolio)
-		if len(current) > 0 {
-			result.Current = current[0].Body.PortID
-		}
+		return nil
+	}
+	if err := cmp.Or(drop("itemID", request.ItemID, hasID), drop("symbols", request.Symbols, hasSymbol)); err != nil {
 		return err
-	})
-	return result, err
-}
-
-// Get answers get_portfolio_symbols.
-func (k *Keeper) Get(_ context.Context, query *api.PortfolioQuery) (*api.PortfolioRows, error) {
-	var f *folio
-	var err error
-	if strings.EqualFold(query.PortID, api.EveryPortfolio) {
-		f, err = k.union()
-	} else {
-		err = k.Store.Read(func(tx *store.Tx) error {
-			f, err = load(tx, query.PortID)
-			return err
-		})
 	}
-	if err != nil {
-		return nil, err
-	}
-	return new(f.page(query)), nil
-}
-
-// union is ACTIVE, as a list of symbols.
-func (k *Keeper) union() (*folio, error) {
-	symbols, err := k.Symbols(api.EveryPortfolio)
-	f := &folio{Portfolio: api.Portfolio{PortID: api.EveryPortfolio, Rows: len(symbols)}}
-	for _, symbol := range symbols {
-		f.appendRow(api.PortfolioItem{Sym: symbol})
-	}
-	return f, err
-}
-
-// Symbols returns, once each, those of a portID, of CURRENT or of ACTIVE.
-func (k *Keeper) Symbols(portID string) ([]string, error) {
-	var lists []store.Row[[]string]
-	var err error
-	if strings.EqualFold(portID, api.EveryPortfolio) {
-		lists, err = store.Query[[]string](k.Store, `SELECT seq, symbols FROM portfolios ORDER BY seq`)
-	} else if lists, err = store.Query[[]string](k.Store, `SELECT seq, symbols`+chosen, portID); len(lists) == 0 {
-		err = cmp.Or(err, missing(portID))
-	}
-	return api.DistinctSymbols(slices.Concat(store.Bodies(lists)...)), err
+	f.rows = kept
+	return nil
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/tickside/tickside/gateway/internal/store"
 )
 
-// Shelf holds at most api.MaxReports reports, of api.MaxReportsBytes together.
-type Shelf struct {
+// Store holds at most api.MaxReports reports, of api.MaxReportsBytes together.
+type Store struct {
 	Store *store.Store
 	Now   func() time.Time
 }
@@ -22,7 +22,7 @@ const dropOldest = `DELETE FROM reports WHERE seq IN (
 	WHERE number > ? OR total > ?)`
 
 // Save answers save_report.
-func (s *Shelf) Save(_ context.Context, report *api.Report) (*api.ReportEntry, error) {
+func (s *Store) Save(_ context.Context, report *api.Report) (*api.ReportEntry, error) {
 	entry := &api.ReportEntry{ID: report.ID, SavedAt: s.Now().UTC().Truncate(time.Second)}
 	return entry, s.Store.Write(func(tx *store.Tx) error {
 		err := tx.Exec("INSERT OR REPLACE INTO reports (id, saved_at, bytes, text) VALUES (?, ?, ?, ?)",
@@ -35,7 +35,7 @@ func (s *Shelf) Save(_ context.Context, report *api.Report) (*api.ReportEntry, e
 }
 
 // Get answers get_reports.
-func (s *Shelf) Get(_ context.Context, request *api.ReportsRequest) (*api.Reports, error) {
+func (s *Store) Get(_ context.Context, request *api.ReportsRequest) (*api.Reports, error) {
 	query, args := "SELECT seq, json_object('id', id, 'savedAt', saved_at) FROM reports ORDER BY seq DESC", []any{}
 	if request.ID != "" {
 		query, args = "SELECT seq, json_object('id', id, 'savedAt', saved_at, 'text', text) FROM reports WHERE id = ?", []any{request.ID}

@@ -11,20 +11,20 @@ import (
 	"github.com/tickside/tickside/gateway/internal/userdata/reports"
 )
 
-func newShelf(t *testing.T) *reports.Shelf {
-	shelf := &reports.Shelf{Store: store.New(t.TempDir()), Now: time.Now}
+func newShelf(t *testing.T) *reports.Store {
+	shelf := &reports.Store{Store: store.New(t.TempDir()), Now: time.Now}
 	t.Cleanup(func() { shelf.Store.Close() })
 	return shelf
 }
 
-func save(t *testing.T, shelf *reports.Shelf, number int, text string) {
+func save(t *testing.T, shelf *reports.Store, number int, text string) {
 	t.Helper()
 	if _, err := shelf.Save(t.Context(), &api.Report{ID: fmt.Sprint(number), Text: text}); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func kept(t *testing.T, shelf *reports.Shelf, id string) []api.ReportEntry {
+func kept(t *testing.T, shelf *reports.Store, id string) []api.ReportEntry {
 	t.Helper()
 	found, err := shelf.Get(t.Context(), &api.ReportsRequest{ID: id})
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 // BenchmarkQuote shows what a source priority adds to a quote.
 func BenchmarkQuote(b *testing.B) {
 	chain := feed.NewChain(demo.New(time.Now))
-	keeper := &workspace.Keeper{Store: store.New(b.TempDir()), Feeds: chain}
+	keeper := &workspace.Service{Store: store.New(b.TempDir()), Feeds: chain}
 	defer keeper.Store.Close()
 	shown, err := keeper.GetLayout(b.Context(), nil)
 	if err == nil {

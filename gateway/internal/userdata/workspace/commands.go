@@ -26,7 +26,7 @@ type command struct {
 func (c command) String() string { return fmt.Sprintf("%s %s %s", priorityVerb, c.feed, c.priority) }
 
 // parse reads a command in any letter case.
-func (k *Keeper) parse(text string) (command, error) {
+func (svc *Service) parse(text string) (command, error) {
 	words := strings.Fields(text)
 	switch {
 	case len(words) > 0 && strings.EqualFold(words[0], "ChartOddLots"):
@@ -35,7 +35,7 @@ func (k *Keeper) parse(text string) (command, error) {
 		return command{}, errors.New("the only command is " + prioritySyntax)
 	}
 	var names []string
-	for _, source := range k.Feeds.Feeds() {
+	for _, source := range svc.Feeds.Feeds() {
 		names = append(names, source.Name())
 	}
 	name, ok := match(words[1], names...)
@@ -57,10 +57,10 @@ func match[Word ~string](word string, choices ...Word) (Word, bool) {
 }
 
 // checkCommands returns them all in their usual spelling, or the first fault.
-func (k *Keeper) checkCommands(texts []string) ([]string, error) {
+func (svc *Service) checkCommands(texts []string) ([]string, error) {
 	checked := make([]string, len(texts))
 	for i, text := range texts {
-		parsed, err := k.parse(text)
+		parsed, err := svc.parse(text)
 		if err != nil {
 			code, path := api.InvalidArgument, fmt.Sprintf("commands[%d]", i)
 			if api.HasCode(err, api.Unsupported) {
@@ -74,9 +74,9 @@ func (k *Keeper) checkCommands(texts []string) ([]string, error) {
 }
 
 // run applies commands that were valid when stored. One fails now only if its feed has gone.
-func (k *Keeper) run(texts []string, s *state, outcome *api.WorkspaceChange) {
+func (svc *Service) run(texts []string, s *state, outcome *api.WorkspaceChange) {
 	for _, text := range texts {
-		parsed, err := k.parse(text)
+		parsed, err := svc.parse(text)
 		if err != nil {
 			outcome.Skipped = append(outcome.Skipped, text)
 			continue
@@ -86,8 +86,8 @@ func (k *Keeper) run(texts []string, s *state, outcome *api.WorkspaceChange) {
 	}
 }
 
-// prioritiesLast is how long another process's change of priority can go unseen. It spares quotes the database.
-const prioritiesLast = 100 * time.Millisecond
+// prioritiesTTL is how long another process's change of priority can go unseen. It spares quotes the database.
+const prioritiesTTL = 100 * time.Millisecond
 
 type cachedPriorities struct {
 	sync.Mutex
@@ -104,19 +104,19 @@ func (c *cachedPriorities) expire() {
 
 // Priorities returns the feeds' priorities, which the caller must not change. While the database
 // cannot be read they stay as last seen, as prices need nothing else of it.
-func (k *Keeper) Priorities() map[string]api.SourcePriority {
-	c := &k.cached
+func (svc *Service) Priorities() map[string]api.SourcePriority {
+	c := &svc.cached
 	c.Lock()
 	defer c.Unlock()
 	if time.Now().Before(c.until) {
 		return c.byFeed
 	}
-	s, err := k.current()
+	s, err := svc.current()
 	if err == nil {
 		c.byFeed = s.Priorities
 	} else if !c.failing {
 		slog.Warn("the source priorities cannot be read", "error", err.Error())
 	}
-	c.until, c.failing = time.Now().Add(prioritiesLast), err != nil
+	c.until, c.failing = time.Now().Add(prioritiesTTL), err != nil
 	return c.byFeed
 }

@@ -15,8 +15,8 @@ func drawingsOf(tx *store.Tx, symbol string) ([]api.Drawing, error) {
 	return store.Bodies(rows), err
 }
 
-// foremostDrawings puts those of the symbols first, and stops at more than fit a reply.
-func foremostDrawings(tx *store.Tx, symbols []string) ([]api.Drawing, error) {
+// prioritisedDrawings puts those of the symbols first, and stops at more than fit a reply.
+func prioritisedDrawings(tx *store.Tx, symbols []string) ([]api.Drawing, error) {
 	const leastBytes = 50 // of a drawing
 	for i := range symbols {
 		symbols[i] = strings.ToUpper(symbols[i])
@@ -36,9 +36,9 @@ func cut(drawings []api.Drawing, envelopeBytes int) (kept []api.Drawing, truncat
 }
 
 // Draw answers draw_on_chart.
-func (k *Keeper) Draw(_ context.Context, request *api.DrawingChange) (*api.DrawingResult, error) {
+func (svc *Service) Draw(_ context.Context, request *api.DrawingChange) (*api.DrawingResult, error) {
 	key := strings.ToUpper(request.Symbol)
-	return change(k, func(tx *store.Tx, s *state) (*api.DrawingResult, error) {
+	return change(svc, func(tx *store.Tx, s *state) (*api.DrawingResult, error) {
 		for _, id := range request.Remove {
 			if removed, err := tx.Changes(`DELETE FROM drawings WHERE symbol = ? AND id = ?`, key, id); removed == 0 {
 				return nil, cmp.Or[error](err, api.Errorf(api.NotFound, "%s has no drawing %q; get_workspace with symbol lists them", request.Symbol, id).At("remove"))
@@ -55,11 +55,11 @@ func (k *Keeper) Draw(_ context.Context, request *api.DrawingChange) (*api.Drawi
 		}
 		drawings, err := drawingsOf(tx, key)
 		result.Drawings, result.Truncated = cut(drawings, len(store.Document(result)))
-		return result, cmp.Or(err, checkRoom(tx, request.Symbol, len(drawings)))
+		return result, cmp.Or(err, checkDrawingLimit(tx, request.Symbol, len(drawings)))
 	})
 }
 
-func checkRoom(tx *store.Tx, symbol string, count int) error {
+func checkDrawingLimit(tx *store.Tx, symbol string, count int) error {
 	if count > api.MaxSymbolDrawings {
 		return api.Errorf(api.TooLarge, "%s would have %d drawings, above the limit of %d; remove some", symbol, count, api.MaxSymbolDrawings).At("add")
 	}

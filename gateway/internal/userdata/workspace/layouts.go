@@ -11,8 +11,8 @@ import (
 	"github.com/tickside/tickside/internal/compute"
 )
 
-// saved is a named layout.
-type saved struct {
+// savedLayout is a named layout.
+type savedLayout struct {
 	Name     string     `json:"name"`
 	Layout   api.Layout `json:"layout"`
 	Commands []string   `json:"commands"`
@@ -20,15 +20,15 @@ type saved struct {
 
 func keyOf(name string) string { return strings.ToLower(name) }
 
-func findSaved(tx *store.Tx, name string) (*saved, error) {
-	rows, err := store.Select[saved](tx, `SELECT 0, body FROM layouts WHERE key = ?`, keyOf(name))
+func findSaved(tx *store.Tx, name string) (*savedLayout, error) {
+	rows, err := store.Select[savedLayout](tx, `SELECT 0, body FROM layouts WHERE key = ?`, keyOf(name))
 	switch {
 	case err != nil:
 		return nil, err
 	case len(rows) > 0:
 		return &rows[0].Body, nil
 	case keyOf(name) == keyOf(defaultName):
-		return &saved{Name: defaultName, Layout: defaultLayout(), Commands: []string{}}, nil
+		return &savedLayout{Name: defaultName, Layout: defaultLayout(), Commands: []string{}}, nil
 	}
 	return nil, api.Errorf(api.NotFound, "there is no saved layout %q; get_workspace lists them in savedLayouts", name).At("name")
 }
@@ -39,7 +39,7 @@ func savedNames(tx *store.Tx) ([]string, error) {
 	return append([]string{defaultName}, store.Bodies(rows)...), err
 }
 
-func (l *saved) put(tx *store.Tx) error {
+func (l *savedLayout) put(tx *store.Tx) error {
 	names, err := savedNames(tx)
 	if err != nil {
 		return err
@@ -51,8 +51,8 @@ func (l *saved) put(tx *store.Tx) error {
 }
 
 // changeLayout completes the outcome of edit with the workspace as it then stands.
-func (k *Keeper) changeLayout(edit func(*store.Tx, *state, *api.WorkspaceChange) error) (*api.WorkspaceChange, error) {
-	return change(k, func(tx *store.Tx, s *state) (_ *api.WorkspaceChange, err error) {
+func (svc *Service) changeLayout(edit func(*store.Tx, *state, *api.WorkspaceChange) error) (*api.WorkspaceChange, error) {
+	return change(svc, func(tx *store.Tx, s *state) (_ *api.WorkspaceChange, err error) {
 		outcome := &api.WorkspaceChange{Status: statusOK, Commands: []string{}}
 		if err = edit(tx, s, outcome); err == nil {
 			outcome.Workspace, err = s.describe(tx, "", len(store.Document(outcome)))
@@ -62,8 +62,8 @@ func (k *Keeper) changeLayout(edit func(*store.Tx, *state, *api.WorkspaceChange)
 }
 
 // GetLayout answers get_layout.
-func (k *Keeper) GetLayout(context.Context, *api.NoArguments) (*api.CurrentLayout, error) {
-	s, err := k.current()
+func (svc *Service) GetLayout(context.Context, *api.NoArguments) (*api.CurrentLayout, error) {
+	s, err := svc.current()
 	if err != nil {
 		return nil, err
 	}
@@ -71,18 +71,18 @@ func (k *Keeper) GetLayout(context.Context, *api.NoArguments) (*api.CurrentLayou
 }
 
 // SetLayout answers set_layout.
-func (k *Keeper) SetLayout(_ context.Context, request *api.LayoutChange) (*api.WorkspaceChange, error) {
+func (svc *Service) SetLayout(_ context.Context, request *api.LayoutChange) (*api.WorkspaceChange, error) {
 	for i, pane := range request.Layout.Panes {
 		if err := compute.CheckOutputs(pane.Indicators); err != nil {
 			path, cause := fmt.Sprintf("layout.panes[%d]", i), api.AsError(err)
 			return nil, api.Errorf(cause.Code, "%s: %s", path, cause.Message).At(path + "." + cause.Field)
 		}
 	}
-	commands, err := k.checkCommands(request.Commands)
+	commands, err := svc.checkCommands(request.Commands)
 	if err != nil {
 		return nil, err
 	}
-	return k.changeLayout(func(_ *store.Tx, s *state, outcome *api.WorkspaceChange) error {
+	return svc.changeLayout(func(_ *store.Tx, s *state, outcome *api.WorkspaceChange) error {
 		if before := s.revision - 1; request.Revision != nil && *request.Revision != before {
 			return api.Errorf(api.Conflict, "the workspace is at revision %d, not %d; call get_layout and make the change again", before, *request.Revision).At("revision")
 		}
@@ -90,18 +90,18 @@ func (k *Keeper) SetLayout(_ context.Context, request *api.LayoutChange) (*api.W
 			return err
 		}
 		s.show(request.Layout)
-		k.run(commands, s, outcome)
+		svc.run(commands, s, outcome)
 		return nil
 	})
 }
 
 // SaveLayout answers save_layout.
-func (k *Keeper) SaveLayout(_ context.Context, request *api.LayoutSaving) (*api.WorkspaceChange, error) {
-	commands, err := k.checkCommands(request.Commands)
+func (svc *Service) SaveLayout(_ context.Context, request *api.LayoutSaving) (*api.WorkspaceChange, error) {
+	commands, err := svc.checkCommands(request.Commands)
 	if err != nil {
 		return nil, err
 	}
-	return k.changeLayout(func(tx *store.Tx, s *state, outcome *api.WorkspaceChange) error {
+	return svc.changeLayout(func(tx *store.Tx, s *state, outcome *api.WorkspaceChange) error {
 		if outcome.Name, outcome.Commands = request.Name, commands; request.Delete {
 			return s.deleteSaved(tx, request.Name)
 		}
@@ -116,7 +116,7 @@ func (k *Keeper) SaveLayout(_ context.Context, request *api.LayoutSaving) (*api.
 			}
 		}
 		s.LayoutName = outcome.Name
-		return (&saved{outcome.Name, s.Layout, outcome.Commands}).put(tx)
+		return (&savedLayout{outcome.Name, s.Layout, outcome.Commands}).put(tx)
 	})
 }
 
@@ -132,22 +132,22 @@ func (s *state) deleteSaved(tx *store.Tx, name string) error {
 }
 
 // LoadLayout answers load_layout.
-func (k *Keeper) LoadLayout(_ context.Context, request *api.LayoutName) (*api.WorkspaceChange, error) {
-	return k.changeLayout(func(tx *store.Tx, s *state, outcome *api.WorkspaceChange) error {
+func (svc *Service) LoadLayout(_ context.Context, request *api.LayoutName) (*api.WorkspaceChange, error) {
+	return svc.changeLayout(func(tx *store.Tx, s *state, outcome *api.WorkspaceChange) error {
 		found, err := findSaved(tx, request.Name)
 		if err != nil {
 			return err
 		}
 		s.LayoutName, outcome.Name = found.Name, found.Name
 		s.show(found.Layout)
-		k.run(found.Commands, s, outcome)
+		svc.run(found.Commands, s, outcome)
 		return nil
 	})
 }
 
 // GetCommands answers get_layout_commands.
-func (k *Keeper) GetCommands(_ context.Context, request *api.LayoutName) (result *api.LayoutCommands, err error) {
-	err = k.Store.Read(func(tx *store.Tx) error {
+func (svc *Service) GetCommands(_ context.Context, request *api.LayoutName) (result *api.LayoutCommands, err error) {
+	err = svc.Store.Read(func(tx *store.Tx) error {
 		found, err := findSaved(tx, request.Name)
 		if err == nil {
 			result = &api.LayoutCommands{Name: found.Name, Commands: found.Commands}
@@ -158,12 +158,12 @@ func (k *Keeper) GetCommands(_ context.Context, request *api.LayoutName) (result
 }
 
 // SetCommands answers set_layout_commands.
-func (k *Keeper) SetCommands(_ context.Context, request *api.CommandsChange) (*api.LayoutCommands, error) {
-	commands, err := k.checkCommands(request.Commands)
+func (svc *Service) SetCommands(_ context.Context, request *api.CommandsChange) (*api.LayoutCommands, error) {
+	commands, err := svc.checkCommands(request.Commands)
 	if err != nil {
 		return nil, err
 	}
-	return change(k, func(tx *store.Tx, _ *state) (*api.LayoutCommands, error) {
+	return change(svc, func(tx *store.Tx, _ *state) (*api.LayoutCommands, error) {
 		found, err := findSaved(tx, request.Name)
 		if err != nil {
 			return nil, err

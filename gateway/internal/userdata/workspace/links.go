@@ -11,13 +11,13 @@ import (
 )
 
 // ListLinks gives the link colours, with Active last.
-func (*Keeper) ListLinks(context.Context, *api.NoArguments) (*api.LinkColorList, error) {
+func (*Service) ListLinks(context.Context, *api.NoArguments) (*api.LinkColorList, error) {
 	return &api.LinkColorList{Colors: append(slices.Clone(api.LinkColors), api.ActiveLink)}, nil
 }
 
 // GetLink answers get_linked_symbol.
-func (k *Keeper) GetLink(_ context.Context, query *api.LinkQuery) (*api.Link, error) {
-	s, err := k.current()
+func (svc *Service) GetLink(_ context.Context, query *api.LinkQuery) (*api.Link, error) {
+	s, err := svc.current()
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +29,8 @@ func (k *Keeper) GetLink(_ context.Context, query *api.LinkQuery) (*api.Link, er
 }
 
 // SetLink answers set_linked_symbol.
-func (k *Keeper) SetLink(_ context.Context, request *api.LinkChange) (*api.LinkResult, error) {
-	return change(k, func(_ *store.Tx, s *state) (*api.LinkResult, error) {
+func (svc *Service) SetLink(_ context.Context, request *api.LinkChange) (*api.LinkResult, error) {
+	return change(svc, func(_ *store.Tx, s *state) (*api.LinkResult, error) {
 		s.Links[request.Color] = request.Symbol
 		return &api.LinkResult{Status: statusOK, Link: api.Link(*request), Panes: retarget(&s.Layout, request.Color, request.Symbol), Revision: s.revision}, nil
 	})

@@ -13,8 +13,8 @@ import (
 
 const statusOK = "OK"
 
-// Keeper serves the workspace in a store.
-type Keeper struct {
+// Service serves the workspace in a store.
+type Service struct {
 	Store *store.Store
 	// Feeds are those that commands may name.
 	Feeds *feed.Chain
@@ -44,11 +44,11 @@ func load(tx *store.Tx) (*state, error) {
 }
 
 // current reads the state without creating the database.
-func (k *Keeper) current() (s *state, err error) {
-	if !k.Store.Exists() {
+func (svc *Service) current() (s *state, err error) {
+	if !svc.Store.Exists() {
 		return defaultState(), nil
 	}
-	err = k.Store.Read(func(tx *store.Tx) error {
+	err = svc.Store.Read(func(tx *store.Tx) error {
 		s, err = load(tx)
 		return err
 	})
@@ -57,9 +57,9 @@ func (k *Keeper) current() (s *state, err error) {
 
 // change runs edit in one transaction, which every other process waits for. The state that edit is
 // given already has its new revision. Nothing is stored if edit fails.
-func change[Result any](k *Keeper, edit func(*store.Tx, *state) (*Result, error)) (result *Result, err error) {
-	defer k.cached.expire()
-	err = k.Store.Write(func(tx *store.Tx) error {
+func change[Result any](svc *Service, edit func(*store.Tx, *state) (*Result, error)) (result *Result, err error) {
+	defer svc.cached.expire()
+	err = svc.Store.Write(func(tx *store.Tx) error {
 		s, err := load(tx)
 		if err != nil {
 			return err
@@ -91,15 +91,15 @@ func (s *state) describe(tx *store.Tx, symbol string, envelopeBytes int) (whole 
 		whole.Drawings, err = drawingsOf(tx, symbol)
 		return whole, err
 	}
-	drawings, err := foremostDrawings(tx, s.shown(api.EverySymbol))
+	drawings, err := prioritisedDrawings(tx, s.shown(api.EverySymbol))
 	whole.Drawings, whole.Truncated = cut(drawings, envelopeBytes+len(store.Document(whole)))
 	return whole, err
 }
 
 // Get answers get_workspace. The revision is read first, so it is never newer than the rest,
 // and a caller that polls with it misses no change by another process.
-func (k *Keeper) Get(_ context.Context, query *api.WorkspaceQuery) (*api.Workspace, error) {
-	s, err := k.current()
+func (svc *Service) Get(_ context.Context, query *api.WorkspaceQuery) (*api.Workspace, error) {
+	s, err := svc.current()
 	switch {
 	case err != nil:
 		return nil, err
@@ -112,7 +112,7 @@ func (k *Keeper) Get(_ context.Context, query *api.WorkspaceQuery) (*api.Workspa
 		return new(s.summary()), nil
 	}
 	var whole api.Workspace
-	err = k.Store.Read(func(tx *store.Tx) error {
+	err = svc.Store.Read(func(tx *store.Tx) error {
 		whole, err = s.describe(tx, strings.TrimSpace(query.Symbol), 0)
 		return err
 	})
@@ -130,8 +130,8 @@ func (s *state) shown(symbol string) (symbols []string) {
 }
 
 // UpdateCharts answers update_charts.
-func (k *Keeper) UpdateCharts(_ context.Context, request *api.ChartsUpdate) (*api.UpdatedCharts, error) {
-	return change(k, func(_ *store.Tx, s *state) (*api.UpdatedCharts, error) {
+func (svc *Service) UpdateCharts(_ context.Context, request *api.ChartsUpdate) (*api.UpdatedCharts, error) {
+	return change(svc, func(_ *store.Tx, s *state) (*api.UpdatedCharts, error) {
 		symbols := s.shown(cmp.Or(strings.TrimSpace(request.Symbol), api.EverySymbol))
 		return &api.UpdatedCharts{Status: statusOK, Charts: len(symbols), Symbols: orEmpty(api.DistinctSymbols(symbols)), Revision: s.revision}, nil
 	})

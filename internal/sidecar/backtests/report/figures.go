@@ -49,20 +49,20 @@ type figure struct {
 	Value cell
 }
 
-// sheet formats one run.
-type sheet struct {
+// formatter formats one run.
+type formatter struct {
 	*backtests.Run
 	priceDecimals, moneyDecimals int
 }
 
-func newSheet(run *backtests.Run) *sheet {
+func newFormatter(run *backtests.Run) *formatter {
 	// A small account's results would be lost at two decimals.
 	money := min(8, max(2, 6-int(math.Log10(run.Rules.Cash))))
 	_, tickDigits, _ := strings.Cut(run.Instrument.Tick.String(), ".")
-	return &sheet{run, max(2, len(tickDigits)), money}
+	return &formatter{run, max(2, len(tickDigits)), money}
 }
 
-func (s *sheet) when(at time.Time) string {
+func (s *formatter) when(at time.Time) string {
 	switch {
 	case !s.Timeframe.Intraday():
 		return at.Format(time.DateOnly)
@@ -72,12 +72,12 @@ func (s *sheet) when(at time.Time) string {
 	return at.Format("2006-01-02 15:04")
 }
 
-func (s *sheet) price(value float64) cell { return number(&value, s.priceDecimals, "") }
+func (s *formatter) price(value float64) cell { return number(&value, s.priceDecimals, "") }
 
-func (s *sheet) profit(value *float64) cell { return signed(value, s.moneyDecimals, "") }
+func (s *formatter) profit(value *float64) cell { return signed(value, s.moneyDecimals, "") }
 
 // Subject says what was tested.
-func (s *sheet) Subject() string {
+func (s *formatter) Subject() string {
 	subject := fmt.Sprintf("%s, %s bars of %s, %s to %s UTC. Source: %s.", s.Symbol, count(s.Summary.Bars).Text, s.Timeframe,
 		s.when(s.Summary.From), s.when(s.Summary.To), s.Source)
 	if s.Currency != "" {
@@ -90,7 +90,7 @@ func (s *sheet) Subject() string {
 var inWords = strings.NewReplacer("summary and trades", "The figures and trades", "ranking[0].heldOut", "its held-out row in the sweep")
 
 // Cautions are what to know before trusting the figures.
-func (s *sheet) Cautions() (cautions []string) {
+func (s *formatter) Cautions() (cautions []string) {
 	if s.Source == "demo" {
 		cautions = append(cautions, "These prices are made up, so the result says nothing about a real market.")
 	}
@@ -101,7 +101,7 @@ func (s *sheet) Cautions() (cautions []string) {
 }
 
 // Headline is the figures that a trader looks at first.
-func (s *sheet) Headline() []figure {
+func (s *formatter) Headline() []figure {
 	f := &s.Summary
 	return []figure{
 		{"Net P/L", s.profit(&f.NetPnl)},
@@ -114,7 +114,7 @@ func (s *sheet) Headline() []figure {
 }
 
 // Figures are the rest.
-func (s *sheet) Figures() []figure {
+func (s *formatter) Figures() []figure {
 	f := &s.Summary
 	return []figure{
 		{"Win rate", number(f.WinRatePct, 1, "%")},
@@ -131,7 +131,7 @@ func (s *sheet) Figures() []figure {
 }
 
 // Strategy is the rules that ran.
-func (s *sheet) Strategy() (rows []figure) {
+func (s *formatter) Strategy() (rows []figure) {
 	add := func(label, text string) {
 		if text != "" {
 			rows = append(rows, figure{label, words(text)})

@@ -27,7 +27,7 @@ var (
 )
 
 type page struct {
-	*sheet
+	*formatter
 	Style                      template.CSS
 	EquityChart, DrawdownChart *chart
 	StrategyChart              *chart // where buy and hold would flatten the equity
@@ -37,9 +37,9 @@ type page struct {
 
 // HTML returns the report as one page, which has no script and loads nothing.
 func HTML(run *backtests.Run) ([]byte, error) {
-	s, trades := newSheet(run), len(run.Trades)
-	p := page{sheet: s, Style: template.CSS(pageStyle), DrawdownChart: s.drawdownChart()}
-	p.EquityChart = s.equityChart("Equity against buy and hold", s.heldEquity())
+	s, trades := newFormatter(run), len(run.Trades)
+	p := page{formatter: s, Style: template.CSS(pageStyle), DrawdownChart: s.drawdownChart()}
+	p.EquityChart = s.equityChart("Equity against buy and hold", s.buyAndHoldEquity())
 	if span := slices.Max(s.Equity) - slices.Min(s.Equity); span > 0 && span < (p.EquityChart.high-p.EquityChart.low)/6 {
 		p.StrategyChart = s.equityChart("The strategy alone, on its own scale", nil)
 	}
@@ -63,13 +63,13 @@ func HTML(run *backtests.Run) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func (s *sheet) barAt(at time.Time) int {
+func (s *formatter) barAt(at time.Time) int {
 	bar, _ := slices.BinarySearch(s.Bars.Time, at.Unix())
 	return bar
 }
 
-// heldEquity is what all the cash would be worth in the symbol, or nil if that has no meaning.
-func (s *sheet) heldEquity() []float64 {
+// buyAndHoldEquity is what all the cash would be worth in the symbol, or nil if that has no meaning.
+func (s *formatter) buyAndHoldEquity() []float64 {
 	if s.Summary.BuyAndHoldPct == nil {
 		return nil
 	}
@@ -80,7 +80,7 @@ func (s *sheet) heldEquity() []float64 {
 	return held
 }
 
-func (s *sheet) equityChart(label string, held []float64) *chart {
+func (s *formatter) equityChart(label string, held []float64) *chart {
 	c := newChart(label, s.Bars.Time, "", s.Equity, held)
 	if held != nil {
 		c.addLine("hold", held)
@@ -94,7 +94,7 @@ func (s *sheet) equityChart(label string, held []float64) *chart {
 	return c
 }
 
-func (s *sheet) drawdownChart() *chart {
+func (s *formatter) drawdownChart() *chart {
 	falls, peak := make([]float64, len(s.Equity)), s.Rules.Cash
 	for i, equity := range s.Equity {
 		peak = max(peak, equity)
@@ -105,7 +105,7 @@ func (s *sheet) drawdownChart() *chart {
 	return c
 }
 
-func (s *sheet) lastTradesChart(trades int) *chart {
+func (s *formatter) lastTradesChart(trades int) *chart {
 	first := len(s.Trades) - trades
 	entry := s.barAt(s.Trades[first].EntryTime)
 	from := max(0, entry-(s.Bars.Len()-entry)/30)
@@ -114,7 +114,7 @@ func (s *sheet) lastTradesChart(trades int) *chart {
 }
 
 // priceChart draws the bars from one on, and the trades from one on.
-func (s *sheet) priceChart(label string, firstBar, firstTrade int) *chart {
+func (s *formatter) priceChart(label string, firstBar, firstTrade int) *chart {
 	bars, trades := s.Bars.Slice(firstBar, s.Bars.Len()), slices.Clone(s.Trades[firstTrade:])
 	if s.OpenPosition != nil {
 		trades = append(trades, api.BacktestTrade{OpenTrade: *s.OpenPosition, ExitTime: s.Summary.To, ExitPrice: bars.Close[bars.Len()-1]})

@@ -23,7 +23,7 @@ var exitWords = map[api.ExitReason]string{
 }
 
 // tradeTable lists the closed trades from..to-1, and after the last, any open position.
-func (s *sheet) tradeTable(from, to int) table {
+func (s *formatter) tradeTable(from, to int) table {
 	t := table{Header: []cell{
 		{Text: "#"}, words("Side"), words("Entry"), {Text: "P/L"}, words("Exit"), words("Reason"), {Text: "Quantity"}, {Text: "Entry price"}, {Text: "Exit price"},
 	}}
@@ -43,7 +43,7 @@ func (s *sheet) tradeTable(from, to int) table {
 }
 
 // Leaders is a sweep's ranking, or has no rows.
-func (s *sheet) Leaders() (t table) {
+func (s *formatter) Leaders() (t table) {
 	if len(s.Ranking) == 0 {
 		return t
 	}
@@ -74,7 +74,7 @@ func (s *sheet) Leaders() (t table) {
 }
 
 // Holdout compares the two parts of a backtest without a sweep, or has no rows.
-func (s *sheet) Holdout() table {
+func (s *formatter) Holdout() table {
 	if s.HeldOut == nil {
 		return table{}
 	}
@@ -93,7 +93,7 @@ var performanceHeader = []cell{
 	{Text: "Win rate"}, {Text: "Sortino"}, {Text: "Profit factor"}, {Text: "Expectancy"},
 }
 
-func (s *sheet) performanceRow(part string, p *api.Performance) []cell {
+func (s *formatter) performanceRow(part string, p *api.Performance) []cell {
 	return []cell{
 		words(part), number(p.Sharpe, 2, ""), signed(&p.ReturnPct, 2, "%"), number(p.BuyAndHoldPct, 2, "%"),
 		number(&p.MaxDrawdownPct, 2, "%"), count(p.Trades), number(p.WinRatePct, 1, "%"),
@@ -103,7 +103,7 @@ func (s *sheet) performanceRow(part string, p *api.Performance) []cell {
 
 // Text lays a run out for a terminal, with its first trades.
 func Text(run *backtests.Run, mostTrades int) string {
-	s := newSheet(run)
+	s := newFormatter(run)
 	figures := table{Caption: s.Name + ": " + s.Subject(), Header: []cell{words("Figure"), words("Value")}}
 	for _, f := range slices.Concat(s.Headline(), s.Figures(), s.Strategy()) {
 		figures.Rows = append(figures.Rows, []cell{words(f.Label), f.Value})

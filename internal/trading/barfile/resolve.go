@@ -9,32 +9,32 @@ import (
 	"github.com/tickside/tickside/indicators"
 )
 
-// settle turns the rows as written into bars.
-func (t *table) settle(options Options) (File, error) {
+// resolve turns the rows as written into bars.
+func (t *table) resolve(options Options) (File, error) {
 	if t.bars.Len() == 0 {
 		return File{}, errNoBars
 	}
-	decimals, err := t.settleDecimalMark(decimalMarks[options.DecimalMark])
+	decimals, err := t.resolveDecimalMark(decimalMarks[options.DecimalMark])
 	if err != nil {
 		return File{}, err
 	}
 	if err := t.checkRanges(); err != nil {
 		return File{}, err
 	}
-	if err := t.settleDateOrder(options.DateOrder); err != nil {
+	if err := t.resolveDateOrder(options.DateOrder); err != nil {
 		return File{}, err
 	}
 	if t.bars.Time[0] > t.bars.Time[t.bars.Len()-1] {
 		t.reverse()
 	}
-	if err := t.settleZone(options.Zone); err != nil {
+	if err := t.resolveZone(options.Zone); err != nil {
 		return File{}, err
 	}
 	if err := t.sortAndMerge(); err != nil {
 		return File{}, err
 	}
 	if first := t.bars.Time[0]; first < 0 {
-		return File{}, t.sightTime(0).errorf("is before 1970, the earliest that can be read; delete the earlier rows")
+		return File{}, t.timeRef(0).errorf("is before 1970, the earliest that can be read; delete the earlier rows")
 	}
 	return File{Bars: t.bars, Timeframe: timeframeOf(t.bars.Time), SkippedRows: t.skipped, Decimals: decimals}, nil
 }
@@ -43,8 +43,8 @@ func (t *table) columns() [fieldCount][]float64 {
 	return [fieldCount][]float64{t.bars.Open, t.bars.High, t.bars.Low, t.bars.Close, t.bars.Volume}
 }
 
-func (t *table) sightTime(i int) sighting {
-	return sighting{int(t.notes[i].line), time.Unix(t.bars.Time[i], 0).UTC().Format(time.DateTime)}
+func (t *table) timeRef(i int) cellRef {
+	return cellRef{int(t.notes[i].line), time.Unix(t.bars.Time[i], 0).UTC().Format(time.DateTime)}
 }
 
 // checkRanges lets some opens and closes lie outside their bars, as settlement
@@ -102,7 +102,7 @@ func (t *table) sortAndMerge() error {
 			bars.Append(t.bars.At(i))
 			notes = append(notes, t.notes[i])
 		case bars.At(last) != t.bars.At(i):
-			return t.sightTime(i).errorf("is also the time of a different bar on line %d; delete one, or set --data-timezone if the clocks went back then", notes[last].line)
+			return t.timeRef(i).errorf("is also the time of a different bar on line %d; delete one, or set --data-timezone if the clocks went back then", notes[last].line)
 		}
 	}
 	t.bars, t.notes = bars, notes

@@ -10,8 +10,8 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// books are a company's rows in one taxonomy and currency, as they were known before one day.
-type books struct {
+// statements are a company's rows in one taxonomy and currency, as they were known before one day.
+type statements struct {
 	*company
 	rules       *taxonomy
 	currency    string
@@ -20,9 +20,9 @@ type books struct {
 
 var currencyUnit = regexp.MustCompile(`^[A-Z]{3}$`)
 
-// books picks the taxonomy and currency of the latest period. Of two currencies it picks the one
+// statements picks the taxonomy and currency of the latest period. Of two currencies it picks the one
 // that the latest filing uses most, as a translation for convenience covers only one year.
-func (c *company) books(filedBefore day) (best books, found bool) {
+func (c *company) statements(filedBefore day) (best statements, found bool) {
 	var bestRank []int
 	for i := range taxonomies {
 		byCurrency := map[string][]row{}
@@ -39,7 +39,7 @@ func (c *company) books(filedBefore day) (best books, found bool) {
 				perFiling[r.Filed]++
 			}
 			if rank := []int{int(end), int(filed), perFiling[filed]}; slices.Compare(rank, bestRank) > 0 {
-				best, bestRank = books{c, &taxonomies[i], currency, filedBefore}, rank
+				best, bestRank = statements{c, &taxonomies[i], currency, filedBefore}, rank
 			}
 		}
 	}
@@ -66,7 +66,7 @@ func (h history) spans() []span {
 	return slices.SortedFunc(maps.Keys(h), func(a, b span) int { return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.start, b.start)) })
 }
 
-func (b books) history(m measure, tag string) history {
+func (b statements) history(m measure, tag string) history {
 	unit := b.currency
 	if m.perShare {
 		unit += "/shares"
@@ -85,13 +85,13 @@ type figure struct {
 	filed day
 	tag   string
 	// disputed is set if another tag gives less; derived if it is a difference; dated if that ignores a restatement.
-	disputed, derived, dated bool
+	disputed, derived, predatesRestatement bool
 }
 
 func last(rows []row) row { return rows[len(rows)-1] }
 
 // filed returns a measure's latest rows for the periods of one kind, by their last day.
-func (b books) filed(m measure, wanted func(span) bool) map[day]figure {
+func (b statements) filed(m measure, wanted func(span) bool) map[day]figure {
 	chosen := map[day]figure{}
 	for _, tag := range m.tags {
 		own, h := map[day]figure{}, b.history(m, tag)
@@ -119,7 +119,7 @@ func (b books) filed(m measure, wanted func(span) bool) map[day]figure {
 }
 
 // quarters adds, to those that were filed, those that are the difference of two year-to-date rows of one tag.
-func (b books) quarters(m measure) map[day]figure {
+func (b statements) quarters(m measure) map[day]figure {
 	chosen := b.filed(m, span.isQuarter)
 	if m.perShare {
 		return chosen
@@ -165,7 +165,7 @@ func difference(whole, part []row) figure {
 	if dated {
 		a, b = firstWhole, firstPart
 	}
-	return figure{value: minus(*a.Value, *b.Value), filed: max(a.Filed, b.Filed), derived: true, dated: dated}
+	return figure{value: minus(*a.Value, *b.Value), filed: max(a.Filed, b.Filed), derived: true, predatesRestatement: dated}
 }
 
 // minus is exact for amounts with cents.

@@ -9,13 +9,13 @@ import (
 	"github.com/tickside/tickside/internal/platform/decimalscan"
 )
 
-// stamp is a bar's time as written, before its zone and date order are settled.
-type stamp struct {
+// timestamp is a bar's time as written, before its zone and date order are settled.
+type timestamp struct {
 	date
 	clock
 }
 
-func (s *stamp) wall() int64 { return s.midnight + s.seconds }
+func (s *timestamp) wall() int64 { return s.midnight + s.seconds }
 
 // notation is how a column writes times. It is chosen for the whole column,
 // since one number alone may fit several.
@@ -32,8 +32,8 @@ const (
 	serialOf2100 = 73051
 )
 
-// stampReader reads the time cells of one file.
-type stampReader struct {
+// timestampReader reads the time cells of one file.
+type timestampReader struct {
 	notation    notation
 	clockDigits int // 4 or 6 where a separate clock column has no colons
 	clocks      clockReader
@@ -44,7 +44,7 @@ type stampReader struct {
 }
 
 // read reads a whole time, or a date that a separate clock will complete.
-func (r *stampReader) read(text string, s *stamp) (ok bool) {
+func (r *timestampReader) read(text string, s *timestamp) (ok bool) {
 	text = trim(text)
 	switch r.notation {
 	case unixTime:
@@ -81,7 +81,7 @@ func skipToClock(text string) string {
 }
 
 // readClock completes a date with the cell of a separate clock column.
-func (r *stampReader) readClock(text string, s *stamp) bool {
+func (r *timestampReader) readClock(text string, s *timestamp) bool {
 	text = trim(text)
 	if r.clockDigits > 0 && allDigits(text) {
 		if len(text) > r.clockDigits {
@@ -116,7 +116,7 @@ func parseUnixTime(text string) (int64, bool) {
 	return int64(count), true
 }
 
-func parseSerial(text string, s *stamp) bool {
+func parseSerial(text string, s *timestamp) bool {
 	days, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	if err != nil || countDigits(text) != 5 || days >= serialOf2100 {
 		return false
@@ -127,7 +127,7 @@ func parseSerial(text string, s *stamp) bool {
 	if decimals := max(len(text)-6, 0); math.Abs(exact-wall) > max(api.Day/math.Pow10(decimals), 1)/2 {
 		wall = math.Round(exact)
 	}
-	*s = stamp{}
+	*s = timestamp{}
 	s.seconds = int64(wall) % api.Day
 	s.midnight, s.written = int64(wall)-s.seconds, s.seconds != 0
 	return true
@@ -138,9 +138,9 @@ func parseSerial(text string, s *stamp) bool {
 func findNotation(cells []string) (notation, bool) {
 	var dates, serials, epochs, wholeMinutes int
 	for _, cell := range cells {
-		var s stamp
+		var s timestamp
 		cell = trim(cell)
-		if (&stampReader{}).read(cell, &s) && (!allDigits(cell) || len(cell) == 8 || s.midnight >= 0) {
+		if (&timestampReader{}).read(cell, &s) && (!allDigits(cell) || len(cell) == 8 || s.midnight >= 0) {
 			dates++
 		}
 		if parseSerial(cell, &s) && s.midnight >= 0 {

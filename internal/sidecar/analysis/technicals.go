@@ -23,7 +23,7 @@ const (
 	breaksOutput = "bosChoch"
 )
 
-var pictureOutputs = []string{
+var technicalOutputs = []string{
 	"ema20=ema:length=20", "sma50=sma:length=50", "sma200=sma:length=200", "vwma20=vwma:length=20", "adx",
 	"rsi", "macd", "atr", "atr50=atr:length=50", "bbands", "donchian", levelsOutput, breaksOutput,
 }
@@ -47,7 +47,7 @@ type computed struct {
 
 // compute asks for every output, then again without those that the bars are too few for.
 func (s *Service) compute(ctx context.Context, request api.PictureRequest) (*computed, error) {
-	outputs, err := compute.ParseSpecs(pictureOutputs)
+	outputs, err := compute.ParseSpecs(technicalOutputs)
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +81,8 @@ func (s *Service) compute(ctx context.Context, request api.PictureRequest) (*com
 	return result, nil
 }
 
-// Picture answers gather_market_data.
-func (s *Service) Picture(ctx context.Context, request *api.PictureRequest) (*api.Picture, error) {
+// Technicals answers gather_market_data.
+func (s *Service) Technicals(ctx context.Context, request *api.PictureRequest) (*api.Picture, error) {
 	result, err := s.compute(ctx, *request)
 	if err != nil {
 		return nil, err

@@ -16,9 +16,9 @@ const lessonsOfEachKind = 3
 
 var partNames = [...]string{"market", "news", "fundamentals", "social", "lessons"}
 
-// Dossier answers gather_all_analysis_data. It fails only if there is nothing to show.
-func (s *Service) Dossier(ctx context.Context, request *api.PictureRequest) (*api.Dossier, error) {
-	d := s.gather(ctx, request.StudyRequest, func() (*api.Picture, error) { return s.Picture(ctx, request) })
+// GatherAll answers gather_all_analysis_data. It fails only if there is nothing to show.
+func (s *Service) GatherAll(ctx context.Context, request *api.PictureRequest) (*api.Dossier, error) {
+	d := s.gather(ctx, request.StudyRequest, func() (*api.Picture, error) { return s.Technicals(ctx, request) })
 	if d.Market != nil || d.News != nil || d.Fundamentals != nil || d.Social != nil || d.Lessons != nil && len(d.Lessons.Memories) > 0 {
 		return d, ctx.Err()
 	}
@@ -49,7 +49,7 @@ func (s *Service) gather(ctx context.Context, request api.StudyRequest, picture 
 			d.Missing = append(d.Missing, missing(partNames[i], err))
 		}
 	}
-	fitDossier(d)
+	trimEvidence(d)
 	return d
 }
 

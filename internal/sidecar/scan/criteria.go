@@ -16,8 +16,8 @@ import (
 // defaultRank is the size of the last bar's move, in percent.
 const defaultRank = "abs(close / close[1] - 1) * 100"
 
-// question is what a scan asks of each symbol.
-type question struct {
+// criteria is what a scan asks of each symbol.
+type criteria struct {
 	timeframe api.Timeframe
 	end       api.Moment
 	outputs   rules.Outputs
@@ -27,22 +27,22 @@ type question struct {
 	hasRule bool
 	settler compute.Settler
 
-	minBars, barsToSettle, bytesPerBar int
+	minBars, warmUpBars, bytesPerBar int
 }
 
-// verdict is what became of one symbol.
-type verdict struct {
-	symbol  string
-	match   *api.ScanMatch // nil if it did not match
-	skipped string         // why it could not be judged
-	curable bool           // more bars may settle an output
-	lastBar time.Time      // the start of the bar that was judged
+// symbolResult is what became of one symbol.
+type symbolResult struct {
+	symbol        string
+	match         *api.ScanMatch // nil if it did not match
+	skipped       string         // why it could not be judged
+	needsMoreBars bool           // more bars may settle an output
+	lastBar       time.Time      // the start of the bar that was judged
 	// needsEarlierBars is set if a cross ends a tie that began before the bars that were fetched.
 	needsEarlierBars bool
 }
 
-func newQuestion(request *api.ScanRequest) (q *question, err error) {
-	q = &question{timeframe: request.Timeframe, end: request.End, hasRule: request.Rule != "", barsToSettle: 2} // for changePct
+func newCriteria(request *api.ScanRequest) (q *criteria, err error) {
+	q = &criteria{timeframe: request.Timeframe, end: request.End, hasRule: request.Rule != "", warmUpBars: 2} // for changePct
 	if q.outputs, err = rules.NewOutputs(request.Indicators); err != nil {
 		return nil, err
 	}
@@ -66,14 +66,14 @@ func newQuestion(request *api.ScanRequest) (q *question, err error) {
 		}
 	}
 	for _, rule := range q.rules {
-		q.barsToSettle = max(q.barsToSettle, rule.WarmUp(q.outputs, q.timeframe.Nominal())+1)
+		q.warmUpBars = max(q.warmUpBars, rule.WarmUp(q.outputs, q.timeframe.Nominal())+1)
 		q.bytesPerBar += rule.BytesPerBar() + 4*8 // its column, and about three to make it
 	}
 	return q, nil
 }
 
-func (q *question) judge(ctx context.Context, symbol string, from *api.SymbolBars) (verdict, error) {
-	v, bars := verdict{symbol: symbol}, from.Bars
+func (q *criteria) evaluate(ctx context.Context, symbol string, from *api.SymbolBars) (symbolResult, error) {
+	v, bars := symbolResult{symbol: symbol}, from.Bars
 	if from.Problem != "" || bars.Len() == 0 {
 		v.skipped = cmp.Or(from.Problem, fmt.Sprintf("it has no closed %s bars", q.timeframe))
 		return v, nil
@@ -84,7 +84,7 @@ func (q *question) judge(ctx context.Context, symbol string, from *api.SymbolBar
 	}
 	unsettled, curable, err := q.settler.Unsettled(ctx, bars, q.timeframe.Nominal(), from.More)
 	condition, rank := readings[0], readings[1]
-	v.curable, v.needsEarlierBars = curable, condition.NeedsEarlierBars && from.More
+	v.needsMoreBars, v.needsEarlierBars = curable, condition.NeedsEarlierBars && from.More
 	v.lastBar = time.Unix(bars.Time[bars.Len()-1], 0).UTC()
 	switch {
 	case v.needsEarlierBars:

@@ -8,21 +8,21 @@ import (
 // maxDepth is more than the splits from a day down to a second.
 const maxDepth = 24
 
-// tape reads a market forwards in time, splitting only the nodes that straddle
+// barCursor reads a market forwards in time, splitting only the nodes that straddle
 // the end of a bar.
-type tape struct {
+type barCursor struct {
 	market   *market
 	splits   noise
-	at       int64    // the first second not yet read
-	midnight midnight // the one that follows the pending nodes
+	at       int64       // the first second not yet read
+	midnight dayBoundary // the one that follows the pending nodes
 	pending  [maxDepth]node
 	depth    int // pending[depth-1] starts at at
 }
 
-// tapeAt returns a tape whose next second is at.
-func (m *market) tapeAt(at int64) tape {
+// cursorAt returns a tape whose next second is at.
+func (m *market) cursorAt(at int64) barCursor {
 	day := at / api.Day
-	t := tape{market: m, splits: m.seed.fork(splitStream), at: day * api.Day, midnight: m.midnight(day)}
+	t := barCursor{market: m, splits: m.seed.fork(splitStream), at: day * api.Day, midnight: m.midnight(day)}
 	if t.at < at {
 		t.read(at)
 	}
@@ -30,7 +30,7 @@ func (m *market) tapeAt(at int64) tape {
 }
 
 // read returns the candle of the seconds before end, of which there must be some.
-func (t *tape) read(end int64) candle {
+func (t *barCursor) read(end int64) candle {
 	// The first second of each minute trades one more unit, so no bar is empty.
 	minutes := (end-1)/api.Minute - (t.at-1)/api.Minute
 	sum := t.pop(end)
@@ -43,7 +43,7 @@ func (t *tape) read(end int64) candle {
 }
 
 // bar is read, in prices.
-func (t *tape) bar(end int64) indicators.Bar {
+func (t *barCursor) bar(end int64) indicators.Bar {
 	m, start := t.market, t.at
 	sum := t.read(end)
 	return indicators.Bar{
@@ -53,7 +53,7 @@ func (t *tape) bar(end int64) indicators.Bar {
 }
 
 // pop takes the longest next node that does not pass end.
-func (t *tape) pop(end int64) candle {
+func (t *barCursor) pop(end int64) candle {
 	if t.depth == 0 {
 		day, before := t.at/api.Day, t.midnight
 		t.midnight = t.market.midnight(day + 1)
