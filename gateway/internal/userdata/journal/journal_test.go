@@ -201,3 +201,14 @@ func TestOldLessonsAreFoundAmongThousandsOfMatches(t *testing.T) {
 	n.recalls(api.RecallRequest{Situation: "volume 17", Symbol: "OLD"}, "breakout stop volume")
 	n.recalls(api.RecallRequest{Situation: "volume 17", AsOf: api.MomentAt(newYear)}, "breakout stop volume")
 }
+
+func TestALongSituationStillMatchesUnderAFilter(t *testing.T) {
+	n := open(t)
+	n.save("OLD", "breakout")
+	var situation strings.Builder
+	n.fill(100, func(i int) api.Reflection {
+		fmt.Fprintf(&situation, "w%d ", i)
+		return api.Reflection{Symbol: "A", Lesson: fmt.Sprintf("breakout w%d", i)}
+	})
+	n.recalls(api.RecallRequest{Situation: situation.String() + "breakout", Symbol: "OLD"}, "breakout")
+}

@@ -1,15 +1,18 @@
 package journal
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tickside/tickside/gateway/internal/store"
 )
 
-// Scoring costs more with each term, so a long situation is cut to the rarest, which weigh the most.
+// Scoring costs more with each term, so a long situation is cut. Its rarest terms weigh the most.
+// Its commonest stay too, as the filters may leave no reflection with a rare one.
 const (
-	maxQueryBytes = 10_000
-	maxTerms      = 60
+	maxQueryBytes  = 10_000
+	maxRareTerms   = 40
+	maxCommonTerms = 20
 )
 
 // hit is a reflection's id and its BM25, which is 0 if it was not ranked.
@@ -35,14 +38,16 @@ func (s search) newest() ([]hit, error) {
 // best ranks the reflections that have any of the situation's terms by BM25.
 func (s search) best(situation string) ([]hit, error) {
 	wanted := distinct(termsOf(situation[:min(len(situation), maxQueryBytes)]))
-	rarest, err := store.Select[string](s.tx, `SELECT 0, json_quote(term)
-		FROM json_each(?) JOIN reflection_terms ON term = value ORDER BY reflections, term LIMIT ?`,
-		store.Document(wanted), maxTerms)
-	if err != nil || len(rarest) == 0 {
+	terms, err := store.Select[string](s.tx, `SELECT 0, json_quote(term)
+		FROM json_each(?) JOIN reflection_terms ON term = value ORDER BY reflections, term`, store.Document(wanted))
+	if err != nil || len(terms) == 0 {
 		return nil, err
 	}
+	if len(terms) > maxRareTerms+maxCommonTerms {
+		terms = slices.Delete(terms, maxRareTerms, len(terms)-maxCommonTerms)
+	}
 	var phrases []string
-	for _, term := range rarest {
+	for _, term := range terms {
 		phrases = append(phrases, `"`+term.Body+`"`)
 	}
 	// The + keeps SQLite from running the whole search again for each of the symbol's reflections.
