@@ -3,40 +3,20 @@ package desk
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/policy"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/priority"
 	"github.com/tickside/tickside/gateway/internal/store"
 )
 
 // ConfigFile says where a process's accounts came from.
-type ConfigFile struct {
-	Path   string
-	ReadAt time.Time
-	// Absent is set if no file was given. The process then has the state directory's accounts, and its
-	// default account only while there is no other.
-	Absent bool
-}
-
-// storedAccount is an account that the state directory has a ledger or a policy for.
-type storedAccount struct{ Key, Driver string }
-
-func listStored(db *store.Store) ([]storedAccount, error) {
-	rows, err := store.Query[storedAccount](db, `
-		SELECT 0, json_object('Key', account, 'Driver', driver) FROM (
-			SELECT account, body ->> '$.driver' AS driver FROM accounts
-			UNION ALL
-			SELECT account, body ->> '$.configs[0].driver' FROM policies
-			WHERE account NOT IN (SELECT account FROM accounts)
-		) ORDER BY account`)
-	return store.Bodies(rows), err
-}
+type ConfigFile = policy.ConfigFile
 
 // known returns the accounts as last listed. It never waits for the database.
 func (d *Desk) known() []*account {
@@ -53,12 +33,12 @@ func (d *Desk) listAccounts() ([]*account, error) {
 	}
 	d.listing.Lock()
 	defer d.listing.Unlock()
-	stored, err := listStored(d.store)
+	stored, err := policy.ListAccounts(d.store)
 	if err != nil || len(stored) == 0 {
 		return d.known(), err
 	}
 	// Only a config can have made any other account, so beside one the default key may have had limits too.
-	onlyDefault := slices.Equal(stored, []storedAccount{{d.accounts[0].Key, d.accounts[0].Driver}})
+	onlyDefault := slices.Equal(stored, []policy.Account{{Key: d.accounts[0].Key, Driver: d.accounts[0].Driver}})
 	known := d.known()
 	accounts := make([]*account, len(stored))
 	for i, entry := range stored {
@@ -75,7 +55,7 @@ func (d *Desk) listAccounts() ([]*account, error) {
 	return accounts, nil
 }
 
-func (d *Desk) newStoredAccount(entry storedAccount) *account {
+func (d *Desk) newStoredAccount(entry policy.Account) *account {
 	a := &account{Account: Account{Key: entry.Key, Driver: entry.Driver, Policy: config.DefaultPolicy()}}
 	a.unconfigured = true
 	if entry.Driver == config.PaperDriver {
@@ -95,7 +75,7 @@ type unreachable struct {
 
 // Mode is the ledger's, or failing that the cautious answer.
 func (u unreachable) Mode() api.Mode {
-	remembered, err := loadState(u.store, u.key)
+	remembered, err := ledger.ReadState(u.store, u.key)
 	if err == nil && remembered.Binding.Mode == api.Practice {
 		return api.Practice
 	}
@@ -109,19 +89,6 @@ func (a *account) ownRules() config.Rules {
 	return config.Rules{Policy: a.Policy, Paper: a.Paper, Instruments: a.Instruments}
 }
 
-func (s *session) needsConfig(cause string) error {
-	return api.Errorf(api.Unsupported, "account %s can only be halted, resumed and have its status, "+
-		"orders and audit log read here, as %s; give --config FILE or set TICKSIDE_CONFIG", s.Key, cause)
-}
-
-// announce lets a serve or gateway with another config see that this one is in use.
-func (d *Desk) announce() error {
-	if d.config.Path == "" {
-		return nil
-	}
-	return d.store.Announce(d.config.Path)
-}
-
 // Join makes this process known to the others on the state directory, or without a config learns their accounts.
 // It creates no database.
 func (d *Desk) Join() error {
@@ -129,7 +96,7 @@ func (d *Desk) Join() error {
 		return nil
 	}
 	_, err := d.listAccounts()
-	return errors.Join(err, d.announce())
+	return errors.Join(err, d.config.Announce(d.store))
 }
 
 // StorePolicies offers the config for each account now, and not at its first use. It contacts no broker.
@@ -150,13 +117,15 @@ func (d *Desk) StorePolicies(ctx context.Context) error {
 
 // storePolicy returns how this process's config differs from the policy that results.
 func (d *Desk) storePolicy(ctx context.Context, a *account) (difference string, err error) {
-	s, unlock, err := d.lock(ctx, a, request{level: priority.Entry})
+	s, unlock, err := d.lock(ctx, a, task{level: priority.Entry})
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	err = s.load()
-	return s.enforced.difference, err
+	if err := s.load(); err != nil {
+		return "", err
+	}
+	return s.enforced.Difference, nil
 }
 
 // StoredInstruments returns the terms that the stored paper accounts trade by, for a process with no config.
@@ -164,10 +133,5 @@ func (d *Desk) StoredInstruments() (map[string]marketdata.Override, error) {
 	if !d.store.Exists() {
 		return nil, nil
 	}
-	rows, err := store.Query[storedPolicy](d.store, `SELECT 0, body FROM policies ORDER BY account`)
-	instruments := map[string]marketdata.Override{}
-	for _, row := range rows {
-		maps.Copy(instruments, row.Body.inForce().Instruments)
-	}
-	return instruments, err
+	return policy.Instruments(d.store)
 }

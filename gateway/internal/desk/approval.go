@@ -3,58 +3,59 @@ package desk
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 )
 
-func (s *session) holdForApproval(r *record, reason string) {
-	s.setStatus(r, api.PendingApproval, reason)
-	r.ExpiresAt = new(s.now().Add(time.Duration(s.Policy.ApprovalMinutes) * time.Minute).Truncate(time.Second))
+func (s *session) holdForApproval(o *ledger.Order, reason string) {
+	s.Transition(o, ledger.ByDesk, api.PendingApproval, reason)
+	o.ExpiresAt = new(s.Now().Add(time.Duration(s.Policy.ApprovalMinutes) * time.Minute).Truncate(time.Second))
 }
 
 func (s *session) expireApprovals() {
-	for _, r := range s.records {
-		if r.Status == api.PendingApproval && !s.now().Before(*r.ExpiresAt) {
-			s.setStatus(r, api.Expired, "nobody approved it in time")
-			s.noteOwn("expire", r.OrderID, string(api.Expired))
+	for _, o := range s.Orders {
+		if o.Status == api.PendingApproval && !s.Now().Before(*o.ExpiresAt) {
+			s.Transition(o, ledger.ByDesk, api.Expired, "nobody approved it in time")
+			s.AuditOwn("expire", o.OrderID, string(api.Expired))
 		}
 	}
 }
 
-func (s *session) awaiting(id string) (*record, error) {
-	r, err := s.order(id)
-	if err == nil && r.Status != api.PendingApproval {
-		err = r.notWorking("approved or rejected")
+func (s *session) pendingOrder(id string) (*ledger.Order, error) {
+	o, err := s.Order(id)
+	if err == nil && o.Status != api.PendingApproval {
+		err = o.NotWorking("approved or rejected")
 	}
-	return r, err
+	return o, err
 }
 
 // ApproveOrder answers approve_order. The order is checked again, at today's prices and limits.
 func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (*api.Order, error) {
-	order, err := act(ctx, d, request.AccountKey, api.ApproveOrder.Name, request, func(s *session) (*api.Order, error) {
-		r, err := s.awaiting(request.OrderID)
+	order, err := runCommand(ctx, d, request.AccountKey, api.ApproveOrder.Name, request, func(s *session) (*api.Order, error) {
+		o, err := s.pendingOrder(request.OrderID)
 		switch {
 		case err != nil:
 			return nil, err
-		case r.Requester != "" && r.Requester == s.request.caller.Key:
-			return nil, api.Errorf(api.Forbidden,
-				"no key approves its own order; use another Operator key, or tickside call")
-		case s.unread != nil:
-			return nil, s.unread
+		case o.Requester != "" && o.Requester == s.Request.Caller.Key:
+			return nil, api.Errorf(api.Forbidden, "no key approves its own order; use another Operator key, or tickside call")
+		case s.AccountErr != nil:
+			return nil, s.AccountErr
 		}
 		s.approved = true
-		if r.Amendment != nil {
-			return s.carryOut(r)
+		if o.Amendment != nil {
+			return s.applyChange(o)
 		}
-		p, err := s.planApproved(r)
+		p, err := s.planApproved(o)
 		if err == nil {
 			err = s.checkFeatures(p)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return s.submit(r, p)
+		return s.submit(o, p)
 	})
 	if err != nil {
 		return nil, err
@@ -62,59 +63,74 @@ func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (
 	return d.awaitOutcome(ctx, order)
 }
 
-func (s *session) planApproved(r *record) (*plan, error) {
-	if r.Legs != nil {
-		p, err := s.planLegs(&api.OrderRequest{Legs: r.legs(), Type: r.Type, LimitPrice: r.LimitPrice, TIF: r.TIF})
+func (s *session) planApproved(o *ledger.Order) (*plan, error) {
+	if o.Legs != nil {
+		p, err := s.planLegs(&api.OrderRequest{Legs: o.PlainLegs(), Type: o.Type, LimitPrice: o.LimitPrice, TIF: o.TIF})
 		if err != nil {
 			return nil, err
 		}
 		for i, leg := range p.Legs {
-			leg.MustClose(r.Trades[i].Closes, "leg")
+			leg.MustClose(o.Trades[i].Closes, "leg")
 		}
 		return p, nil
 	}
-	market, err := s.marketFor(r.Symbol)
+	market, err := s.Quote(o.Symbol)
 	if err != nil {
 		return nil, err
 	}
-	return s.planAgain(r, market), s.heldAccount().CheckContract(market.Instrument)
+	return s.planAgain(o, market), s.heldAccount().CheckContract(market.Instrument)
 }
 
-// carryOut makes an approved change. Its record is ended first, so that no crash can leave it to be approved twice.
-func (s *session) carryOut(r *record) (*api.Order, error) {
-	r.Status = api.Expired
-	r.Reason = "it was approved, but whether the change was made is not recorded; check get_orders and get_positions"
-	var err error
-	switch change := r.Amendment; {
-	case change.Order != nil:
-		_, err = s.modifyOrder(change.Order)
-	case change.Position != nil:
-		_, err = s.modifyPosition(change.Position)
-	default:
-		var target *record
-		if target, err = s.order(change.CancelOrder); err == nil {
-			_, err = s.cancelAsked(target)
-		}
-	}
-	switch failure := api.AsError(err); {
+// applyChange makes an approved change. Its record is ended first, so that no crash can leave it to be approved twice.
+func (s *session) applyChange(o *ledger.Order) (*api.Order, error) {
+	const unrecorded = "it was approved, but whether the change was made is not recorded; " +
+		"check get_orders and get_positions"
+	s.Transition(o, ledger.WriteAhead, api.Expired, unrecorded)
+	err := s.makeChange(o.Amendment)
+	switch {
 	case err == nil:
-		s.setStatus(r, api.Filled, "approved, and the change was made")
-	case failure.Code != api.OutcomeUnknown:
-		s.setStatus(r, api.Rejected, failure.Message)
+		s.Transition(o, ledger.ByDesk, api.Filled, "approved, and the change was made")
+	case api.HasCode(err, api.OutcomeUnknown):
+		s.Transition(o, ledger.ByDesk, api.Expired, unrecorded)
+	default:
+		s.Transition(o, ledger.ByDesk, api.Rejected, api.AsError(err).Message)
 	}
-	s.noteOrder(r)
-	return new(r.Order), err
+	s.AuditOrder(o)
+	return o.Reply(), err
+}
+
+func (s *session) makeChange(change *ledger.Amendment) error {
+	switch {
+	case change.Order != nil:
+		return withArguments(change.Order, s.modifyOrder)
+	case change.Position != nil:
+		return withArguments(change.Position, s.modifyPosition)
+	}
+	target, err := s.Order(change.CancelOrder)
+	if err == nil {
+		_, err = s.cancelForCaller(target)
+	}
+	return err
+}
+
+func withArguments[In, Out any](stored []byte, run func(*In) (Out, error)) error {
+	request := new(In)
+	err := json.Unmarshal(stored, request)
+	if err == nil {
+		_, err = run(request)
+	}
+	return err
 }
 
 // RejectOrder answers reject_order.
 func (d *Desk) RejectOrder(ctx context.Context, request *api.DecisionRequest) (*api.Order, error) {
-	return act(ctx, d, request.AccountKey, api.RejectOrder.Name, request, func(s *session) (*api.Order, error) {
-		r, err := s.awaiting(request.OrderID)
+	return runCommand(ctx, d, request.AccountKey, api.RejectOrder.Name, request, func(s *session) (*api.Order, error) {
+		o, err := s.pendingOrder(request.OrderID)
 		if err != nil {
 			return nil, err
 		}
-		s.setStatus(r, api.Rejected, "an operator rejected it: "+cmp.Or(request.Reason, "no reason was given"))
-		s.noteOrder(r)
-		return r.outcome()
+		s.Transition(o, ledger.ByDesk, api.Rejected, "an operator rejected it: "+cmp.Or(request.Reason, "no reason was given"))
+		s.AuditOrder(o)
+		return o.Outcome()
 	})
 }

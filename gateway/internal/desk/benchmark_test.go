@@ -100,7 +100,8 @@ func timeLists(b *testing.B, table *bench.Table, small, large *world) {
 			timed(&onSmall, func() { c.list(small) })
 			timed(&onLarge, func() { c.list(large) })
 		}
-		if table.Row(c.name, bench.Time(onSmall/calls), bench.Time(onLarge/calls)); onLarge > 2*onSmall {
+		table.Row(c.name, bench.Time(onSmall/calls), bench.Time(onLarge/calls))
+		if onLarge > 2*onSmall {
 			b.Errorf("%s slows with the ledger's size", c.name)
 		}
 	}

@@ -18,6 +18,8 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/policy"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/priority"
 	"github.com/tickside/tickside/gateway/internal/store"
@@ -67,10 +69,7 @@ type account struct {
 	snapshot  atomic.Pointer[snapshot]
 	refreshes singleflight.Group
 
-	// lastEnforced is the stored policy as last worked out.
-	lastEnforced atomic.Pointer[enforced]
-	// offered is set once this process's config has been entered in the stored policy.
-	offered atomic.Bool
+	policy policy.Cache
 	// identified is set while the broker's last answer was for the ledger's own account. The account's lock guards it.
 	identified bool
 }
@@ -80,8 +79,8 @@ func (a *account) lacksCredentials() bool { return a.unconfigured && a.Driver !=
 
 // currentBroker is the broker under the stored policy, as far as that is known.
 func (a *account) currentBroker() broker.Broker {
-	if last := a.lastEnforced.Load(); last != nil {
-		return last.broker
+	if last := a.policy.Last(); last != nil {
+		return last.Broker
 	}
 	return a.Broker
 }
@@ -138,7 +137,8 @@ func (d *Desk) PaperOnly() bool {
 func (d *Desk) States() map[string]api.State {
 	states := make(map[string]api.State, len(d.accounts))
 	for _, a := range d.known() {
-		if states[a.Key] = api.Up; a.failing.Load() {
+		states[a.Key] = api.Up
+		if a.failing.Load() {
 			states[a.Key] = api.Down
 		}
 	}
@@ -152,7 +152,8 @@ func (d *Desk) account(key string) (*account, error) {
 	}
 	keys := make([]string, len(accounts))
 	for i, a := range accounts {
-		if keys[i] = a.Key; a.Key == key || key == "" && len(accounts) == 1 {
+		keys[i] = a.Key
+		if a.Key == key || key == "" && len(accounts) == 1 {
 			return a, nil
 		}
 	}
@@ -171,14 +172,14 @@ func (d *Desk) accountsOrAll(key string) ([]*account, error) {
 	return []*account{a}, err
 }
 
-// act runs a command on an account that has just been reconciled, and audits it as action.
-func act[Out any](ctx context.Context, d *Desk, key, action string, arguments any, work func(*session) (*Out, error)) (*Out, error) {
+// runCommand runs a command on an account that has just been reconciled, and audits it as action.
+func runCommand[Out any](ctx context.Context, d *Desk, key, action string, arguments any, work func(*session) (*Out, error)) (*Out, error) {
 	a, err := d.account(key)
 	if err != nil {
 		return nil, err
 	}
 	var out *Out
-	err = d.command(ctx, a, request{action: action, arguments: arguments}, func(s *session) (err error) {
+	err = d.command(ctx, a, task{Request: ledger.Request{Action: action, Arguments: arguments}}, func(s *session) (err error) {
 		out, err = work(s)
 		return err
 	})
@@ -186,16 +187,16 @@ func act[Out any](ctx context.Context, d *Desk, key, action string, arguments an
 }
 
 // command runs a caller's request under the account's lock, at the priority that it deserves.
-func (d *Desk) command(ctx context.Context, a *account, request request, work func(*session) error) error {
-	level, symbols := d.triage(a, request.arguments)
-	request.level, request.caller = max(level, priority.Of(ctx)), api.CallerOf(ctx)
+func (d *Desk) command(ctx context.Context, a *account, task task, work func(*session) error) error {
+	level, symbols := d.prioritize(a, task.Arguments)
+	task.level, task.Caller = max(level, priority.Of(ctx)), api.CallerOf(ctx)
 	wait := allFilesWait
-	if request.level == priority.Exit {
+	if task.level == priority.Exit {
 		wait = otherFilesWait
 	}
 	if err := d.store.Open(); err != nil {
 		return err
 	}
 	d.preload(ctx, a, wait, symbols...)
-	return d.inSession(ctx, a, request, work)
+	return d.inSession(ctx, a, task, work)
 }

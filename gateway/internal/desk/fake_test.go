@@ -111,14 +111,16 @@ func (f *fake) Place(_ context.Context, request broker.Request) (broker.Order, e
 		f.inspect(request, nil)
 	}
 	o := &fakeOrder{Order: broker.Order{ID: f.id(), Status: api.Accepted}, client: request.ClientID, closes: request.Closes}
-	if f.orders = append(f.orders, o); !f.nameless {
+	f.orders = append(f.orders, o)
+	if !f.nameless {
 		o.ClientID = request.ClientID
 	}
 	return f.work(o, request.Terms), nil
 }
 
 func (f *fake) work(o *fakeOrder, terms api.Terms) broker.Order {
-	if o.Terms = terms; o.Type != api.OCO && (f.bare || !f.can.Stops) {
+	o.Terms = terms
+	if o.Type != api.OCO && (f.bare || !f.can.Stops) {
 		o.StopLoss, o.TakeProfit = nil, nil
 	}
 	f.match()
@@ -206,7 +208,8 @@ func (f *fake) fill(o *fakeOrder, quantity api.Decimal) {
 		f.reduce(p, fill)
 		quantity = quantity.Sub(fill.Quantity)
 	}
-	if fill.Quantity = quantity; quantity.IsZero() {
+	fill.Quantity = quantity
+	if quantity.IsZero() {
 		return
 	}
 	p := f.position(func(p *broker.Position) bool {
@@ -218,10 +221,12 @@ func (f *fake) fill(o *fakeOrder, quantity api.Decimal) {
 	}
 	cost := p.AveragePrice.Mul(p.Quantity).Add(f.last(p.Symbol).Mul(quantity))
 	p.Quantity = p.Quantity.Add(quantity)
-	if p.AveragePrice = cost.Div(p.Quantity); o.closes == "" {
+	p.AveragePrice = cost.Div(p.Quantity)
+	if o.closes == "" {
 		p.StopLoss, p.TakeProfit = cmp.Or(o.StopLoss, p.StopLoss), cmp.Or(o.TakeProfit, p.TakeProfit)
 	}
-	if f.record(p, fill); !f.nameless {
+	f.record(p, fill)
+	if !f.nameless {
 		o.PositionID = p.PositionID
 	}
 }
@@ -243,7 +248,8 @@ func (f *fake) reduce(p *broker.Position, fill broker.Fill) {
 }
 
 func (f *fake) record(p *broker.Position, fill broker.Fill) {
-	if fill.ID, fill.Time, fill.Symbol, fill.Price = "F"+f.id(), f.world.now, p.Symbol, f.last(p.Symbol); !f.nameless {
+	fill.ID, fill.Time, fill.Symbol, fill.Price = "F"+f.id(), f.world.now, p.Symbol, f.last(p.Symbol)
+	if !f.nameless {
 		fill.PositionID = p.PositionID
 	}
 	f.fills = append(f.fills, fill)

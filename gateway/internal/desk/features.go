@@ -53,11 +53,3 @@ func (s *session) checkCanWatch() error {
 	}
 	return nil
 }
-
-// holder says who watches. The paper broker is a part of the gateway.
-func (s *session) holder(brokerHolds bool) api.Holder {
-	if brokerHolds && s.Broker.Mode() != api.Paper {
-		return api.HeldByBroker
-	}
-	return api.HeldByGateway
-}

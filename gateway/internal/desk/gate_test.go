@@ -14,8 +14,8 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 )
 
-// Outside the drivers, a Writer's methods may be named only in a function that is handed to session.tell.
-func TestOnlyTellReachesAWriter(t *testing.T) {
+// Outside the drivers, a Writer's methods may be named only in a function that is handed to brokerWrite.
+func TestOnlyBrokerWriteReachesAWriter(t *testing.T) {
 	writer, files := reflect.TypeFor[broker.Writer](), token.NewFileSet()
 	var gated []string
 	check := func(node ast.Node, stack []ast.Node) {
@@ -28,10 +28,10 @@ func TestOnlyTellReachesAWriter(t *testing.T) {
 		}
 		receiver, _ := selector.X.(*ast.Ident)
 		switch {
-		case receiver != nil && receiver.Name == "writer" && slices.ContainsFunc(stack, callsTell):
+		case receiver != nil && receiver.Name == "writer" && slices.ContainsFunc(stack, callsBrokerWrite):
 			gated = append(gated, selector.Sel.Name)
 		default:
-			t.Errorf("%s: %s is used outside session.tell", files.Position(node.Pos()), selector.Sel.Name)
+			t.Errorf("%s: %s is used outside brokerWrite", files.Position(node.Pos()), selector.Sel.Name)
 		}
 	}
 	// Nothing outside the gateway can import a broker.
@@ -53,16 +53,17 @@ func TestOnlyTellReachesAWriter(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if slices.Sort(gated); strings.Join(gated, " ") != "Cancel Modify Place Protect" {
+	slices.Sort(gated)
+	if strings.Join(gated, " ") != "Cancel Modify Place Protect" {
 		t.Errorf("each write should be made in one place; found %v", gated)
 	}
 }
 
-func callsTell(node ast.Node) bool {
+func callsBrokerWrite(node ast.Node) bool {
 	call, ok := node.(*ast.CallExpr)
 	if !ok {
 		return false
 	}
 	method, ok := call.Fun.(*ast.SelectorExpr)
-	return ok && method.Sel.Name == "tell"
+	return ok && method.Sel.Name == "brokerWrite"
 }

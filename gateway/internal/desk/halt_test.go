@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -37,7 +38,7 @@ func TestAHaltLandsWhileTheBrokerIsDown(t *testing.T) {
 	w.broker.next("Cancel", refused)
 	w.look()
 	w.same("accepted 1", w.order("entry").Status, w.broker.calls["Cancel"])
-	w.wait(retryAfter)
+	w.wait(reconcile.RetryAfter)
 	w.same("0", len(w.fake.working()))
 }
 

@@ -117,7 +117,8 @@ func (w *world) restart() {
 		w.must(w.store.Close())
 	}
 	now, driver := func() time.Time { return w.now }, "fake"
-	if w.store, w.broker.Broker = store.New(w.dir), w.fake; w.fake == nil {
+	w.store, w.broker.Broker = store.New(w.dir), w.fake
+	if w.fake == nil {
 		driver, w.broker.Broker = "paper", paper.New(paper.Options{Key: "main", Cash: number("100000"), Currency: "USD", Store: w.store, Prices: w, Now: now, HoldTriggers: w.readOnly})
 	}
 	var behind broker.Broker = w.broker
@@ -168,7 +169,8 @@ func (w *world) Tape(_ context.Context, symbol string, _ int64) (feed.Tape, erro
 
 // jump changes a price a second from now, with no gateway looking.
 func (w *world) jump(symbol, to string) {
-	if w.now, w.prices[symbol] = w.now.Add(time.Second), number(to); w.fake != nil {
+	w.now, w.prices[symbol] = w.now.Add(time.Second), number(to)
+	if w.fake != nil {
 		w.fake.match()
 	}
 }
@@ -284,7 +286,8 @@ func (w *world) spell(order string) string {
 	case stop:
 		rest += " type=stop"
 	}
-	if w.ids++; !strings.Contains(rest, " anonymous") && !strings.Contains(rest, " id=") {
+	w.ids++
+	if !strings.Contains(rest, " anonymous") && !strings.Contains(rest, " id=") {
 		rest += fmt.Sprint(" id=order-", w.ids)
 	}
 	rest = strings.NewReplacer(" limit=", " limitPrice=", " stop=", " stopPrice=", " id=", " clientOrderID=", " anonymous", "").Replace(rest)

@@ -3,13 +3,12 @@ package desk
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -19,98 +18,25 @@ const legsWithin = 30 * time.Second
 func (s *session) fillsLegsTogether() bool { return s.Broker.Capabilities(api.Option).MultiLeg }
 
 // recordLegs notes what the order does to options, for the limits to count.
-func (s *session) recordLegs(r *record, p *plan, addsRisk bool) {
-	r.Trades, r.Legs = p.OptionTrades(), nil
-	r.Reduces = p.Legs != nil && !addsRisk
-	r.RaisesRisk = p.Closes != "" && addsRisk
+func (s *session) recordLegs(o *ledger.Order, p *plan, addsRisk bool) {
+	o.Trades, o.Legs = p.OptionTrades(), nil
+	o.Reduces = p.Legs != nil && !addsRisk
+	o.RaisesRisk = p.Closes != "" && addsRisk
 	for i, leg := range p.AsLegs() {
-		r.Legs = append(r.Legs, api.FilledLeg{Leg: leg})
-		r.Trades[i].Held = s.heldIn(leg.Symbol)
+		o.Legs = append(o.Legs, ledger.Leg{Symbol: leg.Symbol, Side: leg.Side, Quantity: leg.Quantity})
+		o.Trades[i].Held = s.SignedQuantity(leg.Symbol)
 	}
-}
-
-// heldIn is the position in an option, below 0 for a short.
-func (s *session) heldIn(symbol string) api.Decimal {
-	position := s.positionWhere(func(held *broker.Position) bool { return sameSymbol(held.Symbol, symbol) })
-	if position == nil {
-		return decimal.Zero
-	}
-	return position.Side.Gain(decimal.Zero, position.Quantity)
-}
-
-// takesFrom is by how much the order may yet reduce a position.
-func (r *record) takesFrom(position *broker.Position) api.Decimal {
-	return r.asWorking().Reduction(&position.Position)
-}
-
-// legsClosing returns the orders at the broker of which one leg reduces the position.
-func (s *session) legsClosing(position *broker.Position) (closing []*record) {
-	for _, r := range s.records {
-		if r.Legs != nil && !r.Waiting && r.takesFrom(position).IsPositive() {
-			closing = append(closing, r)
-		}
-	}
-	return closing
-}
-
-// followLegs notes the fills that every leg's position now shows, and cancels a resting order that has a leg with too little left to close.
-func (s *session) followLegs() error {
-	for _, r := range s.records {
-		if r.Legs == nil {
-			continue
-		}
-		if err := s.copyLegFills(r); err != nil {
-			return err
-		}
-		if r.unseen() && (s.lagIsOver(r) || !slices.ContainsFunc(r.Trades, func(t risk.Trade) bool { return t.Held.Equal(s.heldIn(t.Symbol)) })) {
-			r.Seen = r.FilledQuantity
-			for i := range r.Trades {
-				r.Trades[i].Held = s.heldIn(r.Trades[i].Symbol)
-			}
-		}
-		crossesFlat := func(t risk.Trade) bool {
-			return t.Closes != "" && !s.isMissing(t.Closes) && s.heldIn(t.Symbol).Add(t.Quantity).Sign() == t.Quantity.Sign()
-		}
-		if !r.inFlight() && !r.unseen() && slices.ContainsFunc(r.asWorking().PendingTrades(), crossesFlat) {
-			if err := s.cancelOwn(r, "the position that one of its legs was to close has been closed"); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// copyLegFills shows in an order what its legs that were sent alone have filled.
-func (s *session) copyLegFills(r *record) error {
-	for i, leg := range r.Legs {
-		if leg.OrderID == "" {
-			continue
-		}
-		part, err := s.order(leg.OrderID)
-		if err != nil {
-			return err
-		}
-		r.Legs[i].FilledQuantity, r.Legs[i].AveragePrice = part.FilledQuantity, part.AveragePrice
-	}
-	return nil
-}
-
-func (r *record) legs() (legs []api.Leg) {
-	for _, leg := range r.Legs {
-		legs = append(legs, leg.Leg)
-	}
-	return legs
 }
 
 // sendNextLegs moves on every order that goes leg by leg. The ledger holds its place, so another session or process can.
 func (s *session) sendNextLegs() error {
-	for _, r := range s.records {
-		if s.desk.readOnly && !r.Reduces {
+	for _, o := range s.Orders {
+		if s.desk.readOnly && !o.Reduces {
 			continue
 		}
-		for going := r.Legs != nil && r.Waiting; going && s.unread == nil; {
+		for going := o.Legs != nil && o.Unsent; going && s.AccountErr == nil; {
 			var err error
-			if going, err = s.sendNextLeg(r); err != nil {
+			if going, err = s.sendNextLeg(o); err != nil {
 				return err
 			}
 		}
@@ -119,57 +45,57 @@ func (s *session) sendNextLegs() error {
 }
 
 // sendNextLeg sends a leg only when all before it have filled. So a failure leaves, at worst, a hedge with nothing to hedge.
-func (s *session) sendNextLeg(r *record) (sent bool, err error) {
-	if err := s.copyLegFills(r); err != nil {
+func (s *session) sendNextLeg(o *ledger.Order) (sent bool, err error) {
+	if err := s.protection.CopyLegFills(o); err != nil {
 		return false, err
 	}
 	debit := decimal.Zero
-	for i := range r.Legs {
-		leg := &r.Legs[i]
+	for i := range o.Legs {
+		leg := &o.Legs[i]
 		if leg.OrderID == "" {
-			if s.now().Sub(r.CreatedAt) > legsWithin && s.now().Sub(r.SentAt) > legsWithin {
-				s.abandonLegs(r, i, "too much time had passed")
+			if s.Now().Sub(o.CreatedAt) > legsWithin && s.Now().Sub(o.SentAt) > legsWithin {
+				s.abandonLegs(o, i, "too much time had passed")
 				return false, nil
 			}
-			return true, s.onItsOwn("leg "+leg.Symbol+" of order "+r.OrderID, func() (*api.Order, error) { return s.submitLeg(r, i) })
+			return true, s.asGateway("leg "+leg.Symbol+" of order "+o.OrderID, func() (*api.Order, error) { return s.submitLeg(o, i) })
 		}
-		part, err := s.order(leg.OrderID)
+		part, err := s.Order(leg.OrderID)
 		if err != nil {
 			return false, err
 		}
 		switch {
-		case !part.Status.Final() || part.Status == api.Filled && part.unseen():
+		case !part.Status.Final() || part.Status == api.Filled && part.AwaitsPosition():
 			return false, nil
 		case part.Status != api.Filled:
-			s.abandonLegs(r, i, cmp.Or(part.Reason, "it was "+string(part.Status)))
+			s.abandonLegs(o, i, cmp.Or(part.Reason, "it was "+string(part.Status)))
 			return false, nil
 		}
-		debit = debit.Add(leg.Signed().Mul(*cmp.Or(part.AveragePrice, &decimal.Zero)))
+		debit = debit.Add(leg.Plain().Signed().Mul(*cmp.Or(part.AveragePrice, &decimal.Zero)))
 	}
-	r.FilledQuantity, r.Seen, r.AveragePrice = r.Quantity, r.Quantity, new(debit.Div(r.Quantity))
-	s.setStatus(r, api.Filled, "")
+	o.FilledQuantity, o.InPosition, o.AveragePrice = o.Quantity, o.Quantity, new(debit.Div(o.Quantity))
+	s.Transition(o, ledger.ByDesk, api.Filled, "")
 	return false, nil
 }
 
-func (s *session) submitLeg(r *record, i int) (*api.Order, error) {
-	leg := &r.Legs[i]
-	p, err := s.planOrder(risk.LegRequest(leg.Leg))
+func (s *session) submitLeg(o *ledger.Order, i int) (*api.Order, error) {
+	leg := &o.Legs[i]
+	p, err := s.planOrder(risk.LegRequest(leg.Plain()))
 	if err != nil {
-		s.abandonLegs(r, i, api.AsError(err).Message)
+		s.abandonLegs(o, i, api.AsError(err).Message)
 		return nil, nil
 	}
-	p.MustClose(r.Trades[i].Closes, "leg")
-	part := s.newRecord(p.Terms, "")
-	p.IsLeg, part.Requester, leg.OrderID = true, r.Requester, part.OrderID
+	p.MustClose(o.Trades[i].Closes, "leg")
+	part := s.NewOrder(p.Terms, "")
+	p.IsLeg, part.Requester, leg.OrderID = true, o.Requester, part.OrderID
 	return s.submit(part, p)
 }
 
 // abandonLegs stops at leg i. What has filled stays: closing it is the caller's decision.
-func (s *session) abandonLegs(r *record, i int, cause string) {
-	reason := fmt.Sprintf("leg %d of %d (%s %s) did not fill, so no later one was sent: %s", i+1, len(r.Legs), r.Legs[i].Side, r.Legs[i].Symbol, cause)
-	if r.Legs[0].FilledQuantity.IsZero() {
-		s.refuse(r, api.BrokerRejected, reason+". Nothing was traded")
+func (s *session) abandonLegs(o *ledger.Order, i int, cause string) {
+	reason := fmt.Sprintf("leg %d of %d (%s %s) did not fill, so no later one was sent: %s", i+1, len(o.Legs), o.Legs[i].Side, o.Legs[i].Symbol, cause)
+	if o.Legs[0].FilledQuantity.IsZero() {
+		s.Reject(o, ledger.ByDesk, api.BrokerRejected, reason+". Nothing was traded")
 		return
 	}
-	s.setStatus(r, api.OrderCancelled, reason+". The legs that filled are still held; see legs")
+	s.Transition(o, ledger.ByDesk, api.OrderCancelled, reason+". The legs that filled are still held; see legs")
 }

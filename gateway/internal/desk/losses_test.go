@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/indicators"
@@ -106,8 +107,8 @@ func TestAPositionWithoutAPriceKeepsItsProfit(t *testing.T) {
 	w.lost("1 1 1")
 }
 
-func (w *world) stored() state {
-	stored, err := loadState(w.store, "main")
+func (w *world) stored() ledger.State {
+	stored, err := ledger.ReadState(w.store, "main")
 	w.must(err)
 	return stored
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/internal/trading/risk"
 	"github.com/tickside/tickside/internal/trading/sizing"
 )
@@ -85,12 +86,12 @@ func (m *model) held() *broker.Position { return pick(m, m.fake.positions...) }
 
 // openID is the id of an order that is open in the ledger, and either awaits approval or does not.
 func (m *model) openID(awaiting bool) string {
-	rows, err := store.Query[record](m.store, selectOpen, "main")
-	m.must(err)
+	stored := &ledger.Ledger{Store: m.store, Key: "main"}
+	m.must(stored.Load())
 	var ids []string
-	for _, row := range rows {
-		if row.Body.Status == api.PendingApproval == awaiting {
-			ids = append(ids, row.Body.OrderID)
+	for _, o := range stored.Orders {
+		if o.Status == api.PendingApproval == awaiting {
+			ids = append(ids, o.OrderID)
 		}
 	}
 	if len(ids) == 0 {
@@ -160,7 +161,7 @@ func (m *model) actions() map[string]func() {
 			}
 		},
 		"move":    func() { m.move(m.symbol(), m.level()) },
-		"wait":    func() { m.wait(pick(m, time.Second, retryAfter, 3*time.Minute)) },
+		"wait":    func() { m.wait(pick(m, time.Second, reconcile.RetryAfter, 3*time.Minute)) },
 		"restart": m.restart,
 		"write fault": func() {
 			m.broker.next(pick(m, "Place", "Modify", "Cancel", "Protect"), pick(m, replyLost, requestLost, refused, down, crashBefore, crashAfter))
@@ -175,15 +176,15 @@ func (m *model) actions() map[string]func() {
 			}
 		},
 		"stop vanishes": func() {
-			if p := m.held(); m.state().Guards[p.PositionID].Stop != nil {
+			if p := m.held(); m.state().Brackets[p.PositionID].Stop != nil {
 				p.StopLoss = nil
 			}
 		},
 	}
 }
 
-func (m *model) state() state {
-	remembered, err := loadState(m.store, "main")
+func (m *model) state() ledger.State {
+	remembered, err := ledger.ReadState(m.store, "main")
 	m.must(err)
 	return remembered
 }
@@ -192,7 +193,7 @@ func (m *model) state() state {
 func (m *model) settle() {
 	m.broker.heal()
 	for range 3 {
-		m.wait(2 * positionLag)
+		m.wait(2 * reconcile.PositionLag)
 	}
 	ledger := slices.Concat(m.orders("limit=1000"), m.triggers("limit=1000"))
 	m.same("0", m.status().UnknownOrders)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
@@ -142,10 +143,9 @@ func TestACrashBetweenIntentAndReply(t *testing.T) {
 func (w *world) wantIntentOnDisk(request broker.Request) {
 	other := store.New(w.dir)
 	defer other.Close()
-	rows, err := store.Query[record](other, selectByID, "main", request.ClientID)
+	stored, err := ledger.ReadOrder(other, "main", request.ClientID)
 	w.must(err)
-	w.same("1", len(rows))
-	w.same("unknown", rows[0].Body.Status)
+	w.same("unknown", stored.Status)
 }
 
 func TestTheIntentIsOnDiskBeforeTheBrokerHearsOfIt(t *testing.T) {

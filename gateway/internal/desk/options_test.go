@@ -40,7 +40,8 @@ func legs(written string) string {
 }
 
 func (w *world) placeLegs(written, more string) orderReply {
-	if w.ids++; !strings.Contains(more, "clientOrderID") {
+	w.ids++
+	if !strings.Contains(more, "clientOrderID") {
 		more += fmt.Sprint(" clientOrderID=legs-", w.ids)
 	}
 	return call(w, (*Desk).PlaceOrder, legs(written)+" "+more)

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/lease"
 	"github.com/tickside/tickside/gateway/internal/priority"
 )
@@ -192,7 +194,7 @@ func (d *Desk) Poll(ctx context.Context, key string) error {
 		return err
 	}
 	began := time.Now()
-	remembered, err := loadState(d.store, a.Key)
+	remembered, err := ledger.ReadState(d.store, a.Key)
 	if err == nil && remembered.Watched {
 		_, err = d.asOwner(a, func() error { return d.pollUntilDone(ctx, a) })
 	}
@@ -203,18 +205,18 @@ func (d *Desk) Poll(ctx context.Context, key string) error {
 // pollUntilDone gives way to one exit, and then waits its turn among them, so that exits cannot starve the stops.
 func (d *Desk) pollUntilDone(ctx context.Context, a *account) error {
 	d.preload(ctx, a, otherFilesWait)
-	scheduled := request{level: priority.Watch, poll: true, firesEntries: true}
+	scheduled := task{level: priority.Watch, poll: true, firesEntries: true}
 	err := d.poll(ctx, a, scheduled)
-	if errors.Is(err, errInterrupted) {
+	if errors.Is(err, reconcile.ErrInterrupted) {
 		scheduled.level = priority.Exit
 		err = d.poll(ctx, a, scheduled)
 	}
 	return err
 }
 
-func (d *Desk) poll(ctx context.Context, a *account, poll request) error {
-	poll.caller = api.Caller{Surface: api.Desk}
-	return d.inSession(ctx, a, poll, func(s *session) error { return s.unread })
+func (d *Desk) poll(ctx context.Context, a *account, poll task) error {
+	poll.Caller = api.Caller{Surface: api.Desk}
+	return d.inSession(ctx, a, poll, func(s *session) error { return s.AccountErr })
 }
 
 // asOwner runs work if this process owns the account or can take it. With no Watch to keep it, it then lets go.

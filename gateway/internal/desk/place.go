@@ -1,14 +1,13 @@
 package desk
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/priority"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
@@ -17,12 +16,12 @@ const (
 	// duplicateWindow is how long the same order again, with no id, is questioned.
 	duplicateWindow = 2 * time.Minute
 	// An order that should end at once is looked at for this many of the desk's pauses before its status is returned.
-	settlePauses = 20
+	outcomePauses = 20
 )
 
 // PlaceOrder answers place_order.
 func (d *Desk) PlaceOrder(ctx context.Context, request *api.OrderRequest) (*api.Order, error) {
-	return d.once(ctx, api.PlaceOrder.Name, request, true, func(s *session) (*plan, error) { return s.planOrder(request) })
+	return d.submitIdempotent(ctx, api.PlaceOrder.Name, request, true, func(s *session) (*plan, error) { return s.planOrder(request) })
 }
 
 // CheckSafety answers check_safety, by the same steps as place_order.
@@ -36,7 +35,7 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 			return nil, err
 		}
 		result := s.accountFor(p.Order).Preview(p.Order)
-		result.AccountHeader = s.header()
+		result.AccountHeader = s.Header()
 		return result, nil
 	})
 }
@@ -47,50 +46,40 @@ func (d *Desk) FindOrder(ctx context.Context, asked *api.FindOrderRequest) (orde
 	if err != nil {
 		return nil, err
 	}
-	err = d.command(ctx, a, request{sendsLegs: true}, func(s *session) error {
-		r, err := s.find(selectByClientID, asked.ClientOrderID)
+	err = d.command(ctx, a, task{sendsLegs: true}, func(s *session) error {
+		o, err := s.Find(ledger.ByClientID, asked.ClientOrderID)
 		switch {
 		case err != nil:
 			return err
-		case r == nil:
+		case o == nil:
 			return api.Errorf(api.NotFound, "no call with clientOrderID %q has reached the ledger", asked.ClientOrderID)
 		}
-		order, err = r.replay(asked.Fingerprint)
+		order, err = o.Replay(asked.Fingerprint)
 		return err
 	})
 	return order, err
 }
 
-func (r *record) replay(fingerprint string) (*api.Order, error) {
-	if fingerprint != "" && fingerprint != r.Fingerprint {
-		conflict := r.failure(api.Conflict, fmt.Sprintf("clientOrderID %q already names another order (%s %s %s, %s); nothing was sent. Use a new id for a new order",
-			r.ClientOrderID, r.Side, r.Quantity, r.Symbol, r.Status))
-		conflict.Violations = nil
-		return nil, conflict.At("clientOrderID")
-	}
-	return r.outcome()
-}
-
-// once makes at most one order for a request's id. A repeat of a request that
+// submitIdempotent makes at most one order for a request's id. A repeat of a request that
 // brought no id is refused if questionRepeats is set.
-func (d *Desk) once(ctx context.Context, action string, request api.Idempotent, questionRepeats bool, makePlan func(*session) (*plan, error)) (*api.Order, error) {
+func (d *Desk) submitIdempotent(ctx context.Context, action string, request api.Idempotent, questionRepeats bool, makePlan func(*session) (*plan, error)) (*api.Order, error) {
 	identity, fingerprint := request.Identity(), request.Fingerprint()
 	identity.EnsureID()
-	order, err := act(ctx, d, identity.AccountKey, action, request, func(s *session) (*api.Order, error) {
-		ctx = priority.With(ctx, s.request.level) // for awaitOutcome
-		first, err := s.find(selectByClientID, identity.ClientOrderID)
+	order, err := runCommand(ctx, d, identity.AccountKey, action, request, func(s *session) (*api.Order, error) {
+		ctx = priority.With(ctx, s.task.level) // for awaitOutcome
+		first, err := s.Find(ledger.ByClientID, identity.ClientOrderID)
 		if err != nil {
 			return nil, err
 		}
 		if first != nil {
 			if first.Fingerprint == fingerprint {
-				s.note(first.OrderID, "repeated; the first order stands: "+string(first.Status))
+				s.Audit(first.OrderID, "repeated; the first order stands: "+string(first.Status))
 			}
-			return first.replay(fingerprint)
+			return first.Replay(fingerprint)
 		}
 		p, err := makePlan(s)
 		if questionRepeats && identity.Generated() {
-			if err := s.questionRepeat(identity.ClientOrderID, fingerprint, p); err != nil {
+			if err := s.rejectDuplicate(identity.ClientOrderID, fingerprint, p); err != nil {
 				return nil, err
 			}
 		}
@@ -101,14 +90,14 @@ func (d *Desk) once(ctx context.Context, action string, request api.Idempotent, 
 			err = ctx.Err() // the last point at which a caller who has gone can be spared an order
 		}
 		if err == nil {
-			err = s.makeWayFor(p)
+			err = s.reduceRestingExitsFor(p)
 		}
 		if err != nil {
 			return nil, err
 		}
-		r := s.newRecord(p.Terms, identity.ClientOrderID)
-		r.Fingerprint, r.Requester, r.GTT, r.Sizing = fingerprint, s.request.caller.Key, p.gtt, p.Sizing
-		return s.submit(r, p)
+		o := s.NewOrder(p.Terms, identity.ClientOrderID)
+		o.Fingerprint, o.Requester, o.GTT, o.Sizing = fingerprint, s.Request.Caller.Key, p.gtt, (*ledger.Sizing)(p.Sizing)
+		return s.submit(o, p)
 	})
 	if err != nil {
 		return nil, err
@@ -116,70 +105,73 @@ func (d *Desk) once(ctx context.Context, action string, request api.Idempotent, 
 	return d.awaitOutcome(ctx, order)
 }
 
-// questionRepeat records its refusal, so that a retry with the generated id cannot get round it.
+// rejectDuplicate records its refusal, so that a retry with the generated id cannot get round it.
 // A repeat has the same arguments, or others that come to the same order. p is nil if it could not be planned.
-func (s *session) questionRepeat(clientOrderID, fingerprint string, p *plan) error {
-	if _, err := s.find(selectByFingerprint, fingerprint); err != nil {
+func (s *session) rejectDuplicate(clientOrderID, fingerprint string, p *plan) error {
+	if _, err := s.Find(ledger.ByFingerprint, fingerprint); err != nil {
 		return err
 	}
-	if err := s.loadRecent(); err != nil {
+	if _, err := s.Find(ledger.Recent); err != nil {
 		return err
 	}
-	i := slices.IndexFunc(s.records, func(r *record) bool {
-		undecided := r.Status == api.Unknown || r.Status == api.PendingApproval
-		recent := s.now().Sub(r.CreatedAt) <= duplicateWindow || s.now().Sub(r.SentAt) <= duplicateWindow
-		same := r.Fingerprint == fingerprint || p != nil && r.Fingerprint != "" && p.isSameOrder(r)
-		return same && r.Status != api.Rejected && (undecided || recent)
+	i := slices.IndexFunc(s.Orders, func(o *ledger.Order) bool {
+		undecided := o.Status == api.Unknown || o.Status == api.PendingApproval
+		recent := s.Now().Sub(o.CreatedAt) <= duplicateWindow || s.Now().Sub(o.SentAt) <= duplicateWindow
+		same := o.Fingerprint == fingerprint || p != nil && o.Fingerprint != "" && p.isSameOrder(o)
+		return same && o.Status != api.Rejected && (undecided || recent)
 	})
 	if i < 0 {
 		return nil
 	}
-	first := s.records[i]
-	r := s.newRecord(first.Terms, clientOrderID)
-	r.Fingerprint, r.Status, r.Refusal = fingerprint, api.Rejected, api.PossibleDuplicate
-	r.Reason = fmt.Sprintf("the same order was placed at %s as %s (clientOrderID %s) and is %s, so this one was not sent. If you mean to place it again, give a new clientOrderID of your own",
+	first := s.Orders[i]
+	o := s.NewOrder(first.Terms(), clientOrderID)
+	o.Fingerprint = fingerprint
+	reason := fmt.Sprintf("the same order was placed at %s as %s (clientOrderID %s) and is %s, so this one was not sent. If you mean to place it again, give a new clientOrderID of your own",
 		first.CreatedAt.Format(time.RFC3339), first.OrderID, first.ClientOrderID, first.Status)
-	_, err := r.outcome()
+	s.Reject(o, ledger.WriteAhead, api.PossibleDuplicate, reason)
+	_, err := o.Outcome()
 	return err
 }
 
 // isSameOrder reports whether the plan asks for what an order did. A market order's time in force makes no difference.
-func (p *plan) isSameOrder(r *record) bool {
-	sameLeg := func(a, b api.Leg) bool { return sameSymbol(a.Symbol, b.Symbol) && a.Signed().Equal(b.Signed()) }
-	return sameSymbol(p.Symbol, r.Symbol) && p.Side.Direction() == r.Side.Direction() && p.Quantity.Equal(r.Quantity) &&
-		p.Type == r.Type && (p.TIF == r.TIF || p.Type == api.Market) && slices.EqualFunc(p.AsLegs(), r.legs(), sameLeg) &&
-		api.SamePrice(p.LimitPrice, r.LimitPrice) && api.SamePrice(p.StopPrice, r.StopPrice) &&
-		api.SamePrice(p.StopLoss, r.StopLoss) && api.SamePrice(p.TakeProfit, r.TakeProfit)
+func (p *plan) isSameOrder(o *ledger.Order) bool {
+	sameLeg := func(a, b api.Leg) bool { return ledger.SameSymbol(a.Symbol, b.Symbol) && a.Signed().Equal(b.Signed()) }
+	return ledger.SameSymbol(p.Symbol, o.Symbol) && p.Side.Direction() == o.Side.Direction() && p.Quantity.Equal(o.Quantity) &&
+		p.Type == o.Type && (p.TIF == o.TIF || p.Type == api.Market) && slices.EqualFunc(p.AsLegs(), o.PlainLegs(), sameLeg) &&
+		api.SamePrice(p.LimitPrice, o.LimitPrice) && api.SamePrice(p.StopPrice, o.StopPrice) &&
+		api.SamePrice(p.StopLoss, o.StopLoss) && api.SamePrice(p.TakeProfit, o.TakeProfit)
 }
 
 // submit is the gate: every order passes it on the way to send.
-func (s *session) submit(r *record, p *plan) (*api.Order, error) {
+func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 	result := s.check(p)
-	r.Closes, r.PositionID = p.Closes, p.Closes
-	s.recordLegs(r, p, result.AddsRisk)
-	if r.GTT {
-		r.HeldBy = s.holder(brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), r.Type))
+	o.Closes, o.PositionID = p.Closes, p.Closes
+	s.recordLegs(o, p, result.AddsRisk)
+	if o.GTT {
+		o.HeldBy = s.Holder(brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), o.Type))
 	}
 	if len(result.Violations) == 0 {
-		r.Warnings = result.Warnings
+		o.Warnings = result.Warnings
 	}
 	if len(result.Violations) == 0 && result.AddsRisk && !s.approved {
-		s.countEntry()
+		s.CountEntry()
 	}
 	switch {
 	case len(result.Violations) > 0:
-		r.Violations = result.Violations
-		s.refuse(r, api.RiskRejected, riskRejection(result.Violations))
+		for _, violation := range result.Violations {
+			o.Violations = append(o.Violations, ledger.Violation(violation))
+		}
+		s.Reject(o, ledger.ByDesk, api.RiskRejected, riskRejection(result.Violations))
 	case result.NeedsApproval:
-		s.holdForApproval(r, "an operator must approve it with approve_order; nothing has been sent")
+		s.holdForApproval(o, "an operator must approve it with approve_order; nothing has been sent")
 	case p.Legs != nil && !s.fillsLegsTogether():
-		r.Waiting, r.SentAt = true, s.now() // the next look at the account, which awaitOutcome takes, sends them
-		s.setStatus(r, api.Accepted, "the broker takes legs one by one, so the gateway sends each when the one before has filled, hedges first")
-	case p.gtt && !brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), r.Type):
-		r.Waiting = true
-		s.setStatus(r, api.Accepted, "the gateway holds this trigger, so it fires only while a gateway runs")
+		o.Unsent, o.SentAt = true, s.Now() // the next look at the account, which awaitOutcome takes, sends them
+		s.Transition(o, ledger.ByDesk, api.Accepted, "the broker takes legs one by one, so the gateway sends each when the one before has filled, hedges first")
+	case p.gtt && !brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), o.Type):
+		o.Unsent = true
+		s.Transition(o, ledger.ByDesk, api.Accepted, "the gateway holds this trigger, so it fires only while a gateway runs")
 	default:
-		if err := s.send(r); err != nil {
+		if err := s.Send(o); err != nil {
 			return nil, err
 		}
 		// The stop is read back before the caller hears of the fill.
@@ -187,52 +179,13 @@ func (s *session) submit(r *record, p *plan) (*api.Order, error) {
 			return nil, err
 		}
 	}
-	s.noteOrder(r)
-	return r.outcome()
-}
-
-func (s *session) noteOrder(r *record) {
-	decision := string(r.Status)
-	if r.Reason != "" {
-		decision += ": " + r.Reason
-	}
-	s.note(r.OrderID, decision)
-}
-
-// send places an order, once. It is stored as unknown first, so that is what a
-// crash at any later moment leaves for the next session to look up.
-func (s *session) send(r *record) error {
-	const unanswered = "the broker may or may not have it. It counts against the limits, and is asked about until that is known; do not place it again"
-	r.Status, r.Reason, r.Waiting, r.ExpiresAt, r.SentAt = api.Unknown, unanswered, false, nil, s.now()
-	if position := cmp.Or(s.closedBy(r), s.filledInto(r)); position != nil {
-		r.HeldBefore = position.Quantity
-	}
-	s.note(r.OrderID, fmt.Sprintf("sending %s %s %s", r.Side, r.Quantity, r.Symbol))
-	var order broker.Order
-	answer, fatal := s.tell(r, func(ctx context.Context, writer broker.Writer) (err error) {
-		order, err = writer.Place(ctx, r.request(r.Terms))
-		return err
-	})
-	switch {
-	case fatal != nil:
-		r.Status, r.Refusal, r.Reason = api.Rejected, api.BrokerRejected, "it could not be recorded, so it was not sent"
-		return fatal
-	case answer == nil:
-		s.apply(r, order)
-	case api.HasCode(answer, api.BrokerRejected):
-		s.refuse(r, api.BrokerRejected, "the broker rejected the order: "+answer.Error())
-	case broker.NothingChanged(answer):
-		s.refuse(r, api.BrokerRejected, "the order was not sent: "+answer.Error()+". To try again, use a new clientOrderID")
-	default:
-		r.Status = "" // so that the change to unknown is a transaction
-		s.setStatus(r, api.Unknown, api.AsError(answer).Message+"; "+unanswered)
-	}
-	return nil
+	s.AuditOrder(o)
+	return o.Outcome()
 }
 
 // awaitOutcome gives an order that should end at once a short time to, without holding the account.
 func (d *Desk) awaitOutcome(ctx context.Context, order *api.Order) (*api.Order, error) {
-	deadline := time.Now().Add(settlePauses * d.pause)
+	deadline := time.Now().Add(outcomePauses * d.pause)
 	for first := true; endsSoon(order) && (time.Now().Before(deadline) || first && order.Legs != nil); first = false {
 		select {
 		case <-ctx.Done():

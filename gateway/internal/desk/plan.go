@@ -3,6 +3,7 @@ package desk
 import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -18,13 +19,13 @@ type plan struct {
 
 // planOrder reads the prices that a request needs, and puts it in exact terms.
 func (s *session) planOrder(request *api.OrderRequest) (*plan, error) {
-	if s.unread != nil {
-		return nil, s.unread
+	if s.AccountErr != nil {
+		return nil, s.AccountErr
 	}
 	if len(request.Legs) > 0 {
 		return s.planLegs(request)
 	}
-	market, err := s.marketFor(request.Symbol)
+	market, err := s.Quote(request.Symbol)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,7 @@ func (s *session) planOrder(request *api.OrderRequest) (*plan, error) {
 func (s *session) planLegs(request *api.OrderRequest) (*plan, error) {
 	var markets []risk.Market
 	for _, leg := range request.Legs {
-		market, err := s.marketFor(leg.Symbol)
+		market, err := s.Quote(leg.Symbol)
 		if err != nil {
 			return nil, err
 		}
@@ -56,9 +57,9 @@ func (s *session) planLegs(request *api.OrderRequest) (*plan, error) {
 }
 
 // planAgain plans an order that has been waiting, at today's price.
-func (s *session) planAgain(r *record, market broker.Market) *plan {
-	order := s.riskAccount().Replan(risk.Market(market), r.asWorking())
-	return &plan{Order: order, gtt: r.GTT && r.Type != api.Market}
+func (s *session) planAgain(o *ledger.Order, market broker.Market) *plan {
+	order := s.riskAccount().Replan(risk.Market(market), o.AsWorking())
+	return &plan{Order: order, gtt: o.GTT && o.Type != api.Market}
 }
 
 func (s *session) check(p *plan) risk.Result { return s.accountFor(p.Order).Check(p.Order) }

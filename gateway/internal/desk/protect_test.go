@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 )
 
 func bare(w *world)    { w.fake.bare = true }
@@ -143,7 +144,7 @@ func TestAnAddedEntrysExitsAreOwedUntilTheBrokerShowsThem(t *testing.T) {
 	w.broker.next("Protect", refused)
 	w.place("buy 10 ABC stopLoss=98 takeProfit=105").ok()
 	w.mentions(w.status().HaltReason, "lacks its stop at 98")
-	w.wait(retryAfter)
+	w.wait(reconcile.RetryAfter)
 	w.holds("long 20 ABC 98 105")
 }
 
@@ -257,7 +258,7 @@ func TestAHeldStopWhoseCloseIsRefusedIsTriedAgain(t *testing.T) {
 	w.same("2", w.broker.calls["Place"])
 	w.mentions(w.status().HaltReason, "could not be closed")
 	w.holds("long 10 ABC 95 -")
-	w.wait(retryAfter)
+	w.wait(reconcile.RetryAfter)
 	w.holds("flat")
 }
 
@@ -317,7 +318,7 @@ func TestAHedgedFillWithNoPositionNamedTakesNoOtherPositionsStop(t *testing.T) {
 	w.place("buy 10000 EURUSD stopLoss=1.08").ok()
 	w.fake.nameless = true
 	w.same("false", w.place("buy 10000 EURUSD stopLoss=1.09").ok().Protected)
-	w.wait(positionLag + time.Second)
+	w.wait(reconcile.PositionLag + time.Second)
 	w.holds("long 10000 EURUSD 1.08 -, long 10000 EURUSD - -")
 	w.mentions(w.status().HaltReason, "has no stop")
 }

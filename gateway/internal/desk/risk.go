@@ -9,6 +9,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -21,17 +23,17 @@ func (s *session) riskAccount() *risk.Account {
 	if s.approved {
 		a.Approval = &risk.Approval{Never: true}
 	}
-	if s.forbidsOrders() {
-		a.OrderBlocks.Add("live", liveIsOff)
+	if s.ForbidsOrders() {
+		a.OrderBlocks.Add("live", reconcile.LiveIsOff)
 	}
-	a.Orders = make([]risk.WorkingOrder, 0, len(s.records))
-	for _, r := range s.records {
-		if r.working() || r.unseen() {
-			a.Orders = append(a.Orders, *r.asWorking())
+	a.Orders = make([]risk.WorkingOrder, 0, len(s.Orders))
+	for _, o := range s.Orders {
+		if o.Working() || o.AwaitsPosition() {
+			a.Orders = append(a.Orders, *o.AsWorking())
 		}
 	}
-	for _, t := range s.state.Positions {
-		if t.mayStillBeOpen() {
+	for _, t := range s.State.Positions {
+		if t.MayStillBeOpen() {
 			a.Unlisted = append(a.Unlisted, cmp.Or(t.Underlying, t.Symbol))
 		}
 	}
@@ -41,87 +43,64 @@ func (s *session) riskAccount() *risk.Account {
 // heldAccount is the part of riskAccount that is enough for a question about positions alone.
 func (s *session) heldAccount() *risk.Account {
 	a := &risk.Account{
-		Now: s.now(), Balances: s.book.Balances, Limits: s.Policy.Limits,
+		Now: s.Now(), Balances: s.Snapshot.Balances, Limits: s.Policy.Limits,
 		Live: s.Broker.Mode() == api.Live, Hedging: s.Broker.Capabilities("").Hedging,
-		Positions: make([]risk.Position, len(s.book.Positions)),
+		Positions: make([]risk.Position, len(s.Snapshot.Positions)),
 	}
-	for i := range s.book.Positions {
-		a.Positions[i] = s.riskPosition(&s.book.Positions[i])
+	for i := range s.Snapshot.Positions {
+		a.Positions[i] = s.protection.RiskPosition(&s.Snapshot.Positions[i])
 	}
 	return a
-}
-
-func (s *session) riskPosition(held *broker.Position) risk.Position {
-	p := risk.Position{Position: held.Position, Class: held.Class, Option: held.Option, Margin: held.Margin}
-	wanted := s.guardOf(held)
-	p.RequestedStop, p.TakeProfit = wanted.Stop, wanted.Target
-	p.StopLoss, _ = s.exitsInForce(held)
-	if t := s.state.Positions[held.PositionID]; t != nil {
-		p.RemovedStop = t.RemovedStop
-	}
-	return p
-}
-
-func (r *record) asWorking() *risk.WorkingOrder {
-	return &risk.WorkingOrder{
-		Terms: r.Terms, ID: r.OrderID, PositionID: r.PositionID, Closes: r.Closes, Trades: r.Trades, Legs: r.Legs,
-		Outstanding: r.outstanding(), Filled: r.FilledQuantity, InPosition: !r.Seen.IsZero(),
-		Unsent: r.Waiting, Fired: r.Fired != "", Unconfirmed: r.Status == api.Unknown, Unidentified: r.unidentified(),
-	}
 }
 
 // accountFor is riskAccount, after asking the broker about any external order that can matter to this one.
 func (s *session) accountFor(o *risk.Order) *risk.Account {
 	bracketed := o.Closes == "" && risk.HasBracket(o.Terms) && !s.Policy.Limits.AllowNakedOptions
-	mayCover := o.Instrument.AssetClass == api.Stock && (bracketed || s.opposite(o.Symbol, o.Side) != nil)
+	mayCover := o.Instrument.AssetClass == api.Stock && (bracketed || s.Opposite(o.Symbol, o.Side) != nil)
 	if !o.Triggered && (o.Instrument.Option != nil || mayCover) {
 		s.identifyExternalOrders()
 	}
 	return s.riskAccount()
 }
 
-// unidentified reports whether it is a working order from elsewhere that may be in an option.
-// The legs of one in several symbols are not known, and are left to the broker's own rules.
-func (r *record) unidentified() bool {
-	return r.External && !r.Identified && r.working() && !strings.Contains(r.Symbol, "+")
-}
-
 // identifyExternalOrders finds out which of the orders that were placed elsewhere are in options.
 func (s *session) identifyExternalOrders() {
-	for _, r := range s.records {
-		if !r.unidentified() {
+	for _, o := range s.Orders {
+		if !o.Unidentified() {
 			continue
 		}
-		market, err := ask(s, func(ctx context.Context) (broker.Market, error) { return s.Broker.Terms(ctx, r.Symbol) })
-		r.Identified = err == nil || api.HasCode(err, api.UnknownSymbol) || api.HasCode(err, api.Unsupported)
+		market, err := reconcile.Read(s.Account, func(ctx context.Context) (broker.Market, error) { return s.Broker.Terms(ctx, o.Symbol) })
+		o.Identified = err == nil || api.HasCode(err, api.UnknownSymbol) || api.HasCode(err, api.Unsupported)
 		if err == nil {
-			r.Trades = (&risk.Order{Terms: r.Terms, Market: risk.Market(market)}).OptionTrades()
+			o.Trades = (&risk.Order{Terms: o.Terms(), Market: risk.Market(market)}).OptionTrades()
 		}
 	}
 }
 
-// coverWarning says that a position is a short option which lacks cover, or is "".
-func (s *session) coverWarning(position *broker.Position) string {
-	if position.Option == nil || position.Side == api.Long {
-		return ""
+// describe gives a position as callers see it, with a warning if it is a short option that lacks cover.
+func (s *session) describe(position *broker.Position) api.Position {
+	described := s.protection.Describe(position)
+	if position.Option != nil && position.Side == api.Short {
+		a := s.heldAccount()
+		warnings := []string{described.Warning, a.CoverWarning(a.Position(position.PositionID))}
+		described.Warning = strings.Join(slices.DeleteFunc(warnings, func(w string) bool { return w == "" }), "; ")
 	}
-	a := s.heldAccount()
-	return a.CoverWarning(a.Position(position.PositionID))
+	return described
 }
 
 // noteUncovered logs and audits each warning once, when the positions show every fill that is known.
 // It does not halt, as that would refuse the purchase of new cover.
 func (s *session) noteUncovered() error {
-	if slices.ContainsFunc(s.records, (*record).unseen) {
+	if slices.ContainsFunc(s.Orders, (*ledger.Order).AwaitsPosition) {
 		return nil
 	}
 	warnings := s.heldAccount().CoverWarnings()
 	for _, warning := range warnings {
-		if !slices.Contains(s.state.Warnings, warning) {
-			s.noteOwn("uncovered", "", warning)
+		if !slices.Contains(s.State.Warnings, warning) {
+			s.AuditOwn("uncovered", "", warning)
 			slog.Warn("a short option lacks cover", "account", s.Key, "warning", warning)
 		}
 	}
-	s.state.Warnings = warnings
+	s.State.Warnings = warnings
 	return nil
 }

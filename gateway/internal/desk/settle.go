@@ -5,34 +5,35 @@ import (
 	"context"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 )
 
 // SettleOrder answers settle_order. Should the broker later show the order, its word replaces the operator's.
 func (d *Desk) SettleOrder(ctx context.Context, request *api.SettleRequest) (*api.Order, error) {
-	return act(ctx, d, request.AccountKey, api.SettleOrder.Name, request, func(s *session) (*api.Order, error) {
-		r, err := s.order(request.OrderID)
+	return runCommand(ctx, d, request.AccountKey, api.SettleOrder.Name, request, func(s *session) (*api.Order, error) {
+		o, err := s.Order(request.OrderID)
 		if err != nil {
 			return nil, err
 		}
 		filled := request.FilledQuantity
 		if request.Status == api.Filled {
-			filled = cmp.Or(filled, &r.Quantity)
+			filled = cmp.Or(filled, &o.Quantity)
 		}
 		switch {
-		case r.Status != api.Unknown:
-			return nil, r.notWorking("settled: only an unknown one can")
-		case filled != nil && (request.Status == api.Rejected || filled.GreaterThan(r.Quantity) || request.Status == api.Filled && !filled.Equal(r.Quantity)):
-			return nil, api.Errorf(api.InvalidArgument, "the order is for %s; one that filled in part is cancelled or expired", r.Quantity).At("filledQuantity")
+		case o.Status != api.Unknown:
+			return nil, o.NotWorking("settled: only an unknown one can")
+		case filled != nil && (request.Status == api.Rejected || filled.GreaterThan(o.Quantity) || request.Status == api.Filled && !filled.Equal(o.Quantity)):
+			return nil, api.Errorf(api.InvalidArgument, "the order is for %s; one that filled in part is cancelled or expired", o.Quantity).At("filledQuantity")
 		case filled != nil:
-			s.fillTo(r, *filled)
-			r.AveragePrice = cmp.Or(request.AveragePrice, r.AveragePrice)
+			s.FillTo(o, *filled)
+			o.AveragePrice = cmp.Or(request.AveragePrice, o.AveragePrice)
 		}
-		r.Settled = true
-		s.setStatus(r, request.Status, "an operator settled it: "+cmp.Or(request.Reason, "no reason was given"))
-		s.noteOrder(r)
+		o.SetByOperator = true
+		s.Transition(o, ledger.ByOperator, request.Status, "an operator settled it: "+cmp.Or(request.Reason, "no reason was given"))
+		s.AuditOrder(o)
 		if err := s.catchUp(); err != nil { // a fill needs its stop
 			return nil, err
 		}
-		return r.outcome()
+		return o.Outcome()
 	})
 }

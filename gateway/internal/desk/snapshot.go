@@ -2,6 +2,7 @@ package desk
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,9 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/policy"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/lease"
 	"github.com/tickside/tickside/gateway/internal/priority"
 )
@@ -55,13 +59,18 @@ func storedError(err error) *api.Error {
 // saveSnapshot overwrites the file in place, since replacing it would make some file systems flush it.
 // A checksum on the first line lets readers tell a half-written one.
 func (s *session) saveSnapshot() error {
-	unsettled := slices.ContainsFunc(s.records, func(r *record) bool {
-		return r.unseen() || r.atBroker() && r.inFlight() && s.now().Sub(r.SentAt) < positionLag
+	unsettled := slices.ContainsFunc(s.Orders, func(o *ledger.Order) bool {
+		return o.AwaitsPosition() || o.AtBroker() && o.InFlight() && s.Now().Sub(o.SentAt) < reconcile.PositionLag
 	})
+	readAt := cmp.Or(s.task.began, s.ReadAt)
+	// After a command's write its caller must read anew, and after its failed read the owner may do better.
+	if !s.task.poll && (s.Stale || !s.Readable()) {
+		readAt = time.Time{}
+	}
 	body, err := json.Marshal(snapshot{
-		ReadAt: s.readAt, Unsettled: unsettled || s.unread != nil || s.unbooked != nil,
-		Mode: s.Broker.Mode(), Hedging: s.Broker.Capabilities("").Hedging, Account: s.book,
-		AccountErr: storedError(s.unread), FillsErr: storedError(s.unbooked), WrongAccount: s.unavailable != nil,
+		ReadAt: readAt, Unsettled: unsettled || s.AccountErr != nil || s.FillsErr != nil,
+		Mode: s.Broker.Mode(), Hedging: s.Broker.Capabilities("").Hedging, Account: s.Snapshot,
+		AccountErr: storedError(s.AccountErr), FillsErr: storedError(s.FillsErr), WrongAccount: s.Unavailable != nil,
 	})
 	if err != nil {
 		return err
@@ -71,7 +80,7 @@ func (s *session) saveSnapshot() error {
 		_, err = fmt.Fprintf(file, "%s\n%s\n", checksumOf(body), body)
 		err = errors.Join(err, file.Close())
 	}
-	return s.store.Failure(err)
+	return s.Store.Failure(err)
 }
 
 // loadSnapshot returns nil if there is none, or it is being written.
@@ -139,18 +148,18 @@ func (d *Desk) refreshIfOwner(ctx context.Context, a *account, to time.Time) (ow
 	done := a.refreshes.DoChan("", func() (any, error) {
 		return d.asOwner(a, func() error {
 			// It is not cut short for one reader, as others may have joined it.
-			shared, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*brokerTimeout)
+			shared, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*reconcile.BrokerTimeout)
 			defer cancel()
 			began := time.Now()
 			d.preload(shared, a, allFilesWait)
-			return d.poll(shared, a, request{level: priority.Read, poll: true, began: began, unlessReadSince: to})
+			return d.poll(shared, a, task{level: priority.Read, poll: true, began: began, unlessReadSince: to})
 		})
 	})
 	select {
 	case <-ctx.Done():
 		return false, ctx.Err()
 	case result := <-done:
-		if errors.Is(result.Err, errInterrupted) {
+		if errors.Is(result.Err, reconcile.ErrInterrupted) {
 			return true, nil
 		}
 		return result.Val.(bool), result.Err
@@ -192,19 +201,18 @@ func (d *Desk) view(ctx context.Context, a *account, forceRefresh, status bool) 
 	if err := d.store.Open(); err != nil {
 		return nil, err
 	}
-	s := d.newSession(ctx, a, request{caller: api.CallerOf(ctx), status: status})
-	err := s.loadPolicy()
-	if errors.Is(err, errPolicyNotOffered) {
+	s := d.newSession(ctx, a, task{Request: ledger.Request{Caller: api.CallerOf(ctx)}, status: status})
+	err := s.loadPolicy(false)
+	if errors.Is(err, policy.ErrNeedsLock) {
 		_, err = d.storePolicy(ctx, a)
 		if err == nil {
-			err = s.loadPolicy()
+			err = s.loadPolicy(false)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if s.unavailable != nil {
-		s.unread = s.unavailable
+	if s.Unavailable != nil {
 		return s, s.loadLedger()
 	}
 	maxAge := min(a.SnapshotMaxAge, time.Since(d.startedAt))
@@ -220,19 +228,19 @@ func (d *Desk) view(ctx context.Context, a *account, forceRefresh, status bool) 
 }
 
 func (s *session) useSnapshot(snap *snapshot) {
-	s.book, s.readAt, s.Broker = snap.Account, snap.ReadAt, asSnapshotted{s.Broker, snap}
+	s.Snapshot, s.ReadAt, s.Broker = snap.Account, snap.ReadAt, asSnapshotted{s.Broker, snap}
 	// Copies, since a caller may add to an error.
 	if snap.AccountErr != nil {
-		s.unread = new(*snap.AccountErr)
+		s.AccountErr = new(*snap.AccountErr)
 	}
 	if snap.FillsErr != nil {
-		s.unbooked = new(*snap.FillsErr)
+		s.FillsErr = new(*snap.FillsErr)
 	}
 	if snap.WrongAccount {
-		s.unavailable = s.unread
+		s.Unavailable = s.AccountErr
 	}
-	s.failing.Store(s.unread != nil)
+	s.account.failing.Store(s.AccountErr != nil)
 }
 
 // asOf dates a reply from the snapshot.
-func (s *session) asOf() api.AsOf { return api.AsOf{AsOf: s.readAt.UTC().Truncate(time.Millisecond)} }
+func (s *session) asOf() api.AsOf { return api.AsOf{AsOf: s.ReadAt.UTC().Truncate(time.Millisecond)} }

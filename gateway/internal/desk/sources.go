@@ -9,20 +9,21 @@ import (
 )
 
 // noteSources remembers which bar folder and feeds a process had when it first priced each paper position.
-func (s *session) noteSources() {
+func (s *session) noteSources() error {
 	if s.Driver != config.PaperDriver {
-		return
+		return nil
 	}
-	maps.DeleteFunc(s.state.PricedFrom, func(id string, _ []string) bool { return s.position(id) == nil })
-	for _, position := range s.book.Positions {
-		if _, noted := s.state.PricedFrom[position.PositionID]; noted || position.PriceProblem != "" {
+	maps.DeleteFunc(s.State.PricedFrom, func(id string, _ []string) bool { return s.Position(id) == nil })
+	for _, position := range s.Snapshot.Positions {
+		if _, noted := s.State.PricedFrom[position.PositionID]; noted || position.PriceProblem != "" {
 			continue
 		}
-		if s.state.PricedFrom == nil {
-			s.state.PricedFrom = map[string][]string{}
+		if s.State.PricedFrom == nil {
+			s.State.PricedFrom = map[string][]string{}
 		}
-		s.state.PricedFrom[position.PositionID] = s.desk.priceSources()
+		s.State.PricedFrom[position.PositionID] = s.desk.priceSources()
 	}
+	return nil
 }
 
 // lacksPrices reports whether a paper position has no price here because this process was not given its bar folder
@@ -31,13 +32,13 @@ func (s *session) lacksPrices() bool {
 	if s.Driver != config.PaperDriver {
 		return false
 	}
-	return slices.ContainsFunc(s.book.Positions, func(position broker.Position) bool {
+	return slices.ContainsFunc(s.Snapshot.Positions, func(position broker.Position) bool {
 		if position.PriceProblem == "" {
 			return false
 		}
-		needed, noted := s.state.PricedFrom[position.PositionID]
+		needed, noted := s.State.PricedFrom[position.PositionID]
 		own := s.desk.priceSources()
 		lacking := func(source string) bool { return !slices.Contains(own, source) }
-		return !noted && s.unconfigured || slices.ContainsFunc(needed, lacking)
+		return !noted && s.account.unconfigured || slices.ContainsFunc(needed, lacking)
 	})
 }

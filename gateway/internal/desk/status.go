@@ -11,6 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 )
 
 // EnumTradingAccounts answers enum_trading_accounts.
@@ -29,18 +30,18 @@ func (d *Desk) EnumTradingAccounts(context.Context, *api.NoArguments) (*api.Acco
 // StartTradingAccount answers start_trading_account.
 func (d *Desk) StartTradingAccount(ctx context.Context, request *api.AccountRef) (*api.Connection, error) {
 	return read(ctx, d, api.AccountQuery{AccountRef: *request, ForceRefresh: true}, func(s *session) (*api.Connection, error) {
-		return &api.Connection{AccountHeader: s.header(), Connected: true}, s.unread
+		return &api.Connection{AccountHeader: s.Header(), Connected: true}, s.AccountErr
 	})
 }
 
 // StopTradingAccount answers stop_trading_account. The watcher connects again if anything is open.
 func (d *Desk) StopTradingAccount(ctx context.Context, request *api.AccountRef) (*api.Connection, error) {
 	return read(ctx, d, api.AccountQuery{AccountRef: *request}, func(s *session) (*api.Connection, error) {
-		if s.unavailable != nil {
-			return nil, s.unavailable
+		if s.Unavailable != nil {
+			return nil, s.Unavailable
 		}
 		s.Broker.Release()
-		return &api.Connection{AccountHeader: s.header()}, nil
+		return &api.Connection{AccountHeader: s.Header()}, nil
 	})
 }
 
@@ -61,7 +62,7 @@ func (d *Desk) statusAfter(ctx context.Context, key, action string, arguments an
 		ctx = context.WithoutCancel(ctx) // a halt must land even if its caller stops waiting
 	}
 	return d.statusOfEach(key, func(a *account) (status api.AccountStatus, err error) {
-		err = d.command(ctx, a, request{action: action, arguments: arguments, status: true}, func(s *session) error {
+		err = d.command(ctx, a, task{Request: ledger.Request{Action: action, Arguments: arguments}, status: true}, func(s *session) error {
 			err := work(s)
 			status = s.status()
 			return err
@@ -89,22 +90,22 @@ func (d *Desk) statusOfEach(key string, statusOf func(*account) (api.AccountStat
 }
 
 func (s *session) status() api.AccountStatus {
-	status := api.AccountStatus{AccountHeader: s.header(), Connected: s.unread == nil, HaltReason: s.stoppedBy(), Limits: s.limitUse()}
+	status := api.AccountStatus{AccountHeader: s.Header(), Connected: s.AccountErr == nil, HaltReason: s.HaltReason(), Limits: s.limitUse()}
 	status.Halted = status.HaltReason != ""
 	const mostWarnings = 5
-	for _, reason := range s.state.LaterHalts {
+	for _, reason := range s.State.LaterHalts {
 		status.Warnings = append(status.Warnings, "trading was also halted for this reason: "+reason)
 	}
-	status.Warnings = slices.Concat(status.Warnings, s.missingWarnings(), s.state.Warnings)
+	status.Warnings = slices.Concat(status.Warnings, s.protection.MissingWarnings(), s.State.Warnings)
 	if len(status.Warnings) > mostWarnings {
 		status.Warnings = append(status.Warnings[:mostWarnings:mostWarnings], "there are more; get_positions gives each position's warning")
 	}
-	status.Warnings = append(s.policyWarnings(), status.Warnings...)
-	if problem := cmp.Or(s.unread, s.unbooked); problem != nil {
+	status.Warnings = append(s.enforced.Warnings(s.Now()), status.Warnings...)
+	if problem := cmp.Or(s.AccountErr, s.FillsErr); problem != nil {
 		status.Problem = api.AsError(problem).Message
 	}
-	for _, r := range s.records {
-		switch r.Status {
+	for _, o := range s.Orders {
+		switch o.Status {
 		case api.PendingApproval:
 			status.PendingApproval++
 		case api.Unknown:
@@ -115,22 +116,22 @@ func (s *session) status() api.AccountStatus {
 }
 
 func (s *session) limitUse() []api.LimitUse {
-	if s.enforced.body == "" { // the limits are in a config that this process lacks
+	if !s.enforced.Stored() { // the limits are in a config that this process lacks
 		return []api.LimitUse{}
 	}
 	limits := s.Policy.Limits
 	count := func(n int) api.Decimal { return decimal.NewFromInt(int64(n)) }
 	fromBroker := func(used api.Decimal) *api.Decimal {
-		if s.unread != nil {
+		if s.AccountErr != nil {
 			return nil
 		}
 		return new(used.Round(2))
 	}
 	uses := []api.LimitUse{{Rule: "maxRiskPct", Limit: limits.MaxRiskPct}, {Rule: "maxPositionPct", Limit: limits.MaxPositionPct}}
-	uses = append(uses, s.lossUse()...)
+	uses = append(uses, s.losses.Usage()...)
 	uses = append(uses,
 		api.LimitUse{Rule: "maxOpenPositions", Limit: count(limits.MaxOpenPositions), Used: fromBroker(count(s.riskAccount().OpenPositions()))},
-		api.LimitUse{Rule: "maxOrdersPerMinute", Limit: count(limits.MaxOrdersPerMinute), Used: new(count(s.recentEntries()))},
+		api.LimitUse{Rule: "maxOrdersPerMinute", Limit: count(limits.MaxOrdersPerMinute), Used: new(count(s.RecentEntries()))},
 		api.LimitUse{Rule: "maxQuoteAgeSeconds", Limit: count(limits.MaxQuoteAgeSeconds)},
 		api.LimitUse{Rule: "priceCollarPct", Limit: limits.PriceCollarPct})
 	if limits.MaxOrderValue != nil {
@@ -148,8 +149,8 @@ func (d *Desk) Checks(ctx context.Context) (checks []api.Check) {
 		check := api.Check{Subject: "account " + a.Key}
 		var secured bool
 		status, err := d.statusAfter(ctx, a.Key, "", nil, func(s *session) error {
-			secured = s.heldAccount().CashSecured() && s.missingWarnings() == nil && s.enforced.difference == ""
-			return cmp.Or(s.unread, s.unbooked)
+			secured = s.heldAccount().CashSecured() && s.protection.MissingWarnings() == nil && s.enforced.Difference == ""
+			return cmp.Or(s.AccountErr, s.FillsErr)
 		})
 		switch {
 		case err != nil:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 )
 
 // omitPositions has the broker list no position for a while, in which the watcher looks.
@@ -27,7 +28,7 @@ func TestAStopSurvivesAReadThatOmitsItsPosition(t *testing.T) {
 		w.omitPositions(length, func() {
 			w.restart()
 			w.mentions(call(w, (*Desk).GetPositions, "").ok().Warnings[0], "no fill has closed it")
-			w.same(fmt.Sprint(length > positionLag), w.status().Halted)
+			w.same(fmt.Sprint(length > reconcile.PositionLag), w.status().Halted)
 		})
 		w.holds("long 10 ABC 95 110")
 		w.move("ABC", "94")
@@ -44,7 +45,7 @@ func TestAStopOrderSurvivesAReadThatOmitsItsPosition(t *testing.T) {
 		w.place("sell 10 ABC stop=95 id=stop").ok()
 		w.omitPositions(length, func() {})
 		w.same("true", w.positions()[0].Protected)
-		w.same(map[bool]string{true: "cancelled", false: "accepted"}[length > positionLag], w.order("stop").Status)
+		w.same(map[bool]string{true: "cancelled", false: "accepted"}[length > reconcile.PositionLag], w.order("stop").Status)
 		w.move("ABC", "94")
 		w.holds("flat")
 	}
@@ -130,7 +131,7 @@ func TestAStopThatCannotFireIsNotProtection(t *testing.T) {
 	w.move("ABC", "94")
 	w.same("false", w.positions()[0].Protected)
 	w.prices["ABC"] = number("100")
-	w.wait(retryAfter)
+	w.wait(reconcile.RetryAfter)
 	w.same("true", w.positions()[0].Protected)
 }
 

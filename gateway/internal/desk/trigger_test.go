@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 )
 
 func (w *world) swing(arguments string) orderReply {
@@ -76,7 +77,7 @@ func TestAHeldExitStaysUntilItsOrderHasFilled(t *testing.T) {
 	w.fake.fillNewest("4")
 	w.fake.orders[1].Status, w.fake.slow = api.OrderCancelled, false
 	w.same("accepted 4", w.order("oco").Status, w.order("oco").FilledQuantity)
-	w.wait(retryAfter)
+	w.wait(reconcile.RetryAfter)
 	w.holds("flat")
 	w.same("filled 10", w.order("oco").Status, w.order("oco").FilledQuantity)
 }

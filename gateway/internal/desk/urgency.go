@@ -2,13 +2,13 @@ package desk
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/priority"
-	"github.com/tickside/tickside/gateway/internal/store"
 )
 
 // How long work waits for bar files that have changed before it takes the account's lock. It goes on with the last
@@ -16,7 +16,7 @@ import (
 const (
 	// otherFilesWait is for exits and stops, which must not wait on a large file in another symbol.
 	otherFilesWait = 40 * time.Millisecond
-	allFilesWait   = brokerTimeout
+	allFilesWait   = reconcile.BrokerTimeout
 )
 
 // preload has a paper account's bar files parsed: those of the symbols named, and within wait, the rest.
@@ -26,9 +26,9 @@ func (d *Desk) preload(ctx context.Context, a *account, wait time.Duration, symb
 	}
 }
 
-// triage gives a command its place in the queues, and names the symbols whose prices it needs. It goes by the ledger
+// prioritize gives a command its place in the queues, and names the symbols whose prices it needs. It goes by the ledger
 // alone. Whether the command is truly an exit is for the limits to say.
-func (d *Desk) triage(a *account, arguments any) (level priority.Level, symbols []string) {
+func (d *Desk) prioritize(a *account, arguments any) (level priority.Level, symbols []string) {
 	switch asked := arguments.(type) {
 	case *api.HaltRequest, *api.CancelRequest:
 		return priority.Exit, nil
@@ -37,64 +37,52 @@ func (d *Desk) triage(a *account, arguments any) (level priority.Level, symbols 
 	case *api.ModifyPositionRequest:
 		return priority.Exit, d.symbolsOf(a, asked.PositionRef)
 	case *api.ModifyOrderRequest:
-		rows, _ := store.Query[record](d.store, selectByEitherID, a.Key, asked.OrderID)
-		if len(rows) > 0 && rows[0].Body.Closes != "" {
-			return priority.Exit, []string{rows[0].Body.Symbol}
+		o, _ := ledger.ReadOrder(d.store, a.Key, asked.OrderID) // the session reports a failure
+		if o != nil && o.Closes != "" {
+			return priority.Exit, []string{o.Symbol}
 		}
 	case *api.OrderRequest:
-		return d.triageLegs(a, append([]api.Leg{{Symbol: asked.Symbol, Side: asked.Side}}, asked.Legs...))
+		return d.prioritizeLegs(a, append([]api.Leg{{Symbol: asked.Symbol, Side: asked.Side}}, asked.Legs...))
 	case *api.GTTRequest:
 		if asked.TriggerPrice == nil {
 			return priority.Exit, []string{asked.Symbol}
 		}
-		return d.triageLegs(a, []api.Leg{{Symbol: asked.Symbol, Side: asked.Side}})
+		return d.prioritizeLegs(a, []api.Leg{{Symbol: asked.Symbol, Side: asked.Side}})
 	case *api.SwingRequest:
 		return priority.Entry, []string{asked.Symbol}
 	}
 	return priority.Entry, nil
 }
 
-// triageLegs takes an order for an exit if each of its legs goes against a position.
-func (d *Desk) triageLegs(a *account, legs []api.Leg) (level priority.Level, symbols []string) {
-	remembered, _ := loadState(d.store, a.Key) // the session reports a failure
+// prioritizeLegs takes an order for an exit if each of its legs goes against a position.
+func (d *Desk) prioritizeLegs(a *account, legs []api.Leg) (level priority.Level, symbols []string) {
+	remembered, _ := ledger.ReadState(d.store, a.Key) // the session reports a failure
 	level = priority.Exit
 	for _, leg := range legs {
 		if leg.Symbol == "" {
 			continue
 		}
 		symbols = append(symbols, leg.Symbol)
-		if !remembered.holdsAgainst(leg) {
+		if !remembered.HoldsAgainst(leg) {
 			level = priority.Entry
 		}
 	}
 	return level, symbols
 }
 
-func (st state) holdsAgainst(leg api.Leg) bool {
-	for _, held := range st.Positions {
-		if sameSymbol(held.Symbol, leg.Symbol) && held.Side != leg.Side.Direction() {
-			return true
-		}
-	}
-	return false
-}
-
 func (d *Desk) symbolsOf(a *account, ref api.PositionRef) []string {
 	if ref.Symbol != "" {
 		return []string{ref.Symbol}
 	}
-	remembered, _ := loadState(d.store, a.Key) // the session reports a failure
+	remembered, _ := ledger.ReadState(d.store, a.Key) // the session reports a failure
 	if held := remembered.Positions[ref.PositionID]; held != nil {
 		return []string{held.Symbol}
 	}
 	return nil
 }
 
-// errInterrupted ends a poll that has given way to more urgent work. It has changed nothing.
-var errInterrupted = errors.New("the poll gave way to a command")
-
-// giveWay returns a context that ends when anything more urgent than the poll waits for the account.
-func (d *Desk) giveWay(ctx context.Context, a *account, level priority.Level) (context.Context, context.CancelFunc) {
+// yieldToCommands returns a context that ends when anything more urgent than the poll waits for the account.
+func (d *Desk) yieldToCommands(ctx context.Context, a *account, level priority.Level) (context.Context, context.CancelFunc) {
 	const checkEvery = 2 * time.Millisecond
 	ctx, cancel := context.WithCancel(ctx)
 	lock := d.store.Lease("account "+a.Key, 0)

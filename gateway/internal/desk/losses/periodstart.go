@@ -1,4 +1,4 @@
-package desk
+package losses
 
 import (
 	"context"
@@ -7,8 +7,9 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/store"
 )
 
 // barSource is a broker that has past prices.
@@ -23,16 +24,16 @@ type turnover struct {
 }
 
 // beginLossPeriods starts each period that is due, at the profit that the account had at its start.
-func (s *session) beginLossPeriods() error {
-	periods := s.state.LossPeriods
-	if !periods.Due(s.now()) {
+func (m *Meter) beginLossPeriods() error {
+	periods := m.State.LossPeriods
+	if !periods.Due(m.Now()) {
 		return nil
 	}
 	// One time limit covers all the prices, since exits wait meanwhile.
-	_, err := ask(s, func(ctx context.Context) (_ struct{}, err error) {
-		periods.Advance(s.now(), func(start time.Time) (profit api.Decimal) {
+	_, err := reconcile.Read(m.Account, func(ctx context.Context) (_ struct{}, err error) {
+		periods.Advance(m.Now(), func(start time.Time) (profit api.Decimal) {
 			if err == nil {
-				profit, err = s.profitAt(ctx, start)
+				profit, err = m.profitAt(ctx, start)
 			}
 			return profit
 		})
@@ -41,29 +42,29 @@ func (s *session) beginLossPeriods() error {
 	if err != nil {
 		return err
 	}
-	if !s.state.LossPeriods.Started() {
-		periods.SetBreaches(s.state.Breaches, s.now()) // format 7 kept only these
-		for symbol, h := range s.holdings() {
-			s.setOpenProfit(symbol, openProfit{Quantity: h.quantity, Profit: h.profit, Unvalued: h.unpriced})
+	if !m.State.LossPeriods.Started() {
+		periods.SetBreaches(m.State.Breaches, m.Now()) // format 7 kept only these
+		for symbol, h := range m.holdings() {
+			m.setOpenProfit(symbol, ledger.OpenProfit{Quantity: h.quantity, Profit: h.profit, Unvalued: h.unpriced})
 		}
 	}
-	s.state.LossPeriods = periods
+	m.State.LossPeriods = periods
 	return nil
 }
 
 // profitAt is the realised and open profit at a past midnight, at which the gateway may not have been running.
-func (s *session) profitAt(ctx context.Context, start time.Time) (api.Decimal, error) {
-	profit := s.state.RealisedTotal
-	for date, realised := range s.state.Realised {
+func (m *Meter) profitAt(ctx context.Context, start time.Time) (api.Decimal, error) {
+	profit := m.State.RealisedTotal
+	for date, realised := range m.State.Realised {
 		if date >= start.Format(time.DateOnly) {
 			profit = profit.Sub(realised)
 		}
 	}
-	traded, err := s.turnoverSince(start)
+	traded, err := m.turnoverSince(start)
 	if err != nil {
 		return profit, err
 	}
-	holdings := s.holdings()
+	holdings := m.holdings()
 	for symbol, since := range traded {
 		if h := holdings[symbol]; h.symbol == "" {
 			h.symbol = since.symbol
@@ -71,9 +72,9 @@ func (s *session) profitAt(ctx context.Context, start time.Time) (api.Decimal, e
 		}
 	}
 	for symbol, h := range holdings {
-		open, ok := s.openProfitByBars(ctx, h, traded[symbol], start)
+		open, ok := m.openProfitByBars(ctx, h, traded[symbol], start)
 		if !ok {
-			open = s.openProfitLastSeen(s.state.OpenProfits[symbol], h, traded[symbol])
+			open = m.openProfitLastSeen(m.State.OpenProfits[symbol], h, traded[symbol])
 		}
 		profit = profit.Add(open)
 	}
@@ -81,17 +82,10 @@ func (s *session) profitAt(ctx context.Context, start time.Time) (api.Decimal, e
 }
 
 // turnoverSince sums the fills from a midnight on, by symbol key.
-func (s *session) turnoverSince(start time.Time) (map[string]turnover, error) {
-	rows, err := store.Query[api.Transaction](s.desk.store, selectFillsSince, s.Key, start.Format(time.DateOnly))
-	fills := store.Bodies(rows)
-	for _, fill := range s.fills {
-		fills = append(fills, fill.Transaction)
-	}
+func (m *Meter) turnoverSince(start time.Time) (map[string]turnover, error) {
+	fills, err := m.FillsSince(start)
 	traded := map[string]turnover{}
 	for _, fill := range fills {
-		if fill.Type != api.FillTransaction || fill.Time.Before(start) {
-			continue
-		}
 		sum, quantity := traded[symbolKey(fill.Symbol)], signedQuantity(fill.Side.Direction(), *fill.Quantity)
 		traded[symbolKey(fill.Symbol)] = turnover{
 			symbol: fill.Symbol, quantity: sum.quantity.Add(quantity),
@@ -105,12 +99,12 @@ func (s *session) turnoverSince(start time.Time) (map[string]turnover, error) {
 //
 //	gain since = rate × (quantity now × price now − quantity then × price then − cost of the fills since)
 //	open then  = open now + realised since − gain since
-func (s *session) openProfitByBars(
+func (m *Meter) openProfitByBars(
 	ctx context.Context, now holding, since turnover, start time.Time,
 ) (api.Decimal, bool) {
-	source, hasBars := s.Broker.(barSource)
+	source, hasBars := m.Broker.(barSource)
 	quantity := now.quantity.Sub(since.quantity)
-	justBegun := s.state.LossPeriods.Started() && s.now().Sub(start) < time.Minute // so the last look is as good
+	justBegun := m.State.LossPeriods.Started() && m.Now().Sub(start) < time.Minute // so the last look is as good
 	if !hasBars || quantity.IsZero() || now.remembered || justBegun {
 		return decimal.Zero, false
 	}
@@ -122,7 +116,7 @@ func (s *session) openProfitByBars(
 		return decimal.Zero, false
 	}
 	price := decimal.NewFromFloat(series.Bars.Close[series.Bars.Len()-1])
-	market, err := s.Broker.Terms(ctx, now.symbol)
+	market, err := m.Broker.Terms(ctx, now.symbol)
 	if err != nil || !price.IsPositive() || !market.Rate.IsPositive() {
 		return decimal.Zero, false
 	}
@@ -132,10 +126,10 @@ func (s *session) openProfitByBars(
 
 // openProfitLastSeen stands in for a symbol's open profit at a period's start, where no bar gives it. All that has
 // happened since the last look then counts in the period. At the first look there is only the present to go by.
-func (s *session) openProfitLastSeen(last openProfit, now holding, since turnover) api.Decimal {
+func (m *Meter) openProfitLastSeen(last ledger.OpenProfit, now holding, since turnover) api.Decimal {
 	quantity := now.quantity.Sub(since.quantity)
 	switch {
-	case !s.state.LossPeriods.Started() && (since.quantity.IsZero() || !quantity.IsZero()):
+	case !m.State.LossPeriods.Started() && (since.quantity.IsZero() || !quantity.IsZero()):
 		return now.profit
 	case quantity.Equal(last.Quantity):
 		return last.Profit

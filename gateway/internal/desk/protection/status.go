@@ -1,0 +1,127 @@
+package protection
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
+	"github.com/tickside/tickside/internal/trading/risk"
+)
+
+// RiskPosition is a position as the risk checks see it.
+func (m *Manager) RiskPosition(held *broker.Position) risk.Position {
+	p := risk.Position{Position: held.Position, Class: held.Class, Option: held.Option, Margin: held.Margin}
+	wanted := m.BracketOf(held)
+	p.RequestedStop, p.TakeProfit = wanted.Stop, wanted.Target
+	p.StopLoss, _ = m.InForce(held)
+	if t := m.State.Positions[held.PositionID]; t != nil {
+		p.RemovedStop = t.RemovedStop
+	}
+	return p
+}
+
+// EffectiveStop returns the level by which all of a position would be out, by its own stop or by stop orders.
+func (m *Manager) EffectiveStop(position *broker.Position) *api.Decimal {
+	var a risk.Account
+	held := m.RiskPosition(position)
+	if held.StopLoss == nil {
+		for _, exit := range m.ExitsOf(position) {
+			a.Orders = append(a.Orders, *exit.AsWorking())
+		}
+	}
+	return a.EffectiveStop(&held, nil)
+}
+
+// Describe gives a position as callers see it.
+func (m *Manager) Describe(position *broker.Position) api.Position {
+	described := position.Position
+	described.StopLoss, described.TakeProfit = m.InForce(position)
+	if described.StopLoss != nil {
+		described.StopHeldBy = m.Holder(m.BrokerHoldsStops(position))
+	}
+	hasStop, problem := m.EffectiveStop(position) != nil, m.stopProblem(position)
+	described.Protected = hasStop && problem == ""
+	if hasStop && problem != "" {
+		described.Warning = "its stop cannot fire, because " + problem
+	}
+	return described
+}
+
+// gatewayHoldsStop reports whether a position's stop works only through a gateway.
+func (m *Manager) gatewayHoldsStop(position *broker.Position) bool {
+	if own, _ := m.InForce(position); own != nil {
+		return m.Holder(m.BrokerHoldsStops(position)) == api.HeldByGateway
+	}
+	return slices.ContainsFunc(m.ExitsOf(position), func(exit *ledger.Order) bool {
+		return risk.ProtectiveStop(exit.Terms()) != nil && m.Holder(!exit.Unsent) == api.HeldByGateway
+	})
+}
+
+// stopProblem says why a position's stop could not fire now, or is "".
+func (m *Manager) stopProblem(position *broker.Position) string {
+	switch {
+	case !m.gatewayHoldsStop(position):
+		return ""
+	case m.ForbidsOrders():
+		return reconcile.LiveIsOff
+	case position.PriceProblem != "" && m.Broker.Mode() == api.Paper || slices.Contains(m.State.UnpricedSymbols, strings.ToUpper(position.Symbol)):
+		return position.Symbol + " has no price"
+	case m.BracketOf(position).CloseFailed:
+		return "it was reached and the close failed; the gateway keeps trying"
+	}
+	return ""
+}
+
+// DependsOnGateway reports, from the ledger alone, whether any exit depends on the gateway.
+func (m *Manager) DependsOnGateway() bool {
+	for id, wanted := range m.State.Brackets {
+		var class api.AssetClass
+		if t := m.State.Positions[id]; t != nil {
+			class = t.Class
+		}
+		if wanted.PendingAtBroker || m.Holder(m.Broker.Capabilities(class).Stops) == api.HeldByGateway {
+			return true
+		}
+	}
+	return slices.ContainsFunc(m.Orders, func(o *ledger.Order) bool {
+		return o.Working() && (o.Unsent && o.Closes != "" || o.IsEntry() && o.StopLoss != nil && !m.Broker.Capabilities("").Stops)
+	})
+}
+
+// AnnounceChanges emits an event for each position that has lost its protection, or has it again.
+func (m *Manager) AnnounceChanges() {
+	for _, id := range slices.Sorted(maps.Keys(m.State.Positions)) {
+		tracked, position := m.State.Positions[id], m.Position(id)
+		now := api.Position{Warning: "the broker no longer lists it"}
+		switch {
+		case position != nil && m.isClosing(position): // some brokers cancel a stop to let a close through
+			continue
+		case position != nil:
+			now = m.Describe(position)
+		case !tracked.Overdue: // its fill may be on the way
+			continue
+		}
+		before := tracked.Protected
+		if before == nil && !now.Protected || before != nil && *before == now.Protected {
+			continue
+		}
+		tracked.Protected = &now.Protected
+		if before == nil { // its first stop, of which the order tells
+			continue
+		}
+		event := api.Event{
+			Type: api.ProtectionEvent, PositionID: id, Symbol: tracked.Symbol, Protected: new(now.Protected),
+			StopLoss: now.StopLoss, Message: "The position in " + tracked.Symbol + " is protected again.",
+		}
+		if !now.Protected {
+			event.Message = "The position in " + tracked.Symbol + " is no longer protected."
+			event.Reason = cmp.Or(now.Warning, "it has no stop")
+		}
+		m.Emit(event)
+	}
+}

@@ -1,0 +1,154 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/internal/trading/risk"
+)
+
+// RetryAfter spaces out the desk's own attempts at something that the broker has refused.
+const RetryAfter = 10 * time.Second
+
+// Send places an order, once. It is stored as unknown first, so that is what a
+// crash at any later moment leaves for the next session to look up.
+func (a *Account) Send(o *ledger.Order) error {
+	const unanswered = "the broker may or may not have it. It counts against the limits, and is asked about until that is known; do not place it again"
+	a.Transition(o, ledger.WriteAhead, api.Unknown, unanswered)
+	o.SentAt = a.Now()
+	if position := cmp.Or(a.ClosedBy(o), a.FilledInto(o)); position != nil {
+		o.HeldBefore = position.Quantity
+	}
+	a.Audit(o.OrderID, fmt.Sprintf("sending %s %s %s", o.Side, o.Quantity, o.Symbol))
+	var order broker.Order
+	brokerErr, storeErr := a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) (err error) {
+		order, err = writer.Place(ctx, o.Request(o.Terms()))
+		return err
+	})
+	switch {
+	case storeErr != nil:
+		a.Reject(o, ledger.ByDesk, api.BrokerRejected, "it could not be recorded, so it was not sent")
+		return storeErr
+	case brokerErr == nil:
+		a.applyReport(o, order)
+	case api.HasCode(brokerErr, api.BrokerRejected):
+		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the broker rejected the order: "+brokerErr.Error())
+	case broker.NothingChanged(brokerErr):
+		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the order was not sent: "+brokerErr.Error()+". To try again, use a new clientOrderID")
+	default:
+		a.Transition(o, ledger.ByBroker, api.Unknown, api.AsError(brokerErr).Message+"; "+unanswered)
+	}
+	return nil
+}
+
+// Replace gives a working order new terms.
+func (a *Account) Replace(o *ledger.Order, terms api.Terms) (brokerErr, storeErr error) {
+	if o.Unsent {
+		o.Params = ledger.Params(terms)
+		return nil, nil
+	}
+	// If the reply is lost, a larger order must not be left with the wider stop that it was never checked against.
+	stop := o.StopLoss
+	if o.IsEntry() {
+		o.StopLoss = risk.Tighter(o.Side.Direction(), stop, terms.StopLoss)
+	}
+	var order broker.Order
+	brokerErr, storeErr = a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) (err error) {
+		order, err = writer.Modify(ctx, o.Ref(), o.Request(terms))
+		return err
+	})
+	if storeErr != nil || broker.NothingChanged(brokerErr) {
+		o.StopLoss = stop
+	} else if brokerErr == nil {
+		o.Params = ledger.Params(terms)
+		a.applyReport(o, order)
+	}
+	return brokerErr, storeErr
+}
+
+// CancelOwn cancels an order that no caller has asked to cancel. If the broker refuses, a later session tries again.
+func (a *Account) CancelOwn(o *ledger.Order, reason string) error {
+	if o.Status.Final() || o.AtBroker() && a.Now().Before(o.NotBefore) {
+		return nil
+	}
+	o.NotBefore = a.Now().Add(RetryAfter)
+	a.AuditOwn("cancel", o.OrderID, reason)
+	_, storeErr := a.CancelAndWait(o, reason)
+	return storeErr
+}
+
+// SendCancel asks the broker to cancel an order. o is nil for one that is not in the ledger.
+func (a *Account) SendCancel(o *ledger.Order, ref broker.Ref) (brokerErr, storeErr error) {
+	return a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) error { return writer.Cancel(ctx, ref) })
+}
+
+// CancelAndWait cancels an order, and waits briefly to learn how it ended.
+func (a *Account) CancelAndWait(o *ledger.Order, reason string) (brokerErr, storeErr error) {
+	if !o.AtBroker() {
+		a.Transition(o, ledger.ByDesk, api.OrderCancelled, reason)
+		return nil, nil
+	}
+	filled := o.FilledQuantity
+	o.CancelReason = reason
+	brokerErr, storeErr = a.SendCancel(o, o.Ref())
+	if storeErr != nil {
+		return nil, storeErr
+	}
+	// Most brokers only acknowledge a cancellation, and carry it out a moment later.
+	for _, wait := range []time.Duration{0, a.Pause, 3 * a.Pause} {
+		time.Sleep(wait)
+		a.lookUpOrder(o)
+		if o.Status.Final() || brokerErr != nil {
+			break
+		}
+	}
+	if !o.FilledQuantity.Equal(filled) {
+		storeErr = a.Refresh()
+	}
+	return brokerErr, storeErr
+}
+
+// CancelEntriesIfHalted cancels all that would add risk. Exits stay, as do orders placed elsewhere.
+func (a *Account) CancelEntriesIfHalted() error {
+	reason := a.HaltReason()
+	if reason == "" {
+		return nil
+	}
+	var failures []error
+	for _, o := range slices.Clone(a.Orders) {
+		// An unacknowledged order cannot be cancelled yet.
+		reachable := !o.AtBroker() || a.AccountErr == nil && o.Status != api.Unknown
+		if o.EndsOnHalt() && !o.Status.Final() && !o.External && reachable {
+			failures = append(failures, a.CancelOwn(o, "trading stopped: "+reason))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// WriteFailure reports a change that the broker refused, or did not answer.
+func (a *Account) WriteFailure(brokerErr error, checkWith string) error {
+	failure := api.Errorf(api.OutcomeUnknown, "the broker did not answer (%s), so the change may or may not have been made; check %s", api.AsError(brokerErr).Message, checkWith)
+	if broker.NothingChanged(brokerErr) {
+		failure = api.Errorf(api.AsError(brokerErr).Code, "nothing was changed: %s", brokerErr.Error())
+	}
+	failure.Mode = a.Broker.Mode()
+	return failure
+}
+
+// SendBracket sets a position's stop and target at the broker, then reads the account again.
+func (a *Account) SendBracket(position broker.Position, stop, target *api.Decimal) (brokerErr, storeErr error) {
+	brokerErr, storeErr = a.brokerWrite(nil, func(ctx context.Context, writer broker.Writer) error {
+		return writer.Protect(ctx, position, stop, target)
+	})
+	if storeErr == nil {
+		storeErr = a.Refresh()
+	}
+	return brokerErr, storeErr
+}
