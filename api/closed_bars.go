@@ -3,11 +3,10 @@ package api
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"math"
 	"slices"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/indicators"
 )

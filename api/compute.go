@@ -1,10 +1,9 @@
 package api
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/indicators"
 )

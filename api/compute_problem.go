@@ -1,11 +1,10 @@
 package api
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/goccy/go-json"
 )
 
 // Problem is one way in which a compute request breaks its schema, in the form

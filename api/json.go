@@ -2,12 +2,12 @@ package api
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
-	"github.com/goccy/go-json"
 )
 
 // TrimJSON drops a byte order mark and surrounding white space.

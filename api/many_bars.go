@@ -2,9 +2,8 @@ package api
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/indicators"
 )

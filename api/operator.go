@@ -1,9 +1,8 @@
 package api
 
 import (
+	"encoding/json"
 	"time"
-
-	"github.com/goccy/go-json"
 )
 
 // The operations for the person in charge, which the gateway runs.

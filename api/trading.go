@@ -4,9 +4,8 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"strings"
-
-	"github.com/goccy/go-json"
 )
 
 var (

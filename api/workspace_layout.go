@@ -2,13 +2,12 @@ package api
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/goccy/go-json"
 )
 
 // Layout is a grid of charts.

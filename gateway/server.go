@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/goccy/go-json"
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
@@ -24,6 +23,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/userdata/reports"
 	"github.com/tickside/tickside/internal/platform/httpserver"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/platform/openapi"
 	"github.com/tickside/tickside/internal/platform/telemetry"
@@ -225,7 +225,7 @@ func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(c
 				mediaType = api.BinaryType
 				reply, err = binary.Pack()
 			} else if err == nil {
-				reply, err = json.MarshalWithOption(output, json.DisableHTMLEscape())
+				reply, err = jsonbind.Marshal(output)
 			}
 			return err
 		})

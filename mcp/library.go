@@ -2,11 +2,10 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net/url"
 	"strings"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/sidecar/tools"

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/go-faster/jx"
-	"github.com/goccy/go-json"
 
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/memory"
 )
 
@@ -57,7 +57,7 @@ func (w *firstWriter) Write(p []byte) (int, error) {
 }
 
 func encode(value any) []byte {
-	encoded, err := json.MarshalWithOption(value, json.DisableHTMLEscape())
+	encoded, err := jsonbind.Marshal(value)
 	if err != nil {
 		panic(err) // these types hold only strings, integers and JSON that was checked
 	}

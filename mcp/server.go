@@ -4,12 +4,11 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"runtime/debug"
 	"slices"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/sidecar/tools"

@@ -2,10 +2,9 @@ package rest
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"strings"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/platform/openapi"

@@ -4,10 +4,10 @@ package rest
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 
-	"github.com/goccy/go-json"
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"

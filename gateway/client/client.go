@@ -4,6 +4,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -15,7 +16,6 @@ import (
 	"time"
 
 	"github.com/go-resty/resty/v2"
-	"github.com/goccy/go-json"
 	"github.com/sony/gobreaker/v2"
 
 	"github.com/tickside/tickside/api"

@@ -2,9 +2,8 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"time"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 )

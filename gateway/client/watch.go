@@ -2,11 +2,10 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"time"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/platform/telemetry"

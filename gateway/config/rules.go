@@ -2,15 +2,14 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-json"
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/internal/trading/risk"
 )

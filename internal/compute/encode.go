@@ -2,6 +2,7 @@ package compute
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"reflect"
@@ -10,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/go-faster/jx"
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"

@@ -1,9 +1,8 @@
 package prompts
 
 import (
+	"encoding/json"
 	"strings"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 )

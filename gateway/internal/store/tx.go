@@ -3,8 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
-
-	"github.com/goccy/go-json"
+	"encoding/json"
 )
 
 // Tx runs statements. Each query text is prepared once, so it must be a

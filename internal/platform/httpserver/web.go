@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-json"
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // Time-outs for slow clients.
@@ -95,7 +95,7 @@ func WriteAs(w http.ResponseWriter, status int, mediaType string, encoded []byte
 
 // WriteJSON encodes and sends a value.
 func WriteJSON(w http.ResponseWriter, status int, value any) {
-	encoded, err := json.MarshalWithOption(value, json.DisableHTMLEscape())
+	encoded, err := jsonbind.Marshal(value)
 	if err != nil {
 		slog.Error("cannot encode a reply", "cause", err.Error())
 		WriteError(w, api.AsError(err))

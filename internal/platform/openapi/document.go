@@ -1,10 +1,11 @@
 package openapi
 
 import (
+	"bytes"
+	"encoding/json"
 	"net/http"
 	"strings"
 
-	"github.com/goccy/go-json"
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
@@ -131,6 +132,10 @@ func (c Contract) JSON() ([]byte, error) {
 		}
 		doc.Paths[route.Path][strings.ToLower(route.Method)] = c.operation(route)
 	}
-	encoded, err := json.MarshalIndentWithOption(doc, "", "  ", json.DisableHTMLEscape())
-	return append(encoded, '\n'), err
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(doc)
+	return encoded.Bytes(), err
 }

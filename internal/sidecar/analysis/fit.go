@@ -2,10 +2,9 @@ package analysis
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 )

@@ -6,16 +6,16 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
-	"github.com/goccy/go-json"
-
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/sidecar/backtests/library"
 	"github.com/tickside/tickside/internal/trading/backtest"
@@ -145,5 +145,5 @@ func slug(name string) string {
 
 // Encode writes a result as every surface gives it.
 func Encode(result api.BacktestResult) ([]byte, error) {
-	return json.MarshalWithOption(&result, json.DisableHTMLEscape())
+	return jsonbind.Marshal(&result)
 }

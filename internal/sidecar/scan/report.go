@@ -2,12 +2,11 @@ package scan
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 )

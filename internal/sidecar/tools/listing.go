@@ -1,7 +1,7 @@
 package tools
 
 import (
-	"github.com/goccy/go-json"
+	"encoding/json"
 
 	"github.com/tickside/tickside/api"
 )

@@ -4,10 +4,9 @@ import (
 	"context"
 	"sync"
 
-	"github.com/goccy/go-json"
-
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/memory"
 )
 
@@ -21,13 +20,9 @@ type Tool struct {
 	run     func(ctx context.Context, arguments []byte) (*memory.Buffer, error)
 }
 
-func encode(value any) ([]byte, error) {
-	return json.MarshalWithOption(value, json.DisableHTMLEscape())
-}
-
 // mustEncode is for values that the catalog fixes, which a test encodes.
 func mustEncode(value any) []byte {
-	encoded, err := encode(value)
+	encoded, err := jsonbind.Marshal(value)
 	if err != nil {
 		panic(err)
 	}
@@ -61,7 +56,7 @@ func Define[In, Out any](operation api.Operation[In, Out], run func(context.Cont
 		if err != nil {
 			return nil, err
 		}
-		encoded, err := encode(output)
+		encoded, err := jsonbind.Marshal(output)
 		return memory.Holding(warnOfCut[Out](encoded, input)), err
 	})
 }

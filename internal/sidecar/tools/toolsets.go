@@ -2,10 +2,9 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-json"
 
 	"github.com/tickside/tickside/api"
 )
