@@ -34,11 +34,14 @@ linters:
             - slices
             - strings
             - time
-            - github.com/shopspring/decimal
             - github.com/tickside/tickside/api
             - github.com/tickside/tickside/internal/trading/fill
             - github.com/tickside/tickside/internal/trading/options
             - github.com/tickside/tickside/internal/trading/sizing
+        one-decimal-type:
+          files: ["$all", "!**/api/decimal/*"]
+          deny:
+            - {pkg: github.com/shopspring/decimal, desc: api/decimal is the one that is a bare number in JSON}
         api-is-the-bottom:
           files: ["**/api/*.go", "!$test"]
           deny:
@@ -61,6 +64,8 @@ linters:
             - {pkg: github.com/tickside/tickside/gateway/config, desc: the sidecar calls the gateway over HTTP}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: api/decimal/, text: should have comment} # the package comment covers the forwarding functions
 formatters:
   enable: [gofmt, goimports]
 issues:

@@ -1,12 +1,10 @@
 package api
 
-import "github.com/shopspring/decimal"
+import "github.com/tickside/tickside/api/decimal"
 
 // Decimal is an exact price, quantity or amount of cash. On the wire it is a
 // JSON number.
 type Decimal = decimal.Decimal
-
-func init() { decimal.MarshalJSONWithoutQuotes = true }
 
 // SamePrice reports whether two optional prices are equal, or both absent.
 func SamePrice(a, b *Decimal) bool { return a == b || a != nil && b != nil && a.Equal(*b) }

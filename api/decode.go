@@ -10,7 +10,8 @@ import (
 	"sync"
 
 	"github.com/go-faster/jx"
-	"github.com/shopspring/decimal"
+
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // Spellings maps other names for an operation's arguments to its own.

@@ -4,7 +4,7 @@ import (
 	"math/big"
 	"strings"
 
-	"github.com/shopspring/decimal"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // Leg is one part of an order.

@@ -3,9 +3,8 @@ package config
 import (
 	"regexp"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker/alpaca"
 	"github.com/tickside/tickside/gateway/internal/broker/kite"
 	"github.com/tickside/tickside/gateway/internal/broker/mt4"

@@ -5,9 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // scalar reads a single value, which parse accepts or which must be as wanted says.

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shopspring/decimal"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // lossyHop forwards to a server that may move, and drops a share of the replies after the server has acted.

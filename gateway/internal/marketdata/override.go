@@ -3,9 +3,8 @@ package marketdata
 import (
 	"strings"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // Override replaces some of the terms that a feed gives a symbol. A nil field

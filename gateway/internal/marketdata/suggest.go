@@ -6,9 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/options"
 )

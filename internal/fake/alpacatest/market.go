@@ -10,9 +10,8 @@ import (
 	"time"
 	_ "time/tzdata" // New York, on any host
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 var newYork, _ = time.LoadLocation("America/New_York")

@@ -3,9 +3,8 @@ package alpacatest
 import (
 	"cmp"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // Move sets a bid, and fills what it reaches.

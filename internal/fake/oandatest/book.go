@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/shopspring/decimal"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 const (

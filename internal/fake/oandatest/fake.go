@@ -11,8 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shopspring/decimal"
-
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 	_ "time/tzdata" // for alignmentTimezone on a host with no zone files
 
-	"github.com/shopspring/decimal"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 var instruments = []instrument{

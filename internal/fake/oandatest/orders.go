@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/shopspring/decimal"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // order finds one by id. Only a pending one is found by @clientID: the documents promise no more.

@@ -4,9 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 const compareAdvice = "compare it with the broker's own screen, and if they differ, do not trade through this driver"

@@ -3,8 +3,7 @@ package backtest
 import (
 	"math"
 
-	"github.com/shopspring/decimal"
-
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/internal/trading/sizing"
 )
 

@@ -3,9 +3,8 @@ package options
 import (
 	"slices"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // Exposure is what an account holds on one underlying, and the orders that may change that with no further call.

@@ -8,9 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // The figures are those printed in Hull's "Options, Futures, and Other Derivatives".

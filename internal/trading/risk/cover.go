@@ -3,9 +3,8 @@ package risk
 import (
 	"slices"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/internal/trading/options"
 )
 

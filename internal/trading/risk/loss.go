@@ -7,9 +7,8 @@ package risk
 import (
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // LossRules names the loss limits, in the order of LossLimits and LossPeriods.

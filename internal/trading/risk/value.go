@@ -1,9 +1,8 @@
 package risk
 
 import (
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // Every amount in this file is in the account's currency.

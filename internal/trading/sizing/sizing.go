@@ -2,7 +2,7 @@
 // and the backtester both use it.
 package sizing
 
-import "github.com/shopspring/decimal"
+import "github.com/tickside/tickside/api/decimal"
 
 // PercentOf returns that percent of an amount, exactly.
 func PercentOf(amount, percent decimal.Decimal) decimal.Decimal { return amount.Mul(percent).Shift(-2) }

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 

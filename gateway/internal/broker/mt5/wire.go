@@ -3,9 +3,8 @@ package mt5
 import (
 	"strconv"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 )
 
 // number is one of the terminal's doubles, without the binary tail of 1.0850000000000002.
