@@ -2,8 +2,6 @@ package api
 
 import (
 	"encoding/json"
-	"fmt"
-	"strings"
 
 	"github.com/tickside/tickside/indicators"
 )
@@ -17,7 +15,7 @@ var Compute = Operation[ComputeRequest, ComputeResult]{Spec{
 	Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"rsi": true, "macd": true, "orderBlocks": true}, "last": 3}`,
 }}
 
-// ComputeRequest is the input of compute. DecodeCompute reads it.
+// ComputeRequest is the input of compute. The compute package has its own reader for it.
 type ComputeRequest struct {
 	Symbol     string      `json:"symbol,omitempty" validate:"max=128" jsonschema:"Fetched if there are no bars."`
 	Timeframe  string      `json:"timeframe,omitempty" validate:"max=32" jsonschema:"5m, 1h, 4h, 1D, 1W, 1M (month)."`
@@ -33,12 +31,10 @@ type ComputeRequest struct {
 	BySymbol bool            `json:"-"`
 }
 
-// Beside posted bars, as in wickworks. By symbol, an unknown argument is refused.
-func (*ComputeRequest) ignoresUnknown() {}
+// IgnoresUnknown holds beside posted bars, as in wickworks. By symbol, an unknown argument is refused.
+func (*ComputeRequest) IgnoresUnknown() {}
 
 func (r *ComputeRequest) check() *Error { return checkRange(r.Start, r.End) }
-
-const indicatorsExample = `{"rsi": true, "slow": {"type": "ema", "length": 200}}`
 
 // PostedBar is the wire form of a bar.
 type PostedBar struct {
@@ -50,17 +46,8 @@ type PostedBar struct {
 	Volume float64 `json:"volume,omitempty"`
 }
 
-func (*PostedBar) ignoresUnknown() {}
-
-// OutputSpecs are the outputs asked for, in request order.
-type OutputSpecs []OutputSpec
-
-// OutputSpec asks for one indicator under a name.
-type OutputSpec struct {
-	Name string
-	Type string
-	Args []indicators.Arg
-}
+// IgnoresUnknown lets a bar have other members, such as a spread.
+func (*PostedBar) IgnoresUnknown() {}
 
 // ComputeResult is the fixed part of compute's result. Each output adds a member.
 type ComputeResult struct {
@@ -89,52 +76,4 @@ func (s Scalar) MarshalJSON() ([]byte, error) {
 		return json.Marshal(s.Number)
 	}
 	return json.Marshal(s.Text)
-}
-
-// ComputeFault is the cause of an Error that wickworks also gives. POST / and
-// MCP report it in wickworks' form.
-type ComputeFault struct {
-	// Text is the form that MCP gives.
-	Text     string
-	Problems []Problem
-	Shortage *Shortage
-}
-
-func (f *ComputeFault) Error() string { return f.Text }
-
-// ComputeErrorf makes an Error whose message is wickworks' own.
-func ComputeErrorf(code Code, field, format string, args ...any) *Error {
-	err := Errorf(code, format, args...).At(field)
-	return err.Because(&ComputeFault{Text: err.Message})
-}
-
-// Shortage reports outputs that need more bars than there are.
-type Shortage struct {
-	Kind      Code      `json:"error"`
-	Message   string    `json:"message"`
-	Available int       `json:"available"`
-	Deficits  []Deficit `json:"deficits"`
-}
-
-// Deficit is one output of a Shortage.
-type Deficit struct {
-	OutputKey string `json:"outputKey"`
-	Type      string `json:"type"`
-	Required  int    `json:"required"`
-	Available int    `json:"available"`
-}
-
-// InsufficientBarsError reports one or more deficits.
-func InsufficientBarsError(deficits []Deficit) *Error {
-	available := deficits[0].Available
-	needs, dicts := make([]string, len(deficits)), make([]string, len(deficits))
-	for i, d := range deficits {
-		needs[i] = fmt.Sprintf("%s (type=%s) needs %d", d.OutputKey, d.Type, d.Required)
-		dicts[i] = fmt.Sprintf("{'outputKey': '%s', 'type': '%s', 'required': %d, 'available': %d}", d.OutputKey, d.Type, d.Required, d.Available)
-	}
-	err := Errorf(InsufficientBars, "insufficient bars: have %d, but: %s", available, strings.Join(needs, ", ")).At("bars")
-	return err.Because(&ComputeFault{
-		Text:     fmt.Sprintf("%s: %s (available=%d, deficits=[%s])", err.Code, err.Message, available, strings.Join(dicts, ", ")),
-		Shortage: &Shortage{err.Code, err.Message, available, deficits},
-	})
 }

@@ -20,3 +20,12 @@ func (e *Error) InFull() string {
 	}
 	return text
 }
+
+// Excerpt shortens a caller's text for use in a message.
+func Excerpt(text string) string {
+	const most = 80
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}

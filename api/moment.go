@@ -39,7 +39,7 @@ func ParseMoment(text string) (Moment, error) {
 		}
 	}
 	// Fewer digits could be a year or 20260715; more are milliseconds.
-	if unix, err := strconv.ParseInt(text, 10, 64); err == nil && unix >= 1e8 && unix < timeLimit {
+	if unix, err := strconv.ParseInt(text, 10, 64); err == nil && unix >= 1e8 && unix < TimeLimit {
 		return Moment{text, unix, false}, nil
 	}
 	return Moment{}, fmt.Errorf("%q is not a time; write 2026-07-15, 2026-07-15T13:30:00Z or Unix seconds", text)
@@ -58,7 +58,7 @@ func (m Moment) First() int64 { return m.unix }
 func (m Moment) Last() int64 {
 	switch {
 	case m.IsZero():
-		return timeLimit
+		return TimeLimit
 	case m.wholeDay:
 		return m.unix + Day - 1
 	}
@@ -82,5 +82,5 @@ func (m *Moment) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// timeLimit is above every bar time in seconds and below every recent one in milliseconds.
-const timeLimit = 1e11
+// TimeLimit is above every bar time in seconds and below every recent one in milliseconds.
+const TimeLimit = 1e11

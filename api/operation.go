@@ -32,3 +32,6 @@ type Operation[In, Out any] struct{ Spec }
 
 // NoArguments is the input of an operation that takes none.
 type NoArguments struct{}
+
+// List is a list of names, sent as an array or as one comma-separated string.
+type List []string

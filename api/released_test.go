@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // releasedCase holds what version 0.1.0 made of a call's arguments. Databases hold such fingerprints
@@ -36,7 +37,7 @@ func TestFingerprintsAndStoredJSONAreThoseOfTheRelease(t *testing.T) {
 }
 
 func checkReleased[Model any](t *testing.T, c releasedCase) {
-	fromCaller, err := api.Decode[Model]([]byte(c.Arguments), nil)
+	fromCaller, err := jsonbind.Decode[Model]([]byte(c.Arguments), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"strings"
@@ -14,7 +15,7 @@ type checker interface{ check() *Error }
 
 var tagValidator = sync.OnceValue(func() *validator.Validate {
 	v := validator.New(validator.WithRequiredStructEnabled())
-	v.RegisterTagNameFunc(argumentName)
+	v.RegisterTagNameFunc(ArgumentName)
 	_ = v.RegisterValidation("positive", func(field validator.FieldLevel) bool { // fails only on an empty name
 		number, ok := reflect.TypeAssert[Decimal](field.Field())
 		return ok && number.IsPositive()
@@ -45,7 +46,7 @@ func explain(failure validator.FieldError) *Error {
 	var path string
 	for part := range strings.SplitSeq(namespace, ".") {
 		if part != "" && part[:1] == strings.ToLower(part[:1]) {
-			path = joinPath(path, part)
+			path = strings.TrimPrefix(path+"."+part, ".")
 		}
 	}
 	verb, unit := "be", ""
@@ -73,4 +74,10 @@ func explain(failure validator.FieldError) *Error {
 		rule = "must be one of: " + strings.ReplaceAll(failure.Param(), " ", ", ")
 	}
 	return Errorf(InvalidArgument, "%s %s", path, rule).At(path)
+}
+
+// ArgumentName is the name under which callers give a field: its argument tag, or else its name in JSON.
+func ArgumentName(field reflect.StructField) string {
+	member, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return cmp.Or(field.Tag.Get("argument"), strings.TrimPrefix(member, "-"))
 }

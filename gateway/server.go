@@ -216,7 +216,7 @@ func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(c
 				return err
 			}
 			defer body.Release()
-			input, err := api.Decode[In](body.Bytes, nil)
+			input, err := jsonbind.Decode[In](body.Bytes, nil)
 			if err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/sidecar/render"
 )
 
@@ -78,7 +79,7 @@ func failureText(tool string, failure *api.Error) string {
 	if failure.Code == api.UnknownTool {
 		return failure.Message
 	}
-	if fault, ok := errors.AsType[*api.ComputeFault](failure); ok {
+	if fault, ok := errors.AsType[*compute.Fault](failure); ok {
 		return fmt.Sprintf("Error executing tool %s: %s", tool, fault.Text)
 	}
 	return fmt.Sprintf("Error executing tool %s: %s: %s", tool, failure.Code, failure.InFull())

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 const modernMeta = `{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
@@ -100,7 +101,7 @@ func isID(raw json.RawMessage) bool {
 }
 
 func checkOwed(t *testing.T, body []byte, replies []rpcReply, status int) {
-	trimmed := api.TrimJSON(body)
+	trimmed := jsonbind.Trim(body)
 	refusedWhole := status == 400 && string(replies[0].ID) == "null"
 	if !json.Valid(trimmed) || !utf8.Valid(trimmed) {
 		if !refusedWhole {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/platform/httpserver"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
@@ -89,8 +90,8 @@ func (s *Server) ServeMethod(ctx context.Context, w http.ResponseWriter, r *http
 		return err
 	}
 	x.message = &message{method: method}
-	if body = api.TrimJSON(body); len(body) > 0 {
-		if fault := parseFault(body, api.ReadWhole(body, x.params.read)); fault != nil {
+	if body = jsonbind.Trim(body); len(body) > 0 {
+		if fault := parseFault(body, jsonbind.ReadWhole(body, x.params.read)); fault != nil {
 			return api.Errorf(api.InvalidArgument, "%s", fault.Message)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // JSON-RPC and MCP error codes.
@@ -79,7 +80,7 @@ func (m *message) needsReply() bool { return m.fault != nil || m.id != nil && !m
 
 // parse reads a message or a batch. It fails only if nothing can be answered singly.
 func parse(body []byte) (messages []message, isBatch bool, fault *rpcError) {
-	body = api.TrimJSON(body)
+	body = jsonbind.Trim(body)
 	if call, ok := parseAroundArray(body); ok {
 		return call, false, nil
 	}
@@ -95,7 +96,7 @@ func parseWhole(body []byte) (messages []message, isBatch bool, fault *rpcError)
 		return messages[len(messages)-1].read(d)
 	}
 	isBatch = jx.Raw(body).Type() == jx.Array
-	err := api.ReadWhole(body, func(d *jx.Decoder) error {
+	err := jsonbind.ReadWhole(body, func(d *jx.Decoder) error {
 		if isBatch {
 			return d.Arr(readOne)
 		}
@@ -116,9 +117,9 @@ func parseFault(body []byte, err error) *rpcError {
 	if refused, ok := errors.AsType[*api.Error](err); ok {
 		return badRequest(codeInvalidRequest, "Invalid request: "+refused.Message)
 	}
-	_, reason := api.SyntaxError(body)
+	_, reason := jsonbind.SyntaxError(body)
 	if strings.Contains(err.Error(), "depth: maximum") { // the decoder's own bound, far above ours
-		reason = api.ErrTooDeep.Message
+		reason = jsonbind.ErrTooDeep.Message
 	}
 	return badRequest(codeParse, "Parse error: "+reason)
 }
@@ -133,7 +134,7 @@ func (m *message) read(d *jx.Decoder) error {
 		if string(key) == "params" {
 			return m.params.read(d)
 		}
-		value, err := api.RawValue(d, 1)
+		value, err := jsonbind.RawValue(d, 1)
 		switch string(key) {
 		case "jsonrpc":
 			version = text(value)
@@ -169,7 +170,7 @@ func (p *params) read(d *jx.Decoder) error {
 			p.arguments, err = d.Raw()
 			return err
 		}
-		value, err := api.RawValue(d, 2)
+		value, err := jsonbind.RawValue(d, 2)
 		switch string(key) {
 		case "name":
 			p.name = text(value)

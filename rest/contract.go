@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/openapi"
 	"github.com/tickside/tickside/internal/sidecar/tools"
 	"github.com/tickside/tickside/internal/sidecar/ui"
@@ -84,14 +85,14 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 }
 
 func wickworksRoutes() []openapi.Route {
-	failure := &api.Schema{Type: "object", Required: []string{"detail"}, Properties: map[string]*api.Schema{
-		"detail": {AnyOf: []*api.Schema{{Type: "string"}, api.OutputSchema[api.Shortage](), api.OutputSchema[[]api.Problem]()}},
+	failure := &jsonbind.Schema{Type: "object", Required: []string{"detail"}, Properties: map[string]*jsonbind.Schema{
+		"detail": {AnyOf: []*jsonbind.Schema{{Type: "string"}, jsonbind.OutputSchema[compute.Shortage](), jsonbind.OutputSchema[[]compute.Problem]()}},
 	}}
 	compute := openapi.Post("/", api.Compute)
 	compute.Name, compute.Title, compute.Failure = "wickworks_compute", "Compute, as wickworks does", failure
 	compute.Description = "The compute tool, with wickworks' errors: the body of a failure is {detail}, and a broken schema is status 422."
 	return []openapi.Route{compute, {
-		Method: http.MethodGet, Path: "/metadata", Output: api.OutputSchema[api.Metadata](), Failure: failure,
+		Method: http.MethodGet, Path: "/metadata", Output: jsonbind.OutputSchema[api.Metadata](), Failure: failure,
 		Spec: api.Spec{Name: "wickworks_metadata", Title: api.GetMetadata.Title, Description: "The result of the metadata tool. The body of a failure is {detail}."},
 	}}
 }
@@ -99,22 +100,22 @@ func wickworksRoutes() []openapi.Route {
 func anyToolRoutes() []openapi.Route {
 	name := []openapi.Parameter{{Name: "name", In: "path", Description: "The tool's name."}}
 	return []openapi.Route{{
-		Method: http.MethodGet, Path: "/tools", Output: api.OutputSchema[listings](), Parameters: []openapi.Parameter{toolsetsParameter},
+		Method: http.MethodGet, Path: "/tools", Output: jsonbind.OutputSchema[listings](), Parameters: []openapi.Parameter{toolsetsParameter},
 		Spec: api.Spec{Name: "list_tools", Title: "List tools", Description: "The tools that the caller may use."},
 	}, {
-		Method: http.MethodGet, Path: "/tools/{name}", Output: api.OutputSchema[tools.Listing](),
+		Method: http.MethodGet, Path: "/tools/{name}", Output: jsonbind.OutputSchema[tools.Listing](),
 		Parameters: name,
 		Spec:       api.Spec{Name: "describe_tool", Title: "Describe a tool", Description: "One tool, with its scope and both schemas."},
 	}, {
-		Method: http.MethodPost, Path: "/tools/{name}", Input: &api.Schema{Type: "object"}, Output: &api.Schema{Type: "object"}, Parameters: name,
+		Method: http.MethodPost, Path: "/tools/{name}", Input: &jsonbind.Schema{Type: "object"}, Output: &jsonbind.Schema{Type: "object"}, Parameters: name,
 		Spec: api.Spec{Name: "call_tool", Title: "Call a tool by name", Effect: mayWrite, ImageType: api.PNG, Description: "Any tool, by its own name or by another product's name for it."},
 	}}
 }
 
 func mcpRoutes() []openapi.Route {
 	parameters := []openapi.Parameter{toolsetsParameter, formatParameter}
-	messages := &api.Schema{AnyOf: []*api.Schema{api.OutputSchema[rpcMessage](), api.OutputSchema[[]rpcMessage]()}}
-	method := func(name, example string, input, output *api.Schema) openapi.Route {
+	messages := &jsonbind.Schema{AnyOf: []*jsonbind.Schema{jsonbind.OutputSchema[rpcMessage](), jsonbind.OutputSchema[[]rpcMessage]()}}
+	method := func(name, example string, input, output *jsonbind.Schema) openapi.Route {
 		return openapi.Route{Method: http.MethodPost, Path: "/mcp/" + name, Input: input, Output: output, Parameters: parameters, Spec: api.Spec{
 			Name: "mcp_" + strings.ReplaceAll(name, "/", "_"), Title: "MCP's " + name, Example: example,
 			Description: "The method's params in and its result out, with no JSON-RPC envelope.",
@@ -130,12 +131,12 @@ func mcpRoutes() []openapi.Route {
 	}
 	slashed := rpc
 	slashed.Path, slashed.Name, slashed.Title = "/mcp/", "mcp_slash", "The same as /mcp"
-	call := method("tools/call", `{"name": "`+api.GetQuote.Name+`", "arguments": `+api.GetQuote.Example+`}`, api.OutputSchema[callParams](), api.OutputSchema[callResult]())
+	call := method("tools/call", `{"name": "`+api.GetQuote.Name+`", "arguments": `+api.GetQuote.Example+`}`, jsonbind.OutputSchema[callParams](), jsonbind.OutputSchema[callResult]())
 	call.Effect = mayWrite
 	return []openapi.Route{
 		rpc, slashed,
-		method("initialize", `{"protocolVersion": "2025-11-25"}`, api.OutputSchema[initializeParams](), api.OutputSchema[initializeResult]()),
-		method("tools/list", "{}", api.OutputSchema[api.NoArguments](), api.OutputSchema[listings]()),
+		method("initialize", `{"protocolVersion": "2025-11-25"}`, jsonbind.OutputSchema[initializeParams](), jsonbind.OutputSchema[initializeResult]()),
+		method("tools/list", "{}", jsonbind.OutputSchema[api.NoArguments](), jsonbind.OutputSchema[listings]()),
 		call,
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/platform/httpserver"
 )
 
@@ -68,14 +69,14 @@ type ownDetail struct {
 }
 
 func writeDetail(w http.ResponseWriter, failure *api.Error) {
-	fault, isWickworks := errors.AsType[*api.ComputeFault](failure)
+	fault, isWickworks := errors.AsType[*compute.Fault](failure)
 	switch {
 	case !isWickworks:
 		httpserver.WriteFailure(w, failure, ownDetail{failure.Message, failure})
 	case len(fault.Problems) > 0:
-		httpserver.WriteJSON(w, http.StatusUnprocessableEntity, detail[[]api.Problem]{fault.Problems})
+		httpserver.WriteJSON(w, http.StatusUnprocessableEntity, detail[[]compute.Problem]{fault.Problems})
 	case fault.Shortage != nil:
-		httpserver.WriteFailure(w, failure, detail[*api.Shortage]{fault.Shortage})
+		httpserver.WriteFailure(w, failure, detail[*compute.Shortage]{fault.Shortage})
 	default:
 		httpserver.WriteFailure(w, failure, detail[string]{failure.Message})
 	}

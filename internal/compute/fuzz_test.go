@@ -62,7 +62,7 @@ func checkRequest(t *testing.T, service *compute.Service, body []byte) (succeede
 		t.Fatalf("%q failed with %v", body, err)
 	}
 	// A limit has no fault, and may stop the reading before a later syntax error.
-	if fault, ok := errors.AsType[*api.ComputeFault](err); ok {
+	if fault, ok := errors.AsType[*compute.Fault](err); ok {
 		if refusedAsJSON := len(fault.Problems) > 0 && fault.Problems[0].Type == "json_invalid"; refusedAsJSON == isJSON {
 			t.Fatalf("%q (JSON: %t) failed with %v", body, isJSON, err)
 		}

@@ -52,7 +52,7 @@ var spareBars = sync.Pool{New: func() any { return new(indicators.Bars) }}
 func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
 	spare, _ := spareBars.Get().(*indicators.Bars)
 	defer spareBars.Put(spare)
-	request, err := api.DecodeCompute(arguments, s.MaxBars, *spare, api.CallerOf(ctx).Wickworks)
+	request, err := decodeRequest(arguments, s.MaxBars, *spare, api.CallerOf(ctx).Wickworks)
 	if err != nil {
 		return nil, err
 	}

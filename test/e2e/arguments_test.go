@@ -9,11 +9,12 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
 // withEmpty calls visit with a copy of the value for each optional argument that it lacks, at any depth, set to empty.
-func withEmpty(schema *api.Schema, value, empty any, visit func(path string, changed any)) {
+func withEmpty(schema *jsonbind.Schema, value, empty any, visit func(path string, changed any)) {
 	if items, _ := value.([]any); len(items) > 0 && schema.Items != nil {
 		withEmpty(schema.Items, items[0], empty, func(path string, changed any) {
 			visit("0."+path, append([]any{changed}, items[1:]...))

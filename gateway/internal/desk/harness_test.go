@@ -20,6 +20,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -258,7 +259,7 @@ func decode[In any](arguments string) (*In, error) {
 			fields[name] = true
 		}
 	}
-	return api.Decode[In]([]byte(store.Document(fields)), nil)
+	return jsonbind.Decode[In]([]byte(store.Document(fields)), nil)
 }
 
 func call[In, Out any](w *world, method func(*Desk, context.Context, *In) (*Out, error), arguments string) reply[Out] {

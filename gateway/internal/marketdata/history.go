@@ -10,7 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
-	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 func (m *Market) bars(ctx context.Context, query feed.Query) (feed.Series, string, error) {
@@ -44,7 +44,7 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 	slices.Reverse(result.Bars)
 	if request.Limit == nil && api.CallerOf(ctx).IsModel() {
 		const envelopeBytes = 400
-		result.Bars = result.Bars[:store.Fitting(result.Bars, envelopeBytes)]
+		result.Bars = result.Bars[:jsonbind.CountFitting(result.Bars, envelopeBytes)]
 	}
 	if dropped := series.Bars.Len() - len(result.Bars); (series.More || dropped > 0) && len(result.Bars) > 0 {
 		result.NextCursor = source + ":" + strconv.FormatInt(series.Bars.Time[dropped], 10)

@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // textbook has a stock at 100, and options a year out at a volatility of 20% with no interest. Two have no quote.
@@ -39,7 +40,7 @@ func TestSuggestionsAgainstWorkedExamples(t *testing.T) {
 		"SHORT_CALL":  `215 [122.15] "unlimited" 2400 86.4`,
 		"IRON_CONDOR": `272 [82.28 122.72] 728 728 67.9`,
 	} {
-		request, err := api.Decode[api.SuggestionRequest](fmt.Appendf(nil, `{"symbol":"ABC","strategy":%q,"expiration":"2027-01-01","ratePct":0,"width":1}`, strategy), nil)
+		request, err := jsonbind.Decode[api.SuggestionRequest](fmt.Appendf(nil, `{"symbol":"ABC","strategy":%q,"expiration":"2027-01-01","ratePct":0,"width":1}`, strategy), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // Contract is what one role promises.
@@ -37,10 +38,10 @@ type Route struct {
 	// Open routes need no key or token.
 	Open       bool
 	Parameters []Parameter
-	Input      *api.Schema // nil for no body
-	Output     *api.Schema
-	Text       string      // the media type of a result that is not JSON
-	Failure    *api.Schema // nil for api.Error
+	Input      *jsonbind.Schema // nil for no body
+	Output     *jsonbind.Schema
+	Text       string           // the media type of a result that is not JSON
+	Failure    *jsonbind.Schema // nil for api.Error
 	// Accepted is set where a request may get 202 with no body.
 	Accepted bool
 }
@@ -57,19 +58,19 @@ type Parameter struct {
 
 // Post describes an operation served at a path.
 func Post[In, Out any](path string, operation api.Operation[In, Out]) Route {
-	input := api.GatewayInputSchema[In]()
+	input := jsonbind.GatewayInputSchema[In]()
 	// Models are told that a list is a string, but an encoded one is an array.
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[In]()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if list := input.Properties[name]; list != nil && field.Type == reflect.TypeFor[api.List]() {
-			list.Type, list.Types, list.Items = "", []string{"array", "string"}, &api.Schema{Type: "string"}
+			list.Type, list.Types, list.Items = "", []string{"array", "string"}, &jsonbind.Schema{Type: "string"}
 			list.Description = strings.TrimSpace(list.Description + " A sidecar always sends an array.")
 		}
 	}
 	if _, binary := any(new(Out)).(api.Binary); binary {
 		return Route{Method: http.MethodPost, Path: path, Spec: operation.Spec, Input: input, Text: api.BinaryType}
 	}
-	return Route{Method: http.MethodPost, Path: path, Spec: operation.Spec, Input: input, Output: api.OutputSchema[Out]()}
+	return Route{Method: http.MethodPost, Path: path, Spec: operation.Spec, Input: input, Output: jsonbind.OutputSchema[Out]()}
 }
 
 // ServiceHeading groups the routes that describe the server itself.
@@ -78,13 +79,13 @@ const ServiceHeading = "Service"
 // OpenRoutes describes what both roles serve to anyone.
 func OpenRoutes() []Route {
 	routes := []Route{
-		{Path: "/health", Output: api.OutputSchema[api.Health](), Spec: api.Spec{
+		{Path: "/health", Output: jsonbind.OutputSchema[api.Health](), Spec: api.Spec{
 			Name: "get_health", Title: "Check health", Description: "The state as last seen. It answers at once, with status 200.",
 		}},
 		{Path: "/metrics", Text: echo.MIMETextPlain, Spec: api.Spec{
 			Name: "get_metrics", Title: "Get metrics", Description: "Calls, errors, latency and the state of each part, for Prometheus.",
 		}},
-		{Path: "/openapi.json", Output: &api.Schema{Type: "object"}, Spec: api.Spec{
+		{Path: "/openapi.json", Output: &jsonbind.Schema{Type: "object"}, Spec: api.Spec{
 			Name: "get_openapi", Title: "Get this contract", Description: "These routes, as OpenAPI 3.1.",
 		}},
 		{Path: "/docs", Text: echo.MIMETextHTML, Spec: api.Spec{

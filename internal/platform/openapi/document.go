@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 type document struct {
@@ -25,8 +26,8 @@ type info struct {
 }
 
 type components struct {
-	Schemas         map[string]*api.Schema    `json:"schemas"`
-	SecuritySchemes map[string]securityScheme `json:"securitySchemes"`
+	Schemas         map[string]*jsonbind.Schema `json:"schemas"`
+	SecuritySchemes map[string]securityScheme   `json:"securitySchemes"`
 }
 
 type securityScheme struct {
@@ -51,8 +52,8 @@ type operation struct {
 
 type parameter struct {
 	Parameter
-	Required bool        `json:"required"`
-	Schema   *api.Schema `json:"schema"`
+	Required bool             `json:"required"`
+	Schema   *jsonbind.Schema `json:"schema"`
 }
 
 type body struct {
@@ -62,18 +63,18 @@ type body struct {
 }
 
 type media struct {
-	Schema  *api.Schema     `json:"schema"`
-	Example json.RawMessage `json:"example,omitempty"`
+	Schema  *jsonbind.Schema `json:"schema"`
+	Example json.RawMessage  `json:"example,omitempty"`
 }
 
-func jsonBody(description string, schema *api.Schema) body {
+func jsonBody(description string, schema *jsonbind.Schema) body {
 	return body{Description: description, Content: map[string]media{echo.MIMEApplicationJSON: {Schema: schema}}}
 }
 
 func (c Contract) operation(route Route) operation {
 	failure := route.Failure
 	if failure == nil {
-		failure = &api.Schema{Ref: "#/components/schemas/Error"}
+		failure = &jsonbind.Schema{Ref: "#/components/schemas/Error"}
 	}
 	op := operation{
 		OperationID: route.Name, Summary: route.Title, Description: route.Description, Tags: []string{route.Group()},
@@ -87,7 +88,7 @@ func (c Contract) operation(route Route) operation {
 		op.Security = append(op.Security, map[string][]string{"apiKey": {}}, map[string][]string{})
 	}
 	for _, p := range route.Parameters {
-		op.Parameters = append(op.Parameters, parameter{p, p.In == "path", &api.Schema{Type: "string"}})
+		op.Parameters = append(op.Parameters, parameter{p, p.In == "path", &jsonbind.Schema{Type: "string"}})
 	}
 	if route.Input != nil {
 		op.RequestBody = &body{
@@ -96,11 +97,11 @@ func (c Contract) operation(route Route) operation {
 		}
 	}
 	if route.Text != "" {
-		op.Responses["200"] = body{Description: "The result.", Content: map[string]media{route.Text: {Schema: &api.Schema{Type: "string"}}}}
+		op.Responses["200"] = body{Description: "The result.", Content: map[string]media{route.Text: {Schema: &jsonbind.Schema{Type: "string"}}}}
 	}
 	if route.ImageType != "" {
 		content := op.Responses["200"].Content
-		content[route.ImageType] = media{Schema: &api.Schema{Type: "string", ContentMediaType: route.ImageType}}
+		content[route.ImageType] = media{Schema: &jsonbind.Schema{Type: "string", ContentMediaType: route.ImageType}}
 		if route.Output == nil {
 			delete(content, echo.MIMEApplicationJSON)
 		}
@@ -119,7 +120,7 @@ func (c Contract) JSON() ([]byte, error) {
 	doc := document{
 		OpenAPI: "3.1.0", Info: info{c.Title, c.Description, api.Version}, Paths: map[string]map[string]operation{},
 		Components: components{
-			Schemas:         map[string]*api.Schema{"Error": api.OutputSchema[api.Error]()},
+			Schemas:         map[string]*jsonbind.Schema{"Error": jsonbind.OutputSchema[api.Error]()},
 			SecuritySchemes: map[string]securityScheme{"bearer": {Type: "http", Scheme: "bearer"}},
 		},
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // Field is one row of a schema laid out as a table.
@@ -16,9 +16,9 @@ type Field struct {
 }
 
 // Fields lists a schema's members, and theirs, depth first.
-func Fields(schema *api.Schema) []Field { return appendFields(nil, schema, "") }
+func Fields(schema *jsonbind.Schema) []Field { return appendFields(nil, schema, "") }
 
-func appendFields(fields []Field, schema *api.Schema, path string) []Field {
+func appendFields(fields []Field, schema *jsonbind.Schema, path string) []Field {
 	switch {
 	case schema == nil:
 		return fields
@@ -37,7 +37,7 @@ func appendFields(fields []Field, schema *api.Schema, path string) []Field {
 	return fields
 }
 
-func typeName(schema *api.Schema) string {
+func typeName(schema *jsonbind.Schema) string {
 	switch {
 	case schema.Items != nil:
 		return typeName(schema.Items) + "[]"
@@ -49,7 +49,7 @@ func typeName(schema *api.Schema) string {
 	return strings.Join(schema.Types, " or ")
 }
 
-func notes(schema *api.Schema) string {
+func notes(schema *jsonbind.Schema) string {
 	parts := []string{schema.Description}
 	if schema.ContentEncoding != "" {
 		parts = append(parts, "Encoded as "+schema.ContentEncoding+".")

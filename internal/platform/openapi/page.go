@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 var (
@@ -53,7 +54,7 @@ func (c Contract) html() ([]byte, error) {
 		"version": func() string { return api.Version },
 		"quote":   ShellQuote,
 		"origin":  func() string { return originMark },
-		"failure": api.OutputSchema[api.Error],
+		"failure": jsonbind.OutputSchema[api.Error],
 	}).Parse(pageTemplate)
 	if err != nil {
 		return nil, err

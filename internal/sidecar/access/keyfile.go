@@ -20,6 +20,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/secretfile"
 )
 
@@ -83,7 +84,7 @@ func (f KeyFile) Read() ([]Key, error) {
 	}
 	var contents keyFileContents
 	// The decoder's message is left out: it could quote a key that was pasted in.
-	if json.Unmarshal(api.TrimJSON(encoded), &contents) != nil || contents.Format == 0 {
+	if json.Unmarshal(jsonbind.Trim(encoded), &contents) != nil || contents.Format == 0 {
 		return nil, fmt.Errorf("%s is empty or damaged; restore it, or delete it and create new keys", f.Path)
 	}
 	if contents.Format != keyFormat {

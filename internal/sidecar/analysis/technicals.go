@@ -41,7 +41,7 @@ type computed struct {
 	BOSChoch                                      []indicators.StructureBreak
 
 	fetched *api.ClosedBars
-	short   []api.Deficit
+	short   []compute.Deficit
 }
 
 // compute asks for every output, then again without those that the bars are too few for.
@@ -65,7 +65,7 @@ func (s *Service) compute(ctx context.Context, request api.PictureRequest) (*com
 			defer reply.Release()
 			return result, json.Unmarshal(reply.Bytes, result)
 		}
-		fault, ok := errors.AsType[*api.ComputeFault](err)
+		fault, ok := errors.AsType[*compute.Fault](err)
 		if !ok || fault.Shortage == nil {
 			if failure := api.AsError(err); failure.Field == "end" {
 				failure.Field = "end"

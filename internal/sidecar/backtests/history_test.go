@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // minutes are count one-minute bars at one price, from the start of 2020 and offset seconds.
@@ -32,7 +33,7 @@ func changingGateway(t *testing.T, feeds ...feed) *client.Client {
 	t.Helper()
 	answer := func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		request, err := api.Decode[api.ClosedBarsRequest](body, nil)
+		request, err := jsonbind.Decode[api.ClosedBarsRequest](body, nil)
 		if err != nil || len(feeds) == 0 {
 			t.Errorf("the request %s was not expected: %v", body, err)
 			return

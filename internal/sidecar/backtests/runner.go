@@ -51,7 +51,7 @@ func (r *Runner) RunYAML(ctx context.Context, name string, text []byte) (*Run, e
 	if err != nil {
 		return nil, err
 	}
-	spec, err := api.Decode[api.BacktestSpec](document.JSON, nil)
+	spec, err := jsonbind.Decode[api.BacktestSpec](document.JSON, nil)
 	if err != nil {
 		return nil, document.Locate(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/sidecar/chart"
 )
 
@@ -74,7 +75,7 @@ func render(t *testing.T, view *compute.View, drawings ...string) drawn {
 	t.Helper()
 	options := chart.Options{Width: 640, Height: 400, Theme: "dark"}
 	if drawings != nil {
-		change, err := api.Decode[api.DrawingChange]([]byte(`{"symbol":"TEST","add":[`+strings.Join(drawings, ",")+`]}`), nil)
+		change, err := jsonbind.Decode[api.DrawingChange]([]byte(`{"symbol":"TEST","add":[`+strings.Join(drawings, ",")+`]}`), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/openapi"
 	"github.com/tickside/tickside/internal/sidecar/tools"
 )
@@ -32,7 +33,7 @@ func Tools(catalog *tools.Catalog) string {
 	}
 	p.block("## Failures")
 	p.block("Over REST a failure is a 4xx or 5xx status with this body.")
-	p.fields("Member", api.OutputSchema[api.Error]())
+	p.fields("Member", jsonbind.OutputSchema[api.Error]())
 	return p.String()
 }
 
@@ -58,7 +59,7 @@ func (p *page) tool(tool *tools.Tool) {
 	p.fields("Result", tool.OutputSchema())
 }
 
-func (p *page) fields(heading string, schema *api.Schema) {
+func (p *page) fields(heading string, schema *jsonbind.Schema) {
 	var rows [][]string
 	for _, field := range openapi.Fields(schema) {
 		name := code(field.Path)

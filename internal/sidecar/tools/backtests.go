@@ -5,12 +5,14 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/sidecar/backtests"
+	"github.com/tickside/tickside/internal/sidecar/tools/compat"
 )
 
 func (c *Catalog) runBacktest(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
-	request, err := api.Decode[api.BacktestRequest](arguments, spellingsOf(api.RunBacktest.Name))
+	request, err := jsonbind.Decode[api.BacktestRequest](arguments, compat.ArgumentAliases(api.RunBacktest.Name))
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,9 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/sidecar/tools/compat"
 )
 
 // cancelOrder looks a clientOrderID up, so that a gateway is only ever asked to cancel by orderID.
@@ -13,8 +15,7 @@ func cancelOrder(options Options) *Tool {
 	byOrderID := forward(options, api.CancelOrder)
 	listed := api.Operation[api.CancelArguments, api.Cancellation]{Spec: api.CancelOrder.Spec}
 	return raw(listed, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
-		// Not reqID, which elsewhere names the call itself and not the order that it is about.
-		input, err := api.Decode[api.CancelArguments](arguments, api.Spellings{"account_id": "accountKey"})
+		input, err := jsonbind.Decode[api.CancelArguments](arguments, compat.ArgumentAliases(listed.Name))
 		if err != nil {
 			return nil, err
 		}
@@ -26,6 +27,6 @@ func cancelOrder(options Options) *Tool {
 			}
 			request.OrderID = api.List{order.OrderID}
 		}
-		return byOrderID.run(ctx, mustEncode(request))
+		return byOrderID.run(ctx, jsonbind.MustMarshal(request))
 	})
 }

@@ -32,7 +32,7 @@ type Options struct {
 type Catalog struct {
 	options Options
 	listed  []*Tool
-	byName  map[string]*Tool // with the other spellings
+	byName  map[string]*Tool // with the aliases
 
 	resources []ResourceFamily
 	prompts   []Prompt
@@ -113,7 +113,7 @@ func New(options Options) *Catalog {
 		Define(api.GetAppVersion, appVersion),
 	)
 	c.addAnalysis(computer)
-	c.addOtherSpellings()
+	c.addAliases()
 	if options.Gateway != nil { // even listing them calls it
 		c.addBacktestResources()
 	}

@@ -7,13 +7,14 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/sidecar/chart"
 )
 
 func (c *Catalog) renderChart(computer *compute.Service) func(context.Context, []byte) (*memory.Buffer, error) {
 	return func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
-		request, err := api.Decode[api.ChartRequest](arguments, nil)
+		request, err := jsonbind.Decode[api.ChartRequest](arguments, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // A result shows that it was cut by one of these members. A model easily
@@ -19,14 +20,16 @@ const (
 	warningsMember  = "warnings"
 )
 
-func mayBeCut[Out any]() bool { return api.HasMember[Out](cursorMember, moreMember, truncatedMember) }
+func mayBeCut[Out any]() bool {
+	return jsonbind.HasMember[Out](cursorMember, moreMember, truncatedMember)
+}
 
 // resultSchema describes a tool's result, with the warnings that warnOfCut may add.
-func resultSchema[Out any]() *api.Schema {
-	schema := api.OutputSchema[Out]()
+func resultSchema[Out any]() *jsonbind.Schema {
+	schema := jsonbind.OutputSchema[Out]()
 	if mayBeCut[Out]() && schema.Properties[warningsMember] == nil {
-		schema.Properties[warningsMember] = &api.Schema{
-			Type: "array", Items: &api.Schema{Type: "string"}, Description: "Says when the result was cut.",
+		schema.Properties[warningsMember] = &jsonbind.Schema{
+			Type: "array", Items: &jsonbind.Schema{Type: "string"}, Description: "Says when the result was cut.",
 		}
 		schema.PropertyOrder = append(schema.PropertyOrder, warningsMember)
 	}
@@ -38,7 +41,7 @@ func warnOfCut[Out any](result []byte, input any) []byte {
 	if !mayBeCut[Out]() {
 		return result
 	}
-	members, err := splitArguments(result)
+	members, err := jsonbind.SplitObject(result)
 	if err != nil {
 		return result // another engine's result passes unchecked
 	}
@@ -46,52 +49,52 @@ func warnOfCut[Out any](result []byte, input any) []byte {
 	if warning == "" {
 		return result
 	}
-	list := slices.Concat([]byte("["), mustEncode(warning), []byte("]"))
-	i := slices.IndexFunc(members, func(member argument) bool { return member.name == warningsMember })
+	list := slices.Concat([]byte("["), jsonbind.MustMarshal(warning), []byte("]"))
+	i := slices.IndexFunc(members, func(member jsonbind.Member) bool { return member.Name == warningsMember })
 	if i < 0 {
-		return append(members, argument{warningsMember, list}).encode()
+		return append(members, jsonbind.Member{Name: warningsMember, Value: list}).Encode()
 	}
-	if earlier := members[i].value; earlier.Type() == jx.Array && !api.IsEmpty(earlier) {
+	if earlier := members[i].Value; earlier.Type() == jx.Array && !jsonbind.IsEmpty(earlier) {
 		list = slices.Concat(bytes.TrimSuffix(earlier, []byte("]")), []byte(","), list[1:])
 	}
-	members[i].value = list
-	return members.encode()
+	members[i].Value = list
+	return members.Encode()
 }
 
-func cutWarning(members arguments, input any) string {
+func cutWarning(members jsonbind.Members, input any) string {
 	for _, member := range members {
 		switch {
-		case api.IsEmpty(member.value):
-		case member.name == cursorMember:
+		case jsonbind.IsEmpty(member.Value):
+		case member.Name == cursorMember:
 			return pageWarning(members, input)
-		case member.name == moreMember && string(member.value) == "true":
+		case member.Name == moreMember && string(member.Value) == "true":
 			return "This is only one page, and there are later entries; call again with cursor as since."
-		case member.name == truncatedMember:
+		case member.Name == truncatedMember:
 			return "This result was cut; truncated says what is missing."
 		}
 	}
 	return ""
 }
 
-func pageWarning(members arguments, input any) string {
+func pageWarning(members jsonbind.Members, input any) string {
 	switch request := input.(type) {
 	case *api.HistoryRequest:
 		if request.Start.IsZero() && request.Limit != nil {
 			return "" // the newest bars are all that was asked for
 		}
 		return fmt.Sprintf("The range was cut: these are only its newest %d bars. "+
-			"For earlier ones, pass nextCursor as cursor, or raise limit.", members.count("bars"))
+			"For earlier ones, pass nextCursor as cursor, or raise limit.", listLength(members, "bars"))
 	case *api.PortfolioAddition, *api.PortfolioRemoval:
 		return "The change is complete, but only one page is listed; pass nextCursor as cursor to get_portfolio_symbols."
 	}
 	return "This is only one page, and there are more entries; call again with nextCursor as cursor."
 }
 
-// count is the length of the list of that name.
-func (all arguments) count(name string) (count int) {
+// listLength counts the entries of the member of that name.
+func listLength(all jsonbind.Members, name string) (count int) {
 	for _, member := range all {
-		if member.name == name {
-			_ = jx.DecodeBytes(member.value).Arr(func(d *jx.Decoder) error { // what is not a list has no entries
+		if member.Name == name {
+			_ = jx.DecodeBytes(member.Value).Arr(func(d *jx.Decoder) error { // what is not a list has no entries
 				count++
 				return d.Skip()
 			})

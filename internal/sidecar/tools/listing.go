@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // Listing describes a tool, as MCP and GET /tools do.
@@ -26,9 +27,9 @@ type Annotations struct {
 	OpenWorld   bool `json:"openWorldHint"`
 }
 
-func (t *Tool) describe(input *api.Schema) Listing {
+func (t *Tool) describe(input *jsonbind.Schema) Listing {
 	return Listing{
-		Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: mustEncode(input),
+		Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: jsonbind.MustMarshal(input),
 		Annotations: Annotations{!t.Effect.Writes, t.Effect.Destructive, !t.Effect.Accumulates, t.OpenWorld},
 	}
 }
@@ -39,7 +40,7 @@ func (t *Tool) Brief() json.RawMessage { return t.listing() }
 
 // abridge drops what does not help a model to write a call: the lengths of strings, bounds that
 // no sensible number meets, and that unknown arguments are refused. A call that breaks these is told so.
-func abridge(schema *api.Schema) *api.Schema {
+func abridge(schema *jsonbind.Schema) *jsonbind.Schema {
 	schema.MaxLength, schema.AdditionalProperties = nil, nil
 	if least := schema.Minimum; least != nil && (*least == 0 || *least == 1) {
 		schema.Minimum = nil
@@ -61,7 +62,7 @@ func (t *Tool) Full() Listing {
 	listing := t.describe(t.InputSchema())
 	listing.Scope, listing.ImageType = t.Scope, t.ImageType
 	if t.ImageType == "" {
-		listing.OutputSchema = mustEncode(t.OutputSchema())
+		listing.OutputSchema = jsonbind.MustMarshal(t.OutputSchema())
 	}
 	return listing
 }

@@ -8,39 +8,31 @@ import (
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/sidecar/tools/compat"
 )
 
 // Tool is an operation that can be called with JSON arguments.
 type Tool struct {
 	api.Spec
 	// The schemas are built on first use, which keeps start-up quick.
-	InputSchema, OutputSchema func() *api.Schema
+	InputSchema, OutputSchema func() *jsonbind.Schema
 
 	listing func() []byte
 	run     func(ctx context.Context, arguments []byte) (*memory.Buffer, error)
-}
-
-// mustEncode is for values that the catalog fixes, which a test encodes.
-func mustEncode(value any) []byte {
-	encoded, err := jsonbind.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return encoded
 }
 
 // raw makes a tool that decodes and encodes for itself.
 func raw[In, Out any](operation api.Operation[In, Out], run func(context.Context, []byte) (*memory.Buffer, error)) *Tool {
 	tool := &Tool{
 		Spec: operation.Spec, run: run,
-		InputSchema: sync.OnceValue(api.InputSchema[In]), OutputSchema: sync.OnceValue(resultSchema[Out]),
+		InputSchema: sync.OnceValue(jsonbind.InputSchema[In]), OutputSchema: sync.OnceValue(resultSchema[Out]),
 	}
 	tool.listing = sync.OnceValue(func() []byte {
-		listing := tool.describe(abridge(api.InputSchema[In]()))
+		listing := tool.describe(abridge(jsonbind.InputSchema[In]()))
 		if !tool.Effect.Writes { // a client shows the title when it asks a person's consent
 			listing.Title = ""
 		}
-		return mustEncode(listing)
+		return jsonbind.MustMarshal(listing)
 	})
 	return tool
 }
@@ -48,7 +40,7 @@ func raw[In, Out any](operation api.Operation[In, Out], run func(context.Context
 // Define makes a tool that the sidecar runs.
 func Define[In, Out any](operation api.Operation[In, Out], run func(context.Context, *In) (*Out, error)) *Tool {
 	return raw(operation, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
-		input, err := api.Decode[In](arguments, spellingsOf(operation.Name))
+		input, err := jsonbind.Decode[In](arguments, compat.ArgumentAliases(operation.Name))
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +59,7 @@ type sized interface{ ReplyBytes() int64 }
 // forward makes a tool that the gateway runs. Its result passes through as it is.
 func forward[In, Out any](options Options, operation api.Operation[In, Out]) *Tool {
 	return raw(operation, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
-		input, err := api.Decode[In](arguments, spellingsOf(operation.Name))
+		input, err := jsonbind.Decode[In](arguments, compat.ArgumentAliases(operation.Name))
 		if err == nil {
 			err = options.permitPortfolios(ctx, input)
 		}

@@ -65,7 +65,7 @@ func (n Needs) Bytes(bars int) int64 {
 	return int64(bars) * int64(8*held+frameBytes*min(cores, held)+n.scratchBytes*min(cores, n.Combinations)+reportBytes)
 }
 
-// Run tests a spec that api.Decode has read. progress, which may be nil, is
+// Run tests a spec that jsonbind.Decode has read. progress, which may be nil, is
 // called by one goroutine at a time, and last with done equal to total.
 func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func(done, total int)) (*Result, error) {
 	p, err := newPlan(spec)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/trading/backtest"
 	"github.com/tickside/tickside/internal/trading/backtest/backtesttest"
 )
@@ -50,7 +51,7 @@ const (
 
 // decode takes the members of a spec, but for its data.
 func decode(members string) (*api.BacktestSpec, error) {
-	return api.Decode[api.BacktestSpec]([]byte(`{"data": {"symbol": "ABC", "timeframe": "1D"}, `+strings.TrimSuffix(members, ", ")+`}`), nil)
+	return jsonbind.Decode[api.BacktestSpec]([]byte(`{"data": {"symbol": "ABC", "timeframe": "1D"}, `+strings.TrimSuffix(members, ", ")+`}`), nil)
 }
 
 type failer interface {

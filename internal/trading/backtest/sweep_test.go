@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/trading/backtest"
 )
 
@@ -174,7 +175,7 @@ func TestLimitsOnWork(t *testing.T) {
 func TestASpecSurvivesBeingWrittenOut(t *testing.T) {
 	spec, _ := decode(grid + `"holdoutPct": "0", "rankBy": "NETPNL"`)
 	text, _ := json.Marshal(spec)
-	again, err := api.Decode[api.BacktestSpec](text, nil)
+	again, err := jsonbind.Decode[api.BacktestSpec](text, nil)
 	if err != nil || !cmp.Equal(spec, again, cmp.AllowUnexported(api.Moment{})) || *again.HoldoutPct != 0 || again.RankBy != "netPnl" {
 		t.Errorf("%s: %v", text, err)
 	}

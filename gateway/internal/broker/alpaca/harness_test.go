@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/internal/fake/alpacatest"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 const (
@@ -105,7 +106,7 @@ func (w *world) fails(err error, code api.Code, words string) {
 // ask calls the desk with the members of a JSON object.
 func ask[In, Out any](w *world, operation func(context.Context, *In) (*Out, error), members string) (*Out, error) {
 	w.Helper()
-	return operation(w.Context(), must(api.Decode[In]([]byte("{"+members+"}"), nil))(w))
+	return operation(w.Context(), must(jsonbind.Decode[In]([]byte("{"+members+"}"), nil))(w))
 }
 
 func (w *world) order(members string) (*api.Order, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/kitetest"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -71,7 +72,7 @@ func must[Value any](value Value, err error) func(*testing.T) Value {
 
 func try[In, Out any](r *rig, operation func(context.Context, *In) (*Out, error), arguments string) (*Out, error) {
 	r.t.Helper()
-	return operation(r.t.Context(), must(api.Decode[In]([]byte(arguments), nil))(r.t))
+	return operation(r.t.Context(), must(jsonbind.Decode[In]([]byte(arguments), nil))(r.t))
 }
 
 func call[In, Out any](r *rig, operation func(context.Context, *In) (*Out, error), arguments string) *Out {

@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/internal/fake/mt5test"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -131,7 +132,7 @@ func TestANettedPositionsWaitingExitStaysAtTheGateway(t *testing.T) {
 	_, err = d.PlaceOrder(w.Context(), exit)
 	w.fails(err, api.BrokerRejected, "place_gtt_order")
 
-	trigger, err := api.Decode[api.GTTRequest]([]byte(`{"symbol":"EURUSD","stopLoss":1.095}`), nil)
+	trigger, err := jsonbind.Decode[api.GTTRequest]([]byte(`{"symbol":"EURUSD","stopLoss":1.095}`), nil)
 	w.must(err)
 	held, err := d.PlaceGTTOrder(w.Context(), trigger)
 	w.must(err)

@@ -15,6 +15,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/trading/backtest"
 	"github.com/tickside/tickside/internal/trading/backtest/backtesttest"
 )
@@ -58,7 +59,7 @@ func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 		number := decimal.NewFromFloat
 		market := &replay{Input: backtesttest.Stock(backtesttest.Walk(uint64(seed), 600)), halfSpread: number(costs.Spread / 2)}
 		market.Instrument.Tick, market.Instrument.Leverage = number(1e-6), number(float64(1+4*seed)) // slipped prices are on this tick
-		spec, err := api.Decode[api.BacktestSpec](fmt.Appendf(nil, crossingAverages, costs.CommissionPct, costs.Spread, costs.SlippagePct), nil)
+		spec, err := jsonbind.Decode[api.BacktestSpec](fmt.Appendf(nil, crossingAverages, costs.CommissionPct, costs.Spread, costs.SlippagePct), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 const defaultMemories = 5
@@ -100,7 +101,7 @@ func (j *Journal) Recall(_ context.Context, request *api.RecallRequest) (*api.Me
 	}
 	result := &api.Memories{Memories: found[:min(most, len(found))]}
 	if request.Limit == 0 {
-		result.Memories = found[:store.Fitting(result.Memories, envelopeBytes)]
+		result.Memories = found[:jsonbind.CountFitting(result.Memories, envelopeBytes)]
 	}
 	if len(found) > 0 {
 		result.Notice = api.StoredTextNotice

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // envelopeBytes is room for all of a reply but its list, with the longest name.
@@ -27,9 +27,9 @@ func (f *portfolio) page(query *api.PortfolioQuery) api.PortfolioRows {
 	switch {
 	case query.Limit > 0:
 	case detailed:
-		count = store.Fitting(items, envelopeBytes)
+		count = jsonbind.CountFitting(items, envelopeBytes)
 	default:
-		count = store.Fitting(symbols, envelopeBytes)
+		count = jsonbind.CountFitting(symbols, envelopeBytes)
 	}
 	if count < len(serials) {
 		result.NextCursor = serials[count-1]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 func drawingsOf(tx *store.Tx, symbol string) ([]api.Drawing, error) {
@@ -29,7 +30,7 @@ func prioritisedDrawings(tx *store.Tx, symbols []string) ([]api.Drawing, error) 
 // cut keeps the drawings that fit a reply to a model, and says so if that is not all.
 func cut(drawings []api.Drawing, envelopeBytes int) (kept []api.Drawing, truncated string) {
 	const notice = "drawings was cut; get_workspace with symbol gives all of one symbol's"
-	if count := store.Fitting(drawings, envelopeBytes+len(`,"truncated":""`+notice)); count < len(drawings) {
+	if count := jsonbind.CountFitting(drawings, envelopeBytes+len(`,"truncated":""`+notice)); count < len(drawings) {
 		return drawings[:count], notice
 	}
 	return drawings, ""

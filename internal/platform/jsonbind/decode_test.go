@@ -1,4 +1,4 @@
-package api_test
+package jsonbind_test
 
 import (
 	"strings"
@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 type leg struct {
@@ -22,7 +23,7 @@ type ticket struct {
 	Legs     []leg        `json:"legs,omitempty" validate:"dive"`
 }
 
-var ticketSpellings = api.Spellings{"ticker": "symbol"}
+var ticketAliases = jsonbind.Aliases{"ticker": "symbol"}
 
 func TestDecodeTakesWhatModelsSend(t *testing.T) {
 	want := &ticket{Symbol: "700", Count: 20, Urgent: true, Tags: api.List{"a", "b"}, Legs: []leg{{"sellShort"}}}
@@ -31,7 +32,7 @@ func TestDecodeTakesWhatModelsSend(t *testing.T) {
 		"\ufeff { \"ticker\" : 700 , \"count\" : 2e1 , \"urgent\" : true, \"quantity\": null, \"tags\": \" a, b,\", \"legs\": [ {\"side\": \"SELLSHORT\"} ] }\n",
 		`{"symbol":"700","count":"20.0","urgent":"true","tags":"[\"a\",\"b\"]","legs":"[\"{\\\"side\\\":\\\"sellshort\\\"}\"]"}`,
 	} {
-		got, err := api.Decode[ticket]([]byte(body), ticketSpellings)
+		got, err := jsonbind.Decode[ticket]([]byte(body), ticketAliases)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v %s", body, err, diff)
 		}
@@ -41,7 +42,7 @@ func TestDecodeTakesWhatModelsSend(t *testing.T) {
 func TestDecodeFillsDefaultsAndKeepsDecimalsExact(t *testing.T) {
 	const digits = "12345678901234567.000000001"
 	for _, quantity := range []string{digits, `"` + digits + `"`} {
-		got, err := api.Decode[ticket]([]byte(`{"symbol":"A","count":null,"quantity":`+quantity+`}`), nil)
+		got, err := jsonbind.Decode[ticket]([]byte(`{"symbol":"A","count":null,"quantity":`+quantity+`}`), nil)
 		if err != nil || got.Count != 3 || got.Quantity.String() != digits {
 			t.Errorf("got %+v, %v", got, err)
 		}
@@ -75,7 +76,7 @@ func TestDecodeNamesTheFault(t *testing.T) {
 		{with(`"tags":[` + strings.Repeat(`"a",`, api.MaxListLength) + `"a"]`), "tags", "too many entries"},
 		{with(`"tags":` + strings.Repeat("[", api.MaxJSONDepth) + strings.Repeat("]", api.MaxJSONDepth)), "", "nested too deeply"},
 	} {
-		_, err := api.Decode[ticket]([]byte(c.body), ticketSpellings)
+		_, err := jsonbind.Decode[ticket]([]byte(c.body), ticketAliases)
 		if got := api.AsError(err); got.Code != api.InvalidArgument || got.Field != c.field || !strings.Contains(got.Message, c.words) {
 			t.Errorf("%.80s: got %+v, want %q at %q", c.body, got, c.words, c.field)
 		}

@@ -1,17 +1,20 @@
-package api
+package compute
 
 import (
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // Problem is one way in which a compute request breaks its schema, in the form
 // that wickworks (FastAPI) reports with status 422.
 type Problem struct {
 	Type    string          `json:"type"`
-	Loc     []Scalar        `json:"loc"`
+	Loc     []api.Scalar    `json:"loc"`
 	Msg     string          `json:"msg"`
 	Input   json.RawMessage `json:"input"`
 	Context *ProblemContext `json:"ctx,omitempty"`
@@ -72,14 +75,14 @@ func longerThan(most int) *Problem {
 	}
 }
 
-func member(name string) Scalar { return Scalar{Text: name, IsText: true} }
+func member(name string) api.Scalar { return api.Scalar{Text: name, IsText: true} }
 
-func index(i int) Scalar { return Scalar{Number: float64(i), IsNumber: true} }
+func index(i int) api.Scalar { return api.Scalar{Number: float64(i), IsNumber: true} }
 
 // at places a kind of problem in the request body.
-func (p *Problem) at(input []byte, path ...Scalar) Problem {
+func (p *Problem) at(input []byte, path ...api.Scalar) Problem {
 	placed := *p
-	placed.Loc = append([]Scalar{member("body")}, path...)
+	placed.Loc = append([]api.Scalar{member("body")}, path...)
 	placed.Input = json.RawMessage("null")
 	if len(input) > 0 && len(input) <= mostEchoBytes {
 		placed.Input = append(json.RawMessage(nil), input...)
@@ -92,7 +95,7 @@ func (p *Problem) path() string {
 	var path string
 	for _, step := range p.Loc[1:] {
 		if step.IsText {
-			path = joinPath(path, step.Text)
+			path = strings.TrimPrefix(path+"."+step.Text, ".")
 		} else if path != "" {
 			path += "[" + strconv.Itoa(int(step.Number)) + "]"
 		}
@@ -101,7 +104,7 @@ func (p *Problem) path() string {
 }
 
 // schemaError sums up problems for the surfaces that give one message.
-func schemaError(problems []Problem) *Error {
+func schemaError(problems []Problem) *api.Error {
 	const mostShown = 5
 	var parts []string
 	for _, problem := range problems[:min(len(problems), mostShown)] {
@@ -112,12 +115,12 @@ func schemaError(problems []Problem) *Error {
 		case problem.Type == fieldMissing.Type && problem.path() == "bars":
 			part += " (or give both symbol and timeframe)"
 		case problem.Type == notDictionary.Type && problem.path() == "indicators":
-			part += ", such as " + indicatorsExample
+			part += ", such as " + jsonbind.IndicatorsExample
 		}
 		parts = append(parts, part)
 	}
 	if len(problems) > mostShown {
 		parts = append(parts, "and more")
 	}
-	return Errorf(InvalidArgument, "invalid request: %s", strings.Join(parts, "; ")).At(problems[0].path())
+	return api.Errorf(api.InvalidArgument, "invalid request: %s", strings.Join(parts, "; ")).At(problems[0].path())
 }

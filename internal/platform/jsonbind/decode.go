@@ -1,4 +1,4 @@
-package api
+package jsonbind
 
 import (
 	"encoding"
@@ -11,33 +11,42 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 )
 
-// Spellings maps other names for an operation's arguments to its own.
-type Spellings map[string]string
+// Aliases maps other names for an operation's arguments to its own.
+type Aliases map[string]string
 
 // Decode reads a JSON object of arguments into a model and validates it.
 //
 // Unknown and repeated arguments are refused. null, "" and [] are absent arguments.
 // Numbers, booleans, objects and arrays may arrive inside strings, and enum
 // values in any letter case.
-func Decode[Model any](body []byte, spellings Spellings) (*Model, error) {
-	body = TrimJSON(body)
+func Decode[Model any](body []byte, aliases Aliases) (*Model, error) {
+	model := new(Model)
+	if err := DecodeInto(model, body, aliases); err != nil {
+		return nil, err
+	}
+	return model, nil
+}
+
+// DecodeInto is Decode for a pointer to a model whose type is known only at run time.
+func DecodeInto(model any, body []byte, aliases Aliases) error {
+	body = Trim(body)
 	if len(body) == 0 || string(body) == "null" {
 		body = []byte("{}")
 	}
-	if err := checkJSON(body); errors.Is(err, ErrTooDeep) {
-		return nil, ErrTooDeep
+	if err := Check(body); errors.Is(err, ErrTooDeep) {
+		return ErrTooDeep
 	} else if err != nil {
 		offset, reason := SyntaxError(body)
-		return nil, Errorf(InvalidArgument, "the arguments are not valid JSON at byte %d: %s", offset, reason)
+		return api.Errorf(api.InvalidArgument, "the arguments are not valid JSON at byte %d: %s", offset, reason)
 	}
-	model := new(Model)
-	if err := bindObject(body, reflect.ValueOf(model).Elem(), "", spellings); err != nil {
-		return nil, AsError(err)
+	if err := bindObject(body, reflect.ValueOf(model).Elem(), "", aliases); err != nil {
+		return api.AsError(err)
 	}
-	return model, Validate(model)
+	return api.Validate(model)
 }
 
 // modelField is what a struct field's tags say about an argument.
@@ -74,9 +83,10 @@ func modelFields(model reflect.Type) []modelField {
 	}
 	var fields []modelField
 	for _, field := range reflect.VisibleFields(model) {
-		if member := jsonName(field); member != "" {
+		member, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if member != "" && member != "-" {
 			fields = append(fields, modelField{
-				name: argumentName(field), member: member, index: field.Index, kind: field.Type,
+				name: api.ArgumentName(field), member: member, index: field.Index, kind: field.Type,
 				rules: strings.Split(field.Tag.Get("validate"), ","), byDefault: field.Tag.Get("default"),
 				emptyClears: field.Tag.Get("empty") == "clears",
 			})
@@ -86,13 +96,8 @@ func modelFields(model reflect.Type) []modelField {
 	return fields
 }
 
-func jsonName(field reflect.StructField) string {
-	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	return strings.TrimPrefix(name, "-")
-}
-
-func bindObject(raw jx.Raw, model reflect.Value, path string, spellings Spellings) error {
-	if raw = unquote(raw, jx.Object); raw.Type() != jx.Object {
+func bindObject(raw jx.Raw, model reflect.Value, path string, aliases Aliases) error {
+	if raw = Unquote(raw, jx.Object); raw.Type() != jx.Object {
 		return mustBe(path, "a JSON object", raw)
 	}
 	fields := modelFields(model.Type())
@@ -102,8 +107,8 @@ func bindObject(raw jx.Raw, model reflect.Value, path string, spellings Spelling
 		if err != nil {
 			return err
 		}
-		value = TrimJSON(value)
-		i := findField(fields, name, spellings)
+		value = Trim(value)
+		i := findField(fields, name, aliases)
 		switch {
 		case i < 0:
 			return unknownArgument(path, name, fields)
@@ -142,21 +147,21 @@ func bindValue(raw jx.Raw, target reflect.Value, path string) error {
 		target = target.Elem()
 	}
 	switch typed := target.Addr().Interface().(type) {
-	case *Decimal:
+	case *api.Decimal:
 		return bindDecimal(raw, typed, path)
-	case *List:
+	case *api.List:
 		return bindList(raw, typed, path)
-	case *OutputSpecs:
+	case *api.OutputSpecs:
 		return bindOutputs(raw, typed, path)
-	case *Sweep:
+	case *api.Sweep:
 		return bindSweep(raw, typed, path)
 	case encoding.TextUnmarshaler:
-		text, ok := scalarText(raw)
+		text, ok := ScalarText(raw)
 		if !ok {
 			return mustBe(path, "a string", raw)
 		}
-		if err := typed.UnmarshalText([]byte(Excerpt(text))); err != nil {
-			return Errorf(InvalidArgument, "%s: %v", path, err).At(path)
+		if err := typed.UnmarshalText([]byte(api.Excerpt(text))); err != nil {
+			return api.Errorf(api.InvalidArgument, "%s: %v", path, err).At(path)
 		}
 		return nil
 	}
@@ -172,25 +177,25 @@ func bindValue(raw jx.Raw, target reflect.Value, path string) error {
 func bindScalar(raw jx.Raw, target reflect.Value, path string) error {
 	switch target.Kind() {
 	case reflect.String:
-		text, ok := scalarText(raw)
+		text, ok := ScalarText(raw)
 		if !ok {
 			return mustBe(path, "a string", raw)
 		}
 		target.SetString(text)
 	case reflect.Bool:
-		value, err := jx.DecodeBytes(unquote(raw, jx.Bool)).Bool()
+		value, err := jx.DecodeBytes(Unquote(raw, jx.Bool)).Bool()
 		if err != nil {
 			return mustBe(path, "true or false", raw)
 		}
 		target.SetBool(value)
 	case reflect.Int, reflect.Int64:
-		var number Decimal
+		var number api.Decimal
 		if bindDecimal(raw, &number, path) != nil || !number.IsInteger() || !number.BigInt().IsInt64() {
 			return mustBe(path, "a whole number", raw)
 		}
 		target.SetInt(number.IntPart())
 	case reflect.Float64:
-		var number Decimal
+		var number api.Decimal
 		if err := bindDecimal(raw, &number, path); err != nil {
 			return err
 		}
@@ -202,9 +207,9 @@ func bindScalar(raw jx.Raw, target reflect.Value, path string) error {
 }
 
 // bindDecimal bounds digits and exponent, as arithmetic on 1e999999999 would never end.
-func bindDecimal(raw jx.Raw, target *Decimal, path string) error {
+func bindDecimal(raw jx.Raw, target *api.Decimal, path string) error {
 	const mostDigits = 40
-	if digits := unquote(raw, jx.Number); digits.Type() == jx.Number && len(digits) <= mostDigits {
+	if digits := Unquote(raw, jx.Number); digits.Type() == jx.Number && len(digits) <= mostDigits {
 		number, err := decimal.NewFromString(string(digits))
 		if exponent := number.Exponent(); err == nil && -mostDigits <= exponent && exponent <= mostDigits {
 			*target = number
@@ -215,13 +220,13 @@ func bindDecimal(raw jx.Raw, target *Decimal, path string) error {
 }
 
 func bindArray(raw jx.Raw, target reflect.Value, path string) error {
-	if raw = unquote(raw, jx.Array); raw.Type() != jx.Array {
+	if raw = Unquote(raw, jx.Array); raw.Type() != jx.Array {
 		return mustBe(path, "an array", raw)
 	}
 	target.Set(reflect.MakeSlice(target.Type(), 0, 0))
 	return jx.DecodeBytes(raw).Arr(func(d *jx.Decoder) error {
 		i := target.Len()
-		if i == MaxListLength {
+		if i == api.MaxListLength {
 			return tooLong(path)
 		}
 		item, err := d.Raw()
@@ -229,18 +234,15 @@ func bindArray(raw jx.Raw, target reflect.Value, path string) error {
 			return err
 		}
 		target.Set(reflect.Append(target, reflect.Zero(target.Type().Elem())))
-		return bindValue(TrimJSON(item), target.Index(i), path+"["+strconv.Itoa(i)+"]")
+		return bindValue(Trim(item), target.Index(i), path+"["+strconv.Itoa(i)+"]")
 	})
 }
 
-// List is a list of names, sent as an array or as one comma-separated string.
-type List []string
-
-func bindList(raw jx.Raw, target *List, path string) error {
-	raw = unquote(raw, jx.Array)
+func bindList(raw jx.Raw, target *api.List, path string) error {
+	raw = Unquote(raw, jx.Array)
 	var names []string
-	if text, ok := scalarText(raw); ok {
-		if names = strings.SplitN(text, ",", MaxListLength+1); len(names) > MaxListLength {
+	if text, ok := ScalarText(raw); ok {
+		if names = strings.SplitN(text, ",", api.MaxListLength+1); len(names) > api.MaxListLength {
 			return tooLong(path)
 		}
 	} else if err := bindArray(raw, reflect.ValueOf(&names).Elem(), path); err != nil {
@@ -261,19 +263,19 @@ func joinPath(path, name string) string {
 	return path + "." + name
 }
 
-func mustBe(path, kind string, got jx.Raw) *Error {
+func mustBe(path, kind string, got jx.Raw) *api.Error {
 	subject := path
 	if subject == "" {
 		subject = "the arguments"
 	}
-	return Errorf(InvalidArgument, "%s must be %s, not %s", subject, kind, Excerpt(string(got))).At(path)
+	return api.Errorf(api.InvalidArgument, "%s must be %s, not %s", subject, kind, api.Excerpt(string(got))).At(path)
 }
 
-func tooLong(path string) *Error {
-	return Errorf(InvalidArgument, "%s has too many entries: no list may pass %d", path, MaxListLength).At(path)
+func tooLong(path string) *api.Error {
+	return api.Errorf(api.InvalidArgument, "%s has too many entries: no list may pass %d", path, api.MaxListLength).At(path)
 }
 
-func unknownArgument(path, name string, fields []modelField) *Error {
+func unknownArgument(path, name string, fields []modelField) *api.Error {
 	known := "there are none"
 	if len(fields) > 0 {
 		names := make([]string, len(fields))
@@ -282,6 +284,6 @@ func unknownArgument(path, name string, fields []modelField) *Error {
 		}
 		known = "the arguments are " + strings.Join(names, ", ")
 	}
-	path = joinPath(path, Excerpt(name))
-	return Errorf(InvalidArgument, "unknown argument %q; %s", path, known).At(path)
+	path = joinPath(path, api.Excerpt(name))
+	return api.Errorf(api.InvalidArgument, "unknown argument %q; %s", path, known).At(path)
 }

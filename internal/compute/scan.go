@@ -1,36 +1,15 @@
-package api
+package compute
 
-import (
-	"bytes"
-	"slices"
-)
+import "bytes"
 
 // Bars are nearly all of a request, and nearly always flat objects of numbers and times.
 // Scanning those directly takes under half of the general reader's time. This
 // file only finds the values: the rules are barReader's, and whatever is
 // unusual or wrong is read again by the general reader.
 
-// readPlain reads a request whose bars are plain and which has no problem.
-func (r *computeReader) readPlain(body []byte) bool {
-	const key, standIn = `"bars"`, `"":0`
-	at := bytes.Index(body, []byte(key))
-	// The key is the request's own if the request could end with another member in its place.
-	if at < 1 || body[at-1] == '\\' || checkJSON(slices.Concat(body[:at], []byte(standIn+"}"))) != nil {
-		return false
-	}
-	rest, ok := after(body[at+len(key):], ':')
-	if ok {
-		rest, ok = r.bars.scan(rest)
-	}
-	if !ok || ReadWhole(slices.Concat(body[:at], []byte(standIn+" "), rest), r.readRequest) != nil || r.hasBars {
-		return false
-	}
-	r.hasBars = true
-	return true
-}
-
-// scan reads an array of plain bars, and returns the text after it.
+// scan reads an array of plain bars, and returns the text after it. ok is false for anything else.
 func (r *barReader) scan(text []byte) (rest []byte, ok bool) {
+	r.reset(false)
 	var labels [16]label
 	for text, ok = after(text, '['); ok; text, ok = after(text, ',') {
 		if text, ok = r.scanBar(text, &labels); !ok {

@@ -1,24 +1,21 @@
-package api
+package jsonbind
 
 import (
 	"bytes"
-	"cmp"
 	"reflect"
 	"slices"
 
 	"github.com/go-faster/jx"
+
+	"github.com/tickside/tickside/api"
 )
 
-// aliases are other names for an argument, in any model that has it and no member of that name.
-var aliases = Spellings{"frequency": "timeframe", "from": "start", "to": "end", "date": "end", "asOf": "end"}
-
-func argumentName(field reflect.StructField) string {
-	return cmp.Or(field.Tag.Get("argument"), jsonName(field))
-}
+// commonAliases are other names for an argument, in any model that has it and no member of that name.
+var commonAliases = Aliases{"frequency": "timeframe", "from": "start", "to": "end", "date": "end", "asOf": "end"}
 
 // findField returns the index of the field that a caller's name stands for, or -1.
-func findField(fields []modelField, name string, spellings Spellings) int {
-	for _, meant := range []string{name, spellings[name], aliases[name]} {
+func findField(fields []modelField, name string, aliases Aliases) int {
+	for _, meant := range []string{name, aliases[name], commonAliases[name]} {
 		if i := slices.IndexFunc(fields, func(f modelField) bool { return f.name == meant }); i >= 0 {
 			return i
 		}
@@ -28,7 +25,7 @@ func findField(fields []modelField, name string, spellings Spellings) int {
 
 // IsEmpty reports whether a JSON value is null, "" or [], which clients send for an argument that they leave out.
 func IsEmpty(raw jx.Raw) bool {
-	raw = TrimJSON(raw)
+	raw = Trim(raw)
 	if raw.Type() == jx.Array {
 		return string(bytes.TrimSpace(raw[1:])) == "]"
 	}
@@ -45,8 +42,8 @@ func (f modelField) isLeftOut(raw jx.Raw) bool {
 
 // checkRepeat refuses a second value for a field, unless it comes under an alias and equals the first.
 func (f modelField) checkRepeat(raw jx.Raw, model reflect.Value, path, firstName, name string) error {
-	if firstName == name || aliases[firstName] == "" && aliases[name] == "" {
-		return Errorf(InvalidArgument, "%s is given twice", joinPath(path, f.name)).At(joinPath(path, name))
+	if firstName == name || commonAliases[firstName] == "" && commonAliases[name] == "" {
+		return api.Errorf(api.InvalidArgument, "%s is given twice", joinPath(path, f.name)).At(joinPath(path, name))
 	}
 	other := reflect.New(model.Type()).Elem()
 	if err := f.bind(raw, other, path); err != nil {
@@ -55,20 +52,20 @@ func (f modelField) checkRepeat(raw jx.Raw, model reflect.Value, path, firstName
 	if sameValue(model.FieldByIndex(f.index).Interface(), other.FieldByIndex(f.index).Interface()) {
 		return nil
 	}
-	return Errorf(InvalidArgument, "%s and %s are one argument, but their values differ; give only %s",
+	return api.Errorf(api.InvalidArgument, "%s and %s are one argument, but their values differ; give only %s",
 		joinPath(path, firstName), joinPath(path, name), f.name).At(joinPath(path, name))
 }
 
 // sameValue compares times and timeframes by their meaning.
 func sameValue(a, b any) bool {
 	switch first := a.(type) {
-	case Moment:
-		second, _ := b.(Moment)
+	case api.Moment:
+		second, _ := b.(api.Moment)
 		return first.First() == second.First() && first.Last() == second.Last()
 	case string: // compute's timeframe
 		second, _ := b.(string)
-		one, oneErr := ParseTimeframe(first)
-		other, otherErr := ParseTimeframe(second)
+		one, oneErr := api.ParseTimeframe(first)
+		other, otherErr := api.ParseTimeframe(second)
 		return first == second || oneErr == nil && otherErr == nil && one == other
 	}
 	return reflect.DeepEqual(a, b)

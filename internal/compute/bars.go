@@ -1,4 +1,4 @@
-package api
+package compute
 
 import (
 	"math"
@@ -7,7 +7,9 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // The members of a posted bar. Of the spellings of time and of volume, the
@@ -71,21 +73,34 @@ type barReader struct {
 	raw     jx.Raw
 }
 
-const barDepth = 2 // the request, then the array
+func (r *barReader) reset(echo bool) {
+	*r = barReader{columns: r.columns.Slice(0, 0), most: r.most, echo: echo}
+}
 
-func (r *barReader) read(d *jx.Decoder) error {
-	*r = barReader{columns: r.columns.Slice(0, 0), most: r.most, echo: r.echo}
+// read takes any array whose syntax and depth have been checked. If the bars have problems,
+// it reads them again to quote the input.
+func (r *barReader) read(array jx.Raw) error {
+	if err := r.readOnce(array, false); err != nil || len(r.problems) == 0 {
+		return err
+	}
+	return r.readOnce(array, true)
+}
+
+func (r *barReader) readOnce(array jx.Raw, echo bool) error {
+	r.reset(echo)
 	readMember := r.readMember
-	return d.Arr(func(d *jx.Decoder) (err error) {
+	return jx.DecodeBytes(array).Arr(func(d *jx.Decoder) error {
 		r.count++
 		if len(r.problems) >= mostProblems {
-			return checkDepth(d, barDepth)
+			return d.Skip()
 		}
 		if isObject := d.Next() == jx.Object; r.echo || !isObject {
-			if r.raw, err = RawValue(d, barDepth); err != nil {
+			raw, err := d.Raw()
+			if err != nil {
 				return err
 			}
-			if r.raw = unquote(r.raw, jx.Object); r.raw.Type() != jx.Object {
+			r.raw = jsonbind.Unquote(skipSpace(raw), jx.Object)
+			if r.raw.Type() != jx.Object {
 				r.problems = append(r.problems, notObject.at(r.raw, member("bars"), index(r.count-1)))
 				return nil
 			}
@@ -103,12 +118,13 @@ func (r *barReader) read(d *jx.Decoder) error {
 func (r *barReader) readMember(d *jx.Decoder, key []byte) error {
 	slot := slotOf(key)
 	if slot < 0 {
-		return checkDepth(d, barDepth+1)
+		return d.Skip()
 	}
-	raw, err := RawValue(d, barDepth+1)
+	raw, err := d.Raw()
+	raw = skipSpace(raw)
 	r.present |= 1 << slot
 	if isISO(slot) {
-		text, _ := scalarText(raw)
+		text, _ := jsonbind.ScalarText(raw)
 		r.setMoment(slot, text)
 	} else if value, length := scanNumber(raw); length > 0 {
 		r.setNumber(slot, value)
@@ -130,7 +146,7 @@ func (r *barReader) setNumber(slot int, value float64) {
 
 // looseNumber reads a number that may be inside a string.
 func looseNumber(raw jx.Raw) (float64, *Problem) {
-	text, ok := scalarText(raw)
+	text, ok := jsonbind.ScalarText(raw)
 	if !ok {
 		return 0, notFloat
 	}
@@ -147,7 +163,7 @@ func looseNumber(raw jx.Raw) (float64, *Problem) {
 func (r *barReader) setMoment(slot int, text string) {
 	r.present |= 1 << slot
 	r.values[slot], r.faults[slot] = 0, notISOTime
-	if at, err := ParseMoment(Excerpt(text)); err == nil && !at.IsZero() {
+	if at, err := api.ParseMoment(api.Excerpt(text)); err == nil && !at.IsZero() {
 		r.values[slot], r.faults[slot] = float64(at.First()), nil
 	}
 }
@@ -210,7 +226,7 @@ func (r *barReader) time() int64 {
 		r.report(problem, slot)
 	case seconds < 0:
 		r.report(negative, slot)
-	case seconds >= timeLimit:
+	case seconds >= api.TimeLimit:
 		r.report(milliseconds, slot)
 	}
 	return int64(seconds)
@@ -257,3 +273,5 @@ func (r *barReader) report(problem *Problem, slot int) {
 	}
 	r.problems = append(r.problems, problem.at(input, member("bars"), index(r.count-1), member(slotNames[slot])))
 }
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

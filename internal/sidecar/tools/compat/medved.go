@@ -1,4 +1,4 @@
-package tools
+package compat
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // Medved Trader's arguments.
@@ -113,7 +114,7 @@ func medvedModify(orderID string, legs []medvedLeg, t *translation) error {
 
 // checkSameOrder lets a caller send a whole leg back, but not with another symbol or action.
 func (leg *medvedLeg) checkSameOrder(t *translation) error {
-	change, err := api.Decode[api.ModifyOrderRequest](t.arguments.encode(), spellingsOf(t.target.Name))
+	change, err := jsonbind.Decode[api.ModifyOrderRequest](t.arguments.Encode(), ArgumentAliases(t.target.Name))
 	if err != nil {
 		return err
 	}

@@ -1,19 +1,19 @@
-package tools
+// Package compat holds other products' names for tools and arguments. They are accepted but never
+// listed, run under their target's scope and validation, and give results in our own format.
+package compat
 
 import (
 	"maps"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
-// This file is the one table of other products' spellings. They are accepted but never
-// listed, run under their target's scope and validation, and give results of our shapes.
+// sharedAliases are other names for an argument, in whichever tool has it.
+var sharedAliases = jsonbind.Aliases{"account_id": "accountKey", "reqID": "clientOrderID"}
 
-// sharedSpellings are other names for an argument, in whichever tool has it.
-var sharedSpellings = api.Spellings{"account_id": "accountKey", "reqID": "clientOrderID"}
-
-// argumentSpellings holds, per tool, other names for its arguments.
-var argumentSpellings = map[string]api.Spellings{
+// aliasesByTool holds, per tool, other names for its arguments.
+var aliasesByTool = map[string]jsonbind.Aliases{
 	api.GetQuote.Name:           {"symbol": "symbols"},
 	api.GetTransactions.Name:    {"since_id": "since"},
 	api.GetOptionChain.Name:     {"expiry_index": "expiryIndex", "forceRefresh": "force"},
@@ -25,25 +25,27 @@ var argumentSpellings = map[string]api.Spellings{
 	api.SaveTradeReflection.Name: {"situation_summary": "situation"},
 }
 
-func spellingsOf(tool string) api.Spellings {
-	if argumentSpellings[tool] == nil {
-		return sharedSpellings
+// ArgumentAliases returns the other names for a tool's arguments.
+func ArgumentAliases(tool string) jsonbind.Aliases {
+	aliases := maps.Clone(sharedAliases)
+	maps.Copy(aliases, aliasesByTool[tool])
+	if tool == api.CancelOrder.Name {
+		delete(aliases, "reqID") // it names the call itself, not the order to cancel
 	}
-	spellings := maps.Clone(sharedSpellings)
-	maps.Copy(spellings, argumentSpellings[tool])
-	return spellings
+	return aliases
 }
 
-// spelling is a name that a call may come under, and the dialects that its arguments may be in.
-type spelling struct {
-	name     string
-	target   api.Spec
+// ToolAlias is a name that a call may come under, and the dialects that its arguments may be in.
+type ToolAlias struct {
+	Name     string
+	Target   api.Spec
 	dialects []dialect
 }
 
 var orderDialects = []dialect{dialectOf(traderOrder), dialectOf(skopaqOrder), medvedDialect(medvedOrder)}
 
-var otherSpellings = []spelling{
+// ToolAliases also has our own names, where another product uses the same name with other arguments.
+var ToolAliases = []ToolAlias{
 	{"mt4_get_quote", api.GetQuote.Spec, nil},
 	{"mt4_get_account", api.GetAccountBalances.Spec, nil},
 	{"mt4_get_positions", api.GetPositions.Spec, nil},

@@ -1,4 +1,4 @@
-package api
+package jsonbind
 
 import (
 	"encoding/json"
@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/tickside/tickside/api"
 )
 
 // Schema is a JSON Schema.
@@ -31,17 +33,17 @@ func OutputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](
 
 func schemaOf(model reflect.Type, input bool) *Schema {
 	schema, err := jsonschema.ForType(model, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*Schema{
-		reflect.TypeFor[Decimal]():         {Type: "number"},
+		reflect.TypeFor[api.Decimal]():     {Type: "number"},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
-		reflect.TypeFor[Timeframe]():       {Type: "string"},
-		reflect.TypeFor[Cursor]():          {Type: "string"},
-		reflect.TypeFor[Moment]():          {Type: "string"},
+		reflect.TypeFor[api.Timeframe]():   {Type: "string"},
+		reflect.TypeFor[api.Cursor]():      {Type: "string"},
+		reflect.TypeFor[api.Moment]():      {Type: "string"},
 		reflect.TypeFor[json.RawMessage](): {Types: []string{"object", "array", "string", "number", "boolean", "null"}},
-		reflect.TypeFor[Scalar]():          {Types: []string{"number", "string"}},
-		reflect.TypeFor[List]():            {Type: "string"},
+		reflect.TypeFor[api.Scalar]():      {Types: []string{"number", "string"}},
+		reflect.TypeFor[api.List]():        {Type: "string"},
 		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
-		reflect.TypeFor[OutputSpecs]():     {Type: "object", Properties: map[string]*Schema{}},
-		reflect.TypeFor[Sweep]():           {Type: "object", Properties: map[string]*Schema{}},
+		reflect.TypeFor[api.OutputSpecs](): {Type: "object", Properties: map[string]*Schema{}},
+		reflect.TypeFor[api.Sweep]():       {Type: "object", Properties: map[string]*Schema{}},
 	}})
 	if err != nil {
 		panic(fmt.Sprintf("model %s has no schema: %v", model, err))
@@ -51,7 +53,7 @@ func schemaOf(model reflect.Type, input bool) *Schema {
 }
 
 // ignoresUnknown marks an input model that lets unknown members pass.
-type ignoresUnknown interface{ ignoresUnknown() }
+type ignoresUnknown interface{ IgnoresUnknown() }
 
 // refine adds what the library cannot see: the validate and default tags.
 func refine(schema *Schema, model reflect.Type, input bool) {
@@ -92,7 +94,7 @@ func (f modelField) constrain(schema *Schema) {
 	}
 	least, most := f.bound("min"), f.bound("max")
 	switch {
-	case f.kind == reflect.TypeFor[List](): // its bounds count entries, but it is shown as a string
+	case f.kind == reflect.TypeFor[api.List](): // its bounds count entries, but it is shown as a string
 	case schema.Type == "object": // some assistants refuse maxProperties, so the description says it
 	case schema.Type == "string":
 		schema.MinLength, schema.MaxLength = least, most

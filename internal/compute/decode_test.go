@@ -1,4 +1,4 @@
-package api
+package compute
 
 import (
 	"encoding/json"
@@ -55,7 +55,7 @@ func TestOnlyTheRequestsOwnBarsAreRead(t *testing.T) {
 		`"bars":[{"timestamp":"1970-01-01T00:00:07\u005a","open":2.00000000000000000001,"high":4,"low":1,"close":3,"volume":5,"name":"é\""}]`,
 		`"bars":[{"time":"7","open":"2","high":4,"low":1,"close":3,"v\u006flume":5,"note":{"open":9}}]`,
 	} {
-		request, err := DecodeCompute([]byte(`{`+members+`,"indicators":{"ad":true}}`), 10, indicators.Bars{}, true)
+		request, err := decodeRequest([]byte(`{`+members+`,"indicators":{"ad":true}}`), 10, indicators.Bars{}, true)
 		if err != nil {
 			t.Errorf("%s: %v", members, err)
 		} else if diff := cmp.Diff(want, request.Bars); diff != "" {
@@ -73,8 +73,10 @@ func TestBothReadersAgreeOnDamagedBars(t *testing.T) {
 		for range 50 {
 			at := rapid.IntRange(len(`{"bars":`), len(sound)-1).Draw(t, "at")
 			body := sound[:at] + rapid.StringMatching(`[",:{}\[\]\\.e0 \n\x00t-]?`).Draw(t, "put") + sound[at+rapid.IntRange(0, 1).Draw(t, "cut"):]
-			got, err := DecodeCompute([]byte(body), 10, indicators.Bars{}, true)
-			want, wantErr := DecodeCompute([]byte(strings.Replace(body, "bars", `b\u0061rs`, 1)), 10, indicators.Bars{}, true) // never scanned
+			got, err := decodeRequest([]byte(body), 10, indicators.Bars{}, true)
+			// The scanner gives up at a name with an escape, and leaves the array to the general reader.
+			escaped := strings.Replace(body, `"open"`, `"\u006fpen"`, 1)
+			want, wantErr := decodeRequest([]byte(escaped), 10, indicators.Bars{}, true)
 			if (err == nil) != (wantErr == nil) || err == nil && (!json.Valid([]byte(body)) || !cmp.Equal(got.Bars, want.Bars)) {
 				t.Fatalf("%s: %v, but the general reader says %v", body, err, wantErr)
 			}

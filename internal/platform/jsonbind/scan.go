@@ -1,4 +1,4 @@
-package api
+package jsonbind
 
 import (
 	"bytes"
@@ -8,10 +8,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
+
+	"github.com/tickside/tickside/api"
 )
 
-// TrimJSON drops a byte order mark and surrounding white space.
-func TrimJSON(body []byte) []byte {
+// Trim drops a byte order mark and surrounding white space.
+func Trim(body []byte) []byte {
 	return bytes.Trim(bytes.TrimPrefix(body, []byte("\ufeff")), " \t\r\n")
 }
 
@@ -28,7 +30,7 @@ func SyntaxError(body []byte) (offset int64, reason string) {
 }
 
 // ErrTooDeep refuses JSON that nests beyond MaxJSONDepth.
-var ErrTooDeep = Errorf(InvalidArgument, "JSON is nested too deeply: the depth limit is %d levels", MaxJSONDepth)
+var ErrTooDeep = api.Errorf(api.InvalidArgument, "JSON is nested too deeply: the depth limit is %d levels", api.MaxJSONDepth)
 
 // RawValue reads the next value without interpreting it. depth is how many
 // arrays and objects enclose it.
@@ -47,7 +49,7 @@ func checkDepth(d *jx.Decoder, depth int) error {
 	switch {
 	case kind != jx.Array && kind != jx.Object:
 		return d.Skip()
-	case depth >= MaxJSONDepth:
+	case depth >= api.MaxJSONDepth:
 		return ErrTooDeep
 	case kind == jx.Array:
 		return d.Arr(func(d *jx.Decoder) error { return checkDepth(d, depth+1) })
@@ -70,37 +72,29 @@ func ReadWhole(body []byte, read func(*jx.Decoder) error) error {
 	return nil
 }
 
-// unquote returns the JSON inside a string if it is of the wanted kind, as
+// Unquote returns the JSON inside a string if it is of the wanted kind, as
 // models often send objects and arrays that way. Otherwise it returns raw.
-func unquote(raw jx.Raw, want jx.Type) jx.Raw {
+func Unquote(raw jx.Raw, want jx.Type) jx.Raw {
 	if raw.Type() != jx.String {
 		return raw
 	}
 	inner, err := jx.DecodeBytes(raw).StrBytes()
-	if err != nil || jx.Raw(inner).Type() != want || checkJSON(inner) != nil {
+	if err != nil || jx.Raw(inner).Type() != want || Check(inner) != nil {
 		return raw
 	}
 	return bytes.TrimSpace(inner)
 }
 
-func checkJSON(body []byte) error {
+// Check fails unless body is UTF-8 and one JSON value within the depth limit.
+func Check(body []byte) error {
 	return ReadWhole(body, func(d *jx.Decoder) error { return checkDepth(d, 0) })
 }
 
-// scalarText returns a string's contents or a number's digits.
-func scalarText(raw jx.Raw) (string, bool) {
+// ScalarText returns a string's contents or a number's digits.
+func ScalarText(raw jx.Raw) (string, bool) {
 	if raw.Type() == jx.Number {
 		return string(raw), true
 	}
 	text, err := jx.DecodeBytes(raw).Str()
 	return text, err == nil
-}
-
-// Excerpt shortens a caller's text for use in a message.
-func Excerpt(text string) string {
-	const most = 80
-	if len(text) <= most {
-		return text
-	}
-	return string(bytes.ToValidUTF8([]byte(text[:most]), nil)) + "…"
 }
