@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/openapi"
 	"github.com/tickside/tickside/internal/sidecar/tools"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // Service serves the portfolios in a store.
@@ -118,7 +119,7 @@ func (svc *Service) List(_ context.Context, request *api.PortfoliosRequest) (*ap
 			return err
 		}
 		result.Portfolios = store.Bodies(rows)
-		if count := store.Fitting(result.Portfolios, envelopeBytes); count < len(rows) {
+		if count := jsonbind.CountFitting(result.Portfolios, envelopeBytes); count < len(rows) {
 			result.Portfolios, result.NextCursor = result.Portfolios[:count], api.Cursor(rows[count-1].Seq)
 		}
 		current, err := store.Select[api.Portfolio](tx, `SELECT seq, summary`+chosen, api.CurrentPortfolio)
