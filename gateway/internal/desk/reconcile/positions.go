@@ -3,9 +3,8 @@ package reconcile
 import (
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 )
