@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
-	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // GetAccountBalances answers get_account_balances.
@@ -43,7 +43,7 @@ func pageOfPositions(ctx context.Context, positions []api.Position, cursor strin
 		}
 		positions = positions[first:]
 	}
-	if count := store.Fitting(positions, ledger.EnvelopeBytes); count < len(positions) && api.CallerOf(ctx).IsModel() {
+	if count := jsonbind.CountFitting(positions, ledger.EnvelopeBytes); count < len(positions) && api.CallerOf(ctx).IsModel() {
 		return positions[:count], positions[count].PositionID, nil
 	}
 	return positions, "", nil

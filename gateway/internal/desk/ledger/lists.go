@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
 // mostInPage is more rows than ever fit in a model-sized page.
@@ -41,7 +42,7 @@ func readPage[Stored, Item any](
 		page.Items[i] = convert(rows[i].Body)
 	}
 	if limit == 0 {
-		page.Items = page.Items[:store.Fitting(page.Items, EnvelopeBytes)]
+		page.Items = page.Items[:jsonbind.CountFitting(page.Items, EnvelopeBytes)]
 	}
 	if len(page.Items) > 0 {
 		page.Last = api.Cursor(rows[len(page.Items)-1].Seq)
