@@ -58,8 +58,6 @@ type message struct {
 	isReply bool
 	inBatch bool
 	fault   *rpcError
-	// unchecked is the whole message, if parseAroundArray read it.
-	unchecked []byte
 }
 
 // params holds the members that any method reads.
@@ -81,13 +79,6 @@ func (m *message) needsReply() bool { return m.fault != nil || m.id != nil && !m
 // parse reads a message or a batch. It fails only if nothing can be answered singly.
 func parse(body []byte) (messages []message, isBatch bool, fault *rpcError) {
 	body = jsonbind.Trim(body)
-	if call, ok := parseAroundArray(body); ok {
-		return call, false, nil
-	}
-	return parseWhole(body)
-}
-
-func parseWhole(body []byte) (messages []message, isBatch bool, fault *rpcError) {
 	readOne := func(d *jx.Decoder) error {
 		if len(messages) == api.MaxBatch {
 			return errBatchTooLong

@@ -82,9 +82,9 @@ func (s *Server) answer(ctx context.Context, x exchange, header http.Header) *re
 		x.modern, fault = checkRevision(x.message, header)
 	}
 	if fault != nil {
-		return x.recheck(&response{id: x.id, fault: fault})
+		return &response{id: x.id, fault: fault}
 	}
-	return x.recheck(s.dispatch(ctx, &x))
+	return s.dispatch(ctx, &x)
 }
 
 func (s *Server) dispatch(ctx context.Context, x *exchange) (reply *response) {

@@ -13,7 +13,6 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/platform/telemetry"
 	"github.com/tickside/tickside/internal/platform/terminal"
 )
@@ -37,7 +36,6 @@ type commandLine struct {
 }
 
 func main() {
-	memory.CollectLessOften()
 	dropEmptySettings()
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/tickside/tickside/gateway"
@@ -21,8 +19,6 @@ import (
 const (
 	bodyPoolBytes = 96 << 20
 	workPoolBytes = 288 << 20
-	// Near this size the collector works harder, so that garbage does not double what the pools hold.
-	softLimitBytes = 700 << 20
 )
 
 // sidecarFlags configure the catalog and the gateway behind it.
@@ -83,9 +79,7 @@ func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *link, er
 
 // catalogOptions waits up to patience for a separate gateway's first answer.
 func (f *sidecarFlags) catalogOptions(ctx context.Context, common *commonFlags, l *link, patience time.Duration) tools.Options {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softLimitBytes)
-	}
+	memory.TuneCollector()
 	if l.embedded != nil {
 		patience = common.timeout()
 	}

@@ -11,7 +11,7 @@ import (
 
 // ServePeer serves a peer on a free loopback port. It logs the port, and sets the collector, as tickside serve does.
 func ServePeer(handler http.Handler) error {
-	memory.CollectLessOften()
+	memory.TuneCollector()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err

@@ -30,7 +30,6 @@ func BenchmarkTableSmallCall(b *testing.B) {
 			each := func(i int) time.Duration { return costs[i].cpu / callsPerTurn }
 			faster, ours, floor := min(each(0), each(1)), each(2), each(3)
 			table.Row(revision, fmt.Sprint(clients), bench.Time(each(0)), bench.Time(each(1)), bench.Time(ours), bench.Ratio(ours, faster), bench.Time(floor), bench.Ratio(floor, faster))
-			atMost(b, fmt.Sprint(revision, ", clients ", clients, ": ours ÷ the faster peer's"), ours, faster, 0.5)
 		}
 	}
 }

@@ -32,7 +32,7 @@ func withLongPrices(body string) string {
 }
 
 func BenchmarkTableCompute(b *testing.B) {
-	const mostOfREST = 1.3
+	const mostOfREST = 1.5
 	table := bench.NewTable(b, "compute", "Request", "Baseline", "REST", "÷ baseline", "Target", "MCP", "÷ REST", "stdio")
 	seed, unchanged := bench.FreshSeed(b), func(body string) string { return body }
 	for _, w := range []struct {

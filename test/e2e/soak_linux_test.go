@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/internal/bench"
-	"github.com/tickside/tickside/internal/platform/memory"
 )
 
 const (
@@ -123,11 +122,11 @@ func processGauges(b *testing.B, process string, s *server) []*gauge {
 func runtimeGauges(b *testing.B, process string, s *server) []*gauge {
 	scrape := func() string { return s.get(b, "/metrics").ok().body }
 	return []*gauge{
-		// The collector sets its next goal to what it found alive, plus GOGC percent.
+		// The collector sets its next goal to what it found alive, plus GOGC percent. A very small heap reads as 4 MiB.
 		{process: process, name: "live heap, MiB", share: 0.1, slack: 1, read: func() float64 {
 			metrics := scrape()
 			alive := numberAfter(b, metrics, "go_memstats_next_gc_bytes") / (1 + numberAfter(b, metrics, "go_gc_gogc_percent")/100)
-			return (alive - memory.BallastBytes) / bytesPerMiB
+			return alive / bytesPerMiB
 		}},
 		{process: process, name: "goroutines", slack: 8, read: func() float64 { return numberAfter(b, scrape(), "go_goroutines") }},
 	}

@@ -1,14 +1,23 @@
 package memory
 
-// BallastBytes count as live heap but are never touched, so they are not resident.
-const BallastBytes = 16 << 20
+import (
+	"os"
+	"runtime/debug"
+)
 
-var ballast []byte
+const (
+	// A sidecar's live heap is a few megabytes, so at Go's default of 100 it would collect every few calls.
+	gcPercent = 400
+	// Near this size the collector works harder, so that garbage does not multiply what large requests hold.
+	softLimitBytes = 700 << 20
+)
 
-// CollectLessOften lets BallastBytes more garbage build up between collections. With a live heap of a
-// few megabytes, the collector would otherwise run every few hundred small calls, and at start-up.
-func CollectLessOften() {
-	if ballast == nil {
-		ballast = make([]byte, BallastBytes)
+// TuneCollector sets the garbage collector for a sidecar. GOGC and GOMEMLIMIT override it.
+func TuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softLimitBytes)
 	}
 }
