@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -53,7 +54,7 @@ type Server struct {
 	*echo.Echo
 	options   Options
 	tokenHash [sha256.Size]byte
-	routes    []func() openapi.Route
+	routes    map[string]func() openapi.Route // by name; each describes an operation that has a handler
 	store     *store.Store
 	desk      *desk.Desk
 	probes    []research.Probe // of the research sources
@@ -76,6 +77,7 @@ func New(options Options) (*Server, error) {
 		options.Feeds = feeds
 	}
 	s := &Server{Echo: httpserver.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
+	s.routes = map[string]func() openapi.Route{}
 	prices := &marketdata.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}
 	// The desk has a copy of its own, which source priorities never reach.
 	if err := s.openDesk(new(*prices)); err != nil {
@@ -124,7 +126,27 @@ func New(options Options) (*Server, error) {
 	}
 	s.servePortfolios(prices)
 	s.serveWorkspace(prices)
-	return s, s.serveDebates()
+	if err := s.serveDebates(); err != nil {
+		return nil, err
+	}
+	return s, s.checkRoutes()
+}
+
+// checkRoutes fails unless the operations with handlers are just those that api.Routes gives to the gateway.
+func (s *Server) checkRoutes() error {
+	unlisted := maps.Clone(s.routes)
+	for _, route := range api.Routes {
+		if route.InGateway {
+			if unlisted[route.Name] == nil {
+				return fmt.Errorf("the gateway has no handler for %s", route.Name)
+			}
+			delete(unlisted, route.Name)
+		}
+	}
+	if len(unlisted) > 0 {
+		return fmt.Errorf("api.Routes does not give the gateway %v", slices.Sorted(maps.Keys(unlisted)))
+	}
+	return nil
 }
 
 // Contract describes what a sidecar needs of a gateway.
@@ -135,8 +157,11 @@ func (s *Server) Contract() openapi.Contract {
 			"The sidecar has checked the caller's scope and the arguments, and passes the result or the failure on as it is.",
 		Routes: append(openapi.OpenRoutes(), openapi.Post(api.GatewayPrefix+api.GetStatus.Name, api.GetStatus)),
 	}
-	for _, describe := range s.routes {
-		route := describe()
+	for _, listed := range api.Routes {
+		if !listed.InGateway {
+			continue
+		}
+		route := s.routes[listed.Name]()
 		route.Example, route.Parameters = "", callerHeaders
 		contract.Routes = append(contract.Routes, route)
 	}
@@ -190,10 +215,10 @@ func (s *Server) requireToken(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// handle serves an operation. The gateway validates again: it is the last word.
+// handle serves an operation. It validates the input again, as the gateway has the final say.
 func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(context.Context, *In) (*Out, error)) {
 	path := api.GatewayPrefix + operation.Name
-	s.routes = append(s.routes, func() openapi.Route { return openapi.Post(path, operation) })
+	s.routes[operation.Name] = func() openapi.Route { return openapi.Post(path, operation) }
 	s.POST(path, func(c echo.Context) error {
 		request := c.Request()
 		caller := api.CallerIn(request.Header)

@@ -99,8 +99,13 @@ func NewClient(options Options) (*Client, error) {
 }
 
 // Forward runs an operation on the gateway and returns its result as JSON.
-func Forward[In, Out any](ctx context.Context, c *Client, operation api.Operation[In, Out], input *In) ([]byte, error) {
-	order, isOrder := any(input).(api.Idempotent)
+func Forward(ctx context.Context, c *Client, operation api.Spec, input any) ([]byte, error) {
+	return c.run(ctx, operation, input, false)
+}
+
+// run reads the reply as bytes if binary is set, and otherwise as JSON.
+func (c *Client) run(ctx context.Context, operation api.Spec, input any, binary bool) ([]byte, error) {
+	order, isOrder := input.(api.Idempotent)
 	if isOrder && operation.Effect.Writes {
 		order.Identity().EnsureID()
 	}
@@ -109,15 +114,15 @@ func Forward[In, Out any](ctx context.Context, c *Client, operation api.Operatio
 		return nil, err
 	}
 	if operation.Effect.Writes {
-		return c.write(ctx, operation.Spec, body, order)
+		return c.write(ctx, operation, body, order)
 	}
-	_, binary := any((*Out)(nil)).(api.Binary)
 	return c.send(ctx, &call{name: operation.Name, body: body, via: c.reads, timeout: c.options.Timeout, binary: binary})
 }
 
 // Call runs an operation on the gateway and decodes its result.
 func Call[In, Out any](ctx context.Context, c *Client, operation api.Operation[In, Out], input *In) (*Out, error) {
-	reply, err := Forward(ctx, c, operation, input)
+	_, binary := any((*Out)(nil)).(api.Binary)
+	reply, err := c.run(ctx, operation.Spec, input, binary)
 	if err != nil {
 		return nil, err
 	}

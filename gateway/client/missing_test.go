@@ -16,12 +16,12 @@ func TestAMissingOperationIsUnsupportedAndShutsOutNoOrder(t *testing.T) {
 			"get_status": {answer(200, `{"version":"1","brokers":"up"}`)}, "place_order": {answer(200, placed)},
 			"get_workspace": {missing}, "halt_trading": {missing},
 		})
-		gateway := patientClient(t, client.Options{URL: s.URL})
+		gateway := newTestClient(t, client.Options{URL: s.URL})
 		_ = gateway.Probe(t.Context())
 		for range 4 { // more than would open the breaker
-			_, err := client.Forward(t.Context(), gateway, api.GetWorkspace, &api.WorkspaceQuery{})
+			_, err := client.Forward(t.Context(), gateway, api.GetWorkspace.Spec, &api.WorkspaceQuery{})
 			wantFailure(t, err, api.Unsupported, "does not offer get_workspace")
-			_, err = client.Forward(t.Context(), gateway, api.HaltTrading, &api.HaltRequest{})
+			_, err = client.Forward(t.Context(), gateway, api.HaltTrading.Spec, &api.HaltRequest{})
 			if wantFailure(t, err, api.Unsupported, "may have taken effect", "system_status"); strings.Contains(err.Error(), "sent nothing") {
 				t.Errorf("got %v", err)
 			}
@@ -29,7 +29,7 @@ func TestAMissingOperationIsUnsupportedAndShutsOutNoOrder(t *testing.T) {
 		if state, _ := gateway.States(); state != api.Up {
 			t.Errorf("the gateway is %s", state)
 		}
-		if _, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder()); err != nil {
+		if _, err := client.Forward(t.Context(), gateway, api.PlaceOrder.Spec, newOrder()); err != nil {
 			t.Error(err)
 		}
 	}
@@ -37,9 +37,9 @@ func TestAMissingOperationIsUnsupportedAndShutsOutNoOrder(t *testing.T) {
 
 func TestAMissingStatusIsAnOutageThatOtherCallsDoNotHide(t *testing.T) {
 	s := newScript(t, answers{"get_status": {http.NotFound}, "get_workspace": {http.NotFound}})
-	gateway := patientClient(t, client.Options{URL: s.URL})
+	gateway := newTestClient(t, client.Options{URL: s.URL})
 	wantFailure(t, gateway.Probe(t.Context()), api.GatewayUnavailable, "--gateway")
-	_, _ = client.Forward(t.Context(), gateway, api.GetWorkspace, &api.WorkspaceQuery{})
+	_, _ = client.Forward(t.Context(), gateway, api.GetWorkspace.Spec, &api.WorkspaceQuery{})
 	if state, _ := gateway.States(); state != api.Down {
 		t.Errorf("the gateway is %s", state)
 	}
@@ -47,12 +47,12 @@ func TestAMissingStatusIsAnOutageThatOtherCallsDoNotHide(t *testing.T) {
 
 func TestAPlain404IsNoProofThatAnOrderWasNotPlaced(t *testing.T) {
 	s := newScript(t, answers{"place_order": {http.NotFound}, "find_order": {http.NotFound, answer(200, placed)}})
-	if reply, err := client.Forward(t.Context(), patientClient(t, client.Options{URL: s.URL}), api.PlaceOrder, newOrder()); string(reply) != placed {
+	if reply, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL}), api.PlaceOrder.Spec, newOrder()); string(reply) != placed {
 		t.Errorf("got %s, %v", reply, err)
 	}
 	for _, first := range []http.HandlerFunc{http.NotFound, hangUp} {
 		s = newScript(t, answers{"place_order": {first}, "find_order": {http.NotFound}})
-		_, err := client.Forward(t.Context(), patientClient(t, client.Options{URL: s.URL, SearchFor: 150 * time.Millisecond}), api.PlaceOrder, newOrder())
+		_, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL, SearchFor: 150 * time.Millisecond}), api.PlaceOrder.Spec, newOrder())
 		wantFailure(t, err, api.OutcomeUnknown, "clientOrderID")
 	}
 }

@@ -64,8 +64,8 @@ func (s *script) calls(name string) []map[string]any {
 	return s.heard[name]
 }
 
-// patientClient has time-outs that no test meets, unless it sets its own.
-func patientClient(t *testing.T, options client.Options) *client.Client {
+// newTestClient has time-outs that no test reaches, unless it sets its own.
+func newTestClient(t *testing.T, options client.Options) *client.Client {
 	t.Helper()
 	options.Timeout, options.SearchFor = cmp.Or(options.Timeout, time.Minute), cmp.Or(options.SearchFor, time.Minute)
 	return newClient(t, options)
@@ -104,9 +104,9 @@ func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 				// More outages than open the breaker, and answers that prove nothing.
 				"find_order": {hangUp, hangUp, hangUp, hangUp, refuse(api.NotFound), refuse(api.StoreUnavailable), answer(200, "{}"), answer(200, placed)},
 			})
-			gateway, order := patientClient(t, client.Options{URL: s.URL, Timeout: 2 * time.Second}), newOrder()
+			gateway, order := newTestClient(t, client.Options{URL: s.URL, Timeout: 2 * time.Second}), newOrder()
 			_ = gateway.Probe(t.Context()) // leaves a pooled connection, on which net/http might resend
-			if reply, err := client.Forward(t.Context(), gateway, api.PlaceOrder, order); err != nil || string(reply) != placed {
+			if reply, err := client.Forward(t.Context(), gateway, api.PlaceOrder.Spec, order); err != nil || string(reply) != placed {
 				t.Fatalf("got %s, %v", reply, err)
 			}
 			sent, asked := s.calls("place_order"), s.calls("find_order")[0]
@@ -122,9 +122,9 @@ func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 
 func TestRepliesThatAreFoundDoNotOpenTheBreaker(t *testing.T) {
 	s := newScript(t, answers{"place_order": {hangUp}, "find_order": {answer(200, placed)}})
-	gateway := patientClient(t, client.Options{URL: s.URL})
+	gateway := newTestClient(t, client.Options{URL: s.URL})
 	for range 6 {
-		if _, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder()); err != nil {
+		if _, err := client.Forward(t.Context(), gateway, api.PlaceOrder.Spec, newOrder()); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -134,7 +134,7 @@ func TestALostRefusalIsFoundToo(t *testing.T) {
 	s := newScript(t, answers{"place_order": {hangUp}, "find_order": {
 		answer(422, `{"code":"risk_rejected","error":"too big","mode":"paper","orderID":"T1","violations":[{"rule":"maxRiskPct","message":"3%"}]}`),
 	}})
-	_, err := client.Forward(t.Context(), patientClient(t, client.Options{URL: s.URL}), api.PlaceOrder, newOrder())
+	_, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL}), api.PlaceOrder.Spec, newOrder())
 	wantFailure(t, err, api.RiskRejected)
 	if failure := api.AsError(err); failure.InFull() != "too big\nmaxRiskPct: 3%\nmode: paper\norderID: T1" {
 		t.Errorf("got %q", failure.InFull())
@@ -150,7 +150,7 @@ func TestAnUnknownOutcomeNamesTheIDToRetryWith(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScript(t, script)
 			request := &api.CloseRequest{PositionRef: api.PositionRef{Symbol: "X"}}
-			_, err := client.Forward(t.Context(), patientClient(t, client.Options{URL: s.URL, SearchFor: 250 * time.Millisecond}), api.ClosePosition, request)
+			_, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL, SearchFor: 250 * time.Millisecond}), api.ClosePosition.Spec, request)
 			id := s.calls("close_position")[0]["clientOrderID"].(string)
 			wantFailure(t, err, api.OutcomeUnknown, `clientOrderID "`+id, "Retry")
 			if failure := api.AsError(err); failure.ClientOrderID != id || len(s.calls("close_position")) != 1 {
@@ -166,26 +166,26 @@ func TestACallerWhoLeavesMidwayIsNotToldThatItFailed(t *testing.T) {
 		cancel()
 		staySilent(w, r)
 	}}})
-	_, err := client.Forward(ctx, patientClient(t, client.Options{URL: s.URL}), api.PlaceOrder, newOrder())
+	_, err := client.Forward(ctx, newTestClient(t, client.Options{URL: s.URL}), api.PlaceOrder.Spec, newOrder())
 	wantFailure(t, err, api.OutcomeUnknown, "auto-")
 }
 
 func TestAnEmbeddedGatewayThatIsSlowIsAskedToo(t *testing.T) {
 	s := newScript(t, answers{"place_order": {staySilent}, "find_order": {answer(200, placed)}})
-	gateway := patientClient(t, client.Options{Handler: s.Config.Handler, Timeout: 20 * time.Millisecond})
-	if reply, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder()); string(reply) != placed {
+	gateway := newTestClient(t, client.Options{Handler: s.Config.Handler, Timeout: 20 * time.Millisecond})
+	if reply, err := client.Forward(t.Context(), gateway, api.PlaceOrder.Spec, newOrder()); string(reply) != placed {
 		t.Errorf("got %s, %v", reply, err)
 	}
 }
 
 func TestALostReplyWithNoIDNamesTheToolToCheckWith(t *testing.T) {
 	s := newScript(t, answers{"modify_position": {hangUp}, "halt_trading": {answer(503, "busy")}, "draw_on_chart": {hangUp}})
-	gateway := patientClient(t, client.Options{URL: s.URL})
-	_, err := client.Forward(t.Context(), gateway, api.ModifyPosition, &api.ModifyPositionRequest{})
+	gateway := newTestClient(t, client.Options{URL: s.URL})
+	_, err := client.Forward(t.Context(), gateway, api.ModifyPosition.Spec, &api.ModifyPositionRequest{})
 	wantFailure(t, err, api.OutcomeUnknown, "get_positions")
-	_, err = client.Forward(t.Context(), gateway, api.HaltTrading, &api.HaltRequest{})
+	_, err = client.Forward(t.Context(), gateway, api.HaltTrading.Spec, &api.HaltRequest{})
 	wantFailure(t, err, api.OutcomeUnknown, "system_status")
-	_, err = client.Forward(t.Context(), gateway, api.DrawOnChart, &api.DrawingChange{})
+	_, err = client.Forward(t.Context(), gateway, api.DrawOnChart.Spec, &api.DrawingChange{})
 	wantFailure(t, err, api.OutcomeUnknown, "get_workspace")
 	if len(s.calls("modify_position")) != 1 || len(s.calls("halt_trading")) != 1 {
 		t.Error("a write was resent")
@@ -195,7 +195,7 @@ func TestALostReplyWithNoIDNamesTheToolToCheckWith(t *testing.T) {
 func TestTheGatewaysVerdictIsFinal(t *testing.T) {
 	for code, status := range map[api.Code]int{api.RiskRejected: 422, api.BrokerUnavailable: 502, api.NotFound: 404, "market_closed": 409} {
 		s := newScript(t, answers{"place_order": {answer(status, `{"code":"`+string(code)+`","error":"no"}`)}})
-		_, err := client.Forward(t.Context(), patientClient(t, client.Options{URL: s.URL}), api.PlaceOrder, newOrder())
+		_, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL}), api.PlaceOrder.Spec, newOrder())
 		wantFailure(t, err, code)
 	}
 }
@@ -203,16 +203,16 @@ func TestTheGatewaysVerdictIsFinal(t *testing.T) {
 func TestWhatWasNeverSentIsSaidToBe(t *testing.T) {
 	place := func(gateway *client.Client, words string) {
 		t.Helper()
-		_, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder())
+		_, err := client.Forward(t.Context(), gateway, api.PlaceOrder.Spec, newOrder())
 		if wantFailure(t, err, api.GatewayUnavailable, words); strings.Count(err.Error(), "sent nothing") != 1 {
 			t.Errorf("got %v", err)
 		}
 	}
 	s := newScript(t, answers{"get_status": {answer(200, `{"version":"1","brokers":"up"}`)}, "place_order": {refuse(api.Unauthorized)}})
-	place(patientClient(t, client.Options{URL: s.URL}), "refused the token")
-	place(patientClient(t, client.Options{URL: s.URL, Token: func() (string, error) { return "", errors.New("no such file") }}), "no such file")
+	place(newTestClient(t, client.Options{URL: s.URL}), "refused the token")
+	place(newTestClient(t, client.Options{URL: s.URL, Token: func() (string, error) { return "", errors.New("no such file") }}), "no such file")
 
-	gateway := patientClient(t, client.Options{URL: s.URL})
+	gateway := newTestClient(t, client.Options{URL: s.URL})
 	if err := gateway.Probe(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -234,10 +234,10 @@ func TestAWriteNeverTrustsAnOldConnection(t *testing.T) {
 		}}
 	}
 	s := newScript(t, answers{"get_status": onlyOnce(`{"version":"1","brokers":"up"}`), "place_order": onlyOnce(placed)})
-	gateway := patientClient(t, client.Options{URL: s.URL, SearchFor: time.Millisecond})
+	gateway := newTestClient(t, client.Options{URL: s.URL, SearchFor: time.Millisecond})
 	_ = gateway.Probe(t.Context())
 	for range 2 {
-		if _, err := client.Forward(t.Context(), gateway, api.PlaceOrder, newOrder()); err != nil {
+		if _, err := client.Forward(t.Context(), gateway, api.PlaceOrder.Spec, newOrder()); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -96,8 +96,8 @@ func useArgumentNames(schema *Schema, model reflect.Type) {
 }
 
 // HasMember reports whether a model is written with a member of any of those names.
-func HasMember[Model any](names ...string) bool {
-	return slices.ContainsFunc(modelFields(reflect.TypeFor[Model]()), func(f modelField) bool {
+func HasMember(model reflect.Type, names ...string) bool {
+	return slices.ContainsFunc(modelFields(model), func(f modelField) bool {
 		return slices.Contains(names, f.member)
 	})
 }

@@ -19,9 +19,9 @@ type Schema = jsonschema.Schema
 
 // InputSchema describes a model as its tags validate it. The schema is plain:
 // no references, unions or type lists, as some assistants refuse those.
-func InputSchema[Model any]() *Schema {
-	schema := GatewayInputSchema[Model]()
-	useArgumentNames(schema, reflect.TypeFor[Model]())
+func InputSchema(model reflect.Type) *Schema {
+	schema := schemaOf(model, true)
+	useArgumentNames(schema, model)
 	return schema
 }
 
@@ -29,7 +29,10 @@ func InputSchema[Model any]() *Schema {
 func GatewayInputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](), true) }
 
 // OutputSchema describes a result, which may gain members in later releases.
-func OutputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](), false) }
+func OutputSchema[Model any]() *Schema { return OutputSchemaOf(reflect.TypeFor[Model]()) }
+
+// OutputSchemaOf is OutputSchema for a type that is known only at run time.
+func OutputSchemaOf(model reflect.Type) *Schema { return schemaOf(model, false) }
 
 func schemaOf(model reflect.Type, input bool) *Schema {
 	schema, err := jsonschema.ForType(model, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*Schema{

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
@@ -21,7 +22,7 @@ func (c *Catalog) runBacktest(ctx context.Context, arguments []byte) (*memory.Bu
 	if err != nil {
 		return nil, err
 	}
-	result.Bytes = warnOfCut[api.BacktestResult](result.Bytes, request)
+	result.Bytes = warnOfCut(reflect.TypeFor[api.BacktestResult](), result.Bytes, request)
 	return result, nil
 }
 

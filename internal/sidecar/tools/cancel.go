@@ -12,9 +12,9 @@ import (
 
 // cancelOrder looks a clientOrderID up, so that a gateway is only ever asked to cancel by orderID.
 func cancelOrder(options Options) *Tool {
-	byOrderID := forward(options, api.CancelOrder)
+	byOrderID := forward(options, api.CancelOrder.Route())
 	listed := api.Operation[api.CancelArguments, api.Cancellation]{Spec: api.CancelOrder.Spec}
-	return raw(listed, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
+	return raw(listed.Route(), func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
 		input, err := jsonbind.Decode[api.CancelArguments](arguments, compat.ArgumentAliases(listed.Name))
 		if err != nil {
 			return nil, err

@@ -5,12 +5,14 @@ package tools
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/analysis"
 	"github.com/tickside/tickside/internal/sidecar/backtests/library"
 )
 
@@ -51,73 +53,47 @@ func New(options Options) *Catalog {
 			return client.Call(ctx, options.Gateway, api.GetHistory, request)
 		},
 	}
-	c.Add(
-		raw(api.Compute, computer.Run),
+	studies := &analysis.Service{Gateway: options.Gateway, Compute: computer, Permit: c.permit, Now: time.Now}
+	c.addRoutes(
+		raw(api.Compute.Route(), computer.Run),
 		Define(api.ListIndicators, c.listIndicators),
 		Define(api.GetMetadata, metadata),
-		forward(options, api.GetQuote),
-		forward(options, api.GetHistory),
-		forward(options, api.EnumSymbols),
-		forward(options, api.GetInstrument),
-		forward(options, api.GatherNewsData),
-		forward(options, api.GatherFundamentalsData),
-		forward(options, api.GatherSocialData),
-		forward(options, api.GetOptionChain),
-		forward(options, api.SuggestOptionTrade),
-		raw(api.RenderChart, c.renderChart(computer)),
+		raw(api.RenderChart.Route(), c.renderChart(computer)),
 		Define(api.ScanMarket, c.scanMarket),
-		raw(api.RunBacktest, c.runBacktest),
-		forward(options, api.EnumTradingAccounts),
-		forward(options, api.GetSystemStatus),
-		forward(options, api.StartTradingAccount),
-		forward(options, api.StopTradingAccount),
-		forward(options, api.GetAccountBalances),
-		forward(options, api.GetPositions),
-		forward(options, api.GetHoldings),
-		forward(options, api.GetOrders),
-		forward(options, api.ListGTTOrders),
-		forward(options, api.GetTransactions),
-		forward(options, api.CheckSafety),
-		forward(options, api.PlaceOrder),
-		forward(options, api.ModifyOrder),
+		raw(api.RunBacktest.Route(), c.runBacktest),
 		cancelOrder(options),
-		forward(options, api.ModifyPosition),
-		forward(options, api.ClosePosition),
-		forward(options, api.PlaceGTTOrder),
-		forward(options, api.SetupSwingTrade),
-		forward(options, api.HaltTrading),
-		forward(options, api.EnumPortfolios),
-		forward(options, api.GetPortfolioSymbols),
-		forward(options, api.AddSymbolsToPortfolio),
-		forward(options, api.RemoveSymbolsFromPortfolio),
-		forward(options, api.RecallAgentMemories),
-		forward(options, api.SaveTradeReflection),
-		forward(options, api.GetWorkspace),
-		forward(options, api.GetLinkedSymbol),
-		forward(options, api.GetLinkedSymbolColors),
-		forward(options, api.SetLinkedSymbol),
-		forward(options, api.GetLayout),
-		forward(options, api.SetLayout),
-		forward(options, api.SaveLayout),
-		forward(options, api.LoadLayout),
-		forward(options, api.GetLayoutCommands),
-		forward(options, api.SetLayoutCommands),
-		forward(options, api.UpdateCharts),
-		forward(options, api.DrawOnChart),
-		forward(options, api.ApproveOrder),
-		forward(options, api.RejectOrder),
-		forward(options, api.SettleOrder),
-		forward(options, api.ResumeTrading),
-		forward(options, api.GetAuditLog),
 		Define(api.GetHealth, c.health),
 		Define(api.GetAppVersion, appVersion),
+		Define(api.AnalyzeStock, studies.Analyse),
+		Define(api.GatherMarketData, studies.Technicals),
+		Define(api.GatherAllAnalysisData, studies.GatherAll),
 	)
-	c.addAnalysis(computer)
 	c.addAliases()
-	if options.Gateway != nil { // even listing them calls it
+	if options.Gateway != nil { // listing the resources calls it, and every task needs its tools
 		c.addBacktestResources()
+		c.addTaskPrompts()
 	}
 	return c
+}
+
+// addRoutes lists the tools of api.Routes. Each runs its handler here if it has one, or else is forwarded.
+func (c *Catalog) addRoutes(handlers ...*Tool) {
+	for _, route := range api.Routes {
+		i := slices.IndexFunc(handlers, func(tool *Tool) bool { return tool.Name == route.Name })
+		switch {
+		case !route.IsTool:
+		case i >= 0:
+			c.Add(handlers[i])
+			handlers = slices.Delete(handlers, i, i+1)
+		case route.InGateway:
+			c.Add(forward(c.options, route))
+		default:
+			panic("the sidecar has no handler for " + route.Name)
+		}
+	}
+	if len(handlers) > 0 {
+		panic(handlers[0].Name + " is not a tool in api.Routes")
+	}
 }
 
 // Add lists more tools.

@@ -3,6 +3,7 @@ package tools
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/go-faster/jx"
@@ -20,14 +21,14 @@ const (
 	warningsMember  = "warnings"
 )
 
-func mayBeCut[Out any]() bool {
-	return jsonbind.HasMember[Out](cursorMember, moreMember, truncatedMember)
+func mayBeCut(model reflect.Type) bool {
+	return jsonbind.HasMember(model, cursorMember, moreMember, truncatedMember)
 }
 
 // resultSchema describes a tool's result, with the warnings that warnOfCut may add.
-func resultSchema[Out any]() *jsonbind.Schema {
-	schema := jsonbind.OutputSchema[Out]()
-	if mayBeCut[Out]() && schema.Properties[warningsMember] == nil {
+func resultSchema(model reflect.Type) *jsonbind.Schema {
+	schema := jsonbind.OutputSchemaOf(model)
+	if mayBeCut(model) && schema.Properties[warningsMember] == nil {
 		schema.Properties[warningsMember] = &jsonbind.Schema{
 			Type: "array", Items: &jsonbind.Schema{Type: "string"}, Description: "Says when the result was cut.",
 		}
@@ -37,8 +38,8 @@ func resultSchema[Out any]() *jsonbind.Schema {
 }
 
 // warnOfCut adds a warning to an encoded result that is only part of what the input asked for.
-func warnOfCut[Out any](result []byte, input any) []byte {
-	if !mayBeCut[Out]() {
+func warnOfCut(model reflect.Type, result []byte, input any) []byte {
+	if !mayBeCut(model) {
 		return result
 	}
 	members, err := jsonbind.SplitObject(result)

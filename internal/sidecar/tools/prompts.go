@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/prompts"
 )
 
 // Prompt is a task that a person can hand to their assistant.
@@ -54,4 +55,14 @@ func (c *Catalog) RenderPrompt(ctx context.Context, name string, arguments map[s
 		}
 	}
 	return prompt.Render(arguments), prompt.Description, nil
+}
+
+func (c *Catalog) addTaskPrompts() {
+	for _, task := range prompts.Tasks {
+		prompt := Prompt{Name: task.Name, Title: task.Title, Description: task.Description, Scope: task.Scope, Render: task.Render}
+		for _, argument := range task.Arguments {
+			prompt.Arguments = append(prompt.Arguments, PromptArgument{Name: argument.Name, Description: argument.Description, Required: argument.Required})
+		}
+		c.AddPrompt(prompt)
+	}
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"reflect"
 	"sync"
 
 	"github.com/tickside/tickside/api"
@@ -22,13 +23,14 @@ type Tool struct {
 }
 
 // raw makes a tool that decodes and encodes for itself.
-func raw[In, Out any](operation api.Operation[In, Out], run func(context.Context, []byte) (*memory.Buffer, error)) *Tool {
+func raw(route api.Route, run func(context.Context, []byte) (*memory.Buffer, error)) *Tool {
 	tool := &Tool{
-		Spec: operation.Spec, run: run,
-		InputSchema: sync.OnceValue(jsonbind.InputSchema[In]), OutputSchema: sync.OnceValue(resultSchema[Out]),
+		Spec: route.Spec, run: run,
+		InputSchema:  sync.OnceValue(func() *jsonbind.Schema { return jsonbind.InputSchema(route.Input) }),
+		OutputSchema: sync.OnceValue(func() *jsonbind.Schema { return resultSchema(route.Output) }),
 	}
 	tool.listing = sync.OnceValue(func() []byte {
-		listing := tool.describe(abridge(jsonbind.InputSchema[In]()))
+		listing := tool.describe(abridge(jsonbind.InputSchema(route.Input)))
 		if !tool.Effect.Writes { // a client shows the title when it asks a person's consent
 			listing.Title = ""
 		}
@@ -39,7 +41,8 @@ func raw[In, Out any](operation api.Operation[In, Out], run func(context.Context
 
 // Define makes a tool that the sidecar runs.
 func Define[In, Out any](operation api.Operation[In, Out], run func(context.Context, *In) (*Out, error)) *Tool {
-	return raw(operation, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
+	route := operation.Route()
+	return raw(route, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
 		input, err := jsonbind.Decode[In](arguments, compat.ArgumentAliases(operation.Name))
 		if err != nil {
 			return nil, err
@@ -49,7 +52,7 @@ func Define[In, Out any](operation api.Operation[In, Out], run func(context.Cont
 			return nil, err
 		}
 		encoded, err := jsonbind.Marshal(output)
-		return memory.Holding(warnOfCut[Out](encoded, input)), err
+		return memory.Holding(warnOfCut(route.Output, encoded, input)), err
 	})
 }
 
@@ -57,20 +60,21 @@ func Define[In, Out any](operation api.Operation[In, Out], run func(context.Cont
 type sized interface{ ReplyBytes() int64 }
 
 // forward makes a tool that the gateway runs. Its result passes through as it is.
-func forward[In, Out any](options Options, operation api.Operation[In, Out]) *Tool {
-	return raw(operation, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
-		input, err := jsonbind.Decode[In](arguments, compat.ArgumentAliases(operation.Name))
+func forward(options Options, route api.Route) *Tool {
+	return raw(route, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
+		input := reflect.New(route.Input).Interface()
+		err := jsonbind.DecodeInto(input, arguments, compat.ArgumentAliases(route.Name))
 		if err == nil {
 			err = options.permitPortfolios(ctx, input)
 		}
-		if err == nil && operation.Effect.Writes && options.BeforeWrite != nil {
-			err = options.BeforeWrite(ctx, operation.Spec, input)
+		if err == nil && route.Effect.Writes && options.BeforeWrite != nil {
+			err = options.BeforeWrite(ctx, route.Spec, input)
 		}
 		if err != nil {
 			return nil, err
 		}
 		var size int64
-		if input, ok := any(input).(sized); ok {
+		if input, ok := input.(sized); ok {
 			const copies = 6 // as built, encoded, sent and read, with room to grow
 			size = copies * input.ReplyBytes()
 		}
@@ -78,11 +82,11 @@ func forward[In, Out any](options Options, operation api.Operation[In, Out]) *To
 		if err != nil {
 			return nil, err
 		}
-		encoded, err := client.Forward(ctx, options.Gateway, operation, input)
+		encoded, err := client.Forward(ctx, options.Gateway, route.Spec, input)
 		if err != nil {
 			release()
 			return nil, err
 		}
-		return memory.Holding(warnOfCut[Out](encoded, input)).PaidBy(release), nil
+		return memory.Holding(warnOfCut(route.Output, encoded, input)).PaidBy(release), nil
 	})
 }

@@ -2,6 +2,7 @@ package compat
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -42,7 +43,7 @@ type dialect func(*translation) error
 
 // dialectOf takes the arguments that Theirs has out of the call, and hands them to rewrite.
 func dialectOf[Theirs any](rewrite func(*Theirs, *translation) error) dialect {
-	schema := sync.OnceValue(jsonbind.InputSchema[Theirs])
+	schema := sync.OnceValue(func() *jsonbind.Schema { return jsonbind.InputSchema(reflect.TypeFor[Theirs]()) })
 	return func(t *translation) error {
 		var taken, rest jsonbind.Members
 		for _, one := range t.arguments {
