@@ -34,33 +34,36 @@ func (s *session) pendingOrder(id string) (*ledger.Order, error) {
 
 // ApproveOrder answers approve_order. The order is checked again, at today's prices and limits.
 func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (*api.Order, error) {
-	order, err := runCommand(ctx, d, request.AccountKey, api.ApproveOrder.Name, request, func(s *session) (*api.Order, error) {
-		o, err := s.pendingOrder(request.OrderID)
-		switch {
-		case err != nil:
-			return nil, err
-		case o.Requester != "" && o.Requester == s.Request.Caller.Key:
-			return nil, api.Errorf(api.Forbidden, "no key approves its own order; use another Operator key, or tickside call")
-		case s.AccountErr != nil:
-			return nil, s.AccountErr
-		}
-		s.approved = true
-		if o.Amendment != nil {
-			return s.applyChange(o)
-		}
-		p, err := s.planApproved(o)
-		if err == nil {
-			err = s.checkFeatures(p)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return s.submit(o, p)
-	})
+	order, err := runCommand(ctx, d, api.ApproveOrder, request.AccountKey, request, (*session).approveOrder)
 	if err != nil {
 		return nil, err
 	}
 	return d.awaitOutcome(ctx, order)
+}
+
+func (s *session) approveOrder(request *api.DecisionRequest) (*api.Order, error) {
+	o, err := s.pendingOrder(request.OrderID)
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Requester != "" && o.Requester == s.Request.Caller.Key:
+		return nil, api.Errorf(api.Forbidden,
+			"no key approves its own order; use another Operator key, or tickside call")
+	case s.AccountErr != nil:
+		return nil, s.AccountErr
+	}
+	s.approved = true
+	if o.Amendment != nil {
+		return s.applyChange(o)
+	}
+	p, err := s.planApproved(o)
+	if err == nil {
+		err = s.checkFeatures(p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.submit(o, p)
 }
 
 func (s *session) planApproved(o *ledger.Order) (*plan, error) {
@@ -102,7 +105,7 @@ func (s *session) applyChange(o *ledger.Order) (*api.Order, error) {
 func (s *session) makeChange(change *ledger.Amendment) error {
 	switch {
 	case change.Order != nil:
-		return withArguments(change.Order, s.modifyOrder)
+		return withArguments(change.Order, s.changeOrder)
 	case change.Position != nil:
 		return withArguments(change.Position, s.modifyPosition)
 	}
@@ -124,13 +127,16 @@ func withArguments[In, Out any](stored []byte, run func(*In) (Out, error)) error
 
 // RejectOrder answers reject_order.
 func (d *Desk) RejectOrder(ctx context.Context, request *api.DecisionRequest) (*api.Order, error) {
-	return runCommand(ctx, d, request.AccountKey, api.RejectOrder.Name, request, func(s *session) (*api.Order, error) {
-		o, err := s.pendingOrder(request.OrderID)
-		if err != nil {
-			return nil, err
-		}
-		s.Transition(o, ledger.ByDesk, api.Rejected, "an operator rejected it: "+cmp.Or(request.Reason, "no reason was given"))
-		s.AuditOrder(o)
-		return o.Outcome()
-	})
+	return runCommand(ctx, d, api.RejectOrder, request.AccountKey, request, (*session).rejectOrder)
+}
+
+func (s *session) rejectOrder(request *api.DecisionRequest) (*api.Order, error) {
+	o, err := s.pendingOrder(request.OrderID)
+	if err != nil {
+		return nil, err
+	}
+	s.Transition(o, ledger.ByDesk, api.Rejected, "an operator rejected it: "+
+		cmp.Or(request.Reason, "no reason was given"))
+	s.AuditOrder(o)
+	return o.Outcome()
 }

@@ -20,10 +20,13 @@ func withHistory(b *testing.B, orders int) *world {
 	const copies = `WITH RECURSIVE copies(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < ?) `
 	w.must(w.store.Write(func(tx *store.Tx) error {
 		for _, insert := range []string{
-			`INSERT INTO orders SELECT NULL, account, hex(randomblob(7)), 'auto-' || hex(randomblob(8)), -n, hex(randomblob(12)), status, open, listed, gtt, body FROM copies, orders WHERE seq = 1`,
-			`INSERT INTO transactions SELECT NULL, account, fill_id || -n, body FROM copies, transactions WHERE seq <= 2`,
+			`INSERT INTO orders SELECT NULL, account, hex(randomblob(7)), 'auto-' || hex(randomblob(8)), -n,
+				hex(randomblob(12)), status, open, listed, gtt, body FROM copies, orders WHERE seq = 1`,
+			`INSERT INTO transactions SELECT NULL, account, fill_id || -n, body
+				FROM copies, transactions WHERE seq <= 2`,
 			`INSERT INTO audit SELECT NULL, account, body FROM copies, audit WHERE seq <= 2`,
-			`INSERT INTO paper_orders SELECT account, -n, hex(randomblob(7)), body FROM copies, paper_orders WHERE id = 1`,
+			`INSERT INTO paper_orders SELECT account, -n, hex(randomblob(7)), body
+				FROM copies, paper_orders WHERE id = 1`,
 			`INSERT INTO paper_fills SELECT account, -n, body FROM copies, paper_fills WHERE id = 1`,
 		} {
 			w.must(tx.Exec(copies+insert, orders))
@@ -78,7 +81,8 @@ func timeOrders(b *testing.B, table *bench.Table, small, large *world) {
 	onSmall, onLarge, sync = onSmall/(2*roundTrips), onLarge/(2*roundTrips), sync/(4*roundTrips)
 	table.Row("`place_order`, where a bare sync takes "+bench.Time(sync), bench.Time(onSmall), bench.Time(onLarge))
 	if budget := 3*sync + time.Millisecond; max(onSmall, onLarge) > budget || onLarge > onSmall*5/4 {
-		b.Errorf("an order takes %v with 100 in the ledger and %v with 100,000; three syncs and 1 ms are %v", onSmall, onLarge, budget)
+		b.Errorf("an order takes %v with 100 in the ledger and %v with 100,000; three syncs and 1 ms are %v",
+			onSmall, onLarge, budget)
 	}
 }
 

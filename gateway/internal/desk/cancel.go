@@ -10,31 +10,35 @@ import (
 
 // CancelOrder answers cancel_order.
 func (d *Desk) CancelOrder(ctx context.Context, request *api.CancelRequest) (*api.Cancellation, error) {
-	return runCommand(ctx, d, request.AccountKey, api.CancelOrder.Name, request, func(s *session) (*api.Cancellation, error) {
-		result := &api.Cancellation{AccountHeader: s.Header(), Orders: []api.Order{}}
-		var firstFailure error
-		for _, id := range request.OrderID {
-			o, err := s.Order(id)
-			if err == nil {
-				o, err = s.cancelForCaller(o)
-			}
-			if err == nil {
-				s.AuditOrder(o)
-				result.Orders = append(result.Orders, *o.Reply())
-				continue
-			}
-			failure := api.AsError(err)
-			s.Audit(id, string(failure.Code)+": "+failure.Message)
-			result.Failed = append(result.Failed, api.OrderProblem{OrderID: id, Code: failure.Code, Reason: failure.Message})
-			if firstFailure == nil {
-				firstFailure = err
-			}
+	return runCommand(ctx, d, api.CancelOrder, request.AccountKey, request, (*session).cancelOrders)
+}
+
+func (s *session) cancelOrders(request *api.CancelRequest) (*api.Cancellation, error) {
+	result := &api.Cancellation{AccountHeader: s.Header(), Orders: []api.Order{}}
+	var firstFailure error
+	for _, id := range request.OrderID {
+		o, err := s.Order(id)
+		if err == nil {
+			o, err = s.cancelForCaller(o)
 		}
-		if len(result.Orders) == 0 {
-			return nil, firstFailure
+		if err == nil {
+			s.AuditOrder(o)
+			result.Orders = append(result.Orders, *o.Reply())
+			continue
 		}
-		return result, nil
-	})
+		failure := api.AsError(err)
+		s.Audit(id, string(failure.Code)+": "+failure.Message)
+		result.Failed = append(result.Failed, api.OrderProblem{
+			OrderID: id, Code: failure.Code, Reason: failure.Message,
+		})
+		if firstFailure == nil {
+			firstFailure = err
+		}
+	}
+	if len(result.Orders) == 0 {
+		return nil, firstFailure
+	}
+	return result, nil
 }
 
 // cancelForCaller cancels for a caller. Taking away a position's stop adds risk, so that passes the gate.
@@ -45,7 +49,8 @@ func (s *session) cancelForCaller(o *ledger.Order) (*ledger.Order, error) {
 	case o.Status.Final():
 		return nil, o.NotWorking("cancelled")
 	case o.Status == api.Unknown:
-		return nil, o.Failure(api.Conflict, "the broker has not said whether it has this order, so it cannot be cancelled yet; try again, or have an operator settle it")
+		return nil, o.Failure(api.Conflict, "the broker has not said whether it has this order, "+
+			"so it cannot be cancelled yet; try again, or have an operator settle it")
 	case o.FiredAs != "":
 		return nil, o.Failure(api.Conflict, "it has already fired, as order "+o.FiredAs)
 	case o.Closes != "" && s.AccountErr != nil:

@@ -41,17 +41,20 @@ func (s *session) namedPosition(ref api.PositionRef) (*broker.Position, error) {
 	}
 	var ids []string
 	for _, position := range s.Snapshot.Positions {
-		if (ref.PositionID == "" || ref.PositionID == position.PositionID) && (ref.Symbol == "" || ledger.SameSymbol(ref.Symbol, position.Symbol)) {
+		if (ref.PositionID == "" || ref.PositionID == position.PositionID) &&
+			(ref.Symbol == "" || ledger.SameSymbol(ref.Symbol, position.Symbol)) {
 			ids = append(ids, position.PositionID)
 		}
 	}
 	switch len(ids) {
 	case 0:
-		return nil, api.Errorf(api.NotFound, "account %s has no open position %q; get_positions lists them", s.Key, strings.TrimSpace(ref.PositionID+" "+ref.Symbol))
+		return nil, api.Errorf(api.NotFound, "account %s has no open position %q; get_positions lists them",
+			s.Key, strings.TrimSpace(ref.PositionID+" "+ref.Symbol))
 	case 1:
 		return s.Position(ids[0]), nil
 	}
-	return nil, api.Errorf(api.InvalidArgument, "there are several positions in %s; give one positionID of %s", ref.Symbol, strings.Join(ids, ", ")).At("positionID")
+	return nil, api.Errorf(api.InvalidArgument, "there are several positions in %s; give one positionID of %s",
+		ref.Symbol, strings.Join(ids, ", ")).At("positionID")
 }
 
 // planClose plans a market exit of that quantity, or of all that is not already being closed.
@@ -61,9 +64,11 @@ func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*p
 	quantity = cmp.Or(quantity, &free)
 	switch {
 	case quantity.GreaterThan(position.Quantity):
-		return nil, api.Errorf(api.InvalidArgument, "the position holds only %s %s, so %s cannot be closed; leave quantity out to close it all", position.Quantity, position.Symbol, quantity).At("quantity")
+		return nil, api.Errorf(api.InvalidArgument, "the position holds only %s %s, so %s cannot be closed; "+
+			"leave quantity out to close it all", position.Quantity, position.Symbol, quantity).At("quantity")
 	case quantity.GreaterThan(free) || !free.IsPositive():
-		return nil, api.Errorf(api.Conflict, "an earlier close of this position is still working or unknown, and leaves %s %s; see get_orders", free, position.Symbol)
+		return nil, api.Errorf(api.Conflict, "an earlier close of this position is still working or unknown, "+
+			"and leaves %s %s; see get_orders", free, position.Symbol)
 	}
 	instrument := api.Instrument{Symbol: position.Symbol, AssetClass: position.Class, Option: position.Option}
 	p := &plan{isClose: true, Order: &risk.Order{

@@ -11,7 +11,8 @@ import (
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
-// remote is the paper broker with a real one's habits: its positions may lag, and it does not promise that exits only reduce.
+// remote is the paper broker with a real one's habits: its positions may lag,
+// and it does not promise that exits only reduce.
 type remote struct {
 	broker.Broker
 	lagging []broker.Position
@@ -178,7 +179,11 @@ func TestALegSentAloneKeepsCover(t *testing.T) {
 	b.lag()
 	w.placeLegs(closeSpread, "clientOrderID=out").ok()
 	b.lagging = nil
-	_, err := b.Place(t.Context(), broker.Request{ClientID: "ELSEWHERE", Terms: api.Terms{Symbol: "ABC:PUT@60", Side: api.SellShort, Type: api.Market, Quantity: number("100"), TIF: api.GTC}})
+	_, err := b.Place(t.Context(), broker.Request{
+		ClientID: "ELSEWHERE", Terms: api.Terms{
+			Symbol: "ABC:PUT@60", Side: api.SellShort, Type: api.Market, Quantity: number("100"), TIF: api.GTC,
+		},
+	})
 	w.must(err)
 	w.wait(time.Second)
 	w.mentions(w.order("out").Reason, "allowNakedOptions")
@@ -200,7 +205,9 @@ func TestNoWayRoundTheLimitsOnOptions(t *testing.T) {
 	w.modify(bid.OrderID, "limitPrice=1.9").ok()
 	w.judge("buy 200 ABC:CALL@110", "maxPositionPct maxRiskPct") // 10 + 1 + 1,900 + 100
 
-	w = onPaper(t, withOptions, nakedAllowed, func(w *world) { w.policy.Approval = &risk.Approval{Above: number("10000")} })
+	w = onPaper(t, withOptions, nakedAllowed, func(w *world) {
+		w.policy.Approval = &risk.Approval{Above: number("10000")}
+	})
 	w.place("buy 100 ABC:PUT@90").ok()
 	offer := w.place("sell 100 ABC:PUT@95 limit=2.1").ok()
 	w.same("accepted pendingApproval", offer.Status, w.modify(offer.OrderID, "quantity=200").ok().Status)
@@ -229,5 +236,6 @@ func TestAHaltBetweenLegsSaysWhatFilled(t *testing.T) {
 	w.placeLegs(putSpread, "clientOrderID=cut")
 	w.halt()
 	order := w.order("cut")
-	w.same("cancelled 100 0 1", order.Status, order.Legs[0].FilledQuantity, order.Legs[1].FilledQuantity, w.broker.calls["Place"])
+	w.same("cancelled 100 0 1", order.Status, order.Legs[0].FilledQuantity, order.Legs[1].FilledQuantity,
+		w.broker.calls["Place"])
 }

@@ -49,7 +49,7 @@ type Account struct {
 	Policy      config.Policy
 	Paper       *config.Paper
 	Instruments map[string]marketdata.Override
-	// PollEvery is how often it is looked at while anything is open; by default twice a second.
+	// PollEvery is how often it is polled while anything is open; by default twice a second.
 	PollEvery time.Duration
 	// SnapshotMaxAge is how old a snapshot may answer a read. At 0, every read waits for a new one.
 	SnapshotMaxAge time.Duration
@@ -123,7 +123,9 @@ func New(options Options) *Desk {
 		d.priceSources = func() []string { return nil }
 	}
 	for _, configured := range options.Accounts {
-		d.accounts = append(d.accounts, &account{Account: configured, unconfigured: d.config.Absent, hasDefaults: d.config.Absent})
+		d.accounts = append(d.accounts, &account{
+			Account: configured, unconfigured: d.config.Absent, hasDefaults: d.config.Absent,
+		})
 	}
 	return d
 }
@@ -158,9 +160,11 @@ func (d *Desk) account(key string) (*account, error) {
 		}
 	}
 	if key == "" {
-		return nil, api.Errorf(api.InvalidArgument, "accountKey is required, as there are several accounts: %s", strings.Join(keys, ", ")).At("accountKey")
+		return nil, api.Errorf(api.InvalidArgument, "accountKey is required, as there are several accounts: %s",
+			strings.Join(keys, ", ")).At("accountKey")
 	}
-	return nil, api.Errorf(api.NotFound, "there is no account %q; the accounts are %s", key, strings.Join(keys, ", ")).At("accountKey")
+	return nil, api.Errorf(api.NotFound, "there is no account %q; the accounts are %s",
+		key, strings.Join(keys, ", ")).At("accountKey")
 }
 
 // accountsOrAll returns the named account, or every one.
@@ -172,22 +176,29 @@ func (d *Desk) accountsOrAll(key string) ([]*account, error) {
 	return []*account{a}, err
 }
 
-// runCommand runs a command on an account that has just been reconciled, and audits it as action.
-func runCommand[Out any](ctx context.Context, d *Desk, key, action string, arguments any, work func(*session) (*Out, error)) (*Out, error) {
-	a, err := d.account(key)
-	if err != nil {
-		return nil, err
-	}
-	var out *Out
-	err = d.command(ctx, a, task{Request: ledger.Request{Action: action, Arguments: arguments}}, func(s *session) (err error) {
-		out, err = work(s)
+// runCommand runs an operation that changes an account.
+func runCommand[In, Out any](
+	ctx context.Context, d *Desk, operation api.Operation[In, Out], key string, request *In,
+	work func(*session, *In) (*Out, error),
+) (out *Out, err error) {
+	err = d.command(ctx, key, audited(operation.Name, request), func(s *session) (err error) {
+		out, err = work(s, request)
 		return err
 	})
 	return out, err
 }
 
+// audited is the task of a request that the audit log records as action.
+func audited(action string, arguments any) task {
+	return task{Request: ledger.Request{Action: action, Arguments: arguments}}
+}
+
 // command runs a caller's request under the account's lock, at the priority that it deserves.
-func (d *Desk) command(ctx context.Context, a *account, task task, work func(*session) error) error {
+func (d *Desk) command(ctx context.Context, key string, task task, work func(*session) error) error {
+	a, err := d.account(key)
+	if err != nil {
+		return err
+	}
 	level, symbols := d.prioritize(a, task.Arguments)
 	task.level, task.Caller = max(level, priority.Of(ctx)), api.CallerOf(ctx)
 	wait := allFilesWait

@@ -12,7 +12,8 @@ const callSpread = "sell CALL@105, buy CALL@110"
 
 func withWideStrikes(w *world) {
 	withOptions(w)
-	w.prices["ABC:CALL@200"], w.prices["ABC:CALL@80"], w.prices["ABC:CALL@85"] = number("0.01"), number("21"), number("17")
+	w.prices["ABC:CALL@200"], w.prices["ABC:CALL@80"], w.prices["ABC:CALL@85"] = number("0.01"), number("21"),
+		number("17")
 }
 
 func approvalAbove(value string) func(*world) {
@@ -115,7 +116,8 @@ func TestAHaltedCollarCanBeUnwound(t *testing.T) {
 
 func TestRemovingAHedgeWaitsForApprovalAndEndsOnAHalt(t *testing.T) {
 	t.Parallel()
-	w := onPaper(t, withWideStrikes, approvalAbove("5000"), func(w *world) { w.policy.Limits.MaxRiskPct = number("10") })
+	w := onPaper(t, withWideStrikes, approvalAbove("5000"),
+		func(w *world) { w.policy.Limits.MaxRiskPct = number("10") })
 	w.placeLegs(callSpread, "").ok()
 	w.place("buy 100 ABC:CALL@200").ok()
 	offer := w.place("sell 100 ABC:CALL@110 limit=0.6").ok()

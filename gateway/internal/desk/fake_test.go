@@ -63,7 +63,8 @@ func (f *fake) book() broker.Account {
 		p.CurrentPrice = f.last(p.Symbol)
 		p.UnrealizedPnl = p.Side.Gain(p.AveragePrice, p.CurrentPrice).Mul(p.Quantity)
 		p.Margin = p.CurrentPrice.Mul(p.Quantity).Div(f.world.market(p.Symbol).Instrument.Leverage)
-		account.Positions, account.UnrealizedPnl = append(account.Positions, p), account.UnrealizedPnl.Add(p.UnrealizedPnl)
+		account.Positions, account.UnrealizedPnl = append(account.Positions, p),
+			account.UnrealizedPnl.Add(p.UnrealizedPnl)
 	}
 	for _, o := range f.working() {
 		account.Working = append(account.Working, o.Order)
@@ -109,7 +110,9 @@ func (f *fake) Place(_ context.Context, request broker.Request) (broker.Order, e
 	if f.inspect != nil {
 		f.inspect(request, nil)
 	}
-	o := &fakeOrder{Order: broker.Order{ID: f.id(), Status: api.Accepted}, client: request.ClientID, closes: request.Closes}
+	o := &fakeOrder{
+		Order: broker.Order{ID: f.id(), Status: api.Accepted}, client: request.ClientID, closes: request.Closes,
+	}
 	f.orders = append(f.orders, o)
 	if !f.nameless {
 		o.ClientID = request.ClientID
@@ -195,7 +198,8 @@ func (f *fake) match() {
 func (f *fake) fillNewest(quantity string) { f.fill(f.orders[len(f.orders)-1], number(quantity)) }
 
 func (f *fake) fill(o *fakeOrder, quantity api.Decimal) {
-	o.FilledQuantity, o.AveragePrice, o.Status = o.FilledQuantity.Add(quantity), new(f.last(o.Symbol)), api.PartiallyFilled
+	o.FilledQuantity, o.AveragePrice, o.Status = o.FilledQuantity.Add(quantity), new(f.last(o.Symbol)),
+		api.PartiallyFilled
 	if o.left().IsZero() {
 		o.Status = api.Filled
 	}
@@ -256,6 +260,8 @@ func (f *fake) record(p *broker.Position, fill broker.Fill) {
 
 // placeElsewhere is an order from the broker's own terminal.
 func (f *fake) placeElsewhere(side api.Side, quantity, symbol, limit string) {
-	terms := api.Terms{Symbol: symbol, Side: side, Type: api.Limit, Quantity: number(quantity), LimitPrice: price(limit), TIF: api.GTC}
+	terms := api.Terms{
+		Symbol: symbol, Side: side, Type: api.Limit, Quantity: number(quantity), LimitPrice: price(limit), TIF: api.GTC,
+	}
 	_, _ = f.Place(context.Background(), broker.Request{Terms: terms})
 }

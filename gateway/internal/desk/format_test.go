@@ -19,10 +19,15 @@ func TestOldDatabasesOpenWhole(t *testing.T) {
 	atFake.fake.realised, atFake.fake.serial = number("-200"), 100
 	atFake.fake.fills = make([]broker.Fill, 3)
 	atFake.fake.fills[2].ID = "F8"
-	atFake.fake.positions = []*broker.Position{{Position: api.Position{PositionID: "P7", Symbol: "A", Side: api.Long, Quantity: number("100"), AveragePrice: number("100")}}}
-	atFake.fake.orders = []*fakeOrder{{closes: "P7", Order: broker.Order{ID: "9", Status: api.Accepted, Terms: api.Terms{
-		Symbol: "A", Side: api.Sell, Type: api.Limit, Quantity: number("40"), LimitPrice: price("110"),
-	}}}}
+	atFake.fake.positions = []*broker.Position{
+		{Position: api.Position{
+			PositionID: "P7", Symbol: "A", Side: api.Long, Quantity: number("100"), AveragePrice: number("100"),
+		}},
+	}
+	atFake.fake.orders = []*fakeOrder{{closes: "P7",
+		Order: broker.Order{ID: "9", Status: api.Accepted, Terms: api.Terms{
+			Symbol: "A", Side: api.Sell, Type: api.Limit, Quantity: number("40"), LimitPrice: price("110"),
+		}}}}
 	for name, w := range map[string]*world{"format-1.sql": atFake, "format-2.sql": onPaper(t)} {
 		t.Run(name, func(t *testing.T) {
 			w.t = t
@@ -37,8 +42,10 @@ func TestOldDatabasesOpenWhole(t *testing.T) {
 			w.now, w.broker.always["Order"] = wednesday.Add(time.Hour), down
 			w.holds("long 100 A 95 120")
 			status := w.status()
-			w.same("testing 1 maxDailyLossPct 0.2", status.HaltReason, status.UnknownOrders, status.Limits[2].Rule, status.Limits[2].Used)
-			w.same("accepted 110 accepted 97 unknown", w.order("target").Status, w.order("target").LimitPrice, w.order("oco").Status, w.order("oco").StopLoss, w.order("lost").Status)
+			w.same("testing 1 maxDailyLossPct 0.2", status.HaltReason, status.UnknownOrders, status.Limits[2].Rule,
+				status.Limits[2].Used)
+			w.same("accepted 110 accepted 97 unknown", w.order("target").Status, w.order("target").LimitPrice,
+				w.order("oco").Status, w.order("oco").StopLoss, w.order("lost").Status)
 			w.same("filled", w.place("buy 100 A stopLoss=95 takeProfit=120 id=entry").ok().Status)
 			w.same("0", w.broker.calls["Place"])
 			w.same("halt_trading", call(w, (*Desk).GetAuditLog, "").ok().Entries[1].Action)
@@ -48,7 +55,8 @@ func TestOldDatabasesOpenWhole(t *testing.T) {
 			w.holds("long 70 A 95 120")
 			w.move("A", "95")
 			w.holds("flat")
-			w.same("99360 0", call(w, (*Desk).GetAccountBalances, "").ok().Cash, len(w.orders("status=open"))) // less 200, 30 × 3 and 70 × 5
+			// less 200, 30 × 3 and 70 × 5
+			w.same("99360 0", call(w, (*Desk).GetAccountBalances, "").ok().Cash, len(w.orders("status=open")))
 		})
 	}
 }

@@ -45,7 +45,8 @@ func TestOnlyBrokerWriteReachesAWriter(t *testing.T) {
 			}
 			file, err := parser.ParseFile(files, path, nil, 0)
 			if err == nil {
-				ast.PreorderStack(file, nil, func(node ast.Node, stack []ast.Node) bool { check(node, stack); return true })
+				ast.PreorderStack(file, nil,
+					func(node ast.Node, stack []ast.Node) bool { check(node, stack); return true })
 			}
 			return err
 		})

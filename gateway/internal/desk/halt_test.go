@@ -18,7 +18,8 @@ func TestAHaltCancelsEntriesKeepsExitsAndSurvivesARestart(t *testing.T) {
 		w.halt()
 		w.restart()
 		w.wait(40 * 24 * time.Hour)
-		w.same("accepted cancelled cancelled", w.order("target").Status, w.order("entry").Status, w.order("trigger").Status)
+		w.same("accepted cancelled cancelled", w.order("target").Status, w.order("entry").Status,
+			w.order("trigger").Status)
 		w.mentions(w.order("entry").Reason, "testing")
 		w.judge("buy 1 B", "halt")
 		w.move("A", "95")

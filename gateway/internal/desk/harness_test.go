@@ -78,7 +78,9 @@ func onPaper(t tester, setUp ...func(*world)) *world {
 	}
 	w.must(err)
 	t.Cleanup(func() { w.store.Close(); os.RemoveAll(dir) })
-	w.broker = &script{faults: map[string][]fault{}, always: map[string]fault{}, before: map[string]func(){}, calls: map[string]int{}}
+	w.broker = &script{
+		faults: map[string][]fault{}, always: map[string]fault{}, before: map[string]func(){}, calls: map[string]int{},
+	}
 	for _, change := range setUp {
 		change(w)
 	}
@@ -119,7 +121,10 @@ func (w *world) restart() {
 	now, driver := func() time.Time { return w.now }, "fake"
 	w.store, w.broker.Broker = store.New(w.dir), w.fake
 	if w.fake == nil {
-		driver, w.broker.Broker = "paper", paper.New(paper.Options{Key: "main", Cash: number("100000"), Currency: "USD", Store: w.store, Prices: w, Now: now, HoldTriggers: w.readOnly})
+		driver, w.broker.Broker = "paper", paper.New(paper.Options{
+			Key: "main", Cash: number("100000"), Currency: "USD", Store: w.store, Prices: w, Now: now,
+			HoldTriggers: w.readOnly,
+		})
 	}
 	var behind broker.Broker = w.broker
 	if keeper, ok := w.broker.Broker.(broker.LossKeeper); ok {
@@ -128,7 +133,11 @@ func (w *world) restart() {
 			broker.LossKeeper
 		}{w.broker, keeper}
 	}
-	w.desk = New(Options{Store: w.store, Now: now, Ephemeral: w.ephemeral, ReadOnly: w.readOnly, Accounts: []Account{{Key: "main", Driver: driver, Broker: behind, Policy: w.policy}}})
+	w.desk = New(Options{
+		Store: w.store, Now: now, Ephemeral: w.ephemeral, ReadOnly: w.readOnly, Accounts: []Account{
+			{Key: "main", Driver: driver, Broker: behind, Policy: w.policy},
+		},
+	})
 	w.desk.pause = 0
 }
 
@@ -138,16 +147,24 @@ func (w *world) market(symbol string) broker.Market {
 	if set, ok := w.prices[symbol]; ok {
 		last = set
 	}
-	terms := api.Instrument{Symbol: symbol, AssetClass: api.Stock, Currency: "USD", Tick: number("0.01"), Step: one, MinQuantity: one, LotSize: one, Leverage: one}
+	terms := api.Instrument{
+		Symbol: symbol, AssetClass: api.Stock, Currency: "USD", Tick: number("0.01"), Step: one, MinQuantity: one,
+		LotSize: one, Leverage: one,
+	}
 	if len(symbol) == len("EURUSD") {
 		terms = api.Instrument{
-			Symbol: symbol, AssetClass: api.Forex, BaseCurrency: symbol[:3], Currency: symbol[3:], Tick: number("0.00001"), Pip: number("0.0001"),
+			Symbol: symbol, AssetClass: api.Forex, BaseCurrency: symbol[:3], Currency: symbol[3:],
+			Tick: number("0.00001"), Pip: number("0.0001"),
 			Step: number("1000"), MinQuantity: number("1000"), LotSize: number("100000"), Leverage: number("50"),
 		}
 	}
 	if kind, strike, isOption := strings.Cut(strings.TrimPrefix(symbol, "ABC:"), "@"); isOption { // such as ABC:PUT@95
-		terms.AssetClass, terms.Step, terms.MinQuantity, terms.LotSize = api.Option, number("100"), number("100"), number("100")
-		terms.Option = &api.OptionTerms{Underlying: "ABC", Type: api.OptionType(strings.ToLower(kind)), Strike: number(strike), Expiration: "2026-03-20", ExpiresAt: wednesday.AddDate(0, 0, 9)}
+		terms.AssetClass, terms.Step, terms.MinQuantity, terms.LotSize = api.Option, number("100"), number("100"),
+			number("100")
+		terms.Option = &api.OptionTerms{
+			Underlying: "ABC", Type: api.OptionType(strings.ToLower(kind)), Strike: number(strike),
+			Expiration: "2026-03-20", ExpiresAt: wednesday.AddDate(0, 0, 9),
+		}
 	}
 	if terms.Currency == "JPY" {
 		terms.Tick, terms.Pip = number("0.001"), number("0.01")
@@ -155,16 +172,21 @@ func (w *world) market(symbol string) broker.Market {
 	if symbol == "UNTICKED" {
 		terms.Tick = decimal.Zero
 	}
-	return broker.Market{Instrument: terms, Rate: one, Quote: api.Quote{Symbol: symbol, Timestamp: w.now.Add(-w.delay), Last: last, Bid: last, Ask: last.Add(w.spread)}}
+	return broker.Market{
+		Instrument: terms, Rate: one, Quote: api.Quote{
+			Symbol: symbol, Timestamp: w.now.Add(-w.delay), Last: last, Bid: last, Ask: last.Add(w.spread),
+		},
+	}
 }
 
 // Tape gives the paper broker one bar, at the current price.
 func (w *world) Tape(_ context.Context, symbol string, _ int64) (feed.Tape, error) {
 	market := w.market(symbol)
 	last := []float64{market.Quote.Last.InexactFloat64()}
-	return feed.Tape{Instrument: market.Instrument, Quote: market.Quote, Timeframe: api.Timeframe{Seconds: 1}, Bars: indicators.Bars{
-		Time: []int64{market.Quote.Timestamp.Unix()}, Open: last, High: last, Low: last, Close: last, Volume: last,
-	}}, nil
+	return feed.Tape{Instrument: market.Instrument, Quote: market.Quote, Timeframe: api.Timeframe{Seconds: 1},
+		Bars: indicators.Bars{
+			Time: []int64{market.Quote.Timestamp.Unix()}, Open: last, High: last, Low: last, Close: last, Volume: last,
+		}}, nil
 }
 
 // jump changes a price a second from now, with no gateway looking.
@@ -290,7 +312,8 @@ func (w *world) spell(order string) string {
 	if !strings.Contains(rest, " anonymous") && !strings.Contains(rest, " id=") {
 		rest += fmt.Sprint(" id=order-", w.ids)
 	}
-	rest = strings.NewReplacer(" limit=", " limitPrice=", " stop=", " stopPrice=", " id=", " clientOrderID=", " anonymous", "").Replace(rest)
+	rest = strings.NewReplacer(" limit=", " limitPrice=", " stop=", " stopPrice=", " id=", " clientOrderID=",
+		" anonymous", "").Replace(rest)
 	return "side=" + words[0] + " " + size + " symbol=" + words[2] + rest
 }
 
@@ -351,12 +374,14 @@ func (w *world) holds(want string) {
 	w.same(want, cmp.Or(strings.Join(shown, ", "), "flat"))
 }
 
-// judge wants check_safety and place_order both to find exactly those rules broken, and only the second to send anything.
+// judge wants check_safety and place_order both to find exactly those rules broken,
+// and only the second to send anything.
 func (w *world) judge(order, rules string) {
 	w.t.Helper()
 	sent := w.broker.calls["Place"]
 	check := call(w, (*Desk).CheckSafety, w.spell(order)).ok()
-	w.same(fmt.Sprint(rules, " ", rules == "", " ", sent), rulesOf(check.Violations), check.Passed, w.broker.calls["Place"])
+	w.same(fmt.Sprint(rules, " ", rules == "", " ", sent), rulesOf(check.Violations), check.Passed,
+		w.broker.calls["Place"])
 	if placed := w.place(order); rules == "" {
 		w.same(check.Quantity.String(), placed.ok().Quantity)
 	} else {

@@ -27,7 +27,8 @@ func (s *session) recordLegs(o *ledger.Order, p *plan, addsRisk bool) {
 	}
 }
 
-// sendNextLegs moves on every order that goes leg by leg. The ledger holds its place, so another session or process can.
+// sendNextLegs moves on every order that goes leg by leg. The ledger holds its place,
+// so another session or process can.
 func (s *session) sendNextLegs() error {
 	for _, o := range s.Orders {
 		if s.desk.readOnly && !o.Reduces {
@@ -43,7 +44,8 @@ func (s *session) sendNextLegs() error {
 	return nil
 }
 
-// sendNextLeg sends a leg only when all before it have filled. So a failure leaves, at worst, a hedge with nothing to hedge.
+// sendNextLeg sends a leg only when all before it have filled. So a failure leaves, at worst,
+// a hedge with nothing to hedge.
 func (s *session) sendNextLeg(o *ledger.Order) (sent bool, err error) {
 	if err := s.protection.CopyLegFills(o); err != nil {
 		return false, err
@@ -56,7 +58,8 @@ func (s *session) sendNextLeg(o *ledger.Order) (sent bool, err error) {
 				s.abandonLegs(o, i, "too much time had passed")
 				return false, nil
 			}
-			return true, s.asGateway("leg "+leg.Symbol+" of order "+o.OrderID, func() (*api.Order, error) { return s.submitLeg(o, i) })
+			return true, s.asGateway("leg "+leg.Symbol+" of order "+o.OrderID,
+				func() (*api.Order, error) { return s.submitLeg(o, i) })
 		}
 		part, err := s.Order(leg.OrderID)
 		if err != nil {
@@ -91,7 +94,8 @@ func (s *session) submitLeg(o *ledger.Order, i int) (*api.Order, error) {
 
 // abandonLegs stops at leg i. What has filled stays: closing it is the caller's decision.
 func (s *session) abandonLegs(o *ledger.Order, i int, cause string) {
-	reason := fmt.Sprintf("leg %d of %d (%s %s) did not fill, so no later one was sent: %s", i+1, len(o.Legs), o.Legs[i].Side, o.Legs[i].Symbol, cause)
+	reason := fmt.Sprintf("leg %d of %d (%s %s) did not fill, so no later one was sent: %s",
+		i+1, len(o.Legs), o.Legs[i].Side, o.Legs[i].Symbol, cause)
 	if o.Legs[0].FilledQuantity.IsZero() {
 		s.Reject(o, ledger.ByDesk, api.BrokerRejected, reason+". Nothing was traded")
 		return

@@ -26,7 +26,8 @@ func TestEachLimitAtItsBoundary(t *testing.T) {
 		// The new stop becomes that of the whole position.
 		{rule: "maxRiskPct", first: "buy 100 A stopLoss=99", over: "buy 1 A stopLoss=80", at: "buy 25 A stopLoss=84"},
 		{rule: "maxRiskPct", first: "buy 50 A stopLoss=80", over: "buy 51 A", at: "buy 50 A"},
-		{rule: "maxRiskPct", first: "buy 50 A limit=90 stopLoss=80", over: "buy 76 A stopLoss=99", at: "buy 75 A stopLoss=99"},
+		{rule: "maxRiskPct", first: "buy 50 A limit=90 stopLoss=80", over: "buy 76 A stopLoss=99",
+			at: "buy 75 A stopLoss=99"},
 		{rule: "maxPositionPct", over: "buy 251 A", at: "buy 250 A"},
 		{rule: "maxPositionPct", first: "buy 100 A", over: "buy 151 A", at: "buy 150 A"},
 		{rule: "maxPositionPct", first: "buy 100 A limit=50", over: "buy 201 a", at: "buy 200 a"},
@@ -34,14 +35,16 @@ func TestEachLimitAtItsBoundary(t *testing.T) {
 		{rule: "maxPositionPct", over: "buy 1137000 EURUSD", at: "buy 1136000 EURUSD"},
 		{rule: "maxPositionPct", first: "buy 1000000 EURUSD", over: "sell 2137000 EURUSD", at: "sell 2136000 EURUSD"},
 		// A reversal that rests gets no credit for a position that may be gone when it fills.
-		{rule: "maxPositionPct", first: "buy 500000 EURUSD", over: "sell 1001000 EURUSD limit=1.25", at: "sell 1000000 EURUSD limit=1.25"},
+		{rule: "maxPositionPct", first: "buy 500000 EURUSD", over: "sell 1001000 EURUSD limit=1.25",
+			at: "sell 1000000 EURUSD limit=1.25"},
 		{rule: "priceCollarPct", over: "buy 1 A limit=110.01", at: "buy 1 A limit=110"},
 		{rule: "priceCollarPct", over: "sellShort 1 A limit=89.99", at: "sellShort 1 A limit=90"},
 		{rule: "priceCollarPct", over: "buy 1 A stop=120 limit=132.01", at: "buy 1 A stop=120 limit=132"},
 		{"maxOpenPositions", "buy 1 A limit=90", "buy 1 B", "buy 1 A", func(l *risk.Limits) { l.MaxOpenPositions = 1 }},
 		{"maxOpenPositions", "buy 1 A", "buy 1 B", "buy 1 A", func(l *risk.Limits) { l.MaxOpenPositions = 1 }},
 		{"maxOrderValue", "", "buy 51 A", "buy 50 A", func(l *risk.Limits) { l.MaxOrderValue = price("5000") }},
-		{"requireStop", "", "buy 1 A takeProfit=110", "buy 1 A stopLoss=90", func(l *risk.Limits) { l.RequireStop = new(true) }},
+		{"requireStop", "", "buy 1 A takeProfit=110", "buy 1 A stopLoss=90",
+			func(l *risk.Limits) { l.RequireStop = new(true) }},
 		{"allowSymbols", "", "buy 1 B", "buy 1 A", func(l *risk.Limits) { l.AllowSymbols = []string{"a"} }},
 		{"denySymbols", "", "buy 1 b", "buy 1 A", func(l *risk.Limits) { l.DenySymbols = []string{"B"} }},
 	} {
@@ -68,7 +71,8 @@ func TestEveryViolationIsReportedTogether(t *testing.T) {
 	w.halt()
 	w.delay = time.Hour
 	w.judge("buy 300 B limit=120 stopLoss=50 takeProfit=90",
-		"denySymbols halt lossUnknown maxOpenPositions maxOrderValue maxPositionPct maxQuoteAgeSeconds maxRiskPct priceCollarPct targetSide")
+		"denySymbols halt lossUnknown maxOpenPositions maxOrderValue maxPositionPct maxQuoteAgeSeconds maxRiskPct "+
+			"priceCollarPct targetSide")
 }
 
 func TestOrdersPerMinuteCountsEntriesAndRiskierChangesOnly(t *testing.T) {
@@ -134,7 +138,8 @@ func TestAWiderOrRemovedStopIsAnEntry(t *testing.T) {
 		w.halt()
 		w.protect("symbol=A stopLoss=81").ok()
 		w.protect("symbol=A stopLoss=80").breaks("halt")
-		for _, weaker := range []string{"stopPrice=94", "quantity=49", "tif=day", "type=limit limitPrice=120", "type=stopLimit stopPrice=95 limitPrice=99"} {
+		for _, weaker := range []string{"stopPrice=94", "quantity=49", "tif=day", "type=limit limitPrice=120",
+			"type=stopLimit stopPrice=95 limitPrice=99"} {
 			w.modify("stop", weaker).breaks("halt")
 		}
 		w.cancel("stop").breaks("halt")
@@ -219,7 +224,9 @@ func TestReport17NoLimitBlocksAnExit(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.place("buy 200 A stopLoss=90").ok()
 		w.policy.Approval = &risk.Approval{}
-		w.policy.Limits = risk.Limits{RequireStop: new(true), MaxOrderValue: price("1"), AllowSymbols: []string{}, CooldownMinutes: 60}
+		w.policy.Limits = risk.Limits{
+			RequireStop: new(true), MaxOrderValue: price("1"), AllowSymbols: []string{}, CooldownMinutes: 60,
+		}
 		w.restart()
 		w.move("A", "95")
 		w.halt()
@@ -239,7 +246,8 @@ func TestReport17NoLimitBlocksAnExit(t *testing.T) {
 
 func TestReport18OrdersAreValuedAtTheWorsePrice(t *testing.T) {
 	w := onFake(t, limits(func(l *risk.Limits) { l.MaxOrderValue = price("1000") }))
-	for _, order := range []string{"buy 10 A limit=100.01", "buy 10 A stop=100.01", "sellShort 10 A limit=100.01", "sellShort 11 A limit=90"} {
+	for _, order := range []string{"buy 10 A limit=100.01", "buy 10 A stop=100.01", "sellShort 10 A limit=100.01",
+		"sellShort 11 A limit=90"} {
 		w.judge(order, "maxOrderValue")
 	}
 	w.judge("buy 20 A limit=50", "")
@@ -252,7 +260,8 @@ func TestReport20EveryReplySaysWhoseMoneyItIs(t *testing.T) {
 		w.broker.next("Place", noFault, refused)
 		w.same(fmt.Sprint(mode, " ", mode, " ", mode, " ", mode, " ", mode),
 			w.place("buy 1 A stopLoss=90").ok().Mode, w.place("buy 1 A stopLoss=90").fails(api.BrokerRejected, "").Mode,
-			w.protect("symbol=A stopLoss=91").ok().Mode, w.protect("symbol=A stopLoss=101").fails(api.RiskRejected, "").Mode, w.close("symbol=A").ok().Mode)
+			w.protect("symbol=A stopLoss=91").ok().Mode, w.protect("symbol=A stopLoss=101").fails(api.RiskRejected,
+				"").Mode, w.close("symbol=A").ok().Mode)
 	}
 	w := onFake(t, func(w *world) { w.fake.mode = api.Live })
 	w.judge("buy 1 A stopLoss=90", "live")
@@ -280,8 +289,9 @@ func TestReport21AnOldPriceCannotPriceAnEntry(t *testing.T) {
 func TestAFeatureThatTheBrokerLacksIsRefusedByName(t *testing.T) {
 	w := onFake(t, func(w *world) { w.fake.can = api.Capabilities{Day: true} })
 	for order, feature := range map[string]string{
-		"sellShort 1 A": "short positions", "buy 1 A stop=101": "stop orders", "buy 1 A stop=101 limit=102": "stop-limit",
-		"buy 1 A limit=99": "gtc orders", "buy 1 A limit=99 tif=ioc": "ioc orders",
+		"sellShort 1 A": "short positions", "buy 1 A stop=101": "stop orders",
+		"buy 1 A stop=101 limit=102": "stop-limit",
+		"buy 1 A limit=99":           "gtc orders", "buy 1 A limit=99 tif=ioc": "ioc orders",
 	} {
 		w.place(order).fails(api.Unsupported, feature)
 		call(w, (*Desk).CheckSafety, w.spell(order)).fails(api.Unsupported, feature)

@@ -162,7 +162,8 @@ func TestALedgerOfFormat7KeepsItsLossAndItsBreach(t *testing.T) {
 		w.wait(time.Minute)
 		w.move("A", "95")
 		w.must(w.store.Write(func(tx *store.Tx) error {
-			return tx.Exec(`UPDATE accounts SET body = json_remove(body, '$.lossPeriods', '$.openProfits', '$.realisedTotal');
+			return tx.Exec(`UPDATE accounts
+				SET body = json_remove(body, '$.lossPeriods', '$.openProfits', '$.realisedTotal');
 				UPDATE paper_accounts SET body = json_remove(body, '$.Losses', '$.Clock', '$.Histories')`)
 		}))
 		w.restart()

@@ -42,12 +42,15 @@ func (m *model) inspect(request broker.Request, replacing *fakeOrder) {
 	if replacing == nil {
 		m.forbid(f.find(broker.Ref{ClientID: request.ClientID}) != nil, "%v was sent twice", request)
 		m.forbid(m.unapproved[request.ClientID], "%v was not approved", request)
-	} else if size = size.Sub(replacing.FilledQuantity); !request.Quantity.GreaterThan(replacing.Quantity) {
+	} else if request.Quantity.GreaterThan(replacing.Quantity) {
+		size = size.Sub(replacing.FilledQuantity)
+	} else {
 		return
 	}
 	if request.Closes != "" {
 		for _, o := range f.working() {
-			if o != replacing && o.closes == request.Closes && !f.can.ReduceOnly && (request.Type == api.Market || o.Type != api.Market) {
+			if o != replacing && o.closes == request.Closes && !f.can.ReduceOnly &&
+				(request.Type == api.Market || o.Type != api.Market) {
 				size = size.Add(o.left())
 			}
 		}
@@ -68,7 +71,8 @@ func (m *model) inspect(request broker.Request, replacing *fakeOrder) {
 			size = size.Add(o.left())
 		}
 	}
-	m.forbid(size.Mul(number("80")).GreaterThan(sizing.PercentOf(book.Equity, m.policy.Limits.MaxPositionPct)), "%v takes its symbol to %s", request, size)
+	m.forbid(size.Mul(number("80")).GreaterThan(sizing.PercentOf(book.Equity, m.policy.Limits.MaxPositionPct)),
+		"%v takes its symbol to %s", request, size)
 }
 
 func pick[Value any](m *model, values ...Value) Value {
@@ -102,7 +106,8 @@ func (m *model) openID(awaiting bool) string {
 
 func (m *model) exit() {
 	p := m.held()
-	m.ask(fmt.Sprint(p.Side.Closing(), " ", pick(m, "5", "10", p.Quantity.String()), " ", p.Symbol, pick(m, " limit="+m.level(), " stop="+m.level(), "")))
+	m.ask(fmt.Sprint(p.Side.Closing(), " ", pick(m, "5", "10", p.Quantity.String()), " ", p.Symbol,
+		pick(m, " limit="+m.level(), " stop="+m.level(), "")))
 }
 
 func (m *model) answered(r orderReply) {
@@ -127,7 +132,8 @@ func (m *model) newID() string { m.ids++; return fmt.Sprint(" clientOrderID=orde
 
 func (m *model) enter() {
 	side := pick(m, [2]string{"buy", "90"}, [2]string{"buy", "96"}, [2]string{"sellShort", "110"})
-	m.ask(fmt.Sprint(side[0], " ", m.quantity(), " ", m.symbol(), " stopLoss=", side[1], pick(m, "", " limit="+m.level(), " stop="+m.level())))
+	m.ask(fmt.Sprint(side[0], " ", m.quantity(), " ", m.symbol(), " stopLoss=", side[1],
+		pick(m, "", " limit="+m.level(), " stop="+m.level())))
 }
 
 func (m *model) actions() map[string]func() {
@@ -136,20 +142,25 @@ func (m *model) actions() map[string]func() {
 		"retry": func() { m.answered(call(m.world, (*Desk).PlaceOrder, pick(m, m.asked...))) },
 		"exit":  m.exit, "exit again": m.exit,
 		"close": func() {
-			m.answered(m.close("positionID=" + m.held().PositionID + pick(m, " quantity=5", " quantity=20", "") + m.newID()))
+			m.answered(m.close("positionID=" + m.held().PositionID + pick(m, " quantity=5", " quantity=20", "") +
+				m.newID()))
 		},
 		"oco": func() {
-			m.answered(m.gtt("symbol=" + m.held().Symbol + pick(m, " stopLoss=95 takeProfit=105", " stopLoss=105 takeProfit=95") + pick(m, "", " quantity=5") + m.newID()))
+			m.answered(m.gtt("symbol=" + m.held().Symbol + pick(m, " stopLoss=95 takeProfit=105",
+				" stopLoss=105 takeProfit=95") + pick(m, "", " quantity=5") + m.newID()))
 		},
 		"swing": func() {
-			m.answered(m.swing("entryPrice=98 stopLoss=92 takeProfit=108 symbol=" + m.symbol() + " quantity=" + m.quantity() + m.newID()))
+			m.answered(m.swing("entryPrice=98 stopLoss=92 takeProfit=108 symbol=" + m.symbol() + " quantity=" +
+				m.quantity() + m.newID()))
 		},
 		"modify": func() {
-			m.modify(m.openID(false), pick(m, "quantity="+m.quantity(), "limitPrice="+m.level(), "stopLoss="+m.level(), "removeStop"))
+			m.modify(m.openID(false),
+				pick(m, "quantity="+m.quantity(), "limitPrice="+m.level(), "stopLoss="+m.level(), "removeStop"))
 		},
 		"cancel": func() { m.cancel(m.openID(false)) },
 		"protect": func() {
-			m.protect("positionID=" + m.held().PositionID + pick(m, " stopLoss="+m.level(), " takeProfit="+m.level(), " removeStop"))
+			m.protect("positionID=" + m.held().PositionID +
+				pick(m, " stopLoss="+m.level(), " takeProfit="+m.level(), " removeStop"))
 		},
 		"approve": func() { id := m.openID(true); delete(m.unapproved, id); m.approve(id) },
 		"halt or resume": func() {
@@ -164,10 +175,12 @@ func (m *model) actions() map[string]func() {
 		"wait":    func() { m.wait(pick(m, time.Second, reconcile.RetryAfter, 3*time.Minute)) },
 		"restart": m.restart,
 		"write fault": func() {
-			m.broker.next(pick(m, "Place", "Modify", "Cancel", "Protect"), pick(m, replyLost, requestLost, refused, down, crashBefore, crashAfter))
+			m.broker.next(pick(m, "Place", "Modify", "Cancel", "Protect"),
+				pick(m, replyLost, requestLost, refused, down, crashBefore, crashAfter))
 		},
 		"read fault": func() {
-			m.broker.next(pick(m, "Account", "Order", "Fills", "Terms"), pick(m, down, noFault), pick(m, down, crashBefore))
+			m.broker.next(pick(m, "Account", "Order", "Fills", "Terms"), pick(m, down, noFault),
+				pick(m, down, crashBefore))
 		},
 		"part fill": func() {
 			if o := pick(m, m.fake.working()...); o.closes == "" && o.left().GreaterThan(number("10")) {
@@ -189,7 +202,8 @@ func (m *model) state() ledger.State {
 	return remembered
 }
 
-// settle ends the faults, and then wants the ledger to agree with the broker, and every position to have a stop and to close.
+// settle ends the faults, and then wants the ledger to agree with the broker,
+// and every position to have a stop and to close.
 func (m *model) settle() {
 	m.broker.heal()
 	for range 3 {
@@ -200,10 +214,12 @@ func (m *model) settle() {
 	for _, o := range m.fake.orders {
 		i := slices.IndexFunc(ledger, func(ours api.Order) bool { return ours.OrderID == o.client })
 		m.same("true false", i >= 0, m.refused[o.client])
-		m.same(fmt.Sprint(o.Status, " ", o.Quantity, " ", o.FilledQuantity), ledger[i].Status, ledger[i].Quantity, ledger[i].FilledQuantity)
+		m.same(fmt.Sprint(o.Status, " ", o.Quantity, " ", o.FilledQuantity), ledger[i].Status, ledger[i].Quantity,
+			ledger[i].FilledQuantity)
 	}
 	booked := call(m.world, (*Desk).GetTransactions, "limit=10000").ok().Transactions
-	m.same(fmt.Sprint(len(m.fake.fills)), len(slices.DeleteFunc(booked, func(t api.Transaction) bool { return t.Type != api.FillTransaction })))
+	m.same(fmt.Sprint(len(m.fake.fills)),
+		len(slices.DeleteFunc(booked, func(t api.Transaction) bool { return t.Type != api.FillTransaction })))
 	for _, o := range m.fake.working() {
 		m.forbid(m.halted && o.closes == "", "%v outlived a halt", o)
 	}
@@ -212,17 +228,21 @@ func (m *model) settle() {
 		m.same("filled", m.close("positionID="+position.PositionID).ok().Status)
 	}
 	m.holds("flat")
-	m.forbid(slices.ContainsFunc(m.fake.working(), func(o *fakeOrder) bool { return o.closes != "" }), "an exit outlived its position")
+	m.forbid(slices.ContainsFunc(m.fake.working(), func(o *fakeOrder) bool { return o.closes != "" }),
+		"an exit outlived its position")
 	m.same("", m.broken)
 }
 
 func TestNoSequenceOfCallsAndFaultsBreaksTheRules(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(random *rapid.T) {
-		m := &model{random: random, ledgerID: map[string]string{}, refused: map[string]bool{}, unapproved: map[string]bool{}}
+		m := &model{
+			random: random, ledgerID: map[string]string{}, refused: map[string]bool{}, unapproved: map[string]bool{},
+		}
 		m.world = onFake(random, stopRequired, func(w *world) {
 			f := w.fake
-			for _, feature := range []*bool{&f.can.Stops, &f.can.GTT, &f.can.OCO, &f.can.ReduceOnly, &f.can.ModifyQuantity, &f.can.Hedging, &f.bare, &f.renames} {
+			for _, feature := range []*bool{&f.can.Stops, &f.can.GTT, &f.can.OCO, &f.can.ReduceOnly,
+				&f.can.ModifyQuantity, &f.can.Hedging, &f.bare, &f.renames} {
 				*feature = pick(m, false, true)
 			}
 			f.inspect, w.policy.Approval = m.inspect, &risk.Approval{Above: number("15000")}

@@ -11,18 +11,20 @@ import (
 
 // ModifyOrder answers modify_order.
 func (d *Desk) ModifyOrder(ctx context.Context, request *api.ModifyOrderRequest) (*api.Order, error) {
-	return runCommand(ctx, d, request.AccountKey, api.ModifyOrder.Name, request, func(s *session) (*api.Order, error) {
-		o, err := s.modifyOrder(request)
-		if err != nil {
-			return nil, err
-		}
-		s.AuditOrder(o)
-		return o.Outcome()
-	})
+	return runCommand(ctx, d, api.ModifyOrder, request.AccountKey, request, (*session).modifyOrder)
 }
 
-// modifyOrder returns the order as changed, or the change if that awaits approval.
-func (s *session) modifyOrder(request *api.ModifyOrderRequest) (*ledger.Order, error) {
+func (s *session) modifyOrder(request *api.ModifyOrderRequest) (*api.Order, error) {
+	o, err := s.changeOrder(request)
+	if err != nil {
+		return nil, err
+	}
+	s.AuditOrder(o)
+	return o.Outcome()
+}
+
+// changeOrder returns the order as changed, or the change if that awaits approval.
+func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, error) {
 	o, err := s.Order(request.OrderID)
 	switch {
 	case err != nil:
@@ -39,7 +41,8 @@ func (s *session) modifyOrder(request *api.ModifyOrderRequest) (*ledger.Order, e
 	if err != nil {
 		return nil, err
 	}
-	pending, err := s.admitChange(s.accountFor(p.Order).CheckChange(p.Order), p.Terms, &ledger.Amendment{Order: []byte(store.Document(request))}, o.OrderID)
+	pending, err := s.admitChange(s.accountFor(p.Order).CheckChange(p.Order), p.Terms,
+		&ledger.Amendment{Order: []byte(store.Document(request))}, o.OrderID)
 	if pending != nil || err != nil {
 		return pending, err
 	}
@@ -94,7 +97,9 @@ func (s *session) planChange(o *ledger.Order, request *api.ModifyOrderRequest) (
 
 // admitChange acts on the verdict on a change, whose terms are those to show an operator.
 // It returns the change as a record if that must await approval.
-func (s *session) admitChange(result risk.Result, terms api.Terms, change *ledger.Amendment, orderID string) (*ledger.Order, error) {
+func (s *session) admitChange(
+	result risk.Result, terms api.Terms, change *ledger.Amendment, orderID string,
+) (*ledger.Order, error) {
 	if len(result.Violations) > 0 {
 		failure := api.Errorf(api.RiskRejected, "%s", riskRejection(result.Violations))
 		failure.Mode, failure.Violations = s.Broker.Mode(), result.Violations

@@ -80,7 +80,8 @@ func TestReport3ALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.broker.next("Place", replyLost)
 		order := w.place("buy 10 ABC stopLoss=95").ok()
-		w.same("filled 10 100 true 1", order.Status, order.FilledQuantity, order.AveragePrice, order.Protected, w.broker.calls["Place"])
+		w.same("filled 10 100 true 1", order.Status, order.FilledQuantity, order.AveragePrice, order.Protected,
+			w.broker.calls["Place"])
 	})
 }
 
@@ -98,7 +99,9 @@ func TestReport4AnOrderRejectedAfterAcceptanceIsNotASuccess(t *testing.T) {
 	w.place("buy 10 ABC").ok()
 	w.fake.slow, w.desk.pause = true, 250*time.Millisecond
 	w.broker.before["Place"] = func() {
-		w.broker.before["Fills"] = func() { w.fake.orders[1].Status, w.fake.orders[1].Reason = api.Rejected, "outside the price band" }
+		w.broker.before["Fills"] = func() {
+			w.fake.orders[1].Status, w.fake.orders[1].Reason = api.Rejected, "outside the price band"
+		}
 	}
 	w.close("symbol=ABC clientOrderID=exit").fails(api.BrokerRejected, "outside the price band")
 	w.same("rejected", w.order("exit").Status)
@@ -208,7 +211,8 @@ func TestSettleOrder(t *testing.T) {
 			order := settle(w, "status="+status).ok()
 			w.fake.nameless = false
 			arrived, _ := w.fake.Place(t.Context(), broker.Request{ClientID: order.OrderID, Terms: order.Terms})
-			w.same(fmt.Sprint(arrived.Status, " ", arrived.FilledQuantity), w.order("a").Status, w.order("a").FilledQuantity)
+			w.same(fmt.Sprint(arrived.Status, " ", arrived.FilledQuantity), w.order("a").Status,
+				w.order("a").FilledQuantity)
 			w.move("ABC", "99")
 			w.holds("long 10 ABC 95 -")
 		})

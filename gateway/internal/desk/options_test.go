@@ -13,7 +13,8 @@ import (
 
 // ABC is at 100, and its options expire in nine days.
 func withOptions(w *world) {
-	for symbol, last := range map[string]string{"PUT@95": "2", "PUT@90": "0.5", "PUT@60": "0.1", "CALL@105": "2", "CALL@110": "0.5"} {
+	for symbol, last := range map[string]string{"PUT@95": "2", "PUT@90": "0.5", "PUT@60": "0.1", "CALL@105": "2",
+		"CALL@110": "0.5"} {
 		w.prices["ABC:"+symbol] = number(last)
 	}
 }
@@ -101,7 +102,8 @@ func TestASpreadsMoneyFromSaleToExpiry(t *testing.T) {
 		check := call(w, (*Desk).CheckSafety, legs(putSpread)).ok()
 		w.same("true 350 350 -1.5", check.Passed, check.Risk, check.Margin, check.EntryPrice)
 		order := w.placeLegs(putSpread, "").ok()
-		w.same("filled -1.5 buy 100 sellShort 100", order.Status, order.AveragePrice, order.Legs[0].Side, order.Legs[0].FilledQuantity, order.Legs[1].Side, order.Legs[1].FilledQuantity)
+		w.same("filled -1.5 buy 100 sellShort 100", order.Status, order.AveragePrice, order.Legs[0].Side,
+			order.Legs[0].FilledQuantity, order.Legs[1].Side, order.Legs[1].FilledQuantity)
 		w.holds(putSpreadHeld)
 		w.funds("100150 100000 350")
 		resting := w.place("buy 100 ABC:CALL@110 limit=0.01").ok()
@@ -129,7 +131,9 @@ func TestLegsFillAllOrNone(t *testing.T) {
 
 func TestLegsPassTheLimits(t *testing.T) {
 	t.Parallel()
-	w := onPaper(t, withOptions, func(w *world) { w.policy.Limits.MaxOpenPositions, w.policy.Limits.RequireStop = 3, new(true) })
+	w := onPaper(t, withOptions, func(w *world) {
+		w.policy.Limits.MaxOpenPositions, w.policy.Limits.RequireStop = 3, new(true)
+	})
 	w.placeLegs("sell PUT@95, buy PUT@60", "").breaks("maxRiskPct") // 3,500 − 190
 	w.placeLegs("sell PUT@95, sell CALL@105", "").breaks("allowNakedOptions requireStop")
 	w.placeLegs(putSpread+", sell CALL@105, buy CALL@110", "").breaks("maxOpenPositions")
@@ -167,7 +171,8 @@ func TestLegByLegTheHedgeFillsFirst(t *testing.T) {
 	w := start(replyLost)
 	w.placeLegs(putSpread, "type=limit limitPrice=-1.5").fails(api.Unsupported, "one by one")
 	order := w.placeLegs(putSpread, "").ok()
-	w.same("filled -1.5 0.5 2 2", order.Status, order.AveragePrice, order.Legs[0].AveragePrice, order.Legs[1].AveragePrice, w.broker.calls["Place"])
+	w.same("filled -1.5 0.5 2 2", order.Status, order.AveragePrice, order.Legs[0].AveragePrice,
+		order.Legs[1].AveragePrice, w.broker.calls["Place"])
 	w.holds(putSpreadHeld)
 
 	w = start(refused)

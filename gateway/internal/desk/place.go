@@ -13,15 +13,16 @@ import (
 )
 
 const (
-	// duplicateWindow is how long the same order again, with no id, is questioned.
+	// duplicateWindow is how long the same order again, with no id, is taken for a duplicate.
 	duplicateWindow = 2 * time.Minute
-	// An order that should end at once is looked at for this many of the desk's pauses before its status is returned.
+	// An order that should end at once is checked for this many of the desk's pauses before its status is returned.
 	outcomePauses = 20
 )
 
 // PlaceOrder answers place_order.
 func (d *Desk) PlaceOrder(ctx context.Context, request *api.OrderRequest) (*api.Order, error) {
-	return d.submitIdempotent(ctx, api.PlaceOrder.Name, request, true, func(s *session) (*plan, error) { return s.planOrder(request) })
+	return d.submitIdempotent(ctx, api.PlaceOrder.Name, request, true,
+		func(s *session) (*plan, error) { return s.planOrder(request) })
 }
 
 // CheckSafety answers check_safety, by the same steps as place_order.
@@ -42,11 +43,7 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 
 // FindOrder answers find_order. It waits its turn behind a call that is under way.
 func (d *Desk) FindOrder(ctx context.Context, asked *api.FindOrderRequest) (order *api.Order, err error) {
-	a, err := d.account(asked.AccountKey)
-	if err != nil {
-		return nil, err
-	}
-	err = d.command(ctx, a, task{sendsLegs: true}, func(s *session) error {
+	err = d.command(ctx, asked.AccountKey, task{sendsLegs: true}, func(s *session) error {
 		o, err := s.Find(ledger.ByClientID, asked.ClientOrderID)
 		switch {
 		case err != nil:
@@ -60,49 +57,62 @@ func (d *Desk) FindOrder(ctx context.Context, asked *api.FindOrderRequest) (orde
 	return order, err
 }
 
+// planner puts a request in exact terms.
+type planner func(*session) (*plan, error)
+
 // submitIdempotent makes at most one order for a request's id. A repeat of a request that
-// brought no id is refused if questionRepeats is set.
-func (d *Desk) submitIdempotent(ctx context.Context, action string, request api.Idempotent, questionRepeats bool, makePlan func(*session) (*plan, error)) (*api.Order, error) {
-	identity, fingerprint := request.Identity(), request.Fingerprint()
-	identity.EnsureID()
-	order, err := runCommand(ctx, d, identity.AccountKey, action, request, func(s *session) (*api.Order, error) {
+// brought no id is refused if rejectDuplicates is set.
+func (d *Desk) submitIdempotent(
+	ctx context.Context, action string, request api.Idempotent, rejectDuplicates bool, makePlan planner,
+) (order *api.Order, err error) {
+	request.Identity().EnsureID()
+	err = d.command(ctx, request.Identity().AccountKey, audited(action, request), func(s *session) (err error) {
 		ctx = priority.With(ctx, s.task.level) // for awaitOutcome
-		first, err := s.Find(ledger.ByClientID, identity.ClientOrderID)
-		if err != nil {
-			return nil, err
-		}
-		if first != nil {
-			if first.Fingerprint == fingerprint {
-				s.Audit(first.OrderID, "repeated; the first order stands: "+string(first.Status))
-			}
-			return first.Replay(fingerprint)
-		}
-		p, err := makePlan(s)
-		if questionRepeats && identity.Generated() {
-			if err := s.rejectDuplicate(identity.ClientOrderID, fingerprint, p); err != nil {
-				return nil, err
-			}
-		}
-		if err == nil {
-			err = s.checkFeatures(p)
-		}
-		if err == nil {
-			err = ctx.Err() // the last point at which a caller who has gone can be spared an order
-		}
-		if err == nil {
-			err = s.reduceRestingExitsFor(p)
-		}
-		if err != nil {
-			return nil, err
-		}
-		o := s.NewOrder(p.Terms, identity.ClientOrderID)
-		o.Fingerprint, o.Requester, o.GTT, o.Sizing = fingerprint, s.Request.Caller.Key, p.gtt, (*ledger.Sizing)(p.Sizing)
-		return s.submit(o, p)
+		order, err = s.submitOnce(ctx, request, rejectDuplicates, makePlan)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return d.awaitOutcome(ctx, order)
+}
+
+func (s *session) submitOnce(
+	ctx context.Context, request api.Idempotent, rejectDuplicates bool, makePlan planner,
+) (*api.Order, error) {
+	identity, fingerprint := request.Identity(), request.Fingerprint()
+	first, err := s.Find(ledger.ByClientID, identity.ClientOrderID)
+	if err != nil {
+		return nil, err
+	}
+	if first != nil {
+		if first.Fingerprint == fingerprint {
+			s.Audit(first.OrderID, "repeated; the first order stands: "+string(first.Status))
+		}
+		return first.Replay(fingerprint)
+	}
+	p, err := makePlan(s)
+	if rejectDuplicates && identity.Generated() {
+		if err := s.rejectDuplicate(identity.ClientOrderID, fingerprint, p); err != nil {
+			return nil, err
+		}
+	}
+	if err == nil {
+		err = s.checkFeatures(p)
+	}
+	if err == nil {
+		err = ctx.Err() // the last point at which a caller who has gone can be spared an order
+	}
+	if err == nil {
+		err = s.reduceRestingExitsFor(p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	o := s.NewOrder(p.Terms, identity.ClientOrderID)
+	o.Fingerprint, o.Requester = fingerprint, s.Request.Caller.Key
+	o.GTT, o.Sizing = p.gtt, (*ledger.Sizing)(p.Sizing)
+	return s.submit(o, p)
 }
 
 // rejectDuplicate records its refusal, so that a retry with the generated id cannot get round it.
@@ -126,7 +136,8 @@ func (s *session) rejectDuplicate(clientOrderID, fingerprint string, p *plan) er
 	first := s.Orders[i]
 	o := s.NewOrder(first.Terms(), clientOrderID)
 	o.Fingerprint = fingerprint
-	reason := fmt.Sprintf("the same order was placed at %s as %s (clientOrderID %s) and is %s, so this one was not sent. If you mean to place it again, give a new clientOrderID of your own",
+	reason := fmt.Sprintf("the same order was placed at %s as %s (clientOrderID %s) and is %s, "+
+		"so this one was not sent. If you mean to place it again, give a new clientOrderID of your own",
 		first.CreatedAt.Format(time.RFC3339), first.OrderID, first.ClientOrderID, first.Status)
 	s.Reject(o, ledger.WriteAhead, api.PossibleDuplicate, reason)
 	_, err := o.Outcome()
@@ -136,10 +147,11 @@ func (s *session) rejectDuplicate(clientOrderID, fingerprint string, p *plan) er
 // isSameOrder reports whether the plan asks for what an order did. A market order's time in force makes no difference.
 func (p *plan) isSameOrder(o *ledger.Order) bool {
 	sameLeg := func(a, b api.Leg) bool { return ledger.SameSymbol(a.Symbol, b.Symbol) && a.Signed().Equal(b.Signed()) }
-	return ledger.SameSymbol(p.Symbol, o.Symbol) && p.Side.Direction() == o.Side.Direction() && p.Quantity.Equal(o.Quantity) &&
-		p.Type == o.Type && (p.TIF == o.TIF || p.Type == api.Market) && slices.EqualFunc(p.AsLegs(), o.PlainLegs(), sameLeg) &&
-		api.SamePrice(p.LimitPrice, o.LimitPrice) && api.SamePrice(p.StopPrice, o.StopPrice) &&
+	sameTrade := ledger.SameSymbol(p.Symbol, o.Symbol) && p.Side.Direction() == o.Side.Direction() &&
+		p.Quantity.Equal(o.Quantity) && slices.EqualFunc(p.AsLegs(), o.PlainLegs(), sameLeg)
+	samePrices := api.SamePrice(p.LimitPrice, o.LimitPrice) && api.SamePrice(p.StopPrice, o.StopPrice) &&
 		api.SamePrice(p.StopLoss, o.StopLoss) && api.SamePrice(p.TakeProfit, o.TakeProfit)
+	return sameTrade && samePrices && p.Type == o.Type && (p.TIF == o.TIF || p.Type == api.Market)
 }
 
 // submit is the gate: every order passes it on the way to send.
@@ -165,11 +177,13 @@ func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 	case result.NeedsApproval:
 		s.holdForApproval(o, "an operator must approve it with approve_order; nothing has been sent")
 	case p.Legs != nil && !s.fillsLegsTogether():
-		o.Unsent, o.SentAt = true, s.Now() // the next look at the account, which awaitOutcome takes, sends them
-		s.Transition(o, ledger.ByDesk, api.Accepted, "the broker takes legs one by one, so the gateway sends each when the one before has filled, hedges first")
+		o.Unsent, o.SentAt = true, s.Now() // awaitOutcome sends them
+		s.Transition(o, ledger.ByDesk, api.Accepted,
+			"the broker takes legs one by one, so the gateway sends each when the one before has filled, hedges first")
 	case p.gtt && !brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), o.Type):
 		o.Unsent = true
-		s.Transition(o, ledger.ByDesk, api.Accepted, "the gateway holds this trigger, so it fires only while a gateway runs")
+		s.Transition(o, ledger.ByDesk, api.Accepted,
+			"the gateway holds this trigger, so it fires only while a gateway runs")
 	default:
 		if err := s.Send(o); err != nil {
 			return nil, err
@@ -205,5 +219,6 @@ func (d *Desk) awaitOutcome(ctx context.Context, order *api.Order) (*api.Order, 
 }
 
 func endsSoon(order *api.Order) bool {
-	return order.Status == api.Unknown || risk.Immediate(order.Terms) && !order.Status.Final() && order.Status != api.PendingApproval
+	return order.Status == api.Unknown ||
+		risk.Immediate(order.Terms) && !order.Status.Final() && order.Status != api.PendingApproval
 }

@@ -11,7 +11,7 @@ import (
 type plan struct {
 	*risk.Order
 	gtt bool
-	// isClose marks a market close, for which resting exits make way.
+	// isClose marks a market close, for which resting exits are reduced.
 	isClose bool
 	// isChange marks new terms for an order that is working.
 	isChange bool

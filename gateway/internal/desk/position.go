@@ -11,9 +11,7 @@ import (
 
 // ModifyPosition answers modify_position.
 func (d *Desk) ModifyPosition(ctx context.Context, request *api.ModifyPositionRequest) (*api.PositionChange, error) {
-	return runCommand(ctx, d, request.AccountKey, api.ModifyPosition.Name, request, func(s *session) (*api.PositionChange, error) {
-		return s.modifyPosition(request)
-	})
+	return runCommand(ctx, d, api.ModifyPosition, request.AccountKey, request, (*session).modifyPosition)
 }
 
 func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.PositionChange, error) {
@@ -52,7 +50,9 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 		unchanged := s.describe(&position)
 		return &api.PositionChange{AccountHeader: s.Header(), Position: unchanged, Pending: pending.Reply()}, nil
 	}
-	change, err := s.protection.MoveBracket(position, old, ledger.Bracket{Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.Now(), Moved: true})
+	change, err := s.protection.MoveBracket(position, old, ledger.Bracket{
+		Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.Now(), Moved: true,
+	})
 	if err == nil {
 		s.protection.NoteStopChange(&position, old.Stop, p.StopLoss)
 		change.Position = s.describe(s.Position(position.PositionID))

@@ -253,7 +253,8 @@ func TestAHeldStopWhoseCloseIsRefusedIsTriedAgain(t *testing.T) {
 	w := onFake(t, basic)
 	w.place("buy 10 ABC stopLoss=95").ok()
 	w.broker.next("Place", refused, refused)
-	w.broker.before["Place"] = func() { w.now = w.now.Add(time.Minute) } // a slow refusal must not lead straight to another
+	// a slow refusal must not lead straight to another
+	w.broker.before["Place"] = func() { w.now = w.now.Add(time.Minute) }
 	w.move("ABC", "94")
 	w.same("2", w.broker.calls["Place"])
 	w.mentions(w.status().HaltReason, "could not be closed")
@@ -328,7 +329,8 @@ func TestExitsAreTrimmedWhenThePositionShrinksElsewhere(t *testing.T) {
 	w.place("buy 100 ABC").ok()
 	w.place("sell 40 ABC limit=110 id=target").ok()
 	w.place("sell 60 ABC stop=95 id=stop").ok()
-	for _, step := range [][2]string{{"30", "accepted 10 accepted 60"}, {"20", "cancelled 10 accepted 50"}, {"50", "cancelled 10 cancelled 50"}} {
+	for _, step := range [][2]string{{"30", "accepted 10 accepted 60"}, {"20", "cancelled 10 accepted 50"},
+		{"50", "cancelled 10 cancelled 50"}} {
 		w.fake.placeElsewhere(api.Sell, step[0], "ABC", "100")
 		target, stop := w.order("target"), w.order("stop")
 		w.same(step[1], target.Status, target.Quantity, stop.Status, stop.Quantity)

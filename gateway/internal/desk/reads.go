@@ -16,7 +16,8 @@ func (d *Desk) GetAccountBalances(ctx context.Context, request *api.AccountQuery
 		result := &api.AccountBalances{AccountHeader: s.Header(), AsOf: s.asOf(), Balances: s.Snapshot.Balances}
 		for _, position := range s.Snapshot.Positions {
 			if position.PriceProblem != "" {
-				result.Warnings = append(result.Warnings, position.Symbol+" is valued at an old price: "+position.PriceProblem)
+				result.Warnings = append(result.Warnings, position.Symbol+" is valued at an old price: "+
+					position.PriceProblem)
 			}
 		}
 		return result, s.AccountErr
@@ -26,7 +27,8 @@ func (d *Desk) GetAccountBalances(ctx context.Context, request *api.AccountQuery
 func (s *session) positions(symbol string, onlyHoldings bool) []api.Position {
 	positions := []api.Position{}
 	for i := range s.Snapshot.Positions {
-		if position := &s.Snapshot.Positions[i]; (symbol == "" || ledger.SameSymbol(symbol, position.Symbol)) && (position.Holding || !onlyHoldings) {
+		if position := &s.Snapshot.Positions[i]; (symbol == "" || ledger.SameSymbol(symbol, position.Symbol)) &&
+			(position.Holding || !onlyHoldings) {
 			positions = append(positions, s.describe(position))
 		}
 	}
@@ -35,11 +37,14 @@ func (s *session) positions(symbol string, onlyHoldings bool) []api.Position {
 
 // pageOfPositions gives a model as many as suit it. The cursor is the id of the first that
 // is left out, so that a position which closes between two pages cannot hide another.
-func pageOfPositions(ctx context.Context, positions []api.Position, cursor string) (shown []api.Position, next string, err error) {
+func pageOfPositions(
+	ctx context.Context, positions []api.Position, cursor string,
+) (shown []api.Position, next string, err error) {
 	if cursor != "" {
 		first := slices.IndexFunc(positions, func(p api.Position) bool { return p.PositionID == cursor })
 		if first < 0 {
-			return nil, "", api.Errorf(api.Conflict, "the positions have changed since that cursor was given; start again without it").At("cursor")
+			return nil, "", api.Errorf(api.Conflict,
+				"the positions have changed since that cursor was given; start again without it").At("cursor")
 		}
 		positions = positions[first:]
 	}
@@ -53,7 +58,10 @@ func pageOfPositions(ctx context.Context, positions []api.Position, cursor strin
 func (d *Desk) GetPositions(ctx context.Context, request *api.PositionsQuery) (*api.Positions, error) {
 	return read(ctx, d, request.AccountQuery, func(s *session) (*api.Positions, error) {
 		positions, next, err := pageOfPositions(ctx, s.positions(request.Symbol, false), request.Cursor)
-		return &api.Positions{AccountHeader: s.Header(), AsOf: s.asOf(), Positions: positions, NextCursor: next, Warnings: s.protection.MissingWarnings()}, cmp.Or(s.AccountErr, err)
+		return &api.Positions{
+			AccountHeader: s.Header(), AsOf: s.asOf(), Positions: positions, NextCursor: next,
+			Warnings: s.protection.MissingWarnings(),
+		}, cmp.Or(s.AccountErr, err)
 	})
 }
 
@@ -61,7 +69,9 @@ func (d *Desk) GetPositions(ctx context.Context, request *api.PositionsQuery) (*
 func (d *Desk) GetHoldings(ctx context.Context, request *api.PositionsQuery) (*api.Holdings, error) {
 	return read(ctx, d, request.AccountQuery, func(s *session) (*api.Holdings, error) {
 		holdings, next, err := pageOfPositions(ctx, s.positions(request.Symbol, true), request.Cursor)
-		return &api.Holdings{AccountHeader: s.Header(), AsOf: s.asOf(), Holdings: holdings, NextCursor: next}, cmp.Or(s.AccountErr, err)
+		return &api.Holdings{
+			AccountHeader: s.Header(), AsOf: s.asOf(), Holdings: holdings, NextCursor: next,
+		}, cmp.Or(s.AccountErr, err)
 	})
 }
 
@@ -85,7 +95,8 @@ func (d *Desk) listOrders(ctx context.Context, request *api.OrdersQuery, list le
 			result.Warning = "entry triggers fire only while a process runs with --enable-write, and this one does not"
 		}
 		if s.AccountErr != nil {
-			result.Warning = "the broker cannot be read, so these are as last seen: " + api.AsError(s.AccountErr).Message
+			result.Warning = "the broker cannot be read, so these are as last seen: " +
+				api.AsError(s.AccountErr).Message
 		}
 		return result, err
 	})

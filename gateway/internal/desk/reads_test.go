@@ -94,7 +94,8 @@ func TestFiltersOnOrdersCombine(t *testing.T) {
 		return ids
 	}
 	for filter, want := range map[string]string{
-		"": "[resting filled] [trigger]", "status=open": "[resting] [trigger]", "status=filled": "[filled] []", "orderID=" + id: "[filled] []",
+		"": "[resting filled] [trigger]", "status=open": "[resting] [trigger]", "status=filled": "[filled] []",
+		"orderID=" + id:                     "[filled] []",
 		"clientOrderID=trigger status=open": "[trigger] [trigger]", "clientOrderID=resting orderID=" + id: "[] []",
 	} {
 		w.same(want, ids(w.orders(filter)), ids(w.triggers(filter)))
@@ -104,7 +105,9 @@ func TestFiltersOnOrdersCombine(t *testing.T) {
 func TestAccountsAreKeptApart(t *testing.T) {
 	w := onFake(t)
 	other := &fake{world: w, mode: api.Practice, can: w.fake.can}
-	w.desk.accounts = append(w.desk.accounts, &account{Account: Account{Key: "other", Driver: "fake", Broker: other, Policy: w.policy}})
+	w.desk.accounts = append(w.desk.accounts, &account{
+		Account: Account{Key: "other", Driver: "fake", Broker: other, Policy: w.policy},
+	})
 	w.place("buy 1 A").fails(api.InvalidArgument, "main, other")
 	w.place("buy 1 A accountKey=third").fails(api.NotFound, "main, other")
 	first := w.place("buy 1 A limit=90 id=a accountKey=main").ok()

@@ -69,7 +69,8 @@ func (s *session) identifyExternalOrders() {
 		if !o.Unidentified() {
 			continue
 		}
-		market, err := reconcile.Read(s.Account, func(ctx context.Context) (broker.Market, error) { return s.Broker.Terms(ctx, o.Symbol) })
+		market, err := reconcile.Read(s.Account,
+			func(ctx context.Context) (broker.Market, error) { return s.Broker.Terms(ctx, o.Symbol) })
 		o.Identified = err == nil || api.HasCode(err, api.UnknownSymbol) || api.HasCode(err, api.Unsupported)
 		if err == nil {
 			o.Trades = (&risk.Order{Terms: o.Terms(), Market: risk.Market(market)}).OptionTrades()

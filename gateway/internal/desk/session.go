@@ -50,7 +50,9 @@ type session struct {
 func (d *Desk) newSession(ctx context.Context, a *account, task task) *session {
 	s := &session{desk: d, account: a, task: task}
 	s.Account = &reconcile.Account{
-		Ledger: &ledger.Ledger{Store: d.store.At(task.level), Key: a.Key, Now: d.now, Mode: s.mode, Request: task.Request},
+		Ledger: &ledger.Ledger{
+			Store: d.store.At(task.level), Key: a.Key, Now: d.now, Mode: s.mode, Request: task.Request,
+		},
 		Driver: a.Driver, Broker: a.Broker, Identified: &a.identified, BeforeCommit: s.saveSnapshot,
 		Pause: d.pause, Context: priority.With(context.WithoutCancel(ctx), task.level),
 	}
@@ -194,7 +196,8 @@ func (s *session) checkAvailable() error {
 	return nil
 }
 
-// reconcile starts every session under the lock: it catches up with the broker. A poll then fires what the gateway holds.
+// reconcile starts every session under the lock: it catches up with the broker.
+// A poll then fires what the gateway holds.
 func (s *session) reconcile() error {
 	if s.Unavailable != nil {
 		return nil //nolint:nilerr // checkAvailable decides what can be done without the broker
@@ -229,7 +232,8 @@ func (s *session) catchUp() error {
 	}
 	p := s.protection
 	for _, step := range []func() error{
-		s.noteSources, p.TrackPositions, p.CancelOrphanedExits, p.FollowExits, p.FollowLegs, p.TrimExits, p.EnsureBrackets,
+		s.noteSources, p.TrackPositions, p.CancelOrphanedExits, p.FollowExits, p.FollowLegs, p.TrimExits,
+		p.EnsureBrackets,
 		s.noteUncovered, s.losses.Enforce,
 	} {
 		if !s.Readable() {

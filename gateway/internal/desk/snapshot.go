@@ -182,7 +182,9 @@ func (b asSnapshotted) Capabilities(class api.AssetClass) api.Capabilities {
 }
 
 // read runs work on the account as last reconciled. The session that it gets can neither commit nor write to a broker.
-func read[Out any](ctx context.Context, d *Desk, query api.AccountQuery, work func(*session) (*Out, error)) (*Out, error) {
+func read[Out any](
+	ctx context.Context, d *Desk, query api.AccountQuery, work func(*session) (*Out, error),
+) (*Out, error) {
 	a, err := d.account(query.AccountKey)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
-	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 )
 
 // EnumTradingAccounts answers enum_trading_accounts.
@@ -21,19 +20,22 @@ func (d *Desk) EnumTradingAccounts(context.Context, *api.NoArguments) (*api.Acco
 	}
 	result := &api.Accounts{}
 	for _, a := range accounts {
-		result.Accounts = append(result.Accounts, api.Account{AccountHeader: a.header(), Driver: a.Driver, Capabilities: a.Broker.Capabilities("")})
+		result.Accounts = append(result.Accounts, api.Account{
+			AccountHeader: a.header(), Driver: a.Driver, Capabilities: a.Broker.Capabilities(""),
+		})
 	}
 	return result, nil
 }
 
 // StartTradingAccount answers start_trading_account.
 func (d *Desk) StartTradingAccount(ctx context.Context, request *api.AccountRef) (*api.Connection, error) {
-	return read(ctx, d, api.AccountQuery{AccountRef: *request, ForceRefresh: true}, func(s *session) (*api.Connection, error) {
-		return &api.Connection{AccountHeader: s.Header(), Connected: true}, s.AccountErr
-	})
+	return read(ctx, d, api.AccountQuery{AccountRef: *request, ForceRefresh: true},
+		func(s *session) (*api.Connection, error) {
+			return &api.Connection{AccountHeader: s.Header(), Connected: true}, s.AccountErr
+		})
 }
 
-// StopTradingAccount answers stop_trading_account. The watcher connects again if anything is open.
+// StopTradingAccount answers stop_trading_account. The owner connects again if anything is open.
 func (d *Desk) StopTradingAccount(ctx context.Context, request *api.AccountRef) (*api.Connection, error) {
 	return read(ctx, d, api.AccountQuery{AccountRef: *request}, func(s *session) (*api.Connection, error) {
 		if s.Unavailable != nil {
@@ -56,12 +58,16 @@ func (d *Desk) GetSystemStatus(ctx context.Context, _ *api.NoArguments) (*api.Sy
 }
 
 // statusAfter runs a command on the named account, or on every one, and reports how they then stand.
-func (d *Desk) statusAfter(ctx context.Context, key, action string, arguments any, work func(*session) error) (*api.SystemStatus, error) {
+func (d *Desk) statusAfter(
+	ctx context.Context, key, action string, arguments any, work func(*session) error,
+) (*api.SystemStatus, error) {
 	if action != "" {
 		ctx = context.WithoutCancel(ctx) // a halt must land even if its caller stops waiting
 	}
+	task := audited(action, arguments)
+	task.status = true
 	return d.statusOfEach(key, func(a *account) (status api.AccountStatus, err error) {
-		err = d.command(ctx, a, task{Request: ledger.Request{Action: action, Arguments: arguments}, status: true}, func(s *session) error {
+		err = d.command(ctx, a.Key, task, func(s *session) error {
 			err := work(s)
 			status = s.status()
 			return err
@@ -76,7 +82,8 @@ func (d *Desk) statusOfEach(key string, statusOf func(*account) (api.AccountStat
 	if err != nil {
 		return nil, err
 	}
-	result, failures := &api.SystemStatus{Version: api.Version, Accounts: make([]api.AccountStatus, len(accounts))}, make([]error, len(accounts))
+	result := &api.SystemStatus{Version: api.Version, Accounts: make([]api.AccountStatus, len(accounts))}
+	failures := make([]error, len(accounts))
 	var group sync.WaitGroup
 	for i, a := range accounts {
 		group.Go(func() { result.Accounts[i], failures[i] = statusOf(a) })
@@ -89,7 +96,9 @@ func (d *Desk) statusOfEach(key string, statusOf func(*account) (api.AccountStat
 }
 
 func (s *session) status() api.AccountStatus {
-	status := api.AccountStatus{AccountHeader: s.Header(), Connected: s.AccountErr == nil, HaltReason: s.HaltReason(), Limits: s.limitUse()}
+	status := api.AccountStatus{
+		AccountHeader: s.Header(), Connected: s.AccountErr == nil, HaltReason: s.HaltReason(), Limits: s.limitUse(),
+	}
 	status.Halted = status.HaltReason != ""
 	const mostWarnings = 5
 	for _, reason := range s.State.LaterHalts {
@@ -97,7 +106,8 @@ func (s *session) status() api.AccountStatus {
 	}
 	status.Warnings = slices.Concat(status.Warnings, s.protection.MissingWarnings(), s.State.Warnings)
 	if len(status.Warnings) > mostWarnings {
-		status.Warnings = append(status.Warnings[:mostWarnings:mostWarnings], "there are more; get_positions gives each position's warning")
+		status.Warnings = append(status.Warnings[:mostWarnings:mostWarnings],
+			"there are more; get_positions gives each position's warning")
 	}
 	status.Warnings = append(s.enforced.Warnings(s.Now()), status.Warnings...)
 	if problem := cmp.Or(s.AccountErr, s.FillsErr); problem != nil {
@@ -126,11 +136,18 @@ func (s *session) limitUse() []api.LimitUse {
 		}
 		return new(used.Round(2))
 	}
-	uses := []api.LimitUse{{Rule: "maxRiskPct", Limit: limits.MaxRiskPct}, {Rule: "maxPositionPct", Limit: limits.MaxPositionPct}}
+	uses := []api.LimitUse{
+		{Rule: "maxRiskPct", Limit: limits.MaxRiskPct}, {Rule: "maxPositionPct", Limit: limits.MaxPositionPct},
+	}
 	uses = append(uses, s.losses.Usage()...)
 	uses = append(uses,
-		api.LimitUse{Rule: "maxOpenPositions", Limit: count(limits.MaxOpenPositions), Used: fromBroker(count(s.riskAccount().OpenPositions()))},
-		api.LimitUse{Rule: "maxOrdersPerMinute", Limit: count(limits.MaxOrdersPerMinute), Used: new(count(s.RecentEntries()))},
+		api.LimitUse{
+			Rule: "maxOpenPositions", Limit: count(limits.MaxOpenPositions),
+			Used: fromBroker(count(s.riskAccount().OpenPositions())),
+		},
+		api.LimitUse{
+			Rule: "maxOrdersPerMinute", Limit: count(limits.MaxOrdersPerMinute), Used: new(count(s.RecentEntries())),
+		},
 		api.LimitUse{Rule: "maxQuoteAgeSeconds", Limit: count(limits.MaxQuoteAgeSeconds)},
 		api.LimitUse{Rule: "priceCollarPct", Limit: limits.PriceCollarPct})
 	if limits.MaxOrderValue != nil {
@@ -148,14 +165,16 @@ func (d *Desk) Checks(ctx context.Context) (checks []api.Check) {
 		check := api.Check{Subject: "account " + a.Key}
 		var secured bool
 		status, err := d.statusAfter(ctx, a.Key, "", nil, func(s *session) error {
-			secured = s.heldAccount().CashSecured() && s.protection.MissingWarnings() == nil && s.enforced.Difference == ""
+			secured = s.heldAccount().CashSecured() && s.protection.MissingWarnings() == nil &&
+				s.enforced.Difference == ""
 			return cmp.Or(s.AccountErr, s.FillsErr)
 		})
 		switch {
 		case err != nil:
 			check.Detail = api.AsError(err).Message
 		case status.Accounts[0].UnknownOrders > 0:
-			check.Detail = fmt.Sprintf("%d orders are unknown; look them up at the broker, then use settle_order", status.Accounts[0].UnknownOrders)
+			check.Detail = fmt.Sprintf("%d orders are unknown; look them up at the broker, then use settle_order",
+				status.Accounts[0].UnknownOrders)
 		case status.Halted:
 			check.Detail = "entries are refused: " + status.Accounts[0].HaltReason + "; see resume_trading"
 		case len(status.Accounts[0].Warnings) > 0:

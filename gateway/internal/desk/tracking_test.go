@@ -45,7 +45,8 @@ func TestAStopOrderSurvivesAReadThatOmitsItsPosition(t *testing.T) {
 		w.place("sell 10 ABC stop=95 id=stop").ok()
 		w.omitPositions(length, func() {})
 		w.same("true", w.positions()[0].Protected)
-		w.same(map[bool]string{true: "cancelled", false: "accepted"}[length > reconcile.PositionLag], w.order("stop").Status)
+		w.same(map[bool]string{true: "cancelled", false: "accepted"}[length > reconcile.PositionLag],
+			w.order("stop").Status)
 		w.move("ABC", "94")
 		w.holds("flat")
 	}
@@ -206,7 +207,8 @@ func TestRemovingAStopIsNoWayToWidenIt(t *testing.T) {
 func TestAReplySaysWhatTheLimitsLeaveAtRisk(t *testing.T) {
 	t.Parallel()
 	w := onPaper(t)
-	w.mentions(w.place("buy 600000 EURUSD").ok().Warnings[0], "6.6 times the account's equity, and each 1% against it loses 6600.00")
+	w.mentions(w.place("buy 600000 EURUSD").ok().Warnings[0],
+		"6.6 times the account's equity, and each 1% against it loses 6600.00")
 	w.same("0", len(w.place("buy 200 ABC").ok().Warnings))
 	w.mentions(w.protect("symbol=ABC stopLoss=10").ok().Warnings[0], "would lose 18000.00")
 	w.same("0", len(w.protect("symbol=ABC stopLoss=99").ok().Warnings))

@@ -20,12 +20,14 @@ import (
 
 // PlaceGTTOrder answers place_gtt_order.
 func (d *Desk) PlaceGTTOrder(ctx context.Context, request *api.GTTRequest) (*api.Order, error) {
-	return d.submitIdempotent(ctx, api.PlaceGTTOrder.Name, request, true, func(s *session) (*plan, error) { return s.planGTT(request) })
+	return d.submitIdempotent(ctx, api.PlaceGTTOrder.Name, request, true,
+		func(s *session) (*plan, error) { return s.planGTT(request) })
 }
 
 // SetupSwingTrade answers setup_swing_trade.
 func (d *Desk) SetupSwingTrade(ctx context.Context, request *api.SwingRequest) (*api.Order, error) {
-	return d.submitIdempotent(ctx, api.SetupSwingTrade.Name, request, true, func(s *session) (*plan, error) { return s.planGTT(request.AsGTT()) })
+	return d.submitIdempotent(ctx, api.SetupSwingTrade.Name, request, true,
+		func(s *session) (*plan, error) { return s.planGTT(request.AsGTT()) })
 }
 
 // planGTT makes a trigger the order that waits for its price: a limit on the
@@ -62,7 +64,8 @@ func (s *session) planOCO(market broker.Market, request *api.GTTRequest) (*plan,
 		return nil, err
 	}
 	if request.Side != "" && request.Side.Direction() == position.Side {
-		return nil, api.Errorf(api.InvalidArgument, "%s would add to the %s position; an entry needs triggerPrice", request.Side, position.Side).At("side")
+		return nil, api.Errorf(api.InvalidArgument, "%s would add to the %s position; an entry needs triggerPrice",
+			request.Side, position.Side).At("side")
 	}
 	a := s.riskAccount()
 	order, err := a.PlanOCO(risk.Market(market), a.Position(position.PositionID), request)
@@ -169,7 +172,8 @@ func (s *session) exitReached(exit api.Terms, set, tried time.Time) *api.Decimal
 	market, err := s.Quote(exit.Symbol)
 	if err != nil {
 		s.State.UnpricedSymbols = append(s.State.UnpricedSymbols, strings.ToUpper(exit.Symbol))
-		s.quoteErr = fmt.Errorf("the gateway holds an exit in %s, but cannot get its price: %s", exit.Symbol, api.AsError(err).Message)
+		s.quoteErr = fmt.Errorf("the gateway holds an exit in %s, but cannot get its price: %s",
+			exit.Symbol, api.AsError(err).Message)
 		return nil
 	}
 	if made := market.Quote.Timestamp; s.isStale(market) && (!made.After(set) || !made.After(tried)) {
@@ -185,13 +189,15 @@ func (s *session) asGateway(why string, submit func() (*api.Order, error)) error
 	defer func() { s.Request, s.approved, s.Sent = request, false, nil }()
 	s.Request = ledger.Request{Action: "trigger", Arguments: why, Caller: api.Caller{Surface: api.Desk}}
 	s.approved = true
-	if _, err := submit(); err != nil && (api.HasCode(err, api.StoreUnavailable) || api.AsError(err).Code == api.Internal) {
+	_, err := submit()
+	if err != nil && (api.HasCode(err, api.StoreUnavailable) || api.AsError(err).Code == api.Internal) {
 		return err
 	}
 	return nil // a refusal is in the ledger
 }
 
-// fireBracket closes a position at a level that the gateway holds, or at a stop that the broker should hold and does not.
+// fireBracket closes a position at a level that the gateway holds,
+// or at a stop that the broker should hold and does not.
 func (s *session) fireBracket(id string) error {
 	position := s.Position(id)
 	if position == nil {
@@ -213,10 +219,11 @@ func (s *session) fireBracket(id string) error {
 		s.protection.SetBracket(position, wanted)
 		return nil
 	}
-	// The guard stays until the position has gone, so a close that fails is tried again.
+	// The bracket stays until the position has gone, so a close that fails is tried again.
 	wanted.CloseAfter = s.Now().Add(reconcile.RetryAfter)
 	s.protection.SetBracket(position, wanted)
-	return s.closeAtMarket(*position, nil, exitReason(exit, level), fmt.Sprintf("position %s in %s reached %s", id, position.Symbol, level))
+	return s.closeAtMarket(*position, nil, exitReason(exit, level),
+		fmt.Sprintf("position %s in %s reached %s", id, position.Symbol, level))
 }
 
 // fireExit leaves the trigger in place until its order has filled, so a close that fails drops no stop.
@@ -230,7 +237,8 @@ func (s *session) fireExit(o *ledger.Order) error {
 		return nil
 	}
 	o.NotBefore = s.Now().Add(reconcile.RetryAfter)
-	return s.closeAtMarket(*position, o, exitReason(o.Terms(), level), fmt.Sprintf("trigger %s in %s reached %s", o.OrderID, o.Symbol, level))
+	return s.closeAtMarket(*position, o, exitReason(o.Terms(), level),
+		fmt.Sprintf("trigger %s in %s reached %s", o.OrderID, o.Symbol, level))
 }
 
 // exitReason names the level of an exit that was reached.

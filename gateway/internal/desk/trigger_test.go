@@ -39,11 +39,13 @@ func TestASingleTriggerFiresOnceAtItsLevel(t *testing.T) {
 
 func TestTheReplySaysWhoHoldsATriggerOrStop(t *testing.T) {
 	for want, w := range map[string]*world{
-		"gateway gateway gateway 3": onPaper(t), "broker broker broker 3": onFake(t), "gateway gateway gateway 1": onFake(t, basic),
-		"broker gateway broker 2": onFake(t, func(w *world) { w.fake.can.OCO = false }),
+		"gateway gateway gateway 3": onPaper(t), "broker broker broker 3": onFake(t),
+		"gateway gateway gateway 1": onFake(t, basic),
+		"broker gateway broker 2":   onFake(t, func(w *world) { w.fake.can.OCO = false }),
 	} {
 		w.place("buy 10 A stopLoss=90").ok()
-		w.same(want, w.gtt("symbol=B side=buy quantity=1 triggerPrice=90").ok().HeldBy, w.gtt("symbol=A stopLoss=95 takeProfit=110").ok().HeldBy,
+		w.same(want, w.gtt("symbol=B side=buy quantity=1 triggerPrice=90").ok().HeldBy,
+			w.gtt("symbol=A stopLoss=95 takeProfit=110").ok().HeldBy,
 			w.positions()[0].StopHeldBy, w.broker.calls["Place"])
 	}
 }
@@ -61,7 +63,8 @@ func TestOneCancelsTheOther(t *testing.T) {
 			w.wait(time.Minute)
 			w.move(symbol, levels[1])
 			w.holds("long 4 " + symbol + " - -")
-			w.same("filled 6 "+levels[0], w.order(symbol).Status, w.order(symbol).FilledQuantity, w.order(symbol).AveragePrice)
+			w.same("filled 6 "+levels[0], w.order(symbol).Status, w.order(symbol).FilledQuantity,
+				w.order(symbol).AveragePrice)
 			w.close("symbol=" + symbol).ok()
 		}
 	})

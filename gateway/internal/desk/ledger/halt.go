@@ -9,13 +9,15 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// Halt refuses entries, and reports whether the reason is new. The first reason stands, so no caller can hide another's.
+// Halt refuses entries, and reports whether the reason is new. The first reason stands,
+// so no caller can hide another's.
 func (l *Ledger) Halt(reason string) bool {
 	const mostLaterHalts = 3
 	switch {
 	case l.State.Halt == "":
 		l.State.Halt = reason
-	case l.State.Halt == reason || slices.Contains(l.State.LaterHalts, reason) || len(l.State.LaterHalts) == mostLaterHalts:
+	case l.State.Halt == reason || slices.Contains(l.State.LaterHalts, reason) ||
+		len(l.State.LaterHalts) == mostLaterHalts:
 		return false
 	default:
 		l.State.LaterHalts = append(l.State.LaterHalts, reason)

@@ -19,7 +19,7 @@ func (o *Order) EndsOnHalt() bool {
 	return o.RaisesRisk && (o.Status == api.PendingApproval || risk.ProtectiveStop(o.Terms()) == nil)
 }
 
-// Working reports whether the order may yet fill without anyone's say. One that is being checked has no status yet.
+// Working reports whether the order may yet fill with no further call. One that is being checked has no status yet.
 func (o *Order) Working() bool {
 	return o.Status == api.Accepted || o.Status == api.PartiallyFilled || o.Status == api.Unknown
 }
@@ -27,9 +27,11 @@ func (o *Order) Working() bool {
 // AtBroker reports whether the broker has, or may have, the order working.
 func (o *Order) AtBroker() bool { return o.Working() && !o.Unsent }
 
-// AwaitsPosition reports whether some of the fill has yet to show in its position. A broker's positions may lag its orders.
+// AwaitsPosition reports whether some of the fill has yet to show in its position.
+// A broker's positions may lag its orders.
 func (o *Order) AwaitsPosition() bool {
-	return !o.External && (o.IsEntry() || o.Type == api.Market || o.Trades != nil) && o.FilledQuantity.GreaterThan(o.InPosition)
+	return !o.External && (o.IsEntry() || o.Type == api.Market || o.Trades != nil) &&
+		o.FilledQuantity.GreaterThan(o.InPosition)
 }
 
 // Remaining is the quantity that has not filled.
@@ -52,7 +54,8 @@ func (o *Order) Open() bool { return !o.Status.Final() || o.AwaitsPosition() }
 // listed reports whether get_orders shows it. A trigger becomes an order when it fires.
 func (o *Order) listed() bool {
 	fired := o.FilledQuantity.IsPositive() && !o.SentAt.IsZero() || o.Status == api.Rejected
-	return o.Refusal != api.PossibleDuplicate && (!o.GTT || fired || o.Status == api.PendingApproval || o.Status == api.Unknown)
+	return o.Refusal != api.PossibleDuplicate &&
+		(!o.GTT || fired || o.Status == api.PendingApproval || o.Status == api.Unknown)
 }
 
 // Ref names the order to its broker.
@@ -66,7 +69,8 @@ func (o *Order) Ref() broker.Ref {
 
 // Request is what the broker is sent for the order, with those terms.
 func (o *Order) Request(terms api.Terms) broker.Request {
-	return broker.Request{ClientID: o.OrderID, Terms: terms, Closes: o.Closes, Legs: o.PlainLegs(), GTT: o.GTT && terms.Type != api.Market}
+	gtt := o.GTT && terms.Type != api.Market
+	return broker.Request{ClientID: o.OrderID, Terms: terms, Closes: o.Closes, Legs: o.PlainLegs(), GTT: gtt}
 }
 
 // Matches reports whether a broker's order is this one.
@@ -101,9 +105,11 @@ func (o *Order) PlainLegs() (legs []api.Leg) {
 // AsWorking is the order as the risk checks see it.
 func (o *Order) AsWorking() *risk.WorkingOrder {
 	return &risk.WorkingOrder{
-		Terms: o.Terms(), ID: o.OrderID, PositionID: o.PositionID, Closes: o.Closes, Trades: o.Trades, Legs: o.filledLegs(),
-		Outstanding: o.Outstanding(), Filled: o.FilledQuantity, InPosition: !o.InPosition.IsZero(),
-		Unsent: o.Unsent, Fired: o.FiredAs != "", Unconfirmed: o.Status == api.Unknown, Unidentified: o.Unidentified(),
+		Terms: o.Terms(), ID: o.OrderID, PositionID: o.PositionID, Closes: o.Closes, Trades: o.Trades,
+		Legs: o.filledLegs(), Outstanding: o.Outstanding(), Filled: o.FilledQuantity,
+		InPosition: !o.InPosition.IsZero(),
+		Unsent:     o.Unsent, Fired: o.FiredAs != "", Unconfirmed: o.Status == api.Unknown,
+		Unidentified: o.Unidentified(),
 	}
 }
 

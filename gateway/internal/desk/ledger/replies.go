@@ -66,7 +66,8 @@ func (o *Order) NotWorking(verb string) error {
 // Replay answers a repeat of the call that made the order. An empty fingerprint matches any call.
 func (o *Order) Replay(fingerprint string) (*api.Order, error) {
 	if fingerprint != "" && fingerprint != o.Fingerprint {
-		conflict := o.Failure(api.Conflict, fmt.Sprintf("clientOrderID %q already names another order (%s %s %s, %s); nothing was sent. Use a new id for a new order",
+		conflict := o.Failure(api.Conflict, fmt.Sprintf("clientOrderID %q already names another order (%s %s %s, "+
+			"%s); nothing was sent. Use a new id for a new order",
 			o.ClientOrderID, o.Side, o.Quantity, o.Symbol, o.Status))
 		conflict.Violations = nil
 		return nil, conflict.At("clientOrderID")

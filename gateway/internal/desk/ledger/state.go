@@ -14,7 +14,7 @@ type State struct {
 	Binding Binding `json:"binding,omitzero"`
 	// PricedFrom is, by paper position, the bar folder and feeds of the process that first priced it.
 	PricedFrom map[string][]string `json:"pricedFrom,omitempty"`
-	// Watched is set while there is anything for the watcher to look at.
+	// Watched is set while there is anything for the owner to poll.
 	Watched bool   `json:"watched,omitempty"`
 	Halt    string `json:"halt,omitempty"` // the reason
 	// BrokerDown is set if the last read of the account failed.
@@ -105,7 +105,7 @@ type OpenProfit struct {
 	DisagreesSince time.Time `json:"disagreesSince,omitzero"`
 	// Missing is set while the broker omits the position, and no fill has ended it.
 	Missing bool `json:"missing,omitempty"`
-	// Unvalued is set for a position that was there at the first look, until it has a price.
+	// Unvalued is set for a position that was there at the first poll, until it has a price.
 	Unvalued bool `json:"unvalued,omitempty"`
 }
 

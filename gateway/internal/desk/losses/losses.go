@@ -78,7 +78,9 @@ func (m *Meter) ClearBreaches() error {
 	}
 	m.State.LossPeriods.SetBreaches(nil, m.Now())
 	if keeper, ok := m.Broker.(broker.LossKeeper); ok {
-		_, err := reconcile.Read(m.Account, func(ctx context.Context) (struct{}, error) { return struct{}{}, keeper.ClearBreaches(ctx) })
+		_, err := reconcile.Read(m.Account, func(ctx context.Context) (struct{}, error) {
+			return struct{}{}, keeper.ClearBreaches(ctx)
+		})
 		if err != nil {
 			return err
 		}
@@ -104,7 +106,8 @@ func (m *Meter) Check(blocks *risk.Violations) {
 	}
 	minutes := m.Policy.Limits.CooldownMinutes
 	if end := losses.LastLossAt.Add(time.Duration(minutes) * time.Minute); minutes > 0 && losses.Now.Before(end) {
-		blocks.Add("cooldownMinutes", "entries pause for %d minutes after a loss, until %s", minutes, until(end, "that long"))
+		blocks.Add("cooldownMinutes", "entries pause for %d minutes after a loss, until %s",
+			minutes, until(end, "that long"))
 	}
 }
 

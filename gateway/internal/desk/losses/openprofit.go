@@ -85,7 +85,7 @@ func (m *Meter) addToOpenProfit(fill broker.Fill) {
 	m.setOpenProfit(symbolKey(fill.Symbol), last)
 }
 
-// rememberOpenProfit stores what has changed by enough to matter, so that most looks write nothing.
+// rememberOpenProfit stores what has changed by enough to matter, so that most polls write nothing.
 func (m *Meter) rememberOpenProfit() {
 	step := m.Snapshot.Equity.Abs().Mul(openProfitStep)
 	for symbol, h := range m.holdings() {

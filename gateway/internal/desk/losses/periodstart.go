@@ -103,7 +103,7 @@ func (m *Meter) openProfitByBars(
 ) (api.Decimal, bool) {
 	source, hasBars := m.Broker.(barSource)
 	quantity := now.quantity.Sub(since.quantity)
-	justBegun := m.State.LossPeriods.Started() && m.Now().Sub(start) < time.Minute // so the last look is as good
+	justBegun := m.State.LossPeriods.Started() && m.Now().Sub(start) < time.Minute // so the last poll is as good
 	if !hasBars || quantity.IsZero() || now.remembered || justBegun {
 		return decimal.Zero, false
 	}
@@ -124,7 +124,7 @@ func (m *Meter) openProfitByBars(
 }
 
 // openProfitLastSeen stands in for a symbol's open profit at a period's start, where no bar gives it. All that has
-// happened since the last look then counts in the period. At the first look there is only the present to go by.
+// happened since the last poll then counts in the period. At the first poll there is only the present to go by.
 func (m *Meter) openProfitLastSeen(last ledger.OpenProfit, now holding, since turnover) api.Decimal {
 	quantity := now.quantity.Sub(since.quantity)
 	switch {

@@ -126,7 +126,9 @@ func (p *Process) checkKeyCase() error {
 }
 
 // auditChanges gives the audit log's entries for a change of rules, and a summary of what is not stricter.
-func (p *Process) auditChanges(before, after config.Rules, source string) (entries []ledger.AuditEntry, loosened string) {
+func (p *Process) auditChanges(
+	before, after config.Rules, source string,
+) (entries []ledger.AuditEntry, loosened string) {
 	const format = "%s from %s to %s"
 	strictest := before.Stricter(after)
 	tightened, others := before.ChangesTo(strictest), strictest.ChangesTo(after)
@@ -163,5 +165,6 @@ func describeChanges(changes []config.Change, format string, most int) string {
 }
 
 func (p *Process) auditEntry(decision string) ledger.AuditEntry {
-	return ledger.NewAuditEntry(p.Now(), api.AccountHeader{AccountKey: p.Key, Mode: p.Broker.Mode()}, "policy", decision)
+	return ledger.NewAuditEntry(p.Now(), api.AccountHeader{AccountKey: p.Key, Mode: p.Broker.Mode()}, "policy",
+		decision)
 }

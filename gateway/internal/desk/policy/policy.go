@@ -1,4 +1,4 @@
-// Package policy stores each account's limits and approval, so that every process on a state directory enforces the same.
+// Package policy stores each account's limits and approval, so that every process enforces the same.
 package policy
 
 import (

@@ -25,7 +25,8 @@ func (m *Manager) BracketOf(position *broker.Position) ledger.Bracket {
 		wanted = ledger.Bracket{Side: position.Side}
 	}
 	if wanted.PendingAtBroker {
-		wanted.Stop, wanted.Target = risk.Tighter(position.Side, position.StopLoss, wanted.Stop), cmp.Or(wanted.Target, position.TakeProfit)
+		wanted.Stop = risk.Tighter(position.Side, position.StopLoss, wanted.Stop)
+		wanted.Target = cmp.Or(wanted.Target, position.TakeProfit)
 	} else { // what the broker has stands: a person may have moved it there
 		wanted.Stop, wanted.Target = cmp.Or(position.StopLoss, wanted.Stop), cmp.Or(position.TakeProfit, wanted.Target)
 	}
@@ -62,32 +63,27 @@ func (m *Manager) InForce(position *broker.Position) (stop, target *api.Decimal)
 
 // EnsureBrackets makes sure that every position has the exits that were asked for, and reads them back.
 func (m *Manager) EnsureBrackets() error {
-	for id, wanted := range m.State.Brackets {
+	for id := range m.State.Brackets {
 		if position := m.Position(id); position != nil {
-			// An entry sent before the stop was moved has just put its own, older one on the position.
-			if wanted.Moved && wanted.Side == position.Side && m.BrokerHoldsStops(position) && slices.ContainsFunc(m.Orders, func(o *ledger.Order) bool {
-				return o.IsEntry() && o.AwaitsPosition() && wanted.SetAt.After(o.SentAt) && m.FilledInto(o) == position
-			}) {
-				wanted.PendingAtBroker = true
-				m.SetBracket(position, wanted)
-			}
-			m.SetBracket(position, m.BracketOf(position))
+			m.updateBracket(position)
 		}
 	}
-	armed := map[*ledger.Order]api.Decimal{}
+	attached := map[*ledger.Order]api.Decimal{}
 	for _, o := range m.Orders {
 		if !o.IsEntry() || !o.AwaitsPosition() && o.Status != api.Unknown {
 			continue
 		}
 		switch position := m.FilledInto(o); {
-		case o.AwaitsPosition() && position != nil && o.Trades != nil && position.Quantity.Equal(o.HeldBefore) && !m.LagIsOver(o):
+		case o.AwaitsPosition() && position != nil && o.Trades != nil && position.Quantity.Equal(o.HeldBefore) &&
+			!m.LagIsOver(o):
 			// Cover is counted in units, so it is not enough that there is a position.
 		case o.AwaitsPosition() && position != nil:
 			m.attachBracket(o, position)
-			armed[o] = o.FilledQuantity
+			attached[o] = o.FilledQuantity
 		case o.AwaitsPosition() && m.LagIsOver(o):
 			m.stopWaitingFor(o)
-		case position != nil && o.StopLoss != nil && position.Quantity.GreaterThan(o.HeldBefore) && m.BracketOf(position).Stop == nil:
+		case position != nil && o.StopLoss != nil && position.Quantity.GreaterThan(o.HeldBefore) &&
+			m.BracketOf(position).Stop == nil:
 			m.attachBracket(o, position) // it seems to have filled, and its stop cannot wait for proof
 		}
 	}
@@ -96,7 +92,7 @@ func (m *Manager) EnsureBrackets() error {
 			return err
 		}
 	}
-	for o, quantity := range armed {
+	for o, quantity := range attached {
 		o.InPosition = quantity
 		if position := m.FilledInto(o); position != nil {
 			o.Protected = new(m.EffectiveStop(position) != nil)
@@ -108,15 +104,33 @@ func (m *Manager) EnsureBrackets() error {
 	return nil
 }
 
+// updateBracket takes in what the broker shows. An entry that was sent before the stop was moved may just have put its
+// own, older stop on the position, and the moved one must then be placed again.
+func (m *Manager) updateBracket(position *broker.Position) {
+	wanted := m.State.Brackets[position.PositionID]
+	overwrites := func(o *ledger.Order) bool {
+		return o.IsEntry() && o.AwaitsPosition() && wanted.SetAt.After(o.SentAt) && m.FilledInto(o) == position
+	}
+	movedAtBroker := wanted.Moved && wanted.Side == position.Side && m.BrokerHoldsStops(position)
+	if movedAtBroker && slices.ContainsFunc(m.Orders, overwrites) {
+		wanted.PendingAtBroker = true
+		m.SetBracket(position, wanted)
+	}
+	m.SetBracket(position, m.BracketOf(position))
+}
+
 // attachBracket hands a filled entry's exits to its position. A later part of the same fill leaves them as they
 // are, and a stop that has been moved since the entry was sent is never loosened.
 func (m *Manager) attachBracket(o *ledger.Order, position *broker.Position) {
-	wanted, first := m.BracketOf(position), o.InPosition.IsZero()
-	if wanted.Moved && wanted.SetAt.After(o.SentAt) {
-		wanted.Stop, wanted.Target = risk.Tighter(position.Side, wanted.Stop, o.StopLoss), cmp.Or(wanted.Target, o.TakeProfit)
-	} else if wanted.Moved = false; first {
+	wanted := m.BracketOf(position)
+	wanted.Moved = wanted.Moved && wanted.SetAt.After(o.SentAt)
+	switch {
+	case wanted.Moved:
+		wanted.Stop = risk.Tighter(position.Side, wanted.Stop, o.StopLoss)
+		wanted.Target = cmp.Or(wanted.Target, o.TakeProfit)
+	case o.InPosition.IsZero():
 		wanted.Stop, wanted.Target = cmp.Or(o.StopLoss, wanted.Stop), cmp.Or(o.TakeProfit, wanted.Target)
-	} else {
+	default:
 		wanted.Stop, wanted.Target = cmp.Or(wanted.Stop, o.StopLoss), cmp.Or(wanted.Target, o.TakeProfit)
 	}
 	if cmp.Or(o.StopLoss, o.TakeProfit) != nil {
@@ -132,7 +146,8 @@ func (m *Manager) stopWaitingFor(o *ledger.Order) {
 		return ledger.SameSymbol(p.Symbol, o.Symbol) && p.Side == o.Side.Direction() && m.EffectiveStop(p) == nil
 	})
 	if bare != nil && o.StopLoss != nil && o.PositionID == "" {
-		m.HaltOwn(fmt.Sprintf("order %s filled, but the broker does not say into which position, and position %s in %s has no stop", o.OrderID, bare.PositionID, bare.Symbol))
+		m.HaltOwn(fmt.Sprintf("order %s filled, but the broker does not say into which position, "+
+			"and position %s in %s has no stop", o.OrderID, bare.PositionID, bare.Symbol))
 	}
 }
 
@@ -149,7 +164,8 @@ func (m *Manager) restoreBracket(id string) error {
 	}
 	wanted.PlaceAfter = m.Now().Add(reconcile.RetryAfter)
 	m.SetBracket(position, wanted)
-	m.AuditOwn("protect", "", fmt.Sprintf("placing the stop and target that position %s in %s lacks", id, position.Symbol))
+	m.AuditOwn("protect", "",
+		fmt.Sprintf("placing the stop and target that position %s in %s lacks", id, position.Symbol))
 	brokerErr, storeErr := m.SendBracket(*position, wanted.Stop, wanted.Target)
 	position = m.Position(id)
 	if storeErr != nil || m.AccountErr != nil || position == nil || m.confirmBracket(position) {
@@ -160,7 +176,8 @@ func (m *Manager) restoreBracket(id string) error {
 		if brokerErr != nil {
 			cause = api.AsError(brokerErr).Message
 		}
-		m.HaltOwn(fmt.Sprintf("position %s in %s lacks its stop at %s, which could not be placed: %s", id, position.Symbol, wanted.Stop, cause))
+		m.HaltOwn(fmt.Sprintf("position %s in %s lacks its stop at %s, which could not be placed: %s",
+			id, position.Symbol, wanted.Stop, cause))
 	}
 	return nil
 }
@@ -177,7 +194,8 @@ func (m *Manager) isClosing(position *broker.Position) bool {
 	return !left.IsPositive()
 }
 
-// confirmBracket reports whether the broker shows all that a position should have, and if so notes that nothing is owed.
+// confirmBracket reports whether the broker shows all that a position should have,
+// and if so notes that nothing is pending.
 func (m *Manager) confirmBracket(position *broker.Position) bool {
 	wanted := m.BracketOf(position)
 	if !api.SamePrice(position.StopLoss, wanted.Stop) || !api.SamePrice(position.TakeProfit, wanted.Target) {
@@ -230,7 +248,8 @@ func (m *Manager) MoveBracket(position broker.Position, old, wanted ledger.Brack
 	case now != nil && m.AccountErr == nil && levels(inForce) == levels(wanted):
 		return &api.PositionChange{AccountHeader: m.Header(), Position: m.Describe(now)}, nil
 	case brokerErr == nil && m.AccountErr == nil && now == nil:
-		return nil, api.Errorf(api.Conflict, "position %s was closed as the change was made; see get_transactions", position.PositionID)
+		return nil, api.Errorf(api.Conflict, "position %s was closed as the change was made; see get_transactions",
+			position.PositionID)
 	case brokerErr == nil:
 		brokerErr = api.Errorf(api.OutcomeUnknown, "the new levels could not be read back")
 	}

@@ -47,8 +47,10 @@ func (m *Manager) ReduceRestingExits(position broker.Position, closing api.Decim
 	if err := cmp.Or(m.Refresh(), m.AccountErr); err != nil {
 		return err
 	}
-	if now := m.Position(position.PositionID); now == nil || now.Side != position.Side || atBroker(now).Add(closing).GreaterThan(now.Quantity) {
-		return api.Errorf(api.Conflict, "the position's other exits are filling or have not yet been cancelled, so this close could cross flat; check get_positions, then try again")
+	if now := m.Position(position.PositionID); now == nil || now.Side != position.Side ||
+		atBroker(now).Add(closing).GreaterThan(now.Quantity) {
+		return api.Errorf(api.Conflict, "the position's other exits are filling or have not yet been cancelled, "+
+			"so this close could cross flat; check get_positions, then try again")
 	}
 	return nil
 }
@@ -56,7 +58,8 @@ func (m *Manager) ReduceRestingExits(position broker.Position, closing api.Decim
 // TrimExits keeps each position's resting exits within its size, and cancels those whose position has ended.
 func (m *Manager) TrimExits() error {
 	for _, o := range m.Orders {
-		if o.Closes == "" || !o.Working() || o.FiredAs != "" || o.InFlight() || m.ClosedBy(o) != nil || m.isMissing(o.Closes) {
+		if o.Closes == "" || !o.Working() || o.FiredAs != "" || o.InFlight() || m.ClosedBy(o) != nil ||
+			m.isMissing(o.Closes) {
 			continue
 		}
 		if o.External {
@@ -74,10 +77,10 @@ func (m *Manager) TrimExits() error {
 }
 
 // fitExits shrinks or cancels exits until they fit in room, keeping stops before
-// targets. Unless it is making way for a close, it leaves alone those that the
+// targets. Unless it is for a close, it leaves alone those that the
 // broker keeps in step, those placed elsewhere, and room for closes in flight:
 // they may yet fail, and a stop given up for one would be a stop dropped.
-func (m *Manager) fitExits(exits []*ledger.Order, room api.Decimal, class api.AssetClass, makingWay bool) error {
+func (m *Manager) fitExits(exits []*ledger.Order, room api.Decimal, class api.AssetClass, forClose bool) error {
 	can := m.Broker.Capabilities(class)
 	rank := func(o *ledger.Order) int {
 		switch {
@@ -90,7 +93,7 @@ func (m *Manager) fitExits(exits []*ledger.Order, room api.Decimal, class api.As
 	}
 	slices.SortStableFunc(exits, func(a, b *ledger.Order) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, o := range exits {
-		if !makingWay && (o.InFlight() || o.External || can.ReduceOnly && !o.Unsent) {
+		if !forClose && (o.InFlight() || o.External || can.ReduceOnly && !o.Unsent) {
 			continue
 		}
 		keep := decimal.Min(o.Outstanding(), decimal.Max(room, decimal.Zero))
@@ -124,7 +127,8 @@ func (m *Manager) reduceExit(o *ledger.Order, keep api.Decimal, can api.Capabili
 	return m.CancelOwn(o, "it no longer fits its position")
 }
 
-// CancelOrphanedExits cancels the exits of positions that have ended. One that stays halts entries, as the next position would inherit it.
+// CancelOrphanedExits cancels the exits of positions that have ended. One that stays halts entries,
+// as the next position would inherit it.
 func (m *Manager) CancelOrphanedExits() error {
 	if m.ForbidsOrders() {
 		return nil
@@ -139,7 +143,8 @@ func (m *Manager) CancelOrphanedExits() error {
 			return storeErr
 		}
 		if brokerErr != nil {
-			m.HaltOwn("the exit " + ref.ID + " in " + ref.Symbol + " has outlived its position, and could not be cancelled: " + api.AsError(brokerErr).Message)
+			m.HaltOwn("the exit " + ref.ID + " in " + ref.Symbol +
+				" has outlived its position, and could not be cancelled: " + api.AsError(brokerErr).Message)
 		}
 	}
 	m.Snapshot.Leftovers = nil
@@ -150,7 +155,8 @@ func (m *Manager) CancelOrphanedExits() error {
 // held exit with what its order has filled, once that order has ended.
 func (m *Manager) FollowExits() error {
 	for _, o := range m.Orders {
-		if position := m.ClosedBy(o); o.Closes != "" && o.AwaitsPosition() && (position == nil || !position.Quantity.Equal(o.HeldBefore) || m.LagIsOver(o)) {
+		if position := m.ClosedBy(o); o.Closes != "" && o.AwaitsPosition() &&
+			(position == nil || !position.Quantity.Equal(o.HeldBefore) || m.LagIsOver(o)) {
 			o.InPosition = o.FilledQuantity
 		}
 		if o.FiredAs == "" {
@@ -163,7 +169,8 @@ func (m *Manager) FollowExits() error {
 		if !order.Status.Final() {
 			continue
 		}
-		o.FiredAs, o.FilledQuantity, o.AveragePrice = "", o.FilledQuantity.Add(order.FilledQuantity), cmp.Or(order.AveragePrice, o.AveragePrice)
+		o.FiredAs, o.FilledQuantity = "", o.FilledQuantity.Add(order.FilledQuantity)
+		o.AveragePrice = cmp.Or(order.AveragePrice, o.AveragePrice)
 		if !o.Remaining().IsPositive() {
 			m.Transition(o, ledger.ByBroker, api.Filled, "it fired as order "+order.OrderID)
 		}
@@ -171,7 +178,8 @@ func (m *Manager) FollowExits() error {
 	return nil
 }
 
-// FollowLegs notes the fills that every leg's position now shows, and cancels a resting order that has a leg with too little left to close.
+// FollowLegs notes the fills that every leg's position now shows,
+// and cancels a resting order that has a leg with too little left to close.
 func (m *Manager) FollowLegs() error {
 	for _, o := range m.Orders {
 		if o.Legs == nil {
@@ -180,14 +188,16 @@ func (m *Manager) FollowLegs() error {
 		if err := m.CopyLegFills(o); err != nil {
 			return err
 		}
-		if o.AwaitsPosition() && (m.LagIsOver(o) || !slices.ContainsFunc(o.Trades, func(t risk.Trade) bool { return t.Held.Equal(m.SignedQuantity(t.Symbol)) })) {
+		unchanged := func(t risk.Trade) bool { return t.Held.Equal(m.SignedQuantity(t.Symbol)) }
+		if o.AwaitsPosition() && (m.LagIsOver(o) || !slices.ContainsFunc(o.Trades, unchanged)) {
 			o.InPosition = o.FilledQuantity
 			for i := range o.Trades {
 				o.Trades[i].Held = m.SignedQuantity(o.Trades[i].Symbol)
 			}
 		}
 		crossesFlat := func(t risk.Trade) bool {
-			return t.Closes != "" && !m.isMissing(t.Closes) && m.SignedQuantity(t.Symbol).Add(t.Quantity).Sign() == t.Quantity.Sign()
+			return t.Closes != "" && !m.isMissing(t.Closes) &&
+				m.SignedQuantity(t.Symbol).Add(t.Quantity).Sign() == t.Quantity.Sign()
 		}
 		if !o.InFlight() && !o.AwaitsPosition() && slices.ContainsFunc(o.AsWorking().PendingTrades(), crossesFlat) {
 			if err := m.CancelOwn(o, "the position that one of its legs was to close has been closed"); err != nil {

@@ -41,7 +41,8 @@ func (m *Manager) TrackPositions() error {
 // listedAs returns the listed position that continues a tracked one, or nil. Where an account nets, its id may change.
 func (m *Manager) listedAs(id string, t *ledger.TrackedPosition) *broker.Position {
 	return m.PositionWhere(func(p *broker.Position) bool {
-		renamed := !t.MissingSince.IsZero() && ledger.SameSymbol(p.Symbol, t.Symbol) && !m.Broker.Capabilities(p.Class).Hedging
+		renamed := !t.MissingSince.IsZero() && ledger.SameSymbol(p.Symbol, t.Symbol) &&
+			!m.Broker.Capabilities(p.Class).Hedging
 		return p.Side == t.Side && (p.PositionID == id || renamed)
 	})
 }
@@ -107,7 +108,8 @@ func (m *Manager) noteMissing(id string, t *ledger.TrackedPosition) {
 		t.MissingSince = m.Now()
 		m.AuditOwn("position", "", missingText(id, t))
 	case missingFor > broker.FillHistory:
-		m.AuditOwn("position", "", fmt.Sprintf("position %s in %s has been missing for 40 days, and is forgotten", id, t.Symbol))
+		m.AuditOwn("position", "",
+			fmt.Sprintf("position %s in %s has been missing for 40 days, and is forgotten", id, t.Symbol))
 		m.forgetPosition(id)
 	case missingFor > reconcile.PositionLag && !t.Overdue:
 		m.noteOverdue(id, t)
@@ -138,7 +140,8 @@ func (m *Manager) awaitPosition(o *ledger.Order) {
 		return
 	}
 	m.setTracked(id, &ledger.TrackedPosition{
-		Symbol: o.Symbol, Side: side, Quantity: o.FilledQuantity, LeftByFills: o.FilledQuantity, LeftByOrders: o.FilledQuantity,
+		Symbol: o.Symbol, Side: side, Quantity: o.FilledQuantity,
+		LeftByFills: o.FilledQuantity, LeftByOrders: o.FilledQuantity,
 		ChangedAt: m.Now(), MissingSince: m.Now(), Overdue: true, NeverListed: true,
 	})
 	absent := &broker.Position{Position: api.Position{PositionID: id, Side: side}}
@@ -165,14 +168,17 @@ func (m *Manager) isMissing(positionID string) bool {
 }
 
 func (m *Manager) isMissingIn(symbol string) bool {
-	return m.mayStillBeOpen(func(_ string, t *ledger.TrackedPosition) bool { return ledger.SameSymbol(t.Symbol, symbol) })
+	return m.mayStillBeOpen(func(_ string, t *ledger.TrackedPosition) bool {
+		return ledger.SameSymbol(t.Symbol, symbol)
+	})
 }
 
 // MissingWarnings has a sentence for each missing position.
 func (m *Manager) MissingWarnings() (warnings []string) {
 	for _, id := range slices.Sorted(maps.Keys(m.State.Positions)) {
 		if t := m.State.Positions[id]; !t.MissingSince.IsZero() && !t.NeverListed {
-			warnings = append(warnings, missingText(id, t)+". If it has really ended, call modify_position with removeStop")
+			warnings = append(warnings, missingText(id, t)+
+				". If it has really ended, call modify_position with removeStop")
 		}
 	}
 	return warnings
@@ -181,7 +187,8 @@ func (m *Manager) MissingWarnings() (warnings []string) {
 // ForgetMissing drops the exits of a missing position at a caller's request, and reports whether there was one.
 func (m *Manager) ForgetMissing(ref api.PositionRef) (forgotten api.Position, found bool) {
 	for id, t := range m.State.Positions {
-		named := (ref.PositionID == "" || ref.PositionID == id) && (ref.Symbol == "" || ledger.SameSymbol(ref.Symbol, t.Symbol))
+		named := (ref.PositionID == "" || ref.PositionID == id) &&
+			(ref.Symbol == "" || ledger.SameSymbol(ref.Symbol, t.Symbol))
 		if named && t.Overdue {
 			m.Audit("", fmt.Sprintf("forgetting the missing position %s in %s", id, t.Symbol))
 			m.forgetPosition(id)

@@ -69,7 +69,8 @@ func (m *Manager) stopProblem(position *broker.Position) string {
 		return ""
 	case m.ForbidsOrders():
 		return reconcile.LiveIsOff
-	case position.PriceProblem != "" && m.Broker.Mode() == api.Paper || slices.Contains(m.State.UnpricedSymbols, strings.ToUpper(position.Symbol)):
+	case position.PriceProblem != "" && m.Broker.Mode() == api.Paper ||
+		slices.Contains(m.State.UnpricedSymbols, strings.ToUpper(position.Symbol)):
 		return position.Symbol + " has no price"
 	case m.BracketOf(position).CloseFailed:
 		return "it was reached and the close failed; the gateway keeps trying"
@@ -89,7 +90,8 @@ func (m *Manager) DependsOnGateway() bool {
 		}
 	}
 	return slices.ContainsFunc(m.Orders, func(o *ledger.Order) bool {
-		return o.Working() && (o.Unsent && o.Closes != "" || o.IsEntry() && o.StopLoss != nil && !m.Broker.Capabilities("").Stops)
+		return o.Working() &&
+			(o.Unsent && o.Closes != "" || o.IsEntry() && o.StopLoss != nil && !m.Broker.Capabilities("").Stops)
 	})
 }
 

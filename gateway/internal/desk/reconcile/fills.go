@@ -84,7 +84,8 @@ func (a *Account) creditFill(o *ledger.Order, fill broker.Fill) bool {
 	}
 	a.lookUpOrder(o)
 	if o.Recorded.GreaterThan(o.FilledQuantity) { // the fill is proof enough
-		cost := cmp.Or(o.AveragePrice, &fill.Price).Mul(o.FilledQuantity).Add(fill.Price.Mul(o.Recorded.Sub(o.FilledQuantity)))
+		cost := cmp.Or(o.AveragePrice, &fill.Price).Mul(o.FilledQuantity)
+		cost = cost.Add(fill.Price.Mul(o.Recorded.Sub(o.FilledQuantity)))
 		o.AveragePrice, o.SetByOperator = new(cost.Div(o.Recorded)), false
 		a.FillTo(o, o.Recorded)
 		if !o.Remaining().IsPositive() {

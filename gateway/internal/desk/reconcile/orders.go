@@ -20,7 +20,8 @@ const RetryAfter = 10 * time.Second
 // Send places an order, once. It is stored as unknown first, so that is what a
 // crash at any later moment leaves for the next session to look up.
 func (a *Account) Send(o *ledger.Order) error {
-	const unanswered = "the broker may or may not have it. It counts against the limits, and is asked about until that is known; do not place it again"
+	const unanswered = "the broker may or may not have it. It counts against the limits, " +
+		"and is asked about until that is known; do not place it again"
 	a.Transition(o, ledger.WriteAhead, api.Unknown, unanswered)
 	o.SentAt = a.Now()
 	if position := cmp.Or(a.ClosedBy(o), a.FilledInto(o)); position != nil {
@@ -41,7 +42,8 @@ func (a *Account) Send(o *ledger.Order) error {
 	case api.HasCode(brokerErr, api.BrokerRejected):
 		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the broker rejected the order: "+brokerErr.Error())
 	case broker.NothingChanged(brokerErr):
-		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the order was not sent: "+brokerErr.Error()+". To try again, use a new clientOrderID")
+		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the order was not sent: "+brokerErr.Error()+
+			". To try again, use a new clientOrderID")
 	default:
 		a.Transition(o, ledger.ByBroker, api.Unknown, api.AsError(brokerErr).Message+"; "+unanswered)
 	}
@@ -134,7 +136,8 @@ func (a *Account) CancelEntriesIfHalted() error {
 
 // WriteFailure reports a change that the broker refused, or did not answer.
 func (a *Account) WriteFailure(brokerErr error, checkWith string) error {
-	failure := api.Errorf(api.OutcomeUnknown, "the broker did not answer (%s), so the change may or may not have been made; check %s", api.AsError(brokerErr).Message, checkWith)
+	failure := api.Errorf(api.OutcomeUnknown, "the broker did not answer (%s), "+
+		"so the change may or may not have been made; check %s", api.AsError(brokerErr).Message, checkWith)
 	if broker.NothingChanged(brokerErr) {
 		failure = api.Errorf(api.AsError(brokerErr).Code, "nothing was changed: %s", brokerErr.Error())
 	}

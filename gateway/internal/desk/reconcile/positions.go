@@ -30,7 +30,8 @@ func (a *Account) PositionWhere(matches func(*broker.Position) bool) *broker.Pos
 // Opposite returns the position that an order would reduce, on an account that nets.
 func (a *Account) Opposite(symbol string, side api.Side) *broker.Position {
 	return a.PositionWhere(func(p *broker.Position) bool {
-		return ledger.SameSymbol(p.Symbol, symbol) && p.Side != side.Direction() && !a.Broker.Capabilities(p.Class).Hedging
+		return ledger.SameSymbol(p.Symbol, symbol) && p.Side != side.Direction() &&
+			!a.Broker.Capabilities(p.Class).Hedging
 	})
 }
 
@@ -42,13 +43,16 @@ func (a *Account) Netted(symbol string, held api.Direction) *broker.Position {
 // ClosedBy returns the position that an exit reduces, or nil if it has ended.
 // Some brokers reuse a position's id when it is reopened the other way.
 func (a *Account) ClosedBy(exit *ledger.Order) *broker.Position {
-	return a.PositionWhere(func(p *broker.Position) bool { return p.PositionID == exit.Closes && p.Side != exit.Side.Direction() })
+	return a.PositionWhere(func(p *broker.Position) bool {
+		return p.PositionID == exit.Closes && p.Side != exit.Side.Direction()
+	})
 }
 
 // ExitsOf returns a position's working and unknown closes, and those whose fill it does not show yet.
 func (a *Account) ExitsOf(position *broker.Position) (exits []*ledger.Order) {
 	for _, o := range a.Orders {
-		if (o.Working() || o.AwaitsPosition()) && o.FiredAs == "" && o.Closes == position.PositionID && position.Side != o.Side.Direction() {
+		if (o.Working() || o.AwaitsPosition()) && o.FiredAs == "" && o.Closes == position.PositionID &&
+			position.Side != o.Side.Direction() {
 			exits = append(exits, o)
 		}
 	}

@@ -27,13 +27,14 @@ func (a *Account) Refresh() error {
 		if err := a.importExternalOrders(); err != nil {
 			return err
 		}
-		if news, err := a.recordFills(); err != nil || !filled && !news {
+		if newer, err := a.recordFills(); err != nil || !filled && !newer {
 			return err
 		}
 	}
 }
 
-// updateOrders updates every order that the broker should have, and reports whether one that it no longer lists has filled.
+// updateOrders updates every order that the broker should have,
+// and reports whether one that it no longer lists has filled.
 func (a *Account) updateOrders() (filled bool) {
 	for _, o := range a.Orders {
 		if !o.AtBroker() {
@@ -58,7 +59,8 @@ func (a *Account) lookUpOrder(o *ledger.Order) {
 	case err == nil:
 		a.applyReport(o, order)
 	case wasUnknown && o.Recorded.IsZero() && errors.Is(err, broker.ErrNeverPlaced):
-		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the order never reached the broker, so nothing was traded; to try again, use a new clientOrderID")
+		a.Reject(o, ledger.ByBroker, api.BrokerRejected,
+			"the order never reached the broker, so nothing was traded; to try again, use a new clientOrderID")
 		if bracket, held := a.State.Brackets[o.Closes]; held && o.ExitReason != "" {
 			bracket.CloseAfter = time.Time{} // the broker did not refuse the close, so it can be sent at once
 			a.State.Brackets[o.Closes] = bracket
@@ -77,13 +79,16 @@ func (a *Account) applyReport(o *ledger.Order, order broker.Order) {
 	a.FillTo(o, order.FilledQuantity)
 	o.BrokerOrderID, o.PositionID = cmp.Or(order.ID, o.BrokerOrderID), cmp.Or(order.PositionID, o.PositionID)
 	o.AveragePrice, o.SetByOperator = cmp.Or(order.AveragePrice, o.AveragePrice), false
-	// A change whose reply was lost shows here. Exits that the broker does not report are kept, to be placed after the fill.
+	// A change whose reply was lost shows here. Exits that the broker does not report are kept,
+	// to be placed after the fill.
 	if order.Quantity.IsPositive() && order.Type != "" {
 		o.Quantity, o.Type, o.LimitPrice, o.StopPrice = order.Quantity, order.Type, order.LimitPrice, order.StopPrice
-		o.StopLoss, o.TakeProfit, o.TIF = cmp.Or(order.StopLoss, o.StopLoss), cmp.Or(order.TakeProfit, o.TakeProfit), cmp.Or(order.TIF, o.TIF)
+		o.StopLoss, o.TakeProfit = cmp.Or(order.StopLoss, o.StopLoss), cmp.Or(order.TakeProfit, o.TakeProfit)
+		o.TIF = cmp.Or(order.TIF, o.TIF)
 	}
 	if order.Status == api.Rejected {
-		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the broker rejected the order: "+cmp.Or(order.Reason, "it gave no reason"))
+		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the broker rejected the order: "+
+			cmp.Or(order.Reason, "it gave no reason"))
 		return
 	}
 	reason := order.Reason

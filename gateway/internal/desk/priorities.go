@@ -26,8 +26,8 @@ func (d *Desk) preload(ctx context.Context, a *account, wait time.Duration, symb
 	}
 }
 
-// prioritize gives a command its place in the queues, and names the symbols whose prices it needs. It goes by the ledger
-// alone. Whether the command is truly an exit is for the limits to say.
+// prioritize gives a command its place in the queues, and names the symbols whose prices it needs.
+// It goes by the ledger alone. Whether the command is truly an exit is for the limits to say.
 func (d *Desk) prioritize(a *account, arguments any) (level priority.Level, symbols []string) {
 	switch asked := arguments.(type) {
 	case *api.HaltRequest, *api.CancelRequest:
@@ -82,7 +82,9 @@ func (d *Desk) symbolsOf(a *account, ref api.PositionRef) []string {
 }
 
 // yieldToCommands returns a context that ends when anything more urgent than the poll waits for the account.
-func (d *Desk) yieldToCommands(ctx context.Context, a *account, level priority.Level) (context.Context, context.CancelFunc) {
+func (d *Desk) yieldToCommands(
+	ctx context.Context, a *account, level priority.Level,
+) (context.Context, context.CancelFunc) {
 	const checkEvery = 2 * time.Millisecond
 	ctx, cancel := context.WithCancel(ctx)
 	lock := d.store.Lease("account "+a.Key, 0)
