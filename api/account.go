@@ -4,11 +4,15 @@ import "time"
 
 // The operations that read accounts, which the gateway runs.
 var (
-	EnumTradingAccounts = Operation[NoArguments, Accounts]{Spec{
-		Name: "enum_trading_accounts", Title: "List accounts", Scope: AccountsRead,
-		Description: "Each account's key, mode (paper, practice or live) and abilities. Call it before trading. With several, other tools need " +
-			"accountKey.",
-	}}
+	EnumTradingAccounts = Operation[NoArguments, Accounts]{
+		Spec{
+			Name:  "enum_trading_accounts",
+			Title: "List accounts",
+			Scope: AccountsRead,
+			Description: "Each account's key, mode (paper, practice or live) and abilities. Call it before trading. " +
+				"With several, other tools need accountKey.",
+		},
+	}
 	GetSystemStatus = Operation[NoArguments, SystemStatus]{Spec{
 		Name: "system_status", Title: "Get trading status", Scope: AccountsRead, OpenWorld: true,
 		Description: "Each account's connection, halt, and use of its risk limits. Call it when orders are refused.",
@@ -38,16 +42,28 @@ var (
 		Description: "Positions owned outright, without leverage. Call it when asked about investments.",
 		Example:     `{"accountKey":"paper"}`,
 	}}
-	GetOrders = Operation[OrdersQuery, Orders]{Spec{
-		Name: "get_orders", Title: "Get orders", Scope: AccountsRead, OpenWorld: true,
-		Description: "Orders, newest first, refused ones included. Call it when unsure whether an order went through, with its clientOrderID.",
-		Example:     `{"clientOrderID":"first-trade"}`,
-	}}
-	ListGTTOrders = Operation[OrdersQuery, Orders]{Spec{
-		Name: "list_gtt_orders", Title: "List GTT orders", Scope: AccountsRead, OpenWorld: true,
-		Description: "Triggers and swing trades, newest first: waiting (accepted), fired, or failed with the reason. Call it to see what is armed.",
-		Example:     `{"status":"open"}`,
-	}}
+	GetOrders = Operation[OrdersQuery, Orders]{
+		Spec{
+			Name:      "get_orders",
+			Title:     "Get orders",
+			Scope:     AccountsRead,
+			OpenWorld: true,
+			Description: "Orders, newest first, refused ones included. Call it when unsure whether an order went " +
+				"through, with its clientOrderID.",
+			Example: `{"clientOrderID":"first-trade"}`,
+		},
+	}
+	ListGTTOrders = Operation[OrdersQuery, Orders]{
+		Spec{
+			Name:      "list_gtt_orders",
+			Title:     "List GTT orders",
+			Scope:     AccountsRead,
+			OpenWorld: true,
+			Description: "Triggers and swing trades, newest first: waiting (accepted), fired, or failed with the " +
+				"reason. Call it to see what is armed.",
+			Example: `{"status":"open"}`,
+		},
+	}
 	GetTransactions = Operation[TransactionsQuery, Transactions]{Spec{
 		Name: "get_transactions", Title: "Get transactions", Scope: AccountsRead, OpenWorld: true,
 		Description: "Fills, charges and status changes, oldest first. Call it to learn what has happened.",

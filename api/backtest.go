@@ -100,7 +100,7 @@ func (s *Strategy) check() *Error {
 	switch {
 	case s.Long == nil && s.Short == nil:
 		return Errorf(InvalidArgument, "give long or short, with an entry rule").At("long")
-	case !justOne(s.Size.Units, s.Size.PercentEquity, s.Size.RiskPct):
+	case !exactlyOne(s.Size.Units, s.Size.PercentEquity, s.Size.RiskPct):
 		return Errorf(InvalidArgument, "size takes exactly one of units, percentEquity and riskPct, above 0").At("size")
 	case s.Size.RiskPct > 0 && s.Stop == nil:
 		return Errorf(InvalidArgument, "size.riskPct is the loss at the stop, so it needs a stop").At("size.riskPct")
@@ -119,17 +119,21 @@ func (s *Strategy) check() *Error {
 // checkAs is told whether the level can lie below the price.
 func (d *Distance) checkAs(field string, below bool) *Error {
 	switch {
-	case !justOne(d.Percent, d.ATR, d.Pips):
+	case !exactlyOne(d.Percent, d.ATR, d.Pips):
 		return Errorf(InvalidArgument, "%s takes exactly one of percent, atr and pips, above 0", field).At(field)
 	case d.ATRLength > 0 && d.ATR == 0:
 		return Errorf(InvalidArgument, "%s.atrLength applies only with atr", field).At(field + ".atrLength")
 	case below && d.Percent >= 100:
-		return Errorf(InvalidArgument, "%s.percent must be below 100, or no price could reach it", field).At(field + ".percent")
+		return Errorf(
+			InvalidArgument,
+			"%s.percent must be below 100, or no price could reach it",
+			field,
+		).At(field + ".percent")
 	}
 	return nil
 }
 
-// justOne reports whether exactly one of the values is set.
-func justOne(values ...float64) bool {
+// exactlyOne reports whether exactly one of the values is set.
+func exactlyOne(values ...float64) bool {
 	return len(slices.DeleteFunc(values, func(v float64) bool { return v == 0 })) == 1
 }

@@ -104,7 +104,12 @@ func (c Caller) Headers() map[string]string {
 
 // CallerIn reads what Headers wrote. A surface that it does not know counts as REST.
 func CallerIn(header http.Header) Caller {
-	caller := Caller{Key: header.Get(KeyHeader), Surface: REST, RequestID: header.Get(RequestIDHeader), PaperOnly: header.Get(PaperOnlyHeader) != ""}
+	caller := Caller{
+		Key:       header.Get(KeyHeader),
+		Surface:   REST,
+		RequestID: header.Get(RequestIDHeader),
+		PaperOnly: header.Get(PaperOnlyHeader) != "",
+	}
 	if name, err := url.PathUnescape(caller.Key); err == nil {
 		caller.Key = name
 	}

@@ -7,12 +7,19 @@ const PNG = "image/png"
 const MaxChartIndicators = 12
 
 // RenderChart draws a chart in the sidecar.
-var RenderChart = Operation[ChartRequest, Image]{Spec{
-	Name: "render_chart", Title: "Draw a chart", Scope: MarketData, OpenWorld: true, ImageType: PNG,
-	Description: "A PNG of closed candles and volume, with compute's outputs and the symbol's drawings. Call it to see the market's shape; take " +
-		"exact numbers from compute.",
-	Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"ema": true, "rsi": true, "orderBlocks": true}}`,
-}}
+var RenderChart = Operation[ChartRequest, Image]{
+	Spec{
+		Name:      "render_chart",
+		Title:     "Draw a chart",
+		Scope:     MarketData,
+		OpenWorld: true,
+		ImageType: PNG,
+		Description: "A PNG of closed candles and volume, with compute's outputs and the symbol's drawings. " +
+			"Call it to see the market's shape; take exact numbers from compute.",
+		Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"ema": true, "rsi": true, ` +
+			`"orderBlocks": true}}`,
+	},
+}
 
 // ChartRequest is the input of render_chart.
 type ChartRequest struct {
@@ -28,7 +35,12 @@ type ChartRequest struct {
 
 func (r *ChartRequest) check() *Error {
 	if len(r.Indicators) > MaxChartIndicators {
-		return Errorf(InvalidArgument, "a chart shows at most %d indicators, not %d; draw two charts", MaxChartIndicators, len(r.Indicators)).At("indicators")
+		return Errorf(
+			InvalidArgument,
+			"a chart shows at most %d indicators, not %d; draw two charts",
+			MaxChartIndicators,
+			len(r.Indicators),
+		).At("indicators")
 	}
 	return nil
 }

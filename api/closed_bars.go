@@ -12,14 +12,20 @@ import (
 )
 
 // GetClosedBars serves compute, charts and backtests. Only the sidecar calls it.
-var GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{Spec{
-	Name: "get_closed_bars", Title: "Get closed bars as columns", Scope: MarketData, OpenWorld: true,
-	Description: "The newest bars that had closed by end, all from one source. The sidecar computes indicators on them. " +
-		"The reply is binary, as base64 would be most of its cost. Its first line is a JSON object, {symbol, source, more, count}, " +
-		"where more says that the source has earlier bars. After the line feed come six columns of count little-endian float64, " +
-		"one after another, oldest bar first: time (Unix seconds), open, high, low, close, volume.",
-	Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "limit": 100}`,
-}}
+var GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{
+	Spec{
+		Name:      "get_closed_bars",
+		Title:     "Get closed bars as columns",
+		Scope:     MarketData,
+		OpenWorld: true,
+		Description: "The newest bars that had closed by end, all from one source. " +
+			"The sidecar computes indicators on them. The reply is binary, as base64 would be most of its cost. " +
+			"Its first line is a JSON object, {symbol, source, more, count}, where more says that the source has " +
+			"earlier bars. After the line feed come six columns of count little-endian float64, one after another, " +
+			"oldest bar first: time (Unix seconds), open, high, low, close, volume.",
+		Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "limit": 100}`,
+	},
+}
 
 // ClosedBarsRequest is the input of get_closed_bars.
 type ClosedBarsRequest struct {
@@ -39,7 +45,9 @@ type ClosedBars struct {
 
 // Pack writes the reply.
 func (c *ClosedBars) Pack() ([]byte, error) {
-	head, err := json.Marshal(SymbolBars{Symbol: c.Symbol, Source: c.Source, More: c.More, Count: len(c.Columns) / PackedBarBytes})
+	head, err := json.Marshal(
+		SymbolBars{Symbol: c.Symbol, Source: c.Source, More: c.More, Count: len(c.Columns) / PackedBarBytes},
+	)
 	return bytes.Join([][]byte{head, c.Columns}, []byte("\n")), err
 }
 
@@ -88,7 +96,11 @@ func appendBars(packed []byte, bars indicators.Bars) []byte {
 
 // Bars unpacks the columns, and refuses any that the indicators cannot rely on.
 func (c *ClosedBars) Bars() (indicators.Bars, error) {
-	malformed := Errorf(BadData, "the gateway's bars for %s are malformed: they must be six equal columns of finite numbers, in rising time", c.Symbol)
+	malformed := Errorf(
+		BadData,
+		"the gateway's bars for %s are malformed: they must be six equal columns of finite numbers, in rising time",
+		c.Symbol,
+	)
 	if len(c.Columns)%PackedBarBytes != 0 {
 		return indicators.Bars{}, malformed
 	}
@@ -102,12 +114,20 @@ func (c *ClosedBars) Bars() (indicators.Bars, error) {
 	n := len(values) / 6
 	times := make([]int64, n)
 	for i := range times {
-		if times[i] = int64(values[i]); i > 0 && times[i] <= times[i-1] {
+		times[i] = int64(values[i])
+		if i > 0 && times[i] <= times[i-1] {
 			return indicators.Bars{}, malformed
 		}
 	}
 	column := func(k int) []float64 { return values[k*n : (k+1)*n : (k+1)*n] }
-	return indicators.Bars{Time: times, Open: column(1), High: column(2), Low: column(3), Close: column(4), Volume: column(5)}, nil
+	return indicators.Bars{
+		Time:   times,
+		Open:   column(1),
+		High:   column(2),
+		Low:    column(3),
+		Close:  column(4),
+		Volume: column(5),
+	}, nil
 }
 
 func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

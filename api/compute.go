@@ -7,13 +7,19 @@ import (
 )
 
 // Compute is the indicator operation, which the sidecar runs.
-var Compute = Operation[ComputeRequest, ComputeResult]{Spec{
-	Name: "compute", Title: "Compute indicators", OpenWorld: true,
-	Description: "Technical indicators (rsi, macd, ema, bbands, atr…), market structure (orderBlocks, fvg, srLevels…) and summaries. Call it " +
-		"for any indicator value. Given symbol and timeframe, it fetches closed bars itself; values are oldest first, timed by " +
-		"meta.time. Outputs in meta.unsettled depend on where the history began. Post bars only if the server lacks them.",
-	Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"rsi": true, "macd": true, "orderBlocks": true}, "last": 3}`,
-}}
+var Compute = Operation[ComputeRequest, ComputeResult]{
+	Spec{
+		Name:      "compute",
+		Title:     "Compute indicators",
+		OpenWorld: true,
+		Description: "Technical indicators (rsi, macd, ema, bbands, atr…), market structure (orderBlocks, fvg, " +
+			"srLevels…) and summaries. Call it for any indicator value. Given symbol and timeframe, it fetches " +
+			"closed bars itself; values are oldest first, timed by meta.time. " +
+			"Outputs in meta.unsettled depend on where the history began. Post bars only if the server lacks them.",
+		Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"rsi": true, "macd": true, ` +
+			`"orderBlocks": true}, "last": 3}`,
+	},
+}
 
 // ComputeRequest is the input of compute. The compute package has its own reader for it.
 type ComputeRequest struct {

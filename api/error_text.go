@@ -13,7 +13,8 @@ func (e *Error) InFull() string {
 			text += fmt.Sprintf("\n%s: %s", violation.Rule, violation.Message)
 		}
 	}
-	for _, member := range [][2]string{{"mode", string(e.Mode)}, {"orderID", e.OrderID}, {"clientOrderID", e.ClientOrderID}} {
+	for _, member := range [][2]string{{"mode", string(e.Mode)}, {"orderID", e.OrderID},
+		{"clientOrderID", e.ClientOrderID}} {
 		if member[1] != "" {
 			text += fmt.Sprintf("\n%s: %s", member[0], member[1])
 		}

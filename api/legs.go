@@ -41,7 +41,10 @@ func (r *OrderRequest) checkLegs() *Error {
 	case r.Type != Market && r.Type != Limit:
 		return Errorf(InvalidArgument, "an order of several legs is market or limit").At("type")
 	case countSet(r.StopLoss, r.StopPips, r.TakeProfit, r.TakeProfitPips) > 0:
-		return Errorf(InvalidArgument, "an order of several legs takes no stop or target: its hedges bound its loss").At("stopLoss")
+		return Errorf(
+			InvalidArgument,
+			"an order of several legs takes no stop or target: its hedges bound its loss",
+		).At("stopLoss")
 	}
 	return nil
 }

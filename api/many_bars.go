@@ -12,8 +12,8 @@ import (
 var GetManyClosedBars = Operation[ManyClosedBarsRequest, ManyClosedBars]{Spec{
 	Name: "get_many_closed_bars", Title: "Get closed bars of many symbols", Scope: MarketData, OpenWorld: true,
 	Description: "As get_closed_bars, for several symbols. " +
-		"The first line of the reply is a JSON array with, for each symbol in order, {symbol, source, more, count} or {problem}. " +
-		"After the line feed come each symbol's columns, packed as by get_closed_bars: 48 × count bytes.",
+		"The first line of the reply is a JSON array with, for each symbol in order, {symbol, source, more, count} " +
+		"or {problem}. After the line feed come each symbol's columns, packed as by get_closed_bars: 48 × count bytes.",
 	Example: `{"symbols": ["DEMO-FX", "DEMO-GOLD"], "timeframe": "1h", "limit": 100}`,
 }}
 
@@ -79,7 +79,8 @@ func (m *ManyClosedBars) Unpack(packed []byte) error {
 		}
 		size := series.Count * PackedBarBytes
 		bars, err := (&ClosedBars{Symbol: series.Symbol, Columns: columns[:size]}).Bars()
-		if series.Bars, columns = bars, columns[size:]; err != nil {
+		series.Bars, columns = bars, columns[size:]
+		if err != nil {
 			series.Problem = err.Error()
 		}
 	}

@@ -18,9 +18,21 @@ func TestManyBarsReadBackExactlyOrNotAtAll(t *testing.T) {
 		var sent, got ManyClosedBars
 		price := rapid.Float64Range(-math.MaxFloat64, math.MaxFloat64)
 		for range rapid.IntRange(1, 4).Draw(t, "symbols") {
-			series := SymbolBars{Symbol: rapid.SampledFrom([]string{"A", "line\nfeed"}).Draw(t, "symbol"), More: rapid.Bool().Draw(t, "more")}
+			series := SymbolBars{
+				Symbol: rapid.SampledFrom([]string{"A", "line\nfeed"}).Draw(t, "symbol"),
+				More:   rapid.Bool().Draw(t, "more"),
+			}
 			for i := range rapid.Int64Range(0, 5).Draw(t, "bars") {
-				series.Bars.Append(indicators.Bar{Time: i, Open: price.Draw(t, "open"), High: 1, Low: 2, Close: 3, Volume: price.Draw(t, "volume")})
+				series.Bars.Append(
+					indicators.Bar{
+						Time:   i,
+						Open:   price.Draw(t, "open"),
+						High:   1,
+						Low:    2,
+						Close:  3,
+						Volume: price.Draw(t, "volume"),
+					},
+				)
 			}
 			sent.Series = append(sent.Series, series)
 		}

@@ -4,27 +4,50 @@ import "cmp"
 
 // The market data operations, which the gateway runs.
 var (
-	GetQuote = Operation[QuoteRequest, Quotes]{Spec{
-		Name: "get_quote", Title: "Get quotes", Scope: MarketData, OpenWorld: true,
-		Description: "Last, bid and ask, with source and age. Call it for the current price, and check ageSeconds before acting.",
-		Example:     `{"symbols": "DEMO-FX,DEMO-GOLD"}`,
-	}}
-	GetHistory = Operation[HistoryRequest, History]{Spec{
-		Name: "get_history", Title: "Get price history", Scope: MarketData, OpenWorld: true,
-		Description: "The newest OHLCV bars of a range; an unfinished one is marked forming. Call it for the bars themselves; for indicators, use " +
-			"compute.",
-		Example: `{"symbol": "DEMO-STOCK", "timeframe": "1D", "limit": 5}`,
-	}}
-	EnumSymbols = Operation[SymbolsRequest, Symbols]{Spec{
-		Name: "enum_symbols", Title: "List symbols", Scope: MarketData, OpenWorld: true,
-		Description: "The feeds' symbols, and any unreadable bar file. Call it when unsure of a spelling or of what data there is.",
-		Example:     `{"query": "gold"}`,
-	}}
-	GetInstrument = Operation[InstrumentRequest, Instrument]{Spec{
-		Name: "get_instrument", Title: "Get contract terms", Scope: MarketData, OpenWorld: true,
-		Description: "Tick, pip, quantity step, lot size, leverage, currency and hours. Call it before choosing a price or a quantity.",
-		Example:     `{"symbol": "DEMO-FX"}`,
-	}}
+	GetQuote = Operation[QuoteRequest, Quotes]{
+		Spec{
+			Name:      "get_quote",
+			Title:     "Get quotes",
+			Scope:     MarketData,
+			OpenWorld: true,
+			Description: "Last, bid and ask, with source and age. Call it for the current price, and check " +
+				"ageSeconds before acting.",
+			Example: `{"symbols": "DEMO-FX,DEMO-GOLD"}`,
+		},
+	}
+	GetHistory = Operation[HistoryRequest, History]{
+		Spec{
+			Name:      "get_history",
+			Title:     "Get price history",
+			Scope:     MarketData,
+			OpenWorld: true,
+			Description: "The newest OHLCV bars of a range; an unfinished one is marked forming. " +
+				"Call it for the bars themselves; for indicators, use compute.",
+			Example: `{"symbol": "DEMO-STOCK", "timeframe": "1D", "limit": 5}`,
+		},
+	}
+	EnumSymbols = Operation[SymbolsRequest, Symbols]{
+		Spec{
+			Name:      "enum_symbols",
+			Title:     "List symbols",
+			Scope:     MarketData,
+			OpenWorld: true,
+			Description: "The feeds' symbols, and any unreadable bar file. " +
+				"Call it when unsure of a spelling or of what data there is.",
+			Example: `{"query": "gold"}`,
+		},
+	}
+	GetInstrument = Operation[InstrumentRequest, Instrument]{
+		Spec{
+			Name:      "get_instrument",
+			Title:     "Get contract terms",
+			Scope:     MarketData,
+			OpenWorld: true,
+			Description: "Tick, pip, quantity step, lot size, leverage, currency and hours. " +
+				"Call it before choosing a price or a quantity.",
+			Example: `{"symbol": "DEMO-FX"}`,
+		},
+	}
 )
 
 // QuoteRequest is the input of get_quote.

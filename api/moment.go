@@ -20,7 +20,13 @@ func MomentAt(at time.Time) Moment {
 	return Moment{text: at.UTC().Format(time.RFC3339), unix: at.Unix()}
 }
 
-var momentLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", "2006-01-02T15:04:05Z0700"}
+var momentLayouts = []string{
+	time.RFC3339,
+	"2006-01-02T15:04:05",
+	"2006-01-02T15:04Z07:00",
+	"2006-01-02T15:04",
+	"2006-01-02T15:04:05Z0700",
+}
 
 // ParseMoment reads a Moment. A time without a zone is UTC.
 func ParseMoment(text string) (Moment, error) {

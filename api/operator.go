@@ -7,26 +7,52 @@ import (
 
 // The operations for the person in charge, which the gateway runs.
 var (
-	ApproveOrder = Operation[DecisionRequest, Order]{Spec{
-		Name: "approve_order", Title: "Approve an order", Scope: Operator, OpenWorld: true, Effect: changesOrders,
-		Description: "Checks a waiting order against the limits again, then sends it. Call it after reading the order in get_orders.",
-		Example:     `{"orderID":"T7K2M4QX9ABCD"}`,
-	}}
-	RejectOrder = Operation[DecisionRequest, Order]{Spec{
-		Name: "reject_order", Title: "Reject an order", Scope: Operator, Effect: Effect{Writes: true, Destructive: true},
-		Description: "Turns down an order that awaits approval. Call it when the order should not be sent.",
-		Example:     `{"orderID":"T7K2M4QX9ABCD","reason":"Too large."}`,
-	}}
-	SettleOrder = Operation[SettleRequest, Order]{Spec{
-		Name: "settle_order", Title: "Settle an unknown order", Scope: Operator, OpenWorld: true, Effect: Effect{Writes: true, Destructive: true},
-		Description: "Records what became of an order whose status is unknown. Call it only after looking at the broker's own records.",
-		Example:     `{"orderID":"T7K2M4QX9ABCD","status":"rejected"}`,
-	}}
-	ResumeTrading = Operation[ResumeRequest, SystemStatus]{Spec{
-		Name: "resume_trading", Title: "Resume trading", Scope: Operator, OpenWorld: true, Effect: Effect{Writes: true},
-		Description: "Lifts a halt. A loss limit that is still passed stays in force. Call it when the cause has been dealt with.",
-		Example:     `{"reason":"The prices are right again."}`,
-	}}
+	ApproveOrder = Operation[DecisionRequest, Order]{
+		Spec{
+			Name:      "approve_order",
+			Title:     "Approve an order",
+			Scope:     Operator,
+			OpenWorld: true,
+			Effect:    changesOrders,
+			Description: "Checks a waiting order against the limits again, then sends it. " +
+				"Call it after reading the order in get_orders.",
+			Example: `{"orderID":"T7K2M4QX9ABCD"}`,
+		},
+	}
+	RejectOrder = Operation[DecisionRequest, Order]{
+		Spec{
+			Name:        "reject_order",
+			Title:       "Reject an order",
+			Scope:       Operator,
+			Effect:      Effect{Writes: true, Destructive: true},
+			Description: "Turns down an order that awaits approval. Call it when the order should not be sent.",
+			Example:     `{"orderID":"T7K2M4QX9ABCD","reason":"Too large."}`,
+		},
+	}
+	SettleOrder = Operation[SettleRequest, Order]{
+		Spec{
+			Name:      "settle_order",
+			Title:     "Settle an unknown order",
+			Scope:     Operator,
+			OpenWorld: true,
+			Effect:    Effect{Writes: true, Destructive: true},
+			Description: "Records what became of an order whose status is unknown. " +
+				"Call it only after looking at the broker's own records.",
+			Example: `{"orderID":"T7K2M4QX9ABCD","status":"rejected"}`,
+		},
+	}
+	ResumeTrading = Operation[ResumeRequest, SystemStatus]{
+		Spec{
+			Name:      "resume_trading",
+			Title:     "Resume trading",
+			Scope:     Operator,
+			OpenWorld: true,
+			Effect:    Effect{Writes: true},
+			Description: "Lifts a halt. A loss limit that is still passed stays in force. " +
+				"Call it when the cause has been dealt with.",
+			Example: `{"reason":"The prices are right again."}`,
+		},
+	}
 	GetAuditLog = Operation[AuditQuery, AuditLog]{Spec{
 		Name: "get_audit_log", Title: "Get the audit log", Scope: Operator,
 		Description: "Who asked for what, and what was decided, newest first. Call it to review what agents have done.",

@@ -4,18 +4,29 @@ import "time"
 
 // The operations on options, which the gateway runs.
 var (
-	GetOptionChain = Operation[ChainRequest, OptionChain]{Spec{
-		Name: "get_option_chain", Title: "Get an option chain", Scope: MarketData, OpenWorld: true,
-		Description: "One expiration's strikes near the money, with quotes, open interest, implied volatility and Greeks. Call it to find a " +
-			"contract; its symbol works in other tools, where one contract is lots: 1.",
-		Example: `{"symbol":"DEMO-STOCK"}`,
-	}}
-	SuggestOptionTrade = Operation[SuggestionRequest, Suggestion]{Spec{
-		Name: "suggest_option_trade", Title: "Suggest an option sale", Scope: MarketData, OpenWorld: true,
-		Description: "Picks contracts to sell, with credit, break-evens, worst loss, margin and legs for place_order. Call it when asked to sell " +
-			"options, and tell the user the worst loss. It sends nothing.",
-		Example: `{"symbol":"DEMO-STOCK","strategy":"BULL_PUT_SPREAD"}`,
-	}}
+	GetOptionChain = Operation[ChainRequest, OptionChain]{
+		Spec{
+			Name:      "get_option_chain",
+			Title:     "Get an option chain",
+			Scope:     MarketData,
+			OpenWorld: true,
+			Description: "One expiration's strikes near the money, with quotes, open interest, implied volatility " +
+				"and Greeks. Call it to find a contract; its symbol works in other tools, where one " +
+				"contract is lots: 1.",
+			Example: `{"symbol":"DEMO-STOCK"}`,
+		},
+	}
+	SuggestOptionTrade = Operation[SuggestionRequest, Suggestion]{
+		Spec{
+			Name:      "suggest_option_trade",
+			Title:     "Suggest an option sale",
+			Scope:     MarketData,
+			OpenWorld: true,
+			Description: "Picks contracts to sell, with credit, break-evens, worst loss, margin and legs for " +
+				"place_order. Call it when asked to sell options, and tell the user the worst loss. It sends nothing.",
+			Example: `{"symbol":"DEMO-STOCK","strategy":"BULL_PUT_SPREAD"}`,
+		},
+	}
 )
 
 // OptionType is call or put.
@@ -27,7 +38,8 @@ const (
 	Put  OptionType = "put"
 )
 
-// OptionTerms say what an option is on. Its prices and quantities are per unit of the underlying, so a contract is a lot.
+// OptionTerms say what an option is on. Its prices and quantities are per unit of the underlying, so a contract is a
+// lot.
 type OptionTerms struct {
 	Underlying string     `json:"underlying"`
 	Type       OptionType `json:"type" validate:"oneof=call put"`

@@ -4,10 +4,16 @@ import "time"
 
 // The gateway keeps backtest reports, so that every sidecar serves them.
 var (
-	SaveReport = Operation[Report, ReportEntry]{Spec{
-		Name: "save_report", Title: "Keep a backtest report", Scope: MarketData, Effect: Effect{Writes: true},
-		Description: "Keeps a report as the newest, in place of any with its id, and drops the oldest beyond the limits.",
-	}}
+	SaveReport = Operation[Report, ReportEntry]{
+		Spec{
+			Name:   "save_report",
+			Title:  "Keep a backtest report",
+			Scope:  MarketData,
+			Effect: Effect{Writes: true},
+			Description: "Keeps a report as the newest, in place of any with its id, and drops the oldest " +
+				"beyond the limits.",
+		},
+	}
 	GetReports = Operation[ReportsRequest, Reports]{Spec{
 		Name: "get_reports", Title: "List backtest reports, or read one", Scope: MarketData,
 		Description: "With no id, the kept reports, newest first. With one, that report and its text, or not_found.",

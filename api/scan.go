@@ -3,13 +3,20 @@ package api
 import "time"
 
 // ScanMarket is the scan, which the sidecar runs.
-var ScanMarket = Operation[ScanRequest, Scan]{Spec{
-	Name: "scan_market", Title: "Scan symbols with a rule", Scope: MarketData, OpenWorld: true,
-	Description: "Tests a rule on many symbols' last closed bar, and ranks the matches. Call it to screen or rank symbols. A rule has open high " +
-		"low close volume, outputs (rsi, macd.hist), earlier values (close[1]), arithmetic, comparisons, and or not, crossover(a, b), " +
-		"crossunder(a, b), highest(x, n), lowest(x, n). Tell the user of warnings, and what was skipped.",
-	Example: `{"rule": "rsi < 60 and close > trend", "indicators": {"rsi": true, "trend": {"type": "sma", "length": 200}}, "rankBy": "-rsi", "limit": 5}`,
-}}
+var ScanMarket = Operation[ScanRequest, Scan]{
+	Spec{
+		Name:      "scan_market",
+		Title:     "Scan symbols with a rule",
+		Scope:     MarketData,
+		OpenWorld: true,
+		Description: "Tests a rule on many symbols' last closed bar, and ranks the matches. " +
+			"Call it to screen or rank symbols. A rule has open high low close volume, outputs (rsi, macd.hist), " +
+			"earlier values (close[1]), arithmetic, comparisons, and or not, crossover(a, b), crossunder(a, b), " +
+			"highest(x, n), lowest(x, n). Tell the user of warnings, and what was skipped.",
+		Example: `{"rule": "rsi < 60 and close > trend", "indicators": {"rsi": true, "trend": {"type": "sma", ` +
+			`"length": 200}}, "rankBy": "-rsi", "limit": 5}`,
+	},
+}
 
 // ScanRequest is the input of scan_market.
 type ScanRequest struct {

@@ -13,15 +13,23 @@ var (
 		Name: "get_app_version", Title: "Get the version",
 		Description: "The server's name and version. Call it when reporting a problem.",
 	}}
-	GetMetadata = Operation[NoArguments, Metadata]{Spec{
-		Name: "metadata", Title: "Get the output catalog",
-		Description: "Label, meaning and unit of every output of compute. It is large: call it only to label outputs in a program.",
-	}}
-	ListIndicators = Operation[IndicatorsRequest, Indicators]{Spec{
-		Name: "list_indicators", Title: "List indicators",
-		Description: "Every type that compute takes; with type, its parameters and outputs. Call it when unsure of either.",
-		Example:     `{"type": "macd"}`,
-	}}
+	GetMetadata = Operation[NoArguments, Metadata]{
+		Spec{
+			Name:  "metadata",
+			Title: "Get the output catalog",
+			Description: "Label, meaning and unit of every output of compute. It is large: " +
+				"call it only to label outputs in a program.",
+		},
+	}
+	ListIndicators = Operation[IndicatorsRequest, Indicators]{
+		Spec{
+			Name:  "list_indicators",
+			Title: "List indicators",
+			Description: "Every type that compute takes; with type, its parameters and outputs. " +
+				"Call it when unsure of either.",
+			Example: `{"type": "macd"}`,
+		},
+	}
 )
 
 // Health is the result of health.

@@ -37,7 +37,10 @@ var timeframeUnits = map[string]Timeframe{
 
 // ParseTimeframe reads 5, 5m, M5, 1h, H1, 1D, D1, 3D, 1W, 1M (a month) and 1Y.
 func ParseTimeframe(text string) (Timeframe, error) {
-	invalid := fmt.Errorf("%q is not a timeframe; use minutes (5, 5m, M5), hours (1h, H4), days (1D, 3D), 1W, 1M for a month, or 1Y", text)
+	invalid := fmt.Errorf(
+		"%q is not a timeframe; use minutes (5, 5m, M5), hours (1h, H4), days (1D, 3D), 1W, 1M for a month, or 1Y",
+		text,
+	)
 	match := timeframeSyntax.FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil {
 		return Timeframe{}, invalid

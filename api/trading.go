@@ -15,58 +15,112 @@ var (
 
 // The operations that trade, which the gateway runs.
 var (
-	CheckSafety = Operation[OrderRequest, SafetyCheck]{Spec{
-		Name: "check_safety", Title: "Check an order", Scope: AccountsRead, OpenWorld: true,
-		Description: "Sizes place_order's arguments as a new order and checks every risk limit, sending nothing. Call it before place_order to show " +
-			"the user the quantity, risk and margin.",
-		Example: `{"symbol":"DEMO-FX","side":"buy","riskPct":1,"stopPips":20,"takeProfitPips":40}`,
-	}}
-	PlaceOrder = Operation[OrderRequest, Order]{Spec{
-		Name: "place_order", Title: "Place an order", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
-		Description: "Sends an order, with its stop and target, and returns its real status. Call it when the user has asked to trade. " +
-			"Give a clientOrderID of your own and repeat it on any retry: the order is then placed at most once. " +
-			"Status unknown means that it may have gone through: check get_orders, and never place it under a new id.",
-		Example: `{"symbol":"DEMO-FX","side":"buy","riskPct":1,"stopPips":20,"takeProfitPips":40,"clientOrderID":"first-trade"}`,
-	}}
-	ModifyOrder = Operation[ModifyOrderRequest, Order]{Spec{
-		Name: "modify_order", Title: "Modify an order", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
-		Description: "Changes a working order or GTT; what is left out stays. Call it before the order fills; afterwards use modify_position.",
-		Example:     `{"orderID":"T7K2M4QX9ABCD","limitPrice":1.05}`,
-	}}
-	CancelOrder = Operation[CancelRequest, Cancellation]{Spec{
-		Name: "cancel_order", Title: "Cancel orders", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
-		Description: "Cancels working orders or GTTs and returns how each now stands. Call it when an order is no longer wanted.",
-		Example:     `{"orderID":"T7K2M4QX9ABCD"}`,
-	}}
-	ModifyPosition = Operation[ModifyPositionRequest, PositionChange]{Spec{
-		Name: "modify_position", Title: "Move a stop or target", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
-		Description: "Sets a position's stop or target; the one left out stays. Call it to protect a position or trail its stop.",
-		Example:     `{"symbol":"DEMO-FX","takeProfit":1.5}`,
-	}}
+	CheckSafety = Operation[OrderRequest, SafetyCheck]{
+		Spec{
+			Name:      "check_safety",
+			Title:     "Check an order",
+			Scope:     AccountsRead,
+			OpenWorld: true,
+			Description: "Sizes place_order's arguments as a new order and checks every risk limit, sending nothing. " +
+				"Call it before place_order to show the user the quantity, risk and margin.",
+			Example: `{"symbol":"DEMO-FX","side":"buy","riskPct":1,"stopPips":20,"takeProfitPips":40}`,
+		},
+	}
+	PlaceOrder = Operation[OrderRequest, Order]{
+		Spec{
+			Name:      "place_order",
+			Title:     "Place an order",
+			Scope:     TradingExecute,
+			OpenWorld: true,
+			Effect:    placesOrders,
+			Description: "Sends an order, with its stop and target, and returns its real status. " +
+				"Call it when the user has asked to trade. Give a clientOrderID of your own and repeat it on any " +
+				"retry: the order is then placed at most once. Status unknown means that it may have gone through: " +
+				"check get_orders, and never place it under a new id.",
+			Example: `{"symbol":"DEMO-FX","side":"buy","riskPct":1,"stopPips":20,"takeProfitPips":40,` +
+				`"clientOrderID":"first-trade"}`,
+		},
+	}
+	ModifyOrder = Operation[ModifyOrderRequest, Order]{
+		Spec{
+			Name:      "modify_order",
+			Title:     "Modify an order",
+			Scope:     TradingExecute,
+			OpenWorld: true,
+			Effect:    changesOrders,
+			Description: "Changes a working order or GTT; what is left out stays. Call it before the order fills; " +
+				"afterwards use modify_position.",
+			Example: `{"orderID":"T7K2M4QX9ABCD","limitPrice":1.05}`,
+		},
+	}
+	CancelOrder = Operation[CancelRequest, Cancellation]{
+		Spec{
+			Name:      "cancel_order",
+			Title:     "Cancel orders",
+			Scope:     TradingExecute,
+			OpenWorld: true,
+			Effect:    changesOrders,
+			Description: "Cancels working orders or GTTs and returns how each now stands. " +
+				"Call it when an order is no longer wanted.",
+			Example: `{"orderID":"T7K2M4QX9ABCD"}`,
+		},
+	}
+	ModifyPosition = Operation[ModifyPositionRequest, PositionChange]{
+		Spec{
+			Name:      "modify_position",
+			Title:     "Move a stop or target",
+			Scope:     TradingExecute,
+			OpenWorld: true,
+			Effect:    changesOrders,
+			Description: "Sets a position's stop or target; the one left out stays. " +
+				"Call it to protect a position or trail its stop.",
+			Example: `{"symbol":"DEMO-FX","takeProfit":1.5}`,
+		},
+	}
 	ClosePosition = Operation[CloseRequest, Order]{Spec{
 		Name: "close_position", Title: "Close a position", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
 		Description: "Closes all or part of a position at the market; its stop and target follow what remains. " +
 			"Call it to exit: no limit, halt or approval blocks it, unless it removes an option hedge.",
 		Example: `{"symbol":"DEMO-FX"}`,
 	}}
-	PlaceGTTOrder = Operation[GTTRequest, Order]{Spec{
-		Name: "place_gtt_order", Title: "Place a GTT order", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
-		Description: "An order that is good till triggered. With triggerPrice it trades when the price gets there. Without, stopLoss and " +
-			"takeProfit exit a position, and one cancels the other. Call it for a trade that should happen while nobody watches.",
-		Example: `{"symbol":"DEMO-STOCK","side":"buy","quantity":10,"triggerPrice":50}`,
-	}}
-	SetupSwingTrade = Operation[SwingRequest, Order]{Spec{
-		Name: "setup_swing_trade", Title: "Set up a swing trade", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
-		Description: "A GTT entry whose stop and target arm themselves when it fills; a stop above the entry makes it a short. " +
-			"Call it when the user has entry, stop and target levels.",
-		Example: `{"symbol":"DEMO-STOCK","entryPrice":50,"stopLoss":45,"takeProfit":60,"riskPct":0.5}`,
-	}}
-	HaltTrading = Operation[HaltRequest, SystemStatus]{Spec{
-		Name: "halt_trading", Title: "Halt trading", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
-		Description: "Cancels working entries and refuses new ones until an operator resumes; positions keep their stops and can be closed. " +
-			"Call it when something looks wrong or the user says stop.",
-		Example: `{"reason":"The prices look wrong."}`,
-	}}
+	PlaceGTTOrder = Operation[GTTRequest, Order]{
+		Spec{
+			Name:      "place_gtt_order",
+			Title:     "Place a GTT order",
+			Scope:     TradingExecute,
+			OpenWorld: true,
+			Effect:    placesOrders,
+			Description: "An order that is good till triggered. With triggerPrice it trades when the price gets " +
+				"there. Without, stopLoss and takeProfit exit a position, and one cancels the other. " +
+				"Call it for a trade that should happen while nobody watches.",
+			Example: `{"symbol":"DEMO-STOCK","side":"buy","quantity":10,"triggerPrice":50}`,
+		},
+	}
+	SetupSwingTrade = Operation[SwingRequest, Order]{
+		Spec{
+			Name:      "setup_swing_trade",
+			Title:     "Set up a swing trade",
+			Scope:     TradingExecute,
+			OpenWorld: true,
+			Effect:    placesOrders,
+			Description: "A GTT entry whose stop and target arm themselves when it fills; " +
+				"a stop above the entry makes it a short. Call it when the user has entry, stop and target levels.",
+			Example: `{"symbol":"DEMO-STOCK","entryPrice":50,"stopLoss":45,"takeProfit":60,"riskPct":0.5}`,
+		},
+	}
+	HaltTrading = Operation[HaltRequest, SystemStatus]{
+		Spec{
+			Name:      "halt_trading",
+			Title:     "Halt trading",
+			Scope:     TradingExecute,
+			OpenWorld: true,
+			Effect:    changesOrders,
+			Description: "Cancels working entries and refuses new ones until an operator resumes; " +
+				"positions keep their stops and can be closed. Call it when something looks wrong or the " +
+				"user says stop.",
+			Example: `{"reason":"The prices look wrong."}`,
+		},
+	}
 	// FindOrder is how a sidecar learns what became of a write whose reply was lost.
 	FindOrder = Operation[FindOrderRequest, Order]{Spec{
 		Name: "find_order", Title: "Find what became of an order", Scope: TradingExecute, OpenWorld: true,
@@ -197,9 +251,17 @@ func CheckPrices(kind OrderType, limitPrice, stopPrice *Decimal) *Error {
 	case needsStop && stopPrice == nil:
 		return Errorf(InvalidArgument, "a %s order needs stopPrice", kind).At("stopPrice")
 	case !needsLimit && limitPrice != nil:
-		return Errorf(InvalidArgument, "a %s order takes no limitPrice; set type to limit or stopLimit", kind).At("limitPrice")
+		return Errorf(
+			InvalidArgument,
+			"a %s order takes no limitPrice; set type to limit or stopLimit",
+			kind,
+		).At("limitPrice")
 	case !needsStop && stopPrice != nil:
-		return Errorf(InvalidArgument, "a %s order takes no stopPrice; to protect the position give stopLoss, or set type to stop", kind).At("stopPrice")
+		return Errorf(
+			InvalidArgument,
+			"a %s order takes no stopPrice; to protect the position give stopLoss, or set type to stop",
+			kind,
+		).At("stopPrice")
 	}
 	return nil
 }
@@ -247,9 +309,15 @@ func (r *GTTRequest) check() *Error {
 	case r.TriggerPrice != nil:
 		return r.checkSize(r.StopLoss != nil)
 	case countSet(r.StopLoss, r.TakeProfit) == 0:
-		return Errorf(InvalidArgument, "give triggerPrice, or stopLoss and takeProfit to exit a position").At("triggerPrice")
+		return Errorf(
+			InvalidArgument,
+			"give triggerPrice, or stopLoss and takeProfit to exit a position",
+		).At("triggerPrice")
 	case r.RiskPct != nil || r.given() > 1:
-		return Errorf(InvalidArgument, "size an exit with quantity or lots, or leave both out for the whole position").At("quantity")
+		return Errorf(
+			InvalidArgument,
+			"size an exit with quantity or lots, or leave both out for the whole position",
+		).At("quantity")
 	}
 	return nil
 }

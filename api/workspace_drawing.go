@@ -38,24 +38,24 @@ type Drawing struct {
 	Shape
 }
 
-// inks are the link colours in shades that can be read on dark and on light.
-var inks = map[string]string{
+// linkColorHex are the link colours in shades that can be read on dark and on light.
+var linkColorHex = map[string]string{
 	"blue": "#3b82f6", "green": "#16a34a", "red": "#ef4444", "cyan": "#0891b2", "magenta": "#d946ef",
 	"yellow": "#ca8a04", "orange": "#f97316", "purple": "#8b5cf6", "chocolate": "#d2691e",
 }
 
 var hexColor = regexp.MustCompile(`^#[0-9a-f]{6}$`)
 
-func (s *Shape) tidy(path string) *Error {
+func (s *Shape) normalise(path string) *Error {
 	twoPoints := s.Kind == TrendLineDrawing || s.Kind == BoxDrawing
 	for _, field := range []struct {
 		name          string
 		given, needed bool
 	}{
 		{"price", s.Price != nil, true},
-		{"time", tidyMoment(&s.Time), s.Kind != LevelDrawing},
+		{"time", normaliseMoment(&s.Time), s.Kind != LevelDrawing},
 		{"price2", s.Price2 != nil, twoPoints},
-		{"time2", tidyMoment(&s.Time2), twoPoints},
+		{"time2", normaliseMoment(&s.Time2), twoPoints},
 	} {
 		if at := path + "." + field.name; field.needed && !field.given {
 			return Errorf(InvalidArgument, "%s is required for the kind %s", at, s.Kind).At(at)
@@ -64,9 +64,16 @@ func (s *Shape) tidy(path string) *Error {
 		}
 	}
 	color := strings.ToLower(cmp.Or(s.Color, "blue"))
-	switch s.Text, color = strings.TrimSpace(s.Text), cmp.Or(inks[color], color); {
+	s.Text, color = strings.TrimSpace(s.Text), cmp.Or(linkColorHex[color], color)
+	switch {
 	case !hexColor.MatchString(color):
-		return Errorf(InvalidArgument, "%s.color must be #rrggbb or one of: %s; not %q", path, strings.Join(LinkColors, ", "), s.Color).At(path + ".color")
+		return Errorf(
+			InvalidArgument,
+			"%s.color must be #rrggbb or one of: %s; not %q",
+			path,
+			strings.Join(LinkColors, ", "),
+			s.Color,
+		).At(path + ".color")
 	case s.Kind == TextDrawing && s.Text == "", strings.ContainsFunc(s.Text, unicode.IsControl):
 		return Errorf(InvalidArgument, "%s.text must be one line of text", path).At(path + ".text")
 	case twoPoints && s.Time.First() == s.Time2.First():
@@ -76,8 +83,8 @@ func (s *Shape) tidy(path string) *Error {
 	return checkID(s.ID, path+".id")
 }
 
-// tidyMoment writes a time in one form, and reports whether there is one.
-func tidyMoment(moment **Moment) bool {
+// normaliseMoment writes a time in one form, and reports whether there is one.
+func normaliseMoment(moment **Moment) bool {
 	if *moment == nil || (*moment).IsZero() {
 		*moment = nil
 		return false
@@ -100,7 +107,7 @@ func (r *DrawingChange) check() *Error {
 	ids := map[string]bool{}
 	for i := range r.Add {
 		shape, path := &r.Add[i], fmt.Sprintf("add[%d]", i)
-		if err := shape.tidy(path); err != nil {
+		if err := shape.normalise(path); err != nil {
 			return err
 		}
 		if ids[shape.ID] {
@@ -108,7 +115,7 @@ func (r *DrawingChange) check() *Error {
 		}
 		ids[shape.ID] = shape.ID != ""
 	}
-	return tidySymbol(&r.Symbol, "symbol")
+	return normaliseSymbol(&r.Symbol, "symbol")
 }
 
 // DrawingResult is the result of draw_on_chart.

@@ -28,8 +28,8 @@ type Pane struct {
 
 const noLink = "none"
 
-// tidy checks a layout and fills in its defaults.
-func (l *Layout) tidy(path string) *Error {
+// normalise checks a layout and fills in its defaults.
+func (l *Layout) normalise(path string) *Error {
 	l.Columns = cmp.Or(l.Columns, min(2, len(l.Panes)))
 	for i := range l.Panes {
 		pane, path := &l.Panes[i], fmt.Sprintf("%s.panes[%d]", path, i)
@@ -41,15 +41,26 @@ func (l *Layout) tidy(path string) *Error {
 		if l.Pane(pane.ID) != pane {
 			return Errorf(InvalidArgument, "%s.id is %q, as is an earlier pane's", path, pane.ID).At(path + ".id")
 		}
-		if err := pane.tidy(path); err != nil {
+		if err := pane.normalise(path); err != nil {
 			return err
 		}
 	}
-	if l.ActivePane = cmp.Or(l.ActivePane, l.Panes[0].ID); l.Pane(l.ActivePane) == nil {
-		return Errorf(InvalidArgument, "%s.activePane is %q, which is no pane's id", path, l.ActivePane).At(path + ".activePane")
+	l.ActivePane = cmp.Or(l.ActivePane, l.Panes[0].ID)
+	if l.Pane(l.ActivePane) == nil {
+		return Errorf(
+			InvalidArgument,
+			"%s.activePane is %q, which is no pane's id",
+			path,
+			l.ActivePane,
+		).At(path + ".activePane")
 	}
 	if encoded, _ := json.Marshal(l); len(encoded) > MaxLayoutBytes { // it was read from JSON, so it encodes
-		return Errorf(TooLarge, "the layout is %d bytes as JSON, above the limit of %d; use fewer panes or indicators", len(encoded), MaxLayoutBytes).At(path)
+		return Errorf(
+			TooLarge,
+			"the layout is %d bytes as JSON, above the limit of %d; use fewer panes or indicators",
+			len(encoded),
+			MaxLayoutBytes,
+		).At(path)
 	}
 	return nil
 }
@@ -62,12 +73,12 @@ func (l *Layout) Pane(id string) *Pane {
 	return nil
 }
 
-func (p *Pane) tidy(path string) *Error {
+func (p *Pane) normalise(path string) *Error {
 	if err := checkID(p.ID, path+".id"); err != nil {
 		return err
 	}
 	p.Link = cmp.Or(p.Link, noLink)
-	if err := tidyChoice(&p.Link, path+".link", append(slices.Clone(LinkColors), noLink)); err != nil {
+	if err := normaliseChoice(&p.Link, path+".link", append(slices.Clone(LinkColors), noLink)); err != nil {
 		return err
 	}
 	if p.Link == noLink {
@@ -76,7 +87,7 @@ func (p *Pane) tidy(path string) *Error {
 	if p.Link != "" && p.Symbol == "" {
 		return nil
 	}
-	return tidySymbol(&p.Symbol, path+".symbol")
+	return normaliseSymbol(&p.Symbol, path+".symbol")
 }
 
 func checkID(id, path string) *Error {
@@ -99,7 +110,7 @@ type LayoutChange struct {
 	Commands []string `json:"commands,omitempty" validate:"max=20,dive,max=100" jsonschema:"Run once; see set_layout_commands."`
 }
 
-func (r *LayoutChange) check() *Error { return r.Layout.tidy("layout") }
+func (r *LayoutChange) check() *Error { return r.Layout.normalise("layout") }
 
 // LayoutName names a saved layout.
 type LayoutName struct {
@@ -109,12 +120,18 @@ type LayoutName struct {
 var pathLike = regexp.MustCompile(`^[/.~]|\\|^[A-Za-z]:\S|/\.\./|(?i)\.layout$|/.*\.[A-Za-z]+$`)
 
 func (r *LayoutName) check() *Error {
-	const mostBytes = 60
-	switch r.Name = strings.TrimSpace(r.Name); {
+	const maxBytes = 60
+	r.Name = strings.TrimSpace(r.Name)
+	switch {
 	case pathLike.MatchString(r.Name):
-		return Errorf(InvalidArgument, "%q looks like a path, but layouts are kept by name in the gateway, never in files; give a name such as Swing", Excerpt(r.Name)).At("name")
-	case r.Name == "" || len(r.Name) > mostBytes || strings.ContainsFunc(r.Name, unicode.IsControl):
-		return Errorf(InvalidArgument, "name must be one line of 1 to %d bytes", mostBytes).At("name")
+		return Errorf(
+			InvalidArgument,
+			"%q looks like a path, but layouts are kept by name in the gateway, never in files; "+
+				"give a name such as Swing",
+			Excerpt(r.Name),
+		).At("name")
+	case r.Name == "" || len(r.Name) > maxBytes || strings.ContainsFunc(r.Name, unicode.IsControl):
+		return Errorf(InvalidArgument, "name must be one line of 1 to %d bytes", maxBytes).At("name")
 	}
 	return nil
 }
@@ -131,7 +148,11 @@ type LayoutSaving struct {
 func (r *LayoutSaving) check() *Error {
 	switch {
 	case r.Encrypted:
-		return Errorf(Unsupported, "encrypted cannot be true: a layout is no file here, but a row in the gateway's private database, and holds no secret; leave it out").At("encrypted")
+		return Errorf(
+			Unsupported,
+			"encrypted cannot be true: a layout is no file here, but a row in the gateway's private database, and "+
+				"holds no secret; leave it out",
+		).At("encrypted")
 	case r.Delete && len(r.Commands) > 0:
 		return Errorf(InvalidArgument, "give either commands or delete").At("commands")
 	case r.KeepCommands && (r.Delete || len(r.Commands) > 0):

@@ -52,7 +52,7 @@ func (s *Server) priceSources() []string {
 	return sources
 }
 
-// join meets the other processes on the state directory. Without a config, it takes on their instruments.
+// join registers with the state directory. Without a config, it uses the instruments stored there.
 // A database that cannot be used is reported by the calls that need it, so that the others still work.
 func (s *Server) join(prices *marketdata.Market) {
 	err := s.desk.Join()
@@ -74,23 +74,27 @@ func (s *Server) StorePolicies(ctx context.Context, timeout time.Duration) {
 	}
 }
 
-// openDesk gives each broker to the desk and keeps none, so that no route can go round it.
+// openDesk gives each broker to the desk and keeps none, so that no route can bypass it.
 func (s *Server) openDesk(prices *marketdata.Market) error {
 	s.store = store.New(s.options.StateDir)
 	var accounts []desk.Account
 	for _, account := range s.options.Config.Accounts {
-		behind, err := s.newBroker(account, prices)
+		opened, err := s.newBroker(account, prices)
 		if err != nil {
 			return err
 		}
 		rules := s.options.Config.Rules(account)
 		accounts = append(accounts, desk.Account{
-			Key: account.Key, Driver: account.DriverName, Broker: behind,
+			Key: account.Key, Driver: account.DriverName, Broker: opened,
 			Policy: rules.Policy, Paper: rules.Paper, Instruments: rules.Instruments,
 		})
-		accounts[len(accounts)-1].PollEvery, accounts[len(accounts)-1].SnapshotMaxAge = paceOf(behind)
-		s.options.Recorder.Up("tickside_account_up", "1 unless the broker's last answer was an outage.", map[string]string{"account": account.Key},
-			func() api.State { return cmp.Or(s.desk.States()[account.Key], api.Up) })
+		accounts[len(accounts)-1].PollEvery, accounts[len(accounts)-1].SnapshotMaxAge = paceOf(opened)
+		s.options.Recorder.Up(
+			"tickside_account_up",
+			"1 unless the broker's last answer was an outage.",
+			map[string]string{"account": account.Key},
+			func() api.State { return cmp.Or(s.desk.States()[account.Key], api.Up) },
+		)
 	}
 	file := s.options.Config
 	s.desk = desk.New(desk.Options{
@@ -105,12 +109,12 @@ func (s *Server) openDesk(prices *marketdata.Market) error {
 
 // paceOf says how often a broker is polled, and how old a snapshot of it may answer a read. While the owner
 // polls, readers then cost the broker nothing. Paper has no rate limit, so its readers always get the present.
-func paceOf(behind broker.Broker) (pollEvery, snapshotMaxAge time.Duration) {
+func paceOf(opened broker.Broker) (pollEvery, snapshotMaxAge time.Duration) {
 	pollEvery = desk.DefaultPollEvery
-	if paced, ok := behind.(interface{ PollEvery() time.Duration }); ok {
+	if paced, ok := opened.(interface{ PollEvery() time.Duration }); ok {
 		pollEvery = paced.PollEvery()
 	}
-	if behind.Mode() == api.Paper {
+	if opened.Mode() == api.Paper {
 		return pollEvery, 0
 	}
 	return pollEvery, pollEvery + time.Second

@@ -26,17 +26,30 @@ func bothRoles(t *testing.T, secondDriver string, prices feed.Feed) (*gateway.Se
 	}
 	settings.Accounts[1].DriverName = secondDriver
 	recorder := telemetry.NewMetrics().Recorder("gateway", slog.LevelDebug)
-	s, err := gateway.New(gateway.Options{Token: "token", Feeds: feed.NewChain(prices), Now: time.Now, Recorder: recorder, Config: *settings, StateDir: t.TempDir()})
+	s, err := gateway.New(
+		gateway.Options{
+			Token:    "token",
+			Feeds:    feed.NewChain(prices),
+			Now:      time.Now,
+			Recorder: recorder,
+			Config:   *settings,
+			StateDir: t.TempDir(),
+		},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
 	s.Watch()
 	t.Cleanup(s.Stop)
-	client, err := client.NewClient(client.Options{Handler: s, Token: func() (string, error) { return "token", nil }, Timeout: time.Minute})
+	client, err := client.NewClient(
+		client.Options{Handler: s, Token: func() (string, error) { return "token", nil }, Timeout: time.Minute},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s, client, tools.New(tools.Options{Gateway: client, Recorder: recorder, EnableWrite: true, MaxBars: api.DefaultMaxBars})
+	return s, client, tools.New(
+		tools.Options{Gateway: client, Recorder: recorder, EnableWrite: true, MaxBars: api.DefaultMaxBars},
+	)
 }
 
 func TestCallersWithoutAKeyReachOnlyPaper(t *testing.T) {
@@ -46,11 +59,14 @@ func TestCallersWithoutAKeyReachOnlyPaper(t *testing.T) {
 		_, client, catalog := bothRoles(t, driver, demo.New(time.Now))
 		check := func(who string) {
 			for name, arguments := range map[string]string{
-				"get_quote": `{"symbols":"DEMO-FX"}`, "get_funds": `{"accountKey":"a"}`, "halt_trading": `{"reason":"a test"}`,
-				"compute": `{"symbol":"DEMO-FX","timeframe":"1h","indicators":{"rsi":true}}`,
+				"get_quote": `{"symbols":"DEMO-FX"}`, "get_funds": `{"accountKey":"a"}`,
+				"halt_trading": `{"reason":"a test"}`,
+				"compute":      `{"symbol":"DEMO-FX","timeframe":"1h","indicators":{"rsi":true}}`,
 			} {
 				_, err := catalog.Call(keyless, name, []byte(arguments))
-				if allowed && err != nil || !allowed && (!api.HasCode(err, api.Forbidden) || !strings.Contains(err.Error(), "tickside keys create")) {
+				if allowed && err != nil ||
+					!allowed &&
+						(!api.HasCode(err, api.Forbidden) || !strings.Contains(err.Error(), "tickside keys create")) {
 					t.Errorf("with %s, %s answered %s with %v", driver, who, name, err)
 				}
 			}
@@ -66,7 +82,12 @@ func TestCallersWithoutAKeyReachOnlyPaper(t *testing.T) {
 				scoped++
 			}
 		}
-		if _, err := catalog.Call(withKey, "get_funds", []byte(`{"accountKey":"b"}`)); err != nil || (scoped > 0) != allowed {
+		if _, err := catalog.Call(
+			withKey,
+			"get_funds",
+			[]byte(`{"accountKey":"b"}`),
+		); err != nil ||
+			(scoped > 0) != allowed {
 			t.Errorf("with %s, %d scoped tools are listed, and a key got %v", driver, scoped, err)
 		}
 	}

@@ -21,13 +21,18 @@ func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnos
 }
 
 func describeQuote(quote api.Quote) string {
-	return fmt.Sprintf("%s was %s at %s", quote.Symbol, quote.Last, quote.Timestamp.UTC().Format("2006-01-02 15:04:05Z"))
+	return fmt.Sprintf(
+		"%s was %s at %s",
+		quote.Symbol,
+		quote.Last,
+		quote.Timestamp.UTC().Format("2006-01-02 15:04:05Z"),
+	)
 }
 
 // checkFeed lists the feed's symbols, and asks for a quote of one.
 func checkFeed(ctx context.Context, source feed.Feed) []api.Check {
 	if outside, ok := source.(*remote.Feed); ok {
-		return []api.Check{checkOutside(ctx, outside)}
+		return []api.Check{checkRemoteFeed(ctx, outside)}
 	}
 	subject := "feed " + source.Name()
 	listings, err := source.Symbols(ctx)
@@ -44,7 +49,13 @@ func checkFeed(ctx context.Context, source feed.Feed) []api.Check {
 		}
 	}
 	if len(good) == 0 {
-		return append(checks, api.Check{Subject: subject, Detail: "it has no usable symbol; bar files are named SYMBOL.csv or SYMBOL_anything.csv"})
+		return append(
+			checks,
+			api.Check{
+				Subject: subject,
+				Detail:  "it has no usable symbol; bar files are named SYMBOL.csv or SYMBOL_anything.csv",
+			},
+		)
 	}
 	quote, err := source.Quote(ctx, good[0])
 	if err != nil {

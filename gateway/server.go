@@ -67,7 +67,9 @@ type Server struct {
 // New returns a gateway. It does not create the state directory.
 func New(options Options) (*Server, error) {
 	if options.Token == "" {
-		return nil, errors.New("the gateway needs a token: give --gateway-token-file (created if missing) or --gateway-token")
+		return nil, errors.New(
+			"the gateway needs a token: give --gateway-token-file (created if missing) or --gateway-token",
+		)
 	}
 	if options.Feeds == nil {
 		feeds, err := localFeeds(options)
@@ -96,8 +98,12 @@ func New(options Options) (*Server, error) {
 	})
 	s.GET("/metrics", echo.WrapHandler(options.Recorder.Handler()))
 	for name := range options.Feeds.States() {
-		options.Recorder.Up("tickside_feed_up", "1 unless the feed's last answer was an outage.", map[string]string{"feed": name},
-			func() api.State { return options.Feeds.States()[name] })
+		options.Recorder.Up(
+			"tickside_feed_up",
+			"1 unless the feed's last answer was an outage.",
+			map[string]string{"feed": name},
+			func() api.State { return options.Feeds.States()[name] },
+		)
 	}
 	openapi.Mount(s.Echo, s.Contract)
 	// Polled twice a second, so not recorded as a call.
@@ -153,8 +159,9 @@ func (s *Server) checkRoutes() error {
 func (s *Server) Contract() openapi.Contract {
 	contract := openapi.Contract{
 		Title: "Tickside gateway",
-		Description: "What a sidecar asks of its gateway. Each operation is POST /v1/NAME with the shared token as Authorization: Bearer. " +
-			"The sidecar has checked the caller's scope and the arguments, and passes the result or the failure on as it is.",
+		Description: "What a sidecar asks of its gateway. Each operation is POST /v1/NAME with the shared token as " +
+			"Authorization: Bearer. The sidecar has checked the caller's scope and the arguments, and passes the " +
+			"result or the failure on as it is.",
 		Routes: append(openapi.OpenRoutes(), openapi.Post(api.GatewayPrefix+api.GetStatus.Name, api.GetStatus)),
 	}
 	for _, listed := range api.Routes {
@@ -170,9 +177,17 @@ func (s *Server) Contract() openapi.Contract {
 
 var callerHeaders = []openapi.Parameter{
 	{Name: api.RequestIDHeader, In: "header", Description: "The id under which the sidecar logged the call."},
-	{Name: api.KeyHeader, In: "header", Description: "The name of the caller's API key, percent-encoded; absent if there is none."},
+	{
+		Name:        api.KeyHeader,
+		In:          "header",
+		Description: "The name of the caller's API key, percent-encoded; absent if there is none.",
+	},
 	{Name: api.SurfaceHeader, In: "header", Description: "How the call came in: rest, mcp, stdio or cli."},
-	{Name: api.PaperOnlyHeader, In: "header", Description: "Present if the caller has no key. Refuse with forbidden unless every account is a paper one."},
+	{
+		Name:        api.PaperOnlyHeader,
+		In:          "header",
+		Description: "Present if the caller has no key. Refuse with forbidden unless every account is a paper one.",
+	},
 }
 
 // openPaths hold nothing secret, and their callers (probes, Prometheus, browsers) should not hold the token.
@@ -186,7 +201,10 @@ func (s *Server) storeState() api.State {
 }
 
 func (s *Server) brokers() api.State {
-	states, down := slices.AppendSeq(slices.Collect(maps.Values(s.options.Feeds.States())), maps.Values(s.desk.States())), 0
+	states, down := slices.AppendSeq(
+		slices.Collect(maps.Values(s.options.Feeds.States())),
+		maps.Values(s.desk.States()),
+	), 0
 	for _, state := range states {
 		if state != api.Up {
 			down++
@@ -222,7 +240,11 @@ func handle[In, Out any](s *Server, operation api.Operation[In, Out], run func(c
 	s.POST(path, func(c echo.Context) error {
 		request := c.Request()
 		caller := api.CallerIn(request.Header)
-		caller.RequestID, caller.Scopes = telemetry.RequestID(caller.RequestID), []api.Scope{operation.Scope} // as the sidecar has checked
+		caller.RequestID, caller.Scopes = telemetry.RequestID(
+			caller.RequestID,
+		), []api.Scope{
+			operation.Scope,
+		} // as the sidecar has checked
 		ctx := api.WithCaller(request.Context(), caller)
 		var reply []byte
 		mediaType := echo.MIMEApplicationJSON

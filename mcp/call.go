@@ -51,7 +51,13 @@ func (s *Server) callTool(ctx context.Context, x *exchange) *response {
 	if err == nil && result.ImageType != "" {
 		defer result.Release()
 		picture := imageBlock{"image", base64.StdEncoding.EncodeToString(result.Bytes), result.ImageType}
-		return &response{id: x.id, result: imageResult{[2]json.RawMessage{encode(picture), encode(textBlock{"text", result.Caption})}, outcome}}
+		return &response{
+			id: x.id,
+			result: imageResult{
+				[2]json.RawMessage{encode(picture), encode(textBlock{"text", result.Caption})},
+				outcome,
+			},
+		}
 	}
 	if err == nil && !x.markdown {
 		return &response{id: x.id, structured: result, result: outcome}
@@ -59,7 +65,8 @@ func (s *Server) callTool(ctx context.Context, x *exchange) *response {
 	if err == nil {
 		defer result.Release()
 		var tables string
-		if tables, err = render.Markdown(result.Bytes); err == nil {
+		tables, err = render.Markdown(result.Bytes)
+		if err == nil {
 			return &response{id: x.id, result: textResult{[]textBlock{{"text", tables}}, outcome}}
 		}
 	}
@@ -67,7 +74,8 @@ func (s *Server) callTool(ctx context.Context, x *exchange) *response {
 	if failure.Code == api.UnknownTool && x.modern {
 		return &response{id: x.id, fault: invalidParams(failure.Message)}
 	}
-	if outcome.IsError = true; outcome.Meta == nil {
+	outcome.IsError = true
+	if outcome.Meta == nil {
 		outcome.Meta = &resultMeta{}
 	}
 	outcome.Meta.Error = failure

@@ -15,8 +15,23 @@ import (
 
 func TestTheTextIsTheStructuredContent(t *testing.T) {
 	awkward := []string{
-		`"`, `\`, `\\`, `\"`, `"\`, `\\"\\`, `a\`, `\u0041`, `\n`, "line\nbreak\r\n\ttab", "\x00\x01\x1f\x7f", "\u2028\u2029\ufeff\ufffd",
-		"<b>&amp;</b>", "€ 日本 🙂", `"}],"isError":true}`, `{"text":"inner"}`, strings.Repeat(`\"é`, 60_000),
+		`"`,
+		`\`,
+		`\\`,
+		`\"`,
+		`"\`,
+		`\\"\\`,
+		`a\`,
+		`\u0041`,
+		`\n`,
+		"line\nbreak\r\n\ttab",
+		"\x00\x01\x1f\x7f",
+		"\u2028\u2029\ufeff\ufffd",
+		"<b>&amp;</b>",
+		"€ 日本 🙂",
+		`"}],"isError":true}`,
+		`{"text":"inner"}`,
+		strings.Repeat(`\"é`, 60_000),
 	}
 	newFixture().everyWay(t, nil, func(t *testing.T, _ bool, ask asker) {
 		for _, text := range awkward {
@@ -27,7 +42,10 @@ func TestTheTextIsTheStructuredContent(t *testing.T) {
 				}
 			}
 			var echoed words
-			if err := json.Unmarshal([]byte(ask("tools/call", object{"name": "echo", "arguments": words{text}})), &reply); err != nil {
+			if err := json.Unmarshal(
+				[]byte(ask("tools/call", object{"name": "echo", "arguments": words{text}})),
+				&reply,
+			); err != nil {
 				t.Fatalf("%.40q: %v", text, err)
 			}
 			content, structured := reply.Result.Content, reply.Result.StructuredContent
@@ -52,7 +70,8 @@ func TestANotificationNeverRunsATool(t *testing.T) {
 		if reply, err := post(t.Context(), url, body, http.Header{}); err != nil || (reply != "") != wantReply {
 			t.Errorf("%s gave %q, %v", body, reply, err)
 		}
-		if p.say(body); wantReply {
+		p.say(body)
+		if wantReply {
 			p.hear()
 		}
 	}
@@ -89,7 +108,13 @@ func (r *deadlineRecorder) SetWriteDeadline(time.Time) error {
 func TestABatchsCallsDoNotUseUpTheTimeToReadIt(t *testing.T) {
 	w := &deadlineRecorder{ResponseRecorder: httptest.NewRecorder(), fixture: newFixture()}
 	body := batch(call(1, "count", ""), call(2, "count", ""))
-	if err := w.fixture.ServeRPC(t.Context(), w, httptest.NewRequest(http.MethodPost, "/mcp", nil), []byte(body)); err != nil || w.callsBy != 2 {
+	if err := w.fixture.ServeRPC(
+		t.Context(),
+		w,
+		httptest.NewRequest(http.MethodPost, "/mcp", nil),
+		[]byte(body),
+	); err != nil ||
+		w.callsBy != 2 {
 		t.Errorf("the deadline was last set after %d of 2 calls (%v)", w.callsBy, err)
 	}
 }
@@ -101,8 +126,15 @@ func TestRefusalsAreJSONRPC(t *testing.T) {
 	} {
 		w := httptest.NewRecorder()
 		newFixture().Refuse(w, api.Errorf(code, "why"))
-		matches(t, w.Body.String(), fmt.Sprintf(`{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":"why"}}`, want.code))
-		if challenged := w.Header().Get("WWW-Authenticate") == "Bearer"; w.Code != want.status || challenged != (want.status == 401) {
+		matches(
+			t,
+			w.Body.String(),
+			fmt.Sprintf(`{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":"why"}}`, want.code),
+		)
+		if challenged := w.Header().
+			Get("WWW-Authenticate") ==
+			"Bearer"; w.Code != want.status ||
+			challenged != (want.status == 401) {
 			t.Errorf("%s gave %d with %v", code, w.Code, w.Header())
 		}
 	}

@@ -18,15 +18,35 @@ import (
 	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
-const modernMeta = `{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+const modernMeta = `{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+	`"io.modelcontextprotocol/clientCapabilities":{}}`
 
 var (
-	methods = strings.Fields(`initialize ping server/discover tools/list tools/call tools/call resources/list resources/read
-		resources/templates/list prompts/list prompts/get completion/complete notifications/cancelled notifications/initialized other`)
+	methods = strings.Fields(
+		`initialize ping server/discover tools/list tools/call tools/call resources/list resources/read
+		resources/templates/list prompts/list prompts/get completion/complete notifications/cancelled notifications/initialized other`,
+	)
 	versions  = []string{"", "", "", "2024-11-05", "2025-03-26", "2025-11-25", "2026-07-28", "2099-01-01", "x"}
 	oddValues = []string{
-		`null`, `true`, `0`, `-0`, `1.5`, `1e999`, `-1E-2`, `123456789012345678901234567890`, `""`, `"\u0000"`, `"\ud800"`, `"é\"\\"`,
-		`[]`, `{}`, `[null]`, `{"a":{"a":[]}}`, "\t 7 ", `"` + strings.Repeat("x", 1100) + `"`, strings.Repeat("[", 70) + strings.Repeat("]", 70),
+		`null`,
+		`true`,
+		`0`,
+		`-0`,
+		`1.5`,
+		`1e999`,
+		`-1E-2`,
+		`123456789012345678901234567890`,
+		`""`,
+		`"\u0000"`,
+		`"\ud800"`,
+		`"é\"\\"`,
+		`[]`,
+		`{}`,
+		`[null]`,
+		`{"a":{"a":[]}}`,
+		"\t 7 ",
+		`"` + strings.Repeat("x", 1100) + `"`,
+		strings.Repeat("[", 70) + strings.Repeat("]", 70),
 	}
 )
 
@@ -42,7 +62,7 @@ func newEnvelopeFixture() *fixture {
 // checkEnvelope sends any bytes over both transports. Whatever comes back must be JSON-RPC,
 // and encoding/json, as a second reader, must agree on what is broken and what is owed a reply.
 func checkEnvelope(t *testing.T, f *fixture, body []byte, version string) {
-	defer time.AfterFunc(patience, func() { panic(fmt.Sprintf("a hang on %q", body)) }).Stop()
+	defer time.AfterFunc(hangTimeout, func() { panic(fmt.Sprintf("a hang on %q", body)) }).Stop()
 	request, w := httptest.NewRequest(http.MethodPost, "/mcp", nil), httptest.NewRecorder()
 	request.Header.Set("Mcp-Protocol-Version", version)
 	request.Header.Set("Mcp-Method", "tools/list")
@@ -88,7 +108,8 @@ func readReplies(t *testing.T, body, reply []byte) (replies []rpcReply) {
 	}
 	for _, r := range replies {
 		succeeded := r.Error == nil && bytes.HasPrefix(r.Result, []byte("{")) && isID(r.ID)
-		failed := r.Error != nil && r.Result == nil && r.Error.Code < 0 && r.Error.Message != "" && (isID(r.ID) || string(r.ID) == "null")
+		failed := r.Error != nil && r.Result == nil && r.Error.Code < 0 && r.Error.Message != "" &&
+			(isID(r.ID) || string(r.ID) == "null")
 		if r.JSONRPC != "2.0" || succeeded == failed || bytes.Contains(reply, []byte("internal error; the server")) {
 			t.Fatalf("%q gave %s", body, reply)
 		}
@@ -141,12 +162,37 @@ func randomBody(random *rand.Rand) []byte {
 		return "{" + strings.Join(parts, ",") + "}"
 	}
 	message := func() string {
-		return members("jsonrpc", `"2.0"`, "id", pick("1", `"a"`, "-2"), "method", `"`+pick(methods...)+`"`, "params", members(
-			"name", pick(`"echo"`, `"study"`, `"compute"`, `"get_quote"`), "uri", `"test://notes/plan.txt"`, "requestId", "1",
-			"arguments", members(pick("text", "symbol", "indicators"), pick(oddValues...)), "protocolVersion", `"2025-06-18"`,
-			"ref", members("name", `"study"`), "argument", members("name", `"symbol"`, "value", `"S1"`), "_meta", pick("{}", "{}", modernMeta)))
+		return members(
+			"jsonrpc",
+			`"2.0"`,
+			"id",
+			pick("1", `"a"`, "-2"),
+			"method",
+			`"`+pick(methods...)+`"`,
+			"params",
+			members(
+				"name",
+				pick(`"echo"`, `"study"`, `"compute"`, `"get_quote"`),
+				"uri",
+				`"test://notes/plan.txt"`,
+				"requestId",
+				"1",
+				"arguments",
+				members(pick("text", "symbol", "indicators"), pick(oddValues...)),
+				"protocolVersion",
+				`"2025-06-18"`,
+				"ref",
+				members("name", `"study"`),
+				"argument",
+				members("name", `"symbol"`, "value", `"S1"`),
+				"_meta",
+				pick("{}", "{}", modernMeta),
+			),
+		)
 	}
-	body := []byte(pick(message(), message(), message(), batch(message(), pick(message(), pick(oddValues...)), message())))
+	body := []byte(
+		pick(message(), message(), message(), batch(message(), pick(message(), pick(oddValues...)), message())),
+	)
 	switch at := random.IntN(len(body)); random.IntN(12) {
 	case 0:
 		return body[:at]
@@ -170,7 +216,8 @@ func FuzzEnvelope(f *testing.F) {
 	for _, version := range slices.Repeat(versions, 5) {
 		f.Add(randomBody(random), version)
 	}
-	for _, seed := range []string{"", "[]", "[[]]", "\ufeff{}", `{"id":1,"result":{}}`, `{"id":01}`, `{"id":-}`, "{}{}", strings.Repeat("[", 20_000)} {
+	for _, seed := range []string{"", "[]", "[[]]", "\ufeff{}", `{"id":1,"result":{}}`, `{"id":01}`, `{"id":-}`,
+		"{}{}", strings.Repeat("[", 20_000)} {
 		f.Add([]byte(seed), "")
 	}
 	served := newEnvelopeFixture()

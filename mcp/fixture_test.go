@@ -28,8 +28,8 @@ import (
 
 type object = map[string]any
 
-// patience only stops a hang; it measures nothing.
-const patience = 30 * time.Second
+// hangTimeout only stops a hang; it measures nothing.
+const hangTimeout = 30 * time.Second
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
@@ -49,8 +49,19 @@ type fixture struct {
 }
 
 func newFixture() *fixture {
-	catalog := tools.New(tools.Options{Recorder: telemetry.NewMetrics().Recorder("sidecar", slog.LevelInfo), MaxBars: api.DefaultMaxBars, MinBars: api.DefaultMinBars})
-	f := &fixture{Server: &mcp.Server{Catalog: catalog}, waiting: make(chan struct{}, 8), cancelled: make(chan struct{}, 8), letGo: make(chan struct{})}
+	catalog := tools.New(
+		tools.Options{
+			Recorder: telemetry.NewMetrics().Recorder("sidecar", slog.LevelInfo),
+			MaxBars:  api.DefaultMaxBars,
+			MinBars:  api.DefaultMinBars,
+		},
+	)
+	f := &fixture{
+		Server:    &mcp.Server{Catalog: catalog},
+		waiting:   make(chan struct{}, 8),
+		cancelled: make(chan struct{}, 8),
+		letGo:     make(chan struct{}),
+	}
 	f.add("echo", api.NoScope, func(_ context.Context, in *words) (*words, error) { return in, nil })
 	f.add("count", api.NoScope, func(_ context.Context, in *words) (*words, error) {
 		f.counted.Add(1)
@@ -77,7 +88,7 @@ func await[T any](t *testing.T, what string, events <-chan T) (event T) {
 	t.Helper()
 	select {
 	case event = <-events:
-	case <-time.After(patience):
+	case <-time.After(hangTimeout):
 		t.Fatalf("gave up waiting until %s", what)
 	}
 	return event
@@ -87,7 +98,12 @@ func await[T any](t *testing.T, what string, events <-chan T) (event T) {
 func (f *fixture) listen(t *testing.T, scopes ...api.Scope) (url string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if err := f.ServeRPC(api.WithCaller(r.Context(), api.Caller{Scopes: scopes, Surface: api.MCP}), w, r, body); err != nil {
+		if err := f.ServeRPC(
+			api.WithCaller(r.Context(), api.Caller{Scopes: scopes, Surface: api.MCP}),
+			w,
+			r,
+			body,
+		); err != nil {
 			t.Error(err)
 		}
 	}))
@@ -180,10 +196,21 @@ func (f *fixture) everyWay(t *testing.T, scopes []api.Scope, test func(t *testin
 			if !modern {
 				return rpc(1, method, params), http.Header{}
 			}
-			params["_meta"] = object{"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": object{}}
+			params["_meta"] = object{
+				"io.modelcontextprotocol/protocolVersion":    "2026-07-28",
+				"io.modelcontextprotocol/clientCapabilities": object{},
+			}
 			name, _ := params["name"].(string)
 			uri, _ := params["uri"].(string)
-			return rpc(1, method, params), http.Header{"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {method}, "Mcp-Name": {name + uri}}
+			return rpc(
+					1,
+					method,
+					params,
+				), http.Header{
+					"Mcp-Protocol-Version": {"2026-07-28"},
+					"Mcp-Method":           {method},
+					"Mcp-Name":             {name + uri},
+				}
 		}
 		t.Run(era+" http", func(t *testing.T) {
 			url := f.listen(t, scopes...)

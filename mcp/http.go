@@ -58,7 +58,13 @@ func (s *Server) ServeRPC(ctx context.Context, w http.ResponseWriter, r *http.Re
 	return nil
 }
 
-func (s *Server) sendBatch(ctx context.Context, w http.ResponseWriter, header http.Header, x exchange, messages []message) {
+func (s *Server) sendBatch(
+	ctx context.Context,
+	w http.ResponseWriter,
+	header http.Header,
+	x exchange,
+	messages []message,
+) {
 	httpserver.BeginJSON(w, http.StatusOK)
 	answer := func(i int) *response {
 		x.message = &messages[i]
@@ -67,7 +73,10 @@ func (s *Server) sendBatch(ctx context.Context, w http.ResponseWriter, header ht
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(httpserver.TransferTimeout))
 		return reply
 	}
-	_ = buffered(w, func(out *bufio.Writer) { writeBatch(out, len(messages), answer) }) // fails only if the caller has gone
+	_ = buffered(
+		w,
+		func(out *bufio.Writer) { writeBatch(out, len(messages), answer) },
+	) // fails only if the caller has gone
 }
 
 func send(w http.ResponseWriter, r *response) { sendJSON(w, r.status(), r.write) }
@@ -76,7 +85,8 @@ func send(w http.ResponseWriter, r *response) { sendJSON(w, r.status(), r.write)
 func sendJSON(w http.ResponseWriter, status int, write func(*bufio.Writer)) {
 	body := &firstWriter{Writer: w, before: func() { httpserver.BeginJSON(w, status) }}
 	_ = buffered(body, func(out *bufio.Writer) { // fails only if the caller has gone
-		if write(out); !body.begun {
+		write(out)
+		if !body.begun {
 			w.Header().Set("Content-Length", strconv.Itoa(out.Buffered()))
 		}
 	})
@@ -84,13 +94,20 @@ func sendJSON(w http.ResponseWriter, status int, write func(*bufio.Writer)) {
 
 // ServeMethod answers a route such as POST /mcp/tools/call: the method's params
 // in and its result out, with no envelope.
-func (s *Server) ServeMethod(ctx context.Context, w http.ResponseWriter, r *http.Request, method string, body []byte) error {
+func (s *Server) ServeMethod(
+	ctx context.Context,
+	w http.ResponseWriter,
+	r *http.Request,
+	method string,
+	body []byte,
+) error {
 	x, err := s.newExchange(r)
 	if err != nil {
 		return err
 	}
 	x.message = &message{method: method}
-	if body = jsonbind.Trim(body); len(body) > 0 {
+	body = jsonbind.Trim(body)
+	if len(body) > 0 {
 		if fault := parseFault(body, jsonbind.ReadWhole(body, x.params.read)); fault != nil {
 			return api.Errorf(api.InvalidArgument, "%s", fault.Message)
 		}

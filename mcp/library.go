@@ -87,14 +87,27 @@ func (s *Server) listResources(ctx context.Context, x *exchange) (any, *rpcError
 	for _, family := range families {
 		names, err := family.List(ctx)
 		if err != nil {
-			if failures++; failures == len(families) {
+			failures++
+			if failures == len(families) {
 				return nil, faultOf(ctx, err)
 			}
-			slog.WarnContext(ctx, "resources were left out of a list", "requestId", api.CallerOf(ctx).RequestID, "family", family.Name, "cause", err.Error())
+			slog.WarnContext(
+				ctx,
+				"resources were left out of a list",
+				"requestId",
+				api.CallerOf(ctx).RequestID,
+				"family",
+				family.Name,
+				"cause",
+				err.Error(),
+			)
 			continue
 		}
 		for _, name := range names {
-			result.Resources = append(result.Resources, resource{URI: family.Prefix + url.PathEscape(name), Name: name, MIMEType: family.MIMEType})
+			result.Resources = append(
+				result.Resources,
+				resource{URI: family.Prefix + url.PathEscape(name), Name: name, MIMEType: family.MIMEType},
+			)
 		}
 	}
 	return result, nil
@@ -104,7 +117,10 @@ func (s *Server) listTemplates(ctx context.Context, x *exchange) templateList {
 	result := templateList{[]resource{}, x.cacheable(catalogTTL)}
 	for _, family := range s.Catalog.Resources(ctx) {
 		result.Templates = append(result.Templates, resource{
-			URITemplate: family.Template(), Name: family.Name, Description: family.Description, MIMEType: family.MIMEType,
+			URITemplate: family.Template(),
+			Name:        family.Name,
+			Description: family.Description,
+			MIMEType:    family.MIMEType,
 		})
 	}
 	return result
@@ -125,7 +141,8 @@ func (s *Server) readResource(ctx context.Context, x *exchange) (any, *rpcError)
 	}
 	fault := faultOf(ctx, err)
 	if api.HasCode(err, api.NotFound) {
-		if fault.Data = (&errorData{URI: x.params.uri}); !x.modern {
+		fault.Data = (&errorData{URI: x.params.uri})
+		if !x.modern {
 			fault.Code = codeResourceNotFound
 		}
 	}
@@ -163,7 +180,11 @@ func (s *Server) suggest(ctx context.Context, x *exchange) (any, *rpcError) {
 	}
 	const most = 100
 	result := completion{common: x.complete()}
-	result.Completion.Values, result.Completion.Total, result.Completion.HasMore = values[:min(len(values), most)], len(values), len(values) > most
+	result.Completion.Values, result.Completion.Total, result.Completion.HasMore = values[:min(len(values), most)], len(
+		values,
+	), len(
+		values,
+	) > most
 	return result, nil
 }
 

@@ -16,8 +16,13 @@ import (
 
 func shelf(name string, scope api.Scope, documents ...string) tools.ResourceFamily {
 	return tools.ResourceFamily{
-		Name: name, Description: "The " + name, Prefix: "test://" + name + "/", Variable: "file", MIMEType: "text/plain", Scope: scope,
-		List: func(context.Context) ([]string, error) { return documents, nil },
+		Name:        name,
+		Description: "The " + name,
+		Prefix:      "test://" + name + "/",
+		Variable:    "file",
+		MIMEType:    "text/plain",
+		Scope:       scope,
+		List:        func(context.Context) ([]string, error) { return documents, nil },
 		Read: func(_ context.Context, document string) (string, error) {
 			if !slices.Contains(documents, document) {
 				return "", api.Errorf(api.NotFound, "there is no %s", document)
@@ -53,14 +58,23 @@ func TestResources(t *testing.T) {
 			{"uriTemplate":"test://notes/{file}","name":"notes","description":"The notes","mimeType":"text/plain"},
 			{"uriTemplate":"test://statements/{file}"}]}}`)
 		read := ask("resources/read", object{"uri": "test://notes/50%25%20%C3%A9.txt"})
-		matches(t, read, `{"result":{"contents":[{"uri":"test://notes/50%25%20%C3%A9.txt","mimeType":"text/plain","text":"<50% é.txt>\n"}]}}`)
+		matches(
+			t,
+			read,
+			`{"result":{"contents":[{"uri":"test://notes/50%25%20%C3%A9.txt","mimeType":"text/plain",`+
+				`"text":"<50% é.txt>\n"}]}}`,
+		)
 		missing := -32002
 		if modern {
 			missing = -32602
 			matches(t, read, `{"result":{"resultType":"complete","ttlMs":0,"cacheScope":"private"}}`)
 		}
 		for _, uri := range []string{"test://notes/other", "test://notes/", "other://plan.txt"} {
-			matches(t, ask("resources/read", object{"uri": uri}), fmt.Sprintf(`{"error":{"code":%d,"data":{"uri":%q}}}`, missing, uri))
+			matches(
+				t,
+				ask("resources/read", object{"uri": uri}),
+				fmt.Sprintf(`{"error":{"code":%d,"data":{"uri":%q}}}`, missing, uri),
+			)
 		}
 		refuses(t, ask("resources/read", object{}), -32602, "params.uri")
 		refuses(t, ask("resources/read", object{"uri": "test://notes/50%"}), -32602, "params.uri")
@@ -76,7 +90,12 @@ func TestPrompts(t *testing.T) {
 			return ask("prompts/get", object{"name": name, "arguments": arguments})
 		}
 		got := get("study", object{"symbol": `"X"`, "when": "\ntoday"})
-		matches(t, got, `{"result":{"description":"Study a symbol","messages":[{"role":"user","content":{"type":"text","text":"Study \"X\"\ntoday"}}]}}`)
+		matches(
+			t,
+			got,
+			`{"result":{"description":"Study a symbol","messages":[{"role":"user","content":{"type":"text",`+
+				`"text":"Study \"X\"\ntoday"}}]}}`,
+		)
 		if strings.Contains(got, `"resultType":"complete"`) != modern {
 			t.Errorf("resultType belongs to modern results only: %s", got)
 		}
@@ -107,14 +126,26 @@ func TestCompletions(t *testing.T) {
 	f, charts := newLibrary(), object{"type": "ref/resource", "uri": "test://charts/{file}"}
 	f.Catalog.AddResources(shelf("charts", api.NoScope, symbols...))
 	f.everyWay(t, api.ReadScopes, func(t *testing.T, _ bool, ask asker) {
-		matches(t, completeArgument(ask, charts, "file", "s149"), `{"result":{"completion":{"values":["S149"],"total":1,"hasMore":false}}}`)
-		matches(t, completeArgument(ask, charts, "file", "S0"), `{"result":{"completion":{"total":100,"hasMore":false}}}`)
+		matches(
+			t,
+			completeArgument(ask, charts, "file", "s149"),
+			`{"result":{"completion":{"values":["S149"],"total":1,"hasMore":false}}}`,
+		)
+		matches(
+			t,
+			completeArgument(ask, charts, "file", "S0"),
+			`{"result":{"completion":{"total":100,"hasMore":false}}}`,
+		)
 		all := completeArgument(ask, charts, "file", "")
 		matches(t, all, `{"result":{"completion":{"total":150,"hasMore":true}}}`)
 		if count := strings.Count(all, `"S`); count != 100 {
 			t.Errorf("%d values, want 100", count)
 		}
-		matches(t, completeArgument(ask, statementsTemplate, "file", "M"), `{"result":{"completion":{"values":["may"]}}}`)
+		matches(
+			t,
+			completeArgument(ask, statementsTemplate, "file", "M"),
+			`{"result":{"completion":{"values":["may"]}}}`,
+		)
 		matches(t, completeArgument(ask, studyPrompt, "when", ""), noValues)
 		matches(t, completeArgument(ask, object{"type": "ref/prompt", "name": "other"}, "symbol", ""), noValues)
 		refuses(t, ask("completion/complete", object{"ref": studyPrompt}), -32602, "argument")
@@ -128,7 +159,11 @@ func TestWhatIsOutsideTheCallersScopesIsHiddenAndRefused(t *testing.T) {
 		return &words{}, nil
 	})
 	f.everyWay(t, []api.Scope{api.MarketData}, func(t *testing.T, _ bool, ask asker) {
-		matches(t, ask("resources/list", object{}), `{"result":{"resources":[{"name":"plan.txt"},{"name":"50% é.txt"}]}}`)
+		matches(
+			t,
+			ask("resources/list", object{}),
+			`{"result":{"resources":[{"name":"plan.txt"},{"name":"50% é.txt"}]}}`,
+		)
 		matches(t, ask("resources/templates/list", object{}), `{"result":{"resourceTemplates":[{"name":"notes"}]}}`)
 		matches(t, ask("prompts/list", object{}), `{"result":{"prompts":[{"name":"study"}]}}`)
 		matches(t, completeArgument(ask, statementsTemplate, "file", ""), noValues)
@@ -137,7 +172,11 @@ func TestWhatIsOutsideTheCallersScopesIsHiddenAndRefused(t *testing.T) {
 		}
 		refuses(t, ask("prompts/get", object{"name": "audit"}), -32602, "AccountsRead")
 
-		if list := ask("tools/list", object{}); strings.Contains(list, `"name":"balance"`) || !strings.Contains(list, `"name":"get_quote"`) {
+		if list := ask(
+			"tools/list",
+			object{},
+		); strings.Contains(list, `"name":"balance"`) ||
+			!strings.Contains(list, `"name":"get_quote"`) {
 			t.Errorf("the list does not follow the scopes: %s", list)
 		}
 		refused := ask("tools/call", object{"name": "balance"})
@@ -159,7 +198,16 @@ func TestAnInternalFailureIsMaskedLoggedAndSurvived(t *testing.T) {
 	f.Catalog.AddResources(broken)
 	f.add("crash", api.NoScope, func(context.Context, *words) (*words, error) { panic("secret of the tool") })
 	f.everyWay(t, nil, func(t *testing.T, _ bool, ask asker) {
-		list, read, crash := ask("resources/list", object{}), ask("resources/read", object{"uri": "test://broken/x"}), ask("tools/call", object{"name": "crash"})
+		list, read, crash := ask(
+			"resources/list",
+			object{},
+		), ask(
+			"resources/read",
+			object{"uri": "test://broken/x"},
+		), ask(
+			"tools/call",
+			object{"name": "crash"},
+		)
 		refuses(t, list, -32603, "internal error")
 		refuses(t, read, -32603, "internal error")
 		matches(t, crash, `{"result":{"isError":true,"_meta":{"tickside/error":{"code":"internal"}}}}`)

@@ -122,7 +122,8 @@ func writeEscaped(out *bufio.Writer, compact []byte) {
 			out.WriteString(`\"`)
 			run = run[quote+1:]
 		}
-		if out.Write(run); more {
+		out.Write(run)
+		if more {
 			out.WriteString(`\\`)
 		}
 	}

@@ -28,9 +28,12 @@ func unsupportedVersion(requested string) *rpcError {
 	return fault
 }
 
-var errNoBatches = badRequest(codeInvalidRequest, "Invalid request: revisions after "+lastWithBatches+" have no batches")
+var errNoBatches = badRequest(
+	codeInvalidRequest,
+	"Invalid request: revisions after "+lastWithBatches+" have no batches",
+)
 
-// checkBatch holds a batch to the version that its header states.
+// checkBatch checks a batch against the version that its header states.
 func checkBatch(stated string) *rpcError {
 	switch {
 	case stated != "" && !slices.Contains(supportedVersions, stated):
@@ -41,7 +44,7 @@ func checkBatch(stated string) *rpcError {
 	return nil
 }
 
-// checkRevision decides which rules a request follows, and holds it to them.
+// checkRevision decides which rules a request follows, and enforces them.
 // header is nil on stdio.
 func checkRevision(m *message, header http.Header) (modern bool, fault *rpcError) {
 	stated := header.Get(versionHeaderKey)
@@ -57,7 +60,11 @@ func checkRevision(m *message, header http.Header) (modern bool, fault *rpcError
 	case m.inBatch:
 		return true, errNoBatches
 	case m.params.metaVersion == "" || !m.params.hasCapabilities:
-		return true, badRequest(codeInvalidParams, "params._meta must hold io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities")
+		return true, badRequest(
+			codeInvalidParams,
+			"params._meta must hold io.modelcontextprotocol/protocolVersion and "+
+				"io.modelcontextprotocol/clientCapabilities",
+		)
 	case header != nil && stated != m.params.metaVersion:
 		return true, headerMismatch("MCP-Protocol-Version", "the protocol version in params._meta")
 	case !slices.Contains(supportedVersions, m.params.metaVersion):

@@ -107,7 +107,11 @@ func (s *Server) dispatch(ctx context.Context, x *exchange) (reply *response) {
 	case x.method == "ping" && !x.modern:
 		result = struct{}{}
 	case x.method == "server/discover":
-		result = discovery{SupportedVersions: supportedVersions, Instructions: tools.Instructions, common: x.cacheable(catalogTTL)}
+		result = discovery{
+			SupportedVersions: supportedVersions,
+			Instructions:      tools.Instructions,
+			common:            x.cacheable(catalogTTL),
+		}
 	case x.method == "resources/list":
 		result, fault = s.listResources(ctx, x)
 	case x.method == "resources/templates/list":
@@ -121,7 +125,11 @@ func (s *Server) dispatch(ctx context.Context, x *exchange) (reply *response) {
 	case x.method == "completion/complete":
 		result, fault = s.suggest(ctx, x)
 	default:
-		fault = &rpcError{Code: codeMethodNotFound, Message: "Method not found: " + api.Excerpt(x.method), status: http.StatusOK}
+		fault = &rpcError{
+			Code:    codeMethodNotFound,
+			Message: "Method not found: " + api.Excerpt(x.method),
+			status:  http.StatusOK,
+		}
 		if x.modern {
 			fault.status = http.StatusNotFound
 		}

@@ -77,7 +77,8 @@ func readLine(in *bufio.Reader, likelyLength int) (line *memory.Buffer, tooLong 
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
 		part, err = in.ReadSlice('\n')
-		if tooLong = tooLong || len(line.Bytes)+len(bytes.TrimRight(part, "\r\n")) > api.MaxBodyBytes; !tooLong {
+		tooLong = tooLong || len(line.Bytes)+len(bytes.TrimRight(part, "\r\n")) > api.MaxBodyBytes
+		if !tooLong {
 			line.Bytes = append(line.Bytes, part...)
 		}
 	}
@@ -97,7 +98,8 @@ func (st *stream) start(line *memory.Buffer) {
 			(*cancel.(*context.CancelFunc))()
 		}
 	}
-	if messages = slices.DeleteFunc(messages, func(m message) bool { return !m.needsReply() }); len(messages) == 0 {
+	messages = slices.DeleteFunc(messages, func(m message) bool { return !m.needsReply() })
+	if len(messages) == 0 {
 		return
 	}
 	weight := int64(max(len(line.Bytes), requestBytes))
@@ -110,7 +112,12 @@ func (st *stream) start(line *memory.Buffer) {
 		defer st.room.Release(weight)
 		defer line.Release()
 		if isBatch {
-			st.send(func(out *bufio.Writer) { writeBatch(out, len(answers), func(i int) *response { return answers[i]() }) })
+			st.send(
+				func(out *bufio.Writer) {
+					writeBatch(out, len(answers),
+						func(i int) *response { return answers[i]() })
+				},
+			)
 		} else if reply := answers[0](); reply != nil {
 			st.send(reply.write)
 		}
@@ -141,10 +148,11 @@ func (st *stream) accept(m *message) (answer func() *response) {
 
 // send writes one line, unless write gives nothing.
 func (st *stream) send(write func(*bufio.Writer)) {
-	// The output is taken late, so that a batch holds up no other reply while its own still fit the buffer.
+	// The output is locked at the first write, so a batch that fits the buffer delays no other reply.
 	line := &firstWriter{Writer: st.out, before: st.output.Lock}
 	err := buffered(line, func(out *bufio.Writer) {
-		if write(out); line.begun || out.Buffered() > 0 {
+		write(out)
+		if line.begun || out.Buffered() > 0 {
 			out.WriteByte('\n')
 		}
 	})

@@ -150,12 +150,18 @@ func TestConcurrentRepliesNeverInterleave(t *testing.T) {
 
 func TestABrokenStreamIsReported(t *testing.T) {
 	broken := errors.New("broken")
-	if err := newFixture().ServeStream(nil, api.Caller{}, iotest.ErrReader(broken), io.Discard); !errors.Is(err, broken) {
+	if err := newFixture().ServeStream(nil, api.Caller{}, iotest.ErrReader(broken), io.Discard); !errors.Is(
+		err,
+		broken,
+	) {
 		t.Errorf("a failed read gave %v", err)
 	}
 	reader, out := io.Pipe()
 	reader.CloseWithError(broken)
-	if err := newFixture().ServeStream(nil, api.Caller{}, strings.NewReader(rpc(1, "ping", nil)), out); !errors.Is(err, broken) {
+	if err := newFixture().ServeStream(nil, api.Caller{}, strings.NewReader(rpc(1, "ping", nil)), out); !errors.Is(
+		err,
+		broken,
+	) {
 		t.Errorf("a failed write gave %v", err)
 	}
 }

@@ -53,8 +53,12 @@ type (
 )
 
 var (
-	toolsetsParameter = openapi.Parameter{Name: "toolsets", In: "query", Description: "Comma-separated scopes whose tools to list, beside those that need none."}
-	formatParameter   = openapi.Parameter{Name: "format", In: "query", Description: "json, or markdown for tables."}
+	toolsetsParameter = openapi.Parameter{
+		Name:        "toolsets",
+		In:          "query",
+		Description: "Comma-separated scopes whose tools to list, beside those that need none.",
+	}
+	formatParameter = openapi.Parameter{Name: "format", In: "query", Description: "json, or markdown for tables."}
 	// mayWrite marks the routes that can reach any tool.
 	mayWrite = api.Effect{Writes: true}
 )
@@ -62,12 +66,20 @@ var (
 // Contract describes the sidecar's routes, with every tool of the catalog.
 func Contract(catalog *tools.Catalog) openapi.Contract {
 	contract := openapi.Contract{
-		Title: "Tickside", Keys: true,
-		Description: "Each tool is POST /tools/NAME, with its arguments as the body. The same tools are served over MCP at /mcp. " +
-			"Once the operator has created a key, send one as Authorization: Bearer or X-API-Key. Tools are grouped by the scope that the key needs.",
+		Title: "Tickside",
+		Keys:  true,
+		Description: "Each tool is POST /tools/NAME, with its arguments as the body. " +
+			"The same tools are served over MCP at /mcp. Once the operator has created a key, send one as " +
+			"Authorization: Bearer or X-API-Key. Tools are grouped by the scope that the key needs.",
 	}
 	for _, tool := range catalog.All() {
-		route := openapi.Route{Method: http.MethodPost, Path: "/tools/" + tool.Name, Spec: tool.Spec, Input: tool.InputSchema(), Output: tool.OutputSchema()}
+		route := openapi.Route{
+			Method: http.MethodPost,
+			Path:   "/tools/" + tool.Name,
+			Spec:   tool.Spec,
+			Input:  tool.InputSchema(),
+			Output: tool.OutputSchema(),
+		}
 		if tool.ImageType != "" {
 			route.Output = nil
 		}
@@ -79,64 +91,142 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 	contract.Add("wickworks", wickworksRoutes()...)
 	contract.Add("Workspace page", ui.Routes()...)
 	contract.Routes = append(contract.Routes, openapi.OpenRoutes()...)
-	contract.Add(openapi.ServiceHeading, openapi.Route{Method: http.MethodHead, Path: "/health", Open: true, Spec: api.Spec{
-		Name: "head_health", Title: "Check health, with no body", Description: "For probes that read only the status.",
-	}})
+	contract.Add(
+		openapi.ServiceHeading,
+		openapi.Route{Method: http.MethodHead, Path: "/health", Open: true, Spec: api.Spec{
+			Name:        "head_health",
+			Title:       "Check health, with no body",
+			Description: "For probes that read only the status.",
+		}},
+	)
 	return contract
 }
 
 func wickworksRoutes() []openapi.Route {
 	failure := &jsonbind.Schema{Type: "object", Required: []string{"detail"}, Properties: map[string]*jsonbind.Schema{
-		"detail": {AnyOf: []*jsonbind.Schema{{Type: "string"}, jsonbind.OutputSchema[compute.Shortage](), jsonbind.OutputSchema[[]compute.Problem]()}},
+		"detail": {
+			AnyOf: []*jsonbind.Schema{
+				{Type: "string"},
+				jsonbind.OutputSchema[compute.Shortage](),
+				jsonbind.OutputSchema[[]compute.Problem](),
+			},
+		},
 	}}
 	compute := openapi.Post("/", api.Compute)
 	compute.Name, compute.Title, compute.Failure = "wickworks_compute", "Compute, as wickworks does", failure
-	compute.Description = "The compute tool, with wickworks' errors: the body of a failure is {detail}, and a broken schema is status 422."
-	return []openapi.Route{compute, {
-		Method: http.MethodGet, Path: "/metadata", Output: jsonbind.OutputSchema[api.Metadata](), Failure: failure,
-		Spec: api.Spec{Name: "wickworks_metadata", Title: api.GetMetadata.Title, Description: "The result of the metadata tool. The body of a failure is {detail}."},
-	}}
+	compute.Description = "The compute tool, with wickworks' errors: the body of a failure is {detail}, and a broken " +
+		"schema is status 422."
+	return []openapi.Route{
+		compute,
+		{
+			Method:  http.MethodGet,
+			Path:    "/metadata",
+			Output:  jsonbind.OutputSchema[api.Metadata](),
+			Failure: failure,
+			Spec: api.Spec{
+				Name:        "wickworks_metadata",
+				Title:       api.GetMetadata.Title,
+				Description: "The result of the metadata tool. The body of a failure is {detail}.",
+			},
+		},
+	}
 }
 
 func anyToolRoutes() []openapi.Route {
 	name := []openapi.Parameter{{Name: "name", In: "path", Description: "The tool's name."}}
-	return []openapi.Route{{
-		Method: http.MethodGet, Path: "/tools", Output: jsonbind.OutputSchema[listings](), Parameters: []openapi.Parameter{toolsetsParameter},
-		Spec: api.Spec{Name: "list_tools", Title: "List tools", Description: "The tools that the caller may use."},
-	}, {
-		Method: http.MethodGet, Path: "/tools/{name}", Output: jsonbind.OutputSchema[tools.Listing](),
-		Parameters: name,
-		Spec:       api.Spec{Name: "describe_tool", Title: "Describe a tool", Description: "One tool, with its scope and both schemas."},
-	}, {
-		Method: http.MethodPost, Path: "/tools/{name}", Input: &jsonbind.Schema{Type: "object"}, Output: &jsonbind.Schema{Type: "object"}, Parameters: name,
-		Spec: api.Spec{Name: "call_tool", Title: "Call a tool by name", Effect: mayWrite, ImageType: api.PNG, Description: "Any tool, by its own name or by another product's name for it."},
-	}}
+	return []openapi.Route{
+		{
+			Method:     http.MethodGet,
+			Path:       "/tools",
+			Output:     jsonbind.OutputSchema[listings](),
+			Parameters: []openapi.Parameter{toolsetsParameter},
+			Spec: api.Spec{
+				Name:        "list_tools",
+				Title:       "List tools",
+				Description: "The tools that the caller may use.",
+			},
+		},
+		{
+			Method:     http.MethodGet,
+			Path:       "/tools/{name}",
+			Output:     jsonbind.OutputSchema[tools.Listing](),
+			Parameters: name,
+			Spec: api.Spec{
+				Name:        "describe_tool",
+				Title:       "Describe a tool",
+				Description: "One tool, with its scope and both schemas.",
+			},
+		},
+		{
+			Method:     http.MethodPost,
+			Path:       "/tools/{name}",
+			Input:      &jsonbind.Schema{Type: "object"},
+			Output:     &jsonbind.Schema{Type: "object"},
+			Parameters: name,
+			Spec: api.Spec{
+				Name:        "call_tool",
+				Title:       "Call a tool by name",
+				Effect:      mayWrite,
+				ImageType:   api.PNG,
+				Description: "Any tool, by its own name or by another product's name for it.",
+			},
+		},
+	}
 }
 
 func mcpRoutes() []openapi.Route {
 	parameters := []openapi.Parameter{toolsetsParameter, formatParameter}
-	messages := &jsonbind.Schema{AnyOf: []*jsonbind.Schema{jsonbind.OutputSchema[rpcMessage](), jsonbind.OutputSchema[[]rpcMessage]()}}
+	messages := &jsonbind.Schema{
+		AnyOf: []*jsonbind.Schema{jsonbind.OutputSchema[rpcMessage](), jsonbind.OutputSchema[[]rpcMessage]()},
+	}
 	method := func(name, example string, input, output *jsonbind.Schema) openapi.Route {
-		return openapi.Route{Method: http.MethodPost, Path: "/mcp/" + name, Input: input, Output: output, Parameters: parameters, Spec: api.Spec{
-			Name: "mcp_" + strings.ReplaceAll(name, "/", "_"), Title: "MCP's " + name, Example: example,
-			Description: "The method's params in and its result out, with no JSON-RPC envelope.",
-		}}
+		return openapi.Route{
+			Method:     http.MethodPost,
+			Path:       "/mcp/" + name,
+			Input:      input,
+			Output:     output,
+			Parameters: parameters,
+			Spec: api.Spec{
+				Name: "mcp_" + strings.ReplaceAll(name, "/", "_"), Title: "MCP's " + name, Example: example,
+				Description: "The method's params in and its result out, with no JSON-RPC envelope.",
+			},
+		}
 	}
 	rpc := openapi.Route{
-		Method: http.MethodPost, Path: "/mcp", Input: messages, Output: messages, Failure: messages, Accepted: true, Parameters: parameters,
+		Method:     http.MethodPost,
+		Path:       "/mcp",
+		Input:      messages,
+		Output:     messages,
+		Failure:    messages,
+		Accepted:   true,
+		Parameters: parameters,
 		Spec: api.Spec{
-			Name: "mcp", Title: "Model Context Protocol", Effect: mayWrite, Example: `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`,
-			Description: "Stateless JSON-RPC, one message or a batch, for every revision from 2024-11-05 to 2026-07-28. " +
-				"Replies are JSON, and failures are JSON-RPC errors. A notification gets 202 and no body.",
+			Name:    "mcp",
+			Title:   "Model Context Protocol",
+			Effect:  mayWrite,
+			Example: `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`,
+			Description: "Stateless JSON-RPC, one message or a batch, for every revision from 2024-11-05 to " +
+				"2026-07-28. Replies are JSON, and failures are JSON-RPC errors. A notification gets 202 and no body.",
 		},
 	}
 	slashed := rpc
 	slashed.Path, slashed.Name, slashed.Title = "/mcp/", "mcp_slash", "The same as /mcp"
-	call := method("tools/call", `{"name": "`+api.GetQuote.Name+`", "arguments": `+api.GetQuote.Example+`}`, jsonbind.OutputSchema[callParams](), jsonbind.OutputSchema[callResult]())
+	call := method(
+		"tools/call",
+		`{"name": "`+api.GetQuote.Name+`", "arguments": `+api.GetQuote.Example+`}`,
+		jsonbind.OutputSchema[callParams](),
+		jsonbind.OutputSchema[callResult](),
+	)
 	call.Effect = mayWrite
 	return []openapi.Route{
-		rpc, slashed,
-		method("initialize", `{"protocolVersion": "2025-11-25"}`, jsonbind.OutputSchema[initializeParams](), jsonbind.OutputSchema[initializeResult]()),
+		rpc,
+		slashed,
+		method(
+			"initialize",
+			`{"protocolVersion": "2025-11-25"}`,
+			jsonbind.OutputSchema[initializeParams](),
+			jsonbind.OutputSchema[initializeResult](),
+		),
 		method("tools/list", "{}", jsonbind.OutputSchema[api.NoArguments](), jsonbind.OutputSchema[listings]()),
 		call,
 	}

@@ -23,11 +23,21 @@ func (r routes) reportFailures(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// turnAway refuses a request that no tool has seen.
-func (r routes) turnAway(c echo.Context, err error) error {
+// reject refuses a request that no tool has seen.
+func (r routes) reject(c echo.Context, err error) error {
 	failure := api.AsError(err)
 	r.Metrics.Refused(failure.Code)
-	slog.Info("refused", "role", "sidecar", "requestId", c.Response().Header().Get(api.RequestIDHeader), "code", failure.Code, "from", c.Request().RemoteAddr)
+	slog.Info(
+		"refused",
+		"role",
+		"sidecar",
+		"requestId",
+		c.Response().Header().Get(api.RequestIDHeader),
+		"code",
+		failure.Code,
+		"from",
+		c.Request().RemoteAddr,
+	)
 	return r.reportUnread(c, failure)
 }
 

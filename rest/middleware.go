@@ -17,14 +17,14 @@ type (
 	bodyHandler   func(ctx context.Context, c echo.Context, body []byte) error
 )
 
-// guardSite gives the request its id, turns foreign pages away, and lets listed ones read replies.
-func (r routes) guardSite(next echo.HandlerFunc) echo.HandlerFunc {
+// checkOrigin gives the request its id, rejects unknown origins, and sets CORS headers for allowed ones.
+func (r routes) checkOrigin(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		request := c.Request()
 		c.Response().Header().Set(api.RequestIDHeader, telemetry.RequestID(request.Header.Get(api.RequestIDHeader)))
 		origin := request.Header.Get("Origin")
 		if err := r.Gate.Check(request.Host, origin); err != nil {
-			return r.turnAway(c, err)
+			return r.reject(c, err)
 		}
 		if origin != "" && r.Gate.Shares(origin) {
 			return r.cors(next)(c)
@@ -41,8 +41,8 @@ func newCORS() echo.MiddlewareFunc {
 	})
 }
 
-// admitted identifies the caller from the headers, before any of the body is read.
-func (r routes) admitted(surface api.Surface, next callerHandler) echo.HandlerFunc {
+// authenticated identifies the caller from the headers, before any of the body is read.
+func (r routes) authenticated(surface api.Surface, next callerHandler) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		request := c.Request()
 		caller, err := r.Gate.Admit(request.Header)
@@ -50,20 +50,20 @@ func (r routes) admitted(surface api.Surface, next callerHandler) echo.HandlerFu
 		caller.OtherPage = caller.Key == "" && !r.Gate.Trusts(request.Host, request.Header.Get("Origin"))
 		caller.Wickworks = c.Path() == "/"
 		if err != nil {
-			return r.turnAway(c, err)
+			return r.reject(c, err)
 		}
 		return next(api.WithCaller(request.Context(), caller), c)
 	}
 }
 
 func (r routes) withBody(surface api.Surface, next bodyHandler) echo.HandlerFunc {
-	return r.admitted(surface, func(ctx context.Context, c echo.Context) error { return r.readBody(ctx, c, next) })
+	return r.authenticated(surface, func(ctx context.Context, c echo.Context) error { return r.readBody(ctx, c, next) })
 }
 
 func (r routes) readBody(ctx context.Context, c echo.Context, next bodyHandler) error {
 	body, err := r.Bodies.ReadBody(ctx, c.Request().Body, c.Request().ContentLength)
 	if err != nil {
-		return r.turnAway(c, err)
+		return r.reject(c, err)
 	}
 	defer body.Release()
 	return next(ctx, c, body.Bytes)

@@ -33,7 +33,7 @@ type Options struct {
 	MCP      MCP
 	Gate     *access.Gate
 	Toolsets tools.Toolsets
-	// Bodies pays for requests while they are in memory.
+	// Bodies bounds the memory that request bodies take.
 	Bodies  *memory.Budget
 	Metrics *telemetry.Metrics
 }
@@ -50,7 +50,7 @@ var mcpMethods = []string{"initialize", "tools/list", "tools/call"}
 func New(options Options) http.Handler {
 	r := routes{options, newCORS()}
 	router := httpserver.NewRouter()
-	router.Pre(r.guardSite)
+	router.Pre(r.checkOrigin)
 	router.Use(r.reportFailures)
 
 	router.Match([]string{http.MethodGet, http.MethodHead}, "/health", r.health)
@@ -60,9 +60,9 @@ func New(options Options) http.Handler {
 	router.POST("/", r.withBody(api.REST, r.call(api.Compute.Name)))
 	router.GET("/", toWorkspace)
 	router.GET("/metadata", r.withBody(api.REST, r.call(api.GetMetadata.Name)))
-	router.GET("/tools", r.admitted(api.REST, r.listTools))
-	router.GET("/tools/:name", r.admitted(api.REST, r.describeTool))
-	router.POST("/tools/:name", r.admitted(api.REST, r.callTool))
+	router.GET("/tools", r.authenticated(api.REST, r.listTools))
+	router.GET("/tools/:name", r.authenticated(api.REST, r.describeTool))
+	router.POST("/tools/:name", r.authenticated(api.REST, r.callTool))
 
 	for _, path := range []string{"/mcp", "/mcp/"} {
 		router.Any(path, onlyPost)
@@ -83,7 +83,7 @@ func onlyPost(c echo.Context) error {
 	return echo.ErrMethodNotAllowed
 }
 
-// toWorkspace sends a browser on from the address that serve logs. Scripts get wickworks' answer.
+// toWorkspace redirects a browser from the root URL to the workspace. Scripts get wickworks' answer.
 func toWorkspace(c echo.Context) error {
 	if strings.Contains(c.Request().Header.Get("Accept"), echo.MIMETextHTML) {
 		return c.Redirect(http.StatusFound, "ui")
@@ -132,7 +132,12 @@ func (r routes) call(name string) bodyHandler {
 			return err
 		}
 		defer result.Release()
-		httpserver.WriteAs(c.Response(), http.StatusOK, cmp.Or(result.ImageType, echo.MIMEApplicationJSON), result.Bytes)
+		httpserver.WriteAs(
+			c.Response(),
+			http.StatusOK,
+			cmp.Or(result.ImageType, echo.MIMEApplicationJSON),
+			result.Bytes,
+		)
 		return nil
 	}
 }

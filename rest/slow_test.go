@@ -64,8 +64,11 @@ func serve(t *testing.T, test func(t *testing.T, dial func() client)) {
 				return &filler{"done"}, ctx.Err()
 			}))
 		handler := rest.New(rest.Options{
-			Catalog: catalog, MCP: &mcp.Server{Catalog: catalog}, Metrics: metrics, Bodies: memory.NewBudget(bigBody, 10*time.Second),
-			Gate: access.NewGate(&access.Site{Loopback: true}, access.KeyFile{}, 1),
+			Catalog: catalog,
+			MCP:     &mcp.Server{Catalog: catalog},
+			Metrics: metrics,
+			Bodies:  memory.NewBudget(bigBody, 10*time.Second),
+			Gate:    access.NewGate(&access.Site{Loopback: true}, access.KeyFile{}, 1),
 		})
 		listener, stopped := make(pipes), make(chan error)
 		go func() { stopped <- httpserver.Serve(t.Context(), listener, handler, 10*time.Second) }()
@@ -95,14 +98,27 @@ func (c client) gets(status int, text string, after time.Duration) {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if took := time.Since(c.began); err != nil || response.StatusCode != status || !strings.Contains(string(body), text) || took != after {
-		c.t.Errorf("want %d %s after %s, got %s %.300s after %s; %v", status, text, after, response.Status, body, took, err)
+	if took := time.Since(
+		c.began,
+	); err != nil || response.StatusCode != status || !strings.Contains(string(body), text) ||
+		took != after {
+		c.t.Errorf(
+			"want %d %s after %s, got %s %.300s after %s; %v",
+			status,
+			text,
+			after,
+			response.Status,
+			body,
+			took,
+			err,
+		)
 	}
 }
 
 func (c client) isClosed(after time.Duration) {
 	c.t.Helper()
-	if _, _ = io.Copy(io.Discard, c); time.Since(c.began) != after {
+	_, _ = io.Copy(io.Discard, c)
+	if time.Since(c.began) != after {
 		c.t.Errorf("closed after %s, want %s", time.Since(c.began), after)
 	}
 }
@@ -135,7 +151,8 @@ func TestAStalledSenderDoesNotCostOthersTheirTurn(t *testing.T) {
 		dial().post("/tools/get_app_version", bigBody, "{")
 		synctest.Wait()
 		dial().post("/tools/get_app_version", 1<<20, strings.Repeat(" ", 1<<20)).gets(200, "Tickside", 0)
-		dial().post("/tools/get_app_version", bigBody, strings.Repeat(" ", bigBody)).gets(200, "Tickside", 8*time.Second)
+		dial().post("/tools/get_app_version", bigBody, strings.Repeat(" ", bigBody)).
+			gets(200, "Tickside", 8*time.Second)
 	})
 }
 

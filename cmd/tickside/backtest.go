@@ -44,15 +44,16 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 			return err
 		}
 	}
-	link, err := c.connect(common, true)
+	conn, err := c.connect(common, true)
 	if err != nil {
 		return err
 	}
-	defer link.close()
+	defer conn.close()
 	ctx = api.WithCaller(ctx, api.Caller{Scopes: api.AgentScopes, Surface: api.CLI, RequestID: telemetry.RequestID("")})
 	show, hide := newProgress()
-	run, err := (&backtests.Runner{Gateway: link.Client, Progress: show}).RunYAML(ctx, name, text)
-	if hide(); err != nil {
+	run, err := (&backtests.Runner{Gateway: conn.Client, Progress: show}).RunYAML(ctx, name, text)
+	hide()
+	if err != nil {
 		return api.AsError(err)
 	}
 	if err := c.print(run); err != nil || c.NoReport {
@@ -138,8 +139,16 @@ func newProgress() (show func(done, total int), hide func()) {
 		return nil, func() {}
 	}
 	const steps = 100
-	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Testing"),
-		progressbar.OptionSetRenderBlankState(true), progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish())
+	bar := progressbar.NewOptions(
+		steps,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetDescription("Testing"),
+		progressbar.OptionSetRenderBlankState(
+			true,
+		),
+		progressbar.OptionThrottle(50*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+	)
 	// A bar that cannot be drawn is no reason to stop.
 	return func(done, total int) { _ = bar.Set(steps * done / max(1, total)) }, func() { _ = bar.Clear() }
 }

@@ -33,26 +33,30 @@ func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
 	arguments := []byte(c.Arguments)
 	if c.Arguments == "-" {
 		var err error
-		if arguments, err = io.ReadAll(os.Stdin); err != nil {
+		arguments, err = io.ReadAll(os.Stdin)
+		if err != nil {
 			return err
 		}
 	}
-	link, err := c.connect(common, true)
+	conn, err := c.connect(common, true)
 	if err != nil {
 		return err
 	}
-	defer link.close()
-	options := c.catalogOptions(ctx, common, link, common.timeout())
+	defer conn.close()
+	options := c.catalogOptions(ctx, common, conn, common.timeout())
 	options.BeforeWrite = func(ctx context.Context, operation api.Spec, input any) error {
-		if err := confirmOperator(ctx, link.Client, operation, input, askPerson); err != nil {
+		if err := confirmOperator(ctx, conn.Client, operation, input, promptToConfirm); err != nil {
 			return err
 		}
-		signal.Ignore(os.Interrupt, syscall.SIGTERM) // the write is bounded by its time-out, and its outcome must be told
+		signal.Ignore(
+			os.Interrupt,
+			syscall.SIGTERM,
+		) // the write is bounded by its time-out, and its outcome must be told
 		return nil
 	}
 	catalog := tools.New(options)
 	caller := api.Caller{Scopes: api.AgentScopes, Surface: api.CLI, RequestID: telemetry.RequestID("")}
-	if link.embedded != nil { // whoever can write the state directory is in charge of it
+	if conn.embedded != nil { // whoever can write the state directory is in charge of it
 		caller.Scopes = api.AllScopes
 	}
 	ctx = api.WithCaller(ctx, caller)
@@ -81,7 +85,10 @@ func (c *callCommand) checkOut(tool api.Spec) error {
 	case tool.ImageType == "" && c.Out != "":
 		return fmt.Errorf("--out is for images, and %s gives none; redirect standard output instead", tool.Name)
 	case tool.ImageType != "" && c.Out == "" && term.IsTerminal(int(os.Stdout.Fd())):
-		return fmt.Errorf("%s gives an image, which a terminal cannot show; add --out chart.png, or redirect standard output", tool.Name)
+		return fmt.Errorf(
+			"%s gives an image, which a terminal cannot show; add --out chart.png, or redirect standard output",
+			tool.Name,
+		)
 	}
 	return nil
 }

@@ -32,7 +32,14 @@ func (c *computeCommand) Run(ctx context.Context, common *commonFlags) error {
 	if err != nil {
 		return err
 	}
-	local := compute.Local{Symbol: symbol, Timeframe: file.Timeframe, Bars: file.Bars, Outputs: outputs, Last: c.Last, MinBars: common.MinBars}
+	local := compute.Local{
+		Symbol:    symbol,
+		Timeframe: file.Timeframe,
+		Bars:      file.Bars,
+		Outputs:   outputs,
+		Last:      c.Last,
+		MinBars:   common.MinBars,
+	}
 	if c.CSV {
 		return local.WriteCSV(ctx, os.Stdout)
 	}

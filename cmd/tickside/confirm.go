@@ -21,7 +21,13 @@ import (
 
 // confirmOperator asks a person before an Operator's write that may touch a live
 // account, since an agent with a shell can run tickside call too.
-func confirmOperator(ctx context.Context, gateway *client.Client, operation api.Spec, input any, ask func(question string) error) error {
+func confirmOperator(
+	ctx context.Context,
+	gateway *client.Client,
+	operation api.Spec,
+	input any,
+	ask func(question string) error,
+) error {
 	if operation.Scope != api.Operator {
 		return nil
 	}
@@ -42,13 +48,19 @@ func confirmOperator(ctx context.Context, gateway *client.Client, operation api.
 	if err != nil {
 		return err
 	}
-	if err := ask(fmt.Sprintf("%s\nReal money is at stake, on %s. Run %s?", shown, strings.Join(live, ", "), operation.Name)); err != nil {
+	if err := ask(
+		fmt.Sprintf("%s\nReal money is at stake, on %s. Run %s?", shown, strings.Join(live, ", "), operation.Name),
+	); err != nil {
 		return api.Errorf(api.Forbidden, "%s on a live account: %v", operation.Name, err)
 	}
-	// A person takes their time, and an agent can modify an order that waits.
+	// An agent may have modified the order while the person was deciding.
 	now, err := describeDecision(ctx, gateway, about, input)
 	if err == nil && now != shown {
-		return api.Errorf(api.Conflict, "the order changed while you were reading it, so nothing was done; run %s again", operation.Name)
+		return api.Errorf(
+			api.Conflict,
+			"the order changed while you were reading it, so nothing was done; run %s again",
+			operation.Name,
+		)
 	}
 	return err
 }
@@ -59,7 +71,8 @@ func liveAccounts(ctx context.Context, gateway *client.Client, key string) (live
 		return nil, err
 	}
 	for _, account := range all.Accounts {
-		if !slices.Contains([]api.Mode{api.Paper, api.Practice}, account.Mode) && (key == "" || strings.EqualFold(key, account.AccountKey)) {
+		if !slices.Contains([]api.Mode{api.Paper, api.Practice}, account.Mode) &&
+			(key == "" || strings.EqualFold(key, account.AccountKey)) {
 			live = append(live, account.AccountKey)
 		}
 	}
@@ -67,13 +80,19 @@ func liveAccounts(ctx context.Context, gateway *client.Client, key string) (live
 }
 
 // describeDecision is a table of the request and of the order that it is about.
-func describeDecision(ctx context.Context, gateway *client.Client, about api.DecisionRequest, input any) (_ string, err error) {
+func describeDecision(
+	ctx context.Context,
+	gateway *client.Client,
+	about api.DecisionRequest,
+	input any,
+) (_ string, err error) {
 	decision := struct {
 		Order   *api.Order `json:"order,omitempty"`
 		Request any        `json:"request"`
 	}{Request: input}
 	if about.OrderID != "" {
-		if decision.Order, err = client.OrderByID(ctx, gateway, about.AccountRef, about.OrderID); err != nil {
+		decision.Order, err = client.OrderByID(ctx, gateway, about.AccountRef, about.OrderID)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -84,15 +103,16 @@ func describeDecision(ctx context.Context, gateway *client.Client, about api.Dec
 	return render.Text(encoded)
 }
 
-// askPerson needs a terminal, so that a script or an agent cannot say yes by piping it in.
-func askPerson(question string) error {
+// promptToConfirm needs a terminal, so that a script or an agent cannot say yes by piping it in.
+func promptToConfirm(question string) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return errors.New("a person must confirm this at a terminal, and standard input is not one")
 	}
 	signal.Reset(os.Interrupt, syscall.SIGTERM) // Ctrl-C must end the question, not wait for its answer
 	fmt.Fprint(stderr, question, " [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return errors.New("not confirmed, so nothing was done")
 	}
 	return nil

@@ -36,20 +36,23 @@ func TestAPersonConfirmsWhatTouchesALiveAccount(t *testing.T) {
 		shown     string // words of the question; none if there must be no question
 		want      api.Code
 	}{
-		"yes":              {api.ApproveOrder.Spec, decision("real"), yes, "real ACME buy 700 approve_order", ""},
-		"no":               {api.RejectOrder.Spec, decision("REAL"), no, "ACME reject_order", api.Forbidden},
-		"settling":         {api.SettleOrder.Spec, &api.SettleRequest{DecisionRequest: *decision("real"), Status: api.Expired}, no, "ACME expired", api.Forbidden},
-		"every account":    {api.ResumeTrading.Spec, &api.ResumeRequest{}, no, "real resume_trading", api.Forbidden},
-		"changed as shown": {api.ApproveOrder.Spec, decision("real"), func() error { quantity *= 10; return nil }, "700", api.Conflict},
-		"paper":            {api.ApproveOrder.Spec, decision("play"), no, "", ""},
-		"not an Operator":  {api.HaltTrading.Spec, &api.HaltRequest{}, no, "", ""},
+		"yes": {api.ApproveOrder.Spec, decision("real"), yes, "real ACME buy 700 approve_order", ""},
+		"no":  {api.RejectOrder.Spec, decision("REAL"), no, "ACME reject_order", api.Forbidden},
+		"settling": {api.SettleOrder.Spec, &api.SettleRequest{DecisionRequest: *decision("real"),
+			Status: api.Expired}, no, "ACME expired", api.Forbidden},
+		"every account": {api.ResumeTrading.Spec, &api.ResumeRequest{}, no, "real resume_trading", api.Forbidden},
+		"changed as shown": {api.ApproveOrder.Spec, decision("real"), func() error { quantity *= 10; return nil },
+			"700", api.Conflict},
+		"paper":           {api.ApproveOrder.Spec, decision("play"), no, "", ""},
+		"not an Operator": {api.HaltTrading.Spec, &api.HaltRequest{}, no, "", ""},
 	} {
 		var question string
 		err := confirmOperator(t.Context(), gateway, c.operation, c.input, func(asked string) error {
 			question = asked
 			return c.person()
 		})
-		if (err != nil || c.want != "") && !api.HasCode(err, c.want) || (question == "") != (c.shown == "") || strings.Contains(question, "\x1b") {
+		if (err != nil || c.want != "") && !api.HasCode(err, c.want) || (question == "") != (c.shown == "") ||
+			strings.Contains(question, "\x1b") {
 			t.Errorf("%s: got %v after %q", name, err, question)
 		}
 		for word := range strings.FieldsSeq(c.shown) {

@@ -42,7 +42,7 @@ func (c *doctorCommand) Run(ctx context.Context, common *commonFlags) error {
 	}
 	report(checkKeys(common.keyFile()))
 	if c.GatewayTokenFile != "" {
-		if problem := exposure(c.GatewayTokenFile); problem != "" {
+		if problem := permissionWarning(c.GatewayTokenFile); problem != "" {
 			report(api.Check{Subject: "token", Detail: problem})
 		}
 	}
@@ -58,26 +58,31 @@ func checkKeys(file access.KeyFile) api.Check {
 	keys, err := file.Read()
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && !file.Expected():
-		check.OK, check.Detail = true, "none yet, so HTTP callers have more than compute only on loopback, and only while every account is a paper one; "+
-			"tickside keys create NAME makes one"
+		check.OK, check.Detail = true, "none yet, so HTTP callers have more than compute only on loopback, and only "+
+			"while every account is a paper one; tickside keys create NAME makes one"
 	case missing && file.Named:
-		check.Detail = file.Path + " does not exist, so every HTTP caller is shut out; correct --keys, or run tickside keys create NAME"
+		check.Detail = file.Path + " does not exist, so every HTTP caller is shut out; " +
+			"correct --keys, or run tickside keys create NAME"
 	case missing:
-		check.Detail = fmt.Sprintf("%s has gone, so every HTTP caller is shut out; run tickside keys create NAME, or to do without keys, delete %[1]s.lock and restart", file.Path)
+		check.Detail = fmt.Sprintf(
+			"%s has gone, so every HTTP caller is shut out; run tickside keys create NAME, or to do without keys, "+
+				"delete %[1]s.lock and restart",
+			file.Path,
+		)
 	case err != nil:
 		check.Detail = err.Error()
 	case len(keys) == 0:
 		check.Detail = file.Path + " holds no key, so every HTTP caller is shut out; run tickside keys create NAME"
-	case exposure(file.Path) != "":
-		check.Detail = exposure(file.Path)
+	case permissionWarning(file.Path) != "":
+		check.Detail = permissionWarning(file.Path)
 	default:
 		check.OK, check.Detail = true, fmt.Sprintf("%d in %s", len(keys), file.Path)
 	}
 	return check
 }
 
-// exposure says what to do if every user of the machine can get at a file.
-func exposure(path string) string {
+// permissionWarning says what to do if every user of the machine can get at a file.
+func permissionWarning(path string) string {
 	if info, err := os.Stat(path); err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o027 != 0 {
 		return fmt.Sprintf("%s is open to other users (mode %04o); run chmod 600 on it", path, info.Mode().Perm())
 	}
@@ -85,13 +90,13 @@ func exposure(path string) string {
 }
 
 func (c *doctorCommand) checkGateway(ctx context.Context, common *commonFlags, report func(api.Check)) {
-	link, err := c.connect(common, true)
+	conn, err := c.connect(common, true)
 	if err != nil {
 		report(api.Check{Subject: "settings", Detail: err.Error()})
 		return
 	}
-	defer link.close()
-	diagnosis, err := client.Call(ctx, link.Client, api.Diagnose, &api.NoArguments{})
+	defer conn.close()
+	diagnosis, err := client.Call(ctx, conn.Client, api.Diagnose, &api.NoArguments{})
 	if err != nil {
 		report(api.Check{Subject: "gateway", Detail: api.AsError(err).Message})
 		return
@@ -108,7 +113,7 @@ func (c *doctorCommand) checkGateway(ctx context.Context, common *commonFlags, r
 		signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE) // a closed terminal or pipe must not leave a position open
 		ctx = api.WithCaller(ctx, api.Caller{Surface: api.CLI, RequestID: telemetry.RequestID("")})
 		tradetest.Run(ctx, tradetest.Options{
-			Gateway: link.Client, Account: api.AccountRef{AccountKey: c.Account}, Symbol: c.Symbol, Report: report,
+			Gateway: conn.Client, Account: api.AccountRef{AccountKey: c.Account}, Symbol: c.Symbol, Report: report,
 		})
 	}
 }

@@ -61,7 +61,8 @@ type barFileFlags struct {
 func (f *barFileFlags) options() (options barfile.Options, err error) {
 	options = barfile.Options{DateOrder: barfile.DateOrder(f.DateOrder), DecimalMark: f.DecimalMark}
 	if f.DataTimezone != "" {
-		if options.Zone, err = time.LoadLocation(f.DataTimezone); err != nil {
+		options.Zone, err = time.LoadLocation(f.DataTimezone)
+		if err != nil {
 			return options, fmt.Errorf("--data-timezone: %w; use a name such as Europe/Athens or Etc/GMT+5", err)
 		}
 	}

@@ -32,7 +32,12 @@ func (f *commonFlags) stateDir() string {
 	return cmp.Or(f.StateDir, filepath.Join(xdg.DataHome, "tickside"))
 }
 
-func (f *gatewayFlags) newGateway(common *commonFlags, token string, recorder *telemetry.Recorder, ephemeral, readOnly bool) (*gateway.Server, error) {
+func (f *gatewayFlags) newGateway(
+	common *commonFlags,
+	token string,
+	recorder *telemetry.Recorder,
+	ephemeral, readOnly bool,
+) (*gateway.Server, error) {
 	settings, err := config.Load(f.Config)
 	if err != nil {
 		return nil, fmt.Errorf("--config: %w", err)
@@ -58,11 +63,18 @@ type gatewayCommand struct {
 func (c *gatewayCommand) Run(ctx context.Context, common *commonFlags) (err error) {
 	token := c.GatewayToken
 	if c.GatewayTokenFile != "" {
-		if token, err = client.LoadOrCreateToken(c.GatewayTokenFile); err != nil {
+		token, err = client.LoadOrCreateToken(c.GatewayTokenFile)
+		if err != nil {
 			return fmt.Errorf("--gateway-token-file: %w", err)
 		}
 	}
-	handler, err := c.newGateway(common, token, telemetry.NewMetrics().Recorder("gateway", slog.LevelInfo), false, false)
+	handler, err := c.newGateway(
+		common,
+		token,
+		telemetry.NewMetrics().Recorder("gateway", slog.LevelInfo),
+		false,
+		false,
+	)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (c *createKeyCommand) Run(common *commonFlags) error {
 		}
 	}
 	if slices.Contains(scopes, api.Operator) {
-		if err := askPerson("An Operator key can approve real orders and lift a halt. Create it?"); err != nil {
+		if err := promptToConfirm("An Operator key can approve real orders and lift a halt. Create it?"); err != nil {
 			return err
 		}
 	}
@@ -45,7 +45,13 @@ func (c *createKeyCommand) Run(common *commonFlags) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(stderr, "Created %s (%s) in %s. The key is shown only now, and HTTP callers need one from here on.\n", c.Name, api.JoinScopes(scopes), file.Path)
+	fmt.Fprintf(
+		stderr,
+		"Created %s (%s) in %s. The key is shown only now, and HTTP callers need one from here on.\n",
+		c.Name,
+		api.JoinScopes(scopes),
+		file.Path,
+	)
 	_, err = fmt.Fprintln(stdout, secret)
 	return err
 }

@@ -51,7 +51,8 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second signal kills
 	parsed.BindTo(ctx, (*context.Context)(nil))
 	err := parsed.Run(&line.commonFlags)
-	if flushLog(); err != nil {
+	flushLog()
+	if err != nil {
 		fmt.Fprintln(stderr, "tickside:", err)
 		os.Exit(1)
 	}

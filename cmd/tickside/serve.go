@@ -19,8 +19,8 @@ import (
 	"github.com/tickside/tickside/rest"
 )
 
-// startPatience is how long a server's start waits to hear from a separate gateway.
-const startPatience = 50 * time.Millisecond
+// startWait is how long a server's start waits to hear from a separate gateway.
+const startWait = 50 * time.Millisecond
 
 type serveCommand struct {
 	Listen         string   `placeholder:"HOST:PORT" help:"The address to serve on (default: 127.0.0.1:8000, or that host with the port in PORT)."`
@@ -35,12 +35,12 @@ func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 	if c.RateLimit < 1 {
 		return errors.New("--rate-limit must be at least 1")
 	}
-	link, err := c.connect(common, false)
+	conn, err := c.connect(common, false)
 	if err != nil {
 		return err
 	}
-	defer link.close()
-	catalog := tools.New(c.catalogOptions(context.WithoutCancel(ctx), common, link, startPatience))
+	defer conn.close()
+	catalog := tools.New(c.catalogOptions(context.WithoutCancel(ctx), common, conn, startWait))
 	protocol, err := c.newServer(catalog)
 	if err != nil {
 		return err
@@ -55,11 +55,15 @@ func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 		return err
 	}
 	handler := rest.New(rest.Options{
-		Catalog: catalog, MCP: protocol, Gate: access.NewGate(site, common.keyFile(), c.RateLimit), Metrics: link.metrics, Toolsets: protocol.Toolsets,
-		Bodies: memory.NewBudget(bodyPoolBytes, common.timeout()),
+		Catalog:  catalog,
+		MCP:      protocol,
+		Gate:     access.NewGate(site, common.keyFile(), c.RateLimit),
+		Metrics:  conn.metrics,
+		Toolsets: protocol.Toolsets,
+		Bodies:   memory.NewBudget(bodyPoolBytes, common.timeout()),
 	})
-	if link.embedded != nil {
-		link.embedded.StorePolicies(ctx, common.timeout())
+	if conn.embedded != nil {
+		conn.embedded.StorePolicies(ctx, common.timeout())
 	}
 	slog.Info("listening", "role", "sidecar", "url", "http://"+listener.Addr().String())
 	return httpserver.Serve(ctx, listener, handler, common.timeout())
@@ -72,16 +76,21 @@ type mcpCommand struct {
 
 func (c *mcpCommand) Run(ctx context.Context, common *commonFlags) error {
 	signal.Ignore(syscall.SIGPIPE) // a client that has gone must not end the process in the middle of an order
-	link, err := c.connect(common, true)
+	conn, err := c.connect(common, true)
 	if err != nil {
 		return err
 	}
-	defer link.close()
+	defer conn.close()
 	// Its first message may be health, with no chance to ask again.
-	catalog := tools.New(c.catalogOptions(context.WithoutCancel(ctx), common, link, 10*startPatience))
+	catalog := tools.New(c.catalogOptions(context.WithoutCancel(ctx), common, conn, 10*startWait))
 	protocol, err := c.newServer(catalog)
 	if err != nil {
 		return err
 	}
-	return protocol.ServeStream(ctx.Done(), api.Caller{Scopes: api.AgentScopes, Surface: api.Stdio}, os.Stdin, os.Stdout)
+	return protocol.ServeStream(
+		ctx.Done(),
+		api.Caller{Scopes: api.AgentScopes, Surface: api.Stdio},
+		os.Stdin,
+		os.Stdout,
+	)
 }

@@ -29,34 +29,48 @@ type sidecarFlags struct {
 	gatewayFlags
 }
 
-// link is a sidecar's way to its gateway.
-type link struct {
+// connection is a sidecar's client of its gateway, with the gateway itself if that is embedded.
+type connection struct {
 	*client.Client
 	metrics  *telemetry.Metrics
 	embedded *gateway.Server // nil for a separate gateway
 }
 
 // close lets an embedded gateway finish what it has begun.
-func (l *link) close() {
-	if l.embedded != nil {
-		l.embedded.Stop()
+func (conn *connection) close() {
+	if conn.embedded != nil {
+		conn.embedded.Stop()
 	}
 }
 
 // connect joins the two roles. ephemeral says that this process ends with its caller.
-func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *link, err error) {
-	l, token := &link{metrics: telemetry.NewMetrics()}, f.GatewayToken
-	options := client.Options{URL: f.Gateway, Timeout: common.timeout(), Token: func() (string, error) { return token, nil }}
+func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *connection, err error) {
+	conn, token := &connection{metrics: telemetry.NewMetrics()}, f.GatewayToken
+	options := client.Options{
+		URL:     f.Gateway,
+		Timeout: common.timeout(),
+		Token:   func() (string, error) { return token, nil },
+	}
 	switch {
 	case f.Gateway == "":
 		token = client.NewToken()
-		// The sidecar's own line says all that an embedded gateway's would.
-		if l.embedded, err = f.newGateway(common, token, l.metrics.Recorder("gateway", slog.LevelDebug), ephemeral, !f.EnableWrite); err != nil {
+		// An embedded gateway logs calls at debug level, as the sidecar already logs each one.
+		conn.embedded, err = f.newGateway(
+			common,
+			token,
+			conn.metrics.Recorder("gateway", slog.LevelDebug),
+			ephemeral,
+			!f.EnableWrite,
+		)
+		if err != nil {
 			return nil, err
 		}
-		options.Handler = l.embedded
+		options.Handler = conn.embedded
 	case f.Config != "":
-		return nil, errors.New("the accounts and limits in --config would not apply beside --gateway; give the file to the gateway instead")
+		return nil, errors.New(
+			"the accounts and limits in --config would not apply beside --gateway; " +
+				"give the file to the gateway instead",
+		)
 	case f.GatewayTokenFile != "":
 		options.Token = client.TokenFromFile(f.GatewayTokenFile)
 	case token == "":
@@ -68,25 +82,31 @@ func (f *sidecarFlags) connect(common *commonFlags, ephemeral bool) (_ *link, er
 	if f.Gateway != "" && len(f.Feeds) > 0 {
 		slog.Warn("--feeds has no effect beside --gateway; give it to the gateway")
 	}
-	if l.Client, err = client.NewClient(options); err != nil {
+	conn.Client, err = client.NewClient(options)
+	if err != nil {
 		return nil, err
 	}
-	if l.embedded != nil {
-		l.embedded.Watch()
+	if conn.embedded != nil {
+		conn.embedded.Watch()
 	}
-	return l, nil
+	return conn, nil
 }
 
-// catalogOptions waits up to patience for a separate gateway's first answer.
-func (f *sidecarFlags) catalogOptions(ctx context.Context, common *commonFlags, l *link, patience time.Duration) tools.Options {
+// catalogOptions waits up to maxWait for a separate gateway's first answer.
+func (f *sidecarFlags) catalogOptions(
+	ctx context.Context,
+	common *commonFlags,
+	conn *connection,
+	maxWait time.Duration,
+) tools.Options {
 	memory.TuneCollector()
-	if l.embedded != nil {
-		patience = common.timeout()
+	if conn.embedded != nil {
+		maxWait = common.timeout()
 	}
-	l.Publish(l.metrics)
-	l.Watch(ctx, patience)
+	conn.Publish(conn.metrics)
+	conn.Watch(ctx, maxWait)
 	return tools.Options{
-		Gateway: l.Client, EnableWrite: f.EnableWrite, Recorder: l.metrics.Recorder("sidecar", slog.LevelInfo),
+		Gateway: conn.Client, EnableWrite: f.EnableWrite, Recorder: conn.metrics.Recorder("sidecar", slog.LevelInfo),
 		Budget: memory.NewBudget(workPoolBytes, common.timeout()), MaxBars: common.MaxBars, MinBars: common.MinBars,
 		Configs: library.Library{Dir: f.Configs},
 	}

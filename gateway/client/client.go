@@ -52,7 +52,7 @@ type Client struct {
 	breaker       *gobreaker.CircuitBreaker[[]byte]
 
 	mutex    sync.Mutex
-	lastSeen sighting
+	lastSeen healthState
 }
 
 // NewClient checks the options. It does not contact the gateway.
@@ -70,7 +70,11 @@ func NewClient(options Options) (*Client, error) {
 	unpooled.DisableKeepAlives = true
 	var forReads, forWrites http.RoundTripper = pooled, unpooled
 	if options.Handler != nil {
-		forReads, forWrites, options.URL = handlerTransport{options.Handler}, handlerTransport{options.Handler}, "http://embedded"
+		forReads, forWrites, options.URL = handlerTransport{
+			options.Handler,
+		}, handlerTransport{
+			options.Handler,
+		}, "http://embedded"
 	}
 	parsed, err := url.Parse(options.URL)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
@@ -80,7 +84,7 @@ func NewClient(options Options) (*Client, error) {
 		return resty.NewWithClient(&http.Client{Transport: transport}).
 			SetBaseURL(options.URL).
 			SetRedirectPolicy(resty.NoRedirectPolicy()).
-			SetLogger(silent{}).
+			SetLogger(noLogger{}).
 			SetHeader("Content-Type", "application/json")
 	}
 	c := &Client{options: options, address: parsed.Scheme + "://" + parsed.Host, writes: newResty(forWrites)}
@@ -116,7 +120,10 @@ func (c *Client) run(ctx context.Context, operation api.Spec, input any, binary 
 	if operation.Effect.Writes {
 		return c.write(ctx, operation, body, order)
 	}
-	return c.send(ctx, &call{name: operation.Name, body: body, via: c.reads, timeout: c.options.Timeout, binary: binary})
+	return c.send(
+		ctx,
+		&call{name: operation.Name, body: body, via: c.reads, timeout: c.options.Timeout, binary: binary},
+	)
 }
 
 // Call runs an operation on the gateway and decodes its result.
@@ -150,7 +157,7 @@ type call struct {
 	timeout time.Duration
 	binary  bool // the result is an api.Binary
 
-	// mayHaveRun stays false only if that is certain.
+	// mayHaveRun is false only if the gateway certainly did not run the call.
 	mayHaveRun atomic.Bool
 }
 
@@ -174,16 +181,25 @@ func (c *Client) post(ctx context.Context, call *call) ([]byte, error) {
 	}
 	bounded, cancel := context.WithTimeout(ctx, call.timeout)
 	defer cancel()
-	traced := httptrace.WithClientTrace(bounded, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { call.mayHaveRun.Store(true) }})
+	traced := httptrace.WithClientTrace(
+		bounded,
+		&httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { call.mayHaveRun.Store(true) }},
+	)
 	response, err := call.via.R().SetContext(traced).SetAuthToken(token).SetHeaders(api.CallerOf(ctx).Headers()).
 		SetBody(call.body).Post(api.GatewayPrefix + call.name)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil && bounded.Err() != nil:
-		return nil, c.unavailable("timed out after %s; check that it is running, or raise REQUEST_TIMEOUT", call.timeout)
+		return nil, c.unavailable(
+			"timed out after %s; check that it is running, or raise REQUEST_TIMEOUT",
+			call.timeout,
+		)
 	case err != nil:
-		return nil, c.unavailable("is unreachable (%v); check that it is running and that --gateway is right", rootCause(err))
+		return nil, c.unavailable(
+			"is unreachable (%v); check that it is running and that --gateway is right",
+			rootCause(err),
+		)
 	case response.StatusCode() == http.StatusUnauthorized:
 		call.mayHaveRun.Store(false)
 		return nil, c.unavailable("refused the token; give both roles the same --gateway-token or --gateway-token-file")
@@ -199,10 +215,15 @@ func (c *Client) post(ctx context.Context, call *call) ([]byte, error) {
 		return nil, refused
 	}
 	if (status == http.StatusNotFound || status == http.StatusMethodNotAllowed) && call.name != api.GetStatus.Name {
-		return nil, api.Errorf(api.Unsupported, "the gateway at %s does not offer %s (HTTP %d); upgrade it, or check that --gateway is right",
-			c.address, call.name, status).Because(errNoRoute)
+		return nil, api.Errorf(api.Unsupported, "the gateway at %s does not offer %s (HTTP %d); "+
+			"upgrade it, or check that --gateway is right",
+			c.address, call.name, status).
+			Because(errNoRoute)
 	}
-	return nil, c.unavailable("answered HTTP %d with something that is not a result; check that --gateway is right", status)
+	return nil, c.unavailable(
+		"answered HTTP %d with something that is not a result; check that --gateway is right",
+		status,
+	)
 }
 
 // errNoRoute is a plain 404 or 405. A proxy may have given it, so it shows the gateway neither up nor down.
@@ -236,9 +257,9 @@ func rootCause(err error) error {
 	return err
 }
 
-// silent stops resty from logging failures that the caller is told about.
-type silent struct{}
+// noLogger stops resty from logging failures that the caller is told about.
+type noLogger struct{}
 
-func (silent) Errorf(string, ...any) {}
-func (silent) Warnf(string, ...any)  {}
-func (silent) Debugf(string, ...any) {}
+func (noLogger) Errorf(string, ...any) {}
+func (noLogger) Warnf(string, ...any)  {}
+func (noLogger) Debugf(string, ...any) {}

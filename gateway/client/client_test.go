@@ -77,7 +77,8 @@ func TestOnlyReadsAreRetried(t *testing.T) {
 		readTries int32
 		cause     string
 	}{
-		"a dropped connection": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, 3, "unreachable"},
+		"a dropped connection": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, 3,
+			"unreachable"},
 		"a reply cut short": {func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "100")
 			_, _ = io.WriteString(w, "{}")
@@ -98,7 +99,10 @@ func TestOnlyReadsAreRetried(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			gateway := newClient(t, client.Options{URL: strings.Replace(server.URL, "//", "//user:password@", 1), Timeout: time.Minute})
+			gateway := newClient(
+				t,
+				client.Options{URL: strings.Replace(server.URL, "//", "//user:password@", 1), Timeout: time.Minute},
+			)
 			try := func(operation api.Operation[nothing, nothing], failing, wantTries int32) error {
 				tries.Store(0)
 				failures.Store(failing)
@@ -169,7 +173,8 @@ func TestRetriesBackOff(t *testing.T) {
 
 func TestATimeOutCoversTheWholeCall(t *testing.T) {
 	onFakeClock(t, hang, func(t *testing.T, script *scripted, gateway *client.Client) {
-		for operation, code := range map[api.Operation[nothing, nothing]]api.Code{read: api.GatewayUnavailable, write: api.OutcomeUnknown} {
+		for operation, code := range map[api.Operation[nothing, nothing]]api.Code{read: api.GatewayUnavailable,
+			write: api.OutcomeUnknown} {
 			began := time.Now()
 			requireFailure(t, call(t.Context(), gateway, operation), code, "timed out after 10s")
 			if took, tries := time.Since(began), len(script.become(hang)); took != 10*time.Second || tries != 1 {
@@ -208,24 +213,33 @@ func TestTheBreakerOpensAndProbesAgain(t *testing.T) {
 }
 
 func TestRefusalsAndImpatientCallersLeaveTheBreakerClosed(t *testing.T) {
-	onFakeClock(t, answer(502, `{"error":"the feed is out","code":"feed_unavailable"}`), func(t *testing.T, script *scripted, gateway *client.Client) {
-		for range 10 {
-			if err := call(t.Context(), gateway, read); !api.HasCode(err, api.FeedUnavailable) || err.Error() != "the feed is out" {
-				t.Fatal(err)
+	onFakeClock(
+		t,
+		answer(502, `{"error":"the feed is out","code":"feed_unavailable"}`),
+		func(t *testing.T, script *scripted, gateway *client.Client) {
+			for range 10 {
+				if err := call(
+					t.Context(),
+					gateway,
+					read,
+				); !api.HasCode(err, api.FeedUnavailable) ||
+					err.Error() != "the feed is out" {
+					t.Fatal(err)
+				}
 			}
-		}
-		if sent := len(script.become(hang)); sent != 10 {
-			t.Errorf("10 refused calls were sent %d times", sent)
-		}
-		for range 10 {
-			ctx, cancel := context.WithCancel(t.Context())
-			time.AfterFunc(time.Millisecond, cancel)
-			if err := call(ctx, gateway, read); api.AsError(err).Code != api.Cancelled {
-				t.Fatal(err)
+			if sent := len(script.become(hang)); sent != 10 {
+				t.Errorf("10 refused calls were sent %d times", sent)
 			}
-		}
-		time.Sleep(time.Millisecond)
-	})
+			for range 10 {
+				ctx, cancel := context.WithCancel(t.Context())
+				time.AfterFunc(time.Millisecond, cancel)
+				if err := call(ctx, gateway, read); api.AsError(err).Code != api.Cancelled {
+					t.Fatal(err)
+				}
+			}
+			time.Sleep(time.Millisecond)
+		},
+	)
 }
 
 func TestGatewaysThatStartTogetherShareOneToken(t *testing.T) {
@@ -235,7 +249,8 @@ func TestGatewaysThatStartTogetherShareOneToken(t *testing.T) {
 	for i := range tokens {
 		gateways.Go(func() {
 			var err error
-			if tokens[i], err = client.LoadOrCreateToken(path); err != nil {
+			tokens[i], err = client.LoadOrCreateToken(path)
+			if err != nil {
 				t.Error(err)
 			}
 		})

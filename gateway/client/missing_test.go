@@ -22,7 +22,8 @@ func TestAMissingOperationIsUnsupportedAndShutsOutNoOrder(t *testing.T) {
 			_, err := client.Forward(t.Context(), gateway, api.GetWorkspace.Spec, &api.WorkspaceQuery{})
 			wantFailure(t, err, api.Unsupported, "does not offer get_workspace")
 			_, err = client.Forward(t.Context(), gateway, api.HaltTrading.Spec, &api.HaltRequest{})
-			if wantFailure(t, err, api.Unsupported, "may have taken effect", "system_status"); strings.Contains(err.Error(), "sent nothing") {
+			wantFailure(t, err, api.Unsupported, "may have taken effect", "system_status")
+			if strings.Contains(err.Error(), "sent nothing") {
 				t.Errorf("got %v", err)
 			}
 		}
@@ -47,12 +48,24 @@ func TestAMissingStatusIsAnOutageThatOtherCallsDoNotHide(t *testing.T) {
 
 func TestAPlain404IsNoProofThatAnOrderWasNotPlaced(t *testing.T) {
 	s := newScript(t, answers{"place_order": {http.NotFound}, "find_order": {http.NotFound, answer(200, placed)}})
-	if reply, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL}), api.PlaceOrder.Spec, newOrder()); string(reply) != placed {
+	if reply, err := client.Forward(
+		t.Context(),
+		newTestClient(t, client.Options{URL: s.URL}),
+		api.PlaceOrder.Spec,
+		newOrder(),
+	); string(
+		reply,
+	) != placed {
 		t.Errorf("got %s, %v", reply, err)
 	}
 	for _, first := range []http.HandlerFunc{http.NotFound, hangUp} {
 		s = newScript(t, answers{"place_order": {first}, "find_order": {http.NotFound}})
-		_, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL, SearchFor: 150 * time.Millisecond}), api.PlaceOrder.Spec, newOrder())
+		_, err := client.Forward(
+			t.Context(),
+			newTestClient(t, client.Options{URL: s.URL, SearchFor: 150 * time.Millisecond}),
+			api.PlaceOrder.Spec,
+			newOrder(),
+		)
 		wantFailure(t, err, api.OutcomeUnknown, "clientOrderID")
 	}
 }

@@ -30,7 +30,7 @@ func LoadOrCreateToken(path string) (string, error) {
 	if token, err := readToken(path); !errors.Is(err, fs.ErrNotExist) {
 		return token, err
 	}
-	// Another gateway may have just made one, which then stands.
+	// Another gateway may have just made one, and that one is kept.
 	if err := secretfile.Create(path, []byte(NewToken()+"\n")); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}

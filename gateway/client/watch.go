@@ -16,8 +16,8 @@ const (
 	probeTimeout = 1500 * time.Millisecond
 )
 
-// sighting is what the last calls showed. Before any, both parts count as down.
-type sighting struct {
+// healthState is what the last calls showed. Before any, both parts count as down.
+type healthState struct {
 	reached bool
 	brokers api.State
 	store   api.State
@@ -62,7 +62,8 @@ func (c *Client) observe(err error) {
 	case reached && !c.lastSeen.reached && c.lastSeen.failure != nil:
 		slog.Info("gateway up", "gateway", c.address)
 	}
-	if c.lastSeen.reached = reached; !reached {
+	c.lastSeen.reached = reached
+	if !reached {
 		c.lastSeen.failure = api.AsError(err)
 	}
 }
@@ -75,7 +76,15 @@ func (c *Client) lastFailure() error {
 
 // Probe asks the gateway for its status once, and records the answer.
 func (c *Client) Probe(ctx context.Context) error {
-	reply, err := c.send(ctx, &call{name: api.GetStatus.Name, body: []byte("{}"), via: c.reads, timeout: min(probeTimeout, c.options.Timeout)})
+	reply, err := c.send(
+		ctx,
+		&call{
+			name:    api.GetStatus.Name,
+			body:    []byte("{}"),
+			via:     c.reads,
+			timeout: min(probeTimeout, c.options.Timeout),
+		},
+	)
 	if api.HasCode(err, api.GatewayUnavailable) || ctx.Err() != nil {
 		return err
 	}
@@ -108,8 +117,8 @@ func (c *Client) ServesKeyless(scope api.Scope) bool {
 }
 
 // Watch probes until ctx ends, which keeps States fresh and closes the breaker
-// when the gateway returns. It waits up to patience for the first answer.
-func (c *Client) Watch(ctx context.Context, patience time.Duration) {
+// when the gateway returns. It waits up to maxWait for the first answer.
+func (c *Client) Watch(ctx context.Context, maxWait time.Duration) {
 	first := make(chan struct{})
 	go func() {
 		_ = c.Probe(ctx) // recorded, and logged when it changes
@@ -127,7 +136,7 @@ func (c *Client) Watch(ctx context.Context, patience time.Duration) {
 	}()
 	select {
 	case <-first:
-	case <-time.After(patience):
+	case <-time.After(maxWait):
 	}
 }
 
@@ -137,5 +146,10 @@ func (c *Client) Publish(metrics *telemetry.Metrics) {
 		gateway, _ := c.States()
 		return gateway
 	})
-	metrics.Gauge("tickside_gateway_breaker_state", "0 closed, 1 half open, 2 open.", nil, func() float64 { return float64(c.breaker.State()) })
+	metrics.Gauge(
+		"tickside_gateway_breaker_state",
+		"0 closed, 1 half open, 2 open.",
+		nil,
+		func() float64 { return float64(c.breaker.State()) },
+	)
 }

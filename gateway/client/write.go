@@ -55,23 +55,30 @@ func (c *Client) write(ctx context.Context, spec api.Spec, body []byte, order ap
 	if err == nil {
 		return reply, nil
 	}
-	// A proxy whose error page is missing also answers 404, after the call has run. So that is no verdict.
+	// A proxy whose error page is missing also answers 404, after the call has run. So a 404 proves nothing.
 	failure, noRoute := api.AsError(err), errors.Is(err, errNoRoute)
 	checker := cmp.Or(checkWith[spec.Name], "a tool that reads")
 	switch {
 	case !attempt.mayHaveRun.Load():
-		return nil, api.Errorf(failure.Code, "this call sent nothing, so it is safe to repeat: %s", failure.Message).Because(err)
+		return nil, api.Errorf(failure.Code, "this call sent nothing, so it is safe to repeat: %s", failure.Message).
+			Because(err)
 	case noRoute && order == nil:
-		return nil, api.Errorf(api.Unsupported, "%s. If a proxy gave that answer, the call may have taken effect; check with %s", failure.Message, checker).Because(err)
-	case !noRoute && isVerdict(failure):
+		return nil, api.Errorf(api.Unsupported, "%s. If a proxy gave that answer, the call may have taken effect; "+
+			"check with %s", failure.Message, checker).
+			Because(err)
+	case !noRoute && isDefinite(failure):
 		return nil, withRetryID(failure, order)
 	case order == nil:
-		return nil, api.Errorf(api.OutcomeUnknown, "%s may or may not have taken effect; check with %s before trying again. Its reply was lost: %s",
-			spec.Name, checker, failure.Message).Because(err)
+		return nil, api.Errorf(api.OutcomeUnknown, "%s may or may not have taken effect; "+
+			"check with %s before trying again. Its reply was lost: %s",
+			spec.Name, checker, failure.Message).
+			Because(err)
 	}
 	reply, err = c.search(ctx, order)
 	if errors.Is(err, errNoTrace) {
-		err = api.Errorf(api.OutcomeUnknown, "the order may or may not have been placed. Its reply was lost: %s", failure.Message).Because(failure)
+		err = api.Errorf(api.OutcomeUnknown, "the order may or may not have been placed. "+
+			"Its reply was lost: %s", failure.Message).
+			Because(failure)
 	}
 	if err != nil {
 		return nil, withRetryID(api.AsError(err), order)
@@ -91,8 +98,8 @@ func (c *Client) checkOrder(reply []byte) error {
 	return nil
 }
 
-// isVerdict reports whether a failure is the gateway's decision, rather than a call that broke off midway.
-func isVerdict(failure *api.Error) bool {
+// isDefinite reports whether a failure is the gateway's decision, rather than a call that broke off midway.
+func isDefinite(failure *api.Error) bool {
 	if !failure.Code.Known() { // another engine's refusal, or a proxy's account of an outage
 		return failure.Status() < http.StatusInternalServerError
 	}
@@ -106,15 +113,18 @@ func withRetryID(failure *api.Error, order api.Idempotent) *api.Error {
 	}
 	failure.ClientOrderID = cmp.Or(failure.ClientOrderID, order.Identity().ClientOrderID)
 	if quoted := strconv.Quote(failure.ClientOrderID); !strings.Contains(failure.Message, quoted) {
-		failure.Message = fmt.Sprintf("%s. Retry the same call with clientOrderID %s, which cannot place it twice; never use a new id",
-			strings.TrimSuffix(failure.Message, "."), quoted)
+		failure.Message = fmt.Sprintf(
+			"%s. Retry the same call with clientOrderID %s, which cannot place it twice; never use a new id",
+			strings.TrimSuffix(failure.Message, "."),
+			quoted,
+		)
 	}
 	return failure
 }
 
 var errNoTrace = errors.New("the gateway did not say what became of the order")
 
-// search asks what became of an order until the gateway says or time runs out. It goes round
+// search asks what became of an order until the gateway says or time runs out. It bypasses
 // the breaker, which the same outage may have opened. "Not found" is no proof: the order may be on its way.
 func (c *Client) search(ctx context.Context, order api.Idempotent) ([]byte, error) {
 	body, err := json.Marshal(api.FindOrderRequest{Idempotency: *order.Identity(), Fingerprint: order.Fingerprint()})
@@ -126,7 +136,7 @@ func (c *Client) search(ctx context.Context, order api.Idempotent) ([]byte, erro
 	for ctx.Err() == nil {
 		reply, err := c.post(ctx, &call{name: api.FindOrder.Name, body: body, via: c.writes, timeout: probeTimeout})
 		if err == nil && c.checkOrder(reply) == nil || isAboutTheOrder(err) {
-			// An answer ends the run of outages, or a few lost replies would shut out orders that can get through.
+			// An answer resets the breaker's failure count, or a few lost replies would block later orders.
 			c.observe(nil)
 			_, _ = c.breaker.Execute(func() ([]byte, error) { return nil, nil })
 			return reply, err
@@ -139,9 +149,10 @@ func (c *Client) search(ctx context.Context, order api.Idempotent) ([]byte, erro
 	return nil, errNoTrace
 }
 
-// isAboutTheOrder tells what the lost call ended with from a failure of the search itself.
+// isAboutTheOrder reports whether a failure is the lost call's result, and not the search's own.
 func isAboutTheOrder(err error) bool {
 	failure, ok := errors.AsType[*api.Error](err)
 	return ok && (failure.OrderID != "" ||
-		slices.Contains([]api.Code{api.RiskRejected, api.BrokerRejected, api.Conflict, api.PossibleDuplicate, api.OutcomeUnknown}, failure.Code))
+		slices.Contains([]api.Code{api.RiskRejected, api.BrokerRejected, api.Conflict, api.PossibleDuplicate,
+			api.OutcomeUnknown}, failure.Code))
 }

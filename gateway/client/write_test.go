@@ -90,8 +90,10 @@ func wantFailure(t *testing.T, err error, code api.Code, words ...string) {
 func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 	for name, loss := range map[string]http.HandlerFunc{
 		"a reset": hangUp, "a time-out": staySilent, "a proxy's page": answer(502, "<html>Bad Gateway"),
-		"a proxy's JSON": answer(504, `{"code":"upstream_timeout"}`), "garbage": answer(200, "{\x00"), "no body": answer(200, ""),
-		"another object": answer(200, `{"ok":true}`), "a fault midway": refuse(api.Internal), "the gateway's time-out": refuse(api.Timeout),
+		"a proxy's JSON": answer(504, `{"code":"upstream_timeout"}`), "garbage": answer(200, "{\x00"),
+		"no body":        answer(200, ""),
+		"another object": answer(200, `{"ok":true}`), "a fault midway": refuse(api.Internal),
+		"the gateway's time-out": refuse(api.Timeout),
 		"a redirect": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, r.URL.Path, http.StatusTemporaryRedirect)
 		},
@@ -102,11 +104,26 @@ func TestALostReplyIsLookedUpAndNeverResent(t *testing.T) {
 				"get_status":  {answer(200, `{"version":"1","brokers":"up"}`)},
 				"place_order": {loss},
 				// More outages than open the breaker, and answers that prove nothing.
-				"find_order": {hangUp, hangUp, hangUp, hangUp, refuse(api.NotFound), refuse(api.StoreUnavailable), answer(200, "{}"), answer(200, placed)},
+				"find_order": {
+					hangUp,
+					hangUp,
+					hangUp,
+					hangUp,
+					refuse(api.NotFound),
+					refuse(api.StoreUnavailable),
+					answer(200, "{}"),
+					answer(200, placed),
+				},
 			})
 			gateway, order := newTestClient(t, client.Options{URL: s.URL, Timeout: 2 * time.Second}), newOrder()
 			_ = gateway.Probe(t.Context()) // leaves a pooled connection, on which net/http might resend
-			if reply, err := client.Forward(t.Context(), gateway, api.PlaceOrder.Spec, order); err != nil || string(reply) != placed {
+			if reply, err := client.Forward(
+				t.Context(),
+				gateway,
+				api.PlaceOrder.Spec,
+				order,
+			); err != nil ||
+				string(reply) != placed {
 				t.Fatalf("got %s, %v", reply, err)
 			}
 			sent, asked := s.calls("place_order"), s.calls("find_order")[0]
@@ -132,7 +149,11 @@ func TestRepliesThatAreFoundDoNotOpenTheBreaker(t *testing.T) {
 
 func TestALostRefusalIsFoundToo(t *testing.T) {
 	s := newScript(t, answers{"place_order": {hangUp}, "find_order": {
-		answer(422, `{"code":"risk_rejected","error":"too big","mode":"paper","orderID":"T1","violations":[{"rule":"maxRiskPct","message":"3%"}]}`),
+		answer(
+			422,
+			`{"code":"risk_rejected","error":"too big","mode":"paper","orderID":"T1",`+
+				`"violations":[{"rule":"maxRiskPct","message":"3%"}]}`,
+		),
 	}})
 	_, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL}), api.PlaceOrder.Spec, newOrder())
 	wantFailure(t, err, api.RiskRejected)
@@ -150,7 +171,12 @@ func TestAnUnknownOutcomeNamesTheIDToRetryWith(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScript(t, script)
 			request := &api.CloseRequest{PositionRef: api.PositionRef{Symbol: "X"}}
-			_, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL, SearchFor: 250 * time.Millisecond}), api.ClosePosition.Spec, request)
+			_, err := client.Forward(
+				t.Context(),
+				newTestClient(t, client.Options{URL: s.URL, SearchFor: 250 * time.Millisecond}),
+				api.ClosePosition.Spec,
+				request,
+			)
 			id := s.calls("close_position")[0]["clientOrderID"].(string)
 			wantFailure(t, err, api.OutcomeUnknown, `clientOrderID "`+id, "Retry")
 			if failure := api.AsError(err); failure.ClientOrderID != id || len(s.calls("close_position")) != 1 {
@@ -179,7 +205,10 @@ func TestAnEmbeddedGatewayThatIsSlowIsAskedToo(t *testing.T) {
 }
 
 func TestALostReplyWithNoIDNamesTheToolToCheckWith(t *testing.T) {
-	s := newScript(t, answers{"modify_position": {hangUp}, "halt_trading": {answer(503, "busy")}, "draw_on_chart": {hangUp}})
+	s := newScript(
+		t,
+		answers{"modify_position": {hangUp}, "halt_trading": {answer(503, "busy")}, "draw_on_chart": {hangUp}},
+	)
 	gateway := newTestClient(t, client.Options{URL: s.URL})
 	_, err := client.Forward(t.Context(), gateway, api.ModifyPosition.Spec, &api.ModifyPositionRequest{})
 	wantFailure(t, err, api.OutcomeUnknown, "get_positions")
@@ -193,9 +222,15 @@ func TestALostReplyWithNoIDNamesTheToolToCheckWith(t *testing.T) {
 }
 
 func TestTheGatewaysVerdictIsFinal(t *testing.T) {
-	for code, status := range map[api.Code]int{api.RiskRejected: 422, api.BrokerUnavailable: 502, api.NotFound: 404, "market_closed": 409} {
+	for code, status := range map[api.Code]int{api.RiskRejected: 422, api.BrokerUnavailable: 502, api.NotFound: 404,
+		"market_closed": 409} {
 		s := newScript(t, answers{"place_order": {answer(status, `{"code":"`+string(code)+`","error":"no"}`)}})
-		_, err := client.Forward(t.Context(), newTestClient(t, client.Options{URL: s.URL}), api.PlaceOrder.Spec, newOrder())
+		_, err := client.Forward(
+			t.Context(),
+			newTestClient(t, client.Options{URL: s.URL}),
+			api.PlaceOrder.Spec,
+			newOrder(),
+		)
 		wantFailure(t, err, code)
 	}
 }
@@ -204,13 +239,26 @@ func TestWhatWasNeverSentIsSaidToBe(t *testing.T) {
 	place := func(gateway *client.Client, words string) {
 		t.Helper()
 		_, err := client.Forward(t.Context(), gateway, api.PlaceOrder.Spec, newOrder())
-		if wantFailure(t, err, api.GatewayUnavailable, words); strings.Count(err.Error(), "sent nothing") != 1 {
+		wantFailure(t, err, api.GatewayUnavailable, words)
+		if strings.Count(err.Error(), "sent nothing") != 1 {
 			t.Errorf("got %v", err)
 		}
 	}
-	s := newScript(t, answers{"get_status": {answer(200, `{"version":"1","brokers":"up"}`)}, "place_order": {refuse(api.Unauthorized)}})
+	s := newScript(
+		t,
+		answers{
+			"get_status":  {answer(200, `{"version":"1","brokers":"up"}`)},
+			"place_order": {refuse(api.Unauthorized)},
+		},
+	)
 	place(newTestClient(t, client.Options{URL: s.URL}), "refused the token")
-	place(newTestClient(t, client.Options{URL: s.URL, Token: func() (string, error) { return "", errors.New("no such file") }}), "no such file")
+	place(
+		newTestClient(
+			t,
+			client.Options{URL: s.URL, Token: func() (string, error) { return "", errors.New("no such file") }},
+		),
+		"no such file",
+	)
 
 	gateway := newTestClient(t, client.Options{URL: s.URL})
 	if err := gateway.Probe(t.Context()); err != nil {
@@ -233,7 +281,10 @@ func TestAWriteNeverTrustsAnOldConnection(t *testing.T) {
 			answer(200, reply)(w, r)
 		}}
 	}
-	s := newScript(t, answers{"get_status": onlyOnce(`{"version":"1","brokers":"up"}`), "place_order": onlyOnce(placed)})
+	s := newScript(
+		t,
+		answers{"get_status": onlyOnce(`{"version":"1","brokers":"up"}`), "place_order": onlyOnce(placed)},
+	)
 	gateway := newTestClient(t, client.Options{URL: s.URL, SearchFor: time.Millisecond})
 	_ = gateway.Probe(t.Context())
 	for range 2 {

@@ -12,7 +12,7 @@ import (
 	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
-// The members of a posted bar. Of the spellings of time and of volume, the
+// The members of a posted bar. Of the names for time and of volume, the
 // first one present wins.
 const (
 	slotTime = iota
@@ -91,7 +91,7 @@ func (r *barReader) readOnce(array jx.Raw, echo bool) error {
 	readMember := r.readMember
 	return jx.DecodeBytes(array).Arr(func(d *jx.Decoder) error {
 		r.count++
-		if len(r.problems) >= mostProblems {
+		if len(r.problems) >= maxProblems {
 			return d.Skip()
 		}
 		if isObject := d.Next() == jx.Object; r.echo || !isObject {
@@ -201,7 +201,8 @@ func (r *barReader) finishBar() {
 			r.report(r.faults[slot], slot)
 		}
 	}
-	bar.Open, bar.High, bar.Low, bar.Close = r.values[slotOpen], r.values[slotHigh], r.values[slotLow], r.values[slotClose]
+	bar.Open, bar.High, bar.Low, bar.Close = r.values[slotOpen], r.values[slotHigh], r.values[slotLow],
+		r.values[slotClose]
 	bar.Volume = r.volume()
 	if len(r.problems) > before {
 		return
@@ -211,7 +212,8 @@ func (r *barReader) finishBar() {
 		return
 	}
 	r.unsorted = r.unsorted || r.count > 1 && bar.Time <= r.previous
-	if r.previous = bar.Time; r.count <= r.most {
+	r.previous = bar.Time
+	if r.count <= r.most {
 		r.columns.Append(bar)
 	}
 }

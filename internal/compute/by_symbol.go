@@ -28,14 +28,24 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 	if asked := max(request.Last, request.History); asked > s.MaxBars {
 		return nil, api.Errorf(api.TooLarge, "too many bars: %d > MAX_BARS=%d; lower last or history", asked, s.MaxBars)
 	}
-	j := job{plan: outputs, symbol: request.Symbol, timeframe: request.Timeframe, last: cmp.Or(request.Last, DefaultLast)}
-	query := api.ClosedBarsRequest{Symbol: request.Symbol, Timeframe: timeframe, End: request.End, Limit: request.History}
+	j := job{
+		plan:      outputs,
+		symbol:    request.Symbol,
+		timeframe: request.Timeframe,
+		last:      cmp.Or(request.Last, DefaultLast),
+	}
+	query := api.ClosedBarsRequest{
+		Symbol:    request.Symbol,
+		Timeframe: timeframe,
+		End:       request.End,
+		Limit:     request.History,
+	}
 	if !request.Start.IsZero() {
 		if err := s.findRange(ctx, &j, request, timeframe); err != nil {
 			return nil, err
 		}
 	}
-	return s.settle(ctx, j, query, func(j *job, release func()) (*memory.Buffer, error) {
+	return s.fetchUntilStable(ctx, j, query, func(j *job, release func()) (*memory.Buffer, error) {
 		if request.End.IsZero() {
 			closed := timeframe.Add(j.bars.Time[j.bars.Len()-1], 1)
 			j.meta.AgeMinutes = new(max(0, time.Now().Unix()-closed) / 60)
@@ -44,11 +54,16 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 	})
 }
 
-// finisher makes a loaded job's reply, which takes over its share of memory.
+// finisher makes a loaded job's reply, which takes over its memory reservation.
 type finisher func(j *job, release func()) (*memory.Buffer, error)
 
-// settle fetches at least query.Limit bars, and more until the outputs settle or no more would help.
-func (s *Service) settle(ctx context.Context, j job, query api.ClosedBarsRequest, finish finisher) (*memory.Buffer, error) {
+// fetchUntilStable fetches at least query.Limit bars, and more until the outputs settle or no more would help.
+func (s *Service) fetchUntilStable(
+	ctx context.Context,
+	j job,
+	query api.ClosedBarsRequest,
+	finish finisher,
+) (*memory.Buffer, error) {
 	most := min(s.MaxBars, max(api.MaxValues/max(1, j.plan.series()), j.last, query.Limit))
 	query.Limit = min(most, max(query.Limit, j.plan.barsToSettle(j.last, query.Timeframe.Nominal(), s.MinBars)))
 	for retries := SettleRetries; ; retries-- {
@@ -61,7 +76,13 @@ func (s *Service) settle(ctx context.Context, j job, query api.ClosedBarsRequest
 }
 
 // attempt fetches and replies. Unless final, it returns nothing where more bars may settle more outputs.
-func (s *Service) attempt(ctx context.Context, j job, query *api.ClosedBarsRequest, final bool, finish finisher) (reply *memory.Buffer, err error) {
+func (s *Service) attempt(
+	ctx context.Context,
+	j job,
+	query *api.ClosedBarsRequest,
+	final bool,
+	finish finisher,
+) (reply *memory.Buffer, err error) {
 	release, err := s.admit(ctx, j.plan, query.Limit, j.last, j.extraBytes)
 	if err != nil {
 		return nil, err
@@ -83,11 +104,14 @@ func (s *Service) load(ctx context.Context, j *job, query *api.ClosedBarsRequest
 	if err != nil {
 		return false, err
 	}
-	if j.bars, err = fetched.Bars(); err != nil {
+	j.bars, err = fetched.Bars()
+	if err != nil {
 		return false, err
 	}
 	if j.bars.Len() == 0 {
-		return false, api.Errorf(api.InsufficientBars, "%s has no closed %s bars%s", fetched.Symbol, query.Timeframe, describeEnd(query.End)).At("end")
+		return false, api.Errorf(api.InsufficientBars, "%s has no closed %s bars%s", fetched.Symbol, query.Timeframe,
+			describeEnd(query.End)).
+			At("end")
 	}
 	if j.firstKept() == j.bars.Len() {
 		return false, noBarsInRange(fetched.Symbol, query.Timeframe)
@@ -105,7 +129,13 @@ func describeEnd(end api.Moment) string {
 }
 
 // describe checks that the job has enough bars, and fills in its meta.
-func (j *job) describe(ctx context.Context, source string, timeframe api.Timeframe, more bool, structureMin int) (curable bool, err error) {
+func (j *job) describe(
+	ctx context.Context,
+	source string,
+	timeframe api.Timeframe,
+	more bool,
+	structureMin int,
+) (curable bool, err error) {
 	if err := j.plan.checkMinimums(j.bars.Len(), structureMin); err != nil {
 		return false, err
 	}

@@ -42,8 +42,10 @@ func decodeRequest(body []byte, maxBars int, spare indicators.Bars, wickworks bo
 		r.hasBars = false
 	}
 	if !r.hasBars && r.hasSymbols {
-		return nil, api.Errorf(api.InvalidArgument, `unknown argument "symbols"; compute takes one symbol a call, such as `+
-			`"symbol": "DEMO-FX". To compare many symbols, call scan_market`).At("symbols")
+		return nil, api.Errorf(api.InvalidArgument,
+			`unknown argument "symbols"; compute takes one symbol a call, such as `+
+				`"symbol": "DEMO-FX". To compare many symbols, call scan_market`).
+			At("symbols")
 	}
 	r.request.BySymbol = !r.hasBars && namesBars
 	if sizeErr, problems := r.checkSize(), r.allProblems(body); sizeErr != nil || len(problems) > 0 {
@@ -92,7 +94,7 @@ type requestReader struct {
 }
 
 func (r *requestReader) report(problem *Problem, input jx.Raw, path ...api.Scalar) {
-	if problem != nil && len(r.problems) < mostProblems {
+	if problem != nil && len(r.problems) < maxProblems {
 		r.problems = append(r.problems, problem.at(input, path...))
 	}
 }
@@ -124,7 +126,7 @@ func (r *requestReader) allProblems(body []byte) []Problem {
 		return slices.Index([]string{"symbol", "timeframe", "bars", "indicators"}, p.Loc[min(1, len(p.Loc)-1)].Text)
 	}
 	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(rank(a), rank(b)) })
-	return problems[:min(len(problems), mostProblems)]
+	return problems[:min(len(problems), maxProblems)]
 }
 
 var errSyntax = errors.New("not JSON")

@@ -17,7 +17,10 @@ func checkNumber(t rapid.TB, digits string) {
 	t.Helper()
 	want, _ := strconv.ParseFloat(digits, 64)
 	got, length := scanNumber([]byte(digits + ","))
-	if whole := length == len(digits); whole != json.Valid([]byte(digits)) || whole && math.Float64bits(got) != math.Float64bits(want) {
+	if whole := length == len(
+		digits,
+	); whole != json.Valid([]byte(digits)) ||
+		whole && math.Float64bits(got) != math.Float64bits(want) {
 		t.Fatalf("%s read as %v, using %d bytes; want %v", digits, got, length, want)
 	}
 }
@@ -28,7 +31,8 @@ func TestNumbersReadAsStrconvReadsThem(t *testing.T) {
 		checkNumber(t, digits)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		for _, digits := range rapid.SliceOfN(rapid.StringMatching(`-?[0-9]{1,18}(\.[0-9]{0,18})?([eE+-][+-]?[0-9]{0,2})?`), 20, 20).Draw(t, "numbers") {
+		for _, digits := range rapid.SliceOfN(rapid.StringMatching(`-?[0-9]{1,18}(\.[0-9]{0,`+
+			`18})?([eE+-][+-]?[0-9]{0,2})?`), 20, 20).Draw(t, "numbers") {
 			checkNumber(t, digits)
 		}
 	})
@@ -51,8 +55,10 @@ func TestOnlyTheRequestsOwnBarsAreRead(t *testing.T) {
 		`"bars":` + other + `,"bars":` + own,
 		`"bars":` + strconv.Quote(own),
 		`"bars":[{"volume":5,"spread":-1e2,"close":3.0,"low":1,"high":0.4e1,"open":9,"open":2,"time":7.0}]`,
-		`"bars":[{"timestamp":"1970-01-01T02:00:07+02:00","open":2,"high":4,"low":1,"close":3,"volume":5,"forming":true,"name":"a]},b","x":null}]`,
-		`"bars":[{"timestamp":"1970-01-01T00:00:07\u005a","open":2.00000000000000000001,"high":4,"low":1,"close":3,"volume":5,"name":"é\""}]`,
+		`"bars":[{"timestamp":"1970-01-01T02:00:07+02:00","open":2,"high":4,"low":1,"close":3,"volume":5,` +
+			`"forming":true,"name":"a]},b","x":null}]`,
+		`"bars":[{"timestamp":"1970-01-01T00:00:07\u005a","open":2.00000000000000000001,"high":4,"low":1,"close":3,` +
+			`"volume":5,"name":"é\""}]`,
 		`"bars":[{"time":"7","open":"2","high":4,"low":1,"close":3,"v\u006flume":5,"note":{"open":9}}]`,
 	} {
 		request, err := decodeRequest([]byte(`{`+members+`,"indicators":{"ad":true}}`), 10, indicators.Bars{}, true)
@@ -66,18 +72,23 @@ func TestOnlyTheRequestsOwnBarsAreRead(t *testing.T) {
 
 // The scanner must accept nothing that is not JSON, and read what it accepts as the general reader does.
 func TestBothReadersAgreeOnDamagedBars(t *testing.T) {
-	const sound = `{"bars":[{"timestamp":"2024-01-02T03:04:05Z","open":2,"high":4.5,"low":1,"close":3,"forming":false,"name":"x"},` +
+	const sound = `{"bars":[{"timestamp":"2024-01-02T03:04:05Z","open":2,"high":4.5,"low":1,"close":3,` +
+		`"forming":false,"name":"x"},` +
 		`{"timestamp":"2024-01-02T04:04:05Z","open":2,"high":4.5,"low":1,"close":3,"forming":false,"name":"x"},` +
-		`{"date":"2024-01-03","open":2,"high":4,"low":1.0000000000000002,"close":3,"volume":5}],"indicators":{"ad":true}}`
+		`{"date":"2024-01-03","open":2,"high":4,"low":1.0000000000000002,"close":3,"volume":5}],` +
+		`"indicators":{"ad":true}}`
 	rapid.Check(t, func(t *rapid.T) {
 		for range 50 {
 			at := rapid.IntRange(len(`{"bars":`), len(sound)-1).Draw(t, "at")
-			body := sound[:at] + rapid.StringMatching(`[",:{}\[\]\\.e0 \n\x00t-]?`).Draw(t, "put") + sound[at+rapid.IntRange(0, 1).Draw(t, "cut"):]
+			body := sound[:at] + rapid.StringMatching(`[",:{}\[\]\\.e0 \n\x00t-]?`).
+				Draw(t, "put") +
+				sound[at+rapid.IntRange(0, 1).Draw(t, "cut"):]
 			got, err := decodeRequest([]byte(body), 10, indicators.Bars{}, true)
 			// The scanner gives up at a name with an escape, and leaves the array to the general reader.
 			escaped := strings.Replace(body, `"open"`, `"\u006fpen"`, 1)
 			want, wantErr := decodeRequest([]byte(escaped), 10, indicators.Bars{}, true)
-			if (err == nil) != (wantErr == nil) || err == nil && (!json.Valid([]byte(body)) || !cmp.Equal(got.Bars, want.Bars)) {
+			if (err == nil) != (wantErr == nil) ||
+				err == nil && (!json.Valid([]byte(body)) || !cmp.Equal(got.Bars, want.Bars)) {
 				t.Fatalf("%s: %v, but the general reader says %v", body, err, wantErr)
 			}
 		}

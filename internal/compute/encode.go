@@ -43,7 +43,10 @@ func (j *job) encode(ctx context.Context, dst []byte, listLimit int) ([]byte, er
 		meta := *j.meta
 		warnings := j.rangeWarnings()
 		if e.cut != nil {
-			meta.Truncated = strings.Join(e.cut, ", ") + " to keep the reply small; pass last (such as 20) for whole lists"
+			meta.Truncated = strings.Join(
+				e.cut,
+				", ",
+			) + " to keep the reply small; pass last (such as 20) for whole lists"
 			warnings = append(warnings, meta.Truncated+".")
 		}
 		if warnings != nil {

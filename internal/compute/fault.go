@@ -46,11 +46,25 @@ func insufficientBars(deficits []Deficit) *api.Error {
 	needs, dicts := make([]string, len(deficits)), make([]string, len(deficits))
 	for i, d := range deficits {
 		needs[i] = fmt.Sprintf("%s (type=%s) needs %d", d.OutputKey, d.Type, d.Required)
-		dicts[i] = fmt.Sprintf("{'outputKey': '%s', 'type': '%s', 'required': %d, 'available': %d}", d.OutputKey, d.Type, d.Required, d.Available)
+		dicts[i] = fmt.Sprintf(
+			"{'outputKey': '%s', 'type': '%s', 'required': %d, 'available': %d}",
+			d.OutputKey,
+			d.Type,
+			d.Required,
+			d.Available,
+		)
 	}
-	err := api.Errorf(api.InsufficientBars, "insufficient bars: have %d, but: %s", available, strings.Join(needs, ", ")).At("bars")
+	err := api.Errorf(api.InsufficientBars, "insufficient bars: have %d, but: %s", available,
+		strings.Join(needs, ", ")).
+		At("bars")
 	return err.Because(&Fault{
-		Text:     fmt.Sprintf("%s: %s (available=%d, deficits=[%s])", err.Code, err.Message, available, strings.Join(dicts, ", ")),
+		Text: fmt.Sprintf(
+			"%s: %s (available=%d, deficits=[%s])",
+			err.Code,
+			err.Message,
+			available,
+			strings.Join(dicts, ", "),
+		),
 		Shortage: &Shortage{err.Code, err.Message, available, deficits},
 	})
 }

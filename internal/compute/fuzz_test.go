@@ -18,18 +18,32 @@ import (
 
 func newService() *compute.Service {
 	fetch := func(_ context.Context, request *api.ClosedBarsRequest) (*api.ClosedBars, error) {
-		return &api.ClosedBars{Symbol: request.Symbol, Source: "test", Columns: api.PackBars(backtesttest.Walk(1, min(request.Limit, 300)))}, nil
+		return &api.ClosedBars{
+			Symbol:  request.Symbol,
+			Source:  "test",
+			Columns: api.PackBars(backtesttest.Walk(1, min(request.Limit, 300))),
+		}, nil
 	}
-	return &compute.Service{MaxBars: 200, MinBars: 1, Authorize: func(context.Context) error { return nil }, Fetch: fetch}
+	return &compute.Service{
+		MaxBars:   200,
+		MinBars:   1,
+		Authorize: func(context.Context) error { return nil },
+		Fetch:     fetch,
+	}
 }
 
 func seedRequests() []string {
-	const bars = `[{"time":1,"open":2,"high":4.5,"low":1,"close":3,"volume":5},{"time":86400,"open":3,"high":3.25,"low":0,"close":0,"tickVolume":1}]`
+	const bars = `[{"time":1,"open":2,"high":4.5,"low":1,"close":3,"volume":5},{"time":86400,"open":3,"high":3.25,` +
+		`"low":0,"close":0,"tickVolume":1}]`
 	requests := []string{
-		`{"symbol":"a\u00e9\ud800","bars":` + bars + `,"indicators":{"a_b":{"type":"vwap","anchor":"w","sessionOffset":"-1h30m"}},"last":1}`,
-		`{"symbol":"DEMO-FX","timeframe":"1W","end":"2020-01-01","history":30,"indicators":{"rsi":true,"orderBlocks":{},"fisher":{"signal":2}}}`,
-		`{"bars":[{"date":"2024-01-02","open":"1","high":1e3,"low":-1,"close":1,"x":[null,{"y":false}]}],"indicators":"{\"ad\":true}"}`,
-		`{ "indicators": {"price": true, "sessions": {"session": "Custom", "startTime": "01:00", "endTime": "02:00"}}, "bars": ` + bars + ` }`,
+		`{"symbol":"a\u00e9\ud800","bars":` + bars + `,"indicators":{"a_b":{"type":"vwap","anchor":"w",` +
+			`"sessionOffset":"-1h30m"}},"last":1}`,
+		`{"symbol":"DEMO-FX","timeframe":"1W","end":"2020-01-01","history":30,"indicators":{"rsi":true,` +
+			`"orderBlocks":{},"fisher":{"signal":2}}}`,
+		`{"bars":[{"date":"2024-01-02","open":"1","high":1e3,"low":-1,"close":1,"x":[null,{"y":false}]}],` +
+			`"indicators":"{\"ad\":true}"}`,
+		`{ "indicators": {"price": true, "sessions": {"session": "Custom", "startTime": "01:00", ` +
+			`"endTime": "02:00"}}, "bars": ` + bars + ` }`,
 	}
 	for _, name := range indicators.Types() {
 		definition, _ := indicators.Lookup(name)
@@ -63,7 +77,8 @@ func checkRequest(t *testing.T, service *compute.Service, body []byte) (succeede
 	}
 	// A limit has no fault, and may stop the reading before a later syntax error.
 	if fault, ok := errors.AsType[*compute.Fault](err); ok {
-		if refusedAsJSON := len(fault.Problems) > 0 && fault.Problems[0].Type == "json_invalid"; refusedAsJSON == isJSON {
+		if refusedAsJSON := len(fault.Problems) > 0 &&
+			fault.Problems[0].Type == "json_invalid"; refusedAsJSON == isJSON {
 			t.Fatalf("%q (JSON: %t) failed with %v", body, isJSON, err)
 		}
 		if _, err := json.Marshal(fault.Problems); err != nil {
@@ -82,7 +97,17 @@ func FuzzRequest(f *testing.F) {
 }
 
 func TestMutatedRequests(t *testing.T) {
-	pieces := append(strings.Fields(`{ } [ ] , : " \ - + . e 0 9 00 e308 e-320 e999 99999999999999 null true "bars" \u0000 \ud800 \" é`), "", " ", "\n", "\f", "\x00", "\xff")
+	pieces := append(
+		strings.Fields(
+			`{ } [ ] , : " \ - + . e 0 9 00 e308 e-320 e999 99999999999999 null true "bars" \u0000 \ud800 \" é`,
+		),
+		"",
+		" ",
+		"\n",
+		"\f",
+		"\x00",
+		"\xff",
+	)
 	random, seeds, service := rand.New(rand.NewPCG(1, 2)), seedRequests(), newService()
 	succeeded := 0
 	for i := range 60_000 {

@@ -59,7 +59,11 @@ func (l Local) WriteCSV(ctx context.Context, w io.Writer) error {
 	var columns []*floatfmt.Column
 	err = j.plan.evaluate(ctx, j.bars, func(o *output, result indicators.Result) error {
 		if result.Columns == nil {
-			return api.Errorf(api.Unsupported, "%s has no value per bar, so it does not fit in CSV; use --json or the table", o.sentName)
+			return api.Errorf(
+				api.Unsupported,
+				"%s has no value per bar, so it does not fit in CSV; use --json or the table",
+				o.sentName,
+			)
 		}
 		for k, column := range result.Columns {
 			name, isCopied := o.name, false
@@ -82,7 +86,8 @@ func (l Local) WriteCSV(ctx context.Context, w io.Writer) error {
 	for i, at := range j.bars.Time[j.firstKept():] {
 		row = strconv.AppendInt(row[:0], at, 10)
 		for _, column := range columns {
-			if row = append(row, ','); math.Abs(column.Values[i]) <= math.MaxFloat64 {
+			row = append(row, ',')
+			if math.Abs(column.Values[i]) <= math.MaxFloat64 {
 				row = column.Append(row, i)
 			}
 		}

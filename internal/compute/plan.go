@@ -44,7 +44,14 @@ func newPlan(specs api.OutputSpecs, hasMeta bool) (plan, error) {
 			err = errors.New("output name is reserved or already used")
 		}
 		if field := "indicators." + spec.Name; errors.Is(err, indicators.ErrUnknownType) {
-			return nil, faultf(api.InvalidArgument, field, "unknown indicator type '%s' for output '%s'%s", spec.Type, spec.Name, hint)
+			return nil, faultf(
+				api.InvalidArgument,
+				field,
+				"unknown indicator type '%s' for output '%s'%s",
+				spec.Type,
+				spec.Name,
+				hint,
+			)
 		} else if err != nil {
 			return nil, faultf(api.InvalidArgument, field, "indicator '%s': %v%s", spec.Name, err, hint)
 		}
@@ -106,7 +113,10 @@ func (p plan) checkMinimums(bars, structureMin int) error {
 	var deficits []Deficit
 	for _, o := range p {
 		if required := o.MinBars(structureMin); bars < required {
-			deficits = append(deficits, Deficit{OutputKey: o.sentName, Type: o.Type, Required: required, Available: bars})
+			deficits = append(
+				deficits,
+				Deficit{OutputKey: o.sentName, Type: o.Type, Required: required, Available: bars},
+			)
 		}
 	}
 	if deficits != nil {
@@ -119,15 +129,35 @@ func (p plan) checkLimits(bars int) error {
 	var steps int64
 	for _, o := range p {
 		if o.LongestWindow() > api.MaxWindow {
-			return faultf(api.InvalidArgument, "indicators."+o.sentName, "indicator '%s': no length or window may exceed the limit of %d", o.sentName, api.MaxWindow)
+			return faultf(
+				api.InvalidArgument,
+				"indicators."+o.sentName,
+				"indicator '%s': no length or window may exceed the limit of %d",
+				o.sentName,
+				api.MaxWindow,
+			)
 		}
 		steps += int64(bars) * int64(min(o.StepsPerBar(), bars))
 	}
 	if series := p.series(); bars*series > api.MaxValues {
-		return faultf(api.TooLarge, "indicators", "too many values: %d bars × %d series is above the limit of %d; ask for fewer outputs or send fewer bars", bars, series, api.MaxValues)
+		return faultf(
+			api.TooLarge,
+			"indicators",
+			"too many values: %d bars × %d series is above the limit of %d; ask for fewer outputs or send fewer bars",
+			bars,
+			series,
+			api.MaxValues,
+		)
 	}
 	if steps > api.MaxWindowSteps {
-		return faultf(api.TooLarge, "indicators", "too much work: bars × window, over the outputs that visit their whole window, is %d, above the limit of %d; use shorter windows or fewer bars", steps, api.MaxWindowSteps)
+		return faultf(
+			api.TooLarge,
+			"indicators",
+			"too much work: bars × window, over the outputs that visit their whole window, is %d, above the limit of "+
+				"%d; use shorter windows or fewer bars",
+			steps,
+			api.MaxWindowSteps,
+		)
 	}
 	return nil
 }

@@ -27,24 +27,36 @@ type ProblemContext struct {
 	Reason    string `json:"error,omitempty"`
 }
 
-// A reply lists at most mostProblems, and echoes no input above mostEchoBytes.
+// A reply lists at most maxProblems, and echoes no input above maxEchoBytes.
 const (
-	mostProblems  = 100
-	mostEchoBytes = 2048
+	maxProblems  = 100
+	maxEchoBytes = 2048
 )
 
 var (
 	fieldMissing  = &Problem{Type: "missing", Msg: "Field required"}
 	notList       = &Problem{Type: "list_type", Msg: "Input should be a valid list"}
 	notDictionary = &Problem{Type: "dict_type", Msg: "Input should be a valid dictionary"}
-	notObject     = &Problem{Type: "model_attributes_type", Msg: "Input should be a valid dictionary or object to extract fields from"}
-	notString     = &Problem{Type: "string_type", Msg: "Input should be a valid string"}
-	notFloat      = &Problem{Type: "float_type", Msg: "Input should be a valid number"}
-	notFloatText  = &Problem{Type: "float_parsing", Msg: "Input should be a valid number, unable to parse string as a number"}
-	notFinite     = &Problem{Type: "finite_number", Msg: "Input should be a finite number"}
-	notInt        = &Problem{Type: "int_type", Msg: "Input should be a valid integer"}
-	notIntText    = &Problem{Type: "int_parsing", Msg: "Input should be a valid integer, unable to parse string as an integer"}
-	notWhole      = &Problem{Type: "int_from_float", Msg: "Input should be a valid integer, got a number with a fractional part"}
+	notObject     = &Problem{
+		Type: "model_attributes_type",
+		Msg:  "Input should be a valid dictionary or object to extract fields from",
+	}
+	notString    = &Problem{Type: "string_type", Msg: "Input should be a valid string"}
+	notFloat     = &Problem{Type: "float_type", Msg: "Input should be a valid number"}
+	notFloatText = &Problem{
+		Type: "float_parsing",
+		Msg:  "Input should be a valid number, unable to parse string as a number",
+	}
+	notFinite  = &Problem{Type: "finite_number", Msg: "Input should be a finite number"}
+	notInt     = &Problem{Type: "int_type", Msg: "Input should be a valid integer"}
+	notIntText = &Problem{
+		Type: "int_parsing",
+		Msg:  "Input should be a valid integer, unable to parse string as an integer",
+	}
+	notWhole = &Problem{
+		Type: "int_from_float",
+		Msg:  "Input should be a valid integer, got a number with a fractional part",
+	}
 	negative      = below(0)
 	notPositive   = below(1)
 	milliseconds  = valueError("time must be unix seconds, not milliseconds")
@@ -84,7 +96,7 @@ func (p *Problem) at(input []byte, path ...api.Scalar) Problem {
 	placed := *p
 	placed.Loc = append([]api.Scalar{member("body")}, path...)
 	placed.Input = json.RawMessage("null")
-	if len(input) > 0 && len(input) <= mostEchoBytes {
+	if len(input) > 0 && len(input) <= maxEchoBytes {
 		placed.Input = append(json.RawMessage(nil), input...)
 	}
 	return placed
@@ -105,9 +117,9 @@ func (p *Problem) path() string {
 
 // schemaError sums up problems for the surfaces that give one message.
 func schemaError(problems []Problem) *api.Error {
-	const mostShown = 5
+	const maxShown = 5
 	var parts []string
-	for _, problem := range problems[:min(len(problems), mostShown)] {
+	for _, problem := range problems[:min(len(problems), maxShown)] {
 		part := strings.TrimPrefix(problem.path()+": "+problem.Msg, ": ")
 		switch {
 		case problem.Context != nil && problem.Context.Reason != "":
@@ -119,7 +131,7 @@ func schemaError(problems []Problem) *api.Error {
 		}
 		parts = append(parts, part)
 	}
-	if len(problems) > mostShown {
+	if len(problems) > maxShown {
 		parts = append(parts, "and more")
 	}
 	return api.Errorf(api.InvalidArgument, "invalid request: %s", strings.Join(parts, "; ")).At(problems[0].path())

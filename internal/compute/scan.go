@@ -12,14 +12,17 @@ func (r *barReader) scan(text []byte) (rest []byte, ok bool) {
 	r.reset(false)
 	var labels [16]label
 	for text, ok = after(text, '['); ok; text, ok = after(text, ',') {
-		if text, ok = r.scanBar(text, &labels); !ok {
+		text, ok = r.scanBar(text, &labels)
+		if !ok {
 			return nil, false
 		}
 		r.count++
-		if r.finishBar(); len(r.problems) > 0 {
+		r.finishBar()
+		if len(r.problems) > 0 {
 			return nil, false
 		}
-		if rest, ok = after(text, ']'); ok {
+		rest, ok = after(text, ']')
+		if ok {
 			return rest, true
 		}
 	}
@@ -38,17 +41,20 @@ func (r *barReader) scanBar(text []byte, labels *[16]label) (rest []byte, ok boo
 	for k, mark := 0, byte('{'); ; k, mark = min(k+1, len(labels)-1), ',' {
 		known := &labels[k]
 		if known.text == nil || !bytes.HasPrefix(text, known.text) {
-			if rest, ok = after(text, '}'); ok && k > 0 {
+			rest, ok = after(text, '}')
+			if ok && k > 0 {
 				return rest, true
 			}
-			if *known = scanLabel(text, mark); known.text == nil {
+			*known = scanLabel(text, mark)
+			if known.text == nil {
 				return nil, false
 			}
 		}
 		text = skipSpace(text[len(known.text):])
 		value, length := scanNumber(text)
 		if length == 0 || isISO(known.slot) {
-			if length = r.scanOther(known.slot, text); length == 0 {
+			length = r.scanOther(known.slot, text)
+			if length == 0 {
 				return nil, false
 			}
 		} else if known.slot >= 0 {
@@ -99,7 +105,8 @@ func (r *barReader) scanOther(slot int, text []byte) (length int) {
 
 // after returns what follows mark, if that is next but for white space.
 func after(text []byte, mark byte) (rest []byte, ok bool) {
-	if text = skipSpace(text); len(text) > 0 && text[0] == mark {
+	text = skipSpace(text)
+	if len(text) > 0 && text[0] == mark {
 		return text[1:], true
 	}
 	return nil, false

@@ -61,7 +61,9 @@ func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, er
 		return s.runBySymbol(ctx, request)
 	}
 	if !request.Start.IsZero() || !request.End.IsZero() || request.History != 0 {
-		return nil, api.Errorf(api.InvalidArgument, "start, end and history apply only to bars fetched by symbol; leave them out, or leave out bars").At("bars")
+		return nil, api.Errorf(api.InvalidArgument, "start, end and history apply only to bars fetched by symbol; "+
+			"leave them out, or leave out bars").
+			At("bars")
 	}
 	outputs, err := newPlan(request.Indicators, false)
 	if err != nil {
@@ -75,7 +77,13 @@ func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, er
 	if err != nil {
 		return nil, err
 	}
-	j := job{plan: outputs, bars: request.Bars, symbol: request.Symbol, timeframe: request.Timeframe, last: request.Last}
+	j := job{
+		plan:      outputs,
+		bars:      request.Bars,
+		symbol:    request.Symbol,
+		timeframe: request.Timeframe,
+		last:      request.Last,
+	}
 	return j.reply(ctx, release, false)
 }
 
@@ -92,9 +100,9 @@ func (s *Service) admit(ctx context.Context, outputs plan, bars, last, extraByte
 	return s.Budget.Reserve(ctx, int64(columnBytes+outputs.bytesPerBar()*last+extraBytes))
 }
 
-// reply encodes the job into a buffer that takes over its share of memory.
+// reply encodes the job into a buffer that takes over its memory reservation.
 func (j *job) reply(ctx context.Context, release func(), small bool) (reply *memory.Buffer, err error) {
-	buffer := memory.NewBuffer(j.replyBytes()).PaidBy(release)
+	buffer := memory.NewBuffer(j.replyBytes()).WithReservation(release)
 	defer func() {
 		if reply == nil {
 			buffer.Release()

@@ -31,7 +31,11 @@ func (p plan) barsToSettle(last int, barSeconds int64, structureMin int) int {
 
 // findUnsettled names the outputs whose kept values depend on where the bars
 // begin. more says that earlier bars exist; curable, that fetching them may help.
-func (j *job) findUnsettled(ctx context.Context, barSeconds int64, more bool) (names []string, curable bool, err error) {
+func (j *job) findUnsettled(
+	ctx context.Context,
+	barSeconds int64,
+	more bool,
+) (names []string, curable bool, err error) {
 	names = []string{}
 	warmUpBars := j.firstKept()
 	for _, o := range j.plan {
@@ -99,6 +103,11 @@ func (s *Settler) Add(name string, indicator indicators.Indicator) {
 }
 
 // Unsettled is findUnsettled for the last bar.
-func (s *Settler) Unsettled(ctx context.Context, bars indicators.Bars, barSeconds int64, more bool) (names []string, curable bool, err error) {
+func (s *Settler) Unsettled(
+	ctx context.Context,
+	bars indicators.Bars,
+	barSeconds int64,
+	more bool,
+) (names []string, curable bool, err error) {
 	return (&job{plan: s.plan, bars: bars, last: 1}).findUnsettled(ctx, barSeconds, more)
 }

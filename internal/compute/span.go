@@ -15,8 +15,8 @@ type span struct {
 	more  bool  // the range has still earlier ones
 }
 
-// mostHistoryBars is the largest limit that get_history takes.
-const mostHistoryBars = 100_000
+// maxHistoryBars is the largest limit that get_history takes.
+const maxHistoryBars = 100_000
 
 // findRange makes the job keep the bars from the request's start: as many as last, or a reply, allows.
 func (s *Service) findRange(ctx context.Context, j *job, request *api.ComputeRequest, timeframe api.Timeframe) error {
@@ -28,7 +28,7 @@ func (s *Service) findRange(ctx context.Context, j *job, request *api.ComputeReq
 	most = cmp.Or(request.Last, most)
 	query := &api.HistoryRequest{
 		Symbol: request.Symbol, Frequency: timeframe, Start: request.Start, End: request.End,
-		Limit: new(min(most+1, mostHistoryBars)), // the newest may not have closed
+		Limit: new(min(most+1, maxHistoryBars)), // the newest may not have closed
 	}
 	const copies = 4 // as built, encoded, read and decoded
 	release, err := s.Budget.Reserve(ctx, copies*query.ReplyBytes())
@@ -53,7 +53,8 @@ func (s *Service) findRange(ctx context.Context, j *job, request *api.ComputeReq
 }
 
 func noBarsInRange(symbol string, timeframe api.Timeframe) error {
-	return api.Errorf(api.InsufficientBars, "%s has no closed %s bars between start and end", symbol, timeframe).At("start")
+	return api.Errorf(api.InsufficientBars, "%s has no closed %s bars between start and end", symbol, timeframe).
+		At("start")
 }
 
 // rangeWarnings says so if the values do not reach back to start.

@@ -31,12 +31,16 @@ func ParseSpecs(written []string) (api.OutputSpecs, error) {
 			if !ok {
 				return nil, fmt.Errorf("%q: write each parameter as name=value, such as length=50", text)
 			}
-			specs[i].Args = append(specs[i].Args, indicators.Arg{Name: strings.TrimSpace(name), Value: indicators.TextValue(value)})
+			specs[i].Args = append(
+				specs[i].Args,
+				indicators.Arg{Name: strings.TrimSpace(name), Value: indicators.TextValue(value)},
+			)
 		}
 	}
 	for i := range specs {
 		if spec := &specs[i]; spec.Name == "" {
-			if spec.Name = spec.Type; unnamed[spec.Type] > 1 {
+			spec.Name = spec.Type
+			if unnamed[spec.Type] > 1 {
 				spec.Name += valuesOf(spec.Args)
 			}
 		}

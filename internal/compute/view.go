@@ -37,7 +37,11 @@ type Evaluated struct {
 }
 
 // Show passes a View to reply, and pays for what that returns.
-func (s *Service) Show(ctx context.Context, request ViewRequest, reply func(*View) (*memory.Buffer, error)) (*memory.Buffer, error) {
+func (s *Service) Show(
+	ctx context.Context,
+	request ViewRequest,
+	reply func(*View) (*memory.Buffer, error),
+) (*memory.Buffer, error) {
 	outputs, err := newPlan(request.Outputs, false)
 	if err != nil {
 		return nil, err
@@ -46,8 +50,14 @@ func (s *Service) Show(ctx context.Context, request ViewRequest, reply func(*Vie
 		return nil, api.Errorf(api.TooLarge, "too many bars: %d > MAX_BARS=%d", request.Last, s.MaxBars).At("bars")
 	}
 	asked := job{plan: outputs, last: request.Last, extraBytes: request.ExtraBytes}
-	return s.settle(ctx, asked, request.Query, func(j *job, release func()) (*memory.Buffer, error) {
-		view := &View{Symbol: j.feedSymbol, Source: j.meta.Source, Timeframe: request.Query.Timeframe, Bars: j.bars, From: j.firstKept()}
+	return s.fetchUntilStable(ctx, asked, request.Query, func(j *job, release func()) (*memory.Buffer, error) {
+		view := &View{
+			Symbol:    j.feedSymbol,
+			Source:    j.meta.Source,
+			Timeframe: request.Query.Timeframe,
+			Bars:      j.bars,
+			From:      j.firstKept(),
+		}
 		err := j.plan.evaluate(ctx, j.bars, func(o *output, result indicators.Result) error {
 			kept := indicators.Result{Snapshot: result.Snapshot}
 			for _, column := range result.Columns {
@@ -63,6 +73,6 @@ func (s *Service) Show(ctx context.Context, request ViewRequest, reply func(*Vie
 		if err != nil {
 			return nil, err
 		}
-		return buffer.PaidBy(release), nil
+		return buffer.WithReservation(release), nil
 	})
 }

@@ -71,7 +71,8 @@ func place(dst []byte, block []number, values []float64) []byte {
 		} else {
 			// The digits, then those of the fraction again, one place to the right.
 			binary.LittleEndian.PutUint64(out[:], n.head)
-			if point &= 15; point < 8 {
+			point &= 15
+			if point < 8 {
 				binary.LittleEndian.PutUint64(out[point+1:], n.head>>(8*point&63))
 				binary.LittleEndian.PutUint64(out[9:], n.tail)
 			} else {
@@ -79,7 +80,8 @@ func place(dst []byte, block []number, values []float64) []byte {
 				binary.LittleEndian.PutUint64(out[point+1:], n.tail>>(8*point&63))
 			}
 			out[point] = '.'
-			if length++; length <= point+1 {
+			length++
+			if length <= point+1 {
 				length = point
 			}
 		}
@@ -112,12 +114,34 @@ func (c *Column) convert(from int) {
 			}
 		}
 	}
-	spell(block)
+	toASCII(block)
 }
 
 // powersOfTen are exact in a float64.
 var powersOfTen = [...]float64{
-	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+	1,
+	1e1,
+	1e2,
+	1e3,
+	1e4,
+	1e5,
+	1e6,
+	1e7,
+	1e8,
+	1e9,
+	1e10,
+	1e11,
+	1e12,
+	1e13,
+	1e14,
+	1e15,
+	1e16,
+	1e17,
+	1e18,
+	1e19,
+	1e20,
+	1e21,
+	1e22,
 }
 
 // scale finds each value's digits and point. It declines values that would need an inexact power of ten.
@@ -133,11 +157,13 @@ func scale(block []number, values []float64) {
 			}
 			// ⌊log₁₀ 2^exponent⌋ is ⌊log₁₀ x⌋ or one less; 1233/4096 ≈ log₁₀ 2.
 			exponent := int(math.Float64bits(x)>>52) - 1023
-			if point = exponent*1233>>12 + 1; x*powersOfTen[15-point] >= 1e15 {
+			point = exponent*1233>>12 + 1
+			if x*powersOfTen[15-point] >= 1e15 {
 				point++
 			}
 			power = powersOfTen[15-point]
-			if digits = roundedProduct(x, power); digits < 1e14 || digits >= 1e15 {
+			digits = roundedProduct(x, power)
+			if digits < 1e14 || digits >= 1e15 {
 				digits = 0
 			}
 		}
@@ -165,8 +191,8 @@ func eightDigits(n uint32) uint64 {
 
 const asciiZeros = 0x3030303030303030
 
-// spell turns digits into characters.
-func spell(block []number) {
+// toASCII turns digits into characters.
+func toASCII(block []number) {
 	for i := range block {
 		n := &block[i]
 		head, tail := eightDigits(uint32(n.digits/1e7)), eightDigits(uint32(n.digits%1e7)*10)

@@ -32,7 +32,9 @@ func TestAgreesWithStrconv(t *testing.T) {
 		case 1:
 			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'f', random.IntN(9), 64), 64)
 		case 2:
-			x = math.Float64frombits(math.Float64bits(math.Pow(10, float64(random.IntN(28)-10))) + uint64(random.IntN(21)-10))
+			x = math.Float64frombits(
+				math.Float64bits(math.Pow(10, float64(random.IntN(28)-10))) + uint64(random.IntN(21)-10),
+			)
 		case 3:
 			x = math.Float64frombits(random.Uint64() &^ (1 << 52))
 		}
@@ -67,7 +69,8 @@ func TestARangeIsItsValuesOneByOne(t *testing.T) {
 		var want []byte
 		for i := range values {
 			edge := math.Float64frombits(math.Float64bits(decade) + uint64(random.IntN(101)-50))
-			values[i] = []float64{edge, -edge, edge * 10, decade * random.NormFloat64(), math.Round(decade * random.Float64()), math.NaN(), math.Inf(1)}[random.IntN(7)]
+			values[i] = []float64{edge, -edge, edge * 10, decade * random.NormFloat64(),
+				math.Round(decade * random.Float64()), math.NaN(), math.Inf(1)}[random.IntN(7)]
 			want = append((&Column{Values: values[i : i+1]}).Append(want, 0), ',')
 		}
 		if got := (&Column{Values: values}).AppendRange(nil, 0, len(values)); string(got) != string(want) {

@@ -97,7 +97,8 @@ func modelFields(model reflect.Type) []modelField {
 }
 
 func bindObject(raw jx.Raw, model reflect.Value, path string, aliases Aliases) error {
-	if raw = Unquote(raw, jx.Object); raw.Type() != jx.Object {
+	raw = Unquote(raw, jx.Object)
+	if raw.Type() != jx.Object {
 		return mustBe(path, "a JSON object", raw)
 	}
 	fields := modelFields(model.Type())
@@ -208,10 +209,10 @@ func bindScalar(raw jx.Raw, target reflect.Value, path string) error {
 
 // bindDecimal bounds digits and exponent, as arithmetic on 1e999999999 would never end.
 func bindDecimal(raw jx.Raw, target *api.Decimal, path string) error {
-	const mostDigits = 40
-	if digits := Unquote(raw, jx.Number); digits.Type() == jx.Number && len(digits) <= mostDigits {
+	const maxDigits = 40
+	if digits := Unquote(raw, jx.Number); digits.Type() == jx.Number && len(digits) <= maxDigits {
 		number, err := decimal.NewFromString(string(digits))
-		if exponent := number.Exponent(); err == nil && -mostDigits <= exponent && exponent <= mostDigits {
+		if exponent := number.Exponent(); err == nil && -maxDigits <= exponent && exponent <= maxDigits {
 			*target = number
 			return nil
 		}
@@ -220,7 +221,8 @@ func bindDecimal(raw jx.Raw, target *api.Decimal, path string) error {
 }
 
 func bindArray(raw jx.Raw, target reflect.Value, path string) error {
-	if raw = Unquote(raw, jx.Array); raw.Type() != jx.Array {
+	raw = Unquote(raw, jx.Array)
+	if raw.Type() != jx.Array {
 		return mustBe(path, "an array", raw)
 	}
 	target.Set(reflect.MakeSlice(target.Type(), 0, 0))
@@ -242,14 +244,16 @@ func bindList(raw jx.Raw, target *api.List, path string) error {
 	raw = Unquote(raw, jx.Array)
 	var names []string
 	if text, ok := ScalarText(raw); ok {
-		if names = strings.SplitN(text, ",", api.MaxListLength+1); len(names) > api.MaxListLength {
+		names = strings.SplitN(text, ",", api.MaxListLength+1)
+		if len(names) > api.MaxListLength {
 			return tooLong(path)
 		}
 	} else if err := bindArray(raw, reflect.ValueOf(&names).Elem(), path); err != nil {
 		return err
 	}
 	for _, name := range names {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			*target = append(*target, name)
 		}
 	}
@@ -272,7 +276,8 @@ func mustBe(path, kind string, got jx.Raw) *api.Error {
 }
 
 func tooLong(path string) *api.Error {
-	return api.Errorf(api.InvalidArgument, "%s has too many entries: no list may pass %d", path, api.MaxListLength).At(path)
+	return api.Errorf(api.InvalidArgument, "%s has too many entries: no list may pass %d", path, api.MaxListLength).
+		At(path)
 }
 
 func unknownArgument(path, name string, fields []modelField) *api.Error {

@@ -29,8 +29,10 @@ func TestDecodeTakesWhatModelsSend(t *testing.T) {
 	want := &ticket{Symbol: "700", Count: 20, Urgent: true, Tags: api.List{"a", "b"}, Legs: []leg{{"sellShort"}}}
 	for _, body := range []string{
 		`{"symbol":"700","count":20,"urgent":true,"tags":["a","b"],"legs":[{"side":"sellShort"}]}`,
-		"\ufeff { \"ticker\" : 700 , \"count\" : 2e1 , \"urgent\" : true, \"quantity\": null, \"tags\": \" a, b,\", \"legs\": [ {\"side\": \"SELLSHORT\"} ] }\n",
-		`{"symbol":"700","count":"20.0","urgent":"true","tags":"[\"a\",\"b\"]","legs":"[\"{\\\"side\\\":\\\"sellshort\\\"}\"]"}`,
+		"\ufeff { \"ticker\" : 700 , \"count\" : 2e1 , \"urgent\" : true, \"quantity\": null, \"tags\": " +
+			"\" a, b,\", \"legs\": [ {\"side\": \"SELLSHORT\"} ] }\n",
+		`{"symbol":"700","count":"20.0","urgent":"true","tags":"[\"a\",\"b\"]",` +
+			`"legs":"[\"{\\\"side\\\":\\\"sellshort\\\"}\"]"}`,
 	} {
 		got, err := jsonbind.Decode[ticket]([]byte(body), ticketAliases)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -74,10 +76,14 @@ func TestDecodeNamesTheFault(t *testing.T) {
 		{with(`"legs":[{"size":1}]`), "legs[0].size", "unknown argument"},
 		{with(`"tags":"` + strings.Repeat("a,", api.MaxListLength) + `a"`), "tags", "too many entries"},
 		{with(`"tags":[` + strings.Repeat(`"a",`, api.MaxListLength) + `"a"]`), "tags", "too many entries"},
-		{with(`"tags":` + strings.Repeat("[", api.MaxJSONDepth) + strings.Repeat("]", api.MaxJSONDepth)), "", "nested too deeply"},
+		{with(`"tags":` + strings.Repeat("[", api.MaxJSONDepth) + strings.Repeat("]", api.MaxJSONDepth)), "",
+			"nested too deeply"},
 	} {
 		_, err := jsonbind.Decode[ticket]([]byte(c.body), ticketAliases)
-		if got := api.AsError(err); got.Code != api.InvalidArgument || got.Field != c.field || !strings.Contains(got.Message, c.words) {
+		if got := api.AsError(
+			err,
+		); got.Code != api.InvalidArgument || got.Field != c.field ||
+			!strings.Contains(got.Message, c.words) {
 			t.Errorf("%.80s: got %+v, want %q at %q", c.body, got, c.words, c.field)
 		}
 	}

@@ -42,12 +42,14 @@ func ReadOutputs(object jx.Raw, keepEmpty bool, invalid func(reason string, valu
 		case err != nil:
 			return err
 		case len(name) > maxNameBytes:
-			return api.Errorf(api.InvalidArgument, "output name %q is longer than %d bytes", api.Excerpt(name), maxNameBytes).
+			return api.Errorf(api.InvalidArgument, "output name %q is longer "+
+				"than %d bytes", api.Excerpt(name), maxNameBytes).
 				At("indicators")
 		case IsEmpty(raw) && !keepEmpty:
 			return nil
 		case len(specs) == api.MaxOutputs:
-			return api.Errorf(api.TooLarge, "too many outputs: a request may ask for at most %d indicators", api.MaxOutputs).
+			return api.Errorf(api.TooLarge, "too many outputs: "+
+				"a request may ask for at most %d indicators", api.MaxOutputs).
 				At("indicators")
 		}
 		spec := api.OutputSpec{Name: name, Type: name}
@@ -85,7 +87,8 @@ func readParameter(spec *api.OutputSpec, name string, raw jx.Raw) error {
 		value = indicators.NumberValue(number)
 	}
 	if len(spec.Args) == maxParameters {
-		return api.Errorf(api.InvalidArgument, "indicator '%s': too many parameters", spec.Name).At("indicators." + spec.Name)
+		return api.Errorf(api.InvalidArgument, "indicator '%s': too many parameters", spec.Name).
+			At("indicators." + spec.Name)
 	}
 	spec.Args = append(spec.Args, indicators.Arg{Name: api.Excerpt(name), Value: value})
 	return nil

@@ -30,7 +30,11 @@ func SyntaxError(body []byte) (offset int64, reason string) {
 }
 
 // ErrTooDeep refuses JSON that nests beyond MaxJSONDepth.
-var ErrTooDeep = api.Errorf(api.InvalidArgument, "JSON is nested too deeply: the depth limit is %d levels", api.MaxJSONDepth)
+var ErrTooDeep = api.Errorf(
+	api.InvalidArgument,
+	"JSON is nested too deeply: the depth limit is %d levels",
+	api.MaxJSONDepth,
+)
 
 // RawValue reads the next value without interpreting it. depth is how many
 // arrays and objects enclose it.

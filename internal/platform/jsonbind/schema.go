@@ -81,7 +81,8 @@ func refine(schema *Schema, model reflect.Type, input bool) {
 		for _, field := range modelFields(model) {
 			refine(schema.Properties[field.member], field.kind, input)
 			field.constrain(schema.Properties[field.member])
-			if member := schema.Properties[field.member]; field.kind.Kind() == reflect.Pointer && slices.Contains(schema.Required, field.member) {
+			if member := schema.Properties[field.member]; field.kind.Kind() == reflect.Pointer &&
+				slices.Contains(schema.Required, field.member) {
 				member.Type, member.Types = "", []string{member.Type, "null"} // only results have these
 			}
 		}

@@ -16,10 +16,11 @@ type sweepRange struct {
 	Step api.Decimal  `json:"step" default:"1"`
 }
 
-const mostAxes = 16
+const maxAxes = 16
 
 func bindSweep(raw jx.Raw, target *api.Sweep, path string) error {
-	if raw = Unquote(raw, jx.Object); raw.Type() != jx.Object {
+	raw = Unquote(raw, jx.Object)
+	if raw.Type() != jx.Object {
 		return mustBe(path, "a JSON object", raw)
 	}
 	return jx.DecodeBytes(raw).Obj(func(d *jx.Decoder, name string) error {
@@ -27,8 +28,8 @@ func bindSweep(raw jx.Raw, target *api.Sweep, path string) error {
 		if err != nil {
 			return err
 		}
-		if len(*target) == mostAxes {
-			return api.Errorf(api.TooLarge, "a sweep may vary at most %d settings", mostAxes).At(path)
+		if len(*target) == maxAxes {
+			return api.Errorf(api.TooLarge, "a sweep may vary at most %d settings", maxAxes).At(path)
 		}
 		axis := api.SweepAxis{Path: api.Excerpt(name)}
 		err = bindAxis(&axis, Trim(value), joinPath(path, axis.Path))
@@ -57,11 +58,14 @@ func bindRange(a *api.SweepAxis, raw jx.Raw, path string) error {
 		return err
 	}
 	if span.From == nil || span.To == nil || span.From.GreaterThan(*span.To) || !span.Step.IsPositive() {
-		return api.Errorf(api.InvalidArgument, "%s needs a from, a to that is not below it, and a step above 0", path).At(path)
+		return api.Errorf(api.InvalidArgument, "%s needs a from, a to that is not below it, and a step above 0", path).
+			At(path)
 	}
 	for value := *span.From; value.LessThanOrEqual(*span.To); value = value.Add(span.Step) {
 		if len(a.Values) == api.MaxCombinations {
-			return api.Errorf(api.TooLarge, "%s has more values than the limit of %d combinations; use a larger step", path, api.MaxCombinations).At(path)
+			return api.Errorf(api.TooLarge, "%s has more values than the limit of %d combinations; "+
+				"use a larger step", path, api.MaxCombinations).
+				At(path)
 		}
 		a.Values = append(a.Values, value.InexactFloat64())
 	}

@@ -46,11 +46,15 @@ func TestAFullPool(t *testing.T) {
 		budget := memory.NewBudget(10*mebibyte, 10*time.Second)
 		_, _ = budget.Reserve(t.Context(), 10*mebibyte)
 		if _, err := budget.Reserve(t.Context(), 4*mebibyte); err != nil {
-			t.Errorf("a light share: %v", err)
+			t.Errorf("a light reservation: %v", err)
 		}
 		began := time.Now()
-		if _, err := budget.Reserve(t.Context(), 5*mebibyte); !api.HasCode(err, api.Overloaded) || time.Since(began) != 10*time.Second {
-			t.Errorf("a heavy share: %v after %s", err, time.Since(began))
+		if _, err := budget.Reserve(
+			t.Context(),
+			5*mebibyte,
+		); !api.HasCode(err, api.Overloaded) ||
+			time.Since(began) != 10*time.Second {
+			t.Errorf("a heavy reservation: %v after %s", err, time.Since(began))
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
@@ -79,7 +83,8 @@ func TestBodiesAreReadWholeAndPaidBack(t *testing.T) {
 		for size := edge - 1; size <= edge+1; size++ {
 			for _, declared := range []int64{int64(size), -1} {
 				body, err := budget.ReadBody(t.Context(), lastBytesWithEOF{bytes.NewReader(source[:size])}, declared)
-				if size > api.MaxBodyBytes != api.HasCode(err, api.TooLarge) || size <= api.MaxBodyBytes && (err != nil || !bytes.Equal(body.Bytes, source[:size])) {
+				if size > api.MaxBodyBytes != api.HasCode(err, api.TooLarge) ||
+					size <= api.MaxBodyBytes && (err != nil || !bytes.Equal(body.Bytes, source[:size])) {
 					t.Fatalf("%d bytes, declared as %d: %v", size, declared, err)
 				}
 				body.Release()

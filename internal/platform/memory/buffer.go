@@ -13,10 +13,10 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// Buffer is a recyclable run of bytes, and the share of a Budget that pays for it.
+// Buffer is a recyclable run of bytes, and the reservation of a Budget that covers it.
 type Buffer struct {
 	Bytes []byte
-	// ImageType is set when Bytes is an image, which Caption then puts in words.
+	// ImageType is set when Bytes is an image, and Caption then describes it.
 	ImageType, Caption string
 	release            func()
 }
@@ -45,8 +45,8 @@ func NewBuffer(capacity int) *Buffer {
 // Holding wraps bytes that the caller gives up.
 func Holding(bytes []byte) *Buffer { return &Buffer{Bytes: bytes} }
 
-// PaidBy makes releasing the buffer release a share too.
-func (b *Buffer) PaidBy(release func()) *Buffer {
+// WithReservation makes releasing the buffer release a reservation too.
+func (b *Buffer) WithReservation(release func()) *Buffer {
 	b.release = release
 	return b
 }
@@ -66,7 +66,11 @@ func (b *Buffer) Release() {
 }
 
 // ErrBodyTooLarge refuses a request above api.MaxBodyBytes.
-var ErrBodyTooLarge = api.Errorf(api.TooLarge, "the request is too large: the limit is %d MiB; send fewer bars, or compute by symbol", api.MaxBodyBytes>>20)
+var ErrBodyTooLarge = api.Errorf(
+	api.TooLarge,
+	"the request is too large: the limit is %d MiB; send fewer bars, or compute by symbol",
+	api.MaxBodyBytes>>20,
+)
 
 // ReadBody reads a request of the declared length, or -1 if that is unknown.
 func (b *Budget) ReadBody(ctx context.Context, body io.Reader, length int64) (*Buffer, error) {
@@ -75,7 +79,7 @@ func (b *Budget) ReadBody(ctx context.Context, body io.Reader, length int64) (*B
 	}
 	var head []byte
 	if length < 0 {
-		// Most are small. The rest could be any size, so they pay for the largest until they end.
+		// Most are small. The rest could be any size, so they reserve the maximum until they end.
 		small := NewBuffer(freeBytes)
 		if ended, err := small.fill(body, freeBytes); ended || err != nil {
 			return small.orError(err)
@@ -87,7 +91,7 @@ func (b *Budget) ReadBody(ctx context.Context, body io.Reader, length int64) (*B
 	if err != nil {
 		return nil, err
 	}
-	buffer := NewBuffer(min(int(length)+1, lightBytes)).PaidBy(held.release)
+	buffer := NewBuffer(min(int(length)+1, lightBytes)).WithReservation(held.release)
 	buffer.Bytes = append(buffer.Bytes, head...)
 	_, err = buffer.fill(body, int(length)+1)
 	if err == nil && len(buffer.Bytes) > int(length) {

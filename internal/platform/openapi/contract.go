@@ -70,7 +70,13 @@ func Post[In, Out any](path string, operation api.Operation[In, Out]) Route {
 	if _, binary := any(new(Out)).(api.Binary); binary {
 		return Route{Method: http.MethodPost, Path: path, Spec: operation.Spec, Input: input, Text: api.BinaryType}
 	}
-	return Route{Method: http.MethodPost, Path: path, Spec: operation.Spec, Input: input, Output: jsonbind.OutputSchema[Out]()}
+	return Route{
+		Method: http.MethodPost,
+		Path:   path,
+		Spec:   operation.Spec,
+		Input:  input,
+		Output: jsonbind.OutputSchema[Out](),
+	}
 }
 
 // ServiceHeading groups the routes that describe the server itself.
@@ -80,16 +86,22 @@ const ServiceHeading = "Service"
 func OpenRoutes() []Route {
 	routes := []Route{
 		{Path: "/health", Output: jsonbind.OutputSchema[api.Health](), Spec: api.Spec{
-			Name: "get_health", Title: "Check health", Description: "The state as last seen. It answers at once, with status 200.",
+			Name:        "get_health",
+			Title:       "Check health",
+			Description: "The state as last seen. It answers at once, with status 200.",
 		}},
 		{Path: "/metrics", Text: echo.MIMETextPlain, Spec: api.Spec{
-			Name: "get_metrics", Title: "Get metrics", Description: "Calls, errors, latency and the state of each part, for Prometheus.",
+			Name:        "get_metrics",
+			Title:       "Get metrics",
+			Description: "Calls, errors, latency and the state of each part, for Prometheus.",
 		}},
 		{Path: "/openapi.json", Output: &jsonbind.Schema{Type: "object"}, Spec: api.Spec{
 			Name: "get_openapi", Title: "Get this contract", Description: "These routes, as OpenAPI 3.1.",
 		}},
 		{Path: "/docs", Text: echo.MIMETextHTML, Spec: api.Spec{
-			Name: "get_docs", Title: "Read this contract", Description: "These routes, as a page that loads nothing else.",
+			Name:        "get_docs",
+			Title:       "Read this contract",
+			Description: "These routes, as a page that loads nothing else.",
 		}},
 	}
 	for i := range routes {

@@ -77,9 +77,17 @@ func (c Contract) operation(route Route) operation {
 		failure = &jsonbind.Schema{Ref: "#/components/schemas/Error"}
 	}
 	op := operation{
-		OperationID: route.Name, Summary: route.Title, Description: route.Description, Tags: []string{route.Group()},
-		Security: []map[string][]string{}, Scope: route.Scope, Writes: route.Effect.Writes,
-		Responses: map[string]body{"200": jsonBody("The result.", route.Output), "default": jsonBody("A failure.", failure)},
+		OperationID: route.Name,
+		Summary:     route.Title,
+		Description: route.Description,
+		Tags:        []string{route.Group()},
+		Security:    []map[string][]string{},
+		Scope:       route.Scope,
+		Writes:      route.Effect.Writes,
+		Responses: map[string]body{
+			"200":     jsonBody("The result.", route.Output),
+			"default": jsonBody("A failure.", failure),
+		},
 	}
 	if !route.Open {
 		op.Security = append(op.Security, map[string][]string{"bearer": {}})
@@ -97,7 +105,10 @@ func (c Contract) operation(route Route) operation {
 		}
 	}
 	if route.Text != "" {
-		op.Responses["200"] = body{Description: "The result.", Content: map[string]media{route.Text: {Schema: &jsonbind.Schema{Type: "string"}}}}
+		op.Responses["200"] = body{
+			Description: "The result.",
+			Content:     map[string]media{route.Text: {Schema: &jsonbind.Schema{Type: "string"}}},
+		}
 	}
 	if route.ImageType != "" {
 		content := op.Responses["200"].Content

@@ -31,7 +31,10 @@ func appendFields(fields []Field, schema *jsonbind.Schema, path string) []Field 
 	}
 	for _, name := range schema.PropertyOrder {
 		member, memberPath := schema.Properties[name], strings.TrimPrefix(path+"."+name, ".")
-		fields = append(fields, Field{memberPath, typeName(member), notes(member), slices.Contains(schema.Required, name)})
+		fields = append(
+			fields,
+			Field{memberPath, typeName(member), notes(member), slices.Contains(schema.Required, name)},
+		)
 		fields = appendFields(fields, member, memberPath)
 	}
 	return fields

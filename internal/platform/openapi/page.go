@@ -25,7 +25,9 @@ const originMark = "%ORIGIN%"
 // pagePolicy allows the page's own style and nothing else: it has no script.
 func pagePolicy() string {
 	hash := sha256.Sum256([]byte(pageStyle))
-	return "default-src 'none'; img-src data:; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'; frame-ancestors 'none'; base-uri 'none'"
+	return "default-src 'none'; img-src data:; style-src 'sha256-" + base64.StdEncoding.EncodeToString(
+		hash[:],
+	) + "'; frame-ancestors 'none'; base-uri 'none'"
 }
 
 // Section is the routes under one heading.

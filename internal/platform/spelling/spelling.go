@@ -7,12 +7,12 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the first of the valid names that is fewest typing mistakes away, in any
+// Nearest returns the first of the valid names that is fewest typing editDistance away, in any
 // letter case. If none is near enough to be the same word, found is false.
 func Nearest(name string, valid []string) (nearest string, found bool) {
 	var fewest int
 	for _, candidate := range valid {
-		count, near := mistakes(strings.ToLower(name), strings.ToLower(candidate))
+		count, near := editDistance(strings.ToLower(name), strings.ToLower(candidate))
 		if near && (!found || count < fewest) {
 			nearest, fewest, found = candidate, count, true
 		}
@@ -30,16 +30,16 @@ func Hint(name string, valid []string, otherwise string) string {
 
 // Excerpt lists the valid names for a message, or the first of them if there are many.
 func Excerpt(valid []string) string {
-	const mostListed = 40
-	if len(valid) > mostListed {
-		return strings.Join(valid[:mostListed], ", ") + " and more"
+	const maxListed = 40
+	if len(valid) > maxListed {
+		return strings.Join(valid[:maxListed], ", ") + " and more"
 	}
 	return strings.Join(valid, ", ")
 }
 
-// mistakes counts the edits between two names, and says whether they are few for names of that
+// editDistance counts the edits between two names, and says whether they are few for names of that
 // length. Short names that differ in one letter, such as sma and sum, are different words.
-func mistakes(a, b string) (count int, near bool) {
+func editDistance(a, b string) (count int, near bool) {
 	switch {
 	case a == b:
 		return 0, true

@@ -25,7 +25,9 @@ func TestOnlyRoutineCallsWaitToBeLogged(t *testing.T) {
 		log := make(writes, 10)
 		flush := telemetry.StartLog(log, slog.LevelInfo)
 		call := func() {
-			_ = telemetry.NewMetrics().Recorder("sidecar", slog.LevelInfo).Observe(t.Context(), "health", func() error { return nil })
+			_ = telemetry.NewMetrics().
+				Recorder("sidecar", slog.LevelInfo).
+				Observe(t.Context(), "health", func() error { return nil })
 		}
 		expect := func(after string, lines int) {
 			t.Helper()
@@ -33,7 +35,8 @@ func TestOnlyRoutineCallsWaitToBeLogged(t *testing.T) {
 			if len(log) != 1 {
 				t.Fatalf("%d writes after %s", len(log), after)
 			}
-			if got := <-log; strings.Count(got, `{"time":"2000-01-01T00:00:00`) != lines || strings.Count(got, "Z\",") != lines {
+			if got := <-log; strings.Count(got, `{"time":"2000-01-01T00:00:00`) != lines ||
+				strings.Count(got, "Z\",") != lines {
 				t.Errorf("after %s: %s", after, got)
 			}
 		}

@@ -49,7 +49,9 @@ func (m *Metrics) Refused(code api.Code) { m.refusals.WithLabelValues(string(cod
 
 // Gauge publishes a value that is read at each scrape.
 func (m *Metrics) Gauge(name, help string, labels map[string]string, read func() float64) {
-	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels}, read))
+	m.registry.MustRegister(
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels}, read),
+	)
 }
 
 // Up publishes a gauge that is 1 while a part is up.
@@ -66,8 +68,14 @@ func (m *Metrics) Up(name, help string, labels map[string]string, state func() a
 func (m *Metrics) Handler() http.Handler {
 	handler := sync.OnceValue(func() http.Handler {
 		runtime := prometheus.NewRegistry()
-		runtime.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-		return promhttp.HandlerFor(prometheus.Gatherers{m.registry, runtime}, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
+		runtime.MustRegister(
+			collectors.NewGoCollector(),
+			collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		)
+		return promhttp.HandlerFor(
+			prometheus.Gatherers{m.registry, runtime},
+			promhttp.HandlerOpts{MaxRequestsInFlight: 8},
+		)
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler().ServeHTTP(w, r) })
 }

@@ -39,7 +39,7 @@ func (r *Runner) Answer(ctx context.Context, request *api.BacktestRequest) (*mem
 		release()
 		return nil, err
 	}
-	return memory.Holding(encoded).PaidBy(release), nil
+	return memory.Holding(encoded).WithReservation(release), nil
 }
 
 func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*api.BacktestResult, error) {

@@ -20,7 +20,7 @@ import (
 type Options struct {
 	Gateway  *client.Client
 	Recorder *telemetry.Recorder
-	// Budget pays for work and replies.
+	// Budget bounds the memory that work and replies take.
 	Budget           *memory.Budget
 	MaxBars, MinBars int
 	Configs          library.Library

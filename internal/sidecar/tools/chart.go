@@ -18,17 +18,36 @@ func (c *Catalog) renderChart(computer *compute.Service) func(context.Context, [
 		if err != nil {
 			return nil, err
 		}
-		look := chart.Options{Width: request.Width, Height: chart.DefaultHeight(request.Indicators), Theme: request.Theme}
+		look := chart.Options{
+			Width:  request.Width,
+			Height: chart.DefaultHeight(request.Indicators),
+			Theme:  request.Theme,
+		}
 		if request.Height != nil {
 			look.Height = *request.Height
 		}
-		if workspace, err := client.Call(ctx, c.options.Gateway, api.GetWorkspace, &api.WorkspaceQuery{Symbol: request.Symbol}); err == nil {
+		if workspace, err := client.Call(
+			ctx,
+			c.options.Gateway,
+			api.GetWorkspace,
+			&api.WorkspaceQuery{Symbol: request.Symbol},
+		); err == nil {
 			look.Drawings = workspace.Drawings
 		} else {
 			look.Warnings = []string{"Drawings could not be read (" + string(api.AsError(err).Code) + ")"}
 		}
-		query := api.ClosedBarsRequest{Symbol: request.Symbol, Timeframe: request.Timeframe, End: request.End, Limit: barsToFetch(request, look.Drawings)}
-		asked := compute.ViewRequest{Query: query, Outputs: request.Indicators, Last: request.Bars, ExtraBytes: look.Bytes()}
+		query := api.ClosedBarsRequest{
+			Symbol:    request.Symbol,
+			Timeframe: request.Timeframe,
+			End:       request.End,
+			Limit:     barsToFetch(request, look.Drawings),
+		}
+		asked := compute.ViewRequest{
+			Query:      query,
+			Outputs:    request.Indicators,
+			Last:       request.Bars,
+			ExtraBytes: look.Bytes(),
+		}
 		return computer.Show(ctx, asked, func(view *compute.View) (*memory.Buffer, error) {
 			file, caption, err := chart.Render(view, look)
 			return &memory.Buffer{Bytes: file, ImageType: api.PNG, Caption: caption}, err

@@ -86,7 +86,8 @@ func pageWarning(members jsonbind.Members, input any) string {
 		return fmt.Sprintf("The range was cut: these are only its newest %d bars. "+
 			"For earlier ones, pass nextCursor as cursor, or raise limit.", listLength(members, "bars"))
 	case *api.PortfolioAddition, *api.PortfolioRemoval:
-		return "The change is complete, but only one page is listed; pass nextCursor as cursor to get_portfolio_symbols."
+		return "The change is complete, but only one page is listed; " +
+			"pass nextCursor as cursor to get_portfolio_symbols."
 	}
 	return "This is only one page, and there are more entries; call again with nextCursor as cursor."
 }

@@ -15,9 +15,9 @@ import (
 // Each rule here is one that some assistant is reported to enforce, often by dropping every tool.
 
 const (
-	mostTextBytes   = 2000
-	mostSchemaBytes = 16 << 10
-	mostNameBytes   = 60 // with the server's name, as clients prefix it
+	maxTextBytes   = 2000
+	maxSchemaBytes = 16 << 10
+	maxNameBytes   = 60 // with the server's name, as clients prefix it
 )
 
 var (
@@ -72,9 +72,11 @@ func schemaFaults(path string, value any) (faults []string) {
 func TestTheSchemaLintFindsEachFault(t *testing.T) {
 	for property, want := range map[string]string{
 		`true`: "one type", `{}`: "one type", `{"type":["string","null"]}`: "one type", `{"type":"array"}`: "x[] needs",
-		`{"type":"object"}`: "needs properties", `{"type":"integer","enum":[1]}`: "enum", `{"type":"string","const":"a"}`: "const",
-		`{"type":"string","$ref":"#"}`: "$ref", `{"type":"number","exclusiveMinimum":0}`: "exclusiveMinimum",
-		`{"type":"object","properties":{},"anyOf":[]}`: "anyOf", `{"type":"object","properties":{},"required":["y"]}`: "requires",
+		`{"type":"object"}`: "needs properties", `{"type":"integer","enum":[1]}`: "enum",
+		`{"type":"string","const":"a"}`: "const",
+		`{"type":"string","$ref":"#"}`:  "$ref", `{"type":"number","exclusiveMinimum":0}`: "exclusiveMinimum",
+		`{"type":"object","properties":{},"anyOf":[]}`: "anyOf", `{"type":"object","properties":{},` +
+			`"required":["y"]}`: "requires",
 		`{"type":"object","properties":{},"additionalProperties":true}`: "x.* needs",
 	} {
 		var schema any
@@ -90,7 +92,7 @@ func TestTheSchemaLintFindsEachFault(t *testing.T) {
 func TestEveryToolSuitsEveryAssistant(t *testing.T) {
 	catalog := tools.New(tools.Options{})
 	all := catalog.All()
-	if size := len(tools.Instructions); size == 0 || size > mostTextBytes {
+	if size := len(tools.Instructions); size == 0 || size > maxTextBytes {
 		t.Errorf("the instructions have %d bytes", size)
 	}
 	seen := map[string]bool{}
@@ -107,14 +109,20 @@ func TestEveryToolSuitsEveryAssistant(t *testing.T) {
 			}
 			hints := listed.Annotations
 			for rule, holds := range map[string]bool{
-				"its name is unique":                     !seen[listed.Name],
-				"its name is plain and short":            plainName.MatchString(listed.Name) && len("mcp__tickside__"+listed.Name) < mostNameBytes,
-				"it has a title, listed if it writes":    tool.Full().Title != "" && (listed.Title != "") == tool.Effect.Writes,
-				"its description says when to call it":   saysWhenToCall.MatchString(listed.Description),
-				"its description is under 2 KB":          len(listed.Description) <= mostTextBytes,
-				"its input is an object under 16 KiB":    input["type"] == "object" && len(listed.InputSchema) < mostSchemaBytes,
-				"it has all four annotations":            slices.Equal(slices.Sorted(maps.Keys(hints)), []string{"destructiveHint", "idempotentHint", "openWorldHint", "readOnlyHint"}),
-				"if read-only, it is harmless to repeat": !hints["readOnlyHint"] || !hints["destructiveHint"] && hints["idempotentHint"],
+				"its name is unique": !seen[listed.Name],
+				"its name is plain and short": plainName.MatchString(listed.Name) &&
+					len("mcp__tickside__"+listed.Name) < maxNameBytes,
+				"it has a title, listed if it writes": tool.Full().Title != "" &&
+					(listed.Title != "") == tool.Effect.Writes,
+				"its description says when to call it": saysWhenToCall.MatchString(listed.Description),
+				"its description is under 2 KB":        len(listed.Description) <= maxTextBytes,
+				"its input is an object under 16 KiB": input["type"] == "object" &&
+					len(listed.InputSchema) < maxSchemaBytes,
+				"it has all four annotations": slices.Equal(slices.Sorted(maps.Keys(hints)),
+					[]string{"destructiveHint", "idempotentHint", "openWorldHint", "readOnlyHint"}),
+				"if read-only, it is " +
+					"harmless to repeat": !hints["readOnlyHint"] || !hints["destructiveHint"] &&
+					hints["idempotentHint"],
 				// One would oblige every success to carry structuredContent, which tables and images do not.
 				"it lists no output schema": listed.OutputSchema == nil,
 			} {

@@ -16,14 +16,29 @@ func (o Options) permit(ctx context.Context, what string, scope api.Scope) error
 	caller := api.CallerOf(ctx)
 	switch {
 	case scope == api.Operator && (caller.Surface == api.MCP || caller.Surface == api.Stdio):
-		return api.Errorf(api.Forbidden, "%s needs the %s scope, which is never served over MCP; a person can run tickside call %[1]s", what, scope)
+		return api.Errorf(
+			api.Forbidden,
+			"%s needs the %s scope, which is never served over MCP; a person can run tickside call %[1]s",
+			what,
+			scope,
+		)
 	case !caller.Has(scope) && caller.Surface == api.CLI:
-		return api.Errorf(api.Forbidden, "%s needs the %s scope, which tickside call has only on the gateway's own state directory; "+
-			"run it where the gateway runs, with that --state-dir and --config and no --gateway", what, scope)
+		return api.Errorf(
+			api.Forbidden,
+			"%s needs the %s scope, which tickside call has only on the gateway's own state directory; "+
+				"run it where the gateway runs, with that --state-dir and --config and no --gateway",
+			what,
+			scope,
+		)
 	case !caller.Has(scope) && caller.Key != "":
 		return api.Errorf(api.Forbidden, "this API key does not have the %s scope, which %s needs", scope, what)
 	case !caller.Has(scope):
-		return api.Errorf(api.Forbidden, "%s needs a key with the %s scope; on the server, run: tickside keys create NAME --scopes %[2]s", what, scope)
+		return api.Errorf(
+			api.Forbidden,
+			"%s needs a key with the %s scope; on the server, run: tickside keys create NAME --scopes %[2]s",
+			what,
+			scope,
+		)
 	case caller.PaperOnly && scope != api.NoScope && !o.Gateway.ServesKeyless(scope):
 		return api.NeedsKey(what, scope)
 	case slices.Contains(api.WriteScopes, scope):
@@ -37,8 +52,12 @@ func (c *Catalog) permitTool(ctx context.Context, tool *Tool) error {
 	case err != nil:
 		return err
 	case tool.Effect.Writes && api.CallerOf(ctx).OtherPage:
-		return api.Errorf(api.Forbidden, "%s changes things, so a page of another Origin cannot call it without a key; "+
-			"if the page is yours, add it to --allowed-origins", tool.Name)
+		return api.Errorf(
+			api.Forbidden,
+			"%s changes things, so a page of another Origin cannot call it without a key; "+
+				"if the page is yours, add it to --allowed-origins",
+			tool.Name,
+		)
 	case tool.Effect.SendsOrders:
 		return c.options.permitWrite(tool.Name, tool.Scope)
 	}
@@ -49,7 +68,12 @@ func (o Options) permitWrite(what string, scope api.Scope) error {
 	if o.EnableWrite {
 		return nil
 	}
-	return api.Errorf(api.Forbidden, "%s (scope %s) is off, because tickside was started without --enable-write", what, scope)
+	return api.Errorf(
+		api.Forbidden,
+		"%s (scope %s) is off, because tickside was started without --enable-write",
+		what,
+		scope,
+	)
 }
 
 // permitPortfolios lets only a caller who may read portfolios take symbols from them.

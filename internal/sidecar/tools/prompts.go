@@ -31,11 +31,18 @@ func (c *Catalog) AddPrompt(prompt Prompt) { c.prompts = append(c.prompts, promp
 
 // Prompts returns those that the context's caller may use.
 func (c *Catalog) Prompts(ctx context.Context) []Prompt {
-	return slices.DeleteFunc(append([]Prompt{}, c.prompts...), func(p Prompt) bool { return c.permit(ctx, p.Name, p.Scope) != nil })
+	return slices.DeleteFunc(
+		append([]Prompt{}, c.prompts...),
+		func(p Prompt) bool { return c.permit(ctx, p.Name, p.Scope) != nil },
+	)
 }
 
 // RenderPrompt returns a prompt's message and description.
-func (c *Catalog) RenderPrompt(ctx context.Context, name string, arguments map[string]string) (text, description string, err error) {
+func (c *Catalog) RenderPrompt(
+	ctx context.Context,
+	name string,
+	arguments map[string]string,
+) (text, description string, err error) {
 	i := slices.IndexFunc(c.prompts, func(p Prompt) bool { return p.Name == name })
 	if i < 0 {
 		return "", "", api.Errorf(api.InvalidArgument, "Unknown prompt: %s", api.Excerpt(name))
@@ -59,9 +66,18 @@ func (c *Catalog) RenderPrompt(ctx context.Context, name string, arguments map[s
 
 func (c *Catalog) addTaskPrompts() {
 	for _, task := range prompts.Tasks {
-		prompt := Prompt{Name: task.Name, Title: task.Title, Description: task.Description, Scope: task.Scope, Render: task.Render}
+		prompt := Prompt{
+			Name:        task.Name,
+			Title:       task.Title,
+			Description: task.Description,
+			Scope:       task.Scope,
+			Render:      task.Render,
+		}
 		for _, argument := range task.Arguments {
-			prompt.Arguments = append(prompt.Arguments, PromptArgument{Name: argument.Name, Description: argument.Description, Required: argument.Required})
+			prompt.Arguments = append(
+				prompt.Arguments,
+				PromptArgument{Name: argument.Name, Description: argument.Description, Required: argument.Required},
+			)
 		}
 		c.AddPrompt(prompt)
 	}

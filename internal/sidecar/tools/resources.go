@@ -29,7 +29,10 @@ func (c *Catalog) AddResources(family ResourceFamily) { c.resources = append(c.r
 
 // Resources returns the families that the context's caller may read.
 func (c *Catalog) Resources(ctx context.Context) []ResourceFamily {
-	return slices.DeleteFunc(slices.Clone(c.resources), func(f ResourceFamily) bool { return c.permit(ctx, f.Name, f.Scope) != nil })
+	return slices.DeleteFunc(
+		slices.Clone(c.resources),
+		func(f ResourceFamily) bool { return c.permit(ctx, f.Name, f.Scope) != nil },
+	)
 }
 
 // ReadResource returns a document and its media type. A family's prefix alone lists its names, one a line.

@@ -11,5 +11,8 @@ func (c *Catalog) scanMarket(ctx context.Context, request *api.ScanRequest) (*ap
 	if err := c.options.permitPortfolios(ctx, request); err != nil {
 		return nil, err
 	}
-	return (&scan.Service{Gateway: c.options.Gateway, Budget: c.options.Budget, MaxBars: c.options.MaxBars}).Run(ctx, request)
+	return (&scan.Service{Gateway: c.options.Gateway, Budget: c.options.Budget, MaxBars: c.options.MaxBars}).Run(
+		ctx,
+		request,
+	)
 }

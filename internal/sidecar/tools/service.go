@@ -56,9 +56,14 @@ func (c *Catalog) listIndicators(_ context.Context, request *api.IndicatorsReque
 	}
 	indicator, err := indicators.New(request.Type)
 	if err != nil {
-		return nil, api.Errorf(api.InvalidArgument, "unknown indicator type '%s'; types are case-sensitive: %s", request.Type, strings.Join(indicators.Types(), ", ")).At("type")
+		return nil, api.Errorf(api.InvalidArgument, "unknown indicator type '%s'; "+
+			"types are case-sensitive: %s", request.Type, strings.Join(indicators.Types(), ", ")).
+			At("type")
 	}
-	return &api.Indicators{Indicators: []string{request.Type}, Indicator: DescribeIndicator(indicator, c.options.MinBars)}, nil
+	return &api.Indicators{
+		Indicators: []string{request.Type},
+		Indicator:  DescribeIndicator(indicator, c.options.MinBars),
+	}, nil
 }
 
 // DescribeIndicator gives an indicator's parameters and outputs.
@@ -70,11 +75,18 @@ func DescribeIndicator(indicator indicators.Indicator, structureMin int) *api.In
 	}
 	for _, param := range indicator.Params {
 		info.Parameters = append(info.Parameters, api.ParameterInfo{
-			Name: param.Name, Kind: param.Kind.String(), Default: api.Scalar(param.Default), Aliases: param.Aliases, Description: param.Doc,
+			Name:        param.Name,
+			Kind:        param.Kind.String(),
+			Default:     api.Scalar(param.Default),
+			Aliases:     param.Aliases,
+			Description: param.Doc,
 		})
 	}
 	for _, field := range indicator.Fields {
-		info.Outputs = append(info.Outputs, api.OutputInfo{Path: fieldPath(indicator.Definition, field), Description: field.Doc.Description})
+		info.Outputs = append(
+			info.Outputs,
+			api.OutputInfo{Path: fieldPath(indicator.Definition, field), Description: field.Doc.Description},
+		)
 	}
 	if info.Outputs == nil {
 		info.Outputs = []api.OutputInfo{{Path: indicator.Type, Description: indicator.Doc.DisplayName}}

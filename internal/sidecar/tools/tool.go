@@ -87,6 +87,6 @@ func forward(options Options, route api.Route) *Tool {
 			release()
 			return nil, err
 		}
-		return memory.Holding(warnOfCut(route.Output, encoded, input)).PaidBy(release), nil
+		return memory.Holding(warnOfCut(route.Output, encoded, input)).WithReservation(release), nil
 	})
 }

@@ -20,12 +20,15 @@ const coreToolset = "core"
 func ParseToolsets(text string) (Toolsets, error) {
 	var sets Toolsets
 	for name := range strings.SplitSeq(text, ",") {
-		if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSpace(name)
+		if name == "" {
 			continue
 		}
 		scope, err := api.ParseScope(name)
 		if err != nil && !strings.EqualFold(name, coreToolset) {
-			return nil, api.Errorf(api.InvalidArgument, "unknown toolset %q; use %s or a scope: %s", api.Excerpt(name), coreToolset, api.JoinScopes(api.AllScopes)).At("toolsets")
+			return nil, api.Errorf(api.InvalidArgument, "unknown toolset %q; "+
+				"use %s or a scope: %s", api.Excerpt(name), coreToolset, api.JoinScopes(api.AllScopes)).
+				At("toolsets")
 		}
 		sets = append(sets, scope)
 	}

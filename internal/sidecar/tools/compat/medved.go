@@ -87,9 +87,13 @@ func medvedOrder(orderID string, legs []medvedLeg, t *translation) error {
 	}
 	var ours []ourLeg
 	for _, leg := range legs {
-		ownTerms := leg.LimitPrice != nil || leg.StopPrice != nil || !strings.EqualFold(leg.OrderType, legs[0].OrderType) || !strings.EqualFold(leg.TIF, legs[0].TIF)
+		ownTerms := leg.LimitPrice != nil || leg.StopPrice != nil ||
+			!strings.EqualFold(leg.OrderType, legs[0].OrderType) ||
+			!strings.EqualFold(leg.TIF, legs[0].TIF)
 		if len(legs) > 1 && ownTerms {
-			return api.Errorf(api.Unsupported, "legs fill together, so they cannot have their own prices, types or TIFs; give one net limitPrice beside order").At("order.Legs")
+			return api.Errorf(api.Unsupported, "legs fill together, so they cannot have their own prices, types or "+
+				"TIFs; give one net limitPrice beside order").
+				At("order.Legs")
 		}
 		ours = append(ours, ourLeg{leg.Symbol, leg.Action, leg.Quantity})
 	}
@@ -100,7 +104,8 @@ func medvedOrder(orderID string, legs []medvedLeg, t *translation) error {
 
 func medvedModify(orderID string, legs []medvedLeg, t *translation) error {
 	if len(legs) > 1 {
-		return api.Errorf(api.Unsupported, "legs cannot be changed one by one; give one leg with what changes").At("order.Legs")
+		return api.Errorf(api.Unsupported, "legs cannot be changed one by one; give one leg with what changes").
+			At("order.Legs")
 	}
 	leg := legs[0]
 	t.set("orderID", orderID)
@@ -122,9 +127,14 @@ func (leg *medvedLeg) checkSameOrder(t *translation) error {
 	if err != nil {
 		return err
 	}
-	actions := map[api.Direction][]string{api.Long: {"", "buy", "buytocover"}, api.Short: {"", "sell", "sellshort"}}[order.Side.Direction()]
-	if leg.Symbol != "" && !strings.EqualFold(leg.Symbol, order.Symbol) || !slices.Contains(actions, strings.ToLower(leg.Action)) {
-		return refuse("order.Legs", "an order's Symbol and Action cannot be changed; leave them out, or cancel it and place another")
+	actions := map[api.Direction][]string{api.Long: {"", "buy", "buytocover"},
+		api.Short: {"", "sell", "sellshort"}}[order.Side.Direction()]
+	if leg.Symbol != "" && !strings.EqualFold(leg.Symbol, order.Symbol) ||
+		!slices.Contains(actions, strings.ToLower(leg.Action)) {
+		return refuse(
+			"order.Legs",
+			"an order's Symbol and Action cannot be changed; leave them out, or cancel it and place another",
+		)
 	}
 	return nil
 }
@@ -135,7 +145,10 @@ type medvedTransactionsArguments struct {
 
 func medvedTransactions(in *medvedTransactionsArguments, _ *translation) error {
 	if in.ChangesOnly {
-		return refuse("changesOnly", "changesOnly needs a session, and there is none; pass the last reply's cursor as since")
+		return refuse(
+			"changesOnly",
+			"changesOnly needs a session, and there is none; pass the last reply's cursor as since",
+		)
 	}
 	return nil
 }

@@ -75,8 +75,13 @@ type skopaqSwingArguments struct {
 
 // skopaqSwing only buys, so a stop and a target that were swapped must not open a short.
 func skopaqSwing(in *skopaqSwingArguments, t *translation) error {
-	if in.EntryPrice != nil && in.EntryPrice.IsPositive() && in.StopLossPrice != nil && in.StopLossPrice.GreaterThan(*in.EntryPrice) {
-		return refuse("stop_loss_price", "this swing trade buys, so stop_loss_price must be below entry_price; for a short, give entryPrice, stopLoss and takeProfit")
+	if in.EntryPrice != nil && in.EntryPrice.IsPositive() && in.StopLossPrice != nil &&
+		in.StopLossPrice.GreaterThan(*in.EntryPrice) {
+		return refuse(
+			"stop_loss_price",
+			"this swing trade buys, so stop_loss_price must be below entry_price; "+
+				"for a short, give entryPrice, stopLoss and takeProfit",
+		)
 	}
 	t.setUnlessZero("entryPrice", in.EntryPrice)
 	in.setExits(t)

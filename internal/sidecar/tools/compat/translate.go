@@ -21,7 +21,10 @@ type translation struct {
 
 // has reports whether any of the arguments is given.
 func (t *translation) has(names ...string) bool {
-	return slices.ContainsFunc(t.arguments, func(a jsonbind.Member) bool { return !jsonbind.IsEmpty(a.Value) && slices.Contains(names, a.Name) })
+	return slices.ContainsFunc(
+		t.arguments,
+		func(a jsonbind.Member) bool { return !jsonbind.IsEmpty(a.Value) && slices.Contains(names, a.Name) },
+	)
 }
 
 // set adds an argument, unless the value is nil or empty text.

@@ -29,7 +29,13 @@ func localFeeds(options Options) (*feed.Chain, error) {
 }
 
 func (s *Server) env(key string) upstream.Env {
-	return upstream.Env{Key: key, StateDir: s.options.StateDir, Now: s.options.Now, Store: s.store, Ephemeral: s.options.Ephemeral}
+	return upstream.Env{
+		Key:       key,
+		StateDir:  s.options.StateDir,
+		Now:       s.options.Now,
+		Store:     s.store,
+		Ephemeral: s.options.Ephemeral,
+	}
 }
 
 // openBroker also puts the broker's prices in the chain, behind a wrapper that cannot write.
@@ -64,7 +70,7 @@ func (s *Server) addFeed(driver string, source remote.Source) {
 	s.options.Feeds.InsertBefore("demo", remote.NewFeed(name, source, s.options.Now))
 }
 
-func checkOutside(ctx context.Context, source *remote.Feed) api.Check {
+func checkRemoteFeed(ctx context.Context, source *remote.Feed) api.Check {
 	check := api.Check{Subject: "feed " + source.Name()}
 	quote, err := source.Probe(ctx)
 	if err != nil {
