@@ -24,7 +24,8 @@ const modernMeta = `{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
 var (
 	methods = strings.Fields(
 		`initialize ping server/discover tools/list tools/call tools/call resources/list resources/read
-		resources/templates/list prompts/list prompts/get completion/complete notifications/cancelled notifications/initialized other`,
+		resources/templates/list prompts/list prompts/get completion/complete
+		notifications/cancelled notifications/initialized other`,
 	)
 	versions  = []string{"", "", "", "2024-11-05", "2025-03-26", "2025-11-25", "2026-07-28", "2099-01-01", "x"}
 	oddValues = []string{

@@ -84,7 +84,8 @@ func TestResources(t *testing.T) {
 func TestPrompts(t *testing.T) {
 	newLibrary().everyWay(t, api.ReadScopes, func(t *testing.T, modern bool, ask asker) {
 		matches(t, ask("prompts/list", object{}), `{"result":{"prompts":[
-			{"name":"study","title":"Study","description":"Study a symbol","arguments":[{"name":"symbol","required":true},{"name":"when","required":false}]},
+			{"name":"study","title":"Study","description":"Study a symbol",
+				"arguments":[{"name":"symbol","required":true},{"name":"when","required":false}]},
 			{"name":"audit"}]}}`)
 		get := func(name string, arguments any) string {
 			return ask("prompts/get", object{"name": name, "arguments": arguments})
