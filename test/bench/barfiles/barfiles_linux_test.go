@@ -1,4 +1,4 @@
-package barfile_test
+package barfiles_test
 
 import (
 	"bytes"

@@ -1,6 +1,6 @@
 //go:build external
 
-package backtest_test
+package backtests_test
 
 import (
 	"encoding/binary"
@@ -83,7 +83,7 @@ func BenchmarkTableBacktests(b *testing.B) {
 				}
 			}
 			sweep := api.Sweep{{Path: "fast.length", Values: []float64{10}}, {Path: "slow.length", Values: []float64{20}}}
-			if spec, _ := decode(members); spec.Sweep != nil {
+			if spec := decode(b, members); spec.Sweep != nil {
 				sweep = spec.Sweep
 			}
 			theirs := timeVectorbt(b, sweep, input)
