@@ -7,11 +7,14 @@ import "math"
 func init() {
 	register(
 		recursiveAverage("kama", 10, (*Frame).kama, warmUpByLength(kamaWarmUp), Doc{
-			"KAMA", "Kaufman's adaptive moving average", "Moves s² of the way to each close; s runs from 2/31 to 2/3 with the net move over length bars as a share of the distance travelled.",
+			"KAMA", "Kaufman's adaptive moving average",
+			"Moves s² of the way to each close; s runs from 2/31 to 2/3 with the net move over length bars as a " +
+				"share of the distance travelled.",
 			"Goes flat in choppy markets and follows closely in trends.", inPrice,
 		}),
 		recursiveAverage("jma", 7, (*Frame).jma, warmUpByLength(jmaWarmUp), Doc{
-			"JMA", "Jurik moving average", "A three-stage filter of the close that speeds up when volatility rises above its 66-bar mean (phase 0).",
+			"JMA", "Jurik moving average",
+			"A three-stage filter of the close that speeds up when volatility rises above its 66-bar mean (phase 0).",
 			"Smooth in quiet markets, yet quick to follow a gap or a breakout.", inPrice,
 		}),
 	)
@@ -78,8 +81,8 @@ func tuneJMA(n int) jmaTuning {
 	return jmaTuning{power, math.Pow(scale, 1/power), scale * root / (scale*root + 1), span / (span + 2)}
 }
 
-// jmaWarmUp lets the bands settle, then the filter. The usual volatility feeds
-// back into the bands, so an error in it takes many of its windows to die out.
+// jmaWarmUp warms up the bands, then the filter. The usual volatility feeds back into the bands,
+// so an error in it takes many of its windows to die out.
 func jmaWarmUp(n int) int {
 	tuning := tuneJMA(n)
 	return n + fadeBars(1-tuning.bandKeep) + 8*(jmaShortWindow+jmaLongWindow) + fadeBars(1-tuning.keep)

@@ -3,7 +3,8 @@ package indicators
 func init() {
 	register(
 		recursiveAverage("ema", 21, (*Frame).ema, warmUpOfEMAs(1), Doc{
-			"EMA", "Exponential moving average", "Moves 2/(length+1) of the way to each close, starting from the mean of the first length closes.",
+			"EMA", "Exponential moving average",
+			"Moves 2/(length+1) of the way to each close, starting from the mean of the first length closes.",
 			"A close above a rising line marks an uptrend. Pullbacks are often measured against it.", inPrice,
 		}),
 		recursiveAverage("rma", 10, (*Frame).rma, warmUpByLength(wilderWarmUp), Doc{
@@ -11,15 +12,18 @@ func init() {
 			"A slow trend line, equivalent to an EMA of 2·length − 1 bars.", inPrice,
 		}),
 		recursiveAverage("dema", 10, (*Frame).dema, warmUpOfEMAs(2), Doc{
-			"DEMA", "Double exponential moving average", "2·e1 − e2, where e1 is the EMA of the close and e2 the EMA of e1.",
+			"DEMA", "Double exponential moving average",
+			"2·e1 − e2, where e1 is the EMA of the close and e2 the EMA of e1.",
 			"Lags less than an EMA, at the cost of more false turns.", inPrice,
 		}),
 		recursiveAverage("tema", 10, (*Frame).tema, warmUpOfEMAs(3), Doc{
-			"TEMA", "Triple exponential moving average", "3·(e1 − e2) + e3, where e1 is the EMA of the close and each later one the EMA of the last.",
+			"TEMA", "Triple exponential moving average",
+			"3·(e1 − e2) + e3, where e1 is the EMA of the close and each later one the EMA of the last.",
 			"Lags less than a DEMA, and overshoots sharp moves.", inPrice,
 		}),
 		recursiveAverage("t3", 10, (*Frame).t3, warmUpOfEMAs(6), Doc{
-			"T3", "Tillson T3", "4.913·e3 − 6.069·e4 + 2.499·e5 − 0.343·e6 over a chain of six EMAs of the close (volume factor 0.7).",
+			"T3", "Tillson T3",
+			"4.913·e3 − 6.069·e4 + 2.499·e5 − 0.343·e6 over a chain of six EMAs of the close (volume factor 0.7).",
 			"A very smooth trend line: a change of slope is read as a change of trend.", inPrice,
 		}),
 		recursiveAverage("zlma", 10, (*Frame).zlma, warmUpOfEMAs(2), Doc{
@@ -30,7 +34,9 @@ func init() {
 }
 
 // recursiveAverage declares an average that carries state from bar to bar.
-func recursiveAverage(name string, length int, kernel func(*Frame, int) []float64, warmUp func(Args, int64) int, doc Doc) Definition {
+func recursiveAverage(
+	name string, length int, kernel func(*Frame, int) []float64, warmUp func(Args, int64) int, doc Doc,
+) Definition {
 	return Definition{
 		Type: name, Category: Trend, Doc: doc, Params: lengthOnly(length), Memory: Recursive,
 		minBars: lengthPlus(0), warmUp: warmUp, compute: byLength(kernel),

@@ -13,30 +13,37 @@ func init() {
 			"Turns sooner than an SMA of the same length. Read its slope and which side the close is on.", inPrice,
 		}),
 		windowedAverage("linreg", 14, (*Frame).linreg, Doc{
-			"LinReg", "Linear regression line", "The least-squares line through the last length closes, read at the newest bar.",
+			"LinReg", "Linear regression line",
+			"The least-squares line through the last length closes, read at the newest bar.",
 			"Follows a steady trend without lag. A close far from it has left the recent trend.", inPrice,
 		}),
 		windowedAverage("swma", 10, (*Frame).trima, Doc{
-			"SWMA", "Symmetric weighted moving average", "The mean of the last length closes, weighted 1, 2, 3… from both ends. The same as trima.",
+			"SWMA", "Symmetric weighted moving average",
+			"The mean of the last length closes, weighted 1, 2, 3… from both ends. The same as trima.",
 			"Very smooth but late. Suited to showing the underlying swing, not to timing.", inPrice,
 		}),
 		windowedAverage("trima", 10, (*Frame).trima, Doc{
-			"TRIMA", "Triangular moving average", "The mean of the last length closes, weighted 1, 2, 3… from both ends. The same as swma.",
+			"TRIMA", "Triangular moving average",
+			"The mean of the last length closes, weighted 1, 2, 3… from both ends. The same as swma.",
 			"Very smooth but late. Suited to showing the underlying swing, not to timing.", inPrice,
 		}),
 		windowedAverage("sinwma", 14, (*Frame).sinwma, Doc{
-			"SINWMA", "Sine-weighted moving average", "The mean of the last length closes, the k-th weighted sin(πk/(length+1)).",
+			"SINWMA", "Sine-weighted moving average",
+			"The mean of the last length closes, the k-th weighted sin(πk/(length+1)).",
 			"Damps short cycles well, and lags by half its window.", inPrice,
 		}),
 		windowedAverage("fwma", 10, (*Frame).fwma, Doc{
-			"FWMA", "Fibonacci-weighted moving average", "The mean of the last length closes, weighted 1, 1, 2, 3, 5… from the oldest.",
+			"FWMA", "Fibonacci-weighted moving average",
+			"The mean of the last length closes, weighted 1, 1, 2, 3, 5… from the oldest.",
 			"Stays close to the price at any length, because the last few bars carry nearly all the weight.", inPrice,
 		}),
 		Definition{
 			Type: "hma", Category: Trend, Params: lengthOnly(14),
 			Doc: Doc{
-				"HMA", "Hull moving average", "WMA(2·WMA(close, length/2) − WMA(close, length), √length), with windows rounded down.",
-				"Smooth with little lag, so its turns are read as turns of the trend. It overshoots sharp moves.", inPrice,
+				"HMA", "Hull moving average",
+				"WMA(2·WMA(close, length/2) − WMA(close, length), √length), with windows rounded down.",
+				"Smooth with little lag, so its turns are read as turns of the trend. It overshoots sharp moves.",
+				inPrice,
 			},
 			minBars: lengthPlus(0), compute: byLength((*Frame).hma),
 			warmUp: warmUpByLength(func(n int) int { return n + hullSmoothing(n) - 2 }),
@@ -44,10 +51,13 @@ func init() {
 		Definition{
 			Type: "alma", Category: Trend, Params: lengthOnly(10),
 			Doc: Doc{
-				"ALMA", "Arnaud Legoux moving average", "The mean of the last length closes under a bell curve that peaks 85% of the way to the newest, with σ = length/6.",
+				"ALMA", "Arnaud Legoux moving average",
+				"The mean of the last length closes under a bell curve that peaks 85% of the way to the newest, " +
+					"with σ = length/6.",
 				"Smooth with little lag, and never overshoots. Read its slope and which side the close is on.", inPrice,
 			},
-			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), stepsPerBar: lengthPlus(0), compute: byLength((*Frame).alma),
+			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), stepsPerBar: lengthPlus(0),
+			compute: byLength((*Frame).alma),
 		},
 	)
 }

@@ -50,7 +50,7 @@ func (f *Frame) typicalPrice() []float64 {
 	})
 }
 
-// trueRangeOf is a bar's range, stretched to take in the previous close.
+// trueRangeOf is a bar's range, extended to include the previous close.
 func trueRangeOf(high, low, before float64) float64 { return max(high, before) - min(low, before) }
 
 // trueRanges fills out with the true ranges of the first bars.

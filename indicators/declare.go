@@ -40,7 +40,7 @@ func checkFastBelowSlow(a Args) error {
 	return nil
 }
 
-// checkIncreasing demands that three windows rise strictly.
+// checkIncreasing requires that three windows rise strictly.
 func checkIncreasing(first, second, third string) func(Args) error {
 	return func(a Args) error {
 		if a.Int(first) >= a.Int(second) || a.Int(second) >= a.Int(third) {

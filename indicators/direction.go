@@ -9,13 +9,31 @@ func init() {
 		Definition{
 			Type: "adx", Category: Trend, Shape: Group, Params: lengthOnly(14), Memory: Recursive,
 			Doc: Doc{
-				"ADX", "Average directional index", "Wilder's measure of how one-sided the moves of the highs and lows have been.",
+				"ADX", "Average directional index",
+				"Wilder's measure of how one-sided the moves of the highs and lows have been.",
 				"adx gives the trend's strength, and the larger of diPlus and diMinus its direction.", zeroTo100,
 			},
 			Fields: []Field{
-				{Name: "diPlus", Doc: Doc{"+DI", "Positive directional indicator", "Wilder's average of the high's rise, on bars where it beats the low's fall, in per cent of the ATR.", "Above diMinus, buyers lead.", inPercent}},
-				{Name: "diMinus", Doc: Doc{"−DI", "Negative directional indicator", "Wilder's average of the low's fall, on bars where it beats the high's rise, in per cent of the ATR.", "Above diPlus, sellers lead.", inPercent}},
-				{Name: "adx", Doc: Doc{"ADX", "Trend strength", "Wilder's average of 100·|diPlus − diMinus|/(diPlus + diMinus).", "Above 25 the market is trending, either way; below 20 it is ranging.", zeroTo100}},
+				{
+					Name: "diPlus", Doc: Doc{
+						"+DI", "Positive directional indicator",
+						"Wilder's average of the high's rise, on bars where it beats the low's fall, " +
+							"in per cent of the ATR.", "Above diMinus, buyers lead.", inPercent,
+					},
+				},
+				{
+					Name: "diMinus", Doc: Doc{
+						"−DI", "Negative directional indicator",
+						"Wilder's average of the low's fall, on bars where it beats the high's rise, " +
+							"in per cent of the ATR.", "Above diPlus, sellers lead.", inPercent,
+					},
+				},
+				{
+					Name: "adx", Doc: Doc{
+						"ADX", "Trend strength", "Wilder's average of 100·|diPlus − diMinus|/(diPlus + diMinus).",
+						"Above 25 the market is trending, either way; below 20 it is ranging.", zeroTo100,
+					},
+				},
 			},
 			minBars: sumOfWindows(0, "length", "length"), compute: computeADX,
 			warmUp: warmUpByLength(func(n int) int { return wilderWarmUp(n) * 5 / 4 }), // two stages, as in emaWarmUp
@@ -23,50 +41,105 @@ func init() {
 		Definition{
 			Type: "aroon", Category: Trend, Shape: Group, Params: lengthOnly(14),
 			Doc: Doc{
-				"Aroon", "Aroon", "How recently the highest high and the lowest low of the last length+1 bars were set.",
+				"Aroon", "Aroon",
+				"How recently the highest high and the lowest low of the last length+1 bars were set.",
 				"One line above 70 with the other below 30 marks a trend.", zeroTo100,
 			},
 			Fields: []Field{
-				{Name: "up", Doc: Doc{"Aroon up", "Aroon up", "100·(1 − bars since the highest high/length); the latest wins a tie.", "Near 100 the market keeps making new highs.", zeroTo100}},
-				{Name: "down", Doc: Doc{"Aroon down", "Aroon down", "100·(1 − bars since the lowest low/length); the latest wins a tie.", "Near 100 the market keeps making new lows.", zeroTo100}},
-				{Name: "oscillator", Doc: Doc{"Aroon osc", "Aroon oscillator", "up − down.", "Above 0 the high is more recent than the low, as in an uptrend.", plusMinus100}},
+				{
+					Name: "up", Doc: Doc{
+						"Aroon up", "Aroon up", "100·(1 − bars since the highest high/length); the latest wins a tie.",
+						"Near 100 the market keeps making new highs.", zeroTo100,
+					},
+				},
+				{
+					Name: "down", Doc: Doc{
+						"Aroon down", "Aroon down",
+						"100·(1 − bars since the lowest low/length); the latest wins a tie.",
+						"Near 100 the market keeps making new lows.", zeroTo100,
+					},
+				},
+				{
+					Name: "oscillator", Doc: Doc{
+						"Aroon osc", "Aroon oscillator", "up − down.",
+						"Above 0 the high is more recent than the low, as in an uptrend.", plusMinus100,
+					},
+				},
 			},
 			minBars: lengthPlus(1), warmUp: barsBack(lengthPlus(0)), compute: computeAroon,
 		},
 		Definition{
 			Type: "vortex", Category: Trend, Shape: Group, Params: lengthOnly(14),
 			Doc: Doc{
-				"Vortex", "Vortex indicator", "Upward and downward reach from bar to bar, as shares of the true range over length bars.",
+				"Vortex", "Vortex indicator",
+				"Upward and downward reach from bar to bar, as shares of the true range over length bars.",
 				"The higher line gives the trend's direction, and a cross marks a change.", asRatio,
 			},
 			Fields: []Field{
-				{Name: "plus", Doc: Doc{"VI+", "Positive vortex", "Σ|high − previous low|/Σ true range.", "Above minus, the trend is up.", asRatio}},
-				{Name: "minus", Doc: Doc{"VI−", "Negative vortex", "Σ|low − previous high|/Σ true range.", "Above plus, the trend is down.", asRatio}},
+				{
+					Name: "plus", Doc: Doc{
+						"VI+", "Positive vortex", "Σ|high − previous low|/Σ true range.",
+						"Above minus, the trend is up.", asRatio,
+					},
+				},
+				{
+					Name: "minus", Doc: Doc{
+						"VI−", "Negative vortex", "Σ|low − previous high|/Σ true range.",
+						"Above plus, the trend is down.", asRatio,
+					},
+				},
 			},
 			minBars: lengthPlus(1), warmUp: barsBack(lengthPlus(0)), compute: computeVortex,
 		},
 		Definition{
 			Type: "ichimoku", Category: Trend, Shape: Group,
 			Doc: Doc{
-				"Ichimoku", "Ichimoku cloud", "Midpoints of the high-low range over three windows. The spans are shifted kijun−1 bars forwards, and chikou as many back, so it looks ahead.",
+				"Ichimoku", "Ichimoku cloud",
+				"Midpoints of the high-low range over three windows. The spans are shifted kijun−1 bars forwards, " +
+					"and chikou as many back, so it looks ahead.",
 				"A close above both spans is bullish, below both bearish, and between them undecided.", inPrice,
 			},
 			Params: []Param{
-				window("tenkan", 9, "Bars in the conversion line."), window("kijun", 26, "Bars in the base line; also sets the shift."),
+				window("tenkan", 9, "Bars in the conversion line."),
+				window("kijun", 26, "Bars in the base line; also sets the shift."),
 				window("senkou", 52, "Bars in span B."),
 			},
 			Fields: []Field{
-				{Name: "tenkan", Doc: Doc{"Tenkan", "Conversion line", "(highest high + lowest low)/2 over tenkan bars.", "Crossing above the base line is bullish; crossing below, bearish.", inPrice}},
-				{Name: "kijun", Doc: Doc{"Kijun", "Base line", "(highest high + lowest low)/2 over kijun bars.", "The medium-term balance price, often used as a trailing stop.", inPrice}},
-				{Name: "spanA", Doc: Doc{"Span A", "Leading span A", "The mean of tenkan and kijun as it stood kijun−1 bars earlier.", "The cloud's faster edge; above span B the cloud is bullish.", inPrice}},
-				{Name: "spanB", Doc: Doc{"Span B", "Leading span B", "(highest high + lowest low)/2 over senkou bars, as it stood kijun−1 bars earlier.", "The cloud's slower edge; flat stretches are read as support or resistance.", inPrice}},
+				{
+					Name: "tenkan", Doc: Doc{
+						"Tenkan", "Conversion line", "(highest high + lowest low)/2 over tenkan bars.",
+						"Crossing above the base line is bullish; crossing below, bearish.", inPrice,
+					},
+				},
+				{
+					Name: "kijun", Doc: Doc{
+						"Kijun", "Base line", "(highest high + lowest low)/2 over kijun bars.",
+						"The medium-term balance price, often used as a trailing stop.", inPrice,
+					},
+				},
+				{
+					Name: "spanA", Doc: Doc{
+						"Span A", "Leading span A", "The mean of tenkan and kijun as it stood kijun−1 bars earlier.",
+						"The cloud's faster edge; above span B the cloud is bullish.", inPrice,
+					},
+				},
+				{
+					Name: "spanB", Doc: Doc{
+						"Span B", "Leading span B",
+						"(highest high + lowest low)/2 over senkou bars, as it stood kijun−1 bars earlier.",
+						"The cloud's slower edge; flat stretches are read as support or resistance.", inPrice,
+					},
+				},
 				{Name: "chikou", Copied: true, LooksAhead: true, Doc: Doc{
-					"Chikou", "Lagging span (look-ahead)", "Look-ahead: the close kijun−1 bars later, drawn at this bar; null for the newest bars.",
-					"For charts only. It was not known at this bar, so never use it in a signal or a backtest.", inPrice,
+					"Chikou", "Lagging span (look-ahead)",
+					"Look-ahead: the close kijun−1 bars later, drawn at this bar; null for the newest bars.",
+					"For charts only. It was not known at this bar, so never use it in a signal or a backtest.",
+					inPrice,
 				}},
 			},
 			check:   checkIncreasing("tenkan", "kijun", "senkou"),
-			minBars: sumOfWindows(0, "senkou"), warmUp: barsBack(sumOfWindows(-2, "senkou", "kijun")), compute: computeIchimoku,
+			minBars: sumOfWindows(0, "senkou"), warmUp: barsBack(sumOfWindows(-2, "senkou", "kijun")),
+			compute: computeIchimoku,
 		},
 	)
 }

@@ -75,8 +75,8 @@ func (f *Frame) recency(side priceSide, n int) []float64 {
 	return out
 }
 
-// recencyOfBlock is given the top of each of the last block's tails: its height,
-// and its place counted from this block's start. It leaves the same for the next.
+// recencyOfBlock is given the maximum of each of the last block's tails: its orderedBits, and its
+// position counted from this block's start. It leaves the same for the next.
 func recencyOfBlock(out, wicks []float64, heights []int64, places []int, sign float64) {
 	span := float64(len(heights) - 1)
 	out, heights, places = out[:len(wicks)], heights[:len(wicks)], places[:len(wicks)]

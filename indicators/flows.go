@@ -7,7 +7,8 @@ func init() {
 		Definition{
 			Type: "vwma", Category: Volume, Params: lengthOnly(10),
 			Doc: Doc{
-				"VWMA", "Volume-weighted moving average", "Σ(close·volume)/Σvolume over length bars; null without volume.",
+				"VWMA", "Volume-weighted moving average",
+				"Σ(close·volume)/Σvolume over length bars; null without volume.",
 				"Above the SMA of the same length, the heavier trading was at the higher prices.", inPrice,
 			},
 			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), compute: byLength((*Frame).vwma),
@@ -15,7 +16,9 @@ func init() {
 		Definition{
 			Type: "mfi", Category: Volume, Params: lengthOnly(14),
 			Doc: Doc{
-				"MFI", "Money flow index", "100·up/(up + down), the sums of typical price·volume over those of the last length bars on which the typical price rose, and fell; null if both are 0.",
+				"MFI", "Money flow index",
+				"100·up/(up + down), the sums of typical price·volume over those of the last length bars on which " +
+					"the typical price rose, and fell; null if both are 0.",
 				"An RSI with volume: above 80 is overbought and below 20 oversold.", zeroTo100,
 			},
 			minBars: lengthPlus(1), warmUp: barsBack(lengthPlus(0)), compute: byLength((*Frame).mfi),
@@ -23,7 +26,8 @@ func init() {
 		Definition{
 			Type: "obv", Category: Volume, Memory: WholeHistory,
 			Doc: Doc{
-				"OBV", "On-balance volume", "A running total that adds the volume when the close rises and subtracts it when the close falls.",
+				"OBV", "On-balance volume",
+				"A running total that adds the volume when the close rises and subtracts it when the close falls.",
 				"Read its direction against the price's. Its level depends on where the data began.", inVolume,
 			},
 			minBars: sumOfWindows(1), compute: computeOBV,
@@ -31,15 +35,18 @@ func init() {
 		Definition{
 			Type: "ad", Category: Volume, Memory: WholeHistory,
 			Doc: Doc{
-				"A/D", "Accumulation/distribution line", "A running total of volume·(2·close − high − low)/(high − low), or of 0 where high equals low.",
-				"It rises while bars close near their highs on volume. Its level depends on where the data began.", inVolume,
+				"A/D", "Accumulation/distribution line",
+				"A running total of volume·(2·close − high − low)/(high − low), or of 0 where high equals low.",
+				"It rises while bars close near their highs on volume. Its level depends on where the data began.",
+				inVolume,
 			},
 			minBars: sumOfWindows(1), compute: func(f *Frame, _ Args) Result { return seriesResult(f.accumulation()) },
 		},
 		Definition{
 			Type: "cmf", Category: Volume, Params: lengthOnly(20),
 			Doc: Doc{
-				"CMF", "Chaikin money flow", "Σ(volume·(2·close − high − low)/(high − low))/Σvolume over length bars; null without volume.",
+				"CMF", "Chaikin money flow",
+				"Σ(volume·(2·close − high − low)/(high − low))/Σvolume over length bars; null without volume.",
 				"Above 0 shows buying pressure, and below 0 selling pressure.", "-1 to 1",
 			},
 			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)),
@@ -48,7 +55,8 @@ func init() {
 		Definition{
 			Type: "adosc", Category: Volume, Params: fastSlowParams(3, 10), Memory: Recursive,
 			Doc: Doc{
-				"Chaikin osc", "Chaikin oscillator", "The fast EMA of the accumulation/distribution line less the slow one.",
+				"Chaikin osc", "Chaikin oscillator",
+				"The fast EMA of the accumulation/distribution line less the slow one.",
 				"A cross above 0 shows buying picking up; a cross below, selling.", inVolume,
 			},
 			check: checkFastBelowSlow, minBars: sumOfWindows(0, "slow"), warmUp: warmUpOfChain("slow", "fast"),
@@ -60,15 +68,28 @@ func init() {
 		Definition{
 			Type: "kvo", Category: Volume, Shape: Group, Memory: Recursive,
 			Doc: Doc{
-				"KVO", "Klinger volume oscillator", "The fast EMA less the slow EMA of the volume, signed by the change in the typical price.",
-				"Above 0, volume has been shifting to the rising bars. Also read for divergence from the price.", inVolume,
+				"KVO", "Klinger volume oscillator",
+				"The fast EMA less the slow EMA of the volume, signed by the change in the typical price.",
+				"Above 0, volume has been shifting to the rising bars. Also read for divergence from the price.",
+				inVolume,
 			},
 			Params: append(fastSlowParams(34, 55), signalParam(13)),
 			Fields: []Field{
-				{Name: "kvo", Doc: Doc{"KVO", "Klinger line", "EMA(signed volume, fast) − EMA(signed volume, slow).", "Above 0 shows accumulation; below 0, distribution.", inVolume}},
-				{Name: "signal", Doc: Doc{"KVO signal", "Klinger signal line", "The EMA of the Klinger line over signal bars.", "The Klinger line crossing above it is bullish; crossing below, bearish.", inVolume}},
+				{
+					Name: "kvo", Doc: Doc{
+						"KVO", "Klinger line", "EMA(signed volume, fast) − EMA(signed volume, slow).",
+						"Above 0 shows accumulation; below 0, distribution.", inVolume,
+					},
+				},
+				{
+					Name: "signal", Doc: Doc{
+						"KVO signal", "Klinger signal line", "The EMA of the Klinger line over signal bars.",
+						"The Klinger line crossing above it is bullish; crossing below, bearish.", inVolume,
+					},
+				},
 			},
-			check: checkFastBelowSlow, minBars: sumOfWindows(0, "slow", "signal"), warmUp: warmUpOfChain("slow", "signal"), compute: computeKlinger,
+			check: checkFastBelowSlow, minBars: sumOfWindows(0, "slow", "signal"),
+			warmUp: warmUpOfChain("slow", "signal"), compute: computeKlinger,
 		},
 	)
 }
@@ -89,7 +110,8 @@ func (f *Frame) mfi(n int) []float64 {
 	for i := range size {
 		price := typicalOf(highs[i], lows[i], closes[i])
 		flow := price * volumes[i]
-		rising[i], moving[i], before = valueIf(oneIf(price > before), flow), valueIf(oneIf(price != before), flow), price
+		rising[i], moving[i] = valueIf(oneIf(price > before), flow), valueIf(oneIf(price != before), flow)
+		before = price
 	}
 	rising[0], moving[0] = noValue, noValue
 	return f.rollingRatio(rising, moving, n, 100)

@@ -2,8 +2,8 @@ package indicators
 
 import "sync"
 
-// Frame is the workspace for one set of bars. It lends out columns and keeps
-// the blocks that several indicators share. It is not safe for concurrent use.
+// Frame is the workspace for one set of bars. It hands out pooled columns and caches the blocks
+// that several indicators share. It is not safe for concurrent use.
 type Frame struct {
 	Bars
 	lent   []*[]float64
@@ -33,7 +33,7 @@ func NewFrameWithoutPlaceholders(bars Bars) *Frame {
 	return f
 }
 
-// Release recycles the frame's columns. Results computed on it are void.
+// Release recycles the frame's columns. Results computed on it become invalid.
 func (f *Frame) Release() {
 	for _, column := range f.lent {
 		columnPool.Put(column)
@@ -42,7 +42,7 @@ func (f *Frame) Release() {
 	clear(f.shared)
 }
 
-// column lends a column of one value per bar. Its contents are arbitrary.
+// column returns a pooled column of one value per bar. Its contents are arbitrary.
 func (f *Frame) column() []float64 {
 	column, _ := columnPool.Get().(*[]float64)
 	if cap(*column) < f.Len() {

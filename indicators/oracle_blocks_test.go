@@ -95,7 +95,9 @@ func (x oracleLine) from(first int) oracleLine {
 }
 
 func (x oracleLine) total() oracleLine {
-	return oracleEach(len(x), func(i int) float64 { return oracleSum(slices.DeleteFunc(slices.Clone(x[:i+1]), math.IsNaN)) })
+	return oracleEach(len(x), func(i int) float64 {
+		return oracleSum(slices.DeleteFunc(slices.Clone(x[:i+1]), math.IsNaN))
+	})
 }
 
 // windows reduces each window of n bars, and is null unless all n have values.

@@ -220,7 +220,9 @@ func oracleADX(b oracleBars) oracleFields {
 		return move.from(1).rma(n).scaled(100).over(atr)
 	}
 	plus, minus := di(u, d), di(d, u)
-	return oracleFields{"diPlus": plus, "diMinus": minus, "adx": plus.minus(minus).abs().scaled(100).over(plus.plus(minus)).rma(n)}
+	return oracleFields{
+		"diPlus": plus, "diMinus": minus, "adx": plus.minus(minus).abs().scaled(100).over(plus.plus(minus)).rma(n),
+	}
 }
 
 func oracleSqueeze(b oracleBars) oracleFields {

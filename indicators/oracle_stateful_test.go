@@ -83,7 +83,9 @@ func oracleSupertrend(b oracleBars) oracleFields {
 		}
 	}
 	value := b.each(func(i int) float64 { return oracleIf(d[i] == 1, lower[i], upper[i]) }).from(1)
-	return oracleFields{"value": value, "direction": d.from(n), "long": oracleOnSide(value, d, 1), "short": oracleOnSide(value, d, -1)}
+	return oracleFields{
+		"value": value, "direction": d.from(n), "long": oracleOnSide(value, d, 1), "short": oracleOnSide(value, d, -1),
+	}
 }
 
 func oracleParabolic(b oracleBars) oracleFields {
@@ -110,5 +112,6 @@ func oracleParabolic(b oracleBars) oracleFields {
 		s += float64(a * (e - s))
 		s = oracleIf(long, min(s, l[p], l[i]), max(s, h[p], h[i]))
 	}
-	return oracleFields{"long": oracleOnSide(stops, sides, 1), "short": oracleOnSide(stops, sides, -1), "af": factors, "reversal": reversal}
+	return oracleFields{"long": oracleOnSide(stops, sides, 1), "short": oracleOnSide(stops, sides,
+		-1), "af": factors, "reversal": reversal}
 }

@@ -9,7 +9,8 @@ func init() {
 		Definition{
 			Type: "rsi", Category: Momentum, Params: lengthOnly(14), Memory: Recursive,
 			Doc: Doc{
-				"RSI", "Relative strength index", "100·gain/(gain + loss), each a Wilder average of the close's changes; null until the close has moved.",
+				"RSI", "Relative strength index",
+				"100·gain/(gain + loss), each a Wilder average of the close's changes; null until the close has moved.",
 				"Above 70 is overbought and below 30 oversold, though a strong trend can stay there.", zeroTo100,
 			},
 			minBars: lengthPlus(1), warmUp: warmUpByLength(wilderWarmUp), compute: byLength((*Frame).rsi),
@@ -26,7 +27,8 @@ func init() {
 			Type: "roc", Category: Momentum, Params: lengthOnly(10),
 			Doc: Doc{
 				"ROC", "Rate of change", "100·(close − earlier close)/earlier close, over length bars.",
-				"Momentum that compares across instruments. The sign flips if the earlier close is negative.", inPercent,
+				"Momentum that compares across instruments. The sign flips if the earlier close is negative.",
+				inPercent,
 			},
 			minBars: lengthPlus(1), warmUp: barsBack(lengthPlus(0)),
 			compute: byLength(func(f *Frame, n int) []float64 { return f.percentChange(f.Close, n) }),
@@ -34,14 +36,30 @@ func init() {
 		Definition{
 			Type: "macd", Category: Momentum, Shape: Group, Memory: Recursive,
 			Doc: Doc{
-				"MACD", "Moving average convergence/divergence", "The fast EMA of the close less the slow one, with an EMA of that as a signal line.",
+				"MACD", "Moving average convergence/divergence",
+				"The fast EMA of the close less the slow one, with an EMA of that as a signal line.",
 				"Above 0 the trend is up. Crosses of the signal line mark shifts in momentum.", inPrice,
 			},
 			Params: append(fastSlowParams(12, 26), signalParam(9)),
 			Fields: []Field{
-				{Name: "macd", Doc: Doc{"MACD", "MACD line", "EMA(close, fast) − EMA(close, slow).", "Above 0 the trend is up; below 0, down.", inPrice}},
-				{Name: "signal", Doc: Doc{"MACD signal", "MACD signal line", "The EMA of the MACD line over signal bars.", "The MACD line crossing above it is bullish; crossing below, bearish.", inPrice}},
-				{Name: "hist", Doc: Doc{"MACD hist", "MACD histogram", "The MACD line less its signal line.", "Growing bars show momentum building; shrinking bars, fading.", inPrice}},
+				{
+					Name: "macd", Doc: Doc{
+						"MACD", "MACD line", "EMA(close, fast) − EMA(close, slow).",
+						"Above 0 the trend is up; below 0, down.", inPrice,
+					},
+				},
+				{
+					Name: "signal", Doc: Doc{
+						"MACD signal", "MACD signal line", "The EMA of the MACD line over signal bars.",
+						"The MACD line crossing above it is bullish; crossing below, bearish.", inPrice,
+					},
+				},
+				{
+					Name: "hist", Doc: Doc{
+						"MACD hist", "MACD histogram", "The MACD line less its signal line.",
+						"Growing bars show momentum building; shrinking bars, fading.", inPrice,
+					},
+				},
 			},
 			check: checkFastBelowSlow, minBars: sumOfWindows(0, "slow", "signal"), compute: computeMACD,
 			warmUp: warmUpOfChain("slow", "signal"),
@@ -49,13 +67,25 @@ func init() {
 		Definition{
 			Type: "tsi", Category: Momentum, Shape: Group, Memory: Recursive,
 			Doc: Doc{
-				"TSI", "True strength index", "100·change/|change| of the close, each smoothed by the slow EMA and then the fast one.",
+				"TSI", "True strength index",
+				"100·change/|change| of the close, each smoothed by the slow EMA and then the fast one.",
 				"Above 0 buyers lead. Beyond ±25 is often read as overbought or oversold.", plusMinus100,
 			},
 			Params: append(fastSlowParams(13, 25), signalParam(13)),
 			Fields: []Field{
-				{Name: "tsi", Doc: Doc{"TSI", "TSI line", "The smoothed change as a percentage of the smoothed absolute change; null until the close has moved.", "Above 0 buyers lead; below 0, sellers.", plusMinus100}},
-				{Name: "signal", Doc: Doc{"TSI signal", "TSI signal line", "The EMA of the TSI line over signal bars.", "The TSI line crossing above it is bullish; crossing below, bearish.", plusMinus100}},
+				{
+					Name: "tsi", Doc: Doc{
+						"TSI", "TSI line",
+						"The smoothed change as a percentage of the smoothed absolute change; " +
+							"null until the close has moved.", "Above 0 buyers lead; below 0, sellers.", plusMinus100,
+					},
+				},
+				{
+					Name: "signal", Doc: Doc{
+						"TSI signal", "TSI signal line", "The EMA of the TSI line over signal bars.",
+						"The TSI line crossing above it is bullish; crossing below, bearish.", plusMinus100,
+					},
+				},
 			},
 			check: checkFastBelowSlow, minBars: sumOfWindows(0, "slow", "signal"), compute: computeTSI,
 			warmUp: warmUpOfChain("slow", "fast", "signal"),
@@ -63,13 +93,24 @@ func init() {
 		Definition{
 			Type: "trix", Category: Momentum, Shape: Group, Memory: Recursive,
 			Doc: Doc{
-				"TRIX", "Triple-smoothed rate of change", "The one-bar percentage change of the close after three EMAs of length bars.",
+				"TRIX", "Triple-smoothed rate of change",
+				"The one-bar percentage change of the close after three EMAs of length bars.",
 				"Ignores swings shorter than its length. A cross of 0 marks a change of trend.", inPercent,
 			},
 			Params: []Param{window("length", 30, "Bars in each of the three EMAs."), signalParam(9)},
 			Fields: []Field{
-				{Name: "trix", Doc: Doc{"TRIX", "TRIX line", "100·(e3/previous e3 − 1), where e3 is the third EMA.", "Above 0 the smoothed trend is up; below 0, down.", inPercent}},
-				{Name: "signal", Doc: Doc{"TRIX signal", "TRIX signal line", "The mean of the TRIX line over signal bars.", "The TRIX line crossing above it is bullish; crossing below, bearish.", inPercent}},
+				{
+					Name: "trix", Doc: Doc{
+						"TRIX", "TRIX line", "100·(e3/previous e3 − 1), where e3 is the third EMA.",
+						"Above 0 the smoothed trend is up; below 0, down.", inPercent,
+					},
+				},
+				{
+					Name: "signal", Doc: Doc{
+						"TRIX signal", "TRIX signal line", "The mean of the TRIX line over signal bars.",
+						"The TRIX line crossing above it is bullish; crossing below, bearish.", inPercent,
+					},
+				},
 			},
 			minBars: func(a Args) int { return 3*a.Int("length") + a.Int("signal") }, compute: computeTRIX,
 			warmUp: func(a Args, _ int64) int { return emaWarmUp(a.Int("length"), 3) + a.Int("signal") },

@@ -12,40 +12,71 @@ func init() {
 		Definition{
 			Type: "willr", Category: Momentum, Params: lengthOnly(14),
 			Doc: Doc{
-				"%R", "Williams %R", "100·(close − highest high)/(highest high − lowest low) over length bars; null if the range is 0.",
-				"Above −20 the close is near the top of its range (overbought); below −80 near the bottom (oversold).", "-100 to 0",
+				"%R", "Williams %R",
+				"100·(close − highest high)/(highest high − lowest low) over length bars; null if the range is 0.",
+				"Above −20 the close is near the top of its range (overbought); below −80 near the bottom (oversold).",
+				"-100 to 0",
 			},
 			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), compute: byLength((*Frame).willr),
 		},
 		Definition{
 			Type: "stoch", Category: Momentum, Shape: Group,
 			Doc: Doc{
-				"Stoch", "Stochastic oscillator", "100·(close − lowest low)/(highest high − lowest low) over k bars, or 0 if the range is 0, smoothed twice.",
-				"Above 80 is overbought and below 20 oversold. k crossing d out of either zone is the usual signal.", zeroTo100,
+				"Stoch", "Stochastic oscillator",
+				"100·(close − lowest low)/(highest high − lowest low) over k bars, or 0 if the range is 0, " +
+					"smoothed twice.",
+				"Above 80 is overbought and below 20 oversold. k crossing d out of either zone is the usual signal.",
+				zeroTo100,
 			},
 			Params: []Param{
 				window("k", 14, "Bars in the range."), window("d", 3, "Bars in the mean that turns k into d."),
 				window("smoothK", 3, "Bars in the mean that turns the raw value into k.", "smooth_k", "smooth"),
 			},
 			Fields: []Field{
-				{Name: "k", Doc: Doc{"%K", "Stochastic %K", "The mean of the close's place in its range over smoothK bars.", "Above 80 is overbought and below 20 oversold.", zeroTo100}},
-				{Name: "d", Doc: Doc{"%D", "Stochastic %D", "The mean of k over d bars.", "k crossing above it is bullish; crossing below, bearish.", zeroTo100}},
+				{
+					Name: "k", Doc: Doc{
+						"%K", "Stochastic %K", "The mean of the close's place in its range over smoothK bars.",
+						"Above 80 is overbought and below 20 oversold.", zeroTo100,
+					},
+				},
+				{
+					Name: "d", Doc: Doc{
+						"%D", "Stochastic %D", "The mean of k over d bars.",
+						"k crossing above it is bullish; crossing below, bearish.", zeroTo100,
+					},
+				},
 			},
-			minBars: sumOfWindows(0, "k", "d", "smoothK"), warmUp: barsBack(sumOfWindows(-3, "k", "d", "smoothK")), compute: computeStoch,
+			minBars: sumOfWindows(0, "k", "d", "smoothK"), warmUp: barsBack(sumOfWindows(-3, "k", "d", "smoothK")),
+			compute: computeStoch,
 		},
 		Definition{
 			Type: "stochrsi", Category: Momentum, Shape: Group, Memory: Recursive,
 			Doc: Doc{
-				"StochRSI", "Stochastic RSI", "100·(RSI − lowest RSI)/(highest RSI − lowest RSI) over length bars, or 0 if the RSI has not moved, smoothed twice.",
-				"Reaches its extremes far more often than the RSI. Above 80 is overbought and below 20 oversold.", zeroTo100,
+				"StochRSI", "Stochastic RSI",
+				"100·(RSI − lowest RSI)/(highest RSI − lowest RSI) over length bars, " +
+					"or 0 if the RSI has not moved, smoothed twice.",
+				"Reaches its extremes far more often than the RSI. Above 80 is overbought and below 20 oversold.",
+				zeroTo100,
 			},
 			Params: []Param{
-				window("length", 14, "Bars in the RSI's range."), window("rsiLength", 14, "The RSI's length.", "rsi_length"),
-				window("k", 3, "Bars in the mean that turns the raw value into k."), window("d", 3, "Bars in the mean that turns k into d."),
+				window("length", 14, "Bars in the RSI's range."),
+				window("rsiLength", 14, "The RSI's length.", "rsi_length"),
+				window("k", 3, "Bars in the mean that turns the raw value into k."),
+				window("d", 3, "Bars in the mean that turns k into d."),
 			},
 			Fields: []Field{
-				{Name: "k", Doc: Doc{"StochRSI %K", "Stochastic RSI %K", "The mean of the RSI's place in its range over k bars.", "Above 80 is overbought and below 20 oversold.", zeroTo100}},
-				{Name: "d", Doc: Doc{"StochRSI %D", "Stochastic RSI %D", "The mean of k over d bars.", "k crossing above it is bullish; crossing below, bearish.", zeroTo100}},
+				{
+					Name: "k", Doc: Doc{
+						"StochRSI %K", "Stochastic RSI %K", "The mean of the RSI's place in its range over k bars.",
+						"Above 80 is overbought and below 20 oversold.", zeroTo100,
+					},
+				},
+				{
+					Name: "d", Doc: Doc{
+						"StochRSI %D", "Stochastic RSI %D", "The mean of k over d bars.",
+						"k crossing above it is bullish; crossing below, bearish.", zeroTo100,
+					},
+				},
 			},
 			minBars: sumOfWindows(0, "length", "rsiLength", "k", "d"), compute: computeStochRSI,
 			warmUp: func(a Args, _ int64) int {
@@ -55,13 +86,25 @@ func init() {
 		Definition{
 			Type: "fisher", Category: Momentum, Shape: Group, Memory: Recursive,
 			Doc: Doc{
-				"Fisher", "Fisher transform", "ln((1+v)/(1−v)), smoothed, where v is the smoothed place of (high+low)/2 in its range of length bars, from −1 to 1.",
+				"Fisher", "Fisher transform",
+				"ln((1+v)/(1−v)), smoothed, where v is the smoothed place of (high+low)/2 in its range of length " +
+					"bars, from −1 to 1.",
 				"Sharpens turning points: a cross of the signal line at an extreme suggests a reversal.", asScore,
 			},
 			Params: []Param{lengthParam(9), window("signal", 1, "Bars by which the signal line trails.")},
 			Fields: []Field{
-				{Name: "fisher", Doc: Doc{"Fisher", "Fisher line", "The mean of ln((1+v)/(1−v)) and its own previous value.", "Beyond ±2 the move is stretched.", asScore}},
-				{Name: "signal", Doc: Doc{"Fisher signal", "Fisher signal line", "The Fisher line as it stood signal bars earlier.", "The Fisher line crossing above it is bullish; crossing below, bearish.", asScore}},
+				{
+					Name: "fisher", Doc: Doc{
+						"Fisher", "Fisher line", "The mean of ln((1+v)/(1−v)) and its own previous value.",
+						"Beyond ±2 the move is stretched.", asScore,
+					},
+				},
+				{
+					Name: "signal", Doc: Doc{
+						"Fisher signal", "Fisher signal line", "The Fisher line as it stood signal bars earlier.",
+						"The Fisher line crossing above it is bullish; crossing below, bearish.", asScore,
+					},
+				},
 			},
 			minBars: lengthPlus(1), compute: computeFisher,
 			warmUp: barsBack(sumOfWindows(fadeBars(1-fisherKeep)+fadeBars(0.5), "length", "signal")),
@@ -69,16 +112,21 @@ func init() {
 		Definition{
 			Type: "cci", Category: Momentum,
 			Doc: Doc{
-				"CCI", "Commodity channel index", "(typical price − its mean)/(c · its mean absolute deviation) over length bars; null if it has not moved.",
+				"CCI", "Commodity channel index",
+				"(typical price − its mean)/(c · its mean absolute deviation) over length bars; " +
+					"null if it has not moved.",
 				"Beyond ±100 the price is unusually far from its mean: a strong trend, or a stretched one.", asScore,
 			},
-			Params:  []Param{lengthParam(14), factor("c", 0.015, "Scales the deviation; 0.015 keeps most values within ±100.")},
+			Params: []Param{
+				lengthParam(14), factor("c", 0.015, "Scales the deviation; 0.015 keeps most values within ±100."),
+			},
 			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), stepsPerBar: lengthPlus(0), compute: computeCCI,
 		},
 		Definition{
 			Type: "uo", Category: Momentum,
 			Doc: Doc{
-				"UO", "Ultimate oscillator", "Σ(close − true low)/Σ true range over the fast, medium and slow windows, weighted 4:2:1, in per cent.",
+				"UO", "Ultimate oscillator",
+				"Σ(close − true low)/Σ true range over the fast, medium and slow windows, weighted 4:2:1, in per cent.",
 				"Above 70 is overbought and below 30 oversold. Mostly read for divergence from the price.", zeroTo100,
 			},
 			Params: []Param{

@@ -155,7 +155,8 @@ func (d *Definition) bind(given []Arg) (Args, error) {
 			args.values[i] = param.Default
 			if arg, ok := param.Find(given); ok {
 				var err error
-				if args.values[i], err = param.accept(arg.Value); err != nil {
+				args.values[i], err = param.accept(arg.Value)
+				if err != nil {
 					return Args{}, fmt.Errorf("%s %w", arg.Name, err)
 				}
 			}

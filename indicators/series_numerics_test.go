@@ -18,20 +18,24 @@ func TestFlatPricesGiveExactValues(t *testing.T) {
 			paths string
 		}{
 			{price, `sma ema rma wma hma dema tema t3 kama alma linreg jma zlma fwma swma trima sinwma supertrend.value
-				bbands.upper bbands.middle bbands.lower kc.upper kc.middle kc.lower donchian.middle ichimoku.spanA chandelierExit.long`},
+				bbands.upper bbands.middle bbands.lower kc.upper kc.middle kc.lower
+			donchian.middle ichimoku.spanA chandelierExit.long`},
 			{(price + price + price) / 3, "vwap"},
 			{0, `roc mom atr natr obv ad cmf adosc macd.macd macd.signal macd.hist stoch.k stoch.d trix.trix trix.signal
 				fisher.fisher kvo.kvo aroon.oscillator squeeze.value squeeze.on squeeze.off`},
 			{1, "squeeze.no supertrend.direction chandelierExit.direction"},
 			{100, "aroon.up aroon.down"},
-			{null, "rsi mfi willr cci uo stochrsi.k tsi.tsi tsi.signal adx.adx adx.diPlus adx.diMinus vortex.plus vortex.minus"},
+			{null,
+				"rsi mfi willr cci uo stochrsi.k tsi.tsi tsi.signal adx.adx adx.diPlus adx.diMinus vortex.plus " +
+					"vortex.minus"},
 		}
 		bars := seriesOfCloses(slices.Repeat([]float64{price}, 150)...)
 		for _, group := range expected {
 			for path := range strings.FieldsSeq(group.paths) {
 				name, field, _ := strings.Cut(path, ".")
 				got := seriesCompute(seriesNew(t, name), bars)[field]
-				seriesExpect(t, fmt.Sprint(path, " at ", price), got[100:], slices.Repeat([]float64{group.value}, 50), 0)
+				seriesExpect(t, fmt.Sprint(path, " at ", price), got[100:], slices.Repeat([]float64{group.value}, 50),
+					0)
 			}
 		}
 	}
@@ -41,7 +45,9 @@ func TestZeroVolume(t *testing.T) {
 	bars := seriesSixFigures.bars(seriesRandom(1), 100)
 	clear(bars.Volume)
 	null := math.NaN()
-	for path, want := range map[string]float64{"vwma": null, "vwap": null, "mfi": null, "cmf": null, "obv": 0, "ad": 0, "adosc": 0, "kvo.signal": 0} {
+	for path, want := range map[string]float64{
+		"vwma": null, "vwap": null, "mfi": null, "cmf": null, "obv": 0, "ad": 0, "adosc": 0, "kvo.signal": 0,
+	} {
 		name, field, _ := strings.Cut(path, ".")
 		seriesExpect(t, path, seriesLast(seriesCompute(seriesNew(t, name), bars)[field]), []float64{want}, 0)
 	}
@@ -52,7 +58,8 @@ func TestNoTypeFailsOnAwkwardBars(t *testing.T) {
 		for _, in := range []Indicator{seriesNew(t, name), seriesWithWindows(t, name, 1)} {
 			markets := []Bars{seriesOfCloses(0), seriesOfCloses(make([]float64, 120)...)}
 			for seed, market := range seriesMarkets {
-				markets = append(markets, market.bars(seriesRandom(seed), in.MinBars(50)), market.bars(seriesRandom(seed), 300))
+				markets = append(markets, market.bars(seriesRandom(seed), in.MinBars(50)),
+					market.bars(seriesRandom(seed), 300))
 			}
 			for _, bars := range markets {
 				fields := seriesCompute(in, bars)
@@ -100,7 +107,8 @@ func TestNothingDriftsOverAMillionBars(t *testing.T) {
 	const count, kept = 1_000_000, 100
 	market := seriesMarket{start: 1e6, tick: 0.01, moveTicks: 10_000, barSeconds: 60}
 	bars := market.bars(seriesRandom(1), count)
-	for _, name := range strings.Fields("sma wma linreg trima hma sinwma fwma vwma bbands mfi cmf uo vortex stoch aroon ema dema tema t3 kama") {
+	for _, name := range strings.Fields(
+		"sma wma linreg trima hma sinwma fwma vwma bbands mfi cmf uo vortex stoch aroon ema dema tema t3 kama") {
 		in := seriesNew(t, name)
 		got, warmUp := seriesCompute(in, bars), in.WarmUp(market.barSeconds)
 		for field, want := range oracleCompute(in, bars.Slice(count-kept-warmUp, count)) {
@@ -139,7 +147,9 @@ func TestZeroAndNegativeZeroTie(t *testing.T) {
 // The last is 3 ticks up, so its typical price is 0.8 of a tick above the mean, against a mean deviation of 0.32.
 func TestCCIHasNoValueWhereTypicalPricesAreEqualInTicks(t *testing.T) {
 	var bars Bars
-	for i, ticks := range [][3]float64{{5, 1, 3}, {6, 0, 3}, {4, 2, 3}, {7, 1, 1}, {5, 2, 2}, {4, 1, 4}, {9, 0, 0}, {3, 3, 3}, {5, 0, 4}, {6, 2, 4}} {
+	for i, ticks := range [][3]float64{
+		{5, 1, 3}, {6, 0, 3}, {4, 2, 3}, {7, 1, 1}, {5, 2, 2}, {4, 1, 4}, {9, 0, 0}, {3, 3, 3}, {5, 0, 4}, {6, 2, 4},
+	} {
 		price := func(k int) float64 { return (110_001 + ticks[k]) / 1e5 }
 		bars.Append(Bar{Time: int64(i), Open: price(2), High: price(0), Low: price(1), Close: price(2)})
 	}

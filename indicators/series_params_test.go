@@ -31,7 +31,8 @@ func TestSeriesParameterErrors(t *testing.T) {
 		{"vwap", []Arg{seriesText("anchor", " ")}, "anchor must be a non-empty string"},
 		{"vwap", []Arg{seriesArg("anchor", 1)}, "anchor must be a non-empty string"},
 		{"vwap", []Arg{seriesText("anchor", "H")}, "anchor must be one of: D, W, M, Q, Y"},
-		{"vwap", []Arg{seriesText("anchor", "H"), seriesText("session_offset", "x")}, "session_offset is not a valid duration"},
+		{"vwap", []Arg{seriesText("anchor", "H"), seriesText("session_offset", "x")},
+			"session_offset is not a valid duration"},
 		{"macd", []Arg{seriesArg("fast", 26)}, "fast must be less than slow"},
 		{"adosc", []Arg{seriesArg("fast", 11)}, "fast must be less than slow"},
 		{"kvo", []Arg{seriesArg("slow", 34)}, "fast must be less than slow"},
@@ -53,7 +54,8 @@ func TestSeriesParameterErrors(t *testing.T) {
 func TestSeriesParameterSpellings(t *testing.T) {
 	for _, row := range []string{
 		"stoch smoothK smooth_k smooth", "stochrsi rsiLength rsi_length", "vwap sessionOffset session_offset",
-		"squeeze bbLength bb_length", "squeeze kcLength kc_length", "squeeze bbStd bb_std", "squeeze kcScalar kc_scalar",
+		"squeeze bbLength bb_length", "squeeze kcLength kc_length", "squeeze bbStd bb_std",
+		"squeeze kcScalar kc_scalar",
 		"chandelierExit atrLength atr_length", "psar af step", "psar max maxAf",
 	} {
 		words := strings.Fields(row)
@@ -80,11 +82,14 @@ func TestSessionOffsets(t *testing.T) {
 		}
 	}
 	invalid := []Value{{}, NumberValue(math.NaN()), NumberValue(1e18)}
-	for _, spelling := range []string{"", "-", "h", "1h 30m", "1.5h", "1.5", "1d", "5ms", "1h30", "1h-5m", "1e3", "99999999999999999999h"} {
+	for _, spelling := range []string{
+		"", "-", "h", "1h 30m", "1.5h", "1.5", "1d", "5ms", "1h30", "1h-5m", "1e3", "99999999999999999999h",
+	} {
 		invalid = append(invalid, TextValue(spelling))
 	}
 	for _, given := range invalid {
-		if _, err := New("vwap", Arg{"sessionOffset", given}); err == nil || err.Error() != "sessionOffset is not a valid duration" {
+		if _, err := New("vwap", Arg{"sessionOffset", given}); err == nil ||
+			err.Error() != "sessionOffset is not a valid duration" {
 			t.Errorf("%+v: got %v", given, err)
 		}
 	}
@@ -93,10 +98,13 @@ func TestSessionOffsets(t *testing.T) {
 func TestSeriesMinimumBarsAtTheDefaults(t *testing.T) {
 	want := map[string]int{
 		"sma": 50, "ema": 21, "rma": 10, "wma": 14, "hma": 14, "dema": 10, "tema": 10, "t3": 10, "kama": 10, "alma": 10,
-		"linreg": 14, "jma": 7, "zlma": 10, "fwma": 10, "swma": 10, "trima": 10, "sinwma": 14, "vwma": 10, "vwap": 1, "rsi": 15,
+		"linreg": 14, "jma": 7, "zlma": 10, "fwma": 10, "swma": 10, "trima": 10, "sinwma": 14, "vwma": 10, "vwap": 1,
+		"rsi": 15,
 		"mfi": 15, "willr": 14, "cci": 14, "roc": 11, "mom": 11, "uo": 29, "atr": 15, "natr": 15, "obv": 1, "ad": 1,
-		"cmf": 20, "adosc": 10, "macd": 35, "stoch": 20, "stochrsi": 34, "tsi": 38, "trix": 99, "fisher": 10, "adx": 28, "aroon": 15,
-		"vortex": 15, "kvo": 68, "bbands": 20, "kc": 20, "donchian": 20, "squeeze": 20, "ichimoku": 52, "chandelierExit": 23, "supertrend": 8, "psar": 2,
+		"cmf": 20, "adosc": 10, "macd": 35, "stoch": 20, "stochrsi": 34, "tsi": 38, "trix": 99, "fisher": 10, "adx": 28,
+		"aroon":  15,
+		"vortex": 15, "kvo": 68, "bbands": 20, "kc": 20, "donchian": 20, "squeeze": 20, "ichimoku": 52,
+		"chandelierExit": 23, "supertrend": 8, "psar": 2,
 	}
 	for _, name := range seriesTypes(Series, Group) {
 		if got := seriesNew(t, name).MinBars(-1); got != want[name] {

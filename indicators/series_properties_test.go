@@ -40,11 +40,14 @@ func TestSeriesMatchTheOracle(t *testing.T) {
 func TestSeriesMatchTheOracleAtTheEdges(t *testing.T) {
 	for _, name := range seriesTypes(Series, Group) {
 		t.Run(name, func(t *testing.T) {
-			for _, in := range []Indicator{seriesNew(t, name), seriesWithWindows(t, name, 1), seriesWithWindows(t, name, 2)} {
+			for _, in := range []Indicator{
+				seriesNew(t, name), seriesWithWindows(t, name, 1), seriesWithWindows(t, name, 2),
+			} {
 				least := in.MinBars(0)
 				for _, count := range []int{1, 2, max(least-1, 1), least, least + 1} {
 					for seed, market := range seriesMarkets {
-						seriesExpectOracle(t, fmt.Sprint(count, " bars of market ", seed), in, market.bars(seriesRandom(seed), count))
+						seriesExpectOracle(t, fmt.Sprint(count, " bars of market ", seed), in,
+							market.bars(seriesRandom(seed), count))
 					}
 				}
 			}
@@ -71,7 +74,8 @@ func TestLaterBarsNeverChangeAValue(t *testing.T) {
 				for count := 1; count < bars.Len(); count += 1 + random.IntN(20) {
 					for field, line := range seriesCompute(in, bars.Slice(0, count)) {
 						if !seriesLooksAhead(in, field) {
-							seriesExpect(t, fmt.Sprint(seriesLabel(in, field), " on ", count, " bars"), line, whole[field][:count], 0)
+							seriesExpect(t, fmt.Sprint(seriesLabel(in, field), " on ", count, " bars"), line,
+								whole[field][:count], 0)
 						}
 					}
 				}
@@ -114,7 +118,8 @@ func TestWarmUpIsEnough(t *testing.T) {
 				bars := market.bars(random, dropped+warmUp+checked)
 				whole := seriesCompute(in, bars)
 				for field, line := range seriesCompute(in, bars.Slice(dropped, bars.Len())) {
-					seriesExpect(t, fmt.Sprint("seed ", seed, " ", seriesLabel(in, field)), line[warmUp:], whole[field][dropped+warmUp:], 1e-6)
+					seriesExpect(t, fmt.Sprint("seed ", seed, " ", seriesLabel(in, field)), line[warmUp:],
+						whole[field][dropped+warmUp:], 1e-6)
 				}
 			}
 		})
@@ -155,7 +160,8 @@ func TestWindowsFarLongerThanTheBars(t *testing.T) {
 		}
 		for field, line := range seriesCompute(in, bars) {
 			path := strings.TrimSuffix(name+"."+field, ".")
-			if hasValues := firstValue(line) < len(line); in.Shape != Rows && hasValues != slices.Contains(startAtOnce, path) {
+			if hasValues := firstValue(line) < len(line); in.Shape != Rows &&
+				hasValues != slices.Contains(startAtOnce, path) {
 				t.Errorf("%s = %v", path, line)
 			}
 		}

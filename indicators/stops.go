@@ -14,35 +14,79 @@ func init() {
 		Definition{
 			Type: "supertrend", Category: Trend, Shape: Group, Memory: Recursive,
 			Doc: Doc{
-				"Supertrend", "Supertrend", "A stop multiplier ATRs from (high+low)/2 that only tightens, and changes side when the close crosses it.",
+				"Supertrend", "Supertrend",
+				"A stop multiplier ATRs from (high+low)/2 that only tightens, " +
+					"and changes side when the close crosses it.",
 				"Stay long while it is below the price, and short while it is above. It whipsaws in a range.", inPrice,
 			},
-			Params: []Param{window("length", 7, "The ATR's length."), factor("multiplier", 3, "ATRs from the bar's midpoint to the stop.")},
+			Params: []Param{window("length", 7, "The ATR's length."), factor("multiplier", 3,
+				"ATRs from the bar's midpoint to the stop.")},
 			Fields: []Field{
-				{Name: "value", Doc: Doc{"Supertrend", "Supertrend line", "The stop on the active side.", "A close beyond it turns the trend.", inPrice}},
-				{Name: "direction", Doc: Doc{"Supertrend dir", "Supertrend direction", "1 in an uptrend and −1 in a downtrend.", "A change of sign is the signal to reverse.", asDirection}},
-				{Name: "long", Doc: Doc{"Supertrend long", "Supertrend long stop", "The line in an uptrend; otherwise null.", "A trailing stop for a long position.", inPrice}},
-				{Name: "short", Doc: Doc{"Supertrend short", "Supertrend short stop", "The line in a downtrend; otherwise null.", "A trailing stop for a short position.", inPrice}},
+				{
+					Name: "value", Doc: Doc{
+						"Supertrend", "Supertrend line", "The stop on the active side.",
+						"A close beyond it turns the trend.", inPrice,
+					},
+				},
+				{
+					Name: "direction", Doc: Doc{
+						"Supertrend dir", "Supertrend direction", "1 in an uptrend and −1 in a downtrend.",
+						"A change of sign is the signal to reverse.", asDirection,
+					},
+				},
+				{
+					Name: "long", Doc: Doc{
+						"Supertrend long", "Supertrend long stop", "The line in an uptrend; otherwise null.",
+						"A trailing stop for a long position.", inPrice,
+					},
+				},
+				{
+					Name: "short", Doc: Doc{
+						"Supertrend short", "Supertrend short stop", "The line in a downtrend; otherwise null.",
+						"A trailing stop for a short position.", inPrice,
+					},
+				},
 			},
 			minBars: lengthPlus(1), compute: computeSupertrend,
-			warmUp: func(a Args, _ int64) int { return wilderWarmUp(a.Int("length")) + barsToTurn(a.Float("multiplier")) },
+			warmUp: func(a Args, _ int64) int {
+				return wilderWarmUp(a.Int("length")) + barsToTurn(a.Float("multiplier"))
+			},
 		},
 		Definition{
 			Type: "chandelierExit", Category: Trend, Shape: Group, Memory: Recursive,
 			Doc: Doc{
-				"CE", "Chandelier exit", "Stops multiplier ATRs below the highest high and above the lowest low of length bars.",
+				"CE", "Chandelier exit",
+				"Stops multiplier ATRs below the highest high and above the lowest low of length bars.",
 				"Exit a position when the close crosses the stop on its side.", inPrice,
 			},
 			Params: []Param{
-				window("length", 22, "Bars in the highest high and lowest low."), window("atrLength", 22, "The ATR's length.", "atr_length"),
+				window("length", 22, "Bars in the highest high and lowest low."),
+				window("atrLength", 22, "The ATR's length.", "atr_length"),
 				factor("multiplier", 2, "ATRs from the extreme to the stop."),
 			},
 			Fields: []Field{
-				{Name: "long", Doc: Doc{"CE long", "Chandelier long stop", "highest high − multiplier·ATR.", "A close below it ends a long position.", inPrice}},
-				{Name: "short", Doc: Doc{"CE short", "Chandelier short stop", "lowest low + multiplier·ATR.", "A close above it ends a short position.", inPrice}},
-				{Name: "direction", Doc: Doc{"CE dir", "Chandelier direction", "1 after a close above both of the previous bar's stops, −1 after one below both; otherwise unchanged.", "The side to be on.", asDirection}},
+				{
+					Name: "long", Doc: Doc{
+						"CE long", "Chandelier long stop", "highest high − multiplier·ATR.",
+						"A close below it ends a long position.", inPrice,
+					},
+				},
+				{
+					Name: "short", Doc: Doc{
+						"CE short", "Chandelier short stop", "lowest low + multiplier·ATR.",
+						"A close above it ends a short position.", inPrice,
+					},
+				},
+				{
+					Name: "direction", Doc: Doc{
+						"CE dir", "Chandelier direction",
+						"1 after a close above both of the previous bar's stops, −1 after one below both; " +
+							"otherwise unchanged.", "The side to be on.", asDirection,
+					},
+				},
 			},
-			minBars: func(a Args) int { return max(a.Int("length"), a.Int("atrLength")) + 1 }, compute: computeChandelier,
+			minBars: func(a Args) int { return max(a.Int("length"), a.Int("atrLength")) + 1 },
+			compute: computeChandelier,
 			warmUp: func(a Args, _ int64) int {
 				return a.Int("length") + wilderWarmUp(a.Int("atrLength")) + barsToTurn(a.Float("multiplier"))
 			},
@@ -50,18 +94,43 @@ func init() {
 		Definition{
 			Type: "psar", Category: Trend, Shape: Group, Memory: Recursive,
 			Doc: Doc{
-				"PSAR", "Parabolic stop and reverse", "A stop that closes a share af of its distance to the trend's extreme each bar, and changes side when touched.",
-				"Stay long while it is below the price, and short while it is above. It tightens as the trend extends.", inPrice,
+				"PSAR", "Parabolic stop and reverse",
+				"A stop that closes a share af of its distance to the trend's extreme each bar, " +
+					"and changes side when touched.",
+				"Stay long while it is below the price, and short while it is above. It tightens as the trend extends.",
+				inPrice,
 			},
 			Params: []Param{
 				factor("af", 0.02, "The first acceleration factor, and its rise at each new extreme.", "step"),
 				factor("max", 0.2, "The highest acceleration factor.", "maxAf"),
 			},
 			Fields: []Field{
-				{Name: "long", Copied: true, Doc: Doc{"PSAR long", "Parabolic long stop", "The stop while long; otherwise null.", "A low at or below it turns the system short.", inPrice}},
-				{Name: "short", Copied: true, Doc: Doc{"PSAR short", "Parabolic short stop", "The stop while short; otherwise null.", "A high at or above it turns the system long.", inPrice}},
-				{Name: "af", Doc: Doc{"PSAR af", "Acceleration factor", "The factor in force after the bar.", "The higher it is, the more new extremes the trend has made.", asRatio}},
-				{Name: "reversal", Doc: Doc{"PSAR reversal", "Parabolic reversal", "1 on a bar where the stop changed side.", "The signal to reverse.", asFlag}},
+				{
+					Name: "long", Copied: true,
+					Doc: Doc{
+						"PSAR long", "Parabolic long stop", "The stop while long; otherwise null.",
+						"A low at or below it turns the system short.", inPrice,
+					},
+				},
+				{
+					Name: "short", Copied: true,
+					Doc: Doc{
+						"PSAR short", "Parabolic short stop", "The stop while short; otherwise null.",
+						"A high at or above it turns the system long.", inPrice,
+					},
+				},
+				{
+					Name: "af", Doc: Doc{
+						"PSAR af", "Acceleration factor", "The factor in force after the bar.",
+						"The higher it is, the more new extremes the trend has made.", asRatio,
+					},
+				},
+				{
+					Name: "reversal", Doc: Doc{
+						"PSAR reversal", "Parabolic reversal", "1 on a bar where the stop changed side.",
+						"The signal to reverse.", asFlag,
+					},
+				},
 			},
 			check: func(a Args) error {
 				if a.Float("af") > a.Float("max") {

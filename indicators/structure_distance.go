@@ -40,5 +40,6 @@ func (d priceDistance) reported() *float64 {
 
 func distanceField(formula, interpretation string) Field {
 	return structureField("distancePct", "Dist %", "Distance from the close",
-		formula+", to 3 decimals. Null if the last close is 0; a negative close reverses the sign.", interpretation, inPercent)
+		formula+", to 3 decimals. Null if the last close is 0; a negative close reverses the sign.", interpretation,
+		inPercent)
 }

@@ -11,7 +11,8 @@ const (
 )
 
 // structureRepaints ends the description of each type that later bars can revise.
-const structureRepaints = " A snapshot at the last bar that repaints: later bars can change or remove items, so replay history one bar at a time."
+const structureRepaints = " A snapshot at the last bar that repaints: later bars can change or remove items, " +
+	"so replay history one bar at a time."
 
 func structureField(name, label, displayName, description, interpretation, unit string) Field {
 	return Field{Name: name, Doc: Doc{label, displayName, description, interpretation, unit}}

@@ -44,7 +44,9 @@ func (m structureMarket) generate() Bars {
 			ticks = open + step() + m.drift*random.IntN(2)
 			high, low = max(open, ticks)+wick(), min(open, ticks)-wick()
 		}
-		bars.Append(Bar{unix, price(open), price(high), price(low), price(ticks), float64(random.IntN(4) * random.IntN(500))})
+		bars.Append(Bar{
+			unix, price(open), price(high), price(low), price(ticks), float64(random.IntN(4) * random.IntN(500)),
+		})
 		unix += m.barSeconds * naivePick(random.IntN(25) == 0, 1+random.Int64N(60), 1)
 	}
 	return bars

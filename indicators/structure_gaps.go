@@ -19,14 +19,21 @@ func init() {
 		Type: "fvg", Category: SMC, Shape: List, Memory: WholeHistory,
 		Doc: Doc{
 			Label: "FVG", DisplayName: "Fair value gaps", Unit: structureList,
-			Description:    "Up to 15 price ranges left open between the two neighbours of a bar and not touched since, by rising distancePct." + structureRepaints,
-			Interpretation: "Price moved through these ranges in one direction only; traders watch for a return to them.",
+			Description: "Up to 15 price ranges left open between the two neighbours of a bar and not touched " +
+				"since, by rising distancePct." + structureRepaints,
+			Interpretation: "Price moved through these ranges in one direction only; " +
+				"traders watch for a return to them.",
 		},
 		Fields: withStructureTimes("the middle bar of the three", "the third bar",
-			structureField("type", "Type", "Gap type", `"bullish" if the middle bar rose, "bearish" if it fell.`, "A bullish gap is read as support, a bearish one as resistance.", structureLabel),
-			structureField("top", "Top", "Gap top", "The third bar's low if bullish, the first bar's low if bearish.", "A bullish gap ends when a low reaches it.", inPrice),
-			structureField("bottom", "Bottom", "Gap bottom", "The first bar's high if bullish, the third bar's high if bearish.", "A bearish gap ends when a high reaches it.", inPrice),
-			structureField("candleIdx", "Bar", "Gap bar", "Position of the middle bar, counted from 0.", "A larger number is a fresher gap.", structureIndex),
+			structureField("type", "Type", "Gap type", `"bullish" if the middle bar rose, "bearish" if it fell.`,
+				"A bullish gap is read as support, a bearish one as resistance.", structureLabel),
+			structureField("top", "Top", "Gap top", "The third bar's low if bullish, the first bar's low if bearish.",
+				"A bullish gap ends when a low reaches it.", inPrice),
+			structureField("bottom", "Bottom", "Gap bottom",
+				"The first bar's high if bullish, the third bar's high if bearish.",
+				"A bearish gap ends when a high reaches it.", inPrice),
+			structureField("candleIdx", "Bar", "Gap bar", "Position of the middle bar, counted from 0.",
+				"A larger number is a fresher gap.", structureIndex),
 			distanceField("100·abs(close − the gap's middle)/close", "Nearer gaps are likely to be tested first."),
 		),
 		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: fairValueGaps(f)} },
@@ -67,7 +74,9 @@ func fairValueGaps(f *Frame) []FairValueGap {
 	gaps := make([]FairValueGap, len(nearest.entries))
 	for i, entry := range nearest.entries {
 		gap, bar := entry.item, entry.order
-		gaps[i] = FairValueGap{gap.side.bias(), gap.top, gap.bottom, bar, entry.distance.reported(), f.structureTimes(bar, bar+1)}
+		gaps[i] = FairValueGap{
+			gap.side.bias(), gap.top, gap.bottom, bar, entry.distance.reported(), f.structureTimes(bar, bar+1),
+		}
 	}
 	return gaps
 }

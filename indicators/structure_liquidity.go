@@ -21,20 +21,30 @@ func init() {
 		Type: "liquidity", Category: SMC, Shape: List, Memory: WholeHistory,
 		Doc: Doc{
 			Label: "Liquidity", DisplayName: "Liquidity pools", Unit: structureList,
-			Description:    "Groups of two or more swing highs, or swing lows, at nearly one price, in bar order. The tolerance is a share of the range of all the bars." + structureRepaints,
-			Interpretation: "Stop orders gather beyond equal highs and lows, and price often runs through them before turning.",
+			Description: "Groups of two or more swing highs, or swing lows, at nearly one price, in bar order. " +
+				"The tolerance is a share of the range of all the bars." + structureRepaints,
+			Interpretation: "Stop orders gather beyond equal highs and lows, " +
+				"and price often runs through them before turning.",
 		},
 		Params: []Param{
 			swingLengthParam(),
-			factor("rangePercent", 0.01, "Tolerance as a fraction of the range of all the bars: 0.01 is 1%. At most 1.", "range_percent"),
+			factor("rangePercent", 0.01, "Tolerance as a fraction of the range of all the bars: 0.01 is 1%. At most 1.",
+				"range_percent"),
 		},
 		Fields: []Field{
-			structureField("idx", "Bar", "First swing bar", "Position of the pool's first swing, counted from 0.", "Where the pool begins on a chart.", structureIndex),
-			structureField("time", "Time", "First swing time", "Start of the bar of the pool's first swing.", "The pool was not known until its second swing was confirmed.", structureTime),
-			structureField("Liquidity", "Side", "Pool side", "1 for swing highs, −1 for swing lows.", "Buy stops rest above highs, sell stops below lows.", asDirection),
-			structureField("Level", "Level", "Pool level", "The mean level of the pool's swings.", "The price beyond which stops are thought to rest.", inPrice),
-			structureField("End", "End", "Last swing bar", "Position of the pool's last swing.", "When the level last held.", structureIndex),
-			structureField("Swept", "Swept", "Sweep bar", "Position of the first bar to pass the first swing by the tolerance, or 0.", "0 means that the pool is still intact.", structureIndex),
+			structureField("idx", "Bar", "First swing bar", "Position of the pool's first swing, counted from 0.",
+				"Where the pool begins on a chart.", structureIndex),
+			structureField("time", "Time", "First swing time", "Start of the bar of the pool's first swing.",
+				"The pool was not known until its second swing was confirmed.", structureTime),
+			structureField("Liquidity", "Side", "Pool side", "1 for swing highs, −1 for swing lows.",
+				"Buy stops rest above highs, sell stops below lows.", asDirection),
+			structureField("Level", "Level", "Pool level", "The mean level of the pool's swings.",
+				"The price beyond which stops are thought to rest.", inPrice),
+			structureField("End", "End", "Last swing bar", "Position of the pool's last swing.",
+				"When the level last held.", structureIndex),
+			structureField("Swept", "Swept", "Sweep bar",
+				"Position of the first bar to pass the first swing by the tolerance, or 0.",
+				"0 means that the pool is still intact.", structureIndex),
 		},
 		check: func(a Args) error {
 			if a.Float("rangePercent") > 1 {
@@ -62,7 +72,9 @@ func liquidityPools(f *Frame, swingLength int, shareOfRange float64) []Liquidity
 	return pools
 }
 
-func appendLiquidityPools(pools []LiquidityPool, f *Frame, swings []swing, side priceSide, tolerance float64) []LiquidityPool {
+func appendLiquidityPools(
+	pools []LiquidityPool, f *Frame, swings []swing, side priceSide, tolerance float64,
+) []LiquidityPool {
 	bars, levels := make([]int, 0, len(swings)/2+1), make([]float64, 0, len(swings)/2+1)
 	for _, s := range swings {
 		if s.side == side {
@@ -90,7 +102,9 @@ func appendLiquidityPools(pools []LiquidityPool, f *Frame, swings []swing, side 
 		}
 		if last != first {
 			mean := roundDecimals(finiteMean(members...), decimals)
-			pools = append(pools, LiquidityPool{bars[first], f.Time[bars[first]], int(side), mean, bars[last], max(swept, 0)})
+			pools = append(pools, LiquidityPool{
+				bars[first], f.Time[bars[first]], int(side), mean, bars[last], max(swept, 0),
+			})
 		}
 	}
 	return pools

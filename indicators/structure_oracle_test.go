@@ -99,7 +99,8 @@ func naiveSwingLevels(b Bars) []naiveItem {
 	items := []naiveItem{}
 	for _, s := range naiveSwings(b, 15) {
 		if s.bar >= b.Len()-50 {
-			items = append(items, naiveStamped(b, s.bar, s.bar+15, naiveItem{"type": naivePick(s.high, "high", "low"), "level": s.level}))
+			items = append(items, naiveStamped(b, s.bar, s.bar+15,
+				naiveItem{"type": naivePick(s.high, "high", "low"), "level": s.level}))
 		}
 	}
 	return items[max(0, len(items)-10):]
@@ -115,7 +116,9 @@ func naiveOrderBlocks(b Bars) []naiveItem {
 			if k+1 < len(own) {
 				until = own[k+1].bar
 			}
-			broke := naiveFirst(s.bar+1, until, func(i int) bool { return naivePick(bullish, b.Close[i] > s.level, b.Close[i] < s.level) })
+			broke := naiveFirst(s.bar+1, until, func(i int) bool {
+				return naivePick(bullish, b.Close[i] > s.level, b.Close[i] < s.level)
+			})
 			if broke < 0 {
 				continue
 			}
@@ -136,11 +139,15 @@ func naiveOrderBlocks(b Bars) []naiveItem {
 func naiveBlock(b Bars, bullish bool, o, broke int) naiveItem {
 	last := b.Len() - 1
 	top, bottom, p := b.High[o], b.Low[o], b.Close[last]
-	wick := naiveFirst(broke+1, last, func(i int) bool { return naivePick(bullish, b.Low[i] < bottom, b.High[i] > top) })
+	wick := naiveFirst(broke+1, last, func(i int) bool {
+		return naivePick(bullish, b.Low[i] < bottom, b.High[i] > top)
+	})
 	body := naiveFirst(broke+1, last, func(i int) bool {
 		return naivePick(bullish, min(b.Open[i], b.Close[i]) < bottom, max(b.Open[i], b.Close[i]) > top)
 	})
-	if wick >= 0 && naiveFirst(wick+1, last, func(i int) bool { return naivePick(bullish, b.High[i] > top, b.Low[i] < bottom) }) >= 0 {
+	if wick >= 0 && naiveFirst(wick+1, last, func(i int) bool {
+		return naivePick(bullish, b.High[i] > top, b.Low[i] < bottom)
+	}) >= 0 {
 		return nil
 	}
 	inZone := func(i int) bool { return i > o && b.Low[i] <= top && b.High[i] >= bottom }
@@ -155,8 +162,9 @@ func naiveBlock(b Bars, bullish bool, o, broke int) naiveItem {
 	return naiveStamped(b, o, broke, naiveItem{
 		"type": naivePick(bullish, "bullish", "bearish"), "top": top, "bottom": bottom, "candleIdx": o,
 		"distancePct":   naiveRound(naivePick(bullish, p-top, bottom-p)/p*100, 3),
-		"mitigatedWick": wick >= 0, "mitigatedWickAt": timeOf(wick), "mitigatedClose": body >= 0, "mitigatedCloseAt": timeOf(body),
-		"touchCount": count, "touchEvents": events,
+		"mitigatedWick": wick >= 0, "mitigatedWickAt": timeOf(wick), "mitigatedClose": body >= 0,
+		"mitigatedCloseAt": timeOf(body),
+		"touchCount":       count, "touchEvents": events,
 	})
 }
 
@@ -165,7 +173,8 @@ func naiveGaps(b Bars) []naiveItem {
 	add := func(kind string, i int, top, bottom float64, touches func(int) bool) {
 		if p := b.Close[last]; naiveFirst(i+2, last, touches) < 0 {
 			distance := naiveRound(math.Abs(p-(top+bottom)/2)/p*100, 3)
-			items = append(items, naiveStamped(b, i, i+1, naiveItem{"type": kind, "top": top, "bottom": bottom, "candleIdx": i, "distancePct": distance}))
+			items = append(items, naiveStamped(b, i, i+1,
+				naiveItem{"type": kind, "top": top, "bottom": bottom, "candleIdx": i, "distancePct": distance}))
 		}
 	}
 	for i := 1; i < last; i++ {
@@ -182,16 +191,22 @@ func naiveGaps(b Bars) []naiveItem {
 func naiveBreaks(bars Bars) []naiveItem {
 	items, swings := []naiveItem{}, naiveSwings(bars, 15)
 	for k := 0; k+3 < len(swings); k++ {
-		a, b, c, d, bullish := swings[k].level, swings[k+1].level, swings[k+2].level, swings[k+3].level, swings[k+1].high
+		a, b, c, d, bullish := swings[k].level, swings[k+1].level, swings[k+2].level, swings[k+3].level,
+			swings[k+1].high
 		bos := naivePick(bullish, a < c && c < b && b < d, a > c && c > b && b > d)
 		choch := naivePick(bullish, c < a && a < b && b < d, c > a && a > b && b > d)
-		broke := naiveFirst(swings[k+1].bar+2, bars.Len()-1, func(i int) bool { return naivePick(bullish, bars.Close[i] > b, bars.Close[i] < b) })
+		broke := naiveFirst(swings[k+1].bar+2, bars.Len()-1, func(i int) bool {
+			return naivePick(bullish, bars.Close[i] > b, bars.Close[i] < b)
+		})
 		if !bos && !choch || broke < 0 {
 			continue
 		}
-		items = slices.DeleteFunc(items, func(item naiveItem) bool { return item["brokenAt"].(int64) >= bars.Time[broke] })
+		items = slices.DeleteFunc(items, func(item naiveItem) bool {
+			return item["brokenAt"].(int64) >= bars.Time[broke]
+		})
 		items = append(items, naiveStamped(bars, swings[k+1].bar, max(broke, swings[k+3].bar+15), naiveItem{
-			"event": naivePick(bos, "BOS", "CHoCH"), "direction": naivePick(bullish, "bullish", "bearish"), "level": b, "brokenAt": bars.Time[broke],
+			"event": naivePick(bos, "BOS", "CHoCH"), "direction": naivePick(bullish, "bullish", "bearish"), "level": b,
+			"brokenAt": bars.Time[broke],
 		}))
 	}
 	return items[max(0, len(items)-10):]
@@ -203,7 +218,9 @@ func naiveTestedLevels(b Bars, atr float64) []naiveItem {
 		return items
 	}
 	swings := naiveSwings(b, 7)
-	slices.SortStableFunc(swings, func(x, y naiveSwing) int { return cmp.Compare(math.Abs(x.level-p), math.Abs(y.level-p)) })
+	slices.SortStableFunc(swings, func(x, y naiveSwing) int {
+		return cmp.Compare(math.Abs(x.level-p), math.Abs(y.level-p))
+	})
 	for _, high := range []bool{true, false} {
 		taken := 0
 		for _, s := range swings {
@@ -216,7 +233,9 @@ func naiveTestedLevels(b Bars, atr float64) []naiveItem {
 					touches, lastTouch = touches+1, i
 				}
 			}
-			crowded := slices.ContainsFunc(items, func(item naiveItem) bool { return math.Abs(item["level"].(float64)-s.level) < 3*atr })
+			crowded := slices.ContainsFunc(items, func(item naiveItem) bool {
+				return math.Abs(item["level"].(float64)-s.level) < 3*atr
+			})
 			if touches >= 2 && taken < 3 && !crowded {
 				taken++
 				items = append(items, naiveItem{
@@ -231,7 +250,10 @@ func naiveTestedLevels(b Bars, atr float64) []naiveItem {
 
 func naiveRecentRange(b Bars) naiveItem {
 	recent := b.Slice(max(0, b.Len()-20), b.Len())
-	return naiveItem{"high": slices.Max(recent.High), "low": slices.Min(recent.Low), "periodHigh": slices.Max(b.High), "periodLow": slices.Min(b.Low)}
+	return naiveItem{
+		"high": slices.Max(recent.High), "low": slices.Min(recent.Low), "periodHigh": slices.Max(b.High),
+		"periodLow": slices.Min(b.Low),
+	}
 }
 
 func naiveLiquidity(b Bars, w int, share float64) []naiveItem {
@@ -241,10 +263,13 @@ func naiveLiquidity(b Bars, w int, share float64) []naiveItem {
 		if used[s.bar] {
 			continue
 		}
-		swept := naiveFirst(s.bar+1, b.Len()-1, func(i int) bool { return naivePick(s.high, b.High[i] >= s.level+r, b.Low[i] <= s.level-r) })
+		swept := naiveFirst(s.bar+1, b.Len()-1, func(i int) bool {
+			return naivePick(s.high, b.High[i] >= s.level+r, b.Low[i] <= s.level-r)
+		})
 		sum, count, end := s.level, 1.0, 0
 		for _, later := range swings[k+1:] {
-			if later.high == s.high && !used[later.bar] && (swept < 0 || later.bar < swept) && s.level-r <= later.level && later.level <= s.level+r {
+			if later.high == s.high && !used[later.bar] && (swept < 0 || later.bar < swept) &&
+				s.level-r <= later.level && later.level <= s.level+r {
 				used[later.bar], sum, count, end = true, sum+later.level, count+1, later.bar
 			}
 		}
@@ -268,7 +293,10 @@ func naivePreviousHighLow(b Bars, timeFrame string) []naiveItem {
 			year, week := at.ISOWeek()
 			return year*100 + week
 		}
-		minutes := map[string]int{"15m": 15, "15min": 15, "30m": 30, "30min": 30, "1H": 60, "1h": 60, "4H": 240, "4h": 240, "1D": 1440, "1d": 1440}
+		minutes := map[string]int{
+			"15m": 15, "15min": 15, "30m": 30, "30min": 30, "1H": 60, "1h": 60, "4H": 240, "4h": 240, "1D": 1440,
+			"1d": 1440,
+		}
 		return int(b.Time[i]) / 60 / minutes[timeFrame]
 	}
 	items, previous, current := []naiveItem{}, -1, 0
@@ -280,7 +308,8 @@ func naivePreviousHighLow(b Bars, timeFrame string) []naiveItem {
 			high, low := slices.Max(b.High[previous:current]), slices.Min(b.Low[previous:current])
 			items = append(items, naiveItem{
 				"idx": i, "PreviousHigh": high, "PreviousLow": low,
-				"BrokenHigh": naivePick(slices.Max(b.High[current:i+1]) > high, 1, 0), "BrokenLow": naivePick(slices.Min(b.Low[current:i+1]) < low, 1, 0),
+				"BrokenHigh": naivePick(slices.Max(b.High[current:i+1]) > high, 1, 0),
+				"BrokenLow":  naivePick(slices.Min(b.Low[current:i+1]) < low, 1, 0),
 			})
 		}
 	}
@@ -298,7 +327,9 @@ func naiveSessions(b Bars, start, end int64) []naiveItem {
 		}
 		opened := unix - unix%86400 + start*60 - naivePick[int64](minute < start, 86400, 0)
 		first := naiveFirst(0, i, func(j int) bool { return b.Time[j] >= opened })
-		items[i] = naiveItem{"idx": i, "Active": 1, "High": slices.Max(b.High[first : i+1]), "Low": slices.Min(b.Low[first : i+1])}
+		items[i] = naiveItem{
+			"idx": i, "Active": 1, "High": slices.Max(b.High[first : i+1]), "Low": slices.Min(b.Low[first : i+1]),
+		}
 	}
 	return items
 }
@@ -321,7 +352,8 @@ func naiveRetracements(bars Bars, w int) []naiveItem {
 		}
 		items[i] = naiveItem{
 			"idx": i, "Direction": naivePick(b.high, 1, -1),
-			"CurrentRetracement%": naiveRound(shares[len(shares)-1], 1), "DeepestRetracement%": naiveRound(slices.Max(shares), 1),
+			"CurrentRetracement%": naiveRound(shares[len(shares)-1], 1),
+			"DeepestRetracement%": naiveRound(slices.Max(shares), 1),
 		}
 	}
 	return items

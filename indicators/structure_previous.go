@@ -29,15 +29,25 @@ func init() {
 		Type: "previousHighLow", Category: Range, Shape: Rows, Memory: Windowed,
 		Doc: Doc{
 			Label: "Prev H/L", DisplayName: "Previous high and low", Unit: structureList,
-			Description:    "For each bar, the extremes of the last earlier UTC period that has bars, and whether this period has passed them yet. Rows start with the second period; weeks start on Monday.",
+			Description: "For each bar, the extremes of the last earlier UTC period that has bars, " +
+				"and whether this period has passed them yet. Rows start with the second period; " +
+				"weeks start on Monday.",
 			Interpretation: "Yesterday's and last week's extremes are common targets and breakout levels.",
 		},
-		Params: []Param{text("timeFrame", "1D", "The period: one of "+choices+". 1M and 1ME are a month.", "time_frame")},
+		Params: []Param{
+			text("timeFrame", "1D", "The period: one of "+choices+". 1M and 1ME are a month.", "time_frame"),
+		},
 		Fields: []Field{
-			copiedPriceField("PreviousHigh", "Prev high", "Previous high", "The highest high of the previous period.", "Resistance until it is broken."),
-			copiedPriceField("PreviousLow", "Prev low", "Previous low", "The lowest low of the previous period.", "Support until it is broken."),
-			structureField("BrokenHigh", "High broken", "Previous high broken", "1 once a bar of this period has traded above the previous high, else 0.", "A breakout, or a sweep if price falls back.", asFlag),
-			structureField("BrokenLow", "Low broken", "Previous low broken", "1 once a bar of this period has traded below the previous low, else 0.", "A breakdown, or a sweep if price recovers.", asFlag),
+			copiedPriceField("PreviousHigh", "Prev high", "Previous high", "The highest high of the previous period.",
+				"Resistance until it is broken."),
+			copiedPriceField("PreviousLow", "Prev low", "Previous low", "The lowest low of the previous period.",
+				"Support until it is broken."),
+			structureField("BrokenHigh", "High broken", "Previous high broken",
+				"1 once a bar of this period has traded above the previous high, else 0.",
+				"A breakout, or a sweep if price falls back.", asFlag),
+			structureField("BrokenLow", "Low broken", "Previous low broken",
+				"1 once a bar of this period has traded below the previous low, else 0.",
+				"A breakdown, or a sweep if price recovers.", asFlag),
 		},
 		check: func(a Args) error {
 			if !slices.Contains(names, a.Text("timeFrame")) {
@@ -66,7 +76,8 @@ func previousHighLow(f *Frame, each period) [][]float64 {
 			if f.Low[to] < previousLow {
 				brokenLow = 1
 			}
-			previousHighs[to], previousLows[to], brokenHighs[to], brokenLows[to] = previousHigh, previousLow, brokenHigh, brokenLow
+			previousHighs[to], previousLows[to], brokenHighs[to], brokenLows[to] =
+				previousHigh, previousLow, brokenHigh, brokenLow
 		}
 		previousHigh, previousLow = highSide.extreme(f.High[from:to]), lowSide.extreme(f.Low[from:to])
 	}

@@ -21,10 +21,14 @@ func init() {
 			Interpretation: "Shows where the close sits in the short and the long range.",
 		},
 		Fields: []Field{
-			structureField("high", "High 20", "Recent high", "The highest high of the last 20 bars.", "A move above it is a short-term breakout.", inPrice),
-			structureField("low", "Low 20", "Recent low", "The lowest low of the last 20 bars.", "A move below it is a short-term breakdown.", inPrice),
-			structureField("periodHigh", "Period high", "Period high", "The highest high of all the bars.", "The ceiling of the data; it depends on how much history there is.", inPrice),
-			structureField("periodLow", "Period low", "Period low", "The lowest low of all the bars.", "The floor of the data; it depends on how much history there is.", inPrice),
+			structureField("high", "High 20", "Recent high", "The highest high of the last 20 bars.",
+				"A move above it is a short-term breakout.", inPrice),
+			structureField("low", "Low 20", "Recent low", "The lowest low of the last 20 bars.",
+				"A move below it is a short-term breakdown.", inPrice),
+			structureField("periodHigh", "Period high", "Period high", "The highest high of all the bars.",
+				"The ceiling of the data; it depends on how much history there is.", inPrice),
+			structureField("periodLow", "Period low", "Period low", "The lowest low of all the bars.",
+				"The floor of the data; it depends on how much history there is.", inPrice),
 		},
 		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: recentRange(f)} },
 	})

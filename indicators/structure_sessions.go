@@ -34,16 +34,24 @@ func init() {
 		Type: "sessions", Category: Range, Shape: Rows, Memory: Windowed,
 		Doc: Doc{
 			Label: "Session", DisplayName: "Trading session", Unit: structureList,
-			Description:    "For each bar, whether it starts within a daily session, and that session's range so far. Hours are UTC, with no daylight saving.",
+			Description: "For each bar, whether it starts within a daily session, " +
+				"and that session's range so far. Hours are UTC, with no daylight saving.",
 			Interpretation: "One session's high and low are often the levels that the next one tests.",
 		},
 		Params: []Param{
 			text("session", "London", "One of "+sessionChoices()+"."),
-			{Name: "startTime", Aliases: []string{"start_time"}, Kind: Text, Doc: "Start of a Custom session, as UTC HH:MM."},
-			{Name: "endTime", Aliases: []string{"end_time"}, Kind: Text, Doc: "End of a Custom session, as UTC HH:MM; excluded. Equal to startTime means all day."},
+			{
+				Name: "startTime", Aliases: []string{"start_time"}, Kind: Text,
+				Doc: "Start of a Custom session, as UTC HH:MM.",
+			},
+			{
+				Name: "endTime", Aliases: []string{"end_time"}, Kind: Text,
+				Doc: "End of a Custom session, as UTC HH:MM; excluded. Equal to startTime means all day.",
+			},
 		},
 		Fields: []Field{
-			structureField("Active", "Active", "Session active", "1 if the bar starts within the session, else 0.", "Use it to keep signals to these hours.", asFlag),
+			structureField("Active", "Active", "Session active", "1 if the bar starts within the session, else 0.",
+				"Use it to keep signals to these hours.", asFlag),
 			sessionExtreme("High", "Session high",
 				"The highest high of this day's session so far; 0 outside the session."),
 			sessionExtreme("Low", "Session low",
@@ -81,7 +89,8 @@ func checkSession(a Args) error {
 	}
 	switch custom := a.Text("session") == customSession; {
 	case custom && given < 2:
-		return errors.New("Custom session requires startTime and endTime") //nolint:staticcheck // Custom is the name of a session.
+		// Custom is the name of a session.
+		return errors.New("Custom session requires startTime and endTime") //nolint:staticcheck
 	case !custom && given > 0:
 		return errors.New("startTime and endTime are only valid for Custom session")
 	}

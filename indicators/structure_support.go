@@ -28,14 +28,20 @@ func init() {
 		Type: "srLevels", Category: Structure, Shape: List, Memory: Recursive,
 		Doc: Doc{
 			Label: "S/R", DisplayName: "Support and resistance", Unit: structureList,
-			Description:    "Up to 3 swing highs above the close and 3 swing lows below it from the last 500 bars, each touched at least twice and all at least 3 ATR(14) apart, by rising distancePct." + structureRepaints,
+			Description: "Up to 3 swing highs above the close and 3 swing lows below it from the last 500 bars, " +
+				"each touched at least twice and all at least 3 ATR(14) apart, by rising distancePct." +
+				structureRepaints,
 			Interpretation: "Prices where the market has turned before; used for targets and stops.",
 		},
 		Fields: []Field{
-			structureField("level", "Level", "Level", "The high or low of the swing.", "Read it as a zone of half an ATR either way.", inPrice),
-			structureField("type", "Type", "Level type", `"resistance" above the last close, "support" below it.`, "Resistance may cap a rise; support may hold a fall.", structureLabel),
+			structureField("level", "Level", "Level", "The high or low of the swing.",
+				"Read it as a zone of half an ATR either way.", inPrice),
+			structureField("type", "Type", "Level type", `"resistance" above the last close, "support" below it.`,
+				"Resistance may cap a rise; support may hold a fall.", structureLabel),
 			distanceField("100·abs(close − level)/close", "The room left before the level."),
-			structureField("touches", "Touches", "Touch count", "Bars, more than 5 apart, whose high or low came within half an ATR of the level.", "More touches mean a better established level.", "count"),
+			structureField("touches", "Touches", "Touch count",
+				"Bars, more than 5 apart, whose high or low came within half an ATR of the level.",
+				"More touches mean a better established level.", "count"),
 		},
 		warmUp: func(_ Args, barSeconds int64) int {
 			return max(supportBars+swingWarmUp(supportSwingLength), summaryWarmUp(barSeconds, summaryATR))
@@ -60,7 +66,8 @@ func testedLevels(f *Frame) []TestedLevel {
 			}
 			if touches := supportTouches(f, level, atr/2); touches >= supportMinTouches {
 				distance := plainDistance(level, f.lastClose())
-				nearest.offer(TestedLevel{level, side.named("resistance", "support"), distance.reported(), touches}, distance, len(taken))
+				nearest.offer(TestedLevel{level, side.named("resistance", "support"), distance.reported(), touches},
+					distance, len(taken))
 				taken = append(taken, level)
 			}
 		}

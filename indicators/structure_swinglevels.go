@@ -17,12 +17,15 @@ func init() {
 		Type: "swingLevels", Category: Structure, Shape: List, Memory: Recursive,
 		Doc: Doc{
 			Label: "Swings", DisplayName: "Swing levels", Unit: structureList,
-			Description:    "Up to 10 alternating swing highs and lows in the last 50 bars, oldest first. A swing is the extreme of the 14 bars before it and the 15 after." + structureRepaints,
+			Description: "Up to 10 alternating swing highs and lows in the last 50 bars, oldest first. " +
+				"A swing is the extreme of the 14 bars before it and the 15 after." + structureRepaints,
 			Interpretation: "Rising highs and lows mark an uptrend. Stops often sit just beyond a swing.",
 		},
 		Fields: withStructureTimes("the swing's bar", "the 15th bar after the swing",
-			structureField("type", "Type", "Swing type", `"high" or "low".`, "A high may act as resistance, a low as support.", structureLabel),
-			structureField("level", "Level", "Swing level", "The swing bar's high or low.", "A close beyond it breaks the swing.", inPrice),
+			structureField("type", "Type", "Swing type", `"high" or "low".`,
+				"A high may act as resistance, a low as support.", structureLabel),
+			structureField("level", "Level", "Swing level", "The swing bar's high or low.",
+				"A close beyond it breaks the swing.", inPrice),
 		),
 		warmUp:  func(Args, int64) int { return swingLevelBars + swingWarmUp(majorSwingLength) },
 		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: swingLevels(f)} },

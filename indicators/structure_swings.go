@@ -70,5 +70,6 @@ func (f *Frame) recentSwings(length, bars int) []swing {
 func swingWarmUp(length int) int { return 40 * length }
 
 func swingLengthParam() Param {
-	return window("swingLength", 10, "Bars after a high or low that must not exceed it for it to count as a swing.", "swing_length")
+	return window("swingLength", 10, "Bars after a high or low that must not exceed it for it to count as a swing.",
+		"swing_length")
 }

@@ -22,7 +22,8 @@ func TestStructureSnapshotsFollowTheRules(t *testing.T) {
 		expectStructure(t, naiveTestedLevels(bars, structureSeries(t, bars, "atr", "")[bars.Len()-1]), bars, "srLevels")
 		length := rapid.IntRange(1, 25).Draw(t, "swingLength")
 		share := rapid.SampledFrom([]float64{0.01, 0.001, 0.05, 0.25, 1}).Draw(t, "rangePercent")
-		expectStructure(t, naiveLiquidity(bars, length, share), bars, "liquidity", "swing_length", length, "range_percent", share)
+		expectStructure(t, naiveLiquidity(bars, length, share), bars, "liquidity", "swing_length", length,
+			"range_percent", share)
 	})
 }
 
@@ -37,7 +38,8 @@ func TestStructureRowsFollowTheRules(t *testing.T) {
 		start := rapid.Int64Range(0, 1439).Draw(t, "start")
 		end := rapid.OneOf(rapid.Int64Range(0, 1439), rapid.Just(start)).Draw(t, "end")
 		clock := func(minute int64) string { return fmt.Sprintf("%02d:%02d", minute/60, minute%60) }
-		expectStructure(t, naiveSessions(bars, start, end), bars, "sessions", "session", "Custom", "start_time", clock(start), "end_time", clock(end))
+		expectStructure(t, naiveSessions(bars, start, end), bars, "sessions", "session", "Custom", "start_time",
+			clock(start), "end_time", clock(end))
 	})
 }
 
@@ -137,12 +139,15 @@ func TestStructureWarmUpIsEnough(t *testing.T) {
 		return rows[len(rows)-1]
 	}
 	for seed := range uint64(12) {
-		bars := structureMarket{seed: seed, bars: 1500, barSeconds: 3600, tick: 0.01, start: 10000, stride: 20}.generate()
+		bars := structureMarket{
+			seed: seed, bars: 1500, barSeconds: 3600, tick: 0.01, start: 10000, stride: 20,
+		}.generate()
 		for _, typeName := range structureTypes {
 			indicator := structureIndicator(t, typeName)
 			if indicator.Memory != WholeHistory {
 				recent := bars.Slice(bars.Len()-1-indicator.WarmUp(3600), bars.Len())
-				if all, got := lastOnly(structureOutput(t, bars, typeName)), lastOnly(structureOutput(t, recent, typeName)); !reflect.DeepEqual(all, got) {
+				if all, got := lastOnly(structureOutput(t, bars, typeName)),
+					lastOnly(structureOutput(t, recent, typeName)); !reflect.DeepEqual(all, got) {
 					t.Errorf("%s, seed %d: %+v from all bars, %+v after the warm-up", typeName, seed, all, got)
 				}
 			}
@@ -177,11 +182,14 @@ func TestStructureSurvivesEdgePrices(t *testing.T) {
 				bars := MakeBars(count)
 				for i := range count - 1 {
 					bar, scaled := walk.At(i), func(price float64) float64 { return price / span * size }
-					bars.Append(Bar{bar.Time, scaled(bar.Open), scaled(bar.High), scaled(bar.Low), scaled(bar.Close), size})
+					bars.Append(Bar{
+						bar.Time, scaled(bar.Open), scaled(bar.High), scaled(bar.Low), scaled(bar.Close), size,
+					})
 				}
 				bars.Append(Bar{walk.Time[count-1], lastClose, lastClose, lastClose, lastClose, size})
 				for _, typeName := range structureTypes {
-					if output := structureOutput(t, bars, typeName); structureIndicator(t, typeName).Shape != Rows && structureAsJSON(t, output) == nil {
+					if output := structureOutput(t, bars, typeName); structureIndicator(t, typeName).Shape != Rows &&
+						structureAsJSON(t, output) == nil {
 						t.Errorf("%s is null on %d bars of size %g", typeName, count, size)
 					}
 				}
@@ -197,7 +205,8 @@ func TestRetracementsDoNotDependOnScale(t *testing.T) {
 	want := naiveRetracements(market.generate(), 4)
 	market.tick = 0x1p1016 // 100 times a leg overflows
 	expectStructure(t, want, market.generate(), "retracements", "swingLength", 4)
-	expectStructure(t, naiveRetracements(market.generate(), 1e15), market.generate(), "retracements", "swingLength", 1e15)
+	expectStructure(t, naiveRetracements(market.generate(), 1e15), market.generate(), "retracements", "swingLength",
+		1e15)
 }
 
 func TestStructureFieldsAreDocumented(t *testing.T) {
@@ -207,7 +216,9 @@ func TestStructureFieldsAreDocumented(t *testing.T) {
 		var names, members []string
 		for _, field := range append([]Field{{Doc: indicator.Doc}}, indicator.Fields...) {
 			names = append(names, field.Name)
-			if d := field.Doc; slices.Contains([]string{d.Label, d.DisplayName, d.Description, d.Interpretation, d.Unit}, "") {
+			if d := field.Doc; slices.Contains([]string{
+				d.Label, d.DisplayName, d.Description, d.Interpretation, d.Unit,
+			}, "") {
 				t.Errorf("%s %s has a blank text", typeName, field.Name)
 			}
 		}
@@ -240,9 +251,11 @@ func TestStructureParameterErrors(t *testing.T) {
 		{"liquidity", []any{"rangePercent", 0}, "rangePercent must be a positive finite number"},
 		{"liquidity", []any{"range_percent", 1.01}, "rangePercent must not exceed 1"},
 		{"previousHighLow", []any{"timeFrame", 60}, "timeFrame must be a non-empty string"},
-		{"previousHighLow", []any{"timeFrame", "1m"}, "timeFrame must be one of: 15m, 15min, 30m, 30min, 1H, 1h, 4H, 4h, 1D, 1d, 1W, 1w, 1M, 1ME"},
-		{"sessions", []any{"session", "london", "startTime", "x"}, "session must be one of: Asian kill zone, Custom, London, " +
-			"London open kill zone, New York, New York kill zone, Sydney, Tokyo, london close kill zone"},
+		{"previousHighLow", []any{"timeFrame", "1m"},
+			"timeFrame must be one of: 15m, 15min, 30m, 30min, 1H, 1h, 4H, 4h, 1D, 1d, 1W, 1w, 1M, 1ME"},
+		{"sessions", []any{"session", "london", "startTime", "x"},
+			"session must be one of: Asian kill zone, Custom, London, " +
+				"London open kill zone, New York, New York kill zone, Sydney, Tokyo, london close kill zone"},
 		{"sessions", []any{"startTime", " "}, "startTime must be a non-empty string"},
 		{"sessions", []any{"startTime", "24:00", "endTime", "x"}, "startTime must use UTC HH:MM"},
 		{"sessions", []any{"session", "Custom", "startTime", "9:00"}, "startTime must use UTC HH:MM"},

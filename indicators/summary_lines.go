@@ -42,19 +42,29 @@ func init() {
 		Type: "levels", Category: Summary, Shape: Snapshot, Memory: Recursive,
 		Doc: Doc{
 			Label: "Levels", DisplayName: "Key levels", Unit: structureObject,
-			Description:    "A snapshot of the common averages, ATR and the Donchian channel at the last bar. Each is null until it is defined.",
+			Description: "A snapshot of the common averages, ATR and the Donchian channel at the last bar. " +
+				"Each is null until it is defined.",
 			Interpretation: "The lines that most traders watch, in one small reply.",
 		},
 		Fields: []Field{
-			structureField("ema21", "EMA 21", "21-bar EMA", "The exponential average of the close over 21 bars.", "The short-term trend line.", inPrice),
-			structureField("sma50", "SMA 50", "50-bar SMA", "The mean of the last 50 closes.", "The medium-term trend line.", inPrice),
-			structureField("sma100", "SMA 100", "100-bar SMA", "The mean of the last 100 closes.", "Often meets the deeper pullbacks of a trend.", inPrice),
-			structureField("sma200", "SMA 200", "200-bar SMA", "The mean of the last 200 closes.", "The long-term trend line.", inPrice),
-			structureField("atr", "ATR", "14-bar ATR", "The average true range over 14 bars.", "A typical bar's movement; a yardstick for stops.", inPrice),
-			structureField("vwap", "VWAP", "Daily VWAP", "The volume-weighted typical price since midnight UTC.", "The average price paid today.", inPrice),
-			structureField("donchianUpper", "DC upper", "Donchian top", "The highest high of the last 20 bars.", "The level that an upward breakout must clear.", inPrice),
-			structureField("donchianLower", "DC lower", "Donchian bottom", "The lowest low of the last 20 bars.", "The level that a downward breakout must clear.", inPrice),
-			structureField("donchianMid", "DC mid", "Donchian middle", "Halfway between the channel's top and bottom.", "The centre of the recent range.", inPrice),
+			structureField("ema21", "EMA 21", "21-bar EMA", "The exponential average of the close over 21 bars.",
+				"The short-term trend line.", inPrice),
+			structureField("sma50", "SMA 50", "50-bar SMA", "The mean of the last 50 closes.",
+				"The medium-term trend line.", inPrice),
+			structureField("sma100", "SMA 100", "100-bar SMA", "The mean of the last 100 closes.",
+				"Often meets the deeper pullbacks of a trend.", inPrice),
+			structureField("sma200", "SMA 200", "200-bar SMA", "The mean of the last 200 closes.",
+				"The long-term trend line.", inPrice),
+			structureField("atr", "ATR", "14-bar ATR", "The average true range over 14 bars.",
+				"A typical bar's movement; a yardstick for stops.", inPrice),
+			structureField("vwap", "VWAP", "Daily VWAP", "The volume-weighted typical price since midnight UTC.",
+				"The average price paid today.", inPrice),
+			structureField("donchianUpper", "DC upper", "Donchian top", "The highest high of the last 20 bars.",
+				"The level that an upward breakout must clear.", inPrice),
+			structureField("donchianLower", "DC lower", "Donchian bottom", "The lowest low of the last 20 bars.",
+				"The level that a downward breakout must clear.", inPrice),
+			structureField("donchianMid", "DC mid", "Donchian middle", "Halfway between the channel's top and bottom.",
+				"The centre of the recent range.", inPrice),
 		},
 		warmUp: func(_ Args, barSeconds int64) int {
 			return max(linesWarmUp(barSeconds), summaryWarmUp(barSeconds, summaryATR, summaryDonchian))
@@ -67,7 +77,8 @@ func init() {
 			Description:    "A snapshot of which side of each average the last close is on.",
 			Interpretation: "Above them all is a firm uptrend, below them all a firm downtrend.",
 		},
-		Fields: lineVerdictFields("Position against the", `"above" if the last close is higher than the `, `, else "below". Absent while the line is undefined.`,
+		Fields: lineVerdictFields("Position against the", `"above" if the last close is higher than the `,
+			`, else "below". Absent while the line is undefined.`,
 			"Above favours buyers over this line's horizon."),
 		warmUp:  func(_ Args, barSeconds int64) int { return linesWarmUp(barSeconds) },
 		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: classifyLines(f, linePosition)} },
@@ -78,7 +89,8 @@ func init() {
 			Description:    "A snapshot of which way each average has moved over the last 10 bars.",
 			Interpretation: "Lines that agree confirm a trend; mixed slopes suggest a range or a turn.",
 		},
-		Fields: lineVerdictFields("Slope of the", `"up" or "down": the `, " against its value 10 bars earlier. Absent if they are equal or either is undefined.",
+		Fields: lineVerdictFields("Slope of the", `"up" or "down": the `,
+			" against its value 10 bars earlier. Absent if they are equal or either is undefined.",
 			"The trend over this line's horizon."),
 		warmUp:  func(_ Args, barSeconds int64) int { return linesWarmUp(barSeconds) + slopeBars },
 		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: classifyLines(f, lineSlope)} },
@@ -117,7 +129,10 @@ func levelsSummary(f *Frame) LevelsSummary {
 
 func classifyLines(f *Frame, judge func(f *Frame, line []float64) string) LineVerdicts {
 	verdict := func(source summarySource) string { return judge(f, source.columns(f)[0]) }
-	return LineVerdicts{verdict(summaryEMA21), verdict(summarySMA50), verdict(summarySMA100), verdict(summarySMA200), verdict(summaryVWAP)}
+	return LineVerdicts{
+		verdict(summaryEMA21), verdict(summarySMA50), verdict(summarySMA100), verdict(summarySMA200),
+		verdict(summaryVWAP),
+	}
 }
 
 func linePosition(f *Frame, line []float64) string {

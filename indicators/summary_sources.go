@@ -46,7 +46,9 @@ func (s summarySource) last(f *Frame) float64 { return s.columns(f)[0][f.Len()-1
 
 // lastOf is the value of one field of a Group at the last bar.
 func (s summarySource) lastOf(f *Frame, field string) float64 {
-	column := slices.IndexFunc(registry[s.typeName].Fields, func(candidate Field) bool { return candidate.Name == field })
+	column := slices.IndexFunc(registry[s.typeName].Fields, func(candidate Field) bool {
+		return candidate.Name == field
+	})
 	return s.columns(f)[column][f.Len()-1]
 }
 

@@ -24,7 +24,8 @@ func TestSummariesQuoteTheSeries(t *testing.T) {
 		}
 		levels := naiveItem{
 			"atr": quote("atr", "", decimals), "donchianMid": quote("donchian", "middle", decimals),
-			"donchianUpper": quote("donchian", "upper", decimals), "donchianLower": quote("donchian", "lower", decimals),
+			"donchianUpper": quote("donchian", "upper", decimals),
+			"donchianLower": quote("donchian", "lower", decimals),
 		}
 		position, slope := naiveItem{}, naiveItem{}
 		for name, line := range map[string][]float64{
@@ -34,7 +35,8 @@ func TestSummariesQuoteTheSeries(t *testing.T) {
 			"sma200": structureSeries(t, bars, "sma", "", "length", 200),
 			"vwap":   structureSeries(t, bars, "vwap", ""),
 		} {
-			if levels[name] = naiveSummaryValue(line, decimals); levels[name] != nil {
+			levels[name] = naiveSummaryValue(line, decimals)
+			if levels[name] != nil {
 				position[name] = naivePick(bars.Close[last] > line[last], "above", "below")
 			}
 			if last >= 10 && (line[last] > line[last-10] || line[last] < line[last-10]) {
@@ -48,7 +50,8 @@ func TestSummariesQuoteTheSeries(t *testing.T) {
 		expectStructure(t, naiveItem{
 			"rsi": quote("rsi", "", 6), "mfi": quote("mfi", "", 6), "adx": quote("adx", "adx", 6),
 			"stochK": quote("stoch", "k", 6), "stochD": quote("stoch", "d", 6),
-			"macdHist": quote("macd", "hist", decimals), "macdLine": quote("macd", "macd", decimals), "macdSignal": quote("macd", "signal", decimals),
+			"macdHist": quote("macd", "hist", decimals), "macdLine": quote("macd", "macd", decimals),
+			"macdSignal": quote("macd", "signal", decimals),
 		}, bars, "momentum")
 	})
 }
@@ -75,7 +78,8 @@ func naiveVolume(b Bars) naiveItem {
 	obv := 0.0
 	for i := 1; i < n; i++ {
 		spacings = append(spacings, float64(b.Time[i]-b.Time[i-1]))
-		obv += naivePick(b.Close[i] > b.Close[i-1], b.Volume[i], 0) - naivePick(b.Close[i] < b.Close[i-1], b.Volume[i], 0)
+		obv += naivePick(b.Close[i] > b.Close[i-1], b.Volume[i], 0) - naivePick(b.Close[i] < b.Close[i-1], b.Volume[i],
+			0)
 	}
 	item["obv"] = obv
 	slices.Sort(spacings)
@@ -85,7 +89,9 @@ func naiveVolume(b Bars) naiveItem {
 		median = math.Trunc((median + spacings[middle-1]) / 2)
 	}
 	k, gap := 0, math.Inf(1)
-	for _, entry := range [][2]float64{{60, 200}, {300, 100}, {900, 60}, {1800, 50}, {3600, 50}, {14400, 50}, {86400, 200}, {604800, 52}} {
+	for _, entry := range [][2]float64{
+		{60, 200}, {300, 100}, {900, 60}, {1800, 50}, {3600, 50}, {14400, 50}, {86400, 200}, {604800, 52},
+	} {
 		if math.Abs(entry[0]-median) < gap {
 			k, gap = int(entry[1]), math.Abs(entry[0]-median)
 		}
@@ -103,7 +109,9 @@ func naiveVolume(b Bars) naiveItem {
 
 func TestVolumeSummaryFollowsTheRules(t *testing.T) {
 	// Spacings on and around the midpoints between the listed bar lengths.
-	spacings := rapid.SampledFrom([]int64{1, 60, 180, 181, 182, 600, 601, 1350, 1351, 50400, 50401, 345600, 345601, 3e6})
+	spacings := rapid.SampledFrom([]int64{
+		1, 60, 180, 181, 182, 600, 601, 1350, 1351, 50400, 50401, 345600, 345601, 3e6,
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		bars := drawStructureBars(t, 400)
 		expectStructure(t, naiveVolume(bars), bars, "volume")

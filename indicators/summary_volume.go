@@ -26,11 +26,15 @@ func init() {
 			Interpretation: "A move on heavy volume carries more weight than one on light volume.",
 		},
 		Fields: []Field{
-			structureField("volRatio", "Vol ratio", "Relative volume", "The last volume over the mean of the last 50 to 200, a count chosen by the bars' spacing. Null with fewer bars or no volume.",
+			structureField("volRatio", "Vol ratio", "Relative volume",
+				"The last volume over the mean of the last 50 to 200, a count chosen by the bars' spacing. "+
+					"Null with fewer bars or no volume.",
 				"1 is normal. It reads low while the last bar is still forming.", asRatio),
-			structureField("obv", "OBV", "On-balance volume", "Volume on rising closes less volume on falling closes, over all the bars.",
+			structureField("obv", "OBV", "On-balance volume",
+				"Volume on rising closes less volume on falling closes, over all the bars.",
 				"Only its changes matter: the level depends on where the data begins.", inVolume),
-			structureField("isSpike", "Spike", "Volume spike", "Whether the last volume is more than twice the mean.", "Often marks news, a breakout or a climax.", structureFlag),
+			structureField("isSpike", "Spike", "Volume spike", "Whether the last volume is more than twice the mean.",
+				"Often marks news, a breakout or a climax.", structureFlag),
 		},
 		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: volumeSummary(f)} },
 	})

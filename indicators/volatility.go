@@ -7,7 +7,9 @@ func init() {
 		Definition{
 			Type: "atr", Category: Volatility, Params: lengthOnly(14), Memory: Recursive,
 			Doc: Doc{
-				"ATR", "Average true range", "Wilder's average of the true range: the bar's high-low range, stretched to take in the previous close.",
+				"ATR", "Average true range",
+				"Wilder's average of the true range: the bar's high-low range, " +
+					"stretched to take in the previous close.",
 				"The usual size of a bar's move. Stops and position sizes are often set in multiples of it.", inPrice,
 			},
 			minBars: lengthPlus(1), warmUp: warmUpByLength(wilderWarmUp), compute: byLength((*Frame).atr),
@@ -24,13 +26,31 @@ func init() {
 			Type: "bbands", Category: Volatility, Shape: Group,
 			Doc: Doc{
 				"BB", "Bollinger Bands", "The mean of the last length closes ± std standard deviations.",
-				"Narrow bands often come before a large move. In a trend the close can ride one band for long.", inPrice,
+				"Narrow bands often come before a large move. In a trend the close can ride one band for long.",
+				inPrice,
 			},
-			Params: []Param{lengthParam(20), factor("std", 2, "Standard deviations from the middle to each band."), ddofParam()},
+			Params: []Param{
+				lengthParam(20), factor("std", 2, "Standard deviations from the middle to each band."), ddofParam(),
+			},
 			Fields: []Field{
-				{Name: "middle", Doc: Doc{"BB middle", "Middle Bollinger Band", "The mean of the last length closes.", "The usual target of a mean-reversion trade.", inPrice}},
-				{Name: "upper", Doc: Doc{"BB upper", "Upper Bollinger Band", "middle + std standard deviations of the close.", "A close above it is unusually high for the window.", inPrice}},
-				{Name: "lower", Doc: Doc{"BB lower", "Lower Bollinger Band", "middle − std standard deviations of the close.", "A close below it is unusually low for the window.", inPrice}},
+				{
+					Name: "middle", Doc: Doc{
+						"BB middle", "Middle Bollinger Band", "The mean of the last length closes.",
+						"The usual target of a mean-reversion trade.", inPrice,
+					},
+				},
+				{
+					Name: "upper", Doc: Doc{
+						"BB upper", "Upper Bollinger Band", "middle + std standard deviations of the close.",
+						"A close above it is unusually high for the window.", inPrice,
+					},
+				},
+				{
+					Name: "lower", Doc: Doc{
+						"BB lower", "Lower Bollinger Band", "middle − std standard deviations of the close.",
+						"A close below it is unusually low for the window.", inPrice,
+					},
+				},
 			},
 			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)),
 			compute: func(f *Frame, a Args) Result {
@@ -41,26 +61,58 @@ func init() {
 			Type: "kc", Category: Volatility, Shape: Group, Memory: Recursive,
 			Doc: Doc{
 				"KC", "Keltner channel", "The EMA of the close ± scalar times the EMA of the true range.",
-				"A close outside the channel marks a strong move; pullbacks in a trend often end near the middle.", inPrice,
+				"A close outside the channel marks a strong move; pullbacks in a trend often end near the middle.",
+				inPrice,
 			},
-			Params: []Param{window("length", 20, "Bars in both EMAs."), factor("scalar", 2, "Average true ranges from the middle to each line.")},
+			Params: []Param{window("length", 20, "Bars in both EMAs."), factor("scalar", 2,
+				"Average true ranges from the middle to each line.")},
 			Fields: []Field{
-				{Name: "middle", Doc: Doc{"KC middle", "Middle Keltner line", "The EMA of the close.", "Its slope gives the trend.", inPrice}},
-				{Name: "upper", Doc: Doc{"KC upper", "Upper Keltner line", "middle + scalar·EMA(true range).", "A close above it shows strong buying.", inPrice}},
-				{Name: "lower", Doc: Doc{"KC lower", "Lower Keltner line", "middle − scalar·EMA(true range).", "A close below it shows strong selling.", inPrice}},
+				{Name: "middle", Doc: Doc{
+					"KC middle", "Middle Keltner line", "The EMA of the close.", "Its slope gives the trend.", inPrice,
+				}},
+				{
+					Name: "upper", Doc: Doc{
+						"KC upper", "Upper Keltner line", "middle + scalar·EMA(true range).",
+						"A close above it shows strong buying.", inPrice,
+					},
+				},
+				{
+					Name: "lower", Doc: Doc{
+						"KC lower", "Lower Keltner line", "middle − scalar·EMA(true range).",
+						"A close below it shows strong selling.", inPrice,
+					},
+				},
 			},
 			minBars: lengthPlus(0), warmUp: warmUpOfEMAs(2), compute: computeKeltner,
 		},
 		Definition{
 			Type: "donchian", Category: Volatility, Shape: Group, Params: lengthOnly(20),
 			Doc: Doc{
-				"DC", "Donchian channel", "The highest high and the lowest low of the last length bars, this one included.",
+				"DC", "Donchian channel",
+				"The highest high and the lowest low of the last length bars, this one included.",
 				"A close beyond the previous bar's channel is a breakout.", inPrice,
 			},
 			Fields: []Field{
-				{Name: "upper", Bounds: "high", Copied: true, Doc: Doc{"DC upper", "Upper Donchian line", "The highest high of the last length bars.", "Resistance; it rises on a breakout.", inPrice}},
-				{Name: "lower", Bounds: "low", Copied: true, Doc: Doc{"DC lower", "Lower Donchian line", "The lowest low of the last length bars.", "Support; it falls on a breakdown.", inPrice}},
-				{Name: "middle", Doc: Doc{"DC middle", "Middle Donchian line", "(upper + lower)/2.", "A close above it is in the upper half of the range.", inPrice}},
+				{
+					Name: "upper", Bounds: "high", Copied: true,
+					Doc: Doc{
+						"DC upper", "Upper Donchian line", "The highest high of the last length bars.",
+						"Resistance; it rises on a breakout.", inPrice,
+					},
+				},
+				{
+					Name: "lower", Bounds: "low", Copied: true,
+					Doc: Doc{
+						"DC lower", "Lower Donchian line", "The lowest low of the last length bars.",
+						"Support; it falls on a breakdown.", inPrice,
+					},
+				},
+				{
+					Name: "middle", Doc: Doc{
+						"DC middle", "Middle Donchian line", "(upper + lower)/2.",
+						"A close above it is in the upper half of the range.", inPrice,
+					},
+				},
 			},
 			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)),
 			compute: func(f *Frame, a Args) Result {
@@ -71,8 +123,11 @@ func init() {
 		Definition{
 			Type: "squeeze", Category: Volatility, Shape: Group,
 			Doc: Doc{
-				"Squeeze", "Volatility squeeze", "Compares Bollinger Bands with the channel SMA(close) ± kcScalar·SMA(true range), beside a momentum line.",
-				"Bands inside the channel mark a quiet spell. When it ends, value suggests the direction of the move.", "price and flags",
+				"Squeeze", "Volatility squeeze",
+				"Compares Bollinger Bands with the channel SMA(close) ± kcScalar·SMA(true range), " +
+					"beside a momentum line.",
+				"Bands inside the channel mark a quiet spell. When it ends, value suggests the direction of the move.",
+				"price and flags",
 			},
 			Params: []Param{
 				window("bbLength", 20, "Bars in the Bollinger Bands.", "bb_length"),
@@ -82,10 +137,32 @@ func init() {
 				ddofParam(),
 			},
 			Fields: []Field{
-				{Name: "value", Doc: Doc{"Squeeze mom", "Squeeze momentum", "The 6-bar mean of the close's 12-bar change, whatever the parameters.", "Its sign suggests the direction of a breakout.", inPrice}},
-				{Name: "on", Doc: Doc{"Squeeze on", "Squeeze on", "1 if both bands lie strictly inside the channel.", "Volatility is compressed.", asFlag}},
-				{Name: "off", Doc: Doc{"Squeeze off", "Squeeze off", "1 if both bands lie strictly outside the channel.", "The first 1 after a squeeze marks its release.", asFlag}},
-				{Name: "no", Doc: Doc{"No squeeze", "Neither on nor off", "1 if the squeeze is neither on nor off, as before the windows have filled.", "There is nothing to read from the bands.", asFlag}},
+				{
+					Name: "value", Doc: Doc{
+						"Squeeze mom", "Squeeze momentum",
+						"The 6-bar mean of the close's 12-bar change, whatever the parameters.",
+						"Its sign suggests the direction of a breakout.", inPrice,
+					},
+				},
+				{
+					Name: "on", Doc: Doc{
+						"Squeeze on", "Squeeze on", "1 if both bands lie strictly inside the channel.",
+						"Volatility is compressed.", asFlag,
+					},
+				},
+				{
+					Name: "off", Doc: Doc{
+						"Squeeze off", "Squeeze off", "1 if both bands lie strictly outside the channel.",
+						"The first 1 after a squeeze marks its release.", asFlag,
+					},
+				},
+				{
+					Name: "no", Doc: Doc{
+						"No squeeze", "Neither on nor off",
+						"1 if the squeeze is neither on nor off, as before the windows have filled.",
+						"There is nothing to read from the bands.", asFlag,
+					},
+				},
 			},
 			minBars: func(a Args) int { return max(a.Int("bbLength"), a.Int("kcLength")) }, compute: computeSqueeze,
 			warmUp: func(a Args, _ int64) int {

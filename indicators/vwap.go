@@ -12,14 +12,18 @@ func init() {
 	register(Definition{
 		Type: "vwap", Category: Volume,
 		Doc: Doc{
-			"VWAP", "Volume-weighted average price", "Σ(typical price·volume)/Σvolume since the start of the UTC day, week, month, quarter or year; null until there is volume.",
+			"VWAP", "Volume-weighted average price",
+			"Σ(typical price·volume)/Σvolume since the start of the UTC day, week, month, quarter or year; " +
+				"null until there is volume.",
 			"The period's average traded price: above it, the period's buyers are in profit.", inPrice,
 		},
 		Params: []Param{
 			text("anchor", "D", "When the sums restart: D, W (Monday), M, Q or Y."),
 			{
-				Name: "sessionOffset", Aliases: []string{"session_offset"}, Kind: Duration, Default: NumberValue(0), parse: parseSessionOffset,
-				Doc: `Added to each bar's time before its period is found: seconds, or text such as "1h30m". "-5h" restarts at 05:00 UTC.`,
+				Name: "sessionOffset", Aliases: []string{"session_offset"}, Kind: Duration, Default: NumberValue(0),
+				parse: parseSessionOffset,
+				Doc: `Added to each bar's time before its period is found: seconds, ` +
+					`or text such as "1h30m". "-5h" restarts at 05:00 UTC.`,
 			},
 		},
 		check: func(a Args) error {

@@ -27,7 +27,9 @@ func openDriver(t *testing.T, settings string) broker.Broker {
 	dir := t.TempDir()
 	database := store.New(dir)
 	t.Cleanup(func() { _ = database.Close() })
-	driver, err := loaded.Accounts[0].Driver.(*config.Broker).Open(upstream.Env{Key: "k", StateDir: dir, Now: time.Now, Store: database})
+	driver, err := loaded.Accounts[0].Driver.(*config.Broker).Open(upstream.Env{
+		Key: "k", StateDir: dir, Now: time.Now, Store: database,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,12 +41,14 @@ func mt5Settings(fake *mt5test.Fake) string {
 }
 
 func oandaSettings(fake *oandatest.Fake) string {
-	return "driver: oanda, practice: true, url: '" + fake.URL + "', account: " + oandatest.Account + ", token: " + oandatest.Token
+	return "driver: oanda, practice: true, url: '" + fake.URL + "', account: " + oandatest.Account + ", token: " +
+		oandatest.Token
 }
 
 func mt4Settings(dir, login string) string {
 	return "driver: mt4, dir: '" + dir + "', login: " + login + ", timezone: NewYork+7, practice: true, symbols: " +
-		"{EURUSD: {assetClass: forex, baseCurrency: EUR, currency: USD, tick: 0.00001, lotSize: 100000, step: 1000, leverage: 30}}"
+		"{EURUSD: {assetClass: forex, baseCurrency: EUR, currency: USD, tick: 0.00001, lotSize: 100000, step: " +
+		"1000, leverage: 30}}"
 }
 
 var update = flag.Bool("update", false, "rewrite the generated tables")
@@ -68,15 +72,19 @@ func TestGeneratedCapabilityTablesAreCurrent(t *testing.T) {
 	const kite = "driver: kite, url: 'http://127.0.0.1:1', apiKey: a, token: b"
 	const kiteIntraday = kite + ", product: MIS, derivativeProduct: MIS"
 	tables := map[string][]reference.Column{
-		"alpaca": {column("Stocks", alpaca, api.Stock), column("Crypto", alpaca, api.Crypto), column("Options", alpaca, api.Option)},
+		"alpaca": {column("Stocks", alpaca, api.Stock), column("Crypto", alpaca, api.Crypto),
+			column("Options", alpaca, api.Option)},
 		"kite": {
-			column("Shares, CNC", kite, api.Stock), column("Shares, MTF", kite+", product: MTF", api.Stock), column("Shares, MIS", kiteIntraday, api.Stock),
+			column("Shares, CNC", kite, api.Stock), column("Shares, MTF", kite+", product: MTF", api.Stock),
+			column("Shares, MIS", kiteIntraday, api.Stock),
 			column("Futures, NRML", kite, api.Future), column("Futures, MIS", kiteIntraday, api.Future),
 			column("Options, NRML", kite, api.Option), column("Options, MIS", kiteIntraday, api.Option),
 		},
-		"mt4":   {column("Every account", mt4Settings(t.TempDir(), "1"), "")},
-		"mt5":   {asked("Netting account", mt5Settings(mt5Netting)), asked("Hedging account", mt5Settings(mt5test.New(t, time.Now)))},
-		"oanda": {asked("Netting account", oandaSettings(oandatest.New(t))), asked("Hedging account", oandaSettings(oandaHedging))},
+		"mt4": {column("Every account", mt4Settings(t.TempDir(), "1"), "")},
+		"mt5": {asked("Netting account", mt5Settings(mt5Netting)),
+			asked("Hedging account", mt5Settings(mt5test.New(t, time.Now)))},
+		"oanda": {asked("Netting account", oandaSettings(oandatest.New(t))),
+			asked("Hedging account", oandaSettings(oandaHedging))},
 	}
 	paths, _ := filepath.Glob("../../docs/brokers/*.md")
 	if len(paths) != len(tables) {

@@ -87,7 +87,9 @@ func Parse(text string, getenv func(name string) string) (*Config, error) {
 		return nil, err
 	}
 	if len(config.Accounts) == 0 {
-		config.Accounts = []Account{{Key: "paper", DriverName: PaperDriver, Driver: drivers[PaperDriver](), Policy: shared}}
+		config.Accounts = []Account{
+			{Key: "paper", DriverName: PaperDriver, Driver: drivers[PaperDriver](), Policy: shared},
+		}
 	}
 	return config, nil
 }
@@ -96,7 +98,9 @@ var keyForm = regexp.MustCompile(`^[A-Za-z0-9][\w.:@-]{0,63}$`)
 
 func (c *Config) readAccount(v value, shared Policy) error {
 	account := Account{Policy: shared}
-	readDriver := scalar(&account.DriverName, "one of: "+names(drivers), func(name string) (string, bool) { return name, drivers[name] != nil })
+	readDriver := scalar(&account.DriverName, "one of: "+names(drivers), func(name string) (string, bool) {
+		return name, drivers[name] != nil
+	})
 	if err := v.readFirst("driver", readDriver); err != nil {
 		return err
 	}
@@ -104,7 +108,9 @@ func (c *Config) readAccount(v value, shared Policy) error {
 		return v.fail("needs a driver, one of: %s", names(drivers))
 	}
 	account.Driver = drivers[account.DriverName]()
-	known := settings{"driver": readDriver, "key": matching(&account.Key, "up to 64 letters, digits and _ . : @ -", keyForm)}
+	known := settings{
+		"driver": readDriver, "key": matching(&account.Key, "up to 64 letters, digits and _ . : @ -", keyForm),
+	}
 	maps.Copy(known, account.Policy.settings())
 	maps.Copy(known, account.Driver.settings())
 	if err := known.read(v); err != nil {

@@ -24,7 +24,9 @@ const secret = "hunter2"
 var number = decimal.RequireFromString
 
 func getenv(name string) string {
-	return map[string]string{"CASH": "0.10", "WHO": "me", "SECRET": secret, "TRICK": "1\n    approval: never", "NESTED": "${WHO}"}[name]
+	return map[string]string{
+		"CASH": "0.10", "WHO": "me", "SECRET": secret, "TRICK": "1\n    approval: never", "NESTED": "${WHO}",
+	}[name]
 }
 
 func parse(t *testing.T, text string) *config.Config {
@@ -44,7 +46,9 @@ func same(t *testing.T, got, want any) {
 }
 
 func TestWithNoAccountsThereIsOnePaperOne(t *testing.T) {
-	want := config.Account{Key: "paper", DriverName: "paper", Driver: &config.Paper{Cash: number("100000"), Currency: "USD"}, Policy: config.DefaultPolicy()}
+	want := config.Account{Key: "paper", DriverName: "paper", Driver: &config.Paper{
+		Cash: number("100000"), Currency: "USD",
+	}, Policy: config.DefaultPolicy()}
 	for _, text := range []string{"{}", "accounts:\nlimits:\ninstruments:\n", "\ufeffaccounts: []\r\n"} {
 		same(t, parse(t, text).Accounts, []config.Account{want})
 	}
@@ -54,7 +58,9 @@ func TestWithNoAccountsThereIsOnePaperOne(t *testing.T) {
 
 func TestAnEmptyFileIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config.yaml")
-	for _, text := range []string{"", "\n \n", "# accounts:\n", "---\n", "null\n", "\ufeff", "\xff\xfe", "\x00\x00\x00\x00"} {
+	for _, text := range []string{
+		"", "\n \n", "# accounts:\n", "---\n", "null\n", "\ufeff", "\xff\xfe", "\x00\x00\x00\x00",
+	} {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -113,26 +119,36 @@ accounts:
   - {key: c, driver: paper, approval: never, limits: *strict}
 limits: {maxRiskPct: 1, maxOrderValue: 900, requireStop: true, denySymbols: [AMC]}
 instruments:
-  eurusd: {assetClass: forex, currency: USD, baseCurrency: EUR, tick: 0.00001, pip: 1e-4, step: 1000, minQuantity: 2000, lotSize: 100000, leverage: 30, spread: 0}
+  eurusd: {assetClass: forex, currency: USD, baseCurrency: EUR, tick: 0.00001, pip: 1e-4,
+    step: 1000, minQuantity: 2000, lotSize: 100000, leverage: 30, spread: 0}
   0700: {lotSize: 100}
 `)
 	strict := risk.Limits{
-		MaxRiskPct: number("0.5"), MaxPositionPct: number("20"), MaxDailyLossPct: number("1"), MaxWeeklyLossPct: number("2"), MaxMonthlyLossPct: number("4"),
-		MaxOpenPositions: 5, MaxOrdersPerMinute: 6, MaxQuoteAgeSeconds: 7, PriceCollarPct: number("8"), RequireStop: new(false), AllowNakedOptions: true,
+		MaxRiskPct: number("0.5"), MaxPositionPct: number("20"), MaxDailyLossPct: number("1"),
+		MaxWeeklyLossPct: number("2"), MaxMonthlyLossPct: number("4"),
+		MaxOpenPositions: 5, MaxOrdersPerMinute: 6, MaxQuoteAgeSeconds: 7, PriceCollarPct: number("8"),
+		RequireStop: new(false), AllowNakedOptions: true,
 		AllowSymbols: []string{}, DenySymbols: []string{"GME", "0700"}, CooldownMinutes: 9,
 	}
 	shared := risk.DefaultLimits()
-	shared.MaxRiskPct, shared.MaxOrderValue, shared.RequireStop, shared.DenySymbols = number("1"), new(number("900")), new(true), []string{"AMC"}
+	shared.MaxRiskPct, shared.MaxOrderValue, shared.RequireStop, shared.DenySymbols =
+		number("1"), new(number("900")), new(true), []string{"AMC"}
 	same(t, got.Accounts, []config.Account{
-		{"IB:U1", "paper", &config.Paper{number("123456789012345678.123456789"), "JPY", number("0.1"), number("2"), number("0.05")},
+		{"IB:U1", "paper", &config.Paper{
+			number("123456789012345678.123456789"), "JPY", number("0.1"), number("2"), number("0.05"),
+		},
 			config.Policy{Limits: strict, Approval: &risk.Approval{Above: number("5000")}, ApprovalMinutes: 5}},
-		{"x-me", "paper", &config.Paper{Cash: number("0.1"), Currency: "USD"}, config.Policy{Limits: shared, Approval: &risk.Approval{}, ApprovalMinutes: 15}},
-		{"c", "paper", &config.Paper{Cash: number("100000"), Currency: "USD"}, config.Policy{Limits: strict, Approval: &risk.Approval{Never: true}, ApprovalMinutes: 15}},
+		{"x-me", "paper", &config.Paper{Cash: number("0.1"), Currency: "USD"},
+			config.Policy{Limits: shared, Approval: &risk.Approval{}, ApprovalMinutes: 15}},
+		{"c", "paper", &config.Paper{Cash: number("100000"), Currency: "USD"},
+			config.Policy{Limits: strict, Approval: &risk.Approval{Never: true}, ApprovalMinutes: 15}},
 	})
 	same(t, got.Instruments, map[string]marketdata.Override{
 		"EURUSD": {
-			AssetClass: new(api.Forex), Currency: new("USD"), BaseCurrency: new("EUR"), Tick: new(number("0.00001")), Pip: new(number("0.0001")),
-			Step: new(number("1000")), MinQuantity: new(number("2000")), LotSize: new(number("100000")), Leverage: new(number("30")), Spread: new(number("0")),
+			AssetClass: new(api.Forex), Currency: new("USD"), BaseCurrency: new("EUR"), Tick: new(number("0.00001")),
+			Pip:  new(number("0.0001")),
+			Step: new(number("1000")), MinQuantity: new(number("2000")), LotSize: new(number("100000")),
+			Leverage: new(number("30")), Spread: new(number("0")),
 		},
 		"0700": {LotSize: new(number("100"))},
 	})
@@ -141,26 +157,29 @@ instruments:
 func TestRefusalsGiveTheLineAndNoValue(t *testing.T) {
 	const account = "accounts:\n  - key: a\n    driver: paper\n    "
 	for text, want := range map[string]string{
-		"acounts: []":                                   "line 1: acounts is an unknown key; the keys here are accounts, feeds, instruments, limits, llm",
-		"limits: {}\n\nlimits: {}":                      "line 3: limits is given twice, first on line 1",
-		"limits: {}\n---\nlimits: {}":                   "line 3: the file must be one YAML document",
-		secret:                                          "line 1: the file must be a mapping",
-		"limits:\n\tmaxRiskPct: 1":                      "line 2: the file is not valid YAML; the line is indented with a tab",
-		"accounts: {key: a}":                            "line 1: accounts must be a list",
-		"accounts:\n  - key: a":                         "line 2: accounts[0] needs a driver, one of: ",
-		"accounts:\n  - driver: paper":                  "line 2: accounts[0] needs a key",
-		"accounts:\n  - url: x\n    driver: hunter2":    "line 3: accounts[0].driver must be one of: ",
-		"accounts: [{key: a b, driver: paper}]":         "line 1: accounts[0].key must be up to 64",
-		"accounts: [{driver: paper, token hunter2}]":    "line 1: accounts[0].(a key) is an unknown key",
-		account + "\n  - {key: A, driver: paper}":       "line 5: accounts[1] has the same key as accounts[0]",
-		account + "token: hunter2":                      "line 4: accounts[0].token is an unknown key",
-		account + "token: \"hunter2":                    "line 4: the file is not valid YAML",
-		account + "token: |hunter2\n      x":            "line 4: the file is not valid YAML",
-		account + "limits: {maxRiskPct: ${CASH}}":       `put quotes around "${NAME}"`,
-		account + "cash: 1\n    cash: 2":                "line 5: accounts[0].cash is given twice, first on line 4",
-		account + "cash: ${SECRET}":                     "line 4: accounts[0].cash must be a number above 0",
-		account + "cash: ${TRICK}":                      "line 4: accounts[0].cash must be a number above 0",
-		account + "cash: ${UNSET}":                      "line 4: accounts[0].cash needs the environment variable UNSET",
+		"acounts: []": "line 1: acounts is an unknown key; " +
+			"the keys here are accounts, feeds, instruments, limits, llm",
+		"limits: {}\n\nlimits: {}":    "line 3: limits is given twice, first on line 1",
+		"limits: {}\n---\nlimits: {}": "line 3: the file must be one YAML document",
+		secret:                        "line 1: the file must be a mapping",
+		"limits:\n\tmaxRiskPct: 1": "line 2: the file is not valid YAML; " +
+			"the line is indented with a tab",
+		"accounts: {key: a}":                         "line 1: accounts must be a list",
+		"accounts:\n  - key: a":                      "line 2: accounts[0] needs a driver, one of: ",
+		"accounts:\n  - driver: paper":               "line 2: accounts[0] needs a key",
+		"accounts:\n  - url: x\n    driver: hunter2": "line 3: accounts[0].driver must be one of: ",
+		"accounts: [{key: a b, driver: paper}]":      "line 1: accounts[0].key must be up to 64",
+		"accounts: [{driver: paper, token hunter2}]": "line 1: accounts[0].(a key) is an unknown key",
+		account + "\n  - {key: A, driver: paper}":    "line 5: accounts[1] has the same key as accounts[0]",
+		account + "token: hunter2":                   "line 4: accounts[0].token is an unknown key",
+		account + "token: \"hunter2":                 "line 4: the file is not valid YAML",
+		account + "token: |hunter2\n      x":         "line 4: the file is not valid YAML",
+		account + "limits: {maxRiskPct: ${CASH}}":    `put quotes around "${NAME}"`,
+		account + "cash: 1\n    cash: 2":             "line 5: accounts[0].cash is given twice, first on line 4",
+		account + "cash: ${SECRET}":                  "line 4: accounts[0].cash must be a number above 0",
+		account + "cash: ${TRICK}":                   "line 4: accounts[0].cash must be a number above 0",
+		account +
+			"cash: ${UNSET}": "line 4: accounts[0].cash needs the environment variable UNSET",
 		account + "cash: ${CASH:-hunter2}":              "line 4: accounts[0].cash has a ${ that is not",
 		account + "cash: *hunter2":                      "line 4: accounts[0].cash refers to an anchor",
 		account + "cash: 0":                             "cash must be a number above 0",
@@ -195,7 +214,8 @@ func TestRefusalsGiveTheLineAndNoValue(t *testing.T) {
 		"instruments: {A: *x, B: &x {}}":                "line 1: instruments.A refers to an anchor",
 		"instruments: &x {A: *x}":                       "line 1: instruments.A refers to an anchor",
 	} {
-		if _, err := config.Parse(text, getenv); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret) {
+		if _, err := config.Parse(text, getenv); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), secret) {
 			t.Errorf("%q: want %q, got %v", text, want, err)
 		}
 	}
@@ -210,7 +230,9 @@ func TestNumbersAreExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cash := decimal.New(rapid.Int64Range(1, 1e18-1).Draw(t, "digits"), -rapid.Int32Range(0, 18).Draw(t, "places"))
 		written := rapid.SampledFrom([]string{cash.String(), strconv.Quote(cash.String()), "${CASH}"}).Draw(t, "form")
-		got, err := config.Parse("accounts:\n- key: a\n  driver: paper\n  cash: "+written, func(string) string { return cash.String() })
+		got, err := config.Parse("accounts:\n- key: a\n  driver: paper\n  cash: "+written, func(string) string {
+			return cash.String()
+		})
 		if err != nil || !got.Accounts[0].Driver.(*config.Paper).Cash.Equal(cash) {
 			t.Fatalf("%s became %v, %v", written, got, err)
 		}
@@ -240,7 +262,8 @@ func TestADamagedFileIsReadOrRefusedByLine(t *testing.T) {
 			at := rapid.IntRange(0, len(text)-1).Draw(t, "at")
 			text = text[:at] + rapid.StringMatching(`[-:?&*!|>%{}\[\],'"#\n\t ]{0,3}`).Draw(t, "slip") + text[at+1:]
 		}
-		if got, err := config.Parse(text, getenv); err != nil && !strings.HasPrefix(err.Error(), "line ") || err == nil && len(got.Accounts) == 0 {
+		if got, err := config.Parse(text, getenv); err != nil && !strings.HasPrefix(err.Error(), "line ") ||
+			err == nil && len(got.Accounts) == 0 {
 			t.Fatalf("got %v, %v", got, err)
 		}
 	})

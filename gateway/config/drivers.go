@@ -69,5 +69,7 @@ func currency(target *string) setting {
 }
 
 func cost(target *api.Decimal) setting {
-	return number(target, "a number from 0 to below 100, with no % sign", func(n api.Decimal) bool { return n.LessThan(decimal.NewFromInt(100)) })
+	return number(target, "a number from 0 to below 100, with no % sign", func(n api.Decimal) bool {
+		return n.LessThan(decimal.NewFromInt(100))
+	})
 }

@@ -42,7 +42,8 @@ func readInto(target reflect.Value) setting {
 	case *api.Decimal:
 		return zeroOrMore(typed)
 	case *timezone.Zone:
-		return unmarshalled(typed, timezone.NewYorkPlus7+`, a zone such as Europe/Athens, or an offset such as "+02:00"`)
+		return unmarshalled(typed,
+			timezone.NewYorkPlus7+`, a zone such as Europe/Athens, or an offset such as "+02:00"`)
 	case encoding.TextUnmarshaler:
 		return unmarshalled(typed, "a valid "+strings.ToLower(target.Type().Name()))
 	}
@@ -77,5 +78,7 @@ func readInto(target reflect.Value) setting {
 
 // unmarshalled drops the type's own error, which may quote the value.
 func unmarshalled(target encoding.TextUnmarshaler, wanted string) setting {
-	return scalar(new(string), wanted, func(text string) (string, bool) { return text, target.UnmarshalText([]byte(text)) == nil })
+	return scalar(new(string), wanted, func(text string) (string, bool) {
+		return text, target.UnmarshalText([]byte(text)) == nil
+	})
 }

@@ -45,5 +45,7 @@ func assetClass(target *api.AssetClass) setting {
 }
 
 func leverage(target *api.Decimal) setting {
-	return number(target, "a number, 1 or more", func(n api.Decimal) bool { return n.GreaterThanOrEqual(decimal.NewFromInt(1)) })
+	return number(target, "a number, 1 or more", func(n api.Decimal) bool {
+		return n.GreaterThanOrEqual(decimal.NewFromInt(1))
+	})
 }

@@ -32,7 +32,7 @@ func limitSettings(l *risk.Limits) settings {
 	}
 }
 
-// symbolForm refuses what would deny nothing while seeming to: a pattern, or a list in one string.
+// symbolForm refuses a pattern, or a list in one string: either would look like a restriction but match nothing.
 var symbolForm = regexp.MustCompile(`^[^\s,*?]([^,*?]{0,126}[^\s,*?])?$`)
 
 const wantedSymbol = "one symbol, with no comma or wildcard"

@@ -34,14 +34,15 @@ func (p *Policy) settings() settings {
 }
 
 func approval(target *risk.Approval) setting {
-	return scalar(target, "always, never, or the order value above which to ask", func(text string) (risk.Approval, bool) {
-		switch strings.ToLower(text) {
-		case "always":
-			return risk.Approval{}, true
-		case "never":
-			return risk.Approval{Never: true}, true
-		}
-		above, ok := parseNumber(text)
-		return risk.Approval{Above: above}, ok
-	})
+	return scalar(target, "always, never, or the order value above which to ask",
+		func(text string) (risk.Approval, bool) {
+			switch strings.ToLower(text) {
+			case "always":
+				return risk.Approval{}, true
+			case "never":
+				return risk.Approval{Never: true}, true
+			}
+			above, ok := parseNumber(text)
+			return risk.Approval{Above: above}, ok
+		})
 }

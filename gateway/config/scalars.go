@@ -9,7 +9,7 @@ import (
 	"github.com/tickside/tickside/api/decimal"
 )
 
-// scalar reads a single value, which parse accepts or which must be as wanted says.
+// scalar reads a single value, with parse. wanted describes a valid value, for the error.
 func scalar[T any](target *T, wanted string, parse func(text string) (T, bool)) setting {
 	return func(v value) error {
 		text, err := v.text()
@@ -75,7 +75,8 @@ func percent(target *api.Decimal) setting {
 func whole(target *int, least, most int64) setting {
 	return scalar(target, fmt.Sprintf("a whole number from %d to %d", least, most), func(text string) (int, bool) {
 		n, ok := parseNumber(text)
-		return int(n.IntPart()), ok && n.IsInteger() && n.GreaterThanOrEqual(decimal.NewFromInt(least)) && n.LessThanOrEqual(decimal.NewFromInt(most))
+		return int(n.IntPart()), ok && n.IsInteger() && n.GreaterThanOrEqual(decimal.NewFromInt(least)) &&
+			n.LessThanOrEqual(decimal.NewFromInt(most))
 	})
 }
 

@@ -24,7 +24,7 @@ var feeds = map[string]func() *Service[remote.Source]{
 type Service[Opened any] struct {
 	// Settings points to the service's own struct; see fieldsOf for its tags.
 	Settings any
-	// Open fills in defaults and checks the settings. It contacts nothing.
+	// Open fills in defaults and checks the settings. It makes no connection.
 	Open func(upstream.Env) (Opened, error)
 }
 
@@ -45,7 +45,9 @@ func brokerOf[Settings any, Opened broker.Broker](open func(Settings, upstream.E
 	}
 }
 
-func feedOf[Settings any, Opened remote.Source](open func(Settings, upstream.Env) (Opened, error)) func() *Service[remote.Source] {
+func feedOf[Settings any, Opened remote.Source](
+	open func(Settings, upstream.Env) (Opened, error),
+) func() *Service[remote.Source] {
 	return func() *Service[remote.Source] {
 		own := new(Settings)
 		return &Service[remote.Source]{own, func(env upstream.Env) (remote.Source, error) { return open(*own, env) }}
@@ -76,7 +78,9 @@ func (c *Config) hasFeed(name string) bool {
 // readFeed reads a name alone, or a mapping with a name and that feed's settings.
 func (c *Config) readFeed(v value) error {
 	var name string
-	readName := scalar(&name, "one of: "+names(feeds), func(name string) (string, bool) { return name, feeds[name] != nil })
+	readName := scalar(&name, "one of: "+names(feeds), func(name string) (string, bool) {
+		return name, feeds[name] != nil
+	})
 	err := readName(v)
 	if v.isMapping() {
 		err = v.readFirst("name", readName)
@@ -106,7 +110,8 @@ func (c *Config) readFeed(v value) error {
 // AddFeeds appends the named feeds that the file does not have, with their defaults.
 func (c *Config) AddFeeds(list []string) error {
 	for _, name := range list {
-		if name = strings.ToLower(strings.TrimSpace(name)); name == "" || c.hasFeed(name) {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if name == "" || c.hasFeed(name) {
 			continue
 		}
 		if feeds[name] == nil {

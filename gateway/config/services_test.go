@@ -31,22 +31,29 @@ type acmeSettings struct {
 func TestAServiceReadsItsOwnSettings(t *testing.T) {
 	var got acmeSettings
 	opened := errors.New("opened")
-	drivers["acme"] = brokerOf(func(s acmeSettings, _ upstream.Env) (broker.Broker, error) { got = s; return nil, opened })
+	drivers["acme"] = brokerOf(func(s acmeSettings, _ upstream.Env) (broker.Broker, error) {
+		got = s
+		return nil, opened
+	})
 	feeds["acme"] = feedOf(func(s acmeSettings, _ upstream.Env) (remote.Source, error) { got = s; return nil, opened })
 	defer delete(drivers, "acme")
 	defer delete(feeds, "acme")
 	parse := func(text string) (*Config, error) { return Parse(text, func(string) string { return "hunter2" }) }
 
 	parsed, err := parse(`
-accounts: [{key: a, driver: acme, token: "${T}", practice: false, retries: 2, zone: NewYork+7, markets: [x, y], terms: {EURUSD: {lot: 0.1}}}]
+accounts: [{key: a, driver: acme, token: "${T}", practice: false, retries: 2, zone: NewYork+7,
+  markets: [x, y], terms: {EURUSD: {lot: 0.1}}}]
 feeds: [{token: other, name: acme}]`)
 	if err != nil {
 		t.Fatal(err)
 	}
 	_, err = parsed.Accounts[0].Driver.(*Broker).Open(upstream.Env{})
 	zone, _ := timezone.ParseZone(timezone.NewYorkPlus7)
-	want := acmeSettings{"hunter2", new(false), 2, zone, []string{"x", "y"}, map[string]acmeTerms{"EURUSD": {decimal.New(1, -1)}}}
-	if diff := cmp.Diff(want, got, cmp.Transformer("name", timezone.Zone.String)); diff != "" || !errors.Is(err, opened) {
+	want := acmeSettings{
+		"hunter2", new(false), 2, zone, []string{"x", "y"}, map[string]acmeTerms{"EURUSD": {decimal.New(1, -1)}},
+	}
+	if diff := cmp.Diff(want, got, cmp.Transformer("name", timezone.Zone.String)); diff != "" ||
+		!errors.Is(err, opened) {
 		t.Error(err, diff)
 	}
 	if err := parsed.AddFeeds([]string{"Acme"}); err != nil || len(parsed.Feeds) != 1 {
@@ -67,7 +74,8 @@ feeds: [{token: other, name: acme}]`)
 		"feeds: [{token: hunter2}]":                         "feeds[0] needs a name",
 		"feeds: [{name: acme, token: hunter2}, acme]":       "feeds[1] repeats",
 	} {
-		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}

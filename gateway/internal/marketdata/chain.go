@@ -37,7 +37,9 @@ func (m *Market) fetchChain(ctx context.Context, query feed.OptionQuery) (feed.O
 		return feed.OptionChain{}, api.Errorf(api.UnknownSymbol, "it has no options")
 	})
 	if api.HasCode(err, api.UnknownSymbol) || err == nil && len(fetched.Contracts) == 0 {
-		err = api.Errorf(api.UnknownSymbol, "no feed has options on %q; they come from an Alpaca or Kite account, and in the demo market on DEMO-STOCK", query.Underlying)
+		err = api.Errorf(api.UnknownSymbol,
+			"no feed has options on %q; they come from an Alpaca or Kite account, and in the demo market on DEMO-STOCK",
+			query.Underlying)
 	}
 	return fetched, source, err
 }
@@ -56,9 +58,11 @@ func (m *Market) chain(ctx context.Context, selection *api.ChainSelection, strik
 			place = *selection.ExpiryIndex
 		}
 		if place >= len(fetched.Expirations) {
-			return nil, api.Errorf(api.NotFound, "%s has no expiration so far out; there are %s", selection.Symbol, strings.Join(fetched.Expirations, ", ")).At("expiration")
+			return nil, api.Errorf(api.NotFound, "%s has no expiration so far out; there are %s", selection.Symbol,
+				strings.Join(fetched.Expirations, ", ")).At("expiration")
 		}
-		if query.Expiration = fetched.Expirations[place]; query.Expiration != fetched.Contracts[0].Expiration {
+		query.Expiration = fetched.Expirations[place]
+		if query.Expiration != fetched.Contracts[0].Expiration {
 			fetched, source, err = m.fetchChain(ctx, query)
 		}
 	}
@@ -67,14 +71,19 @@ func (m *Market) chain(ctx context.Context, selection *api.ChainSelection, strik
 	}
 	first := fetched.Contracts[0]
 	c := &chain{expirations: fetched.Expirations, ChainHeader: api.ChainHeader{
-		Symbol: cmp.Or(fetched.Underlying.Symbol, selection.Symbol), Spot: fetched.Underlying.Last, Timestamp: fetched.Underlying.Timestamp.UTC(),
-		Source: source, Expiration: first.Expiration, Multiplier: first.Multiplier,
-		Assumptions: fmt.Sprintf("Black-Scholes from the middle of bid and ask: European exercise, no dividends, interest of %s%%. Prices are per unit.", selection.RatePct),
+		Symbol: cmp.Or(fetched.Underlying.Symbol, selection.Symbol), Spot: fetched.Underlying.Last,
+		Timestamp: fetched.Underlying.Timestamp.UTC(),
+		Source:    source, Expiration: first.Expiration, Multiplier: first.Multiplier,
+		Assumptions: fmt.Sprintf(
+			"Black-Scholes from the middle of bid and ask: European exercise, no dividends, interest of %s%%. "+
+				"Prices are per unit.", selection.RatePct),
 	}}
 	for _, listed := range fetched.Contracts {
 		c.contracts = append(c.contracts, c.price(listed, selection.RatePct.InexactFloat64()/100))
 	}
-	slices.SortFunc(c.contracts, func(a, b contract) int { return cmp.Or(cmp.Compare(a.Type, b.Type), a.Strike.Cmp(b.Strike)) })
+	slices.SortFunc(c.contracts, func(a, b contract) int {
+		return cmp.Or(cmp.Compare(a.Type, b.Type), a.Strike.Cmp(b.Strike))
+	})
 	return c, nil
 }
 
@@ -85,22 +94,28 @@ func (c *chain) price(listed feed.OptionContract, rate float64) contract {
 		kind = api.Call
 	}
 	priced := contract{
-		terms: api.OptionTerms{Underlying: c.Symbol, Type: kind, Strike: listed.Strike, Expiration: listed.Expiration, ExpiresAt: listed.ExpiresAt},
+		terms: api.OptionTerms{
+			Underlying: c.Symbol, Type: kind, Strike: listed.Strike, Expiration: listed.Expiration,
+			ExpiresAt: listed.ExpiresAt,
+		},
 		OptionQuote: api.OptionQuote{
 			Symbol: listed.Symbol, Type: kind, Strike: listed.Strike, Expiration: listed.Expiration,
-			Bid: listed.Bid, Ask: listed.Ask, Last: listed.Last, Volume: listed.Volume, OpenInterest: listed.OpenInterest,
+			Bid: listed.Bid, Ask: listed.Ask, Last: listed.Last, Volume: listed.Volume,
+			OpenInterest: listed.OpenInterest,
 		},
 	}
 	if listed.Bid == nil || listed.Ask == nil || listed.Ask.LessThan(*listed.Bid) {
 		return priced
 	}
 	model, ok := options.Model{
-		Call: listed.Call, Spot: c.Spot.InexactFloat64(), Strike: listed.Strike.InexactFloat64(), Years: options.Years(c.Timestamp, listed.ExpiresAt), Rate: rate,
+		Call: listed.Call, Spot: c.Spot.InexactFloat64(), Strike: listed.Strike.InexactFloat64(),
+		Years: options.Years(c.Timestamp, listed.ExpiresAt), Rate: rate,
 	}.Implied(listed.Bid.Add(*listed.Ask).InexactFloat64() / 2)
 	if ok {
 		greeks := model.Greeks()
 		priced.model, priced.ImpliedVolatility = model, rounded(model.Volatility, 4)
-		priced.Delta, priced.Gamma, priced.Theta = rounded(greeks.Delta, 4), rounded(greeks.Gamma, 6), rounded(greeks.Theta, 4)
+		priced.Delta, priced.Gamma, priced.Theta =
+			rounded(greeks.Delta, 4), rounded(greeks.Gamma, 6), rounded(greeks.Theta, 4)
 		priced.Vega, priced.Rho = rounded(greeks.Vega, 4), rounded(greeks.Rho, 4)
 	}
 	return priced

@@ -29,7 +29,8 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 	if request.Cursor != "" {
 		oldest, err := strconv.ParseInt(before, 10, 40)
 		if err != nil {
-			return nil, api.Errorf(api.InvalidArgument, "cursor must be the nextCursor of an earlier reply").At("cursor")
+			return nil, api.Errorf(api.InvalidArgument,
+				"cursor must be the nextCursor of an earlier reply").At("cursor")
 		}
 		query.To = min(query.To, oldest-1)
 	}
@@ -38,9 +39,14 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 		return nil, err
 	}
 	if paged && source != pagedSource {
-		return nil, api.Errorf(api.FeedUnavailable, "the earlier page came from %s, but %s now answers for %s; start again without cursor", api.Excerpt(pagedSource), source, series.Symbol).At("cursor")
+		return nil, api.Errorf(api.FeedUnavailable,
+			"the earlier page came from %s, but %s now answers for %s; start again without cursor",
+			api.Excerpt(pagedSource), source, series.Symbol).At("cursor")
 	}
-	result := &api.History{Symbol: series.Symbol, Frequency: request.Frequency, Source: source, Bars: historyBars(series, request.Frequency)}
+	result := &api.History{
+		Symbol: series.Symbol, Frequency: request.Frequency, Source: source,
+		Bars: historyBars(series, request.Frequency),
+	}
 	slices.Reverse(result.Bars)
 	if request.Limit == nil && api.CallerOf(ctx).IsModel() {
 		const envelopeBytes = 400
@@ -61,7 +67,7 @@ type dated struct {
 	dates []int64
 }
 
-// datedBars holds a date in start or end against each bar's trading day, which may begin the evening before.
+// datedBars compares a date in start or end with each bar's trading day, which may begin the evening before.
 func (m *Market) datedBars(ctx context.Context, query feed.Query, request *api.HistoryRequest) (dated, string, error) {
 	if query.Timeframe.Intraday() {
 		series, source, err := m.bars(ctx, query)
@@ -116,13 +122,16 @@ func (m *Market) ClosedBars(ctx context.Context, request *api.ClosedBarsRequest)
 	if err != nil {
 		return nil, err
 	}
-	return &api.ClosedBars{Symbol: closed.Symbol, Source: closed.Source, More: closed.More, Columns: api.PackBars(closed.Bars)}, nil
+	return &api.ClosedBars{
+		Symbol: closed.Symbol, Source: closed.Source, More: closed.More, Columns: api.PackBars(closed.Bars),
+	}, nil
 }
 
 func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest) (api.SymbolBars, error) {
 	asOf := min(request.End.Passed(), m.Now().Unix())
 	// Of the bars that start before asOf, only the last can still be open.
-	series, source, err := m.bars(ctx, feed.Query{Symbol: request.Symbol, Timeframe: request.Timeframe, To: asOf - 1, Limit: request.Limit + 1})
+	series, source, err := m.bars(ctx,
+		feed.Query{Symbol: request.Symbol, Timeframe: request.Timeframe, To: asOf - 1, Limit: request.Limit + 1})
 	if err != nil {
 		return api.SymbolBars{}, err
 	}
@@ -131,5 +140,7 @@ func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest)
 		end--
 	}
 	start := max(0, end-request.Limit)
-	return api.SymbolBars{Symbol: series.Symbol, Source: source, More: series.More || start > 0, Bars: series.Bars.Slice(start, end)}, nil
+	return api.SymbolBars{
+		Symbol: series.Symbol, Source: source, More: series.More || start > 0, Bars: series.Bars.Slice(start, end),
+	}, nil
 }

@@ -33,8 +33,10 @@ func TestADailyBarHasItsTradingDay(t *testing.T) {
 			dir, text := t.TempDir(), "time,open,high,low,close\n"
 			var days []int
 			for day := 4; day <= 29; day++ {
-				if date := time.Date(2024, 3, day, 0, 0, 0, 0, time.UTC); date.Weekday() != time.Saturday && date.Weekday() != time.Sunday {
-					text, days = text+fmt.Sprintf("%s,%d,%[2]d,%[2]d,%[2]d\n", date.Add(stamp(day)).Format(time.RFC3339), day), append(days, day)
+				if date := time.Date(2024, 3, day, 0, 0, 0, 0, time.UTC); date.Weekday() != time.Saturday &&
+					date.Weekday() != time.Sunday {
+					text, days = text+fmt.Sprintf("%s,%d,%[2]d,%[2]d,%[2]d\n",
+						date.Add(stamp(day)).Format(time.RFC3339), day), append(days, day)
 				}
 			}
 			if err := os.WriteFile(filepath.Join(dir, "X.csv"), []byte(text), 0o600); err != nil {
@@ -47,11 +49,14 @@ func TestADailyBarHasItsTradingDay(t *testing.T) {
 			m := &marketdata.Market{Feeds: feed.NewChain(folder), Now: time.Now}
 			for first := 1; first <= 31; first++ {
 				for last := first; last <= 31; last++ {
-					want := slices.DeleteFunc(slices.Clone(days), func(day int) bool { return day < first || day > last })
+					want := slices.DeleteFunc(slices.Clone(days), func(day int) bool {
+						return day < first || day > last
+					})
 					for _, limit := range []int{1, 3, 100} {
 						var got []int
 						for _, bar := range everyPage(t, m, api.Day, first, last, limit) {
-							if got = append(got, int(bar.Close)); bar.Date != march(int(bar.Close)) {
+							got = append(got, int(bar.Close))
+							if bar.Date != march(int(bar.Close)) {
 								t.Fatalf("the bar of the %vth is dated %s", bar.Close, bar.Date)
 							}
 						}
@@ -61,7 +66,8 @@ func TestADailyBarHasItsTradingDay(t *testing.T) {
 					}
 				}
 			}
-			if weeks := everyPage(t, m, api.Week, 11, 17, 1); len(weeks) != 1 || weeks[0].Date != march(11) || weeks[0].Open != 11 || weeks[0].Close != 15 {
+			if weeks := everyPage(t, m, api.Week, 11, 17, 1); len(weeks) != 1 || weeks[0].Date != march(11) ||
+				weeks[0].Open != 11 || weeks[0].Close != 15 {
 				t.Errorf("want the week of the 11th to the 15th, got %+v", weeks)
 			}
 		})
@@ -83,7 +89,8 @@ func everyPage(t *testing.T, m *marketdata.Market, seconds int64, first, last, l
 		if len(page.Bars) > limit || len(page.Bars) == 0 && request.Cursor != "" {
 			t.Fatalf("a page has %d bars, with a limit of %d", len(page.Bars), limit)
 		}
-		if bars, request.Cursor = append(page.Bars, bars...), page.NextCursor; page.NextCursor == "" {
+		bars, request.Cursor = append(page.Bars, bars...), page.NextCursor
+		if page.NextCursor == "" {
 			return bars
 		}
 	}

@@ -20,7 +20,7 @@ func (m *Market) listed(ctx context.Context, portID, query string) (listings, fa
 	return feed.Containing(listings, query), nil, err
 }
 
-// expand returns, once each, the symbols that are named and those of the lists that are.
+// expand returns the distinct symbols that are named directly or through a list.
 func (m *Market) expand(ctx context.Context, request *api.QuoteRequest) ([]string, error) {
 	symbols, lists := api.SplitLists(request.Symbols, request.PortID)
 	for _, list := range lists {
@@ -32,8 +32,11 @@ func (m *Market) expand(ctx context.Context, request *api.QuoteRequest) ([]strin
 			symbols = append(symbols, listing.Symbol)
 		}
 	}
-	if symbols = api.DistinctSymbols(symbols); len(symbols) > api.MaxSymbols {
-		return nil, api.Errorf(api.TooLarge, "that stands for %d symbols, above the limit of %d a call; name the symbols", len(symbols), api.MaxSymbols).At("symbols")
+	symbols = api.DistinctSymbols(symbols)
+	if len(symbols) > api.MaxSymbols {
+		return nil, api.Errorf(api.TooLarge,
+			"that stands for %d symbols, above the limit of %d a call; name the symbols", len(symbols),
+			api.MaxSymbols).At("symbols")
 	}
 	return symbols, nil
 }

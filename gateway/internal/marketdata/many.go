@@ -18,8 +18,11 @@ func (m *Market) ManyClosedBars(ctx context.Context, request *api.ManyClosedBars
 	group.SetLimit(maxConcurrentFetches)
 	for i, symbol := range request.Symbols {
 		group.Go(func() error {
-			bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit})
-			if result.Series[i] = bars; err != nil {
+			bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{
+				Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit,
+			})
+			result.Series[i] = bars
+			if err != nil {
 				result.Series[i].Problem = api.AsError(err).Message
 			}
 			return ctx.Err()

@@ -40,7 +40,9 @@ func (m *Market) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 		tape, err := m.Tape(ctx, symbol, feed.Latest)
 		return tape.Quote, err
 	}
-	quote, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (api.Quote, error) { return f.Quote(ctx, symbol) })
+	quote, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (api.Quote, error) {
+		return f.Quote(ctx, symbol)
+	})
 	m.stamp(&quote, source)
 	return quote, err
 }
@@ -53,7 +55,9 @@ func (m *Market) stamp(quote *api.Quote, source string) {
 
 // Tape is feed.Feed's, from the first feed that has the symbol.
 func (m *Market) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
-	tape, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (feed.Tape, error) { return f.Tape(ctx, symbol, from) })
+	tape, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (feed.Tape, error) {
+		return f.Tape(ctx, symbol, from)
+	})
 	if err != nil {
 		return feed.Tape{}, err
 	}
@@ -95,7 +99,7 @@ func (m *Market) Quotes(ctx context.Context, request *api.QuoteRequest) (*api.Qu
 	return result, nil
 }
 
-// quoteAll asks for several symbols at a time. It stops short of the deadline, to return those that it has.
+// quoteAll asks for several symbols at a time. It stops just before the deadline, and returns the quotes that it has.
 func (m *Market) quoteAll(ctx context.Context, symbols []string) ([]api.Quote, []error) {
 	const atOnce = 8
 	if deadline, ok := ctx.Deadline(); ok {
@@ -129,7 +133,8 @@ func (m *Market) Symbols(ctx context.Context, request *api.SymbolsRequest) (*api
 	slices.SortStableFunc(listings, func(a, b feed.Listing) int {
 		return strings.Compare(strings.ToUpper(a.Symbol), strings.ToUpper(b.Symbol))
 	})
-	const problemBytes, slackBytes = 30, 1500 // a problem's JSON around its text; the cursor and the entry that overflows
+	// a problem's JSON around its text; the cursor and the entry that overflows
+	const problemBytes, slackBytes = 30, 1500
 	previous, size := request.Cursor, 0
 	for _, listing := range listings {
 		key := strings.ToUpper(listing.Symbol)
@@ -144,7 +149,8 @@ func (m *Market) Symbols(ctx context.Context, request *api.SymbolsRequest) (*api
 		result.Symbols = append(result.Symbols, listing.Symbol)
 		if listing.Problem != "" {
 			size += len(key) + len(listing.Problem) + problemBytes
-			result.Problems = append(result.Problems, api.SymbolProblem{Symbol: listing.Symbol, Reason: listing.Problem})
+			result.Problems = append(result.Problems,
+				api.SymbolProblem{Symbol: listing.Symbol, Reason: listing.Problem})
 		}
 	}
 	return result, nil

@@ -50,7 +50,7 @@ func (o Override) amend(terms *api.Instrument) {
 	replace(&terms.Leverage, o.Leverage)
 }
 
-// widen lays the spread around the last price. An odd tick goes to the ask.
+// widen centres the spread on the last price. An odd tick goes to the ask.
 func (o Override) widen(quote *api.Quote, tick api.Decimal) {
 	if o.Spread == nil {
 		return

@@ -12,7 +12,8 @@ import (
 	"github.com/tickside/tickside/internal/trading/options"
 )
 
-// suggestionStrikes on each side of the money reach a delta of 0.1, and a hedge beyond it, on an index's close strikes too.
+// suggestionStrikes on each side of the money reach a delta of 0.1, and a hedge beyond it, on an
+// index's close strikes too.
 const suggestionStrikes = 50
 
 var strategies = map[api.OptionStrategy]struct {
@@ -40,20 +41,24 @@ func (m *Market) SuggestOptionTrade(ctx context.Context, request *api.Suggestion
 	var wings []wing
 	for _, kind := range strategies[request.Strategy].sells {
 		picked, reason := c.pick(kind, request)
-		if nothing.Reason = reason; reason != "" {
+		nothing.Reason = reason
+		if reason != "" {
 			return nothing, nil
 		}
 		wings = append(wings, picked)
 	}
 	suggestion := c.describe(wings, c.Multiplier.Mul(decimal.NewFromInt(int64(request.Lots))))
 	if request.MinCredit != nil && suggestion.Credit.LessThan(*request.MinCredit) {
-		nothing.Reason = fmt.Sprintf("the best credit within the other filters is %s, below minCredit %s", suggestion.Credit, request.MinCredit)
+		nothing.Reason = fmt.Sprintf("the best credit within the other filters is %s, below minCredit %s",
+			suggestion.Credit, request.MinCredit)
 		return nothing, nil
 	}
 	suggestion.Strategy, suggestion.NeedsNakedOptions = request.Strategy, !strategies[request.Strategy].hedged
 	if suggestion.NeedsNakedOptions {
-		suggestion.Warnings = []string{"The default limits refuse these legs unless the account already holds cover, and cash " +
-			"is not cover. Ask for BULL_PUT_SPREAD, BEAR_CALL_SPREAD or IRON_CONDOR instead, or have an operator set allowNakedOptions."}
+		suggestion.Warnings = []string{"The default limits refuse these legs unless the account already holds " +
+			"cover, and cash " +
+			"is not cover. Ask for BULL_PUT_SPREAD, BEAR_CALL_SPREAD or IRON_CONDOR instead, " +
+			"or have an operator set allowNakedOptions."}
 	}
 	return suggestion, nil
 }
@@ -67,29 +72,37 @@ func (c *chain) pick(kind api.OptionType, request *api.SuggestionRequest) (best 
 		slices.Reverse(outward)
 	}
 	held := func(k *contract) bool {
-		return request.MinOpenInterest == 0 || k.OpenInterest != nil && *k.OpenInterest >= int64(request.MinOpenInterest)
+		return request.MinOpenInterest == 0 ||
+			k.OpenInterest != nil && *k.OpenInterest >= int64(request.MinOpenInterest)
 	}
 	reasons := []string{
-		fmt.Sprintf("no out-of-the-money %s of %s has a bid and a delta from %s to %s", kind, c.Expiration, request.MinDelta, request.MaxDelta),
+		fmt.Sprintf("no out-of-the-money %s of %s has a bid and a delta from %s to %s", kind, c.Expiration,
+			request.MinDelta, request.MaxDelta),
 		fmt.Sprintf("no %s in that range of delta has open interest of %d", kind, request.MinOpenInterest),
-		fmt.Sprintf("no %s that passes the filters has a hedge %d strikes further out that passes too and leaves a credit", kind, request.Width),
+		fmt.Sprintf(
+			"no %s that passes the filters has a hedge %d strikes further out that passes too and leaves a credit",
+			kind, request.Width),
 	}
 	furthest, bestCredit := 0, decimal.Zero
 	for i := range outward {
 		w := wing{short: &outward[i]}
 		if w.short.Delta == nil || !w.short.Bid.IsPositive() ||
-			math.Abs(*w.short.Delta) < request.MinDelta.InexactFloat64() || math.Abs(*w.short.Delta) > request.MaxDelta.InexactFloat64() {
+			math.Abs(*w.short.Delta) < request.MinDelta.InexactFloat64() ||
+			math.Abs(*w.short.Delta) > request.MaxDelta.InexactFloat64() {
 			continue
 		}
-		if furthest = max(furthest, 1); !held(w.short) {
+		furthest = max(furthest, 1)
+		if !held(w.short) {
 			continue
 		}
 		credit := *w.short.Bid
-		if furthest = 2; strategies[request.Strategy].hedged {
+		furthest = 2
+		if strategies[request.Strategy].hedged {
 			if i+request.Width >= len(outward) {
 				continue
 			}
-			if w.hedge = &outward[i+request.Width]; w.hedge.Ask == nil || !w.hedge.Ask.IsPositive() || !held(w.hedge) {
+			w.hedge = &outward[i+request.Width]
+			if w.hedge.Ask == nil || !w.hedge.Ask.IsPositive() || !held(w.hedge) {
 				continue
 			}
 			credit = credit.Sub(*w.hedge.Ask)
@@ -105,10 +118,13 @@ func (c *chain) pick(kind api.OptionType, request *api.SuggestionRequest) (best 
 }
 
 func (c *chain) describe(wings []wing, units api.Decimal) *api.Suggestion {
-	s := &api.Suggestion{ChainHeader: c.ChainHeader, Found: true, MaxLoss: api.Scalar(indicators.TextValue("unlimited"))}
+	s := &api.Suggestion{
+		ChainHeader: c.ChainHeader, Found: true, MaxLoss: api.Scalar(indicators.TextValue("unlimited")),
+	}
 	var book options.Book
 	add := func(k *contract, side api.Side, quantity api.Decimal, price *api.Decimal) {
-		s.Legs, s.Contracts = append(s.Legs, api.Leg{Symbol: k.Symbol, Side: side, Quantity: units}), append(s.Contracts, k.OptionQuote)
+		s.Legs, s.Contracts = append(s.Legs, api.Leg{Symbol: k.Symbol, Side: side, Quantity: units}),
+			append(s.Contracts, k.OptionQuote)
 		book = append(book, options.Holding{Terms: &k.terms, Quantity: quantity, Price: *price})
 	}
 	for _, w := range wings {
@@ -139,7 +155,9 @@ func (c *chain) describe(wings []wing, units api.Decimal) *api.Suggestion {
 		s.BreakEvens, chance = append(s.BreakEvens, level), chance-losing
 	}
 	s.ProbabilityPct = rounded(100*chance, 1)
-	s.Assumptions += " The probability is that of ending on the profitable side of each break-even, if prices are lognormal at the short leg's implied" +
-		" volatility; it is the market's price of risk, not a forecast, and real tails are fatter. Held to expiration, with no commission or early assignment."
+	s.Assumptions += " The probability is that of ending on the profitable side of each break-even, " +
+		"if prices are lognormal at the short leg's implied" +
+		" volatility; it is the market's price of risk, not a forecast, and real tails are fatter. " +
+		"Held to expiration, with no commission or early assignment."
 	return s
 }

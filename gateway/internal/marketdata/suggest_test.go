@@ -21,9 +21,14 @@ func (textbook) Name() string { return "textbook" }
 
 func (textbook) OptionChain(context.Context, feed.OptionQuery) (feed.OptionChain, error) {
 	now, hundred := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), decimal.NewFromInt(100)
-	chain := feed.OptionChain{Underlying: api.Quote{Symbol: "ABC", Last: hundred, Timestamp: now}, Expirations: []string{"2027-01-01"}}
+	chain := feed.OptionChain{
+		Underlying: api.Quote{Symbol: "ABC", Last: hundred, Timestamp: now}, Expirations: []string{"2027-01-01"},
+	}
 	for strike, price := range map[int64]float64{75: 0.58, 85: 2.16, 95: 0, 105: 0, 120: 2.15, 130: 1.01} {
-		c := feed.OptionContract{Call: strike > 100, Strike: decimal.NewFromInt(strike), Expiration: "2027-01-01", ExpiresAt: now.AddDate(1, 0, 0), Multiplier: hundred}
+		c := feed.OptionContract{
+			Call: strike > 100, Strike: decimal.NewFromInt(strike), Expiration: "2027-01-01",
+			ExpiresAt: now.AddDate(1, 0, 0), Multiplier: hundred,
+		}
 		if price > 0 {
 			c.Bid, c.Ask = new(decimal.NewFromFloat(price)), new(decimal.NewFromFloat(price))
 		}
@@ -40,7 +45,8 @@ func TestSuggestionsAgainstWorkedExamples(t *testing.T) {
 		"SHORT_CALL":  `215 [122.15] "unlimited" 2400 86.4`,
 		"IRON_CONDOR": `272 [82.28 122.72] 728 728 67.9`,
 	} {
-		request, err := jsonbind.Decode[api.SuggestionRequest](fmt.Appendf(nil, `{"symbol":"ABC","strategy":%q,"expiration":"2027-01-01","ratePct":0,"width":1}`, strategy), nil)
+		request, err := jsonbind.Decode[api.SuggestionRequest](fmt.Appendf(nil,
+			`{"symbol":"ABC","strategy":%q,"expiration":"2027-01-01","ratePct":0,"width":1}`, strategy), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -48,7 +54,8 @@ func TestSuggestionsAgainstWorkedExamples(t *testing.T) {
 		if err != nil || !s.Found {
 			t.Fatal(s, err)
 		}
-		if got := fmt.Sprintf("%s %s %s %s %.1f", s.Credit, s.BreakEvens, store.Document(s.MaxLoss), s.Margin, *s.ProbabilityPct); got != want {
+		if got := fmt.Sprintf("%s %s %s %s %.1f", s.Credit, s.BreakEvens, store.Document(s.MaxLoss), s.Margin,
+			*s.ProbabilityPct); got != want {
 			t.Errorf("%s: got %s, want %s", strategy, got, want)
 		}
 	}

@@ -21,7 +21,7 @@ type Reader struct {
 	Now     func() time.Time
 }
 
-// sourceResult is what one source adds to a reading.
+// sourceResult is what one source returned.
 type sourceResult struct {
 	items []api.Item
 	// gap says what is missing from items, and err why there are none.
@@ -58,7 +58,8 @@ func (r *Reader) Read(ctx context.Context, request *api.StudyRequest) (api.Readi
 			failures, reason = append(failures, failure), failure.Message
 		}
 		if reason != "" {
-			reading.Problems = append(reading.Problems, api.SourceProblem{Source: r.Sources[i].Name(), Reason: cut(reason, reasonBytes)})
+			reading.Problems = append(reading.Problems,
+				api.SourceProblem{Source: r.Sources[i].Name(), Reason: cut(reason, reasonBytes)})
 		}
 	}
 	if len(failures) == len(shares) {
@@ -69,11 +70,12 @@ func (r *Reader) Read(ctx context.Context, request *api.StudyRequest) (api.Readi
 	return reading, items, nil
 }
 
-// joined keeps the failures' code if they agree on one.
+// joined combines the errors, and keeps their code if all have the same one.
 func joined(failures []*api.Error) error {
 	code, messages := failures[0].Code, []string{}
 	for _, failure := range failures {
-		if messages = append(messages, failure.Message); failure.Code != code {
+		messages = append(messages, failure.Message)
+		if failure.Code != code {
 			code = api.FeedUnavailable
 		}
 	}
@@ -103,9 +105,14 @@ func resultOf(ctx context.Context, source Source, ticker string, window Window) 
 	switch {
 	case batch.Archive:
 	case window.past && oldest.IsZero():
-		return sourceResult{err: api.Errorf(api.Unsupported, "%s cannot reach back to that date: it gives only its newest items, and has none with a date", source.Name())}
+		return sourceResult{
+			err: api.Errorf(api.Unsupported,
+				"%s cannot reach back to that date: it gives only its newest items, and has none with a date",
+				source.Name()),
+		}
 	case window.past && oldest.After(window.To):
-		return sourceResult{err: api.Errorf(api.Unsupported, "%s cannot reach back to that date: its oldest item is of %s", source.Name(), oldest.Format(time.RFC3339))}
+		return sourceResult{err: api.Errorf(api.Unsupported,
+			"%s cannot reach back to that date: its oldest item is of %s", source.Name(), oldest.Format(time.RFC3339))}
 	case oldest.Sub(window.From) >= 24*time.Hour: // even a full week's feed starts a little after the window does
 		result.gap = append(result.gap, "reaches back only to "+oldest.Format(time.RFC3339))
 	}
@@ -132,7 +139,8 @@ func Fit(reply any, reading *api.Reading, shown *[]api.Item, limit int) {
 	const mostShown = 10
 	all := *shown
 	for count := min(len(all), mostShown); ; count-- {
-		if *shown = all[:count]; count < len(all) {
+		*shown = all[:count]
+		if count < len(all) {
 			reading.Truncated = fmt.Sprintf("These are the newest %d of %d.", count, len(all))
 			if next := all[count].Published; !next.IsZero() {
 				reading.Truncated += " For the next, give end " + next.Format(time.RFC3339) + "."

@@ -36,7 +36,9 @@ type Settings struct {
 func (s Settings) Service(baseURL string, limit httpclient.Limit) httpclient.Service {
 	return httpclient.Service{
 		Name: s.Name, URL: baseURL, Renew: "check its url in the config",
-		Header: map[string]string{"User-Agent": cmp.Or(s.UserAgent, "tickside/"+api.Version+" (feed reader for market research)")},
+		Header: map[string]string{
+			"User-Agent": cmp.Or(s.UserAgent, "tickside/"+api.Version+" (feed reader for market research)"),
+		},
 		Limits: map[httpclient.Class]httpclient.Limit{"": limit}, CoolDown: time.Minute,
 		Explain: ExplainStatus,
 	}
@@ -88,5 +90,7 @@ type Window struct {
 // WindowOf counts back from a date, or from now if that is sooner.
 func WindowOf(date api.Moment, now time.Time) Window {
 	to := time.Unix(min(date.Last(), now.Unix()), 0).UTC()
-	return Window{From: to.Add(time.Second - windowLength), To: to, dated: !date.IsZero(), past: date.Last() < now.Unix()}
+	return Window{
+		From: to.Add(time.Second - windowLength), To: to, dated: !date.IsZero(), past: date.Last() < now.Unix(),
+	}
 }

@@ -32,17 +32,22 @@ func (t Topic) CheckSymbol(symbol string, on bool) (string, error) {
 	ticker := strings.ReplaceAll(strings.ToUpper(symbol), "/", "-")
 	switch {
 	case api.IsDemo(ticker):
-		return "", api.Errorf(api.Unsupported, "%s is a made-up symbol, and made-up symbols have no %s", api.Excerpt(ticker), t.Noun).At("symbol")
+		return "", api.Errorf(api.Unsupported, "%s is a made-up symbol, and made-up symbols have no %s",
+			api.Excerpt(ticker), t.Noun).At("symbol")
 	case !on:
-		return "", api.Errorf(api.Unsupported, "no source of %s is on. The operator can add `research: {%s: %s}` to the gateway's --config file and restart it",
+		return "", api.Errorf(api.Unsupported,
+			"no source of %s is on. The operator can add `research: {%s: "+
+				"%s}` to the gateway's --config file and restart it",
 			t.Noun, t.Name, t.Example)
 	case len(ticker) > longestTicker || !tickerForm.MatchString(ticker):
-		return "", api.Errorf(api.InvalidArgument, "%q is not a ticker; write one such as AAPL, BRK-B or BTC-USD, with no exchange before it", api.Excerpt(symbol)).At("symbol")
+		return "", api.Errorf(api.InvalidArgument,
+			"%q is not a ticker; write one such as AAPL, BRK-B or BTC-USD, with no exchange before it",
+			api.Excerpt(symbol)).At("symbol")
 	}
 	return ticker, nil
 }
 
-// AsFeedError words a failure of the upstream client, which speaks of brokers, as a feed's.
+// AsFeedError rewrites an HTTP client error, which mentions a broker, as a feed's error.
 func AsFeedError(err error) error {
 	if api.HasCode(err, api.BrokerUnavailable) {
 		return api.Errorf(api.FeedUnavailable, "%s", api.AsError(err).Message)
@@ -68,7 +73,7 @@ type Probe struct {
 	Run     func(context.Context) (string, error)
 }
 
-// Checks runs probes side by side, past any cache.
+// Checks runs the probes concurrently, and bypasses any cache.
 func Checks(ctx context.Context, probes []Probe) []api.Check {
 	checks := make([]api.Check, len(probes))
 	var running sync.WaitGroup

@@ -45,7 +45,8 @@ func cut(text string, limit int) string {
 // visible drops control, format and selector characters, in which words can be hidden from a person.
 func visible(text string) string {
 	kept := strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.IsGraphic(r) && r != unicode.ReplacementChar && !unicode.Is(unicode.Variation_Selector, r) {
+		if unicode.IsSpace(r) ||
+			unicode.IsGraphic(r) && r != unicode.ReplacementChar && !unicode.Is(unicode.Variation_Selector, r) {
 			return r
 		}
 		return -1
@@ -75,8 +76,10 @@ func withoutMarkup(text string) string {
 	}
 }
 
-// inline tags do not part words.
-var inline = map[atom.Atom]bool{atom.A: true, atom.B: true, atom.I: true, atom.Em: true, atom.Strong: true, atom.Span: true}
+// inline tags do not separate words.
+var inline = map[atom.Atom]bool{
+	atom.A: true, atom.B: true, atom.I: true, atom.Em: true, atom.Strong: true, atom.Span: true,
+}
 
 // Link returns an http or https address, or "" for anything else. A long one is dropped, as a cut one leads nowhere.
 func Link(text string) string {
@@ -85,7 +88,9 @@ func Link(text string) string {
 		return ""
 	}
 	text = link.String()
-	if len(text) > longestLink || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`<>"`, r) }) {
+	if len(text) > longestLink || strings.ContainsFunc(text, func(r rune) bool {
+		return r <= ' ' || r > '~' || strings.ContainsRune(`<>"`, r)
+	}) {
 		return ""
 	}
 	return text

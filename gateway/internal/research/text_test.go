@@ -35,10 +35,15 @@ func TestPlain(t *testing.T) {
 
 func TestPlainTextIsAlwaysShortVisibleAndWithoutTags(t *testing.T) {
 	tag := regexp.MustCompile(`<[A-Za-z!?]|</[A-Za-z]`)
-	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"<", ">", "</", "&", "amp;", "lt;", "#0;", "#27;", "b", "script", "title", "plaintext", "<!--", "\x00", "\xc3", `="`}))
+	piece := rapid.OneOf(rapid.String(),
+		rapid.SampledFrom([]string{
+			"<", ">", "</", "&", "amp;", "lt;", "#0;", "#27;", "b", "script", "title", "plaintext", "<!--", "\x00",
+			"\xc3", `="`,
+		}))
 	rapid.Check(t, func(t *rapid.T) {
 		got := research.Plain(strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), ""), 60)
-		if len(got) > 60 || !utf8.ValidString(got) || tag.MatchString(got) || strings.ContainsFunc(got, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+		if len(got) > 60 || !utf8.ValidString(got) || tag.MatchString(got) ||
+			strings.ContainsFunc(got, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 			t.Fatalf("%q", got)
 		}
 	})
@@ -51,8 +56,10 @@ func TestOnlyWebLinksPass(t *testing.T) {
 		}
 	}
 	for _, link := range []string{
-		"javascript:alert(1)", "data:text/html,x", "ftp://example.com", "//example.com", "/a", "https:a", "https://bank.example@example.com",
-		"https://example.com/?a=<b>", "https://example.com/?now buy", "https://example.com/?\u202e", "https://example.com/" + strings.Repeat("a", 400),
+		"javascript:alert(1)", "data:text/html,x", "ftp://example.com", "//example.com", "/a", "https:a",
+		"https://bank.example@example.com",
+		"https://example.com/?a=<b>", "https://example.com/?now buy", "https://example.com/?\u202e",
+		"https://example.com/" + strings.Repeat("a", 400),
 	} {
 		if got := research.Link(link); got != "" {
 			t.Errorf("%q passed as %q", link, got)

@@ -90,7 +90,9 @@ func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		upstreamtest.JSON(w, http.StatusOK, f.book(symbol))
 	case name == "exchangeInfo":
 		status := map[bool]string{false: "TRADING", true: "BREAK"}[pair.Halted]
-		_, _ = fmt.Fprintf(w, `{"timezone":"UTC","symbols":[{"symbol":%q,"status":%q,"baseAsset":%q,"quoteAsset":%q,"quotePrecision":8,"filters":%s}]}`,
+		_, _ = fmt.Fprintf(w,
+			`{"timezone":"UTC","symbols":[{"symbol":%q,"status":%q,`+
+				`"baseAsset":%q,"quoteAsset":%q,"quotePrecision":8,"filters":%s}]}`,
 			symbol, status, pair.Base, pair.Quote, cmp.Or(pair.Filters, defaultFilters))
 	default:
 		f.klines(w, r, pair)
@@ -103,7 +105,9 @@ func (f *Fake) book(symbol string) json.RawMessage {
 		bid = pair.Price(f.Now().Unix())
 		ask = bid + 0.01
 	}
-	return fmt.Appendf(nil, `{"symbol":%q,"bidPrice":"%.8f","bidQty":"1.00000000","askPrice":"%.8f","askQty":"1.00000000"}`, symbol, bid, ask)
+	return fmt.Appendf(nil,
+		`{"symbol":%q,"bidPrice":"%.8f","bidQty":"1.00000000","askPrice":"%.8f","askQty":"1.00000000"}`, symbol, bid,
+		ask)
 }
 
 func (f *Fake) klines(w http.ResponseWriter, r *http.Request, pair *Pair) {

@@ -41,31 +41,44 @@ func Serve(t testing.TB, now time.Time) *upstreamtest.Server {
 	}
 	const rss, endRSS = `<?xml version="1.0"?><rss version="2.0"><channel>`, `</channel></rss>`
 	stream("/rss/2.0/headline", rss, `<item><title>Yahoo story %[1]d</title><link>https://example.com/y/%[1]d</link>`+
-		`<description>Sales &lt;b&gt;rose&lt;/b&gt;.</description><pubDate>%[2]s</pubDate></item>`, "", endRSS, time.RFC1123Z)
-	stream("/rss/search", rss, `<item><title>Google story %[1]d - The Paper</title><link>https://example.com/g/%[1]d</link>`+
-		`<description>&lt;a href="https://example.com"&gt;more&lt;/a&gt;</description><pubDate>%[2]s</pubDate></item>`, "", endRSS, http.TimeFormat)
-	stream("/r/stocks/search.rss", `<feed xmlns="http://www.w3.org/2005/Atom">`, `<entry><title>Thread %[1]d</title><author><name>/u/reader</name></author>`+
-		`<content type="html">&lt;p&gt;Thoughts?&lt;/p&gt;</content><published>%[2]s</published></entry>`, "", `</feed>`, time.RFC3339)
+		`<description>Sales &lt;b&gt;rose&lt;/b&gt;.</description><pubDate>%[2]s</pubDate></item>`, "", endRSS,
+		time.RFC1123Z)
+	stream("/rss/search", rss,
+		`<item><title>Google story %[1]d - The Paper</title><link>https://example.com/g/%[1]d</link>`+
+			`<description>&lt;a `+
+			`href="https://example.com"&gt;more&lt;/a&gt;</description><pubDate>%[2]s</pubDate></item>`,
+		"", endRSS, http.TimeFormat)
+	stream("/r/stocks/search.rss", `<feed xmlns="http://www.w3.org/2005/Atom">`,
+		`<entry><title>Thread %[1]d</title><author><name>/u/reader</name></author>`+
+			`<content type="html">&lt;p&gt;Thoughts?&lt;/p&gt;</content><published>%[2]s</published></entry>`, "",
+		`</feed>`, time.RFC3339)
 	stream("/api/2/streams/symbol/{file}", `{"messages":[`,
-		`{"body":"Post %[1]d","created_at":"%[2]s","user":{"username":"trader"},"entities":{"sentiment":{"basic":"Bullish"}}}`, ",", `]}`, time.RFC3339)
+		`{"body":"Post `+
+			`%[1]d","created_at":"%[2]s","user":{"username":"trader"},"entities":{"sentiment":{"basic":"Bullish"}}}`,
+		",", `]}`,
+		time.RFC3339)
 
 	filing := func(pattern, body string) {
 		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, r *http.Request) {
 			if r.UserAgent() != UserAgent {
-				http.Error(w, "<html>Your Request Originates from an Undeclared Automated Tool</html>", http.StatusForbidden)
+				http.Error(w, "<html>Your Request Originates from an Undeclared Automated Tool</html>",
+					http.StatusForbidden)
 				return
 			}
 			fmt.Fprint(w, body)
 		})
 	}
-	filing("/files/company_tickers.json", `{"0":{"cik_str":1,"ticker":"AAPL","title":"Made Up Inc."},"1":{"cik_str":1,"ticker":"SNOW","title":"Made Up Inc."}}`)
+	filing("/files/company_tickers.json",
+		`{"0":{"cik_str":1,"ticker":"AAPL","title":"Made Up `+
+			`Inc."},"1":{"cik_str":1,"ticker":"SNOW","title":"Made Up Inc."}}`)
 	filing("/api/xbrl/companyfacts/CIK0000000001.json", facts)
 	return upstreamtest.NewServer(t, mux)
 }
 
 // facts has a year's revenue of 1000, of which 700 came in the first nine months.
 const facts = `{"cik":1,"entityName":"Made Up Inc.","facts":{
-"dei":{"EntityCommonStockSharesOutstanding":{"units":{"shares":[{"end":"2025-02-01","val":50,"form":"10-K","filed":"2025-02-14"}]}}},
+"dei":{"EntityCommonStockSharesOutstanding":{"units":{"shares":[
+		{"end":"2025-02-01","val":50,"form":"10-K","filed":"2025-02-14"}]}}},
 "us-gaap":{
 "Assets":{"units":{"USD":[{"end":"2024-12-31","val":5000,"form":"10-K","filed":"2025-02-14"}]}},
 "Revenues":{"units":{"USD":[

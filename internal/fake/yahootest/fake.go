@@ -23,7 +23,8 @@ type Listing struct {
 	// Listed is the Unix time of its first trade, and Delay how far behind its prices are.
 	Listed int64
 	Delay  time.Duration
-	// Price at a Unix time must move one way within any bar, as bars take it only at their ends. A second's volume is 1.
+	// Price at a Unix time must move one way within any bar, as bars take it only at their ends. A
+	// second's volume is 1.
 	Price func(at int64) float64
 }
 
@@ -82,7 +83,8 @@ var intervals = map[string]struct{ length, depth int64 }{
 
 func fail(w http.ResponseWriter, status int, description string) {
 	w.WriteHeader(status)
-	_, _ = fmt.Fprintf(w, `{"chart":{"result":null,"error":{"code":%q,"description":%q}}}`, http.StatusText(status), description)
+	_, _ = fmt.Fprintf(w, `{"chart":{"result":null,"error":{"code":%q,"description":%q}}}`, http.StatusText(status),
+		description)
 }
 
 func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -133,10 +135,13 @@ func (f *Fake) chart(w http.ResponseWriter, r *http.Request, symbol string) {
 		fail(w, http.StatusBadRequest, "Invalid input")
 		return
 	case from < now-interval.depth*api.Day:
-		fail(w, http.StatusUnprocessableEntity, fmt.Sprintf("%s data not available. The requested range must be within the last %d days.", name, interval.depth))
+		fail(w, http.StatusUnprocessableEntity,
+			fmt.Sprintf("%s data not available. The requested range must be within the last %d days.", name,
+				interval.depth))
 		return
 	case name == "1m" && to-from > 7*api.Day:
-		fail(w, http.StatusUnprocessableEntity, "Only 7 days worth of 1m granularity data are allowed to be fetched per request.")
+		fail(w, http.StatusUnprocessableEntity,
+			"Only 7 days worth of 1m granularity data are allowed to be fetched per request.")
 		return
 	case to < l.Listed:
 		fail(w, http.StatusBadRequest, fmt.Sprintf("Data doesn't exist for startDate = %d, endDate = %d", from, to))
@@ -151,11 +156,13 @@ func (f *Fake) chart(w http.ResponseWriter, r *http.Request, symbol string) {
 	}
 	chart := &reply.Chart.Result[0]
 	meta := &chart.Meta
-	meta.Symbol, meta.LongName, meta.Currency, meta.InstrumentType, meta.Zone = symbol, l.Name, l.Currency, l.Type, l.Zone.String()
+	meta.Symbol, meta.LongName, meta.Currency, meta.InstrumentType, meta.Zone =
+		symbol, l.Name, l.Currency, l.Type, l.Zone.String()
 	meta.Granularity, meta.PriceHint, meta.FirstTradeDate = name, 2, l.Listed
 	meta.Time, meta.Current = min(known, latest.End), l.sessionsOn(latest.Start)
 	meta.Price, meta.PreviousClose = l.Price(meta.Time), l.Price(l.latest(from-1).End)
-	l.fill(chart, period{max(from, l.Listed), to}, interval.length, known, name != "1d" && r.FormValue("includePrePost") == "true")
+	l.fill(chart, period{max(from, l.Listed), to}, interval.length, known,
+		name != "1d" && r.FormValue("includePrePost") == "true")
 	upstreamtest.JSON(w, http.StatusOK, reply)
 }
 
@@ -169,7 +176,8 @@ func (l *Listing) sessionsOn(at int64) sessions[period] {
 		return time.Date(date.Year(), date.Month(), date.Day(), 0, int(since.Minutes()), 0, 0, l.Zone).Unix()
 	}
 	return sessions[period]{
-		period{clock(l.Open - l.Extended), clock(l.Open)}, period{clock(l.Open), clock(l.Close)}, period{clock(l.Close), clock(l.Close + l.Extended)},
+		period{clock(l.Open - l.Extended), clock(l.Open)}, period{clock(l.Open), clock(l.Close)},
+		period{clock(l.Close), clock(l.Close + l.Extended)},
 	}
 }
 
@@ -191,7 +199,8 @@ func (l *Listing) fill(chart *result, window period, length, known int64, extend
 			last = first
 		}
 		chart.Timestamp, q.Volume = append(chart.Timestamp, stamp), append(q.Volume, to-from)
-		q.Open, q.High, q.Low, q.Close = append(q.Open, first), append(q.High, max(first, last)), append(q.Low, min(first, last)), append(q.Close, last)
+		q.Open, q.High, q.Low, q.Close = append(q.Open, first), append(q.High, max(first, last)),
+			append(q.Low, min(first, last)), append(q.Close, last)
 	}
 	var all sessions[[][]period]
 	for at, done := window.Start, int64(0); at < min(window.End, known)+api.Day; at += api.Day / 2 {
@@ -200,7 +209,8 @@ func (l *Listing) fill(chart *result, window period, length, known int64, extend
 			continue
 		}
 		done = day.Regular.End
-		all.Pre, all.Regular, all.Post = append(all.Pre, []period{day.Pre}), append(all.Regular, []period{day.Regular}), append(all.Post, []period{day.Post})
+		all.Pre, all.Regular, all.Post = append(all.Pre, []period{day.Pre}), append(all.Regular, []period{day.Regular}),
+			append(all.Post, []period{day.Post})
 		for _, session := range []period{day.Pre, day.Regular, day.Post} {
 			for start := session.Start; start < session.End && (extended || session == day.Regular); start += length {
 				switch end := min(start+length, session.End); {

@@ -21,7 +21,9 @@ func checkNesting(text string) *Problem {
 		n.add(next)
 		switch line := next.Position.Line; {
 		case len(n.columns)+n.brackets+n.chained > maxDepth:
-			return &Problem{Line: line, Reason: fmt.Sprintf("is nested more deeply than the limit of %d levels", maxDepth)}
+			return &Problem{
+				Line: line, Reason: fmt.Sprintf("is nested more deeply than the limit of %d levels", maxDepth),
+			}
 		case n.keyBytes > maxKeyBytes:
 			reason := fmt.Sprintf("has a key that is longer than the limit of %d bytes", maxKeyBytes)
 			return &Problem{Line: line, Reason: reason}

@@ -57,7 +57,9 @@ func (g *Gate) Admit(header http.Header) (api.Caller, error) {
 	case !required:
 		return g.metered(api.Caller{}, g.keyless)
 	case !usable:
-		return api.Caller{}, api.Errorf(api.Unauthorized, "Unauthorized: the server's key file is missing, empty or unreadable, so no key works; its operator can run tickside doctor")
+		return api.Caller{}, api.Errorf(api.Unauthorized,
+			"Unauthorized: the server's key file is missing, empty or unreadable, so no key works; "+
+				"its operator can run tickside doctor")
 	}
 	secret, isBearer := httpserver.BearerToken(header)
 	if !isBearer {
@@ -68,7 +70,9 @@ func (g *Gate) Admit(header http.Header) (api.Caller, error) {
 		found = subtle.ConstantTimeSelect(subtle.ConstantTimeCompare(hash, []byte(key.SHA256)), i, found)
 	}
 	if found < 0 {
-		return api.Caller{}, api.Errorf(api.Unauthorized, "Unauthorized: a valid API key is required, as Authorization: Bearer KEY or X-API-Key; tickside keys create NAME makes one")
+		return api.Caller{}, api.Errorf(api.Unauthorized,
+			"Unauthorized: a valid API key is required, as Authorization: Bearer KEY or X-API-Key; "+
+				"tickside keys create NAME makes one")
 	}
 	return g.metered(api.Caller{Key: keys[found].Name, Scopes: keys[found].Scopes}, keys[found].limiter)
 }
@@ -79,7 +83,8 @@ func (g *Gate) metered(caller api.Caller, limiter *rate.Limiter) (api.Caller, er
 		if limiter.Allow() {
 			return nil
 		}
-		return api.Errorf(api.RateLimited, "too many calls: the rate limit is %d a second; wait a second and try again", g.perSecond)
+		return api.Errorf(api.RateLimited, "too many calls: the rate limit is %d a second; wait a second and try again",
+			g.perSecond)
 	}
 	prepaid := true
 	caller.Charge = func() error {
@@ -95,7 +100,7 @@ func (g *Gate) metered(caller api.Caller, limiter *rate.Limiter) (api.Caller, er
 // coarsestTick is the longest step in which file systems keep times.
 const coarsestTick = 2 * time.Second
 
-// current looks at the file on every request, so a revocation holds from the next one.
+// current checks the file on every request, so a revocation takes effect at once.
 func (g *Gate) current() (keys []liveKey, required, usable bool) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
@@ -108,7 +113,8 @@ func (g *Gate) current() (keys []liveKey, required, usable bool) {
 		err = g.reload()
 	}
 	if err != nil {
-		if g.loaded = nil; g.problem != err.Error() {
+		g.loaded = nil
+		if g.problem != err.Error() {
 			g.problem = err.Error()
 			slog.Error("the key file cannot be used, so every caller is shut out", "error", g.problem)
 		}
@@ -131,7 +137,8 @@ func (g *Gate) reload() error {
 	if err != nil {
 		return err
 	}
-	if g.problem != "" || g.keys == nil || !slices.EqualFunc(stored, g.keys, func(a Key, b liveKey) bool { return a.SHA256 == b.SHA256 }) {
+	if g.problem != "" || g.keys == nil ||
+		!slices.EqualFunc(stored, g.keys, func(a Key, b liveKey) bool { return a.SHA256 == b.SHA256 }) {
 		slog.Info("keys loaded", "count", len(stored))
 	}
 	limiters := make(map[string]*rate.Limiter, len(g.keys))
@@ -140,7 +147,8 @@ func (g *Gate) reload() error {
 	}
 	g.keys = make([]liveKey, len(stored))
 	for i, key := range stored {
-		if g.keys[i] = (liveKey{key, limiters[key.SHA256]}); g.keys[i].limiter == nil {
+		g.keys[i] = (liveKey{key, limiters[key.SHA256]})
+		if g.keys[i].limiter == nil {
 			g.keys[i].limiter = g.newLimiter()
 		}
 	}

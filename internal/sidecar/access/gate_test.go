@@ -71,7 +71,8 @@ func TestNoKeyFileOnLoopback(t *testing.T) {
 	}
 	for range 10 {
 		caller, err := admit(gate, "anything")
-		if err != nil || !caller.PaperOnly || caller.Charge != nil || len(caller.Scopes) != 6 || caller.Has(api.Operator) {
+		if err != nil || !caller.PaperOnly || caller.Charge != nil || len(caller.Scopes) != 6 ||
+			caller.Has(api.Operator) {
 			t.Fatalf("%+v, %v", caller, err)
 		}
 	}

@@ -66,7 +66,7 @@ func (f KeyFile) lockPath() string { return f.Path + ".lock" }
 
 // Expected reports whether a missing file means lost keys rather than none yet.
 func (f KeyFile) Expected() bool {
-	// It is asked at each keyless call, and usually not even the folder is there.
+	// This runs on each keyless call, and usually the folder does not exist.
 	return f.Named || f.Path != "" && exists(filepath.Dir(f.Path)) && (exists(f.lockPath()) || exists(f.Path))
 }
 
@@ -88,7 +88,8 @@ func (f KeyFile) Read() ([]Key, error) {
 		return nil, fmt.Errorf("%s is empty or damaged; restore it, or delete it and create new keys", f.Path)
 	}
 	if contents.Format != keyFormat {
-		return nil, fmt.Errorf("%s has format %d, from a newer Tickside; this one reads format %d", f.Path, contents.Format, keyFormat)
+		return nil, fmt.Errorf("%s has format %d, from a newer Tickside; this one reads format %d", f.Path,
+			contents.Format, keyFormat)
 	}
 	for i, key := range contents.Keys {
 		if !storedHash.MatchString(key.SHA256) || CheckKeyName(key.Name) != nil || !allKnown(key.Scopes) {
@@ -176,7 +177,8 @@ func (f KeyFile) update(change func([]Key) ([]Key, error)) error {
 	if err != nil && !f.holdsNothing() {
 		return err
 	}
-	if keys, err = change(keys); err != nil {
+	keys, err = change(keys)
+	if err != nil {
 		return err
 	}
 	encoded, err := json.MarshalIndent(keyFileContents{keyFormat, keys}, "", "  ")

@@ -11,8 +11,8 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// Site keeps other people's web pages out: a browser would otherwise carry
-// their requests to a server that trusts its neighbours.
+// Site keeps other people's web pages out: a browser would otherwise carry their requests to a
+// server that trusts local callers.
 type Site struct {
 	// Loopback is set when the listener can be reached from this machine only.
 	Loopback bool
@@ -48,7 +48,8 @@ func (s *Site) Shares(origin string) bool {
 // Check refuses a foreign Host or Origin header.
 func (s *Site) Check(host, origin string) error {
 	if !s.knowsHost(strings.ToLower(host)) {
-		return api.Errorf(api.Forbidden, "the Host %q is not allowed; if it is yours, add it to --allowed-hosts", api.Excerpt(host))
+		return api.Errorf(api.Forbidden, "the Host %q is not allowed; if it is yours, add it to --allowed-hosts",
+			api.Excerpt(host))
 	}
 	if origin == "" || s.Shares(origin) {
 		return nil
@@ -56,7 +57,8 @@ func (s *Site) Check(host, origin string) error {
 	if parsed, err := url.Parse(origin); err == nil && s.isOwn(parsed, host) {
 		return nil
 	}
-	return api.Errorf(api.Forbidden, "the Origin %q is not allowed; if it is yours, add it to --allowed-origins", api.Excerpt(origin))
+	return api.Errorf(api.Forbidden, "the Origin %q is not allowed; if it is yours, add it to --allowed-origins",
+		api.Excerpt(origin))
 }
 
 // Trusts reports whether a request that passed Check comes from no page, the server's own page or a listed one.
@@ -73,7 +75,8 @@ func (s *Site) isOwn(origin *url.URL, host string) bool {
 		return true
 	}
 	_, notAddress := netip.ParseAddr(origin.Hostname())
-	return origin.Host != "" && strings.EqualFold(origin.Host, host) && (notAddress == nil || s.listsHost(strings.ToLower(host)))
+	return origin.Host != "" && strings.EqualFold(origin.Host, host) &&
+		(notAddress == nil || s.listsHost(strings.ToLower(host)))
 }
 
 func (s *Site) knowsHost(host string) bool {
@@ -81,7 +84,9 @@ func (s *Site) knowsHost(host string) bool {
 }
 
 func (s *Site) listsHost(host string) bool {
-	return slices.ContainsFunc(s.hosts, func(listed string) bool { return listed == "*" || listed == host || listed == hostname(host) })
+	return slices.ContainsFunc(s.hosts, func(listed string) bool {
+		return listed == "*" || listed == host || listed == hostname(host)
+	})
 }
 
 func hostname(host string) string { return (&url.URL{Host: host}).Hostname() }

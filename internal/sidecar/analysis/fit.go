@@ -33,7 +33,9 @@ type list struct {
 }
 
 func listOf[Item any](tool string, items *[]Item) list {
-	return list{tool, func() int { return size(*items) * min(len(*items), 1) }, func() { *items = (*items)[:len(*items)-1] }}
+	return list{tool, func() int { return size(*items) * min(len(*items), 1) }, func() {
+		*items = (*items)[:len(*items)-1]
+	}}
 }
 
 // itemsOf also replaces the part's own note, whose count and next date hold only for the list as it came.
@@ -47,14 +49,16 @@ func itemsOf(tool string, items *[]api.Item, reading *api.Reading) list {
 	return l
 }
 
-// trimEvidence drops the last entry of the largest list until the whole suits a model.
+// trimEvidence drops the last entry of the largest list until the whole is small enough for a model.
 func trimEvidence(d *api.Dossier) {
 	var lists []list
 	if d.News != nil {
-		lists = append(lists, itemsOf(api.GatherNewsData.Name, &d.News.Items, &d.News.Reading), listOf(api.GatherNewsData.Name, &d.News.Problems))
+		lists = append(lists, itemsOf(api.GatherNewsData.Name, &d.News.Items, &d.News.Reading),
+			listOf(api.GatherNewsData.Name, &d.News.Problems))
 	}
 	if d.Social != nil {
-		lists = append(lists, itemsOf(api.GatherSocialData.Name, &d.Social.Posts, &d.Social.Reading), listOf(api.GatherSocialData.Name, &d.Social.Problems))
+		lists = append(lists, itemsOf(api.GatherSocialData.Name, &d.Social.Posts, &d.Social.Reading),
+			listOf(api.GatherSocialData.Name, &d.Social.Problems))
 	}
 	if f, tool := d.Fundamentals, api.GatherFundamentalsData.Name; f != nil {
 		lists = append(lists, listOf(tool, &f.Years), listOf(tool, &f.Quarters), listOf(tool, &f.Notes))
@@ -68,14 +72,15 @@ func trimEvidence(d *api.Dossier) {
 		if largest.bytes() == 0 {
 			return
 		}
-		if largest.dropLast(); !slices.Contains(cut, largest.tool) {
+		largest.dropLast()
+		if !slices.Contains(cut, largest.tool) {
 			cut = append(cut, largest.tool)
 			d.Truncated = "Lists were cut to keep the reply small; for more, call " + strings.Join(cut, ", ") + "."
 		}
 	}
 }
 
-// trimDebate shortens the debate's longest texts until the analysis suits a model.
+// trimDebate shortens the debate's longest texts until the analysis is small enough for a model.
 func trimDebate(a *api.Analysis) {
 	debate := &a.Debate
 	texts := []*string{&debate.Reason}

@@ -9,7 +9,9 @@ import (
 
 // A part's own note would count items that are gone, and give a date that skips them.
 func TestACutPartNoLongerSaysWhereItsNextPageStarts(t *testing.T) {
-	reading := api.Reading{Found: 30, Truncated: "These are the newest 10 of 30. For the next, give date 2026-01-01T00:00:00Z."}
+	reading := api.Reading{
+		Found: 30, Truncated: "These are the newest 10 of 30. For the next, give date 2026-01-01T00:00:00Z.",
+	}
 	items := func(bytes int) (list []api.Item) {
 		for range 10 {
 			list = append(list, api.Item{Text: strings.Repeat("x", bytes)})
@@ -17,7 +19,9 @@ func TestACutPartNoLongerSaysWhereItsNextPageStarts(t *testing.T) {
 		return list
 	}
 	for _, newsIsLong := range []bool{true, false} {
-		d := &api.Dossier{News: &api.News{Reading: reading, Items: items(10)}, Social: &api.Social{Reading: reading, Posts: items(10)}}
+		d := &api.Dossier{News: &api.News{Reading: reading, Items: items(10)}, Social: &api.Social{
+			Reading: reading, Posts: items(10),
+		}}
 		long, cut, whole, tool := &d.News.Items, &d.News.Reading, &d.Social.Reading, "gather_news_data"
 		if !newsIsLong {
 			long, cut, whole, tool = &d.Social.Posts, whole, cut, "gather_social_data"

@@ -11,7 +11,7 @@ import (
 	"github.com/tickside/tickside/gateway/client"
 )
 
-// lessonsOfEachKind is how many of the symbol's own lessons are recalled, and how many of like situations.
+// lessonsOfEachKind is how many of the symbol's own lessons are recalled, and how many from similar situations.
 const lessonsOfEachKind = 3
 
 var partNames = [...]string{"market", "news", "fundamentals", "social", "lessons"}
@@ -19,7 +19,8 @@ var partNames = [...]string{"market", "news", "fundamentals", "social", "lessons
 // GatherAll answers gather_all_analysis_data. It fails only if there is nothing to show.
 func (s *Service) GatherAll(ctx context.Context, request *api.PictureRequest) (*api.Dossier, error) {
 	d := s.gather(ctx, request.StudyRequest, func() (*api.Picture, error) { return s.Technicals(ctx, request) })
-	if d.Market != nil || d.News != nil || d.Fundamentals != nil || d.Social != nil || d.Lessons != nil && len(d.Lessons.Memories) > 0 {
+	if d.Market != nil || d.News != nil || d.Fundamentals != nil || d.Social != nil ||
+		d.Lessons != nil && len(d.Lessons.Memories) > 0 {
 		return d, ctx.Err()
 	}
 	reasons := make([]string, len(d.Missing))
@@ -29,8 +30,10 @@ func (s *Service) GatherAll(ctx context.Context, request *api.PictureRequest) (*
 	return nil, api.Errorf(d.Missing[0].Code, "nothing could be gathered. %s", strings.Join(reasons, "\n"))
 }
 
-// gather asks for every part at once, but for the lessons, which are sought by what the chart shows.
-func (s *Service) gather(ctx context.Context, request api.StudyRequest, picture func() (*api.Picture, error)) *api.Dossier {
+// gather fetches the parts concurrently. The lessons come afterwards, as their query describes the chart.
+func (s *Service) gather(
+	ctx context.Context, request api.StudyRequest, picture func() (*api.Picture, error),
+) *api.Dossier {
 	d := &api.Dossier{Symbol: request.Symbol, Date: request.Date, Missing: []api.MissingPart{}}
 	var failures [len(partNames)]error
 	var group sync.WaitGroup
@@ -57,13 +60,15 @@ func (s *Service) lessons(ctx context.Context, request api.StudyRequest, picture
 	if err := s.Permit(ctx, "recalling lessons", api.PortfoliosRead); err != nil {
 		return nil, err
 	}
-	own, err := client.Call(ctx, s.Gateway, api.RecallAgentMemories, &api.RecallRequest{Symbol: request.Symbol, AsOf: request.Date, Limit: lessonsOfEachKind})
+	own, err := client.Call(ctx, s.Gateway, api.RecallAgentMemories,
+		&api.RecallRequest{Symbol: request.Symbol, AsOf: request.Date, Limit: lessonsOfEachKind})
 	if err != nil {
 		return nil, err
 	}
 	more := own.Truncated != ""
 	if picture != nil {
-		alike, err := client.Call(ctx, s.Gateway, api.RecallAgentMemories, &api.RecallRequest{Situation: situation(read(*picture)), AsOf: request.Date, Limit: lessonsOfEachKind})
+		alike, err := client.Call(ctx, s.Gateway, api.RecallAgentMemories,
+			&api.RecallRequest{Situation: situation(read(*picture)), AsOf: request.Date, Limit: lessonsOfEachKind})
 		if err != nil {
 			return nil, err
 		}

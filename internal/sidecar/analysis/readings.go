@@ -53,10 +53,10 @@ func wasComputed(p *api.Picture, output string) bool {
 
 func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
-// relation words the result of a comparison.
+// relation describes the result of a comparison.
 func relation(sign int) string { return [...]string{"below", "at", "above"}[sign+1] }
 
-// trend is up when the close and each average that there is stand above the next slower one.
+// trend is up when the close and each available average are above the next slower one.
 func trend(p *api.Picture) api.Verdict {
 	var evidence []string
 	var sum int
@@ -69,7 +69,8 @@ func trend(p *api.Picture) api.Verdict {
 			continue
 		}
 		sign := cmp.Compare(significant(faster, 7), *slower.value)
-		evidence = append(evidence, fmt.Sprintf("%s %s is %s %s %s", fasterName, number(faster), relation(sign), slower.name, number(*slower.value)))
+		evidence = append(evidence, fmt.Sprintf("%s %s is %s %s %s", fasterName, number(faster), relation(sign),
+			slower.name, number(*slower.value)))
 		sum, fasterName, faster = sum+sign, slower.name, *slower.value
 	}
 	reading := "sideways"
@@ -82,7 +83,8 @@ func trend(p *api.Picture) api.Verdict {
 		reading = down
 	}
 	if adx := p.Indicators.ADX; adx != nil {
-		evidence = append(evidence, fmt.Sprintf("adx %.1f is %s %d, where a trend counts as strong", *adx, relation(cmp.Compare(*adx, strongADX)), strongADX))
+		evidence = append(evidence, fmt.Sprintf("adx %.1f is %s %d, where a trend counts as strong", *adx,
+			relation(cmp.Compare(*adx, strongADX)), strongADX))
 	}
 	return verdict(reading, evidence...)
 }
@@ -99,7 +101,9 @@ func momentum(p *api.Picture) api.Verdict {
 	case rsi <= lowRSI:
 		reading, threshold = oversold, lowRSI
 	}
-	evidence := []string{fmt.Sprintf("rsi %.1f is %s %d", rsi, relation(cmp.Compare(rsi, float64(threshold))), threshold)}
+	evidence := []string{
+		fmt.Sprintf("rsi %.1f is %s %d", rsi, relation(cmp.Compare(rsi, float64(threshold))), threshold),
+	}
 	if hist := p.Indicators.MACDHist; hist != nil {
 		histSign := 0
 		if math.Abs(*hist) > negligibleShareOfPrice*math.Abs(p.Close) {
@@ -146,7 +150,8 @@ func levels(p *api.Picture) api.Verdict {
 		}
 		level := side.levels[0]
 		distance := math.Abs(level.Price-p.Close) / *p.Indicators.ATR
-		result.Evidence = append(result.Evidence, fmt.Sprintf("%s at %s, touched %d times, is %.1f ATR away", side.name, number(level.Price), level.Touches, distance))
+		result.Evidence = append(result.Evidence, fmt.Sprintf("%s at %s, touched %d times, is %.1f ATR away", side.name,
+			number(level.Price), level.Touches, distance))
 		if distance <= nearest {
 			result.Reading, nearest = side.reading, distance
 		}
@@ -163,12 +168,13 @@ func structure(p *api.Picture) api.Verdict {
 		return verdict("none", "no break of a swing has been confirmed")
 	}
 	return verdict(last.Direction,
-		fmt.Sprintf("the last confirmed break was a %s %s of %s, in the bar that began on %s", last.Direction, last.Event, number(last.Price), last.Time.Format(time.DateOnly)),
+		fmt.Sprintf("the last confirmed break was a %s %s of %s, in the bar that began on %s", last.Direction,
+			last.Event, number(last.Price), last.Time.Format(time.DateOnly)),
 		"the close is now "+relation(cmp.Compare(p.Close, last.Price))+" that level")
 }
 
-// recommend follows the first frame's trend, unless the higher one opposes it or the move is stretched.
-// The side is the way that a plan would face, even on a hold.
+// recommend follows the first frame's trend, unless the higher one opposes it or the move is
+// overextended. The side is the direction that a trade plan would take, even on a hold.
 func recommend(frames []api.Frame) (signal api.Signal, side api.Side, reason string) {
 	first, higher := frames[0], unknown
 	reason = fmt.Sprintf("The %s trend is %s", first.Timeframe, first.Trend.Reading)

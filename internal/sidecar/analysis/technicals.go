@@ -16,7 +16,7 @@ import (
 
 const recentBars = 5
 
-// The outputs whose absence a reading must tell from an empty list.
+// The outputs for which missing and empty mean different things.
 const (
 	levelsOutput = "srLevels"
 	breaksOutput = "bosChoch"
@@ -44,7 +44,7 @@ type computed struct {
 	short   []compute.Deficit
 }
 
-// compute asks for every output, then again without those that the bars are too few for.
+// compute asks for every output, then again without those that need more bars.
 func (s *Service) compute(ctx context.Context, request api.PictureRequest) (*computed, error) {
 	outputs, err := compute.ParseSpecs(technicalOutputs)
 	if err != nil {
@@ -56,7 +56,10 @@ func (s *Service) compute(ctx context.Context, request api.PictureRequest) (*com
 		return result.fetched, err
 	}
 	for len(outputs) > 0 {
-		arguments, err := json.Marshal(api.ComputeRequest{Symbol: request.Symbol, Timeframe: request.Timeframe.String(), End: request.Date, Indicators: outputs, Last: 1})
+		arguments, err := json.Marshal(api.ComputeRequest{
+			Symbol: request.Symbol, Timeframe: request.Timeframe.String(), End: request.Date, Indicators: outputs,
+			Last: 1,
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +76,9 @@ func (s *Service) compute(ctx context.Context, request api.PictureRequest) (*com
 			return nil, err
 		}
 		for _, deficit := range fault.Shortage.Deficits {
-			outputs = slices.DeleteFunc(outputs, func(output api.OutputSpec) bool { return output.Name == deficit.OutputKey })
+			outputs = slices.DeleteFunc(outputs, func(output api.OutputSpec) bool {
+				return output.Name == deficit.OutputKey
+			})
 			result.short = append(result.short, deficit)
 		}
 	}
@@ -93,7 +98,8 @@ func (s *Service) Technicals(ctx context.Context, request *api.PictureRequest) (
 	count := bars.Len()
 	last := bars.At(count - 1)
 	picture := &api.Picture{
-		Symbol: result.fetched.Symbol, Timeframe: request.Timeframe, Source: result.fetched.Source, Time: time.Unix(last.Time, 0).UTC(),
+		Symbol: result.fetched.Symbol, Timeframe: request.Timeframe, Source: result.fetched.Source,
+		Time:       time.Unix(last.Time, 0).UTC(),
 		AgeSeconds: max(0, min(request.Date.Passed(), s.Now().Unix())-request.Timeframe.Add(last.Time, 1)),
 		Candles:    count, Close: last.Close, Unsettled: append([]string{}, result.Meta.Unsettled...),
 	}
@@ -103,7 +109,8 @@ func (s *Service) Technicals(ctx context.Context, request *api.PictureRequest) (
 	for i := max(0, count-recentBars); i < count; i++ {
 		bar := bars.At(i)
 		picture.Bars = append(picture.Bars, api.HistoryBar{
-			Timestamp: time.Unix(bar.Time, 0).UTC().Format(time.RFC3339), Open: bar.Open, High: bar.High, Low: bar.Low, Close: bar.Close, Volume: bar.Volume,
+			Timestamp: time.Unix(bar.Time, 0).UTC().Format(time.RFC3339), Open: bar.Open, High: bar.High, Low: bar.Low,
+			Close: bar.Close, Volume: bar.Volume,
 		})
 	}
 	result.fillIn(picture)
@@ -112,7 +119,8 @@ func (s *Service) Technicals(ctx context.Context, request *api.PictureRequest) (
 
 func (c *computed) fillIn(picture *api.Picture) {
 	for _, deficit := range c.short {
-		picture.NotComputed = append(picture.NotComputed, fmt.Sprintf("%s needs %d bars", deficit.OutputKey, deficit.Required))
+		picture.NotComputed = append(picture.NotComputed,
+			fmt.Sprintf("%s needs %d bars", deficit.OutputKey, deficit.Required))
 	}
 	figure := func(name string, series newest) *float64 {
 		if len(series) == 0 {
@@ -125,10 +133,13 @@ func (c *computed) fillIn(picture *api.Picture) {
 		return new(significant(*series[0], 7))
 	}
 	picture.Indicators = api.Figures{
-		EMA20: figure("ema20", c.EMA20), SMA50: figure("sma50", c.SMA50), SMA200: figure("sma200", c.SMA200), VWMA20: figure("vwma20", c.VWMA20),
-		ADX: figure("adx", c.ADX.ADX), RSI: figure("rsi", c.RSI), MACD: figure("macd", c.MACD.MACD), MACDHist: figure("macdHist", c.MACD.Hist),
-		ATR: figure("atr", c.ATR), ATR50: figure("atr50", c.ATR50), BBUpper: figure("bbUpper", c.BBands.Upper), BBLower: figure("bbLower", c.BBands.Lower),
-		High20: figure("high20", c.Donchian.Upper), Low20: figure("low20", c.Donchian.Lower),
+		EMA20: figure("ema20", c.EMA20), SMA50: figure("sma50", c.SMA50), SMA200: figure("sma200", c.SMA200),
+		VWMA20: figure("vwma20", c.VWMA20),
+		ADX:    figure("adx", c.ADX.ADX), RSI: figure("rsi", c.RSI), MACD: figure("macd", c.MACD.MACD),
+		MACDHist: figure("macdHist", c.MACD.Hist),
+		ATR:      figure("atr", c.ATR), ATR50: figure("atr50", c.ATR50), BBUpper: figure("bbUpper", c.BBands.Upper),
+		BBLower: figure("bbLower", c.BBands.Lower),
+		High20:  figure("high20", c.Donchian.Upper), Low20: figure("low20", c.Donchian.Lower),
 	}
 	for _, level := range c.SRLevels {
 		side := &picture.Resistance
@@ -139,7 +150,10 @@ func (c *computed) fillIn(picture *api.Picture) {
 	}
 	if len(c.BOSChoch) > 0 {
 		latest := c.BOSChoch[len(c.BOSChoch)-1]
-		picture.LastBreak = &api.Break{Event: latest.Event, Direction: latest.Direction, Price: latest.Level, Time: time.Unix(latest.BrokenAt, 0).UTC()}
+		picture.LastBreak = &api.Break{
+			Event: latest.Event, Direction: latest.Direction, Price: latest.Level,
+			Time: time.Unix(latest.BrokenAt, 0).UTC(),
+		}
 	}
 }
 

@@ -43,10 +43,12 @@ func cut[Entry any](cuts *[]string, name string, list *[]Entry, most int) {
 	}
 }
 
-// encodeForModel shortens lists, the least telling first, until the result suits a model.
+// encodeForModel shortens lists, the least informative first, until the result is small enough for a model.
 func encodeForModel(result api.BacktestResult) ([]byte, error) {
 	const fewEntries = 5
-	most := lengths{min(DefaultTrades, len(result.Trades)), len(result.Ranking), len(result.Comparison), len(result.Failed)}
+	most := lengths{
+		min(DefaultTrades, len(result.Trades)), len(result.Ranking), len(result.Comparison), len(result.Failed),
+	}
 	steps := []struct {
 		length *int
 		least  int

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// fewBars need only a light share of memory.
+	// fewBars need only a small memory reservation.
 	fewBars = 5000
 	// pageBars bounds one reply from the gateway, which is copied several times on its way.
 	pageBars = 1 << 17
@@ -26,9 +26,11 @@ type history struct {
 	hasEarlier     bool // the feed has bars before these
 }
 
-// fetch returns the whole range, and a share of memory that covers the run. How
-// long the range is shows only in fetching it, so it tries ever larger shares.
-func (r *Runner) fetch(ctx context.Context, data api.BacktestData, needs backtest.Needs) (_ *history, release func(), _ error) {
+// fetch returns the whole range, and a memory reservation that covers the run. The range's length
+// is unknown until it is fetched, so it tries larger and larger reservations.
+func (r *Runner) fetch(
+	ctx context.Context, data api.BacktestData, needs backtest.Needs,
+) (_ *history, release func(), _ error) {
 	sizes := []int{fewBars, pageBars, api.MaxBacktestBars}
 	if !data.From.IsZero() {
 		span := max(0, min(data.To.Passed(), time.Now().Unix())-data.From.First())
@@ -37,7 +39,8 @@ func (r *Runner) fetch(ctx context.Context, data api.BacktestData, needs backtes
 		sizes = slices.Compact([]int{min(most, pageBars), most, api.MaxBacktestBars})
 	}
 	for _, size := range sizes {
-		release, err := r.Budget.Reserve(ctx, int64(2*size+min(size, pageBars)*api.BarCopies)*api.PackedBarBytes+needs.Bytes(size))
+		release, err := r.Budget.Reserve(ctx,
+			int64(2*size+min(size, pageBars)*api.BarCopies)*api.PackedBarBytes+needs.Bytes(size))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -45,11 +48,14 @@ func (r *Runner) fetch(ctx context.Context, data api.BacktestData, needs backtes
 		if past != nil {
 			return past, release, nil
 		}
-		if release(); err != nil {
+		release()
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	return nil, nil, api.Errorf(api.TooLarge, "the range holds more %s bars of %s than the limit of %d, warm-up included; narrow it with data.start and data.end, or use a longer timeframe",
+	return nil, nil, api.Errorf(api.TooLarge,
+		"the range holds more %s bars of %s than the limit of %d, warm-up included; "+
+			"narrow it with data.start and data.end, or use a longer timeframe",
 		data.Timeframe, data.Symbol, api.MaxBacktestBars).At("data.start")
 }
 
@@ -61,7 +67,9 @@ func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, 
 		pages         []indicators.Bars
 		count, before int // bars; those before the range
 	)
-	request := api.ClosedBarsRequest{Symbol: data.Symbol, Timeframe: data.Timeframe, End: data.To, Limit: min(most, pageBars)}
+	request := api.ClosedBarsRequest{
+		Symbol: data.Symbol, Timeframe: data.Timeframe, End: data.To, Limit: min(most, pageBars),
+	}
 	for {
 		fetched, err := client.Call(ctx, r.Gateway, api.GetClosedBars, &request)
 		if err != nil {
@@ -76,7 +84,8 @@ func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, 
 			shared := pages[len(pages)-1].At(0)
 			at, found := slices.BinarySearch(page.Time, shared.Time)
 			if !found || page.At(at) != shared || fetched.Source != past.source {
-				return nil, api.Errorf(api.FeedUnavailable, "the bars of %s changed while they were being read; try again", past.symbol)
+				return nil, api.Errorf(api.FeedUnavailable,
+					"the bars of %s changed while they were being read; try again", past.symbol)
 			}
 			page = page.Slice(0, at)
 		}
@@ -89,10 +98,13 @@ func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, 
 		if count >= most || page.Len() == 0 {
 			return nil, nil
 		}
-		request.End, request.Limit = api.MomentAt(time.Unix(data.Timeframe.Add(page.Time[0], 1), 0)), min(most-count+1, pageBars)
+		request.End, request.Limit =
+			api.MomentAt(time.Unix(data.Timeframe.Add(page.Time[0], 1), 0)), min(most-count+1, pageBars)
 	}
 	if before == count {
-		return nil, api.Errorf(api.InsufficientBars, "%s has no closed %s bars in that range; get_history shows what there is", past.symbol, data.Timeframe).At("data")
+		return nil, api.Errorf(api.InsufficientBars,
+			"%s has no closed %s bars in that range; get_history shows what there is", past.symbol,
+			data.Timeframe).At("data")
 	}
 	// Exactly the warm-up stays, so that the result does not depend on how much was fetched.
 	all := joinPages(pages, count)
@@ -109,8 +121,10 @@ func joinPages(newestFirst []indicators.Bars, count int) indicators.Bars {
 	all := indicators.MakeBars(count)
 	for _, page := range slices.Backward(newestFirst) {
 		all = indicators.Bars{
-			Time: append(all.Time, page.Time...), Open: append(all.Open, page.Open...), High: append(all.High, page.High...),
-			Low: append(all.Low, page.Low...), Close: append(all.Close, page.Close...), Volume: append(all.Volume, page.Volume...),
+			Time: append(all.Time, page.Time...), Open: append(all.Open, page.Open...),
+			High: append(all.High, page.High...),
+			Low:  append(all.Low, page.Low...), Close: append(all.Close, page.Close...),
+			Volume: append(all.Volume, page.Volume...),
 		}
 	}
 	return all

@@ -18,7 +18,9 @@ import (
 func minutes(count int, price float64, offset int64) indicators.Bars {
 	bars := indicators.MakeBars(count)
 	for i := range int64(count) {
-		bars.Append(indicators.Bar{Time: 1577836800 + offset + 60*i, Open: price, High: price, Low: price, Close: price})
+		bars.Append(indicators.Bar{
+			Time: 1577836800 + offset + 60*i, Open: price, High: price, Low: price, Close: price,
+		})
 	}
 	return bars
 }
@@ -45,7 +47,9 @@ func changingGateway(t *testing.T, feeds ...feed) *client.Client {
 			end, _ = slices.BinarySearch(now.bars.Time, request.End.First()-59)
 		}
 		start := max(0, end-request.Limit)
-		page := api.ClosedBars{Symbol: "X", Source: now.source, More: start > 0, Columns: api.PackBars(now.bars.Slice(start, end))}
+		page := api.ClosedBars{
+			Symbol: "X", Source: now.source, More: start > 0, Columns: api.PackBars(now.bars.Slice(start, end)),
+		}
 		packed, err := page.Pack()
 		if err != nil {
 			t.Error(err)
@@ -67,9 +71,11 @@ func TestPagesAreJoinedOnlyIfTheBarsDidNotChange(t *testing.T) {
 	first := feed{"files", minutes(count, 100, 0)}
 	read := func(second feed) (*history, error) {
 		r := Runner{Gateway: changingGateway(t, first, second)}
-		return r.fetchPages(t.Context(), api.BacktestData{Symbol: "X", Timeframe: api.Timeframe{Seconds: api.Minute}}, 0, 2*pageBars)
+		return r.fetchPages(t.Context(), api.BacktestData{Symbol: "X", Timeframe: api.Timeframe{Seconds: api.Minute}},
+			0, 2*pageBars)
 	}
-	if past, err := read(feed{"files", minutes(count+5, 100, 0)}); err != nil || past == nil || !slices.Equal(past.bars.Time, first.bars.Time) {
+	if past, err := read(feed{"files", minutes(count+5, 100, 0)}); err != nil || past == nil ||
+		!slices.Equal(past.bars.Time, first.bars.Time) {
 		t.Errorf("newer bars alone must not spoil the join: %v", err)
 	}
 	for change, second := range map[string]feed{
@@ -78,7 +84,8 @@ func TestPagesAreJoinedOnlyIfTheBarsDidNotChange(t *testing.T) {
 		"a cut file":   {"files", minutes(5, 100, 0)},
 		"another feed": {"demo", minutes(20, 100, 0)},
 	} {
-		if _, err := read(second); !api.HasCode(err, api.FeedUnavailable) || !strings.Contains(err.Error(), "changed while") {
+		if _, err := read(second); !api.HasCode(err, api.FeedUnavailable) ||
+			!strings.Contains(err.Error(), "changed while") {
 			t.Errorf("%s gave %v", change, err)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package backtests takes a backtest from its config to a kept report: it fetches
-// the bars, pays for the memory, and sizes the reply.
+// Package backtests takes a backtest from its config to a saved report: it fetches the bars,
+// reserves the memory, and sizes the reply.
 package backtests
 
 import (
@@ -112,8 +112,8 @@ func (r *Runner) fetchAndRun(ctx context.Context, spec *api.BacktestSpec, needs 
 	return run, r.saveReport(ctx, spec, &run.BacktestResult)
 }
 
-// saveReport names a result after its contents, and hands it to the gateway. If that
-// fails, the result stands, and says so.
+// saveReport names a result after its contents, and hands it to the gateway. If that fails, the
+// result is still returned, with a note.
 func (r *Runner) saveReport(ctx context.Context, spec *api.BacktestSpec, result *api.BacktestResult) error {
 	hash := sha256.New()
 	for _, part := range []any{spec, Abridge(*result, keptTrades)} {
@@ -127,9 +127,11 @@ func (r *Runner) saveReport(ctx context.Context, spec *api.BacktestSpec, result 
 	if err != nil {
 		return err
 	}
-	if _, err := client.Call(ctx, r.Gateway, api.SaveReport, &api.Report{ID: result.ID, Text: string(text)}); err != nil {
+	if _, err := client.Call(ctx, r.Gateway, api.SaveReport,
+		&api.Report{ID: result.ID, Text: string(text)}); err != nil {
 		result.Resource = ""
-		result.Notes = append(result.Notes, "The result stands, but its report may not have been kept as a resource: "+api.AsError(err).Message)
+		result.Notes = append(result.Notes,
+			"The result stands, but its report may not have been kept as a resource: "+api.AsError(err).Message)
 	}
 	return ctx.Err()
 }

@@ -67,15 +67,18 @@ func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*api
 // find replaces * with every config, and drops repeats.
 func (r *Runner) find(names []string) (entries []library.Entry, err error) {
 	if len(names) == 0 || slices.Contains(names, "*") {
-		if entries, err = r.Configs.List(); err != nil {
+		entries, err = r.Configs.List()
+		if err != nil {
 			return nil, err
 		}
 	}
 	switch {
 	case len(names) == 0:
-		return nil, api.Errorf(api.InvalidArgument, "give spec, or config: a name, or * to compare all; %s", library.Describe(entries)).At("config")
+		return nil, api.Errorf(api.InvalidArgument, "give spec, or config: a name, or * to compare all; %s",
+			library.Describe(entries)).At("config")
 	case len(entries) > mostConfigs:
-		return nil, api.Errorf(api.TooLarge, "* stands for %d configs, above the limit of %d a call; name them: %s", len(entries), mostConfigs, library.Describe(entries)).At("config")
+		return nil, api.Errorf(api.TooLarge, "* stands for %d configs, above the limit of %d a call; name them: %s",
+			len(entries), mostConfigs, library.Describe(entries)).At("config")
 	}
 	for _, name := range names {
 		if name == "*" {
@@ -109,13 +112,16 @@ func (r *Runner) compare(ctx context.Context, entries []library.Entry) (*api.Bac
 		case api.HasCode(err, api.GatewayUnavailable) || api.HasCode(err, api.Overloaded): // no fault of the config's
 			return nil, err
 		case err != nil:
-			failed, firstFailure = append(failed, api.ConfigProblem{Config: entry.Name, Reason: api.AsError(err).Message}), cmp.Or(firstFailure, err)
+			failed, firstFailure = append(failed,
+				api.ConfigProblem{Config: entry.Name, Reason: api.AsError(err).Message}), cmp.Or(firstFailure, err)
 			continue
 		}
 		figures := run.Summary
 		rows = append(rows, api.Compared{
-			Config: entry.Name, BuiltIn: entry.BuiltIn, Swept: run.Sweep != nil, ID: run.ID, Symbol: run.Symbol, Timeframe: run.Timeframe,
-			Sharpe: figures.Sharpe, Trades: figures.Trades, ReturnPct: figures.ReturnPct, BuyAndHoldPct: figures.BuyAndHoldPct, MaxDrawdownPct: figures.MaxDrawdownPct,
+			Config: entry.Name, BuiltIn: entry.BuiltIn, Swept: run.Sweep != nil, ID: run.ID, Symbol: run.Symbol,
+			Timeframe: run.Timeframe,
+			Sharpe:    figures.Sharpe, Trades: figures.Trades, ReturnPct: figures.ReturnPct,
+			BuyAndHoldPct: figures.BuyAndHoldPct, MaxDrawdownPct: figures.MaxDrawdownPct,
 		})
 		if best == nil || orLowest(figures.Sharpe) > orLowest(best.Summary.Sharpe) {
 			best = new(run.BacktestResult) // a copy, so that the bars can go
@@ -125,7 +131,9 @@ func (r *Runner) compare(ctx context.Context, entries []library.Entry) (*api.Bac
 		return nil, firstFailure
 	}
 	if len(entries) > 1 {
-		slices.SortStableFunc(rows, func(a, b api.Compared) int { return cmp.Compare(orLowest(b.Sharpe), orLowest(a.Sharpe)) })
+		slices.SortStableFunc(rows, func(a, b api.Compared) int {
+			return cmp.Compare(orLowest(b.Sharpe), orLowest(a.Sharpe))
+		})
 		best.Comparison, best.Failed = rows, failed
 	}
 	return best, nil

@@ -85,7 +85,8 @@ func (c canvas) stroke(from, to point, width float64, colour color.NRGBA) {
 	along := point{dx / length * width / 2, dy / length * width / 2}
 	for n := 0.0; n < pieces; n++ {
 		a, b := at(first+(last-first)*n/pieces), at(first+(last-first)*(n+1)/pieces)
-		a, b = point{a.x - along.x/3, a.y - along.y/3}, point{b.x + along.x/3, b.y + along.y/3} // an overlap hides the joint
+		// an overlap hides the joint
+		a, b = point{a.x - along.x/3, a.y - along.y/3}, point{b.x + along.x/3, b.y + along.y/3}
 		c.polygon(colour, point{a.x + along.y, a.y - along.x}, point{b.x + along.y, b.y - along.x},
 			point{b.x - along.y, b.y + along.x}, point{a.x - along.y, a.y + along.x})
 	}
@@ -132,18 +133,23 @@ func (c canvas) measure(text string) int { return font.MeasureString(c.face, tex
 func (c canvas) write(text string, left, middle int, colour color.NRGBA) {
 	capitals := c.face.Metrics().CapHeight.Round() // its sign depends on the font
 	baseline := middle + (max(capitals, -capitals)+1)/2
-	(&font.Drawer{Dst: c.RGBA, Src: image.NewUniform(colour), Face: c.face, Dot: fixed.P(left, baseline)}).DrawString(text)
+	(&font.Drawer{
+		Dst: c.RGBA, Src: image.NewUniform(colour), Face: c.face, Dot: fixed.P(left, baseline),
+	}).DrawString(text)
 }
 
 // shorten makes one line of text that is at most width pixels long.
 func (c canvas) shorten(text string, width int) string {
-	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	}), " ")
 	if c.measure(text) <= width {
 		return text
 	}
 	used := c.measure("…")
 	for i, letter := range text {
-		if used += c.measure(string(letter)); used > width {
+		used += c.measure(string(letter))
+		if used > width {
 			return text[:i] + "…"
 		}
 	}

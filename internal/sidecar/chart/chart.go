@@ -43,7 +43,8 @@ func DefaultHeight(outputs api.OutputSpecs) int {
 	return height
 }
 
-// Bytes is about the memory that drawing takes: four bytes a pixel, one with a palette and one for the file, and the encoder.
+// Bytes is about the memory that drawing takes: four bytes a pixel, one with a palette and one
+// for the file, and the encoder.
 func (o Options) Bytes() int { return 6*o.Width*o.Height + 3<<20 }
 
 // picture is one chart as it is laid out and drawn.
@@ -82,7 +83,8 @@ func newPicture(view *compute.View, options Options) (*picture, error) {
 		return nil, err
 	}
 	p := &picture{
-		View: view, Options: options, theme: themes[options.Theme], bold: bold, shown: view.Bars.Slice(view.From, view.Bars.Len()),
+		View: view, Options: options, theme: themes[options.Theme], bold: bold,
+		shown:  view.Bars.Slice(view.From, view.Bars.Len()),
 		canvas: canvas{image.NewRGBA(image.Rect(0, 0, options.Width, options.Height)), regular, new(vector.Rasterizer)},
 	}
 	prices := slices.Concat(p.shown.Open, p.shown.High, p.shown.Low, p.shown.Close)
@@ -133,7 +135,9 @@ func (p *picture) addVolume() {
 // layOut shares the height below top between the panes. The price keeps at least a third.
 func (p *picture) layOut(top int) error {
 	if need := top + (len(p.below)+2)*leastPane + timeAxisHeight; p.Height < need {
-		return api.Errorf(api.InvalidArgument, "at this width, the chart's panes and legend need a height of at least %d; raise it or ask for fewer indicators", need).At("height")
+		return api.Errorf(api.InvalidArgument,
+			"at this width, the chart's panes and legend need a height of at least %d; "+
+				"raise it or ask for fewer indicators", need).At("height")
 	}
 	bottom := p.Height - timeAxisHeight
 	room := bottom - top

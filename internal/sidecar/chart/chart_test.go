@@ -37,7 +37,8 @@ func walk(price, share float64) (bars indicators.Bars) {
 		next := price * (1 + share*random.NormFloat64())
 		reach := math.Abs(price) * share * random.Float64()
 		bars.Append(indicators.Bar{
-			Time: monday + int64(i)*api.Hour, Open: price, High: max(price, next) + reach, Low: min(price, next) - reach, Close: next, Volume: 1 + 99*random.Float64(),
+			Time: monday + int64(i)*api.Hour, Open: price, High: max(price, next) + reach,
+			Low: min(price, next) - reach, Close: next, Volume: 1 + 99*random.Float64(),
 		})
 		price = next
 	}
@@ -46,7 +47,10 @@ func walk(price, share float64) (bars indicators.Bars) {
 
 func viewOf(t *testing.T, bars indicators.Bars, outputs ...string) *compute.View {
 	t.Helper()
-	view := &compute.View{Symbol: "TEST", Source: "files", Timeframe: api.Timeframe{Seconds: api.Hour}, Bars: bars, From: max(0, bars.Len()-100)}
+	view := &compute.View{
+		Symbol: "TEST", Source: "files", Timeframe: api.Timeframe{Seconds: api.Hour}, Bars: bars,
+		From: max(0, bars.Len()-100),
+	}
 	specs, err := compute.ParseSpecs(outputs)
 	if err != nil {
 		t.Fatal(err)
@@ -75,7 +79,8 @@ func render(t *testing.T, view *compute.View, drawings ...string) drawn {
 	t.Helper()
 	options := chart.Options{Width: 640, Height: 400, Theme: "dark"}
 	if drawings != nil {
-		change, err := jsonbind.Decode[api.DrawingChange]([]byte(`{"symbol":"TEST","add":[`+strings.Join(drawings, ",")+`]}`), nil)
+		change, err := jsonbind.Decode[api.DrawingChange]([]byte(`{"symbol":"TEST","add":[`+strings.Join(drawings, ",")+
+			`]}`), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -170,12 +175,14 @@ func TestCandlesHaveTheirColourAndPlace(t *testing.T) {
 	near(t, "the falling low", falling.Max.Y-1, rowOf(103))
 	tag := d.extent(red, image.Rect(638, d.plotArea().Min.Y, 639, d.plotArea().Max.Y))
 	near(t, "the last price's tag", (tag.Min.Y+tag.Max.Y)/2, rowOf(104))
-	d.says(t, "TEST 1h", "source files", "6 Jan 2025 01:00 UTC", "O 107.00 H 109.00 L 103.00 C 104.00 -3.70%") // 104/108 − 1
+	// 104/108 − 1
+	d.says(t, "TEST 1h", "source files", "6 Jan 2025 01:00 UTC", "O 107.00 H 109.00 L 103.00 C 104.00 -3.70%")
 }
 
 func TestALevelLiesAtItsPrice(t *testing.T) {
 	for _, price := range []float64{101, 106.5, 97} { // the last is under the bars, so it widens the scale
-		d := render(t, viewOf(t, twoCandles()), fmt.Sprintf(`{"kind":"level","price":%v,"color":"#ff00ff"}`, price), `{"kind":"level","price":500}`)
+		d := render(t, viewOf(t, twoCandles()), fmt.Sprintf(`{"kind":"level","price":%v,"color":"#ff00ff"}`, price),
+			`{"kind":"level","price":500}`)
 		_, _, rowOf := ruler(t, d)
 		row := d.plotArea().Min.Y
 		for row < d.plotArea().Max.Y && d.colourAt(100, row) != magenta {
@@ -228,18 +235,22 @@ func TestPositionSaysWhereTheCloseIs(t *testing.T) {
 
 func TestAZoneSpansItsPricesFromItsBar(t *testing.T) {
 	view := viewOf(t, twoCandles(), "fvg")
-	view.Outputs[0].Snapshot = []indicators.FairValueGap{{Type: "bullish", Top: 102.5, Bottom: 101, StructureTimes: indicators.StructureTimes{Time: monday + api.Hour}}}
+	view.Outputs[0].Snapshot = []indicators.FairValueGap{
+		{Type: "bullish", Top: 102.5, Bottom: 101, StructureTimes: indicators.StructureTimes{Time: monday + api.Hour}},
+	}
 	d := render(t, view)
 	_, falling, rowOf := ruler(t, d)
 	tinted := func(x int, price float64) bool { c := d.colourAt(x, rowOf(price)); return c>>8&0xff > c>>16+12 }
-	if x := middle(falling); !tinted(x+3, 102.4) || !tinted(x+3, 101.1) || tinted(x+3, 102.6) || tinted(x+3, 100.9) || tinted(x-3, 102) {
+	if x := middle(falling); !tinted(x+3, 102.4) || !tinted(x+3, 101.1) || tinted(x+3, 102.6) || tinted(x+3, 100.9) ||
+		tinted(x-3, 102) {
 		t.Error("the zone is not green from 101 to 102.5, starting at the second bar")
 	}
 }
 
 func TestEveryTypeIsDrawnAtAnyScale(t *testing.T) {
 	for name, bars := range map[string]indicators.Bars{
-		"usual": walk(100, 0.004), "flat": walk(100, 0), "zero": walk(0, 0), "tiny": walk(3e-9, 0.004), "huge": walk(4e15, 0.004),
+		"usual": walk(100, 0.004), "flat": walk(100, 0), "zero": walk(0, 0), "tiny": walk(3e-9, 0.004),
+		"huge": walk(4e15, 0.004),
 		"vast": walk(1e305, 0.004), "negative": walk(-37, 0.004), "one bar": hourly([4]float64{1, 3, 0.5, 2}),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -265,7 +276,8 @@ func TestEveryTypeIsDrawnAtAnyScale(t *testing.T) {
 // showsSomething looks under the header for an indicator's colour, or in the legend for a snapshot's count or readings.
 func showsSomething(d drawn, view *compute.View) bool {
 	output := view.Outputs[0]
-	if output.Columns == nil || output.Type == "supertrend" || output.Type == "chandelierExit" || output.Type == "squeeze" {
+	if output.Columns == nil || output.Type == "supertrend" || output.Type == "chandelierExit" ||
+		output.Type == "squeeze" {
 		return !strings.Contains(d.caption, output.Doc.Label+";") && !strings.Contains(d.caption, "n/a")
 	}
 	area, bluish := d.plotArea(), 0
@@ -298,7 +310,9 @@ func TestFarDrawingsAndLongTextStayInThePane(t *testing.T) {
 		`{"kind":"box","color":"#ff00ff","time":"1971-01-01","price":-1e39,"time2":"2200-01-01","price2":105}`,
 		`{"kind":"text","color":"#ff00ff","time":"2025-01-06","price":110,"text":"`+strings.Repeat("W金", 100)+`"}`)
 	d.says(t, "Drawings 3 of 3 shown")
-	for _, outside := range []image.Rectangle{image.Rect(0, 0, 640, 44), image.Rect(0, 376, 640, 399), image.Rect(600, 0, 640, 399)} {
+	for _, outside := range []image.Rectangle{
+		image.Rect(0, 0, 640, 44), image.Rect(0, 376, 640, 399), image.Rect(600, 0, 640, 399),
+	} {
 		if found := d.extent(magenta, outside); !found.Empty() {
 			t.Errorf("a drawing reached %v", found)
 		}

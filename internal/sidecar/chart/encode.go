@@ -38,7 +38,8 @@ func withPalette(picture *image.RGBA) *image.Paletted {
 			s = new(shade)
 			shades[shadeOf(c)], used = s, append(used, s)
 		}
-		if s.weight += length * min(length, 8); length > s.longest { // a small solid mark outweighs scattered edges
+		s.weight += length * min(length, 8)
+		if length > s.longest { // a small solid mark outweighs scattered edges
 			s.colour, s.longest = c, length
 		}
 	})
@@ -68,7 +69,8 @@ func eachRun(picture *image.RGBA, visit func(start, length int, c color.RGBA)) {
 	for pix, start := picture.Pix, 0; start < len(pix); {
 		first, end := binary.LittleEndian.Uint32(pix[start:]), start+4
 		for twice := uint64(first)<<32 | uint64(first); end+16 <= len(pix); end += 16 {
-			if four := pix[end : end+16]; binary.LittleEndian.Uint64(four) != twice || binary.LittleEndian.Uint64(four[8:]) != twice {
+			if four := pix[end : end+16]; binary.LittleEndian.Uint64(four) != twice ||
+				binary.LittleEndian.Uint64(four[8:]) != twice {
 				break
 			}
 		}

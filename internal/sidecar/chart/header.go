@@ -58,7 +58,9 @@ func (p *picture) title() []phrase {
 		change := 100 * (bar.Close/p.Bars.Close[n-2] - 1)
 		prices = append(prices, word{fmt.Sprintf("%+.2f%%", change), t.side(change >= 0)})
 	}
-	return []phrase{{{"source", t.quiet}, {p.Source, t.text}}, {{"last closed bar", t.quiet}, {p.lastTime(), t.text}}, prices}
+	return []phrase{
+		{{"source", t.quiet}, {p.Source, t.text}}, {{"last closed bar", t.quiet}, {p.lastTime(), t.text}}, prices,
+	}
 }
 
 // warnings say what must not be taken at face value.
@@ -74,7 +76,8 @@ func (p *picture) warnings() (phrases []phrase) {
 	}
 	if last := len(unsettled) - 1; last >= 0 {
 		unsettled[last].text = strings.TrimSuffix(unsettled[last].text, ",")
-		phrases = append(phrases, append(phrase{{"Unsettled (depends on where the history began):", p.theme.warning}}, unsettled...))
+		phrases = append(phrases,
+			append(phrase{{"Unsettled (depends on where the history began):", p.theme.warning}}, unsettled...))
 	}
 	for _, text := range p.Warnings {
 		phrases = append(phrases, phrase{{text, p.theme.warning}})

@@ -10,7 +10,9 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-var drawingShapes = map[api.DrawingKind]shape{api.LevelDrawing: level, api.TrendLineDrawing: trend, api.BoxDrawing: box, api.TextDrawing: note}
+var drawingShapes = map[api.DrawingKind]shape{
+	api.LevelDrawing: level, api.TrendLineDrawing: trend, api.BoxDrawing: box, api.TextDrawing: note,
+}
 
 // drawingMarks reads the drawings, and widens the scale to any that are within half its range, such as a stop.
 func (p *picture) drawingMarks() (marks []mark) {
@@ -20,11 +22,15 @@ func (p *picture) drawingMarks() (marks []mark) {
 		if !known || d.Price == nil {
 			continue
 		}
-		m := mark{shape: kind, from: always, to: forever, price: d.Price.InexactFloat64(), label: d.Text, colour: p.theme.lines[0]}
+		m := mark{
+			shape: kind, from: always, to: forever, price: d.Price.InexactFloat64(), label: d.Text,
+			colour: p.theme.lines[0],
+		}
 		if hex, err := strconv.ParseUint(strings.TrimPrefix(d.Color, "#"), 16, 24); err == nil {
 			m.colour = rgb(uint32(hex))
 		}
-		if m.endPrice = m.price; d.Time != nil {
+		m.endPrice = m.price
+		if d.Time != nil {
 			m.from, m.to = d.Time.First(), d.Time.First()
 		}
 		if d.Time2 != nil && d.Price2 != nil {
@@ -47,7 +53,9 @@ func (p *picture) addDrawings(marks []mark) {
 	if len(p.Drawings) > 0 {
 		marks = slices.DeleteFunc(marks, p.outOfView)
 		p.marks = append(p.marks, marks...)
-		p.price.legend = append(p.price.legend, phrase{{"Drawings", p.theme.text}, {fmt.Sprintf("%d of %d shown", len(marks), len(p.Drawings)), p.theme.quiet}})
+		p.price.legend = append(p.price.legend, phrase{
+			{"Drawings", p.theme.text}, {fmt.Sprintf("%d of %d shown", len(marks), len(p.Drawings)), p.theme.quiet},
+		})
 	}
 }
 
@@ -145,9 +153,11 @@ func (p *picture) drawLabels() {
 		}
 		size := image.Pt(c.measure(text)+4, height)
 		for _, corner := range p.labelPlaces(m, size) {
-			corner = image.Pt(max(0, min(corner.X, c.Rect.Max.X-size.X)), max(c.Rect.Min.Y, min(corner.Y, c.Rect.Max.Y-size.Y)))
+			corner = image.Pt(max(0, min(corner.X, c.Rect.Max.X-size.X)),
+				max(c.Rect.Min.Y, min(corner.Y, c.Rect.Max.Y-size.Y)))
 			if area := (image.Rectangle{corner, corner.Add(size)}); !slices.ContainsFunc(taken, area.Overlaps) {
-				if taken = append(taken, area); m.shape != zone {
+				taken = append(taken, area)
+				if m.shape != zone {
 					c.fill(area, faded(p.theme.background, 75))
 				}
 				c.write(text, corner.X+2, corner.Y+height/2, m.colour)

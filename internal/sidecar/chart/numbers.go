@@ -35,7 +35,9 @@ func priceDecimals(prices []float64) int {
 	size := magnitude(max(slices.Max(prices), -slices.Min(prices)))
 	for decimals := 2; decimals <= max(2, 7-size); decimals++ {
 		unit := math.Pow10(decimals)
-		if !slices.ContainsFunc(prices, func(p float64) bool { return math.Abs(p*unit-math.Round(p*unit)) > 1e-9*math.Abs(p*unit) }) {
+		if !slices.ContainsFunc(prices, func(p float64) bool {
+			return math.Abs(p*unit-math.Round(p*unit)) > 1e-9*math.Abs(p*unit)
+		}) {
 			return decimals
 		}
 	}

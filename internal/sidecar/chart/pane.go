@@ -86,7 +86,8 @@ func (p *pane) drawBands() {
 			left, right := p.column(i-1), p.column(i)
 			for x := left; x < right; x++ {
 				share := float64(x-left) / float64(right-left)
-				first, second := b.first[i-1]+share*(b.first[i]-b.first[i-1]), b.second[i-1]+share*(b.second[i]-b.second[i-1])
+				first, second := b.first[i-1]+share*(b.first[i]-b.first[i-1]),
+					b.second[i-1]+share*(b.second[i]-b.second[i-1])
 				colour := b.over
 				if first < second {
 					colour = b.under
@@ -123,7 +124,8 @@ func (p *pane) drawPlot(plot plot) {
 		case plot.style == asSteps:
 			c.rule(pixel(p.x(float64(i)-0.5)), pixel(p.x(float64(i)+0.5)), y, plot.colour)
 		case plot.style == asLine && joined:
-			c.stroke(point{p.x(float64(i - 1)), p.y(plot.values[i-1])}, point{p.x(float64(i)), p.y(value)}, 1.4, plot.colour)
+			c.stroke(point{p.x(float64(i - 1)), p.y(plot.values[i-1])}, point{p.x(float64(i)), p.y(value)}, 1.4,
+				plot.colour)
 		case plot.style == asDots || i == len(plot.values)-1 || !finite(plot.values[i+1]):
 			c.fill(image.Rect(x-1, y-1, x+2, y+2), plot.colour)
 		}

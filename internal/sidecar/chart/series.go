@@ -40,7 +40,8 @@ func hasOwnPane(definition *indicators.Definition) bool {
 	case "atr", "macd", "mom", "retracements": // the first three are distances between prices
 		return true
 	}
-	return (definition.Shape == indicators.Series || definition.Shape == indicators.Group) && definition.Doc.Unit != "price"
+	return (definition.Shape == indicators.Series || definition.Shape == indicators.Group) &&
+		definition.Doc.Unit != "price"
 }
 
 // guides are the values that traders read an oscillator against.
@@ -113,7 +114,8 @@ func (p *pane) addSeries(output compute.Evaluated) {
 		add("", column("value"), asHistogram, t.quiet)
 		add("on", where(make([]float64, len(column("on"))), column("on"), 1), asDots, t.warning)
 	case "sessions":
-		colour, high, low := p.nextColour(), where(column("High"), column("Active"), 1), where(column("Low"), column("Active"), 1)
+		colour, high, low := p.nextColour(), where(column("High"), column("Active"), 1),
+			where(column("Low"), column("Active"), 1)
 		add("high", high, asSteps, colour)
 		add("low", low, asSteps, colour)
 		p.bands = append(p.bands, band{high, low, faded(colour, 10), faded(colour, 10)})

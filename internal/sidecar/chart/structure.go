@@ -61,7 +61,9 @@ func (p *picture) marksOf(output compute.Evaluated) []mark {
 		}
 	case []indicators.FairValueGap:
 		for _, gap := range snapshot {
-			marks = append(marks, mark{zone, gap.Time, forever, gap.Top, gap.Bottom, "FVG", t.side(gap.Type == "bullish"), false})
+			marks = append(marks, mark{
+				zone, gap.Time, forever, gap.Top, gap.Bottom, "FVG", t.side(gap.Type == "bullish"), false,
+			})
 		}
 	case []indicators.StructureBreak:
 		for _, b := range snapshot {
@@ -69,7 +71,8 @@ func (p *picture) marksOf(output compute.Evaluated) []mark {
 		}
 	case []indicators.TestedLevel:
 		for _, l := range snapshot {
-			addLevel(always, forever, l.Level, priced(l.Type, l.Level), t.side(l.Type == "support"), l.Type == "support")
+			addLevel(always, forever, l.Level, priced(l.Type, l.Level), t.side(l.Type == "support"),
+				l.Type == "support")
 		}
 	case []indicators.SwingLevel:
 		for _, l := range snapshot {
@@ -106,7 +109,8 @@ func (p *picture) addSnapshot(output compute.Evaluated) {
 		}
 	} else {
 		total := len(marks)
-		if marks = slices.DeleteFunc(marks, p.outOfView); len(marks) > mostZones && marks[0].shape == zone {
+		marks = slices.DeleteFunc(marks, p.outOfView)
+		if len(marks) > mostZones && marks[0].shape == zone {
 			marks = marks[:mostZones]
 		}
 		count := fmt.Sprintf("%d of %d shown", len(marks), total)
@@ -130,7 +134,9 @@ func membersOf(output compute.Evaluated) (members []member) {
 		return []member{{value: summary}}
 	}
 	for _, field := range output.Fields {
-		value := reflect.Indirect(summary.FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, field.Name) }))
+		value := reflect.Indirect(summary.FieldByNameFunc(func(name string) bool {
+			return strings.EqualFold(name, field.Name)
+		}))
 		if value.IsValid() && !value.Equal(reflect.ValueOf("")) {
 			members = append(members, member{field, value})
 		}

@@ -64,6 +64,8 @@ func WithCapabilities(markdown string, columns []Column) (string, error) {
 	}
 	p := &page{}
 	p.table(header, rows)
-	p.block("This table is generated from the driver. What it lacks is refused before anything is sent. What the gateway holds works only while a gateway runs.")
+	p.block(
+		"This table is generated from the driver. What it lacks is refused before anything is sent. " +
+			"What the gateway holds works only while a gateway runs.")
 	return before + capabilitiesStart + p.String() + "\n" + capabilitiesEnd + after, nil
 }

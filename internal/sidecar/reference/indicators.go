@@ -34,9 +34,13 @@ func Indicators() (string, error) {
 		byCategory[definition.Category] = append(byCategory[definition.Category], linkTo(name))
 	}
 	p := newPage("Indicators")
-	p.block(fmt.Sprintf("The %d types that [`compute`](compute.md) takes. Names are case-sensitive. The fewest bars are for the default\n"+
-		"parameters; `MIN_BARS` is a [setting](settings.md). How far back a value reaches decides whether it\n"+
-		"[settles](compute.md#settling). `list_indicators` gives the same descriptions to programs.", len(types)))
+	p.block(
+		fmt.Sprintf(
+			"The %d types that [`compute`](compute.md) takes. Names are case-sensitive. "+
+				"The fewest bars are for the default\n"+
+				"parameters; `MIN_BARS` is a [setting](settings.md). How far back a value reaches decides whether it\n"+
+				"[settles](compute.md#settling). `list_indicators` gives the same descriptions to programs.",
+			len(types)))
 	var index [][]string
 	for _, category := range slices.Sorted(maps.Keys(byCategory)) {
 		index = append(index, []string{string(category), strings.Join(byCategory[category], ", ")})

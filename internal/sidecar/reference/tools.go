@@ -15,10 +15,13 @@ import (
 func Tools(catalog *tools.Catalog) string {
 	p := newPage("Tools")
 	p.block("Each tool is `POST /tools/NAME` with its arguments as the body, an [MCP](mcp.md) tool, and\n" +
-		"`tickside call NAME JSON`. The result is the same JSON object, or image, everywhere. A `?` marks what may be absent.\n" +
-		"The examples use the made-up [demo market](market-data.md#the-demo-market); those with an `orderID` need one of\n" +
+		"`tickside call NAME JSON`. The result is the same JSON object, or image, everywhere. " +
+		"A `?` marks what may be absent.\n" +
+		"The examples use the made-up [demo market](market-data.md#the-demo-market); " +
+		"those with an `orderID` need one of\n" +
 		"yours, and news, filings and posts need [a source](research.md). For programs, this page is\n" +
-		"[openapi.json](../api/openapi.json). The result of `compute` also has [a member for each output](compute.md#result).")
+		"[openapi.json](../api/openapi.json). The result of `compute` also has [a member for each " +
+		"output](compute.md#result).")
 	all := catalog.All()
 	slices.SortStableFunc(all, func(a, b *tools.Tool) int {
 		return slices.Index(api.AllScopes, a.Scope) - slices.Index(api.AllScopes, b.Scope)

@@ -55,13 +55,16 @@ func (l *layout) place(n node, path string) {
 		}
 	case n.kind == jx.Array && n.holdsOnly(jx.Number, jx.Null):
 		n.key = path
-		i := slices.IndexFunc(l.series, func(columns []node) bool { return len(columns[0].children) == len(n.children) })
+		i := slices.IndexFunc(l.series, func(columns []node) bool {
+			return len(columns[0].children) == len(n.children)
+		})
 		if i < 0 {
 			i, l.series = len(l.series), append(l.series, nil)
 		}
 		l.series[i] = append(l.series[i], n)
 	case n.kind == jx.Array && n.holdsOnly(jx.Object),
-		len(n.children) > fewRecords && !slices.ContainsFunc(n.children, func(child node) bool { return !child.isRecord() }):
+		len(n.children) > fewRecords &&
+			!slices.ContainsFunc(n.children, func(child node) bool { return !child.isRecord() }):
 		l.lists = append(l.lists, recordTable(n, path))
 	case n.kind == jx.Object && len(n.children) > 0:
 		for _, child := range n.children {
@@ -127,7 +130,8 @@ func cell(n node, path string) string {
 	case jx.Array, jx.Object:
 		parts := make([]string, len(n.children))
 		for i, child := range n.children {
-			if parts[i] = cell(child, cmp.Or(child.key, path)); n.kind == jx.Object {
+			parts[i] = cell(child, cmp.Or(child.key, path))
+			if n.kind == jx.Object {
 				parts[i] = child.key + ": " + parts[i]
 			} else if child.kind == jx.Object {
 				parts[i] = "{" + parts[i] + "}"

@@ -12,7 +12,8 @@ import (
 
 func TestTextAlignsSeriesBesideTheirTimes(t *testing.T) {
 	got, err := render.Text([]byte(`{"symbol":"É","rsi":[null,51.2345678901234],"macd":{"hist":[-1,0.5]},
-		"meta":{"time":[0,3600],"unsettled":[]},"fvg":[{"top":65949.703125,"confirmedAt":60},{"bottom":1,"confirmedAt":null}]}`))
+		"meta":{"time":[0,3600],"unsettled":[]},
+		"fvg":[{"top":65949.703125,"confirmedAt":60},{"bottom":1,"confirmedAt":null}]}`))
 	want := `field           value
 --------------  ------
 symbol          É
@@ -51,7 +52,8 @@ func TestMarkdown(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	if _, err := render.Markdown([]byte(`{"a":"` + strings.Repeat("x", render.MaxMarkdownBytes) + `"}`)); !api.HasCode(err, api.TooLarge) {
+	if _, err := render.Markdown([]byte(`{"a":"` + strings.Repeat("x", render.MaxMarkdownBytes) +
+		`"}`)); !api.HasCode(err, api.TooLarge) {
 		t.Errorf("an oversized result gave %v", err)
 	}
 	if _, err := render.Text([]byte(`{"a":[1,`)); err == nil {

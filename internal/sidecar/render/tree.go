@@ -40,7 +40,8 @@ func parse(d *jx.Decoder, key string) (n node, err error) {
 
 // holdsOnly reports whether n has children, all of those kinds.
 func (n node) holdsOnly(kinds ...jx.Type) bool {
-	return len(n.children) > 0 && !slices.ContainsFunc(n.children, func(child node) bool { return !slices.Contains(kinds, child.kind) })
+	return len(n.children) > 0 &&
+		!slices.ContainsFunc(n.children, func(child node) bool { return !slices.Contains(kinds, child.kind) })
 }
 
 // isRecord reports whether n is an object with no object or array in it.

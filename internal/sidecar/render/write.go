@@ -18,7 +18,9 @@ var markdownEscaper = strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", `\<`, "`", 
 // Markdown lays a result out for a model, without padding.
 func Markdown(result []byte) (string, error) {
 	if len(result) > MaxMarkdownBytes {
-		return "", api.Errorf(api.TooLarge, "the result is above the %d MiB limit for markdown; lower last or limit, or use format=json", MaxMarkdownBytes>>20)
+		return "", api.Errorf(api.TooLarge,
+			"the result is above the %d MiB limit for markdown; lower last or limit, or use format=json",
+			MaxMarkdownBytes>>20)
 	}
 	all, err := tables(result)
 	return write(all, func(out *strings.Builder, t Table) {

@@ -16,7 +16,7 @@ import (
 // defaultRank is the size of the last bar's move, in percent.
 const defaultRank = "abs(close / close[1] - 1) * 100"
 
-// criteria is what a scan asks of each symbol.
+// criteria are the rules that a scan evaluates for each symbol.
 type criteria struct {
 	timeframe api.Timeframe
 	end       api.Moment
@@ -30,59 +30,61 @@ type criteria struct {
 	minBars, warmUpBars, bytesPerBar int
 }
 
-// symbolResult is what became of one symbol.
+// symbolResult is the outcome for one symbol.
 type symbolResult struct {
 	symbol        string
 	match         *api.ScanMatch // nil if it did not match
 	skipped       string         // why it could not be judged
-	needsMoreBars bool           // more bars may settle an output
+	needsMoreBars bool           // more bars may complete an output's warm-up
 	lastBar       time.Time      // the start of the bar that was judged
 	// needsEarlierBars is set if a cross ends a tie that began before the bars that were fetched.
 	needsEarlierBars bool
 }
 
-func newCriteria(request *api.ScanRequest) (q *criteria, err error) {
-	q = &criteria{timeframe: request.Timeframe, end: request.End, hasRule: request.Rule != "", warmUpBars: 2} // for changePct
-	if q.outputs, err = rules.NewOutputs(request.Indicators); err != nil {
-		return nil, err
-	}
-	condition, err := q.outputs.Condition("rule", cmp.Or(request.Rule, "true"))
+func newCriteria(request *api.ScanRequest) (c *criteria, err error) {
+	// changePct needs two bars.
+	c = &criteria{timeframe: request.Timeframe, end: request.End, hasRule: request.Rule != "", warmUpBars: 2}
+	c.outputs, err = rules.NewOutputs(request.Indicators)
 	if err != nil {
 		return nil, err
 	}
-	rank, err := q.outputs.Number("rankBy", cmp.Or(request.RankBy, defaultRank))
+	condition, err := c.outputs.Condition("rule", cmp.Or(request.Rule, "true"))
 	if err != nil {
 		return nil, err
 	}
-	q.rules, q.minBars = []*rules.Rule{condition, rank}, max(condition.MinBars(q.outputs), rank.MinBars(q.outputs))
-	for _, output := range q.outputs {
-		q.settler.Add(output.Spec.Name, output.Indicator)
+	rank, err := c.outputs.Number("rankBy", cmp.Or(request.RankBy, defaultRank))
+	if err != nil {
+		return nil, err
+	}
+	c.rules, c.minBars = []*rules.Rule{condition, rank}, max(condition.MinBars(c.outputs), rank.MinBars(c.outputs))
+	for _, output := range c.outputs {
+		c.settler.Add(output.Spec.Name, output.Indicator)
 		for _, name := range output.Names() {
-			rule, err := q.outputs.Number("indicators."+output.Spec.Name, name)
+			rule, err := c.outputs.Number("indicators."+output.Spec.Name, name)
 			if err != nil {
 				return nil, err
 			}
-			q.rules, q.shown = append(q.rules, rule), append(q.shown, name)
+			c.rules, c.shown = append(c.rules, rule), append(c.shown, name)
 		}
 	}
-	for _, rule := range q.rules {
-		q.warmUpBars = max(q.warmUpBars, rule.WarmUp(q.outputs, q.timeframe.Nominal())+1)
-		q.bytesPerBar += rule.BytesPerBar() + 4*8 // its column, and about three to make it
+	for _, rule := range c.rules {
+		c.warmUpBars = max(c.warmUpBars, rule.WarmUp(c.outputs, c.timeframe.Nominal())+1)
+		c.bytesPerBar += rule.BytesPerBar() + 4*8 // its column, and about three to make it
 	}
-	return q, nil
+	return c, nil
 }
 
-func (q *criteria) evaluate(ctx context.Context, symbol string, from *api.SymbolBars) (symbolResult, error) {
+func (c *criteria) evaluate(ctx context.Context, symbol string, from *api.SymbolBars) (symbolResult, error) {
 	v, bars := symbolResult{symbol: symbol}, from.Bars
 	if from.Problem != "" || bars.Len() == 0 {
-		v.skipped = cmp.Or(from.Problem, fmt.Sprintf("it has no closed %s bars", q.timeframe))
+		v.skipped = cmp.Or(from.Problem, fmt.Sprintf("it has no closed %s bars", c.timeframe))
 		return v, nil
 	}
-	readings, err := rules.Last(ctx, bars, q.timeframe.Nominal(), q.outputs, q.rules...)
+	readings, err := rules.Last(ctx, bars, c.timeframe.Nominal(), c.outputs, c.rules...)
 	if err != nil {
 		return v, err
 	}
-	unsettled, curable, err := q.settler.Unsettled(ctx, bars, q.timeframe.Nominal(), from.More)
+	unsettled, curable, err := c.settler.Unsettled(ctx, bars, c.timeframe.Nominal(), from.More)
 	condition, rank := readings[0], readings[1]
 	v.needsMoreBars, v.needsEarlierBars = curable, condition.NeedsEarlierBars && from.More
 	v.lastBar = time.Unix(bars.Time[bars.Len()-1], 0).UTC()
@@ -91,11 +93,11 @@ func (q *criteria) evaluate(ctx context.Context, symbol string, from *api.Symbol
 		v.skipped = fmt.Sprintf("a cross in the rule follows a tie that began before the %d bars fetched", bars.Len())
 	case condition.Unknown != "":
 		v.skipped = "the rule has no value: " + condition.Unknown
-	case !condition.Holds && bars.Len() < q.rules[0].MinBars(q.outputs):
+	case !condition.Holds && bars.Len() < c.rules[0].MinBars(c.outputs):
 		// The rule is false whatever its missing part, but the caller should learn that the history is too short.
 		const tooShort = "it does not match, and part of the rule has no value: it needs %d bars and has %d"
-		v.skipped = fmt.Sprintf(tooShort, q.rules[0].MinBars(q.outputs), bars.Len())
-	case rank.Unknown != "" && !q.hasRule:
+		v.skipped = fmt.Sprintf(tooShort, c.rules[0].MinBars(c.outputs), bars.Len())
+	case rank.Unknown != "" && !c.hasRule:
 		v.skipped = "it cannot be ranked: " + rank.Unknown
 	case condition.Holds:
 		last := bars.At(bars.Len() - 1)

@@ -13,20 +13,22 @@ import (
 
 const defaultMatches = 20
 
-// report ranks the matches. A list whose length the caller left open is cut until the reply suits a model.
+// report ranks the matches. A list whose length the caller left open is cut until the reply is
+// small enough for a model.
 func report(
-	request *api.ScanRequest, verdicts []*symbolResult, unlisted []api.SymbolProblem, warnings []string,
+	request *api.ScanRequest, results []*symbolResult, unlisted []api.SymbolProblem, warnings []string,
 ) (*api.Scan, error) {
 	all := api.Scan{
 		Rule: request.Rule, RankBy: cmp.Or(request.RankBy, defaultRank), Timeframe: request.Timeframe,
 		Matches: []api.ScanMatch{}, Skipped: append([]api.SymbolProblem{}, unlisted...), Warnings: warnings,
 	}
-	for _, v := range verdicts {
+	for _, v := range results {
 		if v.skipped != "" {
 			all.Skipped = append(all.Skipped, api.SymbolProblem{Symbol: v.symbol, Reason: v.skipped})
 			continue
 		}
-		if all.Judged++; v.match != nil {
+		all.Judged++
+		if v.match != nil {
 			all.Matches = append(all.Matches, *v.match)
 		}
 	}
@@ -59,11 +61,14 @@ func score(match api.ScanMatch) float64 { return *cmp.Or(match.Score, new(math.I
 func shorten(result api.Scan, matches, skipped int) *api.Scan {
 	var cuts []string
 	if matches < result.MatchCount {
-		cuts = append(cuts, fmt.Sprintf("matches has the first %d of %d; for the rest, give limit %[2]d", matches, result.MatchCount))
+		cuts = append(cuts, fmt.Sprintf("matches has the first %d of %d; for the rest, give limit %[2]d", matches,
+			result.MatchCount))
 	}
 	if skipped < result.SkippedCount {
-		cuts = append(cuts, fmt.Sprintf("skipped has the first %d of %d; for the rest, give maxSkipped %[2]d", skipped, result.SkippedCount))
+		cuts = append(cuts, fmt.Sprintf("skipped has the first %d of %d; for the rest, give maxSkipped %[2]d", skipped,
+			result.SkippedCount))
 	}
-	result.Matches, result.Skipped, result.Truncated = result.Matches[:matches], result.Skipped[:skipped], strings.Join(cuts, ". ")
+	result.Matches, result.Skipped, result.Truncated =
+		result.Matches[:matches], result.Skipped[:skipped], strings.Join(cuts, ". ")
 	return &result
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// A batch is one call to the gateway. It is small, so that it needs only a light share of memory.
+	// A batch is one call to the gateway. It is small, so that it needs only a small memory reservation.
 	batchBars     = 8000
 	batchSymbols  = 25
 	batchesAtOnce = 4
@@ -29,21 +29,23 @@ type Service struct {
 
 // Run answers scan_market.
 func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan, error) {
-	question, err := newCriteria(request)
+	criteria, err := newCriteria(request)
 	if err != nil {
 		return nil, err
 	}
-	verdicts, unlisted, err := s.candidates(ctx, request)
+	results, unlisted, err := s.candidates(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	most := min(s.MaxBars, api.MaxManyBars/max(1, len(verdicts)), api.MaxValues/max(1, len(question.shown)))
-	if question.minBars > most {
-		return nil, api.Errorf(api.TooLarge, "the rule needs %d bars of each symbol, but this scan may fetch only %d; use shorter lengths or fewer symbols", question.minBars, most).At("rule")
+	most := min(s.MaxBars, api.MaxManyBars/max(1, len(results)), api.MaxValues/max(1, len(criteria.shown)))
+	if criteria.minBars > most {
+		return nil, api.Errorf(api.TooLarge,
+			"the rule needs %d bars of each symbol, but this scan may fetch only %d; "+
+				"use shorter lengths or fewer symbols", criteria.minBars, most).At("rule")
 	}
-	pending, bars := slices.Clone(verdicts), min(most, question.warmUpBars)
+	pending, bars := slices.Clone(results), min(most, criteria.warmUpBars)
 	for retries := compute.SettleRetries; len(pending) > 0; retries-- {
-		if err := s.evaluateAll(ctx, question, pending, bars); err != nil {
+		if err := s.evaluateAll(ctx, criteria, pending, bars); err != nil {
 			return nil, err
 		}
 		pending = slices.DeleteFunc(pending, func(v *symbolResult) bool {
@@ -52,11 +54,13 @@ func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan,
 		})
 		bars = min(most, compute.SettleGrowth*bars)
 	}
-	return report(request, verdicts, unlisted, question.warnings(verdicts))
+	return report(request, results, unlisted, criteria.warnings(results))
 }
 
 // candidates returns an empty verdict for each symbol, and the feeds that could not list theirs.
-func (s *Service) candidates(ctx context.Context, request *api.ScanRequest) (verdicts []*symbolResult, unlisted []api.SymbolProblem, err error) {
+func (s *Service) candidates(
+	ctx context.Context, request *api.ScanRequest,
+) (results []*symbolResult, unlisted []api.SymbolProblem, err error) {
 	symbols, lists := api.SplitLists(request.Symbols, request.PortID)
 	byDefault := len(symbols)+len(lists) == 0
 	if byDefault {
@@ -75,15 +79,19 @@ func (s *Service) candidates(ctx context.Context, request *api.ScanRequest) (ver
 		symbols, unlisted = append(symbols, all...), append(unlisted, problems...)
 	}
 	for _, symbol := range api.DistinctSymbols(symbols) {
-		verdicts = append(verdicts, &symbolResult{symbol: symbol})
+		results = append(results, &symbolResult{symbol: symbol})
 	}
-	if len(verdicts) > api.MaxSymbols {
-		return nil, nil, api.Errorf(api.TooLarge, "there are %d symbols, above the limit of %d a call; name some in symbols", len(verdicts), api.MaxSymbols).At("symbols")
+	if len(results) > api.MaxSymbols {
+		return nil, nil, api.Errorf(api.TooLarge,
+			"there are %d symbols, above the limit of %d a call; name some in symbols", len(results),
+			api.MaxSymbols).At("symbols")
 	}
-	return verdicts, unlisted, nil
+	return results, unlisted, nil
 }
 
-func (s *Service) listSymbols(ctx context.Context, list string) (symbols []string, unlisted []api.SymbolProblem, err error) {
+func (s *Service) listSymbols(
+	ctx context.Context, list string,
+) (symbols []string, unlisted []api.SymbolProblem, err error) {
 	request := new(api.SymbolsRequest)
 	if list != api.EverySymbol { // another engine's gateway may know nothing of portfolios
 		request.PortID = list
@@ -107,25 +115,25 @@ func (s *Service) listSymbols(ctx context.Context, list string) (symbols []strin
 	}
 }
 
-func (s *Service) evaluateAll(ctx context.Context, q *criteria, verdicts []*symbolResult, bars int) error {
+func (s *Service) evaluateAll(ctx context.Context, c *criteria, results []*symbolResult, bars int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(batchesAtOnce)
-	for batch := range slices.Chunk(verdicts, max(1, min(batchSymbols, batchBars/bars))) {
-		group.Go(func() error { return s.evaluateBatch(ctx, q, batch, bars) })
+	for batch := range slices.Chunk(results, max(1, min(batchSymbols, batchBars/bars))) {
+		group.Go(func() error { return s.evaluateBatch(ctx, c, batch, bars) })
 	}
 	return group.Wait()
 }
 
-func (s *Service) evaluateBatch(ctx context.Context, q *criteria, batch []*symbolResult, bars int) error {
+func (s *Service) evaluateBatch(ctx context.Context, c *criteria, batch []*symbolResult, bars int) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	release, err := s.Budget.Reserve(ctx, int64(bars)*int64(len(batch)*api.BarCopies*api.PackedBarBytes+q.bytesPerBar))
+	release, err := s.Budget.Reserve(ctx, int64(bars)*int64(len(batch)*api.BarCopies*api.PackedBarBytes+c.bytesPerBar))
 	if err != nil {
 		return err
 	}
 	defer release()
-	request := api.ManyClosedBarsRequest{Timeframe: q.timeframe, End: q.end, Limit: bars}
+	request := api.ManyClosedBarsRequest{Timeframe: c.timeframe, End: c.end, Limit: bars}
 	for _, v := range batch {
 		request.Symbols = append(request.Symbols, v.symbol)
 	}
@@ -134,10 +142,12 @@ func (s *Service) evaluateBatch(ctx context.Context, q *criteria, batch []*symbo
 		return err
 	}
 	if len(fetched.Series) != len(batch) {
-		return api.Errorf(api.BadData, "the gateway was asked for the bars of %d symbols, and gave %d", len(batch), len(fetched.Series))
+		return api.Errorf(api.BadData, "the gateway was asked for the bars of %d symbols, and gave %d", len(batch),
+			len(fetched.Series))
 	}
 	for i := range batch {
-		if *batch[i], err = q.evaluate(ctx, batch[i].symbol, &fetched.Series[i]); err != nil {
+		*batch[i], err = c.evaluate(ctx, batch[i].symbol, &fetched.Series[i])
+		if err != nil {
 			return err
 		}
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 // warnings says what a reader needs to know before trusting the matches.
-func (q *criteria) warnings(verdicts []*symbolResult) (warnings []string) {
+func (c *criteria) warnings(results []*symbolResult) (warnings []string) {
 	var newest time.Time
 	var matches, others []*symbolResult
-	for _, v := range verdicts {
+	for _, v := range results {
 		if v.lastBar.After(newest) {
 			newest = v.lastBar
 		}
@@ -24,28 +24,30 @@ func (q *criteria) warnings(verdicts []*symbolResult) (warnings []string) {
 			others = append(others, v)
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b *symbolResult) int { return cmp.Compare(score(*b.match), score(*a.match)) })
-	if stale := q.listStale(matches, newest); stale != "" {
+	slices.SortStableFunc(matches, func(a, b *symbolResult) int {
+		return cmp.Compare(score(*b.match), score(*a.match))
+	})
+	if stale := c.listStale(matches, newest); stale != "" {
 		warnings = append(warnings, fmt.Sprintf("These matches are ranked on a stale bar, older than the newest "+
-			"scanned (%s), so their scores are not comparable with the others: %s.", q.format(newest), stale))
+			"scanned (%s), so their scores are not comparable with the others: %s.", c.format(newest), stale))
 	}
-	if stale := q.listStale(others, newest); stale != "" {
+	if stale := c.listStale(others, newest); stale != "" {
 		warnings = append(warnings, fmt.Sprintf("These symbols did not match, but were judged on a stale bar, "+
-			"older than the newest scanned (%s): %s.", q.format(newest), stale))
+			"older than the newest scanned (%s): %s.", c.format(newest), stale))
 	}
-	if hint := q.rules[0].Hint(q.outputs); hint != "" && len(matches) == 0 {
+	if hint := c.rules[0].Hint(c.outputs); hint != "" && len(matches) == 0 {
 		warnings = append(warnings, "No symbol matched. "+hint)
 	}
 	return warnings
 }
 
 // listStale names the first few symbols whose last bar is stale, and counts the rest.
-func (q *criteria) listStale(verdicts []*symbolResult, newest time.Time) string {
+func (c *criteria) listStale(results []*symbolResult, newest time.Time) string {
 	const mostNamed = 5
 	var stale []string
-	for _, v := range verdicts {
-		if q.isStale(v.lastBar, newest) {
-			stale = append(stale, fmt.Sprintf("%s (%s)", v.symbol, q.format(v.lastBar)))
+	for _, v := range results {
+		if c.isStale(v.lastBar, newest) {
+			stale = append(stale, fmt.Sprintf("%s (%s)", v.symbol, c.format(v.lastBar)))
 		}
 	}
 	if len(stale) > mostNamed {
@@ -56,7 +58,7 @@ func (q *criteria) listStale(verdicts []*symbolResult, newest time.Time) string 
 
 // isStale reports whether a bar is a whole bar or more behind the newest. Friday's daily bar
 // is not stale until there is one of Monday, as only some markets trade at the weekend.
-func (q *criteria) isStale(bar, newest time.Time) bool {
+func (c *criteria) isStale(bar, newest time.Time) bool {
 	const (
 		day = 24 * time.Hour
 		// A short month, or a day on which the clocks change, is still a whole bar.
@@ -64,14 +66,14 @@ func (q *criteria) isStale(bar, newest time.Time) bool {
 	)
 	behind := newest.Sub(bar)
 	// A market's day starts up to 12 hours from midnight UTC.
-	if q.timeframe.Nominal() == api.Day && bar.Add(day/2).Weekday() == time.Friday {
+	if c.timeframe.Nominal() == api.Day && bar.Add(day/2).Weekday() == time.Friday {
 		return behind > 2*day+day/2
 	}
-	return behind.Seconds() >= wholeBar*float64(q.timeframe.Nominal())
+	return behind.Seconds() >= wholeBar*float64(c.timeframe.Nominal())
 }
 
-func (q *criteria) format(bar time.Time) string {
-	if q.timeframe.Intraday() {
+func (c *criteria) format(bar time.Time) string {
+	if c.timeframe.Intraday() {
 		return bar.Format(time.RFC3339)
 	}
 	return bar.Format(time.DateOnly)

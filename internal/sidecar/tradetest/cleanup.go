@@ -41,9 +41,12 @@ func (t *testRun) cleanUp() error {
 		doubts, refusal := t.unwind()
 		open, err := t.open()
 		if err != nil {
-			return fmt.Errorf("the account cannot be read (%w), so look for a position in %s, and for orders whose clientOrderID starts with %s", err, t.Symbol, t.prefix)
+			return fmt.Errorf(
+				"the account cannot be read (%w), so look for a position in %s, "+
+					"and for orders whose clientOrderID starts with %s", err, t.Symbol, t.prefix)
 		}
-		if open = append(open, doubts...); len(open) == 0 {
+		open = append(open, doubts...)
+		if len(open) == 0 {
 			return refusal
 		}
 		left := errors.New("this is left: " + strings.Join(open, "; "))
@@ -51,7 +54,8 @@ func (t *testRun) cleanUp() error {
 			return left
 		}
 		left = fmt.Errorf("%w (%w)", left, refusal)
-		if failures++; failures >= maxCleanupFailures {
+		failures++
+		if failures >= maxCleanupFailures {
 			return permanentError{left}
 		}
 		return left
@@ -62,14 +66,16 @@ func (t *testRun) cleanUp() error {
 	return nil
 }
 
-// unwind cancels the test's working orders, or if there are none, sells what they bought.
-// It touches nothing else. Doubts are what the broker may have but does not list.
+// unwind cancels the test's working orders, or if there are none, sells what they bought. It touches
+// nothing else. Doubts are orders or positions that the broker may have but does not list.
 func (t *testRun) unwind() (doubts []string, err error) {
 	orders, err := t.orders(api.GetOrders, api.OrdersQuery{})
 	if err != nil {
 		return nil, err
 	}
-	orders = slices.DeleteFunc(orders, func(order api.Order) bool { return !strings.HasPrefix(order.ClientOrderID, t.prefix) })
+	orders = slices.DeleteFunc(orders, func(order api.Order) bool {
+		return !strings.HasPrefix(order.ClientOrderID, t.prefix)
+	})
 	for _, id := range t.outcomeUnknown {
 		if !slices.ContainsFunc(orders, func(order api.Order) bool { return order.ClientOrderID == id }) {
 			doubts = append(doubts, "the order with clientOrderID "+id+" may yet arrive")
@@ -100,11 +106,13 @@ func (t *testRun) unwind() (doubts []string, err error) {
 		return doubts, err
 	}
 	for _, position := range found.Positions {
-		if position.Side != api.Long || !slices.Contains(positionIDs, position.PositionID) && (len(positionIDs) > 0 || len(found.Positions) > 1) {
+		if position.Side != api.Long ||
+			!slices.Contains(positionIDs, position.PositionID) && (len(positionIDs) > 0 || len(found.Positions) > 1) {
 			continue
 		}
 		var quantity *api.Decimal
-		if t.sawPosition = true; position.Quantity.GreaterThan(held) { // someone has added to it
+		t.sawPosition = true
+		if position.Quantity.GreaterThan(held) { // someone has added to it
 			quantity = &held
 		}
 		_, err := t.sell(position, quantity)

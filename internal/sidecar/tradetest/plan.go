@@ -36,14 +36,17 @@ func (t *testRun) prepare(context.Context) (string, error) {
 
 	// Sized by risk, a preview needs no valid quantity. It gives the broker's own spelling, price and smallest order.
 	one := decimal.NewFromInt(1)
-	probe, err := t.preview(&api.OrderRequest{Symbol: t.Symbol, Side: api.Buy, Size: api.Size{RiskPct: &one}, StopLoss: &one})
+	probe, err := t.preview(&api.OrderRequest{
+		Symbol: t.Symbol, Side: api.Buy, Size: api.Size{RiskPct: &one}, StopLoss: &one,
+	})
 	if err == nil {
 		t.Symbol, t.smallest = probe.Symbol, probe.MinQuantity
 	}
 	if open, unread := t.open(); unread != nil {
 		return "", unread
 	} else if len(open) > 0 {
-		return "", fmt.Errorf("%s is in use, so nothing was sent: %s; choose another with --symbol", t.Symbol, strings.Join(open, "; "))
+		return "", fmt.Errorf("%s is in use, so nothing was sent: %s; choose another with --symbol", t.Symbol,
+			strings.Join(open, "; "))
 	}
 	if err != nil {
 		return "", err
@@ -59,7 +62,8 @@ func (t *testRun) prepare(context.Context) (string, error) {
 		return "", err
 	}
 	t.since = seen.Cursor
-	return fmt.Sprintf("%s %s on account %s, which is %s", t.entry.Quantity, t.Symbol, account.AccountKey, account.Mode), nil
+	return fmt.Sprintf("%s %s on account %s, which is %s", t.entry.Quantity, t.Symbol, account.AccountKey,
+		account.Mode), nil
 }
 
 // planFor keeps each price too far off to be reached during the test, and near enough for a broker's price bands.
@@ -78,10 +82,14 @@ func (t *testRun) planFor(quantity, ask api.Decimal) error {
 		case err != nil:
 			return err
 		case !verdict.Passed:
-			return fmt.Errorf("nothing was sent, as %s would refuse it: %s. Choose a --symbol whose market is open, or change the account's limits",
+			return fmt.Errorf(
+				"nothing was sent, as %s would refuse it: %s. Choose a --symbol whose market is open, "+
+					"or change the account's limits",
 				verdict.Violations[0].Rule, verdict.Violations[0].Message)
 		case verdict.NeedsApproval:
-			return errors.New("nothing was sent, as the orders would wait for an operator; give the account approval: never for the test")
+			return errors.New(
+				"nothing was sent, as the orders would wait for an operator; give the account approval: " +
+					"never for the test")
 		}
 		*order.terms = verdict.Terms
 	}
@@ -94,7 +102,7 @@ func (t *testRun) planFor(quantity, ask api.Decimal) error {
 	return nil
 }
 
-// preview makes the order one for the day if the broker has none that lasts.
+// preview makes the order a day order if the broker has no good-till-cancelled ones.
 func (t *testRun) preview(request *api.OrderRequest) (*api.SafetyCheck, error) {
 	request.AccountRef = t.Account
 	verdict, err := client.Call(t.ctx, t.Gateway, api.CheckSafety, request)

@@ -12,13 +12,16 @@ const compareAdvice = "compare it with the broker's own screen, and if they diff
 
 func (t *testRun) place(terms api.Terms) (*api.Order, error) {
 	return write(t, api.PlaceOrder, &api.OrderRequest{
-		Symbol: terms.Symbol, Side: terms.Side, Size: api.Size{Quantity: &terms.Quantity}, Type: terms.Type, TIF: terms.TIF,
+		Symbol: terms.Symbol, Side: terms.Side, Size: api.Size{Quantity: &terms.Quantity}, Type: terms.Type,
+		TIF:        terms.TIF,
 		LimitPrice: terms.LimitPrice, StopLoss: terms.StopLoss, TakeProfit: terms.TakeProfit,
 	})
 }
 
 // awaitOrder reads an order by its clientOrderID until it has that status and, if one is given, that limit price.
-func (t *testRun) awaitOrder(ctx context.Context, clientOrderID string, status api.Status, limit *api.Decimal) (order api.Order, err error) {
+func (t *testRun) awaitOrder(
+	ctx context.Context, clientOrderID string, status api.Status, limit *api.Decimal,
+) (order api.Order, err error) {
 	err = t.await(ctx, func() error {
 		found, err := t.orders(api.GetOrders, api.OrdersQuery{ClientOrderID: clientOrderID})
 		if err != nil {
@@ -27,13 +30,15 @@ func (t *testRun) awaitOrder(ctx context.Context, clientOrderID string, status a
 		if len(found) != 1 {
 			return fmt.Errorf("%d orders have the clientOrderID %s; %s", len(found), clientOrderID, compareAdvice)
 		}
-		switch order = found[0]; {
+		order = found[0]
+		switch {
 		case order.Status != status && order.Status.Final():
 			return permanentError{fmt.Errorf("it should be %s, but %s", status, describeOrder(order))}
 		case order.Status != status:
 			return fmt.Errorf("it should be %s, but %s; check that the market is open", status, describeOrder(order))
 		case limit != nil && level(order.LimitPrice) != level(limit):
-			return fmt.Errorf("order %s is at %s, not %s; %s", order.OrderID, level(order.LimitPrice), limit, compareAdvice)
+			return fmt.Errorf("order %s is at %s, not %s; %s", order.OrderID, level(order.LimitPrice), limit,
+				compareAdvice)
 		}
 		return nil
 	})
@@ -56,7 +61,8 @@ func (t *testRun) findLimit(ctx context.Context) (string, error) {
 
 func (t *testRun) modifyLimit(ctx context.Context) (string, error) {
 	price := t.lowerLimit.LimitPrice
-	_, err := write(t, api.ModifyOrder, &api.ModifyOrderRequest{OrderID: t.resting.OrderID, LimitPrice: price, AccountRef: t.Account})
+	_, err := write(t, api.ModifyOrder,
+		&api.ModifyOrderRequest{OrderID: t.resting.OrderID, LimitPrice: price, AccountRef: t.Account})
 	if err == nil {
 		_, err = t.awaitOrder(ctx, t.resting.ClientOrderID, api.Accepted, price)
 	}
@@ -93,7 +99,8 @@ func (t *testRun) awaitPosition(ctx context.Context, least, most api.Decimal, ex
 			return err
 		}
 		if len(found.Positions) != 1 {
-			return fmt.Errorf("there are %d positions in %s, not one; %s", len(found.Positions), t.Symbol, compareAdvice)
+			return fmt.Errorf("there are %d positions in %s, not one; %s", len(found.Positions), t.Symbol,
+				compareAdvice)
 		}
 		p := found.Positions[0]
 		t.position, t.sawPosition = p, true
@@ -121,7 +128,8 @@ func (t *testRun) enter(ctx context.Context) (string, error) {
 
 func (t *testRun) moveStop(ctx context.Context) (string, error) {
 	_, err := write(t, api.ModifyPosition, &api.ModifyPositionRequest{
-		PositionRef: api.PositionRef{PositionID: t.position.PositionID}, Exits: api.Exits{StopLoss: t.tightened.StopLoss}, AccountRef: t.Account,
+		PositionRef: api.PositionRef{PositionID: t.position.PositionID},
+		Exits:       api.Exits{StopLoss: t.tightened.StopLoss}, AccountRef: t.Account,
 	})
 	if err != nil {
 		return "", err
@@ -131,13 +139,15 @@ func (t *testRun) moveStop(ctx context.Context) (string, error) {
 
 // sell closes that much of a position, or with nil all of it.
 func (t *testRun) sell(position api.Position, quantity *api.Decimal) (*api.Order, error) {
-	return write(t, api.ClosePosition, &api.CloseRequest{PositionRef: api.PositionRef{PositionID: position.PositionID}, Quantity: quantity})
+	return write(t, api.ClosePosition,
+		&api.CloseRequest{PositionRef: api.PositionRef{PositionID: position.PositionID}, Quantity: quantity})
 }
 
 func (t *testRun) closePart(ctx context.Context) (string, error) {
 	rest := t.position.Quantity.Sub(t.smallest)
 	if rest.LessThan(t.smallest) {
-		return fmt.Sprintf("not tried, as %s cannot be split into orders of at least %s", t.position.Quantity, t.smallest), nil
+		return fmt.Sprintf("not tried, as %s cannot be split into orders of at least %s", t.position.Quantity,
+			t.smallest), nil
 	}
 	order, err := t.sell(t.position, &t.smallest)
 	if err == nil {
@@ -180,7 +190,8 @@ func (t *testRun) findFills(ctx context.Context) (string, error) {
 		}
 		for _, order := range t.filled {
 			if !totals[order.OrderID].Equal(order.FilledQuantity) {
-				return fmt.Errorf("%s, but its fills add up to %s, and the loss limits count on them; %s", describeOrder(order), totals[order.OrderID], compareAdvice)
+				return fmt.Errorf("%s, but its fills add up to %s, and the loss limits count on them; %s",
+					describeOrder(order), totals[order.OrderID], compareAdvice)
 			}
 		}
 		return nil

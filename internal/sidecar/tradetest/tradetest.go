@@ -43,7 +43,7 @@ type testRun struct {
 	// prefix starts the clientOrderID of each of its orders.
 	prefix string
 	sent   int
-	// outcomeUnknown are the clientOrderIDs of calls whose outcome was not told.
+	// outcomeUnknown are the clientOrderIDs of calls whose outcome is unknown.
 	outcomeUnknown []string
 	// sawPosition is set once the broker has listed what was bought.
 	sawPosition bool
@@ -77,7 +77,8 @@ func Run(ctx context.Context, options Options) {
 		if ctx.Err() == nil {
 			detail, err = step.run(ctx)
 		}
-		if t.report(step.name, detail, err); err != nil {
+		t.report(step.name, detail, err)
+		if err != nil {
 			break
 		}
 	}
@@ -95,7 +96,7 @@ func (t *testRun) report(step, detail string, err error) {
 	t.Report(api.Check{Subject: "trade test, " + step, OK: err == nil, Detail: detail})
 }
 
-// write always comes straight after a read that has passed notReal. It gives an order its id.
+// write always comes straight after a read that has passed notReal. It also assigns the clientOrderID.
 func write[In, Out any](t *testRun, operation api.Operation[In, Out], input *In) (*Out, error) {
 	order, isOrder := any(input).(api.Idempotent)
 	if isOrder {
@@ -111,17 +112,22 @@ func write[In, Out any](t *testRun, operation api.Operation[In, Out], input *In)
 
 func (t *testRun) query() api.AccountQuery { return api.AccountQuery{AccountRef: t.Account} }
 
-// refuseLiveAccount is asked of every read, as a terminal can be switched to another account at any time.
+// refuseLiveAccount is called on every read, as a terminal can be switched to another account at any time.
 func refuseLiveAccount(account api.AccountHeader) error {
 	if account.Mode == api.Paper || account.Mode == api.Practice {
 		return nil
 	}
-	return permanentError{fmt.Errorf("account %s is real money, and the test trades only on paper and practice accounts; name one with --account", account.AccountKey)}
+	return permanentError{
+		fmt.Errorf(
+			"account %s is real money, and the test trades only on paper and practice accounts; "+
+				"name one with --account", account.AccountKey),
+	}
 }
 
 // positions reads those in the symbol.
 func (t *testRun) positions() (*api.Positions, error) {
-	found, err := client.Call(t.ctx, t.Gateway, api.GetPositions, &api.PositionsQuery{Symbol: t.Symbol, AccountQuery: t.query()})
+	found, err := client.Call(t.ctx, t.Gateway, api.GetPositions,
+		&api.PositionsQuery{Symbol: t.Symbol, AccountQuery: t.query()})
 	if err != nil {
 		return nil, err
 	}
@@ -148,10 +154,12 @@ func (t *testRun) orders(list api.Operation[api.OrdersQuery, api.Orders], query 
 	if found.Warning != "" {
 		return nil, errors.New(found.Warning)
 	}
-	return slices.DeleteFunc(found.Orders, func(order api.Order) bool { return !strings.EqualFold(order.Symbol, t.Symbol) }), refuseLiveAccount(found.AccountHeader)
+	return slices.DeleteFunc(found.Orders, func(order api.Order) bool {
+		return !strings.EqualFold(order.Symbol, t.Symbol)
+	}), refuseLiveAccount(found.AccountHeader)
 }
 
-// await repeats a check until it passes. Its last failure is the verdict.
+// await repeats a check until it passes. On a timeout it returns the last failure.
 func (t *testRun) await(ctx context.Context, check func() error) error {
 	for deadline := time.Now().Add(stepTimeout); ; {
 		err := check()
@@ -172,17 +180,18 @@ func (t *testRun) await(ctx context.Context, check func() error) error {
 	}
 }
 
-// accountUnchanged is false once the key leads to another account at the broker, which waiting will not mend.
+// accountUnchanged is false once the key leads to another account at the broker, which retrying will not fix.
 func (t *testRun) accountUnchanged() bool {
 	_, err := t.positions()
 	return !api.HasCode(err, api.Conflict)
 }
 
-// permanentError is a failure that waiting will not mend.
+// permanentError is a failure that retrying will not fix.
 type permanentError struct{ error }
 
 func describeOrder(order api.Order) string {
-	text := fmt.Sprintf("order %s (%s %s %s, %s) is %s", order.OrderID, order.Side, order.Quantity, order.Symbol, order.Type, order.Status)
+	text := fmt.Sprintf("order %s (%s %s %s, %s) is %s", order.OrderID, order.Side, order.Quantity, order.Symbol,
+		order.Type, order.Status)
 	if order.BrokerOrderID != "" {
 		text += ", as " + order.BrokerOrderID + " at the broker"
 	}
@@ -194,7 +203,8 @@ func describeOrder(order api.Order) string {
 
 func describePosition(position api.Position) string {
 	return fmt.Sprintf("position %s is %s %s %s with stop %s and target %s",
-		position.PositionID, position.Side, position.Quantity, position.Symbol, level(position.StopLoss), level(position.TakeProfit))
+		position.PositionID, position.Side, position.Quantity, position.Symbol, level(position.StopLoss),
+		level(position.TakeProfit))
 }
 
 func level(price *api.Decimal) string {

@@ -24,7 +24,8 @@ var assets embed.FS
 // policy allows only our own files. Trusted types make the browser refuse any string as markup,
 // and no other site may frame the button that approves orders.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; " +
+	"trusted-types 'none'"
 
 // mediaTypes does not depend on the system's table, which on Windows can call a script plain text.
 var mediaTypes = map[string]string{
@@ -59,13 +60,19 @@ func serve(c echo.Context, name string) error {
 func Routes() []openapi.Route {
 	return []openapi.Route{{
 		Method: http.MethodGet, Path: "/ui", Open: true, Text: echo.MIMETextHTML,
-		Spec: api.Spec{Name: "get_ui", Title: "Open the workspace", Description: "Charts, orders and approvals, as a page that calls the tools with the key it is given."},
+		Spec: api.Spec{
+			Name: "get_ui", Title: "Open the workspace",
+			Description: "Charts, orders and approvals, as a page that calls the tools with the key it is given.",
+		},
 	}, {
 		Method: http.MethodGet, Path: "/ui/", Open: true, Text: echo.MIMETextHTML,
 		Spec: api.Spec{Name: "get_ui_slash", Title: "The same as /ui", Description: "The same page."},
 	}, {
 		Method: http.MethodGet, Path: "/ui/{file}", Open: true, Text: "*/*",
 		Parameters: []openapi.Parameter{{Name: "file", In: "path", Description: "The file's name."}},
-		Spec:       api.Spec{Name: "get_ui_file", Title: "Get a file of the workspace", Description: "A script, style sheet or icon of the page."},
+		Spec: api.Spec{
+			Name: "get_ui_file", Title: "Get a file of the workspace",
+			Description: "A script, style sheet or icon of the page.",
+		},
 	}}
 }

@@ -28,7 +28,7 @@ type position struct {
 	stop, target                float64
 }
 
-// exit says where a position ends. reason is empty if it outlasts the bars, and bar is then their count.
+// exit says where a position ends. reason is empty if it is still open at the last bar, and bar is then their count.
 type exit struct {
 	bar    int
 	price  float64 // of the bars, before spread and slippage
@@ -69,7 +69,8 @@ func (a *account) enter(signal int) (position, bool) {
 		a.unprotected++
 		return p, false
 	}
-	if p.quantity = a.quantity(&p); p.quantity == 0 || p.price <= 0 {
+	p.quantity = a.quantity(&p)
+	if p.quantity == 0 || p.price <= 0 {
 		a.unsized++
 		return p, false
 	}
@@ -121,7 +122,8 @@ func (a *account) findExit(p *position) exit {
 	// levels by half the spread is the same as moving every bar the other way.
 	stop, target := a.quote(p.stop, p.sign), a.quote(p.target, p.sign)
 	for ; ; bar++ {
-		switch price, reason, both := fill.Exit(p.sign > 0, stop, target, fill.Bar{Open: bars.Open[bar], High: bars.High[bar], Low: bars.Low[bar]}); {
+		switch price, reason, both := fill.Exit(p.sign > 0, stop, target,
+			fill.Bar{Open: bars.Open[bar], High: bars.High[bar], Low: bars.Low[bar]}); {
 		case reason == fill.StopLoss:
 			return exit{bar, price, api.ExitStopLoss, both}
 		case reason == fill.TakeProfit:
@@ -151,7 +153,8 @@ func (a *account) close(p *position, end exit) {
 	a.count(pnl, end)
 	if a.detail != nil {
 		a.detail.Trades = append(a.detail.Trades, api.BacktestTrade{
-			OpenTrade: a.describe(p, p.commission+commission, pnl), ExitTime: timeOf(a.bars.Time[end.bar]), ExitPrice: price, ExitReason: end.reason,
+			OpenTrade: a.describe(p, p.commission+commission, pnl), ExitTime: timeOf(a.bars.Time[end.bar]),
+			ExitPrice: price, ExitReason: end.reason,
 		})
 	}
 }

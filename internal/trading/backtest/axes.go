@@ -16,23 +16,26 @@ type axis struct {
 	setting
 }
 
-// setting is an indicator's parameter or, if output is -1, one of the strategy's own numbers.
+// setting is an indicator's parameter or, if output is -1, one of the strategy's numeric settings.
 type setting struct {
 	output int
 	name   string
 }
 
-// numbersOf finds the strategy's own numbers. Of the ways to give a stop, a
-// target or a size, only the one in use can be varied.
+// numbersOf finds the strategy's numeric settings. Of the ways to give a stop, a target or a
+// size, only the one in use can be varied.
 func numbersOf(s *api.Strategy) map[string]*float64 {
-	numbers := map[string]*float64{"size.units": &s.Size.Units, "size.percentEquity": &s.Size.PercentEquity, "size.riskPct": &s.Size.RiskPct}
+	numbers := map[string]*float64{
+		"size.units": &s.Size.Units, "size.percentEquity": &s.Size.PercentEquity, "size.riskPct": &s.Size.RiskPct,
+	}
 	for name, d := range map[string]*api.Distance{"stop": stopDistance(s), "target": s.Target} {
 		if d != nil {
 			numbers[name+".percent"], numbers[name+".atr"], numbers[name+".pips"] = &d.Percent, &d.ATR, &d.Pips
 		}
 	}
 	maps.DeleteFunc(numbers, func(_ string, number *float64) bool { return *number == 0 })
-	numbers["costs.commissionPct"], numbers["costs.spread"], numbers["costs.slippagePct"] = &s.Costs.CommissionPct, &s.Costs.Spread, &s.Costs.SlippagePct
+	numbers["costs.commissionPct"], numbers["costs.spread"], numbers["costs.slippagePct"] =
+		&s.Costs.CommissionPct, &s.Costs.Spread, &s.Costs.SlippagePct
 	return numbers
 }
 

@@ -35,7 +35,7 @@ type Result struct {
 
 // Needs says what to have ready before Run.
 type Needs struct {
-	// WarmUp is how many bars before the first settle every rule, in every combination.
+	// WarmUp is how many bars before the first are needed to warm up every rule, in every combination.
 	WarmUp       int
 	Combinations int
 
@@ -79,13 +79,14 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 	result, leader := new(Result), p.valid[0]
 	if len(spec.Sweep) > 0 {
 		j.total += len(p.valid)
-		if leader, err = j.sweep(ctx, &result.BacktestReport); err != nil {
+		leader, err = j.sweep(ctx, &result.BacktestReport)
+		if err != nil {
 			return nil, err
 		}
 	}
 	err = j.each(ctx, input.Bars, []int{leader}, func(_ int, s *simulation) error {
 		result.Equity = make([]float64, input.Bars.Len()-input.First)
-		// A cross gives about a trade for each signal; a rule that holds for long, far fewer.
+		// A cross gives about one trade for each signal. A rule that stays true for many bars gives far fewer.
 		result.Trades = make([]api.BacktestTrade, 0, min(s.entries.Count(), len(result.Equity)/16))
 		run, err := s.run(input.First, result)
 		result.Summary, result.Rules = run.BacktestSummary, s.Strategy

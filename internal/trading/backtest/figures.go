@@ -18,8 +18,8 @@ type equityCurve struct {
 	peak, floor, drawdown float64
 }
 
-// appendPosition adds a close for each price, at which the equity is cash + units × (price − breakEven).
-// It stops short of one at which the equity is used up.
+// appendPosition adds a close for each price, at which the equity is cash + units × (price −
+// breakEven). It stops before the first close at which the equity is gone.
 func (c *equityCurve) appendPosition(prices []float64, cash, units, breakEven float64) (solvent bool) {
 	last, sum, squares, lossSquares := c.last, c.sum, c.squares, c.lossSquares
 	followed := len(prices)
@@ -31,7 +31,8 @@ func (c *equityCurve) appendPosition(prices []float64, cash, units, breakEven fl
 		}
 		change := (equity - last) / last
 		loss := min(change, 0)
-		last, sum, squares, lossSquares = equity, sum+change, squares+float64(change*change), lossSquares+float64(loss*loss)
+		last, sum, squares, lossSquares =
+			equity, sum+change, squares+float64(change*change), lossSquares+float64(loss*loss)
 		if equity > c.peak || equity < c.floor {
 			c.updateDrawdown(equity)
 		}
@@ -53,7 +54,7 @@ func (c *equityCurve) updateDrawdown(equity float64) {
 	c.floor = c.peak * (1 - c.drawdown)
 }
 
-// appendFlat adds closes at one equity, up to a bar.
+// appendFlat adds closes with unchanged equity, up to a bar.
 func (c *equityCurve) appendFlat(until int, equity float64) {
 	if c.next == until {
 		return
@@ -91,7 +92,8 @@ type tradeStats struct {
 }
 
 func (t *tradeStats) count(pnl float64, end exit) {
-	if t.trades++; pnl > 0 {
+	t.trades++
+	if pnl > 0 {
 		t.wins, t.profits = t.wins+1, t.profits+pnl
 	} else {
 		t.losses -= pnl
@@ -102,7 +104,7 @@ func (t *tradeStats) count(pnl float64, end exit) {
 	t.ruined = t.ruined || end.reason == api.ExitMarginCall
 }
 
-// outcome is what a run came to.
+// outcome is the result of a run.
 type outcome struct {
 	api.BacktestSummary
 	tally tradeStats
@@ -120,12 +122,16 @@ func (a *account) outcome() outcome {
 		Performance: api.Performance{
 			Trades: a.trades, NetPnl: net, FinalEquity: denoise(a.curve.last), ReturnPct: denoise(100 * net / a.Cash),
 			BuyAndHoldPct: finiteOrNil(100 * (closes[bars-1] - closes[0]) / max(closes[0], 0)),
-			WinRatePct:    finiteOrNil(100 * float64(a.wins) / trades), ProfitFactor: finiteOrNil(a.profits / a.losses), Expectancy: finiteOrNil((a.profits - a.losses) / trades),
-			MaxDrawdownPct: denoiseAs(100*a.curve.drawdown, 100), ExposurePct: denoise(100 * float64(a.exposedBars) / float64(bars)),
-			Sharpe: finiteOrNil(sharpe * math.Sqrt(barsPerYear)), Sortino: finiteOrNil(sortino * math.Sqrt(barsPerYear)),
+			WinRatePct:    finiteOrNil(100 * float64(a.wins) / trades), ProfitFactor: finiteOrNil(a.profits / a.losses),
+			Expectancy:     finiteOrNil((a.profits - a.losses) / trades),
+			MaxDrawdownPct: denoiseAs(100*a.curve.drawdown, 100),
+			ExposurePct:    denoise(100 * float64(a.exposedBars) / float64(bars)),
+			Sharpe:         finiteOrNil(sharpe * math.Sqrt(barsPerYear)),
+			Sortino:        finiteOrNil(sortino * math.Sqrt(barsPerYear)),
 		},
-		Commission: denoise(a.commission), BothTouched: a.bothTouched, SkippedEntries: a.unaffordable + a.unsized + a.unprotected,
-		BarsPerYear: finiteOrNil(barsPerYear),
+		Commission: denoise(a.commission), BothTouched: a.bothTouched,
+		SkippedEntries: a.unaffordable + a.unsized + a.unprotected,
+		BarsPerYear:    finiteOrNil(barsPerYear),
 	}, a.tradeStats}
 }
 

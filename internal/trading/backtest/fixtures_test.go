@@ -34,13 +34,16 @@ func daily(rows ...string) backtest.Input {
 		if len(v) == 2 {
 			v = []float64{v[0], v[0], v[0], v[0], v[1]}
 		}
-		bars.Append(indicators.Bar{Time: firstDay + int64(i)*api.Day, Open: v[0], High: v[1], Low: v[2], Close: v[3], Volume: v[4]})
+		bars.Append(indicators.Bar{
+			Time: firstDay + int64(i)*api.Day, Open: v[0], High: v[1], Low: v[2], Close: v[3], Volume: v[4],
+		})
 	}
 	return stock(bars)
 }
 
 // byVolume lets a bar's volume give the signal: 1 buys, 2 sells short and 3 closes.
-const byVolume = `"long": {"entry": "volume == 1", "exit": "volume == 3"}, "short": {"entry": "volume == 2", "exit": "volume == 3"}, `
+const byVolume = `"long": {"entry": "volume == 1", "exit": "volume == 3"}, "short": {"entry": "volume == 2", ` +
+	`"exit": "volume == 3"}, `
 
 const averages = `"indicators": {"fast": {"type": "sma", "length": 10}, "slow": {"type": "sma", "length": 20}}, `
 
@@ -51,7 +54,8 @@ const (
 
 // decode takes the members of a spec, but for its data.
 func decode(members string) (*api.BacktestSpec, error) {
-	return jsonbind.Decode[api.BacktestSpec]([]byte(`{"data": {"symbol": "ABC", "timeframe": "1D"}, `+strings.TrimSuffix(members, ", ")+`}`), nil)
+	return jsonbind.Decode[api.BacktestSpec]([]byte(`{"data": {"symbol": "ABC", "timeframe": "1D"}, `+
+		strings.TrimSuffix(members, ", ")+`}`), nil)
 }
 
 type failer interface {
@@ -83,7 +87,8 @@ func story(result *backtest.Result) string {
 	}
 	var told []string
 	for _, trade := range result.Trades {
-		told = append(told, fmt.Sprintf("%s %d@%v %s %v", entry(trade.OpenTrade), barAt(trade.ExitTime), trade.ExitPrice, trade.ExitReason, trade.Pnl))
+		told = append(told, fmt.Sprintf("%s %d@%v %s %v", entry(trade.OpenTrade), barAt(trade.ExitTime),
+			trade.ExitPrice, trade.ExitReason, trade.Pnl))
 	}
 	if open := result.OpenPosition; open != nil {
 		told = append(told, fmt.Sprintf("%s open %v", entry(*open), open.Pnl))

@@ -30,34 +30,47 @@ type job struct {
 func (j *job) advance() {
 	j.counting.Lock()
 	defer j.counting.Unlock()
-	if j.done++; j.progress != nil {
+	j.done++
+	if j.progress != nil {
 		j.progress(j.done, j.total)
 	}
 }
 
-// check finds the mistakes that show only beside the bars and the instrument.
+// check finds the errors that depend on the bars and the instrument.
 func (j *job) check() error {
 	bars, split := j.Bars.Len(), j.split()
 	// A signal needs one more bar to fill on.
 	need, columns := max(j.minBars, j.First+1)+1, j.columns+j.scratchBytes/8
 	switch {
 	case bars > api.MaxBacktestBars:
-		return api.Errorf(api.TooLarge, "%d bars is above the limit of %d; narrow data.start and data.end, or use a longer timeframe", bars, api.MaxBacktestBars).At("data")
+		return api.Errorf(api.TooLarge,
+			"%d bars is above the limit of %d; narrow data.start and data.end, or use a longer timeframe", bars,
+			api.MaxBacktestBars).At("data")
 	case int64(bars)*int64(j.Combinations) > api.MaxSweepSteps:
-		return api.Errorf(api.TooLarge, "%d bars × %d combinations is above the limit of %d; use fewer of either", bars, j.Combinations, int64(api.MaxSweepSteps)).At("sweep")
+		return api.Errorf(api.TooLarge, "%d bars × %d combinations is above the limit of %d; use fewer of either", bars,
+			j.Combinations, int64(api.MaxSweepSteps)).At("sweep")
 	case int64(bars)*int64(columns) > api.MaxBacktestValues:
-		return api.Errorf(api.TooLarge, "%d bars × %d columns is above the limit of %d; use fewer bars, or simpler rules", bars, columns, api.MaxBacktestValues).At("indicators")
+		return api.Errorf(api.TooLarge,
+			"%d bars × %d columns is above the limit of %d; use fewer bars, or simpler rules", bars, columns,
+			api.MaxBacktestValues).At("indicators")
 	case bars < need:
-		return api.Errorf(api.InsufficientBars, "the rules need at least %d bars, warm-up included, and there are %d; widen data.start and data.end, or use shorter windows", need, bars).At("data")
+		return api.Errorf(api.InsufficientBars,
+			"the rules need at least %d bars, warm-up included, and there are %d; widen data.start and data.end, "+
+				"or use shorter windows", need, bars).At("data")
 	case split < need || j.holdoutPct() > 0 && bars-split < 2:
-		return api.Errorf(api.InsufficientBars, "holding out %v%% leaves %d bars in sample, where the rules need %d, and %d to check on, where 2 are needed; "+
-			"change holdoutPct, or give more bars", j.holdoutPct(), split, need, bars-split).At("holdoutPct")
+		return api.Errorf(api.InsufficientBars,
+			"holding out %v%% leaves %d bars in sample, where the rules need %d, and %d to check on, "+
+				"where 2 are needed; "+
+				"change holdoutPct, or give more bars", j.holdoutPct(), split, need, bars-split).At("holdoutPct")
 	case j.spec.Size.Units == 0 && !j.Instrument.Step.IsPositive():
-		return api.Errorf(api.InvalidArgument, "the quantity step of %s is unknown; give size as units", j.spec.Data.Symbol).At("size")
+		return api.Errorf(api.InvalidArgument, "the quantity step of %s is unknown; give size as units",
+			j.spec.Data.Symbol).At("size")
 	}
 	for i, distance := range []*api.Distance{stopDistance(&j.spec.Strategy), j.spec.Target} {
-		if field := [...]string{"stop", "target"}[i]; distance != nil && distance.Pips > 0 && !j.Instrument.Pip.IsPositive() {
-			return api.Errorf(api.InvalidArgument, "the pip of %s is unknown; give the %s as percent or atr", j.spec.Data.Symbol, field).At(field + ".pips")
+		if field := [...]string{"stop", "target"}[i]; distance != nil && distance.Pips > 0 &&
+			!j.Instrument.Pip.IsPositive() {
+			return api.Errorf(api.InvalidArgument, "the pip of %s is unknown; give the %s as percent or atr",
+				j.spec.Data.Symbol, field).At(field + ".pips")
 		}
 	}
 	return nil
@@ -68,7 +81,9 @@ func (j *job) check() error {
 func sharedColumns(bars int) int { return (128 << 20) / (8 * max(bars, 1)) }
 
 // each hands every numbered combination to use, with its place in numbers, on all cores.
-func (j *job) each(ctx context.Context, bars indicators.Bars, numbers []int, use func(place int, s *simulation) error) error {
+func (j *job) each(
+	ctx context.Context, bars indicators.Bars, numbers []int, use func(place int, s *simulation) error,
+) error {
 	table := rules.NewTable(bars)
 	evaluators := make([]*rules.Evaluator, min(runtime.GOMAXPROCS(0), len(numbers)))
 	for i := range evaluators {

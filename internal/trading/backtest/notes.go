@@ -18,8 +18,11 @@ func (j *job) notes(s *simulation, report *api.BacktestReport, run outcome) (not
 		}
 	}
 	if sweep := report.Sweep; sweep != nil {
-		note(sweep.HeldOutBars > 0, "summary and trades are the leader's over all the bars, including those that it was chosen on. Judge it by ranking[0].heldOut.")
-		note(sweep.HeldOutBars == 0, "No bars were held out, so every figure is flattered by having been chosen on these same bars.")
+		note(sweep.HeldOutBars > 0,
+			"summary and trades are the leader's over all the bars, including those that it was chosen on. "+
+				"Judge it by ranking[0].heldOut.")
+		note(sweep.HeldOutBars == 0,
+			"No bars were held out, so every figure is flattered by having been chosen on these same bars.")
 		note(j.invalid > 0, "Combinations left out as invalid: %d. The first: %v.", j.invalid, j.firstInvalid)
 		notes = append(notes, fewTradesNotes(report)...)
 		note(len(j.inertAxes) > 0, "Varying these settings changed no result: %s.", strings.Join(j.inertAxes, ", "))
@@ -28,18 +31,25 @@ func (j *job) notes(s *simulation, report *api.BacktestReport, run outcome) (not
 	minBars, warmUp := j.history(c, j.Timeframe)
 	note(j.First < minBars-1, "The first %d bars tested are too early for every part of the rules to have a value.",
 		minBars-1-j.First)
-	note(j.First < warmUp && warmUp >= minBars, "Indicators had not settled in the first %d bars tested: there they depend on where the data begins.",
+	note(j.First < warmUp && warmUp >= minBars,
+		"Indicators had not settled in the first %d bars tested: there they depend on where the data begins.",
 		min(warmUp-j.First, run.Bars))
 
 	t, terms := run.tally, &j.Instrument
-	note(t.unaffordable > 0, "Entries skipped because the equity could not pay for them: %d. %s", t.unaffordable, j.sizingAdvice(c))
-	note(t.unsized > 0, "Entries skipped because the size came to less than the smallest order (%s), or the bar opened beyond the stop or at no positive price: %d.",
+	note(t.unaffordable > 0, "Entries skipped because the equity could not pay for them: %d. %s", t.unaffordable,
+		j.sizingAdvice(c))
+	note(t.unsized > 0,
+		"Entries skipped because the size came to less than the smallest order (%s), "+
+			"or the bar opened beyond the stop or at no positive price: %d.",
 		decimal.Max(terms.MinQuantity, terms.Step), t.unsized)
-	note(t.unprotected > 0, "Entries skipped because the ATR gave no distance for the stop or target: %d.", t.unprotected)
+	note(t.unprotected > 0, "Entries skipped because the ATR gave no distance for the stop or target: %d.",
+		t.unprotected)
 	note(t.ruined, "The equity was used up, and the position closed.")
 	units := decimal.NewFromFloat(c.Size.Units)
-	note(units.IsPositive() && terms.Step.IsPositive() && (units.LessThan(terms.MinQuantity) || !units.Mod(terms.Step).IsZero()),
-		"An order for %s units would be refused: %s trades in steps of %s, from %s.", units, j.spec.Data.Symbol, terms.Step, terms.MinQuantity)
+	note(units.IsPositive() && terms.Step.IsPositive() &&
+		(units.LessThan(terms.MinQuantity) || !units.Mod(terms.Step).IsZero()),
+		"An order for %s units would be refused: %s trades in steps of %s, from %s.", units, j.spec.Data.Symbol,
+		terms.Step, terms.MinQuantity)
 	return notes
 }
 

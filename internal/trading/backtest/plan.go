@@ -88,7 +88,8 @@ func (p *plan) parseRules() error {
 const defaultATRLength = 14
 
 func (p *plan) findATRs() (err error) {
-	if p.stopATR, err = newATRColumn(stopDistance(&p.spec.Strategy)); err == nil {
+	p.stopATR, err = newATRColumn(stopDistance(&p.spec.Strategy))
+	if err == nil {
 		p.targetATR, err = newATRColumn(p.spec.Target)
 	}
 	return err
@@ -106,7 +107,9 @@ func newATRColumn(distance *api.Distance) (column atrColumn, err error) {
 		return column, nil
 	}
 	length := indicators.NumberValue(float64(cmp.Or(distance.ATRLength, defaultATRLength)))
-	column.outputs, err = rules.NewOutputs(api.OutputSpecs{{Name: "atr", Type: "atr", Args: []indicators.Arg{{Name: "length", Value: length}}}})
+	column.outputs, err = rules.NewOutputs(api.OutputSpecs{
+		{Name: "atr", Type: "atr", Args: []indicators.Arg{{Name: "length", Value: length}}},
+	})
 	if err == nil {
 		column.rule, err = column.outputs.Number("atr", "atr")
 	}
@@ -131,11 +134,12 @@ func (p *plan) columnsOf(c *combination) rules.Needs {
 	return needs
 }
 
-// history is the fewest bars on which all of a combination's rules have a value,
-// and how many earlier bars settle them.
+// history is the fewest bars on which all of a combination's rules have a value, and how many
+// earlier bars warm them up.
 func (p *plan) history(c *combination, timeframe api.Timeframe) (minBars, warmUp int) {
 	p.eachRule(c, func(rule *rules.Rule, outputs rules.Outputs) {
-		minBars, warmUp = max(minBars, rule.MinBars(outputs)), max(warmUp, rule.WarmUp(outputs, max(1, timeframe.Nominal())))
+		minBars, warmUp = max(minBars, rule.MinBars(outputs)),
+			max(warmUp, rule.WarmUp(outputs, max(1, timeframe.Nominal())))
 	})
 	return minBars, warmUp
 }
@@ -144,8 +148,10 @@ func (p *plan) history(c *combination, timeframe api.Timeframe) (minBars, warmUp
 func (p *plan) findValidCombinations() error {
 	count := 1
 	for _, axis := range p.axes {
-		if count *= len(axis.Values); count > api.MaxCombinations {
-			return api.Errorf(api.TooLarge, "the sweep has more than the limit of %d combinations; try fewer values", api.MaxCombinations).At("sweep")
+		count *= len(axis.Values)
+		if count > api.MaxCombinations {
+			return api.Errorf(api.TooLarge, "the sweep has more than the limit of %d combinations; try fewer values",
+				api.MaxCombinations).At("sweep")
 		}
 	}
 	every := rules.Needs{}
@@ -164,7 +170,8 @@ func (p *plan) findValidCombinations() error {
 		p.minBars, p.WarmUp, p.columns = max(p.minBars, minBars), max(p.WarmUp, warmUp), max(p.columns, len(columns))
 		p.valid = append(p.valid, number)
 	}
-	if p.Combinations, p.allColumns = len(p.valid), len(every); p.Combinations == 0 {
+	p.Combinations, p.allColumns = len(p.valid), len(every)
+	if p.Combinations == 0 {
 		return api.Errorf(api.InvalidArgument, "no combination of the sweep can run: %v", p.firstInvalid).At("sweep")
 	}
 	return nil

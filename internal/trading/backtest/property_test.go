@@ -28,7 +28,10 @@ func everySeries() (specs []string) {
 			}
 		}
 		for _, column := range columns {
-			specs = append(specs, fmt.Sprintf(`"indicators": {"x": {"type": %q}}, "long": {"entry": "%s >= highest(%[2]s, 3)[1]", "exit": "close < open"},
+			specs = append(specs,
+				fmt.Sprintf(
+					`"indicators": {"x": {"type": %q}}, `+
+						`"long": {"entry": "%s >= highest(%[2]s, 3)[1]", "exit": "close < open"},
 				"short": {"entry": "crossunder(%[2]s, %[2]s[2])"}, `, name, column))
 		}
 	}
@@ -39,7 +42,8 @@ func TestLaterBarsNeverChangeEarlierDecisions(t *testing.T) {
 	random, trades := rand.New(rand.NewPCG(5, 5)), 0
 	money := []string{
 		ten, `"stop": {"atr": 2, "trailing": true}, "size": {"riskPct": 0.5}`,
-		`"stop": {"percent": 1}, "target": {"atr": 1}, "costs": {"commissionPct": 0.1, "spread": 0.02, "slippagePct": 0.01}`,
+		`"stop": {"percent": 1}, "target": {"atr": 1}, "costs": {"commissionPct": 0.1, "spread": 0.02, ` +
+			`"slippagePct": 0.01}`,
 	}
 	for _, rules := range everySeries() {
 		for _, rest := range money {
@@ -54,7 +58,9 @@ func TestLaterBarsNeverChangeEarlierDecisions(t *testing.T) {
 			}
 			// known is all that happened before the cut.
 			known := func(result *backtest.Result) string {
-				open := slices.IndexFunc(result.Trades, func(trade api.BacktestTrade) bool { return trade.ExitTime.Unix() >= bars.Time[cut] })
+				open := slices.IndexFunc(result.Trades, func(trade api.BacktestTrade) bool {
+					return trade.ExitTime.Unix() >= bars.Time[cut]
+				})
 				if open < 0 {
 					open = len(result.Trades)
 				}
@@ -134,11 +140,16 @@ func TestCrossesAndLevelsAgreeWithExactArithmetic(t *testing.T) {
 			last = open + random.IntN(5) - 2
 			cents[i] = [4]int{open, max(open, last) + random.IntN(3), min(open, last) - random.IntN(3), last}
 			price := func(k int) float64 { return float64(cents[i][k]) / 100 }
-			bars.Append(indicators.Bar{Time: firstDay + int64(i)*api.Day, Open: price(0), High: price(1), Low: price(2), Close: price(3)})
+			bars.Append(indicators.Bar{
+				Time: firstDay + int64(i)*api.Day, Open: price(0), High: price(1), Low: price(2), Close: price(3),
+			})
 		}
 		fast, stop := 1+random.IntN(10), random.IntN(3)
 		slow, target := fast+1+random.IntN(20), 1+random.IntN(2)
-		spec := longCross + shortCross + fmt.Sprintf(`"size": {"units": 1}, "indicators": {"fast": {"type": "sma", "length": %d}, "slow": {"type": "sma", "length": %d}}, `, fast, slow)
+		spec := longCross + shortCross +
+			fmt.Sprintf(
+				`"size": {"units": 1}, "indicators": {"fast": {"type": "sma", "length": %d}, `+
+					`"slow": {"type": "sma", "length": %d}}, `, fast, slow)
 		if stop > 0 {
 			spec += fmt.Sprintf(`"stop": {"percent": %d}, "target": {"percent": %d}`, stop, target)
 		}
@@ -147,7 +158,8 @@ func TestCrossesAndLevelsAgreeWithExactArithmetic(t *testing.T) {
 			got = append(got, fmt.Sprint(f.bar, f.price))
 		}
 		want, tied := exactCross(cents, fast, slow, stop, target)
-		if ties += tied; !slices.Equal(got, want) {
+		ties += tied
+		if !slices.Equal(got, want) {
 			t.Fatalf("%s:\n got %q\nwant %q", spec, got, want)
 		}
 	}
@@ -163,7 +175,8 @@ type barFill struct {
 
 func fillsOf(result *backtest.Result) (fills []barFill) {
 	for _, trade := range result.Trades {
-		fills = append(fills, barFill{barAt(trade.EntryTime), trade.EntryPrice}, barFill{barAt(trade.ExitTime), trade.ExitPrice})
+		fills = append(fills, barFill{barAt(trade.EntryTime), trade.EntryPrice},
+			barFill{barAt(trade.ExitTime), trade.ExitPrice})
 	}
 	if open := result.OpenPosition; open != nil {
 		fills = append(fills, barFill{barAt(open.EntryTime), open.EntryPrice})

@@ -44,8 +44,10 @@ type referenceCase struct {
 
 func (c *referenceCase) spec() string {
 	p := c.Params
-	spec := longCross + fmt.Sprintf(`"indicators": {"fast": {"type": "sma", "length": %v}, "slow": {"type": "sma", "length": %v}},
-		"size": {"units": %v}, "cash": %v, "costs": {"commissionPct": %v}, `, p.Fast, p.Slow, p.Size, p.Cash, 100*p.Commission)
+	spec := longCross +
+		fmt.Sprintf(`"indicators": {"fast": {"type": "sma", "length": %v}, "slow": {"type": "sma", "length": %v}},
+		"size": {"units": %v}, "cash": %v, "costs": {"commissionPct": %v}, `, p.Fast, p.Slow, p.Size, p.Cash,
+			100*p.Commission)
 	if p.AllowShort {
 		spec += shortCross
 	}
@@ -57,7 +59,8 @@ func (c *referenceCase) spec() string {
 
 func sameEntry(t *testing.T, got api.OpenTrade, want referenceTrade) {
 	t.Helper()
-	if got.EntryTime.Unix() != want.EntryTime || got.Quantity != math.Abs(want.Size) || (got.Side == api.Long) != (want.Size > 0) || got.EntryPrice != want.EntryPrice {
+	if got.EntryTime.Unix() != want.EntryTime || got.Quantity != math.Abs(want.Size) ||
+		(got.Side == api.Long) != (want.Size > 0) || got.EntryPrice != want.EntryPrice {
 		t.Fatalf("got the entry %+v, want %+v", got, want)
 	}
 }
@@ -71,7 +74,9 @@ func TestAgainstBacktestingPy(t *testing.T) {
 	if err := json.Unmarshal(text, &reference); err != nil || len(reference.Cases) != 9 {
 		t.Fatalf("read %d cases: %v", len(reference.Cases), err)
 	}
-	reasons := map[string]api.ExitReason{"signal": api.ExitSignal, "stop_loss": api.ExitStopLoss, "take_profit": api.ExitTakeProfit}
+	reasons := map[string]api.ExitReason{
+		"signal": api.ExitSignal, "stop_loss": api.ExitStopLoss, "take_profit": api.ExitTakeProfit,
+	}
 	for _, c := range reference.Cases {
 		t.Run(c.Name, func(t *testing.T) {
 			file, err := barfile.ReadFile(referenceBars+c.Series, barfile.Options{})
@@ -80,13 +85,15 @@ func TestAgainstBacktestingPy(t *testing.T) {
 			}
 			result := run(t, c.spec(), stock(file.Bars))
 			if len(result.Trades) != len(c.Trades) || (result.OpenPosition == nil) != (c.OpenPosition == nil) {
-				t.Fatalf("%d trades and open %v, want %d and %v", len(result.Trades), result.OpenPosition, len(c.Trades), c.OpenPosition)
+				t.Fatalf("%d trades and open %v, want %d and %v", len(result.Trades), result.OpenPosition,
+					len(c.Trades), c.OpenPosition)
 			}
 			both := 0
 			for i, want := range c.Trades {
 				got := result.Trades[i]
 				sameEntry(t, got.OpenTrade, want)
-				if got.ExitTime.Unix() != want.ExitTime || got.ExitReason != reasons[want.ExitReason] || math.Abs(got.Pnl-want.Pnl) > 1e-6 {
+				if got.ExitTime.Unix() != want.ExitTime || got.ExitReason != reasons[want.ExitReason] ||
+					math.Abs(got.Pnl-want.Pnl) > 1e-6 {
 					t.Fatalf("trade %d is %+v, want %+v", i, got, want)
 				}
 				near(t, "the exit price", got.ExitPrice, want.ExitPrice, 1e-9)

@@ -32,13 +32,18 @@ type side struct {
 	exits     rules.Bits // by its exit rule, or for the other side's entry
 }
 
-func (j *job) newSimulation(ctx context.Context, c *combination, bars indicators.Bars, e *rules.Evaluator) (*simulation, error) {
+func (j *job) newSimulation(
+	ctx context.Context, c *combination, bars indicators.Bars, e *rules.Evaluator,
+) (*simulation, error) {
 	terms := &j.Instrument
 	pip := terms.Pip.InexactFloat64()
 	s := &simulation{
-		combination: c, bars: bars, long: side{direction: api.Long, sign: 1}, short: side{direction: api.Short, sign: -1},
-		stop: distance{stopDistance(&c.Strategy), j.stopATR.read(e), pip}, target: distance{c.Target, j.targetATR.read(e), pip},
-		step: terms.Step.InexactFloat64(), minQuantity: terms.MinQuantity.InexactFloat64(), leverage: max(1, terms.Leverage.InexactFloat64()),
+		combination: c, bars: bars, long: side{direction: api.Long, sign: 1},
+		short:  side{direction: api.Short, sign: -1},
+		stop:   distance{stopDistance(&c.Strategy), j.stopATR.read(e), pip},
+		target: distance{c.Target, j.targetATR.read(e), pip},
+		step:   terms.Step.InexactFloat64(), minQuantity: terms.MinQuantity.InexactFloat64(),
+		leverage: max(1, terms.Leverage.InexactFloat64()),
 	}
 	e.Use(c.outputs)
 	signals := []*rules.Bits{&s.long.entries, &s.long.exits, &s.short.entries, &s.short.exits}
@@ -100,7 +105,9 @@ func (d *distance) level(closes []float64, bar int, sign float64) float64 {
 
 // run trades from one bar to the last, starting flat. It adds the trades and the equity to detail, unless that is nil.
 func (s *simulation) run(from int, detail *Result) (outcome, error) {
-	a := account{simulation: s, cash: s.Cash, detail: detail, curve: equityCurve{first: from, next: from, last: s.Cash, peak: s.Cash, floor: s.Cash}}
+	a := account{simulation: s, cash: s.Cash, detail: detail, curve: equityCurve{
+		first: from, next: from, last: s.Cash, peak: s.Cash, floor: s.Cash,
+	}}
 	if detail != nil {
 		a.curve.values = detail.Equity
 	}
@@ -115,7 +122,8 @@ func (s *simulation) run(from int, detail *Result) (outcome, error) {
 	}
 	a.curve.appendFlat(last+1, a.cash)
 	if math.IsInf(a.curve.last, 0) || math.IsNaN(a.curve.last) {
-		return outcome{}, api.Errorf(api.InvalidArgument, "the equity grew too large to count; use a smaller size").At("size")
+		return outcome{}, api.Errorf(api.InvalidArgument,
+			"the equity grew too large to count; use a smaller size").At("size")
 	}
 	return a.outcome(), nil
 }

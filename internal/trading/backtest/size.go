@@ -30,12 +30,13 @@ func (a *account) quantity(p *position) float64 {
 // noise bounds the relative error that a few steps of float arithmetic leave.
 const noise = 1e-12
 
-// wholeSteps is sizing.Quantity for floats. Decimals take a hundred times as
-// long, so they are asked only where noise could decide the rounding.
+// wholeSteps is sizing.Quantity for floats. Decimals take a hundred times as long, so they are
+// used only where float error could decide the rounding.
 func wholeSteps(budget, perUnit, step float64) float64 {
 	steps := budget / (perUnit * step)
 	if math.Abs(steps-math.Round(steps)) <= noise*steps {
-		return sizing.Quantity(decimal.NewFromFloat(denoise(budget)), decimal.NewFromFloat(denoise(perUnit)), decimal.NewFromFloat(step)).InexactFloat64()
+		return sizing.Quantity(decimal.NewFromFloat(denoise(budget)), decimal.NewFromFloat(denoise(perUnit)),
+			decimal.NewFromFloat(step)).InexactFloat64()
 	}
 	return denoise(math.Floor(steps) * step)
 }

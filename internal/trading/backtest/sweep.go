@@ -99,8 +99,10 @@ func (j *job) findInertAxes(entrants []sweepResult) (paths []string) {
 // is undefined or the run never entered: doing nothing has no drawdown.
 func (o *outcome) score(metric api.Metric) float64 {
 	value := map[api.Metric]*float64{
-		"sharpe": o.Sharpe, "sortino": o.Sortino, "netPnl": &o.NetPnl, "finalEquity": &o.FinalEquity, "returnPct": &o.ReturnPct,
-		"profitFactor": o.ProfitFactor, "expectancy": o.Expectancy, "winRatePct": o.WinRatePct, "maxDrawdownPct": new(-o.MaxDrawdownPct),
+		"sharpe": o.Sharpe, "sortino": o.Sortino, "netPnl": &o.NetPnl, "finalEquity": &o.FinalEquity,
+		"returnPct":    &o.ReturnPct,
+		"profitFactor": o.ProfitFactor, "expectancy": o.Expectancy, "winRatePct": o.WinRatePct,
+		"maxDrawdownPct": new(-o.MaxDrawdownPct),
 	}[metric]
 	if value == nil || o.ExposurePct == 0 {
 		return math.NaN()

@@ -24,15 +24,20 @@ func TestEachLeaderIsAPlainRunOnEachPart(t *testing.T) {
 	whole, ranked, heldOut := stock(bars), stock(bars.Slice(0, 800)), stock(bars)
 	whole.First, ranked.First, heldOut.First = 50, 50, 800
 	result := run(t, grid, whole)
-	if s := result.Sweep; s.Combinations != 27 || len(result.Ranking) != 27 || s.RankedBars != 750 || s.HeldOutBars != 250 || barAt(*s.HeldOutFrom) != 800 {
+	if s := result.Sweep; s.Combinations != 27 || len(result.Ranking) != 27 || s.RankedBars != 750 ||
+		s.HeldOutBars != 250 || barAt(*s.HeldOutFrom) != 800 {
 		t.Fatalf("got %+v", s)
 	}
 	for i, leader := range result.Ranking {
-		plain := longCross + shortCross + ten + fmt.Sprintf(`"indicators": {"fast": {"type": "sma", "length": %v}, "slow": {"type": "sma", "length": %v}},
-			"stop": {"percent": %v}`, leader.Params["fast.length"], leader.Params["slow.length"], leader.Params["stop.percent"])
-		diff := cmp.Diff(run(t, plain, ranked).Summary.Performance, leader.InSample) + cmp.Diff(run(t, plain, heldOut).Summary.Performance, *leader.HeldOut)
+		plain := longCross + shortCross + ten +
+			fmt.Sprintf(`"indicators": {"fast": {"type": "sma", "length": %v}, "slow": {"type": "sma", "length": %v}},
+			"stop": {"percent": %v}`, leader.Params["fast.length"], leader.Params["slow.length"],
+				leader.Params["stop.percent"])
+		diff := cmp.Diff(run(t, plain, ranked).Summary.Performance, leader.InSample) +
+			cmp.Diff(run(t, plain, heldOut).Summary.Performance, *leader.HeldOut)
 		if alone := run(t, plain, whole); i == 0 {
-			diff += cmp.Diff(alone.Summary, result.Summary) + cmp.Diff(alone.Trades, result.Trades) + cmp.Diff(alone.Rules, result.Rules)
+			diff += cmp.Diff(alone.Summary, result.Summary) + cmp.Diff(alone.Trades, result.Trades) +
+				cmp.Diff(alone.Rules, result.Rules)
 		} else if *leader.InSample.Sharpe > *result.Ranking[i-1].InSample.Sharpe {
 			t.Errorf("rank %d is better than the one above", leader.Rank)
 		}
@@ -46,10 +51,12 @@ func TestHeldOutBarsPlayNoPartInTheRanking(t *testing.T) {
 	bars, other := walk(3, 1000), walk(4, 1000)
 	before := run(t, grid, stock(bars)).Ranking
 	for i := 750; i < 1000; i++ {
-		bars.Open[i], bars.High[i], bars.Low[i], bars.Close[i] = other.Open[i], other.High[i], other.Low[i], other.Close[i]
+		bars.Open[i], bars.High[i], bars.Low[i], bars.Close[i] =
+			other.Open[i], other.High[i], other.Low[i], other.Close[i]
 	}
 	for i, after := range run(t, grid, stock(bars)).Ranking {
-		if !cmp.Equal(before[i].Params, after.Params) || !cmp.Equal(before[i].InSample, after.InSample) || cmp.Equal(before[i].HeldOut, after.HeldOut) {
+		if !cmp.Equal(before[i].Params, after.Params) || !cmp.Equal(before[i].InSample, after.InSample) ||
+			cmp.Equal(before[i].HeldOut, after.HeldOut) {
 			t.Fatalf("%+v became %+v", before[i], after)
 		}
 	}
@@ -107,7 +114,8 @@ func TestDrawdownRanksLowFirstAndIdleRunsLast(t *testing.T) {
 }
 
 func TestInvalidCombinationsAreCounted(t *testing.T) {
-	spec := `"indicators": {"macd": true}, "long": {"entry": "macd.hist > 0", "exit": "macd.hist < 0"}, "sweep": {"macd.fast": [10, 30], "macd.slow": [20, 40]}`
+	spec := `"indicators": {"macd": true}, "long": {"entry": "macd.hist > 0", "exit": "macd.hist < 0"}, ` +
+		`"sweep": {"macd.fast": [10, 30], "macd.slow": [20, 40]}`
 	result := run(t, spec, stock(walk(1, 300)))
 	if result.Sweep.Combinations != 3 || result.Sweep.Invalid != 1 {
 		t.Errorf("got %+v", result.Sweep)
@@ -118,7 +126,9 @@ func TestInvalidCombinationsAreCounted(t *testing.T) {
 func TestRerunsAreIdenticalOnAnyNumberOfCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	// More combinations than one batch takes, and many that tie.
-	spec := averages + longCross + ten + `"leaders": 1000, "rankBy": "winRatePct", "sweep": {"fast.length": {"from": 1, "to": 25}, "slow.length": {"from": 26, "to": 50}}`
+	spec := averages + longCross + ten +
+		`"leaders": 1000, "rankBy": "winRatePct", "sweep": {"fast.length": {"from": 1, "to": 25}, ` +
+		`"slow.length": {"from": 26, "to": 50}}`
 	var first string
 	for _, cores := range []int{1, 2, 7} {
 		runtime.GOMAXPROCS(cores)
@@ -136,7 +146,8 @@ func TestProgressAndCancellation(t *testing.T) {
 	spec, _ := decode(grid)
 	input, calls := stock(walk(1, 500)), 0
 	_, err := backtest.Run(t.Context(), spec, input, func(done, total int) {
-		if calls++; done != calls || total != 28 {
+		calls++
+		if done != calls || total != 28 {
 			t.Errorf("call %d says %d of %d", calls, done, total)
 		}
 	})
@@ -146,7 +157,8 @@ func TestProgressAndCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	_, err = backtest.Run(ctx, spec, input, func(done, _ int) {
-		if cancel(); done > runtime.GOMAXPROCS(0) {
+		cancel()
+		if done > runtime.GOMAXPROCS(0) {
 			t.Errorf("combination %d started after the call was cancelled", done)
 		}
 	})
@@ -161,12 +173,15 @@ func TestLimitsOnWork(t *testing.T) {
 		spec, want string
 	}{
 		{api.MaxBacktestBars + 1, byVolume, "limit of 2500000"},
-		{600_000, averages + longCross + `"sweep": {"fast.length": {"from": 1, "to": 10000}}`, "10000 combinations is above"},
-		{2_000_000, `"long": {"entry": "` + strings.Repeat("1+(", 40) + "1" + strings.Repeat(")", 40) + ` > 0"}`, "columns is above"},
+		{600_000, averages + longCross + `"sweep": {"fast.length": {"from": 1, "to": 10000}}`,
+			"10000 combinations is above"},
+		{2_000_000, `"long": {"entry": "` + strings.Repeat("1+(", 40) + "1" + strings.Repeat(")", 40) + ` > 0"}`,
+			"columns is above"},
 	} {
 		input := daily()
 		input.Bars.Time = make([]int64, test.bars) // refused before any price is read
-		if _, err := try(test.spec, input); !api.HasCode(err, api.TooLarge) || !strings.Contains(err.Error(), test.want) {
+		if _, err := try(test.spec, input); !api.HasCode(err, api.TooLarge) ||
+			!strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
 	}
@@ -176,7 +191,8 @@ func TestASpecSurvivesBeingWrittenOut(t *testing.T) {
 	spec, _ := decode(grid + `"holdoutPct": "0", "rankBy": "NETPNL"`)
 	text, _ := json.Marshal(spec)
 	again, err := jsonbind.Decode[api.BacktestSpec](text, nil)
-	if err != nil || !cmp.Equal(spec, again, cmp.AllowUnexported(api.Moment{})) || *again.HoldoutPct != 0 || again.RankBy != "netPnl" {
+	if err != nil || !cmp.Equal(spec, again, cmp.AllowUnexported(api.Moment{})) || *again.HoldoutPct != 0 ||
+		again.RankBy != "netPnl" {
 		t.Errorf("%s: %v", text, err)
 	}
 }

@@ -1,6 +1,5 @@
-// Package barfile reads files of price bars as vendors and spreadsheets write
-// them. What a file leaves open is settled by an option or refused, never
-// guessed, and no row of data is dropped without being counted.
+// Package barfile reads files of price bars as vendors and spreadsheets write them. Anything that is ambiguous in a
+// file is resolved by an option or refused, never guessed, and no row of data is dropped without being counted.
 package barfile
 
 import (
@@ -27,8 +26,8 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
-// Options settle what a file leaves open. They never overrule what it shows,
-// as one set of options serves a folder of mixed files.
+// Options resolve what is ambiguous in a file. They never override what the file itself shows, as
+// one set of options serves a folder of mixed files.
 type Options struct {
 	DateOrder DateOrder
 	// Zone is that of intraday times written without one; nil is UTC. A bare
@@ -109,7 +108,7 @@ func sizeOf(r io.Reader) int64 {
 	return 0
 }
 
-// cellRef is a cell kept for an error message. The zero value is "not seen".
+// cellRef records a cell's line and text for an error message. The zero value is "not seen".
 type cellRef struct {
 	line int
 	text string

@@ -36,10 +36,12 @@ type clockReader struct{ suffix clockSuffix }
 func (r *clockReader) read(text string, c *clock) bool {
 	var minute, second uint64
 	hour, digits := decimalscan.AddDigits(0, text, 0)
-	switch text = text[digits:]; digits {
+	text = text[digits:]
+	switch digits {
 	case 1, 2:
 		var hasMinute bool
-		if minute, text, hasMinute = cutClockPart(text); !hasMinute && !strings.HasSuffix(strings.ToLower(text), "m") {
+		minute, text, hasMinute = cutClockPart(text)
+		if !hasMinute && !strings.HasSuffix(strings.ToLower(text), "m") {
 			return false
 		}
 		second, text, _ = cutClockPart(text)
@@ -61,7 +63,8 @@ func (r *clockReader) read(text string, c *clock) bool {
 			if hour > 12 || hour == 0 && meridiem == 'p' {
 				return false
 			}
-			if hour %= 12; meridiem == 'p' {
+			hour %= 12
+			if meridiem == 'p' {
 				hour += 12
 			}
 		}
@@ -83,7 +86,8 @@ func cutClockPart(text string) (value uint64, rest string, ok bool) {
 func (r *clockReader) readSuffix(text string) bool {
 	suffix, zone := clockSuffix{text: text}, strings.TrimSpace(text)
 	word, rest, _ := strings.Cut(strings.ReplaceAll(zone, "\u00a0", " "), " ")
-	switch word = strings.ToLower(word); word {
+	word = strings.ToLower(word)
+	switch word {
 	case "am", "a.m.", "pm", "p.m.":
 		suffix.meridiem, zone = word[0], rest
 	}
@@ -97,7 +101,8 @@ func (r *clockReader) readSuffix(text string) bool {
 // zoneHours leaves out abbreviations with several meanings, such as IST, CST and BST.
 var zoneHours = map[string]int16{
 	"Z": 0, "z": 0, "UTC": 0, "GMT": 0, "utc": 0, "gmt": 0,
-	"EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "HKT": 8, "SGT": 8, "JST": 9,
+	"EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "HKT": 8, "SGT": 8,
+	"JST": 9,
 }
 
 // parseZone reads nothing, Z, +05:30, GMT-0500, EST or America/New_York.
@@ -120,14 +125,17 @@ func parseZone(text string, z *writtenZone) bool {
 	}
 	hours, minutes, hasColon := strings.Cut(text[1:], ":")
 	if !hasColon {
-		if minutes = "00"; len(hours) == 4 {
+		minutes = "00"
+		if len(hours) == 4 {
 			hours, minutes = hours[:2], hours[2:]
 		}
 	}
-	if len(hours) > 2 || len(minutes) != 2 || !allDigits(hours) || !allDigits(minutes) || atoi(hours) > 14 || atoi(minutes) > 59 {
+	if len(hours) > 2 || len(minutes) != 2 || !allDigits(hours) || !allDigits(minutes) || atoi(hours) > 14 ||
+		atoi(minutes) > 59 {
 		return false
 	}
-	if z.offset, z.absolute = int16(atoi(hours)*60+atoi(minutes)), true; text[0] == '-' {
+	z.offset, z.absolute = int16(atoi(hours)*60+atoi(minutes)), true
+	if text[0] == '-' {
 		z.offset = -z.offset
 	}
 	return true

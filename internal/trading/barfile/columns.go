@@ -65,9 +65,11 @@ func (l *layout) nameColumns(header record, sample []record) error {
 		sets := qualifiedFields(header.cells)
 		qualifiers := slices.Sorted(maps.Keys(sets))
 		if len(sets) > 1 {
-			return l.refTo(header).errorf("has several sets of prices (%s); keep the columns of one", quote(strings.Join(qualifiers, ", ")))
+			return l.refTo(header).errorf("has several sets of prices (%s); keep the columns of one",
+				quote(strings.Join(qualifiers, ", ")))
 		}
-		if l.fields = sets[qualifiers[0]]; l.fields[volumeField] == absent {
+		l.fields = sets[qualifiers[0]]
+		if l.fields[volumeField] == absent {
 			l.fields[volumeField] = volume
 		}
 	}
@@ -80,9 +82,11 @@ func (l *layout) nameColumns(header record, sample []record) error {
 			l.symbols = append(l.symbols, column)
 		}
 		for _, chosen := range l.fields {
-			if chosen != absent && chosen != column && name == nameOf(header.cells[chosen]) && !strings.Contains(heading, "%") &&
+			if chosen != absent && chosen != column && name == nameOf(header.cells[chosen]) &&
+				!strings.Contains(heading, "%") &&
 				!slices.Equal(cellsOf(sample, chosen), cellsOf(sample, column)) {
-				return cellRef{header.line, heading}.errorf("heads two different columns; keep one symbol to a file, or rename one of them")
+				return cellRef{header.line, heading}.errorf(
+					"heads two different columns; keep one symbol to a file, or rename one of them")
 			}
 		}
 	}
@@ -96,7 +100,8 @@ func assetVolumeColumn(header []string) int {
 	best, bestRank := absent, len(quoteAssets)
 	for column, heading := range header {
 		f, asset, ok := qualifiedField(heading)
-		isAsset := len(asset) <= len("shares") && !slices.Contains(volumeStudies, asset) && hasWord(heading, "volume", "vol", "volumen")
+		isAsset := len(asset) <= len("shares") && !slices.Contains(volumeStudies, asset) &&
+			hasWord(heading, "volume", "vol", "volumen")
 		if rank := slices.Index(quoteAssets, asset); ok && f == volumeField && isAsset && rank < bestRank {
 			best, bestRank = column, rank
 		}
@@ -117,5 +122,6 @@ func (l *layout) explainHeader(header record) error {
 	if !utf8.ValidString(seen.text) {
 		return seen.errorf("is not UTF-8 text; save the file as CSV UTF-8")
 	}
-	return seen.errorf("names no column for the %s; head the columns date, open, high, low, close and volume", strings.Join(missing, ", "))
+	return seen.errorf("names no column for the %s; head the columns date, open, high, low, close and volume",
+		strings.Join(missing, ", "))
 }

@@ -57,7 +57,8 @@ func parseDate(text string) (d date, rest string, ok bool) {
 			if count == 1 && d.separator == 0 {
 				d.separator = c
 			}
-			if text = text[1:]; count == 0 && c == '-' {
+			text = text[1:]
+			if count == 0 && c == '-' {
 				return d, "", false
 			}
 			continue
@@ -71,7 +72,8 @@ func parseDate(text string) (d date, rest string, ok bool) {
 		if !known {
 			return d, "", false
 		}
-		if text = after; month > 0 {
+		text = after
+		if month > 0 {
 			parts[count] = datePart{value: month}
 			count++
 		}
@@ -103,7 +105,8 @@ func (d *date) setDay(a, b, c datePart) (ok bool) {
 	switch {
 	case c.digits == 2:
 		// 50 to 69 become the 1900s and are refused as too early, not read as the future.
-		if year += 1900; c.value < 50 {
+		year += 1900
+		if c.value < 50 {
 			year += 100
 		}
 		d.shortYear, d.first, d.last = true, uint8(a.value), uint8(c.value)
@@ -131,14 +134,16 @@ func (d *date) setDay(a, b, c datePart) (ok bool) {
 // midnightOf refuses days that do not exist, and years so far off that they must be slips.
 func midnightOf(year, month, day int) (int64, bool) {
 	at := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return at.Unix(), year >= 1600 && year < 2286 && month >= 1 && month <= 12 && day >= 1 && (day <= 28 || at.Day() == day)
+	return at.Unix(), year >= 1600 && year < 2286 && month >= 1 && month <= 12 && day >= 1 &&
+		(day <= 28 || at.Day() == day)
 }
 
 // dateWords maps the words found in dates to their month, or to 0 if they add nothing.
 var dateWords = func() map[string]int {
 	words := map[string]int{}
 	for month, names := range []string{
-		"st nd rd th de mon monday tue tues tuesday wed wednesday thu thur thurs thursday fri friday sat saturday sun sunday",
+		"st nd rd th de mon monday tue tues tuesday wed wednesday thu thur thurs thursday fri friday sat " +
+			"saturday sun sunday",
 		"jan january januar janv janvier ene enero gen gennaio janeiro",
 		"feb february februar fev fevr fevrier febrero febbraio fevereiro",
 		"mar march marz mrz mars marzo marco mrt",

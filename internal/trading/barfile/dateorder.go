@@ -8,7 +8,7 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// timeEvidence is what a file's times have shown of its date order and zone.
+// timeEvidence is what a file's times reveal about its date order and zone.
 type timeEvidence struct {
 	dayFirst, monthFirst cellRef // dates that read only one way
 	ambiguous            cellRef // a date that reads both ways
@@ -55,20 +55,24 @@ func (c *timeEvidence) observe(s *timestamp, line int, text string) error {
 		c.observeShortYear(s.date, line, text)
 	}
 	if !s.absolute {
-		if c.local++; s.seconds != 0 {
+		c.local++
+		if s.seconds != 0 {
 			c.intraday++
 		}
 	}
 	if s.zoneName != "" {
-		if c.zoneName.keepFirst(line, s.zoneName); s.zoneName != c.zoneName.text {
-			return cellRef{line, s.zoneName}.errorf("is another zone than %s on line %d; write all times in one zone", quote(c.zoneName.text), c.zoneName.line)
+		c.zoneName.keepFirst(line, s.zoneName)
+		if s.zoneName != c.zoneName.text {
+			return cellRef{line, s.zoneName}.errorf("is another zone than %s on line %d; write all times in one zone",
+				quote(c.zoneName.text), c.zoneName.line)
 		}
 	}
 	return nil
 }
 
 func (c *timeEvidence) observeShortYear(d date, line int, text string) {
-	if sameFirst, sameLast := d.first == c.previous.first, d.last == c.previous.last; c.shortYear.seen() && sameFirst != sameLast {
+	if sameFirst, sameLast :=
+		d.first == c.previous.first, d.last == c.previous.last; c.shortYear.seen() && sameFirst != sameLast {
 		if sameFirst {
 			c.yearMoves++
 		} else {
@@ -79,20 +83,22 @@ func (c *timeEvidence) observeShortYear(d date, line int, text string) {
 	c.previous, c.irreversible = d, c.irreversible || !d.reversible
 }
 
-// mayBeYearFirst reports whether dates such as 24-01-15 could mean 2024: their
-// last part moves as a day would, or they have ISO's dashes and nothing speaks against it.
+// mayBeYearFirst reports whether dates such as 24-01-15 could mean 2024: their last part moves as
+// a day would, or they have ISO's dashes and nothing contradicts it.
 func (c *timeEvidence) mayBeYearFirst(setting DateOrder) bool {
-	return c.shortYear.seen() && !c.irreversible && (c.yearMoves > c.dayMoves || c.dayMoves == 0 && c.previous.separator == '-' && !c.previous.namesMonth && setting == "")
+	return c.shortYear.seen() && !c.irreversible && (c.yearMoves > c.dayMoves ||
+		c.dayMoves == 0 && c.previous.separator == '-' && !c.previous.namesMonth && setting == "")
 }
 
-// resolveDateOrder puts swappable dates right. They were stored day first.
+// resolveDateOrder corrects the dates whose day and month can be swapped. They were stored day first.
 func (t *table) resolveDateOrder(setting DateOrder) error {
 	c := &t.times
 	if c.mayBeYearFirst(setting) {
 		return c.shortYear.errorf("could start or end with its year; write years with four digits")
 	}
 	if c.dayFirst.seen() && c.monthFirst.seen() {
-		return c.monthFirst.errorf("has the month first, but %s on line %d has the day first; write all dates one way", quote(c.dayFirst.text), c.dayFirst.line)
+		return c.monthFirst.errorf("has the month first, but %s on line %d has the day first; write all dates one way",
+			quote(c.dayFirst.text), c.dayFirst.line)
 	}
 	if !c.ambiguous.seen() {
 		return nil
@@ -106,7 +112,9 @@ func (t *table) resolveDateOrder(setting DateOrder) error {
 	}
 	// A spreadsheet in the wrong locale swaps just the dates that can be swapped.
 	if !isOrdered(chosen) && isOrdered(other) {
-		return c.ambiguous.errorf("and dates like it are in order only with day and month swapped; check --date-order, or write dates like 2024-01-31")
+		return c.ambiguous.errorf(
+			"and dates like it are in order only with day and month swapped; check --date-order, " +
+				"or write dates like 2024-01-31")
 	}
 	t.bars.Time = chosen
 	return nil

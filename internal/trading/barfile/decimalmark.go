@@ -7,12 +7,12 @@ import (
 	"github.com/tickside/tickside/internal/platform/decimalscan"
 )
 
-// numberEvidence is what a file's numbers have shown of its decimal mark.
+// numberEvidence is what a file's numbers reveal about its decimal mark.
 type numberEvidence struct {
 	point, comma markEvidence
 	proven       byte // the mark that was last proved
-	decimals     int  // the most in any price that is not doubtful
-	// widths counts the prices that are not doubtful, by their decimals.
+	decimals     int  // the most in any price that is not ambiguous
+	// widths counts the prices that are not ambiguous, by their decimals.
 	widths [decimalscan.ExactDigits + 1]int
 }
 
@@ -38,7 +38,7 @@ func ambiguityFlag(mark byte, f field) rowFlags {
 	return 1 << f
 }
 
-// addsEvidence reports whether a number may show something of the decimal mark that is not yet known.
+// addsEvidence reports whether a number may reveal something new about the decimal mark.
 func (c *numberEvidence) addsEvidence(n number) bool {
 	return n.ambiguous || n.mark != c.proven && n.mark != 0
 }
@@ -69,7 +69,7 @@ func (c *numberEvidence) observeWidth(price number) {
 func (c *numberEvidence) lacksDecimals(last number) bool {
 	others := c.widths
 	for _, mark := range decimalMarks {
-		width := 3 // of a doubtful price, unless its mark is known to group thousands
+		width := 3 // of a ambiguous price, unless its mark is known to group thousands
 		if c.of(otherMark(mark)).proof.seen() {
 			width = 0
 		}
@@ -84,7 +84,7 @@ func (c *numberEvidence) lacksDecimals(last number) bool {
 	return widthOf(last) < narrowest && !slices.ContainsFunc(others[narrowest+1:], isUsed)
 }
 
-// resolveDecimalMark puts doubtful numbers right, and returns the most decimals in a price.
+// resolveDecimalMark corrects ambiguous numbers, and returns the most decimals in a price.
 func (t *table) resolveDecimalMark(setting byte) (int, error) {
 	mark, err := t.chooseDecimalMark(setting)
 	if err != nil {
@@ -114,7 +114,8 @@ func (t *table) chooseDecimalMark(setting byte) (byte, error) {
 		if earlier.line > later.line {
 			earlier, later = later, earlier
 		}
-		return 0, later.errorf("has another decimal mark than %s on line %d; write all numbers one way", quote(earlier.text), earlier.line)
+		return 0, later.errorf("has another decimal mark than %s on line %d; write all numbers one way",
+			quote(earlier.text), earlier.line)
 	case comma.proof.seen():
 		return ',', nil
 	case point.proof.seen(), t.pointByForm && point.ambiguous.seen():
@@ -124,7 +125,8 @@ func (t *table) chooseDecimalMark(setting byte) (byte, error) {
 	}
 	for _, doubt := range []cellRef{point.ambiguous, comma.ambiguous} {
 		if doubt.seen() {
-			return 0, doubt.errorf("could have three decimals or a thousands separator; set --decimal-mark point or --decimal-mark comma")
+			return 0, doubt.errorf(
+				"could have three decimals or a thousands separator; set --decimal-mark point or --decimal-mark comma")
 		}
 	}
 	return '.', nil

@@ -12,8 +12,8 @@ var (
 	rowCount      = regexp.MustCompile(`^\d+ \pL{3,}[\pL ().]*$`) // such as "300 rows exported"
 )
 
-// canSkip reports whether a row that is no bar is harmless: a blank, the
-// header again, or a footer, which is only one if no bar follows it.
+// canSkip reports whether a row that is not a bar is harmless: a blank line, a repeated header or
+// a footer. A footer counts only if no bar follows it.
 func (t *table) canSkip(cells []string, line int) bool {
 	cells = cells[:usedWidth(cells)]
 	sameName := func(a, b string) bool { return nameOf(a) == nameOf(b) }
@@ -67,14 +67,16 @@ func (t *table) checkLastLine() error {
 	}
 	column := t.lastBar.width - 1
 	f := field(slices.Index(t.fields[:], column))
-	if f >= 0 && t.numberLooksTruncated(last, f) || (column == t.time || column == t.clock) && timeLooksTruncated(last.text, t.lastBar.above) {
-		return last.errorf("ends the file without a line break and may be cut short; if it is whole, add a line break after it")
+	if f >= 0 && t.numberLooksTruncated(last, f) ||
+		(column == t.time || column == t.clock) && timeLooksTruncated(last.text, t.lastBar.above) {
+		return last.errorf(
+			"ends the file without a line break and may be cut short; if it is whole, add a line break after it")
 	}
 	return nil
 }
 
-// numberLooksTruncated holds a price to the file's fixed width, if it has one. A
-// volume may have any length, so most cuts in one cannot be seen.
+// numberLooksTruncated compares a price with the file's fixed width, if it has one. A volume may
+// have any length, so most cuts in one cannot be seen.
 func (t *table) numberLooksTruncated(cell cellRef, f field) bool {
 	n, ok := parseNumber(cell.text, f == volumeField)
 	clues := t.numbers.of(n.mark)

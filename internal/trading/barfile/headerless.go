@@ -6,7 +6,8 @@ func (l *layout) placeColumns(sample []record) error {
 	first := sample[0]
 	for l.time = 0; l.chooseTime([]int{l.time}, sample) == 0; l.time++ {
 		if l.time == 2 {
-			return l.refTo(first).errorf("does not start with a date or a time; add a header row that names the columns")
+			return l.refTo(first).errorf(
+				"does not start with a date or a time; add a header row that names the columns")
 		}
 	}
 	if l.time > 0 && !isNumber(first.cells[0]) {
@@ -21,13 +22,16 @@ func (l *layout) placeColumns(sample []record) error {
 	}
 	l.fields = fieldColumns{open, open + 1, open + 2, open + 3, open + 4}
 	if !fitsPrices(sample, open) {
-		return l.refTo(first).errorf("is not in the order time, open, high, low, close; add a header row that names the columns")
+		return l.refTo(first).errorf(
+			"is not in the order time, open, high, low, close; add a header row that names the columns")
 	}
 	switch volume := open + 4; {
 	case l.width <= volume:
 		l.fields[volumeField] = absent
 	case l.width > volume+1 && followsPrices(sample, open):
-		return cellRef{first.line, cellAt(first.cells, volume)}.errorf("stands where the volume should, but looks like a price; add a header row that names the columns")
+		return cellRef{
+			first.line, cellAt(first.cells, volume),
+		}.errorf("stands where the volume should, but looks like a price; add a header row that names the columns")
 	}
 	return nil
 }
@@ -37,7 +41,8 @@ func valuesAt(cells []string, open int) (values [fieldCount]float64, ok bool) {
 	var numbers [fieldCount]number
 	var mark byte
 	for f := range fieldCount {
-		if numbers[f], ok = parseNumber(cellAt(cells, open+int(f)), f == volumeField); !ok && f != volumeField {
+		numbers[f], ok = parseNumber(cellAt(cells, open+int(f)), f == volumeField)
+		if !ok && f != volumeField {
 			return values, false
 		}
 		if !numbers[f].ambiguous && numbers[f].mark != 0 {
@@ -45,19 +50,21 @@ func valuesAt(cells []string, open int) (values [fieldCount]float64, ok bool) {
 		}
 	}
 	for f, n := range numbers {
-		if values[f] = n.value; n.ambiguous && mark != 0 && mark != n.mark {
+		values[f] = n.value
+		if n.ambiguous && mark != 0 && mark != n.mark {
 			values[f] *= 1000
 		}
 	}
 	return values, true
 }
 
-// fitsPrices reports whether nine rows in ten are sound bars from that column on.
+// fitsPrices reports whether nine rows in ten are valid bars from that column on.
 func fitsPrices(sample []record, open int) bool {
 	var bars, sound int
 	for _, row := range sample {
 		if v, ok := valuesAt(row.cells, open); ok {
-			if bars++; isValidBar(v[openField], v[highField], v[lowField], v[closeField]) {
+			bars++
+			if isValidBar(v[openField], v[highField], v[lowField], v[closeField]) {
 				sound++
 			}
 		}
@@ -74,8 +81,10 @@ func followsPrices(sample []record, open int) bool {
 	var bars, near int
 	for _, row := range sample {
 		if v, ok := valuesAt(row.cells, open); ok && v[volumeField] != 0 {
-			isPrice := v[volumeField] >= v[lowField] || !allDigits(trim(cellAt(row.cells, open+4))) && v[volumeField] >= v[lowField]/2
-			if bars++; isPrice && v[volumeField] <= v[highField] {
+			isPrice := v[volumeField] >= v[lowField] ||
+				!allDigits(trim(cellAt(row.cells, open+4))) && v[volumeField] >= v[lowField]/2
+			bars++
+			if isPrice && v[volumeField] <= v[highField] {
 				near++
 			}
 		}

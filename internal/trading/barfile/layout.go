@@ -45,10 +45,12 @@ var errNoBars = errors.New("the file holds no bars; it needs rows of time, open,
 
 func findLayout(head []byte) (*layout, error) {
 	if bytes.IndexByte(head, 0) >= 0 {
-		return nil, errors.New("the file is not text, or is UTF-16 without a byte order mark; unpack it, or save it as CSV UTF-8")
+		return nil, errors.New(
+			"the file is not text, or is UTF-16 without a byte order mark; unpack it, or save it as CSV UTF-8")
 	}
 	if bytes.Count(head, []byte("\r")) > 1 && bytes.Count(head, []byte("\n")) == 0 {
-		return nil, errors.New("line 1: lines end in a carriage return alone; save the file as CSV UTF-8, not as Macintosh CSV")
+		return nil, errors.New(
+			"line 1: lines end in a carriage return alone; save the file as CSV UTF-8, not as Macintosh CSV")
 	}
 	if len(head) == headSize {
 		head = head[:bytes.LastIndexByte(head, '\n')+1]
@@ -62,7 +64,9 @@ func findLayout(head []byte) (*layout, error) {
 	l.skipLines = bytes.Count(head[:l.skipBytes], []byte("\n"))
 	l.rowBytes = (len(head) - l.skipBytes) / (bytes.Count(head[l.skipBytes:], []byte("\n")) + 1)
 	// Footers and broken rows say nothing of the layout; reading deals with them.
-	if bars := slices.DeleteFunc(slices.Clone(sample), func(r record) bool { return !hasNumbers(r.cells) }); len(bars) > 0 {
+	if bars := slices.DeleteFunc(slices.Clone(sample), func(r record) bool {
+		return !hasNumbers(r.cells)
+	}); len(bars) > 0 {
 		sample = bars
 	}
 	l.measureWidth(header, sample)
@@ -125,7 +129,7 @@ func (l *layout) newReader(text io.Reader) *csv.Reader {
 	return reader
 }
 
-// findTable parts the titles from the header, if there is one, and the rows of data.
+// findTable separates the titles from the header, if there is one, and the rows of data.
 func (l *layout) findTable(records []record) (header *record, rows []record, err error) {
 	numbersAt := slices.IndexFunc(records, func(r record) bool { return hasNumbers(r.cells) })
 	if numbersAt < 0 {
@@ -145,7 +149,9 @@ func (l *layout) findTable(records []record) (header *record, rows []record, err
 		}
 		return &candidate, rows, nil
 	}
-	start := slices.IndexFunc(records[:numbersAt], func(r record) bool { return len(r.cells) > 1 && startsWithTime(r.cells) })
+	start := slices.IndexFunc(records[:numbersAt], func(r record) bool {
+		return len(r.cells) > 1 && startsWithTime(r.cells)
+	})
 	if start < 0 {
 		start = numbersAt
 	}
@@ -168,7 +174,8 @@ func (l *layout) measureWidth(header *record, sample []record) {
 		widths[i] = usedWidth(row.cells)
 	}
 	slices.Sort(widths)
-	if l.width = widths[len(widths)/2]; header != nil {
+	l.width = widths[len(widths)/2]
+	if header != nil {
 		l.width = usedWidth(header.cells)
 	}
 	// Rows may all leave out the header's last columns, but one row alone may not.
@@ -193,7 +200,8 @@ func hasNumbers(cells []string) bool {
 	count := 0
 	for _, cell := range cells {
 		if isNumber(cell) {
-			if count++; count == 4 {
+			count++
+			if count == 4 {
 				return true
 			}
 		}
@@ -210,7 +218,8 @@ func startsWithTime(cells []string) bool {
 func isSubheading(cells []string) bool {
 	label := nameOf(cells[0])
 	isLabel := slices.Contains(symbolNames, label) || slices.Contains(timeNames, label)
-	if isLabel && len(label) > 2 && !strings.ContainsAny(cells[0], "0123456789") && (!hasNumbers(cells) || cells[1] == cells[2]) {
+	if isLabel && len(label) > 2 && !strings.ContainsAny(cells[0], "0123456789") &&
+		(!hasNumbers(cells) || cells[1] == cells[2]) {
 		return true
 	}
 	return !slices.ContainsFunc(cells, func(cell string) bool {

@@ -52,7 +52,8 @@ func parseDecoratedNumber(text string, isVolume bool) (number, bool) {
 	end := strings.LastIndexAny(text, "0123456789") + 1
 	scale := 0
 	if suffix := strings.TrimSpace(text[end:]); suffix != "" {
-		if scale = volumeScales[strings.ToLower(suffix)]; scale == 0 || !isVolume {
+		scale = volumeScales[strings.ToLower(suffix)]
+		if scale == 0 || !isVolume {
 			return number{}, false
 		}
 	}
@@ -80,7 +81,9 @@ func parseDecoratedNumber(text string, isVolume bool) (number, bool) {
 
 var volumeScales = map[string]int{"k": 3, "m": 6, "mio": 6, "mio.": 6, "b": 9, "bn": 9, "mrd": 9, "mrd.": 9, "t": 12}
 
-var currencyNames = []string{"US$", "R$", "A$", "C$", "HK$", "Rs.", "Rs", "zł", "kr", "USD", "EUR", "GBP", "JPY", "CHF", "INR", "CAD", "AUD"}
+var currencyNames = []string{
+	"US$", "R$", "A$", "C$", "HK$", "Rs.", "Rs", "zł", "kr", "USD", "EUR", "GBP", "JPY", "CHF", "INR", "CAD", "AUD",
+}
 
 func trimCurrency(text string) string {
 	text = strings.TrimSpace(text)

@@ -45,7 +45,10 @@ func drawBars(t *rapid.T, decimals int) (bars indicators.Bars) {
 			prices[i] = float64(base+rapid.Int64Range(0, 50).Draw(t, "ticks")) / math.Pow10(decimals)
 		}
 		volume := float64(rapid.IntRange(0, 1e7).Draw(t, "volume"))
-		bars.Append(indicators.Bar{Time: at, Open: prices[0], High: slices.Max(prices), Low: slices.Min(prices), Close: prices[1], Volume: volume})
+		bars.Append(indicators.Bar{
+			Time: at, Open: prices[0], High: slices.Max(prices), Low: slices.Min(prices), Close: prices[1],
+			Volume: volume,
+		})
 		at += step * pick[int64](t, "gap", 1, 1, 3)
 	}
 	return bars
@@ -56,7 +59,8 @@ func drawFile(t *rapid.T, bars indicators.Bars, decimals int) (string, barfile.O
 	options := barfile.Options{DateOrder: "dmy", DecimalMark: pick(t, "mark", "point", "comma")}
 	separator, mark, group := pick(t, "separator", ',', ';', '\t', '|'), ".", pick(t, "group", "", ",", " ", "'")
 	if options.DecimalMark == "comma" {
-		if mark = ","; group == "," {
+		mark = ","
+		if group == "," {
 			group = "."
 		}
 		if separator == ',' {
@@ -139,7 +143,9 @@ func TestNumbersMatchStrconv(t *testing.T) {
 	// Odd numbers above 2⁵³, halves above 2⁵² and quarters above 2⁵¹ lie midway between two floats.
 	midway := rapid.StringMatching(`9[1-9][0-9]{13}[13579]\.0|[5-8][0-9]{15}\.(5|49|51)|3[0-9]{15}\.(25|75)`)
 	anyDigits := rapid.StringMatching(`[0-9]{1,6}\.[0-9]{1,18}|[0-9]{1,20}|0\.[0-9]{17,21}`)
-	shortest := rapid.Map(rapid.Float64Range(0.01, 1e6), func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) })
+	shortest := rapid.Map(rapid.Float64Range(0.01, 1e6), func(x float64) string {
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		cells := rapid.SliceOfN(rapid.OneOf(midway, anyDigits, shortest), 200, 200).Draw(t, "cells")
 		text := header
@@ -190,7 +196,8 @@ func checkPromises(t rapid.TB, data []byte) {
 	for i := range file.Bars.Len() {
 		bar := file.Bars.At(i)
 		sum := bar.Open + bar.High + bar.Low + bar.Close + bar.Volume
-		if bar.Time <= previous || bar.Time > 1e11 || math.IsNaN(sum) || math.IsInf(sum, 0) || bar.High < bar.Low || bar.Volume < 0 {
+		if bar.Time <= previous || bar.Time > 1e11 || math.IsNaN(sum) || math.IsInf(sum, 0) || bar.High < bar.Low ||
+			bar.Volume < 0 {
 			t.Fatalf("bar %d is %+v", i, bar)
 		}
 		previous = bar.Time
@@ -217,7 +224,8 @@ func TestDamagedFilesKeepPromises(t *testing.T) {
 		for range rapid.IntRange(1, 4).Draw(t, "edits") {
 			from := rapid.IntRange(0, len(data)).Draw(t, "from")
 			to := min(from+rapid.IntRange(0, 8).Draw(t, "length"), len(data))
-			data = slices.Replace(data, from, to, []byte(rapid.StringMatching(`[0-9,;.:"\n e-]{0,4}|.`).Draw(t, "insert"))...)
+			data = slices.Replace(data, from, to,
+				[]byte(rapid.StringMatching(`[0-9,;.:"\n e-]{0,4}|.`).Draw(t, "insert"))...)
 		}
 		checkPromises(t, data)
 	})

@@ -44,7 +44,9 @@ func TestRealExports(t *testing.T) {
 		t.Fatalf("expected.json lists %d exports: %v", len(expected), err)
 	}
 	// Each export settles its own dates and numbers, so no setting may change it.
-	settings := []barfile.Options{{}, {DateOrder: "dmy", DecimalMark: "comma"}, {DateOrder: "mdy", DecimalMark: "point"}}
+	settings := []barfile.Options{
+		{}, {DateOrder: "dmy", DecimalMark: "comma"}, {DateOrder: "mdy", DecimalMark: "point"},
+	}
 	for name, want := range expected {
 		t.Run(name, func(t *testing.T) {
 			for _, options := range settings {
@@ -53,7 +55,8 @@ func TestRealExports(t *testing.T) {
 					t.Fatal(err)
 				}
 				if file.Bars.Len() != want.Bars || file.SkippedRows != want.SkippedRows {
-					t.Fatalf("%d bars and %d skipped rows, want %d and %d", file.Bars.Len(), file.SkippedRows, want.Bars, want.SkippedRows)
+					t.Fatalf("%d bars and %d skipped rows, want %d and %d", file.Bars.Len(), file.SkippedRows,
+						want.Bars, want.SkippedRows)
 				}
 				if first, last := file.Bars.At(0), file.Bars.At(want.Bars-1); first != want.First || last != want.Last {
 					t.Errorf("bars run from %v to %v, want %v to %v", first, last, want.First, want.Last)

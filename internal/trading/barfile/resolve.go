@@ -55,16 +55,20 @@ func (t *table) checkRanges() error {
 	for i, high := range b.High {
 		low := b.Low[i]
 		if high < low {
-			return fmt.Errorf("line %d: the high %v is below the low %v; correct the line, or the columns' names", t.notes[i].line, high, low)
+			return fmt.Errorf("line %d: the high %v is below the low %v; correct the line, or the columns' names",
+				t.notes[i].line, high, low)
 		}
 		if b.Open[i] < low || b.Open[i] > high || b.Close[i] < low || b.Close[i] > high {
-			if unsound++; unsound == 1 {
+			unsound++
+			if unsound == 1 {
 				first = i
 			}
 		}
 	}
 	if unsound > 2 && unsound*2 > b.Len() {
-		return fmt.Errorf("line %d: the open %v or the close %v lies outside %v to %v, and most rows are alike; check the columns' names, and that all four prices are adjusted or none",
+		return fmt.Errorf(
+			"line %d: the open %v or the close %v lies outside %v to %v, and most rows are alike; "+
+				"check the columns' names, and that all four prices are adjusted or none",
 			t.notes[first].line, b.Open[first], b.Close[first], b.Low[first], b.High[first])
 	}
 	return nil
@@ -102,7 +106,9 @@ func (t *table) sortAndMerge() error {
 			bars.Append(t.bars.At(i))
 			notes = append(notes, t.notes[i])
 		case bars.At(last) != t.bars.At(i):
-			return t.timeRef(i).errorf("is also the time of a different bar on line %d; delete one, or set --data-timezone if the clocks went back then", notes[last].line)
+			return t.timeRef(i).errorf(
+				"is also the time of a different bar on line %d; delete one, "+
+					"or set --data-timezone if the clocks went back then", notes[last].line)
 		}
 	}
 	t.bars, t.notes = bars, notes

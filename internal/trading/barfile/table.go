@@ -12,8 +12,8 @@ import (
 	"github.com/tickside/tickside/indicators"
 )
 
-// table gathers a file's rows in one pass. A cell that reads two ways is
-// stored one way and marked, to be put right once the whole file has been seen.
+// table gathers a file's rows in one pass. A cell that reads two ways is stored one way and
+// marked, to be corrected once the whole file has been seen.
 type table struct {
 	*layout
 	bars    indicators.Bars // times are wall clocks until settled
@@ -32,14 +32,14 @@ type table struct {
 	}
 }
 
-// rowNote is what settling needs to know of a bar's row.
+// rowNote is what resolve needs to know about a bar's row.
 type rowNote struct {
 	line   int32
 	offset int16 // minutes east of UTC
 	flags  rowFlags
 }
 
-// rowFlags starts with a bit per field for a doubtful point, then one per field for a doubtful comma.
+// rowFlags starts with a bit per field for a ambiguous point, then one per field for a ambiguous comma.
 type rowFlags uint16
 
 const (
@@ -50,18 +50,19 @@ const (
 )
 
 func newTable(l *layout, capacity int) *table {
-	return &table{layout: l, bars: indicators.MakeBars(capacity), notes: make([]rowNote, 0, capacity), symbol: make([]cellRef, len(l.symbols))}
+	return &table{layout: l, bars: indicators.MakeBars(capacity), notes: make([]rowNote, 0,
+		capacity), symbol: make([]cellRef, len(l.symbols))}
 }
 
-// quoteDetector is the text on its way to a csv.Reader.
+// quoteDetector passes text to a csv.Reader, and watches for a quotation mark.
 type quoteDetector struct {
 	io.Reader
 	rows *csv.Reader
 	last byte
 }
 
-// Read makes rows strict once a quotation mark comes. Until then there is none to be
-// stray, and looking for one in every cell would take a fifth of the reader's time.
+// Read turns on strict quoting at the first quotation mark. None can be stray before that, and
+// looking for one in every cell would take a fifth of the reader's time.
 func (w *quoteDetector) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
 	if n > 0 {
@@ -89,14 +90,17 @@ func (t *table) readAll(source io.Reader) error {
 	}
 }
 
-// finish judges the error that ended the rows, and the last byte before it.
+// finish checks the error that ended the rows, and the last byte before it.
 func (t *table) finish(err error, last byte) error {
 	switch broken, isBroken := errors.AsType[*csv.ParseError](err); {
 	case isBroken:
-		return fmt.Errorf("line %d: a quotation mark is stray or never closed; mend the line, or export the file again if it was cut short", broken.StartLine+t.skipLines)
+		return fmt.Errorf(
+			"line %d: a quotation mark is stray or never closed; mend the line, "+
+				"or export the file again if it was cut short", broken.StartLine+t.skipLines)
 	case !errors.Is(err, io.EOF):
 		return err
-	case last == '\n' || last == '\r' || last == '"': // a closing quote shows that the last cell is whole, as a line break does
+	case last == '\n' || last == '\r' ||
+		last == '"': // a closing quote shows that the last cell is whole, as a line break does
 		return nil
 	}
 	return t.checkLastLine()
@@ -104,10 +108,13 @@ func (t *table) finish(err error, last byte) error {
 
 func (t *table) addRow(cells []string, line int) error {
 	if len(cells) < t.minWidth {
-		return t.refTo(record{cells: cells, line: line}).errorf("has %d of the %d columns; complete or delete the line", len(cells), t.minWidth)
+		return t.refTo(record{cells: cells, line: line}).errorf("has %d of the %d columns; complete or delete the line",
+			len(cells), t.minWidth)
 	}
 	if len(cells) > t.width && usedWidth(cells) > t.width {
-		return t.refTo(record{cells: cells, line: line}).errorf("has %d columns, not %d; put quotation marks around any value that holds a %q", usedWidth(cells), t.width, t.separator)
+		return t.refTo(record{cells: cells, line: line}).
+			errorf("has %d columns, not %d; put quotation marks around any value that holds a %q", usedWidth(cells),
+				t.width, t.separator)
 	}
 	var at timestamp
 	if !t.stamps.read(cells[t.time], &at) {
@@ -120,7 +127,9 @@ func (t *table) addRow(cells []string, line int) error {
 		return t.footer.errorf("is not a bar, yet bars follow it; delete the line, and keep one symbol to a file")
 	}
 	if t.stamps.notation == unixTime && t.bars.Len() > 0 && differInScale(at.midnight, t.bars.Time[t.bars.Len()-1]) {
-		return cellRef{line, cells[t.time]}.errorf("is decades from the time on line %d, as if one had lost or gained a digit; correct or delete it", t.lastBar.line)
+		return cellRef{line, cells[t.time]}.errorf(
+			"is decades from the time on line %d, as if one had lost or gained a digit; correct or delete it",
+			t.lastBar.line)
 	}
 	if err := t.times.observe(&at, line, cells[t.time]); err != nil {
 		return err
@@ -140,7 +149,8 @@ func (t *table) addRow(cells []string, line int) error {
 		}
 		switch {
 		case ok:
-			if values[f] = n.value; field(f) != volumeField {
+			values[f] = n.value
+			if field(f) != volumeField {
 				t.numbers.observeWidth(n)
 			}
 			if t.numbers.addsEvidence(n) {
@@ -151,13 +161,17 @@ func (t *table) addRow(cells []string, line int) error {
 			t.skipped++
 			return nil
 		default:
-			return cellRef{line, cells[column]}.errorf("is not a number, and the %s must be one; correct or delete the line", fieldNames[f])
+			return cellRef{line, cells[column]}.errorf(
+				"is not a number, and the %s must be one; correct or delete the line", fieldNames[f])
 		}
 	}
 	if values[volumeField] < 0 {
 		return cellRef{line, cells[t.fields[volumeField]]}.errorf("is a negative volume; correct or delete the line")
 	}
-	t.bars.Append(indicators.Bar{Time: at.wall(), Open: values[openField], High: values[highField], Low: values[lowField], Close: values[closeField], Volume: values[volumeField]})
+	t.bars.Append(indicators.Bar{
+		Time: at.wall(), Open: values[openField], High: values[highField], Low: values[lowField],
+		Close: values[closeField], Volume: values[volumeField],
+	})
 	t.notes = append(t.notes, note)
 	t.lastBar.above = t.lastBar.last
 	t.lastBar.line, t.lastBar.width, t.lastBar.first, t.lastBar.last = line, len(cells), cells[0], cells[len(cells)-1]
@@ -183,8 +197,10 @@ func (t *table) checkSymbol(cells []string, line int) error {
 		if symbol == "" {
 			continue
 		}
-		if first.keepFirst(line, symbol); symbol != first.text && !strings.EqualFold(symbol, first.text) {
-			return cellRef{line, symbol}.errorf("is another symbol than %s on line %d; keep one symbol to a file", quote(first.text), first.line)
+		first.keepFirst(line, symbol)
+		if symbol != first.text && !strings.EqualFold(symbol, first.text) {
+			return cellRef{line, symbol}.errorf("is another symbol than %s on line %d; keep one symbol to a file",
+				quote(first.text), first.line)
 		}
 	}
 	return nil

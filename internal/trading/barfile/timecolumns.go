@@ -29,14 +29,16 @@ func (l *layout) findTimeColumns(header record, sample []record) error {
 			continue
 		}
 		cells := cellsOf(sample, column)
-		if digits, ok := findClockDigits(cells, cellsOf(sample, l.time)); ok && !hasWord(header.cells[column], "day", "week", "month") {
+		if digits, ok := findClockDigits(cells, cellsOf(sample, l.time)); ok &&
+			!hasWord(header.cells[column], "day", "week", "month") {
 			l.clock, l.stamps.clockDigits = column, digits
 		} else if hasWord(header.cells[column], clockWords...) && !isNull(cells[0]) && precisionOf(cells) < bareDates {
 			return cellRef{sample[0].line, cells[0]}.errorf("is not clearly a time of day; write it like 09:30:00")
 		}
 	}
 	heading := header.cells[l.time] + " " + cellAt(header.cells, l.clock)
-	if hasWord(heading, localZoneWords...) || hasWord(heading, "utc", "gmt") && strings.ContainsAny(heading, "+123456789") {
+	if hasWord(heading, localZoneWords...) ||
+		hasWord(heading, "utc", "gmt") && strings.ContainsAny(heading, "+123456789") {
 		l.zoneHeading = cellRef{header.line, strings.TrimSpace(heading)}
 	} else {
 		l.isUTC = hasWord(heading, "utc", "gmt")
@@ -116,7 +118,8 @@ func findClockDigits(cells, dates []string) (digits int, ok bool) {
 	var largest int64
 	isPadded := true
 	for _, cell := range cells {
-		if cell = trim(cell); allDigits(cell) {
+		cell = trim(cell)
+		if allDigits(cell) {
 			digits, largest = max(digits, len(cell)), max(largest, atoi(cell))
 			isPadded = isPadded && len(cell) == 4
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// longestIntraday parts the steps within a session from the breaks between sessions.
+	// longestIntraday separates the steps within a session from the breaks between sessions.
 	longestIntraday = 12 * api.Hour
 	daysPerMonth    = 365.25 / 12
 	// maxSampledGaps bounds the work; the newest bars are the ones that count.
@@ -23,7 +23,8 @@ func timeframeOf(times []int64) api.Timeframe {
 		gaps[i] = times[i+1] - times[i]
 	}
 	// A download may end with the bar in progress, stamped with the time of its last trade.
-	if n := len(gaps); n > 1 && !isWholeDays(gaps[n-1]) && count(gaps[:n-1], isWholeDays) == n-1 && (n > 2 || gaps[1]%api.Minute != 0) {
+	if n := len(gaps); n > 1 && !isWholeDays(gaps[n-1]) && count(gaps[:n-1], isWholeDays) == n-1 &&
+		(n > 2 || gaps[1]%api.Minute != 0) {
 		gaps = gaps[:n-1]
 	}
 	short := count(gaps, func(gap int64) bool { return gap <= longestIntraday })

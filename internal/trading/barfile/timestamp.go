@@ -9,7 +9,7 @@ import (
 	"github.com/tickside/tickside/internal/platform/decimalscan"
 )
 
-// timestamp is a bar's time as written, before its zone and date order are settled.
+// timestamp is a bar's time as written, before its zone and date order are resolved.
 type timestamp struct {
 	date
 	clock
@@ -56,7 +56,8 @@ func (r *timestampReader) read(text string, s *timestamp) (ok bool) {
 	}
 	rest, repeated := strings.CutPrefix(text, r.lastText)
 	if !repeated || r.lastText == "" || rest != "" && rest[0] != ' ' && rest[0] != 'T' {
-		if r.lastDate, rest, ok = parseDate(text); !ok {
+		r.lastDate, rest, ok = parseDate(text)
+		if !ok {
 			r.lastText = ""
 			return false
 		}
@@ -104,7 +105,8 @@ func trim(text string) string {
 func parseUnixTime(text string) (int64, bool) {
 	text, negative := strings.CutPrefix(text, "-")
 	count, digits := decimalscan.AddDigits(0, text, 0)
-	if rest := text[digits:]; digits == 0 || digits > maxDigits || rest != "" && (rest[0] != '.' && rest[0] != ',' || !allDigits(rest[1:])) {
+	if rest := text[digits:]; digits == 0 || digits > maxDigits ||
+		rest != "" && (rest[0] != '.' && rest[0] != ',' || !allDigits(rest[1:])) {
 		return 0, false
 	}
 	for ; digits > 10; digits -= 3 {

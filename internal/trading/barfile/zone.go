@@ -24,8 +24,10 @@ func (t *table) resolveZone(setting *time.Location) error {
 			at -= int64(note.offset) * api.Minute
 		case zone != nil && (bareIsLocal || note.flags&timeWritten != 0):
 			var exists bool
-			if at, exists = clocks.instant(at, previous); !exists {
-				return t.timeRef(i).errorf("never came in %s, where the clocks went forward; check --data-timezone", zone)
+			at, exists = clocks.instant(at, previous)
+			if !exists {
+				return t.timeRef(i).errorf("never came in %s, where the clocks went forward; check --data-timezone",
+					zone)
 			}
 		}
 		t.bars.Time[i], previous = at, at

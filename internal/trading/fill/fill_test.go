@@ -58,7 +58,9 @@ func TestExit(t *testing.T) {
 		{"a gap through the stop, then the target", 102, 104, 100, fill.StopLoss, false},
 		{"a trailed stop that has passed the target", 102, 98, 100, fill.StopLoss, false},
 	} {
-		for long, at := range map[bool]func(float64) float64{true: math.Abs, false: func(price float64) float64 { return 200 - price }} {
+		for long, at := range map[bool]func(float64) float64{
+			true: math.Abs, false: func(price float64) float64 { return 200 - price },
+		} {
 			price, reason, both := fill.Exit(long, at(c.stop), at(c.target), bar)
 			if reason != c.reason || both != c.both || reason != fill.NotFilled && price != at(c.price) {
 				t.Errorf("%s, long %v: got %v, %v, %v", c.name, long, price, reason, both)

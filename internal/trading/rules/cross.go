@@ -26,9 +26,8 @@ func (o ordering) crosses() wordFunc {
 	}
 }
 
-// NeedsEarlierBars reports whether the rule, from one bar on, may depend on bars before the
-// table's first: a cross ends a tie that began before its two numbers had settled. No fixed
-// warm-up covers that, as a tie can be of any length.
+// NeedsEarlierBars reports whether the rule, from one bar on, may depend on bars before the table's first: a cross ends
+// a tie that began before its two operands had warmed up. No fixed warm-up covers that, as a tie can be of any length.
 func (e *Evaluator) NeedsEarlierBars(rule *Rule, from int, barSeconds int64) bool {
 	return e.needsEarlierBars(rule.root, from, e.table.bars.Len(), barSeconds)
 }

@@ -16,7 +16,7 @@ func NewEvaluator(table *Table) *Evaluator {
 	return &Evaluator{table: table, orders: map[[2]string]ordering{}}
 }
 
-// Use says which outputs the next rules read. Earlier results are void.
+// Use says which outputs the next rules read. It invalidates earlier results.
 func (e *Evaluator) Use(outputs Outputs) {
 	e.outputs, e.bitsInUse = outputs, 0
 	clear(e.orders)
@@ -25,10 +25,10 @@ func (e *Evaluator) Use(outputs Outputs) {
 // Signals are the bars at which a condition is true, and not false or missing.
 func (e *Evaluator) Signals(condition *Rule) Bits { return e.condition(condition.root).holds }
 
-// Values evaluates a number. Unless the rule is a bare name, the next evaluation voids the result.
+// Values evaluates a number. Unless the rule is a bare name, the next evaluation invalidates the result.
 func (e *Evaluator) Values(number *Rule) Series { return e.number(number.root, 0) }
 
-// NewBits lends a no for each bar, until the next Use.
+// NewBits returns cleared bits, which are valid until the next Use.
 func (e *Evaluator) NewBits() Bits {
 	if e.bitsInUse == len(e.bits) {
 		e.bits = append(e.bits, make(Bits, (e.table.bars.Len()+63)/64))
@@ -38,7 +38,7 @@ func (e *Evaluator) NewBits() Bits {
 	return e.bits[e.bitsInUse-1]
 }
 
-// column lends a scratch column for the bars from one on.
+// column returns a reused scratch column for the bars from one on.
 func (e *Evaluator) column(slot, from int) Series {
 	for len(e.columns) <= slot {
 		e.columns = append(e.columns, nil)

@@ -16,15 +16,21 @@ import (
 func (c *compiler) name(at ast.Node, name, field string) (*node, error) {
 	written := strings.TrimSuffix(name+"."+field, ".")
 	if i := c.outputs.Index(name); i >= 0 && !c.outputs[i].hasColumns() {
-		return nil, errorAt(at, "%s (%s) is a snapshot as of the last bar, with no value for each bar: it repaints, as later bars change what it "+
-			"says of earlier ones, so using it would look ahead. Use a series, such as donchian or highest(high, n)", name, c.outputs[i].Spec.Type)
+		return nil, errorAt(at,
+			"%s (%s) is a snapshot as of the last bar, with no value for each bar: it repaints, "+
+				"as later bars change what it "+
+				"says of earlier ones, so using it would look ahead. Use a series, "+
+				"such as donchian or highest(high, n)",
+			name, c.outputs[i].Spec.Type)
 	}
 	var valid []string
 	for _, in := range c.outputs.inputs() {
 		looksAhead := in.output >= 0 && c.outputs[in.output].looksAhead(in.column)
 		switch {
 		case in.name == written && looksAhead:
-			return nil, errorAt(at, "%s looks ahead: its value at a bar comes from later bars. Compare with an earlier bar instead, as in close > close[25]", written)
+			return nil, errorAt(at,
+				"%s looks ahead: its value at a bar comes from later bars. Compare with an earlier bar instead, "+
+					"as in close > close[25]", written)
 		case in.name == written:
 			if !slices.Contains(c.inputs, in) {
 				c.inputs = append(c.inputs, in)
@@ -34,7 +40,9 @@ func (c *compiler) name(at ast.Node, name, field string) (*node, error) {
 			valid = append(valid, in.name)
 		}
 	}
-	if fields := slices.DeleteFunc(slices.Clone(valid), func(v string) bool { return !strings.HasPrefix(v, written+".") }); len(fields) > 0 {
+	if fields := slices.DeleteFunc(slices.Clone(valid), func(v string) bool {
+		return !strings.HasPrefix(v, written+".")
+	}); len(fields) > 0 {
 		return nil, errorAt(at, "%s has several series; name one of %s", written, strings.Join(fields, ", "))
 	}
 	otherwise := "it is not supported or not declared: the names here are " + spelling.Excerpt(valid)
@@ -42,9 +50,10 @@ func (c *compiler) name(at ast.Node, name, field string) (*node, error) {
 	return nil, errorAt(at, "unknown name %q; %s%s", api.Excerpt(written), hint, c.declareHint(name))
 }
 
-// declareHint helps someone who took an indicator's type for a name or a function.
+// declareHint helps someone who mistook an indicator's type for a name or a function.
 func (c *compiler) declareHint(name string) string {
-	if _, isType := indicators.Lookup(name); !isType || c.outputs.Index(name) >= 0 || slices.Contains(priceNames, name) {
+	if _, isType := indicators.Lookup(name); !isType || c.outputs.Index(name) >= 0 ||
+		slices.Contains(priceNames, name) {
 		return ""
 	}
 	return fmt.Sprintf(`. To use that indicator, add {%q: true} to indicators and write its name alone`, name)

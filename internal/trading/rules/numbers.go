@@ -6,10 +6,9 @@ import (
 	"github.com/tickside/tickside/indicators"
 )
 
-// tieTolerance is how close two numbers must be, as a share of their sum, to count
-// as equal. Two averages that are equal in decimal arithmetic can differ by a few
-// parts in 1e16 as floats, and that must not pass for a cross. Averages of real
-// prices that do differ are a tick over the product of their lengths apart.
+// tieTolerance is how close two numbers must be, as a fraction of their sum, to count as equal. Two averages that are
+// equal in decimal arithmetic can differ by a few parts in 1e16 as floats, and that must not pass for a cross. Averages
+// of real prices that do differ are a tick over the product of their lengths apart.
 const tieTolerance = 5e-15
 
 func tolerance(a, b float64) float64 { return tieTolerance * math.Abs(a+b) }

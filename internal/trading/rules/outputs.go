@@ -66,7 +66,8 @@ func NewOutput(spec api.OutputSpec) (Output, error) {
 }
 
 func outputError(spec api.OutputSpec, format string, args ...any) error {
-	return api.Errorf(api.InvalidArgument, "indicator '%s': %s", spec.Name, fmt.Sprintf(format, args...)).At("indicators." + spec.Name)
+	return api.Errorf(api.InvalidArgument, "indicator '%s': %s", spec.Name,
+		fmt.Sprintf(format, args...)).At("indicators." + spec.Name)
 }
 
 // spellOut gives each parameter its main name, and its default if it was left out.

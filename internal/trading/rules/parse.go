@@ -22,7 +22,8 @@ func (o Outputs) Number(field, text string) (*Rule, error) { return o.parse(fiel
 
 func (o Outputs) parse(field, text string, isCondition bool) (*Rule, error) {
 	if len(text) > MaxLength {
-		return nil, api.Errorf(api.InvalidArgument, "%s is longer than the limit of %d bytes", field, MaxLength).At(field)
+		return nil, api.Errorf(api.InvalidArgument, "%s is longer than the limit of %d bytes", field,
+			MaxLength).At(field)
 	}
 	c := compiler{outputs: o}
 	var root *node
@@ -31,13 +32,15 @@ func (o Outputs) parse(field, text string, isCondition bool) (*Rule, error) {
 		root, err = c.compileAs(tree.Node, isCondition)
 	} else if mistake, ok := errors.AsType[*file.Error](err); ok {
 		for token, spelling := range nearestOperator {
-			if strings.HasSuffix(strings.ToLower(mistake.Message), `("`+token+`")`) && !strings.HasSuffix(mistake.Message, `("`+spelling+`")`) {
+			if strings.HasSuffix(strings.ToLower(mistake.Message), `("`+token+`")`) &&
+				!strings.HasSuffix(mistake.Message, `("`+spelling+`")`) {
 				mistake.Message += "; write " + spelling
 			}
 		}
 	}
 	if mistake, ok := errors.AsType[*file.Error](err); ok {
-		return nil, api.Errorf(api.InvalidArgument, "%s, at position %d of %q: %s", field, mistake.From+1, api.Excerpt(text), mistake.Message).At(field)
+		return nil, api.Errorf(api.InvalidArgument, "%s, at position %d of %q: %s", field, mistake.From+1,
+			api.Excerpt(text), mistake.Message).At(field)
 	}
 	return &Rule{root, c.inputs}, err
 }
@@ -62,17 +65,20 @@ func (c *compiler) compileAs(tree ast.Node, isCondition bool) (*node, error) {
 	case err != nil || n.isCondition == isCondition:
 		return n, err
 	case isCondition:
-		return nil, errorAt(tree, "%s is a number, where a condition is needed; compare it, as in %[1]s > 0", api.Excerpt(tree.String()))
+		return nil, errorAt(tree, "%s is a number, where a condition is needed; compare it, as in %[1]s > 0",
+			api.Excerpt(tree.String()))
 	}
 	return nil, errorAt(tree, "%s is a condition, where a number is needed", api.Excerpt(tree.String()))
 }
 
 func (c *compiler) compile(tree ast.Node) (*node, error) {
-	if c.depth++; c.depth > MaxDepth {
+	c.depth++
+	if c.depth > MaxDepth {
 		return nil, errorAt(tree, "the rule is nested more deeply than the limit of %d", MaxDepth)
 	}
 	n, err := c.translate(tree)
-	if c.depth--; err == nil {
+	c.depth--
+	if err == nil {
 		n.key = fmt.Sprintf("%s %v %d %s(", n.op, n.number, n.bars, n.input.name)
 		for _, operand := range n.operands {
 			n.key += operand.key
@@ -110,7 +116,8 @@ func (c *compiler) translate(tree ast.Node) (*node, error) {
 			return c.call(name, name.Value, t.Arguments)
 		}
 	}
-	return nil, errorAt(tree, "a rule has only names, numbers, + - * /, comparisons, and, or, not, x[bars ago] and %s", strings.Join(functions, ", "))
+	return nil, errorAt(tree, "a rule has only names, numbers, + - * /, comparisons, and, or, not, x[bars ago] and %s",
+		strings.Join(functions, ", "))
 }
 
 // apply completes n with operands that are all conditions, or all numbers.
@@ -134,7 +141,9 @@ func (c *compiler) unary(t *ast.UnaryNode) (*node, error) {
 		return nil, err
 	}
 	if !operand.isCondition {
-		return nil, errorAt(t, "not takes only what comes next, and %s is a number; use brackets, as in not (close > open)", api.Excerpt(t.Node.String()))
+		return nil, errorAt(t,
+			"not takes only what comes next, and %s is a number; use brackets, as in not (close > open)",
+			api.Excerpt(t.Node.String()))
 	}
 	return &node{op: "not", isCondition: true, operands: []*node{operand}}, nil
 }

@@ -90,7 +90,8 @@ func (n *node) size() (columns, nodes int) {
 	}
 	for i, operand := range n.operands {
 		itsColumns, itsNodes := operand.size()
-		if nodes += itsNodes; itsColumns > 0 && !operand.isCondition {
+		nodes += itsNodes
+		if itsColumns > 0 && !operand.isCondition {
 			itsColumns += i
 		}
 		columns = max(columns, itsColumns)

@@ -28,11 +28,14 @@ func declare(text string) (rules.Outputs, error) {
 	return rules.NewOutputs(specs)
 }
 
-var outputs = must(declare(`{"fast": {"type": "sma", "length": 2}, "slow": {"type": "sma", "length": 3}, "macd": true, "ichimoku": true, "fvg": true, "psar": true}`))
+var outputs = must(declare(
+	`{"fast": {"type": "sma", "length": 2}, "slow": {"type": "sma", "length": 3}, "macd": true, "ichimoku": true, ` +
+		`"fvg": true, "psar": true}`))
 
 func closing(prices ...float64) (bars indicators.Bars) {
 	for i, price := range prices {
-		bars.Append(indicators.Bar{Time: int64(i) * api.Day, Open: price, High: price + 1, Low: price - 1, Close: price, Volume: float64(i % 3)})
+		bars.Append(indicators.Bar{Time: int64(i) * api.Day, Open: price, High: price +
+			1, Low: price - 1, Close: price, Volume: float64(i % 3)})
 	}
 	return bars
 }
@@ -103,7 +106,8 @@ func TestACrossCountsThroughATieOfAnyLength(t *testing.T) {
 			{"crossover(close, 5)", 4, 6, "x"}, {"crossunder(close, 5)", 6, 4, "x"},
 			{"crossover(close, 5)", 6, 6, "."}, {"crossunder(close, 5)", 4, 4, "."}, {"crossover(close, 5)", 5, 6, "."},
 		} {
-			bars := closing(slices.Concat([]float64{c.before}, slices.Repeat([]float64{5}, ties), []float64{c.after})...)
+			bars := closing(slices.Concat([]float64{c.before}, slices.Repeat([]float64{5}, ties),
+				[]float64{c.after})...)
 			if got, want := signals(t, bars, c.rule), strings.Repeat(".", ties+1)+c.want; got != want {
 				t.Errorf("%+v with %d ties: got %s", c, ties, got)
 			}
@@ -159,7 +163,9 @@ func TestOnlyAnImpossibleBreakoutGetsAHint(t *testing.T) {
 }
 
 func TestFloatNoiseIsATie(t *testing.T) {
-	for text, want := range map[string]string{"0.1 + 0.2 == close": "x", "0.1 + 0.2 > close": ".", "0.1 + 0.2 - close > 0": ".", "close + 1e-13 > close": "x"} {
+	for text, want := range map[string]string{
+		"0.1 + 0.2 == close": "x", "0.1 + 0.2 > close": ".", "0.1 + 0.2 - close > 0": ".", "close + 1e-13 > close": "x",
+	} {
 		if got := signals(t, closing(0.3), text); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
@@ -168,14 +174,17 @@ func TestFloatNoiseIsATie(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"close > slwo":                          `position 9 of "close > slwo": unknown name "slwo"; the nearest is slow`,
-		"macd.histo > 0":                        "the nearest is macd.hist",
-		"hour > 9":                              `"hour"; it is not supported or not declared: the names here are open, high`,
-		"sum(close, 2) > 0":                     "it is not supported: the functions are crossover",
-		"Close > 0":                             "the nearest is close",
-		"macd > 0":                              "name one of macd.macd, macd.signal, macd.hist",
-		"rsi < 30":                              `add {"rsi": true} to indicators`,
-		"true and crosover(fast, slow)":         "position 10 of \"true and crosover(fast, slow)\": unknown function \"crosover\"; the nearest is crossover",
+		"close > slwo": `position 9 of "close > slwo": unknown name "slwo"; the ` +
+			`nearest is slow`,
+		"macd.histo > 0": "the nearest is macd.hist",
+		"hour > 9": `"hour"; it is not supported or not declared: the names here ` +
+			`are open, high`,
+		"sum(close, 2) > 0": "it is not supported: the functions are crossover",
+		"Close > 0":         "the nearest is close",
+		"macd > 0":          "name one of macd.macd, macd.signal, macd.hist",
+		"rsi < 30":          `add {"rsi": true} to indicators`,
+		"true and crosover(fast, slow)": "position 10 of \"true and crosover(fast, slow)\": " +
+			"unknown function \"crosover\"; the nearest is crossover",
 		"crossover(fast)":                       "takes 2, not 1",
 		"close > ichimoku.chikou":               "looks ahead",
 		"close[-1] > close":                     "would look ahead",
@@ -198,7 +207,8 @@ func TestMistakes(t *testing.T) {
 		strings.Repeat(" ", 2000) + "close > 0": "limit of 2000",
 	} {
 		_, err := outputs.Condition("long.entry", text)
-		if !api.HasCode(err, api.InvalidArgument) || api.AsError(err).Field != "long.entry" || !strings.Contains(err.Error(), want) {
+		if !api.HasCode(err, api.InvalidArgument) || api.AsError(err).Field != "long.entry" ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
@@ -215,11 +225,15 @@ func TestMistakes(t *testing.T) {
 
 func TestLast(t *testing.T) {
 	readings := must(rules.Last(t.Context(), closing(1, 2, 6), api.Day, outputs,
-		must(outputs.Condition("rule", "fast > slow and close > 5")), must(outputs.Number("rankBy", "100 * (close / close[1] - 1)")),
-		must(outputs.Condition("rule", "slow[1] > 0")), must(outputs.Condition("rule", "psar.short > 0")), must(outputs.Number("rankBy", "1 / 0"))))
+		must(outputs.Condition("rule", "fast > slow and close > 5")),
+		must(outputs.Number("rankBy", "100 * (close / close[1] - 1)")),
+		must(outputs.Condition("rule", "slow[1] > 0")), must(outputs.Condition("rule", "psar.short > 0")),
+		must(outputs.Number("rankBy", "1 / 0"))))
 	for i, want := range []string{
-		"{true 0  map[close:6 fast:4 slow:3]}", "{false 200  map[close:6]}", "{false 0 it needs 4 bars and has 3 map[slow:3]}",
-		"{false 0 psar.short has no value at the last bar map[]}", "{false NaN it divides by zero, or reads an earlier bar that has no value map[]}",
+		"{true 0  map[close:6 fast:4 slow:3]}", "{false 200  map[close:6]}",
+		"{false 0 it needs 4 bars and has 3 map[slow:3]}",
+		"{false 0 psar.short has no value at the last bar map[]}",
+		"{false NaN it divides by zero, or reads an earlier bar that has no value map[]}",
 	} {
 		r := readings[i]
 		if got := fmt.Sprintf("{%v %v %s %v}", r.Holds, r.Number, r.Unknown, r.Values); got != want {
@@ -265,7 +279,9 @@ func (f formulas) number(depth int) formula {
 		return []formula{
 			{"close", func(bar int) float64 { return f.bars.Close[bar] }},
 			{"3", func(int) float64 { return 3 }},
-			{"(close / volume)", func(bar int) float64 { return f.bars.Close[bar] / []float64{math.NaN(), 1, 2}[bar%3] }},
+			{"(close / volume)", func(bar int) float64 {
+				return f.bars.Close[bar] / []float64{math.NaN(), 1, 2}[bar%3]
+			}},
 		}[f.IntN(3)]
 	}
 	a, b, n := f.number(depth-1), f.number(f.IntN(depth)), 1+f.IntN(5)
@@ -291,12 +307,16 @@ func (f formulas) number(depth int) formula {
 func (f formulas) condition(depth int) formula {
 	var a, b formula
 	pair := func(format string, holds func(a, b float64) bool) formula {
-		return formula{fmt.Sprintf(format, a.text, b.text), func(bar int) float64 { x, y := a.at(bar), b.at(bar); return truth(holds(x, y), x, y) }}
+		return formula{fmt.Sprintf(format, a.text, b.text), func(bar int) float64 {
+			x, y := a.at(bar), b.at(bar)
+			return truth(holds(x, y), x, y)
+		}}
 	}
 	if depth == 0 {
 		a, b = f.number(f.IntN(4)), f.number(f.IntN(3))
 		return []formula{
-			pair("%s < %s", func(a, b float64) bool { return a < b }), pair("%s >= %s", func(a, b float64) bool { return a >= b }),
+			pair("%s < %s", func(a, b float64) bool { return a < b }),
+			pair("%s >= %s", func(a, b float64) bool { return a >= b }),
 			pair("%s != %s", func(a, b float64) bool { return a != b }),
 			{"crossunder(" + a.text + ", " + b.text + ")", func(bar int) float64 {
 				if bar == 0 {
@@ -346,7 +366,10 @@ func TestColumnsAgreeWithOneBarAtATime(t *testing.T) {
 }
 
 func FuzzRule(f *testing.F) {
-	for _, seed := range []string{"crossover(fast, slow)[1] and not (macd.hist < 0)", "highest(-close[2], 3) / 0 >= 1 > 2", "let a = 1; a", "close?.[1] | abs() > 1"} {
+	for _, seed := range []string{
+		"crossover(fast, slow)[1] and not (macd.hist < 0)", "highest(-close[2], 3) / 0 >= 1 > 2", "let a = 1; a",
+		"close?.[1] | abs() > 1",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

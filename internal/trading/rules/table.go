@@ -66,9 +66,12 @@ func (t *Table) Load(ctx context.Context, needs Needs) error {
 	maps.DeleteFunc(t.columns, func(key columnKey, _ Series) bool { return needs[key] == nil })
 	missing := map[string][]columnKey{}
 	for key, output := range needs {
-		if steps := int64(t.bars.Len()) * int64(min(output.Indicator.StepsPerBar(), t.bars.Len())); steps > api.MaxWindowSteps {
-			return api.Errorf(api.TooLarge, "too much work: an indicator visits its whole window at each bar, and bars × window is above the limit of %d; "+
-				"use a shorter window or fewer bars", api.MaxWindowSteps).At("indicators")
+		if steps := int64(t.bars.Len()) * int64(min(output.Indicator.StepsPerBar(), t.bars.Len())); steps >
+			api.MaxWindowSteps {
+			return api.Errorf(api.TooLarge,
+				"too much work: an indicator visits its whole window at each bar, "+
+					"and bars × window is above the limit of %d; "+
+					"use a shorter window or fewer bars", api.MaxWindowSteps).At("indicators")
 		}
 		if _, held := t.columns[key]; !held {
 			missing[key.output] = append(missing[key.output], key)

@@ -17,7 +17,8 @@ const (
 		"long": {"entry": "crossover(fast, slow)", "exit": "crossunder(fast, slow)"},
 		"cash": 1000000, "costs": {"commissionPct": 0.2}, `
 	timedSize  = `"size": {"units": 10}, `
-	timedSweep = `"sweep": {"fast.length": {"from": 5, "to": 29}, "slow.length": {"from": 30, "to": 225, "step": 5}}, "rankBy": "finalEquity", "holdoutPct": 0`
+	timedSweep = `"sweep": {"fast.length": {"from": 5, "to": 29}, "slow.length": {"from": 30, "to": 225, ` +
+		`"step": 5}}, "rankBy": "finalEquity", "holdoutPct": 0`
 )
 
 // minutes is a geometric random walk of one-minute bars.
@@ -26,7 +27,8 @@ func minutes(count int) backtest.Input {
 	for i := range count {
 		open := last * math.Exp(random.NormFloat64()*0.0001)
 		last *= math.Exp(random.NormFloat64() * 0.0005)
-		bars.Append(indicators.Bar{Time: backtesttest.FirstDay + int64(i)*api.Minute, Open: open, High: max(open, last) * 1.0002, Low: min(open, last) * 0.9998, Close: last, Volume: 1000})
+		bars.Append(indicators.Bar{Time: backtesttest.FirstDay + int64(i)*api.Minute, Open: open, High: max(open,
+			last) * 1.0002, Low: min(open, last) * 0.9998, Close: last, Volume: 1000})
 	}
 	return backtesttest.Stock(bars)
 }
@@ -56,7 +58,8 @@ func BenchmarkRun(b *testing.B) {
 	}{
 		{"single", timedStrategy + timedSize, 1_000_000},
 		{"sweep", timedStrategy + timedSize + timedSweep, 100_000},
-		{"sweepWithRisk", timedStrategy + `"size": {"riskPct": 0.1}, "stop": {"atr": 3, "trailing": true}, ` + timedSweep, 100_000},
+		{"sweepWithRisk", timedStrategy + `"size": {"riskPct": 0.1}, "stop": {"atr": 3, "trailing": true}, ` +
+			timedSweep, 100_000},
 	} {
 		b.Run(work.name, func(b *testing.B) {
 			input := minutes(work.bars)

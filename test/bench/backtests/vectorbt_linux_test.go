@@ -31,7 +31,8 @@ func timeOurs(b *testing.B, spec string, input backtest.Input, runs int) timing 
 	for range runs {
 		start, before := time.Now(), bench.CPUTime(0)
 		summary := run(b, spec, input).Summary
-		best = timing{min(best.Wall, time.Since(start)), min(best.CPU, bench.CPUTime(0)-before), summary.FinalEquity, summary.Trades}
+		best = timing{min(best.Wall, time.Since(start)), min(best.CPU,
+			bench.CPUTime(0)-before), summary.FinalEquity, summary.Trades}
 	}
 	return best
 }
@@ -65,7 +66,8 @@ func timeVectorbt(b *testing.B, sweep api.Sweep, input backtest.Input) (theirs t
 // BenchmarkTableBacktests needs a python with vectorbt on the PATH, and repeats its own work: run it
 // with -benchtime 1x. The sweep comes first, so that the process's peak memory is the sweep's.
 func BenchmarkTableBacktests(b *testing.B) {
-	table := bench.NewTable(b, "backtests", "Work", "CPU time", "vectorbt's", "Times as fast", "Elapsed", "vectorbt's", "Peak memory")
+	table := bench.NewTable(b, "backtests", "Work", "CPU time", "vectorbt's", "Times as fast", "Elapsed", "vectorbt's",
+		"Peak memory")
 	for _, work := range []struct {
 		name, sweep         string
 		bars, runs          int
@@ -78,17 +80,21 @@ func BenchmarkTableBacktests(b *testing.B) {
 			members, input := timedStrategy+timedSize+work.sweep, minutes(work.bars)
 			ours, memory := timeOurs(b, members, input, work.runs), ""
 			if peak := peakMiB(); work.mostMiB > 0 {
-				if memory = bench.Number(peak) + " MiB"; peak > work.mostMiB {
+				memory = bench.Number(peak) + " MiB"
+				if peak > work.mostMiB {
 					b.Errorf("it took %s; want at most %v", memory, work.mostMiB)
 				}
 			}
-			sweep := api.Sweep{{Path: "fast.length", Values: []float64{10}}, {Path: "slow.length", Values: []float64{20}}}
+			sweep := api.Sweep{
+				{Path: "fast.length", Values: []float64{10}}, {Path: "slow.length", Values: []float64{20}},
+			}
 			if spec := decode(b, members); spec.Sweep != nil {
 				sweep = spec.Sweep
 			}
 			theirs := timeVectorbt(b, sweep, input)
 			ratio := theirs.CPU.Seconds() / ours.CPU.Seconds()
-			table.Row(work.name, bench.Time(ours.CPU), bench.Time(theirs.CPU), bench.Number(ratio), bench.Time(ours.Wall), bench.Time(theirs.Wall), memory)
+			table.Row(work.name, bench.Time(ours.CPU), bench.Time(theirs.CPU), bench.Number(ratio),
+				bench.Time(ours.Wall), bench.Time(theirs.Wall), memory)
 			if ours.Trades != theirs.Trades || math.Abs(ours.Equity/theirs.Equity-1) > 1e-9 {
 				b.Errorf("the results differ: ours %+v, vectorbt's %+v", ours, theirs)
 			}

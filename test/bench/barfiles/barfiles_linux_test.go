@@ -37,7 +37,8 @@ type timedLayout struct {
 
 func metaTrader5(name, zone string, utf16 bool) timedLayout {
 	return timedLayout{
-		name: name, header: "<DATE>\t<TIME>\t<OPEN>\t<HIGH>\t<LOW>\t<CLOSE>\t<TICKVOL>\t<VOL>\t<SPREAD>\r\n", time: "2006.01.02\t15:04:05",
+		name: name, header: "<DATE>\t<TIME>\t<OPEN>\t<HIGH>\t<LOW>\t<CLOSE>\t<TICKVOL>\t<VOL>\t<SPREAD>\r\n",
+		time:      "2006.01.02\t15:04:05",
 		separator: '\t', end: "\t0\t5\r\n", level: 1.1, decimals: 5, zone: zone, utf16: utf16,
 	}
 }
@@ -56,7 +57,10 @@ var timedLayouts = []timedLayout{
 	{name: "Times that name their zone", time: time.DateTime + " America/New_York", zone: "America/New_York"},
 	{name: "US dates with AM and PM", time: "1/2/2006 3:04 PM"},
 	{name: "Quoted fields", time: time.DateTime, quoted: true},
-	{name: "Semicolons, decimal commas", header: "Datum;Open;High;Low;Close;Volumen\r\n", time: "02.01.2006 15:04", separator: ';', end: "\r\n", decimalComma: true},
+	{
+		name: "Semicolons, decimal commas", header: "Datum;Open;High;Low;Close;Volumen\r\n", time: "02.01.2006 15:04",
+		separator: ';', end: "\r\n", decimalComma: true,
+	},
 	{name: "pandas, 17 digits", time: "2006-01-02 15:04:05-07:00", decimals: -1},
 	{name: "Dates only, ten files of 100,000", time: time.DateOnly, daily: true},
 }
@@ -82,15 +86,19 @@ func (l *timedLayout) write(b *testing.B, rows int, zone *time.Location) []byte 
 	data := append(make([]byte, 0, 128*rows), cmp.Or(l.header, "time,open,high,low,close,volume\n")...)
 	random, last := rand.New(rand.NewPCG(1, 1)), 1.0
 	for i := range int64(rows) {
-		if data = append(data, quote...); l.time == "" {
+		data = append(data, quote...)
+		if l.time == "" {
 			data = append(strconv.AppendInt(data, start+step*i, 10), l.unit...)
 		} else {
 			data = time.Unix(start+step*i, 0).In(zone).AppendFormat(data, l.time)
 		}
 		open := last
 		last += (1-last)/1000 + random.NormFloat64()/1000
-		for _, price := range []float64{open, max(open, last) + random.Float64()/1000, min(open, last) - random.Float64()/1000, last} {
-			data = strconv.AppendFloat(append(data, between...), price*cmp.Or(l.level, 100), 'f', cmp.Or(l.decimals, 2), 64)
+		for _, price := range []float64{
+			open, max(open, last) + random.Float64()/1000, min(open, last) - random.Float64()/1000, last,
+		} {
+			data = strconv.AppendFloat(append(data, between...), price*cmp.Or(l.level, 100), 'f', cmp.Or(l.decimals, 2),
+				64)
 			if l.decimalComma {
 				data[bytes.LastIndexByte(data, '.')] = ','
 			}
@@ -99,14 +107,16 @@ func (l *timedLayout) write(b *testing.B, rows int, zone *time.Location) []byte 
 	}
 	if l.utf16 {
 		var err error
-		if data, err = utf16.NewEncoder().Bytes(data); err != nil {
+		data, err = utf16.NewEncoder().Bytes(data)
+		if err != nil {
 			b.Fatal(err)
 		}
 	}
 	return data
 }
 
-// split is encoding/csv reusing its record, and refusing stray quotes as we do. It cannot read UTF-16 without a decoder.
+// split is encoding/csv reusing its record, and refusing stray quotes as we do. It cannot read
+// UTF-16 without a decoder.
 func (l *timedLayout) split(b *testing.B, data []byte) {
 	var text io.Reader = bytes.NewReader(data)
 	if l.utf16 {
@@ -151,7 +161,8 @@ func (l *timedLayout) medianRound(b *testing.B) round {
 	for i := range rounds {
 		rounds[i].theirs = timed(func() { l.split(b, data) })
 		rounds[i].ours = timed(func() {
-			if file, err := barfile.Read(bytes.NewReader(data), barfile.Options{Zone: zone}); err != nil || file.Bars.Len() != rows {
+			if file, err := barfile.Read(bytes.NewReader(data), barfile.Options{Zone: zone}); err != nil ||
+				file.Bars.Len() != rows {
 				b.Fatalf("%d bars: %v", file.Bars.Len(), err)
 			}
 		})
@@ -166,7 +177,8 @@ func BenchmarkTableBarFiles(b *testing.B) {
 	for _, layout := range timedLayouts {
 		b.Run(layout.name, func(b *testing.B) {
 			median := layout.medianRound(b)
-			table.Row(layout.name, bench.Time(median.theirs), bench.Time(median.ours), bench.Ratio(median.ours, median.theirs))
+			table.Row(layout.name, bench.Time(median.theirs), bench.Time(median.ours),
+				bench.Ratio(median.ours, median.theirs))
 			if median.ratio() > 3 {
 				b.Errorf("took %.2f times as long as encoding/csv; want at most 3", median.ratio())
 			}

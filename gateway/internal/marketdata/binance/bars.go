@@ -36,10 +36,12 @@ type kline struct {
 func (k *kline) UnmarshalJSON(text []byte) error {
 	k.openMillis = -1
 	var closeMillis *int64
-	if err := json.Unmarshal(text, &[...]any{&k.openMillis, &k.open, &k.high, &k.low, &k.close, &k.volume, &closeMillis}); err != nil {
+	if err := json.Unmarshal(text,
+		&[...]any{&k.openMillis, &k.open, &k.high, &k.low, &k.close, &k.volume, &closeMillis}); err != nil {
 		return err
 	}
-	if k.openMillis < 0 || closeMillis == nil || !k.open.IsPositive() || !k.high.IsPositive() || !k.low.IsPositive() || !k.close.IsPositive() {
+	if k.openMillis < 0 || closeMillis == nil || !k.open.IsPositive() || !k.high.IsPositive() || !k.low.IsPositive() ||
+		!k.close.IsPositive() {
 		return errors.New("a bar lacks its time or a price")
 	}
 	return nil
@@ -47,7 +49,8 @@ func (k *kline) UnmarshalJSON(text []byte) error {
 
 // Bars answers for any timeframe. The market never closes, so all hours are regular.
 func (f *Feed) Bars(ctx context.Context, query feed.Query) (series feed.Series, err error) {
-	if query.Symbol, err = normaliseSymbol(query.Symbol); err != nil {
+	query.Symbol, err = normaliseSymbol(query.Symbol)
+	if err != nil {
 		return series, err
 	}
 	now, err := f.serverTime(ctx)
@@ -63,7 +66,8 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (series feed.Series, 
 		page := remote.Page{Oldest: len(rows) == 0 || rows[0].openMillis/1000 <= window.From}
 		for _, k := range rows {
 			page.Bars = append(page.Bars, indicators.Bar{
-				Time: k.openMillis / 1000, Open: k.open.InexactFloat64(), High: k.high.InexactFloat64(), Low: k.low.InexactFloat64(),
+				Time: k.openMillis / 1000, Open: k.open.InexactFloat64(), High: k.high.InexactFloat64(),
+				Low:   k.low.InexactFloat64(),
 				Close: k.close.InexactFloat64(), Volume: k.volume.InexactFloat64(),
 			})
 		}
@@ -72,7 +76,8 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (series feed.Series, 
 	return remote.History{Service: "Binance", Natives: natives, Fetch: fetch}.Bars(ctx, query, now)
 }
 
-// serverTime is no later than Binance's clock, so that a host whose clock is fast takes no unfinished bar for closed.
+// serverTime is no later than Binance's clock, so that a host whose clock is fast does not
+// mistake an unfinished bar for a closed one.
 func (f *Feed) serverTime(ctx context.Context) (time.Time, error) {
 	skew, err := f.skew.Get(ctx, struct{}{}, func(ctx context.Context) (time.Duration, error) {
 		reply, err := get[struct{ ServerTime int64 }](ctx, f, "time", 1, nil)

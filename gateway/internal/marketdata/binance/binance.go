@@ -45,11 +45,13 @@ type Feed struct {
 	symbols cache.Cache[struct{}, []feed.Listing]
 }
 
-// New contacts nothing.
+// New makes no connection.
 func New(settings Settings, env upstream.Env) (*Feed, error) {
 	client, err := httpclient.New(httpclient.Service{
 		Name: "Binance", URL: cmp.Or(settings.URL, defaultURL), CoolDown: shortestBan, Explain: explain,
-		Limits: map[httpclient.Class]httpclient.Limit{"": {Count: cmp.Or(settings.WeightPerMinute, defaultWeight), Per: time.Minute}},
+		Limits: map[httpclient.Class]httpclient.Limit{
+			"": {Count: cmp.Or(settings.WeightPerMinute, defaultWeight), Per: time.Minute},
+		},
 	})
 	f := &Feed{client: client, now: env.Now}
 	f.skew.TTL, f.skew.Stable = 10*time.Minute, true
@@ -70,7 +72,9 @@ func explain(reply httpclient.Reply) *httpclient.Fault {
 	case reply.Status == http.StatusTeapot || body.Code == codeRateLimit:
 		return &httpclient.Fault{Code: api.RateLimited, Reason: body.Msg}
 	case reply.Status == http.StatusUnavailableForLegalReasons:
-		return &httpclient.Fault{Reason: "it does not serve this region; set the feed's url to one that does. " + body.Msg}
+		return &httpclient.Fault{
+			Reason: "it does not serve this region; set the feed's url to one that does. " + body.Msg,
+		}
 	case body.Code == codeBadSymbol || body.Code == codeIllegalCharacters && strings.Contains(body.Msg, "'symbol'"):
 		return &httpclient.Fault{Code: api.UnknownSymbol, Reason: body.Msg}
 	case recognised:
@@ -94,7 +98,7 @@ func normaliseSymbol(symbol string) (string, error) {
 	return strings.ToUpper(symbol), nil
 }
 
-// Sample is a symbol that is always there.
+// Sample is a symbol that is always listed.
 func (*Feed) Sample() string { return "BTCUSDT" }
 
 type bookTicker struct {
@@ -138,7 +142,8 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 		return api.Quote{}, err
 	}
 	if !best.trading() {
-		return api.Quote{}, api.Errorf(api.BadData, "Binance has no bid or no ask for %s; it may be halted or delisted", symbol)
+		return api.Quote{}, api.Errorf(api.BadData, "Binance has no bid or no ask for %s; it may be halted or delisted",
+			symbol)
 	}
 	days, err := get[[]kline](ctx, f, "klines", 2, url.Values{"symbol": {symbol}, "interval": {"1d"}, "limit": {"2"}})
 	if err != nil {
@@ -149,7 +154,8 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	}
 	day := days[len(days)-1]
 	quote := api.Quote{
-		Symbol: symbol, Timestamp: asked.UTC().Truncate(time.Second), Last: day.close, Bid: best.BidPrice, Ask: best.AskPrice,
+		Symbol: symbol, Timestamp: asked.UTC().Truncate(time.Second), Last: day.close, Bid: best.BidPrice,
+		Ask:  best.AskPrice,
 		Open: &day.open, High: &day.high, Low: &day.low, Volume: &day.volume,
 	}
 	if len(days) > 1 {
@@ -166,13 +172,15 @@ type pair struct {
 	}
 }
 
-// Instrument reads a pair's filters. The smallest order is the larger of its least quantity and, at today's bid, its least value.
+// Instrument reads a pair's filters. The smallest order is the larger of its least quantity and,
+// at today's bid, its least value.
 func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
 	symbol, err := normaliseSymbol(symbol)
 	if err != nil {
 		return api.Instrument{}, err
 	}
-	info, err := get[struct{ Symbols []pair }](ctx, f, "exchangeInfo", 20, url.Values{"symbol": {symbol}, "showPermissionSets": {"false"}})
+	info, err := get[struct{ Symbols []pair }](ctx, f, "exchangeInfo", 20,
+		url.Values{"symbol": {symbol}, "showPermissionSets": {"false"}})
 	if err != nil {
 		return api.Instrument{}, err
 	}
@@ -189,8 +197,10 @@ func (p pair) terms(bid api.Decimal) api.Instrument {
 	// A filter that is missing or 0 leaves only the 8 decimals that Binance prints.
 	finest, one := decimal.New(1, -8), decimal.NewFromInt(1)
 	terms := api.Instrument{
-		Symbol: p.Symbol, Description: httpclient.Redact(p.BaseAsset + "/" + p.QuoteAsset + " spot"), AssetClass: api.Crypto,
-		Currency: p.QuoteAsset, BaseCurrency: p.BaseAsset, Tick: finest, Step: finest, LotSize: one, Leverage: one, Hours: "24/7",
+		Symbol: p.Symbol, Description: httpclient.Redact(p.BaseAsset + "/" + p.QuoteAsset + " spot"),
+		AssetClass: api.Crypto,
+		Currency:   p.QuoteAsset, BaseCurrency: p.BaseAsset, Tick: finest, Step: finest, LotSize: one, Leverage: one,
+		Hours: "24/7",
 	}
 	if p.Status != "TRADING" {
 		terms.Hours = httpclient.Redact("not trading: " + p.Status)

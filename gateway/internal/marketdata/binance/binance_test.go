@@ -32,11 +32,16 @@ type market struct {
 // newMarket gives the host a clock that is fast by so many seconds.
 func newMarket(t *testing.T, fast int64) *market {
 	pair := func(base, quote string) *binancetest.Pair {
-		return &binancetest.Pair{Base: base, Quote: quote, Listed: listed, Price: func(at int64) float64 { return float64(1000 + (at-listed)/60) }}
+		return &binancetest.Pair{Base: base, Quote: quote, Listed: listed, Price: func(at int64) float64 {
+			return float64(1000 + (at-listed)/60)
+		}}
 	}
-	m := &market{t: t, pairs: map[string]*binancetest.Pair{"BTCUSDT": pair("BTC", "USDT"), "OLDUSDT": pair("OLD", "USDT"), "币安人生USDT": pair("币安人生", "USDT")}}
+	m := &market{t: t, pairs: map[string]*binancetest.Pair{
+		"BTCUSDT": pair("BTC", "USDT"), "OLDUSDT": pair("OLD", "USDT"), "币安人生USDT": pair("币安人生", "USDT"),
+	}}
 	m.pairs["OLDUSDT"].Halted = true
-	m.Server = upstreamtest.NewServer(t, &binancetest.Fake{Now: func() time.Time { return time.Unix(now, 0) }, Pairs: m.pairs})
+	m.Server = upstreamtest.NewServer(t,
+		&binancetest.Fake{Now: func() time.Time { return time.Unix(now, 0) }, Pairs: m.pairs})
 	host := func() time.Time { return time.Unix(now+fast, 0) }
 	source, err := binance.New(binance.Settings{URL: m.URL}, upstream.Env{Now: host})
 	if err != nil {
@@ -48,7 +53,8 @@ func newMarket(t *testing.T, fast int64) *market {
 
 func (m *market) history(symbol, timeframe string, from, to int64, limit int) (feed.Series, error) {
 	parsed, _ := api.ParseTimeframe(timeframe)
-	return m.Bars(m.t.Context(), feed.Query{Symbol: symbol, Timeframe: parsed, From: from, To: to, Limit: limit, RegularHoursOnly: true})
+	return m.Bars(m.t.Context(),
+		feed.Query{Symbol: symbol, Timeframe: parsed, From: from, To: to, Limit: limit, RegularHoursOnly: true})
 }
 
 func (m *market) want(want string, got ...any) {
@@ -61,7 +67,8 @@ func (m *market) want(want string, got ...any) {
 func TestTheNewestBarsArePagedBackwards(t *testing.T) {
 	m := newMarket(t, 0)
 	series, err := m.history("btcusdt", "1m", listed, 1e11, 2500)
-	m.want("BTCUSDT 2500 true true 3 <nil>", series.Symbol, series.Bars.Len(), series.Forming, series.More, m.Count("klines"), err)
+	m.want("BTCUSDT 2500 true true 3 <nil>", series.Symbol, series.Bars.Len(), series.Forming, series.More,
+		m.Count("klines"), err)
 	for i, at := range series.Bars.Time {
 		if minute := int64(144_010 - 2499 + i); at != listed+60*minute || series.Bars.Open[i] != float64(1000+minute) {
 			t.Fatalf("bar %d is %v", i, series.Bars.At(i))
@@ -93,7 +100,8 @@ func TestBoundsAndHoles(t *testing.T) {
 	series, err = m.history("BTCUSDT", "1h", 0, listed-1, 9)
 	m.want("0 <nil>", series.Bars.Len(), err)
 
-	m.Once("klines", upstreamtest.Answer(200, `[[1518170294789,"1","1","1","1","1",1518173894788],[1518173894789,"2","2","2","2","1",1518177494788]]`))
+	m.Once("klines", upstreamtest.Answer(200,
+		`[[1518170294789,"1","1","1","1","1",1518173894788],[1518173894789,"2","2","2","2","1",1518177494788]]`))
 	series, err = m.history("BTCUSDT", "1h", 0, 1518177600, 1)
 	m.want("[1518173894] <nil>", series.Bars.Time, err)
 }
@@ -108,10 +116,13 @@ func TestQuoteAndSearch(t *testing.T) {
 	m := newMarket(t, 0)
 	quote, err := m.Quote(t.Context(), "币安人生usdt")
 	m.want("币安人生USDT 145010 145010 145010.01 145000 10 630 true <nil>",
-		quote.Symbol, quote.Last, quote.Bid, quote.Ask, quote.Open, quote.Change, quote.Volume, quote.Timestamp.Unix() == now, err)
+		quote.Symbol, quote.Last, quote.Bid, quote.Ask, quote.Open, quote.Change, quote.Volume,
+		quote.Timestamp.Unix() == now, err)
 	found, err := m.Search(t.Context(), "usdt")
 	m.want("2 <nil>", len(found), err)
-	for symbol, want := range map[string]api.Code{"OLDUSDT": api.BadData, "AAPL": api.UnknownSymbol, "BTC-USD": api.UnknownSymbol} {
+	for symbol, want := range map[string]api.Code{
+		"OLDUSDT": api.BadData, "AAPL": api.UnknownSymbol, "BTC-USD": api.UnknownSymbol,
+	} {
 		_, err = m.Quote(t.Context(), symbol)
 		m.want(string(want), api.AsError(err).Code)
 	}
@@ -128,7 +139,8 @@ func TestFilters(t *testing.T) {
 		m := newMarket(t, 0)
 		m.Do(func() { m.pairs["BTCUSDT"].Filters = filters })
 		terms, err := m.Instrument(t.Context(), "BTCUSDT")
-		m.want(want+" BTC USDT <nil>", terms.Tick, terms.Step, terms.MinQuantity, terms.BaseCurrency, terms.Currency, err)
+		m.want(want+" BTC USDT <nil>", terms.Tick, terms.Step, terms.MinQuantity, terms.BaseCurrency, terms.Currency,
+			err)
 	}
 }
 
@@ -151,7 +163,8 @@ func TestOutages(t *testing.T) {
 		m := newMarket(t, 0)
 		m.Always("klines", c.fault)
 		for range 2 {
-			if _, err := m.history("BTCUSDT", "1h", 0, 1e11, 1); !api.HasCode(err, api.FeedUnavailable) || !strings.Contains(err.Error(), c.text) {
+			if _, err := m.history("BTCUSDT", "1h", 0, 1e11, 1); !api.HasCode(err, api.FeedUnavailable) ||
+				!strings.Contains(err.Error(), c.text) {
 				t.Errorf("got %v, want an outage with %q", err, c.text)
 			}
 		}

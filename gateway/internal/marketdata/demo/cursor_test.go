@@ -19,7 +19,8 @@ func TestTapesAddUpToTheDay(t *testing.T) {
 		cut := rapid.Int64Range(day.Start(now), now).Draw(t, "cut")
 		read := func(from, until int64) feed.Tape {
 			tape, err := demo.New(func() time.Time { return time.Unix(until, 0) }).Tape(ctx, symbol, from)
-			if last := tape.Bars.Len() - 1; err != nil || tape.Bars.Time[0] != from || tape.Bars.Time[last] != until || tape.Bars.Close[last] != tape.Quote.Last.InexactFloat64() {
+			if last := tape.Bars.Len() - 1; err != nil || tape.Bars.Time[0] != from || tape.Bars.Time[last] != until ||
+				tape.Bars.Close[last] != tape.Quote.Last.InexactFloat64() {
 				t.Fatalf("the tape of %d to %d is %+v, %v", from, until, tape, err)
 			}
 			return tape
@@ -31,7 +32,8 @@ func TestTapesAddUpToTheDay(t *testing.T) {
 		for i := 1; i < late.Len(); i++ {
 			early.Append(late.At(i))
 		}
-		want, err := demo.New(func() time.Time { return time.Unix(now, 0) }).Bars(ctx, feed.Query{Symbol: symbol, Timeframe: day, To: now, Limit: 1})
+		want, err := demo.New(func() time.Time { return time.Unix(now, 0) }).Bars(ctx,
+			feed.Query{Symbol: symbol, Timeframe: day, To: now, Limit: 1})
 		if got := feed.Merge(early, day.Start(now)); err != nil || got != want.Bars.At(0) {
 			t.Fatalf("got %+v, want %+v, %v", got, want.Bars, err)
 		}

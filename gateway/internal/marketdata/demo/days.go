@@ -77,7 +77,8 @@ func (m *market) day(day int64, before, after dayBoundary) node {
 		busy = busy * 3 / 2
 	}
 	variance := deviation * deviation
-	open := before.level + scale(move, unseen) + scale(root(scale(scale(variance, unseen), one-unseen)), random.normal())
+	open := before.level + scale(move, unseen) +
+		scale(root(scale(scale(variance, unseen), one-unseen)), random.normal())
 	variance = scale(variance, one-unseen)
 
 	// Reaching both a far high and a far low takes longer than a day has, so a

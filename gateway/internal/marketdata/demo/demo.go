@@ -77,7 +77,8 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 
 func (m *market) quote(now int64) (api.Quote, error) {
 	if now < firstSecond {
-		return api.Quote{}, api.Errorf(api.FeedUnavailable, "the demo market begins on 2015-01-01; check the host's clock")
+		return api.Quote{}, api.Errorf(api.FeedUnavailable,
+			"the demo market begins on 2015-01-01; check the host's clock")
 	}
 	prices := m.cursorAt(now - now%api.Day)
 	previousClose := m.ticks(prices.midnight.level)
@@ -108,7 +109,8 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	}
 	timeframe := query.Timeframe
 	if timeframe.Nominal() <= 0 || timeframe.Seconds%api.Minute != 0 {
-		return feed.Series{}, api.Errorf(api.Unsupported, "the demo market has no %s bars; ask for whole minutes, such as 1m", timeframe)
+		return feed.Series{}, api.Errorf(api.Unsupported,
+			"the demo market has no %s bars; ask for whole minutes, such as 1m", timeframe)
 	}
 	now := f.now().Unix()
 	series := feed.Series{Symbol: m.terms.Symbol}
@@ -165,7 +167,9 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 		}
 		bars.Append(prices.bar(end))
 	}
-	return feed.Tape{Instrument: m.terms, Quote: quote, Bars: bars, Timeframe: api.Timeframe{Seconds: 1}, More: last < now}, nil
+	return feed.Tape{
+		Instrument: m.terms, Quote: quote, Bars: bars, Timeframe: api.Timeframe{Seconds: 1}, More: last < now,
+	}, nil
 }
 
 // barsBetween counts the steps from one bar's start to a later one's.
@@ -181,5 +185,7 @@ func (f *Feed) market(symbol string) (*market, error) {
 	if m, ok := f.markets[strings.ToUpper(symbol)]; ok {
 		return m, nil
 	}
-	return nil, api.Errorf(api.UnknownSymbol, "the demo market has no %q; it has DEMO-STOCK, DEMO-FX, DEMO-GOLD, DEMO-COIN and DEMO-001 to DEMO-%03d", symbol, numberedStocks)
+	return nil, api.Errorf(api.UnknownSymbol,
+		"the demo market has no %q; it has DEMO-STOCK, DEMO-FX, DEMO-GOLD, DEMO-COIN and DEMO-001 to DEMO-%03d", symbol,
+		numberedStocks)
 }

@@ -61,7 +61,8 @@ func timeframe(text string) api.Timeframe {
 }
 
 func between(t fataler, market *demo.Feed, symbol, frame string, from, to int64, limit int) feed.Series {
-	series, err := market.Bars(ctx, feed.Query{Symbol: symbol, Timeframe: timeframe(frame), From: from, To: to, Limit: limit})
+	series, err := market.Bars(ctx,
+		feed.Query{Symbol: symbol, Timeframe: timeframe(frame), From: from, To: to, Limit: limit})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +76,8 @@ func newest(t fataler, market *demo.Feed, symbol, frame string, limit int) *indi
 func TestCoarseBarsAreTheSumOfFineBars(t *testing.T) {
 	pairs := rapid.SampledFrom([][2]string{
 		{"5m", "1m"}, {"7m", "1m"}, {"1h", "1m"}, {"77m", "7m"}, {"4h", "15m"}, {"5h", "20m"}, {"1D", "1m"},
-		{"3D", "9m"}, {"1W", "45m"}, {"2W", "1D"}, {"1M", "1h"}, {"3mo", "1M"}, {"5mo", "1D"}, {"1Y", "1M"}, {"1Y", "1D"},
+		{"3D", "9m"}, {"1W", "45m"}, {"2W", "1D"}, {"1M", "1h"}, {"3mo", "1M"}, {"5mo", "1D"}, {"1Y", "1M"},
+		{"1Y", "1D"},
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		market, symbol, pair := marketAt(seconds.Draw(t, "now")), symbols.Draw(t, "symbol"), pairs.Draw(t, "pair")
@@ -83,7 +85,8 @@ func TestCoarseBarsAreTheSumOfFineBars(t *testing.T) {
 		for i, start := range coarse.Time {
 			fine := between(t, market, symbol, pair[1], start, timeframe(pair[0]).Add(start, 1)-1, math.MaxInt).Bars
 			want := indicators.Bar{
-				Time: fine.Time[0], Open: fine.Open[0], High: slices.Max(fine.High), Low: slices.Min(fine.Low), Close: fine.Close[fine.Len()-1],
+				Time: fine.Time[0], Open: fine.Open[0], High: slices.Max(fine.High), Low: slices.Min(fine.Low),
+				Close: fine.Close[fine.Len()-1],
 			}
 			for _, volume := range fine.Volume {
 				want.Volume += volume
@@ -99,14 +102,17 @@ func TestBarsAreWellFormedAndOnTheTick(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		market, symbol := marketAt(seconds.Draw(t, "now")), symbols.Draw(t, "symbol")
 		terms, _ := market.Instrument(ctx, symbol)
-		bars := newest(t, market, symbol, rapid.SampledFrom([]string{"1m", "13m", "1h", "1D"}).Draw(t, "timeframe"), 200)
+		bars := newest(t, market, symbol, rapid.SampledFrom([]string{"1m", "13m", "1h", "1D"}).Draw(t, "timeframe"),
+			200)
 		for i := range bars.Len() {
 			bar := bars.At(i)
-			if bar.Low <= 0 || bar.Low > min(bar.Open, bar.Close) || bar.High < max(bar.Open, bar.Close) || bar.Volume < 1 || bar.Volume != math.Floor(bar.Volume) {
+			if bar.Low <= 0 || bar.Low > min(bar.Open, bar.Close) || bar.High < max(bar.Open, bar.Close) ||
+				bar.Volume < 1 || bar.Volume != math.Floor(bar.Volume) {
 				t.Fatalf("malformed: %+v", bar)
 			}
 			for _, price := range []float64{bar.Open, bar.High, bar.Low, bar.Close} {
-				if _, fraction, _ := strings.Cut(strconv.FormatFloat(price, 'f', -1, 64), "."); len(fraction) > int(-terms.Tick.Exponent()) {
+				if _, fraction, _ := strings.Cut(strconv.FormatFloat(price, 'f', -1, 64),
+					"."); len(fraction) > int(-terms.Tick.Exponent()) {
 					t.Fatalf("%v is off the tick %v", price, terms.Tick)
 				}
 			}
@@ -124,7 +130,8 @@ func TestTimeOnlyAddsToBars(t *testing.T) {
 		if diff := cmp.Diff(before.Slice(0, 3), after.Slice(0, 3)); diff != "" {
 			t.Fatalf("closed bars changed: %s", diff)
 		}
-		if a, b := before.At(3), after.At(3); a.Time != b.Time || a.Open != b.Open || a.High > b.High || a.Low < b.Low || a.Volume > b.Volume {
+		if a, b := before.At(3), after.At(3); a.Time != b.Time || a.Open != b.Open || a.High > b.High ||
+			a.Low < b.Low || a.Volume > b.Volume {
 			t.Fatalf("the forming bar went from %+v to %+v", a, b)
 		}
 	})
@@ -143,7 +150,8 @@ func TestQuoteAgreesWithBars(t *testing.T) {
 		}
 		days, last := newest(t, market, symbol, "1D", 2), quote.Last.InexactFloat64()
 		today := indicators.Bar{
-			Time: now - now%api.Day, Open: quote.Open.InexactFloat64(), High: quote.High.InexactFloat64(), Low: quote.Low.InexactFloat64(),
+			Time: now - now%api.Day, Open: quote.Open.InexactFloat64(), High: quote.High.InexactFloat64(),
+			Low:   quote.Low.InexactFloat64(),
 			Close: last, Volume: quote.Volume.InexactFloat64(),
 		}
 		if today != days.At(1) || quote.Last.Sub(*quote.Change).InexactFloat64() != days.Close[0] {
@@ -152,7 +160,8 @@ func TestQuoteAgreesWithBars(t *testing.T) {
 		if minute := newest(t, market, symbol, "1m", 1); minute.Close[0] != last {
 			t.Fatalf("last %v, forming minute %+v", last, minute)
 		}
-		if final := between(t, marketAt(now+api.Hour), symbol, "1m", 0, now, 1).Bars; last < final.Low[0] || last > final.High[0] {
+		if final := between(t, marketAt(now+api.Hour), symbol, "1m", 0, now, 1).Bars; last < final.Low[0] ||
+			last > final.High[0] {
 			t.Fatalf("last %v is outside %+v", last, final)
 		}
 	})
@@ -167,22 +176,27 @@ func TestRangesAndLimits(t *testing.T) {
 		want          []string
 		forming, more bool
 	}{
-		"newest":            {"1h", 0, never, 2, []string{"2025-06-18 09:00:00", "2025-06-18 10:00:00"}, true, true},
-		"inclusive ends":    {"1h", unix("2025-06-01 03:00:00"), unix("2025-06-01 04:00:00"), 2, []string{"2025-06-01 03:00:00", "2025-06-01 04:00:00"}, false, false},
-		"starts in range":   {"1h", unix("2025-06-01 03:00:01"), unix("2025-06-01 04:59:59"), 9, []string{"2025-06-01 04:00:00"}, false, false},
+		"newest": {"1h", 0, never, 2, []string{"2025-06-18 09:00:00", "2025-06-18 10:00:00"}, true, true},
+		"inclusive ends": {"1h", unix("2025-06-01 03:00:00"), unix("2025-06-01 04:00:00"), 2,
+			[]string{"2025-06-01 03:00:00", "2025-06-01 04:00:00"}, false, false},
+		"starts in range": {"1h", unix("2025-06-01 03:00:01"), unix("2025-06-01 04:59:59"), 9,
+			[]string{"2025-06-01 04:00:00"}, false, false},
 		"no start in range": {"1D", unix("2025-06-01 03:00:00"), unix("2025-06-01 04:00:00"), 9, nil, false, false},
-		"first days":        {"1D", math.MinInt64, unix("2015-01-01 23:00:00"), 9, []string{"2015-01-01 00:00:00"}, false, false},
-		"first whole week":  {"1W", 0, unix("2015-01-06 00:00:00"), 9, []string{"2015-01-05 00:00:00"}, false, false},
-		"months":            {"1M", unix("2025-04-02 00:00:00"), never, 9, []string{"2025-05-01 00:00:00", "2025-06-01 00:00:00"}, true, false},
-		"future":            {"1m", wednesday + 1, never, 9, nil, false, false},
-		"before history":    {"1Y", math.MinInt64, 0, 9, nil, false, false},
+		"first days": {"1D", math.MinInt64, unix("2015-01-01 23:00:00"), 9, []string{"2015-01-01 00:00:00"},
+			false, false},
+		"first whole week": {"1W", 0, unix("2015-01-06 00:00:00"), 9, []string{"2015-01-05 00:00:00"}, false, false},
+		"months": {"1M", unix("2025-04-02 00:00:00"), never, 9,
+			[]string{"2025-05-01 00:00:00", "2025-06-01 00:00:00"}, true, false},
+		"future":         {"1m", wednesday + 1, never, 9, nil, false, false},
+		"before history": {"1Y", math.MinInt64, 0, 9, nil, false, false},
 	} {
 		series := between(t, marketAt(wednesday), "demo-fx", test.frame, test.from, test.to, test.limit)
 		var got []string
 		for _, start := range series.Bars.Time {
 			got = append(got, time.Unix(start, 0).UTC().Format(time.DateTime))
 		}
-		if !slices.Equal(got, test.want) || series.Forming != test.forming || series.More != test.more || series.Symbol != "DEMO-FX" {
+		if !slices.Equal(got, test.want) || series.Forming != test.forming || series.More != test.more ||
+			series.Symbol != "DEMO-FX" {
 			t.Errorf("%s: got %s %v, forming %t, more %t", name, series.Symbol, got, series.Forming, series.More)
 		}
 	}
@@ -201,7 +215,8 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 	for _, frame := range []api.Timeframe{{}, {Seconds: 30}, {Seconds: 90}} {
-		if _, err := market.Bars(ctx, feed.Query{Symbol: "DEMO-FX", Timeframe: frame}); !api.HasCode(err, api.Unsupported) {
+		if _, err := market.Bars(ctx, feed.Query{Symbol: "DEMO-FX", Timeframe: frame}); !api.HasCode(err,
+			api.Unsupported) {
 			t.Errorf("%+v: got %v", frame, err)
 		}
 	}
@@ -210,7 +225,9 @@ func TestRefusals(t *testing.T) {
 	}
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
-	if _, err := market.Bars(cancelled, feed.Query{Symbol: "DEMO-FX", Timeframe: timeframe("1m"), To: wednesday, Limit: 9}); !errors.Is(err, context.Canceled) {
+	if _, err := market.Bars(cancelled, feed.Query{
+		Symbol: "DEMO-FX", Timeframe: timeframe("1m"), To: wednesday, Limit: 9,
+	}); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: got %v", err)
 	}
 }
@@ -225,7 +242,9 @@ func TestContractTerms(t *testing.T) {
 	} {
 		terms, err := marketAt(wednesday).Instrument(ctx, symbol)
 		got := string(terms.AssetClass) + " " + terms.BaseCurrency + "/" + terms.Currency
-		for _, number := range []api.Decimal{terms.Tick, terms.Pip, terms.Step, terms.MinQuantity, terms.LotSize, terms.Leverage} {
+		for _, number := range []api.Decimal{
+			terms.Tick, terms.Pip, terms.Step, terms.MinQuantity, terms.LotSize, terms.Leverage,
+		} {
 			got += " " + number.String()
 		}
 		if err != nil || got != want {

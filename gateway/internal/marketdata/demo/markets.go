@@ -49,13 +49,15 @@ func newMarkets() []*market {
 				Symbol: "DEMO-COIN", Description: "Made-up coin", AssetClass: api.Crypto,
 				Pip: number("1"), Step: number("0.0001"), LotSize: number("1"), Leverage: number("1"),
 			},
-			decimals: 2, usual: 40_000_00, spread: 4_00, volatility: basisPoints(250), overnight: one / 200, volume: 30_000,
+			decimals: 2, usual: 40_000_00, spread: 4_00, volatility: basisPoints(250), overnight: one / 200,
+			volume: 30_000,
 		},
 	}
 	for i := 1; i <= numberedStocks; i++ {
 		symbol := fmt.Sprintf("DEMO-%03d", i)
 		random := seedOf(symbol).fork(termsStream)
-		markets = append(markets, stock(symbol, random.between(45_00, 320_00), random.between(110, 220), random.between(500_000, 12_000_000)))
+		markets = append(markets, stock(symbol, random.between(45_00, 320_00), random.between(110, 220),
+			random.between(500_000, 12_000_000)))
 	}
 	for _, m := range markets {
 		m.seed = seedOf(m.terms.Symbol)
@@ -73,7 +75,8 @@ func stock(symbol string, cents, dailyBasisPoints, volume int64) *market {
 			Symbol: symbol, Description: "Made-up stock", AssetClass: api.Stock,
 			Pip: decimal.New(1, -2), Step: whole, LotSize: whole, Leverage: whole,
 		},
-		decimals: 2, usual: cents, spread: 2, volatility: basisPoints(dailyBasisPoints), overnight: one / 10, volume: volume,
+		decimals: 2, usual: cents, spread: 2, volatility: basisPoints(dailyBasisPoints), overnight: one / 10,
+		volume: volume,
 	}
 }
 

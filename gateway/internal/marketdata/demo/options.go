@@ -46,7 +46,8 @@ func newContract(expiresAt time.Time, call bool, cents int64) contract {
 		kind = api.Call
 	}
 	return contract{
-		api.OptionTerms{Underlying: optionable, Type: kind, Strike: decimal.New(cents, -2), Expiration: expiresAt.Format(time.DateOnly), ExpiresAt: expiresAt},
+		api.OptionTerms{Underlying: optionable, Type: kind, Strike: decimal.New(cents,
+			-2), Expiration: expiresAt.Format(time.DateOnly), ExpiresAt: expiresAt},
 		fmt.Sprintf("%s%s%s%08d", optionable, expiresAt.Format("060102"), strings.ToUpper(string(kind[:1])), cents*10),
 	}
 }
@@ -79,15 +80,18 @@ func (f *Feed) underlying(c contract) *Feed {
 func (c contract) instrument() api.Instrument {
 	cent, lot := decimal.New(1, -2), decimal.NewFromInt(sharesInLot)
 	return api.Instrument{
-		Symbol: c.symbol, Description: "Made-up option, settled in cash. Prices and quantities are per share", AssetClass: api.Option, Option: &c.OptionTerms,
-		Currency: "USD", Tick: cent, Pip: cent, Step: lot, MinQuantity: lot, LotSize: lot, Leverage: decimal.NewFromInt(1), Hours: "24/7",
+		Symbol: c.symbol, Description: "Made-up option, settled in cash. Prices and quantities are per share",
+		AssetClass: api.Option, Option: &c.OptionTerms,
+		Currency: "USD", Tick: cent, Pip: cent, Step: lot, MinQuantity: lot, LotSize: lot,
+		Leverage: decimal.NewFromInt(1), Hours: "24/7",
 	}
 }
 
 func (c contract) cents(spot float64, at int64) int64 {
 	strike := c.Strike.InexactFloat64()
 	price := options.Model{
-		Call: c.Type == api.Call, Spot: spot, Strike: strike, Years: options.Years(time.Unix(at, 0), c.ExpiresAt), Rate: interest,
+		Call: c.Type == api.Call, Spot: spot, Strike: strike, Years: options.Years(time.Unix(at, 0), c.ExpiresAt),
+		Rate:       interest,
 		Volatility: min(max(atTheMoneyVol-skew*math.Log(strike/spot), atTheMoneyVol/2), 2*atTheMoneyVol),
 	}.Price()
 	return max(leastLastCents, int64(math.Round(100*price)))
@@ -96,7 +100,8 @@ func (c contract) cents(spot float64, at int64) int64 {
 func (c contract) quote(stock api.Quote) api.Quote {
 	last := c.cents(stock.Last.InexactFloat64(), stock.Timestamp.Unix())
 	half := min(1+last/100, 15)
-	return api.Quote{Symbol: c.symbol, Timestamp: stock.Timestamp, Last: decimal.New(last, -2), Bid: decimal.New(last-half, -2), Ask: decimal.New(last+half, -2)}
+	return api.Quote{Symbol: c.symbol, Timestamp: stock.Timestamp, Last: decimal.New(last,
+		-2), Bid: decimal.New(last-half, -2), Ask: decimal.New(last+half, -2)}
 }
 
 // bars prices the stock's bars, of which the last ends at the second last. They have no volume.
@@ -108,9 +113,13 @@ func (c contract) bars(stock indicators.Bars, last int64) indicators.Bars {
 			end = stock.Time[i+1] - 1
 		}
 		price := func(spot float64, at int64) float64 { return float64(c.cents(spot, at)) / 100 }
-		// When the stock made its extremes is not known. Priced at both ends of the bar, they span every quote within it.
-		span := []float64{price(bar.Open, bar.Time), price(bar.Close, end), price(bar.High, bar.Time), price(bar.Low, bar.Time), price(bar.High, end), price(bar.Low, end)}
-		bars.Append(indicators.Bar{Time: bar.Time, Open: span[0], High: slices.Max(span), Low: slices.Min(span), Close: span[1]})
+		// When the stock made its extremes is not known. Priced at both ends of the bar, they span every
+		// quote within it.
+		span := []float64{price(bar.Open, bar.Time), price(bar.Close, end), price(bar.High, bar.Time), price(bar.Low,
+			bar.Time), price(bar.High, end), price(bar.Low, end)}
+		bars.Append(indicators.Bar{
+			Time: bar.Time, Open: span[0], High: slices.Max(span), Low: slices.Min(span), Close: span[1],
+		})
 	}
 	return bars
 }
@@ -139,13 +148,15 @@ func (f *Feed) optionTape(ctx context.Context, c contract, from int64) (feed.Tap
 	if err != nil {
 		return tape, err
 	}
-	tape.Instrument, tape.Quote, tape.Bars = c.instrument(), c.quote(tape.Quote), c.bars(tape.Bars, tape.Bars.Time[tape.Bars.Len()-1])
+	tape.Instrument, tape.Quote, tape.Bars =
+		c.instrument(), c.quote(tape.Quote), c.bars(tape.Bars, tape.Bars.Time[tape.Bars.Len()-1])
 	return tape, nil
 }
 
 // expirations are the coming Fridays, and after them the third of each month.
 func expirations(now time.Time) (listed []time.Time) {
-	friday := now.UTC().Truncate(24*time.Hour).AddDate(0, 0, int(time.Friday-now.UTC().Weekday())).Add(expiryHour * time.Hour)
+	friday := now.UTC().Truncate(24*time.Hour).AddDate(0, 0,
+		int(time.Friday-now.UTC().Weekday())).Add(expiryHour * time.Hour)
 	for ; friday.Before(now.AddDate(0, listedMonths, 0)); friday = friday.AddDate(0, 0, 7) {
 		if friday.After(now) && (len(listed) < listedWeeks || (friday.Day()-1)/7 == 2) {
 			listed = append(listed, friday)
@@ -159,7 +170,8 @@ func (f *Feed) OptionChain(ctx context.Context, query feed.OptionQuery) (chain f
 	if !strings.EqualFold(query.Underlying, optionable) {
 		return chain, api.Errorf(api.UnknownSymbol, "the demo market has options only on %s", optionable)
 	}
-	if chain.Underlying, err = f.Quote(ctx, optionable); err != nil {
+	chain.Underlying, err = f.Quote(ctx, optionable)
+	if err != nil {
 		return chain, err
 	}
 	listed := expirations(chain.Underlying.Timestamp)
@@ -168,8 +180,10 @@ func (f *Feed) OptionChain(ctx context.Context, query feed.OptionQuery) (chain f
 	}
 	place := 0
 	if query.Expiration != "" {
-		if place = slices.Index(chain.Expirations, query.Expiration); place < 0 {
-			return chain, api.Errorf(api.NotFound, "%s has no options that expire on %s; there are %s", optionable, query.Expiration, strings.Join(chain.Expirations, ", ")).At("expiration")
+		place = slices.Index(chain.Expirations, query.Expiration)
+		if place < 0 {
+			return chain, api.Errorf(api.NotFound, "%s has no options that expire on %s; there are %s", optionable,
+				query.Expiration, strings.Join(chain.Expirations, ", ")).At("expiration")
 		}
 	}
 	below := chain.Underlying.Last.Shift(2).IntPart() / strikeCents
@@ -180,8 +194,10 @@ func (f *Feed) OptionChain(ctx context.Context, query feed.OptionQuery) (chain f
 			random := seedOf(c.symbol)
 			open := random.between(2000, 12000) / (1 + distance*distance/8)
 			chain.Contracts = append(chain.Contracts, feed.OptionContract{
-				Symbol: c.symbol, Call: call, Strike: c.Strike, Expiration: c.Expiration, ExpiresAt: c.ExpiresAt, Multiplier: decimal.NewFromInt(sharesInLot),
-				Bid: &quote.Bid, Ask: &quote.Ask, Last: &quote.Last, QuotedAt: quote.Timestamp, OpenInterest: &open,
+				Symbol: c.symbol, Call: call, Strike: c.Strike, Expiration: c.Expiration, ExpiresAt: c.ExpiresAt,
+				Multiplier: decimal.NewFromInt(sharesInLot),
+				Bid:        &quote.Bid, Ask: &quote.Ask, Last: &quote.Last, QuotedAt: quote.Timestamp,
+				OpenInterest: &open,
 			})
 		}
 	}

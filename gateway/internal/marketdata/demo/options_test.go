@@ -26,7 +26,8 @@ func TestAnOptionsChainQuoteAndTapeAgree(t *testing.T) {
 		then := optionSeconds.Draw(t, "then")
 		c, later := drawOption(t, then), then+rapid.Int64Range(0, 2*api.Hour).Draw(t, "gap")
 		quote, err := marketAt(then).Quote(ctx, c.Symbol)
-		if err != nil || fmt.Sprint(quote.Bid, quote.Last, quote.Ask) != fmt.Sprint(c.Bid, c.Last, c.Ask) || !quote.Bid.IsPositive() || !quote.Bid.LessThan(quote.Ask) {
+		if err != nil || fmt.Sprint(quote.Bid, quote.Last, quote.Ask) != fmt.Sprint(c.Bid, c.Last, c.Ask) ||
+			!quote.Bid.IsPositive() || !quote.Bid.LessThan(quote.Ask) {
 			t.Fatalf("the chain has %+v and the quote is %+v, %v", c, quote, err)
 		}
 		tape, err := marketAt(later).Tape(ctx, c.Symbol, then)
@@ -34,7 +35,8 @@ func TestAnOptionsChainQuoteAndTapeAgree(t *testing.T) {
 			t.Fatal(err)
 		}
 		first, last := tape.Bars.At(0), tape.Bars.At(tape.Bars.Len()-1)
-		if first.Time != then || first.Close != quote.Last.InexactFloat64() || last.Close != tape.Quote.Last.InexactFloat64() || last.Time != min(later, c.ExpiresAt.Unix()-1) {
+		if first.Time != then || first.Close != quote.Last.InexactFloat64() ||
+			last.Close != tape.Quote.Last.InexactFloat64() || last.Time != min(later, c.ExpiresAt.Unix()-1) {
 			t.Fatalf("after %+v the tape runs from %+v to %+v", quote, first, last)
 		}
 	})
@@ -51,7 +53,8 @@ func TestAnOptionsFormingBarOnlyWidens(t *testing.T) {
 		if err != nil || lateErr != nil {
 			t.Fatal(err, lateErr)
 		}
-		if a, b := early.Bars.At(1), late.Bars.At(1); early.Bars.At(0) != late.Bars.At(0) || a.Open != b.Open || b.High < a.High || b.Low > a.Low {
+		if a, b := early.Bars.At(1), late.Bars.At(1); early.Bars.At(0) != late.Bars.At(0) || a.Open != b.Open ||
+			b.High < a.High || b.Low > a.Low {
 			t.Fatalf("%+v became %+v", early.Bars, late.Bars)
 		}
 	})

@@ -34,7 +34,9 @@ func TestPricesStaySensibleForDecades(t *testing.T) {
 // variance (Parkinson, 1980).
 func TestEveryTimeframeLooksLikeARandomWalk(t *testing.T) {
 	market := marketAt(wednesday)
-	for symbol, daily := range map[string]float64{"DEMO-STOCK": 0.015, "DEMO-FX": 0.004, "DEMO-GOLD": 0.009, "DEMO-COIN": 0.025} {
+	for symbol, daily := range map[string]float64{
+		"DEMO-STOCK": 0.015, "DEMO-FX": 0.004, "DEMO-GOLD": 0.009, "DEMO-COIN": 0.025,
+	} {
 		for _, frame := range []string{"1m", "15m", "4h", "1D"} {
 			bars := newest(t, market, symbol, frame, 30_000)
 			var moves, ranges, echoes, previous, widest float64
@@ -49,7 +51,8 @@ func TestEveryTimeframeLooksLikeARandomWalk(t *testing.T) {
 					t.Errorf("%s %s: %s is %.3g, want %g to %g", symbol, frame, what, got, low, high)
 				}
 			}
-			within("volatility over the usual", math.Sqrt(moves/count*api.Day/float64(timeframe(frame).Seconds))/daily, 0.5, 2.5)
+			within("volatility over the usual", math.Sqrt(moves/count*api.Day/float64(timeframe(frame).Seconds))/daily,
+				0.5, 2.5)
 			within("range over a random walk's", math.Sqrt(ranges/moves/(4*math.Ln2)), 0.85, 1.15)
 			within("autocorrelation", echoes/moves, -0.15, 0.15)
 			within("widest bar over the usual", widest/math.Sqrt(ranges/count), 2, 10)

@@ -2,8 +2,7 @@ package feed
 
 import "context"
 
-// Batch is the symbols that one call is about to quote in turn. A feed that
-// allows few requests may fetch them together.
+// Batch lists the symbols that one call is about to quote. A feed that allows few requests may fetch them together.
 type Batch struct{ Symbols []string }
 
 type batchKey struct{}

@@ -34,8 +34,10 @@ func (c *Chain) InsertBefore(name string, added Feed) {
 // Feeds returns the feeds in order.
 func (c *Chain) Feeds() []Feed { return c.feeds }
 
-// Ask puts a question about a symbol to each feed until one answers, and names that feed.
-func Ask[Answer any](ctx context.Context, c *Chain, symbol string, question func(Feed) (Answer, error)) (answer Answer, source string, err error) {
+// Ask calls each feed in turn until one answers for the symbol, and returns that feed's name.
+func Ask[Answer any](
+	ctx context.Context, c *Chain, symbol string, question func(Feed) (Answer, error),
+) (answer Answer, source string, err error) {
 	var outages []string
 	feeds, barred := c.inOrder()
 	for _, feed := range feeds {
@@ -55,10 +57,13 @@ func Ask[Answer any](ctx context.Context, c *Chain, symbol string, question func
 		}
 	}
 	if outages != nil {
-		return answer, "", api.Errorf(api.FeedUnavailable, "no feed could answer for %q; %s", symbol, strings.Join(outages, "; "))
+		return answer, "", api.Errorf(api.FeedUnavailable, "no feed could answer for %q; %s", symbol,
+			strings.Join(outages, "; "))
 	}
 	if barred != nil {
-		return answer, "", api.Errorf(api.UnknownSymbol, "no feed in use has the symbol %q. A layout set the priority of %s to Never; the command SourcePriority %s Normal undoes that",
+		return answer, "", api.Errorf(api.UnknownSymbol,
+			"no feed in use has the symbol %q. A layout set the priority of %s to Never; "+
+				"the command SourcePriority %s Normal undoes that",
 			symbol, strings.Join(barred, " and "), barred[0])
 	}
 	return answer, "", api.Errorf(api.UnknownSymbol,

@@ -30,6 +30,8 @@ func (c *Chain) inOrder() (asked []Feed, barred []string) {
 			asked = append(asked, feed)
 		}
 	}
-	slices.SortStableFunc(asked, func(a, b Feed) int { return ranks[priorities[a.Name()]] - ranks[priorities[b.Name()]] })
+	slices.SortStableFunc(asked, func(a, b Feed) int {
+		return ranks[priorities[a.Name()]] - ranks[priorities[b.Name()]]
+	})
 	return asked, barred
 }

@@ -98,7 +98,8 @@ func sumBuckets(bars *indicators.Bars, source *timeline, query Query, now int64)
 // Merge sums one or more bars into a single bar that starts at start.
 func Merge(bars indicators.Bars, start int64) indicators.Bar {
 	sum := indicators.Bar{
-		Time: start, Open: bars.Open[0], High: slices.Max(bars.High), Low: slices.Min(bars.Low), Close: bars.Close[bars.Len()-1],
+		Time: start, Open: bars.Open[0], High: slices.Max(bars.High), Low: slices.Min(bars.Low),
+		Close: bars.Close[bars.Len()-1],
 	}
 	for _, volume := range bars.Volume {
 		sum.Volume += volume

@@ -24,7 +24,9 @@ type Browser interface {
 // Containing returns the listings whose symbol has the text in it, in any case.
 func Containing(listings []Listing, text string) []Listing {
 	text = strings.ToUpper(text)
-	return slices.DeleteFunc(slices.Clone(listings), func(l Listing) bool { return !strings.Contains(strings.ToUpper(l.Symbol), text) })
+	return slices.DeleteFunc(slices.Clone(listings), func(l Listing) bool {
+		return !strings.Contains(strings.ToUpper(l.Symbol), text)
+	})
 }
 
 // Search lists the symbols that contain a text, with what each Searcher finds for it.
@@ -40,7 +42,8 @@ func (c *Chain) Search(ctx context.Context, text string) (listings []Listing, fa
 		} else if ok {
 			group.Go(func() {
 				var err error
-				if found[i], err = searcher.Search(ctx, text); err != nil {
+				found[i], err = searcher.Search(ctx, text)
+				if err != nil {
 					problems[i] = api.AsError(err).Message
 				}
 			})

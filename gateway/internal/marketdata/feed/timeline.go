@@ -16,8 +16,7 @@ const (
 
 var daily = api.Timeframe{Seconds: api.Day}
 
-// timeline says where a series' bars belong in UTC, and judges from those bars
-// when their market is open.
+// timeline says where a series' bars belong in UTC, and infers from those bars when their market is open.
 type timeline struct {
 	times     []int64
 	timeframe api.Timeframe
@@ -150,8 +149,8 @@ func (t *timeline) closedAllDay(day, direction int64) bool {
 	return quietWeeks > 1 || weekday(day) == time.Saturday || weekday(day) == time.Sunday
 }
 
-// closedHours recognises the hours outside a day's usual session. Forex keeps
-// other hours next to the weekend, so those days are also held against their like.
+// closedHours recognises the hours outside a day's usual session. Forex keeps other hours next to
+// the weekend, so those days are also compared with the same weekday.
 func (t *timeline) closedHours(from, to, direction int64) bool {
 	day := weekday(from)
 	return t.mostlyQuiet(from, to, direction*api.Day) ||

@@ -28,7 +28,7 @@ func (s source) until(now int64) indicators.Bars {
 	return s.Bars.Slice(0, count)
 }
 
-// symbolFiles is the files that answer to one symbol.
+// symbolFiles holds the files that match one symbol.
 type symbolFiles struct {
 	symbol   string
 	index    *index // that they were found in
@@ -51,9 +51,13 @@ func (c *symbolFiles) preferExact() {
 
 // forTimeframe picks the coarsest file that divides want, which is want itself if there is one.
 func (c *symbolFiles) forTimeframe(want api.Timeframe) (source, error) {
-	fitting := slices.DeleteFunc(slices.Clone(c.sources), func(s source) bool { return !feed.Divides(s.Timeframe, want) })
+	fitting := slices.DeleteFunc(slices.Clone(c.sources), func(s source) bool {
+		return !feed.Divides(s.Timeframe, want)
+	})
 	if len(fitting) > 0 {
-		best := slices.MaxFunc(fitting, func(a, b source) int { return cmp.Compare(a.Timeframe.Nominal(), b.Timeframe.Nominal()) })
+		best := slices.MaxFunc(fitting, func(a, b source) int {
+			return cmp.Compare(a.Timeframe.Nominal(), b.Timeframe.Nominal())
+		})
 		return best, c.ambiguity(best)
 	}
 	if len(c.problems) > 0 {
@@ -63,7 +67,8 @@ func (c *symbolFiles) forTimeframe(want api.Timeframe) (source, error) {
 	for _, s := range c.sources {
 		held = append(held, s.name+" has "+describe(s.Timeframe))
 	}
-	return source{}, api.Errorf(api.Unsupported, "%s bars of %s cannot be made: %s; ask for a timeframe that a file's bars divide, or add a finer file",
+	return source{}, api.Errorf(api.Unsupported,
+		"%s bars of %s cannot be made: %s; ask for a timeframe that a file's bars divide, or add a finer file",
 		want, c.symbol, enumerate(held, ", "))
 }
 
@@ -116,7 +121,8 @@ func (c *symbolFiles) ambiguity(chosen source) error {
 	if len(distinct) < len(names) {
 		advice = "rename or remove files until their names differ in more than ending and letter case"
 	}
-	return api.Errorf(api.BadData, "%s could mean %s, each with %s; %s", c.symbol, enumerate(names, " or "), describe(chosen.Timeframe), advice)
+	return api.Errorf(api.BadData, "%s could mean %s, each with %s; %s", c.symbol, enumerate(names, " or "),
+		describe(chosen.Timeframe), advice)
 }
 
 func (c *symbolFiles) unreadable() error {

@@ -44,7 +44,7 @@ func readerWith(options barfile.Options) reader {
 // file is one bar file and its latest parse.
 type file struct {
 	name, path string
-	symbols    []string // that it answers to, shortest first; the last is its stem
+	symbols    []string // that it matches, shortest first; the last is its stem
 
 	mu     sync.Mutex
 	latest *parse
@@ -148,7 +148,7 @@ func (f *file) run(p *parse, read reader) {
 		f.mu.Unlock()
 	}
 
-	// A fault in the content lasts until the file changes; others may pass.
+	// An error in the content lasts until the file changes. Other errors may be temporary.
 	if _, ok := errors.AsType[*fs.PathError](p.err); ok || errors.Is(p.err, errChanging) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
@@ -158,8 +158,8 @@ func (f *file) run(p *parse, read reader) {
 	}
 }
 
-// detectTruncation returns when the file was cut short, or zero if this version is not the start of an earlier one.
-// A file that stays short for feed.CutShortFor was meant to be, and may grow from there.
+// detectTruncation returns when the file was cut short, or zero if this version is not the start of an earlier one. A
+// file that stays short for feed.CutShortFor was shortened on purpose, and may grow from there.
 func (f *file) detectTruncation(times []int64, modified time.Time) time.Time {
 	f.mu.Lock()
 	defer f.mu.Unlock()

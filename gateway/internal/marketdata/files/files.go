@@ -104,8 +104,9 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 	bars := chosen.until(now)
 	first, _ := slices.BinarySearch(bars.Time, from)
 	return feed.Tape{
-		Instrument: chosen.instrument(symbol), Quote: quote, Timeframe: chosen.Timeframe, Origin: chosen.name, Timeless: true,
-		Bars: bars.Slice(min(first, bars.Len()-1), bars.Len()), Aliases: found.index.aliases(symbol),
+		Instrument: chosen.instrument(symbol), Quote: quote, Timeframe: chosen.Timeframe, Origin: chosen.name,
+		Timeless: true,
+		Bars:     bars.Slice(min(first, bars.Len()-1), bars.Len()), Aliases: found.index.aliases(symbol),
 		Files: found.files(now),
 	}, nil
 }
@@ -113,11 +114,14 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 func (s source) quote(symbol string, now int64) (api.Quote, error) {
 	bars := s.until(now)
 	if bars.Len() == 0 {
-		return api.Quote{}, api.Errorf(api.BadData, "%s: every bar lies in the future; check its dates and time zone", s.name)
+		return api.Quote{}, api.Errorf(api.BadData, "%s: every bar lies in the future; check its dates and time zone",
+			s.name)
 	}
 	newest := bars.At(bars.Len() - 1)
 	last := decimal.NewFromFloat(newest.Close)
-	quote := api.Quote{Symbol: s.spelling(symbol), Timestamp: time.Unix(newest.Time, 0).UTC(), Last: last, Bid: last, Ask: last}
+	quote := api.Quote{
+		Symbol: s.spelling(symbol), Timestamp: time.Unix(newest.Time, 0).UTC(), Last: last, Bid: last, Ask: last,
+	}
 	if length := s.Timeframe.Nominal(); length == 0 || length > api.Day {
 		return quote, nil
 	}
@@ -145,7 +149,8 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 		return feed.Series{}, err
 	}
 	if query.RegularHoursOnly {
-		return feed.Series{}, api.Errorf(api.Unsupported, "a bar file does not say which hours are regular; leave out regularHoursOnly").At("regularHoursOnly")
+		return feed.Series{}, api.Errorf(api.Unsupported,
+			"a bar file does not say which hours are regular; leave out regularHoursOnly").At("regularHoursOnly")
 	}
 	chosen, err := found.forTimeframe(query.Timeframe)
 	if err != nil {
@@ -171,12 +176,12 @@ func (f *Feed) find(ctx context.Context, symbol string) (*symbolFiles, error) {
 	return f.load(ctx, index, symbol)
 }
 
-// load reads the files that answer to symbol. The symbol is only ever a map
-// key: paths come from the folder's own listing.
+// load reads the files that match symbol. The symbol is only ever a map key: paths come from the folder's own listing.
 func (f *Feed) load(ctx context.Context, index *index, symbol string) (*symbolFiles, error) {
 	files := index.bySymbol[strings.ToUpper(symbol)]
 	if len(files) == 0 {
-		return nil, api.Errorf(api.UnknownSymbol, "there is no bar file for %q; name one SYMBOL.csv or SYMBOL_anything.csv", symbol)
+		return nil, api.Errorf(api.UnknownSymbol,
+			"there is no bar file for %q; name one SYMBOL.csv or SYMBOL_anything.csv", symbol)
 	}
 	versions, failures := make([]*parse, len(files)), make([]error, len(files))
 	var group errgroup.Group

@@ -36,7 +36,8 @@ func flat(seconds int64, count int, price string) string {
 	var text strings.Builder
 	text.WriteString(header)
 	for i := range int64(count) {
-		fmt.Fprintf(&text, "%s,%[2]s,%[2]s,%[2]s,%[2]s,1\n", time.Unix(monday+i*seconds, 0).UTC().Format(time.RFC3339), price)
+		fmt.Fprintf(&text, "%s,%[2]s,%[2]s,%[2]s,%[2]s,1\n", time.Unix(monday+i*seconds, 0).UTC().Format(time.RFC3339),
+			price)
 	}
 	return text.String()
 }
@@ -108,22 +109,30 @@ func TestNewNeedsAFolder(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	f := open(t, map[string]string{
-		"goog.CSV": hourly, "Eur_Usd_1h.txt": hourly, "BRK.B.tsv": strings.ReplaceAll(hourly, ",", "\t"), "_X_1.csv": hourly,
-		".hidden.csv": hourly, "~$goog.csv": hourly, ".~lock.goog.csv#": hourly, "goog.csv~": hourly, "notes.md": hourly,
+		"goog.CSV": hourly, "Eur_Usd_1h.txt": hourly, "BRK.B.tsv": strings.ReplaceAll(hourly, ",", "\t"),
+		"_X_1.csv":    hourly,
+		".hidden.csv": hourly, "~$goog.csv": hourly, ".~lock.goog.csv#": hourly, "goog.csv~": hourly,
+		"notes.md": hourly,
 	})
 	must(t, os.Mkdir(filepath.Join(f.folder.path, "sub.csv"), 0o700))
 	write(t, f, "sub.csv/inner.csv", hourly)
 	listings, err := f.Symbols(t.Context())
 	must(t, err)
-	if diff := cmp.Diff([]feed.Listing{{Symbol: "BRK.B"}, {Symbol: "Eur_Usd"}, {Symbol: "goog"}, {Symbol: "_X"}}, listings); diff != "" {
+	if diff := cmp.Diff([]feed.Listing{{Symbol: "BRK.B"}, {Symbol: "Eur_Usd"}, {Symbol: "goog"}, {Symbol: "_X"}},
+		listings); diff != "" {
 		t.Error(diff)
 	}
-	for asked, want := range map[string]string{"GOOG": "goog", "EUR_USD": "Eur_Usd", "eur_usd_1H": "Eur_Usd_1h", "brk.b": "BRK.B", "_x_1": "_X_1"} {
+	for asked, want := range map[string]string{
+		"GOOG": "goog", "EUR_USD": "Eur_Usd", "eur_usd_1H": "Eur_Usd_1h", "brk.b": "BRK.B", "_x_1": "_X_1",
+	} {
 		if series, err := history(t, f, asked, "1h"); err != nil || series.Symbol != want || series.Bars.Len() != 5 {
 			t.Errorf("%s: got %+v, %v", asked, series, err)
 		}
 	}
-	for _, symbol := range []string{"", "EU", "EUR", "EUR_", "USD", "BRK", "goog.CSV", "./goog", "sub", "sub.csv/inner", ".hidden", "../" + filepath.Base(f.folder.path) + "/goog"} {
+	for _, symbol := range []string{
+		"", "EU", "EUR", "EUR_", "USD", "BRK", "goog.CSV", "./goog", "sub", "sub.csv/inner", ".hidden",
+		"../" + filepath.Base(f.folder.path) + "/goog",
+	} {
 		_, err := f.Quote(t.Context(), symbol)
 		wantError(t, err, api.UnknownSymbol)
 	}
@@ -131,8 +140,10 @@ func TestNames(t *testing.T) {
 
 func TestAPairOrAShareClassIsOneSymbol(t *testing.T) {
 	f := open(t, map[string]string{
-		"EUR_USD.csv": flat(api.Hour, 5, "1.1"), "EUR_GBP_D1.csv": flat(api.Day, 5, "0.85"), "eth_btc_1h.csv": flat(api.Hour, 5, "0.05"),
-		"BRK_B.csv": flat(api.Day, 5, "400"), "SPX_D.csv": flat(api.Day, 5, "5000"), "AAPL_all.csv": flat(api.Day, 5, "200"),
+		"EUR_USD.csv": flat(api.Hour, 5, "1.1"), "EUR_GBP_D1.csv": flat(api.Day, 5, "0.85"),
+		"eth_btc_1h.csv": flat(api.Hour, 5, "0.05"),
+		"BRK_B.csv":      flat(api.Day, 5, "400"), "SPX_D.csv": flat(api.Day, 5, "5000"),
+		"AAPL_all.csv": flat(api.Day, 5, "200"),
 	})
 	listings, err := f.Symbols(t.Context())
 	must(t, err)
@@ -148,10 +159,13 @@ func TestAPairOrAShareClassIsOneSymbol(t *testing.T) {
 
 func TestTimeframePicksTheFile(t *testing.T) {
 	f := open(t, map[string]string{
-		"A_m5.csv": flat(5*api.Minute, 50, "1"), "A.csv": flat(api.Hour, 50, "2"), "A_d.csv": flat(api.Day, 70, "3"), "A_w.csv": flat(api.Week, 20, "4"),
-		"B.csv": flat(api.Week, 20, "5"), "C.csv": flat(api.Day, 1, "6"),
+		"A_m5.csv": flat(5*api.Minute, 50, "1"), "A.csv": flat(api.Hour, 50, "2"), "A_d.csv": flat(api.Day, 70, "3"),
+		"A_w.csv": flat(api.Week, 20, "4"),
+		"B.csv":   flat(api.Week, 20, "5"), "C.csv": flat(api.Day, 1, "6"),
 	})
-	for frame, want := range map[string]float64{"5m": 1, "90m": 1, "1h": 2, "4h": 2, "1D": 3, "3D": 3, "1M": 3, "1W": 4, "2W": 4} {
+	for frame, want := range map[string]float64{
+		"5m": 1, "90m": 1, "1h": 2, "4h": 2, "1D": 3, "3D": 3, "1M": 3, "1W": 4, "2W": 4,
+	} {
 		if series, err := history(t, f, "A", frame); err != nil || series.Bars.Close[0] != want {
 			t.Errorf("%s: got %v, %v; want %v", frame, series.Bars.Close, err, want)
 		}
@@ -194,7 +208,10 @@ func TestEqualFilesAreNeverChosenBetween(t *testing.T) {
 }
 
 func TestBadFilesHideNoOthers(t *testing.T) {
-	f := open(t, map[string]string{"BAD.csv": broken, "GOOD.csv": hourly, "MIXED_1h.csv": broken, "MIXED_1d.csv": flat(api.Day, 5, "3"), "VOID.csv": ""})
+	f := open(t, map[string]string{
+		"BAD.csv": broken, "GOOD.csv": hourly, "MIXED_1h.csv": broken, "MIXED_1d.csv": flat(api.Day, 5, "3"),
+		"VOID.csv": "",
+	})
 	must(t, os.Symlink("nowhere", filepath.Join(f.folder.path, "LINK.csv")))
 	for _, symbol := range []string{"BAD", "VOID", "LINK"} {
 		_, err := f.Quote(t.Context(), symbol)
@@ -222,16 +239,19 @@ func TestResampledBars(t *testing.T) {
 	must(t, err)
 	want := feed.Series{Symbol: "A", Forming: true, Bars: indicators.Bars{
 		Time: []int64{monday + 22*api.Hour, monday + 24*api.Hour, monday + 26*api.Hour},
-		Open: []float64{10.1, 10.8, 10.3}, High: []float64{10.9, 11.4, 11.125}, Low: []float64{10, 10.2, 10.3}, Close: []float64{10.7, 10.3, 11},
+		Open: []float64{10.1, 10.8, 10.3}, High: []float64{10.9, 11.4, 11.125}, Low: []float64{10, 10.2, 10.3},
+		Close:  []float64{10.7, 10.3, 11},
 		Volume: []float64{12, 0.3, 0.4},
 	}}
-	if diff := cmp.Diff(want, series, cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) < 1e-12 })); diff != "" {
+	if diff := cmp.Diff(want, series,
+		cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) < 1e-12 })); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestQuote(t *testing.T) {
-	f := open(t, map[string]string{"A.csv": hourly, "A_daily.csv": flat(api.Day, 2, "99"), "D.csv": flat(api.Day, 3, "7"), "W.csv": flat(api.Week, 3, "8")})
+	f := open(t, map[string]string{"A.csv": hourly, "A_daily.csv": flat(api.Day, 2, "99"), "D.csv": flat(api.Day, 3,
+		"7"), "W.csv": flat(api.Week, 3, "8")})
 	for _, test := range []struct {
 		symbol string
 		hours  int64 // after monday
@@ -246,7 +266,8 @@ func TestQuote(t *testing.T) {
 	} {
 		f.now = clock(monday + test.hours*api.Hour)
 		q, err := f.Quote(t.Context(), test.symbol)
-		got := fmt.Sprintln(q.Symbol, q.Timestamp.Format("01-02 15:04 MST"), q.Last, q.Bid, q.Ask, "day", q.Open, q.High, q.Low, q.Volume, q.Change)
+		got := fmt.Sprintln(q.Symbol, q.Timestamp.Format("01-02 15:04 MST"), q.Last, q.Bid, q.Ask, "day", q.Open,
+			q.High, q.Low, q.Volume, q.Change)
 		if err != nil || got != test.want+"\n" {
 			t.Errorf("got %q, %v; want %q", got, err, test.want)
 		}
@@ -257,9 +278,12 @@ func TestQuote(t *testing.T) {
 }
 
 func TestTickFollowsTheDecimals(t *testing.T) {
-	for price, tickAndPip := range map[string]string{"12": "0.01 0.01", "151.234": "0.001 0.01", "1.08345": "0.00001 0.0001", "0.0000123456": "0.00000001 0"} {
+	for price, tickAndPip := range map[string]string{
+		"12": "0.01 0.01", "151.234": "0.001 0.01", "1.08345": "0.00001 0.0001", "0.0000123456": "0.00000001 0",
+	} {
 		terms, err := open(t, map[string]string{"A.csv": flat(api.Day, 3, price)}).Instrument(t.Context(), "a")
-		got := fmt.Sprintf("%s %s %q %v", terms.Symbol, terms.AssetClass, terms.Currency, []api.Decimal{terms.Tick, terms.Pip, terms.Step, terms.MinQuantity, terms.LotSize, terms.Leverage})
+		got := fmt.Sprintf("%s %s %q %v", terms.Symbol, terms.AssetClass, terms.Currency,
+			[]api.Decimal{terms.Tick, terms.Pip, terms.Step, terms.MinQuantity, terms.LotSize, terms.Leverage})
 		if want := fmt.Sprintf(`A stock "" [%s 1 1 1 1]`, tickAndPip); err != nil || got != want {
 			t.Errorf("got %s, %v; want %s", got, err, want)
 		}

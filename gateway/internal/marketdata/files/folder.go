@@ -53,7 +53,9 @@ func (f *folder) list() (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.IsDir() || !isBarFile(entry.Name()) })
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.IsDir() || !isBarFile(entry.Name())
+	})
 	isNew := func(entry fs.DirEntry) bool { return f.index.files[entry.Name()] == nil }
 	if len(entries) != len(f.index.files) || slices.ContainsFunc(entries, isNew) {
 		f.index = f.reindex(entries)
@@ -90,7 +92,9 @@ func (f *folder) reindex(entries []fs.DirEntry) *index {
 			}
 		}
 	}
-	slices.SortFunc(next.symbols, func(a, b string) int { return strings.Compare(strings.ToUpper(a), strings.ToUpper(b)) })
+	slices.SortFunc(next.symbols, func(a, b string) int {
+		return strings.Compare(strings.ToUpper(a), strings.ToUpper(b))
+	})
 	return next
 }
 
@@ -107,5 +111,6 @@ func withoutPath(err error) error {
 }
 
 func unreadableFolder(err error) error {
-	return api.Errorf(api.FeedUnavailable, "the folder of bar files cannot be read: %v; check --data", withoutPath(err)).Because(err)
+	return api.Errorf(api.FeedUnavailable, "the folder of bar files cannot be read: %v; check --data",
+		withoutPath(err)).Because(err)
 }

@@ -21,7 +21,8 @@ func isBarFile(name string) bool {
 // secondHalf is a part of a name without which the part before is another instrument: a share class, or the
 // currency of a pair. It is not all of ISO 4217, which has such words as ALL and TOP.
 var secondHalf = regexp.MustCompile(`^_([ABC]|(?i:` +
-	`USD|EUR|JPY|GBP|AUD|CAD|CHF|NZD|CNH|CNY|HKD|SGD|INR|KRW|TWD|THB|IDR|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|TRY|ILS|SAR|AED|ZAR|MXN|BRL|` +
+	`USD|EUR|JPY|GBP|AUD|CAD|CHF|NZD|CNH|CNY|HKD|SGD|INR|KRW|TWD|THB|IDR|` +
+	`SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|TRY|ILS|SAR|AED|ZAR|MXN|BRL|` +
 	`XAU|XAG|USDT|USDC|FDUSD|BUSD|DAI|BTC|ETH|BNB))(_|$)`)
 
 // symbolsOf gives EUR_USD and EUR_USD_1h for EUR_USD_1h.csv.
@@ -37,17 +38,18 @@ func symbolsOf(name string) (symbols []string) {
 
 func (f *file) stem() string { return f.symbols[len(f.symbols)-1] }
 
-// spelling is the file's own way to write a symbol that it answers to. No two of those have as many underscores.
+// spelling is the file's own way to write a symbol that it matches. Each of its symbols has a
+// different number of underscores.
 func (f *file) spelling(symbol string) string {
 	parts := strings.Count(symbol, "_")
 	return f.symbols[slices.IndexFunc(f.symbols, func(own string) bool { return strings.Count(own, "_") == parts })]
 }
 
-// isExactly reports whether a symbol that the file answers to is its whole stem.
+// isExactly reports whether a symbol that the file matches is its whole stem.
 func (f *file) isExactly(symbol string) bool { return f.spelling(symbol) == f.stem() }
 
-// aliases lists the other names that may give a symbol's prices: those of each file that answers to it.
-// A timeframe or a date tells no instrument from another, so EURUSD_H1 has those of EURUSD_M5.csv too.
+// aliases lists the other names that may give a symbol's prices: those of each file that matches it. A timeframe
+// or a date does not distinguish instruments, so EURUSD_H1 has those of EURUSD_M5.csv too.
 func (x *index) aliases(symbol string) (names []string) {
 	files := x.bySymbol[strings.ToUpper(symbol)]
 	own := files[0].spelling(symbol)

@@ -108,7 +108,8 @@ func TestAFileCaughtInMidWriteIsNotServed(t *testing.T) {
 		if count > maxReads+1 {
 			return nil
 		}
-		return os.WriteFile(filepath.Join(f.folder.path, "A.csv"), []byte(flat(api.Day, 3+int(count), strconv.FormatInt(count, 10))), 0o600)
+		return os.WriteFile(filepath.Join(f.folder.path, "A.csv"),
+			[]byte(flat(api.Day, 3+int(count), strconv.FormatInt(count, 10))), 0o600)
 	})
 	_, err := f.Quote(t.Context(), "A")
 	wantError(t, err, api.BadData, "keeps changing")

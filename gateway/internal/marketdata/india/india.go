@@ -44,7 +44,8 @@ func Midnight(at time.Time) time.Time {
 func Split(symbol string, exchanges ...string) (exchange, name string, err error) {
 	exchange, name, _ = strings.Cut(strings.ToUpper(symbol), ":")
 	if name == "" || !slices.Contains(exchanges, exchange) {
-		return "", "", api.Errorf(api.UnknownSymbol, "%q does not start with one of the exchanges %s; write it as in NSE:INFY",
+		return "", "", api.Errorf(api.UnknownSymbol,
+			"%q does not start with one of the exchanges %s; write it as in NSE:INFY",
 			api.Excerpt(symbol), strings.Join(exchanges, ", "))
 	}
 	return exchange, name, nil
@@ -53,7 +54,9 @@ func Split(symbol string, exchanges ...string) (exchange, name string, err error
 // Bars answers a query from a service's history, in which a daily bar may carry
 // any time of its Indian day. In the answer it starts at 00:00 UTC of that date,
 // and is complete from the time of day settles.
-func Bars(ctx context.Context, history remote.History, query feed.Query, settles time.Duration, now time.Time) (feed.Series, error) {
+func Bars(
+	ctx context.Context, history remote.History, query feed.Query, settles time.Duration, now time.Time,
+) (feed.Series, error) {
 	// These start from 09:15 IST, so longer bars summed from them would straddle their UTC buckets.
 	history.Natives = slices.DeleteFunc(slices.Clone(history.Natives), func(native remote.Native) bool {
 		const open = 3*api.Hour + 45*api.Minute
@@ -106,7 +109,8 @@ func EachRow(list []byte, required []string, visit func(cell func(column string)
 		return ""
 	}
 	for {
-		if row, err = reader.Read(); errors.Is(err, io.EOF) {
+		row, err = reader.Read()
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -124,15 +128,18 @@ type Prices struct {
 func (p Prices) Quote(symbol, source string, at time.Time) api.Quote {
 	quote := api.Quote{
 		Symbol: symbol, Source: source, Timestamp: at.UTC(), Last: p.Last, Bid: p.Bid, Ask: p.Ask,
-		Open: remote.NilIfZero(p.Open), High: remote.NilIfZero(p.High), Low: remote.NilIfZero(p.Low), Volume: remote.NilIfZero(p.Volume),
+		Open: remote.NilIfZero(p.Open), High: remote.NilIfZero(p.High), Low: remote.NilIfZero(p.Low),
+		Volume: remote.NilIfZero(p.Volume),
 	}
 	if !p.Bid.IsPositive() {
-		if quote.Bid = p.Last; p.Ask.IsPositive() && p.Ask.LessThan(p.Last) {
+		quote.Bid = p.Last
+		if p.Ask.IsPositive() && p.Ask.LessThan(p.Last) {
 			quote.Bid = p.Ask
 		}
 	}
 	if !p.Ask.IsPositive() {
-		if quote.Ask = p.Last; quote.Bid.GreaterThan(p.Last) {
+		quote.Ask = p.Last
+		if quote.Bid.GreaterThan(p.Last) {
 			quote.Ask = quote.Bid
 		}
 	}

@@ -57,7 +57,9 @@ func New(settings Settings, env upstream.Env) (*Feed, error) {
 		},
 	}
 	if !settings.Unpaced {
-		service.Limits = map[httpclient.Class]httpclient.Limit{"": {Count: 5, Per: time.Second}, quoteClass: {Count: 5, Per: time.Second}}
+		service.Limits = map[httpclient.Class]httpclient.Limit{
+			"": {Count: 5, Per: time.Second}, quoteClass: {Count: 5, Per: time.Second},
+		}
 	}
 	f := &Feed{now: env.Now}
 	f.lists.TTL, f.lists.Stable = 6*time.Hour, true
@@ -76,7 +78,8 @@ func explain(reply httpclient.Reply) *httpclient.Fault {
 		Type    string `json:"error_type"`
 	}
 	_ = json.Unmarshal(reply.Body, &body) // what is not JSON leaves it empty
-	failed := body.Status == "error" || body.Success != nil && !*body.Success || reply.Status >= http.StatusBadRequest && body.Message != ""
+	failed := body.Status == "error" || body.Success != nil && !*body.Success ||
+		reply.Status >= http.StatusBadRequest && body.Message != ""
 	if !failed {
 		return nil
 	}
@@ -110,7 +113,7 @@ type scrip struct {
 	lot                       api.Decimal
 }
 
-// kiteNames are the indices that Kite spells otherwise, letter case aside.
+// kiteNames are the indices that Kite spells otherwise, ignoring case.
 var kiteNames = map[string]string{
 	"BANK NIFTY": "NIFTY BANK", "NIFTY FINANCIAL": "NIFTY FIN SERVICE", "NIFTY MIDCAP SEL": "NIFTY MID SELECT",
 }
@@ -120,7 +123,9 @@ var sources = []string{"equity", "index"}
 // list returns the scrips of one source, by symbol.
 func (f *Feed) list(ctx context.Context, source string) (map[string]scrip, error) {
 	return f.lists.Get(ctx, source, func(ctx context.Context) (map[string]scrip, error) {
-		reply, err := f.client.Read(ctx, httpclient.Request{Path: "/market/instruments", Query: url.Values{"source": {source}}, MaxBytes: 64 << 20}, nil)
+		reply, err := f.client.Read(ctx, httpclient.Request{
+			Path: "/market/instruments", Query: url.Values{"source": {source}}, MaxBytes: 64 << 20,
+		}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -132,11 +137,13 @@ func (f *Feed) list(ctx context.Context, source string) (map[string]scrip, error
 			switch series := cell("SERIES"); {
 			case source == "index":
 				name = strings.ToUpper(cell("SEGMENT"))
-				name, s.code, s.class = cmp.Or(kiteNames[name], name), strings.TrimSuffix(exchange, "SE")+"IDX_"+id, api.Index
+				name, s.code, s.class = cmp.Or(kiteNames[name], name), strings.TrimSuffix(exchange, "SE")+"IDX_"+id,
+					api.Index
 			case exchange == "NSE" && name != "" && series != "" && series != "EQ": // a company's bonds share its name
 				name = strings.TrimSuffix(name, "-"+series) + "-" + series
 			}
-			if s.symbol = exchange + ":" + name; name != "" && id != "" {
+			s.symbol = exchange + ":" + name
+			if name != "" && id != "" {
 				list[s.symbol] = s
 			}
 		})
@@ -178,11 +185,14 @@ func (f *Feed) Symbols(ctx context.Context) (listings []feed.Listing, err error)
 	return listings, nil
 }
 
-// Instrument gives a paisa as the tick, of which every price is a multiple: the unit of the list's own is not documented.
+// Instrument gives a paisa as the tick, of which every price is a multiple: the unit of the
+// list's own is not documented.
 func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
 	s, err := f.find(ctx, symbol)
 	return api.Instrument{
-		Symbol: s.symbol, Description: s.description, AssetClass: s.class, Currency: india.Currency, Tick: decimal.New(1, -2),
-		Step: s.lot, MinQuantity: s.lot, LotSize: s.lot, Leverage: decimal.NewFromInt(1), Hours: india.Hours, Source: feedName,
+		Symbol: s.symbol, Description: s.description, AssetClass: s.class, Currency: india.Currency,
+		Tick: decimal.New(1, -2),
+		Step: s.lot, MinQuantity: s.lot, LotSize: s.lot, Leverage: decimal.NewFromInt(1), Hours: india.Hours,
+		Source: feedName,
 	}, err
 }

@@ -70,16 +70,19 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 			traded = max(traded, bar.Time)
 		}
 	}
-	q, err := dataFor[quote](ctx, f, s, httpclient.Request{Path: "/market/quotes/full", Query: url.Values{}, Class: quoteClass})
+	q, err := dataFor[quote](ctx, f, s,
+		httpclient.Request{Path: "/market/quotes/full", Query: url.Values{}, Class: quoteClass})
 	if err != nil {
 		return api.Quote{}, err
 	}
 	top, err := q.best(s.code)
 	if err != nil {
-		return api.Quote{}, api.Errorf(api.FeedUnavailable, "INDstocks sent a bid and ask for %s that cannot be read", s.symbol)
+		return api.Quote{}, api.Errorf(api.FeedUnavailable, "INDstocks sent a bid and ask for %s that cannot be read",
+			s.symbol)
 	}
 	if traded == 0 || !q.Last.IsPositive() {
-		return api.Quote{}, api.Errorf(api.FeedUnavailable, "INDstocks has no price for %s from the last week", s.symbol)
+		return api.Quote{}, api.Errorf(api.FeedUnavailable, "INDstocks has no price for %s from the last week",
+			s.symbol)
 	}
 	return india.Prices{
 		Last: q.Last.Decimal, Bid: top.Buy.Price.Decimal, Ask: top.Sell.Price.Decimal, Volume: q.Volume.Decimal,
@@ -89,7 +92,8 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 
 // minutes stays an hour inside the service's window, as it cuts a longer one without saying so.
 func minutes(count, days int64) remote.Native {
-	return remote.Native{Timeframe: api.Timeframe{Seconds: count * api.Minute}, Name: strconv.FormatInt(count, 10) + "minute", Span: days*api.Day - api.Hour}
+	return remote.Native{Timeframe: api.Timeframe{Seconds: count * api.Minute}, Name: strconv.FormatInt(count, 10) +
+		"minute", Span: days*api.Day - api.Hour}
 }
 
 // natives are those that Kite has too, so that both give the same bars.
@@ -108,7 +112,8 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	fetch := func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		return f.fetchBars(ctx, s, window)
 	}
-	return india.Bars(ctx, remote.History{Service: "INDstocks", Natives: natives, Fetch: fetch}, query, india.SharesSettle, f.now())
+	return india.Bars(ctx, remote.History{Service: "INDstocks", Natives: natives, Fetch: fetch}, query,
+		india.SharesSettle, f.now())
 }
 
 // fetchBars asks in milliseconds, with the end left out. Bars come in seconds.
@@ -128,7 +133,8 @@ func (f *Feed) fetchBars(ctx context.Context, s scrip, window remote.Window) (pa
 		if c.O == nil || c.H == nil || c.L == nil || c.C == nil {
 			return page, api.Errorf(api.FeedUnavailable, "INDstocks sent a bar of %s that lacks a price", s.symbol)
 		}
-		page.Bars = append(page.Bars, indicators.Bar{Time: c.TS, Open: *c.O, High: *c.H, Low: *c.L, Close: *c.C, Volume: c.V})
+		page.Bars = append(page.Bars,
+			indicators.Bar{Time: c.TS, Open: *c.O, High: *c.H, Low: *c.L, Close: *c.C, Volume: c.V})
 	}
 	return page, err
 }

@@ -119,9 +119,10 @@ func (f *Feed) Probe(ctx context.Context) (api.Quote, error) {
 
 // Instrument returns a symbol's contract terms.
 func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
-	return ask(ctx, f, symbol, &f.instruments, strings.ToUpper(symbol), func(ctx context.Context) (api.Instrument, error) {
-		return f.source.Instrument(ctx, symbol)
-	})
+	return ask(ctx, f, symbol, &f.instruments, strings.ToUpper(symbol),
+		func(ctx context.Context) (api.Instrument, error) {
+			return f.source.Instrument(ctx, symbol)
+		})
 }
 
 // Quote returns a symbol's latest price.
@@ -139,17 +140,23 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	if now := f.now().Unix(); key.To >= now-1 {
 		key.To = math.MinInt64 + key.Timeframe.Start(min(key.To, now))
 	}
-	series, err := ask(ctx, f, query.Symbol, &f.series, key, func(ctx context.Context) (feed.Series, error) { return f.source.Bars(ctx, query) })
+	series, err := ask(ctx, f, query.Symbol, &f.series, key, func(ctx context.Context) (feed.Series, error) {
+		return f.source.Bars(ctx, query)
+	})
 	// Neither answer shows that the source has the symbol, and the next feed may.
 	if api.HasCode(err, api.Unsupported) || err == nil && series.Bars.Len() == 0 {
-		if _, lacking := f.Instrument(ctx, query.Symbol); api.HasCode(lacking, api.UnknownSymbol) || api.HasCode(lacking, api.FeedUnavailable) {
+		if _, lacking := f.Instrument(ctx, query.Symbol); api.HasCode(lacking, api.UnknownSymbol) ||
+			api.HasCode(lacking, api.FeedUnavailable) {
 			return feed.Series{}, lacking
 		}
 	}
 	return series, err
 }
 
-func ask[Key comparable, Answer any](ctx context.Context, f *Feed, symbol string, answers *cache.Cache[Key, Answer], key Key, fetch func(context.Context) (Answer, error)) (answer Answer, err error) {
+func ask[Key comparable, Answer any](
+	ctx context.Context, f *Feed, symbol string, answers *cache.Cache[Key, Answer], key Key,
+	fetch func(context.Context) (Answer, error),
+) (answer Answer, err error) {
 	if api.IsDemo(symbol) || symbol == "" {
 		return answer, api.Errorf(api.UnknownSymbol, "%s has no %q", f.name, symbol)
 	}

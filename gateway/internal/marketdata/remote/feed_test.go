@@ -37,7 +37,8 @@ func TestAFeedSparesItsService(t *testing.T) {
 		prices := remote.NewFeed("acme", source, time.Now)
 		want := func(ctx context.Context, symbol string, code api.Code, asked int) {
 			t.Helper()
-			if _, err := prices.Quote(ctx, symbol); (err == nil) != (code == "") || err != nil && !api.HasCode(err, code) || source.asked != asked {
+			if _, err := prices.Quote(ctx, symbol); (err == nil) != (code == "") ||
+				err != nil && !api.HasCode(err, code) || source.asked != asked {
 				t.Fatalf("got %v after %d requests, want %q after %d", err, source.asked, code, asked)
 			}
 		}
@@ -67,10 +68,12 @@ func TestAServicesSymbolsAreSearchedButNotListed(t *testing.T) {
 	chain := feed.NewChain(demo.New(time.Now))
 	chain.InsertBefore("demo", remote.NewFeed("acme", &scripted{}, time.Now))
 	listed, notes := chain.Search(t.Context(), "")
-	if len(feed.Containing(listed, "_USD")) != 0 || len(notes) != 1 || notes[0].Symbol != "acme:*" || chain.Feeds()[0].Name() != "acme" {
+	if len(feed.Containing(listed, "_USD")) != 0 || len(notes) != 1 || notes[0].Symbol != "acme:*" ||
+		chain.Feeds()[0].Name() != "acme" {
 		t.Errorf("got %v, %v", listed, notes)
 	}
-	if found, notes := chain.Search(t.Context(), "xau"); len(found) != 1 || found[0].Symbol != "XAU_USD" || notes != nil {
+	if found, notes := chain.Search(t.Context(), "xau"); len(found) != 1 || found[0].Symbol != "XAU_USD" ||
+		notes != nil {
 		t.Errorf("got %v, %v", found, notes)
 	}
 }

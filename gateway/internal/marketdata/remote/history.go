@@ -74,8 +74,10 @@ func (h History) Bars(ctx context.Context, query feed.Query, now time.Time) (fee
 		floor, to = 0, min(query.Timeframe.Add(query.Timeframe.Start(to), 1)-1, now.Unix())
 	}
 	if native.Depth > 0 {
-		if floor = max(floor, now.Unix()-native.Depth); floor > to {
-			return feed.Series{}, api.Errorf(api.Unsupported, "%s keeps %s bars for only %d days; ask for later ones, or for a longer timeframe",
+		floor = max(floor, now.Unix()-native.Depth)
+		if floor > to {
+			return feed.Series{}, api.Errorf(api.Unsupported,
+				"%s keeps %s bars for only %d days; ask for later ones, or for a longer timeframe",
 				h.Service, query.Timeframe, native.Depth/api.Day)
 		}
 	}
@@ -88,7 +90,8 @@ func (h History) Bars(ctx context.Context, query feed.Query, now time.Time) (fee
 		return series, err
 	}
 	// Unlike a file, a service has every bar so far: one whose time is up is complete.
-	closes := max(query.Timeframe.Add(series.Bars.Time[series.Bars.Len()-1], 1), native.Timeframe.Add(bars.Time[bars.Len()-1], 1))
+	closes := max(query.Timeframe.Add(series.Bars.Time[series.Bars.Len()-1], 1),
+		native.Timeframe.Add(bars.Time[bars.Len()-1], 1))
 	if native.Timeframe != query.Timeframe {
 		series.Forming = series.Forming && closes > now.Unix()
 	}
@@ -105,13 +108,16 @@ func (h History) choose(wanted api.Timeframe) (best Native, err error) {
 		}
 	}
 	if best.Timeframe.Nominal() == 0 {
-		return best, api.Errorf(api.Unsupported, "%s has no bars from which to make %s bars; ask for whole minutes, hours or days", h.Service, wanted)
+		return best, api.Errorf(api.Unsupported,
+			"%s has no bars from which to make %s bars; ask for whole minutes, hours or days", h.Service, wanted)
 	}
 	return best, nil
 }
 
 // gather pages back from to until it has enough, or reaches floor. If it runs out of pages first, cut is set.
-func (h History) gather(ctx context.Context, native Native, query feed.Query, floor, to int64) (bars indicators.Bars, cut bool, err error) {
+func (h History) gather(
+	ctx context.Context, native Native, query feed.Query, floor, to int64,
+) (bars indicators.Bars, cut bool, err error) {
 	var newestFirst []indicators.Bar
 	length := native.Timeframe.Nominal()
 	parts := (query.Timeframe.Nominal() + length - 1) / length
@@ -122,7 +128,8 @@ func (h History) gather(ctx context.Context, native Native, query feed.Query, fl
 	}
 	var span, quiet int64
 	for pages := 0; missing > 0 && to >= floor && bucket >= query.From; pages++ {
-		if cut = pages == maxBarPages; cut {
+		cut = pages == maxBarPages
+		if cut {
 			break
 		}
 		wanted := min(missing*parts, max(to-query.From, 0)/length+parts+2)
@@ -151,13 +158,15 @@ func (h History) gather(ctx context.Context, native Native, query feed.Query, fl
 		}
 		newestFirst = append(newestFirst, rows...)
 
-		if quiet += span; len(rows) > 0 {
+		quiet += span
+		if len(rows) > 0 {
 			quiet = 0
 		}
 		if page.Oldest || len(rows) == 0 && span == native.Span && (native.Count > 0 || quiet >= longestClosure) {
 			break
 		}
-		if to = window.From - 1; native.Count > 0 {
+		to = window.From - 1
+		if native.Count > 0 {
 			to = rows[len(rows)-1].Time - 1
 		}
 	}

@@ -42,7 +42,9 @@ func (f *Feed) OptionChain(ctx context.Context, query feed.OptionQuery) (feed.Op
 
 // PickOptions answers a query from every contract that a service lists on an underlying, leaving
 // them to be priced. They come by strike, each call before its put.
-func PickOptions(service string, underlying api.Quote, listed []feed.OptionContract, query feed.OptionQuery, now time.Time) (feed.OptionChain, error) {
+func PickOptions(
+	service string, underlying api.Quote, listed []feed.OptionContract, query feed.OptionQuery, now time.Time,
+) (feed.OptionChain, error) {
 	chain := feed.OptionChain{Underlying: underlying}
 	byExpiration := map[string][]feed.OptionContract{}
 	for _, c := range listed {
@@ -69,8 +71,12 @@ func nearTheMoney(contracts []feed.OptionContract, price api.Decimal, count int)
 	slices.SortFunc(contracts, func(a, b feed.OptionContract) int {
 		return cmp.Or(a.Strike.Cmp(b.Strike), place[a.Call]-place[b.Call])
 	})
-	strikes := slices.CompactFunc(slices.Clone(contracts), func(a, b feed.OptionContract) bool { return a.Strike.Equal(b.Strike) })
+	strikes := slices.CompactFunc(slices.Clone(contracts), func(a, b feed.OptionContract) bool {
+		return a.Strike.Equal(b.Strike)
+	})
 	above := sort.Search(len(strikes), func(i int) bool { return strikes[i].Strike.GreaterThan(price) })
 	lowest, highest := strikes[max(above-count, 0)].Strike, strikes[min(above+count, len(strikes))-1].Strike
-	return slices.DeleteFunc(contracts, func(c feed.OptionContract) bool { return c.Strike.LessThan(lowest) || c.Strike.GreaterThan(highest) })
+	return slices.DeleteFunc(contracts, func(c feed.OptionContract) bool {
+		return c.Strike.LessThan(lowest) || c.Strike.GreaterThan(highest)
+	})
 }

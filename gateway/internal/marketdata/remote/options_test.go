@@ -18,14 +18,18 @@ func TestPickOptionsCountsStrikesFromThePrice(t *testing.T) {
 		for _, strike := range []int64{110, 90, 100} {
 			for _, call := range []bool{false, true} {
 				at := now.AddDate(0, 0, days)
-				listed = append(listed, feed.OptionContract{Call: call, Strike: decimal.NewFromInt(strike), Expiration: at.Format(time.DateOnly), ExpiresAt: at})
+				listed = append(listed, feed.OptionContract{
+					Call: call, Strike: decimal.NewFromInt(strike), Expiration: at.Format(time.DateOnly), ExpiresAt: at,
+				})
 			}
 		}
 	}
 	for price, want := range map[int64]string{
-		50: "[90 true 90 false]", 99: "[90 true 90 false 100 true 100 false]", 100: "[100 true 100 false 110 true 110 false]", 500: "[110 true 110 false]",
+		50: "[90 true 90 false]", 99: "[90 true 90 false 100 true 100 false]",
+		100: "[100 true 100 false 110 true 110 false]", 500: "[110 true 110 false]",
 	} {
-		chain, err := remote.PickOptions("Fake", api.Quote{Last: decimal.NewFromInt(price)}, listed, feed.OptionQuery{Strikes: 1}, now)
+		chain, err := remote.PickOptions("Fake", api.Quote{Last: decimal.NewFromInt(price)}, listed,
+			feed.OptionQuery{Strikes: 1}, now)
 		var got []any
 		for _, c := range chain.Contracts {
 			got = append(got, c.Strike, c.Call)

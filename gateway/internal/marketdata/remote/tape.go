@@ -34,9 +34,12 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 		}
 		// Asked last, so that it is no older than the bars.
 		quote, err := f.source.Quote(ctx, symbol)
-		if r.tape.Quote = quote; r.tape.Bars.Len() == 0 {
+		r.tape.Quote = quote
+		if r.tape.Bars.Len() == 0 {
 			last := quote.Last.InexactFloat64()
-			r.tape.Bars.Append(indicators.Bar{Time: quote.Timestamp.Unix(), Open: last, High: last, Low: last, Close: last})
+			r.tape.Bars.Append(indicators.Bar{
+				Time: quote.Timestamp.Unix(), Open: last, High: last, Low: last, Close: last,
+			})
 		}
 		return r.tape, err
 	})
@@ -78,7 +81,9 @@ func (r *reel) read(ctx context.Context, timeframe api.Timeframe, from, to int64
 	if from > to {
 		return indicators.Bars{}, nil
 	}
-	query := feed.Query{Symbol: r.symbol, Timeframe: timeframe, From: from, To: to, Limit: limit, RegularHoursOnly: true}
+	query := feed.Query{
+		Symbol: r.symbol, Timeframe: timeframe, From: from, To: to, Limit: limit, RegularHoursOnly: true,
+	}
 	series, err := r.source.Bars(ctx, query)
 	if api.HasCode(err, api.Unsupported) {
 		query.RegularHoursOnly = false

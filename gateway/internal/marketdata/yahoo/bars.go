@@ -27,7 +27,8 @@ var (
 	}
 	natives = append(slices.Clone(intraday), remote.Native{Timeframe: daily, Name: "1d", Span: 99 * 365 * api.Day})
 	// Yahoo's daily close of a currency pair is about its open, so its days are summed from hours.
-	forexNatives = append(slices.Clone(intraday), remote.Native{Timeframe: daily, Name: "1h", Span: 725 * api.Day, Depth: 725 * api.Day})
+	forexNatives = append(slices.Clone(intraday),
+		remote.Native{Timeframe: daily, Name: "1h", Span: 725 * api.Day, Depth: 725 * api.Day})
 )
 
 // Bars answers for any whole number of minutes. Days and longer are regular hours, stamped with the exchange's date.
@@ -88,7 +89,8 @@ func (c *chart) forming(timeframe api.Timeframe, start, now int64) bool {
 	closes, session, traded := timeframe.Add(start, 1), c.Meta.CurrentTradingPeriod.Regular, c.Meta.RegularMarketTime
 	if timeframe.Intraday() {
 		// Delayed prices go on arriving after the clock has passed the bar.
-		delayed := start <= traded && traded < min(closes, session.End) && session.holds(traded) && now < closes+longestDelay
+		delayed := start <= traded && traded < min(closes, session.End) && session.holds(traded) &&
+			now < closes+longestDelay
 		return closes > now || delayed
 	}
 	today := c.date(now)

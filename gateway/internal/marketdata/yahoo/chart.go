@@ -118,7 +118,10 @@ func (c *chart) rows() []indicators.Bar {
 		if q.Open[i] == nil || q.High[i] == nil || q.Low[i] == nil || q.Close[i] == nil {
 			continue
 		}
-		bar := indicators.Bar{Time: at, Open: c.price(*q.Open[i]), High: c.price(*q.High[i]), Low: c.price(*q.Low[i]), Close: c.price(*q.Close[i])}
+		bar := indicators.Bar{
+			Time: at, Open: c.price(*q.Open[i]), High: c.price(*q.High[i]), Low: c.price(*q.Low[i]),
+			Close: c.price(*q.Close[i]),
+		}
 		if q.Volume[i] != nil {
 			bar.Volume = *q.Volume[i]
 		}
@@ -139,7 +142,8 @@ func (c *chart) days() []indicators.Bar {
 		if wall%api.Hour == 0 && bar.Time != c.Meta.RegularMarketTime {
 			wall += 2 * api.Hour
 		}
-		if bar.Time = daily.Start(wall); len(days) > 0 && days[len(days)-1].Time == bar.Time {
+		bar.Time = daily.Start(wall)
+		if len(days) > 0 && days[len(days)-1].Time == bar.Time {
 			days = days[:len(days)-1]
 		}
 		days = append(days, bar)
@@ -171,11 +175,14 @@ func (c *chart) startOfLast(bars []indicators.Bar, length int64, regularOnly boo
 	at, current, all := bars[len(bars)-1].Time, c.Meta.CurrentTradingPeriod, c.Meta.TradingPeriods
 	sessions := append(slices.Concat(all.Regular...), current.Regular)
 	if !regularOnly {
-		sessions = append(slices.Concat(sessions, slices.Concat(all.Pre...), slices.Concat(all.Post...)), current.Pre, current.Post)
+		sessions = append(slices.Concat(sessions, slices.Concat(all.Pre...), slices.Concat(all.Post...)), current.Pre,
+			current.Post)
 	}
 	// The closing auction's trade is stamped after the session that it ends.
 	if !slices.ContainsFunc(sessions, func(p period) bool { return p.holds(at) }) && at == c.Meta.RegularMarketTime {
-		if i := slices.IndexFunc(sessions, func(p period) bool { return p.End <= at && at < p.End+longestDelay }); i >= 0 {
+		if i := slices.IndexFunc(sessions, func(p period) bool {
+			return p.End <= at && at < p.End+longestDelay
+		}); i >= 0 {
 			at = sessions[i].End - 1
 		}
 	}
@@ -190,7 +197,8 @@ func (c *chart) startOfLast(bars []indicators.Bar, length int64, regularOnly boo
 
 // extend adds a later part to a bar.
 func extend(bar *indicators.Bar, part indicators.Bar) {
-	bar.High, bar.Low, bar.Close, bar.Volume = max(bar.High, part.High), min(bar.Low, part.Low), part.Close, bar.Volume+part.Volume
+	bar.High, bar.Low, bar.Close, bar.Volume =
+		max(bar.High, part.High), min(bar.Low, part.Low), part.Close, bar.Volume+part.Volume
 }
 
 // forexDays sums hourly bars into Monday to Friday, by London's date.
@@ -218,5 +226,6 @@ func (c *chart) hours() string {
 	if session.Start == session.End {
 		return "unknown"
 	}
-	return fmt.Sprintf("%s-%s %s", zone.Format("15:04", time.Unix(session.Start, 0)), zone.Format("15:04", time.Unix(session.End, 0)), zone)
+	return fmt.Sprintf("%s-%s %s", zone.Format("15:04", time.Unix(session.Start, 0)),
+		zone.Format("15:04", time.Unix(session.End, 0)), zone)
 }

@@ -38,18 +38,21 @@ type Feed struct {
 	now    func() time.Time
 }
 
-// New contacts nothing.
+// New makes no connection.
 func New(settings Settings, env upstream.Env) (*Feed, error) {
 	client, err := httpclient.New(httpclient.Service{
 		Name: "Yahoo", URL: cmp.Or(settings.URL, defaultURL), CoolDown: coolDown, Explain: explain,
-		Header: map[string]string{"User-Agent": cmp.Or(settings.UserAgent, "tickside/"+api.Version+" (+https://github.com/tickside/tickside)")},
-		Limits: map[httpclient.Class]httpclient.Limit{"": {Count: cmp.Or(settings.RequestsPerMinute, defaultRate), Per: time.Minute}},
-		Renew:  "none are needed, so try another userAgent in the config",
+		Header: map[string]string{"User-Agent": cmp.Or(settings.UserAgent,
+			"tickside/"+api.Version+" (+https://github.com/tickside/tickside)")},
+		Limits: map[httpclient.Class]httpclient.Limit{
+			"": {Count: cmp.Or(settings.RequestsPerMinute, defaultRate), Per: time.Minute},
+		},
+		Renew: "none are needed, so try another userAgent in the config",
 	})
 	return &Feed{client, env.Now}, err
 }
 
-// explain goes by the description, as the statuses are not documented.
+// explain classifies an error by its description, as the statuses are not documented.
 func explain(reply httpclient.Reply) *httpclient.Fault {
 	var body map[string]struct{ Error *struct{ Description string } }
 	if json.Unmarshal(reply.Body, &body) != nil {
@@ -73,7 +76,7 @@ func explain(reply httpclient.Reply) *httpclient.Fault {
 	return fault
 }
 
-// Sample is a symbol that is always there.
+// Sample is a symbol that is always listed.
 func (*Feed) Sample() string { return "AAPL" }
 
 // Freshness is long, as Yahoo is quick to answer 429.
@@ -108,7 +111,8 @@ func (f *Feed) chart(ctx context.Context, symbol string, query url.Values) (*cha
 	if !symbolForm.MatchString(symbol) || exchangePair.MatchString(symbol) {
 		return nil, unknown
 	}
-	reply, err := httpclient.Get[struct{ Chart struct{ Result []*chart } }](ctx, f.client, httpclient.Path("/v8/finance/chart/%s", symbol), query)
+	reply, err := httpclient.Get[struct{ Chart struct{ Result []*chart } }](ctx, f.client,
+		httpclient.Path("/v8/finance/chart/%s", symbol), query)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +144,8 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	last := *c.money(meta.RegularMarketPrice)
 	quote := api.Quote{
 		Symbol: meta.Symbol, Timestamp: time.Unix(meta.RegularMarketTime, 0).UTC(), Last: last, Bid: last, Ask: last,
-		High: c.money(meta.RegularMarketDayHigh), Low: c.money(meta.RegularMarketDayLow), Volume: meta.RegularMarketVolume,
+		High: c.money(meta.RegularMarketDayHigh), Low: c.money(meta.RegularMarketDayLow),
+		Volume: meta.RegularMarketVolume,
 	}
 	previous, day, seen := c.money(meta.ChartPreviousClose), c.date(meta.RegularMarketTime), false
 	for _, bar := range c.days() {
@@ -165,8 +170,10 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 	meta, one := &c.Meta, decimal.NewFromInt(1)
 	currency, shift := meta.unit()
 	terms := api.Instrument{
-		Symbol: meta.Symbol, Description: httpclient.Redact(cmp.Or(meta.LongName, meta.ShortName)), AssetClass: api.Stock, Currency: currency,
-		Tick: decimal.New(1, shift-min(max(meta.PriceHint, 2), 12)), Step: one, LotSize: one, Leverage: one, Hours: c.hours(),
+		Symbol: meta.Symbol, Description: httpclient.Redact(cmp.Or(meta.LongName, meta.ShortName)),
+		AssetClass: api.Stock, Currency: currency,
+		Tick: decimal.New(1, shift-min(max(meta.PriceHint, 2), 12)), Step: one, LotSize: one, Leverage: one,
+		Hours: c.hours(),
 	}
 	terms.Pip = terms.Tick
 	if shift != 0 {
@@ -178,7 +185,8 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 		if pair := strings.TrimSuffix(meta.Symbol, "=X"); len(pair) == 6 {
 			terms.BaseCurrency = pair[:3]
 		}
-		if terms.Pip = decimal.New(1, -4); currency == "JPY" {
+		terms.Pip = decimal.New(1, -4)
+		if currency == "JPY" {
 			terms.Pip = decimal.New(1, -2)
 		}
 		terms.Tick = decimal.Min(terms.Tick, terms.Pip.Shift(-1))

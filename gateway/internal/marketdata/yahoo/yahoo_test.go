@@ -45,7 +45,8 @@ func newWorld(t *testing.T, now string) *world {
 			t.Fatal(err)
 		}
 		return &yahootest.Listing{
-			Name: name, Type: kind, Currency: currency, Zone: location, Open: opens * time.Minute, Close: closes * time.Minute,
+			Name: name, Type: kind, Currency: currency, Zone: location, Open: opens * time.Minute,
+			Close:  closes * time.Minute,
 			Listed: unix("2022-01-03"), Price: price,
 		}
 	}
@@ -97,14 +98,16 @@ func (w *world) equal(got any, want string) {
 // row is a bar's start, prices and volume. A negative index counts from the end.
 func row(series feed.Series, i int) string {
 	bar := series.Bars.At((i + series.Bars.Len()) % series.Bars.Len())
-	return fmt.Sprintf("%s %v %v %v %v %.0f", time.Unix(bar.Time, 0).UTC().Format("2006-01-02 15:04"), bar.Open, bar.High, bar.Low, bar.Close, bar.Volume)
+	return fmt.Sprintf("%s %v %v %v %v %.0f", time.Unix(bar.Time, 0).UTC().Format("2006-01-02 15:04"), bar.Open,
+		bar.High, bar.Low, bar.Close, bar.Volume)
 }
 
 // spans requires a bar to start at start, and to hold the prices of from..to.
 func (w *world) spans(series feed.Series, i int, start, from, to string) {
 	w.Helper()
 	first, last := price(unix(from)), price(unix(to))
-	if got, want := row(series, i), fmt.Sprint(start, " ", first, last, first, last, " "); !strings.HasPrefix(got, want) {
+	if got, want := row(series, i),
+		fmt.Sprint(start, " ", first, last, first, last, " "); !strings.HasPrefix(got, want) {
 		w.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -123,8 +126,11 @@ func (w *world) reply(interval, meta string, times []string, columns string) {
 		stamps = append(stamps, fmt.Sprint(unix(text)))
 	}
 	w.Mend()
-	w.Always("", upstreamtest.Answer(200, fmt.Sprintf(`{"chart":{"result":[{"meta":{"symbol":"X","currency":"USD","exchangeTimezoneName":"America/New_York",
-		"dataGranularity":%q%s},"timestamp":[%s],"indicators":{"quote":[{%s}]}}],"error":null}}`, interval, meta, strings.Join(stamps, ","), columns)))
+	w.Always("", upstreamtest.Answer(200,
+		fmt.Sprintf(
+			`{"chart":{"result":[{"meta":{"symbol":"X","currency":"USD","exchangeTimezoneName":"America/New_York",
+		"dataGranularity":%q%s},"timestamp":[%s],"indicators":{"quote":[{%s}]}}],"error":null}}`, interval, meta,
+			strings.Join(stamps, ","), columns)))
 }
 
 const threeRows = `"open":[1,2,3],"high":[1,2,3],"low":[1,2,3],"close":[1,2,3],"volume":[10,20,30]`
@@ -132,12 +138,15 @@ const threeRows = `"open":[1,2,3],"high":[1,2,3],"low":[1,2,3],"close":[1,2,3],"
 func TestTheNewestBarsEndWithTheFormingOne(t *testing.T) {
 	w := newWorld(t, "2025-03-12 15:07:31")
 	series := w.bars("aapl", "5m", feed.Query{Limit: 3})
-	w.equal([]any{series.Symbol, series.Bars.Len(), series.Forming, series.More, series.Bars.Volume}, "[AAPL 3 true true [300 300 151]]")
+	w.equal([]any{series.Symbol, series.Bars.Len(), series.Forming, series.More, series.Bars.Volume},
+		"[AAPL 3 true true [300 300 151]]")
 	w.spans(series, 0, "2025-03-12 14:55", "2025-03-12 14:55", "2025-03-12 15:00")
 	w.spans(series, 2, "2025-03-12 15:05", "2025-03-12 15:05", "2025-03-12 15:07")
-	w.spans(w.bars("AAPL", "1h", feed.Query{Limit: 1, RegularHoursOnly: true}), 0, "2025-03-12 14:30", "2025-03-12 14:30", "2025-03-12 15:07")
+	w.spans(w.bars("AAPL", "1h", feed.Query{Limit: 1, RegularHoursOnly: true}), 0, "2025-03-12 14:30",
+		"2025-03-12 14:30", "2025-03-12 15:07")
 	w.spans(w.bars("AAPL", "30m", feed.Query{Limit: 2}), 0, "2025-03-12 14:30", "2025-03-12 14:30", "2025-03-12 15:00")
-	w.spans(w.bars("AAPL", "7m", feed.Query{Limit: 2}), 0, "2025-03-12 14:54", "2025-03-12 14:54", "2025-03-12 15:01") // minute 7 × 4,147,122 of the epoch
+	// minute 7 × 4,147,122 of the epoch
+	w.spans(w.bars("AAPL", "7m", feed.Query{Limit: 2}), 0, "2025-03-12 14:54", "2025-03-12 14:54", "2025-03-12 15:01")
 
 	// The current week and month are one bar each, across the change of the clocks on the 9th.
 	weeks := w.bars("AAPL", "1W", feed.Query{Limit: 2})
@@ -145,7 +154,8 @@ func TestTheNewestBarsEndWithTheFormingOne(t *testing.T) {
 	w.spans(weeks, 1, "2025-03-10 00:00", "2025-03-10 13:30", "2025-03-12 15:07")
 	w.spans(w.bars("^GSPC", "1M", feed.Query{Limit: 1}), 0, "2025-03-01 00:00", "2025-03-03 14:30", "2025-03-12 15:07")
 	for _, request := range w.Requests("") {
-		if request.Query.Has("range") || !slices.Contains([]string{"1m", "5m", "15m", "1h", "1d"}, request.Query.Get("interval")) {
+		if request.Query.Has("range") ||
+			!slices.Contains([]string{"1m", "5m", "15m", "1h", "1d"}, request.Query.Get("interval")) {
 			t.Errorf("asked for %v", request.Query)
 		}
 	}
@@ -164,10 +174,13 @@ func TestARangeEndsWhereItIsAskedTo(t *testing.T) {
 func TestMinutesArePagedWithinYahoosDepth(t *testing.T) {
 	w := newWorld(t, "2025-03-15 12:00")
 	series := w.bars("AAPL", "1m", feed.Query{From: unix("2024-01-01"), Limit: 100_000, RegularHoursOnly: true})
-	w.equal([]any{series.Bars.Len(), row(series, 0)[:16], series.Forming}, fmt.Sprint([]any{21 * 390, "2025-02-14 14:30", false}))
+	w.equal([]any{series.Bars.Len(), row(series, 0)[:16], series.Forming},
+		fmt.Sprint([]any{21 * 390, "2025-02-14 14:30", false}))
 	_, err := w.ask("AAPL", "5m", feed.Query{To: unix("2024-12-01"), Limit: 1})
 	w.fails(err, api.Unsupported, "59 days")
-	w.Once("", upstreamtest.Answer(422, `{"chart":{"result":null,"error":{"code":"Unprocessable Entity","description":"The requested range must be within the last 30 days."}}}`))
+	w.Once("", upstreamtest.Answer(422,
+		`{"chart":{"result":null,"error":{"code":"Unprocessable Entity","description":"The requested range must be `+
+			`within the last 30 days."}}}`))
 	_, err = w.ask("AAPL", "5m", feed.Query{Limit: 1})
 	w.fails(err, api.Unsupported, "last 30 days")
 }
@@ -177,11 +190,13 @@ func TestRegularHours(t *testing.T) {
 	w.equal(row(w.bars("AAPL", "15m", feed.Query{Limit: 1}), 0)[:16], "2025-03-12 21:15")
 	w.equal(row(w.bars("AAPL", "15m", feed.Query{Limit: 1, RegularHoursOnly: true}), 0)[:16], "2025-03-12 19:45")
 
-	halfDay := fmt.Sprintf(`,"tradingPeriods":[[{"start":%d,"end":%d}]]`, unix("2025-03-12 13:30"), unix("2025-03-12 17:00"))
+	halfDay := fmt.Sprintf(`,"tradingPeriods":[[{"start":%d,"end":%d}]]`, unix("2025-03-12 13:30"),
+		unix("2025-03-12 17:00"))
 	query := feed.Query{From: unix("2025-03-12"), Limit: 9, RegularHoursOnly: true}
 	w.reply("15m", halfDay, []string{"2025-03-12 16:45", "2025-03-12 17:00", "2025-03-12 17:15"}, threeRows)
 	w.equal(w.bars("X", "15m", query).Bars.Close, "[1]")
-	w.reply("15m", halfDay+fmt.Sprintf(`,"regularMarketTime":%d`, unix("2025-03-12 17:00:01")), []string{"2025-03-12 16:30", "2025-03-12 16:45", "2025-03-12 17:00:01"}, threeRows)
+	w.reply("15m", halfDay+fmt.Sprintf(`,"regularMarketTime":%d`, unix("2025-03-12 17:00:01")),
+		[]string{"2025-03-12 16:30", "2025-03-12 16:45", "2025-03-12 17:00:01"}, threeRows)
 	w.equal(row(w.bars("X", "15m", query), -1), "2025-03-12 16:45 2 3 2 3 50")
 }
 
@@ -203,9 +218,11 @@ func TestABarFormsUntilItsPricesAreAllIn(t *testing.T) {
 
 func TestDaysAreTheExchanges(t *testing.T) {
 	w := newWorld(t, "2025-03-15 12:00")
-	w.spans(w.bars("BHP.AX", "1D", feed.Query{To: unix("2025-03-10"), Limit: 1}), 0, "2025-03-10 00:00", "2025-03-09 23:00", "2025-03-10 05:00")
+	w.spans(w.bars("BHP.AX", "1D", feed.Query{To: unix("2025-03-10"), Limit: 1}), 0, "2025-03-10 00:00",
+		"2025-03-09 23:00", "2025-03-10 05:00")
 	// A midnight stamp that is an hour early, and then a live row that repeats the day.
-	w.reply("1d", `,"exchangeTimezoneName":"America/Sao_Paulo"`, []string{"2025-03-13 02:00", "2025-03-14 03:00", "2025-03-14 19:55:07"}, threeRows)
+	w.reply("1d", `,"exchangeTimezoneName":"America/Sao_Paulo"`,
+		[]string{"2025-03-13 02:00", "2025-03-14 03:00", "2025-03-14 19:55:07"}, threeRows)
 	series := w.bars("X", "1D", feed.Query{From: unix("2025-03-01"), Limit: 9})
 	w.equal([]string{row(series, 0), row(series, 1)}, "[2025-03-13 00:00 1 1 1 1 10 2025-03-14 00:00 3 3 3 3 30]")
 }
@@ -216,8 +233,10 @@ func TestForexDaysAreSummedFromHours(t *testing.T) {
 	w.spans(series, 0, "2025-07-04 00:00", "2025-07-03 23:00", "2025-07-04 23:00")
 	w.spans(series, 1, "2025-07-07 00:00", "2025-07-06 23:00", "2025-07-07 23:00")
 	w.equal(row(w.bars("EURUSD=X", "1D", feed.Query{Limit: 9999}), 0)[:10], "2023-07-17")
-	w.reply("1h", `,"exchangeTimezoneName":"Europe/London"`, []string{"2025-07-04 20:00", "2025-07-06 21:00", "2025-07-07 09:00"}, threeRows)
-	w.equal(row(w.bars("EURUSD=X", "1D", feed.Query{From: unix("2025-07-04"), Limit: 9}), 1), "2025-07-07 00:00 2 3 2 3 50")
+	w.reply("1h", `,"exchangeTimezoneName":"Europe/London"`,
+		[]string{"2025-07-04 20:00", "2025-07-06 21:00", "2025-07-07 09:00"}, threeRows)
+	w.equal(row(w.bars("EURUSD=X", "1D", feed.Query{From: unix("2025-07-04"), Limit: 9}), 1),
+		"2025-07-07 00:00 2 3 2 3 50")
 }
 
 func TestNullsAndFutureRowsAreDropped(t *testing.T) {
@@ -277,7 +296,9 @@ func TestQuotesAndTerms(t *testing.T) {
 	w := newWorld(t, "2025-01-02 09:15")
 	// At 09:00 on the 2nd, 1,980 minutes have passed; at its open 1,920; and at the close of the 1st, 990.
 	quote, err := w.feed.Quote(t.Context(), "ocdo.l")
-	w.equal([]any{quote.Symbol, quote.Timestamp.Format("15:04"), quote.Last, quote.Bid, quote.Ask, quote.Open, quote.Change, err},
+	w.equal([]any{
+		quote.Symbol, quote.Timestamp.Format("15:04"), quote.Last, quote.Bid, quote.Ask, quote.Open, quote.Change, err,
+	},
 		"[OCDO.L 09:00 20019.8 20019.8 20019.8 20019.2 9.9 <nil>]")
 	for symbol, want := range map[string]string{
 		"OCDO.L":   "[stock GBP  0.0001 0.0001 1 08:00-16:30 Europe/London <nil>]",
@@ -285,7 +306,10 @@ func TestQuotesAndTerms(t *testing.T) {
 		"JPY=X":    "[forex JPY USD 0.001 0.01 100000 24/5 <nil>]",
 	} {
 		terms, err := w.feed.Instrument(t.Context(), symbol)
-		w.equal([]any{terms.AssetClass, terms.Currency, terms.BaseCurrency, terms.Tick, terms.Pip, terms.LotSize, terms.Hours, err}, want)
+		w.equal([]any{
+			terms.AssetClass, terms.Currency, terms.BaseCurrency, terms.Tick, terms.Pip, terms.LotSize, terms.Hours,
+			err,
+		}, want)
 	}
 	found, err := w.feed.Search(t.Context(), "apple")
 	w.equal([]any{found, err}, "[[{AAPL }] <nil>]")
@@ -299,7 +323,8 @@ func TestATapeHasEveryRegularMinuteOnce(t *testing.T) {
 	}
 	var seconds float64
 	for i, volume := range tape.Bars.Volume {
-		if seconds += volume; i > 0 && tape.Bars.Time[i] <= tape.Bars.Time[i-1] {
+		seconds += volume
+		if i > 0 && tape.Bars.Time[i] <= tape.Bars.Time[i-1] {
 			t.Fatalf("bar %d is out of order", i)
 		}
 	}

@@ -21,7 +21,7 @@ const (
 	replyBytes    = 256 << 10
 	// answerBytes is far more than a role is asked for. It bounds what the later roles are sent.
 	answerBytes = 8 << 10
-	// shortestToken keeps the stand-in that a local server takes, such as "x", from blanking out words.
+	// shortestToken stops a dummy token for a local server, such as "x", from being redacted out of ordinary words.
 	shortestToken = 8
 )
 
@@ -40,12 +40,14 @@ type Model struct {
 	semaphore chan struct{}
 }
 
-// New checks the settings, which may be nil. It contacts nothing.
+// New checks the settings, which may be nil. It makes no connection.
 func New(settings *Settings) (*Model, error) {
 	if settings == nil {
 		return nil, nil
 	}
-	service := httpclient.Service{Name: "the endpoint", URL: settings.URL, Renew: "check token under llm: in the config"}
+	service := httpclient.Service{
+		Name: "the endpoint", URL: settings.URL, Renew: "check token under llm: in the config",
+	}
 	if settings.Token != "" {
 		service.Credentials = func() (map[string]string, error) {
 			return map[string]string{"Authorization": "Bearer " + settings.Token}, nil
@@ -93,7 +95,8 @@ func (m *Model) complete(ctx context.Context, instructions, evidence string) (st
 	if _, afterThinking, ok := strings.Cut(answer, "</think>"); ok { // local reasoning models put their working first
 		answer = afterThinking
 	}
-	switch answer = m.plain(answer); {
+	answer = m.plain(answer)
+	switch {
 	case answer == "":
 		return "", errors.New("the answer has no text")
 	case len(answer) > answerBytes:
@@ -107,5 +110,7 @@ func (m *Model) plain(text string) string {
 	if len(m.settings.Token) >= shortestToken {
 		text = strings.ReplaceAll(text, m.settings.Token, "[hidden]")
 	}
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }), " ")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || !unicode.IsGraphic(r)
+	}), " ")
 }

@@ -39,7 +39,10 @@ type Feed struct {
 // NewFeed opens the URL template of the settings or, if they have none, the preset, at their URL if any.
 // known names the presets, for an error.
 func NewFeed(settings research.Settings, preset Preset, known string) (*Feed, error) {
-	f := &Feed{name: settings.Name, template: template(settings.URL), aggregator: preset.Aggregator, cache: research.NewCache()}
+	f := &Feed{
+		name: settings.Name, template: template(settings.URL), aggregator: preset.Aggregator,
+		cache: research.NewCache(),
+	}
 	if !f.template.has("{symbol}") {
 		if preset.Path == "" {
 			return nil, fmt.Errorf("%s needs a url with {symbol} in it; the names that need none are %s", f.name, known)
@@ -75,14 +78,16 @@ func (f *Feed) Read(ctx context.Context, ticker string, window research.Window) 
 		}
 		reply, err := f.client.Read(ctx, request, nil)
 		if api.HasCode(err, api.NotFound) {
-			return batch, api.Errorf(api.FeedUnavailable, "%s answered 404: its url is wrong, or it has no feed for %s", f.name, ticker)
+			return batch, api.Errorf(api.FeedUnavailable, "%s answered 404: its url is wrong, or it has no feed for %s",
+				f.name, ticker)
 		} else if err != nil {
 			return batch, err
 		}
 		// The parser would take any JSON object, such as an error's, for a JSON Feed with no items.
 		parsed, err := gofeed.NewParser().Parse(bytes.NewReader(reply.Body))
 		if err != nil || parsed.FeedType == "json" {
-			return batch, api.Errorf(api.FeedUnavailable, "%s sent something other than RSS or Atom, such as a web page or a feed cut short", f.name)
+			return batch, api.Errorf(api.FeedUnavailable,
+				"%s sent something other than RSS or Atom, such as a web page or a feed cut short", f.name)
 		}
 		for _, item := range parsed.Items {
 			if entry := f.entryOf(item); entry.Title != "" || entry.Text != "" {
@@ -112,7 +117,8 @@ func (f *Feed) entryOf(item *gofeed.Item) research.Entry {
 	return research.Entry{
 		Item: api.Item{
 			Published: timeOf(cmp.Or(item.PublishedParsed, item.UpdatedParsed)), Source: f.name, Link: link,
-			Author: plain(author, research.AuthorBytes), Title: plain(title, research.TitleBytes), Text: plain(text, research.TextBytes),
+			Author: plain(author, research.AuthorBytes), Title: plain(title, research.TitleBytes),
+			Text: plain(text, research.TextBytes),
 		},
 		Revised: timeOf(item.UpdatedParsed),
 	}

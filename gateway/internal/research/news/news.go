@@ -15,14 +15,17 @@ const replyBytes = 2600
 var topic = research.Topic{Name: "news", Noun: "news", Example: "[yahoo, google]"}
 
 var presets = map[string]Preset{
-	"yahoo":  {Base: "https://feeds.finance.yahoo.com", Path: "/rss/2.0/headline?s={symbol}&region=US&lang=en-US"},
-	"google": {Base: "https://news.google.com", Path: "/rss/search?q={symbol}+stock+when:7d&hl=en-US&gl=US&ceid=US:en", Aggregator: true},
+	"yahoo": {Base: "https://feeds.finance.yahoo.com", Path: "/rss/2.0/headline?s={symbol}&region=US&lang=en-US"},
+	"google": {
+		Base: "https://news.google.com", Path: "/rss/search?q={symbol}+stock+when:7d&hl=en-US&gl=US&ceid=US:en",
+		Aggregator: true,
+	},
 }
 
 // News serves gather_news_data.
 type News struct{ research.Reader }
 
-// New checks the settings. It contacts nothing.
+// New checks the settings. It makes no connection.
 func New(sources []research.Settings, now func() time.Time) (*News, error) {
 	n := &News{research.Reader{Topic: topic, Now: now}}
 	for _, settings := range sources {

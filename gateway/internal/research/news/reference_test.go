@@ -24,7 +24,8 @@ func TestTheRecordedGoogleFeed(t *testing.T) {
 	}
 	same(t, items[0], api.Item{
 		Published: time.Date(2020, 3, 8, 10, 32, 7, 0, time.UTC), Source: "google", Author: "RTBF", Link: items[0].Link,
-		Title: "Coronavirus en Belgique: 200 cas détectés au total, un nombre limité de tests effectués par manque de réactifs",
+		Title: "Coronavirus en Belgique: 200 cas détectés au total, un nombre limité de tests effectués par manque " +
+			"de réactifs",
 	})
 	same(t, gather(t, feed, "2020-03-15").Found, 0)
 	_, err = ask(t, feed, "AAPL", "2020-03-07")

@@ -21,7 +21,8 @@ func (t template) origin() (string, error) {
 	// The parser refuses a brace in the scheme, user, host or port.
 	address, err := url.Parse(string(t))
 	if err != nil || address.Fragment != "" {
-		return "", errors.New("url must look like https://host/path?q={symbol}, with {symbol} only in its path or query")
+		return "",
+			errors.New("url must look like https://host/path?q={symbol}, with {symbol} only in its path or query")
 	}
 	if _, err := url.ParseQuery(address.RawQuery); err != nil {
 		return "", errors.New("url has a ; or a stray % in its query; write %3B or %25")
@@ -34,10 +35,10 @@ func (t template) origin() (string, error) {
 
 var keyParameter = regexp.MustCompile(`(?i)key|token|secret|auth|pass|sig`)
 
-// shortestKey keeps a setting such as design=new from blanking out words.
+// shortestKey keeps a setting such as design=new from being redacted out of ordinary words.
 const shortestKey = 8
 
-// keyHider blanks the keys in the query of a checked template, which a private feed may repeat in its items.
+// keyHider redacts the keys in the query of a checked template, which a private feed may repeat in its items.
 func (t template) keyHider() *strings.Replacer {
 	_, query, _ := strings.Cut(string(t), "?")
 	parameters, _ := url.ParseQuery(query) // origin has read it
@@ -55,7 +56,8 @@ func (t template) keyHider() *strings.Replacer {
 // fill escapes the ticker as for a query, which suits a path too, as a ticker has no space.
 func (t template) fill(ticker string, window research.Window) string {
 	return strings.NewReplacer(
-		"{symbol}", url.QueryEscape(ticker), "{from}", window.From.Format(time.DateOnly), "{to}", window.To.Format(time.DateOnly),
+		"{symbol}", url.QueryEscape(ticker), "{from}", window.From.Format(time.DateOnly), "{to}",
+		window.To.Format(time.DateOnly),
 	).Replace(string(t))
 }
 
@@ -65,5 +67,7 @@ func requestFor(filled string) (httpclient.Request, error) {
 		return httpclient.Request{}, errors.New("a feed's url is not valid once filled in")
 	}
 	path, slash := strings.CutSuffix(address.EscapedPath(), "/")
-	return httpclient.Request{Path: path, TrailingSlash: slash, Query: address.Query(), MaxBytes: research.StreamBytes}, nil
+	return httpclient.Request{
+		Path: path, TrailingSlash: slash, Query: address.Query(), MaxBytes: research.StreamBytes,
+	}, nil
 }

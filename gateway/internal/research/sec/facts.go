@@ -44,7 +44,8 @@ type row struct {
 
 // unusable also holds for a proxy statement's row, which repeats net income outside the accounts.
 func (r row) unusable() bool {
-	return r.Value == nil || math.Abs(*r.Value) > largestValue || r.End == 0 || r.Filed < r.End || strings.Contains(r.Form, " 14")
+	return r.Value == nil || math.Abs(*r.Value) > largestValue || r.End == 0 || r.Filed < r.End ||
+		strings.Contains(r.Form, " 14")
 }
 
 // companyFacts is the SEC's reply. Few of its hundreds of tags are decoded.

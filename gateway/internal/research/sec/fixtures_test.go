@@ -17,14 +17,17 @@ import (
 
 const (
 	agent    = "Example Ltd ops@example.com"
-	listings = `{"0":{"cik_str":42,"ticker":"ACME"},"1":{"cik_str":42,"ticker":"ACME-B"},"2":{"cik_str":7,"ticker":"FUND"}}`
+	listings = `{"0":{"cik_str":42,"ticker":"ACME"},"1":{"cik_str":42,"ticker":"ACME-B"},` +
+		`"2":{"cik_str":7,"ticker":"FUND"}}`
 )
 
 type object = map[string]any
 
 var aliases = strings.NewReplacer(
-	"Contracts", "RevenueFromContractWithCustomerExcludingAssessedTax", "CashFlow!", "NetCashProvidedByUsedInOperatingActivities",
-	"Capex", "PaymentsToAcquirePropertyPlantAndEquipment", "TotalEquity", "StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest",
+	"Contracts", "RevenueFromContractWithCustomerExcludingAssessedTax", "CashFlow!",
+	"NetCashProvidedByUsedInOperatingActivities",
+	"Capex", "PaymentsToAcquirePropertyPlantAndEquipment", "TotalEquity",
+	"StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest",
 )
 
 // facts builds a reply from lines of "[taxonomy:]Tag unit start end value form filed"; a balance starts at "-".
@@ -38,7 +41,8 @@ func facts(t *testing.T, table string) string {
 		if !named {
 			taxonomy, tag = "us-gaap", taxonomy
 		}
-		row := object{"end": cell[3], "val": json.RawMessage(cell[4]), "form": strings.ReplaceAll(cell[5], "_", " "), "filed": cell[6], "fy": 2030, "fp": "FY"}
+		row := object{"end": cell[3], "val": json.RawMessage(cell[4]), "form": strings.ReplaceAll(cell[5], "_",
+			" "), "filed": cell[6], "fy": 2030, "fp": "FY"}
 		if cell[2] != "-" {
 			row["start"] = cell[2]
 		}
@@ -66,12 +70,18 @@ type edgar struct {
 func serve(t *testing.T, tickers string, factsByCIK map[string]string) edgar {
 	t.Helper()
 	mux := http.NewServeMux()
-	mux.HandleFunc("/files/company_tickers.json", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, tickers) })
+	mux.HandleFunc("/files/company_tickers.json", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, tickers)
+	})
 	for cik, body := range factsByCIK {
-		mux.HandleFunc("/api/xbrl/companyfacts/CIK"+cik+".json", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) })
+		mux.HandleFunc("/api/xbrl/companyfacts/CIK"+cik+".json", func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, body)
+		})
 	}
 	server := upstreamtest.NewServer(t, mux)
-	filings, err := sec.New(&sec.Settings{UserAgent: agent, URL: server.URL, TickersURL: server.URL}, func() time.Time { return time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC) })
+	filings, err := sec.New(&sec.Settings{UserAgent: agent, URL: server.URL, TickersURL: server.URL}, func() time.Time {
+		return time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,7 +18,7 @@ const (
 	staleAfter day = 400
 )
 
-// writer turns books into a reply, and notes what a reader should know about the figures that it used.
+// writer turns statements into a reply, and notes what a reader should know about the figures that it used.
 type writer struct {
 	statements
 	notes []string
@@ -27,7 +27,8 @@ type writer struct {
 func (c *company) report(ticker string, filedBefore day) (*api.Fundamentals, error) {
 	known, found := c.statements(filedBefore)
 	if !found {
-		return nil, api.Errorf(api.NotFound, "the SEC has no US GAAP or IFRS figures that %s had filed by then; its data starts in about 2009", ticker)
+		return nil, api.Errorf(api.NotFound,
+			"the SEC has no US GAAP or IFRS figures that %s had filed by then; its data starts in about 2009", ticker)
 	}
 	reply := (&writer{statements: known}).write(ticker)
 	for research.Size(reply) > replyBytes && len(reply.Quarters) > 0 { // only with many notes and very long numbers
@@ -40,13 +41,17 @@ func (c *company) report(ticker string, filedBefore day) (*api.Fundamentals, err
 }
 
 func (w *writer) write(ticker string) *api.Fundamentals {
-	reply := &api.Fundamentals{Symbol: ticker, Company: w.name, CIK: w.cik, Source: "sec", Taxonomy: w.rules.name, Currency: w.currency}
+	reply := &api.Fundamentals{
+		Symbol: ticker, Company: w.name, CIK: w.cik, Source: "sec", Taxonomy: w.rules.name, Currency: w.currency,
+	}
 	var yearEnd, quarterEnd, balanceDay day
 	reply.Years, yearEnd = w.periods(func(m measure) map[day]figure { return w.filed(m, span.isYear) }, mostYears, 0)
 	reply.Quarters, quarterEnd = w.periods(w.quarters, mostQuarters, yearEnd-staleAfter)
 	reply.Balance, balanceDay = w.balance()
 	reply.Shares = w.shares(max(yearEnd, quarterEnd, balanceDay) - staleAfter)
-	if !slices.ContainsFunc(slices.Concat(reply.Years, reply.Quarters), func(p api.FinancialPeriod) bool { return p.EPS != nil }) {
+	if !slices.ContainsFunc(slices.Concat(reply.Years, reply.Quarters), func(p api.FinancialPeriod) bool {
+		return p.EPS != nil
+	}) {
 		w.note("No EPS was found; the SEC's data omits figures filed per class of shares.")
 	}
 	reply.Notes = w.notes
@@ -77,7 +82,9 @@ func (w *writer) use(m measure, f figure, filed *day) *float64 {
 }
 
 // periods returns the newest periods that end after a day, and the end of the first.
-func (w *writer) periods(figuresOf func(measure) map[day]figure, most int, after day) (periods []api.FinancialPeriod, newest day) {
+func (w *writer) periods(
+	figuresOf func(measure) map[day]figure, most int, after day,
+) (periods []api.FinancialPeriod, newest day) {
 	rules := w.rules
 	revenue, netIncome, eps := figuresOf(rules.revenue), figuresOf(rules.netIncome), figuresOf(rules.eps)
 	cashFlow, capex := figuresOf(rules.cashFlow), figuresOf(rules.capex)
@@ -102,7 +109,8 @@ func (w *writer) periods(figuresOf func(measure) map[day]figure, most int, after
 		period.Revenue, period.NetIncome = use(rules.revenue, revenue[end]), use(rules.netIncome, netIncome[end])
 		period.EPS, period.OperatingCashFlow = use(rules.eps, eps[end]), use(rules.cashFlow, cashFlow[end])
 		if spent, known := capex[end]; known && period.OperatingCashFlow != nil {
-			spent.value, spent.derived = minus(*period.OperatingCashFlow, spent.value), spent.derived || cashFlow[end].derived
+			spent.value, spent.derived =
+				minus(*period.OperatingCashFlow, spent.value), spent.derived || cashFlow[end].derived
 			period.FreeCashFlow = use(tags("freeCashFlow", spent.tag), spent)
 		}
 		period.Filed = filed.String()
@@ -121,8 +129,12 @@ func (w *writer) balance() (*api.BalanceSheet, day) {
 	on := func(m measure) figure { return w.filed(m, span.isInstant)[date] }
 	var filed day
 	use := func(m measure) *float64 { return w.use(m, on(m), &filed) }
-	sheet := &api.BalanceSheet{Date: date.String(), Assets: use(w.rules.assets), Liabilities: use(w.rules.liabilities), Equity: use(w.rules.equity)}
-	if claims, equity := on(w.rules.claims), on(w.rules.totalEquity); sheet.Liabilities == nil && claims.tag != "" && equity.tag != "" {
+	sheet := &api.BalanceSheet{
+		Date: date.String(), Assets: use(w.rules.assets), Liabilities: use(w.rules.liabilities),
+		Equity: use(w.rules.equity),
+	}
+	if claims, equity := on(w.rules.claims), on(w.rules.totalEquity); sheet.Liabilities == nil && claims.tag != "" &&
+		equity.tag != "" {
 		sheet.Liabilities, filed = new(minus(claims.value, equity.value)), max(filed, claims.filed, equity.filed)
 		w.note("liabilities is approximate: liabilities and equity, less equity.")
 	}

@@ -32,7 +32,8 @@ func TestQuartersAreToldFromYearToDateRowsAndDerived(t *testing.T) {
 		NetIncomeLoss USD 2024-01-01 2024-12-31 5 DEF_14A 2025-04-01
 		NetIncomeLoss USD 2023-01-01 2023-12-31 null 10-K 2025-02-01`).get("ACME", "")
 	has(t, reply.Years, "2024-12-31 100 5000 -1.1 9 null", "2023-12-31 80 null null null null")
-	has(t, reply.Quarters, "2024-12-31 40 null null null null", "2024-09-30 30 null null null null", "2024-06-30 20 null null 0.2 -0.8", "2024-03-31 10 null null 0.1 0.1")
+	has(t, reply.Quarters, "2024-12-31 40 null null null null", "2024-09-30 30 null null null null",
+		"2024-06-30 20 null null 0.2 -0.8", "2024-03-31 10 null null 0.1 0.1")
 	same(t, []any{reply.Quarters[0].Start, reply.Quarters[0].Derived, reply.Quarters[2].Derived, reply.Company},
 		[]any{"2024-10-01", []string{"revenue"}, []string{"operatingCashFlow", "freeCashFlow"}, "Acme Inc."})
 }
@@ -50,8 +51,11 @@ func TestARestatementCountsOnlyOnceItIsFiled(t *testing.T) {
 		EarningsPerShareDiluted USD/shares 2023-01-01 2023-12-31 2 10-K 2025-02-01
 		EarningsPerShareDiluted USD/shares 2023-01-01 2023-12-31 8 10-K 2024-02-01
 		dei:EntityCommonStockSharesOutstanding shares - 2024-01-20 100 10-K 2024-02-01
-		dei:EntityCommonStockSharesOutstanding shares - 2025-01-20 400 10-K 2025-02-01`+"\nAssets USD - 2023-12-31 1 10-K 2024-02-01")
-	for date, split := range map[string]float64{"2024-02-01": 1, "2025-01-31": 1, "2025-02-01T23:00:00Z": 1, "2025-02-01": 4, "": 4} {
+		dei:EntityCommonStockSharesOutstanding shares - 2025-01-20 400 10-K 2025-02-01`+
+		"\nAssets USD - 2023-12-31 1 10-K 2024-02-01")
+	for date, split := range map[string]float64{
+		"2024-02-01": 1, "2025-01-31": 1, "2025-02-01T23:00:00Z": 1, "2025-02-01": 4, "": 4,
+	} {
 		reply := company.get("ACME", date)
 		has(t, reply.Years, fmt.Sprintf("2023-12-31 null null %v null null", 8/split))
 		same(t, reply.Shares.Count, 100*split)
@@ -78,7 +82,8 @@ func TestRevenueIsResolvedForEachPeriod(t *testing.T) {
 		Revenues USD 2018-01-01 2018-12-31 80 10-K 2019-02-01
 		Contracts USD 2018-01-01 2018-12-31 800 10-K 2019-02-01
 		Contracts USD 2019-01-01 2019-12-31 900 10-K 2020-02-01`).get("ACME", "")
-	has(t, reply.Years, "2019-12-31 900 null null null null", "2018-12-31 800 null null null null", "2017-12-31 700 null null null null")
+	has(t, reply.Years, "2019-12-31 900 null null null null", "2018-12-31 800 null null null null",
+		"2017-12-31 700 null null null null")
 	noted(t, reply, "the largest, RevenueFromContractWithCustomerExcludingAssessedTax")
 	noted(t, reply, "revenue uses the tag Revenues")
 
@@ -89,7 +94,8 @@ func TestRevenueIsResolvedForEachPeriod(t *testing.T) {
 	has(t, acme(t, bank).get("ACME", "").Quarters)
 	has(t, acme(t, bank+`
 		Revenues USD 2024-01-01 2024-09-30 300 10-Q 2024-11-01
-		Contracts USD 2024-10-01 2024-12-31 10 10-K 2025-02-01`).get("ACME", "").Quarters, "2024-12-31 100 null null null null")
+		Contracts USD 2024-10-01 2024-12-31 10 10-K 2025-02-01`).get("ACME", "").Quarters,
+		"2024-12-31 100 null null null null")
 }
 
 func TestACompanyWithClassesHasNoEPSAndNoStaleShareCount(t *testing.T) {
@@ -104,11 +110,14 @@ func TestACompanyWithClassesHasNoEPSAndNoStaleShareCount(t *testing.T) {
 	reply := acme(t, table).get("acme.b", "")
 	has(t, reply.Years, "2024-12-31 null 89 null null null")
 	same(t, reply.Shares, (*api.ShareCount)(nil))
-	same(t, reply.Balance, &api.BalanceSheet{Date: "2024-12-31", Filed: "2025-02-01", Assets: new(100.0), Liabilities: new(40.0), Equity: new(55.0)})
+	same(t, reply.Balance, &api.BalanceSheet{
+		Date: "2024-12-31", Filed: "2025-02-01", Assets: new(100.0), Liabilities: new(40.0), Equity: new(55.0),
+	})
 	for _, words := range []string{"No EPS", "approximate", "ProfitLoss"} {
 		noted(t, reply, words)
 	}
-	averaged := acme(t, table+"\nWeightedAverageNumberOfDilutedSharesOutstanding shares 2024-01-01 2024-12-31 7 10-K 2025-02-01")
+	averaged := acme(t, table+
+		"\nWeightedAverageNumberOfDilutedSharesOutstanding shares 2024-01-01 2024-12-31 7 10-K 2025-02-01")
 	same(t, averaged.get("ACME", "").Shares, &api.ShareCount{Date: "2024-12-31", Count: 7, Basis: "dilutedAverage"})
 }
 
@@ -122,7 +131,8 @@ func TestTaxonomiesAndCurrenciesAreNeverMixed(t *testing.T) {
 		ifrs-full:DilutedEarningsLossPerShare TWD/shares 2024-01-01 2024-12-31 45 20-F 2025-04-01`)
 	latest, earlier := company.get("ACME", ""), company.get("ACME", "2024-01-01")
 	has(t, latest.Years, "2024-12-31 2900 null 45 null null", "2023-12-31 2100 null null null null")
-	same(t, []string{latest.Taxonomy, latest.Currency, earlier.Taxonomy, earlier.Currency}, []string{"ifrs-full", "TWD", "us-gaap", "USD"})
+	same(t, []string{latest.Taxonomy, latest.Currency, earlier.Taxonomy, earlier.Currency},
+		[]string{"ifrs-full", "TWD", "us-gaap", "USD"})
 }
 
 // Each report gives the year to date, and repeats that of a year before; the rows come in any order.
@@ -138,7 +148,8 @@ func TestQuartersAreRecoveredFromAnyHistory(t *testing.T) {
 				sum += amount
 			}
 			for _, filed := range []string{date(q+1, 40), date(q+5, 40)} {
-				lines = append(lines, fmt.Sprintf("CashFlow! USD %s %s %d 10-K %s", date(q/4*4, 0), date(q+1, -1), sum, filed))
+				lines = append(lines, fmt.Sprintf("CashFlow! USD %s %s %d 10-K %s", date(q/4*4, 0), date(q+1, -1), sum,
+					filed))
 			}
 		}
 		company := acme(t, strings.Join(rapid.Permutation(lines).Draw(r, "lines"), "\n"))

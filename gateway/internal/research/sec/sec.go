@@ -48,21 +48,24 @@ type Filings struct {
 
 var agentForm = regexp.MustCompile(`^[!-~][ -~]* [!-~]+@[!-~]+\.[ -~]+$`)
 
-// New checks the settings, which are nil if the source is off. It contacts nothing.
+// New checks the settings, which are nil if the source is off. It makes no connection.
 func New(settings *Settings, now func() time.Time) (f *Filings, err error) {
 	f = &Filings{now: now}
 	if settings == nil {
 		return f, nil
 	}
 	if !agentForm.MatchString(settings.UserAgent) {
-		return nil, errors.New("needs a userAgent of your name and then your email address, in ASCII, such as " + exampleAgent)
+		return nil, errors.New("needs a userAgent of your name and then your email address, in ASCII, such as " +
+			exampleAgent)
 	}
 	f.tickers.TTL = 24 * time.Hour
 	f.companies.TTL, f.companies.Size = time.Hour, 64
-	if f.tickersHost, err = settings.client(cmp.Or(settings.TickersURL, "https://www.sec.gov"), tickersPerSecond); err != nil {
+	f.tickersHost, err = settings.client(cmp.Or(settings.TickersURL, "https://www.sec.gov"), tickersPerSecond)
+	if err != nil {
 		return nil, fmt.Errorf("tickersUrl: %w", err)
 	}
-	if f.factsHost, err = settings.client(cmp.Or(settings.URL, "https://data.sec.gov"), factsPerSecond); err != nil {
+	f.factsHost, err = settings.client(cmp.Or(settings.URL, "https://data.sec.gov"), factsPerSecond)
+	if err != nil {
 		return nil, err
 	}
 	return f, nil
@@ -113,14 +116,18 @@ func (f *Filings) company(ctx context.Context, ticker string) (*company, error) 
 	}
 	cik, listed := ciks[strings.ReplaceAll(ticker, ".", "-")]
 	if !listed {
-		return nil, api.Errorf(api.UnknownSymbol, "the SEC lists no company with the ticker %s; it covers those that file in the US today", ticker).At("symbol")
+		return nil, api.Errorf(api.UnknownSymbol,
+			"the SEC lists no company with the ticker %s; it covers those that file in the US today",
+			ticker).At("symbol")
 	}
 	return f.companies.Get(ctx, cik, func(ctx context.Context) (*company, error) {
 		var facts companyFacts
 		path := fmt.Sprintf("/api/xbrl/companyfacts/CIK%010d.json", cik)
-		_, err := f.factsHost.Read(ctx, httpclient.Request{Path: path, MaxBytes: factsBytes, Timeout: factsTimeout}, &facts)
+		_, err := f.factsHost.Read(ctx, httpclient.Request{Path: path, MaxBytes: factsBytes, Timeout: factsTimeout},
+			&facts)
 		if api.HasCode(err, api.NotFound) {
-			return nil, api.Errorf(api.NotFound, "the SEC has no company facts for %s; funds, for one, file none", ticker)
+			return nil, api.Errorf(api.NotFound, "the SEC has no company facts for %s; funds, for one, file none",
+				ticker)
 		} else if err != nil {
 			return nil, err
 		}
@@ -156,6 +163,7 @@ func (f *Filings) Probes() []research.Probe {
 		if err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("%d years and %d quarters for %s", len(figures.Years), len(figures.Quarters), research.ProbeTicker), nil
+		return fmt.Sprintf("%d years and %d quarters for %s", len(figures.Years), len(figures.Quarters),
+			research.ProbeTicker), nil
 	}}}
 }

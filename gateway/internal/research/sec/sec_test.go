@@ -93,7 +93,8 @@ func TestTheLongestReplyIsCutAndSaysSo(t *testing.T) {
 		for q := range 12 {
 			year := 2022 + q/4
 			end := time.Date(year, time.Month(q%4*3+4), 0, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
-			fmt.Fprintf(&table, "%s %s %d-01-01 %s -%d0123456789012345 10-K 2025-02-01\n", tag, unit, year, end, (i+2)*(q%4+1))
+			fmt.Fprintf(&table, "%s %s %d-01-01 %s -%d0123456789012345 10-K 2025-02-01\n", tag, unit, year, end,
+				(i+2)*(q%4+1))
 		}
 	}
 	for _, tag := range []string{"Assets", "LiabilitiesAndStockholdersEquity", "TotalEquity"} {

@@ -27,7 +27,8 @@ func (c *company) statements(filedBefore day) (best statements, found bool) {
 	for i := range taxonomies {
 		byCurrency := map[string][]row{}
 		for key := range c.series {
-			if rows := c.rows(key, filedBefore); key.taxonomy == taxonomies[i].name && currencyUnit.MatchString(key.unit) && len(rows) > 0 {
+			if rows := c.rows(key, filedBefore); key.taxonomy == taxonomies[i].name &&
+				currencyUnit.MatchString(key.unit) && len(rows) > 0 {
 				byCurrency[key.unit] = append(byCurrency[key.unit], rows...)
 			}
 		}
@@ -63,7 +64,9 @@ type history map[span][]row
 
 // spans are in order, so that no choice depends on a map's.
 func (h history) spans() []span {
-	return slices.SortedFunc(maps.Keys(h), func(a, b span) int { return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.start, b.start)) })
+	return slices.SortedFunc(maps.Keys(h), func(a, b span) int {
+		return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.start, b.start))
+	})
 }
 
 func (b statements) history(m measure, tag string) history {
@@ -84,7 +87,8 @@ type figure struct {
 	value float64
 	filed day
 	tag   string
-	// disputed is set if another tag gives less; derived if it is a difference; dated if that ignores a restatement.
+	// disputed is set if another tag gives less; derived if it is a difference; predatesRestatement
+	// if that ignores a restatement.
 	disputed, derived, predatesRestatement bool
 }
 
@@ -97,7 +101,8 @@ func (b statements) filed(m measure, wanted func(span) bool) map[day]figure {
 		own, h := map[day]figure{}, b.history(m, tag)
 		for _, period := range h.spans() {
 			// A year that only quarterly reports give is a trailing twelve months.
-			trailing := period.isYear() && !slices.ContainsFunc(h[period], func(r row) bool { return !strings.HasPrefix(r.Form, "10-Q") })
+			trailing := period.isYear() &&
+				!slices.ContainsFunc(h[period], func(r row) bool { return !strings.HasPrefix(r.Form, "10-Q") })
 			if latest := last(h[period]); wanted(period) && !trailing && latest.Filed > own[period.end].filed {
 				own[period.end] = figure{span: period, value: *latest.Value, filed: latest.Filed, tag: tag}
 			}
@@ -141,7 +146,8 @@ func (b statements) quarters(m measure) map[day]figure {
 				}
 				// Where a part of revenue was filed for the quarter, the total's difference still wins.
 				derived := difference(h[whole], h[part])
-				if held, taken := chosen[whole.end]; !taken || m.largest && total.disputed && held.tag != tag && derived.value > held.value {
+				if held, taken := chosen[whole.end]; !taken ||
+					m.largest && total.disputed && held.tag != tag && derived.value > held.value {
 					derived.span, derived.tag, derived.disputed = rest, tag, total.disputed
 					chosen[whole.end] = derived
 				}
@@ -165,7 +171,9 @@ func difference(whole, part []row) figure {
 	if dated {
 		a, b = firstWhole, firstPart
 	}
-	return figure{value: minus(*a.Value, *b.Value), filed: max(a.Filed, b.Filed), derived: true, predatesRestatement: dated}
+	return figure{
+		value: minus(*a.Value, *b.Value), filed: max(a.Filed, b.Filed), derived: true, predatesRestatement: dated,
+	}
 }
 
 // minus is exact for amounts with cents.

@@ -8,7 +8,7 @@ type measure struct {
 	tags []string
 	// largest is set if, of tags that disagree, the largest is right: the others are parts of it.
 	largest bool
-	// perShare is set if it is, and so periods cannot be subtracted.
+	// perShare is set for a per-share figure, whose periods cannot be subtracted.
 	perShare bool
 }
 
@@ -31,10 +31,14 @@ const (
 )
 
 var taxonomies = []taxonomy{{
-	name:          "us-gaap",
-	revenue:       measure{name: "revenue", largest: true, tags: []string{"RevenueFromContractWithCustomerExcludingAssessedTax", "Revenues", "SalesRevenueNet"}},
-	netIncome:     tags("netIncome", "NetIncomeLoss", "ProfitLoss"),
-	eps:           measure{name: "eps", perShare: true, tags: []string{"EarningsPerShareDiluted", "EarningsPerShareBasicAndDiluted", "EarningsPerShareBasic"}},
+	name: "us-gaap",
+	revenue: measure{name: "revenue", largest: true, tags: []string{
+		"RevenueFromContractWithCustomerExcludingAssessedTax", "Revenues", "SalesRevenueNet",
+	}},
+	netIncome: tags("netIncome", "NetIncomeLoss", "ProfitLoss"),
+	eps: measure{name: "eps", perShare: true, tags: []string{
+		"EarningsPerShareDiluted", "EarningsPerShareBasicAndDiluted", "EarningsPerShareBasic",
+	}},
 	cashFlow:      tags("operatingCashFlow", "NetCashProvidedByUsedInOperatingActivities"),
 	capex:         tags("capex", "PaymentsToAcquirePropertyPlantAndEquipment"),
 	assets:        tags("assets", "Assets"),
@@ -44,10 +48,12 @@ var taxonomies = []taxonomy{{
 	totalEquity:   tags("totalEquity", equityWithMinorities, "StockholdersEquity"),
 	averageShares: tags("shares", "WeightedAverageNumberOfDilutedSharesOutstanding"),
 }, {
-	name:          "ifrs-full",
-	revenue:       tags("revenue", "Revenue"),
-	netIncome:     tags("netIncome", "ProfitLossAttributableToOwnersOfParent", "ProfitLoss"),
-	eps:           measure{name: "eps", perShare: true, tags: []string{"DilutedEarningsLossPerShare", "BasicEarningsLossPerShare"}},
+	name:      "ifrs-full",
+	revenue:   tags("revenue", "Revenue"),
+	netIncome: tags("netIncome", "ProfitLossAttributableToOwnersOfParent", "ProfitLoss"),
+	eps: measure{
+		name: "eps", perShare: true, tags: []string{"DilutedEarningsLossPerShare", "BasicEarningsLossPerShare"},
+	},
 	cashFlow:      tags("operatingCashFlow", "CashFlowsFromUsedInOperatingActivities"),
 	capex:         tags("capex", "PurchaseOfPropertyPlantAndEquipmentClassifiedAsInvestingActivities"),
 	assets:        tags("assets", "Assets"),
@@ -60,7 +66,10 @@ var taxonomies = []taxonomy{{
 
 func (t *taxonomy) allTags() []string {
 	var all []string
-	for _, m := range []measure{t.revenue, t.netIncome, t.eps, t.cashFlow, t.capex, t.assets, t.liabilities, t.equity, t.claims, t.totalEquity, t.averageShares} {
+	for _, m := range []measure{
+		t.revenue, t.netIncome, t.eps, t.cashFlow, t.capex, t.assets, t.liabilities, t.equity, t.claims, t.totalEquity,
+		t.averageShares,
+	} {
 		all = append(all, m.tags...)
 	}
 	slices.Sort(all)

@@ -16,13 +16,15 @@ const replyBytes = 2000
 var topic = research.Topic{Name: "social", Noun: "public posts", Example: "[stocktwits, reddit]"}
 
 var presets = map[string]news.Preset{
-	"reddit": {Base: "https://www.reddit.com", Path: "/r/stocks/search.rss?q={symbol}&restrict_sr=on&sort=new&t=week&limit=25"},
+	"reddit": {
+		Base: "https://www.reddit.com", Path: "/r/stocks/search.rss?q={symbol}&restrict_sr=on&sort=new&t=week&limit=25",
+	},
 }
 
 // Social serves gather_social_data.
 type Social struct{ research.Reader }
 
-// New checks the settings. It contacts nothing.
+// New checks the settings. It makes no connection.
 func New(sources []research.Settings, now func() time.Time) (*Social, error) {
 	s := &Social{research.Reader{Topic: topic, Now: now}}
 	for _, settings := range sources {

@@ -46,7 +46,8 @@ func newStockTwits(settings research.Settings) (research.Source, error) {
 	if strings.Contains(settings.URL, "{") {
 		return nil, fmt.Errorf("%s takes a base url, with no placeholder", stockTwitsName)
 	}
-	client, err := httpclient.New(settings.Service(cmp.Or(settings.URL, "https://api.stocktwits.com"), httpclient.Limit{Count: 200, Per: time.Hour}))
+	client, err := httpclient.New(settings.Service(cmp.Or(settings.URL, "https://api.stocktwits.com"),
+		httpclient.Limit{Count: 200, Per: time.Hour}))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", stockTwitsName, err)
 	}
@@ -60,20 +61,25 @@ func (s *stockTwits) Read(ctx context.Context, ticker string, _ research.Window)
 	ticker = spelling(ticker)
 	return s.cache.Get(ctx, ticker, func(ctx context.Context) (batch research.Batch, err error) {
 		var page stream
-		reply, err := s.client.Read(ctx, httpclient.Request{Path: httpclient.Path("/api/2/streams/symbol/%s.json", ticker), MaxBytes: research.StreamBytes}, &page)
+		reply, err := s.client.Read(ctx, httpclient.Request{
+			Path: httpclient.Path("/api/2/streams/symbol/%s.json", ticker), MaxBytes: research.StreamBytes,
+		}, &page)
 		switch {
 		case api.HasCode(err, api.NotFound) && strings.Contains(string(reply.Body), `"errors"`):
 			return batch, api.Errorf(api.UnknownSymbol, "%s has no symbol %s", stockTwitsName, ticker)
 		case api.HasCode(err, api.NotFound), err == nil && page.Messages == nil:
-			return batch, api.Errorf(api.FeedUnavailable, "%s answered %d with no stream of posts; check its url", stockTwitsName, reply.Status)
+			return batch, api.Errorf(api.FeedUnavailable, "%s answered %d with no stream of posts; check its url",
+				stockTwitsName, reply.Status)
 		case err != nil:
 			return batch, err
 		}
 		for _, message := range page.Messages {
 			at, _ := time.Parse(time.RFC3339, message.CreatedAt) // otherwise it is undated
 			batch.Entries = append(batch.Entries, research.Entry{Item: api.Item{
-				Published: at.UTC().Truncate(time.Second), Source: stockTwitsName, Sentiment: marks[message.Entities.Sentiment.Basic],
-				Author: research.Plain(message.User.Username, research.AuthorBytes), Text: research.Plain(message.Body, research.TextBytes),
+				Published: at.UTC().Truncate(time.Second), Source: stockTwitsName,
+				Sentiment: marks[message.Entities.Sentiment.Basic],
+				Author:    research.Plain(message.User.Username, research.AuthorBytes),
+				Text:      research.Plain(message.Body, research.TextBytes),
 			}})
 		}
 		return batch, nil

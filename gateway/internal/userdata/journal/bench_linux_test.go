@@ -32,7 +32,9 @@ func BenchmarkTableRecall(b *testing.B) {
 		return text
 	}
 	n.fill(100_000, func(i int) api.Reflection {
-		return api.Reflection{Symbol: fmt.Sprint("S", i%2*random.IntN(200)), Situation: draw(15), Lesson: "the " + draw(25)}
+		return api.Reflection{
+			Symbol: fmt.Sprint("S", i%2*random.IntN(200)), Situation: draw(15), Lesson: "the " + draw(25),
+		}
 	})
 	halfWay := api.MomentAt(newYear.Add(50_000 * time.Minute))
 	table := bench.NewTable(b, "recall", "Situation", "Filter", "CPU time")
@@ -44,13 +46,15 @@ func BenchmarkTableRecall(b *testing.B) {
 		{"A word that every reflection has", "", api.RecallRequest{Situation: "the"}},
 		{"That and the next ten commonest", "", api.RecallRequest{Situation: "the " + words(0, 10)}},
 		{"Ten common words", "", api.RecallRequest{Situation: words(20, 30)}},
-		{"Ten common words", "A common `symbol`, and `asOf`", api.RecallRequest{Situation: words(20, 30), Symbol: "S0", AsOf: halfWay}},
+		{"Ten common words", "A common `symbol`, and `asOf`",
+			api.RecallRequest{Situation: words(20, 30), Symbol: "S0", AsOf: halfWay}},
 		{"Twenty middling words", "", api.RecallRequest{Situation: words(150, 170)}},
 		{"A sentence of 21 words", "", api.RecallRequest{Situation: "the " + draw(20)}},
 		{"A sentence of 21 words", "A rare `symbol`", api.RecallRequest{Situation: "the " + draw(20), Symbol: "S7"}},
 		{"1,800 different words", "", api.RecallRequest{Situation: words(0, 1800)}},
 		{"1,800 different words", "A rare `symbol`", api.RecallRequest{Situation: words(0, 1800), Symbol: "S7"}},
-		{"1,800 different words", "An early `asOf`", api.RecallRequest{Situation: words(0, 1800), AsOf: api.MomentAt(newYear.Add(10 * time.Minute))}},
+		{"1,800 different words", "An early `asOf`",
+			api.RecallRequest{Situation: words(0, 1800), AsOf: api.MomentAt(newYear.Add(10 * time.Minute))}},
 	} {
 		before := bench.CPUTime(0)
 		for range calls {
@@ -59,7 +63,8 @@ func BenchmarkTableRecall(b *testing.B) {
 			}
 		}
 		each := (bench.CPUTime(0) - before) / calls
-		if table.Row(c.situation, c.filter, bench.Time(each)); each > 100*time.Millisecond {
+		table.Row(c.situation, c.filter, bench.Time(each))
+		if each > 100*time.Millisecond {
 			b.Errorf("%s, %s: a recall took %v", c.situation, c.filter, each)
 		}
 	}

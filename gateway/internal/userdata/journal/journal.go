@@ -31,7 +31,9 @@ func identity(id int64) (string, time.Time) {
 // Save answers save_trade_reflection.
 func (j *Journal) Save(_ context.Context, reflection *api.Reflection) (*api.SavedReflection, error) {
 	if size := len(store.Document(reflection)); size > api.MaxReflectionBytes {
-		return nil, api.Errorf(api.TooLarge, "the reflection takes %d bytes as JSON, above the limit of %d; shorten its text", size, api.MaxReflectionBytes).At("lesson")
+		return nil, api.Errorf(api.TooLarge,
+			"the reflection takes %d bytes as JSON, above the limit of %d; shorten its text", size,
+			api.MaxReflectionBytes).At("lesson")
 	}
 	result := &api.SavedReflection{Saved: true, Symbol: reflection.Symbol, Lesson: reflection.Lesson}
 	err := j.Store.Write(func(tx *store.Tx) error {
@@ -59,7 +61,8 @@ func insert(tx *store.Tx, reflection *api.Reflection, now time.Time) (id int64, 
 	}
 	// A millisecond that is taken gives way to a later one, so nothing is dated before it was known.
 	for id = now.UnixMilli(); ; id++ {
-		added, err := tx.Changes(`INSERT INTO reflections VALUES (?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`, id, keyed.Symbol, fingerprint[:], store.Document(reflection))
+		added, err := tx.Changes(`INSERT INTO reflections VALUES (?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`, id,
+			keyed.Symbol, fingerprint[:], store.Document(reflection))
 		if err != nil {
 			return 0, false, err
 		}
@@ -70,8 +73,10 @@ func insert(tx *store.Tx, reflection *api.Reflection, now time.Time) (id int64, 
 }
 
 func index(tx *store.Tx, id int64, r *api.Reflection) error {
-	terms := append(termsOf(strings.Join([]string{r.Symbol, r.Situation, r.Lesson, r.EntryReason, r.ExitReason}, " ")), symbolTerm(r.Symbol))
-	if err := tx.Exec(`INSERT INTO reflection_index (rowid, terms) VALUES (?, ?)`, id, strings.Join(terms, " ")); err != nil {
+	terms := append(termsOf(strings.Join([]string{r.Symbol, r.Situation, r.Lesson, r.EntryReason, r.ExitReason}, " ")),
+		symbolTerm(r.Symbol))
+	if err := tx.Exec(`INSERT INTO reflection_index (rowid, terms) VALUES (?, ?)`, id,
+		strings.Join(terms, " ")); err != nil {
 		return err
 	}
 	return tx.Exec(`INSERT INTO reflection_terms SELECT value, 1 FROM json_each(?) WHERE true
@@ -107,7 +112,9 @@ func (j *Journal) Recall(_ context.Context, request *api.RecallRequest) (*api.Me
 		result.Notice = api.StoredTextNotice
 	}
 	if len(result.Memories) < len(found) {
-		result.Truncated = fmt.Sprintf("these are the first %d; for others, give a larger limit (up to 100), a symbol or an earlier end", len(result.Memories))
+		result.Truncated = fmt.Sprintf(
+			"these are the first %d; for others, give a larger limit (up to 100), a symbol or an earlier end",
+			len(result.Memories))
 	}
 	return result, nil
 }

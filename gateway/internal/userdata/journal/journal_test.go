@@ -29,7 +29,8 @@ func open(t testing.TB) *notebook {
 }
 
 func (n *notebook) must(err error) {
-	if n.Helper(); err != nil {
+	n.Helper()
+	if err != nil {
 		n.Fatal(err)
 	}
 }
@@ -110,20 +111,25 @@ func TestRecallSeesOnlyWhatWasSavedByThen(t *testing.T) {
 	for _, situation := range []string{"breakout", ""} {
 		n.recalls(api.RecallRequest{Situation: situation, AsOf: n.moment("2025-12-31")})
 		n.recalls(api.RecallRequest{Situation: situation, AsOf: n.moment("2026-01-01T11:59:59Z")}, "breakout earliest")
-		n.recalls(api.RecallRequest{Situation: situation, AsOf: n.moment("2026-01-01")}, "breakout late", "breakout early", "breakout earliest")
+		n.recalls(api.RecallRequest{Situation: situation, AsOf: n.moment("2026-01-01")}, "breakout late",
+			"breakout early", "breakout earliest")
 		n.recalls(api.RecallRequest{Situation: situation, Symbol: "Aapl"}, "breakout late", "breakout early")
-		n.recalls(api.RecallRequest{Situation: situation, Symbol: "AAPL", AsOf: n.moment("2026-01-01T12:00:00Z")}, "breakout early")
+		n.recalls(api.RecallRequest{Situation: situation, Symbol: "AAPL", AsOf: n.moment("2026-01-01T12:00:00Z")},
+			"breakout early")
 		n.recalls(api.RecallRequest{Situation: situation, Symbol: "AAP"})
 	}
 }
 
 func TestAnyTextIsAQuery(t *testing.T) {
 	n := open(t)
-	lessons := []string{`do NOT chase "gaps"`, "放量突破后不要追高", "🚀 means ⚠️", "Café Zürich", "돌파는 거래량과 함께", "बाज़ार गिरा", "ПРОБОЙ уровня"}
+	lessons := []string{
+		`do NOT chase "gaps"`, "放量突破后不要追高", "🚀 means ⚠️", "Café Zürich", "돌파는 거래량과 함께", "बाज़ार गिरा", "ПРОБОЙ уровня",
+	}
 	n.save("X", lessons...)
 	for query, lesson := range map[string]int{
-		`NOT`: 0, `"chasing`: 0, `terms:gap* AND (`: 0, "NEAR(a\x00gap, 2)": 0, `'; DROP TABLE reflections; -- gap`: 0, "ＧＡＰ": 0,
-		"突破": 1, "今天追高了": 1, "to the moon🚀🚀": 2, "⚠": 2, "zurich": 3, "돌파": 4, "बाज़ार": 5, "пробой": 6,
+		`NOT`: 0, `"chasing`: 0, `terms:gap* AND (`: 0, "NEAR(a\x00gap, 2)": 0, `'; DROP TABLE reflections; -- gap`: 0,
+		"ＧＡＰ": 0,
+		"突破":  1, "今天追高了": 1, "to the moon🚀🚀": 2, "⚠": 2, "zurich": 3, "돌파": 4, "बाज़ार": 5, "пробой": 6,
 		"gap " + strings.Repeat("é!", 1<<20): 0,
 	} {
 		n.recalls(api.RecallRequest{Situation: query}, lessons[lesson])
@@ -154,7 +160,8 @@ func TestTheSameSaveIsKeptOnce(t *testing.T) {
 	n.save("A", "first", "second") // in one millisecond
 	n.now = n.now.Add(time.Hour)
 	again, err := n.Save(t.Context(), &api.Reflection{Symbol: "a", Lesson: "first"})
-	if n.must(err); !again.Duplicate || !again.SavedAt.Equal(newYear) {
+	n.must(err)
+	if !again.Duplicate || !again.SavedAt.Equal(newYear) {
 		t.Errorf("got %+v", again)
 	}
 	n.save("B", "first")
@@ -164,7 +171,8 @@ func TestTheSameSaveIsKeptOnce(t *testing.T) {
 func TestAFailedSaveIsAnErrorAndLeavesNothing(t *testing.T) {
 	n := open(t)
 	n.must(n.Store.Write(func(tx *store.Tx) error { return tx.Exec(`DROP TABLE reflection_terms`) }))
-	if saved, err := n.Save(t.Context(), &api.Reflection{Symbol: "A", Lesson: "lost"}); saved != nil || !api.HasCode(err, api.StoreUnavailable) {
+	if saved, err := n.Save(t.Context(), &api.Reflection{Symbol: "A", Lesson: "lost"}); saved != nil ||
+		!api.HasCode(err, api.StoreUnavailable) {
 		t.Errorf("got %v and %v", saved, err)
 	}
 	n.recalls(api.RecallRequest{})
@@ -179,13 +187,15 @@ func TestADefaultReplySuitsAModel(t *testing.T) {
 		n.save("A", fmt.Sprint(i, strings.Repeat("漲", 2980)))
 	}
 	small := n.recall(api.RecallRequest{Situation: "漲"})
-	if size := len(store.Document(small)); size >= api.ModelReplyBytes || len(small.Memories) != 1 || !strings.Contains(small.Truncated, "limit") {
+	if size := len(store.Document(small)); size >= api.ModelReplyBytes || len(small.Memories) != 1 ||
+		!strings.Contains(small.Truncated, "limit") {
 		t.Errorf("%d memories in %d bytes, with %q", len(small.Memories), size, small.Truncated)
 	}
 	if all := n.recall(api.RecallRequest{Situation: "漲", Limit: 6}); len(all.Memories) != 6 || all.Truncated != "" {
 		t.Errorf("%d memories, with %q", len(all.Memories), all.Truncated)
 	}
-	if _, err := n.Save(t.Context(), &api.Reflection{Symbol: "A", Lesson: strings.Repeat("漲", 3000)}); !api.HasCode(err, api.TooLarge) {
+	if _, err := n.Save(t.Context(), &api.Reflection{Symbol: "A", Lesson: strings.Repeat("漲", 3000)}); !api.HasCode(err,
+		api.TooLarge) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -11,7 +11,10 @@ import (
 )
 
 // unspaced scripts put no space between words, or join particles to them.
-var unspaced = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
+var unspaced = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer,
+	unicode.Myanmar,
+}
 
 // fold drops case, accents and the variants of a character.
 func fold(text string) string {
@@ -44,7 +47,8 @@ func termsOf(text string) (terms []string) {
 		if isUnspaced && previous != "" {
 			terms = append(terms, previous+string(r))
 		}
-		if previous = ""; isUnspaced {
+		previous = ""
+		if isUnspaced {
 			previous = string(r)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // envelopeBytes is room for all of a reply but its list, with the longest name.
 const envelopeBytes = 1000
 
-// page shows the rows after the query's cursor: as many as its limit, or else as suit a model.
+// page shows the rows after the query's cursor: as many as its limit, or else as fit in a reply to a model.
 func (f *portfolio) page(query *api.PortfolioQuery) api.PortfolioRows {
 	result, detailed := api.PortfolioRows{Portfolio: f.Portfolio}, query.Detailed && f.Kind == api.SimplePortfolio
 	symbols, items, seen := []string{}, []api.PortfolioItem{}, map[string]bool{}
@@ -38,7 +38,8 @@ func (f *portfolio) page(query *api.PortfolioQuery) api.PortfolioRows {
 		result.Symbols = new(symbols[:count])
 		return result
 	}
-	if result.Items = new(items[:count]); slices.ContainsFunc(*result.Items, func(item api.PortfolioItem) bool { return item.Note != nil }) {
+	result.Items = new(items[:count])
+	if slices.ContainsFunc(*result.Items, func(item api.PortfolioItem) bool { return item.Note != nil }) {
 		result.Notice = api.StoredTextNotice
 	}
 	return result

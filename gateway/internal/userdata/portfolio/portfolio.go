@@ -10,7 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// portfolio is one portfolio, whole. A watchlist's rows have only a symbol.
+// portfolio is one portfolio with all its rows. A watchlist's rows have only a symbol.
 type portfolio struct {
 	api.Portfolio
 	rows []row
@@ -22,7 +22,7 @@ type row struct {
 	api.PortfolioItem
 }
 
-// newID has 40 random bits, so a stale id does not come to mean something else.
+// newID has 40 random bits, so a stale id is unlikely to match a new row.
 func newID() string { return rand.Text()[:8] }
 
 func hasID(id string) func(row) bool {
@@ -68,14 +68,16 @@ func take[Value any](field **Value, given *Value, clears func(Value) bool) {
 	if given == nil {
 		return
 	}
-	if *field = given; clears(*given) {
+	*field = given
+	if clears(*given) {
 		*field = nil
 	}
 }
 
 func (f *portfolio) add(request *api.PortfolioAddition) error {
 	if f.Kind == api.Watchlist && len(request.Items) > 0 {
-		return api.Errorf(api.InvalidArgument, "%s is a watchlist, which holds only symbols; give symbols in place of items", f.PortID).At("items")
+		return api.Errorf(api.InvalidArgument,
+			"%s is a watchlist, which holds only symbols; give symbols in place of items", f.PortID).At("items")
 	}
 	f.Name = cmp.Or(request.Name, f.Name)
 	// Items go first, so that a symbol in both lists gets one row.
@@ -84,7 +86,8 @@ func (f *portfolio) add(request *api.PortfolioAddition) error {
 		case at >= 0:
 			f.rows[at].update(item)
 		case item.Sym == "":
-			return api.Errorf(api.NotFound, "%s has no row %s, and a new row needs sym; nothing was changed", f.PortID, item.ItemID).At(fmt.Sprintf("items[%d].itemID", i))
+			return api.Errorf(api.NotFound, "%s has no row %s, and a new row needs sym; nothing was changed", f.PortID,
+				item.ItemID).At(fmt.Sprintf("items[%d].itemID", i))
 		default:
 			f.appendRow(item)
 		}
@@ -95,20 +98,24 @@ func (f *portfolio) add(request *api.PortfolioAddition) error {
 		}
 	}
 	if len(f.rows) > api.MaxPortfolioRows {
-		return api.Errorf(api.TooLarge, "%s would have %d rows, above the limit of %d; nothing was changed", f.PortID, len(f.rows), api.MaxPortfolioRows)
+		return api.Errorf(api.TooLarge, "%s would have %d rows, above the limit of %d; nothing was changed", f.PortID,
+			len(f.rows), api.MaxPortfolioRows)
 	}
 	return nil
 }
 
 func (f *portfolio) remove(request *api.PortfolioRemoval) error {
 	if f.Kind == api.Watchlist && len(request.ItemID) > 0 {
-		return api.Errorf(api.InvalidArgument, "%s is a watchlist, whose rows have no itemID; give symbols", f.PortID).At("itemID")
+		return api.Errorf(api.InvalidArgument, "%s is a watchlist, whose rows have no itemID; give symbols",
+			f.PortID).At("itemID")
 	}
 	kept := slices.Clone(f.rows)
 	drop := func(field string, names []string, matching func(string) func(row) bool) error {
 		for i, name := range names {
 			if !slices.ContainsFunc(f.rows, matching(name)) {
-				return api.Errorf(api.NotFound, "%s has no row %q, so nothing was removed; get_portfolio_symbols lists them", f.PortID, name).At(fmt.Sprintf("%s[%d]", field, i))
+				return api.Errorf(api.NotFound,
+					"%s has no row %q, so nothing was removed; get_portfolio_symbols lists them", f.PortID,
+					name).At(fmt.Sprintf("%s[%d]", field, i))
 			}
 			kept = slices.DeleteFunc(kept, matching(name))
 		}

@@ -16,13 +16,17 @@ import (
 type Service struct{ Store *store.Store }
 
 // chosen is the portfolio that a portID names. No portfolio has the id CURRENT.
-const chosen = ` FROM portfolios WHERE seq = (SELECT seq FROM portfolios WHERE id = ?1 OR upper(?1) = 'CURRENT' ORDER BY touched DESC LIMIT 1)`
+const chosen = ` FROM portfolios WHERE seq = (SELECT seq FROM portfolios WHERE id = ?1 OR upper(?1) = 'CURRENT' ` +
+	`ORDER BY touched DESC LIMIT 1)`
 
 func missing(portID string) error {
 	if strings.EqualFold(portID, api.CurrentPortfolio) {
-		return api.Errorf(api.NotFound, "there is no portfolio yet; create one with add_symbols_to_portfolio").At("portID")
+		return api.Errorf(api.NotFound,
+			"there is no portfolio yet; create one with add_symbols_to_portfolio").At("portID")
 	}
-	return api.Errorf(api.NotFound, "there is no portfolio %q; enum_portfolios lists each one's portID, and add_symbols_to_portfolio with new: true creates one", api.Excerpt(portID)).At("portID")
+	return api.Errorf(api.NotFound,
+		"there is no portfolio %q; enum_portfolios lists each one's portID, and add_symbols_to_portfolio with new: "+
+			"true creates one", api.Excerpt(portID)).At("portID")
 }
 
 // load is one statement, so another process's change is seen whole or not at all.
@@ -31,7 +35,8 @@ func load(tx *store.Tx, portID string) (*portfolio, error) {
 		Summary api.Portfolio `json:"summary"`
 		Items   []row         `json:"items"`
 	}
-	found, err := store.Select[stored](tx, `SELECT seq, '{"summary":' || summary || ',"items":' || items || '}'`+chosen, portID)
+	found, err := store.Select[stored](tx, `SELECT seq, '{"summary":' || summary || ',"items":' || items || '}'`+chosen,
+		portID)
 	if err != nil || len(found) == 0 {
 		return nil, cmp.Or(err, missing(portID))
 	}
@@ -41,8 +46,12 @@ func load(tx *store.Tx, portID string) (*portfolio, error) {
 // save makes the portfolio CURRENT.
 func save(tx *store.Tx, f *portfolio) error {
 	f.Rows = len(f.rows)
-	return tx.Exec(`INSERT INTO portfolios (id, touched, summary, symbols, items) VALUES (?, (SELECT coalesce(max(touched), 0) + 1 FROM portfolios), ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET touched = excluded.touched, summary = excluded.summary, symbols = excluded.symbols, items = excluded.items`,
+	return tx.Exec(
+		`INSERT INTO portfolios (id, touched, summary, symbols, items)
+		VALUES (?, (SELECT coalesce(max(touched), 0) + 1 FROM portfolios), ?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET
+			touched = excluded.touched, summary = excluded.summary,
+			symbols = excluded.symbols, items = excluded.items`,
 		f.PortID, store.Document(f.Portfolio), store.Document(f.symbols()), store.Document(f.rows))
 }
 
@@ -53,9 +62,12 @@ func create(tx *store.Tx, request *api.PortfolioAddition) (*portfolio, error) {
 	case err != nil:
 		return nil, err
 	case counts[0].Body > 0:
-		return nil, api.Errorf(api.Conflict, "there is already a portfolio %s; leave out new to add to it", id).At("portID")
+		return nil, api.Errorf(api.Conflict, "there is already a portfolio %s; leave out new to add to it",
+			id).At("portID")
 	case counts[0].Seq >= api.MaxPortfolios:
-		return nil, api.Errorf(api.TooLarge, "there are already %d portfolios, which is the limit; delete one with remove_symbols_from_portfolio", api.MaxPortfolios).At("new")
+		return nil, api.Errorf(api.TooLarge,
+			"there are already %d portfolios, which is the limit; delete one with remove_symbols_from_portfolio",
+			api.MaxPortfolios).At("new")
 	}
 	f := &portfolio{Portfolio: api.Portfolio{PortID: id, Name: id, Kind: api.SimplePortfolio}}
 	if request.Watchlist {
@@ -64,11 +76,14 @@ func create(tx *store.Tx, request *api.PortfolioAddition) (*portfolio, error) {
 	return f, nil
 }
 
-// change edits one portfolio in one transaction, and returns it as it then stands.
-func (svc *Service) change(edit func(*store.Tx) (*portfolio, error), outcome api.PortfolioChange) (*api.PortfolioChange, error) {
+// change edits one portfolio in one transaction, and returns the result.
+func (svc *Service) change(
+	edit func(*store.Tx) (*portfolio, error), outcome api.PortfolioChange,
+) (*api.PortfolioChange, error) {
 	var f *portfolio
 	err := svc.Store.Write(func(tx *store.Tx) (err error) {
-		if f, err = edit(tx); err != nil {
+		f, err = edit(tx)
+		if err != nil {
 			return err
 		}
 		if outcome.Deleted {
@@ -114,7 +129,8 @@ func (svc *Service) Remove(_ context.Context, request *api.PortfolioRemoval) (*a
 func (svc *Service) List(_ context.Context, request *api.PortfoliosRequest) (*api.Portfolios, error) {
 	result := &api.Portfolios{}
 	err := svc.Store.Read(func(tx *store.Tx) error {
-		rows, err := store.Select[api.Portfolio](tx, `SELECT seq, summary FROM portfolios WHERE seq > ? ORDER BY seq`, int64(request.Cursor))
+		rows, err := store.Select[api.Portfolio](tx, `SELECT seq, summary FROM portfolios WHERE seq > ? ORDER BY seq`,
+			int64(request.Cursor))
 		if err != nil {
 			return err
 		}
@@ -159,14 +175,17 @@ func (svc *Service) union() (*portfolio, error) {
 	return f, err
 }
 
-// Symbols returns, once each, those of a portID, of CURRENT or of ACTIVE.
+// Symbols returns the distinct symbols of a portID, of CURRENT or of ACTIVE.
 func (svc *Service) Symbols(portID string) ([]string, error) {
 	var lists []store.Row[[]string]
 	var err error
 	if strings.EqualFold(portID, api.EveryPortfolio) {
 		lists, err = store.Query[[]string](svc.Store, `SELECT seq, symbols FROM portfolios ORDER BY seq`)
-	} else if lists, err = store.Query[[]string](svc.Store, `SELECT seq, symbols`+chosen, portID); len(lists) == 0 {
-		err = cmp.Or(err, missing(portID))
+	} else {
+		lists, err = store.Query[[]string](svc.Store, `SELECT seq, symbols`+chosen, portID)
+		if len(lists) == 0 {
+			err = cmp.Or(err, missing(portID))
+		}
 	}
 	return api.DistinctSymbols(slices.Concat(store.Bodies(lists)...)), err
 }

@@ -38,7 +38,8 @@ func (s *Store) Save(_ context.Context, report *api.Report) (*api.ReportEntry, e
 func (s *Store) Get(_ context.Context, request *api.ReportsRequest) (*api.Reports, error) {
 	query, args := "SELECT seq, json_object('id', id, 'savedAt', saved_at) FROM reports ORDER BY seq DESC", []any{}
 	if request.ID != "" {
-		query, args = "SELECT seq, json_object('id', id, 'savedAt', saved_at, 'text', text) FROM reports WHERE id = ?", []any{request.ID}
+		query, args = "SELECT seq, json_object('id', id, 'savedAt', saved_at, 'text', text) FROM reports WHERE id = ?",
+			[]any{request.ID}
 	}
 	result := &api.Reports{Reports: []api.ReportEntry{}}
 	// Assistants list resources as they connect, which is no reason to create a database.
@@ -50,7 +51,9 @@ func (s *Store) Get(_ context.Context, request *api.ReportsRequest) (*api.Report
 		result.Reports = store.Bodies(rows)
 	}
 	if request.ID != "" && len(result.Reports) == 0 {
-		return nil, api.Errorf(api.NotFound, "there is no report %q; only the newest %d are kept, so run the backtest again", api.Excerpt(request.ID), api.MaxReports).At("id")
+		return nil, api.Errorf(api.NotFound,
+			"there is no report %q; only the newest %d are kept, so run the backtest again", api.Excerpt(request.ID),
+			api.MaxReports).At("id")
 	}
 	return result, nil
 }

@@ -45,7 +45,8 @@ func TestOnlyTheNewestAreKeptAndARerunCountsAsNew(t *testing.T) {
 	const text = `{"name":"a \"b\" é <c>"}`
 	save(t, shelf, 0, text)
 	save(t, shelf, api.MaxReports, "{}")
-	if all := kept(t, shelf, ""); len(all) != api.MaxReports || all[1].ID != "0" || all[1].Text != "" || all[len(all)-1].ID != "2" {
+	if all := kept(t, shelf, ""); len(all) != api.MaxReports || all[1].ID != "0" || all[1].Text != "" ||
+		all[len(all)-1].ID != "2" {
 		t.Errorf("kept %v", all)
 	}
 	if got := kept(t, shelf, "0")[0].Text; got != text {

@@ -19,7 +19,8 @@ func BenchmarkQuote(b *testing.B) {
 	defer keeper.Store.Close()
 	shown, err := keeper.GetLayout(b.Context(), nil)
 	if err == nil {
-		_, err = keeper.SetLayout(b.Context(), &api.LayoutChange{Layout: shown.Layout, Commands: []string{"SourcePriority demo High"}})
+		_, err = keeper.SetLayout(b.Context(),
+			&api.LayoutChange{Layout: shown.Layout, Commands: []string{"SourcePriority demo High"}})
 	}
 	if err != nil {
 		b.Fatal(err)

@@ -30,7 +30,9 @@ func (svc *Service) parse(text string) (command, error) {
 	words := strings.Fields(text)
 	switch {
 	case len(words) > 0 && strings.EqualFold(words[0], "ChartOddLots"):
-		return command{}, api.Errorf(api.Unsupported, "ChartOddLots means nothing here: bars come ready made from the feeds, which alone decide whether odd lots count")
+		return command{}, api.Errorf(api.Unsupported,
+			"ChartOddLots means nothing here: bars come ready made from the feeds, "+
+				"which alone decide whether odd lots count")
 	case len(words) != 3 || !strings.EqualFold(words[0], priorityVerb):
 		return command{}, errors.New("the only command is " + prioritySyntax)
 	}
@@ -50,13 +52,15 @@ func (svc *Service) parse(text string) (command, error) {
 }
 
 func match[Word ~string](word string, choices ...Word) (Word, bool) {
-	if at := slices.IndexFunc(choices, func(choice Word) bool { return strings.EqualFold(string(choice), word) }); at >= 0 {
+	if at := slices.IndexFunc(choices, func(choice Word) bool {
+		return strings.EqualFold(string(choice), word)
+	}); at >= 0 {
 		return choices[at], true
 	}
 	return "", false
 }
 
-// checkCommands returns them all in their usual spelling, or the first fault.
+// checkCommands returns the commands in their canonical spelling, or the first error.
 func (svc *Service) checkCommands(texts []string) ([]string, error) {
 	checked := make([]string, len(texts))
 	for i, text := range texts {
@@ -86,7 +90,7 @@ func (svc *Service) run(texts []string, s *state, outcome *api.WorkspaceChange) 
 	}
 }
 
-// prioritiesTTL is how long another process's change of priority can go unseen. It spares quotes the database.
+// prioritiesTTL is how long another process's change of priority can go unseen. It saves a database read on each quote.
 const prioritiesTTL = 100 * time.Millisecond
 
 type cachedPriorities struct {

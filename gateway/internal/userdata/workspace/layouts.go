@@ -30,12 +30,14 @@ func findSaved(tx *store.Tx, name string) (*savedLayout, error) {
 	case keyOf(name) == keyOf(defaultName):
 		return &savedLayout{Name: defaultName, Layout: defaultLayout(), Commands: []string{}}, nil
 	}
-	return nil, api.Errorf(api.NotFound, "there is no saved layout %q; get_workspace lists them in savedLayouts", name).At("name")
+	return nil, api.Errorf(api.NotFound, "there is no saved layout %q; get_workspace lists them in savedLayouts",
+		name).At("name")
 }
 
 // savedNames are in alphabetical order, after the default's.
 func savedNames(tx *store.Tx) ([]string, error) {
-	rows, err := store.Select[string](tx, `SELECT 0, body -> 'name' FROM layouts WHERE key != ? ORDER BY key`, keyOf(defaultName))
+	rows, err := store.Select[string](tx, `SELECT 0, body -> 'name' FROM layouts WHERE key != ? ORDER BY key`,
+		keyOf(defaultName))
 	return append([]string{defaultName}, store.Bodies(rows)...), err
 }
 
@@ -44,14 +46,19 @@ func (l *savedLayout) put(tx *store.Tx) error {
 	if err != nil {
 		return err
 	}
-	if len(names) >= api.MaxSavedLayouts && !slices.ContainsFunc(names, func(name string) bool { return keyOf(name) == keyOf(l.Name) }) {
-		return api.Errorf(api.TooLarge, "there are already %d saved layouts, which is the limit; save over one, or remove one with delete", api.MaxSavedLayouts).At("name")
+	if len(names) >= api.MaxSavedLayouts &&
+		!slices.ContainsFunc(names, func(name string) bool { return keyOf(name) == keyOf(l.Name) }) {
+		return api.Errorf(api.TooLarge,
+			"there are already %d saved layouts, which is the limit; save over one, or remove one with delete",
+			api.MaxSavedLayouts).At("name")
 	}
 	return tx.Exec(`REPLACE INTO layouts VALUES (?, ?)`, keyOf(l.Name), store.Document(l))
 }
 
-// changeLayout completes the outcome of edit with the workspace as it then stands.
-func (svc *Service) changeLayout(edit func(*store.Tx, *state, *api.WorkspaceChange) error) (*api.WorkspaceChange, error) {
+// changeLayout completes the outcome of edit with the updated workspace.
+func (svc *Service) changeLayout(
+	edit func(*store.Tx, *state, *api.WorkspaceChange) error,
+) (*api.WorkspaceChange, error) {
 	return change(svc, func(tx *store.Tx, s *state) (_ *api.WorkspaceChange, err error) {
 		outcome := &api.WorkspaceChange{Status: statusOK, Commands: []string{}}
 		if err = edit(tx, s, outcome); err == nil {
@@ -84,7 +91,9 @@ func (svc *Service) SetLayout(_ context.Context, request *api.LayoutChange) (*ap
 	}
 	return svc.changeLayout(func(_ *store.Tx, s *state, outcome *api.WorkspaceChange) error {
 		if before := s.revision - 1; request.Revision != nil && *request.Revision != before {
-			return api.Errorf(api.Conflict, "the workspace is at revision %d, not %d; call get_layout and make the change again", before, *request.Revision).At("revision")
+			return api.Errorf(api.Conflict,
+				"the workspace is at revision %d, not %d; call get_layout and make the change again", before,
+				*request.Revision).At("revision")
 		}
 		if err := s.resolve(&request.Layout); err != nil {
 			return err
@@ -102,7 +111,8 @@ func (svc *Service) SaveLayout(_ context.Context, request *api.LayoutSaving) (*a
 		return nil, err
 	}
 	return svc.changeLayout(func(tx *store.Tx, s *state, outcome *api.WorkspaceChange) error {
-		if outcome.Name, outcome.Commands = request.Name, commands; request.Delete {
+		outcome.Name, outcome.Commands = request.Name, commands
+		if request.Delete {
 			return s.deleteSaved(tx, request.Name)
 		}
 		if keyOf(request.Name) == keyOf(defaultName) {

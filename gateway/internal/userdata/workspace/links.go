@@ -32,7 +32,8 @@ func (svc *Service) GetLink(_ context.Context, query *api.LinkQuery) (*api.Link,
 func (svc *Service) SetLink(_ context.Context, request *api.LinkChange) (*api.LinkResult, error) {
 	return change(svc, func(_ *store.Tx, s *state) (*api.LinkResult, error) {
 		s.Links[request.Color] = request.Symbol
-		return &api.LinkResult{Status: statusOK, Link: api.Link(*request), Panes: retarget(&s.Layout, request.Color, request.Symbol), Revision: s.revision}, nil
+		return &api.LinkResult{Status: statusOK, Link: api.Link(*request), Panes: retarget(&s.Layout, request.Color,
+			request.Symbol), Revision: s.revision}, nil
 	})
 }
 
@@ -70,15 +71,16 @@ func (s *state) resolve(layout *api.Layout) error {
 		case 1:
 			retarget(layout, pane.Link, symbols[0])
 		default:
-			return api.Errorf(api.InvalidArgument, "the panes linked to %s share one symbol, but are given %s; give them one, or change a link",
+			return api.Errorf(api.InvalidArgument,
+				"the panes linked to %s share one symbol, but are given %s; give them one, or change a link",
 				pane.Link, strings.Join(symbols, " and ")).At(path)
 		}
 	}
 	return nil
 }
 
-// candidates are the symbols that a new layout asks for a colour. A pane that is given a new symbol leads
-// the others; failing that, one that was of the colour leads those that join it.
+// candidates are the symbols that a new layout asks for a colour. A pane with a new symbol takes
+// precedence, and then a pane that already had the colour.
 func (s *state) candidates(layout *api.Layout, color string) []string {
 	var changed, stayed, joined, remembered []string
 	for _, pane := range layout.Panes {

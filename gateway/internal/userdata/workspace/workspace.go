@@ -1,4 +1,5 @@
-// Package workspace keeps what the charts show: the layout, link colours, drawings, saved layouts and source priorities.
+// Package workspace keeps what the charts show: the layout, link colours, drawings, saved layouts
+// and source priorities.
 package workspace
 
 import (
@@ -65,7 +66,8 @@ func change[Result any](svc *Service, edit func(*store.Tx, *state) (*Result, err
 			return err
 		}
 		s.revision++
-		if result, err = edit(tx, s); err != nil {
+		result, err = edit(tx, s)
+		if err != nil {
 			return err
 		}
 		return tx.Exec(`REPLACE INTO workspace VALUES (1, ?, ?)`, s.revision, store.Document(s))
@@ -76,15 +78,17 @@ func change[Result any](svc *Service, edit func(*store.Tx, *state) (*Result, err
 // summary is the workspace without what its other tables hold.
 func (s *state) summary() api.Workspace {
 	return api.Workspace{
-		Revision: s.revision, Layout: &s.Layout, LayoutName: s.LayoutName, Links: s.Links, SourcePriorities: s.Priorities,
-		Drawings: []api.Drawing{}, SavedLayouts: []string{defaultName},
+		Revision: s.revision, Layout: &s.Layout, LayoutName: s.LayoutName, Links: s.Links,
+		SourcePriorities: s.Priorities,
+		Drawings:         []api.Drawing{}, SavedLayouts: []string{defaultName},
 	}
 }
 
 // describe gives one symbol's drawings, or else as many of all as fit beside envelopeBytes.
 func (s *state) describe(tx *store.Tx, symbol string, envelopeBytes int) (whole api.Workspace, err error) {
 	whole = s.summary()
-	if whole.SavedLayouts, err = savedNames(tx); err != nil {
+	whole.SavedLayouts, err = savedNames(tx)
+	if err != nil {
 		return whole, err
 	}
 	if symbol != "" {
@@ -106,7 +110,8 @@ func (svc *Service) Get(_ context.Context, query *api.WorkspaceQuery) (*api.Work
 	case query.Since != nil && *query.Since == s.revision:
 		return &api.Workspace{
 			Revision: s.revision, Unchanged: true,
-			Links: map[string]string{}, Drawings: []api.Drawing{}, SavedLayouts: []string{}, SourcePriorities: map[string]api.SourcePriority{},
+			Links: map[string]string{}, Drawings: []api.Drawing{}, SavedLayouts: []string{},
+			SourcePriorities: map[string]api.SourcePriority{},
 		}, nil
 	case s.revision == firstRevision:
 		return new(s.summary()), nil
@@ -133,7 +138,10 @@ func (s *state) shown(symbol string) (symbols []string) {
 func (svc *Service) UpdateCharts(_ context.Context, request *api.ChartsUpdate) (*api.UpdatedCharts, error) {
 	return change(svc, func(_ *store.Tx, s *state) (*api.UpdatedCharts, error) {
 		symbols := s.shown(cmp.Or(strings.TrimSpace(request.Symbol), api.EverySymbol))
-		return &api.UpdatedCharts{Status: statusOK, Charts: len(symbols), Symbols: orEmpty(api.DistinctSymbols(symbols)), Revision: s.revision}, nil
+		return &api.UpdatedCharts{
+			Status: statusOK, Charts: len(symbols), Symbols: orEmpty(api.DistinctSymbols(symbols)),
+			Revision: s.revision,
+		}, nil
 	})
 }
 

@@ -47,7 +47,8 @@ func (l Library) List() ([]Entry, error) {
 			return nil, unreadable("the folder of configs (--configs)", err)
 		}
 		for _, file := range files {
-			if name := file.Name(); !file.IsDir() && name[0] != '.' && slices.Contains(endings, strings.ToLower(path.Ext(name))) {
+			if name := file.Name(); !file.IsDir() && name[0] != '.' &&
+				slices.Contains(endings, strings.ToLower(path.Ext(name))) {
 				entries = append(entries, Entry{Name: name})
 			}
 		}
@@ -76,7 +77,8 @@ func (l Library) Find(name string) (Entry, error) {
 			return entries[i], nil
 		}
 	}
-	return Entry{}, api.Errorf(api.NotFound, "there is no config %q; %s", api.Excerpt(name), Describe(entries)).At("config")
+	return Entry{}, api.Errorf(api.NotFound, "there is no config %q; %s", api.Excerpt(name),
+		Describe(entries)).At("config")
 }
 
 // Describe names the entries, for a message.

@@ -37,7 +37,8 @@ func Parse(name string, text []byte) (document *Document, err error) {
 		return nil, api.Errorf(api.InvalidArgument, "%s, line %d: the file %s", name, problem.Line, problem.Reason)
 	}
 	if root == nil || root.Type() != ast.MappingType {
-		return nil, api.Errorf(api.InvalidArgument, "%s must hold one YAML mapping, with keys such as data, indicators and long", name)
+		return nil, api.Errorf(api.InvalidArgument,
+			"%s must hold one YAML mapping, with keys such as data, indicators and long", name)
 	}
 	document = &Document{Name: name, lines: map[string]int{}}
 	document.JSON, err = document.convert(root, "")
@@ -80,7 +81,9 @@ func (d *Document) convert(node ast.Node, path string) ([]byte, error) {
 			case member.Key.IsMergeKey():
 				return nil, d.refuse(inner, "a merge key, which a config cannot use; write the keys out")
 			case i > 0 && node.IsFlowStyle && member.Start.Type != token.MappingValueType: // no colon follows
-				return nil, d.refuse(cmp.Or(path, inner), "split at a comma, which ends a value inside { }; put a rule in quotes, and write numbers as 1000.5")
+				return nil, d.refuse(cmp.Or(path, inner),
+					"split at a comma, which ends a value inside { }; put a rule in quotes, "+
+						"and write numbers as 1000.5")
 			}
 			value, err := d.convert(member.Value, inner)
 			if err != nil {
@@ -114,7 +117,8 @@ func (d *Document) convert(node ast.Node, path string) ([]byte, error) {
 		}
 		out.Str(word.Value)
 	default:
-		return nil, d.refuse(path, "a YAML "+node.Type().YAMLName()+", which a config cannot use; put the value in quotes")
+		return nil, d.refuse(path,
+			"a YAML "+node.Type().YAMLName()+", which a config cannot use; put the value in quotes")
 	}
 	return out.Bytes(), nil
 }

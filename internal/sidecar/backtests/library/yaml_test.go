@@ -51,11 +51,16 @@ func TestWhatIsNotOneMappingIsRefused(t *testing.T) {
 	deep := "a: &a " + strings.Repeat("[", 15) + "1" + strings.Repeat("]", 15) + "\nb: [[[[[[*a]]]]]]"
 	for text, want := range map[string]string{
 		deep: "line 2: the file expands too far", "a: &a [*a]": "no anchor above it",
-		"": "one YAML mapping", "- a": "one YAML mapping", "a: 1\n---\nb: 2": "line 3: the file must be one YAML document", "a: \xff": "not UTF-8",
-		"a: 1\nb: [2\nc: 3": "x.yaml, line", "a: 1\na: 2": "line 2", "a: 1\nb: *c": "line 2", "a: 1\nb: !x y": "line 2", doubling: "one too many",
-		"a:\n\tb: 1": "line 2: the file is not valid YAML; the line is indented with a tab", "a:\u00a01\nb: 2": "line 1: the file is not valid YAML; the line has a non-breaking space",
-		"a: 1\nlong: {entry: crossover(a, b)}": "line 2: long is split at a comma", "stop: {percent: 2,5, trailing: true}": "stop is split at a comma",
-		"long: {entry: close > close[1]}": "put each rule in quotes", "a: &a {b: 1}\nc:\n  <<: *a": "line 3: c.<< is a merge key",
+		"": "one YAML mapping", "- a": "one YAML mapping",
+		"a: 1\n---\nb: 2": "line 3: the file must be one YAML document", "a: \xff": "not UTF-8",
+		"a: 1\nb: [2\nc: 3": "x.yaml, line", "a: 1\na: 2": "line 2", "a: 1\nb: *c": "line 2", "a: 1\nb: !x y": "line 2",
+		doubling:                               "one too many",
+		"a:\n\tb: 1":                           "line 2: the file is not valid YAML; the line is indented with a tab",
+		"a:\u00a01\nb: 2":                      "line 1: the file is not valid YAML; the line has a non-breaking space",
+		"a: 1\nlong: {entry: crossover(a, b)}": "line 2: long is split at a comma",
+		"stop: {percent: 2,5, trailing: true}": "stop is split at a comma",
+		"long: {entry: close > close[1]}":      "put each rule in quotes",
+		"a: &a {b: 1}\nc:\n  <<: *a":           "line 3: c.<< is a merge key",
 	} {
 		if _, err := parse(text); !api.HasCode(err, api.InvalidArgument) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)
@@ -64,7 +69,10 @@ func TestWhatIsNotOneMappingIsRefused(t *testing.T) {
 }
 
 func TestAnyTextGivesJSONOrAnError(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", "b", ": ", ":", "\n", "  ", "- ", "? ", "{", "}", "[", "]", ",", "&a ", "*a", "|", ">", `"`, "'", "#", "1", "<<", "!", "---"})
+	pieces := rapid.SampledFrom([]string{
+		"a", "b", ": ", ":", "\n", "  ", "- ", "? ", "{", "}", "[", "]", ",", "&a ", "*a", "|", ">", `"`, "'", "#", "1",
+		"<<", "!", "---",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := "a: " + strings.Join(rapid.SliceOfN(pieces, 0, 12).Draw(t, "text"), "")
 		document, err := parse(text)

@@ -78,7 +78,9 @@ func (c *chart) addDates(times []int64) {
 	const mostDates, leastGap, edge = 5, 17, 3
 	first, last := times[0], times[len(times)-1]
 	step := axis.DateSteps[len(axis.DateSteps)-1]
-	if i := slices.IndexFunc(axis.DateSteps, func(s api.Timeframe) bool { return s.Nominal()*mostDates >= last-first }); i >= 0 {
+	if i := slices.IndexFunc(axis.DateSteps, func(s api.Timeframe) bool {
+		return s.Nominal()*mostDates >= last-first
+	}); i >= 0 {
 		step = axis.DateSteps[i]
 	}
 	previous := percent(edge - leastGap)

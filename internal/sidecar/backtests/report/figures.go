@@ -78,7 +78,8 @@ func (s *formatter) profit(value *float64) cell { return signed(value, s.moneyDe
 
 // Subject says what was tested.
 func (s *formatter) Subject() string {
-	subject := fmt.Sprintf("%s, %s bars of %s, %s to %s UTC. Source: %s.", s.Symbol, count(s.Summary.Bars).Text, s.Timeframe,
+	subject := fmt.Sprintf("%s, %s bars of %s, %s to %s UTC. Source: %s.", s.Symbol, count(s.Summary.Bars).Text,
+		s.Timeframe,
 		s.when(s.Summary.From), s.when(s.Summary.To), s.Source)
 	if s.Currency != "" {
 		subject += " Amounts are in " + s.Currency + "."
@@ -87,7 +88,8 @@ func (s *formatter) Subject() string {
 }
 
 // inWords replaces the JSON paths in notes, which a page does not show.
-var inWords = strings.NewReplacer("summary and trades", "The figures and trades", "ranking[0].heldOut", "its held-out row in the sweep")
+var inWords = strings.NewReplacer("summary and trades", "The figures and trades", "ranking[0].heldOut",
+	"its held-out row in the sweep")
 
 // Cautions are what to know before trusting the figures.
 func (s *formatter) Cautions() (cautions []string) {
@@ -163,13 +165,16 @@ func (s *formatter) Strategy() (rows []figure) {
 	if rules.Target != nil {
 		add("Target", distance(rules.Target))
 	}
-	add("Size", ifSet("%s units", rules.Size.Units)+ifSet("%s%% of equity", rules.Size.PercentEquity)+ifSet("%s%% of equity at risk", rules.Size.RiskPct))
-	add("Costs", fmt.Sprintf("commission %s%%, spread %s, slippage %s%%", shortest(rules.Costs.CommissionPct), shortest(rules.Costs.Spread), shortest(rules.Costs.SlippagePct)))
+	add("Size", ifSet("%s units", rules.Size.Units)+ifSet("%s%% of equity", rules.Size.PercentEquity)+
+		ifSet("%s%% of equity at risk", rules.Size.RiskPct))
+	add("Costs", fmt.Sprintf("commission %s%%, spread %s, slippage %s%%", shortest(rules.Costs.CommissionPct),
+		shortest(rules.Costs.Spread), shortest(rules.Costs.SlippagePct)))
 	return rows
 }
 
 func distance(d *api.Distance) string {
-	return ifSet("%s%%", d.Percent) + ifSet("%s pips", d.Pips) + ifSet("%s × ATR", d.ATR) + ifSet("(%s)", float64(d.ATRLength))
+	return ifSet("%s%%", d.Percent) + ifSet("%s pips", d.Pips) + ifSet("%s × ATR", d.ATR) +
+		ifSet("(%s)", float64(d.ATRLength))
 }
 
 func ifSet(format string, value float64) string {

@@ -40,7 +40,8 @@ func HTML(run *backtests.Run) ([]byte, error) {
 	s, trades := newFormatter(run), len(run.Trades)
 	p := page{formatter: s, Style: template.CSS(pageStyle), DrawdownChart: s.drawdownChart()}
 	p.EquityChart = s.equityChart("Equity against buy and hold", s.buyAndHoldEquity())
-	if span := slices.Max(s.Equity) - slices.Min(s.Equity); span > 0 && span < (p.EquityChart.high-p.EquityChart.low)/6 {
+	if span := slices.Max(s.Equity) - slices.Min(s.Equity); span > 0 &&
+		span < (p.EquityChart.high-p.EquityChart.low)/6 {
 		p.StrategyChart = s.equityChart("The strategy alone, on its own scale", nil)
 	}
 	if trades <= mostMarked {
@@ -51,8 +52,10 @@ func HTML(run *backtests.Run) ([]byte, error) {
 	if trades > 2*closeUp {
 		p.PriceCharts = append(p.PriceCharts, s.lastTradesChart(closeUp))
 	}
-	if p.TradeTable = s.tradeTable(max(0, trades-mostListed), trades); trades > mostListed {
-		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. The JSON result has them all.", mostListed, count(trades).Text)
+	p.TradeTable = s.tradeTable(max(0, trades-mostListed), trades)
+	if trades > mostListed {
+		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. The JSON result has them all.", mostListed,
+			count(trades).Text)
 	}
 	layout, err := template.New("page").Parse(pageTemplate)
 	if err != nil {
@@ -109,7 +112,8 @@ func (s *formatter) lastTradesChart(trades int) *chart {
 	first := len(s.Trades) - trades
 	entry := s.barAt(s.Trades[first].EntryTime)
 	from := max(0, entry-(s.Bars.Len()-entry)/30)
-	label := fmt.Sprintf("The last %d of %s trades, from %s", trades, count(len(s.Trades)).Text, s.when(s.Trades[first].EntryTime))
+	label := fmt.Sprintf("The last %d of %s trades, from %s", trades, count(len(s.Trades)).Text,
+		s.when(s.Trades[first].EntryTime))
 	return s.priceChart(label, from, first)
 }
 
@@ -117,7 +121,9 @@ func (s *formatter) lastTradesChart(trades int) *chart {
 func (s *formatter) priceChart(label string, firstBar, firstTrade int) *chart {
 	bars, trades := s.Bars.Slice(firstBar, s.Bars.Len()), slices.Clone(s.Trades[firstTrade:])
 	if s.OpenPosition != nil {
-		trades = append(trades, api.BacktestTrade{OpenTrade: *s.OpenPosition, ExitTime: s.Summary.To, ExitPrice: bars.Close[bars.Len()-1]})
+		trades = append(trades, api.BacktestTrade{
+			OpenTrade: *s.OpenPosition, ExitTime: s.Summary.To, ExitPrice: bars.Close[bars.Len()-1],
+		})
 	}
 	var fills []float64
 	for _, trade := range trades {
@@ -128,12 +134,15 @@ func (s *formatter) priceChart(label string, firstBar, firstTrade int) *chart {
 	for _, trade := range trades {
 		open, end := trade.ExitReason == "", "still open"
 		if !open {
-			end = fmt.Sprintf("%s at %s on %s", exitWords[trade.ExitReason], s.price(trade.ExitPrice).Text, s.when(trade.ExitTime))
+			end = fmt.Sprintf("%s at %s on %s", exitWords[trade.ExitReason], s.price(trade.ExitPrice).Text,
+				s.when(trade.ExitTime))
 		}
 		c.Marks = append(c.Marks, mark{
-			X1: c.x(s.barAt(trade.EntryTime) - firstBar), Y1: c.y(trade.EntryPrice), X2: c.x(s.barAt(trade.ExitTime) - firstBar), Y2: c.y(trade.ExitPrice),
+			X1: c.x(s.barAt(trade.EntryTime) - firstBar), Y1: c.y(trade.EntryPrice),
+			X2: c.x(s.barAt(trade.ExitTime) - firstBar), Y2: c.y(trade.ExitPrice),
 			Short: trade.Side == api.Short, Won: trade.Pnl > 0, Open: open,
-			Title: fmt.Sprintf("%s at %s on %s; %s; P/L %s", trade.Side, s.price(trade.EntryPrice).Text, s.when(trade.EntryTime), end, s.profit(&trade.Pnl).Text),
+			Title: fmt.Sprintf("%s at %s on %s; %s; P/L %s", trade.Side, s.price(trade.EntryPrice).Text,
+				s.when(trade.EntryTime), end, s.profit(&trade.Pnl).Text),
 		})
 	}
 	return c

@@ -25,16 +25,19 @@ var exitWords = map[api.ExitReason]string{
 // tradeTable lists the closed trades from..to-1, and after the last, any open position.
 func (s *formatter) tradeTable(from, to int) table {
 	t := table{Header: []cell{
-		{Text: "#"}, words("Side"), words("Entry"), {Text: "P/L"}, words("Exit"), words("Reason"), {Text: "Quantity"}, {Text: "Entry price"}, {Text: "Exit price"},
+		{Text: "#"}, words("Side"), words("Entry"), {Text: "P/L"}, words("Exit"), words("Reason"), {Text: "Quantity"},
+		{Text: "Entry price"}, {Text: "Exit price"},
 	}}
 	add := func(ordinal cell, trade *api.OpenTrade, exit, reason string, exitPrice cell) {
 		t.Rows = append(t.Rows, []cell{
-			ordinal, words(string(trade.Side)), words(s.when(trade.EntryTime)), s.profit(&trade.Pnl), words(exit), words(reason),
+			ordinal, words(string(trade.Side)), words(s.when(trade.EntryTime)), s.profit(&trade.Pnl), words(exit),
+			words(reason),
 			{Text: grouped(trade.Quantity, -1)}, s.price(trade.EntryPrice), exitPrice,
 		})
 	}
 	for i, trade := range s.Trades[from:to] {
-		add(count(from+i+1), &trade.OpenTrade, s.when(trade.ExitTime), exitWords[trade.ExitReason], s.price(trade.ExitPrice))
+		add(count(from+i+1), &trade.OpenTrade, s.when(trade.ExitTime), exitWords[trade.ExitReason],
+			s.price(trade.ExitPrice))
 	}
 	if s.OpenPosition != nil && to == len(s.Trades) {
 		add(cell{}, s.OpenPosition, "still open", "", cell{})
@@ -47,7 +50,8 @@ func (s *formatter) Leaders() (t table) {
 	if len(s.Ranking) == 0 {
 		return t
 	}
-	t.Caption = fmt.Sprintf("The best of %s combinations by %s, over ", count(s.Sweep.Combinations).Text, s.Sweep.RankBy)
+	t.Caption = fmt.Sprintf("The best of %s combinations by %s, over ", count(s.Sweep.Combinations).Text,
+		s.Sweep.RankBy)
 	if s.Sweep.HeldOutFrom == nil {
 		t.Caption += "all the bars."
 	} else {
@@ -67,7 +71,8 @@ func (s *formatter) Leaders() (t table) {
 		}
 		t.Rows = append(t.Rows, slices.Concat(lead, s.performanceRow("ranked", &leader.InSample)))
 		if leader.HeldOut != nil {
-			t.Rows = append(t.Rows, slices.Concat(make([]cell, len(lead)), s.performanceRow("held out", leader.HeldOut)))
+			t.Rows = append(t.Rows, slices.Concat(make([]cell, len(lead)),
+				s.performanceRow("held out", leader.HeldOut)))
 		}
 	}
 	return t
@@ -83,7 +88,8 @@ func (s *formatter) Holdout() table {
 			count(s.InSample.Bars).Text, count(s.HeldOut.Bars).Text, s.when(s.HeldOut.From)),
 		Header: performanceHeader,
 		Rows: [][]cell{
-			s.performanceRow("in sample", &s.InSample.Performance), s.performanceRow("held out", &s.HeldOut.Performance),
+			s.performanceRow("in sample", &s.InSample.Performance),
+			s.performanceRow("held out", &s.HeldOut.Performance),
 		},
 	}
 }
@@ -109,7 +115,8 @@ func Text(run *backtests.Run, mostTrades int) string {
 		figures.Rows = append(figures.Rows, []cell{words(f.Label), f.Value})
 	}
 	trades := s.tradeTable(0, min(mostTrades, len(s.Trades)))
-	if trades.Caption = "Trades"; mostTrades < len(s.Trades) {
+	trades.Caption = "Trades"
+	if mostTrades < len(s.Trades) {
 		trades.Caption = fmt.Sprintf("The first %d of %d trades; --max-trades lists more", mostTrades, len(s.Trades))
 	}
 	notes := table{Header: []cell{words("Notes")}}
