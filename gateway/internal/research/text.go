@@ -58,7 +58,8 @@ func withoutMarkup(text string) string {
 	var plain strings.Builder
 	tokens, inCode := html.NewTokenizer(strings.NewReader(text)), false
 	for {
-		switch kind := tokens.Next(); kind {
+		kind := tokens.Next()
+		switch kind {
 		case html.ErrorToken: // the end; what is left, as in "P/E<growth", only looked like a tag
 			return plain.String() + strings.ReplaceAll(string(tokens.Raw()), "<", "< ")
 		case html.TextToken:

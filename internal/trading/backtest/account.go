@@ -122,8 +122,8 @@ func (a *account) findExit(p *position) exit {
 	// levels by half the spread is the same as moving every bar the other way.
 	stop, target := a.quote(p.stop, p.sign), a.quote(p.target, p.sign)
 	for ; ; bar++ {
-		switch price, reason, both := fill.Exit(p.sign > 0, stop, target,
-			fill.Bar{Open: bars.Open[bar], High: bars.High[bar], Low: bars.Low[bar]}); {
+		prices := fill.Bar{Open: bars.Open[bar], High: bars.High[bar], Low: bars.Low[bar]}
+		switch price, reason, both := fill.Exit(p.sign > 0, stop, target, prices); {
 		case reason == fill.StopLoss:
 			return exit{bar, price, api.ExitStopLoss, both}
 		case reason == fill.TakeProfit:

@@ -257,7 +257,8 @@ func TestRefusals(t *testing.T) {
 		cross + `"sweep": {"slow.length": [99]}`: "data: the rules need at least 101 bars",
 		averages +
 			`"long": {"entry": "fast > 1"}, "sweep": {"slow.length": [5]}`: "no rule reads that indicator",
-		averages + `"short": {"entry": "fast > 1", "exit": "slwo > 1"}`:                   "short.exit: short.exit, at position 1",
+		averages + `"short": {"entry": "fast > 1", "exit": "slwo > 1"}`: "short.exit: short.exit, at position 1",
+
 		`"indicators": {"macdd": true}, "long": {"entry": "true"}`:                        "the nearest is macd",
 		`"indicators": {"rsi": 14}, "long": {"entry": "true"}`:                            "must be true or an object",
 		`"indicators": {"swingLevels": true}, "long": {"entry": "swingLevels.level > 1"}`: "it repaints",

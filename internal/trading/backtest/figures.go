@@ -59,7 +59,8 @@ func (c *equityCurve) appendFlat(until int, equity float64) {
 	if c.next == until {
 		return
 	}
-	if solvent := c.appendPosition([]float64{0}, equity, 0, 0); !solvent {
+	solvent := c.appendPosition([]float64{0}, equity, 0, 0)
+	if !solvent {
 		c.last, c.drawdown = equity, max(c.drawdown, 1-equity/c.peak)
 		c.sum = math.NaN() // returns are undefined once the equity is gone
 	}
