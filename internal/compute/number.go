@@ -14,10 +14,14 @@ import (
 func scanNumber(text []byte) (value float64, length int) {
 	value, whole, length := decimalscan.Scan(text, '.')
 	isPlain := whole > 0 && (whole == 1 || text[0] != '0') && text[length-1] != '.'
-	hasExponent := length < len(text) && text[length]|0x20 == 'e'
-	if isPlain && !hasExponent {
-		return value, length
+	if !isPlain || length < len(text) && (text[length] == 'e' || text[length] == 'E') {
+		return scanAnyNumber(text)
 	}
+	return value, length
+}
+
+// scanAnyNumber also reads signs and exponents, and refuses what JSON does not allow.
+func scanAnyNumber(text []byte) (value float64, length int) {
 	if jx.Raw(text).Type() != jx.Number {
 		return 0, 0
 	}
