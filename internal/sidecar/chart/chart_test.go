@@ -194,7 +194,8 @@ func TestALevelLiesAtItsPrice(t *testing.T) {
 }
 
 func TestABoxAndATrendLineJoinTheirPoints(t *testing.T) {
-	const points = `"color":"#ff00ff","time":"2025-01-05T20:00:00Z","price":101,"time2":"2025-01-05T16:00:00Z","price2":109}`
+	const points = `"color":"#ff00ff","time":"2025-01-05T20:00:00Z","price":101,` +
+		`"time2":"2025-01-05T16:00:00Z","price2":109}`
 	view := viewOf(t, twoCandles())
 	if d := render(t, view, `{"kind":"box",`+points); !d.extent(magenta, d.plotArea()).Empty() {
 		t.Error("a box that ends before the bars was drawn")

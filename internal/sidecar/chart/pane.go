@@ -158,7 +158,9 @@ func (p *pane) drawAxis() {
 	}
 	left := p.area.Max.X
 	for _, t := range p.tags {
-		if y := min(p.row(t.value), p.area.Max.Y-half); claim(y) {
+		y := min(p.row(t.value), p.area.Max.Y-half)
+		free := claim(y)
+		if free {
 			p.canvas.fill(image.Rect(left, y-half, p.Width, y+half), t.colour)
 			p.canvas.write(p.format(t.value), left+margin, y, inkOn(t.colour))
 		}
@@ -168,7 +170,12 @@ func (p *pane) drawAxis() {
 		if p != p.price {
 			text = trimZeros(text)
 		}
-		if y := p.row(value); y <= p.area.Max.Y-half+2 && claim(y) {
+		y := p.row(value)
+		if y > p.area.Max.Y-half+2 {
+			continue
+		}
+		free := claim(y)
+		if free {
 			p.canvas.write(text, left+margin, y, p.theme.quiet)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 const grid = averages + longCross + shortCross + ten + `"stop": {"percent": 2}, "leaders": 100,
-	"sweep": {"fast.length": [3, 5, 8], "slow.length": {"from": 20, "to": 40, "step": 10}, "stop.percent": {"from": 0.1, "to": 0.3, "step": 0.1}}, `
+	"sweep": {"fast.length": [3, 5, 8], "slow.length": {"from": 20, "to": 40, "step": 10},
+		"stop.percent": {"from": 0.1, "to": 0.3, "step": 0.1}}, `
 
 func TestEachLeaderIsAPlainRunOnEachPart(t *testing.T) {
 	bars := walk(3, 1050)

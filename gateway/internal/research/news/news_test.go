@@ -232,7 +232,7 @@ func TestABusyWeekIsCutAndCanBeReadInFull(t *testing.T) {
 			t.Fatalf("after %d items, %d bytes: %s", read, len(encoded), encoded)
 		}
 		read += len(reply.Items)
-		_, date, more = strings.Cut(strings.TrimSuffix(reply.Truncated, "."), "give date ")
+		_, date, more = strings.Cut(strings.TrimSuffix(reply.Truncated, "."), "give end ")
 	}
 	same(t, read, 40)
 }
