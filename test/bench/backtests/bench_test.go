@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/trading/backtest"
 	"github.com/tickside/tickside/internal/trading/backtest/backtesttest"
 )
@@ -36,7 +37,7 @@ func minutes(count int) backtest.Input {
 // decode takes the members of a spec, except for its data.
 func decode(b *testing.B, members string) *api.BacktestSpec {
 	text := `{"data": {"symbol": "ABC", "timeframe": "1D"}, ` + strings.TrimSuffix(members, ", ") + `}`
-	spec, err := api.Decode[api.BacktestSpec]([]byte(text), nil)
+	spec, err := jsonbind.Decode[api.BacktestSpec]([]byte(text), nil)
 	if err != nil {
 		b.Fatal(err)
 	}
