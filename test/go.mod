@@ -30,7 +30,7 @@ require (
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.45.0 // indirect
 	golang.org/x/time v0.16.0 // indirect
-	modernc.org/sqlite v1.63.0 // indirect
+	modernc.org/sqlite v1.63.0
 )
 
 require (
@@ -66,6 +66,7 @@ require (
 	github.com/valyala/fasttemplate v1.2.2 // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
 	go.uber.org/multierr v1.11.0 // indirect
+	go.yaml.in/yaml/v3 v3.0.6 // indirect
 	go.yaml.in/yaml/v4 v4.0.0 // indirect
 	golang.org/x/crypto v0.58.0 // indirect
 	golang.org/x/oauth2 v0.37.0 // indirect
@@ -75,6 +76,9 @@ require (
 	modernc.org/memory v1.12.1 // indirect
 )
 
-require github.com/tickside/tickside v0.0.0
+require (
+	github.com/stretchr/testify v1.12.1
+	github.com/tickside/tickside v0.0.0
+)
 
 replace github.com/tickside/tickside => ../

@@ -31,6 +31,7 @@ type commandLine struct {
 	Compute  computeCommand  `cmd:"" help:"Compute indicators over a bar file."`
 	Backtest backtestCommand `cmd:"" help:"Run a backtest, and write its report as a web page."`
 	Keys     keysCommand     `cmd:"" help:"Manage API keys."`
+	Backup   backupCommand   `cmd:"" help:"Copy the gateway's state to a file, even while servers run."`
 	Doctor   doctorCommand   `cmd:"" help:"Check the settings, keys, gateway, feeds and accounts, and say what to fix."`
 	Probe    probeCommand    `cmd:"" help:"Exit with 0 if a URL answers 200, for container health checks."`
 }

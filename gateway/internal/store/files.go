@@ -35,6 +35,10 @@ const (
 // checkpoint, so it tells the file from an older copy and from another database. 0 is unknown.
 type generation int64
 
+// backupGeneration marks a backup that has not been used. It follows no other, so a backup is always seen as
+// a replacement when it is restored, and the log of the database before is never applied to it.
+const backupGeneration generation = -1
+
 func firstGeneration() generation { return 1 + rand.N[generation](1<<30) }
 
 func (g generation) next() generation {
@@ -47,7 +51,7 @@ func (g generation) next() generation {
 // follows reports whether a file that was at the earlier generation can have reached this one.
 func (g generation) follows(earlier generation) bool {
 	const mostUnseenCheckpoints = 1 << 24
-	return earlier == 0 || earlier <= g && g < earlier+mostUnseenCheckpoints
+	return g != backupGeneration && (earlier == 0 || earlier <= g && g < earlier+mostUnseenCheckpoints)
 }
 
 func (g generation) statement() string { return fmt.Sprintf("PRAGMA user_version = %d", g) }
@@ -114,16 +118,15 @@ func (s *Store) prepare(ctx context.Context) error {
 			return unusable(err)
 		}
 	}
-	// The marker is read first: another process's checkpoint moves the file on, and only then the marker.
-	marker, _ := os.ReadFile(s.markerPath())
-	marked, _ := strconv.ParseInt(strings.TrimSpace(string(marker)), 10, 64) // 0, unknown, if it cannot be read
-	found, err := s.fileGeneration()
+	found, replaced, err := s.compareWithMarker()
 	if err != nil {
 		return nil //nolint:nilerr // a checkpoint is unfinished, which opening repairs, or opening reports the damage
 	}
-	replaced := !found.follows(generation(marked))
 	if replaced {
 		err = s.setLogAside()
+	}
+	if err == nil && found == backupGeneration {
+		found, err = s.adoptBackup(ctx)
 	}
 	if err == nil && (replaced || !exists(s.markerPath())) {
 		err = s.writeMarker(found)
@@ -132,6 +135,15 @@ func (s *Store) prepare(ctx context.Context) error {
 		return unusable(err)
 	}
 	return nil
+}
+
+// compareWithMarker returns the file's generation, and whether it is another file than the one last used here.
+func (s *Store) compareWithMarker() (found generation, replaced bool, err error) {
+	// The marker is read first: another process's checkpoint moves the file on, and only then the marker.
+	marker, _ := os.ReadFile(s.markerPath())
+	marked, _ := strconv.ParseInt(strings.TrimSpace(string(marker)), 10, 64) // 0, unknown, if it cannot be read
+	found, err = s.fileGeneration()
+	return found, err == nil && !found.follows(generation(marked)), err
 }
 
 // create builds the database under another name, so that a crash never leaves an empty one.

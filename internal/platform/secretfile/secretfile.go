@@ -9,12 +9,24 @@ import (
 )
 
 // Replace writes the file, whether or not it exists.
-func Replace(path string, contents []byte) error { return write(path, contents, os.Rename) }
+func Replace(path string, contents []byte) error { return ReplaceWith(path, writing(contents)) }
 
 // Create writes the file unless it exists, which is an fs.ErrExist.
-func Create(path string, contents []byte) error { return write(path, contents, os.Link) }
+func Create(path string, contents []byte) error { return CreateWith(path, writing(contents)) }
 
-func write(path string, contents []byte, publish func(draft, path string) error) error {
+// ReplaceWith is Replace for contents that fill writes to an empty file, given by its path.
+func ReplaceWith(path string, fill func(draft string) error) error {
+	return write(path, fill, os.Rename)
+}
+
+// CreateWith is Create for contents that fill writes to an empty file, given by its path.
+func CreateWith(path string, fill func(draft string) error) error { return write(path, fill, os.Link) }
+
+func writing(contents []byte) func(draft string) error {
+	return func(draft string) error { return os.WriteFile(draft, contents, 0o600) }
+}
+
+func write(path string, fill func(draft string) error, publish func(draft, path string) error) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -24,7 +36,7 @@ func write(path string, contents []byte, publish func(draft, path string) error)
 		return err
 	}
 	defer os.Remove(draft.Name())
-	_, err = draft.Write(contents)
+	err = fill(draft.Name())
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
