@@ -1,6 +1,51 @@
 package api
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// GetEvents reads the event log, which the gateway keeps.
+var GetEvents = Operation[EventsQuery, Events]{Spec{
+	Name: "get_events", Title: "Get events", Scope: AccountsRead,
+	Description: "What has happened, oldest first. Call it to wait for a fill, a stop-out or a halt.",
+	Example:     `{"types":"fill,halt"}`,
+}}
+
+// MaxWaitSeconds is the longest long poll.
+const MaxWaitSeconds = 25
+
+// EventsQuery is the input of get_events.
+type EventsQuery struct {
+	Since       *Cursor `json:"since,omitempty" jsonschema:"The last reply's cursor; without it, the newest."`
+	Types       List    `json:"types,omitempty" jsonschema:"Of order,fill,protection,approval,halt,resume,connection."`
+	WaitSeconds int     `json:"waitSeconds,omitempty" validate:"min=0,max=25" jsonschema:"If there are none yet."`
+	AccountRef
+	Page
+}
+
+func (q *EventsQuery) check() *Error {
+	for _, name := range q.Types {
+		if !slices.Contains(eventTypes, name) {
+			return Errorf(InvalidArgument, "unknown event type %q; the types are %s",
+				Excerpt(name), strings.Join(eventTypes, ", ")).At("types")
+		}
+	}
+	return nil
+}
+
+// Events is the result of get_events.
+type Events struct {
+	Events    []Event  `json:"events"`
+	Cursor    Cursor   `json:"cursor" jsonschema:"Pass it as since to get what follows."`
+	More      bool     `json:"more" jsonschema:"Later ones did not fit; call again with cursor as since."`
+	Truncated string   `json:"truncated,omitempty" jsonschema:"Without since: present when there are older events."`
+	Warnings  []string `json:"warnings,omitempty" jsonschema:"Says when events may have been missed, or did not fit."`
+}
+
+// HasNews reports whether there is anything to tell a caller who is waiting.
+func (e *Events) HasNews() bool { return len(e.Events) > 0 || len(e.Warnings) > 0 }
 
 // EventType says what happened, and so which of an Event's optional fields are set.
 type EventType string
@@ -17,6 +62,8 @@ const (
 	AlertEvent      EventType = "alert"
 	StrategyEvent   EventType = "strategy"
 )
+
+var eventTypes = strings.Fields("order fill protection approval halt resume connection alert strategy")
 
 // ConnectionState says whether a broker can be reached.
 type ConnectionState string

@@ -29,6 +29,7 @@ var Routes = slices.Concat(
 	inSidecar(RenderChart, ScanMarket, RunBacktest),
 	forwarded(EnumTradingAccounts, GetSystemStatus, StartTradingAccount, StopTradingAccount),
 	forwarded(GetAccountBalances, GetPositions, GetHoldings, GetOrders, ListGTTOrders, GetTransactions),
+	forwarded(GetEvents),
 	forwarded(CheckSafety, PlaceOrder, ModifyOrder, CancelOrder, ModifyPosition, ClosePosition),
 	forwarded(PlaceGTTOrder, SetupSwingTrade, HaltTrading),
 	forwarded(EnumPortfolios, GetPortfolioSymbols, AddSymbolsToPortfolio, RemoveSymbolsFromPortfolio),

@@ -126,6 +126,7 @@ func New(options Options) (*Server, error) {
 	handle(s, api.GetReports, shelf.Get)
 	handle(s, api.Diagnose, s.diagnose)
 	s.serveDesk()
+	s.serveEvents()
 	s.serveJournal()
 	if err := s.serveResearch(); err != nil {
 		return nil, err

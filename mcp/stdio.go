@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/drain"
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/platform/telemetry"
 )
@@ -27,6 +28,7 @@ type stream struct {
 	server *Server
 	caller api.Caller
 	room   *semaphore.Weighted
+	base   context.Context // of every call
 
 	output   sync.Mutex
 	out      io.Writer
@@ -39,6 +41,8 @@ type stream struct {
 // in ends, or stop is closed, it finishes the replies under way and returns.
 func (s *Server) ServeStream(stop <-chan struct{}, caller api.Caller, in io.Reader, out io.Writer) error {
 	st := &stream{server: s, caller: caller, room: semaphore.NewWeighted(inFlightBytes), out: out}
+	stopping, beginStopping := context.WithCancel(context.Background())
+	st.base = drain.With(context.Background(), stopping)
 	ended := make(chan error, 1)
 	go func() { ended <- st.readAll(bufio.NewReaderSize(in, 64<<10)) }()
 	var err error
@@ -46,6 +50,7 @@ func (s *Server) ServeStream(stop <-chan struct{}, caller api.Caller, in io.Read
 	case err = <-ended:
 	case <-stop:
 	}
+	beginStopping()
 	_ = st.room.Acquire(context.Background(), inFlightBytes) // cannot fail
 	st.output.Lock()
 	defer st.output.Unlock()
@@ -128,7 +133,7 @@ func (st *stream) start(line *memory.Buffer) {
 func (st *stream) accept(m *message) (answer func() *response) {
 	caller := st.caller
 	caller.RequestID = telemetry.RequestID("")
-	ctx, cancel := context.WithCancel(api.WithCaller(context.Background(), caller))
+	ctx, cancel := context.WithCancel(api.WithCaller(st.base, caller))
 	id := string(m.id)
 	st.running.Store(id, &cancel)
 	return func() *response {

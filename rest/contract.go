@@ -87,6 +87,7 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 		contract.Routes = append(contract.Routes, route)
 	}
 	contract.Add("Any tool", anyToolRoutes()...)
+	contract.Add("Events", eventsRoute())
 	contract.Add("MCP", mcpRoutes()...)
 	contract.Add("wickworks", wickworksRoutes()...)
 	contract.Add("Workspace page", ui.Routes()...)
@@ -100,6 +101,24 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 		}},
 	)
 	return contract
+}
+
+func eventsRoute() openapi.Route {
+	return openapi.Route{
+		Method: http.MethodGet, Path: "/events", Text: eventStreamType,
+		Spec: api.Spec{
+			Name: "stream_events", Title: "Follow events", Scope: api.GetEvents.Scope,
+			Description: "The events of get_events as server-sent events, without end. Each has its id, its type as " +
+				"the event's name, and itself as the data. A warning says that events may have been missed, " +
+				"and a failure says why the stream ends.",
+		},
+		Parameters: []openapi.Parameter{
+			{Name: "since", In: "query", Description: "A cursor or an event's id. Without it, the newest come first."},
+			{Name: "types", In: "query", Description: "Comma-separated types of event."},
+			{Name: "accountKey", In: "query", Description: "Leave it out for every account."},
+			{Name: lastEventIDHeader, In: "header", Description: "The last id received. It overrides since."},
+		},
+	}
 }
 
 func wickworksRoutes() []openapi.Route {

@@ -63,6 +63,8 @@ func New(options Options) http.Handler {
 	router.GET("/tools", r.authenticated(api.REST, r.listTools))
 	router.GET("/tools/:name", r.authenticated(api.REST, r.describeTool))
 	router.POST("/tools/:name", r.authenticated(api.REST, r.callTool))
+	streams := &eventStreams{routes: r}
+	router.GET("/events", r.authenticated(api.REST, streams.serve))
 
 	for _, path := range []string{"/mcp", "/mcp/"} {
 		router.Any(path, onlyPost)

@@ -50,8 +50,9 @@ groups:
         annotations:
           summary: "Over 5% of calls to {{ $labels.tool }} fail."
 
+      # get_events is left out, since it waits on purpose.
       - alert: TicksideCallsSlow
-        expr: histogram_quantile(0.95, sum by (tool, le) (rate(tickside_call_duration_seconds_bucket{role="sidecar"}[5m]))) > 2.5
+        expr: histogram_quantile(0.95, sum by (tool, le) (rate(tickside_call_duration_seconds_bucket{role="sidecar", tool!="get_events"}[5m]))) > 2.5
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -87,6 +87,8 @@ tests:
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="compute", le="2.5"}', values: 0+90x15}
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="compute", le="10"}', values: 0+100x15}
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="compute", le="+Inf"}', values: 0+100x15}
+      - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="get_events", le="10"}', values: 0+0x15}
+      - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="get_events", le="+Inf"}', values: 0+100x15}
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="get_quote", le="2.5"}', values: 0+98x15}
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="get_quote", le="10"}', values: 0+100x15}
       - {series: 'tickside_call_duration_seconds_bucket{role="sidecar", tool="get_quote", le="+Inf"}', values: 0+100x15}

@@ -78,6 +78,8 @@ func TestBackupsTakenWhileTwoServersTradeRestoreWhole(t *testing.T) {
 		s.tool(t, "get_account_balances", "").ok().shows(object{"equity": 100_000})
 		orders := s.tool(t, "get_orders", object{"status": "filled", "limit": 10_000}).ok().at("orders")
 		require.Len(t, orders, int(held))
+		fills := s.tool(t, "get_events", object{"types": "fill", "limit": 10_000}).ok().at("events")
+		require.Len(t, fills, int(held))
 		d.buy(s, "after").ok()
 		s.kill()
 	}

@@ -96,7 +96,8 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 				document.holds(status, method, path, request(t, method, address, body, headers...))
 			}
 			// Of the routes marked as writing, only a tool's own has an example that does.
-			if onlyReads(operation) || document.find(method, "/tools/"+operation.OperationID) == nil {
+			endless := path == "/events"
+			if !endless && (onlyReads(operation) || document.find(method, "/tools/"+operation.OperationID) == nil) {
 				send(200, exampleOf(t, operation), key...)
 			}
 			send(403, "", "Origin", "https://foreign.example")
@@ -119,7 +120,8 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 	} {
 		document.holds(200, "POST", "/tools/"+tool.Name, sidecar.tool(t, tool.Name, tool.Example, key...))
 	}
-	for _, read := range []string{"get_orders", "list_gtt_orders", "get_transactions", "get_audit_log"} { // now that they have entries
+	// Again, now that they have entries.
+	for _, read := range []string{"get_orders", "list_gtt_orders", "get_transactions", "get_events", "get_audit_log"} {
 		document.holds(200, "POST", "/tools/"+read, sidecar.tool(t, read, "", key...))
 	}
 	document.holds(422, "POST", "/tools/place_order", sidecar.tool(t, "place_order", `{"symbol":"DEMO-FX","side":"buy","lots":900}`, key...))

@@ -71,6 +71,7 @@ func (c *soakClient) trade(n int) {
 	onAccount("close_position", object{"symbol": "DEMO-FX", "clientOrderID": id("rest")}, object{"filledQuantity": 1000})
 	onAccount("get_positions", nil, object{"positions": []any{}})
 	onAccount("get_orders", object{"status": "open"}, object{"orders": []any{}})
+	onAccount("get_events", object{}, object{"more": false})
 	onAccount("get_transactions", object{"newest": true}, object{"mode": "paper"})
 	onAccount("get_account_balances", nil, object{"marginUsed": 0})
 }

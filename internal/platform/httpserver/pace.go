@@ -72,5 +72,12 @@ func (w *pacedReply) Write(p []byte) (written int, err error) {
 	return written, err
 }
 
+// FlushError ends a transfer. Each part of a stream has its own time, so a stream can last as long as it is read.
+func (w *pacedReply) FlushError() error {
+	w.clock.start()
+	w.clock.left = TransferTimeout
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
 // Unwrap lets an http.ResponseController reach the connection.
 func (w *pacedReply) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -14,6 +14,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/drain"
 	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
@@ -33,6 +34,7 @@ const (
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, callTimeout time.Duration) error {
 	server := &http.Server{
 		Handler:           pace(handler),
+		BaseContext:       func(net.Listener) context.Context { return drain.With(context.Background(), ctx) },
 		ReadHeaderTimeout: HeaderTimeout,
 		ReadTimeout:       TransferTimeout, // for a body that no handler reads
 		IdleTimeout:       IdleTimeout,
@@ -73,9 +75,10 @@ func NewRouter() *echo.Echo {
 }
 
 // BeginJSON sends the status and headers of a JSON reply.
-func BeginJSON(w http.ResponseWriter, status int) { begin(w, status, echo.MIMEApplicationJSON) }
+func BeginJSON(w http.ResponseWriter, status int) { Begin(w, status, echo.MIMEApplicationJSON) }
 
-func begin(w http.ResponseWriter, status int, mediaType string) {
+// Begin sends the status and headers of a reply.
+func Begin(w http.ResponseWriter, status int, mediaType string) {
 	w.Header().Set("Content-Type", mediaType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
@@ -89,7 +92,7 @@ func Write(w http.ResponseWriter, status int, encoded []byte) {
 // WriteAs is Write for any media type.
 func WriteAs(w http.ResponseWriter, status int, mediaType string, encoded []byte) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
-	begin(w, status, mediaType)
+	Begin(w, status, mediaType)
 	_, _ = w.Write(encoded)
 }
 

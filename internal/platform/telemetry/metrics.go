@@ -19,6 +19,8 @@ type Metrics struct {
 	errors   *prometheus.CounterVec
 	duration *prometheus.HistogramVec
 	refusals *prometheus.CounterVec
+
+	EventStreams prometheus.Gauge
 }
 
 // NewMetrics returns an empty set.
@@ -35,8 +37,11 @@ func NewMetrics() *Metrics {
 			Name: "tickside_call_duration_seconds", Help: "Time from a call's arguments to its result.",
 			Buckets: []float64{.0001, .00025, .001, .0025, .01, .025, .1, .25, 1, 2.5, 10},
 		}, []string{"role", "tool", "surface"}),
+		EventStreams: prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "tickside_event_streams", Help: "Open streams of GET /events.",
+		}),
 	}
-	m.registry.MustRegister(m.calls, m.errors, m.refusals, m.duration)
+	m.registry.MustRegister(m.calls, m.errors, m.refusals, m.duration, m.EventStreams)
 	// A counter that starts at 0 lets an alert see its first rise.
 	for _, code := range []api.Code{api.Unauthorized, api.Forbidden, api.RateLimited, api.TooLarge, api.Overloaded} {
 		m.refusals.WithLabelValues(string(code))

@@ -48,16 +48,31 @@ func (g *Gate) newLimiter() *rate.Limiter {
 	return rate.NewLimiter(rate.Limit(g.perSecond), g.perSecond)
 }
 
-// Admit returns the caller, from the headers alone.
+// Admit returns the caller, from the headers alone, and counts the request against their rate limit.
 func (g *Gate) Admit(header http.Header) (api.Caller, error) {
+	caller, limiter, err := g.identify(header)
+	if limiter == nil {
+		return caller, err
+	}
+	return g.metered(caller, limiter)
+}
+
+// Identify returns the caller of a request that was admitted earlier, as the keys now stand.
+func (g *Gate) Identify(header http.Header) (api.Caller, error) {
+	caller, _, err := g.identify(header)
+	return caller, err
+}
+
+// identify also returns the caller's rate limiter, if they have one.
+func (g *Gate) identify(header http.Header) (api.Caller, *rate.Limiter, error) {
 	keys, required, usable := g.current()
 	switch {
 	case !required && g.Loopback:
-		return api.Caller{Scopes: api.AgentScopes, PaperOnly: true}, nil
+		return api.Caller{Scopes: api.AgentScopes, PaperOnly: true}, nil, nil
 	case !required:
-		return g.metered(api.Caller{}, g.keyless)
+		return api.Caller{}, g.keyless, nil
 	case !usable:
-		return api.Caller{}, api.Errorf(api.Unauthorized,
+		return api.Caller{}, nil, api.Errorf(api.Unauthorized,
 			"Unauthorized: the server's key file is missing, empty or unreadable, so no key works; "+
 				"its operator can run tickside doctor")
 	}
@@ -70,11 +85,11 @@ func (g *Gate) Admit(header http.Header) (api.Caller, error) {
 		found = subtle.ConstantTimeSelect(subtle.ConstantTimeCompare(hash, []byte(key.SHA256)), i, found)
 	}
 	if found < 0 {
-		return api.Caller{}, api.Errorf(api.Unauthorized,
+		return api.Caller{}, nil, api.Errorf(api.Unauthorized,
 			"Unauthorized: a valid API key is required, as Authorization: Bearer KEY or X-API-Key; "+
 				"tickside keys create NAME makes one")
 	}
-	return g.metered(api.Caller{Key: keys[found].Name, Scopes: keys[found].Scopes}, keys[found].limiter)
+	return api.Caller{Key: keys[found].Name, Scopes: keys[found].Scopes}, keys[found].limiter, nil
 }
 
 // metered charges for the request now, which covers its first call, and for each later call of a batch.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/compute"
@@ -38,11 +40,13 @@ type Catalog struct {
 
 	resources []ResourceFamily
 	prompts   []Prompt
+
+	eventWaits *semaphore.Weighted
 }
 
 // New returns the catalog of every tool.
 func New(options Options) *Catalog {
-	c := &Catalog{options: options, byName: map[string]*Tool{}}
+	c := &Catalog{options: options, byName: map[string]*Tool{}, eventWaits: semaphore.NewWeighted(maxEventWaits)}
 	computer := &compute.Service{
 		MaxBars: options.MaxBars, MinBars: options.MinBars, Budget: options.Budget,
 		Authorize: func(ctx context.Context) error { return c.permit(ctx, "compute by symbol", api.MarketData) },
@@ -61,6 +65,7 @@ func New(options Options) *Catalog {
 		raw(api.RenderChart.Route(), c.renderChart(computer)),
 		Define(api.ScanMarket, c.scanMarket),
 		raw(api.RunBacktest.Route(), c.runBacktest),
+		Define(api.GetEvents, c.getEvents),
 		cancelOrder(options),
 		Define(api.GetHealth, c.health),
 		Define(api.GetAppVersion, appVersion),

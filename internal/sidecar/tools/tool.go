@@ -56,6 +56,9 @@ func Define[In, Out any](operation api.Operation[In, Out], run func(context.Cont
 	})
 }
 
+// replyCopies counts a reply as built, encoded, sent and read, with room to grow.
+const replyCopies = 6
+
 // sized is an input whose reply may be large.
 type sized interface{ ReplyBytes() int64 }
 
@@ -75,8 +78,7 @@ func forward(options Options, route api.Route) *Tool {
 		}
 		var size int64
 		if input, ok := input.(sized); ok {
-			const copies = 6 // as built, encoded, sent and read, with room to grow
-			size = copies * input.ReplyBytes()
+			size = replyCopies * input.ReplyBytes()
 		}
 		release, err := options.Budget.Reserve(ctx, size)
 		if err != nil {
