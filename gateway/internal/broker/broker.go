@@ -76,7 +76,8 @@ var ErrNeverPlaced = errors.New("the order never reached the broker")
 
 // NothingChanged reports whether a Writer's error promises that.
 func NothingChanged(err error) bool {
-	return api.HasCode(err, api.BrokerRejected) || api.HasCode(err, api.Unsupported) || api.HasCode(err, api.BrokerUnavailable)
+	return api.HasCode(err, api.BrokerRejected) || api.HasCode(err, api.Unsupported) ||
+		api.HasCode(err, api.BrokerUnavailable)
 }
 
 // Market is what an order in one symbol is checked against.

@@ -2,6 +2,21 @@ package broker
 
 import "github.com/tickside/tickside/api"
 
+// Rejected reports that an order or a change was refused, and that nothing changed.
+func Rejected(format string, args ...any) error {
+	return api.Errorf(api.BrokerRejected, format, args...)
+}
+
+// Unsupported reports that the broker lacks a feature, and that nothing changed.
+func Unsupported(format string, args ...any) error {
+	return api.Errorf(api.Unsupported, format, args...)
+}
+
+// Unavailable reports that the broker cannot be used now, and that nothing changed.
+func Unavailable(format string, args ...any) error {
+	return api.Errorf(api.BrokerUnavailable, format, args...)
+}
+
 // BeforeWrite is for an error that comes before any write, such as a failed
 // read. It gives it a code that promises that nothing changed.
 func BeforeWrite(err error) error {

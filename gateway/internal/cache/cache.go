@@ -52,7 +52,9 @@ type entry[Value any] struct {
 }
 
 // Get returns the value of key, from fetch if need be. The fetch goes on for as long as any caller waits.
-func (c *Cache[Key, Value]) Get(ctx context.Context, key Key, fetch func(context.Context) (Value, error)) (value Value, err error) {
+func (c *Cache[Key, Value]) Get(
+	ctx context.Context, key Key, fetch func(context.Context) (Value, error),
+) (value Value, err error) {
 	if ctx.Err() != nil {
 		return value, api.AsError(ctx.Err())
 	}
@@ -71,7 +73,8 @@ func (c *Cache[Key, Value]) Get(ctx context.Context, key Key, fetch func(context
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e.waiting--; e.waiting == 0 && !e.finished {
+	e.waiting--
+	if e.waiting == 0 && !e.finished {
 		e.cancel()
 		c.drop(key, e)
 	}
@@ -95,8 +98,10 @@ func (c *Cache[Key, Value]) drop(key Key, e *entry[Value]) {
 	}
 }
 
-func (c *Cache[Key, Value]) start(ctx context.Context, key Key, fetch func(context.Context) (Value, error)) *entry[Value] {
-	c.makeRoom()
+func (c *Cache[Key, Value]) start(
+	ctx context.Context, key Key, fetch func(context.Context) (Value, error),
+) *entry[Value] {
+	c.evict()
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	e := &entry[Value]{started: time.Now(), cancel: cancel, done: make(chan struct{})}
 	c.entries[key] = e
@@ -109,7 +114,8 @@ func (c *Cache[Key, Value]) start(ctx context.Context, key Key, fetch func(conte
 			cancel()
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			if e.finished = true; e.err != nil {
+			e.finished = true
+			if e.err != nil {
 				c.drop(key, e)
 			}
 			close(e.done)
@@ -119,8 +125,8 @@ func (c *Cache[Key, Value]) start(ctx context.Context, key Key, fetch func(conte
 	return e
 }
 
-// makeRoom drops what has expired and, if the cache is still full, the oldest entry.
-func (c *Cache[Key, Value]) makeRoom() {
+// evict drops what has expired and, if the cache is still full, the oldest entry.
+func (c *Cache[Key, Value]) evict() {
 	const defaultSize = 1024
 	if c.entries == nil {
 		c.entries = map[Key]*entry[Value]{}

@@ -17,7 +17,10 @@ func TestCacheKeepsAnswersUntilTheyAreOldOrRefused(t *testing.T) {
 		want := func(ctx context.Context, key string, fetch int) {
 			t.Helper()
 			time.Sleep(time.Second)
-			if got, err := answers.Get(ctx, key, func(context.Context) (int, error) { fetches++; return fetches, nil }); got != fetch || err != nil {
+			if got, err := answers.Get(ctx, key, func(context.Context) (int, error) {
+				fetches++
+				return fetches, nil
+			}); got != fetch || err != nil {
 				t.Fatalf("got %d, %v; want %d", got, err, fetch)
 			}
 		}

@@ -125,10 +125,12 @@ func New(service Service) (*Client, error) {
 		Proxy: http.ProxyFromEnvironment, Protocols: &protocols, IdleConnTimeout: idleTimeout, MaxIdleConnsPerHost: 16,
 		TLSHandshakeTimeout: ReadTimeout,
 	}
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	c := &Client{service: service, host: host, limits: newLimits(service.Limits, service.TakesOrders), secrets: secretsOf(base)}
-	c.http = resty.NewWithClient(&http.Client{Transport: transport, CheckRedirect: stay}).
-		SetLogger(silence{}).SetAllowGetMethodPayload(true).
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	c := &Client{
+		service: service, host: host, limits: newLimits(service.Limits, service.TakesOrders), secrets: secretsOf(base),
+	}
+	c.http = resty.NewWithClient(&http.Client{Transport: transport, CheckRedirect: noRedirects}).
+		SetLogger(discardLogger{}).SetAllowGetMethodPayload(true).
 		SetHeader("User-Agent", "tickside").SetHeaders(service.Header).
 		SetPreRequestHook(func(_ *resty.Client, request *http.Request) error {
 			request.Header.Del("Idempotency-Key")
@@ -166,12 +168,12 @@ func (c *Client) Read(ctx context.Context, request Request, out any) (Reply, err
 		switch {
 		case failed == nil:
 			return reply, nil
-		case failed.passing && attempt < readAttempts && pause(limited, backoff+rand.N(backoff)):
+		case failed.retryable && attempt < readAttempts && pause(limited, backoff+rand.N(backoff)):
 			continue
 		case errors.Is(ctx.Err(), context.Canceled):
 			return reply, api.AsError(ctx.Err())
 		}
-		return reply, failed.ofRead()
+		return reply, failed.readError()
 	}
 }
 
@@ -187,13 +189,14 @@ func (c *Client) Write(ctx context.Context, request Request, out any) (Reply, er
 	switch request.Method {
 	case http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:
 	default:
-		return Reply{}, api.Errorf(api.Unsupported, "%s: a write cannot use the method %q, which may be resent", c.service.Name, request.Method)
+		return Reply{}, api.Errorf(api.Unsupported, "%s: a write cannot use the method %q, which may be resent",
+			c.service.Name, request.Method)
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(request.Timeout, writeTimeout))
 	defer cancel()
 	reply, failed := c.send(ctx, request, out, true)
 	if failed != nil {
-		return reply, failed.ofWrite()
+		return reply, failed.writeError()
 	}
 	return reply, nil
 }
@@ -229,18 +232,21 @@ func (c *Client) send(ctx context.Context, request Request, out any, write bool)
 		return reply, notSent("was not asked: %s", lease.LostReason)
 	}
 	var connected atomic.Bool
-	call.SetContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
+	call.SetContext(httptrace.WithClientTrace(ctx,
+		&httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
 	response, err := call.Execute(cmp.Or(request.Method, http.MethodGet), request.Path)
 	if err != nil {
 		return reply, transportFailure(err, connected.Load())
 	}
 	reply = Reply{Status: response.StatusCode(), Header: response.Header(), Body: response.Body()}
-	if failed := c.judge(reply, request.Class); failed != nil {
+	if failed := c.classify(reply, request.Class); failed != nil {
 		return reply, failed
 	}
 	if out != nil {
 		if err := json.Unmarshal(reply.Body, out); err != nil {
-			return reply, &failure{code: api.OutcomeUnknown, message: "sent a reply that cannot be read: " + err.Error()}
+			return reply, &failure{
+				code: api.OutcomeUnknown, message: "sent a reply that cannot be read: " + err.Error(),
+			}
 		}
 	}
 	return reply, nil
@@ -248,10 +254,12 @@ func (c *Client) send(ctx context.Context, request Request, out any, write bool)
 
 func (c *Client) prepare(request Request) (*resty.Request, error) {
 	// With an empty id, DELETE /positions/{id} would name every position.
-	if path := request.Path + "/"; path[0] != '/' || strings.Contains(path, "//") || strings.Contains(path, "/./") || strings.Contains(path, "/../") {
+	if path := request.Path + "/"; path[0] != '/' || strings.Contains(path, "//") || strings.Contains(path, "/./") ||
+		strings.Contains(path, "/../") {
 		return nil, errors.New("a symbol or id is empty, or only dots")
 	}
-	call := c.http.R().SetQueryParamsFromValues(request.Query).SetResponseBodyLimit(cmp.Or(request.MaxBytes, replyBytes))
+	call := c.http.R().SetQueryParamsFromValues(request.Query).SetResponseBodyLimit(cmp.Or(request.MaxBytes,
+		replyBytes))
 	switch {
 	case request.JSON != nil:
 		body, err := json.Marshal(request.JSON)
@@ -281,9 +289,9 @@ func pause(ctx context.Context, length time.Duration) bool {
 	}
 }
 
-// silence stands in for resty's logger, which prints URLs.
-type silence struct{}
+// discardLogger stands in for resty's logger, which prints URLs.
+type discardLogger struct{}
 
-func (silence) Errorf(string, ...any) {}
-func (silence) Warnf(string, ...any)  {}
-func (silence) Debugf(string, ...any) {}
+func (discardLogger) Errorf(string, ...any) {}
+func (discardLogger) Warnf(string, ...any)  {}
+func (discardLogger) Debugf(string, ...any) {}

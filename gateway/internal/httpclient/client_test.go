@@ -57,7 +57,7 @@ func wantError(t *testing.T, err error, code api.Code, text string) {
 
 var post = httpclient.Request{Method: http.MethodPost, Path: "/orders", JSON: receipt{1}}
 
-func TestFailuresAreSorted(t *testing.T) {
+func TestFailuresAreClassified(t *testing.T) {
 	answer := upstreamtest.Answer
 	for name, c := range map[string]struct {
 		fault       upstreamtest.Fault
@@ -65,23 +65,39 @@ func TestFailuresAreSorted(t *testing.T) {
 		text        string
 		reads       int
 	}{
-		"lost reply":     {upstreamtest.DropReply, api.OutcomeUnknown, api.BrokerUnavailable, "cut off", 3},
-		"500":            {answer(500, `{"error":"oops"}`), api.OutcomeUnknown, api.BrokerUnavailable, "oops", 3},
-		"502 page":       {upstreamtest.HTMLPage(502), api.OutcomeUnknown, api.BrokerUnavailable, "web page", 3},
-		"403 page":       {upstreamtest.HTMLPage(403), api.OutcomeUnknown, api.BrokerUnavailable, "web page", 1},
-		"404 page":       {upstreamtest.HTMLPage(404), api.OutcomeUnknown, api.BrokerUnavailable, "web page", 1},
-		"200 page":       {upstreamtest.HTMLPage(200), api.OutcomeUnknown, api.BrokerUnavailable, "web page", 1},
-		"broken JSON":    {answer(200, `{"id":`), api.OutcomeUnknown, api.BrokerUnavailable, "cannot be read", 1},
-		"redirect":       {answer(307, "", "Location", "/elsewhere"), api.OutcomeUnknown, api.BrokerUnavailable, "307", 1},
-		"408":            {answer(408, `{"error":"slow"}`), api.OutcomeUnknown, api.BrokerUnavailable, "slow", 1},
-		"refusal":        {answer(400, `{"error":"no\u001b\n money"}`), api.BrokerRejected, api.BrokerUnavailable, "no money", 1},
-		"refusal in 200": {answer(200, `{"error":"closed","code":"broker_rejected"}`), api.BrokerRejected, api.BrokerUnavailable, "closed", 1},
-		"no such order":  {answer(404, `{"error":"gone"}`), api.BrokerRejected, api.NotFound, "gone", 1},
-		"no such symbol": {answer(400, `{"error":"what","code":"unknown_symbol"}`), api.BrokerRejected, api.UnknownSymbol, "what", 1},
-		"401":            {upstreamtest.HTMLPage(401), api.BrokerUnavailable, api.BrokerUnavailable, "log in again", 1},
-		"expired token":  {answer(403, `{"error":"old","code":"unauthorized"}`), api.BrokerUnavailable, api.BrokerUnavailable, "log in again", 1},
-		"429":            {upstreamtest.TooManyRequests("0"), api.BrokerUnavailable, api.BrokerUnavailable, "rate limit", 3},
-		"too large":      {answer(200, strings.Repeat(" ", 2000)+"{}"), api.OutcomeUnknown, api.BrokerUnavailable, "too large", 1},
+		"lost reply":  {upstreamtest.DropReply, api.OutcomeUnknown, api.BrokerUnavailable, "cut off", 3},
+		"500":         {answer(500, `{"error":"oops"}`), api.OutcomeUnknown, api.BrokerUnavailable, "oops", 3},
+		"502 page":    {upstreamtest.HTMLPage(502), api.OutcomeUnknown, api.BrokerUnavailable, "web page", 3},
+		"403 page":    {upstreamtest.HTMLPage(403), api.OutcomeUnknown, api.BrokerUnavailable, "web page", 1},
+		"404 page":    {upstreamtest.HTMLPage(404), api.OutcomeUnknown, api.BrokerUnavailable, "web page", 1},
+		"200 page":    {upstreamtest.HTMLPage(200), api.OutcomeUnknown, api.BrokerUnavailable, "web page", 1},
+		"broken JSON": {answer(200, `{"id":`), api.OutcomeUnknown, api.BrokerUnavailable, "cannot be read", 1},
+		"redirect": {
+			answer(307, "", "Location", "/elsewhere"), api.OutcomeUnknown, api.BrokerUnavailable, "307", 1,
+		},
+		"408": {answer(408, `{"error":"slow"}`), api.OutcomeUnknown, api.BrokerUnavailable, "slow", 1},
+		"refusal": {
+			answer(400, `{"error":"no\u001b\n money"}`), api.BrokerRejected, api.BrokerUnavailable, "no money", 1,
+		},
+		"refusal in 200": {
+			answer(200, `{"error":"closed","code":"broker_rejected"}`), api.BrokerRejected, api.BrokerUnavailable,
+			"closed", 1,
+		},
+		"no such order": {answer(404, `{"error":"gone"}`), api.BrokerRejected, api.NotFound, "gone", 1},
+		"no such symbol": {
+			answer(400, `{"error":"what","code":"unknown_symbol"}`), api.BrokerRejected, api.UnknownSymbol, "what", 1,
+		},
+		"401": {upstreamtest.HTMLPage(401), api.BrokerUnavailable, api.BrokerUnavailable, "log in again", 1},
+		"expired token": {
+			answer(403, `{"error":"old","code":"unauthorized"}`), api.BrokerUnavailable, api.BrokerUnavailable,
+			"log in again", 1,
+		},
+		"429": {
+			upstreamtest.TooManyRequests("0"), api.BrokerUnavailable, api.BrokerUnavailable, "rate limit", 3,
+		},
+		"too large": {
+			answer(200, strings.Repeat(" ", 2000)+"{}"), api.OutcomeUnknown, api.BrokerUnavailable, "too large", 1,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -92,7 +108,8 @@ func TestFailuresAreSorted(t *testing.T) {
 			write.MaxBytes = 1000
 			_, err := client.Write(t.Context(), write, &receipt{})
 			wantError(t, err, c.write, c.text)
-			_, err = client.Read(t.Context(), httpclient.Request{Path: "/account", MaxBytes: 1000, Timeout: time.Minute}, &receipt{})
+			_, err = client.Read(t.Context(),
+				httpclient.Request{Path: "/account", MaxBytes: 1000, Timeout: time.Minute}, &receipt{})
 			wantError(t, err, c.read, c.text)
 			if server.Count("/orders") != 1 || server.Count("/account") != c.reads || server.Count("/elsewhere") != 0 {
 				t.Errorf("received %v", server.Requests(""))
@@ -126,10 +143,13 @@ func TestWritesThatAreNeverSent(t *testing.T) {
 	_, err = client.Write(t.Context(), httpclient.Request{Path: "/orders"}, nil)
 	wantError(t, err, api.Unsupported, "method")
 	for _, id := range []string{"", ".", ".."} {
-		_, err = client.Write(t.Context(), httpclient.Request{Method: http.MethodDelete, Path: httpclient.Path("/positions/%s", id)}, nil)
+		_, err = client.Write(t.Context(),
+			httpclient.Request{Method: http.MethodDelete, Path: httpclient.Path("/positions/%s", id)}, nil)
 		wantError(t, err, api.BrokerUnavailable, "empty")
 	}
-	tokenless := newClient(t, httpclient.Service{URL: server.URL, Credentials: func() (map[string]string, error) { return nil, errors.New("no token file") }})
+	tokenless := newClient(t, httpclient.Service{URL: server.URL, Credentials: func() (map[string]string, error) {
+		return nil, errors.New("no token file")
+	}})
 	_, err = tokenless.Write(t.Context(), post, nil)
 	wantError(t, err, api.BrokerUnavailable, "no token file")
 	if server.Count("") != 0 {
@@ -157,11 +177,12 @@ func TestAWriteThatIsGivenUpOnIsUnknown(t *testing.T) {
 func TestASilentServiceIsAnOutage(t *testing.T) {
 	server := newServer(t)
 	server.Always("", upstreamtest.Hang)
-	_, err := newClient(t, httpclient.Service{URL: server.URL}).Read(t.Context(), httpclient.Request{Path: "/a", Timeout: 50 * time.Millisecond}, nil)
+	_, err := newClient(t, httpclient.Service{URL: server.URL}).Read(t.Context(),
+		httpclient.Request{Path: "/a", Timeout: 50 * time.Millisecond}, nil)
 	wantError(t, err, api.BrokerUnavailable, "Acme")
 }
 
-func TestAReadOutlivesAPassingFault(t *testing.T) {
+func TestAReadIsRetriedAfterATransientFault(t *testing.T) {
 	server := newServer(t)
 	server.Once("", upstreamtest.HTMLPage(503))
 	got, err := httpclient.Get[receipt](t.Context(), newClient(t, httpclient.Service{URL: server.URL}), "/account", nil)
@@ -172,10 +193,11 @@ func TestAReadOutlivesAPassingFault(t *testing.T) {
 
 func TestRequestsArriveAsAsked(t *testing.T) {
 	server, token := newServer(t), 0
-	client := newClient(t, httpclient.Service{URL: server.URL + "/base/?key=k", Credentials: func() (map[string]string, error) {
-		token++
-		return map[string]string{"Authorization": fmt.Sprint(token)}, nil
-	}})
+	client := newClient(t, httpclient.Service{URL: server.URL + "/base/?key=k",
+		Credentials: func() (map[string]string, error) {
+			token++
+			return map[string]string{"Authorization": fmt.Sprint(token)}, nil
+		}})
 	for _, request := range []httpclient.Request{
 		{Path: httpclient.Path("/q/%s", "A?B#{c}"), Query: url.Values{"i": {"x y", "z"}}, JSON: receipt{1}},
 		{Method: http.MethodDelete, Path: "/p", JSON: receipt{2}},
@@ -192,7 +214,8 @@ func TestRequestsArriveAsAsked(t *testing.T) {
 		`PUT /base/f key=k 3 application/x-www-form-urlencoded a=1%262`,
 	} {
 		r := server.Requests("")[i]
-		if got := fmt.Sprintf("%s %s %s %s %s %s", r.Method, r.Path, r.Query.Encode(), r.Header.Get("Authorization"), r.Header.Get("Content-Type"), r.Body); got != want {
+		if got := fmt.Sprintf("%s %s %s %s %s %s", r.Method, r.Path, r.Query.Encode(), r.Header.Get("Authorization"),
+			r.Header.Get("Content-Type"), r.Body); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -206,18 +229,21 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 			return map[string]string{"Authorization": "token SECRETkey:SECRETtoken"}, nil
 		},
 	})
-	server.Once("", upstreamtest.Answer(400, `{"error":"bad SECRETtoken, SECRETkey, SECRETquery, SECRETuser:SECRETword`+strings.Repeat(" long", 999)+`"}`))
+	server.Once("", upstreamtest.Answer(400,
+		`{"error":"bad SECRETtoken, SECRETkey, SECRETquery, SECRETuser:SECRETword`+strings.Repeat(" long", 999)+`"}`))
 	server.Once("", upstreamtest.DropRequest)
 	for attempt := range 3 {
 		if attempt == 2 {
 			server.Close()
 		}
 		_, err := client.Write(t.Context(), post, nil)
-		if text := fmt.Sprintf("%v %v", err, errors.Unwrap(err)); err == nil || strings.Contains(text, "SECRET") || len(text) > 400 {
+		if text := fmt.Sprintf("%v %v", err, errors.Unwrap(err)); err == nil || strings.Contains(text, "SECRET") ||
+			len(text) > 400 {
 			t.Errorf("got %s", text)
 		}
 	}
-	if _, err := httpclient.New(httpclient.Service{URL: "ht tp://SECRET"}); err == nil || strings.Contains(err.Error(), "SECRET") {
+	if _, err := httpclient.New(httpclient.Service{URL: "ht tp://SECRET"}); err == nil ||
+		strings.Contains(err.Error(), "SECRET") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -233,7 +259,8 @@ func TestRetryAfterPausesItsClass(t *testing.T) {
 		}
 		_, err := client.Write(t.Context(), post, nil)
 		wantError(t, err, api.BrokerUnavailable, "not asked")
-		if _, err := client.Read(t.Context(), httpclient.Request{Path: "/b", Class: "other"}, nil); err != nil || server.Count("") != 2 {
+		if _, err := client.Read(t.Context(), httpclient.Request{Path: "/b", Class: "other"}, nil); err != nil ||
+			server.Count("") != 2 {
 			t.Errorf("%v after %v", err, server.Requests(""))
 		}
 	}

@@ -22,7 +22,7 @@ const longestCoolDown = 72 * time.Hour
 
 // Fault is a service's own report of a failure.
 type Fault struct {
-	// Reason is in the service's words. The client cleans it.
+	// Reason is in the service's words. The client redacts it.
 	Reason string
 	// Code is empty to go by the status, or one of:
 	//
@@ -42,22 +42,22 @@ type failure struct {
 	code api.Code
 	// message may hold outside text; advice is our own.
 	message, advice string
-	// passing is set if another attempt may do better.
-	passing bool
+	// retryable is set if another attempt may do better.
+	retryable bool
 }
 
 func notSent(format string, args ...any) *failure {
 	return &failure{code: api.BrokerUnavailable, message: fmt.Sprintf(format, args...)}
 }
 
-func (f *failure) ofRead() error {
+func (f *failure) readError() error {
 	if f.code == api.OutcomeUnknown || f.code == api.BrokerRejected {
 		return api.Errorf(api.BrokerUnavailable, "%s", f.message)
 	}
 	return api.Errorf(f.code, "%s", f.message)
 }
 
-func (f *failure) ofWrite() error {
+func (f *failure) writeError() error {
 	if f.code == api.OutcomeUnknown || f.code == api.BrokerUnavailable {
 		return api.Errorf(f.code, "%s", f.message)
 	}
@@ -70,18 +70,21 @@ func transportFailure(err error, connected bool) *failure {
 	}
 	switch {
 	case !connected:
-		return &failure{code: api.BrokerUnavailable, message: "cannot be reached: " + err.Error(), passing: true}
+		return &failure{code: api.BrokerUnavailable, message: "cannot be reached: " + err.Error(), retryable: true}
 	case errors.Is(err, context.DeadlineExceeded):
 		return &failure{code: api.OutcomeUnknown, message: "did not answer in time"}
 	case errors.Is(err, resty.ErrResponseBodyTooLarge):
 		return &failure{code: api.OutcomeUnknown, message: "sent a reply that is too large"}
 	}
-	return &failure{code: api.OutcomeUnknown, message: "was cut off before it answered: " + err.Error(), passing: true}
+	return &failure{
+		code: api.OutcomeUnknown, message: "was cut off before it answered: " + err.Error(), retryable: true,
+	}
 }
 
-// judge returns nil for a reply that reports success.
-func (c *Client) judge(reply Reply, class Class) *failure {
-	page := !c.service.XML && bytes.HasPrefix(bytes.TrimSpace(reply.Body), []byte("<")) && !bytes.HasPrefix(reply.Body, []byte("<?xml"))
+// classify returns nil for a reply that reports success.
+func (c *Client) classify(reply Reply, class Class) *failure {
+	page := !c.service.XML && bytes.HasPrefix(bytes.TrimSpace(reply.Body), []byte("<")) &&
+		!bytes.HasPrefix(reply.Body, []byte("<?xml"))
 	var fault *Fault
 	if c.service.Explain != nil {
 		fault = c.service.Explain(reply)
@@ -103,15 +106,16 @@ func (c *Client) judge(reply Reply, class Class) *failure {
 	asked := min(cmp.Or(retryAfter(reply.Header), fault.RetryAfter), longestCoolDown)
 	switch failed.code {
 	case api.Unauthorized:
-		failed.code, failed.advice = api.BrokerUnavailable, "; it refuses the credentials: "+cmp.Or(c.service.Renew, "check them in the config")
+		failed.code, failed.advice =
+			api.BrokerUnavailable, "; it refuses the credentials: "+cmp.Or(c.service.Renew, "check them in the config")
 	case api.RateLimited:
 		length := cmp.Or(asked, c.service.CoolDown, time.Second)
 		c.limits.coolDown(class, length, asked > 0)
-		failed.code, failed.passing = api.BrokerUnavailable, true
-		failed.advice = "; its rate limit is reached, so try again in " + roughly(length)
+		failed.code, failed.retryable = api.BrokerUnavailable, true
+		failed.advice = "; its rate limit is reached, so try again in " + wholeSeconds(length)
 	case api.BrokerUnavailable, api.OutcomeUnknown:
-		failed.passing = reply.Status >= http.StatusInternalServerError
-		if failed.passing && asked > 0 {
+		failed.retryable = reply.Status >= http.StatusInternalServerError
+		if failed.retryable && asked > 0 {
 			c.limits.coolDown(class, asked, true)
 		}
 	}
@@ -146,6 +150,6 @@ func retryAfter(header http.Header) time.Duration {
 	return 0
 }
 
-func roughly(length time.Duration) string {
+func wholeSeconds(length time.Duration) string {
 	return max(length.Round(time.Second), time.Second).String()
 }

@@ -110,7 +110,7 @@ func (l *limits) waitOutCoolDown(ctx context.Context, class Class, write bool) e
 			return nil
 		}
 		if !pause(ctx, left) {
-			return fmt.Errorf("its rate limit is reached, so try again in %s", roughly(left))
+			return fmt.Errorf("its rate limit is reached, so try again in %s", wholeSeconds(left))
 		}
 	}
 }

@@ -36,7 +36,9 @@ func ParseZone(text string) (Zone, error) {
 	}
 	location, err := time.LoadLocation(name)
 	if err != nil || name == "" || name == "Local" {
-		return Zone{}, fmt.Errorf("%q is not a time zone; write %s, a name like Europe/Athens, or an offset like +02:00", api.Excerpt(text), NewYorkPlus7)
+		return Zone{},
+			fmt.Errorf("%q is not a time zone; write %s, a name like Europe/Athens, or an offset like +02:00",
+				api.Excerpt(text), NewYorkPlus7)
 	}
 	return Zone{text, location, shift}, nil
 }

@@ -45,7 +45,8 @@ func (f *Fake) Expire(symbol string) (post func()) {
 	change := f.held(symbol).Neg()
 	delete(f.Positions, symbol)
 	return func() {
-		f.postings = append(f.postings, posting{"OPEXP", f.activityID(), f.Now().UTC(), number{}, symbol, &number{change}, "executed"})
+		f.postings = append(f.postings,
+			posting{"OPEXP", f.activityID(), f.Now().UTC(), number{}, symbol, &number{change}, "executed"})
 	}
 }
 
@@ -55,13 +56,15 @@ func (f *Fake) listFills(r *http.Request) any {
 
 func (f *Fake) listPostings(r *http.Request) any {
 	kinds := strings.Split(r.URL.Query().Get("activity_types"), ",")
-	rows := slices.DeleteFunc(slices.Clone(f.postings), func(row posting) bool { return !slices.Contains(kinds, row.Type) })
+	rows := slices.DeleteFunc(slices.Clone(f.postings), func(row posting) bool {
+		return !slices.Contains(kinds, row.Type)
+	})
 	return activityPage(r, rows, func(row posting) (string, time.Time) { return row.ID, row.Created })
 }
 
 func activityPage[Row any](r *http.Request, oldestFirst []Row, mark func(Row) (id string, created time.Time)) any {
 	query := r.URL.Query()
-	size, after := whole(r, "page_size", 100), moment(r, "after", time.Time{})
+	size, after := whole(r, "page_size", 100), formatTime(r, "after", time.Time{})
 	if size > 100 {
 		return invalid("page_size must be at most 100")
 	}

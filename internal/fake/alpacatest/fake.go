@@ -104,7 +104,10 @@ func invalid(message string) *refusal {
 // New returns a paper account with 100,000 dollars. AAPL and SPY are at 200 and 500, BTC/USD at 60,000,
 // and AAPL has options at 5 with the strikes 180 to 220, which expire on 2030-01-18 and 2030-02-15.
 func New(now func() time.Time) *Fake {
-	f := &Fake{Now: now, AccountNumber: "PA3FAKE00001", Cash: decimal.New(1, 5), Assets: map[string]*Asset{}, Positions: map[string]*Position{}, routes: http.NewServeMux()}
+	f := &Fake{
+		Now: now, AccountNumber: "PA3FAKE00001", Cash: decimal.New(1, 5), Assets: map[string]*Asset{},
+		Positions: map[string]*Position{}, routes: http.NewServeMux(),
+	}
 	for symbol, price := range map[string]int64{"AAPL": 200, "SPY": 500} {
 		f.Assets[symbol] = &Asset{equity, decimal.New(price, 0), decimal.New(1, 0)}
 	}
@@ -117,13 +120,19 @@ func New(now func() time.Time) *Fake {
 		}
 	}
 	for pattern, handle := range map[string]func(*http.Request) any{
-		"GET /v2/account": f.account, "GET /v2/positions": f.positions, "GET /v2/account/activities/FILL": f.listFills, "GET /v2/account/activities": f.listPostings,
-		"GET /v2/orders": f.listOrders, "GET /v2/orders/{id}": f.getOrder, "GET /v2/orders:by_client_order_id": f.getOrder,
-		"POST /v2/orders": f.postOrder, "PATCH /v2/orders/{id}": f.patchOrder, "DELETE /v2/orders/{id}": f.deleteOrder,
-		"GET /v2/assets": f.listAssets, "GET /v2/assets/{symbol}": f.getAsset, "GET /v2/clock": f.clock, "GET /v2/calendar": f.calendar,
+		"GET /v2/account": f.account, "GET /v2/positions": f.positions, "GET /v2/account/activities/FILL": f.listFills,
+		"GET /v2/account/activities": f.listPostings,
+		"GET /v2/orders":             f.listOrders, "GET /v2/orders/{id}": f.getOrder,
+		"GET /v2/orders:by_client_order_id": f.getOrder,
+		"POST /v2/orders":                   f.postOrder, "PATCH /v2/orders/{id}": f.patchOrder,
+		"DELETE /v2/orders/{id}": f.deleteOrder,
+		"GET /v2/assets":         f.listAssets, "GET /v2/assets/{symbol}": f.getAsset, "GET /v2/clock": f.clock,
+		"GET /v2/calendar":          f.calendar,
 		"GET /v2/options/contracts": f.listContracts, "GET /v2/options/contracts/{symbol}": f.getContract,
-		"GET /v2/stocks/snapshots": f.snapshots(equity), "GET /v1beta3/crypto/us/snapshots": f.snapshots(crypto), "GET /v1beta1/options/snapshots": f.snapshots(option),
-		"GET /v2/stocks/bars": f.bars(equity), "GET /v1beta3/crypto/us/bars": f.bars(crypto), "GET /v1beta1/options/bars": f.bars(option),
+		"GET /v2/stocks/snapshots": f.snapshots(equity), "GET /v1beta3/crypto/us/snapshots": f.snapshots(crypto),
+		"GET /v1beta1/options/snapshots": f.snapshots(option),
+		"GET /v2/stocks/bars":            f.bars(equity), "GET /v1beta3/crypto/us/bars": f.bars(crypto),
+		"GET /v1beta1/options/bars": f.bars(option),
 	} {
 		f.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			switch reply := handle(r).(type) {
@@ -147,7 +156,8 @@ func (f *Fake) AddOption(symbol string, multiplier int64) {
 func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for _, o := range f.Orders {
 		if o.Status == "pending_cancel" {
-			if o.cancelsIn--; o.cancelsIn < 0 {
+			o.cancelsIn--
+			if o.cancelsIn < 0 {
 				o.Status = cancelled
 			}
 		}
@@ -167,7 +177,7 @@ func (f *Fake) newID() string {
 	return fmt.Sprintf("00000000-0000-4000-8000-%012d", f.ids)
 }
 
-func (f *Fake) worth(symbol string) api.Decimal {
+func (f *Fake) marketValue(symbol string) api.Decimal {
 	return f.held(symbol).Mul(f.Assets[symbol].Bid).Mul(f.Assets[symbol].Multiplier)
 }
 
@@ -181,7 +191,7 @@ func (f *Fake) held(symbol string) api.Decimal {
 func (f *Fake) account(*http.Request) any {
 	total := f.Cash
 	for symbol := range f.Positions {
-		total = total.Add(f.worth(symbol))
+		total = total.Add(f.marketValue(symbol))
 	}
 	return struct {
 		ID          string `json:"id"`
@@ -223,8 +233,10 @@ func (f *Fake) positions(*http.Request) any {
 		}
 		cost := p.Quantity.Mul(p.Price).Mul(a.Multiplier)
 		rows = append(rows, row{
-			AssetID: assetID, Symbol: strings.ReplaceAll(symbol, "/", ""), Exchange: "NASDAQ", Class: a.Class, Side: side, Quantity: number{p.Quantity}, Available: number{free},
-			Price: number{p.Price}, Current: number{a.Bid}, Value: number{f.worth(symbol)}, Cost: number{cost}, Profit: number{f.worth(symbol).Sub(cost)},
+			AssetID: assetID, Symbol: strings.ReplaceAll(symbol, "/", ""), Exchange: "NASDAQ", Class: a.Class,
+			Side: side, Quantity: number{p.Quantity}, Available: number{free},
+			Price: number{p.Price}, Current: number{a.Bid}, Value: number{f.marketValue(symbol)}, Cost: number{cost},
+			Profit: number{f.marketValue(symbol).Sub(cost)},
 		})
 	}
 	return rows
@@ -237,7 +249,7 @@ func whole(r *http.Request, name string, fallback int) int {
 	return fallback
 }
 
-func moment(r *http.Request, name string, fallback time.Time) time.Time {
+func formatTime(r *http.Request, name string, fallback time.Time) time.Time {
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if value, err := time.Parse(layout, r.URL.Query().Get(name)); err == nil {
 			return value

@@ -34,13 +34,18 @@ type assetRow struct {
 }
 
 func (f *Fake) symbols(class string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.Assets)), func(symbol string) bool { return f.Assets[symbol].Class != class })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.Assets)), func(symbol string) bool {
+		return f.Assets[symbol].Class != class
+	})
 }
 
 func (f *Fake) assetRows(class string) []assetRow {
 	rows := []assetRow{}
 	for _, symbol := range f.symbols(class) {
-		row := assetRow{ID: assetID, Class: class, Exchange: "NASDAQ", Symbol: symbol, Name: symbol + " Inc.", Status: "active", Tradable: true, Shortable: class == equity}
+		row := assetRow{
+			ID: assetID, Class: class, Exchange: "NASDAQ", Symbol: symbol, Name: symbol + " Inc.", Status: "active",
+			Tradable: true, Shortable: class == equity,
+		}
 		if class == crypto {
 			row.Exchange, row.MinOrderSize, row.Increment, row.Tick = "CRYPTO", "0.0001", "0.000000001", "0.01"
 		}
@@ -82,8 +87,10 @@ type contractRow struct {
 func (f *Fake) contract(symbol string) contractRow {
 	tail, multiplier := symbol[len(symbol)-15:], number{f.Assets[symbol].Multiplier}
 	return contractRow{
-		assetID, symbol, "AAPL option", "active", true, "20" + tail[:2] + "-" + tail[2:4] + "-" + tail[4:6], "AAPL", assetID,
-		map[byte]string{'C': "call", 'P': "put"}[tail[6]], "american", number{decimal.RequireFromString(tail[7:]).Shift(-3)}, multiplier, multiplier, "237",
+		assetID, symbol, "AAPL option", "active", true, "20" + tail[:2] + "-" + tail[2:4] + "-" + tail[4:6], "AAPL",
+		assetID,
+		map[byte]string{'C': "call", 'P': "put"}[tail[6]], "american",
+		number{decimal.RequireFromString(tail[7:]).Shift(-3)}, multiplier, multiplier, "237",
 	}
 }
 
@@ -94,8 +101,8 @@ func (f *Fake) getContract(r *http.Request) any {
 	return missing("contract")
 }
 
-// cut gives one page, whose token is an offset.
-func cut[Row any](f *Fake, r *http.Request, rows []Row, defaultLimit int) (page []Row, next *string) {
+// paginate gives one page, whose token is an offset.
+func paginate[Row any](f *Fake, r *http.Request, rows []Row, defaultLimit int) (page []Row, next *string) {
 	from, limit := whole(r, "page_token", 0), whole(r, "limit", defaultLimit)
 	to := min(from+min(limit, cmp.Or(f.PageSize, limit)), len(rows))
 	if to < len(rows) {
@@ -109,11 +116,12 @@ func (f *Fake) listContracts(r *http.Request) any {
 	var rows []contractRow
 	for _, symbol := range f.symbols(option) {
 		row := f.contract(symbol)
-		if row.Underlying == r.URL.Query().Get("underlying_symbols") && row.Expiration <= moment(r, "expiration_date_lte", weekend).Format(time.DateOnly) {
+		if row.Underlying == r.URL.Query().Get("underlying_symbols") &&
+			row.Expiration <= formatTime(r, "expiration_date_lte", weekend).Format(time.DateOnly) {
 			rows = append(rows, row)
 		}
 	}
-	page, next := cut(f, r, rows, 100)
+	page, next := paginate(f, r, rows, 100)
 	return struct {
 		Contracts []contractRow `json:"option_contracts"`
 		Next      *string       `json:"next_page_token"`
@@ -143,7 +151,7 @@ func (f *Fake) calendar(r *http.Request) any {
 		Settlement   string `json:"settlement_date"`
 	}
 	rows := []row{}
-	for day := moment(r, "start", f.Now()); !day.After(moment(r, "end", f.Now())); day = day.AddDate(0, 0, 1) {
+	for day := formatTime(r, "start", f.Now()); !day.After(formatTime(r, "end", f.Now())); day = day.AddDate(0, 0, 1) {
 		date, closes := day.Format(time.DateOnly), "16:00"
 		if slices.Contains(f.HalfDays, date) {
 			closes = "13:00"
@@ -186,7 +194,7 @@ func (f *Fake) snapshots(class string) func(*http.Request) any {
 			if len(symbols) > 100 {
 				return &refusal{Message: "symbol limit is 100", status: http.StatusBadRequest}
 			}
-			symbols, next = cut(f, r, symbols, 100)
+			symbols, next = paginate(f, r, symbols, 100)
 		}
 		for _, symbol := range symbols {
 			if a := f.Assets[symbol]; a != nil && a.Class == class {
@@ -219,7 +227,8 @@ type bar struct {
 }
 
 var lengths = map[string]time.Duration{
-	"1Min": time.Minute, "5Min": 5 * time.Minute, "15Min": 15 * time.Minute, "30Min": 30 * time.Minute, "1Hour": time.Hour, "1Day": 24 * time.Hour,
+	"1Min": time.Minute, "5Min": 5 * time.Minute, "15Min": 15 * time.Minute, "30Min": 30 * time.Minute,
+	"1Hour": time.Hour, "1Day": 24 * time.Hour,
 }
 
 // bars go back 3,000 lengths from now. Stocks trade from 04:00 to 20:00 in New York, whose midnight starts their day.
@@ -231,12 +240,15 @@ func (f *Fake) bars(class string) func(*http.Request) any {
 			latest = latest.Add(-15 * time.Minute)
 		}
 		symbol, length := query.Get("symbols"), lengths[query.Get("timeframe")]
-		start, end := moment(r, "start", latest.Truncate(24*time.Hour)), moment(r, "end", latest)
+		start, end := formatTime(r, "start", latest.Truncate(24*time.Hour)), formatTime(r, "end", latest)
 		switch {
-		case length == 0 || whole(r, "limit", 1000) > 10_000 || f.Assets[symbol] == nil || f.Assets[symbol].Class != class || end.Before(start):
+		case length == 0 || whole(r, "limit", 1000) > 10_000 || f.Assets[symbol] == nil ||
+			f.Assets[symbol].Class != class || end.Before(start):
 			return &refusal{Message: "invalid symbol, timeframe, limit or range", status: http.StatusBadRequest}
 		case end.After(latest) && f.Delayed && class != crypto:
-			return &refusal{Message: "subscription does not permit querying recent SIP data", status: http.StatusForbidden}
+			return &refusal{
+				Message: "subscription does not permit querying recent SIP data", status: http.StatusForbidden,
+			}
 		}
 		var rows []bar
 		price := f.Assets[symbol].Bid.InexactFloat64()
@@ -253,7 +265,7 @@ func (f *Fake) bars(class string) func(*http.Request) any {
 		if query.Get("sort") != "desc" {
 			slices.Reverse(rows)
 		}
-		page, next := cut(f, r, rows, 1000)
+		page, next := paginate(f, r, rows, 1000)
 		reply := struct {
 			Bars map[string][]bar `json:"bars"`
 			Next *string          `json:"next_page_token"`

@@ -31,7 +31,8 @@ func (f *Fake) touch(o *Order) api.Decimal {
 
 func (f *Fake) match(o *Order) {
 	others := f.where(func(other *Order) bool { return other != o && other.group == o.group && other.Live() })
-	waiting := o.leg && o.Class != "oco" && len(f.where(func(parent *Order) bool { return parent.group == o.group && !parent.leg && parent.Live() })) > 0
+	waiting := o.leg && o.Class != "oco" &&
+		len(f.where(func(parent *Order) bool { return parent.group == o.group && !parent.leg && parent.Live() })) > 0
 	if !o.Live() || waiting || f.Closed && o.AssetClass != crypto {
 		return
 	}
@@ -47,7 +48,8 @@ func (f *Fake) match(o *Order) {
 	if f.Depth.IsPositive() {
 		quantity = decimal.Min(quantity, f.Depth)
 	}
-	if f.execute(o, quantity, price); o.Live() {
+	f.execute(o, quantity, price)
+	if o.Live() {
 		return
 	}
 	for _, other := range others {
@@ -83,7 +85,8 @@ func (f *Fake) execute(o *Order, quantity, price api.Decimal) {
 	filled := o.Filled.Add(quantity)
 	o.Average = &number{cmp.Or(o.Average, &number{}).Mul(o.Filled.Decimal).Add(price.Mul(quantity)).Div(filled)}
 	row := fill{"FILL", f.activityID(), o.ID, o.Symbol, o.Side, number{quantity}, number{price}, f.Now().UTC(), "fill"}
-	if o.Filled, o.Status = (number{filled}), "filled"; o.left().IsPositive() {
+	o.Filled, o.Status = (number{filled}), "filled"
+	if o.left().IsPositive() {
 		o.Status, row.Kind = "partially_filled", "partial_fill"
 	}
 	change, p := quantity.Mul(decimal.NewFromInt(int64(o.sign()))), cmp.Or(f.Positions[o.Symbol], &Position{})
@@ -94,7 +97,8 @@ func (f *Fake) execute(o *Order, quantity, price api.Decimal) {
 			row.Side = "sell_short"
 		}
 	}
-	if p.Quantity, f.Positions[o.Symbol] = after, p; after.IsZero() {
+	p.Quantity, f.Positions[o.Symbol] = after, p
+	if after.IsZero() {
 		delete(f.Positions, o.Symbol)
 	}
 	f.Cash, f.fills = f.Cash.Sub(change.Mul(price).Mul(f.Assets[o.Symbol].Multiplier)), append(f.fills, row)

@@ -101,7 +101,9 @@ func (f *Fake) listOrders(r *http.Request) any {
 		case !listed(o) || len(rows) == limit:
 		case !nested:
 			rows = append(rows, *o)
-		case !o.leg || len(f.where(func(parent *Order) bool { return !parent.leg && parent.group == o.group && listed(parent) })) == 0:
+		case !o.leg || len(f.where(func(parent *Order) bool {
+			return !parent.leg && parent.group == o.group && listed(parent)
+		})) == 0:
 			rows = append(rows, f.nest(o))
 		}
 	}
@@ -135,7 +137,9 @@ func decode(r *http.Request, into any) *refusal {
 
 // Add enters an order with no checks, as if it had been placed elsewhere.
 func (f *Fake) Add(symbol, side string, quantity, limit api.Decimal) *Order {
-	return f.add(Terms{Symbol: symbol, Side: side, Type: "limit", TIF: "gtc", Quantity: number{quantity}, Limit: &number{limit}}, nil)
+	return f.add(Terms{
+		Symbol: symbol, Side: side, Type: "limit", TIF: "gtc", Quantity: number{quantity}, Limit: &number{limit},
+	}, nil)
 }
 
 func (f *Fake) add(terms Terms, parent *Order) *Order {
@@ -162,7 +166,9 @@ func (f *Fake) postOrder(r *http.Request) any {
 	if refused := f.check(body); refused != nil {
 		return refused
 	}
-	exit := Terms{Symbol: body.Symbol, Side: map[string]string{"buy": "sell", "sell": "buy"}[body.Side], Quantity: body.Quantity}
+	exit := Terms{
+		Symbol: body.Symbol, Side: map[string]string{"buy": "sell", "sell": "buy"}[body.Side], Quantity: body.Quantity,
+	}
 	if body.Class == "oco" {
 		body.Limit, body.TakeProfit, exit.Side = body.TakeProfit.Limit, nil, body.Side
 	}
@@ -184,7 +190,8 @@ func (f *Fake) postOrder(r *http.Request) any {
 		f.add(leg, o)
 	}
 	reply := f.nest(o) // from before it is routed
-	if f.match(o); o.TIF == "ioc" && o.Live() {
+	f.match(o)
+	if o.TIF == "ioc" && o.Live() {
 		o.Status = cancelled
 	}
 	return reply
@@ -238,7 +245,8 @@ func checkTerms(t Terms, class string) *refusal {
 		return invalid("the prices do not suit the order type")
 	case !t.Quantity.IsPositive() || !t.Quantity.Shift(9).IsInteger():
 		return invalid("qty must be > 0")
-	case !t.Quantity.IsInteger() && class != crypto && (class == option || t.Type != "market" || t.TIF != "day" || t.Class != ""):
+	case !t.Quantity.IsInteger() && class != crypto &&
+		(class == option || t.Type != "market" || t.TIF != "day" || t.Class != ""):
 		return invalid("fractional orders must be DAY market orders")
 	}
 	return checkPrices(t.Limit, t.Stop)
@@ -246,7 +254,8 @@ func checkTerms(t Terms, class string) *refusal {
 
 func checkPrices(prices ...*number) *refusal {
 	for _, price := range prices {
-		if price != nil && (!price.Shift(4).IsInteger() || price.GreaterThanOrEqual(decimal.New(1, 0)) && !price.Shift(2).IsInteger()) {
+		if price != nil && (!price.Shift(4).IsInteger() ||
+			price.GreaterThanOrEqual(decimal.New(1, 0)) && !price.Shift(2).IsInteger()) {
 			return invalid("sub-penny increment does not fulfil minimum pricing criteria")
 		}
 	}
@@ -285,9 +294,14 @@ func (f *Fake) checkExits(body request, asset *Asset) *refusal {
 
 // checkWash lets opposite simple orders stand together only if both have limits that cannot meet.
 func (f *Fake) checkWash(t Terms) *refusal {
-	for _, other := range f.where(func(o *Order) bool { return o.active() && o.Symbol == t.Symbol && o.Side != t.Side }) {
+	for _, other := range f.where(func(o *Order) bool {
+		return o.active() && o.Symbol == t.Symbol && o.Side != t.Side
+	}) {
 		if t.Limit == nil || other.Limit == nil || other.Limit.Cmp(t.Limit.Decimal) != t.sign() {
-			return &refusal{40310000, "potential wash trade detected. use complex orders", "opposite side market/stop order exists", http.StatusForbidden}
+			return &refusal{
+				40310000, "potential wash trade detected. use complex orders", "opposite side market/stop order exists",
+				http.StatusForbidden,
+			}
 		}
 	}
 	return nil
@@ -297,7 +311,8 @@ func (f *Fake) checkWash(t Terms) *refusal {
 func (f *Fake) available(symbol string, except *Order) api.Decimal {
 	free, counted := f.held(symbol).Abs(), map[string]bool{}
 	for _, o := range f.Orders {
-		if o.active() && o.Symbol == symbol && o.sign() == -f.held(symbol).Sign() && !counted[o.group] && (except == nil || o.group != except.group) {
+		if o.active() && o.Symbol == symbol && o.sign() == -f.held(symbol).Sign() && !counted[o.group] &&
+			(except == nil || o.group != except.group) {
 			free, counted[o.group] = free.Sub(o.left()), true
 		}
 	}
@@ -309,7 +324,8 @@ func (f *Fake) checkFunds(t Terms, replacing *Order) *refusal {
 	switch inferred := t.Side + map[bool]string{true: "_to_close", false: "_to_open"}[closing]; {
 	case t.Intent != "" && t.Intent != inferred:
 		return invalid("position intent mismatch, inferred: " + inferred + ", specified: " + t.Intent)
-	case closing && t.Quantity.GreaterThan(f.available(t.Symbol, replacing)), !closing && t.Side == "sell" && asset.Class == crypto:
+	case closing && t.Quantity.GreaterThan(f.available(t.Symbol, replacing)), !closing && t.Side == "sell" &&
+		asset.Class == crypto:
 		return forbidden("insufficient qty available for order")
 	case !closing && t.Quantity.Mul(asset.ask()).Mul(asset.Multiplier).GreaterThan(f.Cash):
 		return forbidden("insufficient buying power")
@@ -325,7 +341,8 @@ func (f *Fake) checkLegs(body request) *refusal {
 	}
 	var divisor int64
 	for _, leg := range body.Legs {
-		if asset := f.Assets[leg.Symbol]; asset == nil || asset.Class != option || leg.Ratio == nil || !leg.Ratio.IsInteger() {
+		if asset := f.Assets[leg.Symbol]; asset == nil || asset.Class != option || leg.Ratio == nil ||
+			!leg.Ratio.IsInteger() {
 			return invalid("invalid leg")
 		}
 		leg.Quantity = number{body.Quantity.Mul(leg.Ratio.Decimal)}
@@ -352,7 +369,8 @@ func (f *Fake) patchOrder(r *http.Request) any {
 		return refused
 	}
 	terms := old.Terms
-	terms.Limit, terms.Stop, terms.TIF = cmp.Or(change.Limit, terms.Limit), cmp.Or(change.Stop, terms.Stop), cmp.Or(change.TIF, terms.TIF)
+	terms.Limit, terms.Stop, terms.TIF =
+		cmp.Or(change.Limit, terms.Limit), cmp.Or(change.Stop, terms.Stop), cmp.Or(change.TIF, terms.TIF)
 	if change.Quantity.IsPositive() {
 		terms.Quantity = change.Quantity
 	}

@@ -53,44 +53,56 @@ type Fake struct {
 	// LowerCircuit is the day's lowest price, in every symbol.
 	LowerCircuit float64
 
-	now      func() time.Time
-	listings map[string]*listing
-	cash     float64
-	serial   int
-	orders   []*order
-	trades   []object
-	gtts     []*gtt
-	stakes   map[key]*stake
+	now          func() time.Time
+	listings     map[string]*listing
+	cash         float64
+	serial       int
+	orders       []*order
+	trades       []object
+	gtts         []*gtt
+	dayPositions map[key]*dayPosition
 }
 
 // New serves an account with ten million rupees.
 func New(t testing.TB, now func() time.Time) *Fake {
-	f := &Fake{Token: Token, UserID: "XY0001", now: now, cash: 1e7, stakes: map[key]*stake{}, listings: map[string]*listing{
-		Share:               {408065, "INFOSYS", "", "EQ", "NSE", 0, 1, 1500},
-		"BSE:INFY":          {128053508, "INFOSYS", "", "EQ", "BSE", 0, 1, 1500},
-		"NSE:M&M":           {519937, "MAHINDRA & MAHINDRA", "", "EQ", "NSE", 0, 1, 3000},
-		"NSE:NIFTY 50":      {256265, "NIFTY 50", "", "EQ", "INDICES", 0, 0, 24030},
-		Future:              {1001, "NIFTY", "2040-01-31", "FUT", "NFO-FUT", 0, 65, 24000},
-		"MCX:GOLDM40FEBFUT": {1002, "GOLDM", "2040-02-03", "FUT", "MCX-FUT", 0, 1, 90000},
-	}}
-	for series, expiry := range map[string]string{"NIFTY20JAN": "2020-01-30", "NIFTY40JAN": "2040-01-31", "NIFTY40FEB": "2040-02-28", "NIFTYNXT5040JAN": "2040-01-24"} {
+	f := &Fake{Token: Token, UserID: "XY0001", now: now, cash: 1e7, dayPositions: map[key]*dayPosition{},
+		listings: map[string]*listing{
+			Share:               {408065, "INFOSYS", "", "EQ", "NSE", 0, 1, 1500},
+			"BSE:INFY":          {128053508, "INFOSYS", "", "EQ", "BSE", 0, 1, 1500},
+			"NSE:M&M":           {519937, "MAHINDRA & MAHINDRA", "", "EQ", "NSE", 0, 1, 3000},
+			"NSE:NIFTY 50":      {256265, "NIFTY 50", "", "EQ", "INDICES", 0, 0, 24030},
+			Future:              {1001, "NIFTY", "2040-01-31", "FUT", "NFO-FUT", 0, 65, 24000},
+			"MCX:GOLDM40FEBFUT": {1002, "GOLDM", "2040-02-03", "FUT", "MCX-FUT", 0, 1, 90000},
+		}}
+	for series, expiry := range map[string]string{
+		"NIFTY20JAN": "2020-01-30", "NIFTY40JAN": "2040-01-31", "NIFTY40FEB": "2040-02-28",
+		"NIFTYNXT5040JAN": "2040-01-24",
+	} {
 		for strike := 23800; strike <= 24300; strike += 100 {
 			for _, kind := range []string{"CE", "PE"} {
-				f.listings[fmt.Sprint("NFO:", series, strike, kind)] = &listing{2000 + len(f.listings), series[:len(series)-5], expiry, kind, "NFO-OPT", float64(strike), 65, 200}
+				f.listings[fmt.Sprint("NFO:", series, strike, kind)] =
+					&listing{
+						2000 + len(f.listings), series[:len(series)-5], expiry, kind, "NFO-OPT", float64(strike), 65,
+						200,
+					}
 			}
 		}
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /instruments/{exchange}", f.serveList)
 	for pattern, answer := range map[string]func(*http.Request) any{
-		"GET /quote": f.quotes, "GET /instruments/historical/{token}/{interval}": f.candles, "POST /margins/basket": f.basket,
-		"GET /user/margins": f.margins, "GET /portfolio/holdings": f.holdings, "GET /portfolio/positions": f.positions,
-		"GET /user/profile":    func(*http.Request) any { return object{"user_id": f.UserID} },
-		"GET /orders":          func(*http.Request) any { return append([]*order{}, f.orders...) },
-		"GET /trades":          func(*http.Request) any { return append([]object{}, f.trades...) },
-		"GET /gtt/triggers":    func(*http.Request) any { return append([]*gtt{}, f.gtts...) },
-		"POST /orders/regular": f.place, "PUT /orders/regular/{id}": f.modify, "DELETE /orders/regular/{id}": f.cancel,
-		"POST /gtt/triggers": f.saveGTT, "PUT /gtt/triggers/{id}": f.saveGTT, "DELETE /gtt/triggers/{id}": f.deleteGTT,
+		"GET /quote": f.quotes, "GET /instruments/historical/{token}/{interval}": f.candles,
+		"POST /margins/basket": f.basket,
+		"GET /user/margins":    f.margins, "GET /portfolio/holdings": f.holdings,
+		"GET /portfolio/positions": f.positions,
+		"GET /user/profile":        func(*http.Request) any { return object{"user_id": f.UserID} },
+		"GET /orders":              func(*http.Request) any { return append([]*order{}, f.orders...) },
+		"GET /trades":              func(*http.Request) any { return append([]object{}, f.trades...) },
+		"GET /gtt/triggers":        func(*http.Request) any { return append([]*gtt{}, f.gtts...) },
+		"POST /orders/regular":     f.place, "PUT /orders/regular/{id}": f.modify,
+		"DELETE /orders/regular/{id}": f.cancel,
+		"POST /gtt/triggers":          f.saveGTT, "PUT /gtt/triggers/{id}": f.saveGTT,
+		"DELETE /gtt/triggers/{id}": f.deleteGTT,
 	} {
 		routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			data := answer(r)
@@ -129,10 +141,12 @@ func onTick(price float64) bool {
 }
 
 func (f *Fake) serveList(w http.ResponseWriter, r *http.Request) {
-	fmt.Fprintln(w, "instrument_token,exchange_token,tradingsymbol,name,last_price,expiry,strike,tick_size,lot_size,instrument_type,segment,exchange")
+	fmt.Fprintln(w,
+		"instrument_token,exchange_token,tradingsymbol,name,last_price,expiry,strike,tick_size,lot_size,instrument_type,segment,exchange")
 	for symbol, l := range f.listings {
 		if exchange, name, _ := strings.Cut(symbol, ":"); exchange == r.PathValue("exchange") {
-			fmt.Fprintf(w, "%d,1,%s,%q,0,%s,%v,%v,%v,%s,%s,%s\n", l.token, name, l.name, l.expiry, l.strike, tick, l.lot, l.kind, l.segment, exchange)
+			fmt.Fprintf(w, "%d,1,%s,%q,0,%s,%v,%v,%v,%s,%s,%s\n", l.token, name, l.name, l.expiry, l.strike, tick,
+				l.lot, l.kind, l.segment, exchange)
 		}
 	}
 }
@@ -145,10 +159,16 @@ func (f *Fake) quotes(r *http.Request) any {
 		if l == nil {
 			continue
 		}
-		quote := object{"timestamp": f.stamp(), "last_price": l.last, "ohlc": object{"open": l.last, "high": l.last, "low": l.last, "close": l.last - 10}}
+		quote := object{
+			"timestamp": f.stamp(), "last_price": l.last,
+			"ohlc": object{"open": l.last, "high": l.last, "low": l.last, "close": l.last - 10},
+		}
 		if l.segment != "INDICES" {
 			quote["volume"], quote["oi"], quote["lower_circuit_limit"] = 1200, 650, f.LowerCircuit
-			quote["depth"] = object{"buy": []object{{"price": l.last}, {"price": 0}}, "sell": []object{{"price": l.last + tick}, {"price": 0}}}
+			quote["depth"] = object{
+				"buy":  []object{{"price": l.last}, {"price": 0}},
+				"sell": []object{{"price": l.last + tick}, {"price": 0}},
+			}
 		}
 		quotes[symbol] = quote
 	}
@@ -186,14 +206,16 @@ func (f *Fake) candles(r *http.Request) any {
 	}
 	candles := [][]any{}
 	EachBar(from, to, length, func(start time.Time, price float64) {
-		candles = append(candles, []any{start.Format("2006-01-02T15:04:05-0700"), price, price + 1, price - 1, price, 10})
+		candles = append(candles,
+			[]any{start.Format("2006-01-02T15:04:05-0700"), price, price + 1, price - 1, price, 10})
 	})
 	return object{"candles": candles}
 }
 
 func (f *Fake) basket(r *http.Request) any {
 	var asked []order
-	if r.Header.Get("Content-Type") != "application/json" || json.NewDecoder(r.Body).Decode(&asked) != nil || len(asked) != 1 {
+	if r.Header.Get("Content-Type") != "application/json" || json.NewDecoder(r.Body).Decode(&asked) != nil ||
+		len(asked) != 1 {
 		return refusal("Invalid basket")
 	}
 	return object{"initial": object{"total": asked[0].Quantity * f.listings[asked[0].symbol()].last / futureLeverage}}

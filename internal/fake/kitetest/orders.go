@@ -54,7 +54,8 @@ func (f *Fake) check(o *order) refusal {
 		return "Quantity should be a multiple of the lot size."
 	case !slices.Contains([]string{"MARKET", "LIMIT", "SL", "SL-M"}, o.Type):
 		return "Invalid `order_type`."
-	case (o.Type == "LIMIT" || o.Type == "SL") && !onTick(o.Price), (o.Type == "SL" || o.Type == "SL-M") && !onTick(o.Trigger):
+	case (o.Type == "LIMIT" || o.Type == "SL") && !onTick(o.Price), (o.Type == "SL" || o.Type == "SL-M") &&
+		!onTick(o.Trigger):
 		return "The price is not a multiple of the tick size."
 	}
 	return ""
@@ -66,7 +67,8 @@ func (f *Fake) readTerms(r *http.Request, o *order) refusal {
 		value, _ := strconv.ParseFloat(r.PostFormValue(name), 64)
 		return value
 	}
-	o.Type, o.Validity, o.Quantity, o.Price, o.Trigger = r.PostFormValue("order_type"), r.PostFormValue("validity"), number("quantity"), number("price"), number("trigger_price")
+	o.Type, o.Validity, o.Quantity, o.Price, o.Trigger = r.PostFormValue("order_type"), r.PostFormValue("validity"),
+		number("quantity"), number("price"), number("trigger_price")
 	switch {
 	case o.Validity != "DAY" && o.Validity != "IOC":
 		return "Invalid `validity`."
@@ -79,11 +81,15 @@ func (f *Fake) readTerms(r *http.Request, o *order) refusal {
 }
 
 func (f *Fake) place(r *http.Request) any {
-	o := &order{key: key{r.PostFormValue("exchange"), r.PostFormValue("tradingsymbol"), r.PostFormValue("product")}, Side: r.PostFormValue("transaction_type")}
+	o := &order{
+		key:  key{r.PostFormValue("exchange"), r.PostFormValue("tradingsymbol"), r.PostFormValue("product")},
+		Side: r.PostFormValue("transaction_type"),
+	}
 	if problem := f.readTerms(r, o); problem != "" {
 		return problem
 	}
-	if o.Tags = []string{r.PostFormValue("tag")}; !tagForm.MatchString(o.Tags[0]) {
+	o.Tags = []string{r.PostFormValue("tag")}
+	if !tagForm.MatchString(o.Tags[0]) {
 		return refusal("Invalid `tag`.")
 	}
 	f.accept(o)
@@ -98,14 +104,15 @@ func (f *Fake) accept(o *order) {
 	switch {
 	case o.Quantity*last > futureLeverage*f.cash:
 		o.Status, o.Message = "REJECTED", new("Insufficient funds. Check the orderbook for open orders.")
-	case o.Product == "CNC" && o.Side == "SELL" && o.Quantity > f.stakeIn(o.key).units():
+	case o.Product == "CNC" && o.Side == "SELL" && o.Quantity > f.positionIn(o.key).units():
 		o.Status, o.Message = "REJECTED", new("Insufficient stock holding.")
 	case o.Type == "MARKET": // market protection makes it a limit
 		o.Type, o.Price, o.Tags = "LIMIT", math.Round(last*(1+o.sign()/100)), append([]string{"mktp"}, o.Tags...)
 	case o.Type != "LIMIT":
 		o.Status = "TRIGGER PENDING"
 	}
-	if f.match(o); o.live() && o.Validity == "IOC" {
+	f.match(o)
+	if o.live() && o.Validity == "IOC" {
 		o.Status = "CANCELLED"
 	}
 }
@@ -125,13 +132,16 @@ func (f *Fake) match(o *order) {
 
 func (f *Fake) fill(o *order, quantity, price float64) {
 	o.Average = (o.Average*o.Filled + price*quantity) / (o.Filled + quantity)
-	if o.Filled, o.Pending = o.Filled+quantity, o.Pending-quantity; o.Pending == 0 {
+	o.Filled, o.Pending = o.Filled+quantity, o.Pending-quantity
+	if o.Pending == 0 {
 		o.Status = "COMPLETE"
 	}
 	f.book(o.key, o.sign()*quantity, price)
 	f.trades = append(f.trades, object{
-		"trade_id": strconv.Itoa(len(f.trades) + 1), "order_id": o.ID, "exchange": o.Exchange, "tradingsymbol": o.Name, "product": o.Product,
-		"transaction_type": o.Side, "quantity": quantity, "average_price": price, "fill_timestamp": f.stamp(), "order_timestamp": "0000-01-01 09:35:36",
+		"trade_id": strconv.Itoa(len(f.trades) + 1), "order_id": o.ID, "exchange": o.Exchange, "tradingsymbol": o.Name,
+		"product":          o.Product,
+		"transaction_type": o.Side, "quantity": quantity, "average_price": price, "fill_timestamp": f.stamp(),
+		"order_timestamp": "0000-01-01 09:35:36",
 	})
 }
 
@@ -143,7 +153,9 @@ func (f *Fake) FillPart(quantity float64) {
 // Trade is a market order placed in Kite's own app.
 func (f *Fake) Trade(side string, quantity float64, exchange, name, product string) {
 	f.Do(func() {
-		f.accept(&order{key: key{exchange, name, product}, Side: side, Type: "MARKET", Validity: "DAY", Quantity: quantity})
+		f.accept(&order{
+			key: key{exchange, name, product}, Side: side, Type: "MARKET", Validity: "DAY", Quantity: quantity,
+		})
 	})
 }
 
@@ -192,13 +204,16 @@ type gtt struct {
 }
 
 func (f *Fake) activeGTT(r *http.Request) int {
-	return slices.IndexFunc(f.gtts, func(g *gtt) bool { return strconv.Itoa(g.ID) == r.PathValue("id") && g.Status == "active" })
+	return slices.IndexFunc(f.gtts, func(g *gtt) bool {
+		return strconv.Itoa(g.ID) == r.PathValue("id") && g.Status == "active"
+	})
 }
 
 func (f *Fake) saveGTT(r *http.Request) any {
 	g := &gtt{Type: r.PostFormValue("type"), Status: "active", CreatedAt: f.stamp()}
 	legs := map[string]int{"single": 1, "two-leg": 2}[g.Type]
-	if json.Unmarshal([]byte(r.PostFormValue("condition")), &g.Condition) != nil || json.Unmarshal([]byte(r.PostFormValue("orders")), &g.Orders) != nil ||
+	if json.Unmarshal([]byte(r.PostFormValue("condition")), &g.Condition) != nil ||
+		json.Unmarshal([]byte(r.PostFormValue("orders")), &g.Orders) != nil ||
 		legs == 0 || len(g.Orders) != legs || len(g.Condition.Triggers) != legs || g.Condition.Last <= 0 {
 		return refusal("Invalid trigger data.")
 	}
@@ -206,7 +221,8 @@ func (f *Fake) saveGTT(r *http.Request) any {
 		return refusal("Condition already met.")
 	}
 	for i, o := range g.Orders {
-		if f.check(o) != "" || o.Type != "LIMIT" || o.Product == "MIS" || o.symbol() != g.Condition.symbol() || !onTick(g.Condition.Triggers[i]) {
+		if f.check(o) != "" || o.Type != "LIMIT" || o.Product == "MIS" || o.symbol() != g.Condition.symbol() ||
+			!onTick(g.Condition.Triggers[i]) {
 			return refusal("Invalid order params.")
 		}
 		if math.Abs(g.Condition.Triggers[i]/f.listings[o.symbol()].last-1) < 0.0025 {
@@ -240,7 +256,8 @@ func (f *Fake) Move(symbol string, price float64) {
 		f.listings[symbol].last = price
 		for _, g := range f.gtts {
 			for i, trigger := range g.Condition.Triggers {
-				if g.Status == "active" && g.Condition.symbol() == symbol && (trigger-g.Condition.Last)*(price-trigger) >= 0 {
+				if g.Status == "active" && g.Condition.symbol() == symbol &&
+					(trigger-g.Condition.Last)*(price-trigger) >= 0 {
 					f.fire(g, g.Orders[i])
 				}
 			}

@@ -7,14 +7,14 @@ import (
 	"strings"
 )
 
-// stake is what was carried into the day, and the day's buys and sells.
-type stake struct {
+// dayPosition is what was carried into the day, and the day's buys and sells.
+type dayPosition struct {
 	carried, cost    float64
 	bought, buyValue float64
 	sold, sellValue  float64
 }
 
-func (s *stake) units() float64 { return s.carried + s.bought - s.sold }
+func (s *dayPosition) units() float64 { return s.carried + s.bought - s.sold }
 
 // average is that of the side that is open, as Kite has it.
 func average(bought, buyValue, sold, sellValue float64) float64 {
@@ -28,21 +28,22 @@ func average(bought, buyValue, sold, sellValue float64) float64 {
 }
 
 // withCarried counts what was carried as bought or sold.
-func (s *stake) withCarried() (bought, buyValue, sold, sellValue float64) {
+func (s *dayPosition) withCarried() (bought, buyValue, sold, sellValue float64) {
 	long, short := max(s.carried, 0), max(-s.carried, 0)
 	return s.bought + long, s.buyValue + long*s.cost, s.sold + short, s.sellValue + short*s.cost
 }
 
-func (f *Fake) stakeIn(k key) *stake {
-	if f.stakes[k] == nil {
-		f.stakes[k] = &stake{}
+func (f *Fake) positionIn(k key) *dayPosition {
+	if f.dayPositions[k] == nil {
+		f.dayPositions[k] = &dayPosition{}
 	}
-	return f.stakes[k]
+	return f.dayPositions[k]
 }
 
 func (f *Fake) book(k key, units, price float64) {
-	s := f.stakeIn(k)
-	if f.cash -= units * price; units > 0 {
+	s := f.positionIn(k)
+	f.cash -= units * price
+	if units > 0 {
 		s.bought, s.buyValue = s.bought+units, s.buyValue+units*price
 	} else {
 		s.sold, s.sellValue = s.sold-units, s.sellValue-units*price
@@ -52,10 +53,11 @@ func (f *Fake) book(k key, units, price float64) {
 // holdings are net of the day's sales, and lack its buys.
 func (f *Fake) holdings(*http.Request) any {
 	rows := []object{}
-	for k, s := range f.stakes {
+	for k, s := range f.dayPositions {
 		if used := min(s.sold, s.carried); k.Product == "CNC" && s.carried > 0 {
 			rows = append(rows, object{
-				"exchange": cmp.Or(f.HoldingsOn, k.Exchange), "tradingsymbol": k.Name, "product": "CNC", "quantity": s.carried - used, "used_quantity": used,
+				"exchange": cmp.Or(f.HoldingsOn, k.Exchange), "tradingsymbol": k.Name, "product": "CNC",
+				"quantity": s.carried - used, "used_quantity": used,
 				"t1_quantity": 0, "average_price": s.cost, "last_price": f.listings[k.symbol()].last,
 			})
 		}
@@ -66,16 +68,18 @@ func (f *Fake) holdings(*http.Request) any {
 // positions keep a closed row, and show a sale of holdings as a negative one.
 func (f *Fake) positions(*http.Request) any {
 	rows := []object{}
-	for k, held := range f.stakes {
+	for k, held := range f.dayPositions {
 		s := *held
 		if k.Product == "CNC" {
 			s.carried = 0
 		}
 		if bought, buyValue, sold, sellValue := s.withCarried(); bought+sold > 0 {
 			rows = append(rows, object{
-				"exchange": k.Exchange, "tradingsymbol": k.Name, "product": k.Product, "quantity": s.units(), "overnight_quantity": s.carried, "multiplier": 1,
+				"exchange": k.Exchange, "tradingsymbol": k.Name, "product": k.Product, "quantity": s.units(),
+				"overnight_quantity": s.carried, "multiplier": 1,
 				"average_price": average(bought, buyValue, sold, sellValue), "last_price": f.listings[k.symbol()].last,
-				"buy_value": buyValue, "sell_value": sellValue, "day_buy_value": s.buyValue, "day_sell_value": s.sellValue,
+				"buy_value": buyValue, "sell_value": sellValue, "day_buy_value": s.buyValue,
+				"day_sell_value": s.sellValue,
 			})
 		}
 	}
@@ -85,22 +89,25 @@ func (f *Fake) positions(*http.Request) any {
 // margins settle futures and intraday shares at the last price, and block margin for them.
 func (f *Fake) margins(*http.Request) any {
 	cash, span := f.cash, 0.0
-	for k, s := range f.stakes {
+	for k, s := range f.dayPositions {
 		if value := s.units() * f.listings[k.symbol()].last; strings.HasSuffix(k.Name, "FUT") || k.Product == "MIS" {
 			cash, span = cash+value, span+math.Abs(value)/futureLeverage
 		}
 	}
-	return object{"equity": object{"enabled": true, "net": cash - span, "available": object{"cash": cash}, "utilised": object{"span": span}}}
+	return object{"equity": object{
+		"enabled": true, "net": cash - span, "available": object{"cash": cash}, "utilised": object{"span": span},
+	}}
 }
 
 // EndDay empties the day's books, and carries positions over. The caller moves the clock.
 func (f *Fake) EndDay() {
 	f.Do(func() {
 		f.orders, f.trades = nil, nil
-		for k, s := range f.stakes {
-			if *s = (stake{carried: s.units(), cost: average(s.withCarried())}); k.Product == "MIS" {
+		for k, s := range f.dayPositions {
+			*s = (dayPosition{carried: s.units(), cost: average(s.withCarried())})
+			if k.Product == "MIS" {
 				f.cash += s.carried * f.listings[k.symbol()].last
-				delete(f.stakes, k)
+				delete(f.dayPositions, k)
 			}
 		}
 	})

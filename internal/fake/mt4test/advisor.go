@@ -62,7 +62,8 @@ type Advisor struct {
 // Start runs an EA on 100,000 USD, with EURUSD at 1.1, USDJPY.m at 150 and EURGBP at 0.85.
 func Start(t testing.TB, now func() time.Time) *Advisor {
 	a := &Advisor{
-		Dir: t.TempDir(), Number: 5001234, Name: "A Trader", Balance: 100_000, MaximumOrders: 100, LotSizeDigits: 2, Uptime: 86_400_000,
+		Dir: t.TempDir(), Number: 5001234, Name: "A Trader", Balance: 100_000, MaximumOrders: 100, LotSizeDigits: 2,
+		Uptime: 86_400_000,
 		Symbols: map[string]*Symbol{
 			"EURUSD":   {Bid: 1.1, Digits: 5, Rate: func(float64) float64 { return 1 }},
 			"USDJPY.m": {Bid: 150, Digits: 3, Rate: func(bid float64) float64 { return 1 / bid }},
@@ -83,7 +84,10 @@ func Start(t testing.TB, now func() time.Time) *Advisor {
 			}
 		}
 	}()
-	t.Cleanup(func() { close(stop); <-stopped })
+	t.Cleanup(func() {
+		close(stop)
+		<-stopped
+	})
 	return a
 }
 
@@ -135,7 +139,7 @@ func (a *Advisor) takeCommand() {
 		rest()
 	} else if text, err := os.ReadFile(a.Path("Commands_0")); err == nil {
 		os.Remove(a.Path("Commands_0"))
-		a.obey(string(text))
+		a.handleCommand(string(text))
 	}
 }
 
@@ -152,7 +156,7 @@ func (a *Advisor) publish() {
 
 var commandForm = regexp.MustCompile(`^<:(\d{1,10})\|([A-Z_]+)\|([ -{}~]*):>$`)
 
-func (a *Advisor) obey(text string) {
+func (a *Advisor) handleCommand(text string) {
 	parts := commandForm.FindStringSubmatch(text)
 	if parts == nil || strings.ContainsAny(text, `"\`) || a.number(parts[1], 0) >= 1<<31 {
 		a.t.Errorf("the EA was sent %q", text)
@@ -183,7 +187,8 @@ func (a *Advisor) run(name string, arguments []string) {
 		run   func([]string)
 	}{
 		"OPEN_ORDER": {9, a.openOrder}, "MODIFY_ORDER": {5, a.modifyOrder}, "CLOSE_ORDER": {2, a.closeOrder},
-		"SUBSCRIBE_SYMBOLS": {len(arguments), a.subscribe}, "GET_HISTORIC_DATA": {4, a.historicData}, "GET_HISTORIC_TRADES": {1, a.historicTrades},
+		"SUBSCRIBE_SYMBOLS": {len(arguments), a.subscribe}, "GET_HISTORIC_DATA": {4, a.historicData},
+		"GET_HISTORIC_TRADES": {1, a.historicTrades},
 	}[name]
 	switch {
 	case !known:
@@ -208,23 +213,24 @@ func (a *Advisor) writeIfChanged(name, text string) {
 	}
 }
 
-func (a *Advisor) say(kind, fields string) {
+func (a *Advisor) writeMessage(kind, fields string) {
 	if a.Mute {
 		return
 	}
 	a.Uptime++
-	entry := fmt.Sprintf(`"%d": {"type": "%s", "time": "%s", %s}`, a.Uptime, kind, a.now().UTC().Format(secondLayout), fields)
+	entry := fmt.Sprintf(`"%d": {"type": "%s", "time": "%s", %s}`, a.Uptime, kind, a.now().UTC().Format(secondLayout),
+		fields)
 	a.messages = append(a.messages[max(0, len(a.messages)-49):], entry)
 	a.Write("Messages", object(a.messages))
 }
 
 func (a *Advisor) info(format string, args ...any) {
-	a.say("INFO", `"message": "`+fmt.Sprintf(format, args...)+`"`)
+	a.writeMessage("INFO", `"message": "`+fmt.Sprintf(format, args...)+`"`)
 }
 
 // Fail sends an error message.
 func (a *Advisor) Fail(errorType, description string) {
-	a.say("ERROR", `"error_type": "`+errorType+`", "description": "`+description+`"`)
+	a.writeMessage("ERROR", `"error_type": "`+errorType+`", "description": "`+description+`"`)
 }
 
 func object(members []string) string { return "{" + strings.Join(members, ", ") + "}" }

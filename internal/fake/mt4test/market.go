@@ -54,15 +54,19 @@ func (a *Advisor) pricesText() string {
 	var rows []string
 	for _, name := range a.subscribed {
 		s := a.Symbols[name]
-		rows = append(rows, fmt.Sprintf(`"%s": {"bid": %.5f, "ask": %.5f, "tick_value": %.5f}`, name, s.Bid, s.ask(), s.tick()*lotSize*s.Rate(s.Bid)))
+		rows = append(rows, fmt.Sprintf(`"%s": {"bid": %.5f, "ask": %.5f, "tick_value": %.5f}`, name, s.Bid, s.ask(),
+			s.tick()*lotSize*s.Rate(s.Bid)))
 	}
 	return object(rows)
 }
 
-// historicData makes bars that close at the bid. A bar's volume is 1 plus the minutes from the server's midnight to its start.
+// historicData makes bars that close at the bid. A bar's volume is 1 plus the minutes from the server's midnight to its
+// start.
 func (a *Advisor) historicData(arguments []string) {
 	name, s := arguments[0]+"_"+arguments[1], a.Symbols[arguments[0]]
-	length := 60 * map[string]int64{"M1": 1, "M5": 5, "M15": 15, "M30": 30, "H1": 60, "H4": 240, "D1": 1440}[arguments[1]]
+	length := 60 * map[string]int64{
+		"M1": 1, "M5": 5, "M15": 15, "M30": 30, "H1": 60, "H4": 240, "D1": 1440,
+	}[arguments[1]]
 	if s == nil || length == 0 {
 		a.Fail("HISTORIC_DATA", "Could not get historic data for "+name+": unknown symbol")
 		return
@@ -71,8 +75,10 @@ func (a *Advisor) historicData(arguments []string) {
 	to := min(int64(a.number(arguments[3], 0)), wall(cmp.Or(s.LastTick, a.now())).Unix())
 	var rows []string
 	for start := (from + length - 1) / length * length; start <= to; start += length {
-		rows = append(rows, fmt.Sprintf(`"%s": {"open": %.5f, "high": %.5f, "low": %.5f, "close": %.5f, "tick_volume": %d.00000}`,
-			time.Unix(start, 0).UTC().Format(minuteLayout), s.Bid-s.tick(), s.ask(), s.Bid-5*s.tick(), s.Bid, 1+start%86400/60))
+		rows = append(rows,
+			fmt.Sprintf(`"%s": {"open": %.5f, "high": %.5f, "low": %.5f, "close": %.5f, "tick_volume": %d.00000}`,
+				time.Unix(start, 0).UTC().Format(minuteLayout), s.Bid-s.tick(), s.ask(), s.Bid-5*s.tick(), s.Bid,
+				1+start%86400/60))
 	}
 	if rows == nil {
 		a.Fail("HISTORIC_DATA", "Could not get historic data for "+name+": ErrorCode: 4073")

@@ -44,7 +44,8 @@ func (t *Ticket) commission() float64 {
 // number fails the test on what the EA would round, or read as 0.
 func (a *Advisor) number(text string, places int) float64 {
 	value, err := strconv.ParseFloat(text, 64)
-	if _, fraction, _ := strings.Cut(text, "."); err != nil || len(fraction) > places || strings.ContainsAny(text, "eE") {
+	if _, fraction, _ := strings.Cut(text, "."); err != nil || len(fraction) > places ||
+		strings.ContainsAny(text, "eE") {
 		a.t.Errorf("the EA was sent %q for a number of %d decimal places", text, places)
 	}
 	return value
@@ -130,7 +131,8 @@ func (a *Advisor) openOrder(arguments []string) {
 	}
 	t := Ticket{
 		Symbol: arguments[0], Type: arguments[1], Lots: a.lots(arguments[2]), Price: a.number(arguments[3], s.Digits),
-		SL: a.number(arguments[4], s.Digits), TP: a.number(arguments[5], s.Digits), Magic: int64(int32(a.number(arguments[6], 0))), Comment: arguments[7],
+		SL: a.number(arguments[4], s.Digits), TP: a.number(arguments[5], s.Digits),
+		Magic: int64(int32(a.number(arguments[6], 0))), Comment: arguments[7],
 	}
 	if a.RaisesLots {
 		t.Lots = max(t.Lots, 0.01)
@@ -140,11 +142,14 @@ func (a *Advisor) openOrder(arguments []string) {
 	}
 	switch _, free := a.funds(); {
 	case len(a.Open) >= a.MaximumOrders:
-		a.Fail("OPEN_ORDER_MAXIMUM_NUMBER", fmt.Sprintf("Number of orders (%d) larger than or equal to MaximumOrders (%d).", len(a.Open), a.MaximumOrders))
+		a.Fail("OPEN_ORDER_MAXIMUM_NUMBER",
+			fmt.Sprintf("Number of orders (%d) larger than or equal to MaximumOrders (%d).", len(a.Open),
+				a.MaximumOrders))
 	case !slices.Contains([]string{"buy", "sell", "buylimit", "selllimit", "buystop", "sellstop"}, t.Type):
 		a.Fail("OPEN_ORDER_TYPE", "Order type could not be parsed")
 	case t.Lots < 0.01 || t.Lots > mostLots:
-		a.Fail("OPEN_ORDER_LOTSIZE_OUT_OF_RANGE", fmt.Sprintf("Lot size out of range (min: 0.010000, max: 500.000000): %f", t.Lots))
+		a.Fail("OPEN_ORDER_LOTSIZE_OUT_OF_RANGE",
+			fmt.Sprintf("Lot size out of range (min: 0.010000, max: 500.000000): %f", t.Lots))
 	case t.Price == 0:
 		a.Fail("OPEN_ORDER_PRICE_ZERO", "Price is zero: "+strings.Join(arguments, ","))
 	case a.invalidStops(&t):
@@ -156,7 +161,8 @@ func (a *Advisor) openOrder(arguments []string) {
 		if t.traded() {
 			opened.Price += a.Slippage
 		}
-		a.info("Successfully sent order %d: %s, %s, %.2f, %.*f", opened.Number, t.Symbol, t.Type, t.Lots, s.Digits, t.Price)
+		a.info("Successfully sent order %d: %s, %s, %.2f, %.*f", opened.Number, t.Symbol, t.Type, t.Lots, s.Digits,
+			t.Price)
 	}
 }
 
@@ -193,7 +199,8 @@ func (a *Advisor) modifyOrder(arguments []string) {
 		fail("invalid stops")
 	default:
 		*t = changed
-		a.info("Successfully modified order %d: %s, %s, %.5f, %.5f, %.5f", t.Number, t.Symbol, t.Type, t.Price, t.SL, t.TP)
+		a.info("Successfully modified order %d: %s, %s, %.5f, %.5f, %.5f", t.Number, t.Symbol, t.Type, t.Price, t.SL,
+			t.TP)
 	}
 }
 
@@ -202,7 +209,8 @@ func (a *Advisor) closeOrder(arguments []string) {
 	if t == nil {
 		return
 	}
-	switch lots = cmp.Or(lots, t.Lots); {
+	lots = cmp.Or(lots, t.Lots)
+	switch {
 	case !t.ClosedAt.IsZero():
 		a.Fail("CLOSE_ORDER_TICKET", "Could not close position "+arguments[0]+": invalid ticket")
 	case t.traded() && (lots < 0 || lots > t.Lots):
@@ -234,7 +242,8 @@ func (a *Advisor) Move(symbol string, bid float64) {
 	for _, t := range slices.Clone(a.Open) {
 		opening, closing := a.prices(t)
 		if a.triggered(t) {
-			t.Type, t.Price, t.OpenedAt = strings.TrimSuffix(strings.TrimSuffix(t.Type, "limit"), "stop"), opening, a.now()
+			t.Type, t.Price, t.OpenedAt =
+				strings.TrimSuffix(strings.TrimSuffix(t.Type, "limit"), "stop"), opening, a.now()
 		}
 		if mark := t.reached(closing); t.traded() && mark != "" {
 			t.Comment += mark
@@ -255,7 +264,8 @@ func (a *Advisor) ordersText() string {
 
 func (t *Ticket) text(pnl float64, closing string) string {
 	return fmt.Sprintf(`"%d": {"magic": %d, "symbol": "%s", "lots": %.2f, "type": "%s", "open_price": %.5f, "open_time": "%s", %s"SL": %.5f, "TP": %.5f, "pnl": %.2f, "commission": %.2f, "swap": %.2f, "comment": "%s"}`,
-		t.Number, t.Magic, t.Symbol, t.Lots, t.Type, t.Price, wall(t.OpenedAt).Format(secondLayout), closing, t.SL, t.TP, pnl, t.commission(), t.Swap, t.Comment)
+		t.Number, t.Magic, t.Symbol, t.Lots, t.Type, t.Price, wall(t.OpenedAt).Format(secondLayout), closing, t.SL,
+		t.TP, pnl, t.commission(), t.Swap, t.Comment)
 }
 
 // historicTrades goes by the time of opening, and includes the first deposit.
@@ -266,10 +276,13 @@ func (a *Advisor) historicTrades(arguments []string) {
 		return
 	}
 	var rows []string
-	deposit := &Ticket{Number: 1, Type: "unknown", Lots: 0.01, Pnl: 100_000, Comment: "Deposit", OpenedAt: a.now(), ClosedAt: a.now()}
+	deposit := &Ticket{
+		Number: 1, Type: "unknown", Lots: 0.01, Pnl: 100_000, Comment: "Deposit", OpenedAt: a.now(), ClosedAt: a.now(),
+	}
 	for _, t := range slices.Backward(append([]*Ticket{deposit}, a.Closed...)) {
 		if a.now().Sub(t.OpenedAt).Hours() <= 24*days {
-			rows = append(rows, t.text(t.Pnl, fmt.Sprintf(`"close_time": "%s", "close_price": %.5f, `, wall(t.ClosedAt).Format(secondLayout), t.ExitPrice)))
+			rows = append(rows, t.text(t.Pnl, fmt.Sprintf(`"close_time": "%s", "close_price": %.5f, `,
+				wall(t.ClosedAt).Format(secondLayout), t.ExitPrice)))
 		}
 	}
 	a.Write("Historic_Trades", object(rows))

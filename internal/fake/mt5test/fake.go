@@ -80,9 +80,18 @@ func New(t testing.TB, now func() time.Time) *Fake {
 		return at.Unix() + int64(offset) + 7*3600
 	}
 	f.Symbols = map[string]*Symbol{
-		"EURUSD":  {Path: `Forex\Major`, Base: "EUR", Currency: "USD", Digits: 5, Contract: 1e5, Min: 0.01, Step: 0.01, Bid: 1.1, Spread: 0.0002, Execution: 2, Filling: 1},
-		"USDJPY":  {Path: `Forex\Major`, Base: "USD", Currency: "JPY", Digits: 3, Contract: 1e5, Min: 0.01, Step: 0.01, Bid: 160, Spread: 0.02, Execution: 2, Filling: 2},
-		"#Gold m": {Path: "Metals", Base: "XAU", Currency: "USD", Digits: 2, Contract: 100, Min: 0.05, Step: 0.01, Bid: 2000, Spread: 0.3, CalcMode: 4, Execution: 2, Filling: 3},
+		"EURUSD": {
+			Path: `Forex\Major`, Base: "EUR", Currency: "USD", Digits: 5, Contract: 1e5, Min: 0.01, Step: 0.01,
+			Bid: 1.1, Spread: 0.0002, Execution: 2, Filling: 1,
+		},
+		"USDJPY": {
+			Path: `Forex\Major`, Base: "USD", Currency: "JPY", Digits: 3, Contract: 1e5, Min: 0.01, Step: 0.01,
+			Bid: 160, Spread: 0.02, Execution: 2, Filling: 2,
+		},
+		"#Gold m": {
+			Path: "Metals", Base: "XAU", Currency: "USD", Digits: 2, Contract: 100, Min: 0.05, Step: 0.01, Bid: 2000,
+			Spread: 0.3, CalcMode: 4, Execution: 2, Filling: 3,
+		},
 	}
 	f.Deals = []*Deal{{Ticket: f.ticket(), Type: 2, Profit: f.balance, stamp: stamp{at: now().AddDate(-1, 0, 0)}}}
 	f.route()
@@ -109,14 +118,23 @@ func failure(status int, text string) (int, any) { return status, object{"error"
 func (f *Fake) route() {
 	for pattern, answer := range map[string]func(*http.Request) (int, any){
 		"GET /terminal": func(*http.Request) (int, any) {
-			return http.StatusOK, object{"connected": !f.Disconnected, "trade_allowed": !f.NoAlgo, "maxbars": 100000, "broker_utc_offset_seconds": f.Offset}
+			return http.StatusOK, object{
+				"connected": !f.Disconnected, "trade_allowed": !f.NoAlgo, "maxbars": 100000,
+				"broker_utc_offset_seconds": f.Offset,
+			}
 		},
-		"GET /account":                f.account,
-		"GET /positions":              func(*http.Request) (int, any) { return http.StatusOK, append([]*Position{}, f.revalue()...) },
-		"GET /orders":                 func(*http.Request) (int, any) { return http.StatusOK, append([]*Order{}, f.Pending...) },
-		"GET /history/orders":         func(r *http.Request) (int, any) { return between(f, r, f.Ended) },
-		"GET /history/deals":          func(r *http.Request) (int, any) { return between(f, r, f.Deals) },
-		"GET /symbols":                func(*http.Request) (int, any) { return http.StatusOK, slices.Sorted(maps.Keys(f.Symbols)) },
+		"GET /account": f.account,
+		"GET /positions": func(*http.Request) (int, any) {
+			return http.StatusOK, append([]*Position{}, f.revalue()...)
+		},
+		"GET /orders": func(*http.Request) (int, any) {
+			return http.StatusOK, append([]*Order{}, f.Pending...)
+		},
+		"GET /history/orders": func(r *http.Request) (int, any) { return between(f, r, f.Ended) },
+		"GET /history/deals":  func(r *http.Request) (int, any) { return between(f, r, f.Deals) },
+		"GET /symbols": func(*http.Request) (int, any) {
+			return http.StatusOK, slices.Sorted(maps.Keys(f.Symbols))
+		},
 		"GET /symbols/{symbol}":       f.specification,
 		"GET /symbols/{symbol}/tick":  f.tick,
 		"GET /symbols/{symbol}/rates": f.rates,
@@ -138,7 +156,8 @@ func (f *Fake) route() {
 // decode refuses another content type, an unknown key and a null.
 func decode(r *http.Request, into any) bool {
 	var raw json.RawMessage
-	if r.Header.Get("Content-Type") != "application/json" || json.NewDecoder(r.Body).Decode(&raw) != nil || strings.Contains(string(raw), ":null") {
+	if r.Header.Get("Content-Type") != "application/json" || json.NewDecoder(r.Body).Decode(&raw) != nil ||
+		strings.Contains(string(raw), ":null") {
 		return false
 	}
 	decoder := json.NewDecoder(strings.NewReader(string(raw)))
@@ -155,8 +174,14 @@ type stamp struct {
 	at     time.Time
 }
 
-func (o *Order) shown(f *Fake) int64 { o.Done = f.reported(o.at) * 1000; return o.Done / 1000 }
-func (d *Deal) shown(f *Fake) int64  { d.Millis = f.reported(d.at) * 1000; return d.Millis / 1000 }
+func (o *Order) shown(f *Fake) int64 {
+	o.Done = f.reported(o.at) * 1000
+	return o.Done / 1000
+}
+func (d *Deal) shown(f *Fake) int64 {
+	d.Millis = f.reported(d.at) * 1000
+	return d.Millis / 1000
+}
 
 func between[Row interface{ shown(*Fake) int64 }](f *Fake, r *http.Request, rows []Row) (int, any) {
 	from, badFrom := strconv.ParseInt(r.FormValue("from"), 10, 64)
@@ -164,7 +189,9 @@ func between[Row interface{ shown(*Fake) int64 }](f *Fake, r *http.Request, rows
 	if badFrom != nil || badTo != nil {
 		return failure(http.StatusBadRequest, "'from' and 'to' are required")
 	}
-	return http.StatusOK, slices.DeleteFunc(append([]Row{}, rows...), func(row Row) bool { return row.shown(f) < from || row.shown(f) > to })
+	return http.StatusOK, slices.DeleteFunc(append([]Row{}, rows...), func(row Row) bool {
+		return row.shown(f) < from || row.shown(f) > to
+	})
 }
 
 func (f *Fake) account(*http.Request) (int, any) {
@@ -172,6 +199,7 @@ func (f *Fake) account(*http.Request) (int, any) {
 	return http.StatusOK, object{
 		"login": f.Login, "server": f.TradeServer,
 		"currency": "USD", "leverage": leverage, "trade_mode": f.TradeMode, "margin_mode": f.MarginMode,
-		"balance": f.balance, "profit": profit, "equity": f.balance + profit, "margin": margin, "margin_free": f.balance + profit - margin,
+		"balance": f.balance, "profit": profit, "equity": f.balance + profit, "margin": margin,
+		"margin_free": f.balance + profit - margin,
 	}
 }

@@ -35,10 +35,14 @@ func (f *Fake) specification(r *http.Request) (int, any) {
 	name := r.PathValue("symbol")
 	s := f.Symbols[name]
 	return http.StatusOK, object{
-		"name": name, "path": s.Path + `\` + name, "currency_base": s.Base, "currency_profit": s.Currency, "currency_margin": s.Base,
-		"digits": s.Digits, "point": s.point(), "trade_tick_size": s.point(), "trade_tick_value": cmp.Or(s.TickValue, s.dollars(s.point()*s.Contract)),
-		"trade_contract_size": s.Contract, "volume_min": s.Min, "volume_step": s.Step, "margin_initial": s.InitialMargin, "bid": s.Bid,
-		"trade_calc_mode": s.CalcMode, "trade_exemode": s.Execution, "filling_mode": s.Filling, "order_gtc_mode": s.GTCMode,
+		"name": name, "path": s.Path + `\` + name, "currency_base": s.Base, "currency_profit": s.Currency,
+		"currency_margin": s.Base,
+		"digits":          s.Digits, "point": s.point(), "trade_tick_size": s.point(),
+		"trade_tick_value":    cmp.Or(s.TickValue, s.dollars(s.point()*s.Contract)),
+		"trade_contract_size": s.Contract, "volume_min": s.Min, "volume_step": s.Step,
+		"margin_initial": s.InitialMargin, "bid": s.Bid,
+		"trade_calc_mode": s.CalcMode, "trade_exemode": s.Execution, "filling_mode": s.Filling,
+		"order_gtc_mode": s.GTCMode,
 	}
 }
 
@@ -48,7 +52,9 @@ func (f *Fake) tick(r *http.Request) (int, any) {
 		s.SilentTicks--
 		return http.StatusOK, object{"bid": 0, "ask": 0, "last": 0, "time_msc": 0}
 	}
-	return http.StatusOK, object{"bid": s.Bid, "ask": s.touch(0), "last": 0, "time_msc": f.reported(f.Now().Add(-f.TickAge)) * 1000}
+	return http.StatusOK, object{
+		"bid": s.Bid, "ask": s.touch(0), "last": 0, "time_msc": f.reported(f.Now().Add(-f.TickAge)) * 1000,
+	}
 }
 
 // rates has a bar for each period of the server's weekdays. Its open is the
@@ -70,7 +76,10 @@ func (f *Fake) rates(r *http.Request) (int, any) {
 	bars := []object{}
 	for start := newest - newest%length; len(bars) < count && start >= FirstBar.Unix(); start -= length {
 		if wall := time.Unix(start, 0).UTC(); wall.Weekday() != time.Saturday && wall.Weekday() != time.Sunday {
-			bars = append(bars, object{"time": start - f.Offset, "open": wall.Hour(), "high": 40, "low": 0, "close": wall.Day(), "tick_volume": length / 60, "real_volume": 0})
+			bars = append(bars, object{
+				"time": start - f.Offset, "open": wall.Hour(), "high": 40, "low": 0, "close": wall.Day(),
+				"tick_volume": length / 60, "real_volume": 0,
+			})
 		}
 	}
 	slices.Reverse(bars)

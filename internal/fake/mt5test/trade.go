@@ -67,12 +67,16 @@ var (
 	orderTypes = []string{"BUY", "SELL", "BUY_LIMIT", "SELL_LIMIT", "BUY_STOP", "SELL_STOP"}
 	lifetimes  = []string{"GTC", "DAY"}
 	comments   = map[int]string{
-		done: "Request executed", 10010: "Done partially", 10013: "Invalid request", 10014: "Invalid volume", 10015: "Invalid price", 10016: "Invalid stops",
+		done: "Request executed", 10010: "Done partially", 10013: "Invalid request", 10014: "Invalid volume",
+		10015: "Invalid price", 10016: "Invalid stops",
 		10019: "No money", 10025: "No changes", 10030: "Unsupported filling mode", 10036: "Position doesn't exist",
 	}
 )
 
-func (f *Fake) ticket() uint64 { f.tickets++; return f.tickets }
+func (f *Fake) ticket() uint64 {
+	f.tickets++
+	return f.tickets
+}
 
 func sign(kind int) float64 { return float64(1 - kind%2*2) }
 
@@ -87,7 +91,8 @@ func (s *Symbol) profit(p *Position, lots float64) float64 {
 func (s *Symbol) margin(lots float64) float64 { return s.dollars(lots*s.Contract*s.Bid) / leverage }
 
 func (s *Symbol) validStops(kind int, price, sl, tp float64) bool {
-	return multipleOf(sl, s.point()) && multipleOf(tp, s.point()) && (sl == 0 || sign(kind)*(price-sl) > 0) && (tp == 0 || sign(kind)*(tp-price) > 0)
+	return multipleOf(sl, s.point()) && multipleOf(tp, s.point()) && (sl == 0 || sign(kind)*(price-sl) > 0) &&
+		(tp == 0 || sign(kind)*(tp-price) > 0)
 }
 
 // reached reports whether the market is at or through a pending order's price.
@@ -148,7 +153,8 @@ func (f *Fake) place(r *http.Request) (int, any) {
 		Time                  string `json:"type_time"`
 	}
 	ok := decode(r, &body)
-	s, kind, life := f.Symbols[body.Symbol], slices.Index(orderTypes, body.Type), slices.Index(lifetimes, cmp.Or(body.Time, "GTC"))
+	s, kind, life := f.Symbols[body.Symbol], slices.Index(orderTypes, body.Type),
+		slices.Index(lifetimes, cmp.Or(body.Time, "GTC"))
 	switch {
 	case !ok || kind < 0 || life < 0 || body.Volume == 0:
 		return failure(http.StatusBadRequest, "Invalid request body")
@@ -158,8 +164,10 @@ func (f *Fake) place(r *http.Request) (int, any) {
 		return failure(http.StatusInternalServerError, `order_send failed: (-2, 'Invalid "comment" argument')`)
 	}
 	o := &Order{
-		Symbol: body.Symbol, Type: kind, State: 1, TypeTime: life, Initial: body.Volume, Unfilled: body.Volume, Price: body.Price,
-		SL: body.SL, TP: body.TP, Reason: 3, Magic: body.Magic, Comment: cmp.Or(f.Comment, body.Comment[:min(16, len(body.Comment))]),
+		Symbol: body.Symbol, Type: kind, State: 1, TypeTime: life, Initial: body.Volume, Unfilled: body.Volume,
+		Price: body.Price,
+		SL:    body.SL, TP: body.TP, Reason: 3, Magic: body.Magic,
+		Comment: cmp.Or(f.Comment, body.Comment[:min(16, len(body.Comment))]),
 	}
 	closing := find(f.Positions, func(p *Position) bool { return p.Ticket == body.Position })
 	profit, margin := f.exposure()
@@ -183,16 +191,19 @@ func (f *Fake) place(r *http.Request) (int, any) {
 	result := object{"deal": 0, "order": 0, "volume": 0, "price": 0}
 	if retcode == done {
 		o.Ticket = f.ticket()
-		if result["order"] = o.Ticket; kind > 1 {
+		result["order"] = o.Ticket
+		if kind > 1 {
 			f.Pending = append(f.Pending, o)
 		} else {
 			deal := f.execute(o, min(o.Initial, cmp.Or(f.Depth, o.Initial)), closing)
-			if result["deal"], result["volume"], result["price"] = deal.Ticket, deal.Volume, deal.Price; o.Unfilled > 0 {
+			result["deal"], result["volume"], result["price"] = deal.Ticket, deal.Volume, deal.Price
+			if o.Unfilled > 0 {
 				retcode = 10010
 			}
 		}
 	}
-	if result["retcode"], result["comment"] = retcode, comments[retcode]; retcode == done {
+	result["retcode"], result["comment"] = retcode, comments[retcode]
+	if retcode == done {
 		return http.StatusCreated, result
 	}
 	return http.StatusOK, result
@@ -202,7 +213,8 @@ func (f *Fake) place(r *http.Request) (int, any) {
 func (f *Fake) execute(o *Order, lots float64, p *Position) *Deal {
 	s, side := f.Symbols[o.Symbol], o.Type%2
 	deal := &Deal{
-		stamp: stamp{at: f.Now()}, Ticket: f.ticket(), Order: o.Ticket, Symbol: o.Symbol, Type: side, Volume: lots, Price: s.touch(side),
+		stamp: stamp{at: f.Now()}, Ticket: f.ticket(), Order: o.Ticket, Symbol: o.Symbol, Type: side, Volume: lots,
+		Price:      s.touch(side),
 		Commission: -f.Commission * lots, Reason: o.Reason, Magic: o.Magic, Comment: o.Comment,
 	}
 	if p == nil && f.MarginMode != hedging {
@@ -216,7 +228,8 @@ func (f *Fake) execute(o *Order, lots float64, p *Position) *Deal {
 	if p.Type != side {
 		closed := min(lots, p.Volume)
 		deal.Profit, deal.Swap, p.Swap = s.profit(p, closed), p.Swap, 0
-		if p.Volume, adding = roundTo(p.Volume-closed, 1e-8), roundTo(lots-closed, 1e-8); adding > 0 {
+		p.Volume, adding = roundTo(p.Volume-closed, 1e-8), roundTo(lots-closed, 1e-8)
+		if adding > 0 {
 			p.Ticket, p.Type = o.Ticket, side
 		}
 	}
@@ -227,7 +240,8 @@ func (f *Fake) execute(o *Order, lots float64, p *Position) *Deal {
 	f.Positions = slices.DeleteFunc(f.Positions, func(p *Position) bool { return p.Volume == 0 })
 	f.balance += deal.Profit + deal.Swap + deal.Commission
 	deal.Position, o.Position, o.Unfilled = p.Identifier, p.Identifier, roundTo(o.Initial-lots, 1e-8)
-	if f.Deals = append(f.Deals, deal); o.Unfilled > 0 {
+	f.Deals = append(f.Deals, deal)
+	if o.Unfilled > 0 {
 		f.end(o, 3)
 	} else {
 		f.end(o, 4)
@@ -253,7 +267,10 @@ func (f *Fake) Move(symbol string, bid float64) {
 			if s.validStops(p.Type, price, p.SL, 0) {
 				reason, comment = 5, "[tp]"
 			}
-			f.execute(&Order{Ticket: f.ticket(), Symbol: symbol, Type: 1 - p.Type, Initial: p.Volume, Reason: reason, Magic: p.Magic, Comment: comment}, p.Volume, p)
+			f.execute(&Order{
+				Ticket: f.ticket(), Symbol: symbol, Type: 1 - p.Type, Initial: p.Volume, Reason: reason, Magic: p.Magic,
+				Comment: comment,
+			}, p.Volume, p)
 		}
 		for _, o := range slices.Clone(f.Pending) {
 			if o.Symbol == symbol && s.reached(o) {
@@ -267,7 +284,8 @@ func (f *Fake) Move(symbol string, bid float64) {
 func (f *Fake) Book(kind int, profit, commission float64) {
 	f.Do(func() {
 		f.balance += profit + commission
-		f.Deals = append(f.Deals, &Deal{stamp: stamp{at: f.Now()}, Ticket: f.ticket(), Type: kind, Profit: profit, Commission: commission})
+		f.Deals = append(f.Deals,
+			&Deal{stamp: stamp{at: f.Now()}, Ticket: f.ticket(), Type: kind, Profit: profit, Commission: commission})
 	})
 }
 
@@ -309,7 +327,8 @@ func (f *Fake) modify(r *http.Request) (int, any) {
 		return failure(http.StatusBadRequest, "Invalid request body")
 	}
 	wanted := *o
-	wanted.Price, wanted.SL, wanted.TP, wanted.TypeTime = body.Price, body.SL, body.TP, slices.Index(lifetimes, body.Time)
+	wanted.Price, wanted.SL, wanted.TP, wanted.TypeTime =
+		body.Price, body.SL, body.TP, slices.Index(lifetimes, body.Time)
 	retcode := f.Symbols[o.Symbol].checkPending(&wanted)
 	if wanted == *o {
 		retcode = 10025

@@ -29,7 +29,9 @@ func (f *Fake) trade(id string) *trade {
 
 // side returns an instrument's long trades for 1, and its short ones for -1.
 func (f *Fake) side(name string, sign int) []*trade {
-	return slices.DeleteFunc(slices.Clone(f.trades), func(t *trade) bool { return t.instrument != name || t.units.Sign() != sign })
+	return slices.DeleteFunc(slices.Clone(f.trades), func(t *trade) bool {
+		return t.instrument != name || t.units.Sign() != sign
+	})
 }
 
 func total(trades []*trade) (units decimal.Decimal) {
@@ -40,7 +42,9 @@ func total(trades []*trade) (units decimal.Decimal) {
 }
 
 func (f *Fake) dependent(t *trade, kind string) *entity {
-	if i := slices.IndexFunc(f.orders, func(o *entity) bool { return o.State == pending && o.TradeID == t.id && o.Type == kind }); i >= 0 {
+	if i := slices.IndexFunc(f.orders, func(o *entity) bool {
+		return o.State == pending && o.TradeID == t.id && o.Type == kind
+	}); i >= 0 {
 		return f.orders[i]
 	}
 	return nil
@@ -53,7 +57,8 @@ func (f *Fake) open(o entity, reason string) (made, fill, cancel *entity) {
 	made = f.record(*made)
 	o.ID, o.CreateTime, o.State = made.ID, made.Time, pending
 	f.orders = append(f.orders, &o)
-	if fill, cancel = f.trigger(&o); o.State == pending && (o.TimeInForce == "IOC" || o.TimeInForce == "FOK") {
+	fill, cancel = f.trigger(&o)
+	if o.State == pending && (o.TimeInForce == "IOC" || o.TimeInForce == "FOK") {
 		cancel = f.cancel(&o, "TIME_IN_FORCE_EXPIRED")
 	}
 	return made, fill, cancel
@@ -67,7 +72,10 @@ func (o *entity) clientID() string {
 }
 
 func (f *Fake) cancel(o *entity, reason string) *entity {
-	cancel := f.record(entity{Type: "ORDER_CANCEL", OrderID: o.ID, ClientOrderID: o.clientID(), Reason: reason, ReplacedByOrderID: o.ReplacedByOrderID})
+	cancel := f.record(entity{
+		Type: "ORDER_CANCEL", OrderID: o.ID, ClientOrderID: o.clientID(), Reason: reason,
+		ReplacedByOrderID: o.ReplacedByOrderID,
+	})
 	o.State, o.CancellingTransactionID = "CANCELLED", cancel.ID
 	return cancel
 }
@@ -146,9 +154,13 @@ func (f *Fake) fill(o *entity, name string, units decimal.Decimal, reduces []*tr
 			break
 		}
 		profit := f.profit(t, taken.Neg())
-		part := tradePart{TradeID: t.id, Units: taken.String(), Price: at.String(), RealizedPL: money(profit), Financing: money(f.Financing)}
+		part := tradePart{
+			TradeID: t.id, Units: taken.String(), Price: at.String(), RealizedPL: money(profit),
+			Financing: money(f.Financing),
+		}
 		financing = financing.Add(f.Financing)
-		if units, t.units, realised = units.Sub(taken), t.units.Add(taken), realised.Add(profit); t.units.IsZero() {
+		units, t.units, realised = units.Sub(taken), t.units.Add(taken), realised.Add(profit)
+		if t.units.IsZero() {
 			fill.TradesClosed = append(fill.TradesClosed, part)
 		} else {
 			fill.TradeReduced = &part
@@ -157,7 +169,8 @@ func (f *Fake) fill(o *entity, name string, units decimal.Decimal, reduces []*tr
 	if !units.IsZero() {
 		fill.TradeOpened = &tradePart{TradeID: strconv.Itoa(len(f.log) + 1), Units: units.String(), Price: at.String()}
 	}
-	fill.PL, fill.Financing, f.balance = money(realised), money(financing), f.balance.Add(realised).Add(financing).Sub(f.Commission)
+	fill.PL, fill.Financing, f.balance =
+		money(realised), money(financing), f.balance.Add(realised).Add(financing).Sub(f.Commission)
 	recorded := f.record(fill)
 	o.State, o.FillingTransactionID = "FILLED", recorded.ID
 
@@ -182,7 +195,10 @@ func (f *Fake) attach(t *trade, kind string, asked *details) {
 	if asked == nil || t.units.IsZero() {
 		return
 	}
-	o := entity{Type: kind, TradeID: t.id, Price: asked.Price, Distance: asked.Distance, TimeInForce: cmp.Or(asked.TimeInForce, "GTC")}
+	o := entity{
+		Type: kind, TradeID: t.id, Price: asked.Price, Distance: asked.Distance,
+		TimeInForce: cmp.Or(asked.TimeInForce, "GTC"),
+	}
 	if asked.Distance != "" {
 		level := t.price.Sub(number(asked.Distance).Mul(decimal.NewFromInt(int64(t.units.Sign())))).String()
 		if kind == trailingStop {

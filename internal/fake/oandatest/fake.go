@@ -47,7 +47,8 @@ type Fake struct {
 	log     []entity
 }
 
-// New serves a fake until the test ends. The bids are EUR_USD 1.1, USD_JPY 160, XAU_USD 2000 and DE30_EUR 18000; the spread is 10 ticks.
+// New serves a fake until the test ends. The bids are EUR_USD 1.1, USD_JPY 160, XAU_USD 2000 and DE30_EUR 18000; the
+// spread is 10 ticks.
 func New(t testing.TB) *Fake {
 	f := &Fake{t: t, PageSize: 1000, Now: time.Now, balance: number("100000"), bids: map[string]decimal.Decimal{
 		"EUR_USD": number("1.1"), "USD_JPY": number("160"), "XAU_USD": number("2000"), "DE30_EUR": number("18000"),
@@ -60,14 +61,17 @@ func New(t testing.TB) *Fake {
 		"GET " + account + "/instruments": f.listInstruments, "GET " + account + "/pricing": f.pricing,
 		"GET /v3/instruments/{name}/candles": f.candles,
 		"GET " + account + "/transactions":   f.listPages, "GET " + account + "/transactions/idrange": f.idRange,
-		"GET " + account + "/transactions/sinceid": f.sinceID, "GET " + account + "/transactions/{id}": f.getTransaction,
-		"POST " + account + "/orders": f.createOrder, "GET " + account + "/orders/{order}": f.getOrder,
-		"PUT " + account + "/orders/{order}": f.replaceOrder, "PUT " + account + "/orders/{order}/cancel": f.cancelOrder,
-		"PUT " + account + "/trades/{trade}/close": f.closeTrade, "PUT " + account + "/trades/{trade}/orders": f.setDependents,
+		"GET " + account + "/transactions/sinceid": f.sinceID,
+		"GET " + account + "/transactions/{id}":    f.getTransaction,
+		"POST " + account + "/orders":              f.createOrder, "GET " + account + "/orders/{order}": f.getOrder,
+		"PUT " + account + "/orders/{order}":         f.replaceOrder,
+		"PUT " + account + "/orders/{order}/cancel":  f.cancelOrder,
+		"PUT " + account + "/trades/{trade}/close":   f.closeTrade,
+		"PUT " + account + "/trades/{trade}/orders":  f.setDependents,
 		"PUT " + account + "/positions/{name}/close": f.closePosition,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			status, body := f.admit(r, handle)
+			status, body := f.authorize(r, handle)
 			upstreamtest.JSON(w, status, body)
 		})
 	}
@@ -75,7 +79,7 @@ func New(t testing.TB) *Fake {
 	return f
 }
 
-func (f *Fake) admit(r *http.Request, handle func(*http.Request) (int, reply)) (int, reply) {
+func (f *Fake) authorize(r *http.Request, handle func(*http.Request) (int, reply)) (int, reply) {
 	switch account := r.PathValue("account"); {
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		return problem(http.StatusUnauthorized, "Insufficient authorization to perform request.")
@@ -147,7 +151,10 @@ func (f *Fake) CloseOut(name string) {
 	f.Do(func() {
 		for _, sign := range []int{1, -1} {
 			if units := total(f.side(name, sign)); !units.IsZero() {
-				f.open(entity{Type: "MARKET", Instrument: name, Units: units.Neg().String(), TimeInForce: "FOK", PositionFill: "REDUCE_ONLY"}, "MARGIN_CLOSEOUT")
+				f.open(entity{
+					Type: "MARKET", Instrument: name, Units: units.Neg().String(), TimeInForce: "FOK",
+					PositionFill: "REDUCE_ONLY",
+				}, "MARGIN_CLOSEOUT")
 			}
 		}
 	})
@@ -164,7 +171,8 @@ func (f *Fake) Trades() string {
 			return "none"
 		}
 		for _, t := range f.trades {
-			lines = append(lines, fmt.Sprintf("%s %s stop %s target %s", t.instrument, t.units, level(t, stopLoss), level(t, takeProfit)))
+			lines = append(lines, fmt.Sprintf("%s %s stop %s target %s", t.instrument, t.units, level(t, stopLoss),
+				level(t, takeProfit)))
 		}
 	})
 	return strings.Join(lines, "; ")
@@ -189,12 +197,15 @@ func (f *Fake) getAccount(*http.Request) (int, reply) {
 	unrealised, used := f.margins()
 	nav := f.balance.Add(unrealised)
 	a := &account{
-		ID: Account, Currency: "USD", HedgingEnabled: f.Hedging, MarginRate: "0.02", Balance: money(f.balance), NAV: money(nav),
-		UnrealizedPL: money(unrealised), MarginUsed: money(used), MarginAvailable: money(nav.Sub(used)), Trades: []tradeSummary{}, Orders: []*entity{},
+		ID: Account, Currency: "USD", HedgingEnabled: f.Hedging, MarginRate: "0.02", Balance: money(f.balance),
+		NAV:          money(nav),
+		UnrealizedPL: money(unrealised), MarginUsed: money(used), MarginAvailable: money(nav.Sub(used)),
+		Trades: []tradeSummary{}, Orders: []*entity{},
 	}
 	for _, t := range slices.Backward(f.trades) {
 		a.Trades = append(a.Trades, tradeSummary{
-			ID: t.id, Instrument: t.instrument, Price: t.price.String(), OpenTime: t.opened, State: "OPEN", CurrentUnits: t.units.String(),
+			ID: t.id, Instrument: t.instrument, Price: t.price.String(), OpenTime: t.opened, State: "OPEN",
+			CurrentUnits: t.units.String(),
 			UnrealizedPL: money(f.profit(t, t.units)), MarginUsed: money(f.margin(t.instrument, t.units)),
 		})
 	}
@@ -229,7 +240,8 @@ func (f *Fake) listPages(r *http.Request) (int, reply) {
 	pages := []string{}
 	first := slices.IndexFunc(f.log, func(t entity) bool { return t.Time >= stamp(from) }) + 1
 	for ; first > 0 && first <= len(f.log); first += f.PageSize {
-		pages = append(pages, fmt.Sprintf("http://%s/elsewhere/transactions/idrange?from=%d&to=%d", r.Host, first, min(first+f.PageSize-1, len(f.log))))
+		pages = append(pages, fmt.Sprintf("http://%s/elsewhere/transactions/idrange?from=%d&to=%d", r.Host, first,
+			min(first+f.PageSize-1, len(f.log))))
 	}
 	return http.StatusOK, reply{Pages: pages}
 }

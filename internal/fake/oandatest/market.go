@@ -13,10 +13,14 @@ import (
 )
 
 var instruments = []instrument{
-	{Name: "EUR_USD", Type: "CURRENCY", DisplayName: "EUR/USD", PipLocation: -4, DisplayPrecision: 5, MinimumTradeSize: "1", MarginRate: "0.01"},
-	{Name: "USD_JPY", Type: "CURRENCY", DisplayName: "USD/JPY", PipLocation: -2, DisplayPrecision: 3, MinimumTradeSize: "1", MarginRate: "0.04"},
-	{Name: "XAU_USD", Type: "METAL", DisplayName: "Gold", PipLocation: -2, DisplayPrecision: 3, MinimumTradeSize: "1", MarginRate: "0.05"},
-	{Name: "DE30_EUR", Type: "CFD", DisplayName: "Germany 30", DisplayPrecision: 1, TradeUnitsPrecision: 1, MinimumTradeSize: "0.1", MarginRate: "0.05"},
+	{Name: "EUR_USD", Type: "CURRENCY", DisplayName: "EUR/USD", PipLocation: -4, DisplayPrecision: 5,
+		MinimumTradeSize: "1", MarginRate: "0.01"},
+	{Name: "USD_JPY", Type: "CURRENCY", DisplayName: "USD/JPY", PipLocation: -2, DisplayPrecision: 3,
+		MinimumTradeSize: "1", MarginRate: "0.04"},
+	{Name: "XAU_USD", Type: "METAL", DisplayName: "Gold", PipLocation: -2, DisplayPrecision: 3, MinimumTradeSize: "1",
+		MarginRate: "0.05"},
+	{Name: "DE30_EUR", Type: "CFD", DisplayName: "Germany 30", DisplayPrecision: 1, TradeUnitsPrecision: 1,
+		MinimumTradeSize: "0.1", MarginRate: "0.05"},
 }
 
 func find(name string) (instrument, bool) {
@@ -36,7 +40,9 @@ func (f *Fake) touch(name string, units decimal.Decimal) decimal.Decimal {
 
 // rate is USD for each unit of the currency of an instrument's price.
 func (f *Fake) rate(name string) decimal.Decimal {
-	return map[string]decimal.Decimal{"USD": number("1"), "EUR": f.bids["EUR_USD"], "JPY": number("1").Div(f.bids["USD_JPY"])}[name[len(name)-3:]]
+	return map[string]decimal.Decimal{
+		"USD": number("1"), "EUR": f.bids["EUR_USD"], "JPY": number("1").Div(f.bids["USD_JPY"]),
+	}[name[len(name)-3:]]
 }
 
 func (f *Fake) margin(name string, units decimal.Decimal) decimal.Decimal {
@@ -62,14 +68,18 @@ func (f *Fake) pricing(r *http.Request) (status int, body reply) {
 		at := func(ticks int64) string {
 			return f.bids[name].Add(decimal.New(ticks, -i.DisplayPrecision)).StringFixed(i.DisplayPrecision)
 		}
-		p := price{Instrument: name, Time: stamp(f.Now()), Tradeable: !f.Halted, CloseoutBid: at(-5), CloseoutAsk: at(15), Bids: []bucket{}, Asks: []bucket{}}
+		p := price{
+			Instrument: name, Time: stamp(f.Now()), Tradeable: !f.Halted, CloseoutBid: at(-5), CloseoutAsk: at(15),
+			Bids: []bucket{}, Asks: []bucket{},
+		}
 		if !f.EmptyBook {
 			p.Bids, p.Asks = []bucket{{at(0), 1e6}, {at(-2), 5e6}}, []bucket{{at(10), 1e6}, {at(12), 5e6}}
 		}
 		body.Prices = append(body.Prices, p)
 		if r.FormValue("includeHomeConversions") == "true" {
 			rate := f.rate(name)
-			body.HomeConversions = append(body.HomeConversions, conversion{name[len(name)-3:], rate.Mul(number("0.99")).String(), rate.String()})
+			body.HomeConversions = append(body.HomeConversions,
+				conversion{name[len(name)-3:], rate.Mul(number("0.99")).String(), rate.String()})
 		}
 	}
 	return http.StatusOK, body
@@ -103,12 +113,16 @@ func (f *Fake) candles(r *http.Request) (int, reply) {
 	candles := []candle{}
 	for day++; len(candles) < count; day-- {
 		first := time.Date(year, month, day, hour, 0, 0, 0, zone)
-		for start := first.Add(24*time.Hour - length); !start.Before(first) && len(candles) < count; start = start.Add(-length) {
+		for start := first.Add(24*time.Hour - length); !start.Before(first) &&
+			len(candles) < count; start = start.Add(-length) {
 			session := start.In(newYork).Add(7 * time.Hour).Weekday()
 			if open := CandleOpen(start); start.Before(to) && session != time.Saturday && session != time.Sunday {
-				candles = append(candles, candle{Time: stamp(start), Complete: !start.Add(length).After(now), Volume: 7, Mid: ohlc{
-					O: open.String(), H: open.Add(number("0.0002")).String(), L: open.Sub(number("0.0002")).String(), C: open.Add(number("0.0001")).String(),
-				}})
+				candles = append(candles,
+					candle{Time: stamp(start), Complete: !start.Add(length).After(now), Volume: 7, Mid: ohlc{
+						O: open.String(), H: open.Add(number("0.0002")).String(),
+						L: open.Sub(number("0.0002")).String(),
+						C: open.Add(number("0.0001")).String(),
+					}})
 			}
 		}
 	}

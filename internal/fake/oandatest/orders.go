@@ -21,7 +21,8 @@ func (f *Fake) order(specifier string) *entity {
 }
 
 func noOrder() (int, reply) {
-	return http.StatusNotFound, reply{ErrorCode: "ORDER_DOESNT_EXIST", ErrorMessage: "The Order specified does not exist"}
+	return http.StatusNotFound,
+		reply{ErrorCode: "ORDER_DOESNT_EXIST", ErrorMessage: "The Order specified does not exist"}
 }
 
 func malformed() (int, reply) { return problem(http.StatusBadRequest, "Invalid JSON") }
@@ -46,7 +47,10 @@ func (d *details) fits(i instrument) bool {
 // rejection returns the reason not to make an order, if there is one.
 func (f *Fake) rejection(o entity, replaces *entity) string {
 	i, known := find(o.Instrument)
-	timesInForce := map[string][]string{"MARKET": {"FOK", "IOC"}, "LIMIT": {"GTC", "GTD", "GFD", "FOK", "IOC"}, "STOP": {"GTC", "GTD", "GFD", "FOK", "IOC"}}
+	timesInForce := map[string][]string{
+		"MARKET": {"FOK", "IOC"}, "LIMIT": {"GTC", "GTD", "GFD", "FOK", "IOC"},
+		"STOP": {"GTC", "GTD", "GFD", "FOK", "IOC"},
+	}
 	f.checkLabel(o.ClientExtensions)
 	switch holder := f.order("@" + o.clientID()); {
 	case !known:
@@ -95,7 +99,8 @@ func (f *Fake) createOrder(r *http.Request) (status int, body reply) {
 		return f.reject(request.Order, "CLIENT_ORDER", reason)
 	}
 	request.Order.PositionFill = cmp.Or(request.Order.PositionFill, "DEFAULT")
-	body.OrderCreateTransaction, body.OrderFillTransaction, body.OrderCancelTransaction = f.open(request.Order, "CLIENT_ORDER")
+	body.OrderCreateTransaction, body.OrderFillTransaction, body.OrderCancelTransaction =
+		f.open(request.Order, "CLIENT_ORDER")
 	return http.StatusCreated, body
 }
 
@@ -113,7 +118,8 @@ func (f *Fake) replaceOrder(r *http.Request) (status int, body reply) {
 	}
 	old.ReplacedByOrderID, request.Order.ReplacesOrderID = strconv.Itoa(len(f.log)+2), old.ID
 	body.OrderCancelTransaction = f.cancel(old, "CLIENT_REQUEST_REPLACED")
-	body.OrderCreateTransaction, body.OrderFillTransaction, body.ReplacingOrderCancelTransaction = f.open(request.Order, "REPLACEMENT")
+	body.OrderCreateTransaction, body.OrderFillTransaction, body.ReplacingOrderCancelTransaction =
+		f.open(request.Order, "REPLACEMENT")
 	return http.StatusCreated, body
 }
 
@@ -124,7 +130,8 @@ func (f *Fake) cancelOrder(r *http.Request) (int, reply) {
 	return noOrder()
 }
 
-// closing is the market order for some of the units held, or for all if none are named. It is not ok for more, or for a negative amount.
+// closing is the market order for some of the units held, or for all if none are named. It is not ok for more, or for a
+// negative amount.
 func closing(name string, held decimal.Decimal, asked string) (o entity, ok bool) {
 	units := held.Abs()
 	if i, _ := find(name); asked != "" && asked != "ALL" {
@@ -133,7 +140,10 @@ func closing(name string, held decimal.Decimal, asked string) (o entity, ok bool
 		}
 		units = number(asked)
 	}
-	o = entity{Type: "MARKET", Instrument: name, Units: units.Mul(decimal.NewFromInt(int64(-held.Sign()))).String(), TimeInForce: "FOK", PositionFill: "REDUCE_ONLY"}
+	o = entity{
+		Type: "MARKET", Instrument: name, Units: units.Mul(decimal.NewFromInt(int64(-held.Sign()))).String(),
+		TimeInForce: "FOK", PositionFill: "REDUCE_ONLY",
+	}
 	return o, units.IsPositive() && !units.GreaterThan(held.Abs())
 }
 
@@ -147,7 +157,8 @@ func (f *Fake) closeTrade(r *http.Request) (status int, body reply) {
 		return problem(http.StatusNotFound, "The Trade specified does not exist")
 	}
 	o, ok := closing(t.instrument, t.units, request.Units)
-	if o.TradeClose = (&tradePart{TradeID: t.id, Units: request.Units}); !ok {
+	o.TradeClose = (&tradePart{TradeID: t.id, Units: request.Units})
+	if !ok {
 		return f.reject(o, "TRADE_CLOSE", "CLOSE_TRADE_UNITS_EXCEED_TRADE_SIZE")
 	}
 	body.OrderCreateTransaction, body.OrderFillTransaction, body.OrderCancelTransaction = f.open(o, "TRADE_CLOSE")
@@ -174,11 +185,15 @@ func (f *Fake) closePosition(r *http.Request) (status int, body reply) {
 		}
 		return http.StatusBadRequest, reply{ErrorCode: reason, ErrorMessage: "The Position cannot be closed out"}
 	}
-	if long.ClientExtensions = request.LongClientExtensions; longOK {
-		body.LongOrderCreateTransaction, body.LongOrderFillTransaction, body.LongOrderCancelTransaction = f.open(long, "POSITION_CLOSEOUT")
+	long.ClientExtensions = request.LongClientExtensions
+	if longOK {
+		body.LongOrderCreateTransaction, body.LongOrderFillTransaction, body.LongOrderCancelTransaction =
+			f.open(long, "POSITION_CLOSEOUT")
 	}
-	if short.ClientExtensions = request.ShortClientExtensions; shortOK {
-		body.ShortOrderCreateTransaction, body.ShortOrderFillTransaction, body.ShortOrderCancelTransaction = f.open(short, "POSITION_CLOSEOUT")
+	short.ClientExtensions = request.ShortClientExtensions
+	if shortOK {
+		body.ShortOrderCreateTransaction, body.ShortOrderFillTransaction, body.ShortOrderCancelTransaction =
+			f.open(short, "POSITION_CLOSEOUT")
 	}
 	return http.StatusOK, body
 }
@@ -195,13 +210,16 @@ func (f *Fake) setDependents(r *http.Request) (int, reply) {
 	}
 	i, _ := find(t.instrument)
 	asked := map[string]*details{}
-	for kind, text := range map[string]json.RawMessage{stopLoss: request.StopLoss, takeProfit: request.TakeProfit, trailingStop: request.TrailingStopLoss} {
+	for kind, text := range map[string]json.RawMessage{
+		stopLoss: request.StopLoss, takeProfit: request.TakeProfit, trailingStop: request.TrailingStopLoss,
+	} {
 		var exit *details
 		if text == nil {
 			continue
 		}
 		if json.Unmarshal(text, &exit) != nil || !exit.fits(i) {
-			return http.StatusBadRequest, reply{ErrorCode: "PRICE_PRECISION_EXCEEDED", ErrorMessage: "The price has too many decimals"}
+			return http.StatusBadRequest,
+				reply{ErrorCode: "PRICE_PRECISION_EXCEEDED", ErrorMessage: "The price has too many decimals"}
 		}
 		asked[kind] = exit
 	}

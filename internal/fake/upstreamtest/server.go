@@ -74,7 +74,8 @@ func TooManyRequests(retryAfter string) Fault {
 
 // HTMLPage answers as a proxy does.
 func HTMLPage(status int) Fault {
-	return Answer(status, "<!DOCTYPE html>\n<html><body><h1>Will be right back</h1></body></html>", "Content-Type", "text/html")
+	return Answer(status, "<!DOCTYPE html>\n<html><body><h1>Will be right back</h1></body></html>", "Content-Type",
+		"text/html")
 }
 
 // AfterActing lets the fake act, then answers with another fault.

@@ -70,21 +70,28 @@ func (s *Spec) Check(request *http.Request, body []byte, reply *httptest.Respons
 		return errors.New("the spec has no such route")
 	}
 	for name := range request.URL.Query() {
-		if route.Operation.Parameters.GetByInAndName("query", name) == nil && route.PathItem.Parameters.GetByInAndName("query", name) == nil {
+		if route.Operation.Parameters.GetByInAndName("query", name) == nil &&
+			route.PathItem.Parameters.GetByInAndName("query", name) == nil {
 			return fmt.Errorf("the spec has no query parameter %q", name)
 		}
 	}
 	request = request.Clone(request.Context())
 	request.Body = io.NopCloser(bytes.NewReader(body))
-	options := &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true}
+	options := &openapi3filter.Options{
+		AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true,
+	}
 	options.WithCustomSchemaErrorFunc(func(err *openapi3.SchemaError) string {
 		return fmt.Sprintf("/%s: %s", strings.Join(err.JSONPointer(), "/"), err.Reason)
 	})
-	input := &openapi3filter.RequestValidationInput{Request: request, PathParams: parameters, Route: route, Options: options}
+	input := &openapi3filter.RequestValidationInput{
+		Request: request, PathParams: parameters, Route: route, Options: options,
+	}
 	if err := openapi3filter.ValidateRequest(request.Context(), input); err != nil {
 		return err
 	}
-	output := &openapi3filter.ResponseValidationInput{RequestValidationInput: input, Status: reply.Code, Header: reply.Header(), Options: options}
+	output := &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: input, Status: reply.Code, Header: reply.Header(), Options: options,
+	}
 	return openapi3filter.ValidateResponse(request.Context(), output.SetBodyBytes(reply.Body.Bytes()))
 }
 
@@ -94,8 +101,11 @@ func (s *Spec) route(request *http.Request) (best *routers.Route, parameters map
 	for i, document := range s.Documents {
 		for path, item := range document.Paths.Map() {
 			found, ok := matchPath(s.basePaths[i]+path, request.URL.EscapedPath())
-			if operation := item.GetOperation(request.Method); ok && operation != nil && (best == nil || len(found) < len(parameters)) {
-				best, parameters = &routers.Route{Spec: document, Path: path, PathItem: item, Method: request.Method, Operation: operation}, found
+			if operation := item.GetOperation(request.Method); ok && operation != nil &&
+				(best == nil || len(found) < len(parameters)) {
+				best, parameters = &routers.Route{
+					Spec: document, Path: path, PathItem: item, Method: request.Method, Operation: operation,
+				}, found
 			}
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 func TestSpecsTellGoodExchangesFromBad(t *testing.T) {
 	const data = "../../../../shared/reference/brokers/data/"
-	spec := upstreamtest.LoadSpec(t, data+"oanda/v20.json", data+"alpaca/trading-api.json", data+"alpaca/market-data-api.json")
+	spec := upstreamtest.LoadSpec(t, data+"oanda/v20.json", data+"alpaca/trading-api.json",
+		data+"alpaca/market-data-api.json")
 	const order = `{"symbol":"AAPL","qty":"1","side":"buy","type":"market","time_in_force":"day"}`
 	for _, c := range []struct {
 		method, target, body string

@@ -18,18 +18,23 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 		return broker.Account{}, err
 	}
 	if summary.Equity == nil {
-		return broker.Account{}, garbled("the account's equity")
+		return broker.Account{}, malformedReply("the account's equity")
 	}
 	if summary.Number == "" {
-		return broker.Account{}, garbled("the account's number")
+		return broker.Account{}, malformedReply("the account's number")
 	}
 	d.paperAccount.Store(strings.HasPrefix(summary.Number, "PA"))
-	state := broker.Account{Balances: api.Balances{Currency: cmp.Or(summary.Currency, "USD"), Cash: summary.Cash, Equity: *summary.Equity, Available: summary.BuyingPower}}
+	state := broker.Account{Balances: api.Balances{
+		Currency: cmp.Or(summary.Currency, "USD"), Cash: summary.Cash, Equity: *summary.Equity,
+		Available: summary.BuyingPower,
+	}}
 	state.ID = summary.Number
 	if state.Currency != "USD" {
-		return broker.Account{}, unsupported("this Alpaca account is in %s, and only accounts in USD can be used", httpclient.Redact(state.Currency))
+		return broker.Account{},
+			broker.Unsupported("this Alpaca account is in %s, and only accounts in USD can be used",
+				httpclient.Redact(state.Currency))
 	}
-	b, err := d.readBook(ctx)
+	b, err := d.readState(ctx)
 	if err != nil {
 		return broker.Account{}, err
 	}
@@ -45,20 +50,23 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 		if err != nil {
 			return broker.Account{}, err
 		}
-		held := b.stake(p.Symbol).describe(units)
+		held := b.symbolState(p.Symbol).describe(units)
 		held.Option = d.optionTerms(p.Symbol)
 		held.Holding = held.Side == api.Long && !summary.Cash.IsNegative()
 		state.Positions = append(state.Positions, held)
-		state.MarginUsed, state.UnrealizedPnl = state.MarginUsed.Add(held.Margin), state.UnrealizedPnl.Add(held.UnrealizedPnl)
+		state.MarginUsed, state.UnrealizedPnl =
+			state.MarginUsed.Add(held.Margin), state.UnrealizedPnl.Add(held.UnrealizedPnl)
 	}
 	return state, nil
 }
 
-func (s stake) describe(units api.Decimal) broker.Position {
+func (s symbolState) describe(units api.Decimal) broker.Position {
 	exits := s.inForce()
 	held := broker.Position{Class: classOf(s.Symbol), Position: api.Position{
-		PositionID: s.Symbol, Symbol: s.Symbol, Side: s.direction(), Quantity: s.Quantity.Mul(units), AveragePrice: s.AveragePrice,
-		StopLoss: exits.stop, TakeProfit: exits.target, UnrealizedPnl: s.Unrealised, CurrentPrice: *cmp.Or(s.CurrentPrice, &s.AveragePrice),
+		PositionID: s.Symbol, Symbol: s.Symbol, Side: s.direction(), Quantity: s.Quantity.Mul(units),
+		AveragePrice: s.AveragePrice,
+		StopLoss:     exits.stop, TakeProfit: exits.target, UnrealizedPnl: s.Unrealised,
+		CurrentPrice: *cmp.Or(s.CurrentPrice, &s.AveragePrice),
 	}}
 	if s.CurrentPrice == nil {
 		held.PriceProblem = "Alpaca gives none"

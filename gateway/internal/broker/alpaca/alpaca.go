@@ -42,8 +42,8 @@ type Settings struct {
 	DataURL string `config:"dataURL"`
 }
 
-// pace is how fast the driver may go.
-type pace struct {
+// pacing is how fast the driver may go.
+type pacing struct {
 	limits map[httpclient.Class]httpclient.Limit
 	// A fill or a cancellation is looked for after pause, then twice that, and so on, for up to patience.
 	pause, patience time.Duration
@@ -53,7 +53,7 @@ type pace struct {
 type Driver struct {
 	trading, data *httpclient.Client
 	now           func() time.Time
-	pace          pace
+	pacing        pacing
 	newYork       timezone.Zone
 	// paperAccount is set once Alpaca has given a paper account's number.
 	paperAccount atomic.Bool
@@ -63,7 +63,7 @@ type Driver struct {
 	contracts    cache.Cache[string, []feed.OptionContract]
 	calendar     cache.Cache[struct{}, map[string]session]
 	fillPages    cache.Cache[string, []activity]
-	postingPages cache.Cache[string, []posting]
+	postingPages cache.Cache[string, []nonTradeActivity]
 }
 
 var (
@@ -76,33 +76,37 @@ var (
 func New(settings Settings, env upstream.Env) (*Driver, error) {
 	// The trading API and the free data plan each allow this much.
 	limits := map[httpclient.Class]httpclient.Limit{"": {Count: 200, Per: time.Minute}}
-	return newDriver(settings, env, pace{limits, 100 * time.Millisecond, 2 * time.Second})
+	return newDriver(settings, env, pacing{limits, 100 * time.Millisecond, 2 * time.Second})
 }
 
-func newDriver(settings Settings, env upstream.Env, pace pace) (d *Driver, err error) {
-	d = &Driver{now: env.Now, pace: pace}
+func newDriver(settings Settings, env upstream.Env, pacing pacing) (d *Driver, err error) {
+	d = &Driver{now: env.Now, pacing: pacing}
 	d.assets.TTL, d.listings.TTL, d.contracts.TTL = time.Hour, time.Hour, 10*time.Minute
 	d.calendar.TTL, d.contracts.Size = 12*time.Hour, 16
 	d.fillPages.TTL, d.postingPages.TTL = checkEvery, checkEvery
 	d.assets.Stable, d.listings.Stable, d.contracts.Stable, d.calendar.Stable = true, true, true, true
 	service := httpclient.Service{
 		TakesOrders: true,
-		Name:        "Alpaca", Domain: "alpaca.markets", URL: cmp.Or(settings.URL, "https://"+paperHost), Limits: pace.limits, Explain: d.explain,
-		Renew: "make a new key pair in Alpaca's dashboard, and set keyID and secretKey; paper keys work only at the paper url, and live keys at the live one",
+		Name:        "Alpaca", Domain: "alpaca.markets", URL: cmp.Or(settings.URL, "https://"+paperHost),
+		Limits: pacing.limits, Explain: d.explain,
+		Renew: "make a new key pair in Alpaca's dashboard, and set keyID and secretKey; paper keys work only at the " +
+			"paper url, and live keys at the live one",
 		Credentials: func() (map[string]string, error) {
 			return map[string]string{"APCA-API-KEY-ID": settings.KeyID, "APCA-API-SECRET-KEY": settings.SecretKey}, nil
 		},
 	}
 	// Alpaca's dashboard shows the address with /v2 on the end.
 	service.URL = strings.TrimSuffix(strings.TrimSuffix(service.URL, "/"), "/v2")
-	if d.trading, err = httpclient.New(service); err != nil {
+	d.trading, err = httpclient.New(service)
+	if err != nil {
 		return nil, err
 	}
 	if host := d.trading.Host(); host == paperHost || host == liveHost {
 		service.URL = "https://" + dataHost
 	}
 	service.URL = cmp.Or(settings.DataURL, service.URL)
-	if d.data, err = httpclient.New(service); err != nil {
+	d.data, err = httpclient.New(service)
+	if err != nil {
 		return nil, fmt.Errorf("dataURL: %w", err)
 	}
 	d.newYork, err = timezone.ParseZone("America/New_York")
@@ -125,10 +129,13 @@ func (*Driver) Capabilities(class api.AssetClass) api.Capabilities {
 	case api.Option:
 		return api.Capabilities{Shorts: true, Day: true, ModifyQuantity: true, MultiLeg: true}
 	}
-	return api.Capabilities{Shorts: true, StopOrders: true, StopLimit: true, Day: true, GTC: true, IOC: true, ModifyQuantity: true, Stops: true}
+	return api.Capabilities{
+		Shorts: true, StopOrders: true, StopLimit: true, Day: true, GTC: true, IOC: true, ModifyQuantity: true,
+		Stops: true,
+	}
 }
 
-// PollEvery spends about a quarter of the rate limit, as a look takes four requests.
+// PollEvery spends about a quarter of the rate limit, as a poll takes four requests.
 func (*Driver) PollEvery() time.Duration { return 5 * time.Second }
 
 // Release drops idle connections.
@@ -156,7 +163,8 @@ func (d *Driver) explain(reply httpclient.Reply) *httpclient.Fault {
 		}
 	case message == "":
 		return nil
-	case reply.Status == http.StatusForbidden && (strings.TrimSuffix(message, ".") == "forbidden" || says("request is not authorized") || says("access key")):
+	case reply.Status == http.StatusForbidden &&
+		(strings.TrimSuffix(message, ".") == "forbidden" || says("request is not authorized") || says("access key")):
 		fault.Code = api.Unauthorized
 	case says("client_order_id must be unique"): // so an order with that id exists
 		fault.Code = api.OutcomeUnknown
@@ -166,14 +174,6 @@ func (d *Driver) explain(reply httpclient.Reply) *httpclient.Fault {
 	return fault
 }
 
-func rejected(format string, args ...any) error {
-	return api.Errorf(api.BrokerRejected, format, args...)
-}
-
-func unsupported(format string, args ...any) error {
-	return api.Errorf(api.Unsupported, format, args...)
-}
-
-func garbled(what string) error {
-	return api.Errorf(api.BrokerUnavailable, "Alpaca sent a reply without %s", what)
+func malformedReply(what string) error {
+	return broker.Unavailable("Alpaca sent a reply without %s", what)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 )
@@ -46,7 +47,8 @@ func classOf(symbol string) api.AssetClass {
 
 // pairOf restores the slash that a crypto position's symbol lacks.
 func pairOf(symbol, assetClass string) string {
-	if coin, inDollars := strings.CutSuffix(symbol, "USD"); inDollars && assetClass == cryptoClass && !strings.Contains(symbol, "/") {
+	if coin, inDollars := strings.CutSuffix(symbol, "USD"); inDollars && assetClass == cryptoClass &&
+		!strings.Contains(symbol, "/") {
 		return coin + "/USD"
 	}
 	return symbol
@@ -62,7 +64,10 @@ func (d *Driver) optionTerms(symbol string) *api.OptionTerms {
 	}
 	const tailLength = len("261218C00250000")
 	root, tail := symbol[:len(symbol)-tailLength], symbol[len(symbol)-tailLength:]
-	terms := &api.OptionTerms{Underlying: root, Type: api.Put, Strike: decimal.RequireFromString(tail[7:]).Shift(-3), Expiration: "20" + tail[:2] + "-" + tail[2:4] + "-" + tail[4:6]}
+	terms := &api.OptionTerms{
+		Underlying: root, Type: api.Put, Strike: decimal.RequireFromString(tail[7:]).Shift(-3),
+		Expiration: "20" + tail[:2] + "-" + tail[2:4] + "-" + tail[4:6],
+	}
 	if tail[6] == 'C' {
 		terms.Type = api.Call
 	}
@@ -72,7 +77,8 @@ func (d *Driver) optionTerms(symbol string) *api.OptionTerms {
 
 func (d *Driver) asset(ctx context.Context, symbol string) (asset, error) {
 	symbol = strings.ToUpper(symbol)
-	unknown := api.Errorf(api.UnknownSymbol, "Alpaca has no symbol %q; write it as AAPL, BTC/USD or AAPL261218C00250000", api.Excerpt(symbol))
+	unknown := api.Errorf(api.UnknownSymbol,
+		"Alpaca has no symbol %q; write it as AAPL, BTC/USD or AAPL261218C00250000", api.Excerpt(symbol))
 	if !symbolForm.MatchString(symbol) {
 		return asset{}, unknown
 	}
@@ -88,9 +94,11 @@ func (d *Driver) asset(ctx context.Context, symbol string) (asset, error) {
 		case err != nil:
 			return found, err
 		case found.Symbol == "" || isOption && !found.Multiplier.IsPositive():
-			return found, garbled("the terms of " + symbol)
+			return found, malformedReply("the terms of " + symbol)
 		case isOption && !isAdjusted(symbol) && !found.Multiplier.Equal(standardShares):
-			return found, unsupported("%s has the multiplier %s, though its symbol is that of a standard contract of 100", symbol, found.Multiplier)
+			return found,
+				broker.Unsupported("%s has the multiplier %s, though its symbol is that of a standard contract of 100",
+					symbol, found.Multiplier)
 		}
 		return found, nil
 	})
@@ -121,9 +129,11 @@ func (d *Driver) Instrument(ctx context.Context, symbol string) (api.Instrument,
 // instrument has no leverage, so that the limits count a position's whole value.
 func (d *Driver) instrument(a asset, price api.Decimal) api.Instrument {
 	terms := api.Instrument{
-		Symbol: a.Symbol, Description: httpclient.Redact(a.Name), AssetClass: classOf(a.Symbol), Currency: "USD", Source: "alpaca",
+		Symbol: a.Symbol, Description: httpclient.Redact(a.Name), AssetClass: classOf(a.Symbol), Currency: "USD",
+		Source: "alpaca",
 		Option: d.optionTerms(a.Symbol),
-		Tick:   cent, Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "09:30 to 16:00 in New York, on trading days",
+		Tick:   cent, Step: one, MinQuantity: one, LotSize: one, Leverage: one,
+		Hours: "09:30 to 16:00 in New York, on trading days",
 	}
 	switch terms.AssetClass {
 	case api.Crypto:
@@ -131,7 +141,8 @@ func (d *Driver) instrument(a asset, price api.Decimal) api.Instrument {
 		terms.Tick, terms.Step, terms.MinQuantity, terms.Hours = a.Tick, a.Increment, a.MinOrderSize, "always"
 	case api.Option:
 		terms.Step, terms.MinQuantity, terms.LotSize = a.Multiplier, a.Multiplier, a.Multiplier
-		terms.Description += ". Prices and quantities are per share: one contract is one lot of " + a.Multiplier.String() + " units"
+		terms.Description += ". Prices and quantities are per share: one contract is one lot of " +
+			a.Multiplier.String() + " units"
 	default:
 		if price.LessThan(one) {
 			terms.Tick = decimal.New(1, -4)
@@ -145,7 +156,9 @@ func (d *Driver) Symbols(ctx context.Context) ([]feed.Listing, error) {
 	return d.listings.Get(ctx, struct{}{}, func(ctx context.Context) (listings []feed.Listing, err error) {
 		for _, class := range []string{"us_equity", cryptoClass} {
 			var assets []asset
-			request := httpclient.Request{Path: "/v2/assets", Query: url.Values{"status": {"active"}, "asset_class": {class}}, Timeout: listTimeout, MaxBytes: 64 << 20}
+			request := httpclient.Request{Path: "/v2/assets", Query: url.Values{
+				"status": {"active"}, "asset_class": {class},
+			}, Timeout: listTimeout, MaxBytes: 64 << 20}
 			if _, err := d.trading.Read(ctx, request, &assets); err != nil {
 				return nil, err
 			}

@@ -43,7 +43,8 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	keep := func(int64) bool { return true }
 	if query.RegularHoursOnly && class == api.Stock && query.Timeframe.Intraday() {
 		history.Natives = natives[:len(natives)-1]
-		if keep, err = d.regularHours(ctx); err != nil {
+		keep, err = d.regularHours(ctx)
+		if err != nil {
 			return feed.Series{}, err
 		}
 	}
@@ -52,51 +53,62 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	}
 	now := d.now()
 	series, err := history.Bars(ctx, query, now)
-	// Alpaca does not say whether the plan is delayed. If it is, a bar whose time is up may still lack its last minutes.
+	// Alpaca does not say whether the plan is delayed. If it is, a bar whose time is up may still lack its last
+	// minutes.
 	if count := series.Bars.Len(); count > 0 && class != api.Crypto && query.Timeframe.Nominal() > api.Minute {
 		start := series.Bars.Time[count-1]
-		series.Forming = series.Forming || query.Timeframe.Add(start, 1) > now.Unix()-freeDelay && query.Timeframe.Add(start, 1) <= query.To
+		series.Forming = series.Forming ||
+			query.Timeframe.Add(start, 1) > now.Unix()-freeDelay && query.Timeframe.Add(start, 1) <= query.To
 	}
 	return series, err
 }
 
 // fetchBars names no feed, which would cut a free plan's volume to one exchange's.
-func (d *Driver) fetchBars(ctx context.Context, symbol string, window remote.Window, keep func(start int64) bool) (page remote.Page, err error) {
+func (d *Driver) fetchBars(
+	ctx context.Context, symbol string, window remote.Window, keep func(start int64) bool,
+) (page remote.Page, err error) {
 	if window.To < firstData {
 		return remote.Page{Oldest: true}, nil
 	}
 	class, wanted := classOf(symbol), window.Bars
-	query := url.Values{"symbols": {symbol}, "timeframe": {window.Native.Name}, "sort": {"desc"}, "start": {stamp(time.Unix(max(window.From, firstData), 0))}}
+	query := url.Values{
+		"symbols": {symbol}, "timeframe": {window.Native.Name}, "sort": {"desc"},
+		"start": {formatTime(time.Unix(max(window.From, firstData), 0))},
+	}
 	if class == api.Crypto || window.To < d.now().Unix()-freeDelay-api.Minute {
-		query.Set("end", stamp(time.Unix(window.To, 0)))
+		query.Set("end", formatTime(time.Unix(window.To, 0)))
 	}
 	if class == api.Stock {
 		query.Set("adjustment", "split")
 	}
-	page.Bars, err = httpclient.Pages(ctx, maxDataPages, func(ctx context.Context, token string) (rows []indicators.Bar, next string, err error) {
-		query.Set("limit", strconv.Itoa(min(max(2*window.Bars, 1000), barsPerPage))) // some will not be kept
-		reply, err := httpclient.Get[struct {
-			Bars map[string][]bar[float64] `json:"bars"`
-			Next string                    `json:"next_page_token"`
-		}](ctx, d.data, dataPaths[class]+"/bars", with(query, "page_token", token))
-		if err == nil && reply.Bars == nil {
-			err = garbled("bars")
-		}
-		for _, b := range reply.Bars[symbol] {
-			if start := b.Time.Unix(); start <= window.To && keep(start) {
-				rows = append(rows, indicators.Bar{Time: start, Open: b.Open, High: b.High, Low: b.Low, Close: b.Close, Volume: b.Volume})
+	page.Bars, err = httpclient.Pages(ctx, maxDataPages,
+		func(ctx context.Context, token string) (rows []indicators.Bar, next string, err error) {
+			query.Set("limit", strconv.Itoa(min(max(2*window.Bars, 1000), barsPerPage))) // some will not be kept
+			reply, err := httpclient.Get[struct {
+				Bars map[string][]bar[float64] `json:"bars"`
+				Next string                    `json:"next_page_token"`
+			}](ctx, d.data, dataPaths[class]+"/bars", with(query, "page_token", token))
+			if err == nil && reply.Bars == nil {
+				err = malformedReply("bars")
 			}
-		}
-		// A short page is not the end; only a missing token is.
-		if page.Oldest, wanted = reply.Next == "", wanted-len(rows); wanted <= 0 {
-			return rows, "", err
-		}
-		return rows, reply.Next, err
-	})
+			for _, b := range reply.Bars[symbol] {
+				if start := b.Time.Unix(); start <= window.To && keep(start) {
+					rows = append(rows, indicators.Bar{
+						Time: start, Open: b.Open, High: b.High, Low: b.Low, Close: b.Close, Volume: b.Volume,
+					})
+				}
+			}
+			// A short page is not the end; only a missing token is.
+			page.Oldest, wanted = reply.Next == "", wanted-len(rows)
+			if wanted <= 0 {
+				return rows, "", err
+			}
+			return rows, reply.Next, err
+		})
 	return page, err
 }
 
-func stamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }
+func formatTime(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 
 // session is a trading day, with times of day in New York.
 type session struct {
@@ -108,10 +120,12 @@ type session struct {
 // regularHours goes by Alpaca's calendar, which knows the half days.
 func (d *Driver) regularHours(ctx context.Context) (func(start int64) bool, error) {
 	sessions, err := d.calendar.Get(ctx, struct{}{}, func(ctx context.Context) (map[string]session, error) {
-		query := url.Values{"start": {stamp(time.Unix(firstData, 0))}, "end": {stamp(d.now().AddDate(0, 0, 7))}}
+		query := url.Values{
+			"start": {formatTime(time.Unix(firstData, 0))}, "end": {formatTime(d.now().AddDate(0, 0, 7))},
+		}
 		days, err := httpclient.Get[[]session](ctx, d.trading, "/v2/calendar", query)
 		if err == nil && len(days) == 0 {
-			err = garbled("its calendar")
+			err = malformedReply("its calendar")
 		}
 		byDate := make(map[string]session, len(days))
 		for _, day := range days {

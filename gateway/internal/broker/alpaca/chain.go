@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
@@ -25,18 +26,20 @@ type contract struct {
 
 // OptionChain gives standard contracts. Prices are per share.
 func (d *Driver) OptionChain(ctx context.Context, query feed.OptionQuery) (chain feed.OptionChain, err error) {
-	if chain.Underlying, err = d.Quote(ctx, query.Underlying); err != nil {
+	chain.Underlying, err = d.Quote(ctx, query.Underlying)
+	if err != nil {
 		return chain, err
 	}
 	symbol := chain.Underlying.Symbol
 	if classOf(symbol) != api.Stock {
-		return chain, unsupported("Alpaca has options only on stocks and funds, and %s is neither", symbol)
+		return chain, broker.Unsupported("Alpaca has options only on stocks and funds, and %s is neither", symbol)
 	}
 	listed, err := d.contractsOn(ctx, symbol)
 	if err != nil {
 		return chain, err
 	}
-	if chain, err = remote.PickOptions("Alpaca", chain.Underlying, listed, query, d.now()); err != nil {
+	chain, err = remote.PickOptions("Alpaca", chain.Underlying, listed, query, d.now())
+	if err != nil {
 		return chain, err
 	}
 	for batch := range slices.Chunk(chain.Contracts, symbolsPerSnapshot) {
@@ -57,18 +60,25 @@ func (d *Driver) expiresAt(expiration string) time.Time {
 func (d *Driver) contractsOn(ctx context.Context, underlying string) ([]feed.OptionContract, error) {
 	return d.contracts.Get(ctx, underlying, func(ctx context.Context) (listed []feed.OptionContract, err error) {
 		// Without a last date, Alpaca stops at the coming weekend.
-		query := url.Values{"underlying_symbols": {underlying}, "expiration_date_lte": {d.now().AddDate(10, 0, 0).Format(time.DateOnly)}, "limit": {"10000"}}
-		all, err := httpclient.Pages(ctx, maxDataPages, func(ctx context.Context, token string) ([]contract, string, error) {
-			var page struct {
-				Contracts []contract `json:"option_contracts"`
-				Next      string     `json:"next_page_token"`
-			}
-			_, err := d.trading.Read(ctx, httpclient.Request{Path: "/v2/options/contracts", Query: with(query, "page_token", token), Timeout: listTimeout}, &page)
-			return page.Contracts, page.Next, err
-		})
+		query := url.Values{
+			"underlying_symbols":  {underlying},
+			"expiration_date_lte": {d.now().AddDate(10, 0, 0).Format(time.DateOnly)}, "limit": {"10000"},
+		}
+		all, err := httpclient.Pages(ctx, maxDataPages,
+			func(ctx context.Context, token string) ([]contract, string, error) {
+				var page struct {
+					Contracts []contract `json:"option_contracts"`
+					Next      string     `json:"next_page_token"`
+				}
+				_, err := d.trading.Read(ctx, httpclient.Request{
+					Path: "/v2/options/contracts", Query: with(query, "page_token", token), Timeout: listTimeout,
+				}, &page)
+				return page.Contracts, page.Next, err
+			})
 		for _, c := range all {
 			option := feed.OptionContract{
-				Symbol: c.Symbol, Call: c.Type == "call", Strike: c.Strike, Expiration: c.Expiration, ExpiresAt: d.expiresAt(c.Expiration), Multiplier: c.Multiplier,
+				Symbol: c.Symbol, Call: c.Type == "call", Strike: c.Strike, Expiration: c.Expiration,
+				ExpiresAt: d.expiresAt(c.Expiration), Multiplier: c.Multiplier,
 			}
 			if c.OpenInterest != nil {
 				option.OpenInterest = new(c.OpenInterest.IntPart())
@@ -90,7 +100,8 @@ func (d *Driver) price(ctx context.Context, contracts []feed.OptionContract) err
 	for i := range contracts {
 		c := &contracts[i]
 		s := snapshots[c.Symbol]
-		c.Bid, c.Ask, c.Last, c.QuotedAt = remote.NilIfZero(s.Quote.Bid), remote.NilIfZero(s.Quote.Ask), remote.NilIfZero(s.Trade.Price), s.Quote.Time.UTC()
+		c.Bid, c.Ask, c.Last, c.QuotedAt = remote.NilIfZero(s.Quote.Bid), remote.NilIfZero(s.Quote.Ask),
+			remote.NilIfZero(s.Trade.Price), s.Quote.Time.UTC()
 		if s.Day != nil && s.Quote.Time.Sub(s.Day.Time) < 24*time.Hour {
 			c.Volume = new(s.Day.Volume.IntPart())
 		}

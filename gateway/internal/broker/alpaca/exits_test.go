@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/brokertest"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
@@ -20,7 +21,7 @@ const (
 func TestABracketsHeldStopIsReadBack(t *testing.T) {
 	w := inParallel(t)
 	order := w.buy(stopAndTarget + `,"tif":"day"`)
-	w.is("filled true practice 1", order.Status, *order.Protected, order.Mode, w.writes())
+	w.Is("filled true practice 1", order.Status, *order.Protected, order.Mode, w.writes())
 	w.lastPost(`{"symbol":"AAPL","side":"buy","position_intent":"buy_to_open","type":"market","qty":"10","time_in_force":"gtc",
 		"order_class":"bracket","stop_loss":{"stop_price":"190"},"take_profit":{"limit_price":"220"}}`)
 	w.Do(func() { // push its parent onto the second page
@@ -28,23 +29,23 @@ func TestABracketsHeldStopIsReadBack(t *testing.T) {
 			w.fake.Add("AAPL", "buy", number("1"), number("1")).Status = "expired"
 		}
 	})
-	held := w.positions()[0]
-	w.is("190 220 broker 1", held.StopLoss, held.TakeProfit, held.StopHeldBy, w.writes())
+	held := w.Positions()[0]
+	w.Is("190 220 broker 1", held.StopLoss, held.TakeProfit, held.StopHeldBy, w.writes())
 
 	w.move("AAPL", "189")
-	transactions := must(ask(w, w.desk.GetTransactions, ""))(w).Transactions
+	transactions := brokertest.Must(ask(w, w.Desk.GetTransactions, ""))(w).Transactions
 	last := transactions[len(transactions)-1]
-	w.is("stopLoss -110.1", last.Reason, last.RealizedPnl) // 10 × (189 − 200.01)
+	w.Is("stopLoss -110.1", last.Reason, last.RealizedPnl) // 10 × (189 − 200.01)
 	w.resting()
 }
 
 func TestADayBracketsExitsAreSwappedForLastingOnes(t *testing.T) {
 	for exits, want := range map[string][]string{stopAndTarget: {target, stop}, `"stopLoss":190`: {stop}} {
-		w := newWorld(t)
+		w := newFixture(t)
 		w.buy(`"type":"limit","limitPrice":198,"tif":"day",` + exits)
 		w.move("AAPL", "197")
-		w.is("<nil>", must(w.driver.Account(t.Context()))(w).Positions[0].StopLoss)
-		w.is("true", w.positions()[0].Protected)
+		w.Is("<nil>", brokertest.Must(w.driver.Account(t.Context()))(w).Positions[0].StopLoss)
+		w.Is("true", w.Positions()[0].Protected)
 		w.Do(w.fake.EndDay)
 		w.resting(want...)
 	}
@@ -54,38 +55,39 @@ func TestExitsMakeWayForACloseAndFollowTheSize(t *testing.T) {
 	w := inParallel(t)
 	w.buy(stopAndTarget)
 	w.Do(func() { w.fake.SlowCancels = 3 })
-	w.is("filled", must(ask(w, w.desk.ClosePosition, `"symbol":"AAPL","quantity":4`))(w).Status)
+	w.Is("filled", brokertest.Must(ask(w, w.Desk.ClosePosition, `"symbol":"AAPL","quantity":4`))(w).Status)
 	w.resting("sell 6 limit 220 gtc", "sell 6 stop 190 gtc")
-	w.is("filled", must(ask(w, w.desk.ClosePosition, `"symbol":"AAPL"`))(w).Status)
+	w.Is("filled", brokertest.Must(ask(w, w.Desk.ClosePosition, `"symbol":"AAPL"`))(w).Status)
 	w.resting()
-	w.is("0 false 0", len(w.positions()), w.halted(), w.Count("DELETE /v2/positions"))
+	w.Is("0 false 0", len(w.Positions()), w.halted(), w.Count("DELETE /v2/positions"))
 }
 
 func TestExitsComeBackWhenACloseFails(t *testing.T) {
 	for name, fault := range map[string]upstreamtest.Fault{
-		"refused": upstreamtest.Answer(403, `{"code":40310100,"message":"trade denied due to pattern day trading protection"}`),
-		"lost":    upstreamtest.DropRequest,
+		"refused": upstreamtest.Answer(403,
+			`{"code":40310100,"message":"trade denied due to pattern day trading protection"}`),
+		"lost": upstreamtest.DropRequest,
 	} {
-		w := newWorld(t)
+		w := newFixture(t)
 		w.buy(stopAndTarget)
 		w.Once(posts, fault)
 		request := w.request("AAPL", api.Sell, "10", "")
 		request.Closes = "AAPL"
 		_, err := w.driver.Place(t.Context(), request)
-		w.is("true "+strconv.FormatBool(name == "refused"), err != nil, broker.NothingChanged(err))
+		w.Is("true "+strconv.FormatBool(name == "refused"), err != nil, broker.NothingChanged(err))
 		w.resting(target, stop)
 	}
 }
 
 // withLoneStop holds 10 shares, with a stop that is an order of its own.
-func withLoneStop(t *testing.T) *world {
-	w := newWorld(t)
+func withLoneStop(t *testing.T) *fixture {
+	w := newFixture(t)
 	w.buy(`"type":"market"`)
-	must(ask(w, w.desk.ModifyPosition, `"symbol":"AAPL","stopLoss":190`))(w)
+	brokertest.Must(ask(w, w.Desk.ModifyPosition, `"symbol":"AAPL","stopLoss":190`))(w)
 	return w
 }
 
-func (w *world) closeFour() (broker.Order, error) {
+func (w *fixture) closeFour() (broker.Order, error) {
 	request := w.request("AAPL", api.Sell, "4", "")
 	request.Closes = "AAPL"
 	return w.driver.Place(w.Context(), request)
@@ -93,9 +95,9 @@ func (w *world) closeFour() (broker.Order, error) {
 
 func TestALoneStopStaysOnWhatAPartialCloseLeaves(t *testing.T) {
 	w := withLoneStop(t)
-	must(w.closeFour())(w)
+	brokertest.Must(w.closeFour())(w)
 	w.resting("sell 6 stop 190 gtc")
-	w.is("0 190", w.Count("DELETE"), w.positions()[0].StopLoss)
+	w.Is("0 190", w.Count("DELETE"), w.Positions()[0].StopLoss)
 }
 
 func TestALoneStopGrowsBackWhenAPartialCloseFails(t *testing.T) {
@@ -107,7 +109,7 @@ func TestALoneStopGrowsBackWhenAPartialCloseFails(t *testing.T) {
 			w := withLoneStop(t)
 			w.Once(pattern, fault)
 			_, err := w.closeFour()
-			w.is("true 0", err != nil, w.Count("DELETE"))
+			w.Is("true 0", err != nil, w.Count("DELETE"))
 			w.resting(stop)
 		}
 	}
@@ -116,7 +118,7 @@ func TestALoneStopGrowsBackWhenAPartialCloseFails(t *testing.T) {
 func TestALoneStopThatCannotBeCutIsReplaced(t *testing.T) {
 	w := withLoneStop(t)
 	w.Once("PATCH", upstreamtest.Answer(403, `{"code":40310000,"message":"insufficient qty available for order"}`))
-	must(w.closeFour())(w)
+	brokertest.Must(w.closeFour())(w)
 	w.resting("sell 6 stop 190 gtc")
 }
 
@@ -128,9 +130,9 @@ func TestALoneStopThatFillsAsItIsCutIsNotSoldAgain(t *testing.T) {
 	}))
 	sent := w.Count(posts)
 	_, err := w.closeFour()
-	w.fails(err, api.BrokerRejected, "changed while")
-	w.is("4", must(w.driver.Account(t.Context()))(w).Positions[0].Quantity)
-	w.is("1", w.Count(posts)-sent) // the stop for what is left, which is refused below the market
+	w.Fails(err, api.BrokerRejected, "changed while")
+	w.Is("4", brokertest.Must(w.driver.Account(t.Context()))(w).Positions[0].Quantity)
+	w.Is("1", w.Count(posts)-sent) // the stop for what is left, which is refused below the market
 }
 
 func TestAStopThatFillsDuringACloseIsNotSoldAgain(t *testing.T) {
@@ -140,38 +142,38 @@ func TestAStopThatFillsDuringACloseIsNotSoldAgain(t *testing.T) {
 		w.move("AAPL", "189")
 		upstreamtest.Answer(422, `{"code":42210000,"message":"order is not cancelable"}`)(writer, r, run)
 	})
-	_, err := ask(w, w.desk.ClosePosition, `"symbol":"AAPL"`)
-	w.fails(err, api.BrokerRejected, "changed while")
-	w.is("0 1", len(w.positions()), w.Count(posts))
+	_, err := ask(w, w.Desk.ClosePosition, `"symbol":"AAPL"`)
+	w.Fails(err, api.BrokerRejected, "changed while")
+	w.Is("0 1", len(w.Positions()), w.Count(posts))
 }
 
 func TestAQueuedCloseHaltsNothingAndItsStopReturnsIfItIsCancelled(t *testing.T) {
 	w := inParallel(t)
 	w.buy(`"stopLoss":190`)
 	w.Do(func() { w.fake.Closed = true })
-	queued := must(ask(w, w.desk.ClosePosition, `"symbol":"AAPL"`))(w)
-	w.is("accepted false", queued.Status, w.halted())
+	queued := brokertest.Must(ask(w, w.Desk.ClosePosition, `"symbol":"AAPL"`))(w)
+	w.Is("accepted false", queued.Status, w.halted())
 	w.resting("sell 10 market - day")
-	must(ask(w, w.desk.CancelOrder, `"orderID":"`+queued.OrderID+`"`))(w)
-	w.is("190", w.positions()[0].StopLoss)
+	brokertest.Must(ask(w, w.Desk.CancelOrder, `"orderID":"`+queued.OrderID+`"`))(w)
+	w.Is("190", w.Positions()[0].StopLoss)
 	w.resting(stop)
 }
 
 func TestASecondEntryIsNeitherABracketNorAWashTrade(t *testing.T) {
 	w := inParallel(t)
 	w.buy(`"stopLoss":190`)
-	w.is("true", *w.buy(`"stopLoss":192`).Protected)
+	w.Is("true", *w.buy(`"stopLoss":192`).Protected)
 	w.resting("sell 20 stop 192 gtc")
 
 	// A stop is never lifted for an order that would wait.
 	_, err := w.order(`"symbol":"AAPL","side":"buy","quantity":1,"type":"limit","limitPrice":195`)
-	w.fails(err, api.BrokerRejected, "wash trade")
+	w.Fails(err, api.BrokerRejected, "wash trade")
 	_, err = w.order(`"symbol":"AAPL","side":"sell","quantity":1,"type":"limit","limitPrice":210`)
-	w.fails(err, api.BrokerRejected, "reserves all its shares")
+	w.Fails(err, api.BrokerRejected, "reserves all its shares")
 	w.Do(func() { w.fake.Closed = true })
 	_, err = w.order(`"symbol":"AAPL","side":"buy","quantity":1`)
-	w.fails(err, api.BrokerRejected, "market is closed")
-	w.is("1", w.Count("DELETE"))
+	w.Fails(err, api.BrokerRejected, "market is closed")
+	w.Is("1", w.Count("DELETE"))
 	w.resting("sell 20 stop 192 gtc")
 }
 
@@ -179,14 +181,14 @@ func TestAWaitingEntryBlocksNeitherACloseNorAStop(t *testing.T) {
 	w := inParallel(t)
 	w.buy(`"type":"market"`)
 	w.buy(`"type":"limit","limitPrice":195`)
-	w.is("filled", must(ask(w, w.desk.ClosePosition, `"symbol":"AAPL","quantity":5`))(w).Status)
+	w.Is("filled", brokertest.Must(ask(w, w.Desk.ClosePosition, `"symbol":"AAPL","quantity":5`))(w).Status)
 	w.resting()
 
 	w.buy(`"type":"limit","limitPrice":195`)
-	must(ask(w, w.desk.ModifyPosition, `"symbol":"AAPL",`+stopAndTarget))(w)
+	brokertest.Must(ask(w, w.Desk.ModifyPosition, `"symbol":"AAPL",`+stopAndTarget))(w)
 	w.resting("buy 10 limit 195 gtc", "sell 5 limit 220 gtc", "sell 5 stop 190 gtc")
 	w.move("AAPL", "194")
-	w.is("15", w.positions()[0].Quantity)
+	w.Is("15", w.Positions()[0].Quantity)
 	w.resting("sell 15 limit 220 gtc", "sell 15 stop 190 gtc")
 }
 
@@ -194,7 +196,7 @@ func TestABracketThatFillsInPartGetsItsStop(t *testing.T) {
 	w := inParallel(t)
 	w.Do(func() { w.fake.Depth = number("4") })
 	order := w.buy(`"type":"limit","limitPrice":201,` + stopAndTarget)
-	w.is("4 true", order.FilledQuantity, *order.Protected)
+	w.Is("4 true", order.FilledQuantity, *order.Protected)
 	w.resting("sell 4 limit 220 gtc", "sell 4 stop 190 gtc")
 }
 
@@ -202,33 +204,35 @@ func TestAStopMovesWithoutAGap(t *testing.T) {
 	w := inParallel(t)
 	w.buy(stopAndTarget)
 	for _, level := range []string{"193", "195"} {
-		w.is(level, must(ask(w, w.desk.ModifyPosition, `"symbol":"AAPL","stopLoss":`+level))(w).StopLoss)
+		w.Is(level, brokertest.Must(ask(w, w.Desk.ModifyPosition, `"symbol":"AAPL","stopLoss":`+level))(w).StopLoss)
 	}
-	w.is("0 2", w.Count("DELETE"), w.Count("PATCH"))
+	w.Is("0 2", w.Count("DELETE"), w.Count("PATCH"))
 	w.resting(target, "sell 10 stop 195 gtc")
 }
 
 func TestRefusedLevelsLeaveTheOldOnes(t *testing.T) {
 	w := inParallel(t)
 	w.buy(`"stopLoss":190`)
-	held := must(w.driver.Account(t.Context()))(w).Positions[0]
-	w.fails(w.driver.Protect(t.Context(), held, new(number("205")), new(number("220"))), api.BrokerRejected, "base_price")
+	held := brokertest.Must(w.driver.Account(t.Context()))(w).Positions[0]
+	w.Fails(w.driver.Protect(t.Context(), held, new(number("205")), new(number("220"))), api.BrokerRejected,
+		"base_price")
 	w.resting(stop)
 
 	w.Always(posts, upstreamtest.Answer(403, `{"code":40310000,"message":"account is not allowed to trade"}`))
-	w.fails(w.driver.Protect(t.Context(), held, new(number("195")), new(number("220"))), api.OutcomeUnknown, "could not be put back")
-	w.is("true", w.halted())
+	w.Fails(w.driver.Protect(t.Context(), held, new(number("195")), new(number("220"))), api.OutcomeUnknown,
+		"could not be put back")
+	w.Is("true", w.halted())
 	w.Mend()
-	w.wait(time.Minute)
-	w.is("190", w.positions()[0].StopLoss)
+	w.Advance(time.Minute)
+	w.Is("190", w.Positions()[0].StopLoss)
 }
 
 func TestAShortIsProtectedAndCovered(t *testing.T) {
 	w := inParallel(t)
-	must(w.order(`"symbol":"AAPL","side":"sellShort","quantity":10,"stopLoss":210,"takeProfit":180`))(w)
-	must(ask(w, w.desk.ClosePosition, `"symbol":"AAPL","quantity":3`))(w)
-	held := w.positions()[0]
-	w.is("short 7 210 180", held.Side, held.Quantity, held.StopLoss, held.TakeProfit)
+	brokertest.Must(w.order(`"symbol":"AAPL","side":"sellShort","quantity":10,"stopLoss":210,"takeProfit":180`))(w)
+	brokertest.Must(ask(w, w.Desk.ClosePosition, `"symbol":"AAPL","quantity":3`))(w)
+	held := w.Positions()[0]
+	w.Is("short 7 210 180", held.Side, held.Quantity, held.StopLoss, held.TakeProfit)
 	w.resting("buy 7 limit 180 gtc", "buy 7 stop 210 gtc")
 }
 
@@ -240,15 +244,19 @@ func TestTheStopAlwaysCoversWhatIsHeld(t *testing.T) {
 		request := w.request("AAPL", api.Buy, strconv.Itoa(quantity), "")
 		if quantity <= held && random.IntN(3) > 0 {
 			request.Side, request.Closes, quantity = api.Sell, "AAPL", -quantity
-		} else if request.StopLoss = new(number("190")); random.IntN(2) == 0 {
-			request.TakeProfit = new(number("220"))
+		} else {
+			request.StopLoss = new(number("190"))
+			if random.IntN(2) == 0 {
+				request.TakeProfit = new(number("220"))
+			}
 		}
 		rejects, slow := random.IntN(6) == 0, random.IntN(4)
 		w.Do(func() { w.fake.RejectNext, w.fake.SlowCancels = rejects, slow })
-		if must(w.driver.Place(t.Context(), request))(w); !rejects {
+		brokertest.Must(w.driver.Place(t.Context(), request))(w)
+		if !rejects {
 			held += quantity
 		}
-		account, covered := must(w.driver.Account(t.Context()))(w), 0
+		account, covered := brokertest.Must(w.driver.Account(t.Context()))(w), 0
 		w.Do(func() {
 			for _, o := range w.fake.Orders {
 				if o.Live() && o.Stop != nil {
@@ -256,8 +264,9 @@ func TestTheStopAlwaysCoversWhatIsHeld(t *testing.T) {
 				}
 			}
 		})
-		if w.is(strconv.Itoa(held), covered); held > 0 {
-			w.is(strconv.Itoa(held)+" 190", account.Positions[0].Quantity, account.Positions[0].StopLoss)
+		w.Is(strconv.Itoa(held), covered)
+		if held > 0 {
+			w.Is(strconv.Itoa(held)+" 190", account.Positions[0].Quantity, account.Positions[0].StopLoss)
 		}
 	}
 }
@@ -265,14 +274,15 @@ func TestTheStopAlwaysCoversWhatIsHeld(t *testing.T) {
 func TestAFailedProtectOwnsUpToItsCancellations(t *testing.T) {
 	w := inParallel(t)
 	w.buy(`"stopLoss":190`)
-	held := must(w.driver.Account(t.Context()))(w).Positions[0]
+	held := brokertest.Must(w.driver.Account(t.Context()))(w).Positions[0]
 	w.Once("DELETE", upstreamtest.Answer(http.StatusNoContent, "")) // taken, and not yet carried out
-	w.fails(w.driver.Protect(t.Context(), held, new(number("195")), new(number("220"))), api.OutcomeUnknown, "not yet cancelled")
+	w.Fails(w.driver.Protect(t.Context(), held, new(number("195")), new(number("220"))), api.OutcomeUnknown,
+		"not yet cancelled")
 
-	w = newWorld(t)
+	w = newFixture(t)
 	w.buy(`"type":"market"`)
 	w.buy(`"type":"limit","limitPrice":195`)
 	w.Once(posts, upstreamtest.Answer(403, `{"code":40310000,"message":"account is not allowed to trade"}`))
-	w.fails(w.driver.Protect(t.Context(), held, new(number("190")), nil), api.OutcomeUnknown, "not allowed")
+	w.Fails(w.driver.Protect(t.Context(), held, new(number("190")), nil), api.OutcomeUnknown, "not allowed")
 	w.resting()
 }

@@ -8,5 +8,5 @@ import (
 
 // NewUnpaced has no rate limit, and looks as often as the real driver does, but a hundred times as fast.
 func NewUnpaced(settings Settings, now func() time.Time) (*Driver, error) {
-	return newDriver(settings, upstream.Env{Now: now}, pace{nil, time.Millisecond, 20 * time.Millisecond})
+	return newDriver(settings, upstream.Env{Now: now}, pacing{nil, time.Millisecond, 20 * time.Millisecond})
 }

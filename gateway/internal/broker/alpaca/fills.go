@@ -46,10 +46,11 @@ func (d *Driver) Fills(ctx context.Context, from string) (fills []broker.Fill, n
 		return nil, "", api.Errorf(api.BadData, "the stored cursor of Alpaca's fills cannot be read")
 	}
 	var positions []position
-	var postings []posting
+	var postings []nonTradeActivity
 	check := now.Sub(c.CheckedAt) >= checkEvery
 	if check {
-		if positions, err = d.readPositions(ctx); err != nil {
+		positions, err = d.readPositions(ctx)
+		if err != nil {
 			return nil, "", err
 		}
 	}
@@ -59,14 +60,15 @@ func (d *Driver) Fills(ctx context.Context, from string) (fills []broker.Fill, n
 	}
 	rows = slices.DeleteFunc(rows, func(a activity) bool { return !c.Seen[a.ID].IsZero() })
 	if check {
-		if postings, err = d.readPostings(ctx, c.postedAfter()); err != nil {
+		postings, err = d.readPostings(ctx, c.postedAfter())
+		if err != nil {
 			return nil, "", err
 		}
 		c.Lots.align(positions, rows, c.settledBy(now), d.awaitsExpiry)
 		c.CheckedAt = now.UTC().Truncate(time.Second)
 	}
 	for _, a := range rows {
-		profit := c.Lots.book(a)
+		profit := c.Lots.apply(a)
 		if !a.Time.After(c.After) {
 			continue
 		}
@@ -76,11 +78,11 @@ func (d *Driver) Fills(ctx context.Context, from string) (fills []broker.Fill, n
 		}
 		c.Seen[a.ID] = a.Time.UTC()
 		fills = append(fills, broker.Fill{
-			ID: a.ID, OrderID: a.OrderID, Time: a.Time.UTC(), Symbol: a.Symbol, Side: sideRead(a.Side),
+			ID: a.ID, OrderID: a.OrderID, Time: a.Time.UTC(), Symbol: a.Symbol, Side: parseSide(a.Side),
 			Quantity: a.Quantity.Mul(units), Price: a.Price, RealizedPnl: profit.Mul(units).Round(2),
 		})
 	}
-	d.giveReasons(ctx, fills)
+	d.labelExits(ctx, fills)
 	posted, err := d.bookPostings(ctx, c.Lots, postings, positions)
 	if err != nil {
 		return nil, "", err
@@ -116,52 +118,62 @@ func (c *cursor) advance() {
 // readFills returns those after a time, oldest first; and for a first read, some pages from before it.
 func (d *Driver) readFills(ctx context.Context, after time.Time, first bool) ([]activity, error) {
 	older := 0
-	query := url.Values{"after": {stamp(after)}}
+	query := url.Values{"after": {formatTime(after)}}
 	if first {
 		query = url.Values{}
 	}
-	rows, err := readActivities(ctx, d, &d.fillPages, "/v2/account/activities/FILL", query, first, func(last activity) string {
-		if last.Time.Before(after) {
-			if older++; older > olderPages {
-				return ""
+	rows, err := readActivities(ctx, d, &d.fillPages, "/v2/account/activities/FILL", query, first,
+		func(last activity) string {
+			if last.Time.Before(after) {
+				older++
+				if older > olderPages {
+					return ""
+				}
 			}
-		}
-		return last.ID
-	})
-	if slices.ContainsFunc(rows, func(a activity) bool { return a.ID == "" || a.Time.IsZero() || !a.Quantity.IsPositive() }) {
-		return nil, garbled("a fill's id, time or quantity")
+			return last.ID
+		})
+	if slices.ContainsFunc(rows, func(a activity) bool {
+		return a.ID == "" || a.Time.IsZero() || !a.Quantity.IsPositive()
+	}) {
+		return nil, malformedReply("a fill's id, time or quantity")
 	}
 	slices.SortStableFunc(rows, func(a, b activity) int { return a.Time.Compare(b.Time) })
 	return rows, err
 }
 
-// readActivities pages back from the newest, and returns the rows oldest first. next gives the token that follows a full
-// page, or "" to stop. A long read keeps its older pages, so that one too long for a call's rate limit is done over several.
-func readActivities[Row any](ctx context.Context, d *Driver, kept *cache.Cache[string, []Row], path string, query url.Values, long bool, next func(last Row) string) ([]Row, error) {
+// readActivities pages back from the newest, and returns the rows oldest first. next gives the token that follows a
+// full page, or "" to stop. A long read keeps its older pages, so that one too long for a call's rate limit is done
+// over several.
+func readActivities[Row any](
+	ctx context.Context, d *Driver, kept *cache.Cache[string, []Row], path string, query url.Values, long bool,
+	next func(last Row) string,
+) ([]Row, error) {
 	query.Set("direction", "desc")
 	query.Set("page_size", strconv.Itoa(activitiesPerPage))
-	rows, err := httpclient.Pages(ctx, maxActivityPages, func(ctx context.Context, token string) (page []Row, _ string, err error) {
-		query := with(maps.Clone(query), "page_token", token)
-		fetch := func(ctx context.Context) ([]Row, error) { return readList[Row](ctx, d, path, query) }
-		if token == "" || !long {
-			page, err = fetch(ctx)
-		} else {
-			page, err = kept.Get(ctx, query.Encode(), fetch)
-		}
-		if err != nil || len(page) < activitiesPerPage {
-			return page, "", err
-		}
-		return page, next(page[len(page)-1]), nil
-	})
+	rows, err := httpclient.Pages(ctx, maxActivityPages,
+		func(ctx context.Context, token string) (page []Row, _ string, err error) {
+			query := with(maps.Clone(query), "page_token", token)
+			fetch := func(ctx context.Context) ([]Row, error) { return readList[Row](ctx, d, path, query) }
+			if token == "" || !long {
+				page, err = fetch(ctx)
+			} else {
+				page, err = kept.Get(ctx, query.Encode(), fetch)
+			}
+			if err != nil || len(page) < activitiesPerPage {
+				return page, "", err
+			}
+			return page, next(page[len(page)-1]), nil
+		})
 	slices.Reverse(rows)
 	return rows, err
 }
 
-// giveReasons labels the newest fills. A label is not worth failing for.
-func (d *Driver) giveReasons(ctx context.Context, fills []broker.Fill) {
+// labelExits labels the newest fills. A label is not worth failing for.
+func (d *Driver) labelExits(ctx context.Context, fills []broker.Fill) {
 	reasons := map[string]string{}
 	for i, fill := range slices.Backward(fills) {
-		if _, asked := reasons[fill.OrderID]; !asked && len(reasons) < mostReasons && !fill.RealizedPnl.IsZero() && classOf(fill.Symbol) == api.Stock {
+		if _, asked := reasons[fill.OrderID]; !asked && len(reasons) < mostReasons && !fill.RealizedPnl.IsZero() &&
+			classOf(fill.Symbol) == api.Stock {
 			o, err := d.orderByID(ctx, fill.OrderID)
 			if err != nil {
 				return

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker/brokertest"
 	"github.com/tickside/tickside/internal/fake/alpacatest"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
@@ -14,54 +15,54 @@ import (
 const day = 24 * time.Hour
 
 // profits reads fills with a new driver, so that only the cursor can carry anything over.
-func (w *world) profits(cursor string) (profits []any) {
+func (w *fixture) profits(cursor string) (profits []any) {
 	w.Helper()
 	fills, _, err := w.connect(alpacatest.SecretKey).Fills(w.Context(), cursor)
-	for _, fill := range must(fills, err)(w) {
+	for _, fill := range brokertest.Must(fills, err)(w) {
 		profits = append(profits, fill.RealizedPnl)
 	}
 	return profits
 }
 
-func (w *world) cursor() string {
+func (w *fixture) cursor() string {
 	w.Helper()
 	_, next, err := w.driver.Fills(w.Context(), "")
-	return must(next, err)(w)
+	return brokertest.Must(next, err)(w)
 }
 
 func TestProfitIsAtAverageCost(t *testing.T) {
 	w := inParallel(t)
 	w.trade("AAPL", "buy", "10", "100")
-	w.wait(90 * day)
+	w.Advance(90 * day)
 	w.trade("AAPL", "buy", "10", "110")
 	w.trade("AAPL", "sell", "20", "120") // 20 × (120 − 105), with a purchase from before the window
 	w.trade("AAPL", "sell", "4", "120")
 	cursor := w.cursor()
 	w.trade("AAPL", "buy", "4", "125")
-	w.is("0 300 0 -20", w.profits("")...)
-	w.is("-20", w.profits(cursor)...)
+	w.Is("0 300 0 -20", w.profits("")...)
+	w.Is("-20", w.profits(cursor)...)
 }
 
 func TestASplitIsNoLoss(t *testing.T) {
 	w := inParallel(t)
 	w.trade("AAPL", "buy", "10", "400")
 	cursor := w.cursor()
-	w.wait(day)
+	w.Advance(day)
 	w.Do(func() { *w.fake.Positions["AAPL"] = alpacatest.Position{Quantity: number("40"), Price: number("100")} })
 	_, watched, err := w.driver.Fills(t.Context(), cursor)
-	must(0, err)(w)
+	brokertest.Must(0, err)(w)
 	w.trade("AAPL", "sell", "40", "95")
-	w.is("-200", w.profits(watched)...)
-	w.wait(time.Hour)
-	w.is("-200", w.profits(cursor)...)
-	w.is("0 0", w.profits("")...) // with no record of the position, its cost is unknown
+	w.Is("-200", w.profits(watched)...)
+	w.Advance(time.Hour)
+	w.Is("-200", w.profits(cursor)...)
+	w.Is("0 0", w.profits("")...) // with no record of the position, its cost is unknown
 }
 
 func TestSharesThatCameByNoFillHaveAlpacasCost(t *testing.T) {
 	w := inParallel(t)
 	w.Do(func() { w.fake.Positions["AAPL"] = &alpacatest.Position{Quantity: number("10"), Price: number("150")} })
 	w.trade("AAPL", "sell", "4", "140")
-	w.is("-40", w.profits("")...)
+	w.Is("-40", w.profits("")...)
 }
 
 func TestFeesInCoinsAndExpiriesOpenNoShort(t *testing.T) {
@@ -74,18 +75,18 @@ func TestFeesInCoinsAndExpiriesOpenNoShort(t *testing.T) {
 		delete(w.fake.Positions, call200)
 	})
 	w.trade("BTC/USD", "sell", "0.9975", "58000")
-	w.is("0 0 -200 -1995", w.profits("")...)
+	w.Is("0 0 -200 -1995", w.profits("")...)
 }
 
 func TestAFillThatIsListedLateIsCountedOnce(t *testing.T) {
 	w := inParallel(t)
 	w.trade("SPY", "buy", "1", "500")
-	w.wait(time.Minute)
+	w.Advance(time.Minute)
 	w.trade("AAPL", "buy", "1", "200")
 	cursor := w.cursor()
-	w.wait(-time.Second)
+	w.Advance(-time.Second)
 	w.trade("SPY", "sell", "1", "490")
-	w.is("-10", w.profits(cursor)...)
+	w.Is("-10", w.profits(cursor)...)
 }
 
 // Once the account is flat, realised profit must add up to the change in its cash.
@@ -99,17 +100,19 @@ func TestProfitAddsUpAcrossPagesAndCursors(t *testing.T) {
 			change = -held
 		}
 		held += change
-		w.trade("AAPL", map[bool]string{true: "buy", false: "sell"}[change > 0], strconv.Itoa(max(change, -change)), strconv.Itoa(190+random.IntN(20)))
-		if w.wait(time.Duration(random.IntN(200)) * time.Second); count == 100 || count == 201 || count > 330 {
+		w.trade("AAPL", map[bool]string{true: "buy", false: "sell"}[change > 0], strconv.Itoa(max(change, -change)),
+			strconv.Itoa(190+random.IntN(20)))
+		w.Advance(time.Duration(random.IntN(200)) * time.Second)
+		if count == 100 || count == 201 || count > 330 {
 			fills, next, err := w.driver.Fills(t.Context(), cursor)
-			cursor = must(next, err)(w)
+			cursor = brokertest.Must(next, err)(w)
 			for _, fill := range fills {
 				total = total.Add(fill.RealizedPnl)
 			}
 		}
 	}
 	// Each fill is rounded to the cent, and the cash is in whole dollars.
-	w.Do(func() { w.is(w.fake.Cash.Sub(number("100000")).String(), total.Round(0)) })
+	w.Do(func() { w.Is(w.fake.Cash.Sub(number("100000")).String(), total.Round(0)) })
 }
 
 func TestFeesFeedTheLossLimitOnce(t *testing.T) {
@@ -122,11 +125,11 @@ func TestFeesFeedTheLossLimitOnce(t *testing.T) {
 	})
 	for range 3 {
 		w.buy(`"type":"market"`)
-		w.wait(11 * time.Minute)
+		w.Advance(11 * time.Minute)
 	}
 	w.Do(func() { w.fake.Post("INT", number("-1500")) })
 	_, err := w.order(`"symbol":"AAPL","side":"buy","quantity":1`)
-	w.fails(err, api.RiskRejected, "maxDailyLossPct")
+	w.Fails(err, api.RiskRejected, "maxDailyLossPct")
 }
 
 // The published spec lacks the price and the plain date that Alpaca's guide shows, so the fake does not make these.
@@ -136,16 +139,16 @@ func TestAFeeInCoinsCountsAtItsPrice(t *testing.T) {
 		{"id":"2","activity_type":"CFEE","date":"2026-03-10","net_amount":"0","symbol":"ETHBTC","qty":"-1","price":"0.03","status":"executed"},
 		{"id":"1","activity_type":"CFEE","date":"2026-03-10","net_amount":"0","symbol":"BTCUSD","qty":"-0.0025","price":"60000","status":"executed"}`)
 	fills, _, err := w.driver.Fills(t.Context(), "")
-	w.is("1 <nil>", len(fills), err)
-	w.is("BTC/USD 150 2026-03-10 00:00:00 +0000 UTC", fills[0].Symbol, fills[0].Commission, fills[0].Time)
+	w.Is("1 <nil>", len(fills), err)
+	w.Is("BTC/USD 150 2026-03-10 00:00:00 +0000 UTC", fills[0].Symbol, fills[0].Commission, fills[0].Time)
 
 	w.fees(`{"id":"4","activity_type":"FEE","net_amount":"-9"}`)
 	_, _, err = w.driver.Fills(t.Context(), "")
-	w.fails(err, api.BrokerUnavailable, "date")
+	w.Fails(err, api.BrokerUnavailable, "date")
 }
 
 // fees answers the next read of the activities that are no trades, which follows that of the fills.
-func (w *world) fees(rows string) {
+func (w *fixture) fees(rows string) {
 	w.Once("/activities", upstreamtest.Answer(200, "[]"))
 	w.Once("/activities", upstreamtest.Answer(200, "["+rows+"]"))
 }
@@ -161,27 +164,27 @@ func TestAnOptionThatExpiresRealisesItsPremiumOnce(t *testing.T) {
 	w.trade(written, "sell", "2", "1.5")
 	cursor := w.cursor()
 	poll := func() (seen []any) {
-		w.wait(11 * time.Minute)
+		w.Advance(11 * time.Minute)
 		fills, next, err := w.driver.Fills(t.Context(), cursor)
-		cursor = must(next, err)(w)
+		cursor = brokertest.Must(next, err)(w)
 		for _, fill := range fills {
 			seen = append(seen, fill.Side, fill.Quantity, fill.Price, fill.RealizedPnl, fill.Reason)
 		}
 		return seen
 	}
-	w.wait(3 * day)
+	w.Advance(3 * day)
 	var posts []func()
 	w.Do(func() { posts = append(posts, w.fake.Expire(bought), w.fake.Expire(written)) })
 	for range 3 {
-		w.is("", poll()...)
+		w.Is("", poll()...)
 	}
-	w.wait(2 * day)
+	w.Advance(2 * day)
 	for _, post := range posts {
 		w.Do(post)
 	}
-	w.is("sell 200 0 -1000 expiry buy 200 0 300 expiry", poll()...)
-	w.is("", poll()...)
-	w.is("0 0 -1000 300", w.profits("")...)
+	w.Is("sell 200 0 -1000 expiry buy 200 0 300 expiry", poll()...)
+	w.Is("", poll()...)
+	w.Is("0 0 -1000 300", w.profits("")...)
 }
 
 // The published spec promises a quantity only for dividends.
@@ -191,10 +194,10 @@ func TestAnExpiryWithNoQuantityIsOfAllThatWasHeld(t *testing.T) {
 	w.Do(func() { w.fake.AddOption(bought, 100) })
 	w.trade(bought, "buy", "2", "5")
 	cursor := w.cursor()
-	w.wait(3 * day)
+	w.Advance(3 * day)
 	w.Do(func() { w.fake.Expire(bought) })
 	w.fees(`{"id":"1","activity_type":"OPEXP","date":"2026-03-13","net_amount":"0","symbol":"` + bought + `"}`)
 	fills, _, err := w.driver.Fills(t.Context(), cursor)
-	w.is("1 <nil>", len(fills), err)
-	w.is("200 -1000", fills[0].Quantity, fills[0].RealizedPnl)
+	w.Is("1 <nil>", len(fills), err)
+	w.Is("200 -1000", fills[0].Quantity, fills[0].RealizedPnl)
 }

@@ -24,9 +24,9 @@ type lots map[string]lot
 // lotKey drops the slash of a pair, which Alpaca writes both ways.
 func lotKey(symbol string) string { return strings.ReplaceAll(symbol, "/", "") }
 
-// book enters a fill, and returns its profit per unit of the multiplier. No
+// apply books a fill, and returns its profit per unit of the multiplier. No
 // order at Alpaca crosses flat, so a fill either only opens or only closes.
-func (l lots) book(fill activity) (profit api.Decimal) {
+func (l lots) apply(fill activity) (profit api.Decimal) {
 	key, change, isCrypto := lotKey(fill.Symbol), fill.signed(), classOf(fill.Symbol) == api.Crypto
 	held := l[key]
 	after := held.Quantity.Add(change)
@@ -41,7 +41,8 @@ func (l lots) book(fill activity) (profit api.Decimal) {
 	default:
 		profit = held.Price.Sub(fill.Price).Mul(change)
 	}
-	if l[key] = (lot{Quantity: after, Price: held.Price}); after.IsZero() || after.Sign() == -held.Quantity.Sign() {
+	l[key] = (lot{Quantity: after, Price: held.Price})
+	if after.IsZero() || after.Sign() == -held.Quantity.Sign() {
 		delete(l, key)
 	}
 	return profit
@@ -50,7 +51,9 @@ func (l lots) book(fill activity) (profit api.Decimal) {
 // align sets the lots to what they must have been before the coming fills, given the positions after
 // them. That takes in what is no fill: splits, transfers, assignments, expiries and fees paid in coins.
 // A symbol with a fill after settledBy is left alone, as its position may not show it yet.
-func (l lots) align(positions []position, coming []activity, settledBy time.Time, awaitsExpiry func(symbol string) bool) {
+func (l lots) align(
+	positions []position, coming []activity, settledBy time.Time, awaitsExpiry func(symbol string) bool,
+) {
 	type history struct {
 		position
 		net         api.Decimal
@@ -65,7 +68,8 @@ func (l lots) align(positions []position, coming []activity, settledBy time.Time
 	}
 	for _, fill := range coming {
 		h := histories[lotKey(fill.Symbol)]
-		if h.net, h.last = h.net.Add(fill.signed()), fill; h.first.ID == "" {
+		h.net, h.last = h.net.Add(fill.signed()), fill
+		if h.first.ID == "" {
 			h.first = fill
 		}
 		histories[lotKey(fill.Symbol)] = h
@@ -95,7 +99,7 @@ func (l lots) align(positions []position, coming []activity, settledBy time.Time
 	}
 }
 
-// afterSplit spreads the lot's cost over a new quantity, if the market's price bears that out.
+// afterSplit spreads the lot's cost over a new quantity, if the market's price confirms it.
 func (l lot) afterSplit(quantity, market api.Decimal) *api.Decimal {
 	split := l.Price.Mul(l.Quantity).DivRound(quantity, pricePlaces)
 	if split.Sub(market).Abs().LessThan(l.Price.Sub(market).Abs()) {

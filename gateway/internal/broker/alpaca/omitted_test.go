@@ -4,21 +4,22 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/tickside/tickside/gateway/internal/broker/brokertest"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
-func (w *world) omitPositionsOnce() {
+func (w *fixture) omitPositionsOnce() {
 	w.Once("GET /v2/positions", upstreamtest.Answer(http.StatusOK, "[]"))
-	w.is("0", len(w.positions()))
+	w.Is("0", len(w.Positions()))
 }
 
 func TestAHeldStopSurvivesAnEmptyListOfPositions(t *testing.T) {
 	w := inParallel(t)
-	must(w.order(`"symbol":"BTC/USD","side":"buy","quantity":0.1,"stopLoss":55000`))(w)
+	brokertest.Must(w.order(`"symbol":"BTC/USD","side":"buy","quantity":0.1,"stopLoss":55000`))(w)
 	w.omitPositionsOnce()
-	w.is("55000 true", w.positions()[0].StopLoss, w.positions()[0].Protected)
+	w.Is("55000 true", w.Positions()[0].StopLoss, w.Positions()[0].Protected)
 	w.move("BTC/USD", "50000")
-	w.is("0", len(w.positions()))
+	w.Is("0", len(w.Positions()))
 }
 
 func TestABracketSurvivesAnEmptyListOfPositions(t *testing.T) {
@@ -26,7 +27,7 @@ func TestABracketSurvivesAnEmptyListOfPositions(t *testing.T) {
 	w.buy(`"stopLoss":190,"takeProfit":220`)
 	writes := w.writes()
 	w.omitPositionsOnce()
-	held := w.positions()[0]
-	w.is("190 220 true 0", held.StopLoss, held.TakeProfit, held.Protected, w.writes()-writes)
-	w.is("0", len(must(ask(w, w.desk.GetOrders, `"status":"open"`))(w).Orders))
+	held := w.Positions()[0]
+	w.Is("190 220 true 0", held.StopLoss, held.TakeProfit, held.Protected, w.writes()-writes)
+	w.Is("0", len(brokertest.Must(ask(w, w.Desk.GetOrders, `"status":"open"`))(w).Orders))
 }

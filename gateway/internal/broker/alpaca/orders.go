@@ -20,7 +20,8 @@ const (
 	maxReplacements = 50
 )
 
-// describe puts an order in units. A multi-leg one has its legs' symbols joined by +, and is a purchase at its net debit.
+// describe puts an order in units. A multi-leg one has its legs' symbols joined by +, and is a purchase at its net
+// debit.
 func (d *Driver) describe(ctx context.Context, o order) (broker.Order, error) {
 	symbols := []string{pairOf(o.Symbol, o.AssetClass)}
 	if o.Class == multiLeg && len(o.Legs) > 0 {
@@ -36,8 +37,10 @@ func (d *Driver) describe(ctx context.Context, o order) (broker.Order, error) {
 	described := broker.Order{
 		ID: o.ID, ClientID: o.deskID(), Status: finalStatuses[o.Status], FilledQuantity: o.Filled.Mul(units),
 		Terms: api.Terms{
-			Symbol: strings.Join(symbols, "+"), Side: sideRead(o.Side), Type: typesRead[o.Type], Quantity: o.Quantity.Mul(units), TIF: tifsRead[o.TIF],
-			LimitPrice: o.LimitPrice, StopPrice: o.StopPrice, StopLoss: o.leg(true).level(), TakeProfit: o.leg(false).level(),
+			Symbol: strings.Join(symbols, "+"), Side: parseSide(o.Side), Type: typesRead[o.Type],
+			Quantity: o.Quantity.Mul(units), TIF: tifsRead[o.TIF],
+			LimitPrice: o.LimitPrice, StopPrice: o.StopPrice, StopLoss: o.leg(true).level(),
+			TakeProfit: o.leg(false).level(),
 		},
 	}
 	if o.Filled.IsPositive() {
@@ -57,7 +60,7 @@ func (d *Driver) describe(ctx context.Context, o order) (broker.Order, error) {
 func (d *Driver) readOrder(ctx context.Context, path string, query url.Values) (order, error) {
 	o, err := httpclient.Get[order](ctx, d.trading, path, query)
 	if err == nil && (o.ID == "" || o.Status == "") {
-		err = garbled("the order")
+		err = malformedReply("the order")
 	}
 	return o, err
 }
@@ -66,14 +69,18 @@ func (d *Driver) orderByID(ctx context.Context, id string) (order, error) {
 	return d.readOrder(ctx, httpclient.Path("/v2/orders/%s", id), url.Values{"nested": {"true"}})
 }
 
-// find follows an order to the last that replaced it. A replacement is rejected if the old order filled first, which then stands.
+// find follows an order to the last that replaced it. A replacement is rejected if the old order filled first, which
+// then stands.
 func (d *Driver) find(ctx context.Context, ref broker.Ref) (o order, err error) {
 	if ref.ID != "" {
 		o, err = d.orderByID(ctx, ref.ID)
-	} else if o, err = d.readOrder(ctx, "/v2/orders:by_client_order_id", url.Values{"client_order_id": {ref.ClientID}}); api.HasCode(err, api.NotFound) &&
-		strings.Contains(strings.ToLower(err.Error()), "order not found") && // a proxy may say as much of the route
-		!ref.SentAt.IsZero() && d.now().Sub(ref.SentAt) > lostAfter {
-		return o, broker.ErrNeverPlaced
+	} else {
+		o, err = d.readOrder(ctx, "/v2/orders:by_client_order_id", url.Values{"client_order_id": {ref.ClientID}})
+		if api.HasCode(err, api.NotFound) &&
+			strings.Contains(strings.ToLower(err.Error()), "order not found") && // a proxy may say as much of the route
+			!ref.SentAt.IsZero() && d.now().Sub(ref.SentAt) > lostAfter {
+			return o, broker.ErrNeverPlaced
+		}
 	}
 	for range maxReplacements {
 		switch {
@@ -91,7 +98,7 @@ func (d *Driver) find(ctx context.Context, ref broker.Ref) (o order, err error) 
 			return o, nil
 		}
 	}
-	return o, garbled("an end to the order's replacements")
+	return o, malformedReply("an end to the order's replacements")
 }
 
 // Order finds an order by its id, or else by its client id.
@@ -104,27 +111,29 @@ func (d *Driver) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 }
 
 // send posts or patches an order.
-func (d *Driver) send(ctx context.Context, method, path string, body ticket) (o order, err error) {
-	if _, err = d.trading.Write(ctx, httpclient.Request{Method: method, Path: path, JSON: body}, &o); err == nil && (o.ID == "" || o.Status == "") {
-		err = broker.AfterWrite(garbled("the order"))
+func (d *Driver) send(ctx context.Context, method, path string, body orderRequest) (o order, err error) {
+	if _, err = d.trading.Write(ctx, httpclient.Request{Method: method, Path: path, JSON: body}, &o); err == nil &&
+		(o.ID == "" || o.Status == "") {
+		err = broker.AfterWrite(malformedReply("the order"))
 	}
 	return o, err
 }
 
-func (d *Driver) post(ctx context.Context, body ticket) (order, error) {
+func (d *Driver) post(ctx context.Context, body orderRequest) (order, error) {
 	return d.send(ctx, http.MethodPost, "/v2/orders", body)
 }
 
-func (d *Driver) patch(ctx context.Context, id string, change ticket) (order, error) {
+func (d *Driver) patch(ctx context.Context, id string, change orderRequest) (order, error) {
 	o, err := d.send(ctx, http.MethodPatch, httpclient.Path("/v2/orders/%s", id), change)
 	if err == nil && o.Status == "rejected" {
-		err = rejected("Alpaca rejected the change; the order may have filled first")
+		err = broker.Rejected("Alpaca rejected the change; the order may have filled first")
 	}
 	return o, err
 }
 
 func (d *Driver) cancel(ctx context.Context, id string) error {
-	_, err := d.trading.Write(ctx, httpclient.Request{Method: http.MethodDelete, Path: httpclient.Path("/v2/orders/%s", id)}, nil)
+	_, err := d.trading.Write(ctx,
+		httpclient.Request{Method: http.MethodDelete, Path: httpclient.Path("/v2/orders/%s", id)}, nil)
 	return err
 }
 
@@ -149,7 +158,8 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	var changed bool
 	if o.bracketed() {
-		if changed, err = d.moveLevels(ctx, o.leg(true), o.leg(false), levels{request.StopLoss, request.TakeProfit}); err != nil {
+		changed, err = d.moveLevels(ctx, o.leg(true), o.leg(false), levels{request.StopLoss, request.TakeProfit})
+		if err != nil {
 			return broker.Order{}, err
 		}
 	}
@@ -157,7 +167,8 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		if o.deskID() != "" {
 			change.ClientID = o.deskID() + replacementMark + rand.Text()[:8]
 		}
-		if o, err = d.patch(ctx, o.ID, *change); err != nil {
+		o, err = d.patch(ctx, o.ID, *change)
+		if err != nil {
 			return broker.Order{}, broker.AfterWriteIf(changed, err)
 		}
 	}
@@ -167,7 +178,7 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 }
 
 // changeOf is nil if the order itself stays as it is.
-func (d *Driver) changeOf(ctx context.Context, o order, request broker.Request) (*ticket, error) {
+func (d *Driver) changeOf(ctx context.Context, o order, request broker.Request) (*orderRequest, error) {
 	const instead = "; cancel the order and place another"
 	quantity, err := d.contractsIn(ctx, o.Symbol, request.Quantity)
 	if len(request.Legs) > 0 {
@@ -179,17 +190,23 @@ func (d *Driver) changeOf(ctx context.Context, o order, request broker.Request) 
 	resized, retimed := !quantity.Equal(o.Quantity), request.TIF != tifsRead[o.TIF]
 	switch {
 	case !o.live():
-		return nil, rejected("the order is already %s", finalStatuses[o.Status])
+		return nil, broker.Rejected("the order is already %s", finalStatuses[o.Status])
 	case o.Filled.IsPositive():
-		return nil, unsupported("the order has filled in part, and Alpaca may give its replacement the whole quantity again" + instead)
+		return nil,
+			broker.Unsupported("the order has filled in part, and Alpaca may give its replacement the whole " +
+				"quantity again" + instead)
 	case request.Type != typesRead[o.Type]:
-		return nil, unsupported("Alpaca cannot change an order's type" + instead)
+		return nil, broker.Unsupported("Alpaca cannot change an order's type" + instead)
 	case o.bracketed() && (resized || retimed):
-		return nil, unsupported("Alpaca cannot change the quantity or tif of an order that carries a stop or target" + instead)
+		return nil,
+			broker.Unsupported("Alpaca cannot change the quantity or tif of an order that carries a stop or target" +
+				instead)
 	case o.leg(true) != nil && request.StopLoss == nil, o.leg(false) != nil && request.TakeProfit == nil:
-		return nil, unsupported("Alpaca cannot take a stop or target off an order" + instead)
+		return nil, broker.Unsupported("Alpaca cannot take a stop or target off an order" + instead)
 	}
-	change := ticket{LimitPrice: ifMoved(o.LimitPrice, request.LimitPrice), StopPrice: ifMoved(o.StopPrice, request.StopPrice)}
+	change := orderRequest{
+		LimitPrice: ifMoved(o.LimitPrice, request.LimitPrice), StopPrice: ifMoved(o.StopPrice, request.StopPrice),
+	}
 	if resized {
 		change.Quantity = new(text(quantity))
 	}

@@ -20,8 +20,8 @@ const (
 	expiryWait = 14 * 24 * time.Hour
 )
 
-// posting is an activity that is no trade.
-type posting struct {
+// nonTradeActivity is an activity that is no trade.
+type nonTradeActivity struct {
 	ID        string    `json:"id"`
 	Type      string    `json:"activity_type"`
 	Status    string    `json:"status"`
@@ -36,7 +36,7 @@ type posting struct {
 }
 
 // at is zero if Alpaca gives no time that can be read.
-func (p posting) at() time.Time {
+func (p nonTradeActivity) at() time.Time {
 	date, _, _ := strings.Cut(p.Date, "T")
 	day, _ := time.Parse(time.DateOnly, date)
 	if p.CreatedAt.IsZero() {
@@ -46,13 +46,14 @@ func (p posting) at() time.Time {
 }
 
 // charge values a fee that was paid in coins at their price, if that is in dollars.
-func (p posting) charge() broker.Fill {
+func (p nonTradeActivity) charge() broker.Fill {
 	symbol, reason, amount := p.Symbol, "fee", p.Amount
 	switch p.Type {
 	case "INT":
 		reason = "interest"
 	case "CFEE":
-		if symbol = pairOf(symbol, cryptoClass); amount.IsZero() && strings.HasSuffix(symbol, "/USD") {
+		symbol = pairOf(symbol, cryptoClass)
+		if amount.IsZero() && strings.HasSuffix(symbol, "/USD") {
 			amount = p.Quantity.Mul(p.Price).Round(2)
 		}
 	}
@@ -68,18 +69,21 @@ func (c *cursor) postedAfter() time.Time {
 }
 
 // readPostings returns the fees, interest and expiries after a time, oldest first.
-func (d *Driver) readPostings(ctx context.Context, after time.Time) ([]posting, error) {
-	query := url.Values{"activity_types": {"FEE,CFEE,INT,OPEXP"}, "after": {stamp(after)}}
-	rows, err := readActivities(ctx, d, &d.postingPages, "/v2/account/activities", query, true, func(last posting) string { return last.ID })
-	if slices.ContainsFunc(rows, func(p posting) bool { return p.ID == "" || p.at().IsZero() }) {
-		return nil, garbled("the id or date of a fee or an expiry")
+func (d *Driver) readPostings(ctx context.Context, after time.Time) ([]nonTradeActivity, error) {
+	query := url.Values{"activity_types": {"FEE,CFEE,INT,OPEXP"}, "after": {formatTime(after)}}
+	rows, err := readActivities(ctx, d, &d.postingPages, "/v2/account/activities", query, true,
+		func(last nonTradeActivity) string { return last.ID })
+	if slices.ContainsFunc(rows, func(p nonTradeActivity) bool { return p.ID == "" || p.at().IsZero() }) {
+		return nil, malformedReply("the id or date of a fee or an expiry")
 	}
-	return slices.DeleteFunc(rows, func(p posting) bool { return p.Status == "canceled" }), err
+	return slices.DeleteFunc(rows, func(p nonTradeActivity) bool { return p.Status == "canceled" }), err
 }
 
 // bookPostings gives each fee as a charge, and each expiry as a fill at 0. A fee comes
 // again at the next read, under the same id; an expiry does not, as its lot has gone.
-func (d *Driver) bookPostings(ctx context.Context, l lots, postings []posting, positions []position) (fills []broker.Fill, err error) {
+func (d *Driver) bookPostings(
+	ctx context.Context, l lots, postings []nonTradeActivity, positions []position,
+) (fills []broker.Fill, err error) {
 	for _, p := range postings {
 		if p.Type != "OPEXP" {
 			if charge := p.charge(); !charge.Commission.IsZero() {
@@ -89,11 +93,14 @@ func (d *Driver) bookPostings(ctx context.Context, l lots, postings []posting, p
 		}
 		// While the position still shows, its loss is counted as open.
 		held := l[p.Symbol]
-		if held.Price == nil || slices.ContainsFunc(positions, func(open position) bool { return open.Symbol == p.Symbol }) {
+		if held.Price == nil || slices.ContainsFunc(positions, func(open position) bool {
+			return open.Symbol == p.Symbol
+		}) {
 			continue
 		}
 		units, err := d.unitsIn(ctx, p.Symbol)
-		if api.HasCode(err, api.UnknownSymbol) { // an adjusted contract that Alpaca has dropped; waiting would refuse entries for good
+		// An adjusted contract that Alpaca has dropped; waiting would refuse entries for good.
+		if api.HasCode(err, api.UnknownSymbol) {
 			continue
 		} else if err != nil {
 			return nil, err

@@ -14,7 +14,9 @@ import (
 
 const maxDataPages = 200
 
-var dataPaths = map[api.AssetClass]string{api.Stock: "/v2/stocks", api.Crypto: "/v1beta3/crypto/us", api.Option: "/v1beta1/options"}
+var dataPaths = map[api.AssetClass]string{
+	api.Stock: "/v2/stocks", api.Crypto: "/v1beta3/crypto/us", api.Option: "/v1beta1/options",
+}
 
 type bar[Price any] struct {
 	Time   time.Time `json:"t"`
@@ -78,7 +80,10 @@ func (d *Driver) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 		return api.Quote{}, err
 	}
 	s := snapshots[found.Symbol]
-	quote := api.Quote{Symbol: found.Symbol, Timestamp: s.Quote.Time.UTC(), Last: s.Trade.Price, Bid: s.Quote.Bid, Ask: s.Quote.Ask, Source: "alpaca"}
+	quote := api.Quote{
+		Symbol: found.Symbol, Timestamp: s.Quote.Time.UTC(), Last: s.Trade.Price, Bid: s.Quote.Bid, Ask: s.Quote.Ask,
+		Source: "alpaca",
+	}
 	if quote.Timestamp.IsZero() {
 		quote.Timestamp = s.Trade.Time.UTC()
 	}
@@ -112,7 +117,8 @@ func (d *Driver) Terms(ctx context.Context, symbol string) (broker.Market, error
 		return broker.Market{}, err
 	}
 	if currency := d.instrument(found, one).Currency; currency != "USD" {
-		return broker.Market{}, unsupported("%s is priced in %s; only pairs in USD can be traded at Alpaca", found.Symbol, currency)
+		return broker.Market{}, broker.Unsupported("%s is priced in %s; only pairs in USD can be traded at Alpaca",
+			found.Symbol, currency)
 	}
 	quote, err := d.Quote(ctx, symbol)
 	return broker.Market{Instrument: d.instrument(found, quote.Last), Quote: quote, Rate: one}, err

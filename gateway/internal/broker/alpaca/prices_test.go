@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker/brokertest"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
@@ -25,30 +26,33 @@ func starts(series feed.Series) (times []string) {
 func TestBarsAreTheNewestAndShortPagesAreFollowed(t *testing.T) {
 	w := inParallel(t)
 	w.Do(func() { w.fake.PageSize = 2 })
-	for symbol, path := range map[string]string{"aapl": "/v2/stocks/bars", "btc/usd": "/v1beta3/crypto/us/bars", call200: "/v1beta1/options/bars"} {
-		series := must(w.driver.Bars(t.Context(), latest(symbol, api.Hour, 4)))(w)
-		w.is("[11T12:00 11T13:00 11T14:00 11T15:00] true true 3", starts(series), series.Forming, series.More, w.Count(path))
+	for symbol, path := range map[string]string{
+		"aapl": "/v2/stocks/bars", "btc/usd": "/v1beta3/crypto/us/bars", call200: "/v1beta1/options/bars",
+	} {
+		series := brokertest.Must(w.driver.Bars(t.Context(), latest(symbol, api.Hour, 4)))(w)
+		w.Is("[11T12:00 11T13:00 11T14:00 11T15:00] true true 3", starts(series), series.Forming, series.More,
+			w.Count(path))
 	}
-	series := must(w.driver.Bars(t.Context(), latest("AAPL", api.Day, 4)))(w)
-	w.is("[6T05:00 9T04:00 10T04:00 11T04:00]", starts(series))
+	series := brokertest.Must(w.driver.Bars(t.Context(), latest("AAPL", api.Day, 4)))(w)
+	w.Is("[6T05:00 9T04:00 10T04:00 11T04:00]", starts(series))
 
 	w.Once("/bars", upstreamtest.Answer(200, "{}"))
 	_, err := w.driver.Bars(t.Context(), latest("AAPL", api.Day, 4))
-	w.fails(err, api.BrokerUnavailable, "without bars")
+	w.Fails(err, api.BrokerUnavailable, "without bars")
 }
 
 func TestTheFreePlanGetsWholeMarketBars(t *testing.T) {
 	w := inParallel(t)
 	w.Do(func() { w.fake.Delayed = true })
-	series := must(w.driver.Bars(t.Context(), latest("AAPL", api.Hour, 2)))(w)
-	w.is("[11T13:00 11T14:00] true", starts(series), series.Forming) // its data ends at 14:52
+	series := brokertest.Must(w.driver.Bars(t.Context(), latest("AAPL", api.Hour, 2)))(w)
+	w.Is("[11T13:00 11T14:00] true", starts(series), series.Forming) // its data ends at 14:52
 	query := w.Requests("/bars")[0].Query
-	w.is("false false split", query.Has("feed"), query.Has("end"), query.Get("adjustment"))
+	w.Is("false false split", query.Has("feed"), query.Has("end"), query.Get("adjustment"))
 
 	past := latest("AAPL", api.Hour, 1)
-	past.To = w.now().Unix() - api.Day
-	series = must(w.driver.Bars(t.Context(), past))(w)
-	w.is("[10T15:00] false", starts(series), series.Forming)
+	past.To = w.Now().Unix() - api.Day
+	series = brokertest.Must(w.driver.Bars(t.Context(), past))(w)
+	w.Is("[10T15:00] false", starts(series), series.Forming)
 }
 
 func TestRegularHoursFollowTheCalendar(t *testing.T) {
@@ -56,22 +60,23 @@ func TestRegularHoursFollowTheCalendar(t *testing.T) {
 	w.Do(func() { w.fake.HalfDays = []string{"2026-03-10"} })
 	query := latest("AAPL", api.Hour, 4)
 	query.RegularHoursOnly = true
-	series := must(w.driver.Bars(t.Context(), query))(w)
-	w.is("[10T16:00 11T13:00 11T14:00 11T15:00] [200 100 200 100]", starts(series), series.Bars.Volume)
+	series := brokertest.Must(w.driver.Bars(t.Context(), query))(w)
+	w.Is("[10T16:00 11T13:00 11T14:00 11T15:00] [200 100 200 100]", starts(series), series.Bars.Volume)
 }
 
 func TestInstruments(t *testing.T) {
 	w := inParallel(t)
 	w.move("SPY", "0.5")
 	for symbol, want := range map[string]string{
-		"AAPL": "stock USD 0.01 1 1", "SPY": "stock USD 0.0001 1 1", "BTC/USDT": "crypto USDT 0.01 0.000000001 1", call200: "option USD 0.01 100 100",
+		"AAPL": "stock USD 0.01 1 1", "SPY": "stock USD 0.0001 1 1", "BTC/USDT": "crypto USDT 0.01 0.000000001 1",
+		call200: "option USD 0.01 100 100",
 	} {
-		terms := must(w.driver.Instrument(t.Context(), symbol))(w)
-		w.is(want, terms.AssetClass, terms.Currency, terms.Tick, terms.Step, terms.LotSize)
+		terms := brokertest.Must(w.driver.Instrument(t.Context(), symbol))(w)
+		w.Is(want, terms.AssetClass, terms.Currency, terms.Tick, terms.Step, terms.LotSize)
 	}
 	for _, symbol := range []string{"NOPE", "", "..", "AAPL,SPY", "^GSPC", "AAPL300118C00999000"} {
 		_, err := w.driver.Quote(t.Context(), symbol)
-		w.fails(err, api.UnknownSymbol, "no symbol")
+		w.Fails(err, api.UnknownSymbol, "no symbol")
 	}
-	w.is("4", len(must(w.driver.Symbols(t.Context()))(w)))
+	w.Is("4", len(brokertest.Must(w.driver.Symbols(t.Context()))(w)))
 }

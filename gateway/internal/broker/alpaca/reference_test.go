@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/brokertest"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
@@ -42,8 +43,8 @@ func replyOf(document int, path string) *openapi3.MediaType {
 	return spec.Documents[document].Paths.Value(path).Get.Responses.Status(200).Value.Content.Get("application/json")
 }
 
-func (w *world) answer(pattern string, body any) {
-	w.Once(pattern, upstreamtest.Answer(200, string(must(json.Marshal(body))(w))))
+func (w *fixture) answer(pattern string, body any) {
+	w.Once(pattern, upstreamtest.Answer(200, string(brokertest.Must(json.Marshal(body))(w))))
 }
 
 func exampleOf(schema, name string) any {
@@ -60,26 +61,31 @@ func TestPublishedOrders(t *testing.T) {
 		"MultilegOptionsOrderResponse": "AAPL241213C00250000+AAPL241213C00260000 buy limit 100 10 day filled 100 1.28",
 	} {
 		w.answer("/v2/orders", spec.Documents[0].Components.Examples[name].Value.Value)
-		o := must(w.driver.Order(t.Context(), broker.Ref{ID: "any"}))(w)
-		w.is(want, o.Symbol, o.Side, o.Type, o.Quantity, o.LimitPrice, o.TIF, o.Status, o.FilledQuantity, o.AveragePrice)
+		o := brokertest.Must(w.driver.Order(t.Context(), broker.Ref{ID: "any"}))(w)
+		w.Is(want, o.Symbol, o.Side, o.Type, o.Quantity, o.LimitPrice, o.TIF, o.Status, o.FilledQuantity,
+			o.AveragePrice)
 	}
 }
 
 func TestPublishedAccount(t *testing.T) {
 	w := inParallel(t)
-	for name, want := range map[string]string{"example-1": "long 5 100 120 100 600", "example-2": "long 2 174.78 174.29 -0.98 348.58"} {
+	for name, want := range map[string]string{
+		"example-1": "long 5 100 120 100 600", "example-2": "long 2 174.78 174.29 -0.98 348.58",
+	} {
 		w.answer("/v2/account", exampleOf("Account", "example-1"))
 		w.answer("/v2/positions", []any{exampleOf("Position", name)})
-		account := must(w.driver.Account(t.Context()))(w)
-		w.is("live USD -23140.2 103820.56 262113.632", w.driver.Mode(), account.Currency, account.Cash, account.Equity, account.Available)
+		account := brokertest.Must(w.driver.Account(t.Context()))(w)
+		w.Is("live USD -23140.2 103820.56 262113.632", w.driver.Mode(), account.Currency, account.Cash, account.Equity,
+			account.Available)
 		p := account.Positions[0]
-		w.is(want, p.Side, p.Quantity, p.AveragePrice, p.CurrentPrice, p.UnrealizedPnl, p.Margin)
+		w.Is(want, p.Side, p.Quantity, p.AveragePrice, p.CurrentPrice, p.UnrealizedPnl, p.Margin)
 	}
-	w.wait(time.Date(2022, 2, 3, 0, 0, 0, 0, time.UTC).Sub(wednesday))
+	w.Advance(time.Date(2022, 2, 3, 0, 0, 0, 0, time.UTC).Sub(wednesday))
 	w.answer("FILL", []any{exampleOf("TradingActivities", "example-1")})
 	fills, _, err := w.driver.Fills(t.Context(), "")
-	fill := must(fills, err)(w)[0]
-	w.is("AAPL buy 2 174.78 2022-02-02 18:55:09.981482 +0000 UTC b5abe576-6a8a-49f3-a353-46b72c1ccae9", fill.Symbol, fill.Side, fill.Quantity, fill.Price, fill.Time, fill.OrderID)
+	fill := brokertest.Must(fills, err)(w)[0]
+	w.Is("AAPL buy 2 174.78 2022-02-02 18:55:09.981482 +0000 UTC b5abe576-6a8a-49f3-a353-46b72c1ccae9", fill.Symbol,
+		fill.Side, fill.Quantity, fill.Price, fill.Time, fill.OrderID)
 }
 
 func TestPublishedPrices(t *testing.T) {
@@ -89,9 +95,10 @@ func TestPublishedPrices(t *testing.T) {
 		w.fake.AddOption("AAPL240419P00140000", 100)
 	})
 	w.answer("/v2/assets", exampleOf("Assets", "example-1"))
-	w.is("Apple Inc. Common Stock", must(w.driver.Instrument(t.Context(), "AAPL"))(w).Description)
+	w.Is("Apple Inc. Common Stock", brokertest.Must(w.driver.Instrument(t.Context(), "AAPL"))(w).Description)
 	for _, c := range []struct{ path, symbol, want string }{
-		{"/v2/stocks/snapshots", "AAPL", "172.6 172.7 172.61 -0.42 <nil> 2022-08-17 10:18:27"}, // before the open, so against the 16th
+		// Before the open, so against the 16th.
+		{"/v2/stocks/snapshots", "AAPL", "172.6 172.7 172.61 -0.42 <nil> 2022-08-17 10:18:27"},
 		{"/v1beta3/crypto/{loc}/snapshots", "BTC/USD", "31741 31742 31744 95 67.3518 2022-05-31 11:55:58"},
 		{"/v1beta1/options/snapshots", "AAPL240426C00162500", "4.15 4.3 4.1 <nil> <nil> 2024-04-22 19:59:59"},
 	} {
@@ -99,8 +106,8 @@ func TestPublishedPrices(t *testing.T) {
 		if c.symbol == "AAPL240426C00162500" { // the example names a next page
 			w.answer("/snapshots", map[string]any{"snapshots": map[string]any{}})
 		}
-		q := must(w.driver.Quote(t.Context(), c.symbol))(w)
-		w.is(c.want, q.Bid, q.Ask, q.Last, q.Change, q.Volume, q.Timestamp.Format(time.DateTime))
+		q := brokertest.Must(w.driver.Quote(t.Context(), c.symbol))(w)
+		w.Is(c.want, q.Bid, q.Ask, q.Last, q.Change, q.Volume, q.Timestamp.Format(time.DateTime))
 	}
 	for _, c := range []struct{ path, symbol, want string }{
 		{"/v2/stocks/bars", "AAPL", "[3T09:00] [178.26] [178.26] [178.21] [178.21] [1118]"},
@@ -109,7 +116,8 @@ func TestPublishedPrices(t *testing.T) {
 	} {
 		w.answer("/bars", replyOf(1, c.path).Examples["bars"].Value.Value)
 		w.answer("/bars", map[string]any{"bars": map[string]any{}})
-		series := must(w.driver.Bars(t.Context(), latest(c.symbol, api.Minute, 5)))(w)
-		w.is(c.want, starts(series), series.Bars.Open, series.Bars.High, series.Bars.Low, series.Bars.Close, series.Bars.Volume)
+		series := brokertest.Must(w.driver.Bars(t.Context(), latest(c.symbol, api.Minute, 5)))(w)
+		w.Is(c.want, starts(series), series.Bars.Open, series.Bars.High, series.Bars.Low, series.Bars.Close,
+			series.Bars.Volume)
 	}
 }

@@ -27,12 +27,20 @@ const exitPrefix = "tickside-exit-"
 const replacementMark = "-r"
 
 var (
-	orderTypes = map[api.OrderType]string{api.Market: "market", api.Limit: "limit", api.Stop: "stop", api.StopLimit: "stop_limit"}
-	typesRead  = map[string]api.OrderType{"market": api.Market, "limit": api.Limit, "stop": api.Stop, "stop_limit": api.StopLimit, "trailing_stop": api.Stop}
-	tifsRead   = map[string]api.TimeInForce{"gtc": api.GTC, "ioc": api.IOC, "fok": api.IOC, "day": api.ForDay, "opg": api.ForDay, "cls": api.ForDay}
+	orderTypes = map[api.OrderType]string{
+		api.Market: "market", api.Limit: "limit", api.Stop: "stop", api.StopLimit: "stop_limit",
+	}
+	typesRead = map[string]api.OrderType{
+		"market": api.Market, "limit": api.Limit, "stop": api.Stop, "stop_limit": api.StopLimit,
+		"trailing_stop": api.Stop,
+	}
+	tifsRead = map[string]api.TimeInForce{
+		"gtc": api.GTC, "ioc": api.IOC, "fok": api.IOC, "day": api.ForDay, "opg": api.ForDay, "cls": api.ForDay,
+	}
 	// An order with any other status may yet fill.
 	finalStatuses = map[string]api.Status{
-		"filled": api.Filled, "canceled": api.OrderCancelled, "replaced": api.OrderCancelled, "expired": api.Expired, "rejected": api.Rejected,
+		"filled": api.Filled, "canceled": api.OrderCancelled, "replaced": api.OrderCancelled, "expired": api.Expired,
+		"rejected": api.Rejected,
 	}
 )
 
@@ -41,24 +49,24 @@ type text api.Decimal
 
 func (t text) MarshalJSON() ([]byte, error) { return json.Marshal(api.Decimal(t).String()) }
 
-// ticket is the body of a new order, or with fewer fields of a change. Options are counted in contracts.
-type ticket struct {
-	Symbol     string      `json:"symbol,omitempty"`
-	Side       string      `json:"side,omitempty"`
-	Intent     string      `json:"position_intent,omitempty"`
-	Type       string      `json:"type,omitempty"`
-	TIF        string      `json:"time_in_force,omitempty"`
-	Quantity   *text       `json:"qty,omitempty"`
-	LimitPrice *text       `json:"limit_price,omitempty"`
-	StopPrice  *text       `json:"stop_price,omitempty"`
-	ClientID   string      `json:"client_order_id,omitempty"`
-	Class      string      `json:"order_class,omitempty"`
-	TakeProfit *ticket     `json:"take_profit,omitempty"`
-	StopLoss   *ticket     `json:"stop_loss,omitempty"`
-	Legs       []ticketLeg `json:"legs,omitempty"`
+// orderRequest is the body of a new order, or with fewer fields of a change. Options are counted in contracts.
+type orderRequest struct {
+	Symbol     string        `json:"symbol,omitempty"`
+	Side       string        `json:"side,omitempty"`
+	Intent     string        `json:"position_intent,omitempty"`
+	Type       string        `json:"type,omitempty"`
+	TIF        string        `json:"time_in_force,omitempty"`
+	Quantity   *text         `json:"qty,omitempty"`
+	LimitPrice *text         `json:"limit_price,omitempty"`
+	StopPrice  *text         `json:"stop_price,omitempty"`
+	ClientID   string        `json:"client_order_id,omitempty"`
+	Class      string        `json:"order_class,omitempty"`
+	TakeProfit *orderRequest `json:"take_profit,omitempty"`
+	StopLoss   *orderRequest `json:"stop_loss,omitempty"`
+	Legs       []requestLeg  `json:"legs,omitempty"`
 }
 
-type ticketLeg struct {
+type requestLeg struct {
 	Symbol string `json:"symbol"`
 	Side   string `json:"side"`
 	Intent string `json:"position_intent"`
@@ -80,8 +88,8 @@ func intentOf(direction api.Direction, closing bool) string {
 	return sideOf(direction) + "_to_open"
 }
 
-// sideRead takes sell_short as a sale.
-func sideRead(side string) api.Side {
+// parseSide takes sell_short as a sale.
+func parseSide(side string) api.Side {
 	if strings.HasPrefix(side, "sell") {
 		return api.Sell
 	}
@@ -111,7 +119,7 @@ type order struct {
 }
 
 func (o order) live() bool               { return finalStatuses[o.Status] == "" }
-func (o order) direction() api.Direction { return sideRead(o.Side).Direction() }
+func (o order) direction() api.Direction { return parseSide(o.Side).Direction() }
 func (o order) remaining() api.Decimal   { return o.Quantity.Sub(o.Filled) }
 func (o order) immediate() bool          { return o.Type == "market" || tifsRead[o.TIF] == api.IOC }
 func (o order) bracketed() bool          { return o.Class == bracketClass || o.Class == otoClass }
@@ -143,7 +151,9 @@ func (o order) deskID() string {
 
 // leg finds a bracket's stop or target that has not ended.
 func (o order) leg(stop bool) *order {
-	if i := slices.IndexFunc(o.Legs, func(leg order) bool { return leg.live() && (leg.StopPrice != nil) == stop }); i >= 0 && o.bracketed() {
+	if i := slices.IndexFunc(o.Legs, func(leg order) bool {
+		return leg.live() && (leg.StopPrice != nil) == stop
+	}); i >= 0 && o.bracketed() {
 		return &o.Legs[i]
 	}
 	return nil
@@ -192,5 +202,5 @@ type activity struct {
 }
 
 func (a activity) signed() api.Decimal {
-	return sideRead(a.Side).Direction().Gain(decimal.Zero, a.Quantity)
+	return parseSide(a.Side).Direction().Gain(decimal.Zero, a.Quantity)
 }

@@ -42,63 +42,56 @@ func Run(t *testing.T, open func(t *testing.T) Harness) {
 		t.Fatal("the harness has no symbols")
 	}
 	for _, symbol := range sample.Symbols {
-		probe := newTrial(t, sample, symbol)
+		probe := newScenarioRun(t, sample, symbol)
 		for _, s := range scenarios {
 			if s.needs == nil || s.needs(probe) {
-				t.Run(symbol+"/"+s.name, func(t *testing.T) { s.run(newTrial(t, open(t), symbol)) })
+				t.Run(symbol+"/"+s.name, func(t *testing.T) { s.run(newScenarioRun(t, open(t), symbol)) })
 			}
 		}
 	}
 }
 
-// trial is one test's account and symbol. Prices are given as percents of the
+// scenarioRun is one test's account and symbol. Prices are given as percents of the
 // first bid, and quantities as multiples of the smallest order.
-type trial struct {
-	testing.TB
+type scenarioRun struct {
+	*Kit
 	Harness
 	market broker.Market
 	can    api.Capabilities
 	sent   int
 }
 
-func newTrial(t testing.TB, h Harness, symbol string) *trial {
-	c := &trial{TB: t, Harness: h}
+func newScenarioRun(t testing.TB, h Harness, symbol string) *scenarioRun {
+	c := &scenarioRun{Kit: &Kit{TB: t}, Harness: h}
 	market, err := h.Broker.Terms(t.Context(), symbol)
-	c.must(err)
+	c.Must(err)
 	c.market, c.can = market, h.Broker.Capabilities(market.Instrument.AssetClass)
 	return c
 }
 
-func (c *trial) must(err error) {
-	c.Helper()
-	if err != nil {
-		c.Fatal(err)
-	}
-}
-
-func (c *trial) check(ok bool, format string, args ...any) {
+func (c *scenarioRun) check(ok bool, format string, args ...any) {
 	c.Helper()
 	if !ok {
 		c.Fatalf(format, args...)
 	}
 }
 
-func (c *trial) symbol() string { return c.market.Instrument.Symbol }
+func (c *scenarioRun) symbol() string { return c.market.Instrument.Symbol }
 
-func (c *trial) at(percent int64) *api.Decimal {
+func (c *scenarioRun) at(percent int64) *api.Decimal {
 	tick := c.market.Instrument.Tick
 	return new(sizing.PercentOf(c.market.Quote.Bid, decimal.NewFromInt(percent)).DivRound(tick, 0).Mul(tick))
 }
 
-func (c *trial) units(count int64) api.Decimal {
+func (c *scenarioRun) units(count int64) api.Decimal {
 	terms := &c.market.Instrument
 	return decimal.Max(terms.MinQuantity, terms.Step).Mul(decimal.NewFromInt(count))
 }
 
-func (c *trial) move(percent int64) { c.Move(c.symbol(), *c.at(percent)) }
+func (c *scenarioRun) move(percent int64) { c.Move(c.symbol(), *c.at(percent)) }
 
 // request is a market order, which options change.
-func (c *trial) request(side api.Side, count int64, options ...func(*broker.Request)) broker.Request {
+func (c *scenarioRun) request(side api.Side, count int64, options ...func(*broker.Request)) broker.Request {
 	c.sent++
 	r := broker.Request{
 		ClientID: fmt.Sprintf("CONFORM%06d", c.sent),
@@ -113,11 +106,11 @@ func (c *trial) request(side api.Side, count int64, options ...func(*broker.Requ
 	return r
 }
 
-func (c *trial) limit(percent int64) func(*broker.Request) {
+func (c *scenarioRun) limit(percent int64) func(*broker.Request) {
 	return func(r *broker.Request) { r.Type, r.LimitPrice = api.Limit, c.at(percent) }
 }
 
-func (c *trial) stop(percent int64) func(*broker.Request) {
+func (c *scenarioRun) stop(percent int64) func(*broker.Request) {
 	return func(r *broker.Request) { r.Type, r.StopPrice = api.Stop, c.at(percent) }
 }
 
@@ -125,7 +118,7 @@ func closing(p broker.Position) func(*broker.Request) {
 	return func(r *broker.Request) { r.Closes = p.PositionID }
 }
 
-func lasting(tif api.TimeInForce) func(*broker.Request) {
+func withTIF(tif api.TimeInForce) func(*broker.Request) {
 	return func(r *broker.Request) { r.TIF = tif }
 }
 
@@ -133,19 +126,20 @@ func refOf(r broker.Request) broker.Ref {
 	return broker.Ref{ClientID: r.ClientID, Symbol: r.Symbol, SentAt: time.Now()}
 }
 
-func (c *trial) place(r broker.Request) broker.Ref {
+func (c *scenarioRun) place(r broker.Request) broker.Ref {
 	c.Helper()
 	ref := refOf(r)
 	order, err := c.Broker.Place(c.Context(), r)
-	c.must(err)
+	c.Must(err)
 	c.check(order.ID != "", "the order has no ID: %+v", order)
-	c.check(c.NoClientIDs || order.ClientID == r.ClientID, "the order's ClientID is %q, want %q", order.ClientID, r.ClientID)
+	c.check(c.NoClientIDs || order.ClientID == r.ClientID, "the order's ClientID is %q, want %q", order.ClientID,
+		r.ClientID)
 	ref.ID = order.ID
 	return ref
 }
 
 // attempt sends an order that the broker may refuse, at once or later, and waits for its end.
-func (c *trial) attempt(r broker.Request) broker.Order {
+func (c *scenarioRun) attempt(r broker.Request) broker.Order {
 	c.Helper()
 	ref := refOf(r)
 	order, err := c.Broker.Place(c.Context(), r)
@@ -158,7 +152,7 @@ func (c *trial) attempt(r broker.Request) broker.Order {
 }
 
 // eventually polls until problem has nothing to say.
-func (c *trial) eventually(problem func(broker.Account) string) broker.Account {
+func (c *scenarioRun) eventually(problem func(broker.Account) string) broker.Account {
 	c.Helper()
 	deadline := time.Now().Add(cmp.Or(c.Patience, 10*time.Second))
 	for ; ; time.Sleep(5 * time.Millisecond) {
@@ -171,97 +165,103 @@ func (c *trial) eventually(problem func(broker.Account) string) broker.Account {
 	}
 }
 
-func unless(ok bool, format string, args ...any) string {
+func problemUnless(ok bool, format string, args ...any) string {
 	if ok {
 		return ""
 	}
 	return fmt.Sprintf(format, args...)
 }
 
-func (c *trial) account() broker.Account {
+func (c *scenarioRun) account() broker.Account {
 	c.Helper()
 	account, err := c.Broker.Account(c.Context())
-	c.must(err)
+	c.Must(err)
 	c.check(account.ID != "" || c.Broker.Mode() == api.Paper, "the account has no ID")
 	return account
 }
 
-func (c *trial) await(ref broker.Ref, statuses ...api.Status) (order broker.Order) {
+func (c *scenarioRun) await(ref broker.Ref, statuses ...api.Status) (order broker.Order) {
 	c.Helper()
 	c.eventually(func(broker.Account) string {
 		var err error
 		order, err = c.Broker.Order(c.Context(), ref)
-		c.must(err)
-		return unless(slices.Contains(statuses, order.Status), "the order is %s (%s), want one of %v", order.Status, order.Reason, statuses)
+		c.Must(err)
+		return problemUnless(slices.Contains(statuses, order.Status), "the order is %s (%s), want one of %v",
+			order.Status, order.Reason, statuses)
 	})
 	return order
 }
 
 // filled waits for all of an order to fill, and returns its price.
-func (c *trial) filled(ref broker.Ref, count int64) api.Decimal {
+func (c *scenarioRun) filled(ref broker.Ref, count int64) api.Decimal {
 	c.Helper()
 	order := c.await(ref, api.Filled)
-	c.check(order.FilledQuantity.Equal(c.units(count)) && order.AveragePrice != nil, "want %s filled, at a price: %+v", c.units(count), order)
+	c.check(order.FilledQuantity.Equal(c.units(count)) &&
+		order.AveragePrice != nil, "want %s filled, at a price: %+v", c.units(count), order)
 	return *order.AveragePrice
 }
 
-func (c *trial) working(count int) []broker.Order {
+func (c *scenarioRun) working(count int) []broker.Order {
 	c.Helper()
 	return c.eventually(func(a broker.Account) string {
-		return unless(len(a.Working) == count, "want %d working orders: %+v", count, a.Working)
+		return problemUnless(len(a.Working) == count, "want %d working orders: %+v", count, a.Working)
 	}).Working
 }
 
 // holds waits for the symbol's positions to add up to these, and returns them.
-func (c *trial) holds(long, short int64) (held []broker.Position) {
+func (c *scenarioRun) holds(long, short int64) (held []broker.Position) {
 	c.Helper()
 	c.eventually(func(a broker.Account) string {
 		held = nil
 		sums := map[api.Direction]api.Decimal{}
 		for _, p := range a.Positions {
-			c.check(p.PositionID != "" && p.Quantity.IsPositive(), "a position needs an ID and a quantity above 0: %+v", p)
+			c.check(p.PositionID != "" &&
+				p.Quantity.IsPositive(), "a position needs an ID and a quantity above 0: %+v", p)
 			if p.Symbol == c.symbol() {
 				held, sums[p.Side] = append(held, p), sums[p.Side].Add(p.Quantity)
 			}
 		}
-		return unless(sums[api.Long].Equal(c.units(long)) && sums[api.Short].Equal(c.units(short)),
-			"the account is long %s and short %s, want %s and %s", sums[api.Long], sums[api.Short], c.units(long), c.units(short))
+		return problemUnless(sums[api.Long].Equal(c.units(long)) && sums[api.Short].Equal(c.units(short)),
+			"the account is long %s and short %s, want %s and %s", sums[api.Long], sums[api.Short], c.units(long),
+			c.units(short))
 	})
 	return held
 }
 
 // buy opens a long from flat.
-func (c *trial) buy(count int64, options ...func(*broker.Request)) broker.Position {
+func (c *scenarioRun) buy(count int64, options ...func(*broker.Request)) broker.Position {
 	c.Helper()
 	c.filled(c.place(c.request(api.Buy, count, options...)), count)
 	return c.holds(count, 0)[0]
 }
 
-// guarded waits for the only position to show these exits.
-func (c *trial) guarded(stop, target *api.Decimal) broker.Position {
+// awaitExits waits for the only position to show these exits.
+func (c *scenarioRun) awaitExits(stop, target *api.Decimal) broker.Position {
 	c.Helper()
 	return c.eventually(func(a broker.Account) string {
-		return unless(len(a.Positions) == 1 && api.SamePrice(a.Positions[0].StopLoss, stop) && api.SamePrice(a.Positions[0].TakeProfit, target),
+		return problemUnless(len(a.Positions) == 1 && api.SamePrice(a.Positions[0].StopLoss, stop) &&
+			api.SamePrice(a.Positions[0].TakeProfit, target),
 			"want one position with the stop %v and the target %v: %+v", stop, target, a.Positions)
 	}).Positions[0]
 }
 
-func (c *trial) protect(p broker.Position, stop, target *api.Decimal) broker.Position {
+func (c *scenarioRun) protect(p broker.Position, stop, target *api.Decimal) broker.Position {
 	c.Helper()
-	c.must(c.Broker.Protect(c.Context(), p, stop, target))
-	return c.guarded(stop, target)
+	c.Must(c.Broker.Protect(c.Context(), p, stop, target))
+	return c.awaitExits(stop, target)
 }
 
 // fills waits for the fills after a cursor to add up to these, counting each ID once.
-func (c *trial) fills(cursor string, seen []broker.Fill, bought, sold int64) (all []broker.Fill, next string) {
+func (c *scenarioRun) fills(cursor string, seen []broker.Fill, bought, sold int64) (all []broker.Fill, next string) {
 	c.Helper()
 	all, next = slices.Clone(seen), cursor
 	c.eventually(func(broker.Account) string {
 		fills, after, err := c.Broker.Fills(c.Context(), next)
-		c.must(err)
+		c.Must(err)
 		next = after
 		for _, f := range fills {
-			c.check(f.ID != "" && f.Symbol == c.symbol() && f.Quantity.IsPositive() && f.Price.IsPositive() && !f.Time.IsZero(), "a fill is incomplete: %+v", f)
+			c.check(f.ID != "" && f.Symbol == c.symbol() && f.Quantity.IsPositive() && f.Price.IsPositive() &&
+				!f.Time.IsZero(), "a fill is incomplete: %+v", f)
 			if !slices.ContainsFunc(all, func(other broker.Fill) bool { return other.ID == f.ID }) {
 				all = append(all, f)
 			}
@@ -270,9 +270,11 @@ func (c *trial) fills(cursor string, seen []broker.Fill, bought, sold int64) (al
 		for _, f := range all {
 			sums[f.Side.Direction()] = sums[f.Side.Direction()].Add(f.Quantity)
 		}
-		return unless(sums[api.Long].Equal(c.units(bought)) && sums[api.Short].Equal(c.units(sold)),
-			"the fills buy %s and sell %s, want %s and %s", sums[api.Long], sums[api.Short], c.units(bought), c.units(sold))
+		return problemUnless(sums[api.Long].Equal(c.units(bought)) && sums[api.Short].Equal(c.units(sold)),
+			"the fills buy %s and sell %s, want %s and %s", sums[api.Long], sums[api.Short], c.units(bought),
+			c.units(sold))
 	})
-	c.check(slices.IsSortedFunc(all, func(a, b broker.Fill) int { return a.Time.Compare(b.Time) }), "the fills are not oldest first: %+v", all)
+	c.check(slices.IsSortedFunc(all, func(a, b broker.Fill) int { return a.Time.Compare(b.Time) }),
+		"the fills are not oldest first: %+v", all)
 	return all, next
 }

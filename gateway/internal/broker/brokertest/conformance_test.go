@@ -28,8 +28,11 @@ func (m *ticks) Tape(_ context.Context, symbol string, _ int64) (feed.Tape, erro
 	}
 	one, tick, last := decimal.New(1, 0), decimal.New(1, -2), m.last.InexactFloat64()
 	tape := feed.Tape{
-		Instrument: api.Instrument{Symbol: symbol, AssetClass: api.Commodity, Tick: tick, Step: one, MinQuantity: one, LotSize: one, Leverage: decimal.New(5, 0)},
-		Quote:      api.Quote{Timestamp: m.now, Last: m.last, Bid: m.last, Ask: m.last.Add(tick), Source: "test"},
+		Instrument: api.Instrument{
+			Symbol: symbol, AssetClass: api.Commodity, Tick: tick, Step: one, MinQuantity: one, LotSize: one,
+			Leverage: decimal.New(5, 0),
+		},
+		Quote: api.Quote{Timestamp: m.now, Last: m.last, Bid: m.last, Ask: m.last.Add(tick), Source: "test"},
 	}
 	tape.Bars.Append(indicators.Bar{Time: m.now.Unix(), Open: last, High: last, Low: last, Close: last})
 	return tape, nil
@@ -39,7 +42,11 @@ func onTicks(t *testing.T) Harness {
 	m, db := &ticks{time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC), decimal.New(100, 0)}, store.New(t.TempDir())
 	t.Cleanup(func() { db.Close() })
 	return Harness{
-		Broker:  paper.New(paper.Options{Key: "paper", Cash: decimal.New(1, 5), Currency: "USD", Store: db, Prices: m, Now: func() time.Time { return m.now }}),
+		Broker: paper.New(paper.Options{
+			Key: "paper", Cash: decimal.New(1, 5), Currency: "USD", Store: db, Prices: m, Now: func() time.Time {
+				return m.now
+			},
+		}),
 		Symbols: []string{"CFD"}, Patience: time.Nanosecond,
 		Move:   func(_ string, price api.Decimal) { m.now, m.last = m.now.Add(time.Second), price },
 		EndDay: func() { m.now = m.now.AddDate(0, 0, 1) },
@@ -87,18 +94,18 @@ func (f faulty) Order(ctx context.Context, ref broker.Ref) (broker.Order, error)
 	return f.Broker.Order(ctx, ref)
 }
 
-// verdict takes a failure in place of the test.
-type verdict struct {
+// failureRecorder takes a failure in place of the test.
+type failureRecorder struct {
 	testing.TB
 	failed bool
 }
 
-func (v *verdict) Fatal(...any) {
+func (v *failureRecorder) Fatal(...any) {
 	v.failed = true
 	runtime.Goexit()
 }
 
-func (v *verdict) Fatalf(string, ...any) { v.Fatal() }
+func (v *failureRecorder) Fatalf(string, ...any) { v.Fatal() }
 
 func TestASoundBrokerPasses(t *testing.T) { Run(t, onTicks) }
 
@@ -107,14 +114,15 @@ func TestFaultsAreCaught(t *testing.T) {
 		"ignores Closes": "a close never crosses flat", "ignores tif": "day", "sends twice": "round trip",
 		"drops the stop": "stop loss", "only says it cancels": "cancel", "denies an order": "lost reply",
 	} {
-		harness, result, done := onTicks(t), &verdict{TB: t}, make(chan struct{})
+		harness, result, done := onTicks(t), &failureRecorder{TB: t}, make(chan struct{})
 		harness.Broker = faulty{harness.Broker, fault}
 		run := scenarios[slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })].run
 		go func() {
 			defer close(done)
-			run(newTrial(result, harness, "CFD"))
+			run(newScenarioRun(result, harness, "CFD"))
 		}()
-		if <-done; !result.failed {
+		<-done
+		if !result.failed {
 			t.Errorf("a broker that %s passes %q", fault, name)
 		}
 	}

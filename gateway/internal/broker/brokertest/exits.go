@@ -5,7 +5,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 )
 
-func reduceOnly(c *trial) {
+func reduceOnly(c *scenarioRun) {
 	p := c.buy(4)
 	c.place(c.request(api.Sell, 4, c.limit(103), closing(p)))
 	c.filled(c.place(c.request(api.Sell, 1, closing(p))), 1)
@@ -21,7 +21,7 @@ func reduceOnly(c *trial) {
 }
 
 // swing moves to percent and then as far the other way, which must trade nothing more.
-func (c *trial) swing(percent, left int64) {
+func (c *scenarioRun) swing(percent, left int64) {
 	c.Helper()
 	c.move(percent)
 	c.holds(left, 0)
@@ -30,8 +30,8 @@ func (c *trial) swing(percent, left int64) {
 	c.holds(left, 0)
 }
 
-func oneCancelsOther(percent int64) func(*trial) {
-	return func(c *trial) {
+func oneCancelsOther(percent int64) func(*scenarioRun) {
+	return func(c *scenarioRun) {
 		p := c.buy(4)
 		ref := c.place(c.request(api.Sell, 2, closing(p), asTrigger, func(r *broker.Request) {
 			r.Type, r.StopLoss, r.TakeProfit = api.OCO, c.at(95), c.at(105)
@@ -42,7 +42,7 @@ func oneCancelsOther(percent int64) func(*trial) {
 	}
 }
 
-func protect(c *trial) {
+func protect(c *scenarioRun) {
 	p := c.protect(c.buy(2), c.at(95), nil)
 	c.working(0)
 	p = c.protect(p, c.at(95), c.at(105))
@@ -54,49 +54,51 @@ func protect(c *trial) {
 }
 
 // exit also shows that a position's exits follow its size.
-func exit(percent int64) func(*trial) {
-	return func(c *trial) {
+func exit(percent int64) func(*scenarioRun) {
+	return func(c *scenarioRun) {
 		p := c.protect(c.buy(4), c.at(95), c.at(105))
 		c.filled(c.place(c.request(api.Sell, 1, closing(p))), 1)
 		c.holds(3, 0)
-		c.guarded(c.at(95), c.at(105))
+		c.awaitExits(c.at(95), c.at(105))
 		c.swing(percent, 0)
 		fills, _ := c.fills("", nil, 4, 4)
 		last := fills[len(fills)-1]
-		c.check(last.ClientID == "" && last.RealizedPnl.IsPositive() == (percent > 100), "the exit's fill is wrong: %+v", last)
+		c.check(last.ClientID == "" &&
+			last.RealizedPnl.IsPositive() == (percent > 100), "the exit's fill is wrong: %+v", last)
 	}
 }
 
 // enter buys with exits. If the driver leaves them off, it adds them as the desk would.
-func (c *trial) enter(options ...func(*broker.Request)) {
+func (c *scenarioRun) enter(options ...func(*broker.Request)) {
 	c.Helper()
 	stop, target := c.at(95), c.at(105)
 	p := c.buy(2, append(options, func(r *broker.Request) { r.StopLoss, r.TakeProfit = stop, target })...)
-	c.check((p.StopLoss == nil || api.SamePrice(p.StopLoss, stop)) && (p.TakeProfit == nil || api.SamePrice(p.TakeProfit, target)), "the position has other exits than were sent: %+v", p)
+	c.check((p.StopLoss == nil || api.SamePrice(p.StopLoss, stop)) && (p.TakeProfit == nil ||
+		api.SamePrice(p.TakeProfit, target)), "the position has other exits than were sent: %+v", p)
 	if p.StopLoss == nil || p.TakeProfit == nil {
 		c.protect(p, stop, target)
 	}
 	c.working(0)
 }
 
-func attachedExits(c *trial) {
+func attachedExits(c *scenarioRun) {
 	c.enter()
 	c.swing(94, 0)
 }
 
-func exitsEnd(c *trial) {
+func exitsEnd(c *scenarioRun) {
 	p := c.protect(c.buy(2), c.at(95), c.at(105))
 	c.filled(c.place(c.request(api.Sell, 2, closing(p))), 2)
 	c.holds(0, 0)
 	c.check(c.Broker.Protect(c.Context(), p, c.at(96), nil) != nil, "a closed position was given a stop")
 	c.buy(1)
-	c.guarded(nil, nil)
+	c.awaitExits(nil, nil)
 	c.swing(94, 1)
 }
 
-func exitsOutlastDay(c *trial) {
-	c.enter(lasting(api.ForDay))
+func exitsOutlastDay(c *scenarioRun) {
+	c.enter(withTIF(api.ForDay))
 	c.EndDay()
-	c.guarded(c.at(95), c.at(105))
+	c.awaitExits(c.at(95), c.at(105))
 	c.swing(94, 0)
 }

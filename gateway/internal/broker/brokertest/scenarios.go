@@ -11,8 +11,8 @@ import (
 
 type scenario struct {
 	name  string
-	run   func(*trial)
-	needs func(*trial) bool // nil for every broker
+	run   func(*scenarioRun)
+	needs func(*scenarioRun) bool // nil for every broker
 }
 
 var scenarios = []scenario{
@@ -26,53 +26,63 @@ var scenarios = []scenario{
 	{"lost reply", lostReply, nil},
 	{"restart", restart, nil},
 	{"a close never crosses flat", neverCrossesFlat, nil},
-	{"two symbols", twoSymbols, func(c *trial) bool { return len(c.Symbols) > 1 }},
-	{"stop", stopOrder, func(c *trial) bool { return c.can.StopOrders }},
-	{"stop-limit", stopLimit, func(c *trial) bool { return c.can.StopLimit }},
-	{"ioc", immediateOrCancel, func(c *trial) bool { return c.can.IOC }},
-	{"day", dayOrder, func(c *trial) bool { return c.can.Day && c.EndDay != nil }},
-	{"gtt", trigger, func(c *trial) bool { return c.can.GTT }},
-	{"short", short, func(c *trial) bool { return c.can.Shorts }},
-	{"netting", netting, func(c *trial) bool { return !c.can.Hedging }},
-	{"hedging", hedging, func(c *trial) bool { return c.can.Hedging }},
-	{"reduce only", reduceOnly, func(c *trial) bool { return c.can.ReduceOnly }},
-	{"oco stop", oneCancelsOther(94), func(c *trial) bool { return c.can.OCO }},
-	{"oco target", oneCancelsOther(106), func(c *trial) bool { return c.can.OCO }},
+	{"two symbols", twoSymbols, func(c *scenarioRun) bool { return len(c.Symbols) > 1 }},
+	{"stop", stopOrder, func(c *scenarioRun) bool { return c.can.StopOrders }},
+	{"stop-limit", stopLimit, func(c *scenarioRun) bool { return c.can.StopLimit }},
+	{"ioc", immediateOrCancel, func(c *scenarioRun) bool { return c.can.IOC }},
+	{"day", dayOrder, func(c *scenarioRun) bool { return c.can.Day && c.EndDay != nil }},
+	{"gtt", trigger, func(c *scenarioRun) bool { return c.can.GTT }},
+	{"short", short, func(c *scenarioRun) bool { return c.can.Shorts }},
+	{"netting", netting, func(c *scenarioRun) bool { return !c.can.Hedging }},
+	{"hedging", hedging, func(c *scenarioRun) bool { return c.can.Hedging }},
+	{"reduce only", reduceOnly, func(c *scenarioRun) bool { return c.can.ReduceOnly }},
+	{"oco stop", oneCancelsOther(94), func(c *scenarioRun) bool { return c.can.OCO }},
+	{"oco target", oneCancelsOther(106), func(c *scenarioRun) bool { return c.can.OCO }},
 	{"protect", protect, holdsStops},
 	{"stop loss", exit(94), holdsStops},
 	{"take profit", exit(106), holdsStops},
 	{"exits of an entry", attachedExits, holdsStops},
 	{"exits end with the position", exitsEnd, holdsStops},
-	{"exits outlast the day", exitsOutlastDay, func(c *trial) bool { return c.can.Stops && c.can.Day && c.EndDay != nil }},
+	{"exits outlast the day", exitsOutlastDay, func(c *scenarioRun) bool {
+		return c.can.Stops && c.can.Day && c.EndDay != nil
+	}},
 }
 
-func holdsStops(c *trial) bool { return c.can.Stops }
+func holdsStops(c *scenarioRun) bool { return c.can.Stops }
 
-func terms(c *trial) {
+func terms(c *scenarioRun) {
 	i, q := c.market.Instrument, c.market.Quote
-	c.check(decimal.Min(i.Tick, i.Step, i.MinQuantity, i.LotSize, i.Leverage, c.market.Rate).IsPositive(), "a term is missing: %+v", c.market)
-	c.check(q.Bid.IsPositive() && q.Ask.GreaterThanOrEqual(q.Bid) && !q.Timestamp.IsZero() && q.Source != "", "the quote is incomplete: %+v", q)
+	c.check(decimal.Min(i.Tick, i.Step, i.MinQuantity, i.LotSize, i.Leverage, c.market.Rate).IsPositive(),
+		"a term is missing: %+v", c.market)
+	c.check(q.Bid.IsPositive() && q.Ask.GreaterThanOrEqual(q.Bid) && !q.Timestamp.IsZero() &&
+		q.Source != "", "the quote is incomplete: %+v", q)
 	a := c.account()
-	c.check(a.Currency != "" && a.Equity.IsPositive() && a.Available.IsPositive() && len(a.Positions)+len(a.Working) == 0, "want an empty account with money: %+v", a)
-	c.check(slices.Contains([]api.Mode{api.Paper, api.Practice, api.Live}, c.Broker.Mode()), "%q is not a mode", c.Broker.Mode())
+	c.check(a.Currency != "" && a.Equity.IsPositive() && a.Available.IsPositive() &&
+		len(a.Positions)+len(a.Working) == 0, "want an empty account with money: %+v", a)
+	c.check(slices.Contains([]api.Mode{api.Paper, api.Practice, api.Live}, c.Broker.Mode()), "%q is not a mode",
+		c.Broker.Mode())
 	_, err := c.Broker.Terms(c.Context(), "NOSUCHSYMBOL")
 	c.check(api.HasCode(err, api.UnknownSymbol), "an unknown symbol gave %v, want %s", err, api.UnknownSymbol)
 }
 
-func roundTrip(c *trial) {
+func roundTrip(c *scenarioRun) {
 	entry := c.place(c.request(api.Buy, 4))
 	price := c.filled(entry, 4)
-	c.check(price.GreaterThanOrEqual(c.market.Quote.Bid) && price.LessThan(*c.at(101)), "bought at %s with the quote %+v", price, c.market.Quote)
+	c.check(price.GreaterThanOrEqual(c.market.Quote.Bid) &&
+		price.LessThan(*c.at(101)), "bought at %s with the quote %+v", price, c.market.Quote)
 	p := c.holds(4, 0)[0]
-	c.check(p.AveragePrice.Equal(price) && p.StopLoss == nil && p.TakeProfit == nil, "want a position at %s with no exits: %+v", price, p)
+	c.check(p.AveragePrice.Equal(price) && p.StopLoss == nil &&
+		p.TakeProfit == nil, "want a position at %s with no exits: %+v", price, p)
 	c.working(0)
 	fills, cursor := c.fills("", nil, 4, 0)
-	c.check(fills[0].OrderID == entry.ID && (fills[0].ClientID == entry.ClientID || fills[0].ClientID == ""), "the fill names another order than %+v: %+v", entry, fills[0])
+	c.check(fills[0].OrderID == entry.ID && (fills[0].ClientID == entry.ClientID || fills[0].ClientID == ""),
+		"the fill names another order than %+v: %+v", entry, fills[0])
 
 	c.move(103)
 	c.eventually(func(a broker.Account) string {
 		p = a.Positions[0]
-		return unless(p.UnrealizedPnl.IsPositive() && p.CurrentPrice.GreaterThan(*c.at(102)) && p.Margin.IsPositive(), "the position does not show the rise: %+v", p)
+		return problemUnless(p.UnrealizedPnl.IsPositive() && p.CurrentPrice.GreaterThan(*c.at(102)) &&
+			p.Margin.IsPositive(), "the position does not show the rise: %+v", p)
 	})
 	c.filled(c.place(c.request(api.Sell, 1, closing(p))), 1)
 	c.filled(c.place(c.request(api.Sell, 3, closing(c.holds(3, 0)[0]))), 3)
@@ -82,12 +92,14 @@ func roundTrip(c *trial) {
 	c.fills("", nil, 4, 4)
 }
 
-func limitOrder(c *trial) {
+func limitOrder(c *scenarioRun) {
 	request := c.request(api.Buy, 2, c.limit(97))
 	ref := c.place(request)
 	listed := c.working(1)[0]
-	c.check(listed.ID == ref.ID && listed.Symbol == request.Symbol && listed.Side == api.Buy && listed.Type == api.Limit &&
-		listed.Quantity.Equal(request.Quantity) && api.SamePrice(listed.LimitPrice, request.LimitPrice) && listed.FilledQuantity.IsZero(),
+	c.check(listed.ID == ref.ID && listed.Symbol == request.Symbol && listed.Side == api.Buy &&
+		listed.Type == api.Limit &&
+		listed.Quantity.Equal(request.Quantity) && api.SamePrice(listed.LimitPrice, request.LimitPrice) &&
+		listed.FilledQuantity.IsZero(),
 		"sent %+v, but the account lists %+v", request.Terms, listed)
 	c.move(98)
 	c.await(ref, api.Accepted)
@@ -98,9 +110,9 @@ func limitOrder(c *trial) {
 	c.working(0)
 }
 
-func cancel(c *trial) {
+func cancel(c *scenarioRun) {
 	ref, other := c.place(c.request(api.Buy, 2, c.limit(97))), c.place(c.request(api.Buy, 1, c.limit(97)))
-	c.must(c.Broker.Cancel(c.Context(), ref))
+	c.Must(c.Broker.Cancel(c.Context(), ref))
 	c.await(ref, api.OrderCancelled)
 	c.working(1)
 	c.move(96)
@@ -108,7 +120,7 @@ func cancel(c *trial) {
 	c.holds(1, 0)
 }
 
-func modify(c *trial) {
+func modify(c *scenarioRun) {
 	request := c.request(api.Buy, 2, c.limit(98))
 	first := c.place(request)
 	latest, count := first, int64(2)
@@ -118,11 +130,13 @@ func modify(c *trial) {
 		}
 		request.LimitPrice, request.Quantity = c.at(percent), c.units(count)
 		order, err := c.Broker.Modify(c.Context(), latest, request)
-		c.must(err)
-		c.check(order.ID != "" && (c.NoClientIDs || order.ClientID == request.ClientID), "the modified order lost an ID: %+v", order)
+		c.Must(err)
+		c.check(order.ID != "" &&
+			(c.NoClientIDs || order.ClientID == request.ClientID), "the modified order lost an ID: %+v", order)
 		latest.ID = order.ID
 		c.eventually(func(a broker.Account) string {
-			return unless(len(a.Working) == 1 && api.SamePrice(a.Working[0].LimitPrice, request.LimitPrice) && a.Working[0].Quantity.Equal(request.Quantity),
+			return problemUnless(len(a.Working) == 1 && api.SamePrice(a.Working[0].LimitPrice, request.LimitPrice) &&
+				a.Working[0].Quantity.Equal(request.Quantity),
 				"want one order for %s at %s: %+v", request.Quantity, request.LimitPrice, a.Working)
 		})
 	}
@@ -133,7 +147,7 @@ func modify(c *trial) {
 	c.holds(count, 0)
 }
 
-func tooLate(c *trial) {
+func tooLate(c *scenarioRun) {
 	request := c.request(api.Buy, 2, c.limit(98))
 	ref := c.place(request)
 	c.move(97)
@@ -148,16 +162,19 @@ func tooLate(c *trial) {
 	c.holds(2, 0)
 }
 
-func rejection(c *trial) {
+func rejection(c *scenarioRun) {
 	order := c.attempt(c.request(api.Buy, 1e9))
-	c.check(order.Status == api.Rejected && order.Reason != "" && order.FilledQuantity.IsZero(), "want a rejection with a reason: %+v", order)
+	c.check(order.Status == api.Rejected && order.Reason != "" &&
+		order.FilledQuantity.IsZero(), "want a rejection with a reason: %+v", order)
 	c.holds(0, 0)
 	c.working(0)
 	c.buy(1)
 }
 
-func lostReply(c *trial) {
-	for status, request := range map[api.Status]broker.Request{api.Filled: c.request(api.Buy, 1), api.Accepted: c.request(api.Buy, 1, c.limit(95))} {
+func lostReply(c *scenarioRun) {
+	for status, request := range map[api.Status]broker.Request{
+		api.Filled: c.request(api.Buy, 1), api.Accepted: c.request(api.Buy, 1, c.limit(95)),
+	} {
 		ref := c.place(request)
 		id := ref.ID
 		c.await(ref, status)
@@ -165,7 +182,7 @@ func lostReply(c *trial) {
 		order, err := c.Broker.Order(c.Context(), ref)
 		c.check(!errors.Is(err, broker.ErrNeverPlaced), "an order that is %s is said never to have been placed", status)
 		if err == nil || !c.NoClientIDs {
-			c.must(err)
+			c.Must(err)
 			c.check(order.ID == id && order.Status == status, "looking up %s found %+v", ref.ClientID, order)
 		}
 	}
@@ -173,7 +190,7 @@ func lostReply(c *trial) {
 	c.check(err != nil, "an order that was never sent was found: %+v", order)
 }
 
-func restart(c *trial) {
+func restart(c *scenarioRun) {
 	p := c.buy(2)
 	ref := c.place(c.request(api.Buy, 1, c.limit(97)))
 	fills, cursor := c.fills("", nil, 2, 0)
@@ -189,7 +206,7 @@ func restart(c *trial) {
 	c.fills(cursor, fills, 3, 0)
 }
 
-func neverCrossesFlat(c *trial) {
+func neverCrossesFlat(c *scenarioRun) {
 	p := c.buy(2)
 	if c.attempt(c.request(api.Sell, 3, closing(p))).FilledQuantity.IsZero() {
 		c.filled(c.place(c.request(api.Sell, 2, closing(c.holds(2, 0)[0]))), 2)
@@ -200,8 +217,8 @@ func neverCrossesFlat(c *trial) {
 	c.holds(0, 0)
 }
 
-func twoSymbols(c *trial) {
-	other := newTrial(c.TB, c.Harness, c.Symbols[(slices.Index(c.Symbols, c.symbol())+1)%len(c.Symbols)])
+func twoSymbols(c *scenarioRun) {
+	other := newScenarioRun(c.TB, c.Harness, c.Symbols[(slices.Index(c.Symbols, c.symbol())+1)%len(c.Symbols)])
 	other.sent = 1000
 	other.buy(1)
 	waiting := other.place(other.request(api.Buy, 1, other.limit(97)))
@@ -213,7 +230,7 @@ func twoSymbols(c *trial) {
 	other.holds(1, 0)
 }
 
-func stopOrder(c *trial) {
+func stopOrder(c *scenarioRun) {
 	ref := c.place(c.request(api.Buy, 2, c.stop(103)))
 	c.move(98)
 	c.await(ref, api.Accepted)
@@ -223,7 +240,7 @@ func stopOrder(c *trial) {
 	c.holds(2, 0)
 }
 
-func stopLimit(c *trial) {
+func stopLimit(c *scenarioRun) {
 	ref := c.place(c.request(api.Buy, 2, c.stop(102), c.limit(104), func(r *broker.Request) { r.Type = api.StopLimit }))
 	c.move(99)
 	c.await(ref, api.Accepted)
@@ -234,16 +251,16 @@ func stopLimit(c *trial) {
 	c.check(price.LessThanOrEqual(*c.at(104)), "filled at %s, above the limit %s", price, c.at(104))
 }
 
-func immediateOrCancel(c *trial) {
-	missed := c.attempt(c.request(api.Buy, 2, c.limit(97), lasting(api.IOC)))
+func immediateOrCancel(c *scenarioRun) {
+	missed := c.attempt(c.request(api.Buy, 2, c.limit(97), withTIF(api.IOC)))
 	c.check(missed.FilledQuantity.IsZero(), "an order below the market filled: %+v", missed)
 	c.working(0)
 	c.move(96)
-	c.buy(1, c.limit(98), lasting(api.IOC))
+	c.buy(1, c.limit(98), withTIF(api.IOC))
 }
 
-func dayOrder(c *trial) {
-	day := c.place(c.request(api.Buy, 2, c.limit(97), lasting(api.ForDay)))
+func dayOrder(c *scenarioRun) {
+	day := c.place(c.request(api.Buy, 2, c.limit(97), withTIF(api.ForDay)))
 	kept := 0
 	if c.can.GTC {
 		c.place(c.request(api.Buy, 1, c.limit(97)))
@@ -258,10 +275,11 @@ func dayOrder(c *trial) {
 
 func asTrigger(r *broker.Request) { r.GTT, r.TIF = true, api.GTC }
 
-func trigger(c *trial) {
-	ref, dropped := c.place(c.request(api.Buy, 2, c.limit(97), asTrigger)), c.place(c.request(api.Buy, 1, c.limit(97), asTrigger))
+func trigger(c *scenarioRun) {
+	ref, dropped := c.place(c.request(api.Buy, 2, c.limit(97), asTrigger)),
+		c.place(c.request(api.Buy, 1, c.limit(97), asTrigger))
 	c.working(2)
-	c.must(c.Broker.Cancel(c.Context(), dropped))
+	c.Must(c.Broker.Cancel(c.Context(), dropped))
 	if c.EndDay != nil {
 		c.EndDay()
 	}
@@ -272,32 +290,34 @@ func trigger(c *trial) {
 	c.working(0)
 }
 
-func short(c *trial) {
+func short(c *scenarioRun) {
 	c.filled(c.place(c.request(api.SellShort, 2)), 2)
 	c.holds(0, 2)
 	c.move(97)
 	p := c.eventually(func(a broker.Account) string {
-		return unless(a.Positions[0].UnrealizedPnl.IsPositive() && !a.Positions[0].Holding, "the short does not show the fall: %+v", a.Positions)
+		return problemUnless(a.Positions[0].UnrealizedPnl.IsPositive() &&
+			!a.Positions[0].Holding, "the short does not show the fall: %+v", a.Positions)
 	}).Positions[0]
 	c.filled(c.place(c.request(api.BuyToCover, 2, closing(p))), 2)
 	c.holds(0, 0)
 	c.fills("", nil, 2, 2)
 }
 
-func netting(c *trial) {
+func netting(c *scenarioRun) {
 	first := c.buy(1).AveragePrice
 	c.move(104)
 	second := c.filled(c.place(c.request(api.Buy, 1)), 1)
 	held := c.holds(2, 0)
 	// Some brokers net, yet list each entry apart.
 	if mean := decimal.Avg(first, second); len(held) == 1 {
-		c.check(held[0].AveragePrice.Sub(mean).Abs().LessThanOrEqual(c.market.Instrument.Tick), "the average price is %s, want %s", held[0].AveragePrice, mean)
+		c.check(held[0].AveragePrice.Sub(mean).Abs().LessThanOrEqual(c.market.Instrument.Tick),
+			"the average price is %s, want %s", held[0].AveragePrice, mean)
 	}
 	c.filled(c.place(c.request(api.Sell, 1)), 1)
 	c.holds(1, 0)
 }
 
-func hedging(c *trial) {
+func hedging(c *scenarioRun) {
 	long := c.buy(2)
 	c.filled(c.place(c.request(api.SellShort, 1)), 1)
 	held := c.holds(2, 1)

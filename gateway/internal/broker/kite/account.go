@@ -25,16 +25,18 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 		return broker.Account{}, err
 	}
 	if _, ok := segments["equity"]; !ok {
-		return broker.Account{}, api.Errorf(api.BrokerUnavailable, "Kite sent no funds for the equity segment")
+		return broker.Account{}, broker.Unavailable("Kite sent no funds for the equity segment")
 	}
 	account := broker.Account{ID: user, Working: k.working(f)}
-	if account.Leftovers, err = k.leftovers(f); err != nil {
+	account.Leftovers, err = k.orphanedBrackets(f)
+	if err != nil {
 		return broker.Account{}, err
 	}
 	// Kite gives no equity. Net is what is free, so credit comes off it and blocked margin goes back on.
 	account.Currency, account.Available, account.Equity = india.Currency, segments["equity"].Net.Round(2), f.pledged
 	for _, funds := range segments {
-		own := funds.Net.Sub(funds.Available.Collateral).Sub(funds.Available.Adhoc).Add(funds.Utilised.Span).Add(funds.Utilised.Exposure)
+		own := funds.Net.Sub(funds.Available.Collateral).Sub(funds.Available.Adhoc).
+			Add(funds.Utilised.Span).Add(funds.Utilised.Exposure)
 		account.Cash, account.Equity = account.Cash.Add(own).Sub(funds.Utilised.Unrealised), account.Equity.Add(own)
 	}
 	for _, id := range slices.Sorted(maps.Keys(f.byID)) {
@@ -47,7 +49,8 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 		if held.Holding || held.Class == api.Option { // paid for in full, and so gone from the funds
 			account.Equity = account.Equity.Add(p.units.Mul(held.CurrentPrice))
 		}
-		account.MarginUsed, account.UnrealizedPnl = account.MarginUsed.Add(held.Margin), account.UnrealizedPnl.Add(held.UnrealizedPnl)
+		account.MarginUsed, account.UnrealizedPnl =
+			account.MarginUsed.Add(held.Margin), account.UnrealizedPnl.Add(held.UnrealizedPnl)
 		account.Positions = append(account.Positions, held)
 	}
 	account.Cash, account.Equity = account.Cash.Round(2), account.Equity.Round(2)
@@ -62,7 +65,7 @@ func (b *Broker) userID(ctx context.Context) (string, error) {
 			UserID string `json:"user_id"`
 		}](ctx, b, "/user/profile")
 		if err == nil && profile.UserID == "" {
-			err = api.Errorf(api.BrokerUnavailable, "Kite sent a profile without the user's id")
+			err = broker.Unavailable("Kite sent a profile without the user's id")
 		}
 		return profile.UserID, err
 	})
@@ -70,7 +73,8 @@ func (b *Broker) userID(ctx context.Context) (string, error) {
 
 func (b *Broker) describePosition(ctx context.Context, p *position) broker.Position {
 	held := broker.Position{Class: p.class(), Holding: p.Product == delivery, Position: api.Position{
-		PositionID: p.positionID(), Symbol: p.symbol(), Side: p.direction(), Quantity: p.units.Abs(), AveragePrice: p.price, CurrentPrice: p.last,
+		PositionID: p.positionID(), Symbol: p.symbol(), Side: p.direction(), Quantity: p.units.Abs(),
+		AveragePrice: p.price, CurrentPrice: p.last,
 	}}
 	// A suspended holding is worth the 0 that Kite gives it; it must not block trading for good.
 	if !p.last.IsPositive() && p.inDaysBook {
@@ -81,7 +85,8 @@ func (b *Broker) describePosition(ctx context.Context, p *position) broker.Posit
 	if held.Class == api.Future {
 		margin = margin.Div(b.leverageOf(ctx, p.contract, held.Quantity, held.CurrentPrice))
 	}
-	if held.Margin = margin.Round(2); held.Class == api.Option {
+	held.Margin = margin.Round(2)
+	if held.Class == api.Option {
 		if listed, err := b.find(ctx, held.Symbol); err == nil { // without terms, the desk opens no more options
 			held.Option = listed.optionTerms()
 		}
@@ -89,20 +94,20 @@ func (b *Broker) describePosition(ctx context.Context, p *position) broker.Posit
 	return held
 }
 
-// working lists an order that a GTT fired as that GTT, and one that a guard fired only once it has stuck.
-func (k *book) working(f portfolio) (working []broker.Order) {
+// working lists an order that a GTT fired as that GTT, and one that a bracket fired only once it has stuck.
+func (k *orderBook) working(f portfolio) (working []broker.Order) {
 	add := func(c contract, o broker.Order) {
 		if p := f.of(c.positionID()); !o.Status.Final() && (!c.countsLots() || p.inDaysBook) {
 			working = append(working, inUnits(o, p.multiplier))
 		}
 	}
 	for _, o := range k.orders {
-		if parent := k.parentOf(o.ID); parent == nil || k.isGuard(parent) && !k.isFiring(parent) {
+		if parent := k.parentOf(o.ID); parent == nil || k.isBracket(parent) && !k.isFiring(parent) {
 			add(o.contract, k.describeOrder(&o))
 		}
 	}
 	for _, g := range k.gtts {
-		if described, known := k.describeGTT(&g); known && !k.isGuard(&g) {
+		if described, known := k.describeGTT(&g); known && !k.isBracket(&g) {
 			add(g.contract(), described)
 		}
 	}

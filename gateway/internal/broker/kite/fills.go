@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 )
 
@@ -28,12 +27,14 @@ func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, strin
 	fills := make([]broker.Fill, len(trades))
 	for i, t := range trades {
 		if t.countsLots() && !f.of(t.positionID()).inDaysBook {
-			return nil, cursor, api.Errorf(api.BrokerUnavailable, "Kite does not yet show the position that a trade in %s made", t.symbol())
+			return nil, cursor, broker.Unavailable("Kite does not yet show the position that a trade in %s made",
+				t.symbol())
 		}
 		p := f.entry(t.contract)
 		fill := broker.Fill{
-			ID: t.fillID(), OrderID: t.OrderID, PositionID: t.positionID(), Time: cmp.Or(t.at().Time, k.now), Symbol: t.symbol(),
-			Side: sideOf(t.Transaction), Quantity: t.Quantity.Mul(p.multiplier), Price: exact(t.Price),
+			ID: t.fillID(), OrderID: t.OrderID, PositionID: t.positionID(), Time: cmp.Or(t.at().Time, k.now),
+			Symbol: t.symbol(),
+			Side:   sideOf(t.Transaction), Quantity: t.Quantity.Mul(p.multiplier), Price: roundFloat(t.Price),
 		}
 		fill.RealizedPnl = p.opening.add(fill.Quantity.Mul(signOf(t.Transaction)), fill.Price).Round(2)
 		k.attribute(&fill)
@@ -47,12 +48,13 @@ func (t trade) at() moment { return cmp.Or(t.FilledAt, t.ExchangedAt) }
 // fillID has the order's id in it, as an exchange's trade ids begin again each day.
 func (t trade) fillID() string { return t.OrderID + "/" + t.ID }
 
-// attribute names the order, GTT or guard that a fill came from.
-func (k *book) attribute(fill *broker.Fill) {
+// attribute names the order, GTT or bracket that a fill came from.
+func (k *orderBook) attribute(fill *broker.Fill) {
 	o, _ := k.locate(broker.Ref{ID: fill.OrderID})
 	switch parent := k.parentOf(fill.OrderID); {
-	case parent != nil && k.isGuard(parent):
-		if fill.Reason = "takeProfit"; parent.firedStop() {
+	case parent != nil && k.isBracket(parent):
+		fill.Reason = "takeProfit"
+		if parent.firedStop() {
 			fill.Reason = "stopLoss"
 		}
 	case parent != nil:

@@ -41,7 +41,8 @@ func (g *gtt) contract() contract {
 func (g *gtt) shape() string {
 	shape := fmt.Sprint(g.contract())
 	for i, l := range g.Legs {
-		shape += fmt.Sprintf(" %s %s at %s for %s", l.Transaction, l.Quantity, exact(g.Condition.Triggers[i]), exact(l.Price))
+		shape += fmt.Sprintf(" %s %s at %s for %s", l.Transaction, l.Quantity, roundFloat(g.Condition.Triggers[i]),
+			roundFloat(l.Price))
 	}
 	return shape
 }
@@ -74,9 +75,9 @@ func (g *gtt) firedStop() bool {
 func (g *gtt) levels() (stop, target *api.Decimal) {
 	for i, trigger := range g.Condition.Triggers {
 		if g.isStop(i) {
-			stop = new(exact(trigger))
+			stop = new(roundFloat(trigger))
 		} else {
-			target = new(exact(trigger))
+			target = new(roundFloat(trigger))
 		}
 	}
 	return stop, target
@@ -84,8 +85,9 @@ func (g *gtt) levels() (stop, target *api.Decimal) {
 
 func (g *gtt) terms() api.Terms {
 	terms := api.Terms{
-		Symbol: g.Condition.symbol(), Side: sideOf(g.Legs[0].Transaction), Type: api.Limit, Quantity: g.Legs[0].Quantity,
-		LimitPrice: new(exact(g.Legs[0].Price)), TIF: api.GTC,
+		Symbol: g.Condition.symbol(), Side: sideOf(g.Legs[0].Transaction), Type: api.Limit,
+		Quantity:   g.Legs[0].Quantity,
+		LimitPrice: new(roundFloat(g.Legs[0].Price)), TIF: api.GTC,
 	}
 	if stop, target := g.levels(); len(g.Legs) > 1 {
 		terms.Type, terms.LimitPrice, terms.StopLoss, terms.TakeProfit = api.OCO, nil, stop, target
@@ -95,8 +97,8 @@ func (g *gtt) terms() api.Terms {
 	return terms
 }
 
-// wish is a GTT to be made. Stop lies on the worse side of the market, target on the better.
-type wish struct {
+// gttSpec is a GTT to be made. Stop lies on the worse side of the market, target on the better.
+type gttSpec struct {
 	contract
 	side         api.Side
 	quantity     api.Decimal
@@ -105,23 +107,25 @@ type wish struct {
 	limit *api.Decimal
 }
 
-func wishOf(c contract, terms api.Terms) (wish, error) {
-	w := wish{contract: c, side: terms.Side, quantity: terms.Quantity, stop: terms.StopPrice, limit: terms.LimitPrice}
+func gttSpecOf(c contract, terms api.Terms) (gttSpec, error) {
+	w := gttSpec{
+		contract: c, side: terms.Side, quantity: terms.Quantity, stop: terms.StopPrice, limit: terms.LimitPrice,
+	}
 	switch terms.Type {
 	case api.Limit:
 		w.target = terms.LimitPrice
 	case api.OCO:
 		w.stop, w.target = terms.StopLoss, terms.TakeProfit
 	case api.Market:
-		return w, api.Errorf(api.Unsupported, "a GTT needs a price")
+		return w, broker.Unsupported("a GTT needs a price")
 	}
 	return w, nil
 }
 
-// draft checks a GTT against the market now. Kite would accept some bad ones, and disable them later.
-func (b *Broker) draft(ctx context.Context, w wish) (*gtt, error) {
+// buildGTT checks a GTT against the market now. Kite would accept some bad ones, and disable them later.
+func (b *Broker) buildGTT(ctx context.Context, w gttSpec) (*gtt, error) {
 	if w.countsLots() || w.Product != delivery && w.Product != overnight && w.Product != funded {
-		return nil, api.Errorf(api.Unsupported, "a GTT cannot be held for %s as %s", w.symbol(), w.Product)
+		return nil, broker.Unsupported("a GTT cannot be held for %s as %s", w.symbol(), w.Product)
 	}
 	found, err := b.find(ctx, w.symbol())
 	if err != nil {
@@ -132,9 +136,9 @@ func (b *Broker) draft(ctx context.Context, w wish) (*gtt, error) {
 		return nil, broker.BeforeWrite(err)
 	}
 	if !found.tick.IsPositive() {
-		return nil, refuse("Kite gives no tick for %s", w.symbol())
+		return nil, broker.Rejected("Kite gives no tick for %s", w.symbol())
 	}
-	g := &gtt{Condition: condition{contract: found.contract, LastPrice: exact(market.Last)}}
+	g := &gtt{Condition: condition{contract: found.contract, LastPrice: roundFloat(market.Last)}}
 	levels := []*api.Decimal{w.stop, w.target} // lower first
 	if w.side.Direction() == api.Long {
 		slices.Reverse(levels)
@@ -149,8 +153,11 @@ func (b *Broker) draft(ctx context.Context, w wish) (*gtt, error) {
 		l := leg{contract: w.contract, Transaction: transactionOf(w.side), Type: "LIMIT", Quantity: w.quantity}
 		if w.limit != nil {
 			l.Price = *w.limit
-		} else if l.Price = cushioned(*trigger, w.side.Direction(), found, market); !l.Price.IsPositive() {
-			return nil, refuse("a trigger at %s leaves no room for a limit below it", trigger)
+		} else {
+			l.Price = limitPastTrigger(*trigger, w.side.Direction(), found, market)
+			if !l.Price.IsPositive() {
+				return nil, broker.Rejected("a trigger at %s leaves no room for a limit below it", trigger)
+			}
 		}
 		g.Condition.Triggers, g.Legs = append(g.Condition.Triggers, *trigger), append(g.Legs, l)
 	}
@@ -167,24 +174,26 @@ func checkDistance(trigger, last api.Decimal, below bool) error {
 		distance, where = distance.Neg(), "below"
 	}
 	if distance.LessThan(least) {
-		return refuse("Kite needs the trigger %s to be at least %s %s the last price of %s", trigger, least.RoundUp(2), where, last)
+		return broker.Rejected("Kite needs the trigger %s to be at least %s %s the last price of %s", trigger,
+			least.RoundUp(2), where, last)
 	}
 	return nil
 }
 
-// cushioned is a limit at least a tick through the trigger. The exchange rejects one
+// limitPastTrigger is a limit at least a tick through the trigger. The exchange rejects one
 // beyond the day's circuit, so it stops there if the trigger can be reached today.
-func cushioned(trigger api.Decimal, direction api.Direction, i instrument, market quote) api.Decimal {
+func limitPastTrigger(trigger api.Decimal, direction api.Direction, i instrument, market quote) api.Decimal {
 	percent := cushionPct
 	if i.class() == api.Option {
 		percent = optionCushionPct
 	}
 	cushion := sizing.PercentOf(trigger, percent).Div(i.tick).Ceil().Mul(i.tick)
-	limit, circuit := trigger.Add(cushion), exact(market.UpperCircuit)
+	limit, circuit := trigger.Add(cushion), roundFloat(market.UpperCircuit)
 	if direction == api.Short {
-		limit, circuit = trigger.Sub(cushion), exact(market.LowerCircuit)
+		limit, circuit = trigger.Sub(cushion), roundFloat(market.LowerCircuit)
 	}
-	if circuit.IsPositive() && direction.Gain(trigger, circuit).IsPositive() && direction.Gain(circuit, limit).IsPositive() {
+	if circuit.IsPositive() && direction.Gain(trigger, circuit).IsPositive() &&
+		direction.Gain(circuit, limit).IsPositive() {
 		return circuit
 	}
 	return limit
@@ -198,8 +207,8 @@ func (g *gtt) form() url.Values {
 	return url.Values{"type": {kind}, "condition": {store.Document(g.Condition)}, "orders": {store.Document(g.Legs)}}
 }
 
-func (b *Broker) createGTT(ctx context.Context, k *book, w wish, n *note) (string, error) {
-	g, err := b.draft(ctx, w)
+func (b *Broker) createGTT(ctx context.Context, k *orderBook, w gttSpec, n *note) (string, error) {
+	g, err := b.buildGTT(ctx, w)
 	if err != nil {
 		return "", err
 	}
@@ -209,19 +218,20 @@ func (b *Broker) createGTT(ctx context.Context, k *book, w wish, n *note) (strin
 			n.Twins = append(n.Twins, other.id())
 		}
 	}
-	if n.ID, err = b.send(ctx, n, "/gtt/triggers", g.form()); err != nil {
+	n.ID, err = b.send(ctx, n, "/gtt/triggers", g.form())
+	if err != nil {
 		return "", err
 	}
-	return n.ID, broker.AfterWrite(b.notes.save(n, k.now))
+	return n.ID, broker.AfterWrite(b.saveNote(n, k.now))
 }
 
-func (b *Broker) changeGTT(ctx context.Context, k *book, id string, w wish) error {
-	g, err := b.draft(ctx, w)
+func (b *Broker) changeGTT(ctx context.Context, k *orderBook, id string, w gttSpec) error {
+	g, err := b.buildGTT(ctx, w)
 	if err != nil {
 		return err
 	}
 	if n := k.noteOn(id); n != nil { // the change may extend its life
-		if err := b.notes.save(n, k.now); err != nil {
+		if err := b.saveNote(n, k.now); err != nil {
 			return broker.BeforeWrite(err)
 		}
 	}
@@ -229,11 +239,11 @@ func (b *Broker) changeGTT(ctx context.Context, k *book, id string, w wish) erro
 	return err
 }
 
-func (b *Broker) deleteGTT(ctx context.Context, k *book, id string) error {
+func (b *Broker) deleteGTT(ctx context.Context, k *orderBook, id string) error {
 	_, err := b.write(ctx, http.MethodDelete, gttPath(id), nil)
 	if n := k.noteOn(id); err == nil && n != nil {
 		n.Deleted = true
-		return broker.AfterWrite(b.notes.save(n, k.now))
+		return broker.AfterWrite(b.saveNote(n, k.now))
 	}
 	return err
 }

@@ -41,12 +41,16 @@ type listKey struct {
 func (b *Broker) list(ctx context.Context, exchange string) (map[string]instrument, error) {
 	key := listKey{exchange, india.Midnight(b.env.Now().Add(-listRebuilt)).Unix()}
 	return b.lists.Get(ctx, key, func(ctx context.Context) (map[string]instrument, error) {
-		reply, err := b.client.Read(ctx, httpclient.Request{Path: httpclient.Path("/instruments/%s", exchange), Timeout: 8 * time.Second, MaxBytes: 64 << 20}, nil)
+		reply, err := b.client.Read(ctx, httpclient.Request{
+			Path: httpclient.Path("/instruments/%s", exchange), Timeout: 8 * time.Second, MaxBytes: 64 << 20,
+		}, nil)
 		if err != nil {
 			return nil, err
 		}
 		list := map[string]instrument{}
-		err = india.EachRow(reply.Body, []string{"instrument_token", "tradingsymbol", "exchange", "tick_size", "lot_size"}, func(cell func(string) string) {
+		err = india.EachRow(reply.Body, []string{
+			"instrument_token", "tradingsymbol", "exchange", "tick_size", "lot_size",
+		}, func(cell func(string) string) {
 			number := func(column string) api.Decimal {
 				value, _ := decimal.NewFromString(cell(column)) // the desk refuses an instrument whose terms are 0
 				return value
@@ -54,13 +58,15 @@ func (b *Broker) list(ctx context.Context, exchange string) (map[string]instrume
 			if cell("exchange") == exchange {
 				list[strings.ToUpper(cell("tradingsymbol"))] = instrument{
 					contract: contract{Exchange: exchange, Name: cell("tradingsymbol")},
-					token:    cell("instrument_token"), description: cell("name"), expiry: cell("expiry"), kind: cell("instrument_type"),
-					index: cell("segment") == "INDICES", strike: number("strike"), tick: number("tick_size"), lot: number("lot_size"),
+					token:    cell("instrument_token"), description: cell("name"), expiry: cell("expiry"),
+					kind:  cell("instrument_type"),
+					index: cell("segment") == "INDICES", strike: number("strike"), tick: number("tick_size"),
+					lot: number("lot_size"),
 				}
 			}
 		})
 		if err != nil {
-			return nil, api.Errorf(api.BrokerUnavailable, "Kite's list of instruments cannot be read: %v", err)
+			return nil, broker.Unavailable("Kite's list of instruments cannot be read: %v", err)
 		}
 		return list, nil
 	})
@@ -74,7 +80,8 @@ func (b *Broker) find(ctx context.Context, symbol string) (instrument, error) {
 	list, err := b.list(ctx, exchange)
 	found, listed := list[name]
 	if err == nil && !listed {
-		err = api.Errorf(api.UnknownSymbol, "Kite does not list %q; a future or option is dropped once it expires", api.Excerpt(symbol))
+		err = api.Errorf(api.UnknownSymbol, "Kite does not list %q; a future or option is dropped once it expires",
+			api.Excerpt(symbol))
 	}
 	return found, err
 }
@@ -104,14 +111,17 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 
 func (b *Broker) describe(i instrument) api.Instrument {
 	terms := api.Instrument{
-		Symbol: i.symbol(), Description: httpclient.Redact(i.description), AssetClass: i.class(), Option: i.optionTerms(), Currency: india.Currency,
-		Tick: i.tick, Step: i.lot, MinQuantity: i.lot, LotSize: i.lot, Leverage: one, Hours: india.Hours, Source: source,
+		Symbol: i.symbol(), Description: httpclient.Redact(i.description), AssetClass: i.class(),
+		Option: i.optionTerms(), Currency: india.Currency,
+		Tick: i.tick, Step: i.lot, MinQuantity: i.lot, LotSize: i.lot, Leverage: one, Hours: india.Hours,
+		Source: source,
 	}
 	if i.index {
 		terms.AssetClass = api.Index
 	}
 	if i.countsLots() { // the list says 1, whatever a lot holds
-		terms.Step, terms.MinQuantity, terms.LotSize, terms.Hours = decimal.Zero, decimal.Zero, decimal.Zero, "Monday to Friday, from 09:00 IST"
+		terms.Step, terms.MinQuantity, terms.LotSize, terms.Hours =
+			decimal.Zero, decimal.Zero, decimal.Zero, "Monday to Friday, from 09:00 IST"
 	}
 	return terms
 }
@@ -126,7 +136,8 @@ func (b *Broker) Terms(ctx context.Context, symbol string) (broker.Market, error
 		return broker.Market{}, err
 	}
 	market := broker.Market{Instrument: b.describe(found), Rate: one}
-	if market.Quote, err = b.Quote(ctx, symbol); err == nil && found.class() == api.Future {
+	market.Quote, err = b.Quote(ctx, symbol)
+	if err == nil && found.class() == api.Future {
 		market.Instrument.Leverage = b.leverageOf(ctx, found.contract, found.lot, market.Quote.Last)
 	}
 	return market, err
@@ -135,9 +146,10 @@ func (b *Broker) Terms(ctx context.Context, symbol string) (broker.Market, error
 func (i instrument) tradable() error {
 	switch {
 	case i.index:
-		return api.Errorf(api.Unsupported, "%s is an index; trade one of its futures or options", i.symbol())
+		return broker.Unsupported("%s is an index; trade one of its futures or options", i.symbol())
 	case i.countsLots():
-		return api.Errorf(api.Unsupported, "Kite does not say how many units a lot of %s holds, so a position in it can only be closed in full", i.symbol())
+		return broker.Unsupported("Kite does not say how many units a lot of %s holds, so a position in it can only "+
+			"be closed in full", i.symbol())
 	}
 	return nil
 }
@@ -161,8 +173,9 @@ func (b *Broker) leverageOf(ctx context.Context, future contract, units, price a
 	leverage, _ := b.leverages.Get(ctx, future.symbol(), func(ctx context.Context) (api.Decimal, error) {
 		// Unlike /margins/orders, a basket can leave out what the account already holds.
 		margins, err := read[basket](ctx, b, httpclient.Request{
-			Method: http.MethodPost, Path: "/margins/basket", Query: map[string][]string{"consider_positions": {"false"}},
-			JSON: []question{{future, "BUY", "regular", "MARKET", units}}, Timeout: 2 * time.Second,
+			Method: http.MethodPost, Path: "/margins/basket",
+			Query: map[string][]string{"consider_positions": {"false"}},
+			JSON:  []question{{future, "BUY", "regular", "MARKET", units}}, Timeout: 2 * time.Second,
 		})
 		if err != nil || !margins.Initial.Total.IsPositive() {
 			return one, err

@@ -1,7 +1,7 @@
 // Package kite is a Zerodha account, through Kite Connect v3. It is always real money.
 //
 // Kite attaches no stop to an order or a position. A position's stop and target
-// are therefore one GTT, its guard, which the driver keeps to the position's size.
+// are therefore one GTT, its bracket, which the driver keeps to the position's size.
 package kite
 
 import (
@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/notes"
 	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
@@ -54,7 +56,7 @@ type Broker struct {
 	settings Settings
 	env      upstream.Env
 	client   *httpclient.Client
-	notes    notebook
+	notes    notes.Store[note]
 
 	lists     cache.Cache[listKey, map[string]instrument]
 	quotes    cache.Cache[string, map[string]quote]
@@ -65,7 +67,8 @@ type Broker struct {
 
 // New makes no connection.
 func New(settings Settings, env upstream.Env) (*Broker, error) {
-	settings.Product, settings.DerivativeProduct = strings.ToUpper(cmp.Or(settings.Product, delivery)), strings.ToUpper(cmp.Or(settings.DerivativeProduct, overnight))
+	settings.Product, settings.DerivativeProduct = strings.ToUpper(cmp.Or(settings.Product, delivery)),
+		strings.ToUpper(cmp.Or(settings.DerivativeProduct, overnight))
 	switch err := settings.Check(); {
 	case err != nil:
 		return nil, err
@@ -76,14 +79,17 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	}
 	service := httpclient.Service{
 		TakesOrders: true,
-		Name:        "Kite", Domain: "kite.trade", URL: cmp.Or(settings.URL, defaultURL), Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
-		Renew: "the access token ends at 06:00 IST each day. Log in to Kite Connect for a new one, and " + settings.HowToReplace(),
+		Name:        "Kite", Domain: "kite.trade", URL: cmp.Or(settings.URL, defaultURL),
+		Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
+		Renew: "the access token ends at 06:00 IST each day. Log in to Kite Connect for a new one, and " +
+			settings.HowToReplace(),
 		Credentials: func() (map[string]string, error) {
 			token, err := settings.Current()
 			return map[string]string{"Authorization": "token " + settings.APIKey + ":" + token}, err
 		},
 	}
-	b := &Broker{settings: settings, env: env, notes: notebook{env.Store, env.Key}}
+	b := &Broker{settings: settings, env: env}
+	b.notes = notes.Store[note]{Database: env.Store, Driver: "kite", Account: env.Key}
 	b.lists.TTL, b.lists.Stable = 6*time.Hour, true
 	b.users.TTL, b.users.Stable, b.users.Size = 24*time.Hour, true, 1
 	b.leverages.TTL, b.leverages.Stable = 10*time.Minute, true
@@ -91,7 +97,8 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	if !settings.Unpaced {
 		b.quotes.TTL = time.Second
 		service.Limits = map[httpclient.Class]httpclient.Limit{
-			"": {Count: 10, Per: time.Second}, quoteClass: {Count: 1, Per: time.Second}, barClass: {Count: 3, Per: time.Second},
+			"": {Count: 10, Per: time.Second}, quoteClass: {Count: 1, Per: time.Second},
+			barClass: {Count: 3, Per: time.Second},
 		}
 	}
 	var err error
@@ -127,7 +134,8 @@ func explain(reply httpclient.Reply) *httpclient.Fault {
 
 // refusals are the types of error after which nothing has changed.
 var refusals = map[string]bool{
-	"InputException": true, "OrderException": true, "MarginException": true, "HoldingException": true, "UserException": true, "PermissionException": true,
+	"InputException": true, "OrderException": true, "MarginException": true, "HoldingException": true,
+	"UserException": true, "PermissionException": true,
 }
 
 type envelope[Data any] struct {
@@ -139,7 +147,7 @@ func read[Data any](ctx context.Context, b *Broker, request httpclient.Request) 
 	var reply envelope[Data]
 	_, err := b.client.Read(ctx, request, &reply)
 	if err == nil && reply.Status != "success" {
-		err = api.Errorf(api.BrokerUnavailable, "Kite sent a reply that does not report success")
+		err = broker.Unavailable("Kite sent a reply that does not report success")
 	}
 	return reply.Data, err
 }
@@ -165,8 +173,6 @@ func (b *Broker) write(ctx context.Context, method, path string, form url.Values
 	}
 	return "", api.Errorf(api.OutcomeUnknown, "Kite answered without the id of an order")
 }
-
-func refuse(format string, args ...any) error { return api.Errorf(api.BrokerRejected, format, args...) }
 
 // Mode is always live.
 func (*Broker) Mode() api.Mode { return api.Live }

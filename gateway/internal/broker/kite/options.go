@@ -16,7 +16,8 @@ const sessionEnds = 15*time.Hour + 30*time.Minute
 
 // indexRoots are the indices whose options go by another name.
 var indexRoots = map[string]string{
-	"NIFTY 50": "NIFTY", "NIFTY BANK": "BANKNIFTY", "NIFTY FIN SERVICE": "FINNIFTY", "NIFTY MID SELECT": "MIDCPNIFTY", "NIFTY NEXT 50": "NIFTYNXT50",
+	"NIFTY 50": "NIFTY", "NIFTY BANK": "BANKNIFTY", "NIFTY FIN SERVICE": "FINNIFTY", "NIFTY MID SELECT": "MIDCPNIFTY",
+	"NIFTY NEXT 50": "NIFTYNXT50",
 }
 
 func (i instrument) expiresAt() time.Time {
@@ -32,7 +33,8 @@ func (i instrument) isOptionOn(root string) bool {
 	return i.description == root || i.description == "" && strings.HasPrefix(i.Name, root+i.expiresAt().Format("06"))
 }
 
-// optionTerms is nil for anything but an option. The underlying is spelled as its shares are, so that they count as cover.
+// optionTerms is nil for anything but an option. The underlying is spelled as its shares are, so that they count as
+// cover.
 func (i instrument) optionTerms() *api.OptionTerms {
 	kind, isOption := map[string]api.OptionType{"CE": api.Call, "PE": api.Put}[i.kind]
 	if !isOption {
@@ -46,12 +48,15 @@ func (i instrument) optionTerms() *api.OptionTerms {
 		}
 	}
 	exchange := cmp.Or(map[string]string{"NFO": "NSE", "BFO": "BSE"}[i.Exchange], i.Exchange)
-	return &api.OptionTerms{Underlying: exchange + ":" + root, Type: kind, Strike: i.strike, Expiration: i.expiry, ExpiresAt: i.expiresAt()}
+	return &api.OptionTerms{
+		Underlying: exchange + ":" + root, Type: kind, Strike: i.strike, Expiration: i.expiry, ExpiresAt: i.expiresAt(),
+	}
 }
 
 // OptionChain picks contracts from the list of instruments, and quotes them. Kite has no route for it.
 func (b *Broker) OptionChain(ctx context.Context, query feed.OptionQuery) (chain feed.OptionChain, err error) {
-	if chain.Underlying, err = b.Quote(ctx, query.Underlying); err != nil {
+	chain.Underlying, err = b.Quote(ctx, query.Underlying)
+	if err != nil {
 		return chain, err
 	}
 	exchange, name, _ := strings.Cut(chain.Underlying.Symbol, ":")
@@ -63,10 +68,14 @@ func (b *Broker) OptionChain(ctx context.Context, query feed.OptionQuery) (chain
 	var listed []feed.OptionContract
 	for _, i := range list {
 		if i.isOptionOn(root) {
-			listed = append(listed, feed.OptionContract{Symbol: i.symbol(), Call: i.kind == "CE", Strike: i.strike, Expiration: i.expiry, ExpiresAt: i.expiresAt(), Multiplier: i.lot})
+			listed = append(listed, feed.OptionContract{
+				Symbol: i.symbol(), Call: i.kind == "CE", Strike: i.strike, Expiration: i.expiry,
+				ExpiresAt: i.expiresAt(), Multiplier: i.lot,
+			})
 		}
 	}
-	if chain, err = remote.PickOptions("Kite", chain.Underlying, listed, query, b.env.Now()); err != nil {
+	chain, err = remote.PickOptions("Kite", chain.Underlying, listed, query, b.env.Now())
+	if err != nil {
 		return chain, err
 	}
 	return chain, b.quoteOptions(ctx, chain.Contracts)
@@ -81,7 +90,8 @@ func (b *Broker) quoteOptions(ctx context.Context, contracts []feed.OptionContra
 	for i := range contracts {
 		c := &contracts[i]
 		if q, quoted := quotes[c.Symbol]; quoted {
-			c.Bid, c.Ask, c.Last = remote.NilIfZero(exact(q.Depth.Buy[0].Price)), remote.NilIfZero(exact(q.Depth.Sell[0].Price)), remote.NilIfZero(exact(q.Last))
+			c.Bid, c.Ask, c.Last = remote.NilIfZero(roundFloat(q.Depth.Buy[0].Price)),
+				remote.NilIfZero(roundFloat(q.Depth.Sell[0].Price)), remote.NilIfZero(roundFloat(q.Last))
 			c.QuotedAt, c.Volume, c.OpenInterest = q.madeAt(), new(q.Volume.IntPart()), new(q.OpenInterest.IntPart())
 		}
 	}

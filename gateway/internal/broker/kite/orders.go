@@ -28,34 +28,40 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	}
 	p := f.of(c.positionID())
 	n := &note{ClientID: request.ClientID, Contract: c, Type: request.Type, SentAt: k.now, Held: p.units}
-	placed := broker.Order{ClientID: request.ClientID, Terms: request.Terms, Status: api.Accepted, PositionID: c.positionID()}
+	placed := broker.Order{
+		ClientID: request.ClientID, Terms: request.Terms, Status: api.Accepted, PositionID: c.positionID(),
+	}
 	if request.GTT {
-		w, err := wishOf(c, request.Terms)
+		w, err := gttSpecOf(c, request.Terms)
 		if err == nil {
 			placed.ID, err = b.createGTT(ctx, k, w, n)
 		}
 		return placed, err
 	}
-	guard := k.guardOf(p)
-	guarded := request.Closes != "" && guard != nil
+	bracket := k.bracketOf(p)
+	guarded := request.Closes != "" && bracket != nil
 	if guarded {
-		if k, err = b.makeWay(ctx, k, p, guard, request.Quantity); err != nil {
+		k, err = b.shrinkBracketForClose(ctx, k, p, bracket, request.Quantity)
+		if err != nil {
 			return broker.Order{}, err
 		}
 	}
 	form := formOf(request.Terms, p.multiplier)
 	for name, value := range map[string]string{
-		"exchange": c.Exchange, "tradingsymbol": c.Name, "product": c.Product, "transaction_type": transactionOf(request.Side), "tag": request.ClientID,
+		"exchange": c.Exchange, "tradingsymbol": c.Name, "product": c.Product,
+		"transaction_type": transactionOf(request.Side), "tag": request.ClientID,
 	} {
 		form.Set(name, value)
 	}
 	var seen bool
-	if placed.ID, err = b.send(ctx, n, "/orders/regular", form); err == nil {
+	placed.ID, err = b.send(ctx, n, "/orders/regular", form)
+	if err == nil {
 		placed, seen = b.readBack(ctx, placed, p.multiplier)
 	}
-	// A close that is seen resting gets its stop back too, unless both would be likely to fill. One that is not seen has probably filled.
-	if guarded && (placed.Status.Final() || broker.NothingChanged(err) || seen && !p.isNear(guard)) {
-		b.refit(ctx, k, p, guard, placed.FilledQuantity)
+	// A close that is seen resting gets its stop back too, unless both would be likely to fill. One that is not seen
+	// has probably filled.
+	if guarded && (placed.Status.Final() || broker.NothingChanged(err) || seen && !p.isNear(bracket)) {
+		b.restoreBracket(ctx, k, p, bracket, placed.FilledQuantity)
 	}
 	if err != nil {
 		return broker.Order{}, err
@@ -68,18 +74,20 @@ func rests(terms api.Terms) bool { return terms.Type != api.Market && terms.TIF 
 func (b *Broker) checkFeatures(request broker.Request) error {
 	switch {
 	case len(request.Legs) > 0:
-		return api.Errorf(api.Unsupported, "Kite cannot fill several legs all or none")
+		return broker.Unsupported("Kite cannot fill several legs all or none")
 	case !request.GTT && (orderTypes[request.Type] == "" || rests(request.Terms) && request.TIF != api.ForDay):
-		return api.Errorf(api.Unsupported, "an order at Kite lasts at most a day; use a GTT for longer")
-	case b.env.Ephemeral && rests(request.Terms) && request.Closes == "" && cmp.Or(request.StopLoss, request.TakeProfit) != nil:
-		return api.Errorf(api.Unsupported, "Kite takes a stop only after the entry has filled, and this process ends with its caller, so nothing would place it; "+
+		return broker.Unsupported("an order at Kite lasts at most a day; use a GTT for longer")
+	case b.env.Ephemeral && rests(request.Terms) && request.Closes == "" &&
+		cmp.Or(request.StopLoss, request.TakeProfit) != nil:
+		return broker.Unsupported("Kite takes a stop only after the entry has filled, and this process ends with " +
+			"its caller, so nothing would place it; " +
 			"run tickside gateway, and connect to it with --gateway")
 	}
 	return nil
 }
 
 // contractFor gives an exit the product of its position, and an entry that of the account.
-func (b *Broker) contractFor(ctx context.Context, k *book, f portfolio, request broker.Request) (contract, error) {
+func (b *Broker) contractFor(ctx context.Context, k *orderBook, f portfolio, request broker.Request) (contract, error) {
 	if request.Closes != "" {
 		p := f.of(request.Closes)
 		return p.contract, k.checkExit(p, request.Terms, request.Quantity)
@@ -93,26 +101,29 @@ func (b *Broker) contractFor(ctx context.Context, k *book, f portfolio, request 
 	for _, p := range f.byID {
 		// Its fill would not be in the position that the desk expects, and so would get no stop.
 		if !p.units.IsZero() && p.contract != c && (p.symbol() == c.symbol() || p.positionID() == c.positionID()) {
-			return c, refuse("the account holds %s as %s, and this order is for %s as %s; use the same symbol and product, or close that position", p.symbol(), p.Product, c.symbol(), c.Product)
+			return c,
+				broker.Rejected("the account holds %s as %s, and this order is for %s as %s; use the same symbol "+
+					"and product, or close that position", p.symbol(), p.Product, c.symbol(), c.Product)
 		}
 	}
 	if cmp.Or(request.StopLoss, request.TakeProfit) != nil {
-		err = k.checkNewGuard(f, f.of(c.positionID()))
+		err = k.checkNewBracket(f, f.of(c.positionID()))
 	}
 	return c, cmp.Or(found.tradable(), err)
 }
 
 // checkExit keeps an exit from crossing flat, which Kite would allow.
-func (k *book) checkExit(p *position, exit api.Terms, quantity api.Decimal) error {
+func (k *orderBook) checkExit(p *position, exit api.Terms, quantity api.Decimal) error {
 	switch {
 	case !p.closedBy(transactionOf(exit.Side)):
-		return refuse("the position is no longer open")
+		return broker.Rejected("the position is no longer open")
 	case quantity.GreaterThan(p.units.Abs()):
-		return refuse("the position holds only %s %s", p.units.Abs(), p.symbol())
+		return broker.Rejected("the position holds only %s %s", p.units.Abs(), p.symbol())
 	case k.firingOf(p) != nil:
-		return refuse("the position's stop or target has just been triggered, and is closing it")
-	case p.Product == overnight && rests(exit) && k.guardOf(p) != nil:
-		return refuse("the position has a stop or target, and if this order filled as well that would reverse it; " +
+		return broker.Rejected("the position's stop or target has just been triggered, and is closing it")
+	case p.Product == overnight && rests(exit) && k.bracketOf(p) != nil:
+		return broker.Rejected("the position has a stop or target, and if this order filled as well that would " +
+			"reverse it; " +
 			"move them with modify_position, or close at market or with tif ioc")
 	}
 	return nil
@@ -120,7 +131,10 @@ func (k *book) checkExit(p *position, exit api.Terms, quantity api.Decimal) erro
 
 // formOf holds the terms that can be changed. It never asks for autoslice, by which one order could partly fail.
 func formOf(terms api.Terms, multiplier api.Decimal) url.Values {
-	form := url.Values{"order_type": {orderTypes[terms.Type]}, "quantity": {terms.Quantity.Div(multiplier).String()}, "validity": {"DAY"}}
+	form := url.Values{
+		"order_type": {orderTypes[terms.Type]}, "quantity": {terms.Quantity.Div(multiplier).String()},
+		"validity": {"DAY"},
+	}
 	if terms.TIF == api.IOC {
 		form.Set("validity", "IOC")
 	}
@@ -137,29 +151,32 @@ func formOf(terms api.Terms, multiplier api.Decimal) url.Values {
 
 // send writes the note, then asks Kite.
 func (b *Broker) send(ctx context.Context, n *note, path string, form url.Values) (string, error) {
-	if err := b.notes.save(n, n.SentAt); err != nil {
+	if err := b.saveNote(n, n.SentAt); err != nil {
 		return "", broker.BeforeWrite(err)
 	}
 	id, err := b.write(ctx, http.MethodPost, path, form)
 	if broker.NothingChanged(err) {
-		_ = b.notes.forget(n) // one that stays matches nothing, and ages out
+		_ = b.notes.Delete(n.ClientID) // one that stays matches nothing, and ages out
 	}
 	return id, err
 }
 
-// readBack looks briefly for the fill or the rejection, as an id means only that Kite has the order.
-// It reports whether the last look found it.
-func (b *Broker) readBack(ctx context.Context, placed broker.Order, multiplier api.Decimal) (_ broker.Order, seen bool) {
-	const looks, pause = 4, 100 * time.Millisecond
+// readBack polls briefly for the fill or the rejection, as an id means only that Kite has the order.
+// It reports whether the last poll found it.
+func (b *Broker) readBack(
+	ctx context.Context, placed broker.Order, multiplier api.Decimal,
+) (_ broker.Order, seen bool) {
+	const polls, pause = 4, 100 * time.Millisecond
 	immediate := placed.Type == api.Market || placed.TIF == api.IOC
-	for look := range looks {
-		time.Sleep(time.Duration(look) * pause)
+	for poll := range polls {
+		time.Sleep(time.Duration(poll) * pause)
 		k, err := b.readOrders(ctx)
 		if err != nil {
 			return placed, false
 		}
 		o, _ := k.locate(broker.Ref{ID: placed.ID})
-		if seen = o != nil; seen {
+		seen = o != nil
+		if seen {
 			placed = inUnits(k.describeOrder(o), multiplier)
 		}
 		if placed.Status.Final() || !immediate {
@@ -179,11 +196,12 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	changed := broker.Order{ClientID: ref.ClientID, Terms: request.Terms, Status: api.Accepted}
 	switch {
 	case o != nil && !o.status().Final():
-		changed.ID, changed.Status, changed.FilledQuantity, changed.AveragePrice = o.ID, o.status(), o.Filled, remote.NilIfZero(exact(o.AveragePrice))
+		changed.ID, changed.Status, changed.FilledQuantity, changed.AveragePrice =
+			o.ID, o.status(), o.Filled, remote.NilIfZero(roundFloat(o.AveragePrice))
 	case g != nil && g.Status == "active":
 		changed.ID, request.GTT = g.id(), true
 	default:
-		return broker.Order{}, refuse("it has ended or been triggered, so it cannot be changed")
+		return broker.Order{}, broker.Rejected("it has ended or been triggered, so it cannot be changed")
 	}
 	if request.Closes != "" {
 		err = k.checkExit(f.of(request.Closes), request.Terms, request.Quantity.Sub(changed.FilledQuantity))
@@ -195,7 +213,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		_, err = b.write(ctx, http.MethodPut, o.path(), formOf(request.Terms, f.of(o.positionID()).multiplier))
 		return changed, err
 	}
-	w, err := wishOf(g.contract(), request.Terms)
+	w, err := gttSpecOf(g.contract(), request.Terms)
 	if err == nil {
 		err = b.changeGTT(ctx, k, g.id(), w)
 	}
@@ -206,7 +224,7 @@ func (o order) path() string { return httpclient.Path("/orders/%s/%s", o.Variety
 
 // Cancel cancels an order, a GTT, or the order that a GTT has fired.
 func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
-	k, err := b.readBook(ctx)
+	k, err := b.readOrderBook(ctx)
 	if err != nil {
 		return broker.BeforeWrite(err)
 	}
@@ -217,7 +235,7 @@ func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
 		o = k.childOf(g)
 	}
 	if o == nil {
-		return refuse("Kite lists no such working order")
+		return broker.Rejected("Kite lists no such working order")
 	}
 	_, err = b.write(ctx, http.MethodDelete, o.path(), nil)
 	return err

@@ -6,21 +6,22 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
-// stake is a signed number of units, and their average price.
-type stake struct{ units, price api.Decimal }
+// holding is a signed number of units, and their average price.
+type holding struct{ units, price api.Decimal }
 
 // add trades signed units at a price, and returns the profit realised against the average.
-func (s *stake) add(units, price api.Decimal) (realised api.Decimal) {
+func (s *holding) add(units, price api.Decimal) (realised api.Decimal) {
 	after := s.units.Add(units)
 	switch {
 	case units.IsZero():
 	case s.units.IsZero():
 		s.price = price
 	case s.units.Sign() == units.Sign():
-		s.price = exact(s.units.Mul(s.price).Add(units.Mul(price)).Div(after))
+		s.price = roundFloat(s.units.Mul(s.price).Add(units.Mul(price)).Div(after))
 	case after.Sign() == units.Sign():
 		realised, s.price = price.Sub(s.price).Mul(s.units), price
 	default:
@@ -33,9 +34,9 @@ func (s *stake) add(units, price api.Decimal) (realised api.Decimal) {
 // position joins a holding to the day's trading in it.
 type position struct {
 	contract
-	stake
+	holding
 	// opening is what was held when the day began.
-	opening stake
+	opening holding
 	last    api.Decimal
 	// multiplier is the units in one of Kite's quantity.
 	multiplier api.Decimal
@@ -86,8 +87,8 @@ func (b *Broker) readPortfolio(ctx context.Context, notes []*note) (portfolio, e
 	if err != nil {
 		return f, err
 	}
-	if rows.Net == nil { // taken for flat, it would have every guard deleted
-		return f, api.Errorf(api.BrokerUnavailable, "Kite sent no list of positions")
+	if rows.Net == nil { // taken for flat, it would have every bracket deleted
+		return f, broker.Unavailable("Kite sent no list of positions")
 	}
 	for _, row := range holdings {
 		f.pledged = f.pledged.Add(row.Pledged.Mul(row.LastPrice))
@@ -121,20 +122,23 @@ func (f portfolio) addHolding(row holdingRow, product string, part lot) {
 	row.Product = product
 	p := f.entry(row.contract)
 	// Shares that were transferred in have no cost, and their whole value must not pass for profit.
-	p.opening.add(units, exact(*cmp.Or(remote.NilIfZero(part.AveragePrice), remote.NilIfZero(row.ClosePrice), &row.LastPrice)))
-	p.stake, p.last = p.opening, exact(row.LastPrice)
+	p.opening.add(units,
+		roundFloat(*cmp.Or(remote.NilIfZero(part.AveragePrice), remote.NilIfZero(row.ClosePrice), &row.LastPrice)))
+	p.holding, p.last = p.opening, roundFloat(row.LastPrice)
 }
 
 func (f portfolio) addRow(row positionRow) {
 	p := f.entry(row.contract)
-	if p.inDaysBook = true; row.countsLots() {
+	p.inDaysBook = true
+	if row.countsLots() {
 		p.multiplier = decimal.Max(row.Multiplier, one)
 	}
 	if carried := row.Overnight.Mul(p.multiplier); !carried.IsZero() && row.class() != api.Stock {
 		cost := row.BuyValue.Sub(row.DayBuyValue).Sub(row.SellValue.Sub(row.DaySellValue))
-		p.opening = stake{carried, exact(cost.Div(carried))}
+		p.opening = holding{carried, roundFloat(cost.Div(carried))}
 	}
-	if p.add(row.Quantity.Mul(p.multiplier), exact(row.AveragePrice)); row.LastPrice.IsPositive() {
-		p.last = exact(row.LastPrice)
+	p.add(row.Quantity.Mul(p.multiplier), roundFloat(row.AveragePrice))
+	if row.LastPrice.IsPositive() {
+		p.last = roundFloat(row.LastPrice)
 	}
 }

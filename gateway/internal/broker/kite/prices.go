@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
@@ -25,7 +26,8 @@ const quotesAtOnce = 250
 func (b *Broker) fetchQuotes(ctx context.Context, symbols []string) (map[string]quote, error) {
 	all := map[string]quote{}
 	for some := range slices.Chunk(symbols, quotesAtOnce) {
-		quotes, err := read[map[string]quote](ctx, b, httpclient.Request{Path: "/quote", Query: url.Values{"i": some}, Class: quoteClass})
+		quotes, err := read[map[string]quote](ctx, b,
+			httpclient.Request{Path: "/quote", Query: url.Values{"i": some}, Class: quoteClass})
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +56,7 @@ func (b *Broker) quoteOf(ctx context.Context, i instrument) (quote, error) {
 	}
 	found := quotes[i.symbol()]
 	if err == nil && (!found.Last.IsPositive() || found.madeAt().IsZero()) {
-		err = api.Errorf(api.BrokerUnavailable, "Kite has no price for %s", i.symbol())
+		err = broker.Unavailable("Kite has no price for %s", i.symbol())
 	}
 	return found, err
 }
@@ -69,8 +71,10 @@ func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	}
 	q, err := b.quoteOf(ctx, found)
 	return india.Prices{
-		Last: exact(q.Last), Bid: exact(q.Depth.Buy[0].Price), Ask: exact(q.Depth.Sell[0].Price), Volume: q.Volume,
-		Open: exact(q.Day.Open), High: exact(q.Day.High), Low: exact(q.Day.Low), PreviousClose: exact(q.Day.Close),
+		Last: roundFloat(q.Last), Bid: roundFloat(q.Depth.Buy[0].Price), Ask: roundFloat(q.Depth.Sell[0].Price),
+		Volume: q.Volume,
+		Open:   roundFloat(q.Day.Open), High: roundFloat(q.Day.High), Low: roundFloat(q.Day.Low),
+		PreviousClose: roundFloat(q.Day.Close),
 	}.Quote(found.symbol(), source, q.madeAt()), err
 }
 
@@ -91,7 +95,8 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 		return feed.Series{}, err
 	}
 	fetch := func(ctx context.Context, window remote.Window) (remote.Page, error) {
-		return b.fetchBars(ctx, httpclient.Path("/instruments/historical/%s/%s", found.token, window.Native.Name), window)
+		return b.fetchBars(ctx, httpclient.Path("/instruments/historical/%s/%s", found.token, window.Native.Name),
+			window)
 	}
 	settles := india.SharesSettle
 	if found.countsLots() {
@@ -107,7 +112,9 @@ func (b *Broker) fetchBars(ctx context.Context, path string, window remote.Windo
 	to := window.To + window.Native.Timeframe.Seconds
 	data, err := read[struct {
 		Candles []candle `json:"candles"`
-	}](ctx, b, httpclient.Request{Path: path, Query: url.Values{"from": wall(window.From), "to": wall(to)}, Class: barClass})
+	}](ctx, b, httpclient.Request{
+		Path: path, Query: url.Values{"from": wall(window.From), "to": wall(to)}, Class: barClass,
+	})
 	for _, bar := range data.Candles {
 		page.Bars = append(page.Bars, indicators.Bar(bar))
 	}

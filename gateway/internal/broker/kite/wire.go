@@ -20,8 +20,8 @@ func (m *moment) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// exact takes the noise of Kite's floats off an amount.
-func exact(amount api.Decimal) api.Decimal { return amount.Round(6) }
+// roundFloat takes the noise of Kite's floats off an amount.
+func roundFloat(amount api.Decimal) api.Decimal { return amount.Round(6) }
 
 func signOf(transaction string) api.Decimal {
 	if transaction == "BUY" {

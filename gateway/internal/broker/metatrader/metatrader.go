@@ -36,11 +36,12 @@ func (c Contract) Units(lots api.Decimal) api.Decimal { return lots.Mul(c.Size) 
 func (c Contract) Lots(units api.Decimal) (api.Decimal, error) {
 	step := c.Units(c.Step)
 	if !c.Size.IsPositive() || !step.IsPositive() {
-		return decimal.Zero, api.Errorf(api.BrokerRejected, "the symbol's lot size or lot step is unknown")
+		return decimal.Zero, broker.Rejected("the symbol's lot size or lot step is unknown")
 	}
 	steps, rest := units.QuoRem(step, 0)
 	if !steps.IsPositive() || !rest.IsZero() {
-		return decimal.Zero, api.Errorf(api.BrokerRejected, "%s units is not a whole number of steps of %s lots (%s units)", units, c.Step, step)
+		return decimal.Zero, broker.Rejected("%s units is not a whole number of steps of %s lots (%s units)", units,
+			c.Step, step)
 	}
 	return steps.Mul(c.Step), nil
 }

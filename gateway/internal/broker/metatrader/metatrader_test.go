@@ -24,7 +24,9 @@ func TestMagicNeverChanges(t *testing.T) {
 func TestClientIDNeedsItsMagic(t *testing.T) {
 	const id = "TABCDEFGH2345"
 	magic := metatrader.Magic(id)
-	for comment, want := range map[string]string{id: id, id + "[sl]": id, id[:12]: "", "Request executed": "", "TABCDEFGH2346": ""} {
+	for comment, want := range map[string]string{
+		id: id, id + "[sl]": id, id[:12]: "", "Request executed": "", "TABCDEFGH2346": "",
+	} {
 		if got := metatrader.ClientID(magic, comment); got != want {
 			t.Errorf("the comment %q gives %q, want %q", comment, got, want)
 		}
@@ -46,7 +48,10 @@ func TestLotsAreExact(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
-		contract := metatrader.Contract{Size: decimal.New(1+random.Int64N(5000), random.Int32N(5)-2), Step: decimal.New(1+random.Int64N(5), -random.Int32N(4))}
+		contract := metatrader.Contract{
+			Size: decimal.New(1+random.Int64N(5000), random.Int32N(5)-2),
+			Step: decimal.New(1+random.Int64N(5), -random.Int32N(4)),
+		}
 		want := contract.Step.Mul(decimal.NewFromInt(1 + random.Int64N(1e6)))
 		if got, err := contract.Lots(contract.Units(want)); err != nil || !got.Equal(want) {
 			t.Fatalf("%+v: %s lots came back as %s (%v)", contract, want, got, err)

@@ -13,8 +13,8 @@ import (
 
 // Account reads orders and positions from one file, so they are of one moment.
 func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
-	return inTurn(ctx, d, func(t *turn) (account broker.Account, err error) {
-		b, err := t.openBook()
+	return inSession(ctx, d, func(t *session) (account broker.Account, err error) {
+		b, err := t.indexOpenTickets()
 		if err != nil {
 			return account, err
 		}
@@ -29,29 +29,33 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 				continue
 			}
 			position := b.describe(open)
-			account.Positions, account.UnrealizedPnl = append(account.Positions, position), account.UnrealizedPnl.Add(position.UnrealizedPnl)
+			account.Positions, account.UnrealizedPnl =
+				append(account.Positions, position), account.UnrealizedPnl.Add(position.UnrealizedPnl)
 		}
 		return account, nil
 	})
 }
 
 // describe never fails, as one position without terms or a price must not block the others' exits.
-func (b *book) describe(t ticket) broker.Position {
+func (b *ticketIndex) describe(t ticket) broker.Position {
 	p := broker.Position{Position: api.Position{
-		PositionID: idOf(b.first(t)), Symbol: httpclient.Redact(t.Symbol), Side: t.side().Direction(), Quantity: b.units(t),
-		AveragePrice: t.OpenPrice, CurrentPrice: t.OpenPrice, StopLoss: metatrader.Level(t.Stop), TakeProfit: metatrader.Level(t.Target),
+		PositionID: idOf(b.first(t)), Symbol: httpclient.Redact(t.Symbol), Side: t.side().Direction(),
+		Quantity:     b.units(t),
+		AveragePrice: t.OpenPrice, CurrentPrice: t.OpenPrice, StopLoss: metatrader.Level(t.Stop),
+		TakeProfit:    metatrader.Level(t.Target),
 		UnrealizedPnl: t.Pnl.Add(t.Swap).Add(t.Commission), // the balance is charged these only at the close
 	}}
 	instrument, known := b.instruments[strings.ToUpper(t.Symbol)]
 	if !known {
-		p.PriceProblem = unsized(t)
+		p.PriceProblem = unknownSizeError(t)
 		return p
 	}
 	p.Class = instrument.AssetClass
 	latest, err := b.price(instrument.Symbol)
 	var rate api.Decimal
 	if err == nil {
-		if p.CurrentPrice = latest.Bid; p.Side == api.Short {
+		p.CurrentPrice = latest.Bid
+		if p.Side == api.Short {
 			p.CurrentPrice = latest.Ask
 		}
 		rate, err = latest.rate(instrument, b.account.Currency)
@@ -63,6 +67,7 @@ func (b *book) describe(t ticket) broker.Position {
 	return p
 }
 
-func unsized(t ticket) string {
-	return fmt.Sprintf("its %s lots cannot be given in units; add %s to the account's symbols in the config", t.Lots, httpclient.Redact(t.Symbol))
+func unknownSizeError(t ticket) string {
+	return fmt.Sprintf("its %s lots cannot be given in units; add %s to the account's symbols in the config", t.Lots,
+		httpclient.Redact(t.Symbol))
 }

@@ -2,5 +2,5 @@ package mt4
 
 import "time"
 
-// SetTimeout bounds a turn, and has the driver look at files as often as the fake does.
+// SetTimeout bounds a session, and has the driver look at files as often as the fake does.
 func (d *Driver) SetTimeout(timeout time.Duration) { d.poll, d.timeout = time.Millisecond, timeout }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 )
 
 // The EA's output.
@@ -25,20 +26,20 @@ const (
 	tradesFile   = "DWX_Historic_Trades.txt"
 )
 
-// wallTime is seconds on the broker's clock; see timezone.Zone.
-type wallTime int64
+// serverTime is seconds on the broker's clock; see timezone.Zone.
+type serverTime int64
 
-func (w *wallTime) UnmarshalText(text []byte) error {
+func (w *serverTime) UnmarshalText(text []byte) error {
 	layout := "2006.01.02 15:04:05"
 	if len(text) < len(layout) {
 		layout = "2006.01.02 15:04"
 	}
 	at, err := time.Parse(layout, string(text))
-	*w = wallTime(at.Unix())
+	*w = serverTime(at.Unix())
 	return err
 }
 
-func (d *Driver) utc(w wallTime) int64 { return d.settings.Zone.Unix(int64(w)) }
+func (d *Driver) utc(w serverTime) int64 { return d.settings.Zone.Unix(int64(w)) }
 
 type accountInfo struct {
 	Number     int64       `json:"number"`
@@ -56,9 +57,9 @@ type ticket struct {
 	Type       string      `json:"type"`
 	Lots       api.Decimal `json:"lots"`
 	OpenPrice  api.Decimal `json:"open_price"`
-	OpenTime   wallTime    `json:"open_time"`
+	OpenTime   serverTime  `json:"open_time"`
 	ClosePrice api.Decimal `json:"close_price"`
-	CloseTime  wallTime    `json:"close_time"`
+	CloseTime  serverTime  `json:"close_time"`
 	Stop       api.Decimal `json:"SL"`
 	Target     api.Decimal `json:"TP"`
 	Pnl        api.Decimal `json:"pnl"`
@@ -82,7 +83,8 @@ func idOf(number int64) string { return strconv.FormatInt(number, 10) }
 // inOrder lists tickets by number, without deposits and the like.
 func inOrder(byNumber map[int64]ticket) (tickets []ticket) {
 	for number, t := range byNumber {
-		if t.Number = number; t.Type != "unknown" {
+		t.Number = number
+		if t.Type != "unknown" {
 			tickets = append(tickets, t)
 		}
 	}
@@ -90,7 +92,7 @@ func inOrder(byNumber map[int64]ticket) (tickets []ticket) {
 	return tickets
 }
 
-func (t *turn) readOrders() error {
+func (t *session) readOrders() error {
 	var file struct {
 		Account *accountInfo     `json:"account_info"`
 		Orders  map[int64]ticket `json:"orders"`
@@ -99,39 +101,42 @@ func (t *turn) readOrders() error {
 	case err != nil:
 		return err
 	case file.Account == nil || file.Orders == nil:
-		return unavailable("wrote no account in %s; install the current DWX Connect Expert Advisor", ordersFile)
+		return broker.Unavailable(service+" wrote no account in %s; install the current DWX Connect Expert Advisor",
+			ordersFile)
 	case file.Account.Number == 0 || file.Account.Currency == "":
-		return unavailable("is not logged in; log in again in the terminal")
+		return broker.Unavailable(service + " is not logged in; log in again in the terminal")
 	case idOf(file.Account.Number) != t.settings.Login:
-		return unavailable("is logged in to another account than the config's login; switch it back in the terminal")
+		return broker.Unavailable(service +
+			" is logged in to another account than the config's login; switch it back in the terminal")
 	}
 	t.account, t.open = *file.Account, inOrder(file.Orders)
 	return nil
 }
 
 // read decodes one of the EA's files, again if need be, as it rewrites them in place.
-func (t *turn) read(name string, into any) error {
+func (t *session) read(name string, into any) error {
 	ctx, cancel := context.WithTimeout(t.ctx, t.timeout/4)
 	defer cancel()
 	var err error
 	t.await(ctx, func() bool {
 		var text []byte
-		if text, err = os.ReadFile(t.path(name)); err == nil {
+		text, err = os.ReadFile(t.path(name))
+		if err == nil {
 			if !json.Valid(text) {
-				text = mend(text)
+				text = sanitize(text)
 			}
 			err = json.Unmarshal(text, into)
 		}
 		return err == nil || errors.Is(err, fs.ErrNotExist)
 	})
 	if err != nil {
-		return unavailable("left %s unreadable: %s", name, api.Excerpt(err.Error()))
+		return broker.Unavailable(service+" left %s unreadable: %s", name, api.Excerpt(err.Error()))
 	}
 	return nil
 }
 
 // readIfAny is for a file that the EA writes only once it has something to say.
-func (t *turn) readIfAny(name string, into any) error {
+func (t *session) readIfAny(name string, into any) error {
 	if _, err := os.Stat(t.path(name)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -144,8 +149,8 @@ var (
 	unescaped = regexp.MustCompile(`["\\\x00-\x1f]`)
 )
 
-// mend blanks what the EA fails to escape. Otherwise one quote in a comment would block every exit.
-func mend(text []byte) []byte {
+// sanitize blanks what the EA fails to escape. Otherwise one quote in a comment would block every exit.
+func sanitize(text []byte) []byte {
 	return freeText.ReplaceAllFunc(text, func(match []byte) []byte {
 		parts := freeText.FindSubmatch(match)
 		return slices.Concat(parts[1], unescaped.ReplaceAll(parts[2], []byte(" ")), parts[3])

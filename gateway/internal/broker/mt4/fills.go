@@ -27,7 +27,8 @@ type cursor struct {
 	Day int64 `json:"day"`
 }
 
-// Fills are made from tickets, as MetaTrader 4 keeps no executions: one as a position opens, and one for each part that closes.
+// Fills are made from tickets, as MetaTrader 4 keeps no executions: one as a position opens, and one for each part that
+// closes.
 func (d *Driver) Fills(ctx context.Context, after string) (fills []broker.Fill, next string, err error) {
 	now := d.now().Unix()
 	last, from := cursor{Since: now - fillWindow}, int64(0)
@@ -40,16 +41,19 @@ func (d *Driver) Fills(ctx context.Context, after string) (fills []broker.Fill, 
 			from = min(from, openedAt)
 		}
 	}
-	b, err := inTurn(ctx, d, func(t *turn) (*book, error) {
+	b, err := inSession(ctx, d, func(t *session) (*ticketIndex, error) {
 		err := t.readHistory(from)
-		return t.book(), err
+		return t.ticketIndex(), err
 	})
 	if err != nil {
 		return nil, "", err
 	}
 	for number := range last.Open {
-		if now-last.Day < fillWindow && !slices.ContainsFunc(b.tickets, func(t ticket) bool { return t.Number == number }) {
-			return nil, "", unavailable("shows ticket %d neither as open nor as closed; in the terminal's Account History tab, choose All History", number)
+		if now-last.Day < fillWindow &&
+			!slices.ContainsFunc(b.tickets, func(t ticket) bool { return t.Number == number }) {
+			return nil, "",
+				broker.Unavailable(service+" shows ticket %d neither as open nor as closed; in the terminal's "+
+					"Account History tab, choose All History", number)
 		}
 	}
 	fills = b.fills(last.Since)
@@ -66,7 +70,7 @@ func (d *Driver) Fills(ctx context.Context, after string) (fills []broker.Fill, 
 	return fills, string(text), err
 }
 
-func (b *book) fills(since int64) []broker.Fill {
+func (b *ticketIndex) fills(since int64) []broker.Fill {
 	var entries, exits []broker.Fill
 	entryAt := map[string]int{}
 	for _, t := range b.where(ticket.traded) {
@@ -81,7 +85,8 @@ func (b *book) fills(since int64) []broker.Fill {
 		}
 		if at := b.utc(t.CloseTime); t.CloseTime != 0 && at >= since {
 			fill.ID = idOf(t.Number) + "-close"
-			fill.OrderID, fill.Time, fill.Side, fill.Price = fill.ID, time.Unix(at, 0).UTC(), t.side().Direction().Closing(), t.ClosePrice
+			fill.OrderID, fill.Time, fill.Side, fill.Price =
+				fill.ID, time.Unix(at, 0).UTC(), t.side().Direction().Closing(), t.ClosePrice
 			fill.RealizedPnl, fill.Commission, fill.Reason = t.Pnl.Add(t.Swap), t.Commission.Neg(), t.exitReason()
 			if n := b.closerOf(t); n != nil {
 				fill.OrderID, fill.ClientID = n.ClientID, n.ClientID

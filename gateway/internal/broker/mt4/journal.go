@@ -18,6 +18,9 @@ const keepNotes = 7 * 24 * time.Hour
 
 // journal holds what MetaTrader forgets. A close carries no magic number, and
 // a partial one gives the rest of its position a new ticket and comment.
+//
+// It is a file in the EA's folder, not rows of package notes. Processes with different state directories can share
+// one EA, whose replies name no command, so each must see the order that another left awaiting its reply.
 type journal []*note
 
 // note is an order that was, or was about to be, sent. Its JSON is a stored format.
@@ -56,17 +59,18 @@ func (n *note) opened(t ticket) bool {
 	return n.Closes == 0 && n.Symbol == t.Symbol && n.magic() == t.Magic
 }
 
-// hear takes the EA's reply, or nil if it has finished without one.
-func (n *note) hear(reply *message) {
-	if n.Awaiting, n.Seen = false, nil; reply == nil {
+// recordReply takes the EA's reply, or nil if it has finished without one.
+func (n *note) recordReply(reply *message) {
+	n.Awaiting, n.Seen = false, nil
+	if reply == nil {
 		return
 	}
 	n.Void = false // it was read just as it was taken back
-	switch verdict := reply.verdict(); {
-	case verdict == nil:
+	switch err := reply.asError(); {
+	case err == nil:
 		n.Done, n.Ticket = true, reply.opened()
-	case broker.NothingChanged(verdict):
-		n.Refusal = api.AsError(verdict).Message
+	case broker.NothingChanged(err):
+		n.Refusal = api.AsError(err).Message
 	}
 }
 
@@ -80,10 +84,10 @@ func (j journal) last(matches func(*note) bool) *note {
 	return nil
 }
 
-func (t *turn) journalPath() string { return t.path(ownFolder, "orders-"+t.settings.Login+".json") }
+func (t *session) journalPath() string { return t.path(ownFolder, "orders-"+t.settings.Login+".json") }
 
 // openJournal also collects a reply that came too late for its sender, before another command can be confused with it.
-func (t *turn) openJournal() error {
+func (t *session) openJournal() error {
 	text, err := os.ReadFile(t.journalPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -92,42 +96,43 @@ func (t *turn) openJournal() error {
 		err = json.Unmarshal(text, &t.journal)
 	}
 	if err != nil {
-		return unavailable("has an unreadable record of orders in the folder %s: %v", ownFolder, err)
+		return broker.Unavailable(service+" has an unreadable record of orders in the folder %s: %v", ownFolder, err)
 	}
 	late := t.journal.last(func(n *note) bool { return n.Awaiting })
 	if late == nil {
 		return nil
 	}
 	// An EA that had read the command but not yet deleted it deletes the first ping in its place.
-	if err := t.greet(t.ctx); err != nil {
+	if err := t.awaitIdle(t.ctx); err != nil {
 		return err
 	}
 	reply, err := t.replyTo(late.command(), late.Seen)
 	if err != nil {
 		return err
 	}
-	late.hear(reply)
+	late.recordReply(reply)
 	return t.saveJournal()
 }
 
-func (t *turn) saveJournal() error {
+func (t *session) saveJournal() error {
 	text, err := json.Marshal(t.journal)
 	if err == nil {
-		err = t.put(t.journalPath(), text, true)
+		err = t.writeAtomically(t.journalPath(), text, true)
 	}
 	if err != nil {
-		return unavailable("cannot have its orders recorded: %v", err)
+		return broker.Unavailable(service+" cannot have its orders recorded: %v", err)
 	}
 	return nil
 }
 
 // send runs an order's command once, with its note on disk first.
-func (t *turn) send(n *note, arguments ...any) (err error) {
+func (t *session) send(n *note, arguments ...any) (err error) {
 	if t.journal.last(func(old *note) bool { return old.magic() == n.magic() }) != nil ||
 		slices.ContainsFunc(t.open, func(open ticket) bool { return open.Magic == n.magic() }) {
-		return api.Errorf(api.BrokerRejected, "another order already has this one's magic number")
+		return broker.Rejected("another order already has this one's magic number")
 	}
-	if n.Seen, err = t.messageKeys(); err != nil {
+	n.Seen, err = t.messageKeys()
+	if err != nil {
 		return err
 	}
 	n.SentAt, n.Awaiting = t.now().UTC(), true
@@ -139,12 +144,12 @@ func (t *turn) send(n *note, arguments ...any) (err error) {
 	}
 	reply, err := t.exchange(n.Seen, n.command(), arguments...)
 	if err != nil {
-		// Taking it back proves nothing yet: the EA may have just read it. The next turn will see.
+		// Taking it back proves nothing yet: the EA may have just read it. The next session will see.
 		n.Void, err = t.withdrawn, broker.AfterWrite(err)
 	} else {
-		n.hear(&reply)
-		err = reply.verdict()
+		n.recordReply(&reply)
+		err = reply.asError()
 	}
-	_ = t.saveJournal() // if it fails the note is still awaiting, and the next turn hears the reply again
+	_ = t.saveJournal() // if it fails the note is still awaiting, and the next session reads the reply again
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
 )
 
@@ -13,26 +14,30 @@ const probeLots = "-1.11"
 
 // lotsOf refuses a size that the EA would round: an entry could grow, and a partial close
 // could come to 0 lots, which closes everything.
-func (t *turn) lotsOf(instrument api.Instrument, units api.Decimal) (api.Decimal, error) {
-	lots, err := metatrader.Contract{Size: instrument.LotSize, Step: instrument.Step.Div(instrument.LotSize)}.Lots(units)
+func (t *session) lotsOf(instrument api.Instrument, units api.Decimal) (api.Decimal, error) {
+	lots, err := metatrader.Contract{
+		Size: instrument.LotSize, Step: instrument.Step.Div(instrument.LotSize),
+	}.Lots(units)
 	if err != nil || lots.IsInteger() {
 		return lots, err
 	}
 	digits, known := t.lotDigits(instrument.Symbol)
 	switch {
 	case t.ctx.Err() != nil:
-		return lots, unavailable(late)
+		return lots, broker.Unavailable(service + " " + late)
 	case known && !lots.Round(digits).Equal(lots):
-		return lots, api.Errorf(api.BrokerRejected, "%s would round %s lots to %s, so nothing was sent; set lotSizeDigits to 2 in the Expert Advisor's inputs",
-			service, lots, lots.Round(digits))
+		return lots,
+			broker.Rejected("%s would round %s lots to %s, so nothing was sent; set lotSizeDigits to 2 in the "+
+				"Expert Advisor's inputs",
+				service, lots, lots.Round(digits))
 	}
 	return lots, nil
 }
 
 // lotDigits is asked for each order, as the EA's inputs can change at any time. It is
 // not known while the account has MaximumOrders, which the EA checks before the size.
-func (t *turn) lotDigits(symbol string) (digits int32, known bool) {
-	reply, err := t.ask(openOrder, symbol, "buylimit", probeLots, 0, 0, 0, 0, "probe", noExpiry)
+func (t *session) lotDigits(symbol string) (digits int32, known bool) {
+	reply, err := t.execute(openOrder, symbol, "buylimit", probeLots, 0, 0, 0, 0, "probe", noExpiry)
 	if err != nil || reply.ErrorType != "OPEN_ORDER_LOTSIZE_OUT_OF_RANGE" {
 		return 0, false
 	}

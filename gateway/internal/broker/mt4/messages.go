@@ -44,21 +44,22 @@ func (m message) opened() int64 {
 }
 
 // messageKeys marks the log's present end. The highest key would not do: keys count uptime, so they can start again.
-func (t *turn) messageKeys() ([]int64, error) {
+func (t *session) messageKeys() ([]int64, error) {
 	var log map[int64]message
 	err := t.readIfAny(messagesFile, &log)
 	return slices.Collect(maps.Keys(log)), err
 }
 
 // replyTo returns the last new message that answers a command, or nil.
-func (t *turn) replyTo(c command, seen []int64) (*message, error) {
+func (t *session) replyTo(c command, seen []int64) (*message, error) {
 	var log map[int64]message
 	if err := t.readIfAny(messagesFile, &log); err != nil {
 		return nil, err
 	}
 	for _, key := range slices.Backward(slices.Sorted(maps.Keys(log))) {
 		m := log[key]
-		answers := strings.HasPrefix(m.Text, c.success) || strings.HasPrefix(m.ErrorType, c.failure) || strings.HasPrefix(m.ErrorType, "WRONG_FORMAT")
+		answers := strings.HasPrefix(m.Text, c.success) || strings.HasPrefix(m.ErrorType, c.failure) ||
+			strings.HasPrefix(m.ErrorType, "WRONG_FORMAT")
 		if answers && !slices.Contains(seen, key) {
 			return &m, nil
 		}
@@ -70,18 +71,23 @@ func (t *turn) replyTo(c command, seen []int64) (*message, error) {
 // as "trade timeout" or "no connection with trade server", leaves that open.
 var (
 	refusals = []string{
-		"invalid trade parameters", "invalid price", "invalid stops", "invalid trade volume", "invalid ticket", "invalid function parameter",
-		"market is closed", "trade is disabled", "not enough money", "price changed", "off quotes", "requote", "long positions only",
-		"modification denied", "expirations are denied", "amount of open and pending orders", "hedging is prohibited", "prohibited by FIFO",
+		"invalid trade parameters", "invalid price", "invalid stops", "invalid trade volume", "invalid ticket",
+		"invalid function parameter",
+		"market is closed", "trade is disabled", "not enough money", "price changed", "off quotes", "requote",
+		"long positions only",
+		"modification denied", "expirations are denied", "amount of open and pending orders", "hedging is prohibited",
+		"prohibited by FIFO",
 		"unknown symbol", "old version",
 	}
 	forbidden = []string{"trade is not allowed", "longs are not allowed", "shorts are not allowed"}
 	loggedOut = []string{"invalid account", "account disabled", "not enough rights"}
-	busy      = []string{"too frequent requests", "too many requests", "trade context is busy", "trade server is busy", "broker is busy"}
+	busy      = []string{
+		"too frequent requests", "too many requests", "trade context is busy", "trade server is busy", "broker is busy",
+	}
 )
 
-// verdict sorts the reply to a write as broker.Writer asks.
-func (m message) verdict() error {
+// asError classifies the reply to a write as broker.Writer asks.
+func (m message) asError() error {
 	among := func(causes []string) bool {
 		return slices.ContainsFunc(causes, func(cause string) bool { return strings.HasPrefix(m.cause(), cause) })
 	}
@@ -93,7 +99,8 @@ func (m message) verdict() error {
 		advice = "; install the current DWX Connect Expert Advisor"
 	case m.ErrorType == "OPEN_ORDER_MAXIMUM_NUMBER" || m.ErrorType == "OPEN_ORDER_LOTSIZE_TOO_LARGE":
 		advice = "; raise that limit in the Expert Advisor's inputs"
-	case !slices.Contains([]string{"OPEN_ORDER", "MODIFY_ORDER", "CLOSE_ORDER_TICKET"}, m.ErrorType): // one of the EA's own checks
+	// One of the EA's own checks.
+	case !slices.Contains([]string{"OPEN_ORDER", "MODIFY_ORDER", "CLOSE_ORDER_TICKET"}, m.ErrorType):
 	case among(refusals):
 	case among(forbidden):
 		advice = "; turn on AutoTrading, allow live trading in the Expert Advisor, and run it on one chart only"
@@ -104,5 +111,6 @@ func (m message) verdict() error {
 	default:
 		code = api.OutcomeUnknown
 	}
-	return api.Errorf(code, "%s answered: %s%s", service, strings.TrimSuffix(httpclient.Redact(m.Description), "."), advice)
+	return api.Errorf(code, "%s answered: %s%s", service, strings.TrimSuffix(httpclient.Redact(m.Description), "."),
+		advice)
 }

@@ -56,7 +56,7 @@ type Driver struct {
 	lock *lease.Lock
 	// pricing lets one request for prices at a time queue for the EA, so that an exit never waits behind a scan.
 	pricing chan struct{}
-	// poll is the wait between looks at a file; timeout bounds one turn with the EA.
+	// poll is the wait between polls of a file; timeout bounds one session with the EA.
 	poll, timeout time.Duration
 }
 
@@ -92,7 +92,9 @@ func New(settings Settings, env upstream.Env) (*Driver, error) {
 	}
 	for symbol, contract := range settings.Symbols {
 		if !symbolForm.MatchString(symbol) {
-			return nil, errors.New("symbols has a name that the Expert Advisor cannot be sent; use ASCII with no space, comma, quote, bar or backslash")
+			return nil,
+				errors.New("symbols has a name that the Expert Advisor cannot be sent; use ASCII with no space, " +
+					"comma, quote, bar or backslash")
 		}
 		if _, repeated := d.instruments[strings.ToUpper(symbol)]; repeated {
 			return nil, fmt.Errorf("symbols.%s is given twice; letter case does not tell symbols apart", symbol)
@@ -101,9 +103,11 @@ func New(settings Settings, env upstream.Env) (*Driver, error) {
 			return nil, fmt.Errorf("symbols.%s: %s", symbol, problem)
 		}
 		d.instruments[strings.ToUpper(symbol)] = api.Instrument{
-			Symbol: symbol, AssetClass: api.AssetClass(contract.AssetClass), Currency: contract.Currency, BaseCurrency: contract.BaseCurrency,
-			Tick: contract.Tick, Pip: contract.pip(), LotSize: contract.LotSize, Step: contract.Step,
-			MinQuantity: decimal.Max(contract.MinQuantity, contract.Step), Leverage: contract.Leverage, Hours: "unknown", Source: "mt4",
+			Symbol: symbol, AssetClass: api.AssetClass(contract.AssetClass), Currency: contract.Currency,
+			BaseCurrency: contract.BaseCurrency,
+			Tick:         contract.Tick, Pip: contract.pip(), LotSize: contract.LotSize, Step: contract.Step,
+			MinQuantity: decimal.Max(contract.MinQuantity, contract.Step), Leverage: contract.Leverage,
+			Hours: "unknown", Source: "mt4",
 		}
 	}
 	return d, nil
@@ -125,7 +129,8 @@ func (c Contract) problem() string {
 	case !c.Tick.Mod(finestTick).IsZero():
 		return "tick must be a multiple of 0.00001, as the Expert Advisor writes no finer price"
 	case !c.Step.Mod(c.LotSize.Mul(finestLot)).IsZero():
-		return "step is in units, and must be a multiple of a hundredth of lotSize, as the Expert Advisor writes no finer size"
+		return "step is in units, and must be a multiple of a hundredth of lotSize, as the Expert Advisor writes no " +
+			"finer size"
 	case !c.MinQuantity.Mod(c.Step).IsZero():
 		return "minQuantity is in units, and must be a multiple of step"
 	}
@@ -144,7 +149,9 @@ func (c Contract) pip() api.Decimal {
 func (d *Driver) instrument(symbol string) (api.Instrument, error) {
 	instrument, ok := d.instruments[strings.ToUpper(symbol)]
 	if !ok {
-		return instrument, api.Errorf(api.UnknownSymbol, "%s does not tell the contract terms of %q; add it to the account's symbols in the config", service, api.Excerpt(symbol))
+		return instrument, api.Errorf(api.UnknownSymbol,
+			"%s does not tell the contract terms of %q; add it to the account's symbols in the config", service,
+			api.Excerpt(symbol))
 	}
 	return instrument, nil
 }

@@ -28,15 +28,19 @@ type price struct {
 func (p price) rate(instrument api.Instrument, currency string) (api.Decimal, error) {
 	one := decimal.NewFromInt(1)
 	implied := p.TickValue.Div(instrument.Tick.Mul(instrument.LotSize))
-	rate, plausible := implied, implied.IsPositive() && !implied.Equal(one) // some brokers leave a tick value unconverted
+	// Some brokers leave a tick value unconverted.
+	rate, plausible := implied, implied.IsPositive() && !implied.Equal(one)
 	if instrument.Currency == currency || instrument.BaseCurrency == currency {
-		if rate = one; instrument.Currency != currency {
+		rate = one
+		if instrument.Currency != currency {
 			rate = one.Div(p.Bid)
 		}
 		plausible = implied.Div(rate).Sub(one).Abs().LessThan(tolerance)
 	}
 	if !plausible {
-		return decimal.Zero, api.Errorf(api.BadData, "%s values a tick of %s at %s %s a lot, which does not fit a tick of %s %s on %s units; check the symbol's terms in the config",
+		return decimal.Zero, api.Errorf(api.BadData,
+			"%s values a tick of %s at %s %s a lot, which does not fit a tick of %s %s on %s units; check the "+
+				"symbol's terms in the config",
 			service, instrument.Symbol, p.TickValue, currency, instrument.Tick, instrument.Currency, instrument.LotSize)
 	}
 	return rate, nil
@@ -44,7 +48,7 @@ func (p price) rate(instrument api.Instrument, currency string) (api.Decimal, er
 
 // price subscribes to a symbol if need be. A subscription replaces the list,
 // and a restart empties it, so the EA's own file says what to keep.
-func (t *turn) price(symbol string) (price, error) {
+func (t *session) price(symbol string) (price, error) {
 	var prices map[string]price
 	if err := t.readIfAny(pricesFile, &prices); err != nil {
 		return price{}, err
@@ -54,12 +58,13 @@ func (t *turn) price(symbol string) (price, error) {
 		for _, name := range append(slices.Sorted(maps.Keys(prices)), symbol) {
 			list = append(list, name)
 		}
-		reply, err := t.ask(subscribe, list...)
+		reply, err := t.execute(subscribe, list...)
 		if err != nil {
 			return price{}, err
 		}
 		if !slices.Contains(strings.Split(strings.TrimPrefix(reply.Text, subscribe.success), ", "), symbol) {
-			return price{}, api.Errorf(api.UnknownSymbol, "%s has no symbol %q; spell it in the config as Market Watch does, with any suffix", service, symbol)
+			return price{}, api.Errorf(api.UnknownSymbol,
+				"%s has no symbol %q; spell it in the config as Market Watch does, with any suffix", service, symbol)
 		}
 		if err := t.readIfAny(pricesFile, &prices); err != nil {
 			return price{}, err
@@ -67,21 +72,22 @@ func (t *turn) price(symbol string) (price, error) {
 	}
 	latest := prices[symbol]
 	if !latest.Bid.IsPositive() || !latest.Ask.IsPositive() {
-		return price{}, unavailable("has no price for %s yet", symbol)
+		return price{}, broker.Unavailable(service+" has no price for %s yet", symbol)
 	}
 	return latest, nil
 }
 
 // quote dates a price by the end of the last one-minute bar, as the EA gives no
 // time. Without that, a closed market or a lost connection would look current.
-func (t *turn) quote(symbol string) (api.Quote, price, error) {
+func (t *session) quote(symbol string) (api.Quote, price, error) {
 	latest, err := t.price(symbol)
 	if err != nil {
 		return api.Quote{}, latest, err
 	}
 	start, err := t.lastMinute(symbol)
 	at := time.Unix(min(start+api.Minute-1, t.now().Unix()), 0).UTC()
-	return api.Quote{Symbol: symbol, Timestamp: at, Last: latest.Bid, Bid: latest.Bid, Ask: latest.Ask, Source: "mt4"}, latest, err
+	return api.Quote{Symbol: symbol, Timestamp: at, Last: latest.Bid, Bid: latest.Bid, Ask: latest.Ask, Source: "mt4"},
+		latest, err
 }
 
 // Terms joins the config's contract terms to the terminal's price.
@@ -90,7 +96,7 @@ func (d *Driver) Terms(ctx context.Context, symbol string) (broker.Market, error
 	if err != nil {
 		return broker.Market{}, err
 	}
-	return inTurn(ctx, d, func(t *turn) (broker.Market, error) {
+	return inSession(ctx, d, func(t *session) (broker.Market, error) {
 		quote, latest, err := t.quote(instrument.Symbol)
 		if err != nil {
 			return broker.Market{}, err
@@ -100,12 +106,14 @@ func (d *Driver) Terms(ctx context.Context, symbol string) (broker.Market, error
 	})
 }
 
-// afterTrading is inTurn for the feed, whose requests must not crowd out the desk's.
-func afterTrading[Answer any](ctx context.Context, d *Driver, work func(*turn) (Answer, error)) (answer Answer, err error) {
+// inFeedSession is inSession for the feed, whose requests must not crowd out the desk's.
+func inFeedSession[Answer any](
+	ctx context.Context, d *Driver, work func(*session) (Answer, error),
+) (answer Answer, err error) {
 	select {
 	case d.pricing <- struct{}{}:
 		defer func() { <-d.pricing }()
-		return inTurn(ctx, d, work)
+		return inSession(ctx, d, work)
 	case <-ctx.Done():
 		return answer, api.AsError(ctx.Err())
 	}
@@ -130,7 +138,7 @@ func (d *Driver) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	if err != nil {
 		return api.Quote{}, err
 	}
-	return afterTrading(ctx, d, func(t *turn) (api.Quote, error) {
+	return inFeedSession(ctx, d, func(t *session) (api.Quote, error) {
 		quote, _, err := t.quote(instrument.Symbol)
 		return quote, err
 	})

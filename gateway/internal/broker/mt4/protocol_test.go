@@ -18,23 +18,25 @@ import (
 )
 
 func TestCommandsOnTheWire(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.ea.Do(func() { w.ea.Slippage = 0.00003 })
 	request := w.request(api.Buy, "29000")
-	request.StopLoss, request.TakeProfit = level("1.09"), level("1.12345")
+	request.StopLoss, request.TakeProfit = price("1.09"), price("1.12345")
 	order := w.place(request)
-	w.is("70000001 filled 29000 1.10013", order.ID, order.Status, order.FilledQuantity, order.AveragePrice) // the reply says 1.1001
-	w.is(fmt.Sprintf("[EURUSD,buy,0.29,0,1.09,1.12345,%d,T000000000001,0]", metatrader.Magic(request.ClientID)), w.ea.Received("OPEN_ORDER"))
+	// The reply says 1.1001.
+	w.Is("70000001 filled 29000 1.10013", order.ID, order.Status, order.FilledQuantity, order.AveragePrice)
+	w.Is(fmt.Sprintf("[EURUSD,buy,0.29,0,1.09,1.12345,%d,T000000000001,0]", metatrader.Magic(request.ClientID)),
+		w.ea.Received("OPEN_ORDER"))
 	for range 2 { // the second changes nothing, which the EA reports as the error "no error"
-		w.must(w.driver.Protect(w.Context(), w.account().Positions[0], level("1.095"), request.TakeProfit))
+		w.Must(w.driver.Protect(w.Context(), w.account().Positions[0], price("1.095"), request.TakeProfit))
 	}
-	w.is("70000001,0,1.095,1.12345,0", w.ea.Received("MODIFY_ORDER")[1])
+	w.Is("70000001,0,1.095,1.12345,0", w.ea.Received("MODIFY_ORDER")[1])
 	w.place(w.closing(order.ID, "7000"))
-	w.is("[70000001,0.07]", w.ea.Received("CLOSE_ORDER"))
+	w.Is("[70000001,0.07]", w.ea.Received("CLOSE_ORDER"))
 }
 
 func TestProcessesAndPriceRequestsTakeTurns(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	var group sync.WaitGroup
 	for i := range 4 {
 		driver, symbol := w.another(), []string{"EURUSD", "USDJPY.m"}[i%2]
@@ -42,10 +44,11 @@ func TestProcessesAndPriceRequestsTakeTurns(t *testing.T) {
 			for j := range 4 {
 				request := w.request(api.Buy, fmt.Sprint(1000*(1+4*i+j)))
 				if j%2 == 1 {
-					request.StopLoss = level("2")
+					request.StopLoss = price("2")
 				}
 				order, err := driver.Place(w.Context(), request)
-				if j%2 == 1 && !api.HasCode(err, api.BrokerRejected) || j%2 == 0 && (order.ClientID != request.ClientID || !order.FilledQuantity.Equal(request.Quantity)) {
+				if j%2 == 1 && !api.HasCode(err, api.BrokerRejected) ||
+					j%2 == 0 && (order.ClientID != request.ClientID || !order.FilledQuantity.Equal(request.Quantity)) {
 					t.Errorf("%+v gave %+v, %v", request, order, err)
 				}
 			}
@@ -53,7 +56,8 @@ func TestProcessesAndPriceRequestsTakeTurns(t *testing.T) {
 		group.Go(func() {
 			for range 3 {
 				quote, err := driver.Quote(w.Context(), symbol)
-				series, barsErr := driver.Bars(w.Context(), feed.Query{Symbol: symbol, Timeframe: hour, To: w.now().Unix(), Limit: 2})
+				series, barsErr := driver.Bars(w.Context(),
+					feed.Query{Symbol: symbol, Timeframe: hour, To: w.Now().Unix(), Limit: 2})
 				if err != nil || barsErr != nil || series.Bars.Close[1] != quote.Bid.InexactFloat64() {
 					t.Errorf("%s gave %+v and %+v: %v, %v", symbol, quote, series, err, barsErr)
 				}
@@ -61,11 +65,12 @@ func TestProcessesAndPriceRequestsTakeTurns(t *testing.T) {
 		})
 	}
 	group.Wait()
-	w.is("16 8 2", len(w.ea.Received("OPEN_ORDER")), len(w.account().Positions), len(w.ea.Received("SUBSCRIBE_SYMBOLS")))
+	w.Is("16 8 2", len(w.ea.Received("OPEN_ORDER")), len(w.account().Positions),
+		len(w.ea.Received("SUBSCRIBE_SYMBOLS")))
 }
 
 func TestFailuresAreSorted(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	for _, c := range []struct {
 		errorType, description string
 		code                   api.Code
@@ -74,7 +79,8 @@ func TestFailuresAreSorted(t *testing.T) {
 		{"OPEN_ORDER", "Could not open order: market is closed", api.BrokerRejected, "market is closed"},
 		{"OPEN_ORDER", "Could not open order: requote", api.BrokerRejected, "requote"},
 		{"OPEN_ORDER", "Could not open order: trade is not allowed", api.BrokerRejected, "one chart only"},
-		{"OPEN_ORDER_LOTSIZE_TOO_LARGE", "Lot size (0.02) larger than MaximumLotSize (0.01).", api.BrokerRejected, "(0.01); raise that limit"},
+		{"OPEN_ORDER_LOTSIZE_TOO_LARGE", "Lot size (0.02) larger than MaximumLotSize (0.01).", api.BrokerRejected,
+			"(0.01); raise that limit"},
 		{"WRONG_FORMAT_COMMAND", "Wrong format for command: 1", api.BrokerRejected, "install the current"},
 		{"OPEN_ORDER", "Could not open order: too frequent requests", api.BrokerUnavailable, "try again"},
 		{"OPEN_ORDER", "Could not open order: invalid account", api.BrokerUnavailable, "log in again"},
@@ -85,37 +91,37 @@ func TestFailuresAreSorted(t *testing.T) {
 	} {
 		w.ea.Once("OPEN_ORDER", w.refuse(c.errorType, c.description))
 		_, err := w.driver.Place(w.Context(), w.request(api.Buy, "2000"))
-		w.fails(err, c.code, c.words)
+		w.Fails(err, c.code, c.words)
 	}
-	w.is("11", len(w.ea.Received("OPEN_ORDER")))
+	w.Is("11", len(w.ea.Received("OPEN_ORDER")))
 }
 
 func TestALateReplyGoesToItsOwnOrder(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	refused, taken := w.request(api.Buy, "1000"), w.request(api.Buy, "2000")
 	w.stall("OPEN_ORDER", refused, w.refuse("OPEN_ORDER", "Could not open order: off quotes"))
 	w.thaw()
 	w.stall("OPEN_ORDER", taken, func(run func()) { run() })
 	w.thaw()
-	w.is("3000", w.place(w.request(api.Buy, "3000")).FilledQuantity)
+	w.Is("3000", w.place(w.request(api.Buy, "3000")).FilledQuantity)
 	order, err := w.lookUp(refused)
-	w.is("rejected MetaTrader 4 answered: Could not open order: off quotes <nil>", order.Status, order.Reason, err)
+	w.Is("rejected MetaTrader 4 answered: Could not open order: off quotes <nil>", order.Status, order.Reason, err)
 	order, err = w.lookUp(taken)
-	w.is("70000001 filled 2000 <nil>", order.ID, order.Status, order.FilledQuantity, err)
+	w.Is("70000001 filled 2000 <nil>", order.ID, order.Status, order.FilledQuantity, err)
 }
 
 func TestNothingIsSentWhileTheAdvisorIsStuck(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.stall("OPEN_ORDER", w.request(api.Buy, "1000"), func(run func()) { run() })
 	w.driver.SetTimeout(30 * time.Millisecond)
 	_, err := w.driver.Place(w.Context(), w.request(api.Buy, "2000"))
-	w.fails(err, api.BrokerUnavailable, "MetaTrader 4")
+	w.Fails(err, api.BrokerUnavailable, "MetaTrader 4")
 	w.thaw()
-	w.is("1 1", len(w.account().Positions), len(w.ea.Received("OPEN_ORDER")))
+	w.Is("1 1", len(w.account().Positions), len(w.ea.Received("OPEN_ORDER")))
 }
 
 func TestAnUnreadOrderIsTakenBack(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	ctx, timeOut := context.WithCancel(w.Context())
 	w.ea.Once("PING", func(func()) { w.ea.Frozen = true })
 	go func() {
@@ -129,47 +135,47 @@ func TestAnUnreadOrderIsTakenBack(t *testing.T) {
 	}()
 	request := w.request(api.Buy, "100000") // a whole lot, so that no probe goes first
 	_, err := w.driver.Place(ctx, request)
-	w.fails(err, api.OutcomeUnknown, "did not answer")
+	w.Fails(err, api.OutcomeUnknown, "did not answer")
 	w.thaw()
 	_, err = w.lookUp(request)
-	w.is("true []", errors.Is(err, broker.ErrNeverPlaced), w.ea.Received("OPEN_ORDER"))
+	w.Is("true []", errors.Is(err, broker.ErrNeverPlaced), w.ea.Received("OPEN_ORDER"))
 }
 
 func TestACommandLeftByADeadProcessIsNotRun(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.ea.Do(func() { w.ea.Frozen = true })
-	w.must(os.WriteFile(w.ea.Path("Commands_0"), []byte("<:1|OPEN_ORDER|EURUSD,buy,1,0,0,0,1,,0:>"), 0o600))
+	w.Must(os.WriteFile(w.ea.Path("Commands_0"), []byte("<:1|OPEN_ORDER|EURUSD,buy,1,0,0,0,1,,0:>"), 0o600))
 	w.driver.SetTimeout(20 * time.Millisecond)
-	for left := true; left; { // a turn may run out before it has begun
+	for left := true; left; { // a session may run out before it has begun
 		_, err := w.driver.Account(w.Context())
-		w.fails(err, api.BrokerUnavailable, "MetaTrader 4")
+		w.Fails(err, api.BrokerUnavailable, "MetaTrader 4")
 		_, err = os.Stat(w.ea.Path("Commands_0"))
 		left = err == nil
 	}
 	w.thaw()
-	w.is("0", len(w.account().Positions))
+	w.Is("0", len(w.account().Positions))
 }
 
 func TestAbsenceIsProofOnlyOnceTheServerHasBeenHeardFrom(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	held := w.place(w.request(api.Buy, "4000"))
 	w.ea.Once("OPEN_ORDER", w.refuse("OPEN_ORDER", "Could not open order: trade timeout"))
 	w.ea.Once("CLOSE_ORDER", w.refuse("CLOSE_ORDER_TICKET", "Could not close position 70000001: trade timeout"))
 	lost := []broker.Request{w.request(api.Buy, "1000"), w.closing(held.ID, "1000")}
 	for _, request := range lost {
 		_, err := w.driver.Place(w.Context(), request)
-		w.fails(err, api.OutcomeUnknown, "trade timeout")
+		w.Fails(err, api.OutcomeUnknown, "trade timeout")
 	}
 	proved := func(want string) {
 		t.Helper()
 		for _, request := range lost {
 			_, err := w.lookUp(request)
-			w.is("true "+want, err != nil, errors.Is(err, broker.ErrNeverPlaced))
+			w.Is("true "+want, err != nil, errors.Is(err, broker.ErrNeverPlaced))
 		}
 	}
 	proved("false")
-	w.ea.Do(func() { w.ea.Symbols["EURUSD"].LastTick = w.now() }) // the connection is down
-	w.wait(7 * time.Minute)
+	w.ea.Do(func() { w.ea.Symbols["EURUSD"].LastTick = w.Now() }) // the connection is down
+	w.Advance(7 * time.Minute)
 	proved("false")
 	w.ea.Do(func() { w.ea.Symbols["EURUSD"].LastTick = time.Time{} })
 	proved("true")
@@ -178,22 +184,25 @@ func TestAbsenceIsProofOnlyOnceTheServerHasBeenHeardFrom(t *testing.T) {
 }
 
 func TestARestartInTheMiddleOfAnOrder(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.place(w.request(api.Buy, "1000"))
 	w.account()
-	w.ea.Once("OPEN_ORDER", func(run func()) { run(); w.ea.Restart() })
+	w.ea.Once("OPEN_ORDER", func(run func()) {
+		run()
+		w.ea.Restart()
+	})
 	request := w.request(api.Buy, "2000")
 	_, err := w.driver.Place(w.Context(), request)
-	w.fails(err, api.OutcomeUnknown, "restarted")
+	w.Fails(err, api.OutcomeUnknown, "restarted")
 	w.thaw()
 	order, err := w.lookUp(request)
-	w.is("filled <nil>", order.Status, err)
-	w.is("3000", w.place(w.request(api.Buy, "3000")).FilledQuantity) // message keys are now lower than before
-	w.is("1.1 2", w.account().Positions[0].CurrentPrice, len(w.ea.Received("SUBSCRIBE_SYMBOLS")))
+	w.Is("filled <nil>", order.Status, err)
+	w.Is("3000", w.place(w.request(api.Buy, "3000")).FilledQuantity) // message keys are now lower than before
+	w.Is("1.1 2", w.account().Positions[0].CurrentPrice, len(w.ea.Received("SUBSCRIBE_SYMBOLS")))
 }
 
 func TestAFloodOfMessagesHidesOnlyTheReply(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	for _, count := range []int{10, 60} {
 		w.ea.Once("OPEN_ORDER", func(run func()) {
 			run()
@@ -204,37 +213,39 @@ func TestAFloodOfMessagesHidesOnlyTheReply(t *testing.T) {
 		request := w.request(api.Buy, "1000")
 		_, err := w.driver.Place(w.Context(), request)
 		order, lookUpErr := w.lookUp(request)
-		w.is(fmt.Sprint(count > 50, " filled <nil>"), api.HasCode(err, api.OutcomeUnknown), order.Status, lookUpErr)
+		w.Is(fmt.Sprint(count > 50, " filled <nil>"), api.HasCode(err, api.OutcomeUnknown), order.Status, lookUpErr)
 	}
 }
 
 func TestAnIDIsSentOnce(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	request := w.request(api.Buy, "1000")
 	w.place(request)
 	_, err := w.another().Place(w.Context(), request)
-	w.fails(err, api.BrokerRejected, "magic number")
+	w.Fails(err, api.BrokerRejected, "magic number")
 	request.ClientID = "T0000000,0|0\""
 	_, err = w.driver.Place(w.Context(), request)
-	w.fails(err, api.BrokerRejected, "13 capitals")
-	w.is("1", len(w.ea.Received("OPEN_ORDER")))
+	w.Fails(err, api.BrokerRejected, "13 capitals")
+	w.Is("1", len(w.ea.Received("OPEN_ORDER")))
 }
 
 func TestUnescapedTextIsRead(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.ea.Do(func() {
 		w.ea.Name = "J\xf6rg \"Joe\" M\\ller"
 		for _, comment := range []string{`5" \gap`, "caf\xe9\t\"}", `"`} {
-			w.ea.Close(w.ea.Add(mt4test.Ticket{Symbol: "EURUSD", Type: "buy", Lots: 0.01, Price: 1.1, Comment: comment}), 0.01)
+			w.ea.Close(w.ea.Add(mt4test.Ticket{
+				Symbol: "EURUSD", Type: "buy", Lots: 0.01, Price: 1.1, Comment: comment,
+			}), 0.01)
 			w.ea.Add(mt4test.Ticket{Symbol: "EURUSD", Type: "sell", Lots: 0.01, Price: 1.1, Comment: comment})
 		}
 	})
 	fills, _ := w.fills("")
-	w.is("3 9", len(w.account().Positions), len(fills))
+	w.Is("3 9", len(w.account().Positions), len(fills))
 }
 
 func TestABrokenFileIsAnErrorUntilItIsWhole(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.place(w.request(api.Buy, "1000"))
 	for _, text := range []string{"", `{"70000001": {"magic": 1, "comment": "a"}`, "<html>"} {
 		ctx, timeOut := context.WithCancel(w.Context())
@@ -244,7 +255,7 @@ func TestABrokenFileIsAnErrorUntilItIsWhole(t *testing.T) {
 			time.AfterFunc(50*time.Millisecond, timeOut)
 		})
 		_, _, err := w.driver.Fills(ctx, "")
-		w.fails(err, api.BrokerUnavailable, "MetaTrader 4")
+		w.Fails(err, api.BrokerUnavailable, "MetaTrader 4")
 	}
 	w.ea.Once("GET_HISTORIC_TRADES", func(run func()) {
 		run()
@@ -252,32 +263,32 @@ func TestABrokenFileIsAnErrorUntilItIsWhole(t *testing.T) {
 		time.AfterFunc(30*time.Millisecond, func() { w.ea.Write("Historic_Trades", "{}") })
 	})
 	fills, _ := w.fills("")
-	w.is("1", len(fills))
+	w.Is("1", len(fills))
 
 	w.ea.Once("GET_HISTORIC_TRADES", w.refuse("HISTORIC_TRADES", "Lookback days smaller or equal to zero: 0"))
 	_, _, err := w.driver.Fills(w.Context(), "")
-	w.fails(err, api.BrokerUnavailable, "Lookback")
+	w.Fails(err, api.BrokerUnavailable, "Lookback")
 }
 
 func TestAnAbsentAdvisorOrAccountSaysWhatToDo(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	for login, words := range map[int64]string{0: "log in again", 777: "another account"} {
 		w.ea.Do(func() { w.ea.Number = login })
 		_, err := w.driver.Place(w.Context(), w.request(api.Buy, "1000"))
-		w.fails(err, api.BrokerUnavailable, words)
+		w.Fails(err, api.BrokerUnavailable, words)
 	}
-	w.is("[]", w.ea.Received("OPEN_ORDER"))
+	w.Is("[]", w.ea.Received("OPEN_ORDER"))
 
 	// A crashed terminal leaves its files. They must not pass for the account.
 	w.ea.Do(func() { w.ea.Frozen = true })
-	w.must(os.Chtimes(w.ea.Path("Orders"), time.Time{}, time.Now().Add(-time.Minute)))
+	w.Must(os.Chtimes(w.ea.Path("Orders"), time.Time{}, time.Now().Add(-time.Minute)))
 	w.driver.SetTimeout(2 * time.Second)
 	_, err := w.driver.Account(w.Context())
-	w.fails(err, api.BrokerUnavailable, "are running")
+	w.Fails(err, api.BrokerUnavailable, "are running")
 
 	w.settings.Dir = filepath.Join(t.TempDir(), "none")
 	_, err = w.another().Account(w.Context())
-	w.fails(err, api.BrokerUnavailable, "attach the DWX Connect Expert Advisor")
+	w.Fails(err, api.BrokerUnavailable, "attach the DWX Connect Expert Advisor")
 	_, err = os.Stat(w.settings.Dir)
-	w.is("true", errors.Is(err, os.ErrNotExist))
+	w.Is("true", errors.Is(err, os.ErrNotExist))
 }

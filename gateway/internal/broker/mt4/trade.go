@@ -20,31 +20,28 @@ const (
 	deleteOnly = -1
 )
 
-func unsupported(what string) error {
-	return api.Errorf(api.Unsupported, "%s has no %s; nothing was sent", service, what)
-}
-
 // kindOf gives the EA's name for an order's type, and its price, which for a market order is 0.
 func kindOf(request broker.Request) (kind string, price api.Decimal, err error) {
-	if kind = "buy"; request.Side.Direction() == api.Short {
+	kind = "buy"
+	if request.Side.Direction() == api.Short {
 		kind = "sell"
 	}
 	switch {
 	case len(request.Legs) > 0:
-		err = unsupported("orders of several legs")
+		err = broker.Unsupported(service + " has no orders of several legs; nothing was sent")
 	case request.Type == api.Market:
 	case request.Closes != "":
-		err = unsupported("resting exits but a position's stop and target")
+		err = broker.Unsupported(service + " has no resting exits but a position's stop and target; nothing was sent")
 	case request.GTT:
-		err = unsupported("triggers")
+		err = broker.Unsupported(service + " has no triggers; nothing was sent")
 	case request.TIF != api.GTC:
-		err = unsupported(string(request.TIF) + " orders")
+		err = broker.Unsupported(service+" has no %s orders; nothing was sent", request.TIF)
 	case request.Type == api.Limit && request.LimitPrice != nil:
 		kind, price = kind+"limit", *request.LimitPrice
 	case request.Type == api.Stop && request.StopPrice != nil:
 		kind, price = kind+"stop", *request.StopPrice
 	default:
-		err = unsupported(string(request.Type) + " orders")
+		err = broker.Unsupported(service+" has no %s orders; nothing was sent", request.Type)
 	}
 	return kind, price, err
 }
@@ -57,24 +54,32 @@ func (d *Driver) Place(ctx context.Context, request broker.Request) (broker.Orde
 	}
 	instrument, err := d.instrument(request.Symbol)
 	if err != nil {
-		return broker.Order{}, api.Errorf(api.BrokerRejected, "%s", api.AsError(err).Message)
+		return broker.Order{}, broker.Rejected("%s", api.AsError(err).Message)
 	}
 	if !broker.IsClientID(request.ClientID) {
-		return broker.Order{}, api.Errorf(api.BrokerRejected, "a client id must be %d capitals and digits", broker.ClientIDLength)
+		return broker.Order{}, broker.Rejected("a client id must be %d capitals and digits", broker.ClientIDLength)
 	}
-	return inTurn(ctx, d, func(t *turn) (order broker.Order, err error) {
+	return inSession(ctx, d, func(t *session) (order broker.Order, err error) {
 		n := &note{ClientID: request.ClientID, Symbol: instrument.Symbol}
-		order = broker.Order{ID: n.ClientID, ClientID: n.ClientID, Terms: request.Terms, Status: api.Accepted, PositionID: request.Closes}
+		order = broker.Order{
+			ID: n.ClientID, ClientID: n.ClientID, Terms: request.Terms, Status: api.Accepted,
+			PositionID: request.Closes,
+		}
 		if request.Closes != "" {
 			err = t.reduce(n, instrument, request)
-		} else if n.Lots, err = t.lotsOf(instrument, request.Quantity); err == nil {
-			err = t.send(n, n.Symbol, kind, n.Lots, price, metatrader.LevelOrZero(request.StopLoss), metatrader.LevelOrZero(request.TakeProfit), n.magic(), n.ClientID, noExpiry)
-			order.ID = idOf(n.Ticket)
+		} else {
+			n.Lots, err = t.lotsOf(instrument, request.Quantity)
+			if err == nil {
+				err = t.send(n, n.Symbol, kind, n.Lots, price, metatrader.LevelOrZero(request.StopLoss),
+					metatrader.LevelOrZero(request.TakeProfit), n.magic(), n.ClientID, noExpiry)
+				order.ID = idOf(n.Ticket)
+			}
 		}
 		if err != nil {
 			return broker.Order{}, err
 		}
-		// The reply has the price that was asked for, not the fill's. If that cannot be read yet, the order still stands.
+		// The reply has the price that was asked for, not the fill's. If that cannot be read yet, the order still
+		// stands.
 		if t.readOrders() == nil {
 			if found, _ := t.find(broker.Ref{ID: order.ID, ClientID: n.ClientID, Symbol: n.Symbol}, n); found != nil {
 				order = *found
@@ -84,7 +89,7 @@ func (d *Driver) Place(ctx context.Context, request broker.Request) (broker.Orde
 	})
 }
 
-func (t *turn) reduce(n *note, instrument api.Instrument, request broker.Request) error {
+func (t *session) reduce(n *note, instrument api.Instrument, request broker.Request) error {
 	held, err := t.position(request.Closes)
 	if err != nil {
 		return err
@@ -92,30 +97,31 @@ func (t *turn) reduce(n *note, instrument api.Instrument, request broker.Request
 	n.Closes, n.OpenedAt, n.Lots = held.Number, t.utc(held.OpenTime), held.Lots
 	switch {
 	case held.Symbol != n.Symbol || held.side().Direction() == request.Side.Direction():
-		return api.Errorf(api.BrokerRejected, "this order would not reduce position %s", request.Closes)
+		return broker.Rejected("this order would not reduce position %s", request.Closes)
 	case request.Quantity.GreaterThan(t.units(held)):
-		return api.Errorf(api.BrokerRejected, "position %s holds only %s", request.Closes, t.units(held))
+		return broker.Rejected("position %s holds only %s", request.Closes, t.units(held))
 	case request.Quantity.Equal(t.units(held)):
 		return t.send(n, held.Number, allLots)
 	}
-	if n.Lots, err = t.lotsOf(instrument, request.Quantity); err != nil {
+	n.Lots, err = t.lotsOf(instrument, request.Quantity)
+	if err != nil {
 		return err
 	}
 	return t.send(n, held.Number, n.Lots)
 }
 
 // pending finds the ticket of an order that is still working.
-func (t *turn) pending(ref broker.Ref) (ticket, error) {
-	parts := t.book().named(ref)
+func (t *session) pending(ref broker.Ref) (ticket, error) {
+	parts := t.ticketIndex().named(ref)
 	i := slices.IndexFunc(parts, ticket.working)
 	if i < 0 {
-		return ticket{}, api.Errorf(api.BrokerRejected, "the order is no longer working")
+		return ticket{}, broker.Rejected("the order is no longer working")
 	}
 	return parts[i], nil
 }
 
 // change runs a command that is not an order, and so needs no note.
-func (t *turn) change(c command, arguments ...any) (message, error) {
+func (t *session) change(c command, arguments ...any) (message, error) {
 	seen, err := t.messageKeys()
 	if err != nil {
 		return message{}, err
@@ -124,12 +130,13 @@ func (t *turn) change(c command, arguments ...any) (message, error) {
 	if err != nil {
 		return reply, broker.AfterWrite(err)
 	}
-	return reply, reply.verdict()
+	return reply, reply.asError()
 }
 
 // setLevels sends both exits every time, as the EA removes one that is given as 0.
-func (t *turn) setLevels(number int64, price api.Decimal, stop, target *api.Decimal) error {
-	reply, err := t.change(modifyOrder, number, price, metatrader.LevelOrZero(stop), metatrader.LevelOrZero(target), noExpiry)
+func (t *session) setLevels(number int64, price api.Decimal, stop, target *api.Decimal) error {
+	reply, err := t.change(modifyOrder, number, price, metatrader.LevelOrZero(stop), metatrader.LevelOrZero(target),
+		noExpiry)
 	if reply.cause() == "no error" { // it had those levels already
 		return nil
 	}
@@ -142,13 +149,14 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	if err != nil {
 		return broker.Order{}, err
 	}
-	return inTurn(ctx, d, func(t *turn) (broker.Order, error) {
+	return inSession(ctx, d, func(t *session) (broker.Order, error) {
 		old, err := t.pending(ref)
 		if err != nil {
 			return broker.Order{}, err
 		}
-		if b := t.book(); kind != old.Type || !request.Quantity.Equal(b.entry(b.partsOf(old)).Quantity) {
-			return broker.Order{}, unsupported("way to change an order's type or quantity")
+		if b := t.ticketIndex(); kind != old.Type || !request.Quantity.Equal(b.entry(b.partsOf(old)).Quantity) {
+			return broker.Order{},
+				broker.Unsupported(service + " has no way to change an order's type or quantity; nothing was sent")
 		}
 		if err := t.setLevels(old.Number, price, request.StopLoss, request.TakeProfit); err != nil {
 			return broker.Order{}, err
@@ -158,14 +166,14 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		if err := cmp.Or(err, gone); err != nil {
 			return broker.Order{}, broker.AfterWrite(err)
 		}
-		b := t.book()
+		b := t.ticketIndex()
 		return b.entry(b.partsOf(changed)), nil
 	})
 }
 
 // Cancel deletes a pending order. It never closes one that has filled.
 func (d *Driver) Cancel(ctx context.Context, ref broker.Ref) error {
-	_, err := inTurn(ctx, d, func(t *turn) (message, error) {
+	_, err := inSession(ctx, d, func(t *session) (message, error) {
 		order, err := t.pending(ref)
 		if err != nil {
 			return message{}, err
@@ -177,7 +185,7 @@ func (d *Driver) Cancel(ctx context.Context, ref broker.Ref) error {
 
 // Protect sets the stop and target of a position's present ticket. The rest of a partial close inherits them.
 func (d *Driver) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
-	_, err := inTurn(ctx, d, func(t *turn) (ticket, error) {
+	_, err := inSession(ctx, d, func(t *session) (ticket, error) {
 		held, err := t.position(position.PositionID)
 		if err != nil {
 			return held, err

@@ -11,15 +11,15 @@ import (
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
-// book is the account as the terminal has it.
-type book struct {
+// accountState is the account as the terminal has it.
+type accountState struct {
 	orders    []order
 	positions []position
 	account   *account
 	terminal  terminal
 }
 
-func (k *book) position(matches func(position) bool) *position {
+func (k *accountState) position(matches func(position) bool) *position {
 	if i := slices.IndexFunc(k.positions, matches); i >= 0 {
 		return &k.positions[i]
 	}
@@ -27,27 +27,33 @@ func (k *book) position(matches func(position) bool) *position {
 }
 
 // held finds a position on one side: a netted one keeps its id when it is reversed.
-func (k *book) held(id string, side api.Direction) (*position, error) {
-	found := k.position(func(p position) bool { return p.Identifier.String() == id && p.Type.side().Direction() == side })
+func (k *accountState) held(id string, side api.Direction) (*position, error) {
+	found := k.position(func(p position) bool {
+		return p.Identifier.String() == id && p.Type.side().Direction() == side
+	})
 	if found == nil {
-		return nil, rejected("the %s position %s is no longer open", side, api.Excerpt(id))
+		return nil, broker.Rejected("MetaTrader 5: the %s position %s is no longer open", side, api.Excerpt(id))
 	}
 	return found, nil
 }
 
-// readBook fails where the bridge would pass a failed read off as an empty list.
-func (b *Broker) readBook(ctx context.Context) (k book, err error) {
+// readState fails where the bridge would pass a failed read off as an empty list.
+func (b *Broker) readState(ctx context.Context) (k accountState, err error) {
 	for range 2 { // a position may open between two of the reads
-		if k.orders, err = httpclient.Get[[]order](ctx, b.client, "/orders", nil); err != nil {
+		k.orders, err = httpclient.Get[[]order](ctx, b.client, "/orders", nil)
+		if err != nil {
 			return k, err
 		}
-		if k.positions, err = httpclient.Get[[]position](ctx, b.client, "/positions", nil); err != nil {
+		k.positions, err = httpclient.Get[[]position](ctx, b.client, "/positions", nil)
+		if err != nil {
 			return k, err
 		}
-		if k.account, err = b.readAccount(ctx); err != nil {
+		k.account, err = b.readAccount(ctx)
+		if err != nil {
 			return k, err
 		}
-		if k.terminal, err = b.terminal(ctx); err != nil {
+		k.terminal, err = b.terminal(ctx)
+		if err != nil {
 			return k, err
 		}
 		// On an exchange, pending orders tie up margin too.
@@ -57,12 +63,14 @@ func (b *Broker) readBook(ctx context.Context) (k book, err error) {
 			return k, nil
 		}
 	}
-	return k, unavailable("the terminal lists no positions, yet has %s of margin in use and %s of open profit, so the list cannot be trusted", k.account.Margin, k.account.Profit)
+	return k,
+		broker.Unavailable("MetaTrader 5: the terminal lists no positions, yet has %s of margin in use and %s of "+
+			"open profit, so the list cannot be trusted", k.account.Margin, k.account.Profit)
 }
 
-// readSameBook is readBook for a write, which the desk checked against the account that it last saw.
-func (b *Broker) readSameBook(ctx context.Context) (book, error) {
-	k, err := b.readBook(ctx)
+// readStateForWrite is readState for a write, which the desk checked against the account that it last saw.
+func (b *Broker) readStateForWrite(ctx context.Context) (accountState, error) {
+	k, err := b.readState(ctx)
 	if err != nil {
 		return k, err
 	}
@@ -72,7 +80,7 @@ func (b *Broker) readSameBook(ctx context.Context) (book, error) {
 // checkSame fails if the terminal has changed accounts since Account last answered.
 func (b *Broker) checkSame(a *account) error {
 	if reported := b.reportedID.Load(); reported != nil && *reported != a.id() {
-		return unavailable("the terminal has just been switched to another account")
+		return broker.Unavailable("MetaTrader 5: the terminal has just been switched to another account")
 	}
 	return nil
 }
@@ -102,7 +110,9 @@ func (b *Broker) readAccount(ctx context.Context) (*account, error) {
 		return nil, err
 	}
 	if a.Login == 0 || a.Currency == "" || a.TradeMode == nil || a.MarginMode == nil {
-		return nil, unavailable("the terminal does not describe its account; check that it is logged in, and that url ends in /broker/account")
+		return nil,
+			broker.Unavailable("MetaTrader 5: the terminal does not describe its account; check that it is logged " +
+				"in, and that url ends in /broker/account")
 	}
 	b.lastAccount.Store(&a)
 	return &a, nil
@@ -118,7 +128,7 @@ func (b *Broker) knownAccount(ctx context.Context) (*account, error) {
 
 // Account reads the balances, positions and pending orders.
 func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
-	k, err := b.readBook(ctx)
+	k, err := b.readState(ctx)
 	if err != nil {
 		return broker.Account{}, err
 	}

@@ -11,8 +11,8 @@ import (
 )
 
 // change sends one write. The bridge turns every return code but "done" into a
-// 500, "no changes" among them, so after a doubtful reply the book decides.
-func (b *Broker) change(ctx context.Context, request httpclient.Request, shows func(*book) bool) error {
+// 500, "no changes" among them, so after a doubtful reply the account's state decides.
+func (b *Broker) change(ctx context.Context, request httpclient.Request, shows func(*accountState) bool) error {
 	var outcome result
 	_, err := b.client.Write(ctx, request, &outcome)
 	if err == nil && outcome.Retcode != 0 {
@@ -21,7 +21,7 @@ func (b *Broker) change(ctx context.Context, request httpclient.Request, shows f
 	if err == nil || broker.NothingChanged(err) {
 		return err
 	}
-	if k, unread := b.readSameBook(ctx); unread == nil && shows(&k) {
+	if k, unread := b.readStateForWrite(ctx); unread == nil && shows(&k) {
 		return nil
 	}
 	return err
@@ -33,7 +33,7 @@ func (e exits) are(stop, target number) bool {
 
 // Protect sets both of a position's exits.
 func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
-	k, err := b.readSameBook(ctx)
+	k, err := b.readStateForWrite(ctx)
 	if err != nil {
 		return broker.BeforeWrite(err)
 	}
@@ -42,22 +42,24 @@ func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, ta
 		return err
 	}
 	wanted := exits{metatrader.LevelOrZero(stop), metatrader.LevelOrZero(target)}
-	write := httpclient.Request{Method: http.MethodPut, Path: httpclient.Path("/positions/%s", held.Ticket.String()), JSON: wanted}
-	return b.change(ctx, write, func(k *book) bool {
+	write := httpclient.Request{
+		Method: http.MethodPut, Path: httpclient.Path("/positions/%s", held.Ticket.String()), JSON: wanted,
+	}
+	return b.change(ctx, write, func(k *accountState) bool {
 		now, err := k.held(position.PositionID, position.Side)
 		return err == nil && wanted.are(now.SL, now.TP)
 	})
 }
 
-// pending reads the book, and finds a working order in it.
-func (b *Broker) pending(ctx context.Context, ref broker.Ref) (book, *order, error) {
-	k, err := b.readSameBook(ctx)
+// pending reads the account, and finds a working order in it.
+func (b *Broker) pending(ctx context.Context, ref broker.Ref) (accountState, *order, error) {
+	k, err := b.readStateForWrite(ctx)
 	if err != nil {
 		return k, nil, broker.BeforeWrite(err)
 	}
 	o := pick(k.orders, ref)
 	if o == nil {
-		return k, nil, rejected("the order is no longer pending")
+		return k, nil, broker.Rejected("MetaTrader 5: the order is no longer pending")
 	}
 	return k, o, nil
 }
@@ -75,8 +77,10 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	if err != nil {
 		return broker.Order{}, broker.BeforeWrite(err)
 	}
-	if old := o.terms(s.contract()); request.Type == api.Market || old.Type != request.Type || !old.Quantity.Equal(request.Quantity) {
-		return broker.Order{}, unsupported("an order keeps its type and quantity; cancel it and place another")
+	if old := o.terms(s.contract()); request.Type == api.Market || old.Type != request.Type ||
+		!old.Quantity.Equal(request.Quantity) {
+		return broker.Order{},
+			broker.Unsupported("MetaTrader 5: an order keeps its type and quantity; cancel it and place another")
 	}
 	wanted, err := k.levels(&s, request)
 	if err != nil {
@@ -86,8 +90,10 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	if request.TIF == api.ForDay {
 		o.TypeTime = timeDay
 	}
-	write := httpclient.Request{Method: http.MethodPut, Path: httpclient.Path("/orders/%s", o.Ticket.String()), JSON: wanted}
-	err = b.change(ctx, write, func(k *book) bool {
+	write := httpclient.Request{
+		Method: http.MethodPut, Path: httpclient.Path("/orders/%s", o.Ticket.String()), JSON: wanted,
+	}
+	err = b.change(ctx, write, func(k *accountState) bool {
 		now := pick(k.orders, ref)
 		return now != nil && now.Price.Equal(*wanted.Price) && wanted.are(now.SL, now.TP) && now.TypeTime == o.TypeTime
 	})
@@ -105,6 +111,9 @@ func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
 	if err != nil {
 		return err
 	}
-	_, err = b.client.Write(ctx, httpclient.Request{Method: http.MethodDelete, Path: httpclient.Path("/orders/%s", o.Ticket.String())}, &result{})
+	_, err =
+		b.client.Write(ctx, httpclient.Request{
+			Method: http.MethodDelete, Path: httpclient.Path("/orders/%s", o.Ticket.String()),
+		}, &result{})
 	return err
 }

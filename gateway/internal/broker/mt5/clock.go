@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/timezone"
 )
 
@@ -40,7 +41,8 @@ func (c clock) unix(reported int64) int64 { return c.zone.Unix(reported + c.offs
 
 func (c clock) reported(unix int64) int64 { return c.zone.Wall(unix) - c.offset }
 
-// recent reads the time of a tick or a deal. In the hour that the server's clock shows twice, it is the latest that has passed.
+// recent reads the time of a tick or a deal. In the hour that the server's clock shows twice, it is the latest that has
+// passed.
 func (c clock) recent(millis int64, now time.Time) time.Time {
 	at := time.Unix(c.unix(millis/1000), millis%1000*int64(time.Millisecond)).UTC()
 	if again := at.Add(time.Hour); c.reported(again.Unix()) == millis/1000 && again.Before(now.Add(freshTick)) {
@@ -56,11 +58,13 @@ func (b *Broker) checkZone(c clock, ticked time.Time) error {
 	hours := age.Round(time.Hour)
 	switch {
 	case age < -hostSkew:
-		return unavailable("by the clock %s its last tick is %s in the future; %s", c.zone, -age.Round(time.Minute), advice)
+		return broker.Unavailable("MetaTrader 5: by the clock %s its last tick is %s in the future; %s", c.zone,
+			-age.Round(time.Minute), advice)
 	case age < freshTick:
 		b.zoneFits.Store(true)
 	case b.zone.IsZero() && !b.zoneFits.Load() && hours <= 12*time.Hour && (age-hours).Abs() < freshTick:
-		return unavailable("by the clock %s its last tick is just %d h old. Unless the market closed then, that clock is wrong; %s", c.zone, hours/time.Hour, advice)
+		return broker.Unavailable("MetaTrader 5: by the clock %s its last tick is just %d h old. Unless the market "+
+			"closed then, that clock is wrong; %s", c.zone, hours/time.Hour, advice)
 	}
 	return nil
 }

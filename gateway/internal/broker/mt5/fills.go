@@ -23,11 +23,13 @@ const (
 // history reads orders or deals from a Unix time on. The window is a day wider each side, so it needs no zone.
 func history[Row any](ctx context.Context, b *Broker, what string, since int64) ([]Row, error) {
 	return httpclient.Get[[]Row](ctx, b.client, "/history/"+what, url.Values{
-		"from": {strconv.FormatInt(max(since-api.Day, api.Week), 10)}, "to": {strconv.FormatInt(b.now().Unix()+api.Day, 10)},
+		"from": {strconv.FormatInt(max(since-api.Day, api.Week), 10)},
+		"to":   {strconv.FormatInt(b.now().Unix()+api.Day, 10)},
 	})
 }
 
-// readFills reads deals. The cursor is the server's wall time of the newest deal seen, so a read that fails as an empty list skips nothing.
+// readFills reads deals. The cursor is the server's wall time of the newest deal seen, so a read that fails as an empty
+// list skips nothing.
 func (b *Broker) readFills(ctx context.Context, cursor string) (fills []broker.Fill, next string, err error) {
 	now := b.now()
 	since, err := strconv.ParseInt(cursor, 10, 64)
@@ -44,9 +46,13 @@ func (b *Broker) readFills(ctx context.Context, cursor string) (fills []broker.F
 		return nil, "", err
 	}
 	if len(deals) == 0 && resumed && now.Unix()-since < surelyKept {
-		return nil, "", unavailable("the terminal's history lacks deals that it had before, so it cannot be trusted; if url now leads to another account, give that its own key")
+		return nil, "",
+			broker.Unavailable("MetaTrader 5: the terminal's history lacks deals that it had before, so it cannot " +
+				"be trusted; if url now leads to another account, give that its own key")
 	}
-	slices.SortFunc(deals, func(a, b deal) int { return cmp.Or(cmp.Compare(a.Millis, b.Millis), cmp.Compare(a.Ticket, b.Ticket)) })
+	slices.SortFunc(deals, func(a, b deal) int {
+		return cmp.Or(cmp.Compare(a.Millis, b.Millis), cmp.Compare(a.Ticket, b.Ticket))
+	})
 	next, server := cursor, b.clock(state)
 	for _, d := range deals {
 		wall := d.Millis/1000 + state.Offset
@@ -58,7 +64,8 @@ func (b *Broker) readFills(ctx context.Context, cursor string) (fills []broker.F
 		}
 		if reason := chargeReasons[d.Type]; reason != "" {
 			cost := decimal.Sum(d.Profit.Decimal, d.Swap.Decimal, d.Commission.Decimal, d.Fee.Decimal).Neg()
-			fills = append(fills, broker.Charge(d.Ticket.String(), server.recent(d.Millis, now), d.Symbol, reason, cost))
+			fills = append(fills, broker.Charge(d.Ticket.String(), server.recent(d.Millis, now), d.Symbol, reason,
+				cost))
 		}
 		if !d.isTrade() {
 			continue
@@ -69,8 +76,10 @@ func (b *Broker) readFills(ctx context.Context, cursor string) (fills []broker.F
 		}
 		fills = append(fills, broker.Fill{
 			ID: d.Ticket.String(), OrderID: d.Order.String(), ClientID: d.clientID(), PositionID: d.Position.String(),
-			Time: server.recent(d.Millis, now), Symbol: d.Symbol, Side: d.Type.side(), Quantity: quantity, Price: d.Price.Decimal,
-			Commission: d.Commission.Add(d.Fee.Decimal).Neg(), RealizedPnl: d.Profit.Add(d.Swap.Decimal), Reason: serverReasons[d.Reason],
+			Time: server.recent(d.Millis, now), Symbol: d.Symbol, Side: d.Type.side(), Quantity: quantity,
+			Price:      d.Price.Decimal,
+			Commission: d.Commission.Add(d.Fee.Decimal).Neg(), RealizedPnl: d.Profit.Add(d.Swap.Decimal),
+			Reason: serverReasons[d.Reason],
 		})
 	}
 	slices.SortStableFunc(fills, func(a, b broker.Fill) int { return a.Time.Compare(b.Time) })

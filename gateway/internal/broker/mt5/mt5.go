@@ -19,7 +19,7 @@ import (
 )
 
 // priceCalls is how many reads of prices may be under way. The bridge queues
-// 20 calls and turns away the rest, which must not happen to an exit.
+// 20 calls and refuses the rest, which must not happen to an exit.
 const priceCalls = 4
 
 // Settings are an account's keys in the config.
@@ -43,7 +43,7 @@ type Broker struct {
 	reportedID atomic.Pointer[string]
 	// zoneFits is set once a tick has been fresh by the assumed clock.
 	zoneFits   atomic.Bool
-	priceTurns chan struct{}
+	priceSlots chan struct{}
 	names      cache.Cache[struct{}, []string]
 	specs      cache.Cache[string, spec]
 	terminals  cache.Cache[struct{}, terminal]
@@ -69,7 +69,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{client: client, zone: settings.Timezone, now: env.Now, priceTurns: make(chan struct{}, priceCalls)}
+	b := &Broker{client: client, zone: settings.Timezone, now: env.Now, priceSlots: make(chan struct{}, priceCalls)}
 	b.names.TTL, b.specs.TTL, b.terminals.TTL = 10*time.Minute, time.Minute, time.Second
 	return b, nil
 }
@@ -86,7 +86,8 @@ func (b *Broker) Mode() api.Mode {
 // taken to hedge, so that no opposite order passes for an exit.
 func (b *Broker) Capabilities(api.AssetClass) api.Capabilities {
 	a := b.lastAccount.Load()
-	return api.Capabilities{Hedging: a == nil || a.hedges(), Shorts: true, StopOrders: true, Day: true, GTC: true, Stops: true}
+	return api.Capabilities{Hedging: a == nil ||
+		a.hedges(), Shorts: true, StopOrders: true, Day: true, GTC: true, Stops: true}
 }
 
 // PollEvery leaves most of the terminal's time to others: it serves one call at a time, and a poll makes six or seven.
@@ -99,27 +100,17 @@ func (b *Broker) Release() { b.client.Release() }
 func (b *Broker) terminal(ctx context.Context) (terminal, error) {
 	state, err := httpclient.Get[terminal](ctx, b.client, "/terminal", nil)
 	if err == nil && !state.Connected {
-		err = unavailable("the terminal is not connected to its trade server; check its login and network")
+		err = broker.Unavailable("MetaTrader 5: the terminal is not connected to its trade server; check its login " +
+			"and network")
 	}
 	return state, err
-}
-
-func unavailable(format string, args ...any) error {
-	return api.Errorf(api.BrokerUnavailable, "MetaTrader 5: "+format, args...)
-}
-
-func rejected(format string, args ...any) error {
-	return api.Errorf(api.BrokerRejected, "MetaTrader 5: "+format, args...)
-}
-
-func unsupported(format string, args ...any) error {
-	return api.Errorf(api.Unsupported, "MetaTrader 5: "+format, args...)
 }
 
 // refusals are texts in a 500 that mean nothing changed. The bridge gives no
 // retcode there, so any other text leaves the outcome unknown.
 var refusals = []string{
-	"Cannot get price for ", "order_send failed: (-2,", ": Invalid stops", ": Invalid price", ": Invalid request", ": Invalid expiration",
+	"Cannot get price for ", "order_send failed: (-2,", ": Invalid stops", ": Invalid price", ": Invalid request",
+	": Invalid expiration",
 	": Market closed", ": Trade disabled", ": AutoTrading disabled",
 }
 

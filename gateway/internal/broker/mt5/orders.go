@@ -19,9 +19,9 @@ import (
 const longestFlight = 15 * time.Minute
 
 // byServer reports a stop, a target or a stop-out, which carry the magic number of their position's entry.
-func (m *mark) byServer() bool { return serverReasons[m.Reason] != "" }
+func (m *origin) byServer() bool { return serverReasons[m.Reason] != "" }
 
-func (m *mark) clientID() string {
+func (m *origin) clientID() string {
 	if m.byServer() {
 		return ""
 	}
@@ -29,7 +29,7 @@ func (m *mark) clientID() string {
 }
 
 // names reports whether ref is the order with that ticket and mark.
-func (m *mark) names(ref broker.Ref, id ticket) bool {
+func (m *origin) names(ref broker.Ref, id ticket) bool {
 	if ref.ID != "" {
 		return id.String() == ref.ID
 	}
@@ -49,7 +49,8 @@ func pick(orders []order, ref broker.Ref) (first *order) {
 
 func (o *order) terms(contract metatrader.Contract) api.Terms {
 	terms := api.Terms{
-		Symbol: o.Symbol, Side: o.Type.side(), Type: api.Market, Quantity: contract.Units(o.Initial.Decimal), TIF: api.GTC,
+		Symbol: o.Symbol, Side: o.Type.side(), Type: api.Market, Quantity: contract.Units(o.Initial.Decimal),
+		TIF:      api.GTC,
 		StopLoss: metatrader.Level(o.SL.Decimal), TakeProfit: metatrader.Level(o.TP.Decimal),
 	}
 	switch o.Type {
@@ -100,14 +101,14 @@ func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 	return broker.Order{}, api.Errorf(api.NotFound, "MetaTrader 5 does not show the order yet")
 }
 
-// finding is the outcome of a search. Its ID is empty if there is no trace of the order.
-type finding struct {
+// searchResult is the outcome of a search. Its ID is empty if there is no trace of the order.
+type searchResult struct {
 	broker.Order
 	sawDeals bool
 }
 
 // search looks where an order goes, in that order, so that it cannot slip between two reads.
-func (b *Broker) search(ctx context.Context, ref broker.Ref, since int64) (found finding, err error) {
+func (b *Broker) search(ctx context.Context, ref broker.Ref, since int64) (found searchResult, err error) {
 	working, err := httpclient.Get[[]order](ctx, b.client, "/orders", nil)
 	if err != nil {
 		return found, err
@@ -132,7 +133,7 @@ func (b *Broker) search(ctx context.Context, ref broker.Ref, since int64) (found
 			return found, nil
 		}
 		// Its deals are in the history before it is, so its terms are unknown, and so is whether more will fill.
-		o = &order{mark: deals[i].mark, Ticket: deals[i].Order}
+		o = &order{origin: deals[i].origin, Ticket: deals[i].Order}
 	}
 	found.Order, err = b.describeEnded(ctx, o, deals)
 	return found, err
@@ -143,7 +144,9 @@ func (b *Broker) describeEnded(ctx context.Context, o *order, deals []deal) (bro
 	if err != nil {
 		return broker.Order{}, err
 	}
-	described := broker.Order{ID: o.Ticket.String(), ClientID: o.clientID(), Terms: o.terms(s.contract()), Status: api.Accepted}
+	described := broker.Order{
+		ID: o.Ticket.String(), ClientID: o.clientID(), Terms: o.terms(s.contract()), Status: api.Accepted,
+	}
 	var lots, cost api.Decimal
 	filledInto := o.Position
 	for _, d := range deals {
@@ -159,7 +162,8 @@ func (b *Broker) describeEnded(ctx context.Context, o *order, deals []deal) (bro
 	traded := o.State == stateFilled || o.State == statePartial
 	switch {
 	case traded && lots.LessThan(decimal.Max(o.Initial.Sub(o.Unfilled.Decimal), s.VolumeStep.Decimal)):
-		return broker.Order{}, unavailable("order %s has traded, but its deals are not in the history yet", o.Ticket)
+		return broker.Order{},
+			broker.Unavailable("MetaTrader 5: order %s has traded, but its deals are not in the history yet", o.Ticket)
 	case lots.IsPositive() && lots.Equal(o.Initial.Decimal):
 		described.Status = api.Filled
 	case o.State == stateExpired:
@@ -169,7 +173,8 @@ func (b *Broker) describeEnded(ctx context.Context, o *order, deals []deal) (bro
 	case traded || o.State == stateCancelled || o.State == stateRejected:
 		described.Status = api.OrderCancelled
 	}
-	if described.Status.Final() && described.Status != api.Filled && o.clientID() != o.Comment { // the server gives its reason there
+	// The server gives its reason there.
+	if described.Status.Final() && described.Status != api.Filled && o.clientID() != o.Comment {
 		described.Reason = cmp.Or(httpclient.Redact(o.Comment), described.Reason)
 	}
 	return described, nil

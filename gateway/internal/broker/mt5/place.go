@@ -33,7 +33,8 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	}
 	ref := broker.Ref{ClientID: request.ClientID, Symbol: s.Name, SentAt: b.now()}
 	var reply result
-	if _, err := b.client.Write(ctx, httpclient.Request{Method: http.MethodPost, Path: "/orders", JSON: body}, &reply); err != nil {
+	if _, err := b.client.Write(ctx, httpclient.Request{Method: http.MethodPost, Path: "/orders", JSON: body},
+		&reply); err != nil {
 		return broker.Order{}, err
 	}
 	if err := reply.failure(); err != nil {
@@ -46,7 +47,8 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	}
 	// The lists lag, so the reply must do for now.
 	placed := broker.Order{ID: ref.ID, ClientID: request.ClientID, Terms: request.Terms, Status: api.Accepted}
-	if request.Type == api.Market && reply.Retcode == retDone && reply.Deal != 0 && reply.Price.IsPositive() && reply.Volume.Equal(body.Volume) {
+	if request.Type == api.Market && reply.Retcode == retDone && reply.Deal != 0 && reply.Price.IsPositive() &&
+		reply.Volume.Equal(body.Volume) {
 		placed.Status, placed.FilledQuantity, placed.AveragePrice = api.Filled, request.Quantity, &reply.Price.Decimal
 		if b.Capabilities("").Hedging {
 			placed.PositionID = cmp.Or(request.Closes, ref.ID)
@@ -73,11 +75,11 @@ func (r *result) failure() error {
 func checkFeatures(request broker.Request) error {
 	switch {
 	case len(request.Legs) > 0 || request.GTT:
-		return unsupported("it has no multi-leg or good-till-triggered orders")
+		return broker.Unsupported("MetaTrader 5: it has no multi-leg or good-till-triggered orders")
 	case request.Type != api.Market && request.Type != api.Limit && request.Type != api.Stop:
-		return unsupported("the bridge cannot send a %s order", request.Type)
+		return broker.Unsupported("MetaTrader 5: the bridge cannot send a %s order", request.Type)
 	case request.Type != api.Market && request.TIF != api.GTC && request.TIF != api.ForDay:
-		return unsupported("a pending order is gtc or day")
+		return broker.Unsupported("MetaTrader 5: a pending order is gtc or day")
 	}
 	return nil
 }
@@ -86,50 +88,62 @@ func (b *Broker) prepare(ctx context.Context, request broker.Request) (body newO
 	if err := checkFeatures(request); err != nil {
 		return body, s, err
 	}
-	// On a hedging account it would open a position. On a netting one it would outlive the position, and then do the same.
+	// On a hedging account it would open a position. On a netting one it would outlive the position, and then do the
+	// same.
 	if request.Closes != "" && request.Type != api.Market {
-		return body, s, unsupported("a pending order cannot be tied to a position, so it could open one the other way; use the position's stop and target, or place_gtt_order")
+		return body, s,
+			broker.Unsupported("MetaTrader 5: a pending order cannot be tied to a position, so it could open one " +
+				"the other way; use the position's stop and target, or place_gtt_order")
 	}
 	checkedAs := b.Mode()
-	k, err := b.readSameBook(ctx)
+	k, err := b.readStateForWrite(ctx)
 	if err != nil {
 		return body, s, err
 	}
 	if checkedAs == api.Practice && b.Mode() == api.Live {
-		return body, s, rejected("the terminal has just been switched from a demo account to a real one")
+		return body, s,
+			broker.Rejected("MetaTrader 5: the terminal has just been switched from a demo account to a real one")
 	}
 	if !k.terminal.TradeAllowed {
-		return body, s, rejected("algo trading is switched off in the terminal; switch it on")
+		return body, s, broker.Rejected("MetaTrader 5: algo trading is switched off in the terminal; switch it on")
 	}
-	if s, err = b.specOf(ctx, request.Symbol); err != nil {
+	s, err = b.specOf(ctx, request.Symbol)
+	if err != nil {
 		return body, s, err
 	}
-	body = newOrder{Symbol: s.Name, Type: "BUY", Filling: s.filling(), Deviation: deviation, Magic: metatrader.Magic(request.ClientID), Comment: request.ClientID}
+	body = newOrder{
+		Symbol: s.Name, Type: "BUY", Filling: s.filling(), Deviation: deviation,
+		Magic: metatrader.Magic(request.ClientID), Comment: request.ClientID,
+	}
 	if request.Side.Direction() == api.Short {
 		body.Type = "SELL"
 	}
 	if request.Type != api.Market {
 		body.Type, body.Filling = body.Type+"_"+strings.ToUpper(string(request.Type)), "RETURN"
 	}
-	if body.amendment, err = k.levels(&s, request); err != nil {
+	body.amendment, err = k.levels(&s, request)
+	if err != nil {
 		return body, s, err
 	}
 	if request.Closes == "" {
 		body.Volume, err = s.contract().Lots(request.Quantity)
 	} else {
-		err = k.aimAtPosition(&body, &s, request)
+		err = k.sizeExit(&body, &s, request)
 	}
 	return body, s, err
 }
 
 // levels gives an order's price, life and exits.
-func (k *book) levels(s *spec, request broker.Request) (levels amendment, err error) {
+func (k *accountState) levels(s *spec, request broker.Request) (levels amendment, err error) {
 	stop, target := request.StopLoss, request.TakeProfit
 	if request.Type != api.Market {
 		if request.TIF == api.GTC && s.GTCMode != 0 {
-			return levels, unsupported("the server deletes pending orders in %s each day; set tif to day, or use place_gtt_order", s.Name)
+			return levels,
+				broker.Unsupported("MetaTrader 5: the server deletes pending orders in %s each day; set tif to day, "+
+					"or use place_gtt_order", s.Name)
 		}
-		levels.Price, levels.TypeTime = cmp.Or(request.LimitPrice, request.StopPrice), strings.ToUpper(string(request.TIF))
+		levels.Price, levels.TypeTime =
+			cmp.Or(request.LimitPrice, request.StopPrice), strings.ToUpper(string(request.TIF))
 	}
 	// An order that adds to a netted position replaces its exits, and deletes one that it lacks. So it carries them
 	// along, but for one that the price must pass, ending the position, before the order can fill.
@@ -147,8 +161,8 @@ func (k *book) levels(s *spec, request broker.Request) (levels amendment, err er
 	return levels, nil
 }
 
-// aimAtPosition sizes an exit, which may neither cross flat nor, if it is partial, take everything.
-func (k *book) aimAtPosition(body *newOrder, s *spec, request broker.Request) (err error) {
+// sizeExit sizes an exit, which may neither cross flat nor, if it is partial, take everything.
+func (k *accountState) sizeExit(body *newOrder, s *spec, request broker.Request) (err error) {
 	side := api.Long
 	if request.Side.Direction() == api.Long {
 		side = api.Short
@@ -164,9 +178,10 @@ func (k *book) aimAtPosition(body *newOrder, s *spec, request broker.Request) (e
 	case left.IsZero():
 		body.Volume = held.Volume.Decimal
 	case left.IsNegative():
-		err = rejected("position %s holds only %s units", request.Closes, whole)
+		err = broker.Rejected("MetaTrader 5: position %s holds only %s units", request.Closes, whole)
 	case left.LessThan(contract.Units(s.VolumeMin.Decimal)):
-		err = rejected("that would leave %s units, less than the smallest position of %s; close less, or all", left, contract.Units(s.VolumeMin.Decimal))
+		err = broker.Rejected("MetaTrader 5: that would leave %s units, less than the smallest position of %s; "+
+			"close less, or all", left, contract.Units(s.VolumeMin.Decimal))
 	default:
 		body.Volume, err = contract.Lots(request.Quantity)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
@@ -36,11 +37,11 @@ func (b *Broker) Symbols(ctx context.Context) ([]feed.Listing, error) {
 	return listings, err
 }
 
-// takeTurn waits until fewer than priceCalls are under way.
-func (b *Broker) takeTurn(ctx context.Context) (end func(), err error) {
+// acquirePriceSlot waits until fewer than priceCalls are under way.
+func (b *Broker) acquirePriceSlot(ctx context.Context) (end func(), err error) {
 	select {
-	case b.priceTurns <- struct{}{}:
-		return func() { <-b.priceTurns }, nil
+	case b.priceSlots <- struct{}{}:
+		return func() { <-b.priceSlots }, nil
 	case <-ctx.Done():
 		return nil, api.AsError(ctx.Err())
 	}
@@ -48,7 +49,7 @@ func (b *Broker) takeTurn(ctx context.Context) (end func(), err error) {
 
 // Instrument returns a symbol's contract terms.
 func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
-	end, err := b.takeTurn(ctx)
+	end, err := b.acquirePriceSlot(ctx)
 	if err != nil {
 		return api.Instrument{}, err
 	}
@@ -66,24 +67,25 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 
 // Quote returns a symbol's newest tick.
 func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
-	end, err := b.takeTurn(ctx)
+	end, err := b.acquirePriceSlot(ctx)
 	if err != nil {
 		return api.Quote{}, err
 	}
 	defer end()
-	watched, err := b.watch(ctx, symbol)
-	return watched.quote, err
+	tickedSymbol, err := b.withTick(ctx, symbol)
+	return tickedSymbol.quote, err
 }
 
-// watched is a symbol with a tick that bears the clock out.
-type watched struct {
+// tickedSymbol is a symbol with a tick that confirms the clock.
+type tickedSymbol struct {
 	spec  spec
 	clock clock
 	quote api.Quote
 }
 
-func (b *Broker) watch(ctx context.Context, symbol string) (w watched, err error) {
-	if w.spec, err = b.specOf(ctx, symbol); err != nil {
+func (b *Broker) withTick(ctx context.Context, symbol string) (w tickedSymbol, err error) {
+	w.spec, err = b.specOf(ctx, symbol)
+	if err != nil {
 		return w, err
 	}
 	state, err := b.terminals.Get(ctx, struct{}{}, b.terminal)
@@ -107,12 +109,15 @@ func (b *Broker) lastTick(ctx context.Context, name string) (tick, error) {
 			return last, err
 		}
 	}
-	return tick{}, unavailable("the terminal has no price for %s yet", httpclient.Redact(name))
+	return tick{}, broker.Unavailable("MetaTrader 5: the terminal has no price for %s yet", httpclient.Redact(name))
 }
 
 // quoteOf takes the bid for the last price off an exchange, as bars there are made of bids.
 func (b *Broker) quoteOf(s *spec, t tick, c clock) api.Quote {
-	quote := api.Quote{Symbol: s.Name, Timestamp: c.recent(t.Millis, b.now()), Last: t.Bid.Decimal, Bid: t.Bid.Decimal, Ask: t.Ask.Decimal, Source: source}
+	quote := api.Quote{
+		Symbol: s.Name, Timestamp: c.recent(t.Millis, b.now()), Last: t.Bid.Decimal, Bid: t.Bid.Decimal,
+		Ask: t.Ask.Decimal, Source: source,
+	}
 	if s.onExchange() && t.Last.IsPositive() {
 		quote.Last = t.Last.Decimal
 	}
@@ -121,17 +126,19 @@ func (b *Broker) quoteOf(s *spec, t tick, c clock) api.Quote {
 
 // Bars answers a query. Volume counts ticks, except on an exchange.
 func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
-	end, err := b.takeTurn(ctx)
+	end, err := b.acquirePriceSlot(ctx)
 	if err != nil {
 		return feed.Series{}, err
 	}
 	defer end()
-	w, err := b.watch(ctx, query.Symbol)
+	w, err := b.withTick(ctx, query.Symbol)
 	if err != nil {
 		return feed.Series{}, err
 	}
 	if query.RegularHoursOnly {
-		return feed.Series{}, unsupported("its bars do not tell regular hours from others; leave regularHoursOnly out")
+		return feed.Series{},
+			broker.Unsupported("MetaTrader 5: its bars do not tell regular hours from others; leave " +
+				"regularHoursOnly out")
 	}
 	history := remote.History{
 		Service: "MetaTrader 5", Natives: metatrader.MT5.Natives(query.Timeframe),
@@ -146,28 +153,37 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	return history.Bars(ctx, query, b.now())
 }
 
-func (b *Broker) page(ctx context.Context, w *watched, window remote.Window) (page remote.Page, err error) {
+func (b *Broker) page(ctx context.Context, w *tickedSymbol, window remote.Window) (page remote.Page, err error) {
 	read := func(query url.Values) ([]candle, error) {
 		query.Set("timeframe", window.Native.Name)
 		return httpclient.Get[[]candle](ctx, b.client, httpclient.Path("/symbols/%s/rates", w.spec.Name), query)
 	}
-	backwards := url.Values{"from": {strconv.FormatInt(max(w.clock.reported(window.To), api.Day), 10)}, "count": {strconv.Itoa(-window.Bars)}}
+	backwards := url.Values{
+		"from":  {strconv.FormatInt(max(w.clock.reported(window.To), api.Day), 10)},
+		"count": {strconv.Itoa(-window.Bars)},
+	}
 	candles, err := read(backwards)
 	if err == nil && len(candles) == 0 {
-		// A failed read is empty too. This is the start of history only if the newest bar can be read, and this page is empty again.
+		// A failed read is empty too. This is the start of history only if the newest bar can be read, and this page is
+		// empty again.
 		if _, err := b.terminal(ctx); err != nil {
 			return page, err
 		}
-		if candles, err = read(url.Values{"count": {"1"}}); err != nil {
+		candles, err = read(url.Values{"count": {"1"}})
+		if err != nil {
 			return page, err
 		}
 		if len(candles) == 0 {
-			return page, unavailable("the terminal gave no %s bars for %s; it may still be loading them, so try again", window.Native.Name, httpclient.Redact(w.spec.Name))
+			return page,
+				broker.Unavailable("MetaTrader 5: the terminal gave no %s bars for %s; it may still be loading "+
+					"them, so try again", window.Native.Name, httpclient.Redact(w.spec.Name))
 		}
 		candles, err = read(backwards)
 	}
 	for _, c := range candles {
-		bar := indicators.Bar{Time: w.clock.unix(c.Time), Open: c.Open, High: c.High, Low: c.Low, Close: c.Close, Volume: c.TickVolume}
+		bar := indicators.Bar{
+			Time: w.clock.unix(c.Time), Open: c.Open, High: c.High, Low: c.Low, Close: c.Close, Volume: c.TickVolume,
+		}
 		if w.spec.onExchange() {
 			bar.Volume = c.RealVolume
 		}

@@ -80,9 +80,12 @@ func (s *spec) leverage(a *account) api.Decimal {
 func (s *spec) instrument(a *account) api.Instrument {
 	contract := s.contract()
 	instrument := api.Instrument{
-		Symbol: s.Name, Description: httpclient.Redact(s.Description), AssetClass: s.class(), Currency: s.ProfitCurrency,
-		Tick: s.tick(), Step: contract.Units(contract.Step), MinQuantity: contract.Units(s.VolumeMin.Decimal), LotSize: contract.Size,
-		Leverage: s.leverage(a), Hours: "set by the broker; see the symbol's specification in the terminal", Source: source,
+		Symbol: s.Name, Description: httpclient.Redact(s.Description), AssetClass: s.class(),
+		Currency: s.ProfitCurrency,
+		Tick:     s.tick(), Step: contract.Units(contract.Step), MinQuantity: contract.Units(s.VolumeMin.Decimal),
+		LotSize:  contract.Size,
+		Leverage: s.leverage(a), Hours: "set by the broker; see the symbol's specification in the terminal",
+		Source: source,
 	}
 	if s.BaseCurrency != s.ProfitCurrency {
 		instrument.BaseCurrency = s.BaseCurrency
@@ -109,7 +112,7 @@ func (b *Broker) symbolNames(ctx context.Context) ([]string, error) {
 	return b.names.Get(ctx, struct{}{}, func(ctx context.Context) ([]string, error) {
 		names, err := httpclient.Get[[]string](ctx, b.client, "/symbols", nil)
 		if err == nil && len(names) == 0 {
-			err = unavailable("the terminal lists no symbols; check that it is logged in")
+			err = broker.Unavailable("MetaTrader 5: the terminal lists no symbols; check that it is logged in")
 		}
 		return names, err
 	})
@@ -138,7 +141,8 @@ func (b *Broker) spec(ctx context.Context, name string) (spec, error) {
 	return b.specs.Get(ctx, name, func(ctx context.Context) (spec, error) {
 		s, err := httpclient.Get[spec](ctx, b.client, httpclient.Path("/symbols/%s", name), nil)
 		if err == nil && (s.Name == "" || !s.ContractSize.IsPositive()) {
-			err = unavailable("the terminal gives no contract size for %s", httpclient.Redact(name))
+			err = broker.Unavailable("MetaTrader 5: the terminal gives no contract size for %s",
+				httpclient.Redact(name))
 		}
 		return s, err
 	})

@@ -107,8 +107,8 @@ const (
 // serverReasons are why the server trades by itself.
 var serverReasons = map[int]string{4: "stopLoss", 5: "takeProfit", 6: "marginCall"}
 
-// mark is what an order and its deals have in common.
-type mark struct {
+// origin is what an order and its deals have in common.
+type origin struct {
 	Symbol   string `json:"symbol"`
 	Type     kind   `json:"type"`
 	Position ticket `json:"position_id"`
@@ -120,7 +120,7 @@ type mark struct {
 const timeDay = 1
 
 type order struct {
-	mark
+	origin
 	Ticket    ticket `json:"ticket"`
 	State     int    `json:"state"`
 	TypeTime  int    `json:"type_time"`
@@ -133,7 +133,7 @@ type order struct {
 }
 
 type deal struct {
-	mark
+	origin
 	Ticket     ticket `json:"ticket"`
 	Order      ticket `json:"order"`
 	Millis     int64  `json:"time_msc"`

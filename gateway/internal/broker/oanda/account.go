@@ -20,10 +20,11 @@ func (b *Broker) read(ctx context.Context) (*snapshot, error) {
 		return nil, err
 	}
 	s := &reply.Account
-	if s.LastTransactionID = reply.LastTransactionID; s.Currency == "" || s.LastTransactionID == "" || s.Trades == nil || s.Orders == nil {
-		return nil, lacks("the account's currency, trades or orders")
+	s.LastTransactionID = reply.LastTransactionID
+	if s.Currency == "" || s.LastTransactionID == "" || s.Trades == nil || s.Orders == nil {
+		return nil, missingFieldError("the account's currency, trades or orders")
 	}
-	b.traits.Store(new(s.traits))
+	b.accountSettings.Store(new(s.accountSettings))
 	slices.SortFunc(s.Trades, func(a, b trade) int { return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID)) })
 	for _, o := range s.Orders {
 		i := slices.IndexFunc(s.Trades, func(t trade) bool { return t.ID == o.TradeID })
@@ -44,17 +45,17 @@ func (b *Broker) read(ctx context.Context) (*snapshot, error) {
 	return s, nil
 }
 
-// knownTraits reads the account only if nothing has yet.
-func (b *Broker) knownTraits(ctx context.Context) (traits, error) {
-	if b.traits.Load() == nil {
+// cachedSettings reads the account only if nothing has yet.
+func (b *Broker) cachedSettings(ctx context.Context) (accountSettings, error) {
+	if b.accountSettings.Load() == nil {
 		if _, err := b.read(ctx); err != nil {
-			return traits{}, err
+			return accountSettings{}, err
 		}
 	}
-	return *b.traits.Load(), nil
+	return *b.accountSettings.Load(), nil
 }
 
-func (t traits) positionID(instrument, tradeID string) string {
+func (t accountSettings) positionID(instrument, tradeID string) string {
 	if t.HedgingEnabled {
 		return tradeID
 	}
@@ -120,7 +121,8 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 		return broker.Account{}, err
 	}
 	account := broker.Account{ID: b.accountID, Positions: s.positions(), Balances: api.Balances{
-		Currency: s.Currency, Cash: s.Balance, Equity: s.NAV, MarginUsed: s.MarginUsed, UnrealizedPnl: s.UnrealizedPL, Available: s.MarginAvailable,
+		Currency: s.Currency, Cash: s.Balance, Equity: s.NAV, MarginUsed: s.MarginUsed, UnrealizedPnl: s.UnrealizedPL,
+		Available: s.MarginAvailable,
 	}}
 	for _, o := range s.Orders {
 		if o.TradeID == "" {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
@@ -26,7 +27,8 @@ var natives = func() (natives []remote.Native) {
 		"S5": 5, "S30": 30, "M1": api.Minute, "M5": 5 * api.Minute, "M15": 15 * api.Minute, "M30": 30 * api.Minute,
 		"H1": api.Hour, "H4": 4 * api.Hour, "D": api.Day,
 	} {
-		natives = append(natives, remote.Native{Name: name, Timeframe: api.Timeframe{Seconds: seconds}, Count: pageCandles})
+		natives = append(natives,
+			remote.Native{Name: name, Timeframe: api.Timeframe{Seconds: seconds}, Count: pageCandles})
 	}
 	return natives
 }()
@@ -45,26 +47,29 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 		return feed.Series{}, err
 	}
 	if query.RegularHoursOnly && i.Type == "CFD" {
-		return feed.Series{}, api.Errorf(api.Unsupported, "OANDA does not mark the regular hours of %s; leave out regularHoursOnly", i.Name)
+		return feed.Series{},
+			broker.Unsupported("OANDA does not mark the regular hours of %s; leave out regularHoursOnly", i.Name)
 	}
 	query.Symbol = i.Name
 	now, forming := b.now(), map[int64]bool{}
-	history := remote.History{Service: service, Natives: natives, Fetch: func(ctx context.Context, window remote.Window) (page remote.Page, err error) {
-		candles, err := b.candles(ctx, i.Name, window, now)
-		for _, c := range candles {
-			if c.Mid == nil {
-				return page, lacks("a candle's prices")
+	history := remote.History{Service: service, Natives: natives,
+		Fetch: func(ctx context.Context, window remote.Window) (page remote.Page, err error) {
+			candles, err := b.candles(ctx, i.Name, window, now)
+			for _, c := range candles {
+				if c.Mid == nil {
+					return page, missingFieldError("a candle's prices")
+				}
+				if !c.Complete {
+					forming[query.Timeframe.Start(c.Time.Unix())] = true
+				}
+				page.Bars = append(page.Bars, indicators.Bar{
+					Time: c.Time.Unix(), Volume: c.Volume,
+					Open: c.Mid.O.InexactFloat64(), High: c.Mid.H.InexactFloat64(), Low: c.Mid.L.InexactFloat64(),
+					Close: c.Mid.C.InexactFloat64(),
+				})
 			}
-			if !c.Complete {
-				forming[query.Timeframe.Start(c.Time.Unix())] = true
-			}
-			page.Bars = append(page.Bars, indicators.Bar{
-				Time: c.Time.Unix(), Volume: c.Volume,
-				Open: c.Mid.O.InexactFloat64(), High: c.Mid.H.InexactFloat64(), Low: c.Mid.L.InexactFloat64(), Close: c.Mid.C.InexactFloat64(),
-			})
-		}
-		return page, err
-	}}
+			return page, err
+		}}
 	series, err := history.Bars(ctx, query, now)
 	// OANDA knows better than our clock whether a bar has ended.
 	if count := series.Bars.Len(); count > 0 && query.Timeframe.Intraday() && forming[series.Bars.Time[count-1]] {
@@ -86,13 +91,15 @@ func (b *Broker) candles(ctx context.Context, name string, window remote.Window,
 		query.Set("alignmentTimezone", "America/New_York")
 	}
 	if window.To < now.Unix()-nearNow {
-		query.Set("to", stamp(time.Unix(window.To+1, 0)))
+		query.Set("to", formatTime(time.Unix(window.To+1, 0)))
 	}
-	reply, err := httpclient.Get[struct{ Candles []candle }](ctx, b.client, httpclient.Path("/v3/instruments/%s/candles", name), query)
+	reply, err := httpclient.Get[struct {
+		Candles []candle
+	}](ctx, b.client, httpclient.Path("/v3/instruments/%s/candles", name), query)
 	if err == nil && reply.Candles == nil {
-		err = lacks("candles")
+		err = missingFieldError("candles")
 	}
 	return reply.Candles, err
 }
 
-func stamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }
+func formatTime(at time.Time) string { return at.UTC().Format(time.RFC3339) }

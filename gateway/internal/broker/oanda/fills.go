@@ -34,7 +34,7 @@ type transactionList struct {
 func (b *Broker) list(ctx context.Context, path string, query url.Values) (transactionList, error) {
 	list, err := httpclient.Get[transactionList](ctx, b.client, b.path("/transactions"+path), query)
 	if err == nil && (list.LastTransactionID == "" || list.Transactions == nil && list.Pages == nil) {
-		err = lacks("transactions")
+		err = missingFieldError("transactions")
 	}
 	return list, err
 }
@@ -55,14 +55,16 @@ func (b *Broker) since(ctx context.Context, id string) ([]transaction, error) {
 }
 
 // from returns the transactions from a time on, of those kinds if any are given, and the id of the account's last.
-func (b *Broker) from(ctx context.Context, start time.Time, kinds ...string) (all []transaction, last string, err error) {
+func (b *Broker) from(
+	ctx context.Context, start time.Time, kinds ...string,
+) (all []transaction, last string, err error) {
 	filtered := func(query url.Values) url.Values {
 		if len(kinds) > 0 {
 			query.Set("type", strings.Join(kinds, ","))
 		}
 		return query
 	}
-	index, err := b.list(ctx, "", filtered(url.Values{"from": {stamp(start)}, "pageSize": {"1000"}}))
+	index, err := b.list(ctx, "", filtered(url.Values{"from": {formatTime(start)}, "pageSize": {"1000"}}))
 	if err != nil {
 		return nil, "", err
 	}
@@ -70,9 +72,10 @@ func (b *Broker) from(ctx context.Context, start time.Time, kinds ...string) (al
 		// Only the ids are taken: the token goes to no host that a reply names.
 		address, err := url.Parse(page)
 		if err != nil {
-			return nil, "", lacks("a readable page of transactions")
+			return nil, "", missingFieldError("a readable page of transactions")
 		}
-		list, err := b.list(ctx, "/idrange", filtered(url.Values{"from": address.Query()["from"], "to": address.Query()["to"]}))
+		list, err := b.list(ctx, "/idrange",
+			filtered(url.Values{"from": address.Query()["from"], "to": address.Query()["to"]}))
 		if err != nil {
 			return nil, "", err
 		}
@@ -83,7 +86,7 @@ func (b *Broker) from(ctx context.Context, start time.Time, kinds ...string) (al
 
 // Fills implements broker.Reader. The cursor is the account's id, a colon and a transaction's id.
 func (b *Broker) Fills(ctx context.Context, cursor string) (fills []broker.Fill, next string, err error) {
-	account, err := b.knownTraits(ctx)
+	account, err := b.cachedSettings(ctx)
 	if err != nil {
 		return nil, "", err
 	}
@@ -91,11 +94,13 @@ func (b *Broker) Fills(ctx context.Context, cursor string) (fills []broker.Fill,
 	last, sameAccount := strings.CutPrefix(cursor, b.accountID+":")
 	switch {
 	case cursor == "":
-		transactions, last, err = b.from(ctx, b.now().Add(-broker.FillHistory), orderFill, dailyFinancing) // the spec has no filter for dividends
+		// The spec has no filter for dividends.
+		transactions, last, err = b.from(ctx, b.now().Add(-broker.FillHistory), orderFill, dailyFinancing)
 	case sameAccount:
 		transactions, err = b.since(ctx, last)
 	default: // every account numbers its transactions from 1
-		err = api.Errorf(api.Conflict, "this key's ledger belongs to another OANDA account; give the new account its own key")
+		err = api.Errorf(api.Conflict,
+			"this key's ledger belongs to another OANDA account; give the new account its own key")
 	}
 	if err != nil {
 		return nil, "", err
@@ -103,7 +108,7 @@ func (b *Broker) Fills(ctx context.Context, cursor string) (fills []broker.Fill,
 	for _, t := range transactions {
 		switch {
 		case t.Type == orderFill && t.fillPrice() == nil:
-			return nil, "", lacks("the price of a fill")
+			return nil, "", missingFieldError("the price of a fill")
 		case t.Type == orderFill:
 			fills = append(fills, account.fillsOf(t)...)
 		case t.Type == dailyFinancing && !t.Financing.IsZero():
@@ -125,11 +130,14 @@ var fillReasons = map[string]string{
 
 // fillsOf gives one fill for each position that a transaction changed. The first has the commission.
 // Profit includes the financing that was settled with it.
-func (t traits) fillsOf(from transaction) (fills []broker.Fill) {
+func (t accountSettings) fillsOf(from transaction) (fills []broker.Fill) {
 	fill := broker.Fill{
-		ID: from.ID, OrderID: from.OrderID, ClientID: ours(from.ClientOrderID), PositionID: t.positionID(from.Instrument, ""),
-		Time: from.Time.UTC(), Symbol: from.Instrument, Side: sideOf(from.Units), Quantity: from.Units.Abs(), Price: *from.fillPrice(),
-		Commission: from.Commission.Add(from.GuaranteedExecutionFee), RealizedPnl: from.PL.Add(from.Financing), Reason: fillReasons[from.Reason],
+		ID: from.ID, OrderID: from.OrderID, ClientID: ownClientID(from.ClientOrderID),
+		PositionID: t.positionID(from.Instrument, ""),
+		Time:       from.Time.UTC(), Symbol: from.Instrument, Side: sideOf(from.Units), Quantity: from.Units.Abs(),
+		Price:      *from.fillPrice(),
+		Commission: from.Commission.Add(from.GuaranteedExecutionFee), RealizedPnl: from.PL.Add(from.Financing),
+		Reason: fillReasons[from.Reason],
 	}
 	parts := from.parts()
 	if !t.HedgingEnabled || len(parts) == 0 {
@@ -137,7 +145,8 @@ func (t traits) fillsOf(from transaction) (fills []broker.Fill) {
 	}
 	for _, part := range parts {
 		fill.ID, fill.PositionID = from.ID+"-"+part.TradeID, part.TradeID
-		fill.Quantity, fill.Price, fill.RealizedPnl = part.Units.Abs(), *cmp.Or(part.Price, from.fillPrice()), part.RealizedPL.Add(part.Financing)
+		fill.Quantity, fill.Price, fill.RealizedPnl =
+			part.Units.Abs(), *cmp.Or(part.Price, from.fillPrice()), part.RealizedPL.Add(part.Financing)
 		fills = append(fills, fill)
 		fill.Commission = api.Decimal{}
 	}

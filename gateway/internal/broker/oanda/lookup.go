@@ -19,7 +19,9 @@ const (
 	maxReplacements = 1000
 )
 
-var timesInForce = map[string]api.TimeInForce{"GTC": api.GTC, "GTD": api.GTC, "GFD": api.ForDay, "IOC": api.IOC, "FOK": api.IOC}
+var timesInForce = map[string]api.TimeInForce{
+	"GTC": api.GTC, "GTD": api.GTC, "GFD": api.ForDay, "IOC": api.IOC, "FOK": api.IOC,
+}
 
 // kind is an order's type, also where it is read from the transaction that made or refused it.
 func (o order) kind() string {
@@ -51,19 +53,23 @@ func (o order) terms() api.Terms {
 }
 
 // describe gives an order's state from the transactions that filled and cancelled it; either may be nil.
-func (t traits) describe(o order, fill, cancel *transaction) broker.Order {
-	described := broker.Order{ID: o.ID, ClientID: ours(o.ClientExtensions.ID), Terms: o.terms(), Status: api.Accepted}
+func (t accountSettings) describe(o order, fill, cancel *transaction) broker.Order {
+	described := broker.Order{
+		ID: o.ID, ClientID: ownClientID(o.ClientExtensions.ID), Terms: o.terms(), Status: api.Accepted,
+	}
 	if cancel != nil {
 		described.Reason = httpclient.Redact(cancel.Reason)
 	}
 	switch {
 	case fill != nil:
-		described.Status, described.FilledQuantity, described.AveragePrice = api.Filled, fill.Units.Abs(), fill.fillPrice()
+		described.Status, described.FilledQuantity, described.AveragePrice =
+			api.Filled, fill.Units.Abs(), fill.fillPrice()
 		for _, part := range fill.parts() {
 			described.PositionID = t.positionID(o.Instrument, part.TradeID)
 		}
 		if described.FilledQuantity.LessThan(described.Quantity) {
-			described.Status, described.Reason = api.OrderCancelled, cmp.Or(described.Reason, "OANDA filled only a part")
+			described.Status, described.Reason =
+				api.OrderCancelled, cmp.Or(described.Reason, "OANDA filled only a part")
 		}
 	case cancel == nil:
 	case cancel.Reason == "CLIENT_REQUEST":
@@ -84,13 +90,13 @@ func (b *Broker) latest(ctx context.Context, specifier string) (order, error) {
 		case err != nil:
 			return order{}, err
 		case reply.Order.ID == "":
-			return order{}, lacks("the order")
+			return order{}, missingFieldError("the order")
 		case reply.Order.ReplacedByOrderID == "":
 			return reply.Order, nil
 		}
 		specifier = reply.Order.ReplacedByOrderID
 	}
-	return order{}, lacks("an end to the order's replacements")
+	return order{}, missingFieldError("an end to the order's replacements")
 }
 
 // transaction returns nil for an empty id.
@@ -100,24 +106,26 @@ func (b *Broker) transaction(ctx context.Context, id string) (*transaction, erro
 	}
 	reply, err := httpclient.Get[struct{ Transaction *transaction }](ctx, b.client, b.path("/transactions/%s", id), nil)
 	if err == nil && reply.Transaction == nil {
-		err = lacks("the transaction")
+		err = missingFieldError("the transaction")
 	}
 	return reply.Transaction, err
 }
 
 // Order implements broker.Reader.
 func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error) {
-	account, err := b.knownTraits(ctx)
+	account, err := b.cachedSettings(ctx)
 	if err != nil {
 		return broker.Order{}, err
 	}
 	if ref.ID == "" {
-		made, err := b.trace(ctx, ref)
+		made, err := b.findByClientID(ctx, ref)
 		if err != nil {
 			return broker.Order{}, err
 		}
 		if made.RejectReason != "" {
-			return broker.Order{ID: made.ID, ClientID: ref.ClientID, Status: api.Rejected, Reason: httpclient.Redact(made.RejectReason)}, nil
+			return broker.Order{
+				ID: made.ID, ClientID: ref.ClientID, Status: api.Rejected, Reason: httpclient.Redact(made.RejectReason),
+			}, nil
 		}
 		ref.ID = made.ID
 	}
@@ -134,21 +142,21 @@ func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 		return broker.Order{}, err
 	}
 	if fill == nil && cancel == nil && (o.State == "FILLED" || o.State == "CANCELLED") {
-		return broker.Order{}, lacks("the transaction that ended the order")
+		return broker.Order{}, missingFieldError("the transaction that ended the order")
 	}
 	described := account.describe(o, fill, cancel)
 	described.ClientID = cmp.Or(described.ClientID, ref.ClientID)
 	return described, nil
 }
 
-// trace finds the transaction that made or refused an order whose reply was lost.
+// findByClientID finds the transaction that made or refused an order whose reply was lost.
 // The history has every request that arrived, so absence from it is proof once none can be in flight.
-func (b *Broker) trace(ctx context.Context, ref broker.Ref) (*transaction, error) {
-	if ours(ref.ClientID) == "" || ref.SentAt.IsZero() {
+func (b *Broker) findByClientID(ctx context.Context, ref broker.Ref) (*transaction, error) {
+	if ownClientID(ref.ClientID) == "" || ref.SentAt.IsZero() {
 		return nil, api.Errorf(api.NotFound, "an order with neither OANDA's id nor ours cannot be looked up")
 	}
 	landed := b.now().Sub(ref.SentAt) > longestFlight
-	sent, err := b.readNote(noteByClientID, ref.ClientID)
+	sent, err := b.notes.ByClientID(ref.ClientID)
 	if err != nil {
 		return nil, err
 	}
@@ -156,8 +164,11 @@ func (b *Broker) trace(ctx context.Context, ref broker.Ref) (*transaction, error
 	provable := true
 	if sent != nil {
 		made, err = b.byNote(ctx, ref.ClientID, *sent)
-	} else if made, err = b.byLabel(ctx, ref); made == nil && err == nil {
-		provable, err = b.takesLabels(ctx)
+	} else {
+		made, err = b.byClientID(ctx, ref)
+		if made == nil && err == nil {
+			provable, err = b.acceptsClientIDs(ctx)
+		}
 	}
 	switch {
 	case made != nil || err != nil:
@@ -168,15 +179,17 @@ func (b *Broker) trace(ctx context.Context, ref broker.Ref) (*transaction, error
 	return nil, api.Errorf(api.NotFound, "OANDA shows no such order so far")
 }
 
-// byLabel goes on to the history, as the search by client id is not known to reach orders that have ended.
-func (b *Broker) byLabel(ctx context.Context, ref broker.Ref) (*transaction, error) {
+// byClientID goes on to the history, as the search by client id is not known to reach orders that have ended.
+func (b *Broker) byClientID(ctx context.Context, ref broker.Ref) (*transaction, error) {
 	if o, err := b.latest(ctx, "@"+ref.ClientID); err == nil {
 		return &transaction{order: o}, nil
 	} else if !api.HasCode(err, api.NotFound) {
 		return nil, err
 	}
 	history, _, err := b.from(ctx, ref.SentAt.Add(-clockSlack))
-	if i := slices.IndexFunc(history, func(t transaction) bool { return t.ClientExtensions.ID == ref.ClientID }); i >= 0 {
+	if i := slices.IndexFunc(history, func(t transaction) bool {
+		return t.ClientExtensions.ID == ref.ClientID
+	}); i >= 0 {
 		return &history[i], nil
 	}
 	return nil, err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/gateway/internal/broker/notes"
 )
 
 // noteLife is how long a note is kept once its order is known.
@@ -34,8 +34,9 @@ func (n note) matches(t transaction) bool {
 	asked := slices.Contains([]string{"CLIENT_ORDER", "TRADE_CLOSE", "POSITION_CLOSEOUT"}, t.Reason)
 	// The refusal to close a trade need not name its instrument or units.
 	alike := t.Instrument == n.Instrument && t.Units.Equal(n.Units) || n.TradeID != "" && t.RejectReason != ""
-	return asked && alike && t.kind() == n.Type && api.SamePrice(t.Price, n.Price) && t.TradeClose.TradeID == n.TradeID &&
-		ours(t.ClientExtensions.ID) == ""
+	return asked && alike && t.kind() == n.Type && api.SamePrice(t.Price, n.Price) &&
+		t.TradeClose.TradeID == n.TradeID &&
+		ownClientID(t.ClientExtensions.ID) == ""
 }
 
 // byNote takes the first order since the note that fits it, and that no other note has.
@@ -51,7 +52,7 @@ func (b *Broker) byNote(ctx context.Context, clientID string, sent note) (*trans
 		if !sent.matches(t) {
 			continue
 		}
-		if other, err := b.readNote(noteByOrderID, t.ID); err != nil {
+		if other, err := b.notes.ByOrderID(t.ID); err != nil {
 			return nil, err
 		} else if other == nil {
 			sent.OrderID = t.ID
@@ -61,31 +62,17 @@ func (b *Broker) byNote(ctx context.Context, clientID string, sent note) (*trans
 	return nil, nil
 }
 
-const (
-	noteByClientID = `SELECT noted_at, body FROM oanda_notes WHERE account = ? AND client_id = ?`
-	noteByOrderID  = `SELECT noted_at, body FROM oanda_notes WHERE account = ? AND order_id = ?`
-)
-
-// readNote returns nil if there is none.
-func (b *Broker) readNote(selection, id string) (*note, error) {
-	rows, err := store.Query[*note](b.store, selection, b.accountID, id)
-	if len(rows) == 0 {
-		return nil, err
-	}
-	return rows[0].Body, nil
-}
-
+// writeNote keeps a note for as long as its order is unknown, and then for noteLife.
 func (b *Broker) writeNote(clientID string, sent note) error {
-	return b.store.Write(func(tx *store.Tx) error {
-		if err := tx.Exec(`DELETE FROM oanda_notes WHERE order_id NOT NULL AND noted_at < ?`, b.now().Add(-noteLife).Unix()); err != nil {
-			return err
-		}
-		return tx.Exec(`REPLACE INTO oanda_notes VALUES (?, ?, NULLIF(?, ''), ?, ?)`, b.accountID, clientID, sent.OrderID, b.now().Unix(), store.Document(sent))
-	})
+	entry := notes.Note[note]{ClientID: clientID, OrderID: sent.OrderID, Time: b.now(), Body: sent}
+	if sent.OrderID != "" {
+		entry.KeepFor = noteLife
+	}
+	return b.notes.Save(entry, b.now())
 }
 
-// noted sends an order that has no client id, with a note in its place.
-func (b *Broker) noted(clientID string, sent note, send func() (outcome, error)) (outcome, error) {
+// sendWithNote sends an order that has no client id, with a note in its place.
+func (b *Broker) sendWithNote(clientID string, sent note, send func() (outcome, error)) (outcome, error) {
 	if err := b.writeNote(clientID, sent); err != nil {
 		return outcome{}, broker.BeforeWrite(err)
 	}
@@ -95,9 +82,7 @@ func (b *Broker) noted(clientID string, sent note, send func() (outcome, error))
 		sent.OrderID = result.made.ID
 		_ = b.writeNote(clientID, sent)
 	} else if broker.NothingChanged(err) {
-		_ = b.store.Write(func(tx *store.Tx) error {
-			return tx.Exec(`DELETE FROM oanda_notes WHERE account = ? AND client_id = ?`, b.accountID, clientID)
-		})
+		_ = b.notes.Delete(clientID)
 	}
 	return result, err
 }

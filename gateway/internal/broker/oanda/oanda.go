@@ -17,17 +17,18 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/notes"
 	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
-	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
 const (
 	service      = "OANDA"
 	practiceHost = "api-fxpractice.oanda.com"
-	// practicePrefix is the site that starts a practice account's id. OANDA does not document it, so it only ever refuses.
+	// practicePrefix is the site that starts a practice account's id. OANDA does not document it, so it only ever
+	// refuses.
 	practicePrefix = "101-"
 )
 
@@ -52,12 +53,12 @@ type Broker struct {
 	accountID string
 	mode      api.Mode
 	now       func() time.Time
-	store     *store.Store
+	notes     notes.Store[note]
 
-	// traits are as the account was last read, or nil.
-	traits      atomic.Pointer[traits]
-	instruments cache.Cache[struct{}, []instrument]
-	linkedToMT4 cache.Cache[struct{}, bool]
+	// accountSettings are as the account was last read, or nil.
+	accountSettings atomic.Pointer[accountSettings]
+	instruments     cache.Cache[struct{}, []instrument]
+	linkedToMT4     cache.Cache[struct{}, bool]
 }
 
 var (
@@ -70,11 +71,13 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	settings.URL = cmp.Or(settings.URL, "https://"+practiceHost)
 	client, err := httpclient.New(httpclient.Service{
 		TakesOrders: true,
-		Name:        service, Domain: "oanda.com", URL: settings.URL, Header: map[string]string{"Accept-Datetime-Format": "RFC3339"},
+		Name:        service, Domain: "oanda.com", URL: settings.URL,
+		Header: map[string]string{"Accept-Datetime-Format": "RFC3339"},
 		Credentials: func() (map[string]string, error) {
 			return map[string]string{"Authorization": "Bearer " + settings.Token}, nil
 		},
-		Renew:   "make a new token under Manage API Access in OANDA's portal, and check that token, account and url are all practice or all live",
+		Renew: "make a new token under Manage API Access in OANDA's portal, and check that token, account and url " +
+			"are all practice or all live",
 		Limits:  map[httpclient.Class]httpclient.Limit{"": cmp.Or(settings.Rate, advisedRate)},
 		Explain: explain,
 	})
@@ -85,7 +88,8 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{client: client, accountID: settings.Account, mode: mode, now: env.Now, store: env.Store}
+	b := &Broker{client: client, accountID: settings.Account, mode: mode, now: env.Now}
+	b.notes = notes.Store[note]{Database: env.Store, Driver: "oanda", Account: settings.Account}
 	b.instruments.TTL, b.instruments.Stable = 10*time.Minute, true
 	b.linkedToMT4.TTL, b.linkedToMT4.Stable = time.Hour, true
 	return b, nil
@@ -133,7 +137,7 @@ func (b *Broker) Mode() api.Mode { return b.mode }
 // Capabilities are the same for every asset class. A resting exit cannot cross
 // flat, but it outlives its position, so ReduceOnly is not claimed.
 func (b *Broker) Capabilities(api.AssetClass) api.Capabilities {
-	known := b.traits.Load()
+	known := b.accountSettings.Load()
 	return api.Capabilities{
 		Hedging: known != nil && known.HedgingEnabled,
 		Shorts:  true, StopOrders: true, Day: true, GTC: true, IOC: true, ModifyQuantity: true, Stops: true, GTT: true,
@@ -148,9 +152,9 @@ func (b *Broker) path(format string, segments ...string) string {
 	return httpclient.Path("/v3/accounts/%s", b.accountID) + httpclient.Path(format, segments...)
 }
 
-// takesLabels reports whether orders may carry a client id. On an account that
+// acceptsClientIDs reports whether orders may carry a client id. On an account that
 // is linked to MetaTrader 4, the fields for that belong to MetaTrader.
-func (b *Broker) takesLabels(ctx context.Context) (bool, error) {
+func (b *Broker) acceptsClientIDs(ctx context.Context) (bool, error) {
 	linked, err := b.linkedToMT4.Get(ctx, struct{}{}, func(ctx context.Context) (bool, error) {
 		reply, err := httpclient.Get[struct {
 			Accounts []struct {
@@ -166,11 +170,11 @@ func (b *Broker) takesLabels(ctx context.Context) (bool, error) {
 				return account.MT4AccountID != nil, nil
 			}
 		}
-		return false, api.Errorf(api.BrokerUnavailable, "OANDA does not list this account for the token; check account in the config")
+		return false, broker.Unavailable("OANDA does not list this account for the token; check account in the config")
 	})
 	return !linked, err
 }
 
-func lacks(what string) error {
-	return api.Errorf(api.BrokerUnavailable, "OANDA sent a reply without %s", what)
+func missingFieldError(what string) error {
+	return broker.Unavailable("OANDA sent a reply without %s", what)
 }

@@ -16,9 +16,12 @@ type outcome struct{ made, fill, cancel *transaction }
 // send makes, replaces or closes by a market order. Each of these names the same three things in its own way.
 func (b *Broker) send(ctx context.Context, request httpclient.Request) (outcome, error) {
 	var reply struct {
-		OrderCreateTransaction, OrderFillTransaction, OrderCancelTransaction, ReplacingOrderCancelTransaction *transaction
-		LongOrderCreateTransaction, LongOrderFillTransaction, LongOrderCancelTransaction                      *transaction
-		ShortOrderCreateTransaction, ShortOrderFillTransaction, ShortOrderCancelTransaction                   *transaction
+		OrderCreateTransaction, OrderFillTransaction, OrderCancelTransaction,
+		ReplacingOrderCancelTransaction *transaction
+		LongOrderCreateTransaction, LongOrderFillTransaction,
+		LongOrderCancelTransaction *transaction
+		ShortOrderCreateTransaction, ShortOrderFillTransaction,
+		ShortOrderCancelTransaction *transaction
 	}
 	if _, err := b.client.Write(ctx, request, &reply); err != nil {
 		return outcome{}, err
@@ -28,10 +31,13 @@ func (b *Broker) send(ctx context.Context, request httpclient.Request) (outcome,
 		fill: cmp.Or(reply.OrderFillTransaction, reply.LongOrderFillTransaction, reply.ShortOrderFillTransaction),
 	}
 	if result.made == nil || result.made.ID == "" {
-		return outcome{}, broker.AfterWrite(lacks("the order that it made"))
+		return outcome{}, broker.AfterWrite(missingFieldError("the order that it made"))
 	}
 	// A replacement also reports the end of the order before it.
-	for _, cancel := range []*transaction{reply.OrderCancelTransaction, reply.ReplacingOrderCancelTransaction, reply.LongOrderCancelTransaction, reply.ShortOrderCancelTransaction} {
+	for _, cancel := range []*transaction{
+		reply.OrderCancelTransaction, reply.ReplacingOrderCancelTransaction, reply.LongOrderCancelTransaction,
+		reply.ShortOrderCancelTransaction,
+	} {
 		if cancel != nil && cancel.Reason != "CLIENT_REQUEST_REPLACED" {
 			result.cancel = cancel
 		}
@@ -39,45 +45,49 @@ func (b *Broker) send(ctx context.Context, request httpclient.Request) (outcome,
 	return result, nil
 }
 
-func (t traits) report(request broker.Request, result outcome) broker.Order {
+func (t accountSettings) report(request broker.Request, result outcome) broker.Order {
 	described := t.describe(result.made.order, result.fill, result.cancel)
 	described.ClientID = request.ClientID
 	return described
 }
 
-func unsupported(what string) error { return api.Errorf(api.Unsupported, "OANDA has no %s", what) }
-
 func checkRequest(request broker.Request) error {
 	switch {
 	case len(request.Legs) > 0:
-		return unsupported("orders of several legs")
+		return broker.Unsupported("OANDA has no orders of several legs")
 	case request.Type != api.Market && request.Type != api.Limit && request.Type != api.Stop:
-		return unsupported(string(request.Type) + " orders")
+		return broker.Unsupported("OANDA has no %s orders", request.Type)
 	case !request.Quantity.IsPositive():
-		return api.Errorf(api.BrokerRejected, "the quantity must be above 0")
+		return broker.Rejected("the quantity must be above 0")
 	}
 	return nil
 }
 
 func (i instrument) encode(request broker.Request) (encoded orderRequest, err error) {
-	encoded = orderRequest{Type: marketOrder, Instrument: i.Name, Units: signed(request.Terms).String(), TimeInForce: "FOK", PositionFill: "DEFAULT"}
+	encoded = orderRequest{
+		Type: marketOrder, Instrument: i.Name, Units: signed(request.Terms).String(), TimeInForce: "FOK",
+		PositionFill: "DEFAULT",
+	}
 	if request.Closes != "" {
 		encoded.PositionFill = "REDUCE_ONLY"
 	}
 	if request.Type != api.Market {
 		level := request.LimitPrice
-		if encoded.Type = limitOrder; request.Type == api.Stop {
+		encoded.Type = limitOrder
+		if request.Type == api.Stop {
 			encoded.Type, level = stopOrder, request.StopPrice
 		}
 		if level == nil {
-			return encoded, api.Errorf(api.BrokerRejected, "a %s order needs its price", request.Type)
+			return encoded, broker.Rejected("a %s order needs its price", request.Type)
 		}
 		encoded.TimeInForce = cmp.Or(map[api.TimeInForce]string{api.ForDay: "GFD", api.IOC: "IOC"}[request.TIF], "GTC")
-		if encoded.Price, err = i.price(*level); err != nil {
+		encoded.Price, err = i.price(*level)
+		if err != nil {
 			return encoded, err
 		}
 	}
-	if encoded.StopLossOnFill, err = i.exit(request.StopLoss); err == nil {
+	encoded.StopLossOnFill, err = i.exit(request.StopLoss)
+	if err == nil {
 		encoded.TakeProfitOnFill, err = i.exit(request.TakeProfit)
 	}
 	return encoded, err
@@ -88,7 +98,7 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	if err := checkRequest(request); err != nil {
 		return broker.Order{}, err
 	}
-	labels, err := b.takesLabels(ctx)
+	labels, err := b.acceptsClientIDs(ctx)
 	if err != nil {
 		return broker.Order{}, broker.BeforeWrite(err)
 	}
@@ -108,7 +118,7 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	case request.Type == api.Market:
 		result, err = b.close(ctx, s, request, label, sent)
 	case s.HedgingEnabled:
-		err = unsupported("resting order that closes one trade, other than its stop and target")
+		err = broker.Unsupported("OANDA has no resting order that closes one trade, other than its stop and target")
 	default:
 		result, err = b.create(ctx, request, label, sent)
 	}
@@ -119,7 +129,9 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 }
 
 // enter sees that a market order which adds to a netted position leaves all its trades with the same exits.
-func (b *Broker) enter(ctx context.Context, s *snapshot, request broker.Request, label extensions, sent note) (outcome, error) {
+func (b *Broker) enter(
+	ctx context.Context, s *snapshot, request broker.Request, label extensions, sent note,
+) (outcome, error) {
 	i, err := b.find(ctx, request.Symbol)
 	if err != nil {
 		return outcome{}, broker.BeforeWrite(err)
@@ -128,13 +140,17 @@ func (b *Broker) enter(ctx context.Context, s *snapshot, request broker.Request,
 	if len(earlier) == 0 {
 		return b.create(ctx, request, label, sent)
 	}
-	asked := changes{stop: change{request.StopLoss != nil, request.StopLoss}, target: change{request.TakeProfit != nil, request.TakeProfit}}
+	asked := changes{
+		stop:   change{request.StopLoss != nil, request.StopLoss},
+		target: change{request.TakeProfit != nil, request.TakeProfit},
+	}
 	if stop, target := exitsOf(earlier); request.Type == api.Market {
 		request.StopLoss, request.TakeProfit = cmp.Or(request.StopLoss, stop), cmp.Or(request.TakeProfit, target)
 	}
 	result, err := b.create(ctx, request, label, sent)
 	if result.fill != nil {
-		_ = b.setExits(ctx, i, earlier, asked) // the order stands; the desk reads the exits back, and places what is lacking
+		// The order stands; the desk reads the exits back, and places what is lacking.
+		_ = b.setExits(ctx, i, earlier, asked)
 	}
 	return result, err
 }
@@ -150,13 +166,15 @@ func (b *Broker) create(ctx context.Context, request broker.Request, label exten
 	}
 	encoded.ClientExtensions = label
 	send := func() (outcome, error) {
-		return b.send(ctx, httpclient.Request{Method: http.MethodPost, Path: b.path("/orders"), JSON: orderBody{encoded}})
+		return b.send(ctx, httpclient.Request{
+			Method: http.MethodPost, Path: b.path("/orders"), JSON: orderBody{encoded},
+		})
 	}
 	if label.ID != "" {
 		return send()
 	}
 	sent.Type, sent.Instrument, sent.Price = encoded.Type, i.Name, cmp.Or(request.LimitPrice, request.StopPrice)
-	return b.noted(request.ClientID, sent, send)
+	return b.sendWithNote(request.ClientID, sent, send)
 }
 
 // closeout closes part of one side of a position. A side that is left out would be closed whole.
@@ -168,7 +186,9 @@ type closeout struct {
 }
 
 // close always names a number of units, never ALL. OANDA refuses more than is held.
-func (b *Broker) close(ctx context.Context, s *snapshot, request broker.Request, label extensions, sent note) (outcome, error) {
+func (b *Broker) close(
+	ctx context.Context, s *snapshot, request broker.Request, label extensions, sent note,
+) (outcome, error) {
 	units := request.Quantity.String()
 	held, body := api.Long, closeout{LongUnits: units, ShortUnits: "NONE", LongClientExtensions: label}
 	if request.Side.Direction() == api.Long {
@@ -190,11 +210,11 @@ func (b *Broker) close(ctx context.Context, s *snapshot, request broker.Request,
 	if label.ID != "" && !s.HedgingEnabled {
 		return send()
 	}
-	return b.noted(request.ClientID, sent, send)
+	return b.sendWithNote(request.ClientID, sent, send)
 }
 
 func notOpen(positionID string, side api.Direction) error {
-	return api.Errorf(api.BrokerRejected, "OANDA has no open %s position %s", side, positionID)
+	return broker.Rejected("OANDA has no open %s position %s", side, positionID)
 }
 
 // pending finds the order that now stands for ref, which must still be working.
@@ -204,7 +224,7 @@ func (b *Broker) pending(ctx context.Context, ref broker.Ref) (order, error) {
 	case err != nil:
 		return o, broker.BeforeWrite(err)
 	case o.State != "PENDING":
-		return o, api.Errorf(api.BrokerRejected, "OANDA's order %s is %s", httpclient.Redact(o.ID), httpclient.Redact(o.State))
+		return o, broker.Rejected("OANDA's order %s is %s", httpclient.Redact(o.ID), httpclient.Redact(o.State))
 	}
 	return o, nil
 }
@@ -214,7 +234,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	if err := checkRequest(request); err != nil {
 		return broker.Order{}, err
 	}
-	account, err := b.knownTraits(ctx)
+	account, err := b.cachedSettings(ctx)
 	if err != nil {
 		return broker.Order{}, broker.BeforeWrite(err)
 	}
@@ -231,24 +251,29 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	case err != nil:
 		return broker.Order{}, err
 	case encoded.Type != old.Type:
-		return broker.Order{}, unsupported("way to change an order's type from " + httpclient.Redact(old.Type) + "; cancel it and place another")
+		return broker.Order{},
+			broker.Unsupported("OANDA has no way to change an order's type from %s; cancel it and place another",
+				httpclient.Redact(old.Type))
 	case old.PriceBound != nil:
-		return broker.Order{}, api.Errorf(api.Unsupported, "the order has a price bound, which cannot be moved with it; change it at OANDA")
+		return broker.Order{},
+			broker.Unsupported("the order has a price bound, which cannot be moved with it; change it at OANDA")
 	}
-	if encoded.extras, encoded.TriggerCondition = old.extras, old.TriggerCondition; request.Closes == "" {
+	encoded.extras, encoded.TriggerCondition = old.extras, old.TriggerCondition
+	if request.Closes == "" {
 		encoded.PositionFill = cmp.Or(old.PositionFill, encoded.PositionFill)
 	}
 	if old.TimeInForce == "GTD" && request.TIF == api.GTC {
 		encoded.TimeInForce, encoded.GTDTime = old.TimeInForce, old.GTDTime
 	}
-	if labels, err := b.takesLabels(ctx); err != nil {
+	if labels, err := b.acceptsClientIDs(ctx); err != nil {
 		return broker.Order{}, broker.BeforeWrite(err)
 	} else if labels {
 		encoded.ClientExtensions = old.ClientExtensions
 	} else {
 		encoded.TradeClientExtensions = nil
 	}
-	result, err := b.send(ctx, httpclient.Request{Method: http.MethodPut, Path: b.path("/orders/%s", old.ID), JSON: orderBody{encoded}})
+	result, err := b.send(ctx,
+		httpclient.Request{Method: http.MethodPut, Path: b.path("/orders/%s", old.ID), JSON: orderBody{encoded}})
 	if err != nil {
 		return broker.Order{}, err
 	}
@@ -263,7 +288,8 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
 	o, err := b.pending(ctx, ref)
 	if err == nil {
-		_, err = b.client.Write(ctx, httpclient.Request{Method: http.MethodPut, Path: b.path("/orders/%s/cancel", o.ID)}, nil)
+		_, err = b.client.Write(ctx,
+			httpclient.Request{Method: http.MethodPut, Path: b.path("/orders/%s/cancel", o.ID)}, nil)
 	}
 	return err
 }

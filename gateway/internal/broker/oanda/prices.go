@@ -43,7 +43,7 @@ func (i instrument) class() api.AssetClass {
 func (i instrument) price(level api.Decimal) (string, error) {
 	places := *i.DisplayPrecision
 	if !level.Equal(level.Round(places)) {
-		return "", api.Errorf(api.BrokerRejected, "the price %s has more than the %d decimals of %s", level, places, i.Name)
+		return "", broker.Rejected("the price %s has more than the %d decimals of %s", level, places, i.Name)
 	}
 	return level.StringFixed(places), nil
 }
@@ -61,7 +61,7 @@ func (b *Broker) listed(ctx context.Context) ([]instrument, error) {
 	return b.instruments.Get(ctx, struct{}{}, func(ctx context.Context) ([]instrument, error) {
 		reply, err := httpclient.Get[struct{ Instruments []instrument }](ctx, b.client, b.path("/instruments"), nil)
 		if err == nil && len(reply.Instruments) == 0 {
-			err = lacks("instruments")
+			err = missingFieldError("instruments")
 		}
 		return reply.Instruments, err
 	})
@@ -79,7 +79,7 @@ func (b *Broker) find(ctx context.Context, symbol string) (instrument, error) {
 	for _, i := range listed {
 		switch {
 		case strings.EqualFold(i.Name, symbol) && (i.DisplayPrecision == nil || !i.MarginRate.IsPositive()):
-			return i, lacks("the precision or margin rate of " + i.Name)
+			return i, missingFieldError("the precision or margin rate of " + i.Name)
 		case strings.EqualFold(i.Name, symbol):
 			return i, nil
 		case strings.EqualFold(separators.Replace(i.Name), separators.Replace(symbol)):
@@ -104,7 +104,7 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 	if err != nil {
 		return api.Instrument{}, err
 	}
-	account, err := b.knownTraits(ctx)
+	account, err := b.cachedSettings(ctx)
 	if err != nil {
 		return api.Instrument{}, err
 	}
@@ -118,7 +118,8 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 		Hours:    "Weekdays; OANDA publishes the hours of each instrument", Source: "oanda",
 	}
 	if terms.AssetClass == api.Forex {
-		terms.BaseCurrency, terms.LotSize, terms.Hours = base, decimal.NewFromInt(100_000), "Sunday 17:00 to Friday 17:00, New York time"
+		terms.BaseCurrency, terms.LotSize, terms.Hours =
+			base, decimal.NewFromInt(100_000), "Sunday 17:00 to Friday 17:00, New York time"
 	}
 	return terms, nil
 }
@@ -137,10 +138,12 @@ type pricing struct {
 }
 
 func (b *Broker) pricing(ctx context.Context, names ...string) (pricing, error) {
-	return httpclient.Get[pricing](ctx, b.client, b.path("/pricing"), url.Values{"instruments": {strings.Join(names, ",")}, "includeHomeConversions": {"true"}})
+	return httpclient.Get[pricing](ctx, b.client, b.path("/pricing"),
+		url.Values{"instruments": {strings.Join(names, ",")}, "includeHomeConversions": {"true"}})
 }
 
-// quote takes the top of the book or, where a side is empty, the price at which OANDA would close out. Last is the middle.
+// quote takes the top of the book or, where a side is empty, the price at which OANDA would close out. Last is the
+// middle.
 func (p pricing) quote(name string) (api.Quote, error) {
 	for _, price := range p.Prices {
 		bid, ask := price.CloseoutBid, price.CloseoutAsk
@@ -151,10 +154,13 @@ func (p pricing) quote(name string) (api.Quote, error) {
 			ask = price.Asks[0].Price
 		}
 		if price.Instrument == name && bid.IsPositive() && ask.IsPositive() && !price.Time.IsZero() {
-			return api.Quote{Symbol: name, Timestamp: price.Time.UTC(), Bid: bid, Ask: ask, Last: decimal.Avg(bid, ask), Source: "oanda"}, nil
+			return api.Quote{
+				Symbol: name, Timestamp: price.Time.UTC(), Bid: bid, Ask: ask, Last: decimal.Avg(bid, ask),
+				Source: "oanda",
+			}, nil
 		}
 	}
-	return api.Quote{}, lacks("a price for " + name)
+	return api.Quote{}, missingFieldError("a price for " + name)
 }
 
 // Quote implements remote.Source.
@@ -172,7 +178,8 @@ func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 
 // Terms has the rate at which OANDA converts a loss, as it is used to measure risk.
 func (b *Broker) Terms(ctx context.Context, symbol string) (market broker.Market, err error) {
-	if market.Instrument, err = b.Instrument(ctx, symbol); err != nil {
+	market.Instrument, err = b.Instrument(ctx, symbol)
+	if err != nil {
 		return market, err
 	}
 	prices, err := b.pricing(ctx, market.Instrument.Symbol)
@@ -184,8 +191,9 @@ func (b *Broker) Terms(ctx context.Context, symbol string) (market broker.Market
 			market.Rate = conversion.AccountLoss
 		}
 	}
-	if market.Quote, err = prices.quote(market.Instrument.Symbol); err == nil && !market.Rate.IsPositive() {
-		err = lacks("a rate for " + market.Instrument.Currency)
+	market.Quote, err = prices.quote(market.Instrument.Symbol)
+	if err == nil && !market.Rate.IsPositive() {
+		err = missingFieldError("a rate for " + market.Instrument.Currency)
 	}
 	return market, err
 }

@@ -12,35 +12,38 @@ import (
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
-func (r *rig) bars(timeframe string, limit int, to time.Time) (feed.Series, error) {
+func (r *fixture) bars(timeframe string, limit int, to time.Time) (feed.Series, error) {
 	parsed, err := api.ParseTimeframe(timeframe)
-	r.must(err)
+	r.Must(err)
 	return r.broker.Bars(r.Context(), feed.Query{Symbol: "eur_usd", Timeframe: parsed, To: to.Unix(), Limit: limit})
 }
 
 func TestTerms(t *testing.T) {
 	r := parallel(t)
 	for symbol, want := range map[string]string{
-		"eur_usd":  "forex USD 0.00001 0.0001 1 100000 50 1 1.1 1.1001 1.10005", // the account's 2% margin, not the instrument's 1%
+		// The account's 2% margin, not the instrument's 1%.
+		"eur_usd":  "forex USD 0.00001 0.0001 1 100000 50 1 1.1 1.1001 1.10005",
 		"USD_JPY":  "forex JPY 0.001 0.01 1 100000 25 0.00625 160 160.01 160.005",
 		"XAU_USD":  "commodity USD 0.001 0.01 1 1 20 1 2000 2000.01 2000.005",
 		"DE30_EUR": "index EUR 0.1 1 0.1 1 20 1.1 18000 18001 18000.5",
 	} {
 		m, err := r.broker.Terms(r.Context(), symbol)
-		r.must(err)
+		r.Must(err)
 		i := m.Instrument
-		r.is(want, i.AssetClass, i.Currency, i.Tick, i.Pip, i.Step, i.LotSize, i.Leverage, m.Rate, m.Quote.Bid, m.Quote.Ask, m.Quote.Last)
+		r.Is(want, i.AssetClass, i.Currency, i.Tick, i.Pip, i.Step, i.LotSize, i.Leverage, m.Rate, m.Quote.Bid,
+			m.Quote.Ask, m.Quote.Last)
 	}
 	r.fake.Do(func() { r.fake.EmptyBook = true })
 	quote, err := r.broker.Quote(r.Context(), "EUR_USD")
-	r.is("1.09995 1.10015 <nil>", quote.Bid, quote.Ask, err)
+	r.Is("1.09995 1.10015 <nil>", quote.Bid, quote.Ask, err)
 }
 
 func TestAMissingPrecisionIsNotGuessed(t *testing.T) {
 	r := parallel(t)
-	r.fake.Once("/instruments", upstreamtest.Answer(http.StatusOK, `{"instruments":[{"name":"EUR_USD","type":"CURRENCY","marginRate":"0.02"}]}`))
+	r.fake.Once("/instruments", upstreamtest.Answer(http.StatusOK,
+		`{"instruments":[{"name":"EUR_USD","type":"CURRENCY","marginRate":"0.02"}]}`))
 	_, err := r.try(api.OrderRequest{StopLoss: price("1.09")})
-	r.fails(err, api.BrokerUnavailable, "precision")
+	r.Fails(err, api.BrokerUnavailable, "precision")
 }
 
 func TestBarsAreTheNewestAndNoneLiesAhead(t *testing.T) {
@@ -63,21 +66,23 @@ func TestBarsAreTheNewestAndNoneLiesAhead(t *testing.T) {
 		{"1m", 6000, tomorrow, "03-05T09:01 03-11T12:00 true"},
 	} {
 		series, err := r.bars(c.timeframe, c.limit, c.to)
-		if r.must(err); series.Bars.Len() != c.limit || !series.More || series.Symbol != "EUR_USD" {
+		r.Must(err)
+		if series.Bars.Len() != c.limit || !series.More || series.Symbol != "EUR_USD" {
 			t.Fatalf("%s: got %d bars of %s", c.timeframe, series.Bars.Len(), series.Symbol)
 		}
-		r.is(c.want, at(series.Bars.Time[0]), at(series.Bars.Time[c.limit-1]), series.Forming)
+		r.Is(c.want, at(series.Bars.Time[0]), at(series.Bars.Time[c.limit-1]), series.Forming)
 	}
 	series, err := r.bars("1h", 1, monday)
-	r.must(err)
-	if bar, open := series.Bars.At(0), oandatest.CandleOpen(monday).InexactFloat64(); bar.Open != open || math.Abs(bar.Close-open-0.0001) > 1e-12 || bar.Volume != 7 {
+	r.Must(err)
+	if bar, open := series.Bars.At(0), oandatest.CandleOpen(monday).InexactFloat64(); bar.Open != open ||
+		math.Abs(bar.Close-open-0.0001) > 1e-12 || bar.Volume != 7 {
 		t.Errorf("got %+v, want an open of %v", bar, open)
 	}
 }
 
 func TestAClockThatRunsAheadEndsNoBarEarly(t *testing.T) {
-	r := parallel(t, func(r *rig) { r.fake.Now = func() time.Time { return wednesday.Add(-time.Minute) } })
+	r := parallel(t, func(r *fixture) { r.fake.Now = func() time.Time { return wednesday.Add(-time.Minute) } })
 	series, err := r.bars("1h", 1, wednesday)
-	r.must(err)
-	r.is("11 true", time.Unix(series.Bars.Time[0], 0).UTC().Hour(), series.Forming)
+	r.Must(err)
+	r.Is("11 true", time.Unix(series.Bars.Time[0], 0).UTC().Hour(), series.Forming)
 }

@@ -23,8 +23,8 @@ type changes struct {
 	tightening bool
 }
 
-// nearer reports whether stop a lets a position lose less than stop b. No stop is the furthest.
-func nearer(held api.Direction, a, b *api.Decimal) bool {
+// tighter reports whether stop a lets a position lose less than stop b. No stop is the furthest.
+func tighter(held api.Direction, a, b *api.Decimal) bool {
 	return a != nil && (b == nil || held.Gain(*b, *a).IsPositive())
 }
 
@@ -55,8 +55,9 @@ func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, ta
 	// A trailing stop may have moved since it was shown.
 	trailed := stop != nil && nowStop != nil && api.SamePrice(stop, position.StopLoss)
 	return b.setExits(ctx, i, trades, changes{
-		stop: change{!api.SamePrice(stop, nowStop) && !trailed, stop}, target: change{!api.SamePrice(target, nowTarget), target},
-		tightening: nearer(position.Side, stop, nowStop),
+		stop:       change{!api.SamePrice(stop, nowStop) && !trailed, stop},
+		target:     change{!api.SamePrice(target, nowTarget), target},
+		tightening: tighter(position.Side, stop, nowStop),
 	})
 }
 
@@ -74,7 +75,8 @@ func (b *Broker) setExits(ctx context.Context, i instrument, trades []trade, ask
 	changed := false
 	for _, t := range trades {
 		var body dependents
-		newStop := asked.stop.wanted && !api.SamePrice(asked.stop.level, t.stopLoss()) && (!asked.tightening || nearer(t.side(), asked.stop.level, t.stopLoss()))
+		newStop := asked.stop.wanted && !api.SamePrice(asked.stop.level, t.stopLoss()) &&
+			(!asked.tightening || tighter(t.side(), asked.stop.level, t.stopLoss()))
 		newTarget := asked.target.wanted && !api.SamePrice(asked.target.level, t.target)
 		if newStop {
 			body = t.withStop(stop, asked.stop.level == nil)
@@ -115,11 +117,15 @@ func (b *Broker) setDependents(ctx context.Context, tradeID string, body depende
 	var reply struct {
 		StopLossOrderCreatedCancelTransaction, TakeProfitOrderCreatedCancelTransaction *transaction
 	}
-	if _, err := b.client.Write(ctx, httpclient.Request{Method: http.MethodPut, Path: b.path("/trades/%s/orders", tradeID), JSON: body}, &reply); err != nil {
+	if _, err := b.client.Write(ctx, httpclient.Request{
+		Method: http.MethodPut, Path: b.path("/trades/%s/orders", tradeID), JSON: body,
+	}, &reply); err != nil {
 		return err
 	}
-	if cancel := cmp.Or(reply.StopLossOrderCreatedCancelTransaction, reply.TakeProfitOrderCreatedCancelTransaction); cancel != nil {
-		return api.Errorf(api.OutcomeUnknown, "OANDA cancelled the new exit of trade %s at once: %s", tradeID, httpclient.Redact(cancel.Reason))
+	if cancel := cmp.Or(reply.StopLossOrderCreatedCancelTransaction,
+		reply.TakeProfitOrderCreatedCancelTransaction); cancel != nil {
+		return api.Errorf(api.OutcomeUnknown, "OANDA cancelled the new exit of trade %s at once: %s", tradeID,
+			httpclient.Redact(cancel.Reason))
 	}
 	return nil
 }

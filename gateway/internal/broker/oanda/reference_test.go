@@ -29,7 +29,9 @@ func init() {
 func loadSpec(t *testing.T) *upstreamtest.Spec {
 	spec := upstreamtest.LoadSpec(t, "../../../../../shared/reference/brokers/data/oanda/v20.json")
 	schemas := spec.Documents[0].Components.Schemas
-	for name, kind := range map[string]string{"MarketOrderRequest": "MARKET", "LimitOrderRequest": "LIMIT", "StopOrderRequest": "STOP"} {
+	for name, kind := range map[string]string{
+		"MarketOrderRequest": "MARKET", "LimitOrderRequest": "LIMIT", "StopOrderRequest": "STOP",
+	} {
 		request := schemas[name].Value
 		request.Properties["type"] = openapi3.NewStringSchema().WithEnum(kind).NewRef()
 		request.WithoutAdditionalProperties()

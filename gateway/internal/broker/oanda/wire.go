@@ -12,14 +12,14 @@ import (
 // Replies are read by field name in any letter case. Requests hold numbers as strings.
 
 // traits are an account's own settings.
-type traits struct {
+type accountSettings struct {
 	HedgingEnabled bool
 	MarginRate     api.Decimal
 }
 
 // snapshot is a whole account at one moment.
 type snapshot struct {
-	traits
+	accountSettings
 	Currency, LastTransactionID                             string
 	Balance, NAV, UnrealizedPL, MarginUsed, MarginAvailable api.Decimal
 	Trades                                                  []trade
@@ -61,8 +61,8 @@ type extensions struct {
 	Comment string `json:"comment,omitempty"`
 }
 
-// ours returns a client id unless another program made it.
-func ours(clientID string) string {
+// ownClientID returns a client id unless another program made it.
+func ownClientID(clientID string) string {
 	if !broker.IsClientID(clientID) {
 		return ""
 	}

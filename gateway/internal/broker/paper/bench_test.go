@@ -13,9 +13,9 @@ import (
 func BenchmarkOrder(b *testing.B) {
 	for _, c := range []struct{ history, positions int }{{100, 0}, {100_000, 0}, {100, 9}} {
 		b.Run(fmt.Sprintf("history=%d/others=%d", c.history, c.positions), func(b *testing.B) {
-			w := newWorld(b)
+			w := newFixture(b)
 			w.options.Cash = number("1e12")
-			w.must(w.options.Store.Read(func(tx *store.Tx) error { return tx.Exec("PRAGMA synchronous = OFF") }))
+			w.Must(w.options.Store.Read(func(tx *store.Tx) error { return tx.Exec("PRAGMA synchronous = OFF") }))
 			for range c.history {
 				w.place("buy 1 DEMO-STOCK")
 			}
@@ -24,26 +24,26 @@ func BenchmarkOrder(b *testing.B) {
 			}
 			account, cursor := w.broker(), fmt.Sprint(c.history+c.positions)
 			for b.Loop() {
-				w.now = w.now.Add(time.Millisecond)
+				w.Advance(time.Millisecond)
 				w.account()
 				_, err := account.Terms(b.Context(), "DEMO-STOCK")
-				w.must(err)
+				w.Must(err)
 				w.place("buy 1 DEMO-STOCK")
 				_, cursor, err = account.Fills(b.Context(), cursor)
-				w.must(err)
+				w.Must(err)
 			}
 		})
 	}
 }
 
 func BenchmarkYearOfDowntime(b *testing.B) {
-	w := newWorld(b)
+	w := newFixture(b)
 	w.place("buy 1000 DEMO-FX sl=0.1")
 	account := w.broker()
 	account.LimitLosses(risk.LossLimits{number("3"), number("7"), number("12")}, nil)
 	for b.Loop() {
-		w.now = w.now.AddDate(1, 0, 0)
+		w.SetTime(w.Now().AddDate(1, 0, 0))
 		_, err := account.Account(b.Context())
-		w.must(err)
+		w.Must(err)
 	}
 }

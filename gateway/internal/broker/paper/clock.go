@@ -36,7 +36,7 @@ type clock struct {
 	LastLossAt, LossIdleSince time.Time `json:",omitzero"`
 }
 
-func (s *session) clockTime() time.Time {
+func (s *accountTx) clockTime() time.Time {
 	if s.Clock.OnBars {
 		return time.Unix(s.Clock.Bars, 0).UTC()
 	}
@@ -44,7 +44,7 @@ func (s *session) clockTime() time.Time {
 }
 
 // jumpClock sets the clock to the wall's, or to a time on bar files.
-func (s *session) jumpClock(onBars bool, to int64) {
+func (s *accountTx) jumpClock(onBars bool, to int64) {
 	before, lastLoss := s.clockTime(), s.lastLossAt()
 	if onBars && !s.Clock.OnBars {
 		s.restartIdleTime()
@@ -56,7 +56,7 @@ func (s *session) jumpClock(onBars bool, to int64) {
 	}
 }
 
-func (s *session) restartIdleTime() {
+func (s *accountTx) restartIdleTime() {
 	for i := range s.Clock.IdleSince {
 		s.Clock.IdleSince[i] = s.now
 	}
@@ -64,7 +64,7 @@ func (s *session) restartIdleTime() {
 }
 
 // hasOpen reports whether there is a position or an order in a symbol whose mark matches.
-func (s *session) hasOpen(matches func(*mark) bool) bool {
+func (s *accountTx) hasOpen(matches func(*mark) bool) bool {
 	for symbol, m := range s.Marks {
 		if matches(m) && s.isOpen(symbol) {
 			return true
@@ -76,7 +76,7 @@ func (s *session) hasOpen(matches func(*mark) bool) bool {
 func isLive(m *mark) bool { return !m.OnFile }
 
 // startClock comes before a catch-up.
-func (s *session) startClock() {
+func (s *accountTx) startClock() {
 	if !s.Clock.OnBars && len(s.Marks) > 0 && !s.hasOpen(isLive) {
 		s.endPeriods(s.now)
 		var latest int64
@@ -91,14 +91,14 @@ func (s *session) startClock() {
 	for i := range s.Losses {
 		period := &s.Losses[i]
 		if s.Clock.OnBars && s.now.Sub(s.Clock.IdleSince[i]) >= period.End.Sub(period.Start) {
-			period.StartProfit, period.Reached = s.standing().Profit, false
+			period.StartProfit, period.Reached = s.lossState().Profit, false
 			s.Clock.IdleSince[i], s.mustSave = s.now, true
 		}
 	}
 }
 
 // followOrder sets the clock by the prices that an order has been accepted at.
-func (s *session) followOrder(t *ticker) {
+func (s *accountTx) followOrder(t *ticker) {
 	if !t.Timeless {
 		if s.Clock.OnBars {
 			s.jumpClock(false, 0)
@@ -118,24 +118,26 @@ func (s *session) followOrder(t *ticker) {
 	}
 }
 
-func (s *session) inEra(at int64) bool { return max(at-s.Clock.Bars, s.Clock.Bars-at) <= sameEra }
+func (s *accountTx) inClockRange(at int64) bool {
+	return max(at-s.Clock.Bars, s.Clock.Bars-at) <= sameEra
+}
 
 // passTime comes before the bar that starts at to is matched. The symbol's bar before it started at from.
-func (s *session) passTime(t *ticker, from, to int64) {
+func (s *accountTx) passTime(t *ticker, from, to int64) {
 	if !t.Timeless {
 		s.endPeriods(time.Unix(min(to, s.now.Unix()), 0))
 		return
 	}
-	// A file of another era takes the clock over once nothing is open in the clock's own.
-	if s.Clock.OnBars && !s.inEra(from) && s.isOpen(key(t.Instrument.Symbol)) &&
-		!s.hasOpen(func(m *mark) bool { return s.inEra(m.Seen.Time) }) {
+	// A file from another period takes over the clock once nothing is open in the clock's own period.
+	if s.Clock.OnBars && !s.inClockRange(from) && s.isOpen(key(t.Instrument.Symbol)) &&
+		!s.hasOpen(func(m *mark) bool { return s.inClockRange(m.Seen.Time) }) {
 		s.jumpClock(true, from)
 	}
 	s.passBarTime(from, to)
 }
 
-func (s *session) passBarTime(from, to int64) {
-	if !s.Clock.OnBars || to <= s.Clock.Bars || !s.inEra(from) {
+func (s *accountTx) passBarTime(from, to int64) {
+	if !s.Clock.OnBars || to <= s.Clock.Bars || !s.inClockRange(from) {
 		return
 	}
 	if from > s.Clock.Bars {
@@ -147,14 +149,14 @@ func (s *session) passBarTime(from, to int64) {
 }
 
 // correctClock follows a bar whose date has been corrected to an earlier one.
-func (s *session) correctClock(from, to int64) {
+func (s *accountTx) correctClock(from, to int64) {
 	if s.Clock.OnBars && s.Clock.Bars == from && to < from {
 		s.jumpClock(true, to)
 	}
 }
 
 // finishClock comes after the bars of a catch-up, and brings the clock up to the present.
-func (s *session) finishClock(ctx context.Context) {
+func (s *accountTx) finishClock(ctx context.Context) {
 	if !s.Clock.OnBars {
 		s.endPeriods(s.now)
 		return
@@ -175,10 +177,10 @@ func (s *session) finishClock(ctx context.Context) {
 	}
 }
 
-func (s *session) noteLoss() { s.Clock.LastLossAt, s.Clock.LossIdleSince = s.clockTime(), s.now }
+func (s *accountTx) noteLoss() { s.Clock.LastLossAt, s.Clock.LossIdleSince = s.clockTime(), s.now }
 
 // lastLossAt counts the wall time without a new bar, if that is longer than the time on bars since the loss.
-func (s *session) lastLossAt() time.Time {
+func (s *accountTx) lastLossAt() time.Time {
 	byWall := s.clockTime().Add(s.Clock.LossIdleSince.Sub(s.now))
 	if s.Clock.OnBars && byWall.Before(s.Clock.LastLossAt) {
 		return byWall

@@ -11,7 +11,7 @@ import (
 
 func TestConformance(t *testing.T) {
 	brokertest.Run(t, func(t *testing.T) brokertest.Harness {
-		w, last := newWorld(t), map[string]string{"ABC": "100", "USDJPY": "150"}
+		w, last := newFixture(t), map[string]string{"ABC": "100", "USDJPY": "150"}
 		w.options.CommissionPct, w.options.SlippagePct = number("0.1"), number("0.01")
 		w.spread("USDJPY", "0.03")
 		for symbol, at := range last {
@@ -20,7 +20,7 @@ func TestConformance(t *testing.T) {
 		return brokertest.Harness{
 			Broker: w.broker(), Symbols: []string{"ABC", "USDJPY"},
 			Reconnect: func() broker.Broker {
-				w.must(w.options.Store.Close())
+				w.Must(w.options.Store.Close())
 				return w.broker()
 			},
 			Move: func(symbol string, to api.Decimal) {

@@ -14,8 +14,8 @@ const (
 	// suspectGap seconds, and by more than suspectGapRatio times the gap before that.
 	suspectGap      = 180 * api.Day
 	suspectGapRatio = 4
-	// quietFor is how long a file that the account does not know must be left alone before it is believed.
-	quietFor = time.Second
+	// stableFor is how long a file that the account does not know must be left alone before it is believed.
+	stableFor = time.Second
 )
 
 // checkedTape reads a tape, and refuses one from a bar file that shows an artefact and not a market.
@@ -27,7 +27,7 @@ func (r *rates) checkedTape(ctx context.Context, symbol string, from int64, seri
 	}
 	known := series
 	if known == nil {
-		known = r.book.latestHistory(&tape)
+		known = r.accountState.latestHistory(&tape)
 	}
 	if known != nil {
 		if err := known.checkLength(&tape); err != nil {
@@ -43,13 +43,13 @@ func (r *rates) checkedTape(ctx context.Context, symbol string, from int64, seri
 		return tape, err
 	}
 	if series == nil && (known == nil || known.checkSeries(&tape) != nil) {
-		return tape, r.awaitQuiet(ctx, &tape)
+		return tape, r.awaitStableFile(ctx, &tape)
 	}
 	return tape, nil
 }
 
 // latestHistory is the furthest that the account has read a tape's file, under any of its names, or nil.
-func (b *book) latestHistory(tape *feed.Tape) *history {
+func (b *accountState) latestHistory(tape *feed.Tape) *history {
 	latest := b.Histories[key(tape.Instrument.Symbol)]
 	for _, alias := range tape.Aliases {
 		other := b.Histories[key(alias)]
@@ -67,11 +67,12 @@ func checkEnding(tape *feed.Tape, known *history) error {
 	seenBefore := known != nil && known.Seen.Time == last.Time
 	if i := slices.IndexFunc(tape.Files, func(file feed.File) bool { return file.CutShort }); i >= 0 && !seenBefore {
 		return api.Errorf(api.BadData, "%s has just lost its newest rows, so it may be being rewritten; "+
-			"try again when they are back, or after %s if it is meant to end there", tape.Files[i].Name, feed.CutShortFor)
+			"try again when they are back, or after %s if it is meant to end there", tape.Files[i].Name,
+			feed.CutShortFor)
 	}
 	if !traded(last) {
 		return api.Errorf(api.BadData, "the last row of %s, at %s, has a price of 0 or less; "+
-			"correct or remove it, or add a later row", file.Name, stamp(last.Time))
+			"correct or remove it, or add a later row", file.Name, formatTime(last.Time))
 	}
 	if len(times) < 3 {
 		return nil
@@ -85,23 +86,24 @@ func checkEnding(tape *feed.Tape, known *history) error {
 	}
 	if last.Time-previous > max(longest, suspectGapRatio*(previous-times[len(times)-3])) {
 		return api.Errorf(api.BadData, "the last row of %s is dated %s, long after the one before, %s; "+
-			"correct its date, or add a later row if it is right", file.Name, stamp(last.Time), stamp(previous))
+			"correct its date, or add a later row if it is right", file.Name, formatTime(last.Time),
+			formatTime(previous))
 	}
 	return nil
 }
 
-// awaitQuiet refuses a tape whose file is still being written. One that is up to date
+// awaitStableFile refuses a tape whose file is still being written. One that is up to date
 // has no later rows to come, so a program may append to it as often as it likes.
-func (r *rates) awaitQuiet(ctx context.Context, tape *feed.Tape) error {
+func (r *rates) awaitStableFile(ctx context.Context, tape *feed.Tape) error {
 	file := fileNamed(tape, tape.Origin)
 	age := time.Since(file.Modified).Abs()
-	if age >= quietFor || r.now.Unix()-lastBar(file).Time <= file.Timeframe.Nominal()+api.Minute {
+	if age >= stableFor || r.now.Unix()-lastBar(file).Time <= file.Timeframe.Nominal()+api.Minute {
 		return nil
 	}
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(quietFor - age):
+	case <-time.After(stableFor - age):
 	}
 	again, err := r.tape(ctx, tape.Instrument.Symbol, feed.Latest)
 	if err != nil {
@@ -109,14 +111,14 @@ func (r *rates) awaitQuiet(ctx context.Context, tape *feed.Tape) error {
 	}
 	if now := fileNamed(&again, file.Name); now == nil || !now.Modified.Equal(file.Modified) {
 		return api.Errorf(api.BadData, "%s is still being written; try again once it has been left alone for %s",
-			file.Name, quietFor)
+			file.Name, stableFor)
 	}
 	return nil
 }
 
 // resumeFile sets a ticker on bar files to go on from its mark. The file that the mark was read from comes
 // first, for as long as it has bars that the file which gives the quote lacks, or has only in a coarser form.
-func (s *session) resumeFile(t *ticker) error {
+func (s *accountTx) resumeFile(t *ticker) error {
 	if len(t.Files) == 0 {
 		return nil
 	}
@@ -127,7 +129,7 @@ func (s *session) resumeFile(t *ticker) error {
 	}
 	if p := s.position(t.Instrument.Symbol); s.rewound(t) { // format 7 let a mark go back with its file
 		return api.Errorf(api.BadData, "%s ends before the position's own time, %s; add the rows up to then",
-			quoted.Name, stamp(p.Watch.Since))
+			quoted.Name, formatTime(p.Watch.Since))
 	}
 	if own == nil || own == quoted {
 		t.read(quoted)
@@ -135,7 +137,8 @@ func (s *session) resumeFile(t *ticker) error {
 	}
 	t.read(own)
 	t.then = quoted
-	if next := firstTraded(quoted.Bars, t.Seen.Time+t.SeenLength); next >= 0 && quoted.Timeframe.Nominal() < t.SeenLength {
+	if next := firstTraded(quoted.Bars, t.Seen.Time+t.SeenLength); next >= 0 &&
+		quoted.Timeframe.Nominal() < t.SeenLength {
 		count, _ := slices.BinarySearch(t.Bars.Time, quoted.Bars.Time[next])
 		t.Bars = t.Bars.Slice(0, count)
 	}
@@ -150,7 +153,7 @@ func (t *ticker) read(file *feed.File) {
 
 // followRedating moves the mark back if the date of its bar has been corrected,
 // and with it all that was set at that date, which would otherwise wait for it.
-func (s *session) followRedating(t *ticker, file *feed.File) {
+func (s *accountTx) followRedating(t *ticker, file *feed.File) {
 	i := t.redated(file.Bars)
 	if i < 0 {
 		return
@@ -176,7 +179,7 @@ func (s *session) followRedating(t *ticker, file *feed.File) {
 }
 
 // rememberFiles notes how far each bar file has been read.
-func (s *session) rememberFiles() {
+func (s *accountTx) rememberFiles() {
 	read := map[string]history{}
 	for _, t := range s.tickers {
 		if file := fileNamed(&t.Tape, t.SeenOrigin); file != nil {

@@ -27,7 +27,7 @@ func flat(prices ...string) (bars []string) {
 }
 
 // replace writes a symbol's file anew, and returns what puts the old one back.
-func (w *world) replace(symbol string, bars ...string) (restore func()) {
+func (w *fixture) replace(symbol string, bars ...string) (restore func()) {
 	old := w.rows[symbol]
 	w.rows[symbol] = nil
 	w.bars(symbol, bars...)
@@ -38,17 +38,17 @@ func (w *world) replace(symbol string, bars ...string) (restore func()) {
 }
 
 // redate changes part of the date of a file's last row.
-func (w *world) redate(symbol, from, to string) {
+func (w *fixture) redate(symbol, from, to string) {
 	last := &w.rows[symbol][len(w.rows[symbol])-1]
 	*last = strings.Replace(*last, from, to, 1)
 	w.bars(symbol)
 }
 
 // wantPrice checks the first position's price, and that its priceProblem has that text, or is empty for none.
-func (w *world) wantPrice(price, problem string) {
+func (w *fixture) wantPrice(price, problem string) {
 	w.Helper()
 	p := w.account().Positions[0]
-	w.want("the price", p.CurrentPrice, price)
+	w.Is(price, p.CurrentPrice)
 	if !strings.Contains(p.PriceProblem, problem) || problem == "" && p.PriceProblem != "" {
 		w.Fatalf("the price problem is %q, want %q", p.PriceProblem, problem)
 	}
@@ -70,7 +70,7 @@ func TestAnArtefactMovesNoMoneyAndSkipsNoStop(t *testing.T) {
 		"another series":  {flat("40", "40", "40", "40", "40", "40"), "another series"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newFixture(t)
 			w.bars("ABC", flat(past...)...)
 			w.place("buy 10 ABC sl=95 tp=150")
 			w.place("buy 1 ABC limit=60")
@@ -78,9 +78,9 @@ func TestAnArtefactMovesNoMoneyAndSkipsNoStop(t *testing.T) {
 			w.wantPrice("100", c.problem)
 			w.wantBalances("99000", "100000", "1000")
 			w.refused("sell 10 ABC", api.BrokerUnavailable, c.problem)
-			w.wantError(w.protect(price("45"), nil), api.BrokerUnavailable, c.problem)
+			w.Fails(w.protect(price("45"), nil), api.BrokerUnavailable, c.problem)
 			_, err := w.broker().Terms(t.Context(), "ABC")
-			w.wantError(err, api.BadData, c.problem)
+			w.Fails(err, api.BadData, c.problem)
 			restore()
 			w.wantPrice("100", "")
 			w.bars("ABC", "100 100 94 100")
@@ -90,7 +90,7 @@ func TestAnArtefactMovesNoMoneyAndSkipsNoStop(t *testing.T) {
 }
 
 func TestARowOfZerosIsPassedOver(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.place("buy 10 ABC sl=95")
 	w.bars("ABC", flat("0", "101")...)
@@ -100,7 +100,7 @@ func TestARowOfZerosIsPassedOver(t *testing.T) {
 }
 
 func TestAFlatAccountDoesNotBuyAtAnOldPrice(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.bars("ABC_1d", flat("50", "52", "54", "100")...)
 	w.place("buy 1 ABC")
 	w.place("sell 1 ABC")
@@ -115,14 +115,14 @@ func TestAFlatAccountDoesNotBuyAtAnOldPrice(t *testing.T) {
 }
 
 func TestAFileThatIsBeingRewrittenIsNotTradedForTheFirstTime(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.bars("ABC", flat(slices.Repeat([]string{"50"}, 400)...)...)
 	rows, path := w.rows["ABC"], filepath.Join(w.dir, "ABC.csv")
 	file, err := os.Create(path)
-	w.must(err)
+	w.Must(err)
 	defer file.Close()
 	_, err = file.WriteString("time,open,high,low,close,volume\n" + strings.Join(rows[:3], ""))
-	w.must(err)
+	w.Must(err)
 	stop, stopped := make(chan struct{}), make(chan error)
 	go func() {
 		for _, row := range rows[3:] {
@@ -139,14 +139,14 @@ func TestAFileThatIsBeingRewrittenIsNotTradedForTheFirstTime(t *testing.T) {
 	<-stopped
 
 	// The feed has now read more of it than this.
-	w.must(os.WriteFile(path, []byte("time,open,high,low,close,volume\n"+strings.Join(rows[:3], "")), 0o600))
+	w.Must(os.WriteFile(path, []byte("time,open,high,low,close,volume\n"+strings.Join(rows[:3], "")), 0o600))
 	w.refused("buy 1 ABC", api.BrokerUnavailable, "lost its newest rows")
 	w.bars("ABC")
 	w.place("buy 1 ABC")
 }
 
 func TestAMistypedDate(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.bars("ABC", "100 100 90 100")
 	w.redate("ABC", "2024-", "2025-")
@@ -165,7 +165,7 @@ func TestAMistypedDate(t *testing.T) {
 }
 
 func TestAFinerFileThatStartsLateHidesNoBar(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.place("buy 10 ABC sl=95")
 	w.place("buy 1 ABC limit=70")
@@ -178,7 +178,7 @@ func TestAFinerFileThatStartsLateHidesNoBar(t *testing.T) {
 }
 
 func TestAFinerFileOnAnotherScaleIsNotATrade(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.place("buy 10 ABC sl=95")
 	w.length = time.Hour
@@ -187,13 +187,13 @@ func TestAFinerFileOnAnotherScaleIsNotATrade(t *testing.T) {
 }
 
 func TestTheSameSeriesKeepsWorking(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.bars("ABC", "100 100 100 100", "100 100 100 100", "100 100 100 100", "100 101 90 100")
 	w.place("buy 10 ABC sl=95")
 
 	w.dir = t.TempDir()
 	folder, err := files.New(w.dir, barfile.Options{}, w.options.Now)
-	w.must(err)
+	w.Must(err)
 	w.market.Feeds = feed.NewChain(folder)
 	w.bars("ABC")
 	w.wantPrice("100", "")
@@ -206,7 +206,7 @@ func TestTheSameSeriesKeepsWorking(t *testing.T) {
 }
 
 func TestAFileThatStartsAfterTheMissedBarsWaitsForThem(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.place("buy 10 ABC sl=95")
 	w.bars("ABC", "100 100 90 100")
@@ -221,19 +221,19 @@ func TestAFileThatStartsAfterTheMissedBarsWaitsForThem(t *testing.T) {
 }
 
 func TestThePriceProblemGivesAFileThatLetsThePositionClose(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "1000")
 	w.place("buy 24 ABC sl=950")
 	w.replace("ABC", flat("100", "100", "100", "100")...)
 	lines := regexp.MustCompile(`"(.*)" and "(.*)"`).FindStringSubmatch(w.account().Positions[0].PriceProblem)
 	path := filepath.Join(w.dir, "ABC.csv")
-	w.must(os.WriteFile(path, []byte(lines[1]+"\n"+lines[2]+"\n"), 0o600))
+	w.Must(os.WriteFile(path, []byte(lines[1]+"\n"+lines[2]+"\n"), 0o600))
 	w.place("sell 24 ABC")
 	w.wantBalances("100000", "100000", "0")
 }
 
 func TestARateFileThatIsCutShortMarksNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.market.Overrides["ABC"] = marketdata.Override{Currency: new("GBP")}
 	w.list("ABC", "100")
 	w.bars("GBPUSD", flat("1", "1", "1", "2")...)
@@ -244,22 +244,22 @@ func TestARateFileThatIsCutShortMarksNothing(t *testing.T) {
 }
 
 func TestTheDemoRateDoesNotStandInForAFile(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.market.Overrides["ABC"] = marketdata.Override{Currency: new("EUR")}
 	w.list("ABC", "100")
 	w.list("EURUSD", "2")
 	w.place("buy 10 ABC")
-	w.must(os.Remove(filepath.Join(w.dir, "EURUSD.csv")))
+	w.Must(os.Remove(filepath.Join(w.dir, "EURUSD.csv")))
 	w.wantPrice("100", "EURUSD.csv gave the currency's rate")
 	w.wantBalances("98000", "100000", "2000")
 }
 
-func TestLooksAtDamagedFilesChangeNoFill(t *testing.T) {
+func TestReadsOfDamagedFilesChangeNoFill(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 10 {
-		clean, damaged := newWorld(t), newWorld(t)
+		clean, damaged := newFixture(t), newFixture(t)
 		bars := flat("60", "80", "100")
-		for _, w := range []*world{clean, damaged} {
+		for _, w := range []*fixture{clean, damaged} {
 			w.bars("ABC", bars...)
 			w.place("buy 10 ABC sl=92 tp=108")
 			w.place("buy 1 ABC limit=94")
@@ -275,7 +275,7 @@ func TestLooksAtDamagedFilesChangeNoFill(t *testing.T) {
 			bars = append(bars, fmt.Sprint(low+1, low+3, low, low+2))
 			clean.bars("ABC", bars[len(bars)-1])
 			damaged.bars("ABC", bars[len(bars)-1])
-			damaged.want("the fills", damaged.fills(), fmt.Sprint(clean.fills()))
+			damaged.Is(fmt.Sprint(clean.fills()), damaged.fills())
 		}
 	}
 }

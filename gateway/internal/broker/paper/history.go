@@ -81,7 +81,8 @@ func historyOf(file *feed.File, seen indicators.Bar) history {
 }
 
 func (h *history) equal(other *history) bool {
-	return other != nil && h.Seen == other.Seen && h.SeenOrigin == other.SeenOrigin && slices.Equal(h.Before, other.Before)
+	return other != nil && h.Seen == other.Seen && h.SeenOrigin == other.SeenOrigin &&
+		slices.Equal(h.Before, other.Before)
 }
 
 // ownFile is the tape's file that the history was read from, or nil. One that was renamed is known by its timeframe.
@@ -122,9 +123,11 @@ func (h *history) checkLength(tape *feed.Tape) error {
 		file = fileNamed(tape, tape.Origin)
 	}
 	if end := lastBar(file).Time; end < h.Seen.Time && h.redated(file.Bars) < 0 {
-		return api.Errorf(api.BadData, "%s ends at %s, but this account has seen its prices up to %s, so it is cut short "+
-			"or being rewritten; restore the later rows. To replay earlier bars, copy them to a file of another symbol, "+
-			"or use another account key", file.Name, stamp(end), stamp(h.Seen.Time))
+		return api.Errorf(api.BadData,
+			"%s ends at %s, but this account has seen its prices up to %s, so it is cut short "+
+				"or being rewritten; restore the later rows. To replay earlier bars, copy them to a file of another "+
+				"symbol, "+
+				"or use another account key", file.Name, formatTime(end), formatTime(h.Seen.Time))
 	}
 	return nil
 }
@@ -196,13 +199,15 @@ func differs(file *feed.File, ratios []float64) error {
 	}
 	factor := ratios[len(ratios)-1]
 	return api.Errorf(api.BadData, "the past prices in %s are %.4g times those that this account has seen, so it was "+
-		"rescaled, as after a split, or is another series; use the earlier file or --data folder, or divide its prices "+
-		"by that factor, until the symbol's position and orders are closed", file.Name, factor).Because(rescaledError{factor})
+		"rescaled, as after a split, or is another series; use the earlier file or --data folder, or divide "+
+		"its prices "+
+		"by that factor, until the symbol's position and orders are closed", file.Name,
+		factor).Because(rescaledError{factor})
 }
 
 func missingBar(file *feed.File, bar indicators.Bar) error {
 	return api.Errorf(api.BadData, "%s lacks the bar of %s, the last that this account has seen, so it may be another "+
-		"series or have missed bars; add the rows from then on, or check --data", file.Name, stamp(bar.Time))
+		"series or have missed bars; add the rows from then on, or check --data", file.Name, formatTime(bar.Time))
 }
 
 // checkOverlap holds a file against a bar of another timeframe, which lasts for length seconds:
@@ -218,19 +223,20 @@ func checkOverlap(file *feed.File, bar indicators.Bar, length int64, required bo
 	case low > high && required:
 		return missingBar(file, bar)
 	case low <= high && (low > bar.High*(1+revisionTolerance) || high < bar.Low*(1-revisionTolerance)):
-		return api.Errorf(api.BadData, "%s has prices of %g to %g at %s, where the symbol's earlier file has %g to %g, "+
-			"so it is rescaled or another series; remove it, or check --data",
-			file.Name, low, high, stamp(bar.Time), bar.Low, bar.High)
+		return api.Errorf(api.BadData,
+			"%s has prices of %g to %g at %s, where the symbol's earlier file has %g to %g, "+
+				"so it is rescaled or another series; remove it, or check --data",
+			file.Name, low, high, formatTime(bar.Time), bar.Low, bar.High)
 	}
 	return nil
 }
 
-// wayOut tells a user who no longer has the file how to get a price again.
-func (h *history) wayOut() string {
+// recoveryAdvice tells a user who no longer has the file how to get a price again.
+func (h *history) recoveryAdvice() string {
 	bar, price := h.Seen, decimal.NewFromFloat
 	return fmt.Sprintf("If the file is lost, write the two lines \"time,open,high,low,close\" and \"%s,%v,%v,%v,%v\" "+
 		"to %s, so that the position can be closed at its last price",
-		stamp(bar.Time), price(bar.Open), price(bar.High), price(bar.Low), price(bar.Close), h.SeenOrigin)
+		formatTime(bar.Time), price(bar.Open), price(bar.High), price(bar.Low), price(bar.Close), h.SeenOrigin)
 }
 
-func stamp(unix int64) string { return time.Unix(unix, 0).UTC().Format(time.RFC3339) }
+func formatTime(unix int64) string { return time.Unix(unix, 0).UTC().Format(time.RFC3339) }

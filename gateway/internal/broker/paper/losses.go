@@ -29,23 +29,23 @@ func (b *Broker) LimitLosses(limits risk.LossLimits, breaches map[string]time.Ti
 
 // ClearBreaches leaves the losses themselves as they are.
 func (b *Broker) ClearBreaches(ctx context.Context) error {
-	return b.visit(ctx, func(s *session) error {
+	return b.transact(ctx, func(s *accountTx) error {
 		s.Losses.SetBreaches(nil, s.now)
 		if s.policy != nil {
-			s.Losses.Check(s.policy.limits, s.standing())
+			s.Losses.Check(s.policy.limits, s.lossState())
 		}
 		s.changes++
 		return nil
 	})
 }
 
-// standing takes equity for the profit, since a paper account has no deposits or withdrawals.
-func (s *session) standing() risk.Standing {
+// lossState takes equity for the profit, since a paper account has no deposits or withdrawals.
+func (s *accountTx) lossState() risk.Standing {
 	balances, _ := s.balances()
 	return risk.Standing{Equity: balances.Equity, Profit: balances.Equity}
 }
 
-func (s *session) losses(equity api.Decimal) *broker.Losses {
+func (s *accountTx) losses(equity api.Decimal) *broker.Losses {
 	return &broker.Losses{
 		Periods: s.Losses, Standing: risk.Standing{Equity: equity, Profit: equity},
 		Now: s.clockTime(), LastLossAt: s.lastLossAt(), OnBars: s.Clock.OnBars,
@@ -53,22 +53,22 @@ func (s *session) losses(equity api.Decimal) *broker.Losses {
 }
 
 // endPeriods starts anew each loss period that has ended by then, at the prices matched so far.
-func (s *session) endPeriods(now time.Time) {
+func (s *accountTx) endPeriods(now time.Time) {
 	if !s.Losses.Due(now) {
 		return
 	}
-	profit := s.standing().Profit
+	profit := s.lossState().Profit
 	s.Losses.Advance(now, func(time.Time) api.Decimal { return profit })
 	s.mustSave, s.nearLimit.at = true, -1
 }
 
 // checkLosses cancels the working entries if a loss limit has just been reached.
 // It counts equity exactly only when the estimate has used up half of the room that was left.
-func (s *session) checkLosses() {
+func (s *accountTx) checkLosses() {
 	if s.policy == nil || s.nearLimit.holds(s.changes) {
 		return
 	}
-	now := s.standing()
+	now := s.lossState()
 	s.enforceLosses(now)
 	room := math.Inf(1)
 	if headroom, ok := s.Losses.Headroom(s.policy.limits, now); ok {
@@ -78,7 +78,7 @@ func (s *session) checkLosses() {
 }
 
 // enforceLosses is checkLosses with no estimate.
-func (s *session) enforceLosses(now risk.Standing) {
+func (s *accountTx) enforceLosses(now risk.Standing) {
 	if s.policy == nil {
 		return
 	}
@@ -95,7 +95,7 @@ func (s *session) enforceLosses(now risk.Standing) {
 }
 
 // isEntry reports whether an order, or one of its legs, would open or add to a position.
-func (s *session) isEntry(o *order) bool {
+func (s *accountTx) isEntry(o *order) bool {
 	if o.Legs == nil {
 		return s.opening(o).IsPositive()
 	}
@@ -104,7 +104,7 @@ func (s *session) isEntry(o *order) bool {
 
 // startLosses begins the loss periods of a new account, or works them out for one of format 7, which had none.
 // Its fills were stamped by the wall's clock. The periods are those of its last save, and a catch-up ends them.
-func (s *session) startLosses(ctx context.Context) error {
+func (s *accountTx) startLosses(ctx context.Context) error {
 	if s.Losses.Started() {
 		return nil
 	}
@@ -134,8 +134,8 @@ func (s *session) startLosses(ctx context.Context) error {
 
 // equityAt takes out of the saved equity what has been gained since start. For a position
 // that is older than that, it needs the price at start, which only a live feed can give.
-func (s *session) equityAt(ctx context.Context, start time.Time, fills []broker.Fill) api.Decimal {
-	equity, filled := s.standing().Equity, map[string]api.Decimal{}
+func (s *accountTx) equityAt(ctx context.Context, start time.Time, fills []broker.Fill) api.Decimal {
+	equity, filled := s.lossState().Equity, map[string]api.Decimal{}
 	for _, f := range fills {
 		if !f.Time.Before(start) {
 			equity = equity.Sub(f.RealizedPnl).Add(f.Commission)

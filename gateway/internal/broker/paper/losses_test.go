@@ -11,14 +11,14 @@ import (
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
-func limitedWorld(t *testing.T) *world {
-	w := newWorld(t)
+func limitedWorld(t *testing.T) *fixture {
+	w := newFixture(t)
 	w.limits = &risk.LossLimits{number("3"), number("7"), number("12")}
 	return w
 }
 
 // losses gives the day's, week's and month's loss in percent, and the limits that were reached.
-func (w *world) losses() string {
+func (w *fixture) losses() string {
 	losses := w.account().Losses
 	var used []string
 	for _, period := range losses.Periods {
@@ -27,13 +27,13 @@ func (w *world) losses() string {
 	return fmt.Sprint(used, slices.Sorted(maps.Keys(losses.Periods.Breaches())))
 }
 
-func (w *world) wantLosses(want string) {
+func (w *fixture) wantLosses(want string) {
 	w.Helper()
-	w.want("the losses", w.losses(), want)
+	w.Is(want, w.losses())
 }
 
 // stopOut loses 200 × (100 − at) on the next bar of a symbol that is at 100.
-func (w *world) stopOut(symbol, at string) {
+func (w *fixture) stopOut(symbol, at string) {
 	w.place("buy 200 " + symbol + " sl=" + at)
 	w.bars(symbol, "100 100 "+at+" 100")
 	w.account()
@@ -55,11 +55,11 @@ func TestAFileThatNeverGrowsLocksForOnePeriod(t *testing.T) {
 	w := limitedWorld(t)
 	w.list("ABC", "100")
 	w.stopOut("ABC", "60")
-	w.now = w.now.Add(24*time.Hour - time.Second)
+	w.Advance(24*time.Hour - time.Second)
 	w.wantLosses("[8 8 8] [maxDailyLossPct maxWeeklyLossPct]")
-	w.now = w.now.Add(time.Second)
+	w.Advance(time.Second)
 	w.wantLosses("[0 8 8] [maxWeeklyLossPct]")
-	w.now = w.now.AddDate(0, 0, 6)
+	w.SetTime(w.Now().AddDate(0, 0, 6))
 	w.wantLosses("[0 0 8] []")
 }
 
@@ -75,7 +75,7 @@ func TestNoOrderResetsAPeriod(t *testing.T) {
 		resting := w.place("buy 1 " + symbol + " limit=1")
 		w.wantLosses("[2 2 2] []")
 		if symbol == "DEMO-STOCK" || random.IntN(2) == 0 {
-			w.must(w.broker().Cancel(t.Context(), resting))
+			w.Must(w.broker().Cancel(t.Context(), resting))
 		}
 	}
 }
@@ -97,7 +97,7 @@ func TestARestingEntryDoesNotFillAfterALimitInOneCatchUp(t *testing.T) {
 	resting := w.place("buy 1 XYZ limit=90")
 	w.bars("ABC", flat("80", "100", "100")...)
 	w.bars("XYZ", flat("100", "100", "90")...)
-	w.want("the entry", w.order(resting).Reason, "trading stopped: the limit maxDailyLossPct was reached")
+	w.Is("trading stopped: the limit maxDailyLossPct was reached", w.order(resting).Reason)
 	w.wantLosses("[0 0 0] []")
 }
 
@@ -115,7 +115,7 @@ func TestBarsAppendedAtOnceGiveTheSameAsOneAtATime(t *testing.T) {
 	for range 12 {
 		atOnce, inTurn := limitedWorld(t), limitedWorld(t)
 		length := []time.Duration{24 * time.Hour, 6 * time.Hour}[random.IntN(2)]
-		for _, w := range []*world{atOnce, inTurn} {
+		for _, w := range []*fixture{atOnce, inTurn} {
 			w.length = length
 			w.list("ABC", "100")
 			w.list("XYZ", "100")
@@ -134,24 +134,24 @@ func TestBarsAppendedAtOnceGiveTheSameAsOneAtATime(t *testing.T) {
 			}
 			inTurn.account()
 		}
-		atOnce.want("the result", fmt.Sprint(atOnce.fills(), atOnce.losses()), fmt.Sprint(inTurn.fills(), inTurn.losses()))
+		atOnce.Is(fmt.Sprint(inTurn.fills(), inTurn.losses()), fmt.Sprint(atOnce.fills(), atOnce.losses()))
 	}
 }
 
 func TestTheTimeSinceALossFollowsTheBars(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.length = time.Hour
 	w.list("ABC", "100")
 	w.stopOut("ABC", "99")
 	want := func(since string) {
 		w.Helper()
 		losses := w.account().Losses
-		w.want("the time since the loss", losses.Now.Sub(losses.LastLossAt), since)
+		w.Is(since, losses.Now.Sub(losses.LastLossAt))
 	}
 	want("0s")
 	w.bars("ABC", flat("100", "100")...)
 	want("2h0m0s")
-	w.now = w.now.Add(3 * time.Hour) // with no new bar
+	w.Advance(3 * time.Hour) // with no new bar
 	want("3h0m0s")
 	w.place("buy 1 DEMO-STOCK limit=1")
 	want("3h0m0s")

@@ -26,36 +26,38 @@ func margin(worth, leverage api.Decimal) api.Decimal {
 // valuation is a position at its mark. All but price is in the account's currency.
 type valuation struct{ price, profit, margin, equity api.Decimal }
 
-func (s *session) valuation(p *position) valuation {
+func (s *accountTx) valuation(p *position) valuation {
 	m := s.Marks[key(p.Symbol)]
 	v := valuation{price: closingPrice(p.Side, m.Bid, m.Ask)}
 	proceeds := p.Quantity.Mul(v.price)
 	worth := convert(proceeds, m.Rate)
 	v.profit, v.margin = p.profit(p.Cost, p.Booked, proceeds, m.Rate), margin(worth, p.Leverage)
 	if p.Option != nil {
-		v.margin = decimal.Zero // see optionMargin
+		v.margin = decimal.Zero // observe optionMargin
 	}
-	if v.equity = v.profit; !leveraged(p.Leverage) {
+	v.equity = v.profit
+	if !leveraged(p.Leverage) {
 		v.equity = signed(p.Side, worth)
 	}
 	return v
 }
 
 // balances leaves out Available. The valuations are in the order of Positions.
-func (s *session) balances() (api.Balances, []valuation) {
-	s.remark()
+func (s *accountTx) balances() (api.Balances, []valuation) {
+	s.markToMarket()
 	sum := api.Balances{Currency: s.Currency, Cash: s.Cash, Equity: s.Cash, MarginUsed: s.optionMargin()}
 	valuations := make([]valuation, len(s.Positions))
 	for i, p := range s.Positions {
 		v := s.valuation(p)
-		sum.Equity, sum.MarginUsed, sum.UnrealizedPnl = sum.Equity.Add(v.equity), sum.MarginUsed.Add(v.margin), sum.UnrealizedPnl.Add(v.profit)
+		sum.Equity, sum.MarginUsed, sum.UnrealizedPnl =
+			sum.Equity.Add(v.equity), sum.MarginUsed.Add(v.margin), sum.UnrealizedPnl.Add(v.profit)
 		valuations[i] = v
 	}
 	return sum, valuations
 }
 
 // reserved is the margin that working entries would take.
-func (s *session) reserved() (sum api.Decimal) {
+func (s *accountTx) reserved() (sum api.Decimal) {
 	for _, o := range s.Working {
 		if o.Option != nil {
 			sum = sum.Add(o.Reserves)
@@ -66,7 +68,7 @@ func (s *session) reserved() (sum api.Decimal) {
 	return sum
 }
 
-func (s *session) account() broker.Account {
+func (s *accountTx) account() broker.Account {
 	balances, valuations := s.balances()
 	balances.Available = decimal.Max(decimal.Zero, balances.Equity.Sub(balances.MarginUsed).Sub(s.reserved()))
 	account := broker.Account{Balances: balances, Losses: s.losses(balances.Equity)}
@@ -75,7 +77,8 @@ func (s *session) account() broker.Account {
 		account.Positions = append(account.Positions, broker.Position{
 			Position: api.Position{
 				PositionID: p.ID, Symbol: p.Symbol, Side: p.Side, Quantity: p.Quantity, AveragePrice: p.Average,
-				StopLoss: p.Stop, TakeProfit: p.Target, UnrealizedPnl: v.profit, CurrentPrice: v.price, PriceProblem: s.priceProblem(p),
+				StopLoss: p.Stop, TakeProfit: p.Target, UnrealizedPnl: v.profit, CurrentPrice: v.price,
+				PriceProblem: s.priceProblem(p),
 			},
 			Class: p.Class, Option: p.Option, Margin: v.margin, Holding: p.Side == api.Long && !leveraged(p.Leverage),
 		})
@@ -86,9 +89,9 @@ func (s *session) account() broker.Account {
 	return account
 }
 
-// afford checks that there is margin for o to fill at price. While it is being
+// checkMargin checks that there is margin for o to fill at price. While it is being
 // placed, other working entries count too.
-func (s *session) afford(t *ticker, o *order, price api.Decimal, placing bool) error {
+func (s *accountTx) checkMargin(t *ticker, o *order, price api.Decimal, placing bool) error {
 	opening := s.opening(o)
 	if !opening.IsPositive() {
 		return nil
@@ -96,7 +99,7 @@ func (s *session) afford(t *ticker, o *order, price api.Decimal, placing bool) e
 	if o.Option != nil {
 		trade := options.Book{{Terms: o.Option, Quantity: signed(o.Side.Direction(), o.Quantity), Price: price}}
 		o.Reserves = decimal.Max(decimal.Zero, s.addedMargin(trade, t.Rate))
-		return s.affordOptions(trade, t.Rate, placing)
+		return s.checkOptionMargin(trade, t.Rate, placing)
 	}
 	balances, _ := s.balances()
 	used, leverage, reserved := balances.MarginUsed, t.Instrument.Leverage, decimal.Zero
@@ -115,7 +118,8 @@ func (s *session) afford(t *ticker, o *order, price api.Decimal, placing bool) e
 	if needed.LessThanOrEqual(free) {
 		return nil
 	}
-	return rejected("not enough margin: the order needs %s %s (%s × %s × rate %s ÷ leverage %s + commission %s), but %s is free (equity %s − positions %s − working orders %s)",
+	return broker.Rejected("not enough margin: the order needs %s %s (%s × %s × rate %s ÷ leverage %s + commission "+
+		"%s), but %s is free (equity %s − positions %s − working orders %s)",
 		needed.RoundUp(2), s.Currency, opening, price, rate.Round(moneyPlaces), leverage, commission.Round(2),
 		free.RoundFloor(2), balances.Equity.Round(2), used.Round(2), reserved.Round(2))
 }
@@ -134,7 +138,7 @@ type exposure struct {
 	gain, from float64
 }
 
-func (s *session) estimate(room float64) estimate {
+func (s *accountTx) estimate(room float64) estimate {
 	made := estimate{at: s.changes, room: room}
 	for _, p := range s.Positions {
 		if t := s.tickerOf(p.Symbol); t != nil && !s.rewound(t) {
@@ -155,12 +159,14 @@ func (e *estimate) holds(changes int) bool {
 }
 
 // checkSolvency closes every position, and cancels every order, once equity is used up.
-func (s *session) checkSolvency() {
+func (s *accountTx) checkSolvency() {
 	if s.nearInsolvency.holds(s.changes) {
 		return
 	}
 	s.nearInsolvency = estimate{at: s.changes}
-	if !slices.ContainsFunc(s.Positions, func(p *position) bool { return p.Side == api.Short || leveraged(p.Leverage) }) {
+	if !slices.ContainsFunc(s.Positions, func(p *position) bool {
+		return p.Side == api.Short || leveraged(p.Leverage)
+	}) {
 		return
 	}
 	if balances, _ := s.balances(); balances.Equity.IsPositive() {
@@ -175,6 +181,7 @@ func (s *session) checkSolvency() {
 		for len(s.Working) > 0 {
 			s.end(s.Working[0], api.OrderCancelled, "the account's equity was used up")
 		}
-		s.closeOut(t, p, s.worsen(t, p.Side == api.Short, closingPrice(p.Side, t.Bid, t.Ask), true), "marginCall")
+		s.closeOut(t, p, s.applySlippage(t, p.Side == api.Short, closingPrice(p.Side, t.Bid, t.Ask), true),
+			"marginCall")
 	}
 }

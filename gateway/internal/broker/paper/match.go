@@ -65,13 +65,14 @@ func (o *order) level() level {
 	return l
 }
 
-func (s *session) levels(t *ticker) []level {
+func (s *accountTx) levels(t *ticker) []level {
 	if t.levelsAt == s.changes {
 		return t.levels
 	}
 	t.levels, t.levelsAt = nil, s.changes
 	if p := s.position(t.Instrument.Symbol); p != nil && (p.Stop != nil || p.Target != nil) {
-		t.levels = append(t.levels, level{watch: &p.Watch, buy: p.Side == api.Short, stop: float(p.Stop), limit: float(p.Target)})
+		t.levels = append(t.levels,
+			level{watch: &p.Watch, buy: p.Side == api.Short, stop: float(p.Stop), limit: float(p.Target)})
 	}
 	for _, o := range s.Working {
 		held := s.options.HoldTriggers && o.GTT && o.Closes == ""
@@ -106,11 +107,13 @@ func (t *ticker) test(l level, bar indicators.Bar) (hit, bool) {
 	if reason == fill.NotFilled {
 		return hit{}, false
 	}
-	return hit{level: l, stopped: reason == fill.StopLoss, price: price, last: t.shift(price, -t.offset(l.buy)), within: bar}, true
+	return hit{
+		level: l, stopped: reason == fill.StopLoss, price: price, last: t.shift(price, -t.offset(l.buy)), within: bar,
+	}, true
 }
 
 // match fills all that a step reaches, one at a time, since each fill changes what is left.
-func (s *session) match(t *ticker, at step) {
+func (s *accountTx) match(t *ticker, at step) {
 	s.expire(t, func(o *order) bool { return o.Expires != 0 && at.Time >= o.Expires })
 	for {
 		first, ok := s.firstHit(t, at)
@@ -125,7 +128,7 @@ func (s *session) match(t *ticker, at step) {
 	s.expire(t, func(o *order) bool { return o.Expires == 0 && !at.continues && at.Time > o.Placed })
 }
 
-func (s *session) expire(t *ticker, due func(*order) bool) {
+func (s *accountTx) expire(t *ticker, due func(*order) bool) {
 	for _, l := range s.levels(t) {
 		if l.order != nil && l.order.TIF == api.ForDay && due(l.order) {
 			s.end(l.order, api.Expired, "its day ended")
@@ -135,7 +138,7 @@ func (s *session) expire(t *ticker, due func(*order) bool) {
 
 // firstHit takes a bar to go from its open, first against the position and
 // then the other way. Of equals, the position's exits come first, then older orders.
-func (s *session) firstHit(t *ticker, at step) (hit, bool) {
+func (s *accountTx) firstHit(t *ticker, at step) (hit, bool) {
 	var hits []hit
 	for _, l := range s.levels(t) {
 		bar := at.Bar
@@ -180,11 +183,11 @@ func (h *hit) after() indicators.Bar {
 }
 
 // price is what a hit fills at: slipped if it takes the market, and on the tick, against the trader.
-func (s *session) price(t *ticker, h hit) api.Decimal {
-	return s.worsen(t, h.buy, decimal.NewFromFloat(h.price), h.stopped)
+func (s *accountTx) price(t *ticker, h hit) api.Decimal {
+	return s.applySlippage(t, h.buy, decimal.NewFromFloat(h.price), h.stopped)
 }
 
-func (s *session) worsen(t *ticker, buy bool, price api.Decimal, slips bool) api.Decimal {
+func (s *accountTx) applySlippage(t *ticker, buy bool, price api.Decimal, slips bool) api.Decimal {
 	if slips && !s.options.SlippagePct.IsZero() {
 		slip := sizing.PercentOf(price, s.options.SlippagePct)
 		if !buy {
@@ -200,7 +203,7 @@ func (s *session) worsen(t *ticker, buy bool, price api.Decimal, slips bool) api
 	return decimal.Max(ticks, one).Mul(tick)
 }
 
-func (s *session) execute(t *ticker, h hit, bar indicators.Bar) {
+func (s *accountTx) execute(t *ticker, h hit, bar indicators.Bar) {
 	o, rest := h.order, h.after()
 	if o != nil && o.Type == api.StopLimit && !o.Triggered {
 		o.Triggered, o.Watch = true, watch{Since: bar.Time, rest: &rest}
@@ -209,7 +212,8 @@ func (s *session) execute(t *ticker, h hit, bar indicators.Bar) {
 	}
 	reason := ""
 	if o == nil || o.Type == api.OCO {
-		if reason = "takeProfit"; h.stopped {
+		reason = "takeProfit"
+		if h.stopped {
 			reason = "stopLoss"
 		}
 	}
@@ -224,9 +228,9 @@ func (s *session) execute(t *ticker, h hit, bar indicators.Bar) {
 	if behind {
 		t.markNear(h.last)
 	}
-	err := s.afford(t, o, price, false)
+	err := s.checkMargin(t, o, price, false)
 	if s.isEntry(o) {
-		s.enforceLosses(s.standing())
+		s.enforceLosses(s.lossState())
 	}
 	t.behind = behind
 	if o.Status.Final() { // a loss limit has cancelled it
@@ -237,12 +241,12 @@ func (s *session) execute(t *ticker, h hit, bar indicators.Bar) {
 		return
 	}
 	if p := s.fillOrder(t, o, price, reason); p != nil {
-		p.arm(o, h, bar)
+		p.attachExits(o, h, bar)
 	}
 }
 
-// arm gives a position the exits of the entry that has just filled into it.
-func (p *position) arm(entry *order, h hit, bar indicators.Bar) {
+// attachExits gives a position the exits of the entry that has just filled into it.
+func (p *position) attachExits(entry *order, h hit, bar indicators.Bar) {
 	if bar.Time < p.Watch.Since && entry.StopLoss == nil && entry.TakeProfit == nil {
 		return // a feed that has fallen behind must not wake the old exits
 	}

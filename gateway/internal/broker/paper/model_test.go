@@ -15,7 +15,7 @@ import (
 // model keeps its own books from nothing but the fills. It holds no averages: a
 // symbol's profit is what was received, less what was paid, plus what is held.
 type model struct {
-	*world
+	*fixture
 	random  *rand.Rand
 	cursor  string
 	symbols map[string]*holding
@@ -37,16 +37,23 @@ type holding struct {
 var modelSymbols = []string{"ABC", "CFD", "DEMO-COIN", "DEMO-FX"}
 
 func TestNoSequenceMakesOrLosesMoney(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes 3,000 random steps")
+	}
 	counts := map[string]int{}
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := &model{
-				world: newWorld(t), random: rand.New(rand.NewPCG(seed, 1)), cash: number("100000"), counts: counts,
+				fixture: newFixture(t), random: rand.New(rand.NewPCG(seed, 1)), cash: number("100000"), counts: counts,
 				placed: map[string]broker.Request{}, ended: map[string]bool{},
-				symbols: map[string]*holding{"ABC": {cents: 100_00}, "CFD": {cents: 100_00, leveraged: true}, "DEMO-COIN": {}, "DEMO-FX": {leveraged: true}},
+				symbols: map[string]*holding{
+					"ABC": {cents: 100_00}, "CFD": {cents: 100_00, leveraged: true}, "DEMO-COIN": {},
+					"DEMO-FX": {leveraged: true},
+				},
 			}
 			if seed%2 == 1 {
-				m.options.CommissionPct, m.options.CommissionPerOrder, m.options.SlippagePct = number("0.07"), number("0.35"), number("0.013")
+				m.options.CommissionPct, m.options.CommissionPerOrder, m.options.SlippagePct =
+					number("0.07"), number("0.35"), number("0.013")
 				m.spread("CFD", "0.03")
 			}
 			m.list("ABC", "100")
@@ -58,17 +65,19 @@ func TestNoSequenceMakesOrLosesMoney(t *testing.T) {
 				}
 			}
 			for _, o := range m.check().Working {
-				m.must(m.broker().Cancel(t.Context(), broker.Ref{ID: o.ID}))
+				m.Must(m.broker().Cancel(t.Context(), broker.Ref{ID: o.ID}))
 			}
 			for _, p := range m.check().Positions {
 				m.place(fmt.Sprintf("%s %s %s closes=%s", p.Side.Closing(), p.Quantity, p.Symbol, p.PositionID))
 			}
-			m.want("positions at the end", len(m.check().Positions), "0")
+			m.Is("0", len(m.check().Positions))
 			m.wantBalances(m.cash.String(), number("100000").Add(m.realised).String(), "0")
 		})
 	}
 	t.Log(counts)
-	for _, event := range []string{"market", "limit", "stop", "stopLimit", "oco", "stopLoss", "takeProfit", "marginCall", "refused"} {
+	for _, event := range []string{
+		"market", "limit", "stop", "stopLimit", "oco", "stopLoss", "takeProfit", "marginCall", "refused",
+	} {
 		if counts[event] == 0 {
 			t.Errorf("no sequence reached %s", event)
 		}
@@ -80,7 +89,7 @@ func pick[Item any](m *model, items ...Item) Item { return items[m.random.IntN(l
 func (m *model) act() {
 	symbol := pick(m, modelSymbols...)
 	terms, err := m.broker().Terms(m.Context(), symbol)
-	m.must(err)
+	m.Must(err)
 	// near is up to 3% above the market for 1, or below it for -1.
 	near := func(direction int64) *api.Decimal {
 		level := terms.Quote.Last.Mul(decimal.New(10_000+direction*m.random.Int64N(300), -4))
@@ -101,18 +110,19 @@ func (m *model) act() {
 	default:
 		for _, p := range m.check().Positions {
 			if p.Symbol == symbol {
-				err = m.broker().Protect(m.Context(), p, pick(m, nil, near(-1), near(1)), pick(m, nil, near(-1), near(1)))
+				err = m.broker().Protect(m.Context(), p, pick(m, nil, near(-1), near(1)),
+					pick(m, nil, near(-1), near(1)))
 			}
 		}
 	}
 	if err != nil {
-		m.wantError(err, api.BrokerRejected, "")
+		m.Fails(err, api.BrokerRejected, "")
 		m.counts["refused"]++
 	}
 }
 
 func (m *model) movePrices() {
-	m.now = m.now.Add(pick(m, time.Second, time.Minute, 5*time.Hour))
+	m.Advance(pick(m, time.Second, time.Minute, 5*time.Hour))
 	for _, symbol := range modelSymbols[:2] {
 		h := m.symbols[symbol]
 		swing := func(percent int) int { return m.random.IntN(h.cents*percent/100 + 1) }
@@ -134,7 +144,8 @@ func (m *model) randomOrder(terms broker.Market, near func(int64) *api.Decimal) 
 	}
 	worth := decimal.NewFromInt(m.random.Int64N(pick[int64](m, 3000, 10_000, 90_000))).Mul(terms.Instrument.Leverage)
 	r.Quantity = worth.DivRound(terms.Quote.Last.Mul(terms.Instrument.Step), 0).Mul(terms.Instrument.Step)
-	r.Type, r.TIF = pick(m, api.Market, api.Market, api.Limit, api.Stop, api.StopLimit, api.OCO), pick(m, api.GTC, api.GTC, api.ForDay, api.IOC)
+	r.Type, r.TIF = pick(m, api.Market, api.Market, api.Limit, api.Stop, api.StopLimit, api.OCO),
+		pick(m, api.GTC, api.GTC, api.ForDay, api.IOC)
 	if h := m.symbols[r.Symbol]; h.units.Sign() == -int(up) || m.random.IntN(10) == 0 {
 		r.Closes = pick(m, "", h.positionID)
 	}
@@ -172,7 +183,7 @@ func (m *model) insist(ok bool, what string, evidence any) {
 	}
 }
 
-func (m *model) book(f broker.Fill) {
+func (m *model) accountState(f broker.Fill) {
 	h, units := m.symbols[f.Symbol], f.Quantity
 	if f.Side.Direction() == api.Short {
 		units = units.Neg()
@@ -180,20 +191,26 @@ func (m *model) book(f broker.Fill) {
 	request, reduces := m.placed[f.ClientID], h.units.Sign() == -units.Sign()
 	m.counts[string(request.Type)]++
 	m.counts[f.Reason]++
-	onlyReduces := f.ClientID == "" || request.Closes != "" || f.Side == api.BuyToCover || f.Side == api.Sell && !h.leveraged
+	onlyReduces := f.ClientID == "" || request.Closes != "" || f.Side == api.BuyToCover ||
+		f.Side == api.Sell && !h.leveraged
 	m.insist(reduces || !onlyReduces, "an exit opened a position", f)
 	m.insist(!reduces || f.Quantity.LessThanOrEqual(h.units.Abs()), "a fill crossed flat", f)
 	m.insist(request.Closes == "" || request.Closes == f.PositionID, "an exit reduced another position", f)
-	m.insist(!m.ended[f.PositionID] && (h.units.IsZero() || h.positionID == f.PositionID), "a fill has the wrong position", f)
-	m.insist(request.LimitPrice == nil || !f.Side.Direction().Gain(f.Price, *request.LimitPrice).IsNegative(), "a fill is worse than its limit", f)
-	m.insist(request.Type != api.Stop || !f.Side.Direction().Gain(*request.StopPrice, f.Price).IsNegative(), "a fill is better than its stop", f)
+	m.insist(!m.ended[f.PositionID] &&
+		(h.units.IsZero() || h.positionID == f.PositionID), "a fill has the wrong position", f)
+	m.insist(request.LimitPrice == nil ||
+		!f.Side.Direction().Gain(f.Price, *request.LimitPrice).IsNegative(), "a fill is worse than its limit", f)
+	m.insist(request.Type != api.Stop ||
+		!f.Side.Direction().Gain(*request.StopPrice, f.Price).IsNegative(), "a fill is better than its stop", f)
 	perOrder := f.Commission.Sub(f.Quantity.Mul(f.Price).Mul(m.options.CommissionPct).Shift(-2))
 	m.insist(perOrder.IsZero() || perOrder.Equal(m.options.CommissionPerOrder), "the commission is wrong", f)
 
 	paid := units.Mul(f.Price)
-	h.units, h.flow, h.realised, h.positionID = h.units.Add(units), h.flow.Sub(paid), h.realised.Add(f.RealizedPnl), f.PositionID
+	h.units, h.flow, h.realised, h.positionID =
+		h.units.Add(units), h.flow.Sub(paid), h.realised.Add(f.RealizedPnl), f.PositionID
 	m.commissions, m.realised = m.commissions.Add(f.Commission), m.realised.Add(f.RealizedPnl).Sub(f.Commission)
-	if m.cash = m.cash.Sub(f.Commission); h.leveraged {
+	m.cash = m.cash.Sub(f.Commission)
+	if h.leveraged {
 		m.cash = m.cash.Add(f.RealizedPnl)
 	} else {
 		m.cash = m.cash.Sub(paid)
@@ -207,30 +224,34 @@ func (m *model) book(f broker.Fill) {
 func (m *model) check() broker.Account {
 	account := m.account()
 	fills, next, err := m.broker().Fills(m.Context(), m.cursor)
-	m.must(err)
+	m.Must(err)
 	m.cursor = next
 	for _, f := range fills {
-		m.book(f)
+		m.accountState(f)
 	}
 	equity := number("100000").Sub(m.commissions)
 	for symbol, h := range m.symbols {
 		quote, err := m.market.Quote(m.Context(), symbol)
-		m.must(err)
+		m.Must(err)
 		held := decimal.Zero
-		if i := slices.IndexFunc(account.Positions, func(p broker.Position) bool { return p.Symbol == symbol }); i >= 0 {
-			if held = account.Positions[i].Quantity; account.Positions[i].Side == api.Short {
+		if i := slices.IndexFunc(account.Positions, func(p broker.Position) bool {
+			return p.Symbol == symbol
+		}); i >= 0 {
+			held = account.Positions[i].Quantity
+			if account.Positions[i].Side == api.Short {
 				held = held.Neg()
 			}
 		}
-		m.want("the units of "+symbol, held, h.units.String())
+		m.Is(symbol+" "+h.units.String(), symbol, held)
 		equity = equity.Add(h.flow).Add(decimal.Min(held.Mul(quote.Bid), held.Mul(quote.Ask)))
 	}
-	m.want("cash", account.Cash, m.cash.String())
-	m.want("equity", account.Equity, equity.String())
-	m.want("equity from profits", account.Equity, number("100000").Add(m.realised).Add(account.UnrealizedPnl).String())
+	m.Is(m.cash.String(), account.Cash)
+	m.Is(equity.String(), account.Equity)
+	m.Is(number("100000").Add(m.realised).Add(account.UnrealizedPnl).String(), account.Equity)
 	for _, o := range account.Working {
 		m.insist(o.Type != api.Market && o.TIF != api.IOC, "an immediate order rests", o)
-		m.insist(o.PositionID == "" || o.Quantity.LessThanOrEqual(m.symbols[o.Symbol].units.Abs()), "an exit is larger than its position", o)
+		m.insist(o.PositionID == "" ||
+			o.Quantity.LessThanOrEqual(m.symbols[o.Symbol].units.Abs()), "an exit is larger than its position", o)
 	}
 	return account
 }

@@ -11,22 +11,22 @@ import (
 )
 
 func TestStockMovesCashByItsCost(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.place("buy 100 ABC")
 	w.bars("ABC", "110 110 110 110")
 	w.wantBalances("90000", "101000", "11000")
-	w.want("a holding", w.account().Positions[0].Holding, "true")
+	w.Is("true", w.account().Positions[0].Holding)
 	w.place("sellShort 150 ABC")
 	w.bars("ABC", "120 120 120 120")
 	w.wantBalances("106500", "100500", "6000") // short 50 from 110
-	w.want("the reversed position's ID", w.account().Positions[0].PositionID, "2")
+	w.Is("2", w.account().Positions[0].PositionID)
 	w.place("buyToCover 50 ABC")
 	w.wantBalances("100500", "100500", "0")
 }
 
 func TestLeverageMovesCashByProfit(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("EURUSD", "1.1")
 	w.spread("EURUSD", "0.0002")
 	w.place("sell 100000 EURUSD")
@@ -37,8 +37,9 @@ func TestLeverageMovesCashByProfit(t *testing.T) {
 }
 
 func TestCosts(t *testing.T) {
-	w := newWorld(t)
-	w.options.CommissionPct, w.options.CommissionPerOrder, w.options.SlippagePct = number("0.1"), number("1"), number("0.025")
+	w := newFixture(t)
+	w.options.CommissionPct, w.options.CommissionPerOrder, w.options.SlippagePct =
+		number("0.1"), number("1"), number("0.025")
 	w.list("ABC", "100")
 	w.place("buy 100 ABC sl=90") // 100.025, up to the tick
 	w.place("sell 50 ABC limit=101")
@@ -48,7 +49,7 @@ func TestCosts(t *testing.T) {
 }
 
 func TestEachSideTriggersOnItsOwnPrice(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("EURUSD", "1.1")
 	w.spread("EURUSD", "0.0002")
 	w.place("buy 1000 EURUSD limit=1.095 sl=1.09")
@@ -61,7 +62,7 @@ func TestEachSideTriggersOnItsOwnPrice(t *testing.T) {
 }
 
 func TestFillsLieOnTheTick(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.market.Overrides["ABC"] = marketdata.Override{Tick: price("0.05")}
 	w.list("ABC", "100.02")
 	w.place("buy 1 ABC")
@@ -72,20 +73,20 @@ func TestFillsLieOnTheTick(t *testing.T) {
 }
 
 func TestAnEndlessAverageLosesNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("CFD", "100")
 	w.place("buy 1 CFD")
 	w.bars("CFD", "101 101 101 101")
 	w.place("buy 2 CFD")
 	for range 3 {
-		w.want("the average", w.account().Positions[0].AveragePrice, "100.6666666667")
+		w.Is("100.6666666667", w.account().Positions[0].AveragePrice)
 		w.place("sell 1 CFD")
 	}
 	w.wantBalances("100001", "100001", "0")
 }
 
 func TestConversion(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("USDJPY", "150")
 	w.place("buy 100000 USDJPY tp=160")
 	w.wantBalances("100000", "100000", "5000")
@@ -94,7 +95,7 @@ func TestConversion(t *testing.T) {
 }
 
 func TestConversionThroughAnotherPair(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.market.Overrides["VOD"] = marketdata.Override{Currency: new("GBP")}
 	w.market.Overrides["SAP"] = marketdata.Override{Currency: new("EUR")}
 	w.list("VOD", "10")
@@ -105,18 +106,18 @@ func TestConversionThroughAnotherPair(t *testing.T) {
 	w.bars("USD_GBP", "0.5 0.5 0.5 0.5")
 	w.place("sell 100 VOD")
 	w.wantBalances("100750", "100750", "0")
-	w.want("the profit on the rate", w.fills()[1].RealizedPnl, "750")
+	w.Is("750", w.fills()[1].RealizedPnl)
 
 	w.list("SAP", "10")
 	terms, err := w.broker().Terms(t.Context(), "SAP")
-	w.must(err)
+	w.Must(err)
 	euro, err := w.market.Quote(t.Context(), "DEMO-FX")
-	w.must(err)
-	w.want("the euro's rate", terms.Rate, euro.Last.String())
+	w.Must(err)
+	w.Is(euro.Last.String(), terms.Rate)
 }
 
 func TestSidesThatOnlyReduce(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.list("CFD", "100")
 	w.refused("sell 1 ABC", api.BrokerRejected, "sellShort")
@@ -126,40 +127,41 @@ func TestSidesThatOnlyReduce(t *testing.T) {
 	w.refused("sell 1 ABC closes=7", api.BrokerRejected, "no position 7")
 	resting := w.place("sell 10 ABC limit=105")
 	w.place("sell 4 ABC")
-	w.want("the resting sell", w.order(resting).Quantity, "6")
+	w.Is("6", w.order(resting).Quantity)
 	w.place("sell 60 ABC closes=1")
-	w.want("the resting sell", w.order(resting).Status, "cancelled")
+	w.Is("cancelled", w.order(resting).Status)
 	w.wantFills("buy 10 at 100, sell 4 at 100, sell 6 at 100")
 }
 
 func TestExitsThroughTheMarketAreRefused(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.refused("buy 1 ABC sl=100", api.BrokerRejected, "already be reached")
 	w.refused("buy 1 ABC limit=95 sl=96", api.BrokerRejected, "already be reached")
 	w.place("buy 1 ABC sl=90 tp=110")
-	w.wantError(w.protect(price("100"), nil), api.BrokerRejected, "stop at 100")
-	w.wantError(w.protect(nil, price("99")), api.BrokerRejected, "target at 99")
+	w.Fails(w.protect(price("100"), nil), api.BrokerRejected, "stop at 100")
+	w.Fails(w.protect(nil, price("99")), api.BrokerRejected, "target at 99")
 	w.place("buy 1 ABC sl=92")
 	p := w.account().Positions[0]
-	w.want("the exits", fmt.Sprint(p.StopLoss, p.TakeProfit), "92 110")
+	w.Is("92 110", fmt.Sprint(p.StopLoss, p.TakeProfit))
 }
 
 func TestMargin(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	resting := w.place("buy 500 ABC limit=90")
-	w.want("available", w.account().Available, "55000")
+	w.Is("55000", w.account().Available)
 	w.refused("buy 551 ABC", api.BrokerRejected,
-		"needs 55100 USD (551 × 100 × rate 1 ÷ leverage 1 + commission 0), but 55000 is free (equity 100000 − positions 0 − working orders 45000)")
+		"needs 55100 USD (551 × 100 × rate 1 ÷ leverage 1 + commission 0), but 55000 is free (equity 100000 − "+
+			"positions 0 − working orders 45000)")
 	_, err := w.broker().Modify(t.Context(), resting, w.request("buy 2000 ABC limit=90"))
-	w.wantError(err, api.BrokerRejected, "not enough margin")
-	w.want("the order", w.order(resting).Quantity, "500")
-	w.must(w.broker().Cancel(t.Context(), resting))
+	w.Fails(err, api.BrokerRejected, "not enough margin")
+	w.Is("500", w.order(resting).Quantity)
+	w.Must(w.broker().Cancel(t.Context(), resting))
 
 	breakout := w.place("buy 900 ABC stop=110")
 	w.bars("ABC", "120 120 100 100")
-	w.want("after a gap", w.order(breakout).Status, "rejected")
+	w.Is("rejected", w.order(breakout).Status)
 	w.place("buy 1000 ABC")
 	w.place("sellShort 2000 ABC")
 	w.place("buyToCover 1000 ABC")
@@ -167,7 +169,7 @@ func TestMargin(t *testing.T) {
 }
 
 func TestExhaustedEquityClosesEverything(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("CFD", "100")
 	w.list("ABC", "100")
 	w.place("buy 10 ABC")
@@ -176,37 +178,38 @@ func TestExhaustedEquityClosesEverything(t *testing.T) {
 	w.bars("CFD", "100 100 81 81", "81 81 79 79", "79 120 79 120")
 	w.wantFills("buy 10 at 100, buy 5000 at 100, sell 10 at 100 marginCall, sell 5000 at 79 marginCall")
 	w.wantBalances("-5000", "-5000", "0")
-	w.want("the order", w.order(resting).Status, "cancelled")
+	w.Is("cancelled", w.order(resting).Status)
 	w.refused("buy 1 ABC", api.BrokerRejected, "equity -5000")
 }
 
 func TestTheAccountIsFixedAtFirstUse(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.broker().Release()
-	w.want("a database before first use", w.options.Store.Exists(), "false")
+	w.Is("false", w.options.Store.Exists())
 	w.account()
 	w.options.Cash, w.options.Currency = number("5"), "EUR"
 	w.wantBalances("100000", "100000", "0")
 	terms, err := w.broker().Terms(t.Context(), "DEMO-STOCK")
-	w.must(err)
-	w.want("the rate", terms.Rate, "1")
+	w.Must(err)
+	w.Is("1", terms.Rate)
 	w.options.Key = "other"
 	w.wantBalances("5", "5", "0")
 }
 
 func TestOrdersAreFoundOrProvedAbsent(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	for _, text := range []string{"buy 1 DEMO-STOCK", "buy 1 DEMO-STOCK limit=1"} {
 		request := w.request(text)
-		if _, err := w.broker().Order(t.Context(), broker.Ref{ClientID: request.ClientID}); !errors.Is(err, broker.ErrNeverPlaced) {
+		if _, err := w.broker().Order(t.Context(), broker.Ref{ClientID: request.ClientID}); !errors.Is(err,
+			broker.ErrNeverPlaced) {
 			t.Fatalf("before it was placed: %v", err)
 		}
 		placed, err := w.broker().Place(t.Context(), request)
-		w.must(err)
-		w.want("by ID", w.order(broker.Ref{ID: placed.ID}).ClientID, request.ClientID)
+		w.Must(err)
+		w.Is(request.ClientID, w.order(broker.Ref{ID: placed.ID}).ClientID)
 		_, err = w.broker().Place(t.Context(), request)
-		w.wantError(err, api.BrokerRejected, "client ID")
+		w.Fails(err, api.BrokerRejected, "client ID")
 	}
 	_, err := w.broker().Order(t.Context(), broker.Ref{ID: "9"})
-	w.wantError(err, api.NotFound, "no order")
+	w.Fails(err, api.NotFound, "no order")
 }

@@ -11,23 +11,26 @@ import (
 	"github.com/tickside/tickside/internal/trading/options"
 )
 
-// optionBook is what is held in an underlying and in options on it, and their rate to the account's currency.
-func (s *session) optionBook(underlying string) (held options.Book, rate api.Decimal) {
+// optionHoldings is what is held in an underlying and in options on it, and their rate to the account's currency.
+func (s *accountTx) optionHoldings(underlying string) (held options.Book, rate api.Decimal) {
 	for _, p := range s.Positions {
 		if key(p.Symbol) == key(underlying) || p.Option != nil && key(p.Option.Underlying) == key(underlying) {
 			m := s.Marks[key(p.Symbol)]
-			held, rate = append(held, options.Holding{Terms: p.Option, Quantity: signed(p.Side, p.Quantity), Price: closingPrice(p.Side, m.Bid, m.Ask)}), m.Rate
+			held, rate =
+				append(held, options.Holding{
+					Terms: p.Option, Quantity: signed(p.Side, p.Quantity), Price: closingPrice(p.Side, m.Bid, m.Ask),
+				}), m.Rate
 		}
 	}
 	return held, rate
 }
 
 // optionMargin is what options tie up. It is counted by underlying, as one leg hedges another.
-func (s *session) optionMargin() (sum api.Decimal) {
+func (s *accountTx) optionMargin() (sum api.Decimal) {
 	var counted []string
 	for _, p := range s.Positions {
 		if p.Option != nil && !slices.Contains(counted, key(p.Option.Underlying)) {
-			held, rate := s.optionBook(p.Option.Underlying)
+			held, rate := s.optionHoldings(p.Option.Underlying)
 			counted, sum = append(counted, key(p.Option.Underlying)), sum.Add(convert(held.Margin(), rate))
 		}
 	}
@@ -35,13 +38,13 @@ func (s *session) optionMargin() (sum api.Decimal) {
 }
 
 // addedMargin is how much more the options on an underlying would tie up after some trades.
-func (s *session) addedMargin(trades options.Book, rate api.Decimal) api.Decimal {
-	held, _ := s.optionBook(trades[0].Terms.Underlying)
+func (s *accountTx) addedMargin(trades options.Book, rate api.Decimal) api.Decimal {
+	held, _ := s.optionHoldings(trades[0].Terms.Underlying)
 	return convert(slices.Concat(trades, held).Margin().Sub(held.Margin()), rate)
 }
 
-// affordOptions refuses trades that would tie up more than is free.
-func (s *session) affordOptions(trades options.Book, rate api.Decimal, placing bool) error {
+// checkOptionMargin refuses trades that would tie up more than is free.
+func (s *accountTx) checkOptionMargin(trades options.Book, rate api.Decimal, placing bool) error {
 	balances, _ := s.balances()
 	free, needed := balances.Equity.Sub(balances.MarginUsed), s.addedMargin(trades, rate)
 	if placing {
@@ -54,17 +57,18 @@ func (s *session) affordOptions(trades options.Book, rate api.Decimal, placing b
 		needed = needed.Add(s.commission(convert(trade.Quantity.Abs().Mul(trade.Price), rate)))
 	}
 	if needed.GreaterThan(free) {
-		return rejected("not enough margin: the options would tie up %s %s more, commission included, but %s is free", needed.RoundUp(2), s.Currency, free.RoundFloor(2))
+		return broker.Rejected("not enough margin: the options would tie up %s %s more, commission included, but "+
+			"%s is free", needed.RoundUp(2), s.Currency, free.RoundFloor(2))
 	}
 	return nil
 }
 
-func (s *session) expired(terms *api.OptionTerms) bool {
+func (s *accountTx) expired(terms *api.OptionTerms) bool {
 	return terms != nil && !s.now.Before(terms.ExpiresAt)
 }
 
 // expireOptions ends orders in options that have expired, and settles positions in them in cash.
-func (s *session) expireOptions(ctx context.Context) {
+func (s *accountTx) expireOptions(ctx context.Context) {
 	for _, o := range slices.Clone(s.Working) {
 		if s.expired(o.Option) {
 			s.end(o, api.Expired, "the option expired")
@@ -76,16 +80,20 @@ func (s *session) expireOptions(ctx context.Context) {
 		}
 		spot, err := s.priceAt(ctx, p.Option.Underlying, p.Option.ExpiresAt.Unix())
 		if err != nil {
-			s.problems[key(p.Symbol)] = api.Errorf(api.FeedUnavailable, "it has expired, and cannot be settled: %s", api.AsError(err).Message)
+			s.problems[key(p.Symbol)] = api.Errorf(api.FeedUnavailable, "it has expired, and cannot be settled: %s",
+				api.AsError(err).Message)
 			continue
 		}
 		s.reduce(&ticker{priced: priced{rate: s.Marks[key(p.Symbol)].Rate}}, p,
-			broker.Fill{Side: p.Side.Closing(), Quantity: p.Quantity, Price: options.Intrinsic(p.Option, spot), Reason: "expiry"})
+			broker.Fill{
+				Side: p.Side.Closing(), Quantity: p.Quantity, Price: options.Intrinsic(p.Option, spot),
+				Reason: "expiry",
+			})
 	}
 }
 
 // priceAt is a symbol's last price before a time, or its first after if it did not trade in the last minute.
-func (s *session) priceAt(ctx context.Context, symbol string, at int64) (api.Decimal, error) {
+func (s *accountTx) priceAt(ctx context.Context, symbol string, at int64) (api.Decimal, error) {
 	tape, err := s.rates.tape(ctx, symbol, at-api.Minute)
 	if err != nil {
 		return decimal.Zero, err
@@ -100,12 +108,12 @@ func (s *session) priceAt(ctx context.Context, symbol string, at int64) (api.Dec
 }
 
 // submitLegs fills all of an order's legs or sets it working. If it fails, nothing has changed.
-func (s *session) submitLegs(ctx context.Context, o *order, request broker.Request) error {
+func (s *accountTx) submitLegs(ctx context.Context, o *order, request broker.Request) error {
 	o.Terms, o.Legs, o.Status = api.Combination(request.Legs), request.Legs, api.Accepted
 	o.Type, o.LimitPrice, o.TIF, o.Placed = request.Type, request.LimitPrice, request.TIF, s.now.Unix()
 	o.Expires = endOfDay(o.Placed)
 	if o.Type != api.Market && o.Type != api.Limit || (o.Type == api.Limit) != (o.LimitPrice != nil) {
-		return rejected("an order of several legs is market, or limit with a limitPrice")
+		return broker.Rejected("an order of several legs is market, or limit with a limitPrice")
 	}
 	for i, leg := range o.Legs {
 		t, err := s.tradable(ctx, leg.Symbol)
@@ -113,21 +121,23 @@ func (s *session) submitLegs(ctx context.Context, o *order, request broker.Reque
 			return err
 		}
 		terms := t.Instrument.Option
-		repeated := slices.ContainsFunc(o.Legs[:i], func(other api.Leg) bool { return key(other.Symbol) == key(leg.Symbol) })
+		repeated := slices.ContainsFunc(o.Legs[:i], func(other api.Leg) bool {
+			return key(other.Symbol) == key(leg.Symbol)
+		})
 		switch {
 		case terms == nil || repeated || o.Option != nil && !strings.EqualFold(terms.Underlying, o.Option.Underlying):
-			return rejected("legs must be different options on one underlying")
+			return broker.Rejected("legs must be different options on one underlying")
 		case s.expired(terms):
-			return rejected("%s has expired", leg.Symbol)
+			return broker.Rejected("%s has expired", leg.Symbol)
 		case !leg.Quantity.IsPositive() || !leg.Quantity.Mod(t.Instrument.Step).IsZero():
-			return rejected("the quantity of %s must be a multiple of %s", leg.Symbol, t.Instrument.Step)
+			return broker.Rejected("the quantity of %s must be a multiple of %s", leg.Symbol, t.Instrument.Step)
 		case o.Option == nil || terms.ExpiresAt.Before(o.Option.ExpiresAt):
 			o.Option = terms // the order ends with its first leg
 		}
 	}
 	trades, tickers, err := s.priceLegs(o)
 	if err == nil {
-		err = s.affordOptions(trades, tickers[0].Rate, true)
+		err = s.checkOptionMargin(trades, tickers[0].Rate, true)
 	}
 	if err != nil {
 		return err
@@ -136,31 +146,36 @@ func (s *session) submitLegs(ctx context.Context, o *order, request broker.Reque
 	s.followOrder(tickers[0])
 	s.Working = append(s.Working, o)
 	s.changes++
-	if s.matchLegs(o); o.TIF == api.IOC && !o.Status.Final() {
+	s.matchLegs(o)
+	if o.TIF == api.IOC && !o.Status.Final() {
 		s.end(o, api.OrderCancelled, "it could not fill at once")
 	}
 	return nil
 }
 
 // priceLegs gives each leg at the price that it would fill at now. It has no tickers if one cannot be priced.
-func (s *session) priceLegs(o *order) (trades options.Book, tickers []*ticker, err error) {
+func (s *accountTx) priceLegs(o *order) (trades options.Book, tickers []*ticker, err error) {
 	for _, leg := range o.Legs {
 		t := s.tickerOf(leg.Symbol)
 		if t == nil {
 			return nil, nil, nil
 		}
 		p := s.position(leg.Symbol)
-		if reduces := leg.Side == api.Sell || leg.Side == api.BuyToCover; reduces && (p == nil || p.Side == leg.Side.Direction() || p.Quantity.LessThan(leg.Quantity)) {
-			return nil, nil, rejected("there is not %s of %s for the %s to reduce", leg.Quantity, leg.Symbol, leg.Side)
+		if reduces := leg.Side == api.Sell || leg.Side == api.BuyToCover; reduces &&
+			(p == nil || p.Side == leg.Side.Direction() || p.Quantity.LessThan(leg.Quantity)) {
+			return nil, nil, broker.Rejected("there is not %s of %s for the %s to reduce", leg.Quantity, leg.Symbol,
+				leg.Side)
 		}
-		price := s.worsen(t, isBuy(leg.Side), closingPrice(leg.Side.Direction(), t.Quote.Ask, t.Quote.Bid), o.Type == api.Market)
-		trades, tickers = append(trades, options.Holding{Terms: t.Instrument.Option, Quantity: leg.Signed(), Price: price}), append(tickers, t)
+		price := s.applySlippage(t, isBuy(leg.Side), closingPrice(leg.Side.Direction(), t.Quote.Ask, t.Quote.Bid),
+			o.Type == api.Market)
+		trades, tickers = append(trades,
+			options.Holding{Terms: t.Instrument.Option, Quantity: leg.Signed(), Price: price}), append(tickers, t)
 	}
 	return trades, tickers, nil
 }
 
 // matchLegs uses quotes alone: bars do not say that the legs' prices were there at one moment.
-func (s *session) matchLegs(o *order) {
+func (s *accountTx) matchLegs(o *order) {
 	trades, tickers, err := s.priceLegs(o)
 	switch {
 	case err != nil:
@@ -174,7 +189,7 @@ func (s *session) matchLegs(o *order) {
 	case tickers == nil || o.LimitPrice != nil && trades.Debit().GreaterThan(o.LimitPrice.Mul(o.Quantity)):
 		return
 	}
-	if err := s.affordOptions(trades, tickers[0].Rate, false); err != nil {
+	if err := s.checkOptionMargin(trades, tickers[0].Rate, false); err != nil {
 		s.end(o, api.Rejected, err.Error())
 		return
 	}

@@ -10,15 +10,16 @@ import (
 )
 
 // submit gives o the request's terms, and fills it or sets it working. If it fails, nothing has changed.
-func (s *session) submit(ctx context.Context, o *order, request broker.Request) error {
+func (s *accountTx) submit(ctx context.Context, o *order, request broker.Request) error {
 	t, err := s.tradable(ctx, request.Symbol)
 	if err != nil {
 		return err
 	}
 	o.Terms, o.Status, o.Leverage = request.Terms, api.Accepted, t.Instrument.Leverage
 	o.Symbol, o.Placed, o.Watch = t.Instrument.Symbol, t.clock(), watch{Since: t.clock()}
-	if o.Option = t.Instrument.Option; s.expired(o.Option) {
-		return rejected("%s has expired", o.Symbol)
+	o.Option = t.Instrument.Option
+	if s.expired(o.Option) {
+		return broker.Rejected("%s has expired", o.Symbol)
 	}
 	if request.GTT {
 		o.TIF, o.GTT = api.GTC, true
@@ -51,19 +52,19 @@ func endOfDay(at int64) int64 { return api.Timeframe{Seconds: api.Day}.Start(at)
 func checkTerms(terms *api.Terms, tick api.Decimal) error {
 	switch kind := terms.Type; {
 	case !slices.Contains([]api.Side{api.Buy, api.Sell, api.SellShort, api.BuyToCover}, terms.Side):
-		return rejected("%q is not a side", terms.Side)
+		return broker.Rejected("%q is not a side", terms.Side)
 	case !slices.Contains([]api.OrderType{api.Market, api.Limit, api.Stop, api.StopLimit, api.OCO}, kind):
-		return rejected("%q is not an order type", kind)
+		return broker.Rejected("%q is not an order type", kind)
 	case !slices.Contains([]api.TimeInForce{api.ForDay, api.GTC, api.IOC}, terms.TIF):
-		return rejected("%q is not a time in force", terms.TIF)
+		return broker.Rejected("%q is not a time in force", terms.TIF)
 	case !terms.Quantity.IsPositive():
-		return rejected("the quantity must be above 0")
+		return broker.Rejected("the quantity must be above 0")
 	case (terms.LimitPrice != nil) != (kind == api.Limit || kind == api.StopLimit):
-		return rejected("limit and stopLimit orders need a limitPrice, and no other takes one")
+		return broker.Rejected("limit and stopLimit orders need a limitPrice, and no other takes one")
 	case (terms.StopPrice != nil) != (kind == api.Stop || kind == api.StopLimit):
-		return rejected("stop and stopLimit orders need a stopPrice, and no other takes one")
+		return broker.Rejected("stop and stopLimit orders need a stopPrice, and no other takes one")
 	case kind == api.OCO && (terms.StopLoss == nil || terms.TakeProfit == nil):
-		return rejected("an oco order needs a stopLoss and a takeProfit")
+		return broker.Rejected("an oco order needs a stopLoss and a takeProfit")
 	}
 	return checkTicks(tick, terms.LimitPrice, terms.StopPrice, terms.StopLoss, terms.TakeProfit)
 }
@@ -71,14 +72,14 @@ func checkTerms(terms *api.Terms, tick api.Decimal) error {
 func checkTicks(tick api.Decimal, prices ...*api.Decimal) error {
 	for _, price := range prices {
 		if price != nil && (!price.IsPositive() || !price.Mod(tick).IsZero()) {
-			return rejected("the price %s is not a positive multiple of the tick, %s", price, tick)
+			return broker.Rejected("the price %s is not a positive multiple of the tick, %s", price, tick)
 		}
 	}
 	return nil
 }
 
 // bind ties an order that may only reduce to its position, and checks its quantity.
-func (s *session) bind(t *ticker, o *order, closes string) error {
+func (s *accountTx) bind(t *ticker, o *order, closes string) error {
 	terms, p := &t.Instrument, s.position(o.Symbol)
 	reducible := decimal.Zero
 	if p != nil && p.Side != o.Side.Direction() {
@@ -88,36 +89,39 @@ func (s *session) bind(t *ticker, o *order, closes string) error {
 	switch {
 	case closes != "":
 		if reducible.IsZero() || p.ID != closes {
-			return rejected("there is no position %s in %s for a %s to reduce", closes, o.Symbol, o.Side)
+			return broker.Rejected("there is no position %s in %s for a %s to reduce", closes, o.Symbol, o.Side)
 		}
 		o.Closes, o.Quantity = closes, decimal.Min(o.Quantity, reducible)
 	case o.Type == api.OCO || o.Side == api.BuyToCover || o.Side == api.Sell && sellsOnlyHoldings:
 		if o.Quantity.GreaterThan(reducible) {
-			return rejected("this %s of %s %s can only reduce a position, and there is %s to reduce; buy opens a long, and sellShort a short",
+			return broker.Rejected("this %s of %s %s can only reduce a position, and there is %s to reduce; buy "+
+				"opens a long, and sellShort a short",
 				o.Side, o.Quantity, o.Symbol, reducible)
 		}
 		o.Closes = p.ID
 	}
 	o.PositionID = o.Closes
 	// A whole position can always be closed, even if the step has since changed.
-	if !o.Quantity.Equal(reducible) && (o.Quantity.LessThan(terms.MinQuantity) || !o.Quantity.Mod(terms.Step).IsZero()) {
-		return rejected("the quantity %s must be a multiple of %s, and at least %s", o.Quantity, terms.Step, terms.MinQuantity)
+	if !o.Quantity.Equal(reducible) &&
+		(o.Quantity.LessThan(terms.MinQuantity) || !o.Quantity.Mod(terms.Step).IsZero()) {
+		return broker.Rejected("the quantity %s must be a multiple of %s, and at least %s", o.Quantity, terms.Step,
+			terms.MinQuantity)
 	}
 	return nil
 }
 
 // checkEntry checks an order's own exits and margin, at the price it is expected to fill at.
-func (s *session) checkEntry(t *ticker, o *order) error {
+func (s *accountTx) checkEntry(t *ticker, o *order) error {
 	side := o.Side.Direction()
 	if o.Type == api.OCO {
 		if !side.Gain(*o.TakeProfit, *o.StopLoss).IsPositive() {
-			return rejected("the stop %s and the target %s are the wrong way round", o.StopLoss, o.TakeProfit)
+			return broker.Rejected("the stop %s and the target %s are the wrong way round", o.StopLoss, o.TakeProfit)
 		}
 		return nil
 	}
 	if !s.opening(o).IsPositive() {
 		if o.StopLoss != nil || o.TakeProfit != nil {
-			return rejected("an order that only reduces a position cannot carry a stop or a target")
+			return broker.Rejected("an order that only reduces a position cannot carry a stop or a target")
 		}
 		return nil
 	}
@@ -128,7 +132,7 @@ func (s *session) checkEntry(t *ticker, o *order) error {
 	if err := checkExits(side, reference, o.StopLoss, o.TakeProfit); err != nil {
 		return err
 	}
-	return s.afford(t, o, price, true)
+	return s.checkMargin(t, o, price, true)
 }
 
 // restingPrice is what a working entry reserves margin at.
@@ -141,18 +145,18 @@ func (o *order) restingPrice() api.Decimal {
 
 func checkExits(side api.Direction, price api.Decimal, stop, target *api.Decimal) error {
 	if stop != nil && !side.Gain(*stop, price).IsPositive() {
-		return rejected("a %s's stop at %s would already be reached at %s", side, stop, price)
+		return broker.Rejected("a %s's stop at %s would already be reached at %s", side, stop, price)
 	}
 	if target != nil && !side.Gain(price, *target).IsPositive() {
-		return rejected("a %s's target at %s would already be reached at %s", side, target, price)
+		return broker.Rejected("a %s's target at %s would already be reached at %s", side, target, price)
 	}
 	return nil
 }
 
-func (s *session) protect(ctx context.Context, id string, stop, target *api.Decimal) error {
+func (s *accountTx) protect(ctx context.Context, id string, stop, target *api.Decimal) error {
 	p := find(s.Positions, func(p *position) bool { return p.ID == id })
 	if p == nil {
-		return rejected("position %s is not open", id)
+		return broker.Rejected("position %s is not open", id)
 	}
 	t, err := s.tradable(ctx, p.Symbol)
 	if err != nil {
@@ -172,27 +176,27 @@ func (s *session) protect(ctx context.Context, id string, stop, target *api.Deci
 	return nil
 }
 
-func (s *session) end(o *order, status api.Status, reason string) {
+func (s *accountTx) end(o *order, status api.Status, reason string) {
 	o.Status, o.Reason = status, reason
-	s.unlist(o)
+	s.removeOrder(o)
 	s.ended = append(s.ended, &o.Order)
 	s.changes++
 }
 
-func (s *session) justEnded(ref broker.Ref) *broker.Order {
+func (s *accountTx) justEnded(ref broker.Ref) *broker.Order {
 	return find(s.ended, func(o *broker.Order) bool { return names(ref, o) })
 }
 
-func (s *session) notWorking(ref broker.Ref) error {
+func (s *accountTx) notWorking(ref broker.Ref) error {
 	ended, err := s.endedOrder(ref)
 	if ended == nil {
 		ended = s.justEnded(ref)
 	}
 	switch {
 	case ended != nil:
-		return rejected("the order is already %s", ended.Status)
+		return broker.Rejected("the order is already %s", ended.Status)
 	case err != nil:
 		return err
 	}
-	return rejected("the paper account has no such order")
+	return broker.Rejected("the paper account has no such order")
 }

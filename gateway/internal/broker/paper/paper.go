@@ -69,7 +69,7 @@ func (*Broker) Release() {}
 
 // Account matches whatever is working, and returns what results.
 func (b *Broker) Account(ctx context.Context) (account broker.Account, err error) {
-	err = b.visit(ctx, func(s *session) error {
+	err = b.transact(ctx, func(s *accountTx) error {
 		account = s.account()
 		return nil
 	})
@@ -78,16 +78,17 @@ func (b *Broker) Account(ctx context.Context) (account broker.Account, err error
 
 // Terms gives an instrument that has no currency the account's.
 func (b *Broker) Terms(ctx context.Context, symbol string) (broker.Market, error) {
-	book, err := b.load()
+	accountState, err := b.load()
 	if err != nil {
 		return broker.Market{}, err
 	}
-	prices, err := b.newSession(book).rates.open(ctx, symbol, feed.Latest)
+	prices, err := b.newSession(accountState).rates.open(ctx, symbol, feed.Latest)
 	if err != nil {
 		return broker.Market{}, err
 	}
 	return broker.Market{
-		Instrument: prices.Instrument, Quote: prices.Quote, Rate: prices.rateAt(prices.Quote.Last), Timeless: prices.Timeless, Aliases: prices.Aliases,
+		Instrument: prices.Instrument, Quote: prices.Quote, Rate: prices.rateAt(prices.Quote.Last),
+		Timeless: prices.Timeless, Aliases: prices.Aliases,
 	}, nil
 }
 
@@ -98,7 +99,8 @@ func (b *Broker) Preload(ctx context.Context, wait time.Duration, symbols []stri
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	onFile, _ := query[string](b, `SELECT 0, json_quote(mark.key) FROM paper_accounts, json_each(body, '$.Marks') AS mark
+	onFile, _ := query[string](b,
+		`SELECT 0, json_quote(mark.key) FROM paper_accounts, json_each(body, '$.Marks') AS mark
 		WHERE account = ? AND mark.value ->> 'OnFile'`)
 	var group sync.WaitGroup
 	for _, symbol := range store.Bodies(onFile) {
@@ -112,11 +114,11 @@ func (b *Broker) Order(_ context.Context, ref broker.Ref) (broker.Order, error) 
 	if ended, err := b.endedOrder(ref); err != nil || ended != nil {
 		return value(ended), err
 	}
-	book, err := b.load()
+	accountState, err := b.load()
 	if err != nil {
 		return broker.Order{}, err
 	}
-	switch working := book.working(ref); {
+	switch working := accountState.working(ref); {
 	case working != nil:
 		return working.Order, nil
 	case ref.ClientID == "":
@@ -145,9 +147,9 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (placed brok
 	if err != nil {
 		return placed, err
 	}
-	err = b.visit(ctx, func(s *session) error {
+	err = b.transact(ctx, func(s *accountTx) error {
 		if request.ClientID == "" || earlier != nil || s.working(ref) != nil || s.justEnded(ref) != nil {
-			return rejected("an order needs a client ID of its own, which %q is not", request.ClientID)
+			return broker.Rejected("an order needs a client ID of its own, which %q is not", request.ClientID)
 		}
 		next := &order{Order: broker.Order{ID: strconv.FormatInt(s.LastOrder+1, 10), ClientID: request.ClientID}}
 		submit := s.submit
@@ -165,25 +167,28 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (placed brok
 }
 
 // Modify keeps the order's ID. If it is refused, the order works on as it was.
-func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (modified broker.Order, err error) {
-	err = b.visit(ctx, func(s *session) error {
+func (b *Broker) Modify(
+	ctx context.Context, ref broker.Ref, request broker.Request,
+) (modified broker.Order, err error) {
+	err = b.transact(ctx, func(s *accountTx) error {
 		old := s.working(ref)
 		if old == nil {
 			return s.notWorking(ref)
 		}
 		if old.Legs != nil {
-			return rejected("an order of several legs cannot change; cancel it and place another")
+			return broker.Rejected("an order of several legs cannot change; cancel it and place another")
 		}
 		if key(request.Symbol) != key(old.Symbol) || request.Side != old.Side {
-			return rejected("an order's symbol and side cannot change; cancel it and place another")
+			return broker.Rejected("an order's symbol and side cannot change; cancel it and place another")
 		}
 		if request.Closes == "" {
 			request.Closes = old.Closes
 		}
 		next := &order{Order: broker.Order{ID: old.ID, ClientID: old.ClientID}}
-		next.Triggered = old.Triggered && request.Type == api.StopLimit && api.SamePrice(request.StopPrice, old.StopPrice)
+		next.Triggered = old.Triggered && request.Type == api.StopLimit &&
+			api.SamePrice(request.StopPrice, old.StopPrice)
 		all := slices.Clone(s.Working)
-		s.unlist(old)
+		s.removeOrder(old)
 		if err := s.submit(ctx, next, request); err != nil {
 			s.Working = all
 			return err
@@ -196,7 +201,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 
 // Cancel needs no price.
 func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
-	return b.visit(ctx, func(s *session) error {
+	return b.transact(ctx, func(s *accountTx) error {
 		working := s.working(ref)
 		if working == nil {
 			return s.notWorking(ref)
@@ -208,17 +213,17 @@ func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
 
 // Protect refuses a stop or target that the market has already reached.
 func (b *Broker) Protect(ctx context.Context, held broker.Position, stop, target *api.Decimal) error {
-	return b.visit(ctx, func(s *session) error { return s.protect(ctx, held.PositionID, stop, target) })
+	return b.transact(ctx, func(s *accountTx) error { return s.protect(ctx, held.PositionID, stop, target) })
 }
 
-// visit brings the account up to date, runs use, and saves both in at most one
+// transact brings the account up to date, runs use, and saves both in at most one
 // write. If use fails, it must have changed nothing.
-func (b *Broker) visit(ctx context.Context, use func(*session) error) error {
-	book, err := b.load()
+func (b *Broker) transact(ctx context.Context, use func(*accountTx) error) error {
+	accountState, err := b.load()
 	if err != nil {
 		return err
 	}
-	s := b.newSession(book)
+	s := b.newSession(accountState)
 	if err := s.startLosses(ctx); err != nil {
 		return err
 	}
@@ -230,10 +235,6 @@ func (b *Broker) visit(ctx context.Context, use func(*session) error) error {
 		return failure
 	}
 	return err
-}
-
-func rejected(format string, args ...any) error {
-	return api.Errorf(api.BrokerRejected, format, args...)
 }
 
 func value[Value any](pointer *Value) (zero Value) {

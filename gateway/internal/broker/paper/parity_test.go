@@ -39,7 +39,10 @@ func (r *replay) Tape(_ context.Context, _ string, from int64) (feed.Tape, error
 		bars.Append(bar)
 	}
 	price := decimal.NewFromFloat(bars.Close[bars.Len()-1])
-	quote := api.Quote{Timestamp: time.Unix(r.Bars.Time[last], 0), Last: price, Bid: price.Sub(r.halfSpread), Ask: price.Add(r.halfSpread)}
+	quote := api.Quote{
+		Timestamp: time.Unix(r.Bars.Time[last], 0), Last: price, Bid: price.Sub(r.halfSpread),
+		Ask: price.Add(r.halfSpread),
+	}
 	return feed.Tape{Instrument: r.Instrument, Quote: quote, Bars: bars, Timeframe: r.Timeframe, Timeless: true}, nil
 }
 
@@ -55,11 +58,18 @@ func barAt(start time.Time) int64 { return (start.Unix() - backtesttest.FirstDay
 // The paper broker is given only the entries, with their levels, and the exits
 // by signal. It finds the stops and targets, the prices and the costs itself.
 func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
-	for seed, costs := range []api.Costs{{}, {CommissionPct: 0.1}, {CommissionPct: 0.05, Spread: 0.04, SlippagePct: 0.02}} {
+	for seed, costs := range []api.Costs{
+		{}, {CommissionPct: 0.1}, {CommissionPct: 0.05, Spread: 0.04, SlippagePct: 0.02},
+	} {
 		number := decimal.NewFromFloat
-		market := &replay{Input: backtesttest.Stock(backtesttest.Walk(uint64(seed), 600)), halfSpread: number(costs.Spread / 2)}
-		market.Instrument.Tick, market.Instrument.Leverage = number(1e-6), number(float64(1+4*seed)) // slipped prices are on this tick
-		spec, err := jsonbind.Decode[api.BacktestSpec](fmt.Appendf(nil, crossingAverages, costs.CommissionPct, costs.Spread, costs.SlippagePct), nil)
+		market := &replay{
+			Input: backtesttest.Stock(backtesttest.Walk(uint64(seed), 600)), halfSpread: number(costs.Spread / 2),
+		}
+		// Slipped prices are on this tick.
+		market.Instrument.Tick, market.Instrument.Leverage = number(1e-6), number(float64(1+4*seed))
+		spec, err := jsonbind.Decode[api.BacktestSpec](
+			fmt.Appendf(nil, crossingAverages, costs.CommissionPct, costs.Spread,
+				costs.SlippagePct), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -71,14 +81,16 @@ func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 		database := store.New(t.TempDir())
 		t.Cleanup(func() { database.Close() })
 		account := paper.New(paper.Options{
-			Key: "paper", Cash: number(100000), Currency: "USD", CommissionPct: number(costs.CommissionPct), SlippagePct: number(costs.SlippagePct),
-			Store: database, Prices: market, Now: time.Now,
+			Key: "paper", Cash: number(100000), Currency: "USD", CommissionPct: number(costs.CommissionPct),
+			SlippagePct: number(costs.SlippagePct),
+			Store:       database, Prices: market, Now: time.Now,
 		})
 		orders := 0
 		place := func(at time.Time, terms api.Terms) {
 			orders++
 			market.opening, terms.Symbol, terms.Type, terms.TIF = int(barAt(at)), "ABC", api.Market, api.GTC
-			if _, err := account.Place(t.Context(), broker.Request{ClientID: fmt.Sprint(orders), Terms: terms}); err != nil {
+			if _, err := account.Place(t.Context(),
+				broker.Request{ClientID: fmt.Sprint(orders), Terms: terms}); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -88,13 +100,15 @@ func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 				side, sign = api.SellShort, -1
 			}
 			place(p.EntryTime, api.Terms{
-				Side: side, Quantity: number(p.Quantity), StopLoss: new(signalClose.Sub(number(1.5 * sign))), TakeProfit: new(signalClose.Add(number(2 * sign))),
+				Side: side, Quantity: number(p.Quantity), StopLoss: new(signalClose.Sub(number(1.5 * sign))),
+				TakeProfit: new(signalClose.Add(number(2 * sign))),
 			})
 		}
 		reasons := map[api.ExitReason]bool{}
 		for _, trade := range result.Trades {
 			enter(trade.OpenTrade)
-			if reasons[trade.ExitReason] = true; trade.ExitReason == api.ExitSignal {
+			reasons[trade.ExitReason] = true
+			if trade.ExitReason == api.ExitSignal {
 				place(trade.ExitTime, api.Terms{Side: trade.Side.Closing(), Quantity: number(trade.Quantity)})
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 )
 
@@ -21,10 +22,10 @@ var one = decimal.NewFromInt(1)
 
 // rates converts to the account's currency, for the length of one call.
 type rates struct {
-	prices Prices
-	book   *book
-	now    time.Time
-	known  map[string]conversion // by currency
+	prices       Prices
+	accountState *accountState
+	now          time.Time
+	known        map[string]conversion // by currency
 	// read holds, by key, the tapes that were read for their rate or their time.
 	read map[string]*feed.Tape
 }
@@ -55,7 +56,8 @@ func (p *priced) rateAt(price api.Decimal) api.Decimal {
 
 func (r *rates) tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
 	tape, err := r.prices.Tape(ctx, symbol, from)
-	if worthless := tape.Instrument.Option != nil && tape.Quote.Ask.IsPositive(); err == nil && !tape.Quote.Bid.IsPositive() && !worthless {
+	if worthless := tape.Instrument.Option != nil && tape.Quote.Ask.IsPositive(); err == nil &&
+		!tape.Quote.Bid.IsPositive() && !worthless {
 		err = api.Errorf(api.BadData, "%s is bid at %s, and the paper broker trades only at prices above 0; "+
 			"wait for a later price, or correct the last row if it comes from a bar file", symbol, tape.Quote.Bid)
 	}
@@ -64,7 +66,7 @@ func (r *rates) tape(ctx context.Context, symbol string, from int64) (feed.Tape,
 
 func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, error) {
 	var matched *history
-	if m := r.book.Marks[key(symbol)]; m != nil && m.OnFile {
+	if m := r.accountState.Marks[key(symbol)]; m != nil && m.OnFile {
 		matched = &m.history
 	}
 	tape, err := r.checkedTape(ctx, symbol, from, matched)
@@ -73,18 +75,19 @@ func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, er
 	}
 	p := priced{Tape: tape, rate: one}
 	switch terms := &p.Instrument; {
-	case terms.Currency == "" || terms.Currency == r.book.Currency:
-		terms.Currency = r.book.Currency
-	case terms.BaseCurrency == r.book.Currency,
-		strings.ReplaceAll(key(symbol), "_", "") == r.book.Currency+terms.Currency:
+	case terms.Currency == "" || terms.Currency == r.accountState.Currency:
+		terms.Currency = r.accountState.Currency
+	case terms.BaseCurrency == r.accountState.Currency,
+		strings.ReplaceAll(key(symbol), "_", "") == r.accountState.Currency+terms.Currency:
 		p.inverse = true
 		p.rate = p.rateAt(p.Quote.Last)
 	default:
 		var found conversion
 		found, err = r.lookUp(ctx, &tape)
 		p.rate, p.rateFile = found.rate, found.file
-		if m := r.book.Marks[key(symbol)]; err == nil && m != nil && m.RateFile != "" && found.file == "" {
-			err = api.Errorf(api.FeedUnavailable, "%s gave the currency's rate for %s, and is gone; restore it, or check --data",
+		if m := r.accountState.Marks[key(symbol)]; err == nil && m != nil && m.RateFile != "" && found.file == "" {
+			err = api.Errorf(api.FeedUnavailable,
+				"%s gave the currency's rate for %s, and is gone; restore it, or check --data",
 				m.RateFile, symbol)
 		}
 	}
@@ -101,7 +104,7 @@ func asDollars(currency string) string {
 
 // lookUp takes the last price of the first pair that a feed has.
 func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
-	from, to, symbol := asDollars(of.Instrument.Currency), asDollars(r.book.Currency), of.Instrument.Symbol
+	from, to, symbol := asDollars(of.Instrument.Currency), asDollars(r.accountState.Currency), of.Instrument.Symbol
 	if from == to {
 		return conversion{rate: one}, nil
 	}
@@ -112,7 +115,10 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
 		symbol  string
 		inverse bool
 	}
-	pairs := []pair{{from + to, false}, {from + "_" + to, false}, {to + from, true}, {to + "_" + from, true}, {from + to + "=X", false}}
+	pairs := []pair{
+		{from + to, false}, {from + "_" + to, false}, {to + from, true}, {to + "_" + from, true},
+		{from + to + "=X", false},
+	}
 	if to == "USD" {
 		pairs = append(pairs, pair{from + "USDT", false})
 	} else if from == "USD" {
@@ -125,8 +131,8 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
 	for _, pair := range pairs {
 		// While something is open in the symbol, its rate must come from the same series as before.
 		var before *history
-		if r.book.Marks[key(symbol)] != nil {
-			before = r.book.Histories[key(pair.symbol)]
+		if r.accountState.Marks[key(symbol)] != nil {
+			before = r.accountState.Histories[key(pair.symbol)]
 		}
 		tape, err := r.checkedTape(ctx, pair.symbol, feed.Latest, before)
 		if api.HasCode(err, api.UnknownSymbol) {
@@ -147,7 +153,7 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
 		}
 		return found, nil
 	}
-	return conversion{}, api.Errorf(api.Unsupported, "%s is priced in %s and the account is in %s, but no feed "+
+	return conversion{}, broker.Unsupported("%s is priced in %s and the account is in %s, but no feed "+
 		"has a rate between them; start with --feeds yahoo, or add a bar file named %s.csv or %s.csv",
 		symbol, from, to, from+to, to+from)
 }

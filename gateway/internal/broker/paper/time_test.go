@@ -17,12 +17,12 @@ import (
 )
 
 func TestAFormingBarCountsOnlyForWhatItAdds(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.place("buy 10 ABC limit=95 tp=99")
 	w.bars("ABC", "100 101 94 96")
 	w.wantFills("buy 10 at 95")
-	w.must(w.protect(price("95"), price("99")))
+	w.Must(w.protect(price("95"), price("99")))
 	w.rewrite("ABC", 1, "100 101 94 97")
 	w.wantFills("buy 10 at 95")
 	w.rewrite("ABC", 1, "100 101 93 97")
@@ -30,7 +30,7 @@ func TestAFormingBarCountsOnlyForWhatItAdds(t *testing.T) {
 }
 
 func TestARestampedBarIsNotANewOne(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.list("ABC", "100")
 	w.bars("ABC", "100 101 90 100")
@@ -41,7 +41,7 @@ func TestARestampedBarIsNotANewOne(t *testing.T) {
 }
 
 func TestAFinerFileDoesNotRetellThePast(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.bars("ABC", "100 100 100 100", "100 100 100 100", "100 100 90 100")
 	w.place("buy 10 ABC limit=95")
 	w.length = time.Hour
@@ -52,45 +52,45 @@ func TestAFinerFileDoesNotRetellThePast(t *testing.T) {
 }
 
 func TestAMovedLevelStartsAfresh(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.place("buy 10 ABC sl=80")
 	resting := w.place("buy 1 ABC limit=85")
 	w.bars("ABC", "100 100 90 100")
 	_, err := w.broker().Modify(t.Context(), resting, w.request("buy 1 ABC limit=96"))
-	w.must(err)
-	w.must(w.protect(price("95"), nil))
+	w.Must(err)
+	w.Must(w.protect(price("95"), nil))
 	w.bars("ABC", "100 100 99 100")
 	w.wantFills("buy 10 at 100")
 }
 
 func TestAWriteSeesWhatFilledBeforeIt(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	resting := w.place("buy 1 ABC limit=95")
 	w.bars("ABC", "100 100 90 100")
-	w.wantError(w.broker().Cancel(t.Context(), resting), api.BrokerRejected, "already filled")
-	w.want("the fill's time", w.fills()[0].Time, "2024-01-11 00:00:00 +0000 UTC")
+	w.Fails(w.broker().Cancel(t.Context(), resting), api.BrokerRejected, "already filled")
+	w.Is("2024-01-11 00:00:00 +0000 UTC", w.fills()[0].Time)
 }
 
 func TestAFileCutShortFillsNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "50")
 	w.bars("ABC", "60 60 60 60", "100 100 100 100")
 	w.place("buy 10 ABC sl=95")
 	w.place("buy 1 ABC limit=90")
 	w.rewrite("ABC", 2)
 	p := w.account().Positions[0]
-	w.want("the mark", fmt.Sprint(p.CurrentPrice, p.PriceProblem != ""), "100 true")
+	w.Is("100 true", fmt.Sprint(p.CurrentPrice, p.PriceProblem != ""))
 	w.bars("ABC", "60 60 60 60", "100 100 100 100")
 	w.wantFills("buy 10 at 100")
-	w.want("the problem", w.account().Positions[0].PriceProblem, "")
+	w.Is("", w.account().Positions[0].PriceProblem)
 	w.bars("ABC", "100 100 94 100")
 	w.wantFills("buy 10 at 100, sell 10 at 95 stopLoss")
 }
 
 func TestASymbolWithoutPricesBlocksNoOther(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.list("XYZ", "10")
 	w.place("buy 10 ABC sl=95")
@@ -98,27 +98,27 @@ func TestASymbolWithoutPricesBlocksNoOther(t *testing.T) {
 	w.place("buy 1 XYZ limit=9")
 	w.bars("ABC", "102 102 102 102")
 	w.account()
-	w.must(os.Remove(filepath.Join(w.dir, "ABC.csv")))
+	w.Must(os.Remove(filepath.Join(w.dir, "ABC.csv")))
 	w.bars("XYZ", "9 9 9 9")
 	p := w.account().Positions[0]
-	w.want("the mark", fmt.Sprint(p.CurrentPrice, strings.Contains(p.PriceProblem, "--data")), "102 true")
+	w.Is("102 true", fmt.Sprint(p.CurrentPrice, strings.Contains(p.PriceProblem, "--data")))
 	w.refused("sell 10 ABC", api.BrokerUnavailable, "no price")
-	w.must(w.broker().Cancel(t.Context(), resting))
+	w.Must(w.broker().Cancel(t.Context(), resting))
 	w.bars("ABC", "100 100 94 100")
 	w.wantFills("buy 10 at 100, buy 1 at 9, sell 10 at 95 stopLoss")
 }
 
 func TestAnotherFeedDoesNotStandInForAFile(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("DEMO-STOCK", "10")
 	w.place("buy 1 DEMO-STOCK tp=11")
 	w.market.Feeds = feed.NewChain(demo.New(w.options.Now))
 	w.wantFills("buy 1 at 10")
-	w.want("a problem", strings.Contains(w.account().Positions[0].PriceProblem, "now comes from demo"), "true")
+	w.Is("true", strings.Contains(w.account().Positions[0].PriceProblem, "now comes from demo"))
 }
 
 func TestSymbolsAreMatchedInTimeOrder(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("AAA", "100")
 	w.list("ZZZ", "100")
 	w.place("buy 1 AAA limit=90 tp=110")
@@ -129,36 +129,39 @@ func TestSymbolsAreMatchedInTimeOrder(t *testing.T) {
 }
 
 func TestDayOrdersEndWithTheUTCDay(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.length = 4 * time.Hour
 	w.list("ABC", "100")
 	onFile, live := w.place("buy 1 ABC limit=95 tif=day"), w.place("buy 1 DEMO-STOCK limit=1 tif=day")
 	w.list("ABC", "100")
-	w.now = time.Date(2026, 3, 10, 23, 59, 59, 0, time.UTC)
-	w.want("before midnight", fmt.Sprint(w.order(onFile).Status, " ", w.order(live).Status), "accepted accepted")
+	w.SetTime(time.Date(2026, 3, 10, 23, 59, 59, 0, time.UTC))
+	w.Is("accepted accepted", fmt.Sprint(w.order(onFile).Status, " ", w.order(live).Status))
 	w.bars("ABC", "90 90 90 90")
-	w.now = w.now.Add(time.Second)
-	w.want("after it", fmt.Sprint(w.order(onFile).Status, " ", w.order(live).Status), "expired expired")
+	w.Advance(time.Second)
+	w.Is("expired expired", fmt.Sprint(w.order(onFile).Status, " ", w.order(live).Status))
 }
 
 // lowOf is the lowest last price of DEMO-STOCK's bars that start in a span.
-func (w *world) lowOf(length int64, from, to time.Time) api.Decimal {
-	query := feed.Query{Symbol: "DEMO-STOCK", Timeframe: api.Timeframe{Seconds: length}, From: from.Unix(), To: to.Unix(), Limit: 1000}
+func (w *fixture) lowOf(length int64, from, to time.Time) api.Decimal {
+	query := feed.Query{
+		Symbol: "DEMO-STOCK", Timeframe: api.Timeframe{Seconds: length}, From: from.Unix(), To: to.Unix(), Limit: 1000,
+	}
 	series, err := demo.New(func() time.Time { return to }).Bars(w.Context(), query)
-	w.must(err)
+	w.Must(err)
 	return decimal.NewFromFloat(slices.Min(series.Bars.Low))
 }
 
 // slowPrices cancels its call when asked for a second page.
 type slowPrices struct {
-	*world
+	*fixture
 	cancel func()
 	pages  int
 }
 
 func (p *slowPrices) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
 	tape, err := p.market.Tape(ctx, symbol, from)
-	if p.pages++; p.pages == 2 {
+	p.pages++
+	if p.pages == 2 {
 		p.cancel()
 	}
 	return tape, err
@@ -166,19 +169,20 @@ func (p *slowPrices) Tape(ctx context.Context, symbol string, from int64) (feed.
 
 func TestALongDowntimeMissesNoMinute(t *testing.T) {
 	for _, interrupted := range []bool{false, true} {
-		w := newWorld(t)
-		w.now = time.Date(2026, 3, 10, 0, 0, 0, 0, time.UTC)
-		end := w.now.AddDate(0, 0, 60)
-		lowestAsk := w.lowOf(api.Day, w.now, end).Add(number("0.01"))
+		w := newFixture(t)
+		w.SetTime(time.Date(2026, 3, 10, 0, 0, 0, 0, time.UTC))
+		end := w.Now().AddDate(0, 0, 60)
+		lowestAsk := w.lowOf(api.Day, w.Now(), end).Add(number("0.01"))
 		w.place(fmt.Sprint("buy 1 DEMO-STOCK limit=", lowestAsk))
 		w.place(fmt.Sprint("buy 2 DEMO-STOCK limit=", lowestAsk.Sub(number("0.01"))))
-		w.now = end
+		w.SetTime(end)
 		for calls := 1; interrupted; calls++ {
 			ctx, cancel := context.WithCancel(t.Context())
-			w.options.Prices = &slowPrices{world: w, cancel: cancel}
+			w.options.Prices = &slowPrices{fixture: w, cancel: cancel}
 			_, err := w.broker().Account(ctx)
 			cancel()
-			if interrupted = err != nil; calls > 20 || calls == 1 && !interrupted {
+			interrupted = err != nil
+			if calls > 20 || calls == 1 && !interrupted {
 				t.Fatalf("call %d gave %v; want one week's progress with each", calls, err)
 			}
 		}
@@ -188,38 +192,40 @@ func TestALongDowntimeMissesNoMinute(t *testing.T) {
 }
 
 func TestALiveOrderIgnoresTheStartOfItsMinute(t *testing.T) {
-	w, tried := newWorld(t), 0
+	w, tried := newFixture(t), 0
 	for range 30 {
-		minute := w.now.Truncate(time.Minute).Add(time.Minute)
-		w.now = minute.Add(50 * time.Second)
-		low := w.lowOf(api.Minute, minute, w.now)
-		later, err := demo.New(func() time.Time { return minute.Add(59 * time.Second) }).Tape(t.Context(), "DEMO-STOCK", w.now.Unix())
-		w.must(err)
+		minute := w.Now().Truncate(time.Minute).Add(time.Minute)
+		w.SetTime(minute.Add(50 * time.Second))
+		low := w.lowOf(api.Minute, minute, w.Now())
+		later, err := demo.New(func() time.Time {
+			return minute.Add(59 * time.Second)
+		}).Tape(t.Context(), "DEMO-STOCK", w.Now().Unix())
+		w.Must(err)
 		if slices.Min(later.Bars.Low) <= low.InexactFloat64() {
 			continue
 		}
 		tried++
 		resting := w.place(fmt.Sprint("buy 1 DEMO-STOCK limit=", low.Add(number("0.01"))))
-		w.now = minute.Add(59 * time.Second)
-		w.must(w.broker().Cancel(t.Context(), resting))
+		w.SetTime(minute.Add(59 * time.Second))
+		w.Must(w.broker().Cancel(t.Context(), resting))
 	}
-	w.want("enough minutes whose low came first", tried > 10, "true")
+	w.Is("true", tried > 10)
 	w.wantFills("")
 }
 
 func TestOnlyAChangeIsSaved(t *testing.T) {
-	w := newWorld(t)
+	w := newFixture(t)
 	w.list("ABC", "100")
 	w.place("buy 1 ABC sl=1")
-	w.want("saves after one order", w.saves(), "1")
-	w.now = w.now.Add(time.Hour)
+	w.Is("1", w.saves())
+	w.Advance(time.Hour)
 	w.account()
 	w.refused("buy 1000000 ABC", api.BrokerRejected, "margin")
-	w.want("saves while nothing moves", w.saves(), "1")
+	w.Is("1", w.saves())
 	w.place("buy 1 DEMO-STOCK sl=1")
 	for range 300 {
-		w.now = w.now.Add(time.Second / 2)
+		w.Advance(time.Second / 2)
 		w.account()
 	}
-	w.want("saves after another order and 150 s of looks", w.saves(), "4")
+	w.Is("4", w.saves())
 }

@@ -34,7 +34,7 @@ func signed(side api.Direction, amount api.Decimal) api.Decimal {
 }
 
 // opening is how much of an order would not go to reduce a position.
-func (s *session) opening(o *order) api.Decimal {
+func (s *accountTx) opening(o *order) api.Decimal {
 	if o.Closes != "" {
 		return decimal.Zero
 	}
@@ -44,43 +44,54 @@ func (s *session) opening(o *order) api.Decimal {
 	return o.Quantity
 }
 
-func (s *session) commission(worth api.Decimal) api.Decimal {
+func (s *accountTx) commission(worth api.Decimal) api.Decimal {
 	return sizing.PercentOf(worth, s.options.CommissionPct).Add(s.options.CommissionPerOrder)
 }
 
 // fillOrder fills all of o, and returns the position that it opened or added to,
 // if any. A reversal is two fills, one for each position.
-func (s *session) fillOrder(t *ticker, o *order, price api.Decimal, reason string) (entered *position) {
+func (s *accountTx) fillOrder(t *ticker, o *order, price api.Decimal, reason string) (entered *position) {
 	o.FilledQuantity, o.AveragePrice = o.Quantity, &price
 	s.end(o, api.Filled, "")
 	return s.trade(t, o, price, reason)
 }
 
-func (s *session) trade(t *ticker, o *order, price api.Decimal, reason string) (entered *position) {
-	f := broker.Fill{OrderID: o.ID, ClientID: o.ClientID, Side: o.Side, Price: price, Reason: reason, Commission: s.options.CommissionPerOrder}
+func (s *accountTx) trade(t *ticker, o *order, price api.Decimal, reason string) (entered *position) {
+	f := broker.Fill{
+		OrderID: o.ID, ClientID: o.ClientID, Side: o.Side, Price: price, Reason: reason,
+		Commission: s.options.CommissionPerOrder,
+	}
 	opening := s.opening(o)
-	if f.Quantity = o.Quantity.Sub(opening); f.Quantity.IsPositive() {
+	f.Quantity = o.Quantity.Sub(opening)
+	if f.Quantity.IsPositive() {
 		p := s.position(o.Symbol)
 		s.reduce(t, p, f)
 		o.PositionID, f.Commission = p.ID, decimal.Zero
 	}
-	if f.Quantity = opening; opening.IsPositive() {
-		entered = s.enlarge(t, f)
+	f.Quantity = opening
+	if opening.IsPositive() {
+		entered = s.increase(t, f)
 		o.PositionID = entered.ID
 	}
 	return entered
 }
 
 // closeOut closes a position without an order.
-func (s *session) closeOut(t *ticker, p *position, price api.Decimal, reason string) {
-	s.reduce(t, p, broker.Fill{Side: p.Side.Closing(), Quantity: p.Quantity, Price: price, Reason: reason, Commission: s.options.CommissionPerOrder})
+func (s *accountTx) closeOut(t *ticker, p *position, price api.Decimal, reason string) {
+	s.reduce(t, p, broker.Fill{
+		Side: p.Side.Closing(), Quantity: p.Quantity, Price: price, Reason: reason,
+		Commission: s.options.CommissionPerOrder,
+	})
 }
 
-func (s *session) enlarge(t *ticker, f broker.Fill) *position {
+func (s *accountTx) increase(t *ticker, f broker.Fill) *position {
 	terms := &t.Instrument
 	p := s.position(terms.Symbol)
 	if p == nil {
-		p = &position{ID: nextID(&s.LastPosition), Symbol: terms.Symbol, Class: terms.AssetClass, Option: terms.Option, Side: f.Side.Direction(), Leverage: terms.Leverage}
+		p = &position{
+			ID: nextID(&s.LastPosition), Symbol: terms.Symbol, Class: terms.AssetClass, Option: terms.Option,
+			Side: f.Side.Direction(), Leverage: terms.Leverage,
+		}
 		s.Positions = append(s.Positions, p)
 	}
 	cost := f.Quantity.Mul(f.Price)
@@ -94,7 +105,7 @@ func (s *session) enlarge(t *ticker, f broker.Fill) *position {
 	return p
 }
 
-func (s *session) reduce(t *ticker, p *position, f broker.Fill) {
+func (s *accountTx) reduce(t *ticker, p *position, f broker.Fill) {
 	// What rounding leaves in the cost goes with the last of the position.
 	cost, booked := p.Cost, p.Booked
 	if f.Quantity.LessThan(p.Quantity) {
@@ -136,7 +147,7 @@ func (p *position) profit(cost, booked, proceeds, rate api.Decimal) api.Decimal 
 }
 
 // record books a fill whose Commission so far is any charge per order.
-func (s *session) record(t *ticker, p *position, f broker.Fill, worth api.Decimal) {
+func (s *accountTx) record(t *ticker, p *position, f broker.Fill, worth api.Decimal) {
 	f.ID, f.PositionID, f.Symbol, f.Time = nextID(&s.LastFill), p.ID, p.Symbol, s.now
 	if t.Timeless {
 		f.Time = time.Unix(t.Seen.Time, 0).UTC()

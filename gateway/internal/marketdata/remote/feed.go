@@ -19,8 +19,8 @@ const (
 	termsTTL         = 10 * time.Minute
 	// unknownFor spares a service the symbols of the feeds after it.
 	unknownFor = time.Minute
-	// A service that takes slowFailure to fail is passed over for restFor, or it would hold up every fallback.
-	slowFailure, restFor = httpclient.ReadTimeout * 9 / 10, 15 * time.Second
+	// A service that takes slowFailure to fail is passed over for skipFor, or it would hold up every fallback.
+	slowFailure, skipFor = httpclient.ReadTimeout * 9 / 10, 15 * time.Second
 	keptSeries           = 64
 )
 
@@ -119,7 +119,7 @@ func (f *Feed) Probe(ctx context.Context) (api.Quote, error) {
 
 // Instrument returns a symbol's contract terms.
 func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
-	return ask(ctx, f, symbol, &f.instruments, strings.ToUpper(symbol),
+	return get(ctx, f, symbol, &f.instruments, strings.ToUpper(symbol),
 		func(ctx context.Context) (api.Instrument, error) {
 			return f.source.Instrument(ctx, symbol)
 		})
@@ -127,7 +127,7 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 
 // Quote returns a symbol's latest price.
 func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
-	return ask(ctx, f, symbol, &f.quotes, strings.ToUpper(symbol), func(ctx context.Context) (api.Quote, error) {
+	return get(ctx, f, symbol, &f.quotes, strings.ToUpper(symbol), func(ctx context.Context) (api.Quote, error) {
 		return f.source.Quote(ctx, symbol)
 	})
 }
@@ -140,7 +140,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	if now := f.now().Unix(); key.To >= now-1 {
 		key.To = math.MinInt64 + key.Timeframe.Start(min(key.To, now))
 	}
-	series, err := ask(ctx, f, query.Symbol, &f.series, key, func(ctx context.Context) (feed.Series, error) {
+	series, err := get(ctx, f, query.Symbol, &f.series, key, func(ctx context.Context) (feed.Series, error) {
 		return f.source.Bars(ctx, query)
 	})
 	// Neither answer shows that the source has the symbol, and the next feed may.
@@ -153,7 +153,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	return series, err
 }
 
-func ask[Key comparable, Answer any](
+func get[Key comparable, Answer any](
 	ctx context.Context, f *Feed, symbol string, answers *cache.Cache[Key, Answer], key Key,
 	fetch func(context.Context) (Answer, error),
 ) (answer Answer, err error) {
@@ -197,7 +197,7 @@ func (f *Feed) remember(symbol string, err error, took time.Duration) {
 	case api.HasCode(err, api.UnknownSymbol):
 		f.refusals[symbol] = refusal{err, time.Now().Add(unknownFor)}
 	case api.HasCode(err, api.FeedUnavailable) && took >= slowFailure:
-		f.refusals[""] = refusal{err, time.Now().Add(restFor)}
+		f.refusals[""] = refusal{err, time.Now().Add(skipFor)}
 	}
 }
 

@@ -81,7 +81,7 @@ func (h History) Bars(ctx context.Context, query feed.Query, now time.Time) (fee
 				h.Service, query.Timeframe, native.Depth/api.Day)
 		}
 	}
-	bars, cut, err := h.gather(ctx, native, query, floor, to)
+	bars, cut, err := h.paged(ctx, native, query, floor, to)
 	if err != nil {
 		return feed.Series{}, err
 	}
@@ -114,8 +114,8 @@ func (h History) choose(wanted api.Timeframe) (best Native, err error) {
 	return best, nil
 }
 
-// gather pages back from to until it has enough, or reaches floor. If it runs out of pages first, cut is set.
-func (h History) gather(
+// paged pages back from to until it has enough, or reaches floor. If it runs out of pages first, cut is set.
+func (h History) paged(
 	ctx context.Context, native Native, query feed.Query, floor, to int64,
 ) (bars indicators.Bars, cut bool, err error) {
 	var newestFirst []indicators.Bar
@@ -143,7 +143,7 @@ func (h History) gather(
 		if err != nil {
 			return bars, false, err
 		}
-		rows, err := h.tidy(page.Bars, window)
+		rows, err := h.sortPage(page.Bars, window)
 		if err != nil {
 			return bars, false, err
 		}
@@ -177,8 +177,8 @@ func (h History) gather(
 	return bars, cut, nil
 }
 
-// tidy returns the window's bars, newest first. Of two with one time, the later in the page stands.
-func (h History) tidy(page []indicators.Bar, window Window) ([]indicators.Bar, error) {
+// sortPage returns the window's bars, newest first. Of two with one time, the later in the page stands.
+func (h History) sortPage(page []indicators.Bar, window Window) ([]indicators.Bar, error) {
 	rows := make([]indicators.Bar, 0, len(page))
 	for _, bar := range slices.Backward(page) {
 		if bar.Time < window.From || bar.Time > window.To {

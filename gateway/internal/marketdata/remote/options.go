@@ -27,7 +27,7 @@ func (f *Feed) OptionChain(ctx context.Context, query feed.OptionQuery) (feed.Op
 	if !ok {
 		return feed.OptionChain{}, api.Errorf(api.UnknownSymbol, "%s has no options", f.name)
 	}
-	answer, err := ask(ctx, f, query.Underlying, &f.chains, query, func(ctx context.Context) (chainAnswer, error) {
+	answer, err := get(ctx, f, query.Underlying, &f.chains, query, func(ctx context.Context) (chainAnswer, error) {
 		chain, err := source.OptionChain(ctx, query)
 		if api.HasCode(err, api.NotFound) {
 			return chainAnswer{unlisted: err}, nil

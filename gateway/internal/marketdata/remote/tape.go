@@ -27,9 +27,9 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 		return feed.Tape{}, err
 	}
 	key := feed.Query{Symbol: strings.ToUpper(symbol), From: from}
-	return ask(ctx, f, symbol, &f.tapes, key, func(ctx context.Context) (feed.Tape, error) {
-		r := reel{source: f.source, symbol: symbol, tape: feed.Tape{Instrument: instrument}}
-		if err := r.wind(ctx, from, f.now().Unix()); err != nil {
+	return get(ctx, f, symbol, &f.tapes, key, func(ctx context.Context) (feed.Tape, error) {
+		r := historyBuilder{source: f.source, symbol: symbol, tape: feed.Tape{Instrument: instrument}}
+		if err := r.load(ctx, from, f.now().Unix()); err != nil {
 			return feed.Tape{}, err
 		}
 		// Asked last, so that it is no older than the bars.
@@ -45,14 +45,14 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 	})
 }
 
-// reel is a tape being put together.
-type reel struct {
+// historyBuilder is a tape being put together.
+type historyBuilder struct {
 	source Source
 	symbol string
 	tape   feed.Tape
 }
 
-func (r *reel) wind(ctx context.Context, from, now int64) error {
+func (r *historyBuilder) load(ctx context.Context, from, now int64) error {
 	if edge := hours.Start(now - minuteReach); from < edge {
 		old, err := r.read(ctx, hours, from, edge-1, tapeBars)
 		if err != nil {
@@ -77,7 +77,7 @@ func (r *reel) wind(ctx context.Context, from, now int64) error {
 	return err
 }
 
-func (r *reel) read(ctx context.Context, timeframe api.Timeframe, from, to int64, limit int) (indicators.Bars, error) {
+func (r *historyBuilder) read(ctx context.Context, timeframe api.Timeframe, from, to int64, limit int) (indicators.Bars, error) {
 	if from > to {
 		return indicators.Bars{}, nil
 	}
@@ -92,7 +92,7 @@ func (r *reel) read(ctx context.Context, timeframe api.Timeframe, from, to int64
 	return series.Bars, err
 }
 
-func (r *reel) add(bars indicators.Bars, timeframe api.Timeframe) {
+func (r *historyBuilder) add(bars indicators.Bars, timeframe api.Timeframe) {
 	for i := range bars.Len() {
 		r.tape.Bars.Append(bars.At(i))
 		r.tape.Timeframe = timeframe

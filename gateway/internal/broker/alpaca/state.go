@@ -14,35 +14,38 @@ import (
 const (
 	ordersPerPage = 500
 	maxOrderPages = 40
-	// searchPages bounds the search for a bracket's stop. One that is not found is reported missing, and so placed anew.
+	// searchPages bounds the search for a bracket's stop. One that is not found is reported missing, and so placed
+	// anew.
 	searchPages = 4
 )
 
-// book is the account's positions and live orders, in Alpaca's quantities.
-type book struct {
+// accountState is the account's positions and live orders, in Alpaca's quantities.
+type accountState struct {
 	positions []position
 	// exits are positions' stops and targets; working is every other order.
 	working, exits []order
 }
 
-// readBook reads orders before positions.
-func (d *Driver) readBook(ctx context.Context) (b book, err error) {
+// readState reads orders before positions.
+func (d *Driver) readState(ctx context.Context) (b accountState, err error) {
 	open, err := d.listOrders(ctx, url.Values{"status": {"open"}}, func([]order) bool { return false })
 	if err != nil {
 		return b, err
 	}
-	b.file(open)
-	if b.positions, err = d.readPositions(ctx); err != nil {
+	b.add(open)
+	b.positions, err = d.readPositions(ctx)
+	if err != nil {
 		return b, err
 	}
 	// The stop of a filled bracket is "held", and is listed only under its closed parent.
 	if symbols := b.mayHideStops(); len(symbols) > 0 {
 		pages := 0
-		_, err = d.listOrders(ctx, url.Values{"status": {"all"}, "symbols": {strings.Join(symbols, ",")}}, func(page []order) bool {
-			b.file(slices.DeleteFunc(page, func(o order) bool { return o.live() && !o.isExit() }))
-			pages++
-			return pages == searchPages || len(b.mayHideStops()) == 0
-		})
+		_, err = d.listOrders(ctx, url.Values{"status": {"all"}, "symbols": {strings.Join(symbols, ",")}},
+			func(page []order) bool {
+				b.add(slices.DeleteFunc(page, func(o order) bool { return o.live() && !o.isExit() }))
+				pages++
+				return pages == searchPages || len(b.mayHideStops()) == 0
+			})
 	}
 	return b, err
 }
@@ -68,7 +71,7 @@ func (d *Driver) listOrders(ctx context.Context, query url.Values, enough func(p
 func readList[Row any](ctx context.Context, d *Driver, path string, query url.Values) ([]Row, error) {
 	rows, err := httpclient.Get[[]Row](ctx, d.trading, path, query)
 	if err == nil && rows == nil {
-		err = garbled("a list")
+		err = malformedReply("a list")
 	}
 	return rows, err
 }
@@ -77,15 +80,16 @@ func (d *Driver) readPositions(ctx context.Context) ([]position, error) {
 	positions, err := readList[position](ctx, d, "/v2/positions", nil)
 	for i, p := range positions {
 		if p.Symbol == "" || p.direction() != api.Long && p.direction() != api.Short {
-			return nil, garbled("a position's symbol or side")
+			return nil, malformedReply("a position's symbol or side")
 		}
-		positions[i].Symbol, positions[i].Quantity, positions[i].Available = pairOf(p.Symbol, p.AssetClass), p.Quantity.Abs(), p.Available.Abs()
+		positions[i].Symbol, positions[i].Quantity, positions[i].Available =
+			pairOf(p.Symbol, p.AssetClass), p.Quantity.Abs(), p.Available.Abs()
 	}
 	return slices.DeleteFunc(positions, func(p position) bool { return p.Quantity.IsZero() }), err
 }
 
-// file sorts orders into the book. A bracket's legs become exits only once it has filled.
-func (b *book) file(orders []order) {
+// add sorts orders by symbol and role. A bracket's legs become exits only once it has filled.
+func (b *accountState) add(orders []order) {
 	for _, o := range orders {
 		o.Symbol = pairOf(o.Symbol, o.AssetClass)
 		list := &b.working
@@ -98,15 +102,15 @@ func (b *book) file(orders []order) {
 			*list = append(*list, o)
 		}
 		if o.Class == ocoClass || o.bracketed() && o.Status == "filled" {
-			b.file(o.Legs)
+			b.add(o.Legs)
 		}
 	}
 }
 
-// mayHideStops names the stocks in which some reserved shares are not accounted for by the orders in the book.
-func (b *book) mayHideStops() (symbols []string) {
+// mayHideStops names the stocks in which some reserved shares are not accounted for by the listed orders.
+func (b *accountState) mayHideStops() (symbols []string) {
 	for _, p := range b.positions {
-		s := b.stake(p.Symbol)
+		s := b.symbolState(p.Symbol)
 		explained := s.reserved(nil)
 		for _, exit := range s.exits {
 			if exit.StopPrice != nil || exit.Class != bracketClass {
@@ -120,25 +124,27 @@ func (b *book) mayHideStops() (symbols []string) {
 	return symbols
 }
 
-// stake is the book of one symbol. Its position is the zero one if there is none.
-type stake struct {
+// symbolState is the position and orders of one symbol. Its position is the zero one if there is none.
+type symbolState struct {
 	position
 	working, exits []order
 }
 
-func (b *book) stake(symbol string) stake {
-	s := stake{position: position{Symbol: symbol}}
+func (b *accountState) symbolState(symbol string) symbolState {
+	s := symbolState{position: position{Symbol: symbol}}
 	if i := slices.IndexFunc(b.positions, func(p position) bool { return p.Symbol == symbol }); i >= 0 {
 		s.position = b.positions[i]
 	}
 	s.working = slices.DeleteFunc(slices.Clone(b.working), func(o order) bool { return o.Symbol != symbol })
-	s.exits = slices.DeleteFunc(slices.Clone(b.exits), func(o order) bool { return o.Symbol != symbol || !s.reducedBy(o.direction()) })
+	s.exits = slices.DeleteFunc(slices.Clone(b.exits), func(o order) bool {
+		return o.Symbol != symbol || !s.reducedBy(o.direction())
+	})
 	return s
 }
 
-func (d *Driver) readStake(ctx context.Context, symbol string) (stake, error) {
-	b, err := d.readBook(ctx)
-	return b.stake(symbol), err
+func (d *Driver) readSymbolState(ctx context.Context, symbol string) (symbolState, error) {
+	b, err := d.readState(ctx)
+	return b.symbolState(symbol), err
 }
 
 func (p position) held() bool { return p.Quantity.IsPositive() }
@@ -148,7 +154,7 @@ func (p position) reducedBy(direction api.Direction) bool {
 }
 
 // reserved is how much of the position is taken by working orders: those that count says, or all.
-func (s stake) reserved(counts func(order) bool) (total api.Decimal) {
+func (s symbolState) reserved(counts func(order) bool) (total api.Decimal) {
 	for _, o := range s.working {
 		if s.reducedBy(o.direction()) && (counts == nil || counts(o)) {
 			total = total.Add(o.remaining())
@@ -160,8 +166,9 @@ func (s stake) reserved(counts func(order) bool) (total api.Decimal) {
 // levels are a position's stop and target. Either may be nil.
 type levels struct{ stop, target *api.Decimal }
 
-// furthest gives the level by which all the stops, or all the targets, would have acted, and how much they cover beyond today.
-func (s stake) furthest(stops bool) (level *api.Decimal, lasting api.Decimal) {
+// furthest gives the level by which all the stops, or all the targets, would have acted, and how much they cover beyond
+// today.
+func (s symbolState) furthest(stops bool) (level *api.Decimal, lasting api.Decimal) {
 	for _, exit := range s.exits {
 		if (exit.StopPrice != nil) != stops || exit.level() == nil {
 			continue
@@ -177,14 +184,14 @@ func (s stake) furthest(stops bool) (level *api.Decimal, lasting api.Decimal) {
 }
 
 // resting are the levels of the exits, whatever their size and life.
-func (s stake) resting() (l levels) {
+func (s symbolState) resting() (l levels) {
 	l.stop, _ = s.furthest(true)
 	l.target, _ = s.furthest(false)
 	return l
 }
 
 // inForce are the levels that outlast the day and cover all that is not already being sold at market.
-func (s stake) inForce() levels {
+func (s symbolState) inForce() levels {
 	whole := func(level *api.Decimal, lasting api.Decimal) *api.Decimal {
 		if lasting.IsZero() || lasting.Add(s.reserved(order.immediate)).LessThan(s.Quantity) {
 			return nil

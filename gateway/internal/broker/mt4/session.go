@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/lease"
 )
@@ -30,9 +30,9 @@ const (
 	late = "did not answer in time; check that the terminal and its DWX Connect Expert Advisor are running"
 )
 
-// turn is the sole use of the EA, among all processes. Replies name no command,
+// session is exclusive use of the EA, among all processes. Replies name no command,
 // so this is what ties one to its command.
-type turn struct {
+type session struct {
 	*Driver
 	ctx     context.Context
 	journal journal
@@ -43,20 +43,20 @@ type turn struct {
 	withdrawn bool
 }
 
-func unavailable(format string, args ...any) error {
-	return api.Errorf(api.BrokerUnavailable, "%s %s", service, fmt.Sprintf(format, args...))
-}
-
 func (d *Driver) path(name ...string) string {
 	return filepath.Join(d.settings.Dir, filepath.Join(name...))
 }
 
-// inTurn runs work once the EA is idle and known to be on the right account.
-func inTurn[Answer any](ctx context.Context, d *Driver, work func(*turn) (Answer, error)) (answer Answer, err error) {
+// inSession runs work once the EA is idle and known to be on the right account.
+func inSession[Answer any](
+	ctx context.Context, d *Driver, work func(*session) (Answer, error),
+) (answer Answer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, d.timeout)
 	defer cancel()
 	if _, err := os.Stat(d.path(ordersFile)); err != nil {
-		return answer, unavailable("has no %s in dir (%v); attach the DWX Connect Expert Advisor to a chart, and check that dir is its MQL4/Files/DWX", ordersFile, errors.Unwrap(err))
+		return answer,
+			broker.Unavailable(service+" has no %s in dir (%v); attach the DWX Connect Expert Advisor to a chart, "+
+				"and check that dir is its MQL4/Files/DWX", ordersFile, errors.Unwrap(err))
 	}
 	var hold *lease.Hold
 	err = os.MkdirAll(d.path(ownFolder), 0o700)
@@ -65,19 +65,19 @@ func inTurn[Answer any](ctx context.Context, d *Driver, work func(*turn) (Answer
 	}
 	if err != nil {
 		if ctx.Err() != nil {
-			return answer, unavailable("is busy with other requests")
+			return answer, broker.Unavailable(service + " is busy with other requests")
 		}
-		return answer, unavailable("cannot be locked; dir must be writable: %v", errors.Unwrap(err))
+		return answer, broker.Unavailable(service+" cannot be locked; dir must be writable: %v", errors.Unwrap(err))
 	}
 	defer hold.Release()
-	t := &turn{Driver: d, ctx: lease.With(ctx, hold)}
+	t := &session{Driver: d, ctx: lease.With(ctx, hold)}
 	if err := t.begin(); err != nil {
 		return answer, err
 	}
 	return work(t)
 }
 
-func (t *turn) begin() error {
+func (t *session) begin() error {
 	ctx := t.ctx
 	// An EA that seems dead still gets a moment, as a shared folder's clock may be off.
 	if info, err := os.Stat(t.path(ordersFile)); err == nil && time.Since(info.ModTime()) > heartbeat {
@@ -85,15 +85,15 @@ func (t *turn) begin() error {
 		ctx, cancel = context.WithTimeout(ctx, t.timeout/10)
 		defer cancel()
 	}
-	if err := t.greet(ctx); err != nil {
+	if err := t.awaitIdle(ctx); err != nil {
 		return err
 	}
 	return t.openJournal()
 }
 
-// greet waits until the EA is idle, and reads its orders. The ping replaces any
+// awaitIdle waits until the EA is idle, and reads its orders. The ping replaces any
 // command that a process left behind as it died, which must not run late.
-func (t *turn) greet(ctx context.Context) error {
+func (t *session) awaitIdle(ctx context.Context) error {
 	if err := t.deliver(ctx, ping); err != nil {
 		return err
 	}
@@ -101,31 +101,33 @@ func (t *turn) greet(ctx context.Context) error {
 }
 
 // deliver waits for the EA to take a command, and takes it back if the EA does not.
-func (t *turn) deliver(ctx context.Context, name string, arguments ...any) error {
+func (t *session) deliver(ctx context.Context, name string, arguments ...any) error {
 	fields := make([]string, len(arguments))
 	for i, argument := range arguments {
 		fields[i] = fmt.Sprint(argument)
 	}
 	// The EA drops an ID that is among its last 1000. Random ones need no agreement between processes.
 	line := fmt.Sprintf("<:%d|%s|%s:>", 1+rand.Int32N(math.MaxInt32), name, strings.Join(fields, ","))
-	if t.withdrawn = name != ping; ctx.Err() != nil || lease.Lost(ctx) {
-		return unavailable(late)
+	t.withdrawn = name != ping
+	if ctx.Err() != nil || lease.Lost(ctx) {
+		return broker.Unavailable(service + " " + late)
 	}
-	if err := t.put(t.path(commandFile), []byte(line), false); err != nil {
-		return unavailable("cannot be sent a command: %v", err)
+	if err := t.writeAtomically(t.path(commandFile), []byte(line), false); err != nil {
+		return broker.Unavailable(service+" cannot be sent a command: %v", err)
 	}
 	taken := t.await(ctx, func() bool {
 		_, err := os.Stat(t.path(commandFile))
 		return errors.Is(err, fs.ErrNotExist)
 	})
-	if t.withdrawn = !taken && os.Remove(t.path(commandFile)) == nil && name != ping; !taken {
-		return unavailable(late)
+	t.withdrawn = !taken && os.Remove(t.path(commandFile)) == nil && name != ping
+	if !taken {
+		return broker.Unavailable(service + " " + late)
 	}
 	return nil
 }
 
-// put makes a file appear whole. The EA would read a half-written command, and delete it.
-func (t *turn) put(path string, contents []byte, durable bool) error {
+// writeAtomically makes a file appear whole. The EA would read a half-written command, and delete it.
+func (t *session) writeAtomically(path string, contents []byte, durable bool) error {
 	file, err := os.Create(t.path(ownFolder, "draft"))
 	if err != nil {
 		return err
@@ -139,7 +141,7 @@ func (t *turn) put(path string, contents []byte, durable bool) error {
 	return os.Rename(file.Name(), path)
 }
 
-func (t *turn) await(ctx context.Context, done func() bool) bool {
+func (t *session) await(ctx context.Context, done func() bool) bool {
 	for !done() {
 		select {
 		case <-ctx.Done():
@@ -150,8 +152,8 @@ func (t *turn) await(ctx context.Context, done func() bool) bool {
 	return true
 }
 
-// ask runs a command and returns its reply, which may be a refusal.
-func (t *turn) ask(c command, arguments ...any) (message, error) {
+// execute runs a command and returns its reply, which may be a refusal.
+func (t *session) execute(c command, arguments ...any) (message, error) {
 	seen, err := t.messageKeys()
 	if err != nil {
 		return message{}, err
@@ -161,7 +163,7 @@ func (t *turn) ask(c command, arguments ...any) (message, error) {
 
 // exchange reads the messages only when the EA has finished. On Windows it
 // cannot write a file that is being read, and does not try a message again.
-func (t *turn) exchange(seen []int64, c command, arguments ...any) (message, error) {
+func (t *session) exchange(seen []int64, c command, arguments ...any) (message, error) {
 	if err := t.deliver(t.ctx, c.name, arguments...); err != nil {
 		return message{}, err
 	}
@@ -173,23 +175,24 @@ func (t *turn) exchange(seen []int64, c command, arguments ...any) (message, err
 	case err != nil:
 		return message{}, err
 	case reply == nil:
-		return message{}, unavailable("gave no reply to %s; the Expert Advisor may have restarted", c.name)
+		return message{}, broker.Unavailable(service+" gave no reply to %s; the Expert Advisor may have restarted",
+			c.name)
 	}
 	return *reply, nil
 }
 
 // fetch runs a command that answers in a file, and fails if it is refused.
 // The old file goes first, so that it cannot pass for the answer.
-func (t *turn) fetch(c command, file string, into any, arguments ...any) (message, error) {
+func (t *session) fetch(c command, file string, into any, arguments ...any) (message, error) {
 	if err := os.Remove(t.path(file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return message{}, unavailable("has a file that cannot be replaced: %v", err)
+		return message{}, broker.Unavailable(service+" has a file that cannot be replaced: %v", err)
 	}
-	reply, err := t.ask(c, arguments...)
+	reply, err := t.execute(c, arguments...)
 	switch {
 	case err != nil:
 		return reply, err
 	case reply.failed():
-		return reply, unavailable("answered: %s", httpclient.Redact(reply.Description))
+		return reply, broker.Unavailable(service+" answered: %s", httpclient.Redact(reply.Description))
 	}
 	return reply, t.read(file, into)
 }

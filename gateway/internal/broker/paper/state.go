@@ -17,11 +17,11 @@ import (
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
-// saveMarksEvery bounds how far back a look at a live feed has to read.
+// saveMarksEvery bounds how far back a poll of a live feed has to read.
 const saveMarksEvery = time.Minute
 
-// book is the account as it is stored: its cash and all that is open.
-type book struct {
+// accountState is the account as it is stored: its cash and all that is open.
+type accountState struct {
 	Currency  string
 	Cash      api.Decimal
 	Positions []*position
@@ -78,7 +78,8 @@ type order struct {
 
 // trades reports whether the order, or one of its legs, is in the symbol with that key.
 func (o *order) trades(symbol string) bool {
-	return key(o.Symbol) == symbol || slices.ContainsFunc(o.Legs, func(leg api.Leg) bool { return key(leg.Symbol) == symbol })
+	return key(o.Symbol) == symbol ||
+		slices.ContainsFunc(o.Legs, func(leg api.Leg) bool { return key(leg.Symbol) == symbol })
 }
 
 type position struct {
@@ -102,20 +103,20 @@ func names(ref broker.Ref, o *broker.Order) bool {
 	return ref.ClientID == o.ClientID || ref.ClientID == "" && ref.ID == o.ID
 }
 
-func (b *book) working(ref broker.Ref) *order {
+func (b *accountState) working(ref broker.Ref) *order {
 	return find(b.Working, func(o *order) bool { return names(ref, &o.Order) })
 }
 
-func (b *book) position(symbol string) *position {
+func (b *accountState) position(symbol string) *position {
 	return find(b.Positions, func(p *position) bool { return strings.EqualFold(p.Symbol, symbol) })
 }
 
 // isOpen reports whether there is a position or an order in the symbol with that key.
-func (b *book) isOpen(symbol string) bool {
+func (b *accountState) isOpen(symbol string) bool {
 	return b.position(symbol) != nil || find(b.Working, func(o *order) bool { return o.trades(symbol) }) != nil
 }
 
-func (b *book) unlist(o *order) {
+func (b *accountState) removeOrder(o *order) {
 	b.Working = slices.DeleteFunc(b.Working, func(other *order) bool { return other == o })
 }
 
@@ -131,9 +132,9 @@ func query[Body any](b *Broker, text string, args ...any) ([]store.Row[Body], er
 	return store.Query[Body](b.options.Store, text, append([]any{b.options.Key}, args...)...)
 }
 
-func (b *Broker) load() (*book, error) {
-	rows, err := query[book](b, `SELECT revision, body FROM paper_accounts WHERE account = ?`)
-	loaded := &book{Currency: b.options.Currency, Cash: b.options.Cash, Marks: map[string]*mark{}}
+func (b *Broker) load() (*accountState, error) {
+	rows, err := query[accountState](b, `SELECT revision, body FROM paper_accounts WHERE account = ?`)
+	loaded := &accountState{Currency: b.options.Currency, Cash: b.options.Cash, Marks: map[string]*mark{}}
 	if len(rows) > 0 {
 		loaded = &rows[0].Body
 		loaded.revision = rows[0].Seq
@@ -166,37 +167,39 @@ func nextID(last *int64) string {
 	return strconv.FormatInt(*last, 10)
 }
 
-// save writes nothing if looking again would come to the same.
-func (s *session) save(ctx context.Context) error {
+// save writes nothing if another catch-up would give the same state.
+func (s *accountTx) save(ctx context.Context) error {
 	s.rememberFiles()
 	marksDue := s.moved && s.now.Sub(s.SavedAt).Abs() >= saveMarksEvery
 	if s.revision > 0 && s.changes == 0 && !s.mustSave && !marksDue {
 		return nil
 	}
-	s.remark()
+	s.markToMarket()
 	maps.DeleteFunc(s.Marks, func(symbol string, _ *mark) bool { return !s.isOpen(symbol) })
 	s.SavedAt = s.now
 	account := s.options.Key
 	return s.options.Store.At(priority.Of(ctx)).Write(func(tx *store.Tx) error {
 		if lease.Lost(ctx) {
-			return api.Errorf(api.BrokerUnavailable, "%s", lease.LostReason)
+			return broker.Unavailable("%s", lease.LostReason)
 		}
 		saved, err := tx.Changes(`INSERT INTO paper_accounts VALUES (?, ?, ?, ?) ON CONFLICT (account)
 			DO UPDATE SET revision = excluded.revision, body = excluded.body WHERE revision = excluded.revision - 1`,
-			account, s.Currency, s.revision+1, store.Document(s.book))
+			account, s.Currency, s.revision+1, store.Document(s.accountState))
 		if err != nil {
 			return err
 		}
 		if saved == 0 {
-			return api.Errorf(api.BrokerUnavailable, "the paper account was changed by another caller meanwhile; try again")
+			return broker.Unavailable("the paper account was changed by another caller meanwhile; try again")
 		}
 		for _, o := range s.ended {
-			if err := tx.Exec(`INSERT INTO paper_orders VALUES (?, ?, ?, ?)`, account, o.ID, o.ClientID, store.Document(o)); err != nil {
+			if err := tx.Exec(`INSERT INTO paper_orders VALUES (?, ?, ?, ?)`, account, o.ID, o.ClientID,
+				store.Document(o)); err != nil {
 				return err
 			}
 		}
 		for _, f := range s.fills {
-			if err := tx.Exec(`INSERT INTO paper_fills VALUES (?, ?, ?)`, account, f.ID, store.Document(f)); err != nil {
+			if err := tx.Exec(`INSERT INTO paper_fills VALUES (?, ?, ?)`, account, f.ID,
+				store.Document(f)); err != nil {
 				return err
 			}
 		}

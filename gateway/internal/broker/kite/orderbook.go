@@ -21,24 +21,25 @@ const (
 	clockSlack = 5 * time.Minute
 )
 
-// book is the day's orders and the GTTs, with our notes on them.
-type book struct {
+// orderBook is the day's orders and the GTTs, with our notes on them.
+type orderBook struct {
 	now    time.Time
 	notes  []*note
 	orders []order
 	gtts   []gtt
 }
 
-func (b *Broker) readOrders(ctx context.Context) (k *book, err error) {
-	k = &book{now: b.env.Now()}
-	if k.notes, err = b.notes.all(); err == nil {
+func (b *Broker) readOrders(ctx context.Context) (k *orderBook, err error) {
+	k = &orderBook{now: b.env.Now()}
+	k.notes, err = b.notes.All()
+	if err == nil {
 		k.orders, err = get[[]order](ctx, b, "/orders")
 	}
 	return k, err
 }
 
-// readBook reads the orders first, so that none is seen without the GTT that fired it.
-func (b *Broker) readBook(ctx context.Context) (*book, error) {
+// readOrderBook reads the orders first, so that none is seen without the GTT that fired it.
+func (b *Broker) readOrderBook(ctx context.Context) (*orderBook, error) {
 	k, err := b.readOrders(ctx)
 	if err == nil {
 		k.gtts, err = get[[]gtt](ctx, b, "/gtt/triggers")
@@ -46,17 +47,20 @@ func (b *Broker) readBook(ctx context.Context) (*book, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.gtts = slices.DeleteFunc(k.gtts, func(g gtt) bool { return len(g.Legs) == 0 || len(g.Legs) != len(g.Condition.Triggers) })
+	k.gtts = slices.DeleteFunc(k.gtts, func(g gtt) bool {
+		return len(g.Legs) == 0 || len(g.Legs) != len(g.Condition.Triggers)
+	})
 	// A GTT whose reply was lost is the one with its terms that appeared when it was sent.
 	for _, n := range slices.Backward(k.notes) {
 		if n.Shape == "" || n.ID != "" {
 			continue
 		}
 		if g := first(k.gtts, func(g gtt) bool {
-			return g.shape() == n.Shape && g.CreatedAt.Sub(n.SentAt).Abs() < clockSlack && !slices.Contains(n.Twins, g.id()) && k.noteOn(g.id()) == nil
+			return g.shape() == n.Shape && g.CreatedAt.Sub(n.SentAt).Abs() < clockSlack &&
+				!slices.Contains(n.Twins, g.id()) && k.noteOn(g.id()) == nil
 		}); g != nil {
 			n.ID = g.id()
-			if err := b.notes.save(n, k.now); err != nil {
+			if err := b.saveNote(n, k.now); err != nil {
 				return nil, err
 			}
 		}
@@ -64,8 +68,8 @@ func (b *Broker) readBook(ctx context.Context) (*book, error) {
 	return k, nil
 }
 
-func (b *Broker) readAll(ctx context.Context) (*book, portfolio, error) {
-	k, err := b.readBook(ctx)
+func (b *Broker) readAll(ctx context.Context) (*orderBook, portfolio, error) {
+	k, err := b.readOrderBook(ctx)
 	if err != nil {
 		return nil, portfolio{}, err
 	}
@@ -80,20 +84,20 @@ func first[Row any](rows []Row, matches func(Row) bool) *Row {
 	return nil
 }
 
-func (k *book) noteWhere(matches func(*note) bool) *note {
+func (k *orderBook) noteWhere(matches func(*note) bool) *note {
 	if found := first(k.notes, matches); found != nil {
 		return *found
 	}
 	return nil
 }
 
-func (k *book) noteOn(gttID string) *note {
+func (k *orderBook) noteOn(gttID string) *note {
 	return k.noteWhere(func(n *note) bool { return n.ID == gttID })
 }
 
-func (k *book) isGuard(g *gtt) bool {
+func (k *orderBook) isBracket(g *gtt) bool {
 	n := k.noteOn(g.id())
-	return n != nil && n.Guard
+	return n != nil && n.Bracket
 }
 
 func (o order) tagged(clientID string) bool {
@@ -101,7 +105,7 @@ func (o order) tagged(clientID string) bool {
 }
 
 // locate returns the order or the GTT that ref names, or neither.
-func (k *book) locate(ref broker.Ref) (*order, *gtt) {
+func (k *orderBook) locate(ref broker.Ref) (*order, *gtt) {
 	if n := k.noteWhere(func(n *note) bool { return n.ClientID == ref.ClientID }); n != nil {
 		ref.ID = cmp.Or(ref.ID, n.ID)
 	}
@@ -112,12 +116,12 @@ func (k *book) locate(ref broker.Ref) (*order, *gtt) {
 }
 
 // childOf is the order that a GTT has placed, if that is in the day's book.
-func (k *book) childOf(g *gtt) *order {
+func (k *orderBook) childOf(g *gtt) *order {
 	_, fired := g.fired()
 	return first(k.orders, func(o order) bool { return fired != nil && o.ID == fired.Order.ID })
 }
 
-func (k *book) parentOf(orderID string) *gtt {
+func (k *orderBook) parentOf(orderID string) *gtt {
 	return first(k.gtts, func(g gtt) bool {
 		_, fired := g.fired()
 		return fired != nil && fired.Order.ID == orderID
@@ -139,12 +143,15 @@ func (o order) status() api.Status {
 	return api.Accepted
 }
 
-var orderTypes = map[api.OrderType]string{api.Market: "MARKET", api.Limit: "LIMIT", api.Stop: "SL-M", api.StopLimit: "SL"}
+var orderTypes = map[api.OrderType]string{
+	api.Market: "MARKET", api.Limit: "LIMIT", api.Stop: "SL-M", api.StopLimit: "SL",
+}
 
-func (k *book) describeOrder(o *order) broker.Order {
+func (k *orderBook) describeOrder(o *order) broker.Order {
 	described := broker.Order{
-		ID: o.ID, Status: o.status(), FilledQuantity: o.Filled, Reason: httpclient.Redact(o.Message), PositionID: o.positionID(),
-		Terms: api.Terms{Symbol: o.symbol(), Side: sideOf(o.Transaction), Quantity: o.Quantity, TIF: api.ForDay},
+		ID: o.ID, Status: o.status(), FilledQuantity: o.Filled, Reason: httpclient.Redact(o.Message),
+		PositionID: o.positionID(),
+		Terms:      api.Terms{Symbol: o.symbol(), Side: sideOf(o.Transaction), Quantity: o.Quantity, TIF: api.ForDay},
 	}
 	for ours, kites := range orderTypes {
 		if kites == o.Type {
@@ -153,21 +160,22 @@ func (k *book) describeOrder(o *order) broker.Order {
 	}
 	if n := k.noteWhere(func(n *note) bool { return o.tagged(n.ClientID) }); n != nil {
 		// Market protection turns a market order into a limit. That matters only if it is left resting.
-		if described.ClientID = n.ClientID; n.Type == api.Market && (described.Status.Final() || k.now.Sub(n.SentAt) < fillGrace) {
+		described.ClientID = n.ClientID
+		if n.Type == api.Market && (described.Status.Final() || k.now.Sub(n.SentAt) < fillGrace) {
 			described.Type = api.Market
 		}
 	}
 	if described.Type == api.Limit || described.Type == api.StopLimit {
-		described.LimitPrice = new(exact(o.Price))
+		described.LimitPrice = new(roundFloat(o.Price))
 	}
 	if described.Type == api.Stop || described.Type == api.StopLimit {
-		described.StopPrice = new(exact(o.TriggerPrice))
+		described.StopPrice = new(roundFloat(o.TriggerPrice))
 	}
 	if o.Validity == "IOC" {
 		described.TIF = api.IOC
 	}
 	if o.Filled.IsPositive() {
-		described.AveragePrice = remote.NilIfZero(exact(o.AveragePrice))
+		described.AveragePrice = remote.NilIfZero(roundFloat(o.AveragePrice))
 	}
 	return described
 }
@@ -179,10 +187,11 @@ func inUnits(o broker.Order, multiplier api.Decimal) broker.Order {
 }
 
 // describeGTT follows a GTT into the order that it fired. If that is no longer in the book, known is false.
-func (k *book) describeGTT(g *gtt) (described broker.Order, known bool) {
+func (k *orderBook) describeGTT(g *gtt) (described broker.Order, known bool) {
 	described = broker.Order{ID: g.id(), Terms: g.terms(), Status: api.Accepted, PositionID: g.contract().positionID()}
 	if n := k.noteOn(g.id()); n != nil {
-		if described.ClientID = n.ClientID; n.Type == api.Stop {
+		described.ClientID = n.ClientID
+		if n.Type == api.Stop {
 			described.Type, described.LimitPrice = api.Stop, nil
 		}
 	}
@@ -191,28 +200,33 @@ func (k *book) describeGTT(g *gtt) (described broker.Order, known bool) {
 	switch {
 	case child != nil:
 		placed := k.describeOrder(child)
-		described.Status, described.FilledQuantity, described.AveragePrice = placed.Status, placed.FilledQuantity, placed.AveragePrice
+		described.Status, described.FilledQuantity, described.AveragePrice =
+			placed.Status, placed.FilledQuantity, placed.AveragePrice
 		described.Reason = strings.TrimSuffix("it was triggered, and placed an order for the day: "+placed.Reason, ": ")
 	case fired != nil && fired.Order.ID == "":
-		described.Status, described.Reason = api.Rejected, "it was triggered, but its order failed: "+httpclient.Redact(fired.Order.Reason)
+		described.Status, described.Reason =
+			api.Rejected, "it was triggered, but its order failed: "+httpclient.Redact(fired.Order.Reason)
 	case fired != nil:
 		return described, !isEarlierDay(fired.At.Time, k.now)
 	case g.Status == "deleted":
 		described.Status = api.OrderCancelled
 	case gttEndings[g.Status] != "":
 		described.Status = gttEndings[g.Status]
-		described.Reason = strings.TrimSuffix("Kite says that the GTT is "+g.Status+": "+httpclient.Redact(g.Meta.Reason), ": ")
+		reason := "Kite says that the GTT is " + g.Status + ": " + httpclient.Redact(g.Meta.Reason)
+		described.Reason = strings.TrimSuffix(reason, ": ")
 	}
 	return described, true
 }
 
-var gttEndings = map[string]api.Status{"cancelled": api.OrderCancelled, "disabled": api.OrderCancelled, "expired": api.Expired, "rejected": api.Rejected}
+var gttEndings = map[string]api.Status{
+	"cancelled": api.OrderCancelled, "disabled": api.OrderCancelled, "expired": api.Expired, "rejected": api.Rejected,
+}
 
 func isEarlierDay(then, now time.Time) bool { return then.Before(india.Midnight(now.Add(-time.Hour))) }
 
 // Order never proves that an order was not placed: Kite does not say how long one may take to appear.
 func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error) {
-	k, err := b.readBook(ctx)
+	k, err := b.readOrderBook(ctx)
 	if err != nil {
 		return broker.Order{}, err
 	}
@@ -235,13 +249,16 @@ func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 	case known:
 		return inUnits(described, f.of(c.positionID()).multiplier), nil
 	}
-	return k.forgotten(ref, f)
+	return k.describeFromNote(ref, f)
 }
 
-// forgotten judges an order that Kite does not list. One of an earlier day has
+// describeFromNote judges an order that Kite does not list. One of an earlier day has
 // ended, but only an unchanged position shows that it did not fill.
-func (k *book) forgotten(ref broker.Ref, f portfolio) (broker.Order, error) {
-	ended := broker.Order{ID: ref.ID, ClientID: ref.ClientID, Status: api.Expired, Reason: "it ended on an earlier day, of which Kite keeps no record"}
+func (k *orderBook) describeFromNote(ref broker.Ref, f portfolio) (broker.Order, error) {
+	ended := broker.Order{
+		ID: ref.ID, ClientID: ref.ClientID, Status: api.Expired,
+		Reason: "it ended on an earlier day, of which Kite keeps no record",
+	}
 	n := k.noteWhere(func(n *note) bool { return n.ClientID == ref.ClientID })
 	switch {
 	case n != nil && n.Deleted:
@@ -253,7 +270,8 @@ func (k *book) forgotten(ref broker.Ref, f portfolio) (broker.Order, error) {
 		ended.Reason += "; the position is as it was, so it is taken not to have filled"
 	default:
 		ended.Status = api.Unknown
-		ended.Reason += ", and it may have filled. Check the trade book in Zerodha's Console, and have an operator settle it"
+		ended.Reason += ", and it may have filled. Check the trade book in Zerodha's Console, and have an operator " +
+			"settle it"
 	}
 	return ended, nil
 }

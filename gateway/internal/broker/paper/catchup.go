@@ -15,10 +15,10 @@ import (
 	"github.com/tickside/tickside/indicators"
 )
 
-// session is the account during one call.
-type session struct {
+// accountTx is the account during one call.
+type accountTx struct {
 	*Broker
-	*book
+	*accountState
 	now   time.Time
 	rates rates
 
@@ -43,7 +43,7 @@ type ticker struct {
 	next int // the first of Bars not yet matched
 	// then is the file to go on with after Bars, while those come from another of the symbol's files.
 	then *feed.File
-	// revision is the largest fraction by which the file's past prices have changed since the last look.
+	// revision is the largest fraction by which the file's past prices have changed since it was last read.
 	revision float64
 	// behind is set while Bid and Ask are older than Seen.
 	behind bool
@@ -54,24 +54,24 @@ type ticker struct {
 	levelsAt int
 }
 
-func (b *Broker) newSession(book *book) *session {
-	return &session{
-		Broker: b, book: book, now: b.options.Now().UTC(), problems: map[string]error{},
+func (b *Broker) newSession(accountState *accountState) *accountTx {
+	return &accountTx{
+		Broker: b, accountState: accountState, now: b.options.Now().UTC(), problems: map[string]error{},
 		nearInsolvency: estimate{at: -1}, nearLimit: estimate{at: -1}, policy: b.lossPolicy.Load(),
 		rates: rates{
-			prices: b.options.Prices, book: book, now: b.options.Now(),
+			prices: b.options.Prices, accountState: accountState, now: b.options.Now(),
 			known: map[string]conversion{}, read: map[string]*feed.Tape{},
 		},
 	}
 }
 
-func (s *session) tickerOf(symbol string) *ticker {
+func (s *accountTx) tickerOf(symbol string) *ticker {
 	m := s.Marks[key(symbol)]
 	return find(s.tickers, func(t *ticker) bool { return t.mark == m })
 }
 
 // follow opens a symbol's tape at its mark, or at the present if it has none.
-func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
+func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) {
 	m, from := s.Marks[key(symbol)], int64(feed.Latest)
 	if m != nil {
 		from = max(m.Seen.Time, m.Resume)
@@ -93,7 +93,7 @@ func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
 	if m == nil {
 		t.mark = &mark{OnFile: prices.Timeless}
 		s.Marks[key(symbol)] = t.mark
-		t.see(t.Bars.At(t.Bars.Len() - 1))
+		t.observe(t.Bars.At(t.Bars.Len() - 1))
 		t.markAt(quote.Bid, quote.Ask, quote.Last)
 	} else if err := s.resumeFile(t); err != nil {
 		return nil, err
@@ -104,19 +104,20 @@ func (s *session) follow(ctx context.Context, symbol string) (*ticker, error) {
 }
 
 // tradable is the ticker that a write needs.
-func (s *session) tradable(ctx context.Context, symbol string) (*ticker, error) {
+func (s *accountTx) tradable(ctx context.Context, symbol string) (*ticker, error) {
 	t, err := s.tickerOf(symbol), s.problems[key(symbol)]
 	if t == nil && err == nil {
 		t, err = s.follow(ctx, symbol)
 	}
 	if err != nil {
-		return nil, api.Errorf(api.BrokerUnavailable, "the paper broker has no price: %s", api.AsError(err).Message).Because(err)
+		return nil, api.Errorf(api.BrokerUnavailable, "the paper broker has no price: %s",
+			api.AsError(err).Message).Because(err)
 	}
 	return t, nil
 }
 
 // catchUp matches every new bar, oldest first across symbols, and then the quotes.
-func (s *session) catchUp(ctx context.Context) error {
+func (s *accountTx) catchUp(ctx context.Context) error {
 	s.startClock()
 	for _, symbol := range slices.Sorted(maps.Keys(s.Marks)) {
 		if _, err := s.follow(ctx, symbol); err != nil {
@@ -126,7 +127,8 @@ func (s *session) catchUp(ctx context.Context) error {
 	for {
 		if err := ctx.Err(); err != nil {
 			s.interrupt()
-			return api.Errorf(api.BrokerUnavailable, "the paper broker was stopped before it had caught up with prices; try again").Because(err)
+			return api.Errorf(api.BrokerUnavailable,
+				"the paper broker was stopped before it had caught up with prices; try again").Because(err)
 		}
 		start := s.nextStart(ctx)
 		if start == feed.Latest {
@@ -166,7 +168,7 @@ func (s *session) catchUp(ctx context.Context) error {
 }
 
 // interrupt keeps the progress of a catch-up, so that the next gets further.
-func (s *session) interrupt() {
+func (s *accountTx) interrupt() {
 	s.mustSave = s.moved
 	for _, t := range s.tickers {
 		if 0 < t.next && t.next < t.Bars.Len() {
@@ -176,7 +178,7 @@ func (s *session) interrupt() {
 }
 
 // nextStart is the start of the oldest bar not yet matched, or feed.Latest.
-func (s *session) nextStart(ctx context.Context) int64 {
+func (s *accountTx) nextStart(ctx context.Context) int64 {
 	start := int64(feed.Latest)
 	for i := 0; i < len(s.tickers); i++ {
 		t := s.tickers[i]
@@ -187,7 +189,7 @@ func (s *session) nextStart(ctx context.Context) int64 {
 		if t.next == t.Bars.Len() && t.More {
 			tape, err := s.rates.tape(ctx, t.Instrument.Symbol, t.Bars.Time[t.next-1])
 			if err != nil {
-				s.remark()
+				s.markToMarket()
 				s.problems[key(t.Instrument.Symbol)] = err
 				s.tickers = slices.Delete(s.tickers, i, i+1)
 				i--
@@ -203,14 +205,14 @@ func (s *session) nextStart(ctx context.Context) int64 {
 }
 
 // advance matches as much of the ticker's next bar as is new.
-func (s *session) advance(t *ticker) {
+func (s *accountTx) advance(t *ticker) {
 	bar, seen, timeframe := t.Bars.At(t.next), t.Seen, t.Timeframe
 	first, finer := t.next == 0, timeframe.Nominal() > 0 && timeframe.Nominal() < t.SeenLength
 	t.next++
 	// Another, finer file may tell the bar that was seen all over again.
 	retold := finer && t.Origin != t.SeenOrigin && bar.Time >= seen.Time && bar.Time < seen.Time+t.SeenLength
 	if bar == seen && !retold {
-		t.see(bar) // its file may have been renamed
+		t.observe(bar) // its file may have been renamed
 		return
 	}
 	if retold && t.next < t.Bars.Len() || !traded(bar) && t.Instrument.Option == nil {
@@ -224,22 +226,24 @@ func (s *session) advance(t *ticker) {
 	if bar.Time > seen.Time && !forming {
 		s.passTime(t, seen.Time, bar.Time)
 	}
-	t.see(bar)
+	t.observe(bar)
 	t.behind = !s.rewound(t)
 	switch {
 	case retold: // the finer file's later bars will be new
 	case bar.Time < seen.Time: // a live feed has fallen behind
 	case forming:
-		s.match(t, step{Bar: added(seen, bar), continues: true})
+		s.match(t, step{Bar: newRange(seen, bar), continues: true})
 	default:
 		s.match(t, step{Bar: bar})
 	}
 }
 
-// added is what a bar is known to have done since it was seen forming.
-func added(seen, bar indicators.Bar) indicators.Bar {
+// newRange is what a bar is known to have done since it was seen forming.
+func newRange(seen, bar indicators.Bar) indicators.Bar {
 	open := min(max(seen.Close, bar.Low), bar.High)
-	rest := indicators.Bar{Time: bar.Time, Open: open, High: max(open, bar.Close), Low: min(open, bar.Close), Close: bar.Close}
+	rest := indicators.Bar{
+		Time: bar.Time, Open: open, High: max(open, bar.Close), Low: min(open, bar.Close), Close: bar.Close,
+	}
 	if bar.High > seen.High {
 		rest.High = bar.High
 	}
@@ -249,7 +253,7 @@ func added(seen, bar indicators.Bar) indicators.Bar {
 	return rest
 }
 
-func (t *ticker) see(bar indicators.Bar) {
+func (t *ticker) observe(bar indicators.Bar) {
 	t.Seen, t.SeenLength, t.SeenOrigin, t.Resume = bar, t.Timeframe.Nominal(), t.Origin, 0
 }
 
@@ -265,9 +269,9 @@ func (t *ticker) markAt(bid, ask, last api.Decimal) {
 	t.Bid, t.Ask, t.Rate, t.behind = bid, ask, t.rateAt(last), false
 }
 
-// remark brings each mark to the close of the last bar matched. It is put off
+// markToMarket brings each mark to the close of the last bar matched. It is put off
 // until money is counted, since most bars of a long gap fill nothing.
-func (s *session) remark() {
+func (s *accountTx) markToMarket() {
 	for _, t := range s.tickers {
 		if t.behind {
 			t.markNear(t.Seen.Close)
@@ -276,20 +280,21 @@ func (s *session) remark() {
 }
 
 func (t *ticker) markNear(last float64) {
-	t.markAt(decimal.NewFromFloat(t.side(false, last)), decimal.NewFromFloat(t.side(true, last)), decimal.NewFromFloat(last))
+	t.markAt(decimal.NewFromFloat(t.side(false, last)), decimal.NewFromFloat(t.side(true, last)),
+		decimal.NewFromFloat(last))
 }
 
 // rewound reports whether prices now end before the symbol's position was last protected or opened.
-func (s *session) rewound(t *ticker) bool {
+func (s *accountTx) rewound(t *ticker) bool {
 	p := s.position(t.Instrument.Symbol)
 	return p != nil && t.clock() < p.Watch.Since
 }
 
 // priceProblem says why a position is valued at an old price.
-func (s *session) priceProblem(p *position) string {
+func (s *accountTx) priceProblem(p *position) string {
 	if err := s.problems[key(p.Symbol)]; err != nil {
 		if m := s.Marks[key(p.Symbol)]; m.OnFile {
-			return api.AsError(err).Message + ". " + m.wayOut()
+			return api.AsError(err).Message + ". " + m.recoveryAdvice()
 		}
 		return api.AsError(err).Message
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
 )
 
@@ -15,7 +16,7 @@ const allHistory = 20 * 365
 
 // readHistory reads the closed tickets that were opened since a Unix time, and
 // the open ones, as of one moment. A ticket that closes meanwhile would be in both or neither.
-func (t *turn) readHistory(since int64) error {
+func (t *session) readHistory(since int64) error {
 	const attempts = 3
 	days := min(max(t.now().Unix()-since, 0)/api.Day+2, allHistory)
 	for range attempts {
@@ -33,7 +34,7 @@ func (t *turn) readHistory(since int64) error {
 			return nil
 		}
 	}
-	return unavailable("has orders that keep changing as they are read")
+	return broker.Unavailable(service + " has orders that keep changing as they are read")
 }
 
 // A partial close marks the closed part "to #NEW", and the rest "from #OLD".
@@ -61,9 +62,9 @@ func (t ticket) exitReason() string {
 	return ""
 }
 
-// book is the tickets of a turn, open and closed, with how they are related.
-type book struct {
-	*turn
+// ticketIndex is the tickets of a session, open and closed, with how they are related.
+type ticketIndex struct {
+	*session
 	tickets []ticket
 	parents map[int64]int64
 	// entries and openCount are by magic number.
@@ -71,8 +72,11 @@ type book struct {
 	openCount map[int64]int
 }
 
-func (t *turn) book() *book {
-	b := &book{turn: t, tickets: slices.Concat(t.closed, t.open), parents: map[int64]int64{}, entries: map[int64]*note{}, openCount: map[int64]int{}}
+func (t *session) ticketIndex() *ticketIndex {
+	b := &ticketIndex{
+		session: t, tickets: slices.Concat(t.closed, t.open), parents: map[int64]int64{}, entries: map[int64]*note{},
+		openCount: map[int64]int{},
+	}
 	for _, each := range b.tickets {
 		if parent := each.link("from"); parent != 0 && parent < each.Number {
 			b.parents[each.Number] = parent
@@ -93,7 +97,7 @@ func (t *turn) book() *book {
 }
 
 // entryOf is the note of the order that opened a ticket, or nil.
-func (b *book) entryOf(t ticket) *note {
+func (b *ticketIndex) entryOf(t ticket) *note {
 	if n := b.entries[t.Magic]; n != nil && n.opened(t) {
 		return n
 	}
@@ -102,7 +106,7 @@ func (b *book) entryOf(t ticket) *note {
 
 // noted is a ticket's first number by the journal, or 0. An order that filled
 // as several tickets at once is several positions, which one number cannot name.
-func (b *book) noted(t ticket) int64 {
+func (b *ticketIndex) noted(t ticket) int64 {
 	if n := b.entryOf(t); n != nil && b.openCount[t.Magic] <= 1 {
 		return n.Ticket
 	}
@@ -110,7 +114,7 @@ func (b *book) noted(t ticket) int64 {
 }
 
 // first is the number that a ticket had before any partial close, and so its position's ID.
-func (b *book) first(t ticket) int64 {
+func (b *ticketIndex) first(t ticket) int64 {
 	number := b.noted(t)
 	if number == 0 {
 		for number = t.Number; b.parents[number] != 0; {
@@ -120,16 +124,17 @@ func (b *book) first(t ticket) int64 {
 	return number
 }
 
-func (b *book) clientID(t ticket) string {
+func (b *ticketIndex) clientID(t ticket) string {
 	if n := b.entryOf(t); n != nil {
 		return n.ClientID
 	}
 	return metatrader.ClientID(t.Magic, t.Comment)
 }
 
-// openBook names every open ticket. It reads history only for the rest of a position that the journal does not know.
-func (t *turn) openBook() (*book, error) {
-	b := t.book()
+// indexOpenTickets names every open ticket. It reads history only for the rest of a position that the journal does not
+// know.
+func (t *session) indexOpenTickets() (*ticketIndex, error) {
+	b := t.ticketIndex()
 	var split []int64
 	for _, open := range t.open {
 		if open.link("from") != 0 && b.noted(open) == 0 {
@@ -140,22 +145,23 @@ func (t *turn) openBook() (*book, error) {
 		return b, nil
 	}
 	err := t.readHistory(slices.Min(split))
-	return t.book(), err
+	return t.ticketIndex(), err
 }
 
 // position finds the ticket that a position now has.
-func (t *turn) position(id string) (ticket, error) {
-	b, err := t.openBook()
+func (t *session) position(id string) (ticket, error) {
+	b, err := t.indexOpenTickets()
 	if err != nil {
 		return ticket{}, err
 	}
 	for _, open := range t.open {
 		if open.traded() && idOf(b.first(open)) == id {
-			if n := b.entryOf(open); n != nil && n.Ticket == 0 { // its reply was lost; saved with a close, before the ticket changes
+			// Its reply was lost; saved with a close, before the ticket changes.
+			if n := b.entryOf(open); n != nil && n.Ticket == 0 {
 				n.Ticket = b.first(open)
 			}
 			return open, nil
 		}
 	}
-	return ticket{}, api.Errorf(api.BrokerRejected, "position %s is no longer open", api.Excerpt(id))
+	return ticket{}, broker.Rejected("position %s is no longer open", api.Excerpt(id))
 }
