@@ -60,6 +60,9 @@ func (s *session) approveOrder(request *api.DecisionRequest) (*api.Order, error)
 	if err == nil {
 		err = s.checkFeatures(p)
 	}
+	if err == nil {
+		err = s.reduceRestingExitsFor(p)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -96,5 +96,14 @@ func (s *session) reduceRestingExitsFor(p *plan) error {
 	if len(result.Violations) > 0 || result.NeedsApproval {
 		return nil
 	}
-	return s.protection.ReduceRestingExits(*s.Position(p.Closes), p.Quantity)
+	for _, part := range p.Parts() {
+		position := s.Position(part.Closes)
+		if position == nil {
+			return api.Errorf(api.Conflict, "the position in %s has just been closed; check get_positions", part.Symbol)
+		}
+		if err := s.protection.ReduceRestingExits(*position, part.Quantity); err != nil {
+			return err
+		}
+	}
+	return nil
 }

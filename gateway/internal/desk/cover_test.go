@@ -132,13 +132,31 @@ func TestClosingLegsBesideOtherCloses(t *testing.T) {
 	w, _ := onRemote(t)
 	w.placeLegs(putSpread, "").ok()
 	resting := w.placeLegs(closeSpread, "type=limit limitPrice=1").ok()
-	w.mentions(w.placeLegs(closeSpread, "").fails(api.RiskRejected, "").Message, "already closing")
+	w.mentions(w.placeLegs(closeSpread, "type=limit limitPrice=1.2").fails(api.RiskRejected, "").Message,
+		"already closing")
 	w.judge("buy 100 ABC:PUT@95", "position")
 	w.close("symbol=ABC:PUT@90").breaks("allowNakedOptions")
 	w.same("accepted", w.order(resting.ClientOrderID).Status)
 	w.broker.before["Place"] = func() { w.same("1", w.broker.calls["Cancel"]) }
 	w.close("symbol=ABC:PUT@95").ok()
 	w.holds("long 100 ABC:PUT@90 - -")
+}
+
+func TestClosingAllLegsCancelsRestingExitsFirst(t *testing.T) {
+	t.Parallel()
+	for _, legByLeg := range []bool{false, true} {
+		w, b := onRemote(t)
+		w.placeLegs(putSpread, "").ok()
+		if legByLeg {
+			w.broker.Broker = oneByOne{b}
+		}
+		resting := w.place("buy 100 ABC:PUT@95 limit=1").ok()
+		w.halt()
+		w.broker.before["Place"] = func() { w.same("1", w.broker.calls["Cancel"]) }
+		w.placeLegs(closeSpread, "").ok()
+		w.holds("flat")
+		w.same("cancelled", w.order(resting.ClientOrderID).Status)
+	}
 }
 
 func TestARefusedCloseCancelsNothing(t *testing.T) {

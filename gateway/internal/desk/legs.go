@@ -8,7 +8,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
-	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // legsWithin is how long after its start an order that goes leg by leg may still send one.
@@ -81,14 +80,16 @@ func (s *session) sendNextLeg(o *ledger.Order) (sent bool, err error) {
 
 func (s *session) submitLeg(o *ledger.Order, i int) (*api.Order, error) {
 	leg := &o.Legs[i]
-	p, err := s.planOrder(risk.LegRequest(leg.Plain()))
+	p, err := s.planLeg(leg.Plain(), o.Trades[i].Closes)
+	if err == nil {
+		err = s.reduceRestingExitsFor(p)
+	}
 	if err != nil {
 		s.abandonLegs(o, i, api.AsError(err).Message)
 		return nil, nil
 	}
-	p.MustClose(o.Trades[i].Closes, "leg")
 	part := s.NewOrder(p.Terms, "")
-	p.IsLeg, part.Requester, leg.OrderID = true, o.Requester, part.OrderID
+	part.Requester, leg.OrderID = o.Requester, part.OrderID
 	return s.submit(part, p)
 }
 

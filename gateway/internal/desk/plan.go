@@ -53,7 +53,22 @@ func (s *session) planLegs(request *api.OrderRequest) (*plan, error) {
 		return nil, api.Errorf(api.Unsupported, "the broker of account %s takes legs one by one, "+
 			"so it cannot keep to a net price; use a market order. Nothing was sent", s.Key).At("type")
 	}
-	return &plan{Order: order}, nil
+	return &plan{Order: order, isClose: order.IsMarketClose() && s.fillsLegsTogether()}, nil
+}
+
+// planLeg plans a leg that is sent alone. One that closes is a market close, for which resting exits make way.
+func (s *session) planLeg(leg api.Leg, closes string) (*plan, error) {
+	market, err := s.Quote(leg.Symbol)
+	if err != nil {
+		return nil, err
+	}
+	order, err := s.riskAccount().WithoutRestingExits().Plan(risk.Market(market), risk.LegRequest(leg))
+	if err != nil {
+		return nil, err
+	}
+	order.IsLeg = true
+	order.MustClose(closes, "leg")
+	return &plan{Order: order, isClose: order.IsMarketClose()}, nil
 }
 
 // planAgain plans an order that has been waiting, at today's price.

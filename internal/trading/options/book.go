@@ -5,7 +5,6 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
-	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // Holding is an option, or with no terms its underlying. Money is in the instrument's currency.
@@ -14,11 +13,37 @@ type Holding struct {
 	// Quantity is in units of the underlying, and below 0 for a short.
 	Quantity api.Decimal
 	Price    api.Decimal
-	// Cost is the average price at which it was opened, and Stop its stop if it has one. Only an Exposure uses them.
+
+	// Only an Exposure uses the rest.
+
+	// Cost is the average price at which it was opened.
 	Cost api.Decimal
+	// Stop is the stop of a position or an entry, or the level at which a ReduceOnly trade is triggered.
 	Stop *api.Decimal
+	// Bracketed is set if a stop or a target may close the whole position.
+	Bracketed bool
 	// ReduceOnly marks a trade that closes no more than is held.
 	ReduceOnly bool
+}
+
+// contract is the same for holdings of which sameContract is true.
+func (h Holding) contract() string {
+	if h.Terms == nil {
+		return "underlying"
+	}
+	return h.Terms.Expiration + string(h.Terms.Type) + h.Terms.Strike.String()
+}
+
+func (h Holding) isShort(kind api.OptionType) bool {
+	return h.Terms != nil && h.Terms.Type == kind && h.Quantity.IsNegative()
+}
+
+// signed gives a number of units the holding's sign.
+func (h Holding) signed(units api.Decimal) api.Decimal {
+	if h.Quantity.IsNegative() {
+		return units.Neg()
+	}
+	return units
 }
 
 func (h Holding) sameContract(other Holding) bool {
@@ -32,19 +57,19 @@ func (h Holding) sameContract(other Holding) bool {
 // Book is holdings on one underlying.
 type Book []Holding
 
-// nakedMarginPct of the strike stands behind a short option that nothing covers.
-// It is the exchanges' usual 20% of the underlying, taken at the money.
-var nakedMarginPct = decimal.NewFromInt(20)
-
 // Intrinsic is what one unit is worth if it expires with the underlying at spot.
 func Intrinsic(terms *api.OptionTerms, spot api.Decimal) api.Decimal {
-	if terms.Type == api.Call {
-		return decimal.Max(decimal.Zero, spot.Sub(terms.Strike))
+	from, to := terms.Strike, spot
+	if terms.Type == api.Put {
+		from, to = to, from
 	}
-	return decimal.Max(decimal.Zero, terms.Strike.Sub(spot))
+	if !to.GreaterThan(from) {
+		return decimal.Zero
+	}
+	return to.Sub(from)
 }
 
-// net sums the holdings of each contract, and of the underlying, at their average price and lowest stop.
+// net sums the holdings of each contract, and of the underlying, at their average price.
 func (b Book) net() (netted Book) {
 	for _, h := range b {
 		i := slices.IndexFunc(netted, h.sameContract)
@@ -56,10 +81,6 @@ func (b Book) net() (netted Book) {
 		quantity := sum.Quantity.Add(h.Quantity)
 		if !quantity.IsZero() {
 			sum.Price = sum.Price.Mul(sum.Quantity).Add(h.Price.Mul(h.Quantity)).Div(quantity)
-			sum.Cost = sum.Cost.Mul(sum.Quantity).Add(h.Cost.Mul(h.Quantity)).Div(quantity)
-		}
-		if sum.Stop == nil || h.Stop != nil && h.Stop.LessThan(*sum.Stop) {
-			sum.Stop = h.Stop
 		}
 		sum.Quantity = quantity
 	}
@@ -84,8 +105,8 @@ func (b Book) without(holdings Book) Book {
 type cover struct {
 	// gaps is what they can lose beyond what their hedges gain.
 	gaps api.Decimal
-	// naked is the units that nothing covers, and margin what stands behind those.
-	naked, margin api.Decimal
+	// naked is the units that nothing covers.
+	naked api.Decimal
 	// bare is those units, by contract.
 	bare Book
 	// byUnderlying is the units that the underlying covers, by contract.
@@ -105,16 +126,22 @@ func covers(hedge Holding, short *api.OptionTerms) (units, gap api.Decimal) {
 	return hedge.Quantity, Intrinsic(short, hedge.Terms.Strike)
 }
 
-// pair matches each short with its nearest hedges. The last to expire choose first, as the fewest hedges suit them.
-func (b Book) pair(kind api.OptionType) (c cover) {
-	free := b.net()
-	shorts := slices.DeleteFunc(slices.Clone(free), func(h Holding) bool { return h.Terms == nil || h.Terms.Type != kind || !h.Quantity.IsNegative() })
+// shorts lists the short options of one type: the last to expire first, and of those the deepest in the money.
+func (b Book) shorts(kind api.OptionType) Book {
+	shorts := slices.DeleteFunc(slices.Clone(b), func(h Holding) bool { return !h.isShort(kind) })
 	slices.SortFunc(shorts, func(x, y Holding) int {
 		if order := y.Terms.ExpiresAt.Compare(x.Terms.ExpiresAt); order != 0 {
 			return order
 		}
 		return Intrinsic(x.Terms, y.Terms.Strike).Cmp(Intrinsic(y.Terms, x.Terms.Strike))
 	})
+	return shorts
+}
+
+// pair matches each short with its nearest hedges. The last to expire choose first, as the fewest hedges suit them.
+func (b Book) pair(kind api.OptionType) (c cover) {
+	free := b.net()
+	shorts := free.shorts(kind)
 	for _, short := range shorts {
 		left := short.Quantity.Neg()
 		for left.IsPositive() {
@@ -127,16 +154,16 @@ func (b Book) pair(kind api.OptionType) (c cover) {
 			if best < 0 {
 				break
 			}
-			free[best].Quantity = free[best].Quantity.Sub(bestUnits.Mul(decimal.NewFromInt(int64(free[best].Quantity.Sign()))))
+			free[best].Quantity = free[best].Quantity.Sub(free[best].signed(bestUnits))
 			if free[best].Terms == nil {
 				c.byUnderlying = append(c.byUnderlying, Holding{Terms: short.Terms, Quantity: bestUnits.Neg()})
 			}
 			left, c.gaps = left.Sub(bestUnits), c.gaps.Add(bestUnits.Mul(bestGap))
 		}
-		if c.naked = c.naked.Add(left); left.IsPositive() {
+		c.naked = c.naked.Add(left)
+		if left.IsPositive() {
 			c.bare = append(c.bare, Holding{Terms: short.Terms, Quantity: left.Neg(), Price: short.Price})
 		}
-		c.margin = c.margin.Add(left.Mul(sizing.PercentOf(short.Terms.Strike, nakedMarginPct).Add(short.Price)))
 	}
 	return c
 }
@@ -149,59 +176,11 @@ func (b Book) Naked() (calls, puts api.Decimal) { return b.pair(api.Call).naked,
 func (b Book) Uncovered() Book { return append(b.pair(api.Call).bare, b.pair(api.Put).bare...) }
 
 // Debit is what the options cost at their prices; a credit is below 0.
-func (b Book) Debit() (sum api.Decimal) {
-	for _, h := range b {
-		if h.Terms != nil {
-			sum = sum.Add(h.Quantity.Mul(h.Price))
-		}
-	}
-	return sum
-}
-
-// marginPlaces is the precision of Margin, which hides the rounding of average prices.
-const marginPlaces = 8
-
-// Margin is the equity that the options tie up: what spreads and long options can still lose, and for naked shorts a
-// margin that they can lose more than. A short that the underlying covers ties up nothing, and its premium offsets
-// nothing, so buying it back never raises the figure.
-func (b Book) Margin() api.Decimal {
-	b = b.net()
-	margin := b.options().optionsMargin()
-	if covered := append(b.pair(api.Call).byUnderlying, b.pair(api.Put).byUnderlying...); len(covered) > 0 {
-		margin = decimal.Min(margin, b.without(covered).options().optionsMargin())
-	}
-	return margin.Round(marginPlaces)
-}
-
-func (b Book) optionsMargin() api.Decimal {
-	calls, puts := b.pair(api.Call), b.pair(api.Put)
-	margin := b.Debit().Add(calls.gaps).Add(puts.gaps).Add(calls.margin).Add(puts.margin)
-	// The underlying cannot end on both sides of a condor.
-	if loss, bounded := b.WorstLoss(); bounded && b.oneExpiration() {
-		margin = decimal.Min(margin, loss)
-	}
-	return decimal.Max(decimal.Zero, margin)
-}
-
-func (b Book) oneExpiration() bool {
-	var expirations []string
-	for _, h := range b {
-		if h.Terms != nil && !h.Quantity.IsZero() {
-			expirations = append(expirations, h.Terms.Expiration)
-		}
-	}
-	return len(slices.Compact(expirations)) <= 1
-}
+func (b Book) Debit() api.Decimal { return b.options().value() }
 
 // ProfitAt is the options' profit if they all expire with the underlying at spot.
 func (b Book) ProfitAt(spot api.Decimal) api.Decimal {
-	profit := b.Debit().Neg()
-	for _, h := range b {
-		if h.Terms != nil {
-			profit = profit.Add(h.Quantity.Mul(Intrinsic(h.Terms, spot)))
-		}
-	}
-	return profit
+	return b.options().payoffAt(spot).Sub(b.Debit())
 }
 
 // WorstLoss is the most that options of one expiration can lose. It is not bounded if more calls are short than long.

@@ -7,185 +7,142 @@ import (
 	"github.com/tickside/tickside/api/decimal"
 )
 
-// Exposure is what an account holds on one underlying, and the orders that may change that with no further call.
-type Exposure struct {
-	Held Book
-	// Pending are working orders, and positions' stops and targets. Each may fill or not.
-	Pending []Book
-}
-
-// After returns the exposure once an order has filled.
-func (e Exposure) After(order Book) Exposure {
-	return Exposure{Held: e.Held.after(order), Pending: slices.Clone(e.Pending)}
-}
-
-// after applies trades to a book. Those that open come first, as a stop also closes what has just been bought.
-func (b Book) after(trades Book) Book {
-	result := slices.Clone(b)
-	for _, trade := range trades {
-		if !trade.ReduceOnly {
-			result = append(result, trade)
-		}
-	}
-	result = result.net()
-	for _, trade := range trades {
-		i := slices.IndexFunc(result, trade.sameContract)
-		if !trade.ReduceOnly || i < 0 || result[i].Quantity.Sign() == trade.Quantity.Sign() {
-			continue
-		}
-		if trade.Quantity.Abs().GreaterThan(result[i].Quantity.Abs()) {
-			trade.Quantity = result[i].Quantity.Neg()
-		}
-		result[i].Quantity = result[i].Quantity.Add(trade.Quantity)
-	}
-	return slices.DeleteFunc(result, func(h Holding) bool { return h.Quantity.IsZero() })
-}
-
-// outcomes returns the books that the worst mixes of pending fills would leave.
-//
-// At one price of the underlying, the worst mix is every order that loses at that price. Profit at expiry is linear
-// between strikes, so only the strikes and the two extremes need trying. Options of different expirations can lose
-// at different prices, so "every order" and "every order that buys no protection" are tried too.
-func (e Exposure) outcomes() []Book {
-	outcomes := []Book{e.Held}
-	var tried [][]int
-	try := func(fills func(order Book) bool) {
-		var chosen []int
-		var trades Book
-		for i, order := range e.Pending {
-			if fills(order) {
-				chosen = append(chosen, i)
-				trades = append(trades, order...)
-			}
-		}
-		if chosen != nil && !slices.ContainsFunc(tried, func(other []int) bool { return slices.Equal(other, chosen) }) {
-			tried = append(tried, chosen)
-			outcomes = append(outcomes, e.Held.after(trades))
-		}
-	}
-	try(func(Book) bool { return true })
-	try(func(order Book) bool { return slices.ContainsFunc(order, Holding.removesProtection) })
-	for _, spot := range slices.Concat(e.Held, slices.Concat(e.Pending...)).turningPoints() {
-		try(func(order Book) bool { return order[0].Terms == nil || order.ProfitAt(spot).IsNegative() })
-	}
-	return outcomes
-}
-
-// removesProtection reports whether a trade sells an option or closes the underlying.
-func (h Holding) removesProtection() bool { return h.Terms == nil || h.Quantity.IsNegative() }
-
-// turningPoints are 0, every strike, and a price far above them all.
-func (b Book) turningPoints() []api.Decimal {
-	points := []api.Decimal{decimal.Zero}
-	for _, h := range b {
-		if h.Terms != nil && !slices.ContainsFunc(points, h.Terms.Strike.Equal) {
-			points = append(points, h.Terms.Strike)
-		}
-	}
-	return append(points, decimal.Max(decimal.Zero, points...).Shift(3))
-}
-
 // Change is how one figure moves with an action.
 type Change struct {
 	// Total is the figure afterwards, with the worst mix of pending fills.
 	Total api.Decimal
-	// Added is by how much it rises, with that mix or with no pending fill, whichever is more. It is never below 0.
+	// Added is by how much it rises, with that mix or with no other fill, whichever is more. It is never below 0.
 	Added api.Decimal
-}
-
-func compare(before, after Exposure, measure func(Book) api.Decimal) Change {
-	worst := func(e Exposure) (most api.Decimal) {
-		for _, book := range e.outcomes() {
-			most = decimal.Max(most, measure(book))
-		}
-		return most
-	}
-	total := worst(after)
-	addedNow := measure(after.Held).Sub(measure(before.Held))
-	return Change{Total: total, Added: decimal.Max(decimal.Zero, addedNow, total.Sub(worst(before)))}
 }
 
 // Effect is what an action does to the options on one underlying, in the instrument's currency.
 type Effect struct {
 	// Margin is the change in Book.Margin.
 	Margin Change
-	// Risk is the change in what the options can lose, leaving out what only a stop could bound.
+	// Loss is the change in the most that the options can lose from today's prices.
+	Loss Change
+	// Risk is the change in the part of that loss which maxRiskPct limits.
 	Risk Change
-	// Covers is set if fewer short options are left uncovered.
+	// Covers is set if fewer short options are left uncovered, and the options can lose no more.
 	Covers bool
-	// Unhedged is the value of the underlying that is held, if the action raises what it can lose. Otherwise it is 0.
+	// Unhedged is the value of the underlying, if the action raises what it and the options can lose together.
 	Unhedged api.Decimal
-}
-
-// Compare returns the effect of going from one exposure to another.
-func Compare(before, after Exposure) Effect {
-	callsBefore, putsBefore := before.Held.Naked()
-	calls, puts := after.Held.Naked()
-	return Effect{
-		Margin:   compare(before, after, Book.Margin),
-		Risk:     compare(before, after, Book.risk),
-		Covers:   calls.Add(puts).LessThan(callsBefore.Add(putsBefore)),
-		Unhedged: unhedged(before.Held, after.Held),
-	}
 }
 
 // RaisesRisk reports whether the action raises the worst loss or the margin.
 func (e Effect) RaisesRisk() bool {
-	return !e.Covers && (e.Margin.Added.IsPositive() || e.Unhedged.IsPositive())
+	return e.Margin.Added.IsPositive() || e.Loss.Added.IsPositive() || e.Unhedged.IsPositive()
 }
 
-// risk is the most that the options can lose: from today's prices or from what they cost, whichever is more.
-func (b Book) risk() api.Decimal {
-	atCost := slices.Clone(b)
-	for i := range atCost {
-		atCost[i].Price = atCost[i].Cost
+// Compare returns the effect of going from one exposure to another.
+func Compare(before, after Exposure) Effect {
+	exact := before.hasFewFills() && after.hasFewFills()
+	was, is := before.prospects(exact), after.prospects(exact)
+	known := payoffs{}
+	effect := Effect{
+		Margin: compare(was, is, known.margin),
+		Loss:   compare(was, is, known.loss),
+		Risk:   compare(was, is, known.risk),
 	}
-	return decimal.Max(b.riskAtPrices(), atCost.riskAtPrices())
+	callsBefore, putsBefore := before.Held.Naked()
+	calls, puts := after.Held.after(after.newest).Naked()
+	effect.Covers = calls.Add(puts).LessThan(callsBefore.Add(putsBefore)) && !effect.Loss.Added.IsPositive()
+	shares := worst(is.possible, outcome.unstoppedValue)
+	if shares.IsPositive() && compare(was, is, known.lossWithUnderlying).Added.IsPositive() {
+		effect.Unhedged = shares
+	}
+	return effect
 }
 
-// riskAtPrices counts a long option that has a stop as far as that stop. Like a stock with no stop,
-// an uncovered short and a long option that is held alone are left to the limit on margin.
-func (b Book) riskAtPrices() api.Decimal {
-	var atStops api.Decimal
-	var rest Book
-	for _, h := range b.net() {
-		if h.Terms != nil && h.Stop != nil && h.Quantity.IsPositive() {
-			atStops = atStops.Add(decimal.Max(decimal.Zero, h.Price.Sub(*h.Stop)).Mul(h.Quantity))
-		} else {
-			rest = append(rest, h)
+// prospects are the outcomes of an exposure.
+type prospects struct {
+	// direct are those in which no order fills but the one that is being judged. They are compared
+	// as well, since a working order with a worse outcome can be cancelled once the action has passed.
+	direct   []outcome
+	possible []outcome
+}
+
+func (e Exposure) prospects(exact bool) prospects {
+	p := prospects{direct: []outcome{e.outcome()}}
+	if e.newest != nil {
+		others := Exposure{Held: e.Held, Pending: e.Pending[:len(e.Pending)-1]}
+		p.direct = append(p.direct, others.After(e.newest).outcome())
+	}
+	find := e.likelyWorstOutcomes
+	if exact {
+		find = e.everyOutcome
+	}
+	seen := map[string]bool{}
+	for _, o := range append(find(), p.direct...) {
+		key := o.stopped.key() + o.unstopped.key()
+		if !seen[key] {
+			seen[key] = true
+			p.possible = append(p.possible, o)
 		}
 	}
-	rest = rest.without(rest.Uncovered())
-	if contracts := rest.options(); len(contracts) == 1 && contracts[0].Quantity.IsPositive() {
-		return atStops
-	}
-	return atStops.Add(rest.Margin())
+	return p
 }
 
-// unhedged returns the value of the underlying if it has no stop, and giving up a long option lets it lose more.
-func unhedged(before, after Book) api.Decimal {
-	i := slices.IndexFunc(after, func(h Holding) bool { return h.Terms == nil && h.Stop == nil })
-	sold := slices.ContainsFunc(before, func(h Holding) bool {
-		return h.Terms != nil && h.Quantity.IsPositive() && after.quantityOf(h).LessThan(h.Quantity)
-	})
-	if i < 0 || !sold {
-		return decimal.Zero
+func worst(outcomes []outcome, figure func(outcome) api.Decimal) (most api.Decimal) {
+	for _, o := range outcomes {
+		most = decimal.Max(most, figure(o))
 	}
-	shares := after[i]
-	// The underlying loses most at 0 if it is long, and far above every strike if it is short.
-	spot := decimal.Zero
-	if shares.Quantity.IsNegative() {
-		spot = decimal.Max(decimal.Zero, before.turningPoints()...)
-	}
-	if !after.ProfitAt(spot).LessThan(before.ProfitAt(spot)) {
-		return decimal.Zero
-	}
-	return shares.Quantity.Abs().Mul(shares.Price)
+	return most.Round(figurePlaces)
 }
 
-func (b Book) quantityOf(contract Holding) api.Decimal {
-	if i := slices.IndexFunc(b, contract.sameContract); i >= 0 {
-		return b[i].Quantity
+func compare(before, after prospects, figure func(outcome) api.Decimal) Change {
+	total := worst(after.possible, figure)
+	added := total.Sub(worst(before.possible, figure))
+	if len(before.possible) > 1 || len(after.possible) > 1 {
+		added = decimal.Max(added, worst(after.direct, figure).Sub(worst(before.direct, figure)))
 	}
-	return decimal.Zero
+	return Change{Total: total, Added: decimal.Max(decimal.Zero, added)}
+}
+
+func (known payoffs) margin(o outcome) api.Decimal { return known.bookMargin(o.held) }
+
+// loss is the most that the options can lose from their prices, less the shorts that the underlying covers.
+func (known payoffs) loss(o outcome) api.Decimal {
+	return withStops(o.unstopped.withoutCoveredShorts(known.lossAtExpiry), o.stopped.options())
+}
+
+// lossWithUnderlying is the most that the options and the underlying can lose together.
+func (known payoffs) lossWithUnderlying(o outcome) api.Decimal {
+	return withStops(known.lossAtExpiry(o.unstopped), o.stopped)
+}
+
+// withStops adds the loss at stops to a loss at expiry. Nothing adds to one that has no bound.
+func withStops(atExpiry api.Decimal, stopped Book) api.Decimal {
+	if !atExpiry.LessThan(farPrice) {
+		return atExpiry
+	}
+	return atExpiry.Add(stopped.lossAtStops())
+}
+
+// risk is the loss at stops plus the hedged loss, each from today's prices or from the cost, whichever is more.
+func (known payoffs) risk(o outcome) api.Decimal {
+	stopped := o.stopped.options()
+	atStops := decimal.Max(stopped.lossAtStops(), stopped.atCost().lossAtStops())
+	return atStops.Add(decimal.Max(known.hedgedLoss(o.unstopped), known.hedgedLoss(o.unstopped.atCost())))
+}
+
+// unstoppedValue is the value of the underlying that has no stop.
+func (o outcome) unstoppedValue() api.Decimal {
+	return o.unstopped.value().Sub(o.unstopped.Debit()).Abs()
+}
+
+func (b Book) atCost() Book {
+	repriced := slices.Clone(b)
+	for i := range repriced {
+		repriced[i].Price = repriced[i].Cost
+	}
+	return repriced
+}
+
+// lossAtStops is the loss from each holding's price to its stop. Profit that a stop locks in offsets nothing.
+func (b Book) lossAtStops() (loss api.Decimal) {
+	for _, h := range b {
+		loss = loss.Add(decimal.Max(decimal.Zero, h.Price.Sub(*h.Stop).Mul(h.Quantity)))
+	}
+	return loss
 }

@@ -3,6 +3,7 @@ package risk
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,6 +61,8 @@ type WorkingOrder struct {
 	Unsent, Fired bool
 	// Unconfirmed is set if the broker may not have it. Unidentified is set if it may be in an unknown option.
 	Unconfirmed, Unidentified bool
+	// InFlight is set if it may fill at any moment, whatever the price, or has filled already.
+	InFlight bool
 }
 
 // Trade is what an order does to one option, or with no terms to anything else. Its JSON is a stored format.
@@ -198,6 +201,15 @@ func (a *Account) uncommitted(p *Position, except *WorkingOrder) api.Decimal {
 		}
 	}
 	return decimal.Max(free, decimal.Zero)
+}
+
+// WithoutRestingExits is the account as a market close sees it: exits that wait for a price make way for one.
+func (a *Account) WithoutRestingExits() *Account {
+	cleared := *a
+	cleared.Orders = slices.DeleteFunc(slices.Clone(a.Orders), func(w WorkingOrder) bool {
+		return !w.isEntry() && !w.InFlight
+	})
+	return &cleared
 }
 
 // EffectiveStop returns the level by which all of a position would be out: its own

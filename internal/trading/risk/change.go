@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/internal/trading/options"
 )
 
 // changedLevel returns a stop or a target after a request to move or remove it.
@@ -72,7 +73,7 @@ func (a *Account) CheckChange(o *Order) Result {
 	changed.Terms = o.Terms
 	after := Account{Orders: slices.Clone(a.Orders)}
 	after.Orders[slices.IndexFunc(a.Orders, func(w WorkingOrder) bool { return w.is(old) })] = changed
-	return a.checkLoosening(o.Market, p, after.EffectiveStop(p, nil), o.TakeProfit)
+	return a.checkLoosening(o.Market, p, after.EffectiveStop(p, nil), a.effectOfChange(o))
 }
 
 func (c *check) changeAddsRisk() bool {
@@ -83,9 +84,8 @@ func (c *check) changeAddsRisk() bool {
 		return !staysStop && !c.Quantity.GreaterThan(old.Quantity) && c.RemovesHedge(&c.Order)
 	}
 	// An entry's new stop or target becomes its position's, which may be a hedge.
-	held := c.netPosition(c.Symbol, c.direction())
-	gainsBracket := held != nil && HasBracket(c.Terms) && !HasBracket(old.Terms)
-	return !c.lowersRisk(old.Terms) || gainsBracket && c.effectOfBracket(held, c.StopLoss, c.TakeProfit).RaisesRisk()
+	gainsExit := c.StopLoss != nil && old.StopLoss == nil || HasBracket(c.Terms) && !HasBracket(old.Terms)
+	return !c.lowersRisk(old.Terms) || gainsExit && c.effectOfChange(&c.Order).RaisesRisk()
 }
 
 // lowersRisk reports whether an entry's new terms can lose no more, and tie up no more, than its old.
@@ -119,7 +119,7 @@ func (a *Account) CheckCancel(market Market, w *WorkingOrder) Result {
 		return Result{}
 	}
 	p := a.closedBy(w)
-	return a.checkLoosening(market, p, a.EffectiveStop(p, w), w.TakeProfit)
+	return a.checkLoosening(market, p, a.EffectiveStop(p, w), a.effectOfCancel(p, w))
 }
 
 // asEntry is the order that would open the position.
@@ -152,9 +152,10 @@ func (a *Account) CheckBracket(p *Position, o *Order) Result {
 		return Result{Violations: c.Violations}
 	}
 	var result Result
-	closesHedge := !p.hasBracket() && a.effectOfBracket(p, o.StopLoss, o.TakeProfit).RaisesRisk()
+	effect := a.effectOfBracket(p, o.StopLoss, o.TakeProfit)
+	closesHedge := p.intendedStop() == nil && effect.RaisesRisk() // a stop that is there can always be tightened
 	if closesHedge || Looser(p.Side, o.StopLoss, p.intendedStop()) {
-		result = a.checkLoosening(o.Market, p, o.StopLoss, o.TakeProfit)
+		result = a.checkLoosening(o.Market, p, o.StopLoss, effect)
 	}
 	result.Warnings = c.stopWarnings(p)
 	return result
@@ -174,9 +175,9 @@ func (c *check) checkReplacedStop(p *Position) {
 }
 
 // checkLoosening applies the limits on entries to a wider stop, to none, or to a bracket that would close a hedge.
-func (a *Account) checkLoosening(market Market, p *Position, stop, target *api.Decimal) Result {
+func (a *Account) checkLoosening(market Market, p *Position, stop *api.Decimal, effect options.Effect) Result {
 	c := a.newCheck(p.asEntry(market))
-	c.effect = a.effectOfBracket(p, stop, target)
+	c.effect = effect
 	c.Violations = append(c.Violations, a.EntryBlocks...)
 	c.checkOptionLimits()
 	oldStop := a.EffectiveStop(p, nil)
@@ -193,7 +194,7 @@ func (a *Account) checkLoosening(market Market, p *Position, stop, target *api.D
 		}
 	}
 	c.checkRisk(slices.Concat(held, pending, []tranche{{p.AveragePrice, p.Quantity, stop}}))
-	value := decimal.Max(c.valueHeld(), c.inAccountCurrency(c.effect.Margin.Total))
+	value := decimal.Max(c.valueHeld(), c.inAccountCurrency(effect.Margin.Total), effect.Unhedged.Mul(c.Rate))
 	return Result{
 		Violations: c.Violations, AddsRisk: true, NeedsApproval: a.needsApproval(value), LoosensStopOf: p.PositionID,
 	}

@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,26 +31,21 @@ func (p *Position) holding() options.Holding {
 // exposure returns what is held and working on an underlying, leaving out one order.
 func (a *Account) exposure(underlying string, except *WorkingOrder) (e options.Exposure) {
 	for i := range a.Positions {
-		p := &a.Positions[i]
-		if !p.isOn(underlying) {
-			continue
-		}
-		holding := p.holding()
-		holding.Stop = a.EffectiveStop(p, except)
-		e.Held = append(e.Held, holding)
-		if p.hasBracket() {
-			e.Pending = append(e.Pending, closeAll(holding))
+		if p := &a.Positions[i]; p.isOn(underlying) {
+			holding := p.holding()
+			holding.Stop, holding.Bracketed = p.StopLoss, p.hasBracket()
+			e.Held = append(e.Held, holding)
 		}
 	}
 	for w := range a.ordersExcept(except) {
-		order := a.asBook(w.tradesOn(underlying), w.Terms)
+		order := asBook(w.tradesOn(underlying), w.Terms)
 		if len(order) == 0 {
 			continue
 		}
-		e.Pending = append(e.Pending, order)
-		if w.isEntry() && HasBracket(w.Terms) {
-			e.Pending = append(e.Pending, closeAll(order[0]))
+		if order[0].ReduceOnly && (w.Fired || w.Unconfirmed) {
+			order[0].Stop = nil // it cannot be relied on as a stop
 		}
+		e.Pending = append(e.Pending, order)
 	}
 	return e
 }
@@ -66,24 +62,19 @@ func (w *WorkingOrder) tradesOn(underlying string) []Trade {
 	return w.PendingTrades()
 }
 
-// closeAll is the order that a holding's stop or target would send.
-func closeAll(h options.Holding) options.Book {
-	h.Quantity = unlimited.Mul(decimal.NewFromInt(int64(-h.Quantity.Sign())))
-	h.ReduceOnly = true
-	return options.Book{h}
-}
-
-// asBook converts an order's trades. One in the underlying counts only for the cover that it may take away.
-func (a *Account) asBook(trades []Trade, terms api.Terms) (order options.Book) {
+// asBook converts the trades of an order with those terms.
+func asBook(trades []Trade, terms api.Terms) (order options.Book) {
 	for _, t := range trades {
+		if t.Terms == nil { // the ledger keeps no price for a trade in the underlying
+			t.Price = *cmp.Or(terms.LimitPrice, terms.StopPrice, &t.Price)
+		}
 		h := options.Holding{Terms: t.Terms, Quantity: t.Quantity, Price: t.Price, Cost: t.Price}
-		h.ReduceOnly = t.Closes != "" || t.Terms == nil
-		if !h.ReduceOnly {
-			h.Stop = terms.StopLoss
+		if t.Closes != "" {
+			h.ReduceOnly, h.Stop = true, ProtectiveStop(terms)
+		} else {
+			h.Bracketed, h.Stop = HasBracket(terms), terms.StopLoss
 		}
-		if t.Terms != nil || a.opposite(t.Symbol, terms.Side) != nil {
-			order = append(order, h)
-		}
+		order = append(order, h)
 	}
 	return order
 }
@@ -95,8 +86,14 @@ func (a *Account) hasOptions(underlying string) bool {
 		slices.ContainsFunc(a.Orders, func(w WorkingOrder) bool { return slices.ContainsFunc(w.Trades, isOption) })
 }
 
-// effectOfOrder is what filling an order does to the options on its underlying.
-func (a *Account) effectOfOrder(o *Order) options.Effect {
+// effectOfOrder is what an order does to the options on its underlying, as against not having it.
+func (a *Account) effectOfOrder(o *Order) options.Effect { return a.effectAgainst(o, o.Replaces) }
+
+// effectOfChange is what an order's new terms do, as against its old ones.
+func (a *Account) effectOfChange(o *Order) options.Effect { return a.effectAgainst(o, nil) }
+
+// effectAgainst compares the account that has an order with today's, leaving one order out of today's.
+func (a *Account) effectAgainst(o *Order, except *WorkingOrder) options.Effect {
 	trades := o.OptionTrades()
 	if trades == nil {
 		if !a.hasOptions(o.Symbol) {
@@ -104,12 +101,25 @@ func (a *Account) effectOfOrder(o *Order) options.Effect {
 		}
 		trades = []Trade{o.trade()}
 	}
-	before := a.exposure(o.underlying(), o.Replaces)
-	after := before.After(a.asBook(trades, o.Terms))
-	if o.Closes == "" && HasBracket(o.Terms) {
-		after.Pending = append(after.Pending, closeAll(holdings(trades)[0]))
+	others, order := a.exposure(o.underlying(), o.Replaces), asBook(trades, o.Terms)
+	after := others.With(order)
+	if Immediate(o.Terms) {
+		after = others.After(order)
 	}
-	return options.Compare(before, after)
+	effect := options.Compare(a.exposure(o.underlying(), except), after)
+	sellsLong := func(t Trade) bool { return t.Terms != nil && t.Closes != "" && t.Quantity.IsNegative() }
+	bracketsLong := o.Instrument.Option != nil && o.direction() == api.Long && o.Closes == "" && HasBracket(o.Terms) &&
+		(o.Replaces != nil || a.netPosition(o.Symbol, api.Long) != nil)
+	return unhedgedOnlyIf(slices.ContainsFunc(trades, sellsLong) || bracketsLong, effect)
+}
+
+// unhedgedOnlyIf counts the underlying's loss only for an action that gives up a long option, or may by a stop or a
+// target. So shares, and a short option that they cover, can always be closed.
+func unhedgedOnlyIf(givesUpLong bool, effect options.Effect) options.Effect {
+	if !givesUpLong {
+		effect.Unhedged = decimal.Zero
+	}
+	return effect
 }
 
 // effectOfBracket is what giving a position that stop and target does to the options on its underlying.
@@ -118,13 +128,18 @@ func (a *Account) effectOfBracket(p *Position, stop, target *api.Decimal) option
 		return options.Effect{}
 	}
 	before := a.exposure(p.underlying(), nil)
-	after := options.Exposure{Held: slices.Clone(before.Held), Pending: slices.Clone(before.Pending)}
+	after := options.Exposure{Held: slices.Clone(before.Held), Pending: before.Pending}
 	i := slices.IndexFunc(after.Held, func(h options.Holding) bool { return h.Terms == p.Option })
-	after.Held[i].Stop = stop
-	if stop != nil || target != nil {
-		after.Pending = append(after.Pending, closeAll(after.Held[i]))
+	after.Held[i].Stop, after.Held[i].Bracketed = stop, stop != nil || target != nil
+	return unhedgedOnlyIf(p.Option != nil && p.Side == api.Long, options.Compare(before, after))
+}
+
+// effectOfCancel is what cancelling a position's stop order does to the options on its underlying.
+func (a *Account) effectOfCancel(p *Position, w *WorkingOrder) options.Effect {
+	if !a.hasOptions(p.underlying()) {
+		return options.Effect{}
 	}
-	return options.Compare(before, after)
+	return unhedgedOnlyIf(false, options.Compare(a.exposure(p.underlying(), nil), a.exposure(p.underlying(), w)))
 }
 
 // RemovesHedge reports whether a close uncovers an option, or leaves a position that can lose more. It needs no price.
@@ -144,7 +159,9 @@ func (c *check) checkOptionLimits() {
 	}
 	apply("maxPositionPct", "would tie up %s", c.effect.Margin, c.Limits.MaxPositionPct)
 	if !c.effect.Covers {
-		apply("maxRiskPct", "could then lose %s together", c.effect.Risk, c.Limits.MaxRiskPct)
+		risk := c.effect.Risk
+		risk.Added = decimal.Max(risk.Added, c.effect.Loss.Added)
+		apply("maxRiskPct", "could then lose %s together", risk, c.Limits.MaxRiskPct)
 	}
 	if c.uncovers && (c.Legs != nil || c.Closes != "") && c.requiresStop() {
 		c.Violations.Add("requireStop",

@@ -19,7 +19,19 @@ func LegRequest(leg api.Leg) *api.OrderRequest {
 
 // PlanLegs plans options on one underlying as one order, given the market of each leg.
 // Purchases come first, so that no sale precedes its hedge.
+// A market order that only closes is planned as if resting exits had made way for it.
 func (a *Account) PlanLegs(markets []Market, request *api.OrderRequest) (*Order, error) {
+	o, err := a.WithoutRestingExits().planLegs(markets, request)
+	if err != nil || o.IsMarketClose() {
+		return o, err
+	}
+	return a.planLegs(markets, request)
+}
+
+// IsMarketClose reports whether it is a market order that only reduces positions.
+func (o *Order) IsMarketClose() bool { return o.Type == api.Market && o.onlyCloses() }
+
+func (a *Account) planLegs(markets []Market, request *api.OrderRequest) (*Order, error) {
 	var legs []*Order
 	for i, asked := range request.Legs {
 		leg, err := a.Plan(markets[i], LegRequest(asked))
@@ -46,6 +58,14 @@ func (a *Account) PlanLegs(markets []Market, request *api.OrderRequest) (*Order,
 	o.Type, o.TIF = request.Type, request.TIF
 	o.LimitPrice = limitOnTick(request.LimitPrice, o.Instrument.Tick, api.Long)
 	return o, nil
+}
+
+// Parts are the order's legs, or the order itself if it has none.
+func (o *Order) Parts() []*Order {
+	if o.Legs == nil {
+		return []*Order{o}
+	}
+	return o.Legs
 }
 
 // AsLegs gives the legs as a caller sees them.

@@ -57,7 +57,7 @@ func (c *check) resultingValue() api.Decimal {
 	if c.Closes == "" && c.Legs == nil {
 		value = decimal.Max(value, c.valueOf(c.Terms, c.openingQuantity()).Add(c.valueHeld()))
 	}
-	if c.effect.Margin.Added.IsPositive() || c.effect.Risk.Added.IsPositive() {
+	if c.effect.RaisesRisk() || c.effect.Risk.Added.IsPositive() {
 		value = decimal.Max(value, c.inAccountCurrency(c.effect.Margin.Total))
 	}
 	return decimal.Max(value, c.effect.Unhedged.Mul(c.Rate))

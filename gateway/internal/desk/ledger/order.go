@@ -109,7 +109,7 @@ func (o *Order) AsWorking() *risk.WorkingOrder {
 		Legs: o.filledLegs(), Outstanding: o.Outstanding(), Filled: o.FilledQuantity,
 		InPosition: !o.InPosition.IsZero(),
 		Unsent:     o.Unsent, Fired: o.FiredAs != "", Unconfirmed: o.Status == api.Unknown,
-		Unidentified: o.Unidentified(),
+		Unidentified: o.Unidentified(), InFlight: o.InFlight(),
 	}
 }
 
