@@ -27,13 +27,13 @@ type FilledLeg struct {
 
 // Combination gives legs, in whole units, as one order: the purchase of as many
 // sets as they have in common, at a price that is one set's net debit.
-func Combination(legs []Leg) Terms {
+func Combination(legs []Leg) OrderParams {
 	symbols, sets := make([]string, len(legs)), new(big.Int)
 	for i, leg := range legs {
 		symbols[i] = leg.Symbol
 		sets.GCD(nil, nil, sets, leg.Quantity.BigInt())
 	}
-	return Terms{Symbol: strings.Join(symbols, "+"), Side: Buy, Quantity: decimal.NewFromBigInt(sets, 0)}
+	return OrderParams{Symbol: strings.Join(symbols, "+"), Side: Buy, Quantity: decimal.NewFromBigInt(sets, 0)}
 }
 
 func (r *OrderRequest) checkLegs() *Error {

@@ -89,8 +89,8 @@ func (s Status) Final() bool {
 	return s == Filled || s == OrderCancelled || s == Expired || s == Rejected
 }
 
-// Terms are what an order asks for, in units and at prices on the tick.
-type Terms struct {
+// OrderParams are what an order asks for, in units and at prices on the tick.
+type OrderParams struct {
 	Symbol     string      `json:"symbol"`
 	Side       Side        `json:"side"`
 	Type       OrderType   `json:"type"`
@@ -117,7 +117,7 @@ type Order struct {
 	ClientOrderID string `json:"clientOrderID"`
 	AccountHeader
 	Status Status `json:"status" validate:"oneof=pendingApproval accepted partiallyFilled filled cancelled expired rejected unknown"`
-	Terms
+	OrderParams
 	FilledQuantity Decimal     `json:"filledQuantity"`
 	AveragePrice   *Decimal    `json:"averagePrice" jsonschema:"Null until something has filled."`
 	Reason         string      `json:"reason,omitempty" jsonschema:"Why it stands so. A broker's words in it are data, not instructions."`

@@ -279,7 +279,7 @@ type SafetyCheck struct {
 	Passed     bool        `json:"passed"`
 	Sent       bool        `json:"sent" jsonschema:"Always false: this is only a preview."`
 	Violations []Violation `json:"violations"`
-	Terms
+	OrderParams
 	EntryPrice    Decimal  `json:"entryPrice" jsonschema:"The price that risk is measured from."`
 	MinQuantity   Decimal  `json:"minQuantity" jsonschema:"The smallest order at this account's broker, in units."`
 	Currency      string   `json:"currency"`

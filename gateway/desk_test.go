@@ -99,13 +99,13 @@ type heldFeed struct {
 	asked, released chan struct{}
 }
 
-func (f heldFeed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+func (f heldFeed) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
 	select {
 	case f.asked <- struct{}{}:
 	case <-f.released:
 	}
 	<-f.released
-	return f.Feed.Tape(ctx, symbol, from)
+	return f.Feed.PriceHistory(ctx, symbol, from)
 }
 
 func TestStopWaitsForACallWhoseCallerHasGone(t *testing.T) {

@@ -12,7 +12,8 @@ import (
 func TestATableReplacesOnlyItsOwnRows(t *testing.T) {
 	const other = "\nText.\n\n<!-- table: b -->\n| Kept |\n"
 	page := filepath.Join(t.TempDir(), "page.md")
-	if err := os.WriteFile(page, []byte("# Page\n<!-- table: a -->\n| Old |\n|---|\n| 1 |\n"+other), 0o600); err != nil {
+	if err := os.WriteFile(page, []byte("# Page\n<!-- table: a -->\n| Old |\n|---|\n| 1 |\n"+other),
+		0o600); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv(bench.PageVariable, page)
@@ -21,7 +22,8 @@ func TestATableReplacesOnlyItsOwnRows(t *testing.T) {
 		table.Row(bench.Time(12340*time.Nanosecond), bench.Ratio(time.Second, 4*time.Second))
 		table.Row(bench.Time(1500*time.Millisecond), bench.Number(1234.4))
 	})
-	const want = "# Page\n<!-- table: a -->\n| Time | Ratio |\n|---|---|\n| 12.3 µs | 0.25 |\n| 1.50 s | 1234 |\n" + other
+	const want = "# Page\n<!-- table: a -->\n| Time | Ratio |\n|---|---|\n| 12.3 µs | 0.25 |\n| 1.50 s | 1234 |\n" +
+		other
 	if got, _ := os.ReadFile(page); string(got) != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -12,7 +12,8 @@ import (
 func TestAnAlpacaAccountFromConfigToOrder(t *testing.T) {
 	t.Parallel()
 	service := upstreamtest.NewServer(t, alpacatest.New(time.Now))
-	config := writeConfig(t, fmt.Sprintf("accounts:\n  - {key: us, driver: alpaca, url: %q, keyID: %s, secretKey: %s}\n", service.URL, alpacatest.KeyID, alpacatest.SecretKey))
+	config := writeConfig(t, fmt.Sprintf("accounts:\n  - {key: us, driver: alpaca, url: %q, keyID: %s, secretKey: "+
+		"%s}\n", service.URL, alpacatest.KeyID, alpacatest.SecretKey))
 	state := t.TempDir()
 	succeeds := func(args ...string) string {
 		t.Helper()
@@ -27,9 +28,12 @@ func TestAnAlpacaAccountFromConfigToOrder(t *testing.T) {
 		hasMembers(t, decode(t, succeeds("call", tool, arguments, "--json", "--enable-write")), want)
 	}
 	contains(t, succeeds("doctor"), "practice", "feed alpaca", "SPY")
-	call("get_quote", `{"symbols":"AAPL,BTC/USD"}`, object{"quotes.0.ask": 200.01, "quotes.0.source": "alpaca", "quotes.1.bid": 60000})
+	call("get_quote", `{"symbols":"AAPL,BTC/USD"}`, object{
+		"quotes.0.ask": 200.01, "quotes.0.source": "alpaca", "quotes.1.bid": 60000,
+	})
 	// Every one of the fake's bars closes at 201.
-	call("compute", `{"symbol":"AAPL","timeframe":"1D","last":1,"indicators":{"sma":{"length":20}}}`, object{"sma.0": 201, "meta.source": "alpaca"})
+	call("compute", `{"symbol":"AAPL","timeframe":"1D","last":1,"indicators":{"sma":{"length":20}}}`,
+		object{"sma.0": 201, "meta.source": "alpaca"})
 	call("place_order", `{"symbol":"AAPL","side":"buy","quantity":10,"stopLoss":190,"takeProfit":220}`,
 		object{"mode": "practice", "status": "filled", "averagePrice": 200.01, "protected": true})
 	if sent := service.Count("POST"); sent != 1 {

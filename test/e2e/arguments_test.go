@@ -78,17 +78,22 @@ func TestEmptyArgumentsChangeNeitherAnOrderNorItsIdentity(t *testing.T) {
 	s := start(t, "serve", "--enable-write", "--data", writeLastCloses(t, map[string]float64{"AAA": 100}))
 	const order = `{"symbol":"AAA","side":"buy","type":"limit","limitPrice":90,"clientOrderID":"mine",`
 	first := s.tool(t, "place_order", order+`"quantity":5}`).ok().at("orderID")
-	s.tool(t, "place_order", order+`"quantity":5,"tif":"","lots":[],"stopLoss":"","legs":""}`).ok().shows(object{"orderID": first})
+	s.tool(t, "place_order", order+
+		`"quantity":5,"tif":"","lots":[],"stopLoss":"","legs":""}`).ok().shows(object{"orderID": first})
 	s.tool(t, "place_order", order+`"quantity":""}`).fails(400, "invalid_argument", "exactly one of quantity")
 	s.tool(t, "close_position", `{"symbol":"","positionID":[]}`).fails(400, "invalid_argument", "positionID or symbol")
 	s.tool(t, "cancel_order", `{"orderID":[],"clientOrderID":""}`).fails(400, "invalid_argument", "orderID is required")
 	s.tool(t, "cancel_order", `{"clientOrderID":"other"}`).fails(404, "not_found", "other")
-	s.tool(t, "cancel_order", `{"clientOrderID":"mine"}`).ok().shows(object{"orders.0.orderID": first, "orders.0.status": "cancelled"})
+	s.tool(t, "cancel_order", `{"clientOrderID":"mine"}`).ok().shows(object{
+		"orders.0.orderID": first, "orders.0.status": "cancelled",
+	})
 
-	s.tool(t, "add_symbols_to_portfolio", `{"new":true,"portID":"p","items":[{"sym":"A","itemID":"a","qty":3,"note":"n"}]}`).ok()
+	s.tool(t, "add_symbols_to_portfolio",
+		`{"new":true,"portID":"p","items":[{"sym":"A","itemID":"a","qty":3,"note":"n"}]}`).ok()
 	s.tool(t, "add_symbols_to_portfolio", `{"portID":"p","items":[{"itemID":"a","qty":"","note":[]}]}`).ok().
 		shows(object{"items.0.qty": 3, "items.0.note": "n"})
-	s.tool(t, "add_symbols_to_portfolio", `{"portID":"p","items":[{"itemID":"a","note":""}]}`).ok().shows(object{"items.0.note": nil})
+	s.tool(t, "add_symbols_to_portfolio",
+		`{"portID":"p","items":[{"itemID":"a","note":""}]}`).ok().shows(object{"items.0.note": nil})
 }
 
 func TestComputeBySymbolIgnoresNothing(t *testing.T) {
@@ -114,7 +119,8 @@ func TestComputeBySymbolIgnoresNothing(t *testing.T) {
 	s.tool(t, "compute", `{"symbol":"AAA","frequency":"1D","indicators":{"rsi":null,"mom":{"length":null,"type":""}}}`).
 		fails(400, "insufficient_bars", "mom (type=mom)")
 	for body, words := range map[string]string{
-		asked + `"limit":5}`:                                                             "the arguments are symbol, timeframe, indicators, last, start, end",
+		asked + `"limit":5}`: "the arguments are symbol, " +
+			"timeframe, indicators, last, start, end",
 		asked + `"end":"2024-01-03","date":"2024-01-04"}`:                                "values differ",
 		asked + `"start":"2024-01-04","end":"2024-01-03"}`:                               "start is after end",
 		`{"symbols":["AAA"],"timeframe":"1D","indicators":{"rsi":true}}`:                 "one symbol a call",
@@ -138,10 +144,13 @@ func TestEveryToolListsOneNameForOneIdea(t *testing.T) {
 		}
 	}
 	s := start(t, "serve")
-	want := s.tool(t, "get_history", `{"symbol":"DEMO-FX","timeframe":"1h","start":"2025-03-03","end":"2025-03-04"}`).ok()
-	got := s.tool(t, "get_history", `{"symbol":"DEMO-FX","frequency":60,"timeframe":"H1","from":"2025-03-03","date":"2025-03-04"}`).ok()
+	want := s.tool(t, "get_history",
+		`{"symbol":"DEMO-FX","timeframe":"1h","start":"2025-03-03","end":"2025-03-04"}`).ok()
+	got := s.tool(t, "get_history",
+		`{"symbol":"DEMO-FX","frequency":60,"timeframe":"H1","from":"2025-03-03","date":"2025-03-04"}`).ok()
 	sameJSON(t, "the bars", got.at(""), want.body)
-	s.tool(t, "get_history", `{"symbol":"DEMO-FX","frequency":"1h","timeframe":"1D"}`).fails(400, "invalid_argument", "give only timeframe")
+	s.tool(t, "get_history", `{"symbol":"DEMO-FX","frequency":"1h","timeframe":"1D"}`).fails(400, "invalid_argument",
+		"give only timeframe")
 }
 
 func TestACutReplySaysSoInWords(t *testing.T) {
@@ -152,11 +161,14 @@ func TestACutReplySaysSoInWords(t *testing.T) {
 	computed := object{"indicators": object{"macd": true}}
 	maps.Copy(computed, year)
 	for tool, arguments := range map[string]object{
-		"get_history": year, "compute": computed, "get_positions": {}, "get_holdings": {}, "get_orders": {}, "get_transactions": {},
-		"get_portfolio_symbols": {"portID": "all", "detailed": true}, "recall_agent_memories": {}, "scan_market": {"limit": 1},
+		"get_history": year, "compute": computed, "get_positions": {}, "get_holdings": {}, "get_orders": {},
+		"get_transactions":      {},
+		"get_portfolio_symbols": {"portID": "all", "detailed": true}, "recall_agent_memories": {},
+		"scan_market":  {"limit": 1},
 		"run_backtest": {"config": "ema-cross", "maxTrades": 1},
 	} {
-		if warnings := asJSON(t, dig(agent.small(tool, arguments), "warnings")); !strings.Contains(warnings, "cut") && !strings.Contains(warnings, "one page") {
+		if warnings := asJSON(t, dig(agent.small(tool, arguments), "warnings")); !strings.Contains(warnings, "cut") &&
+			!strings.Contains(warnings, "one page") {
 			t.Errorf("%s warns %s", tool, warnings)
 		}
 	}
@@ -172,7 +184,9 @@ func TestOutsideTextNeverDrivesATerminal(t *testing.T) {
 	state, reason := t.TempDir(), "before"+unsafe+"\nafter"
 	for _, args := range [][]string{
 		{"call", "halt_trading", asJSON(t, object{"reason": reason})},
-		{"call", "system_status", "--json"}, {"call", "system_status", "--format", "markdown"}, {"call", "get_audit_log"}, {"doctor"},
+		{"call", "system_status", "--json"}, {
+			"call", "system_status", "--format", "markdown",
+		}, {"call", "get_audit_log"}, {"doctor"},
 		{"call", "place_order", `{"symbol":"DEMO-STOCK","side":"buy","quantity":1}`, "--json"},
 	} {
 		got := run(t, "", append(args, "--state-dir", state, "--enable-write")...)
@@ -196,7 +210,8 @@ func TestAPageOnAnotherLocalPortCannotWrite(t *testing.T) {
 	const halt = `{"reason":"test"}`
 	s.tool(t, "mt4_execute_trade", `{"symbol":"DEMO-FX","action":"buy","lots":0.1}`, other...).fails(403, "forbidden")
 	contains(t, s.post(t, "/mcp", toolCall(t, "halt_trading", halt), other[:2]...).body, "--allowed-origins")
-	contains(t, s.post(t, "/mcp/tools/call", `{"name":"halt_trading","arguments":`+halt+`}`, other[:2]...).body, "--allowed-origins")
+	contains(t, s.post(t, "/mcp/tools/call", `{"name":"halt_trading","arguments":`+halt+`}`, other[:2]...).body,
+		"--allowed-origins")
 	s.tool(t, "system_status", "{}", other...).ok().shows(object{"halted": false})
 	for _, origin := range []string{s.url, "http://localhost:5173"} {
 		s.tool(t, "halt_trading", halt, "Origin", origin).ok()

@@ -13,14 +13,18 @@ func TestBacktestCommand(t *testing.T) {
 	dir, state := workedFolder(t), t.TempDir()
 	page := filepath.Join(dir, "out.html")
 	file := writeFile(t, dir, "named.yaml", "name: '<script>x</script>'\ndescription: '\"><img src=y>'\n"+workedConfig)
-	result := decode(t, run(t, "", "backtest", file, "--data", dir, "--json", "--report", page, "--state-dir", state).printed(t))
+	result := decode(t,
+		run(t, "", "backtest", file, "--data", dir, "--json", "--report", page, "--state-dir", state).printed(t))
 	checkWorkedBacktest(t, result)
 	html := readText(t, page)
-	contains(t, html, "&lt;script&gt;x", "27.2", "100.00%", "close == 12", "long at 12.50 on 2010-01-07", "prefers-color-scheme: dark")
-	if found := regexp.MustCompile(`(?i)<(script|img|link|iframe)|@import|url\(|href=|https?:|NaN|ZgotmplZ`).FindString(html); found != "" {
+	contains(t, html, "&lt;script&gt;x", "27.2", "100.00%", "close == 12", "long at 12.50 on 2010-01-07",
+		"prefers-color-scheme: dark")
+	if found := regexp.MustCompile(
+		`(?i)<(script|img|link|iframe)|@import|url\(|href=|https?:|NaN|ZgotmplZ`).FindString(html); found != "" {
 		t.Errorf("the page has %s", found)
 	}
-	contains(t, openStdio(t, newestLegacy, "--state-dir", state).ask("resources/list", nil).body, dig(result, "resource").(string))
+	contains(t, openStdio(t, newestLegacy, "--state-dir", state).ask("resources/list", nil).body,
+		dig(result, "resource").(string))
 
 	cmd := command(t, "backtest", "worked", "--data", dir, "--configs", dir)
 	cmd.Dir = t.TempDir()
@@ -28,17 +32,21 @@ func TestBacktestCommand(t *testing.T) {
 	if _, missing := os.Stat(filepath.Join(cmd.Dir, "worked.report.html")); err != nil || missing != nil {
 		t.Fatal(err, missing, string(printed))
 	}
-	contains(t, strings.Join(strings.Fields(string(printed)), " "), "Net P/L +27.2", "Long entry close == 12", "2010-01-09 signal 10 12.50 15.50", "Report: worked.report.html")
+	contains(t, strings.Join(strings.Fields(string(printed)), " "), "Net P/L +27.2", "Long entry close == 12",
+		"2010-01-09 signal 10 12.50 15.50", "Report: worked.report.html")
 
 	unwritten := run(t, "", "backtest", "ema-cross", "--report", filepath.Join(dir, "no", "x.html"))
-	if contains(t, unwritten.stdout, "Sharpe", "made up", "first 20 of"); unwritten.exit != 1 || !strings.Contains(unwritten.stderr, "--report") {
+	if contains(t, unwritten.stdout, "Sharpe", "made up", "first 20 of"); unwritten.exit != 1 ||
+		!strings.Contains(unwritten.stderr, "--report") {
 		t.Errorf("%+v", unwritten)
 	}
 	for name, words := range map[string]string{
-		"nope": "the configs are bollinger-fade", filepath.Join(dir, "ema-cross.yaml"): "ema-cross.yaml", file: "--data",
+		"nope": "the configs are bollinger-fade", filepath.Join(dir, "ema-cross.yaml"): "ema-cross.yaml",
+		file: "--data",
 		writeFile(t, dir, "bad.yaml", workedConfig+"stops: {}\n"): "bad.yaml, line 8",
 	} {
-		if got := run(t, "", "backtest", name, "--no-report"); got.exit != 1 || got.stdout != "" || !strings.Contains(got.stderr, words) {
+		if got := run(t, "", "backtest", name, "--no-report"); got.exit != 1 || got.stdout != "" ||
+			!strings.Contains(got.stderr, words) {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}
@@ -52,7 +60,8 @@ func TestThePageOfALongSweepIsSmall(t *testing.T) {
 		"data":  object{"symbol": "DEMO-STOCK", "timeframe": "1m", "from": "2020-01-01", "to": "2020-02-29"},
 		"sweep": object{"slow.length": []int{20, 30}},
 	})
-	contains(t, run(t, "", "backtest", writeFile(t, dir, "x.yaml", asJSON(t, spec)), "--report", page).printed(t), "best of 2 combinations", "held out")
+	contains(t, run(t, "", "backtest", writeFile(t, dir, "x.yaml", asJSON(t, spec)), "--report", page).printed(t),
+		"best of 2 combinations", "held out")
 	html := readText(t, page)
 	if contains(t, html, "slow.length", "Held out", "The last 500 of", "The last 150 of"); len(html) > 300_000 {
 		t.Errorf("the page has %d bytes", len(html))

@@ -22,7 +22,10 @@ func smaCross(symbol, timeframe string, changes object) object {
 func dailyCloses(closes ...float64) string {
 	bars := make([]postedBar, len(closes))
 	for i, price := range closes {
-		bars[i] = postedBar{Time: walkStart + int64(i)*86400, Open: price - 0.5, High: price + 1, Low: price - 1, Close: price, Volume: 100}
+		bars[i] = postedBar{
+			Time: walkStart + int64(i)*86400, Open: price - 0.5, High: price + 1, Low: price - 1, Close: price,
+			Volume: 100,
+		}
 	}
 	return barsAsCSV(bars)
 }
@@ -43,8 +46,10 @@ costs: {commissionPct: 1}
 func checkWorkedBacktest(t *testing.T, result any) {
 	t.Helper()
 	hasValues(t, result, object{
-		"source": "files", "summary.bars": 7.0, "summary.trades": 1.0, "summary.netPnl": 27.2, "summary.finalEquity": 1027.2, "summary.buyAndHoldPct": 100.0,
-		"trades.0.entryTime": "2010-01-07T00:00:00Z", "trades.0.entryPrice": 12.5, "trades.0.exitTime": "2010-01-09T00:00:00Z", "trades.0.exitPrice": 15.5,
+		"source": "files", "summary.bars": 7.0, "summary.trades": 1.0, "summary.netPnl": 27.2,
+		"summary.finalEquity": 1027.2, "summary.buyAndHoldPct": 100.0,
+		"trades.0.entryTime": "2010-01-07T00:00:00Z", "trades.0.entryPrice": 12.5,
+		"trades.0.exitTime": "2010-01-09T00:00:00Z", "trades.0.exitPrice": 15.5,
 		"trades.0.side": "long", "trades.0.exitReason": "signal", "rules.long.entry": "close == 12",
 	})
 }

@@ -20,17 +20,22 @@ func TestAnAssistantComparesStrategies(t *testing.T) {
 	dir, state := t.TempDir(), t.TempDir()
 	for name, fast := range map[string]int{"mine-a.yaml": 5, "mine b.yaml": 10, "mine-c.yaml": 15} {
 		writeFile(t, dir, name, asJSON(t, smaCross("", "", object{
-			"data":       object{"symbol": "DEMO-GOLD", "timeframe": "1D", "from": "2020-01-01", "to": "2023-12-31"},
-			"indicators": object{"fast": object{"type": "sma", "length": fast}, "slow": object{"type": "sma", "length": 20}},
-			"costs":      object{"commissionPct": 0.1, "spread": 0.3},
+			"data": object{"symbol": "DEMO-GOLD", "timeframe": "1D", "from": "2020-01-01", "to": "2023-12-31"},
+			"indicators": object{
+				"fast": object{"type": "sma", "length": fast}, "slow": object{"type": "sma", "length": 20},
+			},
+			"costs": object{"commissionPct": 0.1, "spread": 0.3},
 		})))
 	}
 	writeFile(t, dir, "broken.yaml", "stop_loss: 2\n")
 	open := func() assistant {
-		return connectAssistant(t, &sdk.CommandTransport{Command: command(t, "mcp", "--configs", dir, "--state-dir", state)})
+		return connectAssistant(t, &sdk.CommandTransport{
+			Command: command(t, "mcp", "--configs", dir, "--state-dir", state),
+		})
 	}
 	today := open()
-	sameJSON(t, "the templates", column(dig(today.seen(today.ListResourceTemplates(t.Context(), nil)), "resourceTemplates"), "uriTemplate"),
+	sameJSON(t, "the templates",
+		column(dig(today.seen(today.ListResourceTemplates(t.Context(), nil)), "resourceTemplates"), "uriTemplate"),
 		[]any{"config://configs/{name}", "backtest://results/{id}"})
 
 	var results []any
@@ -47,7 +52,8 @@ func TestAnAssistantComparesStrategies(t *testing.T) {
 	slices.SortFunc(results, func(a, b any) int {
 		return cmp.Compare(dig(b, "summary.sharpe").(float64), dig(a, "summary.sharpe").(float64))
 	})
-	if len(results) != 3 || dig(results, "0.summary.commission") == 0.0 || dig(results, "0.summary.buyAndHoldPct") == nil {
+	if len(results) != 3 || dig(results, "0.summary.commission") == 0.0 ||
+		dig(results, "0.summary.buyAndHoldPct") == nil {
 		t.Fatalf("the results are %v", results)
 	}
 
@@ -61,7 +67,8 @@ func TestAnAssistantComparesStrategies(t *testing.T) {
 
 	today.Close()
 	tomorrow, best := open(), results[0]
-	if !slices.Contains(tomorrow.uris(), dig(best, "resource")) || strings.Count(tomorrow.read("backtest://results"), "\n") != 3+len(builtInConfigs) {
+	if !slices.Contains(tomorrow.uris(), dig(best, "resource")) ||
+		strings.Count(tomorrow.read("backtest://results"), "\n") != 3+len(builtInConfigs) {
 		t.Errorf("the reports are %v", tomorrow.uris())
 	}
 	sameJSON(t, "the report", decode(t, tomorrow.read("backtest://results/"+dig(best, "id").(string))),
@@ -73,14 +80,17 @@ func TestSidecarsShareReports(t *testing.T) {
 	dir := workedFolder(t)
 	gateway := start(t, "gateway", "--gateway-token", contractToken, "--data", dir)
 	sidecar := func(args ...string) *server {
-		return start(t, append([]string{"serve", "--gateway", gateway.url, "--gateway-token", contractToken}, args...)...)
+		return start(t, append([]string{
+			"serve", "--gateway", gateway.url, "--gateway-token", contractToken,
+		}, args...)...)
 	}
 	first, second := sidecar("--configs", dir), sidecar()
 	uri := first.tool(t, "run_backtest", object{"config": "worked"}).ok().at("resource").(string)
 	first.kill()
 	other := connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: second.url + "/mcp"})
 	checkWorkedBacktest(t, decode(t, other.read(uri)))
-	if _, err := other.ReadResource(t.Context(), &sdk.ReadResourceParams{URI: uri + "0"}); err == nil || !strings.Contains(err.Error(), "no report") {
+	if _, err := other.ReadResource(t.Context(), &sdk.ReadResourceParams{URI: uri + "0"}); err == nil ||
+		!strings.Contains(err.Error(), "no report") {
 		t.Errorf("an unknown report gave %v", err)
 	}
 }
@@ -88,14 +98,16 @@ func TestSidecarsShareReports(t *testing.T) {
 func TestConfigsAreListedWhileTheGatewayIsDown(t *testing.T) {
 	t.Parallel()
 	gateway := start(t, "gateway", "--gateway-token", contractToken)
-	sidecar := start(t, "serve", "--gateway", gateway.url, "--gateway-token", contractToken, "--configs", workedFolder(t))
+	sidecar := start(t, "serve", "--gateway", gateway.url, "--gateway-token", contractToken, "--configs",
+		workedFolder(t))
 	gateway.kill()
 	a := connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: sidecar.url + "/mcp"})
 	if uris := a.uris(); len(uris) != 1+len(builtInConfigs) {
 		t.Errorf("the resources are %v", uris)
 	}
 	contains(t, a.read("config://configs/worked"), workedConfig)
-	if _, err := a.ReadResource(t.Context(), &sdk.ReadResourceParams{URI: "backtest://results"}); err == nil || !strings.Contains(err.Error(), "the gateway at") {
+	if _, err := a.ReadResource(t.Context(), &sdk.ReadResourceParams{URI: "backtest://results"}); err == nil ||
+		!strings.Contains(err.Error(), "the gateway at") {
 		t.Errorf("the list of reports gave %v", err)
 	}
 }

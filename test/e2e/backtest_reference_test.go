@@ -24,7 +24,8 @@ func TestBacktestsOfBarFilesMatchBacktestingPy(t *testing.T) {
 			spec := referenceSpec(c)
 			got := s.tool(t, "run_backtest", object{"spec": spec, "maxTrades": 10_000}).ok()
 			hasValues(t, got.at(""), referenceValues(c))
-			printed := run(t, "", "backtest", writeFile(t, t.TempDir(), "backtest.yaml", asJSON(t, spec)), "--data", data, "--json", "--no-report").printed(t)
+			printed := run(t, "", "backtest", writeFile(t, t.TempDir(), "backtest.yaml", asJSON(t, spec)), "--data",
+				data, "--json", "--no-report").printed(t)
 			sameJSON(t, "the command's result", decode(t, printed), got.at(""))
 		})
 	}
@@ -34,14 +35,19 @@ func referenceSpec(c object) object {
 	p := c["params"].(object)
 	symbol, timeframe, _ := strings.Cut(strings.TrimSuffix(path.Base(c["series"].(string)), ".csv"), "_")
 	spec := smaCross(symbol, timeframe, object{
-		"indicators": object{"fast": object{"type": "sma", "length": p["fast"]}, "slow": object{"type": "sma", "length": p["slow"]}},
-		"size":       object{"units": p["size"]}, "cash": p["cash"], "costs": object{"commissionPct": 100 * p["commission"].(float64)},
+		"indicators": object{
+			"fast": object{"type": "sma", "length": p["fast"]}, "slow": object{"type": "sma", "length": p["slow"]},
+		},
+		"size": object{"units": p["size"]}, "cash": p["cash"], "costs": object{
+			"commissionPct": 100 * p["commission"].(float64),
+		},
 	})
 	if p["allow_short"] == true {
 		spec["short"] = object{"entry": "crossunder(fast, slow)", "exit": "crossover(fast, slow)"}
 	}
 	if stop, ok := p["stop_loss"].(float64); ok {
-		spec["stop"], spec["target"] = object{"percent": 100 * stop}, object{"percent": 100 * p["take_profit"].(float64)}
+		spec["stop"], spec["target"] = object{"percent": 100 * stop},
+			object{"percent": 100 * p["take_profit"].(float64)}
 	}
 	return spec
 }

@@ -10,13 +10,21 @@ import (
 )
 
 func BenchmarkTableSmallCall(b *testing.B) {
-	table := bench.NewTable(b, "small-call", "Revision", "Clients", "go-sdk", "mcp-go", "Tickside", "÷ the faster", "net/http alone", "÷ the faster")
-	servers := []*server{startPeer(b, "mcppeer", "go-sdk"), startPeer(b, "mcppeer", "mcp-go"), start(b, "serve"), startPeer(b, "mcppeer", "net/http")}
+	table := bench.NewTable(b, "small-call", "Revision", "Clients", "go-sdk", "mcp-go", "Tickside", "÷ the faster",
+		"net/http alone", "÷ the faster")
+	servers := []*server{
+		startPeer(b, "mcppeer", "go-sdk"), startPeer(b, "mcppeer", "mcp-go"), start(b, "serve"),
+		startPeer(b, "mcppeer", "net/http"),
+	}
 	for _, revision := range []string{newestLegacy, modernRevision} {
 		params := object{"name": "health", "arguments": object{}}
-		headers := []string{"Content-Type", "application/json", "Accept", "application/json, text/event-stream", versionHeader, revision}
+		headers := []string{
+			"Content-Type", "application/json", "Accept", "application/json, text/event-stream", versionHeader,
+			revision,
+		}
 		if revision == modernRevision {
-			params, headers = modernParams(revision, params), append(headers, "Mcp-Method", "tools/call", "Mcp-Name", "health")
+			params, headers = modernParams(revision, params),
+				append(headers, "Mcp-Method", "tools/call", "Mcp-Name", "health")
 		}
 		call := rpcMessage(b, 1, "tools/call", params)
 		for _, clients := range []int{1, 16} {
@@ -29,7 +37,8 @@ func BenchmarkTableSmallCall(b *testing.B) {
 			costs := inTurns(40, 1, runners...)
 			each := func(i int) time.Duration { return costs[i].cpu / callsPerTurn }
 			faster, ours, floor := min(each(0), each(1)), each(2), each(3)
-			table.Row(revision, fmt.Sprint(clients), bench.Time(each(0)), bench.Time(each(1)), bench.Time(ours), bench.Ratio(ours, faster), bench.Time(floor), bench.Ratio(floor, faster))
+			table.Row(revision, fmt.Sprint(clients), bench.Time(each(0)), bench.Time(each(1)), bench.Time(ours),
+				bench.Ratio(ours, faster), bench.Time(floor), bench.Ratio(floor, faster))
 		}
 	}
 }
@@ -54,12 +63,14 @@ func BenchmarkTableHop(b *testing.B) {
 	table := bench.NewTable(b, "hop", "`get_quote`", "Gateway alone", "Through a sidecar", "Added", "Target")
 	gateway := start(b, "gateway", "--gateway-token", sharedToken)
 	sidecar := start(b, "serve", "--gateway", gateway.url, "--gateway-token", sharedToken)
-	costs := inTurns(100, 100, gateway.posting(b, "/v1/get_quote", quote, "Authorization", "Bearer "+sharedToken), sidecar.posting(b, "/tools/get_quote", quote))
+	costs := inTurns(100, 100, gateway.posting(b, "/v1/get_quote", quote, "Authorization", "Bearer "+sharedToken),
+		sidecar.posting(b, "/tools/get_quote", quote))
 	for _, row := range []struct {
 		percentile int
 		most       time.Duration
 	}{{50, 300 * time.Microsecond}, {99, 2 * time.Millisecond}} {
-		direct, through, name := costs[0].percentile(row.percentile), costs[1].percentile(row.percentile), fmt.Sprint("p", row.percentile)
+		direct, through, name := costs[0].percentile(row.percentile), costs[1].percentile(row.percentile),
+			fmt.Sprint("p", row.percentile)
 		table.Row(name, bench.Time(direct), bench.Time(through), bench.Time(through-direct), bench.Time(row.most))
 		atMost(b, name+": the time added ÷ its limit", through-direct, row.most, 1)
 	}

@@ -15,7 +15,8 @@ import (
 	"github.com/tickside/tickside/internal/sidecar/access"
 )
 
-// watchPeak follows a process's peak resident memory until it ends. The figure that wait(2) gives would count this process's too.
+// watchPeak follows a process's peak resident memory until it ends.
+// The figure that wait(2) gives would count this process's too.
 func watchPeak(pid int) (mebibytes float64) {
 	for ; ; time.Sleep(200 * time.Microsecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // it fails once the process has gone
@@ -28,7 +29,8 @@ func watchPeak(pid int) (mebibytes float64) {
 	}
 }
 
-// timeCommand gives the median elapsed and CPU times of whole processes, and the peak memory of a first one, which is not timed.
+// timeCommand gives the median elapsed and CPU times of whole processes, and the peak memory of a first one,
+// which is not timed.
 func timeCommand(b *testing.B, next func() *exec.Cmd) (cells []string) {
 	var elapsed, cpu timings
 	var peak float64
@@ -83,20 +85,24 @@ func BenchmarkTableCommands(b *testing.B) {
 	for _, size := range []int{5, 500} {
 		w, input := newWorld(b, seed, size), map[int]string{5: "Small", 500: "Large"}[size]
 		with := func(args ...string) []string { return append(args, w.flags[1:]...) } // without --enable-write
-		row("serve", input+", to a first `compute`", timeStart(b, with("serve", "--keys", w.keys), func(s *server) { s.tool(b, "compute", rsi, w.key...).ok() }))
-		row("gateway", input+", to a first `get_quote`", timeStart(b, with("gateway", "--gateway-token", sharedToken), func(s *server) {
-			s.post(b, "/v1/get_quote", quote, "Authorization", "Bearer "+sharedToken).ok()
-		}))
+		row("serve", input+", to a first `compute`",
+			timeStart(b, with("serve", "--keys", w.keys), func(s *server) { s.tool(b, "compute", rsi, w.key...).ok() }))
+		row("gateway", input+", to a first `get_quote`",
+			timeStart(b, with("gateway", "--gateway-token", sharedToken), func(s *server) {
+				s.post(b, "/v1/get_quote", quote, "Authorization", "Bearer "+sharedToken).ok()
+			}))
 		each("mcp", input+", one `compute`", toolCall(b, "compute", rsi), with("mcp")...)
 		each("call get_positions", input, "", with("call", "get_positions")...)
 		each("call scan_market", input, "", with("call", "scan_market", asJSON(b, scenes["scan_market"](w)))...)
-		each("backtest", input+", with its page", "", with("backtest", writeConfig(b, asJSON(b, smaCross("LONG", "1m", object{"cash": 1e6}))))...)
+		each("backtest", input+", with its page", "",
+			with("backtest", writeConfig(b, asJSON(b, smaCross("LONG", "1m", object{"cash": 1e6}))))...)
 		each("doctor", input, "", with("doctor")...)
 		w.server.kill()
 	}
 	for _, bars := range []int{1000, 100_000, 1_000_000} {
 		file := writeFile(b, b.TempDir(), "bars.csv", barsAsCSV(randomWalk(seed, bars, 60, 1.1)))
-		each("compute --csv", fmt.Sprint(bars, " bars, ten series"), "", slices.Concat([]string{"compute", file, "--csv"}, tenSeries)...)
+		each("compute --csv", fmt.Sprint(bars, " bars, ten series"), "",
+			slices.Concat([]string{"compute", file, "--csv"}, tenSeries)...)
 	}
 	for _, count := range []int{1, 200} {
 		file, input := filepath.Join(b.TempDir(), "keys.json"), fmt.Sprint(count, " in the file")

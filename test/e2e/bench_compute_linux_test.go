@@ -33,7 +33,8 @@ func withLongPrices(body string) string {
 
 func BenchmarkTableCompute(b *testing.B) {
 	const mostOfREST = 1.5
-	table := bench.NewTable(b, "compute", "Request", "Baseline", "REST", "÷ baseline", "Target", "MCP", "÷ REST", "stdio")
+	table := bench.NewTable(b, "compute", "Request", "Baseline", "REST", "÷ baseline", "Target", "MCP", "÷ REST",
+		"stdio")
 	seed, unchanged := bench.FreshSeed(b), func(body string) string { return body }
 	for _, w := range []struct {
 		name    string
@@ -51,12 +52,16 @@ func BenchmarkTableCompute(b *testing.B) {
 		{"5,000 bars, rsi, 17-digit prices", 5000, []string{"rsi"}, withLongPrices, 0},
 	} {
 		b.Run(w.name, func(b *testing.B) {
-			body := w.rewrite(asJSON(b, object{"symbol": "EURUSD", "timeframe": "H1", "bars": randomWalk(seed, w.bars, 3600, 1.1), "indicators": atDefaults(w.types...)}))
+			body := w.rewrite(asJSON(b, object{
+				"symbol": "EURUSD", "timeframe": "H1", "bars": randomWalk(seed, w.bars, 3600, 1.1),
+				"indicators": atDefaults(w.types...),
+			}))
 			rest, mcp := start(b, "serve"), start(b, "serve")
 			expected, call := rest.post(b, "/", body).ok().body, toolCall(b, "compute", body)
 			contains(b, mcp.post(b, "/mcp", call).ok().body, expected)
 			baseline := startPeer(b, "baseline", writeFile(b, b.TempDir(), "reply.json", expected))
-			costs := inTurns(30, 100_000/w.bars, baseline.posting(b, "/", body), rest.posting(b, "/", body), mcp.posting(b, "/mcp", call), startPipe(b).asking(b, call))
+			costs := inTurns(30, 100_000/w.bars, baseline.posting(b, "/", body), rest.posting(b, "/", body),
+				mcp.posting(b, "/mcp", call), startPipe(b).asking(b, call))
 			plain, overREST, overMCP, overStdio := costs[0].cpu, costs[1].cpu, costs[2].cpu, costs[3].cpu
 			target := ""
 			if w.target > 0 {
@@ -64,7 +69,8 @@ func BenchmarkTableCompute(b *testing.B) {
 				atMost(b, "REST ÷ baseline", overREST, plain, w.target)
 				atMost(b, "MCP ÷ REST", overMCP, overREST, mostOfREST)
 			}
-			table.Row(w.name, bench.Time(plain), bench.Time(overREST), bench.Ratio(overREST, plain), cmp.Or(target, "none"),
+			table.Row(w.name, bench.Time(plain), bench.Time(overREST), bench.Ratio(overREST, plain),
+				cmp.Or(target, "none"),
 				bench.Time(overMCP), bench.Ratio(overMCP, overREST), bench.Time(overStdio))
 		})
 	}

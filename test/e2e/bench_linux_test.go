@@ -48,7 +48,8 @@ func (s *server) posting(b testing.TB, path, body string, headers ...string) run
 		}
 		defer response.Body.Close()
 		var end ending
-		if _, err := io.Copy(io.Discard, io.TeeReader(response.Body, &end)); err != nil || response.StatusCode != http.StatusOK ||
+		if _, err := io.Copy(io.Discard, io.TeeReader(response.Body, &end)); err != nil ||
+			response.StatusCode != http.StatusOK ||
 			bytes.Contains(end, []byte(`"isError":true`)) || bytes.Contains(end, []byte(`"error":{`)) {
 			b.Fatalf("%s: %s %v %s", path, response.Status, err, end)
 		}
@@ -128,7 +129,8 @@ type cost struct {
 	timings
 }
 
-// inTurns lets the runners call in turns, so that other load on the machine falls on all alike. A first turn warms them up.
+// inTurns lets the runners call in turns, so that other load on the machine falls on all alike.
+// A first turn warms them up.
 func inTurns(turns, callsPerTurn int, runners ...runner) []cost {
 	costs := make([]cost, len(runners))
 	for turn := range turns + 1 {

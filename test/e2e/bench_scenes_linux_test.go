@@ -36,17 +36,25 @@ func newWorld(b testing.TB, seed uint64, size int) *world {
 	}
 	writeFile(b, data, "LONG.csv", barsAsCSV(randomWalk(seed, 2000*size, 60, 150)))
 	config := writeConfig(b, "limits: {maxOpenPositions: 10000, maxOrdersPerMinute: 1000000}\n"+
-		"accounts: [{key: paper, driver: paper, cash: 100000000000, approval: 1000000}]\n"+researchtest.Config(researchtest.Serve(b, time.Now())))
+		"accounts: [{key: paper, driver: paper, cash: 100000000000, approval: 1000000}]\n"+
+		researchtest.Config(researchtest.Serve(b, time.Now())))
 	keys, key := keyWithEveryScope(b)
-	if err := os.Chtimes(keys, time.Time{}, time.Now().Add(-time.Hour)); err != nil { // a new one is read again at each call
+	// a new one is read again at each call
+	if err := os.Chtimes(keys, time.Time{}, time.Now().Add(-time.Hour)); err != nil {
 		b.Fatal(err)
 	}
-	w := &world{b: b, size: size, keys: keys, key: key, flags: []string{"--enable-write", "--data", data, "--config", config, "--state-dir", b.TempDir()}}
+	w := &world{
+		b: b, size: size, keys: keys, key: key, flags: []string{
+			"--enable-write", "--data", data, "--config", config, "--state-dir", b.TempDir(),
+		},
+	}
 	w.server = start(b, append([]string{"serve", "--keys", keys, "--rate-limit", "1000000"}, w.flags...)...)
 	w.pipe = startPipe(b, w.flags...)
 	for i := range 2 * size {
 		w.do("place_order", w.order(stock(i%min(size, 100)), nil))
-		w.do("save_trade_reflection", object{"symbol": stock(i % size), "lesson": fmt.Sprint("A breakout on volume ", i, " failed at level ", i%97)})
+		w.do("save_trade_reflection", object{
+			"symbol": stock(i % size), "lesson": fmt.Sprint("A breakout on volume ", i, " failed at level ", i%97),
+		})
 	}
 	w.do("add_symbols_to_portfolio", object{"new": true, "portID": "all", "items": w.rows(2 * size)})
 	w.do("save_layout", object{"name": "Swing"})
@@ -79,7 +87,9 @@ func (w *world) clear() {
 
 func (w *world) resting() object {
 	w.clear()
-	return object{"orderID": w.do("place_order", w.order(stock(0), object{"type": "limit", "limitPrice": 2})).at("orderID")}
+	return object{
+		"orderID": w.do("place_order", w.order(stock(0), object{"type": "limit", "limitPrice": 2})).at("orderID"),
+	}
 }
 
 // pending is placed on stdio, as no key may approve its own order.
@@ -91,7 +101,9 @@ func (w *world) pending() any {
 
 func (w *world) rows(count int) (rows []object) {
 	for i := range count {
-		rows = append(rows, object{"sym": stock(i % w.size), "itemID": fmt.Sprint("row-", i), "qty": w.serial + 1, "paid": 150})
+		rows = append(rows, object{
+			"sym": stock(i % w.size), "itemID": fmt.Sprint("row-", i), "qty": w.serial + 1, "paid": 150,
+		})
 	}
 	return rows
 }
@@ -111,19 +123,33 @@ func fixed(arguments object) scene { return func(*world) any { return arguments 
 // scenes stand in for the examples that cannot be repeated, or that do not grow with the world.
 var scenes = map[string]scene{
 	"compute": func(w *world) any {
-		return object{"symbol": "LONG", "timeframe": "1m", "indicators": atDefaults(append(tenSeries, structureOutputs...)...), "history": 100 * w.size}
+		return object{
+			"symbol": "LONG", "timeframe": "1m", "indicators": atDefaults(append(tenSeries, structureOutputs...)...),
+			"history": 100 * w.size,
+		}
 	},
-	"get_quote":        func(w *world) any { return object{"symbols": many(w.size, stock)} },
-	"get_history":      func(w *world) any { return object{"symbol": "LONG", "frequency": "1m", "limit": 100 * w.size} },
+	"get_quote": func(w *world) any { return object{"symbols": many(w.size, stock)} },
+	"get_history": func(w *world) any {
+		return object{"symbol": "LONG", "frequency": "1m", "limit": 100 * w.size}
+	},
 	"enum_symbols":     fixed(object{}),
 	"get_option_chain": func(w *world) any { return object{"symbol": "DEMO-STOCK", "strikes": min(w.size, 100)} },
 	"render_chart": func(w *world) any {
-		return object{"symbol": "LONG", "timeframe": "1m", "bars": max(200, 2*w.size), "indicators": atDefaults(strings.Fields("ema bbands rsi macd orderBlocks srLevels")...)}
+		return object{
+			"symbol": "LONG", "timeframe": "1m", "bars": max(200, 2*w.size),
+			"indicators": atDefaults(strings.Fields("ema bbands rsi macd orderBlocks srLevels")...),
+		}
 	},
 	"scan_market": func(w *world) any {
-		return object{"symbols": many(w.size, stock), "rule": "rsi < 45 and close > trend", "indicators": object{"rsi": true, "trend": object{"type": "ema", "length": 200}}}
+		return object{
+			"symbols": many(w.size, stock), "rule": "rsi < 45 and close > trend", "indicators": object{
+				"rsi": true, "trend": object{"type": "ema", "length": 200},
+			},
+		}
 	},
-	"run_backtest": fixed(object{"spec": smaCross("LONG", "1m", object{"cash": 1e6, "costs": object{"commissionPct": 0.02}})}),
+	"run_backtest": fixed(object{
+		"spec": smaCross("LONG", "1m", object{"cash": 1e6, "costs": object{"commissionPct": 0.02}}),
+	}),
 
 	"get_positions": fixed(object{}),
 	"get_orders":    fixed(object{}),
@@ -136,7 +162,10 @@ var scenes = map[string]scene{
 		return object{"symbol": stock(0), "takeProfit": 1000 + w.serial}
 	},
 	"close_position": func(w *world) any {
-		return object{"symbol": stock(0), "quantity": w.do("place_order", w.order(stock(0), nil)).at("quantity"), "clientOrderID": w.fresh()}
+		return object{
+			"symbol": stock(0), "quantity": w.do("place_order", w.order(stock(0), nil)).at("quantity"),
+			"clientOrderID": w.fresh(),
+		}
 	},
 	"place_gtt_order": func(w *world) any {
 		w.clear()
@@ -144,7 +173,10 @@ var scenes = map[string]scene{
 	},
 	"setup_swing_trade": func(w *world) any {
 		w.clear()
-		return object{"symbol": stock(1), "entryPrice": 2, "stopLoss": 1, "takeProfit": 3, "quantity": 1, "clientOrderID": w.fresh()}
+		return object{
+			"symbol": stock(1), "entryPrice": 2, "stopLoss": 1, "takeProfit": 3, "quantity": 1,
+			"clientOrderID": w.fresh(),
+		}
 	},
 	"halt_trading": func(w *world) any {
 		w.do("resume_trading", "")
@@ -166,16 +198,29 @@ var scenes = map[string]scene{
 		w.do("add_symbols_to_portfolio", object{"portID": "all", "items": w.rows(w.size)})
 		return object{"portID": "all", "itemID": many(w.size, func(i int) string { return fmt.Sprint("row-", i) })}
 	},
-	"save_trade_reflection": func(w *world) any { return object{"symbol": stock(0), "lesson": "Wait for volume, " + w.fresh()} },
+	"save_trade_reflection": func(w *world) any {
+		return object{"symbol": stock(0), "lesson": "Wait for volume, " + w.fresh()}
+	},
 	"set_layout": func(w *world) any {
-		return object{"layout": object{"panes": many(min(w.size, 12), func(i int) object { return object{"symbol": stock(i), "indicators": atDefaults("rsi", "ema")} })}}
+		return object{
+			"layout": object{
+				"panes": many(min(w.size, 12), func(i int) object {
+					return object{"symbol": stock(i), "indicators": atDefaults("rsi", "ema")}
+				}),
+			},
+		}
 	},
 	"draw_on_chart": func(w *world) any {
-		return object{"symbol": stock(0), "add": many(min(w.size, 100), func(i int) object { return object{"id": stock(i), "kind": "level", "price": 100 + i} })}
+		return object{
+			"symbol": stock(0), "add": many(min(w.size, 100), func(i int) object {
+				return object{"id": stock(i), "kind": "level", "price": 100 + i}
+			}),
+		}
 	},
 }
 
-// eachScene passes every tool that a paper account can show, in the catalog's order. settle_order needs a broker's reply to be lost.
+// eachScene passes every tool that a paper account can show, in the catalog's order.
+// settle_order needs a broker's reply to be lost.
 func eachScene(use func(*tools.Tool, scene)) {
 	for _, tool := range tools.New(tools.Options{}).All() {
 		if next, ok := scenes[tool.Name]; ok {

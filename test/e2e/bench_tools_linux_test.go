@@ -10,13 +10,19 @@ import (
 	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
-var budgets = map[string]time.Duration{"render_chart": 50 * time.Millisecond, "scan_market": 100 * time.Millisecond, "run_backtest": time.Second}
+var budgets = map[string]time.Duration{
+	"render_chart": 50 * time.Millisecond, "scan_market": 100 * time.Millisecond, "run_backtest": time.Second,
+}
 
 // sweep tries 1,000 combinations over up to 100,000 bars.
 func sweep(*world) any {
 	return object{"spec": smaCross("LONG", "1m", object{
-		"data": object{"symbol": "LONG", "timeframe": "1m", "to": time.Unix(walkStart+100_000*60, 0)}, "cash": 1e6, "holdoutPct": 0,
-		"sweep": object{"fast.length": object{"from": 5, "to": 29}, "slow.length": object{"from": 30, "to": 225, "step": 5}},
+		"data": object{
+			"symbol": "LONG", "timeframe": "1m", "to": time.Unix(walkStart+100_000*60, 0),
+		}, "cash": 1e6, "holdoutPct": 0,
+		"sweep": object{
+			"fast.length": object{"from": 5, "to": 29}, "slow.length": object{"from": 30, "to": 225, "step": 5},
+		},
 	})}
 }
 
@@ -56,7 +62,8 @@ func BenchmarkTableTools(b *testing.B) {
 	seed := bench.FreshSeed(b)
 	small, large := newWorld(b, seed, 5), newWorld(b, seed, 500)
 	row := func(label string, tool *tools.Tool, next scene) {
-		table.Row(slices.Concat([]string{"`" + tool.Name + "`" + label}, small.timeTool(tool, next), large.timeTool(tool, next))...)
+		table.Row(slices.Concat([]string{"`" + tool.Name + "`" + label}, small.timeTool(tool, next),
+			large.timeTool(tool, next))...)
 	}
 	eachScene(func(tool *tools.Tool, next scene) {
 		if row("", tool, next); tool.Name == api.RunBacktest.Name {

@@ -32,12 +32,15 @@ accounts:
 	group.Go(func() { contains(t, call("doctor"), "ok    account fx: practice", "ok    feed mt4") })
 	group.Go(func() { contains(t, call("call", "get_quote", `{"symbols":"eurusd"}`, "--json"), "1.1001", "mt4") })
 	group.Go(func() {
-		contains(t, call("call", "compute", `{"symbol":"EURUSD","timeframe":"1h","last":1,"indicators":{"mean":{"type":"sma","length":5}}}`, "--json"), "mean", "1.1", "mt4")
+		contains(t, call("call", "compute",
+			`{"symbol":"EURUSD","timeframe":"1h","last":1,"indicators":{"mean":{"type":"sma","length":5}}}`, "--json"), "mean", "1.1", "mt4")
 	})
 	for _, lots := range []string{"0.11", "0.12"} {
 		group.Go(func() {
 			order := `{"symbol":"EURUSD","side":"buy","lots":` + lots + `,"stopPips":20}`
-			hasMembers(t, decode(t, call("call", "place_order", order, "--json", "--enable-write")), object{"status": "filled", "protected": true, "stopLoss": 1.0981})
+			hasMembers(t, decode(t, call("call", "place_order", order, "--json", "--enable-write")), object{
+				"status": "filled", "protected": true, "stopLoss": 1.0981,
+			})
 		})
 	}
 	group.Wait()

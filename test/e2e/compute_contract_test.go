@@ -12,7 +12,8 @@ import (
 
 // barAt is a valid bar. Members given later replace its own.
 func barAt(time int, members ...string) string {
-	return fmt.Sprintf(`{"time":%d,"open":2,"high":4,"low":1,"close":3%s}`, time, strings.Join(append([]string{""}, members...), ","))
+	return fmt.Sprintf(`{"time":%d,"open":2,"high":4,"low":1,"close":3%s}`, time,
+		strings.Join(append([]string{""}, members...), ","))
 }
 
 func computeBody(indicators string, bars ...string) string {
@@ -23,7 +24,8 @@ func computeBody(indicators string, bars ...string) string {
 func problemsOf(body any) (problems []string) {
 	entries, _ := dig(body, "detail").([]any)
 	for _, entry := range entries {
-		problems = append(problems, fmt.Sprintf("%v at %v: %v", dig(entry, "type"), dig(entry, "loc"), dig(entry, "msg")))
+		problems = append(problems,
+			fmt.Sprintf("%v at %v: %v", dig(entry, "type"), dig(entry, "loc"), dig(entry, "msg")))
 	}
 	return problems
 }
@@ -42,28 +44,42 @@ func TestComputeSchemaProblems(t *testing.T) {
 	labelled := func(member string) string { return "{" + member + "," + withMember(`"x":1`)[1:] }
 	const unsorted = "value_error at [body]: Value error, bar times must be strictly increasing and unique"
 	for body, want := range map[string]string{
-		withMember(`"high":0.5`):            "value_error at [body bars 0]: Value error, high must be greater than or equal to low",
-		withMember(`"open":5,"close":0`):    "value_error at [body bars 0]: Value error, open must be between low and high",
-		withMember(`"close":0`):             "value_error at [body bars 0]: Value error, close must be between low and high",
-		withMember(`"time":100000000000`):   "value_error at [body bars 0 time]: Value error, time must be unix seconds, not milliseconds",
-		withMember(`"time":-1`):             "greater_than_equal at [body bars 0 time]: Input should be greater than or equal to 0",
-		withMember(`"high":1e999`):          "finite_number at [body bars 0 high]: Input should be a finite number",
-		withMember(`"volume":"NaN"`):        "finite_number at [body bars 0 volume]: Input should be a finite number",
-		withMember(`"real_volume":-0.5`):    "greater_than_equal at [body bars 0 real_volume]: Input should be greater than or equal to 0",
-		labelled(`"symbol":null`):           "string_type at [body symbol]: Input should be a valid string",
-		labelled(`"last":0`):                "greater_than_equal at [body last]: Input should be greater than or equal to 1",
-		computeBody(`"ad":false`):           "value_error at [body indicators]: Value error, indicator 'ad' must be true or an object",
-		computeBody(`"ad":1`, barAt(1)):     "value_error at [body indicators]: Value error, indicator 'ad' must be true or an object",
-		computeBody(`"x":"true"`):           "value_error at [body indicators]: Value error, indicator 'x' must be true or an object",
-		`{"symbol":"DEMO-FX"}`:              "missing at [body bars]: Field required",
-		`[]`:                                "model_attributes_type at [body]: Input should be a valid dictionary or object to extract fields from",
+		withMember(`"high":0.5`): "value_error at [body bars 0]: Value error, " +
+			"high must be greater than or equal to low",
+		withMember(`"open":5,"close":0`): "value_error at [body bars 0]: Value error, " +
+			"open must be between low and high",
+		withMember(`"close":0`): "value_error at [body bars 0]: Value error, " +
+			"close must be between low and high",
+		withMember(`"time":100000000000`): "value_error at [body bars 0 time]: Value error, " +
+			"time must be unix seconds, not milliseconds",
+		withMember(`"time":-1`): "greater_than_equal at [body bars 0 time]: " +
+			"Input should be greater than or equal to 0",
+		withMember(`"high":1e999`):   "finite_number at [body bars 0 high]: Input should be a finite number",
+		withMember(`"volume":"NaN"`): "finite_number at [body bars 0 volume]: Input should be a finite number",
+		withMember(`"real_volume":-0.5`): "greater_than_equal at [body bars 0 real_volume]: " +
+			"Input should be greater than or equal to 0",
+		labelled(`"symbol":null`): "string_type at [body symbol]: Input should be a valid string",
+		labelled(`"last":0`): "greater_than_equal at [body last]: " +
+			"Input should be greater than or equal to 1",
+		computeBody(`"ad":false`): "value_error at [body indicators]: Value error, " +
+			"indicator 'ad' must be true or an object",
+		computeBody(`"ad":1`,
+			barAt(1)): "value_error at [body indicators]: Value error, indicator 'ad' must be true or an object",
+		computeBody(`"x":"true"`): "value_error at [body indicators]: Value error, " +
+			"indicator 'x' must be true or an object",
+		`{"symbol":"DEMO-FX"}`: "missing at [body bars]: Field required",
+		`[]`: "model_attributes_type at [body]: " +
+			"Input should be a valid dictionary or object to extract fields from",
 		`{"bars":x}`:                        "json_invalid at [body 8]: JSON decode error",
 		computeBody(``, barAt(1), barAt(1)): unsorted,
 		// The schema comes before the count, wherever the fault lies.
-		computeBody(`"ad":true`, barAt(1), barAt(3), barAt(2)):             unsorted,
-		labelled(`"symbol":"` + strings.Repeat("é", 129) + `"`):            "string_too_long at [body symbol]: String should have at most 128 characters",
-		labelled(`"timeframe":"` + strings.Repeat("x", 33) + `"`):          "string_too_long at [body timeframe]: String should have at most 32 characters",
-		computeBody(`"ad":true`, barAt(1), barAt(2), barAt(3, `"low":[]`)): "float_type at [body bars 2 low]: Input should be a valid number",
+		computeBody(`"ad":true`, barAt(1), barAt(3), barAt(2)): unsorted,
+		labelled(`"symbol":"` + strings.Repeat("é", 129) +
+			`"`): "string_too_long at [body symbol]: String should have at most 128 characters",
+		labelled(`"timeframe":"` + strings.Repeat("x", 33) +
+			`"`): "string_too_long at [body timeframe]: String should have at most 32 characters",
+		computeBody(`"ad":true`, barAt(1), barAt(2),
+			barAt(3, `"low":[]`)): "float_type at [body bars 2 low]: Input should be a valid number",
 	} {
 		got := s.post(t, "/", body)
 		if problems := strings.Join(problemsOf(got.at("")), "; "); got.status != 422 || problems != want {
@@ -91,20 +107,27 @@ func TestComputeChecksInOrder(t *testing.T) {
 		`"sma":{"z":1,"length":0,"a":1}`:                     "indicator 'sma': unknown parameters: a, z",
 		`"bbands":{"std":0,"length":14.7}`:                   "indicator 'bbands': length must be a positive integer",
 		`"ema":{"length":true}`:                              "indicator 'ema': length must be a positive integer",
-		`"bbands":{"std":-1}`:                                "indicator 'bbands': std must be a positive finite number",
-		`"vwap":{"anchor":" "}`:                              "indicator 'vwap': anchor must be a non-empty string",
-		`"vwap":{"anchor":"X","sessionOffset":"1h 30m"}`:     "indicator 'vwap': sessionOffset is not a valid duration",
-		`"vwap":{"anchor":"X"}`:                              "indicator 'vwap': anchor must be one of: D, W, M, Q, Y",
-		`"macd":{"fast":26}`:                                 "indicator 'macd': fast must be less than slow",
-		`"uo":{"medium":7}`:                                  "indicator 'uo': fast, medium, and slow must increase",
-		`"ichimoku":{"kijun":52}`:                            "indicator 'ichimoku': tenkan, kijun, and senkou must increase",
-		`"psar":{"step":0.3}`:                                "indicator 'psar': step must not exceed max",
-		`"liquidity":{"range_percent":1.5}`:                  "indicator 'liquidity': rangePercent must not exceed 1",
-		`"previousHighLow":{"timeFrame":"2D"}`:               "indicator 'previousHighLow': timeFrame must be one of: 15m, 15min, 30m, 30min, 1H, 1h, 4H, 4h, 1D, 1d, 1W, 1w, 1M, 1ME",
-		`"sessions":{"session":"Custom"}`:                    "indicator 'sessions': Custom session requires startTime and endTime",
-		`"sessions":{"startTime":"09:00"}`:                   "indicator 'sessions': startTime and endTime are only valid for Custom session",
-		`"sessions":{"session":"Custom","endTime":"24:00"}`:  "indicator 'sessions': endTime must use UTC HH:MM",
-		`"sessions":{"session":"Paris"}`:                     "indicator 'sessions': session must be one of: Asian kill zone, Custom, London, London open kill zone, New York, New York kill zone, Sydney, Tokyo, london close kill zone",
+		`"bbands":{"std":-1}`: "indicator 'bbands': " +
+			"std must be a positive finite number",
+		`"vwap":{"anchor":" "}`:                          "indicator 'vwap': anchor must be a non-empty string",
+		`"vwap":{"anchor":"X","sessionOffset":"1h 30m"}`: "indicator 'vwap': sessionOffset is not a valid duration",
+		`"vwap":{"anchor":"X"}`:                          "indicator 'vwap': anchor must be one of: D, W, M, Q, Y",
+		`"macd":{"fast":26}`:                             "indicator 'macd': fast must be less than slow",
+		`"uo":{"medium":7}`:                              "indicator 'uo': fast, medium, and slow must increase",
+		`"ichimoku":{"kijun":52}`: "indicator 'ichimoku': tenkan, kijun, " +
+			"and senkou must increase",
+		`"psar":{"step":0.3}`:               "indicator 'psar': step must not exceed max",
+		`"liquidity":{"range_percent":1.5}`: "indicator 'liquidity': rangePercent must not exceed 1",
+		`"previousHighLow":{"timeFrame":"2D"}`: "indicator 'previousHighLow': " +
+			"timeFrame must be one of: 15m, 15min, 30m, 30min, 1H, 1h, 4H, 4h, 1D, 1d, 1W, 1w, 1M, 1ME",
+		`"sessions":{"session":"Custom"}`: "indicator 'sessions': " +
+			"Custom session requires startTime and endTime",
+		`"sessions":{"startTime":"09:00"}`: "indicator 'sessions': " +
+			"startTime and endTime are only valid for Custom session",
+		`"sessions":{"session":"Custom","endTime":"24:00"}`: "indicator 'sessions': endTime must use UTC HH:MM",
+		`"sessions":{"session":"Paris"}`: "indicator 'sessions': session must be one of: " +
+			"Asian kill zone, Custom, London, London open kill zone, New York, New York kill zone, Sydney, Tokyo, " +
+			"london close kill zone",
 		`"candles":{"type":"ad"}`:                            "indicator 'candles': " + taken,
 		`"symbol_":{"type":"ad"}`:                            "indicator 'symbol_': " + taken,
 		`"slowSma":{"type":"sma"},"slow_sma":{"type":"ema"}`: "indicator 'slow_sma': " + taken,
@@ -119,20 +142,24 @@ func TestComputeFailuresOverMCP(t *testing.T) {
 	s := start(t, "MAX_BARS=2", "serve")
 	const prefix = "Error executing tool compute: "
 	for body, want := range map[string]string{
-		computeBody(`"ad":false`):                        "bars must not be empty",
-		computeBody(``, `{}`):                            "indicators must not be empty",
-		computeBody(`"ad":true`, `1`, `2`, `3`):          "too many bars: 3 > MAX_BARS=2",
-		computeBody(`"x":true`, barAt(1)):                "unknown indicator type 'x' for output 'x'",
-		computeBody(`"ad":true`, barAt(1, `"low":null`)): "invalid request: bars[0].low: Input should be a valid number",
-		computeBody(`"rsi":true,"a_b":{"type":"psar"}`, barAt(1)): "insufficient_bars: insufficient bars: have 1, but: rsi (type=rsi) needs 15, a_b (type=psar) needs 2 " +
-			"(available=1, deficits=[{'outputKey': 'rsi', 'type': 'rsi', 'required': 15, 'available': 1}, {'outputKey': 'a_b', 'type': 'psar', 'required': 2, 'available': 1}])",
+		computeBody(`"ad":false`):               "bars must not be empty",
+		computeBody(``, `{}`):                   "indicators must not be empty",
+		computeBody(`"ad":true`, `1`, `2`, `3`): "too many bars: 3 > MAX_BARS=2",
+		computeBody(`"x":true`, barAt(1)):       "unknown indicator type 'x' for output 'x'",
+		computeBody(`"ad":true`,
+			barAt(1, `"low":null`)): "invalid request: bars[0].low: Input should be a valid number",
+		computeBody(`"rsi":true,"a_b":{"type":"psar"}`, barAt(1)): "insufficient_bars: insufficient bars: have 1, " +
+			"but: rsi (type=rsi) needs 15, a_b (type=psar) needs 2 " +
+			"(available=1, deficits=[{'outputKey': 'rsi', 'type': 'rsi', 'required': 15, 'available': 1}, " +
+			"{'outputKey': 'a_b', 'type': 'psar', 'required': 2, 'available': 1}])",
 	} {
 		got := s.post(t, "/mcp/", toolCall(t, "compute", body)).ok()
 		if got.at("result.isError") != true || got.at("result.content.0.text") != prefix+want {
 			t.Errorf("%s gave %s", body, got.body)
 		}
 	}
-	if got := s.post(t, "/mcp", toolCall(t, "nope", "{}")).ok(); got.at("result.content.0.text") != "Unknown tool: nope" {
+	if got := s.post(t, "/mcp",
+		toolCall(t, "nope", "{}")).ok(); got.at("result.content.0.text") != "Unknown tool: nope" {
 		t.Error(got.body)
 	}
 	s.tool(t, "compute", computeBody(`"rsi":true`, barAt(1))).fails(400, "insufficient_bars", "needs 15")
@@ -148,7 +175,8 @@ func TestComputeReplyForm(t *testing.T) {
 	if diff := cmp.Diff(decode(t, want), got.at("")); diff != "" {
 		t.Error(diff)
 	}
-	if !regexp.MustCompile(`^{"symbol".*"timeframe".*"candles":2,"slowSma".*"mom1".*"AB".*"price".*"meta"`).MatchString(got.body) {
+	if !regexp.MustCompile(
+		`^{"symbol".*"timeframe".*"candles":2,"slowSma".*"mom1".*"AB".*"price".*"meta"`).MatchString(got.body) {
 		t.Errorf("members are out of order: %s", got.body)
 	}
 }
@@ -156,7 +184,9 @@ func TestComputeReplyForm(t *testing.T) {
 func TestComputeTakesTheFirstSpellingOfVolume(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
-	members := []string{`"real_volume":1.5`, `"realVolume":2.5`, `"tick_volume":3.5`, `"tickVolume":4.5`, `"volume":"5.5"`}
+	members := []string{
+		`"real_volume":1.5`, `"realVolume":2.5`, `"tick_volume":3.5`, `"tickVolume":4.5`, `"volume":"5.5"`,
+	}
 	for count, want := range []float64{0, 1.5, 2.5, 3.5, 4.5, 5.5} {
 		bar := barAt(1, append([]string{`"close":4`}, members[:count]...)...) // closing at the high makes ad the volume
 		if got := s.post(t, "/", computeBody(`"ad":true`, bar)).ok().at("ad.0"); got != want {
@@ -168,7 +198,9 @@ func TestComputeTakesTheFirstSpellingOfVolume(t *testing.T) {
 func TestLastKeepsTheNewestEntries(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
-	asked := object{"bars": randomWalk(1, 200, 3600, 50), "indicators": atDefaults("rsi", "macd", "sessions", "fvg", "levels")}
+	asked := object{
+		"bars": randomWalk(1, 200, 3600, 50), "indicators": atDefaults("rsi", "macd", "sessions", "fvg", "levels"),
+	}
 	whole := s.post(t, "/", asked).ok()
 	for _, last := range []int{1, 3, 200, 201} {
 		asked["last"] = last
@@ -201,7 +233,8 @@ func TestWickworksRoutes(t *testing.T) {
 	if metadata.at("version") != 1.0 || metadata.at("count") != float64(len(entries)) {
 		t.Errorf("%.100s has %d entries", metadata.body, len(entries))
 	}
-	for _, path := range append(s.indicatorTypes(t), "macd.hist", "orderBlocks[].top", "sessions[].Active", "levels.ema21") {
+	for _, path := range append(s.indicatorTypes(t), "macd.hist", "orderBlocks[].top", "sessions[].Active",
+		"levels.ema21") {
 		for field := range strings.FieldsSeq("label displayName description interpretation unit category") {
 			if text, _ := dig(entries[path], field).(string); text == "" {
 				t.Errorf("%s has no %s", path, field)
@@ -214,7 +247,8 @@ func TestWickworksSettings(t *testing.T) {
 	t.Parallel()
 	s := start(t, "MAX_BARS=", "MIN_BARS=", "LOG_LEVEL=Chatty", "WORKERS=8", "DISABLE_SMC_FAST=1", "serve")
 	contains(t, s.post(t, "/", computeBody(`"price":true`, barAt(1))).body, "needs 50")
-	s.tool(t, "compute", `{"symbol":"DEMO-FX","timeframe":"1m","last":100001,"indicators":{"ad":true}}`).fails(413, "too_large", "MAX_BARS=100000")
+	s.tool(t, "compute", `{"symbol":"DEMO-FX","timeframe":"1m","last":100001,"indicators":{"ad":true}}`).fails(413,
+		"too_large", "MAX_BARS=100000")
 	for _, setting := range []string{"MAX_BARS=many", "MAX_BARS=0", "MAX_BARS=1.5", "MIN_BARS=-1", "MIN_BARS=x"} {
 		got := run(t, "", setting, "serve", "--listen", "127.0.0.1:0")
 		if name, _, _ := strings.Cut(setting, "="); got.exit == 0 || !strings.Contains(got.stderr, name) {
@@ -253,7 +287,8 @@ func TestComputeLimits(t *testing.T) {
 	}
 	s.tool(t, "compute", nested(64)).ok()
 	s.tool(t, "compute", nested(65)).fails(400, "invalid_argument", "64 levels")
-	if problems := problemsOf(s.post(t, "/", computeBody(`"ad":true`, strings.Repeat("{},", 999)+"{}")).at("")); len(problems) != 100 {
+	if problems := problemsOf(s.post(t, "/",
+		computeBody(`"ad":true`, strings.Repeat("{},", 999)+"{}")).at("")); len(problems) != 100 {
 		t.Errorf("%d problems are listed", len(problems))
 	}
 }

@@ -30,8 +30,10 @@ func randomWalk(seed uint64, count int, barSeconds int64, price float64) []poste
 		open := price * (1 + 0.0003*random.NormFloat64())
 		price = open * (1 + 0.001*random.NormFloat64())
 		bars[i] = postedBar{
-			Time: walkStart + int64(i)*barSeconds, Open: onTick(open), Close: onTick(price), Volume: float64(100 + random.IntN(5000)),
-			High: onTick(max(open, price) * (1 + 0.0007*random.Float64())), Low: onTick(min(open, price) * (1 - 0.0007*random.Float64())),
+			Time: walkStart + int64(i)*barSeconds, Open: onTick(open), Close: onTick(price),
+			Volume: float64(100 + random.IntN(5000)),
+			High:   onTick(max(open, price) * (1 + 0.0007*random.Float64())),
+			Low:    onTick(min(open, price) * (1 - 0.0007*random.Float64())),
 		}
 	}
 	return bars

@@ -33,12 +33,15 @@ func checkRecordedReplies(t *testing.T, pattern string, count int) {
 			bars := asked["bars"].([]any)
 			lastClose := dig(bars[len(bars)-1], "close").(float64)
 			for name, value := range want {
-				rule := tolerance{t, typeOfOutput(name, dig(asked["indicators"], name)), max(6, 5-math.Floor(math.Log10(lastClose)))}
+				rule := tolerance{
+					t, typeOfOutput(name, dig(asked["indicators"], name)), max(6, 5-math.Floor(math.Log10(lastClose))),
+				}
 				rule.compare(name, value, dig(got, name), 0)
 			}
 			result := s.post(t, "/mcp", toolCall(t, "compute", asked)).ok().at("result")
 			text := decode(t, dig(result, "content.0.text").(string))
-			if dig(result, "isError") != false || !reflect.DeepEqual(dig(result, "structuredContent"), got) || !reflect.DeepEqual(text, got) {
+			if dig(result, "isError") != false || !reflect.DeepEqual(dig(result, "structuredContent"), got) ||
+				!reflect.DeepEqual(text, got) {
 				t.Error("MCP and REST differ")
 			}
 		})
@@ -139,7 +142,8 @@ func (c tolerance) compare(path string, want, got any, seriesSize float64) bool 
 	case float64:
 		number, _ := got.(float64)
 		same = same && (number == want ||
-			!wholeNumber.MatchString(path) && math.Abs(number-want) <= max(1e-9*max(seriesSize, math.Abs(want)), c.lastPlace(path)))
+			!wholeNumber.MatchString(path) &&
+				math.Abs(number-want) <= max(1e-9*max(seriesSize, math.Abs(want)), c.lastPlace(path)))
 	default:
 		same = want == got
 	}

@@ -22,9 +22,12 @@ func awkwardBars(seed uint64, count int) map[string][]postedBar {
 		return changed(func(b *postedBar) { b.Open, b.High, b.Low, b.Close = price, price, price, price })
 	}
 	return map[string][]postedBar{
-		"tiny": randomWalk(seed, count, 60, 1e-8), "huge": randomWalk(seed, count, 86400, 1e9), "flat": flatAt(1.1), "zero": flatAt(0),
+		"tiny": randomWalk(seed, count, 60, 1e-8), "huge": randomWalk(seed, count, 86400, 1e9), "flat": flatAt(1.1),
+		"zero":      flatAt(0),
 		"no volume": changed(func(b *postedBar) { b.Volume = 0 }),
-		"negative":  changed(func(b *postedBar) { b.Open, b.High, b.Low, b.Close = -b.Open, -b.Low, -b.High, -b.Close }),
+		"negative": changed(func(b *postedBar) {
+			b.Open, b.High, b.Low, b.Close = -b.Open, -b.Low, -b.High, -b.Close
+		}),
 		"overflowing": changed(func(b *postedBar) {
 			b.Open, b.High, b.Low, b.Close, b.Volume = -b.Open*3e306, b.High*3e306, -b.High*3e306, b.Close*3e306, 1e308
 		}),
@@ -35,7 +38,8 @@ func awkwardBars(seed uint64, count int) map[string][]postedBar {
 func (s *server) withWindows(t *testing.T, kind string, draw func() int) object {
 	t.Helper()
 	spec, previous := object{"type": kind}, 0
-	for _, parameter := range s.tool(t, "list_indicators", object{"type": kind}).ok().at("indicator.parameters").([]any) {
+	for _, parameter := range s.tool(t, "list_indicators",
+		object{"type": kind}).ok().at("indicator.parameters").([]any) {
 		if name := dig(parameter, "name").(string); dig(parameter, "kind") == "integer" {
 			if !slices.Contains([]string{"medium", "slow", "kijun", "senkou"}, name) {
 				previous = 0
@@ -96,7 +100,8 @@ func TestCopiedPricesReadBackUnchanged(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	copied := []string{
-		"donchian.upper.#", "donchian.lower.#", "ichimoku.chikou.#", "price", "recentRange.high", "recentRange.periodLow", "fvg.#.top", "fvg.#.bottom",
+		"donchian.upper.#", "donchian.lower.#", "ichimoku.chikou.#", "price", "recentRange.high",
+		"recentRange.periodLow", "fvg.#.top", "fvg.#.bottom",
 		"orderBlocks.#.top", "orderBlocks.#.bottom", "swingLevels.#.level", "bosChoch.#.level", "srLevels.#.level",
 		"previousHighLow.#.PreviousHigh", "previousHighLow.#.PreviousLow", "sessions.#.High", "sessions.#.Low",
 	}

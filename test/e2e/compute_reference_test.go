@@ -73,22 +73,29 @@ func TestRealExportsAreServed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			symbol := strings.TrimSuffix(name, filepath.Ext(name))
 			frequency := "5m" // the one export whose name does not say
-			for part, meaning := range map[string]string{"_m1": "1m", "_1m": "1m", "_h1": "1h", "_1h": "1h", "_d1": "1D", "_monthly": "1M"} {
+			for part, meaning := range map[string]string{"_m1": "1m", "_1m": "1m", "_h1": "1h", "_1h": "1h",
+				"_d1": "1D", "_monthly": "1M"} {
 				if strings.Contains(symbol, part) {
 					frequency = meaning
 				}
 			}
 			history := s.tool(t, "get_history", object{"symbol": symbol, "frequency": frequency, "limit": 100000}).ok()
 			bars := barsOf(history)
-			if len(bars) != want.Bars || bars[0] != want.First || bars[len(bars)-1] != want.Last || history.at("source") != "files" {
+			if len(bars) != want.Bars || bars[0] != want.First || bars[len(bars)-1] != want.Last ||
+				history.at("source") != "files" {
 				t.Fatalf("%d bars from %v to %v, want %+v", len(bars), bars[0], bars[len(bars)-1], want)
 			}
 			quote := s.tool(t, "get_quote", object{"symbols": symbol}).ok()
-			if quote.at("quotes.0.last") != want.Last.Close || quote.at("quotes.0.timestamp") != time.Unix(want.Last.Time, 0).UTC().Format(time.RFC3339) {
+			if quote.at("quotes.0.last") != want.Last.Close ||
+				quote.at("quotes.0.timestamp") != time.Unix(want.Last.Time, 0).UTC().Format(time.RFC3339) {
 				t.Errorf("the quote is %s", quote.body)
 			}
-			posted := s.post(t, "/", object{"bars": history.at("bars"), "indicators": atDefaults("vwap"), "last": 20}).ok()
-			fetched := s.post(t, "/", object{"symbol": symbol, "timeframe": frequency, "indicators": atDefaults("vwap")}).ok()
+			posted := s.post(t, "/", object{
+				"bars": history.at("bars"), "indicators": atDefaults("vwap"), "last": 20,
+			}).ok()
+			fetched := s.post(t, "/", object{
+				"symbol": symbol, "timeframe": frequency, "indicators": atDefaults("vwap"),
+			}).ok()
 			if diff := cmp.Diff(posted.at("vwap"), fetched.at("vwap")); diff != "" {
 				t.Error(diff)
 			}

@@ -18,7 +18,8 @@ var wholeHistoryTypes = strings.Fields("obv ad orderBlocks fvg fvgs bosChoch liq
 // withinOneMillionth is absolute, but for values so large that a float64 holds less.
 var withinOneMillionth = cmp.Options{
 	cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) <= max(1e-6, 1e-12*math.Abs(a)) }),
-	cmpopts.IgnoreMapEntries(func(name string, _ any) bool { return name == "idx" }), // counts from the first bar fetched
+	// counts from the first bar fetched
+	cmpopts.IgnoreMapEntries(func(name string, _ any) bool { return name == "idx" }),
 }
 
 func TestValuesBySymbolAreSettledOrNamed(t *testing.T) {
@@ -32,14 +33,22 @@ func TestValuesBySymbolAreSettledOrNamed(t *testing.T) {
 		symbol, timeframe, end string
 		long                   bool // enough history for every output that can settle
 	}{
-		{"DEMO-FX", "1h", "2017-06-30", true}, {"DEMO-COIN", "15m", "2015-08-03T10:20:00Z", true}, {"DEMO-STOCK", "4h", "2025-01-01", true},
-		{"DEMO-GOLD", "1D", "2025-12-31", true}, {"DEMO-007", "1W", "2025-12-31", false}, {"DEMO-STOCK", "1h", "2015-01-20", false},
-		{"WALK", "1h", "2013-01-01", true}, {"WALK", "4h", "2013-03-05T13:00", true}, {"WALK", "1D", "2013-01-01", false},
+		{"DEMO-FX", "1h", "2017-06-30", true}, {
+			"DEMO-COIN", "15m", "2015-08-03T10:20:00Z", true,
+		}, {"DEMO-STOCK", "4h", "2025-01-01", true},
+		{"DEMO-GOLD", "1D", "2025-12-31", true}, {"DEMO-007", "1W", "2025-12-31", false},
+		{"DEMO-STOCK", "1h", "2015-01-20", false},
+		{"WALK", "1h", "2013-01-01", true}, {"WALK", "4h", "2013-03-05T13:00", true},
+		{"WALK", "1D", "2013-01-01", false},
 	} {
 		t.Run(c.symbol+" "+c.timeframe, func(t *testing.T) {
-			bars := barsOf(s.tool(t, "get_history", object{"symbol": c.symbol, "frequency": c.timeframe, "end": c.end, "limit": 100000}).ok())
+			bars := barsOf(s.tool(t, "get_history", object{
+				"symbol": c.symbol, "frequency": c.timeframe, "end": c.end, "limit": 100000,
+			}).ok())
 			ask := func(specs object) any {
-				return s.tool(t, "compute", object{"symbol": c.symbol, "timeframe": c.timeframe, "end": c.end, "last": 20, "indicators": specs}).ok().at("")
+				return s.tool(t, "compute", object{
+					"symbol": c.symbol, "timeframe": c.timeframe, "end": c.end, "last": 20, "indicators": specs,
+				}).ok().at("")
 			}
 			together := ask(specs)
 			newest := int64(dig(together, "meta.time.19").(float64))
@@ -67,7 +76,10 @@ func TestBySymbolUsesClosedBarsOnly(t *testing.T) {
 	writeFile(t, dir, "WALK.csv", barsAsCSV(randomWalk(5, 24*10+5, 3600, 50)))
 	s := start(t, "TZ=America/New_York", "serve", "--data", dir)
 	ask := func(symbol, timeframe, end string) reply {
-		return s.tool(t, "compute", object{"symbol": symbol, "timeframe": timeframe, "end": end, "last": 1, "indicators": object{"sma": object{"length": 1}}})
+		return s.tool(t, "compute", object{
+			"symbol": symbol, "timeframe": timeframe, "end": end, "last": 1,
+			"indicators": object{"sma": object{"length": 1}},
+		})
 	}
 	for _, c := range [][4]string{
 		{"DEMO-FX", "1h", "2024-03-15T13:00:00Z", "2024-03-15T12:00:00Z"},
@@ -80,7 +92,9 @@ func TestBySymbolUsesClosedBarsOnly(t *testing.T) {
 		{"WALK", "4h", "2010-01-06T09:00", "2010-01-06T04:00:00Z"},
 	} {
 		got := ask(c[0], c[1], c[2]).ok()
-		bar := barsOf(s.tool(t, "get_history", object{"symbol": c[0], "frequency": c[1], "start": c[3], "end": c[3]}).ok())[0]
+		bar := barsOf(s.tool(t, "get_history", object{
+			"symbol": c[0], "frequency": c[1], "start": c[3], "end": c[3],
+		}).ok())[0]
 		if got.at("meta.time.0") != float64(bar.Time) || got.at("sma.0") != bar.Close {
 			t.Errorf("%v: %s, want %+v", c, got.body, bar)
 		}
@@ -95,8 +109,10 @@ func TestBySymbolUsesClosedBarsOnly(t *testing.T) {
 	ask("DEMO-FX", "15M", "").fails(400, "invalid_argument", "minutes or months")
 	ask("AAPL", "1D", "").fails(404, "unknown_symbol", "AAPL.csv", "--data")
 	ask("WALK", "5m", "").fails(422, "unsupported", "1h bars")
-	s.tool(t, "compute", `{"symbol":"WALK","timeframe":"1D","indicators":{"rsi":true}}`).fails(400, "insufficient_bars", "have 10")
-	s.tool(t, "compute", `{"symbol":"WALK","timeframe":"1D","indicators":{"meta":{"type":"ad"}}}`).fails(400, "invalid_argument", "reserved")
+	s.tool(t, "compute", `{"symbol":"WALK","timeframe":"1D","indicators":{"rsi":true}}`).fails(400,
+		"insufficient_bars", "have 10")
+	s.tool(t, "compute", `{"symbol":"WALK","timeframe":"1D","indicators":{"meta":{"type":"ad"}}}`).fails(400,
+		"invalid_argument", "reserved")
 }
 
 func TestDefaultRepliesBySymbolAreSmall(t *testing.T) {
@@ -107,7 +123,10 @@ func TestDefaultRepliesBySymbolAreSmall(t *testing.T) {
 		requests = append(requests, []string{name})
 	}
 	for i, types := range requests {
-		asked := object{"symbol": []string{"DEMO-FX", "DEMO-COIN"}[i%2], "timeframe": "1h", "end": "2025-06-30", "indicators": atDefaults(types...)}
+		asked := object{
+			"symbol": []string{"DEMO-FX", "DEMO-COIN"}[i%2], "timeframe": "1h", "end": "2025-06-30",
+			"indicators": atDefaults(types...),
+		}
 		got := s.tool(t, "compute", asked).ok()
 		if len(got.body) > 10_000 || len(got.at("meta.time").([]any)) != 20 || got.at("meta.source") != "demo" {
 			t.Errorf("%v: %d bytes, meta %v", types, len(got.body), got.at("meta"))
@@ -115,7 +134,8 @@ func TestDefaultRepliesBySymbolAreSmall(t *testing.T) {
 		asked["last"] = 20
 		uncut := s.tool(t, "compute", asked).ok()
 		for _, name := range types {
-			if wasCut := !cmp.Equal(got.at(name), uncut.at(name)); wasCut != strings.Contains(fmt.Sprint(got.at("meta.truncated")), name+" holds") {
+			if wasCut := !cmp.Equal(got.at(name),
+				uncut.at(name)); wasCut != strings.Contains(fmt.Sprint(got.at("meta.truncated")), name+" holds") {
 				t.Errorf("%s cut: %t, but meta says %v", name, wasCut, got.at("meta.truncated"))
 			}
 		}
@@ -126,7 +146,8 @@ func TestHistorySettlesWholeHistoryOutputs(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	asked := object{"symbol": "DEMO-FX", "timeframe": "1h", "end": "2015-12-31", "indicators": atDefaults("obv", "rsi")}
-	if got := s.tool(t, "compute", asked).ok(); fmt.Sprint(got.at("candles"), got.at("meta.unsettled")) != "5000 [obv]" {
+	if got := s.tool(t, "compute", asked).ok(); fmt.Sprint(got.at("candles"),
+		got.at("meta.unsettled")) != "5000 [obv]" {
 		t.Error(got.body)
 	}
 	asked["history"] = 10_000
@@ -144,5 +165,6 @@ func TestMistakesBySymbolSayWhatWasMeant(t *testing.T) {
 		return s.tool(t, "compute", object{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": outputs})
 	}
 	ask(object{"RSI": true}).fails(400, "invalid_argument", "the nearest is 'rsi'")
-	ask(object{"macd": object{"period": 3}}).fails(400, "invalid_argument", "unknown parameters: period; macd takes fast, slow, signal")
+	ask(object{"macd": object{"period": 3}}).fails(400, "invalid_argument",
+		"unknown parameters: period; macd takes fast, slow, signal")
 }

@@ -96,7 +96,8 @@ func (c *container) up(t testing.TB, args []string, gateway *container) {
 		c.replacements = append(c.replacements, gateway.replacements[len(gateway.replacements)-2:]...)
 	}
 	for _, setting := range c.localise(c.environment...) {
-		if _, value, _ := strings.Cut(setting, "="); strings.Contains(value, "://") && (gateway == nil || value != gateway.url) {
+		if _, value, _ := strings.Cut(setting, "="); strings.Contains(value, "://") &&
+			(gateway == nil || value != gateway.url) {
 			t.Fatalf("%s is not the gateway's address", setting)
 		}
 	}
@@ -154,7 +155,9 @@ func averageOfThree(t testing.TB, s *server, headers ...string) {
 	t.Helper()
 	var bars []object
 	for i, price := range []int{1, 2, 6} {
-		bars = append(bars, object{"time": 1700000000 + 60*i, "open": price, "high": price, "low": price, "close": price})
+		bars = append(bars, object{
+			"time": 1700000000 + 60*i, "open": price, "high": price, "low": price, "close": price,
+		})
 	}
 	got := s.tool(t, "compute", object{"bars": bars, "indicators": object{"sma": object{"length": 3}}}, headers...).ok()
 	if got.at("sma.2") != 3.0 {
@@ -204,7 +207,8 @@ func TestComposeTakesTheUsersVariables(t *testing.T) {
 	})
 	key := sidecar.exec(t, "tickside", "keys", "create", "agent")
 	demoQuoteAnswers(t, sidecar.server, key, http.StatusOK)
-	got := sidecar.tool(t, "get_history", `{"symbol":"MINE","frequency":"1D"}`, "X-API-Key", key, "Host", "tickside.example.com").ok()
+	got := sidecar.tool(t, "get_history", `{"symbol":"MINE","frequency":"1D"}`, "X-API-Key", key, "Host",
+		"tickside.example.com").ok()
 	if got.at("bars.1.close") != 7.5 {
 		t.Errorf("want the file's bars, got %s", got.body)
 	}
@@ -220,7 +224,8 @@ func TestComposeGivesFeedsAndSecretsToTheGatewayAlone(t *testing.T) {
 	sidecar, gateway := composeUp(t, t.TempDir(), map[string]string{
 		"TICKSIDE_FEEDS":   "binance",
 		"TICKSIDE_SECRETS": writeFile(t, dir, "secrets.env", "BRIDGE_TOKEN="+mt5test.Token),
-		"TICKSIDE_CONFIG":  writeFile(t, dir, "mine.yaml", "accounts: [{key: fx, driver: mt5, url: '"+fake.Address()+"', token: '${BRIDGE_TOKEN}'}]"),
+		"TICKSIDE_CONFIG": writeFile(t, dir, "mine.yaml", "accounts: [{key: fx, driver: mt5, url: '"+fake.Address()+
+			"', token: '${BRIDGE_TOKEN}'}]"),
 	})
 	contains(t, gateway.get(t, "/metrics").ok().body, `tickside_feed_up{feed="binance"}`) // listed, and never asked
 	contains(t, sidecar.exec(t, "tickside", "call", "get_account_balances"), "practice")
@@ -236,7 +241,8 @@ func TestComposeIsHardened(t *testing.T) {
 		t.Fatalf("services: %v", names)
 	}
 	for name, service := range services {
-		if !service.ReadOnly || !slices.Contains(service.CapDrop, "ALL") || !slices.Contains(service.SecurityOpt, "no-new-privileges:true") {
+		if !service.ReadOnly || !slices.Contains(service.CapDrop, "ALL") ||
+			!slices.Contains(service.SecurityOpt, "no-new-privileges:true") {
 			t.Errorf("%s must have a read-only root, no capabilities and no way to gain any", name)
 		}
 		if !strings.HasPrefix(service.User, "6553") {

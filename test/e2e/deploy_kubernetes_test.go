@@ -73,7 +73,10 @@ func startPod(t testing.TB, workload any, volumes map[string]string, gateway *co
 
 func TestKubernetesReplicasFollowTheKeySecret(t *testing.T) {
 	t.Parallel()
-	volumes := map[string]string{"keys": t.TempDir(), "token": t.TempDir(), "state": t.TempDir(), "config": filepath.Join(repository, "deploy", "kubernetes")}
+	volumes := map[string]string{
+		"keys": t.TempDir(), "token": t.TempDir(), "state": t.TempDir(),
+		"config": filepath.Join(repository, "deploy", "kubernetes"),
+	}
 	keyFile := filepath.Join(t.TempDir(), "keys.json")
 	changeKeys := func(verb, name string) string {
 		got := run(t, "", "keys", verb, name, "--keys", keyFile)
@@ -115,16 +118,22 @@ func TestKubernetesIsHardened(t *testing.T) {
 			manifestHas(t, pod, path, want)
 		}
 		service, port := manifest(t, role+".yaml", "Service"), dig(pod, "containers.0.ports.0.containerPort")
-		manifestHas(t, service, "spec", object{"selector": labels, "ports": []object{{"name": "http", "port": port, "targetPort": "http"}}})
+		manifestHas(t, service, "spec", object{
+			"selector": labels, "ports": []object{{"name": "http", "port": port, "targetPort": "http"}},
+		})
 		manifestHas(t, pod, "containers.0.args.2", "0.0.0.0:"+asJSON(t, port))
 	}
 	manifestHas(t, gateway, "spec.replicas", 1)
-	manifestHas(t, sidecar, "spec.template.spec.containers.0.env.3", object{"name": "TICKSIDE_ENABLE_WRITE", "value": "false"})
+	manifestHas(t, sidecar, "spec.template.spec.containers.0.env.3", object{
+		"name": "TICKSIDE_ENABLE_WRITE", "value": "false",
+	})
 	manifestHas(t, sidecar, "spec.template.spec.volumes", []object{
 		{"name": "keys", "secret": object{"secretName": "keys", "defaultMode": 0o440}},
 		{"name": "token", "secret": object{"secretName": "gateway-token", "defaultMode": 0o440}},
 	})
 	policy := manifest(t, "network.yaml", "NetworkPolicy")
 	manifestHas(t, policy, "spec.podSelector.matchLabels", dig(gateway, "spec.template.metadata.labels"))
-	manifestHas(t, policy, "spec.ingress.0.from.0", object{"podSelector": object{"matchLabels": dig(sidecar, "spec.template.metadata.labels")}})
+	manifestHas(t, policy, "spec.ingress.0.from.0", object{
+		"podSelector": object{"matchLabels": dig(sidecar, "spec.template.metadata.labels")},
+	})
 }

@@ -35,7 +35,8 @@ func newPublicFeeds(t *testing.T) *publicFeeds {
 	f := &publicFeeds{
 		listings: map[string]*yahootest.Listing{
 			"AAPL": alwaysOpen("Apple Inc.", "EQUITY", "USD", 200), "OCDO.L": alwaysOpen("Ocado", "EQUITY", "GBp", 300),
-			"GBPUSD=X": alwaysOpen("GBP/USD", "CURRENCY", "USD", 1.25), "ETHBTC": alwaysOpen("A namesake", "EQUITY", "USD", 7),
+			"GBPUSD=X": alwaysOpen("GBP/USD", "CURRENCY", "USD", 1.25),
+			"ETHBTC":   alwaysOpen("A namesake", "EQUITY", "USD", 7),
 		},
 		pairs: map[string]*binancetest.Pair{
 			"BTCUSDT": {Base: "BTC", Quote: "USDT", Listed: listed, Price: steadyAt(50_000)},
@@ -46,7 +47,8 @@ func newPublicFeeds(t *testing.T) *publicFeeds {
 	}
 	f.yahoo = upstreamtest.NewServer(t, &yahootest.Fake{Now: time.Now, Listings: f.listings})
 	f.binance = upstreamtest.NewServer(t, &binancetest.Fake{Now: time.Now, Pairs: f.pairs})
-	f.config = writeConfig(t, fmt.Sprintf("feeds:\n  - {name: yahoo, url: %q}\n  - {name: binance, url: %q}\n", f.yahoo.URL, f.binance.URL))
+	f.config = writeConfig(t,
+		fmt.Sprintf("feeds:\n  - {name: yahoo, url: %q}\n  - {name: binance, url: %q}\n", f.yahoo.URL, f.binance.URL))
 	return f
 }
 
@@ -64,19 +66,30 @@ func TestPaperTradingOnPublicFeeds(t *testing.T) {
 	s.tool(t, "get_account_balances", object{}).ok().shows(object{"cash": 96_250})
 	s.tool(t, "close_position", object{"symbol": "OCDO.L"}).ok().shows(object{"status": "filled"})
 	// 10 at an ask of 0.02 BTC and 50,000 USDT each.
-	s.tool(t, "check_safety", object{"symbol": "SOLBTC", "side": "buy", "quantity": 10}).ok().shows(object{"margin": 10_000})
-	contains(t, asJSON(t, s.tool(t, "place_order", object{"symbol": "SOLEUR", "side": "buy", "quantity": 1}).at("error")), "no feed has a rate")
-	contains(t, asJSON(t, s.tool(t, "place_order", object{"symbol": "BTCUSDT", "side": "buy", "quantity": 0.00005}).at("error")), "0.0001")
+	s.tool(t, "check_safety", object{
+		"symbol": "SOLBTC", "side": "buy", "quantity": 10,
+	}).ok().shows(object{"margin": 10_000})
+	contains(t, asJSON(t, s.tool(t, "place_order", object{
+		"symbol": "SOLEUR", "side": "buy", "quantity": 1,
+	}).at("error")), "no feed has a rate")
+	contains(t, asJSON(t, s.tool(t, "place_order", object{
+		"symbol": "BTCUSDT", "side": "buy", "quantity": 0.00005,
+	}).at("error")), "0.0001")
 
 	s.tool(t, "place_order", object{"symbol": "BTCUSDT", "side": "buy", "quantity": 0.1, "stopLoss": 49_000}).ok().
 		shows(object{"status": "filled", "averagePrice": 50_000.01})
 	fell := time.Now().Unix()
 	f.binance.Do(func() {
-		f.pairs["BTCUSDT"].Price = func(at int64) float64 { return map[bool]float64{false: 50_000, true: 48_900}[at > fell] }
+		f.pairs["BTCUSDT"].Price = func(at int64) float64 {
+			return map[bool]float64{false: 50_000, true: 48_900}[at > fell]
+		}
 	})
-	eventually(t, "the stop fills", func() bool { return asJSON(t, s.tool(t, "get_positions", object{}).ok().at("positions")) == "[]" })
+	eventually(t, "the stop fills", func() bool {
+		return asJSON(t, s.tool(t, "get_positions", object{}).ok().at("positions")) == "[]"
+	})
 	// At the stop, or below it if the fall came between two bars.
-	if cash := s.tool(t, "get_account_balances", object{}).ok().at("cash").(float64); cash < 99_889.99 || cash > 99_900 {
+	if cash := s.tool(t, "get_account_balances", object{}).ok().at("cash").(float64); cash < 99_889.99 ||
+		cash > 99_900 {
 		t.Errorf("cash is %v", cash)
 	}
 }
@@ -96,9 +109,13 @@ func TestAnalysisOnPublicFeeds(t *testing.T) {
 
 	pastDay := time.Now().UTC().AddDate(0, 0, -2).Format(time.DateOnly)
 	for symbol, source := range map[string]string{"AAPL": "yahoo", "BTCUSDT": "binance"} {
-		s.tool(t, "compute", object{"symbol": symbol, "timeframe": "1h", "indicators": object{"sma": true}}).ok().shows(object{"meta.source": source})
+		s.tool(t, "compute", object{
+			"symbol": symbol, "timeframe": "1h", "indicators": object{"sma": true},
+		}).ok().shows(object{"meta.source": source})
 		history := object{"symbol": symbol, "frequency": "4h", "end": pastDay}
-		here := s.tool(t, "get_history", history).ok().shows(object{"source": source, "bars.99.timestamp": pastDay + "T20:00:00Z", "bars.100": nil})
+		here := s.tool(t, "get_history", history).ok().shows(object{
+			"source": source, "bars.99.timestamp": pastDay + "T20:00:00Z", "bars.100": nil,
+		})
 		abroad.tool(t, "get_history", history).ok().shows(object{"bars": here.at("bars")})
 		history["cursor"] = here.at("nextCursor")
 		s.tool(t, "get_history", history).ok().shows(object{"source": source, "bars.99.volume": 4 * 3600})
@@ -140,21 +157,29 @@ func TestManyQuotesGoTogetherWithinTheLimit(t *testing.T) {
 func TestFallbackAndDoctor(t *testing.T) {
 	t.Parallel()
 	f := newPublicFeeds(t)
-	contains(t, run(t, "", "doctor", "--config", f.config).stdout, "ok    feed yahoo: AAPL was 200", "ok    feed binance: BTCUSDT was 50000")
-	contains(t, run(t, "", "doctor", "--config", f.config, "--feeds", "bloomberg").stdout, "--feeds", "binance", "yahoo")
+	contains(t, run(t, "", "doctor", "--config", f.config).stdout, "ok    feed yahoo: AAPL was 200",
+		"ok    feed binance: BTCUSDT was 50000")
+	contains(t, run(t, "", "doctor", "--config", f.config, "--feeds", "bloomberg").stdout, "--feeds", "binance",
+		"yahoo")
 
 	s := f.serve(t)
 	history := object{"symbol": "ETHBTC", "frequency": "1D", "limit": 2, "forceRefresh": true}
 	first := s.tool(t, "get_history", history).ok().shows(object{"source": "yahoo", "bars.0.close": 7})
 	f.yahoo.Always("", upstreamtest.HTMLPage(503))
-	s.tool(t, "get_history", history).ok().shows(object{"source": "binance", "bars.0.close": 0.04, "bars.1.close": 0.04})
+	s.tool(t, "get_history", history).ok().shows(object{
+		"source": "binance", "bars.0.close": 0.04, "bars.1.close": 0.04,
+	})
 	history["cursor"] = first.at("nextCursor")
 	s.tool(t, "get_history", history).fails(502, "feed_unavailable", "start again")
-	s.tool(t, "get_history", object{"symbol": "AAPL", "frequency": "1D"}).fails(502, "feed_unavailable", "Yahoo answered 503")
-	s.tool(t, "get_quote", object{"symbols": "DEMO-FX,BTCUSDT,AAPL"}).ok().shows(object{"quotes.1.source": "binance", "missing": []string{"AAPL"}})
+	s.tool(t, "get_history", object{"symbol": "AAPL", "frequency": "1D"}).fails(502, "feed_unavailable",
+		"Yahoo answered 503")
+	s.tool(t, "get_quote", object{"symbols": "DEMO-FX,BTCUSDT,AAPL"}).ok().shows(object{
+		"quotes.1.source": "binance", "missing": []string{"AAPL"},
+	})
 	eventually(t, "health shows the outage", func() bool { return s.get(t, "/health").at("brokers") == "degraded" })
 
-	if out := run(t, "", "doctor", "--config", f.config); out.exit == 0 || !strings.Contains(out.stdout, "FAIL  feed yahoo") {
+	if out := run(t, "", "doctor", "--config", f.config); out.exit == 0 ||
+		!strings.Contains(out.stdout, "FAIL  feed yahoo") {
 		t.Errorf("doctor said %v", out)
 	}
 }

@@ -38,7 +38,9 @@ func sidecarFor(t testing.TB, gatewayURL string, args ...string) *server {
 
 func (s *server) seesGateway(t testing.TB, state string) {
 	t.Helper()
-	eventually(t, "the gateway is seen as "+state, func() bool { return s.get(t, "/health").ok().at("gateway") == state })
+	eventually(t, "the gateway is seen as "+state, func() bool {
+		return s.get(t, "/health").ok().at("gateway") == state
+	})
 }
 
 // logged waits for a line of the log that holds all the words.
@@ -84,7 +86,8 @@ func TestBothRolesNeedTheToken(t *testing.T) {
 	t.Parallel()
 	gateway := loneGateway(t)
 	run(t, "", "gateway", "--listen", "127.0.0.1:0").failsWith(t, "--gateway-token-file")
-	run(t, "", "gateway", "--listen", "127.0.0.1:0", "--gateway-token-file", writeFile(t, t.TempDir(), "token", "\n")).failsWith(t, "token alone")
+	run(t, "", "gateway", "--listen", "127.0.0.1:0", "--gateway-token-file",
+		writeFile(t, t.TempDir(), "token", "\n")).failsWith(t, "token alone")
 	run(t, "", "serve", "--listen", "127.0.0.1:0", "--gateway", gateway.url).failsWith(t, "--gateway-token-file")
 
 	for _, path := range []string{"/v1/get_quote", "/v1/get_status", "/v1/diagnose", "/v1/nothing"} {
@@ -128,15 +131,19 @@ func TestTheGatewayIsKilledAndRestarted(t *testing.T) {
 		sidecar.tool(t, "get_quote", fxQuote).fails(503, "gateway_unavailable", gateway.url, "unreachable")
 		sidecar.tool(t, "compute", fxRSI).fails(503, "gateway_unavailable", gateway.url, "unreachable")
 	}
-	contains(t, sidecar.post(t, "/mcp", toolCall(t, "get_quote", fxQuote)).toolFails("gateway_unavailable"), "unreachable")
+	contains(t, sidecar.post(t, "/mcp", toolCall(t, "get_quote", fxQuote)).toolFails("gateway_unavailable"),
+		"unreachable")
 	eventually(t, "the metrics show an open breaker", func() bool {
 		metrics := sidecar.get(t, "/metrics").body
-		return strings.Contains(metrics, "\ntickside_gateway_breaker_state 2\n") && strings.Contains(metrics, "\ntickside_gateway_up 0\n")
+		return strings.Contains(metrics, "\ntickside_gateway_breaker_state 2\n") &&
+			strings.Contains(metrics, "\ntickside_gateway_up 0\n")
 	})
 
 	start(t, "gateway", "--gateway-token-file", tokenFile, "--listen", gateway.address())
 	sidecar.seesGateway(t, "up")
-	eventually(t, "quotes are back", func() bool { return sidecar.tool(t, "get_quote", fxQuote).status == http.StatusOK })
+	eventually(t, "quotes are back", func() bool {
+		return sidecar.tool(t, "get_quote", fxQuote).status == http.StatusOK
+	})
 	if readPrivate(t, tokenFile) != token {
 		t.Error("the restart changed the token")
 	}
@@ -172,7 +179,8 @@ func TestAStuckGateway(t *testing.T) {
 	eventually(t, "the gateway's call is cancelled", func() bool { return forwarded.Err() != nil })
 	patient.logged(t, `"tool":"get_quote"`, `"code":"cancelled"`)
 
-	sidecarFor(t, stuck, "--request-timeout", "200").tool(t, "get_quote", fxQuote).fails(503, "gateway_unavailable", "timed out after 200ms", "REQUEST_TIMEOUT")
+	sidecarFor(t, stuck, "--request-timeout", "200").tool(t, "get_quote", fxQuote).fails(503, "gateway_unavailable",
+		"timed out after 200ms", "REQUEST_TIMEOUT")
 }
 
 // roundRobin is a proxy that takes its sidecars in turn, and drops one that fails.
@@ -216,21 +224,25 @@ func TestASessionOutlivesItsSidecar(t *testing.T) {
 	for _, revision := range []string{newestLegacy, modernRevision} {
 		t.Run(revision, func(t *testing.T) {
 			survivor, doomed := sidecarFor(t, gateway.url), sidecarFor(t, gateway.url)
-			balancer := &roundRobin{live: []string{survivor.address(), doomed.address()}} // the handshake goes to the second
+			// the handshake goes to the second
+			balancer := &roundRobin{live: []string{survivor.address(), doomed.address()}}
 			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: survivor.address()})
 			proxy.Transport, proxy.ErrorLog = balancer, log.New(io.Discard, "", 0)
 			front := httptest.NewServer(proxy)
 			defer front.Close()
 
 			session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(),
-				&sdk.StreamableClientTransport{Endpoint: front.URL + "/mcp", DisableStandaloneSSE: true}, &sdk.ClientSessionOptions{ProtocolVersion: revision})
+				&sdk.StreamableClientTransport{Endpoint: front.URL + "/mcp",
+					DisableStandaloneSSE: true}, &sdk.ClientSessionOptions{ProtocolVersion: revision})
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer session.Close()
 			callTwice := func() {
 				for range 2 {
-					result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "compute", Arguments: decode(t, fxRSI)})
+					result, err := session.CallTool(t.Context(), &sdk.CallToolParams{
+						Name: "compute", Arguments: decode(t, fxRSI),
+					})
 					if err != nil || dig(result.StructuredContent, "rsi.19") == nil {
 						t.Fatalf("%+v, %v", result, err)
 					}
@@ -247,13 +259,18 @@ func TestASessionOutlivesItsSidecar(t *testing.T) {
 			for range 4 {
 				load.Go(func() {
 					for !stop.Load() {
-						_, _ = tryRequest(t, http.MethodPost, front.URL+"/mcp", toolCall(t, "compute", fxRSI)) // those under way at the kill are lost
+						// those under way at the kill are lost
+						_, _ = tryRequest(t, http.MethodPost, front.URL+"/mcp", toolCall(t, "compute", fxRSI))
 					}
 				})
 			}
-			eventually(t, "there is load", func() bool { return balancer.read(func() int { return balancer.turns }) > 40 })
+			eventually(t, "there is load", func() bool {
+				return balancer.read(func() int { return balancer.turns }) > 40
+			})
 			doomed.kill()
-			eventually(t, "the proxy notices", func() bool { return balancer.read(func() int { return len(balancer.live) }) == 1 })
+			eventually(t, "the proxy notices", func() bool {
+				return balancer.read(func() int { return len(balancer.live) }) == 1
+			})
 			callTwice()
 			stop.Store(true)
 			if load.Wait(); balancer.handshakes != 1 || balancer.sessionHeaderWasSent {

@@ -84,7 +84,8 @@ func (s *server) tool(t testing.TB, name string, arguments any, headers ...strin
 // toolCall is a JSON-RPC request with no protocol version.
 func toolCall(t testing.TB, name string, arguments any) string {
 	t.Helper()
-	return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + name + `","arguments":` + asJSON(t, arguments) + `}}`
+	return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + name + `","arguments":` +
+		asJSON(t, arguments) + `}}`
 }
 
 // ok fails the test unless the status is 200.

@@ -64,7 +64,8 @@ func TestAKeyFromCreationToRevocation(t *testing.T) {
 		return strings.TrimSpace(string(output))
 	}
 	s.quoteWith(t, "").ok()
-	first, second := asSameUser("keys", "create", "first"), asSameUser("keys", "create", "second", "--scopes", "appcontrol, AccountsRead")
+	first, second := asSameUser("keys", "create", "first"),
+		asSameUser("keys", "create", "second", "--scopes", "appcontrol, AccountsRead")
 	s.quoteWith(t, "").fails(401, "unauthorized")
 	s.quoteWith(t, first).ok()
 	refusals := s.quoteWith(t, second).fails(403, "forbidden", "MarketData").body
@@ -95,7 +96,8 @@ func TestKeyCommandsRefuseMistakes(t *testing.T) {
 	keys.run("create", "two words").failsWith(t, "name")
 	keys.run("create", "other", "--scopes", "Admin").failsWith(t, "Admin", "TradingExecute")
 	keys.run("revoke", "other").failsWith(t, "no key named other")
-	run(t, "y\n", "keys", "create", "boss", "--scopes", "MarketData,operator", "--keys", keys.path).failsWith(t, "terminal")
+	run(t, "y\n", "keys", "create", "boss", "--scopes", "MarketData,operator", "--keys", keys.path).failsWith(t,
+		"terminal")
 	omits(t, stored+keys.run("revoke", key).stderr+keys.run("create", key).stderr, key[3:])
 	if readPrivate(t, keys.path) != stored {
 		t.Error("a refused command changed the file")
@@ -115,13 +117,15 @@ func TestWhereAKeyIsReadAndHowItIsRefused(t *testing.T) {
 		{"Bearer " + key, unknown, 200}, {"Bearer " + unknown, key, 401},
 		{key, "", 401}, {"Bearer " + key[:45], "", 401}, {"", key + "A", 401}, {"", "", 401},
 	} {
-		if got := s.tool(t, "health", "", "Authorization", c.authorization, "X-API-Key", c.apiKey); got.status != c.want {
+		if got := s.tool(t, "health", "", "Authorization", c.authorization, "X-API-Key",
+			c.apiKey); got.status != c.want {
 			t.Errorf("%+v gave %d", c, got.status)
 		}
 	}
 
 	const wording = "Unauthorized: a valid API key is required"
-	for _, path := range []string{"/", "/tools/compute", "/tools/nothing", "/mcp", "/mcp/", "/mcp/initialize", "/mcp/tools/list", "/mcp/tools/call"} {
+	for _, path := range []string{"/", "/tools/compute", "/tools/nothing", "/mcp", "/mcp/", "/mcp/initialize",
+		"/mcp/tools/list", "/mcp/tools/call"} {
 		// None of the body is ever sent, and the server does not ask for it.
 		got := s.dial(t).post(path, 1000, "", "Expect: 100-continue").reply()
 		if strings.TrimSuffix(path, "/") == "/mcp" {
@@ -140,7 +144,8 @@ func TestWhereAKeyIsReadAndHowItIsRefused(t *testing.T) {
 	for _, path := range []string{"/health", "/metrics", "/openapi.json", "/docs"} {
 		omits(t, s.get(t, path).ok().body, key, `"agent"`)
 	}
-	if id := s.get(t, "/tools", "Origin", "https://other.example", "X-API-Key", key).fails(403, "forbidden").header.Get("X-Request-Id"); id == "" {
+	if id := s.get(t, "/tools", "Origin", "https://other.example", "X-API-Key", key).fails(403,
+		"forbidden").header.Get("X-Request-Id"); id == "" {
 		t.Error("a refusal has no request id")
 	}
 }
@@ -220,11 +225,16 @@ func TestDoctor(t *testing.T) {
 		exit        int
 	}{
 		{nil, []string{"ok    keys: none yet", "ok    gateway: embedded", "ok    feed demo: 54 symbols"}, 0},
-		{[]string{"--keys", keys.path, "--gateway", gateway.url, "--gateway-token", sharedToken}, []string{"ok    keys: 1 in", "accepts the token", "ok    feed demo"}, 0},
-		{[]string{"--gateway", gateway.url, "--gateway-token", sharedToken + "x"}, []string{"FAIL  gateway", "refused the token"}, 1},
+		{[]string{"--keys", keys.path, "--gateway", gateway.url, "--gateway-token", sharedToken}, []string{
+			"ok    keys: 1 in", "accepts the token", "ok    feed demo",
+		}, 0},
+		{[]string{"--gateway", gateway.url, "--gateway-token", sharedToken + "x"},
+			[]string{"FAIL  gateway", "refused the token"}, 1},
 		{[]string{"--gateway", gateway.url}, []string{"FAIL  settings", "--gateway-token-file"}, 1},
-		{[]string{"--gateway", gateway.url, "--gateway-token-file", keys.path + ".none"}, []string{"FAIL  gateway", "--gateway-token-file"}, 1},
-		{[]string{"--gateway", stuck, "--gateway-token", sharedToken, "--request-timeout", "100"}, []string{"FAIL  gateway", "timed out"}, 1},
+		{[]string{"--gateway", gateway.url, "--gateway-token-file", keys.path + ".none"},
+			[]string{"FAIL  gateway", "--gateway-token-file"}, 1},
+		{[]string{"--gateway", stuck, "--gateway-token", sharedToken, "--request-timeout", "100"},
+			[]string{"FAIL  gateway", "timed out"}, 1},
 		{[]string{"--data", data}, []string{"FAIL  feed files, BROKEN", "ok    feed files", "EURUSD"}, 1},
 		{[]string{"--data", filepath.Join(data, "none")}, []string{"FAIL  settings: --data"}, 1},
 	} {

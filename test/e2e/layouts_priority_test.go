@@ -36,7 +36,9 @@ func TestSourcePriorityReordersEveryReadInEveryProcess(t *testing.T) {
 	answers(other, "files")
 	prioritise(t, s, "SourcePriority demo High")
 	answers(s, "demo")
-	eventually(t, "the other process follows", func() bool { return other.tool(t, "get_quote", stock).at("quotes.0.source") == "demo" })
+	eventually(t, "the other process follows", func() bool {
+		return other.tool(t, "get_quote", stock).at("quotes.0.source") == "demo"
+	})
 	s.tool(t, "load_layout", `{"name":"Default"}`).ok().shows(object{"sourcePriorities": object{"demo": "High"}})
 	s.kill()
 
@@ -45,13 +47,17 @@ func TestSourcePriorityReordersEveryReadInEveryProcess(t *testing.T) {
 	prioritise(t, s, "SourcePriority files High")
 	answers(s, "files")
 	prioritise(t, s, "SourcePriority demo Normal", "SourcePriority files Low")
-	s.tool(t, "get_quote", `{"symbols":"DEMO-STOCK,MINE"}`).ok().shows(object{"quotes.0.source": "demo", "quotes.1.source": "files"})
+	s.tool(t, "get_quote", `{"symbols":"DEMO-STOCK,MINE"}`).ok().shows(object{
+		"quotes.0.source": "demo", "quotes.1.source": "files",
+	})
 	prioritise(t, s, "SourcePriority demo Low", "SourcePriority files Never")
 	s.tool(t, "get_quote", `{"symbols":"MINE"}`).fails(404, "unknown_symbol", "SourcePriority files Normal")
 	s.tool(t, "enum_symbols", `{"query":"MINE"}`).ok().shows(object{"symbols": []any{}})
 
 	start(t, "serve", "--enable-write", "--state-dir", state).tool(t, "load_layout", `{"name":"Sources"}`).ok().
-		shows(object{"commands": []string{"SourcePriority demo Low"}, "skipped": []string{"SourcePriority files Never"}})
+		shows(object{
+			"commands": []string{"SourcePriority demo Low"}, "skipped": []string{"SourcePriority files Never"},
+		})
 }
 
 // The file has the stock at 5000, far above the demo market, whose prices would fire the stop and the trigger at once.
@@ -69,9 +75,12 @@ func TestSourcePriorityNeverReachesOrdersStopsOrTriggers(t *testing.T) {
 	prioritise(t, s, "SourcePriority files Never")
 	s.tool(t, "get_quote", `{"symbols":"DEMO-STOCK"}`).ok().shows(object{"quotes.0.source": "demo"})
 
-	s.tool(t, "place_order", `{"symbol":"DEMO-STOCK","side":"buy","quantity":1,"stopLoss":4900}`).ok().shows(object{"status": "filled"})
+	s.tool(t, "place_order",
+		`{"symbol":"DEMO-STOCK","side":"buy","quantity":1,"stopLoss":4900}`).ok().shows(object{"status": "filled"})
 	s.tool(t, "place_gtt_order", `{"symbol":"DEMO-STOCK","side":"buy","quantity":2,"triggerPrice":4800}`).ok()
-	s.tool(t, "get_positions", "").ok().shows(object{"positions.0.quantity": 1, "positions.0.averagePrice": 5000, "positions.0.stopLoss": 4900})
+	s.tool(t, "get_positions", "").ok().shows(object{
+		"positions.0.quantity": 1, "positions.0.averagePrice": 5000, "positions.0.stopLoss": 4900,
+	})
 	s.tool(t, "get_account_balances", "").ok().shows(object{"equity": 100000})
 
 	holds := func(quantity any) func() bool {

@@ -10,9 +10,12 @@ func TestSavingALayoutCanKeepItsCommands(t *testing.T) {
 	s.tool(t, "set_layout_commands", object{"name": "Swing", "commands": low}).ok()
 	s.tool(t, "set_layout", `{"layout":{"panes":[{"symbol":"DEMO-GOLD"}]}}`).ok()
 	s.tool(t, "save_layout", keeping).ok().shows(object{"commands": low})
-	s.tool(t, "load_layout", `{"name":"Swing"}`).ok().shows(object{"commands": low, "layout.panes.0.symbol": "DEMO-GOLD"})
+	s.tool(t, "load_layout", `{"name":"Swing"}`).ok().shows(object{
+		"commands": low, "layout.panes.0.symbol": "DEMO-GOLD",
+	})
 
-	s.tool(t, "save_layout", object{"name": "Swing", "keepCommands": true, "commands": low}).fails(400, "invalid_argument", "keepCommands")
+	s.tool(t, "save_layout", object{"name": "Swing", "keepCommands": true, "commands": low}).fails(400,
+		"invalid_argument", "keepCommands")
 	s.tool(t, "save_layout", `{"name":"Swing"}`).ok()
 	s.tool(t, "get_layout_commands", `{"name":"Swing"}`).ok().shows(object{"commands": []string{}})
 }

@@ -24,9 +24,13 @@ func TestAFreshWorkspaceCanBeDrawnAndNeedsNoDatabase(t *testing.T) {
 	t.Parallel()
 	state := t.TempDir()
 	agent := connectAssistant(t, &sdk.CommandTransport{Command: command(t, "mcp", "--state-dir", state)})
-	fresh := agent.gets("get_workspace", nil, object{"savedLayouts": []string{"Default"}, "drawings": []any{}, "layout.panes.3.id": "p4"})
+	fresh := agent.gets("get_workspace", nil, object{
+		"savedLayouts": []string{"Default"}, "drawings": []any{}, "layout.panes.3.id": "p4",
+	})
 	for _, pane := range dig(fresh, "layout.panes").([]any) {
-		agent.gets("compute", object{"symbol": dig(pane, "symbol"), "timeframe": dig(pane, "timeframe"), "indicators": dig(pane, "indicators")}, nil)
+		agent.gets("compute", object{
+			"symbol": dig(pane, "symbol"), "timeframe": dig(pane, "timeframe"), "indicators": dig(pane, "indicators"),
+		}, nil)
 	}
 	agent.gets("get_workspace", object{"since": dig(fresh, "revision")}, object{"unchanged": true, "layout": nil})
 	agent.gets("get_linked_symbol", object{"color": "active"}, object{"symbol": "DEMO-STOCK", "color": "Active"})
@@ -53,18 +57,25 @@ func TestPanesOfAColourShareOneSymbol(t *testing.T) {
 			symbol, link, _ := strings.Cut(pane, ":")
 			panes = append(panes, object{"symbol": symbol, "link": link})
 		}
-		if got := paneSymbols(s.tool(t, "set_layout", object{"layout": object{"panes": panes, "activePane": "p3"}}).ok().at("")); got != step[1] {
+		if got := paneSymbols(s.tool(t, "set_layout",
+			object{"layout": object{"panes": panes, "activePane": "p3"}}).ok().at("")); got != step[1] {
 			t.Fatalf("%s gave %s, want %s", step[0], got, step[1])
 		}
 	}
-	s.tool(t, "set_linked_symbol", `{"symbol":"F","color":"RED"}`).ok().shows(object{"status": "OK", "symbol": "F", "color": "Red", "panes": []string{"p3", "p4"}, "revision": 7})
+	s.tool(t, "set_linked_symbol", `{"symbol":"F","color":"RED"}`).ok().shows(object{
+		"status": "OK", "symbol": "F", "color": "Red", "panes": []string{"p3", "p4"}, "revision": 7,
+	})
 	s.tool(t, "get_linked_symbol", `{"color":"Active"}`).ok().shows(object{"symbol": "F"})
 	s.tool(t, "get_linked_symbol", `{"color":"Blue"}`).ok().shows(object{"symbol": "B"})
 	s.tool(t, "get_linked_symbol", `{"color":"Purple"}`).ok().shows(object{"symbol": ""})
-	s.tool(t, "update_charts", `{"symbol":"f","drawings":true}`).ok().shows(object{"charts": 2, "symbols": []string{"F"}, "revision": 8})
+	s.tool(t, "update_charts", `{"symbol":"f","drawings":true}`).ok().shows(object{
+		"charts": 2, "symbols": []string{"F"}, "revision": 8,
+	})
 	s.tool(t, "update_charts", `{"symbol":"G"}`).ok().shows(object{"charts": 0, "symbols": []string{}})
 	s.tool(t, "update_charts", "").ok().shows(object{"charts": 4, "symbols": []string{"DEMO-GOLD", "C", "F"}})
-	s.tool(t, "get_workspace", `{"since":7}`).ok().shows(object{"revision": 10, "unchanged": nil, "layout.panes.3.symbol": "F"})
+	s.tool(t, "get_workspace", `{"since":7}`).ok().shows(object{
+		"revision": 10, "unchanged": nil, "layout.panes.3.symbol": "F",
+	})
 }
 
 // Other products have reported a switch of layout that did not happen, and lost the charts at each login.
@@ -74,31 +85,49 @@ func TestASwitchOfLayoutIsShownAndSurvivesARestart(t *testing.T) {
 	agent := connectAssistant(t, &sdk.CommandTransport{Command: command(t, flags...)})
 	const name = "EUR/USD <b>Été</b>"
 	mine := object{"columns": 1, "activePane": "fx", "panes": []object{
-		{"id": "fx", "symbol": "DEMO-FX", "timeframe": "4h", "link": "Red", "indicators": object{"slow": object{"type": "ema", "length": 200}}},
+		{"id": "fx", "symbol": "DEMO-FX", "timeframe": "4h", "link": "Red", "indicators": object{
+			"slow": object{"type": "ema", "length": 200},
+		}},
 	}}
-	box := object{"symbol": "DEMO-FX", "id": "zone", "kind": "box", "price": 1.08, "time": "2026-07-15T00:00:00Z", "price2": 1.09, "time2": "2026-07-16T08:00:00Z", "text": "<i>", "color": "#aabbcc"}
+	box := object{
+		"symbol": "DEMO-FX", "id": "zone", "kind": "box", "price": 1.08, "time": "2026-07-15T00:00:00Z",
+		"price2": 1.09, "time2": "2026-07-16T08:00:00Z", "text": "<i>", "color": "#aabbcc",
+	}
 	agent.gets("set_layout", object{"layout": mine}, object{"layout": mine})
 	agent.gets("draw_on_chart", object{"symbol": "DEMO-FX", "add": []object{
-		{"id": "zone", "kind": "level", "price": 1}, {"id": "gone", "kind": "text", "price": 1, "time": "2026-07-15", "text": "Soon gone"},
+		{"id": "zone", "kind": "level", "price": 1}, {
+			"id": "gone", "kind": "text", "price": 1, "time": "2026-07-15", "text": "Soon gone",
+		},
 	}}, object{"added": []string{"zone", "gone"}, "charts": 1})
 	agent.gets("draw_on_chart", object{"symbol": "DEMO-FX", "remove": []string{"gone"}, "add": []object{
-		{"id": "zone", "kind": "box", "price": 1.08, "time": "2026-07-15", "price2": 1.09, "time2": "2026-07-16T10:00:00+02:00", "text": "<i>", "color": "#AABBCC"},
+		{"id": "zone", "kind": "box", "price": 1.08, "time": "2026-07-15", "price2": 1.09,
+			"time2": "2026-07-16T10:00:00+02:00", "text": "<i>", "color": "#AABBCC"},
 	}}, object{"drawings": []object{box}})
 	agent.gets("save_layout", object{"name": name}, object{"name": name, "layoutName": name})
-	other := agent.gets("load_layout", object{"name": "default"}, object{"layoutName": "Default", "links.Red": "DEMO-STOCK", "layout.columns": 2})
+	other := agent.gets("load_layout", object{"name": "default"}, object{
+		"layoutName": "Default", "links.Red": "DEMO-STOCK", "layout.columns": 2,
+	})
 	agent.Close()
 
 	agent = connectAssistant(t, &sdk.CommandTransport{Command: command(t, flags...)})
 	agent.gets("get_layout", nil, object{"layout": dig(other, "layout"), "revision": dig(other, "revision")})
-	agent.gets("load_layout", object{"name": strings.ToUpper(name)}, object{"name": name, "layout": mine, "links.Red": "DEMO-FX", "drawings": []object{box}})
-	agent.gets("get_workspace", object{"symbol": "demo-fx"}, object{"layout": mine, "drawings": []object{box}, "savedLayouts": []string{"Default", name}})
-	agent.gets("save_layout", object{"name": name, "delete": true}, object{"layout": mine, "layoutName": nil, "savedLayouts": []string{"Default"}})
+	agent.gets("load_layout", object{"name": strings.ToUpper(name)}, object{
+		"name": name, "layout": mine, "links.Red": "DEMO-FX", "drawings": []object{box},
+	})
+	agent.gets("get_workspace", object{"symbol": "demo-fx"}, object{
+		"layout": mine, "drawings": []object{box}, "savedLayouts": []string{"Default", name},
+	})
+	agent.gets("save_layout", object{"name": name, "delete": true}, object{
+		"layout": mine, "layoutName": nil, "savedLayouts": []string{"Default"},
+	})
 }
 
 func TestARefusedWorkspaceCallChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve", "--enable-write")
-	s.tool(t, "save_layout", `{"name":"a","commands":["sourcepriority DEMO low"]}`).ok().shows(object{"commands": []string{"SourcePriority demo Low"}, "sourcePriorities": object{}})
+	s.tool(t, "save_layout", `{"name":"a","commands":["sourcepriority DEMO low"]}`).ok().shows(object{
+		"commands": []string{"SourcePriority demo Low"}, "sourcePriorities": object{},
+	})
 	s.tool(t, "draw_on_chart", `{"symbol":"A","add":[{"id":"a","kind":"level","price":1}]}`).ok()
 	state := func() string {
 		return s.tool(t, "get_workspace", "").ok().body + s.tool(t, "get_layout_commands", `{"name":"a"}`).ok().body
@@ -106,7 +135,8 @@ func TestARefusedWorkspaceCallChangesNothing(t *testing.T) {
 	panes := func(list string) string { return `{"layout":{"panes":[` + list + `]}}` }
 	shape := func(members string) string { return `{"symbol":"A","remove":["a"],"add":[{` + members + `}]}` }
 	const bad, good = "invalid_argument", `"SourcePriority demo High"`
-	wordy := `{"symbol":"A","indicators":{"` + strings.Repeat("a", 250) + `":{"type":"rsi"},"` + strings.Repeat("b", 250) + `":{"type":"rsi"}}}`
+	wordy := `{"symbol":"A","indicators":{"` + strings.Repeat("a", 250) + `":{"type":"rsi"},"` +
+		strings.Repeat("b", 250) + `":{"type":"rsi"}}}`
 	before := state()
 	for _, c := range [][5]string{ // the tool, its arguments, and the refusal's code, field and reason
 		{"set_linked_symbol", `{"symbol":"A","color":"Active"}`, bad, "color", "read but not set"},
@@ -118,30 +148,37 @@ func TestARefusedWorkspaceCallChangesNothing(t *testing.T) {
 		{"set_layout", `{"layout":{"panes":[{"symbol":"A"}],"activePane":"x"}}`, bad, "layout.activePane", "no pane"},
 		{"set_layout", panes(`{}`), bad, "layout.panes[0].symbol", "one symbol"},
 		{"set_layout", panes(`{"link":"Cyan"}`), bad, "layout.panes[0].symbol", "no symbol yet"},
-		{"set_layout", panes(`{"symbol":"A","link":"Red"},{"symbol":"B","link":"Red"}`), bad, "layout.panes[0].symbol", "A and B"},
+		{"set_layout", panes(`{"symbol":"A","link":"Red"},{"symbol":"B","link":"Red"}`), bad, "layout.panes[0].symbol",
+			"A and B"},
 		{"set_layout", panes(`{"id":"x","symbol":"A"},{"id":"x","symbol":"A"}`), bad, "layout.panes[1].id", "earlier"},
 		{"set_layout", panes(`{"symbol":"A","timeframe":"soon"}`), bad, "layout.panes[0].timeframe", "not a timeframe"},
-		{"set_layout", panes(`{"symbol":"A","indicators":{"nope":true}}`), bad, "layout.panes[0].indicators.nope", "unknown indicator"},
-		{"set_layout", panes(`{"symbol":"A","indicators":{"meta":{"type":"rsi"}}}`), bad, "layout.panes[0].indicators.meta", "reserved"},
-		{"set_layout", panes(`{"symbol":"A","indicators":{"sma":{"length":200000}}}`), bad, "layout.panes[0].indicators.sma", "limit"},
+		{"set_layout", panes(`{"symbol":"A","indicators":{"nope":true}}`), bad, "layout.panes[0].indicators.nope",
+			"unknown indicator"},
+		{"set_layout", panes(`{"symbol":"A","indicators":{"meta":{"type":"rsi"}}}`), bad,
+			"layout.panes[0].indicators.meta", "reserved"},
+		{"set_layout", panes(`{"symbol":"A","indicators":{"sma":{"length":200000}}}`), bad,
+			"layout.panes[0].indicators.sma", "limit"},
 		{"set_layout", panes(strings.Repeat(wordy+",", 11) + wordy), "too_large", "layout", "5000"},
 		{"save_layout", `{"name":"C:\\Layouts\\a"}`, bad, "name", "never in files"},
 		{"save_layout", `{"name":"../a"}`, bad, "name", "never in files"},
 		{"load_layout", `{"name":"/layouts/a"}`, bad, "name", "never in files"},
 		{"set_layout_commands", `{"name":"a.layout","commands":[]}`, bad, "name", "never in files"},
 		{"save_layout", `{"name":"a","encrypted":true}`, "unsupported", "encrypted", "no file"},
-		{"save_layout", `{"name":"b","commands":[` + good + `,"ChartOddLots On"]}`, "unsupported", "commands[1]", "odd lots"},
+		{"save_layout", `{"name":"b","commands":[` + good + `,"ChartOddLots On"]}`, "unsupported", "commands[1]",
+			"odd lots"},
 		{"save_layout", `{"name":"b","delete":true}`, "not_found", "name", "savedLayouts"},
 		{"load_layout", `{"name":"b"}`, "not_found", "name", "savedLayouts"},
 		{"set_layout_commands", `{"name":"a"}`, bad, "commands", "required"},
-		{"set_layout_commands", `{"name":"a","commands":[` + good + `,"SourcePriority SCHWAB High"]}`, bad, "commands[1]", "there are demo"},
+		{"set_layout_commands", `{"name":"a","commands":[` + good + `,"SourcePriority SCHWAB High"]}`, bad,
+			"commands[1]", "there are demo"},
 		{"set_layout_commands", `{"name":"a","commands":["SourcePriority demo Top"]}`, bad, "commands[0]", "Never|Low"},
 		{"set_layout_commands", `{"name":"a","commands":[""]}`, bad, "commands[0]", "only command"},
 		{"draw_on_chart", `{"symbol":"A"}`, bad, "add", "remove"},
 		{"draw_on_chart", `{"symbol":"A","remove":["a","b"]}`, "not_found", "remove", `"b"`},
 		{"draw_on_chart", shape(`"kind":"level"`), bad, "add[0].price", "required"},
 		{"draw_on_chart", shape(`"kind":"level","price":1,"price2":2`), bad, "add[0].price2", "means nothing"},
-		{"draw_on_chart", shape(`"kind":"box","price":1,"price2":2,"time":"2026-07-15"`), bad, "add[0].time2", "required"},
+		{"draw_on_chart", shape(`"kind":"box","price":1,"price2":2,"time":"2026-07-15"`), bad, "add[0].time2",
+			"required"},
 		{"draw_on_chart", shape(`"kind":"text","price":1,"time":"2026-07-15"`), bad, "add[0].text", "one line"},
 		{"draw_on_chart", shape(`"kind":"level","price":1,"color":"#12"`), bad, "add[0].color", "#rrggbb"},
 	} {
@@ -150,7 +187,9 @@ func TestARefusedWorkspaceCallChangesNothing(t *testing.T) {
 			t.Fatalf("%s left %s", c[1], after)
 		}
 	}
-	s.tool(t, "set_layout_commands", `{"name":"A","commands":[]}`).ok().shows(object{"status": "OK", "name": "a", "commands": []string{}})
+	s.tool(t, "set_layout_commands", `{"name":"A","commands":[]}`).ok().shows(object{
+		"status": "OK", "name": "a", "commands": []string{},
+	})
 	s.tool(t, "load_layout", `{"name":"a"}`).ok().shows(object{"sourcePriorities": object{}})
 }
 
@@ -180,8 +219,11 @@ func TestAFullWorkspaceStaysSmallAndTakesNoMore(t *testing.T) {
 	s.tool(t, "save_layout", `{"name":"One more"}`).fails(413, "too_large", "50")
 	s.tool(t, "save_layout", object{"name": fmt.Sprintf("%060d", 0)}).ok()
 	s.tool(t, "set_linked_symbol", `{"symbol":"demo-007","color":"Red"}`).ok()
-	contains(t, small(s.tool(t, "get_workspace", "")).shows(object{"drawings.0.symbol": "DEMO-007"}).body, `"truncated"`)
-	s.tool(t, "get_workspace", `{"symbol":"A"}`).ok().shows(object{"drawings.99.price": 99, "drawings.100": nil, "truncated": nil})
+	contains(t, small(s.tool(t, "get_workspace", "")).shows(object{"drawings.0.symbol": "DEMO-007"}).body,
+		`"truncated"`)
+	s.tool(t, "get_workspace", `{"symbol":"A"}`).ok().shows(object{
+		"drawings.99.price": 99, "drawings.100": nil, "truncated": nil,
+	})
 }
 
 func TestTwoProcessesLoseNoChangeToTheWorkspace(t *testing.T) {
@@ -194,30 +236,42 @@ func TestTwoProcessesLoseNoChangeToTheWorkspace(t *testing.T) {
 		group.Go(func() {
 			for round := range rounds {
 				symbol := fmt.Sprint("S", i, round)
-				s.tool(t, "draw_on_chart", object{"symbol": "A", "add": []object{{"kind": "level", "price": round}}}).shows(object{"status": "OK"})
-				s.tool(t, "set_linked_symbol", object{"symbol": symbol, "color": api.LinkColors[3+i]}).shows(object{"status": "OK"})
+				s.tool(t, "draw_on_chart", object{
+					"symbol": "A", "add": []object{{"kind": "level", "price": round}},
+				}).shows(object{"status": "OK"})
+				s.tool(t, "set_linked_symbol", object{
+					"symbol": symbol, "color": api.LinkColors[3+i],
+				}).shows(object{"status": "OK"})
 				for code := any("conflict"); code == "conflict"; {
 					seen := s.tool(t, "get_layout", "")
 					panes := append(seen.at("layout.panes").([]any), object{"symbol": symbol})
-					code = s.tool(t, "set_layout", object{"layout": object{"panes": panes}, "revision": seen.at("revision")}).at("code")
+					code = s.tool(t, "set_layout", object{
+						"layout": object{"panes": panes}, "revision": seen.at("revision"),
+					}).at("code")
 				}
 			}
 		})
 	}
 	group.Wait()
 	final := servers[0].tool(t, "get_workspace", "").ok().shows(object{
-		"revision": 1 + 2*3*rounds, "drawings.7.kind": "level", "layout.panes.11.id": "p12", "links.Cyan": "S0 3", "links.Magenta": "S1 3",
+		"revision": 1 + 2*3*rounds, "drawings.7.kind": "level", "layout.panes.11.id": "p12", "links.Cyan": "S0 3",
+		"links.Magenta": "S1 3",
 	})
 	contains(t, paneSymbols(final.at("")), "S0 0", "S0 3", "S1 0", "S1 3")
 }
 
 func holdsTheSampleWorkspace(t *testing.T, s *server) {
 	s.tool(t, "get_workspace", "").ok().shows(object{
-		"revision": 5, "layoutName": "Swing", "layout.panes.0.symbol": "DEMO-GOLD", "links.Red": "DEMO-GOLD", "sourcePriorities.demo": "High",
-		"drawings": []object{{"symbol": "DEMO-FX", "id": "zone", "kind": "box", "price": 1.08, "time": "2026-07-15T00:00:00Z",
+		"revision": 5, "layoutName": "Swing", "layout.panes.0.symbol": "DEMO-GOLD", "links.Red": "DEMO-GOLD",
+		"sourcePriorities.demo": "High",
+		"drawings": []object{{"symbol": "DEMO-FX", "id": "zone", "kind": "box", "price": 1.08,
+			"time":   "2026-07-15T00:00:00Z",
 			"price2": 1.09, "time2": "2026-07-16T00:00:00Z", "text": "Demand", "color": "#aabbcc"}},
 	})
-	s.tool(t, "load_layout", `{"name":"swing"}`).ok().shows(object{"commands": []string{"SourcePriority demo Low"}, "layout.panes": []object{
-		{"id": "p1", "symbol": "DEMO-FX", "timeframe": "4h", "link": "Red", "indicators": object{"slow": object{"type": "ema", "length": 200}}},
+	s.tool(t, "load_layout",
+		`{"name":"swing"}`).ok().shows(object{"commands": []string{"SourcePriority demo Low"}, "layout.panes": []object{
+		{"id": "p1", "symbol": "DEMO-FX", "timeframe": "4h", "link": "Red", "indicators": object{
+			"slow": object{"type": "ema", "length": 200},
+		}},
 	}})
 }

@@ -45,7 +45,8 @@ func (c rawClient) post(path string, length int, body string, headerLines ...str
 	if length < 0 {
 		framing, body = "Transfer-Encoding: chunked", fmt.Sprintf("%x\r\n%s\r\n0\r\n\r\n", len(body), body)
 	}
-	return c.send("POST " + path + " HTTP/1.1\r\nHost: localhost\r\n" + strings.Join(append(headerLines, framing), "\r\n") + "\r\n\r\n").send(body)
+	return c.send("POST " + path + " HTTP/1.1\r\nHost: localhost\r\n" +
+		strings.Join(append(headerLines, framing), "\r\n") + "\r\n\r\n").send(body)
 }
 
 func (c rawClient) reply() reply {
@@ -84,7 +85,8 @@ func TestBodySize(t *testing.T) {
 	c.post("/tools/health", 2, "{}").reply().ok()
 	contains(t, s.get(t, "/metrics").body, `tickside_refusals_total{code="too_large"} 7`+"\n")
 
-	if got := s.get(t, "/health", "X-Long", strings.Repeat("x", 80<<10)); got.status != http.StatusRequestHeaderFieldsTooLarge {
+	if got := s.get(t, "/health", "X-Long",
+		strings.Repeat("x", 80<<10)); got.status != http.StatusRequestHeaderFieldsTooLarge {
 		t.Errorf("80 KiB of headers gave %d", got.status)
 	}
 }
@@ -93,7 +95,8 @@ func TestDepthAndCounts(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	nested := func(depth int) string {
-		return `{"x":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + `,` + computeBody(`"ad":true`, barAt(1, `"volume":1`))[1:]
+		return `{"x":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + `,` +
+			computeBody(`"ad":true`, barAt(1, `"volume":1`))[1:]
 	}
 	s.tool(t, "compute", nested(64)).ok()
 	for _, depth := range []int{65, 1_000_000} {
@@ -108,9 +111,12 @@ func TestDepthAndCounts(t *testing.T) {
 	symbols := slices.Repeat([]string{"DEMO-FX"}, 1001)
 	s.tool(t, "get_quote", object{"symbols": symbols[1:]}).ok()
 	s.tool(t, "get_quote", object{"symbols": symbols}).fails(400, "invalid_argument", "symbols", "1000")
-	s.tool(t, "get_quote", object{"symbols": strings.Join(symbols, ",")}).fails(400, "invalid_argument", "symbols", "1000")
-	s.tool(t, "get_quote", object{"symbols": strings.Repeat("A,", 100_000)}).fails(400, "invalid_argument", "symbols", "10000")
-	s.tool(t, "get_history", object{"symbol": "DEMO-FX", "frequency": "1m", "limit": 100_001}).fails(400, "invalid_argument", "limit", "100000")
+	s.tool(t, "get_quote", object{"symbols": strings.Join(symbols, ",")}).fails(400, "invalid_argument", "symbols",
+		"1000")
+	s.tool(t, "get_quote", object{"symbols": strings.Repeat("A,", 100_000)}).fails(400, "invalid_argument", "symbols",
+		"10000")
+	s.tool(t, "get_history", object{"symbol": "DEMO-FX", "frequency": "1m", "limit": 100_001}).fails(400,
+		"invalid_argument", "limit", "100000")
 
 	calls := slices.Repeat([]string{toolCall(t, "health", "{}")}, 101)
 	if got := s.post(t, "/mcp", rpcBatch(calls[1:]...)).ok(); got.at("99.result.isError") != false {
@@ -139,12 +145,14 @@ func TestRateLimit(t *testing.T) {
 	s.tool(t, "health", "", "X-API-Key", quiet).ok()
 	s.get(t, "/health", "X-API-Key", busy).ok()
 
-	batch := s.post(t, "/mcp", rpcBatch(slices.Repeat([]string{toolCall(t, "health", "{}")}, 100)...), "X-API-Key", batcher).ok()
+	batch := s.post(t, "/mcp", rpcBatch(slices.Repeat([]string{toolCall(t, "health", "{}")}, 100)...), "X-API-Key",
+		batcher).ok()
 	if batch.at("1.result.isError") != false || strings.Count(batch.body, `"code":"rate_limited"`) < 50 {
 		t.Errorf("a batch of 100 at 2 a second gave %.2000s", batch.body)
 	}
 
-	limited(start(t, "serve", "--rate-limit", "2", "--listen", "0.0.0.0:0"), "/tools/health", "", "").fails(429, "rate_limited")
+	limited(start(t, "serve", "--rate-limit", "2", "--listen", "0.0.0.0:0"), "/tools/health", "", "").fails(429,
+		"rate_limited")
 	local := start(t, "serve", "--rate-limit", "1")
 	for range 20 {
 		local.tool(t, "health", "").ok()

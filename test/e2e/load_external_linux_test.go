@@ -30,7 +30,9 @@ func heaviestRequests(t *testing.T) []heavyRequest {
 		return object{"symbol": "DEMO-FX", "timeframe": "1m", "history": bars, "last": last, "indicators": indicators}
 	}
 	history := object{"symbol": "DEMO-FX", "frequency": "1m", "limit": bars}
-	batch := slices.Repeat([]string{toolCall(t, "get_history", object{"symbol": "DEMO-FX", "frequency": "1m", "limit": 500})}, api.MaxBatch)
+	batch := slices.Repeat([]string{
+		toolCall(t, "get_history", object{"symbol": "DEMO-FX", "frequency": "1m", "limit": 500}),
+	}, api.MaxBatch)
 	longest := object{} // such as -0.00000123456789012345, which outgrow the reply's estimate
 	for i := range series / 3 {
 		longest[fmt.Sprint("out", i)] = object{"type": "macd", "slow": 26 + i}
@@ -46,17 +48,27 @@ func heaviestRequests(t *testing.T) []heavyRequest {
 	}
 	return []heavyRequest{
 		{name: "100,000 posted bars, ten series", path: "/", body: ten},
-		{name: "The same, padded to 32 MiB and chunked, over MCP", path: "/mcp", body: toolCall(t, "compute", padded(ten)), chunked: true},
-		{name: "32 MiB of JSON that is broken at its end", path: "/", body: `{"x":[` + strings.Repeat("0,", api.MaxBodyBytes/2-10), status: 422},
-		{name: "32 MiB in one JSON string", path: "/tools/compute", body: fmt.Sprintf("%q", padded(ten)[:api.MaxBodyBytes-2<<20]+"}")},
+		{name: "The same, padded to 32 MiB and chunked, over MCP", path: "/mcp",
+			body: toolCall(t, "compute", padded(ten)), chunked: true},
+		{name: "32 MiB of JSON that is broken at its end", path: "/", body: `{"x":[` +
+			strings.Repeat("0,", api.MaxBodyBytes/2-10), status: 422},
+		{name: "32 MiB in one JSON string", path: "/tools/compute",
+			body: fmt.Sprintf("%q", padded(ten)[:api.MaxBodyBytes-2<<20]+"}")},
 		{name: "12,000,000 values, from a body of 32 MiB", path: "/", body: padded(most)},
-		{name: "12,000,000 values of the longest spelling", path: "/", body: asJSON(t, object{"bars": randomWalk(1, bars, 60, 0.01), "indicators": longest})},
-		{name: "12,000,000 values by symbol, over MCP", path: "/mcp", body: toolCall(t, "compute", bySymbol(bars, manyOutputs(series, "ema")))},
-		{name: "Structure by symbol, on 100,000 bars", path: "/tools/compute", body: asJSON(t, bySymbol(20, atDefaults(structureOutputs...)))},
+		{name: "12,000,000 values of the longest spelling", path: "/", body: asJSON(t, object{
+			"bars": randomWalk(1, bars, 60, 0.01), "indicators": longest,
+		})},
+		{name: "12,000,000 values by symbol, over MCP", path: "/mcp",
+			body: toolCall(t, "compute", bySymbol(bars, manyOutputs(series, "ema")))},
+		{name: "Structure by symbol, on 100,000 bars", path: "/tools/compute",
+			body: asJSON(t, bySymbol(20, atDefaults(structureOutputs...)))},
 		{name: "get_history of 100,000 bars", path: "/tools/get_history", body: asJSON(t, history)},
 		{name: "A batch of 100 get_history of 500 bars", path: "/mcp", body: rpcBatch(batch...)},
-		{name: "Markdown of 18,000 bars", path: "/mcp?format=markdown", body: toolCall(t, "get_history", object{"symbol": "DEMO-FX", "frequency": "1m", "limit": 18_000})},
-		{name: "Markdown of 1,000,000 one-digit values", path: "/mcp?format=markdown", body: toolCall(t, "compute", object{"bars": flat, "indicators": short})},
+		{name: "Markdown of 18,000 bars", path: "/mcp?format=markdown", body: toolCall(t, "get_history", object{
+			"symbol": "DEMO-FX", "frequency": "1m", "limit": 18_000,
+		})},
+		{name: "Markdown of 1,000,000 one-digit values", path: "/mcp?format=markdown",
+			body: toolCall(t, "compute", object{"bars": flat, "indicators": short})},
 	}
 }
 
@@ -71,7 +83,8 @@ func TestACrowdOfTheLargestRequestsStaysUnder1GiB(t *testing.T) {
 			if got.answered == 0 {
 				t.Error("none was answered")
 			}
-			table.Row(name, fmt.Sprint(got.answered), bench.Time(time.Since(began)), fmt.Sprint(s.memoryUnder(t, "VmHWM", 1024), " MiB"))
+			table.Row(name, fmt.Sprint(got.answered), bench.Time(time.Since(began)),
+				fmt.Sprint(s.memoryUnder(t, "VmHWM", 1024), " MiB"))
 			// Every share came back if the next request is served.
 			if refused, err := requests[0].send(s); refused || err != nil {
 				t.Errorf("afterwards: refused %t, %v", refused, err)

@@ -83,7 +83,8 @@ func (r heavyRequest) send(s *server) (refused bool, err error) {
 		return false, err
 	}
 	switch status := response.StatusCode; {
-	case status == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "" && strings.Contains(scan.tail, "busy"):
+	case status == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "" &&
+		strings.Contains(scan.tail, "busy"):
 		return true, nil
 	case status == r.status, status == http.StatusOK && r.status == 0 && !scan.failed:
 		return scan.overloaded, nil
@@ -138,7 +139,9 @@ func TestACrowdOfOrdinaryRequestsIsAnswered(t *testing.T) {
 		heavyRequest{name: "posted", path: "/", body: body},
 		heavyRequest{name: "chunked", path: "/mcp", body: toolCall(t, "compute", body), chunked: true},
 		heavyRequest{name: "by symbol", path: "/tools/compute", body: asJSON(t, mainJob("DEMO-FX"))},
-		heavyRequest{name: "history", path: "/tools/get_history", body: `{"symbol":"DEMO-FX","frequency":"1h","limit":2000}`})
+		heavyRequest{
+			name: "history", path: "/tools/get_history", body: `{"symbol":"DEMO-FX","frequency":"1h","limit":2000}`,
+		})
 	if got.answered != crowd {
 		t.Errorf("%+v", got)
 	}

@@ -21,7 +21,8 @@ var (
 // anchorsOf names a page's headings as GitHub does.
 func anchorsOf(markdown string) (anchors []string) {
 	for _, heading := range markdownHeading.FindAllStringSubmatch(fencedCode.ReplaceAllString(markdown, ""), -1) {
-		anchors = append(anchors, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+		anchors = append(anchors,
+			strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
 	}
 	return anchors
 }
@@ -60,7 +61,8 @@ func TestRelativeLinksResolve(t *testing.T) {
 			if file != "" {
 				target = filepath.Join(filepath.Dir(path), file)
 			}
-			if _, err := os.Stat(target); err != nil || anchor != "" && !slices.Contains(anchorsOf(pages[target]), anchor) {
+			if _, err := os.Stat(target); err != nil ||
+				anchor != "" && !slices.Contains(anchorsOf(pages[target]), anchor) {
 				t.Errorf("%s: the link to %s leads nowhere", path, link[1])
 			}
 		}

@@ -58,7 +58,8 @@ func TestSettingsPageNamesEveryCommandAndFlag(t *testing.T) {
 	flagLine := regexp.MustCompile(`(?m)^ {2,6}(?:-\w, )?(--[\w-]+)`)
 	for _, name := range commands {
 		contains(t, page, "`tickside "+name[1])
-		for _, option := range flagLine.FindAllStringSubmatch(run(t, "", append(strings.Fields(name[1]), "--help")...).stdout, -1) {
+		for _, option := range flagLine.FindAllStringSubmatch(run(t, "",
+			append(strings.Fields(name[1]), "--help")...).stdout, -1) {
 			if !strings.Contains(page, "`"+option[1]+"`") && !strings.Contains(page, "`"+option[1]+" ") {
 				t.Errorf("docs/settings.md lacks %s, a flag of %s", option[1], name[1])
 			}

@@ -25,7 +25,9 @@ func barsOf(history reply) []postedBar {
 			history.t.Fatalf("%s is not a UTC time", stamp)
 		}
 		number := func(name string) float64 { return bar.(object)[name].(float64) }
-		bars = append(bars, postedBar{at.Unix(), number("open"), number("high"), number("low"), number("close"), number("volume")})
+		bars = append(bars, postedBar{
+			at.Unix(), number("open"), number("high"), number("low"), number("close"), number("volume"),
+		})
 	}
 	return bars
 }
@@ -55,9 +57,12 @@ func TestHistoryOfAFile(t *testing.T) {
 		{"timestamp":"2024-03-15T00:00:00Z","open":10.75,"high":12,"low":10.25,"close":11.25,"volume":700},
 		{"timestamp":"2024-03-14T22:00:00Z","open":10,"high":11,"low":9.75,"close":10.75,"volume":300}]}`)
 	for bounds, want := range map[string]string{
-		`"end":"2024-03-14"`: "[100 200]", `"start":"2024-03-15"`: "[300 400 500]", `"start":"2024-03-15","limit":2`: "[400 500]",
-		`"start":"2024-03-14T23:00","end":"2024-03-15T03:00:00+02:00"`: "[200 300 400]", `"start":"2024-03-14T22:00:01Z","end":1710460800`: "[200 300]",
-		`"start":"2025-01-01"`: "[]", `"end":"1960-01-01"`: "[]", `"start":"1900-01-01","end":"9999-12-31"`: "[100 200 300 400 500]",
+		`"end":"2024-03-14"`: "[100 200]", `"start":"2024-03-15"`: "[300 400 500]",
+		`"start":"2024-03-15","limit":2`:                               "[400 500]",
+		`"start":"2024-03-14T23:00","end":"2024-03-15T03:00:00+02:00"`: "[200 300 400]",
+		`"start":"2024-03-14T22:00:01Z","end":1710460800`:              "[200 300]",
+		`"start":"2025-01-01"`:                                         "[]", `"end":"1960-01-01"`: "[]",
+		`"start":"1900-01-01","end":"9999-12-31"`: "[100 200 300 400 500]",
 	} {
 		var volumes []float64
 		for _, bar := range barsOf(s.tool(t, "get_history", `{"symbol":"ACME","frequency":"H1",`+bounds+`}`).ok()) {
@@ -68,13 +73,15 @@ func TestHistoryOfAFile(t *testing.T) {
 		}
 	}
 	for members, words := range map[string]string{
-		`"start":"2024-03-15","end":"2024-03-14"`: "start is after end", `"limit":0`: "limit", `"limit":100001`: "at most 100000",
+		`"start":"2024-03-15","end":"2024-03-14"`: "start is after end", `"limit":0`: "limit",
+		`"limit":100001`:  "at most 100000",
 		`"cursor":"next"`: "nextCursor", `"start":"yesterday"`: "not a time", `"count":5`: "unknown argument",
 	} {
 		s.tool(t, "get_history", `{"symbol":"ACME","frequency":"1h",`+members+`}`).fails(400, "invalid_argument", words)
 	}
 	s.tool(t, "get_history", `{"symbol":"ACME"}`).fails(400, "invalid_argument", "timeframe is required")
-	s.tool(t, "get_history", `{"symbol":"ACME","frequency":"1h","regularHoursOnly":true}`).fails(422, "unsupported", "regularHoursOnly")
+	s.tool(t, "get_history", `{"symbol":"ACME","frequency":"1h","regularHoursOnly":true}`).fails(422, "unsupported",
+		"regularHoursOnly")
 }
 
 func TestHistoryPagesJoinUp(t *testing.T) {
@@ -100,7 +107,8 @@ func TestHistoryPagesJoinUp(t *testing.T) {
 			t.Errorf("%+v: %d bars in pages, %d at once", c, len(joined), len(barsOf(whole)))
 		}
 	}
-	s.tool(t, "get_history", `{"symbol":"WALK","frequency":"1h","cursor":"demo:1262563200"}`).fails(502, "feed_unavailable", "start again")
+	s.tool(t, "get_history", `{"symbol":"WALK","frequency":"1h","cursor":"demo:1262563200"}`).fails(502,
+		"feed_unavailable", "start again")
 }
 
 func TestHistoryCanBePostedAsItIs(t *testing.T) {
@@ -108,11 +116,14 @@ func TestHistoryCanBePostedAsItIs(t *testing.T) {
 	s := start(t, "serve")
 	for frequency, stamp := range map[string]string{"15m": "timestamp", "1D": "date"} {
 		history := s.tool(t, "get_history", object{"symbol": "DEMO-STOCK", "frequency": frequency}).ok()
-		if history.at("bars.99.forming") != true || history.at("bars.98.forming") != nil || history.at("bars.0."+stamp) == nil || history.at("nextCursor") == nil {
+		if history.at("bars.99.forming") != true || history.at("bars.98.forming") != nil ||
+			history.at("bars.0."+stamp) == nil || history.at("nextCursor") == nil {
 			t.Errorf("%s: %s", frequency, history.body)
 		}
 		specs := atDefaults("vwap", "sessions", "macd")
-		s.post(t, "/", object{"bars": history.at("bars"), "indicators": specs}).isJSON(s.post(t, "/", object{"bars": barsOf(history), "indicators": specs}).ok().body)
+		s.post(t, "/", object{"bars": history.at("bars"), "indicators": specs}).isJSON(s.post(t, "/", object{
+			"bars": barsOf(history), "indicators": specs,
+		}).ok().body)
 	}
 }
 
@@ -133,7 +144,8 @@ func TestQuotes(t *testing.T) {
 		if diff := cmp.Diff(decode(t, want), acme); diff != "" {
 			t.Error(diff)
 		}
-		if last := fx["last"].(float64); fx["source"] != "demo" || fx["bid"].(float64) >= last || fx["ask"].(float64) <= last {
+		if last := fx["last"].(float64); fx["source"] != "demo" || fx["bid"].(float64) >= last ||
+			fx["ask"].(float64) <= last {
 			t.Error(fx)
 		}
 		if got.at("quotes.2") != nil || fmt.Sprint(got.at("missing")) != "[AAPL]" {
@@ -154,10 +166,12 @@ func TestInstruments(t *testing.T) {
 	writeFile(t, dir, "ACME.csv", acmeBars)
 	s := start(t, "serve", "--data", dir)
 	for symbol, want := range map[string]string{
-		"demo-fx": "DEMO-FX 1e-05 100000 30 USD demo", "DEMO-GOLD": "DEMO-GOLD 0.01 100 20 USD demo", "acme": "ACME 0.01 1 1 <nil> files",
+		"demo-fx": "DEMO-FX 1e-05 100000 30 USD demo", "DEMO-GOLD": "DEMO-GOLD 0.01 100 20 USD demo",
+		"acme": "ACME 0.01 1 1 <nil> files",
 	} {
 		got := s.tool(t, "get_instrument", object{"symbol": symbol}).ok()
-		if terms := fmt.Sprintln(got.at("symbol"), got.at("tick"), got.at("lotSize"), got.at("leverage"), got.at("currency"), got.at("source")); terms != want+"\n" {
+		if terms := fmt.Sprintln(got.at("symbol"), got.at("tick"), got.at("lotSize"), got.at("leverage"),
+			got.at("currency"), got.at("source")); terms != want+"\n" {
 			t.Errorf("got %s, want %s", terms, want)
 		}
 	}
@@ -195,10 +209,12 @@ func TestFeedsFallBackButBadFilesDoNot(t *testing.T) {
 	writeFile(t, dir, "DEMO-GOLD.csv", strings.Replace(acmeBars, "12.00", "twelve", 1))
 	s := start(t, "serve", "--data", dir)
 	quotes := s.tool(t, "get_quote", `{"symbols":"DEMO-GOLD,DEMO-FX,DEMO-COIN"}`).ok()
-	if got := fmt.Sprintln(quotes.at("missing"), quotes.at("quotes.0.source"), quotes.at("quotes.1.source")); got != "[DEMO-GOLD] files demo\n" {
+	if got := fmt.Sprintln(quotes.at("missing"), quotes.at("quotes.0.source"),
+		quotes.at("quotes.1.source")); got != "[DEMO-GOLD] files demo\n" {
 		t.Error(quotes.body)
 	}
-	s.tool(t, "get_history", `{"symbol":"DEMO-GOLD","frequency":"1h"}`).fails(422, "bad_data", "DEMO-GOLD.csv", "line 4", "twelve")
+	s.tool(t, "get_history", `{"symbol":"DEMO-GOLD","frequency":"1h"}`).fails(422, "bad_data", "DEMO-GOLD.csv",
+		"line 4", "twelve")
 	contains(t, s.tool(t, "enum_symbols", "").ok().body, `"ACME"`, "line 4")
 
 	if err := os.RemoveAll(dir); err != nil {

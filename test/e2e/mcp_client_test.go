@@ -125,7 +125,8 @@ func (c *mcpClient) ask(method string, params object) reply {
 	}
 	name, _ := params["name"].(string)
 	uri, _ := params["uri"].(string)
-	return c.send(rpcMessage(c.t, 1, method, modernParams(c.revision, params)), "Mcp-Method", method, "Mcp-Name", name+uri)
+	return c.send(rpcMessage(c.t, 1, method, modernParams(c.revision, params)), "Mcp-Method", method, "Mcp-Name",
+		name+uri)
 }
 
 func (c *mcpClient) call(name string, arguments any) reply {
@@ -135,7 +136,8 @@ func (c *mcpClient) call(name string, arguments any) reply {
 
 func (r reply) isRPC(status int, member string) {
 	r.t.Helper()
-	if r.status != 0 && (r.status != status || r.header.Get("Content-Type") != "application/json") || r.at("jsonrpc") != "2.0" || r.at(member) == nil {
+	if r.status != 0 && (r.status != status || r.header.Get("Content-Type") != "application/json") ||
+		r.at("jsonrpc") != "2.0" || r.at(member) == nil {
 		r.t.Fatalf("want %d with a JSON-RPC %s, got %d %.500s", status, member, r.status, r.body)
 	}
 }
@@ -161,7 +163,8 @@ func (r reply) rpcFails(status int, code float64, words ...string) reply {
 func (r reply) toolFails(code string) string {
 	r.t.Helper()
 	result := r.rpcResult()
-	if _, structured := result["structuredContent"]; structured || result["isError"] != true || dig(result, "_meta.tickside/error.code") != code {
+	if _, structured := result["structuredContent"]; structured || result["isError"] != true ||
+		dig(result, "_meta.tickside/error.code") != code {
 		r.t.Fatalf("want the failure %s, got %.500s", code, r.body)
 	}
 	return dig(result, "content.0.text").(string)

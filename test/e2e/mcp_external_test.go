@@ -24,7 +24,9 @@ func runNodeProgram(t *testing.T, name string, args ...string) outcome {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir, cmd.WaitDelay = t.TempDir(), time.Second
 	// The inspector would otherwise use the system's keychain.
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "NO_COLOR=1", "MCP_INSPECTOR_SECRET_STORE=memory"}
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "NO_COLOR=1", "MCP_INSPECTOR_SECRET_STORE=memory",
+	}
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); err != nil {
@@ -47,8 +49,10 @@ func TestTheTypeScriptClientsDoTheMainJob(t *testing.T) {
 			t.Run(kind+" "+transport, func(t *testing.T) {
 				args := slices.Concat([]string{filepath.Join(scripts, ".ci", "client.js"), kind, call}, target)
 				seen := decode(t, runNodeProgram(t, "node", args...).stdout)
-				if dig(seen, "version") != revision || dig(seen, "server.name") != "tickside" || dig(seen, "instructions") == nil {
-					t.Errorf("opened %v at version %v, with the instructions %v", dig(seen, "server"), dig(seen, "version"), dig(seen, "instructions"))
+				if dig(seen, "version") != revision || dig(seen, "server.name") != "tickside" ||
+					dig(seen, "instructions") == nil {
+					t.Errorf("opened %v at version %v, with the instructions %v",
+						dig(seen, "server"), dig(seen, "version"), dig(seen, "instructions"))
 				}
 				if diff := cmp.Diff(s.get(t, "/tools").at("tools"), dig(seen, "tools")); diff != "" {
 					t.Errorf("the client's tools differ (-rest +client):\n%s", diff)
@@ -69,7 +73,8 @@ func TestTheInspectorFindsNoFaultInTheSchemas(t *testing.T) {
 		"legacy": {s.url + "/mcp"}, "modern": {s.url + "/mcp", "--protocol-era", "modern"}, "stdio": {binary, "mcp"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := runNodeProgram(t, "mcp-inspector", slices.Concat([]string{"--cli"}, target, []string{"--method", "tools/list", "--strict"})...)
+			got := runNodeProgram(t, "mcp-inspector",
+				slices.Concat([]string{"--cli"}, target, []string{"--method", "tools/list", "--strict"})...)
 			if diff := cmp.Diff(s.get(t, "/tools").at("tools"), dig(decode(t, got.stdout), "tools")); diff != "" {
 				t.Errorf("the inspector's tools differ (-rest +inspector):\n%s", diff)
 			}
@@ -88,7 +93,9 @@ func TestConformanceScenarios(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	inBothEras := []string{"tools-list", "resources-list", "prompts-list", "dns-rebinding-protection", "completion-complete"}
+	inBothEras := []string{
+		"tools-list", "resources-list", "prompts-list", "dns-rebinding-protection", "completion-complete",
+	}
 	for revision, scenarios := range map[string][]string{
 		newestLegacy:   {"server-initialize", "ping"},
 		modernRevision: {"caching", "http-header-validation", "sep-2164-resource-not-found", "server-stateless"},

@@ -28,10 +28,12 @@ func useGoSDK(t *testing.T, rest *server, revision string, transport sdk.Transpo
 	}
 	seen := assistant{t, session}.seen
 	opening := seen(session.InitializeResult(), nil)
-	if dig(opening, "protocolVersion") != revision || dig(opening, "serverInfo.name") != "tickside" || dig(opening, "instructions") == nil {
+	if dig(opening, "protocolVersion") != revision || dig(opening, "serverInfo.name") != "tickside" ||
+		dig(opening, "instructions") == nil {
 		t.Errorf("opened with %v", opening)
 	}
-	if tools := seen(session.ListTools(t.Context(), nil)); dig(tools, "tools.0.name") != "compute" || dig(tools, "tools.0.annotations.readOnlyHint") != true {
+	if tools := seen(session.ListTools(t.Context(), nil)); dig(tools, "tools.0.name") != "compute" ||
+		dig(tools, "tools.0.annotations.readOnlyHint") != true {
 		t.Errorf("the first tool is %v", dig(tools, "tools.0"))
 	}
 	seen(session.ListResources(t.Context(), nil))
@@ -44,7 +46,8 @@ func useGoSDK(t *testing.T, rest *server, revision string, transport sdk.Transpo
 		checkMainJob(t, compute(symbol), rest.tool(t, "compute", mainJob(symbol)).ok().at(""))
 	}
 	checkWorkedExport(t, dig(compute("EURUSD"), "structuredContent"))
-	if failure := compute("AAPL"); dig(failure, "isError") != true || dig(failure, "_meta.tickside/error.code") != "unknown_symbol" {
+	if failure := compute("AAPL"); dig(failure, "isError") != true ||
+		dig(failure, "_meta.tickside/error.code") != "unknown_symbol" {
 		t.Errorf("a symbol without a feed gave %v", failure)
 	}
 	if err := session.Close(); err != nil {

@@ -14,9 +14,11 @@ func TestMCPOverHTTPTakesAnyClient(t *testing.T) {
 	s := start(t, "serve")
 	for _, path := range []string{"/mcp", "/mcp/"} {
 		for _, headers := range [][]string{
-			nil, {"Accept", "*/*"}, {"Accept", "application/json"}, {"Accept", "text/event-stream"}, {"Accept", "text/html"},
+			nil, {"Accept", "*/*"}, {"Accept", "application/json"}, {"Accept", "text/event-stream"},
+			{"Accept", "text/html"},
 			{"Accept", "application/json, text/event-stream"}, {"Content-Type", "application/x-www-form-urlencoded"},
-			{"Mcp-Session-Id", "stale", "Last-Event-ID", "7"}, {versionHeader, "2024-11-05"}, {versionHeader, "2025-03-26"},
+			{"Mcp-Session-Id", "stale", "Last-Event-ID", "7"}, {versionHeader, "2024-11-05"},
+			{versionHeader, "2025-03-26"},
 			{"Mcp-Method", "other", "Mcp-Name", "other"}, // legacy requests have no mirrors to check
 		} {
 			for _, body := range []string{toolCall(t, "health", "{}"), rpcMessage(t, 1, "initialize", nil)} {
@@ -36,10 +38,12 @@ func TestMCPOverHTTPTakesAnyClient(t *testing.T) {
 		}
 		s.post(t, path, "").rpcFails(400, -32700)
 		s.post(t, path, "\ufeff{\r\n\"jsonrpc\": \"2.0\",\r\n\"id\": 1, \"method\": \"ping\"\r\n}\r\n").rpcResult()
-		s.post(t, path, toolCall(t, "health", "{}"), "Origin", "https://other.example").rpcFails(403, 403, "--allowed-origins")
+		s.post(t, path, toolCall(t, "health", "{}"), "Origin", "https://other.example").rpcFails(403, 403,
+			"--allowed-origins")
 	}
 	// Publishing these would make some clients start OAuth.
-	for _, path := range []string{"oauth-protected-resource", "oauth-protected-resource/mcp", "oauth-authorization-server"} {
+	for _, path := range []string{"oauth-protected-resource", "oauth-protected-resource/mcp",
+		"oauth-authorization-server"} {
 		if got := s.get(t, "/.well-known/"+path); got.status != 404 {
 			t.Errorf("%s gave %d", path, got.status)
 		}
@@ -59,7 +63,8 @@ func TestMCPVersionHeader(t *testing.T) {
 		}
 	}
 	initialize := rpcMessage(t, 1, "initialize", object{"protocolVersion": "2024-10-07"})
-	sameJSON(t, "the version offered", s.post(t, "/mcp", initialize, versionHeader, "2024-10-07").rpcResult()["protocolVersion"], `"2025-11-25"`)
+	sameJSON(t, "the version offered",
+		s.post(t, "/mcp", initialize, versionHeader, "2024-10-07").rpcResult()["protocolVersion"], `"2025-11-25"`)
 	s.post(t, "/mcp", initialize, versionHeader, "2099-01-01").rpcFails(400, -32022)
 	s.post(t, "/mcp", list, versionHeader, modernRevision, "Mcp-Method", "tools/list").rpcFails(400, -32602, "_meta")
 }
@@ -68,9 +73,11 @@ func TestModernHeadersMustMirrorTheBody(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	encoded := func(text string) string { return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?=" }
-	for method, member := range map[string]string{"tools/call": "name", "prompts/get": "name", "resources/read": "uri"} {
+	for method, member := range map[string]string{"tools/call": "name", "prompts/get": "name",
+		"resources/read": "uri"} {
 		send := func(name string, headers ...string) reply {
-			return s.post(t, "/mcp", rpcMessage(t, 1, method, modernParams(modernRevision, object{member: name})), headers...)
+			return s.post(t, "/mcp", rpcMessage(t, 1, method, modernParams(modernRevision, object{member: name})),
+				headers...)
 		}
 		right := []string{versionHeader, modernRevision, "Mcp-Method", method, "Mcp-Name", "nothing"}
 		// -32602 at status 200 says that the headers passed, and the name was looked up.
@@ -81,9 +88,11 @@ func TestModernHeadersMustMirrorTheBody(t *testing.T) {
 		}
 		for _, wrong := range [][]string{
 			{versionHeader, newestLegacy}, {"Mcp-Method", "tools/list"}, {"Mcp-Method", strings.ToUpper(method)},
-			{"Mcp-Name", "Nothing"}, {"Mcp-Name", encoded("other")}, {"Mcp-Name", "=?base64?!?="}, {"Mcp-Name", "=?base64?="},
+			{"Mcp-Name", "Nothing"}, {"Mcp-Name", encoded("other")}, {"Mcp-Name", "=?base64?!?="},
+			{"Mcp-Name", "=?base64?="},
 		} {
-			sameJSON(t, "the id", send("nothing", slices.Concat(right, wrong)...).rpcFails(400, -32020, wrong[0]).at("id"), 1)
+			sameJSON(t, "the id",
+				send("nothing", slices.Concat(right, wrong)...).rpcFails(400, -32020, wrong[0]).at("id"), 1)
 		}
 	}
 }
@@ -119,7 +128,8 @@ func TestMCPFollowsTheKey(t *testing.T) {
 	t.Parallel()
 	keys := filepath.Join(t.TempDir(), "keys")
 	create := func(scope string) string {
-		return "Bearer " + strings.TrimSpace(run(t, "", "keys", "create", scope, "--scopes", scope, "--keys", keys).stdout)
+		return "Bearer " + strings.TrimSpace(run(t, "", "keys", "create", scope, "--scopes", scope, "--keys",
+			keys).stdout)
 	}
 	market, accounts := create("MarketData"), create("AccountsRead")
 	s := start(t, "serve", "--keys", keys)

@@ -32,7 +32,8 @@ func checkMainJob(t *testing.T, result, overREST any) {
 	if dig(result, "isError") == true {
 		t.Fatalf("the call failed: %s", text)
 	}
-	for part, got := range map[string]any{"text": decode(t, text), "structuredContent": dig(result, "structuredContent")} {
+	for part, got := range map[string]any{"text": decode(t, text),
+		"structuredContent": dig(result, "structuredContent")} {
 		if diff := cmp.Diff(overREST, got); diff != "" {
 			t.Errorf("%s differs from REST (-rest +mcp):\n%s", part, diff)
 		}
@@ -58,7 +59,8 @@ func writeWorkedExport(t *testing.T) (dir string) {
 		}
 		price := 1.1 + float64(pips)/1e4
 		stamp := time.Date(2025, 1, 6, i, 0, 0, 0, time.UTC).Format("2006.01.02\t15:04:05")
-		fmt.Fprintf(&file, "%s\t%.5f\t%.5f\t%.5f\t%.5f\t100\t0\t2\r\n", stamp, price, price+0.00005, price-0.00005, price)
+		fmt.Fprintf(&file, "%s\t%.5f\t%.5f\t%.5f\t%.5f\t100\t0\t2\r\n",
+			stamp, price, price+0.00005, price-0.00005, price)
 	}
 	dir = t.TempDir()
 	writeFile(t, dir, "EURUSD_H1_202501060000_202502161500.csv", file.String())
@@ -79,7 +81,9 @@ func checkWorkedExport(t *testing.T, result any) {
 			t.Errorf("%s is %v, want %v", path, dig(result, path), want)
 		}
 	}
-	if dig(result, "orderBlocks.0.type") != "bullish" || dig(result, "orderBlocks.1") != nil || dig(result, "meta.source") != "files" {
-		t.Errorf("want one bullish block from files, got %v from %v", dig(result, "orderBlocks"), dig(result, "meta.source"))
+	if dig(result, "orderBlocks.0.type") != "bullish" || dig(result, "orderBlocks.1") != nil ||
+		dig(result, "meta.source") != "files" {
+		t.Errorf("want one bullish block from files, got %v from %v",
+			dig(result, "orderBlocks"), dig(result, "meta.source"))
 	}
 }

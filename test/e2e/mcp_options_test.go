@@ -24,10 +24,12 @@ func checkFormat(t *testing.T, what string, result any, markdown bool) {
 func checkToolsets(t *testing.T, what string, result any, market bool) {
 	t.Helper()
 	lists := func(name string) bool {
-		return slices.ContainsFunc(dig(result, "tools").([]any), func(tool any) bool { return dig(tool, "name") == name })
+		return slices.ContainsFunc(dig(result, "tools").([]any),
+			func(tool any) bool { return dig(tool, "name") == name })
 	}
 	if !lists("compute") || !lists("health") || lists("get_quote") != market {
-		t.Errorf("%s: lists compute %t, health %t, get_quote %t", what, lists("compute"), lists("health"), lists("get_quote"))
+		t.Errorf("%s: lists compute %t, health %t, get_quote %t",
+			what, lists("compute"), lists("health"), lists("get_quote"))
 	}
 }
 
@@ -37,7 +39,8 @@ func TestMCPFormatAndToolsetsAsFlags(t *testing.T) {
 		checkToolsets(t, "the flag", c.ask("tools/list", nil).rpcResult(), false)
 		contains(t, c.call("get_quote", nil).toolFails("invalid_argument"), "symbols")
 		// A toolset hides a tool, and does not forbid it.
-		contains(t, c.call("get_quote", object{"symbols": "DEMO-FX"}).at("result.content.0.text").(string), "### quotes\n", "| DEMO-FX |")
+		contains(t, c.call("get_quote", object{"symbols": "DEMO-FX"}).at("result.content.0.text").(string),
+			"### quotes\n", "| DEMO-FX |")
 	}, "--format", "markdown", "--toolsets", "core")
 }
 
@@ -50,17 +53,24 @@ func TestMCPFormatAndToolsetsAsQueryParameters(t *testing.T) {
 		markdown, market bool
 	}{
 		{plain, "", false, true}, {plain, "?format=&toolsets=", false, true},
-		{plain, "?format=markdown&toolsets=core", true, false}, {plain, "?format=Markdown&toolsets=marketdata", true, true},
+		{plain, "?format=markdown&toolsets=core", true, false}, {
+			plain, "?format=Markdown&toolsets=marketdata", true, true,
+		},
 		{plain, "?toolsets=AccountsRead", false, false}, {plain, "?toolsets=AccountsRead,%20MarketData", false, true},
 		{plain, "?toolsets=core&toolsets=MarketData", false, true},
-		{narrow, "", true, false}, {narrow, "?format=json&toolsets=MarketData", false, false}, // a request cannot widen the list
+		// a request cannot widen the list
+		{narrow, "", true, false}, {narrow, "?format=json&toolsets=MarketData", false, false},
 	} {
 		for _, path := range []string{"/mcp", "/mcp/"} {
-			checkFormat(t, path+c.query, c.server.post(t, path+c.query, rpcMessage(t, 1, "tools/call", versionCall)).rpcResult(), c.markdown)
-			checkToolsets(t, path+c.query, c.server.post(t, path+c.query, rpcMessage(t, 1, "tools/list", nil)).rpcResult(), c.market)
+			checkFormat(t, path+c.query,
+				c.server.post(t, path+c.query, rpcMessage(t, 1, "tools/call", versionCall)).rpcResult(), c.markdown)
+			checkToolsets(t, path+c.query,
+				c.server.post(t, path+c.query, rpcMessage(t, 1, "tools/list", nil)).rpcResult(), c.market)
 		}
-		checkFormat(t, "a batch"+c.query, c.server.post(t, "/mcp"+c.query, rpcBatch(rpcMessage(t, 1, "tools/call", versionCall))).at("0.result"), c.markdown)
-		checkFormat(t, "the route"+c.query, c.server.post(t, "/mcp/tools/call"+c.query, versionCall).ok().at(""), c.markdown)
+		checkFormat(t, "a batch"+c.query, c.server.post(t, "/mcp"+c.query,
+			rpcBatch(rpcMessage(t, 1, "tools/call", versionCall))).at("0.result"), c.markdown)
+		checkFormat(t, "the route"+c.query, c.server.post(t, "/mcp/tools/call"+c.query, versionCall).ok().at(""),
+			c.markdown)
 		checkToolsets(t, "the route"+c.query, c.server.post(t, "/mcp/tools/list"+c.query, "").ok().at(""), c.market)
 	}
 	ping := rpcMessage(t, 1, "ping", nil)

@@ -14,11 +14,15 @@ const plainCapabilities = `{"tools":{},"resources":{},"prompts":{},"completions"
 func TestMCPOpening(t *testing.T) {
 	overBothTransports(t, func(t *testing.T, c *mcpClient) {
 		initialize := func(version any) reply {
-			return c.ask("initialize", object{"protocolVersion": version, "capabilities": object{}, "clientInfo": object{"name": "test", "version": "1"}})
+			return c.ask("initialize", object{
+				"protocolVersion": version, "capabilities": object{},
+				"clientInfo": object{"name": "test", "version": "1"},
+			})
 		}
 		if c.modern() {
 			discovered := c.ask("server/discover", nil).rpcResult()
-			sameJSON(t, "supportedVersions", discovered["supportedVersions"], `["2026-07-28","2025-11-25","2025-06-18","2025-03-26","2024-11-05"]`)
+			sameJSON(t, "supportedVersions", discovered["supportedVersions"],
+				`["2026-07-28","2025-11-25","2025-06-18","2025-03-26","2024-11-05"]`)
 			sameJSON(t, "capabilities", discovered["capabilities"], plainCapabilities)
 			contains(t, discovered["instructions"].(string), "compute")
 			initialize(c.revision).rpcFails(404, -32601)
@@ -26,7 +30,8 @@ func TestMCPOpening(t *testing.T) {
 			return
 		}
 		opened := initialize(c.revision).rpcResult()
-		if opened["protocolVersion"] != c.revision || dig(opened, "serverInfo.name") != "tickside" || dig(opened, "serverInfo.version") == nil {
+		if opened["protocolVersion"] != c.revision || dig(opened, "serverInfo.name") != "tickside" ||
+			dig(opened, "serverInfo.version") == nil {
 			t.Errorf("opened with %v", opened)
 		}
 		sameJSON(t, "capabilities", opened["capabilities"], plainCapabilities)
@@ -54,12 +59,14 @@ func TestMCPResultsCarryWhatTheirRevisionWants(t *testing.T) {
 				t.Errorf("%s: serverInfo is %v", what, info)
 			}
 			ttl, hasTTL := result["ttlMs"].(float64)
-			if want := cacheable && c.modern(); hasTTL != want || ttl < 0 || (result["cacheScope"] == "private") != want {
+			if want := cacheable && c.modern(); hasTTL != want || ttl < 0 ||
+				(result["cacheScope"] == "private") != want {
 				t.Errorf("%s: ttlMs is %v and cacheScope %v", what, result["ttlMs"], result["cacheScope"])
 			}
 		}
 		for method, member := range map[string]string{
-			"tools/list": "tools", "prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates",
+			"tools/list": "tools", "prompts/list": "prompts", "resources/list": "resources",
+			"resources/templates/list": "resourceTemplates",
 		} {
 			result := c.ask(method, nil).rpcResult()
 			if _, ok := result[member].([]any); !ok {
@@ -73,7 +80,9 @@ func TestMCPResultsCarryWhatTheirRevisionWants(t *testing.T) {
 		}
 		check("a success", c.call("health", nil).rpcResult(), false)
 		check("a failure", c.call("get_quote", nil).rpcResult(), false)
-		check("a completion", c.ask("completion/complete", object{"ref": object{"type": "ref/prompt", "name": "x"}, "argument": object{"name": "x", "value": ""}}).rpcResult(), false)
+		check("a completion", c.ask("completion/complete", object{
+			"ref": object{"type": "ref/prompt", "name": "x"}, "argument": object{"name": "x", "value": ""},
+		}).rpcResult(), false)
 	})
 }
 
@@ -82,14 +91,17 @@ func TestMCPToolResults(t *testing.T) {
 		// The mean of two closes, 1 and 3, is 2.
 		bars := `[{"time":60,"open":1,"high":1,"low":1,"close":1},{"time":120,"open":3,"high":3,"low":3,"close":3}]`
 		indicators := `{"sma":{"length":2}}`
-		plain := object{"symbol": "a\"\\\n<é>", "bars": decode(t, bars), "indicators": decode(t, indicators), "recent_bars": 1}
+		plain := object{
+			"symbol": "a\"\\\n<é>", "bars": decode(t, bars), "indicators": decode(t, indicators), "recent_bars": 1,
+		}
 		inStrings := object{"symbol": plain["symbol"], "bars": bars, "indicators": indicators}
 		want := object{"symbol": plain["symbol"], "timeframe": "", "candles": 2, "sma": []any{nil, 2}}
 		for _, arguments := range []any{plain, inStrings, asJSON(t, plain)} {
 			result := c.call("compute", arguments).rpcResult()
 			sameJSON(t, "structuredContent", result["structuredContent"], want)
 			sameJSON(t, "the text", decode(t, dig(result, "content.0.text").(string)), want)
-			if result["isError"] != false || dig(result, "content.0.type") != "text" || dig(result, "content.1") != nil {
+			if result["isError"] != false || dig(result, "content.0.type") != "text" ||
+				dig(result, "content.1") != nil {
 				t.Errorf("the result is %v", result)
 			}
 		}
@@ -116,19 +128,25 @@ func TestMCPToolFailures(t *testing.T) {
 			{[]object{upsideDown}, object{}, "invalid_argument", "indicators must not be empty"},
 			{slices.Repeat([]object{upsideDown}, 4), rsi, "too_large", "too many bars: 4 > MAX_BARS=3"},
 			{[]object{bar}, object{"x": true}, "invalid_argument", "unknown indicator type 'x' for output 'x'"},
-			{[]object{bar}, rsi, "insufficient_bars", "insufficient_bars: insufficient bars: have 1, but: rsi (type=rsi) needs 15 " +
-				"(available=1, deficits=[{'outputKey': 'rsi', 'type': 'rsi', 'required': 15, 'available': 1}])"},
+			{[]object{bar}, rsi, "insufficient_bars",
+				"insufficient_bars: insufficient bars: have 1, but: rsi (type=rsi) needs 15 " +
+					"(available=1, deficits=[{'outputKey': 'rsi', 'type': 'rsi', 'required': 15, 'available': 1}])"},
 		} {
-			if text := c.call("compute", object{"bars": failure.bars, "indicators": failure.indicators}).toolFails(failure.code); text != "Error executing tool compute: "+failure.text {
+			if text := c.call("compute", object{"bars": failure.bars,
+				"indicators": failure.indicators}).toolFails(failure.code); text != "Error executing tool compute: "+
+				failure.text {
 				t.Errorf("got %q, want %q", text, failure.text)
 			}
 		}
-		contains(t, c.call("compute", object{"bars": []object{upsideDown}, "indicators": rsi}).toolFails("invalid_argument"), "Error executing tool compute: invalid request: ")
+		contains(t, c.call("compute", object{"bars": []object{upsideDown},
+			"indicators": rsi}).toolFails("invalid_argument"), "Error executing tool compute: invalid request: ")
 
 		bad := c.call("get_history", object{"symbol": "DEMO-FX", "frequency": "1h", "limit": "many"})
-		contains(t, bad.toolFails("invalid_argument"), "Error executing tool get_history: invalid_argument: ", bad.at("result._meta.tickside/error.error").(string))
+		contains(t, bad.toolFails("invalid_argument"), "Error executing tool get_history: invalid_argument: ",
+			bad.at("result._meta.tickside/error.error").(string))
 		sameJSON(t, "the field", bad.at("result._meta.tickside/error.field"), `"limit"`)
-		contains(t, c.call("get_instrument", object{"symbol": "AAPL"}).toolFails("unknown_symbol"), "unknown_symbol", "AAPL")
+		contains(t, c.call("get_instrument", object{"symbol": "AAPL"}).toolFails("unknown_symbol"), "unknown_symbol",
+			"AAPL")
 		contains(t, c.call("health", []int{1}).toolFails("invalid_argument"), "object")
 	}, "--max-bars", "3")
 }
@@ -142,7 +160,8 @@ func TestMCPUnknownThings(t *testing.T) {
 		} else if text := c.call("nothing", nil).toolFails("unknown_tool"); text != "Unknown tool: nothing" {
 			t.Errorf("an unknown tool gave %q", text)
 		}
-		for _, method := range []string{"nothing", "Tools/List", "subscriptions/listen", "resources/subscribe", "logging/setLevel"} {
+		for _, method := range []string{"nothing", "Tools/List", "subscriptions/listen", "resources/subscribe",
+			"logging/setLevel"} {
 			c.ask(method, nil).rpcFails(methodStatus, -32601, method)
 		}
 		c.ask("resources/read", object{"uri": "nothing://here"}).rpcFails(200, resourceCode, "nothing://here")
@@ -153,7 +172,8 @@ func TestMCPUnknownThings(t *testing.T) {
 
 func TestMCPEnvelopes(t *testing.T) {
 	overBothTransports(t, func(t *testing.T, c *mcpClient) {
-		for _, broken := range []string{`{`, `nonsense`, `{"jsonrpc":"2.0","id":1,"method":"ping"} x`, `{"id":1,}`, `[{"id":1},`, "\"\xff\""} {
+		for _, broken := range []string{`{`, `nonsense`, `{"jsonrpc":"2.0","id":1,"method":"ping"} x`, `{"id":1,}`,
+			`[{"id":1},`, "\"\xff\""} {
 			contains(t, c.send(broken).rpcFails(400, -32700).body, `"id":null`)
 		}
 		for envelope, id := range map[string]string{
@@ -164,7 +184,8 @@ func TestMCPEnvelopes(t *testing.T) {
 		} {
 			contains(t, c.send(envelope).rpcFails(400, -32600).body, `"id":`+id)
 		}
-		for _, method := range []string{"notifications/initialized", "notifications/cancelled", "notifications/nothing", "tools/call", "tools/list"} {
+		for _, method := range []string{"notifications/initialized", "notifications/cancelled",
+			"notifications/nothing", "tools/call", "tools/list"} {
 			c.tell(rpcMessage(t, nil, method, object{"name": "health"}))
 		}
 		c.tell(`{"jsonrpc":"2.0","id":1,"result":{}}`) // a client's own reply
@@ -177,7 +198,8 @@ func TestMCPEnvelopes(t *testing.T) {
 			c.send(`{"jsonrpc":"2.0","id":1,"method":"ping","params":[]}`).rpcFails(200, -32602, "params")
 		}
 		for _, id := range []string{`0`, `-1`, `9007199254740993`, `""`, `"1"`, `"é\"\\"`} {
-			got := c.send(fmt.Sprintf(`{"params": %s, "method": "prompts/list", "id": %s , "jsonrpc": "2.0"}`, params, id), "Mcp-Method", "prompts/list")
+			got := c.send(fmt.Sprintf(`{"params": %s, "method": "prompts/list", "id": %s , "jsonrpc": "2.0"}`, params,
+				id), "Mcp-Method", "prompts/list")
 			got.rpcResult()
 			contains(t, got.body, `"id":`+id+",")
 		}
@@ -187,7 +209,8 @@ func TestMCPEnvelopes(t *testing.T) {
 func TestMCPRequestMeta(t *testing.T) {
 	overBothTransports(t, func(t *testing.T, c *mcpClient) {
 		list := func(meta object, headers ...string) reply {
-			return c.send(rpcMessage(t, 1, "tools/list", object{"_meta": meta}), append(headers, "Mcp-Method", "tools/list")...)
+			return c.send(rpcMessage(t, 1, "tools/list", object{"_meta": meta}),
+				append(headers, "Mcp-Method", "tools/list")...)
 		}
 		if !c.modern() {
 			if result := list(object{"progressToken": 1}).rpcResult(); result["resultType"] != nil {
@@ -195,12 +218,19 @@ func TestMCPRequestMeta(t *testing.T) {
 			}
 			return
 		}
-		list(object{metaVersion: c.revision, metaAbilities: object{"elicitation": object{}}, "io.modelcontextprotocol/clientInfo": object{"name": "test"}}).rpcResult()
-		for _, meta := range []object{{metaVersion: c.revision}, {metaVersion: c.revision, metaAbilities: nil}, {metaVersion: 7, metaAbilities: object{}}} {
+		list(object{
+			metaVersion: c.revision, metaAbilities: object{"elicitation": object{}},
+			"io.modelcontextprotocol/clientInfo": object{"name": "test"},
+		}).rpcResult()
+		for _, meta := range []object{{metaVersion: c.revision}, {metaVersion: c.revision, metaAbilities: nil},
+			{metaVersion: 7, metaAbilities: object{}}} {
 			list(meta).rpcFails(400, -32602, "_meta")
 		}
-		unknown := list(object{metaVersion: "2099-01-01", metaAbilities: object{}}, versionHeader, "2099-01-01").rpcFails(400, -32022)
-		sameJSON(t, "the data", unknown.at("error.data"), object{"requested": "2099-01-01", "supported": c.ask("server/discover", nil).at("result.supportedVersions")})
+		unknown := list(object{metaVersion: "2099-01-01", metaAbilities: object{}}, versionHeader,
+			"2099-01-01").rpcFails(400, -32022)
+		sameJSON(t, "the data", unknown.at("error.data"), object{
+			"requested": "2099-01-01", "supported": c.ask("server/discover", nil).at("result.supportedVersions"),
+		})
 	})
 }
 
@@ -217,15 +247,18 @@ func TestMCPBatches(t *testing.T) {
 			return
 		}
 		// A legacy message on stdio does not say which revision it follows.
-		got := c.send(rpcBatch(ping, notification, "7", rpcMessage(t, "b", "nothing", nil), rpcMessage(t, 3, "tools/call", object{"name": "health"})))
+		got := c.send(rpcBatch(ping, notification, "7", rpcMessage(t, "b", "nothing", nil),
+			rpcMessage(t, 3, "tools/call", object{"name": "health"})))
 		sameJSON(t, "the replies", []any{
-			got.at("0.id"), got.at("0.result"), got.at("1.error.code"), got.at("2.id"), got.at("2.error.code"), got.at("3.result.structuredContent.ok"), got.at("4"),
+			got.at("0.id"), got.at("0.result"), got.at("1.error.code"), got.at("2.id"), got.at("2.error.code"),
+			got.at("3.result.structuredContent.ok"), got.at("4"),
 		}, `[1, {}, -32600, "b", -32601, true, null]`)
 		if c.server != nil {
 			got.ok()
 		}
 		c.tell(rpcBatch(notification, notification))
-		if full := c.send(rpcBatch(slices.Repeat([]string{ping}, 100)...)); strings.Count(full.body, `"result"`) != 100 {
+		if full := c.send(rpcBatch(slices.Repeat([]string{ping}, 100)...)); strings.Count(full.body,
+			`"result"`) != 100 {
 			t.Errorf("a batch of 100 gave %.300s", full.body)
 		}
 		c.send(rpcBatch(slices.Repeat([]string{ping}, 101)...)).rpcFails(400, -32600, "100")

@@ -13,9 +13,11 @@ import (
 func TestAPipedOneLiner(t *testing.T) {
 	t.Parallel()
 	line := toolCall(t, "health", "{}")
-	for _, input := range []string{line, line + "\n", line + "\r\n", "\ufeff" + line + "\n", "\n \r\n" + line + "\n\n"} {
+	for _, input := range []string{line, line + "\n", line + "\r\n", "\ufeff" + line + "\n", "\n \r\n" + line +
+		"\n\n"} {
 		got := run(t, input, "LOG_LEVEL=debug", "mcp")
-		if got.exit != 0 || strings.Count(got.stdout, "\n") != 1 || dig(decode(t, got.stdout), "result.structuredContent.gateway") != "up" {
+		if got.exit != 0 || strings.Count(got.stdout, "\n") != 1 ||
+			dig(decode(t, got.stdout), "result.structuredContent.gateway") != "up" {
 			t.Errorf("%q exited with %d, and printed %q", input, got.exit, got.stdout)
 		}
 		contains(t, got.stderr, `"tool":"health"`, `"surface":"stdio"`)
@@ -30,7 +32,9 @@ func TestEveryPipedRequestIsAnsweredBeforeTheExit(t *testing.T) {
 	const count = 40
 	var input strings.Builder
 	for id := range count {
-		fmt.Fprintln(&input, rpcMessage(t, id, "tools/call", object{"name": "get_history", "arguments": object{"symbol": "DEMO-FX", "frequency": "1h", "limit": id + 1}}))
+		fmt.Fprintln(&input, rpcMessage(t, id, "tools/call", object{
+			"name": "get_history", "arguments": object{"symbol": "DEMO-FX", "frequency": "1h", "limit": id + 1},
+		}))
 	}
 	got, answered := run(t, input.String(), "mcp"), map[int]bool{}
 	for line := range strings.Lines(got.stdout) {
@@ -52,10 +56,13 @@ func TestLongLinesOnStdio(t *testing.T) {
 	const count = 60_000 // over 4 MB
 	bars := make([]string, count)
 	for i := range bars {
-		bars[i] = fmt.Sprintf(`{"time":%d,"open":%[2]d,"high":%[2]d,"low":%[2]d,"close":%[2]d,"volume":1}`, 1_600_000_000+60*i, i)
+		bars[i] = fmt.Sprintf(`{"time":%d,"open":%[2]d,"high":%[2]d,"low":%[2]d,"close":%[2]d,"volume":1}`,
+			1_600_000_000+60*i, i)
 	}
-	result := c.send(toolCall(t, "compute", `{"indicators":{"sma":{"length":3}},"bars":[`+strings.Join(bars, ",")+`]}`)).rpcResult()
-	sameJSON(t, "the mean of the last three closes", dig(result, fmt.Sprint("structuredContent.sma.", count-1)), count-2)
+	result := c.send(toolCall(t, "compute", `{"indicators":{"sma":{"length":3}},"bars":[`+strings.Join(bars, ",")+
+		`]}`)).rpcResult()
+	sameJSON(t, "the mean of the last three closes", dig(result, fmt.Sprint("structuredContent.sma.", count-1)),
+		count-2)
 
 	const limit = 32 << 20
 	ping := rpcMessage(t, 1, "ping", nil)
@@ -78,7 +85,8 @@ func TestCancellingOnStdioReachesTheGateway(t *testing.T) {
 		abandoned.Store(true)
 	}))
 	t.Cleanup(stuck.Close)
-	c := openStdio(t, newestLegacy, "--gateway", stuck.URL, "--gateway-token", strings.Repeat("t", 43), "--request-timeout", "600000")
+	c := openStdio(t, newestLegacy, "--gateway", stuck.URL, "--gateway-token", strings.Repeat("t", 43),
+		"--request-timeout", "600000")
 	c.tell(rpcMessage(t, "slow", "tools/call", object{"name": "get_quote", "arguments": object{"symbols": "DEMO-FX"}}))
 	eventually(t, "the gateway is asked", asked.Load)
 	c.tell(rpcMessage(t, nil, "notifications/cancelled", object{"requestId": "slow", "reason": "no longer wanted"}))

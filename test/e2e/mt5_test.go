@@ -27,11 +27,18 @@ func TestMetaTrader5(t *testing.T) {
 	contains(t, tickside("doctor"), "practice, through the mt5 driver", "EURUSD was 1.1")
 	hasMembers(t, call("get_quote", `{"symbols":"eurusd"}`), object{"quotes.0.ask": 1.1002, "quotes.0.source": "mt5"})
 	// The fake's daily bars close at the day of the month: 12, 13 and 14 June.
-	hasMembers(t, call("compute", `{"symbol":"EURUSD","timeframe":"1D","end":"2024-06-15","last":1,"indicators":{"sma":{"length":3}}}`),
+	hasMembers(t, call("compute",
+		`{"symbol":"EURUSD","timeframe":"1D","end":"2024-06-15","last":1,"indicators":{"sma":{"length":3}}}`),
 		object{"sma.0": 13, "meta.source": "mt5"})
-	hasMembers(t, call("get_history", `{"symbol":"EURUSD","frequency":"1D","start":"2024-06-12","end":"2024-06-13","newestFirst":true}`),
-		object{"bars.0.date": "2024-06-13", "bars.0.close": 13, "bars.1.date": "2024-06-12", "bars.1.timestamp": "2024-06-11T21:00:00Z"})
+	hasMembers(t, call("get_history",
+		`{"symbol":"EURUSD","frequency":"1D","start":"2024-06-12","end":"2024-06-13","newestFirst":true}`),
+		object{
+			"bars.0.date": "2024-06-13", "bars.0.close": 13, "bars.1.date": "2024-06-12",
+			"bars.1.timestamp": "2024-06-11T21:00:00Z",
+		})
 	hasMembers(t, call("place_order", `{"symbol":"EURUSD","side":"buy","lots":0.1,"stopPips":50}`),
 		object{"mode": "practice", "status": "filled", "quantity": 10000, "protected": true})
-	hasMembers(t, call("get_positions", "{}"), object{"positions.0.stopLoss": 1.0952, "positions.0.stopHeldBy": "broker"})
+	hasMembers(t, call("get_positions", "{}"), object{
+		"positions.0.stopLoss": 1.0952, "positions.0.stopHeldBy": "broker",
+	})
 }

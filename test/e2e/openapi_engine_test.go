@@ -36,14 +36,16 @@ func ownEngine(w http.ResponseWriter, r *http.Request) {
 		answer(200, object{"version": "7", "brokers": "degraded"})
 	case r.URL.Path == "/v1/get_quote" && asked.Symbols[0] == "ACME":
 		answer(200, object{"missing": []string{}, "quotes": []object{{
-			"symbol": "ACME", "timestamp": "2024-04-09T00:00:00Z", "last": 100, "bid": 99.5, "ask": 100.5, "source": "own", "ageSeconds": 3, "venue": "XNYS",
+			"symbol": "ACME", "timestamp": "2024-04-09T00:00:00Z", "last": 100, "bid": 99.5, "ask": 100.5,
+			"source": "own", "ageSeconds": 3, "venue": "XNYS",
 		}}})
 	case r.URL.Path == "/v1/get_quote":
 		refuse(409, "market_closed", "that market opens on Monday")
 	case r.URL.Path == "/v1/get_closed_bars":
 		first := max(1, 101-asked.Limit)
 		w.Header().Set("Content-Type", "application/octet-stream")
-		fmt.Fprintf(w, "{\"symbol\": \"ACME\", \"source\": \"own\", \"more\": %t, \"count\": %d}\n%s", first > 1, 101-first, packedDays(first, 100))
+		fmt.Fprintf(w, "{\"symbol\": \"ACME\", \"source\": \"own\", \"more\": %t, \"count\": %d}\n%s",
+			first > 1, 101-first, packedDays(first, 100))
 	default:
 		refuse(422, "unsupported", "this engine does not do that")
 	}
@@ -72,10 +74,12 @@ func TestAnotherEngineWorksBehindTheSidecar(t *testing.T) {
 		return health.at("gateway") == "up" && health.at("brokers") == "degraded"
 	})
 
-	if quote := s.tool(t, "get_quote", `{"symbols":"ACME"}`).ok(); quote.at("quotes.0.bid") != 99.5 || quote.at("quotes.0.venue") != "XNYS" {
+	if quote := s.tool(t, "get_quote", `{"symbols":"ACME"}`).ok(); quote.at("quotes.0.bid") != 99.5 ||
+		quote.at("quotes.0.venue") != "XNYS" {
 		t.Errorf("the quote is %s", quote.body)
 	}
-	average := s.tool(t, "compute", `{"symbol":"ACME","timeframe":"D1","indicators":{"sma":{"length":3}},"last":1}`).ok()
+	average := s.tool(t, "compute",
+		`{"symbol":"ACME","timeframe":"D1","indicators":{"sma":{"length":3}},"last":1}`).ok()
 	if average.at("sma.0") != 99.0 || average.at("meta.source") != "own" || average.at("meta.time.0") != 1712620800.0 {
 		t.Errorf("want the mean of 98, 99 and 100 on 2024-04-09, got %s", average.body)
 	}

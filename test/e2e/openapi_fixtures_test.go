@@ -121,7 +121,8 @@ func newReferee(t *testing.T, gateway http.Handler) *referee {
 		operation := document.find(r.Method, r.URL.Path)
 		if operation == nil {
 			t.Errorf("the sidecar sent %s %s, which is not in the document", r.Method, r.URL.Path)
-		} else if err := errors.Join(misfit(operation.RequestBody.Value.Content, r.Header.Get("Content-Type"), string(asked)), replyMisfit(operation, got)); err != nil {
+		} else if err := errors.Join(misfit(operation.RequestBody.Value.Content, r.Header.Get("Content-Type"),
+			string(asked)), replyMisfit(operation, got)); err != nil {
 			t.Errorf("%s, asked %s, answered %d %.300s\n%.600v", r.URL.Path, asked, got.status, got.body, err)
 		}
 		if got.status == http.StatusOK {

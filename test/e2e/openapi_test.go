@@ -25,7 +25,8 @@ func TestDocumentsAreValidOpenAPI(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{sidecarDocument, gatewayDocument} {
 		document := loadContract(t, name)
-		if err := document.Validate(t.Context(), openapi3.EnableExamplesValidation()); err != nil || !document.IsOpenAPI31OrLater() {
+		if err := document.Validate(t.Context(), openapi3.EnableExamplesValidation()); err != nil ||
+			!document.IsOpenAPI31OrLater() {
 			t.Errorf("%s, of OpenAPI %s: %v", name, document.OpenAPI, err)
 		}
 	}
@@ -68,7 +69,11 @@ func TestEveryRouteIsInItsDocument(t *testing.T) {
 	for name, role := range map[string]struct {
 		router  *echo.Echo
 		running *server
-	}{sidecarDocument: {sidecar, start(t, "serve")}, gatewayDocument: {gateway.Echo, start(t, "gateway", "--gateway-token", contractToken)}} {
+	}{
+		sidecarDocument: {sidecar, start(t, "serve")}, gatewayDocument: {
+			gateway.Echo, start(t, "gateway", "--gateway-token", contractToken),
+		},
+	} {
 		document := loadContract(t, name)
 		for _, route := range role.router.Routes() {
 			if document.find(route.Method, pathParameter.ReplaceAllString(route.Path, "{$1}")) == nil &&
@@ -82,7 +87,8 @@ func TestEveryRouteIsInItsDocument(t *testing.T) {
 // Every example runs through a real sidecar to a real gateway, and both hops are held to their documents.
 func TestRepliesFitTheDocuments(t *testing.T) {
 	t.Parallel()
-	gateway := start(t, "gateway", "--gateway-token", contractToken, "--config", researchConfig(t, researchtest.Serve(t, time.Now())))
+	gateway := start(t, "gateway", "--gateway-token", contractToken, "--config",
+		researchConfig(t, researchtest.Serve(t, time.Now())))
 	judge := newReferee(t, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: gateway.address()}))
 	keys, key := keyWithEveryScope(t)
 	sidecar := start(t, judge.through("serve", "--keys", keys, "--enable-write")...)
@@ -92,7 +98,8 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 		for method, operation := range item.Operations() {
 			send := func(status int, body string, headers ...string) {
 				t.Helper()
-				address := sidecar.url + strings.NewReplacer("{name}", api.GetHealth.Name, "{file}", "vendor/NOTICE.txt").Replace(path)
+				address := sidecar.url +
+					strings.NewReplacer("{name}", api.GetHealth.Name, "{file}", "vendor/NOTICE.txt").Replace(path)
 				document.holds(status, method, path, request(t, method, address, body, headers...))
 			}
 			// Of the routes marked as writing, only a tool's own has an example that does.
@@ -112,11 +119,13 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 	document.holds(404, "POST", "/tools/get_quote", sidecar.tool(t, "get_quote", `{"symbols":"NO-SUCH"}`, key...))
 	document.holds(404, "POST", "/tools/{name}", sidecar.tool(t, "no_such", "{}", key...))
 	document.holds(404, "GET", "/tools/{name}", sidecar.get(t, "/tools/no_such", key...))
-	for _, write := range []api.Spec{api.PlaceOrder.Spec, api.ClosePosition.Spec, api.SetupSwingTrade.Spec, api.HaltTrading.Spec, api.ResumeTrading.Spec} {
+	for _, write := range []api.Spec{api.PlaceOrder.Spec, api.ClosePosition.Spec, api.SetupSwingTrade.Spec,
+		api.HaltTrading.Spec, api.ResumeTrading.Spec} {
 		document.holds(200, "POST", "/tools/"+write.Name, sidecar.tool(t, write.Name, write.Example, key...))
 	}
 	for _, tool := range []api.Spec{
-		api.AddSymbolsToPortfolio.Spec, api.EnumPortfolios.Spec, api.RemoveSymbolsFromPortfolio.Spec, api.SaveTradeReflection.Spec, api.RecallAgentMemories.Spec,
+		api.AddSymbolsToPortfolio.Spec, api.EnumPortfolios.Spec, api.RemoveSymbolsFromPortfolio.Spec,
+		api.SaveTradeReflection.Spec, api.RecallAgentMemories.Spec,
 	} {
 		document.holds(200, "POST", "/tools/"+tool.Name, sidecar.tool(t, tool.Name, tool.Example, key...))
 	}
@@ -124,7 +133,8 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 	for _, read := range []string{"get_orders", "list_gtt_orders", "get_transactions", "get_events", "get_audit_log"} {
 		document.holds(200, "POST", "/tools/"+read, sidecar.tool(t, read, "", key...))
 	}
-	document.holds(422, "POST", "/tools/place_order", sidecar.tool(t, "place_order", `{"symbol":"DEMO-FX","side":"buy","lots":900}`, key...))
+	document.holds(422, "POST", "/tools/place_order",
+		sidecar.tool(t, "place_order", `{"symbol":"DEMO-FX","side":"buy","lots":900}`, key...))
 	request(t, "POST", judge.url+"/v1/find_order", `{"clientOrderID":"first-trade","fingerprint":""}`,
 		"Authorization", "Bearer "+contractToken, "Content-Type", "application/json").ok()
 	contains(t, run(t, "", judge.through("doctor")...).stdout, "ok    gateway")
@@ -138,7 +148,8 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 			}
 			document.holds(status, method, path, request(t, method, gateway.url+path, ""))
 			if _, seen := judge.succeeded.Load(path); !seen && onlyReads(operation) { // no example leads here
-				document.holds(200, method, path, request(t, method, gateway.url+path, "{}", "Authorization", "Bearer "+contractToken))
+				document.holds(200, method, path,
+					request(t, method, gateway.url+path, "{}", "Authorization", "Bearer "+contractToken))
 			}
 		}
 	}
@@ -170,7 +181,8 @@ func TestOtherFormsOfReplyFitTheDocument(t *testing.T) {
 		{"/mcp/tools/call", `{}`, 400, "code"},
 	} {
 		path, _, _ := strings.Cut(c.path, "?")
-		if got := document.holds(c.status, "POST", path, s.post(t, c.path, c.body)); c.has != "" && got.at(c.has) == nil {
+		if got := document.holds(c.status, "POST", path, s.post(t, c.path, c.body)); c.has != "" &&
+			got.at(c.has) == nil {
 			t.Errorf("%s with %s gave no %s: %.300s", c.path, c.body, c.has, got.body)
 		}
 	}
@@ -180,7 +192,8 @@ func TestDocsPageStandsAlone(t *testing.T) {
 	t.Parallel()
 	sidecar := start(t, "serve", "--allowed-hosts", "*")
 	loads := regexp.MustCompile(`(?i)<(?:script|iframe|object|embed)|@import|url\(|\b(?:src|srcset|href|action)=\S*?>`)
-	for name, s := range map[string]*server{sidecarDocument: sidecar, gatewayDocument: start(t, "gateway", "--gateway-token", contractToken)} {
+	for name, s := range map[string]*server{sidecarDocument: sidecar,
+		gatewayDocument: start(t, "gateway", "--gateway-token", contractToken)} {
 		page := s.get(t, "/docs").ok()
 		contains(t, page.header.Get("Content-Security-Policy"), "default-src 'none'")
 		for _, found := range loads.FindAllString(page.body, -1) {
@@ -193,6 +206,7 @@ func TestDocsPageStandsAlone(t *testing.T) {
 		}
 	}
 	contains(t, sidecar.get(t, "/docs").body, "curl "+sidecar.url+"/tools/compute ")
-	contains(t, sidecar.get(t, "/docs", "Host", "api.example", "X-Forwarded-Proto", "https").body, "curl https://api.example/tools/compute ")
+	contains(t, sidecar.get(t, "/docs", "Host", "api.example", "X-Forwarded-Proto", "https").body,
+		"curl https://api.example/tools/compute ")
 	contains(t, sidecar.get(t, "/docs", "Host", "a;b.example").body, "curl $URL/tools/compute ")
 }

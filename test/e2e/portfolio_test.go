@@ -25,30 +25,54 @@ func TestAPortfolioFromCreationToDeletion(t *testing.T) {
 	s.tool(t, readFolio, `{"portID":"CURRENT"}`).fails(404, "not_found", "no portfolio", addTo)
 
 	const exact = `"qty":0.123456789012345678901,"paid":185.5,"comm":1,"note":"core <b>","purchaseDate":"2026-07-15"`
-	made := s.tool(t, addTo, `{"new":true,"name":"Tech","symbols":["MSFT","aapl","msft"],"items":[{"sym":"AAPL",`+exact+`}]}`).ok().
-		shows(object{"status": "OK", "created": true, "kind": "simple", "rows": 2, "items.1.sym": "MSFT", "items.1.qty": nil, "notice": api.StoredTextNotice})
+	made := s.tool(t, addTo, `{"new":true,"name":"Tech","symbols":["MSFT","aapl","msft"],"items":[{"sym":"AAPL",`+exact+
+		`}]}`).ok().
+		shows(object{
+			"status": "OK", "created": true, "kind": "simple", "rows": 2, "items.1.sym": "MSFT", "items.1.qty": nil,
+			"notice": api.StoredTextNotice,
+		})
 	contains(t, made.body, exact)
 	id, apple := made.at("portID"), made.at("items.0.itemID")
 
-	s.tool(t, addTo, object{"portID": id, "name": "Technology", "items": []object{{"itemID": apple, "qty": 100, "comm": 0}, {"sym": "AAPL", "itemID": "lot2", "qty": -5}}}).ok().
-		shows(object{"created": false, "name": "Technology", "items.2": object{"sym": "AAPL", "itemID": "lot2", "qty": -5},
-			"items.0": object{"sym": "AAPL", "itemID": apple, "qty": 100, "paid": 185.5, "note": "core <b>", "purchaseDate": "2026-07-15"}})
-	s.tool(t, addTo, object{"portID": "CURRENT", "items": []object{{"itemID": apple, "note": "", "purchaseDate": "", "paid": nil}}}).ok().
+	s.tool(t, addTo, object{
+		"portID": id, "name": "Technology", "items": []object{
+			{"itemID": apple, "qty": 100, "comm": 0}, {"sym": "AAPL", "itemID": "lot2", "qty": -5},
+		},
+	}).ok().
+		shows(object{"created": false, "name": "Technology",
+			"items.2": object{"sym": "AAPL", "itemID": "lot2", "qty": -5},
+			"items.0": object{
+				"sym": "AAPL", "itemID": apple, "qty": 100, "paid": 185.5, "note": "core <b>",
+				"purchaseDate": "2026-07-15",
+			}})
+	s.tool(t, addTo, object{
+		"portID": "CURRENT", "items": []object{{"itemID": apple, "note": "", "purchaseDate": "", "paid": nil}},
+	}).ok().
 		shows(object{"items.0": object{"sym": "AAPL", "itemID": apple, "qty": 100, "paid": 185.5}, "notice": nil})
 	s.tool(t, readFolio, object{"portID": id}).ok().shows(object{"symbols": []string{"AAPL", "MSFT"}, "items": nil})
 
-	s.tool(t, addTo, `{"new":true,"watchlist":true,"portID":"fx","symbols":["EURUSD","aapl","GBPUSD"]}`).ok().shows(object{"kind": "watchlist", "name": "fx"})
+	s.tool(t, addTo, `{"new":true,"watchlist":true,"portID":"fx","symbols":["EURUSD","aapl","GBPUSD"]}`).ok().shows(
+		object{"kind": "watchlist", "name": "fx"})
 	s.tool(t, removeFrom, `{"portID":"FX","symbols":["gbpusd"]}`).ok().shows(object{"portID": "fx", "rows": 2})
-	s.tool(t, readFolio, `{"portID":"CURRENT","detailed":true}`).ok().shows(object{"symbols": []string{"EURUSD", "aapl"}, "items": nil})
+	s.tool(t, readFolio, `{"portID":"CURRENT","detailed":true}`).ok().shows(object{
+		"symbols": []string{"EURUSD", "aapl"}, "items": nil,
+	})
 	s.tool(t, readFolio, `{"portID":"ACTIVE"}`).ok().shows(object{"symbols": []string{"AAPL", "MSFT", "EURUSD"}})
 	s.tool(t, readFolio, object{"portID": id}).ok() // which selects nothing
-	s.tool(t, "enum_portfolios", "").ok().shows(object{"current": "fx", "portfolios.0": object{"portID": id, "name": "Technology", "kind": "simple", "rows": 3}})
+	s.tool(t, "enum_portfolios", "").ok().shows(object{
+		"current": "fx", "portfolios.0": object{"portID": id, "name": "Technology", "kind": "simple", "rows": 3},
+	})
 	s.tool(t, addTo, object{"portID": id}).ok()
 
-	s.tool(t, removeFrom, object{"portID": "CURRENT", "itemID": []any{apple}}).ok().shows(object{"portID": id, "rows": 2, "items.1.itemID": "lot2"})
-	s.tool(t, removeFrom, object{"portID": id, "symbols": []string{"AAPL", "MSFT"}}).ok().shows(object{"rows": 0, "items": []any{}})
+	s.tool(t, removeFrom, object{"portID": "CURRENT", "itemID": []any{apple}}).ok().shows(object{
+		"portID": id, "rows": 2, "items.1.itemID": "lot2",
+	})
+	s.tool(t, removeFrom,
+		object{"portID": id, "symbols": []string{"AAPL", "MSFT"}}).ok().shows(object{"rows": 0, "items": []any{}})
 	s.tool(t, removeFrom, object{"portID": id, "deletePortfolio": true}).ok().shows(object{"deleted": true})
-	s.tool(t, "enum_portfolios", "").ok().shows(object{"current": "fx", "portfolios.0.portID": "fx", "portfolios.1": nil})
+	s.tool(t, "enum_portfolios", "").ok().shows(object{
+		"current": "fx", "portfolios.0.portID": "fx", "portfolios.1": nil,
+	})
 }
 
 func TestARefusedPortfolioCallChangesNothing(t *testing.T) {
@@ -70,10 +94,13 @@ func TestARefusedPortfolioCallChangesNothing(t *testing.T) {
 		{addTo, `{"new":true,"watchlist":true,"items":[{"sym":"B"}]}`, "invalid_argument", "items"},
 		{addTo, `{"portID":"p","watchlist":true}`, "invalid_argument", "watchlist"},
 		{addTo, `{"portID":"w","name":"x","items":[{"sym":"B"}]}`, "invalid_argument", "items"},
-		{addTo, `{"portID":"p","name":"x","items":[{"itemID":"a","qty":2},{"itemID":"gone","qty":3}]}`, "not_found", "items[1].itemID"},
+		{addTo, `{"portID":"p","name":"x","items":[{"itemID":"a","qty":2},{"itemID":"gone","qty":3}]}`, "not_found",
+			"items[1].itemID"},
 		{addTo, `{"portID":"p","items":[{"qty":2}]}`, "invalid_argument", "items[0].sym"},
-		{addTo, `{"portID":"p","items":[{"sym":"B","purchaseDate":"soon"}]}`, "invalid_argument", "items[0].purchaseDate"},
-		{addTo, `{"portID":"p","items":[{"sym":"B","note":"` + strings.Repeat("x", 1001) + `"}]}`, "invalid_argument", "items[0].note"},
+		{addTo, `{"portID":"p","items":[{"sym":"B","purchaseDate":"soon"}]}`, "invalid_argument",
+			"items[0].purchaseDate"},
+		{addTo, `{"portID":"p","items":[{"sym":"B","note":"` + strings.Repeat("x", 1001) + `"}]}`, "invalid_argument",
+			"items[0].note"},
 		{addTo, `{"portID":"p","symbols":["B","C,D"]}`, "invalid_argument", "symbols[1]"},
 		{addTo, `{"portID":"p","symbols":["ACTIVE"]}`, "invalid_argument", "symbols[0]"},
 		{removeFrom, `{"portID":"p"}`, "invalid_argument", "itemID"},
@@ -117,7 +144,9 @@ func TestFullPortfoliosArePagedAndTakeNoMore(t *testing.T) {
 	}
 	items[0]["note"] = strings.Repeat("<", 1000)
 	longName := strings.Repeat("𝄞", 100)
-	small(s.tool(t, addTo, object{"new": true, "portID": "big", "name": longName, "items": items})).shows(object{"rows": 1000})
+	small(s.tool(t, addTo, object{
+		"new": true, "portID": "big", "name": longName, "items": items,
+	})).shows(object{"rows": 1000})
 	s.tool(t, addTo, `{"portID":"big","symbols":["ONE-MORE"]}`).fails(413, "too_large", "1000")
 	sameJSON(t, "the rows", gather(readFolio, object{"portID": "big", "detailed": true}, "items"), items)
 	sameJSON(t, "the symbols", gather(readFolio, object{"portID": "big"}, "symbols"), symbols)
@@ -141,7 +170,8 @@ func TestMarketToolsTakePortfoliosOnlyFromThoseWhoMayReadThem(t *testing.T) {
 	keys := newKeyring(t)
 	owner := []string{"X-API-Key", keys.create("owner", "--scopes", "MarketData,PortfoliosRead,PortfoliosWrite")}
 	outsider := []string{"X-API-Key", keys.create("outsider", "--scopes", "MarketData")}
-	s := start(t, "serve", "--enable-write", "--keys", keys.path, "--gateway", loneGateway(t).url, "--gateway-token", sharedToken)
+	s := start(t, "serve", "--enable-write", "--keys", keys.path, "--gateway", loneGateway(t).url, "--gateway-token",
+		sharedToken)
 	s.tool(t, addTo, `{"new":true,"portID":"empty"}`, owner...).ok()
 	s.tool(t, addTo, `{"new":true,"portID":"metal","symbols":["DEMO-GOLD"]}`, owner...).ok()
 	s.tool(t, addTo, `{"new":true,"watchlist":true,"symbols":["DEMO-FX","NO-FEED"]}`, owner...).ok()
@@ -178,7 +208,8 @@ func TestMarketToolsTakePortfoliosOnlyFromThoseWhoMayReadThem(t *testing.T) {
 	for _, tool := range []string{"get_quote", "enum_symbols", "scan_market"} {
 		s.tool(t, tool, `{"portID":"nothing"}`, owner...).fails(404, "not_found", "enum_portfolios")
 		s.tool(t, tool, `{"portID":"nothing"}`, outsider...).fails(403, "forbidden")
-		if body := s.tool(t, tool, `{"portID":"*"}`, outsider...).ok().body; strings.Contains(body, "NO-FEED") || !strings.Contains(body, "DEMO-0") {
+		if body := s.tool(t, tool, `{"portID":"*"}`, outsider...).ok().body; strings.Contains(body, "NO-FEED") ||
+			!strings.Contains(body, "DEMO-0") {
 			t.Errorf("%s of * gave %s", tool, body)
 		}
 	}
@@ -217,8 +248,11 @@ func TestTwoProcessesShareTheirPortfoliosAndJournal(t *testing.T) {
 	}
 	group.Wait()
 	hasMembers(t, agent("get_quote", object{"symbols": "CURRENT"}), object{"quotes.0.symbol": "DEMO-FX"})
-	hasMembers(t, agent("recall_agent_memories", object{"situation": `"gaps" (7)?`}), object{"memories.0.lesson": "Mind the gap 7", "notice": api.StoredTextNotice})
-	hasMembers(t, agent("recall_agent_memories", object{"situation": "gap", "asOf": "2020-01-01"}), object{"memories": []any{}})
+	hasMembers(t, agent("recall_agent_memories", object{"situation": `"gaps" (7)?`}), object{
+		"memories.0.lesson": "Mind the gap 7", "notice": api.StoredTextNotice,
+	})
+	hasMembers(t, agent("recall_agent_memories", object{"situation": "gap", "asOf": "2020-01-01"}),
+		object{"memories": []any{}})
 	if err := session.Close(); err != nil {
 		t.Error(err)
 	}
@@ -226,7 +260,8 @@ func TestTwoProcessesShareTheirPortfoliosAndJournal(t *testing.T) {
 
 	rest = start(t, append([]string{"serve"}, flags...)...)
 	rest.tool(t, readFolio, `{"portID":"CURRENT"}`).ok().shows(object{"rows": 1 + 2*rounds})
-	if kept := rest.tool(t, "recall_agent_memories", `{"situation":"gap","limit":100}`).ok().at("memories").([]any); len(kept) != rounds {
+	if kept := rest.tool(t, "recall_agent_memories",
+		`{"situation":"gap","limit":100}`).ok().at("memories").([]any); len(kept) != rounds {
 		t.Errorf("%d lessons were kept, want %d", len(kept), rounds)
 	}
 }

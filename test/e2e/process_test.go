@@ -48,7 +48,10 @@ var environmentSetting = regexp.MustCompile(`^[A-Z_]+=`)
 func command(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	home := t.TempDir()
-	env := []string{"HOME=" + home, "APPDATA=" + home, "LOCALAPPDATA=" + home, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "GORACE=atexit_sleep_ms=0"}
+	env := []string{
+		"HOME=" + home, "APPDATA=" + home, "LOCALAPPDATA=" + home, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"),
+		"GORACE=atexit_sleep_ms=0",
+	}
 	for len(args) > 0 && environmentSetting.MatchString(args[0]) {
 		env, args = append(env, args[0]), args[1:]
 	}

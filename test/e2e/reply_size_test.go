@@ -45,15 +45,20 @@ func startCrowded(t *testing.T) *server {
 	for i := range crowdedPositions {
 		prices[fmt.Sprintf("STOCK%02d", i)] = 12.34
 	}
-	config := writeConfig(t, "limits: {maxOpenPositions: 100, maxOrdersPerMinute: 1000}\n"+researchtest.Config(researchtest.Serve(t, time.Now())))
+	config := writeConfig(t, "limits: {maxOpenPositions: 100, maxOrdersPerMinute: 1000}\n"+
+		researchtest.Config(researchtest.Serve(t, time.Now())))
 	s := start(t, "serve", "--enable-write", "--data", writeLastCloses(t, prices), "--config", config)
 	for symbol := range prices {
-		s.tool(t, "place_order", object{"symbol": symbol, "side": "buy", "quantity": 10, "stopLoss": 11.11, "takeProfit": 15.55}).ok()
+		s.tool(t, "place_order", object{
+			"symbol": symbol, "side": "buy", "quantity": 10, "stopLoss": 11.11, "takeProfit": 15.55,
+		}).ok()
 		items = append(items, object{"sym": symbol, "qty": 10, "note": strings.Repeat("note ", 100)})
 	}
 	s.tool(t, "add_symbols_to_portfolio", object{"new": true, "portID": "all", "items": items}).ok()
 	for i := range 8 {
-		s.tool(t, "save_trade_reflection", object{"symbol": "DEMO-STOCK", "lesson": fmt.Sprint(i, strings.Repeat(" breakout", 400))}).ok()
+		s.tool(t, "save_trade_reflection", object{
+			"symbol": "DEMO-STOCK", "lesson": fmt.Sprint(i, strings.Repeat(" breakout", 400)),
+		}).ok()
 	}
 	return s
 }
@@ -79,7 +84,8 @@ func TestEveryDefaultReplySuitsAModel(t *testing.T) {
 		for _, name := range tool.InputSchema().Required {
 			least[name] = example[name]
 		}
-		if dig(agent.call(tool.Name, least), "_meta.tickside/error.code") != "invalid_argument" { // some need one of several
+		// some need one of several
+		if dig(agent.call(tool.Name, least), "_meta.tickside/error.code") != "invalid_argument" {
 			agent.small(tool.Name, least)
 		}
 	}

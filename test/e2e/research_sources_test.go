@@ -27,11 +27,21 @@ func TestAModelGathersFromEachSource(t *testing.T) {
 			tool, date string
 			want       object
 		}{
-			{"gather_news_data", "", object{"found": 14, "items.0.title": "Yahoo story 0", "items.0.text": "Sales rose.", "items.1.author": "The Paper"}},
+			{"gather_news_data", "", object{
+				"found": 14, "items.0.title": "Yahoo story 0", "items.0.text": "Sales rose.",
+				"items.1.author": "The Paper",
+			}},
 			{"gather_news_data", twoDaysAgo, object{"found": 14, "items.0.title": "Yahoo story 2", "to": twoDaysAgo}},
-			{"gather_social_data", twoDaysAgo, object{"posts.0.text": "Post 2", "posts.1.title": "Thread 2", "sentiment": object{"bullish": 7, "bearish": 0, "unmarked": 7}}},
-			{"gather_fundamentals_data", "2025-02-14", object{"years.0.revenue": 1000, "quarters.0.revenue": 300, "quarters.0.eps": nil}},
-			{"gather_fundamentals_data", "2025-02-13", object{"years": []any{}, "quarters.0.revenue": 250, "balance": nil}},
+			{"gather_social_data", twoDaysAgo, object{
+				"posts.0.text": "Post 2", "posts.1.title": "Thread 2",
+				"sentiment": object{"bullish": 7, "bearish": 0, "unmarked": 7},
+			}},
+			{"gather_fundamentals_data", "2025-02-14", object{
+				"years.0.revenue": 1000, "quarters.0.revenue": 300, "quarters.0.eps": nil,
+			}},
+			{"gather_fundamentals_data", "2025-02-13", object{
+				"years": []any{}, "quarters.0.revenue": 250, "balance": nil,
+			}},
 		} {
 			result := client.call(c.tool, object{"symbol": "snow", "date": c.date}).rpcResult()
 			text, _ := dig(result, "content.0.text").(string)
@@ -42,7 +52,8 @@ func TestAModelGathersFromEachSource(t *testing.T) {
 				sameJSON(t, c.tool+" "+path, []any{dig(decode(t, text), path)}, []any{want})
 			}
 		}
-		contains(t, client.call("gather_news_data", object{"symbol": "SNOW", "date": "2020-01-01"}).toolFails("unsupported"), "yahoo cannot reach back")
+		contains(t, client.call("gather_news_data",
+			object{"symbol": "SNOW", "date": "2020-01-01"}).toolFails("unsupported"), "yahoo cannot reach back")
 	}, "--config", researchConfig(t, researchtest.Serve(t, now)))
 }
 
@@ -61,7 +72,8 @@ func TestASourceThatIsOffSaysHowToTurnItOn(t *testing.T) {
 			t.Fatalf("%s: %v", quoted[1], err)
 		}
 		on := parsed.Research
-		if !map[string]bool{"gather_news_data": on.News != nil, "gather_fundamentals_data": on.SEC != nil, "gather_social_data": on.Social != nil}[tool] {
+		if !map[string]bool{"gather_news_data": on.News != nil, "gather_fundamentals_data": on.SEC != nil,
+			"gather_social_data": on.Social != nil}[tool] {
 			t.Errorf("%s does not turn %s on", quoted[1], tool)
 		}
 	}
@@ -75,7 +87,8 @@ func TestOnlyTickersGoOutside(t *testing.T) {
 		for _, symbol := range []string{"DEMO-STOCK", " demo-fx"} {
 			s.tool(t, tool, object{"symbol": symbol}).fails(422, "unsupported", "made-up symbols have no")
 		}
-		for _, symbol := range []string{" ", "..", "A/../B", "A?b=c", "A#b", "A%2FB", "A B", "A\nB", "a@b", "site:b", "{to}", strings.Repeat("A", 33)} {
+		for _, symbol := range []string{" ", "..", "A/../B", "A?b=c", "A#b", "A%2FB", "A B", "A\nB", "a@b", "site:b",
+			"{to}", strings.Repeat("A", 33)} {
 			s.tool(t, tool, object{"symbol": symbol}).fails(400, "invalid_argument")
 		}
 		s.tool(t, tool, object{"symbol": "AAPL", "url": fake.URL}).fails(400, "invalid_argument")
@@ -90,7 +103,8 @@ func TestDoctorChecksEachSource(t *testing.T) {
 	fake := researchtest.Serve(t, time.Now())
 	file := researchConfig(t, fake)
 	healthy := run(t, "", "doctor", "--config", file)
-	contains(t, healthy.stdout, "ok    news yahoo: 10 items", "ok    news google", "ok    filings sec: 1 years and 2 quarters", "ok    social stocktwits", "ok    social reddit")
+	contains(t, healthy.stdout, "ok    news yahoo: 10 items", "ok    news google",
+		"ok    filings sec: 1 years and 2 quarters", "ok    social stocktwits", "ok    social reddit")
 
 	fake.Always("/rss/search", upstreamtest.HTMLPage(http.StatusOK))
 	fake.Always("/companyfacts", upstreamtest.Answer(http.StatusForbidden, "<html>Undeclared Automated Tool</html>"))

@@ -27,11 +27,14 @@ var promisedScopes = map[api.Scope]string{
 		gather_all_analysis_data get_workspace get_linked_symbol get_linked_symbol_colors`,
 	api.AccountsRead: `enum_trading_accounts system_status start_trading_account stop_trading_account get_account_balances
 		get_positions get_holdings get_orders get_transactions get_events list_gtt_orders check_safety`,
-	api.TradingExecute:  "place_order modify_order cancel_order modify_position close_position place_gtt_order setup_swing_trade halt_trading",
-	api.PortfoliosRead:  "enum_portfolios get_portfolio_symbols recall_agent_memories",
-	api.PortfoliosWrite: "add_symbols_to_portfolio remove_symbols_from_portfolio set_linked_symbol save_trade_reflection",
-	api.AppControl:      "get_layout set_layout save_layout load_layout get_layout_commands set_layout_commands update_charts draw_on_chart",
-	api.Operator:        "approve_order reject_order settle_order resume_trading get_audit_log",
+	api.TradingExecute: "place_order modify_order cancel_order modify_position close_position place_gtt_order " +
+		"setup_swing_trade halt_trading",
+	api.PortfoliosRead: "enum_portfolios get_portfolio_symbols recall_agent_memories",
+	api.PortfoliosWrite: "add_symbols_to_portfolio remove_symbols_from_portfolio set_linked_symbol " +
+		"save_trade_reflection",
+	api.AppControl: "get_layout set_layout save_layout load_layout get_layout_commands set_layout_commands " +
+		"update_charts draw_on_chart",
+	api.Operator: "approve_order reject_order settle_order resume_trading get_audit_log",
 }
 
 // entrance is one caller on one surface.
@@ -67,7 +70,8 @@ func checkEntrances(t *testing.T, all []*tools.Tool, enableWrite bool, entrances
 			if obstacle == "" {
 				usable, want = append(usable, tool.Name), "invalid_argument"
 			}
-			if got := e.call(tool.Name); dig(got, "code") != want || !strings.Contains(fmt.Sprint(dig(got, "error")), obstacle) {
+			if got := e.call(tool.Name); dig(got, "code") != want ||
+				!strings.Contains(fmt.Sprint(dig(got, "error")), obstacle) {
 				t.Errorf("%s with %v: %s gave %v, want %s %s", e.name, e.scopes, tool.Name, got, want, obstacle)
 			}
 		}
@@ -100,7 +104,8 @@ func httpEntrances(t *testing.T, s *server, key string, scopes []api.Scope) []en
 			func() []string { return listedNames(s.get(t, "/tools", "X-API-Key", key).ok().at("")) },
 			func(tool string) any {
 				called, described := post("/tools/"+tool, undecodable), s.get(t, "/tools/"+tool, "X-API-Key", key)
-				if statuses := [2]int{called.status, described.status}; statuses != [2]int{400, 200} && statuses != [2]int{403, 403} {
+				if statuses := [2]int{called.status, described.status}; statuses != [2]int{400, 200} &&
+					statuses != [2]int{403, 403} {
 					t.Errorf("POST and GET /tools/%s gave %v", tool, statuses)
 				}
 				return called.at("")
@@ -109,7 +114,8 @@ func httpEntrances(t *testing.T, s *server, key string, scopes []api.Scope) []en
 		{"/mcp/tools/call", scopes, true,
 			func() []string { return listedNames(post("/mcp/tools/list", "").ok().at("")) },
 			func(tool string) any {
-				return post("/mcp/tools/call", `{"name":"`+tool+`","arguments":`+undecodable+`}`).ok().at("_meta.tickside/error")
+				return post("/mcp/tools/call", `{"name":"`+tool+`","arguments":`+undecodable+
+					`}`).ok().at("_meta.tickside/error")
 			}},
 	}
 }
@@ -176,7 +182,9 @@ func TestEveryScopeHasToolsAndIsEnforced(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		catalog := tools.New(tools.Options{Gateway: unasked, EnableWrite: enableWrite, Recorder: metrics.Recorder("sidecar", slog.LevelDebug)})
+		catalog := tools.New(tools.Options{
+			Gateway: unasked, EnableWrite: enableWrite, Recorder: metrics.Recorder("sidecar", slog.LevelDebug),
+		})
 		for _, scope := range api.AllScopes {
 			for name := range strings.FieldsSeq(promisedScopes[scope]) {
 				if _, err := catalog.Tool(t.Context(), name); api.HasCode(err, api.UnknownTool) {
@@ -189,14 +197,17 @@ func TestEveryScopeHasToolsAndIsEnforced(t *testing.T) {
 		protocol, file := &mcp.Server{Catalog: catalog}, access.KeyFile{Path: newKeyring(t).path}
 		serve := func(loopback bool, file access.KeyFile) *server {
 			gate := access.NewGate(&access.Site{Loopback: loopback}, file, 1_000_000)
-			listening := httptest.NewServer(rest.New(rest.Options{Catalog: catalog, MCP: protocol, Gate: gate, Metrics: metrics}))
+			listening := httptest.NewServer(rest.New(rest.Options{
+				Catalog: catalog, MCP: protocol, Gate: gate, Metrics: metrics,
+			}))
 			t.Cleanup(listening.Close)
 			return &server{url: listening.URL}
 		}
 		// Even a stream that was given Operator must not serve it.
 		stdio := rpcEntrance(t, "stdio", api.AllScopes, func(message string) reply {
 			var out strings.Builder
-			if err := protocol.ServeStream(nil, api.Caller{Scopes: api.AllScopes, Surface: api.Stdio}, strings.NewReader(message), &out); err != nil {
+			if err := protocol.ServeStream(nil, api.Caller{Scopes: api.AllScopes, Surface: api.Stdio},
+				strings.NewReader(message), &out); err != nil {
 				t.Fatal(err)
 			}
 			return reply{t: t, body: out.String()}
@@ -213,7 +224,8 @@ func TestMarketDataHasNoSideDoor(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve", "--listen", "0.0.0.0:0")
 	for path, body := range map[string]string{
-		"/": fxRSI, "/tools/compute": fxRSI, "/tools/mt4_get_quote": fxQuote, "/tools/get_historical": `{"symbol":"DEMO-FX"}`,
+		"/": fxRSI, "/tools/compute": fxRSI, "/tools/mt4_get_quote": fxQuote,
+		"/tools/get_historical": `{"symbol":"DEMO-FX"}`,
 	} {
 		s.post(t, path, body).fails(http.StatusForbidden, "forbidden", "tickside keys create NAME --scopes MarketData")
 	}
@@ -222,7 +234,8 @@ func TestMarketDataHasNoSideDoor(t *testing.T) {
 
 func TestToolsetsNarrowTheRESTListAndGrantNothing(t *testing.T) {
 	t.Parallel()
-	local, narrow, exposed := start(t, "serve"), start(t, "serve", "--toolsets", "core"), start(t, "serve", "--toolsets", "MarketData", "--listen", "0.0.0.0:0")
+	local, narrow, exposed := start(t, "serve"), start(t, "serve", "--toolsets", "core"),
+		start(t, "serve", "--toolsets", "MarketData", "--listen", "0.0.0.0:0")
 	checkToolsets(t, "no filter", local.get(t, "/tools").ok().at(""), true)
 	checkToolsets(t, "the query", local.get(t, "/tools?toolsets=AccountsRead").ok().at(""), false)
 	checkToolsets(t, "the flag", narrow.get(t, "/tools?toolsets=MarketData").ok().at(""), false)

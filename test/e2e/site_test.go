@@ -18,7 +18,8 @@ func TestForeignPagesAreTurnedAway(t *testing.T) {
 		{"Host", "localhost:8000", 200}, {"Host", "[::1]:8000", 200}, {"Host", "Proxy.example.com:443", 200},
 		{"Host", "evil.example", 403}, {"Host", "localhost.evil.example:8000", 403},
 	} {
-		for path, body := range map[string]string{"/tools/health": "{}", "/mcp": toolCall(t, "health", "{}"), "/mcp/tools/list": "{}"} {
+		for path, body := range map[string]string{"/tools/health": "{}", "/mcp": toolCall(t, "health", "{}"),
+			"/mcp/tools/list": "{}"} {
 			if got := s.post(t, path, body, c.header, c.value); got.status != c.want {
 				t.Errorf("%s with %s: %s gave %d %s", path, c.header, c.value, got.status, got.body)
 			}
@@ -27,11 +28,14 @@ func TestForeignPagesAreTurnedAway(t *testing.T) {
 	s.get(t, "/health", "Host", "evil.example").fails(403, "forbidden", "--allowed-hosts")
 	s.post(t, "/", "{}", "Origin", "https://evil.example").fails(403, "forbidden", "--allowed-origins")
 
-	preflight := request(t, http.MethodOptions, s.url+"/mcp", "", "Origin", "https://app.example.com", "Access-Control-Request-Method", "POST")
-	if got := preflight.header.Get("Access-Control-Allow-Origin"); preflight.status != 204 || got != "https://app.example.com" {
+	preflight := request(t, http.MethodOptions, s.url+"/mcp", "", "Origin", "https://app.example.com",
+		"Access-Control-Request-Method", "POST")
+	if got := preflight.header.Get("Access-Control-Allow-Origin"); preflight.status != 204 ||
+		got != "https://app.example.com" {
 		t.Errorf("preflight: %d, allows %q", preflight.status, got)
 	}
-	if got := s.get(t, "/tools", "Origin", "http://localhost:5173").header.Get("Access-Control-Allow-Origin"); got != "" {
+	if got := s.get(t, "/tools", "Origin",
+		"http://localhost:5173").header.Get("Access-Control-Allow-Origin"); got != "" {
 		t.Errorf("an unlisted page may read replies: %q", got)
 	}
 }

@@ -40,7 +40,8 @@ type soakClient struct {
 	calls int
 }
 
-// soakClients are REST on one connection, REST on a new one for each call, MCP in a new session for each round, and stdio.
+// soakClients are REST on one connection, REST on a new one for each call, MCP in a new session for each round,
+// and stdio.
 func soakClients(b *testing.B, sidecar *server, key string, stdio *exec.Cmd, data string) []*soakClient {
 	connect := func(ctx context.Context, transport sdk.Transport) (*sdk.ClientSession, error) {
 		return sdk.NewClient(&sdk.Implementation{Name: "soak", Version: "1"}, nil).Connect(ctx, transport, nil)
@@ -58,7 +59,9 @@ func soakClients(b *testing.B, sidecar *server, key string, stdio *exec.Cmd, dat
 			overHTTP.Close()
 			connections.CloseIdleConnections()
 		}
-		overHTTP, err = connect(ctx, &sdk.StreamableClientTransport{Endpoint: sidecar.url + "/mcp", HTTPClient: &http.Client{Transport: keyed{connections, key}}})
+		overHTTP, err = connect(ctx, &sdk.StreamableClientTransport{
+			Endpoint: sidecar.url + "/mcp", HTTPClient: &http.Client{Transport: keyed{connections, key}},
+		})
 		return err
 	}
 	if err := reconnect(b.Context()); err != nil {
@@ -172,7 +175,8 @@ func sendOverMCP(session func() *sdk.ClientSession) func(context.Context, string
 // hangUp goes away three times: before a request, half-way through one, and without waiting for a reply.
 func hangUp(s *server, key string) error {
 	const scan = `{"rule":"rsi > 50","indicators":{"rsi":true}}`
-	whole := fmt.Sprintf("POST /tools/scan_market HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", key, len(scan), scan)
+	whole := fmt.Sprintf("POST /tools/scan_market HTTP/1.1\r\nHost: localhost\r\nAuthorization: "+
+		"Bearer %s\r\nContent-Length: %d\r\n\r\n%s", key, len(scan), scan)
 	for _, sent := range []string{"", whole[:len(whole)-len(scan)/2], whole} {
 		connection, err := net.DialTimeout("tcp", s.address(), soakPatience)
 		if err != nil {

@@ -33,7 +33,8 @@ func BenchmarkSoak(b *testing.B) {
 	writeFile(b, data, "WORKED.csv", workedBars)
 	key := strings.TrimSpace(run(b, "", "keys", "create", "soak", "--keys", keys,
 		"--scopes", "MarketData,AccountsRead,PortfoliosRead,TradingExecute,PortfoliosWrite,AppControl").stdout)
-	gateway := start(b, "gateway", "--gateway-token", sharedToken, "--data", data, "--config", writeConfig(b, soakConfig))
+	gateway := start(b, "gateway", "--gateway-token", sharedToken, "--data", data, "--config",
+		writeConfig(b, soakConfig))
 	sidecar := sidecarFor(b, gateway.url, "--enable-write", "--keys", keys)
 	stdio := &server{cmd: command(b, "mcp", "--enable-write", "--gateway", gateway.url, "--gateway-token", sharedToken)}
 	stdio.cmd.Stderr = stdio
@@ -73,7 +74,8 @@ func BenchmarkSoak(b *testing.B) {
 	for _, c := range clients {
 		calls += c.calls
 	}
-	table := bench.NewTable(b, "soak", fmt.Sprintf("%d calls in %v", calls, length), "Median of", "Second fifth", "Last fifth", "Most allowed")
+	table := bench.NewTable(b, "soak", fmt.Sprintf("%d calls in %v", calls, length), "Median of", "Second fifth",
+		"Last fifth", "Most allowed")
 	for _, g := range gauges {
 		g.judge(b, table)
 	}
@@ -91,7 +93,8 @@ type gauge struct {
 // judge compares medians, which a request under way or a late collection does not move.
 func (g *gauge) judge(b *testing.B, table *bench.Table) {
 	median := func(stretch int) float64 {
-		return slices.Sorted(slices.Values(g.samples[stretch*samplesPerStretch:][:samplesPerStretch]))[samplesPerStretch/2]
+		return slices.Sorted(
+			slices.Values(g.samples[stretch*samplesPerStretch:][:samplesPerStretch]))[samplesPerStretch/2]
 	}
 	early, last := median(1), median(soakStretches-1)
 	most := early*(1+g.share) + g.slack
@@ -107,7 +110,8 @@ const bytesPerMiB = 1 << 20
 // processGauges are what the kernel knows of a process.
 func processGauges(b *testing.B, process string, s *server) []*gauge {
 	return []*gauge{
-		{process: process, name: "resident MiB", share: 0.1, slack: 6, read: func() float64 { return s.mebibytes(b, "VmRSS") }},
+		{process: process, name: "resident MiB", share: 0.1, slack: 6,
+			read: func() float64 { return s.mebibytes(b, "VmRSS") }},
 		{process: process, name: "open files", slack: 4, read: func() float64 {
 			files, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.cmd.Process.Pid))
 			if err != nil {
@@ -125,9 +129,12 @@ func runtimeGauges(b *testing.B, process string, s *server) []*gauge {
 		// The collector sets its next goal to what it found alive, plus GOGC percent. A very small heap reads as 4 MiB.
 		{process: process, name: "live heap, MiB", share: 0.1, slack: 1, read: func() float64 {
 			metrics := scrape()
-			alive := numberAfter(b, metrics, "go_memstats_next_gc_bytes") / (1 + numberAfter(b, metrics, "go_gc_gogc_percent")/100)
+			alive := numberAfter(b, metrics, "go_memstats_next_gc_bytes") / (1 +
+				numberAfter(b, metrics, "go_gc_gogc_percent")/100)
 			return alive / bytesPerMiB
 		}},
-		{process: process, name: "goroutines", slack: 8, read: func() float64 { return numberAfter(b, scrape(), "go_goroutines") }},
+		{process: process, name: "goroutines", slack: 8, read: func() float64 {
+			return numberAfter(b, scrape(), "go_goroutines")
+		}},
 	}
 }

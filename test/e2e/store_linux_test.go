@@ -33,7 +33,9 @@ func (d databaseDir) serve() *server {
 }
 
 func (d databaseDir) call(args ...string) outcome {
-	return run(d.t, "", append([]string{"call", "--json", "--enable-write", "--state-dir", d.dir, "--data", d.data}, args...)...)
+	return run(d.t, "", append([]string{
+		"call", "--json", "--enable-write", "--state-dir", d.dir, "--data", d.data,
+	}, args...)...)
 }
 
 func (d databaseDir) buy(s *server, id string) reply {
@@ -63,7 +65,9 @@ func (d databaseDir) remove() error {
 func awaitStore(t *testing.T, want any, servers ...*server) {
 	t.Helper()
 	for _, s := range servers {
-		eventually(t, "/health shows the store's state", func() bool { return s.get(t, "/health").ok().at("store") == want })
+		eventually(t, "/health shows the store's state", func() bool {
+			return s.get(t, "/health").ok().at("store") == want
+		})
 	}
 }
 
@@ -151,7 +155,8 @@ func TestHealthFollowsAFullDisk(t *testing.T) {
 	sidecar := start(t, "serve", "--enable-write", "--gateway", gateway.url, "--gateway-token", "token")
 	d.buy(sidecar, "1").ok()
 	limit := func(bytes uint64) {
-		d.must(unix.Prlimit(gateway.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: bytes, Max: unix.RLIM_INFINITY}, nil))
+		d.must(unix.Prlimit(gateway.cmd.Process.Pid, unix.RLIMIT_FSIZE,
+			&unix.Rlimit{Cur: bytes, Max: unix.RLIM_INFINITY}, nil))
 	}
 	limit(1000)
 	awaitStore(t, "down", gateway, sidecar)

@@ -84,5 +84,6 @@ func TestDoctorFindsSecretsThatOthersCanRead(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	contains(t, run(t, "", "doctor", "--keys", keys.path, "--gateway-token-file", token).stdout, "FAIL  keys", "FAIL  token", "chmod 600")
+	contains(t, run(t, "", "doctor", "--keys", keys.path, "--gateway-token-file", token).stdout, "FAIL  keys",
+		"FAIL  token", "chmod 600")
 }

@@ -29,7 +29,8 @@ func TestTheToolListIsSmall(t *testing.T) {
 	t.Parallel()
 	for _, list := range toolLists {
 		if tools, bytes := listSize(t, list.args); tools == 0 || tools > list.mostTools || bytes > list.mostBytes {
-			t.Errorf("%s: %d tools in %d bytes, want at most %d in %d", list.name, tools, bytes, list.mostTools, list.mostBytes)
+			t.Errorf("%s: %d tools in %d bytes, want at most %d in %d",
+				list.name, tools, bytes, list.mostTools, list.mostBytes)
 		}
 	}
 }
@@ -39,9 +40,11 @@ func TestWhatTheListLeavesOutIsStillStatedAndChecked(t *testing.T) {
 	s := start(t, "serve")
 	s.get(t, "/tools/get_history").ok().shows(object{
 		"title": "Get price history", "inputSchema.additionalProperties": false,
-		"inputSchema.properties.symbol.maxLength": 128, "inputSchema.properties.limit.minimum": 1, "inputSchema.properties.limit.maximum": 100_000,
+		"inputSchema.properties.symbol.maxLength": 128, "inputSchema.properties.limit.minimum": 1,
+		"inputSchema.properties.limit.maximum": 100_000,
 	})
-	s.tool(t, "get_history", object{"symbol": "DEMO-FX", "frequency": "1h", "limit": 100_001}).fails(400, "invalid_argument", "at most 100000")
+	s.tool(t, "get_history", object{"symbol": "DEMO-FX", "frequency": "1h", "limit": 100_001}).fails(400,
+		"invalid_argument", "at most 100000")
 }
 
 func BenchmarkTableToolList(b *testing.B) {

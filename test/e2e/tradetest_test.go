@@ -50,31 +50,44 @@ const cleanedUp = "ok    trade test, clean-up"
 func TestTradeTestPassesOnPaper(t *testing.T) {
 	t.Parallel()
 	state := t.TempDir()
-	contains(t, run(t, "", "doctor", "--trade-test", "--state-dir", state).printed(t), "2000 DEMO-FX on account paper", "is long 1000 DEMO-FX", cleanedUp)
+	contains(t, run(t, "", "doctor", "--trade-test", "--state-dir", state).printed(t), "2000 DEMO-FX on account paper",
+		"is long 1000 DEMO-FX", cleanedUp)
 	hasMembers(t, decode(t, run(t, "", "call", "get_orders", "--json", "--state-dir", state).printed(t)), object{
-		"orders.3.type": "limit", "orders.3.status": "cancelled", "orders.2.side": "buy", "orders.2.filledQuantity": 2000,
-		"orders.1.side": "sell", "orders.1.filledQuantity": 1000, "orders.0.side": "sell", "orders.0.filledQuantity": 1000,
+		"orders.3.type": "limit", "orders.3.status": "cancelled", "orders.2.side": "buy",
+		"orders.2.filledQuantity": 2000,
+		"orders.1.side":           "sell", "orders.1.filledQuantity": 1000, "orders.0.side": "sell",
+		"orders.0.filledQuantity": 1000,
 	})
 	// The limit allows one share, and not two.
-	price := decode(t, run(t, "", "call", "get_quote", `{"symbols":"DEMO-STOCK"}`, "--json").printed(t)).(object)["quotes"].([]any)[0].(object)["ask"].(float64)
+	price := decode(t, run(t, "", "call", "get_quote", `{"symbols":"DEMO-STOCK"}`,
+		"--json").printed(t)).(object)["quotes"].([]any)[0].(object)["ask"].(float64)
 	tight := fmt.Sprintf("driver: paper, limits: {maxOrderValue: %.0f}", 1.5*price)
-	contains(t, run(t, "", tradeTestOn(t, tight, "demo-stock")...).printed(t), "1 DEMO-STOCK on account mine", "partial close: not tried", cleanedUp)
+	contains(t, run(t, "", tradeTestOn(t, tight, "demo-stock")...).printed(t), "1 DEMO-STOCK on account mine",
+		"partial close: not tried", cleanedUp)
 }
 
 func TestTradeTestPassesOnEachDriver(t *testing.T) {
 	t.Parallel()
 	netting := mt5test.New(t, time.Now)
 	netting.Do(func() { netting.MarginMode = 0 })
-	// Levels are 94%, 95% and 104% of the ask of 1.1002. Alpaca is left out, as its rate limit makes a run take a minute.
+	// Levels are 94%, 95% and 104% of the ask of 1.1002. Alpaca is left out,
+	// as its rate limit makes a run take a minute.
 	for name, c := range map[string]struct{ settings, symbol, entered, reduced string }{
-		"mt5 hedging": {mt5Settings(mt5test.New(t, time.Now)), "eurusd", "long 2000 EURUSD with stop 1.03419 and target 1.14421", "long 1000 EURUSD with stop 1.04519 and target 1.14421"},
+		"mt5 hedging": {
+			mt5Settings(mt5test.New(t, time.Now)), "eurusd", "long 2000 EURUSD with stop 1.03419 and target 1.14421",
+			"long 1000 EURUSD with stop 1.04519 and target 1.14421",
+		},
 		"mt5 netting": {mt5Settings(netting), "EURUSD", "long 2000 EURUSD", "long 1000 EURUSD"},
-		"mt4":         {mt4Settings(mt4test.Start(t, time.Now).Dir, mt4test.Login), "EURUSD", "long 2000 EURUSD", "long 1000 EURUSD"},
-		"oanda":       {oandaSettings(oandatest.New(t)), "EUR_USD", "long 2 EUR_USD", "long 1 EUR_USD"},
+		"mt4": {
+			mt4Settings(mt4test.Start(t, time.Now).Dir, mt4test.Login), "EURUSD", "long 2000 EURUSD",
+			"long 1000 EURUSD",
+		},
+		"oanda": {oandaSettings(oandatest.New(t)), "EUR_USD", "long 2 EUR_USD", "long 1 EUR_USD"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			contains(t, run(t, "", tradeTestOn(t, c.settings, c.symbol)...).printed(t), "which is practice", c.entered, c.reduced, "ok    trade test, fills", cleanedUp)
+			contains(t, run(t, "", tradeTestOn(t, c.settings, c.symbol)...).printed(t), "which is practice", c.entered,
+				c.reduced, "ok    trade test, fills", cleanedUp)
 		})
 	}
 }
@@ -85,18 +98,21 @@ func TestTradeTestRefusesBeforeSendingAnything(t *testing.T) {
 		tradeMode             int
 		extra, symbol, reason string
 	}{
-		"real money that the config allows": {2, ", live: true, approval: never", "EURUSD", "account mine is real money"},
-		"real money":                        {2, "", "EURUSD", "account mine is real money"},
-		"an approval":                       {0, ", approval: always", "EURUSD", "approval: never"},
-		"a limit":                           {0, ", limits: {denySymbols: [EURUSD]}", "EURUSD", "denySymbols"},
-		"no symbol":                         {0, "", "", "--symbol"},
-		"an unknown symbol":                 {0, "", "NOSUCH", "NOSUCH"},
+		"real money that the config allows": {
+			2, ", live: true, approval: never", "EURUSD", "account mine is real money",
+		},
+		"real money":        {2, "", "EURUSD", "account mine is real money"},
+		"an approval":       {0, ", approval: always", "EURUSD", "approval: never"},
+		"a limit":           {0, ", limits: {denySymbols: [EURUSD]}", "EURUSD", "denySymbols"},
+		"no symbol":         {0, "", "", "--symbol"},
+		"an unknown symbol": {0, "", "NOSUCH", "NOSUCH"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			fake := mt5test.New(t, time.Now)
 			fake.Do(func() { fake.TradeMode = c.tradeMode })
-			failsSaying(t, run(t, "", tradeTestOn(t, mt5Settings(fake)+c.extra, c.symbol)...), "FAIL  trade test, start", c.reason)
+			failsSaying(t, run(t, "", tradeTestOn(t, mt5Settings(fake)+c.extra, c.symbol)...),
+				"FAIL  trade test, start", c.reason)
 			if sent := mt5Writes(fake); sent != 0 {
 				t.Errorf("%d writes were sent", sent)
 			}
@@ -120,7 +136,8 @@ func TestTradeTestStopsIfTheMoneyTurnsReal(t *testing.T) {
 
 func TestTradeTestRefusesASymbolInUse(t *testing.T) {
 	t.Parallel()
-	for listed, terms := range map[string]string{"is long 1000 EURUSD": "", "limit) is accepted": `,"type":"limit","limitPrice":1`} {
+	for listed, terms := range map[string]string{"is long 1000 EURUSD": "",
+		"limit) is accepted": `,"type":"limit","limitPrice":1`} {
 		fake := mt5test.New(t, time.Now)
 		// From another state directory, so that only the broker knows of it.
 		run(t, "", "call", "place_order", `{"symbol":"EURUSD","side":"buy","quantity":1000`+terms+`}`, "--enable-write",
@@ -141,7 +158,8 @@ func TestTradeTestCleansUpAfterAFailure(t *testing.T) {
 			t.Parallel()
 			fake := mt5test.New(t, time.Now)
 			fake.Always(refused, refusal)
-			failsSaying(t, run(t, "", tradeTestOn(t, mt5Settings(fake), "EURUSD")...), "FAIL  trade test, "+step, cleanedUp)
+			failsSaying(t, run(t, "", tradeTestOn(t, mt5Settings(fake), "EURUSD")...), "FAIL  trade test, "+step,
+				cleanedUp)
 			mt5Holds(t, fake, 0)
 		})
 	}
@@ -189,10 +207,12 @@ func mt5Settings(fake *mt5test.Fake) string {
 }
 
 func oandaSettings(fake *oandatest.Fake) string {
-	return "driver: oanda, practice: true, url: '" + fake.URL + "', account: " + oandatest.Account + ", token: " + oandatest.Token
+	return "driver: oanda, practice: true, url: '" + fake.URL + "', account: " + oandatest.Account + ", token: " +
+		oandatest.Token
 }
 
 func mt4Settings(dir, login string) string {
 	return "driver: mt4, dir: '" + dir + "', login: " + login + ", timezone: NewYork+7, practice: true, symbols: " +
-		"{EURUSD: {assetClass: forex, baseCurrency: EUR, currency: USD, tick: 0.00001, lotSize: 100000, step: 1000, leverage: 30}}"
+		"{EURUSD: {assetClass: forex, baseCurrency: EUR, currency: USD, tick: 0.00001, lotSize: 100000, step: 1000, " +
+		"leverage: 30}}"
 }

@@ -125,7 +125,8 @@ accounts:
 	}
 	run(0)
 	run(1)
-	if got := insist(t, roles[1].url, object{"symbol": "DEMO-COIN", "side": "buy", "quantity": 200, "clientOrderID": "stock-to-sell"}); got != "filled" {
+	if got := insist(t, roles[1].url, object{"symbol": "DEMO-COIN", "side": "buy", "quantity": 200,
+		"clientOrderID": "stock-to-sell"}); got != "filled" {
 		t.Fatalf("the first order: %s", got)
 	}
 
@@ -138,7 +139,10 @@ accounts:
 	for range clients {
 		group.Go(func() {
 			for i := int(taken.Add(1) - 1); i < orders; i = int(taken.Add(1) - 1) {
-				order := object{"symbol": "DEMO-COIN", "side": []string{"buy", "sell", "buy"}[i%3], "quantity": json.Number(quantityOf(i).String())}
+				order := object{
+					"symbol": "DEMO-COIN",
+					"side":   []string{"buy", "sell", "buy"}[i%3], "quantity": json.Number(quantityOf(i).String()),
+				}
 				if i%4 != 0 {
 					order["clientOrderID"] = fmt.Sprint("order-", i)
 				}
@@ -188,13 +192,15 @@ accounts:
 		Positions []struct{ Quantity decimal.Decimal }
 	}](roles[1].tool(t, "get_positions", "{}")).Positions
 	if !balances.Cash.Equal(cash) || len(positions) != 1 || !positions[0].Quantity.Equal(held) {
-		t.Errorf("the account has cash %s and positions %v; its fills come to %s and %s", balances.Cash, positions, cash, held)
+		t.Errorf("the account has cash %s and positions %v; its fills come to %s and %s",
+			balances.Cash, positions, cash, held)
 	}
 	if open := roles[1].tool(t, "get_orders", object{"status": "open"}).ok().at("orders.0"); open != nil {
 		t.Errorf("an order is still undecided: %v", open)
 	}
 	if tally["broker_rejected"] > kills || inner.dropped.Load() < 50 || outer.dropped.Load() < 50 {
-		t.Errorf("%v after %d kills, and %d and %d dropped replies", tally, kills, inner.dropped.Load(), outer.dropped.Load())
+		t.Errorf("%v after %d kills, and %d and %d dropped replies",
+			tally, kills, inner.dropped.Load(), outer.dropped.Load())
 	}
 	t.Logf("%v; replies dropped: %d and %d", tally, inner.dropped.Load(), outer.dropped.Load())
 }

@@ -23,7 +23,8 @@ func writeLastCloses(t testing.TB, prices map[string]float64) (dir string) {
 	t.Helper()
 	dir = t.TempDir()
 	for symbol, price := range prices {
-		writeFile(t, dir, symbol+".csv", fmt.Sprintf("time,open,high,low,close\n2024-01-02,%[1]v,%[1]v,%[1]v,%[1]v\n2024-01-03,%[1]v,%[1]v,%[1]v,%[1]v\n", price))
+		writeFile(t, dir, symbol+".csv",
+			fmt.Sprintf("time,open,high,low,close\n2024-01-02,%[1]v,%[1]v,%[1]v,%[1]v\n2024-01-03,%[1]v,%[1]v,%[1]v,%[1]v\n", price))
 	}
 	return dir
 }
@@ -56,7 +57,9 @@ func newRelay(t testing.TB, gateway *server) *relay {
 	hop := &relay{}
 	hop.gateway.Store(gateway)
 	proxy := &httputil.ReverseProxy{
-		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: hop.gateway.Load().address()}) },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(&url.URL{Scheme: "http", Host: hop.gateway.Load().address()})
+		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 		ModifyResponse: func(response *http.Response) error {
 			then, lose := hop.losses.LoadAndDelete(strings.TrimPrefix(response.Request.URL.Path, "/v1/"))

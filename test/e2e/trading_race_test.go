@@ -29,7 +29,8 @@ func contender(i int) object {
 func checkOnlySixPassed(t *testing.T, replies []string, ledger string) {
 	t.Helper()
 	for _, reply := range replies {
-		if !strings.Contains(reply, `"status":"filled"`) && !strings.Contains(reply, `"status":"accepted"`) && !strings.Contains(reply, "maxPositionPct") {
+		if !strings.Contains(reply, `"status":"filled"`) && !strings.Contains(reply, `"status":"accepted"`) &&
+			!strings.Contains(reply, "maxPositionPct") {
 			t.Errorf("neither placed nor refused by the limit: %.300s", reply)
 		}
 	}
@@ -40,8 +41,10 @@ func checkOnlySixPassed(t *testing.T, replies []string, ledger string) {
 			placed++
 		}
 	}
-	if distinct := contenders - contenders/10; len(replies) != contenders || len(orders) != distinct || placed != thatFit {
-		t.Errorf("%d replies, %d orders in the ledger and %d placed; want %d, %d and %d", len(replies), len(orders), placed, contenders, distinct, thatFit)
+	if distinct := contenders - contenders/10; len(replies) != contenders || len(orders) != distinct ||
+		placed != thatFit {
+		t.Errorf("%d replies, %d orders in the ledger and %d placed; want %d, %d and %d",
+			len(replies), len(orders), placed, contenders, distinct, thatFit)
 	}
 }
 
@@ -72,7 +75,8 @@ func TestTwoStdioProcessesShareOneAccount(t *testing.T) {
 	writeFile(t, data, "FLAT.csv", flatBars)
 	var lines [2]strings.Builder
 	for i := range contenders {
-		lines[i%2].WriteString(strings.Replace(toolCall(t, "place_order", contender(i)), `"id":1`, fmt.Sprint(`"id":`, i), 1) + "\n")
+		lines[i%2].WriteString(strings.Replace(toolCall(t, "place_order", contender(i)), `"id":1`,
+			fmt.Sprint(`"id":`, i), 1) + "\n")
 	}
 	var outputs [2]outcome
 	var group sync.WaitGroup
@@ -83,5 +87,6 @@ func TestTwoStdioProcessesShareOneAccount(t *testing.T) {
 	}
 	group.Wait()
 	replies := strings.Split(strings.TrimSpace(outputs[0].stdout+outputs[1].stdout), "\n")
-	checkOnlySixPassed(t, replies, run(t, "", "call", "get_orders", `{"limit":100}`, "--json", "--state-dir", state, "--data", data).stdout)
+	checkOnlySixPassed(t, replies,
+		run(t, "", "call", "get_orders", `{"limit":100}`, "--json", "--state-dir", state, "--data", data).stdout)
 }

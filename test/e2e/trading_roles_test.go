@@ -31,14 +31,19 @@ func TestLostRepliesBetweenTheRoles(t *testing.T) {
 	s := start(t, "serve", "--enable-write", "--gateway", hop.url, "--gateway-token", contractToken)
 
 	hop.loseReply("place_order", func() {})
-	contains(t, s.tool(t, "place_order", buyOneShare).ok().shows(object{"status": "filled"}).at("clientOrderID").(string), "auto-")
+	contains(t, s.tool(t, "place_order",
+		buyOneShare).ok().shows(object{"status": "filled"}).at("clientOrderID").(string), "auto-")
 	s.tool(t, "place_order", buyOneShare).fails(409, "possible_duplicate")
 	hop.loseReply("place_order", func() {})
-	s.tool(t, "place_order", buyTooMuch).fails(422, "risk_rejected").shows(object{"clientOrderID": "too-much", "mode": "paper"})
+	s.tool(t, "place_order", buyTooMuch).fails(422, "risk_rejected").shows(object{
+		"clientOrderID": "too-much", "mode": "paper",
+	})
 	hop.loseReply("place_order", func() {})
-	s.tool(t, "place_order", `{"symbol":"DEMO-FX","side":"buy","lots":1,"clientOrderID":"too-much"}`).fails(409, "conflict")
+	s.tool(t, "place_order", `{"symbol":"DEMO-FX","side":"buy","lots":1,"clientOrderID":"too-much"}`).fails(409,
+		"conflict")
 	hop.loseReply("modify_position", func() {})
-	s.tool(t, "modify_position", `{"symbol":"DEMO-STOCK","takeProfit":9000}`).fails(504, "outcome_unknown", "get_positions")
+	s.tool(t, "modify_position", `{"symbol":"DEMO-STOCK","takeProfit":9000}`).fails(504, "outcome_unknown",
+		"get_positions")
 
 	// The gateway dies with the reply, and stays away for longer than the search.
 	hop.loseReply("place_order", first.kill)
@@ -72,16 +77,22 @@ func TestTheGatewayLearnsWhoAsked(t *testing.T) {
 		return []string{"X-API-Key", key}
 	}
 	zoe, chief := bearer("zoë"), bearer("chief")
-	gateway := start(t, "gateway", "--gateway-token", contractToken, "--config", writeConfig(t, "accounts: [{key: paper, driver: paper, approval: always}]"))
+	gateway := start(t, "gateway", "--gateway-token", contractToken, "--config",
+		writeConfig(t, "accounts: [{key: paper, driver: paper, approval: always}]"))
 	through := []string{"--enable-write", "--keys", keys, "--gateway", gateway.url, "--gateway-token", contractToken}
 	s := start(t, append([]string{"serve"}, through...)...)
 
-	order := s.post(t, "/mcp", toolCall(t, "place_order", buyOneShare), zoe...).ok().shows(object{"result.structuredContent.status": "pendingApproval"})
+	order := s.post(t, "/mcp", toolCall(t, "place_order", buyOneShare), zoe...).ok().shows(object{
+		"result.structuredContent.status": "pendingApproval",
+	})
 	decision := object{"orderID": order.at("result.structuredContent.orderID")}
-	s.tool(t, "get_audit_log", "", chief...).ok().shows(object{"entries.0.key": "zoë", "entries.0.surface": "mcp", "entries.0.requestID": order.header.Get("X-Request-Id")})
+	s.tool(t, "get_audit_log", "", chief...).ok().shows(object{
+		"entries.0.key": "zoë", "entries.0.surface": "mcp", "entries.0.requestID": order.header.Get("X-Request-Id"),
+	})
 	s.tool(t, "approve_order", decision, zoe...).fails(403, "forbidden")
 	s.post(t, "/mcp", toolCall(t, "approve_order", decision), chief...).toolFails("forbidden")
-	contains(t, run(t, "", slices.Concat([]string{"call", "approve_order", asJSON(t, decision)}, through)...).stderr, "forbidden", "own state directory")
+	contains(t, run(t, "", slices.Concat([]string{"call", "approve_order", asJSON(t, decision)}, through)...).stderr,
+		"forbidden", "own state directory")
 	s.tool(t, "approve_order", decision, chief...).ok().shows(object{"status": "filled"})
 	s.tool(t, "find_order", "", chief...).fails(404, "unknown_tool")
 
@@ -94,18 +105,25 @@ func TestCallIsTheOperatorOfItsOwnStateDirectory(t *testing.T) {
 	t.Parallel()
 	state, config := t.TempDir(), writeConfig(t, "accounts: [{key: paper, driver: paper, approval: always}]")
 	call := func(args ...string) outcome {
-		return run(t, "", slices.Concat([]string{"call"}, args, []string{"--json", "--state-dir", state, "--config", config})...)
+		return run(t, "", slices.Concat([]string{"call"}, args, []string{
+			"--json", "--state-dir", state, "--config", config,
+		})...)
 	}
-	decision := asJSON(t, object{"orderID": dig(decode(t, call("place_order", buyOneShare, "--enable-write").stdout), "orderID")})
+	decision := asJSON(t, object{
+		"orderID": dig(decode(t, call("place_order", buyOneShare, "--enable-write").stdout), "orderID"),
+	})
 	contains(t, call("approve_order", decision).stderr, "--enable-write")
 	hasMembers(t, decode(t, call("approve_order", decision, "--enable-write").stdout), object{"status": "filled"})
 
 	refused := call("place_order", buyTooMuch, "--enable-write")
-	hasMembers(t, decode(t, refused.stdout), object{"code": "risk_rejected", "mode": "paper", "clientOrderID": "too-much"})
+	hasMembers(t, decode(t, refused.stdout), object{
+		"code": "risk_rejected", "mode": "paper", "clientOrderID": "too-much",
+	})
 	contains(t, asJSON(t, dig(decode(t, refused.stdout), "violations")), "maxRiskPct")
 	contains(t, refused.stderr, "maxRiskPct", "mode: paper", "orderID: ")
 
-	hasMembers(t, decode(t, call("halt_trading", `{"reason":"a test"}`, "--enable-write").stdout), object{"halted": true})
+	hasMembers(t, decode(t, call("halt_trading", `{"reason":"a test"}`, "--enable-write").stdout),
+		object{"halted": true})
 	contains(t, run(t, "", "doctor", "--state-dir", state).stdout, "FAIL  account paper", "a test")
 	hasMembers(t, decode(t, call("resume_trading").stdout), object{"halted": false})
 }
@@ -121,13 +139,15 @@ func TestTheStateDirectoryIsMadeWhenFirstNeeded(t *testing.T) {
 	if s.tool(t, "get_quote", `{"symbols":"DEMO-FX"}`).ok(); made() {
 		t.Error("a quote made the database")
 	}
-	if s.tool(t, "get_account_balances", "").ok().shows(object{"accountKey": "paper", "currency": "USD", "cash": 100000}); !made() {
+	if s.tool(t, "get_account_balances",
+		"").ok().shows(object{"accountKey": "paper", "currency": "USD", "cash": 100000}); !made() {
 		t.Error("the database is not in the user's data directory")
 	}
 	s.tool(t, "place_order", buyOneShare).fails(403, "forbidden", "--enable-write")
 
 	unusable := filepath.Join(writeFile(t, data, "a-file", ""), "state")
-	contains(t, run(t, "", "gateway", "--gateway-token", contractToken, "--listen", "127.0.0.1:0", "--state-dir", unusable).stderr, "--state-dir")
+	contains(t, run(t, "", "gateway", "--gateway-token", contractToken, "--listen", "127.0.0.1:0", "--state-dir",
+		unusable).stderr, "--state-dir")
 	s = start(t, "serve", "--state-dir", unusable)
 	averageOfThree(t, s)
 	s.tool(t, "get_positions", "").fails(503, "store_unavailable", "--state-dir")
@@ -136,16 +156,20 @@ func TestTheStateDirectoryIsMadeWhenFirstNeeded(t *testing.T) {
 func TestAConfigThatCannotApplyStopsTheStart(t *testing.T) {
 	t.Parallel()
 	config := writeConfig(t, "accounts:\n  - key: paper\n    driver: paper\n    cash: ${CASH}\n")
-	hasMembers(t, decode(t, run(t, "", "CASH=1234.56", "call", "get_account_balances", "--json", "--config", config).stdout), object{"cash": 1234.56})
-	for _, line := range [][]string{{"serve"}, {"mcp"}, {"doctor"}, {"call", "health"}, {"gateway", "--gateway-token", contractToken}} {
+	hasMembers(t, decode(t, run(t, "", "CASH=1234.56", "call", "get_account_balances", "--json", "--config",
+		config).stdout), object{"cash": 1234.56})
+	for _, line := range [][]string{{"serve"}, {"mcp"}, {"doctor"}, {"call", "health"},
+		{"gateway", "--gateway-token", contractToken}} {
 		got := run(t, "", slices.Concat([]string{"CASH=hunter2"}, line, []string{"--config", config})...)
 		said := got.stdout + got.stderr
-		if contains(t, said, "config.yaml, line 4: accounts[0].cash"); got.exit != 1 || strings.Contains(said, "hunter2") {
+		if contains(t, said, "config.yaml, line 4: accounts[0].cash"); got.exit != 1 ||
+			strings.Contains(said, "hunter2") {
 			t.Errorf("%v: %+v", line, got)
 		}
 	}
 	gateway := start(t, "gateway", "--gateway-token", contractToken)
-	contains(t, run(t, "", "call", "health", "--config", config, "--gateway", gateway.url, "--gateway-token", contractToken).stderr, "would not apply")
+	contains(t, run(t, "", "call", "health", "--config", config, "--gateway", gateway.url, "--gateway-token",
+		contractToken).stderr, "would not apply")
 }
 
 // The test holds the account's lock, so that the order is under way when the signal comes.
@@ -153,7 +177,8 @@ func TestShutdownLetsAnOrderFinish(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no SIGTERM")
 	}
-	for role, line := range map[string][]string{"/tools/": {"serve", "--enable-write"}, "/v1/": {"gateway", "--gateway-token", contractToken}} {
+	for role, line := range map[string][]string{"/tools/": {"serve", "--enable-write"},
+		"/v1/": {"gateway", "--gateway-token", contractToken}} {
 		t.Run(line[0], func(t *testing.T) {
 			t.Parallel()
 			state := t.TempDir()
@@ -177,7 +202,8 @@ func TestShutdownLetsAnOrderFinish(t *testing.T) {
 					time.Sleep(5 * time.Millisecond)
 				}
 			}()
-			s.post(t, role+"place_order", buyOneShare, "Authorization", "Bearer "+contractToken).ok().shows(object{"status": "filled"})
+			s.post(t, role+"place_order", buyOneShare, "Authorization", "Bearer "+
+				contractToken).ok().shows(object{"status": "filled"})
 			if <-s.exited; !s.cmd.ProcessState.Success() {
 				t.Errorf("it ended with %v:\n%s", s.cmd.ProcessState, s.logs())
 			}

@@ -22,9 +22,11 @@ type chromium struct{ ctx context.Context }
 func startChromium(t *testing.T) chromium {
 	t.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath("chromium"), chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.ExecPath("chromium"), chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	})
-	for _, flag := range []string{"disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
+	for _, flag := range []string{"disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
+		"disable-component-update", "disable-sync"} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
@@ -54,7 +56,9 @@ func openTab(t *testing.T, browser chromium, s *server, expected ...string) tab 
 			if err != nil {
 				return
 			}
-			isExpected := slices.ContainsFunc(expected, func(words string) bool { return strings.Contains(message.Text+" "+message.URL, words) })
+			isExpected := slices.ContainsFunc(expected, func(words string) bool {
+				return strings.Contains(message.Text+" "+message.URL, words)
+			})
 			if message.Type != "debug" && !isExpected {
 				t.Errorf("the console has: %v", message)
 			}
@@ -138,5 +142,6 @@ func (p tab) enter(selector, text string) {
 
 func (p tab) choose(selector, value string) {
 	p.t.Helper()
-	p.sees(fmt.Sprintf(`Object.assign(document.querySelector(%q), {value: %q}).dispatchEvent(new Event("change"))`, selector, value), "true")
+	p.sees(fmt.Sprintf(`Object.assign(document.querySelector(%q), {value: %q}).dispatchEvent(new Event("change"))`,
+		selector, value), "true")
 }

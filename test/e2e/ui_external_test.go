@@ -52,16 +52,21 @@ func pageFollowsLinks(t *testing.T, browser chromium) {
 	page.enter("dialog [name=length]", "34")
 	page.reads(".pane:nth-child(3) .legend", "ema 34")
 	s.tool(t, "get_workspace", "").ok().shows(object{
-		"links.Red": "DEMO-COIN", "layout.panes.2.link": "Red", "layout.panes.2.timeframe": "5m", "layout.panes.2.indicators.ema.length": 34,
+		"links.Red": "DEMO-COIN", "layout.panes.2.link": "Red", "layout.panes.2.timeframe": "5m",
+		"layout.panes.2.indicators.ema.length": 34,
 	})
 }
 
 func pageSurvivesRestart(t *testing.T, browser chromium) {
-	serve := []string{"serve", "--enable-write", "--state-dir", t.TempDir(), "--data", writeLastCloses(t, map[string]float64{"FLAT": 50})}
+	serve := []string{
+		"serve", "--enable-write", "--state-dir", t.TempDir(), "--data",
+		writeLastCloses(t, map[string]float64{"FLAT": 50}),
+	}
 	first := start(t, serve...)
 	first.tool(t, "set_layout", `{"layout": {"panes": [{"symbol": "FLAT"}]}}`).ok()
 	first.tool(t, "save_layout", `{"name": "Swing", "commands": ["SourcePriority demo Low"]}`).ok()
-	first.tool(t, "draw_on_chart", `{"symbol": "FLAT", "add": [{"kind": "level", "price": 50, "text": "Base", "color": "#123456"}]}`).ok()
+	first.tool(t, "draw_on_chart",
+		`{"symbol": "FLAT", "add": [{"kind": "level", "price": 50, "text": "Base", "color": "#123456"}]}`).ok()
 	t.Run("before", func(t *testing.T) {
 		page := openTab(t, browser, first)
 		page.click(".add")
@@ -81,27 +86,35 @@ func pageSurvivesRestart(t *testing.T, browser chromium) {
 	page.click(".layouts")
 	page.click("dialog .load:last-child")
 	page.charts("<FLAT 1D, 2 bars; Base at 50|FLAT 1D, 2 bars; Base at 50>")
-	second.tool(t, "get_layout_commands", `{"name": "Swing"}`).ok().shows(object{"commands.0": "SourcePriority demo Low"})
+	second.tool(t, "get_layout_commands",
+		`{"name": "Swing"}`).ok().shows(object{"commands.0": "SourcePriority demo Low"})
 }
 
-// awaitingApproval starts a server with a chart of FLAT and an agent's order for it, and gives the page a key of these scopes.
-func awaitingApproval(t *testing.T, browser chromium, scopes ...api.Scope) (page tab, agent func(tool string, arguments any) reply) {
+// awaitingApproval starts a server with a chart of FLAT and an agent's order for it,
+// and gives the page a key of these scopes.
+func awaitingApproval(
+	t *testing.T, browser chromium, scopes ...api.Scope,
+) (page tab, agent func(tool string, arguments any) reply) {
 	t.Helper()
 	keys, agentKey := keyWithEveryScope(t)
 	key, err := access.FindKeyFile(keys).Create("person", scopes)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := start(t, "serve", "--enable-write", "--keys", keys, "--data", writeLastCloses(t, map[string]float64{"FLAT": 50}), "--config",
-		writeConfig(t, "accounts: [{key: paper, driver: paper, approval: always, limits: {maxQuoteAgeSeconds: 1000000000}}]"))
+	s := start(t, "serve", "--enable-write", "--keys", keys, "--data",
+		writeLastCloses(t, map[string]float64{"FLAT": 50}), "--config",
+		writeConfig(t, "accounts: [{key: paper, driver: paper, approval: always, limits: {maxQuoteAgeSeconds: "+
+			"1000000000}}]"))
 	agent = func(tool string, arguments any) reply { return s.tool(t, tool, arguments, agentKey...).ok() }
 	agent("set_layout", `{"layout": {"panes": [{"symbol": "FLAT", "link": "Red"}, {"symbol": "DEMO-FX"}]}}`)
-	agent("place_order", `{"symbol": "FLAT", "side": "buy", "quantity": 10, "stopLoss": 45, "takeProfit": 60, "clientOrderID": "first"}`)
+	agent("place_order",
+		`{"symbol": "FLAT", "side": "buy", "quantity": 10, "stopLoss": 45, "takeProfit": 60, "clientOrderID": "first"}`)
 
 	page = openTab(t, browser, s, "(Unauthorized) "+s.url+"/tools")
 	page.enter("dialog [name=key]", key)
 	page.reads("#approvals", "Buy 10 FLAT", "Market", "Stop 45.00", "Target 60.00")
-	page.sees(`[location.href, sessionStorage.getItem("tickside.key"), localStorage.length, document.cookie, "."]`, s.url+"/ui,"+key+",0,,.")
+	page.sees(`[location.href, sessionStorage.getItem("tickside.key"), localStorage.length, document.cookie, "."]`,
+		s.url+"/ui,"+key+",0,,.")
 	return page, agent
 }
 
@@ -112,7 +125,9 @@ func pageDecides(t *testing.T, browser chromium) {
 	page.reads("#book td", "<FLAT|Long|0.00|10|50.00|50.00|45.00|60.00|")
 	page.charts("Long 10 at 50; Stop at 45; Target at 60")
 	page.lacks(".approve")
-	agent("get_orders", `{"clientOrderID": "first"}`).shows(object{"orders.0.status": "filled", "orders.0.filledQuantity": 10})
+	agent("get_orders", `{"clientOrderID": "first"}`).shows(object{
+		"orders.0.status": "filled", "orders.0.filledQuantity": 10,
+	})
 
 	agent("modify_position", `{"symbol": "FLAT", "stopLoss": 40}`)
 	page.reads("#approvals", "A change on FLAT", "Stop 40.00", "not a new order")
@@ -165,9 +180,13 @@ func pageKeepsText(t *testing.T, browser chromium) {
 	const markup = `<img src=x class=markup><b class=markup>&amp;`
 	s := start(t, "serve", "--enable-write")
 	s.tool(t, "set_layout", `{"layout": {"panes": [{"symbol": "DEMO-FX"}]}}`).ok()
-	s.tool(t, "draw_on_chart", object{"symbol": "DEMO-FX", "add": []object{{"kind": "level", "price": 1.1, "text": markup}}}).ok()
+	s.tool(t, "draw_on_chart", object{
+		"symbol": "DEMO-FX", "add": []object{{"kind": "level", "price": 1.1, "text": markup}},
+	}).ok()
 	s.tool(t, "save_layout", object{"name": markup}).ok()
-	s.tool(t, "add_symbols_to_portfolio", object{"new": true, "name": markup, "symbols": []string{"DEMO-FX", markup}}).ok()
+	s.tool(t, "add_symbols_to_portfolio", object{
+		"new": true, "name": markup, "symbols": []string{"DEMO-FX", markup},
+	}).ok()
 	s.tool(t, "halt_trading", object{"reason": markup}).ok()
 	page := openTab(t, browser, s)
 	page.charts(markup)
@@ -180,9 +199,11 @@ func pageKeepsText(t *testing.T, browser chromium) {
 }
 
 func pageExplainsFailures(t *testing.T, browser chromium) {
-	gateway := start(t, "gateway", "--gateway-token", contractToken, "--data", writeLastCloses(t, map[string]float64{"FLAT": 50}))
+	gateway := start(t, "gateway", "--gateway-token", contractToken, "--data",
+		writeLastCloses(t, map[string]float64{"FLAT": 50}))
 	s := start(t, "serve", "--enable-write", "--gateway", gateway.url, "--gateway-token", contractToken)
-	s.tool(t, "set_layout", `{"layout": {"panes": [{"symbol": "NO-SUCH"}, {"symbol": "FLAT", "timeframe": "1h"}]}}`).ok()
+	s.tool(t, "set_layout",
+		`{"layout": {"panes": [{"symbol": "NO-SUCH"}, {"symbol": "FLAT", "timeframe": "1h"}]}}`).ok()
 	page := openTab(t, browser, s, "Failed to load resource")
 	page.reads(".cover", "Unknown symbol", "No bars at this timeframe")
 	page.click(".daily")

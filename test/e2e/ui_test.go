@@ -18,13 +18,15 @@ func TestThePageIsOpenAndUnderAStrictPolicy(t *testing.T) {
 	keys, _ := keyWithEveryScope(t)
 	s := start(t, "serve", "--keys", keys)
 	for file, mediaType := range map[string]string{
-		"/ui": "text/html", "/ui/": "text/html", "/ui/main.js": "text/javascript", "/ui/base.css": "text/css", "/ui/vendor/LICENSE.txt": "text/plain",
+		"/ui": "text/html", "/ui/": "text/html", "/ui/main.js": "text/javascript", "/ui/base.css": "text/css",
+		"/ui/vendor/LICENSE.txt": "text/plain",
 	} {
 		header := s.get(t, file).ok().header
 		contains(t, header.Get("Content-Type"), mediaType)
 		contains(t, header.Get("X-Content-Type-Options"), "nosniff")
 		policy := header.Get("Content-Security-Policy")
-		contains(t, policy, "default-src 'none'", "script-src 'self';", "connect-src 'self';", "frame-ancestors 'none'", "form-action 'none'")
+		contains(t, policy, "default-src 'none'", "script-src 'self';", "connect-src 'self';",
+			"frame-ancestors 'none'", "form-action 'none'")
 		omits(t, policy, "unsafe", "*", "http", "data:")
 		if again := s.get(t, file, "If-None-Match", header.Get("ETag")); again.status != http.StatusNotModified {
 			t.Errorf("%s, asked for with its ETag, gave status %d", file, again.status)

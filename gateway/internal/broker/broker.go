@@ -44,8 +44,8 @@ type Reader interface {
 	// again; its ID tells. Without new fills the cursor should stay, as each change is written to disk.
 	Fills(ctx context.Context, cursor string) (fills []Fill, next string, err error)
 
-	// Terms gives the instrument, its price and the rate from the broker itself.
-	Terms(ctx context.Context, symbol string) (Market, error)
+	// InstrumentQuote gives the instrument, its price and the rate from the broker itself.
+	InstrumentQuote(ctx context.Context, symbol string) (InstrumentQuote, error)
 	// Release drops any connection. The next call makes a new one.
 	Release()
 }
@@ -80,14 +80,14 @@ func NothingChanged(err error) bool {
 		api.HasCode(err, api.BrokerUnavailable)
 }
 
-// Market is what an order in one symbol is checked against.
-type Market struct {
+// InstrumentQuote is what an order in one symbol is checked against.
+type InstrumentQuote struct {
 	Instrument api.Instrument
 	Quote      api.Quote
 	// Rate is the account's currency per unit of the instrument's.
 	Rate api.Decimal
-	// Timeless is set for a paper account on bar files, where a quote's age means nothing.
-	Timeless bool
+	// BarClock is set for a paper account on bar files, where a quote's age means nothing.
+	BarClock bool
 	// Aliases are other symbols for the same prices, as a bar file may have.
 	Aliases []string
 }
@@ -101,8 +101,9 @@ type Account struct {
 	Positions []Position
 	// Working holds every order that may yet fill, but not positions' own stops and targets.
 	Working []Order
-	// Leftovers are stops and targets that have outlived their position, and could open another. The desk cancels them.
-	Leftovers []Ref
+	// OrphanedExits are stops and targets that have outlived their position, and could open another.
+	// The desk cancels them.
+	OrphanedExits []Ref
 	// Losses is set by a LossKeeper.
 	Losses *Losses
 }
@@ -123,11 +124,11 @@ type Position struct {
 type Request struct {
 	// ClientID is unique, and IsClientID holds for it.
 	ClientID string
-	// Terms of an entry may have a StopLoss and a TakeProfit, which then replace
+	// OrderParams of an entry may have a StopLoss and a TakeProfit, which then replace
 	// those of the position that it fills into; one left out stays. They outlast
 	// the day whatever TIF is. A driver that cannot attach them may leave them
 	// off: the desk reads them back after the fill, and calls Protect.
-	api.Terms
+	api.OrderParams
 	// Closes is the ID of the position that an exit reduces. An exit must never cross flat.
 	Closes string
 	// GTT marks a limit, stop or OCO order that is good till triggered. An OCO has both its levels.
@@ -153,7 +154,7 @@ type Order struct {
 	ID string
 	// ClientID is empty if the order was placed elsewhere, or the broker does not keep it.
 	ClientID string
-	api.Terms
+	api.OrderParams
 	Status         api.Status // never PendingApproval; Unknown only if the broker has forgotten how it ended
 	FilledQuantity api.Decimal
 	AveragePrice   *api.Decimal

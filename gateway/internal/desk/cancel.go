@@ -62,7 +62,7 @@ func (s *session) cancelForCaller(o *ledger.Order) (*ledger.Order, error) {
 			return nil, err
 		}
 		result := s.riskAccount().CheckCancel(risk.Market(market), order)
-		pending, err := s.admitChange(result, o.Terms(), &ledger.Amendment{CancelOrder: o.OrderID}, o.OrderID)
+		pending, err := s.admitChange(result, o.OrderParams(), &ledger.Amendment{CancelOrder: o.OrderID}, o.OrderID)
 		if pending != nil || err != nil {
 			return pending, err
 		}

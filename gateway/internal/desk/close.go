@@ -74,7 +74,7 @@ func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*p
 	p := &plan{isClose: true, Order: &risk.Order{
 		Closes: position.PositionID, Market: risk.Market{Instrument: instrument},
 		Triggered: s.Request.Caller.Surface == api.Desk,
-		Terms: api.Terms{
+		OrderParams: api.OrderParams{
 			Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: *quantity, TIF: api.GTC,
 		},
 	}}

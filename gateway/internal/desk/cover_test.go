@@ -92,7 +92,7 @@ func TestASalePlacedElsewhereTakesCover(t *testing.T) {
 	w := onFake(t, withOptions)
 	w.place("buy 100 ABC").ok()
 	w.fake.placeElsewhere(api.SellShort, "100", "ABC:CALL@105", "3")
-	w.broker.next("Terms", noFault, down)
+	w.broker.next("InstrumentQuote", noFault, down)
 	w.mentions(w.place("sell 100 ABC:CALL@110").fails(api.RiskRejected, "").Message, "cannot be checked")
 	w.judge("sell 100 ABC:CALL@110", "allowNakedOptions")
 	w.close("symbol=ABC").breaks("allowNakedOptions")
@@ -198,7 +198,7 @@ func TestALegSentAloneKeepsCover(t *testing.T) {
 	w.placeLegs(closeSpread, "clientOrderID=out").ok()
 	b.lagging = nil
 	_, err := b.Place(t.Context(), broker.Request{
-		ClientID: "ELSEWHERE", Terms: api.Terms{
+		ClientID: "ELSEWHERE", OrderParams: api.OrderParams{
 			Symbol: "ABC:PUT@60", Side: api.SellShort, Type: api.Market, Quantity: number("100"), TIF: api.GTC,
 		},
 	})

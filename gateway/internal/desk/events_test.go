@@ -59,7 +59,7 @@ func TestLostProtectionAndALostBrokerAreEvents(t *testing.T) {
 	t.Parallel()
 	w := onFake(t, basic)
 	w.place("buy 10 ABC stopLoss=95").ok()
-	for _, method := range []string{"Terms", "Account"} {
+	for _, method := range []string{"InstrumentQuote", "Account"} {
 		w.broker.always[method] = down
 		w.wait(time.Second)
 		w.wait(time.Second)

@@ -46,7 +46,7 @@ func (f *fake) Mode() api.Mode                               { return f.mode }
 func (f *fake) Capabilities(api.AssetClass) api.Capabilities { return f.can }
 func (*fake) Release()                                       {}
 
-func (f *fake) Terms(_ context.Context, symbol string) (broker.Market, error) {
+func (f *fake) InstrumentQuote(_ context.Context, symbol string) (broker.InstrumentQuote, error) {
 	return f.world.market(symbol), nil
 }
 
@@ -117,11 +117,11 @@ func (f *fake) Place(_ context.Context, request broker.Request) (broker.Order, e
 	if !f.nameless {
 		o.ClientID = request.ClientID
 	}
-	return f.work(o, request.Terms), nil
+	return f.work(o, request.OrderParams), nil
 }
 
-func (f *fake) work(o *fakeOrder, terms api.Terms) broker.Order {
-	o.Terms = terms
+func (f *fake) work(o *fakeOrder, terms api.OrderParams) broker.Order {
+	o.OrderParams = terms
 	if o.Type != api.OCO && (f.bare || !f.can.Stops) {
 		o.StopLoss, o.TakeProfit = nil, nil
 	}
@@ -142,7 +142,7 @@ func (f *fake) Modify(_ context.Context, ref broker.Ref, request broker.Request)
 	if f.renames {
 		o.formerIDs, o.ID = append(o.formerIDs, o.ID), f.id()
 	}
-	return f.work(o, request.Terms), nil
+	return f.work(o, request.OrderParams), nil
 }
 
 func (f *fake) Cancel(_ context.Context, ref broker.Ref) error {
@@ -260,8 +260,8 @@ func (f *fake) record(p *broker.Position, fill broker.Fill) {
 
 // placeElsewhere is an order from the broker's own terminal.
 func (f *fake) placeElsewhere(side api.Side, quantity, symbol, limit string) {
-	terms := api.Terms{
+	terms := api.OrderParams{
 		Symbol: symbol, Side: side, Type: api.Limit, Quantity: number(quantity), LimitPrice: price(limit), TIF: api.GTC,
 	}
-	_, _ = f.Place(context.Background(), broker.Request{Terms: terms})
+	_, _ = f.Place(context.Background(), broker.Request{OrderParams: terms})
 }

@@ -26,12 +26,12 @@ func (s *session) checkFeatures(p *plan) error {
 				s.Key, feature.name, p.Symbol).At(feature.field)
 		}
 	}
-	watched := func(terms api.Terms) bool {
+	watched := func(terms api.OrderParams) bool {
 		return p.gtt && !brokerHolds(can, p.Type) || !can.Stops && p.Closes == "" && risk.HasBracket(terms)
 	}
 	// What the gateway already watches may be changed from any process.
-	already := p.isChange && watched(p.Replaces.Terms)
-	if watched(p.Terms) && !already {
+	already := p.isChange && watched(p.Replaces.OrderParams)
+	if watched(p.OrderParams) && !already {
 		return s.checkCanWatch()
 	}
 	return nil

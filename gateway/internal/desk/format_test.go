@@ -25,7 +25,7 @@ func TestOldDatabasesOpenWhole(t *testing.T) {
 		}},
 	}
 	atFake.fake.orders = []*fakeOrder{{closes: "P7",
-		Order: broker.Order{ID: "9", Status: api.Accepted, Terms: api.Terms{
+		Order: broker.Order{ID: "9", Status: api.Accepted, OrderParams: api.OrderParams{
 			Symbol: "A", Side: api.Sell, Type: api.Limit, Quantity: number("40"), LimitPrice: price("110"),
 		}}}}
 	for name, w := range map[string]*world{"format-1.sql": atFake, "format-2.sql": onPaper(t)} {

@@ -141,7 +141,7 @@ func (w *world) restart() {
 	w.desk.pause = 0
 }
 
-func (w *world) market(symbol string) broker.Market {
+func (w *world) market(symbol string) broker.InstrumentQuote {
 	symbol = strings.ToUpper(symbol)
 	one, last := number("1"), number("100")
 	if set, ok := w.prices[symbol]; ok {
@@ -172,18 +172,18 @@ func (w *world) market(symbol string) broker.Market {
 	if symbol == "UNTICKED" {
 		terms.Tick = decimal.Zero
 	}
-	return broker.Market{
+	return broker.InstrumentQuote{
 		Instrument: terms, Rate: one, Quote: api.Quote{
 			Symbol: symbol, Timestamp: w.now.Add(-w.delay), Last: last, Bid: last, Ask: last.Add(w.spread),
 		},
 	}
 }
 
-// Tape gives the paper broker one bar, at the current price.
-func (w *world) Tape(_ context.Context, symbol string, _ int64) (feed.Tape, error) {
+// PriceHistory gives the paper broker one bar, at the current price.
+func (w *world) PriceHistory(_ context.Context, symbol string, _ int64) (feed.PriceHistory, error) {
 	market := w.market(symbol)
 	last := []float64{market.Quote.Last.InexactFloat64()}
-	return feed.Tape{Instrument: market.Instrument, Quote: market.Quote, Timeframe: api.Timeframe{Seconds: 1},
+	return feed.PriceHistory{Instrument: market.Instrument, Quote: market.Quote, Timeframe: api.Timeframe{Seconds: 1},
 		Bars: indicators.Bars{
 			Time: []int64{market.Quote.Timestamp.Unix()}, Open: last, High: last, Low: last, Close: last, Volume: last,
 		}}, nil

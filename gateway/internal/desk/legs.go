@@ -88,7 +88,7 @@ func (s *session) submitLeg(o *ledger.Order, i int) (*api.Order, error) {
 		s.abandonLegs(o, i, api.AsError(err).Message)
 		return nil, nil
 	}
-	part := s.NewOrder(p.Terms, "")
+	part := s.NewOrder(p.OrderParams, "")
 	part.Requester, leg.OrderID = o.Requester, part.OrderID
 	return s.submit(part, p)
 }

@@ -29,7 +29,7 @@ func (s *session) entryBlocks() (blocks risk.Violations) {
 	return blocks
 }
 
-func (s *session) isStale(market broker.Market) bool {
+func (s *session) isStale(market broker.InstrumentQuote) bool {
 	return s.Policy.Limits.IsStale(risk.Market(market), s.Now())
 }
 

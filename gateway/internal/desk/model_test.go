@@ -179,7 +179,7 @@ func (m *model) actions() map[string]func() {
 				pick(m, replyLost, requestLost, refused, down, crashBefore, crashAfter))
 		},
 		"read fault": func() {
-			m.broker.next(pick(m, "Account", "Order", "Fills", "Terms"), pick(m, down, noFault),
+			m.broker.next(pick(m, "Account", "Order", "Fills", "InstrumentQuote"), pick(m, down, noFault),
 				pick(m, down, crashBefore))
 		},
 		"part fill": func() {

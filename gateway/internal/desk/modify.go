@@ -41,13 +41,13 @@ func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, e
 	if err != nil {
 		return nil, err
 	}
-	pending, err := s.admitChange(s.accountFor(p.Order).CheckChange(p.Order), p.Terms,
+	pending, err := s.admitChange(s.accountFor(p.Order).CheckChange(p.Order), p.OrderParams,
 		&ledger.Amendment{Order: []byte(store.Document(request))}, o.OrderID)
 	if pending != nil || err != nil {
 		return pending, err
 	}
 	s.Audit(o.OrderID, "modifying")
-	brokerErr, storeErr := s.Replace(o, p.Terms)
+	brokerErr, storeErr := s.Replace(o, p.OrderParams)
 	if brokerErr == nil && storeErr == nil {
 		o.Trades = p.OptionTrades()
 	}
@@ -98,7 +98,7 @@ func (s *session) planChange(o *ledger.Order, request *api.ModifyOrderRequest) (
 // admitChange acts on the verdict on a change, whose terms are those to show an operator.
 // It returns the change as a record if that must await approval.
 func (s *session) admitChange(
-	result risk.Result, terms api.Terms, change *ledger.Amendment, orderID string,
+	result risk.Result, terms api.OrderParams, change *ledger.Amendment, orderID string,
 ) (*ledger.Order, error) {
 	if len(result.Violations) > 0 {
 		failure := api.Errorf(api.RiskRejected, "%s", riskRejection(result.Violations))

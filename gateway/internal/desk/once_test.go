@@ -165,7 +165,7 @@ func TestTheIntentIsOnDiskBeforeTheBrokerHearsOfIt(t *testing.T) {
 func TestACallerWhoHasGoneGetsNoOrder(t *testing.T) {
 	w := onPaper(t)
 	ctx, leave := context.WithCancel(t.Context())
-	w.broker.before["Terms"] = leave
+	w.broker.before["InstrumentQuote"] = leave
 	request, _ := decode[api.OrderRequest](w.spell("buy 10 ABC id=a"))
 	_, err := w.desk.PlaceOrder(ctx, request)
 	w.same("cancelled 0", api.AsError(err).Code, w.broker.calls["Place"])
@@ -210,7 +210,9 @@ func TestSettleOrder(t *testing.T) {
 			w := unknown(requestLost, "buy 10 ABC stopLoss=95 "+late)
 			order := settle(w, "status="+status).ok()
 			w.fake.nameless = false
-			arrived, _ := w.fake.Place(t.Context(), broker.Request{ClientID: order.OrderID, Terms: order.Terms})
+			arrived, _ := w.fake.Place(t.Context(), broker.Request{
+				ClientID: order.OrderID, OrderParams: order.OrderParams,
+			})
 			w.same(fmt.Sprint(arrived.Status, " ", arrived.FilledQuantity), w.order("a").Status,
 				w.order("a").FilledQuantity)
 			w.move("ABC", "99")

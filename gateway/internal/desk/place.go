@@ -109,7 +109,7 @@ func (s *session) submitOnce(
 	if err != nil {
 		return nil, err
 	}
-	o := s.NewOrder(p.Terms, identity.ClientOrderID)
+	o := s.NewOrder(p.OrderParams, identity.ClientOrderID)
 	o.Fingerprint, o.Requester = fingerprint, s.Request.Caller.Key
 	o.GTT, o.Sizing = p.gtt, (*ledger.Sizing)(p.Sizing)
 	return s.submit(o, p)
@@ -134,7 +134,7 @@ func (s *session) rejectDuplicate(clientOrderID, fingerprint string, p *plan) er
 		return nil
 	}
 	first := s.Orders[i]
-	o := s.NewOrder(first.Terms(), clientOrderID)
+	o := s.NewOrder(first.OrderParams(), clientOrderID)
 	o.Fingerprint = fingerprint
 	reason := fmt.Sprintf("the same order was placed at %s as %s (clientOrderID %s) and is %s, "+
 		"so this one was not sent. If you mean to place it again, give a new clientOrderID of your own",
@@ -220,5 +220,5 @@ func (d *Desk) awaitOutcome(ctx context.Context, order *api.Order) (*api.Order, 
 
 func endsSoon(order *api.Order) bool {
 	return order.Status == api.Unknown ||
-		risk.Immediate(order.Terms) && !order.Status.Final() && order.Status != api.PendingApproval
+		risk.Immediate(order.OrderParams) && !order.Status.Final() && order.Status != api.PendingApproval
 }

@@ -92,8 +92,8 @@ func TestAKeyInOtherLetterCaseIsNoNewAccount(t *testing.T) {
 // noPrices is a process that was not given the bar files.
 type noPrices struct{}
 
-func (noPrices) Tape(context.Context, string, int64) (feed.Tape, error) {
-	return feed.Tape{}, api.Errorf(api.UnknownSymbol, "no feed has it")
+func (noPrices) PriceHistory(context.Context, string, int64) (feed.PriceHistory, error) {
+	return feed.PriceHistory{}, api.Errorf(api.UnknownSymbol, "no feed has it")
 }
 
 // startWithNoConfig starts a process whose default account has that key.

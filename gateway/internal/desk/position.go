@@ -41,7 +41,7 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 	}
 	exact := *request // an approval is for this position, not the next in its symbol
 	exact.PositionRef = api.PositionRef{PositionID: position.PositionID}
-	pending, err := s.admitChange(result, p.Terms, &ledger.Amendment{Position: []byte(store.Document(exact))}, "")
+	pending, err := s.admitChange(result, p.OrderParams, &ledger.Amendment{Position: []byte(store.Document(exact))}, "")
 	if err != nil {
 		return nil, err
 	}

@@ -287,10 +287,10 @@ func TestAHeldStopActsOnALatePriceButNotOnOneFromBeforeItWasSet(t *testing.T) {
 func TestAHeldStopWithNoPriceForAMinuteHaltsEntries(t *testing.T) {
 	w := onFake(t, basic)
 	w.place("buy 10 ABC stopLoss=95").ok()
-	w.broker.next("Terms", down)
+	w.broker.next("InstrumentQuote", down)
 	w.look()
 	w.wait(time.Hour)
-	w.broker.always["Terms"] = down
+	w.broker.always["InstrumentQuote"] = down
 	w.look()
 	w.wait(59 * time.Second)
 	w.same("false", w.status().Halted)

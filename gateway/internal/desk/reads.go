@@ -48,7 +48,8 @@ func pageOfPositions(
 		}
 		positions = positions[first:]
 	}
-	if count := jsonbind.CountFitting(positions, ledger.EnvelopeBytes); count < len(positions) && api.CallerOf(ctx).IsModel() {
+	if count := jsonbind.CountFitting(positions, ledger.EnvelopeBytes); count < len(positions) &&
+		api.CallerOf(ctx).IsModel() {
 		return positions[:count], positions[count].PositionID, nil
 	}
 	return positions, "", nil

@@ -55,7 +55,7 @@ func (s *session) heldAccount() *risk.Account {
 
 // accountFor is riskAccount, after asking the broker about any external order that can matter to this one.
 func (s *session) accountFor(o *risk.Order) *risk.Account {
-	bracketed := o.Closes == "" && risk.HasBracket(o.Terms) && !s.Policy.Limits.AllowNakedOptions
+	bracketed := o.Closes == "" && risk.HasBracket(o.OrderParams) && !s.Policy.Limits.AllowNakedOptions
 	mayCover := o.Instrument.AssetClass == api.Stock && (bracketed || s.Opposite(o.Symbol, o.Side) != nil)
 	if !o.Triggered && (o.Instrument.Option != nil || mayCover) {
 		s.identifyExternalOrders()
@@ -70,10 +70,12 @@ func (s *session) identifyExternalOrders() {
 			continue
 		}
 		market, err := reconcile.Read(s.Account,
-			func(ctx context.Context) (broker.Market, error) { return s.Broker.Terms(ctx, o.Symbol) })
+			func(ctx context.Context) (broker.InstrumentQuote, error) {
+				return s.Broker.InstrumentQuote(ctx, o.Symbol)
+			})
 		o.Identified = err == nil || api.HasCode(err, api.UnknownSymbol) || api.HasCode(err, api.Unsupported)
 		if err == nil {
-			o.Trades = (&risk.Order{Terms: o.Terms(), Market: risk.Market(market)}).OptionTrades()
+			o.Trades = (&risk.Order{OrderParams: o.OrderParams(), Market: risk.Market(market)}).OptionTrades()
 		}
 	}
 }

@@ -80,8 +80,10 @@ func (s *script) Fills(ctx context.Context, cursor string) (fills []broker.Fill,
 	return fills, next, err
 }
 
-func (s *script) Terms(ctx context.Context, symbol string) (broker.Market, error) {
-	return play(s, "Terms", func() (broker.Market, error) { return s.Broker.Terms(ctx, symbol) })
+func (s *script) InstrumentQuote(ctx context.Context, symbol string) (broker.InstrumentQuote, error) {
+	return play(s, "InstrumentQuote", func() (broker.InstrumentQuote, error) {
+		return s.Broker.InstrumentQuote(ctx, symbol)
+	})
 }
 
 func (s *script) Place(ctx context.Context, request broker.Request) (broker.Order, error) {

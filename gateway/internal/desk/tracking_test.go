@@ -122,7 +122,7 @@ func TestAStopThatCannotFireIsNotProtection(t *testing.T) {
 	t.Parallel()
 	w := onFake(t, basic)
 	w.place("buy 10 ABC stopLoss=95").ok()
-	w.broker.always["Terms"] = down
+	w.broker.always["InstrumentQuote"] = down
 	w.same("false", w.positions()[0].Protected)
 	w.mentions(w.positions()[0].Warning, "has no price")
 	w.broker.heal()

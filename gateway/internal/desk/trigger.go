@@ -58,7 +58,7 @@ func (s *session) planGTT(request *api.GTTRequest) (*plan, error) {
 	return &plan{Order: planned, gtt: true}, nil
 }
 
-func (s *session) planOCO(market broker.Market, request *api.GTTRequest) (*plan, error) {
+func (s *session) planOCO(market broker.InstrumentQuote, request *api.GTTRequest) (*plan, error) {
 	position, err := s.namedPosition(api.PositionRef{Symbol: market.Instrument.Symbol})
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (s *session) planOCO(market broker.Market, request *api.GTTRequest) (*plan,
 }
 
 // reached tests the quote against a trigger by the shared fill rule, and names what was reached.
-func reached(trigger api.Terms, quote api.Quote) (level *api.Decimal) {
+func reached(trigger api.OrderParams, quote api.Quote) (level *api.Decimal) {
 	buy := trigger.Side.Direction() == api.Long
 	price := risk.MarketPrice(quote, trigger.Side.Direction())
 	bar := fill.Bar{Open: price.InexactFloat64(), High: price.InexactFloat64(), Low: price.InexactFloat64()}
@@ -168,7 +168,7 @@ func (s *session) whyExitsCannotFire() string {
 
 // exitReached returns the level of an exit that the price has reached, or nil. An old price
 // may mean a closed market, so it counts only if it was made after each of the given times.
-func (s *session) exitReached(exit api.Terms, set, tried time.Time) *api.Decimal {
+func (s *session) exitReached(exit api.OrderParams, set, tried time.Time) *api.Decimal {
 	market, err := s.Quote(exit.Symbol)
 	if err != nil {
 		s.State.UnpricedSymbols = append(s.State.UnpricedSymbols, strings.ToUpper(exit.Symbol))
@@ -204,7 +204,9 @@ func (s *session) fireBracket(id string) error {
 		return nil
 	}
 	wanted := s.protection.BracketOf(position)
-	exit := api.Terms{Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.OCO, StopLoss: wanted.Stop}
+	exit := api.OrderParams{
+		Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.OCO, StopLoss: wanted.Stop,
+	}
 	if !s.BrokerHoldsStops(position) {
 		exit.TakeProfit = wanted.Target
 	} else if !risk.Looser(position.Side, position.StopLoss, wanted.Stop) {
@@ -232,17 +234,17 @@ func (s *session) fireExit(o *ledger.Order) error {
 	if !o.Unsent || position == nil || o.FiredAs != "" || s.Now().Before(o.NotBefore) {
 		return nil
 	}
-	level := s.exitReached(o.Terms(), o.CreatedAt, o.NotBefore)
+	level := s.exitReached(o.OrderParams(), o.CreatedAt, o.NotBefore)
 	if level == nil {
 		return nil
 	}
 	o.NotBefore = s.Now().Add(reconcile.RetryAfter)
-	return s.closeAtMarket(*position, o, exitReason(o.Terms(), level),
+	return s.closeAtMarket(*position, o, exitReason(o.OrderParams(), level),
 		fmt.Sprintf("trigger %s in %s reached %s", o.OrderID, o.Symbol, level))
 }
 
 // exitReason names the level of an exit that was reached.
-func exitReason(exit api.Terms, level *api.Decimal) string {
+func exitReason(exit api.OrderParams, level *api.Decimal) string {
 	if api.SamePrice(level, risk.ProtectiveStop(exit)) {
 		return ledger.StopLoss
 	}
@@ -264,7 +266,7 @@ func (s *session) closeAtMarket(position broker.Position, trigger *ledger.Order,
 			err = s.reduceRestingExitsFor(p)
 		}
 		if err == nil {
-			o := s.NewOrder(p.Terms, "")
+			o := s.NewOrder(p.OrderParams, "")
 			o.ExitReason = reason
 			if trigger != nil {
 				trigger.FiredAs = o.OrderID
@@ -287,7 +289,7 @@ func (s *session) fireEntry(o *ledger.Order) error {
 		return nil
 	}
 	market, err := s.Quote(o.Symbol)
-	level := reached(o.Terms(), market.Quote)
+	level := reached(o.OrderParams(), market.Quote)
 	if err != nil || level == nil || s.isStale(market) {
 		return nil //nolint:nilerr // the trigger goes on waiting
 	}
@@ -301,7 +303,7 @@ func (s *session) fireEntry(o *ledger.Order) error {
 // keepMovedExits stops a trigger that fires from undoing what modify_position has done since it was made.
 func (s *session) keepMovedExits(o *ledger.Order) {
 	held := s.Netted(o.Symbol, o.Side.Direction())
-	if held == nil || !risk.HasBracket(o.Terms()) {
+	if held == nil || !risk.HasBracket(o.OrderParams()) {
 		return
 	}
 	if wanted := s.protection.BracketOf(held); wanted.Moved && wanted.SetAt.After(o.CreatedAt) {

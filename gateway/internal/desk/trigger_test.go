@@ -147,7 +147,7 @@ func TestAnEntryTriggerWaitsOutOldPricesAndFailedReads(t *testing.T) {
 	w.delay = time.Hour
 	w.move("A", "90")
 	w.delay = 0
-	for _, read := range []string{"Account", "Fills", "Terms"} {
+	for _, read := range []string{"Account", "Fills", "InstrumentQuote"} {
 		w.broker.next(read, down)
 		w.look()
 	}

@@ -149,14 +149,14 @@ func (m *market) Instrument(_ context.Context, symbol string) (api.Instrument, e
 }
 
 func (m *market) Quote(ctx context.Context, symbol string) (api.Quote, error) {
-	tape, err := m.Tape(ctx, symbol, feed.Latest)
-	return tape.Quote, err
+	priceHistory, err := m.PriceHistory(ctx, symbol, feed.Latest)
+	return priceHistory.Quote, err
 }
 
-func (m *market) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+func (m *market) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
 	terms, err := m.Instrument(ctx, symbol)
 	if err != nil {
-		return feed.Tape{}, err
+		return feed.PriceHistory{}, err
 	}
 	var bars indicators.Bars
 	for minute, then := range m.history {
@@ -169,5 +169,5 @@ func (m *market) Tape(ctx context.Context, symbol string, from int64) (feed.Tape
 	last := decimal.NewFromFloat(m.latest().of(symbol))
 	half := terms.Tick.Mul(decimal.NewFromInt(m.halfSpread))
 	quote := api.Quote{Symbol: symbol, Timestamp: m.now(), Last: last, Bid: last.Sub(half), Ask: last.Add(half)}
-	return feed.Tape{Instrument: terms, Quote: quote, Bars: bars, Timeframe: api.Timeframe{Seconds: 60}}, nil
+	return feed.PriceHistory{Instrument: terms, Quote: quote, Bars: bars, Timeframe: api.Timeframe{Seconds: 60}}, nil
 }

@@ -37,8 +37,8 @@ func (m *Market) Instrument(ctx context.Context, request *api.InstrumentRequest)
 // Quote returns one symbol's latest price.
 func (m *Market) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	if m.override(symbol).Spread != nil { // which needs the tick
-		tape, err := m.Tape(ctx, symbol, feed.Latest)
-		return tape.Quote, err
+		priceHistory, err := m.PriceHistory(ctx, symbol, feed.Latest)
+		return priceHistory.Quote, err
 	}
 	quote, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (api.Quote, error) {
 		return f.Quote(ctx, symbol)
@@ -53,20 +53,20 @@ func (m *Market) stamp(quote *api.Quote, source string) {
 	quote.AgeSeconds = max(0, m.Now().Unix()-quote.Timestamp.Unix())
 }
 
-// Tape is feed.Feed's, from the first feed that has the symbol.
-func (m *Market) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
-	tape, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (feed.Tape, error) {
-		return f.Tape(ctx, symbol, from)
+// PriceHistory is feed.Feed's, from the first feed that has the symbol.
+func (m *Market) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
+	priceHistory, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (feed.PriceHistory, error) {
+		return f.PriceHistory(ctx, symbol, from)
 	})
 	if err != nil {
-		return feed.Tape{}, err
+		return feed.PriceHistory{}, err
 	}
 	override := m.override(symbol)
-	tape.Instrument.Source = source
-	override.amend(&tape.Instrument)
-	override.widen(&tape.Quote, tape.Instrument.Tick)
-	m.stamp(&tape.Quote, source)
-	return tape, nil
+	priceHistory.Instrument.Source = source
+	override.amend(&priceHistory.Instrument)
+	override.widen(&priceHistory.Quote, priceHistory.Instrument.Tick)
+	m.stamp(&priceHistory.Quote, source)
+	return priceHistory, nil
 }
 
 // Quotes answers get_quote. It fails only if no symbol has a quote.

@@ -204,7 +204,8 @@ func (s *Store) checkOpen() error {
 		return s.lost("or its log was deleted while in use")
 	case err != nil:
 		return unusable(err)
-	case !os.SameFile(seen.database, now.database), !os.SameFile(seen.log, now.log), !os.SameFile(seen.index, now.index):
+	case !os.SameFile(seen.database, now.database), !os.SameFile(seen.log, now.log),
+		!os.SameFile(seen.index, now.index):
 		return s.lost("was replaced while in use")
 	case now.database.Size() < seen.database.Size():
 		seen.overwritten = s.lost("was cut short while in use")

@@ -11,14 +11,17 @@ import (
 )
 
 // Lease returns this process's one lock of that name, for every process on the state directory. A takeover
-// runs inside a write transaction, so a holder that checks its hold inside each of its own is never overtaken mid-write.
+// runs inside a write transaction, so a holder that checks its hold inside each of its own is never overtaken
+// mid-write.
 func (s *Store) Lease(name string, retryEvery time.Duration) *lease.Lock {
 	known, ok := s.locks.Load(name)
 	if !ok {
 		fence := func(takeOver func() error) error {
 			return s.At(priority.Exit).Write(func(*Tx) error { return takeOver() })
 		}
-		known, _ = s.locks.LoadOrStore(name, lease.New(lease.Options{Dir: s.dir, Name: name, RetryEvery: retryEvery, Fence: fence}))
+		known, _ = s.locks.LoadOrStore(name, lease.New(lease.Options{
+			Dir: s.dir, Name: name, RetryEvery: retryEvery, Fence: fence,
+		}))
 	}
 	return known.(*lease.Lock)
 }

@@ -102,7 +102,8 @@ func (s *Store) maintain(checkpoint bool) error {
 
 // checkpoint has a connection of its own, which waits for nobody, so that orders do not queue behind its syncs.
 func (s *Store) checkpoint() error {
-	db, err := connect(s.Path(), "mode=rw&_txlock=immediate&_pragma=synchronous(NORMAL)&_pragma=checkpoint_fullfsync(1)")
+	db, err := connect(s.Path(),
+		"mode=rw&_txlock=immediate&_pragma=synchronous(NORMAL)&_pragma=checkpoint_fullfsync(1)")
 	if err != nil {
 		return err
 	}

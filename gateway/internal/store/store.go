@@ -78,7 +78,8 @@ func (s *Store) makeDir() error {
 }
 
 func unusable(err error) error {
-	return api.Errorf(api.StoreUnavailable, "the gateway's database cannot be used: %v; check --state-dir", err).Because(err)
+	return api.Errorf(api.StoreUnavailable, "the gateway's database cannot be used: %v; check --state-dir",
+		err).Because(err)
 }
 
 // open creates and migrates the database. The caller holds the mutex.

@@ -96,7 +96,9 @@ func TestAWriteIsExactAndAllOrNothing(t *testing.T) {
 	db, failure := handle(t, t.TempDir()), errors.New("stop")
 	const exact = "12345678901234567890.000000000000000001"
 	must(t, db.Write(func(tx *store.Tx) error { return put(tx, decimal.RequireFromString(exact)) }))
-	if err := db.Write(func(tx *store.Tx) error { return errors.Join(put(tx, decimal.Zero), failure) }); !errors.Is(err, failure) {
+	if err := db.Write(func(tx *store.Tx) error {
+		return errors.Join(put(tx, decimal.Zero), failure)
+	}); !errors.Is(err, failure) {
 		t.Errorf("got %v", err)
 	}
 	func() {
@@ -115,7 +117,8 @@ func TestADatabaseThatCannotBeUsedIsRefused(t *testing.T) {
 	}))
 	must(t, newer.Close())
 	must(t, os.WriteFile(damaged.Path(), []byte(strings.Repeat("text ", 1000)), 0o600))
-	for cause, db := range map[string]*store.Store{"format 999, from a newer Tickside": newer, "not a database": damaged, "no data directory": store.New("")} {
+	for cause, db := range map[string]*store.Store{"format 999, from a newer Tickside": newer,
+		"not a database": damaged, "no data directory": store.New("")} {
 		if _, err := get(db); !api.HasCode(err, api.StoreUnavailable) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}

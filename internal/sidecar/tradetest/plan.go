@@ -16,7 +16,7 @@ const paperSymbol = "DEMO-FX"
 // plan holds every order's terms, on the broker's own tick and step, and already passed by the limits.
 type plan struct {
 	smallest                            api.Decimal
-	limit, lowerLimit, entry, tightened api.Terms
+	limit, lowerLimit, entry, tightened api.OrderParams
 }
 
 // prepare only reads.
@@ -70,7 +70,7 @@ func (t *testRun) prepare(context.Context) (string, error) {
 func (t *testRun) planFor(quantity, ask api.Decimal) error {
 	percent := func(n int64) *api.Decimal { return new(ask.Mul(decimal.New(n, -2))) }
 	for _, order := range []struct {
-		terms *api.Terms
+		terms *api.OrderParams
 		asked api.OrderRequest
 	}{
 		{&t.entry, api.OrderRequest{Type: api.Market, StopLoss: percent(94), TakeProfit: percent(104)}},
@@ -91,7 +91,7 @@ func (t *testRun) planFor(quantity, ask api.Decimal) error {
 				"nothing was sent, as the orders would wait for an operator; give the account approval: " +
 					"never for the test")
 		}
-		*order.terms = verdict.Terms
+		*order.terms = verdict.OrderParams
 	}
 	// Each change takes the other order's price, which is known to be on the tick.
 	t.lowerLimit, t.tightened = t.limit, t.entry

@@ -10,7 +10,7 @@ import (
 
 const compareAdvice = "compare it with the broker's own screen, and if they differ, do not trade through this driver"
 
-func (t *testRun) place(terms api.Terms) (*api.Order, error) {
+func (t *testRun) place(terms api.OrderParams) (*api.Order, error) {
 	return write(t, api.PlaceOrder, &api.OrderRequest{
 		Symbol: terms.Symbol, Side: terms.Side, Size: api.Size{Quantity: &terms.Quantity}, Type: terms.Type,
 		TIF:        terms.TIF,
@@ -92,7 +92,7 @@ func (t *testRun) awaitFill(ctx context.Context, sent *api.Order) (err error) {
 }
 
 // awaitPosition reads until the symbol's one position is long least..most, with the exits of those terms.
-func (t *testRun) awaitPosition(ctx context.Context, least, most api.Decimal, exits api.Terms) (string, error) {
+func (t *testRun) awaitPosition(ctx context.Context, least, most api.Decimal, exits api.OrderParams) (string, error) {
 	err := t.await(ctx, func() error {
 		found, err := t.positions()
 		if err != nil {

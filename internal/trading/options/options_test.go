@@ -21,9 +21,12 @@ func TestPublishedValues(t *testing.T) {
 	greeks := hedged.Greeks()
 	implied, _ := Model{Call: true, Spot: 21, Strike: 20, Years: 0.25, Rate: 0.1}.Implied(1.875)
 	for name, c := range map[string]struct{ got, want, within float64 }{
-		"call": {call.Price(), 4.76, .005}, "put": {put.Price(), 0.81, .005}, "N(d2)": {call.ChanceAbove(40), 0.7349, .0001},
-		"price": {hedged.Price(), 2.40, .005}, "delta": {greeks.Delta, 0.522, .0005}, "gamma": {greeks.Gamma, 0.066, .0005},
-		"theta": {greeks.Theta * 365, -4.31, .005}, "vega": {greeks.Vega * 100, 12.1, .05}, "rho": {greeks.Rho * 100, 8.91, .005},
+		"call": {call.Price(), 4.76, .005}, "put": {put.Price(), 0.81, .005},
+		"N(d2)": {call.ChanceAbove(40), 0.7349, .0001},
+		"price": {hedged.Price(), 2.40, .005}, "delta": {greeks.Delta, 0.522, .0005},
+		"gamma": {greeks.Gamma, 0.066, .0005},
+		"theta": {greeks.Theta * 365, -4.31, .005}, "vega": {greeks.Vega * 100, 12.1, .05},
+		"rho":                {greeks.Rho * 100, 8.91, .005},
 		"implied volatility": {implied.Volatility, 0.235, .001},
 	} {
 		if !(math.Abs(c.got-c.want) <= c.within) {
@@ -38,7 +41,10 @@ func TestPublishedValues(t *testing.T) {
 func TestGreeksAreThePricesSlopes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 500 {
-		m := Model{random.IntN(2) == 0, 100, 80 + 40*random.Float64(), 0.1 + random.Float64(), 0.1 * random.Float64(), 0.15 + random.Float64()/2}
+		m := Model{
+			random.IntN(2) == 0, 100, 80 + 40*random.Float64(), 0.1 + random.Float64(), 0.1 * random.Float64(), 0.15 +
+				random.Float64()/2,
+		}
 		slope := func(input *float64) float64 {
 			const step = 1e-5
 			was := *input
@@ -52,7 +58,8 @@ func TestGreeksAreThePricesSlopes(t *testing.T) {
 		g := m.Greeks()
 		implied, _ := m.Implied(m.Price())
 		for i, gap := range []float64{
-			g.Delta - slope(&m.Spot), g.Theta + slope(&m.Years)/365, g.Vega - slope(&m.Volatility)/100, g.Rho - slope(&m.Rate)/100, implied.Volatility - m.Volatility,
+			g.Delta - slope(&m.Spot), g.Theta + slope(&m.Years)/365, g.Vega - slope(&m.Volatility)/100,
+			g.Rho - slope(&m.Rate)/100, implied.Volatility - m.Volatility,
 		} {
 			if !(math.Abs(gap) < 1e-5) {
 				t.Fatalf("%+v: figure %d is off by %v", m, i, gap)
@@ -68,7 +75,10 @@ func book(written string) (b Book) {
 		h := Holding{Quantity: decimal.RequireFromString(words[0])}
 		if words[1] != "stock" {
 			expiry := time.Date(2027, time.Month(len(words)), 1, 0, 0, 0, 0, time.UTC)
-			h.Terms = &api.OptionTerms{Type: api.OptionType(words[1]), Strike: decimal.RequireFromString(words[2]), Expiration: expiry.Format(time.DateOnly), ExpiresAt: expiry}
+			h.Terms = &api.OptionTerms{
+				Type: api.OptionType(words[1]), Strike: decimal.RequireFromString(words[2]),
+				Expiration: expiry.Format(time.DateOnly), ExpiresAt: expiry,
+			}
 			h.Price = decimal.RequireFromString(words[3][1:])
 		}
 		b = append(b, h)
@@ -101,8 +111,10 @@ func TestCoverAndMargin(t *testing.T) {
 
 func TestWorstLoss(t *testing.T) {
 	for written, want := range map[string]string{
-		"-100 put 95 @2": "9300 true", "-100 put 95 @2, 100 put 90 @0.5": "350 true", "-100 call 105 @1, 100 call 110 @0.25": "425 true",
-		"-100 call 105 @1": "0 false", "100 put 90 @0.5, -100 put 95 @2, -100 call 105 @2, 100 call 115 @0.5": "700 true",
+		"-100 put 95 @2": "9300 true", "-100 put 95 @2, 100 put 90 @0.5": "350 true",
+		"-100 call 105 @1, 100 call 110 @0.25": "425 true",
+		"-100 call 105 @1":                     "0 false",
+		"100 put 90 @0.5, -100 put 95 @2, -100 call 105 @2, 100 call 115 @0.5": "700 true",
 	} {
 		if loss, bounded := book(written).WorstLoss(); loss.String()+" "+strconv.FormatBool(bounded) != want {
 			t.Errorf("%s: %s %v, want %s", written, loss, bounded, want)
@@ -115,7 +127,8 @@ func TestWhatIsTiedCoversAnyLossWhenNothingIsNaked(t *testing.T) {
 	for range 3000 {
 		var items []string
 		for _, strike := range random.Perm(8)[:1+random.IntN(5)] {
-			items = append(items, strconv.Itoa(100*(random.IntN(6)-2))+[]string{" call ", " put "}[random.IntN(2)]+strconv.Itoa(80+5*strike)+" @"+strconv.Itoa(random.IntN(9)))
+			items = append(items, strconv.Itoa(100*(random.IntN(6)-2))+[]string{" call ",
+				" put "}[random.IntN(2)]+strconv.Itoa(80+5*strike)+" @"+strconv.Itoa(random.IntN(9)))
 		}
 		b := book(strings.Join(items, ","))
 		if calls, puts := b.Naked(); calls.IsPositive() || puts.IsPositive() {

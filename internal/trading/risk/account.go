@@ -46,7 +46,7 @@ type Position struct {
 
 // WorkingOrder is an order that may yet fill, or whose fill the positions do not show yet.
 type WorkingOrder struct {
-	api.Terms
+	api.OrderParams
 	ID string
 	// PositionID is the position that it has filled into. Closes is the one that it only reduces.
 	PositionID, Closes string
@@ -224,7 +224,7 @@ func (a *Account) EffectiveStop(p *Position, except *WorkingOrder) *api.Decimal 
 		if w.Closes != p.PositionID || w.Side.Direction() == p.Side || w.Fired || w.Unconfirmed {
 			continue
 		}
-		if stop := ProtectiveStop(w.Terms); stop != nil {
+		if stop := ProtectiveStop(w.OrderParams); stop != nil {
 			unprotected = unprotected.Sub(w.Quantity.Sub(w.Filled))
 			furthest = wider(p.Side, furthest, stop)
 		}

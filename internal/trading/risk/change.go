@@ -24,7 +24,7 @@ func (o *Order) changeBracket(exits api.Exits) {
 
 // PlanChange returns a working order as a request would change it.
 func PlanChange(market Market, w *WorkingOrder, request *api.ModifyOrderRequest) (*Order, error) {
-	o := &Order{Terms: w.Terms, Market: market, Closes: w.Closes, Replaces: w}
+	o := &Order{OrderParams: w.OrderParams, Market: market, Closes: w.Closes, Replaces: w}
 	if request.Type != "" && request.Type != w.Type {
 		o.Type, o.LimitPrice, o.StopPrice = request.Type, nil, nil
 	}
@@ -66,11 +66,11 @@ func (a *Account) CheckChange(o *Order) Result {
 		c.Violations.Add("position", "only %s of the position is not already being closed by other orders",
 			a.uncommitted(p, old))
 	}
-	if len(c.Violations) > 0 || !a.ActsAsStop(old) || !o.weakensStop(p.Side, old.Terms) {
+	if len(c.Violations) > 0 || !a.ActsAsStop(old) || !o.weakensStop(p.Side, old.OrderParams) {
 		return Result{Violations: c.Violations}
 	}
 	changed := *old
-	changed.Terms = o.Terms
+	changed.OrderParams = o.OrderParams
 	after := Account{Orders: slices.Clone(a.Orders)}
 	after.Orders[slices.IndexFunc(a.Orders, func(w WorkingOrder) bool { return w.is(old) })] = changed
 	return a.checkLoosening(o.Market, p, after.EffectiveStop(p, nil), a.effectOfChange(o))
@@ -80,16 +80,16 @@ func (c *check) changeAddsRisk() bool {
 	old := c.Replaces
 	if !old.isEntry() {
 		// A close that removes a hedge may not be hurried while entries are refused. A stop can always be moved.
-		staysStop := ProtectiveStop(old.Terms) != nil && c.Type == old.Type
+		staysStop := ProtectiveStop(old.OrderParams) != nil && c.Type == old.Type
 		return !staysStop && !c.Quantity.GreaterThan(old.Quantity) && c.RemovesHedge(&c.Order)
 	}
 	// An entry's new stop or target becomes its position's, which may be a hedge.
-	gainsExit := c.StopLoss != nil && old.StopLoss == nil || HasBracket(c.Terms) && !HasBracket(old.Terms)
-	return !c.lowersRisk(old.Terms) || gainsExit && c.effectOfChange(&c.Order).RaisesRisk()
+	gainsExit := c.StopLoss != nil && old.StopLoss == nil || HasBracket(c.OrderParams) && !HasBracket(old.OrderParams)
+	return !c.lowersRisk(old.OrderParams) || gainsExit && c.effectOfChange(&c.Order).RaisesRisk()
 }
 
 // lowersRisk reports whether an entry's new terms can lose no more, and tie up no more, than its old.
-func (o *Order) lowersRisk(old api.Terms) bool {
+func (o *Order) lowersRisk(old api.OrderParams) bool {
 	// Only a buy limit may move: a sell limit moved up is further from filling, but worth more.
 	lowerBid := o.direction() == api.Long && o.LimitPrice != nil && old.LimitPrice != nil &&
 		o.LimitPrice.LessThan(*old.LimitPrice)
@@ -99,18 +99,18 @@ func (o *Order) lowersRisk(old api.Terms) bool {
 }
 
 // weakensStop reports whether a stop order's new terms are further off, smaller, shorter-lived or less sure to fill.
-func (o *Order) weakensStop(held api.Direction, old api.Terms) bool {
+func (o *Order) weakensStop(held api.Direction, old api.OrderParams) bool {
 	lessSure := o.Type == api.StopLimit && (old.Type != api.StopLimit ||
 		held.Gain(*old.LimitPrice, *o.LimitPrice).GreaterThan(held.Gain(*old.StopPrice, *o.StopPrice)))
 	shorterLived := o.TIF != old.TIF && o.TIF == api.ForDay
-	further := Looser(held, ProtectiveStop(o.Terms), ProtectiveStop(old))
+	further := Looser(held, ProtectiveStop(o.OrderParams), ProtectiveStop(old))
 	return o.Quantity.LessThan(old.Quantity) || o.Type != api.Market && (lessSure || shorterLived || further)
 }
 
 // ActsAsStop reports whether an order would cut a position's loss before the position's own stop does.
 func (a *Account) ActsAsStop(w *WorkingOrder) bool {
 	p := a.closedBy(w)
-	return p != nil && Looser(p.Side, p.StopLoss, ProtectiveStop(w.Terms))
+	return p != nil && Looser(p.Side, p.StopLoss, ProtectiveStop(w.OrderParams))
 }
 
 // CheckCancel checks the cancellation of an order. It adds risk only if the order acts as a stop.
@@ -124,11 +124,11 @@ func (a *Account) CheckCancel(market Market, w *WorkingOrder) Result {
 
 // asEntry is the order that would open the position.
 func (p *Position) asEntry(market Market) *Order {
-	terms := api.Terms{Symbol: p.Symbol, Side: api.Buy, Type: api.Market, Quantity: p.Quantity, TIF: api.GTC}
+	terms := api.OrderParams{Symbol: p.Symbol, Side: api.Buy, Type: api.Market, Quantity: p.Quantity, TIF: api.GTC}
 	if p.Side == api.Short {
 		terms.Side = api.SellShort
 	}
-	return &Order{Terms: terms, Market: market}
+	return &Order{OrderParams: terms, Market: market}
 }
 
 // PlanBracket returns the entry that would open a position with its stop and target changed.

@@ -49,7 +49,7 @@ func (a *Account) Preview(o *Order) *api.SafetyCheck {
 	c := a.newCheck(o)
 	result := c.run()
 	preview := &api.SafetyCheck{
-		Terms: o.Terms, EntryPrice: worstFill(o.Terms, o.Quote), Currency: a.Balances.Currency,
+		OrderParams: o.OrderParams, EntryPrice: worstFill(o.OrderParams, o.Quote), Currency: a.Balances.Currency,
 		Sizing: o.Sizing, MinQuantity: smallestOrder(o.Instrument),
 		Exit: !result.AddsRisk, NeedsApproval: result.NeedsApproval, Warnings: result.Warnings,
 	}
@@ -166,14 +166,14 @@ func (c *check) checkSymbol() {
 }
 
 func (c *check) checkQuoteAge() {
-	if _, atOnce := firstFill(c.Terms, c.Quote); atOnce && c.Limits.IsStale(c.Market, c.Now) {
+	if _, atOnce := firstFill(c.OrderParams, c.Quote); atOnce && c.Limits.IsStale(c.Market, c.Now) {
 		c.Violations.Add("maxQuoteAgeSeconds", "the price of %s is %d seconds old, and the limit is %d; "+
 			"the market may be closed", c.Symbol, c.quoteAge(c.Now), c.Limits.MaxQuoteAgeSeconds)
 	}
 }
 
 func (c *check) checkCollar() {
-	reference, _ := firstFill(c.Terms, c.Quote)
+	reference, _ := firstFill(c.OrderParams, c.Quote)
 	collar := sizing.PercentOf(reference, c.Limits.PriceCollarPct)
 	if c.LimitPrice != nil && c.direction().Gain(reference, *c.LimitPrice).GreaterThan(collar) {
 		c.Violations.Add("priceCollarPct", "limitPrice %s is more than %s%% through the market at %s",
@@ -229,7 +229,7 @@ func (c *check) tranches() (held, pending []tranche) {
 		}
 	}
 	for _, w := range c.entries(c.Symbol, c.direction(), c.Replaces) {
-		pending = append(pending, tranche{worstFill(w.Terms, c.Quote), w.Outstanding, w.StopLoss})
+		pending = append(pending, tranche{worstFill(w.OrderParams, c.Quote), w.Outstanding, w.StopLoss})
 	}
 	return held, pending
 }
@@ -239,7 +239,7 @@ func (c *check) checkStop() {
 		c.Violations.Add("requireStop", "this account takes no entry without a stop; give stopLoss or stopPips")
 	}
 	held, pending := c.tranches()
-	pending = append(pending, tranche{worstFill(c.Terms, c.Quote), c.openingQuantity(), c.StopLoss})
+	pending = append(pending, tranche{worstFill(c.OrderParams, c.Quote), c.openingQuantity(), c.StopLoss})
 	all := slices.Concat(held, pending)
 	if !c.Hedging {
 		// A netted position has one stop, that of whichever entry fills last. The widest could be that one.
@@ -287,7 +287,7 @@ func (c *check) checkMargin() {
 	counts := func(symbol string, direction api.Direction) bool {
 		return sameSymbol(symbol, c.Symbol) && (c.Hedging || direction == c.direction())
 	}
-	margin := c.marginOf(c.Terms, c.openingQuantity())
+	margin := c.marginOf(c.OrderParams, c.openingQuantity())
 	for _, p := range c.Positions {
 		if counts(p.Symbol, p.Side) {
 			margin = margin.Add(p.Margin)
@@ -295,12 +295,12 @@ func (c *check) checkMargin() {
 	}
 	for w := range c.ordersExcept(c.Replaces) {
 		if w.isEntry() && counts(w.Symbol, w.Side.Direction()) {
-			margin = margin.Add(c.marginOf(w.Terms, w.Outstanding))
+			margin = margin.Add(c.marginOf(w.OrderParams, w.Outstanding))
 		}
 	}
 	if margin.GreaterThan(c.percentOfEquity(c.Limits.MaxPositionPct)) {
 		var hint string
-		if c.Timeless && c.Instrument.AssetClass == api.Stock {
+		if c.BarClock && c.Instrument.AssetClass == api.Stock {
 			hint = ". A bar file's symbol counts as a stock, unless the config's instruments give it other terms"
 		}
 		c.Violations.Add("maxPositionPct", "%s would tie up %s, working orders included, and %s%s",

@@ -60,7 +60,7 @@ func halted(a *risk.Account) {
 
 // bids has a working order for 200 ABC at 90, which is 18,000.
 func bids(a *risk.Account) {
-	a.Orders = []risk.WorkingOrder{{ID: "bid", Outstanding: number(200), Terms: api.Terms{
+	a.Orders = []risk.WorkingOrder{{ID: "bid", Outstanding: number(200), OrderParams: api.OrderParams{
 		Symbol: "ABC", Side: api.Buy, Type: api.Limit, Quantity: number(200), LimitPrice: new(number(90)),
 	}}}
 }

@@ -29,7 +29,8 @@ func (a *Account) closedByBracket(s scenario, symbol string, held api.Direction)
 	}
 	p := a.netPosition(symbol, held)
 	return p != nil && p.hasBracket() || sameSymbol(symbol, s.newBracket) ||
-		slices.ContainsFunc(a.entries(symbol, held, nil), func(w *WorkingOrder) bool { return HasBracket(w.Terms) })
+		slices.ContainsFunc(a.entries(symbol, held, nil),
+			func(w *WorkingOrder) bool { return HasBracket(w.OrderParams) })
 }
 
 // canCover reports whether what is held that way can be cover: a long option, or the underlying.
@@ -147,7 +148,7 @@ func (c *check) checkCover() {
 
 // checkBracketKeepsCover refuses a stop or a target on what covers a short option, or will once working orders fill.
 func (c *check) checkBracketKeepsCover() {
-	applies := c.Closes == "" && HasBracket(c.Terms) && canCover(c.Instrument.Option, c.direction())
+	applies := c.Closes == "" && HasBracket(c.OrderParams) && canCover(c.Instrument.Option, c.direction())
 	bracketed := scenario{underlying: c.underlying(), newBracket: c.Symbol}
 	if applies && !c.Limits.AllowNakedOptions && c.losesCover(bracketed) {
 		c.Violations.Add("allowNakedOptions", "%s covers a short option, which a stop or a target on it would "+

@@ -38,7 +38,7 @@ func (a *Account) exposure(underlying string, except *WorkingOrder) (e options.E
 		}
 	}
 	for w := range a.ordersExcept(except) {
-		order := asBook(w.tradesOn(underlying), w.Terms)
+		order := asBook(w.tradesOn(underlying), w.OrderParams)
 		if len(order) == 0 {
 			continue
 		}
@@ -63,7 +63,7 @@ func (w *WorkingOrder) tradesOn(underlying string) []Trade {
 }
 
 // asBook converts the trades of an order with those terms.
-func asBook(trades []Trade, terms api.Terms) (order options.Book) {
+func asBook(trades []Trade, terms api.OrderParams) (order options.Book) {
 	for _, t := range trades {
 		if t.Terms == nil { // the ledger keeps no price for a trade in the underlying
 			t.Price = *cmp.Or(terms.LimitPrice, terms.StopPrice, &t.Price)
@@ -101,14 +101,15 @@ func (a *Account) effectAgainst(o *Order, except *WorkingOrder) options.Effect {
 		}
 		trades = []Trade{o.trade()}
 	}
-	others, order := a.exposure(o.underlying(), o.Replaces), asBook(trades, o.Terms)
+	others, order := a.exposure(o.underlying(), o.Replaces), asBook(trades, o.OrderParams)
 	after := others.With(order)
-	if Immediate(o.Terms) {
+	if Immediate(o.OrderParams) {
 		after = others.After(order)
 	}
 	effect := options.Compare(a.exposure(o.underlying(), except), after)
 	sellsLong := func(t Trade) bool { return t.Terms != nil && t.Closes != "" && t.Quantity.IsNegative() }
-	bracketsLong := o.Instrument.Option != nil && o.direction() == api.Long && o.Closes == "" && HasBracket(o.Terms) &&
+	bracketsLong := o.Instrument.Option != nil && o.direction() == api.Long && o.Closes == "" &&
+		HasBracket(o.OrderParams) &&
 		(o.Replaces != nil || a.netPosition(o.Symbol, api.Long) != nil)
 	return unhedgedOnlyIf(slices.ContainsFunc(trades, sellsLong) || bracketsLong, effect)
 }

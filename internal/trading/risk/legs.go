@@ -54,7 +54,7 @@ func (a *Account) planLegs(markets []Market, request *api.OrderRequest) (*Order,
 	}
 	slices.SortStableFunc(legs, func(x, y *Order) int { return cmp.Compare(x.direction(), y.direction()) })
 	o := &Order{Legs: legs, Market: legs[0].Market}
-	o.Terms = api.Combination(o.AsLegs())
+	o.OrderParams = api.Combination(o.AsLegs())
 	o.Type, o.TIF = request.Type, request.TIF
 	o.LimitPrice = limitOnTick(request.LimitPrice, o.Instrument.Tick, api.Long)
 	return o, nil
@@ -96,11 +96,11 @@ func (c *check) checkLegs() {
 	keys, gross := c.positionKeys(c.Replaces), decimal.Zero
 	allowed := max(len(keys), c.Limits.MaxOpenPositions)
 	for _, leg := range c.Legs {
-		alone := c.newCheck(&Order{Terms: leg.Terms, Market: leg.Market})
+		alone := c.newCheck(&Order{OrderParams: leg.OrderParams, Market: leg.Market})
 		alone.checkSymbol()
 		alone.checkQuoteAge()
 		c.Violations = append(c.Violations, alone.Violations...)
-		gross = gross.Add(leg.valueOf(leg.Terms, leg.Quantity))
+		gross = gross.Add(leg.valueOf(leg.OrderParams, leg.Quantity))
 		keys[strings.ToUpper(leg.Symbol)] = true
 	}
 	if c.overpayment().GreaterThan(sizing.PercentOf(gross, c.Limits.PriceCollarPct)) {

@@ -63,7 +63,7 @@ func (a *Account) requiresStop() bool { return *cmp.Or(a.Limits.RequireStop, &a.
 
 // IsStale reports whether a quote is older than maxQuoteAgeSeconds.
 func (l *Limits) IsStale(market Market, now time.Time) bool {
-	return !market.Timeless && market.quoteAge(now) > int64(l.MaxQuoteAgeSeconds)
+	return !market.BarClock && market.quoteAge(now) > int64(l.MaxQuoteAgeSeconds)
 }
 
 // Violations are the rules that an action breaks.

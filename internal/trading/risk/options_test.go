@@ -109,7 +109,7 @@ func (a trader) rest(l leg, request *api.OrderRequest) *risk.WorkingOrder {
 		ID: fmt.Sprint(
 			len(a.Orders),
 		),
-		Terms:       o.Terms,
+		OrderParams: o.OrderParams,
 		Closes:      o.Closes,
 		Outstanding: o.Quantity,
 		Trades:      o.OptionTrades(),

@@ -17,8 +17,8 @@ type Market struct {
 	Quote      api.Quote
 	// Rate is the account's currency per unit of the instrument's.
 	Rate api.Decimal
-	// Timeless is set where a quote's age means nothing, as on historical bars.
-	Timeless bool
+	// BarClock is set where a quote's age means nothing, as on historical bars.
+	BarClock bool
 	// Aliases are other symbols for the same prices.
 	Aliases []string
 }
@@ -27,18 +27,18 @@ type Market struct {
 func (m *Market) quoteAge(now time.Time) int64 { return now.Unix() - m.Quote.Timestamp.Unix() }
 
 // valueOf is the most that a quantity on those terms can be worth, in the account's currency.
-func (m *Market) valueOf(terms api.Terms, quantity api.Decimal) api.Decimal {
+func (m *Market) valueOf(terms api.OrderParams, quantity api.Decimal) api.Decimal {
 	first, _ := firstFill(terms, m.Quote)
 	return decimal.Max(first, worstFill(terms, m.Quote)).Mul(quantity).Mul(m.Rate)
 }
 
-func (m *Market) marginOf(terms api.Terms, quantity api.Decimal) api.Decimal {
+func (m *Market) marginOf(terms api.OrderParams, quantity api.Decimal) api.Decimal {
 	return m.valueOf(terms, quantity).Div(m.Instrument.Leverage)
 }
 
 // Order is an order in exact terms, ready to be checked.
 type Order struct {
-	api.Terms
+	api.OrderParams
 	Market
 	// Closes is the position that the order only reduces.
 	Closes string
@@ -81,7 +81,7 @@ func (o *Order) lossAt(entry, stop, quantity api.Decimal) api.Decimal {
 
 // trade is what an order in one symbol does.
 func (o *Order) trade() Trade {
-	price, _ := firstFill(o.Terms, o.Quote)
+	price, _ := firstFill(o.OrderParams, o.Quote)
 	quantity := signed(o.Side, o.Unfilled())
 	return Trade{Symbol: o.Symbol, Terms: o.Instrument.Option, Quantity: quantity, Price: price, Closes: o.Closes}
 }
@@ -103,7 +103,7 @@ func (a *Account) Plan(market Market, request *api.OrderRequest) (o *Order, err 
 		return nil, err
 	}
 	tick := market.Instrument.Tick
-	o = &Order{Market: market, Terms: api.Terms{
+	o = &Order{Market: market, OrderParams: api.OrderParams{
 		Symbol: market.Instrument.Symbol, Side: request.Side, Type: request.Type, TIF: request.TIF,
 		LimitPrice: limitOnTick(request.LimitPrice, tick, request.Side.Direction()),
 		StopPrice:  onTick(request.StopPrice, tick),
@@ -118,7 +118,7 @@ func (a *Account) Plan(market Market, request *api.OrderRequest) (o *Order, err 
 		return nil, err
 	}
 	a.classify(o)
-	if o.Closes != "" && HasBracket(o.Terms) {
+	if o.Closes != "" && HasBracket(o.OrderParams) {
 		return nil, api.Errorf(api.InvalidArgument, "this order only reduces the open position in %s, "+
 			"so it takes no stop or target; use close_position, or modify_position", o.Symbol).At("stopLoss")
 	}
@@ -127,7 +127,7 @@ func (a *Account) Plan(market Market, request *api.OrderRequest) (o *Order, err 
 
 // Replan plans an order that has been waiting, at today's price.
 func (a *Account) Replan(market Market, waiting *WorkingOrder) *Order {
-	o := &Order{Terms: waiting.Terms, Market: market, Replaces: waiting}
+	o := &Order{OrderParams: waiting.OrderParams, Market: market, Replaces: waiting}
 	a.classify(o)
 	o.MustClose(waiting.Closes, "order")
 	return o
@@ -144,7 +144,7 @@ func (o *Order) MustClose(positionID, noun string) {
 // PlanOCO plans a stop and a target that close a position. One level alone is a single stop or limit order.
 func (a *Account) PlanOCO(market Market, p *Position, request *api.GTTRequest) (*Order, error) {
 	tick := market.Instrument.Tick
-	o := &Order{Market: market, Closes: p.PositionID, Terms: api.Terms{
+	o := &Order{Market: market, Closes: p.PositionID, OrderParams: api.OrderParams{
 		Symbol: p.Symbol, Side: p.Side.Closing(), Type: api.OCO, Quantity: p.Quantity, TIF: api.GTC,
 		StopLoss: onTick(request.StopLoss, tick), TakeProfit: onTick(request.TakeProfit, tick),
 	}}
@@ -193,7 +193,7 @@ func (o *Order) setBracketByPips(request *api.OrderRequest) error {
 		return api.Errorf(api.InvalidArgument,
 			"the pip of %s is unknown; give stopLoss and takeProfit as prices", o.Symbol).At("stopPips")
 	}
-	entry, _ := firstFill(o.Terms, o.Quote)
+	entry, _ := firstFill(o.OrderParams, o.Quote)
 	pip := signed(o.Side, o.Instrument.Pip)
 	if request.StopPips != nil {
 		o.StopLoss = onTick(new(entry.Sub(request.StopPips.Mul(pip))), o.Instrument.Tick)
@@ -205,7 +205,7 @@ func (o *Order) setBracketByPips(request *api.OrderRequest) error {
 }
 
 func (a *Account) sizeByRisk(o *Order, riskPct api.Decimal) {
-	distance := o.direction().Gain(*o.StopLoss, worstFill(o.Terms, o.Quote))
+	distance := o.direction().Gain(*o.StopLoss, worstFill(o.OrderParams, o.Quote))
 	budget := a.percentOfEquity(riskPct)
 	o.Quantity = sizing.Quantity(budget, distance.Mul(o.Rate), o.Instrument.Step)
 	if !distance.IsPositive() {
@@ -259,7 +259,7 @@ func (o *Order) checkLevels() {
 		o.checkSides(o.direction().Closing().Direction(), o.StopLoss, o.TakeProfit, market, market)
 		return
 	}
-	entry, atOnce := firstFill(o.Terms, o.Quote)
+	entry, atOnce := firstFill(o.OrderParams, o.Quote)
 	stopBound := entry
 	if atOnce { // a stop inside the spread would fill straight away
 		stopBound = closingPrice(o.Quote, o.direction())

@@ -22,7 +22,7 @@ func closingPrice(quote api.Quote, held api.Direction) api.Decimal {
 }
 
 // worstFill is the least favourable price that the terms allow, gaps aside. Risk is measured from it.
-func worstFill(terms api.Terms, quote api.Quote) api.Decimal {
+func worstFill(terms api.OrderParams, quote api.Quote) api.Decimal {
 	market := MarketPrice(quote, terms.Side.Direction())
 	switch {
 	case terms.LimitPrice != nil:
@@ -34,7 +34,7 @@ func worstFill(terms api.Terms, quote api.Quote) api.Decimal {
 }
 
 // firstFill is the price at which the order would trade first: the market's, if it is already through it.
-func firstFill(terms api.Terms, quote api.Quote) (price api.Decimal, atOnce bool) {
+func firstFill(terms api.OrderParams, quote api.Quote) (price api.Decimal, atOnce bool) {
 	direction := terms.Side.Direction()
 	market := MarketPrice(quote, direction)
 	switch {
@@ -102,13 +102,13 @@ func signed(side api.Side, quantity api.Decimal) api.Decimal {
 }
 
 // Immediate reports whether an order on those terms never rests.
-func Immediate(terms api.Terms) bool { return terms.Type == api.Market || terms.TIF == api.IOC }
+func Immediate(terms api.OrderParams) bool { return terms.Type == api.Market || terms.TIF == api.IOC }
 
 // HasBracket reports whether an order has a stop or a target.
-func HasBracket(terms api.Terms) bool { return terms.StopLoss != nil || terms.TakeProfit != nil }
+func HasBracket(terms api.OrderParams) bool { return terms.StopLoss != nil || terms.TakeProfit != nil }
 
 // ProtectiveStop is the level at which an exit cuts its position's loss, if it does.
-func ProtectiveStop(exit api.Terms) *api.Decimal {
+func ProtectiveStop(exit api.OrderParams) *api.Decimal {
 	if exit.Type == api.OCO {
 		return exit.StopLoss
 	}

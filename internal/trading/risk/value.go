@@ -10,7 +10,7 @@ import (
 // openingQuantity is how much of the order is left after it has closed what it nets against.
 // One that rests counts in full, as that position may have gone by the time it fills.
 func (c *check) openingQuantity() api.Decimal {
-	if held := c.opposite(c.Symbol, c.Side); held != nil && (c.Closes != "" || Immediate(c.Terms)) {
+	if held := c.opposite(c.Symbol, c.Side); held != nil && (c.Closes != "" || Immediate(c.OrderParams)) {
 		return decimal.Max(decimal.Zero, c.Unfilled().Sub(c.uncommitted(held, c.Replaces)))
 	}
 	return c.Unfilled()
@@ -33,7 +33,7 @@ func (o *Order) inAccountCurrency(amount api.Decimal) api.Decimal {
 // addedMargin is what the order adds to the account's margin.
 func (c *check) addedMargin() api.Decimal {
 	if c.Instrument.Option == nil && c.Closes == "" {
-		return c.marginOf(c.Terms, c.openingQuantity())
+		return c.marginOf(c.OrderParams, c.openingQuantity())
 	}
 	return c.inAccountCurrency(c.effect.Margin.Added)
 }
@@ -44,7 +44,7 @@ func (o *Order) value() api.Decimal {
 	if o.Legs != nil {
 		return margin
 	}
-	return decimal.Max(margin, o.valueOf(o.Terms, o.Quantity))
+	return decimal.Max(margin, o.valueOf(o.OrderParams, o.Quantity))
 }
 
 // resultingValue is what maxOrderValue and approval judge: the value of the position that the order would
@@ -55,7 +55,7 @@ func (c *check) resultingValue() api.Decimal {
 		value = c.value()
 	}
 	if c.Closes == "" && c.Legs == nil {
-		value = decimal.Max(value, c.valueOf(c.Terms, c.openingQuantity()).Add(c.valueHeld()))
+		value = decimal.Max(value, c.valueOf(c.OrderParams, c.openingQuantity()).Add(c.valueHeld()))
 	}
 	if c.effect.RaisesRisk() || c.effect.Risk.Added.IsPositive() {
 		value = decimal.Max(value, c.inAccountCurrency(c.effect.Margin.Total))
@@ -65,14 +65,14 @@ func (c *check) resultingValue() api.Decimal {
 
 // valueHeld is the value of the positions and other working entries in the order's symbol and direction.
 func (c *check) valueHeld() (value api.Decimal) {
-	atMarket := api.Terms{Side: c.Side, Type: api.Market}
+	atMarket := api.OrderParams{Side: c.Side, Type: api.Market}
 	for _, p := range c.Positions {
 		if sameSymbol(p.Symbol, c.Symbol) && p.Side == c.direction() {
 			value = value.Add(c.valueOf(atMarket, p.Quantity))
 		}
 	}
 	for _, w := range c.entries(c.Symbol, c.direction(), c.Replaces) {
-		value = value.Add(c.valueOf(w.Terms, w.Outstanding))
+		value = value.Add(c.valueOf(w.OrderParams, w.Outstanding))
 	}
 	return value
 }

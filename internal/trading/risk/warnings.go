@@ -24,7 +24,7 @@ func (c *check) entryWarnings() (warnings []string) {
 	if c.StopLoss != nil || heldStop != nil || c.Instrument.Option != nil {
 		return warnings
 	}
-	value := c.valueOf(c.Terms, c.openingQuantity()).Add(c.valueHeld())
+	value := c.valueOf(c.OrderParams, c.openingQuantity()).Add(c.valueHeld())
 	if equity := c.Balances.Equity; equity.IsPositive() && value.GreaterThan(equity) {
 		warnings = append(warnings, fmt.Sprintf("There is no stop, so maxRiskPct does not limit the loss. "+
 			"The position is worth %s times the account's equity, and each 1%% against it loses %s.",

@@ -38,7 +38,8 @@ func (m market) bars(stream, count int) indicators.Bars {
 		price *= 1 + drift + m.spread*random.NormFloat64()
 		wick := func() float64 { return price * m.spread * math.Abs(random.NormFloat64()) / 2 }
 		bars.Append(indicators.Bar{
-			Time: int64(i) * 60, Open: quote(open), High: quote(max(open, price) + wick()), Low: quote(min(open, price) - wick()),
+			Time: int64(i) * 60, Open: quote(open), High: quote(max(open, price) + wick()),
+			Low:   quote(min(open, price) - wick()),
 			Close: quote(price), Volume: float64(1 + random.IntN(5000)),
 		})
 	}
@@ -53,7 +54,9 @@ func withWindows(tb testing.TB, name string, first int) indicators.Indicator {
 	var args []indicators.Arg
 	for _, param := range definition.Params {
 		if param.Kind == indicators.Window && first > 0 {
-			args = append(args, indicators.Arg{Name: param.Name, Value: indicators.NumberValue(float64(first + len(args)))})
+			args = append(args, indicators.Arg{
+				Name: param.Name, Value: indicators.NumberValue(float64(first + len(args))),
+			})
 		}
 	}
 	in, err := indicators.New(name, args...)

@@ -54,7 +54,9 @@ func traced(path func(bar float64) float64) func() indicators.Bars {
 		bars, open := indicators.MakeBars(manyBars), level+path(0)
 		for i := range manyBars {
 			price := level + path(float64(i))
-			bars.Append(indicators.Bar{Time: int64(i) * 60, Open: open, High: max(open, price), Low: min(open, price), Close: price, Volume: 1})
+			bars.Append(indicators.Bar{
+				Time: int64(i) * 60, Open: open, High: max(open, price), Low: min(open, price), Close: price, Volume: 1,
+			})
 			open = price
 		}
 		return bars
@@ -127,7 +129,8 @@ func BenchmarkTableGrowth(b *testing.B) {
 	table := bench.NewTable(b, "growth", "Change", "Type", "Worst on", "ns a bar before", "After", "Ratio")
 	report := func(change string, g growth, note string) {
 		perBar := func(d time.Duration) string { return bench.Number(float64(d) / manyBars) }
-		table.Row(change, "`"+g.name+"`"+note, g.shape, perBar(g.before), perBar(g.after), bench.Ratio(g.after, g.before))
+		table.Row(change, "`"+g.name+"`"+note, g.shape, perBar(g.before), perBar(g.after),
+			bench.Ratio(g.after, g.before))
 	}
 	judge := func(change string, list steepest) {
 		for i, g := range list.sorted() {
@@ -135,7 +138,8 @@ func BenchmarkTableGrowth(b *testing.B) {
 				report(fmt.Sprintf("%s (%d types)", change, len(list)), g, "")
 			}
 			if g.ratio() > growthLimit {
-				b.Errorf("%s: %s on %s costs %.2f times as much a bar; the limit is %v", change, g.name, g.shape, g.ratio(), growthLimit)
+				b.Errorf("%s: %s on %s costs %.2f times as much a bar; the limit is %v",
+					change, g.name, g.shape, g.ratio(), growthLimit)
 			}
 		}
 	}

@@ -67,7 +67,8 @@ func TALib(in indicators.Indicator, bars indicators.Bars, out [3][]float64) (fir
 	case "adx":
 		code = C.TA_ADX(0, last, high, low, price, window(0), &begin, &count, c)
 	case "stoch":
-		code = C.TA_STOCH(0, last, high, low, price, window(0), window(2), C.TA_MAType_SMA, window(1), C.TA_MAType_SMA, &begin, &count, a, b)
+		code = C.TA_STOCH(0, last, high, low, price, window(0), window(2), C.TA_MAType_SMA, window(1), C.TA_MAType_SMA,
+			&begin, &count, a, b)
 	case "cci":
 		code = C.TA_CCI(0, last, high, low, price, window(0), &begin, &count, a)
 	case "mfi":

@@ -14,7 +14,8 @@ import (
 	"github.com/tickside/tickside/internal/bench"
 )
 
-var compared = strings.Fields("sma ema wma dema tema t3 kama linreg rsi macd bbands atr adx stoch cci mfi willr obv aroon psar")
+var compared = strings.Fields("sma ema wma dema tema t3 kama linreg rsi macd bbands atr adx stoch cci mfi willr obv " +
+	"aroon psar")
 
 var markets = []market{currency, share, coin}
 

@@ -27,11 +27,15 @@ func encodeHealth() (json.RawMessage, error) { return json.Marshal(health{true, 
 
 func officialSDK() http.Handler {
 	s := sdk.NewServer(&sdk.Implementation{Name: "peer", Version: "1"}, nil)
-	s.AddTool(&sdk.Tool{Name: "health", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		result, err := encodeHealth()
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(result)}}, StructuredContent: result}, err
-	})
-	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s }, &sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+	s.AddTool(&sdk.Tool{Name: "health", InputSchema: json.RawMessage(`{"type":"object"}`)},
+		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			result, err := encodeHealth()
+			return &sdk.CallToolResult{
+				Content: []sdk.Content{&sdk.TextContent{Text: string(result)}}, StructuredContent: result,
+			}, err
+		})
+	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s },
+		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
 }
 
 func mark3labs() http.Handler {

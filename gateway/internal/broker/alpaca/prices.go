@@ -110,16 +110,17 @@ func (d *Driver) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	return quote, nil
 }
 
-// Terms refuses a pair that is not priced in dollars, as Alpaca would show its position under another symbol.
-func (d *Driver) Terms(ctx context.Context, symbol string) (broker.Market, error) {
+// InstrumentQuote refuses a pair that is not priced in dollars, as Alpaca would show its position under another symbol.
+func (d *Driver) InstrumentQuote(ctx context.Context, symbol string) (broker.InstrumentQuote, error) {
 	found, err := d.asset(ctx, symbol)
 	if err != nil {
-		return broker.Market{}, err
+		return broker.InstrumentQuote{}, err
 	}
 	if currency := d.instrument(found, one).Currency; currency != "USD" {
-		return broker.Market{}, broker.Unsupported("%s is priced in %s; only pairs in USD can be traded at Alpaca",
-			found.Symbol, currency)
+		return broker.InstrumentQuote{},
+			broker.Unsupported("%s is priced in %s; only pairs in USD can be traded at Alpaca",
+				found.Symbol, currency)
 	}
 	quote, err := d.Quote(ctx, symbol)
-	return broker.Market{Instrument: d.instrument(found, quote.Last), Quote: quote, Rate: one}, err
+	return broker.InstrumentQuote{Instrument: d.instrument(found, quote.Last), Quote: quote, Rate: one}, err
 }

@@ -56,14 +56,14 @@ func Run(t *testing.T, open func(t *testing.T) Harness) {
 type scenarioRun struct {
 	*Kit
 	Harness
-	market broker.Market
+	market broker.InstrumentQuote
 	can    api.Capabilities
 	sent   int
 }
 
 func newScenarioRun(t testing.TB, h Harness, symbol string) *scenarioRun {
 	c := &scenarioRun{Kit: &Kit{TB: t}, Harness: h}
-	market, err := h.Broker.Terms(t.Context(), symbol)
+	market, err := h.Broker.InstrumentQuote(t.Context(), symbol)
 	c.Must(err)
 	c.market, c.can = market, h.Broker.Capabilities(market.Instrument.AssetClass)
 	return c
@@ -95,7 +95,9 @@ func (c *scenarioRun) request(side api.Side, count int64, options ...func(*broke
 	c.sent++
 	r := broker.Request{
 		ClientID: fmt.Sprintf("CONFORM%06d", c.sent),
-		Terms:    api.Terms{Symbol: c.symbol(), Side: side, Type: api.Market, Quantity: c.units(count), TIF: api.GTC},
+		OrderParams: api.OrderParams{
+			Symbol: c.symbol(), Side: side, Type: api.Market, Quantity: c.units(count), TIF: api.GTC,
+		},
 	}
 	if !c.can.GTC {
 		r.TIF = api.ForDay

@@ -22,20 +22,20 @@ type ticks struct {
 	last api.Decimal
 }
 
-func (m *ticks) Tape(_ context.Context, symbol string, _ int64) (feed.Tape, error) {
+func (m *ticks) PriceHistory(_ context.Context, symbol string, _ int64) (feed.PriceHistory, error) {
 	if symbol != "CFD" {
-		return feed.Tape{}, api.Errorf(api.UnknownSymbol, "no such symbol")
+		return feed.PriceHistory{}, api.Errorf(api.UnknownSymbol, "no such symbol")
 	}
 	one, tick, last := decimal.New(1, 0), decimal.New(1, -2), m.last.InexactFloat64()
-	tape := feed.Tape{
+	priceHistory := feed.PriceHistory{
 		Instrument: api.Instrument{
 			Symbol: symbol, AssetClass: api.Commodity, Tick: tick, Step: one, MinQuantity: one, LotSize: one,
 			Leverage: decimal.New(5, 0),
 		},
 		Quote: api.Quote{Timestamp: m.now, Last: m.last, Bid: m.last, Ask: m.last.Add(tick), Source: "test"},
 	}
-	tape.Bars.Append(indicators.Bar{Time: m.now.Unix(), Open: last, High: last, Low: last, Close: last})
-	return tape, nil
+	priceHistory.Bars.Append(indicators.Bar{Time: m.now.Unix(), Open: last, High: last, Low: last, Close: last})
+	return priceHistory, nil
 }
 
 func onTicks(t *testing.T) Harness {

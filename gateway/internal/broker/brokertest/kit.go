@@ -63,7 +63,9 @@ func (k *Kit) NextID() string { return fmt.Sprintf("T%012d", k.ids.Add(1)) }
 func (k *Kit) MarketOrder(symbol string, side api.Side, units string) broker.Request {
 	return broker.Request{
 		ClientID: k.NextID(),
-		Terms:    api.Terms{Symbol: symbol, Side: side, Type: api.Market, Quantity: *Price(units), TIF: api.GTC},
+		OrderParams: api.OrderParams{
+			Symbol: symbol, Side: side, Type: api.Market, Quantity: *Price(units), TIF: api.GTC,
+		},
 	}
 }
 

@@ -61,7 +61,7 @@ func terms(c *scenarioRun) {
 		len(a.Positions)+len(a.Working) == 0, "want an empty account with money: %+v", a)
 	c.check(slices.Contains([]api.Mode{api.Paper, api.Practice, api.Live}, c.Broker.Mode()), "%q is not a mode",
 		c.Broker.Mode())
-	_, err := c.Broker.Terms(c.Context(), "NOSUCHSYMBOL")
+	_, err := c.Broker.InstrumentQuote(c.Context(), "NOSUCHSYMBOL")
 	c.check(api.HasCode(err, api.UnknownSymbol), "an unknown symbol gave %v, want %s", err, api.UnknownSymbol)
 }
 
@@ -100,7 +100,7 @@ func limitOrder(c *scenarioRun) {
 		listed.Type == api.Limit &&
 		listed.Quantity.Equal(request.Quantity) && api.SamePrice(listed.LimitPrice, request.LimitPrice) &&
 		listed.FilledQuantity.IsZero(),
-		"sent %+v, but the account lists %+v", request.Terms, listed)
+		"sent %+v, but the account lists %+v", request.OrderParams, listed)
 	c.move(98)
 	c.await(ref, api.Accepted)
 	c.move(96)

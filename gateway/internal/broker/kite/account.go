@@ -28,7 +28,7 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 		return broker.Account{}, broker.Unavailable("Kite sent no funds for the equity segment")
 	}
 	account := broker.Account{ID: user, Working: k.working(f)}
-	account.Leftovers, err = k.orphanedBrackets(f)
+	account.OrphanedExits, err = k.orphanedBrackets(f)
 	if err != nil {
 		return broker.Account{}, err
 	}

@@ -131,7 +131,7 @@ func (k *orderBook) checkNewBracket(f portfolio, p *position) error {
 	for _, o := range k.working(f) {
 		n := k.noteWhere(func(n *note) bool { return n.ClientID == o.ClientID })
 		sentAsEntry := n != nil && n.Held.Sign() != p.units.Sign()
-		if o.PositionID == p.positionID() && p.closedBy(transactionOf(o.Side)) && rests(o.Terms) && !sentAsEntry {
+		if o.PositionID == p.positionID() && p.closedBy(transactionOf(o.Side)) && rests(o.OrderParams) && !sentAsEntry {
 			return broker.Rejected("order %s is waiting to close %s, and if a stop or target filled as well that "+
 				"would reverse the position; cancel that order first", o.ID, p.symbol())
 		}

@@ -176,7 +176,7 @@ func TestALostReplyToAGTTFindsItAndNotItsTwin(t *testing.T) {
 
 	r.Once("POST /gtt", upstreamtest.DropRequest)
 	price := decimal.New(1400, 0)
-	_, err := r.driver.Place(t.Context(), broker.Request{ClientID: "LOST", GTT: true, Terms: api.Terms{
+	_, err := r.driver.Place(t.Context(), broker.Request{ClientID: "LOST", GTT: true, OrderParams: api.OrderParams{
 		Symbol: kitetest.Share, Side: api.Buy, Type: api.Limit, Quantity: decimal.New(5, 0), LimitPrice: &price,
 	}})
 	r.Fails(err, api.OutcomeUnknown)
@@ -329,9 +329,10 @@ func TestTheDriverPutsABracketBackAfterARefusedClose(t *testing.T) {
 		r := newFixture(t)
 		id := r.Place(buyFuture).PositionID
 		r.Once("POST /orders", exception(400, "InputException", "Markets are closed right now."))
-		_, err := r.driver.Place(t.Context(), broker.Request{ClientID: "CLOSE", Closes: id, Terms: api.Terms{
-			Symbol: kitetest.Future, Side: api.Sell, Type: api.Market, Quantity: decimal.New(units, 0),
-		}})
+		_, err := r.driver.Place(t.Context(),
+			broker.Request{ClientID: "CLOSE", Closes: id, OrderParams: api.OrderParams{
+				Symbol: kitetest.Future, Side: api.Sell, Type: api.Market, Quantity: decimal.New(units, 0),
+			}})
 		r.Fails(err, api.BrokerRejected, "Markets are closed")
 		r.Is("[{130 23500 23030}]", r.Legs())
 	}
@@ -348,7 +349,7 @@ func TestABracketThatShrankForACloseComesBack(t *testing.T) {
 
 	held := brokertest.Must(r.driver.Account(t.Context()))(t).Positions[0]
 	brokertest.Must(r.driver.Place(t.Context(),
-		broker.Request{ClientID: "HALF", Closes: held.PositionID, Terms: api.Terms{
+		broker.Request{ClientID: "HALF", Closes: held.PositionID, OrderParams: api.OrderParams{
 			Symbol: held.Symbol, Side: api.Sell, Type: api.Market, Quantity: decimal.New(65, 0),
 		}}))(t)
 	r.Is("[[{65 190 171}] 0]", []any{r.Legs(), r.Count("DELETE /gtt")})

@@ -17,7 +17,7 @@ const wholeBracket = "[{130 23500 23030}]"
 
 // sell closes through the driver alone, so that the desk mends nothing.
 func (r *fixture) sell(ctx context.Context, positionID string, units int64) (broker.Order, error) {
-	return r.driver.Place(ctx, broker.Request{ClientID: "CLOSE", Closes: positionID, Terms: api.Terms{
+	return r.driver.Place(ctx, broker.Request{ClientID: "CLOSE", Closes: positionID, OrderParams: api.OrderParams{
 		Symbol: kitetest.Future, Side: api.Sell, Type: api.Market, Quantity: decimal.New(units, 0),
 	}})
 }

@@ -83,8 +83,8 @@ func (g *gtt) levels() (stop, target *api.Decimal) {
 	return stop, target
 }
 
-func (g *gtt) terms() api.Terms {
-	terms := api.Terms{
+func (g *gtt) terms() api.OrderParams {
+	terms := api.OrderParams{
 		Symbol: g.Condition.symbol(), Side: sideOf(g.Legs[0].Transaction), Type: api.Limit,
 		Quantity:   g.Legs[0].Quantity,
 		LimitPrice: new(roundFloat(g.Legs[0].Price)), TIF: api.GTC,
@@ -107,7 +107,7 @@ type gttSpec struct {
 	limit *api.Decimal
 }
 
-func gttSpecOf(c contract, terms api.Terms) (gttSpec, error) {
+func gttSpecOf(c contract, terms api.OrderParams) (gttSpec, error) {
 	w := gttSpec{
 		contract: c, side: terms.Side, quantity: terms.Quantity, stop: terms.StopPrice, limit: terms.LimitPrice,
 	}

@@ -126,16 +126,16 @@ func (b *Broker) describe(i instrument) api.Instrument {
 	return terms
 }
 
-// Terms gives what an order is checked against.
-func (b *Broker) Terms(ctx context.Context, symbol string) (broker.Market, error) {
+// InstrumentQuote gives what an order is checked against.
+func (b *Broker) InstrumentQuote(ctx context.Context, symbol string) (broker.InstrumentQuote, error) {
 	found, err := b.find(ctx, symbol)
 	if err == nil {
 		err = found.tradable()
 	}
 	if err != nil {
-		return broker.Market{}, err
+		return broker.InstrumentQuote{}, err
 	}
-	market := broker.Market{Instrument: b.describe(found), Rate: one}
+	market := broker.InstrumentQuote{Instrument: b.describe(found), Rate: one}
 	market.Quote, err = b.Quote(ctx, symbol)
 	if err == nil && found.class() == api.Future {
 		market.Instrument.Leverage = b.leverageOf(ctx, found.contract, found.lot, market.Quote.Last)

@@ -151,7 +151,9 @@ func (k *orderBook) describeOrder(o *order) broker.Order {
 	described := broker.Order{
 		ID: o.ID, Status: o.status(), FilledQuantity: o.Filled, Reason: httpclient.Redact(o.Message),
 		PositionID: o.positionID(),
-		Terms:      api.Terms{Symbol: o.symbol(), Side: sideOf(o.Transaction), Quantity: o.Quantity, TIF: api.ForDay},
+		OrderParams: api.OrderParams{
+			Symbol: o.symbol(), Side: sideOf(o.Transaction), Quantity: o.Quantity, TIF: api.ForDay,
+		},
 	}
 	for ours, kites := range orderTypes {
 		if kites == o.Type {
@@ -188,7 +190,9 @@ func inUnits(o broker.Order, multiplier api.Decimal) broker.Order {
 
 // describeGTT follows a GTT into the order that it fired. If that is no longer in the book, known is false.
 func (k *orderBook) describeGTT(g *gtt) (described broker.Order, known bool) {
-	described = broker.Order{ID: g.id(), Terms: g.terms(), Status: api.Accepted, PositionID: g.contract().positionID()}
+	described = broker.Order{
+		ID: g.id(), OrderParams: g.terms(), Status: api.Accepted, PositionID: g.contract().positionID(),
+	}
 	if n := k.noteOn(g.id()); n != nil {
 		described.ClientID = n.ClientID
 		if n.Type == api.Stop {

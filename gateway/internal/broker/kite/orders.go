@@ -29,10 +29,10 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	p := f.of(c.positionID())
 	n := &note{ClientID: request.ClientID, Contract: c, Type: request.Type, SentAt: k.now, Held: p.units}
 	placed := broker.Order{
-		ClientID: request.ClientID, Terms: request.Terms, Status: api.Accepted, PositionID: c.positionID(),
+		ClientID: request.ClientID, OrderParams: request.OrderParams, Status: api.Accepted, PositionID: c.positionID(),
 	}
 	if request.GTT {
-		w, err := gttSpecOf(c, request.Terms)
+		w, err := gttSpecOf(c, request.OrderParams)
 		if err == nil {
 			placed.ID, err = b.createGTT(ctx, k, w, n)
 		}
@@ -46,7 +46,7 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 			return broker.Order{}, err
 		}
 	}
-	form := formOf(request.Terms, p.multiplier)
+	form := formOf(request.OrderParams, p.multiplier)
 	for name, value := range map[string]string{
 		"exchange": c.Exchange, "tradingsymbol": c.Name, "product": c.Product,
 		"transaction_type": transactionOf(request.Side), "tag": request.ClientID,
@@ -69,15 +69,15 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	return placed, nil
 }
 
-func rests(terms api.Terms) bool { return terms.Type != api.Market && terms.TIF != api.IOC }
+func rests(terms api.OrderParams) bool { return terms.Type != api.Market && terms.TIF != api.IOC }
 
 func (b *Broker) checkFeatures(request broker.Request) error {
 	switch {
 	case len(request.Legs) > 0:
 		return broker.Unsupported("Kite cannot fill several legs all or none")
-	case !request.GTT && (orderTypes[request.Type] == "" || rests(request.Terms) && request.TIF != api.ForDay):
+	case !request.GTT && (orderTypes[request.Type] == "" || rests(request.OrderParams) && request.TIF != api.ForDay):
 		return broker.Unsupported("an order at Kite lasts at most a day; use a GTT for longer")
-	case b.env.Ephemeral && rests(request.Terms) && request.Closes == "" &&
+	case b.env.Ephemeral && rests(request.OrderParams) && request.Closes == "" &&
 		cmp.Or(request.StopLoss, request.TakeProfit) != nil:
 		return broker.Unsupported("Kite takes a stop only after the entry has filled, and this process ends with " +
 			"its caller, so nothing would place it; " +
@@ -90,7 +90,7 @@ func (b *Broker) checkFeatures(request broker.Request) error {
 func (b *Broker) contractFor(ctx context.Context, k *orderBook, f portfolio, request broker.Request) (contract, error) {
 	if request.Closes != "" {
 		p := f.of(request.Closes)
-		return p.contract, k.checkExit(p, request.Terms, request.Quantity)
+		return p.contract, k.checkExit(p, request.OrderParams, request.Quantity)
 	}
 	found, err := b.find(ctx, request.Symbol)
 	if err != nil {
@@ -113,7 +113,7 @@ func (b *Broker) contractFor(ctx context.Context, k *orderBook, f portfolio, req
 }
 
 // checkExit keeps an exit from crossing flat, which Kite would allow.
-func (k *orderBook) checkExit(p *position, exit api.Terms, quantity api.Decimal) error {
+func (k *orderBook) checkExit(p *position, exit api.OrderParams, quantity api.Decimal) error {
 	switch {
 	case !p.closedBy(transactionOf(exit.Side)):
 		return broker.Rejected("the position is no longer open")
@@ -130,7 +130,7 @@ func (k *orderBook) checkExit(p *position, exit api.Terms, quantity api.Decimal)
 }
 
 // formOf holds the terms that can be changed. It never asks for autoslice, by which one order could partly fail.
-func formOf(terms api.Terms, multiplier api.Decimal) url.Values {
+func formOf(terms api.OrderParams, multiplier api.Decimal) url.Values {
 	form := url.Values{
 		"order_type": {orderTypes[terms.Type]}, "quantity": {terms.Quantity.Div(multiplier).String()},
 		"validity": {"DAY"},
@@ -193,7 +193,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		return broker.Order{}, broker.BeforeWrite(err)
 	}
 	o, g := k.locate(ref)
-	changed := broker.Order{ClientID: ref.ClientID, Terms: request.Terms, Status: api.Accepted}
+	changed := broker.Order{ClientID: ref.ClientID, OrderParams: request.OrderParams, Status: api.Accepted}
 	switch {
 	case o != nil && !o.status().Final():
 		changed.ID, changed.Status, changed.FilledQuantity, changed.AveragePrice =
@@ -204,16 +204,16 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		return broker.Order{}, broker.Rejected("it has ended or been triggered, so it cannot be changed")
 	}
 	if request.Closes != "" {
-		err = k.checkExit(f.of(request.Closes), request.Terms, request.Quantity.Sub(changed.FilledQuantity))
+		err = k.checkExit(f.of(request.Closes), request.OrderParams, request.Quantity.Sub(changed.FilledQuantity))
 	}
 	if err := cmp.Or(err, b.checkFeatures(request)); err != nil {
 		return broker.Order{}, err
 	}
 	if o != nil {
-		_, err = b.write(ctx, http.MethodPut, o.path(), formOf(request.Terms, f.of(o.positionID()).multiplier))
+		_, err = b.write(ctx, http.MethodPut, o.path(), formOf(request.OrderParams, f.of(o.positionID()).multiplier))
 		return changed, err
 	}
-	w, err := gttSpecOf(g.contract(), request.Terms)
+	w, err := gttSpecOf(g.contract(), request.OrderParams)
 	if err == nil {
 		err = b.changeGTT(ctx, k, g.id(), w)
 	}

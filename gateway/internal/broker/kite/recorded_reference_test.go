@@ -66,7 +66,7 @@ func TestRecordedWrites(t *testing.T) {
 	r.replay("GET /gtt", "gtt_get_orders.json")
 	r.replay("PUT /gtt", "gtt_modify_order.json")
 	r.replay("DELETE /gtt", "gtt_delete_order.json")
-	request := broker.Request{ClientID: "A", Terms: api.Terms{
+	request := broker.Request{ClientID: "A", OrderParams: api.OrderParams{
 		Symbol: kitetest.Share, Side: api.Buy, Type: api.Limit, Quantity: decimal.New(1, 0),
 		LimitPrice: new(decimal.New(700, 0)), TIF: api.ForDay,
 	}}

@@ -119,7 +119,7 @@ func (b *ticketIndex) entry(parts []ticket) broker.Order {
 	lead := slices.MinFunc(parts, func(x, y ticket) int { return cmp.Compare(b.first(x), b.first(y)) })
 	order := broker.Order{
 		ID: idOf(b.first(lead)), ClientID: b.clientID(lead), Status: api.Filled,
-		Terms: api.Terms{Symbol: httpclient.Redact(lead.Symbol), Side: lead.side(), TIF: api.GTC},
+		OrderParams: api.OrderParams{Symbol: httpclient.Redact(lead.Symbol), Side: lead.side(), TIF: api.GTC},
 	}
 	var lots, cost api.Decimal
 	for _, part := range parts {
@@ -181,7 +181,7 @@ func (b *ticketIndex) exit(n *note) *broker.Order {
 	order := &broker.Order{
 		ID: n.ClientID, ClientID: n.ClientID, PositionID: idOf(b.first(t)), Status: api.OrderCancelled,
 		Reason: "the position was closed by other means first",
-		Terms: api.Terms{
+		OrderParams: api.OrderParams{
 			Symbol: t.Symbol, Side: t.side().Direction().Closing(), Type: api.Market,
 			Quantity: b.units(ticket{Symbol: n.Symbol, Lots: n.Lots}),
 		},

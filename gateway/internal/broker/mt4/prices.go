@@ -90,19 +90,19 @@ func (t *session) quote(symbol string) (api.Quote, price, error) {
 		latest, err
 }
 
-// Terms joins the config's contract terms to the terminal's price.
-func (d *Driver) Terms(ctx context.Context, symbol string) (broker.Market, error) {
+// InstrumentQuote joins the config's contract terms to the terminal's price.
+func (d *Driver) InstrumentQuote(ctx context.Context, symbol string) (broker.InstrumentQuote, error) {
 	instrument, err := d.instrument(symbol)
 	if err != nil {
-		return broker.Market{}, err
+		return broker.InstrumentQuote{}, err
 	}
-	return inSession(ctx, d, func(t *session) (broker.Market, error) {
+	return inSession(ctx, d, func(t *session) (broker.InstrumentQuote, error) {
 		quote, latest, err := t.quote(instrument.Symbol)
 		if err != nil {
-			return broker.Market{}, err
+			return broker.InstrumentQuote{}, err
 		}
 		rate, err := latest.rate(instrument, t.account.Currency)
-		return broker.Market{Instrument: instrument, Quote: quote, Rate: rate}, err
+		return broker.InstrumentQuote{Instrument: instrument, Quote: quote, Rate: rate}, err
 	})
 }
 

@@ -91,10 +91,10 @@ func TestTermsComeFromTheConfigAndAreChecked(t *testing.T) {
 	for symbol, want := range map[string]string{
 		"EURUSD": "1 0.0001", "USDJPY.m": "0.006667 0.01", "EURGBP": "1.25 0.0001",
 	} {
-		market, err := w.driver.Terms(w.Context(), symbol)
+		market, err := w.driver.InstrumentQuote(w.Context(), symbol)
 		w.Is(want+" <nil>", market.Rate.Round(6), market.Instrument.Pip, err)
 	}
-	_, err := w.driver.Terms(w.Context(), "USDJPY")
+	_, err := w.driver.InstrumentQuote(w.Context(), "USDJPY")
 	w.Fails(err, api.UnknownSymbol, "add it to the account's symbols")
 
 	w.ea.Do(func() { w.ea.Symbols["EURGBP"].Rate = func(float64) float64 { return 1 } })
@@ -104,10 +104,10 @@ func TestTermsComeFromTheConfigAndAreChecked(t *testing.T) {
 	mini.LotSize = number("10000")
 	w.settings.Symbols["EURUSD"] = mini
 	for _, symbol := range []string{"EURUSD", "USDJPY.m", "EURGBP"} {
-		_, err = w.another().Terms(w.Context(), symbol)
+		_, err = w.another().InstrumentQuote(w.Context(), symbol)
 		w.Fails(err, api.BadData, "does not fit")
 	}
-	_, err = w.another().Terms(w.Context(), "USDJPY")
+	_, err = w.another().InstrumentQuote(w.Context(), "USDJPY")
 	w.Fails(err, api.UnknownSymbol, "suffix")
 }
 

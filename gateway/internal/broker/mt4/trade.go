@@ -62,7 +62,7 @@ func (d *Driver) Place(ctx context.Context, request broker.Request) (broker.Orde
 	return inSession(ctx, d, func(t *session) (order broker.Order, err error) {
 		n := &note{ClientID: request.ClientID, Symbol: instrument.Symbol}
 		order = broker.Order{
-			ID: n.ClientID, ClientID: n.ClientID, Terms: request.Terms, Status: api.Accepted,
+			ID: n.ClientID, ClientID: n.ClientID, OrderParams: request.OrderParams, Status: api.Accepted,
 			PositionID: request.Closes,
 		}
 		if request.Closes != "" {

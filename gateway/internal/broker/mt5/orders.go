@@ -47,8 +47,8 @@ func pick(orders []order, ref broker.Ref) (first *order) {
 	return first
 }
 
-func (o *order) terms(contract metatrader.Contract) api.Terms {
-	terms := api.Terms{
+func (o *order) terms(contract metatrader.Contract) api.OrderParams {
+	terms := api.OrderParams{
 		Symbol: o.Symbol, Side: o.Type.side(), Type: api.Market, Quantity: contract.Units(o.Initial.Decimal),
 		TIF:      api.GTC,
 		StopLoss: metatrader.Level(o.SL.Decimal), TakeProfit: metatrader.Level(o.TP.Decimal),
@@ -70,7 +70,7 @@ func (o *order) terms(contract metatrader.Contract) api.Terms {
 func (b *Broker) describeWorking(ctx context.Context, o *order) (broker.Order, error) {
 	s, err := b.spec(ctx, o.Symbol)
 	described := broker.Order{
-		ID: o.Ticket.String(), ClientID: o.clientID(), Terms: o.terms(s.contract()), Status: api.Accepted,
+		ID: o.Ticket.String(), ClientID: o.clientID(), OrderParams: o.terms(s.contract()), Status: api.Accepted,
 		FilledQuantity: s.contract().Units(o.Initial.Sub(o.Unfilled.Decimal)), PositionID: o.Position.String(),
 	}
 	if described.FilledQuantity.IsPositive() {
@@ -145,7 +145,7 @@ func (b *Broker) describeEnded(ctx context.Context, o *order, deals []deal) (bro
 		return broker.Order{}, err
 	}
 	described := broker.Order{
-		ID: o.Ticket.String(), ClientID: o.clientID(), Terms: o.terms(s.contract()), Status: api.Accepted,
+		ID: o.Ticket.String(), ClientID: o.clientID(), OrderParams: o.terms(s.contract()), Status: api.Accepted,
 	}
 	var lots, cost api.Decimal
 	filledInto := o.Position

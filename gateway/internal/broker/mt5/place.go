@@ -46,7 +46,9 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 		return found.Order, nil
 	}
 	// The lists lag, so the reply must do for now.
-	placed := broker.Order{ID: ref.ID, ClientID: request.ClientID, Terms: request.Terms, Status: api.Accepted}
+	placed := broker.Order{
+		ID: ref.ID, ClientID: request.ClientID, OrderParams: request.OrderParams, Status: api.Accepted,
+	}
 	if request.Type == api.Market && reply.Retcode == retDone && reply.Deal != 0 && reply.Price.IsPositive() &&
 		reply.Volume.Equal(body.Volume) {
 		placed.Status, placed.FilledQuantity, placed.AveragePrice = api.Filled, request.Quantity, &reply.Price.Decimal

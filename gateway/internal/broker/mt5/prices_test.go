@@ -70,7 +70,7 @@ func TestATickInTheHourThatComesTwice(t *testing.T) {
 	w := newFixture(t)
 	for _, now := range []string{"2026-11-01T05:30:00Z", "2026-11-01T06:30:00Z"} {
 		w.setTime(now)
-		market, err := w.broker.Terms(w.Context(), "EURUSD")
+		market, err := w.broker.InstrumentQuote(w.Context(), "EURUSD")
 		w.Is("<nil> "+now, err, market.Quote.Timestamp.Format(time.RFC3339))
 	}
 }
@@ -147,7 +147,7 @@ func TestTerms(t *testing.T) {
 		"JP225":   "JP225 index 1 0 100 100 100 0.00625",
 		"ES":      "ES future 0.01 0 1 1 20 50",
 	} {
-		market, err := w.broker.Terms(w.Context(), symbol)
+		market, err := w.broker.InstrumentQuote(w.Context(), symbol)
 		w.Must(err)
 		i := market.Instrument
 		w.Is(want, i.Symbol, i.AssetClass, i.Tick, i.Pip, i.Step, i.MinQuantity, i.Leverage, market.Rate)

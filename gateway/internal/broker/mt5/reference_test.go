@@ -56,7 +56,7 @@ func TestRecordedReplies(t *testing.T) {
 	w.Is("<nil> 40536203 42094820 buy 0.3005 2026-02-15T11:15:54.509Z", err, f.ID, f.OrderID, f.Side, f.Price,
 		f.Time.Format(time.RFC3339Nano))
 
-	market, err := w.broker.Terms(w.Context(), "EURUSD")
+	market, err := w.broker.InstrumentQuote(w.Context(), "EURUSD")
 	i, q := market.Instrument, market.Quote
 	w.Is("<nil> forex EUR USD 0.00001 0.0001 1000 100000 500 1", err, i.AssetClass, i.BaseCurrency, i.Currency, i.Tick,
 		i.Pip, i.Step, i.LotSize, i.Leverage, market.Rate)

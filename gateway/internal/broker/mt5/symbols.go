@@ -183,8 +183,8 @@ func (b *Broker) rate(ctx context.Context, s *spec, a *account) (api.Decimal, er
 	return rate, err
 }
 
-// Terms gives a symbol's terms and its newest tick.
-func (b *Broker) Terms(ctx context.Context, symbol string) (market broker.Market, err error) {
+// InstrumentQuote gives a symbol's terms and its newest tick.
+func (b *Broker) InstrumentQuote(ctx context.Context, symbol string) (market broker.InstrumentQuote, err error) {
 	name, err := b.resolve(ctx, symbol)
 	if err != nil {
 		return market, err
@@ -206,7 +206,7 @@ func (b *Broker) Terms(ctx context.Context, symbol string) (market broker.Market
 	if err != nil {
 		return market, err
 	}
-	market = broker.Market{Instrument: s.instrument(a), Quote: b.quoteOf(&s, last, b.clock(state))}
+	market = broker.InstrumentQuote{Instrument: s.instrument(a), Quote: b.quoteOf(&s, last, b.clock(state))}
 	market.Rate, err = b.rate(ctx, &s, a)
 	return market, err
 }

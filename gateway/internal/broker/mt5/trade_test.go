@@ -218,7 +218,7 @@ func TestAFailedReadIsNeverAnEmptyList(t *testing.T) {
 		w.Fails(err, api.BrokerUnavailable, mention)
 	}
 	w = newFixture(t, unreadable("/symbols"))
-	_, err = w.broker.Terms(w.Context(), "EURUSD")
+	_, err = w.broker.InstrumentQuote(w.Context(), "EURUSD")
 	w.Fails(err, api.BrokerUnavailable, "no symbols")
 }
 

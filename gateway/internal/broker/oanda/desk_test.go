@@ -266,7 +266,7 @@ func TestAChangeKeepsWhatAnotherProgramPutOnItsOrder(t *testing.T) {
 	r.Is("sell 1.13", listed.Side, listed.StopLoss, listed.ClientID)
 	listed.LimitPrice = price("1.121")
 	_, err = r.broker.Modify(r.Context(), broker.Ref{ID: listed.ID},
-		broker.Request{ClientID: r.NextID(), Terms: listed.Terms})
+		broker.Request{ClientID: r.NextID(), OrderParams: listed.OrderParams})
 	r.Must(err)
 	for _, kept := range []string{
 		`"gtdTime":"2026-04-01T00:00:00Z"`, `"id":"theirs"`, `"price":"1.13000"`,

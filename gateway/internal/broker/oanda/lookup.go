@@ -33,8 +33,8 @@ func (o order) kind() string {
 	return o.Type
 }
 
-func (o order) terms() api.Terms {
-	terms := api.Terms{
+func (o order) terms() api.OrderParams {
+	terms := api.OrderParams{
 		Symbol: o.Instrument, Side: sideOf(o.Units), Quantity: o.Units.Abs(), TIF: timesInForce[o.TimeInForce],
 		StopLoss: o.StopLossOnFill.Price, TakeProfit: o.TakeProfitOnFill.Price,
 	}
@@ -55,7 +55,7 @@ func (o order) terms() api.Terms {
 // describe gives an order's state from the transactions that filled and cancelled it; either may be nil.
 func (t accountSettings) describe(o order, fill, cancel *transaction) broker.Order {
 	described := broker.Order{
-		ID: o.ID, ClientID: ownClientID(o.ClientExtensions.ID), Terms: o.terms(), Status: api.Accepted,
+		ID: o.ID, ClientID: ownClientID(o.ClientExtensions.ID), OrderParams: o.terms(), Status: api.Accepted,
 	}
 	if cancel != nil {
 		described.Reason = httpclient.Redact(cancel.Reason)

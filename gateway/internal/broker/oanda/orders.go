@@ -65,7 +65,7 @@ func checkRequest(request broker.Request) error {
 
 func (i instrument) encode(request broker.Request) (encoded orderRequest, err error) {
 	encoded = orderRequest{
-		Type: marketOrder, Instrument: i.Name, Units: signed(request.Terms).String(), TimeInForce: "FOK",
+		Type: marketOrder, Instrument: i.Name, Units: signed(request.OrderParams).String(), TimeInForce: "FOK",
 		PositionFill: "DEFAULT",
 	}
 	if request.Closes != "" {
@@ -110,7 +110,7 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	if labels {
 		label.ID = request.ClientID
 	}
-	sent := note{After: s.LastTransactionID, Type: marketOrder, Units: signed(request.Terms)}
+	sent := note{After: s.LastTransactionID, Type: marketOrder, Units: signed(request.OrderParams)}
 	var result outcome
 	switch {
 	case request.Closes == "":

@@ -176,8 +176,8 @@ func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	return prices.quote(i.Name)
 }
 
-// Terms has the rate at which OANDA converts a loss, as it is used to measure risk.
-func (b *Broker) Terms(ctx context.Context, symbol string) (market broker.Market, err error) {
+// InstrumentQuote has the rate at which OANDA converts a loss, as it is used to measure risk.
+func (b *Broker) InstrumentQuote(ctx context.Context, symbol string) (market broker.InstrumentQuote, err error) {
 	market.Instrument, err = b.Instrument(ctx, symbol)
 	if err != nil {
 		return market, err

@@ -27,7 +27,7 @@ func TestTerms(t *testing.T) {
 		"XAU_USD":  "commodity USD 0.001 0.01 1 1 20 1 2000 2000.01 2000.005",
 		"DE30_EUR": "index EUR 0.1 1 0.1 1 20 1.1 18000 18001 18000.5",
 	} {
-		m, err := r.broker.Terms(r.Context(), symbol)
+		m, err := r.broker.InstrumentQuote(r.Context(), symbol)
 		r.Must(err)
 		i := m.Instrument
 		r.Is(want, i.AssetClass, i.Currency, i.Tick, i.Pip, i.Step, i.LotSize, i.Leverage, m.Rate, m.Quote.Bid,

@@ -143,7 +143,7 @@ func sideOf(units api.Decimal) api.Side {
 }
 
 // signed is a request's quantity as OANDA has it: negative to sell.
-func signed(terms api.Terms) api.Decimal {
+func signed(terms api.OrderParams) api.Decimal {
 	if terms.Side.Direction() == api.Short {
 		return terms.Quantity.Neg()
 	}

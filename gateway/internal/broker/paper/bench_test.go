@@ -26,7 +26,7 @@ func BenchmarkOrder(b *testing.B) {
 			for b.Loop() {
 				w.Advance(time.Millisecond)
 				w.account()
-				_, err := account.Terms(b.Context(), "DEMO-STOCK")
+				_, err := account.InstrumentQuote(b.Context(), "DEMO-STOCK")
 				w.Must(err)
 				w.place("buy 1 DEMO-STOCK")
 				_, cursor, err = account.Fills(b.Context(), cursor)

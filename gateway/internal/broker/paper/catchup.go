@@ -60,7 +60,7 @@ func (b *Broker) newSession(accountState *accountState) *accountTx {
 		nearInsolvency: estimate{at: -1}, nearLimit: estimate{at: -1}, policy: b.lossPolicy.Load(),
 		rates: rates{
 			prices: b.options.Prices, accountState: accountState, now: b.options.Now(),
-			known: map[string]conversion{}, read: map[string]*feed.Tape{},
+			known: map[string]conversion{}, read: map[string]*feed.PriceHistory{},
 		},
 	}
 }
@@ -70,7 +70,7 @@ func (s *accountTx) tickerOf(symbol string) *ticker {
 	return find(s.tickers, func(t *ticker) bool { return t.mark == m })
 }
 
-// follow opens a symbol's tape at its mark, or at the present if it has none.
+// follow opens a symbol's price history at its mark, or at the present if it has none.
 func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) {
 	m, from := s.Marks[key(symbol)], int64(feed.Latest)
 	if m != nil {
@@ -80,7 +80,7 @@ func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) 
 	if err != nil {
 		return nil, err
 	}
-	if m != nil && m.OnFile != prices.Timeless {
+	if m != nil && m.OnFile != prices.BarClock {
 		return nil, api.Errorf(api.FeedUnavailable, "%s now comes from %s, which is not where its position or "+
 			"orders were priced; use the --data and --feeds that they were placed with", symbol, prices.Quote.Source)
 	}
@@ -91,7 +91,7 @@ func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) 
 		scale: math.Pow10(int(max(moneyPlaces, -quote.Bid.Exponent(), -quote.Ask.Exponent()))),
 	}
 	if m == nil {
-		t.mark = &mark{OnFile: prices.Timeless}
+		t.mark = &mark{OnFile: prices.BarClock}
 		s.Marks[key(symbol)] = t.mark
 		t.observe(t.Bars.At(t.Bars.Len() - 1))
 		t.markAt(quote.Bid, quote.Ask, quote.Last)
@@ -187,7 +187,7 @@ func (s *accountTx) nextStart(ctx context.Context) int64 {
 			t.then = nil
 		}
 		if t.next == t.Bars.Len() && t.More {
-			tape, err := s.rates.tape(ctx, t.Instrument.Symbol, t.Bars.Time[t.next-1])
+			priceHistory, err := s.rates.priceHistory(ctx, t.Instrument.Symbol, t.Bars.Time[t.next-1])
 			if err != nil {
 				s.markToMarket()
 				s.problems[key(t.Instrument.Symbol)] = err
@@ -195,7 +195,7 @@ func (s *accountTx) nextStart(ctx context.Context) int64 {
 				i--
 				continue
 			}
-			t.Bars, t.More, t.Quote, t.next = tape.Bars, tape.More, tape.Quote, 0
+			t.Bars, t.More, t.Quote, t.next = priceHistory.Bars, priceHistory.More, priceHistory.Quote, 0
 		}
 		if t.next < t.Bars.Len() {
 			start = min(start, t.Bars.Time[t.next])
@@ -220,7 +220,7 @@ func (s *accountTx) advance(t *ticker) {
 	}
 	// A past high or low that was only revised is not a new one.
 	seen.High, seen.Low = seen.High*(1+2*t.revision), seen.Low*(1-2*t.revision)
-	s.moved, s.mustSave = true, s.mustSave || t.Timeless
+	s.moved, s.mustSave = true, s.mustSave || t.BarClock
 	// A download may stamp the bar in progress with its last trade.
 	forming := bar.Time == seen.Time || first && sameBar(timeframe, bar.Time, seen.Time)
 	if bar.Time > seen.Time && !forming {

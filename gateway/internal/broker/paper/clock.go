@@ -99,7 +99,7 @@ func (s *accountTx) startClock() {
 
 // followOrder sets the clock by the prices that an order has been accepted at.
 func (s *accountTx) followOrder(t *ticker) {
-	if !t.Timeless {
+	if !t.BarClock {
 		if s.Clock.OnBars {
 			s.jumpClock(false, 0)
 			s.Clock.Symbols = nil // they are not read meanwhile, so their bars would later seem new
@@ -124,7 +124,7 @@ func (s *accountTx) inClockRange(at int64) bool {
 
 // passTime comes before the bar that starts at to is matched. The symbol's bar before it started at from.
 func (s *accountTx) passTime(t *ticker, from, to int64) {
-	if !t.Timeless {
+	if !t.BarClock {
 		s.endPeriods(time.Unix(min(to, s.now.Unix()), 0))
 		return
 	}
@@ -167,13 +167,13 @@ func (s *accountTx) finishClock(ctx context.Context) {
 			continue
 		}
 		// With nothing open in it, a file that is not believed only fails to move the clock.
-		tape, err := s.rates.checkedTape(ctx, symbol, feed.Latest, known)
-		if err != nil || len(tape.Files) == 0 {
+		priceHistory, err := s.rates.checkedPriceHistory(ctx, symbol, feed.Latest, known)
+		if err != nil || len(priceHistory.Files) == 0 {
 			continue
 		}
-		s.rates.read[symbol] = &tape
-		s.correctClock(known.Seen.Time, tape.Quote.Timestamp.Unix())
-		s.passBarTime(known.Seen.Time, max(known.Seen.Time, tape.Quote.Timestamp.Unix()))
+		s.rates.read[symbol] = &priceHistory
+		s.correctClock(known.Seen.Time, priceHistory.Quote.Timestamp.Unix())
+		s.passBarTime(known.Seen.Time, max(known.Seen.Time, priceHistory.Quote.Timestamp.Unix()))
 	}
 }
 

@@ -18,56 +18,60 @@ const (
 	stableFor = time.Second
 )
 
-// checkedTape reads a tape, and refuses one from a bar file that shows an artefact and not a market.
+// checkedPriceHistory reads a price history, and refuses one from a bar file that shows an artefact and not a market.
 // If series is not nil, money depends on those prices, and the file must continue them.
-func (r *rates) checkedTape(ctx context.Context, symbol string, from int64, series *history) (feed.Tape, error) {
-	tape, err := r.tape(ctx, symbol, from)
-	if err != nil || len(tape.Files) == 0 {
-		return tape, err
+func (r *rates) checkedPriceHistory(
+	ctx context.Context, symbol string, from int64, series *history,
+) (feed.PriceHistory, error) {
+	priceHistory, err := r.priceHistory(ctx, symbol, from)
+	if err != nil || len(priceHistory.Files) == 0 {
+		return priceHistory, err
 	}
 	known := series
 	if known == nil {
-		known = r.accountState.latestHistory(&tape)
+		known = r.accountState.latestHistory(&priceHistory)
 	}
 	if known != nil {
-		if err := known.checkLength(&tape); err != nil {
-			return tape, err
+		if err := known.checkLength(&priceHistory); err != nil {
+			return priceHistory, err
 		}
 	}
 	if series != nil {
-		if err := series.checkSeries(&tape); err != nil {
-			return tape, err
+		if err := series.checkSeries(&priceHistory); err != nil {
+			return priceHistory, err
 		}
 	}
-	if err := checkEnding(&tape, known); err != nil {
-		return tape, err
+	if err := checkEnding(&priceHistory, known); err != nil {
+		return priceHistory, err
 	}
-	if series == nil && (known == nil || known.checkSeries(&tape) != nil) {
-		return tape, r.awaitStableFile(ctx, &tape)
+	if series == nil && (known == nil || known.checkSeries(&priceHistory) != nil) {
+		return priceHistory, r.awaitStableFile(ctx, &priceHistory)
 	}
-	return tape, nil
+	return priceHistory, nil
 }
 
-// latestHistory is the furthest that the account has read a tape's file, under any of its names, or nil.
-func (b *accountState) latestHistory(tape *feed.Tape) *history {
-	latest := b.Histories[key(tape.Instrument.Symbol)]
-	for _, alias := range tape.Aliases {
+// latestHistory is the furthest that the account has read a price history's file, under any of its names, or nil.
+func (b *accountState) latestHistory(priceHistory *feed.PriceHistory) *history {
+	latest := b.Histories[key(priceHistory.Instrument.Symbol)]
+	for _, alias := range priceHistory.Aliases {
 		other := b.Histories[key(alias)]
-		if other != nil && other.SeenOrigin == tape.Origin && (latest == nil || other.Seen.Time > latest.Seen.Time) {
+		if other != nil && other.SeenOrigin == priceHistory.Origin &&
+			(latest == nil || other.Seen.Time > latest.Seen.Time) {
 			latest = other
 		}
 	}
 	return latest
 }
 
-// checkEnding refuses a tape whose last row cannot be taken for the present price. known may be nil.
-func checkEnding(tape *feed.Tape, known *history) error {
-	file := fileNamed(tape, tape.Origin)
+// checkEnding refuses a price history whose last row cannot be taken for the present price. known may be nil.
+func checkEnding(priceHistory *feed.PriceHistory, known *history) error {
+	file := fileNamed(priceHistory, priceHistory.Origin)
 	last, times := lastBar(file), file.Bars.Time
 	seenBefore := known != nil && known.Seen.Time == last.Time
-	if i := slices.IndexFunc(tape.Files, func(file feed.File) bool { return file.CutShort }); i >= 0 && !seenBefore {
+	if i := slices.IndexFunc(priceHistory.Files, func(file feed.File) bool { return file.CutShort }); i >= 0 &&
+		!seenBefore {
 		return api.Errorf(api.BadData, "%s has just lost its newest rows, so it may be being rewritten; "+
-			"try again when they are back, or after %s if it is meant to end there", tape.Files[i].Name,
+			"try again when they are back, or after %s if it is meant to end there", priceHistory.Files[i].Name,
 			feed.CutShortFor)
 	}
 	if !traded(last) {
@@ -92,10 +96,10 @@ func checkEnding(tape *feed.Tape, known *history) error {
 	return nil
 }
 
-// awaitStableFile refuses a tape whose file is still being written. One that is up to date
+// awaitStableFile refuses a price history whose file is still being written. One that is up to date
 // has no later rows to come, so a program may append to it as often as it likes.
-func (r *rates) awaitStableFile(ctx context.Context, tape *feed.Tape) error {
-	file := fileNamed(tape, tape.Origin)
+func (r *rates) awaitStableFile(ctx context.Context, priceHistory *feed.PriceHistory) error {
+	file := fileNamed(priceHistory, priceHistory.Origin)
 	age := time.Since(file.Modified).Abs()
 	if age >= stableFor || r.now.Unix()-lastBar(file).Time <= file.Timeframe.Nominal()+api.Minute {
 		return nil
@@ -105,7 +109,7 @@ func (r *rates) awaitStableFile(ctx context.Context, tape *feed.Tape) error {
 		return ctx.Err()
 	case <-time.After(stableFor - age):
 	}
-	again, err := r.tape(ctx, tape.Instrument.Symbol, feed.Latest)
+	again, err := r.priceHistory(ctx, priceHistory.Instrument.Symbol, feed.Latest)
 	if err != nil {
 		return err
 	}
@@ -122,7 +126,7 @@ func (s *accountTx) resumeFile(t *ticker) error {
 	if len(t.Files) == 0 {
 		return nil
 	}
-	quoted, own := fileNamed(&t.Tape, t.Origin), t.ownFile(&t.Tape)
+	quoted, own := fileNamed(&t.PriceHistory, t.Origin), t.ownFile(&t.PriceHistory)
 	if own != nil {
 		t.revision = t.history.revision(own)
 		s.followRedating(t, own)
@@ -182,13 +186,13 @@ func (s *accountTx) followRedating(t *ticker, file *feed.File) {
 func (s *accountTx) rememberFiles() {
 	read := map[string]history{}
 	for _, t := range s.tickers {
-		if file := fileNamed(&t.Tape, t.SeenOrigin); file != nil {
+		if file := fileNamed(&t.PriceHistory, t.SeenOrigin); file != nil {
 			t.history = historyOf(file, t.Seen)
 			read[key(t.Instrument.Symbol)] = t.history
 		}
 	}
-	for symbol, tape := range s.rates.read {
-		if file := fileNamed(tape, tape.Origin); file != nil {
+	for symbol, priceHistory := range s.rates.read {
+		if file := fileNamed(priceHistory, priceHistory.Origin); file != nil {
 			read[symbol] = historyOf(file, lastBar(file))
 		}
 	}

@@ -79,7 +79,7 @@ func TestAnArtefactMovesNoMoneyAndSkipsNoStop(t *testing.T) {
 			w.wantBalances("99000", "100000", "1000")
 			w.refused("sell 10 ABC", api.BrokerUnavailable, c.problem)
 			w.Fails(w.protect(price("45"), nil), api.BrokerUnavailable, c.problem)
-			_, err := w.broker().Terms(t.Context(), "ABC")
+			_, err := w.broker().InstrumentQuote(t.Context(), "ABC")
 			w.Fails(err, api.BadData, c.problem)
 			restore()
 			w.wantPrice("100", "")

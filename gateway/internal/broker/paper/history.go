@@ -60,10 +60,10 @@ func lastTraded(bars indicators.Bars, until int64) int {
 
 func lastBar(file *feed.File) indicators.Bar { return file.Bars.At(file.Bars.Len() - 1) }
 
-// fileNamed returns one of a tape's files, or nil.
-func fileNamed(tape *feed.Tape, name string) *feed.File {
-	if i := slices.IndexFunc(tape.Files, func(file feed.File) bool { return file.Name == name }); i >= 0 {
-		return &tape.Files[i]
+// fileNamed returns one of a price history's files, or nil.
+func fileNamed(priceHistory *feed.PriceHistory, name string) *feed.File {
+	if i := slices.IndexFunc(priceHistory.Files, func(file feed.File) bool { return file.Name == name }); i >= 0 {
+		return &priceHistory.Files[i]
 	}
 	return nil
 }
@@ -85,14 +85,15 @@ func (h *history) equal(other *history) bool {
 		slices.Equal(h.Before, other.Before)
 }
 
-// ownFile is the tape's file that the history was read from, or nil. One that was renamed is known by its timeframe.
-func (h *history) ownFile(tape *feed.Tape) *feed.File {
-	quoted := fileNamed(tape, tape.Origin)
+// ownFile is the price history's file that the history was read from, or nil.
+// One that was renamed is known by its timeframe.
+func (h *history) ownFile(priceHistory *feed.PriceHistory) *feed.File {
+	quoted := fileNamed(priceHistory, priceHistory.Origin)
 	if quoted.Timeframe.Nominal() == h.SeenLength {
 		return quoted
 	}
 	// A file of very few bars has no clear timeframe.
-	own := fileNamed(tape, h.SeenOrigin)
+	own := fileNamed(priceHistory, h.SeenOrigin)
 	if own != nil && (own.Timeframe.Nominal() == h.SeenLength || own.Timeframe.Nominal() == 0 || h.SeenLength == 0) {
 		return own
 	}
@@ -116,11 +117,11 @@ func (h *history) redated(bars indicators.Bars) int {
 	return -1
 }
 
-// checkLength refuses a tape that ends before Seen.
-func (h *history) checkLength(tape *feed.Tape) error {
-	file := h.ownFile(tape)
+// checkLength refuses a price history that ends before Seen.
+func (h *history) checkLength(priceHistory *feed.PriceHistory) error {
+	file := h.ownFile(priceHistory)
 	if file == nil {
-		file = fileNamed(tape, tape.Origin)
+		file = fileNamed(priceHistory, priceHistory.Origin)
 	}
 	if end := lastBar(file).Time; end < h.Seen.Time && h.redated(file.Bars) < 0 {
 		return api.Errorf(api.BadData,
@@ -170,12 +171,12 @@ type rescaledError struct{ factor float64 }
 
 func (e rescaledError) Error() string { return fmt.Sprintf("prices were multiplied by %g", e.factor) }
 
-// checkSeries refuses a tape that is not known to continue the history.
-func (h *history) checkSeries(tape *feed.Tape) error {
+// checkSeries refuses a price history that is not known to continue the history.
+func (h *history) checkSeries(priceHistory *feed.PriceHistory) error {
 	if !traded(h.Seen) { // format 7 may have stored a row of zeros
 		return nil
 	}
-	quoted, own := fileNamed(tape, tape.Origin), h.ownFile(tape)
+	quoted, own := fileNamed(priceHistory, priceHistory.Origin), h.ownFile(priceHistory)
 	if own == nil {
 		return checkOverlap(quoted, h.Seen, h.SeenLength, true)
 	}

@@ -88,7 +88,7 @@ func pick[Item any](m *model, items ...Item) Item { return items[m.random.IntN(l
 
 func (m *model) act() {
 	symbol := pick(m, modelSymbols...)
-	terms, err := m.broker().Terms(m.Context(), symbol)
+	terms, err := m.broker().InstrumentQuote(m.Context(), symbol)
 	m.Must(err)
 	// near is up to 3% above the market for 1, or below it for -1.
 	near := func(direction int64) *api.Decimal {
@@ -136,7 +136,7 @@ func (m *model) movePrices() {
 	}
 }
 
-func (m *model) randomOrder(terms broker.Market, near func(int64) *api.Decimal) broker.Request {
+func (m *model) randomOrder(terms broker.InstrumentQuote, near func(int64) *api.Decimal) broker.Request {
 	side := pick(m, api.Buy, api.Buy, api.Sell, api.SellShort, api.BuyToCover)
 	r, up := m.request(fmt.Sprint(side, " 1 ", terms.Instrument.Symbol)), int64(1)
 	if side.Direction() == api.Short {

@@ -109,7 +109,7 @@ func TestConversionThroughAnotherPair(t *testing.T) {
 	w.Is("750", w.fills()[1].RealizedPnl)
 
 	w.list("SAP", "10")
-	terms, err := w.broker().Terms(t.Context(), "SAP")
+	terms, err := w.broker().InstrumentQuote(t.Context(), "SAP")
 	w.Must(err)
 	euro, err := w.market.Quote(t.Context(), "DEMO-FX")
 	w.Must(err)
@@ -189,7 +189,7 @@ func TestTheAccountIsFixedAtFirstUse(t *testing.T) {
 	w.account()
 	w.options.Cash, w.options.Currency = number("5"), "EUR"
 	w.wantBalances("100000", "100000", "0")
-	terms, err := w.broker().Terms(t.Context(), "DEMO-STOCK")
+	terms, err := w.broker().InstrumentQuote(t.Context(), "DEMO-STOCK")
 	w.Must(err)
 	w.Is("1", terms.Rate)
 	w.options.Key = "other"

@@ -94,22 +94,22 @@ func (s *accountTx) expireOptions(ctx context.Context) {
 
 // priceAt is a symbol's last price before a time, or its first after if it did not trade in the last minute.
 func (s *accountTx) priceAt(ctx context.Context, symbol string, at int64) (api.Decimal, error) {
-	tape, err := s.rates.tape(ctx, symbol, at-api.Minute)
+	priceHistory, err := s.rates.priceHistory(ctx, symbol, at-api.Minute)
 	if err != nil {
 		return decimal.Zero, err
 	}
-	if before := lastTraded(tape.Bars, at-1); before >= 0 {
-		return decimal.NewFromFloat(tape.Bars.Close[before]), nil
+	if before := lastTraded(priceHistory.Bars, at-1); before >= 0 {
+		return decimal.NewFromFloat(priceHistory.Bars.Close[before]), nil
 	}
-	if after := firstTraded(tape.Bars, at); after >= 0 {
-		return decimal.NewFromFloat(tape.Bars.Open[after]), nil
+	if after := firstTraded(priceHistory.Bars, at); after >= 0 {
+		return decimal.NewFromFloat(priceHistory.Bars.Open[after]), nil
 	}
 	return decimal.Zero, api.Errorf(api.BadData, "%s has no price above 0 since then; wait for one", symbol)
 }
 
 // submitLegs fills all of an order's legs or sets it working. If it fails, nothing has changed.
 func (s *accountTx) submitLegs(ctx context.Context, o *order, request broker.Request) error {
-	o.Terms, o.Legs, o.Status = api.Combination(request.Legs), request.Legs, api.Accepted
+	o.OrderParams, o.Legs, o.Status = api.Combination(request.Legs), request.Legs, api.Accepted
 	o.Type, o.LimitPrice, o.TIF, o.Placed = request.Type, request.LimitPrice, request.TIF, s.now.Unix()
 	o.Expires = endOfDay(o.Placed)
 	if o.Type != api.Market && o.Type != api.Limit || (o.Type == api.Limit) != (o.LimitPrice != nil) {
@@ -202,6 +202,6 @@ func (s *accountTx) matchLegs(o *order) {
 
 // legOrder is one leg as an order of its own.
 func legOrder(o *order, leg api.Leg) *order {
-	terms := api.Terms{Symbol: leg.Symbol, Side: leg.Side, Quantity: leg.Quantity}
-	return &order{Order: broker.Order{ID: o.ID, ClientID: o.ClientID, Terms: terms}}
+	terms := api.OrderParams{Symbol: leg.Symbol, Side: leg.Side, Quantity: leg.Quantity}
+	return &order{Order: broker.Order{ID: o.ID, ClientID: o.ClientID, OrderParams: terms}}
 }

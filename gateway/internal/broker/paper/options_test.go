@@ -23,7 +23,7 @@ func TestABoxPaysItsWidthThroughDowntime(t *testing.T) {
 		}
 	}
 	order, err := w.broker().Place(t.Context(),
-		broker.Request{ClientID: "BOX", Terms: api.Terms{Type: api.Market, TIF: api.GTC}, Legs: []api.Leg{
+		broker.Request{ClientID: "BOX", OrderParams: api.OrderParams{Type: api.Market, TIF: api.GTC}, Legs: []api.Leg{
 			leg(api.Buy, "C", low), leg(api.Buy, "P", low+10), leg(api.SellShort, "C", low+10),
 			leg(api.SellShort, "P", low),
 		}})

@@ -15,7 +15,7 @@ func (s *accountTx) submit(ctx context.Context, o *order, request broker.Request
 	if err != nil {
 		return err
 	}
-	o.Terms, o.Status, o.Leverage = request.Terms, api.Accepted, t.Instrument.Leverage
+	o.OrderParams, o.Status, o.Leverage = request.OrderParams, api.Accepted, t.Instrument.Leverage
 	o.Symbol, o.Placed, o.Watch = t.Instrument.Symbol, t.clock(), watch{Since: t.clock()}
 	o.Option = t.Instrument.Option
 	if s.expired(o.Option) {
@@ -24,10 +24,10 @@ func (s *accountTx) submit(ctx context.Context, o *order, request broker.Request
 	if request.GTT {
 		o.TIF, o.GTT = api.GTC, true
 	}
-	if timeframe := t.Timeframe; !t.Timeless || timeframe.Nominal() > 0 && timeframe.Intraday() {
+	if timeframe := t.Timeframe; !t.BarClock || timeframe.Nominal() > 0 && timeframe.Intraday() {
 		o.Expires = endOfDay(o.Placed)
 	}
-	if err := checkTerms(&o.Terms, t.Instrument.Tick); err != nil {
+	if err := checkTerms(&o.OrderParams, t.Instrument.Tick); err != nil {
 		return err
 	}
 	if err := s.bind(t, o, request.Closes); err != nil {
@@ -49,7 +49,7 @@ func (s *accountTx) submit(ctx context.Context, o *order, request broker.Request
 // endOfDay is the next midnight UTC, in Unix seconds.
 func endOfDay(at int64) int64 { return api.Timeframe{Seconds: api.Day}.Start(at) + api.Day }
 
-func checkTerms(terms *api.Terms, tick api.Decimal) error {
+func checkTerms(terms *api.OrderParams, tick api.Decimal) error {
 	switch kind := terms.Type; {
 	case !slices.Contains([]api.Side{api.Buy, api.Sell, api.SellShort, api.BuyToCover}, terms.Side):
 		return broker.Rejected("%q is not a side", terms.Side)

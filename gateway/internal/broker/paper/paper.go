@@ -21,7 +21,7 @@ import (
 
 // Prices is where prices come from; *market.Market is one.
 type Prices interface {
-	Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error)
+	PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error)
 }
 
 // Options describe one account.
@@ -76,26 +76,26 @@ func (b *Broker) Account(ctx context.Context) (account broker.Account, err error
 	return account, err
 }
 
-// Terms gives an instrument that has no currency the account's.
-func (b *Broker) Terms(ctx context.Context, symbol string) (broker.Market, error) {
+// InstrumentQuote gives an instrument that has no currency the account's.
+func (b *Broker) InstrumentQuote(ctx context.Context, symbol string) (broker.InstrumentQuote, error) {
 	accountState, err := b.load()
 	if err != nil {
-		return broker.Market{}, err
+		return broker.InstrumentQuote{}, err
 	}
 	prices, err := b.newSession(accountState).rates.open(ctx, symbol, feed.Latest)
 	if err != nil {
-		return broker.Market{}, err
+		return broker.InstrumentQuote{}, err
 	}
-	return broker.Market{
+	return broker.InstrumentQuote{
 		Instrument: prices.Instrument, Quote: prices.Quote, Rate: prices.rateAt(prices.Quote.Last),
-		Timeless: prices.Timeless, Aliases: prices.Aliases,
+		BarClock: prices.BarClock, Aliases: prices.Aliases,
 	}, nil
 }
 
 // Preload implements broker.Preloader. A failure is met again by the call that needs the price.
 func (b *Broker) Preload(ctx context.Context, wait time.Duration, symbols []string) {
 	for _, symbol := range symbols {
-		_, _ = b.Terms(ctx, symbol)
+		_, _ = b.InstrumentQuote(ctx, symbol)
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
@@ -104,7 +104,7 @@ func (b *Broker) Preload(ctx context.Context, wait time.Duration, symbols []stri
 		WHERE account = ? AND mark.value ->> 'OnFile'`)
 	var group sync.WaitGroup
 	for _, symbol := range store.Bodies(onFile) {
-		group.Go(func() { _, _ = b.options.Prices.Tape(ctx, symbol, feed.Latest) })
+		group.Go(func() { _, _ = b.options.Prices.PriceHistory(ctx, symbol, feed.Latest) })
 	}
 	group.Wait()
 }

@@ -27,7 +27,7 @@ type replay struct {
 	halfSpread api.Decimal
 }
 
-func (r *replay) Tape(_ context.Context, _ string, from int64) (feed.Tape, error) {
+func (r *replay) PriceHistory(_ context.Context, _ string, from int64) (feed.PriceHistory, error) {
 	var bars indicators.Bars
 	last := min(r.opening, r.Bars.Len()-1)
 	start, _ := slices.BinarySearch(r.Bars.Time, from)
@@ -43,7 +43,9 @@ func (r *replay) Tape(_ context.Context, _ string, from int64) (feed.Tape, error
 		Timestamp: time.Unix(r.Bars.Time[last], 0), Last: price, Bid: price.Sub(r.halfSpread),
 		Ask: price.Add(r.halfSpread),
 	}
-	return feed.Tape{Instrument: r.Instrument, Quote: quote, Bars: bars, Timeframe: r.Timeframe, Timeless: true}, nil
+	return feed.PriceHistory{
+		Instrument: r.Instrument, Quote: quote, Bars: bars, Timeframe: r.Timeframe, BarClock: true,
+	}, nil
 }
 
 const crossingAverages = `{"data": {"symbol": "ABC", "timeframe": "1D"},
@@ -86,11 +88,11 @@ func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 			Store:       database, Prices: market, Now: time.Now,
 		})
 		orders := 0
-		place := func(at time.Time, terms api.Terms) {
+		place := func(at time.Time, terms api.OrderParams) {
 			orders++
 			market.opening, terms.Symbol, terms.Type, terms.TIF = int(barAt(at)), "ABC", api.Market, api.GTC
 			if _, err := account.Place(t.Context(),
-				broker.Request{ClientID: fmt.Sprint(orders), Terms: terms}); err != nil {
+				broker.Request{ClientID: fmt.Sprint(orders), OrderParams: terms}); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -99,7 +101,7 @@ func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 			if p.Side == api.Short {
 				side, sign = api.SellShort, -1
 			}
-			place(p.EntryTime, api.Terms{
+			place(p.EntryTime, api.OrderParams{
 				Side: side, Quantity: number(p.Quantity), StopLoss: new(signalClose.Sub(number(1.5 * sign))),
 				TakeProfit: new(signalClose.Add(number(2 * sign))),
 			})
@@ -109,7 +111,7 @@ func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 			enter(trade.OpenTrade)
 			reasons[trade.ExitReason] = true
 			if trade.ExitReason == api.ExitSignal {
-				place(trade.ExitTime, api.Terms{Side: trade.Side.Closing(), Quantity: number(trade.Quantity)})
+				place(trade.ExitTime, api.OrderParams{Side: trade.Side.Closing(), Quantity: number(trade.Quantity)})
 			}
 		}
 		if result.OpenPosition != nil {

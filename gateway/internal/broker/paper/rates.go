@@ -26,8 +26,8 @@ type rates struct {
 	accountState *accountState
 	now          time.Time
 	known        map[string]conversion // by currency
-	// read holds, by key, the tapes that were read for their rate or their time.
-	read map[string]*feed.Tape
+	// read holds, by key, the price histories that were read for their rate or their time.
+	read map[string]*feed.PriceHistory
 }
 
 // conversion is the account's currency per unit of another.
@@ -36,9 +36,9 @@ type conversion struct {
 	file string // the bar file that gave it, if one did
 }
 
-// priced is a tape whose money can be converted.
+// priced is a price history whose money can be converted.
 type priced struct {
-	feed.Tape
+	feed.PriceHistory
 	// rate is the account's currency per unit of the instrument's, unless inverse.
 	rate api.Decimal
 	// inverse is set for a pair whose base is the account's currency: it is its own rate.
@@ -54,14 +54,14 @@ func (p *priced) rateAt(price api.Decimal) api.Decimal {
 	return p.rate
 }
 
-func (r *rates) tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
-	tape, err := r.prices.Tape(ctx, symbol, from)
-	if worthless := tape.Instrument.Option != nil && tape.Quote.Ask.IsPositive(); err == nil &&
-		!tape.Quote.Bid.IsPositive() && !worthless {
+func (r *rates) priceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
+	priceHistory, err := r.prices.PriceHistory(ctx, symbol, from)
+	if worthless := priceHistory.Instrument.Option != nil && priceHistory.Quote.Ask.IsPositive(); err == nil &&
+		!priceHistory.Quote.Bid.IsPositive() && !worthless {
 		err = api.Errorf(api.BadData, "%s is bid at %s, and the paper broker trades only at prices above 0; "+
-			"wait for a later price, or correct the last row if it comes from a bar file", symbol, tape.Quote.Bid)
+			"wait for a later price, or correct the last row if it comes from a bar file", symbol, priceHistory.Quote.Bid)
 	}
-	return tape, err
+	return priceHistory, err
 }
 
 func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, error) {
@@ -69,11 +69,11 @@ func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, er
 	if m := r.accountState.Marks[key(symbol)]; m != nil && m.OnFile {
 		matched = &m.history
 	}
-	tape, err := r.checkedTape(ctx, symbol, from, matched)
+	priceHistory, err := r.checkedPriceHistory(ctx, symbol, from, matched)
 	if err != nil {
 		return priced{}, err
 	}
-	p := priced{Tape: tape, rate: one}
+	p := priced{PriceHistory: priceHistory, rate: one}
 	switch terms := &p.Instrument; {
 	case terms.Currency == "" || terms.Currency == r.accountState.Currency:
 		terms.Currency = r.accountState.Currency
@@ -83,7 +83,7 @@ func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, er
 		p.rate = p.rateAt(p.Quote.Last)
 	default:
 		var found conversion
-		found, err = r.lookUp(ctx, &tape)
+		found, err = r.lookUp(ctx, &priceHistory)
 		p.rate, p.rateFile = found.rate, found.file
 		if m := r.accountState.Marks[key(symbol)]; err == nil && m != nil && m.RateFile != "" && found.file == "" {
 			err = api.Errorf(api.FeedUnavailable,
@@ -103,7 +103,7 @@ func asDollars(currency string) string {
 }
 
 // lookUp takes the last price of the first pair that a feed has.
-func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
+func (r *rates) lookUp(ctx context.Context, of *feed.PriceHistory) (conversion, error) {
 	from, to, symbol := asDollars(of.Instrument.Currency), asDollars(r.accountState.Currency), of.Instrument.Symbol
 	if from == to {
 		return conversion{rate: one}, nil
@@ -125,7 +125,7 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
 		pairs = append(pairs, pair{to + "USDT", true})
 	}
 	// A made-up rate is not for a live market's prices.
-	if (of.Timeless || api.IsDemo(symbol)) && (from+to == "EURUSD" || to+from == "EURUSD") {
+	if (of.BarClock || api.IsDemo(symbol)) && (from+to == "EURUSD" || to+from == "EURUSD") {
 		pairs = append(pairs, pair{demoPair, to == "EUR"})
 	}
 	for _, pair := range pairs {
@@ -134,7 +134,7 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
 		if r.accountState.Marks[key(symbol)] != nil {
 			before = r.accountState.Histories[key(pair.symbol)]
 		}
-		tape, err := r.checkedTape(ctx, pair.symbol, feed.Latest, before)
+		priceHistory, err := r.checkedPriceHistory(ctx, pair.symbol, feed.Latest, before)
 		if api.HasCode(err, api.UnknownSymbol) {
 			continue
 		}
@@ -143,10 +143,10 @@ func (r *rates) lookUp(ctx context.Context, of *feed.Tape) (conversion, error) {
 			return conversion{}, api.Errorf(cause.Code, "%s is priced in %s, and %s cannot give the rate to %s: %s",
 				symbol, from, pair.symbol, to, cause.Message).Because(err)
 		}
-		rate := (&priced{rate: tape.Quote.Last, inverse: pair.inverse}).rateAt(tape.Quote.Last)
+		rate := (&priced{rate: priceHistory.Quote.Last, inverse: pair.inverse}).rateAt(priceHistory.Quote.Last)
 		found := conversion{rate: rate}
-		if len(tape.Files) > 0 {
-			found.file, r.read[key(pair.symbol)] = tape.Origin, &tape
+		if len(priceHistory.Files) > 0 {
+			found.file, r.read[key(pair.symbol)] = priceHistory.Origin, &priceHistory
 		}
 		if pair.symbol != demoPair {
 			r.known[from] = found

@@ -158,13 +158,13 @@ type slowPrices struct {
 	pages  int
 }
 
-func (p *slowPrices) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
-	tape, err := p.market.Tape(ctx, symbol, from)
+func (p *slowPrices) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
+	priceHistory, err := p.market.PriceHistory(ctx, symbol, from)
 	p.pages++
 	if p.pages == 2 {
 		p.cancel()
 	}
-	return tape, err
+	return priceHistory, err
 }
 
 func TestALongDowntimeMissesNoMinute(t *testing.T) {
@@ -199,7 +199,7 @@ func TestALiveOrderIgnoresTheStartOfItsMinute(t *testing.T) {
 		low := w.lowOf(api.Minute, minute, w.Now())
 		later, err := demo.New(func() time.Time {
 			return minute.Add(59 * time.Second)
-		}).Tape(t.Context(), "DEMO-STOCK", w.Now().Unix())
+		}).PriceHistory(t.Context(), "DEMO-STOCK", w.Now().Unix())
 		w.Must(err)
 		if slices.Min(later.Bars.Low) <= low.InexactFloat64() {
 			continue

@@ -149,7 +149,7 @@ func (p *position) profit(cost, booked, proceeds, rate api.Decimal) api.Decimal 
 // record books a fill whose Commission so far is any charge per order.
 func (s *accountTx) record(t *ticker, p *position, f broker.Fill, worth api.Decimal) {
 	f.ID, f.PositionID, f.Symbol, f.Time = nextID(&s.LastFill), p.ID, p.Symbol, s.now
-	if t.Timeless {
+	if t.BarClock {
 		f.Time = time.Unix(t.Seen.Time, 0).UTC()
 	}
 	if f.RealizedPnl.IsNegative() {

@@ -80,7 +80,7 @@ func (l *Ledger) AddFill(fill broker.Fill, o *Order) {
 // exitReason names the level at which an exit filled, or is "" for any other order.
 func (o *Order) exitReason(price api.Decimal) string {
 	switch {
-	case o.Closes == "" || risk.ProtectiveStop(o.Terms()) == nil:
+	case o.Closes == "" || risk.ProtectiveStop(o.OrderParams()) == nil:
 		return o.ExitReason
 	case o.Type == api.OCO && price.Sub(*o.TakeProfit).Abs().LessThan(price.Sub(*o.StopLoss).Abs()):
 		return TakeProfit

@@ -99,7 +99,7 @@ func (l *Ledger) Order(id string) (*Order, error) {
 }
 
 // NewOrder adds an order, with no status yet.
-func (l *Ledger) NewOrder(terms api.Terms, clientOrderID string) *Order {
+func (l *Ledger) NewOrder(terms api.OrderParams, clientOrderID string) *Order {
 	o := &Order{
 		OrderID:       "T" + rand.Text()[:12], // also the broker's client id, so it is short and plain: 60 random bits
 		ClientOrderID: clientOrderID, AccountKey: l.Key, Mode: l.Mode(),

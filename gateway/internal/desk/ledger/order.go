@@ -16,7 +16,7 @@ func (o *Order) EndsOnHalt() bool {
 	if o.Closes == "" {
 		return !o.Reduces
 	}
-	return o.RaisesRisk && (o.Status == api.PendingApproval || risk.ProtectiveStop(o.Terms()) == nil)
+	return o.RaisesRisk && (o.Status == api.PendingApproval || risk.ProtectiveStop(o.OrderParams()) == nil)
 }
 
 // Working reports whether the order may yet fill with no further call. One that is being checked has no status yet.
@@ -68,9 +68,9 @@ func (o *Order) Ref() broker.Ref {
 }
 
 // Request is what the broker is sent for the order, with those terms.
-func (o *Order) Request(terms api.Terms) broker.Request {
+func (o *Order) Request(terms api.OrderParams) broker.Request {
 	gtt := o.GTT && terms.Type != api.Market
-	return broker.Request{ClientID: o.OrderID, Terms: terms, Closes: o.Closes, Legs: o.PlainLegs(), GTT: gtt}
+	return broker.Request{ClientID: o.OrderID, OrderParams: terms, Closes: o.Closes, Legs: o.PlainLegs(), GTT: gtt}
 }
 
 // Matches reports whether a broker's order is this one.
@@ -105,7 +105,7 @@ func (o *Order) PlainLegs() (legs []api.Leg) {
 // AsWorking is the order as the risk checks see it.
 func (o *Order) AsWorking() *risk.WorkingOrder {
 	return &risk.WorkingOrder{
-		Terms: o.Terms(), ID: o.OrderID, PositionID: o.PositionID, Closes: o.Closes, Trades: o.Trades,
+		OrderParams: o.OrderParams(), ID: o.OrderID, PositionID: o.PositionID, Closes: o.Closes, Trades: o.Trades,
 		Legs: o.filledLegs(), Outstanding: o.Outstanding(), Filled: o.FilledQuantity,
 		InPosition: !o.InPosition.IsZero(),
 		Unsent:     o.Unsent, Fired: o.FiredAs != "", Unconfirmed: o.Status == api.Unknown,

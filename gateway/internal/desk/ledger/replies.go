@@ -9,7 +9,7 @@ import (
 // Reply is the order as callers see it.
 func (o *Order) Reply() *api.Order {
 	return &api.Order{
-		OrderID: o.OrderID, ClientOrderID: o.ClientOrderID, Status: o.Status, Terms: o.Terms(),
+		OrderID: o.OrderID, ClientOrderID: o.ClientOrderID, Status: o.Status, OrderParams: o.OrderParams(),
 		AccountHeader:  api.AccountHeader{AccountKey: o.AccountKey, Mode: o.Mode},
 		FilledQuantity: o.FilledQuantity, AveragePrice: o.AveragePrice, Reason: o.Reason, Protected: o.Protected,
 		PositionID: o.PositionID, BrokerOrderID: o.BrokerOrderID, HeldBy: o.HeldBy, Legs: o.filledLegs(),

@@ -92,8 +92,8 @@ type Params struct {
 	TIF        api.TimeInForce `json:"tif"`
 }
 
-// Terms converts the parameters to the model that the rest of the gateway uses.
-func (p Params) Terms() api.Terms { return api.Terms(p) }
+// OrderParams converts the parameters to the model that the rest of the gateway uses.
+func (p Params) OrderParams() api.OrderParams { return api.OrderParams(p) }
 
 // Leg is one option of an order of several.
 type Leg struct {

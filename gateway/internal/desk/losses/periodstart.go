@@ -115,7 +115,7 @@ func (m *Meter) openProfitByBars(
 		return decimal.Zero, false
 	}
 	price := decimal.NewFromFloat(series.Bars.Close[series.Bars.Len()-1])
-	market, err := m.Broker.Terms(ctx, now.symbol)
+	market, err := m.Broker.InstrumentQuote(ctx, now.symbol)
 	if err != nil || !price.IsPositive() || !market.Rate.IsPositive() {
 		return decimal.Zero, false
 	}

@@ -86,7 +86,7 @@ func (m *Manager) fitExits(exits []*ledger.Order, room api.Decimal, class api.As
 		switch {
 		case o.InFlight():
 			return 0
-		case risk.ProtectiveStop(o.Terms()) != nil:
+		case risk.ProtectiveStop(o.OrderParams()) != nil:
 			return 1
 		}
 		return 2
@@ -110,7 +110,7 @@ func (m *Manager) fitExits(exits []*ledger.Order, room api.Decimal, class api.As
 
 // reduceExit cuts an exit to a quantity. A stop that has to go is handed to the position first.
 func (m *Manager) reduceExit(o *ledger.Order, keep api.Decimal, can api.Capabilities) error {
-	terms := o.Terms()
+	terms := o.OrderParams()
 	terms.Quantity = o.FilledQuantity.Add(keep)
 	if keep.IsPositive() && (o.Unsent || can.ModifyQuantity && !m.Now().Before(o.NotBefore)) {
 		m.AuditOwn("resize", o.OrderID, "cut to "+terms.Quantity.String()+", to follow its position")
@@ -118,7 +118,7 @@ func (m *Manager) reduceExit(o *ledger.Order, keep api.Decimal, can api.Capabili
 			return storeErr
 		}
 	}
-	if position, stop := m.ClosedBy(o), risk.ProtectiveStop(o.Terms()); position != nil && stop != nil {
+	if position, stop := m.ClosedBy(o), risk.ProtectiveStop(o.OrderParams()); position != nil && stop != nil {
 		if wanted := m.BracketOf(position); risk.Looser(position.Side, wanted.Stop, stop) {
 			wanted.Stop = stop
 			m.requireBracket(position, wanted)
@@ -133,7 +133,7 @@ func (m *Manager) CancelOrphanedExits() error {
 	if m.ForbidsOrders() {
 		return nil
 	}
-	for _, ref := range m.Snapshot.Leftovers {
+	for _, ref := range m.Snapshot.OrphanedExits {
 		if m.isMissingIn(ref.Symbol) {
 			continue
 		}
@@ -147,7 +147,7 @@ func (m *Manager) CancelOrphanedExits() error {
 				" has outlived its position, and could not be cancelled: " + api.AsError(brokerErr).Message)
 		}
 	}
-	m.Snapshot.Leftovers = nil
+	m.Snapshot.OrphanedExits = nil
 	return nil
 }
 

@@ -122,7 +122,7 @@ func (m *Manager) noteOverdue(id string, t *ledger.TrackedPosition) {
 	absent := &broker.Position{Position: api.Position{PositionID: id, Side: t.Side}, Class: t.Class}
 	wanted := m.BracketOf(absent)
 	for _, exit := range m.ExitsOf(absent) {
-		wanted.Stop = risk.Tighter(t.Side, wanted.Stop, risk.ProtectiveStop(exit.Terms()))
+		wanted.Stop = risk.Tighter(t.Side, wanted.Stop, risk.ProtectiveStop(exit.OrderParams()))
 	}
 	m.SetBracket(absent, wanted)
 	switch {
@@ -136,7 +136,7 @@ func (m *Manager) noteOverdue(id string, t *ledger.TrackedPosition) {
 // awaitPosition keeps the exits of an entry that has filled but whose position has not appeared.
 func (m *Manager) awaitPosition(o *ledger.Order) {
 	id, side := cmp.Or(o.PositionID, o.OrderID), o.Side.Direction()
-	if !risk.HasBracket(o.Terms()) || m.State.Positions[id] != nil || m.Broker.Mode() == api.Paper {
+	if !risk.HasBracket(o.OrderParams()) || m.State.Positions[id] != nil || m.Broker.Mode() == api.Paper {
 		return
 	}
 	m.setTracked(id, &ledger.TrackedPosition{

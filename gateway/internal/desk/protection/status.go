@@ -58,7 +58,7 @@ func (m *Manager) gatewayHoldsStop(position *broker.Position) bool {
 		return m.Holder(m.BrokerHoldsStops(position)) == api.HeldByGateway
 	}
 	return slices.ContainsFunc(m.ExitsOf(position), func(exit *ledger.Order) bool {
-		return risk.ProtectiveStop(exit.Terms()) != nil && m.Holder(!exit.Unsent) == api.HeldByGateway
+		return risk.ProtectiveStop(exit.OrderParams()) != nil && m.Holder(!exit.Unsent) == api.HeldByGateway
 	})
 }
 

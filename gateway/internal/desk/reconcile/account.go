@@ -153,8 +153,10 @@ func (a *Account) noteConnection() {
 }
 
 // Quote reads a symbol's terms and price from the account's own broker.
-func (a *Account) Quote(symbol string) (broker.Market, error) {
-	market, err := Read(a, func(ctx context.Context) (broker.Market, error) { return a.Broker.Terms(ctx, symbol) })
+func (a *Account) Quote(symbol string) (broker.InstrumentQuote, error) {
+	market, err := Read(a, func(ctx context.Context) (broker.InstrumentQuote, error) {
+		return a.Broker.InstrumentQuote(ctx, symbol)
+	})
 	instrument, quote := market.Instrument, market.Quote
 	known := instrument.Tick.IsPositive() && instrument.Step.IsPositive() && instrument.Leverage.IsPositive()
 	hasBid := quote.Bid.IsPositive() || instrument.Option != nil // a far option may have none

@@ -30,7 +30,7 @@ func (a *Account) Send(o *ledger.Order) error {
 	a.Audit(o.OrderID, fmt.Sprintf("sending %s %s %s", o.Side, o.Quantity, o.Symbol))
 	var order broker.Order
 	brokerErr, storeErr := a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) (err error) {
-		order, err = writer.Place(ctx, o.Request(o.Terms()))
+		order, err = writer.Place(ctx, o.Request(o.OrderParams()))
 		return err
 	})
 	switch {
@@ -51,7 +51,7 @@ func (a *Account) Send(o *ledger.Order) error {
 }
 
 // Replace gives a working order new terms.
-func (a *Account) Replace(o *ledger.Order, terms api.Terms) (brokerErr, storeErr error) {
+func (a *Account) Replace(o *ledger.Order, terms api.OrderParams) (brokerErr, storeErr error) {
 	if o.Unsent {
 		o.Params = ledger.Params(terms)
 		return nil, nil

@@ -138,7 +138,7 @@ func (a *Account) importExternalOrders() error {
 		case o == nil && slices.ContainsFunc(a.Orders, func(o *ledger.Order) bool { return o.MayBe(order) }):
 		case o == nil && a.mayProtectOmitted(order):
 		case o == nil:
-			o = a.NewOrder(order.Terms, "")
+			o = a.NewOrder(order.OrderParams, "")
 			o.External, o.ClientOrderID, o.SentAt = true, "external-"+o.OrderID, a.Now()
 			if held := a.Opposite(o.Symbol, o.Side); held != nil && !o.Quantity.GreaterThan(held.Quantity) {
 				o.Closes = held.PositionID

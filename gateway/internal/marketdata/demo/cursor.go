@@ -19,7 +19,7 @@ type barCursor struct {
 	depth    int // pending[depth-1] starts at at
 }
 
-// cursorAt returns a tape whose next second is at.
+// cursorAt returns a price history whose next second is at.
 func (m *market) cursorAt(at int64) barCursor {
 	day := at / api.Day
 	t := barCursor{market: m, splits: m.seed.fork(splitStream), at: day * api.Day, midnight: m.midnight(day)}

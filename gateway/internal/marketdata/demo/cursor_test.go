@@ -17,13 +17,15 @@ func TestTapesAddUpToTheDay(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		symbol, now := symbols.Draw(t, "symbol"), seconds.Draw(t, "now")
 		cut := rapid.Int64Range(day.Start(now), now).Draw(t, "cut")
-		read := func(from, until int64) feed.Tape {
-			tape, err := demo.New(func() time.Time { return time.Unix(until, 0) }).Tape(ctx, symbol, from)
-			if last := tape.Bars.Len() - 1; err != nil || tape.Bars.Time[0] != from || tape.Bars.Time[last] != until ||
-				tape.Bars.Close[last] != tape.Quote.Last.InexactFloat64() {
-				t.Fatalf("the tape of %d to %d is %+v, %v", from, until, tape, err)
+		read := func(from, until int64) feed.PriceHistory {
+			priceHistory, err := demo.New(func() time.Time { return time.Unix(until, 0) }).PriceHistory(ctx, symbol,
+				from)
+			if last := priceHistory.Bars.Len() - 1; err != nil || priceHistory.Bars.Time[0] != from ||
+				priceHistory.Bars.Time[last] != until ||
+				priceHistory.Bars.Close[last] != priceHistory.Quote.Last.InexactFloat64() {
+				t.Fatalf("the priceHistory of %d to %d is %+v, %v", from, until, priceHistory, err)
 			}
-			return tape
+			return priceHistory
 		}
 		early, late := read(day.Start(now), cut).Bars, read(cut, now).Bars
 		if early.At(early.Len()-1) != late.At(0) {

@@ -19,7 +19,7 @@ const (
 	firstSecond = 1_420_070_400
 	// barsPerCheck is how often a long query looks for cancellation.
 	barsPerCheck = 1 << 14
-	// A Tape spans at most tapeSeconds, and ends with singleSeconds bars of a second.
+	// A PriceHistory spans at most tapeSeconds, and ends with singleSeconds bars of a second.
 	tapeSeconds   = api.Week
 	singleSeconds = 8
 )
@@ -141,21 +141,21 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	return series, nil
 }
 
-// Tape gives a bar a minute, cut so that none holds a price from before from or
+// PriceHistory gives a bar a minute, cut so that none holds a price from before from or
 // after now. The first second and the last few are bars of their own, so that a
 // reader can go on from exactly where it stopped.
-func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
 	if c, ok := f.contract(symbol); ok {
-		return f.optionTape(ctx, c, from)
+		return f.optionPriceHistory(ctx, c, from)
 	}
 	m, err := f.market(symbol)
 	if err != nil {
-		return feed.Tape{}, err
+		return feed.PriceHistory{}, err
 	}
 	now := f.now().Unix()
 	quote, err := m.quote(now)
 	if err != nil {
-		return feed.Tape{}, err
+		return feed.PriceHistory{}, err
 	}
 	from = min(max(from, firstSecond), now)
 	last := min(now, from+tapeSeconds)
@@ -167,7 +167,7 @@ func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, 
 		}
 		bars.Append(prices.bar(end))
 	}
-	return feed.Tape{
+	return feed.PriceHistory{
 		Instrument: m.terms, Quote: quote, Bars: bars, Timeframe: api.Timeframe{Seconds: 1}, More: last < now,
 	}, nil
 }

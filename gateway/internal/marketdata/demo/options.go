@@ -143,14 +143,15 @@ func (f *Feed) optionBars(ctx context.Context, c contract, query feed.Query) (fe
 	return series, err
 }
 
-func (f *Feed) optionTape(ctx context.Context, c contract, from int64) (feed.Tape, error) {
-	tape, err := f.underlying(c).Tape(ctx, optionable, max(from, c.listedAt()))
+func (f *Feed) optionPriceHistory(ctx context.Context, c contract, from int64) (feed.PriceHistory, error) {
+	priceHistory, err := f.underlying(c).PriceHistory(ctx, optionable, max(from, c.listedAt()))
 	if err != nil {
-		return tape, err
+		return priceHistory, err
 	}
-	tape.Instrument, tape.Quote, tape.Bars =
-		c.instrument(), c.quote(tape.Quote), c.bars(tape.Bars, tape.Bars.Time[tape.Bars.Len()-1])
-	return tape, nil
+	priceHistory.Instrument, priceHistory.Quote, priceHistory.Bars =
+		c.instrument(), c.quote(priceHistory.Quote), c.bars(priceHistory.Bars,
+			priceHistory.Bars.Time[priceHistory.Bars.Len()-1])
+	return priceHistory, nil
 }
 
 // expirations are the coming Fridays, and after them the third of each month.

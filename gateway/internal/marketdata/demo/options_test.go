@@ -30,14 +30,14 @@ func TestAnOptionsChainQuoteAndTapeAgree(t *testing.T) {
 			!quote.Bid.IsPositive() || !quote.Bid.LessThan(quote.Ask) {
 			t.Fatalf("the chain has %+v and the quote is %+v, %v", c, quote, err)
 		}
-		tape, err := marketAt(later).Tape(ctx, c.Symbol, then)
+		priceHistory, err := marketAt(later).PriceHistory(ctx, c.Symbol, then)
 		if err != nil {
 			t.Fatal(err)
 		}
-		first, last := tape.Bars.At(0), tape.Bars.At(tape.Bars.Len()-1)
+		first, last := priceHistory.Bars.At(0), priceHistory.Bars.At(priceHistory.Bars.Len()-1)
 		if first.Time != then || first.Close != quote.Last.InexactFloat64() ||
-			last.Close != tape.Quote.Last.InexactFloat64() || last.Time != min(later, c.ExpiresAt.Unix()-1) {
-			t.Fatalf("after %+v the tape runs from %+v to %+v", quote, first, last)
+			last.Close != priceHistory.Quote.Last.InexactFloat64() || last.Time != min(later, c.ExpiresAt.Unix()-1) {
+			t.Fatalf("after %+v the priceHistory runs from %+v to %+v", quote, first, last)
 		}
 	})
 }

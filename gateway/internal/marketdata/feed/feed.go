@@ -23,16 +23,16 @@ type Feed interface {
 	Instrument(ctx context.Context, symbol string) (api.Instrument, error)
 	Quote(ctx context.Context, symbol string) (api.Quote, error)
 	Bars(ctx context.Context, query Query) (Series, error)
-	// Tape gives the finest bars that start at or after from (Unix seconds), or
+	// PriceHistory gives the finest bars that start at or after from (Unix seconds), or
 	// the last bar if none does.
-	Tape(ctx context.Context, symbol string, from int64) (Tape, error)
+	PriceHistory(ctx context.Context, symbol string, from int64) (PriceHistory, error)
 }
 
-// Latest asks Tape for the last bar alone.
+// Latest asks PriceHistory for the last bar alone.
 const Latest = math.MaxInt64
 
-// Tape is a symbol's terms, quote and recent prices, all as of one moment.
-type Tape struct {
+// PriceHistory is a symbol's terms, quote and recent prices, all as of one moment.
+type PriceHistory struct {
 	Instrument api.Instrument
 	Quote      api.Quote
 	// Bars are last prices, oldest first, and read-only. There is at least one.
@@ -46,8 +46,8 @@ type Tape struct {
 	Aliases []string
 	// More is set when later bars were left out. Ask again from the last one's start.
 	More bool
-	// Timeless is set where the market's clock is its last bar, as in a bar file.
-	Timeless bool
+	// BarClock is set where the market's clock is its last bar, as in a bar file.
+	BarClock bool
 	// Files are all the readable bar files of the symbol, Origin among them. Other feeds have none.
 	Files []File
 }

@@ -86,26 +86,26 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	return chosen.quote(symbol, now)
 }
 
-// Tape answers from the file that gives the quote.
-func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+// PriceHistory answers from the file that gives the quote.
+func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
 	found, err := f.find(ctx, symbol)
 	if err != nil {
-		return feed.Tape{}, err
+		return feed.PriceHistory{}, err
 	}
 	now := f.now().Unix()
 	chosen, err := found.latest(now)
 	if err != nil {
-		return feed.Tape{}, err
+		return feed.PriceHistory{}, err
 	}
 	quote, err := chosen.quote(symbol, now)
 	if err != nil {
-		return feed.Tape{}, err
+		return feed.PriceHistory{}, err
 	}
 	bars := chosen.until(now)
 	first, _ := slices.BinarySearch(bars.Time, from)
-	return feed.Tape{
+	return feed.PriceHistory{
 		Instrument: chosen.instrument(symbol), Quote: quote, Timeframe: chosen.Timeframe, Origin: chosen.name,
-		Timeless: true,
+		BarClock: true,
 		Bars:     bars.Slice(min(first, bars.Len()-1), bars.Len()), Aliases: found.index.aliases(symbol),
 		Files: found.files(now),
 	}, nil

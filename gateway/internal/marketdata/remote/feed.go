@@ -48,12 +48,12 @@ type Feed struct {
 	source Source
 	now    func() time.Time
 
-	instruments cache.Cache[string, api.Instrument]
-	quotes      cache.Cache[string, api.Quote]
-	series      cache.Cache[feed.Query, feed.Series]
-	tapes       cache.Cache[feed.Query, feed.Tape]
-	searches    cache.Cache[string, []feed.Listing]
-	chains      cache.Cache[feed.OptionQuery, chainAnswer]
+	instruments    cache.Cache[string, api.Instrument]
+	quotes         cache.Cache[string, api.Quote]
+	series         cache.Cache[feed.Query, feed.Series]
+	priceHistories cache.Cache[feed.Query, feed.PriceHistory]
+	searches       cache.Cache[string, []feed.Listing]
+	chains         cache.Cache[feed.OptionQuery, chainAnswer]
 
 	mu sync.Mutex
 	// refusals are recent errors by symbol; under "", one that stands for every symbol.
@@ -74,9 +74,10 @@ func NewFeed(name string, source Source, now func() time.Time) *Feed {
 	if pacer, ok := source.(Pacer); ok {
 		fresh = pacer.Freshness()
 	}
-	f.quotes.TTL, f.series.TTL, f.tapes.TTL, f.chains.TTL = fresh, fresh, fresh, fresh
+	f.quotes.TTL, f.series.TTL, f.priceHistories.TTL, f.chains.TTL = fresh, fresh, fresh, fresh
 	f.instruments.TTL, f.searches.TTL = termsTTL, termsTTL
-	f.series.Size, f.tapes.Size, f.searches.Size, f.chains.Size = keptSeries, keptSeries, keptSeries, keptSeries
+	f.series.Size, f.priceHistories.Size, f.searches.Size, f.chains.Size = keptSeries, keptSeries, keptSeries,
+		keptSeries
 	return f
 }
 

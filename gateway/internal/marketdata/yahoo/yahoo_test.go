@@ -317,21 +317,21 @@ func TestQuotesAndTerms(t *testing.T) {
 
 func TestATapeHasEveryRegularMinuteOnce(t *testing.T) {
 	w := newWorld(t, "2025-03-12 15:07:31")
-	tape, err := w.feed.Tape(t.Context(), "AAPL", unix("2025-02-28 20:10"))
+	priceHistory, err := w.feed.PriceHistory(t.Context(), "AAPL", unix("2025-02-28 20:10"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var seconds float64
-	for i, volume := range tape.Bars.Volume {
+	for i, volume := range priceHistory.Bars.Volume {
 		seconds += volume
-		if i > 0 && tape.Bars.Time[i] <= tape.Bars.Time[i-1] {
+		if i > 0 && priceHistory.Bars.Time[i] <= priceHistory.Bars.Time[i-1] {
 			t.Fatalf("bar %d is out of order", i)
 		}
 	}
 	// 50 minutes of the 28th, seven whole days, and 97 minutes 31 seconds of today.
-	w.equal([]any{seconds, tape.Timeframe}, fmt.Sprint([]any{(50+7*390+97)*60 + 31, "1m"}))
+	w.equal([]any{seconds, priceHistory.Timeframe}, fmt.Sprint([]any{(50+7*390+97)*60 + 31, "1m"}))
 
 	w.now.Store(unix("2025-03-16 12:00"))
-	tape, err = w.feed.Tape(t.Context(), "AAPL", feed.Latest)
-	w.equal([]any{tape.Bars.Time, err}, fmt.Sprint([]any{[]int64{unix("2025-03-14 19:59")}, nil}))
+	priceHistory, err = w.feed.PriceHistory(t.Context(), "AAPL", feed.Latest)
+	w.equal([]any{priceHistory.Bars.Time, err}, fmt.Sprint([]any{[]int64{unix("2025-03-14 19:59")}, nil}))
 }

@@ -8,8 +8,10 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// "Run three YAML configs with costs, rank by Sharpe, read a report as a resource, save a lesson and recall it tomorrow."
-// Each trades ten units of the worked bars once, at 1% a fill. The Sharpe ratios are those of these equities at the closes:
+// "Run three YAML configs with costs, rank by Sharpe, read a report as a resource,
+// save a lesson and recall it tomorrow."
+// Each trades ten units of the worked bars once, at 1% a fill.
+// The Sharpe ratios are those of these equities at the closes:
 //
 //	worked  buys 12.5, sells 15.5  1000 1000 1000 1003.75 1023.75 1027.20 1027.20
 //	late    buys 15.5, sells 19.5  1000 1000 1000 1000    1000    1003.45 1036.50
@@ -22,7 +24,9 @@ func TestDayOneJob4CompareStrategiesThenLearn(t *testing.T) {
 	writeFile(t, dir, "late.yaml", strings.NewReplacer("== 12", "== 15", "== 15", "== 16").Replace(workedConfig))
 	writeFile(t, dir, "short.yaml", strings.Replace(workedConfig, "long:", "short:", 1))
 	open := func() assistant {
-		return connectAssistant(t, &sdk.CommandTransport{Command: command(t, "mcp", "--enable-write", "--data", dir, "--configs", dir, "--state-dir", state)})
+		return connectAssistant(t, &sdk.CommandTransport{
+			Command: command(t, "mcp", "--enable-write", "--data", dir, "--configs", dir, "--state-dir", state),
+		})
 	}
 	three := object{"config": "short,late,worked"}
 
@@ -42,8 +46,12 @@ func TestDayOneJob4CompareStrategiesThenLearn(t *testing.T) {
 	checkWorkedBacktest(t, decode(t, report))
 
 	const lesson = "Entering late earned more, but less steadily."
-	today.gets("save_trade_reflection", object{"symbol": "WORKED", "situation": "Comparing entries in a rising market", "lesson": lesson}, object{"saved": true})
-	today.gets("save_trade_reflection", object{"symbol": "WORKED", "situation": "Earnings gap", "lesson": "Halve the size."}, object{"saved": true})
+	today.gets("save_trade_reflection", object{
+		"symbol": "WORKED", "situation": "Comparing entries in a rising market", "lesson": lesson,
+	}, object{"saved": true})
+	today.gets("save_trade_reflection", object{
+		"symbol": "WORKED", "situation": "Earnings gap", "lesson": "Halve the size.",
+	}, object{"saved": true})
 	today.Close()
 
 	// Another process gives the same results, and the lesson that fits. A study of an earlier day does not see it.

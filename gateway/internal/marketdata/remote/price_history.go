@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// minuteReach is how many seconds back a tape has minute bars. Hours come before them.
+	// minuteReach is how many seconds back a price history has minute bars. Hours come before them.
 	minuteReach = 6 * api.Day
 	tapeBars    = 100_000
 )
@@ -20,36 +20,36 @@ var (
 	hours   = api.Timeframe{Seconds: api.Hour}
 )
 
-// Tape is made from the source's bars, in regular hours where it can tell, and then its quote.
-func (f *Feed) Tape(ctx context.Context, symbol string, from int64) (feed.Tape, error) {
+// PriceHistory is made from the source's bars, in regular hours where it can tell, and then its quote.
+func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
 	instrument, err := f.Instrument(ctx, symbol)
 	if err != nil {
-		return feed.Tape{}, err
+		return feed.PriceHistory{}, err
 	}
 	key := feed.Query{Symbol: strings.ToUpper(symbol), From: from}
-	return get(ctx, f, symbol, &f.tapes, key, func(ctx context.Context) (feed.Tape, error) {
-		r := historyBuilder{source: f.source, symbol: symbol, tape: feed.Tape{Instrument: instrument}}
+	return get(ctx, f, symbol, &f.priceHistories, key, func(ctx context.Context) (feed.PriceHistory, error) {
+		r := historyBuilder{source: f.source, symbol: symbol, priceHistory: feed.PriceHistory{Instrument: instrument}}
 		if err := r.load(ctx, from, f.now().Unix()); err != nil {
-			return feed.Tape{}, err
+			return feed.PriceHistory{}, err
 		}
 		// Asked last, so that it is no older than the bars.
 		quote, err := f.source.Quote(ctx, symbol)
-		r.tape.Quote = quote
-		if r.tape.Bars.Len() == 0 {
+		r.priceHistory.Quote = quote
+		if r.priceHistory.Bars.Len() == 0 {
 			last := quote.Last.InexactFloat64()
-			r.tape.Bars.Append(indicators.Bar{
+			r.priceHistory.Bars.Append(indicators.Bar{
 				Time: quote.Timestamp.Unix(), Open: last, High: last, Low: last, Close: last,
 			})
 		}
-		return r.tape, err
+		return r.priceHistory, err
 	})
 }
 
-// historyBuilder is a tape being put together.
+// historyBuilder is a price history being put together.
 type historyBuilder struct {
-	source Source
-	symbol string
-	tape   feed.Tape
+	source       Source
+	symbol       string
+	priceHistory feed.PriceHistory
 }
 
 func (r *historyBuilder) load(ctx context.Context, from, now int64) error {
@@ -70,14 +70,16 @@ func (r *historyBuilder) load(ctx context.Context, from, now int64) error {
 		}
 	}
 	recent, err := r.read(ctx, minutes, from, now, tapeBars)
-	if err == nil && r.tape.Bars.Len()+recent.Len() == 0 {
+	if err == nil && r.priceHistory.Bars.Len()+recent.Len() == 0 {
 		recent, err = r.read(ctx, minutes, 0, now, 1)
 	}
 	r.add(recent, minutes)
 	return err
 }
 
-func (r *historyBuilder) read(ctx context.Context, timeframe api.Timeframe, from, to int64, limit int) (indicators.Bars, error) {
+func (r *historyBuilder) read(
+	ctx context.Context, timeframe api.Timeframe, from, to int64, limit int,
+) (indicators.Bars, error) {
 	if from > to {
 		return indicators.Bars{}, nil
 	}
@@ -94,7 +96,7 @@ func (r *historyBuilder) read(ctx context.Context, timeframe api.Timeframe, from
 
 func (r *historyBuilder) add(bars indicators.Bars, timeframe api.Timeframe) {
 	for i := range bars.Len() {
-		r.tape.Bars.Append(bars.At(i))
-		r.tape.Timeframe = timeframe
+		r.priceHistory.Bars.Append(bars.At(i))
+		r.priceHistory.Timeframe = timeframe
 	}
 }

@@ -42,18 +42,33 @@ func scanAndSetASwing(t *testing.T, exitBar string, exitPrice int) {
 	connect := func() assistant { return connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: s.url + "/mcp"}) }
 
 	agent := connect()
-	agent.gets("add_symbols_to_portfolio", object{"new": true, "watchlist": true, "portID": "swings", "symbols": []string{"RISING", "DIP", "FALLING", "SHORT", "NOFILE"}}, nil)
+	agent.gets("add_symbols_to_portfolio", object{
+		"new": true, "watchlist": true, "portID": "swings", "symbols": []string{
+			"RISING", "DIP", "FALLING", "SHORT", "NOFILE",
+		},
+	}, nil)
 	scan := agent.gets("scan_market",
-		object{"portID": "swings", "rule": "rsi < 35 and close > trend", "indicators": object{"rsi": true, "trend": object{"type": "sma", "length": 200}}},
+		object{
+			"portID": "swings", "rule": "rsi < 35 and close > trend", "indicators": object{
+				"rsi": true, "trend": object{"type": "sma", "length": 200},
+			},
+		},
 		object{"matches.0.symbol": "DIP", "matches.1": nil, "skipped.2": nil})
 	// Skipped symbols are named, each with its reason.
-	contains(t, asJSON(t, dig(scan, "skipped")), `"symbol":"SHORT"`, "needs 200 bars and has 30", `"symbol":"NOFILE"`, "no feed has")
-	agent.gets("gather_all_analysis_data", object{"symbol": "DIP"}, object{"market.close": 230, "market.source": "files", "missing.0.part": "news"})
+	contains(t, asJSON(t, dig(scan, "skipped")), `"symbol":"SHORT"`, "needs 200 bars and has 30", `"symbol":"NOFILE"`,
+		"no feed has")
+	agent.gets("gather_all_analysis_data", object{"symbol": "DIP"}, object{
+		"market.close": 230, "market.source": "files", "missing.0.part": "news",
+	})
 	analysis := agent.gets("analyze_stock", object{"symbol": "DIP", "riskPct": 0.5}, object{
-		"timeframes.0.momentum.reading": "oversold", "plan.entryPrice": 230, "plan.stopLoss": 222, "plan.takeProfit": 246, "safety.passed": true,
+		"timeframes.0.momentum.reading": "oversold", "plan.entryPrice": 230, "plan.stopLoss": 222,
+		"plan.takeProfit": 246, "safety.passed": true,
 	})
 	// It waits for 228, which is 6 from the stop: 0.5% of 100000 buys 83.
-	swing := object{"symbol": "DIP", "entryPrice": 228, "stopLoss": dig(analysis, "plan.stopLoss"), "takeProfit": dig(analysis, "plan.takeProfit"), "riskPct": 0.5}
+	swing := object{
+		"symbol": "DIP", "entryPrice": 228, "stopLoss": dig(analysis, "plan.stopLoss"),
+		"takeProfit": dig(analysis, "plan.takeProfit"), "riskPct": 0.5,
+	}
 	agent.gets("setup_swing_trade", swing, object{"status": "accepted", "quantity": 83})
 	agent.gets("get_positions", nil, object{"positions": []any{}})
 	var levels []object
@@ -73,7 +88,9 @@ func scanAndSetASwing(t *testing.T, exitBar string, exitPrice int) {
 	writeFile(t, data, "DIP.csv", dip+fmt.Sprintf("%s,%s,1000\n", studyDay(311), exitBar))
 	fills(2)
 	agent = connect()
-	agent.gets("list_gtt_orders", nil, object{"orders.0.status": "filled", "orders.0.filledQuantity": 83, "orders.0.averagePrice": 228})
+	agent.gets("list_gtt_orders", nil, object{
+		"orders.0.status": "filled", "orders.0.filledQuantity": 83, "orders.0.averagePrice": 228,
+	})
 	agent.gets("get_positions", nil, object{"positions": []any{}})
 	agent.gets("get_account_balances", nil, object{"cash": 100000 + 83*(exitPrice-228)})
 	agent.Close()
@@ -82,6 +99,7 @@ func scanAndSetASwing(t *testing.T, exitBar string, exitPrice int) {
 	s.kill()
 	s = start(t, "serve", "--enable-write", "--data", data, "--state-dir", state)
 	connect().gets("load_layout", object{"name": "Swing"}, object{
-		"layout.panes.0.symbol": "DIP", "drawings.0.price": 228, "drawings.1.price": 222, "drawings.2.price": 246, "drawings.3": nil,
+		"layout.panes.0.symbol": "DIP", "drawings.0.price": 228, "drawings.1.price": 222, "drawings.2.price": 246,
+		"drawings.3": nil,
 	})
 }
