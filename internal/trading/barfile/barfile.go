@@ -43,6 +43,17 @@ type File struct {
 	Timeframe   api.Timeframe   // from the bars' spacing; zero if it cannot be told
 	SkippedRows int             // rows of null prices
 	Decimals    int             // the most decimals written in any price
+
+	// These run parallel to Bars. Each is nil if the file has no such column.
+	AdjustedClose []float64 // 0 where the cell is empty
+	Splits        []float64 // new shares per old share, from this bar on; 1 for no split
+	Dividends     []float64 // cash per share, on the bar of its ex-date; 0 for none
+
+	// Zone is the zone or offset that the file's times are written in. It is nil if they name none, as with bare
+	// dates and Unix times.
+	Zone *time.Location
+	// Warnings are sentences that say what was left out.
+	Warnings []string
 }
 
 // headSize is how many bytes are studied to find a file's layout.

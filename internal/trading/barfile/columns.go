@@ -76,6 +76,7 @@ func (l *layout) nameColumns(header record, sample []record) error {
 	if l.fields[volumeField] == absent {
 		l.fields[volumeField] = assetVolumeColumn(header.cells)
 	}
+	l.findActionColumns()
 	for column, heading := range header.cells {
 		name := nameOf(heading)
 		if slices.Contains(symbolNames, name) {

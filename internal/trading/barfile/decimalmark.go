@@ -91,6 +91,7 @@ func (t *table) resolveDecimalMark(setting byte) (int, error) {
 		return 0, err
 	}
 	if grouping := otherMark(mark); t.numbers.of(grouping).ambiguous.seen() {
+		t.ungroupActions(grouping)
 		for f, column := range t.columns() {
 			flag := ambiguityFlag(grouping, field(f))
 			for i, note := range t.notes {

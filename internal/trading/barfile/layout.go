@@ -24,6 +24,7 @@ type layout struct {
 	clock    int
 	symbols  []int
 	fields   fieldColumns
+	actions  []actionColumn
 	stamps   timestampReader
 
 	isUTC       bool    // the header says so

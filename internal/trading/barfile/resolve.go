@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/tickside/tickside/indicators"
 )
 
 // resolve turns the rows as written into bars.
@@ -36,7 +34,11 @@ func (t *table) resolve(options Options) (File, error) {
 	if first := t.bars.Time[0]; first < 0 {
 		return File{}, t.timeRef(0).errorf("is before 1970, the earliest that can be read; delete the earlier rows")
 	}
-	return File{Bars: t.bars, Timeframe: timeframeOf(t.bars.Time), SkippedRows: t.skipped, Decimals: decimals}, nil
+	return File{
+		Bars: t.bars, Timeframe: timeframeOf(t.bars.Time), SkippedRows: t.skipped, Decimals: decimals,
+		AdjustedClose: t.actionValues[adjustedCloseField], Splits: t.actionValues[splitField],
+		Dividends: t.actionValues[dividendField], Zone: t.carriedZone(), Warnings: t.warnings(),
+	}, nil
 }
 
 func (t *table) columns() [fieldCount][]float64 {
@@ -80,6 +82,29 @@ func (t *table) reverse() {
 	for _, column := range t.columns() {
 		slices.Reverse(column)
 	}
+	for _, column := range t.actionValues {
+		slices.Reverse(column)
+	}
+}
+
+// keepRows keeps only the given rows, in the given order.
+func (t *table) keepRows(rows []int) {
+	b := &t.bars
+	t.notes, b.Time = selectRows(t.notes, rows), selectRows(b.Time, rows)
+	for _, column := range []*[]float64{&b.Open, &b.High, &b.Low, &b.Close, &b.Volume} {
+		*column = selectRows(*column, rows)
+	}
+	for _, a := range t.actions {
+		t.actionValues[a.field] = selectRows(t.actionValues[a.field], rows)
+	}
+}
+
+func selectRows[T any](column []T, rows []int) []T {
+	selected := make([]T, len(rows))
+	for i, row := range rows {
+		selected[i] = column[row]
+	}
+	return selected
 }
 
 // sortAndMerge makes times rise strictly.
@@ -99,18 +124,17 @@ func (t *table) sortAndMerge() error {
 	slices.SortFunc(order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(times[a], times[b]), cmp.Compare(t.notes[a].line, t.notes[b].line))
 	})
-	bars, notes := indicators.MakeBars(len(times)), make([]rowNote, 0, len(times))
-	for _, i := range order {
-		switch last := bars.Len() - 1; {
-		case last < 0 || bars.Time[last] != times[i]:
-			bars.Append(t.bars.At(i))
-			notes = append(notes, t.notes[i])
-		case bars.At(last) != t.bars.At(i):
+	kept := order[:1]
+	for _, i := range order[1:] {
+		switch last := kept[len(kept)-1]; {
+		case times[last] != times[i]:
+			kept = append(kept, i)
+		case t.bars.At(last) != t.bars.At(i):
 			return t.timeRef(i).errorf(
 				"is also the time of a different bar on line %d; delete one, "+
-					"or set --data-timezone if the clocks went back then", notes[last].line)
+					"or set --data-timezone if the clocks went back then", t.notes[last].line)
 		}
 	}
-	t.bars, t.notes = bars, notes
+	t.keepRows(kept)
 	return nil
 }

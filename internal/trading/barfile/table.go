@@ -20,6 +20,10 @@ type table struct {
 	notes   []rowNote       // one per bar
 	skipped int
 
+	actionValues     [actionFieldCount][]float64 // one per bar, or nil without the column
+	ambiguousActions []ambiguousAction
+	badActions       faults
+
 	numbers  numberEvidence
 	times    timeEvidence
 	symbol   []cellRef // the first value in each symbol column
@@ -173,6 +177,7 @@ func (t *table) addRow(cells []string, line int) error {
 		Close: values[closeField], Volume: values[volumeField],
 	})
 	t.notes = append(t.notes, note)
+	t.addActions(cells, line)
 	t.lastBar.above = t.lastBar.last
 	t.lastBar.line, t.lastBar.width, t.lastBar.first, t.lastBar.last = line, len(cells), cells[0], cells[len(cells)-1]
 	return nil
