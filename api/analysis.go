@@ -83,6 +83,7 @@ type Picture struct {
 	LastBreak   *Break       `json:"lastBreak,omitempty" jsonschema:"The newest of bosChoch."`
 	Unsettled   []string     `json:"unsettled" jsonschema:"Outputs that still depend on where the history began."`
 	NotComputed []string     `json:"notComputed,omitempty" jsonschema:"Each output that has no value, and why."`
+	Warnings    []string     `json:"warnings,omitempty" jsonschema:"What to know about the bars."`
 }
 
 // Figures are a Picture's indicators.
@@ -128,6 +129,7 @@ type Dossier struct {
 	Lessons      *Memories     `json:"lessons,omitempty" jsonschema:"The symbol's newest, then those of like situations."`
 	Missing      []MissingPart `json:"missing"`
 	Truncated    string        `json:"truncated,omitempty" jsonschema:"Which parts were cut, and how to get them whole."`
+	Warnings     []string      `json:"warnings,omitempty" jsonschema:"What to know about the bars."`
 }
 
 // MissingPart says why a part of a result is absent.
@@ -163,6 +165,7 @@ type Analysis struct {
 	Safety   *SafetyCheck  `json:"safety,omitempty" jsonschema:"What check_safety says of the plan, as a limit order at its entry."`
 	Missing  []MissingPart `json:"missing" jsonschema:"Why the higher timeframe, the plan or its safety check is absent."`
 	Debate   Debate        `json:"debate"`
+	Warnings []string      `json:"warnings,omitempty" jsonschema:"What to know about the bars."`
 }
 
 // Findings are what the rules make of the bars.

@@ -23,6 +23,7 @@ type BacktestSummary struct {
 	Bars int       `json:"bars"`
 	Performance
 	Commission     float64  `json:"commission"`
+	Dividends      float64  `json:"dividends" jsonschema:"Received, less those that shorts paid. Part of netPnl."`
 	BothTouched    int      `json:"bothTouched" jsonschema:"Bars that opened between stop and target and reached both; the stop was taken."`
 	SkippedEntries int      `json:"skippedEntries" jsonschema:"Entry signals that could not be paid for or sized."`
 	BarsPerYear    *float64 `json:"barsPerYear" jsonschema:"What sharpe and sortino are annualised by."`
@@ -34,7 +35,7 @@ type Performance struct {
 	NetPnl         float64  `json:"netPnl" jsonschema:"finalEquity less the starting cash."`
 	FinalEquity    float64  `json:"finalEquity"`
 	ReturnPct      float64  `json:"returnPct"`
-	BuyAndHoldPct  *float64 `json:"buyAndHoldPct" jsonschema:"From the first close to the last, without costs."`
+	BuyAndHoldPct  *float64 `json:"buyAndHoldPct" jsonschema:"From the first close to the last, with dividends reinvested and no costs."`
 	WinRatePct     *float64 `json:"winRatePct"`
 	ProfitFactor   *float64 `json:"profitFactor"`
 	Expectancy     *float64 `json:"expectancy" jsonschema:"The mean pnl of a closed trade."`
@@ -51,7 +52,9 @@ type OpenTrade struct {
 	Quantity   float64   `json:"quantity"`
 	EntryPrice float64   `json:"entryPrice"`
 	Commission float64   `json:"commission"`
-	Pnl        float64   `json:"pnl" jsonschema:"After commission."`
+	Pnl        float64   `json:"pnl" jsonschema:"After commission, with dividends."`
+	Dividends  float64   `json:"dividends,omitempty" jsonschema:"Negative for a short."`
+	SplitRatio float64   `json:"splitRatio,omitempty" jsonschema:"What each share became while held. quantity and entryPrice are from before."`
 }
 
 // BacktestTrade is a position that was closed.

@@ -28,6 +28,7 @@ type ChartRequest struct {
 	Indicators OutputSpecs `json:"indicators,omitempty" jsonschema:"Up to 12, as compute takes."`
 	Bars       int         `json:"bars,omitempty" default:"200" validate:"min=1,max=1000"`
 	End        Moment      `json:"end,omitzero" jsonschema:"Bars closed by this UTC date or time."`
+	Adjust     Adjust      `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 	Width      int         `json:"width,omitempty" default:"1200" validate:"min=480,max=2400" jsonschema:"In pixels."`
 	Height     *int        `json:"height,omitempty" validate:"omitnil,min=320,max=2000" jsonschema:"In pixels."`
 	Theme      string      `json:"theme,omitempty" default:"\"dark\"" validate:"oneof=dark light"`

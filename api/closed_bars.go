@@ -21,7 +21,9 @@ var GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{
 		Description: "The newest bars that had closed by end, all from one source. " +
 			"The sidecar computes indicators on them. The reply is binary, as base64 would be most of its cost. " +
 			"Its first line is a JSON object, {symbol, source, more, count}, where more says that the source has " +
-			"earlier bars. After the line feed come six columns of count little-endian float64, one after another, " +
+			"earlier bars. It may also have warnings (sentences about these bars), adjust (the request's, if it was " +
+			"applied) and actions: [{time, split, dividend}], oldest first, from the first bar on. " +
+			"After the line feed come six columns of count little-endian float64, one after another, " +
 			"oldest bar first: time (Unix seconds), open, high, low, close, volume.",
 		Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "limit": 100}`,
 	},
@@ -29,10 +31,22 @@ var GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{
 
 // ClosedBarsRequest is the input of get_closed_bars.
 type ClosedBarsRequest struct {
-	Symbol    string    `json:"symbol" validate:"required,max=128"`
-	Timeframe Timeframe `json:"timeframe" validate:"required"`
-	End       Moment    `json:"end,omitzero" jsonschema:"A date means the end of that UTC day; absent means now."`
-	Limit     int       `json:"limit" validate:"min=1,max=10000000"`
+	Symbol     string    `json:"symbol" validate:"required,max=128"`
+	Timeframe  Timeframe `json:"timeframe" validate:"required"`
+	End        Moment    `json:"end,omitzero" jsonschema:"A date means the end of that UTC day; absent means now."`
+	Limit      int       `json:"limit" validate:"min=1,max=10000000"`
+	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
+	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the actions known by then; by default, by end."`
+}
+
+// BarNotes is what a reply says about its bars.
+type BarNotes struct {
+	// Warnings each name their symbol or file, unless they hold for any.
+	Warnings []string `json:"warnings,omitempty"`
+	// Adjust repeats the request's.
+	Adjust Adjust `json:"adjust,omitempty"`
+	// Actions are those from the first bar on, oldest first.
+	Actions []CorporateAction `json:"actions,omitempty"`
 }
 
 // ClosedBars is the result of get_closed_bars.
@@ -41,13 +55,14 @@ type ClosedBars struct {
 	More           bool // the source has earlier bars
 	// Packed columns are exact, and many times quicker to write and read than digits.
 	Columns []byte
+	BarNotes
 }
 
 // Pack writes the reply.
 func (c *ClosedBars) Pack() ([]byte, error) {
-	head, err := json.Marshal(
-		SymbolBars{Symbol: c.Symbol, Source: c.Source, More: c.More, Count: len(c.Columns) / PackedBarBytes},
-	)
+	head, err := json.Marshal(SymbolBars{
+		Symbol: c.Symbol, Source: c.Source, More: c.More, Count: len(c.Columns) / PackedBarBytes, BarNotes: c.BarNotes,
+	})
 	return bytes.Join([][]byte{head, c.Columns}, []byte("\n")), err
 }
 
@@ -64,7 +79,7 @@ func (c *ClosedBars) Unpack(packed []byte) error {
 	case len(columns)%PackedBarBytes != 0 || len(columns)/PackedBarBytes != head.Count:
 		return errors.New("it does not have as many bars as it says")
 	}
-	*c = ClosedBars{head.Symbol, head.Source, head.More, columns}
+	*c = ClosedBars{head.Symbol, head.Source, head.More, columns, head.BarNotes}
 	return nil
 }
 

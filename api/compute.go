@@ -30,6 +30,7 @@ type ComputeRequest struct {
 	Start      Moment      `json:"start,omitzero" jsonschema:"Values from this UTC date or time."`
 	End        Moment      `json:"end,omitzero" jsonschema:"As start; bars closed by then."`
 	History    int         `json:"history,omitempty" validate:"omitempty,min=1" jsonschema:"Fetch at least this many bars."`
+	Adjust     Adjust      `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 	// BarSchema only gives the schema its shape; decoded bars are in Bars.
 	BarSchema []PostedBar `json:"bars,omitempty" jsonschema:"Oldest first; get_history's fit."`
 
@@ -60,7 +61,7 @@ type ComputeResult struct {
 	Symbol    string       `json:"symbol"`
 	Timeframe string       `json:"timeframe"`
 	Candles   int          `json:"candles" jsonschema:"How many bars were computed over."`
-	Warnings  []string     `json:"warnings,omitempty" jsonschema:"Present when the range or a list was cut."`
+	Warnings  []string     `json:"warnings,omitempty" jsonschema:"What to know about the bars, and what was cut."`
 	Meta      *ComputeMeta `json:"meta,omitempty" jsonschema:"Present when the bars were fetched."`
 }
 

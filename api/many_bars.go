@@ -26,6 +26,7 @@ type ManyClosedBarsRequest struct {
 	Timeframe Timeframe `json:"timeframe" validate:"required"`
 	End       Moment    `json:"end,omitzero" jsonschema:"A date means the end of that UTC day; absent means now."`
 	Limit     int       `json:"limit" validate:"min=1,max=10000000" jsonschema:"For each symbol."`
+	Adjust    Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 }
 
 func (r *ManyClosedBarsRequest) check() *Error {
@@ -47,6 +48,7 @@ type SymbolBars struct {
 	More    bool   `json:"more,omitempty"`
 	Count   int    `json:"count,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	BarNotes
 
 	Bars indicators.Bars `json:"-"`
 }

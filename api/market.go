@@ -83,6 +83,7 @@ type HistoryRequest struct {
 	Frequency        Timeframe `json:"frequency" argument:"timeframe" validate:"required" jsonschema:"5m, 1h, 1D, 3D, 1W, 1M (month), 1Y; 5 is minutes."`
 	Start            Moment    `json:"start,omitzero" jsonschema:"UTC date or ISO 8601 time."`
 	End              Moment    `json:"end,omitzero" jsonschema:"As start; a date includes its whole day."`
+	Adjust           Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 	RegularHoursOnly bool      `json:"regularHoursOnly,omitempty" jsonschema:"Leave out extended hours."`
 	NewestFirst      bool      `json:"newestFirst,omitempty"`
 	Limit            *int      `json:"limit,omitempty" validate:"omitnil,min=1,max=100000" jsonschema:"By default 100; over MCP, what fits 10 KB."`
@@ -117,6 +118,7 @@ type History struct {
 	Bars       []HistoryBar `json:"bars"`
 	Source     string       `json:"source" jsonschema:"The feed that answered."`
 	NextCursor string       `json:"nextCursor,omitempty" jsonschema:"Present when the range has earlier bars; pass it as cursor."`
+	Warnings   []string     `json:"warnings,omitempty" jsonschema:"What to know about the bars."`
 }
 
 // HistoryBar is one bar of History.

@@ -42,7 +42,8 @@ type BacktestResult struct {
 	Comparison []Compared      `json:"comparison,omitempty" jsonschema:"For several configs: each, best Sharpe first. The rest of the result is the first's."`
 	Failed     []ConfigProblem `json:"failed,omitempty" jsonschema:"For several configs: those that could not run."`
 	BacktestReport
-	Truncated string `json:"truncated,omitempty" jsonschema:"Which lists were cut, and how to get them whole."`
+	Warnings  []string `json:"warnings,omitempty" jsonschema:"What to know about the bars."`
+	Truncated string   `json:"truncated,omitempty" jsonschema:"Which lists were cut, and how to get them whole."`
 }
 
 // Compared is one config among several.

@@ -29,6 +29,7 @@ type ScanRequest struct {
 	Limit      *int        `json:"limit,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"By default 20."`
 	MaxSkipped *int        `json:"maxSkipped,omitempty" validate:"omitempty,min=0,max=1000" jsonschema:"How many skipped symbols to name."`
 	End        Moment      `json:"end,omitzero" jsonschema:"Bars closed by this UTC date or time."`
+	Adjust     Adjust      `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 }
 
 // Scan is the result of scan_market.
@@ -42,7 +43,7 @@ type Scan struct {
 	Matches      []ScanMatch     `json:"matches"`
 	Skipped      []SymbolProblem `json:"skipped"`
 	Truncated    string          `json:"truncated,omitempty" jsonschema:"Which lists were cut, and how to get them whole."`
-	Warnings     []string        `json:"warnings,omitempty" jsonschema:"Symbols judged on an older bar than the rest, and likely mistakes in the rule."`
+	Warnings     []string        `json:"warnings,omitempty" jsonschema:"Symbols judged on an older bar than the rest, doubts about the bars, and likely mistakes in the rule."`
 }
 
 // ScanMatch is a symbol whose last closed bar met the rule.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,8 +40,12 @@ func (c *computeCommand) Run(ctx context.Context, common *commonFlags) error {
 		Outputs:   outputs,
 		Last:      c.Last,
 		MinBars:   common.MinBars,
+		Warnings:  file.Warnings,
 	}
 	if c.CSV {
+		for _, warning := range local.Warnings {
+			fmt.Fprintln(stderr, "warning:", warning)
+		}
 		return local.WriteCSV(ctx, os.Stdout)
 	}
 	if !c.JSON && c.Last == 0 {

@@ -39,6 +39,7 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 		Timeframe: timeframe,
 		End:       request.End,
 		Limit:     request.History,
+		Adjust:    request.Adjust,
 	}
 	if !request.Start.IsZero() {
 		if err := s.findRange(ctx, &j, request, timeframe); err != nil {
@@ -117,6 +118,7 @@ func (s *Service) load(ctx context.Context, j *job, query *api.ClosedBarsRequest
 		return false, noBarsInRange(fetched.Symbol, query.Timeframe)
 	}
 	j.feedSymbol = fetched.Symbol
+	j.warnings = api.MergeWarnings(fetched.WarningsFor(query.Adjust))
 	return j.describe(ctx, fetched.Source, query.Timeframe, fetched.More, s.MinBars)
 }
 

@@ -203,6 +203,12 @@ func (r *requestReader) readMember(name string, raw jx.Raw) error {
 		if !r.wickworks {
 			r.request.Start, problem = readMoment(raw)
 		}
+	case "adjust":
+		if !r.wickworks {
+			var adjust string
+			adjust, problem = readLabel(raw, 32)
+			r.request.Adjust = api.Adjust(adjust)
+		}
 	case "bars":
 		r.hasBars = true
 		if list := jsonbind.Unquote(raw, jx.Array); list.Type() == jx.Array {

@@ -41,7 +41,7 @@ func (j *job) encode(ctx context.Context, dst []byte, listLimit int) ([]byte, er
 	}
 	if j.meta != nil {
 		meta := *j.meta
-		warnings := j.rangeWarnings()
+		warnings := slices.Concat(j.warnings, j.rangeWarnings())
 		if e.cut != nil {
 			meta.Truncated = strings.Join(
 				e.cut,

@@ -23,6 +23,7 @@ type Local struct {
 	Outputs   api.OutputSpecs
 	Last      int // 0 keeps every entry
 	MinBars   int
+	Warnings  []string // about the bars
 }
 
 func (l Local) job() (*job, error) {
@@ -30,7 +31,7 @@ func (l Local) job() (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{plan: outputs, bars: l.Bars, symbol: l.Symbol, last: l.Last}
+	j := &job{plan: outputs, bars: l.Bars, symbol: l.Symbol, last: l.Last, warnings: api.MergeWarnings(l.Warnings)}
 	if l.Timeframe.Nominal() > 0 {
 		j.timeframe = l.Timeframe.String()
 	}

@@ -30,8 +30,9 @@ type job struct {
 	last              int   // 0 keeps every entry
 	span              *span // nil unless start was given
 	meta              *api.ComputeMeta
-	feedSymbol        string // as the feed spells it
-	extraBytes        int    // what the reply needs beyond the values
+	warnings          []string // about the bars
+	feedSymbol        string   // as the feed spells it
+	extraBytes        int      // what the reply needs beyond the values
 }
 
 func (j *job) firstKept() int {
@@ -60,9 +61,9 @@ func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, er
 	if request.BySymbol {
 		return s.runBySymbol(ctx, request)
 	}
-	if !request.Start.IsZero() || !request.End.IsZero() || request.History != 0 {
-		return nil, api.Errorf(api.InvalidArgument, "start, end and history apply only to bars fetched by symbol; "+
-			"leave them out, or leave out bars").
+	if !request.Start.IsZero() || !request.End.IsZero() || request.History != 0 || request.Adjust != "" {
+		return nil, api.Errorf(api.InvalidArgument, "start, end, history and adjust apply only to bars fetched by "+
+			"symbol; leave them out, or leave out bars").
 			At("bars")
 	}
 	outputs, err := newPlan(request.Indicators, false)

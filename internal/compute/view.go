@@ -27,6 +27,8 @@ type View struct {
 	Bars    indicators.Bars
 	From    int
 	Outputs []Evaluated
+	// BarWarnings are what the source said about the bars.
+	BarWarnings []string
 }
 
 // Evaluated is one output of a View. Its columns begin at the View's From.
@@ -52,11 +54,12 @@ func (s *Service) Show(
 	asked := job{plan: outputs, last: request.Last, extraBytes: request.ExtraBytes}
 	return s.fetchUntilStable(ctx, asked, request.Query, func(j *job, release func()) (*memory.Buffer, error) {
 		view := &View{
-			Symbol:    j.feedSymbol,
-			Source:    j.meta.Source,
-			Timeframe: request.Query.Timeframe,
-			Bars:      j.bars,
-			From:      j.firstKept(),
+			Symbol:      j.feedSymbol,
+			Source:      j.meta.Source,
+			Timeframe:   request.Query.Timeframe,
+			Bars:        j.bars,
+			From:        j.firstKept(),
+			BarWarnings: j.warnings,
 		}
 		err := j.plan.evaluate(ctx, j.bars, func(o *output, result indicators.Result) error {
 			kept := indicators.Result{Snapshot: result.Snapshot}

@@ -45,12 +45,13 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 	}
 	result := &api.History{
 		Symbol: series.Symbol, Frequency: request.Frequency, Source: source,
-		Bars: historyBars(series, request.Frequency),
+		Bars: historyBars(series, request.Frequency), Warnings: api.MergeWarnings(series.Warnings),
 	}
 	slices.Reverse(result.Bars)
 	if request.Limit == nil && api.CallerOf(ctx).IsModel() {
 		const envelopeBytes = 400
-		result.Bars = result.Bars[:jsonbind.CountFitting(result.Bars, envelopeBytes)]
+		warningBytes := len(strings.Join(result.Warnings, `","`))
+		result.Bars = result.Bars[:jsonbind.CountFitting(result.Bars, envelopeBytes+warningBytes)]
 	}
 	if dropped := series.Bars.Len() - len(result.Bars); (series.More || dropped > 0) && len(result.Bars) > 0 {
 		result.NextCursor = source + ":" + strconv.FormatInt(series.Bars.Time[dropped], 10)
@@ -124,6 +125,7 @@ func (m *Market) ClosedBars(ctx context.Context, request *api.ClosedBarsRequest)
 	}
 	return &api.ClosedBars{
 		Symbol: closed.Symbol, Source: closed.Source, More: closed.More, Columns: api.PackBars(closed.Bars),
+		BarNotes: closed.BarNotes,
 	}, nil
 }
 
@@ -142,5 +144,6 @@ func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest)
 	start := max(0, end-request.Limit)
 	return api.SymbolBars{
 		Symbol: series.Symbol, Source: source, More: series.More || start > 0, Bars: series.Bars.Slice(start, end),
+		BarNotes: api.BarNotes{Warnings: api.MergeWarnings(series.Warnings)},
 	}, nil
 }

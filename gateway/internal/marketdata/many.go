@@ -20,6 +20,7 @@ func (m *Market) ManyClosedBars(ctx context.Context, request *api.ManyClosedBars
 		group.Go(func() error {
 			bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{
 				Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit,
+				Adjust: request.Adjust,
 			})
 			result.Series[i] = bars
 			if err != nil {

@@ -37,6 +37,11 @@ func (s *Service) Analyse(ctx context.Context, request *api.AnalysisRequest) (*a
 	} else {
 		result.Timeframes = append(result.Timeframes, read(*higher))
 	}
+	for i := range result.Timeframes {
+		frame := &result.Timeframes[i]
+		result.Warnings = api.MergeWarnings(result.Warnings, frame.Warnings)
+		frame.Warnings = nil
+	}
 	var side api.Side
 	result.Signal, side, result.Reason = recommend(result.Timeframes)
 	result.Plan, err = s.plan(ctx, first, side, result.Signal)

@@ -45,6 +45,9 @@ func (s *Service) gather(
 		d.Social, failures[3] = client.CallOptional(ctx, s.Gateway, api.GatherSocialData, &request, 0)
 	})
 	d.Market, failures[0] = picture()
+	if d.Market != nil {
+		d.Warnings, d.Market.Warnings = d.Market.Warnings, nil
+	}
 	d.Lessons, failures[4] = s.lessons(ctx, request, d.Market)
 	group.Wait()
 	for i, err := range failures {

@@ -102,6 +102,7 @@ func (s *Service) Technicals(ctx context.Context, request *api.PictureRequest) (
 		Time:       time.Unix(last.Time, 0).UTC(),
 		AgeSeconds: max(0, min(request.Date.Passed(), s.Now().Unix())-request.Timeframe.Add(last.Time, 1)),
 		Candles:    count, Close: last.Close, Unsettled: append([]string{}, result.Meta.Unsettled...),
+		Warnings: api.MergeWarnings(result.fetched.Warnings),
 	}
 	if count > 1 && bars.Close[count-2] > 0 {
 		picture.ChangePct = new(significant(100*(last.Close/bars.Close[count-2]-1), 4))

@@ -24,6 +24,7 @@ type history struct {
 	bars           indicators.Bars
 	first          int  // the first bar of the range
 	hasEarlier     bool // the feed has bars before these
+	warnings       []string
 }
 
 // fetch returns the whole range, and a memory reservation that covers the run. The range's length
@@ -90,6 +91,7 @@ func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, 
 			page = page.Slice(0, at)
 		}
 		past.symbol, past.source, past.hasEarlier = fetched.Symbol, fetched.Source, fetched.More
+		past.warnings = api.MergeWarnings(past.warnings, fetched.Warnings)
 		early, _ := slices.BinarySearch(page.Time, data.From.First())
 		pages, count, before = append(pages, page), count+page.Len(), before+early
 		if !fetched.More || before >= max(1, warmUp) {

@@ -106,6 +106,7 @@ func (r *Runner) fetchAndRun(ctx context.Context, spec *api.BacktestSpec, needs 
 		BacktestResult: api.BacktestResult{
 			Name: spec.Name, Description: spec.Description, Symbol: past.symbol, Timeframe: spec.Data.Timeframe,
 			Source: past.source, Currency: instrument.Currency, BacktestReport: result.BacktestReport,
+			Warnings: past.warnings,
 		},
 		Bars: past.bars.Slice(past.first, past.bars.Len()), Equity: result.Equity, Instrument: *instrument,
 	}

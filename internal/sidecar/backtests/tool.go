@@ -103,6 +103,7 @@ func (r *Runner) compare(ctx context.Context, entries []library.Entry) (*api.Bac
 		rows         []api.Compared
 		failed       []api.ConfigProblem
 		firstFailure error
+		warnings     []string
 	)
 	for _, entry := range entries {
 		run, err := r.RunEntry(ctx, entry)
@@ -117,6 +118,7 @@ func (r *Runner) compare(ctx context.Context, entries []library.Entry) (*api.Bac
 			continue
 		}
 		figures := run.Summary
+		warnings = append(warnings, run.Warnings...)
 		rows = append(rows, api.Compared{
 			Config: entry.Name, BuiltIn: entry.BuiltIn, Swept: run.Sweep != nil, ID: run.ID, Symbol: run.Symbol,
 			Timeframe: run.Timeframe,
@@ -135,6 +137,7 @@ func (r *Runner) compare(ctx context.Context, entries []library.Entry) (*api.Bac
 			return cmp.Compare(orLowest(b.Sharpe), orLowest(a.Sharpe))
 		})
 		best.Comparison, best.Failed = rows, failed
+		best.Warnings = api.MergeWarnings(best.Warnings, warnings)
 	}
 	return best, nil
 }

@@ -79,7 +79,7 @@ func (p *picture) warnings() (phrases []phrase) {
 		phrases = append(phrases,
 			append(phrase{{"Unsettled (depends on where the history began):", p.theme.warning}}, unsettled...))
 	}
-	for _, text := range p.Warnings {
+	for _, text := range slices.Concat(p.BarWarnings, p.Warnings) {
 		phrases = append(phrases, phrase{{text, p.theme.warning}})
 	}
 	return phrases

@@ -20,6 +20,7 @@ const defaultRank = "abs(close / close[1] - 1) * 100"
 type criteria struct {
 	timeframe api.Timeframe
 	end       api.Moment
+	adjust    api.Adjust
 	outputs   rules.Outputs
 	// rules are the condition, the rank, and then one that reads each of shown.
 	rules   []*rules.Rule
@@ -37,13 +38,17 @@ type symbolResult struct {
 	skipped       string         // why it could not be judged
 	needsMoreBars bool           // more bars may complete an output's warm-up
 	lastBar       time.Time      // the start of the bar that was judged
+	warnings      []string       // about its bars
 	// needsEarlierBars is set if a cross ends a tie that began before the bars that were fetched.
 	needsEarlierBars bool
 }
 
 func newCriteria(request *api.ScanRequest) (c *criteria, err error) {
 	// changePct needs two bars.
-	c = &criteria{timeframe: request.Timeframe, end: request.End, hasRule: request.Rule != "", warmUpBars: 2}
+	c = &criteria{
+		timeframe: request.Timeframe, end: request.End, adjust: request.Adjust, hasRule: request.Rule != "",
+		warmUpBars: 2,
+	}
 	c.outputs, err = rules.NewOutputs(request.Indicators)
 	if err != nil {
 		return nil, err
@@ -80,6 +85,7 @@ func (c *criteria) evaluate(ctx context.Context, symbol string, from *api.Symbol
 		v.skipped = cmp.Or(from.Problem, fmt.Sprintf("it has no closed %s bars", c.timeframe))
 		return v, nil
 	}
+	v.warnings = from.WarningsFor(c.adjust)
 	readings, err := rules.Last(ctx, bars, c.timeframe.Nominal(), c.outputs, c.rules...)
 	if err != nil {
 		return v, err

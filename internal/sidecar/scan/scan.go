@@ -133,7 +133,7 @@ func (s *Service) evaluateBatch(ctx context.Context, c *criteria, batch []*symbo
 		return err
 	}
 	defer release()
-	request := api.ManyClosedBarsRequest{Timeframe: c.timeframe, End: c.end, Limit: bars}
+	request := api.ManyClosedBarsRequest{Timeframe: c.timeframe, End: c.end, Limit: bars, Adjust: c.adjust}
 	for _, v := range batch {
 		request.Symbols = append(request.Symbols, v.symbol)
 	}

@@ -38,7 +38,12 @@ func (c *criteria) warnings(results []*symbolResult) (warnings []string) {
 	if hint := c.rules[0].Hint(c.outputs); hint != "" && len(matches) == 0 {
 		warnings = append(warnings, "No symbol matched. "+hint)
 	}
-	return warnings
+	// The best matches come first, as the list is bounded.
+	var aboutBars []string
+	for _, v := range slices.Concat(matches, results) {
+		aboutBars = append(aboutBars, v.warnings...)
+	}
+	return append(warnings, api.MergeWarnings(aboutBars)...)
 }
 
 // listStale names the first few symbols whose last bar is stale, and counts the rest.

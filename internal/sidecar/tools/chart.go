@@ -41,6 +41,7 @@ func (c *Catalog) renderChart(computer *compute.Service) func(context.Context, [
 			Timeframe: request.Timeframe,
 			End:       request.End,
 			Limit:     barsToFetch(request, look.Drawings),
+			Adjust:    request.Adjust,
 		}
 		asked := compute.ViewRequest{
 			Query:      query,

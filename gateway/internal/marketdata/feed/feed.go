@@ -96,6 +96,9 @@ type Series struct {
 	More bool
 	// SameDay is set where daily bars stamped after noon UTC belong to that day, not the next.
 	SameDay bool
+	// Warnings are sentences for every reply that uses these bars. Each names its symbol or file, unless it holds
+	// for any. The list may be shared, so it is read-only.
+	Warnings []string
 }
 
 // Date is midnight UTC of the trading day on which bar i starts, for daily and longer bars.

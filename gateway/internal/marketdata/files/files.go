@@ -157,7 +157,11 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 		return feed.Series{}, err
 	}
 	query.Symbol = chosen.spelling(query.Symbol)
-	return feed.Resample(chosen.Bars, chosen.Timeframe, query, f.now().Unix())
+	series, err := feed.Resample(chosen.Bars, chosen.Timeframe, query, f.now().Unix())
+	for _, warning := range chosen.Warnings {
+		series.Warnings = append(series.Warnings, chosen.name+": "+warning)
+	}
+	return series, err
 }
 
 func (f *Feed) latest(ctx context.Context, symbol string, now int64) (source, error) {

@@ -4,6 +4,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -96,7 +97,7 @@ func (s *formatter) Cautions() (cautions []string) {
 	if s.Source == "demo" {
 		cautions = append(cautions, "These prices are made up, so the result says nothing about a real market.")
 	}
-	for _, note := range s.Notes {
+	for _, note := range slices.Concat(s.Warnings, s.Notes) {
 		cautions = append(cautions, inWords.Replace(note))
 	}
 	return cautions
