@@ -35,6 +35,7 @@ linters:
             - strings
             - time
             - github.com/tickside/tickside/api
+            - github.com/tickside/tickside/internal/trading/calendar
             - github.com/tickside/tickside/internal/trading/fill
             - github.com/tickside/tickside/internal/trading/options
             - github.com/tickside/tickside/internal/trading/sizing

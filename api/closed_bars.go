@@ -21,7 +21,8 @@ var GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{
 		Description: "The newest bars that had closed by end, all from one source. " +
 			"The sidecar computes indicators on them. The reply is binary, as base64 would be most of its cost. " +
 			"Its first line is a JSON object, {symbol, source, more, count}, where more says that the source has " +
-			"earlier bars. It may also have warnings (sentences about these bars), adjust (the request's, if it was " +
+			"earlier bars. It may also have hours ({calendar, timezone, session}, as get_instrument gives them), " +
+			"warnings (sentences about these bars), adjust (the request's, if it was " +
 			"applied) and actions: [{time, split, dividend}], oldest first, from the first bar on. " +
 			"After the line feed come six columns of count little-endian float64, one after another, " +
 			"oldest bar first: time (Unix seconds), open, high, low, close, volume.",
@@ -33,7 +34,7 @@ var GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{
 type ClosedBarsRequest struct {
 	Symbol     string    `json:"symbol" validate:"required,max=128"`
 	Timeframe  Timeframe `json:"timeframe" validate:"required"`
-	End        Moment    `json:"end,omitzero" jsonschema:"A date means the end of that UTC day; absent means now."`
+	End        Moment    `json:"end,omitzero" jsonschema:"A date means the end of that trading day; absent means now."`
 	Limit      int       `json:"limit" validate:"min=1,max=10000000"`
 	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the actions known by then; by default, by end."`
@@ -41,6 +42,8 @@ type ClosedBarsRequest struct {
 
 // BarNotes is what a reply says about its bars.
 type BarNotes struct {
+	// Hours describes the calendar that the bars follow. If it is empty, their days are those of UTC.
+	Hours MarketHours `json:"hours,omitzero"`
 	// Warnings each name their symbol or file, unless they hold for any.
 	Warnings []string `json:"warnings,omitempty"`
 	// Adjust repeats the request's.

@@ -50,7 +50,8 @@ type Instrument struct {
 	Leverage     Decimal      `json:"leverage" jsonschema:"A position's value over the margin it ties up; 1 is a cash instrument."`
 	Option       *OptionTerms `json:"option,omitempty" jsonschema:"For an option, whose prices and quantities are per unit of the underlying."`
 	Hours        string       `json:"hours" jsonschema:"When it trades."`
-	Source       string       `json:"source" jsonschema:"The feed that answered."`
+	MarketHours
+	Source string `json:"source" jsonschema:"The feed that answered."`
 }
 
 // IsDemo reports whether a symbol belongs to the made-up market.

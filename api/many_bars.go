@@ -24,7 +24,7 @@ const MaxManyBars = 10_000_000
 type ManyClosedBarsRequest struct {
 	Symbols   []string  `json:"symbols" validate:"required,max=1000,dive,max=128"`
 	Timeframe Timeframe `json:"timeframe" validate:"required"`
-	End       Moment    `json:"end,omitzero" jsonschema:"A date means the end of that UTC day; absent means now."`
+	End       Moment    `json:"end,omitzero" jsonschema:"A date means the end of that trading day; absent means now."`
 	Limit     int       `json:"limit" validate:"min=1,max=10000000" jsonschema:"For each symbol."`
 	Adjust    Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 }

@@ -11,6 +11,8 @@ type Bars struct {
 	Low    []float64
 	Close  []float64
 	Volume []float64
+	// Periods says where the market's days end. If it is nil, they are those of UTC.
+	Periods Periods
 }
 
 // Bar is one row of Bars.
@@ -22,7 +24,10 @@ type Bar struct {
 // MakeBars returns empty Bars with room for capacity rows.
 func MakeBars(capacity int) Bars {
 	column := func() []float64 { return make([]float64, 0, capacity) }
-	return Bars{make([]int64, 0, capacity), column(), column(), column(), column(), column()}
+	return Bars{
+		Time: make([]int64, 0, capacity), Open: column(), High: column(), Low: column(), Close: column(),
+		Volume: column(),
+	}
 }
 
 // Len is the number of bars.
@@ -45,5 +50,8 @@ func (b *Bars) Append(bar Bar) {
 
 // Slice returns bars from..to-1, sharing b's memory.
 func (b *Bars) Slice(from, to int) Bars {
-	return Bars{b.Time[from:to], b.Open[from:to], b.High[from:to], b.Low[from:to], b.Close[from:to], b.Volume[from:to]}
+	return Bars{
+		Time: b.Time[from:to], Open: b.Open[from:to], High: b.High[from:to], Low: b.Low[from:to],
+		Close: b.Close[from:to], Volume: b.Volume[from:to], Periods: b.Periods,
+	}
 }

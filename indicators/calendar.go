@@ -10,7 +10,27 @@ const (
 	oneWeek   = 7 * oneDay
 )
 
-// period is a UTC calendar period: a fixed number of seconds, or whole months.
+// Periods divides bars into a market's days, weeks and other periods.
+type Periods interface {
+	// Next returns the first bar after first that starts in a later period, or len(times) if none does.
+	// A period is a number of months or, if that is 0, of seconds.
+	Next(times []int64, first int, seconds int64, months int) int
+}
+
+// nextPeriod returns the first bar after first that starts in a later period, or the number of bars. With an
+// offset, which is added to each time, the periods are those of UTC and not the market's.
+func (b *Bars) nextPeriod(p period, first int, offset int64) int {
+	if b.Periods != nil && offset == 0 {
+		return b.Periods.Next(b.Time, first, p.seconds, p.months)
+	}
+	next := first + 1
+	for end := p.end(b.Time[first]+offset) - offset; next < b.Len() && b.Time[next] < end; {
+		next++
+	}
+	return next
+}
+
+// period is a calendar period: a fixed number of seconds, or whole months.
 type period struct {
 	seconds int64 // at its longest
 	months  int
@@ -24,7 +44,7 @@ var (
 	yearly    = period{366 * oneDay, 12}
 )
 
-// end is the start of the period after the one that holds the given time.
+// end is the start of the UTC period after the one that holds the given time.
 func (p period) end(unix int64) int64 {
 	if p.months == 0 {
 		const firstMonday = 4 * oneDay // of 1970; every shorter period starts then too

@@ -29,7 +29,7 @@ func init() {
 		Type: "previousHighLow", Category: Range, Shape: Rows, Memory: Windowed,
 		Doc: Doc{
 			Label: "Prev H/L", DisplayName: "Previous high and low", Unit: structureList,
-			Description: "For each bar, the extremes of the last earlier UTC period that has bars, " +
+			Description: "For each bar, the extremes of the last earlier period that has bars, " +
 				"and whether this period has passed them yet. Rows start with the second period; " +
 				"weeks start on Monday.",
 			Interpretation: "Yesterday's and last week's extremes are common targets and breakout levels.",
@@ -69,7 +69,7 @@ func previousHighLow(f *Frame, each period) [][]float64 {
 		if from == 0 { // the first period has none before it to break
 			brokenHigh, brokenLow = f.placeholder, f.placeholder
 		}
-		for end := each.end(f.Time[from]); to < f.Len() && f.Time[to] < end; to++ {
+		for end := f.nextPeriod(each, from, 0); to < end; to++ {
 			if f.High[to] > previousHigh {
 				brokenHigh = 1
 			}

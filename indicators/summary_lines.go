@@ -57,7 +57,7 @@ func init() {
 				"The long-term trend line.", inPrice),
 			structureField("atr", "ATR", "14-bar ATR", "The average true range over 14 bars.",
 				"A typical bar's movement; a yardstick for stops.", inPrice),
-			structureField("vwap", "VWAP", "Daily VWAP", "The volume-weighted typical price since midnight UTC.",
+			structureField("vwap", "VWAP", "Daily VWAP", "The volume-weighted typical price of the trading day.",
 				"The average price paid today.", inPrice),
 			structureField("donchianUpper", "DC upper", "Donchian top", "The highest high of the last 20 bars.",
 				"The level that an upward breakout must clear.", inPrice),

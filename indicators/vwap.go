@@ -13,7 +13,7 @@ func init() {
 		Type: "vwap", Category: Volume,
 		Doc: Doc{
 			"VWAP", "Volume-weighted average price",
-			"Σ(typical price·volume)/Σvolume since the start of the UTC day, week, month, quarter or year; " +
+			"Σ(typical price·volume)/Σvolume since the start of the trading day, week, month, quarter or year; " +
 				"null until there is volume.",
 			"The period's average traded price: above it, the period's buyers are in profit.", inPrice,
 		},
@@ -23,7 +23,7 @@ func init() {
 				Name: "sessionOffset", Aliases: []string{"session_offset"}, Kind: Duration, Default: NumberValue(0),
 				parse: parseSessionOffset,
 				Doc: `Added to each bar's time before its period is found: seconds, ` +
-					`or text such as "1h30m". "-5h" restarts at 05:00 UTC.`,
+					`or text such as "1h30m". "-5h" restarts at 05:00 UTC, whatever the market's calendar.`,
 			},
 		},
 		check: func(a Args) error {
@@ -67,13 +67,13 @@ func parseSessionOffset(given Value) (Value, error) {
 
 func computeVWAP(f *Frame, a Args) Result {
 	anchor, offset, out := vwapAnchorOf(a), int64(a.Int("sessionOffset")), f.column()
-	restart := int64(math.MinInt64)
+	restart := 0
 	// The sums hold distances from the period's first traded price, so that a
 	// period at one price gives exactly that price.
 	var base, turnover, volume float64
 	for i, price := range f.typicalPrice() {
-		if at := f.Time[i] + offset; at >= restart {
-			restart, turnover, volume = anchor.end(at), 0, 0
+		if i == restart {
+			restart, turnover, volume = f.nextPeriod(anchor, i, offset), 0, 0
 		}
 		if volume == 0 {
 			base = price

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 type computeCommand struct {
@@ -65,8 +67,16 @@ func (c *computeCommand) read() (file barfile.File, symbol string, err error) {
 	}
 	if c.File == "-" {
 		file, err = barfile.Read(os.Stdin, options)
+	} else {
+		file, err = barfile.ReadFile(c.File, options)
+		symbol = strings.TrimSuffix(filepath.Base(c.File), filepath.Ext(c.File))
+	}
+	if err != nil {
 		return file, "", err
 	}
-	file, err = barfile.ReadFile(c.File, options)
-	return file, strings.TrimSuffix(filepath.Base(c.File), filepath.Ext(c.File)), err
+	market := calendar.ForFile(calendar.File{
+		Symbol: symbol, Zone: cmp.Or(file.Zone, options.Zone), Times: file.Bars.Time, Timeframe: file.Timeframe,
+	})
+	market.Attach(&file.Bars, file.Timeframe)
+	return file, symbol, nil
 }

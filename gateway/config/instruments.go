@@ -7,6 +7,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 func (c *Config) readInstruments(v value) error {
@@ -31,9 +32,18 @@ func (c *Config) readInstruments(v value) error {
 			"lotSize":      optional(&terms.LotSize, positive),
 			"leverage":     optional(&terms.Leverage, leverage),
 			"spread":       optional(&terms.Spread, zeroOrMore),
+			"calendar":     someText(&terms.Calendar),
+			"timezone":     someText(&terms.Timezone),
+			"session":      someText(&terms.Session),
 		}.read(entry)
+		if err != nil {
+			return err
+		}
+		if _, err := calendar.New(terms.MarketHours); err != nil {
+			return entry.fail("has hours that cannot be used: %v", err)
+		}
 		c.Instruments[symbol] = terms
-		return err
+		return nil
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // DefaultLast is how many entries a request by symbol returns.
@@ -48,8 +49,7 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 	}
 	return s.fetchUntilStable(ctx, j, query, func(j *job, release func()) (*memory.Buffer, error) {
 		if request.End.IsZero() {
-			closed := timeframe.Add(j.bars.Time[j.bars.Len()-1], 1)
-			j.meta.AgeMinutes = new(max(0, time.Now().Unix()-closed) / 60)
+			j.meta.AgeMinutes = new(max(0, time.Now().Unix()-j.lastClose) / 60)
 		}
 		return j.reply(ctx, release, request.Last == 0)
 	})
@@ -109,6 +109,10 @@ func (s *Service) load(ctx context.Context, j *job, query *api.ClosedBarsRequest
 	if err != nil {
 		return false, err
 	}
+	line, err := calendar.Attach(&j.bars, fetched.Hours, query.Timeframe)
+	if err != nil {
+		return false, err
+	}
 	if j.bars.Len() == 0 {
 		return false, api.Errorf(api.InsufficientBars, "%s has no closed %s bars%s", fetched.Symbol, query.Timeframe,
 			describeEnd(query.End)).
@@ -117,7 +121,7 @@ func (s *Service) load(ctx context.Context, j *job, query *api.ClosedBarsRequest
 	if j.firstKept() == j.bars.Len() {
 		return false, noBarsInRange(fetched.Symbol, query.Timeframe)
 	}
-	j.feedSymbol = fetched.Symbol
+	j.feedSymbol, j.lastClose = fetched.Symbol, line.Close(j.bars.Len()-1)
 	j.warnings = api.MergeWarnings(fetched.WarningsFor(query.Adjust))
 	return j.describe(ctx, fetched.Source, query.Timeframe, fetched.More, s.MinBars)
 }

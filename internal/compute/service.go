@@ -32,6 +32,7 @@ type job struct {
 	meta              *api.ComputeMeta
 	warnings          []string // about the bars
 	feedSymbol        string   // as the feed spells it
+	lastClose         int64    // when the newest of the feed's bars closed, Unix seconds
 	extraBytes        int      // what the reply needs beyond the values
 }
 

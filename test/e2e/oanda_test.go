@@ -25,7 +25,7 @@ func TestOANDAFromConfigToOrder(t *testing.T) {
 	s.tool(t, "get_history", object{
 		"symbol": "EUR_USD", "frequency": "4h", "end": "2024-01-03T09:00:00Z", "limit": 2,
 	}, key...).ok().
-		shows(object{"bars.0.timestamp": "2024-01-03T04:00:00Z", "bars.1.timestamp": "2024-01-03T08:00:00Z"})
+		shows(object{"bars.0.timestamp": "2024-01-03T02:00:00Z", "bars.1.timestamp": "2024-01-03T06:00:00Z"})
 	s.tool(t, "compute", object{"symbol": "EUR_USD", "timeframe": "1h", "indicators": object{"rsi": true}},
 		key...).ok().shows(object{"meta.source": "oanda"})
 	// 0.5% of 100,000 USD ÷ (0.5 JPY to the stop ÷ 160) = 160,000 units.

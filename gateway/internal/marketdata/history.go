@@ -13,17 +13,14 @@ import (
 	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
 
-func (m *Market) bars(ctx context.Context, query feed.Query) (feed.Series, string, error) {
-	return feed.Ask(ctx, m.Feeds, query.Symbol, func(f feed.Feed) (feed.Series, error) { return f.Bars(ctx, query) })
-}
-
 // History answers get_history.
 func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api.History, error) {
+	within := barRange{request.Start, request.End}
 	query := feed.Query{
 		Symbol: request.Symbol, Timeframe: request.Frequency, Limit: request.Most(),
-		From: request.Start.First(), To: request.End.Last(),
 		RegularHoursOnly: request.RegularHoursOnly && request.Frequency.Intraday(),
 	}
+	query.From, query.To = within.timeBounds()
 	// A cursor is "source:time": earlier pages must come from the same feed.
 	pagedSource, before, paged := strings.Cut(request.Cursor, ":")
 	if request.Cursor != "" {
@@ -34,7 +31,7 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 		}
 		query.To = min(query.To, oldest-1)
 	}
-	series, source, err := m.datedBars(cache.WithRefresh(ctx, request.ForceRefresh), query, request)
+	series, source, err := m.barsInRange(cache.WithRefresh(ctx, request.ForceRefresh), query, within)
 	if err != nil {
 		return nil, err
 	}
@@ -62,43 +59,7 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 	return result, nil
 }
 
-// dated is a series, and its bars' trading days unless they are intraday.
-type dated struct {
-	feed.Series
-	dates []int64
-}
-
-// datedBars compares a date in start or end with each bar's trading day, which may begin the evening before.
-func (m *Market) datedBars(ctx context.Context, query feed.Query, request *api.HistoryRequest) (dated, string, error) {
-	if query.Timeframe.Intraday() {
-		series, source, err := m.bars(ctx, query)
-		return dated{Series: series}, source, err
-	}
-	// The newest bar may be the next day's, and one more shows whether the range has more.
-	query.Limit += 2
-	if request.Start.IsDate() {
-		query.From -= api.Week // far enough for the bar before, which helps to date the last
-	}
-	series, source, err := m.bars(ctx, query)
-	dates := make([]int64, series.Bars.Len())
-	for i := range dates {
-		dates[i] = series.Date(i)
-	}
-	from, to := 0, len(dates)
-	if request.Start.IsDate() {
-		from, _ = slices.BinarySearch(dates, request.Start.First())
-	}
-	if request.End.IsDate() {
-		to, _ = slices.BinarySearch(dates, request.End.Passed())
-	}
-	series.More = series.More && from == 0 || to-from > request.Most()
-	series.Forming = series.Forming && to == len(dates)
-	from = min(to, max(from, to-request.Most()))
-	series.Bars = series.Bars.Slice(from, to)
-	return dated{series, dates[from:to]}, source, err
-}
-
-func historyBars(series dated, timeframe api.Timeframe) []api.HistoryBar {
+func historyBars(series datedSeries, timeframe api.Timeframe) []api.HistoryBar {
 	bars := make([]api.HistoryBar, series.Bars.Len())
 	for i := range bars {
 		bar := series.Bars.At(i)
@@ -107,7 +68,7 @@ func historyBars(series dated, timeframe api.Timeframe) []api.HistoryBar {
 			Forming: series.Forming && i == len(bars)-1,
 		}
 		if !timeframe.Intraday() {
-			bars[i].Date = time.Unix(series.dates[i], 0).UTC().Format(time.DateOnly)
+			bars[i].Date = series.dates[i].String()
 		}
 		// A daily bar that does not start at midnight UTC needs both.
 		if timeframe.Intraday() || bar.Time%api.Day != 0 {
@@ -130,20 +91,26 @@ func (m *Market) ClosedBars(ctx context.Context, request *api.ClosedBarsRequest)
 }
 
 func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest) (api.SymbolBars, error) {
-	asOf := min(request.End.Passed(), m.Now().Unix())
-	// Of the bars that start before asOf, only the last can still be open.
-	series, source, err := m.bars(ctx,
-		feed.Query{Symbol: request.Symbol, Timeframe: request.Timeframe, To: asOf - 1, Limit: request.Limit + 1})
+	now, within := m.Now().Unix(), barRange{end: request.End}
+	_, to := within.timeBounds()
+	// Of the bars that start before the end, only the last can still be open.
+	query := feed.Query{
+		Symbol:    request.Symbol,
+		Timeframe: request.Timeframe,
+		To:        min(to, now) - 1,
+		Limit:     request.Limit + 1,
+	}
+	series, source, err := m.barsInRange(ctx, query, within)
 	if err != nil {
 		return api.SymbolBars{}, err
 	}
 	end := series.Bars.Len()
-	if end > 0 && (series.Forming || request.Timeframe.Add(series.Bars.Time[end-1], 1) > asOf) {
+	if end > 0 && !series.lastHasClosed(request.Timeframe, request.End) {
 		end--
 	}
 	start := max(0, end-request.Limit)
 	return api.SymbolBars{
 		Symbol: series.Symbol, Source: source, More: series.More || start > 0, Bars: series.Bars.Slice(start, end),
-		BarNotes: api.BarNotes{Warnings: api.MergeWarnings(series.Warnings)},
+		BarNotes: api.BarNotes{Hours: series.Calendar.Description(), Warnings: api.MergeWarnings(series.Warnings)},
 	}, nil
 }

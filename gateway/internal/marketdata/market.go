@@ -26,6 +26,7 @@ type Market struct {
 
 // Instrument answers get_instrument.
 func (m *Market) Instrument(ctx context.Context, request *api.InstrumentRequest) (*api.Instrument, error) {
+	ctx = m.withSettings(ctx, request.Symbol)
 	instrument, source, err := feed.Ask(ctx, m.Feeds, request.Symbol, func(f feed.Feed) (api.Instrument, error) {
 		return f.Instrument(ctx, request.Symbol)
 	})
@@ -40,6 +41,7 @@ func (m *Market) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 		priceHistory, err := m.PriceHistory(ctx, symbol, feed.Latest)
 		return priceHistory.Quote, err
 	}
+	ctx = m.withSettings(ctx, symbol)
 	quote, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (api.Quote, error) {
 		return f.Quote(ctx, symbol)
 	})
@@ -55,6 +57,7 @@ func (m *Market) stamp(quote *api.Quote, source string) {
 
 // PriceHistory is feed.Feed's, from the first feed that has the symbol.
 func (m *Market) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
+	ctx = m.withSettings(ctx, symbol)
 	priceHistory, source, err := feed.Ask(ctx, m.Feeds, symbol, func(f feed.Feed) (feed.PriceHistory, error) {
 		return f.PriceHistory(ctx, symbol, from)
 	})

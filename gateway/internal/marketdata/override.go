@@ -1,10 +1,13 @@
 package marketdata
 
 import (
+	"context"
 	"strings"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // Override replaces some of the terms that a feed gives a symbol. A nil field
@@ -22,6 +25,24 @@ type Override struct {
 	Leverage    *api.Decimal `json:"leverage,omitempty"`
 	// Spread is ask minus bid, as a price.
 	Spread *api.Decimal `json:"spread,omitempty"`
+	// MarketHours replace the feed's calendar, unless they are empty. calendar.New must accept them.
+	api.MarketHours
+}
+
+// calendar is nil where the feed's own applies.
+func (o Override) calendar() *calendar.Calendar {
+	if o.MarketHours == (api.MarketHours{}) {
+		return nil
+	}
+	return calendar.Described(o.MarketHours)
+}
+
+// withSettings tells the feeds what is configured for the symbol that they are asked about.
+func (m *Market) withSettings(ctx context.Context, symbol string) context.Context {
+	override := m.override(symbol)
+	settings := feed.Settings{Calendar: override.calendar()}
+	replace(&settings.AssetClass, override.AssetClass)
+	return feed.WithSettings(ctx, settings)
 }
 
 func (m *Market) override(symbol string) Override { return m.Overrides[strings.ToUpper(symbol)] }
@@ -48,6 +69,10 @@ func (o Override) amend(terms *api.Instrument) {
 	replace(&terms.MinQuantity, o.MinQuantity)
 	replace(&terms.LotSize, o.LotSize)
 	replace(&terms.Leverage, o.Leverage)
+	// A file's feed has already used a configured zone, and added the time of the day's first bar.
+	if configured := o.calendar(); configured != nil && (configured.HasHours() || terms.Timezone != o.Timezone) {
+		terms.MarketHours, terms.Hours = configured.Description(), configured.String()
+	}
 }
 
 // widen centres the spread on the last price. An odd tick goes to the ask.

@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const recentBars = 5
@@ -95,12 +96,16 @@ func (s *Service) Technicals(ctx context.Context, request *api.PictureRequest) (
 	if err != nil {
 		return nil, err
 	}
+	line, err := calendar.Attach(&bars, result.fetched.Hours, request.Timeframe)
+	if err != nil {
+		return nil, err
+	}
 	count := bars.Len()
 	last := bars.At(count - 1)
 	picture := &api.Picture{
 		Symbol: result.fetched.Symbol, Timeframe: request.Timeframe, Source: result.fetched.Source,
 		Time:       time.Unix(last.Time, 0).UTC(),
-		AgeSeconds: max(0, min(request.Date.Passed(), s.Now().Unix())-request.Timeframe.Add(last.Time, 1)),
+		AgeSeconds: max(0, min(line.Passed(request.Date), s.Now().Unix())-line.Close(count-1)),
 		Candles:    count, Close: last.Close, Unsettled: append([]string{}, result.Meta.Unsettled...),
 		Warnings: api.MergeWarnings(result.fetched.Warnings),
 	}

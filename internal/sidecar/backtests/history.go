@@ -9,6 +9,7 @@ import (
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/backtest"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const (
@@ -36,6 +37,7 @@ func (r *Runner) fetch(
 	if !data.From.IsZero() {
 		span := max(0, min(data.To.Passed(), time.Now().Unix())-data.From.First())
 		const oddBars = 3 // at the ends, and where the clocks change
+		span += api.Day   // a market's dates start up to a day from UTC's
 		most := int(min(span/data.Timeframe.Nominal()+int64(needs.WarmUp)+oddBars, api.MaxBacktestBars))
 		sizes = slices.Compact([]int{min(most, pageBars), most, api.MaxBacktestBars})
 	}
@@ -92,7 +94,11 @@ func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, 
 		}
 		past.symbol, past.source, past.hasEarlier = fetched.Symbol, fetched.Source, fetched.More
 		past.warnings = api.MergeWarnings(past.warnings, fetched.Warnings)
-		early, _ := slices.BinarySearch(page.Time, data.From.First())
+		line, err := calendar.Attach(&page, fetched.Hours, data.Timeframe)
+		if err != nil {
+			return nil, err
+		}
+		early := line.Search(data.From)
 		pages, count, before = append(pages, page), count+page.Len(), before+early
 		if !fetched.More || before >= max(1, warmUp) {
 			break
@@ -101,7 +107,9 @@ func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, 
 			return nil, nil
 		}
 		request.End, request.Limit =
-			api.MomentAt(time.Unix(data.Timeframe.Add(page.Time[0], 1), 0)), min(most-count+1, pageBars)
+			api.MomentAt(
+				time.Unix(max(data.Timeframe.Add(page.Time[0], 1), line.Close(0)), 0),
+			), min(most-count+1, pageBars)
 	}
 	if before == count {
 		return nil, api.Errorf(api.InsufficientBars,
@@ -129,5 +137,6 @@ func joinPages(newestFirst []indicators.Bars, count int) indicators.Bars {
 			Volume: append(all.Volume, page.Volume...),
 		}
 	}
+	all.Periods = newestFirst[0].Periods
 	return all
 }

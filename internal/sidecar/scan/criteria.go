@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/trading/calendar"
 	"github.com/tickside/tickside/internal/trading/rules"
 )
 
@@ -86,6 +87,9 @@ func (c *criteria) evaluate(ctx context.Context, symbol string, from *api.Symbol
 		return v, nil
 	}
 	v.warnings = from.WarningsFor(c.adjust)
+	if _, err := calendar.Attach(&bars, from.Hours, c.timeframe); err != nil {
+		return v, err
+	}
 	readings, err := rules.Last(ctx, bars, c.timeframe.Nominal(), c.outputs, c.rules...)
 	if err != nil {
 		return v, err

@@ -31,8 +31,8 @@ type Calendar struct {
 	ownSpecial []hours
 }
 
-// firstBarPrefix starts the session of a calendar that knows only when the day's first bar comes.
-const firstBarPrefix = "from "
+// FirstBarPrefix starts the session of a calendar that knows only when the day's first bar comes.
+const FirstBarPrefix = "from "
 
 // New returns the calendar that a description stands for. A session beside a named calendar
 // replaces its hours, and keeps its holidays and early closes. An empty description gives UTC.
@@ -46,6 +46,15 @@ func New(description api.MarketHours) (*Calendar, error) {
 		return nil, errors.New("a session needs a timezone or a calendar, to say which clock it is on")
 	}
 	return UTC, nil
+}
+
+// Described is New for a description that a Calendar gave, or that New has accepted. Any other gives UTC.
+func Described(description api.MarketHours) *Calendar {
+	c, err := New(description)
+	if err != nil {
+		return UTC
+	}
+	return c
 }
 
 func newNamed(description api.MarketHours) (*Calendar, error) {
@@ -88,7 +97,7 @@ func newCustom(description api.MarketHours) (*Calendar, error) {
 	if description.Session == "" {
 		return custom, nil
 	}
-	clock, isFirstBar := strings.CutPrefix(description.Session, firstBarPrefix)
+	clock, isFirstBar := strings.CutPrefix(description.Session, FirstBarPrefix)
 	if firstBar, err := parseClock(clock); isFirstBar && err == nil {
 		custom.firstBar = firstBar
 		return custom, nil
@@ -103,6 +112,21 @@ func newCustom(description api.MarketHours) (*Calendar, error) {
 
 // Description is what New makes this calendar from.
 func (c *Calendar) Description() api.MarketHours { return c.description }
+
+func (c *Calendar) String() string {
+	switch {
+	case !c.hasHours:
+		return "unknown"
+	case c.description.Session == "":
+		return c.description.Calendar
+	}
+	return c.description.Session + " " + c.description.Timezone
+}
+
+// Equal reports whether two calendars have the same description. Either may be nil.
+func (c *Calendar) Equal(other *Calendar) bool {
+	return c == other || c != nil && other != nil && c.description == other.description
+}
 
 // Zone is the market's clock.
 func (c *Calendar) Zone() *Zone { return c.zone() }
@@ -209,6 +233,22 @@ func (c *Calendar) NextClose(at int64) int64 {
 			return closes
 		}
 	}
+}
+
+// Closed says that the market is closed at an instant, and when it next opens. It is empty if the market is open.
+func (c *Calendar) Closed(at int64) string {
+	opens := c.NextOpen(at)
+	if opens == at {
+		return ""
+	}
+	next := time.Unix(opens, 0)
+	sentence := fmt.Sprintf("the market is closed, and next opens on %s in %s (%s)",
+		next.In(c.zone().location).Format("Monday 2006-01-02 at 15:04"), c.description.Timezone,
+		next.UTC().Format(time.RFC3339))
+	if !c.HasHolidays() || !c.Covers(c.DateOf(opens)) {
+		sentence += ", unless that is a holiday"
+	}
+	return sentence
 }
 
 // First is the first second of a range that starts at a moment. A date is a trading date.

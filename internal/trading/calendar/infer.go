@@ -1,13 +1,75 @@
 package calendar
 
 import (
+	"cmp"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/trading/instrument"
 )
 
 // sampleDays is how many of a series' newest days are taken as evidence of when its market opens.
 const sampleDays = 40
+
+// File is what a bar file's calendar is inferred from.
+type File struct {
+	Symbol string
+	// Class is the configured asset class. If it is empty, the symbol decides.
+	Class api.AssetClass
+	// Zone is that of the file's times, or nil. LoadZone must know its name.
+	Zone      *time.Location
+	Times     []int64
+	Timeframe api.Timeframe
+}
+
+// ForFile returns the calendar of a bar file for which none is configured: forex for a pair of currencies
+// or a metal, 24/7 for a coin, and otherwise the days of its zone.
+func ForFile(file File) *Calendar {
+	pair, _ := instrument.Classify(file.Symbol)
+	class := cmp.Or(file.Class, pair.Class)
+	isForex := class == api.Forex || class == api.Commodity && pair.Class == api.Commodity
+	switch {
+	case isForex && file.Timeframe.Seconds > 0 && file.Timeframe.Intraday() && isOnBrokerClock(file.Times):
+		return brokerClock()
+	case isForex:
+		return Forex
+	case class == api.Crypto:
+		return Always
+	case file.Zone == nil:
+		return UTC.WithFirstBar(file.Times, file.Timeframe)
+	}
+	return Described(api.MarketHours{Timezone: file.Zone.String()}).WithFirstBar(file.Times, file.Timeframe)
+}
+
+// brokerClock is the calendar of a currency pair whose times are a broker's, read as UTC.
+var brokerClock = sync.OnceValue(func() *Calendar {
+	return Described(api.MarketHours{Timezone: "UTC", Session: "00:00-24:00"})
+})
+
+// isOnBrokerClock reports whether a currency pair's weeks run from Monday's midnight to Friday's in UTC, which
+// no market's do. The times are then those of a MetaTrader server, whose midnight is the close in New York.
+func isOnBrokerClock(times []int64) bool {
+	const sampleWeeks = 4
+	hasBars := func(from, to int64) bool {
+		first, _ := slices.BinarySearch(times, from)
+		return first < len(times) && times[first] < to
+	}
+	last := UTCDate(times[len(times)-1])
+	saturday := (last - Date(last.Weekday()) - 1).Unix()
+	evidence := false
+	for range sampleWeeks {
+		monday := saturday + 2*api.Day
+		if hasBars(saturday, monday) {
+			return false
+		}
+		// The market opens on Sunday in UTC, so a week that starts at midnight on Monday is on another clock.
+		evidence = evidence || hasBars(saturday-4*api.Hour, saturday) && hasBars(monday, monday+api.Hour)
+		saturday -= api.Week
+	}
+	return evidence
+}
 
 // WithFirstBar returns a calendar whose intraday buckets count from the usual time of the day's
 // first bar. A calendar that knows its hours is returned as it is.
@@ -21,7 +83,7 @@ func (c *Calendar) WithFirstBar(times []int64, timeframe api.Timeframe) *Calenda
 	}
 	counted := *c
 	counted.firstBar = firstBar
-	counted.description.Session = firstBarPrefix + formatClock(firstBar)
+	counted.description.Session = FirstBarPrefix + formatClock(firstBar)
 	return &counted
 }
 

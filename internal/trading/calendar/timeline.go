@@ -63,6 +63,8 @@ func (t *Timeline) Date(i int) Date {
 			wall += 2 * api.Hour
 		}
 		return UTCDate(wall)
+	case !t.SameDay && t.dayOffset() < 0 && at == t.instant(t.DateOf(at), t.dayOffset()):
+		return t.DateOf(at)
 	case i > 0 && i == len(t.Times)-1:
 		// A download may stamp the bar in progress with its last trade. Stamps
 		// otherwise move by no more than the hour of daylight saving.
@@ -93,7 +95,9 @@ func (t *Timeline) Close(i int) int64 {
 	switch {
 	case t.Timeframe.Intraday():
 		// A bar that starts where one of ours would is cut short by the end of its session, as ours is.
-		if start, end := t.intradayBucket(t.Timeframe.Seconds, at); start == at && end < closes && t.IsOpen(at) {
+		// But not by an open: a source with bars on the hour has one from 09:00 to 10:00 in New York.
+		start, end := t.intradayBucket(t.Timeframe.Seconds, at)
+		if start == at && end < closes && !t.leadsToOpen(at, end) {
 			closes = end
 		}
 	case at%api.Day == 0 || t.zoneDatesStamps():
@@ -106,6 +110,11 @@ func (t *Timeline) Close(i int) int64 {
 		return min(closes, t.Times[i+1])
 	}
 	return closes
+}
+
+// leadsToOpen reports whether the market is closed at one instant, and open at a later one of the same date.
+func (c *Calendar) leadsToOpen(from, to int64) bool {
+	return !c.IsOpen(from) && c.IsOpen(to) && c.DateOf(from) == c.DateOf(to)
 }
 
 // Search returns the first bar of a range that starts at a moment. A date selects by trading date.
@@ -131,41 +140,4 @@ func (t *Timeline) Warnings() []string {
 		return nil
 	}
 	return t.Calendar.Warnings(t.Date(0), t.Date(len(t.Times)-1))
-}
-
-// Periods tells indicators where days and other periods end, for bars of one timeframe.
-type Periods struct {
-	calendar  *Calendar
-	timeframe api.Timeframe
-}
-
-// Periods returns the periods of bars of a timeframe.
-func (c *Calendar) Periods(timeframe api.Timeframe) Periods { return Periods{c, timeframe} }
-
-// Next returns the first bar after first that starts in a later period, or len(times) if none does.
-// A period is a number of months or, if that is 0, of seconds.
-func (p Periods) Next(times []int64, first int, seconds int64, months int) int {
-	period := api.Timeframe{Seconds: seconds}
-	if months > 0 {
-		period = api.Timeframe{Months: months}
-	}
-	next := first + 1
-	if !p.timeframe.Intraday() && period.Nominal() <= api.Day {
-		return next
-	}
-	line := p.calendar.Timeline(times, p.timeframe)
-	var end int64
-	if period.Intraday() {
-		_, end = line.intradayBucket(seconds, times[first])
-	} else {
-		_, last := Dates(period, line.Date(first))
-		if !p.timeframe.Intraday() {
-			return max(next, line.SearchDate(last+1))
-		}
-		end = line.DayEnd(last)
-	}
-	for next < len(times) && times[next] < end {
-		next++
-	}
-	return next
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/internal/trading/calendar"
 	"github.com/tickside/tickside/internal/trading/options"
 	"github.com/tickside/tickside/internal/trading/sizing"
 )
@@ -167,8 +168,9 @@ func (c *check) checkSymbol() {
 
 func (c *check) checkQuoteAge() {
 	if _, atOnce := firstFill(c.OrderParams, c.Quote); atOnce && c.Limits.IsStale(c.Market, c.Now) {
-		c.Violations.Add("maxQuoteAgeSeconds", "the price of %s is %d seconds old, and the limit is %d; "+
-			"the market may be closed", c.Symbol, c.quoteAge(c.Now), c.Limits.MaxQuoteAgeSeconds)
+		closed := calendar.Described(c.Instrument.MarketHours).Closed(c.Now.Unix())
+		c.Violations.Add("maxQuoteAgeSeconds", "the price of %s is %d seconds old, and the limit is %d; %s",
+			c.Symbol, c.quoteAge(c.Now), c.Limits.MaxQuoteAgeSeconds, cmp.Or(closed, "the market may be closed"))
 	}
 }
 

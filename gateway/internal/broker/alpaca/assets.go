@@ -133,7 +133,7 @@ func (d *Driver) instrument(a asset, price api.Decimal) api.Instrument {
 		Source: "alpaca",
 		Option: d.optionTerms(a.Symbol),
 		Tick:   cent, Step: one, MinQuantity: one, LotSize: one, Leverage: one,
-		Hours: "09:30 to 16:00 in New York, on trading days",
+		Hours: "09:30 to 16:00 in New York, on trading days", MarketHours: calendarOf(classOf(a.Symbol)).Description(),
 	}
 	switch terms.AssetClass {
 	case api.Crypto:

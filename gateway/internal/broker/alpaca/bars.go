@@ -12,17 +12,20 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const (
 	barsPerPage = 10_000
 	// freeDelay is how far behind, in seconds, the free plan's stock and option bars run. It refuses a later end.
 	freeDelay = 15 * api.Minute
+	// afterHours is how long trading goes on after the close, in seconds. It counts in a daily bar's volume.
+	afterHours = 4 * api.Hour
 	// firstData is 2015-01-01, before Alpaca's history begins.
 	firstData = 1420070400
 )
 
-// Hours come last, as they straddle the 09:30 open and so are left out for regular hours.
+// Hours come last, as they straddle the 09:30 open and so are used only for coins.
 var natives = []remote.Native{
 	{Timeframe: api.Timeframe{Seconds: api.Minute}, Name: "1Min", Count: barsPerPage},
 	{Timeframe: api.Timeframe{Seconds: 5 * api.Minute}, Name: "5Min", Count: barsPerPage},
@@ -39,10 +42,13 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 		return feed.Series{}, err
 	}
 	query.Symbol = found.Symbol
-	class, history := classOf(query.Symbol), remote.History{Service: "Alpaca", Natives: natives}
+	class := classOf(query.Symbol)
+	history := remote.History{Service: "Alpaca", Natives: natives, Calendar: calendarOf(class)}
+	if class != api.Crypto {
+		history.Natives = natives[:len(natives)-1]
+	}
 	keep := func(int64) bool { return true }
 	if query.RegularHoursOnly && class == api.Stock && query.Timeframe.Intraday() {
-		history.Natives = natives[:len(natives)-1]
 		keep, err = d.regularHours(ctx)
 		if err != nil {
 			return feed.Series{}, err
@@ -55,12 +61,21 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	series, err := history.Bars(ctx, query, now)
 	// Alpaca does not say whether the plan is delayed. If it is, a bar whose time is up may still lack its last
 	// minutes.
-	if count := series.Bars.Len(); count > 0 && class != api.Crypto && query.Timeframe.Nominal() > api.Minute {
-		start := series.Bars.Time[count-1]
-		series.Forming = series.Forming ||
-			query.Timeframe.Add(start, 1) > now.Unix()-freeDelay && query.Timeframe.Add(start, 1) <= query.To
+	if series.Bars.Len() > 0 && class != api.Crypto && query.Timeframe.Nominal() > api.Minute {
+		complete := series.Closes + freeDelay
+		if !query.Timeframe.Intraday() {
+			complete += afterHours
+		}
+		series.Forming = complete > now.Unix()
 	}
 	return series, err
+}
+
+func calendarOf(class api.AssetClass) *calendar.Calendar {
+	if class == api.Crypto {
+		return calendar.Always
+	}
+	return calendar.XNYS
 }
 
 // fetchBars names no feed, which would cut a free plan's volume to one exchange's.

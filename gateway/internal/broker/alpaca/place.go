@@ -4,11 +4,13 @@ import (
 	"context"
 	"math/big"
 	"slices"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const mostLegs = 4
@@ -152,11 +154,13 @@ func (d *Driver) contractsIn(ctx context.Context, symbol string, quantity api.De
 // checkOpen keeps an entry from queuing for the open, as no stop could be placed against it meanwhile.
 func (d *Driver) checkOpen(ctx context.Context) error {
 	clock, err := httpclient.Get[struct {
-		Open bool `json:"is_open"`
+		Open     bool      `json:"is_open"`
+		NextOpen time.Time `json:"next_open"`
 	}](ctx, d.trading, "/v2/clock", nil)
 	if err == nil && !clock.Open {
-		return broker.Rejected("the market is closed, and at Alpaca an entry cannot wait for the open beside its " +
-			"position's stop; place it once the market is open")
+		opens := calendar.XNYS.NextOpen(max(d.now().Unix(), clock.NextOpen.Unix()))
+		return broker.Rejected("the market is closed, and at Alpaca an entry cannot wait for the open beside its "+
+			"position's stop; place it once the market opens, at %s", formatTime(time.Unix(opens, 0)))
 	}
 	return err
 }

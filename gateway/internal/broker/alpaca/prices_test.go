@@ -30,7 +30,12 @@ func TestBarsAreTheNewestAndShortPagesAreFollowed(t *testing.T) {
 		"aapl": "/v2/stocks/bars", "btc/usd": "/v1beta3/crypto/us/bars", call200: "/v1beta1/options/bars",
 	} {
 		series := brokertest.Must(w.driver.Bars(t.Context(), latest(symbol, api.Hour, 4)))(w)
-		w.Is("[11T12:00 11T13:00 11T14:00 11T15:00] true true 3", starts(series), series.Forming, series.More,
+		// Coins' hours are Alpaca's own. The others count from the open, and are summed from half hours.
+		want := "[11T12:00 11T13:00 11T13:30 11T14:30] true true 7"
+		if symbol == "btc/usd" {
+			want = "[11T12:00 11T13:00 11T14:00 11T15:00] true true 3"
+		}
+		w.Is(want, starts(series), series.Forming, series.More,
 			w.Count(path))
 	}
 	series := brokertest.Must(w.driver.Bars(t.Context(), latest("AAPL", api.Day, 4)))(w)
@@ -45,14 +50,14 @@ func TestTheFreePlanGetsWholeMarketBars(t *testing.T) {
 	w := inParallel(t)
 	w.Do(func() { w.fake.Delayed = true })
 	series := brokertest.Must(w.driver.Bars(t.Context(), latest("AAPL", api.Hour, 2)))(w)
-	w.Is("[11T13:00 11T14:00] true", starts(series), series.Forming) // its data ends at 14:52
+	w.Is("[11T13:30 11T14:30] true", starts(series), series.Forming) // its data ends at 14:52
 	query := w.Requests("/bars")[0].Query
 	w.Is("false false split", query.Has("feed"), query.Has("end"), query.Get("adjustment"))
 
 	past := latest("AAPL", api.Hour, 1)
 	past.To = w.Now().Unix() - api.Day
 	series = brokertest.Must(w.driver.Bars(t.Context(), past))(w)
-	w.Is("[10T15:00] false", starts(series), series.Forming)
+	w.Is("[10T14:30] false", starts(series), series.Forming)
 }
 
 func TestRegularHoursFollowTheCalendar(t *testing.T) {
@@ -61,7 +66,7 @@ func TestRegularHoursFollowTheCalendar(t *testing.T) {
 	query := latest("AAPL", api.Hour, 4)
 	query.RegularHoursOnly = true
 	series := brokertest.Must(w.driver.Bars(t.Context(), query))(w)
-	w.Is("[10T16:00 11T13:00 11T14:00 11T15:00] [200 100 200 100]", starts(series), series.Bars.Volume)
+	w.Is("[10T15:30 10T16:30 11T13:30 11T14:30] [200 100 200 200]", starts(series), series.Bars.Volume)
 }
 
 func TestInstruments(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // listRebuilt is the time of day by which Kite has made the day's list of instruments.
@@ -109,12 +110,20 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 	return b.describe(found), err
 }
 
+// calendar is the NSE's, except for commodities and currencies, which open earlier and close at other times.
+func (i instrument) calendar() *calendar.Calendar {
+	if i.countsLots() {
+		return calendar.Described(api.MarketHours{Timezone: "Asia/Kolkata", Session: calendar.FirstBarPrefix + "09:00"})
+	}
+	return calendar.XNSE
+}
+
 func (b *Broker) describe(i instrument) api.Instrument {
 	terms := api.Instrument{
 		Symbol: i.symbol(), Description: httpclient.Redact(i.description), AssetClass: i.class(),
 		Option: i.optionTerms(), Currency: india.Currency,
 		Tick: i.tick, Step: i.lot, MinQuantity: i.lot, LotSize: i.lot, Leverage: one, Hours: india.Hours,
-		Source: source,
+		MarketHours: i.calendar().Description(), Source: source,
 	}
 	if i.index {
 		terms.AssetClass = api.Index

@@ -98,12 +98,9 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 		return b.fetchBars(ctx, httpclient.Path("/instruments/historical/%s/%s", found.token, window.Native.Name),
 			window)
 	}
-	settles := india.SharesSettle
-	if found.countsLots() {
-		settles = 24 * time.Hour
-	}
 	query.Symbol = found.symbol()
-	return india.Bars(ctx, remote.History{Service: "Kite", Natives: natives, Fetch: fetch}, query, settles, b.env.Now())
+	history := remote.History{Service: "Kite", Natives: natives, Fetch: fetch, Calendar: found.calendar()}
+	return india.Bars(ctx, history, query, b.env.Now())
 }
 
 func (b *Broker) fetchBars(ctx context.Context, path string, window remote.Window) (page remote.Page, err error) {

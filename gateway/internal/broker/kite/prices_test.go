@@ -30,7 +30,7 @@ func TestBarsAreTheNewestInUTCWithNoneAfterNow(t *testing.T) {
 	r := newFixture(t)
 	for timeframe, want := range map[string]string{
 		"1m": "[03-10T05:28 03-10T05:29 03-10T05:30]", "1h": "[03-09T09:45 03-10T03:45 03-10T04:45]",
-		"2h": "[03-09T08:00 03-10T02:00 03-10T04:00]",
+		"2h": "[03-09T07:45 03-09T09:45 03-10T03:45]",
 		"1D": "[03-06T00:00 03-09T00:00 03-10T00:00]", "1W": "[02-23T00:00 03-02T00:00 03-09T00:00]",
 	} {
 		series := brokertest.Must(r.bars(timeframe, 3))(t)

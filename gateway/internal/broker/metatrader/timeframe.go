@@ -25,7 +25,7 @@ var barMinutes = map[Platform][]int64{
 
 // Natives lists, with their names, the timeframes from which to serve the one
 // wanted. The caller sets how each is paged. Bars of several hours count from
-// the server's midnight, so they are given as they are, but never summed on the UTC grid.
+// the server's midnight, so they are given as they are, but never summed.
 func (p Platform) Natives(wanted api.Timeframe) (natives []remote.Native) {
 	for _, minutes := range barMinutes[p] {
 		native := remote.Native{Timeframe: api.Timeframe{Seconds: minutes * api.Minute}}

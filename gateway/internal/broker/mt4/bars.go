@@ -38,7 +38,10 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 			"%s does not say which hours are regular; leave out regularHoursOnly", service).At("regularHoursOnly")
 	}
 	query.Symbol = instrument.Symbol
-	history := remote.History{Service: service, Natives: metatrader.MT4.Natives(query.Timeframe)}
+	history := remote.History{
+		Service: service, Natives: metatrader.MT4.Natives(query.Timeframe),
+		Calendar: metatrader.BarCalendar(instrument.AssetClass, query.Timeframe),
+	}
 	for i, native := range history.Natives {
 		history.Natives[i].Span = pageBars * native.Timeframe.Seconds
 	}

@@ -108,6 +108,7 @@ func New(settings Settings, env upstream.Env) (*Driver, error) {
 			Tick:         contract.Tick, Pip: contract.pip(), LotSize: contract.LotSize, Step: contract.Step,
 			MinQuantity: decimal.Max(contract.MinQuantity, contract.Step), Leverage: contract.Leverage,
 			Hours: "unknown", Source: "mt4",
+			MarketHours: metatrader.Calendar(api.AssetClass(contract.AssetClass)).Description(),
 		}
 	}
 	return d, nil

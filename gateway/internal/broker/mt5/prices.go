@@ -142,6 +142,7 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	}
 	history := remote.History{
 		Service: "MetaTrader 5", Natives: metatrader.MT5.Natives(query.Timeframe),
+		Calendar: metatrader.BarCalendar(w.spec.class(), query.Timeframe),
 		Fetch: func(ctx context.Context, window remote.Window) (remote.Page, error) {
 			return b.page(ctx, &w, window)
 		},

@@ -85,7 +85,7 @@ func (s *spec) instrument(a *account) api.Instrument {
 		Tick:     s.tick(), Step: contract.Units(contract.Step), MinQuantity: contract.Units(s.VolumeMin.Decimal),
 		LotSize:  contract.Size,
 		Leverage: s.leverage(a), Hours: "set by the broker; see the symbol's specification in the terminal",
-		Source: source,
+		MarketHours: metatrader.Calendar(s.class()).Description(), Source: source,
 	}
 	if s.BaseCurrency != s.ProfitCurrency {
 		instrument.BaseCurrency = s.BaseCurrency

@@ -2,6 +2,7 @@ package oanda
 
 import (
 	"context"
+	"math"
 	"net/url"
 	"strconv"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const (
@@ -51,8 +53,8 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 			broker.Unsupported("OANDA does not mark the regular hours of %s; leave out regularHoursOnly", i.Name)
 	}
 	query.Symbol = i.Name
-	now, forming := b.now(), map[int64]bool{}
-	history := remote.History{Service: service, Natives: natives,
+	now, incomplete := b.now(), int64(math.MaxInt64)
+	history := remote.History{Service: service, Natives: natives, Calendar: calendar.Forex,
 		Fetch: func(ctx context.Context, window remote.Window) (page remote.Page, err error) {
 			candles, err := b.candles(ctx, i.Name, window, now)
 			for _, c := range candles {
@@ -60,7 +62,7 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 					return page, missingFieldError("a candle's prices")
 				}
 				if !c.Complete {
-					forming[query.Timeframe.Start(c.Time.Unix())] = true
+					incomplete = min(incomplete, c.Time.Unix())
 				}
 				page.Bars = append(page.Bars, indicators.Bar{
 					Time: c.Time.Unix(), Volume: c.Volume,
@@ -72,7 +74,7 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 		}}
 	series, err := history.Bars(ctx, query, now)
 	// OANDA knows better than our clock whether a bar has ended.
-	if count := series.Bars.Len(); count > 0 && query.Timeframe.Intraday() && forming[series.Bars.Time[count-1]] {
+	if series.Bars.Len() > 0 && incomplete < series.Closes {
 		series.Forming = true
 	}
 	return series, err
@@ -84,11 +86,7 @@ func (b *Broker) candles(ctx context.Context, name string, window remote.Window,
 	query := url.Values{
 		"granularity": {window.Native.Name}, "price": {"M"},
 		"count":          {strconv.FormatInt(int64(window.Bars)+nearNow/length+1, 10)},
-		"dailyAlignment": {"0"}, "alignmentTimezone": {"UTC"},
-	}
-	if length == api.Day { // a day from midnight would leave a stub each Sunday
-		query.Set("dailyAlignment", "17")
-		query.Set("alignmentTimezone", "America/New_York")
+		"dailyAlignment": {"17"}, "alignmentTimezone": {"America/New_York"},
 	}
 	if window.To < now.Unix()-nearNow {
 		query.Set("to", formatTime(time.Unix(window.To+1, 0)))

@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 type instrument struct {
@@ -116,6 +117,7 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 		Step: decimal.New(1, -i.TradeUnitsPrecision), MinQuantity: i.MinimumTradeSize, LotSize: one,
 		Leverage: one.DivRound(decimal.Max(i.MarginRate, account.MarginRate), 4),
 		Hours:    "Weekdays; OANDA publishes the hours of each instrument", Source: "oanda",
+		MarketHours: calendar.Forex.Description(),
 	}
 	if terms.AssetClass == api.Forex {
 		terms.BaseCurrency, terms.LotSize, terms.Hours =

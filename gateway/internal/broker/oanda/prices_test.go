@@ -57,7 +57,7 @@ func TestBarsAreTheNewestAndNoneLiesAhead(t *testing.T) {
 		want      string
 	}{
 		{"1h", 3, tomorrow, "03-11T10:00 03-11T12:00 true"},
-		{"4h", 3, tomorrow, "03-11T04:00 03-11T12:00 true"},
+		{"4h", 3, tomorrow, "03-11T01:00 03-11T09:00 true"}, // from 17:00 in New York
 		{"10m", 3, tomorrow, "03-11T11:40 03-11T12:00 true"},
 		{"1h", 14, monday, "03-06T21:00 03-09T09:00 false"}, // over a weekend
 		{"1D", 4, tomorrow, "03-05T22:00 03-10T21:00 true"}, // over a change of New York's clocks

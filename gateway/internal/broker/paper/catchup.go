@@ -152,6 +152,7 @@ func (s *accountTx) catchUp(ctx context.Context) error {
 	}
 	for _, t := range s.tickers {
 		s.match(t, t.quoteStep())
+		s.expireAfterClose(t)
 	}
 	s.nearLimit.at = -1 // the quotes are newer than the bars
 	s.checkLosses()

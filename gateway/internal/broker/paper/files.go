@@ -175,7 +175,7 @@ func (s *accountTx) followRedating(t *ticker, file *feed.File) {
 	for _, o := range s.Working {
 		if o.trades(key(t.Instrument.Symbol)) {
 			o.Watch.Since, o.Placed = min(o.Watch.Since, at), min(o.Placed, at)
-			o.Expires = min(o.Expires, endOfDay(at))
+			o.Expires = min(o.Expires, s.dayOrderEnd(t, at))
 		}
 	}
 	t.Resume = 0

@@ -128,6 +128,15 @@ func (s *accountTx) match(t *ticker, at step) {
 	s.expire(t, func(o *order) bool { return o.Expires == 0 && !at.continues && at.Time > o.Placed })
 }
 
+// expireAfterClose ends day orders by the wall clock, since a closed market's own time stands still.
+// It waits until a delayed feed has had time to send the session's last prices.
+func (s *accountTx) expireAfterClose(t *ticker) {
+	const longestDelay = 30 * api.Minute
+	if !t.BarClock {
+		s.expire(t, func(o *order) bool { return o.Expires != 0 && s.now.Unix() >= o.Expires+longestDelay })
+	}
+}
+
 func (s *accountTx) expire(t *ticker, due func(*order) bool) {
 	for _, l := range s.levels(t) {
 		if l.order != nil && l.order.TIF == api.ForDay && due(l.order) {

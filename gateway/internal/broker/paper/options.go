@@ -111,7 +111,6 @@ func (s *accountTx) priceAt(ctx context.Context, symbol string, at int64) (api.D
 func (s *accountTx) submitLegs(ctx context.Context, o *order, request broker.Request) error {
 	o.OrderParams, o.Legs, o.Status = api.Combination(request.Legs), request.Legs, api.Accepted
 	o.Type, o.LimitPrice, o.TIF, o.Placed = request.Type, request.LimitPrice, request.TIF, s.now.Unix()
-	o.Expires = endOfDay(o.Placed)
 	if o.Type != api.Market && o.Type != api.Limit || (o.Type == api.Limit) != (o.LimitPrice != nil) {
 		return broker.Rejected("an order of several legs is market, or limit with a limitPrice")
 	}
@@ -120,6 +119,7 @@ func (s *accountTx) submitLegs(ctx context.Context, o *order, request broker.Req
 		if err != nil {
 			return err
 		}
+		o.Expires = s.dayOrderEnd(t, o.Placed)
 		terms := t.Instrument.Option
 		repeated := slices.ContainsFunc(o.Legs[:i], func(other api.Leg) bool {
 			return key(other.Symbol) == key(leg.Symbol)

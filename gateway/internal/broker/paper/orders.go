@@ -7,6 +7,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // submit gives o the request's terms, and fills it or sets it working. If it fails, nothing has changed.
@@ -25,7 +26,7 @@ func (s *accountTx) submit(ctx context.Context, o *order, request broker.Request
 		o.TIF, o.GTT = api.GTC, true
 	}
 	if timeframe := t.Timeframe; !t.BarClock || timeframe.Nominal() > 0 && timeframe.Intraday() {
-		o.Expires = endOfDay(o.Placed)
+		o.Expires = s.dayOrderEnd(t, o.Placed)
 	}
 	if err := checkTerms(&o.OrderParams, t.Instrument.Tick); err != nil {
 		return err
@@ -46,8 +47,14 @@ func (s *accountTx) submit(ctx context.Context, o *order, request broker.Request
 	return nil
 }
 
-// endOfDay is the next midnight UTC, in Unix seconds.
-func endOfDay(at int64) int64 { return api.Timeframe{Seconds: api.Day}.Start(at) + api.Day }
+// dayOrderEnd is the close that ends a day order placed at the market's time placed, in Unix seconds.
+// A closed market's time stands still, so on a live feed the wall clock decides which session is next.
+func (s *accountTx) dayOrderEnd(t *ticker, placed int64) int64 {
+	if !t.BarClock {
+		placed = max(placed, s.now.Unix())
+	}
+	return calendar.Described(t.Instrument.MarketHours).NextClose(placed)
+}
 
 func checkTerms(terms *api.OrderParams, tick api.Decimal) error {
 	switch kind := terms.Type; {

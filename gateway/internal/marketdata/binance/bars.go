@@ -13,6 +13,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // pageBars is spot's limit; 1500 is that of futures.
@@ -73,7 +74,8 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (series feed.Series, 
 		}
 		return page, err
 	}
-	return remote.History{Service: "Binance", Natives: natives, Fetch: fetch}.Bars(ctx, query, now)
+	history := remote.History{Service: "Binance", Natives: natives, Fetch: fetch, Calendar: calendar.Always}
+	return history.Bars(ctx, query, now)
 }
 
 // serverTime is no later than Binance's clock, so that a host whose clock is fast does not

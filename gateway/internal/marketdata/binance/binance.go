@@ -18,6 +18,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const (
@@ -200,7 +201,7 @@ func (p pair) terms(bid api.Decimal) api.Instrument {
 		Symbol: p.Symbol, Description: httpclient.Redact(p.BaseAsset + "/" + p.QuoteAsset + " spot"),
 		AssetClass: api.Crypto,
 		Currency:   p.QuoteAsset, BaseCurrency: p.BaseAsset, Tick: finest, Step: finest, LotSize: one, Leverage: one,
-		Hours: "24/7",
+		Hours: "24/7", MarketHours: calendar.Always.Description(),
 	}
 	if p.Status != "TRADING" {
 		terms.Hours = httpclient.Redact("not trading: " + p.Status)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const numberedStocks = 50
@@ -62,7 +63,7 @@ func newMarkets() []*market {
 	for _, m := range markets {
 		m.seed = seedOf(m.terms.Symbol)
 		m.phase = int64(m.seed % (1 << anchorOctave))
-		m.terms.Currency, m.terms.Hours = "USD", "24/7"
+		m.terms.Currency, m.terms.Hours, m.terms.MarketHours = "USD", "24/7", calendar.Always.Description()
 		m.terms.Tick, m.terms.MinQuantity = m.decimal(1), m.terms.Step
 	}
 	return markets

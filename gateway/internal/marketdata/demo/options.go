@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 	"github.com/tickside/tickside/internal/trading/options"
 )
 
@@ -83,7 +84,7 @@ func (c contract) instrument() api.Instrument {
 		Symbol: c.symbol, Description: "Made-up option, settled in cash. Prices and quantities are per share",
 		AssetClass: api.Option, Option: &c.OptionTerms,
 		Currency: "USD", Tick: cent, Pip: cent, Step: lot, MinQuantity: lot, LotSize: lot,
-		Leverage: decimal.NewFromInt(1), Hours: "24/7",
+		Leverage: decimal.NewFromInt(1), Hours: "24/7", MarketHours: calendar.Always.Description(),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // Feed is one source of prices. It is safe for concurrent use.
@@ -94,20 +95,25 @@ type Series struct {
 	Forming bool
 	// More is set when Limit left out earlier bars of the range.
 	More bool
-	// SameDay is set where daily bars stamped after noon UTC belong to that day, not the next.
+	// Closes is when the last bar is complete, in Unix seconds, or 0 if its time and the calendar say so.
+	Closes int64
+	// Calendar is the one that the bars follow. It is nil for a market that trades around the clock in UTC.
+	Calendar *calendar.Calendar
+	// SameDay is as in calendar.Timeline. It is judged from all the source's bars, of which these may be few.
 	SameDay bool
 	// Warnings are sentences for every reply that uses these bars. Each names its symbol or file, unless it holds
 	// for any. The list may be shared, so it is read-only.
 	Warnings []string
 }
 
-// Date is midnight UTC of the trading day on which bar i starts, for daily and longer bars.
-func (s Series) Date(i int) int64 {
-	line := timeline{times: s.Bars.Time, rollover: api.Day / 2}
-	if s.SameDay {
-		line.rollover = 0
-	}
-	return line.date(i)
+// Timeline places the bars, which are of a timeframe, on their calendar.
+func (s *Series) Timeline(timeframe api.Timeframe) calendar.Timeline {
+	return calendar.Timeline{Calendar: s.Calendar, Times: s.Bars.Time, Timeframe: timeframe, SameDay: s.SameDay}
+}
+
+// CalendarFeed is a feed whose calendar for a symbol depends on the timeframe. Any other's is in its Instrument.
+type CalendarFeed interface {
+	Calendar(ctx context.Context, symbol string, timeframe api.Timeframe) (*calendar.Calendar, error)
 }
 
 type loadedOnlyKey struct{}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // Divides reports whether every bucket of coarse is a whole number of buckets
@@ -24,48 +25,84 @@ func Divides(fine, coarse api.Timeframe) bool {
 	return coarse.Seconds%fine.Seconds == 0 && fine.Start(edge) == edge
 }
 
-// Resample answers a query from bars of the timeframe fine, as of the Unix time
-// now. It reads only the bars that the answer needs, and fails with
-// api.Unsupported unless fine divides the timeframe asked for.
+// Resample answers a query from bars that lie on a timeline, as of the Unix time now. It reads only the
+// bars that the answer needs, and fails with api.Unsupported unless their timeframe divides the one asked for.
 //
-// Bars that already have that timeframe keep their own times and share their
-// memory. Others are summed into UTC buckets. A first bucket that bars cover
-// only in part is left out, since its open is unknown. A last bucket that they
-// cover only in part is Forming, and so is a lone one.
-func Resample(bars indicators.Bars, fine api.Timeframe, query Query, now int64) (Series, error) {
-	if !Divides(fine, query.Timeframe) {
-		return Series{}, api.Errorf(api.Unsupported, "%s bars cannot be made from %s bars", query.Timeframe, fine)
+// Bars that already have that timeframe keep their own times and share their memory. Others are summed
+// into the calendar's buckets. A first bucket that bars cover only in part is left out, since its open is
+// unknown. A last bucket that they cover only in part is Forming, and so is a lone one.
+func Resample(bars indicators.Bars, line calendar.Timeline, query Query, now int64) (Series, error) {
+	if !Divides(line.Timeframe, query.Timeframe) {
+		return Series{}, api.Errorf(api.Unsupported, "%s bars cannot be made from %s bars",
+			query.Timeframe, line.Timeframe)
 	}
 	query.To, query.Limit = min(query.To, now), max(query.Limit, 0)
+	series := Series{Symbol: query.Symbol, Calendar: line.Calendar}
 	if bars.Len() == 0 || query.From > query.To {
-		return Series{Symbol: query.Symbol}, nil
+		return series, nil
 	}
-	source := newTimeline(bars.Time, fine)
-	if fine != query.Timeframe {
-		return sumBuckets(&bars, &source, query, now), nil
+	if line.Timeframe != query.Timeframe {
+		return (&source{line}).sum(&bars, query, now), nil
 	}
 	from, _ := slices.BinarySearch(bars.Time, query.From)
 	to, _ := slices.BinarySearch(bars.Time, query.To+1)
 	count := min(to-from, query.Limit)
-	return Series{
-		Symbol:  query.Symbol,
-		Bars:    bars.Slice(to-count, to),
-		Forming: count > 0 && source.closes(to-1) > now,
-		More:    count < to-from,
-		SameDay: source.rollover == 0,
-	}, nil
+	series.Bars, series.More, series.SameDay = bars.Slice(to-count, to), count < to-from, line.SameDay
+	if count > 0 {
+		series.Closes = line.Close(to - 1)
+		series.Forming = series.Closes > now
+	}
+	return series, nil
 }
 
-func sumBuckets(bars *indicators.Bars, source *timeline, query Query, now int64) Series {
-	coarse, series := query.Timeframe, Series{Symbol: query.Symbol}
-	bucket := func(i int) int64 { return coarse.Start(source.place(i)) }
+// source is the timeline of the bars that are summed.
+type source struct{ calendar.Timeline }
+
+// place is the instant that decides bar i's bucket. A bar that straddles two
+// buckets goes to the later, so that no bucket holds prices from after its close.
+func (s *source) place(i int) int64 {
+	switch {
+	case s.Timeframe.Intraday():
+		return s.Close(i) - 1
+	case s.Timeframe.Months > 0 || s.Timeframe.Seconds == api.Day:
+		return s.DayStart(s.Date(i))
+	case s.Timeframe.Seconds%api.Week == 0:
+		return s.DayStart(s.Date(i) + 2) // a week may be dated from the weekend before
+	}
+	return s.DayEnd(s.LastDate(i)) - 1
+}
+
+// bucket is a bar to be summed.
+type bucket struct {
+	// stamp is its time: its start or, if it is longer than a day, midnight UTC of its first date.
+	stamp int64
+	// It holds the bars placed in from..to-1, and its last session ends at closes.
+	from, to, closes int64
+}
+
+func (s *source) bucketOf(i int, timeframe api.Timeframe) bucket {
+	at := s.place(i)
+	start, closes := s.Bucket(timeframe, at)
+	if timeframe.Intraday() {
+		return bucket{stamp: start, from: start, to: closes, closes: closes}
+	}
+	first, last := calendar.Dates(timeframe, s.DateOf(at))
+	if first != last {
+		start = first.Unix()
+	}
+	return bucket{stamp: start, from: s.DayStart(first), to: s.DayEnd(last), closes: closes}
+}
+
+func (s *source) sum(bars *indicators.Bars, query Query, now int64) Series {
+	coarse, series := query.Timeframe, Series{Symbol: query.Symbol, Calendar: s.Calendar}
 	begun, _ := slices.BinarySearch(bars.Time, now+1)
-	from := sort.Search(begun, func(i int) bool { return bucket(i) >= query.From })
-	to := sort.Search(begun, func(i int) bool { return bucket(i) > query.To })
+	from := sort.Search(begun, func(i int) bool { return s.bucketOf(i, coarse).stamp >= query.From })
+	to := sort.Search(begun, func(i int) bool { return s.bucketOf(i, coarse).stamp > query.To })
 
 	lonePartial := false
-	if from == 0 && to > 0 && source.startsLate(bucket(0)) {
-		if second := source.search(coarse.Add(bucket(0), 1)); second < bars.Len() {
+	oldest := s.bucketOf(0, coarse)
+	if from == 0 && to > 0 && s.startsLate(oldest.from) {
+		if second := s.search(oldest.to); second < bars.Len() {
 			from = second
 		} else {
 			lonePartial = true
@@ -76,23 +113,46 @@ func sumBuckets(bars *indicators.Bars, source *timeline, query Query, now int64)
 	}
 
 	// Walk back from the newest bucket, so that Limit bounds the work.
-	series.Bars = indicators.MakeBars(min(query.Limit, to-from, int((bucket(to-1)-bucket(from))/coarse.Nominal())+2))
+	newest := s.bucketOf(to-1, coarse)
+	series.Bars = indicators.MakeBars(min(query.Limit, to-from, int((newest.stamp-oldest.stamp)/coarse.Nominal())+2))
 	end := to
 	for end > from && series.Bars.Len() < query.Limit {
-		start, first := bucket(end-1), end-1
-		for first > from && source.place(first-1) >= start {
+		current := s.bucketOf(end-1, coarse)
+		first := end - 1
+		for first > from && s.isPlacedFrom(first-1, current.from) {
 			first--
 		}
-		series.Bars.Append(Merge(bars.Slice(first, end), start))
+		series.Bars.Append(Merge(bars.Slice(first, end), current.stamp))
 		end = first
 	}
 	reverse(&series.Bars)
 	series.More = end > from
+	if end == to {
+		return series
+	}
 
-	closes := coarse.Add(bucket(to-1), 1)
-	cutShort := lonePartial || to == bars.Len() && source.endsEarly(closes)
-	series.Forming = end < to && (cutShort || max(closes, source.closes(to-1)) > now)
+	series.Closes = max(newest.closes, s.Close(to-1))
+	if !coarse.Intraday() && s.tradesAfterHours(to-1) {
+		series.Closes = max(series.Closes, s.DayEnd(s.DateOf(newest.closes-1)))
+	}
+	cutShort := lonePartial || to == bars.Len() && s.endsEarly(newest.to)
+	series.Forming = cutShort || series.Closes > now
 	return series
+}
+
+// isPlacedFrom reports whether place(i) is at or after at. Most intraday bars show that by their start alone.
+func (s *source) isPlacedFrom(i int, at int64) bool {
+	return s.Timeframe.Intraday() && s.Times[i] >= at || s.place(i) >= at
+}
+
+// tradesAfterHours reports whether bar i, or the last bar of the day before it, starts while the
+// market is closed. A day of such a series goes on after its session.
+func (s *source) tradesAfterHours(i int) bool {
+	if !s.Timeframe.Intraday() {
+		return false
+	}
+	today := s.SearchDate(s.Date(i))
+	return !s.IsOpen(s.Times[i]) || today > 0 && !s.IsOpen(s.Times[today-1])
 }
 
 // Merge sums one or more bars into a single bar that starts at start.

@@ -13,6 +13,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const stampLayout = "2006-01-02 15:04"
@@ -54,6 +55,13 @@ func unitBars(frame, first, last string, open marketHours) (bars indicators.Bars
 	return bars
 }
 
+// resample is feed.Resample for a market of which nothing is known.
+func resample(bars indicators.Bars, fine api.Timeframe, query feed.Query, now int64) (feed.Series, error) {
+	series, err := feed.Resample(bars, calendar.UTC.Timeline(bars.Time, fine), query, now)
+	series.Calendar, series.Closes = nil, 0
+	return series, err
+}
+
 func TestDivides(t *testing.T) {
 	for pair, want := range map[string]bool{
 		"1h 1h": true, "5m 1h": true, "7m 77m": true, "4h 1D": true, "1h 1W": true, "1D 3D": true, "1D 1M": true,
@@ -67,7 +75,7 @@ func TestDivides(t *testing.T) {
 			t.Errorf("%s: got %t", pair, got)
 		}
 	}
-	if _, err := feed.Resample(indicators.Bars{}, api.Timeframe{}, feed.Query{Timeframe: frameOf("1D")},
+	if _, err := resample(indicators.Bars{}, api.Timeframe{}, feed.Query{Timeframe: frameOf("1D")},
 		0); !api.HasCode(err, api.Unsupported) {
 		t.Errorf("from no timeframe: got %v", err)
 	}
@@ -88,7 +96,7 @@ func TestResampleAgreesWithTheDemoMarket(t *testing.T) {
 			for _, to := range []int64{0, stamp("2024-01-01 00:00") - 1, stamp("2024-01-01 00:00"), math.MaxInt64} {
 				for _, limit := range []int{0, 1, 8, math.MaxInt} {
 					query := feed.Query{Symbol: "DEMO-FX", Timeframe: frameOf(coarse), From: from, To: to, Limit: limit}
-					got, err := feed.Resample(source.Bars, frameOf(fine), query, now)
+					got, err := resample(source.Bars, frameOf(fine), query, now)
 					query.From = max(from, source.Bars.Time[0])
 					want, _ := market.Bars(t.Context(), query)
 					if err != nil || !cmp.Equal(want, got, cmp.Comparer(slices.Equal[[]int64]),
@@ -162,7 +170,7 @@ func TestResampleEdges(t *testing.T) {
 	} {
 		fine, coarse, _ := strings.Cut(test.pair, " ")
 		query := feed.Query{Timeframe: frameOf(coarse), From: math.MinInt64, To: math.MaxInt64, Limit: 99}
-		got, err := feed.Resample(unitBars(fine, test.first, test.last, test.open), frameOf(fine), query,
+		got, err := resample(unitBars(fine, test.first, test.last, test.open), frameOf(fine), query,
 			stamp("2025-01-01 00:00"))
 		if err != nil || !slices.Equal(got.Bars.Volume, test.counts) || got.Bars.Time[0] != stamp(test.start) ||
 			got.Forming != test.forming || got.More {
@@ -175,7 +183,7 @@ func TestResampleEdges(t *testing.T) {
 func TestALastTradeStampStaysInItsMonth(t *testing.T) {
 	days := unitBars("1D", "2024-04-01 04:00", "2024-05-31 04:00", weekdays)
 	days.Time[days.Len()-1] = stamp("2024-05-31 19:43")
-	got, err := feed.Resample(days, frameOf("1D"), feed.Query{Timeframe: frameOf("1M"), To: math.MaxInt64, Limit: 99},
+	got, err := resample(days, frameOf("1D"), feed.Query{Timeframe: frameOf("1M"), To: math.MaxInt64, Limit: 99},
 		stamp("2025-01-01 00:00"))
 	if err != nil || !slices.Equal(got.Bars.Volume, []float64{22, 23}) {
 		t.Errorf("got %v, %v", got.Bars.Volume, err)
@@ -195,7 +203,7 @@ func TestResampleStopsAtNow(t *testing.T) {
 		{"1D", "2024-01-11 00:00", []float64{24, 24, 24}, false},
 		{"1h", "2024-01-08 01:00", []float64{1, 1}, true},
 	} {
-		got, err := feed.Resample(hours, frameOf("1h"),
+		got, err := resample(hours, frameOf("1h"),
 			feed.Query{Timeframe: frameOf(test.frame), To: math.MaxInt64, Limit: 99}, stamp(test.now))
 		if err != nil || !slices.Equal(got.Bars.Volume, test.counts) || got.Forming != test.forming {
 			t.Errorf("%s at %s: got %v, forming %t, %v", test.frame, test.now, got.Bars.Volume, got.Forming, err)

@@ -16,6 +16,7 @@ import (
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const (
@@ -29,6 +30,8 @@ type Feed struct {
 	folder folder
 	read   reader
 	now    func() time.Time
+	// zone is that of a file whose times carry none. It is nil for UTC.
+	zone *time.Location
 }
 
 var _ feed.Feed = (*Feed)(nil)
@@ -39,6 +42,7 @@ func New(dir string, options barfile.Options, now func() time.Time) (*Feed, erro
 		folder: folder{path: dir, index: &index{}},
 		read:   readerWith(options),
 		now:    now,
+		zone:   options.Zone,
 	}
 	if _, err := f.folder.list(); err != nil {
 		return nil, fmt.Errorf("cannot read bar files from %q: %w", dir, withoutPath(err))
@@ -56,14 +60,15 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 	if err != nil {
 		return api.Instrument{}, err
 	}
-	return chosen.instrument(symbol), nil
+	return chosen.instrument(symbol, f.calendarOf(ctx, chosen, symbol)), nil
 }
 
-func (s source) instrument(symbol string) api.Instrument {
+func (s source) instrument(symbol string, market *calendar.Calendar) api.Instrument {
 	tick, one := decimal.New(1, -int32(min(max(s.Decimals, minDecimals), maxDecimals))), decimal.NewFromInt(1)
 	return api.Instrument{
 		Symbol: s.spelling(symbol), Description: "Bars from " + s.name, AssetClass: api.Stock,
-		Tick: tick, Pip: pipOf(s.Decimals), Step: one, MinQuantity: one, LotSize: one, Leverage: one, Hours: "unknown",
+		Tick: tick, Pip: pipOf(s.Decimals), Step: one, MinQuantity: one, LotSize: one, Leverage: one,
+		Hours: market.String(), MarketHours: market.Description(),
 	}
 }
 
@@ -83,7 +88,7 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	if err != nil {
 		return api.Quote{}, err
 	}
-	return chosen.quote(symbol, now)
+	return chosen.quote(symbol, f.calendarOf(ctx, chosen, symbol), now)
 }
 
 // PriceHistory answers from the file that gives the quote.
@@ -97,21 +102,22 @@ func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (fee
 	if err != nil {
 		return feed.PriceHistory{}, err
 	}
-	quote, err := chosen.quote(symbol, now)
+	market := f.calendarOf(ctx, chosen, symbol)
+	quote, err := chosen.quote(symbol, market, now)
 	if err != nil {
 		return feed.PriceHistory{}, err
 	}
 	bars := chosen.until(now)
 	first, _ := slices.BinarySearch(bars.Time, from)
 	return feed.PriceHistory{
-		Instrument: chosen.instrument(symbol), Quote: quote, Timeframe: chosen.Timeframe, Origin: chosen.name,
+		Instrument: chosen.instrument(symbol, market), Quote: quote, Timeframe: chosen.Timeframe, Origin: chosen.name,
 		BarClock: true,
 		Bars:     bars.Slice(min(first, bars.Len()-1), bars.Len()), Aliases: found.index.aliases(symbol),
 		Files: found.files(now),
 	}, nil
 }
 
-func (s source) quote(symbol string, now int64) (api.Quote, error) {
+func (s source) quote(symbol string, market *calendar.Calendar, now int64) (api.Quote, error) {
 	bars := s.until(now)
 	if bars.Len() == 0 {
 		return api.Quote{}, api.Errorf(api.BadData, "%s: every bar lies in the future; check its dates and time zone",
@@ -126,10 +132,9 @@ func (s source) quote(symbol string, now int64) (api.Quote, error) {
 		return quote, nil
 	}
 
-	// Two daily bars can start on one UTC day when the clocks change.
 	first := bars.Len() - 1
 	if s.Timeframe.Intraday() {
-		first, _ = slices.BinarySearch(bars.Time, api.Timeframe{Seconds: api.Day}.Start(newest.Time))
+		first, _ = slices.BinarySearch(bars.Time, market.DayStart(market.DateOf(newest.Time)))
 	}
 	day := feed.Merge(bars.Slice(first, bars.Len()), bars.Time[first])
 	quote.Open = new(decimal.NewFromFloat(day.Open))
@@ -157,7 +162,8 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 		return feed.Series{}, err
 	}
 	query.Symbol = chosen.spelling(query.Symbol)
-	series, err := feed.Resample(chosen.Bars, chosen.Timeframe, query, f.now().Unix())
+	line := f.calendarOf(ctx, chosen, query.Symbol).Timeline(chosen.Bars.Time, chosen.Timeframe)
+	series, err := feed.Resample(chosen.Bars, line, query, f.now().Unix())
 	for _, warning := range chosen.Warnings {
 		series.Warnings = append(series.Warnings, chosen.name+": "+warning)
 	}

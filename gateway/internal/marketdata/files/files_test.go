@@ -16,6 +16,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const (
@@ -243,6 +244,7 @@ func TestResampledBars(t *testing.T) {
 		Close:  []float64{10.7, 10.3, 11},
 		Volume: []float64{12, 0.3, 0.4},
 	}}
+	want.Closes, want.Calendar = monday+28*api.Hour, calendar.UTC
 	if diff := cmp.Diff(want, series,
 		cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) < 1e-12 })); diff != "" {
 		t.Error(diff)

@@ -24,8 +24,8 @@ const (
 	Currency = "INR"
 	// Hours is the session of shares and their derivatives.
 	Hours = "Monday to Friday, 09:15 to 15:30 IST (03:45 to 10:00 UTC), except exchange holidays"
-	// SharesSettle is the time of day by which their daily bar is final.
-	SharesSettle = 16 * time.Hour
+	// settling is how many seconds after the close of shares their daily bar is final.
+	settling = 30 * api.Minute
 
 	offset = 5*api.Hour + 30*api.Minute
 )
@@ -53,15 +53,8 @@ func Split(symbol string, exchanges ...string) (exchange, name string, err error
 
 // Bars answers a query from a service's history, in which a daily bar may carry
 // any time of its Indian day. In the answer it starts at 00:00 UTC of that date,
-// and is complete from the time of day settles.
-func Bars(
-	ctx context.Context, history remote.History, query feed.Query, settles time.Duration, now time.Time,
-) (feed.Series, error) {
-	// These start from 09:15 IST, so longer bars summed from them would straddle their UTC buckets.
-	history.Natives = slices.DeleteFunc(slices.Clone(history.Natives), func(native remote.Native) bool {
-		const open = 3*api.Hour + 45*api.Minute
-		return native.Timeframe.Intraday() && open%native.Timeframe.Seconds != 0 && native.Timeframe != query.Timeframe
-	})
+// and a share's is complete once its closing price has settled.
+func Bars(ctx context.Context, history remote.History, query feed.Query, now time.Time) (feed.Series, error) {
 	fetch := history.Fetch
 	history.Fetch = func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		if window.Native.Timeframe.Intraday() {
@@ -78,8 +71,8 @@ func Bars(
 		return remote.Page{Bars: dated}, err
 	}
 	series, err := history.Bars(ctx, query, now)
-	if series.Forming && query.Timeframe == (api.Timeframe{Seconds: api.Day}) {
-		series.Forming = now.Before(time.Unix(series.Bars.Time[series.Bars.Len()-1]-offset, 0).Add(settles))
+	if series.Bars.Len() > 0 && !query.Timeframe.Intraday() && history.Calendar.HasHours() {
+		series.Forming = now.Unix() < series.Closes+settling
 	}
 	return series, err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
 	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const (
@@ -193,6 +194,6 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 		Symbol: s.symbol, Description: s.description, AssetClass: s.class, Currency: india.Currency,
 		Tick: decimal.New(1, -2),
 		Step: s.lot, MinQuantity: s.lot, LotSize: s.lot, Leverage: decimal.NewFromInt(1), Hours: india.Hours,
-		Source: feedName,
+		MarketHours: calendar.XNSE.Description(), Source: feedName,
 	}, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // groupedNumber is a number that may come as text with commas, as in "5,82,909".
@@ -112,8 +113,8 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	fetch := func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		return f.fetchBars(ctx, s, window)
 	}
-	return india.Bars(ctx, remote.History{Service: "INDstocks", Natives: natives, Fetch: fetch}, query,
-		india.SharesSettle, f.now())
+	history := remote.History{Service: "INDstocks", Natives: natives, Fetch: fetch, Calendar: calendar.XNSE}
+	return india.Bars(ctx, history, query, f.now())
 }
 
 // fetchBars asks in milliseconds, with the end left out. Bars come in seconds.

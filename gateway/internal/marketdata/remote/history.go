@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const (
@@ -54,24 +55,30 @@ type History struct {
 	Service string
 	Natives []Native
 	Fetch   func(context.Context, Window) (Page, error)
+	// Calendar is that of the symbol's market, or nil if nothing is known of it. Fetch may set it.
+	Calendar *calendar.Calendar
 }
 
 // Bars answers a query as of now, paging backwards through the coarsest native
 // timeframe that divides the one asked for. The query's Symbol is passed on, and
 // RegularHoursOnly is left to Fetch. A page that fails fails the whole.
-func (h History) Bars(ctx context.Context, query feed.Query, now time.Time) (feed.Series, error) {
+func (h *History) Bars(ctx context.Context, query feed.Query, now time.Time) (feed.Series, error) {
 	native, err := h.choose(query.Timeframe)
 	if err != nil {
 		return feed.Series{}, err
 	}
 	query.To = min(query.To, now.Unix())
 	if query.From > query.To || query.Limit <= 0 {
-		return feed.Series{Symbol: query.Symbol}, nil
+		return feed.Series{Symbol: query.Symbol, Calendar: h.calendar(ctx, native)}, nil
 	}
 	// A summed bar needs all its parts, and a bar before it to show that it has them.
 	floor, to := query.From, query.To
 	if native.Timeframe != query.Timeframe {
-		floor, to = 0, min(query.Timeframe.Add(query.Timeframe.Start(to), 1)-1, now.Unix())
+		start := to // the latest that an intraday bar can start, whatever the calendar turns out to be
+		if !query.Timeframe.Intraday() {
+			start = query.Timeframe.Start(to)
+		}
+		floor, to = 0, min(query.Timeframe.Add(start, 1)-1, now.Unix())
 	}
 	if native.Depth > 0 {
 		floor = max(floor, now.Unix()-native.Depth)
@@ -85,23 +92,23 @@ func (h History) Bars(ctx context.Context, query feed.Query, now time.Time) (fee
 	if err != nil {
 		return feed.Series{}, err
 	}
-	series, err := feed.Resample(bars, native.Timeframe, query, now.Unix())
+	// A service stamps a day with its start, so SameDay is not judged from the bars.
+	line := calendar.Timeline{Calendar: h.calendar(ctx, native), Times: bars.Time, Timeframe: native.Timeframe}
+	series, err := feed.Resample(bars, line, query, now.Unix())
 	if err != nil || series.Bars.Len() == 0 {
 		return series, err
 	}
 	// Unlike a file, a service has every bar so far: one whose time is up is complete.
-	closes := max(query.Timeframe.Add(series.Bars.Time[series.Bars.Len()-1], 1),
-		native.Timeframe.Add(bars.Time[bars.Len()-1], 1))
-	if native.Timeframe != query.Timeframe {
-		series.Forming = series.Forming && closes > now.Unix()
-	}
+	series.Forming = series.Closes > now.Unix()
 	series.More = series.More || cut
-	// A service stamps a day with its start. Judged from a few bars, a coin's Saturday would pass for a stock's Friday.
-	series.SameDay = false
 	return series, nil
 }
 
-func (h History) choose(wanted api.Timeframe) (best Native, err error) {
+func (h *History) calendar(ctx context.Context, native Native) *calendar.Calendar {
+	return feed.ServiceCalendar(ctx, cmp.Or(h.Calendar, calendar.UTC), native.Timeframe)
+}
+
+func (h *History) choose(wanted api.Timeframe) (best Native, err error) {
 	for _, native := range h.Natives {
 		if feed.Divides(native.Timeframe, wanted) && native.Timeframe.Nominal() > best.Timeframe.Nominal() {
 			best = native
@@ -115,7 +122,7 @@ func (h History) choose(wanted api.Timeframe) (best Native, err error) {
 }
 
 // paged pages back from to until it has enough, or reaches floor. If it runs out of pages first, cut is set.
-func (h History) paged(
+func (h *History) paged(
 	ctx context.Context, native Native, query feed.Query, floor, to int64,
 ) (bars indicators.Bars, cut bool, err error) {
 	var newestFirst []indicators.Bar
@@ -147,10 +154,11 @@ func (h History) paged(
 		if err != nil {
 			return bars, false, err
 		}
+		market := h.calendar(ctx, native)
 		for _, bar := range rows {
 			start := bar.Time
 			if parts > 1 {
-				start = query.Timeframe.Start(bar.Time)
+				start, _ = market.Bucket(query.Timeframe, bar.Time)
 			}
 			if start != bucket {
 				missing, bucket = missing-1, start
@@ -178,7 +186,7 @@ func (h History) paged(
 }
 
 // sortPage returns the window's bars, newest first. Of two with one time, the later in the page stands.
-func (h History) sortPage(page []indicators.Bar, window Window) ([]indicators.Bar, error) {
+func (h *History) sortPage(page []indicators.Bar, window Window) ([]indicators.Bar, error) {
 	rows := make([]indicators.Bar, 0, len(page))
 	for _, bar := range slices.Backward(page) {
 		if bar.Time < window.From || bar.Time > window.To {

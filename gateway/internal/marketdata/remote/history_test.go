@@ -35,8 +35,8 @@ func weekdayBars() (bars []indicators.Bar) {
 	return bars
 }
 
-func serving(bars []indicators.Bar, native remote.Native) remote.History {
-	return remote.History{Service: "Acme", Natives: []remote.Native{native},
+func serving(bars []indicators.Bar, native remote.Native) *remote.History {
+	return &remote.History{Service: "Acme", Natives: []remote.Native{native},
 		Fetch: func(_ context.Context, w remote.Window) (remote.Page, error) {
 			if native.Span > 0 && w.To-w.From >= native.Span || w.Bars > native.Count {
 				return remote.Page{}, api.Errorf(api.BrokerUnavailable, "the window is too large")

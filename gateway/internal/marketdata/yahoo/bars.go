@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // longestDelay is how many seconds behind the market Yahoo's prices may be.
@@ -41,15 +42,15 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	}
 	history.Fetch = func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		c, page, err := f.page(ctx, query, window)
-		if newest == nil {
-			newest = c
+		if newest == nil && c != nil {
+			newest, history.Calendar = c, c.Meta.calendar()
 		}
 		return page, err
 	}
 	now := f.now()
 	series, err := history.Bars(ctx, query, now)
-	if last := series.Bars.Len() - 1; last >= 0 {
-		series.Forming = newest.forming(query.Timeframe, series.Bars.Time[last], now.Unix())
+	if series.Bars.Len() > 0 {
+		series.Forming = newest.forming(&series, query.Timeframe, now.Unix())
 	}
 	return series, err
 }
@@ -84,16 +85,21 @@ func (f *Feed) page(ctx context.Context, query feed.Query, window remote.Window)
 	return c, page, nil
 }
 
-// forming reports whether the bar that starts at start may still change.
-func (c *chart) forming(timeframe api.Timeframe, start, now int64) bool {
-	closes, session, traded := timeframe.Add(start, 1), c.Meta.CurrentTradingPeriod.Regular, c.Meta.RegularMarketTime
+// forming reports whether a series' last bar may still change.
+func (c *chart) forming(series *feed.Series, timeframe api.Timeframe, now int64) bool {
+	start, closes := series.Bars.Time[series.Bars.Len()-1], series.Closes
+	session, traded := c.Meta.CurrentTradingPeriod.Regular, c.Meta.RegularMarketTime
 	if timeframe.Intraday() {
 		// Delayed prices go on arriving after the clock has passed the bar.
 		delayed := start <= traded && traded < min(closes, session.End) && session.holds(traded) &&
 			now < closes+longestDelay
 		return closes > now || delayed
 	}
-	today := c.date(now)
+	if series.Calendar.HasHours() {
+		return closes > now || series.Calendar != calendar.Always && closes+longestDelay > now
+	}
+	// Only Yahoo knows when this exchange closes, and only for today.
+	today, ends := c.date(now), timeframe.Add(start, 1)
 	over := c.date(session.Start) > today || c.date(session.End) == today && now >= session.End+longestDelay
-	return closes > today+api.Day || closes == today+api.Day && !over
+	return ends > today+api.Day || ends == today+api.Day && !over
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 var daily = api.Timeframe{Seconds: api.Day}
@@ -27,6 +28,7 @@ type chart struct {
 type meta struct {
 	Symbol, LongName, ShortName, InstrumentType, Currency, DataGranularity string
 
+	ExchangeName         string
 	ExchangeTimezoneName timezone.Zone
 	PriceHint            int32
 	FirstTradeDate       *int64
@@ -201,17 +203,11 @@ func extend(bar *indicators.Bar, part indicators.Bar) {
 		max(bar.High, part.High), min(bar.Low, part.Low), part.Close, bar.Volume+part.Volume
 }
 
-// forexDays sums hourly bars into Monday to Friday, by London's date.
+// forexDays sums hourly bars into days that end at 17:00 in New York.
 func (c *chart) forexDays() []indicators.Bar {
 	var days []indicators.Bar
 	for _, bar := range c.intraday(api.Hour, false) {
-		bar.Time = c.date(bar.Time)
-		switch time.Unix(bar.Time, 0).UTC().Weekday() {
-		case time.Sunday:
-			bar.Time += api.Day
-		case time.Saturday:
-			bar.Time -= api.Day
-		}
+		bar.Time = calendar.Forex.DateOf(bar.Time).Unix()
 		if last := len(days) - 1; last >= 0 && days[last].Time == bar.Time {
 			extend(&days[last], bar)
 		} else {

@@ -173,7 +173,7 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 		Symbol: meta.Symbol, Description: httpclient.Redact(cmp.Or(meta.LongName, meta.ShortName)),
 		AssetClass: api.Stock, Currency: currency,
 		Tick: decimal.New(1, shift-min(max(meta.PriceHint, 2), 12)), Step: one, LotSize: one, Leverage: one,
-		Hours: c.hours(),
+		Hours: c.hours(), MarketHours: meta.calendar().Description(),
 	}
 	terms.Pip = terms.Tick
 	if shift != 0 {

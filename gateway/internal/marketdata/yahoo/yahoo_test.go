@@ -230,8 +230,8 @@ func TestDaysAreTheExchanges(t *testing.T) {
 func TestForexDaysAreSummedFromHours(t *testing.T) {
 	w := newWorld(t, "2025-07-09 12:00:30")
 	series := w.bars("EURUSD=X", "1D", feed.Query{Limit: 4})
-	w.spans(series, 0, "2025-07-04 00:00", "2025-07-03 23:00", "2025-07-04 23:00")
-	w.spans(series, 1, "2025-07-07 00:00", "2025-07-06 23:00", "2025-07-07 23:00")
+	w.spans(series, 0, "2025-07-04 00:00", "2025-07-03 21:00", "2025-07-04 23:00")
+	w.spans(series, 1, "2025-07-07 00:00", "2025-07-06 23:00", "2025-07-07 21:00")
 	w.equal(row(w.bars("EURUSD=X", "1D", feed.Query{Limit: 9999}), 0)[:10], "2023-07-17")
 	w.reply("1h", `,"exchangeTimezoneName":"Europe/London"`,
 		[]string{"2025-07-04 20:00", "2025-07-06 21:00", "2025-07-07 09:00"}, threeRows)

@@ -1,0 +1,53 @@
+package calendar
+
+import (
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
+)
+
+// Attach makes the indicators that are computed on bars of a timeframe follow this calendar.
+func (c *Calendar) Attach(bars *indicators.Bars, timeframe api.Timeframe) {
+	bars.Periods = periods{c, timeframe}
+}
+
+// Attach is Calendar.Attach for a calendar that the gateway has described. It returns the bars' timeline.
+func Attach(bars *indicators.Bars, description api.MarketHours, timeframe api.Timeframe) (Timeline, error) {
+	c, err := New(description)
+	if err != nil {
+		return Timeline{}, api.Errorf(api.BadData, "the gateway's calendar cannot be used: %v", err)
+	}
+	c.Attach(bars, timeframe)
+	return c.Timeline(bars.Time, timeframe), nil
+}
+
+// periods implements indicators.Periods.
+type periods struct {
+	calendar  *Calendar
+	timeframe api.Timeframe
+}
+
+func (p periods) Next(times []int64, first int, seconds int64, months int) int {
+	period := api.Timeframe{Seconds: seconds}
+	if months > 0 {
+		period = api.Timeframe{Months: months}
+	}
+	next := first + 1
+	if !p.timeframe.Intraday() && period.Nominal() <= api.Day {
+		return next
+	}
+	line := p.calendar.Timeline(times, p.timeframe)
+	var end int64
+	if period.Intraday() {
+		_, end = line.intradayBucket(seconds, times[first])
+	} else {
+		_, last := Dates(period, line.Date(first))
+		if !p.timeframe.Intraday() {
+			return max(next, line.SearchDate(last+1))
+		}
+		end = line.DayEnd(last)
+	}
+	for next < len(times) && times[next] < end {
+		next++
+	}
+	return next
+}
