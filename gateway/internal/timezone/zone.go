@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // zone names must work on hosts that have no zone database
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // NewYorkPlus7 names most MetaTrader servers' clock: UTC+2, and UTC+3 while New
@@ -19,9 +19,9 @@ const NewYorkPlus7 = "NewYork+7"
 //
 // A wall time is what that clock shows, as seconds since it showed 1970-01-01 00:00.
 type Zone struct {
-	name     string
-	location *time.Location
-	shift    int64 // seconds ahead of location
+	name  string
+	base  *calendar.Zone
+	shift int64 // seconds ahead of base
 }
 
 // ParseZone reads NewYork+7, a name such as Europe/Athens, or a fixed offset such as +02:00.
@@ -30,17 +30,13 @@ func ParseZone(text string) (Zone, error) {
 	if strings.EqualFold(strings.ReplaceAll(text, " ", ""), NewYorkPlus7) {
 		name, shift = "America/New_York", 7*api.Hour
 	}
-	if fixed, err := time.Parse("-07:00", text); err == nil {
-		_, offset := fixed.Zone()
-		return Zone{name: text, shift: int64(offset)}, nil
-	}
-	location, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" {
+	base, err := calendar.LoadZone(name)
+	if err != nil {
 		return Zone{},
 			fmt.Errorf("%q is not a time zone; write %s, a name like Europe/Athens, or an offset like +02:00",
 				api.Excerpt(text), NewYorkPlus7)
 	}
-	return Zone{text, location, shift}, nil
+	return Zone{text, base, shift}, nil
 }
 
 // UnmarshalText reads any form that ParseZone does.
@@ -55,21 +51,11 @@ func (z Zone) IsZero() bool { return z.name == "" }
 func (z Zone) String() string { return cmp.Or(z.name, "UTC") }
 
 // Wall is what the clock shows at a Unix time.
-func (z Zone) Wall(unix int64) int64 {
-	_, offset := time.Unix(unix, 0).In(cmp.Or(z.location, time.UTC)).Zone()
-	return unix + int64(offset) + z.shift
-}
+func (z Zone) Wall(unix int64) int64 { return cmp.Or(z.base, calendar.UTC.Zone()).Wall(unix) + z.shift }
 
 // Unix is when the clock shows a wall time. One that it shows twice, or skips,
 // is read with the offset from before the change.
-func (z Zone) Unix(wall int64) int64 {
-	withOffsetAt := func(unix int64) int64 { return wall - (z.Wall(unix) - unix) }
-	before, after := withOffsetAt(wall-api.Day), withOffsetAt(wall+api.Day)
-	if z.Wall(before) != wall && z.Wall(after) == wall {
-		return after
-	}
-	return before
-}
+func (z Zone) Unix(wall int64) int64 { return cmp.Or(z.base, calendar.UTC.Zone()).Unix(wall - z.shift) }
 
 // Parse reads a wall time in a layout that has no zone, and returns it in UTC.
 func (z Zone) Parse(layout, text string) (time.Time, error) {

@@ -87,7 +87,8 @@ func (c *criteria) evaluate(ctx context.Context, symbol string, from *api.Symbol
 		return v, nil
 	}
 	v.warnings = from.WarningsFor(c.adjust)
-	if _, err := calendar.Attach(&bars, from.Hours, c.timeframe); err != nil {
+	line, err := calendar.Attach(&bars, from.Hours, c.timeframe)
+	if err != nil {
 		return v, err
 	}
 	readings, err := rules.Last(ctx, bars, c.timeframe.Nominal(), c.outputs, c.rules...)
@@ -98,6 +99,9 @@ func (c *criteria) evaluate(ctx context.Context, symbol string, from *api.Symbol
 	condition, rank := readings[0], readings[1]
 	v.needsMoreBars, v.needsEarlierBars = curable, condition.NeedsEarlierBars && from.More
 	v.lastBar = time.Unix(bars.Time[bars.Len()-1], 0).UTC()
+	if !c.timeframe.Intraday() { // markets in different zones are compared by trading date
+		v.lastBar = time.Unix(line.Date(bars.Len()-1).Unix(), 0).UTC()
+	}
 	switch {
 	case v.needsEarlierBars:
 		v.skipped = fmt.Sprintf("a cross in the rule follows a tie that began before the %d bars fetched", bars.Len())
@@ -113,7 +117,7 @@ func (c *criteria) evaluate(ctx context.Context, symbol string, from *api.Symbol
 		last := bars.At(bars.Len() - 1)
 		v.match = &api.ScanMatch{
 			Symbol: from.Symbol, Score: finite(rank.Number), Close: last.Close, Values: map[string]float64{},
-			Unsettled: unsettled, Time: v.lastBar, Source: from.Source,
+			Unsettled: unsettled, Time: time.Unix(last.Time, 0).UTC(), Source: from.Source,
 		}
 		if bars.Len() > 1 {
 			v.match.ChangePct = finite((last.Close/bars.Close[bars.Len()-2] - 1) * 100)

@@ -66,13 +66,12 @@ func (c *criteria) listStale(results []*symbolResult, newest time.Time) string {
 func (c *criteria) isStale(bar, newest time.Time) bool {
 	const (
 		day = 24 * time.Hour
-		// A short month, or a day on which the clocks change, is still a whole bar.
+		// A short month is still a whole bar.
 		wholeBar = 0.9
 	)
 	behind := newest.Sub(bar)
-	// A market's day starts up to 12 hours from midnight UTC.
-	if c.timeframe.Nominal() == api.Day && bar.Add(day/2).Weekday() == time.Friday {
-		return behind > 2*day+day/2
+	if c.timeframe.Nominal() == api.Day && bar.Weekday() == time.Friday {
+		return behind > 2*day
 	}
 	return behind.Seconds() >= wholeBar*float64(c.timeframe.Nominal())
 }

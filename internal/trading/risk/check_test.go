@@ -145,3 +145,18 @@ func TestOnlyAWiderStopAddsRisk(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOldPriceSaysWhenTheMarketOpens(t *testing.T) {
+	a, market := account(), stock()
+	market.Instrument.Calendar = "XNYS"
+	a.Now = time.Date(2030, 1, 12, 15, 0, 0, 0, time.UTC) // a Saturday
+	planned, err := a.Plan(market, order(api.Buy, 1, 0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "the market is closed, and next opens on Monday 2030-01-14 at 09:30 in America/New_York " +
+		"(2030-01-14T14:30:00Z), unless that is a holiday"
+	if got := a.Check(planned).Violations; len(got) != 1 || !strings.HasSuffix(got[0].Message, want) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/marketdata/demo"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 )
@@ -228,4 +229,15 @@ func TestOnlyAChangeIsSaved(t *testing.T) {
 		w.account()
 	}
 	w.Is("4", w.saves())
+}
+
+func TestADayOrderPlacedAfterTheCloseLastsTheNextSession(t *testing.T) {
+	w := newFixture(t)
+	w.market.Overrides["DEMO-STOCK"] = marketdata.Override{MarketHours: api.MarketHours{Calendar: "XNYS"}}
+	w.SetTime(time.Date(2026, 11, 25, 22, 0, 0, 0, time.UTC)) // Thanksgiving follows, and then a half day
+	order := w.place("buy 1 DEMO-STOCK limit=1 tif=day")
+	w.SetTime(time.Date(2026, 11, 27, 17, 59, 59, 0, time.UTC))
+	w.Is(api.Accepted, w.order(order).Status)
+	w.Advance(time.Second)
+	w.Is(api.Expired, w.order(order).Status)
 }

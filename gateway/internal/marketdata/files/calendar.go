@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
@@ -32,4 +33,19 @@ func (f *Feed) calendarOf(ctx context.Context, s source, symbol string) *calenda
 		Symbol: s.spelling(symbol), Class: settings.AssetClass, Zone: cmp.Or(s.Zone, f.zone),
 		Times: s.Bars.Time, Timeframe: s.Timeframe,
 	})
+}
+
+// calendarWarnings says where a file's times do not fit its calendar.
+func (f *Feed) calendarWarnings(s source, line *calendar.Timeline, symbol string) []string {
+	zone := line.Description().Timezone
+	switch {
+	case line.CutsSessions():
+		return []string{fmt.Sprintf("%s: its sessions run through midnight in %s, so daily bars, VWAP and dates cut "+
+			"them in two. Give %s a calendar, or a timezone and a session, under instruments in the config.",
+			s.name, zone, symbol)}
+	case s.Zone == nil && f.zone == nil && line.LooksLocal():
+		return []string{fmt.Sprintf("%s: its times were read as UTC, but look like those of %s, so its bars do not "+
+			"line up with its sessions. Start with --data-timezone %[2]s.", s.name, zone)}
+	}
+	return nil
 }

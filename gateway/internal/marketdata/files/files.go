@@ -164,6 +164,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	query.Symbol = chosen.spelling(query.Symbol)
 	line := f.calendarOf(ctx, chosen, query.Symbol).Timeline(chosen.Bars.Time, chosen.Timeframe)
 	series, err := feed.Resample(chosen.Bars, line, query, f.now().Unix())
+	series.Warnings = f.calendarWarnings(chosen, &line, query.Symbol)
 	for _, warning := range chosen.Warnings {
 		series.Warnings = append(series.Warnings, chosen.name+": "+warning)
 	}
