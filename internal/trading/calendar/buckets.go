@@ -1,6 +1,10 @@
 package calendar
 
-import "github.com/tickside/tickside/api"
+import (
+	"cmp"
+
+	"github.com/tickside/tickside/api"
+)
 
 // Bucket returns the start and the close of the bar of a timeframe that holds an instant.
 //
@@ -43,7 +47,7 @@ func (c *Calendar) intradayBucket(length, at int64) (start, closes int64) {
 	from, to := c.stretch(date, at)
 	origin := from
 	if c.firstBar != 0 {
-		origin = c.instant(date, c.firstBar)
+		origin = cmp.Or(c.firstBarZone, c.zone()).Unix(date.Unix() + c.firstBar)
 	}
 	start = origin + floorTo(at-origin, length)
 	return max(start, from), min(start+length, to)

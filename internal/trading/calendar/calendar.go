@@ -23,15 +23,17 @@ type Calendar struct {
 	// hasHours is false where only the zone is known, and perhaps the time of the day's first bar.
 	// Such a market counts as always open.
 	hasHours bool
-	// firstBar is that time, in seconds from midnight.
-	firstBar int64
+	// firstBar is that time, in seconds from midnight in firstBarZone or, if that is nil, in the calendar's own.
+	firstBar     int64
+	firstBarZone *Zone
 	// exchange has the holidays, half days and earlier hours. It is nil if there are none.
 	exchange *exchange
 	// ownSpecial is set where regular replaces the exchange's hours. It then replaces those of its table.
 	ownSpecial []hours
 }
 
-// FirstBarPrefix starts the session of a calendar that knows only when the day's first bar comes.
+// FirstBarPrefix starts the session of a calendar that knows only when the day's first bar comes:
+// "from 09:15", or on another clock than the calendar's, "from 09:30 America/New_York".
 const FirstBarPrefix = "from "
 
 // New returns the calendar that a description stands for. A session beside a named calendar
@@ -97,10 +99,14 @@ func newCustom(description api.MarketHours) (*Calendar, error) {
 	if description.Session == "" {
 		return custom, nil
 	}
-	clock, isFirstBar := strings.CutPrefix(description.Session, FirstBarPrefix)
+	rest, isFirstBar := strings.CutPrefix(description.Session, FirstBarPrefix)
+	clock, clockZone, hasZone := strings.Cut(rest, " ")
 	if firstBar, err := parseClock(clock); isFirstBar && err == nil {
 		custom.firstBar = firstBar
-		return custom, nil
+		if hasZone {
+			custom.firstBarZone, err = LoadZone(clockZone)
+		}
+		return custom, err
 	}
 	custom.hasHours = true
 	custom.days, custom.regular, err = parseSession(description.Session, mondayToFriday)

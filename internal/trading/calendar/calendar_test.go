@@ -164,6 +164,21 @@ func TestDailyStampsGiveTheirDateAndClose(t *testing.T) {
 	}
 }
 
+func TestAFileInUTCCountsFromItsFirstBarThroughAClockChange(t *testing.T) {
+	var times []int64
+	// The file starts late on its first day, and New York's clocks go forward on 10 March.
+	for _, first := range []string{"03-06 17:00", "03-07 14:30", "03-08 14:30", "03-11 13:30", "03-12 13:30"} {
+		times = append(times, utc("2024-"+first), utc("2024-"+first)+30*api.Minute)
+	}
+	inferred := calendar.ForFile(calendar.File{Symbol: "ABC", Times: times, Timeframe: must(api.ParseTimeframe("30m"))})
+	c := must(calendar.New(inferred.Description()))
+	for _, opens := range []string{"2024-03-08 14:30", "2024-03-11 13:30"} {
+		if start, _ := c.Bucket(api.Timeframe{Seconds: 4 * api.Hour}, utc(opens)+api.Hour); start != utc(opens) {
+			t.Errorf("%+v: the bar of %s starts at %s", c.Description(), opens, show(c, start))
+		}
+	}
+}
+
 func TestWarnsBeyondTheTables(t *testing.T) {
 	inside, outside := calendar.NewDate(2028, time.December, 31), calendar.NewDate(2029, time.January, 1)
 	if calendar.XNYS.Warnings(inside, inside) != nil || calendar.Forex.Warnings(0, outside) != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/tickside/tickside/internal/trading/instrument"
 )
 
-// sampleDays is how many of a series' newest days are taken as evidence of when its market opens.
+// sampleDays is how many of a series' days are taken as evidence of when its market opens.
 const sampleDays = 40
 
 // File is what a bar file's calendar is inferred from.
@@ -77,38 +77,58 @@ func (c *Calendar) WithFirstBar(times []int64, timeframe api.Timeframe) *Calenda
 	if c.hasHours || len(times) == 0 || timeframe.Seconds == 0 || !timeframe.Intraday() {
 		return c
 	}
-	firstBar := c.usualFirstBar(times, timeframe)
-	if firstBar == 0 {
+	firsts := c.firstBars(times)
+	counted := *c
+	var days int
+	counted.firstBar, days = usualClock(c.zone(), firsts, timeframe)
+	counted.description.Session = FirstBarPrefix + formatClock(counted.firstBar)
+	if c.zone().isUTC() && days < len(firsts) {
+		// In UTC, the open of an American or European market moves with its daylight saving.
+		for _, market := range []*Calendar{XNYS, XLON} {
+			if clock, count := usualClock(market.zone(), firsts, timeframe); count > days {
+				counted.firstBar, counted.firstBarZone, days = clock, market.zone(), count
+				counted.description.Session = FirstBarPrefix + formatClock(clock) + " " + market.description.Timezone
+			}
+		}
+	}
+	if counted.firstBar == 0 {
 		return c
 	}
-	counted := *c
-	counted.firstBar = firstBar
-	counted.description.Session = FirstBarPrefix + formatClock(firstBar)
 	return &counted
 }
 
-// usualFirstBar is the commonest time of a day's first bar, in seconds from midnight. Of equals it
-// is the earliest, since a series may start part of the way through a day.
-func (c *Calendar) usualFirstBar(times []int64, timeframe api.Timeframe) int64 {
+// firstBars returns the times of the first bars of some days, spread over the whole series.
+func (c *Calendar) firstBars(times []int64) []int64 {
+	firsts := make([]int64, 0, sampleDays)
+	stride := len(times)/sampleDays + 1
+	for i := len(times) - 1; i >= 0; {
+		first, _ := slices.BinarySearch(times[:i], c.DayStart(c.DateOf(times[i])))
+		firsts = append(firsts, times[first])
+		i = min(first-1, i-stride)
+	}
+	return firsts
+}
+
+// usualClock returns the commonest time of day among first bars, in seconds from midnight, and how many have it.
+// Of equals it is the earliest, since a series may start part of the way through a day.
+func usualClock(zone *Zone, firsts []int64, timeframe api.Timeframe) (usual int64, most int) {
 	// Markets open on a multiple of five minutes, but a thinly traded symbol's first bar comes later.
 	step := int64(api.Minute)
 	if 5*api.Minute%timeframe.Seconds == 0 {
 		step = 5 * api.Minute
 	}
-	clocks := make([]int64, 0, sampleDays)
-	for end := len(times); end > 0 && len(clocks) < sampleDays; {
-		date := c.DateOf(times[end-1])
-		end, _ = slices.BinarySearch(times[:end-1], c.DayStart(date))
-		clocks = append(clocks, floorTo(max(c.zone().Wall(times[end])-date.Unix(), 0), step))
+	clocks := make([]int64, len(firsts))
+	for i, at := range firsts {
+		wall := zone.Wall(at)
+		clocks[i] = floorTo(wall-floorTo(wall, api.Day), step)
 	}
 	slices.Sort(clocks)
-	var usual int64
-	for most := 0; len(clocks) > 0; {
+	for len(clocks) > 0 {
 		count, _ := slices.BinarySearch(clocks, clocks[0]+1)
 		if count > most {
 			usual, most = clocks[0], count
 		}
 		clocks = clocks[count:]
 	}
-	return usual
+	return usual, most
 }

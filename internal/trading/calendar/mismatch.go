@@ -40,5 +40,6 @@ func (t *Timeline) LooksLocal() bool {
 		return false
 	}
 	opens, last := t.regular[0].opens, t.Times[len(t.Times)-1]
-	return opens > 0 && t.zone().Wall(last) != last && UTC.usualFirstBar(t.Times, t.Timeframe) == opens
+	usual, _ := usualClock(UTC.zone(), UTC.firstBars(t.Times), t.Timeframe)
+	return opens > 0 && t.zone().Wall(last) != last && usual == opens
 }
