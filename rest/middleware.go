@@ -37,7 +37,7 @@ func newCORS() echo.MiddlewareFunc {
 	return middleware.CORSWithConfig(middleware.CORSConfig{
 		AllowOriginFunc: func(string) (bool, error) { return true, nil }, // only listed origins get this far
 		AllowMethods:    []string{http.MethodGet, http.MethodPost},
-		ExposeHeaders:   []string{api.RequestIDHeader, "Retry-After"},
+		ExposeHeaders:   []string{api.RequestIDHeader, "Retry-After", warningHeader, nextCursorHeader, cursorHeader},
 	})
 }
 

@@ -120,9 +120,13 @@ func (r routes) describeTool(ctx context.Context, c echo.Context) error {
 
 func (r routes) callTool(ctx context.Context, c echo.Context) error {
 	name := c.Param("name")
-	if _, err := r.Catalog.Tool(ctx, name); err != nil {
+	tool, err := r.Catalog.Tool(ctx, name)
+	if err != nil {
 		_, _ = r.Catalog.Call(ctx, name, nil) // refused again, which records it
 		return r.reportUnread(c, api.AsError(err))
+	}
+	if prefersCSV(c.Request()) {
+		return r.readBody(ctx, c, r.callForCSV(tool, name))
 	}
 	return r.readBody(ctx, c, r.call(name))
 }

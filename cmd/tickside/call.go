@@ -23,8 +23,9 @@ import (
 type callCommand struct {
 	Tool      string `arg:"" help:"The tool's name, such as get_quote."`
 	Arguments string `arg:"" optional:"" name:"json" help:"Its arguments as a JSON object, or - to read them from standard input."`
-	JSON      bool   `help:"Print JSON instead of tables."`
-	Format    string `enum:"text,json,markdown" default:"text" env:"-" help:"text, json or markdown."`
+	JSON      bool   `xor:"format" help:"Print JSON instead of tables."`
+	CSV       bool   `xor:"format" env:"-" help:"Print the result's main table as CSV."`
+	Format    string `enum:"text,json,markdown,csv" default:"text" env:"-" help:"text, json, markdown or csv."`
 	Out       string `placeholder:"FILE" env:"-" help:"Write an image, such as render_chart's, to this file."`
 	sidecarFlags
 }
@@ -60,7 +61,8 @@ func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
 		caller.Scopes = api.AllScopes
 	}
 	ctx = api.WithCaller(ctx, caller)
-	if tool, err := catalog.Tool(ctx, c.Tool); err == nil { // the call reports a refusal
+	tool, err := catalog.Tool(ctx, c.Tool)
+	if err == nil { // the call reports a refusal
 		if err := c.checkOut(tool.Spec); err != nil {
 			return err
 		}
@@ -73,6 +75,9 @@ func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
 	if result.ImageType != "" {
 		return c.writeImage(result)
 	}
+	if c.wantsCSV() {
+		return printCSV(result.Bytes, tool)
+	}
 	if c.Format == "markdown" {
 		return printTables(render.Markdown(result.Bytes))
 	}
@@ -82,6 +87,8 @@ func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
 // checkOut refuses, before the tool runs, a result that would have nowhere to go.
 func (c *callCommand) checkOut(tool api.Spec) error {
 	switch {
+	case tool.ImageType != "" && c.wantsCSV():
+		return fmt.Errorf("%s gives an image, not a table; use --out chart.png in place of --csv", tool.Name)
 	case tool.ImageType == "" && c.Out != "":
 		return fmt.Errorf("--out is for images, and %s gives none; redirect standard output instead", tool.Name)
 	case tool.ImageType != "" && c.Out == "" && term.IsTerminal(int(os.Stdout.Fd())):
@@ -127,6 +134,27 @@ func printResult(result []byte, asJSON bool) error {
 		return printTables(render.Text(result))
 	}
 	_, err := stdout.Write(append(result, '\n'))
+	return err
+}
+
+func (c *callCommand) wantsCSV() bool { return c.CSV || c.Format == "csv" }
+
+// printCSV keeps standard output for the table.
+func printCSV(result []byte, tool *tools.Tool) error {
+	table, err := render.NewCSV(result, tool.OutputSchema())
+	if err != nil {
+		return err
+	}
+	err = table.Write(os.Stdout) // the cells are already escaped
+	for _, warning := range table.Warnings {
+		fmt.Fprintln(stderr, "warning:", warning)
+	}
+	if table.NextCursor != "" {
+		fmt.Fprintln(stderr, "nextCursor:", table.NextCursor)
+	}
+	if table.Cursor != "" {
+		fmt.Fprintln(stderr, "cursor:", table.Cursor)
+	}
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/platform/floatfmt"
+	"github.com/tickside/tickside/internal/platform/spreadsheet"
 )
 
 // Local is a computation on a person's own file. It spends only their time
@@ -71,7 +72,7 @@ func (l Local) WriteCSV(ctx context.Context, w io.Writer) error {
 			if o.Shape != indicators.Series {
 				name, isCopied = name+"."+o.Fields[k].Name, o.Fields[k].Copied
 			}
-			header = append(header, name)
+			header = append(header, spreadsheet.Text(name))
 			columns = append(columns, &floatfmt.Column{Values: slices.Clone(column[j.firstKept():]), Exact: isCopied})
 		}
 		return nil
