@@ -45,7 +45,7 @@ func (s *Server) openBroker(account config.Account, driver *config.Broker) (brok
 		return nil, fmt.Errorf("account %s: %w", account.Key, err)
 	}
 	if source, ok := opened.(remote.Source); ok {
-		s.addFeed(account.DriverName, source)
+		s.addFeed(account.DriverName, driver.Origin(), source)
 	}
 	return opened, nil
 }
@@ -56,18 +56,22 @@ func (s *Server) openFeeds() error {
 		if err != nil {
 			return fmt.Errorf("feed %s: %w", wanted.Name, err)
 		}
-		s.addFeed(wanted.Name, source)
+		s.addFeed(wanted.Name, wanted.Origin(), source)
 	}
 	return nil
 }
 
 // addFeed names a driver's second account driver-2, and so on.
-func (s *Server) addFeed(driver string, source remote.Source) {
+func (s *Server) addFeed(driver, origin string, source remote.Source) {
 	name, taken := driver, s.options.Feeds.States()
 	for n := 2; taken[name] != ""; n++ {
 		name = fmt.Sprintf("%s-%d", driver, n)
 	}
-	s.options.Feeds.InsertBefore("demo", remote.NewFeed(name, source, s.options.Now))
+	added := remote.NewFeed(name, source, s.options.Now)
+	if s.options.StateDir != "" {
+		added.StoreBars(s.bars, driver+" "+origin)
+	}
+	s.options.Feeds.InsertBefore("demo", added)
 }
 
 func checkRemoteFeed(ctx context.Context, source *remote.Feed) api.Check {

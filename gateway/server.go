@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/gateway/config"
 	"github.com/tickside/tickside/gateway/internal/desk"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/marketdata/barstore"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/research"
 	"github.com/tickside/tickside/gateway/internal/store"
@@ -56,6 +57,7 @@ type Server struct {
 	tokenHash [sha256.Size]byte
 	routes    map[string]func() openapi.Route // by name; each describes an operation that has a handler
 	store     *store.Store
+	bars      *barstore.Store
 	desk      *desk.Desk
 	probes    []research.Probe // of the research sources
 
@@ -80,6 +82,7 @@ func New(options Options) (*Server, error) {
 	}
 	s := &Server{Echo: httpserver.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
 	s.routes = map[string]func() openapi.Route{}
+	s.bars = barstore.New(options.StateDir, barstore.DefaultMaxBytes, options.Now)
 	prices := &marketdata.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}
 	// The desk has a copy of its own, which source priorities never reach.
 	if err := s.openDesk(new(*prices)); err != nil {

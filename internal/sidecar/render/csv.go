@@ -43,13 +43,17 @@ func NewCSV(result []byte, schema *jsonbind.Schema) (*CSV, error) {
 	for warning := range entries(member(result, "warnings")) {
 		table.Warnings = append(table.Warnings, text(warning))
 	}
-	if member(result, "candles") != nil {
+	name := mainList(schema)
+	switch list := member(result, name); {
+	case member(result, "candles") != nil:
 		table.fromIndicators(result)
-	} else if name := mainList(schema); name != "" {
-		table.fromRecords(name, entries(member(result, name)), schema.Properties[name].Items)
-		table.addCaveats(result)
-	} else {
+	case name == "":
 		table.fromRecords("", slices.Values([]jx.Raw{result}), schema)
+	case list == nil && slices.Contains(schema.Required, name): // an alias has run another tool
+		table.fromRecords("", slices.Values([]jx.Raw{result}), nil)
+	default:
+		table.fromRecords(name, entries(list), schema.Properties[name].Items)
+		table.addCaveats(result)
 	}
 	return table, nil
 }

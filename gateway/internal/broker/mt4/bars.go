@@ -114,3 +114,6 @@ func (t *session) lastMinute(symbol string) (start int64, err error) {
 	}
 	return 0, err
 }
+
+// KeepsOwnHistory makes the driver a remote.Terminal.
+func (*Driver) KeepsOwnHistory() {}

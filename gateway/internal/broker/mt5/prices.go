@@ -192,3 +192,6 @@ func (b *Broker) page(ctx context.Context, w *tickedSymbol, window remote.Window
 	}
 	return page, err
 }
+
+// KeepsOwnHistory makes the driver a remote.Terminal.
+func (*Broker) KeepsOwnHistory() {}

@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
+	"github.com/tickside/tickside/gateway/internal/marketdata/barstore"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 )
 
@@ -47,6 +48,8 @@ type Feed struct {
 	name   string
 	source Source
 	now    func() time.Time
+	store  *barstore.Store // nil if bars are not stored
+	origin string
 
 	instruments    cache.Cache[string, api.Instrument]
 	quotes         cache.Cache[string, api.Quote]
@@ -142,7 +145,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 		key.To = math.MinInt64 + key.Timeframe.Start(min(key.To, now))
 	}
 	series, err := get(ctx, f, query.Symbol, &f.series, key, func(ctx context.Context) (feed.Series, error) {
-		return f.source.Bars(ctx, query)
+		return f.fetchBars(ctx, query)
 	})
 	// Neither answer shows that the source has the symbol, and the next feed may.
 	if api.HasCode(err, api.Unsupported) || err == nil && series.Bars.Len() == 0 {
