@@ -50,7 +50,7 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	}
 	defer conn.close()
 	ctx = api.WithCaller(ctx, api.Caller{Scopes: api.AgentScopes, Surface: api.CLI, RequestID: telemetry.RequestID("")})
-	show, hide := newProgress()
+	show, hide := newProgress("Testing")
 	run, err := (&backtests.Runner{Gateway: conn.Client, Progress: show}).RunYAML(ctx, name, text)
 	hide()
 	if err != nil {
@@ -134,7 +134,7 @@ func (c *backtestCommand) print(run *backtests.Run) error {
 }
 
 // newProgress draws a bar on standard error, if that is a terminal.
-func newProgress() (show func(done, total int), hide func()) {
+func newProgress(description string) (show func(done, total int), hide func()) {
 	if !term.IsTerminal(int(os.Stderr.Fd())) {
 		return nil, func() {}
 	}
@@ -142,7 +142,7 @@ func newProgress() (show func(done, total int), hide func()) {
 	bar := progressbar.NewOptions(
 		steps,
 		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetDescription("Testing"),
+		progressbar.OptionSetDescription(description),
 		progressbar.OptionSetRenderBlankState(
 			true,
 		),

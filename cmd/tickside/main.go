@@ -30,6 +30,7 @@ type commandLine struct {
 	Call     callCommand     `cmd:"" help:"Call any tool."`
 	Compute  computeCommand  `cmd:"" help:"Compute indicators over a bar file."`
 	Backtest backtestCommand `cmd:"" help:"Run a backtest, and write its report as a web page."`
+	Download downloadCommand `cmd:"" help:"Save or update history from a feed as bar files."`
 	Keys     keysCommand     `cmd:"" help:"Manage API keys."`
 	Backup   backupCommand   `cmd:"" help:"Copy the gateway's state to a file, even while servers run."`
 	Doctor   doctorCommand   `cmd:"" help:"Check the settings, keys, gateway, feeds and accounts, and say what to fix."`

@@ -27,7 +27,7 @@ var secondHalf = regexp.MustCompile(`^_([ABC]|(?i:` +
 
 // symbolsOf gives EUR_USD and EUR_USD_1h for EUR_USD_1h.csv.
 func symbolsOf(name string) (symbols []string) {
-	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	stem := unescape(strings.TrimSuffix(name, filepath.Ext(name)))
 	for i := 1; i < len(stem); i++ {
 		if stem[i] == '_' && !secondHalf.MatchString(stem[i:]) {
 			symbols = append(symbols, stem[:i])

@@ -63,8 +63,12 @@ func (f *Feed) fetchBars(ctx context.Context, query feed.Query) (feed.Series, er
 }
 
 // variant has the version, since another may make different bars from the same replies.
-func variant(_ context.Context, query feed.Query) string {
-	return fmt.Sprint(api.Version, " ", query.Timeframe, " ", query.RegularHoursOnly)
+func variant(ctx context.Context, query feed.Query) string {
+	var hours api.MarketHours
+	if configured := feed.SettingsOf(ctx).Calendar; configured != nil {
+		hours = configured.Description()
+	}
+	return fmt.Sprintf("%s %s %t %v", api.Version, query.Timeframe, query.RegularHoursOnly, hours)
 }
 
 // bars uses up to that many stored runs. It always asks the source for the range's newest bars, so

@@ -1,0 +1,168 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+func fileText(t *testing.T, path ...string) string {
+	t.Helper()
+	contents, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(contents)
+}
+
+func succeeds(t *testing.T, args ...string) outcome {
+	t.Helper()
+	got := run(t, "", args...)
+	if got.exit != 0 {
+		t.Fatalf("%v: %+v", args, got)
+	}
+	return got
+}
+
+// daysAsked runs an action, and returns how many days back each of its requests for Yahoo's bars began.
+func (f *publicFeeds) daysAsked(action func()) (days []int) {
+	before := f.yahoo.Count("/chart/")
+	action()
+	for _, asked := range f.yahoo.Requests("/chart/")[before:] {
+		if from, err := strconv.ParseInt(asked.Query.Get("period1"), 10, 64); err == nil {
+			days = append(days, int(time.Since(time.Unix(from, 0)).Hours()/24))
+		}
+	}
+	return days
+}
+
+func TestARepeatedBacktestAsksOnlyForNewBars(t *testing.T) {
+	t.Parallel()
+	f, state := newPublicFeeds(t), filepath.Join(t.TempDir(), "state")
+	call := func(tool, arguments string) string {
+		return succeeds(t, "call", tool, arguments, "--csv", "--config", f.config, "--state-dir", state).stdout
+	}
+	call("compute", `{"symbol": "DEMO-FX", "timeframe": "1D", "indicators": {"rsi": true}}`)
+	if _, err := os.Stat(state); err == nil {
+		t.Error("a process that used no outside feed made a state directory")
+	}
+	const strategy = `{"config": {"data": {"symbol": "AAPL", "timeframe": "1D"},
+		"long": {"entry": "close > 0", "exit": "close > 0"}}}`
+	var first, second string
+	if days := f.daysAsked(func() { first = call("run_backtest", strategy) }); len(days) == 0 || days[0] < 730 {
+		t.Errorf("the first run asked from %v days back", days)
+	}
+	if days := f.daysAsked(func() { second = call("run_backtest", strategy) }); len(days) != 1 || days[0] > 6 {
+		t.Errorf("the second run asked from %v days back", days)
+	}
+	if first != second || !strings.Contains(first, ",200,") {
+		t.Errorf("the trades were\n%s\nand then\n%s", first, second)
+	}
+
+	f.yahoo.Do(func() { f.listings["AAPL"].Price = steadyAt(50) })
+	yearAgo := time.Now().AddDate(-1, 0, 0).Format(time.DateOnly)
+	past := call("get_history", fmt.Sprintf(`{"symbol": "AAPL", "timeframe": "1D", "end": %q, "limit": 90}`, yearAgo))
+	if strings.Count(past, ",50,50,50,50,") != 90 {
+		t.Errorf("after a split:\n%s", past)
+	}
+}
+
+func TestDownloadSavesAndUpdates(t *testing.T) {
+	t.Parallel()
+	f, data := newPublicFeeds(t), filepath.Join(t.TempDir(), "bars")
+	daysAgo := func(days int) string { return time.Now().UTC().AddDate(0, 0, -days).Format(time.DateOnly) }
+	download := func(args ...string) outcome {
+		return run(t, "", append([]string{"download", "--timeframe", "1D", "--config", f.config, "--data", data}, args...)...)
+	}
+	got := download("aapl", "../NOSUCH", "GBPUSD=X", "BTC/USDT", "--start", daysAgo(100))
+	whole := fileText(t, data, "AAPL_1D.csv")
+	if got.exit != 1 || !strings.Contains(got.stderr, "1 of 4") || strings.Contains(whole, daysAgo(0)) {
+		t.Fatalf("got %+v\n%s", got, whole)
+	}
+	contains(t, whole, "time,open,high,low,close,volume,dividend,split,source\n"+daysAgo(100)+",200,200,200,200,86400,0,0,yahoo\n")
+	for _, symbol := range []string{"AAPL", "GBPUSD=X", "BTC/USDT"} {
+		served := succeeds(t, "call", "get_history", `{"timeframe": "1D", "symbol": "`+symbol+`"}`, "--json", "--data", data)
+		contains(t, served.stdout, `"source":"files"`, daysAgo(50))
+	}
+
+	writeFile(t, data, "AAPL_1D.csv", whole[:strings.Index(whole, daysAgo(10))])
+	days := f.daysAsked(func() { download("AAPL") })
+	if len(days) != 1 || days[0] > 18 || fileText(t, data, "AAPL_1D.csv") != whole {
+		t.Errorf("an update asked from %v days back, and gave\n%s", days, fileText(t, data, "AAPL_1D.csv"))
+	}
+	contains(t, download("AAPL", "--start", daysAgo(130)).stdout, "(30 new)")
+
+	f.yahoo.Do(func() { f.listings["AAPL"].Price = steadyAt(50) })
+	contains(t, download("AAPL").stderr, "written anew")
+	if rescaled := fileText(t, data, "AAPL_1D.csv"); strings.Contains(rescaled, ",200,") {
+		t.Errorf("two scales:\n%s", rescaled)
+	}
+
+	f.yahoo.Do(func() {
+		f.listings["AAPL"].Price, f.listings["AAPL"].Listed = steadyAt(25), time.Now().AddDate(0, 0, -20).Unix()
+	})
+	contains(t, download("AAPL").stderr, "kept in")
+	copies, _ := filepath.Glob(filepath.Join(data, "replaced", "*", "AAPL_1D.csv"))
+	contains(t, fileText(t, copies...), daysAgo(130)+",50,")
+}
+
+func TestDownloadLeavesAUsersFilesAlone(t *testing.T) {
+	t.Parallel()
+	const own = "date,open,high,low,close\n2024-01-02,1,1,1,1\n2024-01-03,2,2,2,2\n2024-01-04,3,3,3,3\n"
+	for _, name := range []string{"DEMO-FX_1D.csv", "demo-fx.csv", "DEMO-FX_mine.csv"} {
+		data := t.TempDir()
+		writeFile(t, data, name, own)
+		got := run(t, "", "download", "DEMO-FX", "--timeframe", "1D", "--data", data)
+		entries, _ := os.ReadDir(data)
+		if got.exit != 1 || !strings.Contains(got.stderr, name) || len(entries) != 1 || fileText(t, data, name) != own {
+			t.Errorf("%s: got %+v and %v", name, got, entries)
+		}
+	}
+}
+
+func TestCSVOverRESTAndTheCommandLine(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve")
+	post := func(tool, arguments, accept string) (*http.Response, string) {
+		asked, _ := http.NewRequest(http.MethodPost, s.url+"/tools/"+tool, strings.NewReader(arguments))
+		asked.Header.Set("Accept", accept)
+		response, err := http.DefaultClient.Do(asked)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		return response, string(body)
+	}
+	for _, series := range []string{`"DEMO-STOCK", "timeframe": "1D"`, `"DEMO-FX", "timeframe": "1h"`} {
+		arguments := `{"symbol": ` + series + `, "start": "2024-01-01", "end": "2024-06-01", "limit": 30}`
+		response, table := post("get_history", arguments, "text/csv")
+		cursor := response.Header.Get("X-Tickside-Next-Cursor")
+		contains(t, response.Header.Get("Content-Type"), "text/csv")
+		contains(t, response.Header.Get("X-Tickside-Warning"), "The range was cut")
+		printed := succeeds(t, "call", "get_history", arguments, "--csv")
+		if printed.stdout != table || cursor == "" {
+			t.Errorf("REST gave %q and\n%s\nand the command %+v", cursor, table, printed)
+		}
+		contains(t, printed.stderr, "warning: The range was cut", "nextCursor: "+cursor)
+		contains(t, run(t, table, "compute", "-", "sma:length=5", "--json").stdout, `"candles":30`)
+	}
+	if _, table := post("get_positions", "{}", "text/csv"); strings.Count(table, "\n") != 1 || !strings.Contains(table, "symbol,") {
+		t.Errorf("no positions: got %q", table)
+	}
+	for _, test := range [][3]string{
+		{"get_quote", `{"symbols": ["NOSUCH"]}`, "text/csv"},
+		{"render_chart", `{"symbol": "DEMO-FX", "timeframe": "1h"}`, "text/csv"},
+		{"get_positions", "{}", "text/csv;q=0.5, application/json"},
+		{"get_positions", "{}", "text/csv;q=0"},
+	} {
+		response, _ := post(test[0], test[1], test[2])
+		contains(t, response.Header.Get("Content-Type"), "application/json")
+	}
+}
