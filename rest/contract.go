@@ -69,6 +69,7 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 		Title: "Tickside",
 		Keys:  true,
 		Description: "Each tool is POST /tools/NAME, with its arguments as the body. " +
+			"With Accept: text/csv the reply is the result's main table. " +
 			"The same tools are served over MCP at /mcp. Once the operator has created a key, send one as " +
 			"Authorization: Bearer or X-API-Key. Tools are grouped by the scope that the key needs.",
 	}

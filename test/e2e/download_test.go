@@ -52,7 +52,7 @@ func TestARepeatedBacktestAsksOnlyForNewBars(t *testing.T) {
 	if _, err := os.Stat(state); err == nil {
 		t.Error("a process that used no outside feed made a state directory")
 	}
-	const strategy = `{"config": {"data": {"symbol": "AAPL", "timeframe": "1D"},
+	const strategy = `{"spec": {"data": {"symbol": "AAPL", "timeframe": "1D"},
 		"long": {"entry": "close > 0", "exit": "close > 0"}}}`
 	var first, second string
 	if days := f.daysAsked(func() { first = call("run_backtest", strategy) }); len(days) == 0 || days[0] < 730 {
@@ -78,16 +78,20 @@ func TestDownloadSavesAndUpdates(t *testing.T) {
 	f, data := newPublicFeeds(t), filepath.Join(t.TempDir(), "bars")
 	daysAgo := func(days int) string { return time.Now().UTC().AddDate(0, 0, -days).Format(time.DateOnly) }
 	download := func(args ...string) outcome {
-		return run(t, "", append([]string{"download", "--timeframe", "1D", "--config", f.config, "--data", data}, args...)...)
+		return run(t, "", append([]string{
+			"download", "--timeframe", "1D", "--config", f.config, "--data", data,
+		}, args...)...)
 	}
-	got := download("aapl", "../NOSUCH", "GBPUSD=X", "BTC/USDT", "--start", daysAgo(100))
+	got := download("aapl", "../NOSUCH", "GBPUSD=X", "BTCUSDT", "--start", daysAgo(100))
 	whole := fileText(t, data, "AAPL_1D.csv")
 	if got.exit != 1 || !strings.Contains(got.stderr, "1 of 4") || strings.Contains(whole, daysAgo(0)) {
 		t.Fatalf("got %+v\n%s", got, whole)
 	}
-	contains(t, whole, "time,open,high,low,close,volume,dividend,split,source\n"+daysAgo(100)+",200,200,200,200,86400,0,0,yahoo\n")
-	for _, symbol := range []string{"AAPL", "GBPUSD=X", "BTC/USDT"} {
-		served := succeeds(t, "call", "get_history", `{"timeframe": "1D", "symbol": "`+symbol+`"}`, "--json", "--data", data)
+	contains(t, whole, "time,open,high,low,close,volume,dividend,split,source\n"+daysAgo(100)+
+		",200,200,200,200,86400,0,0,yahoo\n")
+	for _, symbol := range []string{"AAPL", "GBPUSD=X", "BTCUSDT"} {
+		served := succeeds(t, "call", "get_history", `{"timeframe": "1D", "symbol": "`+symbol+`"}`, "--json", "--data",
+			data)
 		contains(t, served.stdout, `"source":"files"`, daysAgo(50))
 	}
 
@@ -153,7 +157,8 @@ func TestCSVOverRESTAndTheCommandLine(t *testing.T) {
 		contains(t, printed.stderr, "warning: The range was cut", "nextCursor: "+cursor)
 		contains(t, run(t, table, "compute", "-", "sma:length=5", "--json").stdout, `"candles":30`)
 	}
-	if _, table := post("get_positions", "{}", "text/csv"); strings.Count(table, "\n") != 1 || !strings.Contains(table, "symbol,") {
+	if _, table := post("get_positions", "{}", "text/csv"); strings.Count(table, "\n") != 1 ||
+		!strings.Contains(table, "symbol,") {
 		t.Errorf("no positions: got %q", table)
 	}
 	for _, test := range [][3]string{

@@ -47,7 +47,7 @@ func NewCSV(result []byte, schema *jsonbind.Schema) (*CSV, error) {
 	switch list := member(result, name); {
 	case member(result, "candles") != nil:
 		table.fromIndicators(result)
-	case name == "":
+	case name == "", name == "indicators" && member(result, "indicator") != nil: // one was asked for
 		table.fromRecords("", slices.Values([]jx.Raw{result}), schema)
 	case list == nil && slices.Contains(schema.Required, name): // an alias has run another tool
 		table.fromRecords("", slices.Values([]jx.Raw{result}), nil)
@@ -80,9 +80,7 @@ func (c *CSV) Write(w io.Writer) error {
 // mainList goes by the schema, so that a tool gives the same table whichever of its lists are empty.
 func mainList(schema *jsonbind.Schema) string {
 	for _, name := range preferredLists {
-		// Where one entry is asked for, as by list_indicators, the list is optional and the entry is the result.
-		if list := schema.Properties[name]; list != nil && list.Items != nil &&
-			(list.Items.Properties != nil || slices.Contains(schema.Required, name)) {
+		if list := schema.Properties[name]; list != nil && list.Items != nil {
 			return name
 		}
 	}

@@ -116,7 +116,9 @@ func recordColumns(output jsonbind.Member, first int) (columns []seriesColumn) {
 	for sample := range entries(output.Value) {
 		for field := range members(sample) {
 			if field != "idx" && field != "time" {
-				columns = append(columns, seriesColumn{join(output.Name, field), fieldValues(output.Value, field, first)})
+				columns = append(columns, seriesColumn{
+					join(output.Name, field), fieldValues(output.Value, field, first),
+				})
 			}
 		}
 		break

@@ -183,7 +183,8 @@ func (d Folder) rewrite(ctx context.Context, f *fetcher, saved history, path str
 		return fresh, err
 	}
 	if fresh.rows[len(fresh.rows)-1].Time < saved.rows[len(saved.rows)-1].Time {
-		return history{}, fmt.Errorf("%s has later bars than %s has, and is left as it is", filepath.Base(path), saved.source)
+		return history{}, fmt.Errorf("%s has later bars than %s has, and is left as it is",
+			filepath.Base(path), saved.source)
 	}
 	warning := "The feed's history no longer matches the file, as after a split, so the file was written anew."
 	if fresh.rows[0].Time > saved.rows[0].Time {
