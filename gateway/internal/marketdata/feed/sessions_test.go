@@ -110,7 +110,8 @@ func TestResamplingFollowsTheSessions(t *testing.T) {
 			calendar.XNYS, "2024-03-25 00:00", "2024-03-29 00:00", "1W", "2024-03-28 20:00", []float64{4 * 78}, false,
 		},
 		"a week that starts after a holiday": {
-			calendar.XNYS, "2024-01-16 00:00", "2024-01-24 00:00", "1W", "2025-01-01 00:00", []float64{4 * 78, 2 * 78}, true,
+			calendar.XNYS, "2024-01-16 00:00", "2024-01-24 00:00", "1W", "2025-01-01 00:00",
+			[]float64{4 * 78, 2 * 78}, true,
 		},
 		"Sydney's summer day spans midnight UTC": {
 			calendar.XASX, "2024-01-14 12:00", "2024-01-16 12:00", "1D", "2025-01-01 00:00", []float64{72, 72}, false,
