@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -83,6 +85,54 @@ func allFills(t *testing.T, s *server) (fills []bookedFill) {
 	return fills
 }
 
+// fillFollower reads fills from /events, and reconnects with Last-Event-ID whenever its sidecar is killed.
+type fillFollower struct {
+	mutex      sync.Mutex
+	quantities []string
+}
+
+func followFills(t *testing.T, sidecar *lossyHop) *fillFollower {
+	f := &fillFollower{}
+	var group sync.WaitGroup
+	t.Cleanup(group.Wait)
+	group.Go(func() {
+		for lastID := "0"; t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+			address := sidecar.target.Load().String() + "/events?types=fill"
+			request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
+			request.Header.Set("Last-Event-ID", lastID)
+			if response, err := http.DefaultClient.Do(request); err == nil {
+				lastID = f.read(response.Body, lastID)
+				response.Body.Close()
+			}
+		}
+	})
+	return f
+}
+
+// read returns the id of the last whole event.
+func (f *fillFollower) read(stream io.Reader, lastID string) string {
+	for lines := bufio.NewScanner(stream); lines.Scan(); {
+		var fill struct {
+			ID       string
+			Quantity decimal.Decimal
+		}
+		data, isData := strings.CutPrefix(lines.Text(), "data: ")
+		if isData && json.Unmarshal([]byte(data), &fill) == nil && fill.ID != "" {
+			f.mutex.Lock()
+			f.quantities = append(f.quantities, fill.Quantity.String())
+			f.mutex.Unlock()
+			lastID = fill.ID
+		}
+	}
+	return lastID
+}
+
+func (f *fillFollower) seen() []string {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return slices.Clone(f.quantities)
+}
+
 // insist repeats an order, as a careful script would, until it has a definite answer.
 func insist(t *testing.T, sidecarURL string, order object) (outcome string) {
 	for t.Context().Err() == nil {
@@ -125,6 +175,7 @@ accounts:
 	}
 	run(0)
 	run(1)
+	follower := followFills(t, outer)
 	if got := insist(t, roles[1].url, object{"symbol": "DEMO-COIN", "side": "buy", "quantity": 200,
 		"clientOrderID": "stock-to-sell"}); got != "filled" {
 		t.Fatalf("the first order: %s", got)
@@ -162,13 +213,19 @@ accounts:
 	group.Wait()
 
 	cash, held, fillsOf := decimal.NewFromInt(startingCash), decimal.Zero, map[string]int{}
+	var recorded []string
 	for _, fill := range allFills(t, roles[1]) {
+		recorded = append(recorded, fill.Quantity.String())
 		signed := fill.Quantity
 		if fill.Side != "buy" {
 			signed = signed.Neg()
 		}
 		cash, held = cash.Sub(signed.Mul(fill.Price)).Sub(fill.Commission), held.Add(signed)
 		fillsOf[fill.Quantity.String()]++
+	}
+	eventually(t, "the stream catches up", func() bool { return len(follower.seen()) >= len(recorded) })
+	if !slices.Equal(follower.seen(), recorded) {
+		t.Errorf("the stream's %d fills are not the ledger's %d in order", len(follower.seen()), len(recorded))
 	}
 	tally := map[string]int{}
 	for i, outcome := range outcomes {

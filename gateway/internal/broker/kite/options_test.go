@@ -27,6 +27,7 @@ func TestASpreadGoesLegByLeg(t *testing.T) {
 	r.Do(func() { r.Frozen = false })
 	r.Move(hedge, 160)
 	r.restart()
+	r.Must(r.Desk.Poll(t.Context(), ""))
 	r.holds("long 65 "+hedge+" stop <nil>", "short 65 "+written+" stop <nil>")
 	order := r.Place(putSpread)
 	r.Is("[filled -39.95 2]", []any{order.Status, order.AveragePrice, r.Count(newOrders)}) // 160.05 − 200
