@@ -186,3 +186,35 @@ func TestAServerThatMayTradeTakesAnAccountFromOneThatMayNot(t *testing.T) {
 		return readOnly.tool(t, "get_positions", "{}").ok().at("positions.0") != nil
 	})
 }
+
+func TestAProcessWithoutTheBarsGivesUpAnAccountWithARestingOrder(t *testing.T) {
+	d, data := newStateDir(t), t.TempDir()
+	writeFile(t, data, "AAA.csv", flatDailyBars(100, 100))
+	d.call("system_status", "{}")
+	withoutBars := d.serve()
+	withoutBars.tool(t, "get_positions", "{}").ok()
+	// Of two processes that are both fit, the one that may trade would be the owner.
+	withBars := start(t, "serve", "--state-dir", d.path, "--data", data)
+	d.call("place_order", `{"symbol":"AAA","side":"buy","quantity":5,"type":"limit","limitPrice":99,"tif":"gtc"}`,
+		"--data", data)
+	writeFile(t, data, "AAA.csv", flatDailyBars(100, 100, 98))
+	eventually(t, "the order fills", func() bool {
+		return withBars.tool(t, "get_orders", "{}").ok().at("orders.0.status") == "filled"
+	})
+}
+
+func TestAReadThroughAnotherProcessShowsTheBarJustAppended(t *testing.T) {
+	d, data := newStateDir(t), t.TempDir()
+	closes := []float64{100, 100}
+	writeFile(t, data, "AAA.csv", flatDailyBars(closes...))
+	owner := d.serve("--data", data)
+	other := start(t, "serve", "--state-dir", d.path, "--data", data)
+	for price := 99; price > 89; price-- {
+		order := fmt.Sprintf(`{"symbol":"AAA","side":"buy","quantity":1,"type":"limit","limitPrice":%d,"tif":"gtc"}`,
+			price)
+		owner.tool(t, "place_order", order).ok()
+		closes = append(closes, float64(price)-0.5)
+		writeFile(t, data, "AAA.csv", flatDailyBars(closes...))
+		other.tool(t, "get_orders", "{}").ok().shows(object{"orders.0.status": "filled"})
+	}
+}

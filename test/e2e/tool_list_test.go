@@ -13,7 +13,7 @@ var toolLists = []struct {
 	args                 []string
 	mostTools, mostBytes int
 }{
-	{"Read-only", []string{"mcp"}, 40, 26_000},
+	{"Read-only", []string{"mcp"}, 40, 28_000},
 	{"With `--enable-write`", []string{"mcp", "--enable-write"}, 60, 45_000},
 }
 

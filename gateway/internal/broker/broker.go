@@ -162,6 +162,8 @@ type Order struct {
 	// On a hedging account this or a Fill must, or the desk cannot read the stop back.
 	PositionID string
 	Reason     string
+	// PriceProblem is why a working paper order cannot be matched against prices.
+	PriceProblem string `json:",omitempty"`
 }
 
 // Fill is one execution, or else a Charge. Money is in the account's currency.

@@ -8,9 +8,11 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
-func (s *session) holdForApproval(o *ledger.Order, reason string) {
+func (s *session) holdForApproval(o *ledger.Order, result risk.Result, reason string) {
+	o.Warnings, o.WiderStop = result.Warnings, result.WiderStop
 	s.Transition(o, ledger.ByDesk, api.PendingApproval, reason)
 	o.ExpiresAt = new(s.Now().Add(time.Duration(s.Policy.ApprovalMinutes) * time.Minute).Truncate(time.Second))
 }
@@ -52,7 +54,7 @@ func (s *session) approveOrder(request *api.DecisionRequest) (*api.Order, error)
 	case s.AccountErr != nil:
 		return nil, s.AccountErr
 	}
-	s.approved = true
+	s.approved, s.approving = true, o
 	if o.Amendment != nil {
 		return s.applyChange(o)
 	}
@@ -67,6 +69,28 @@ func (s *session) approveOrder(request *api.DecisionRequest) (*api.Order, error)
 		return nil, err
 	}
 	return s.submit(o, p)
+}
+
+// checkAsShown refuses what is being approved if calls made since would make it more than the operator was shown.
+func (s *session) checkAsShown(result *risk.Result, terms api.OrderParams) {
+	if s.approving == nil || !result.AddsRisk {
+		return
+	}
+	shown := s.approving
+	samePrices := api.SamePrice(terms.LimitPrice, shown.LimitPrice) && api.SamePrice(terms.StopPrice, shown.StopPrice) &&
+		api.SamePrice(terms.StopLoss, shown.StopLoss) && api.SamePrice(terms.TakeProfit, shown.TakeProfit)
+	sameTerms := samePrices && terms.Type == shown.Type && terms.TIF == shown.TIF &&
+		!terms.Quantity.GreaterThan(shown.Quantity)
+	if shown.Amendment != nil && !sameTerms {
+		result.Violations.Add("approval", "the order or position has changed since this change was asked for, "+
+			"so the result would not be the one shown; ask for the change again")
+	}
+	shownStop := cmp.Or(shown.WiderStop, shown.StopLoss)
+	if result.WiderStop != nil && risk.Looser(terms.Side.Direction(), result.WiderStop, shownStop) {
+		result.Violations.Add("approval", "since this was asked for, another entry in %s has been given the wider "+
+			"stop %s, which could replace the one shown; cancel that entry, or ask again", terms.Symbol,
+			result.WiderStop)
+	}
 }
 
 func (s *session) planApproved(o *ledger.Order) (*plan, error) {

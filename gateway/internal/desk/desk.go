@@ -199,10 +199,10 @@ func (d *Desk) command(ctx context.Context, key string, task task, work func(*se
 	if err != nil {
 		return err
 	}
-	level, symbols := d.prioritize(a, task.Arguments)
+	level, symbols := d.priorityOf(a, task.Arguments)
 	task.level, task.Caller = max(level, priority.Of(ctx)), api.CallerOf(ctx)
 	wait := allFilesWait
-	if task.level == priority.Exit {
+	if task.level >= priority.Exit {
 		wait = otherFilesWait
 	}
 	if err := d.store.Open(); err != nil {

@@ -9,7 +9,6 @@ import (
 // HaltTrading answers halt_trading. It works while a broker is down; its entries are cancelled when it is back.
 func (d *Desk) HaltTrading(ctx context.Context, request *api.HaltRequest) (*api.SystemStatus, error) {
 	return d.statusAfter(ctx, request.AccountKey, api.HaltTrading.Name, request, func(s *session) error {
-		s.Halt(request.Reason)
 		s.Audit("", "halted")
 		return s.CancelEntriesIfHalted()
 	})
@@ -22,4 +21,14 @@ func (d *Desk) ResumeTrading(ctx context.Context, request *api.ResumeRequest) (*
 		s.Audit("", "resumed")
 		return s.losses.ClearBreaches()
 	})
+}
+
+// recordHalt commits a caller's halt before the broker is read, so that a broker which hangs cannot delay it.
+func (s *session) recordHalt() error {
+	request, isHalt := s.Request.Arguments.(*api.HaltRequest)
+	if !isHalt {
+		return nil
+	}
+	s.Halt(request.Reason)
+	return s.Commit()
 }

@@ -1,11 +1,14 @@
 package desk
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
+	"github.com/tickside/tickside/gateway/internal/priority"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -155,4 +158,40 @@ func TestAFailedReadIsNeverAnEmptyList(t *testing.T) {
 	w.place("buy 1 A").fails(api.BrokerUnavailable, "connection refused")
 	w.mentions(call(w, (*Desk).GetOrders, "").ok().Warning, "as last seen")
 	w.same("false down false", w.status().Connected, w.desk.States()["main"], w.desk.Checks(t.Context())[0].OK)
+}
+
+func TestAHaltIsStoredBeforeTheBrokerIsRead(t *testing.T) {
+	w := onFake(t)
+	w.place("buy 10 A").ok()
+	w.broker.next("Account", crashBefore)
+	call(w, (*Desk).HaltTrading, "reason=testing").fails(api.Internal, "")
+	w.restart()
+	w.judge("buy 1 B", "halt")
+}
+
+func TestCallersCannotCrowdOutTheGatewaysOwnHalt(t *testing.T) {
+	w := onFake(t)
+	w.place("buy 10 A stopLoss=95").ok()
+	for _, reason := range []string{"a", "b", "c", "d", "e"} {
+		call(w, (*Desk).HaltTrading, "reason="+reason).ok()
+	}
+	w.must(w.desk.command(t.Context(), "main", task{}, func(s *session) error {
+		s.HaltOwn("a stop could not be placed")
+		return nil
+	}))
+	w.mentions(strings.Join(w.status().Warnings, " "), "a stop could not be placed")
+}
+
+func TestOnlyAFirstHaltAndARealCancellationGoAheadOfEntries(t *testing.T) {
+	w := onFake(t)
+	resting := w.place("buy 10 A limit=90").ok()
+	level := func(arguments any) priority.Level {
+		level, _ := w.desk.priorityOf(w.desk.accounts[0], arguments)
+		return level
+	}
+	w.same(fmt.Sprint(priority.Halt, priority.Exit, priority.Entry), level(&api.HaltRequest{}),
+		level(&api.CancelRequest{OrderID: []string{resting.OrderID}}),
+		level(&api.CancelRequest{OrderID: []string{"made-up"}}))
+	w.halt()
+	w.same(fmt.Sprint(priority.Entry), level(&api.HaltRequest{}))
 }

@@ -33,7 +33,7 @@ func (s *session) sendNextLegs() error {
 		if s.desk.readOnly && !o.Reduces {
 			continue
 		}
-		for going := o.Legs != nil && o.Unsent; going && s.AccountErr == nil; {
+		for going := o.Legs != nil; going && o.Unsent && s.Readable(); {
 			var err error
 			if going, err = s.sendNextLeg(o); err != nil {
 				return err

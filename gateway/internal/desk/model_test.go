@@ -39,12 +39,13 @@ func (m *model) forbid(broken bool, format string, args ...any) {
 func (m *model) inspect(request broker.Request, replacing *fakeOrder) {
 	f, way := m.fake, request.Side.Direction()
 	size := request.Quantity
-	if replacing == nil {
+	switch {
+	case replacing == nil:
 		m.forbid(f.find(broker.Ref{ClientID: request.ClientID}) != nil, "%v was sent twice", request)
 		m.forbid(m.unapproved[request.ClientID], "%v was not approved", request)
-	} else if request.Quantity.GreaterThan(replacing.Quantity) {
+	case request.Quantity.GreaterThan(replacing.Quantity):
 		size = size.Sub(replacing.FilledQuantity)
-	} else {
+	default:
 		return
 	}
 	if request.Closes != "" {

@@ -100,6 +100,7 @@ func (s *session) planChange(o *ledger.Order, request *api.ModifyOrderRequest) (
 func (s *session) admitChange(
 	result risk.Result, terms api.OrderParams, change *ledger.Amendment, orderID string,
 ) (*ledger.Order, error) {
+	s.checkAsShown(&result, terms)
 	if len(result.Violations) > 0 {
 		failure := api.Errorf(api.RiskRejected, "%s", riskRejection(result.Violations))
 		failure.Mode, failure.Violations = s.Broker.Mode(), result.Violations
@@ -120,7 +121,7 @@ func (s *session) admitChange(
 	if result.LoosensStopOf != "" {
 		subject = "the stop of position " + result.LoosensStopOf
 	}
-	s.holdForApproval(pending, "this is not a new order but "+what+subject+
+	s.holdForApproval(pending, result, "this is not a new order but "+what+subject+
 		". It adds risk, so an operator must approve it; nothing has changed yet")
 	return pending, nil
 }

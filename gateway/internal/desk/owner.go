@@ -25,29 +25,15 @@ const (
 	leaseRetry = 250 * time.Millisecond
 	// requestCheck is how often an owner checks whether a reader in another process wants a new snapshot.
 	requestCheck = 20 * time.Millisecond
-	// unfitFor is how long a process that could not read or price an account lets any other own it.
-	unfitFor = 30 * time.Second
 )
 
 // ownership is this process's claim to one account.
 type ownership struct {
-	mutex      sync.Mutex
-	hold       *lease.Hold // nil unless this process is the owner
-	unfitUntil time.Time
+	mutex   sync.Mutex
+	hold    *lease.Hold // nil unless this process is the owner
+	fitness fitness
 	// polledAt is when the last scheduled poll began that was not interrupted.
 	polledAt time.Time
-}
-
-// rank says which process should be the owner: one that can read the account, then one that may trade, then one that
-// outlasts its caller.
-func (d *Desk) rank(a *account) (rank priority.Level) {
-	for _, merit := range []bool{time.Now().After(a.owner.unfitUntil), !d.readOnly, !d.ephemeral} {
-		rank *= 2
-		if merit {
-			rank++
-		}
-	}
-	return rank
 }
 
 // claim takes the account if it has no owner, and gives it up to a process of higher rank.
@@ -84,13 +70,10 @@ func (o *ownership) held() bool {
 	return o.hold != nil && o.hold.Valid()
 }
 
-func (o *ownership) setFit(fit bool) {
+func (o *ownership) setFitness(found fitness) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.unfitUntil = time.Time{}
-	if !fit {
-		o.unfitUntil = time.Now().Add(unfitFor)
-	}
+	o.fitness = found
 }
 
 func (o *ownership) sincePoll() time.Duration {
@@ -207,7 +190,7 @@ func (d *Desk) pollUntilDone(ctx context.Context, a *account) error {
 	d.preload(ctx, a, otherFilesWait)
 	scheduled := task{level: priority.Watch, poll: true, firesEntries: true}
 	err := d.poll(ctx, a, scheduled)
-	if errors.Is(err, reconcile.ErrInterrupted) {
+	for errors.Is(err, reconcile.ErrInterrupted) && a.owner.held() && ctx.Err() == nil {
 		scheduled.level = priority.Exit
 		err = d.poll(ctx, a, scheduled)
 	}

@@ -157,6 +157,7 @@ func (p *plan) isSameOrder(o *ledger.Order) bool {
 // submit is the gate: every order passes it on the way to send.
 func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 	result := s.check(p)
+	s.checkAsShown(&result, p.OrderParams)
 	o.Closes, o.PositionID = p.Closes, p.Closes
 	s.recordLegs(o, p, result.AddsRisk)
 	if o.GTT {
@@ -175,7 +176,7 @@ func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 		}
 		s.Reject(o, ledger.ByDesk, api.RiskRejected, riskRejection(result.Violations))
 	case result.NeedsApproval:
-		s.holdForApproval(o, "an operator must approve it with approve_order; nothing has been sent")
+		s.holdForApproval(o, result, "an operator must approve it with approve_order; nothing has been sent")
 	case p.Legs != nil && !s.fillsLegsTogether():
 		o.Unsent, o.SentAt = true, s.Now() // awaitOutcome sends them
 		s.Transition(o, ledger.ByDesk, api.Accepted,

@@ -26,12 +26,22 @@ func (d *Desk) preload(ctx context.Context, a *account, wait time.Duration, symb
 	}
 }
 
-// prioritize gives a command its place in the queues, and names the symbols whose prices it needs.
+// priorityOf gives a command its place in the queues, and names the symbols whose prices it needs.
 // It goes by the ledger alone. Whether the command is truly an exit is for the limits to say.
-func (d *Desk) prioritize(a *account, arguments any) (level priority.Level, symbols []string) {
+func (d *Desk) priorityOf(a *account, arguments any) (level priority.Level, symbols []string) {
 	switch asked := arguments.(type) {
-	case *api.HaltRequest, *api.CancelRequest:
-		return priority.Exit, nil
+	case *api.HaltRequest:
+		remembered, _ := ledger.ReadState(d.store, a.Key) // the session reports a failure
+		if remembered.Halt == "" {
+			return priority.Halt, nil
+		}
+	case *api.CancelRequest:
+		for _, id := range asked.OrderID {
+			o, _ := ledger.ReadOrder(d.store, a.Key, id) // the session reports a failure
+			if o != nil && o.Working() {
+				return priority.Exit, nil
+			}
+		}
 	case *api.CloseRequest:
 		return priority.Exit, d.symbolsOf(a, asked.PositionRef)
 	case *api.ModifyPositionRequest:
@@ -42,20 +52,20 @@ func (d *Desk) prioritize(a *account, arguments any) (level priority.Level, symb
 			return priority.Exit, []string{o.Symbol}
 		}
 	case *api.OrderRequest:
-		return d.prioritizeLegs(a, append([]api.Leg{{Symbol: asked.Symbol, Side: asked.Side}}, asked.Legs...))
+		return d.priorityOfLegs(a, append([]api.Leg{{Symbol: asked.Symbol, Side: asked.Side}}, asked.Legs...))
 	case *api.GTTRequest:
 		if asked.TriggerPrice == nil {
 			return priority.Exit, []string{asked.Symbol}
 		}
-		return d.prioritizeLegs(a, []api.Leg{{Symbol: asked.Symbol, Side: asked.Side}})
+		return d.priorityOfLegs(a, []api.Leg{{Symbol: asked.Symbol, Side: asked.Side}})
 	case *api.SwingRequest:
 		return priority.Entry, []string{asked.Symbol}
 	}
 	return priority.Entry, nil
 }
 
-// prioritizeLegs takes an order for an exit if each of its legs goes against a position.
-func (d *Desk) prioritizeLegs(a *account, legs []api.Leg) (level priority.Level, symbols []string) {
+// priorityOfLegs takes an order for an exit if each of its legs goes against a position.
+func (d *Desk) priorityOfLegs(a *account, legs []api.Leg) (level priority.Level, symbols []string) {
 	remembered, _ := ledger.ReadState(d.store, a.Key) // the session reports a failure
 	level = priority.Exit
 	for _, leg := range legs {

@@ -41,8 +41,10 @@ type session struct {
 	account  *account
 	task     task
 	enforced *policy.Enforced
-	// approved is set while an operator's approval is being carried out.
+	// approved is set while something that needs no further approval is carried out.
 	approved bool
+	// approving is the record that an operator has just approved.
+	approving *ledger.Order
 	// quoteErr is why an exit that the gateway holds has no price.
 	quoteErr error
 }
@@ -53,7 +55,7 @@ func (d *Desk) newSession(ctx context.Context, a *account, task task) *session {
 		Ledger: &ledger.Ledger{
 			Store: d.store.At(task.level), Key: a.Key, Now: d.now, Mode: s.mode, Request: task.Request,
 		},
-		Driver: a.Driver, Broker: a.Broker, Identified: &a.identified, BeforeCommit: s.saveSnapshot,
+		Driver: a.Driver, Broker: a.Broker, Identified: &a.identified, SaveSnapshot: s.saveSnapshot,
 		Pause: d.pause, Context: priority.With(context.WithoutCancel(ctx), task.level),
 	}
 	s.protection = &protection.Manager{Account: s.Account}
@@ -115,7 +117,7 @@ func (s *session) runPoll(work func(*session) error) error {
 	if err != nil && s.Interrupted() {
 		return reconcile.ErrInterrupted
 	}
-	a.owner.setFit(err == nil && !s.lacksPrices())
+	a.owner.setFitness(s.fitness(err))
 	return err
 }
 
@@ -129,6 +131,9 @@ func (s *session) run(work func(*session) error) (err error) {
 		return err
 	}
 	s.expireApprovals()
+	if err := s.recordHalt(); err != nil {
+		return err
+	}
 	if err := s.reconcile(); err != nil {
 		return err
 	}

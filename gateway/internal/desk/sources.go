@@ -3,42 +3,59 @@ package desk
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tickside/tickside/gateway/config"
-	"github.com/tickside/tickside/gateway/internal/broker"
 )
 
-// noteSources remembers which bar folder and feeds a process had when it first priced each paper position.
-func (s *session) noteSources() error {
+// pricedSymbols says, for each symbol of a paper account's positions and working orders, whether it has a price.
+func (s *session) pricedSymbols() map[string]bool {
 	if s.Driver != config.PaperDriver {
 		return nil
 	}
-	maps.DeleteFunc(s.State.PricedFrom, func(id string, _ []string) bool { return s.Position(id) == nil })
+	priced := map[string]bool{}
+	for _, order := range s.Snapshot.Working {
+		priced[strings.ToUpper(order.Symbol)] = order.PriceProblem == ""
+	}
 	for _, position := range s.Snapshot.Positions {
-		if _, noted := s.State.PricedFrom[position.PositionID]; noted || position.PriceProblem != "" {
+		priced[strings.ToUpper(position.Symbol)] = position.PriceProblem == ""
+	}
+	return priced
+}
+
+// noteSources remembers a bar folder and feeds that are enough to price each of those symbols.
+func (s *session) noteSources() error {
+	priced := s.pricedSymbols()
+	maps.DeleteFunc(s.State.PricedFrom, func(symbol string, _ []string) bool {
+		_, inUse := priced[symbol]
+		return !inUse
+	})
+	for symbol, hasPrice := range priced {
+		sources, noted := s.State.PricedFrom[symbol]
+		if !hasPrice || noted && !s.desk.lacksAny(sources) {
 			continue
 		}
 		if s.State.PricedFrom == nil {
 			s.State.PricedFrom = map[string][]string{}
 		}
-		s.State.PricedFrom[position.PositionID] = s.desk.priceSources()
+		s.State.PricedFrom[symbol] = s.desk.priceSources()
 	}
 	return nil
 }
 
-// lacksPrices reports whether a paper position has no price here because this process was not given its bar folder
+func (d *Desk) lacksAny(sources []string) bool {
+	own := d.priceSources()
+	return slices.ContainsFunc(sources, func(source string) bool { return !slices.Contains(own, source) })
+}
+
+// lacksPrices reports whether a paper symbol has no price here because this process was not given its bar folder
 // or feed. That is no fault of the account, so this process must not halt it.
 func (s *session) lacksPrices() bool {
-	if s.Driver != config.PaperDriver {
-		return false
-	}
-	return slices.ContainsFunc(s.Snapshot.Positions, func(position broker.Position) bool {
-		if position.PriceProblem == "" {
-			return false
+	for symbol, hasPrice := range s.pricedSymbols() {
+		sources, noted := s.State.PricedFrom[symbol]
+		if !hasPrice && (!noted && s.account.unconfigured || s.desk.lacksAny(sources)) {
+			return true
 		}
-		needed, noted := s.State.PricedFrom[position.PositionID]
-		own := s.desk.priceSources()
-		lacking := func(source string) bool { return !slices.Contains(own, source) }
-		return !noted && s.account.unconfigured || slices.ContainsFunc(needed, lacking)
-	})
+	}
+	return false
 }

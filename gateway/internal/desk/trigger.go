@@ -104,7 +104,7 @@ const unpricedFor = time.Minute
 func (s *session) fireExits() error {
 	s.State.UnpricedSymbols = nil
 	for _, id := range slices.Sorted(maps.Keys(s.State.Brackets)) {
-		if s.AccountErr != nil {
+		if !s.Readable() {
 			return nil
 		}
 		if err := s.fireBracket(id); err != nil {
@@ -124,7 +124,7 @@ func (s *session) fireEntries() error {
 
 func (s *session) fireEach(fire func(*ledger.Order) error) error {
 	for _, o := range s.Orders {
-		if s.AccountErr != nil {
+		if !s.Readable() {
 			return nil
 		}
 		if err := fire(o); err != nil {

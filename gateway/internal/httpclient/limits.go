@@ -43,7 +43,7 @@ func (b buckets) from(level priority.Level) []*rate.Limiter {
 	switch level {
 	case priority.Read:
 		return b[:]
-	case priority.Exit:
+	case priority.Exit, priority.Halt:
 		return b[2:]
 	}
 	return b[1:]

@@ -34,7 +34,7 @@ const (
 	// lockRetry is how often Acquire tries again.
 	lockRetry = time.Millisecond
 	// TopLevel is the highest level at which a lock can be wanted.
-	TopLevel priority.Level = 7
+	TopLevel priority.Level = 8
 )
 
 // Options describe a Lock.

@@ -16,8 +16,8 @@ const (
 	Entry
 	// Watch is an account owner's check of stops and triggers.
 	Watch
-	// Exit is also the level of a halt.
 	Exit
+	Halt
 )
 
 type contextKey struct{}

@@ -24,6 +24,8 @@ type Result struct {
 	Warnings []string
 	// LoosensStopOf is the position whose stop a change widens or removes, or whose new exit would close a hedge.
 	LoosensStopOf string
+	// WiderStop is the stop of another working entry, which would replace this one's on the position they share.
+	WiderStop *api.Decimal
 }
 
 // check is one order being checked against one account. It has its own copy of the order, which gathers violations.
@@ -33,7 +35,8 @@ type check struct {
 	// uncovers is set if the order leaves a short option without cover.
 	uncovers bool
 	// effect is what the order does to the options on its underlying.
-	effect options.Effect
+	effect    options.Effect
+	widerStop *api.Decimal
 }
 
 func (a *Account) newCheck(o *Order) *check {
@@ -98,6 +101,7 @@ func (c *check) run() Result {
 	}
 	return Result{
 		Violations: c.Violations, AddsRisk: true, NeedsApproval: c.needsApproval(value), Warnings: c.entryWarnings(),
+		WiderStop: c.widerStop,
 	}
 }
 
@@ -248,6 +252,9 @@ func (c *check) checkStop() {
 		var widest *api.Decimal
 		for _, part := range pending {
 			widest = wider(c.direction(), widest, part.stop)
+		}
+		if Looser(c.direction(), widest, c.StopLoss) {
+			c.widerStop = widest
 		}
 		if len(held) > 0 && (c.StopLoss == nil || c.partlyFilled()) { // the position keeps its stop
 			widest = wider(c.direction(), widest, held[0].stop)

@@ -21,6 +21,11 @@ func (c *check) entryWarnings() (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("A position has one stop, so when this fills the stop of the %s %s "+
 			"already held moves from %s to %s.", held.Quantity, c.Symbol, heldStop, c.StopLoss))
 	}
+	if c.widerStop != nil {
+		warnings = append(warnings, fmt.Sprintf("A position has one stop, and another entry in %s is working with "+
+			"its stop at %s. If that fills after this one, it replaces the stop at %s.",
+			c.Symbol, c.widerStop, c.StopLoss))
+	}
 	if c.StopLoss != nil || heldStop != nil || c.Instrument.Option != nil {
 		return warnings
 	}

@@ -218,9 +218,8 @@ func (d *Driver) cancelBlockers(ctx context.Context, s symbolState, entries []or
 		})
 	})
 	if err == nil && !gone {
-		err = cmp.Or(refusal,
-			error(broker.Unavailable("Alpaca has not yet cancelled the orders in %s that stand in the way; try again",
-				s.Symbol)))
+		err = cmp.Or(refusal, broker.Unavailable(
+			"Alpaca has not yet cancelled the orders in %s that stand in the way; try again", s.Symbol))
 	}
 	return after, broker.AfterWriteIf(asked, err)
 }

@@ -123,7 +123,7 @@ func (t *session) read(name string, into any) error {
 		text, err = os.ReadFile(t.path(name))
 		if err == nil {
 			if !json.Valid(text) {
-				text = sanitize(text)
+				text = blankUnescaped(text)
 			}
 			err = json.Unmarshal(text, into)
 		}
@@ -149,8 +149,8 @@ var (
 	unescaped = regexp.MustCompile(`["\\\x00-\x1f]`)
 )
 
-// sanitize blanks what the EA fails to escape. Otherwise one quote in a comment would block every exit.
-func sanitize(text []byte) []byte {
+// blankUnescaped blanks what the EA fails to escape. Otherwise one quote in a comment would block every exit.
+func blankUnescaped(text []byte) []byte {
 	return freeText.ReplaceAllFunc(text, func(match []byte) []byte {
 		parts := freeText.FindSubmatch(match)
 		return slices.Concat(parts[1], unescaped.ReplaceAll(parts[2], []byte(" ")), parts[3])

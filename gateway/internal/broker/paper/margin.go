@@ -84,7 +84,11 @@ func (s *accountTx) account() broker.Account {
 		})
 	}
 	for _, o := range s.Working {
-		account.Working = append(account.Working, o.Order)
+		working := o.Order
+		if err := s.problems[key(o.Symbol)]; err != nil {
+			working.PriceProblem = api.AsError(err).Message
+		}
+		account.Working = append(account.Working, working)
 	}
 	return account
 }

@@ -9,15 +9,18 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// Halt refuses entries, and reports whether the reason is new. The first reason stands,
-// so no caller can hide another's.
-func (l *Ledger) Halt(reason string) bool {
-	const mostLaterHalts = 3
+// mostLaterHalts bounds the reasons that callers can add to the first. The gateway can add as many again of its own.
+const mostLaterHalts = 3
+
+// Halt refuses entries. The first reason stands, so no caller can hide another's.
+func (l *Ledger) Halt(reason string) { l.halt(reason, mostLaterHalts) }
+
+// halt reports whether it recorded the reason.
+func (l *Ledger) halt(reason string, mostLater int) bool {
 	switch {
 	case l.State.Halt == "":
 		l.State.Halt = reason
-	case l.State.Halt == reason || slices.Contains(l.State.LaterHalts, reason) ||
-		len(l.State.LaterHalts) == mostLaterHalts:
+	case l.State.Halt == reason || slices.Contains(l.State.LaterHalts, reason) || len(l.State.LaterHalts) >= mostLater:
 		return false
 	default:
 		l.State.LaterHalts = append(l.State.LaterHalts, reason)
@@ -36,7 +39,7 @@ func (l *Ledger) Resume(reason string) {
 
 // HaltOwn halts entries because protection has failed.
 func (l *Ledger) HaltOwn(reason string) {
-	if l.Halt(reason) {
+	if l.halt(reason, 2*mostLaterHalts) {
 		l.AuditOwn("halt", "", reason)
 		slog.Error("trading halted", "account", l.Key, "reason", reason)
 	}

@@ -12,7 +12,7 @@ import (
 type State struct {
 	Driver  string  `json:"driver"`
 	Binding Binding `json:"binding,omitzero"`
-	// PricedFrom is, by paper position, the bar folder and feeds of the process that first priced it.
+	// PricedFrom is, by the symbol of a paper position or order, the bar folder and feeds of a process that priced it.
 	PricedFrom map[string][]string `json:"pricedFrom,omitempty"`
 	// Watched is set while there is anything for the owner to poll.
 	Watched bool   `json:"watched,omitempty"`
@@ -92,6 +92,7 @@ func (t *TrackedPosition) ClosedByFills() bool {
 	return !t.LeftByFills.IsPositive() || !t.LeftByOrders.IsPositive()
 }
 
+// MayStillBeOpen reports whether the broker has lately stopped listing it, with no fill to close it.
 func (t *TrackedPosition) MayStillBeOpen() bool { return !t.MissingSince.IsZero() && !t.Overdue }
 
 // OpenProfit is a symbol's net position when the broker's positions and fills last agreed. Its JSON is a stored format.

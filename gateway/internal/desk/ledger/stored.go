@@ -51,6 +51,8 @@ type Order struct {
 	SetByOperator bool `json:"settled,omitempty"`
 	// Amendment is set on a change that needs approval, which is not itself an order.
 	Amendment *Amendment `json:"amendment,omitempty"`
+	// WiderStop is another entry's stop, of which the operator who is to approve this one has been warned.
+	WiderStop *api.Decimal `json:"widerStop,omitempty"`
 
 	// Trades is what it does to options. Reduces marks several legs that are an exit together.
 	Trades  []risk.Trade `json:"trades,omitempty"`

@@ -38,9 +38,9 @@ type Account struct {
 	Identified *bool
 	// Pause is the first wait between checks on an order that should end at once.
 	Pause time.Duration
-	// OnFill sees each new fill and charge. BeforeCommit runs whenever Snapshot or Stale has changed.
+	// OnFill sees each new fill and charge. SaveSnapshot runs after a commit, if Snapshot or Stale has changed.
 	OnFill       func(broker.Fill)
-	BeforeCommit func() error
+	SaveSnapshot func() error
 
 	// Snapshot is replaced by every read, so a pointer into it does not outlive a write.
 	Snapshot broker.Account
@@ -85,15 +85,15 @@ func (a *Account) Commit() error {
 	if err := a.checkLock(); err != nil {
 		return err
 	}
-	if a.snapshotChanged {
-		if err := a.BeforeCommit(); err != nil {
-			return err
-		}
-		a.snapshotChanged = false
-	}
 	anythingOpen := slices.ContainsFunc(a.Orders, (*ledger.Order).Open) || len(a.State.Positions) > 0
 	a.State.Watched = anythingOpen || len(a.Snapshot.Positions) > 0 || !a.Readable() && a.State.Watched
-	return a.Ledger.Commit(a.checkLock)
+	err := a.Ledger.Commit(a.checkLock)
+	// The snapshot follows the ledger, so that a reader who waits for it finds the ledger as recent.
+	if a.snapshotChanged && a.checkLock() == nil {
+		a.snapshotChanged = false
+		err = cmp.Or(err, a.SaveSnapshot())
+	}
+	return err
 }
 
 // Read makes one call that changes nothing at the broker.
