@@ -38,6 +38,7 @@ type ClosedBarsRequest struct {
 	Limit      int       `json:"limit" validate:"min=1,max=10000000"`
 	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the actions known by then; by default, by end."`
+	Actions    bool      `json:"actions,omitempty" jsonschema:"List the actions. Sent only if get_instrument has reportsActions."`
 }
 
 // BarNotes is what a reply says about its bars.

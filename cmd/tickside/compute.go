@@ -5,21 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/compute"
+	"github.com/tickside/tickside/internal/trading/actions"
 	"github.com/tickside/tickside/internal/trading/barfile"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 type computeCommand struct {
-	File       string   `arg:"" help:"A bar file, or - for standard input."`
-	Indicators []string `arg:"" sep:"none" help:"TYPE, TYPE:param=value,param=value or NAME=TYPE:…, such as rsi ema:length=50 slow=sma:length=200."`
-	Last       int      `placeholder:"N" help:"Keep the newest N bars (default: 20 in a table, else all)."`
-	JSON       bool     `xor:"format" help:"Print JSON."`
-	CSV        bool     `xor:"format" help:"Print CSV: the time in Unix seconds, then a column per series."`
+	File       string     `arg:"" help:"A bar file, or - for standard input."`
+	Indicators []string   `arg:"" sep:"none" help:"TYPE, TYPE:param=value,param=value or NAME=TYPE:…, such as rsi ema:length=50 slow=sma:length=200."`
+	Last       int        `placeholder:"N" help:"Keep the newest N bars (default: 20 in a table, else all)."`
+	JSON       bool       `xor:"format" help:"Print JSON."`
+	CSV        bool       `xor:"format" help:"Print CSV: the time in Unix seconds, then a column per series."`
+	Adjust     api.Adjust `enum:"none,splits,all" default:"splits" help:"Adjust earlier prices for: none, splits, or all (dividends too)."`
 	barFileFlags
 }
 
@@ -35,6 +40,12 @@ func (c *computeCommand) Run(ctx context.Context, common *commonFlags) error {
 	if err != nil {
 		return err
 	}
+	found := actions.Find(&file)
+	warnings := slices.Concat(file.Warnings, found.Warnings)
+	if gaps := found.Gaps(file.Bars); len(gaps) > 0 {
+		warnings = append(warnings, actions.GapWarning(cmp.Or(symbol, "The file"), gaps))
+	}
+	file.Bars = found.Adjust(file.Bars, c.Adjust, math.MaxInt64)
 	local := compute.Local{
 		Symbol:    symbol,
 		Timeframe: file.Timeframe,
@@ -42,7 +53,7 @@ func (c *computeCommand) Run(ctx context.Context, common *commonFlags) error {
 		Outputs:   outputs,
 		Last:      c.Last,
 		MinBars:   common.MinBars,
-		Warnings:  file.Warnings,
+		Warnings:  warnings,
 	}
 	if c.CSV {
 		for _, warning := range local.Warnings {

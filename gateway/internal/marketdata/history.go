@@ -1,6 +1,7 @@
 package marketdata
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -19,6 +20,7 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 	query := feed.Query{
 		Symbol: request.Symbol, Timeframe: request.Frequency, Limit: request.Most(),
 		RegularHoursOnly: request.RegularHoursOnly && request.Frequency.Intraday(),
+		Adjustment:       feed.Adjustment{Adjust: request.Adjust, AsOf: request.End},
 	}
 	query.From, query.To = within.timeBounds()
 	// A cursor is "source:time": earlier pages must come from the same feed.
@@ -42,7 +44,8 @@ func (m *Market) History(ctx context.Context, request *api.HistoryRequest) (*api
 	}
 	result := &api.History{
 		Symbol: series.Symbol, Frequency: request.Frequency, Source: source,
-		Bars: historyBars(series, request.Frequency), Warnings: api.MergeWarnings(series.Warnings),
+		Bars:     historyBars(series, request.Frequency),
+		Warnings: m.barWarnings(ctx, &series.Series, series.Bars, request.Frequency),
 	}
 	slices.Reverse(result.Bars)
 	if request.Limit == nil && api.CallerOf(ctx).IsModel() {
@@ -99,6 +102,9 @@ func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest)
 		Timeframe: request.Timeframe,
 		To:        min(to, now) - 1,
 		Limit:     request.Limit + 1,
+		Adjustment: feed.Adjustment{
+			Adjust: request.Adjust, AsOf: cmp.Or(request.AdjustAsOf, request.End), WithActions: request.Actions,
+		},
 	}
 	series, source, err := m.barsInRange(ctx, query, within)
 	if err != nil {
@@ -109,8 +115,17 @@ func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest)
 		end--
 	}
 	start := max(0, end-request.Limit)
+	served := series.Bars.Slice(start, end)
+	notes := api.BarNotes{
+		Hours: series.Calendar.Description(), Adjust: request.Adjust,
+		Warnings: m.barWarnings(ctx, &series.Series, served, request.Timeframe),
+	}
+	if request.Actions && served.Len() > 0 {
+		notes.Actions = slices.DeleteFunc(slices.Clone(series.Actions), func(action api.CorporateAction) bool {
+			return action.Time < served.Time[0]
+		})
+	}
 	return api.SymbolBars{
-		Symbol: series.Symbol, Source: source, More: series.More || start > 0, Bars: series.Bars.Slice(start, end),
-		BarNotes: api.BarNotes{Hours: series.Calendar.Description(), Warnings: api.MergeWarnings(series.Warnings)},
+		Symbol: series.Symbol, Source: source, More: series.More || start > 0, Bars: served, BarNotes: notes,
 	}, nil
 }

@@ -1,6 +1,7 @@
 package backtests
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -23,15 +24,16 @@ const (
 type history struct {
 	symbol, source string
 	bars           indicators.Bars
-	first          int  // the first bar of the range
-	hasEarlier     bool // the feed has bars before these
+	first          int                   // the first bar of the range
+	hasEarlier     bool                  // the feed has bars before these
+	actions        []api.CorporateAction // oldest first
 	warnings       []string
 }
 
 // fetch returns the whole range, and a memory reservation that covers the run. The range's length
 // is unknown until it is fetched, so it tries larger and larger reservations.
 func (r *Runner) fetch(
-	ctx context.Context, data api.BacktestData, needs backtest.Needs,
+	ctx context.Context, data api.BacktestData, needs backtest.Needs, withActions bool,
 ) (_ *history, release func(), _ error) {
 	sizes := []int{fewBars, pageBars, api.MaxBacktestBars}
 	if !data.From.IsZero() {
@@ -47,7 +49,7 @@ func (r *Runner) fetch(
 		if err != nil {
 			return nil, nil, err
 		}
-		past, err := r.fetchPages(ctx, data, needs.WarmUp, size)
+		past, err := r.fetchPages(ctx, data, needs.WarmUp, size, withActions)
 		if past != nil {
 			return past, release, nil
 		}
@@ -64,14 +66,19 @@ func (r *Runner) fetch(
 
 // fetchPages reads pages, newest first, until it has the range and its warm-up, or
 // all that there is. It returns nil if that takes more than most bars.
-func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, most int) (*history, error) {
+func (r *Runner) fetchPages(
+	ctx context.Context, data api.BacktestData, warmUp, most int, withActions bool,
+) (*history, error) {
 	var (
 		past          history
 		pages         []indicators.Bars
 		count, before int // bars; those before the range
 	)
 	request := api.ClosedBarsRequest{
-		Symbol: data.Symbol, Timeframe: data.Timeframe, End: data.To, Limit: min(most, pageBars),
+		Symbol: data.Symbol, Timeframe: data.Timeframe, End: data.To, Limit: min(most, pageBars), Actions: withActions,
+	}
+	if withActions { // every page must be in the same shares
+		request.AdjustAsOf = cmp.Or(data.To, api.MomentAt(time.Unix(api.TimeLimit-1, 0)))
 	}
 	for {
 		fetched, err := client.Call(ctx, r.Gateway, api.GetClosedBars, &request)
@@ -93,6 +100,7 @@ func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, 
 			page = page.Slice(0, at)
 		}
 		past.symbol, past.source, past.hasEarlier = fetched.Symbol, fetched.Source, fetched.More
+		past.addEarlierActions(fetched.Actions)
 		past.warnings = api.MergeWarnings(past.warnings, fetched.Warnings)
 		line, err := calendar.Attach(&page, fetched.Hours, data.Timeframe)
 		if err != nil {
@@ -122,6 +130,14 @@ func (r *Runner) fetchPages(ctx context.Context, data api.BacktestData, warmUp, 
 	past.hasEarlier = past.hasEarlier || before > warmUp
 	past.bars = all.Slice(before-past.first, count)
 	return &past, nil
+}
+
+// addEarlierActions takes in a page's actions, of which the later ones are already known.
+func (h *history) addEarlierActions(page []api.CorporateAction) {
+	if len(h.actions) > 0 {
+		page = slices.DeleteFunc(page, func(action api.CorporateAction) bool { return action.Time >= h.actions[0].Time })
+	}
+	h.actions = append(page, h.actions...)
 }
 
 func joinPages(newestFirst []indicators.Bars, count int) indicators.Bars {

@@ -43,6 +43,8 @@ type Run struct {
 	Bars       indicators.Bars
 	Equity     []float64
 	Instrument api.Instrument
+	// Actions are as in backtest.Input.
+	Actions []api.CorporateAction
 }
 
 // RunYAML runs a config's text. Its errors name the file, and the line where there is one.
@@ -85,17 +87,17 @@ func (r *Runner) run(ctx context.Context, spec *api.BacktestSpec) (*Run, error) 
 }
 
 func (r *Runner) fetchAndRun(ctx context.Context, spec *api.BacktestSpec, needs backtest.Needs) (*Run, error) {
-	past, release, err := r.fetch(ctx, spec.Data, needs)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
 	instrument, err := client.Call(ctx, r.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: spec.Data.Symbol})
 	if err != nil {
 		return nil, err
 	}
+	past, release, err := r.fetch(ctx, spec.Data, needs, instrument.ReportsActions)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	input := backtest.Input{
-		Bars: past.bars, First: past.first, HasEarlier: past.hasEarlier,
+		Bars: past.bars, First: past.first, HasEarlier: past.hasEarlier, Actions: past.actions,
 		Timeframe: spec.Data.Timeframe, Instrument: *instrument,
 	}
 	result, err := backtest.Run(ctx, spec, input, r.Progress)
@@ -109,6 +111,7 @@ func (r *Runner) fetchAndRun(ctx context.Context, spec *api.BacktestSpec, needs 
 			Warnings: past.warnings,
 		},
 		Bars: past.bars.Slice(past.first, past.bars.Len()), Equity: result.Equity, Instrument: *instrument,
+		Actions: past.actions,
 	}
 	return run, r.saveReport(ctx, spec, &run.BacktestResult)
 }

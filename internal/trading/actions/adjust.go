@@ -39,7 +39,7 @@ func (l List) Adjust(bars indicators.Bars, adjust api.Adjust, asOf int64) indica
 	}
 	adjusted := indicators.Bars{
 		Time: bars.Time, Open: slices.Clone(bars.Open), High: slices.Clone(bars.High), Low: slices.Clone(bars.Low),
-		Close: slices.Clone(bars.Close), Volume: slices.Clone(bars.Volume),
+		Close: slices.Clone(bars.Close), Volume: slices.Clone(bars.Volume), Periods: bars.Periods,
 	}
 	price, volume, next := 1.0, 1.0, len(l)-1
 	for i, at := range slices.Backward(bars.Time) {

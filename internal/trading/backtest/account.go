@@ -26,6 +26,7 @@ type position struct {
 	bar                         int
 	quantity, price, commission float64
 	stop, target                float64
+	dividends                   float64 // received so far
 }
 
 // exit says where a position ends. reason is empty if it is still open at the last bar, and bar is then their count.
@@ -69,7 +70,7 @@ func (a *account) enter(signal int) (position, bool) {
 		a.unprotected++
 		return p, false
 	}
-	p.quantity = a.quantity(&p)
+	p.quantity = a.sizeInSharesOfTheDay(&p)
 	if p.quantity == 0 || p.price <= 0 {
 		a.unsized++
 		return p, false
@@ -88,15 +89,14 @@ func (a *account) enter(signal int) (position, bool) {
 // holdUntilExit follows a position to its end, and returns the first bar whose close may give the next entry.
 func (a *account) holdUntilExit(p *position) (next int) {
 	end := a.findExit(p)
-	// Equity counts a position at the price that it could be closed at.
-	breakEven := a.quote(p.price, p.sign)
-	if solvent := a.curve.appendPosition(a.bars.Close[p.bar:end.bar], a.cash, p.sign*p.quantity, breakEven); !solvent {
+	if solvent := a.followPosition(p, end.bar); !solvent {
 		end = exit{bar: a.curve.next, price: a.bars.Close[a.curve.next], reason: api.ExitMarginCall}
 	}
 	a.exposedBars += end.bar - p.bar
 	if end.reason == "" {
 		if a.detail != nil {
-			a.detail.OpenPosition = new(a.describe(p, p.commission, a.curve.last-a.cash-p.commission))
+			pnl := a.curve.last - a.cash - p.commission + p.dividends
+			a.detail.OpenPosition = new(a.describe(p, end.bar, p.commission, pnl))
 		}
 		return end.bar
 	}
@@ -149,19 +149,19 @@ func (a *account) close(p *position, end exit) {
 	commission, gain := a.commissionOn(p.quantity, price), float64(p.sign*p.quantity*(price-p.price))
 	a.cash += gain - commission
 	a.commission += commission
-	pnl := gain - (p.commission + commission)
+	pnl := gain - (p.commission + commission) + p.dividends
 	a.count(pnl, end)
 	if a.detail != nil {
 		a.detail.Trades = append(a.detail.Trades, api.BacktestTrade{
-			OpenTrade: a.describe(p, p.commission+commission, pnl), ExitTime: timeOf(a.bars.Time[end.bar]),
-			ExitPrice: price, ExitReason: end.reason,
+			OpenTrade: a.describe(p, end.bar, p.commission+commission, pnl), ExitTime: timeOf(a.bars.Time[end.bar]),
+			ExitPrice: scaled(price, a.sharesAfter(end.bar)), ExitReason: end.reason,
 		})
 	}
 }
 
-func (a *account) describe(p *position, commission, pnl float64) api.OpenTrade {
-	return api.OpenTrade{
+func (a *account) describe(p *position, end int, commission, pnl float64) api.OpenTrade {
+	return a.inSharesOfTheDay(api.OpenTrade{
 		EntryTime: timeOf(a.bars.Time[p.bar]), Side: p.direction, Quantity: p.quantity, EntryPrice: p.price,
 		Commission: denoise(commission), Pnl: denoiseAs(pnl, max(p.quantity*p.price, math.Abs(pnl))),
-	}
+	}, p, end)
 }

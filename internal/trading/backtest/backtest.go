@@ -16,6 +16,8 @@ type Input struct {
 	Bars       indicators.Bars
 	Timeframe  api.Timeframe
 	Instrument api.Instrument
+	// Actions are the splits that Bars are adjusted for, and the dividends for each adjusted share, oldest first.
+	Actions []api.CorporateAction
 	// First is the first bar whose close may give a signal. Earlier ones only warm up.
 	First int
 	// HasEarlier is set if the market has bars before these, which the caller can fetch.
@@ -73,6 +75,7 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 		return nil, err
 	}
 	j := job{plan: p, Input: input, progress: progress, total: 1}
+	j.placeActions()
 	if err := j.check(); err != nil {
 		return nil, err
 	}

@@ -87,6 +87,7 @@ func (c *equityCurve) ratios() (sharpe, sortino float64) {
 type tradeStats struct {
 	trades, wins, bothTouched, exposedBars int
 	profits, losses, commission            float64
+	dividendsPaid                          float64
 	ruined                                 bool
 	// Skipped entries, by cause.
 	unaffordable, unsized, unprotected int
@@ -118,11 +119,15 @@ func (a *account) outcome() outcome {
 	barsPerYear := float64(bars-1) * yearSeconds / float64(times[bars-1]-times[0])
 	sharpe, sortino := a.curve.ratios()
 	net := denoiseAs(a.curve.last-a.Cash, max(math.Abs(a.curve.last), a.Cash))
+	held := float64(closes[bars-1] * reinvested(a.dividends, a.bars.Close, a.curve.first))
+	if held != closes[bars-1] {
+		held = denoise(held)
+	}
 	return outcome{api.BacktestSummary{
 		From: timeOf(times[0]), To: timeOf(times[bars-1]), Bars: bars,
 		Performance: api.Performance{
 			Trades: a.trades, NetPnl: net, FinalEquity: denoise(a.curve.last), ReturnPct: denoise(100 * net / a.Cash),
-			BuyAndHoldPct: finiteOrNil(100 * (closes[bars-1] - closes[0]) / max(closes[0], 0)),
+			BuyAndHoldPct: finiteOrNil(100 * (held - closes[0]) / max(closes[0], 0)),
 			WinRatePct:    finiteOrNil(100 * float64(a.wins) / trades), ProfitFactor: finiteOrNil(a.profits / a.losses),
 			Expectancy:     finiteOrNil((a.profits - a.losses) / trades),
 			MaxDrawdownPct: denoiseAs(100*a.curve.drawdown, 100),
@@ -130,7 +135,7 @@ func (a *account) outcome() outcome {
 			Sharpe:         finiteOrNil(sharpe * math.Sqrt(barsPerYear)),
 			Sortino:        finiteOrNil(sortino * math.Sqrt(barsPerYear)),
 		},
-		Commission: denoise(a.commission), BothTouched: a.bothTouched,
+		Commission: denoise(a.commission), Dividends: denoise(a.dividendsPaid), BothTouched: a.bothTouched,
 		SkippedEntries: a.unaffordable + a.unsized + a.unprotected,
 		BarsPerYear:    finiteOrNil(barsPerYear),
 	}, a.tradeStats}

@@ -18,6 +18,7 @@ import (
 type job struct {
 	*plan
 	Input
+	corporateActions
 
 	progress    func(done, total int)
 	counting    sync.Mutex

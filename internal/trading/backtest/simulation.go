@@ -12,6 +12,7 @@ import (
 // simulation is one combination, with its signals at each close.
 type simulation struct {
 	*combination
+	*corporateActions
 	bars        indicators.Bars
 	long, short side
 	entries     rules.Bits // on either side
@@ -39,7 +40,7 @@ func (j *job) newSimulation(
 	pip := terms.Pip.InexactFloat64()
 	s := &simulation{
 		combination: c, bars: bars, long: side{direction: api.Long, sign: 1},
-		short:  side{direction: api.Short, sign: -1},
+		short: side{direction: api.Short, sign: -1}, corporateActions: &j.corporateActions,
 		stop:   distance{stopDistance(&c.Strategy), j.stopATR.read(e), pip},
 		target: distance{c.Target, j.targetATR.read(e), pip},
 		step:   terms.Step.InexactFloat64(), minQuantity: terms.MinQuantity.InexactFloat64(),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/actions"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
@@ -51,6 +52,8 @@ type PriceHistory struct {
 	BarClock bool
 	// Files are all the readable bar files of the symbol, Origin among them. Other feeds have none.
 	Files []File
+	// Actions are a service's corporate actions, from a little before Bars on. A bar file's are in its File.
+	Actions actions.List
 }
 
 // File is the whole of one bar file, up to the present.
@@ -63,6 +66,7 @@ type File struct {
 	Modified time.Time
 	// CutShort is set for CutShortFor after the feed has seen it lose its newest bars, unless they are back.
 	CutShort bool
+	Actions  actions.List
 }
 
 // CutShortFor is how long a file that lost its newest bars is taken to be in the middle of a rewrite.
@@ -85,6 +89,7 @@ type Query struct {
 	Limit     int
 	// RegularHoursOnly leaves out extended hours. A feed that cannot tell them apart refuses it.
 	RegularHoursOnly bool
+	Adjustment
 }
 
 // Series answers a Query. Its columns may be shared, so they are read-only.
@@ -104,6 +109,10 @@ type Series struct {
 	// Warnings are sentences for every reply that uses these bars. Each names its symbol or file, unless it holds
 	// for any. The list may be shared, so it is read-only.
 	Warnings []string
+	// Actions are the splits that were applied and the dividends that are not in the prices, as in api.BarNotes.
+	// They and Gaps may reach beyond Bars.
+	Actions []api.CorporateAction
+	Gaps    []actions.Gap
 }
 
 // Timeline places the bars, which are of a timeframe, on their calendar.

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -32,6 +33,8 @@ type Feed struct {
 	now    func() time.Time
 	// zone is that of a file whose times carry none. It is nil for UTC.
 	zone *time.Location
+	// finders holds an *actions.Finder by finderKey.
+	finders sync.Map
 }
 
 var _ feed.Feed = (*Feed)(nil)
@@ -56,11 +59,17 @@ func (*Feed) Name() string { return "files" }
 // Instrument describes a cash stock, since a file holds no contract terms. The
 // tick is that of the file that gives the quote.
 func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
-	chosen, err := f.latest(ctx, symbol, f.now().Unix())
+	found, err := f.find(ctx, symbol)
 	if err != nil {
 		return api.Instrument{}, err
 	}
-	return chosen.instrument(symbol, f.calendarOf(ctx, chosen, symbol)), nil
+	chosen, err := found.latest(f.now().Unix())
+	if err != nil {
+		return api.Instrument{}, err
+	}
+	instrument := chosen.instrument(symbol, f.calendarOf(ctx, chosen, symbol))
+	instrument.ReportsActions = found.reportsActions()
+	return instrument, nil
 }
 
 func (s source) instrument(symbol string, market *calendar.Calendar) api.Instrument {
@@ -113,7 +122,7 @@ func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (fee
 		Instrument: chosen.instrument(symbol, market), Quote: quote, Timeframe: chosen.Timeframe, Origin: chosen.name,
 		BarClock: true,
 		Bars:     bars.Slice(min(first, bars.Len()-1), bars.Len()), Aliases: found.index.aliases(symbol),
-		Files: found.files(now),
+		Files: f.filesWithActions(found, now),
 	}, nil
 }
 
@@ -164,11 +173,14 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	query.Symbol = chosen.spelling(query.Symbol)
 	line := f.calendarOf(ctx, chosen, query.Symbol).Timeline(chosen.Bars.Time, chosen.Timeframe)
 	series, err := feed.Resample(chosen.Bars, line, query, f.now().Unix())
+	if err != nil {
+		return series, err
+	}
 	series.Warnings = f.calendarWarnings(chosen, &line, query.Symbol)
 	for _, warning := range chosen.Warnings {
 		series.Warnings = append(series.Warnings, chosen.name+": "+warning)
 	}
-	return series, err
+	return f.adjust(series, found, chosen, line, query)
 }
 
 func (f *Feed) latest(ctx context.Context, symbol string, now int64) (source, error) {

@@ -119,7 +119,7 @@ func (s *formatter) Headline() []figure {
 // Figures are the rest.
 func (s *formatter) Figures() []figure {
 	f := &s.Summary
-	return []figure{
+	figures := []figure{
 		{"Win rate", number(f.WinRatePct, 1, "%")},
 		{"Profit factor", number(f.ProfitFactor, 2, "")},
 		{"Expectancy a trade", s.profit(f.Expectancy)},
@@ -131,6 +131,10 @@ func (s *formatter) Figures() []figure {
 		{"Entries skipped", count(f.SkippedEntries)},
 		{"Bars that hit both stop and target", count(f.BothTouched)},
 	}
+	if f.Dividends != 0 {
+		figures = append(figures, figure{"Dividends", s.profit(&f.Dividends)})
+	}
+	return figures
 }
 
 // Strategy is the rules that ran.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/sidecar/backtests"
+	"github.com/tickside/tickside/internal/trading/backtest"
 )
 
 // These keep the page small and legible, however long the test.
@@ -77,7 +78,7 @@ func (s *formatter) buyAndHoldEquity() []float64 {
 		return nil
 	}
 	held := make([]float64, s.Bars.Len())
-	for i, price := range s.Bars.Close {
+	for i, price := range backtest.TotalReturn(s.Actions, s.Bars, s.Timeframe) {
 		held[i] = s.Rules.Cash * price / s.Bars.Close[0]
 	}
 	return held
@@ -117,17 +118,23 @@ func (s *formatter) lastTradesChart(trades int) *chart {
 	return s.priceChart(label, from, first)
 }
 
+// onChart adjusts a price that traded at a time for the later splits, as the bars are.
+func (s *formatter) onChart(price float64, at time.Time) float64 {
+	return price / backtest.SharesAfter(s.Actions, at.Unix())
+}
+
 // priceChart draws the bars from one on, and the trades from one on.
 func (s *formatter) priceChart(label string, firstBar, firstTrade int) *chart {
 	bars, trades := s.Bars.Slice(firstBar, s.Bars.Len()), slices.Clone(s.Trades[firstTrade:])
 	if s.OpenPosition != nil {
 		trades = append(trades, api.BacktestTrade{
-			OpenTrade: *s.OpenPosition, ExitTime: s.Summary.To, ExitPrice: bars.Close[bars.Len()-1],
+			OpenTrade: *s.OpenPosition, ExitTime: s.Summary.To,
+			ExitPrice: bars.Close[bars.Len()-1] * backtest.SharesAfter(s.Actions, s.Summary.To.Unix()),
 		})
 	}
 	var fills []float64
 	for _, trade := range trades {
-		fills = append(fills, trade.EntryPrice, trade.ExitPrice)
+		fills = append(fills, s.onChart(trade.EntryPrice, trade.EntryTime), s.onChart(trade.ExitPrice, trade.ExitTime))
 	}
 	c := newChart(label, bars.Time, "", bars.Close, fills)
 	c.addLine("price", bars.Close)
@@ -138,8 +145,8 @@ func (s *formatter) priceChart(label string, firstBar, firstTrade int) *chart {
 				s.when(trade.ExitTime))
 		}
 		c.Marks = append(c.Marks, mark{
-			X1: c.x(s.barAt(trade.EntryTime) - firstBar), Y1: c.y(trade.EntryPrice),
-			X2: c.x(s.barAt(trade.ExitTime) - firstBar), Y2: c.y(trade.ExitPrice),
+			X1: c.x(s.barAt(trade.EntryTime) - firstBar), Y1: c.y(s.onChart(trade.EntryPrice, trade.EntryTime)),
+			X2: c.x(s.barAt(trade.ExitTime) - firstBar), Y2: c.y(s.onChart(trade.ExitPrice, trade.ExitTime)),
 			Short: trade.Side == api.Short, Won: trade.Pnl > 0, Open: open,
 			Title: fmt.Sprintf("%s at %s on %s; %s; P/L %s", trade.Side, s.price(trade.EntryPrice).Text,
 				s.when(trade.EntryTime), end, s.profit(&trade.Pnl).Text),
