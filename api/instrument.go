@@ -51,7 +51,8 @@ type Instrument struct {
 	Option       *OptionTerms `json:"option,omitempty" jsonschema:"For an option, whose prices and quantities are per unit of the underlying."`
 	Hours        string       `json:"hours" jsonschema:"When it trades."`
 	MarketHours
-	Source string `json:"source" jsonschema:"The feed that answered."`
+	ReportsActions bool   `json:"reportsActions,omitempty" jsonschema:"Its source gives splits or dividends."`
+	Source         string `json:"source" jsonschema:"The feed that answered."`
 }
 
 // IsDemo reports whether a symbol belongs to the made-up market.

@@ -179,7 +179,9 @@ type Fill struct {
 	Quantity, Price api.Decimal
 	Commission      api.Decimal
 	RealizedPnl     api.Decimal // before commission
-	Reason          string      // stopLoss, takeProfit, marginCall, expiry, or empty
+	Reason          string      // stopLoss, takeProfit, marginCall, expiry, split, or empty
+	// Split is set on the charge, of nothing, by which a broker says that it has split a symbol's position and orders.
+	Split *Split `json:",omitempty"`
 }
 
 // Charge is money that the broker took apart from a trade, or for a negative cost paid. It counts towards

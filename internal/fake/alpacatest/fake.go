@@ -66,6 +66,22 @@ type Asset struct {
 	Class      string
 	Bid        api.Decimal
 	Multiplier api.Decimal
+	// A stock had a Split, of new shares for each old one, at SplitAt, and paid a dividend of a fraction Yield of
+	// its price at DividendAt. Its split-adjusted bars are level all the same.
+	SplitAt, DividendAt time.Time
+	Split, Yield        float64
+}
+
+// factor is what a bar's split-adjusted prices are multiplied by under an adjustment. The default is raw.
+func (a *Asset) factor(at time.Time, adjustment string) float64 {
+	factor := 1.0
+	if at.Before(a.SplitAt) && adjustment != "split" && adjustment != "all" {
+		factor = a.Split
+	}
+	if at.Before(a.DividendAt) && (adjustment == "dividend" || adjustment == "all") {
+		factor *= 1 - a.Yield
+	}
+	return factor
 }
 
 func (a *Asset) ask() api.Decimal { return a.Bid.Add(decimal.New(1, -2)) }

@@ -259,7 +259,9 @@ func (f *Fake) bars(class string) func(*http.Request) any {
 				at, open = time.Date(year, month, day, 0, 0, 0, 0, newYork), true
 			}
 			if !at.Before(start) && !at.After(end) && (class == crypto || open && !isWeekend(at)) {
-				rows = append(rows, bar{at.UTC(), price, price + 2, price - 1, price + 1, 100, 1, price})
+				k := f.Assets[symbol].factor(at, query.Get("adjustment"))
+				rows = append(rows,
+					bar{at.UTC(), k * price, k * (price + 2), k * (price - 1), k * (price + 1), 100, 1, k * price})
 			}
 		}
 		if query.Get("sort") != "desc" {

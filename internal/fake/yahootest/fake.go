@@ -26,6 +26,10 @@ type Listing struct {
 	// Price at a Unix time must move one way within any bar, as bars take it only at their ends. A
 	// second's volume is 1.
 	Price func(at int64) float64
+	// Splits (new and old shares) and Dividends are by the Unix time of the ex-date's open. As at Yahoo, Price and
+	// the amounts are to be adjusted for every split already.
+	Splits    map[int64][2]float64
+	Dividends map[int64]float64
 }
 
 // Fake is the service's state.
@@ -53,6 +57,37 @@ type columns struct {
 	Volume []int64   `json:"volume,omitempty"`
 }
 
+type event struct {
+	Date        int64   `json:"date"`
+	Amount      float64 `json:"amount,omitempty"`
+	Numerator   float64 `json:"numerator,omitempty"`
+	Denominator float64 `json:"denominator,omitempty"`
+}
+
+type events struct {
+	Dividends map[int64]event `json:"dividends,omitempty"`
+	Splits    map[int64]event `json:"splits,omitempty"`
+}
+
+// events are those in a window, of the kinds that are named.
+func (l *Listing) events(kinds string, window period) events {
+	found := events{map[int64]event{}, map[int64]event{}}
+	for at, amount := range l.Dividends {
+		if strings.Contains(kinds, "div") && window.Start <= at && at <= window.End {
+			found.Dividends[at] = event{Date: at, Amount: amount}
+		}
+	}
+	for at, shares := range l.Splits {
+		if strings.Contains(kinds, "split") && window.Start <= at && at <= window.End {
+			found.Splits[at] = event{Date: at, Numerator: shares[0], Denominator: shares[1]}
+		}
+	}
+	if len(found.Dividends)+len(found.Splits) == 0 {
+		return events{}
+	}
+	return found
+}
+
 type result struct {
 	Meta struct {
 		Symbol         string           `json:"symbol"`
@@ -70,6 +105,7 @@ type result struct {
 		// Periods is sessions with extended hours, and otherwise the regular ones alone.
 		Periods any `json:"tradingPeriods,omitempty"`
 	} `json:"meta"`
+	Events     events  `json:"events,omitzero"`
 	Timestamp  []int64 `json:"timestamp,omitempty"`
 	Indicators struct {
 		Quote [1]columns `json:"quote"`
@@ -161,6 +197,7 @@ func (f *Fake) chart(w http.ResponseWriter, r *http.Request, symbol string) {
 	meta.Granularity, meta.PriceHint, meta.FirstTradeDate = name, 2, l.Listed
 	meta.Time, meta.Current = min(known, latest.End), l.sessionsOn(latest.Start)
 	meta.Price, meta.PreviousClose = l.Price(meta.Time), l.Price(l.latest(from-1).End)
+	chart.Events = l.events(r.FormValue("events"), period{from, min(to, known)})
 	l.fill(chart, period{max(from, l.Listed), to}, interval.length, known,
 		name != "1d" && r.FormValue("includePrePost") == "true")
 	upstreamtest.JSON(w, http.StatusOK, reply)

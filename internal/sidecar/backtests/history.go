@@ -129,6 +129,15 @@ func (r *Runner) fetchPages(
 	past.first = min(before, warmUp)
 	past.hasEarlier = past.hasEarlier || before > warmUp
 	past.bars = all.Slice(before-past.first, count)
+	if kept := past.bars.Len(); past.warnings != nil && kept < count && kept <= pageBars {
+		// The warnings may be about bars that were fetched but are not used.
+		request.End, request.Limit = data.To, kept
+		used, err := client.Call(ctx, r.Gateway, api.GetClosedBars, &request)
+		if err != nil {
+			return nil, err
+		}
+		past.warnings = api.MergeWarnings(used.Warnings)
+	}
 	return &past, nil
 }
 

@@ -72,7 +72,7 @@ func TestPagesAreJoinedOnlyIfTheBarsDidNotChange(t *testing.T) {
 	read := func(second feed) (*history, error) {
 		r := Runner{Gateway: changingGateway(t, first, second)}
 		return r.fetchPages(t.Context(), api.BacktestData{Symbol: "X", Timeframe: api.Timeframe{Seconds: api.Minute}},
-			0, 2*pageBars)
+			0, 2*pageBars, false)
 	}
 	if past, err := read(feed{"files", minutes(count+5, 100, 0)}); err != nil || past == nil ||
 		!slices.Equal(past.bars.Time, first.bars.Time) {

@@ -85,13 +85,13 @@ func (l List) Match(bars indicators.Bars) List {
 		if i == 0 || i == bars.Len() || !hasPrices(bars, i) {
 			continue
 		}
-		if action.Split != 0 && isLarge(action.Split) {
-			action.SplitInPrices = !showsSplit(bars.Close[i-1], bars.Open[i], action.Split)
+		if action.Split != 0 && IsLarge(action.Split) {
+			action.SplitInPrices = !ShowsSplit(bars.Close[i-1], bars.Open[i], action.Split)
 		}
 		previous := bars.Close[i-1] / action.RawSplit()
 		if action.Dividend == 0 {
 			action.Dividend = denoise(action.Yield * previous)
-		} else if action.Dividend < previous {
+		} else if action.Yield == 0 && action.Dividend < previous {
 			action.Yield = action.Dividend / previous
 		}
 	}
@@ -103,8 +103,8 @@ func hasPrices(bars indicators.Bars, i int) bool {
 	return i > 0 && min(bars.Close[i-1], bars.Open[i], bars.Close[i]) > 0
 }
 
-// showsSplit reports whether a move from one price to the next is nearer to a split's than to none.
-func showsSplit(before, after, split float64) bool {
+// ShowsSplit reports whether a move from one price to the next is nearer to a split's than to none.
+func ShowsSplit(before, after, split float64) bool {
 	move := math.Log(after / before)
 	return math.Abs(move+math.Log(split)) < math.Abs(move)
 }

@@ -91,7 +91,7 @@ func (s step) split(yield float64) float64 {
 		leastMargin = 0.001
 	)
 	ratio := s.ratio * (1 - yield)
-	if ratio <= 0 || !isLarge(ratio) {
+	if ratio <= 0 || !IsLarge(ratio) {
 		return 0
 	}
 	usual, exact := UsualSplit(ratio, s.margin+leastMargin)
@@ -118,7 +118,7 @@ func inferDividends(bars indicators.Bars, all []rowAction) (warnings []string) {
 		case rest == 0 || math.Abs(rest-1) <= action.step.margin:
 		case rest < 1:
 			falls++
-		case isLarge(rest) && !showsSplit(bars.Close[action.row-1]/action.RawSplit(), bars.Close[action.row], rest):
+		case IsLarge(rest) && !ShowsSplit(bars.Close[action.row-1]/action.RawSplit(), bars.Close[action.row], rest):
 		default:
 			rises++
 			previous := bars.Close[action.row-1] / action.RawSplit()

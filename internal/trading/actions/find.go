@@ -128,12 +128,12 @@ func judgeSplits(file *barfile.File, all []rowAction) {
 	for i := range all {
 		action := &all[i]
 		before, after := bars.Close[action.row-1], bars.Close[action.row]
-		if action.Split != 0 && isLarge(action.Split) {
-			action.SplitInPrices = !showsSplit(before, after, action.Split)
+		if action.Split != 0 && IsLarge(action.Split) {
+			action.SplitInPrices = !ShowsSplit(before, after, action.Split)
 			certain = action
 		}
 		implied := action.step.split(action.Dividend / before)
-		if action.Split == 0 && implied != 0 && showsSplit(before, after, implied) {
+		if action.Split == 0 && implied != 0 && ShowsSplit(before, after, implied) {
 			action.Split = implied
 		}
 	}
@@ -141,14 +141,14 @@ func judgeSplits(file *barfile.File, all []rowAction) {
 	for i := range all {
 		action := &all[i]
 		switch {
-		case action.Split == 0 || isLarge(action.Split):
-		case action.step.ratio != 0 && showsSplit(action.step.ratio, 1, action.Split):
+		case action.Split == 0 || IsLarge(action.Split):
+		case action.step.ratio != 0 && ShowsSplit(action.step.ratio, 1, action.Split):
 		case certain != nil:
 			action.SplitInPrices = certain.SplitInPrices
 		case file.AdjustedClose != nil:
 			action.SplitInPrices = true
 		default:
-			action.SplitInPrices = !showsSplit(bars.Close[action.row-1], bars.Open[action.row], action.Split)
+			action.SplitInPrices = !ShowsSplit(bars.Close[action.row-1], bars.Open[action.row], action.Split)
 		}
 	}
 }

@@ -8,7 +8,8 @@ const smallestClearSplit = 1.19
 // size is a ratio or its inverse, whichever is at least 1.
 func size(ratio float64) float64 { return max(ratio, 1/ratio) }
 
-func isLarge(ratio float64) bool { return size(ratio) >= smallestClearSplit }
+// IsLarge reports whether a split is too large to be lost in a day's move.
+func IsLarge(ratio float64) bool { return size(ratio) >= smallestClearSplit }
 
 // Fraction writes a ratio as new shares for old ones, in whole numbers if the smaller need not pass 1,000.
 func Fraction(ratio float64) (newShares, oldShares float64) {

@@ -55,7 +55,7 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 		}
 	}
 	history.Fetch = func(ctx context.Context, window remote.Window) (remote.Page, error) {
-		return d.fetchBars(ctx, query.Symbol, window, keep)
+		return d.fetchBars(ctx, query.Symbol, "split", window, keep)
 	}
 	now := d.now()
 	series, err := history.Bars(ctx, query, now)
@@ -80,7 +80,7 @@ func calendarOf(class api.AssetClass) *calendar.Calendar {
 
 // fetchBars names no feed, which would cut a free plan's volume to one exchange's.
 func (d *Driver) fetchBars(
-	ctx context.Context, symbol string, window remote.Window, keep func(start int64) bool,
+	ctx context.Context, symbol, adjustment string, window remote.Window, keep func(start int64) bool,
 ) (page remote.Page, err error) {
 	if window.To < firstData {
 		return remote.Page{Oldest: true}, nil
@@ -94,7 +94,7 @@ func (d *Driver) fetchBars(
 		query.Set("end", formatTime(time.Unix(window.To, 0)))
 	}
 	if class == api.Stock {
-		query.Set("adjustment", "split")
+		query.Set("adjustment", adjustment)
 	}
 	page.Bars, err = httpclient.Pages(ctx, maxDataPages,
 		func(ctx context.Context, token string) (rows []indicators.Bar, next string, err error) {

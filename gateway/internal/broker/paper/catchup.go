@@ -2,6 +2,7 @@ package paper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -45,6 +46,8 @@ type ticker struct {
 	then *feed.File
 	// revision is the largest fraction by which the file's past prices have changed since it was last read.
 	revision float64
+	// actionsUntil is the time up to which corporate actions have been applied, if that is later than Seen's.
+	actionsUntil int64
 	// behind is set while Bid and Ask are older than Seen.
 	behind bool
 	// toBid and toAsk lead from a last price to each side; scale makes their sums whole.
@@ -77,6 +80,16 @@ func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) 
 		from = max(m.Seen.Time, m.Resume)
 	}
 	prices, err := s.rates.open(ctx, symbol, from)
+	if err == nil && m != nil && !m.OnFile && !prices.BarClock {
+		err = m.checkLiveSplit(&prices)
+	}
+	var revision float64
+	if rescaled, ok := errors.AsType[rescaledError](err); ok && m != nil && rescaled.symbol == key(prices.Instrument.Symbol) {
+		s.followRescaling(&prices, m, rescaled)
+		// The source has also rounded its new prices to the tick.
+		revision = math.Abs(rescaled.factor*rescaled.split-1) + prices.Instrument.Tick.InexactFloat64()/m.Seen.Close
+		prices, err = s.rates.open(ctx, symbol, from)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +99,7 @@ func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) 
 	}
 	quote := &prices.Quote
 	t := &ticker{
-		priced: prices, mark: m, levelsAt: -1,
+		priced: prices, mark: m, levelsAt: -1, revision: revision,
 		toBid: quote.Bid.Sub(quote.Last).InexactFloat64(), toAsk: quote.Ask.Sub(quote.Last).InexactFloat64(),
 		scale: math.Pow10(int(max(moneyPlaces, -quote.Bid.Exponent(), -quote.Ask.Exponent()))),
 	}
@@ -97,6 +110,9 @@ func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) 
 		t.markAt(quote.Bid, quote.Ask, quote.Last)
 	} else if err := s.resumeFile(t); err != nil {
 		return nil, err
+	}
+	if p := s.position(symbol); p != nil && p.DividendsAfter == 0 { // format 7 paid none
+		p.DividendsAfter = t.Seen.Time
 	}
 	t.RateFile = prices.rateFile
 	s.tickers = append(s.tickers, t)
@@ -147,6 +163,7 @@ func (s *accountTx) catchUp(ctx context.Context) error {
 	s.finishClock(ctx)
 	for _, t := range s.tickers {
 		if !s.rewound(t) {
+			s.applyActions(t, t.clock())
 			t.markAt(t.Quote.Bid, t.Quote.Ask, t.Quote.Last)
 		}
 	}
@@ -227,6 +244,7 @@ func (s *accountTx) advance(t *ticker) {
 	if bar.Time > seen.Time && !forming {
 		s.passTime(t, seen.Time, bar.Time)
 	}
+	s.applyActions(t, bar.Time)
 	t.observe(bar)
 	t.behind = !s.rewound(t)
 	switch {

@@ -128,7 +128,7 @@ func (s *accountTx) resumeFile(t *ticker) error {
 	}
 	quoted, own := fileNamed(&t.PriceHistory, t.Origin), t.ownFile(&t.PriceHistory)
 	if own != nil {
-		t.revision = t.history.revision(own)
+		t.revision = max(t.revision, t.history.revision(own))
 		s.followRedating(t, own)
 	}
 	if p := s.position(t.Instrument.Symbol); s.rewound(t) { // format 7 let a mark go back with its file
@@ -153,6 +153,7 @@ func (s *accountTx) resumeFile(t *ticker) error {
 func (t *ticker) read(file *feed.File) {
 	first, _ := slices.BinarySearch(file.Bars.Time, max(t.Seen.Time, t.Resume))
 	t.Bars, t.Timeframe, t.Origin, t.next = file.Bars.Slice(first, file.Bars.Len()), file.Timeframe, file.Name, 0
+	t.Actions = file.Actions
 }
 
 // followRedating moves the mark back if the date of its bar has been corrected,
@@ -170,7 +171,7 @@ func (s *accountTx) followRedating(t *ticker, file *feed.File) {
 	}
 	at := t.Seen.Time
 	if p := s.position(t.Instrument.Symbol); p != nil {
-		p.Watch.Since = min(p.Watch.Since, at)
+		p.Watch.Since, p.DividendsAfter = min(p.Watch.Since, at), min(p.DividendsAfter, at)
 	}
 	for _, o := range s.Working {
 		if o.trades(key(t.Instrument.Symbol)) {

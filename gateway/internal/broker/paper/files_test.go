@@ -60,14 +60,14 @@ func TestAnArtefactMovesNoMoneyAndSkipsNoStop(t *testing.T) {
 		bars    []string
 		problem string
 	}{
-		"cut short":       {flat("50", "52"), "cut short"},
-		"cut by one row":  {flat(past[:4]...), "cut short"},
-		"a row of zeros":  {flat(append(past, "0")...), "above 0"},
-		"a low of zero":   {append(flat(past...), "100 100 0 100"), "0 or less"},
-		"a negative low":  {append(flat(past...), "100 100 -1 100"), "0 or less"},
-		"a 10 to 1 split": {flat("5", "5.2", "8", "10", "10", "10"), "0.1 times"},
-		"a reverse split": {flat("100", "104", "160", "200", "200"), "2 times"},
-		"another series":  {flat("40", "40", "40", "40", "40", "40"), "another series"},
+		"cut short":      {flat("50", "52"), "cut short"},
+		"cut by one row": {flat(past[:4]...), "cut short"},
+		"a row of zeros": {flat(append(past, "0")...), "above 0"},
+		"a low of zero":  {append(flat(past...), "100 100 0 100"), "0 or less"},
+		"a negative low": {append(flat(past...), "100 100 -1 100"), "0 or less"},
+		"an odd factor":  {flat("22", "22.88", "35.2", "44", "44", "44"), "0.44 times"},
+		"only the past":  {flat("25", "26", "40", "50", "100"), "0.5 times"},
+		"another series": {flat("40", "40", "40", "40", "40", "40"), "another series"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newFixture(t)
@@ -224,7 +224,7 @@ func TestThePriceProblemGivesAFileThatLetsThePositionClose(t *testing.T) {
 	w := newFixture(t)
 	w.list("ABC", "1000")
 	w.place("buy 24 ABC sl=950")
-	w.replace("ABC", flat("100", "100", "100", "100")...)
+	w.replace("ABC", flat("400", "400", "400", "400")...)
 	lines := regexp.MustCompile(`"(.*)" and "(.*)"`).FindStringSubmatch(w.account().Positions[0].PriceProblem)
 	path := filepath.Join(w.dir, "ABC.csv")
 	w.Must(os.WriteFile(path, []byte(lines[1]+"\n"+lines[2]+"\n"), 0o600))

@@ -25,7 +25,7 @@ type history struct {
 	Seen       indicators.Bar
 	SeenLength int64  // in nominal seconds
 	SeenOrigin string `json:",omitempty"`
-	// Before are the bars just before Seen, oldest first.
+	// Before are the bars just before Seen, oldest first, in the shares of Seen.
 	Before []pastClose `json:",omitempty"`
 }
 
@@ -73,11 +73,16 @@ func historyOf(file *feed.File, seen indicators.Bar) history {
 	h := history{Seen: seen, SeenLength: file.Timeframe.Nominal(), SeenOrigin: file.Name}
 	i := lastTraded(file.Bars, seen.Time-1)
 	for i >= 0 && len(h.Before) < rememberedCloses {
-		h.Before = append(h.Before, pastClose{file.Bars.Time[i], file.Bars.Close[i]})
+		h.Before = append(h.Before, pastClose{file.Bars.Time[i], closeAsOf(file, i, seen.Time)})
 		i = lastTraded(file.Bars, file.Bars.Time[i]-1)
 	}
 	slices.Reverse(h.Before)
 	return h
+}
+
+// closeAsOf is a file's close in the shares of a later time.
+func closeAsOf(file *feed.File, i int, at int64) float64 {
+	return file.Bars.Close[i] / file.Actions.Between(file.Bars.Time[i], at).RawSplits()
 }
 
 func (h *history) equal(other *history) bool {
@@ -138,7 +143,11 @@ func (h *history) checkLength(priceHistory *feed.PriceHistory) error {
 func (h *history) ratios(file *feed.File) (ratios []float64) {
 	for _, past := range h.Before {
 		if i := lastTraded(file.Bars, past.Time); i >= 0 && file.Bars.Time[i] == past.Time {
-			ratios = append(ratios, file.Bars.Close[i]/past.Close)
+			ratio := closeAsOf(file, i, h.Seen.Time) / past.Close
+			if asWritten := file.Bars.Close[i] / past.Close; withinTolerance(asWritten) {
+				ratio = asWritten // the file has only now come to say that there was a split
+			}
+			ratios = append(ratios, ratio)
 		}
 	}
 	// A download may stamp the bar in progress with its last trade.
@@ -165,9 +174,12 @@ func (h *history) revision(file *feed.File) (largest float64) {
 	return largest
 }
 
-// rescaledError says that a file has the remembered bars, but with every price multiplied by one factor,
-// as after a split. Scaling positions and orders by that factor would let them carry on.
-type rescaledError struct{ factor float64 }
+// rescaledError says that a source has the remembered bars, but with every price multiplied by one factor,
+// which a split explains, or dividends if split is 1. The account can carry on once it is scaled too.
+type rescaledError struct {
+	symbol        string // its key
+	factor, split float64
+}
 
 func (e rescaledError) Error() string { return fmt.Sprintf("prices were multiplied by %g", e.factor) }
 
@@ -185,7 +197,7 @@ func (h *history) checkSeries(priceHistory *feed.PriceHistory) error {
 		return missingBar(own, h.Seen)
 	}
 	if differing := slices.DeleteFunc(slices.Clone(ratios), withinTolerance); 2*len(differing) > len(ratios) {
-		return differs(own, differing)
+		return h.differs(priceHistory, own, differing)
 	}
 	if last := lastTraded(own.Bars, lastBar(own).Time); own != quoted {
 		return checkOverlap(quoted, own.Bars.At(last), h.SeenLength, false)
@@ -193,17 +205,27 @@ func (h *history) checkSeries(priceHistory *feed.PriceHistory) error {
 	return nil
 }
 
-func differs(file *feed.File, ratios []float64) error {
+func (h *history) differs(priceHistory *feed.PriceHistory, file *feed.File, ratios []float64) error {
 	if !withinTolerance(slices.Max(ratios) / slices.Min(ratios)) {
 		return api.Errorf(api.BadData, "%s has other past prices than this account has seen, so it is another series; "+
 			"use the --data folder that has the earlier file", file.Name)
 	}
 	factor := ratios[len(ratios)-1]
-	return api.Errorf(api.BadData, "the past prices in %s are %.4g times those that this account has seen, so it was "+
-		"rescaled, as after a split, or is another series; use the earlier file or --data folder, or divide "+
-		"its prices "+
-		"by that factor, until the symbol's position and orders are closed", file.Name,
-		factor).Because(rescaledError{factor})
+	refusal := api.Errorf(api.BadData, "the past prices in %s are %.4g times those that this account has seen, so it "+
+		"was rescaled by no usual split, or is another series; add its split column, or use the earlier file or "+
+		"--data folder until the symbol's position and orders are closed", file.Name, factor)
+	// The position is in the shares of the last bar seen, so that must have been rescaled too.
+	i := firstTraded(file.Bars, h.Seen.Time)
+	if i < 0 || !sameBar(file.Timeframe, file.Bars.Time[i], h.Seen.Time) ||
+		!withinTolerance(file.Bars.Open[i]/h.Seen.Open/factor) {
+		return refusal
+	}
+	distinctive := slices.ContainsFunc(h.Before, func(past pastClose) bool { return past.Close != h.Before[0].Close })
+	split, ok := explainRescaling(factor, file.Actions.After(h.Seen.Time), distinctive)
+	if !ok || priceHistory.Instrument.AssetClass != api.Stock {
+		return refusal
+	}
+	return refusal.Because(rescaledError{key(priceHistory.Instrument.Symbol), factor, split})
 }
 
 func missingBar(file *feed.File, bar indicators.Bar) error {

@@ -70,10 +70,13 @@ func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, er
 		matched = &m.history
 	}
 	priceHistory, err := r.checkedPriceHistory(ctx, symbol, from, matched)
-	if err != nil {
-		return priced{}, err
-	}
 	p := priced{PriceHistory: priceHistory, rate: one}
+	if err != nil {
+		if matched != nil { // a split can be followed at the last rate
+			p.rate = r.accountState.Marks[key(symbol)].Rate
+		}
+		return p, err
+	}
 	switch terms := &p.Instrument; {
 	case terms.Currency == "" || terms.Currency == r.accountState.Currency:
 		terms.Currency = r.accountState.Currency

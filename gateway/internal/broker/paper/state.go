@@ -94,6 +94,8 @@ type position struct {
 	Cost, Booked, Average api.Decimal
 	Stop, Target          *api.Decimal
 	Watch                 watch
+	// DividendsAfter is the market's time after which an ex-date earns a dividend, in Unix seconds.
+	DividendsAfter int64 `json:",omitempty"`
 }
 
 func key(symbol string) string { return strings.ToUpper(symbol) }

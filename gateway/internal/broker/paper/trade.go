@@ -98,6 +98,7 @@ func (s *accountTx) increase(t *ticker, f broker.Fill) *position {
 	worth := convert(cost, t.rateAt(f.Price))
 	p.Quantity, p.Cost, p.Booked = p.Quantity.Add(f.Quantity), p.Cost.Add(cost), p.Booked.Add(worth)
 	p.Average = p.Cost.DivRound(p.Quantity, averagePlaces)
+	p.DividendsAfter = max(p.DividendsAfter, t.Seen.Time, t.actionsUntil)
 	if !leveraged(p.Leverage) {
 		s.Cash = s.Cash.Sub(signed(p.Side, worth))
 	}
@@ -152,10 +153,12 @@ func (s *accountTx) record(t *ticker, p *position, f broker.Fill, worth api.Deci
 	if t.BarClock {
 		f.Time = time.Unix(t.Seen.Time, 0).UTC()
 	}
-	if f.RealizedPnl.IsNegative() {
-		s.noteLoss()
+	if f.Reason != broker.SplitReason { // cash for a fraction of a share is not a trade
+		if f.RealizedPnl.IsNegative() {
+			s.noteLoss()
+		}
+		f.Commission = f.Commission.Add(sizing.PercentOf(worth, s.options.CommissionPct))
 	}
-	f.Commission = f.Commission.Add(sizing.PercentOf(worth, s.options.CommissionPct))
 	s.Cash = s.Cash.Sub(f.Commission)
 	s.fills = append(s.fills, f)
 	s.changes++

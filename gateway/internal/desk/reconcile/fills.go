@@ -27,6 +27,9 @@ func (a *Account) recordFills() (newer bool, err error) {
 	}
 	for _, fill := range fills {
 		a.OnFill(fill)
+		if fill.Split != nil {
+			a.applySplit(fill.Symbol, *fill.Split)
+		}
 		if fill.IsCharge() {
 			a.AddCharge(fill)
 			continue
@@ -53,6 +56,9 @@ func (a *Account) recordFills() (newer bool, err error) {
 // recordFill enters a fill. o is its order, or nil.
 func (a *Account) recordFill(fill broker.Fill, o *ledger.Order) {
 	a.AddFill(fill, o)
+	if fill.Reason == broker.SplitReason { // applySplit has already left out the fraction of a share
+		return
+	}
 	a.countFill(fill, o)
 	// A position that came and went unseen must not leave its exits to the next one.
 	for _, entry := range a.Orders {

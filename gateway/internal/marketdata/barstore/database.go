@@ -29,6 +29,10 @@ CREATE TABLE IF NOT EXISTS chunks (
 	last INTEGER NOT NULL,
 	data BLOB NOT NULL,
 	UNIQUE (series, first)
+);
+CREATE TABLE IF NOT EXISTS notes (
+	series INTEGER PRIMARY KEY REFERENCES series ON DELETE CASCADE,
+	data BLOB NOT NULL
 )`
 
 // Nothing is synced to the disk: the checksums find what a power cut damages. A busy

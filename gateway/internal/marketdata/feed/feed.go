@@ -54,6 +54,8 @@ type PriceHistory struct {
 	Files []File
 	// Actions are a service's corporate actions, from a little before Bars on. A bar file's are in its File.
 	Actions actions.List
+	// ActionsUnknown is set if they could not be read.
+	ActionsUnknown bool
 }
 
 // File is the whole of one bar file, up to the present.

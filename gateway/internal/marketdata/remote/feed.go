@@ -13,6 +13,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/barstore"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/trading/actions"
 )
 
 const (
@@ -27,7 +28,8 @@ const (
 
 // Source is a service's prices, with methods as in feed.Feed. A broker that has
 // them joins the chain of feeds. It may fail with a Client's errors, and needs
-// no cache of its own for prices. It may also be a feed.Searcher, feed.OptionFeed, Sampler or Pacer.
+// no cache of its own for prices. It may also be a feed.Searcher, feed.OptionFeed,
+// ActionSource, Sampler or Pacer.
 type Source interface {
 	// Symbols may be thousands. They are searched, and never listed.
 	Symbols(ctx context.Context) ([]feed.Listing, error)
@@ -55,6 +57,7 @@ type Feed struct {
 	quotes         cache.Cache[string, api.Quote]
 	series         cache.Cache[feed.Query, feed.Series]
 	priceHistories cache.Cache[feed.Query, feed.PriceHistory]
+	actionLists    cache.Cache[feed.Query, actions.List]
 	searches       cache.Cache[string, []feed.Listing]
 	chains         cache.Cache[feed.OptionQuery, chainAnswer]
 
@@ -79,6 +82,7 @@ func NewFeed(name string, source Source, now func() time.Time) *Feed {
 	}
 	f.quotes.TTL, f.series.TTL, f.priceHistories.TTL, f.chains.TTL = fresh, fresh, fresh, fresh
 	f.instruments.TTL, f.searches.TTL = termsTTL, termsTTL
+	f.actionLists.TTL = actionsTTL
 	f.series.Size, f.priceHistories.Size, f.searches.Size, f.chains.Size = keptSeries, keptSeries, keptSeries,
 		keptSeries
 	return f
@@ -125,7 +129,10 @@ func (f *Feed) Probe(ctx context.Context) (api.Quote, error) {
 func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
 	return get(ctx, f, symbol, &f.instruments, strings.ToUpper(symbol),
 		func(ctx context.Context) (api.Instrument, error) {
-			return f.source.Instrument(ctx, symbol)
+			instrument, err := f.source.Instrument(ctx, symbol)
+			_, reports := f.source.(ActionSource)
+			instrument.ReportsActions = reports && instrument.AssetClass == api.Stock
+			return instrument, err
 		})
 }
 
@@ -136,8 +143,9 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	})
 }
 
-// Bars answers a query.
-func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
+// sourceBars answers a query with the source's own adjustment.
+func (f *Feed) sourceBars(ctx context.Context, query feed.Query) (feed.Series, error) {
+	query.Adjustment = feed.Adjustment{}
 	key := query
 	key.Symbol = strings.ToUpper(key.Symbol)
 	// Queries that run up to the present share an answer until a new bar starts.

@@ -41,6 +41,9 @@ func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (fee
 				Time: quote.Timestamp.Unix(), Open: last, High: last, Low: last, Close: last,
 			})
 		}
+		if err == nil && instrument.ReportsActions && from != feed.Latest {
+			f.addActions(ctx, &r.priceHistory)
+		}
 		return r.priceHistory, err
 	})
 }

@@ -19,6 +19,7 @@ var daily = api.Timeframe{Seconds: api.Day}
 // chart is a reply of the chart API. Its prices are already adjusted for splits.
 type chart struct {
 	Meta       meta
+	Events     events
 	Timestamp  []int64
 	Indicators struct {
 		Quote []struct{ Open, High, Low, Close, Volume []*float64 }
