@@ -125,10 +125,14 @@ func New(now func() time.Time) *Fake {
 		Positions: map[string]*Position{}, routes: http.NewServeMux(),
 	}
 	for symbol, price := range map[string]int64{"AAPL": 200, "SPY": 500} {
-		f.Assets[symbol] = &Asset{equity, decimal.New(price, 0), decimal.New(1, 0)}
+		f.Assets[symbol] = &Asset{
+			Class: equity, Bid: decimal.New(price, 0), Multiplier: decimal.New(1, 0),
+		}
 	}
 	for symbol, price := range map[string]int64{"BTC/USD": 60_000, "BTC/USDT": 60_000} {
-		f.Assets[symbol] = &Asset{crypto, decimal.New(price, 0), decimal.New(1, 0)}
+		f.Assets[symbol] = &Asset{
+			Class: crypto, Bid: decimal.New(price, 0), Multiplier: decimal.New(1, 0),
+		}
 	}
 	for _, series := range []string{"300118C", "300118P", "300215C", "300215P"} {
 		for strike := 180; strike <= 220; strike += 10 {
@@ -166,7 +170,9 @@ func New(now func() time.Time) *Fake {
 
 // AddOption lists a contract on AAPL, at 5.
 func (f *Fake) AddOption(symbol string, multiplier int64) {
-	f.Assets[symbol] = &Asset{option, decimal.New(5, 0), decimal.New(multiplier, 0)}
+	f.Assets[symbol] = &Asset{
+		Class: option, Bid: decimal.New(5, 0), Multiplier: decimal.New(multiplier, 0),
+	}
 }
 
 func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -144,7 +144,8 @@ func (r *Runner) fetchPages(
 // addEarlierActions takes in a page's actions, of which the later ones are already known.
 func (h *history) addEarlierActions(page []api.CorporateAction) {
 	if len(h.actions) > 0 {
-		page = slices.DeleteFunc(page, func(action api.CorporateAction) bool { return action.Time >= h.actions[0].Time })
+		page = slices.DeleteFunc(page,
+			func(action api.CorporateAction) bool { return action.Time >= h.actions[0].Time })
 	}
 	h.actions = append(page, h.actions...)
 }

@@ -84,7 +84,8 @@ func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) 
 		err = m.checkLiveSplit(&prices)
 	}
 	var revision float64
-	if rescaled, ok := errors.AsType[rescaledError](err); ok && m != nil && rescaled.symbol == key(prices.Instrument.Symbol) {
+	if rescaled, ok := errors.AsType[rescaledError](err); ok && m != nil &&
+		rescaled.symbol == key(prices.Instrument.Symbol) {
 		s.followRescaling(&prices, m, rescaled)
 		// The source has also rounded its new prices to the tick.
 		revision = math.Abs(rescaled.factor*rescaled.split-1) + prices.Instrument.Tick.InexactFloat64()/m.Seen.Close

@@ -103,8 +103,9 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 			series.Warnings = append(slices.Clip(series.Warnings), feed.NoActionsWarning(f.name, query.Adjust))
 		}
 		if err != nil {
-			return feed.Series{}, api.Errorf(api.AsError(err).Code, "the splits and dividends of %s could not be read: %s",
-				series.Symbol, api.AsError(err).Message)
+			return feed.Series{},
+				api.Errorf(api.AsError(err).Code, "the splits and dividends of %s could not be read: %s",
+					series.Symbol, api.AsError(err).Message)
 		}
 	}
 	market := cmp.Or(series.Calendar, calendar.Always)
