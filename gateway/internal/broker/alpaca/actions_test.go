@@ -11,11 +11,12 @@ import (
 
 func TestActionsComeFromTheAdjustments(t *testing.T) {
 	w := inParallel(t)
+	exDate := time.Date(2026, 3, 10, 0, 0, 0, 0, time.UTC)
 	w.move("AAPL", "99") // which closes at 100
 	w.Do(func() {
 		stock := w.fake.Assets["AAPL"]
 		stock.SplitAt, stock.Split = time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC), 1.5
-		stock.DividendAt, stock.Yield = time.Date(2026, 3, 10, 0, 0, 0, 0, time.UTC), 0.02
+		stock.DividendAt, stock.Yield = exDate, 0.02
 	})
 	prices := remote.NewFeed("alpaca", w.driver, w.Now)
 	for adjust, want := range map[api.Adjust]string{
@@ -25,6 +26,6 @@ func TestActionsComeFromTheAdjustments(t *testing.T) {
 		query.Adjust, query.WithActions = adjust, true
 		series := brokertest.Must(prices.Bars(t.Context(), query))(w)
 		w.Is(want, series.Bars.Close)
-		w.Is([]api.CorporateAction{{Time: series.Bars.Time[2], Dividend: 2}}, series.Actions)
+		w.Is([]api.CorporateAction{{Time: exDate.Unix(), Dividend: 2}}, series.Actions)
 	}
 }
