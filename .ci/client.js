@@ -22,7 +22,9 @@ async function connect() {
     return client;
   }
   const client = new Client(identity, kind === "modern" ? { versionNegotiation: { mode: "auto" } } : {});
-  await client.connect(url ? new StreamableHTTPClientTransport(url) : new StdioClientTransport({ command: target, args }));
+  await client.connect(
+    url ? new StreamableHTTPClientTransport(url) : new StdioClientTransport({ command: target, args }),
+  );
   return client;
 }
 

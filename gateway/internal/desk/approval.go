@@ -77,9 +77,7 @@ func (s *session) checkAsShown(result *risk.Result, terms api.OrderParams) {
 		return
 	}
 	shown := s.approving
-	samePrices := api.SamePrice(terms.LimitPrice, shown.LimitPrice) && api.SamePrice(terms.StopPrice, shown.StopPrice) &&
-		api.SamePrice(terms.StopLoss, shown.StopLoss) && api.SamePrice(terms.TakeProfit, shown.TakeProfit)
-	sameTerms := samePrices && terms.Type == shown.Type && terms.TIF == shown.TIF &&
+	sameTerms := samePrices(terms, shown.OrderParams()) && terms.Type == shown.Type && terms.TIF == shown.TIF &&
 		!terms.Quantity.GreaterThan(shown.Quantity)
 	if shown.Amendment != nil && !sameTerms {
 		result.Violations.Add("approval", "the order or position has changed since this change was asked for, "+

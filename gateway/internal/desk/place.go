@@ -149,9 +149,13 @@ func (p *plan) isSameOrder(o *ledger.Order) bool {
 	sameLeg := func(a, b api.Leg) bool { return ledger.SameSymbol(a.Symbol, b.Symbol) && a.Signed().Equal(b.Signed()) }
 	sameTrade := ledger.SameSymbol(p.Symbol, o.Symbol) && p.Side.Direction() == o.Side.Direction() &&
 		p.Quantity.Equal(o.Quantity) && slices.EqualFunc(p.AsLegs(), o.PlainLegs(), sameLeg)
-	samePrices := api.SamePrice(p.LimitPrice, o.LimitPrice) && api.SamePrice(p.StopPrice, o.StopPrice) &&
-		api.SamePrice(p.StopLoss, o.StopLoss) && api.SamePrice(p.TakeProfit, o.TakeProfit)
-	return sameTrade && samePrices && p.Type == o.Type && (p.TIF == o.TIF || p.Type == api.Market)
+	return sameTrade && samePrices(p.OrderParams, o.OrderParams()) && p.Type == o.Type &&
+		(p.TIF == o.TIF || p.Type == api.Market)
+}
+
+func samePrices(a, b api.OrderParams) bool {
+	return api.SamePrice(a.LimitPrice, b.LimitPrice) && api.SamePrice(a.StopPrice, b.StopPrice) &&
+		api.SamePrice(a.StopLoss, b.StopLoss) && api.SamePrice(a.TakeProfit, b.TakeProfit)
 }
 
 // submit is the gate: every order passes it on the way to send.

@@ -59,7 +59,8 @@ func (r *rates) priceHistory(ctx context.Context, symbol string, from int64) (fe
 	if worthless := priceHistory.Instrument.Option != nil && priceHistory.Quote.Ask.IsPositive(); err == nil &&
 		!priceHistory.Quote.Bid.IsPositive() && !worthless {
 		err = api.Errorf(api.BadData, "%s is bid at %s, and the paper broker trades only at prices above 0; "+
-			"wait for a later price, or correct the last row if it comes from a bar file", symbol, priceHistory.Quote.Bid)
+			"wait for a later price, or correct the last row if it comes from a bar file",
+			symbol, priceHistory.Quote.Bid)
 	}
 	return priceHistory, err
 }

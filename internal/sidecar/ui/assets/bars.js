@@ -3,7 +3,9 @@
 import { call } from "./client.js";
 import { unixSeconds } from "./format.js";
 
-const firstBars = 500, newestBars = 3, mostBars = 1500;
+const firstBars = 500,
+  newestBars = 3,
+  mostBars = 1500;
 
 export class BarSeries {
   /** @type {Bar[]} */
@@ -47,6 +49,9 @@ export class BarSeries {
   /** @param {number} limit */
   async #read(limit) {
     const { bars, source } = await call("get_history", { symbol: this.symbol, timeframe: this.timeframe, limit });
-    return { source, bars: bars.map(({ timestamp, date, ...prices }) => ({ ...prices, time: unixSeconds(timestamp ?? date ?? "") })) };
+    return {
+      source,
+      bars: bars.map(({ timestamp, date, ...prices }) => ({ ...prices, time: unixSeconds(timestamp ?? date ?? "") })),
+    };
   }
 }

@@ -1,7 +1,14 @@
 // One candlestick chart, with its volume, indicators, levels and legend.
 /** @import { AutoscaleInfo, IPriceLine, ISeriesApi, UTCTimestamp } from "./vendor/lightweight-charts.js" */
 /** @import { Bar, Drawing, Level, Study } from "./types.js" */
-import { CandlestickSeries, CrosshairMode, HistogramSeries, LineSeries, LineStyle, createChart } from "./vendor/lightweight-charts.js";
+import {
+  CandlestickSeries,
+  CrosshairMode,
+  HistogramSeries,
+  LineSeries,
+  LineStyle,
+  createChart,
+} from "./vendor/lightweight-charts.js";
 import { el, fill, span } from "./dom.js";
 import { compact, figure, tone } from "./format.js";
 import { MarkPainter, drawingMark } from "./marks.js";
@@ -20,7 +27,11 @@ const stamp = (time) => /** @type {UTCTimestamp} */ (time);
 
 /** An oscillator can be of any size. @param {number} value */
 const oscillation = (value) =>
-  Math.abs(value) >= 10_000 ? compact(value) : Math.abs(value) >= 1 ? figure(value, 2) : figure(Number(value.toPrecision(3)), 0, 8);
+  Math.abs(value) >= 10_000
+    ? compact(value)
+    : Math.abs(value) >= 1
+      ? figure(value, 2)
+      : figure(Number(value.toPrecision(3)), 0, 8);
 
 export class Chart {
   #canvas = el("div", { className: "canvas", role: "img" });
@@ -28,11 +39,17 @@ export class Chart {
   elements = [this.#canvas, this.#legend];
   // The library's logo needs an inline style, which the page's policy forbids. The footer has the attribution.
   #chart = createChart(this.#canvas, {
-    autoSize: true, layout: { attributionLogo: false, fontSize: 11, fontFamily: getComputedStyle(document.body).fontFamily },
-    crosshair: { mode: CrosshairMode.Normal }, handleScroll: { vertTouchDrag: false }, localization: { locale: "en-GB" },
+    autoSize: true,
+    layout: { attributionLogo: false, fontSize: 11, fontFamily: getComputedStyle(document.body).fontFamily },
+    crosshair: { mode: CrosshairMode.Normal },
+    handleScroll: { vertTouchDrag: false },
+    localization: { locale: "en-GB" },
   });
   #volume = this.#chart.addSeries(HistogramSeries, { ...unmarked, priceScaleId: "volume" });
-  #candles = this.#chart.addSeries(CandlestickSeries, { borderVisible: false, autoscaleInfoProvider: (/** @type {() => AutoscaleInfo | null} */ usual) => this.#scale(usual()) });
+  #candles = this.#chart.addSeries(CandlestickSeries, {
+    borderVisible: false,
+    autoscaleInfoProvider: (/** @type {() => AutoscaleInfo | null} */ usual) => this.#scale(usual()),
+  });
   #painter = new MarkPainter(this.#chart, this.#candles);
   #decimals = 2;
   /** @type {Bar[]} */
@@ -84,10 +101,21 @@ export class Chart {
     const first = this.#bars.length === 0 && bars.length > 0;
     this.#bars = bars;
     this.#decimals = decimals;
-    const up = `${colour("up")}40`, down = `${colour("down")}40`;
-    this.#candles.applyOptions({ priceFormat: { type: "custom", formatter: (/** @type {number} */ price) => figure(price, decimals), minMove: Number(`1e-${decimals}`) } });
+    const up = `${colour("up")}40`,
+      down = `${colour("down")}40`;
+    this.#candles.applyOptions({
+      priceFormat: {
+        type: "custom",
+        formatter: (/** @type {number} */ price) => figure(price, decimals),
+        minMove: Number(`1e-${decimals}`),
+      },
+    });
     this.#candles.setData(bars.map((bar) => ({ ...bar, time: stamp(bar.time) })));
-    this.#volume.setData(bars.filter((bar) => bar.volume > 0).map((bar) => ({ time: stamp(bar.time), value: bar.volume, color: bar.close < bar.open ? down : up })));
+    this.#volume.setData(
+      bars
+        .filter((bar) => bar.volume > 0)
+        .map((bar) => ({ time: stamp(bar.time), value: bar.volume, color: bar.close < bar.open ? down : up })),
+    );
     if (first) this.#chart.timeScale().applyOptions(openingView);
     this.#showMarks();
   }
@@ -95,12 +123,15 @@ export class Chart {
   /** @param {Study[]} studies */
   setStudies(studies) {
     for (const { series } of this.#studies.flatMap(({ plots }) => plots)) this.#chart.removeSeries(series);
-    let panes = 0, overlays = 0;
+    let panes = 0,
+      overlays = 0;
     this.#studies = studies.map((study) => {
       const pane = study.overlay ? 0 : ++panes;
       const first = study.overlay && study.lines.length ? overlays++ : 1;
       const banded = study.lines.some(([name]) => name === "upper");
-      const plots = study.lines.map((_, line) => this.#plot(study, line, pane, colour(`study${(first + (banded ? 0 : line * 5)) % studyColours}`)));
+      const plots = study.lines.map((_, line) =>
+        this.#plot(study, line, pane, colour(`study${(first + (banded ? 0 : line * 5)) % studyColours}`)),
+      );
       return { study, pane, plots };
     });
     this.#showMarks();
@@ -120,10 +151,20 @@ export class Chart {
     const [name, outputs] = study.lines[line];
     // A time that the candles lack would shift every index of the chart.
     const times = new Set(this.#bars.map(({ time }) => time));
-    const points = outputs.flatMap((value, at) => (value === null || !times.has(study.times[at]) ? [] : { time: stamp(study.times[at]), value, beforeGap: outputs[at + 1] === null }));
-    const options = { ...unmarked, ...(pane > 0 && { priceFormat: { type: /** @type {const} */ ("custom"), formatter: oscillation, minMove: 1e-8 } }) };
+    const points = outputs.flatMap((value, at) =>
+      value === null || !times.has(study.times[at])
+        ? []
+        : { time: stamp(study.times[at]), value, beforeGap: outputs[at + 1] === null },
+    );
+    const options = {
+      ...unmarked,
+      ...(pane > 0 && {
+        priceFormat: { type: /** @type {const} */ ("custom"), formatter: oscillation, minMove: 1e-8 },
+      }),
+    };
     const values = new Map(points.map(({ time, value }) => [time, value]));
-    const up = colour("up"), down = colour("down");
+    const up = colour("up"),
+      down = colour("down");
     if (name === "hist" || study.type === "squeeze") {
       const series = this.#chart.addSeries(HistogramSeries, options, pane);
       series.setData(points.map(({ time, value }) => ({ time, value, color: `${value < 0 ? down : up}80` })));
@@ -131,37 +172,68 @@ export class Chart {
     }
     const color = name === "long" ? up : name === "short" ? down : ink;
     const dotted = study.type === "psar";
-    const series = this.#chart.addSeries(LineSeries, {
-      ...options, color, lineWidth: 1, crosshairMarkerVisible: false, lineVisible: !dotted, pointMarkersVisible: dotted, pointMarkersRadius: 1.5,
-    }, pane);
+    const series = this.#chart.addSeries(
+      LineSeries,
+      {
+        ...options,
+        color,
+        lineWidth: 1,
+        crosshairMarkerVisible: false,
+        lineVisible: !dotted,
+        pointMarkersVisible: dotted,
+        pointMarkersRadius: 1.5,
+      },
+      pane,
+    );
     // The library joins across gaps, in the colour of the point before.
-    series.setData(points.map(({ time, value, beforeGap }) => ({ time, value, color: beforeGap && !dotted ? "transparent" : color })));
+    series.setData(
+      points.map(({ time, value, beforeGap }) => ({
+        time,
+        value,
+        color: beforeGap && !dotted ? "transparent" : color,
+      })),
+    );
     if (study.type === "rsi") {
-      for (const price of [30, 70]) series.createPriceLine({ price, color: colour("line"), lineStyle: LineStyle.Dashed, axisLabelVisible: false });
+      for (const price of [30, 70])
+        series.createPriceLine({ price, color: colour("line"), lineStyle: LineStyle.Dashed, axisLabelVisible: false });
     }
     return { series, ink: color, values };
   }
 
-  /** Widens the scale to take in nearby levels; far ones would flatten the candles. @param {AutoscaleInfo | null} usual */
+  /**
+   * Widens the scale to take in nearby levels; far ones would flatten the candles.
+   * @param {AutoscaleInfo | null} usual
+   */
   #scale(usual) {
     if (!usual?.priceRange) return usual;
     const { minValue, maxValue } = usual.priceRange;
     const reach = maxValue - minValue;
     const near = [...this.#levels, ...this.#drawings.filter(({ kind }) => kind === "level")]
-      .map(({ price }) => price).filter((price) => price > minValue - reach && price < maxValue + reach);
+      .map(({ price }) => price)
+      .filter((price) => price > minValue - reach && price < maxValue + reach);
     return { ...usual, priceRange: { minValue: Math.min(minValue, ...near), maxValue: Math.max(maxValue, ...near) } };
   }
 
   #showLevels() {
     for (const line of this.#priceLines) this.#candles.removePriceLine(line);
     this.#priceLines = [
-      ...this.#drawings.filter(({ kind }) => kind === "level").map(({ price, color }) => ({ price, color, lineVisible: false })),
-      ...this.#levels.map(({ price, title, tone, waiting }) => ({ price, title, color: colour(tone), lineStyle: waiting ? LineStyle.SparseDotted : LineStyle.Dashed })),
+      ...this.#drawings
+        .filter(({ kind }) => kind === "level")
+        .map(({ price, color }) => ({ price, color, lineVisible: false })),
+      ...this.#levels.map(({ price, title, tone, waiting }) => ({
+        price,
+        title,
+        color: colour(tone),
+        lineStyle: waiting ? LineStyle.SparseDotted : LineStyle.Dashed,
+      })),
     ].map((line) => this.#candles.createPriceLine(line));
   }
 
   #showMarks() {
-    this.#painter.set([...this.#studies.flatMap(({ study }) => zoneMarks(study)), ...this.#drawings.map(drawingMark)], this.#bars);
+    this.#painter.set(
+      [...this.#studies.flatMap(({ study }) => zoneMarks(study)), ...this.#drawings.map(drawingMark)],
+      this.#bars,
+    );
     this.#canvas.ariaLabel = [
       `${this.#title}, ${this.#bars.length} bars`,
       ...this.#levels.map(({ title, price }) => `${title} at ${price}`),
@@ -176,7 +248,7 @@ export class Chart {
     const prices = Object.entries({ O: bar.open, H: bar.high, L: bar.low, C: bar.close });
     const rows = this.#chart.panes().map(() => el("p"));
     // Indicators are of closed bars, so a forming bar shows the values of the one before.
-    const time = bar.forming ? this.#bars.at(-2)?.time ?? 0 : bar.time;
+    const time = bar.forming ? (this.#bars.at(-2)?.time ?? 0) : bar.time;
     for (const { study, pane, plots } of this.#studies) {
       const readings = plots.flatMap(({ ink, values }) => {
         const value = values.get(time);
@@ -192,18 +264,32 @@ export class Chart {
       if (pane > 0) Object.assign(row.style, { position: "absolute", top: `${top}px` });
       top += this.#chart.panes()[pane].getHeight() + 1;
     }
-    fill(this.#legend, el("p", {},
-      ...prices.map(([letter, value]) => span("muted", `${letter} `, span(tone(bar.close - bar.open), figure(value, this.#decimals)))),
-      bar.volume > 0 && span("muted", `Vol ${compact(bar.volume)}`)), ...rows);
+    fill(
+      this.#legend,
+      el(
+        "p",
+        {},
+        ...prices.map(([letter, value]) =>
+          span("muted", `${letter} `, span(tone(bar.close - bar.open), figure(value, this.#decimals))),
+        ),
+        bar.volume > 0 && span("muted", `Vol ${compact(bar.volume)}`),
+      ),
+      ...rows,
+    );
   }
 
   #applyTheme = () => {
-    const up = colour("up"), down = colour("down"), line = colour("line");
-    const grid = { color: colour("grid") }, hair = { color: colour("muted"), labelBackgroundColor: line };
+    const up = colour("up"),
+      down = colour("down"),
+      line = colour("line");
+    const grid = { color: colour("grid") },
+      hair = { color: colour("muted"), labelBackgroundColor: line };
     this.#chart.applyOptions({
       layout: { background: { color: colour("card") }, textColor: colour("muted"), panes: { separatorColor: line } },
-      grid: { vertLines: grid, horzLines: grid }, crosshair: { vertLine: hair, horzLine: hair },
-      rightPriceScale: { borderColor: line }, timeScale: { borderColor: line },
+      grid: { vertLines: grid, horzLines: grid },
+      crosshair: { vertLine: hair, horzLine: hair },
+      rightPriceScale: { borderColor: line },
+      timeScale: { borderColor: line },
     });
     this.#candles.applyOptions({ upColor: up, wickUpColor: up, downColor: down, wickDownColor: down });
     this.setBars(this.#bars, this.#decimals);

@@ -15,64 +15,115 @@ const reasonInput = () => el("input", { name: "reason", maxLength: 500, autocomp
 const subject = (order) => (order.isChange ? `A change on ${order.symbol}` : headline(order));
 
 /** The usual reason says only that the order waits. @param {Order} order */
-const caveat = ({ reason = "" }) => (reason.startsWith("an operator must approve it") ? "" : reason.replace(/^./, (letter) => letter.toUpperCase()));
+const caveat = ({ reason = "" }) =>
+  reason.startsWith("an operator must approve it") ? "" : reason.replace(/^./, (letter) => letter.toUpperCase());
 
 /** @param {Order} order @param {"Approve" | "Reject"} verb @param {() => void} refresh */
 function decide(order, verb, refresh) {
   const { orderID, accountKey } = order;
   const reason = reasonInput();
-  ask(`${verb} this ${order.isChange ? "change" : "order"}?`, [
-    el("p", {}, modeBadge(order), ` ${accountKey} · ${orderID}`),
-    el("p", {}, el("b", {}, subject(order)), el("br"), terms(order)),
-    el("p", { className: "warn" }, caveat(order)),
-    verb === "Reject" && field("Reason (optional)", reason),
-  ], {
-    label: verb === "Approve" && order.mode === "live" ? "Approve with real money" : verb,
-    className: verb === "Approve" ? "primary" : "danger",
-    async run() {
-      const result = await call(verb === "Approve" ? "approve_order" : "reject_order", { orderID, accountKey, reason: reason.value }).finally(refresh);
-      const unprotected = result.protected === false && result.stopLoss !== undefined;
-      const outcome = order.isChange && result.status === "filled" ? "made" : words(result.status).toLowerCase();
-      toast(`${subject(order)}: ${outcome}.${unprotected ? " Its stop is not in place." : ""}`, unprotected || result.status === "unknown");
+  ask(
+    `${verb} this ${order.isChange ? "change" : "order"}?`,
+    [
+      el("p", {}, modeBadge(order), ` ${accountKey} · ${orderID}`),
+      el("p", {}, el("b", {}, subject(order)), el("br"), terms(order)),
+      el("p", { className: "warn" }, caveat(order)),
+      verb === "Reject" && field("Reason (optional)", reason),
+    ],
+    {
+      label: verb === "Approve" && order.mode === "live" ? "Approve with real money" : verb,
+      className: verb === "Approve" ? "primary" : "danger",
+      async run() {
+        const result = await call(verb === "Approve" ? "approve_order" : "reject_order", {
+          orderID,
+          accountKey,
+          reason: reason.value,
+        }).finally(refresh);
+        const unprotected = result.protected === false && result.stopLoss !== undefined;
+        const outcome = order.isChange && result.status === "filled" ? "made" : words(result.status).toLowerCase();
+        toast(
+          `${subject(order)}: ${outcome}.${unprotected ? " Its stop is not in place." : ""}`,
+          unprotected || result.status === "unknown",
+        );
+      },
     },
-  });
+  );
 }
 
 /** @param {Order[]} pending @param {() => void} refresh */
 export function showApprovals(pending, refresh) {
   const lack = can("reject_order") ? "Approving needs a server with --enable-write" : "Approving needs an Operator key";
-  show(byID("approvals"), pending, () => pending.map((order) => el("div", { className: "banner" },
-    el("p", {}, el("strong", {}, "Awaiting approval"), " ", el("b", {}, subject(order)), ` · ${terms(order)}`,
-      order.expiresAt && span("muted", ` · lapses at ${moment(order.expiresAt).slice(11, 16)} UTC`),
-      caveat(order) && el("div", { className: "warn" }, caveat(order))),
-    !can("approve_order") && span("muted", lack),
-    can("reject_order") && button("Reject", "reject", () => decide(order, "Reject", refresh)),
-    can("approve_order") && button("Approve", "approve primary", () => decide(order, "Approve", refresh)))));
+  show(byID("approvals"), pending, () =>
+    pending.map((order) =>
+      el(
+        "div",
+        { className: "banner" },
+        el(
+          "p",
+          {},
+          el("strong", {}, "Awaiting approval"),
+          " ",
+          el("b", {}, subject(order)),
+          ` · ${terms(order)}`,
+          order.expiresAt && span("muted", ` · lapses at ${moment(order.expiresAt).slice(11, 16)} UTC`),
+          caveat(order) && el("div", { className: "warn" }, caveat(order)),
+        ),
+        !can("approve_order") && span("muted", lack),
+        can("reject_order") && button("Reject", "reject", () => decide(order, "Reject", refresh)),
+        can("approve_order") && button("Approve", "approve primary", () => decide(order, "Approve", refresh)),
+      ),
+    ),
+  );
 }
 
 /** The button stays whatever else has failed. @param {() => void} refresh */
 export function offerHalt(refresh) {
   if (!can("halt_trading")) return;
-  byID("halt").append(button("Halt trading", "danger", () => {
-    const reason = reasonInput();
-    ask("Halt trading on every account?", [
-      el("p", {}, "Working entries are cancelled and new ones refused. Positions stay open, with their stops. Resuming needs an Operator key."),
-      field("Reason (optional)", reason),
-    ], { label: "Halt", className: "danger", run: () => call("halt_trading", { reason: reason.value.trim() || "Halted from the workspace." }).finally(refresh) });
-  }));
+  byID("halt").append(
+    button("Halt trading", "danger", () => {
+      const reason = reasonInput();
+      ask(
+        "Halt trading on every account?",
+        [
+          el(
+            "p",
+            {},
+            "Working entries are cancelled and new ones refused. Positions stay open, with their stops. " +
+              "Resuming needs an Operator key.",
+          ),
+          field("Reason (optional)", reason),
+        ],
+        {
+          label: "Halt",
+          className: "danger",
+          run: () =>
+            call("halt_trading", { reason: reason.value.trim() || "Halted from the workspace." }).finally(refresh),
+        },
+      );
+    }),
+  );
 }
 
 /** @param {AccountStatus} account @param {() => void} refresh */
 export function haltBanner(account, refresh) {
   const { accountKey, haltReason = "" } = account;
-  const resume = () => ask("Resume trading?", [el("p", {}, modeBadge(account), ` ${accountKey}`), el("p", {}, `It was halted because: ${haltReason}`)], {
-    label: "Resume",
-    async run() {
-      const { accounts } = await call("resume_trading", { accountKey }).finally(refresh);
-      const still = accounts.find((other) => other.accountKey === accountKey && other.halted);
-      if (still) toast(`Still halted: ${still.haltReason}`, true);
-    },
-  });
-  return banner("bad", `Trading is halted on ${accountKey}`, haltReason,
-    can("resume_trading") ? button("Resume", "resume", resume) : span("muted", "Resuming needs an Operator key"));
+  const resume = () =>
+    ask(
+      "Resume trading?",
+      [el("p", {}, modeBadge(account), ` ${accountKey}`), el("p", {}, `It was halted because: ${haltReason}`)],
+      {
+        label: "Resume",
+        async run() {
+          const { accounts } = await call("resume_trading", { accountKey }).finally(refresh);
+          const still = accounts.find((other) => other.accountKey === accountKey && other.halted);
+          if (still) toast(`Still halted: ${still.haltReason}`, true);
+        },
+      },
+    );
+  return banner(
+    "bad",
+    `Trading is halted on ${accountKey}`,
+    haltReason,
+    can("resume_trading") ? button("Resume", "resume", resume) : span("muted", "Resuming needs an Operator key"),
+  );
 }

@@ -12,7 +12,14 @@ export function ask(title, body, action) {
   const problem = el("p", { className: "down", role: "alert" });
   const submit = el("button", { type: "submit", className: action?.className ?? "primary" }, action?.label);
   const close = button(action && !action.staysOpen ? "Cancel" : "Close", "", () => dialog.close());
-  const form = el("form", {}, el("h2", {}, title), ...body, problem, el("div", { className: "buttons" }, close, action && submit));
+  const form = el(
+    "form",
+    {},
+    el("h2", {}, title),
+    ...body,
+    problem,
+    el("div", { className: "buttons" }, close, action && submit),
+  );
   const dialog = el("dialog", { ariaLabel: title, onclose: () => dialog.remove() }, form);
   form.onsubmit = async (event) => {
     event.preventDefault();
@@ -35,7 +42,12 @@ export function ask(title, body, action) {
 /** A failure stays until it is dismissed. @param {string} text @param {boolean} [failed] */
 export function toast(text, failed) {
   /** @type {HTMLElement} */
-  const notice = el("div", { className: failed ? "banner bad" : "banner" }, el("p", {}, text), button("Dismiss", "quiet", () => notice.remove()));
+  const notice = el(
+    "div",
+    { className: failed ? "banner bad" : "banner" },
+    el("p", {}, text),
+    button("Dismiss", "quiet", () => notice.remove()),
+  );
   byID("toasts").append(notice);
   if (!failed) setTimeout(() => notice.remove(), 6000);
 }
@@ -45,11 +57,22 @@ export const toastFailure = (error) => toast(explainWrite(error), true);
 
 /** @param {string} reason */
 export function askForKey(reason) {
-  const key = el("input", { type: "password", name: "key", autocomplete: "off", required: true, pattern: "\\s*[!-~]+\\s*", placeholder: "mt_…" });
-  ask("Enter a key", [
-    el("p", {}, reason),
-    field("Key", key),
-    el("p", { className: "muted" }, "Make one with “tickside keys create”. It is kept for this tab only."),
-    hasKey() && button("Forget the present key", "", () => useKey("")),
-  ], { label: "Use key", run: () => useKey(key.value.trim()) });
+  const key = el("input", {
+    type: "password",
+    name: "key",
+    autocomplete: "off",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+    placeholder: "mt_…",
+  });
+  ask(
+    "Enter a key",
+    [
+      el("p", {}, reason),
+      field("Key", key),
+      el("p", { className: "muted" }, "Make one with “tickside keys create”. It is kept for this tab only."),
+      hasKey() && button("Forget the present key", "", () => useKey("")),
+    ],
+    { label: "Use key", run: () => useKey(key.value.trim()) },
+  );
 }

@@ -55,7 +55,11 @@ export const field = (label, control) => el("label", {}, label, control);
  * @param {string} chosen @param {(value: string) => unknown} choose
  */
 export function menu(label, choices, chosen, choose) {
-  const select = el("select", { ariaLabel: label, title: label }, ...choices.map(([value, text]) => new Option(text, value, false, value === chosen)));
+  const select = el(
+    "select",
+    { ariaLabel: label, title: label },
+    ...choices.map(([value, text]) => new Option(text, value, false, value === chosen)),
+  );
   select.onchange = () => choose(select.value);
   return select;
 }
@@ -65,7 +69,14 @@ export function menu(label, choices, chosen, choose) {
  * @param {[heading: string, className: string, cell: (row: Row) => Child][]} columns @param {Row[]} rows
  */
 export function table(columns, rows) {
-  return el("table", { className: "list" },
+  return el(
+    "table",
+    { className: "list" },
     el("thead", {}, el("tr", {}, ...columns.map(([heading, className]) => el("th", { className }, heading)))),
-    el("tbody", {}, ...rows.map((row) => el("tr", {}, ...columns.map(([, className, cell]) => el("td", { className }, cell(row)))))));
+    el(
+      "tbody",
+      {},
+      ...rows.map((row) => el("tr", {}, ...columns.map(([, className, cell]) => el("td", { className }, cell(row))))),
+    ),
+  );
 }

@@ -6,11 +6,18 @@ const maxDecimals = 8;
 
 /** @param {Figure} value @param {number} least @param {number} [most] */
 export const figure = (value, least, most = least) =>
-  value == null ? "–" : value.toLocaleString("en-GB", { minimumFractionDigits: least, maximumFractionDigits: most, signDisplay: "negative" }).replace("-", "−");
+  value == null
+    ? "–"
+    : value
+        .toLocaleString("en-GB", { minimumFractionDigits: least, maximumFractionDigits: most, signDisplay: "negative" })
+        .replace("-", "−");
 
 /** The decimals that show all of these prices in full, and at least two. @param {Figure[]} prices */
 export const decimalsOf = (...prices) =>
-  Math.max(2, ...prices.map((price) => (price ?? 0).toFixed(maxDecimals).replace(/0+$/, "").split(".")[1]?.length ?? 0));
+  Math.max(
+    2,
+    ...prices.map((price) => (price ?? 0).toFixed(maxDecimals).replace(/0+$/, "").split(".")[1]?.length ?? 0),
+  );
 
 /** @param {Figure} units */
 export const quantity = (units) => figure(units, 0, maxDecimals);
@@ -27,7 +34,12 @@ export const compact = (value) => value.toLocaleString("en-US", { notation: "com
 /** @param {number} seconds */
 export function age(seconds) {
   /** @type {[string, number][]} */
-  const units = [["y", 365 * 86400], ["d", 86400], ["h", 3600], ["m", 60]];
+  const units = [
+    ["y", 365 * 86400],
+    ["d", 86400],
+    ["h", 3600],
+    ["m", 60],
+  ];
   const [unit, length] = units.find(([, length]) => seconds >= length) ?? ["s", 1];
   return `${Math.floor(Math.max(0, seconds) / length)}${unit}`;
 }
@@ -36,7 +48,8 @@ export function age(seconds) {
 export const moment = (iso) => new Date(iso).toISOString().slice(0, 19).replace("T", " ");
 
 /** `sellShort` as `Sell short`. @param {string} name */
-export const words = (name) => name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/^./, (letter) => letter.toUpperCase());
+export const words = (name) =>
+  name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/^./, (letter) => letter.toUpperCase());
 
 /** @param {string} a @param {string} b */
 export const sameSymbol = (a, b) => a.toUpperCase() === b.toUpperCase();

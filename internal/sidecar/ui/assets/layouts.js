@@ -21,16 +21,33 @@ export function askLayout(workspace) {
   if (!workspace.state) return;
   const { savedLayouts, layoutName = "", layout } = workspace.state;
   const name = el("input", { name: "name", value: layoutName, required: true, maxLength: 60, autocomplete: "off" });
-  const dialog = ask("Layouts", [
-    field("Save the charts on screen as", name),
-    el("p", { className: "muted" }, "Or load one in their place"),
-    el("div", { className: "chips" }, ...savedLayouts.map((saved) => button(saved, "load", () => {
-      dialog.close();
-      load(saved).catch(toastFailure);
-    }))),
-    field("Columns", menu("Columns", ["1", "2", "3", "4"].map((count) => [count, count]), String(layout.columns),
-      (count) => workspace.edit((edited) => (edited.columns = Number(count))))),
-  ], { label: "Save", run: () => saveKeepingCommands(name.value.trim()) });
+  const dialog = ask(
+    "Layouts",
+    [
+      field("Save the charts on screen as", name),
+      el("p", { className: "muted" }, "Or load one in their place"),
+      el(
+        "div",
+        { className: "chips" },
+        ...savedLayouts.map((saved) =>
+          button(saved, "load", () => {
+            dialog.close();
+            load(saved).catch(toastFailure);
+          }),
+        ),
+      ),
+      field(
+        "Columns",
+        menu(
+          "Columns",
+          ["1", "2", "3", "4"].map((count) => [count, count]),
+          String(layout.columns),
+          (count) => workspace.edit((edited) => (edited.columns = Number(count))),
+        ),
+      ),
+    ],
+    { label: "Save", run: () => saveKeepingCommands(name.value.trim()) },
+  );
 }
 
 /** Adds an unlinked copy of the active pane. @param {SharedWorkspace} workspace */

@@ -8,7 +8,8 @@ export function accountLevels(book, symbol) {
   const levels = [];
   /** @param {number | null | undefined} price @param {string} title @param {string} tone @param {boolean} [waiting] */
   const add = (price, title, tone, waiting) => {
-    if (price != null && !levels.some((level) => level.price === price && level.tone === tone)) levels.push({ price, title, tone, waiting });
+    if (price != null && !levels.some((level) => level.price === price && level.tone === tone))
+      levels.push({ price, title, tone, waiting });
   };
   for (const position of book?.positions ?? []) {
     if (!sameSymbol(position.symbol, symbol)) continue;
@@ -20,7 +21,12 @@ export function accountLevels(book, symbol) {
     // The price of several legs is a net debit, not a price of the symbol.
     if (!sameSymbol(order.symbol, symbol) || order.legs || order.status === "pendingApproval") continue;
     const exits = order.type === "oco";
-    add(order.stopPrice ?? order.limitPrice, `${words(order.side)} ${quantity(order.quantity - order.filledQuantity)}`, "warn", true);
+    add(
+      order.stopPrice ?? order.limitPrice,
+      `${words(order.side)} ${quantity(order.quantity - order.filledQuantity)}`,
+      "warn",
+      true,
+    );
     add(order.stopLoss, exits ? "Stop" : "Stop if filled", "down", !exits);
     add(order.takeProfit, exits ? "Target" : "Target if filled", "up", !exits);
   }

@@ -18,10 +18,20 @@ const standingActions = [
 /** @param {unknown} failure */
 function showOutage(failure) {
   /** @type {Record<string, string>} */
-  const titles = { unauthorized: "A key is needed", gateway_unavailable: "The gateway is down", unreachable: "No connection" };
+  const titles = {
+    unauthorized: "A key is needed",
+    gateway_unavailable: "The gateway is down",
+    unreachable: "No connection",
+  };
   const code = codeOf(failure);
-  show(byID("outage"), failure && explain(failure), () => [Boolean(failure) &&
-    banner("bad", titles[code] ?? "The workspace cannot be read", explain(failure) + (code === "unauthorized" ? "" : " Nothing here is up to date until it is back."))]);
+  show(byID("outage"), failure && explain(failure), () => [
+    Boolean(failure) &&
+      banner(
+        "bad",
+        titles[code] ?? "The workspace cannot be read",
+        explain(failure) + (code === "unauthorized" ? "" : " Nothing here is up to date until it is back."),
+      ),
+  ]);
 }
 
 function startCharts() {
@@ -46,18 +56,27 @@ function startCharts() {
   return startGrid(workspace);
 }
 
-session.addEventListener("unauthorized", () => askForKey(hasKey() ? "The server refused that key." : "This server needs a key."), { once: true });
+session.addEventListener(
+  "unauthorized",
+  () => askForKey(hasKey() ? "The server refused that key." : "This server needs a key."),
+  { once: true },
+);
 fill(byID("actions"), ...standingActions);
 
-const starting = poll(async () => {
-  try {
-    await listTools();
-  } catch (error) {
-    if (codeOf(error) === "unauthorized") starting.stop();
-    return showOutage(error);
-  }
-  starting.stop();
-  showOutage(undefined);
-  byID("access").textContent = can("set_layout") ? "" : "Changes to the charts stay in this tab. Sharing them needs AppControl and --enable-write.";
-  startAccount(startCharts());
-}, () => 2000);
+const starting = poll(
+  async () => {
+    try {
+      await listTools();
+    } catch (error) {
+      if (codeOf(error) === "unauthorized") starting.stop();
+      return showOutage(error);
+    }
+    starting.stop();
+    showOutage(undefined);
+    byID("access").textContent = can("set_layout")
+      ? ""
+      : "Changes to the charts stay in this tab. Sharing them needs AppControl and --enable-write.";
+    startAccount(startCharts());
+  },
+  () => 2000,
+);

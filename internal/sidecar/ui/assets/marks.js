@@ -6,11 +6,20 @@ import { colour } from "./theme.js";
 
 /** @param {Drawing} drawing @returns {Mark} */
 export const drawingMark = ({ kind, color, price, price2, time, time2, text }) => ({
-  shape: kind === "level" || kind === "trendLine" ? "line" : kind, colour: color, price, price2, text,
-  time: time ? unixSeconds(time) : undefined, time2: time2 ? unixSeconds(time2) : undefined,
+  shape: kind === "level" || kind === "trendLine" ? "line" : kind,
+  colour: color,
+  price,
+  price2,
+  text,
+  time: time ? unixSeconds(time) : undefined,
+  time2: time2 ? unixSeconds(time2) : undefined,
 });
 
-/** The index of the bar that holds a time. Beyond the bars, it goes on at their average pace. @param {Bar[]} bars @param {number} time */
+/**
+ * The index of the bar that holds a time. Beyond the bars, it goes on at their average pace.
+ * @param {Bar[]} bars
+ * @param {number} time
+ */
 function indexAt(bars, time) {
   const last = bars.length - 1;
   const pace = (bars[last].time - bars[0].time) / last || 86400;
@@ -21,7 +30,8 @@ function indexAt(bars, time) {
 
 /** @typedef {{left: number, top: number, right: number}} LabelBox */
 
-const labelHeight = 14, legendHeight = 36; // pixels
+const labelHeight = 14,
+  legendHeight = 36; // pixels
 
 /** A plug-in of the candle series. */
 export class MarkPainter {
@@ -63,21 +73,30 @@ export class MarkPainter {
       /** @type {LabelBox[]} */
       const labels = [];
       context.font = `${faint ? 10 : 11}px ${getComputedStyle(document.body).fontFamily}`;
-      for (const mark of this.#marks) if (Boolean(mark.faint) === faint) this.#paint(context, mediaSize.width, mark, labels);
+      for (const mark of this.#marks)
+        if (Boolean(mark.faint) === faint) this.#paint(context, mediaSize.width, mark, labels);
     };
-    return { zOrder: () => (faint ? "bottom" : "top"), renderer: () => ({ draw: (target) => target.useMediaCoordinateSpace(paint) }) };
+    return {
+      zOrder: () => (faint ? "bottom" : "top"),
+      renderer: () => ({ draw: (target) => target.useMediaCoordinateSpace(paint) }),
+    };
   }
 
   /** @param {number | undefined} time @param {number} edge */
   #x(time, edge) {
-    return time === undefined ? edge : this.#chart.timeScale().logicalToCoordinate(/** @type {Logical} */ (indexAt(this.#bars, time)));
+    return time === undefined
+      ? edge
+      : this.#chart.timeScale().logicalToCoordinate(/** @type {Logical} */ (indexAt(this.#bars, time)));
   }
 
   /** @param {CanvasRenderingContext2D} pen @param {number} width @param {Mark} mark @param {LabelBox[]} labels */
   #paint(pen, width, mark, labels) {
-    const x1 = this.#x(mark.time, 0), x2 = mark.shape === "text" ? x1 : this.#x(mark.time2, width);
-    const y1 = this.#series.priceToCoordinate(mark.price), y2 = this.#series.priceToCoordinate(mark.price2 ?? mark.price);
-    if (x1 === null || x2 === null || y1 === null || y2 === null || Math.max(x1, x2) < 0 || Math.min(x1, x2) > width) return;
+    const x1 = this.#x(mark.time, 0),
+      x2 = mark.shape === "text" ? x1 : this.#x(mark.time2, width);
+    const y1 = this.#series.priceToCoordinate(mark.price),
+      y2 = this.#series.priceToCoordinate(mark.price2 ?? mark.price);
+    if (x1 === null || x2 === null || y1 === null || y2 === null || Math.max(x1, x2) < 0 || Math.min(x1, x2) > width)
+      return;
     pen.strokeStyle = mark.colour + (mark.faint ? "99" : "");
     pen.fillStyle = mark.colour + (mark.shape === "box" ? "22" : "");
     pen.lineWidth = mark.faint || mark.shape === "box" ? 1 : 2;
@@ -100,7 +119,10 @@ export class MarkPainter {
     const box = { left, right: left + length, top: above - labelHeight - 2 };
     const underLegend = box.top < legendHeight && above > 0;
     if (underLegend) box.top = above + 3;
-    const covered = () => labels.some((other) => box.left < other.right && other.left < box.right && Math.abs(box.top - other.top) < labelHeight);
+    const covered = () =>
+      labels.some(
+        (other) => box.left < other.right && other.left < box.right && Math.abs(box.top - other.top) < labelHeight,
+      );
     // A zone's label gives way to an earlier one; a drawing's moves aside.
     if (mark.faint && covered()) return;
     while (covered()) box.top += underLegend ? labelHeight : -labelHeight;

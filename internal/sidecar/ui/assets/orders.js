@@ -3,11 +3,16 @@
 import { figure, quantity, words } from "./format.js";
 import { decimalsFor } from "./quotes.js";
 
-/** An average price is shown to its symbol's decimals; any other, in full. @param {string} symbol @param {number | null | undefined} value */
+/**
+ * An average price is shown to its symbol's decimals; any other, in full.
+ * @param {string} symbol
+ * @param {number | null | undefined} value
+ */
 export const price = (symbol, value) => figure(value, decimalsFor(symbol, value));
 
 /** @param {string} symbol @param {number | null} value */
-export const average = (symbol, value) => figure(value, decimalsFor(symbol), value && value < 10 ? Math.max(5, decimalsFor(symbol)) : decimalsFor(symbol));
+export const average = (symbol, value) =>
+  figure(value, decimalsFor(symbol), value && value < 10 ? Math.max(5, decimalsFor(symbol)) : decimalsFor(symbol));
 
 /** @param {{side: string}} trade */
 export const sideTone = ({ side }) => (["buy", "buyToCover", "long"].includes(side) ? "up" : "down");
@@ -22,10 +27,11 @@ export function pricing({ symbol, type, stopPrice, limitPrice }) {
 export const headline = (order) => `${words(order.side)} ${quantity(order.quantity)} ${order.symbol}`;
 
 /** The rest of what a person needs to judge an order. @param {Order} order */
-export const terms = (order) => [
-  ...(order.legs ?? []).map(headline),
-  pricing(order),
-  order.stopLoss === undefined ? "No stop given" : `Stop ${price(order.symbol, order.stopLoss)}`,
-  ...(order.takeProfit === undefined ? [] : [`Target ${price(order.symbol, order.takeProfit)}`]),
-  order.tif.toUpperCase(),
-].join(" · ");
+export const terms = (order) =>
+  [
+    ...(order.legs ?? []).map(headline),
+    pricing(order),
+    order.stopLoss === undefined ? "No stop given" : `Stop ${price(order.symbol, order.stopLoss)}`,
+    ...(order.takeProfit === undefined ? [] : [`Target ${price(order.symbol, order.takeProfit)}`]),
+    order.tif.toUpperCase(),
+  ].join(" · ");

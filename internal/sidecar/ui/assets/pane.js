@@ -19,13 +19,22 @@ const linkColours = ["Blue", "Green", "Red", "Cyan", "Magenta", "Yellow", "Orang
 
 /** @type {Record<string, string>} Failures that asking again soon will not cure. */
 const lastingFailures = {
-  unknown_symbol: "Unknown symbol", unsupported: "No bars at this timeframe", bad_data: "The data cannot be read",
-  invalid_argument: "This chart cannot be shown", insufficient_bars: "Too few bars",
+  unknown_symbol: "Unknown symbol",
+  unsupported: "No bars at this timeframe",
+  bad_data: "The data cannot be read",
+  invalid_argument: "This chart cannot be shown",
+  insufficient_bars: "Too few bars",
 };
 
 export class PaneView {
   element = el("article", { className: "pane card" });
-  #symbol = el("input", { className: "symbol quiet", ariaLabel: "Symbol", autocomplete: "off", spellcheck: false, maxLength: 128 });
+  #symbol = el("input", {
+    className: "symbol quiet",
+    ariaLabel: "Symbol",
+    autocomplete: "off",
+    spellcheck: false,
+    maxLength: 128,
+  });
   #controls = el("div", { className: "controls" });
   #price = el("div", { className: "price" });
   #closer = el("div");
@@ -41,7 +50,10 @@ export class PaneView {
   #computed = "";
   #workspace;
   #pane;
-  #reading = poll(() => this.#read(), () => (codeOf(this.#failure) in lastingFailures ? 15_000 : pricePauseMs([this.#series.source || "demo"])));
+  #reading = poll(
+    () => this.#read(),
+    () => (codeOf(this.#failure) in lastingFailures ? 15_000 : pricePauseMs([this.#series.source || "demo"])),
+  );
 
   /** @param {SharedWorkspace} workspace @param {Pane} pane */
   constructor(workspace, pane) {
@@ -58,8 +70,12 @@ export class PaneView {
       if (workspace.layout?.activePane === pane.id || this.#closer.contains(/** @type {Node} */ (target))) return;
       workspace.edit((layout) => layout.panes.some(({ id }) => id === pane.id) && (layout.activePane = pane.id));
     };
-    fill(this.element, el("div", { className: "bar" }, this.#symbol, this.#controls, this.#price, this.#closer),
-      this.#notice, el("div", { className: "plot" }, ...this.#chart.elements, this.#cover));
+    fill(
+      this.element,
+      el("div", { className: "bar" }, this.#symbol, this.#controls, this.#price, this.#closer),
+      this.#notice,
+      el("div", { className: "plot" }, ...this.#chart.elements, this.#cover),
+    );
   }
 
   remove() {
@@ -103,13 +119,30 @@ export class PaneView {
     this.element.style.setProperty("--link", link ? `var(--link-${link.toLowerCase()})` : null);
     show(this.#controls, [timeframe, link], () => [
       can("set_layout")
-        ? Object.assign(menu("Link colour", [["", "No link"], ...linkColours.map(same)], link, (chosen) => this.#link(chosen)), { className: "link quiet" })
+        ? Object.assign(
+            menu("Link colour", [["", "No link"], ...linkColours.map(same)], link, (chosen) => this.#link(chosen)),
+            { className: "link quiet" },
+          )
         : link && el("span", { className: "link", title: `Linked: ${link}` }),
-      Object.assign(menu("Timeframe", [...new Set([...timeframes, timeframe])].map(same), timeframe, (chosen) => this.#setTimeframe(chosen)), { className: "timeframe quiet" }),
-      Object.assign(button("ƒx", "studies quiet", () => this.#askStudies()), { title: "Indicators", ariaLabel: "Indicators" }),
+      Object.assign(
+        menu("Timeframe", [...new Set([...timeframes, timeframe])].map(same), timeframe, (chosen) =>
+          this.#setTimeframe(chosen),
+        ),
+        { className: "timeframe quiet" },
+      ),
+      Object.assign(
+        button("ƒx", "studies quiet", () => this.#askStudies()),
+        { title: "Indicators", ariaLabel: "Indicators" },
+      ),
     ]);
     const closable = can("set_layout") && (this.#workspace.layout?.panes.length ?? 0) > 1;
-    show(this.#closer, closable, () => [closable && Object.assign(button("×", "close quiet", () => this.#close()), { title: "Close this chart", ariaLabel: "Close this chart" })]);
+    show(this.#closer, closable, () => [
+      closable &&
+        Object.assign(
+          button("×", "close quiet", () => this.#close()),
+          { title: "Close this chart", ariaLabel: "Close this chart" },
+        ),
+    ]);
   }
 
   /** @param {string} timeframe */
@@ -120,17 +153,23 @@ export class PaneView {
 
   /** A pane that joins a colour takes the colour's symbol. @param {string} link */
   async #link(link) {
-    await this.#edit((pane) => Object.assign(pane, { link, symbol: this.#workspace.state?.links[link] || pane.symbol }));
+    await this.#edit((pane) =>
+      Object.assign(pane, { link, symbol: this.#workspace.state?.links[link] || pane.symbol }),
+    );
     this.#revertMenus();
   }
 
   /** A menu must not go on showing a choice that was refused. */
   #revertMenus() {
-    for (const option of this.#controls.querySelectorAll("option")) option.selected = [this.#pane.timeframe, this.#pane.link ?? ""].includes(option.value);
+    for (const option of this.#controls.querySelectorAll("option"))
+      option.selected = [this.#pane.timeframe, this.#pane.link ?? ""].includes(option.value);
   }
 
   #askStudies() {
-    askStudies(() => this.#pane.indicators ?? {}, (change) => this.#edit((pane) => change((pane.indicators ??= {})))).catch(toastFailure);
+    askStudies(
+      () => this.#pane.indicators ?? {},
+      (change) => this.#edit((pane) => change((pane.indicators ??= {}))),
+    ).catch(toastFailure);
   }
 
   #close() {
@@ -156,7 +195,9 @@ export class PaneView {
     const specs = Object.entries(this.#pane.indicators ?? {});
     const basis = JSON.stringify([series.edition, specs]);
     if (basis === this.#computed) return;
-    const studies = await Promise.all(specs.map(([name, spec]) => computeStudy(series.symbol, series.timeframe, series.bars.length, name, spec)));
+    const studies = await Promise.all(
+      specs.map(([name, spec]) => computeStudy(series.symbol, series.timeframe, series.bars.length, name, spec)),
+    );
     if (series !== this.#series || !this.element.isConnected) return;
     if (studies.every(({ failure }) => !failure || codeOf(failure) in lastingFailures)) this.#computed = basis;
     this.#chart.setStudies(studies);
@@ -168,12 +209,21 @@ export class PaneView {
     const barsOrigin = source && source !== this.#quote?.source && span("origin warn", `bars: ${source}`);
     fill(this.#price, parts?.last, parts?.change, parts?.origin, barsOrigin);
 
-    const code = codeOf(this.#failure), problem = this.#failure ? explain(this.#failure) : "";
-    show(this.#notice, bars.length > 0 && problem, () => [bars.length > 0 && problem && banner("", "Not updating", problem)]);
+    const code = codeOf(this.#failure),
+      problem = this.#failure ? explain(this.#failure) : "";
+    show(this.#notice, bars.length > 0 && problem, () => [
+      bars.length > 0 && problem && banner("", "Not updating", problem),
+    ]);
     this.#cover.hidden = bars.length > 0;
     show(this.#cover, [problem, edition > 0, timeframe], () => [
-      problem ? empty(lastingFailures[code] ?? "No prices", problem) : edition ? empty("No bars", "The feed has none at this timeframe.") : empty("", "Loading…"),
-      code === "unsupported" && timeframe !== "1D" && button("Show daily bars", "daily", () => this.#setTimeframe("1D")),
+      problem
+        ? empty(lastingFailures[code] ?? "No prices", problem)
+        : edition
+          ? empty("No bars", "The feed has none at this timeframe.")
+          : empty("", "Loading…"),
+      code === "unsupported" &&
+        timeframe !== "1D" &&
+        button("Show daily bars", "daily", () => this.#setTimeframe("1D")),
     ]);
   }
 }

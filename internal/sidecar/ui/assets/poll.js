@@ -6,7 +6,10 @@
  * @param {() => number} pauseMs
  */
 export function poll(task, pauseMs) {
-  let timer = 0, running = false, wanted = false, stopped = false;
+  let timer = 0,
+    running = false,
+    wanted = false,
+    stopped = false;
 
   async function now() {
     clearTimeout(timer);
@@ -36,4 +39,5 @@ export function poll(task, pauseMs) {
  * The pause between reads of prices. Outside services ration requests, and a broker's ration is also its orders'.
  * @param {string[]} sources
  */
-export const pricePauseMs = (sources) => (sources.every((source) => source === "demo" || source === "files") ? 1500 : 15_000);
+export const pricePauseMs = (sources) =>
+  sources.every((source) => source === "demo" || source === "files") ? 1500 : 15_000;

@@ -32,6 +32,9 @@ export function quoteParts(quote) {
   return {
     last: el("b", {}, figure(quote.last, decimalsFor(quote.symbol, quote.last, quote.open, quote.high, quote.low))),
     change: span(`change ${tone(percent ?? 0)}`, percent !== undefined && `${signed(percent)}%`),
-    origin: seconds < staleSeconds ? span("origin", `${quote.source} · ${age(seconds)}`) : span("origin warn", `${quote.source} · ${age(seconds)} old`),
+    origin:
+      seconds < staleSeconds
+        ? span("origin", `${quote.source} · ${age(seconds)}`)
+        : span("origin warn", `${quote.source} · ${age(seconds)} old`),
   };
 }

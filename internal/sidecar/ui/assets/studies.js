@@ -7,10 +7,13 @@ import { colour } from "./theme.js";
 let catalogue;
 
 export function describeIndicators() {
-  catalogue ??= call("metadata", {}).then(({ entries }) => entries, (error) => {
-    catalogue = undefined;
-    throw error;
-  });
+  catalogue ??= call("metadata", {}).then(
+    ({ entries }) => entries,
+    (error) => {
+      catalogue = undefined;
+      throw error;
+    },
+  );
   return catalogue;
 }
 
@@ -18,20 +21,50 @@ export function describeIndicators() {
 const sideColour = (side) => colour(["bullish", "support", "low"].includes(side ?? "") ? "up" : "down");
 
 /** @param {string} text @returns {(zone: Zone) => Mark | false} */
-const box = (text) => (zone) => !zone.mitigatedClose && { shape: "box", colour: sideColour(zone.type), time: zone.time, price: zone.top, price2: zone.bottom, text };
+const box = (text) => (zone) =>
+  !zone.mitigatedClose && {
+    shape: "box",
+    colour: sideColour(zone.type),
+    time: zone.time,
+    price: zone.top,
+    price2: zone.bottom,
+    text,
+  };
 
 /** @param {Zone} zone @returns {Mark} */
-const level = (zone) => ({ shape: "line", colour: sideColour(zone.type), time: zone.time, price: zone.level, text: zone.type });
+const level = (zone) => ({
+  shape: "line",
+  colour: sideColour(zone.type),
+  time: zone.time,
+  price: zone.level,
+  text: zone.type,
+});
 
-/** @type {Record<string, (zone: Zone) => Mark | false>} Blocks that a close has broken, and pools that were swept, are left out. */
+/**
+ * Blocks that a close has broken, and pools that were swept, are left out.
+ * @type {Record<string, (zone: Zone) => Mark | false>}
+ */
 const zoneShapes = {
-  orderBlocks: box("OB"), fvg: box("FVG"), fvgs: box("FVG"), srLevels: level, swingLevels: level,
-  bosChoch: (zone) => ({ shape: "line", colour: sideColour(zone.direction), time: zone.time, time2: zone.brokenAt, price: zone.level, text: zone.event }),
-  liquidity: (zone) => !zone.Swept && { shape: "line", colour: colour("muted"), time: zone.time, price: zone.Level, text: "liquidity" },
+  orderBlocks: box("OB"),
+  fvg: box("FVG"),
+  fvgs: box("FVG"),
+  srLevels: level,
+  swingLevels: level,
+  bosChoch: (zone) => ({
+    shape: "line",
+    colour: sideColour(zone.direction),
+    time: zone.time,
+    time2: zone.brokenAt,
+    price: zone.level,
+    text: zone.event,
+  }),
+  liquidity: (zone) =>
+    !zone.Swept && { shape: "line", colour: colour("muted"), time: zone.time, price: zone.Level, text: "liquidity" },
 };
 
 /** @param {Study} study @returns {Mark[]} */
-export const zoneMarks = ({ type, zones }) => zones.flatMap((zone) => zoneShapes[type](zone) || []).map((mark) => ({ ...mark, faint: true }));
+export const zoneMarks = ({ type, zones }) =>
+  zones.flatMap((zone) => zoneShapes[type](zone) || []).map((mark) => ({ ...mark, faint: true }));
 
 /** Outputs that are flags, or that repeat another. */
 const undrawn = /\.(direction|af|reversal|on|off|no)$|^supertrend\.value$/;
@@ -51,7 +84,11 @@ export function readSpec(name, spec) {
 
 /**
  * Each is computed alone, so that one which lacks bars does not take the others with it.
- * @param {string} symbol @param {string} timeframe @param {number} last @param {string} name @param {IndicatorSpec} spec
+ * @param {string} symbol
+ * @param {string} timeframe
+ * @param {number} last
+ * @param {string} name
+ * @param {IndicatorSpec} spec
  * @returns {Promise<Study & {failure?: unknown}>}
  */
 export async function computeStudy(symbol, timeframe, last, name, spec) {
@@ -61,11 +98,24 @@ export async function computeStudy(symbol, timeframe, last, name, spec) {
   try {
     const place = placeOf(type, (await describeIndicators())[type]);
     if (!place) return { ...blank, note: "cannot be drawn" };
-    const { study, meta } = await call("compute", { symbol, timeframe, last, indicators: { study: { type, ...parameters } } });
+    const { study, meta } = await call("compute", {
+      symbol,
+      timeframe,
+      last,
+      indicators: { study: { type, ...parameters } },
+    });
     if (place === "Structure") return { ...blank, zones: /** @type {Zone[]} */ (study) };
     const outputs = /** @type {Series | Record<string, Series>} */ (study);
-    const lines = Object.entries(Array.isArray(outputs) ? { [type]: outputs } : outputs).filter(([output]) => !undrawn.test(`${type}.${output}`));
-    return { ...blank, overlay: place === "On the price", times: meta.time, lines, note: meta.unsettled.length ? "unsettled" : undefined };
+    const lines = Object.entries(Array.isArray(outputs) ? { [type]: outputs } : outputs).filter(
+      ([output]) => !undrawn.test(`${type}.${output}`),
+    );
+    return {
+      ...blank,
+      overlay: place === "On the price",
+      times: meta.time,
+      lines,
+      note: meta.unsettled.length ? "unsettled" : undefined,
+    };
   } catch (failure) {
     return { ...blank, note: codeOf(failure) === "insufficient_bars" ? "too few bars" : explain(failure), failure };
   }

@@ -11,12 +11,33 @@ export async function askStudies(current, edit) {
   const types = Object.entries(await describeIndicators()).filter(([type]) => /^\w+$/.test(type) && type !== "fvgs");
   const chips = el("div", { className: "chips" });
   const fields = el("div", { className: "fields" });
-  const picker = el("select", { name: "type", required: true }, new Option("Choose…", ""), ...["On the price", "Below the price", "Structure"].map((label) =>
-    el("optgroup", { label }, ...types.filter(([type, about]) => placeOf(type, about) === label).map(([type, about]) => new Option(`${type}: ${about.displayName}`, type)))));
+  const picker = el(
+    "select",
+    { name: "type", required: true },
+    new Option("Choose…", ""),
+    ...["On the price", "Below the price", "Structure"].map((label) =>
+      el(
+        "optgroup",
+        { label },
+        ...types
+          .filter(([type, about]) => placeOf(type, about) === label)
+          .map(([type, about]) => new Option(`${type}: ${about.displayName}`, type)),
+      ),
+    ),
+  );
 
   function showChips() {
-    fill(chips, ...Object.entries(current()).map(([name, spec]) => Object.assign(
-      button(`${readSpec(name, spec).label}  ×`, "", () => edit((indicators) => delete indicators[name]).then(showChips)), { title: "Remove" })));
+    fill(
+      chips,
+      ...Object.entries(current()).map(([name, spec]) =>
+        Object.assign(
+          button(`${readSpec(name, spec).label}  ×`, "", () =>
+            edit((indicators) => delete indicators[name]).then(showChips),
+          ),
+          { title: "Remove" },
+        ),
+      ),
+    );
   }
 
   async function showFields() {
@@ -24,14 +45,22 @@ export async function askStudies(current, edit) {
     fill(fields);
     const parameters = type ? (await call("list_indicators", { type })).indicator.parameters : [];
     if (type !== picker.value) return;
-    fill(fields, ...parameters.map(({ name, description, default: usual = "" }) =>
-      field(words(name), el("input", { name, title: description, defaultValue: String(usual), autocomplete: "off" }))));
+    fill(
+      fields,
+      ...parameters.map(({ name, description, default: usual = "" }) =>
+        field(words(name), el("input", { name, title: description, defaultValue: String(usual), autocomplete: "off" })),
+      ),
+    );
   }
 
   async function add() {
     const type = picker.value;
-    const given = [...fields.querySelectorAll("input")].filter(({ name, value, defaultValue }) => value.trim() && (value !== defaultValue || name === "length"));
-    const parameters = Object.fromEntries(given.map(({ name, value }) => [name, Number.isFinite(Number(value)) ? Number(value) : value.trim()]));
+    const given = [...fields.querySelectorAll("input")].filter(
+      ({ name, value, defaultValue }) => value.trim() && (value !== defaultValue || name === "length"),
+    );
+    const parameters = Object.fromEntries(
+      given.map(({ name, value }) => [name, Number.isFinite(Number(value)) ? Number(value) : value.trim()]),
+    );
     await edit((indicators) => {
       let name = type;
       for (let count = 2; name in indicators; count++) name = type + count;

@@ -1,76 +1,214 @@
 // The parts of the tools' arguments and results that the page uses. The api package defines them.
 
-export interface Quote { symbol: string; last: number; open?: number; high?: number; low?: number; change?: number; source: string; ageSeconds: number }
-export interface Prices { open: number; high: number; low: number; close: number; volume: number; forming?: boolean }
-export interface Bar extends Prices { time: number }
+export interface Quote {
+  symbol: string;
+  last: number;
+  open?: number;
+  high?: number;
+  low?: number;
+  change?: number;
+  source: string;
+  ageSeconds: number;
+}
+export interface Prices {
+  open: number;
+  high: number;
+  low: number;
+  close: number;
+  volume: number;
+  forming?: boolean;
+}
+export interface Bar extends Prices {
+  time: number;
+}
 
-export interface AccountHeader { accountKey: string; mode: "paper" | "practice" | "live" }
-export interface Account extends AccountHeader { driver: string }
-export interface AccountStatus extends AccountHeader { halted: boolean; haltReason?: string; problem?: string; pendingApproval: number; unknownOrders: number }
-export interface Balances { currency: string; equity: number; available: number; unrealizedPnl: number; warnings?: string[] }
-export interface Trade { symbol: string; side: string; quantity: number }
+export interface AccountHeader {
+  accountKey: string;
+  mode: "paper" | "practice" | "live";
+}
+export interface Account extends AccountHeader {
+  driver: string;
+}
+export interface AccountStatus extends AccountHeader {
+  halted: boolean;
+  haltReason?: string;
+  problem?: string;
+  pendingApproval: number;
+  unknownOrders: number;
+}
+export interface Balances {
+  currency: string;
+  equity: number;
+  available: number;
+  unrealizedPnl: number;
+  warnings?: string[];
+}
+export interface Trade {
+  symbol: string;
+  side: string;
+  quantity: number;
+}
 export interface Position extends Trade {
-  averagePrice: number; currentPrice: number; unrealizedPnl: number; stopLoss: number | null; takeProfit: number | null;
-  protected: boolean; stopHeldBy?: string; priceProblem?: string;
+  averagePrice: number;
+  currentPrice: number;
+  unrealizedPnl: number;
+  stopLoss: number | null;
+  takeProfit: number | null;
+  protected: boolean;
+  stopHeldBy?: string;
+  priceProblem?: string;
 }
 export interface Order extends Trade, AccountHeader {
-  orderID: string; status: string; type: string; tif: string; limitPrice?: number; stopPrice?: number; stopLoss?: number; takeProfit?: number;
-  filledQuantity: number; averagePrice: number | null; reason?: string; protected?: boolean; heldBy?: string; legs?: Trade[];
-  createdAt: string; expiresAt?: string; isChange?: boolean;
+  orderID: string;
+  status: string;
+  type: string;
+  tif: string;
+  limitPrice?: number;
+  stopPrice?: number;
+  stopLoss?: number;
+  takeProfit?: number;
+  filledQuantity: number;
+  averagePrice: number | null;
+  reason?: string;
+  protected?: boolean;
+  heldBy?: string;
+  legs?: Trade[];
+  createdAt: string;
+  expiresAt?: string;
+  isChange?: boolean;
 }
-export interface AuditEntry extends AccountHeader { time: string; key?: string; surface: string; action: string; arguments?: object; decision: string }
-export interface OrderList { open: Order[]; all: Order[]; warning?: string }
-export interface Book { balances: Balances; positions: Position[]; orders: OrderList; gtts: OrderList }
+export interface AuditEntry extends AccountHeader {
+  time: string;
+  key?: string;
+  surface: string;
+  action: string;
+  arguments?: object;
+  decision: string;
+}
+export interface OrderList {
+  open: Order[];
+  all: Order[];
+  warning?: string;
+}
+export interface Book {
+  balances: Balances;
+  positions: Position[];
+  orders: OrderList;
+  gtts: OrderList;
+}
 
 export type IndicatorSpec = true | Record<string, string | number>;
 export type Indicators = Record<string, IndicatorSpec>;
-export interface Pane { id?: string; symbol: string; timeframe: string; indicators?: Indicators; link?: string }
-export interface Layout { columns: number; panes: Pane[]; activePane?: string }
+export interface Pane {
+  id?: string;
+  symbol: string;
+  timeframe: string;
+  indicators?: Indicators;
+  link?: string;
+}
+export interface Layout {
+  columns: number;
+  panes: Pane[];
+  activePane?: string;
+}
 export interface Drawing {
-  id: string; symbol: string; kind: "level" | "trendLine" | "box" | "text"; color: string; text?: string;
-  price: number; time?: string; price2?: number; time2?: string;
+  id: string;
+  symbol: string;
+  kind: "level" | "trendLine" | "box" | "text";
+  color: string;
+  text?: string;
+  price: number;
+  time?: string;
+  price2?: number;
+  time2?: string;
 }
 export interface Workspace {
-  revision: number; unchanged?: boolean; layout: Layout; layoutName?: string; links: Record<string, string>;
-  drawings: Drawing[]; truncated?: string; savedLayouts: string[]; skipped?: string[];
+  revision: number;
+  unchanged?: boolean;
+  layout: Layout;
+  layoutName?: string;
+  links: Record<string, string>;
+  drawings: Drawing[];
+  truncated?: string;
+  savedLayouts: string[];
+  skipped?: string[];
 }
 
 /** A shape on a chart. Times are Unix seconds; one left out is that edge of the chart. */
 export interface Mark {
-  shape: "line" | "box" | "text"; colour: string; price: number; time?: number; price2?: number; time2?: number; text?: string;
+  shape: "line" | "box" | "text";
+  colour: string;
+  price: number;
+  time?: number;
+  price2?: number;
+  time2?: number;
+  text?: string;
   /** Structure is fainter than a drawing, and lies behind the candles. */
   faint?: boolean;
 }
 /** A price of the account's, labelled on the axis. `tone` names a colour of the style sheet. */
-export interface Level { price: number; title: string; tone: string; waiting?: boolean }
+export interface Level {
+  price: number;
+  title: string;
+  tone: string;
+  waiting?: boolean;
+}
 
 export type Series = (number | null)[];
 /** An entry of any of compute's structure lists. */
 export interface Zone {
-  type?: string; direction?: string; event?: string; time?: number; brokenAt?: number; mitigatedClose?: boolean;
-  top: number; bottom: number; level: number; Level: number; Swept?: number;
+  type?: string;
+  direction?: string;
+  event?: string;
+  time?: number;
+  brokenAt?: number;
+  mitigatedClose?: boolean;
+  top: number;
+  bottom: number;
+  level: number;
+  Level: number;
+  Swept?: number;
 }
 export interface Study {
-  label: string; type: string; overlay: boolean; times: number[]; lines: [name: string, values: Series][]; zones: Zone[]; note?: string;
+  label: string;
+  type: string;
+  overlay: boolean;
+  times: number[];
+  lines: [name: string, values: Series][];
+  zones: Zone[];
+  note?: string;
 }
-export interface Description { displayName: string; unit: string; category: string }
+export interface Description {
+  displayName: string;
+  unit: string;
+  category: string;
+}
 
 type Call<Arguments, Result> = [Arguments, Result];
 type None = Record<string, never>;
 type OfAccount = { accountKey: string };
 type Decision = Call<OfAccount & { orderID: string; reason: string }, Order>;
-type OrdersCall = Call<OfAccount & { status?: string; limit: number }, { orders: Order[]; nextCursor?: string; warning?: string }>;
+type OrdersCall = Call<
+  OfAccount & { status?: string; limit: number },
+  { orders: Order[]; nextCursor?: string; warning?: string }
+>;
 type Status = { accounts: AccountStatus[] };
 
 export interface Tools {
   metadata: Call<None, { entries: Record<string, Description> }>;
-  list_indicators: Call<{ type: string }, { indicator: { parameters: { name: string; default?: string | number; description: string }[] } }>;
+  list_indicators: Call<
+    { type: string },
+    { indicator: { parameters: { name: string; default?: string | number; description: string }[] } }
+  >;
   compute: Call<
     { symbol: string; timeframe: string; last: number; indicators: Indicators },
     { study: unknown; meta: { time: number[]; source: string; unsettled: string[] } }
   >;
   get_quote: Call<{ symbols: string[] }, { quotes: Quote[]; problems?: { symbol: string; reason: string }[] }>;
-  get_history: Call<{ symbol: string; timeframe: string; limit: number }, { source: string; bars: (Prices & { timestamp?: string; date?: string })[] }>;
+  get_history: Call<
+    { symbol: string; timeframe: string; limit: number },
+    { source: string; bars: (Prices & { timestamp?: string; date?: string })[] }
+  >;
   enum_symbols: Call<None, { symbols: string[] }>;
   enum_portfolios: Call<None, { portfolios: { portID: string; name?: string }[]; current?: string }>;
   get_portfolio_symbols: Call<{ portID: string; limit: number }, { symbols: string[] }>;

@@ -18,14 +18,18 @@ export class SharedWorkspace extends EventTarget {
 
   constructor() {
     super();
-    poll(() => this.#inTurn(async () => {
-      try {
-        await this.#read();
-        if (this.failure) this.#announce(undefined);
-      } catch (error) {
-        this.#announce(error);
-      }
-    }), () => 800);
+    poll(
+      () =>
+        this.#inTurn(async () => {
+          try {
+            await this.#read();
+            if (this.failure) this.#announce(undefined);
+          } catch (error) {
+            this.#announce(error);
+          }
+        }),
+      () => 800,
+    );
   }
 
   get layout() {
@@ -47,9 +51,12 @@ export class SharedWorkspace extends EventTarget {
         change(layout);
         if (JSON.stringify(layout) === JSON.stringify(this.layout)) return;
         if (!can("set_layout")) this.local = layout;
-        await this.#adopt(this.local ? this.state : await call("set_layout", { layout, revision: this.state.revision }));
+        await this.#adopt(
+          this.local ? this.state : await call("set_layout", { layout, revision: this.state.revision }),
+        );
       } catch (error) {
-        if (codeOf(error) === "conflict") toast("Someone else changed the charts at that moment, so your change was not made.", true);
+        if (codeOf(error) === "conflict")
+          toast("Someone else changed the charts at that moment, so your change was not made.", true);
         else if (this.local) toast(explain(error), true);
         else toastFailure(error);
       } finally {
@@ -87,7 +94,9 @@ export class SharedWorkspace extends EventTarget {
   /** @param {Workspace} state */
   async #adopt(state) {
     if (state.truncated) {
-      const symbols = new Set([...state.layout.panes, ...(this.local?.panes ?? [])].map(({ symbol }) => symbol.toUpperCase()));
+      const symbols = new Set(
+        [...state.layout.panes, ...(this.local?.panes ?? [])].map(({ symbol }) => symbol.toUpperCase()),
+      );
       const parts = await Promise.all([...symbols].map((symbol) => call("get_workspace", { symbol })));
       state.drawings = parts.flatMap(({ drawings }) => drawings);
     }
@@ -95,7 +104,12 @@ export class SharedWorkspace extends EventTarget {
   }
 }
 
-/** Shows a symbol on a pane, and on the others of its colour. @param {Layout} layout @param {string | undefined} paneID @param {string} symbol */
+/**
+ * Shows a symbol on a pane, and on the others of its colour.
+ * @param {Layout} layout
+ * @param {string | undefined} paneID
+ * @param {string} symbol
+ */
 export function retarget(layout, paneID, symbol) {
   const link = layout.panes.find(({ id }) => id === paneID)?.link;
   for (const pane of layout.panes) {
