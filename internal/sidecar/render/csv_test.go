@@ -44,7 +44,8 @@ func TestCSV(t *testing.T) {
 			"formulas", list,
 			`{"holdings":[{"symbol":"=1+1","gain":"-2.5","tags":"-2+3"},{"symbol":" @A1","gain":"a;=b","tags":"\r+1"},
 				{"symbol":"EURUSD=X","gain":"+1","=x":"\u001b[2J"}]}`,
-			"symbol,gain,stop.price,tags,'=x\n'=1+1,-2.5,,'-2+3,\n' @A1,a;'=b,,\\u000d+1,\nEURUSD=X,'+1,,,\\u001b[2J\n", "",
+			"symbol,gain,stop.price,tags,'=x\n'=1+1,-2.5,,'-2+3,\n' @A1,a;'=b,,\\u000d+1,\nEURUSD=X,'+1,,,\\u001b[2J\n",
+			"",
 		},
 		{"no list", jsonbind.OutputSchema[holding](), `{"symbol":"A","gain":1}`, header + "A,1,,\n", ""},
 		{
