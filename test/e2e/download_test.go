@@ -87,8 +87,8 @@ func TestDownloadSavesAndUpdates(t *testing.T) {
 	if got.exit != 1 || !strings.Contains(got.stderr, "1 of 4") || strings.Contains(whole, daysAgo(0)) {
 		t.Fatalf("got %+v\n%s", got, whole)
 	}
-	contains(t, whole, "time,open,high,low,close,volume,dividend,split,source\n"+daysAgo(100)+
-		",200,200,200,200,86400,0,0,yahoo\n")
+	contains(t, whole, "time,open,high,low,close,volume,dividend,split,adj_close,source\n"+daysAgo(100)+
+		",200,200,200,200,86400,0,0,200,yahoo\n")
 	for _, symbol := range []string{"AAPL", "GBPUSD=X", "BTCUSDT"} {
 		served := succeeds(t, "call", "get_history", `{"timeframe": "1D", "symbol": "`+symbol+`"}`, "--json", "--data",
 			data)
@@ -97,7 +97,8 @@ func TestDownloadSavesAndUpdates(t *testing.T) {
 
 	writeFile(t, data, "AAPL_1D.csv", whole[:strings.Index(whole, daysAgo(10))])
 	days := f.daysAsked(func() { download("AAPL") })
-	if len(days) != 1 || days[0] > 18 || fileText(t, data, "AAPL_1D.csv") != whole {
+	// One request is for bars, and one for corporate actions, which starts up to two weeks earlier.
+	if len(days) != 2 || days[0] > 18 || days[1] > 30 || fileText(t, data, "AAPL_1D.csv") != whole {
 		t.Errorf("an update asked from %v days back, and gave\n%s", days, fileText(t, data, "AAPL_1D.csv"))
 	}
 	contains(t, download("AAPL", "--start", daysAgo(130)).stdout, "(30 new)")
@@ -169,5 +170,33 @@ func TestCSVOverRESTAndTheCommandLine(t *testing.T) {
 	} {
 		response, _ := post(test[0], test[1], test[2])
 		contains(t, response.Header.Get("Content-Type"), "application/json")
+	}
+}
+
+func TestADownloadedFileHasItsFeedsCorporateActions(t *testing.T) {
+	t.Parallel()
+	f, data := newPublicFeeds(t), t.TempDir()
+	daysAgo := func(days int) int64 { return time.Now().Truncate(24*time.Hour).AddDate(0, 0, -days).Unix() }
+	f.yahoo.Do(func() {
+		listing := f.listings["AAPL"]
+		listing.Price = steadyAt(12.515625) // with as many decimals as prices that are adjusted for dividends
+		listing.Dividends = map[int64]float64{daysAgo(200): 0.25, daysAgo(3): 0.125}
+		listing.Splits = map[int64][2]float64{daysAgo(100): {4, 1}}
+	})
+	for range 2 {
+		got := succeeds(t, "download", "AAPL", "--timeframe", "1D", "--config", f.config, "--data", data)
+		if got.stderr != "" {
+			t.Errorf("got %+v", got)
+		}
+		contains(t, fileText(t, data, "AAPL_1D.csv"), ",86400,0.25,0,", ",86400,0,4,", ",86400,0.125,0,")
+	}
+	for _, adjust := range []string{"none", "splits", "all"} {
+		arguments := fmt.Sprintf(`{"symbol": "AAPL", "timeframe": "1D", "limit": 300, "adjust": %q, "end": %q}`,
+			adjust, time.Unix(daysAgo(1), 0).UTC().Format(time.DateOnly))
+		fromFeed := succeeds(t, "call", "get_history", arguments, "--csv", "--config", f.config)
+		fromFile := succeeds(t, "call", "get_history", arguments, "--csv", "--data", data)
+		if fromFile.stdout != fromFeed.stdout {
+			t.Errorf("adjust=%s: the file gave\n%.200s\nand the feed\n%.200s", adjust, fromFile.stdout, fromFeed.stdout)
+		}
 	}
 }

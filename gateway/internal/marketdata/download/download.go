@@ -141,7 +141,7 @@ func (d Folder) update(ctx context.Context, f *fetcher, saved history, path stri
 	if !continues(saved.rows[kept:], updated.rows) {
 		return d.rewrite(ctx, f, saved, path)
 	}
-	updated.rows = slices.Concat(saved.rows[:kept], updated.rows)
+	updated.rows = slices.Concat(saved.rows[:kept+1], updated.rows[1:])
 	if f.Start.IsZero() || f.Start.First() >= saved.rows[0].Time {
 		return updated, nil
 	}
@@ -168,7 +168,7 @@ func continues(saved, fetched []row) bool {
 	}
 	first := fetched[0].Bar
 	first.Volume = saved[0].Volume
-	return first == saved[0].Bar && !slices.ContainsFunc(fetched, func(r row) bool {
+	return first == saved[0].Bar && !slices.ContainsFunc(fetched[1:], func(r row) bool {
 		return r.split != 0 && !slices.ContainsFunc(saved, func(s row) bool { return s.Time == r.Time && s.split != 0 })
 	})
 }

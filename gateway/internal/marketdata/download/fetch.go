@@ -1,6 +1,7 @@
 package download
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -41,12 +42,13 @@ func (f *fetcher) fetch(ctx context.Context, start api.Moment, to int64) (histor
 		count   int
 	)
 	query := feed.Query{Symbol: f.Symbol, Timeframe: f.Timeframe, To: to, Limit: pageBars}
+	query.WithActions = true
 	for {
 		series, source, err := f.market.Series(ctx, query, start)
 		if err != nil {
 			return history{}, err
 		}
-		page := closedRows(series)
+		page := closedRows(series, f.Timeframe)
 		if pages == nil {
 			fetched = history{symbol: series.Symbol, source: source, zone: series.Calendar.Zone().Location()}
 			f.useOnly(source)
@@ -55,6 +57,7 @@ func (f *fetcher) fetch(ctx context.Context, start api.Moment, to int64) (histor
 			if len(page) == 0 || page[len(page)-1].Bar != pages[len(pages)-1][0].Bar {
 				return history{}, errChanged
 			}
+			pages[len(pages)-1][0] = page[len(page)-1] // a page may lack its first bar's actions
 			page = page[:len(page)-1]
 		}
 		pages, count = append(pages, page), count+len(page)
@@ -85,15 +88,35 @@ func (f *fetcher) report(start api.Moment, to, reached int64, count int) {
 	}
 }
 
-func closedRows(series feed.Series) []row {
+func closedRows(series feed.Series, timeframe api.Timeframe) []row {
 	rows := make([]row, series.Bars.Len())
 	for i := range rows {
 		rows[i].Bar = series.Bars.At(i)
+	}
+	for _, action := range slices.Concat(series.Actions, series.SourceSplits) {
+		if i, ok := barOfAction(series.Bars.Time, timeframe, action.Time); ok {
+			rows[i].dividend += action.Dividend
+			if action.Split != 0 {
+				rows[i].split = cmp.Or(rows[i].split, 1) * action.Split
+			}
+		}
 	}
 	if series.Forming && len(rows) > 0 {
 		return rows[:len(rows)-1]
 	}
 	return rows
+}
+
+// barOfAction finds the first bar that trades without an action or, if bars are longer than a day, that holds it.
+func barOfAction(times []int64, timeframe api.Timeframe, at int64) (i int, ok bool) {
+	i, exact := slices.BinarySearch(times, at)
+	switch {
+	case exact || i == 0:
+		return i, exact
+	case timeframe.Nominal() > api.Day && at < timeframe.Add(times[i-1], 1):
+		return i - 1, true
+	}
+	return i, i < len(times)
 }
 
 func momentOf(r row) api.Moment { return api.MomentAt(time.Unix(r.Time, 0)) }

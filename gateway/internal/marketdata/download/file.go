@@ -17,7 +17,7 @@ import (
 )
 
 // header, with one feed's name on every row, is how a downloaded file is told from a user's own.
-var header = []string{"time", "open", "high", "low", "close", "volume", "dividend", "split", "source"}
+var header = []string{"time", "open", "high", "low", "close", "volume", "dividend", "split", "adj_close", "source"}
 
 // row is a bar, with the corporate actions whose ex-date it holds. Each is 0 for none.
 type row struct {
@@ -117,15 +117,28 @@ func (h *history) write(w io.Writer, timeframe api.Timeframe) error {
 	out := csv.NewWriter(bufio.NewWriterSize(w, 64<<10))
 	cells := slices.Clone(header)
 	_ = out.Write(cells) // the writer keeps its first error
-	for _, r := range h.rows {
+	adjusted := h.adjustedCloses()
+	for i, r := range h.rows {
 		cells = append(cells[:0], time.Unix(r.Time, 0).In(zone).Format(layout))
 		for _, number := range r.numbers() {
 			cells = append(cells, strconv.FormatFloat(*number, 'f', -1, 64))
 		}
-		_ = out.Write(append(cells, h.source))
+		_ = out.Write(append(cells, strconv.FormatFloat(adjusted[i], 'f', -1, 64), h.source))
 	}
 	out.Flush()
 	return out.Error()
+}
+
+// adjustedCloses are adjusted for later dividends too. They show a reader that the other prices are not.
+func (h *history) adjustedCloses() []float64 {
+	closes, factor := make([]float64, len(h.rows)), 1.0
+	for i, r := range slices.Backward(h.rows) {
+		closes[i] = r.Close * factor
+		if i > 0 && r.dividend > 0 && r.dividend < h.rows[i-1].Close {
+			factor *= 1 - r.dividend/h.rows[i-1].Close
+		}
+	}
+	return closes
 }
 
 // timeFormat is the exchange's time with its offset. Bars that the feed stamps with

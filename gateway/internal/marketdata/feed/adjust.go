@@ -44,6 +44,7 @@ func Adjust(
 
 	asOf := min(query.lastKnown(&line), now)
 	series.Actions = atBarStarts(list.Reported(window.Time[0], asOf), bars.Time, series.Bars.Time)
+	series.SourceSplits = atBarStarts(splitsInPrices(list.Between(window.Time[0]-1, asOf)), bars.Time, series.Bars.Time)
 	if query.Adjust == api.AdjustNone {
 		asOf = math.MaxInt64
 	}
@@ -65,6 +66,15 @@ func Adjust(
 	}
 	series.Bars = again.Bars
 	return series, err
+}
+
+func splitsInPrices(list actions.List) (splits []api.CorporateAction) {
+	for _, action := range list {
+		if action.Split != 0 && action.SplitInPrices {
+			splits = append(splits, api.CorporateAction{Time: action.Time, Split: action.Split})
+		}
+	}
+	return splits
 }
 
 // lastKnown is the latest time of an action that counts. A date is a trading date of the bars.

@@ -115,6 +115,8 @@ type Series struct {
 	// They and Gaps may reach beyond Bars.
 	Actions []api.CorporateAction
 	Gaps    []actions.Gap
+	// SourceSplits are the splits for which the source had already adjusted its prices. They too may reach beyond.
+	SourceSplits []api.CorporateAction
 }
 
 // Timeline places the bars, which are of a timeframe, on their calendar.

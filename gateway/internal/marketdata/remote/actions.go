@@ -70,6 +70,9 @@ func (f *Feed) fetchActions(ctx context.Context, source ActionSource, symbol str
 		}
 		recent = recent.After(since)
 		usable = recent.SplitsInPrices() == stored.List.After(since).SplitsInPrices()
+		if !usable {
+			f.store.Drop(ctx, key)
+		}
 		known.From, known.List = stored.From, slices.Concat(stored.List.Between(stored.From-1, since), recent)
 	}
 	if !usable {

@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/marketdata/barstore"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/trading/actions"
 )
 
 const (
@@ -20,6 +21,8 @@ const (
 	intradayFinalAfter, dailyFinalAfter = 30 * api.Minute, 12 * api.Hour
 	// startTrustedFor is for how many seconds a source's word that it has no earlier bars is believed.
 	startTrustedFor = api.Week
+	// rescaledWithin is how many seconds after a split a source may take to rescale its earlier bars.
+	rescaledWithin = api.Week
 	// maxRuns bounds the separate stored runs that one query uses, as each costs a request.
 	maxRuns = 4
 )
@@ -168,6 +171,13 @@ func (s storedBars) countFinal(query feed.Query, series feed.Series) int {
 	}
 	for count > 0 && query.Timeframe.Add(series.Bars.Time[count-1], 1) > s.finalBy {
 		count--
+	}
+	// While the newest stored bar is from before a split, the overlap shows when the source rescales it.
+	recent, _ := slices.BinarySearch(series.Bars.Time, s.now().Unix()-rescaledWithin-query.Timeframe.Nominal())
+	gaps := actions.List{}.Gaps(series.Bars.Slice(max(recent-1, 0), series.Bars.Len()))
+	if len(gaps) > 0 {
+		before, _ := slices.BinarySearch(series.Bars.Time, gaps[0].Time)
+		count = min(count, before)
 	}
 	return max(count, 0)
 }

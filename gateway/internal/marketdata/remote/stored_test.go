@@ -30,6 +30,8 @@ type hourlyMarket struct {
 	maxBytes int64
 	now      int64
 	scale    float64
+	// Prices before the hour splitAt are twice as high, until the source rescales them.
+	splitAt int64
 
 	mu    sync.Mutex
 	asked []feed.Query
@@ -45,6 +47,9 @@ func (m *hourlyMarket) answer(query feed.Query) feed.Series {
 	for hour := int64(100); hour*api.Hour <= min(query.To, m.now); hour++ {
 		if start := hour * api.Hour; hour%7 < 5 && start >= query.From {
 			price := float64(hour) * m.scale
+			if hour < m.splitAt {
+				price *= 2
+			}
 			series.Bars.Append(indicators.Bar{
 				Time: start, Open: price, High: price, Low: price, Close: price,
 				Volume: float64(min(m.now-start, 80*api.Minute)),
@@ -142,6 +147,14 @@ func TestStoredBarsAreFetchedOnceAndExtendedAtBothEnds(t *testing.T) {
 	if got := m.cost(t.Context(), t, hourRange(3500, 4199, 9999)); got != [2]int{1, 500} {
 		t.Errorf("after a split, another range took %v requests and bars", got)
 	}
+}
+
+func TestASourceThatRescalesDaysAfterASplitIsNoticed(t *testing.T) {
+	m := newHourlyMarket(t.TempDir(), 7050)
+	m.splitAt = 7000
+	m.check(t.Context(), t, allHours)
+	m.splitAt, m.now = 0, m.now+api.Day
+	m.check(t.Context(), t, allHours)
 }
 
 func TestADamagedStoreIsReplaced(t *testing.T) {
