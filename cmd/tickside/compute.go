@@ -9,18 +9,19 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/trading/actions"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/formats"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 type computeCommand struct {
 	File       string     `arg:"" help:"A bar file, or - for standard input."`
 	Indicators []string   `arg:"" sep:"none" help:"TYPE, TYPE:param=value,param=value or NAME=TYPE:…, such as rsi ema:length=50 slow=sma:length=200."`
+	Symbol     string     `help:"Which symbol to read, of a file that holds several."`
 	Last       int        `placeholder:"N" help:"Keep the newest N bars (default: 20 in a table, else all)."`
 	JSON       bool       `xor:"format" help:"Print JSON."`
 	CSV        bool       `xor:"format" help:"Print CSV: the time in Unix seconds, then a column per series."`
@@ -76,18 +77,34 @@ func (c *computeCommand) read() (file barfile.File, symbol string, err error) {
 	if err != nil {
 		return file, "", err
 	}
-	if c.File == "-" {
-		file, err = barfile.Read(os.Stdin, options)
-	} else {
-		file, err = barfile.ReadFile(c.File, options)
-		symbol = strings.TrimSuffix(filepath.Base(c.File), filepath.Ext(c.File))
-	}
+	series, err := c.readSeries(options)
 	if err != nil {
 		return file, "", err
 	}
+	file, symbol = series.File, series.Symbol
 	market := calendar.ForFile(calendar.File{
 		Symbol: symbol, Zone: cmp.Or(file.Zone, options.Zone), Times: file.Bars.Time, Timeframe: file.Timeframe,
 	})
 	market.Attach(&file.Bars, file.Timeframe)
 	return file, symbol, nil
+}
+
+// readSeries returns the file's only series, under the file's name, or else the one that --symbol names.
+func (c *computeCommand) readSeries(options barfile.Options) (series barfile.Series, err error) {
+	source, name := os.Stdin, ""
+	if c.File != "-" {
+		if source, err = os.Open(c.File); err != nil {
+			return series, err
+		}
+		defer source.Close()
+		name = filepath.Base(c.File)
+	}
+	all, err := formats.ReadOpened(name, source, options)
+	if err == nil {
+		series, err = formats.Choose(all, formats.Stem(name), c.Symbol)
+	}
+	if err != nil && c.File != "-" {
+		return series, fmt.Errorf("%s: %w", c.File, err)
+	}
+	return series, err
 }

@@ -93,3 +93,19 @@ func TestCallCommand(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestOtherFormatsThroughTheBinary(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	file := writeFile(t, dir, "prices.JSON", `{"bars":{
+		"AAA":[{"t":"2024-03-15","o":"1","h":"3","l":"1","c":"2"},{"t":"2024-03-14","o":"1","h":"3","l":"1","c":"3"}],
+		"BBB":[{"t":"2024-03-15","o":"5","h":"7","l":"5","c":"6"}]}}`)
+	writeFile(t, dir, "old.xls", "")
+	got := run(t, "", "compute", file, "sma:length=2", "--symbol", "aaa", "--csv").printed(t)
+	if want := "time,sma\n1710374400,\n1710460800,2.5\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	contains(t, run(t, "", "compute", file, "sma").stderr, `"AAA" "BBB"`, "--symbol")
+	got = run(t, "", "call", "enum_symbols", "--data", dir, "--state-dir", t.TempDir(), "--json").printed(t)
+	contains(t, got, `"symbols":["AAA","BBB",`, `"problems":[{"symbol":"old.xls"`)
+}

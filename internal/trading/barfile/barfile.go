@@ -54,6 +54,8 @@ type File struct {
 	Zone *time.Location
 	// Warnings are sentences that say what was left out.
 	Warnings []string
+	// EndProblem is set if the newest row was left out, so that the last bar is not the latest price. It says why.
+	EndProblem string
 }
 
 // headSize is how many bytes are studied to find a file's layout.
@@ -76,12 +78,8 @@ func ReadFile(path string, options Options) (File, error) {
 // Read reads one symbol's bars and returns them oldest first. Its errors are
 // fit to show: they name the line, the value and the fix.
 func Read(r io.Reader, options Options) (File, error) {
-	if err := options.check(); err != nil {
-		return File{}, err
-	}
 	size := sizeOf(r)
-	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	head, err := io.ReadAll(io.LimitReader(text, headSize))
+	head, text, err := readHead(r, options)
 	if err != nil {
 		return File{}, err
 	}
@@ -94,6 +92,16 @@ func Read(r io.Reader, options Options) (File, error) {
 		return File{}, err
 	}
 	return rows.resolve(options)
+}
+
+// readHead decodes a file, and returns its first headSize bytes and a reader of the rest.
+func readHead(r io.Reader, options Options) (head []byte, rest io.Reader, err error) {
+	if err := options.check(); err != nil {
+		return nil, nil, err
+	}
+	rest = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	head, err = io.ReadAll(io.LimitReader(rest, headSize))
+	return head, rest, err
 }
 
 func (o Options) check() error {
@@ -111,6 +119,8 @@ func sizeOf(r io.Reader) int64 {
 	switch r := r.(type) {
 	case interface{ Len() int }:
 		return int64(r.Len())
+	case *io.SectionReader:
+		return r.Size()
 	case fs.File:
 		if info, err := r.Stat(); err == nil {
 			return info.Size()

@@ -54,6 +54,7 @@ const (
 )
 
 func newTable(l *layout, capacity int) *table {
+	l.minWidth = max(l.minWidth, l.time+1, l.clock+1, slices.Max(l.fields[:])+1)
 	return &table{layout: l, bars: indicators.MakeBars(capacity), notes: make([]rowNote, 0,
 		capacity), symbol: make([]cellRef, len(l.symbols))}
 }
@@ -77,21 +78,34 @@ func (w *quoteDetector) Read(p []byte) (int, error) {
 }
 
 func (t *table) readAll(source io.Reader) error {
+	last, err := t.scanRows(source, t.takeRow)
+	return t.finish(err, last)
+}
+
+// scanRows passes each row to take. It returns the last byte read, and the error that ended the rows.
+func (l *layout) scanRows(source io.Reader, take func(cells []string, line int) error) (last byte, err error) {
 	text := &quoteDetector{Reader: source}
-	text.rows = t.newReader(text)
+	text.rows = l.newReader(text)
 	text.rows.ReuseRecord, text.rows.LazyQuotes = true, true
-	t.minWidth = max(t.minWidth, t.time+1, t.clock+1, slices.Max(t.fields[:])+1)
 	for {
 		cells, err := text.rows.Read()
 		if err != nil {
-			return t.finish(err, text.last)
+			return text.last, err
 		}
 		line, _ := text.rows.FieldPos(0)
-		t.lastLine = line + t.skipLines
-		if err := t.addRow(cells, t.lastLine); err != nil && !t.canSkip(cells, t.lastLine) {
-			return err
+		if err := take(cells, line+l.skipLines); err != nil {
+			return text.last, err
 		}
 	}
+}
+
+// takeRow is where each row of text enters a table. An error refuses the whole table.
+func (t *table) takeRow(cells []string, line int) error {
+	t.lastLine = line
+	if err := t.addRow(cells, line); err != nil && !t.canSkip(cells, line) {
+		return err
+	}
+	return nil
 }
 
 // finish checks the error that ended the rows, and the last byte before it.

@@ -21,6 +21,9 @@ import (
 	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
+// firstMinute is the Unix time of the first intraday bar.
+const firstMinute = 1600000020
+
 // timedLayout is a way to write a file of bars. Its zero values give a plain file of one-minute bars.
 type timedLayout struct {
 	name, header string
@@ -71,7 +74,7 @@ func (l *timedLayout) comma() byte { return cmp.Or(l.separator, ',') }
 
 // write makes a file of a random walk, whose prices and volumes vary in width.
 func (l *timedLayout) write(b *testing.B, rows int, zone *time.Location) []byte {
-	start, step := int64(1600000020), int64(api.Minute)
+	start, step := int64(firstMinute), int64(api.Minute)
 	if l.daily {
 		start, step = 0, api.Day
 	}

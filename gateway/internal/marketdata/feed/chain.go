@@ -96,6 +96,9 @@ func (c *Chain) listed(ctx context.Context, text string) (listings []Listing, fa
 			const unchecked = "there are too many symbols to check for problems; narrow query, or run tickside doctor"
 			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: unchecked})
 		}
+		if browser, ok := feed.(Browser); ok {
+			failures = append(failures, browser.Unread(text)...)
+		}
 		listings = append(listings, own...)
 	}
 	return listings, failures

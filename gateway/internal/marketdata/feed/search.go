@@ -17,8 +17,10 @@ type Searcher interface {
 // Browser is a feed that has to read each symbol's prices to find its problems.
 type Browser interface {
 	// Browse lists the symbols that contain the text. If there are more than
-	// api.MaxSymbols, it reads none of them, and checked is false.
+	// api.MaxSymbols, it reads none of them to find problems, and checked is false.
 	Browse(ctx context.Context, text string) (listings []Listing, checked bool, err error)
+	// Unread lists the files whose names contain the text and that give no symbol, each with the reason.
+	Unread(text string) []Listing
 }
 
 // Containing returns the listings whose symbol has the text in it, in any case.

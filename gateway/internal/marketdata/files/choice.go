@@ -10,14 +10,15 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/formats"
 )
 
 // maxNamed bounds the files that one message names.
 const maxNamed = 6
 
-// source is a file that has been read.
+// source is a series that has been read.
 type source struct {
-	*file
+	*entry
 	*barfile.File
 	version *parse
 }
@@ -48,6 +49,19 @@ func (c *symbolFiles) preferExact() {
 		return !s.isExactly(c.symbol) && slices.Contains(taken, s.Timeframe)
 	})
 }
+
+// preferText drops each series that has the stem and the timeframe of a text file, as the archive that the file was
+// unpacked from has.
+func (c *symbolFiles) preferText() {
+	texts := slices.DeleteFunc(slices.Clone(c.sources), func(s source) bool { return !s.isTextFile() })
+	c.sources = slices.DeleteFunc(c.sources, func(s source) bool {
+		return !s.isTextFile() && slices.ContainsFunc(texts, func(text source) bool {
+			return text.Timeframe == s.Timeframe && strings.EqualFold(text.stem(), s.stem())
+		})
+	})
+}
+
+func (s source) isTextFile() bool { return s.key == "" && formats.IsText(s.name) }
 
 // forTimeframe picks the coarsest file that divides want, which is want itself if there is one.
 func (c *symbolFiles) forTimeframe(want api.Timeframe) (source, error) {

@@ -3,11 +3,11 @@ package files
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
@@ -15,162 +15,256 @@ import (
 )
 
 const (
-	// clockTick is longer than a step of the kernel's clock. Two writes within
-	// a step get the same modification time, so a fresh file is read after it.
-	clockTick = 20 * time.Millisecond
 	// maxReads bounds the attempts at a file that changes as it is read.
 	maxReads = 3
 	// largeFileBytes take about 10 ms to parse.
 	largeFileBytes = 1 << 20
+	// briefWait is how long work under an account's lock waits for a large file. It is enough for new rows.
+	briefWait = 50 * time.Millisecond
+	// verifyPause is the least time between two comparisons of all of a growing file with what was read of it.
+	verifyPause = 5 * time.Second
 )
 
-var errChanging = errors.New("it keeps changing while it is read; write a new file and rename it into place")
+var errStillReading = errors.New("it is large, and is still being read; try again shortly")
 
-// reader parses the bar file at a path.
-type reader func(path string) (barfile.File, error)
-
-// readerWith stands in for barfile.ReadFile, whose errors show the whole path.
-func readerWith(options barfile.Options) reader {
-	return func(path string) (barfile.File, error) {
-		opened, err := os.Open(path)
-		if err != nil {
-			return barfile.File{}, err
-		}
-		defer opened.Close()
-		return barfile.Read(opened, options)
-	}
-}
-
-// file is one bar file and its latest parse.
+// file is one bar file and its latest reading.
 type file struct {
 	name, path string
-	symbols    []string // that it matches, shortest first; the last is its stem
+	whole      *entry // the file under its own name
+	// changed is the folder's flag, to be set when isShared or parts change.
+	changed *atomic.Bool
 
 	mu     sync.Mutex
-	latest *parse
-	// loaded is the newest parse that succeeded.
-	loaded *parse
-	// longest has the bar times of the last version that was not cut short, and cutAt is when a later one was.
-	longest     []int64
-	truncatedAt time.Time
+	latest *reading
+	// loaded is the newest reading that succeeded.
+	loaded *reading
+	// sniffed is the version that isShared describes.
+	sniffed fs.FileInfo
+	// isShared is set while the file holds, or may hold, several series. parts are those that it was last seen to.
+	isShared bool
+	parts    []*entry
+	lengths  map[string]*length // by the series' key
+	// verifying is set while a comparison of the whole file is due. The last one ended at verifiedAt.
+	verifying  bool
+	verifiedAt time.Time
 }
 
-// parse is one reading of one version of a file, shared by all who want it.
+// reading is one reading of one version of a file, shared by all who want it.
+type reading struct {
+	info  fs.FileInfo
+	began time.Time
+	done  chan struct{} // closed once the fields below are set
+	content
+	parses      map[string]*parse // by the series' key
+	isExtension bool              // only the new rows were read
+	err         error
+	// disproved is set if the file's earlier rows turn out to have changed.
+	disproved atomic.Bool
+}
+
+// parse is one series of a reading.
 type parse struct {
 	info    fs.FileInfo
-	done    chan struct{} // closed once content and err are set
 	content barfile.File
 	err     error
 	// truncatedAt is when the file lost its newest bars, if this version still lacks them.
 	truncatedAt time.Time
 }
 
-// load returns the file as it is now. A caller that gives up leaves the parse
+// load returns the file as it is now. A caller that gives up leaves the reading
 // running, so a file too large for one request's time is ready for the next.
-func (f *file) load(ctx context.Context, read reader) (*parse, error) {
-	for range maxReads {
-		current, err := f.current(read)
+func (f *file) load(ctx context.Context, read reader) (*reading, error) {
+	asked := time.Now()
+	for attempts := 0; attempts < maxReads; {
+		current, isFresh, err := f.current(read)
 		if err != nil {
 			return nil, err
 		}
+		var patience <-chan time.Time
 		if feed.LoadedOnly(ctx) && current.info.Size() > largeFileBytes && !current.finished() {
-			return f.lastLoaded()
+			patience = time.After(briefWait - time.Since(current.began))
 		}
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
+		case <-patience:
+			return f.lastLoaded()
 		case <-current.done:
 		}
-		if !errors.Is(current.err, errChanging) {
+		switch {
+		case !isFresh && current.began.Before(asked):
+		case errors.Is(current.err, errChanging):
+			attempts++
+		default:
 			return current, current.err
 		}
 	}
 	return nil, errChanging
 }
 
-func (p *parse) finished() bool {
+func (r *reading) finished() bool {
 	select {
-	case <-p.done:
+	case <-r.done:
 		return true
 	default:
 		return false
 	}
 }
 
-func (f *file) lastLoaded() (*parse, error) {
+func (f *file) lastLoaded() (*reading, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.loaded == nil {
-		return nil, errors.New("it is large, and is still being read; try again shortly")
+		return nil, errStillReading
 	}
 	return f.loaded, nil
 }
 
-// current returns the parse of the file's present version, starting it if need be.
-func (f *file) current(read reader) (*parse, error) {
+// current returns the reading of the file's present version, starting it if need be. One reading runs at a time,
+// so it may instead return that of an earlier version, with isFresh false.
+func (f *file) current(read reader) (current *reading, isFresh bool, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	info, err := os.Stat(f.path)
+	began := time.Now()
+	info, err := statRegular(f.path)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
+	previous := f.latest
+	if previous != nil && !previous.finished() {
+		return previous, unchanged(previous.info, info), nil
 	}
-	if f.latest == nil || !unchanged(f.latest.info, info) {
-		f.latest = &parse{info: info, done: make(chan struct{})}
-		go f.run(f.latest, read)
+	if previous == nil || !previous.describes(info) {
+		f.latest = &reading{info: info, began: began, done: make(chan struct{})}
+		go f.run(f.latest, previous, read)
 	}
-	return f.latest, nil
+	return f.latest, true, nil
 }
 
-func (f *file) run(p *parse, read reader) {
-	defer close(p.done)
-	// No request's recovery covers this goroutine, and a file must not end the process.
-	defer func() {
-		if cause := recover(); cause != nil {
-			p.err = fmt.Errorf("the reader failed on it: %v", cause)
-		}
-	}()
-	if age := time.Since(p.info.ModTime()); age.Abs() < clockTick {
-		time.Sleep(clockTick - age)
+func statRegular(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
 	}
-	p.content, p.err = read(f.path)
-	// A file caught in mid-write may end in half a price.
-	if after, err := os.Stat(f.path); err != nil || !unchanged(p.info, after) {
-		p.err = errChanging
-	}
+	return info, err
+}
 
-	if p.err == nil {
-		p.truncatedAt = f.detectTruncation(p.content.Bars.Time, p.info.ModTime())
-		f.mu.Lock()
-		f.loaded = p
-		f.mu.Unlock()
-	}
+// describes reports whether a finished reading still holds for the file. An error in the content lasts until the
+// file changes, but other errors may be temporary.
+func (r *reading) describes(info fs.FileInfo) bool {
+	// New rows are read without waiting for the clock's next step, so they are looked at once more after it.
+	isUnconfirmed := r.isExtension && r.began.Sub(info.ModTime()).Abs() < clockTick &&
+		time.Since(info.ModTime()) >= clockTick
+	return unchanged(r.info, info) && !isTemporary(r.err) && !isUnconfirmed && !r.disproved.Load()
+}
 
-	// An error in the content lasts until the file changes. Other errors may be temporary.
-	if _, ok := errors.AsType[*fs.PathError](p.err); ok || errors.Is(p.err, errChanging) {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if f.latest == p {
-			f.latest = nil
-		}
+func isTemporary(err error) bool {
+	_, isOfSystem := errors.AsType[*fs.PathError](err)
+	return isOfSystem || errors.Is(err, errChanging)
+}
+
+func (f *file) run(r, previous *reading, read reader) {
+	defer close(r.done)
+	r.err = r.fill(f, previous, read)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if r.err == nil {
+		f.keep(r)
 	}
+	if !isTemporary(r.err) {
+		f.sniffed = r.info
+		f.setShared(len(f.parts) > 0)
+	}
+	if r.isExtension && r.info.Size() > barfile.SampledBytes && !f.verifying {
+		f.verifying = true
+		time.AfterFunc(max(verifyPause-time.Since(f.verifiedAt), briefWait), f.verify)
+	}
+}
+
+// keep makes a successful reading the loaded one.
+func (f *file) keep(r *reading) {
+	r.parses = make(map[string]*parse, len(r.series))
+	if f.lengths == nil {
+		f.lengths = map[string]*length{}
+	}
+	var keys []string
+	for _, series := range r.series {
+		key := ""
+		if len(r.series) > 1 {
+			key = keyOf(&series)
+			keys = append(keys, key)
+		}
+		p := &parse{info: r.info, content: series.File, err: series.Err}
+		if r.parses[key] != nil {
+			p.err = errors.New("two of its parts have this name")
+		}
+		r.parses[key] = p
+		if p.err != nil {
+			continue
+		}
+		if f.lengths[key] == nil {
+			f.lengths[key] = new(length)
+		}
+		p.truncatedAt = f.lengths[key].detectTruncation(series.Bars.Time, r.info.ModTime())
+	}
+	f.loaded = r
+	if !slices.EqualFunc(f.parts, keys, func(part *entry, key string) bool { return part.key == key }) {
+		f.parts = make([]*entry, len(keys))
+		for i := range keys {
+			f.parts[i] = f.partEntry(&r.series[i])
+		}
+		f.changed.Store(true)
+	}
+}
+
+func (f *file) setShared(isShared bool) {
+	if f.isShared != isShared {
+		f.isShared = isShared
+		f.changed.Store(true)
+	}
+}
+
+// verify compares all of a long file with what was read of it, since a request compares only a sample.
+func (f *file) verify() {
+	f.mu.Lock()
+	checked := f.loaded
+	f.mu.Unlock()
+	isSame := true
+	if opened, err := os.Open(f.path); err == nil { // the next request reports a file that cannot be opened
+		isSame = checked.text == nil || checked.text.IsStartOf(opened)
+		opened.Close()
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.verifiedAt = time.Now()
+	if !isSame {
+		f.loaded.disproved.Store(true)
+	}
+	// A reading that began meanwhile built on the same rows, and the file may have changed again under it.
+	f.verifying = f.latest != checked && (!f.latest.finished() || f.latest.isExtension)
+	if f.verifying {
+		time.AfterFunc(verifyPause, f.verify)
+	}
+}
+
+// length follows how far one series reaches.
+type length struct {
+	// longest has the bar times of the last version that was not cut short, and truncatedAt is when a later one was.
+	longest     []int64
+	truncatedAt time.Time
 }
 
 // detectTruncation returns when the file was cut short, or zero if this version is not the start of an earlier one. A
 // file that stays short for feed.CutShortFor was shortened on purpose, and may grow from there.
-func (f *file) detectTruncation(times []int64, modified time.Time) time.Time {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	at, found := slices.BinarySearch(f.longest, times[len(times)-1])
+func (l *length) detectTruncation(times []int64, modified time.Time) time.Time {
+	at, found := slices.BinarySearch(l.longest, times[len(times)-1])
 	switch {
-	case !found || at == len(f.longest)-1 || !f.truncatedAt.IsZero() && !recentlyTruncated(f.truncatedAt):
-		f.longest, f.truncatedAt = times, time.Time{}
-	case f.truncatedAt.IsZero():
-		f.truncatedAt = modified
+	case !found || at == len(l.longest)-1 || !l.truncatedAt.IsZero() && !recentlyTruncated(l.truncatedAt):
+		l.longest, l.truncatedAt = times, time.Time{}
+	case l.truncatedAt.IsZero():
+		l.truncatedAt = modified
 	}
-	return f.truncatedAt
+	return l.truncatedAt
 }
 
 func recentlyTruncated(at time.Time) bool { return time.Since(at).Abs() < feed.CutShortFor }

@@ -4,19 +4,18 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/formats"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
@@ -28,9 +27,10 @@ const (
 
 // Feed is a folder of bar files.
 type Feed struct {
-	folder folder
-	read   reader
-	now    func() time.Time
+	folder  folder
+	sniffer sniffer
+	read    reader
+	now     func() time.Time
 	// zone is that of a file whose times carry none. It is nil for UTC.
 	zone *time.Location
 	// finders holds an *actions.Finder by finderKey.
@@ -42,10 +42,11 @@ var _ feed.Feed = (*Feed)(nil)
 // New lists dir, but parses no file until it is needed.
 func New(dir string, options barfile.Options, now func() time.Time) (*Feed, error) {
 	f := &Feed{
-		folder: folder{path: dir, index: &index{}},
-		read:   readerWith(options),
-		now:    now,
-		zone:   options.Zone,
+		folder:  folder{path: dir},
+		sniffer: sniffer{Sniffer: formats.NewSniffer(options)},
+		read:    readerWith(options),
+		now:     now,
+		zone:    options.Zone,
 	}
 	if _, err := f.folder.list(); err != nil {
 		return nil, fmt.Errorf("cannot read bar files from %q: %w", dir, withoutPath(err))
@@ -110,6 +111,10 @@ func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (fee
 	chosen, err := found.latest(now)
 	if err != nil {
 		return feed.PriceHistory{}, err
+	}
+	if chosen.EndProblem != "" { // an order would fill at the price before it
+		return feed.PriceHistory{}, api.Errorf(api.BadData,
+			"%s has no current price: %s; wait for a later row, or correct the last row", chosen.name, chosen.EndProblem)
 	}
 	market := f.calendarOf(ctx, chosen, symbol)
 	quote, err := chosen.quote(symbol, market, now)
@@ -191,42 +196,51 @@ func (f *Feed) latest(ctx context.Context, symbol string, now int64) (source, er
 	return found.latest(now)
 }
 
+// find reads the series that match symbol. The symbol is only ever a map key: paths come from the folder's own listing.
 func (f *Feed) find(ctx context.Context, symbol string) (*symbolFiles, error) {
-	index, err := f.folder.list()
-	if err != nil {
-		return nil, unreadableFolder(err)
+	key := strings.ToUpper(symbol)
+	index, pending, err := f.index(ctx, false)
+	if err == nil && index.bySymbol[key] == nil {
+		index, pending, err = f.index(ctx, true)
 	}
-	return f.load(ctx, index, symbol)
+	switch {
+	case err != nil:
+		return nil, err
+	case index.bySymbol[key] != nil:
+		return f.load(ctx, index, symbol, index.bySymbol[key])
+	case pending != "": // another feed must not answer for a symbol that it may hold
+		return nil, api.Errorf(api.BadData, "%s: %v", pending, errStillReading)
+	}
+	return nil, api.Errorf(api.UnknownSymbol,
+		"there is no bar file for %q; name one SYMBOL.csv or SYMBOL_anything.csv", symbol)
 }
 
-// load reads the files that match symbol. The symbol is only ever a map key: paths come from the folder's own listing.
-func (f *Feed) load(ctx context.Context, index *index, symbol string) (*symbolFiles, error) {
-	files := index.bySymbol[strings.ToUpper(symbol)]
-	if len(files) == 0 {
-		return nil, api.Errorf(api.UnknownSymbol,
-			"there is no bar file for %q; name one SYMBOL.csv or SYMBOL_anything.csv", symbol)
+// load reads entries, which all match symbol.
+func (f *Feed) load(ctx context.Context, index *index, symbol string, entries []*entry) (*symbolFiles, error) {
+	files := make([]*file, len(entries))
+	for i, e := range entries {
+		files[i] = e.file
 	}
-	versions, failures := make([]*parse, len(files)), make([]error, len(files))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, file := range files {
-		group.Go(func() error {
-			versions[i], failures[i] = file.load(ctx, f.read)
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	readings, failures, err := f.loadFiles(ctx, files)
+	if err != nil {
 		return nil, err
 	}
-
-	found := &symbolFiles{symbol: files[0].spelling(symbol), index: index}
-	for i, file := range files {
+	found := &symbolFiles{symbol: entries[0].spelling(symbol), index: index}
+	for i, e := range entries {
+		var version *parse
+		if failures[i] == nil {
+			version, failures[i] = e.in(readings[i])
+		}
+		if errors.Is(failures[i], errShared) && f.folder.changed.Load() { // which the index does not know yet
+			return f.find(ctx, symbol)
+		}
 		if failures[i] != nil {
-			found.problems = append(found.problems, fmt.Sprintf("%s: %v", file.name, withoutPath(failures[i])))
+			found.problems = append(found.problems, fmt.Sprintf("%s: %v", e.name, withoutPath(failures[i])))
 		} else {
-			found.sources = append(found.sources, source{file, &versions[i].content, versions[i]})
+			found.sources = append(found.sources, source{e, &version.content, version})
 		}
 	}
 	found.preferExact()
+	found.preferText()
 	return found, nil
 }

@@ -6,11 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/trading/barfile/formats"
 )
 
 // coarsestModTimeStep is the longest step of any file system's modification times
@@ -20,18 +22,14 @@ const coarsestModTimeStep = 2 * time.Second
 // folder keeps the list of a directory's bar files up to date.
 type folder struct {
 	path string
+	// changed is set when a file's series are no longer those that index has.
+	changed atomic.Bool
 
 	mu      sync.Mutex
+	names   []string // of all in the directory that is not hidden
 	index   *index
 	info    fs.FileInfo // of the directory, taken before index was
 	settled bool        // any later change alters info
-}
-
-// index is one listing of a folder. It never changes.
-type index struct {
-	files    map[string]*file   // by name
-	bySymbol map[string][]*file // by upper-case symbol, in order of name
-	symbols  []string           // the short ones, for listing
 }
 
 // list costs one stat while the folder stays as it is.
@@ -46,21 +44,15 @@ func (f *folder) list() (*index, error) {
 	if !info.IsDir() {
 		return nil, errors.New("not a folder")
 	}
-	if f.settled && unchanged(f.info, info) {
-		return f.index, nil
+	if !f.settled || !unchanged(f.info, info) {
+		if err := f.readDirectory(); err != nil {
+			return nil, err
+		}
+		f.info, f.settled = info, began.Sub(info.ModTime()) > modTimeStep(info)
 	}
-	entries, err := os.ReadDir(f.path)
-	if err != nil {
-		return nil, err
+	if f.changed.Swap(false) {
+		f.index = newIndex(f.index.directory)
 	}
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return entry.IsDir() || !isBarFile(entry.Name())
-	})
-	isNew := func(entry fs.DirEntry) bool { return f.index.files[entry.Name()] == nil }
-	if len(entries) != len(f.index.files) || slices.ContainsFunc(entries, isNew) {
-		f.index = f.reindex(entries)
-	}
-	f.info, f.settled = info, began.Sub(info.ModTime()) > modTimeStep(info)
 	return f.index, nil
 }
 
@@ -72,34 +64,61 @@ func modTimeStep(info fs.FileInfo) time.Duration {
 	return coarsestModTimeStep
 }
 
-// reindex keeps what has been parsed of the files that remain.
-func (f *folder) reindex(entries []fs.DirEntry) *index {
-	next := &index{files: map[string]*file{}, bySymbol: map[string][]*file{}}
-	listed := map[string]bool{}
-	for _, entry := range entries {
-		name := entry.Name()
-		found := f.index.files[name]
-		if found == nil {
-			found = &file{name: name, path: filepath.Join(f.path, name), symbols: symbolsOf(name)}
-		}
-		next.files[name] = found
-		for i, symbol := range found.symbols {
-			key := strings.ToUpper(symbol)
-			next.bySymbol[key] = append(next.bySymbol[key], found)
-			if i == 0 && !listed[key] {
-				listed[key] = true
-				next.symbols = append(next.symbols, symbol)
-			}
-		}
-	}
-	slices.SortFunc(next.symbols, func(a, b string) int {
-		return strings.Compare(strings.ToUpper(a), strings.ToUpper(b))
-	})
-	return next
+// directory is the files in a folder at one time.
+type directory struct {
+	files  []*file        // in order of name
+	unread []feed.Listing // what else is there, by name, and why it is not read
+	// isSniffed is set once each file has been looked at for the symbols in it.
+	isSniffed atomic.Bool
 }
 
-func unchanged(a, b fs.FileInfo) bool {
-	return a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && a.Mode() == b.Mode() && os.SameFile(a, b)
+// readDirectory keeps what has been read of the files that remain.
+func (f *folder) readDirectory() error {
+	items, err := os.ReadDir(f.path)
+	if err != nil {
+		return err
+	}
+	items = slices.DeleteFunc(items, func(item fs.DirEntry) bool { return formats.IsHidden(item.Name()) })
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = item.Name()
+		if item.IsDir() {
+			names[i] += "/"
+		}
+	}
+	known := map[string]*file{}
+	if f.index != nil {
+		if slices.Equal(names, f.names) {
+			return nil
+		}
+		for _, file := range f.index.files {
+			known[file.name] = file
+		}
+	}
+	next := new(directory)
+	for i, name := range names {
+		switch err := formats.CheckName(name); {
+		case items[i].IsDir():
+			next.unread = append(next.unread, feed.Listing{
+				Symbol: name, Problem: "files in a subfolder are not read; move them up, or give it to --data",
+			})
+		case err != nil:
+			next.unread = append(next.unread, feed.Listing{Symbol: name, Problem: name + ": " + err.Error()})
+		case known[name] != nil:
+			next.files = append(next.files, known[name])
+		default:
+			next.files = append(next.files, f.newFile(name))
+		}
+	}
+	f.changed.Store(false)
+	f.names, f.index = names, newIndex(next)
+	return nil
+}
+
+func (f *folder) newFile(name string) *file {
+	found := &file{name: name, path: filepath.Join(f.path, name), changed: &f.changed}
+	found.whole = &entry{file: found, name: name, symbols: symbolsOf(formats.Stem(name))}
+	return found
 }
 
 // withoutPath keeps the server's folders out of what callers see.

@@ -1,22 +1,12 @@
 package files
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tickside/tickside/api"
 )
-
-// isBarFile leaves out hidden files and editors' lock files (.#x, .~lock.x, ~$x).
-func isBarFile(name string) bool {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".csv", ".tsv", ".txt":
-		return name[0] != '.' && name[0] != '~'
-	}
-	return false
-}
 
 // secondHalf is a part of a name without which the part before is another instrument: a share class, or the
 // currency of a pair. It is not all of ISO 4217, which has such words as ALL and TOP.
@@ -25,9 +15,9 @@ var secondHalf = regexp.MustCompile(`^_([ABC]|(?i:` +
 	`SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|TRY|ILS|SAR|AED|ZAR|MXN|BRL|` +
 	`XAU|XAG|USDT|USDC|FDUSD|BUSD|DAI|BTC|ETH|BNB))(_|$)`)
 
-// symbolsOf gives EUR_USD and EUR_USD_1h for EUR_USD_1h.csv.
-func symbolsOf(name string) (symbols []string) {
-	stem := unescape(strings.TrimSuffix(name, filepath.Ext(name)))
+// symbolsOf gives EUR_USD and EUR_USD_1h for the stem EUR_USD_1h.
+func symbolsOf(stem string) (symbols []string) {
+	stem = unescape(stem)
 	for i := 1; i < len(stem); i++ {
 		if stem[i] == '_' && !secondHalf.MatchString(stem[i:]) {
 			symbols = append(symbols, stem[:i])
@@ -36,17 +26,17 @@ func symbolsOf(name string) (symbols []string) {
 	return append(symbols, stem)
 }
 
-func (f *file) stem() string { return f.symbols[len(f.symbols)-1] }
+func (e *entry) stem() string { return e.symbols[len(e.symbols)-1] }
 
 // spelling is the file's own way to write a symbol that it matches. Each of its symbols has a
 // different number of underscores.
-func (f *file) spelling(symbol string) string {
+func (e *entry) spelling(symbol string) string {
 	parts := strings.Count(symbol, "_")
-	return f.symbols[slices.IndexFunc(f.symbols, func(own string) bool { return strings.Count(own, "_") == parts })]
+	return e.symbols[slices.IndexFunc(e.symbols, func(own string) bool { return strings.Count(own, "_") == parts })]
 }
 
 // isExactly reports whether a symbol that the file matches is its whole stem.
-func (f *file) isExactly(symbol string) bool { return f.spelling(symbol) == f.stem() }
+func (e *entry) isExactly(symbol string) bool { return e.spelling(symbol) == e.stem() }
 
 // aliases lists the other names that may give a symbol's prices: those of each file that matches it. A timeframe
 // or a date does not distinguish instruments, so EURUSD_H1 has those of EURUSD_M5.csv too.
@@ -59,8 +49,8 @@ func (x *index) aliases(symbol string) (names []string) {
 			break
 		}
 	}
-	for _, f := range files {
-		names = append(names, f.symbols...)
+	for _, e := range files {
+		names = append(names, e.symbols...)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return strings.EqualFold(name, symbol) })
 }

@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/trading/barfile"
 )
 
 // settle ages the folder, so that its listing is kept between calls.
@@ -25,8 +25,8 @@ func settle(t testing.TB, f *Feed) {
 // afterEachRead counts parses, and lets hook act or fail as each one ends.
 func afterEachRead(f *Feed, hook func(count int64) error) *atomic.Int64 {
 	read, count := f.read, new(atomic.Int64)
-	f.read = func(path string) (barfile.File, error) {
-		content, err := read(path)
+	f.read = func(name string, file *io.SectionReader, isGrowing bool) (content, error) {
+		content, err := read(name, file, isGrowing)
 		return content, errors.Join(err, hook(count.Add(1)))
 	}
 	return count
