@@ -98,7 +98,7 @@ func TestOtherFormatsThroughTheBinary(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	file := writeFile(t, dir, "prices.JSON", `{"bars":{
-		"AAA":[{"t":"2024-03-15","o":"1","h":"3","l":"1","c":"2"},{"t":"2024-03-14","o":"1","h":"3","l":"1","c":"3"}],
+		"AAA":[{"t":"2024-03-15","o":"3","h":"3","l":"1","c":"2"},{"t":"2024-03-14","o":"1","h":"3","l":"1","c":"3"}],
 		"BBB":[{"t":"2024-03-15","o":"5","h":"7","l":"5","c":"6"}]}}`)
 	writeFile(t, dir, "old.xls", "")
 	got := run(t, "", "compute", file, "sma:length=2", "--symbol", "aaa", "--csv").printed(t)
