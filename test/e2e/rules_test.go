@@ -77,8 +77,9 @@ func TestAScanWarnsOfStaleBars(t *testing.T) {
 func TestTheFilesOfALargeFolderAreReadOnlyWhenAskedFor(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
+	const highBelowLow = "date,open,high,low,close\n2024-01-02,1,1,2,1\n" // which only parsing the rows shows
 	for i := range 1001 {
-		writeFile(t, dir, fmt.Sprintf("A%04d.csv", i), "not bars")
+		writeFile(t, dir, fmt.Sprintf("A%04d.csv", i), highBelowLow)
 	}
 	s := start(t, "serve", "--data", dir)
 	s.tool(t, "scan_market", object{}).fails(413, "too_large", "1001 symbols")
