@@ -131,6 +131,11 @@ func TestYahoosActionsAreUsedAndKept(t *testing.T) {
 			`{"spec":{"data":{"symbol":"AAPL","timeframe":"1D"},"long":{"entry":"true"},"size":{"units":10}}}`),
 			object{"summary.dividends": 20, "summary.buyAndHoldPct": 1})
 	}
+	data := t.TempDir()
+	succeeds(t, "download", "AAPL", "--timeframe", "1D", "--data", data, "--config", f.config, "--state-dir", state)
+	saved := succeeds(t, "call", "get_history", `{"symbol":"AAPL","timeframe":"1D","adjust":"all","limit":60}`,
+		"--json", "--data", data)
+	hasMembers(t, decode(t, saved.stdout), object{"source": "files", "bars.0.close": 198, "warnings": nil})
 	for _, timeframe := range []string{"1D", "1W", "1h"} {
 		for adjust, want := range map[string]int{"none": 800, "splits": 200, "all": 198} {
 			hasMembers(t, call("get_history", asJSON(t, object{

@@ -98,6 +98,16 @@ func (l List) Match(bars indicators.Bars) List {
 	return matched
 }
 
+// BarOf returns the index of the bar that holds an ex-date, or len(times) if it is after the last. atOpen is set
+// unless the ex-date falls later in that bar, as it can in one that is longer than a day.
+func BarOf(times []int64, timeframe api.Timeframe, exDate int64) (bar int, atOpen bool) {
+	bar, found := slices.BinarySearch(times, exDate)
+	if !found && bar > 0 && timeframe.Nominal() > api.Day && exDate < timeframe.Add(times[bar-1], 1) {
+		return bar - 1, false
+	}
+	return bar, true
+}
+
 // hasPrices reports whether bar i can be compared with the one before.
 func hasPrices(bars indicators.Bars, i int) bool {
 	return i > 0 && min(bars.Close[i-1], bars.Open[i], bars.Close[i]) > 0

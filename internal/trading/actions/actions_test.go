@@ -181,3 +181,27 @@ func TestAFinderFollowsAFileThatGrowsOrIsReplaced(t *testing.T) {
 		t.Errorf("another version still has %s", describe(got))
 	}
 }
+
+// BenchmarkFind compares reading a million rows with reading one that was appended to them.
+func BenchmarkFind(b *testing.B) {
+	const rows, spare = 1_000_000, 1000
+	whole := flat(slices.Repeat(column{80}, rows+spare)...)
+	whole.AdjustedClose = whole.Bars.Close
+	b.Run("whole", func(b *testing.B) {
+		for b.Loop() {
+			actions.Find(&whole)
+		}
+	})
+	b.Run("appended", func(b *testing.B) {
+		var finder actions.Finder
+		for i := 0; b.Loop(); i = (i + 1) % spare {
+			if i == 0 {
+				b.StopTimer()
+			}
+			part := whole
+			part.Bars = whole.Bars.Slice(0, rows+i)
+			finder.Find(&part)
+			b.StartTimer()
+		}
+	})
+}

@@ -163,6 +163,9 @@ func judgeDividends(file *barfile.File, all []rowAction) (warnings []string) {
 		// Prices as traded are written with no more decimals than this.
 		tradedDecimals = 4
 	)
+	if file.Dividends == nil {
+		return nil
+	}
 	evidence, dividends := float64(layoutEvidence), 0
 	// This is how yfinance saves by default, with adjusted prices.
 	if file.AdjustedClose == nil && file.Splits != nil && file.Decimals > tradedDecimals {
@@ -172,7 +175,7 @@ func judgeDividends(file *barfile.File, all []rowAction) (warnings []string) {
 		if action.Dividend == 0 {
 			continue
 		}
-		if action.step.ratio/action.RawSplit() > 1+action.Yield/2 || file.Dividends == nil {
+		if action.step.ratio/action.RawSplit() > 1+action.Yield/2 {
 			return nil
 		}
 		// The odds are those of a Laplace distribution, in which one wild day cannot outweigh the rest.

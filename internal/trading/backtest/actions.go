@@ -6,15 +6,16 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/actions"
 )
 
 // The bars are adjusted for splits, and a position is held in their units, so a split changes nothing in it.
 // Only an entry's size, and the quantities and prices that are reported, are in the shares of their day.
 
 // SharesAfter is what one share at a Unix time becomes through the splits after it.
-func SharesAfter(actions []api.CorporateAction, at int64) float64 {
+func SharesAfter(reported []api.CorporateAction, at int64) float64 {
 	shares := 1.0
-	for _, action := range slices.Backward(actions) {
+	for _, action := range slices.Backward(reported) {
 		if action.Time <= at {
 			break
 		}
@@ -45,20 +46,14 @@ func (j *job) placeActions() {
 }
 
 // dividendsOf places the dividends in the bars. One that comes after the last is left out.
-func dividendsOf(actions []api.CorporateAction, bars indicators.Bars, timeframe api.Timeframe) (all []dividend) {
-	for _, action := range actions {
+func dividendsOf(reported []api.CorporateAction, bars indicators.Bars, timeframe api.Timeframe) (all []dividend) {
+	for _, action := range reported {
 		if action.Dividend <= 0 {
 			continue
 		}
-		bar, atOpen := slices.BinarySearch(bars.Time, action.Time)
-		// An ex-date is a whole day, so only a longer bar can have one inside it.
-		inside := !atOpen && bar > 0 && timeframe.Nominal() > api.Day &&
-			action.Time < timeframe.Add(bars.Time[bar-1], 1)
-		if inside {
-			bar--
-		}
+		bar, atOpen := actions.BarOf(bars.Time, timeframe, action.Time)
 		if bar < bars.Len() {
-			all = append(all, dividend{bar, !inside, action.Dividend})
+			all = append(all, dividend{bar, atOpen, action.Dividend})
 		}
 	}
 	return all
@@ -135,9 +130,9 @@ func reinvested(all []dividend, closes []float64, from int) float64 {
 }
 
 // TotalReturn is the worth at each close of one share bought at the first, with its dividends reinvested.
-func TotalReturn(actions []api.CorporateAction, bars indicators.Bars, timeframe api.Timeframe) []float64 {
+func TotalReturn(reported []api.CorporateAction, bars indicators.Bars, timeframe api.Timeframe) []float64 {
 	worth := slices.Clone(bars.Close)
-	due, shares := dividendsOf(actions, bars, timeframe), 1.0
+	due, shares := dividendsOf(reported, bars, timeframe), 1.0
 	for bar := range worth {
 		for ; len(due) > 0 && due[0].bar == bar; due = due[1:] {
 			shares *= reinvested(due[:1], bars.Close, 0)

@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/trading/actions"
 )
 
 // pageBars is how many bars are asked for between two reports of progress.
@@ -94,7 +95,8 @@ func closedRows(series feed.Series, timeframe api.Timeframe) []row {
 		rows[i].Bar = series.Bars.At(i)
 	}
 	for _, action := range slices.Concat(series.Actions, series.SourceSplits) {
-		if i, ok := barOfAction(series.Bars.Time, timeframe, action.Time); ok {
+		i, _ := actions.BarOf(series.Bars.Time, timeframe, action.Time)
+		if i < len(rows) && action.Time >= series.Bars.Time[0] {
 			rows[i].dividend += action.Dividend
 			if action.Split != 0 {
 				rows[i].split = cmp.Or(rows[i].split, 1) * action.Split
@@ -105,18 +107,6 @@ func closedRows(series feed.Series, timeframe api.Timeframe) []row {
 		return rows[:len(rows)-1]
 	}
 	return rows
-}
-
-// barOfAction finds the first bar that trades without an action or, if bars are longer than a day, that holds it.
-func barOfAction(times []int64, timeframe api.Timeframe, at int64) (i int, ok bool) {
-	i, exact := slices.BinarySearch(times, at)
-	switch {
-	case exact || i == 0:
-		return i, exact
-	case timeframe.Nominal() > api.Day && at < timeframe.Add(times[i-1], 1):
-		return i - 1, true
-	}
-	return i, i < len(times)
 }
 
 func momentOf(r row) api.Moment { return api.MomentAt(time.Unix(r.Time, 0)) }
