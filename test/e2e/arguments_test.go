@@ -99,8 +99,8 @@ func TestEmptyArgumentsChangeNeitherAnOrderNorItsIdentity(t *testing.T) {
 func TestComputeBySymbolIgnoresNothing(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
-	writeFile(t, data, "AAA.csv", "date,open,high,low,close\n2024-01-01,1,1,1,1\n2024-01-02,2,2,2,2\n"+
-		"2024-01-03,4,4,4,4\n2024-01-04,8,8,8,8\n2024-01-05,16,16,16,16\n")
+	writeFile(t, data, "AAA.csv", "date,open,high,low,close\n2024-01-01,1,1,1,1\n2024-01-02,1,2,1,2\n"+
+		"2024-01-03,2,4,2,4\n2024-01-04,4,8,4,8\n2024-01-05,8,16,8,16\n")
 	s := start(t, "serve", "--data", data)
 	const asked = `{"symbol":"AAA","timeframe":"1D","indicators":{"sma":{"length":2}},`
 	for members, want := range map[string][]float64{
