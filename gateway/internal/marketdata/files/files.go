@@ -114,7 +114,8 @@ func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (fee
 	}
 	if chosen.EndProblem != "" { // an order would fill at the price before it
 		return feed.PriceHistory{}, api.Errorf(api.BadData,
-			"%s has no current price: %s; wait for a later row, or correct the last row", chosen.name, chosen.EndProblem)
+			"%s has no current price: %s; wait for a later row, or correct the last row",
+			chosen.name, chosen.EndProblem)
 	}
 	market := f.calendarOf(ctx, chosen, symbol)
 	quote, err := chosen.quote(symbol, market, now)
