@@ -95,7 +95,8 @@ func TestDownloadSavesAndUpdates(t *testing.T) {
 		contains(t, served.stdout, `"source":"files"`, daysAgo(50))
 	}
 
-	writeFile(t, data, "AAPL_1D.csv", whole[:strings.Index(whole, daysAgo(10))])
+	older, _, _ := strings.Cut(whole, daysAgo(10))
+	writeFile(t, data, "AAPL_1D.csv", older)
 	days := f.daysAsked(func() { download("AAPL") })
 	// One request is for bars, and one for corporate actions, which starts up to two weeks earlier.
 	if len(days) != 2 || days[0] > 18 || days[1] > 30 || fileText(t, data, "AAPL_1D.csv") != whole {
@@ -134,7 +135,7 @@ func TestDownloadLeavesAUsersFilesAlone(t *testing.T) {
 func TestCSVOverRESTAndTheCommandLine(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
-	post := func(tool, arguments, accept string) (*http.Response, string) {
+	post := func(tool, arguments, accept string) (http.Header, string) {
 		asked, _ := http.NewRequest(http.MethodPost, s.url+"/tools/"+tool, strings.NewReader(arguments))
 		asked.Header.Set("Accept", accept)
 		response, err := http.DefaultClient.Do(asked)
@@ -143,14 +144,14 @@ func TestCSVOverRESTAndTheCommandLine(t *testing.T) {
 		}
 		defer response.Body.Close()
 		body, _ := io.ReadAll(response.Body)
-		return response, string(body)
+		return response.Header, string(body)
 	}
 	for _, series := range []string{`"DEMO-STOCK", "timeframe": "1D"`, `"DEMO-FX", "timeframe": "1h"`} {
 		arguments := `{"symbol": ` + series + `, "start": "2024-01-01", "end": "2024-06-01", "limit": 30}`
-		response, table := post("get_history", arguments, "text/csv")
-		cursor := response.Header.Get("X-Tickside-Next-Cursor")
-		contains(t, response.Header.Get("Content-Type"), "text/csv")
-		contains(t, response.Header.Get("X-Tickside-Warning"), "The range was cut")
+		header, table := post("get_history", arguments, "text/csv")
+		cursor := header.Get("X-Tickside-Next-Cursor")
+		contains(t, header.Get("Content-Type"), "text/csv")
+		contains(t, header.Get("X-Tickside-Warning"), "The range was cut")
 		printed := succeeds(t, "call", "get_history", arguments, "--csv")
 		if printed.stdout != table || cursor == "" {
 			t.Errorf("REST gave %q and\n%s\nand the command %+v", cursor, table, printed)
@@ -168,8 +169,8 @@ func TestCSVOverRESTAndTheCommandLine(t *testing.T) {
 		{"get_positions", "{}", "text/csv;q=0.5, application/json"},
 		{"get_positions", "{}", "text/csv;q=0"},
 	} {
-		response, _ := post(test[0], test[1], test[2])
-		contains(t, response.Header.Get("Content-Type"), "application/json")
+		header, _ := post(test[0], test[1], test[2])
+		contains(t, header.Get("Content-Type"), "application/json")
 	}
 }
 
