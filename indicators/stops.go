@@ -20,7 +20,15 @@ func init() {
 				"Stay long while it is below the price, and short while it is above. It whipsaws in a range.", inPrice,
 			},
 			Params: []Param{window("length", 7, "The ATR's length."), factor("multiplier", 3,
-				"ATRs from the bar's midpoint to the stop.")},
+				"ATRs from the bar's midpoint to the stop."),
+				text("form", "pandasTa", "pandasTa starts a band afresh when the side changes; "+
+					"tradingView tightens both bands on every bar.")},
+			check: func(a Args) error {
+				if form := a.Text("form"); form != "pandasTa" && form != "tradingView" {
+					return errors.New("form must be pandasTa or tradingView")
+				}
+				return nil
+			},
 			Fields: []Field{
 				{
 					Name: "value", Doc: Doc{
@@ -155,9 +163,21 @@ func computeSupertrend(f *Frame, a Args) Result {
 	upper, lower := f.envelope(f.medianPrice(), f.atr(n), a.Float("multiplier"))
 	value, direction, long, short := f.column(), f.column(), f.column(), f.column()
 	value[0], long[0], short[0] = noValue, noValue, noValue
-	rising := true
+	isTradingView := a.Text("form") == "tradingView"
+	rising := !isTradingView // TradingView starts in a downtrend
 	for i := 1; i < len(value); i++ {
 		switch {
+		case isTradingView:
+			// A band only tightens, unless the close before had passed it. The side then goes by this bar's bands.
+			if f.Close[i-1] >= lower[i-1] {
+				lower[i] = max(lower[i], lower[i-1])
+			}
+			if f.Close[i-1] <= upper[i-1] {
+				upper[i] = min(upper[i], upper[i-1])
+			}
+			if i >= n {
+				rising = rising && f.Close[i] >= lower[i] || !rising && f.Close[i] > upper[i]
+			}
 		case f.Close[i] > upper[i-1]:
 			rising = true
 		case f.Close[i] < lower[i-1]:

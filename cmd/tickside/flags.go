@@ -56,15 +56,20 @@ type barFileFlags struct {
 	DateOrder    string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read 01/02/2024 in a bar file that does not show it."`
 	DataTimezone string `placeholder:"ZONE" help:"The zone of bar times written without one, such as Europe/Athens (default: UTC)."`
 	DecimalMark  string `enum:",point,comma" default:"" placeholder:"point|comma" help:"How to read 1.234 in a bar file that does not show it."`
+	DataStamps   string `enum:",start,end" default:"" placeholder:"start|end" help:"What a bar's time marks in a file whose layout does not say (default: start)."`
+	DataEncoding string `placeholder:"NAME" help:"The code page of bar files, such as gbk or windows-1252 (default: UTF-8)."`
 }
 
 func (f *barFileFlags) options() (options barfile.Options, err error) {
-	options = barfile.Options{DateOrder: barfile.DateOrder(f.DateOrder), DecimalMark: f.DecimalMark}
+	options = barfile.Options{
+		DateOrder: barfile.DateOrder(f.DateOrder), DecimalMark: f.DecimalMark, Stamps: barfile.Stamps(f.DataStamps),
+		Encoding: f.DataEncoding,
+	}
 	if f.DataTimezone != "" {
 		options.Zone, err = time.LoadLocation(f.DataTimezone)
 		if err != nil {
 			return options, fmt.Errorf("--data-timezone: %w; use a name such as Europe/Athens or Etc/GMT+5", err)
 		}
 	}
-	return options, nil
+	return options, options.Check()
 }

@@ -26,6 +26,11 @@ var memories = map[indicators.Memory]string{
 	indicators.WholeHistory: "It depends on the whole history.",
 }
 
+// tradingViewDefaults has the settings of TradingView's built-in indicators, where they are not ours.
+var tradingViewDefaults = map[string]string{
+	"supertrend": "`length=10` and `form=tradingView`",
+}
+
 // Indicators returns docs/indicators.md.
 func Indicators() (string, error) {
 	types, byCategory := indicators.Types(), map[indicators.Category][]string{}
@@ -66,6 +71,9 @@ func (p *page) indicator(indicator indicators.Indicator) {
 	p.block("## " + info.Type)
 	p.block("**" + prose(info.Name) + ".** " + prose(info.Description) + " " + prose(info.Interpretation))
 	p.block(shapes[indicator.Shape] + " " + memories[indicator.Memory] + " Fewest bars: " + fewest + ".")
+	if difference, ok := tradingViewDefaults[info.Type]; ok {
+		p.block("TradingView's default differs: it has " + difference + ".")
+	}
 	var parameters, outputs [][]string
 	for _, parameter := range info.Parameters {
 		parameters = append(parameters, parameterRow(parameter))

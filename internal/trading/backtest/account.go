@@ -70,13 +70,24 @@ func (a *account) enter(signal int) (position, bool) {
 		a.unprotected++
 		return p, false
 	}
+	switch {
+	case a.cash <= 0:
+		a.unaffordable++
+		return p, false
+	case a.Size.RiskPct > 0 && denoiseAs(p.sign*(p.price-p.stop), p.price) <= 0:
+		a.beyondStop++
+		return p, false
+	case a.Size.Units == 0 && a.Size.RiskPct == 0 && p.price <= 0:
+		a.unpriced++
+		return p, false
+	}
 	p.quantity = a.sizeInSharesOfTheDay(&p)
-	if p.quantity == 0 || p.price <= 0 {
+	if p.quantity == 0 {
 		a.unsized++
 		return p, false
 	}
 	p.commission = a.commissionOn(p.quantity, p.price)
-	if margin := p.quantity * p.price / a.leverage; margin+p.commission > a.cash*(1+noise) {
+	if margin := p.quantity * math.Abs(p.price) / a.leverage; margin+p.commission > a.cash*(1+noise) {
 		a.unaffordable++
 		return p, false
 	}

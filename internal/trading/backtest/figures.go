@@ -90,7 +90,7 @@ type tradeStats struct {
 	dividendsPaid                          float64
 	ruined                                 bool
 	// Skipped entries, by cause.
-	unaffordable, unsized, unprotected int
+	unaffordable, unsized, beyondStop, unpriced, unprotected int
 }
 
 func (t *tradeStats) count(pnl float64, end exit) {
@@ -136,7 +136,7 @@ func (a *account) outcome() outcome {
 			Sortino:        finiteOrNil(sortino * math.Sqrt(barsPerYear)),
 		},
 		Commission: denoise(a.commission), Dividends: denoise(a.dividendsPaid), BothTouched: a.bothTouched,
-		SkippedEntries: a.unaffordable + a.unsized + a.unprotected,
+		SkippedEntries: a.unaffordable + a.unsized + a.beyondStop + a.unpriced + a.unprotected,
 		BarsPerYear:    finiteOrNil(barsPerYear),
 	}, a.tradeStats}
 }

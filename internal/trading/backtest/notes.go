@@ -38,10 +38,14 @@ func (j *job) notes(s *simulation, report *api.BacktestReport, run outcome) (not
 	t, terms := run.tally, &j.Instrument
 	note(t.unaffordable > 0, "Entries skipped because the equity could not pay for them: %d. %s", t.unaffordable,
 		j.sizingAdvice(c))
-	note(t.unsized > 0,
-		"Entries skipped because the size came to less than the smallest order (%s), "+
-			"or the bar opened beyond the stop or at no positive price: %d.",
-		decimal.Max(terms.MinQuantity, terms.Step), t.unsized)
+	note(t.unsized > 0, "Entries skipped because the size came to less than the smallest order (%s): %d. "+
+		"Raise cash or size, or set instruments.%s.step in the --config file.",
+		decimal.Max(terms.MinQuantity, terms.Step), t.unsized, j.spec.Data.Symbol)
+	note(t.beyondStop > 0, "Entries skipped because the bar opened at or beyond the stop: %d.", t.beyondStop)
+	note(t.unpriced > 0, "Entries skipped because a share of equity gives no size at a price of 0 or less: %d. "+
+		"Give size as units or riskPct.", t.unpriced)
+	note(terms.AssetClass == api.Forex && terms.Currency != "" && terms.Currency != "USD",
+		"Cash and every amount are in %s, the currency of the prices.", terms.Currency)
 	note(t.unprotected > 0, "Entries skipped because the ATR gave no distance for the stop or target: %d.",
 		t.unprotected)
 	note(t.ruined, "The equity was used up, and the position closed.")

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tickside/tickside/indicators"
 )
 
 // actionField is a column that gives evidence of splits and dividends.
@@ -76,7 +78,7 @@ func (t *table) addActions(cells []string, line int) {
 		n, ok := parseAction(a.field, text)
 		switch {
 		case !ok && !isNull(text):
-			t.badActions.add(cellRef{line, text}.errorf("is not %s", actionNames[a.field]))
+			t.badActions.add(line, cellRef{line, text}.errorf("is not %s", actionNames[a.field]))
 			n.value = noAction[a.field]
 		case n.value == 0:
 			n.value = noAction[a.field]
@@ -86,6 +88,54 @@ func (t *table) addActions(cells []string, line int) {
 				ambiguousAction{a.field, len(t.actionValues[a.field]), n.mark})
 		}
 		t.actionValues[a.field] = append(t.actionValues[a.field], n.value)
+	}
+}
+
+// keepActionsOnly adds a row that has no usable prices if it has a split or a dividend, which the next bar will take.
+func (t *table) keepActionsOnly(cells []string, wall int64, note rowNote) {
+	hasAction := slices.ContainsFunc(t.actions, func(a actionColumn) bool {
+		n, ok := parseAction(a.field, cellAt(cells, a.column))
+		return ok && a.field != adjustedCloseField && n.value != 0 && n.value != noAction[a.field]
+	})
+	if !hasAction {
+		return
+	}
+	note.flags |= noPrices
+	t.hasFlaggedRows = true
+	t.bars.Append(indicators.Bar{Time: wall})
+	t.notes = append(t.notes, note)
+	t.addActions(cells, int(note.line))
+}
+
+func (t *table) actionAt(f actionField, row int) float64 {
+	if t.actionValues[f] == nil {
+		return noAction[f]
+	}
+	return t.actionValues[f][row]
+}
+
+// mergeActions gives a row the split and the dividend of another row of the same bar, unless it has its own.
+func (t *table) mergeActions(into, from int) {
+	for _, f := range []actionField{splitField, dividendField} {
+		if column := t.actionValues[f]; column != nil && column[into] == noAction[f] {
+			column[into] = column[from]
+		}
+	}
+}
+
+// applyPending moves each action to the first bar at or after its time. Times must rise.
+func (t *table) applyPending(pending []pendingAction) {
+	for _, action := range pending {
+		i, isSameBar := slices.BinarySearch(t.bars.Time, action.time)
+		if i == t.bars.Len() {
+			continue
+		}
+		if splits := t.actionValues[splitField]; splits != nil && (!isSameBar || splits[i] == 1) {
+			splits[i] *= action.split
+		}
+		if dividends := t.actionValues[dividendField]; dividends != nil && (!isSameBar || dividends[i] == 0) {
+			dividends[i] += action.dividend
+		}
 	}
 }
 
@@ -112,7 +162,7 @@ func parseAction(f actionField, text string) (number, bool) {
 // ungroupActions corrects the ambiguous cells whose mark groups thousands.
 func (t *table) ungroupActions(grouping byte) {
 	for _, cell := range t.ambiguousActions {
-		if cell.mark == grouping {
+		if cell.mark == grouping && cell.row < t.bars.Len() { // a last row may have been cut
 			value := &t.actionValues[cell.field][cell.row]
 			*value = math.Round(*value * 1000)
 		}

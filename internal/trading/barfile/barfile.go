@@ -10,6 +10,7 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -35,13 +36,17 @@ type Options struct {
 	Zone *time.Location
 	// DecimalMark is "point", "comma", or empty to work it out.
 	DecimalMark string
+	// Stamps is what a bar's time marks, where the layout does not say.
+	Stamps Stamps
+	// Encoding names the code page of text without a byte order mark, such as gbk. Empty is UTF-8.
+	Encoding string
 }
 
 // File is what a bar file holds.
 type File struct {
 	Bars        indicators.Bars // at least one
 	Timeframe   api.Timeframe   // from the bars' spacing; zero if it cannot be told
-	SkippedRows int             // rows of null prices
+	SkippedRows int             // rows of null or zero prices
 	Decimals    int             // the most decimals written in any price
 
 	// These run parallel to Bars. Each is nil if the file has no such column.
@@ -96,22 +101,43 @@ func Read(r io.Reader, options Options) (File, error) {
 
 // readHead decodes a file, and returns its first headSize bytes and a reader of the rest.
 func readHead(r io.Reader, options Options) (head []byte, rest io.Reader, err error) {
-	if err := options.check(); err != nil {
+	if err := options.Check(); err != nil {
 		return nil, nil, err
 	}
-	rest = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	decoder, err := options.decoder()
+	if err != nil {
+		return nil, nil, err
+	}
+	rest = transform.NewReader(r, unicode.BOMOverride(decoder))
 	head, err = io.ReadAll(io.LimitReader(rest, headSize))
 	return head, rest, err
 }
 
-func (o Options) check() error {
+// Check reports an option whose value is not valid.
+func (o Options) Check() error {
 	if o.DateOrder != "" && o.DateOrder != DayFirst && o.DateOrder != MonthFirst {
 		return fmt.Errorf("%q is not a date order; use --date-order dmy or --date-order mdy", o.DateOrder)
 	}
 	if o.DecimalMark != "" && decimalMarks[o.DecimalMark] == 0 {
 		return fmt.Errorf("%q is not a decimal mark; use --decimal-mark point or --decimal-mark comma", o.DecimalMark)
 	}
-	return nil
+	if o.Stamps != "" && o.Stamps != StartStamps && o.Stamps != EndStamps {
+		return fmt.Errorf("%q is not a moment of a bar; use --data-stamps start or --data-stamps end", o.Stamps)
+	}
+	_, err := o.decoder()
+	return err
+}
+
+func (o Options) decoder() (transform.Transformer, error) {
+	if o.Encoding == "" {
+		return transform.Nop, nil
+	}
+	encoding, err := htmlindex.Get(o.Encoding)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not an encoding; give --data-encoding a name such as gbk, big5, shift_jis, "+
+			"euc-kr or windows-1252", o.Encoding)
+	}
+	return encoding.NewDecoder(), nil
 }
 
 // sizeOf is the number of bytes in r, or 0 if r cannot say.
@@ -141,6 +167,13 @@ func (s *cellRef) seen() bool { return s.line > 0 }
 func (s *cellRef) keepFirst(line int, text string) {
 	if s.line == 0 {
 		*s = cellRef{line, text}
+	}
+}
+
+// forget makes the cell unseen if it is on that line.
+func (s *cellRef) forget(line int) {
+	if s.line == line {
+		*s = cellRef{}
 	}
 }
 

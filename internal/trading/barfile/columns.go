@@ -1,6 +1,7 @@
 package barfile
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -102,7 +103,7 @@ func assetVolumeColumn(header []string) int {
 	for column, heading := range header {
 		f, asset, ok := qualifiedField(heading)
 		isAsset := len(asset) <= len("shares") && !slices.Contains(volumeStudies, asset) &&
-			hasWord(heading, "volume", "vol", "volumen")
+			hasWord(heading, "volume", "vol", "volumen", "成交量")
 		if rank := slices.Index(quoteAssets, asset); ok && f == volumeField && isAsset && rank < bestRank {
 			best, bestRank = column, rank
 		}
@@ -121,7 +122,8 @@ func (l *layout) explainHeader(header record) error {
 	}
 	seen := l.refTo(header)
 	if !utf8.ValidString(seen.text) {
-		return seen.errorf("is not UTF-8 text; save the file as CSV UTF-8")
+		return fmt.Errorf("line %d: the header is not UTF-8 text; name its code page with --data-encoding, "+
+			"such as gbk or windows-1252, or save the file as CSV UTF-8", seen.line)
 	}
 	return seen.errorf("names no column for the %s; head the columns date, open, high, low, close and volume",
 		strings.Join(missing, ", "))

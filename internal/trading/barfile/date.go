@@ -84,7 +84,7 @@ func parseDate(text string) (d date, rest string, ok bool) {
 	case 3:
 		ok = d.setDay(parts[0], parts[1], parts[2])
 	}
-	return d, text, ok
+	return d, strings.TrimPrefix(text, "日"), ok
 }
 
 // setMonth reads 2024-01 and Jan 2024, but not 2024.01, which may be a price.
@@ -104,7 +104,6 @@ func (d *date) setDay(a, b, c datePart) (ok bool) {
 	year := c.value
 	switch {
 	case c.digits == 2:
-		// 50 to 69 become the 1900s and are refused as too early, not read as the future.
 		year += 1900
 		if c.value < 50 {
 			year += 100
@@ -143,7 +142,7 @@ var dateWords = func() map[string]int {
 	words := map[string]int{}
 	for month, names := range []string{
 		"st nd rd th de mon monday tue tues tuesday wed wednesday thu thur thurs thursday fri friday sat " +
-			"saturday sun sunday",
+			"saturday sun sunday 年 月",
 		"jan january januar janv janvier ene enero gen gennaio janeiro",
 		"feb february februar fev fevr fevrier febrero febbraio fevereiro",
 		"mar march marz mrz mars marzo marco mrt",

@@ -70,6 +70,13 @@ func (c *timeEvidence) observe(s *timestamp, line int, text string) error {
 	return nil
 }
 
+// forget discards the evidence from a row that is left out.
+func (c *timeEvidence) forget(line int) {
+	for _, cell := range []*cellRef{&c.dayFirst, &c.monthFirst, &c.ambiguous, &c.shortYear, &c.zoneName} {
+		cell.forget(line)
+	}
+}
+
 func (c *timeEvidence) observeShortYear(d date, line int, text string) {
 	if sameFirst, sameLast :=
 		d.first == c.previous.first, d.last == c.previous.last; c.shortYear.seen() && sameFirst != sameLast {

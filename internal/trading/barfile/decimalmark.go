@@ -57,6 +57,14 @@ func (c *numberEvidence) observeMark(n number, f field, line int, text string) r
 	return ambiguityFlag(n.mark, f)
 }
 
+// forget discards the evidence from a row that is left out.
+func (c *numberEvidence) forget(line int) {
+	for _, cell := range []*cellRef{&c.point.proof, &c.point.ambiguous, &c.comma.proof, &c.comma.ambiguous} {
+		cell.forget(line)
+	}
+	c.proven = 0
+}
+
 func (c *numberEvidence) observeWidth(price number) {
 	if !price.ambiguous {
 		c.decimals = max(c.decimals, price.decimals)

@@ -17,13 +17,17 @@ var (
 func (t *table) canSkip(cells []string, line int) bool {
 	cells = cells[:usedWidth(cells)]
 	sameName := func(a, b string) bool { return nameOf(a) == nameOf(b) }
-	if len(cells) == 0 || t.header != nil && slices.EqualFunc(cells, t.header[:t.width], sameName) {
+	if len(cells) == 0 {
+		return true
+	}
+	if t.header != nil && slices.EqualFunc(cells, t.header[:t.width], sameName) {
+		t.lastHeaderLine = line
 		return true
 	}
 	if !slices.Contains(summaryLabels, nameOf(cells[0])) && t.couldBeBar(cells) {
 		return false
 	}
-	t.footer.keepFirst(line, strings.Join(cells, string(t.separator)))
+	t.footer = append(t.footer, t.refTo(record{cells: cells, line: line}))
 	return true
 }
 
@@ -59,20 +63,22 @@ func startsLikeDate(text string) bool {
 }
 
 // checkLastLine looks at a last line that has no line break, and so may have
-// been cut anywhere in its last cell.
-func (t *table) checkLastLine() error {
+// been cut anywhere in its last cell. It leaves the row out if it seems to be.
+func (t *table) checkLastLine() {
 	last := cellRef{t.lastBar.line, t.lastBar.last}
-	if last.line != t.lastLine {
-		return nil
+	if last.line != t.lastLine || t.bars.Len() == 0 {
+		return
 	}
 	column := t.lastBar.width - 1
 	f := field(slices.Index(t.fields[:], column))
 	if f >= 0 && t.numberLooksTruncated(last, f) ||
 		(column == t.time || column == t.clock) && timeLooksTruncated(last.text, t.lastBar.above) {
-		return last.errorf(
-			"ends the file without a line break and may be cut short; if it is whole, add a line break after it")
+		t.badRows.add(last.line, last.errorf(
+			"ends the file without a line break and may be cut short: if it is whole, add a line break after it"))
+		t.numbers.forget(last.line)
+		t.times.forget(last.line)
+		t.truncate(t.bars.Len() - 1)
 	}
-	return nil
 }
 
 // numberLooksTruncated compares a price with the file's fixed width, if it has one. A volume may

@@ -24,8 +24,11 @@ type layout struct {
 	clock    int
 	symbols  []int
 	fields   fieldColumns
-	actions  []actionColumn
-	stamps   timestampReader
+	// downVolume is a column to add to the volume's, or 0 if there is none.
+	downVolume int
+	marks      Stamps // what the layout says that its times mark
+	actions    []actionColumn
+	stamps     timestampReader
 
 	isUTC       bool    // the header says so
 	zoneHeading cellRef // the header names some other zone
@@ -178,6 +181,10 @@ func (l *layout) measureWidth(header *record, sample []record) {
 	l.width = widths[len(widths)/2]
 	if header != nil {
 		l.width = usedWidth(header.cells)
+	}
+	// Without a header, the first row sets the width: wider ones were appended later.
+	if first := usedWidth(sample[0].cells); header == nil && first > int(fieldCount) {
+		l.width = min(l.width, first)
 	}
 	// Rows may all leave out the header's last columns, but one row alone may not.
 	for _, row := range sample {

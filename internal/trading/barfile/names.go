@@ -28,23 +28,23 @@ var fieldNames = [fieldCount]string{"open", "high", "low", "close", "volume"}
 var synonyms = [fieldCount][]string{
 	names(
 		"open opening o first eroffnung eroeffnung erster ouverture ouv premier apertura abertura otwarcie acilis " +
-			"открытие откр 始値 开盘 开盘价 시가"),
+			"открытие откр 始値 开盘 开盘价 開盤 開盤價 开 시가"),
 	names(
 		"high highest h hi max maximum hoch hochst hoechst tageshoch haut plushaut maximo maxima massimo najwyzszy " +
-			"hoog yuksek максимум макс 高値 最高 最高价 고가"),
+			"hoog yuksek максимум макс 高値 最高 最高价 最高價 高 고가"),
 	names(
 		"low lowest l lo min minimum tief tiefst tagestief bas plusbas minimo minima najnizszy laag dusuk минимум " +
-			"мин 安値 最低 最低价 저가"),
+			"мин 安値 最低 最低价 最低價 低 저가"),
 	names(
 		"close closing closelast c schluss cloture fermeture cierre chiusura fechamento zamkniecie slot kapanis " +
-			"закрытие 終値 收盘 收盘价 종가 " +
+			"закрытие 終値 收盘 收盘价 收盤 收盤價 收 종가 " +
 			"last latest lasttraded ltp letzter zuletzt dernier ultimo ostatnio settle settlement price kurs cours " +
 			"precio цена"),
 	names(
 		"volume tickvol tickvolume vol v totalvolume tradedvolume volumetraded basevolume volumefrom realvolume " +
 			"sharestraded noofshares shares " +
 			"totaltradedquantity tottrdqty ttltrdqnty quantity qty stuck stucke stueck stuecke volumen volumi " +
-			"wolumen hacim объем 出来高 成交量 거래량"),
+			"wolumen hacim объем 出来高 成交量 交易量 成交股數 거래량"),
 }
 
 var (
@@ -53,10 +53,12 @@ var (
 			"start starttime startdate " +
 			"begin windowstart periodstart timeperiodstart tsevent bartime tradedate tradingday gmt utc gmttime " +
 			"utctime localtime dtyyyymmdd week month " +
-			"datum zeit uhrzeit heure fecha hora data ora czas tijd tarih дата время 日付 日期 时间 날짜")
-	symbolNames = names(
+			"datum zeit uhrzeit heure fecha hora data ora czas tijd tarih дата время 日付 日期 时间 時間 " +
+			"交易日期 交易时间 交易日 日期时间 날짜")
+	endTimeNames = names("closetime timeclose endtime timeend end enddate periodend timeperiodend windowend barend")
+	symbolNames  = names(
 		"symbol ticker sym pair instrument instrumentid tradingsymbol code tscode isin secid contract product " +
-			"productid market name symbole simbolo")
+			"productid market name symbole simbolo 股票代码 证券代码 代码")
 	// Words that add nothing to a name, as in "Open Price" or "Cours de clôture".
 	fillerWords = names("price px value rate kurs cours precio prezzo de di d")
 	// Assets that prices are quoted in, likeliest last. Volume in the other asset of a pair is the bar's.

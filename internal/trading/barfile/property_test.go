@@ -150,7 +150,7 @@ func TestNumbersMatchStrconv(t *testing.T) {
 		cells := rapid.SliceOfN(rapid.OneOf(midway, anyDigits, shortest), 200, 200).Draw(t, "cells")
 		text := header
 		for i, cell := range cells {
-			text += fmt.Sprintf("%d,%[2]s,%[2]s,%[2]s,%[2]s,1\n", 1710513000+60*i, cell)
+			text += fmt.Sprintf("%d,%[2]s,%[2]s,-1,%[2]s,1\n", 1710513000+60*i, cell)
 		}
 		file, err := barfile.Read(strings.NewReader(text), barfile.Options{})
 		if err != nil {
@@ -175,6 +175,15 @@ func TestCutFileNeverGivesAWrongPrice(t *testing.T) {
 				continue
 			}
 			want := bars
+			if file.Bars.Len() < bars.Len() { // the cut row was left out, which the file must say
+				want = bars.Slice(0, bars.Len()-1)
+				if file.Bars.Time[0] != bars.Time[0] {
+					want = bars.Slice(1, bars.Len())
+				}
+				if len(file.Warnings) == 0 || file.EndProblem == "" {
+					t.Fatalf("%s\nlost a row without saying so: %+v", text[:end], file)
+				}
+			}
 			want.Volume = file.Bars.Volume // a cut volume cannot be told from a small one
 			if diff := cmp.Diff(want, file.Bars); diff != "" {
 				t.Fatalf("%s\n%s", text[:end], diff)
@@ -192,7 +201,7 @@ func checkPromises(t rapid.TB, data []byte) {
 	if file.Bars.Len() == 0 || file.Timeframe.Nominal() < 0 {
 		t.Fatalf("read %+v", file)
 	}
-	previous := int64(-1)
+	previous := int64(math.MinInt64)
 	for i := range file.Bars.Len() {
 		bar := file.Bars.At(i)
 		sum := bar.Open + bar.High + bar.Low + bar.Close + bar.Volume

@@ -10,35 +10,50 @@ import (
 // resolve turns the rows as written into bars.
 func (t *table) resolve(options Options) (File, error) {
 	if t.bars.Len() == 0 {
-		return File{}, errNoBars
+		return File{}, t.checkBadRows()
 	}
 	decimals, err := t.resolveDecimalMark(decimalMarks[options.DecimalMark])
 	if err != nil {
 		return File{}, err
 	}
+	t.checkPrices(decimals)
 	if err := t.checkRanges(); err != nil {
 		return File{}, err
 	}
 	if err := t.resolveDateOrder(options.DateOrder); err != nil {
 		return File{}, err
 	}
-	if t.bars.Time[0] > t.bars.Time[t.bars.Len()-1] {
+	newestFirst := t.bars.Time[0] > t.bars.Time[t.bars.Len()-1]
+	if newestFirst {
 		t.reverse()
 	}
+	marksEnd := cmp.Or(t.marks, options.Stamps) == EndStamps
+	marksEnd = t.moveDaysToMidnight(marksEnd) || marksEnd
 	if err := t.resolveZone(options.Zone); err != nil {
 		return File{}, err
 	}
-	if err := t.sortAndMerge(); err != nil {
+	pending := t.dropUnpriced()
+	t.sortAndMerge()
+	if err := t.checkBadRows(); err != nil {
 		return File{}, err
 	}
-	if first := t.bars.Time[0]; first < 0 {
-		return File{}, t.timeRef(0).errorf("is before 1970, the earliest that can be read; delete the earlier rows")
+	t.applyPending(pending)
+	t.fillOpens()
+	if !marksEnd {
+		t.mergeExtraLastRow()
 	}
-	return File{
+	file := File{
 		Bars: t.bars, Timeframe: timeframeOf(t.bars.Time), SkippedRows: t.skipped, Decimals: decimals,
 		AdjustedClose: t.actionValues[adjustedCloseField], Splits: t.actionValues[splitField],
 		Dividends: t.actionValues[dividendField], Zone: t.carriedZone(), Warnings: t.warnings(),
-	}, nil
+		EndProblem: t.newestRowProblem(newestFirst),
+	}
+	if marksEnd && file.Timeframe.Nominal() > 0 {
+		t.moveToStarts(file.Timeframe)
+	} else if marksEnd && t.times.intraday > 0 {
+		file.Warnings = append(file.Warnings, "The times mark the bars' ends, as the bars have no clear length.")
+	}
+	return file, nil
 }
 
 func (t *table) columns() [fieldCount][]float64 {
@@ -56,9 +71,8 @@ func (t *table) checkRanges() error {
 	var unsound, first int
 	for i, high := range b.High {
 		low := b.Low[i]
-		if high < low {
-			return fmt.Errorf("line %d: the high %v is below the low %v; correct the line, or the columns' names",
-				t.notes[i].line, high, low)
+		if t.notes[i].flags&(noPrices|noOpen) != 0 {
+			continue
 		}
 		if b.Open[i] < low || b.Open[i] > high || b.Close[i] < low || b.Close[i] > high {
 			unsound++
@@ -99,6 +113,14 @@ func (t *table) keepRows(rows []int) {
 	}
 }
 
+// truncate keeps only the first rows.
+func (t *table) truncate(rows int) {
+	t.notes, t.bars = t.notes[:rows], t.bars.Slice(0, rows)
+	for _, a := range t.actions {
+		t.actionValues[a.field] = t.actionValues[a.field][:rows]
+	}
+}
+
 func selectRows[T any](column []T, rows []int) []T {
 	selected := make([]T, len(rows))
 	for i, row := range rows {
@@ -107,34 +129,49 @@ func selectRows[T any](column []T, rows []int) []T {
 	return selected
 }
 
-// sortAndMerge makes times rise strictly.
-func (t *table) sortAndMerge() error {
+// sortAndMerge makes times rise strictly. Of two rows with one time it keeps the one nearer the file's newest end,
+// which was written later.
+func (t *table) sortAndMerge() {
 	times := t.bars.Time
 	rising := 1
 	for rising < len(times) && times[rising-1] < times[rising] {
 		rising++
 	}
-	if rising == len(times) {
-		return nil
+	if rising >= len(times) {
+		return
 	}
 	order := make([]int, len(times))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(times[a], times[b]), cmp.Compare(t.notes[a].line, t.notes[b].line))
+		return cmp.Or(cmp.Compare(times[a], times[b]), cmp.Compare(a, b))
 	})
 	kept := order[:1]
 	for _, i := range order[1:] {
-		switch last := kept[len(kept)-1]; {
-		case times[last] != times[i]:
+		earlier := kept[len(kept)-1]
+		if times[earlier] != times[i] {
 			kept = append(kept, i)
-		case t.bars.At(last) != t.bars.At(i):
-			return t.timeRef(i).errorf(
-				"is also the time of a different bar on line %d; delete one, "+
-					"or set --data-timezone if the clocks went back then", t.notes[last].line)
+			continue
 		}
+		t.leaveOutRepeat(earlier, i)
+		kept[len(kept)-1] = i
 	}
 	t.keepRows(kept)
-	return nil
+}
+
+// leaveOutRepeat records that a row gives way to another of the same time.
+func (t *table) leaveOutRepeat(dropped, kept int) {
+	t.mergeActions(kept, dropped)
+	row := t.timeRef(dropped)
+	if t.bars.At(dropped) == t.bars.At(kept) {
+		t.copies.addLine(row.line)
+		return
+	}
+	var hint string
+	if t.times.intraday > 0 {
+		hint = " (set --data-timezone if the clocks went back then)"
+	}
+	t.badRows.add(row.line, row.errorf("is also the time of a different bar on line %d%s; delete one",
+		t.notes[kept].line, hint))
 }

@@ -22,14 +22,19 @@ type table struct {
 
 	actionValues     [actionFieldCount][]float64 // one per bar, or nil without the column
 	ambiguousActions []ambiguousAction
-	badActions       faults
 
-	numbers  numberEvidence
-	times    timeEvidence
-	symbol   []cellRef // the first value in each symbol column
-	footer   cellRef
-	lastLine int
-	lastBar  struct {
+	badRows, badActions, zeroRows, zeroOpens, copies, wideRows faults
+	hasFlaggedRows                                             bool // with noPrices or noOpen
+	mergedLine                                                 int  // of a last row that was merged into the bar before it
+
+	numbers        numberEvidence
+	times          timeEvidence
+	symbol         []cellRef // the first value in each symbol column
+	footer         []cellRef // the lines of words since the last bar
+	lastHeaderLine int       // where the header was last repeated
+	endsMidLine    bool
+	lastLine       int
+	lastBar        struct {
 		line, width int
 		first, last string // cells
 		above       string // the last cell of the bar before
@@ -51,10 +56,12 @@ const (
 	timeAbsolute
 	timeWritten
 	timeEndsDay // 24:00
+	noPrices    // the row is dropped once its time is known
+	noOpen
 )
 
 func newTable(l *layout, capacity int) *table {
-	l.minWidth = max(l.minWidth, l.time+1, l.clock+1, slices.Max(l.fields[:])+1)
+	l.minWidth = max(l.minWidth, l.time+1, l.clock+1, l.downVolume+1, slices.Max(l.fields[:])+1)
 	return &table{layout: l, bars: indicators.MakeBars(capacity), notes: make([]rowNote, 0,
 		capacity), symbol: make([]cellRef, len(l.symbols))}
 }
@@ -102,14 +109,12 @@ func (l *layout) scanRows(source io.Reader, take func(cells []string, line int) 
 // takeRow is where each row of text enters a table. An error refuses the whole table.
 func (t *table) takeRow(cells []string, line int) error {
 	t.lastLine = line
-	if err := t.addRow(cells, line); err != nil && !t.canSkip(cells, line) {
-		return err
-	}
-	return nil
+	return t.readRow(cells, line)
 }
 
 // finish checks the error that ended the rows, and the last byte before it.
 func (t *table) finish(err error, last byte) error {
+	t.endsMidLine = last != '\n' && last != '\r'
 	switch broken, isBroken := errors.AsType[*csv.ParseError](err); {
 	case isBroken:
 		return fmt.Errorf(
@@ -121,7 +126,8 @@ func (t *table) finish(err error, last byte) error {
 		last == '"': // a closing quote shows that the last cell is whole, as a line break does
 		return nil
 	}
-	return t.checkLastLine()
+	t.checkLastLine()
+	return nil
 }
 
 func (t *table) addRow(cells []string, line int) error {
@@ -129,10 +135,11 @@ func (t *table) addRow(cells []string, line int) error {
 		return t.refTo(record{cells: cells, line: line}).errorf("has %d of the %d columns; complete or delete the line",
 			len(cells), t.minWidth)
 	}
-	if len(cells) > t.width && usedWidth(cells) > t.width {
-		return t.refTo(record{cells: cells, line: line}).
-			errorf("has %d columns, not %d; put quotation marks around any value that holds a %q", usedWidth(cells),
-				t.width, t.separator)
+	isWide := len(cells) > t.width && usedWidth(cells) > t.width
+	if isWide && !t.hasHarmlessExtras(cells) {
+		return t.refTo(record{cells: cells, line: line}).errorf(
+			"has %d columns, not %d, so the layout changes on this line; give every row the same columns, "+
+				"and put quotation marks around any value that holds a %q", usedWidth(cells), t.width, t.separator)
 	}
 	var at timestamp
 	if !t.stamps.read(cells[t.time], &at) {
@@ -141,8 +148,10 @@ func (t *table) addRow(cells []string, line int) error {
 	if t.clock != absent && !t.stamps.readClock(cells[t.clock], &at) {
 		return cellRef{line, cells[t.clock]}.errorf("is not a time of day; write it like 09:30:00")
 	}
-	if t.footer.seen() {
-		return t.footer.errorf("is not a bar, yet bars follow it; delete the line, and keep one symbol to a file")
+	if len(t.footer) > 0 {
+		if err := t.leaveOutFooter(); err != nil {
+			return err
+		}
 	}
 	if t.stamps.notation == unixTime && t.bars.Len() > 0 && differInScale(at.midnight, t.bars.Time[t.bars.Len()-1]) {
 		return cellRef{line, cells[t.time]}.errorf(
@@ -150,10 +159,10 @@ func (t *table) addRow(cells []string, line int) error {
 			t.lastBar.line)
 	}
 	if err := t.times.observe(&at, line, cells[t.time]); err != nil {
-		return err
+		return fileError{err}
 	}
 	if err := t.checkSymbol(cells, line); err != nil {
-		return err
+		return fileError{err}
 	}
 	note := rowNote{line: int32(line), offset: at.offset, flags: at.flags()}
 	var values [fieldCount]float64
@@ -177,13 +186,26 @@ func (t *table) addRow(cells []string, line int) error {
 		case field(f) == volumeField && isNull(cells[column]):
 		case t.hasNullPrices(cells):
 			t.skipped++
+			t.keepActionsOnly(cells, at.wall(), note)
 			return nil
 		default:
+			t.keepActionsOnly(cells, at.wall(), note)
 			return cellRef{line, cells[column]}.errorf(
 				"is not a number, and the %s must be one; correct or delete the line", fieldNames[f])
 		}
 	}
+	if t.downVolume > 0 {
+		down, ok := parseNumber(cells[t.downVolume], true)
+		if !ok || down.ambiguous {
+			return cellRef{line, cells[t.downVolume]}.errorf("is not a plain volume; correct or delete the line")
+		}
+		values[volumeField] += down.value
+	}
+	if values[volumeField] == -1 { // Interactive Brokers' mark for bars that have no volume
+		values[volumeField] = 0
+	}
 	if values[volumeField] < 0 {
+		t.keepActionsOnly(cells, at.wall(), note)
 		return cellRef{line, cells[t.fields[volumeField]]}.errorf("is a negative volume; correct or delete the line")
 	}
 	t.bars.Append(indicators.Bar{
@@ -192,6 +214,9 @@ func (t *table) addRow(cells []string, line int) error {
 	})
 	t.notes = append(t.notes, note)
 	t.addActions(cells, line)
+	if isWide {
+		t.wideRows.addLine(line)
+	}
 	t.lastBar.above = t.lastBar.last
 	t.lastBar.line, t.lastBar.width, t.lastBar.first, t.lastBar.last = line, len(cells), cells[0], cells[len(cells)-1]
 	return nil

@@ -15,6 +15,12 @@ func (l *layout) findTimeColumns(header record, sample []record) error {
 	}
 	isNamed := len(candidates) > 0
 	best := l.chooseTime(candidates, sample)
+	if best == 0 && isNamed && holdsEarlySerials(header.cells[candidates[0]], cellsOf(sample, candidates[0])) {
+		best, l.time, l.stamps.notation = shortNumbers, candidates[0], serialDays
+	}
+	if end := slices.IndexFunc(header.cells, isEndTimeName); !isNamed && end >= 0 {
+		best = l.chooseTime([]int{end}, sample)
+	}
 	if best == 0 {
 		best = l.chooseTime(l.unnamedTime(sample), sample)
 	}
@@ -36,6 +42,8 @@ func (l *layout) findTimeColumns(header record, sample []record) error {
 			return cellRef{sample[0].line, cells[0]}.errorf("is not clearly a time of day; write it like 09:30:00")
 		}
 	}
+	l.marks = stampsNamedBy(header.cells[l.time])
+	l.findUpDownVolume()
 	heading := header.cells[l.time] + " " + cellAt(header.cells, l.clock)
 	if hasWord(heading, localZoneWords...) ||
 		hasWord(heading, "utc", "gmt") && strings.ContainsAny(heading, "+123456789") {
@@ -44,6 +52,13 @@ func (l *layout) findTimeColumns(header record, sample []record) error {
 		l.isUTC = hasWord(heading, "utc", "gmt")
 	}
 	return nil
+}
+
+func isEndTimeName(heading string) bool { return stampsNamedBy(heading) == EndStamps }
+
+// holdsEarlySerials recognises spreadsheet dates before 1970, which only their heading tells from row numbers.
+func holdsEarlySerials(heading string, cells []string) bool {
+	return hasWord(heading, "date", "datum") && parseSerial(trim(cells[0]), &timestamp{})
 }
 
 // unnamedTime finds a column of times whose heading does not say so: the only

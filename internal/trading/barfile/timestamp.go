@@ -41,6 +41,9 @@ type timestampReader struct {
 	// Intraday rows repeat their date, so the last one is kept.
 	lastText string
 	lastDate date
+
+	lastUnix  int64
+	perSecond uint64 // the units in a second of the last Unix time
 }
 
 // read reads a whole time, or a date that a separate clock will complete.
@@ -48,7 +51,7 @@ func (r *timestampReader) read(text string, s *timestamp) (ok bool) {
 	text = trim(text)
 	switch r.notation {
 	case unixTime:
-		s.midnight, ok = parseUnixTime(text)
+		s.midnight, ok = r.readUnixTime(text)
 		s.clock = clock{writtenZone: writtenZone{absolute: true}, written: true}
 		return ok
 	case serialDays:
@@ -100,22 +103,27 @@ func trim(text string) string {
 	return strings.TrimSpace(text)
 }
 
-// parseUnixTime tells seconds, milliseconds, microseconds and nanoseconds by
-// size, row by row, since some archives change unit part-way.
-func parseUnixTime(text string) (int64, bool) {
+// readUnixTime tells seconds, milliseconds, microseconds and nanoseconds by
+// size, row by row, since some archives change unit part-way. Within months of 1970 the size says nothing, so the
+// unit stays that of the row before.
+func (r *timestampReader) readUnixTime(text string) (int64, bool) {
+	const nearEpoch = 2e7 // seconds
 	text, negative := strings.CutPrefix(text, "-")
 	count, digits := decimalscan.AddDigits(0, text, 0)
 	if rest := text[digits:]; digits == 0 || digits > maxDigits ||
 		rest != "" && (rest[0] != '.' && rest[0] != ',' || !allDigits(rest[1:])) {
 		return 0, false
 	}
-	for ; digits > 10; digits -= 3 {
-		count /= 1000
+	if r.perSecond <= 1 || max(r.lastUnix, -r.lastUnix) > nearEpoch {
+		for r.perSecond = 1; digits > 10; digits -= 3 {
+			r.perSecond *= 1000
+		}
 	}
+	r.lastUnix = int64(count / r.perSecond)
 	if negative {
-		return -int64(count), true
+		r.lastUnix = -r.lastUnix
 	}
-	return int64(count), true
+	return r.lastUnix, true
 }
 
 func parseSerial(text string, s *timestamp) bool {
@@ -130,7 +138,7 @@ func parseSerial(text string, s *timestamp) bool {
 		wall = math.Round(exact)
 	}
 	*s = timestamp{}
-	s.seconds = int64(wall) % api.Day
+	s.seconds = timeOfDay(int64(wall))
 	s.midnight, s.written = int64(wall)-s.seconds, s.seconds != 0
 	return true
 }
@@ -150,10 +158,11 @@ func findNotation(cells []string) (notation, bool) {
 		}
 		// Before March 1973, a Unix time is as short as a row number or 15012024,
 		// so it must fall on a whole minute to count.
-		if at, ok := parseUnixTime(cell); ok && at%api.Minute == 0 && !strings.ContainsAny(cell, ".,") {
+		if at, ok := new(timestampReader).readUnixTime(cell); ok && at%api.Minute == 0 &&
+			!strings.ContainsAny(cell, ".,") {
 			epochs++
 			wholeMinutes++
-		} else if ok && at >= 1e8 {
+		} else if ok && max(at, -at) >= 1e8 {
 			epochs++
 		}
 	}

@@ -48,7 +48,7 @@ func (c *Column) text(row int) string {
 
 // ReadColumns is ReadSeries for columns of equal length. In messages, their names count as line 1.
 func ReadColumns(columns []Column, options Options) ([]Series, error) {
-	if err := options.check(); err != nil {
+	if err := options.Check(); err != nil {
 		return nil, err
 	}
 	if len(columns) == 0 || columns[0].length() == 0 {

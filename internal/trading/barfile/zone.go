@@ -25,7 +25,7 @@ func (t *table) resolveZone(setting *time.Location) error {
 		case zone != nil && (bareIsLocal || note.flags&timeWritten != 0):
 			var exists bool
 			at, exists = clocks.instant(at, previous)
-			if !exists {
+			if !exists && note.flags&noPrices == 0 {
 				return t.timeRef(i).errorf("never came in %s, where the clocks went forward; check --data-timezone",
 					zone)
 			}

@@ -62,8 +62,8 @@ func TestAnArtefactMovesNoMoneyAndSkipsNoStop(t *testing.T) {
 	}{
 		"cut short":      {flat("50", "52"), "cut short"},
 		"cut by one row": {flat(past[:4]...), "cut short"},
-		"a row of zeros": {flat(append(past, "0")...), "above 0"},
-		"a low of zero":  {append(flat(past...), "100 100 0 100"), "0 or less"},
+		"a row of zeros": {flat(append(past, "0")...), "no usable prices"},
+		"a low of zero":  {append(flat(past...), "100 100 0 100"), "no usable prices"},
 		"a negative low": {append(flat(past...), "100 100 -1 100"), "0 or less"},
 		"an odd factor":  {flat("22", "22.88", "35.2", "44", "44", "44"), "0.44 times"},
 		"only the past":  {flat("25", "26", "40", "50", "100"), "0.5 times"},

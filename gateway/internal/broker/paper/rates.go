@@ -9,6 +9,7 @@ import (
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/trading/instrument"
 )
 
 const (
@@ -81,6 +82,8 @@ func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, er
 	switch terms := &p.Instrument; {
 	case terms.Currency == "" || terms.Currency == r.accountState.Currency:
 		terms.Currency = r.accountState.Currency
+	case r.bookedUnconverted(&priceHistory):
+		terms.Currency, terms.Leverage = r.accountState.Currency, r.accountState.position(symbol).Leverage
 	case terms.BaseCurrency == r.accountState.Currency,
 		strings.ReplaceAll(key(symbol), "_", "") == r.accountState.Currency+terms.Currency:
 		p.inverse = true
@@ -98,9 +101,17 @@ func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, er
 	return p, err
 }
 
+// bookedUnconverted reports whether a position in a file's pair was opened when its prices counted as the account's
+// currency. It keeps that rate until it is closed, as converting only its proceeds would book a false gain or loss.
+func (r *rates) bookedUnconverted(of *feed.PriceHistory) bool {
+	p, m := r.accountState.position(of.Instrument.Symbol), r.accountState.Marks[key(of.Instrument.Symbol)]
+	return of.BarClock && of.Instrument.BaseCurrency != "" && p != nil && m != nil &&
+		p.Booked.Equal(p.Cost) && m.Rate.Equal(one) && m.RateFile == ""
+}
+
 // asDollars counts a dollar stablecoin as a dollar.
 func asDollars(currency string) string {
-	if currency == "USDT" || currency == "USDC" || currency == "FDUSD" {
+	if instrument.IsDollar(currency) {
 		return "USD"
 	}
 	return currency

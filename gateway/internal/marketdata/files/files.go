@@ -17,6 +17,7 @@ import (
 	"github.com/tickside/tickside/internal/trading/barfile"
 	"github.com/tickside/tickside/internal/trading/barfile/formats"
 	"github.com/tickside/tickside/internal/trading/calendar"
+	"github.com/tickside/tickside/internal/trading/instrument"
 )
 
 const (
@@ -57,7 +58,7 @@ func New(dir string, options barfile.Options, now func() time.Time) (*Feed, erro
 // Name is "files".
 func (*Feed) Name() string { return "files" }
 
-// Instrument describes a cash stock, since a file holds no contract terms. The
+// Instrument describes a cash stock, unless the symbol names a pair or a coin. The
 // tick is that of the file that gives the quote.
 func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
 	found, err := f.find(ctx, symbol)
@@ -75,11 +76,15 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 
 func (s source) instrument(symbol string, market *calendar.Calendar) api.Instrument {
 	tick, one := decimal.New(1, -int32(min(max(s.Decimals, minDecimals), maxDecimals))), decimal.NewFromInt(1)
-	return api.Instrument{
+	terms := api.Instrument{
 		Symbol: s.spelling(symbol), Description: "Bars from " + s.name, AssetClass: api.Stock,
 		Tick: tick, Pip: pipOf(s.Decimals), Step: one, MinQuantity: one, LotSize: one, Leverage: one,
 		Hours: market.String(), MarketHours: market.Description(),
 	}
+	if pair, ok := instrument.Classify(terms.Symbol); ok {
+		pair.ApplyTerms(&terms)
+	}
+	return terms
 }
 
 // pipOf follows the convention of currency quotes, in which a third or fifth
