@@ -54,7 +54,7 @@ func replace[Value any](value, with *Value) {
 }
 
 func (o Override) amend(terms *api.Instrument) {
-	if terms.Pip.Equal(terms.Tick) {
+	if terms.Pip.Equal(terms.Tick) && terms.AssetClass != api.Forex { // a pair's pip is fixed by convention
 		replace(&terms.Pip, o.Tick)
 	}
 	if terms.MinQuantity.Equal(terms.Step) {

@@ -40,13 +40,13 @@ func TestOverrides(t *testing.T) {
 		},
 	} {
 		m := &marketdata.Market{
-			Feeds: feed.NewChain(folder), Now: time.Now, Overrides: map[string]marketdata.Override{"EURUSD": override},
+			Feeds: feed.NewChain(folder), Now: time.Now, Overrides: map[string]marketdata.Override{"ACME": override},
 		}
-		i, err := m.Instrument(t.Context(), &api.InstrumentRequest{Symbol: "eurusd"})
+		i, err := m.Instrument(t.Context(), &api.InstrumentRequest{Symbol: "acme"})
 		if err != nil {
 			t.Fatal(err)
 		}
-		q, err := m.Quote(t.Context(), "eurusd")
+		q, err := m.Quote(t.Context(), "acme")
 		got := fmt.Sprintf("%s %s/%s tick %s pip %s step %s min %s lot %s leverage %s, %s to %s",
 			i.AssetClass, i.BaseCurrency, i.Currency, i.Tick, i.Pip, i.Step, i.MinQuantity, i.LotSize, i.Leverage,
 			q.Bid, q.Ask)
