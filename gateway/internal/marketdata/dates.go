@@ -81,6 +81,9 @@ func calendarOf(ctx context.Context, f feed.Feed, query feed.Query) (*calendar.C
 // date in UTC, and keeps the bars whose trading dates are in it.
 func datedBars(ctx context.Context, f feed.Feed, query feed.Query, within barRange) (datedSeries, error) {
 	limit := query.Limit
+	if _, isFiles := f.(feed.CalendarFeed); isFiles && within.start.IsZero() && query.From == 0 {
+		query.From = -api.TimeLimit // a file may start before 1970
+	}
 	if within.start.IsDate() {
 		query.From = within.start.First() - api.Week // far enough for the bar before, which helps to date the last
 		query.Limit++                                // which shows whether the range has more

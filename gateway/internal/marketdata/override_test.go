@@ -18,7 +18,7 @@ import (
 func TestOverrides(t *testing.T) {
 	dir := t.TempDir()
 	bars := "date,open,high,low,close\n2024-01-08,1.1,1.2,1.0,1.1\n2024-01-09,1.1,1.2,1.0,1.1234\n"
-	if err := os.WriteFile(filepath.Join(dir, "EurUsd.csv"), []byte(bars), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "ACME.csv"), []byte(bars), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	folder, err := files.New(dir, barfile.Options{}, time.Now)
