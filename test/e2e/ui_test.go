@@ -43,7 +43,7 @@ func TestThePageLoadsNothingFromOutside(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	address := regexp.MustCompile(`(?:https?|wss?)://[\w.-]+|["'(]//[\w.-]+`)
-	reference := regexp.MustCompile(`(?m)^import .* from "\./([^"]+)"|(?:src|href)="/ui/([^"]+)"`)
+	reference := regexp.MustCompile(`(?m)^import [^;]* from "\./([^"]+)"|(?:src|href)="/ui/([^"]+)"`)
 	// A link for a person to follow, a licence's name and SVG's namespace are not loaded.
 	named := map[string][]string{
 		"index.html":                   {"https://www.tradingview.com"},
