@@ -206,7 +206,8 @@ func TestFeedsFallBackButBadFilesDoNot(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, dir, "ACME.csv", acmeBars)
 	writeFile(t, dir, "DEMO-FX.csv", acmeBars)
-	writeFile(t, dir, "DEMO-GOLD.csv", strings.Replace(acmeBars, "12.00", "twelve", 1))
+	moreBadRows := strings.Repeat("\n2024-03-15 03:00,1,x,1,1,1\n", 3) // up to three would only be left out
+	writeFile(t, dir, "DEMO-GOLD.csv", strings.Replace(acmeBars, "12.00", "twelve", 1)+moreBadRows)
 	s := start(t, "serve", "--data", dir)
 	quotes := s.tool(t, "get_quote", `{"symbols":"DEMO-GOLD,DEMO-FX,DEMO-COIN"}`).ok()
 	if got := fmt.Sprintln(quotes.at("missing"), quotes.at("quotes.0.source"),
