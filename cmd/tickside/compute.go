@@ -93,7 +93,8 @@ func (c *computeCommand) read() (file barfile.File, symbol string, err error) {
 func (c *computeCommand) readSeries(options barfile.Options) (series barfile.Series, err error) {
 	source, name := os.Stdin, ""
 	if c.File != "-" {
-		if source, err = os.Open(c.File); err != nil {
+		source, err = os.Open(c.File)
+		if err != nil {
 			return series, err
 		}
 		defer source.Close()

@@ -35,7 +35,8 @@ func (s *session) sendNextLegs() error {
 		}
 		for going := o.Legs != nil; going && o.Unsent && s.Readable(); {
 			var err error
-			if going, err = s.sendNextLeg(o); err != nil {
+			going, err = s.sendNextLeg(o)
+			if err != nil {
 				return err
 			}
 		}

@@ -106,7 +106,8 @@ func Select[Body any](tx *Tx, query string, args ...any) ([]Row[Body], error) {
 	for rows.Next() {
 		var row Row[Body]
 		var document []byte
-		if err = rows.Scan(&row.Seq, &document); err == nil {
+		err = rows.Scan(&row.Seq, &document)
+		if err == nil {
 			err = json.Unmarshal(document, &row.Body)
 		}
 		if err != nil {

@@ -106,7 +106,8 @@ func (t *Text) Extend(content *io.SectionReader) (next *Text, ok bool) {
 	if len(lines) == len(added) || len(lines) == 0 && !t.endsLine {
 		return nil, false
 	}
-	if next, ok = t.extendBy(lines, known, before); ok {
+	next, ok = t.extendBy(lines, known, before)
+	if ok {
 		next.Series = slices.Clone(next.series)
 		for i := range next.Series {
 			series := &next.Series[i]

@@ -76,8 +76,11 @@ func findLayout(head []byte) (*layout, error) {
 	l.measureWidth(header, sample)
 	if header == nil {
 		err = l.placeColumns(sample)
-	} else if err = l.nameColumns(*header, sample); err == nil {
-		err = l.findTimeColumns(*header, sample)
+	} else {
+		err = l.nameColumns(*header, sample)
+		if err == nil {
+			err = l.findTimeColumns(*header, sample)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -118,7 +118,7 @@ func (t *table) finish(err error, last byte) error {
 	switch broken, isBroken := errors.AsType[*csv.ParseError](err); {
 	case isBroken:
 		return fmt.Errorf(
-			"line %d: a quotation mark is stray or never closed; mend the line, "+
+			"line %d: a quotation mark is stray or never closed; correct the line, "+
 				"or export the file again if it was cut short", broken.StartLine+t.skipLines)
 	case !errors.Is(err, io.EOF):
 		return err

@@ -118,7 +118,8 @@ func (d *Driver) withExitsCancelled(
 		err = broker.Rejected("the position in %s changed while its exits were making way, so the order was not "+
 			"sent; see get_positions", s.Symbol)
 	}
-	if err = broker.BeforeWrite(err); err == nil {
+	err = broker.BeforeWrite(err)
+	if err == nil {
 		o, err = d.post(ctx, body)
 	}
 	if len(before.exits) == 0 {
@@ -198,13 +199,13 @@ func (s symbolState) conflictsWith(exit orderRequest) []order {
 
 // cancelBlockers cancels entries and then a position's exits, and waits until they have gone and their shares are free.
 func (d *Driver) cancelBlockers(ctx context.Context, s symbolState, entries []order) (symbolState, error) {
-	doomed := slices.Concat(entries, s.exits)
-	if len(doomed) == 0 {
+	toCancel := slices.Concat(entries, s.exits)
+	if len(toCancel) == 0 {
 		return s, nil
 	}
 	var refusal error
 	asked := false // a cancellation that Alpaca has taken may act at any time
-	for _, o := range doomed {
+	for _, o := range toCancel {
 		err := d.cancel(ctx, o.ID)
 		if api.HasCode(err, api.BrokerUnavailable) {
 			return s, broker.AfterWriteIf(asked, err)
@@ -214,7 +215,7 @@ func (d *Driver) cancelBlockers(ctx context.Context, s symbolState, entries []or
 	}
 	after, gone, err := d.awaitSymbolState(ctx, s.Symbol, func(now symbolState) bool {
 		return !slices.ContainsFunc(slices.Concat(now.working, now.exits), func(o order) bool {
-			return slices.ContainsFunc(doomed, func(old order) bool { return old.ID == o.ID })
+			return slices.ContainsFunc(toCancel, func(old order) bool { return old.ID == o.ID })
 		})
 	})
 	if err == nil && !gone {
@@ -303,7 +304,8 @@ func (d *Driver) awaitSymbolState(
 		if err != nil {
 			return s, false, err
 		}
-		if ok = done(s); ok || waited+pause > d.pacing.patience {
+		ok = done(s)
+		if ok || waited+pause > d.pacing.patience {
 			return s, ok, nil
 		}
 		time.Sleep(pause)

@@ -132,7 +132,8 @@ func (t *session) writeAtomically(path string, contents []byte, durable bool) er
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(contents); err == nil && durable {
+	_, err = file.Write(contents)
+	if err == nil && durable {
 		err = file.Sync()
 	}
 	if err := errors.Join(err, file.Close()); err != nil {

@@ -227,7 +227,8 @@ func (b *Broker) transact(ctx context.Context, use func(*accountTx) error) error
 	if err := s.startLosses(ctx); err != nil {
 		return err
 	}
-	if err = s.catchUp(ctx); err == nil {
+	err = s.catchUp(ctx)
+	if err == nil {
 		err = use(s)
 		s.checkLosses()
 	}

@@ -45,8 +45,11 @@ func (p *Process) offerConfig(before storedPolicy) (after storedPolicy, err erro
 		own.Assumed = p.File.Absent && p.HasLedger
 		after.Configs = []storedConfig{own}
 		err = p.checkKeyCase()
-	} else if after, err = p.withConfig(before, own); err == nil {
-		entries, loosened = p.auditChanges(before.inForce(), after.inForce(), own.name())
+	} else {
+		after, err = p.withConfig(before, own)
+		if err == nil {
+			entries, loosened = p.auditChanges(before.inForce(), after.inForce(), own.name())
+		}
 	}
 	switch {
 	case err != nil:

@@ -98,7 +98,8 @@ func dataFor[Data any](ctx context.Context, f *Feed, s scrip, request httpclient
 		Data map[string]Data `json:"data"`
 	}
 	request.Query.Set("scrip-codes", s.code)
-	if _, err = f.client.Read(ctx, request, &reply); err != nil {
+	_, err = f.client.Read(ctx, request, &reply)
+	if err != nil {
 		return data, err
 	}
 	data, ok := reply.Data[s.code]

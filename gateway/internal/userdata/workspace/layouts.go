@@ -61,7 +61,8 @@ func (svc *Service) changeLayout(
 ) (*api.WorkspaceChange, error) {
 	return change(svc, func(tx *store.Tx, s *state) (_ *api.WorkspaceChange, err error) {
 		outcome := &api.WorkspaceChange{Status: statusOK, Commands: []string{}}
-		if err = edit(tx, s, outcome); err == nil {
+		err = edit(tx, s, outcome)
+		if err == nil {
 			outcome.Workspace, err = s.describe(tx, "", len(store.Document(outcome)))
 		}
 		return outcome, err
