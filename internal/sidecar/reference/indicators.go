@@ -28,7 +28,22 @@ var memories = map[indicators.Memory]string{
 
 // tradingViewDefaults has the settings of TradingView's built-in indicators, where they are not ours.
 var tradingViewDefaults = map[string]string{
+	"alma":       "`length=9`",
+	"cci":        "`length=20`",
+	"dema":       "`length=9`",
+	"ema":        "`length=9`",
+	"hma":        "`length=9`",
+	"kc":         "a width from an ATR of 10 bars, which no parameter here gives",
+	"linreg":     "`length=25`",
+	"rma":        "`length=7`",
+	"roc":        "`length=9`",
+	"sma":        "`length=9`",
+	"stoch":      "no smoothing of %K",
 	"supertrend": "`length=10` and `form=tradingView`",
+	"tema":       "`length=9`",
+	"trix":       "`length=18`, on the logarithm of the close",
+	"vwma":       "`length=20`",
+	"wma":        "`length=9`",
 }
 
 // Indicators returns docs/indicators.md.

@@ -20,7 +20,7 @@ var ErrNoBars = errNoBars
 type Series struct {
 	Symbol string // may be empty if the file holds no other
 	IsStem bool   // Symbol is written as a file's name is, and may go on to give a timeframe
-	Place  string // in a workbook or an archive
+	Member string // the sheet of a workbook, or the file in an archive
 	File
 	Err error // why this symbol's bars cannot be read
 }

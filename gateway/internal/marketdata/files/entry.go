@@ -22,9 +22,9 @@ type entry struct {
 
 func keyOf(series *barfile.Series) string {
 	if series.IsStem {
-		return cmp.Or(series.Place, series.Symbol)
+		return cmp.Or(series.Member, series.Symbol)
 	}
-	return path.Join(series.Place, series.Symbol)
+	return path.Join(series.Member, series.Symbol)
 }
 
 func (f *file) partEntry(series *barfile.Series) *entry {

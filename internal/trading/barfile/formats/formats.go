@@ -205,7 +205,7 @@ func joinParts(parts []part) ([]barfile.Series, error) {
 			if series.Symbol == "" {
 				series.Symbol, series.IsStem = p.name, true
 			}
-			series.Place = path.Join(p.place, series.Place)
+			series.Member = path.Join(p.place, series.Member)
 			all = append(all, series)
 		}
 	}
