@@ -36,7 +36,7 @@ func TestRealFilesWithOddRows(t *testing.T) {
 		"history-before-1970/SPX.csv":                 {},
 		"ib-volume-minus-one/EURUSD.csv":              {},
 		"suspended-day-zero-prices/000938.csv":        {},
-		"tradestation-up-down/TQQQ.txt":               {Zone: mustLoadZone(t, "America/New_York")},
+		"tradestation-up-down/TQQQ.txt":               {Zone: newYorkZone(t)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text, err := os.ReadFile(filepath.Join(cases, filepath.Dir(name), "expected.json"))

@@ -37,9 +37,9 @@ func mustRead(t *testing.T, text string, options barfile.Options) barfile.File {
 	return file
 }
 
-func mustLoadZone(t *testing.T, name string) *time.Location {
+func newYorkZone(t *testing.T) *time.Location {
 	t.Helper()
-	zone, err := time.LoadLocation(name)
+	zone, err := time.LoadLocation("America/New_York")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -139,7 +139,7 @@ func firstsOfMonths(count int, layout string) (dates []string) {
 
 func TestTimes(t *testing.T) {
 	dmy, mdy := barfile.Options{DateOrder: "dmy"}, barfile.Options{DateOrder: "mdy"}
-	newYork := barfile.Options{Zone: mustLoadZone(t, "America/New_York")}
+	newYork := barfile.Options{Zone: newYorkZone(t)}
 	for name, c := range map[string]struct {
 		text    string
 		options barfile.Options

@@ -108,6 +108,6 @@ func TestLateQuotationMarkIsRefused(t *testing.T) {
 func TestWrongSettings(t *testing.T) {
 	wantRefusal(t, header+goodRow, barfile.Options{DateOrder: "ymd"}, "--date-order")
 	wantRefusal(t, header+goodRow, barfile.Options{DecimalMark: "dot"}, "--decimal-mark")
-	wantRefusal(t, barsAt("2024-03-10 02:30"), barfile.Options{Zone: mustLoadZone(t, "America/New_York")},
+	wantRefusal(t, barsAt("2024-03-10 02:30"), barfile.Options{Zone: newYorkZone(t)},
 		"line 2…--data-timezone")
 }

@@ -122,7 +122,7 @@ func TestAppendedRowsWithAnExtraColumn(t *testing.T) {
 
 func TestBarTimes(t *testing.T) {
 	end := barfile.Options{Stamps: barfile.EndStamps}
-	newYork := barfile.Options{Zone: mustLoadZone(t, "America/New_York")}
+	newYork := barfile.Options{Zone: newYorkZone(t)}
 	for name, c := range map[string]struct {
 		text    string
 		options barfile.Options

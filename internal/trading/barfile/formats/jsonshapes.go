@@ -229,7 +229,7 @@ func setCell(row []string, column int, text string) []string {
 
 // isColumn reports whether a value is an array that starts with a scalar.
 func isColumn(m member) bool {
-	return m.isArray() && bytes.IndexAny(bytes.TrimSpace(m.value[1:])[:1], "[{]") < 0
+	return m.isArray() && !bytes.ContainsAny(bytes.TrimSpace(m.value[1:])[:1], "[{]")
 }
 
 // columnsIn also finds the columns that are further in, as Yahoo's prices are.
