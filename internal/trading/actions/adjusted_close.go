@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -12,6 +13,9 @@ import (
 
 // The adjusted close over the close is constant between actions. On an ex-date it is multiplied by the split, and
 // by 1 / (1 − yield). Both columns are rounded, so each row gives only a range for it.
+
+// alwaysSplit is a ratio that is more than any dividend or any ordinary day's move.
+const alwaysSplit = 1.9
 
 // level is a run of rows whose ranges overlap, and the range that they share.
 type level struct {
@@ -86,16 +90,14 @@ func (s step) split(yield float64) float64 {
 	const (
 		// largestYield is that of a dividend that may share a split's ex-date.
 		largestYield = 0.03
-		// A step this large is more than any dividend, whatever its ratio.
-		alwaysSplit = 1.9
-		leastMargin = 0.001
+		leastMargin  = 0.001
 	)
 	ratio := s.ratio * (1 - yield)
 	if ratio <= 0 || !IsLarge(ratio) {
 		return 0
 	}
 	usual, exact := UsualSplit(ratio, s.margin+leastMargin)
-	withDividend := size(usual) >= splitSized && size(ratio/usual) < 1+largestYield && (ratio > usual || yield > 0)
+	withDividend := size(ratio/usual) < 1+largestYield && (yield > 0 || size(usual) >= splitSized && ratio > usual)
 	switch {
 	case exact || withDividend:
 		return usual
@@ -118,7 +120,7 @@ func inferDividends(bars indicators.Bars, all []rowAction) (warnings []string) {
 		case rest == 0 || math.Abs(rest-1) <= action.step.margin:
 		case rest < 1:
 			falls++
-		case IsLarge(rest) && !ShowsSplit(bars.Close[action.row-1]/action.RawSplit(), bars.Close[action.row], rest):
+		case IsLarge(rest) && !barShowsSplit(bars, action.row, bars.Close[action.row-1]/action.RawSplit(), rest):
 		default:
 			rises++
 			previous := bars.Close[action.row-1] / action.RawSplit()
@@ -131,6 +133,29 @@ func inferDividends(bars indicators.Bars, all []rowAction) (warnings []string) {
 	}
 	copy(all, inferred)
 	return nil
+}
+
+// isAmbiguous reports whether a step is of a size that both splits and special dividends have.
+func (s step) isAmbiguous() bool { return s.ratio >= smallestClearGap && s.ratio < splitSized }
+
+// ambiguousSteps says how each ambiguous step was read, in a file with no other column to settle it.
+func ambiguousSteps(file *barfile.File, all []rowAction) (warnings []string) {
+	if file.Splits != nil || file.Dividends != nil {
+		return nil
+	}
+	for _, action := range all {
+		if !action.step.isAmbiguous() || action.Split == 0 && action.Dividend == 0 {
+			continue
+		}
+		reading := fmt.Sprintf("a dividend of %g a share", action.Dividend)
+		if action.Split != 0 {
+			reading = describeSplit(action.Split)
+		}
+		warnings = append(warnings, fmt.Sprintf("The step in its adjusted close on %s may be a split or a large "+
+			"dividend. It was read as %s; a split column or a dividend column would settle it.",
+			formatDate(action.Time), reading))
+	}
+	return warnings
 }
 
 // roundWithin rounds an amount to cents, or to as few more decimals as keep it within margin and 1% of itself.

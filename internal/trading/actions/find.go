@@ -98,10 +98,11 @@ func interpret(file *barfile.File, stated []int, steps map[int]step) (found Foun
 			all = append(all, rowAction{action, row, steps[row]})
 		}
 	}
-	judgeSplits(file, all)
+	all, found.Warnings = judgeSplits(file, all)
 	if file.Dividends == nil {
-		found.Warnings = inferDividends(file.Bars, all)
+		found.Warnings = append(found.Warnings, inferDividends(file.Bars, all)...)
 	}
+	found.Warnings = append(found.Warnings, ambiguousSteps(file, all)...)
 	for i := range all {
 		action := &all[i]
 		action.Yield = action.Dividend * action.RawSplit() / file.Bars.Close[action.row-1]
@@ -118,39 +119,6 @@ func interpret(file *barfile.File, stated []int, steps map[int]step) (found Foun
 		}
 	}
 	return found
-}
-
-// judgeSplits decides whether each stated split is already in the prices, and adds those that only the adjusted
-// close shows. Each is judged alone, as a file may join several downloads.
-func judgeSplits(file *barfile.File, all []rowAction) {
-	bars := file.Bars
-	var certain *rowAction // a stated split that is large enough to leave no doubt
-	for i := range all {
-		action := &all[i]
-		before, after := bars.Close[action.row-1], bars.Close[action.row]
-		if action.Split != 0 && IsLarge(action.Split) {
-			action.SplitInPrices = !ShowsSplit(before, after, action.Split)
-			certain = action
-		}
-		implied := action.step.split(action.Dividend / before)
-		if action.Split == 0 && implied != 0 && ShowsSplit(before, after, implied) {
-			action.Split = implied
-		}
-	}
-	// A small split, such as a 5% stock dividend, can be lost in the day's move.
-	for i := range all {
-		action := &all[i]
-		switch {
-		case action.Split == 0 || IsLarge(action.Split):
-		case action.step.ratio != 0 && ShowsSplit(action.step.ratio, 1, action.Split):
-		case certain != nil:
-			action.SplitInPrices = certain.SplitInPrices
-		case file.AdjustedClose != nil:
-			action.SplitInPrices = true
-		default:
-			action.SplitInPrices = !ShowsSplit(bars.Close[action.row-1], bars.Open[action.row], action.Split)
-		}
-	}
 }
 
 // judgeDividends decides, for the whole file, whether its prices are already adjusted for its stated dividends.
