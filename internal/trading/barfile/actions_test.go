@@ -59,3 +59,36 @@ func TestZoneOfTheTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestWideRowKeepsItsSplit(t *testing.T) {
+	const (
+		head   = "date,open,high,low,close,volume,dividend,split"
+		before = "¶2024-01-02,200,204,196,200,5000,0,1¶2024-01-03,200,204,196,200,5000,0,1"
+		after  = "¶2024-01-05,50,51,49,50,5000,0,1"
+	)
+	type columns struct{ Close, Dividends, Splits []float64 }
+	kept := columns{[]float64{200, 200, 50, 50}, []float64{0, 0, 0.5, 0}, []float64{1, 1, 4, 1}}
+	splitOnly := columns{[]float64{200, 200, 50}, []float64{0, 0, 0}, []float64{1, 1, 4}}
+	for name, c := range map[string]struct {
+		text string
+		want columns
+	}{
+		"extra text":       {head + before + "¶2024-01-04,50,51,49,50,5000,0.5,4,x" + after, kept},
+		"extra number":     {head + before + "¶2024-01-04,50,51,49,50,5000,0.5,4,0" + after + ",0", kept},
+		"inserted average": {head + before + "¶2024-01-04,50,51,49,50,50.2,30,0.5,4" + after, splitOnly},
+		"unquoted volume":  {head + before + "¶2024-01-04,50,51,49,50,5,030,0.5,4" + after, splitOnly},
+		"newest first": {head + after + "¶2024-01-04,50,51,49,50,5000,0.5,4" +
+			"¶2024-01-03,200,204,196,200,5000,0,1,x¶2024-01-02,200,204,196,200,5000,0,1", kept},
+		"unlikely prices": {head + before + "¶2024-01-04,5,6,4,5,5000,0.5,4,x" + after,
+			columns{[]float64{200, 200, 50}, []float64{0, 0, 0.5}, []float64{1, 1, 4}}},
+		"moved cells are no action": {head + before + "¶2024-01-04,200,204,196,200,5,030,0.5,1" + after,
+			columns{[]float64{200, 200, 50}, []float64{0, 0, 0}, []float64{1, 1, 1}}},
+		"adjusted close alone": {"date,open,high,low,close,adj close,volume¶2024-01-03,200,204,196,200,50,5000" +
+			"¶2024-01-04,50,51,49,50,50,5000,x", columns{Close: []float64{200, 50}}},
+	} {
+		file := mustRead(t, lines(c.text), barfile.Options{})
+		if diff := cmp.Diff(c.want, columns{file.Bars.Close, file.Dividends, file.Splits}); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}

@@ -140,25 +140,6 @@ func (t *table) fillOpens() {
 	}
 }
 
-// hasHarmlessExtras reports whether a row that is wider than the others only adds cells at its end, as rows appended
-// by another program may. It may instead have a new column in the middle, or an unquoted 1,234 that split in two.
-func (t *table) hasHarmlessExtras(cells []string) bool {
-	last, extra := trim(cells[t.width-1]), trim(cells[t.width])
-	if t.bars.Len() == 0 || allDigits(last) && len(last) <= 3 && countDigits(extra) == 3 {
-		return false
-	}
-	var values [fieldCount]float64
-	for f, column := range t.fields {
-		n, _ := parseNumber(cellAt(cells, column), field(f) == volumeField)
-		values[f] = n.value
-	}
-	high, low, closing, volume := values[highField], values[lowField], values[closeField], values[volumeField]
-	before := t.bars.Close[t.bars.Len()-1]
-	volumeIsPrice := volume <= high && (volume >= low || volume >= low/2 && volume != math.Trunc(volume))
-	return isValidBar(values[openField], high, low, closing) && closing < 2*before && before < 2*closing &&
-		!volumeIsPrice
-}
-
 // newestRowProblem says why the bars end before the file does, or is empty if they do not.
 func (t *table) newestRowProblem(newestFirst bool) string {
 	newest := int(t.notes[len(t.notes)-1].line)

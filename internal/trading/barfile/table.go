@@ -137,6 +137,7 @@ func (t *table) addRow(cells []string, line int) error {
 	}
 	isWide := len(cells) > t.width && usedWidth(cells) > t.width
 	if isWide && !t.hasHarmlessExtras(cells) {
+		t.keepWideRowActions(cells, line)
 		return t.refTo(record{cells: cells, line: line}).errorf(
 			"has %d columns, not %d, so the layout changes on this line; give every row the same columns, "+
 				"and put quotation marks around any value that holds a %q", usedWidth(cells), t.width, t.separator)
