@@ -46,6 +46,13 @@ func (c *computeCommand) Run(ctx context.Context, common *commonFlags) error {
 	if gaps := found.Gaps(file.Bars); len(gaps) > 0 {
 		warnings = append(warnings, actions.GapWarning(cmp.Or(symbol, "The file"), gaps))
 	}
+	if c.Adjust != api.AdjustNone {
+		var restated []int64
+		file.Bars, restated = found.RestateSplitBars(file.Bars, file.Timeframe)
+		for _, at := range restated {
+			warnings = append(warnings, actions.RestatedWarning(at))
+		}
+	}
 	file.Bars = found.Adjust(file.Bars, c.Adjust, math.MaxInt64)
 	local := compute.Local{
 		Symbol:    symbol,

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tickside/tickside/api"
@@ -58,4 +59,40 @@ func (l List) Adjust(bars indicators.Bars, adjust api.Adjust, asOf int64) indica
 		}
 	}
 	return adjusted
+}
+
+// RestateSplitBars puts each bar that has a raw split inside it, as a week or a month may, wholly in new shares.
+// Such a bar opens in old shares and closes in new ones. Its high and low are then estimates, no wider than the
+// true ones, and its volume is left as it is. restated has the times of those bars. The bars are copied if any changes.
+func (l List) RestateSplitBars(bars indicators.Bars, timeframe api.Timeframe) (_ indicators.Bars, restated []int64) {
+	if timeframe.Nominal() <= api.Day {
+		return bars, nil
+	}
+	for _, action := range l {
+		split := action.RawSplit()
+		i, found := slices.BinarySearch(bars.Time, action.Time)
+		if split == 1 || !found || !hasPrices(bars, i) || ShowsSplit(bars.Close[i-1], bars.Open[i], split) {
+			continue
+		}
+		if restated == nil {
+			bars.Open, bars.High, bars.Low = slices.Clone(bars.Open), slices.Clone(bars.High), slices.Clone(bars.Low)
+		}
+		restated = append(restated, action.Time)
+		open, high, low := denoise(bars.Open[i]/split), bars.High[i], bars.Low[i]
+		if split > 1 {
+			high = denoise(high / split)
+		} else {
+			low = denoise(low / split)
+		}
+		bars.Open[i] = open
+		bars.High[i] = max(open, high, low, bars.Close[i])
+		bars.Low[i] = min(open, high, low, bars.Close[i])
+	}
+	return bars, restated
+}
+
+// RestatedWarning is for a bar that RestateSplitBars has changed.
+func RestatedWarning(at int64) string {
+	return fmt.Sprintf("The bar of %s has a split inside it, so its prices were put in new shares. Its high, low and "+
+		"volume are estimates; daily bars would give the exact ones.", formatDate(at))
 }

@@ -21,6 +21,8 @@ type source struct {
 	*entry
 	*barfile.File
 	version *parse
+	// restated has the times of the bars that differ from the version's, because a split lies inside them.
+	restated []int64
 }
 
 // until returns the bars that start no later than now.

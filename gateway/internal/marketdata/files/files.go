@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/trading/actions"
 	"github.com/tickside/tickside/internal/trading/barfile"
 	"github.com/tickside/tickside/internal/trading/barfile/formats"
 	"github.com/tickside/tickside/internal/trading/calendar"
@@ -99,11 +100,16 @@ func pipOf(decimals int) api.Decimal {
 // Quote is the close of the symbol's last bar, timed at that bar's start.
 func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	now := f.now().Unix()
-	chosen, err := f.latest(ctx, symbol, now)
+	found, err := f.find(ctx, symbol)
 	if err != nil {
 		return api.Quote{}, err
 	}
-	return chosen.quote(symbol, f.calendarOf(ctx, chosen, symbol), now)
+	chosen, err := found.latest(now)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	known, _ := f.actionsOf(found, chosen)
+	return chosen.quote(symbol, f.calendarOf(ctx, chosen, symbol), known.List, now)
 }
 
 // PriceHistory answers from the file that gives the quote.
@@ -123,7 +129,8 @@ func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (fee
 			chosen.name, chosen.EndProblem)
 	}
 	market := f.calendarOf(ctx, chosen, symbol)
-	quote, err := chosen.quote(symbol, market, now)
+	known, _ := f.actionsOf(found, chosen)
+	quote, err := chosen.quote(symbol, market, known.List, now)
 	if err != nil {
 		return feed.PriceHistory{}, err
 	}
@@ -137,7 +144,7 @@ func (f *Feed) PriceHistory(ctx context.Context, symbol string, from int64) (fee
 	}, nil
 }
 
-func (s source) quote(symbol string, market *calendar.Calendar, now int64) (api.Quote, error) {
+func (s source) quote(symbol string, market *calendar.Calendar, known actions.List, now int64) (api.Quote, error) {
 	bars := s.until(now)
 	if bars.Len() == 0 {
 		return api.Quote{}, api.Errorf(api.BadData, "%s: every bar lies in the future; check its dates and time zone",
@@ -162,7 +169,11 @@ func (s source) quote(symbol string, market *calendar.Calendar, now int64) (api.
 	quote.Low = new(decimal.NewFromFloat(day.Low))
 	quote.Volume = new(decimal.NewFromFloat(day.Volume).Round(maxDecimals))
 	if first > 0 {
-		quote.Change = new(last.Sub(decimal.NewFromFloat(bars.Close[first-1])))
+		previous := decimal.NewFromFloat(bars.Close[first-1])
+		if split := known.Between(bars.Time[first-1], newest.Time).RawSplits(); split != 1 {
+			previous = previous.DivRound(decimal.NewFromFloat(split), maxDecimals)
+		}
+		quote.Change = new(last.Sub(previous))
 	}
 	return quote, nil
 }
@@ -181,6 +192,9 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	if err != nil {
 		return feed.Series{}, err
 	}
+	if query.Adjust == api.AdjustNone {
+		chosen.File, chosen.restated = &chosen.version.content, nil
+	}
 	query.Symbol = chosen.spelling(query.Symbol)
 	line := f.calendarOf(ctx, chosen, query.Symbol).Timeline(chosen.Bars.Time, chosen.Timeframe)
 	series, err := feed.Resample(chosen.Bars, line, query, f.now().Unix())
@@ -192,14 +206,6 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 		series.Warnings = append(series.Warnings, chosen.name+": "+warning)
 	}
 	return f.adjust(series, found, chosen, line, query)
-}
-
-func (f *Feed) latest(ctx context.Context, symbol string, now int64) (source, error) {
-	found, err := f.find(ctx, symbol)
-	if err != nil {
-		return source{}, err
-	}
-	return found.latest(now)
 }
 
 // find reads the series that match symbol. The symbol is only ever a map key: paths come from the folder's own listing.
@@ -243,7 +249,8 @@ func (f *Feed) load(ctx context.Context, index *index, symbol string, entries []
 		if failures[i] != nil {
 			found.problems = append(found.problems, fmt.Sprintf("%s: %v", e.name, withoutPath(failures[i])))
 		} else {
-			found.sources = append(found.sources, source{e, &version.content, version})
+			read := source{entry: e, File: &version.content, version: version}
+			found.sources = append(found.sources, f.restateSplitBars(found, read))
 		}
 	}
 	found.preferExact()
