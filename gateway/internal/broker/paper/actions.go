@@ -1,6 +1,7 @@
 package paper
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -10,47 +11,25 @@ import (
 	"github.com/tickside/tickside/internal/trading/actions"
 )
 
-// sameExDate is how far apart, in seconds, two sources may time one ex-date.
-const sameExDate = 20 * api.Hour
-
 // applyActions comes before a ticker's price of the Unix time at is matched. It applies the splits that show in
 // the prices since the last bar seen, and pays the dividends that are due.
 func (s *accountTx) applyActions(t *ticker, at int64) {
-	p := s.position(t.Instrument.Symbol)
 	from := max(t.Seen.Time, t.actionsUntil)
 	t.actionsUntil = max(from, at)
 	if len(t.Actions) == 0 {
 		return
 	}
 	earliest := from
-	if p != nil { // a dividend may be reported after its ex-date's first price
-		earliest = min(from, p.DividendsAfter)
+	if h := s.Holdings[key(t.Instrument.Symbol)]; h != nil { // a dividend may be reported after its ex-date's first price
+		earliest = min(from, h.DividendsAfter)
 	}
 	for _, action := range t.Actions.Between(earliest, at) {
 		if action.Time > from && action.RawSplit() != 1 {
 			s.markToMarket()
 			s.split(&t.priced, t.mark, action.Split, action.Time)
 		}
-		if p := s.position(t.Instrument.Symbol); p != nil && action.Dividend > 0 && action.Time > p.DividendsAfter {
-			s.payDividend(t, p, action)
-		}
+		s.payDividend(t, action, from)
 	}
-}
-
-// payDividend pays a long, and charges a short.
-func (s *accountTx) payDividend(t *ticker, p *position, action actions.Action) {
-	p.DividendsAfter = action.Time + sameExDate
-	s.changes++
-	// Prices that were always adjusted for it do not fall by it. Those that were adjusted only now did.
-	if action.DividendInPrices && t.revision < action.Yield/2 {
-		return
-	}
-	amount := signed(p.Side, convert(p.Quantity.Mul(decimal.NewFromFloat(action.Dividend)), t.Rate))
-	amount = amount.Round(moneyPlaces)
-	s.Cash = s.Cash.Add(amount)
-	charge := broker.Charge(nextID(&s.LastFill), s.timeOf(&t.priced, action.Time), p.Symbol, broker.DividendReason,
-		amount.Neg())
-	s.fills = append(s.fills, charge)
 }
 
 // timeOf is when an action is booked: on a bar file, at its bar.
@@ -63,22 +42,37 @@ func (s *accountTx) timeOf(prices *priced, exDate int64) time.Time {
 
 // split gives ratio new shares for each old one, in the symbol's position, its orders and its mark.
 func (s *accountTx) split(prices *priced, m *mark, ratio float64, exDate int64) {
-	terms := &prices.Instrument
-	newShares, oldShares := actions.Fraction(ratio)
-	split := broker.Split{
-		New: decimal.NewFromFloat(newShares), Old: decimal.NewFromFloat(oldShares), Tick: terms.Tick, Step: terms.Step,
-	}
-	notice := broker.Charge(nextID(&s.LastFill), s.timeOf(prices, exDate), terms.Symbol, broker.SplitReason,
-		decimal.Zero)
-	notice.Split = &split
-	s.fills = append(s.fills, notice)
-	s.changes++
-
+	const everything = math.MaxInt64
+	split := newSplit(&prices.Instrument, ratio)
+	s.announceSplit(prices, split, exDate)
 	m.rescale(1 / ratio)
 	m.Bid = m.Bid.Mul(split.Old).DivRound(split.New, averagePlaces)
 	m.Ask = m.Ask.Mul(split.Old).DivRound(split.New, averagePlaces)
+	s.splitOrders(prices.Instrument.Symbol, split, everything)
+	s.splitHoldings(prices.Instrument.Symbol, split, everything)
+	s.splitPosition(prices, m, split, exDate, everything)
+}
+
+func newSplit(terms *api.Instrument, ratio float64) broker.Split {
+	newShares, oldShares := actions.Fraction(ratio)
+	return broker.Split{
+		New: decimal.NewFromFloat(newShares), Old: decimal.NewFromFloat(oldShares), Tick: terms.Tick, Step: terms.Step,
+	}
+}
+
+// announceSplit books the notice by which the desk scales its own record of the position.
+func (s *accountTx) announceSplit(prices *priced, split broker.Split, exDate int64) {
+	notice := broker.Charge(nextID(&s.LastFill), s.timeOf(prices, exDate), prices.Instrument.Symbol,
+		broker.SplitReason, decimal.Zero)
+	notice.Split = &split
+	s.fills = append(s.fills, notice)
+	s.changes++
+}
+
+// splitOrders scales the symbol's orders that were placed before a time.
+func (s *accountTx) splitOrders(symbol string, split broker.Split, before int64) {
 	for _, o := range slices.Clone(s.Working) {
-		if key(o.Symbol) != key(terms.Symbol) {
+		if key(o.Symbol) != key(symbol) || o.Placed >= before {
 			continue
 		}
 		if scaled := split.Order(o.OrderParams); scaled.Quantity.IsPositive() {
@@ -87,20 +81,33 @@ func (s *accountTx) split(prices *priced, m *mark, ratio float64, exDate int64) 
 			s.end(o, api.OrderCancelled, "a "+split.String()+" split left it less than one share")
 		}
 	}
-	p := s.position(terms.Symbol)
+}
+
+// splitPosition scales the symbol's position, and those of its exits that were set before a time.
+// m must be in the new shares.
+func (s *accountTx) splitPosition(prices *priced, m *mark, split broker.Split, exDate, before int64) {
+	p := s.position(prices.Instrument.Symbol)
 	if p == nil {
 		return
 	}
 	whole := split.Quantity(p.Quantity)
 	p.Quantity = p.Quantity.Mul(split.New).DivRound(split.Old, averagePlaces)
 	p.Average = p.Cost.DivRound(p.Quantity, averagePlaces)
-	p.Stop, p.Target = split.Price(p.Stop), split.Price(p.Target)
+	if p.StopMovedAt < before {
+		p.Stop = split.Price(p.Stop)
+	}
+	if p.TargetMovedAt < before {
+		p.Target = split.Price(p.Target)
+	}
 	if fraction := p.Quantity.Sub(whole); fraction.IsPositive() {
 		s.reduce(&ticker{priced: *prices, mark: m}, p, broker.Fill{
 			Side: p.Side.Closing(), Quantity: fraction, Price: closingPrice(p.Side, m.Bid, m.Ask),
 			Reason: broker.SplitReason,
 		})
-		s.fills[len(s.fills)-1].Time = notice.Time
+		s.fills[len(s.fills)-1].Time = s.timeOf(prices, exDate)
+		if s.Holdings[key(p.Symbol)] != nil {
+			s.noteHolding(p, exDate-1)
+		}
 	}
 }
 

@@ -109,12 +109,15 @@ func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) 
 		s.Marks[key(symbol)] = t.mark
 		t.observe(t.Bars.At(t.Bars.Len() - 1))
 		t.markAt(quote.Bid, quote.Ask, quote.Last)
+		s.resumeHoldings(t)
 	} else if err := s.resumeFile(t); err != nil {
 		return nil, err
 	}
-	if p := s.position(symbol); p != nil && p.DividendsAfter == 0 { // format 7 paid none
-		p.DividendsAfter = t.Seen.Time
+	if p := s.position(symbol); p != nil && p.Option == nil && s.Holdings[key(symbol)] == nil {
+		// Format 7 kept no holdings, and paid no dividends.
+		s.noteHolding(p, t.Seen.Time)
 	}
+	s.applyLateSplits(t)
 	t.RateFile = prices.rateFile
 	s.tickers = append(s.tickers, t)
 	return t, nil
@@ -162,6 +165,7 @@ func (s *accountTx) catchUp(ctx context.Context) error {
 		}
 	}
 	s.finishClock(ctx)
+	s.payFormerHolders(ctx)
 	for _, t := range s.tickers {
 		if !s.rewound(t) {
 			s.applyActions(t, t.clock())
@@ -246,6 +250,10 @@ func (s *accountTx) advance(t *ticker) {
 		s.passTime(t, seen.Time, bar.Time)
 	}
 	s.applyActions(t, bar.Time)
+	if bar.Time > seen.Time && !forming && !retold {
+		t.noteGap(bar)
+		s.carryDayOrders(t, bar.Time)
+	}
 	t.observe(bar)
 	t.behind = !s.rewound(t)
 	switch {
@@ -285,6 +293,9 @@ func (t *ticker) quoteStep() step {
 // clock is the market's time, once the ticker has caught up.
 func (t *ticker) clock() int64 { return max(t.Seen.Time, t.Quote.Timestamp.Unix()) }
 
+// tradeTime is the market's time of a fill that is made now, to compare with an ex-date.
+func (t *ticker) tradeTime() int64 { return max(t.Seen.Time, t.actionsUntil) }
+
 func (t *ticker) markAt(bid, ask, last api.Decimal) {
 	t.Bid, t.Ask, t.Rate, t.behind = bid, ask, t.rateAt(last), false
 }
@@ -310,7 +321,7 @@ func (s *accountTx) rewound(t *ticker) bool {
 	return p != nil && t.clock() < p.Watch.Since
 }
 
-// priceProblem says why a position is valued at an old price.
+// priceProblem says why a position is valued at an old price, or in the wrong shares.
 func (s *accountTx) priceProblem(p *position) string {
 	if err := s.problems[key(p.Symbol)]; err != nil {
 		if m := s.Marks[key(p.Symbol)]; m.OnFile {
@@ -323,5 +334,5 @@ func (s *accountTx) priceProblem(p *position) string {
 			"wait for its feed to catch up", p.Symbol,
 			t.Quote.Timestamp.Format(time.RFC3339), time.Unix(p.Watch.Since, 0).UTC().Format(time.RFC3339))
 	}
-	return ""
+	return p.SplitProblem
 }

@@ -171,7 +171,18 @@ func (s *accountTx) followRedating(t *ticker, file *feed.File) {
 	}
 	at := t.Seen.Time
 	if p := s.position(t.Instrument.Symbol); p != nil {
-		p.Watch.Since, p.DividendsAfter = min(p.Watch.Since, at), min(p.DividendsAfter, at)
+		p.Watch.Since, p.OpenedAt = min(p.Watch.Since, at), min(p.OpenedAt, at)
+		p.StopMovedAt, p.TargetMovedAt = min(p.StopMovedAt, at), min(p.TargetMovedAt, at)
+	}
+	if h := s.Holdings[key(t.Instrument.Symbol)]; h != nil {
+		h.DividendsAfter, h.LastExDate = min(h.DividendsAfter, at), min(h.LastExDate, at)
+		for i := range h.Changes {
+			h.Changes[i].Time = min(h.Changes[i].Time, at)
+		}
+	}
+	t.Gaps = slices.DeleteFunc(t.Gaps, func(g gap) bool { return g.Previous.Time >= at })
+	for i := range t.Gaps {
+		t.Gaps[i].Time = min(t.Gaps[i].Time, at)
 	}
 	for _, o := range s.Working {
 		if o.trades(key(t.Instrument.Symbol)) {
@@ -188,8 +199,10 @@ func (s *accountTx) rememberFiles() {
 	read := map[string]history{}
 	for _, t := range s.tickers {
 		if file := fileNamed(&t.PriceHistory, t.SeenOrigin); file != nil {
-			t.history = historyOf(file, t.Seen)
-			read[key(t.Instrument.Symbol)] = t.history
+			h := historyOf(file, t.Seen)
+			read[key(t.Instrument.Symbol)] = h
+			h.Gaps = t.Gaps
+			t.history = h
 		}
 	}
 	for symbol, priceHistory := range s.rates.read {

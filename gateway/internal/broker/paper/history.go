@@ -27,6 +27,8 @@ type history struct {
 	SeenOrigin string `json:",omitempty"`
 	// Before are the bars just before Seen, oldest first, in the shares of Seen.
 	Before []pastClose `json:",omitempty"`
+	// Gaps are those seen while something was open that may yet turn out to be splits, oldest first.
+	Gaps []gap `json:",omitempty"`
 }
 
 type pastClose struct {
@@ -146,6 +148,8 @@ func (h *history) ratios(file *feed.File) (ratios []float64) {
 			ratio := closeAsOf(file, i, h.Seen.Time) / past.Close
 			if asWritten := file.Bars.Close[i] / past.Close; withinTolerance(asWritten) {
 				ratio = asWritten // the file has only now come to say that there was a split
+			} else if late := ratio * h.lateSplits(file, past.Time); withinTolerance(late) {
+				ratio = late // it has only now been adjusted for one
 			}
 			ratios = append(ratios, ratio)
 		}

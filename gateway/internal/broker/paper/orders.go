@@ -49,11 +49,28 @@ func (s *accountTx) submit(ctx context.Context, o *order, request broker.Request
 
 // dayOrderEnd is the close that ends a day order placed at the market's time placed, in Unix seconds.
 // A closed market's time stands still, so on a live feed the wall clock decides which session is next.
+// On a bar file, placed is the start of the last bar, and the order comes at its end unless it is still forming.
 func (s *accountTx) dayOrderEnd(t *ticker, placed int64) int64 {
-	if !t.BarClock {
-		placed = max(placed, s.now.Unix())
+	now, barEnd := s.now.Unix(), placed+t.Timeframe.Nominal()
+	if t.BarClock && (now < placed || now >= barEnd) {
+		placed = barEnd
+	} else {
+		placed = max(placed, now)
 	}
 	return calendar.Described(t.Instrument.MarketHours).NextClose(placed)
+}
+
+// carryDayOrders comes before a file's new bar is observed. Where no hours are known, only that bar shows that the
+// one before was the last of its session. A day order that was placed on that one is for the new bar's session.
+func (s *accountTx) carryDayOrders(t *ticker, start int64) {
+	for _, o := range s.Working {
+		if o.Expires == 0 || start < o.Expires || o.Placed < t.Seen.Time || !o.trades(key(t.Instrument.Symbol)) {
+			continue
+		}
+		if market := calendar.Described(t.Instrument.MarketHours); t.BarClock && !market.HasHours() {
+			o.Expires = market.NextClose(start)
+		}
+	}
 }
 
 func checkTerms(terms *api.OrderParams, tick api.Decimal) error {
@@ -177,6 +194,12 @@ func (s *accountTx) protect(ctx context.Context, id string, stop, target *api.De
 	}
 	if err := checkExits(p.Side, closingPrice(p.Side, t.Quote.Bid, t.Quote.Ask), stop, target); err != nil {
 		return err
+	}
+	if !api.SamePrice(stop, p.Stop) {
+		p.StopMovedAt = t.clock()
+	}
+	if !api.SamePrice(target, p.Target) {
+		p.TargetMovedAt = t.clock()
 	}
 	p.Stop, p.Target, p.Watch = stop, target, watch{Since: t.clock()}
 	s.changes++

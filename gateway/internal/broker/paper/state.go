@@ -28,6 +28,8 @@ type accountState struct {
 	Working   []*order
 	// Marks has an entry, by key, for each symbol with a position or an order.
 	Marks map[string]*mark
+	// Holdings has an entry, by key, for each symbol that is held, or was and may yet report a dividend.
+	Holdings map[string]*holdings `json:",omitempty"`
 	// Histories has an entry, by key, for each bar file that has been traded or has given a currency's rate.
 	Histories                         map[string]*history `json:",omitempty"`
 	LastOrder, LastPosition, LastFill int64
@@ -94,8 +96,10 @@ type position struct {
 	Cost, Booked, Average api.Decimal
 	Stop, Target          *api.Decimal
 	Watch                 watch
-	// DividendsAfter is the market's time after which an ex-date earns a dividend, in Unix seconds.
-	DividendsAfter int64 `json:",omitempty"`
+	// The market's times, in Unix seconds, at which it was opened and its exits were last moved by hand.
+	OpenedAt, StopMovedAt, TargetMovedAt int64 `json:",omitempty"`
+	// SplitProblem says why a split could not be applied to it.
+	SplitProblem string `json:",omitempty"`
 }
 
 func key(symbol string) string { return strings.ToUpper(symbol) }
@@ -144,6 +148,9 @@ func (b *Broker) load() (*accountState, error) {
 	if loaded.Histories == nil {
 		loaded.Histories = map[string]*history{}
 	}
+	if loaded.Holdings == nil {
+		loaded.Holdings = map[string]*holdings{}
+	}
 	return loaded, err
 }
 
@@ -178,6 +185,7 @@ func (s *accountTx) save(ctx context.Context) error {
 	}
 	s.markToMarket()
 	maps.DeleteFunc(s.Marks, func(symbol string, _ *mark) bool { return !s.isOpen(symbol) })
+	s.pruneHoldings()
 	s.SavedAt = s.now
 	account := s.options.Key
 	return s.options.Store.At(priority.Of(ctx)).Write(func(tx *store.Tx) error {

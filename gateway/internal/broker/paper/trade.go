@@ -90,7 +90,7 @@ func (s *accountTx) increase(t *ticker, f broker.Fill) *position {
 	if p == nil {
 		p = &position{
 			ID: nextID(&s.LastPosition), Symbol: terms.Symbol, Class: terms.AssetClass, Option: terms.Option,
-			Side: f.Side.Direction(), Leverage: terms.Leverage,
+			Side: f.Side.Direction(), Leverage: terms.Leverage, OpenedAt: t.tradeTime(),
 		}
 		s.Positions = append(s.Positions, p)
 	}
@@ -98,7 +98,6 @@ func (s *accountTx) increase(t *ticker, f broker.Fill) *position {
 	worth := convert(cost, t.rateAt(f.Price))
 	p.Quantity, p.Cost, p.Booked = p.Quantity.Add(f.Quantity), p.Cost.Add(cost), p.Booked.Add(worth)
 	p.Average = p.Cost.DivRound(p.Quantity, averagePlaces)
-	p.DividendsAfter = max(p.DividendsAfter, t.Seen.Time, t.actionsUntil)
 	if !leveraged(p.Leverage) {
 		s.Cash = s.Cash.Sub(signed(p.Side, worth))
 	}
@@ -154,6 +153,9 @@ func (s *accountTx) record(t *ticker, p *position, f broker.Fill, worth api.Deci
 		f.Time = time.Unix(t.Seen.Time, 0).UTC()
 	}
 	if f.Reason != broker.SplitReason { // cash for a fraction of a share is not a trade
+		if p.Option == nil {
+			s.noteHolding(p, t.tradeTime())
+		}
 		if f.RealizedPnl.IsNegative() {
 			s.noteLoss()
 		}
