@@ -20,7 +20,8 @@ func (s *accountTx) applyActions(t *ticker, at int64) {
 		return
 	}
 	earliest := from
-	if h := s.Holdings[key(t.Instrument.Symbol)]; h != nil { // a dividend may be reported after its ex-date's first price
+	if h := s.Holdings[key(t.Instrument.Symbol)]; h != nil {
+		// A dividend may be reported after its ex-date's first price.
 		earliest = min(from, h.DividendsAfter)
 	}
 	for _, action := range t.Actions.Between(earliest, at) {

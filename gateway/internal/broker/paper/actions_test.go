@@ -21,7 +21,7 @@ func (w *fixture) download(columns string, rows ...string) {
 	text := "time,open,high,low,close," + columns + "\n"
 	for i, row := range rows {
 		price, rest, _ := strings.Cut(row, " ")
-		text += fileStart.AddDate(0, 0, i).Format(time.RFC3339) + strings.Repeat(","+price, 4) + "," +
+		text += fileStart.AddDate(0, 0, i).Add(w.stamp).Format(time.RFC3339) + strings.Repeat(","+price, 4) + "," +
 			strings.ReplaceAll(rest, " ", ",") + "\n"
 	}
 	path := filepath.Join(w.dir, "ABC.csv")

@@ -249,6 +249,9 @@ func (s *accountTx) advance(t *ticker) {
 	if bar.Time > seen.Time && !forming {
 		s.passTime(t, seen.Time, bar.Time)
 	}
+	if forming && timeframe.Nominal() == api.Day { // a later stamp does not make the day's split a new one
+		t.actionsUntil = max(t.actionsUntil, bar.Time)
+	}
 	s.applyActions(t, bar.Time)
 	if bar.Time > seen.Time && !forming && !retold {
 		t.noteGap(bar)

@@ -38,6 +38,7 @@ type fixture struct {
 	limits  *risk.LossLimits
 	rows    map[string][]string
 	length  time.Duration // of a bar
+	stamp   time.Duration // the time of day of a download's rows
 	writes  int
 }
 

@@ -33,6 +33,21 @@ func TestALateSplitIsAppliedOnce(t *testing.T) {
 	}
 }
 
+func TestASplitIsAppliedOnceWhenADownloadStampsItsDaysAtAnotherHour(t *testing.T) {
+	for _, splitRow := range []string{"25 1", "25 4"} {
+		for _, rows := range []string{"96 1,98 1,100 1,25 4,25 1", "24 1,24.5 1,25 1,25 4,25 1"} {
+			w := newFixture(t)
+			w.download("split", "96 1", "98 1", "100 1")
+			w.place("buy 10 ABC tp=120")
+			w.download("split", "96 1", "98 1", "100 1", splitRow)
+			w.account()
+			w.stamp = 5 * time.Hour
+			w.download("split", strings.Split(rows, ",")...)
+			w.wantOpen("40 at 25 stop <nil> target 30", "100000")
+		}
+	}
+}
+
 func TestALateSplitLeavesWhatWasSetAtTheNewPrices(t *testing.T) {
 	w := newFixture(t)
 	w.download("split", "96 1", "98 1", "100 1")

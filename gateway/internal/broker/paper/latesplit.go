@@ -52,9 +52,14 @@ func (g gap) shows(split float64) bool { return actions.ShowsSplit(g.Previous.Cl
 
 // split is the split that the gap has turned out to be, or 1. file is nil on a live feed.
 func (g gap) split(reported actions.List, file *feed.File) (ratio float64, exDate int64) {
+	seenAt := g.Time
+	if file != nil {
+		g.Time, g.Previous.Time = stampIn(file, g.Time), stampIn(file, g.Previous.Time)
+		g.Earlier.Time = stampIn(file, g.Earlier.Time)
+	}
 	for _, action := range reported.Between(g.Previous.Time, g.Time) {
 		if action.RawSplit() != 1 || action.Split != 0 && actions.IsLarge(action.Split) && g.shows(action.Split) {
-			return action.Split, action.Time
+			return action.Split, min(action.Time, seenAt)
 		}
 	}
 	if file == nil {
@@ -66,9 +71,21 @@ func (g gap) split(reported actions.List, file *feed.File) (ratio float64, exDat
 		return 1, 0
 	}
 	if usual, ok := actions.UsualSplit(factor, revisionTolerance); ok && g.shows(usual) {
-		return usual, g.Time
+		return usual, seenAt
 	}
 	return 1, 0
+}
+
+// stampIn is the time that a file gives to a bar that was seen. Downloads differ in the hour that they give a day.
+func stampIn(file *feed.File, seen int64) int64 {
+	if file.Timeframe.Nominal() != api.Day {
+		return seen
+	}
+	i := firstTraded(file.Bars, file.Timeframe.Start(seen))
+	if i >= 0 && sameBar(file.Timeframe, file.Bars.Time[i], seen) {
+		return file.Bars.Time[i]
+	}
+	return seen
 }
 
 // rescaling is what a file has divided a close before the gap by. It is 1 if that is unknown,
