@@ -118,6 +118,7 @@ func (s *accountTx) follow(ctx context.Context, symbol string) (*ticker, error) 
 		s.noteHolding(p, t.Seen.Time)
 	}
 	s.applyLateSplits(t)
+	s.applySplitInSeenBar(t)
 	t.RateFile = prices.rateFile
 	s.tickers = append(s.tickers, t)
 	return t, nil

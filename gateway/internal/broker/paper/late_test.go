@@ -152,3 +152,13 @@ func TestADayOrderPlacedAfterASessionOfUnknownHoursIsForTheNext(t *testing.T) {
 	w.bars("ABC", "38 38 38 38")
 	w.Is("filled", w.order(ref).Status)
 }
+
+func TestASplitThatRewritesTheLastBarSeenScalesThePosition(t *testing.T) {
+	w := newFixture(t)
+	w.download("split", "96 1", "98 1", "99 1", "100 1")
+	w.place("buy 10 ABC sl=80 tp=120")
+	w.download("split", "96 1", "98 1", "99 1", "25 4", "25 1")
+	w.wantOpen("40 at 25 stop 20 target 30", "100000")
+	w.download("split", "96 1", "98 1", "99 1", "25 4", "25 1", "26 1")
+	w.wantOpen("40 at 25 stop 20 target 30", "100040")
+}

@@ -128,6 +128,24 @@ func (s *accountTx) applyLateSplits(t *ticker) {
 	t.Gaps = unexplained
 }
 
+// applySplitInSeenBar applies a split that has put the last bar seen into new shares: a week that was still forming,
+// or days that a download has replaced. The split rescales Seen too, so it cannot be applied twice.
+func (s *accountTx) applySplitInSeenBar(t *ticker) {
+	if len(t.Files) == 0 || t.Bars.Len() == 0 || t.Bars.Time[0] != t.Seen.Time || !traded(t.Seen) {
+		return
+	}
+	since := t.Seen.Time - 1
+	if len(t.Before) > 0 {
+		since = t.Before[0].Time
+	}
+	for _, action := range t.Actions.Between(since, t.Seen.Time) {
+		factor := t.Seen.Open / t.Bars.Open[0]
+		if !withinTolerance(factor) && withinTolerance(factor/action.RawSplit()) {
+			s.split(&t.priced, t.mark, action.Split, t.Seen.Time)
+		}
+	}
+}
+
 // applyLateSplit scales what dates from before the ex-date. The mark is in the new shares already.
 func (s *accountTx) applyLateSplit(t *ticker, ratio float64, exDate int64) {
 	symbol := t.Instrument.Symbol
