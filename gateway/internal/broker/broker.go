@@ -90,6 +90,8 @@ type InstrumentQuote struct {
 	BarClock bool
 	// Aliases are other symbols for the same prices, as a bar file may have.
 	Aliases []string
+	// MaxOrder is the largest quantity that the broker takes in one order, or 0. The desk slices larger exits.
+	MaxOrder api.Decimal
 }
 
 // Account is the state of an account.
@@ -118,6 +120,12 @@ type Position struct {
 	Margin api.Decimal
 	// Holding is set if it is owned outright.
 	Holding bool
+	// StopProblem is why the stop that the broker holds would not close it, and what the user must do.
+	// While it is set, the position is not protected.
+	StopProblem string `json:",omitempty"`
+	// ClosesByTicket is set if a close is aimed at this position's ticket, and the broker refuses one for a ticket
+	// that has gone. A second close of the whole position then cannot cross flat.
+	ClosesByTicket bool `json:",omitempty"`
 }
 
 // Request is an order to send.
