@@ -38,7 +38,7 @@ func recursiveAverage(
 	name string, length int, kernel func(*Frame, int) []float64, warmUp func(Args, int64) int, doc Doc,
 ) Definition {
 	return Definition{
-		Type: name, Category: Trend, Doc: doc, Params: lengthOnly(length), Memory: Recursive,
+		Type: name, Category: Trend, OneSeries: true, Doc: doc, Params: lengthOnly(length), Memory: Recursive,
 		minBars: lengthPlus(0), warmUp: warmUp, compute: byLength(kernel),
 	}
 }

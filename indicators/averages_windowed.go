@@ -38,7 +38,7 @@ func init() {
 			"Stays close to the price at any length, because the last few bars carry nearly all the weight.", inPrice,
 		}),
 		Definition{
-			Type: "hma", Category: Trend, Params: lengthOnly(14),
+			Type: "hma", Category: Trend, OneSeries: true, Params: lengthOnly(14),
 			Doc: Doc{
 				"HMA", "Hull moving average",
 				"WMA(2·WMA(close, length/2) − WMA(close, length), √length), with windows rounded down.",
@@ -49,7 +49,7 @@ func init() {
 			warmUp: warmUpByLength(func(n int) int { return n + hullSmoothing(n) - 2 }),
 		},
 		Definition{
-			Type: "alma", Category: Trend, Params: lengthOnly(10),
+			Type: "alma", Category: Trend, OneSeries: true, Params: lengthOnly(10),
 			Doc: Doc{
 				"ALMA", "Arnaud Legoux moving average",
 				"The mean of the last length closes under a bell curve that peaks 85% of the way to the newest, " +
@@ -65,7 +65,7 @@ func init() {
 // windowedAverage declares an average of exactly the last length closes.
 func windowedAverage(name string, length int, kernel func(*Frame, int) []float64, doc Doc) Definition {
 	return Definition{
-		Type: name, Category: Trend, Doc: doc, Params: lengthOnly(length),
+		Type: name, Category: Trend, OneSeries: true, Doc: doc, Params: lengthOnly(length),
 		minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), compute: byLength(kernel),
 	}
 }

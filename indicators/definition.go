@@ -2,6 +2,7 @@ package indicators
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 )
 
@@ -17,6 +18,8 @@ type Definition struct {
 	// (of each item, if it is a List). A Series has none.
 	Fields []Field
 	Memory Memory
+	// OneSeries is set if it reads only the close, so that a rule may give it any other series instead.
+	OneSeries bool
 
 	// check applies rules that span parameters. Its error is shown to the caller.
 	check func(Args) error
@@ -90,6 +93,18 @@ type Field struct {
 	SessionOnly bool
 	// Bounds is "high" for the highest high of a range that includes the bar itself, and "low" for its lowest low.
 	Bounds string
+}
+
+var quotedWord = regexp.MustCompile(`"(\w+)"`)
+
+// Labels are the words that a text field can hold, which its description quotes. Any other field has none.
+func (f Field) Labels() (labels []string) {
+	if f.Doc.Unit == structureLabel {
+		for _, match := range quotedWord.FindAllStringSubmatch(f.Doc.Description, -1) {
+			labels = append(labels, match[1])
+		}
+	}
+	return labels
 }
 
 // Result is one computed output. Columns belong to the Frame: they are

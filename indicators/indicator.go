@@ -14,6 +14,18 @@ type Indicator struct {
 	args Args
 }
 
+// Unchanged is the type series, which gives the close as it is. It is of use only with a source, a symbol or a
+// timeframe, which posted bars cannot have, so it is not among the Types.
+var Unchanged = Indicator{Definition: &Definition{
+	Type: "series", Category: Trend, OneSeries: true,
+	Doc: Doc{
+		"Series", "Series", "Its source, unchanged: any number in the rule language, by default the close.",
+		"Gives a name to an expression, or to a price of another symbol or timeframe.", "that of its source",
+	},
+	minBars: sumOfWindows(1), warmUp: barsBack(sumOfWindows(0)),
+	compute: func(f *Frame, _ Args) Result { return seriesResult(f.Close) },
+}}
+
 // New checks args against the named type. Any error but ErrUnknownType
 // describes a parameter in words fit to show.
 func New(typeName string, args ...Arg) (Indicator, error) {
@@ -43,6 +55,9 @@ func (in Indicator) WarmUp(barSeconds int64) int {
 	}
 	return in.warmUp(in.args, barSeconds)
 }
+
+// FollowsCalendar reports whether the indicator reaches back over a span of time, and not over a count of bars.
+func (in Indicator) FollowsCalendar() bool { return in.WarmUp(1) != in.WarmUp(oneDay) }
 
 // LongestWindow is the largest Window parameter, or 0.
 func (in Indicator) LongestWindow() int {

@@ -7,7 +7,7 @@ import "math"
 func init() {
 	register(
 		Definition{
-			Type: "rsi", Category: Momentum, Params: lengthOnly(14), Memory: Recursive,
+			Type: "rsi", Category: Momentum, OneSeries: true, Params: lengthOnly(14), Memory: Recursive,
 			Doc: Doc{
 				"RSI", "Relative strength index",
 				"100·gain/(gain + loss), each a Wilder average of the close's changes; null until the close has moved.",
@@ -16,7 +16,7 @@ func init() {
 			minBars: lengthPlus(1), warmUp: warmUpByLength(wilderWarmUp), compute: byLength((*Frame).rsi),
 		},
 		Definition{
-			Type: "mom", Category: Momentum, Params: lengthOnly(10),
+			Type: "mom", Category: Momentum, OneSeries: true, Params: lengthOnly(10),
 			Doc: Doc{
 				"MOM", "Momentum", "The close less the close length bars earlier.",
 				"Positive in a rise and negative in a fall; shrinking values mean that the move is slowing.", inPrice,
@@ -24,7 +24,7 @@ func init() {
 			minBars: lengthPlus(1), warmUp: barsBack(lengthPlus(0)), compute: byLength((*Frame).closeChange),
 		},
 		Definition{
-			Type: "roc", Category: Momentum, Params: lengthOnly(10),
+			Type: "roc", Category: Momentum, OneSeries: true, Params: lengthOnly(10),
 			Doc: Doc{
 				"ROC", "Rate of change", "100·(close − earlier close)/earlier close, over length bars.",
 				"Momentum that compares across instruments. The sign flips if the earlier close is negative.",
@@ -34,7 +34,7 @@ func init() {
 			compute: byLength(func(f *Frame, n int) []float64 { return f.percentChange(f.Close, n) }),
 		},
 		Definition{
-			Type: "macd", Category: Momentum, Shape: Group, Memory: Recursive,
+			Type: "macd", Category: Momentum, OneSeries: true, Shape: Group, Memory: Recursive,
 			Doc: Doc{
 				"MACD", "Moving average convergence/divergence",
 				"The fast EMA of the close less the slow one, with an EMA of that as a signal line.",
@@ -65,7 +65,7 @@ func init() {
 			warmUp: warmUpOfChain("slow", "signal"),
 		},
 		Definition{
-			Type: "tsi", Category: Momentum, Shape: Group, Memory: Recursive,
+			Type: "tsi", Category: Momentum, OneSeries: true, Shape: Group, Memory: Recursive,
 			Doc: Doc{
 				"TSI", "True strength index",
 				"100·change/|change| of the close, each smoothed by the slow EMA and then the fast one.",
@@ -91,7 +91,7 @@ func init() {
 			warmUp: warmUpOfChain("slow", "fast", "signal"),
 		},
 		Definition{
-			Type: "trix", Category: Momentum, Shape: Group, Memory: Recursive,
+			Type: "trix", Category: Momentum, OneSeries: true, Shape: Group, Memory: Recursive,
 			Doc: Doc{
 				"TRIX", "Triple-smoothed rate of change",
 				"The one-bar percentage change of the close after three EMAs of length bars.",

@@ -50,7 +50,7 @@ func init() {
 			compute: computeStoch,
 		},
 		Definition{
-			Type: "stochrsi", Category: Momentum, Shape: Group, Memory: Recursive,
+			Type: "stochrsi", Category: Momentum, OneSeries: true, Shape: Group, Memory: Recursive,
 			Doc: Doc{
 				"StochRSI", "Stochastic RSI",
 				"100·(RSI − lowest RSI)/(highest RSI − lowest RSI) over length bars, " +

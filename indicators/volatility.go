@@ -23,7 +23,7 @@ func init() {
 			minBars: lengthPlus(1), warmUp: warmUpByLength(wilderWarmUp), compute: byLength((*Frame).natr),
 		},
 		Definition{
-			Type: "bbands", Category: Volatility, Shape: Group,
+			Type: "bbands", Category: Volatility, OneSeries: true, Shape: Group,
 			Doc: Doc{
 				"BB", "Bollinger Bands", "The mean of the last length closes ± std standard deviations.",
 				"Narrow bands often come before a large move. In a trend the close can ride one band for long.",

@@ -22,10 +22,8 @@ type criteria struct {
 	timeframe api.Timeframe
 	end       api.Moment
 	adjust    api.Adjust
-	outputs   rules.Outputs
-	// rules are the condition, the rank, and then one that reads each of shown.
+	// rules are the condition, the rank, and then one for each series of the indicators.
 	rules   []*rules.Rule
-	shown   []string
 	hasRule bool
 	settler compute.Settler
 
@@ -50,33 +48,25 @@ func newCriteria(request *api.ScanRequest) (c *criteria, err error) {
 		timeframe: request.Timeframe, end: request.End, adjust: request.Adjust, hasRule: request.Rule != "",
 		warmUpBars: 2,
 	}
-	c.outputs, err = rules.NewOutputs(request.Indicators)
+	scope, err := rules.NewScope(rules.Declarations{Indicators: request.Indicators, Timeframe: request.Timeframe})
 	if err != nil {
 		return nil, err
 	}
-	condition, err := c.outputs.Condition("rule", cmp.Or(request.Rule, "true"))
+	condition, err := scope.Condition("rule", cmp.Or(request.Rule, "true"))
 	if err != nil {
 		return nil, err
 	}
-	rank, err := c.outputs.Number("rankBy", cmp.Or(request.RankBy, defaultRank))
+	rank, err := scope.Number("rankBy", cmp.Or(request.RankBy, defaultRank))
 	if err != nil {
 		return nil, err
 	}
-	c.rules, c.minBars = []*rules.Rule{condition, rank}, max(condition.MinBars(c.outputs), rank.MinBars(c.outputs))
-	for _, output := range c.outputs {
+	c.rules, c.minBars = []*rules.Rule{condition, rank}, max(condition.MinBars(), rank.MinBars())
+	for _, output := range scope.Outputs {
 		c.settler.Add(output.Spec.Name, output.Indicator)
-		for _, name := range output.Names() {
-			rule, err := c.outputs.Number("indicators."+output.Spec.Name, name)
-			if err != nil {
-				return nil, err
-			}
-			c.rules, c.shown = append(c.rules, rule), append(c.shown, name)
-		}
+		c.rules = append(c.rules, output.Rules()...)
 	}
-	for _, rule := range c.rules {
-		c.warmUpBars = max(c.warmUpBars, rule.WarmUp(c.outputs, c.timeframe.Nominal())+1)
-		c.bytesPerBar += rule.BytesPerBar() + 4*8 // its column, and about three to make it
-	}
+	needs := rules.NeedsOf(c.timeframe, c.rules...)
+	c.warmUpBars, c.bytesPerBar = max(c.warmUpBars, needs.WarmUp+1), needs.BytesPerBar
 	return c, nil
 }
 
@@ -91,9 +81,11 @@ func (c *criteria) evaluate(ctx context.Context, symbol string, from *api.Symbol
 	if err != nil {
 		return v, err
 	}
-	readings, err := rules.Last(ctx, bars, c.timeframe.Nominal(), c.outputs, c.rules...)
-	if err != nil {
-		return v, err
+	evaluator := rules.NewEvaluator()
+	evaluator.Reset(rules.NewMarket(symbol, bars, c.timeframe, line.Calendar))
+	readings := make([]rules.Reading, len(c.rules))
+	for i, rule := range c.rules {
+		readings[i] = evaluator.Last(rule)
 	}
 	unsettled, curable, err := c.settler.Unsettled(ctx, bars, c.timeframe.Nominal(), from.More)
 	condition, rank := readings[0], readings[1]
@@ -107,10 +99,10 @@ func (c *criteria) evaluate(ctx context.Context, symbol string, from *api.Symbol
 		v.skipped = fmt.Sprintf("a cross in the rule follows a tie that began before the %d bars fetched", bars.Len())
 	case condition.Unknown != "":
 		v.skipped = "the rule has no value: " + condition.Unknown
-	case !condition.Holds && bars.Len() < c.rules[0].MinBars(c.outputs):
+	case !condition.Holds && bars.Len() < c.rules[0].MinBars():
 		// The rule is false whatever its missing part, but the caller should learn that the history is too short.
 		const tooShort = "it does not match, and part of the rule has no value: it needs %d bars and has %d"
-		v.skipped = fmt.Sprintf(tooShort, c.rules[0].MinBars(c.outputs), bars.Len())
+		v.skipped = fmt.Sprintf(tooShort, c.rules[0].MinBars(), bars.Len())
 	case rank.Unknown != "" && !c.hasRule:
 		v.skipped = "it cannot be ranked: " + rank.Unknown
 	case condition.Holds:

@@ -37,7 +37,7 @@ func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan,
 	if err != nil {
 		return nil, err
 	}
-	most := min(s.MaxBars, api.MaxManyBars/max(1, len(results)), api.MaxValues/max(1, len(criteria.shown)))
+	most := min(s.MaxBars, api.MaxManyBars/max(1, len(results)), api.MaxValues/max(1, len(criteria.rules)-2))
 	if criteria.minBars > most {
 		return nil, api.Errorf(api.TooLarge,
 			"the rule needs %d bars of each symbol, but this scan may fetch only %d; "+

@@ -35,7 +35,7 @@ func (c *criteria) warnings(results []*symbolResult) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("These symbols did not match, but were judged on a stale bar, "+
 			"older than the newest scanned (%s): %s.", c.format(newest), stale))
 	}
-	if hint := c.rules[0].Hint(c.outputs); hint != "" && len(matches) == 0 {
+	if hint := c.rules[0].Hint(); hint != "" && len(matches) == 0 {
 		warnings = append(warnings, "No symbol matched. "+hint)
 	}
 	// The best matches come first, as the list is bounded.

@@ -57,7 +57,7 @@ func (s setting) set(strategy *api.Strategy, value float64) {
 // settings lists all that can be varied, under every spelling.
 func (p *plan) settings() map[string]setting {
 	settings := map[string]setting{}
-	for i, output := range p.outputs {
+	for i, output := range p.written.outputs {
 		for _, param := range output.Indicator.Params {
 			for _, alias := range append([]string{param.Name}, param.Aliases...) {
 				settings[output.Spec.Name+"."+alias] = setting{i, param.Name}
@@ -95,7 +95,8 @@ func (p *plan) findAxes() error {
 
 // reads reports whether any rule names that output.
 func (p *plan) reads(output int) bool {
-	return slices.ContainsFunc(p.all, func(rule *rules.Rule) bool { return rule.Reads(output) })
+	name := p.written.outputs[output].Spec.Name
+	return slices.ContainsFunc(p.written.sideRules[:], func(r *rules.Rule) bool { return r != nil && r.Reads(name) })
 }
 
 // valuesOf gives a combination's value on each axis. The last axis varies fastest.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/rules"
 )
 
 // Input is the market that a backtest runs on.
@@ -41,10 +42,7 @@ type Needs struct {
 	WarmUp       int
 	Combinations int
 
-	minBars      int // on which every rule has a value
-	columns      int // the most that one combination reads
-	allColumns   int
-	scratchBytes int // a bar, for one worker
+	rules rules.Needs
 }
 
 // Check finds every mistake in a spec that can be found without the bars.
@@ -58,13 +56,9 @@ func Check(spec *api.BacktestSpec) (Needs, error) {
 
 // Bytes is about the most memory that Run takes, beyond the bars themselves.
 func (n Needs) Bytes(bars int) int64 {
-	const (
-		reportBytes = 8 + 64 // a bar: its equity, and half a trade
-		frameBytes  = 8 * 6  // a bar, while an indicator is computed
-	)
-	cores := runtime.GOMAXPROCS(0)
-	held := min(n.allColumns, max(n.columns, sharedColumns(bars)))
-	return int64(bars) * int64(8*held+frameBytes*min(cores, held)+n.scratchBytes*min(cores, n.Combinations)+reportBytes)
+	const reportBytes = 8 + 64 // a bar: its equity, and half a trade
+	kept := min(keptBytes, int64(bars)*int64(n.rules.BytesPerBar)*int64(n.Combinations-1))
+	return kept + int64(bars)*int64(n.rules.BytesPerBar*min(runtime.GOMAXPROCS(0), n.Combinations)+reportBytes)
 }
 
 // Run tests a spec that jsonbind.Decode has read. progress, which may be nil, is

@@ -2,7 +2,6 @@ package backtest
 
 import (
 	"context"
-	"maps"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -41,7 +40,7 @@ func (j *job) advance() {
 func (j *job) check() error {
 	bars, split := j.Bars.Len(), j.split()
 	// A signal needs one more bar to fill on.
-	need, columns := max(j.minBars, j.First+1)+1, j.columns+j.scratchBytes/8
+	need, columns := max(j.rules.MinBars, j.First+1)+1, j.rules.BytesPerBar/8
 	switch {
 	case bars > api.MaxBacktestBars:
 		return api.Errorf(api.TooLarge,
@@ -74,74 +73,43 @@ func (j *job) check() error {
 				j.spec.Data.Symbol, field).At(field + ".pips")
 		}
 	}
-	return nil
+	if len(j.rules.Others) > 0 {
+		return api.Errorf(api.Unsupported, "a backtest's indicators cannot have a symbol or a timeframe").At("indicators")
+	}
+	return j.rules.Check(bars)
 }
 
-// sharedColumns is how many indicator columns combinations may keep between
-// them: 128 MiB. Past that some are computed again, which bounds the memory.
-func sharedColumns(bars int) int { return (128 << 20) / (8 * max(bars, 1)) }
+// keptBytes bounds the indicator columns that combinations keep between them.
+const keptBytes = 128 << 20
 
 // each hands every numbered combination to use, with its place in numbers, on all cores.
 func (j *job) each(
 	ctx context.Context, bars indicators.Bars, numbers []int, use func(place int, s *simulation) error,
 ) error {
-	table := rules.NewTable(bars)
-	evaluators := make([]*rules.Evaluator, min(runtime.GOMAXPROCS(0), len(numbers)))
-	for i := range evaluators {
-		evaluators[i] = rules.NewEvaluator(table)
-	}
-	for start := 0; start < len(numbers); {
-		batch, columns, err := j.nextBatch(numbers[start:], sharedColumns(bars.Len()))
-		if err != nil {
-			return err
-		}
-		if err := table.Load(ctx, columns); err != nil {
-			return err
-		}
-		var taken atomic.Int64
-		group, ctx := errgroup.WithContext(ctx)
-		for _, evaluator := range evaluators {
-			group.Go(func() error {
-				for i := int(taken.Add(1)) - 1; i < len(batch); i = int(taken.Add(1)) - 1 {
-					s, err := j.newSimulation(ctx, batch[i], bars, evaluator)
-					if err != nil {
-						return err
-					}
-					if err := use(start+i, s); err != nil {
-						return err
-					}
+	market := &rules.Market{Bars: bars, Timeframe: j.Timeframe}
+	workers := min(runtime.GOMAXPROCS(0), len(numbers))
+	var taken atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range workers {
+		group.Go(func() error {
+			evaluator := rules.NewEvaluator()
+			evaluator.Reset(market)
+			for i := int(taken.Add(1)) - 1; i < len(numbers); i = int(taken.Add(1)) - 1 {
+				c, err := j.combination(numbers[i])
+				if err != nil {
+					return err
 				}
-				return nil
-			})
-		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
-		start += len(batch)
-	}
-	return nil
-}
-
-// nextBatch takes the first combination, and as many more as fit in that many columns.
-func (j *job) nextBatch(numbers []int, room int) (batch []*combination, columns rules.Needs, err error) {
-	const longestBatch = 500
-	columns = rules.Needs{}
-	for _, number := range numbers[:min(len(numbers), longestBatch)] {
-		c, err := j.combination(number)
-		if err != nil {
-			return nil, nil, err
-		}
-		more := j.columnsOf(c)
-		for key := range more {
-			if columns[key] != nil {
-				delete(more, key)
+				s, err := j.newSimulation(ctx, c, bars, evaluator)
+				if err != nil {
+					return err
+				}
+				if err := use(i, s); err != nil {
+					return err
+				}
+				evaluator.Release(keptBytes / workers)
 			}
-		}
-		if len(batch) > 0 && len(more) > 0 && len(columns)+len(more) > room {
-			break
-		}
-		maps.Copy(columns, more)
-		batch = append(batch, c)
+			return nil
+		})
 	}
-	return batch, columns, nil
+	return group.Wait()
 }

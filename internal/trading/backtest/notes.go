@@ -28,7 +28,8 @@ func (j *job) notes(s *simulation, report *api.BacktestReport, run outcome) (not
 		note(len(j.inertAxes) > 0, "Varying these settings changed no result: %s.", strings.Join(j.inertAxes, ", "))
 	}
 	notes = append(notes, j.ruleNotes(s)...)
-	minBars, warmUp := j.history(c, j.Timeframe)
+	needs := c.needs(j.Timeframe)
+	minBars, warmUp := needs.MinBars, needs.WarmUp
 	note(j.First < minBars-1, "The first %d bars tested are too early for every part of the rules to have a value.",
 		minBars-1-j.First)
 	note(j.First < warmUp && warmUp >= minBars,
@@ -80,14 +81,14 @@ func fewTradesNotes(report *api.BacktestReport) []string {
 
 // ruleNotes names the rules and indicators that played no part in the result.
 func (j *job) ruleNotes(s *simulation) (notes []string) {
-	for i, rule := range j.sideRules() {
+	for i, rule := range s.sideRules {
 		if s.neverTrue[i] {
-			note := ruleFields[i] + " never held on the bars tested. " + rule.Hint(s.outputs)
+			note := ruleFields[i] + " never held on the bars tested. " + rule.Hint()
 			notes = append(notes, strings.TrimSpace(note))
 		}
 	}
 	var unread []string
-	for i, output := range j.outputs {
+	for i, output := range s.outputs {
 		if !j.reads(i) {
 			unread = append(unread, output.Spec.Name)
 		}

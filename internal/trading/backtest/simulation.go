@@ -41,14 +41,13 @@ func (j *job) newSimulation(
 	s := &simulation{
 		combination: c, bars: bars, long: side{direction: api.Long, sign: 1},
 		short: side{direction: api.Short, sign: -1}, corporateActions: &j.corporateActions,
-		stop:   distance{stopDistance(&c.Strategy), j.stopATR.read(e), pip},
-		target: distance{c.Target, j.targetATR.read(e), pip},
+		stop:   distance{stopDistance(&c.Strategy), readATR(e, c.stopATR), pip},
+		target: distance{c.Target, readATR(e, c.targetATR), pip},
 		step:   terms.Step.InexactFloat64(), minQuantity: terms.MinQuantity.InexactFloat64(),
 		leverage: max(1, terms.Leverage.InexactFloat64()),
 	}
-	e.Use(c.outputs)
 	signals := []*rules.Bits{&s.long.entries, &s.long.exits, &s.short.entries, &s.short.exits}
-	for i, rule := range j.sideRules() {
+	for i, rule := range c.sideRules {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -57,7 +56,7 @@ func (j *job) newSimulation(
 			continue
 		}
 		*signals[i] = e.Signals(rule)
-		if j.HasEarlier && e.NeedsEarlierBars(rule, j.First, max(1, j.Timeframe.Nominal())) {
+		if j.HasEarlier && e.NeedsEarlierBars(rule, j.First) {
 			return nil, ErrNeedsEarlierBars
 		}
 		s.neverTrue[i] = signals[i].Next(j.First, bars.Len()) == bars.Len()
@@ -73,12 +72,11 @@ func (j *job) newSimulation(
 	return s, nil
 }
 
-func (a atrColumn) read(e *rules.Evaluator) rules.Series {
-	if a.rule == nil {
+func readATR(e *rules.Evaluator, rule *rules.Rule) rules.Series {
+	if rule == nil {
 		return rules.Series{}
 	}
-	e.Use(a.outputs)
-	return e.Values(a.rule)
+	return e.Values(rule)
 }
 
 // distance places a stop or a target. Distance is nil if there is none.

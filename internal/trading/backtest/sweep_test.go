@@ -176,7 +176,7 @@ func TestLimitsOnWork(t *testing.T) {
 		{api.MaxBacktestBars + 1, byVolume, "limit of 2500000"},
 		{600_000, averages + longCross + `"sweep": {"fast.length": {"from": 1, "to": 10000}}`,
 			"10000 combinations is above"},
-		{2_000_000, `"long": {"entry": "` + strings.Repeat("1+(", 40) + "1" + strings.Repeat(")", 40) + ` > 0"}`,
+		{2_000_000, `"long": {"entry": "` + strings.Repeat("1+(", 40) + "low" + strings.Repeat(")", 40) + ` > 0"}`,
 			"columns is above"},
 	} {
 		input := daily()

@@ -1,11 +1,6 @@
 package rules
 
-import (
-	"math/bits"
-	"slices"
-)
-
-func (n *node) isCross() bool { return n.op == "crossover" || n.op == "crossunder" }
+import "math/bits"
 
 func (o ordering) tiedAt(bar int) bool { return o.atLeast.At(bar) && o.atMost.At(bar) }
 
@@ -24,36 +19,4 @@ func (o ordering) crosses() wordFunc {
 		wasKnown := o.atLeast.earlier(i, 1) | o.atMost.earlier(i, 1)
 		return wasBelow &^ atMost, (atLeast | atMost) & wasKnown
 	}
-}
-
-// NeedsEarlierBars reports whether the rule, from one bar on, may depend on bars before the table's first: a cross ends
-// a tie that began before its two operands had warmed up. No fixed warm-up covers that, as a tie can be of any length.
-func (e *Evaluator) NeedsEarlierBars(rule *Rule, from int, barSeconds int64) bool {
-	return e.needsEarlierBars(rule.root, from, e.table.bars.Len(), barSeconds)
-}
-
-// needsEarlierBars is for a node that is read at the bars from..to-1.
-func (e *Evaluator) needsEarlierBars(n *node, from, to int, barSeconds int64) bool {
-	if !n.isCross() {
-		return n.isCondition && slices.ContainsFunc(n.operands, func(operand *node) bool {
-			return e.needsEarlierBars(operand, from-n.bars, to-n.bars, barSeconds) // bars is 0 but for a shift
-		})
-	}
-	o := e.order(n.sides())
-	if from < 1 || !o.tiedAt(from-1) {
-		return false
-	}
-	after := from
-	for after < to && o.tiedAt(after) {
-		after++
-	}
-	if after == to || !o.atLeast.At(after) {
-		return false
-	}
-	before := from - 1
-	for before >= 0 && o.tiedAt(before) {
-		before--
-	}
-	firstSettled := n.reach(e.outputs, func(output *Output) int { return output.warmUp(barSeconds) }) - 1
-	return before < firstSettled
 }

@@ -1,166 +1,160 @@
 package rules
 
-// Evaluator evaluates rules over a Table, reusing its memory. It is not safe
-// for concurrent use.
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Evaluator evaluates rules over one Market at a time, reusing its memory. It computes each indicator, window and
+// comparison once, however many rules have it. It is not safe for concurrent use.
 type Evaluator struct {
-	table     *Table
-	outputs   Outputs
-	columns   [][]float64
+	market *Market
+	spare  *[][]float64 // shared with the evaluators in others
+
+	kept      map[key]keptColumn
+	results   []column // what Values and Bind have handed out
+	snapshots map[key]any
+	orders    map[[2]key]ordering
 	bits      []Bits
-	bitsInUse int // of bits
-	orders    map[[2]string]ordering
+	bitsInUse int
+	round     int // counts the calls to Release
+
+	// others evaluate on the market's other feeds, and alignments map this market's bars to theirs.
+	others     map[*Market]*Evaluator
+	alignments map[*Market][]int32
 }
 
-// NewEvaluator returns an evaluator for rules whose columns the table has loaded.
-func NewEvaluator(table *Table) *Evaluator {
-	return &Evaluator{table: table, orders: map[[2]string]ordering{}}
+// column is a node's value. If buffer is set, its reader passes it to free when done.
+type column struct {
+	Series
+	buffer []float64
 }
 
-// Use says which outputs the next rules read. It invalidates earlier results.
-func (e *Evaluator) Use(outputs Outputs) {
-	e.outputs, e.bitsInUse = outputs, 0
+type keptColumn struct {
+	column
+	lastRound int
+}
+
+// NewEvaluator returns an evaluator, which needs a Reset before its first use.
+func NewEvaluator() *Evaluator { return newEvaluator(new([][]float64)) }
+
+func newEvaluator(spare *[][]float64) *Evaluator {
+	return &Evaluator{
+		spare: spare, kept: map[key]keptColumn{}, snapshots: map[key]any{}, orders: map[[2]key]ordering{},
+		others: map[*Market]*Evaluator{}, alignments: map[*Market][]int32{},
+	}
+}
+
+// Reset turns to a market, and invalidates all earlier results. What was computed on another
+// symbol's bars is kept if this market shares them.
+func (e *Evaluator) Reset(market *Market) {
+	e.releaseResults()
+	for _, kept := range e.kept {
+		e.free(kept.column)
+	}
+	clear(e.kept)
+	clear(e.snapshots)
+	clear(e.alignments)
+	for bars, other := range e.others {
+		if !market.reads(bars) {
+			other.Reset(&Market{})
+			delete(e.others, bars)
+		}
+	}
+	e.market = market
+}
+
+// Release invalidates all earlier results. For later rules on the same market, it keeps the columns
+// that were used since the last Release, and others up to about keepBytes in all.
+func (e *Evaluator) Release(keepBytes int) {
+	e.releaseResults()
+	keepBytes /= 1 + len(e.others)
+	for _, other := range e.others {
+		other.Release(keepBytes)
+	}
+	if excess := len(e.kept) - keepBytes/(8*max(1, e.length())); excess > 0 {
+		// A sweep goes round its values in order, so the column that was used last is needed again last.
+		newestFirst := slices.SortedFunc(maps.Keys(e.kept), func(a, b key) int {
+			return cmp.Compare(e.kept[b].lastRound, e.kept[a].lastRound)
+		})
+		newestFirst = slices.DeleteFunc(newestFirst, func(k key) bool { return e.kept[k].lastRound == e.round })
+		for _, k := range newestFirst[:min(excess, len(newestFirst))] {
+			e.free(e.kept[k].column)
+			delete(e.kept, k)
+		}
+	}
+	e.round++
+}
+
+func (e *Evaluator) releaseResults() {
+	for _, result := range e.results {
+		e.free(result)
+	}
+	e.results, e.bitsInUse = e.results[:0], 0
 	clear(e.orders)
 }
 
-// Signals are the bars at which a condition is true, and not false or missing.
+// Signals are the bars at which a condition is true, and not false or missing. The caller may change them.
+// The rule must not read the position.
 func (e *Evaluator) Signals(condition *Rule) Bits { return e.condition(condition.root).holds }
 
-// Values evaluates a number. Unless the rule is a bare name, the next evaluation invalidates the result.
-func (e *Evaluator) Values(number *Rule) Series { return e.number(number.root, 0) }
+// Values evaluates a number. The rule must not read the position.
+func (e *Evaluator) Values(number *Rule) Series { return e.result(number.root) }
 
-// NewBits returns cleared bits, which are valid until the next Use.
+// result evaluates a number, which stays valid until the next Reset or Release.
+func (e *Evaluator) result(n *node) Series {
+	value := e.number(n)
+	e.results = append(e.results, value)
+	return value.Series
+}
+
+// NewBits returns cleared bits, which are valid until the next Reset or Release.
 func (e *Evaluator) NewBits() Bits {
 	if e.bitsInUse == len(e.bits) {
-		e.bits = append(e.bits, make(Bits, (e.table.bars.Len()+63)/64))
+		e.bits = append(e.bits, nil)
 	}
+	words := (e.length() + 63) / 64
+	bits := slices.Grow(e.bits[e.bitsInUse][:0], words)[:words]
+	clear(bits)
+	e.bits[e.bitsInUse] = bits
 	e.bitsInUse++
-	clear(e.bits[e.bitsInUse-1])
-	return e.bits[e.bitsInUse-1]
+	return bits
 }
 
-// column returns a reused scratch column for the bars from one on.
-func (e *Evaluator) column(slot, from int) Series {
-	for len(e.columns) <= slot {
-		e.columns = append(e.columns, nil)
+func (e *Evaluator) length() int { return e.market.Bars.Len() }
+
+// newColumn returns a column for the bars from one on. Its contents are arbitrary.
+func (e *Evaluator) newColumn(from int) column {
+	var buffer []float64
+	if spare := *e.spare; len(spare) > 0 {
+		buffer, *e.spare = spare[len(spare)-1], spare[:len(spare)-1]
 	}
-	if e.columns[slot] == nil {
-		e.columns[slot] = make([]float64, e.table.bars.Len())
+	if buffer == nil || cap(buffer) < e.length() {
+		buffer = make([]float64, e.length())
 	}
-	return Series{from, e.columns[slot][:e.table.bars.Len()-from]}
+	from = min(from, e.length())
+	return column{Series{from, buffer[:e.length()-from], true}, buffer}
 }
 
-// truth is a condition's value. It holds only where it is known.
-type truth struct{ holds, known Bits }
-
-// fails is word i of the bars at which the condition is false.
-func (t truth) fails(i int) uint64 { return t.known[i] &^ t.holds[i] }
-
-func (e *Evaluator) condition(n *node) truth {
-	word := e.words(n)
-	out := truth{e.NewBits(), e.NewBits()}
-	for i := range out.holds {
-		holds, known := word(i)
-		out.holds[i], out.known[i] = holds&known, known
+func (e *Evaluator) free(c column) {
+	if c.buffer != nil {
+		*e.spare = append(*e.spare, c.buffer)
 	}
-	return out
 }
 
-// wordFunc gives a condition's value for 64 bars. It is called once for each word, in order.
-type wordFunc func(i int) (holds, known uint64)
-
-func (e *Evaluator) words(n *node) wordFunc {
-	if n.op == opConstant {
-		return func(int) (uint64, uint64) { return -uint64(n.number), ^uint64(0) }
-	}
-	if !n.operands[0].isCondition {
-		return e.comparison(n)
-	}
-	a := e.condition(n.operands[0])
-	switch n.op {
-	case "not":
-		return func(i int) (uint64, uint64) { return ^a.holds[i], a.known[i] }
-	case opShift:
-		return func(i int) (uint64, uint64) { return a.holds.earlier(i, n.bars), a.known.earlier(i, n.bars) }
-	}
-	b := e.condition(n.operands[1])
-	// As in SQL, one false side decides an and, and one true side an or, even if the other is missing.
-	if n.op == "and" {
-		return func(i int) (uint64, uint64) {
-			holds := a.holds[i] & b.holds[i]
-			return holds, holds | a.fails(i) | b.fails(i)
+// number evaluates a node, unless its column has been kept.
+func (e *Evaluator) number(n *node) column {
+	if kept, ok := e.kept[n.key]; ok {
+		if kept.lastRound != e.round {
+			e.kept[n.key] = keptColumn{kept.column, e.round}
 		}
+		return column{Series: kept.Series}
 	}
-	return func(i int) (uint64, uint64) {
-		holds := a.holds[i] | b.holds[i]
-		return holds, holds | a.fails(i)&b.fails(i)
+	value := e.compute(n)
+	if n.keep {
+		e.kept[n.key] = keptColumn{value, e.round}
+		value.buffer = nil
 	}
-}
-
-func (e *Evaluator) comparison(n *node) wordFunc {
-	o := e.order(n.sides())
-	if n.isCross() {
-		return o.crosses()
-	}
-	return func(i int) (uint64, uint64) {
-		atLeast, atMost := o.atLeast[i], o.atMost[i]
-		switch n.op {
-		case ">", "<":
-			return ^atMost, atLeast | atMost
-		case ">=", "<=":
-			return atLeast, atLeast | atMost
-		case "==":
-			return atLeast & atMost, atLeast | atMost
-		}
-		return atLeast ^ atMost, atLeast | atMost
-	}
-}
-
-// sides are a comparison's operands, first the one that must be the greater.
-func (n *node) sides() (greater, lesser *node) {
-	if n.op == "<" || n.op == "<=" || n.op == "crossunder" {
-		return n.operands[1], n.operands[0]
-	}
-	return n.operands[0], n.operands[1]
-}
-
-// ordering says where one number is at least, and at most, another. On a tie it is
-// both, and without a value neither.
-type ordering struct{ atLeast, atMost Bits }
-
-// order compares each pair once, as entries and exits mostly share their pairs.
-func (e *Evaluator) order(left, right *node) ordering {
-	if mirror, ok := e.orders[[2]string{right.key, left.key}]; ok {
-		return ordering{mirror.atMost, mirror.atLeast}
-	}
-	key := [2]string{left.key, right.key}
-	o, ok := e.orders[key]
-	if ok {
-		return o
-	}
-	a, b := e.number(left, 0), e.number(right, 1)
-	o = ordering{e.NewBits(), e.NewBits()}
-	for bar, end := max(a.from, b.from), e.table.bars.Len(); bar < end; bar = (bar | 63) + 1 {
-		count := min(64-bar&63, end-bar)
-		atLeast, atMost := compare(a.since(bar)[:count], b.since(bar))
-		o.atLeast[bar>>6], o.atMost[bar>>6] = atLeast<<(bar&63), atMost<<(bar&63)
-	}
-	e.orders[key] = o
-	return o
-}
-
-// compare orders up to 64 pairs, the first in the lowest bit. A sweep spends most of its time here.
-func compare(a, b []float64) (atLeast, atMost uint64) {
-	b = b[:len(a)]
-	bit := uint64(1)
-	for i := range a {
-		gap, tie := a[i]-b[i], tolerance(a[i], b[i])
-		if gap >= -tie {
-			atLeast |= bit
-		}
-		if gap <= tie {
-			atMost |= bit
-		}
-		bit <<= 1
-	}
-	return atLeast, atMost
+	return value
 }

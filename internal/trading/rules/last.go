@@ -1,11 +1,8 @@
 package rules
 
 import (
-	"context"
 	"fmt"
 	"math"
-
-	"github.com/tickside/tickside/indicators"
 )
 
 // Reading is what a rule gives at one bar.
@@ -14,54 +11,58 @@ type Reading struct {
 	Number float64 // for a number; NaN if it has none
 	// Unknown says why the rule has no value. It is empty if it has one.
 	Unknown string
-	// Values are those of the names in the rule, at that bar, if they have one.
+	// Values are those of the names and indicators in the rule, at that bar, if they have one.
 	Values map[string]float64
 	// NeedsEarlierBars is set if bars before the first could change the reading.
 	NeedsEarlierBars bool
 }
 
-// Last evaluates each rule at the last of at least one bar, of barSeconds each.
-func Last(
-	ctx context.Context, bars indicators.Bars, barSeconds int64, outputs Outputs, rules ...*Rule,
-) ([]Reading, error) {
-	table, needs := NewTable(bars), Needs{}
-	needs.Add(outputs, rules...)
-	if err := table.Load(ctx, needs); err != nil {
-		return nil, err
-	}
-	e := NewEvaluator(table)
-	e.Use(outputs)
-	readings := make([]Reading, len(rules))
-	for i, rule := range rules {
-		readings[i] = e.read(rule, bars.Len()-1)
-		readings[i].NeedsEarlierBars = e.NeedsEarlierBars(rule, bars.Len()-1, barSeconds)
-	}
-	return readings, nil
-}
-
-func (e *Evaluator) read(rule *Rule, bar int) Reading {
-	reading := Reading{Values: map[string]float64{}}
-	reason := "it divides by zero, or reads an earlier bar that has no value"
+// Last evaluates a rule at the last of at least one bar. The rule must not read the position.
+func (e *Evaluator) Last(rule *Rule) Reading {
+	bar := e.length() - 1
+	reading := Reading{Values: map[string]float64{}, NeedsEarlierBars: e.NeedsEarlierBars(rule, bar)}
+	var missing *node
 	for _, in := range rule.inputs {
-		if value := e.table.read(e.outputs, in).At(bar); math.IsNaN(value) || math.IsInf(value, 0) {
-			reason = in.name + " has no value at the last bar"
+		if value := finiteOrNaN(e.lastValue(in)); math.IsNaN(value) {
+			missing = in
 		} else {
 			reading.Values[in.name] = value
 		}
-	}
-	if need := rule.MinBars(e.outputs); bar+1 < need {
-		reason = fmt.Sprintf("it needs %d bars and has %d", need, bar+1)
 	}
 	var known bool
 	if rule.root.isCondition {
 		value := e.condition(rule.root)
 		reading.Holds, known = value.holds.At(bar), value.known.At(bar)
 	} else {
-		reading.Number = e.Values(rule).At(bar)
+		reading.Number = e.lastValue(rule.root)
 		known = !math.IsNaN(reading.Number)
 	}
-	if !known {
-		reading.Unknown = reason
+	switch {
+	case known:
+	case e.length() < rule.MinBars():
+		reading.Unknown = fmt.Sprintf("it needs %d bars and has %d", rule.MinBars(), e.length())
+	case missing != nil:
+		reading.Unknown = missing.name + " has no value at the last bar" + e.feedShortage(missing)
+	default:
+		reading.Unknown = "it divides by zero, or reads an earlier bar that has no value"
 	}
 	return reading
+}
+
+func (e *Evaluator) lastValue(n *node) float64 {
+	values := e.number(n)
+	defer e.free(values)
+	return values.At(e.length() - 1)
+}
+
+// feedShortage says so if a node is computed on another feed that has too few bars.
+func (e *Evaluator) feedShortage(n *node) string {
+	if n.op != opFeed {
+		return ""
+	}
+	other, need := e.asOfLastBar(n.feed), n.operands[0].minBars()
+	if other.length() >= need {
+		return ""
+	}
+	return fmt.Sprintf(": it needs %d %s bars and has %d", need, other.market.Timeframe, other.length())
 }

@@ -1,10 +1,6 @@
 package rules
 
-import (
-	"math"
-
-	"github.com/tickside/tickside/indicators"
-)
+import "math"
 
 // tieTolerance is how close two numbers must be, as a fraction of their sum, to count as equal. Two averages that are
 // equal in decimal arithmetic can differ by a few parts in 1e16 as floats, and that must not pass for a cross. Averages
@@ -13,52 +9,113 @@ const tieTolerance = 5e-15
 
 func tolerance(a, b float64) float64 { return tieTolerance * math.Abs(a+b) }
 
-// number evaluates a node. It may overwrite scratch columns from slot on, and
-// leaves its result in that one. Each kernel writes a value only after the last
-// read of its place, so an operand can share a column with the result.
-func (e *Evaluator) number(n *node, slot int) Series {
+// compute evaluates a number from its operands.
+func (e *Evaluator) compute(n *node) column {
 	switch n.op {
-	case opInput:
-		return e.table.read(e.outputs, n.input)
+	case opPrice:
+		bars := &e.market.Bars
+		return column{Series: Series{
+			values: [...][]float64{bars.Open, bars.High, bars.Low, bars.Close, bars.Volume}[n.column],
+		}}
 	case opConstant:
-		out := e.column(slot, 0)
-		for i := range out.values {
-			out.values[i] = n.number
-		}
+		out := e.newColumn(0)
+		fill(out.values, n.number)
 		return out
-	}
-	a := e.number(n.operands[0], slot)
-	switch n.op {
+	case opPosition:
+		panic("a rule that reads the position has no column; use Bind")
+	case opClock:
+		return e.clock(n.column)
 	case opShift:
-		bars := min(n.bars, len(a.values))
-		return Series{a.from + bars, a.values[:len(a.values)-bars]}
-	case "highest", "lowest":
-		out := e.column(slot, a.from+min(n.bars-1, len(a.values)))
-		extremes(out.values, a.values, n.bars, n.op == "highest", n.sessionOnly)
-		return out
-	case "abs":
-		out := e.column(slot, a.from)
-		for i, v := range a.values {
-			out.values[i] = math.Abs(v)
-		}
-		return out
+		x := e.number(n.operands[0])
+		bars := min(n.bars, len(x.values))
+		x.from, x.values = x.from+bars, x.values[:len(x.values)-bars]
+		return x
+	case opIff, opCount, opBarsSince, opValueWhen:
+		return e.ofCondition(n)
+	case opIndicator:
+		return e.indicator(n)
+	case opSnapshot:
+		return e.atLastBar(n.selector.read(e.snapshot(n)))
+	case opFeed:
+		return e.ofFeed(n)
 	}
-	b := e.number(n.operands[1], slot+1)
-	out := e.column(slot, max(a.from, b.from))
-	left, right, combine := a.since(out.from), b.since(out.from), arithmetic[n.op]
-	for i := range out.values {
-		out.values[i] = finiteOrNaN(combine(left[i], right[i]))
+	a := e.number(n.operands[0])
+	b := column{Series: a.Series}
+	if len(n.operands) > 1 {
+		b = e.number(n.operands[1])
 	}
+	from := max(a.from, b.from)
+	out := e.newColumn(from + n.lookBack())
+	switch {
+	case len(out.values) == 0:
+	case n.isArithmetic():
+		calculateAll(n.op, out.values, a.since(from), b.since(from))
+	default:
+		e.window(n, out.values, a.since(from), b.since(from))
+	}
+	e.free(a)
+	e.free(b)
 	return out
 }
 
-var arithmetic = map[string]func(a, b float64) float64{
-	"+":   func(a, b float64) float64 { return difference(a, -b) },
-	"-":   difference,
-	"*":   func(a, b float64) float64 { return a * b },
-	"/":   func(a, b float64) float64 { return a / b },
-	"min": math.Min,
-	"max": math.Max,
+// atLastBar is a column that has only its last value.
+func (e *Evaluator) atLastBar(value float64) column {
+	if e.length() == 0 {
+		return column{}
+	}
+	return column{Series: Series{from: e.length() - 1, values: []float64{value}}}
+}
+
+// calculate does arithmetic on one bar. A function of one number ignores b.
+func calculate(operation op, a, b float64) float64 {
+	switch operation {
+	case opAdd:
+		a = difference(a, -b)
+	case opSubtract:
+		a = difference(a, b)
+	case opMultiply:
+		a *= b
+	case opDivide:
+		a /= b
+	case opMin:
+		a = min(a, b)
+	case opMax:
+		a = max(a, b)
+	case opAbs:
+		a = math.Abs(a)
+	case opLog:
+		a = math.Log(a)
+	case opSqrt:
+		a = math.Sqrt(a)
+	}
+	return finiteOrNaN(a)
+}
+
+// calculateAll is calculate for each bar. The four operators have loops of their own, which are several times faster.
+func calculateAll(operation op, out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	switch operation {
+	case opAdd:
+		for i := range out {
+			out[i] = finiteOrNaN(difference(a[i], -b[i]))
+		}
+	case opSubtract:
+		for i := range out {
+			out[i] = finiteOrNaN(difference(a[i], b[i]))
+		}
+	case opMultiply:
+		for i := range out {
+			out[i] = finiteOrNaN(a[i] * b[i])
+		}
+	case opDivide:
+		for i := range out {
+			out[i] = finiteOrNaN(a[i] / b[i])
+		}
+	default:
+		for i := range out {
+			out[i] = calculate(operation, a[i], b[i])
+		}
+	}
 }
 
 // difference is 0 on a tie, so that a − b > 0 agrees with a > b.
@@ -69,33 +126,74 @@ func difference(a, b float64) float64 {
 	return a - b
 }
 
-// extremes sets out[i] to the highest or lowest of x[i:i+window], or to NaN if one of those is.
-// With skipGaps it is NaN only if all of them are. It copies x a block at a time, as out may overlap it.
-func extremes(out, x []float64, window int, highest, skipGaps bool) {
-	block := max(window, 4096)
-	size := min(block+window-1, len(x))
-	values, highs, lows := make([]float64, size), make([]float64, size), make([]float64, size)
-	results, worst := lows, math.Inf(1)
-	if highest {
-		results, worst = highs, math.Inf(-1)
-	}
-	for from := 0; from < len(out); from += block {
-		values = values[:copy(values, x[from:])]
-		for i, v := range values {
-			if skipGaps && math.IsNaN(v) {
-				values[i] = worst
-			}
-		}
-		indicators.RollingExtremes(highs, lows, values, values, window)
-		for i, v := range results[window-1 : len(values)] {
-			out[from+i] = finiteOrNaN(v)
-		}
-	}
+// finiteOrNaN has no branch: v × 0 is 0 for a finite number, and NaN for any other.
+func finiteOrNaN(v float64) float64 {
+	rounded := float64(v) //nolint:unconvert // it stops a product from being fused with the addition
+	return rounded + rounded*0
 }
 
-func finiteOrNaN(v float64) float64 {
-	if math.IsInf(v, 0) {
-		return math.NaN()
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
 	}
-	return v
+	return 0
+}
+
+// ofCondition evaluates the functions whose first argument is a condition.
+func (e *Evaluator) ofCondition(n *node) column {
+	condition := e.condition(n.operands[0])
+	var operands [2]column
+	for i, operand := range n.operands[1:] {
+		operands[i] = e.number(operand)
+	}
+	out := e.newColumn(0)
+	switch n.op {
+	case opIff:
+		for bar := range out.values {
+			switch {
+			case condition.holds.At(bar):
+				out.values[bar] = operands[0].At(bar)
+			case condition.known.At(bar):
+				out.values[bar] = operands[1].At(bar)
+			default:
+				out.values[bar] = math.NaN()
+			}
+		}
+	case opCount:
+		countTrue(out.values, condition, n.bars)
+	default:
+		value := math.NaN()
+		for bar := range out.values {
+			switch holds := condition.holds.At(bar); {
+			case holds && n.op == opValueWhen:
+				value = operands[0].At(bar)
+			case holds:
+				value = 0
+			case n.op == opBarsSince:
+				value++
+			}
+			out.values[bar] = value
+		}
+	}
+	e.free(operands[0])
+	e.free(operands[1])
+	return out
+}
+
+// countTrue counts the bars of each window at which a condition holds. A window with a missing value has no count.
+func countTrue(out []float64, condition truth, window int) {
+	count, lastMissing := 0.0, -1
+	for bar := range out {
+		count += oneIf(condition.holds.At(bar))
+		if bar >= window {
+			count -= oneIf(condition.holds.At(bar - window))
+		}
+		if !condition.known.At(bar) {
+			lastMissing = bar
+		}
+		out[bar] = count
+		if bar-lastMissing < window {
+			out[bar] = math.NaN()
+		}
+	}
 }

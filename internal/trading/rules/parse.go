@@ -3,33 +3,48 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/platform/spelling"
 )
 
-// Condition parses a rule that is true or false. field names it in errors.
-func (o Outputs) Condition(field, text string) (*Rule, error) { return o.parse(field, text, true) }
+// syntax makes the parser treat its own functions, such as count and sum, as ordinary calls.
+var syntax = func() *conf.Config {
+	config := conf.CreateNew()
+	for _, function := range builtin.Builtins {
+		config.Functions[function.Name] = function
+	}
+	return config
+}()
 
-// Number parses a rule that gives a number, such as one to rank by.
-func (o Outputs) Number(field, text string) (*Rule, error) { return o.parse(field, text, false) }
+// nearestOperator holds other languages' spellings, in lower case, and ours.
+var nearestOperator = map[string]string{"and": "and", "or": "or", "=": "=="}
 
-func (o Outputs) parse(field, text string, isCondition bool) (*Rule, error) {
+// compiler turns the parser's tree of one rule into nodes, and refuses what is not in the language.
+type compiler struct {
+	scope    *Scope
+	sourceOf *Output // set if the rule is an indicator's source
+	rule     Rule
+	depth    int
+	seen     []*node // the arithmetic so far
+}
+
+func (c *compiler) parse(field, text string, isCondition bool) (*Rule, error) {
 	if len(text) > MaxLength {
 		return nil, api.Errorf(api.InvalidArgument, "%s is longer than the limit of %d bytes", field,
 			MaxLength).At(field)
 	}
-	c := compiler{outputs: o}
-	var root *node
-	tree, err := parser.Parse(text)
+	tree, err := parser.ParseWithConfig(text, syntax)
 	if err == nil {
-		root, err = c.compileAs(tree.Node, isCondition)
+		c.rule.root, err = c.compileAs(tree.Node, isCondition)
 	} else if mistake, ok := errors.AsType[*file.Error](err); ok {
 		for token, spelling := range nearestOperator {
 			if strings.HasSuffix(strings.ToLower(mistake.Message), `("`+token+`")`) &&
@@ -42,17 +57,10 @@ func (o Outputs) parse(field, text string, isCondition bool) (*Rule, error) {
 		return nil, api.Errorf(api.InvalidArgument, "%s, at position %d of %q: %s", field, mistake.From+1,
 			api.Excerpt(text), mistake.Message).At(field)
 	}
-	return &Rule{root, c.inputs}, err
-}
-
-// nearestOperator holds other languages' spellings, in lower case, and ours.
-var nearestOperator = map[string]string{"and": "and", "or": "or", "=": "=="}
-
-// compiler turns the parser's tree into nodes, and refuses what is not in the language.
-type compiler struct {
-	outputs Outputs
-	inputs  []input
-	depth   int
+	if err != nil {
+		return nil, err
+	}
+	return new(c.rule), nil
 }
 
 func errorAt(at ast.Node, format string, args ...any) error {
@@ -68,7 +76,8 @@ func (c *compiler) compileAs(tree ast.Node, isCondition bool) (*node, error) {
 		return nil, errorAt(tree, "%s is a number, where a condition is needed; compare it, as in %[1]s > 0",
 			api.Excerpt(tree.String()))
 	}
-	return nil, errorAt(tree, "%s is a condition, where a number is needed", api.Excerpt(tree.String()))
+	return nil, errorAt(tree, "%s is a condition, where a number is needed; iff(condition, 1, 0) makes it one",
+		api.Excerpt(tree.String()))
 }
 
 func (c *compiler) compile(tree ast.Node) (*node, error) {
@@ -78,13 +87,9 @@ func (c *compiler) compile(tree ast.Node) (*node, error) {
 	}
 	n, err := c.translate(tree)
 	c.depth--
-	if err == nil {
-		n.key = fmt.Sprintf("%s %v %d %s(", n.op, n.number, n.bars, n.input.name)
-		for _, operand := range n.operands {
-			n.key += operand.key
-			n.sessionOnly = n.sessionOnly || operand.sessionOnly
-		}
-		n.key += ")"
+	if err == nil && n.size > MaxOperations {
+		return nil, errorAt(tree, "with the sources of its indicators, the rule is above the limit of %d operations",
+			MaxOperations)
 	}
 	return n, err
 }
@@ -92,36 +97,33 @@ func (c *compiler) compile(tree ast.Node) (*node, error) {
 func (c *compiler) translate(tree ast.Node) (*node, error) {
 	switch t := tree.(type) {
 	case *ast.IntegerNode:
-		return &node{op: opConstant, number: float64(t.Value)}, nil
+		return constant(float64(t.Value)), nil
 	case *ast.FloatNode:
-		return &node{op: opConstant, number: t.Value}, nil
+		return constant(t.Value), nil
 	case *ast.BoolNode:
-		constant := &node{op: opConstant, isCondition: true}
-		if t.Value {
-			constant.number = 1
-		}
-		return constant, nil
-	case *ast.IdentifierNode:
-		return c.name(t, t.Value, "")
+		return node{op: opConstant, isCondition: true, number: oneIf(t.Value)}.finish(), nil
+	case *ast.IdentifierNode, *ast.CallNode:
+		return c.reference(tree, nil)
 	case *ast.MemberNode:
-		return c.member(t)
+		if _, isField := t.Property.(*ast.StringNode); isField {
+			return c.reference(tree, nil)
+		}
+		return c.shift(t)
 	case *ast.UnaryNode:
 		return c.unary(t)
 	case *ast.BinaryNode:
 		return c.binary(t)
-	case *ast.BuiltinNode:
-		return c.call(t, t.Name, t.Arguments)
-	case *ast.CallNode:
-		if name, ok := t.Callee.(*ast.IdentifierNode); ok {
-			return c.call(name, name.Value, t.Arguments)
-		}
 	}
-	return nil, errorAt(tree, "a rule has only names, numbers, + - * /, comparisons, and, or, not, x[bars ago] and %s",
-		strings.Join(functions, ", "))
+	return nil, notInLanguage(tree)
+}
+
+func notInLanguage(tree ast.Node) error {
+	return errorAt(tree, "a rule has only names, numbers, + - * /, comparisons, and, or, not, x[bars ago], "+
+		"indicators such as sma(close, 20), and %s", strings.Join(functionNames, ", "))
 }
 
 // apply completes n with operands that are all conditions, or all numbers.
-func (c *compiler) apply(n node, ofConditions bool, operands ...ast.Node) (*node, error) {
+func (c *compiler) apply(at ast.Node, n node, ofConditions bool, operands ...ast.Node) (*node, error) {
 	for _, tree := range operands {
 		operand, err := c.compileAs(tree, ofConditions)
 		if err != nil {
@@ -129,12 +131,46 @@ func (c *compiler) apply(n node, ofConditions bool, operands ...ast.Node) (*node
 		}
 		n.operands = append(n.operands, operand)
 	}
-	return &n, nil
+	return c.finish(at, n)
+}
+
+// finish completes a node that has its operands. It works out arithmetic on constants, so that it can be a length.
+func (c *compiler) finish(at ast.Node, unfinished node) (*node, error) {
+	n := unfinished.finish()
+	if n.op >= opShift {
+		return n, checkHasHistory(at, n)
+	}
+	if !n.isArithmetic() || n.isCondition {
+		return n, nil
+	}
+	if !slices.ContainsFunc(n.operands, func(operand *node) bool { return !operand.isNumberConstant() }) {
+		return constant(calculate(n.op, n.operands[0].number, n.operands[len(n.operands)-1].number)), nil
+	}
+	if i := slices.IndexFunc(c.seen, func(earlier *node) bool { return earlier.key == n.key }); i >= 0 {
+		c.seen[i].keep = true
+		return c.seen[i], nil
+	}
+	c.seen = append(c.seen, n)
+	return n, nil
+}
+
+// checkHasHistory refuses to read, at earlier bars, a value that is known only at the bar being judged.
+func checkHasHistory(at ast.Node, n *node) error {
+	switch {
+	case n.readsPosition:
+		return errorAt(at, "the position is known only at the bar being judged, so an offset, a cross, a window or "+
+			"an indicator of it is not supported; compare it directly, as in close < entryPrice, or use "+
+			"highestSinceEntry and lowestSinceEntry")
+	case n.readsSnapshot:
+		return errorAt(at, "a snapshot has a value only at the last bar, so an offset, a cross, a window or "+
+			"an indicator of it is not supported; compare it directly")
+	}
+	return nil
 }
 
 func (c *compiler) unary(t *ast.UnaryNode) (*node, error) {
 	if t.Operator == "-" || t.Operator == "+" {
-		return c.apply(node{op: t.Operator}, false, &ast.IntegerNode{}, t.Node)
+		return c.apply(t, node{op: arithmeticOps[t.Operator]}, false, &ast.IntegerNode{}, t.Node)
 	}
 	operand, err := c.compile(t.Node)
 	if err != nil {
@@ -145,69 +181,89 @@ func (c *compiler) unary(t *ast.UnaryNode) (*node, error) {
 			"not takes only what comes next, and %s is a number; use brackets, as in not (close > open)",
 			api.Excerpt(t.Node.String()))
 	}
-	return &node{op: "not", isCondition: true, operands: []*node{operand}}, nil
+	return negated(operand), nil
 }
+
+func negated(condition *node) *node {
+	return node{op: opNot, isCondition: true, operands: []*node{condition}}.finish()
+}
+
+var (
+	arithmeticOps = map[string]op{"+": opAdd, "-": opSubtract, "*": opMultiply, "/": opDivide}
+	comparisonOps = map[string]op{
+		">": opGreater, "<": opGreater, ">=": opAtLeast, "<=": opAtLeast, "==": opEqual, "!=": opUnequal,
+	}
+	logicOps = map[string]op{"and": opAnd, "&&": opAnd, "or": opOr, "||": opOr}
+)
 
 func (c *compiler) binary(t *ast.BinaryNode) (*node, error) {
-	switch t.Operator {
-	case "and", "&&":
-		return c.apply(node{op: "and", isCondition: true}, true, t.Left, t.Right)
-	case "or", "||":
-		return c.apply(node{op: "or", isCondition: true}, true, t.Left, t.Right)
-	case "<", "<=", ">", ">=", "==", "!=":
-		return c.apply(node{op: t.Operator, isCondition: true}, false, t.Left, t.Right)
-	case "+", "-", "*", "/":
-		return c.apply(node{op: t.Operator}, false, t.Left, t.Right)
+	if op, ok := arithmeticOps[t.Operator]; ok {
+		return c.apply(t, node{op: op}, false, t.Left, t.Right)
 	}
-	return nil, errorAt(t, "a rule has no operator %s; there are + - * /, < <= > >= == !=, and, or, not", t.Operator)
+	if op, ok := logicOps[t.Operator]; ok {
+		return c.apply(t, node{op: op, isCondition: true}, true, t.Left, t.Right)
+	}
+	op, ok := comparisonOps[t.Operator]
+	if !ok {
+		return nil, errorAt(t, "a rule has no operator %s; there are + - * /, < <= > >= == !=, and, or, not",
+			t.Operator)
+	}
+	if text, isText := t.Right.(*ast.StringNode); isText && (op == opEqual || op == opUnequal) {
+		n, err := c.reference(t.Left, text)
+		if err == nil && op == opUnequal {
+			n = negated(n)
+		}
+		return n, err
+	}
+	n, err := c.apply(t, node{op: op, isCondition: true}, false, t.Left, t.Right)
+	if err == nil && t.Operator[0] == '<' {
+		n = n.mirrored()
+	}
+	return n, err
 }
 
-var functions = []string{"crossover", "crossunder", "highest", "lowest", "abs", "min", "max"}
-
-func (c *compiler) call(at ast.Node, name string, arguments []ast.Node) (*node, error) {
-	if !slices.Contains(functions, name) {
-		hint := spelling.Hint(name, functions, "it is not supported: the functions are "+spelling.Excerpt(functions))
-		return nil, errorAt(at, "unknown function %q; %s%s", api.Excerpt(name), hint, c.declareHint(name))
-	}
-	want := 2
-	if name == "abs" {
-		want = 1
-	}
-	if len(arguments) != want {
-		return nil, errorAt(at, "%s takes %d, not %d, arguments", name, want, len(arguments))
-	}
-	if name != "highest" && name != "lowest" {
-		return c.apply(node{op: name, isCondition: strings.HasPrefix(name, "cross")}, false, arguments...)
-	}
-	bars, err := barCount(arguments[1], 1)
-	if err != nil {
-		return nil, err
-	}
-	return c.apply(node{op: name, bars: bars}, false, arguments[0])
+// mirrored exchanges a comparison's sides.
+func (n *node) mirrored() *node {
+	return node{op: n.op, isCondition: true, operands: []*node{n.operands[1], n.operands[0]}}.finish()
 }
 
-// member reads output.field or x[bars ago].
-func (c *compiler) member(t *ast.MemberNode) (*node, error) {
-	output, isName := t.Node.(*ast.IdentifierNode)
-	if field, isField := t.Property.(*ast.StringNode); isField && isName {
-		return c.name(output, output.Value, field.Value)
-	} else if isField {
-		return nil, errorAt(field, "a field comes straight after its output, as in macd.hist[1]")
-	}
+// shift reads x[bars ago].
+func (c *compiler) shift(t *ast.MemberNode) (*node, error) {
 	operand, err := c.compile(t.Node)
 	if err != nil {
 		return nil, err
 	}
-	bars, err := barCount(t.Property, 0)
-	return &node{op: opShift, bars: bars, isCondition: operand.isCondition, operands: []*node{operand}}, err
+	bars, err := c.barCount(t.Property, 0)
+	if err != nil || bars == 0 {
+		return operand, err
+	}
+	return c.finish(t, node{op: opShift, bars: bars, isCondition: operand.isCondition, operands: []*node{operand}})
 }
 
-func barCount(tree ast.Node, least int) (int, error) {
-	if count, ok := tree.(*ast.IntegerNode); ok && count.Value >= least && count.Value <= api.MaxWindow {
-		return count.Value, nil
+// barCount reads a length or an offset: a number, a param, or arithmetic on them.
+func (c *compiler) barCount(tree ast.Node, least int) (int, error) {
+	n, err := c.compile(tree)
+	if err != nil {
+		return 0, err
 	}
-	if sign, ok := tree.(*ast.UnaryNode); ok && sign.Operator == "-" {
+	const wanted = "a count of bars must be a whole number from %d to %d"
+	count := nearestWhole(n.number)
+	switch {
+	case !n.isNumberConstant():
+		return 0, errorAt(tree, wanted+", or a param; one that varies from bar to bar is not supported",
+			least, api.MaxWindow)
+	case count < 0:
 		return 0, errorAt(tree, "a negative count of bars would look ahead; x[1] is the bar before")
+	case count != math.Trunc(count) || count < float64(least) || count > api.MaxWindow:
+		return 0, errorAt(tree, wanted+", and this is %v", least, api.MaxWindow, count)
 	}
-	return 0, errorAt(tree, "a count of bars must be a whole number from %d to %d", least, api.MaxWindow)
+	return int(count), nil
+}
+
+// nearestWhole removes rounding noise from a whole number such as 0.1 * 30, and leaves any other as it is.
+func nearestWhole(number float64) float64 {
+	if whole := math.Round(number); difference(number, whole) == 0 {
+		return whole
+	}
+	return number
 }

@@ -20,12 +20,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func declare(text string) (rules.Outputs, error) {
+func declare(text string) (*rules.Scope, error) {
 	var specs api.OutputSpecs
 	if err := specs.UnmarshalJSON([]byte(text)); err != nil {
 		return nil, err
 	}
-	return rules.NewOutputs(specs)
+	return rules.NewScope(rules.Declarations{Indicators: specs})
 }
 
 var outputs = must(declare(
@@ -40,14 +40,9 @@ func closing(prices ...float64) (bars indicators.Bars) {
 	return bars
 }
 
-func evaluator(t *testing.T, bars indicators.Bars, rule *rules.Rule) *rules.Evaluator {
-	table, needs := rules.NewTable(bars), rules.Needs{}
-	needs.Add(outputs, rule)
-	if err := table.Load(t.Context(), needs); err != nil {
-		t.Fatal(err)
-	}
-	e := rules.NewEvaluator(table)
-	e.Use(outputs)
+func evaluator(bars indicators.Bars, barSeconds int64) *rules.Evaluator {
+	e := rules.NewEvaluator()
+	e.Reset(rules.NewMarket("X", bars, api.Timeframe{Seconds: barSeconds}, nil))
 	return e
 }
 
@@ -57,7 +52,7 @@ func signals(t *testing.T, bars indicators.Bars, text string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	marks, bits := []byte(strings.Repeat(".", bars.Len())), evaluator(t, bars, rule).Signals(rule)
+	marks, bits := []byte(strings.Repeat(".", bars.Len())), evaluator(bars, api.Day).Signals(rule)
 	for bar := bits.Next(0, len(marks)); bar < len(marks); bar = bits.Next(bar+1, len(marks)) {
 		marks[bar] = 'x'
 	}
@@ -131,8 +126,7 @@ func TestPlaceholdersHaveNoValue(t *testing.T) {
 		var got []float64
 		for count := 73; count <= bars.Len(); count++ {
 			rule := must(declared.Number("x", text))
-			readings := must(rules.Last(t.Context(), bars.Slice(0, count), 3600, declared, rule))
-			got = append(got, readings[0].Number)
+			got = append(got, evaluator(bars.Slice(0, count), 3600).Last(rule).Number)
 		}
 		if fmt.Sprint(got) != want {
 			t.Errorf("%s: got %v, want %s", text, got, want)
@@ -142,7 +136,7 @@ func TestPlaceholdersHaveNoValue(t *testing.T) {
 	for text, missing := range map[string]bool{
 		"r.Direction == 0": false, "r.CurrentRetracement < 50": true, "r.DeepestRetracement < 50": true,
 	} {
-		reading := must(rules.Last(t.Context(), noLeg, api.Day, declared, must(declared.Condition("x", text))))[0]
+		reading := evaluator(noLeg, api.Day).Last(must(declared.Condition("x", text)))
 		if reading.Holds == missing || (reading.Unknown != "") != missing {
 			t.Errorf("%s: got %+v", text, reading)
 		}
@@ -156,7 +150,7 @@ func TestOnlyAnImpossibleBreakoutGetsAHint(t *testing.T) {
 		"close < d.upper": false, "close > d.upper[1]": false, "crossover(close, d.lower)": false,
 		"high > highest(close, 5)": false, "close >= d.upper": false, "volume > d.upper": false,
 	} {
-		if hint := must(declared.Condition("rule", text)).Hint(declared); (hint != "") != hinted {
+		if hint := must(declared.Condition("rule", text)).Hint(); (hint != "") != hinted {
 			t.Errorf("%s: got %q", text, hint)
 		}
 	}
@@ -177,12 +171,12 @@ func TestMistakes(t *testing.T) {
 		"close > slwo": `position 9 of "close > slwo": unknown name "slwo"; the ` +
 			`nearest is slow`,
 		"macd.histo > 0": "the nearest is macd.hist",
-		"hour > 9": `"hour"; it is not supported or not declared: the names here ` +
+		"year > 9": `"year"; it is not supported or not declared: the names here ` +
 			`are open, high`,
-		"sum(close, 2) > 0": "it is not supported: the functions are crossover",
-		"Close > 0":         "the nearest is close",
-		"macd > 0":          "name one of macd.macd, macd.signal, macd.hist",
-		"rsi < 30":          `add {"rsi": true} to indicators`,
+		"median(close, 2) > 0": "it is not supported: the functions are abs",
+		"Close > 0":            "the nearest is close",
+		"macd > 0":             "name one of macd.macd, macd.signal, macd.hist",
+		"rsi < 30":             `add {"rsi": true} to indicators`,
 		"true and crosover(fast, slow)": "position 10 of \"true and crosover(fast, slow)\": " +
 			"unknown function \"crosover\"; the nearest is crossover",
 		"crossover(fast)":                       "takes 2, not 1",
@@ -213,7 +207,7 @@ func TestMistakes(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		`{"close": {"type": "sma"}}`: "the name is taken", `{"rsi": true, "rsi": true}`: "the name is taken",
+		`{"rsi": true, "rsi": true}`:  "the name is taken",
 		`{"engulfing": true}`:         "it is not supported, and list_indicators",
 		`{"sma": {"length": 100001}}`: "limit of 100000", `{"sma": {"lenght": 1}}`: "unknown parameters: lenght",
 	} {
@@ -224,18 +218,19 @@ func TestMistakes(t *testing.T) {
 }
 
 func TestLast(t *testing.T) {
-	readings := must(rules.Last(t.Context(), closing(1, 2, 6), api.Day, outputs,
+	all := []*rules.Rule{
 		must(outputs.Condition("rule", "fast > slow and close > 5")),
 		must(outputs.Number("rankBy", "100 * (close / close[1] - 1)")),
 		must(outputs.Condition("rule", "slow[1] > 0")), must(outputs.Condition("rule", "psar.short > 0")),
-		must(outputs.Number("rankBy", "1 / 0"))))
+		must(outputs.Number("rankBy", "1 / 0")),
+	}
 	for i, want := range []string{
 		"{true 0  map[close:6 fast:4 slow:3]}", "{false 200  map[close:6]}",
 		"{false 0 it needs 4 bars and has 3 map[slow:3]}",
 		"{false 0 psar.short has no value at the last bar map[]}",
 		"{false NaN it divides by zero, or reads an earlier bar that has no value map[]}",
 	} {
-		r := readings[i]
+		r := evaluator(closing(1, 2, 6), api.Day).Last(all[i])
 		if got := fmt.Sprintf("{%v %v %s %v}", r.Holds, r.Number, r.Unknown, r.Values); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
