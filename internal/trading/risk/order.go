@@ -21,6 +21,8 @@ type Market struct {
 	BarClock bool
 	// Aliases are other symbols for the same prices.
 	Aliases []string
+	// MaxOrder is the largest quantity that the broker takes in one order, or 0.
+	MaxOrder api.Decimal
 }
 
 // quoteAge is in seconds.
