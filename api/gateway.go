@@ -51,6 +51,7 @@ type Check struct {
 	Subject string `json:"subject"`
 	OK      bool   `json:"ok"`
 	Detail  string `json:"detail" jsonschema:"What was seen, or what to fix."`
+	ByHand  bool   `json:"byHand,omitempty" jsonschema:"It cannot be seen from here, so the user must confirm it."`
 }
 
 // BinaryType is the media type of a Binary result.

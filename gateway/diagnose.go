@@ -3,10 +3,14 @@ package gateway
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
+	"github.com/tickside/tickside/gateway/internal/recording"
 	"github.com/tickside/tickside/gateway/internal/research"
 )
 
@@ -16,9 +20,37 @@ func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnos
 		diagnosis.Checks = append(diagnosis.Checks, checkFeed(ctx, source)...)
 	}
 	diagnosis.Checks = append(diagnosis.Checks, s.desk.Checks(ctx)...)
+	diagnosis.Checks = append(diagnosis.Checks, s.preflight(ctx)...)
 	diagnosis.Checks = append(diagnosis.Checks, research.Checks(ctx, s.probes)...)
 	return diagnosis, ctx.Err()
 }
+
+// preflight checks what each broker needs of the user before the first order.
+func (s *Server) preflight(ctx context.Context) (checks []api.Check) {
+	for _, key := range slices.Sorted(maps.Keys(s.preflighters)) {
+		for _, need := range s.preflighters[key].Preflight(ctx) {
+			checks = append(checks, api.Check{
+				Subject: "account " + key + ", " + need.Name, Detail: need.Detail,
+				OK: need.Result != broker.CheckFailed, ByHand: need.Result == broker.CheckByHand,
+			})
+		}
+	}
+	return checks
+}
+
+func (s *Server) startRecording() (err error) {
+	if s.options.RecordDir == "" {
+		return nil
+	}
+	s.recording, err = recording.New(s.options.RecordDir)
+	if err != nil {
+		return fmt.Errorf("--record: %w", err)
+	}
+	return nil
+}
+
+// SaveRecording writes the traffic so far to Options.RecordDir, which must have been set.
+func (s *Server) SaveRecording() error { return s.recording.Save() }
 
 func describeQuote(quote api.Quote) string {
 	return fmt.Sprintf(

@@ -35,6 +35,7 @@ func (s *Server) env(key string) upstream.Env {
 		Now:       s.options.Now,
 		Store:     s.store,
 		Ephemeral: s.options.Ephemeral,
+		Recording: s.recording.Track(key),
 	}
 }
 
@@ -46,6 +47,9 @@ func (s *Server) openBroker(account config.Account, driver *config.Broker) (brok
 	}
 	if source, ok := opened.(remote.Source); ok {
 		s.addFeed(account.DriverName, driver.Origin(), source)
+	}
+	if preflighter, ok := opened.(broker.Preflighter); ok {
+		s.preflighters[account.Key] = preflighter
 	}
 	return opened, nil
 }

@@ -17,10 +17,12 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/marketdata/barstore"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/recording"
 	"github.com/tickside/tickside/gateway/internal/research"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/userdata/reports"
@@ -48,6 +50,8 @@ type Options struct {
 	Ephemeral bool
 	// ReadOnly is set when it is embedded in a sidecar that may not trade.
 	ReadOnly bool
+	// RecordDir, if set, is where SaveRecording puts the traffic with brokers and feeds.
+	RecordDir string
 }
 
 // Server is the gateway's HTTP handler.
@@ -60,6 +64,9 @@ type Server struct {
 	bars      *barstore.Store
 	desk      *desk.Desk
 	probes    []research.Probe // of the research sources
+	recording *recording.Recording
+	// preflighters are by account.
+	preflighters map[string]broker.Preflighter
 
 	serving      sync.RWMutex // read-locked by each call under way
 	stopped      bool
@@ -81,7 +88,11 @@ func New(options Options) (*Server, error) {
 		options.Feeds = feeds
 	}
 	s := &Server{Echo: httpserver.NewRouter(), options: options, tokenHash: sha256.Sum256([]byte(options.Token))}
+	if err := s.startRecording(); err != nil {
+		return nil, err
+	}
 	s.routes = map[string]func() openapi.Route{}
+	s.preflighters = map[string]broker.Preflighter{}
 	s.bars = barstore.New(options.StateDir, barstore.DefaultMaxBytes, options.Now)
 	prices := &marketdata.Market{Feeds: options.Feeds, Now: options.Now, Overrides: options.Config.Instruments}
 	// The desk has a copy of its own, which source priorities never reach.

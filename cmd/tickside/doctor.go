@@ -22,6 +22,7 @@ type doctorCommand struct {
 	TradeTest bool   `env:"-" help:"Also place, change and close a few small orders, on a paper or practice account only."`
 	Account   string `env:"-" placeholder:"KEY" help:"The account for --trade-test, if there are several."`
 	Symbol    string `env:"-" placeholder:"SYMBOL" help:"The symbol for --trade-test; its market must be open (default on paper: DEMO-FX)."`
+	Record    string `env:"-" placeholder:"DIR" type:"path" help:"Save the traffic with brokers and feeds in this new folder, without credentials or account numbers."`
 	sidecarFlags
 }
 
@@ -29,14 +30,22 @@ func (c *doctorCommand) Run(ctx context.Context, common *commonFlags) error {
 	if !c.TradeTest && c.Account+c.Symbol != "" {
 		return errors.New("--account and --symbol are for --trade-test")
 	}
+	if c.Record != "" && c.Gateway != "" {
+		return errors.New("--record cannot see a separate gateway's traffic; give its --config in place of --gateway")
+	}
+	c.recordDir = c.Record
 	if c.TradeTest {
 		common.RequestTimeout = max(common.RequestTimeout, int(tradetest.CallTimeout.Milliseconds()))
 	}
 	failed := 0
 	report := func(check api.Check) {
 		verdict := "ok  "
-		if !check.OK {
-			verdict, failed = "FAIL", failed+1
+		switch {
+		case !check.OK:
+			verdict = "FAIL"
+			failed++
+		case check.ByHand:
+			verdict = "TODO"
 		}
 		fmt.Fprintf(stdout, "%s  %s: %s\n", verdict, terminal.Line(check.Subject), terminal.Line(check.Detail))
 	}
@@ -96,6 +105,9 @@ func (c *doctorCommand) checkGateway(ctx context.Context, common *commonFlags, r
 		return
 	}
 	defer conn.close()
+	if c.Record != "" {
+		defer func() { report(c.saveRecording(conn)) }()
+	}
 	diagnosis, err := client.Call(ctx, conn.Client, api.Diagnose, &api.NoArguments{})
 	if err != nil {
 		report(api.Check{Subject: "gateway", Detail: api.AsError(err).Message})
@@ -115,5 +127,15 @@ func (c *doctorCommand) checkGateway(ctx context.Context, common *commonFlags, r
 		tradetest.Run(ctx, tradetest.Options{
 			Gateway: conn.Client, Account: api.AccountRef{AccountKey: c.Account}, Symbol: c.Symbol, Report: report,
 		})
+	}
+}
+
+func (c *doctorCommand) saveRecording(conn *connection) api.Check {
+	if err := conn.embedded.SaveRecording(); err != nil {
+		return api.Check{Subject: "recording", Detail: err.Error()}
+	}
+	return api.Check{
+		Subject: "recording", OK: true,
+		Detail: "saved in " + c.Record + "; it shows balances, positions and trades, so read it before you share it",
 	}
 }

@@ -26,6 +26,7 @@ type gatewayFlags struct {
 	Config           string   `placeholder:"FILE" type:"path" help:"A YAML file of accounts, feeds, limits and instruments (default: one paper account)."`
 	Feeds            []string `placeholder:"A,B" help:"Public feeds to use: yahoo, binance (default: none, so nothing outside is contacted)."`
 	barFileFlags
+	recordDir string // from doctor's --record
 }
 
 func (f *commonFlags) stateDir() string {
@@ -52,6 +53,7 @@ func (f *gatewayFlags) newGateway(
 	return gateway.New(gateway.Options{
 		Token: token, BarFiles: barFiles, Now: time.Now, Recorder: recorder, DataDir: f.Data,
 		Config: *settings, StateDir: common.stateDir(), Ephemeral: ephemeral, ReadOnly: readOnly,
+		RecordDir: f.recordDir,
 	})
 }
 

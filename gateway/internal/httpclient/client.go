@@ -19,6 +19,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/lease"
+	"github.com/tickside/tickside/gateway/internal/recording"
 )
 
 const (
@@ -58,6 +59,8 @@ type Service struct {
 	// Explain, if set, sees every reply. It returns nil unless the body holds the
 	// service's own report of a failure, which it may do under any status.
 	Explain func(Reply) *Fault
+	// Recording, if it is on, is given every request and reply.
+	Recording recording.Track
 }
 
 // Request is one call to a service.
@@ -234,6 +237,7 @@ func (c *Client) send(ctx context.Context, request Request, out any, write bool)
 	var connected atomic.Bool
 	call.SetContext(httptrace.WithClientTrace(ctx,
 		&httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
+	defer func() { c.record(request, reply, secrets) }()
 	response, err := call.Execute(cmp.Or(request.Method, http.MethodGet), request.Path)
 	if err != nil {
 		return reply, transportFailure(err, connected.Load())

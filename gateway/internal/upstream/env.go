@@ -5,6 +5,7 @@ package upstream
 import (
 	"time"
 
+	"github.com/tickside/tickside/gateway/internal/recording"
 	"github.com/tickside/tickside/gateway/internal/store"
 )
 
@@ -19,4 +20,6 @@ type Env struct {
 	Store *store.Store
 	// Ephemeral is set in a process that ends with its caller.
 	Ephemeral bool
+	// Recording is on during tickside doctor --record.
+	Recording recording.Track
 }

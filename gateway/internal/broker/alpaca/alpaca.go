@@ -88,7 +88,7 @@ func newDriver(settings Settings, env upstream.Env, pacing pacing) (d *Driver, e
 	service := httpclient.Service{
 		TakesOrders: true,
 		Name:        "Alpaca", Domain: "alpaca.markets", URL: cmp.Or(settings.URL, "https://"+paperHost),
-		Limits: pacing.limits, Explain: d.explain,
+		Limits: pacing.limits, Explain: d.explain, Recording: track(env),
 		Renew: "make a new key pair in Alpaca's dashboard, and set keyID and secretKey; paper keys work only at the " +
 			"paper url, and live keys at the live one",
 		Credentials: func() (map[string]string, error) {

@@ -101,6 +101,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 			barClass: {Count: 3, Per: time.Second},
 		}
 	}
+	service.Recording = track(env)
 	var err error
 	b.client, err = httpclient.New(service)
 	return b, err

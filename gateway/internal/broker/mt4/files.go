@@ -15,6 +15,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/recording"
 )
 
 // The EA's output.
@@ -125,6 +126,7 @@ func (t *session) read(name string, into any) error {
 			if !json.Valid(text) {
 				text = blankUnescaped(text)
 			}
+			t.record(recording.Exchange{Method: recording.ReadFile, Path: name, Reply: string(text)})
 			err = json.Unmarshal(text, into)
 		}
 		return err == nil || errors.Is(err, fs.ErrNotExist)

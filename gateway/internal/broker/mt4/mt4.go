@@ -15,6 +15,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
 	"github.com/tickside/tickside/gateway/internal/lease"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
+	"github.com/tickside/tickside/gateway/internal/recording"
 	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
@@ -58,6 +59,7 @@ type Driver struct {
 	pricing chan struct{}
 	// poll is the wait between polls of a file; timeout bounds one session with the EA.
 	poll, timeout time.Duration
+	recording     recording.Track
 }
 
 var (
@@ -90,6 +92,7 @@ func New(settings Settings, env upstream.Env) (*Driver, error) {
 		pricing: make(chan struct{}, 1),
 		poll:    5 * time.Millisecond, timeout: 7 * time.Second,
 	}
+	d.recording = track(settings, env)
 	for symbol, contract := range settings.Symbols {
 		if !symbolForm.MatchString(symbol) {
 			return nil,

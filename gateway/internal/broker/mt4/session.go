@@ -15,6 +15,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/lease"
+	"github.com/tickside/tickside/gateway/internal/recording"
 )
 
 const (
@@ -115,6 +116,7 @@ func (t *session) deliver(ctx context.Context, name string, arguments ...any) er
 	if err := t.writeAtomically(t.path(commandFile), []byte(line), false); err != nil {
 		return broker.Unavailable(service+" cannot be sent a command: %v", err)
 	}
+	t.record(recording.Exchange{Method: recording.SendCommand, Path: name, Request: strings.Join(fields, ",")})
 	taken := t.await(ctx, func() bool {
 		_, err := os.Stat(t.path(commandFile))
 		return errors.Is(err, fs.ErrNotExist)

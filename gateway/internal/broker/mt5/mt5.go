@@ -57,7 +57,7 @@ var (
 // New contacts nothing.
 func New(settings Settings, env upstream.Env) (*Broker, error) {
 	service := httpclient.Service{
-		Name: "MetaTrader 5", URL: settings.URL, Explain: explain,
+		Name: "MetaTrader 5", URL: settings.URL, Explain: explain, Recording: track(env),
 		Renew: "set the account's token to the API token in mt5-httpapi's config",
 	}
 	if settings.Token != "" {

@@ -79,7 +79,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 		Renew: "make a new token under Manage API Access in OANDA's portal, and check that token, account and url " +
 			"are all practice or all live",
 		Limits:  map[httpclient.Class]httpclient.Limit{"": cmp.Or(settings.Rate, advisedRate)},
-		Explain: explain,
+		Explain: explain, Recording: track(settings, env),
 	})
 	if err != nil {
 		return nil, err

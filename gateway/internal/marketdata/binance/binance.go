@@ -50,6 +50,7 @@ type Feed struct {
 func New(settings Settings, env upstream.Env) (*Feed, error) {
 	client, err := httpclient.New(httpclient.Service{
 		Name: "Binance", URL: cmp.Or(settings.URL, defaultURL), CoolDown: shortestBan, Explain: explain,
+		Recording: env.Recording,
 		Limits: map[httpclient.Class]httpclient.Limit{
 			"": {Count: cmp.Or(settings.WeightPerMinute, defaultWeight), Per: time.Minute},
 		},

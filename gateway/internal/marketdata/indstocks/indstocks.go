@@ -62,6 +62,7 @@ func New(settings Settings, env upstream.Env) (*Feed, error) {
 			"": {Count: 5, Per: time.Second}, quoteClass: {Count: 5, Per: time.Second},
 		}
 	}
+	service.Recording = env.Recording
 	f := &Feed{now: env.Now}
 	f.lists.TTL, f.lists.Stable = 6*time.Hour, true
 	var err error

@@ -42,6 +42,7 @@ type Feed struct {
 func New(settings Settings, env upstream.Env) (*Feed, error) {
 	client, err := httpclient.New(httpclient.Service{
 		Name: "Yahoo", URL: cmp.Or(settings.URL, defaultURL), CoolDown: coolDown, Explain: explain,
+		Recording: env.Recording,
 		Header: map[string]string{"User-Agent": cmp.Or(settings.UserAgent,
 			"tickside/"+api.Version+" (+https://github.com/tickside/tickside)")},
 		Limits: map[httpclient.Class]httpclient.Limit{
