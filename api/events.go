@@ -25,8 +25,11 @@ type EventsQuery struct {
 	Page
 }
 
-func (q *EventsQuery) check() *Error {
-	for _, name := range q.Types {
+func (q *EventsQuery) check() *Error { return CheckEventTypes(q.Types) }
+
+// CheckEventTypes fails unless each name is that of an EventType.
+func CheckEventTypes(names []string) *Error {
+	for _, name := range names {
 		if !slices.Contains(eventTypes, name) {
 			return Errorf(InvalidArgument, "unknown event type %q; the types are %s",
 				Excerpt(name), strings.Join(eventTypes, ", ")).At("types")

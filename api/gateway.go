@@ -16,7 +16,7 @@ var (
 		Name: "get_status", Title: "Get the gateway's state",
 		Description: "Polled twice a second for /health. It must answer from memory, without waiting on a broker.",
 	}}
-	Diagnose = Operation[NoArguments, Diagnosis]{Spec{
+	Diagnose = Operation[DiagnoseRequest, Diagnosis]{Spec{
 		Name: "diagnose", Title: "Check each part", OpenWorld: true,
 		Description: "Tries each feed and account now, for tickside doctor.",
 	}}
@@ -39,6 +39,11 @@ type GatewayStatus struct {
 	Store   State  `json:"store,omitempty" validate:"omitempty,oneof=up down" jsonschema:"down if the database cannot be read or written."`
 	// PaperOnly is a pointer so that an engine which does not know of it is not taken to say yes.
 	PaperOnly *bool `json:"paperOnly,omitempty" jsonschema:"Whether every account is a paper one. Callers without a key get every scope if true, none if false, and MarketData if it is absent."`
+}
+
+// DiagnoseRequest is the input of diagnose.
+type DiagnoseRequest struct {
+	NotifyTest bool `json:"notifyTest,omitempty" jsonschema:"Also send a test to each receiver of notifications."`
 }
 
 // Diagnosis is the result of diagnose.

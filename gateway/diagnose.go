@@ -14,7 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/research"
 )
 
-func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnosis, error) {
+func (s *Server) diagnose(ctx context.Context, request *api.DiagnoseRequest) (*api.Diagnosis, error) {
 	diagnosis := &api.Diagnosis{}
 	for _, source := range s.options.Feeds.Feeds() {
 		diagnosis.Checks = append(diagnosis.Checks, checkFeed(ctx, source)...)
@@ -22,6 +22,7 @@ func (s *Server) diagnose(ctx context.Context, _ *api.NoArguments) (*api.Diagnos
 	diagnosis.Checks = append(diagnosis.Checks, s.desk.Checks(ctx)...)
 	diagnosis.Checks = append(diagnosis.Checks, s.preflight(ctx)...)
 	diagnosis.Checks = append(diagnosis.Checks, research.Checks(ctx, s.probes)...)
+	diagnosis.Checks = append(diagnosis.Checks, s.notifier.Checks(ctx, request.NotifyTest)...)
 	return diagnosis, ctx.Err()
 }
 

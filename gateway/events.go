@@ -7,10 +7,13 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/events"
+	"github.com/tickside/tickside/gateway/internal/notify"
 )
 
 func (s *Server) serveEvents() {
 	handle(s, api.GetEvents, events.NewLog(s.store, s.eventAccounts).Get)
+	s.notifier = notify.New(s.store, s.options.Config.Notify)
+	s.notifier.Register()
 }
 
 // eventAccounts keeps a caller to this gateway's accounts. The log also has those of other processes' configs,

@@ -102,7 +102,7 @@ func diagnose(t *testing.T, settings *config.Config, recordDir string) (*gateway
 	caller := brokertest.Must(client.NewClient(client.Options{
 		Handler: server, Token: func() (string, error) { return "token", nil }, Timeout: time.Minute,
 	}))(t)
-	return server, brokertest.Must(client.Call(t.Context(), caller, api.Diagnose, &api.NoArguments{}))(t)
+	return server, brokertest.Must(client.Call(t.Context(), caller, api.Diagnose, &api.DiagnoseRequest{}))(t)
 }
 
 func TestARecordingHoldsNoSecretAndReplays(t *testing.T) {

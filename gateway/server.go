@@ -22,6 +22,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/marketdata/barstore"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/notify"
 	"github.com/tickside/tickside/gateway/internal/recording"
 	"github.com/tickside/tickside/gateway/internal/research"
 	"github.com/tickside/tickside/gateway/internal/store"
@@ -63,6 +64,7 @@ type Server struct {
 	store     *store.Store
 	bars      *barstore.Store
 	desk      *desk.Desk
+	notifier  *notify.Notifier
 	probes    []research.Probe // of the research sources
 	recording *recording.Recording
 	// preflighters are by account.

@@ -19,10 +19,11 @@ import (
 )
 
 type doctorCommand struct {
-	TradeTest bool   `env:"-" help:"Also place, change and close a few small orders, on a paper or practice account only."`
-	Account   string `env:"-" placeholder:"KEY" help:"The account for --trade-test, if there are several."`
-	Symbol    string `env:"-" placeholder:"SYMBOL" help:"The symbol for --trade-test; its market must be open (default on paper: DEMO-FX)."`
-	Record    string `env:"-" placeholder:"DIR" type:"path" help:"Save the traffic with brokers and feeds in this new folder, without credentials or account numbers."`
+	TradeTest  bool   `env:"-" help:"Also place, change and close a few small orders, on a paper or practice account only."`
+	Account    string `env:"-" placeholder:"KEY" help:"The account for --trade-test, if there are several."`
+	Symbol     string `env:"-" placeholder:"SYMBOL" help:"The symbol for --trade-test; its market must be open (default on paper: DEMO-FX)."`
+	NotifyTest bool   `env:"-" help:"Also send a test to each receiver under notify in the config."`
+	Record     string `env:"-" placeholder:"DIR" type:"path" help:"Save the traffic with brokers and feeds in this new folder, without credentials or account numbers."`
 	sidecarFlags
 }
 
@@ -108,7 +109,7 @@ func (c *doctorCommand) checkGateway(ctx context.Context, common *commonFlags, r
 	if c.Record != "" {
 		defer func() { report(c.saveRecording(conn)) }()
 	}
-	diagnosis, err := client.Call(ctx, conn.Client, api.Diagnose, &api.NoArguments{})
+	diagnosis, err := client.Call(ctx, conn.Client, api.Diagnose, &api.DiagnoseRequest{NotifyTest: c.NotifyTest})
 	if err != nil {
 		report(api.Check{Subject: "gateway", Detail: api.AsError(err).Message})
 		return

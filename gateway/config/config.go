@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/notify"
 	"github.com/tickside/tickside/gateway/internal/research/llm"
 )
 
@@ -29,6 +30,8 @@ type Config struct {
 	Research    Research
 	// LLM is nil unless the file sets up a language model.
 	LLM *llm.Settings
+	// Notify are the receivers of events.
+	Notify []*notify.Receiver
 }
 
 // Account is one account to trade.
@@ -79,6 +82,7 @@ func Parse(text string, getenv func(name string) string) (*Config, error) {
 	err = settings{
 		"accounts": later(&accounts), "feeds": readFeeds, "limits": limitSettings(&shared.Limits).read,
 		"instruments": config.readInstruments, "llm": config.readLLM, "research": config.Research.read,
+		"notify": config.readNotify,
 	}.read(root)
 	if err == nil && !accounts.empty() {
 		err = accounts.eachItem(func(item value) error { return config.readAccount(item, shared) })

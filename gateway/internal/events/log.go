@@ -45,10 +45,23 @@ func NewLog(db *store.Store, accounts Accounts) *Log {
 
 func (l *Log) newestID() (id api.Cursor, err error) {
 	err = l.store.Read(func(tx *store.Tx) error {
-		id, _, err = newest(tx)
+		id, err = NewestID(tx)
 		return err
 	})
 	return id, err
+}
+
+// NewestID is the last event's, or 0 in an empty log.
+func NewestID(tx *store.Tx) (api.Cursor, error) {
+	id, _, err := newest(tx)
+	return id, err
+}
+
+// After returns up to count events that follow the cursor, of every account.
+func After(db *store.Store, since api.Cursor, count int) ([]api.Event, error) {
+	const query = "SELECT id, body FROM events WHERE id > ? ORDER BY id LIMIT ?"
+	rows, err := store.Query[api.Event](db, query, int64(since), count)
+	return store.Bodies(rows), err
 }
 
 // Get answers get_events. A wait ends early, with no events, when the server begins to stop.

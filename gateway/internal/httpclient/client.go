@@ -120,6 +120,22 @@ func New(service Service) (*Client, error) {
 	if service.Domain != "" && base.Scheme != "https" && strings.HasSuffix("."+host, "."+service.Domain) {
 		return nil, errors.New("url must start with https://, or the credentials would travel in the clear")
 	}
+	c := &Client{
+		service: service, host: host, limits: newLimits(service.Limits, service.TakesOrders), secrets: secretsOf(base),
+	}
+	c.http = Plain().SetAllowGetMethodPayload(true).SetHeaders(service.Header).
+		SetPreRequestHook(func(_ *resty.Client, request *http.Request) error {
+			request.Header.Del("Idempotency-Key")
+			request.Header.Del("X-Idempotency-Key")
+			return nil
+		})
+	c.http.QueryParam, base.RawQuery, base.Fragment = base.Query(), "", ""
+	c.http.SetBaseURL(base.String())
+	return c, nil
+}
+
+// Plain returns a client that follows no redirect, resends no write and logs nothing.
+func Plain() *resty.Client {
 	// HTTP/2 resends any method after some stream errors. HTTP/1 resends only a
 	// request that it wrote no byte of, a GET, or one with an idempotency key.
 	var protocols http.Protocols
@@ -129,20 +145,8 @@ func New(service Service) (*Client, error) {
 		TLSHandshakeTimeout: ReadTimeout,
 	}
 	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	c := &Client{
-		service: service, host: host, limits: newLimits(service.Limits, service.TakesOrders), secrets: secretsOf(base),
-	}
-	c.http = resty.NewWithClient(&http.Client{Transport: transport, CheckRedirect: noRedirects}).
-		SetLogger(discardLogger{}).SetAllowGetMethodPayload(true).
-		SetHeader("User-Agent", "tickside").SetHeaders(service.Header).
-		SetPreRequestHook(func(_ *resty.Client, request *http.Request) error {
-			request.Header.Del("Idempotency-Key")
-			request.Header.Del("X-Idempotency-Key")
-			return nil
-		})
-	c.http.QueryParam, base.RawQuery, base.Fragment = base.Query(), "", ""
-	c.http.SetBaseURL(base.String())
-	return c, nil
+	return resty.NewWithClient(&http.Client{Transport: transport, CheckRedirect: noRedirects}).
+		SetLogger(discardLogger{}).SetHeader("User-Agent", "tickside")
 }
 
 // Host is the name in the service's URL, in lower case and with no final dot.
