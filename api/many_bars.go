@@ -8,7 +8,7 @@ import (
 	"github.com/tickside/tickside/indicators"
 )
 
-// GetManyClosedBars serves scans.
+// GetManyClosedBars serves scans, and backtests of several symbols.
 var GetManyClosedBars = Operation[ManyClosedBarsRequest, ManyClosedBars]{Spec{
 	Name: "get_many_closed_bars", Title: "Get closed bars of many symbols", Scope: MarketData, OpenWorld: true,
 	Description: "As get_closed_bars, for several symbols. " +
@@ -22,11 +22,13 @@ const MaxManyBars = 10_000_000
 
 // ManyClosedBarsRequest is the input of get_many_closed_bars.
 type ManyClosedBarsRequest struct {
-	Symbols   []string  `json:"symbols" validate:"required,max=1000,dive,max=128"`
-	Timeframe Timeframe `json:"timeframe" validate:"required"`
-	End       Moment    `json:"end,omitzero" jsonschema:"A date means the end of that trading day; absent means now."`
-	Limit     int       `json:"limit" validate:"min=1,max=10000000" jsonschema:"For each symbol."`
-	Adjust    Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
+	Symbols    []string  `json:"symbols" validate:"required,max=1000,dive,max=128"`
+	Timeframe  Timeframe `json:"timeframe" validate:"required"`
+	End        Moment    `json:"end,omitzero" jsonschema:"A date means the end of that trading day; absent means now."`
+	Limit      int       `json:"limit" validate:"min=1,max=10000000" jsonschema:"For each symbol."`
+	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
+	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the actions known by then; by default, by end."`
+	Terms      bool      `json:"terms,omitempty" jsonschema:"Give each symbol's instrument, as get_instrument does, and its actions."`
 }
 
 func (r *ManyClosedBarsRequest) check() *Error {
@@ -49,6 +51,7 @@ type SymbolBars struct {
 	Count   int    `json:"count,omitempty"`
 	Problem string `json:"problem,omitempty"`
 	BarNotes
+	Instrument *Instrument `json:"instrument,omitempty"`
 
 	Bars indicators.Bars `json:"-"`
 }

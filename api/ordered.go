@@ -44,6 +44,44 @@ func (s *Sweep) UnmarshalJSON(raw []byte) error {
 	})
 }
 
+// NamedNumbers are numbers by name, in the order given.
+type NamedNumbers []NamedNumber
+
+// NamedNumber is a strategy's parameter, or a symbol's weight.
+type NamedNumber struct {
+	Name  string
+	Value float64
+}
+
+// Names lists the names.
+func (n NamedNumbers) Names() (names []string) {
+	for _, number := range n {
+		names = append(names, number.Name)
+	}
+	return names
+}
+
+// MarshalJSON writes an object.
+func (n NamedNumbers) MarshalJSON() ([]byte, error) {
+	var e jx.Encoder
+	e.ObjStart()
+	for _, number := range n {
+		e.FieldStart(number.Name)
+		e.Float64(number.Value)
+	}
+	e.ObjEnd()
+	return e.Bytes(), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (n *NamedNumbers) UnmarshalJSON(raw []byte) error {
+	*n = nil
+	return eachMember(raw, func(name string, value float64) error {
+		*n = append(*n, NamedNumber{name, value})
+		return nil
+	})
+}
+
 // OutputSpecs are the outputs asked for, in request order.
 type OutputSpecs []OutputSpec
 

@@ -154,6 +154,8 @@ func bindValue(raw jx.Raw, target reflect.Value, path string) error {
 		return bindList(raw, typed, path)
 	case *api.OutputSpecs:
 		return bindOutputs(raw, typed, path)
+	case *api.NamedNumbers:
+		return bindNamedNumbers(raw, typed, path)
 	case *api.Sweep:
 		return bindSweep(raw, typed, path)
 	case encoding.TextUnmarshaler:

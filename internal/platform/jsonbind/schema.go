@@ -36,17 +36,18 @@ func OutputSchemaOf(model reflect.Type) *Schema { return schemaOf(model, false) 
 
 func schemaOf(model reflect.Type, input bool) *Schema {
 	schema, err := jsonschema.ForType(model, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*Schema{
-		reflect.TypeFor[api.Decimal]():     {Type: "number"},
-		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
-		reflect.TypeFor[api.Timeframe]():   {Type: "string"},
-		reflect.TypeFor[api.Cursor]():      {Type: "string"},
-		reflect.TypeFor[api.Moment]():      {Type: "string"},
-		reflect.TypeFor[json.RawMessage](): {Types: []string{"object", "array", "string", "number", "boolean", "null"}},
-		reflect.TypeFor[api.Scalar]():      {Types: []string{"number", "string"}},
-		reflect.TypeFor[api.List]():        {Type: "string"},
-		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
-		reflect.TypeFor[api.OutputSpecs](): {Type: "object", Properties: map[string]*Schema{}},
-		reflect.TypeFor[api.Sweep]():       {Type: "object", Properties: map[string]*Schema{}},
+		reflect.TypeFor[api.Decimal]():      {Type: "number"},
+		reflect.TypeFor[time.Time]():        {Type: "string", Format: "date-time"},
+		reflect.TypeFor[api.Timeframe]():    {Type: "string"},
+		reflect.TypeFor[api.Cursor]():       {Type: "string"},
+		reflect.TypeFor[api.Moment]():       {Type: "string"},
+		reflect.TypeFor[json.RawMessage]():  {Types: []string{"object", "array", "string", "number", "boolean", "null"}},
+		reflect.TypeFor[api.Scalar]():       {Types: []string{"number", "string"}},
+		reflect.TypeFor[api.List]():         {Type: "string"},
+		reflect.TypeFor[[]byte]():           {Type: "string", ContentEncoding: "base64"},
+		reflect.TypeFor[api.OutputSpecs]():  {Type: "object", Properties: map[string]*Schema{}},
+		reflect.TypeFor[api.NamedNumbers](): {Type: "object", Properties: map[string]*Schema{}},
+		reflect.TypeFor[api.Sweep]():        {Type: "object", Properties: map[string]*Schema{}},
 	}})
 	if err != nil {
 		panic(fmt.Sprintf("model %s has no schema: %v", model, err))

@@ -28,7 +28,7 @@ func numbersOf(s *api.Strategy) map[string]*float64 {
 	numbers := map[string]*float64{
 		"size.units": &s.Size.Units, "size.percentEquity": &s.Size.PercentEquity, "size.riskPct": &s.Size.RiskPct,
 	}
-	for name, d := range map[string]*api.Distance{"stop": stopDistance(s), "target": s.Target} {
+	for name, d := range map[string]*api.Distance{"stop": stopDistance(s), "target": targetDistance(s)} {
 		if d != nil {
 			numbers[name+".percent"], numbers[name+".atr"], numbers[name+".pips"] = &d.Percent, &d.ATR, &d.Pips
 		}

@@ -116,9 +116,9 @@ func TestWorkedFigures(t *testing.T) {
 
 func TestUndefinedRatiosAreNull(t *testing.T) {
 	for bars, nulls := range map[string]string{
-		"100 0, 101 0, 102 0":        "winRatePct profitFactor expectancy sharpe sortino",
-		"100 1, 101 3, 102 0":        "profitFactor sortino",
-		"100 2, 100 0, 300 0, 300 0": "sharpe sortino",
+		"100 0, 101 0, 102 0":        "cagrPct calmar winRatePct profitFactor expectancy sharpe sortino",
+		"100 1, 101 3, 102 0":        "cagrPct calmar profitFactor sortino",
+		"100 2, 100 0, 300 0, 300 0": "cagrPct calmar sharpe sortino",
 	} {
 		text, err := json.Marshal(run(t, byVolume, daily(strings.Split(bars, ",")...)).Summary)
 		if err != nil || strings.Count(string(text), "null") != len(strings.Fields(nulls)) {

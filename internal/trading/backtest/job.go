@@ -66,7 +66,7 @@ func (j *job) check() error {
 		return api.Errorf(api.InvalidArgument, "the quantity step of %s is unknown; give size as units",
 			j.spec.Data.Symbol).At("size")
 	}
-	for i, distance := range []*api.Distance{stopDistance(&j.spec.Strategy), j.spec.Target} {
+	for i, distance := range []*api.Distance{stopDistance(&j.spec.Strategy), targetDistance(&j.spec.Strategy)} {
 		if field := [...]string{"stop", "target"}[i]; distance != nil && distance.Pips > 0 &&
 			!j.Instrument.Pip.IsPositive() {
 			return api.Errorf(api.InvalidArgument, "the pip of %s is unknown; give the %s as percent or atr",

@@ -66,7 +66,7 @@ func (c *combination) parse(timeframe api.Timeframe) error {
 		c.stopATR, err = atrRule(scope, stopDistance(&c.Strategy))
 	}
 	if err == nil {
-		c.targetATR, err = atrRule(scope, c.Target)
+		c.targetATR, err = atrRule(scope, targetDistance(&c.Strategy))
 	}
 	return err
 }
@@ -133,7 +133,7 @@ func (p *plan) combination(number int) (*combination, error) {
 	if c.Target != nil {
 		c.Target = new(*c.Target)
 	}
-	for _, distance := range []*api.Distance{stopDistance(&c.Strategy), c.Target} {
+	for _, distance := range []*api.Distance{stopDistance(&c.Strategy), targetDistance(&c.Strategy)} {
 		if distance != nil && distance.ATR > 0 {
 			distance.ATRLength = cmp.Or(distance.ATRLength, defaultATRLength)
 		}
@@ -142,4 +142,11 @@ func (p *plan) combination(number int) (*combination, error) {
 		p.axes[i].set(&c.Strategy, value)
 	}
 	return c, c.parse(p.spec.Data.Timeframe)
+}
+
+func targetDistance(s *api.Strategy) *api.Distance {
+	if s.Target == nil {
+		return nil
+	}
+	return &s.Target.Distance
 }

@@ -42,7 +42,7 @@ func (j *job) newSimulation(
 		combination: c, bars: bars, long: side{direction: api.Long, sign: 1},
 		short: side{direction: api.Short, sign: -1}, corporateActions: &j.corporateActions,
 		stop:   distance{stopDistance(&c.Strategy), readATR(e, c.stopATR), pip},
-		target: distance{c.Target, readATR(e, c.targetATR), pip},
+		target: distance{targetDistance(&c.Strategy), readATR(e, c.targetATR), pip},
 		step:   terms.Step.InexactFloat64(), minQuantity: terms.MinQuantity.InexactFloat64(),
 		leverage: max(1, terms.Leverage.InexactFloat64()),
 	}

@@ -168,7 +168,7 @@ func (s *formatter) Strategy() (rows []figure) {
 		add("Stop", distance(&rules.Stop.Distance))
 	}
 	if rules.Target != nil {
-		add("Target", distance(rules.Target))
+		add("Target", distance(&rules.Target.Distance))
 	}
 	add("Size", ifSet("%s units", rules.Size.Units)+ifSet("%s%% of equity", rules.Size.PercentEquity)+
 		ifSet("%s%% of equity at risk", rules.Size.RiskPct))
