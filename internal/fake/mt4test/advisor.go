@@ -41,6 +41,8 @@ type Advisor struct {
 	Comment      string
 	// Slippage is added to the price of a market entry.
 	Slippage float64
+	// Loading is a terminal that is logging in again: it has its account, but no orders, margin or history yet.
+	Loading bool
 	// Uptime is the key of the last message.
 	Uptime int64
 
@@ -57,6 +59,7 @@ type Advisor struct {
 	received   []string
 	// resume is the rest of a command that is stuck at the trade server.
 	resume func()
+	planned
 }
 
 // Start runs an EA on 100,000 USD, with EURUSD at 1.1, USDJPY.m at 150 and EURGBP at 0.85.
@@ -166,6 +169,7 @@ func (a *Advisor) handleCommand(text string) {
 	if slices.Contains(a.ids, id) {
 		return
 	}
+	a.countDownHiding(name)
 	arguments := strings.Split(parts[3], ",")
 	run := func() { a.run(parts[2], arguments) }
 	if name == "OPEN_ORDER" && len(arguments) > 2 && strings.HasPrefix(arguments[2], "-") {

@@ -19,6 +19,15 @@ type Symbol struct {
 	Rate func(bid float64) float64
 	// Its bars run from FirstBar (by default 60 days ago) to LastTick (by default now).
 	FirstBar, LastTick time.Time
+	// OnDisk has, for a timeframe such as H1, the history that the terminal gives while it updates.
+	OnDisk map[string]*OldHistory
+}
+
+// OldHistory ends early, at another bid, for a number of reads.
+type OldHistory struct {
+	Until time.Time
+	Bid   float64
+	Reads int
 }
 
 func (s *Symbol) tick() float64 { return math.Pow10(-s.Digits) }
@@ -70,6 +79,13 @@ func (a *Advisor) historicData(arguments []string) {
 	if s == nil || length == 0 {
 		a.Fail("HISTORIC_DATA", "Could not get historic data for "+name+": unknown symbol")
 		return
+	}
+	if old := s.OnDisk[arguments[1]]; old != nil && old.Reads > 0 {
+		old.Reads--
+		s = &Symbol{Bid: old.Bid, Digits: s.Digits, FirstBar: s.FirstBar, LastTick: old.Until}
+	}
+	if a.disconnected() {
+		s = &Symbol{Bid: s.Bid, Digits: s.Digits, FirstBar: s.FirstBar, LastTick: a.disconnectedAt}
 	}
 	from := max(int64(a.number(arguments[2], 0)), wall(cmp.Or(s.FirstBar, a.now().AddDate(0, 0, -60))).Unix())
 	to := min(int64(a.number(arguments[3], 0)), wall(cmp.Or(s.LastTick, a.now())).Unix())

@@ -210,7 +210,14 @@ func (a *Advisor) closeOrder(arguments []string) {
 		return
 	}
 	lots = cmp.Or(lots, t.Lots)
+	if a.outage != nil && t.traded() {
+		a.startOutage(t, lots)
+	}
 	switch {
+	case a.disconnected():
+		a.Fail("CLOSE_ORDER_TICKET", "Could not close position "+arguments[0]+": no connection with trade server")
+	case a.closeRefusal != "" && t.traded():
+		a.Fail("CLOSE_ORDER_TICKET", "Could not close position "+arguments[0]+": "+a.closeRefusal)
 	case !t.ClosedAt.IsZero():
 		a.Fail("CLOSE_ORDER_TICKET", "Could not close position "+arguments[0]+": invalid ticket")
 	case t.traded() && (lots < 0 || lots > t.Lots):
@@ -255,9 +262,14 @@ func (a *Advisor) Move(symbol string, bid float64) {
 func (a *Advisor) ordersText() string {
 	var rows []string
 	for _, t := range slices.Backward(a.Open) {
-		rows = append(rows, t.text(a.profit(t), ""))
+		if !a.Loading && t != a.hidden {
+			rows = append(rows, t.text(a.profit(t), ""))
+		}
 	}
 	equity, free := a.funds()
+	if a.Loading {
+		equity, free = a.Balance, a.Balance
+	}
 	return fmt.Sprintf(`{"account_info": {"name": "%s", "number": %d, "currency": "USD", "leverage": %d, "free_margin": %f, "balance": %f, "equity": %f}, "orders": %s}`,
 		a.Name, a.Number, leverage, free, a.Balance, equity, object(rows))
 }
@@ -280,7 +292,7 @@ func (a *Advisor) historicTrades(arguments []string) {
 		Number: 1, Type: "unknown", Lots: 0.01, Pnl: 100_000, Comment: "Deposit", OpenedAt: a.now(), ClosedAt: a.now(),
 	}
 	for _, t := range slices.Backward(append([]*Ticket{deposit}, a.Closed...)) {
-		if a.now().Sub(t.OpenedAt).Hours() <= 24*days {
+		if !a.Loading && a.now().Sub(t.OpenedAt).Hours() <= 24*days {
 			rows = append(rows, t.text(t.Pnl, fmt.Sprintf(`"close_time": "%s", "close_price": %.5f, `,
 				wall(t.ClosedAt).Format(secondLayout), t.ExitPrice)))
 		}

@@ -57,6 +57,17 @@ type Fake struct {
 	Commission float64
 	// TickAge is how long ago the market closed.
 	TickAge time.Duration
+	// Ticking makes each tick a millisecond later than the last, though the clock stands still.
+	Ticking bool
+	// Loading is a terminal that has restarted: it is connected, but has no positions, margin or history yet.
+	Loading bool
+	// Frozen puts every position's stop and target inside the server's freeze distance.
+	Frozen bool
+	// TradesDeadTickets is a netting server that takes a close of a position that has gone for a plain order.
+	// Whether real ones do is unconfirmed.
+	TradesDeadTickets bool
+	// MaxBars is the terminal's setting. A read of that many bars fails.
+	MaxBars int
 
 	Symbols        map[string]*Symbol
 	Positions      []*Position
@@ -65,6 +76,8 @@ type Fake struct {
 	balance        float64
 	tickets        uint64
 	routes         *http.ServeMux
+	ticks          int64
+	planned
 }
 
 // New serves a hedging demo account of 100,000 on a server that is 7 hours ahead of New York.
@@ -73,7 +86,7 @@ func New(t testing.TB, now func() time.Time) *Fake {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := &Fake{Now: now, MarginMode: 2, balance: 100_000, tickets: 1 << 53, routes: http.NewServeMux()}
+	f := &Fake{Now: now, MarginMode: 2, MaxBars: 100_000, balance: 100_000, tickets: 1 << 53, routes: http.NewServeMux()}
 	f.Login, f.TradeServer = 7001234, "Example-Demo"
 	f.Wall = func(at time.Time) int64 {
 		_, offset := at.In(newYork).Zone()
@@ -92,6 +105,10 @@ func New(t testing.TB, now func() time.Time) *Fake {
 			Path: "Metals", Base: "XAU", Currency: "USD", Digits: 2, Contract: 100, Min: 0.05, Step: 0.01, Bid: 2000,
 			Spread: 0.3, CalcMode: 4, Execution: 2, Filling: 3,
 		},
+		"ACME": {
+			Path: "Shares", Base: "USD", Currency: "USD", Digits: 2, Contract: 1, Min: 1, Step: 1, Bid: 200,
+			Spread: 0.04, CalcMode: 4, Execution: 2, Filling: 1,
+		},
 	}
 	f.Deals = []*Deal{{Ticket: f.ticket(), Type: 2, Profit: f.balance, stamp: stamp{at: now().AddDate(-1, 0, 0)}}}
 	f.route()
@@ -106,11 +123,20 @@ func (f *Fake) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		upstreamtest.HTMLPage(http.StatusUnauthorized)(w, r, nil)
-	case r.Method == http.MethodGet && slices.Contains(f.Unreadable, strings.TrimPrefix(r.URL.Path, Base)):
+	case f.rebooting:
+		upstreamtest.HTMLPage(http.StatusBadGateway)(w, r, nil)
+	case strings.Contains(r.URL.EscapedPath(), "%2F"): // nginx decodes it, and then no route matches
+		upstreamtest.HTMLPage(http.StatusNotFound)(w, r, nil)
+	case r.Method == http.MethodGet && f.listsNothing(strings.TrimPrefix(r.URL.Path, Base)):
 		upstreamtest.JSON(w, http.StatusOK, []int{})
 	default:
 		f.routes.ServeHTTP(w, r)
 	}
+}
+
+func (f *Fake) listsNothing(path string) bool {
+	loading := f.Loading && (path == "/positions" || path == "/orders" || strings.HasPrefix(path, "/history/"))
+	return loading || slices.Contains(f.Unreadable, path)
 }
 
 func failure(status int, text string) (int, any) { return status, object{"error": text} }
@@ -119,13 +145,13 @@ func (f *Fake) route() {
 	for pattern, answer := range map[string]func(*http.Request) (int, any){
 		"GET /terminal": func(*http.Request) (int, any) {
 			return http.StatusOK, object{
-				"connected": !f.Disconnected, "trade_allowed": !f.NoAlgo, "maxbars": 100000,
+				"connected": !f.Disconnected, "trade_allowed": !f.NoAlgo, "maxbars": f.MaxBars,
 				"broker_utc_offset_seconds": f.Offset,
 			}
 		},
 		"GET /account": f.account,
 		"GET /positions": func(*http.Request) (int, any) {
-			return http.StatusOK, append([]*Position{}, f.revalue()...)
+			return http.StatusOK, f.listPositions()
 		},
 		"GET /orders": func(*http.Request) (int, any) {
 			return http.StatusOK, append([]*Order{}, f.Pending...)
@@ -196,6 +222,9 @@ func between[Row interface{ shown(*Fake) int64 }](f *Fake, r *http.Request, rows
 
 func (f *Fake) account(*http.Request) (int, any) {
 	profit, margin := f.exposure()
+	if f.Loading {
+		profit, margin = 0, 0
+	}
 	return http.StatusOK, object{
 		"login": f.Login, "server": f.TradeServer,
 		"currency": "USD", "leverage": leverage, "trade_mode": f.TradeMode, "margin_mode": f.MarginMode,

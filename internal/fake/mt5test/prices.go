@@ -52,9 +52,12 @@ func (f *Fake) tick(r *http.Request) (int, any) {
 		s.SilentTicks--
 		return http.StatusOK, object{"bid": 0, "ask": 0, "last": 0, "time_msc": 0}
 	}
-	return http.StatusOK, object{
-		"bid": s.Bid, "ask": s.touch(0), "last": 0, "time_msc": f.reported(f.Now().Add(-f.TickAge)) * 1000,
+	if f.Ticking {
+		f.ticks++
 	}
+	at := f.Now().Add(-f.TickAge)
+	millis := f.reported(at)*1000 + at.UnixMilli()%1000 + f.ticks
+	return http.StatusOK, object{"bid": s.Bid, "ask": s.touch(0), "last": 0, "time_msc": millis}
 }
 
 // rates has a bar for each period of the server's weekdays. Its open is the
@@ -74,6 +77,9 @@ func (f *Fake) rates(r *http.Request) (int, any) {
 		return failure(http.StatusBadRequest, "this fake only reads backwards")
 	}
 	bars := []object{}
+	if count >= f.MaxBars {
+		return http.StatusOK, bars
+	}
 	for start := newest - newest%length; len(bars) < count && start >= FirstBar.Unix(); start -= length {
 		if wall := time.Unix(start, 0).UTC(); wall.Weekday() != time.Saturday && wall.Weekday() != time.Sunday {
 			bars = append(bars, object{

@@ -24,6 +24,7 @@ type Position struct {
 	Swap       float64 `json:"swap"`
 	Profit     float64 `json:"profit"`
 	Magic      int64   `json:"magic"`
+	Millis     int64   `json:"time_msc"`
 }
 
 // Order is pending or has ended.
@@ -65,11 +66,13 @@ type Deal struct {
 
 var (
 	orderTypes = []string{"BUY", "SELL", "BUY_LIMIT", "SELL_LIMIT", "BUY_STOP", "SELL_STOP"}
-	lifetimes  = []string{"GTC", "DAY"}
+	lifetimes  = []string{"GTC", "DAY", "SPECIFIED", "SPECIFIED_DAY"}
 	comments   = map[int]string{
 		done: "Request executed", 10010: "Done partially", 10013: "Invalid request", 10014: "Invalid volume",
 		10015: "Invalid price", 10016: "Invalid stops",
 		10019: "No money", 10025: "No changes", 10030: "Unsupported filling mode", 10036: "Position doesn't exist",
+		10006: "Request rejected", 10012: "Request timeout", 10018: "Market closed", 10031: "No connection",
+		10029: "Modification failed due to order or position being close to market",
 	}
 )
 
@@ -170,14 +173,21 @@ func (f *Fake) place(r *http.Request) (int, any) {
 		Comment: cmp.Or(f.Comment, body.Comment[:min(16, len(body.Comment))]),
 	}
 	closing := find(f.Positions, func(p *Position) bool { return p.Ticket == body.Position })
+	if closing != nil && f.outage != nil {
+		f.startOutage(o, closing)
+	}
 	profit, margin := f.exposure()
 	retcode := done
 	switch {
+	case f.Disconnected:
+		retcode = 10031
+	case closing != nil && f.closeRetcode != 0:
+		retcode = f.closeRetcode
 	case !s.allows(cmp.Or(body.Filling, "IOC"), kind > 1):
 		retcode = 10030
 	case body.Volume < s.Min || !multipleOf(body.Volume, s.Step):
 		retcode = 10014
-	case body.Position != 0 && closing == nil:
+	case body.Position != 0 && closing == nil && (f.MarginMode == hedging || !f.TradesDeadTickets):
 		retcode = 10036
 	case closing != nil && (kind != 1-closing.Type || body.Volume > closing.Volume+1e-9):
 		retcode = 10013
@@ -222,6 +232,7 @@ func (f *Fake) execute(o *Order, lots float64, p *Position) *Deal {
 	}
 	if p == nil {
 		p = &Position{Ticket: o.Ticket, Identifier: o.Ticket, Symbol: o.Symbol, Type: side, Magic: o.Magic}
+		p.Millis = f.reported(f.Now()) * 1000
 		f.Positions = append(f.Positions, p)
 	}
 	adding := lots
@@ -358,6 +369,8 @@ func (f *Fake) protect(r *http.Request) (int, any) {
 		return failure(http.StatusBadRequest, "Invalid request body")
 	case body.SL == p.SL && body.TP == p.TP:
 		retcode = 10025
+	case f.Frozen:
+		retcode = 10029
 	case !s.validStops(p.Type, s.touch(p.Type+1), body.SL, body.TP):
 		retcode = 10016
 	default:

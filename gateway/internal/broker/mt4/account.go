@@ -3,7 +3,9 @@ package mt4
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
@@ -14,6 +16,9 @@ import (
 // Account reads orders and positions from one file, so they are of one moment.
 func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 	return inSession(ctx, d, func(t *session) (account broker.Account, err error) {
+		if err := t.checkLoaded(); err != nil {
+			return account, err
+		}
 		b, err := t.indexOpenTickets()
 		if err != nil {
 			return account, err
@@ -21,7 +26,7 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 		account.ID = idOf(t.account.Number) // the Expert Advisor does not name the server
 		account.Balances = api.Balances{
 			Currency: t.account.Currency, Cash: t.account.Balance, Equity: t.account.Equity,
-			Available: t.account.FreeMargin, MarginUsed: t.account.Equity.Sub(t.account.FreeMargin).Round(2),
+			Available: t.account.FreeMargin, MarginUsed: t.account.marginUsed(),
 		}
 		for _, open := range t.open {
 			if open.working() {
@@ -34,6 +39,36 @@ func (d *Driver) Account(ctx context.Context) (broker.Account, error) {
 		}
 		return account, nil
 	})
+}
+
+// checkLoaded fails if the list of positions is empty because the terminal is still logging in, which the EA
+// does not check.
+func (t *session) checkLoaded() error {
+	listed := metatrader.OpenPositions{Account: t.settings.Login}
+	for _, open := range t.open {
+		if open.traded() {
+			listed.Add(idOf(open.Number), t.utc(open.OpenTime))
+		}
+	}
+	if used := t.account.marginUsed(); len(t.open) == 0 && used.IsPositive() {
+		return broker.Unavailable(service+" lists no positions, yet has %s of margin in use, so the list cannot be "+
+			"trusted; the terminal may still be logging in", used)
+	}
+	return t.guard.Check(listed, t.account.Balance, func(last metatrader.OpenPositions) (bool, error) {
+		err := t.readHistory(last.Since)
+		stillOpen := func(id string) bool {
+			return !slices.ContainsFunc(t.closed, func(closed ticket) bool { return idOf(closed.Number) == id })
+		}
+		return !slices.ContainsFunc(last.IDs, stillOpen), err
+	})
+}
+
+// closesByTicket reports whether a close may be repeated. The server refuses a ticket that has been closed, so that
+// is always safe. After a doubtful close it waits for a sign that the terminal is connected: a bar of the last minutes.
+func (t *session) closesByTicket(held ticket) bool {
+	const recent = 2 * time.Minute
+	doubtful := t.journal.last(func(n *note) bool { return n.Closes == held.Number && n.doubtful() })
+	return doubtful == nil || t.hasPriceSince(held.Symbol, t.now().Add(-recent))
 }
 
 // describe never fails, as one position without terms or a price must not block the others' exits.
@@ -50,7 +85,7 @@ func (b *ticketIndex) describe(t ticket) broker.Position {
 		p.PriceProblem = unknownSizeError(t)
 		return p
 	}
-	p.Class = instrument.AssetClass
+	p.Class, p.ClosesByTicket = instrument.AssetClass, b.closesByTicket(t)
 	latest, err := b.price(instrument.Symbol)
 	var rate api.Decimal
 	if err == nil {

@@ -3,8 +3,11 @@ package mt4
 import (
 	"context"
 	"math"
+	"slices"
+	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
@@ -47,21 +50,78 @@ func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	}
 	var found bool
 	var absence error
+	var warnings []string
+	now := d.now()
 	history.Fetch = func(ctx context.Context, window remote.Window) (remote.Page, error) {
-		return inFeedSession(ctx, d, func(t *session) (remote.Page, error) {
-			bars, none, err := t.bars(query.Symbol, window.Native.Name, window.From, window.To)
-			found = found || len(bars) > 0
-			if none {
-				absence, err = err, nil
-			}
-			return remote.Page{Bars: bars}, err
-		})
+		page, err := d.loadedPage(ctx, query.Symbol, window, now.Unix())
+		found = found || len(page.bars) > 0
+		if page.none {
+			absence, err = err, nil
+		}
+		if page.offPrice {
+			warnings = append(warnings, "The newest bar of "+query.Symbol+" does not end at its current price. "+
+				"MetaTrader 4 may still be loading later bars; if the market is open, ask again.")
+		}
+		return remote.Page{Bars: page.bars}, err
 	}
-	series, err := history.Bars(ctx, query, d.now())
+	series, err := history.Bars(ctx, query, now)
 	if err == nil && !found && absence != nil { // a closed market looks the same as history that has not loaded
 		return feed.Series{}, absence
 	}
+	series.Warnings = slices.Concat(series.Warnings, warnings)
 	return series, err
+}
+
+// barPage is one answer of the EA's.
+type barPage struct {
+	bars []indicators.Bar
+	// none is as in session.bars.
+	none bool
+	// Newer bars are proved to exist if behind is set, and may exist if offPrice is.
+	behind, offPrice bool
+}
+
+// loadedPage asks again while a page seems to end early, as a terminal gives what it has on disk while it updates.
+func (d *Driver) loadedPage(ctx context.Context, symbol string, window remote.Window, now int64) (barPage, error) {
+	const attempts, pollsPerPause = 4, 60
+	for attempt := 1; ; attempt++ {
+		page, err := inFeedSession(ctx, d, func(t *session) (barPage, error) { return t.page(symbol, window, now) })
+		switch {
+		case page.behind && attempt == attempts:
+			return barPage{}, broker.Unavailable(service+" is still loading the newest %s bars of %s; try again",
+				window.Native.Name, symbol)
+		case !page.behind && !page.offPrice || attempt == attempts:
+			return page, err
+		}
+		time.Sleep(pollsPerPause * d.poll)
+	}
+}
+
+// page checks a page that should reach the present, but has no forming bar, against the last minute and the price.
+func (t *session) page(symbol string, window remote.Window, now int64) (page barPage, err error) {
+	page.bars, page.none, err = t.bars(symbol, window.Native.Name, window.From, window.To)
+	if err != nil && !page.none || window.To < now {
+		return page, err
+	}
+	newest := indicators.Bar{Time: window.From}
+	for _, bar := range page.bars {
+		if bar.Time >= newest.Time {
+			newest = bar
+		}
+	}
+	// A day on which the server's clock goes back has 25 hours, so its end is taken on that clock.
+	zone := t.settings.Zone
+	ends := zone.Unix(zone.Wall(newest.Time) + window.Native.Timeframe.Seconds)
+	if ends > now {
+		return page, err
+	}
+	minute, unread := t.lastMinute(symbol)
+	page.behind = unread == nil && ends <= minute && minute <= now
+	// The minutes may be out of date too. The price is not.
+	if latest, unread := t.price(symbol); unread == nil && len(page.bars) > 0 {
+		page.offPrice = !latest.Bid.Equal(decimal.NewFromFloat(newest.Close))
+	}
+	return page, err
 }
 
 // bars returns those that start in from..to, in UTC and in no order. The EA

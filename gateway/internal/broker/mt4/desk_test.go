@@ -116,13 +116,9 @@ func TestAStopIsKeptWhileTheTerminalOmitsItsTicket(t *testing.T) {
 	d := w.OpenDesk("fx", "mt4", w.another())
 	_, err := d.PlaceOrder(w.Context(), buy("a"))
 	w.Must(err)
-	open := w.ea.Open
-	w.ea.Do(func() { w.ea.Open = nil })
-	w.Is("0", len(w.Positions()))
-
-	w.ea.Do(func() {
-		w.ea.Open = open
-		w.ea.Open[0].SL = 0
-	})
+	w.ea.HidePositionOnce("EURUSD")
+	_, err = w.another().Account(w.Context())
+	w.Fails(err, api.BrokerUnavailable, "margin in use")
+	w.ea.Do(func() { w.ea.Open[0].SL = 0 })
 	w.Is("1.09", w.Positions()[0].StopLoss)
 }

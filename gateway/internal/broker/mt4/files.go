@@ -27,6 +27,9 @@ const (
 	tradesFile   = "DWX_Historic_Trades.txt"
 )
 
+// balanceEntry is the type that the EA gives a deposit, a credit, a fee and the like.
+const balanceEntry = "unknown"
+
 // serverTime is seconds on the broker's clock; see timezone.Zone.
 type serverTime int64
 
@@ -49,6 +52,8 @@ type accountInfo struct {
 	Balance    api.Decimal `json:"balance"`
 	Equity     api.Decimal `json:"equity"`
 }
+
+func (a accountInfo) marginUsed() api.Decimal { return a.Equity.Sub(a.FreeMargin).Round(2) }
 
 // ticket is a pending order, a position, or what has become of one.
 type ticket struct {
@@ -85,7 +90,7 @@ func idOf(number int64) string { return strconv.FormatInt(number, 10) }
 func inOrder(byNumber map[int64]ticket) (tickets []ticket) {
 	for number, t := range byNumber {
 		t.Number = number
-		if t.Type != "unknown" {
+		if t.Type != balanceEntry {
 			tickets = append(tickets, t)
 		}
 	}

@@ -1,13 +1,16 @@
 package mt4
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/notes"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
@@ -42,6 +45,10 @@ func (d *Driver) Fills(ctx context.Context, after string) (fills []broker.Fill, 
 		}
 	}
 	b, err := inSession(ctx, d, func(t *session) (*ticketIndex, error) {
+		if after == "" {
+			err := t.readFirstHistory()
+			return t.ticketIndex(), err
+		}
 		err := t.readHistory(from)
 		return t.ticketIndex(), err
 	})
@@ -70,6 +77,29 @@ func (d *Driver) Fills(ctx context.Context, after string) (fills []broker.Fill, 
 	return fills, string(text), err
 }
 
+// readFirstHistory asks for all of it, as a position of any age may have closed lately. A large account may not
+// manage that in time, which would refuse every entry, so each time-out has the next read ask for an eighth as much.
+func (t *session) readFirstHistory() error {
+	const key, leastDays = "history days", fillWindow / api.Day
+	days := int64(allHistory)
+	stored, err := t.historyDays.ByClientID(key)
+	if err != nil {
+		return err
+	}
+	if stored != nil {
+		days = *stored
+		broker.Warn(t.ctx, "MetaTrader 4 is too slow to list all of this account's history, so the loss limits "+
+			"leave out positions that were opened over %d days ago and closed before its first use here.", days)
+	}
+	started := time.Now()
+	err = t.readHistory(t.now().Unix() - days*api.Day)
+	if err != nil && errors.Is(t.ctx.Err(), context.DeadlineExceeded) && time.Since(started) > t.timeout/2 {
+		shorter := notes.Note[int64]{ClientID: key, Time: t.now(), Body: max(days/8, leastDays)}
+		return cmp.Or(t.historyDays.Save(shorter, t.now()), err)
+	}
+	return err
+}
+
 func (b *ticketIndex) fills(since int64) []broker.Fill {
 	var entries, exits []broker.Fill
 	entryAt := map[string]int{}
@@ -94,7 +124,8 @@ func (b *ticketIndex) fills(since int64) []broker.Fill {
 			exits = append(exits, fill)
 		}
 	}
-	fills := slices.Concat(entries, exits)
+	charges := slices.DeleteFunc(slices.Clone(b.charges), func(c broker.Fill) bool { return c.Time.Unix() < since })
+	fills := slices.Concat(entries, exits, charges)
 	slices.SortStableFunc(fills, func(a, b broker.Fill) int { return a.Time.Compare(b.Time) })
 	return fills
 }

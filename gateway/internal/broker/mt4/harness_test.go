@@ -58,7 +58,7 @@ func startFixture(t *testing.T) *fixture {
 
 // another shares only the folder, as a second process would.
 func (w *fixture) another() *mt4.Driver {
-	driver, err := mt4.New(w.settings, upstream.Env{Now: w.Now})
+	driver, err := mt4.New(w.settings, upstream.Env{Key: "fx", Now: w.Now, Store: w.Store})
 	w.Must(err)
 	driver.SetTimeout(time.Minute)
 	return driver

@@ -47,6 +47,9 @@ type note struct {
 
 func (n *note) magic() int64 { return metatrader.Magic(n.ClientID) }
 
+// doubtful reports whether the order may or may not have been carried out.
+func (n *note) doubtful() bool { return !n.Done && !n.Void && n.Refusal == "" }
+
 func (n *note) command() command {
 	if n.Closes != 0 {
 		return closeOrder

@@ -37,11 +37,21 @@ func (t *session) lotsOf(instrument api.Instrument, units api.Decimal) (api.Deci
 // lotDigits is asked for each order, as the EA's inputs can change at any time. It is
 // not known while the account has MaximumOrders, which the EA checks before the size.
 func (t *session) lotDigits(symbol string) (digits int32, known bool) {
-	reply, err := t.execute(openOrder, symbol, "buylimit", probeLots, 0, 0, 0, 0, "probe", noExpiry)
-	if err != nil || reply.ErrorType != "OPEN_ORDER_LOTSIZE_OUT_OF_RANGE" {
+	reply, _ := t.probe(symbol)
+	return reply.lotDigits()
+}
+
+// probe sends an order that the EA always refuses.
+func (t *session) probe(symbol string) (message, error) {
+	return t.execute(openOrder, symbol, "buylimit", probeLots, 0, 0, 0, 0, "probe", noExpiry)
+}
+
+// lotDigits reads the reply to a probe.
+func (m message) lotDigits() (digits int32, known bool) {
+	if m.ErrorType != "OPEN_ORDER_LOTSIZE_OUT_OF_RANGE" {
 		return 0, false
 	}
-	_, echo, _ := strings.Cut(reply.Description, "): ")
+	_, echo, _ := strings.Cut(m.Description, "): ")
 	digits, known = map[string]int32{"-1.000000": 0, "-1.100000": 1, "-1.110000": 2}[echo]
 	return digits, known
 }

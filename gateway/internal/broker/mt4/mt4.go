@@ -13,6 +13,7 @@ import (
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
+	"github.com/tickside/tickside/gateway/internal/broker/notes"
 	"github.com/tickside/tickside/gateway/internal/lease"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/gateway/internal/recording"
@@ -20,7 +21,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
-const service = "MetaTrader 4"
+const service, driverName = "MetaTrader 4", "mt4"
 
 // Settings are an account's keys in the config.
 type Settings struct {
@@ -47,12 +48,15 @@ type Contract struct {
 	Leverage     api.Decimal `config:"leverage,required"`
 }
 
-// Driver is one account. All that it must remember is in the EA's folder.
+// Driver is one account. What it must remember of orders is in the EA's folder.
 type Driver struct {
 	settings Settings
 	// instruments are by symbol, in capitals.
 	instruments map[string]api.Instrument
 	now         func() time.Time
+	guard       *metatrader.PositionGuard
+	// historyDays is how far back the first read of fills goes, if all of the history has proved too slow to read.
+	historyDays notes.Store[int64]
 	// lock gives one process at a time the use of the EA.
 	lock *lease.Lock
 	// pricing lets one request for prices at a time queue for the EA, so that an exit never waits behind a scan.
@@ -63,8 +67,9 @@ type Driver struct {
 }
 
 var (
-	_ broker.Broker = (*Driver)(nil)
-	_ remote.Source = (*Driver)(nil)
+	_ broker.Broker      = (*Driver)(nil)
+	_ broker.Preflighter = (*Driver)(nil)
+	_ remote.Source      = (*Driver)(nil)
 )
 
 var (
@@ -88,9 +93,11 @@ func New(settings Settings, env upstream.Env) (*Driver, error) {
 	}
 	d := &Driver{
 		settings: settings, instruments: map[string]api.Instrument{}, now: env.Now,
-		lock:    lease.New(lease.Options{Dir: filepath.Join(settings.Dir, ownFolder), Name: "turn"}),
-		pricing: make(chan struct{}, 1),
-		poll:    5 * time.Millisecond, timeout: 7 * time.Second,
+		lock:        lease.New(lease.Options{Dir: filepath.Join(settings.Dir, ownFolder), Name: "turn"}),
+		guard:       metatrader.NewPositionGuard(service, driverName, env),
+		historyDays: notes.Store[int64]{Database: env.Store, Driver: driverName, Account: env.Key},
+		pricing:     make(chan struct{}, 1),
+		poll:        5 * time.Millisecond, timeout: 7 * time.Second,
 	}
 	d.recording = track(settings, env)
 	for symbol, contract := range settings.Symbols {

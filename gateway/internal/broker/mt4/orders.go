@@ -24,8 +24,7 @@ func (d *Driver) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 func (t *session) lookUp(ref broker.Ref) (broker.Order, error) {
 	n := t.journal.last(func(n *note) bool { return n.ClientID == ref.ClientID })
 	// Asked first, so that the orders which are read next are at least as new.
-	overdue := n != nil && !n.Done && !n.Void && n.Refusal == "" &&
-		t.hasPriceSince(n.Symbol, n.SentAt.Add(serverPatience))
+	overdue := n != nil && n.doubtful() && t.hasPriceSince(n.Symbol, n.SentAt.Add(serverPatience))
 	if overdue {
 		if err := t.readOrders(); err != nil {
 			return broker.Order{}, err

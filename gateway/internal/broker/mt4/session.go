@@ -40,6 +40,8 @@ type session struct {
 	account accountInfo
 	// open is as of the last command. closed is empty until readHistory.
 	open, closed []ticket
+	// charges are the fees and the like that readHistory found.
+	charges []broker.Fill
 	// withdrawn is set when the last command was not put in the folder, or was taken back from it.
 	withdrawn bool
 }

@@ -30,7 +30,7 @@ func (t *session) readHistory(since int64) error {
 		}
 		steady := slices.EqualFunc(before, t.open, func(a, b ticket) bool { return a.Number == b.Number })
 		if steady && !slices.ContainsFunc(t.open, func(open ticket) bool { return closed[open.Number].Type != "" }) {
-			t.closed = inOrder(closed)
+			t.closed, t.charges = inOrder(closed), t.chargesIn(closed)
 			return nil
 		}
 	}

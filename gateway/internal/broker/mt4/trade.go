@@ -161,6 +161,9 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		if err := t.setLevels(old.Number, price, request.StopLoss, request.TakeProfit); err != nil {
 			return broker.Order{}, err
 		}
+		if t.ticketIndex().clientID(old) == "" {
+			broker.Warn(ctx, "This order was placed elsewhere. If it had an expiry, the change has removed it.")
+		}
 		err = t.readOrders()
 		changed, gone := t.pending(ref)
 		if err := cmp.Or(err, gone); err != nil {

@@ -8,7 +8,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
-	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 // accountState is the account as the terminal has it.
@@ -40,11 +39,11 @@ func (k *accountState) held(id string, side api.Direction) (*position, error) {
 // readState fails where the bridge would pass a failed read off as an empty list.
 func (b *Broker) readState(ctx context.Context) (k accountState, err error) {
 	for range 2 { // a position may open between two of the reads
-		k.orders, err = httpclient.Get[[]order](ctx, b.client, "/orders", nil)
+		k.orders, err = get[[]order](ctx, b, "/orders", nil)
 		if err != nil {
 			return k, err
 		}
-		k.positions, err = httpclient.Get[[]position](ctx, b.client, "/positions", nil)
+		k.positions, err = get[[]position](ctx, b, "/positions", nil)
 		if err != nil {
 			return k, err
 		}
@@ -60,12 +59,25 @@ func (b *Broker) readState(ctx context.Context) (k accountState, err error) {
 		inUse := k.account.Margin.IsPositive() && (len(k.orders) == 0 || !k.account.Profit.IsZero())
 		// Positions that hedge each other may tie up none, but still float.
 		if len(k.positions) > 0 || !inUse && (!k.account.hedges() || k.account.Profit.IsZero()) {
-			return k, nil
+			return k, b.checkLoaded(ctx, &k)
 		}
 	}
 	return k,
 		broker.Unavailable("MetaTrader 5: the terminal lists no positions, yet has %s of margin in use and %s of "+
 			"open profit, so the list cannot be trusted", k.account.Margin, k.account.Profit)
+}
+
+// checkLoaded fails for a terminal that has restarted, and has neither its positions nor their margin yet.
+func (b *Broker) checkLoaded(ctx context.Context, k *accountState) error {
+	listed := metatrader.OpenPositions{Account: k.account.id()}
+	for _, p := range k.positions {
+		listed.Add(p.Identifier.String(), p.Millis/1000)
+	}
+	return b.guard.Check(listed, k.account.Balance.Decimal, func(last metatrader.OpenPositions) (bool, error) {
+		deals, err := history[deal](ctx, b, "deals", last.Since)
+		stillOpen := func(id string) bool { return !dealsAddUpTo(deals, id, api.Decimal{}) }
+		return !slices.ContainsFunc(last.IDs, stillOpen), err
+	})
 }
 
 // readStateForWrite is readState for a write, which the desk checked against the account that it last saw.
@@ -87,6 +99,8 @@ func (b *Broker) checkSame(a *account) error {
 
 // Fills fails if the deals that it read may be those of another account.
 func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, string, error) {
+	ctx, end := b.queue.startAccountCall(ctx)
+	defer end()
 	fills, next, err := b.readFills(ctx, cursor)
 	if err != nil || len(fills) == 0 && next == cursor {
 		return fills, next, err
@@ -105,7 +119,7 @@ func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, strin
 func (a *account) id() string { return fmt.Sprintf("%d@%s", a.Login, a.Server) }
 
 func (b *Broker) readAccount(ctx context.Context) (*account, error) {
-	a, err := httpclient.Get[account](ctx, b.client, "/account", nil)
+	a, err := get[account](ctx, b, "/account", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +142,8 @@ func (b *Broker) knownAccount(ctx context.Context) (*account, error) {
 
 // Account reads the balances, positions and pending orders.
 func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
+	ctx, end := b.queue.startAccountCall(ctx)
+	defer end()
 	k, err := b.readState(ctx)
 	if err != nil {
 		return broker.Account{}, err
@@ -141,31 +157,29 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 		if o.byServer() { // a position's own stop or target, on its way to being filled
 			continue
 		}
-		working, err := b.describeWorking(ctx, &o)
-		if err != nil {
-			return broker.Account{}, err
-		}
-		state.Working = append(state.Working, working)
+		state.Working = append(state.Working, b.describeWorking(ctx, &o))
 	}
 	for _, p := range k.positions {
-		held, err := b.describePosition(ctx, &p, a)
-		if err != nil {
-			return broker.Account{}, err
-		}
-		state.Positions = append(state.Positions, held)
+		state.Positions = append(state.Positions, b.describePosition(ctx, &p, a))
+	}
+	if ctx.Err() != nil { // symbols went unread for want of time
+		return broker.Account{}, broker.Unavailable("MetaTrader 5 did not answer in time")
 	}
 	b.reportedID.Store(new(a.id()))
 	return state, nil
 }
 
-func (b *Broker) describePosition(ctx context.Context, p *position, a *account) (broker.Position, error) {
-	s, err := b.spec(ctx, p.Symbol)
-	if err != nil {
-		return broker.Position{}, err
+// describePosition never fails: a symbol without terms or a rate stops entries, but must not block an exit.
+func (b *Broker) describePosition(ctx context.Context, p *position, a *account) broker.Position {
+	var rate api.Decimal
+	s, err := b.heldSpec(ctx, p.Symbol)
+	if err == nil {
+		rate, err = b.rate(ctx, &s, a)
+	} else {
+		err = unknownSizeError(p.Volume, err)
 	}
 	var problem string
-	rate, err := b.rate(ctx, &s, a)
-	if err != nil { // that stops entries, but must not block an exit
+	if err != nil {
 		problem = api.AsError(err).Message
 	}
 	quantity := s.contract().Units(p.Volume.Decimal)
@@ -176,5 +190,12 @@ func (b *Broker) describePosition(ctx context.Context, p *position, a *account) 
 			StopLoss: metatrader.Level(p.SL.Decimal), TakeProfit: metatrader.Level(p.TP.Decimal), PriceProblem: problem,
 		},
 		Class: s.class(), Margin: quantity.Mul(p.Current.Decimal).Mul(rate).DivRound(s.leverage(a), 2),
-	}, nil
+		// On a netting account it is unconfirmed that the server refuses a ticket that has gone; see closeWasLost.
+		ClosesByTicket: a.hedges(),
+	}
+}
+
+func unknownSizeError(lots number, cause error) error {
+	return broker.Unavailable("its %s lots cannot be given in units, so use the terminal for it: %s", lots,
+		api.AsError(cause).Message)
 }

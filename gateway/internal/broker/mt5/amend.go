@@ -13,8 +13,7 @@ import (
 // change sends one write. The bridge turns every return code but "done" into a
 // 500, "no changes" among them, so after a doubtful reply the account's state decides.
 func (b *Broker) change(ctx context.Context, request httpclient.Request, shows func(*accountState) bool) error {
-	var outcome result
-	_, err := b.client.Write(ctx, request, &outcome)
+	outcome, err := b.write(ctx, request)
 	if err == nil && outcome.Retcode != 0 {
 		err = outcome.failure()
 	}
@@ -33,6 +32,8 @@ func (e exits) are(stop, target number) bool {
 
 // Protect sets both of a position's exits.
 func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
+	ctx, end := b.queue.startAccountCall(ctx)
+	defer end()
 	k, err := b.readStateForWrite(ctx)
 	if err != nil {
 		return broker.BeforeWrite(err)
@@ -66,6 +67,8 @@ func (b *Broker) pending(ctx context.Context, ref broker.Ref) (accountState, *or
 
 // Modify changes a pending order's price, exits and life. Its ticket stays.
 func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
+	ctx, end := b.queue.startAccountCall(ctx)
+	defer end()
 	if err := checkFeatures(request); err != nil {
 		return broker.Order{}, err
 	}
@@ -86,9 +89,14 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	if err != nil {
 		return broker.Order{}, err
 	}
-	o.Price, o.SL, o.TP, o.TypeTime = number{*wanted.Price}, number{wanted.SL}, number{wanted.TP}, 0
-	if request.TIF == api.ForDay {
+	o.Price, o.SL, o.TP = number{*wanted.Price}, number{wanted.SL}, number{wanted.TP}
+	switch {
+	case request.TIF == api.ForDay:
 		o.TypeTime = timeDay
+	case o.TypeTime > timeDay: // the bridge keeps an expiry only if it is given no lifetime
+		wanted.TypeTime = ""
+	default:
+		o.TypeTime = 0
 	}
 	write := httpclient.Request{
 		Method: http.MethodPut, Path: httpclient.Path("/orders/%s", o.Ticket.String()), JSON: wanted,
@@ -100,20 +108,21 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	if err != nil {
 		return broker.Order{}, err
 	}
-	changed, err := b.describeWorking(ctx, o)
+	changed := b.describeWorking(ctx, o)
 	changed.ClientID = ref.ClientID
-	return changed, broker.AfterWrite(err)
+	return changed, nil
 }
 
 // Cancel removes a pending order.
 func (b *Broker) Cancel(ctx context.Context, ref broker.Ref) error {
+	ctx, end := b.queue.startAccountCall(ctx)
+	defer end()
 	_, o, err := b.pending(ctx, ref)
 	if err != nil {
 		return err
 	}
-	_, err =
-		b.client.Write(ctx, httpclient.Request{
-			Method: http.MethodDelete, Path: httpclient.Path("/orders/%s", o.Ticket.String()),
-		}, &result{})
+	_, err = b.write(ctx, httpclient.Request{
+		Method: http.MethodDelete, Path: httpclient.Path("/orders/%s", o.Ticket.String()),
+	})
 	return err
 }

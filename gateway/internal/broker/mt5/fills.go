@@ -1,7 +1,6 @@
 package mt5
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
 const (
@@ -22,7 +20,7 @@ const (
 
 // history reads orders or deals from a Unix time on. The window is a day wider each side, so it needs no zone.
 func history[Row any](ctx context.Context, b *Broker, what string, since int64) ([]Row, error) {
-	return httpclient.Get[[]Row](ctx, b.client, "/history/"+what, url.Values{
+	return get[[]Row](ctx, b, "/history/"+what, url.Values{
 		"from": {strconv.FormatInt(max(since-api.Day, api.Week), 10)},
 		"to":   {strconv.FormatInt(b.now().Unix()+api.Day, 10)},
 	})
@@ -50,9 +48,7 @@ func (b *Broker) readFills(ctx context.Context, cursor string) (fills []broker.F
 			broker.Unavailable("MetaTrader 5: the terminal's history lacks deals that it had before, so it cannot " +
 				"be trusted; if url now leads to another account, give that its own key")
 	}
-	slices.SortFunc(deals, func(a, b deal) int {
-		return cmp.Or(cmp.Compare(a.Millis, b.Millis), cmp.Compare(a.Ticket, b.Ticket))
-	})
+	slices.SortFunc(deals, compareDeals)
 	next, server := cursor, b.clock(state)
 	for _, d := range deals {
 		wall := d.Millis/1000 + state.Offset
@@ -86,13 +82,11 @@ func (b *Broker) readFills(ctx context.Context, cursor string) (fills []broker.F
 	return fills, next, nil
 }
 
-// unitsOf is 0 in a symbol that the server has dropped: its lot size is gone, but the deal's loss must still count.
+// unitsOf is 0 in a symbol whose terms the bridge has never given, as the deal's loss must still count.
 func (b *Broker) unitsOf(ctx context.Context, d *deal) (api.Decimal, error) {
-	s, err := b.spec(ctx, d.Symbol)
+	s, err := b.heldSpec(ctx, d.Symbol)
 	if api.HasCode(err, api.NotFound) {
-		if _, unlisted := b.resolve(ctx, d.Symbol); api.HasCode(unlisted, api.UnknownSymbol) {
-			err = nil
-		}
+		err = nil
 	}
 	return s.contract().Units(d.Volume.Decimal), err
 }

@@ -48,8 +48,9 @@ func unreadable(paths ...string) func(*mt5test.Fake) {
 func (w *fixture) connect(settings mt5.Settings) {
 	var err error
 	settings.URL = w.fake.Address()
-	w.broker, err = mt5.New(settings, upstream.Env{Now: w.Now})
+	w.broker, err = mt5.New(settings, upstream.Env{Key: "fx", Now: w.Now, Store: w.Store})
 	w.Must(err)
+	w.broker.SetTickPause(time.Millisecond)
 }
 
 func (w *fixture) change(change func(*mt5test.Fake)) { w.fake.Do(func() { change(w.fake) }) }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
+	"github.com/tickside/tickside/gateway/internal/broker/notes"
 	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
@@ -18,9 +20,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/upstream"
 )
 
-// priceCalls is how many reads of prices may be under way. The bridge queues
-// 20 calls and refuses the rest, which must not happen to an exit.
-const priceCalls = 4
+const driverName = "mt5"
 
 // Settings are an account's keys in the config.
 type Settings struct {
@@ -29,29 +29,41 @@ type Settings struct {
 	Token string `config:"token"`
 	// Timezone is the trade server's clock; see clock for the default.
 	Timezone timezone.Zone `config:"timezone"`
+	// Practice, if false, marks a funded demo as real money. It never makes a real account practice.
+	Practice *bool `config:"practice"`
 }
 
 // Broker is one account.
 type Broker struct {
-	client *httpclient.Client
-	zone   timezone.Zone
-	now    func() time.Time
+	client   *httpclient.Client
+	zone     timezone.Zone
+	practice *bool
+	now      func() time.Time
+	// tickPause is the wait before a tick is read again.
+	tickPause time.Duration
 
 	// lastAccount is nil until the account has been read.
 	lastAccount atomic.Pointer[account]
 	// reportedID is the one that Account last gave.
 	reportedID atomic.Pointer[string]
 	// zoneFits is set once a tick has been fresh by the assumed clock.
-	zoneFits   atomic.Bool
-	priceSlots chan struct{}
+	zoneFits atomic.Bool
+	learner  *zoneLearner
+	queue    *queue
+	guard    *metatrader.PositionGuard
+	closes   notes.Store[sentClose]
+	// savedSpecs has the last known terms of the symbols that the account has traded.
+	savedSpecs notes.Store[spec]
 	names      cache.Cache[struct{}, []string]
 	specs      cache.Cache[string, spec]
 	terminals  cache.Cache[struct{}, terminal]
 }
 
 var (
-	_ broker.Broker = (*Broker)(nil)
-	_ remote.Source = (*Broker)(nil)
+	_ broker.Broker         = (*Broker)(nil)
+	_ broker.Preflighter    = (*Broker)(nil)
+	_ broker.ActionReporter = (*Broker)(nil)
+	_ remote.Source         = (*Broker)(nil)
 )
 
 // New contacts nothing.
@@ -69,13 +81,26 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{client: client, zone: settings.Timezone, now: env.Now, priceSlots: make(chan struct{}, priceCalls)}
+	b := &Broker{
+		client: client, zone: settings.Timezone, practice: settings.Practice, now: env.Now,
+		tickPause: 100 * time.Millisecond, queue: newQueue(),
+		learner: &zoneLearner{notes: notesOf[[]clockReading](env), now: env.Now, ticks: map[string]seenTick{}},
+		guard:   metatrader.NewPositionGuard("MetaTrader 5", driverName, env),
+		closes:  notesOf[sentClose](env), savedSpecs: notesOf[spec](env),
+	}
 	b.names.TTL, b.specs.TTL, b.terminals.TTL = 10*time.Minute, time.Minute, time.Second
 	return b, nil
 }
 
-// Mode is practice only for what the server calls a demo or a contest.
+func notesOf[Body any](env upstream.Env) notes.Store[Body] {
+	return notes.Store[Body]{Database: env.Store, Driver: driverName, Account: env.Key}
+}
+
+// Mode is practice only for what the server calls a demo or a contest, unless the config says otherwise.
 func (b *Broker) Mode() api.Mode {
+	if b.practice != nil && !*b.practice {
+		return api.Live
+	}
 	if a := b.lastAccount.Load(); a != nil && (*a.TradeMode == demoAccount || *a.TradeMode == contestAccount) {
 		return api.Practice
 	}
@@ -98,7 +123,7 @@ func (b *Broker) Release() { b.client.Release() }
 
 // terminal reads the terminal's health. One that is cut off from its server still answers, with old or empty lists.
 func (b *Broker) terminal(ctx context.Context) (terminal, error) {
-	state, err := httpclient.Get[terminal](ctx, b.client, "/terminal", nil)
+	state, err := get[terminal](ctx, b, "/terminal", nil)
 	if err == nil && !state.Connected {
 		err = broker.Unavailable("MetaTrader 5: the terminal is not connected to its trade server; check its login " +
 			"and network")
@@ -111,7 +136,10 @@ func (b *Broker) terminal(ctx context.Context) (terminal, error) {
 var refusals = []string{
 	"Cannot get price for ", "order_send failed: (-2,", ": Invalid stops", ": Invalid price", ": Invalid request",
 	": Invalid expiration",
-	": Market closed", ": Trade disabled", ": AutoTrading disabled",
+	": Market closed", ": Trade disabled", ": AutoTrading disabled", ": No prices", ": Too many trade requests",
+	": Request rejected", ": Position already closed", ": Position doesn't exist", ": No money",
+	// A level inside the freeze distance, as the server and the terminal word it.
+	"being close to market", ": Frozen", ": Order or position frozen",
 }
 
 func explain(reply httpclient.Reply) *httpclient.Fault {

@@ -67,8 +67,9 @@ func (o *order) terms(contract metatrader.Contract) api.OrderParams {
 	return terms
 }
 
-func (b *Broker) describeWorking(ctx context.Context, o *order) (broker.Order, error) {
-	s, err := b.spec(ctx, o.Symbol)
+// describeWorking never fails, as one symbol without terms must not block the others' exits.
+func (b *Broker) describeWorking(ctx context.Context, o *order) broker.Order {
+	s, err := b.heldSpec(ctx, o.Symbol)
 	described := broker.Order{
 		ID: o.Ticket.String(), ClientID: o.clientID(), OrderParams: o.terms(s.contract()), Status: api.Accepted,
 		FilledQuantity: s.contract().Units(o.Initial.Sub(o.Unfilled.Decimal)), PositionID: o.Position.String(),
@@ -76,11 +77,19 @@ func (b *Broker) describeWorking(ctx context.Context, o *order) (broker.Order, e
 	if described.FilledQuantity.IsPositive() {
 		described.Status = api.PartiallyFilled
 	}
-	return described, err
+	switch {
+	case err != nil:
+		described.Reason = api.AsError(unknownSizeError(o.Initial, err)).Message
+	case o.TypeTime > timeDay:
+		described.Reason = "it was placed with an expiry time, at which the trade server will remove it"
+	}
+	return described
 }
 
 // Order finds an order by its ticket, or else by its magic number.
 func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error) {
+	ctx, end := b.queue.startAccountCall(ctx)
+	defer end()
 	found, err := b.search(ctx, ref, ref.SentAt.Unix())
 	// An order from elsewhere may be far older than SentAt.
 	overdue := ref.ID == "" && ref.ClientID != "" && !ref.SentAt.IsZero() && b.now().Sub(ref.SentAt) > longestFlight
@@ -91,11 +100,12 @@ func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 		found.ClientID = cmp.Or(ref.ClientID, found.ClientID)
 		return found.Order, err
 	}
-	if _, err := b.terminal(ctx); err != nil {
+	state, err := b.terminal(ctx)
+	if err != nil {
 		return broker.Order{}, err
 	}
 	// Every account has a deal, its first deposit, so a history with none was not read.
-	if overdue && found.sawDeals {
+	if overdue && len(found.deals) > 0 || ref.ID == "" && b.closeWasLost(ctx, ref, state) {
 		return broker.Order{}, broker.ErrNeverPlaced
 	}
 	return broker.Order{}, api.Errorf(api.NotFound, "MetaTrader 5 does not show the order yet")
@@ -104,18 +114,19 @@ func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 // searchResult is the outcome of a search. Its ID is empty if there is no trace of the order.
 type searchResult struct {
 	broker.Order
-	sawDeals bool
+	// deals are all that were read.
+	deals []deal
 }
 
 // search looks where an order goes, in that order, so that it cannot slip between two reads.
 func (b *Broker) search(ctx context.Context, ref broker.Ref, since int64) (found searchResult, err error) {
-	working, err := httpclient.Get[[]order](ctx, b.client, "/orders", nil)
+	working, err := get[[]order](ctx, b, "/orders", nil)
 	if err != nil {
 		return found, err
 	}
 	if o := pick(working, ref); o != nil {
-		found.Order, err = b.describeWorking(ctx, o)
-		return found, err
+		found.Order = b.describeWorking(ctx, o)
+		return found, nil
 	}
 	ended, err := history[order](ctx, b, "orders", since)
 	if err != nil {
@@ -125,7 +136,7 @@ func (b *Broker) search(ctx context.Context, ref broker.Ref, since int64) (found
 	if err != nil {
 		return found, err
 	}
-	found.sawDeals = len(deals) > 0
+	found.deals = deals
 	o := pick(ended, ref)
 	if o == nil {
 		i := slices.IndexFunc(deals, func(d deal) bool { return d.isTrade() && d.names(ref, d.Order) })
@@ -140,7 +151,7 @@ func (b *Broker) search(ctx context.Context, ref broker.Ref, since int64) (found
 }
 
 func (b *Broker) describeEnded(ctx context.Context, o *order, deals []deal) (broker.Order, error) {
-	s, err := b.spec(ctx, o.Symbol)
+	s, err := b.heldSpec(ctx, o.Symbol)
 	if err != nil {
 		return broker.Order{}, err
 	}

@@ -27,17 +27,22 @@ const (
 // the bridge's own route for it has a fixed filling mode, takes no magic number,
 // and closes everything if it cannot read the volume.
 func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Order, error) {
-	body, s, err := b.prepare(ctx, request)
+	ctx, end := b.queue.startAccountCall(ctx)
+	defer end()
+	body, err := b.prepare(ctx, request)
 	if err != nil {
 		return broker.Order{}, broker.BeforeWrite(err)
 	}
-	ref := broker.Ref{ClientID: request.ClientID, Symbol: s.Name, SentAt: b.now()}
-	var reply result
-	if _, err := b.client.Write(ctx, httpclient.Request{Method: http.MethodPost, Path: "/orders", JSON: body},
-		&reply); err != nil {
+	ref := broker.Ref{ClientID: request.ClientID, Symbol: body.Symbol, SentAt: b.now()}
+	b.noteClose(ref.ClientID, body.closes, longestCall+afterOtherRetcode)
+	reply, err := b.write(ctx, httpclient.Request{Method: http.MethodPost, Path: "/orders", JSON: body})
+	if err != nil {
 		return broker.Order{}, err
 	}
 	if err := reply.failure(); err != nil {
+		if !broker.NothingChanged(err) && reply.Order == 0 && reply.Deal == 0 {
+			b.noteClose(ref.ClientID, body.closes, reply.remainingFlight())
+		}
 		return broker.Order{}, err
 	}
 	ref.ID = reply.Order.String()
@@ -86,32 +91,32 @@ func checkFeatures(request broker.Request) error {
 	return nil
 }
 
-func (b *Broker) prepare(ctx context.Context, request broker.Request) (body newOrder, s spec, err error) {
+func (b *Broker) prepare(ctx context.Context, request broker.Request) (body newOrder, err error) {
 	if err := checkFeatures(request); err != nil {
-		return body, s, err
+		return body, err
 	}
 	// On a hedging account it would open a position. On a netting one it would outlive the position, and then do the
 	// same.
 	if request.Closes != "" && request.Type != api.Market {
-		return body, s,
+		return body,
 			broker.Unsupported("MetaTrader 5: a pending order cannot be tied to a position, so it could open one " +
 				"the other way; use the position's stop and target, or place_gtt_order")
 	}
 	checkedAs := b.Mode()
 	k, err := b.readStateForWrite(ctx)
 	if err != nil {
-		return body, s, err
+		return body, err
 	}
 	if checkedAs == api.Practice && b.Mode() == api.Live {
-		return body, s,
+		return body,
 			broker.Rejected("MetaTrader 5: the terminal has just been switched from a demo account to a real one")
 	}
 	if !k.terminal.TradeAllowed {
-		return body, s, broker.Rejected("MetaTrader 5: algo trading is switched off in the terminal; switch it on")
+		return body, broker.Rejected("MetaTrader 5: algo trading is switched off in the terminal; switch it on")
 	}
-	s, err = b.specOf(ctx, request.Symbol)
+	s, err := b.specFor(ctx, &k, request)
 	if err != nil {
-		return body, s, err
+		return body, err
 	}
 	body = newOrder{
 		Symbol: s.Name, Type: "BUY", Filling: s.filling(), Deviation: deviation,
@@ -125,14 +130,25 @@ func (b *Broker) prepare(ctx context.Context, request broker.Request) (body newO
 	}
 	body.amendment, err = k.levels(&s, request)
 	if err != nil {
-		return body, s, err
+		return body, err
 	}
 	if request.Closes == "" {
 		body.Volume, err = s.contract().Lots(request.Quantity)
 	} else {
 		err = k.sizeExit(&body, &s, request)
 	}
-	return body, s, err
+	return body, err
+}
+
+// specFor gives the terms of an order's symbol. A close makes do with the last known ones.
+func (b *Broker) specFor(ctx context.Context, k *accountState, request broker.Request) (spec, error) {
+	held := k.position(func(p position) bool {
+		return p.Identifier.String() == request.Closes && strings.EqualFold(p.Symbol, request.Symbol)
+	})
+	if held != nil {
+		return b.heldSpec(ctx, held.Symbol)
+	}
+	return b.specOf(ctx, request.Symbol)
 }
 
 // levels gives an order's price, life and exits.
@@ -173,7 +189,7 @@ func (k *accountState) sizeExit(body *newOrder, s *spec, request broker.Request)
 	if err != nil {
 		return err
 	}
-	body.Position = held.Ticket
+	body.Position, body.closes = held.Ticket, held
 	contract := s.contract()
 	whole := contract.Units(held.Volume.Decimal)
 	switch left := whole.Sub(request.Quantity); {

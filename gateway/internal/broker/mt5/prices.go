@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// pageBars is the least that a terminal's "Max bars" can be set to.
-	pageBars = 5000
+	// pageBars is below the least that a terminal's "Max bars" can be set to, as a read of that many fails.
+	pageBars = 4990
 	// A symbol that has just been added to Market Watch has no prices for a moment.
-	tickAttempts, tickPause = 4, 100 * time.Millisecond
+	tickAttempts = 4
 )
 
 // Symbols puts the euro against the dollar first, as doctor asks for a quote of the first.
@@ -37,19 +37,9 @@ func (b *Broker) Symbols(ctx context.Context) ([]feed.Listing, error) {
 	return listings, err
 }
 
-// acquirePriceSlot waits until fewer than priceCalls are under way.
-func (b *Broker) acquirePriceSlot(ctx context.Context) (end func(), err error) {
-	select {
-	case b.priceSlots <- struct{}{}:
-		return func() { <-b.priceSlots }, nil
-	case <-ctx.Done():
-		return nil, api.AsError(ctx.Err())
-	}
-}
-
 // Instrument returns a symbol's contract terms.
 func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument, error) {
-	end, err := b.acquirePriceSlot(ctx)
+	ctx, end, err := b.queue.startFeedCall(ctx)
 	if err != nil {
 		return api.Instrument{}, err
 	}
@@ -67,7 +57,7 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 
 // Quote returns a symbol's newest tick.
 func (b *Broker) Quote(ctx context.Context, symbol string) (api.Quote, error) {
-	end, err := b.acquirePriceSlot(ctx)
+	ctx, end, err := b.queue.startFeedCall(ctx)
 	if err != nil {
 		return api.Quote{}, err
 	}
@@ -92,19 +82,23 @@ func (b *Broker) withTick(ctx context.Context, symbol string) (w tickedSymbol, e
 	if err != nil {
 		return w, err
 	}
-	last, err := b.lastTick(ctx, w.spec.Name)
+	last, server, err := b.datedTick(ctx, w.spec.Name, state)
 	if err != nil {
 		return w, err
 	}
-	w.clock = b.clock(state)
+	w.clock = server
 	w.quote = b.quoteOf(&w.spec, last, w.clock)
 	return w, b.checkZone(w.clock, w.quote.Timestamp)
 }
 
+func (b *Broker) readTick(ctx context.Context, name string) (tick, error) {
+	return get[tick](ctx, b, httpclient.Path("/symbols/%s/tick", name), nil)
+}
+
 func (b *Broker) lastTick(ctx context.Context, name string) (tick, error) {
 	for attempt := range tickAttempts {
-		time.Sleep(time.Duration(attempt) * tickPause)
-		last, err := httpclient.Get[tick](ctx, b.client, httpclient.Path("/symbols/%s/tick", name), nil)
+		time.Sleep(time.Duration(attempt) * b.tickPause)
+		last, err := b.readTick(ctx, name)
 		if err != nil || last.Bid.IsPositive() && last.Ask.IsPositive() {
 			return last, err
 		}
@@ -116,7 +110,7 @@ func (b *Broker) lastTick(ctx context.Context, name string) (tick, error) {
 func (b *Broker) quoteOf(s *spec, t tick, c clock) api.Quote {
 	quote := api.Quote{
 		Symbol: s.Name, Timestamp: c.recent(t.Millis, b.now()), Last: t.Bid.Decimal, Bid: t.Bid.Decimal,
-		Ask: t.Ask.Decimal, Source: source,
+		Ask: t.Ask.Decimal, Source: driverName,
 	}
 	if s.onExchange() && t.Last.IsPositive() {
 		quote.Last = t.Last.Decimal
@@ -126,7 +120,7 @@ func (b *Broker) quoteOf(s *spec, t tick, c clock) api.Quote {
 
 // Bars answers a query. Volume counts ticks, except on an exchange.
 func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
-	end, err := b.acquirePriceSlot(ctx)
+	ctx, end, err := b.queue.startFeedCall(ctx)
 	if err != nil {
 		return feed.Series{}, err
 	}
@@ -154,33 +148,41 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	return history.Bars(ctx, query, b.now())
 }
 
-func (b *Broker) page(ctx context.Context, w *tickedSymbol, window remote.Window) (page remote.Page, err error) {
+// candles reads a window. A failed read is empty too, so an empty one is believed only if the newest bar
+// can be read and is later, and a second read and a read of one bar are empty as well.
+func (b *Broker) candles(ctx context.Context, w *tickedSymbol, window remote.Window) ([]candle, error) {
 	read := func(query url.Values) ([]candle, error) {
 		query.Set("timeframe", window.Native.Name)
-		return httpclient.Get[[]candle](ctx, b.client, httpclient.Path("/symbols/%s/rates", w.spec.Name), query)
+		return b.readBars(ctx, w.spec.Name, query)
 	}
-	backwards := url.Values{
-		"from":  {strconv.FormatInt(max(w.clock.reported(window.To), api.Day), 10)},
-		"count": {strconv.Itoa(-window.Bars)},
+	to := max(w.clock.reported(window.To), api.Day)
+	readBack := func(count int) ([]candle, error) {
+		return read(url.Values{"from": {strconv.FormatInt(to, 10)}, "count": {strconv.Itoa(-count)}})
 	}
-	candles, err := read(backwards)
-	if err == nil && len(candles) == 0 {
-		// A failed read is empty too. This is the start of history only if the newest bar can be read, and this page is
-		// empty again.
-		if _, err := b.terminal(ctx); err != nil {
-			return page, err
-		}
-		candles, err = read(url.Values{"count": {"1"}})
-		if err != nil {
-			return page, err
-		}
-		if len(candles) == 0 {
-			return page,
-				broker.Unavailable("MetaTrader 5: the terminal gave no %s bars for %s; it may still be loading "+
-					"them, so try again", window.Native.Name, httpclient.Redact(w.spec.Name))
-		}
-		candles, err = read(backwards)
+	if candles, err := readBack(window.Bars); err != nil || len(candles) > 0 {
+		return candles, err
 	}
+	if _, err := b.terminal(ctx); err != nil {
+		return nil, err
+	}
+	newest, err := read(url.Values{"count": {"1"}})
+	if err != nil {
+		return nil, err
+	}
+	if candles, err := readBack(window.Bars); err != nil || len(candles) > 0 {
+		return candles, err
+	}
+	if len(newest) > 0 && newest[0].Time > to {
+		if single, err := readBack(1); err != nil || len(single) == 0 {
+			return nil, err
+		}
+	}
+	return nil, broker.Unavailable("MetaTrader 5: the terminal gave no %s bars for %s; it may still be loading "+
+		"them, so try again", window.Native.Name, httpclient.Redact(w.spec.Name))
+}
+
+func (b *Broker) page(ctx context.Context, w *tickedSymbol, window remote.Window) (page remote.Page, err error) {
+	candles, err := b.candles(ctx, w, window)
 	for _, c := range candles {
 		bar := indicators.Bar{
 			Time: w.clock.unix(c.Time), Open: c.Open, High: c.High, Low: c.Low, Close: c.Close, Volume: c.TickVolume,

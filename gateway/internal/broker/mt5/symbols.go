@@ -2,6 +2,7 @@ package mt5
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -9,8 +10,10 @@ import (
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/broker/metatrader"
+	"github.com/tickside/tickside/gateway/internal/broker/notes"
 	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
+	"github.com/tickside/tickside/gateway/internal/priority"
 )
 
 // How the server works out a symbol's profit and margin (ENUM_SYMBOL_CALC_MODE).
@@ -18,8 +21,6 @@ const (
 	calcForex, calcFutures, calcCFD, calcIndex, calcLeveragedCFD, calcUnleveragedForex = 0, 1, 2, 3, 4, 5
 	calcStocks, calcExchangeFutures, calcFORTS, calcMoscowStocks                       = 32, 33, 34, 38
 )
-
-const source = "mt5"
 
 var one = decimal.NewFromInt(1)
 
@@ -85,7 +86,7 @@ func (s *spec) instrument(a *account) api.Instrument {
 		Tick:     s.tick(), Step: contract.Units(contract.Step), MinQuantity: contract.Units(s.VolumeMin.Decimal),
 		LotSize:  contract.Size,
 		Leverage: s.leverage(a), Hours: "set by the broker; see the symbol's specification in the terminal",
-		MarketHours: metatrader.Calendar(s.class()).Description(), Source: source,
+		MarketHours: metatrader.Calendar(s.class()).Description(), Source: driverName,
 	}
 	if s.BaseCurrency != s.ProfitCurrency {
 		instrument.BaseCurrency = s.BaseCurrency
@@ -110,7 +111,7 @@ func (s *spec) filling() string {
 
 func (b *Broker) symbolNames(ctx context.Context) ([]string, error) {
 	return b.names.Get(ctx, struct{}{}, func(ctx context.Context) ([]string, error) {
-		names, err := httpclient.Get[[]string](ctx, b.client, "/symbols", nil)
+		names, err := get[[]string](ctx, b, "/symbols", nil)
 		if err == nil && len(names) == 0 {
 			err = broker.Unavailable("MetaTrader 5: the terminal lists no symbols; check that it is logged in")
 		}
@@ -139,13 +140,39 @@ func (b *Broker) resolve(ctx context.Context, symbol string) (string, error) {
 // spec takes the server's own spelling.
 func (b *Broker) spec(ctx context.Context, name string) (spec, error) {
 	return b.specs.Get(ctx, name, func(ctx context.Context) (spec, error) {
-		s, err := httpclient.Get[spec](ctx, b.client, httpclient.Path("/symbols/%s", name), nil)
-		if err == nil && (s.Name == "" || !s.ContractSize.IsPositive()) {
-			err = broker.Unavailable("MetaTrader 5: the terminal gives no contract size for %s",
+		var s spec
+		reply, err := b.read(ctx, httpclient.Request{Path: httpclient.Path("/symbols/%s", name)}, &s)
+		// The bridge's route cannot match a name with a slash.
+		if reply.Status == http.StatusNotFound || err == nil && (s.Name == "" || !s.ContractSize.IsPositive()) {
+			return spec{}, api.Errorf(api.NotFound, "MetaTrader 5: the bridge gives no contract terms for %s",
 				httpclient.Redact(name))
 		}
 		return s, err
 	})
+}
+
+// heldSpec is spec for a symbol that the account has traded. It falls back on the last known terms,
+// so that a failed read neither changes a position's quantity nor blocks its close.
+func (b *Broker) heldSpec(ctx context.Context, name string) (spec, error) {
+	key := "terms of " + name
+	saved, _ := b.savedSpecs.ByClientID(key)
+	s, err := b.spec(ctx, name)
+	switch {
+	case err != nil && saved != nil:
+		return *saved, nil
+	case err != nil:
+		return spec{}, err
+	case saved == nil || !saved.sizedLike(&s):
+		// If this fails, the next read tries again.
+		_ = b.savedSpecs.Save(notes.Note[spec]{ClientID: key, Time: b.now(), Body: s}, b.now())
+	}
+	return s, nil
+}
+
+// sizedLike reports whether a close would be the same under both terms.
+func (s *spec) sizedLike(other *spec) bool {
+	return s.ContractSize.Equal(other.ContractSize.Decimal) && s.VolumeStep.Equal(other.VolumeStep.Decimal) &&
+		s.VolumeMin.Equal(other.VolumeMin.Decimal) && s.filling() == other.filling()
 }
 
 // specOf takes a caller's spelling.
@@ -185,6 +212,8 @@ func (b *Broker) rate(ctx context.Context, s *spec, a *account) (api.Decimal, er
 
 // InstrumentQuote gives a symbol's terms and its newest tick.
 func (b *Broker) InstrumentQuote(ctx context.Context, symbol string) (market broker.InstrumentQuote, err error) {
+	ctx, end := b.queue.startAccountCall(ctx)
+	defer end()
 	name, err := b.resolve(ctx, symbol)
 	if err != nil {
 		return market, err
@@ -198,7 +227,7 @@ func (b *Broker) InstrumentQuote(ctx context.Context, symbol string) (market bro
 		return market, err
 	}
 	// The tick comes first, as a symbol has no tick value until it has had one.
-	last, err := b.lastTick(ctx, name)
+	last, server, err := b.datedTick(ctx, name, state)
 	if err != nil {
 		return market, err
 	}
@@ -206,7 +235,11 @@ func (b *Broker) InstrumentQuote(ctx context.Context, symbol string) (market bro
 	if err != nil {
 		return market, err
 	}
-	market = broker.InstrumentQuote{Instrument: s.instrument(a), Quote: b.quoteOf(&s, last, b.clock(state))}
+	market = broker.InstrumentQuote{Instrument: s.instrument(a), Quote: b.quoteOf(&s, last, server)}
+	// An entry is checked against the quote's age, which a wrong clock would hide.
+	if err := b.checkZone(server, market.Quote.Timestamp); err != nil && priority.Of(ctx) < priority.Exit {
+		return market, err
+	}
 	market.Rate, err = b.rate(ctx, &s, a)
 	return market, err
 }

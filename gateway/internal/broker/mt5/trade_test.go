@@ -253,6 +253,7 @@ func TestFillsCarryTheirMoneyAndTime(t *testing.T) {
 		fills[1].Reason, fills[1].ClientID)
 
 	w.change(func(f *mt5test.Fake) { delete(f.Symbols, "USDJPY") })
+	w.NewDatabase()
 	w.connect(settings)
 	fills, _, err = w.broker.Fills(w.Context(), cursor)
 	w.Is("<nil> 1 0 -322", err, len(fills), fills[0].Quantity, fills[0].RealizedPnl)

@@ -1,10 +1,13 @@
 package mt5
 
 import (
+	"cmp"
 	"strconv"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/gateway/internal/broker"
 )
 
 // number is one of the terminal's doubles, without the binary tail of 1.0850000000000002.
@@ -33,6 +36,7 @@ func (t ticket) String() string {
 type terminal struct {
 	Connected    bool `json:"connected"`
 	TradeAllowed bool `json:"trade_allowed"`
+	APIDisabled  bool `json:"tradeapi_disabled"`
 	// Offset is the seconds that the bridge takes off the server's times.
 	Offset int64 `json:"broker_utc_offset_seconds"`
 }
@@ -46,15 +50,17 @@ type account struct {
 	Login  int64  `json:"login"`
 	Server string `json:"server"`
 	// Both modes are pointers, as a missing one must not read as 0: demo, and netting.
-	TradeMode  *int   `json:"trade_mode"`
-	MarginMode *int   `json:"margin_mode"`
-	Currency   string `json:"currency"`
-	Leverage   int64  `json:"leverage"`
-	Balance    number `json:"balance"`
-	Equity     number `json:"equity"`
-	Profit     number `json:"profit"`
-	Margin     number `json:"margin"`
-	MarginFree number `json:"margin_free"`
+	TradeMode      *int   `json:"trade_mode"`
+	MarginMode     *int   `json:"margin_mode"`
+	Currency       string `json:"currency"`
+	Leverage       int64  `json:"leverage"`
+	Balance        number `json:"balance"`
+	Equity         number `json:"equity"`
+	Profit         number `json:"profit"`
+	Margin         number `json:"margin"`
+	MarginFree     number `json:"margin_free"`
+	TradeAllowed   *bool  `json:"trade_allowed"`
+	ExpertsAllowed *bool  `json:"trade_expert"`
 }
 
 func (a *account) hedges() bool { return *a.MarginMode == hedgingMargin }
@@ -80,6 +86,11 @@ func (k kind) side() api.Side {
 	return api.Sell
 }
 
+// signed makes the lots of a sale negative.
+func (k kind) signed(lots number) api.Decimal {
+	return k.side().Direction().Gain(decimal.Zero, lots.Decimal)
+}
+
 type position struct {
 	// Ticket addresses it, and changes when it is reopened overnight. Identifier does not.
 	Ticket     ticket `json:"ticket"`
@@ -93,7 +104,11 @@ type position struct {
 	TP         number `json:"tp"`
 	Swap       number `json:"swap"`
 	Profit     number `json:"profit"`
+	// Millis is when it was opened.
+	Millis int64 `json:"time_msc"`
 }
+
+func (p *position) signedLots() api.Decimal { return p.Type.signed(p.Volume) }
 
 // An order's states. The others are on the way to one of these.
 const (
@@ -105,7 +120,7 @@ const (
 )
 
 // serverReasons are why the server trades by itself.
-var serverReasons = map[int]string{4: "stopLoss", 5: "takeProfit", 6: "marginCall"}
+var serverReasons = map[int]string{4: "stopLoss", 5: "takeProfit", 6: "marginCall", 9: broker.SplitReason}
 
 // origin is what an order and its deals have in common.
 type origin struct {
@@ -117,6 +132,7 @@ type origin struct {
 	Comment  string `json:"comment"`
 }
 
+// An order's lifetimes (ENUM_ORDER_TYPE_TIME). Those above timeDay end at a given time.
 const timeDay = 1
 
 type order struct {
@@ -143,6 +159,10 @@ type deal struct {
 	Swap       number `json:"swap"`
 	Commission number `json:"commission"`
 	Fee        number `json:"fee"`
+}
+
+func compareDeals(a, b deal) int {
+	return cmp.Or(cmp.Compare(a.Millis, b.Millis), cmp.Compare(a.Ticket, b.Ticket))
 }
 
 // isTrade is false for a deposit, a charge and the like.
@@ -182,6 +202,9 @@ type tick struct {
 	Last   number `json:"last"`
 }
 
+// wall is the tick's time on the server's clock, as if that were UTC.
+func (t tick) wall(state terminal) time.Time { return time.UnixMilli(t.Millis + state.Offset*1000) }
+
 type candle struct {
 	Time       int64   `json:"time"`
 	Open       float64 `json:"open"`
@@ -214,6 +237,8 @@ type newOrder struct {
 	Magic     int64       `json:"magic"`
 	Comment   string      `json:"comment"`
 	Position  ticket      `json:"position,omitempty"`
+	// closes is the position with that ticket, as it was read.
+	closes *position
 }
 
 type result struct {
