@@ -121,7 +121,7 @@ func TestABatchsCallsDoNotUseUpTheTimeToReadIt(t *testing.T) {
 
 func TestRefusalsAreJSONRPC(t *testing.T) {
 	for code, want := range map[api.Code]struct{ status, code int }{
-		api.Unauthorized: {401, -32001}, api.Forbidden: {403, 403}, api.InvalidArgument: {400, -32600},
+		api.Unauthorized: {401, 401}, api.Forbidden: {403, 403}, api.InvalidArgument: {400, -32600},
 		api.TooLarge: {413, -32600}, api.Overloaded: {503, 503},
 	} {
 		w := httptest.NewRecorder()
@@ -129,7 +129,7 @@ func TestRefusalsAreJSONRPC(t *testing.T) {
 		matches(
 			t,
 			w.Body.String(),
-			fmt.Sprintf(`{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":"why"}}`, want.code),
+			fmt.Sprintf(`{"jsonrpc":"2.0","error":{"code":%d,"message":"why"}}`, want.code),
 		)
 		if challenged := w.Header().
 			Get("WWW-Authenticate") ==

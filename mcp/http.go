@@ -132,10 +132,7 @@ func (s *Server) Refuse(w http.ResponseWriter, failure *api.Error) {
 // refusal uses the HTTP status as its code where JSON-RPC reserves none.
 func refusal(failure *api.Error) *rpcError {
 	fault := &rpcError{Code: failure.Status(), Message: failure.Message}
-	switch failure.Code {
-	case api.Unauthorized:
-		fault.Code = codeUnauthorized
-	case api.InvalidArgument, api.TooLarge:
+	if failure.Code == api.InvalidArgument || failure.Code == api.TooLarge {
 		fault.Code = codeInvalidRequest
 	}
 	return fault

@@ -19,7 +19,6 @@ const (
 	codeMethodNotFound     = -32601
 	codeInvalidParams      = -32602
 	codeInternal           = -32603
-	codeUnauthorized       = -32001
 	codeResourceNotFound   = -32002
 	codeHeaderMismatch     = -32020
 	codeUnsupportedVersion = -32022

@@ -65,11 +65,11 @@ func encode(value any) []byte {
 }
 
 func (r *response) write(out *bufio.Writer) {
-	out.WriteString(`{"jsonrpc":"2.0","id":`)
-	if r.id == nil {
-		out.WriteString("null")
+	out.WriteString(`{"jsonrpc":"2.0"`)
+	if r.id != nil { // MCP, unlike JSON-RPC, allows no null id
+		out.WriteString(`,"id":`)
+		out.Write(r.id)
 	}
-	out.Write(r.id)
 	if r.fault != nil {
 		out.WriteString(`,"error":`)
 		out.Write(encode(r.fault))

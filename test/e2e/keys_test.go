@@ -129,7 +129,7 @@ func TestWhereAKeyIsReadAndHowItIsRefused(t *testing.T) {
 		// None of the body is ever sent, and the server does not ask for it.
 		got := s.dial(t).post(path, 1000, "", "Expect: 100-continue").reply()
 		if strings.TrimSuffix(path, "/") == "/mcp" {
-			contains(t, got.rpcFails(401, -32001, wording).body, `"id":null`)
+			contains(t, got.rpcFails(401, 401, wording).body, `{"jsonrpc":"2.0","error":`)
 		} else {
 			got.fails(401, "unauthorized", wording)
 		}

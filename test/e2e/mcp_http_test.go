@@ -136,7 +136,7 @@ func TestMCPFollowsTheKey(t *testing.T) {
 	list, quote := rpcMessage(t, 1, "tools/list", nil), toolCall(t, "get_quote", object{"symbols": "DEMO-FX"})
 	for _, revision := range revisions {
 		c := &mcpClient{t: t, revision: revision, server: s}
-		if got := c.ask("tools/list", nil).rpcFails(401, -32001).header.Get("WWW-Authenticate"); got != "Bearer" {
+		if got := c.ask("tools/list", nil).rpcFails(401, 401).header.Get("WWW-Authenticate"); got != "Bearer" {
 			t.Errorf("%s: the challenge is %q", revision, got)
 		}
 	}

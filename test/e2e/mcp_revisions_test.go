@@ -174,7 +174,7 @@ func TestMCPEnvelopes(t *testing.T) {
 	overBothTransports(t, func(t *testing.T, c *mcpClient) {
 		for _, broken := range []string{`{`, `nonsense`, `{"jsonrpc":"2.0","id":1,"method":"ping"} x`, `{"id":1,}`,
 			`[{"id":1},`, "\"\xff\""} {
-			contains(t, c.send(broken).rpcFails(400, -32700).body, `"id":null`)
+			contains(t, c.send(broken).rpcFails(400, -32700).body, `{"jsonrpc":"2.0","error":`)
 		}
 		for envelope, id := range map[string]string{
 			`7`: "null", `null`: "null", `{}`: "null", `[]`: "null", `{"jsonrpc":"2.0","method":7}`: "null",

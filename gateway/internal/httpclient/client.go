@@ -170,8 +170,15 @@ func Get[Out any](ctx context.Context, c *Client, path string, query url.Values)
 func (c *Client) Read(ctx context.Context, request Request, out any) (Reply, error) {
 	limited, cancel := context.WithTimeout(ctx, cmp.Or(request.Timeout, ReadTimeout))
 	defer cancel()
+	var reply Reply
+	var failed *failure
 	for attempt, backoff := 1, firstBackoff; ; attempt, backoff = attempt+1, 3*backoff {
-		reply, failed := c.send(limited, request, out, false)
+		// A retry that a rate limit holds back says less than the answer before it.
+		if answer, problem := c.send(limited, request, out, false); failed == nil || problem == nil || !problem.unsent {
+			reply, failed = answer, problem
+		} else {
+			failed.retryable = false
+		}
 		switch {
 		case failed == nil:
 			return reply, nil

@@ -44,10 +44,12 @@ type failure struct {
 	message, advice string
 	// retryable is set if another attempt may do better.
 	retryable bool
+	// unsent is set if the service was not asked.
+	unsent bool
 }
 
 func notSent(format string, args ...any) *failure {
-	return &failure{code: api.BrokerUnavailable, message: fmt.Sprintf(format, args...)}
+	return &failure{code: api.BrokerUnavailable, message: fmt.Sprintf(format, args...), unsent: true}
 }
 
 func (f *failure) readError() error {

@@ -30,7 +30,13 @@ type Listing struct {
 	// the amounts are to be adjusted for every split already.
 	Splits    map[int64][2]float64
 	Dividends map[int64]float64
+	// SpoilDay, if set, may change the daily row of a local date, such as 2025-03-14. Yahoo has left
+	// rows without prices, and given zeros, or pounds among pence.
+	SpoilDay func(date string, row *Row)
 }
+
+// Row is a bar's prices. nil is sent as null.
+type Row struct{ Open, High, Low, Close *float64 }
 
 // Fake is the service's state.
 type Fake struct {
@@ -50,11 +56,11 @@ type sessions[Period any] struct {
 }
 
 type columns struct {
-	Open   []float64 `json:"open,omitempty"`
-	High   []float64 `json:"high,omitempty"`
-	Low    []float64 `json:"low,omitempty"`
-	Close  []float64 `json:"close,omitempty"`
-	Volume []int64   `json:"volume,omitempty"`
+	Open   []*float64 `json:"open,omitempty"`
+	High   []*float64 `json:"high,omitempty"`
+	Low    []*float64 `json:"low,omitempty"`
+	Close  []*float64 `json:"close,omitempty"`
+	Volume []int64    `json:"volume,omitempty"`
 }
 
 type event struct {
@@ -236,8 +242,12 @@ func (l *Listing) fill(chart *result, window period, length, known int64, extend
 			last = first
 		}
 		chart.Timestamp, q.Volume = append(chart.Timestamp, stamp), append(q.Volume, to-from)
-		q.Open, q.High, q.Low, q.Close = append(q.Open, first), append(q.High, max(first, last)),
-			append(q.Low, min(first, last)), append(q.Close, last)
+		prices := Row{Open: &first, High: new(max(first, last)), Low: new(min(first, last)), Close: &last}
+		if l.SpoilDay != nil && length == api.Day {
+			l.SpoilDay(time.Unix(from, 0).In(l.Zone).Format(time.DateOnly), &prices)
+		}
+		q.Open, q.High = append(q.Open, prices.Open), append(q.High, prices.High)
+		q.Low, q.Close = append(q.Low, prices.Low), append(q.Close, prices.Close)
 	}
 	var all sessions[[][]period]
 	for at, done := window.Start, int64(0); at < min(window.End, known)+api.Day; at += api.Day / 2 {

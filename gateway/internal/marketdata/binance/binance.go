@@ -25,7 +25,7 @@ const (
 	defaultURL = "https://data-api.binance.vision"
 	// defaultWeight is half of what Binance allows an address in a minute, as other programs may share it.
 	defaultWeight = 3000
-	// shortestBan is the pause after a 429 or 418 that names none.
+	// shortestBan is the pause after a 403, 429 or 418 that names none.
 	shortestBan = 2 * time.Minute
 
 	codeRateLimit, codeIllegalCharacters, codeBadSymbol = -1003, -1100, -1121
@@ -73,6 +73,8 @@ func explain(reply httpclient.Reply) *httpclient.Fault {
 	switch {
 	case reply.Status == http.StatusTeapot || body.Code == codeRateLimit:
 		return &httpclient.Fault{Code: api.RateLimited, Reason: body.Msg}
+	case reply.Status == http.StatusForbidden:
+		return &httpclient.Fault{Code: api.RateLimited, Reason: "its firewall refused the request"}
 	case reply.Status == http.StatusUnavailableForLegalReasons:
 		return &httpclient.Fault{
 			Reason: "it does not serve this region; set the feed's url to one that does. " + body.Msg,

@@ -35,6 +35,7 @@ var (
 // Bars answers for any whole number of minutes. Days and longer are regular hours, stamped with the exchange's date.
 func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
 	var newest *chart
+	var warnings []string
 	query.Symbol = strings.ToUpper(query.Symbol)
 	history := remote.History{Service: "Yahoo", Natives: natives}
 	if strings.HasSuffix(query.Symbol, "=X") {
@@ -42,6 +43,9 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	}
 	history.Fetch = func(ctx context.Context, window remote.Window) (remote.Page, error) {
 		c, page, err := f.page(ctx, query, window)
+		if c != nil {
+			warnings = append(warnings, c.warnings...)
+		}
 		if newest == nil && c != nil {
 			newest, history.Calendar = c, c.Meta.calendar()
 		}
@@ -49,6 +53,8 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	}
 	now := f.now()
 	series, err := history.Bars(ctx, query, now)
+	slices.Sort(warnings)
+	series.Warnings = slices.Concat(series.Warnings, slices.Compact(warnings))
 	if series.Bars.Len() > 0 {
 		series.Forming = newest.forming(&series, query.Timeframe, now.Unix())
 	}
@@ -78,7 +84,7 @@ func (f *Feed) page(ctx context.Context, query feed.Query, window remote.Window)
 	case native.Timeframe != daily:
 		page.Bars = c.intraday(native.Timeframe.Seconds, query.RegularHoursOnly)
 	case native.Name == "1d":
-		page.Bars = c.days()
+		page.Bars = f.wholeDays(ctx, c, query.Symbol, window)
 	default:
 		page.Bars = c.forexDays()
 	}

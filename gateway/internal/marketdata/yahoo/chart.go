@@ -24,6 +24,14 @@ type chart struct {
 	Indicators struct {
 		Quote []struct{ Open, High, Low, Close, Volume []*float64 }
 	}
+
+	// warnings say what was wrong with its rows, and what was done about it.
+	warnings []string
+}
+
+// warn takes a sentence with one %s, for the symbol.
+func (c *chart) warn(sentence string) {
+	c.warnings = append(c.warnings, fmt.Sprintf(sentence, httpclient.Redact(c.Meta.Symbol)))
 }
 
 type meta struct {
@@ -65,6 +73,9 @@ var minorUnits = map[string]string{"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "IL
 func (m *meta) unit() (currency string, shift int32) {
 	if major, ok := minorUnits[m.Currency]; ok {
 		return major, -2
+	}
+	if m.Currency == "KWF" { // fils, of which a dinar has 1,000
+		return "KWD", -3
 	}
 	return m.Currency, 0
 }
@@ -113,9 +124,15 @@ func (c *chart) price(sent float64) float64 {
 	return c.money(&exact).InexactFloat64()
 }
 
-// rows are the bars that have prices, as Yahoo stamps them.
+// shifted multiplies a price by a power of ten, without binary noise.
+func shifted(price float64, power int32) float64 {
+	return decimal.NewFromFloat(price).Shift(power).InexactFloat64()
+}
+
+// rows are the bars that have prices, as Yahoo stamps them, with its known faults repaired.
 func (c *chart) rows() []indicators.Bar {
 	bars := make([]indicators.Bar, 0, len(c.Timestamp))
+	var hasZeros bool
 	for i, at := range c.Timestamp {
 		q := &c.Indicators.Quote[0]
 		if q.Open[i] == nil || q.High[i] == nil || q.Low[i] == nil || q.Close[i] == nil {
@@ -128,7 +145,19 @@ func (c *chart) rows() []indicators.Bar {
 		if q.Volume[i] != nil {
 			bar.Volume = *q.Volume[i]
 		}
-		bars = append(bars, bar)
+		bar, repaired := withoutZeros(bar)
+		hasZeros = hasZeros || repaired || bar.Close == 0
+		if bar.Close != 0 {
+			bars = append(bars, bar)
+		}
+	}
+	if hasZeros {
+		c.warn("Yahoo gave prices of 0 for %s. Bars that close at 0 were left out, and other zeros were replaced " +
+			"by their bar's close.")
+	}
+	if c.inOneUnit(bars) {
+		c.warn("Yahoo gave some prices of %s in the wrong unit, such as pounds for pence. They were rescaled to " +
+			"match its current price.")
 	}
 	return bars
 }
@@ -136,16 +165,20 @@ func (c *chart) rows() []indicators.Bar {
 // date is the exchange's date at a time, as that date's midnight in UTC.
 func (c *chart) date(at int64) int64 { return daily.Start(c.Meta.ExchangeTimezoneName.Wall(at)) }
 
+// dayOf is the date of a daily row. A midnight stamp can be an hour or two early around a change of the clocks.
+func (c *chart) dayOf(stamp int64) int64 {
+	wall := c.Meta.ExchangeTimezoneName.Wall(stamp)
+	if wall%api.Hour == 0 && stamp != c.Meta.RegularMarketTime {
+		wall += 2 * api.Hour
+	}
+	return daily.Start(wall)
+}
+
 // days stamps each row of a daily chart with its date. Of two rows with one date, the later is the newer.
 func (c *chart) days() []indicators.Bar {
 	var days []indicators.Bar
 	for _, bar := range c.rows() {
-		// A midnight stamp can be an hour or two early around a change of the clocks.
-		wall := c.Meta.ExchangeTimezoneName.Wall(bar.Time)
-		if wall%api.Hour == 0 && bar.Time != c.Meta.RegularMarketTime {
-			wall += 2 * api.Hour
-		}
-		bar.Time = daily.Start(wall)
+		bar.Time = c.dayOf(bar.Time)
 		if len(days) > 0 && days[len(days)-1].Time == bar.Time {
 			days = days[:len(days)-1]
 		}
@@ -206,9 +239,12 @@ func extend(bar *indicators.Bar, part indicators.Bar) {
 
 // forexDays sums hourly bars into days that end at 17:00 in New York.
 func (c *chart) forexDays() []indicators.Bar {
-	var days []indicators.Bar
-	for _, bar := range c.intraday(api.Hour, false) {
-		bar.Time = calendar.Forex.DateOf(bar.Time).Unix()
+	return sumByDate(c.intraday(api.Hour, false), func(at int64) int64 { return calendar.Forex.DateOf(at).Unix() })
+}
+
+func sumByDate(bars []indicators.Bar, dateOf func(at int64) int64) (days []indicators.Bar) {
+	for _, bar := range bars {
+		bar.Time = dateOf(bar.Time)
 		if last := len(days) - 1; last >= 0 && days[last].Time == bar.Time {
 			extend(&days[last], bar)
 		} else {

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -36,6 +38,8 @@ type Settings struct {
 type Feed struct {
 	client *httpclient.Client
 	now    func() time.Time
+	// served is set once Yahoo has answered with data, and limited once it has answered 429.
+	served, limited atomic.Bool
 }
 
 // New makes no connection.
@@ -50,7 +54,24 @@ func New(settings Settings, env upstream.Env) (*Feed, error) {
 		},
 		Renew: "none are needed, so try another userAgent in the config",
 	})
-	return &Feed{client, env.Now}, err
+	return &Feed{client: client, now: env.Now}, err
+}
+
+// get explains a 429 that comes before any success, as Yahoo also gives one to a client that it blocks.
+func get[Out any](ctx context.Context, f *Feed, path string, query url.Values) (out Out, err error) {
+	reply, err := f.client.Read(ctx, httpclient.Request{Path: path, Query: query}, &out)
+	switch {
+	case reply.Status == http.StatusTooManyRequests:
+		f.limited.Store(true)
+	case reply.Status == http.StatusOK:
+		f.served.Store(true)
+	}
+	if api.HasCode(err, api.BrokerUnavailable) && f.limited.Load() && !f.served.Load() {
+		err = api.Errorf(api.BrokerUnavailable, "%s. No request has succeeded yet, so Yahoo may be blocking this "+
+			"client: if waiting does not help, try another userAgent in the config, or another feed",
+			api.AsError(err).Message)
+	}
+	return out, err
 }
 
 // explain classifies an error by its description, as the statuses are not documented.
@@ -88,7 +109,7 @@ func (*Feed) Symbols(context.Context) ([]feed.Listing, error) { return nil, nil 
 
 // Search finds symbols by symbol or name.
 func (f *Feed) Search(ctx context.Context, text string) ([]feed.Listing, error) {
-	found, err := httpclient.Get[struct{ Quotes []struct{ Symbol string } }](ctx, f.client, "/v1/finance/search",
+	found, err := get[struct{ Quotes []struct{ Symbol string } }](ctx, f, "/v1/finance/search",
 		url.Values{"q": {text}, "quotesCount": {"20"}, "newsCount": {"0"}})
 	var listings []feed.Listing
 	for _, quote := range found.Quotes {
@@ -112,7 +133,7 @@ func (f *Feed) chart(ctx context.Context, symbol string, query url.Values) (*cha
 	if !symbolForm.MatchString(symbol) || exchangePair.MatchString(symbol) {
 		return nil, unknown
 	}
-	reply, err := httpclient.Get[struct{ Chart struct{ Result []*chart } }](ctx, f.client,
+	reply, err := get[struct{ Chart struct{ Result []*chart } }](ctx, f,
 		httpclient.Path("/v8/finance/chart/%s", symbol), query)
 	if err != nil {
 		return nil, err
@@ -139,16 +160,25 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 		return api.Quote{}, err
 	}
 	meta := &c.Meta
-	if meta.RegularMarketPrice == nil || meta.RegularMarketTime == 0 {
+	if meta.RegularMarketPrice == nil || meta.RegularMarketPrice.IsZero() || meta.RegularMarketTime == 0 {
 		return api.Quote{}, unreadable("has no price")
 	}
 	last := *c.money(meta.RegularMarketPrice)
 	quote := api.Quote{
 		Symbol: meta.Symbol, Timestamp: time.Unix(meta.RegularMarketTime, 0).UTC(), Last: last, Bid: last, Ask: last,
-		High: c.money(meta.RegularMarketDayHigh), Low: c.money(meta.RegularMarketDayLow),
+		High: c.dayPrice(meta.RegularMarketDayHigh), Low: c.dayPrice(meta.RegularMarketDayLow),
 		Volume: meta.RegularMarketVolume,
 	}
 	previous, day, seen := c.money(meta.ChartPreviousClose), c.date(meta.RegularMarketTime), false
+	if previous != nil {
+		// Yahoo's mistake is to give pounds for pence, so the smaller of the two is wrong.
+		switch meta.unitsApart(last.InexactFloat64(), previous.InexactFloat64()) {
+		case -1:
+			return api.Quote{}, unreadable("has a price in another unit than the previous close, such as pounds for pence")
+		case +1:
+			previous = nil
+		}
+	}
 	for _, bar := range c.days() {
 		if bar.Time < day {
 			previous = new(decimal.NewFromFloat(bar.Close))
@@ -160,6 +190,15 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 		quote.Change = new(last.Sub(*previous))
 	}
 	return quote, nil
+}
+
+// dayPrice is nil for a high or low that is 0, or in another unit than the last price.
+func (c *chart) dayPrice(price *api.Decimal) *api.Decimal {
+	if price == nil || price.IsZero() ||
+		c.Meta.unitsApart(price.InexactFloat64(), c.Meta.RegularMarketPrice.InexactFloat64()) != 0 {
+		return nil
+	}
+	return c.money(price)
 }
 
 // Instrument gives terms that are fit for paper trading. Yahoo has none but the currency and the decimals.
@@ -178,7 +217,7 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 	}
 	terms.Pip = terms.Tick
 	if shift != 0 {
-		terms.Description += " (priced here in " + currency + ", not hundredths)"
+		terms.Description += " (priced here in " + currency + ", not " + meta.Currency + ")"
 	}
 	switch meta.InstrumentType {
 	case "CURRENCY":

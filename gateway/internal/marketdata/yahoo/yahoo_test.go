@@ -21,6 +21,7 @@ import (
 type world struct {
 	*testing.T
 	*upstreamtest.Server
+	fake   *yahootest.Fake
 	source *yahoo.Feed
 	feed   *remote.Feed
 	now    atomic.Int64
@@ -59,7 +60,7 @@ func newWorld(t *testing.T, now string) *world {
 		"JPY=X":    listing("USD/JPY", "CURRENCY", "JPY", "Europe/London", 0, 1440),
 	}}
 	fake.Listings["AAPL"].Extended, fake.Listings["OCDO.L"].Delay = 90*time.Minute, 15*time.Minute
-	w.Server = upstreamtest.NewServer(t, fake)
+	w.Server, w.fake = upstreamtest.NewServer(t, fake), fake
 	source, err := yahoo.New(yahoo.Settings{URL: w.URL}, upstream.Env{Now: clock})
 	if err != nil {
 		t.Fatal(err)

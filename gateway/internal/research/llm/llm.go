@@ -4,6 +4,7 @@ package llm
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
@@ -74,8 +75,29 @@ type chatRequest struct {
 
 type chatReply struct {
 	Choices []struct {
-		Message message `json:"message"`
+		Message struct {
+			Content content `json:"content"`
+		} `json:"message"`
 	} `json:"choices"`
+}
+
+// content is an answer's text. Some reasoning models send a list of parts, of which the thinking is left out.
+type content string
+
+func (c *content) UnmarshalJSON(text []byte) error {
+	if text[0] != '[' {
+		return json.Unmarshal(text, (*string)(c))
+	}
+	var parts []struct{ Type, Text string }
+	if err := json.Unmarshal(text, &parts); err != nil {
+		return err
+	}
+	for _, part := range parts {
+		if part.Type == "text" {
+			*c += content(part.Text)
+		}
+	}
+	return nil
 }
 
 // complete sends one chat request, once.
@@ -90,7 +112,7 @@ func (m *Model) complete(ctx context.Context, instructions, evidence string) (st
 	}
 	var answer string
 	if len(reply.Choices) > 0 {
-		answer = reply.Choices[0].Message.Content
+		answer = string(reply.Choices[0].Message.Content)
 	}
 	if _, afterThinking, ok := strings.Cut(answer, "</think>"); ok { // local reasoning models put their working first
 		answer = afterThinking

@@ -19,11 +19,16 @@ import (
 // politeRate is our own choice: these feeds publish no limit.
 var politeRate = httpclient.Limit{Count: 120, Per: time.Minute}
 
+// pacedFreshness is how long the answers of a service that allows few requests are reused.
+const pacedFreshness = 10 * time.Minute
+
 // Preset is a feed that is known by name. The zero Preset is none.
 type Preset struct {
 	Base, Path string
 	// Aggregator is set if titles end in " - Publisher", and descriptions are only links.
 	Aggregator bool
+	// Pause, if set, is the least time between two requests that the service allows.
+	Pause time.Duration
 }
 
 // Feed is one RSS or Atom feed, as a study.Source.
@@ -43,6 +48,7 @@ func NewFeed(settings research.Settings, preset Preset, known string) (*Feed, er
 		name: settings.Name, template: template(settings.URL), aggregator: preset.Aggregator,
 		cache: research.NewCache(),
 	}
+	rate := politeRate
 	if !f.template.has("{symbol}") {
 		if preset.Path == "" {
 			return nil, fmt.Errorf("%s needs a url with {symbol} in it; the names that need none are %s", f.name, known)
@@ -51,10 +57,13 @@ func NewFeed(settings research.Settings, preset Preset, known string) (*Feed, er
 			return nil, fmt.Errorf("%s needs {symbol} in a url that has a query", f.name)
 		}
 		f.template = template(strings.TrimSuffix(cmp.Or(settings.URL, preset.Base), "/") + preset.Path)
+		if preset.Pause > 0 {
+			rate, f.cache.TTL = httpclient.Limit{Count: 1, Per: preset.Pause}, pacedFreshness
+		}
 	}
 	origin, err := f.template.origin()
 	if err == nil {
-		service := settings.Service(origin, politeRate)
+		service := settings.Service(origin, rate)
 		service.XML, f.keys = true, f.template.keyHider()
 		f.client, err = httpclient.New(service)
 	}

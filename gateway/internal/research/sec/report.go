@@ -54,6 +54,11 @@ func (w *writer) write(ticker string) *api.Fundamentals {
 	}) {
 		w.note("No EPS was found; the SEC's data omits figures filed per class of shares.")
 	}
+	if slices.ContainsFunc(reply.Years, func(p api.FinancialPeriod) bool {
+		return p.OperatingCashFlow != nil && p.FreeCashFlow == nil
+	}) {
+		w.note("freeCashFlow is null where no capital spending was found.")
+	}
 	reply.Notes = w.notes
 	return reply
 }
@@ -111,7 +116,7 @@ func (w *writer) periods(
 		if spent, known := capex[end]; known && period.OperatingCashFlow != nil {
 			spent.value, spent.derived =
 				minus(*period.OperatingCashFlow, spent.value), spent.derived || cashFlow[end].derived
-			period.FreeCashFlow = use(tags("freeCashFlow", spent.tag), spent)
+			period.FreeCashFlow = use(tags("freeCashFlow", rules.capex.tags...), spent)
 		}
 		period.Filed = filed.String()
 		periods = append(periods, period)

@@ -166,3 +166,22 @@ func TestQuartersAreRecoveredFromAnyHistory(t *testing.T) {
 		}
 	})
 }
+
+func TestALendersRevenueIsItsTotalAndNotItsFees(t *testing.T) {
+	reply := acme(t, `
+		Contracts USD 2024-01-01 2024-12-31 60 10-K 2025-02-01
+		RevenuesNetOfInterestExpense USD 2024-01-01 2024-12-31 360 10-K 2025-02-01
+		CashFlow! USD 2024-01-01 2024-12-31 9 10-K 2025-02-01`).get("ACME", "")
+	has(t, reply.Years, "2024-12-31 360 null null 9 null")
+	noted(t, reply, "RevenuesNetOfInterestExpense")
+	noted(t, reply, "no capital spending")
+}
+
+func TestCapitalSpendingMayBeFiledAsProductiveAssets(t *testing.T) {
+	reply := acme(t, `
+		Contracts USD 2024-01-01 2024-12-31 60 10-K 2025-02-01
+		CashFlow! USD 2024-01-01 2024-12-31 9 10-K 2025-02-01
+		PaymentsToAcquireProductiveAssets USD 2024-01-01 2024-12-31 2 10-K 2025-02-01`).get("ACME", "")
+	has(t, reply.Years, "2024-12-31 60 null null 9 7")
+	noted(t, reply, "PaymentsToAcquireProductiveAssets")
+}

@@ -34,13 +34,15 @@ var taxonomies = []taxonomy{{
 	name: "us-gaap",
 	revenue: measure{name: "revenue", largest: true, tags: []string{
 		"RevenueFromContractWithCustomerExcludingAssessedTax", "Revenues", "SalesRevenueNet",
+		// A lender's total. It files only its fees under the first tag.
+		"RevenuesNetOfInterestExpense",
 	}},
 	netIncome: tags("netIncome", "NetIncomeLoss", "ProfitLoss"),
 	eps: measure{name: "eps", perShare: true, tags: []string{
 		"EarningsPerShareDiluted", "EarningsPerShareBasicAndDiluted", "EarningsPerShareBasic",
 	}},
 	cashFlow:      tags("operatingCashFlow", "NetCashProvidedByUsedInOperatingActivities"),
-	capex:         tags("capex", "PaymentsToAcquirePropertyPlantAndEquipment"),
+	capex:         tags("capex", "PaymentsToAcquirePropertyPlantAndEquipment", "PaymentsToAcquireProductiveAssets"),
 	assets:        tags("assets", "Assets"),
 	liabilities:   tags("liabilities", "Liabilities"),
 	equity:        tags("equity", "StockholdersEquity", equityWithMinorities),

@@ -18,6 +18,7 @@ var topic = research.Topic{Name: "social", Noun: "public posts", Example: "[stoc
 var presets = map[string]news.Preset{
 	"reddit": {
 		Base: "https://www.reddit.com", Path: "/r/stocks/search.rss?q={symbol}&restrict_sr=on&sort=new&t=week&limit=25",
+		Pause: 30 * time.Second, // for an address that is not logged in
 	},
 }
 
