@@ -110,7 +110,7 @@ func readReplies(t *testing.T, body, reply []byte) (replies []rpcReply) {
 	for _, r := range replies {
 		succeeded := r.Error == nil && bytes.HasPrefix(r.Result, []byte("{")) && isID(r.ID)
 		failed := r.Error != nil && r.Result == nil && r.Error.Code < 0 && r.Error.Message != "" &&
-			(isID(r.ID) || string(r.ID) == "null")
+			(isID(r.ID) || r.ID == nil)
 		if r.JSONRPC != "2.0" || succeeded == failed || bytes.Contains(reply, []byte("internal error; the server")) {
 			t.Fatalf("%q gave %s", body, reply)
 		}
@@ -124,7 +124,7 @@ func isID(raw json.RawMessage) bool {
 
 func checkOwed(t *testing.T, body []byte, replies []rpcReply, status int) {
 	trimmed := jsonbind.Trim(body)
-	refusedWhole := status == 400 && string(replies[0].ID) == "null"
+	refusedWhole := status == 400 && replies[0].ID == nil
 	if !json.Valid(trimmed) || !utf8.Valid(trimmed) {
 		if !refusedWhole {
 			t.Fatalf("%q is not JSON, but gave %d", body, status)

@@ -37,7 +37,7 @@ type fakeModel struct {
 	shown map[string][]string // by role
 }
 
-func modelSays(w http.ResponseWriter, text string) {
+func modelSays[Content string | []object](w http.ResponseWriter, text Content) {
 	_ = json.NewEncoder(w).Encode(object{
 		"object": "chat.completion", "choices": []object{{"message": object{"role": "assistant", "content": text}}},
 	})
@@ -72,6 +72,11 @@ func newFakeModel(t *testing.T, first func(role string, w http.ResponseWriter, r
 		case role == "decision":
 			modelSays(w, "<think>{maybe}</think>```json\n"+
 				`{"action": "SELL", "confidence": 62, "reason": "Too far.", "stopLoss": 1, "quantity": 99999}`+"\n```")
+		case role == "market": // as Mistral's reasoning models answer
+			modelSays(w, []object{
+				{"type": "thinking", "thinking": []object{{"type": "text", "text": "Let me see."}}},
+				{"type": "text", "text": "So says "}, {"type": "text", "text": "the market."},
+			})
 		default:
 			modelSays(w, "So says\nthe "+role+".")
 		}

@@ -176,13 +176,14 @@ func TestMCPEnvelopes(t *testing.T) {
 			`[{"id":1},`, "\"\xff\""} {
 			contains(t, c.send(broken).rpcFails(400, -32700).body, `{"jsonrpc":"2.0","error":`)
 		}
+		const noID = `{"jsonrpc":"2.0","error":`
 		for envelope, id := range map[string]string{
-			`7`: "null", `null`: "null", `{}`: "null", `[]`: "null", `{"jsonrpc":"2.0","method":7}`: "null",
-			`{"jsonrpc":"2.0","id":null,"method":"ping"}`: "null", `{"jsonrpc":"2.0","id":{},"method":"ping"}`: "null",
-			`{"jsonrpc":"2.0","id":true,"method":"ping"}`: "null", `{"id":5,"method":"ping"}`: "5",
-			`{"jsonrpc":2.0,"id":5,"method":"ping"}`: "5", `{"jsonrpc":"2.0","id":"x"}`: `"x"`,
+			`7`: noID, `null`: noID, `{}`: noID, `[]`: noID, `{"jsonrpc":"2.0","method":7}`: noID,
+			`{"jsonrpc":"2.0","id":null,"method":"ping"}`: noID, `{"jsonrpc":"2.0","id":{},"method":"ping"}`: noID,
+			`{"jsonrpc":"2.0","id":true,"method":"ping"}`: noID, `{"id":5,"method":"ping"}`: `"id":5`,
+			`{"jsonrpc":2.0,"id":5,"method":"ping"}`: `"id":5`, `{"jsonrpc":"2.0","id":"x"}`: `"id":"x"`,
 		} {
-			contains(t, c.send(envelope).rpcFails(400, -32600).body, `"id":`+id)
+			contains(t, c.send(envelope).rpcFails(400, -32600).body, id)
 		}
 		for _, method := range []string{"notifications/initialized", "notifications/cancelled",
 			"notifications/nothing", "tools/call", "tools/list"} {

@@ -86,7 +86,9 @@ func New(t testing.TB, now func() time.Time) *Fake {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := &Fake{Now: now, MarginMode: 2, MaxBars: 100_000, balance: 100_000, tickets: 1 << 53, routes: http.NewServeMux()}
+	f := &Fake{
+		Now: now, MarginMode: 2, MaxBars: 100_000, balance: 100_000, tickets: 1 << 53, routes: http.NewServeMux(),
+	}
 	f.Login, f.TradeServer = 7001234, "Example-Demo"
 	f.Wall = func(at time.Time) int64 {
 		_, offset := at.In(newYork).Zone()

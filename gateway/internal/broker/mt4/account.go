@@ -50,7 +50,7 @@ func (t *session) checkLoaded() error {
 			listed.Add(idOf(open.Number), t.utc(open.OpenTime))
 		}
 	}
-	if used := t.account.marginUsed(); len(t.open) == 0 && used.IsPositive() {
+	if used := t.account.marginUsed(); len(listed.IDs) == 0 && used.IsPositive() {
 		return broker.Unavailable(service+" lists no positions, yet has %s of margin in use, so the list cannot be "+
 			"trusted; the terminal may still be logging in", used)
 	}

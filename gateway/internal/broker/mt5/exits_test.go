@@ -284,7 +284,9 @@ func TestPreflight(t *testing.T) {
 	checks := w.broker.Preflight(w.Context())
 	w.Is("4", len(checks))
 	for i, want := range []broker.Check{
-		{Result: broker.CheckByHand, Detail: "reboot_interval: 0"}, {Result: broker.CheckFailed, Detail: "switch it on"},
+		{Result: broker.CheckByHand, Detail: "reboot_interval: 0"}, {
+			Result: broker.CheckFailed, Detail: "switch it on",
+		},
 		{Result: broker.CheckPassed, Detail: "+00:00"}, {Result: broker.CheckByHand, Detail: "practice: false"},
 	} {
 		w.Is(want.Result, checks[i].Result)

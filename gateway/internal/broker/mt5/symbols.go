@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
@@ -156,6 +157,12 @@ func (b *Broker) spec(ctx context.Context, name string) (spec, error) {
 func (b *Broker) heldSpec(ctx context.Context, name string) (spec, error) {
 	key := "terms of " + name
 	saved, _ := b.savedSpecs.ByClientID(key)
+	if saved != nil {
+		const patience = 2 * time.Second
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
 	s, err := b.spec(ctx, name)
 	switch {
 	case err != nil && saved != nil:

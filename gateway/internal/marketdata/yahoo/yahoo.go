@@ -174,7 +174,8 @@ func (f *Feed) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 		// Yahoo's mistake is to give pounds for pence, so the smaller of the two is wrong.
 		switch meta.unitsApart(last.InexactFloat64(), previous.InexactFloat64()) {
 		case -1:
-			return api.Quote{}, unreadable("has a price in another unit than the previous close, such as pounds for pence")
+			return api.Quote{},
+				unreadable("has a price in another unit than the previous close, such as pounds for pence")
 		case +1:
 			previous = nil
 		}

@@ -98,7 +98,7 @@ func TestStockTwitsFailures(t *testing.T) {
 	}
 }
 
-func TestRedditIsAtomWithNoSentimentAndItsPauseIsKept(t *testing.T) {
+func TestRedditIsAtomWithNoSentimentAndIsAskedTwiceAMinute(t *testing.T) {
 	server, gather := open(t, "reddit")
 	reply, err := gather("AAPL")
 	want := api.Item{
@@ -112,9 +112,18 @@ func TestRedditIsAtomWithNoSentimentAndItsPauseIsKept(t *testing.T) {
 		!strings.Contains(sent.Header.Get("User-Agent"), "market research") {
 		t.Errorf("%+v", sent)
 	}
+	// Reddit would answer a second fetch within 30 seconds with a 429.
+	_, err = gather("MSFT")
+	if !api.HasCode(err, api.FeedUnavailable) || !strings.Contains(err.Error(), "rate limit") || server.Count("") != 1 {
+		t.Errorf("%v, after %d requests", err, server.Count(""))
+	}
+}
+
+func TestAPauseThatASourceAsksForIsKept(t *testing.T) {
+	server, gather := open(t, "stocktwits")
 	server.Once("", upstreamtest.TooManyRequests("600"))
 	for _, symbol := range []string{"MSFT", "NVDA"} {
-		if _, err := gather(symbol); !api.HasCode(err, api.FeedUnavailable) || server.Count("") != 2 {
+		if _, err := gather(symbol); !api.HasCode(err, api.FeedUnavailable) || server.Count("") != 1 {
 			t.Errorf("%s: %v, after %d requests", symbol, err, server.Count(""))
 		}
 	}
