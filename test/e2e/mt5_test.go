@@ -41,4 +41,8 @@ func TestMetaTrader5(t *testing.T) {
 	hasMembers(t, call("get_positions", "{}"), object{
 		"positions.0.stopLoss": 1.0952, "positions.0.stopHeldBy": "broker",
 	})
+	// The server moves to UTC, which the next order must learn from the ticks.
+	fake.Do(func() { fake.Wall = time.Time.Unix })
+	hasMembers(t, call("place_order", `{"symbol":"USDJPY","side":"buy","lots":0.1,"stopPips":50}`),
+		object{"status": "filled"})
 }
