@@ -124,9 +124,8 @@ func (s *Server) ServeMethod(
 func (s *Server) Refuse(w http.ResponseWriter, failure *api.Error) {
 	httpserver.WriteFailure(w, failure, struct {
 		Version string    `json:"jsonrpc"`
-		ID      *int      `json:"id"`
 		Error   *rpcError `json:"error"`
-	}{"2.0", nil, refusal(failure)})
+	}{"2.0", refusal(failure)})
 }
 
 // refusal uses the HTTP status as its code where JSON-RPC reserves none.
