@@ -222,6 +222,33 @@ func TestAnExitWaitsForOneReadOfBarsAtMost(t *testing.T) {
 	w.Is("1 3", before, reads.Load())
 }
 
+func TestAnExitThatGaveUpWaitingForBarsCanRetry(t *testing.T) {
+	t.Parallel()
+	w := newFixture(t)
+	w.broker.SetLongWait(0)
+	started, release := make(chan struct{}), make(chan struct{})
+	w.fake.Once("/rates", func(reply http.ResponseWriter, r *http.Request, _ func()) {
+		close(started)
+		<-release
+		upstreamtest.Answer(http.StatusBadRequest, `{"error":"no bars"}`)(reply, r, nil)
+	})
+	var scan sync.WaitGroup
+	scan.Go(func() { _, _ = w.tryBars("1h", math.MaxInt64, 1) })
+	<-started
+	exit, giveUp := context.WithTimeout(w.Context(), time.Minute)
+	time.AfterFunc(100*time.Millisecond, giveUp)
+	_, err := w.broker.Account(exit)
+	w.Is("true", err != nil)
+	close(release)
+	scan.Wait()
+
+	next, cancel := context.WithTimeout(w.Context(), 500*time.Millisecond)
+	defer cancel()
+	query := feed.Query{Symbol: "EURUSD", Timeframe: api.Timeframe{Seconds: api.Hour}, To: math.MaxInt64, Limit: 1}
+	_, err = w.broker.Bars(next, query)
+	w.Is("true 1", err != nil, w.fake.Count("/rates"))
+}
+
 func TestAFailedPageIsNotTheStartOfHistory(t *testing.T) {
 	t.Parallel()
 	w := newFixture(t, func(f *mt5test.Fake) { f.MaxBars = 5000 })

@@ -19,12 +19,16 @@ const (
 	longestInTerminal, longestCall = 30 * time.Second, 95 * time.Second
 	// accountGap is longer than the pause between two of the calls that make up an exit.
 	accountGap = 200 * time.Millisecond
+	// retryGap is the time for which bars are held back after a long wait, so that a caller who gave up can retry.
+	retryGap = 15 * time.Second
 )
 
 // queue puts the account's calls ahead of the feed's. The bridge serves one call at a time, finishes those
 // whose caller has left, and can take many seconds over bars. So an exit waits for one read of bars at most.
 type queue struct {
 	priceSlots, barSlot chan struct{}
+	// longWait is a wait for bars after which an exit's caller may have given up.
+	longWait time.Duration
 
 	mu sync.Mutex
 	// accountCalls counts those under way, or ended less than accountGap ago.
@@ -36,6 +40,7 @@ type queue struct {
 func newQueue() *queue {
 	q := &queue{
 		priceSlots: make(chan struct{}, priceCalls), barSlot: make(chan struct{}, 1), barsAnswered: make(chan struct{}),
+		longWait: 5 * time.Second,
 	}
 	close(q.barsAnswered)
 	return q
@@ -107,6 +112,8 @@ func (q *queue) startAccountCall(ctx context.Context) (_ context.Context, end fu
 			cancel()
 		}
 	})
+	waitedLong := time.AfterFunc(q.longWait, func() { q.leaveRoomForRetry(barsAnswered) })
+	defer waitedLong.Stop()
 	select {
 	case <-barsAnswered:
 	case <-extended.Done():
@@ -119,6 +126,13 @@ func (q *queue) startAccountCall(ctx context.Context) (_ context.Context, end fu
 		cancel()
 		release()
 	}
+}
+
+// leaveRoomForRetry keeps the next read of bars from following a slow one at once.
+func (q *queue) leaveRoomForRetry(barsAnswered <-chan struct{}) {
+	_, release := q.holdBackBars()
+	<-barsAnswered
+	time.AfterFunc(retryGap, release)
 }
 
 // startBars returns nil while the account has calls under way. The caller holds barSlot, and closes the result.
