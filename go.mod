@@ -6,6 +6,7 @@ require (
 	github.com/adrg/xdg v0.5.3
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/alecthomas/kong v1.17.0
+	github.com/coder/websocket v1.8.15
 	github.com/expr-lang/expr v1.18.2
 	github.com/getkin/kin-openapi v0.153.0
 	github.com/go-faster/jx v1.2.0

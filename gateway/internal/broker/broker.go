@@ -120,6 +120,9 @@ type Position struct {
 	Margin api.Decimal
 	// Holding is set if it is owned outright.
 	Holding bool
+	// Unquoted is set if its PriceProblem is that the broker itself has no price, as for a delisted share. That may
+	// last for good, so the loss limits go on with its last known profit.
+	Unquoted bool `json:",omitempty"`
 	// StopProblem is why the stop that the broker holds would not close it, and what the user must do.
 	// While it is set, the position is not protected.
 	StopProblem string `json:",omitempty"`
@@ -170,6 +173,9 @@ type Order struct {
 	// On a hedging account this or a Fill must, or the desk cannot read the stop back.
 	PositionID string
 	Reason     string
+	// MustCancel is why the desk must cancel a working order that the broker would keep, such as a day order that
+	// it holds as gtc.
+	MustCancel string `json:",omitempty"`
 	// PriceProblem is why a working paper order cannot be matched against prices.
 	PriceProblem string `json:",omitempty"`
 }

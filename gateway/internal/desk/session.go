@@ -239,7 +239,7 @@ func (s *session) catchUp() error {
 	for _, step := range []func() error{
 		s.noteSources, p.TrackPositions, p.CancelOrphanedExits, p.FollowExits, p.FollowLegs, p.TrimExits,
 		p.EnsureBrackets,
-		s.noteUncovered, s.losses.Enforce,
+		s.CancelLapsedOrders, s.noteUncovered, s.losses.Enforce,
 	} {
 		if !s.Readable() {
 			break

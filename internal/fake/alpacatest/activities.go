@@ -50,6 +50,32 @@ func (f *Fake) Expire(symbol string) (post func()) {
 	}
 }
 
+// Exercise ends that many contracts of an option on AAPL, by exercise if it was bought and by assignment if it was
+// written, and trades the shares at the strike. The activities show once post is called: on paper, the next day.
+func (f *Fake) Exercise(symbol string, contracts api.Decimal) (post func()) {
+	terms, premium := f.contract(symbol), f.Positions[symbol].Price
+	kind, change := "OPEXC", contracts.Neg()
+	if f.held(symbol).IsNegative() {
+		kind, change = "OPASN", contracts
+	}
+	shares := change.Neg().Mul(terms.Multiplier.Decimal)
+	if terms.Type == "put" {
+		shares, premium = shares.Neg(), premium.Neg()
+	}
+	f.book(symbol, change, api.Decimal{})
+	if !f.PremiumInShareCost {
+		premium = api.Decimal{}
+	}
+	f.book(terms.Underlying, shares, terms.Strike.Add(premium))
+	f.Cash = f.Cash.Add(shares.Mul(premium))
+	return func() {
+		id, amount := f.activityID(), number{shares.Neg().Mul(terms.Strike.Decimal)} // the guide shows one id for both
+		f.postings = append(f.postings,
+			posting{kind, id, f.Now().UTC(), number{}, symbol, &number{change}, "executed"},
+			posting{"OPTRD", id, f.Now().UTC(), amount, terms.Underlying, &number{shares}, "executed"})
+	}
+}
+
 func (f *Fake) listFills(r *http.Request) any {
 	return activityPage(r, f.fills, func(row fill) (string, time.Time) { return row.ID, row.Time })
 }

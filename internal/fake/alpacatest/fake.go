@@ -37,7 +37,7 @@ type Fake struct {
 	Now           func() time.Time
 	AccountNumber string
 	Cash          api.Decimal
-	// Closed queues orders in stocks and options.
+	// Closed queues orders in stocks and options, and changes to them, until Open.
 	Closed bool
 	// Depth, if above 0, is the most that an order fills at each move of the price.
 	Depth api.Decimal
@@ -51,14 +51,31 @@ type Fake struct {
 	PageSize int
 	// HalfDays are dates on which the market closes at 13:00.
 	HalfDays []string
+	// Restrictions are what the account may not do.
+	Restrictions Restrictions
+	// OptionsLevel is 0 to 3.
+	OptionsLevel int
+
+	Faults
+	Variants
+	Streams Streams
 
 	Assets    map[string]*Asset
 	Positions map[string]*Position
 	Orders    []*Order
 	fills     []fill
 	postings  []posting
+	actions   []split
+	requests  map[rateWindow]int
 	ids       int
 	routes    *http.ServeMux
+}
+
+// Restrictions are flags of the account.
+type Restrictions struct {
+	AccountBlocked  bool `json:"account_blocked"`
+	TradingBlocked  bool `json:"trading_blocked"`
+	SuspendedByUser bool `json:"trade_suspended_by_user"`
 }
 
 // Asset is a stock, a pair or an option. Its ask is a cent above its bid.
@@ -66,6 +83,10 @@ type Asset struct {
 	Class      string
 	Bid        api.Decimal
 	Multiplier api.Decimal
+	// NoQuote leaves only a last trade, at Bid. A market order is then refused; a limit order may still fill.
+	NoQuote bool
+	// Unpriced lists its position with no price, value or profit.
+	Unpriced bool
 	// A stock had a Split, of new shares for each old one, at SplitAt, and paid a dividend of a fraction Yield of
 	// its price at DividendAt. Its split-adjusted bars are level all the same.
 	SplitAt, DividendAt time.Time
@@ -122,7 +143,7 @@ func invalid(message string) *refusal {
 func New(now func() time.Time) *Fake {
 	f := &Fake{
 		Now: now, AccountNumber: "PA3FAKE00001", Cash: decimal.New(1, 5), Assets: map[string]*Asset{},
-		Positions: map[string]*Position{}, routes: http.NewServeMux(),
+		Positions: map[string]*Position{}, routes: http.NewServeMux(), requests: map[rateWindow]int{}, OptionsLevel: 3,
 	}
 	for symbol, price := range map[string]int64{"AAPL": 200, "SPY": 500} {
 		f.Assets[symbol] = &Asset{
@@ -152,7 +173,7 @@ func New(now func() time.Time) *Fake {
 		"GET /v2/stocks/snapshots": f.snapshots(equity), "GET /v1beta3/crypto/us/snapshots": f.snapshots(crypto),
 		"GET /v1beta1/options/snapshots": f.snapshots(option),
 		"GET /v2/stocks/bars":            f.bars(equity), "GET /v1beta3/crypto/us/bars": f.bars(crypto),
-		"GET /v1beta1/options/bars": f.bars(option),
+		"GET /v1beta1/options/bars": f.bars(option), "GET /v1/corporate-actions": f.listActions,
 	} {
 		f.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			switch reply := handle(r).(type) {
@@ -177,14 +198,20 @@ func (f *Fake) AddOption(symbol string, multiplier int64) {
 
 func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for _, o := range f.Orders {
-		if o.Status == "pending_cancel" {
+		if o.Status == "pending_cancel" && (!f.Closed || !f.CancelsWaitForOpen) {
 			o.cancelsIn--
 			if o.cancelsIn < 0 {
-				o.Status = cancelled
+				f.end(o, cancelled)
 			}
+		} else if o.Status == cancelled && o.releasesIn > 0 {
+			o.releasesIn--
 		}
 	}
 	switch {
+	case f.Outage:
+		upstreamtest.JSON(w, http.StatusServiceUnavailable, refusal{Message: "service temporary unavailable"})
+	case f.overLimit(w, r):
+		upstreamtest.JSON(w, http.StatusTooManyRequests, refusal{Message: "too many requests."})
 	case r.Header.Get("APCA-API-KEY-ID") != KeyID || r.Header.Get("APCA-API-SECRET-KEY") != SecretKey:
 		upstreamtest.JSON(w, http.StatusForbidden, refusal{Message: "forbidden."})
 	case r.ContentLength != 0 && r.Header.Get("Content-Type") != "application/json":
@@ -216,38 +243,49 @@ func (f *Fake) account(*http.Request) any {
 		total = total.Add(f.marketValue(symbol))
 	}
 	return struct {
-		ID          string `json:"id"`
-		Number      string `json:"account_number"`
-		Status      string `json:"status"`
-		Currency    string `json:"currency"`
-		Cash        number `json:"cash"`
-		Equity      number `json:"equity"`
-		BuyingPower number `json:"buying_power"`
-	}{assetID, f.AccountNumber, "ACTIVE", "USD", number{f.Cash}, number{total}, number{f.Cash}}
+		ID           string `json:"id"`
+		Number       string `json:"account_number"`
+		Status       string `json:"status"`
+		Currency     string `json:"currency"`
+		Cash         number `json:"cash"`
+		Equity       number `json:"equity"`
+		BuyingPower  number `json:"buying_power"`
+		Shorting     bool   `json:"shorting_enabled"`
+		OptionsLevel int    `json:"options_trading_level"`
+		Restrictions
+	}{
+		assetID, f.AccountNumber, "ACTIVE", "USD", number{f.Cash}, number{total}, number{f.Cash}, true,
+		f.OptionsLevel, f.Restrictions,
+	}
 }
 
 func (f *Fake) positions(*http.Request) any {
 	type row struct {
-		AssetID     string `json:"asset_id"`
-		Symbol      string `json:"symbol"`
-		Exchange    string `json:"exchange"`
-		Class       string `json:"asset_class"`
-		Side        string `json:"side"`
-		Quantity    number `json:"qty"`
-		Available   number `json:"qty_available"`
-		Price       number `json:"avg_entry_price"`
-		Current     number `json:"current_price"`
-		Value       number `json:"market_value"`
-		Cost        number `json:"cost_basis"`
-		Profit      number `json:"unrealized_pl"`
-		ProfitPct   number `json:"unrealized_plpc"`
-		Intraday    number `json:"unrealized_intraday_pl"`
-		IntradayPct number `json:"unrealized_intraday_plpc"`
-		Yesterday   number `json:"lastday_price"`
-		Change      number `json:"change_today"`
-		Marginable  bool   `json:"asset_marginable"`
+		AssetID     string  `json:"asset_id"`
+		Symbol      string  `json:"symbol"`
+		Exchange    string  `json:"exchange"`
+		Class       string  `json:"asset_class"`
+		Side        string  `json:"side"`
+		Quantity    number  `json:"qty"`
+		Available   number  `json:"qty_available"`
+		Price       number  `json:"avg_entry_price"`
+		Current     *number `json:"current_price"`
+		Value       *number `json:"market_value"`
+		Cost        number  `json:"cost_basis"`
+		Profit      *number `json:"unrealized_pl"`
+		ProfitPct   number  `json:"unrealized_plpc"`
+		Intraday    number  `json:"unrealized_intraday_pl"`
+		IntradayPct number  `json:"unrealized_intraday_plpc"`
+		Yesterday   number  `json:"lastday_price"`
+		Change      number  `json:"change_today"`
+		Marginable  bool    `json:"asset_marginable"`
 	}
 	rows := []row{}
+	f.continueFills()
+	if f.OmitPositions > 0 {
+		f.OmitPositions--
+		return rows
+	}
 	for _, symbol := range slices.Sorted(maps.Keys(f.Positions)) {
 		p, a, side, free := f.Positions[symbol], f.Assets[symbol], "long", f.available(symbol, nil)
 		if p.Quantity.IsNegative() {
@@ -257,9 +295,12 @@ func (f *Fake) positions(*http.Request) any {
 		rows = append(rows, row{
 			AssetID: assetID, Symbol: strings.ReplaceAll(symbol, "/", ""), Exchange: "NASDAQ", Class: a.Class,
 			Side: side, Quantity: number{p.Quantity}, Available: number{free},
-			Price: number{p.Price}, Current: number{a.Bid}, Value: number{f.marketValue(symbol)}, Cost: number{cost},
-			Profit: number{f.marketValue(symbol).Sub(cost)},
+			Price: number{p.Price}, Current: &number{a.Bid}, Value: &number{f.marketValue(symbol)}, Cost: number{cost},
+			Profit: &number{f.marketValue(symbol).Sub(cost)},
 		})
+		if last := &rows[len(rows)-1]; a.Unpriced {
+			last.Current, last.Value, last.Profit = nil, nil, nil
+		}
 	}
 	return rows
 }

@@ -182,14 +182,19 @@ type tick struct {
 }
 
 type snapshot struct {
-	Quote tick `json:"latestQuote"`
-	Trade tick `json:"latestTrade"`
+	Quote *tick `json:"latestQuote,omitempty"`
+	Trade tick  `json:"latestTrade"`
 }
 
 func (f *Fake) snapshots(class string) func(*http.Request) any {
 	return func(r *http.Request) any {
 		symbols, found := strings.Split(r.URL.Query().Get("symbols"), ","), map[string]snapshot{}
 		var next *string
+		if feed := r.URL.Query().Get("feed"); f.Delayed && (feed == "sip" || feed == "opra") {
+			return &refusal{
+				Message: "subscription does not permit querying recent SIP data", status: http.StatusForbidden,
+			}
+		}
 		if class == option {
 			if len(symbols) > 100 {
 				return &refusal{Message: "symbol limit is 100", status: http.StatusBadRequest}
@@ -202,7 +207,10 @@ func (f *Fake) snapshots(class string) func(*http.Request) any {
 				if class == option {
 					t.Conditions = "A"
 				}
-				found[symbol] = snapshot{t, t}
+				found[symbol] = snapshot{&t, t}
+				if a.NoQuote {
+					found[symbol] = snapshot{nil, t}
+				}
 			}
 		}
 		if class == equity {

@@ -10,15 +10,39 @@ import (
 // Move sets a bid, and fills what it reaches.
 func (f *Fake) Move(symbol string, bid api.Decimal) {
 	f.Assets[symbol].Bid = bid
+	f.Streams.priceChanged(symbol, f.Assets[symbol], f.Now())
 	for _, o := range f.where(func(o *Order) bool { return o.Symbol == symbol || o.Class == "mleg" }) {
 		f.match(o)
 	}
 }
 
-// EndDay expires day orders, with their legs.
+// Open opens the market, and carries out what has waited for that.
+func (f *Fake) Open() {
+	f.Closed = false
+	for _, o := range f.Orders {
+		switch o.Status {
+		case "pending_replace":
+			f.end(o, "replaced")
+		case "pending_cancel":
+			f.end(o, cancelled)
+		case "accepted":
+			o.Status = "new"
+		}
+	}
+	for _, o := range f.Orders {
+		f.match(o)
+	}
+}
+
+// EndDay expires day orders with their legs, and cancels gtc orders that have reached their age limit.
 func (f *Fake) EndDay() {
 	for _, o := range f.where(func(o *Order) bool { return o.Live() && o.TIF == "day" }) {
-		o.Status = "expired"
+		f.end(o, "expired")
+	}
+	for _, o := range f.where(func(o *Order) bool { return o.Live() && o.ExpiresAt != nil }) {
+		if !o.ExpiresAt.After(f.Now()) {
+			f.end(o, cancelled)
+		}
 	}
 }
 
@@ -55,7 +79,7 @@ func (f *Fake) match(o *Order) {
 	for _, other := range others {
 		switch {
 		case o.leg || o.Class == "oco":
-			other.Status = cancelled
+			f.end(other, cancelled)
 		case other.Stop == nil || o.Class == "oto": // a bracket's stop stays held
 			other.Status = "new"
 		}
@@ -72,6 +96,9 @@ func (f *Fake) matchLegs(o *Order, legs []*Order) {
 	}
 	for _, leg := range legs {
 		f.execute(leg, leg.left(), f.touch(leg))
+		if f.SpreadFillsNameParent {
+			f.fills[len(f.fills)-1].OrderID = o.ID
+		}
 	}
 	o.Status, o.Filled, o.Average = "filled", o.Quantity, &number{debit}
 }
@@ -89,17 +116,27 @@ func (f *Fake) execute(o *Order, quantity, price api.Decimal) {
 	if o.left().IsPositive() {
 		o.Status, row.Kind = "partially_filled", "partial_fill"
 	}
-	change, p := quantity.Mul(decimal.NewFromInt(int64(o.sign()))), cmp.Or(f.Positions[o.Symbol], &Position{})
+	if o.Side == "sell" && !f.held(o.Symbol).IsPositive() {
+		row.Side = "sell_short"
+	}
+	f.book(o.Symbol, quantity.Mul(decimal.NewFromInt(int64(o.sign()))), price)
+	f.fills = append(f.fills, row)
+	f.Streams.orderChanged(row.Kind, o)
+}
+
+// book changes a position and the cash by a trade, whose quantity is negative for a sale.
+func (f *Fake) book(symbol string, change, price api.Decimal) {
+	p := cmp.Or(f.Positions[symbol], &Position{})
 	after := p.Quantity.Add(change)
-	if p.Quantity.Sign() != -o.sign() {
+	switch {
+	case p.Quantity.Sign() != -change.Sign():
 		p.Price = p.Price.Mul(p.Quantity).Add(price.Mul(change)).Div(after)
-		if o.Side == "sell" {
-			row.Side = "sell_short"
-		}
+	case after.Sign() == change.Sign():
+		p.Price = price
 	}
-	p.Quantity, f.Positions[o.Symbol] = after, p
+	p.Quantity, f.Positions[symbol] = after, p
 	if after.IsZero() {
-		delete(f.Positions, o.Symbol)
+		delete(f.Positions, symbol)
 	}
-	f.Cash, f.fills = f.Cash.Sub(change.Mul(price).Mul(f.Assets[o.Symbol].Multiplier)), append(f.fills, row)
+	f.Cash = f.Cash.Sub(change.Mul(price).Mul(f.Assets[symbol].Multiplier))
 }

@@ -6,12 +6,17 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 )
 
-const cancelled = "canceled"
+const (
+	cancelled = "canceled"
+	// gtcDays is how long Alpaca keeps a gtc order.
+	gtcDays = 90
+)
 
 // Terms are what a request and an order have in common.
 type Terms struct {
@@ -41,11 +46,16 @@ type Order struct {
 	ReplacedBy *string `json:"replaced_by"`
 	Legs       []Order `json:"legs"`
 
+	CreatedAt   time.Time  `json:"created_at"`
+	CancelledAt *time.Time `json:"canceled_at"`
+	ExpiresAt   *time.Time `json:"expires_at,omitempty"`
+
 	// group is shared by the orders of a bracket, a pair or a spread; leg marks those under its first.
 	group     string
 	leg       bool
 	triggered bool
-	cancelsIn int
+	// cancelsIn and releasesIn count the requests until it is cancelled, and then until its shares are free.
+	cancelsIn, releasesIn int
 }
 
 type request struct {
@@ -76,6 +86,9 @@ func (f *Fake) where(matches func(*Order) bool) []*Order {
 
 func (f *Fake) nest(o *Order) Order {
 	nested := *o
+	if f.StopStaysUnderOldTarget && o.Class == "oco" && o.Replaces != nil {
+		return nested
+	}
 	for _, leg := range f.where(func(leg *Order) bool { return !o.leg && leg.leg && leg.group == o.group }) {
 		nested.Legs = append(nested.Legs, *leg)
 	}
@@ -143,7 +156,7 @@ func (f *Fake) Add(symbol, side string, quantity, limit api.Decimal) *Order {
 }
 
 func (f *Fake) add(terms Terms, parent *Order) *Order {
-	o := &Order{Terms: terms, ID: f.newID(), Status: "new"}
+	o := &Order{Terms: terms, ID: f.newID(), Status: "new", CreatedAt: f.Now().UTC()}
 	o.group, o.ClientID = o.ID, cmp.Or(o.ClientID, f.newID())
 	if asset := f.Assets[o.Symbol]; asset != nil {
 		o.AssetClass = asset.Class
@@ -154,7 +167,11 @@ func (f *Fake) add(terms Terms, parent *Order) *Order {
 	if parent != nil {
 		o.group, o.leg, o.Class, o.TIF, o.Status = parent.group, true, parent.Class, parent.TIF, "held"
 	}
+	if o.TIF == "gtc" {
+		o.ExpiresAt = new(o.CreatedAt.AddDate(0, 0, gtcDays))
+	}
 	f.Orders = append(f.Orders, o)
+	f.Streams.orderChanged("new", o)
 	return o
 }
 
@@ -192,7 +209,7 @@ func (f *Fake) postOrder(r *http.Request) any {
 	reply := f.nest(o) // from before it is routed
 	f.match(o)
 	if o.TIF == "ioc" && o.Live() {
-		o.Status = cancelled
+		f.end(o, cancelled)
 	}
 	return reply
 }
@@ -214,6 +231,9 @@ func (f *Fake) check(body request) *refusal {
 	if refused := cmp.Or(checkTerms(body.Terms, asset.Class), f.checkExits(body, asset)); refused != nil {
 		return refused
 	}
+	if refused := cmp.Or(f.checkAllowed(body.Terms), f.checkOption(body.Terms, asset)); refused != nil {
+		return refused
+	}
 	if body.Class == "" {
 		if refused := f.checkWash(body.Terms); refused != nil {
 			return refused
@@ -231,7 +251,7 @@ func (f *Fake) checkID(id string) *refusal {
 
 var allowed = map[string][]string{
 	equity: {"market", "limit", "stop", "stop_limit", "day", "gtc", "ioc"},
-	option: {"market", "limit", "day"},
+	option: {"market", "limit", "stop", "stop_limit", "day", "gtc"},
 	crypto: {"market", "limit", "stop_limit", "gtc", "ioc"},
 }
 
@@ -283,7 +303,7 @@ func (f *Fake) checkExits(body request, asset *Asset) *refusal {
 		return invalid("oco orders must be exit orders of type limit")
 	case body.Class == "oco":
 		held = -held
-	case !f.held(body.Symbol).IsZero():
+	case f.held(body.Symbol).Sign() == -held, f.BracketsOnlyFromFlat && !f.held(body.Symbol).IsZero():
 		return invalid("bracket orders must be entry orders")
 	}
 	if body.StopLoss != nil && asset.Bid.Cmp(body.StopLoss.Stop.Decimal) != held {
@@ -292,10 +312,11 @@ func (f *Fake) checkExits(body request, asset *Asset) *refusal {
 	return nil
 }
 
-// checkWash lets opposite simple orders stand together only if both have limits that cannot meet.
+// checkWash lets a simple order stand against an opposite one only if both have limits that cannot meet.
 func (f *Fake) checkWash(t Terms) *refusal {
 	for _, other := range f.where(func(o *Order) bool {
-		return o.active() && o.Symbol == t.Symbol && o.Side != t.Side
+		exempt := f.BracketsExemptFromWash && o.Class != ""
+		return o.active() && o.Symbol == t.Symbol && o.Side != t.Side && !exempt
 	}) {
 		if t.Limit == nil || other.Limit == nil || other.Limit.Cmp(t.Limit.Decimal) != t.sign() {
 			return &refusal{
@@ -311,7 +332,8 @@ func (f *Fake) checkWash(t Terms) *refusal {
 func (f *Fake) available(symbol string, except *Order) api.Decimal {
 	free, counted := f.held(symbol).Abs(), map[string]bool{}
 	for _, o := range f.Orders {
-		if o.active() && o.Symbol == symbol && o.sign() == -f.held(symbol).Sign() && !counted[o.group] &&
+		reserves := o.active() || o.Status == cancelled && o.releasesIn > 0
+		if reserves && o.Symbol == symbol && o.sign() == -f.held(symbol).Sign() && !counted[o.group] &&
 			(except == nil || o.group != except.group) {
 			free, counted[o.group] = free.Sub(o.left()), true
 		}
@@ -356,7 +378,7 @@ func (f *Fake) checkLegs(body request) *refusal {
 	if divisor != 1 {
 		return invalid("leg ratio quantities should be relatively prime")
 	}
-	return checkTerms(body.Terms, option)
+	return cmp.Or(checkDayOnly(body.Terms), checkTerms(body.Terms, option))
 }
 
 func (f *Fake) patchOrder(r *http.Request) any {
@@ -379,9 +401,11 @@ func (f *Fake) patchOrder(r *http.Request) any {
 	switch {
 	case !slices.Contains([]string{"new", "held", "partially_filled"}, old.Status):
 		return invalid("cannot replace order in " + old.Status + " status")
+	case old.Replaces != nil && len(f.where(func(o *Order) bool { return o.ID == *old.Replaces && o.Live() })) > 0:
+		return invalid("order chain not fully replaced")
 	case string(was) == string(is):
 		return invalid("order parameters are not changed")
-	case old.Class == "oto" && old.leg:
+	case f.FixedOTOLegs && old.Class == "oto" && old.leg:
 		return invalid("oto legs cannot be replaced")
 	case old.Class != "" && old.Class != "mleg" && (change.Quantity.IsPositive() || change.TIF != ""):
 		return invalid("qty and time_in_force cannot be changed for advanced orders")
@@ -397,9 +421,21 @@ func (f *Fake) patchOrder(r *http.Request) any {
 	o := f.add(terms, nil)
 	o.group, o.leg, o.Status, o.Replaces = old.group, old.leg, old.Status, &old.ID
 	old.Status, old.ReplacedBy = "replaced", &o.ID
+	if f.Closed && o.AssetClass != crypto && o.Status != "held" {
+		old.Status = "pending_replace"
+	}
 	reply := f.nest(o)
 	f.match(o)
 	return reply
+}
+
+// end gives an order a final status other than filled.
+func (f *Fake) end(o *Order, status string) {
+	o.Status = status
+	if status == cancelled {
+		o.CancelledAt = new(f.Now().UTC())
+	}
+	f.Streams.orderChanged(status, o)
 }
 
 // deleteOrder cancels the order's whole group.
@@ -412,10 +448,14 @@ func (f *Fake) deleteOrder(r *http.Request) any {
 		return invalid("order is not cancelable")
 	}
 	for _, member := range f.where(func(member *Order) bool { return member.group == o.group && member.Live() }) {
-		if f.SlowCancels > 0 && member.active() {
+		waitsForOpen := f.Closed && f.CancelsWaitForOpen && member.Status != "accepted"
+		if member.active() {
+			member.releasesIn = f.SlowRelease
+		}
+		if (f.SlowCancels > 0 || waitsForOpen) && member.active() {
 			member.Status, member.cancelsIn = "pending_cancel", f.SlowCancels
 		} else {
-			member.Status = cancelled
+			f.end(member, cancelled)
 		}
 	}
 	return nil

@@ -102,6 +102,11 @@ type Server struct {
 	spec     *Spec
 }
 
+// Streamer is a fake that also takes WebSocket connections. ServeStream runs beside other requests, with no lock.
+type Streamer interface {
+	ServeStream(w http.ResponseWriter, r *http.Request)
+}
+
 type plannedFault struct {
 	pattern string
 	left    int // negative for no end
@@ -173,6 +178,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	fault, spec := s.receive(Request{r.Method, r.URL.Path, r.URL.Query(), r.Header.Clone(), body})
+	if streams, ok := s.fake.(Streamer); ok && fault == nil && r.Header.Get("Upgrade") != "" {
+		streams.ServeStream(w, r)
+		return
+	}
 	reply := httptest.NewRecorder()
 	run := func() {
 		r.Body = io.NopCloser(bytes.NewReader(body))

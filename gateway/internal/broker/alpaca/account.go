@@ -69,7 +69,7 @@ func (s symbolState) describe(units api.Decimal) broker.Position {
 		CurrentPrice: *cmp.Or(s.CurrentPrice, &s.AveragePrice),
 	}}
 	if s.CurrentPrice == nil {
-		held.PriceProblem = "Alpaca gives none"
+		held.PriceProblem, held.Unquoted = "Alpaca gives none", true
 	}
 	held.Margin = decimal.Max(held.CurrentPrice, decimal.Zero).Mul(held.Quantity)
 	return held

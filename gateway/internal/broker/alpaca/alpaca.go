@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -40,50 +41,65 @@ type Settings struct {
 	URL string `config:"url"`
 	// DataURL is the market data API; by default Alpaca's, or URL if that is not Alpaca's.
 	DataURL string `config:"dataURL"`
+	// NoPriceStream leaves Alpaca's price stream, which takes one connection for each user, to another program.
+	NoPriceStream bool `config:"noPriceStream"`
 }
 
 // pacing is how fast the driver may go.
 type pacing struct {
 	limits map[httpclient.Class]httpclient.Limit
-	// A fill or a cancellation is looked for after pause, then twice that, and so on, for up to patience.
-	pause, patience time.Duration
+	// A fill or a cancellation is looked for after pause, then twice that, and so on, for up to patience;
+	// or while an order is filling at market, for up to fillPatience.
+	pause, patience, fillPatience time.Duration
+	// ping is the time between the pings of a stream.
+	ping time.Duration
 }
 
 // Driver is one Alpaca account.
 type Driver struct {
-	trading, data *httpclient.Client
-	now           func() time.Time
-	pacing        pacing
-	newYork       timezone.Zone
+	trading, data                  *httpclient.Client
+	settings                       Settings
+	orderStreamURL, priceStreamURL string
+	now                            func() time.Time
+	pacing                         pacing
+	newYork                        timezone.Zone
 	// paperAccount is set once Alpaca has given a paper account's number.
 	paperAccount atomic.Bool
 
-	assets       cache.Cache[string, asset]
-	listings     cache.Cache[struct{}, []feed.Listing]
-	contracts    cache.Cache[string, []feed.OptionContract]
-	calendar     cache.Cache[struct{}, map[string]session]
-	fillPages    cache.Cache[string, []activity]
-	postingPages cache.Cache[string, []nonTradeActivity]
+	assets        cache.Cache[string, asset]
+	listings      cache.Cache[struct{}, []feed.Listing]
+	contracts     cache.Cache[string, []feed.OptionContract]
+	calendar      cache.Cache[struct{}, map[string]session]
+	fillPages     cache.Cache[string, []activity]
+	postingPages  cache.Cache[string, []nonTradeActivity]
+	recentActions cache.Cache[string, []announced]
 }
 
 var (
-	_ broker.Broker   = (*Driver)(nil)
-	_ remote.Source   = (*Driver)(nil)
-	_ feed.OptionFeed = (*Driver)(nil)
+	_ broker.Broker         = (*Driver)(nil)
+	_ broker.ActionReporter = (*Driver)(nil)
+	_ broker.Streamer       = (*Driver)(nil)
+	_ broker.Preflighter    = (*Driver)(nil)
+	_ remote.Source         = (*Driver)(nil)
+	_ feed.OptionFeed       = (*Driver)(nil)
 )
 
 // New checks the settings. It contacts nothing.
 func New(settings Settings, env upstream.Env) (*Driver, error) {
 	// The trading API and the free data plan each allow this much.
 	limits := map[httpclient.Class]httpclient.Limit{"": {Count: 200, Per: time.Minute}}
-	return newDriver(settings, env, pacing{limits, 100 * time.Millisecond, 2 * time.Second})
+	return newDriver(settings, env, pacing{
+		limits: limits, pause: 100 * time.Millisecond, patience: 2 * time.Second, fillPatience: 5 * time.Second,
+		ping: 15 * time.Second,
+	})
 }
 
 func newDriver(settings Settings, env upstream.Env, pacing pacing) (d *Driver, err error) {
-	d = &Driver{now: env.Now, pacing: pacing}
+	d = &Driver{settings: settings, now: env.Now, pacing: pacing}
 	d.assets.TTL, d.listings.TTL, d.contracts.TTL = time.Hour, time.Hour, 10*time.Minute
 	d.calendar.TTL, d.contracts.Size = 12*time.Hour, 16
 	d.fillPages.TTL, d.postingPages.TTL = checkEvery, checkEvery
+	d.recentActions.TTL, d.recentActions.Size, d.recentActions.Stable = time.Minute, 16, true
 	d.assets.Stable, d.listings.Stable, d.contracts.Stable, d.calendar.Stable = true, true, true, true
 	service := httpclient.Service{
 		TakesOrders: true,
@@ -101,6 +117,7 @@ func newDriver(settings Settings, env upstream.Env, pacing pacing) (d *Driver, e
 	if err != nil {
 		return nil, err
 	}
+	d.orderStreamURL = service.URL
 	if host := d.trading.Host(); host == paperHost || host == liveHost {
 		service.URL = "https://" + dataHost
 	}
@@ -108,6 +125,10 @@ func newDriver(settings Settings, env upstream.Env, pacing pacing) (d *Driver, e
 	d.data, err = httpclient.New(service)
 	if err != nil {
 		return nil, fmt.Errorf("dataURL: %w", err)
+	}
+	d.priceStreamURL = service.URL
+	if d.data.Host() == dataHost {
+		d.priceStreamURL = "https://" + streamHost
 	}
 	d.newYork, err = timezone.ParseZone("America/New_York")
 	return d, err
@@ -127,7 +148,9 @@ func (*Driver) Capabilities(class api.AssetClass) api.Capabilities {
 	case api.Crypto:
 		return api.Capabilities{StopLimit: true, GTC: true, IOC: true, ModifyQuantity: true}
 	case api.Option:
-		return api.Capabilities{Shorts: true, Day: true, ModifyQuantity: true, MultiLeg: true}
+		return api.Capabilities{
+			Shorts: true, StopOrders: true, StopLimit: true, Day: true, GTC: true, ModifyQuantity: true, MultiLeg: true,
+		}
 	}
 	return api.Capabilities{
 		Shorts: true, StopOrders: true, StopLimit: true, Day: true, GTC: true, IOC: true, ModifyQuantity: true,
@@ -168,10 +191,26 @@ func (d *Driver) explain(reply httpclient.Reply) *httpclient.Fault {
 		fault.Code = api.Unauthorized
 	case says("client_order_id must be unique"): // so an order with that id exists
 		fault.Code = api.OutcomeUnknown
+	case says(pendingChange):
+		fault.Reason += " (an earlier change is pending; one made while the market is closed waits until 04:00 in " +
+			"New York)"
 	case body.RejectReason != "":
 		fault.Reason += " (" + body.RejectReason + ")"
 	}
 	return fault
+}
+
+// Phrases of Alpaca's refusals.
+const (
+	washTrade     = "wash trade"
+	pendingChange = "not fully replaced"
+)
+
+// refusedFor reports whether Alpaca refused a write with any of the phrases, which are in lower case.
+func refusedFor(err error, phrases ...string) bool {
+	return api.HasCode(err, api.BrokerRejected) && slices.ContainsFunc(phrases, func(phrase string) bool {
+		return strings.Contains(strings.ToLower(err.Error()), phrase)
+	})
 }
 
 func malformedReply(what string) error {

@@ -39,18 +39,6 @@ func TestABracketsHeldStopIsReadBack(t *testing.T) {
 	w.resting()
 }
 
-func TestADayBracketsExitsAreSwappedForLastingOnes(t *testing.T) {
-	for exits, want := range map[string][]string{stopAndTarget: {target, stop}, `"stopLoss":190`: {stop}} {
-		w := newFixture(t)
-		w.buy(`"type":"limit","limitPrice":198,"tif":"day",` + exits)
-		w.move("AAPL", "197")
-		w.Is("<nil>", brokertest.Must(w.driver.Account(t.Context()))(w).Positions[0].StopLoss)
-		w.Is("true", w.Positions()[0].Protected)
-		w.Do(w.fake.EndDay)
-		w.resting(want...)
-	}
-}
-
 func TestExitsMakeWayForACloseAndFollowTheSize(t *testing.T) {
 	w := inParallel(t)
 	w.buy(stopAndTarget)
@@ -87,10 +75,12 @@ func withLoneStop(t *testing.T) *fixture {
 	return w
 }
 
-func (w *fixture) closeFour() (broker.Order, error) {
-	request := w.request("AAPL", api.Sell, "4", "")
+func (w *fixture) closeFour() (broker.Order, error) { return w.closeShares("4") }
+
+func (w *fixture) closeShares(quantity string) (broker.Order, error) {
+	request := w.request("AAPL", api.Sell, quantity, "")
 	request.Closes = "AAPL"
-	return w.driver.Place(w.Context(), request)
+	return w.driver.Place(w.warned(), request)
 }
 
 func TestALoneStopStaysOnWhatAPartialCloseLeaves(t *testing.T) {
@@ -159,22 +149,12 @@ func TestAQueuedCloseHaltsNothingAndItsStopReturnsIfItIsCancelled(t *testing.T) 
 	w.resting(stop)
 }
 
-func TestASecondEntryIsNeitherABracketNorAWashTrade(t *testing.T) {
+func TestNoOtherExitCanRestBesideAStop(t *testing.T) {
 	w := inParallel(t)
 	w.buy(`"stopLoss":190`)
-	w.Is("true", *w.buy(`"stopLoss":192`).Protected)
-	w.resting("sell 20 stop 192 gtc")
-
-	// A stop is never lifted for an order that would wait.
-	_, err := w.order(`"symbol":"AAPL","side":"buy","quantity":1,"type":"limit","limitPrice":195`)
-	w.Fails(err, api.BrokerRejected, "wash trade")
-	_, err = w.order(`"symbol":"AAPL","side":"sell","quantity":1,"type":"limit","limitPrice":210`)
+	_, err := w.order(`"symbol":"AAPL","side":"sell","quantity":1,"type":"limit","limitPrice":210`)
 	w.Fails(err, api.BrokerRejected, "reserves all its shares")
-	w.Do(func() { w.fake.Closed = true })
-	_, err = w.order(`"symbol":"AAPL","side":"buy","quantity":1`)
-	w.Fails(err, api.BrokerRejected, "market is closed")
-	w.Is("1", w.Count("DELETE"))
-	w.resting("sell 20 stop 192 gtc")
+	w.resting(stop)
 }
 
 func TestAWaitingEntryBlocksNeitherACloseNorAStop(t *testing.T) {
@@ -189,7 +169,7 @@ func TestAWaitingEntryBlocksNeitherACloseNorAStop(t *testing.T) {
 	w.resting("buy 10 limit 195 gtc", "sell 5 limit 220 gtc", "sell 5 stop 190 gtc")
 	w.move("AAPL", "194")
 	w.Is("15", w.Positions()[0].Quantity)
-	w.resting("sell 15 limit 220 gtc", "sell 15 stop 190 gtc")
+	w.resting("sell 5 limit 220 gtc", "sell 5 stop 190 gtc", target, stop)
 }
 
 func TestABracketThatFillsInPartGetsItsStop(t *testing.T) {
@@ -197,6 +177,7 @@ func TestABracketThatFillsInPartGetsItsStop(t *testing.T) {
 	w.Do(func() { w.fake.Depth = number("4") })
 	order := w.buy(`"type":"limit","limitPrice":201,` + stopAndTarget)
 	w.Is("4 true", order.FilledQuantity, *order.Protected)
+	w.Contains(order.Reason, "filled in full")
 	w.resting("sell 4 limit 220 gtc", "sell 4 stop 190 gtc")
 }
 
@@ -251,9 +232,11 @@ func TestTheStopAlwaysCoversWhatIsHeld(t *testing.T) {
 			}
 		}
 		rejects, slow := random.IntN(6) == 0, random.IntN(4)
-		w.Do(func() { w.fake.RejectNext, w.fake.SlowCancels = rejects, slow })
-		brokertest.Must(w.driver.Place(t.Context(), request))(w)
-		if !rejects {
+		w.Do(func() {
+			w.fake.RejectNext, w.fake.SlowCancels, w.fake.SlowRelease = rejects, slow, random.IntN(3)
+			w.fake.BracketsOnlyFromFlat = random.IntN(4) == 0
+		})
+		if brokertest.Must(w.driver.Place(t.Context(), request))(w).Status != api.Rejected {
 			held += quantity
 		}
 		account, covered := brokertest.Must(w.driver.Account(t.Context()))(w), 0
@@ -282,6 +265,7 @@ func TestAFailedProtectOwnsUpToItsCancellations(t *testing.T) {
 	w = newFixture(t)
 	w.buy(`"type":"market"`)
 	w.buy(`"type":"limit","limitPrice":195`)
+	w.Once(posts, nil) // refused as a wash trade
 	w.Once(posts, upstreamtest.Answer(403, `{"code":40310000,"message":"account is not allowed to trade"}`))
 	w.Fails(w.driver.Protect(t.Context(), held, new(number("190")), nil), api.OutcomeUnknown, "not allowed")
 	w.resting()

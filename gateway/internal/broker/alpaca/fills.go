@@ -35,11 +35,17 @@ type cursor struct {
 	Seen      map[string]time.Time `json:"seen"`
 	Lots      lots                 `json:"lots"`
 	CheckedAt time.Time            `json:"checkedAt"`
+	// Adjustments are by lotKey. Delivered has the time of each exercise and assignment that has been counted.
+	Adjustments map[string]adjustment `json:"adjustments,omitempty"`
+	Delivered   map[string]time.Time  `json:"delivered,omitempty"`
 }
 
 // Fills works out realised profit at average cost, as Alpaca gives none. Fees and expiries come apart from fills.
 func (d *Driver) Fills(ctx context.Context, from string) (fills []broker.Fill, next string, err error) {
-	now, c := d.now(), cursor{Seen: map[string]time.Time{}, Lots: lots{}}
+	now, c := d.now(), cursor{
+		Seen: map[string]time.Time{}, Lots: lots{}, Adjustments: map[string]adjustment{},
+		Delivered: map[string]time.Time{},
+	}
 	if from == "" {
 		c.After = now.Add(-broker.FillHistory).UTC().Truncate(24 * time.Hour)
 	} else if json.Unmarshal([]byte(from), &c) != nil || c.Seen == nil || c.Lots == nil {
@@ -47,6 +53,7 @@ func (d *Driver) Fills(ctx context.Context, from string) (fills []broker.Fill, n
 	}
 	var positions []position
 	var postings []nonTradeActivity
+	var found deliveries
 	check := now.Sub(c.CheckedAt) >= checkEvery
 	if check {
 		positions, err = d.readPositions(ctx)
@@ -64,17 +71,48 @@ func (d *Driver) Fills(ctx context.Context, from string) (fills []broker.Fill, n
 		if err != nil {
 			return nil, "", err
 		}
+		found = d.newDeliveries(&c, postings)
+		rows = append(rows, found.early...)
+		slices.SortStableFunc(rows, func(a, b activity) int { return a.Time.Compare(b.Time) })
+		before := maps.Clone(c.Lots)
 		c.Lots.align(positions, rows, c.settledBy(now), d.awaitsExpiry)
+		c.noteAdjustments(before, now)
 		c.CheckedAt = now.UTC().Truncate(time.Second)
 	}
+	fills, shares, err := d.bookTrades(ctx, &c, rows)
+	if err != nil {
+		return nil, "", err
+	}
+	d.labelExits(ctx, fills)
+	delivered, err := d.bookDeliveries(ctx, &c, found, shares, positions)
+	if err != nil {
+		return nil, "", err
+	}
+	posted, err := d.bookPostings(ctx, c.Lots, postings, positions)
+	if err != nil {
+		return nil, "", err
+	}
+	fills = slices.Concat(fills, delivered, posted)
+	slices.SortStableFunc(fills, func(a, b broker.Fill) int { return a.Time.Compare(b.Time) })
+	c.advance()
+	encoded, err := json.Marshal(c)
+	return fills, string(encoded), err
+}
+
+// bookTrades applies rows to the lots, and returns the fills that count, and apart from them the delivered shares.
+func (d *Driver) bookTrades(ctx context.Context, c *cursor, rows []activity) (fills, shares []broker.Fill, err error) {
 	for _, a := range rows {
+		if a.delivered {
+			shares = append(shares, c.Lots.deliver(a))
+			continue
+		}
 		profit := c.Lots.apply(a)
 		if !a.Time.After(c.After) {
 			continue
 		}
 		units, err := d.unitsIn(ctx, a.Symbol)
 		if err != nil {
-			return nil, "", err
+			return nil, nil, err
 		}
 		c.Seen[a.ID] = a.Time.UTC()
 		fills = append(fills, broker.Fill{
@@ -82,16 +120,7 @@ func (d *Driver) Fills(ctx context.Context, from string) (fills []broker.Fill, n
 			Quantity: a.Quantity.Mul(units), Price: a.Price, RealizedPnl: profit.Mul(units).Round(2),
 		})
 	}
-	d.labelExits(ctx, fills)
-	posted, err := d.bookPostings(ctx, c.Lots, postings, positions)
-	if err != nil {
-		return nil, "", err
-	}
-	fills = append(fills, posted...)
-	slices.SortStableFunc(fills, func(a, b broker.Fill) int { return a.Time.Compare(b.Time) })
-	c.advance()
-	encoded, err := json.Marshal(c)
-	return fills, string(encoded), err
+	return fills, shares, nil
 }
 
 // settledBy is the time before which a fill must show in the positions. A first read has nothing else to go by.

@@ -32,8 +32,9 @@ var wednesday = time.Date(2026, 3, 11, 15, 7, 0, 0, time.UTC)
 type fixture struct {
 	*brokertest.Kit
 	*upstreamtest.Server
-	fake   *alpacatest.Fake
-	driver *alpaca.Driver
+	fake     *alpacatest.Fake
+	driver   *alpaca.Driver
+	warnings *broker.Warnings
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -61,6 +62,20 @@ func (w *fixture) writes() int             { return len(w.Requests("")) - w.Coun
 
 func (w *fixture) trade(symbol, side, quantity, price string) {
 	w.Do(func() { w.fake.Trade(symbol, side, number(quantity), number(price)) })
+}
+
+// warned returns a context whose warnings said will give.
+func (w *fixture) warned() context.Context {
+	w.warnings = &broker.Warnings{}
+	return broker.WithWarnings(w.Context(), w.warnings)
+}
+
+func (w *fixture) said() string { return strings.Join(w.warnings.Sentences(), " ") }
+
+// held is the first position, as the driver reports it.
+func (w *fixture) held() broker.Position {
+	w.Helper()
+	return brokertest.Must(w.driver.Account(w.Context()))(w).Positions[0]
 }
 
 // ask calls the desk with the members of a JSON object.

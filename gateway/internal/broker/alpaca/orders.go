@@ -36,9 +36,10 @@ func (d *Driver) describe(ctx context.Context, o order) (broker.Order, error) {
 	}
 	described := broker.Order{
 		ID: o.ID, ClientID: o.deskID(), Status: finalStatuses[o.Status], FilledQuantity: o.Filled.Mul(units),
+		MustCancel: d.whyCancel(o),
 		OrderParams: api.OrderParams{
 			Symbol: strings.Join(symbols, "+"), Side: parseSide(o.Side), Type: typesRead[o.Type],
-			Quantity: o.Quantity.Mul(units), TIF: tifsRead[o.TIF],
+			Quantity: o.Quantity.Mul(units), TIF: o.tif(),
 			LimitPrice: o.LimitPrice, StopPrice: o.StopPrice, StopLoss: o.leg(true).level(),
 			TakeProfit: o.leg(false).level(),
 		},
@@ -49,6 +50,10 @@ func (d *Driver) describe(ctx context.Context, o order) (broker.Order, error) {
 	switch {
 	case described.Status == api.Rejected:
 		described.Reason = "Alpaca took the order and then rejected it, giving no reason"
+	case o.Status == "canceled" && o.endsAtClose() && !o.CancelledAt.Before(o.dayEnd()):
+		described.Status = api.Expired
+	case o.Status == "canceled" && o.bracketed() && o.Filled.IsPositive():
+		described.Reason = "the rest was cancelled: " + whyPartsAreCancelled
 	case o.live() && o.Filled.IsPositive():
 		described.Status = api.PartiallyFilled
 	case o.live():
@@ -69,16 +74,27 @@ func (d *Driver) orderByID(ctx context.Context, id string) (order, error) {
 	return d.readOrder(ctx, httpclient.Path("/v2/orders/%s", id), url.Values{"nested": {"true"}})
 }
 
+// orderByClientID tries both forms that the desk's id may have been sent in.
+func (d *Driver) orderByClientID(ctx context.Context, id string) (o order, unknown bool, err error) {
+	for _, sent := range []string{id, id + dayMark} {
+		o, err = d.readOrder(ctx, "/v2/orders:by_client_order_id", url.Values{"client_order_id": {sent}})
+		// A proxy may answer "not found" for the route.
+		if !api.HasCode(err, api.NotFound) || !strings.Contains(strings.ToLower(err.Error()), "order not found") {
+			return o, false, err
+		}
+	}
+	return o, true, err
+}
+
 // find follows an order to the last that replaced it. A replacement is rejected if the old order filled first, which
 // then stands.
 func (d *Driver) find(ctx context.Context, ref broker.Ref) (o order, err error) {
 	if ref.ID != "" {
 		o, err = d.orderByID(ctx, ref.ID)
 	} else {
-		o, err = d.readOrder(ctx, "/v2/orders:by_client_order_id", url.Values{"client_order_id": {ref.ClientID}})
-		if api.HasCode(err, api.NotFound) &&
-			strings.Contains(strings.ToLower(err.Error()), "order not found") && // a proxy may say as much of the route
-			!ref.SentAt.IsZero() && d.now().Sub(ref.SentAt) > lostAfter {
+		var unknown bool
+		o, unknown, err = d.orderByClientID(ctx, ref.ClientID)
+		if unknown && !ref.SentAt.IsZero() && d.now().Sub(ref.SentAt) > lostAfter {
 			return o, broker.ErrNeverPlaced
 		}
 	}
@@ -158,14 +174,15 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	var changed bool
 	if o.bracketed() {
-		changed, err = d.moveLevels(ctx, o.leg(true), o.leg(false), levels{request.StopLoss, request.TakeProfit})
+		changed, err = d.moveExits(ctx, filter(o.Legs, order.live), levels{request.StopLoss, request.TakeProfit})
 		if err != nil {
-			return broker.Order{}, err
+			return broker.Order{}, broker.AfterWriteIf(changed, err)
 		}
 	}
 	if change != nil {
 		if o.deskID() != "" {
-			change.ClientID = o.deskID() + replacementMark + rand.Text()[:8]
+			first, _, _ := strings.Cut(o.ClientID, replacementMark)
+			change.ClientID = first + replacementMark + rand.Text()[:8]
 		}
 		o, err = d.patch(ctx, o.ID, *change)
 		if err != nil {
@@ -187,10 +204,12 @@ func (d *Driver) changeOf(ctx context.Context, o order, request broker.Request) 
 	if err != nil {
 		return nil, err
 	}
-	resized, retimed := !quantity.Equal(o.Quantity), request.TIF != tifsRead[o.TIF]
+	resized, retimed := !quantity.Equal(o.Quantity), request.TIF != o.tif()
 	switch {
 	case !o.live():
 		return nil, broker.Rejected("the order is already %s", finalStatuses[o.Status])
+	case d.whyCancel(o) != "":
+		return nil, broker.Rejected("the order is being cancelled, as %s", d.whyCancel(o))
 	case o.Filled.IsPositive():
 		return nil,
 			broker.Unsupported("the order has filled in part, and Alpaca may give its replacement the whole " +

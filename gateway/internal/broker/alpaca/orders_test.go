@@ -126,13 +126,18 @@ func TestWhatAlpacaLacksIsRefusedUnsent(t *testing.T) {
 		`"symbol":"BTC/USD","side":"buy","quantity":0.1,"type":"limit","limitPrice":59000,"tif":"day"`,
 		`"symbol":"BTC/USD","side":"sellShort","quantity":0.1`,
 		`"symbol":"BTC/USDT","side":"buy","quantity":0.1`,
-		`"symbol":"` + call200 + `","side":"buy","lots":1,"type":"limit","limitPrice":4`,
+		`"symbol":"` + call200 + `","side":"buy","lots":1,"type":"limit","limitPrice":4,"tif":"ioc"`,
 	} {
 		_, err := w.order(members)
 		w.Fails(err, api.Unsupported, "")
 	}
-	_, err := w.driver.Place(t.Context(), w.request(call200, api.Buy, "100", "4"))
-	w.Fails(err, api.Unsupported, "no gtc orders")
+	spread := w.request("", api.Buy, "100", "1")
+	spread.Legs = []api.Leg{
+		{Symbol: call200, Side: api.Buy, Quantity: number("100")},
+		{Symbol: call210, Side: api.SellShort, Quantity: number("100")},
+	}
+	_, err := w.driver.Place(t.Context(), spread)
+	w.Fails(err, api.Unsupported, "tif: day")
 	w.Is("0", w.writes())
 }
 

@@ -4,18 +4,15 @@ import (
 	"context"
 	"math/big"
 	"slices"
-	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/httpclient"
-	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const mostLegs = 4
 
-// Place sends an order. A position's exits are cancelled for one that cannot rest, and then restored.
+// Place sends an order. A position's exits make way for a close, and are then restored.
 func (d *Driver) Place(ctx context.Context, request broker.Request) (broker.Order, error) {
 	place := d.placeSingle
 	if len(request.Legs) > 0 {
@@ -47,7 +44,7 @@ func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order
 		return order{}, broker.BeforeWrite(err)
 	}
 	direction, class := request.Side.Direction(), classOf(s.Symbol)
-	closing, wanted := s.reducedBy(direction), levels{request.StopLoss, request.TakeProfit}
+	closing := s.reducedBy(direction)
 	// Only sellShort writes an option.
 	mustClose := request.Closes != "" || request.Side == api.BuyToCover ||
 		request.Side == api.Sell && class != api.Stock
@@ -60,23 +57,10 @@ func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order
 	if class != api.Crypto {
 		body.Intent = intentOf(direction, closing)
 	}
-	immediate := request.Type == api.Market || request.TIF == api.IOC
-	switch {
-	case closing && immediate:
-		return d.withExitsCancelled(ctx, s, body, levels{})
-	case closing && len(s.exits) > 0:
-		return order{},
-			broker.Unsupported("at Alpaca the stop or target of %s reserves all its shares, so no other exit can "+
-				"rest; move them with modify_position, or use place_gtt_order", s.Symbol)
-	case immediate && len(s.exits) > 0:
-		if err := d.checkOpen(ctx); err != nil {
-			return order{}, broker.BeforeWrite(err)
-		}
-		return d.withExitsCancelled(ctx, s, body, wanted)
-	case class == api.Stock && !s.held() && len(s.working) == 0:
-		body.attach(wanted)
+	if closing {
+		return d.placeExit(ctx, s, body)
 	}
-	return d.post(ctx, body)
+	return d.placeEntry(ctx, s, body, levels{request.StopLoss, request.TakeProfit})
 }
 
 // orderRequestOf fills in what single and multi-leg orders share, and refuses what the class lacks.
@@ -108,21 +92,6 @@ func (d *Driver) orderRequestOf(request broker.Request, class api.AssetClass) (o
 	}, nil
 }
 
-// attach makes an opening order a bracket, so that its exits act even if nothing watches the fill.
-// They take its tif. Those of a day order are not reported, so the desk swaps them for lasting ones.
-func (t *orderRequest) attach(exits levels) {
-	if t.TIF == string(api.IOC) || exits == (levels{}) {
-		return
-	}
-	t.setExits(exits, bracketClass)
-	if exits.stop == nil || exits.target == nil {
-		t.Class = otoClass
-	}
-	if t.Type == "market" {
-		t.TIF = string(api.GTC)
-	}
-}
-
 func (t *orderRequest) setExits(exits levels, class string) {
 	t.Class = class
 	if exits.stop != nil {
@@ -149,20 +118,6 @@ func (d *Driver) contractsIn(ctx context.Context, symbol string, quantity api.De
 				symbol, units)
 	}
 	return contracts, nil
-}
-
-// checkOpen keeps an entry from queuing for the open, as no stop could be placed against it meanwhile.
-func (d *Driver) checkOpen(ctx context.Context) error {
-	clock, err := httpclient.Get[struct {
-		Open     bool      `json:"is_open"`
-		NextOpen time.Time `json:"next_open"`
-	}](ctx, d.trading, "/v2/clock", nil)
-	if err == nil && !clock.Open {
-		opens := calendar.XNYS.NextOpen(max(d.now().Unix(), clock.NextOpen.Unix()))
-		return broker.Rejected("the market is closed, and at Alpaca an entry cannot wait for the open beside its "+
-			"position's stop; place it once the market opens, at %s", formatTime(time.Unix(opens, 0)))
-	}
-	return err
 }
 
 // ratiosOf gives legs in lowest terms, as Alpaca demands, and how many such sets there are.
@@ -202,6 +157,9 @@ func (d *Driver) placeLegs(ctx context.Context, request broker.Request) (order, 
 	body, err := d.orderRequestOf(request, api.Option)
 	if err != nil {
 		return order{}, err
+	}
+	if body.TIF != string(api.ForDay) || body.StopPrice != nil {
+		return order{}, broker.Unsupported("at Alpaca a multi-leg order is at market, or a limit with tif: day")
 	}
 	sets, ratios, err := d.ratiosOf(ctx, request.Legs)
 	if err != nil {

@@ -68,9 +68,9 @@ func (c *cursor) postedAfter() time.Time {
 	return c.CheckedAt.Add(-postingLag).Truncate(24 * time.Hour)
 }
 
-// readPostings returns the fees, interest and expiries after a time, oldest first.
+// readPostings returns the fees, interest, expiries, exercises and assignments after a time, oldest first.
 func (d *Driver) readPostings(ctx context.Context, after time.Time) ([]nonTradeActivity, error) {
-	query := url.Values{"activity_types": {"FEE,CFEE,INT,OPEXP"}, "after": {formatTime(after)}}
+	query := url.Values{"activity_types": {"FEE,CFEE,INT,OPEXP,OPEXC,OPASN,OPTRD"}, "after": {formatTime(after)}}
 	rows, err := readActivities(ctx, d, &d.postingPages, "/v2/account/activities", query, true,
 		func(last nonTradeActivity) string { return last.ID })
 	if slices.ContainsFunc(rows, func(p nonTradeActivity) bool { return p.ID == "" || p.at().IsZero() }) {
@@ -85,6 +85,9 @@ func (d *Driver) bookPostings(
 	ctx context.Context, l lots, postings []nonTradeActivity, positions []position,
 ) (fills []broker.Fill, err error) {
 	for _, p := range postings {
+		if p.Type == deliveryType || optionEndings[p.Type] != "" {
+			continue
+		}
 		if p.Type != "OPEXP" {
 			if charge := p.charge(); !charge.Commission.IsZero() {
 				fills = append(fills, charge)
@@ -92,35 +95,47 @@ func (d *Driver) bookPostings(
 			continue
 		}
 		// While the position still shows, its loss is counted as open.
-		held := l[p.Symbol]
-		if held.Price == nil || slices.ContainsFunc(positions, func(open position) bool {
-			return open.Symbol == p.Symbol
-		}) {
+		if slices.ContainsFunc(positions, func(open position) bool { return open.Symbol == p.Symbol }) {
 			continue
 		}
-		units, err := d.unitsIn(ctx, p.Symbol)
-		// An adjusted contract that Alpaca has dropped; waiting would refuse entries for good.
-		if api.HasCode(err, api.UnknownSymbol) {
-			continue
-		} else if err != nil {
+		fill, ok, err := d.closeAtZero(ctx, p, l[p.Symbol])
+		if err != nil {
 			return nil, err
 		}
-		side := api.Sell
-		if held.Quantity.IsNegative() {
-			side = api.Buy
+		if ok {
+			fill.Reason = "expiry"
+			fills = append(fills, fill)
+			delete(l, p.Symbol)
 		}
-		contracts := held.Quantity.Abs()
-		if !p.Quantity.IsZero() { // the rest may have been exercised or assigned
-			contracts = decimal.Min(contracts, p.Quantity.Abs())
-		}
-		quantity := contracts.Mul(units)
-		fills = append(fills, broker.Fill{
-			ID: p.ID, Time: p.at(), Symbol: p.Symbol, Side: side, Quantity: quantity, Reason: "expiry",
-			RealizedPnl: side.Direction().Gain(decimal.Zero, *held.Price).Mul(quantity).Round(2),
-		})
-		delete(l, p.Symbol)
 	}
 	return fills, nil
+}
+
+// closeAtZero realises the premium of the contracts that a posting has ended. It is not ok if their cost is unknown.
+func (d *Driver) closeAtZero(ctx context.Context, p nonTradeActivity, held lot) (fill broker.Fill, ok bool, err error) {
+	if held.Price == nil {
+		return fill, false, nil
+	}
+	units, err := d.unitsIn(ctx, p.Symbol)
+	// An adjusted contract that Alpaca has dropped; waiting would refuse entries for good.
+	if api.HasCode(err, api.UnknownSymbol) {
+		return fill, false, nil
+	} else if err != nil {
+		return fill, false, err
+	}
+	side := api.Sell
+	if held.Quantity.IsNegative() {
+		side = api.Buy
+	}
+	contracts := held.Quantity.Abs()
+	if !p.Quantity.IsZero() { // the rest may still be open, or have ended otherwise
+		contracts = decimal.Min(contracts, p.Quantity.Abs())
+	}
+	quantity := contracts.Mul(units)
+	return broker.Fill{
+		ID: p.ID, Time: p.at(), Symbol: p.Symbol, Side: side, Quantity: quantity,
+		RealizedPnl: side.Direction().Gain(decimal.Zero, *held.Price).Mul(quantity).Round(2),
+	}, true, nil
 }
 
 // awaitsExpiry reports whether a symbol is an option whose expiry may yet be posted.

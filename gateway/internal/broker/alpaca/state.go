@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 )
 
@@ -37,7 +39,8 @@ func (d *Driver) readState(ctx context.Context) (b accountState, err error) {
 	if err != nil {
 		return b, err
 	}
-	// The stop of a filled bracket is "held", and is listed only under its closed parent.
+	// The stop of a filled bracket is "held", and is listed only under its closed parent. So may a pair's be,
+	// once its target has been replaced.
 	if symbols := b.mayHideStops(); len(symbols) > 0 {
 		pages := 0
 		_, err = d.listOrders(ctx, url.Values{"status": {"all"}, "symbols": {strings.Join(symbols, ",")}},
@@ -47,6 +50,7 @@ func (d *Driver) readState(ctx context.Context) (b accountState, err error) {
 				return pages == searchPages || len(b.mayHideStops()) == 0
 			})
 	}
+	d.markSplits(ctx, &b)
 	return b, err
 }
 
@@ -113,7 +117,7 @@ func (b *accountState) mayHideStops() (symbols []string) {
 		s := b.symbolState(p.Symbol)
 		explained := s.reserved(nil)
 		for _, exit := range s.exits {
-			if exit.StopPrice != nil || exit.Class != bracketClass {
+			if exit.isStop() || exit.Class != bracketClass && exit.Class != ocoClass {
 				explained = explained.Add(exit.remaining())
 			}
 		}
@@ -147,6 +151,33 @@ func (d *Driver) readSymbolState(ctx context.Context, symbol string) (symbolStat
 	return b.symbolState(symbol), err
 }
 
+// awaitSymbolState reads a symbol's state until done returns true, or the wait times out.
+func (d *Driver) awaitSymbolState(
+	ctx context.Context, symbol string, done func(symbolState) bool,
+) (s symbolState, ok bool, err error) {
+	longestPause := 8 * d.pacing.pause
+	for pause, waited := d.pacing.pause, time.Duration(0); ; pause, waited = min(2*pause, longestPause), waited+pause {
+		s, err = d.readSymbolState(ctx, symbol)
+		if err != nil {
+			return s, false, err
+		}
+		patience := d.pacing.patience
+		if s.filling() {
+			patience = d.pacing.fillPatience
+		}
+		ok = done(s)
+		if ok || waited+pause > patience {
+			return s, ok, nil
+		}
+		time.Sleep(pause)
+	}
+}
+
+// filling reports whether an order has begun to fill at market. On paper the rest can take seconds.
+func (s symbolState) filling() bool {
+	return slices.ContainsFunc(s.working, func(o order) bool { return o.LimitPrice == nil && o.Filled.IsPositive() })
+}
+
 func (p position) held() bool { return p.Quantity.IsPositive() }
 
 func (p position) reducedBy(direction api.Direction) bool {
@@ -163,6 +194,26 @@ func (s symbolState) reserved(counts func(order) bool) (total api.Decimal) {
 	return total
 }
 
+// sharesOf is how many shares the stops, or the targets, among exits are for.
+func sharesOf(exits []order, stops bool) (total api.Decimal) {
+	for _, exit := range exits {
+		if exit.isStop() == stops {
+			total = total.Add(exit.remaining())
+		}
+	}
+	return total
+}
+
+// sharesCovered counts a stop and a target as being for the same shares.
+func sharesCovered(exits []order) api.Decimal {
+	return decimal.Max(sharesOf(exits, true), sharesOf(exits, false))
+}
+
+// uncovered is the whole shares that no exit or working order takes, less some to keep free. It may be negative.
+func (s symbolState) uncovered(keepFree api.Decimal) api.Decimal {
+	return s.Quantity.Sub(s.reserved(nil)).Sub(keepFree).Floor().Sub(sharesCovered(s.exits))
+}
+
 // levels are a position's stop and target. Either may be nil.
 type levels struct{ stop, target *api.Decimal }
 
@@ -170,10 +221,12 @@ type levels struct{ stop, target *api.Decimal }
 // today.
 func (s symbolState) furthest(stops bool) (level *api.Decimal, lasting api.Decimal) {
 	for _, exit := range s.exits {
-		if (exit.StopPrice != nil) != stops || exit.level() == nil {
+		// Like a split that Alpaca has announced, an exit for more shares than are held shows that its price is old.
+		outdated := exit.beforeSplit || exit.advanced() && exit.Filled.IsZero() && exit.Quantity.GreaterThan(s.Quantity)
+		if exit.isStop() != stops || exit.level() == nil || outdated {
 			continue
 		}
-		if level == nil || s.direction().Gain(*level, *exit.level()).IsNegative() == stops {
+		if level == nil || s.isBeyond(exit.level(), level, stops) {
 			level = exit.level()
 		}
 		if exit.TIF == "gtc" && exit.Status != "pending_cancel" {
@@ -181,6 +234,14 @@ func (s symbolState) furthest(stops bool) (level *api.Decimal, lasting api.Decim
 		}
 	}
 	return level, lasting
+}
+
+// isBeyond reports whether a stop, or a target, would act later at one level than at another.
+func (s symbolState) isBeyond(level, other *api.Decimal, stop bool) bool {
+	if level == nil || other == nil || level.Equal(*other) {
+		return false
+	}
+	return s.direction().Gain(*other, *level).IsNegative() == stop
 }
 
 // resting are the levels of the exits, whatever their size and life.

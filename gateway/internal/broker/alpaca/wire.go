@@ -26,6 +26,9 @@ const exitPrefix = "tickside-exit-"
 // replacementMark starts the suffix that a replacement adds to the desk's client id, as Alpaca takes an id only once.
 const replacementMark = "-r"
 
+// dayMark follows the desk's client id in a day order that Alpaca holds as gtc.
+const dayMark = "-day"
+
 var (
 	orderTypes = map[api.OrderType]string{
 		api.Market: "market", api.Limit: "limit", api.Stop: "stop", api.StopLimit: "stop_limit",
@@ -65,6 +68,8 @@ type orderRequest struct {
 	StopLoss   *orderRequest `json:"stop_loss,omitempty"`
 	Legs       []requestLeg  `json:"legs,omitempty"`
 }
+
+func (t orderRequest) immediate() bool { return t.Type == "market" || t.TIF == string(api.IOC) }
 
 type requestLeg struct {
 	Symbol string `json:"symbol"`
@@ -116,6 +121,12 @@ type order struct {
 	Replaces     string       `json:"replaces"`
 	ReplacedBy   string       `json:"replaced_by"`
 	Legs         []order      `json:"legs"`
+	CreatedAt    time.Time    `json:"created_at"`
+	CancelledAt  time.Time    `json:"canceled_at"`
+	ExpiresAt    time.Time    `json:"expires_at"`
+
+	// beforeSplit is set if its prices are from before a split.
+	beforeSplit bool
 }
 
 func (o order) live() bool               { return finalStatuses[o.Status] == "" }
@@ -123,6 +134,25 @@ func (o order) direction() api.Direction { return parseSide(o.Side).Direction() 
 func (o order) remaining() api.Decimal   { return o.Quantity.Sub(o.Filled) }
 func (o order) immediate() bool          { return o.Type == "market" || tifsRead[o.TIF] == api.IOC }
 func (o order) bracketed() bool          { return o.Class == bracketClass || o.Class == otoClass }
+func (o order) advanced() bool           { return o.bracketed() || o.Class == ocoClass }
+func (o order) isStop() bool             { return o.StopPrice != nil }
+
+// endsAtClose reports whether it is a day order that Alpaca holds as gtc.
+func (o order) endsAtClose() bool {
+	return o.deskID() != "" && strings.HasPrefix(o.ClientID, o.deskID()+dayMark)
+}
+
+// tif is the one that was asked for.
+func (o order) tif() api.TimeInForce {
+	if o.endsAtClose() {
+		return api.ForDay
+	}
+	return tifsRead[o.TIF]
+}
+
+func filter(orders []order, keep func(order) bool) []order {
+	return slices.DeleteFunc(slices.Clone(orders), func(o order) bool { return !keep(o) })
+}
 
 // isExit reports whether an order is a position's stop or target, or is waiting to be.
 func (o order) isExit() bool {
@@ -143,7 +173,9 @@ func (o order) exitReason() string {
 
 // deskID is empty for an order that was placed elsewhere.
 func (o order) deskID() string {
-	if id, _, _ := strings.Cut(o.ClientID, replacementMark); broker.IsClientID(id) {
+	id, _, _ := strings.Cut(o.ClientID, replacementMark)
+	id = strings.TrimSuffix(id, dayMark)
+	if broker.IsClientID(id) {
 		return id
 	}
 	return ""
@@ -173,6 +205,13 @@ type account struct {
 	Cash        api.Decimal  `json:"cash"`
 	Equity      *api.Decimal `json:"equity"`
 	BuyingPower api.Decimal  `json:"buying_power"`
+
+	Status         string `json:"status"`
+	AccountBlocked bool   `json:"account_blocked"`
+	TradingBlocked bool   `json:"trading_blocked"`
+	Suspended      bool   `json:"trade_suspended_by_user"`
+	Shorting       bool   `json:"shorting_enabled"`
+	OptionsLevel   int    `json:"options_trading_level"`
 }
 
 type position struct {
@@ -199,6 +238,9 @@ type activity struct {
 	Quantity api.Decimal `json:"qty"`
 	Price    api.Decimal `json:"price"`
 	Time     time.Time   `json:"transaction_time"`
+
+	// delivered is set for the shares of an exercise or an assignment.
+	delivered bool
 }
 
 func (a activity) signed() api.Decimal {

@@ -156,7 +156,8 @@ func (m *Meter) WhyUnknown() string {
 	if m.FillsErr != nil {
 		return "the broker's fills cannot be read: " + api.AsError(m.FillsErr).Message
 	}
-	if stale := m.PositionWhere(func(held *broker.Position) bool { return held.PriceProblem != "" }); stale != nil {
+	stale := m.PositionWhere(func(held *broker.Position) bool { return held.PriceProblem != "" && !held.Unquoted })
+	if stale != nil {
 		return "the position in " + stale.Symbol + " has no price: " + stale.PriceProblem
 	}
 	return ""
