@@ -22,6 +22,7 @@ var GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{
 			"The sidecar computes indicators on them. The reply is binary, as base64 would be most of its cost. " +
 			"Its first line is a JSON object, {symbol, source, more, count}, where more says that the source has " +
 			"earlier bars. It may also have hours ({calendar, timezone, session}, as get_instrument gives them), " +
+			"afterHours (true if daily bars hold prices from after the close), " +
 			"warnings (sentences about these bars), adjust (the request's, if it was " +
 			"applied) and actions: [{time, split, dividend}], oldest first, from the first bar on. " +
 			"After the line feed come six columns of count little-endian float64, one after another, " +
@@ -45,6 +46,8 @@ type ClosedBarsRequest struct {
 type BarNotes struct {
 	// Hours describes the calendar that the bars follow. If it is empty, their days are those of UTC.
 	Hours MarketHours `json:"hours,omitzero"`
+	// AfterHours is set if the bars are daily or longer, and hold prices from after their sessions' close.
+	AfterHours bool `json:"afterHours,omitempty"`
 	// Warnings each name their symbol or file, unless they hold for any.
 	Warnings []string `json:"warnings,omitempty"`
 	// Adjust repeats the request's.

@@ -29,6 +29,8 @@ type ManyClosedBarsRequest struct {
 	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the actions known by then; by default, by end."`
 	Terms      bool      `json:"terms,omitempty" jsonschema:"Give each symbol's instrument, as get_instrument does, and its actions."`
+
+	IncludeForming bool `json:"includeForming,omitempty" jsonschema:"Keep a last bar that has not closed, and give forming: true."`
 }
 
 func (r *ManyClosedBarsRequest) check() *Error {
@@ -49,6 +51,7 @@ type SymbolBars struct {
 	Source  string `json:"source,omitempty"`
 	More    bool   `json:"more,omitempty"`
 	Count   int    `json:"count,omitempty"`
+	Forming bool   `json:"forming,omitempty"`
 	Problem string `json:"problem,omitempty"`
 	BarNotes
 	Instrument *Instrument `json:"instrument,omitempty"`

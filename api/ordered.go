@@ -85,6 +85,13 @@ func (n *NamedNumbers) UnmarshalJSON(raw []byte) error {
 // OutputSpecs are the outputs asked for, in request order.
 type OutputSpecs []OutputSpec
 
+// The arguments that say what an indicator is computed on. Any type may have them, except on posted bars.
+const (
+	ArgSource    = "source"    // a number in the rule language, in place of the prices
+	ArgSymbol    = "symbol"    // another symbol
+	ArgTimeframe = "timeframe" // a longer timeframe
+)
+
 // OutputSpec asks for one indicator under a name.
 type OutputSpec struct {
 	Name string

@@ -37,7 +37,7 @@ func (c *computeCommand) Run(ctx context.Context, common *commonFlags) error {
 	if err != nil {
 		return err
 	}
-	file, symbol, err := c.read()
+	file, symbol, market, err := c.read()
 	if err != nil {
 		return err
 	}
@@ -58,6 +58,7 @@ func (c *computeCommand) Run(ctx context.Context, common *commonFlags) error {
 		Symbol:    symbol,
 		Timeframe: file.Timeframe,
 		Bars:      file.Bars,
+		Calendar:  market,
 		Outputs:   outputs,
 		Last:      c.Last,
 		MinBars:   common.MinBars,
@@ -79,21 +80,21 @@ func (c *computeCommand) Run(ctx context.Context, common *commonFlags) error {
 	return printResult(result, c.JSON)
 }
 
-func (c *computeCommand) read() (file barfile.File, symbol string, err error) {
+func (c *computeCommand) read() (file barfile.File, symbol string, market *calendar.Calendar, err error) {
 	options, err := c.options()
 	if err != nil {
-		return file, "", err
+		return file, "", nil, err
 	}
 	series, err := c.readSeries(options)
 	if err != nil {
-		return file, "", err
+		return file, "", nil, err
 	}
 	file, symbol = series.File, series.Symbol
-	market := calendar.ForFile(calendar.File{
+	market = calendar.ForFile(calendar.File{
 		Symbol: symbol, Zone: cmp.Or(file.Zone, options.Zone), Times: file.Bars.Time, Timeframe: file.Timeframe,
 	})
 	market.Attach(&file.Bars, file.Timeframe)
-	return file, symbol, nil
+	return file, symbol, market, nil
 }
 
 // readSeries returns the file's only series, under the file's name, or else the one that --symbol names.

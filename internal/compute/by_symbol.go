@@ -9,6 +9,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/trading/calendar"
+	"github.com/tickside/tickside/internal/trading/rules"
 )
 
 // DefaultLast is how many entries a request by symbol returns.
@@ -22,7 +23,7 @@ func (s *Service) runBySymbol(ctx context.Context, request *api.ComputeRequest) 
 	if err != nil {
 		return nil, api.Errorf(api.InvalidArgument, "timeframe: %v", err).At("timeframe")
 	}
-	outputs, err := newPlan(request.Indicators, true)
+	outputs, err := newPlan(request.Indicators, timeframe, true)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,8 @@ func (s *Service) fetchUntilStable(
 	finish finisher,
 ) (*memory.Buffer, error) {
 	most := min(s.MaxBars, max(api.MaxValues/max(1, j.plan.series()), j.last, query.Limit))
-	query.Limit = min(most, max(query.Limit, j.plan.barsToSettle(j.last, query.Timeframe.Nominal(), s.MinBars)))
+	j.needs = j.plan.needs(query.Timeframe)
+	query.Limit = min(most, max(query.Limit, j.barsToSettle(query.Timeframe.Nominal(), s.MinBars)))
 	for retries := SettleRetries; ; retries-- {
 		reply, err := s.attempt(ctx, j, &query, query.Limit == most || retries == 0, finish)
 		if reply != nil || err != nil {
@@ -84,7 +86,11 @@ func (s *Service) attempt(
 	final bool,
 	finish finisher,
 ) (reply *memory.Buffer, err error) {
-	release, err := s.admit(ctx, j.plan, query.Limit, j.last, j.extraBytes)
+	if err := j.needs.Check(query.Limit); err != nil {
+		return nil, err
+	}
+	derivedBytes := query.Limit*j.needs.BytesPerBar + int(j.needs.FeedBytes(query.Limit, s.MaxBars))
+	release, err := s.admit(ctx, j.plan, query.Limit, j.last, j.extraBytes+derivedBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +129,14 @@ func (s *Service) load(ctx context.Context, j *job, query *api.ClosedBarsRequest
 	}
 	j.feedSymbol, j.lastClose = fetched.Symbol, line.Close(j.bars.Len()-1)
 	j.warnings = api.MergeWarnings(fetched.WarningsFor(query.Adjust))
+	market := rules.NewMarket(query.Symbol, j.bars, query.Timeframe, line.Calendar)
+	market.More, market.AfterHours = fetched.More, fetched.AfterHours
+	source := rules.Source{
+		Fetch: s.FetchMany, MaxBars: s.MaxBars, Request: api.ManyClosedBarsRequest{End: query.End, Adjust: query.Adjust},
+	}
+	if err := j.derive(ctx, market, source); err != nil {
+		return false, err
+	}
 	return j.describe(ctx, fetched.Source, query.Timeframe, fetched.More, s.MinBars)
 }
 

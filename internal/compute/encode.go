@@ -36,7 +36,7 @@ func (j *job) encode(ctx context.Context, dst []byte, listLimit int) ([]byte, er
 	e.Str(j.timeframe)
 	e.RawStr(`,"candles":`)
 	e.Int(j.bars.Len())
-	if err := j.plan.evaluate(ctx, j.bars, e.output); err != nil {
+	if err := j.evaluate(ctx, e.output); err != nil {
 		return nil, err
 	}
 	if j.meta != nil {

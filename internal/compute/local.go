@@ -13,6 +13,8 @@ import (
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/platform/floatfmt"
 	"github.com/tickside/tickside/internal/platform/spreadsheet"
+	"github.com/tickside/tickside/internal/trading/calendar"
+	"github.com/tickside/tickside/internal/trading/rules"
 )
 
 // Local is a computation on a person's own file. It spends only their time
@@ -21,14 +23,15 @@ type Local struct {
 	Symbol    string
 	Timeframe api.Timeframe // zero if unknown
 	Bars      indicators.Bars
+	Calendar  *calendar.Calendar // for rules; nil for UTC
 	Outputs   api.OutputSpecs
 	Last      int // 0 keeps every entry
 	MinBars   int
 	Warnings  []string // about the bars
 }
 
-func (l Local) job() (*job, error) {
-	outputs, err := newPlan(l.Outputs, true)
+func (l Local) job(ctx context.Context) (*job, error) {
+	outputs, err := newPlan(l.Outputs, l.Timeframe, true)
 	if err != nil {
 		return nil, err
 	}
@@ -36,12 +39,19 @@ func (l Local) job() (*job, error) {
 	if l.Timeframe.Nominal() > 0 {
 		j.timeframe = l.Timeframe.String()
 	}
+	if len(outputs.needs(l.Timeframe).Others) > 0 {
+		return nil, api.Errorf(api.Unsupported, "one file cannot give an indicator another symbol or timeframe; "+
+			"use tickside --data FOLDER call compute")
+	}
+	if err := j.derive(ctx, rules.NewMarket(l.Symbol, l.Bars, l.Timeframe, l.Calendar), rules.Source{}); err != nil {
+		return nil, err
+	}
 	return j, outputs.checkMinimums(l.Bars.Len(), l.MinBars)
 }
 
 // JSON returns the result as compute by symbol gives it.
 func (l Local) JSON(ctx context.Context) ([]byte, error) {
-	j, err := l.job()
+	j, err := l.job(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -53,13 +63,13 @@ func (l Local) JSON(ctx context.Context) ([]byte, error) {
 
 // WriteCSV writes one row per bar: its time, then a column per series.
 func (l Local) WriteCSV(ctx context.Context, w io.Writer) error {
-	j, err := l.job()
+	j, err := l.job(ctx)
 	if err != nil {
 		return err
 	}
 	header := []string{"time"}
 	var columns []*floatfmt.Column
-	err = j.plan.evaluate(ctx, j.bars, func(o *output, result indicators.Result) error {
+	err = j.evaluate(ctx, func(o *output, result indicators.Result) error {
 		if result.Columns == nil {
 			return api.Errorf(
 				api.Unsupported,

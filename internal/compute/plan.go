@@ -15,23 +15,38 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/platform/spelling"
+	"github.com/tickside/tickside/internal/trading/rules"
 )
 
 // output is one checked indicator of a request.
 type output struct {
 	indicators.Indicator
-	sentName string // as messages quote it
-	name     string // as the result spells it
+	sentName string        // as messages quote it
+	name     string        // as the result spells it
+	derived  *rules.Output // nil unless it has a source, a symbol or a timeframe
 }
 
 // plan is a request's outputs, in request order.
 type plan []output
 
-func newPlan(specs api.OutputSpecs, hasMeta bool) (plan, error) {
+// newPlan checks outputs for bars of a timeframe, which is zero if it is not known.
+func newPlan(specs api.OutputSpecs, timeframe api.Timeframe, hasMeta bool) (plan, error) {
+	derived, err := derivedOutputs(specs, timeframe)
+	if err != nil {
+		return nil, err
+	}
+	return planOf(specs, derived, hasMeta)
+}
+
+// planOf is newPlan for specs whose derived outputs have been checked. Posted bars can have none.
+func planOf(specs api.OutputSpecs, derived []*rules.Output, hasMeta bool) (plan, error) {
 	taken := map[string]bool{"symbol": true, "timeframe": true, "candles": true, "meta": hasMeta, "warnings": hasMeta}
 	outputs := make(plan, len(specs))
 	for i, spec := range specs {
 		indicator, err := indicators.New(spec.Type, spec.Args...)
+		if derived[i] != nil {
+			indicator, err = derived[i].Indicator, nil
+		}
 		name := camelCase(spec.Name)
 		if err == nil && hasMeta {
 			err = checkRepeats(indicator.Params, spec.Args)
@@ -56,7 +71,7 @@ func newPlan(specs api.OutputSpecs, hasMeta bool) (plan, error) {
 			return nil, faultf(api.InvalidArgument, field, "indicator '%s': %v%s", spec.Name, err, hint)
 		}
 		taken[name] = true
-		outputs[i] = output{indicator, spec.Name, name}
+		outputs[i] = output{indicator, spec.Name, name, derived[i]}
 	}
 	return outputs, nil
 }
@@ -92,7 +107,7 @@ func hintFor(typeName string) string {
 
 // CheckOutputs refuses outputs that compute by symbol would, whatever the bars.
 func CheckOutputs(specs api.OutputSpecs) error {
-	outputs, err := newPlan(specs, true)
+	outputs, err := newPlan(specs, api.Timeframe{}, true)
 	if err != nil {
 		return err
 	}
@@ -112,7 +127,7 @@ func camelCase(name string) string {
 func (p plan) checkMinimums(bars, structureMin int) error {
 	var deficits []Deficit
 	for _, o := range p {
-		if required := o.MinBars(structureMin); bars < required {
+		if required := o.MinBars(structureMin); bars < required && o.derived == nil {
 			deficits = append(
 				deficits,
 				Deficit{OutputKey: o.sentName, Type: o.Type, Required: required, Available: bars},
@@ -183,7 +198,8 @@ func (p plan) series() int {
 const sharedValues = 1 << 20
 
 // evaluate passes each output's result to use, which must not keep it.
-func (p plan) evaluate(ctx context.Context, bars indicators.Bars, use func(*output, indicators.Result) error) error {
+func (j *job) evaluate(ctx context.Context, use func(*output, indicators.Result) error) error {
+	p, bars := j.plan, j.bars
 	frame := indicators.NewFrame(bars)
 	defer frame.Release()
 	results := make([]indicators.Result, len(p))
@@ -197,9 +213,13 @@ func (p plan) evaluate(ctx context.Context, bars indicators.Bars, use func(*outp
 			clear(results[oldest:i])
 			oldest = i
 		}
-		if twin := slices.IndexFunc(p[oldest:i], func(o output) bool { return o.Equal(p[i].Indicator) }); twin >= 0 {
+		twin := slices.IndexFunc(p[oldest:i], func(o output) bool { return o.derived == nil && o.Equal(p[i].Indicator) })
+		switch {
+		case p[i].derived != nil:
+			results[i] = j.evaluator.Result(p[i].derived)
+		case twin >= 0:
 			results[i] = results[oldest+twin]
-		} else {
+		default:
 			results[i] = p[i].Compute(frame)
 		}
 		if err := use(&p[i], results[i]); err != nil {

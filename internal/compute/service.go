@@ -8,6 +8,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/trading/rules"
 )
 
 // Service answers compute requests.
@@ -18,6 +19,8 @@ type Service struct {
 	// Authorize says whether the context's caller may fetch bars.
 	Authorize func(context.Context) error
 	Fetch     func(context.Context, *api.ClosedBarsRequest) (*api.ClosedBars, error)
+	// FetchMany gives the bars of the other symbols and timeframes that outputs name.
+	FetchMany func(context.Context, *api.ManyClosedBarsRequest) (*api.ManyClosedBars, error)
 	// History finds the bars of a range, so that start means here what it does in get_history.
 	History func(context.Context, *api.HistoryRequest) (*api.History, error)
 }
@@ -34,6 +37,11 @@ type job struct {
 	feedSymbol        string   // as the feed spells it
 	lastClose         int64    // when the newest of the feed's bars closed, Unix seconds
 	extraBytes        int      // what the reply needs beyond the values
+
+	// These serve the derived outputs.
+	needs     rules.Needs
+	market    *rules.Market
+	evaluator *rules.Evaluator
 }
 
 func (j *job) firstKept() int {
@@ -67,7 +75,7 @@ func (s *Service) Run(ctx context.Context, arguments []byte) (*memory.Buffer, er
 			"symbol; leave them out, or leave out bars").
 			At("bars")
 	}
-	outputs, err := newPlan(request.Indicators, false)
+	outputs, err := planOf(request.Indicators, make([]*rules.Output, len(request.Indicators)), false)
 	if err != nil {
 		return nil, err
 	}

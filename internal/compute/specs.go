@@ -26,7 +26,7 @@ func ParseSpecs(written []string) (api.OutputSpecs, error) {
 		if match[1] == "" {
 			unnamed[match[2]]++
 		}
-		for pair := range strings.FieldsFuncSeq(match[3], func(r rune) bool { return r == ',' }) {
+		for _, pair := range splitParameters(match[3]) {
 			name, value, ok := strings.Cut(pair, "=")
 			if !ok {
 				return nil, fmt.Errorf("%q: write each parameter as name=value, such as length=50", text)
@@ -46,6 +46,25 @@ func ParseSpecs(written []string) (api.OutputSpecs, error) {
 		}
 	}
 	return specs, nil
+}
+
+// splitParameters splits at the commas that are outside brackets, as a source may have some inside.
+func splitParameters(text string) (pairs []string) {
+	depth, start := 0, 0
+	for i, r := range text + "," {
+		switch {
+		case r == '(':
+			depth++
+		case r == ')':
+			depth--
+		case r == ',' && (depth <= 0 || i == len(text)):
+			if i > start {
+				pairs = append(pairs, text[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return pairs
 }
 
 func valuesOf(args []indicators.Arg) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/trading/rules"
 )
 
 // ViewRequest asks for a symbol's newest bars, with outputs that are settled as compute's are.
@@ -36,6 +37,11 @@ type Evaluated struct {
 	indicators.Indicator
 	indicators.Result
 	Unsettled bool
+	// Feed and Source say what it was computed on, if that is not the View's prices.
+	rules.Feed
+	Source string
+	// FeedTimes are the starts of the Feed's bars, to which a snapshot's bar numbers then refer.
+	FeedTimes []int64
 }
 
 // Show passes a View to reply, and pays for what that returns.
@@ -44,7 +50,7 @@ func (s *Service) Show(
 	request ViewRequest,
 	reply func(*View) (*memory.Buffer, error),
 ) (*memory.Buffer, error) {
-	outputs, err := newPlan(request.Outputs, false)
+	outputs, err := newPlan(request.Outputs, request.Query.Timeframe, false)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +67,19 @@ func (s *Service) Show(
 			From:        j.firstKept(),
 			BarWarnings: j.warnings,
 		}
-		err := j.plan.evaluate(ctx, j.bars, func(o *output, result indicators.Result) error {
+		err := j.evaluate(ctx, func(o *output, result indicators.Result) error {
 			kept := indicators.Result{Snapshot: result.Snapshot}
 			for _, column := range result.Columns {
 				kept.Columns = append(kept.Columns, slices.Clone(column[view.From:]))
 			}
-			view.Outputs = append(view.Outputs, Evaluated{o.Indicator, kept, slices.Contains(j.meta.Unsettled, o.name)})
+			shown := Evaluated{Indicator: o.Indicator, Result: kept, Unsettled: slices.Contains(j.meta.Unsettled, o.name)}
+			if o.derived != nil {
+				shown.Feed, shown.Source = o.derived.Feed, o.derived.Source()
+				if other := j.market.Others[shown.Feed]; other != nil {
+					shown.FeedTimes = other.Bars.Time
+				}
+			}
+			view.Outputs = append(view.Outputs, shown)
 			return nil
 		})
 		if err != nil {

@@ -83,7 +83,7 @@ func historyBars(series datedSeries, timeframe api.Timeframe) []api.HistoryBar {
 
 // ClosedBars answers get_closed_bars.
 func (m *Market) ClosedBars(ctx context.Context, request *api.ClosedBarsRequest) (*api.ClosedBars, error) {
-	closed, err := m.closedBars(ctx, request)
+	closed, err := m.closedBars(ctx, request, false)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,9 @@ func (m *Market) ClosedBars(ctx context.Context, request *api.ClosedBarsRequest)
 	}, nil
 }
 
-func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest) (api.SymbolBars, error) {
+func (m *Market) closedBars(
+	ctx context.Context, request *api.ClosedBarsRequest, includeForming bool,
+) (api.SymbolBars, error) {
 	now, within := m.Now().Unix(), barRange{end: request.End}
 	_, to := within.timeBounds()
 	// Of the bars that start before the end, only the last can still be open.
@@ -111,13 +113,14 @@ func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest)
 		return api.SymbolBars{}, err
 	}
 	end := series.Bars.Len()
-	if end > 0 && !series.lastHasClosed(request.Timeframe, request.End) {
+	forming := end > 0 && !series.lastHasClosed(request.Timeframe, request.End)
+	if forming && !includeForming {
 		end--
 	}
 	start := max(0, end-request.Limit)
 	served := series.Bars.Slice(start, end)
 	notes := api.BarNotes{
-		Hours: series.Calendar.Description(), Adjust: request.Adjust,
+		Hours: series.Calendar.Description(), AfterHours: series.AfterHours, Adjust: request.Adjust,
 		Warnings: m.barWarnings(ctx, &series.Series, served, request.Timeframe),
 	}
 	if request.Actions && served.Len() > 0 {
@@ -127,5 +130,6 @@ func (m *Market) closedBars(ctx context.Context, request *api.ClosedBarsRequest)
 	}
 	return api.SymbolBars{
 		Symbol: series.Symbol, Source: source, More: series.More || start > 0, Bars: served, BarNotes: notes,
+		Forming: forming && includeForming,
 	}, nil
 }

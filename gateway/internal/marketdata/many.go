@@ -21,7 +21,7 @@ func (m *Market) ManyClosedBars(ctx context.Context, request *api.ManyClosedBars
 			bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{
 				Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit,
 				Adjust: request.Adjust,
-			})
+			}, request.IncludeForming)
 			result.Series[i] = bars
 			if err != nil {
 				result.Series[i].Problem = api.AsError(err).Message

@@ -82,7 +82,10 @@ func readParameter(spec *api.OutputSpec, name string, raw jx.Raw) error {
 	}
 	var value indicators.Value
 	if raw.Type() == jx.String {
-		value = indicators.TextValue(api.Excerpt(text))
+		if name != api.ArgSource && name != api.ArgSymbol { // these have limits of their own
+			text = api.Excerpt(text)
+		}
+		value = indicators.TextValue(text)
 	} else if number, err := strconv.ParseFloat(text, 64); err == nil {
 		value = indicators.NumberValue(number)
 	}

@@ -36,7 +36,11 @@ type Options struct {
 func DefaultHeight(outputs api.OutputSpecs) int {
 	height := baseHeight
 	for _, output := range outputs {
-		if definition, ok := indicators.Lookup(output.Type); ok && hasOwnPane(definition) {
+		definition, ok := indicators.Lookup(output.Type)
+		ofOtherValues := slices.ContainsFunc(output.Args, func(arg indicators.Arg) bool {
+			return arg.Name == api.ArgSource || arg.Name == api.ArgSymbol
+		})
+		if ok && hasOwnPane(definition) || ofOtherValues {
 			height += oscillatorHeight
 		}
 	}
@@ -95,7 +99,7 @@ func newPicture(view *compute.View, options Options) (*picture, error) {
 	p.price.tags = []tag{{p.shown.Close[last], p.candleColour(last)}}
 	p.addVolume()
 	for _, output := range view.Outputs {
-		if hasOwnPane(output.Definition) {
+		if p.needsOwnPane(output) {
 			own := p.addPane()
 			own.addSeries(output)
 			own.values = own.values.padded(0.1)

@@ -1,11 +1,13 @@
 package chart
 
 import (
+	"cmp"
 	"image/color"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/compute"
 )
@@ -44,6 +46,21 @@ func hasOwnPane(definition *indicators.Definition) bool {
 		definition.Doc.Unit != "price"
 }
 
+// needsOwnPane is hasOwnPane for an output that may be computed on other values than the prices shown.
+// One with a source goes with the prices if it stays between half their lowest and twice their highest.
+func (p *picture) needsOwnPane(output compute.Evaluated) bool {
+	switch {
+	case output.Columns == nil:
+		return false
+	case output.Symbol != "" || output.Definition != indicators.Unchanged.Definition && hasOwnPane(output.Definition):
+		return true
+	case output.Source == "":
+		return false
+	}
+	lowest, highest := slices.Min(p.shown.Low), slices.Max(p.shown.High)
+	return slices.ContainsFunc(output.Columns[0], func(v float64) bool { return v < lowest/2 || v > 2*highest })
+}
+
 // guides are the values that traders read an oscillator against.
 var guides = map[string][]float64{
 	"rsi": {30, 70}, "uo": {30, 70}, "stoch": {20, 80}, "stochrsi": {20, 80}, "mfi": {20, 80},
@@ -57,6 +74,17 @@ func titleOf(output compute.Evaluated) string {
 		if text := value.String(); text != "" && text != "0" && output.Params[i].Kind != indicators.Choice {
 			words = append(words, text)
 		}
+	}
+	if output.Definition == indicators.Unchanged.Definition {
+		words = []string{api.Excerpt(cmp.Or(output.Source, "close"))}
+	} else if output.Source != "" {
+		words = append(words, "of", api.Excerpt(output.Source))
+	}
+	if output.Symbol != "" {
+		words = append(words, output.Symbol)
+	}
+	if output.Timeframe.Nominal() > 0 {
+		words = append(words, output.Timeframe.String())
 	}
 	return strings.Join(words, " ")
 }

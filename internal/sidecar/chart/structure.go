@@ -79,12 +79,15 @@ func (p *picture) marksOf(output compute.Evaluated) []mark {
 			addLevel(l.Time, forever, l.Level, priced("swing "+l.Type, l.Level), t.quiet, l.Type == "low")
 		}
 	case []indicators.LiquidityPool:
-		colour := p.price.nextColour()
+		colour, times := p.price.nextColour(), p.Bars.Time
+		if output.FeedTimes != nil {
+			times = output.FeedTimes
+		}
 		for _, pool := range slices.Backward(snapshot) {
 			if pool.Swept == 0 {
 				addLevel(pool.Time, forever, pool.Level, "liquidity", colour, pool.Liquidity < 0)
 			} else {
-				addLevel(pool.Time, p.Bars.Time[pool.Swept], pool.Level, "swept", colour, pool.Liquidity < 0)
+				addLevel(pool.Time, times[pool.Swept], pool.Level, "swept", colour, pool.Liquidity < 0)
 			}
 		}
 	case indicators.RecentRange, indicators.LevelsSummary:
@@ -103,7 +106,10 @@ func (p *picture) marksOf(output compute.Evaluated) []mark {
 // addSnapshot draws what is in view of an output that holds at the last bar, and says how much that is.
 func (p *picture) addSnapshot(output compute.Evaluated) {
 	entry := phrase{{titleOf(output), p.theme.text}}
-	if marks := p.marksOf(output); marks == nil {
+	ofOtherValues := output.Symbol != "" || output.Source != ""
+	if ofOtherValues && output.Shape == indicators.List {
+		entry = append(entry, word{"not drawn, as it is not on these prices", p.theme.warning})
+	} else if marks := p.marksOf(output); marks == nil || ofOtherValues {
 		for _, m := range membersOf(output) {
 			entry = append(entry, word{p.describe(output.Type, m), p.theme.quiet})
 		}

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/compute"
-	"github.com/tickside/tickside/internal/trading/calendar"
 	"github.com/tickside/tickside/internal/trading/rules"
 )
 
@@ -19,15 +18,16 @@ const defaultRank = "abs(close / close[1] - 1) * 100"
 
 // criteria are the rules that a scan evaluates for each symbol.
 type criteria struct {
-	timeframe api.Timeframe
-	end       api.Moment
-	adjust    api.Adjust
-	// rules are the condition, the rank, and then one for each series of the indicators.
-	rules   []*rules.Rule
-	hasRule bool
-	settler compute.Settler
+	// bars says which bars are judged. It lacks only the symbols and the limit.
+	bars api.ManyClosedBarsRequest
 
-	minBars, warmUpBars, bytesPerBar int
+	condition, rank *rules.Rule
+	hasRule         bool
+	// shown has a rule for each series of the declared indicators.
+	shown []*rules.Rule
+	// outputs are the declared indicators, and those that the rules call.
+	outputs []*rules.Output
+	needs   rules.Needs
 }
 
 // symbolResult is the outcome for one symbol.
@@ -38,87 +38,112 @@ type symbolResult struct {
 	needsMoreBars bool           // more bars may complete an output's warm-up
 	lastBar       time.Time      // the start of the bar that was judged
 	warnings      []string       // about its bars
-	// needsEarlierBars is set if a cross ends a tie that began before the bars that were fetched.
+	forming       bool           // that bar has not closed
+	// needsEarlierBars is set if a value depends on something that happened before the bars that were fetched.
 	needsEarlierBars bool
 }
 
-func newCriteria(request *api.ScanRequest) (c *criteria, err error) {
-	// changePct needs two bars.
-	c = &criteria{
-		timeframe: request.Timeframe, end: request.End, adjust: request.Adjust, hasRule: request.Rule != "",
-		warmUpBars: 2,
-	}
-	scope, err := rules.NewScope(rules.Declarations{Indicators: request.Indicators, Timeframe: request.Timeframe})
+func newCriteria(request *api.ScanRequest) (*criteria, error) {
+	c := &criteria{hasRule: request.Rule != "", bars: api.ManyClosedBarsRequest{
+		Timeframe: request.Timeframe, End: request.End, Adjust: request.Adjust, IncludeForming: request.IncludeForming,
+	}}
+	scope, err := rules.NewScope(rules.Declarations{
+		Indicators: request.Indicators, Params: request.Params, Timeframe: request.Timeframe, Snapshots: true,
+	})
 	if err != nil {
 		return nil, err
 	}
-	condition, err := scope.Condition("rule", cmp.Or(request.Rule, "true"))
+	c.condition, err = scope.Condition("rule", cmp.Or(request.Rule, "true"))
 	if err != nil {
 		return nil, err
 	}
-	rank, err := scope.Number("rankBy", cmp.Or(request.RankBy, defaultRank))
+	if request.RankBy == "" { // its close is the bar's own, even if the caller has hidden that name
+		c.rank, err = new(rules.Scope).Number("rankBy", defaultRank)
+	} else {
+		c.rank, err = scope.Number("rankBy", request.RankBy)
+	}
 	if err != nil {
 		return nil, err
 	}
-	c.rules, c.minBars = []*rules.Rule{condition, rank}, max(condition.MinBars(), rank.MinBars())
 	for _, output := range scope.Outputs {
-		c.settler.Add(output.Spec.Name, output.Indicator)
-		c.rules = append(c.rules, output.Rules()...)
+		c.shown = append(c.shown, output.Rules()...)
 	}
-	needs := rules.NeedsOf(c.timeframe, c.rules...)
-	c.warmUpBars, c.bytesPerBar = max(c.warmUpBars, needs.WarmUp+1), needs.BytesPerBar
+	c.outputs = slices.Concat(scope.Outputs, c.condition.Inline(), c.rank.Inline())
+	c.needs = rules.NeedsOf(request.Timeframe, append([]*rules.Rule{c.condition, c.rank}, c.shown...)...)
 	return c, nil
 }
 
-func (c *criteria) evaluate(ctx context.Context, symbol string, from *api.SymbolBars) (symbolResult, error) {
-	v, bars := symbolResult{symbol: symbol}, from.Bars
-	if from.Problem != "" || bars.Len() == 0 {
-		v.skipped = cmp.Or(from.Problem, fmt.Sprintf("it has no closed %s bars", c.timeframe))
-		return v, nil
+// judge evaluates the rules at the last of a market's bars, and fills in the result.
+func (c *criteria) judge(ctx context.Context, v *symbolResult, e *rules.Evaluator, market *rules.Market) error {
+	e.Reset(market)
+	bars := &market.Bars
+	last := bars.Len() - 1
+	v.lastBar = time.Unix(bars.Time[last], 0).UTC()
+	if !market.Timeframe.Intraday() { // markets in different zones are compared by trading date
+		line := market.Calendar.Timeline(bars.Time, market.Timeframe)
+		v.lastBar = time.Unix(line.Date(last).Unix(), 0).UTC()
 	}
-	v.warnings = from.WarningsFor(c.adjust)
-	line, err := calendar.Attach(&bars, from.Hours, c.timeframe)
+	condition, rank := e.Last(c.condition), e.Last(c.rank)
+	unsettled, err := c.findUnsettled(ctx, v, e, last)
 	if err != nil {
-		return v, err
+		return err
 	}
-	evaluator := rules.NewEvaluator()
-	evaluator.Reset(rules.NewMarket(symbol, bars, c.timeframe, line.Calendar))
-	readings := make([]rules.Reading, len(c.rules))
-	for i, rule := range c.rules {
-		readings[i] = evaluator.Last(rule)
+	if rank.NeedsEarlierBars && market.More {
+		unsettled = append(unsettled, "rankBy")
 	}
-	unsettled, curable, err := c.settler.Unsettled(ctx, bars, c.timeframe.Nominal(), from.More)
-	condition, rank := readings[0], readings[1]
-	v.needsMoreBars, v.needsEarlierBars = curable, condition.NeedsEarlierBars && from.More
-	v.lastBar = time.Unix(bars.Time[bars.Len()-1], 0).UTC()
-	if !c.timeframe.Intraday() { // markets in different zones are compared by trading date
-		v.lastBar = time.Unix(line.Date(bars.Len()-1).Unix(), 0).UTC()
+	v.needsEarlierBars = market.More && (condition.NeedsEarlierBars || rank.NeedsEarlierBars)
+	v.skipped = c.reasonToSkip(market, condition, rank)
+	if v.skipped != "" || !condition.Holds {
+		return nil
 	}
-	switch {
-	case v.needsEarlierBars:
-		v.skipped = fmt.Sprintf("a cross in the rule follows a tie that began before the %d bars fetched", bars.Len())
+	v.match = &api.ScanMatch{
+		Symbol: market.ListedAs, Score: finite(rank.Number), Close: bars.Close[last], Values: rank.Values,
+		Unsettled: unsettled, Time: time.Unix(bars.Time[last], 0).UTC(), Forming: v.forming, Source: market.Source,
+	}
+	if last > 0 {
+		v.match.ChangePct = finite((bars.Close[last]/bars.Close[last-1] - 1) * 100)
+	}
+	maps.Copy(v.match.Values, condition.Values)
+	for _, rule := range c.shown {
+		reading := e.Last(rule)
+		maps.Copy(v.match.Values, reading.Values)
+		v.needsEarlierBars = v.needsEarlierBars || market.More && reading.NeedsEarlierBars
+	}
+	return nil
+}
+
+// findUnsettled names the outputs whose last value depends on where the bars began.
+func (c *criteria) findUnsettled(
+	ctx context.Context, v *symbolResult, e *rules.Evaluator, last int,
+) (names []string, err error) {
+	for _, output := range c.outputs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		unsettled, curable := e.Unsettled(output, last)
+		if unsettled && !slices.Contains(names, output.Spec.Name) {
+			names = append(names, output.Spec.Name)
+		}
+		v.needsMoreBars = v.needsMoreBars || curable
+	}
+	return names, nil
+}
+
+func (c *criteria) reasonToSkip(market *rules.Market, condition, rank rules.Reading) string {
+	switch bars := market.Bars.Len(); {
+	case condition.NeedsEarlierBars && market.More:
+		return fmt.Sprintf("a cross in the rule follows a tie that began before the %d bars fetched, "+
+			"or the condition of barsSince or valueWhen has not held in them", bars)
 	case condition.Unknown != "":
-		v.skipped = "the rule has no value: " + condition.Unknown
-	case !condition.Holds && bars.Len() < c.rules[0].MinBars():
+		return "the rule has no value: " + condition.Unknown
+	case !condition.Holds && bars < c.condition.MinBars():
 		// The rule is false whatever its missing part, but the caller should learn that the history is too short.
 		const tooShort = "it does not match, and part of the rule has no value: it needs %d bars and has %d"
-		v.skipped = fmt.Sprintf(tooShort, c.rules[0].MinBars(), bars.Len())
+		return fmt.Sprintf(tooShort, c.condition.MinBars(), bars)
 	case rank.Unknown != "" && !c.hasRule:
-		v.skipped = "it cannot be ranked: " + rank.Unknown
-	case condition.Holds:
-		last := bars.At(bars.Len() - 1)
-		v.match = &api.ScanMatch{
-			Symbol: from.Symbol, Score: finite(rank.Number), Close: last.Close, Values: map[string]float64{},
-			Unsettled: unsettled, Time: time.Unix(last.Time, 0).UTC(), Source: from.Source,
-		}
-		if bars.Len() > 1 {
-			v.match.ChangePct = finite((last.Close/bars.Close[bars.Len()-2] - 1) * 100)
-		}
-		for _, reading := range readings {
-			maps.Copy(v.match.Values, reading.Values)
-		}
+		return "it cannot be ranked: " + rank.Unknown
 	}
-	return v, err
+	return ""
 }
 
 func finite(value float64) *float64 {

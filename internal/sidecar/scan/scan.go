@@ -1,8 +1,10 @@
-// Package scan tests a rule on the last closed bar of many symbols.
+// Package scan tests a rule on the last bar of many symbols.
 package scan
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -11,6 +13,7 @@ import (
 	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/compute"
 	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/trading/rules"
 )
 
 const (
@@ -18,6 +21,8 @@ const (
 	batchBars     = 8000
 	batchSymbols  = 25
 	batchesAtOnce = 4
+	// likelyLookBack is fetched at first for barsSince and valueWhen, which spares most symbols a second fetch.
+	likelyLookBack = 250
 )
 
 // Service answers scans.
@@ -37,15 +42,19 @@ func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan,
 	if err != nil {
 		return nil, err
 	}
-	most := min(s.MaxBars, api.MaxManyBars/max(1, len(results)), api.MaxValues/max(1, len(criteria.rules)-2))
-	if criteria.minBars > most {
+	most := min(s.MaxBars, api.MaxManyBars/max(1, len(results)), api.MaxValues/max(1, len(criteria.shown)))
+	if need := max(criteria.condition.MinBars(), criteria.rank.MinBars()); need > most {
 		return nil, api.Errorf(api.TooLarge,
 			"the rule needs %d bars of each symbol, but this scan may fetch only %d; "+
-				"use shorter lengths or fewer symbols", criteria.minBars, most).At("rule")
+				"use shorter lengths or fewer symbols", need, most).At("rule")
 	}
-	pending, bars := slices.Clone(results), min(most, criteria.warmUpBars)
+	bars := max(2, criteria.needs.WarmUp+1) // changePct needs two
+	if criteria.needs.Unbounded {
+		bars += likelyLookBack
+	}
+	pending, bars := slices.Clone(results), min(most, bars)
 	for retries := compute.SettleRetries; len(pending) > 0; retries-- {
-		if err := s.evaluateAll(ctx, criteria, pending, bars); err != nil {
+		if err := s.evaluateAll(ctx, criteria, pending, bars, most); err != nil {
 			return nil, err
 		}
 		pending = slices.DeleteFunc(pending, func(v *symbolResult) bool {
@@ -115,39 +124,55 @@ func (s *Service) listSymbols(
 	}
 }
 
-func (s *Service) evaluateAll(ctx context.Context, c *criteria, results []*symbolResult, bars int) error {
+// evaluateAll judges the symbols on that many bars each, and at most on most bars of any other feed.
+func (s *Service) evaluateAll(ctx context.Context, c *criteria, results []*symbolResult, bars, most int) error {
+	if err := c.needs.Check(bars); err != nil {
+		return err
+	}
+	const barBytes = api.BarCopies * api.PackedBarBytes
+	symbolBytes := int64(bars)*barBytes + c.needs.FeedBytes(bars, most)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(batchesAtOnce)
-	for batch := range slices.Chunk(results, max(1, min(batchSymbols, batchBars/bars))) {
-		group.Go(func() error { return s.evaluateBatch(ctx, c, batch, bars) })
+	for batch := range slices.Chunk(results, int(max(1, min(batchSymbols, batchBars*barBytes/symbolBytes)))) {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			release, err := s.Budget.Reserve(ctx, int64(len(batch))*symbolBytes+int64(bars)*int64(c.needs.BytesPerBar))
+			if err != nil {
+				return err
+			}
+			defer release()
+			return s.evaluateBatch(ctx, c, batch, bars, most)
+		})
 	}
 	return group.Wait()
 }
 
-func (s *Service) evaluateBatch(ctx context.Context, c *criteria, batch []*symbolResult, bars int) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	release, err := s.Budget.Reserve(ctx, int64(bars)*int64(len(batch)*api.BarCopies*api.PackedBarBytes+c.bytesPerBar))
-	if err != nil {
-		return err
-	}
-	defer release()
-	request := api.ManyClosedBarsRequest{Timeframe: c.timeframe, End: c.end, Limit: bars, Adjust: c.adjust}
+func (s *Service) fetch(ctx context.Context, request *api.ManyClosedBarsRequest) (*api.ManyClosedBars, error) {
+	return client.Call(ctx, s.Gateway, api.GetManyClosedBars, request)
+}
+
+func (s *Service) evaluateBatch(ctx context.Context, c *criteria, batch []*symbolResult, bars, most int) error {
+	source, request := rules.Source{Fetch: s.fetch, Request: c.bars, MaxBars: most}, c.bars
+	request.Limit = bars
 	for _, v := range batch {
 		request.Symbols = append(request.Symbols, v.symbol)
 	}
-	fetched, err := client.Call(ctx, s.Gateway, api.GetManyClosedBars, &request)
+	markets, err := source.Markets(ctx, request)
 	if err != nil {
 		return err
 	}
-	if len(fetched.Series) != len(batch) {
-		return api.Errorf(api.BadData, "the gateway was asked for the bars of %d symbols, and gave %d", len(batch),
-			len(fetched.Series))
+	if err := c.needs.Assemble(ctx, source, markets...); err != nil {
+		return err
 	}
-	for i := range batch {
-		*batch[i], err = c.evaluate(ctx, batch[i].symbol, &fetched.Series[i])
-		if err != nil {
+	evaluator := rules.NewEvaluator()
+	for i, market := range markets {
+		v := batch[i]
+		*v = symbolResult{symbol: v.symbol, forming: market.Forming, warnings: market.Warnings}
+		if market.Bars.Len() == 0 {
+			v.skipped = cmp.Or(market.Problem, fmt.Sprintf("it has no closed %s bars", c.bars.Timeframe))
+		} else if err := c.judge(ctx, v, evaluator, market); err != nil {
 			return err
 		}
 	}

@@ -35,7 +35,11 @@ func (c *criteria) warnings(results []*symbolResult) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("These symbols did not match, but were judged on a stale bar, "+
 			"older than the newest scanned (%s): %s.", c.format(newest), stale))
 	}
-	if hint := c.rules[0].Hint(); hint != "" && len(matches) == 0 {
+	if slices.ContainsFunc(results, func(v *symbolResult) bool { return v.forming }) {
+		warnings = append(warnings, "Bars that have not closed were judged, so the matches can still change, "+
+			"and a forming bar's volume is only that so far.")
+	}
+	if hint := c.condition.Hint(); hint != "" && len(matches) == 0 {
 		warnings = append(warnings, "No symbol matched. "+hint)
 	}
 	// The best matches come first, as the list is bounded.
@@ -70,14 +74,14 @@ func (c *criteria) isStale(bar, newest time.Time) bool {
 		wholeBar = 0.9
 	)
 	behind := newest.Sub(bar)
-	if c.timeframe.Nominal() == api.Day && bar.Weekday() == time.Friday {
+	if c.bars.Timeframe.Nominal() == api.Day && bar.Weekday() == time.Friday {
 		return behind > 2*day
 	}
-	return behind.Seconds() >= wholeBar*float64(c.timeframe.Nominal())
+	return behind.Seconds() >= wholeBar*float64(c.bars.Timeframe.Nominal())
 }
 
 func (c *criteria) format(bar time.Time) string {
-	if c.timeframe.Intraday() {
+	if c.bars.Timeframe.Intraday() {
 		return bar.Format(time.RFC3339)
 	}
 	return bar.Format(time.DateOnly)

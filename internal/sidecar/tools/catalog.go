@@ -53,6 +53,9 @@ func New(options Options) *Catalog {
 		Fetch: func(ctx context.Context, request *api.ClosedBarsRequest) (*api.ClosedBars, error) {
 			return client.Call(ctx, options.Gateway, api.GetClosedBars, request)
 		},
+		FetchMany: func(ctx context.Context, request *api.ManyClosedBarsRequest) (*api.ManyClosedBars, error) {
+			return client.Call(ctx, options.Gateway, api.GetManyClosedBars, request)
+		},
 		History: func(ctx context.Context, request *api.HistoryRequest) (*api.History, error) {
 			return client.Call(ctx, options.Gateway, api.GetHistory, request)
 		},

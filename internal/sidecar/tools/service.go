@@ -55,6 +55,9 @@ func (c *Catalog) listIndicators(_ context.Context, request *api.IndicatorsReque
 		return &api.Indicators{Indicators: indicators.Types()}, nil
 	}
 	indicator, err := indicators.New(request.Type)
+	if request.Type == indicators.Unchanged.Type {
+		indicator, err = indicators.Unchanged, nil
+	}
 	if err != nil {
 		return nil, api.Errorf(api.InvalidArgument, "unknown indicator type '%s'; "+
 			"types are case-sensitive: %s", request.Type, strings.Join(indicators.Types(), ", ")).

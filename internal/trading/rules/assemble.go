@@ -15,7 +15,7 @@ import (
 type Source struct {
 	// Fetch answers as get_many_closed_bars does.
 	Fetch func(context.Context, *api.ManyClosedBarsRequest) (*api.ManyClosedBars, error)
-	// Request has the End and Adjust that the markets' own bars were fetched with. Assemble fills in the rest.
+	// Request has the End, Adjust and IncludeForming that the markets' own bars were fetched with. Assemble fills in the rest.
 	Request api.ManyClosedBarsRequest
 	// MaxBars is the most to fetch of one symbol.
 	MaxBars int
@@ -23,7 +23,7 @@ type Source struct {
 
 // Assemble gives each market the other bars that the rules read, from enough before its first bar to warm them up.
 // The markets have one timeframe. A symbol that an indicator names is fetched once for them all, and it is an error
-// if there are no such bars. A market that lacks a longer timeframe of its own symbol gets a warning.
+// if the source does not have it. A market that lacks a longer timeframe of its own symbol gets a warning.
 func (n *Needs) Assemble(ctx context.Context, source Source, markets ...*Market) error {
 	if err := n.Check(0); err != nil || len(n.Others) == 0 {
 		return err
@@ -45,13 +45,14 @@ func (n *Needs) Assemble(ctx context.Context, source Source, markets ...*Market)
 
 func (f *FeedNeeds) assemble(ctx context.Context, source Source, markets []*Market) error {
 	request := f.request(source, markets)
-	others, warnings, err := fetch(ctx, source, request)
+	others, err := source.Markets(ctx, request)
 	if err != nil {
 		return err
 	}
 	for _, other := range others {
-		if f.Symbol != "" && other.Bars.Len() == 0 {
-			return api.Errorf(api.InvalidArgument, "%s", warnings[0][0]).At("indicators")
+		if f.Symbol != "" && other.Problem != "" {
+			return api.Errorf(api.InvalidArgument, "an indicator reads the %s bars of %s: %s", request.Timeframe,
+				f.Symbol, other.Problem).At("indicators")
 		}
 		if err := f.Check(other.Bars.Len()); err != nil {
 			return err
@@ -64,7 +65,7 @@ func (f *FeedNeeds) assemble(ctx context.Context, source Source, markets []*Mark
 	for i, market := range markets {
 		its := min(i, len(others)-1) // a named symbol serves them all
 		market.Others[f.Feed] = others[its]
-		market.Warnings = slices.Concat(market.Warnings, warnings[its], others[its].Warnings,
+		market.Warnings = slices.Concat(market.Warnings, others[its].Warnings,
 			f.coverageWarnings(market, others[its], request.Limit == source.MaxBars))
 	}
 	return nil
@@ -93,44 +94,43 @@ func (f *FeedNeeds) request(source Source, markets []*Market) api.ManyClosedBars
 	return request
 }
 
-// fetch returns a market for each symbol, which has no bars if there is a problem, and the warnings about each.
-func fetch(
-	ctx context.Context, source Source, request api.ManyClosedBarsRequest,
-) (markets []*Market, warnings [][]string, err error) {
+// Markets fetches a market for each of a request's symbols, in as many calls as that takes.
+// One that could not be had has no bars, and may have a Problem.
+func (s *Source) Markets(ctx context.Context, request api.ManyClosedBarsRequest) (markets []*Market, err error) {
 	const barsPerCall = 500_000
 	for symbols := range slices.Chunk(request.Symbols, max(1, min(api.MaxSymbols, barsPerCall/max(1, request.Limit)))) {
 		part := request
 		part.Symbols = symbols
-		fetched, err := source.Fetch(ctx, &part)
+		fetched, err := s.Fetch(ctx, &part)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if len(fetched.Series) != len(symbols) {
-			return nil, nil, api.Errorf(api.BadData, "the gateway was asked for the bars of %d symbols, and gave %d",
+			return nil, api.Errorf(api.BadData, "the gateway was asked for the bars of %d symbols, and gave %d",
 				len(symbols), len(fetched.Series))
 		}
 		for i := range fetched.Series {
 			series := &fetched.Series[i]
-			if series.Problem != "" || series.Bars.Len() == 0 {
-				markets = append(markets, &Market{Symbol: symbols[i], Timeframe: request.Timeframe})
-				warnings = append(warnings, []string{fmt.Sprintf("An indicator reads the %s bars of %s, but %s.",
-					request.Timeframe, symbols[i], cmp.Or(series.Problem, "none had closed by then"))})
-				continue
+			market := &Market{Timeframe: request.Timeframe, Problem: series.Problem}
+			if series.Problem == "" && series.Bars.Len() > 0 {
+				market, err = MarketOf(series, request.Timeframe)
+				if err != nil {
+					return nil, err
+				}
+				market.Warnings = series.WarningsFor(request.Adjust)
 			}
-			market, err := MarketOf(series, request.Timeframe)
-			if err != nil {
-				return nil, nil, err
-			}
-			markets, warnings = append(markets, market), append(warnings, series.WarningsFor(request.Adjust))
+			market.Symbol = symbols[i] // it may name a feed, which the other timeframes must come from too
+			markets = append(markets, market)
 		}
 	}
-	return markets, warnings, nil
+	return markets, nil
 }
 
-// coverageWarnings says if a feed's bars end long before the market's, or were cut short by the limit on bars.
+// coverageWarnings says if a feed has no bars, or they end long before the market's, or were cut short by the limit on bars.
 func (f *FeedNeeds) coverageWarnings(market, other *Market, atLimit bool) (warnings []string) {
 	if other.Bars.Len() == 0 {
-		return nil
+		return []string{fmt.Sprintf("An indicator that reads the %s bars of %s has no value: %s.",
+			other.Timeframe, other.Symbol, cmp.Or(other.Problem, "none had closed in time"))}
 	}
 	date := func(at int64) string { return time.Unix(at, 0).UTC().Format(time.DateOnly) }
 	const longestClosure = 5 * api.Day

@@ -106,6 +106,19 @@ func (e *Evaluator) snapshot(n *node) any {
 	return e.snapshots[whole]
 }
 
+// Shortage says why there are too few bars for an output to have a value. It is empty if there are enough.
+func (e *Evaluator) Shortage(o *Output) string {
+	for _, rule := range o.Rules() {
+		if shortage := e.shortage(rule.root); shortage != "" {
+			return shortage
+		}
+	}
+	if o.IsSnapshot() && e.Result(o).Snapshot == nil {
+		return "its source is missing at the last bar, or at too many others"
+	}
+	return ""
+}
+
 // Result evaluates a whole output, in memory of its own. Its columns have a value, or NaN, for each of the
 // market's bars. Its Snapshot is nil if there are too few bars.
 func (e *Evaluator) Result(o *Output) (result indicators.Result) {
@@ -118,7 +131,7 @@ func (e *Evaluator) Result(o *Output) (result indicators.Result) {
 	}
 	for i := range max(1, len(o.Indicator.Fields)) {
 		values := e.number(o.column(i))
-		result.Columns = append(result.Columns, values.everyBar())
+		result.Columns = append(result.Columns, values.padded(0))
 		e.free(values)
 	}
 	return result

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -40,9 +41,11 @@ func (e *Evaluator) Last(rule *Rule) Reading {
 	switch {
 	case known:
 	case e.length() < rule.MinBars():
-		reading.Unknown = fmt.Sprintf("it needs %d bars and has %d", rule.MinBars(), e.length())
+		reading.Unknown = e.shortage(rule.root)
+	case missing != nil && e.shortage(missing) != "":
+		reading.Unknown = missing.name + " has no value: " + e.shortage(missing)
 	case missing != nil:
-		reading.Unknown = missing.name + " has no value at the last bar" + e.feedShortage(missing)
+		reading.Unknown = missing.name + " has no value at the last bar"
 	default:
 		reading.Unknown = "it divides by zero, or reads an earlier bar that has no value"
 	}
@@ -55,14 +58,21 @@ func (e *Evaluator) lastValue(n *node) float64 {
 	return values.At(e.length() - 1)
 }
 
-// feedShortage says so if a node is computed on another feed that has too few bars.
-func (e *Evaluator) feedShortage(n *node) string {
+// shortage says so if a node has too few bars, of this market or of the feed that it is computed on.
+func (e *Evaluator) shortage(n *node) string {
 	if n.op != opFeed {
+		if e.length() < n.minBars() {
+			return fmt.Sprintf("it needs %d bars and has %d", n.minBars(), e.length())
+		}
 		return ""
 	}
-	other, need := e.asOfLastBar(n.feed), n.operands[0].minBars()
-	if other.length() >= need {
-		return ""
+	if other := e.market.Others[n.feed]; other != nil && other.Problem != "" {
+		return other.Problem
 	}
-	return fmt.Sprintf(": it needs %d %s bars and has %d", need, other.market.Timeframe, other.length())
+	if has, need := e.asOfLastBar(n.feed).length(), n.operands[0].minBars(); has < need {
+		timeframe := cmp.Or(n.feed.Timeframe, e.market.Timeframe)
+		return fmt.Sprintf("it needs %d %s bars of %s and has %d", need, timeframe,
+			cmp.Or(n.feed.Symbol, e.market.Symbol), has)
+	}
+	return ""
 }

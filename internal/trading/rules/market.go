@@ -26,11 +26,18 @@ type Market struct {
 	Calendar  *calendar.Calendar
 	// More is set if the source has earlier bars.
 	More bool
+	// AfterHours is set if daily or longer bars hold prices from after the session, and so close with their day.
+	AfterHours bool
 	// Others has a market for each of Needs.Others, which Needs.Assemble fetches. Markets may share one.
 	// What is computed on one that is absent has no value.
 	Others map[Feed]*Market
-	// Warnings are what Assemble has to say about the Others.
+	// Warnings are about its bars. Assemble adds those about the Others.
 	Warnings []string
+
+	// These are as a gateway gave them. No rule depends on them.
+	ListedAs, Source string // the symbol as its feed spells it, and that feed
+	Forming          bool   // the last bar has not closed
+	Problem          string // why there are no bars
 
 	findCloses sync.Once
 	closeTimes []int64
@@ -53,6 +60,7 @@ func MarketOf(fetched *api.SymbolBars, timeframe api.Timeframe) (*Market, error)
 	}
 	return &Market{
 		Symbol: fetched.Symbol, Bars: bars, Timeframe: timeframe, Calendar: line.Calendar, More: fetched.More,
+		AfterHours: fetched.AfterHours, ListedAs: fetched.Symbol, Source: fetched.Source, Forming: fetched.Forming,
 	}, nil
 }
 
@@ -60,7 +68,7 @@ func MarketOf(fetched *api.SymbolBars, timeframe api.Timeframe) (*Market, error)
 func (m *Market) Slice(from, to int) *Market {
 	return &Market{
 		Symbol: m.Symbol, Bars: m.Bars.Slice(from, to), Timeframe: m.Timeframe, Calendar: m.Calendar,
-		More: m.More || from > 0, Others: m.Others, Warnings: m.Warnings,
+		More: m.More || from > 0, AfterHours: m.AfterHours, Others: m.Others, Warnings: m.Warnings,
 	}
 }
 
@@ -78,21 +86,24 @@ func (m *Market) timeline() calendar.Timeline {
 }
 
 // closeOf is when a bar is complete, in Unix seconds. A week or a month ends with its last session.
-func closeOf(line *calendar.Timeline, bar int) int64 {
-	if line.Timeframe.Nominal() > api.Day && line.HasHours() {
+func (m *Market) closeOf(line *calendar.Timeline, bar int) int64 {
+	switch {
+	case m.AfterHours:
+		return line.DayEnd(line.DateOf(line.LastClose(line.Date(bar), line.LastDate(bar)) - 1))
+	case line.Timeframe.Nominal() > api.Day && line.HasHours():
 		return line.LastClose(line.Date(bar), line.LastDate(bar))
 	}
 	return line.Close(bar)
 }
 
-func (m *Market) lastClose() int64 { return closeOf(new(m.timeline()), m.Bars.Len()-1) }
+func (m *Market) lastClose() int64 { return m.closeOf(new(m.timeline()), m.Bars.Len()-1) }
 
 func (m *Market) closes() []int64 {
 	m.findCloses.Do(func() {
 		line := m.timeline()
 		m.closeTimes = make([]int64, m.Bars.Len())
 		for bar := range m.closeTimes {
-			m.closeTimes[bar] = closeOf(&line, bar)
+			m.closeTimes[bar] = m.closeOf(&line, bar)
 		}
 	})
 	return m.closeTimes
@@ -120,7 +131,8 @@ func (m *Market) align(other *Market) []int32 {
 // findIn reports whether another market has bars for just the same periods, from its bar first on.
 func (m *Market) findIn(other *Market) (first int, same bool) {
 	ours := m.Bars.Time
-	if len(ours) == 0 || m.Timeframe != other.Timeframe || !m.Calendar.Equal(other.Calendar) {
+	if len(ours) == 0 || m.Timeframe != other.Timeframe || !m.Calendar.Equal(other.Calendar) ||
+		m.AfterHours != other.AfterHours {
 		return 0, false
 	}
 	first, _ = slices.BinarySearch(other.Bars.Time, ours[0])

@@ -68,6 +68,7 @@ func (c *compiler) call(t *ast.CallNode) (output *Output, n *node, err error) {
 		n, err = c.function(t, name.Value, t.Arguments)
 	} else {
 		output, err = c.inline(t, name.Value)
+		c.rule.inline = append(c.rule.inline, output)
 	}
 	return output, n, err
 }
@@ -79,12 +80,14 @@ func (c *compiler) name(at *ast.IdentifierNode, fields []string) (*Output, *node
 		if err := c.scope.define(output); err != nil {
 			return nil, nil, err
 		}
-		c.use(name)
-		c.use(output.uses...)
+		if !c.rule.uses[name] {
+			maps.Copy(c.rule.uses, output.uses)
+		}
+		c.rule.uses[name] = true
 		return output, nil, nil
 	}
 	if value, ok := c.scope.declared.Params[name]; ok {
-		c.use(name)
+		c.rule.uses[name] = true
 		return nil, constant(value), nil
 	}
 	if column := slices.Index(priceNames, name); column >= 0 {
@@ -103,14 +106,6 @@ func (c *compiler) name(at *ast.IdentifierNode, fields []string) (*Output, *node
 		return nil, nil, errorAt(at, "%s describes a strategy's position, and there is none here", name)
 	}
 	return nil, node{op: opPosition, column: column, readsPosition: true}.finish(), nil
-}
-
-func (c *compiler) use(names ...string) {
-	for _, name := range names {
-		if !slices.Contains(c.rule.uses, name) {
-			c.rule.uses = append(c.rule.uses, name)
-		}
-	}
 }
 
 // input records a value that the rule names.

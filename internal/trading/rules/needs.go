@@ -5,10 +5,14 @@ import (
 	"slices"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
 )
 
-// MaxFeeds bounds the other symbols and timeframes that a set of rules reads.
-const MaxFeeds = 32
+// Limits on a set of rules.
+const (
+	MaxFeeds = 32        // other symbols and timeframes
+	MaxBytes = 512 << 20 // on one market
+)
 
 // Needs says which bars a set of rules needs, and what evaluating them costs.
 type Needs struct {
@@ -18,6 +22,8 @@ type Needs struct {
 	WarmUp int
 	// BytesPerBar is about the most that an Evaluator holds for the rules, other feeds included.
 	BytesPerBar int
+	// Unbounded is set if barsSince or valueWhen may read any number of bars back; see NeedsEarlierBars.
+	Unbounded bool
 	// Others are the other symbols and timeframes that the rules read.
 	Others []FeedNeeds
 
@@ -64,9 +70,9 @@ func survey(timeframe api.Timeframe, roots []*node, isFeed bool) (needs Needs) {
 			s.bits += 64
 		}
 	}
-	needs.BytesPerBar, needs.windows = s.bits/8+8*scratch+1, s.windows
+	needs.BytesPerBar, needs.Unbounded, needs.windows = s.bits/8+8*scratch+1, s.unbounded, s.windows
 	if isFeed && s.unbounded {
-		needs.WarmUp += wholeHistoryBars
+		needs.WarmUp += indicators.WholeHistoryBars
 	}
 	for _, feed := range s.feeds {
 		its := survey(cmp.Or(feed.Timeframe, timeframe), s.operands[feed], true)
@@ -133,7 +139,7 @@ func (s *surveyor) countKept(n *node) {
 // Merge makes the needs cover another set of rules too, which is evaluated at another time, as in a sweep.
 func (n *Needs) Merge(other Needs) {
 	n.MinBars, n.WarmUp = max(n.MinBars, other.MinBars), max(n.WarmUp, other.WarmUp)
-	n.BytesPerBar = max(n.BytesPerBar, other.BytesPerBar)
+	n.BytesPerBar, n.Unbounded = max(n.BytesPerBar, other.BytesPerBar), n.Unbounded || other.Unbounded
 	if other.steps(api.MaxWindow) > n.steps(api.MaxWindow) {
 		n.windows = other.windows
 	}
@@ -161,12 +167,25 @@ func (n *Needs) feeds() int {
 	return count
 }
 
-// Check refuses rules that would be too much work on a market of that many bars.
+// FeedBytes is about the memory that the other feeds of a market of that many bars take, as they are fetched and in
+// warming up, if no more than maxBars of each are fetched.
+func (n *Needs) FeedBytes(bars, maxBars int) (bytes int64) {
+	for _, other := range n.Others {
+		its := min(bars+other.WarmUp, maxBars)
+		bytes += int64(its)*int64(api.BarCopies*api.PackedBarBytes+other.BytesPerBar) + other.FeedBytes(its, maxBars)
+	}
+	return bytes
+}
+
+// Check refuses rules that would take too much work or memory on a market of that many bars.
 func (n *Needs) Check(bars int) error {
 	switch {
 	case n.feeds() > MaxFeeds:
 		return api.Errorf(api.TooLarge, "the indicators read %d other symbols and timeframes, above the limit of %d",
 			n.feeds(), MaxFeeds).At("indicators")
+	case int64(bars)*int64(n.BytesPerBar) > MaxBytes:
+		return api.Errorf(api.TooLarge, "the rules and indicators would take %d MiB on %d bars, above the limit of "+
+			"%d MiB; use fewer of either", int64(bars)*int64(n.BytesPerBar)>>20, bars, MaxBytes>>20).At("indicators")
 	case n.steps(bars) > api.MaxWindowSteps:
 		return api.Errorf(api.TooLarge, "too much work: an indicator visits its whole window at each bar, "+
 			"and bars × window is above the limit of %d; use a shorter window or fewer bars", api.MaxWindowSteps).

@@ -145,9 +145,6 @@ func priceNode(column int) *node {
 	return node{op: opPrice, column: column, name: priceNames[column]}.finish()
 }
 
-// wholeHistoryBars is fetched for values that no count of bars would settle.
-const wholeHistoryBars = 5000
-
 // lookBack is how many earlier bars of its operands the node needs to have a value.
 func (n *node) lookBack() int {
 	switch n.op {
@@ -167,7 +164,7 @@ func (n *node) ownWarmUp(timeframe api.Timeframe) int {
 	case n.indicator.Definition == nil:
 		return n.lookBack()
 	case n.indicator.Memory == indicators.WholeHistory:
-		return wholeHistoryBars
+		return indicators.WholeHistoryBars
 	}
 	return max(n.lookBack(), n.indicator.WarmUp(max(1, timeframe.Nominal())))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,15 +13,8 @@ import (
 	"github.com/tickside/tickside/internal/platform/spelling"
 )
 
-// The settings that any indicator spec may have, beside its type's parameters.
-const (
-	argSource    = "source"
-	argSymbol    = "symbol"
-	argTimeframe = "timeframe"
-)
-
 func isInputArg(arg indicators.Arg) bool {
-	return arg.Name == argSource || arg.Name == argSymbol || arg.Name == argTimeframe
+	return arg.Name == api.ArgSource || arg.Name == api.ArgSymbol || arg.Name == api.ArgTimeframe
 }
 
 // IsDerived reports whether a spec needs a Scope: it has a source, a symbol or a timeframe, or is of the type series.
@@ -36,8 +30,8 @@ type Output struct {
 	// Feed says whose bars it is computed on. It is zero for those that the rules are judged on.
 	Feed Feed
 
-	source *node    // nil for the bars' own prices
-	uses   []string // the params and outputs that it reads, directly or not
+	source *node           // nil for the bars' own prices
+	uses   map[string]bool // the params and outputs that it reads, directly or not
 	state  definitionState
 }
 
@@ -57,7 +51,7 @@ func (s *Scope) define(o *Output) error {
 	case beingDefined:
 		return outputError(o.Spec, "its source reads an indicator whose source reads it in turn")
 	}
-	o.state = beingDefined
+	o.state, o.uses = beingDefined, map[string]bool{}
 	own := slices.DeleteFunc(slices.Clone(o.Spec.Args), isInputArg)
 	o.substitute(own, s.declared.Params)
 	var err error
@@ -67,7 +61,7 @@ func (s *Scope) define(o *Output) error {
 	}
 	spelled := spellOut(o.Indicator.Params, own)
 	for _, arg := range o.Spec.Args {
-		if !isInputArg(arg) || arg.Value.String() == "" {
+		if !isInputArg(arg) || arg.Value == indicators.TextValue("") {
 			continue
 		}
 		if err := s.setInput(o, arg); err != nil {
@@ -98,7 +92,8 @@ func (o *Output) substitute(args []indicators.Arg, params map[string]float64) {
 			return given && p.Kind == indicators.Text
 		})
 		if isParam && arg.Value.IsText && !takesText {
-			args[i].Value, o.uses = indicators.NumberValue(value), append(o.uses, arg.Value.Text)
+			o.uses[arg.Value.Text] = true
+			args[i].Value = indicators.NumberValue(value)
 		}
 	}
 }
@@ -106,14 +101,18 @@ func (o *Output) substitute(args []indicators.Arg, params map[string]float64) {
 // setInput applies a source, a symbol or a timeframe.
 func (s *Scope) setInput(o *Output, arg indicators.Arg) error {
 	text := arg.Value.String()
+	if text == "" {
+		return outputError(o.Spec, "%s must be text", arg.Name)
+	}
 	switch arg.Name {
-	case argSource:
+	case api.ArgSource:
 		rule, err := (&compiler{scope: s, sourceOf: o}).parse("indicators."+o.Spec.Name+".source", text, false)
 		if err != nil {
 			return err
 		}
-		o.source, o.uses = rule.root, append(o.uses, rule.uses...)
-	case argSymbol:
+		o.source = rule.root
+		maps.Copy(o.uses, rule.uses)
+	case api.ArgSymbol:
 		const longestSymbol = 128
 		o.Feed.Symbol = strings.TrimSpace(text)
 		if len(text) > longestSymbol {
@@ -164,6 +163,12 @@ func spellOut(params []indicators.Param, given []indicators.Arg) (args []indicat
 		}
 	}
 	return args
+}
+
+// Source is the expression that stands for the prices, as it was written. It is empty if there is none.
+func (o *Output) Source() string {
+	arg, _ := (&indicators.Param{Name: api.ArgSource}).Find(o.Spec.Args)
+	return arg.Value.String()
 }
 
 // IsSnapshot reports whether the output has a value only at the last bar.

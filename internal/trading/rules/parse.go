@@ -42,6 +42,7 @@ func (c *compiler) parse(field, text string, isCondition bool) (*Rule, error) {
 		return nil, api.Errorf(api.InvalidArgument, "%s is longer than the limit of %d bytes", field,
 			MaxLength).At(field)
 	}
+	c.rule.uses = map[string]bool{}
 	tree, err := parser.ParseWithConfig(text, syntax)
 	if err == nil {
 		c.rule.root, err = c.compileAs(tree.Node, isCondition)

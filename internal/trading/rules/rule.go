@@ -1,7 +1,5 @@
 package rules
 
-import "slices"
-
 // Limits on one rule.
 const (
 	MaxLength = 2000 // bytes
@@ -13,8 +11,9 @@ const (
 // Rule is a parsed condition or number. It is safe for concurrent use.
 type Rule struct {
 	root   *node
-	inputs []*node  // the prices, indicators and other values that it names
-	uses   []string // the params and outputs that it reads, directly or not
+	inputs []*node // the prices, indicators and other values that it names
+	inline []*Output
+	uses   map[string]bool // the params and outputs that it reads, directly or not
 }
 
 // Key is the same for rules that have the same value on the same bars.
@@ -24,7 +23,10 @@ func (r *Rule) Key() string { return string(r.root.key.hash[:]) + string(rune(r.
 func (r *Rule) ReadsPosition() bool { return r.root.readsPosition }
 
 // Reads reports whether the rule depends on the declared indicator or the param of that name.
-func (r *Rule) Reads(name string) bool { return slices.Contains(r.uses, name) }
+func (r *Rule) Reads(name string) bool { return r.uses[name] }
+
+// Inline lists the indicators that the rule calls, each named as it was written.
+func (r *Rule) Inline() []*Output { return r.inline }
 
 // MinBars is the fewest bars on which every part of the rule can have a value.
 func (r *Rule) MinBars() int { return r.root.minBars() }

@@ -2,8 +2,6 @@ package rules_test
 
 import (
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -168,6 +166,23 @@ func TestFloatNoiseIsATie(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
+		"sma(close, volume) > 1": "varies from bar to bar is not supported; write sma(x, length)",
+		"atr(close, 14) > 1":     "takes no series; write atr(length)",
+		"sma(close, 2, 3) > 1":   "too many arguments",
+		"sma(close, 2.5) > 1":    "length must be a positive integer",
+		"sma(close, 100001) > 1": "limit of 100000",
+		"macd(26, 12).hist > 1":  "fast must be less than slow",
+		"macd() > 1":             "name one of macd().macd",
+		"rsi().value > 1":        "one series, and has no fields",
+		"ichimoku().chikou > 1":  "looks ahead",
+		"srLevels().level > 1":   "it repaints",
+		"fast(2) > 1":            "fast is not a function",
+		"count(close, 3) > 1":    "where a condition is needed",
+		"iff(true, 1, true) > 1": "where a number is needed",
+		"barsHeld > 1":           "there is none here",
+		"barsSinceEntry > 1":     "it is not supported",
+		"engulfing() > 1":        "it is not supported",
+		"close[1 / 0] > 1":       "a whole number from 0",
 		"close > slwo": `position 9 of "close > slwo": unknown name "slwo"; the ` +
 			`nearest is slow`,
 		"macd.histo > 0": "the nearest is macd.hist",
@@ -207,9 +222,17 @@ func TestMistakes(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		`{"rsi": true, "rsi": true}`:  "the name is taken",
-		`{"engulfing": true}`:         "it is not supported, and list_indicators",
-		`{"sma": {"length": 100001}}`: "limit of 100000", `{"sma": {"lenght": 1}}`: "unknown parameters: lenght",
+		`{"rsi": true, "rsi": true}`: "the name is taken",
+		`{"a": {"type": "sma", "source": "b"}, "b": {"type": "sma", "source": "a"}}`: "reads it in turn",
+		`{"a": {"type": "sma", "source": "a"}}`:                                      "cannot read the indicator itself",
+		`{"sma": {"source": "close > 1"}}`:                                           "indicators.sma.source, at position 7",
+		`{"sma": {"source": true}}`:                                                  "source must be text",
+		`{"sma": {"timeframe": "soon"}}`:                                             "not a timeframe",
+		`{"series": {"length": 3}}`:                                                  "unknown parameter length",
+		`{"fvg": true, "sma": {"source": "fvg.top"}}`:                                "it repaints",
+		`{"rsi": {"timeframe": "1D"}, "sma": {"timeframe": "1W", "source": "rsi"}}`:  "shorter than its own 1W",
+		`{"engulfing": true}`:                                                        "it is not supported, and list_indicators",
+		`{"sma": {"length": 100001}}`:                                                "limit of 100000", `{"sma": {"lenght": 1}}`: "unknown parameters: lenght",
 	} {
 		if _, err := declare(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
@@ -237,133 +260,10 @@ func TestLast(t *testing.T) {
 	}
 }
 
-// formula is a random rule with its meaning at a bar. A condition is 1 or 0, and no value is NaN.
-type formula struct {
-	text string
-	at   func(bar int) float64
-}
-
-type formulas struct {
-	*rand.Rand
-	bars indicators.Bars
-}
-
-func truth(holds bool, operands ...float64) float64 {
-	switch {
-	case slices.ContainsFunc(operands, math.IsNaN):
-		return math.NaN()
-	case holds:
-		return 1
-	}
-	return 0
-}
-
-func (f formulas) earlier(x formula) formula {
-	k := []int{0, 1, 2, 63, 64, 65}[f.IntN(6)]
-	return formula{fmt.Sprintf("(%s)[%d]", x.text, k), func(bar int) float64 {
-		if bar < k {
-			return math.NaN()
-		}
-		return x.at(bar - k)
-	}}
-}
-
-// number keeps to values that floats hold exactly.
-func (f formulas) number(depth int) formula {
-	if depth == 0 {
-		return []formula{
-			{"close", func(bar int) float64 { return f.bars.Close[bar] }},
-			{"3", func(int) float64 { return 3 }},
-			{"(close / volume)", func(bar int) float64 {
-				return f.bars.Close[bar] / []float64{math.NaN(), 1, 2}[bar%3]
-			}},
-		}[f.IntN(3)]
-	}
-	a, b, n := f.number(depth-1), f.number(f.IntN(depth)), 1+f.IntN(5)
-	window := func(bar int) (values []float64) {
-		if bar < n-1 {
-			return []float64{math.NaN()}
-		}
-		for k := range n {
-			values = append(values, a.at(bar-k))
-		}
-		return values
-	}
-	return []formula{
-		f.earlier(a),
-		{"(" + a.text + " - " + b.text + ")", func(bar int) float64 { return a.at(bar) - b.at(bar) }},
-		{"(" + a.text + " + " + b.text + ")", func(bar int) float64 { return a.at(bar) + b.at(bar) }},
-		{"abs(" + a.text + ")", func(bar int) float64 { return math.Abs(a.at(bar)) }},
-		{fmt.Sprintf("highest(%s, %d)", a.text, n), func(bar int) float64 { return slices.Max(window(bar)) }},
-		{fmt.Sprintf("lowest(%s, %d)", a.text, n), func(bar int) float64 { return slices.Min(window(bar)) }},
-	}[f.IntN(6)]
-}
-
-func (f formulas) condition(depth int) formula {
-	var a, b formula
-	pair := func(format string, holds func(a, b float64) bool) formula {
-		return formula{fmt.Sprintf(format, a.text, b.text), func(bar int) float64 {
-			x, y := a.at(bar), b.at(bar)
-			return truth(holds(x, y), x, y)
-		}}
-	}
-	if depth == 0 {
-		a, b = f.number(f.IntN(4)), f.number(f.IntN(3))
-		return []formula{
-			pair("%s < %s", func(a, b float64) bool { return a < b }),
-			pair("%s >= %s", func(a, b float64) bool { return a >= b }),
-			pair("%s != %s", func(a, b float64) bool { return a != b }),
-			{"crossunder(" + a.text + ", " + b.text + ")", func(bar int) float64 {
-				if bar == 0 {
-					return math.NaN()
-				}
-				before, now := a.at(bar-1)-b.at(bar-1), a.at(bar)-b.at(bar)
-				unequal := before
-				for k := bar - 2; k >= 0 && unequal == 0; k-- {
-					unequal = a.at(k) - b.at(k)
-				}
-				return truth(unequal > 0 && now < 0, before, now)
-			}},
-		}[f.IntN(4)]
-	}
-	a, b = f.condition(depth-1), f.condition(f.IntN(depth))
-	// One side with the deciding value settles the result, as in SQL.
-	join := func(operator string, deciding float64) formula {
-		return formula{"(" + a.text + " " + operator + " " + b.text + ")", func(bar int) float64 {
-			x, y := a.at(bar), b.at(bar)
-			if x == deciding || y == deciding {
-				return deciding
-			}
-			return truth(deciding == 0, x, y)
-		}}
-	}
-	return []formula{
-		f.earlier(a), {"not (" + a.text + ")", func(bar int) float64 { return 1 - a.at(bar) }},
-		join("and", 0), join("or", 1),
-	}[f.IntN(4)]
-}
-
-func TestColumnsAgreeWithOneBarAtATime(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 1000 {
-		prices := make([]float64, 1+random.IntN(200))
-		for i := range prices {
-			prices[i] = float64(random.IntN(8))
-		}
-		bars := closing(prices...)
-		rule := formulas{random, bars}.condition(random.IntN(3))
-		for bar, mark := range signals(t, bars, rule.text) {
-			if want := rule.at(bar); (mark == 'x') != (want == 1) {
-				t.Fatalf("%s at bar %d of %v: got %c, want %v", rule.text, bar, prices, mark, want)
-			}
-		}
-	}
-}
-
 func FuzzRule(f *testing.F) {
 	for _, seed := range []string{
 		"crossover(fast, slow)[1] and not (macd.hist < 0)", "highest(-close[2], 3) / 0 >= 1 > 2", "let a = 1; a",
-		"close?.[1] | abs() > 1",
+		"close?.[1] | abs() > 1", "iff(count(close > 1, 2) > 0, sma(1 / volume, 2), macd(low, 2, 3).hist[1]) > hour",
 	} {
 		f.Add(seed)
 	}

@@ -50,7 +50,7 @@ type Declarations struct {
 	Snapshots bool
 }
 
-// Scope parses rules. It is safe for concurrent use.
+// Scope parses rules. The zero Scope has only the built-in names. It is safe for concurrent use.
 type Scope struct {
 	// Outputs are the declared indicators, in order.
 	Outputs []*Output

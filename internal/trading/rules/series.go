@@ -33,11 +33,12 @@ func (s Series) Clone() Series {
 // since drops the values before a bar that is not before s.from.
 func (s Series) since(bar int) []float64 { return s.values[bar-s.from:] }
 
-// everyBar returns a new slice with a value, or NaN, for each bar.
-func (s Series) everyBar() []float64 {
-	all := make([]float64, s.from+len(s.values))
-	fill(all[:s.from], math.NaN())
-	copy(all[s.from:], s.values)
+// padded returns a new slice with a value, or NaN, for each bar from one on.
+func (s Series) padded(from int) []float64 {
+	all := make([]float64, s.from+len(s.values)-from)
+	missing := max(0, s.from-from)
+	fill(all[:missing], math.NaN())
+	copy(all[missing:], s.since(from+missing))
 	return all
 }
 

@@ -117,6 +117,8 @@ type Series struct {
 	Gaps    []actions.Gap
 	// SourceSplits are the splits for which the source had already adjusted its prices. They too may reach beyond.
 	SourceSplits []api.CorporateAction
+	// AfterHours is set if daily or longer bars were summed from bars that go on after the session's close.
+	AfterHours bool
 }
 
 // Timeline places the bars, which are of a timeframe, on their calendar.

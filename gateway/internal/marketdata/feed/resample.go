@@ -123,6 +123,7 @@ func (s *source) sum(bars *indicators.Bars, query Query, now int64) Series {
 			first--
 		}
 		series.Bars.Append(Merge(bars.Slice(first, end), current.stamp))
+		series.AfterHours = series.AfterHours || !coarse.Intraday() && s.endsAfterHours(end-1)
 		end = first
 	}
 	reverse(&series.Bars)
@@ -153,6 +154,15 @@ func (s *source) tradesAfterHours(i int) bool {
 	}
 	today := s.SearchDate(s.Date(i))
 	return !s.IsOpen(s.Times[i]) || today > 0 && !s.IsOpen(s.Times[today-1])
+}
+
+// endsAfterHours reports whether bar i is an intraday bar that starts after its day's last session.
+func (s *source) endsAfterHours(i int) bool {
+	if !s.Timeframe.Intraday() || !s.HasHours() {
+		return false
+	}
+	_, closes, isTradingDay := s.Hours(s.Date(i))
+	return !isTradingDay || s.Times[i] >= closes
 }
 
 // Merge sums one or more bars into a single bar that starts at start.
