@@ -66,7 +66,9 @@ func TestMistakesInAScanAreNamed(t *testing.T) {
 	for arguments, words := range map[string]string{
 		`{"rule": "clsoe > 1"}`: "nearest is close", `{"rule": "rsi < 30"}`: `{"rsi": true}`,
 		`{"rule": "close"}`:       "a condition is needed",
-		`{"rankBy": "close > 1"}`: "rankBy", `{"indicators": {"orderBlocks": true}}`: "snapshot",
+		`{"rankBy": "close > 1"}`: "rankBy", `{"rule": "orderBlocks().top[1] > 1"}`: "snapshot",
+		`{"rule": "barsHeld > 1"}`: "position", `{"includeForming": true, "end": "2020-01-02"}`: "with end",
+		`{"indicators": {"sma": {"symbol": "NOPE"}}}`: "NOPE", `{"indicators": {"sma": {"timeframe": "1h"}}}`: "shorter",
 		`{"limit": 0}`: "limit", `{"timeframe": "x"}`: "timeframe",
 	} {
 		s.tool(t, "scan_market", arguments).fails(400, "invalid_argument", words)

@@ -1,5 +1,7 @@
 package rules
 
+import "math"
+
 // truth is a condition's value. It holds only where it is known.
 type truth struct{ holds, known Bits }
 
@@ -102,8 +104,23 @@ func (e *Evaluator) order(left, right *node) ordering {
 	return o
 }
 
-// compare orders up to 64 pairs, the first in the lowest bit. A sweep spends most of its time here.
+// compare orders from 1 to 64 pairs, the first in the lowest bit. A sweep spends most of its time here. Mostly
+// every pair is far from a tie, which squares show sooner than absolute values, and then the gap's sign decides.
 func compare(a, b []float64) (atLeast, atMost uint64) {
+	const signBit = 1 << 63
+	b = b[:len(a)]
+	var below uint64
+	for i := range a {
+		gap, margin := a[i]-b[i], 2*tieTolerance*(a[i]+b[i])
+		if !(gap*gap > margin*margin) {
+			return compareWithTies(a, b)
+		}
+		below = below>>1 | math.Float64bits(gap)&signBit
+	}
+	return ^below >> (64 - len(a)), below >> (64 - len(a))
+}
+
+func compareWithTies(a, b []float64) (atLeast, atMost uint64) {
 	b = b[:len(a)]
 	bit := uint64(1)
 	for i := range a {

@@ -21,7 +21,8 @@ func TestAnotherFeedGivesItsNewestBarToHaveClosed(t *testing.T) {
 	late.AfterHours = true
 	newYork, tokyo := market("NY", "XNYS", daily, days...), market("TOKYO", "XTKS", daily, days...)
 	hours := market("NY", "XNYS", hourly,
-		"2024-03-27T18:30:00Z", "2024-03-27T19:30:00Z", "2024-03-27T20:00:00Z", "2024-03-28T13:30:00Z")
+		"2024-03-27T18:30:00Z", "2024-03-27T19:30:00Z", "2024-03-27T20:00:00Z", "2024-03-28T13:30:00Z",
+		"2024-04-01T19:30:00Z")
 	g := gateway{
 		newYork, tokyo, late, market("NY", "XNYS", weekly, "2024-03-18", "2024-03-25", "2024-04-01"),
 		market("GAPS", "XNYS", daily, "2024-03-27", "2024-04-01"), market("COIN", "24/7", daily, days...),
@@ -40,8 +41,8 @@ func TestAnotherFeedGivesItsNewestBarToHaveClosed(t *testing.T) {
 		{newYork, `"symbol": "GAPS"`, "- 1 1 2"},
 		{newYork, `"symbol": "GAPS", "source": "close[1]"`, "- - - 1"},
 		{newYork, `"symbol": "LATE"`, "- 1 2 3"},
-		{hours, `"timeframe": "1D"`, "1 2 2 2"}, // the bar from 15:30 closes with the day
-		{hours, `"symbol": "LATE", "timeframe": "1D"`, "1 1 1 2"},
+		{hours, `"timeframe": "1D"`, "1 2 2 2 4"}, // the bar from 15:30 closes with the day
+		{hours, `"symbol": "LATE", "timeframe": "1D"`, "1 1 1 2 3"},
 		{market("FX", "forex", daily, "2024-03-20T21:00:00Z", "2024-03-21T21:00:00Z"), `"timeframe": "1W"`, "1 2"},
 	} {
 		got := printed(valuesOf(g.assembled(t, c.own, `{"x": {"type": "series", `+c.spec+`}}`, "x")))

@@ -184,7 +184,8 @@ func TestSnapshotsAreReadAtTheLastBar(t *testing.T) {
 	other := slices.IndexFunc(levels, func(l indicators.TestedLevel) bool { return l.Type != levels[0].Type })
 	for text, want := range map[string]float64{
 		"srLevels().level": levels[0].Level, "srLevels()." + levels[other].Type + ".touches": float64(levels[other].Touches),
-		"swingLevels().level": swings[len(swings)-1].Level, "price() - close": 0, "levels().sma50 - sma(50)": 0,
+		"swingLevels().level": swings[len(swings)-1].Level, "price() - close": 0,
+		"levels().sma50": *snapshot("levels").(indicators.LevelsSummary).SMA50,
 		`iff(position().sma50 == "above", 1, -1) * (close - sma(50)) / abs(close - sma(50))`: 1,
 	} {
 		if got := e.Last(must(scope.Number("x", text))).Number; !near(got, want) {

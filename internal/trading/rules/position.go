@@ -116,7 +116,7 @@ func (b *Bound) Value(bar int, position *PositionState) float64 {
 	case opOr:
 		return truthValue(y == 1, y == 1 || x == 0 && y == 0)
 	case opGreater, opAtLeast, opEqual, opUnequal:
-		atLeast, atMost := compare([]float64{x}, []float64{y})
+		atLeast, atMost := compareWithTies([]float64{x}, []float64{y})
 		holds, known := decide(b.op, atLeast, atMost)
 		return truthValue(holds != 0, known != 0)
 	}
