@@ -25,7 +25,7 @@ var Compute = Operation[ComputeRequest, ComputeResult]{
 type ComputeRequest struct {
 	Symbol     string      `json:"symbol,omitempty" validate:"max=128" jsonschema:"Fetched if there are no bars."`
 	Timeframe  string      `json:"timeframe,omitempty" validate:"max=32" jsonschema:"5m, 1h, 4h, 1D, 1W, 1M (month)."`
-	Indicators OutputSpecs `json:"indicators" jsonschema:"Output name to true or to parameters: {\"rsi\": true, \"macd\": {\"fast\": 8}, \"slow\": {\"type\": \"ema\", \"length\": 200}}. By symbol, each may have a source (a rule's number), symbol or longer timeframe."`
+	Indicators OutputSpecs `json:"indicators" jsonschema:"Output name to true or to parameters: {\"rsi\": true, \"macd\": {\"fast\": 8}, \"slow\": {\"type\": \"ema\", \"length\": 200}}. Each may add source, symbol, timeframe."`
 	Last       int         `json:"last,omitempty" validate:"omitempty,min=1" jsonschema:"Keep the newest N values: by default 20, or all with start or bars."`
 	Start      Moment      `json:"start,omitzero" jsonschema:"Values from this UTC date or time."`
 	End        Moment      `json:"end,omitzero" jsonschema:"As start; bars closed by then."`

@@ -10,10 +10,9 @@ var ScanMarket = Operation[ScanRequest, Scan]{
 		Scope:     MarketData,
 		OpenWorld: true,
 		Description: "Tests a rule on many symbols' last closed bar, and ranks the matches. " +
-			"Call it to screen or rank symbols. A rule has open high low close volume, declared outputs, " +
-			"any indicator inline (sma(volume, 20), macd().hist), close[1], arithmetic, comparisons, and or not, " +
-			"crossover(a, b), highest(x, n), zscore(x, n), count(cond, n), barsSince(cond). " +
-			"Tell the user of warnings, and what was skipped.",
+			"Call it to screen or rank symbols. A rule has open high low close volume, close[1], " +
+			"any indicator (sma(volume, 20), macd().hist), arithmetic, comparisons, and or not, " +
+			"crossover(a, b), highest(x, n), count(cond, n). Tell the user of warnings, and what was skipped.",
 		Example: `{"rule": "rsi < 60 and close > trend", "indicators": {"rsi": true, "trend": {"type": "sma", ` +
 			`"length": 200}}, "rankBy": "-rsi", "limit": 5}`,
 	},
@@ -21,19 +20,19 @@ var ScanMarket = Operation[ScanRequest, Scan]{
 
 // ScanRequest is the input of scan_market.
 type ScanRequest struct {
-	Rule       string             `json:"rule,omitempty" jsonschema:"Such as rsi(14) < 35. By default, all match."`
-	Indicators OutputSpecs        `json:"indicators,omitempty" jsonschema:"As compute takes: {\"rsi\": true, \"trend\": {\"type\": \"sma\", \"length\": 200}}."`
-	Params     map[string]float64 `json:"params,omitempty" validate:"max=100" jsonschema:"Numbers that rules name."`
-	Timeframe  Timeframe          `json:"timeframe,omitzero" default:"\"1D\"" jsonschema:"5m, 1h, 1D, 1W."`
-	Symbols    List               `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"As in get_quote. By default all; the demo market only if alone."`
-	PortID     string             `json:"portID,omitempty" validate:"max=128" jsonschema:"In place of symbols."`
-	RankBy     string             `json:"rankBy,omitempty" jsonschema:"A value such as rsi or -rsi, highest first. By default, the last bar's move in size."`
-	Limit      *int               `json:"limit,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"By default 20."`
-	MaxSkipped *int               `json:"maxSkipped,omitempty" validate:"omitempty,min=0,max=1000" jsonschema:"How many skipped symbols to name."`
-	End        Moment             `json:"end,omitzero" jsonschema:"Bars closed by this UTC date or time."`
-	Adjust     Adjust             `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
+	Rule       string       `json:"rule,omitempty" jsonschema:"Such as rsi(14) < 35."`
+	Indicators OutputSpecs  `json:"indicators,omitempty" jsonschema:"As compute takes."`
+	Params     NamedNumbers `json:"params,omitempty" validate:"max=100" jsonschema:"Named numbers."`
+	Timeframe  Timeframe    `json:"timeframe,omitzero" default:"\"1D\"" jsonschema:"5m, 1h, 1D, 1W."`
+	Symbols    List         `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"As in get_quote. By default all; the demo market only if alone."`
+	PortID     string       `json:"portID,omitempty" validate:"max=128" jsonschema:"In place of symbols."`
+	RankBy     string       `json:"rankBy,omitempty" jsonschema:"Such as -rsi(14); highest first. By default, the last move's size."`
+	Limit      *int         `json:"limit,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"By default 20."`
+	MaxSkipped *int         `json:"maxSkipped,omitempty" validate:"omitempty,min=0,max=1000" jsonschema:"How many skipped symbols to name."`
+	End        Moment       `json:"end,omitzero" jsonschema:"Bars closed by this UTC date or time."`
+	Adjust     Adjust       `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 
-	IncludeForming bool `json:"includeForming,omitempty" jsonschema:"Judge the bar in progress."`
+	IncludeForming bool `json:"includeForming,omitempty" jsonschema:"Judge the open bar."`
 }
 
 func (r *ScanRequest) check() *Error {

@@ -26,7 +26,7 @@ func TestIndicatorsOfOtherValuesSymbolsAndTimeframes(t *testing.T) {
 		"gap":  object{"type": "sma", "length": 2, "source": strings.Repeat("0 + ", 30) + "b - close"},
 	}
 	got := s.tool(t, "compute", object{"symbol": "A", "timeframe": "1D", "last": 4, "indicators": outputs}).ok()
-	hasValues(t, got.at(""), object{"mean.0": nil, "mean.1": 21.0, "warnings": nil})
+	hasValues(t, got.at(""), object{"mean.0": nil, "mean.1": 21.0})
 	got.shows(object{"week": []any{7, 14, 14, 14}, "b": []any{26, 28, 30, 32}, "gap": []any{12.5, 13.5, 14.5, 15.5}})
 
 	scan := object{

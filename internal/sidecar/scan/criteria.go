@@ -47,8 +47,12 @@ func newCriteria(request *api.ScanRequest) (*criteria, error) {
 	c := &criteria{hasRule: request.Rule != "", bars: api.ManyClosedBarsRequest{
 		Timeframe: request.Timeframe, End: request.End, Adjust: request.Adjust, IncludeForming: request.IncludeForming,
 	}}
+	params := map[string]float64{}
+	for _, param := range request.Params {
+		params[param.Name] = param.Value
+	}
 	scope, err := rules.NewScope(rules.Declarations{
-		Indicators: request.Indicators, Params: request.Params, Timeframe: request.Timeframe, Snapshots: true,
+		Indicators: request.Indicators, Params: params, Timeframe: request.Timeframe, Snapshots: true,
 	})
 	if err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func (f *FeedNeeds) assemble(ctx context.Context, source Source, markets []*Mark
 // request asks for the feed's bars over the whole time that the markets span, and for its warm-up before that.
 func (f *FeedNeeds) request(source Source, markets []*Market) api.ManyClosedBarsRequest {
 	request := source.Request
-	request.Timeframe, request.Symbols = cmp.Or(f.Timeframe, markets[0].Timeframe), nil
+	request.Timeframe, request.Symbols, request.Terms = cmp.Or(f.Timeframe, markets[0].Timeframe), nil, false
 	first, last, longest := int64(math.MaxInt64), int64(math.MinInt64), int64(0)
 	for _, market := range markets {
 		starts, closes := market.Bars.Time[0], market.lastClose()
