@@ -12,7 +12,7 @@ var ScanMarket = Operation[ScanRequest, Scan]{
 		Description: "Tests a rule on many symbols' last closed bar, and ranks the matches. " +
 			"Call it to screen or rank symbols. A rule has open high low close volume, close[1], " +
 			"any indicator (sma(volume, 20), macd().hist), arithmetic, comparisons, and or not, " +
-			"crossover(a, b), highest(x, n), count(cond, n). Tell the user of warnings, and what was skipped.",
+			"crossover(a, b), highest(x, n). Tell the user of warnings, and what was skipped.",
 		Example: `{"rule": "rsi < 60 and close > trend", "indicators": {"rsi": true, "trend": {"type": "sma", ` +
 			`"length": 200}}, "rankBy": "-rsi", "limit": 5}`,
 	},
@@ -22,7 +22,7 @@ var ScanMarket = Operation[ScanRequest, Scan]{
 type ScanRequest struct {
 	Rule       string       `json:"rule,omitempty" jsonschema:"Such as rsi(14) < 35."`
 	Indicators OutputSpecs  `json:"indicators,omitempty" jsonschema:"As compute takes."`
-	Params     NamedNumbers `json:"params,omitempty" validate:"max=100" jsonschema:"Named numbers."`
+	Params     NamedNumbers `json:"params,omitempty" validate:"max=100"`
 	Timeframe  Timeframe    `json:"timeframe,omitzero" default:"\"1D\"" jsonschema:"5m, 1h, 1D, 1W."`
 	Symbols    List         `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"As in get_quote. By default all; the demo market only if alone."`
 	PortID     string       `json:"portID,omitempty" validate:"max=128" jsonschema:"In place of symbols."`
