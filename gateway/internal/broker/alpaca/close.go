@@ -158,9 +158,10 @@ func (d *Driver) cutStop(ctx context.Context, s symbolState, closing api.Decimal
 	return after, err
 }
 
-// fewestCovering picks stops, newest first, until they cover the shares. Cancelling one cancels its target too.
+// fewestCovering picks stops, largest first, until they cover the shares. Cancelling one cancels its target too.
 func fewestCovering(exits []order, shares api.Decimal) []order {
 	stops := filter(exits, order.isStop)
+	slices.SortStableFunc(stops, func(a, b order) int { return b.remaining().Cmp(a.remaining()) })
 	for count := range len(stops) {
 		if !sharesCovered(stops[:count+1]).LessThan(shares) {
 			return stops[:count+1]

@@ -112,6 +112,14 @@ func TestAPartialCloseLiftsOnlyTheStopsThatItMust(t *testing.T) {
 	w.Is("2 16 190", w.Count("DELETE"), w.held().Quantity, w.held().StopLoss)
 }
 
+func TestAPartialCloseLiftsOneStopIfOneIsEnough(t *testing.T) {
+	w := inParallel(t)
+	w.buy(`"stopLoss":190`)
+	brokertest.Must(w.order(buyOne))(w)
+	brokertest.Must(w.closeFour())(w)
+	w.resting("sell 1 stop 190 gtc", "sell 6 stop 190 gtc")
+}
+
 func TestARefusedPartialCloseLeavesEveryShareCovered(t *testing.T) {
 	w := inParallel(t)
 	w.buy(stopAndTarget)

@@ -65,6 +65,10 @@ func TestAWaitingEntryWithAWiderStopSaysThatTheFirstStays(t *testing.T) {
 	request.StopLoss = new(number("185"))
 	brokertest.Must(w.driver.Place(w.warned(), request))(w)
 	w.Contains(w.said(), "keep their own", "modify_position")
+	w.move("AAPL", "194")
+	w.resting(stop, "sell 10 stop 185 gtc")
+	w.Must(w.driver.Protect(t.Context(), w.held(), new(number("185")), nil))
+	w.resting("sell 10 stop 185 gtc", "sell 10 stop 185 gtc")
 }
 
 func TestASecondEntryThatCannotCarryAStopSaysThatThereWasAGap(t *testing.T) {

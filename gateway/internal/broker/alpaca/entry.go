@@ -64,8 +64,8 @@ func (d *Driver) afterBracket(ctx context.Context, before symbolState, entry ord
 	if !further || entry.immediate() && d.moveEarlierExits(ctx, before, exits) {
 		return
 	}
-	broker.Warn(ctx, "The shares of %s that were already held keep their own stop and target, which may act before "+
-		"this order's. Once it has filled, modify_position sets them all.", before.Symbol)
+	broker.Warn(ctx, "At Alpaca, the shares of %s that are already held keep their own stop and target even after "+
+		"this order fills. To give them this order's, call modify_position then.", before.Symbol)
 }
 
 // moveEarlierExits waits for an entry to fill, and reports whether the position's other exits then have its levels.
