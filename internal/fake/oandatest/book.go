@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	pending      = "PENDING"
-	stopLoss     = "STOP_LOSS"
-	takeProfit   = "TAKE_PROFIT"
-	trailingStop = "TRAILING_STOP_LOSS"
+	pending        = "PENDING"
+	stopLoss       = "STOP_LOSS"
+	guaranteedStop = "GUARANTEED_STOP_LOSS"
+	takeProfit     = "TAKE_PROFIT"
+	trailingStop   = "TRAILING_STOP_LOSS"
 )
 
 type trade struct {
@@ -102,7 +103,7 @@ func (f *Fake) trigger(o *entity) (fill, cancel *entity) {
 		if beyond(o.Price) > 0 {
 			return nil, nil
 		}
-	case "STOP", stopLoss, trailingStop:
+	case "STOP", stopLoss, guaranteedStop, trailingStop:
 		if beyond(cmp.Or(o.Price, o.TrailingStopValue)) < 0 {
 			return nil, nil
 		}
@@ -120,6 +121,14 @@ func (f *Fake) trigger(o *entity) (fill, cancel *entity) {
 		return nil, nil
 	case f.Halted:
 		return nil, f.cancel(o, "MARKET_HALTED")
+	case f.refuseCloses && o.Type == "MARKET" && len(reduces) > 0:
+		return nil, f.cancel(o, "INSUFFICIENT_LIQUIDITY")
+	case o.PriceBound != "" && beyond(o.PriceBound) > 0:
+		return nil, f.cancel(o, "BOUNDS_VIOLATION")
+	case f.FIFO && len(reduces) == 0 && f.clashes(name, units, o.hasExits()):
+		return nil, f.cancel(o, "FIFO_VIOLATION_SAFEGUARD_VIOLATION")
+	case f.FIFO && f.reductionClashes(reduces, units):
+		return nil, f.cancel(o, "FIFO_VIOLATION_SAFEGUARD_PARTIAL_CLOSE_VIOLATION")
 	case units.IsZero():
 		return nil, f.cancel(o, "NO_POSITION_TO_REDUCE")
 	case thin && o.TimeInForce == "FOK":
@@ -132,6 +141,34 @@ func (f *Fake) trigger(o *entity) (fill, cancel *entity) {
 		return nil, f.cancel(o, "TAKE_PROFIT_ON_FILL_LOSS")
 	}
 	return f.fill(o, name, units, reduces), nil
+}
+
+func (o *entity) hasExits() bool {
+	return cmp.Or(o.StopLossOnFill, o.TakeProfitOnFill, o.TrailingStopLossOnFill) != nil
+}
+
+func (f *Fake) hasExits(t *trade) bool {
+	return cmp.Or(f.dependent(t, stopLoss), f.dependent(t, takeProfit), f.dependent(t, trailingStop)) != nil
+}
+
+// clashes reports whether a trade would be the size of another, when either has an exit.
+func (f *Fake) clashes(name string, units decimal.Decimal, hasExits bool) bool {
+	return slices.ContainsFunc(f.side(name, units.Sign()), func(t *trade) bool {
+		return t.units.Equal(units) && (hasExits || f.hasExits(t))
+	})
+}
+
+// reductionClashes reports whether the trade that is left partly closed would be the size of a later one.
+func (f *Fake) reductionClashes(reduces []*trade, units decimal.Decimal) bool {
+	for i, t := range reduces {
+		units = units.Add(t.units)
+		if units.Sign() == t.units.Sign() {
+			return slices.ContainsFunc(reduces[i+1:], func(later *trade) bool {
+				return later.units.Equal(units) && (f.hasExits(t) || f.hasExits(later))
+			})
+		}
+	}
+	return false
 }
 
 // fill reduces trades, oldest first, and opens one with what is left.
@@ -184,6 +221,7 @@ func (f *Fake) fill(o *entity, name string, units decimal.Decimal, reduces []*tr
 		opened := &trade{id: recorded.ID, instrument: name, opened: recorded.Time, units: units, price: at}
 		f.trades = append(f.trades, opened)
 		f.attach(opened, stopLoss, o.StopLossOnFill)
+		f.attach(opened, guaranteedStop, o.GuaranteedStopLossOnFill)
 		f.attach(opened, takeProfit, o.TakeProfitOnFill)
 		f.attach(opened, trailingStop, o.TrailingStopLossOnFill)
 	}

@@ -37,7 +37,25 @@ type Fake struct {
 	Financing decimal.Decimal
 	// PageSize is the most transactions in a reply.
 	PageSize int
-	Now      func() time.Time
+	// LongGap is how sinceid answers when more than a page of transactions follow. OANDA does not document it.
+	LongGap LongGap
+	// KeepsEndedOrders answers for orders that have ended, as the spec says. By default they are not found, as
+	// users report.
+	KeepsEndedOrders bool
+	// EchoesCloseID keeps the client id of a position's close, which no recorded reply shows.
+	EchoesCloseID bool
+	// FIFO applies the US rule that a trade with a stop or target must differ in size from the others.
+	FIFO bool
+	// GuaranteedStops is the account's guaranteedStopLossOrderMode: DISABLED, ALLOWED or REQUIRED.
+	GuaranteedStops string
+	// HeartbeatEvery is 5 seconds at OANDA.
+	HeartbeatEvery time.Duration
+	// SilentStreams keeps streams open, but sends nothing on them.
+	SilentStreams bool
+	Now           func() time.Time
+
+	hidePositions, refuseCloses bool
+	rateLimit                   *upstreamtest.RateLimit
 
 	t       testing.TB
 	balance decimal.Decimal
@@ -47,12 +65,23 @@ type Fake struct {
 	log     []entity
 }
 
+// LongGap is a way to answer for more transactions than a reply holds.
+type LongGap int
+
+// The ways.
+const (
+	OldestPage LongGap = iota
+	NewestPage
+	RefuseRange
+)
+
 // New serves a fake until the test ends. The bids are EUR_USD 1.1, USD_JPY 160, XAU_USD 2000 and DE30_EUR 18000; the
 // spread is 10 ticks.
 func New(t testing.TB) *Fake {
 	f := &Fake{t: t, PageSize: 1000, Now: time.Now, balance: number("100000"), bids: map[string]decimal.Decimal{
 		"EUR_USD": number("1.1"), "USD_JPY": number("160"), "XAU_USD": number("2000"), "DE30_EUR": number("18000"),
 	}}
+	f.GuaranteedStops, f.HeartbeatEvery = "DISABLED", 5*time.Second
 	f.record(entity{Type: "CREATE"})
 	mux := http.NewServeMux()
 	const account = "/v3/accounts/{account}"
@@ -75,12 +104,17 @@ func New(t testing.TB) *Fake {
 			upstreamtest.JSON(w, status, body)
 		})
 	}
-	f.Server = upstreamtest.NewServer(t, mux)
+	streams := http.NewServeMux()
+	streams.Handle("GET "+account+"/transactions/stream", f.stream(f.newTransactions))
+	streams.Handle("GET "+account+"/pricing/stream", f.stream(f.newPrices))
+	f.Server = upstreamtest.NewServer(t, upstreamtest.WithStreams{Handler: mux, Streams: streams})
 	return f
 }
 
 func (f *Fake) authorize(r *http.Request, handle func(*http.Request) (int, reply)) (int, reply) {
 	switch account := r.PathValue("account"); {
+	case f.rateLimit != nil && !f.rateLimit.Allow():
+		return problem(http.StatusTooManyRequests, "Rate limit violation. Allowed rate: 120 requests per second")
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		return problem(http.StatusUnauthorized, "Insufficient authorization to perform request.")
 	case account != "" && account != Account:
@@ -168,6 +202,9 @@ func (f *Fake) Trades() string {
 			if o := f.dependent(t, kind); o != nil {
 				return o.Price
 			}
+			if o := f.dependent(t, "GUARANTEED_"+kind); o != nil {
+				return o.Price + " guaranteed"
+			}
 			return "none"
 		}
 		for _, t := range f.trades {
@@ -200,7 +237,7 @@ func (f *Fake) getAccount(*http.Request) (int, reply) {
 		ID: Account, Currency: "USD", HedgingEnabled: f.Hedging, MarginRate: "0.02", Balance: money(f.balance),
 		NAV:          money(nav),
 		UnrealizedPL: money(unrealised), MarginUsed: money(used), MarginAvailable: money(nav.Sub(used)),
-		Trades: []tradeSummary{}, Orders: []*entity{},
+		Trades: []tradeSummary{}, Orders: []*entity{}, GuaranteedStops: f.GuaranteedStops,
 	}
 	for _, t := range slices.Backward(f.trades) {
 		a.Trades = append(a.Trades, tradeSummary{
@@ -213,6 +250,11 @@ func (f *Fake) getAccount(*http.Request) (int, reply) {
 		if o.State == pending {
 			a.Orders = append(a.Orders, o)
 		}
+	}
+	if f.hidePositions {
+		f.hidePositions = false
+		a.Trades = []tradeSummary{}
+		a.Orders = slices.DeleteFunc(a.Orders, func(o *entity) bool { return o.TradeID != "" })
 	}
 	return http.StatusOK, reply{Account: a}
 }
@@ -258,8 +300,12 @@ func (f *Fake) idRange(r *http.Request) (int, reply) {
 
 func (f *Fake) sinceID(r *http.Request) (int, reply) {
 	id := whole(r.FormValue("id"))
-	if id < 1 || id > len(f.log) {
+	long := len(f.log)-id > f.PageSize
+	if id < 1 || id > len(f.log) || long && f.LongGap == RefuseRange {
 		return problem(http.StatusRequestedRangeNotSatisfiable, "The transaction range is invalid")
+	}
+	if long && f.LongGap == NewestPage {
+		id = len(f.log) - f.PageSize
 	}
 	return http.StatusOK, reply{Transactions: f.log[id:min(id+f.PageSize, len(f.log))]}
 }

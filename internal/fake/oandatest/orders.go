@@ -28,10 +28,10 @@ func noOrder() (int, reply) {
 func malformed() (int, reply) { return problem(http.StatusBadRequest, "Invalid JSON") }
 
 func (f *Fake) getOrder(r *http.Request) (int, reply) {
-	if o := f.order(r.PathValue("order")); o != nil {
+	if o := f.order(r.PathValue("order")); o != nil && (o.State == pending || f.KeepsEndedOrders) {
 		return http.StatusOK, reply{Order: o}
 	}
-	return noOrder()
+	return http.StatusNotFound, reply{ErrorCode: "NO_SUCH_ORDER", ErrorMessage: "The order ID specified does not exist"}
 }
 
 // fits reports whether text is a number of at most so many decimals, trailing zeros included.
@@ -47,9 +47,9 @@ func (d *details) fits(i instrument) bool {
 // rejection returns the reason not to make an order, if there is one.
 func (f *Fake) rejection(o entity, replaces *entity) string {
 	i, known := find(o.Instrument)
+	// The spec lists IOC and FOK for every type, but nothing shows that a limit or stop order takes them.
 	timesInForce := map[string][]string{
-		"MARKET": {"FOK", "IOC"}, "LIMIT": {"GTC", "GTD", "GFD", "FOK", "IOC"},
-		"STOP": {"GTC", "GTD", "GFD", "FOK", "IOC"},
+		"MARKET": {"FOK", "IOC"}, "LIMIT": {"GTC", "GTD", "GFD"}, "STOP": {"GTC", "GTD", "GFD"},
 	}
 	f.checkLabel(o.ClientExtensions)
 	switch holder := f.order("@" + o.clientID()); {
@@ -69,6 +69,10 @@ func (f *Fake) rejection(o entity, replaces *entity) string {
 		return "PRICE_PRECISION_EXCEEDED"
 	case !o.StopLossOnFill.fits(i):
 		return "STOP_LOSS_ON_FILL_PRICE_PRECISION_EXCEEDED"
+	case f.GuaranteedStops == "REQUIRED" && o.PositionFill != "REDUCE_ONLY" && o.GuaranteedStopLossOnFill == nil:
+		return "GUARANTEED_STOP_LOSS_ON_FILL_REQUIRED"
+	case f.GuaranteedStops == "DISABLED" && o.GuaranteedStopLossOnFill != nil:
+		return "GUARANTEED_STOP_LOSS_ON_FILL_NOT_ALLOWED"
 	case !o.TakeProfitOnFill.fits(i):
 		return "TAKE_PROFIT_ON_FILL_PRICE_PRECISION_EXCEEDED"
 	case holder != nil && holder != replaces:
@@ -185,12 +189,13 @@ func (f *Fake) closePosition(r *http.Request) (status int, body reply) {
 		}
 		return http.StatusBadRequest, reply{ErrorCode: reason, ErrorMessage: "The Position cannot be closed out"}
 	}
-	long.ClientExtensions = request.LongClientExtensions
+	if f.EchoesCloseID {
+		long.ClientExtensions, short.ClientExtensions = request.LongClientExtensions, request.ShortClientExtensions
+	}
 	if longOK {
 		body.LongOrderCreateTransaction, body.LongOrderFillTransaction, body.LongOrderCancelTransaction =
 			f.open(long, "POSITION_CLOSEOUT")
 	}
-	short.ClientExtensions = request.ShortClientExtensions
 	if shortOK {
 		body.ShortOrderCreateTransaction, body.ShortOrderFillTransaction, body.ShortOrderCancelTransaction =
 			f.open(short, "POSITION_CLOSEOUT")
@@ -200,7 +205,7 @@ func (f *Fake) closePosition(r *http.Request) (status int, body reply) {
 
 // setDependents keeps an exit that is left out, and removes one that is null.
 func (f *Fake) setDependents(r *http.Request) (int, reply) {
-	var request struct{ StopLoss, TakeProfit, TrailingStopLoss json.RawMessage }
+	var request struct{ StopLoss, GuaranteedStopLoss, TakeProfit, TrailingStopLoss json.RawMessage }
 	if !f.decode(r, &request) {
 		return malformed()
 	}
@@ -212,6 +217,7 @@ func (f *Fake) setDependents(r *http.Request) (int, reply) {
 	asked := map[string]*details{}
 	for kind, text := range map[string]json.RawMessage{
 		stopLoss: request.StopLoss, takeProfit: request.TakeProfit, trailingStop: request.TrailingStopLoss,
+		guaranteedStop: request.GuaranteedStopLoss,
 	} {
 		var exit *details
 		if text == nil {
@@ -223,7 +229,11 @@ func (f *Fake) setDependents(r *http.Request) (int, reply) {
 		}
 		asked[kind] = exit
 	}
-	for _, kind := range []string{takeProfit, stopLoss, trailingStop} {
+	if f.GuaranteedStops == "REQUIRED" && asked[stopLoss] != nil {
+		return http.StatusBadRequest,
+			reply{ErrorCode: "STOP_LOSS_ORDER_GUARANTEED_REQUIRED", ErrorMessage: "The stop must be guaranteed"}
+	}
+	for _, kind := range []string{takeProfit, stopLoss, guaranteedStop, trailingStop} {
 		if exit, named := asked[kind]; named {
 			if old := f.dependent(t, kind); old != nil {
 				f.cancel(old, "CLIENT_REQUEST")

@@ -2,41 +2,43 @@ package oandatest
 
 // entity is an order, a request for one, or a transaction.
 type entity struct {
-	ID                      string      `json:"id,omitzero"`
-	Type                    string      `json:"type,omitzero"`
-	Time                    string      `json:"time,omitzero"`
-	CreateTime              string      `json:"createTime,omitzero"`
-	State                   string      `json:"state,omitzero"`
-	Instrument              string      `json:"instrument,omitzero"`
-	Units                   string      `json:"units,omitzero"`
-	Price                   string      `json:"price,omitzero"`
-	Distance                string      `json:"distance,omitzero"`
-	TrailingStopValue       string      `json:"trailingStopValue,omitzero"`
-	TimeInForce             string      `json:"timeInForce,omitzero"`
-	GTDTime                 string      `json:"gtdTime,omitzero"`
-	PositionFill            string      `json:"positionFill,omitzero"`
-	TriggerCondition        string      `json:"triggerCondition,omitzero"`
-	TradeID                 string      `json:"tradeID,omitzero"`
-	Reason                  string      `json:"reason,omitzero"`
-	RejectReason            string      `json:"rejectReason,omitzero"`
-	OrderID                 string      `json:"orderID,omitzero"`
-	ClientOrderID           string      `json:"clientOrderID,omitzero"`
-	FullVWAP                string      `json:"fullVWAP,omitzero"`
-	PL                      string      `json:"pl,omitzero"`
-	Commission              string      `json:"commission,omitzero"`
-	Financing               string      `json:"financing,omitzero"`
-	FillingTransactionID    string      `json:"fillingTransactionID,omitzero"`
-	CancellingTransactionID string      `json:"cancellingTransactionID,omitzero"`
-	ReplacesOrderID         string      `json:"replacesOrderID,omitzero"`
-	ReplacedByOrderID       string      `json:"replacedByOrderID,omitzero"`
-	StopLossOnFill          *details    `json:"stopLossOnFill,omitzero"`
-	TakeProfitOnFill        *details    `json:"takeProfitOnFill,omitzero"`
-	TrailingStopLossOnFill  *details    `json:"trailingStopLossOnFill,omitzero"`
-	ClientExtensions        *extensions `json:"clientExtensions,omitzero"`
-	TradeClose              *tradePart  `json:"tradeClose,omitzero"`
-	TradeOpened             *tradePart  `json:"tradeOpened,omitzero"`
-	TradeReduced            *tradePart  `json:"tradeReduced,omitzero"`
-	TradesClosed            []tradePart `json:"tradesClosed,omitzero"`
+	ID                       string      `json:"id,omitzero"`
+	Type                     string      `json:"type,omitzero"`
+	Time                     string      `json:"time,omitzero"`
+	CreateTime               string      `json:"createTime,omitzero"`
+	State                    string      `json:"state,omitzero"`
+	Instrument               string      `json:"instrument,omitzero"`
+	Units                    string      `json:"units,omitzero"`
+	Price                    string      `json:"price,omitzero"`
+	PriceBound               string      `json:"priceBound,omitzero"`
+	Distance                 string      `json:"distance,omitzero"`
+	TrailingStopValue        string      `json:"trailingStopValue,omitzero"`
+	TimeInForce              string      `json:"timeInForce,omitzero"`
+	GTDTime                  string      `json:"gtdTime,omitzero"`
+	PositionFill             string      `json:"positionFill,omitzero"`
+	TriggerCondition         string      `json:"triggerCondition,omitzero"`
+	TradeID                  string      `json:"tradeID,omitzero"`
+	Reason                   string      `json:"reason,omitzero"`
+	RejectReason             string      `json:"rejectReason,omitzero"`
+	OrderID                  string      `json:"orderID,omitzero"`
+	ClientOrderID            string      `json:"clientOrderID,omitzero"`
+	FullVWAP                 string      `json:"fullVWAP,omitzero"`
+	PL                       string      `json:"pl,omitzero"`
+	Commission               string      `json:"commission,omitzero"`
+	Financing                string      `json:"financing,omitzero"`
+	FillingTransactionID     string      `json:"fillingTransactionID,omitzero"`
+	CancellingTransactionID  string      `json:"cancellingTransactionID,omitzero"`
+	ReplacesOrderID          string      `json:"replacesOrderID,omitzero"`
+	ReplacedByOrderID        string      `json:"replacedByOrderID,omitzero"`
+	StopLossOnFill           *details    `json:"stopLossOnFill,omitzero"`
+	GuaranteedStopLossOnFill *details    `json:"guaranteedStopLossOnFill,omitzero"`
+	TakeProfitOnFill         *details    `json:"takeProfitOnFill,omitzero"`
+	TrailingStopLossOnFill   *details    `json:"trailingStopLossOnFill,omitzero"`
+	ClientExtensions         *extensions `json:"clientExtensions,omitzero"`
+	TradeClose               *tradePart  `json:"tradeClose,omitzero"`
+	TradeOpened              *tradePart  `json:"tradeOpened,omitzero"`
+	TradeReduced             *tradePart  `json:"tradeReduced,omitzero"`
+	TradesClosed             []tradePart `json:"tradesClosed,omitzero"`
 }
 
 type details struct {
@@ -73,6 +75,7 @@ type account struct {
 	UnrealizedPL    string         `json:"unrealizedPL,omitzero"`
 	MarginUsed      string         `json:"marginUsed,omitzero"`
 	MarginAvailable string         `json:"marginAvailable,omitzero"`
+	GuaranteedStops string         `json:"guaranteedStopLossOrderMode,omitzero"`
 	HedgingEnabled  bool           `json:"hedgingEnabled"`
 	Trades          []tradeSummary `json:"trades,omitzero"`
 	Orders          []*entity      `json:"orders,omitzero"`
@@ -101,6 +104,7 @@ type instrument struct {
 }
 
 type price struct {
+	Type        string   `json:"type,omitzero"`
 	Instrument  string   `json:"instrument,omitzero"`
 	Time        string   `json:"time,omitzero"`
 	CloseoutBid string   `json:"closeoutBid,omitzero"`

@@ -102,10 +102,20 @@ type Server struct {
 	spec     *Spec
 }
 
-// Streamer is a fake that also takes WebSocket connections. ServeStream runs beside other requests, with no lock.
+// Streamer is a fake that also takes WebSocket connections, or requests for a path that ends in /stream.
+// ServeStream runs beside other requests, with no lock.
 type Streamer interface {
 	ServeStream(w http.ResponseWriter, r *http.Request)
 }
+
+// WithStreams makes a Streamer of two handlers.
+type WithStreams struct {
+	http.Handler
+	Streams http.Handler
+}
+
+// ServeStream implements Streamer.
+func (f WithStreams) ServeStream(w http.ResponseWriter, r *http.Request) { f.Streams.ServeHTTP(w, r) }
 
 type plannedFault struct {
 	pattern string
@@ -178,7 +188,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	fault, spec := s.receive(Request{r.Method, r.URL.Path, r.URL.Query(), r.Header.Clone(), body})
-	if streams, ok := s.fake.(Streamer); ok && fault == nil && r.Header.Get("Upgrade") != "" {
+	isStream := r.Header.Get("Upgrade") != "" || strings.HasSuffix(r.URL.Path, "/stream")
+	if streams, ok := s.fake.(Streamer); ok && fault == nil && isStream {
 		streams.ServeStream(w, r)
 		return
 	}

@@ -3,7 +3,9 @@ package oanda
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,12 +16,15 @@ import (
 
 const (
 	maxPages = 200
+	// rangeSize is how many transactions are asked for by range: half of what a page is said to hold.
+	rangeSize = 500
 	// mostReread is how many transactions with no fill among them move the cursor all the same.
 	mostReread = 100
 )
 
-// The types of transaction that are profit or loss.
+// The types of transaction that end an order, or are profit or loss.
 const (
+	orderCancel        = "ORDER_CANCEL"
 	orderFill          = "ORDER_FILL"
 	dailyFinancing     = "DAILY_FINANCING"
 	dividendAdjustment = "DIVIDEND_ADJUSTMENT"
@@ -29,10 +34,13 @@ type transactionList struct {
 	Transactions      []transaction
 	Pages             []string
 	LastTransactionID string
+	// rangeRefused is set if OANDA found fault with the ids that were asked for.
+	rangeRefused bool
 }
 
-func (b *Broker) list(ctx context.Context, path string, query url.Values) (transactionList, error) {
-	list, err := httpclient.Get[transactionList](ctx, b.client, b.path("/transactions"+path), query)
+func (b *Broker) list(ctx context.Context, path string, query url.Values) (list transactionList, err error) {
+	reply, err := b.client.Read(ctx, httpclient.Request{Path: b.path("/transactions" + path), Query: query}, &list)
+	list.rangeRefused = reply.Status == http.StatusBadRequest || reply.Status == http.StatusRequestedRangeNotSatisfiable
 	if err == nil && (list.LastTransactionID == "" || list.Transactions == nil && list.Pages == nil) {
 		err = missingFieldError("transactions")
 	}
@@ -43,7 +51,7 @@ func (b *Broker) list(ctx context.Context, path string, query url.Values) (trans
 func (b *Broker) since(ctx context.Context, id string) ([]transaction, error) {
 	return httpclient.Pages(ctx, maxPages, func(ctx context.Context, cursor string) ([]transaction, string, error) {
 		after := cmp.Or(cursor, id)
-		list, err := b.list(ctx, "/sinceid", url.Values{"id": {after}})
+		list, err := b.pageAfter(ctx, after)
 		if count := len(list.Transactions); count > 0 {
 			after = list.Transactions[count-1].ID
 		}
@@ -52,6 +60,26 @@ func (b *Broker) since(ctx context.Context, id string) ([]transaction, error) {
 		}
 		return list.Transactions, after, err
 	})
+}
+
+// pageAfter returns the transactions that directly follow an id. OANDA does not say what sinceid does when more
+// than a page follow, so if it refuses or skips some, they are asked for by range. Ids count up from 1.
+func (b *Broker) pageAfter(ctx context.Context, id string) (transactionList, error) {
+	list, err := b.list(ctx, "/sinceid", url.Values{"id": {id}})
+	after, _ := strconv.Atoi(id) // OANDA refuses one that is not a number
+	first := strconv.Itoa(after + 1)
+	if skipped := len(list.Transactions) > 0 && list.Transactions[0].ID != first; !skipped && !list.rangeRefused {
+		return list, err
+	}
+	s, readErr := b.read(ctx)
+	if readErr != nil {
+		return transactionList{}, readErr
+	}
+	last, _ := strconv.Atoi(s.LastTransactionID)
+	if last-after <= rangeSize { // the length of the gap was not the cause
+		return list, err
+	}
+	return b.list(ctx, "/idrange", url.Values{"from": {first}, "to": {strconv.Itoa(after + rangeSize)}})
 }
 
 // from returns the transactions from a time on, of those kinds if any are given, and the id of the account's last.

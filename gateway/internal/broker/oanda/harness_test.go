@@ -35,11 +35,12 @@ type fixture struct {
 	broker   *oanda.Broker
 }
 
-func hedging(r *fixture) { r.fake.Hedging = true }
-func mt4(r *fixture)     { r.fake.LinkedToMT4 = true }
+func hedging(r *fixture)  { r.fake.Hedging = true }
+func asInSpec(r *fixture) { r.fake.KeepsEndedOrders, r.fake.EchoesCloseID = true, true }
+func mt4(r *fixture)      { r.fake.LinkedToMT4 = true }
 
 var accountKinds = map[string][]func(*fixture){
-	"netting": nil, "hedging": {hedging}, "mt4 netting": {mt4}, "mt4 hedging": {mt4, hedging},
+	"netting": nil, "hedging": {hedging}, "mt4 netting": {mt4, asInSpec}, "mt4 hedging": {mt4, hedging},
 }
 
 func newFixture(t *testing.T, setUp ...func(*fixture)) *fixture {

@@ -34,19 +34,23 @@ func (o order) kind() string {
 }
 
 func (o order) terms() api.OrderParams {
+	stop := cmp.Or(o.StopLossOnFill, o.GuaranteedStopLossOnFill)
 	terms := api.OrderParams{
 		Symbol: o.Instrument, Side: sideOf(o.Units), Quantity: o.Units.Abs(), TIF: timesInForce[o.TimeInForce],
-		StopLoss: o.StopLossOnFill.Price, TakeProfit: o.TakeProfitOnFill.Price,
+		StopLoss: stop.Price, TakeProfit: o.TakeProfitOnFill.Price,
 	}
 	switch o.kind() {
 	case marketOrder:
 		terms.Type, terms.TIF = api.Market, ""
+		if o.PriceBound != nil {
+			terms.Type, terms.LimitPrice, terms.TIF = api.Limit, o.PriceBound, api.IOC
+		}
 	case stopOrder:
 		terms.Type, terms.StopPrice = api.Stop, o.Price
 	default: // market-if-touched too, which must not pass for a protective stop
 		terms.Type, terms.LimitPrice = api.Limit, o.Price
 	}
-	if distance := o.StopLossOnFill.Distance; terms.StopLoss == nil && distance != nil && o.Price != nil {
+	if distance := stop.Distance; terms.StopLoss == nil && distance != nil && o.Price != nil {
 		terms.StopLoss = new(o.Price.Sub(terms.Side.Direction().Gain(api.Decimal{}, *distance)))
 	}
 	return terms
@@ -58,7 +62,7 @@ func (t accountSettings) describe(o order, fill, cancel *transaction) broker.Ord
 		ID: o.ID, ClientID: ownClientID(o.ClientExtensions.ID), OrderParams: o.terms(), Status: api.Accepted,
 	}
 	if cancel != nil {
-		described.Reason = httpclient.Redact(cancel.Reason)
+		described.Reason = explainCancellation(cancel.Reason)
 	}
 	switch {
 	case fill != nil:
@@ -74,7 +78,7 @@ func (t accountSettings) describe(o order, fill, cancel *transaction) broker.Ord
 	case cancel == nil:
 	case cancel.Reason == "CLIENT_REQUEST":
 		described.Status, described.Reason = api.OrderCancelled, ""
-	case cancel.Reason == "TIME_IN_FORCE_EXPIRED":
+	case cancel.Reason == "TIME_IN_FORCE_EXPIRED" || cancel.Reason == "BOUNDS_VIOLATION":
 		described.Status = api.Expired
 	default: // OANDA refuses an order by making it and cancelling it
 		described.Status = api.Rejected
@@ -129,22 +133,11 @@ func (b *Broker) Order(ctx context.Context, ref broker.Ref) (broker.Order, error
 		}
 		ref.ID = made.ID
 	}
-	o, err := b.latest(ctx, ref.ID)
+	found, err := b.historyOf(ctx, ref.ID)
 	if err != nil {
 		return broker.Order{}, err
 	}
-	fill, err := b.transaction(ctx, o.FillingTransactionID)
-	if err != nil {
-		return broker.Order{}, err
-	}
-	cancel, err := b.transaction(ctx, o.CancellingTransactionID)
-	if err != nil {
-		return broker.Order{}, err
-	}
-	if fill == nil && cancel == nil && (o.State == "FILLED" || o.State == "CANCELLED") {
-		return broker.Order{}, missingFieldError("the transaction that ended the order")
-	}
-	described := account.describe(o, fill, cancel)
+	described := account.describe(found.order, found.fill, found.cancel)
 	described.ClientID = cmp.Or(described.ClientID, ref.ClientID)
 	return described, nil
 }

@@ -13,8 +13,8 @@ import (
 // noteLife is how long a note is kept once its order is known.
 const noteLife = 30 * 24 * time.Hour
 
-// note stands in for a client id where OANDA takes none: on an account linked to
-// MetaTrader 4, and on closing one trade. It is on disk before the order is sent,
+// note stands in for a client id where OANDA may keep none: on an account linked to
+// MetaTrader 4, and on a close. It is on disk before the order is sent,
 // so that any process can find the order if the reply is lost. Its JSON is a stored format.
 type note struct {
 	// After is the account's last transaction before the order was sent.
@@ -47,6 +47,10 @@ func (b *Broker) byNote(ctx context.Context, clientID string, sent note) (*trans
 	history, err := b.since(ctx, sent.After)
 	if err != nil {
 		return nil, err
+	}
+	labelled := func(t transaction) bool { return t.ClientExtensions.ID == clientID }
+	if i := slices.IndexFunc(history, labelled); i >= 0 {
+		return &history[i], nil
 	}
 	for _, t := range history {
 		if !sent.matches(t) {

@@ -45,6 +45,8 @@ type Settings struct {
 	Practice bool `config:"practice"`
 	// Rate replaces OANDA's advised rate of requests.
 	Rate httpclient.Limit
+	// StreamSilence replaces the time after which a silent stream is given up.
+	StreamSilence time.Duration
 }
 
 // Broker is one OANDA account.
@@ -55,6 +57,9 @@ type Broker struct {
 	now       func() time.Time
 	notes     notes.Store[note]
 
+	streams       *httpclient.Client
+	streamSilence time.Duration
+
 	// accountSettings are as the account was last read, or nil.
 	accountSettings atomic.Pointer[accountSettings]
 	instruments     cache.Cache[struct{}, []instrument]
@@ -62,14 +67,16 @@ type Broker struct {
 }
 
 var (
-	_ broker.Broker = (*Broker)(nil)
-	_ remote.Source = (*Broker)(nil)
+	_ broker.Broker      = (*Broker)(nil)
+	_ broker.Streamer    = (*Broker)(nil)
+	_ broker.Preflighter = (*Broker)(nil)
+	_ remote.Source      = (*Broker)(nil)
 )
 
 // New checks the settings. It makes no connection.
 func New(settings Settings, env upstream.Env) (*Broker, error) {
 	settings.URL = cmp.Or(settings.URL, "https://"+practiceHost)
-	client, err := httpclient.New(httpclient.Service{
+	outside := httpclient.Service{
 		TakesOrders: true,
 		Name:        service, Domain: "oanda.com", URL: settings.URL,
 		Header: map[string]string{"Accept-Datetime-Format": "RFC3339"},
@@ -80,7 +87,8 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 			"are all practice or all live",
 		Limits:  map[httpclient.Class]httpclient.Limit{"": cmp.Or(settings.Rate, advisedRate)},
 		Explain: explain, Recording: track(settings, env),
-	})
+	}
+	client, err := httpclient.New(outside)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +100,9 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	b.notes = notes.Store[note]{Database: env.Store, Driver: "oanda", Account: settings.Account}
 	b.instruments.TTL, b.instruments.Stable = 10*time.Minute, true
 	b.linkedToMT4.TTL, b.linkedToMT4.Stable = time.Hour, true
-	return b, nil
+	b.streamSilence = settings.StreamSilence
+	b.streams, err = newStreamClient(outside, client.Host())
+	return b, err
 }
 
 // modeOf goes by the address, as no reply says whether the money is real.

@@ -63,7 +63,8 @@ func checkRequest(request broker.Request) error {
 	return nil
 }
 
-func (i instrument) encode(request broker.Request) (encoded orderRequest, err error) {
+// encode sends the stop as a guaranteed one if that is set.
+func (i instrument) encode(request broker.Request, guaranteed bool) (encoded orderRequest, err error) {
 	encoded = orderRequest{
 		Type: marketOrder, Instrument: i.Name, Units: signed(request.OrderParams).String(), TimeInForce: "FOK",
 		PositionFill: "DEFAULT",
@@ -86,7 +87,15 @@ func (i instrument) encode(request broker.Request) (encoded orderRequest, err er
 			return encoded, err
 		}
 	}
-	encoded.StopLossOnFill, err = i.exit(request.StopLoss)
+	// Only market orders are known to take IOC, and one with a price bound does the same as the limit order.
+	if encoded.Type == limitOrder && request.TIF == api.IOC {
+		encoded.Type, encoded.PriceBound, encoded.Price = marketOrder, encoded.Price, ""
+	}
+	stop := &encoded.StopLossOnFill
+	if guaranteed {
+		stop = &encoded.GuaranteedStop
+	}
+	*stop, err = i.exit(request.StopLoss)
 	if err == nil {
 		encoded.TakeProfitOnFill, err = i.exit(request.TakeProfit)
 	}
@@ -120,12 +129,16 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	case s.HedgingEnabled:
 		err = broker.Unsupported("OANDA has no resting order that closes one trade, other than its stop and target")
 	default:
-		result, err = b.create(ctx, request, label, sent)
+		result, err = b.create(ctx, s, request, label, sent)
 	}
 	if err != nil {
 		return broker.Order{}, err
 	}
-	return s.report(request, result), nil
+	placed := s.report(request, result)
+	if request.Closes == "" {
+		s.warnOfRestingEntry(ctx, placed)
+	}
+	return placed, nil
 }
 
 // enter sees that a market order which adds to a netted position leaves all its trades with the same exits.
@@ -138,16 +151,17 @@ func (b *Broker) enter(
 	}
 	earlier := s.tradesOf(i.Name, request.Side.Direction())
 	if len(earlier) == 0 {
-		return b.create(ctx, request, label, sent)
+		return b.create(ctx, s, request, label, sent)
 	}
 	asked := changes{
-		stop:   change{request.StopLoss != nil, request.StopLoss},
-		target: change{request.TakeProfit != nil, request.TakeProfit},
+		guaranteed: s.requiresGuaranteedStop(i),
+		stop:       change{request.StopLoss != nil, request.StopLoss},
+		target:     change{request.TakeProfit != nil, request.TakeProfit},
 	}
-	if stop, target := exitsOf(earlier); request.Type == api.Market {
+	if stop, target := exitsOf(earlier); request.Type == api.Market || request.TIF == api.IOC {
 		request.StopLoss, request.TakeProfit = cmp.Or(request.StopLoss, stop), cmp.Or(request.TakeProfit, target)
 	}
-	result, err := b.create(ctx, request, label, sent)
+	result, err := b.create(ctx, s, request, label, sent)
 	if result.fill != nil {
 		// The order stands; the desk reads the exits back, and places what is lacking.
 		_ = b.setExits(ctx, i, earlier, asked)
@@ -155,12 +169,14 @@ func (b *Broker) enter(
 	return result, err
 }
 
-func (b *Broker) create(ctx context.Context, request broker.Request, label extensions, sent note) (outcome, error) {
+func (b *Broker) create(
+	ctx context.Context, s *snapshot, request broker.Request, label extensions, sent note,
+) (outcome, error) {
 	i, err := b.find(ctx, request.Symbol)
 	if err != nil {
 		return outcome{}, broker.BeforeWrite(err)
 	}
-	encoded, err := i.encode(request)
+	encoded, err := i.encode(request, s.requiresGuaranteedStop(i))
 	if err != nil {
 		return outcome{}, err
 	}
@@ -173,7 +189,10 @@ func (b *Broker) create(ctx context.Context, request broker.Request, label exten
 	if label.ID != "" {
 		return send()
 	}
-	sent.Type, sent.Instrument, sent.Price = encoded.Type, i.Name, cmp.Or(request.LimitPrice, request.StopPrice)
+	sent.Type, sent.Instrument = encoded.Type, i.Name
+	if encoded.Type != marketOrder {
+		sent.Price = cmp.Or(request.LimitPrice, request.StopPrice)
+	}
 	return b.sendWithNote(request.ClientID, sent, send)
 }
 
@@ -206,11 +225,8 @@ func (b *Broker) close(
 			Units string `json:"units"`
 		}{units}
 	}
-	send := func() (outcome, error) { return b.send(ctx, call) }
-	if label.ID != "" && !s.HedgingEnabled {
-		return send()
-	}
-	return b.sendWithNote(request.ClientID, sent, send)
+	// A position's close takes a client id, but nothing shows that its transactions keep it.
+	return b.sendWithNote(request.ClientID, sent, func() (outcome, error) { return b.send(ctx, call) })
 }
 
 func notOpen(positionID string, side api.Direction) error {
@@ -220,6 +236,11 @@ func notOpen(positionID string, side api.Direction) error {
 // pending finds the order that now stands for ref, which must still be working.
 func (b *Broker) pending(ctx context.Context, ref broker.Ref) (order, error) {
 	o, err := b.latest(ctx, cmp.Or(ref.ID, "@"+ref.ClientID))
+	if api.HasCode(err, api.NotFound) && ref.ID != "" {
+		var found orderHistory
+		found, err = b.fromTransactions(ctx, ref.ID)
+		o = found.order
+	}
 	switch {
 	case err != nil:
 		return o, broker.BeforeWrite(err)
@@ -246,7 +267,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	if err != nil {
 		return broker.Order{}, broker.BeforeWrite(err)
 	}
-	encoded, err := i.encode(request)
+	encoded, err := i.encode(request, account.requiresGuaranteedStop(i) || old.GuaranteedStopLossOnFill != exitOnFill{})
 	switch {
 	case err != nil:
 		return broker.Order{}, err

@@ -21,6 +21,7 @@ type instrument struct {
 	DisplayPrecision             *int32
 	TradeUnitsPrecision          int32
 	MinimumTradeSize, MarginRate api.Decimal
+	GuaranteedStopLossOrderMode  string
 	Tags                         []struct{ Type, Name string }
 }
 
@@ -38,6 +39,11 @@ func (i instrument) class() api.AssetClass {
 		}
 	}
 	return api.Index
+}
+
+// requiresGuaranteedStop reports whether OANDA refuses an ordinary stop in an instrument.
+func (t accountSettings) requiresGuaranteedStop(i instrument) bool {
+	return t.GuaranteedStopLossOrderMode == required || i.GuaranteedStopLossOrderMode == required
 }
 
 // price writes exactly the instrument's decimals. It never rounds, which could move a stop across the market.
@@ -126,13 +132,15 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 	return terms, nil
 }
 
+type clientPrice struct {
+	Instrument               string
+	Time                     time.Time
+	Bids, Asks               []struct{ Price api.Decimal }
+	CloseoutBid, CloseoutAsk api.Decimal
+}
+
 type pricing struct {
-	Prices []struct {
-		Instrument               string
-		Time                     time.Time
-		Bids, Asks               []struct{ Price api.Decimal }
-		CloseoutBid, CloseoutAsk api.Decimal
-	}
+	Prices          []clientPrice
 	HomeConversions []struct {
 		Currency    string
 		AccountLoss api.Decimal
@@ -146,20 +154,24 @@ func (b *Broker) pricing(ctx context.Context, names ...string) (pricing, error) 
 
 // quote takes the top of the book or, where a side is empty, the price at which OANDA would close out. Last is the
 // middle.
+func (p clientPrice) quote() (quote api.Quote, ok bool) {
+	bid, ask := p.CloseoutBid, p.CloseoutAsk
+	if len(p.Bids) > 0 {
+		bid = p.Bids[0].Price
+	}
+	if len(p.Asks) > 0 {
+		ask = p.Asks[0].Price
+	}
+	quote = api.Quote{
+		Symbol: p.Instrument, Timestamp: p.Time.UTC(), Bid: bid, Ask: ask, Last: decimal.Avg(bid, ask), Source: "oanda",
+	}
+	return quote, bid.IsPositive() && ask.IsPositive() && !p.Time.IsZero()
+}
+
 func (p pricing) quote(name string) (api.Quote, error) {
 	for _, price := range p.Prices {
-		bid, ask := price.CloseoutBid, price.CloseoutAsk
-		if len(price.Bids) > 0 {
-			bid = price.Bids[0].Price
-		}
-		if len(price.Asks) > 0 {
-			ask = price.Asks[0].Price
-		}
-		if price.Instrument == name && bid.IsPositive() && ask.IsPositive() && !price.Time.IsZero() {
-			return api.Quote{
-				Symbol: name, Timestamp: price.Time.UTC(), Bid: bid, Ask: ask, Last: decimal.Avg(bid, ask),
-				Source: "oanda",
-			}, nil
+		if quote, ok := price.quote(); ok && price.Instrument == name {
+			return quote, nil
 		}
 	}
 	return api.Quote{}, missingFieldError("a price for " + name)

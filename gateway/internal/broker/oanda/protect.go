@@ -21,6 +21,8 @@ type changes struct {
 	stop, target change
 	// tightening is set if the stop passes the gate as an exit, and so must loosen no trade's own.
 	tightening bool
+	// guaranteed is set if a new stop must be a guaranteed one.
+	guaranteed bool
 }
 
 // tighter reports whether stop a lets a position lose less than stop b. No stop is the furthest.
@@ -55,6 +57,7 @@ func (b *Broker) Protect(ctx context.Context, position broker.Position, stop, ta
 	// A trailing stop may have moved since it was shown.
 	trailed := stop != nil && nowStop != nil && api.SamePrice(stop, position.StopLoss)
 	return b.setExits(ctx, i, trades, changes{
+		guaranteed: s.requiresGuaranteedStop(i),
 		stop:       change{!api.SamePrice(stop, nowStop) && !trailed, stop},
 		target:     change{!api.SamePrice(target, nowTarget), target},
 		tightening: tighter(position.Side, stop, nowStop),
@@ -79,7 +82,7 @@ func (b *Broker) setExits(ctx context.Context, i instrument, trades []trade, ask
 			(!asked.tightening || tighter(t.side(), asked.stop.level, t.stopLoss()))
 		newTarget := asked.target.wanted && !api.SamePrice(asked.target.level, t.target)
 		if newStop {
-			body = t.withStop(stop, asked.stop.level == nil)
+			body = t.withStop(stop, asked.stop.level == nil, asked.guaranteed)
 		}
 		if newTarget {
 			body.TakeProfit = target
@@ -101,8 +104,8 @@ func (i instrument) exitJSON(level *api.Decimal) (json.RawMessage, error) {
 }
 
 // withStop moves a guaranteed stop as such. A trailing stop stays beside a fixed one, until the stop is removed.
-func (t trade) withStop(stop json.RawMessage, removing bool) (body dependents) {
-	if t.guaranteedStop != nil {
+func (t trade) withStop(stop json.RawMessage, removing, guaranteed bool) (body dependents) {
+	if t.guaranteedStop != nil || guaranteed && t.stop == nil && !removing {
 		body.GuaranteedStopLoss = stop
 	} else if t.stop != nil || !removing {
 		body.StopLoss = stop

@@ -34,11 +34,27 @@ func loadSpec(t *testing.T) *upstreamtest.Spec {
 	} {
 		request := schemas[name].Value
 		request.Properties["type"] = openapi3.NewStringSchema().WithEnum(kind).NewRef()
+		request.Properties["guaranteedStopLossOnFill"] = schemas["StopLossDetails"]
 		request.WithoutAdditionalProperties()
 		schemas["OrderRequest"].Value.OneOf = append(schemas["OrderRequest"].Value.OneOf, schemas[name])
 	}
 	for _, name := range []string{"StopLossDetails", "TakeProfitDetails", "TrailingStopLossDetails"} {
 		schemas[name].Value.WithNullable().WithoutAdditionalProperties()
+	}
+	// Guaranteed stops became orders of their own type after this spec was published.
+	for _, name := range []string{"Order", "Transaction"} {
+		if kind := schemas[name].Value.Properties["type"]; kind != nil {
+			kind.Value.Enum = append(kind.Value.Enum, "GUARANTEED_STOP_LOSS", "GUARANTEED_STOP_LOSS_ORDER")
+		}
+	}
+	// So did the US safeguard on trades of one size.
+	for _, name := range []string{"OrderCancelReason", "OrderCancelTransaction"} {
+		reason := schemas[name].Value
+		if property := reason.Properties["reason"]; property != nil {
+			reason = property.Value
+		}
+		reason.Enum = append(reason.Enum, "FIFO_VIOLATION_SAFEGUARD_VIOLATION",
+			"FIFO_VIOLATION_SAFEGUARD_PARTIAL_CLOSE_VIOLATION")
 	}
 	return spec
 }

@@ -11,10 +11,14 @@ import (
 
 // Replies are read by field name in any letter case. Requests hold numbers as strings.
 
-// traits are an account's own settings.
+// required is the mode in which every trade must have a guaranteed stop.
+const required = "REQUIRED"
+
+// accountSettings are an account's own settings.
 type accountSettings struct {
-	HedgingEnabled bool
-	MarginRate     api.Decimal
+	HedgingEnabled              bool
+	MarginRate                  api.Decimal
+	GuaranteedStopLossOrderMode string
 }
 
 // snapshot is a whole account at one moment.
@@ -40,7 +44,8 @@ type order struct {
 	TradeID                              string
 	Units                                api.Decimal
 	Price, PriceBound, TrailingStopValue *api.Decimal
-	StopLossOnFill, TakeProfitOnFill     struct{ Price, Distance *api.Decimal }
+	StopLossOnFill, TakeProfitOnFill     exitOnFill
+	GuaranteedStopLossOnFill             exitOnFill
 	TradeClose                           struct{ TradeID string }
 	ClientExtensions                     extensions
 	extras
@@ -48,11 +53,13 @@ type order struct {
 	FillingTransactionID, CancellingTransactionID, ReplacedByOrderID string
 }
 
+// exitOnFill is a stop or target that an order gives to its trade.
+type exitOnFill struct{ Price, Distance *api.Decimal }
+
 // extras are what an order placed elsewhere may have, and a change to it must keep.
 type extras struct {
-	TrailingStopLossOnFill   json.RawMessage `json:"trailingStopLossOnFill,omitempty"`
-	GuaranteedStopLossOnFill json.RawMessage `json:"guaranteedStopLossOnFill,omitempty"`
-	TradeClientExtensions    json.RawMessage `json:"tradeClientExtensions,omitempty"`
+	TrailingStopLossOnFill json.RawMessage `json:"trailingStopLossOnFill,omitempty"`
+	TradeClientExtensions  json.RawMessage `json:"tradeClientExtensions,omitempty"`
 }
 
 type extensions struct {
@@ -108,11 +115,13 @@ type orderRequest struct {
 	Instrument       string     `json:"instrument"`
 	Units            string     `json:"units"`
 	Price            string     `json:"price,omitempty"`
+	PriceBound       string     `json:"priceBound,omitempty"`
 	TimeInForce      string     `json:"timeInForce"`
 	GTDTime          string     `json:"gtdTime,omitempty"`
 	PositionFill     string     `json:"positionFill"`
 	TriggerCondition string     `json:"triggerCondition,omitempty"`
 	StopLossOnFill   *exit      `json:"stopLossOnFill,omitempty"`
+	GuaranteedStop   *exit      `json:"guaranteedStopLossOnFill,omitempty"`
 	TakeProfitOnFill *exit      `json:"takeProfitOnFill,omitempty"`
 	ClientExtensions extensions `json:"clientExtensions,omitzero"`
 	extras
