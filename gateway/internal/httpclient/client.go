@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -41,6 +42,8 @@ type Service struct {
 	URL string
 	// Domain, if set, is the service's own on the internet, where URL must be https.
 	Domain string
+	// Network, if set, is tcp4 or tcp6, for a service that checks the caller's address.
+	Network string
 	// Header goes with every request.
 	Header map[string]string
 	// Credentials, if set, gives headers whose values are never shown. It is asked
@@ -129,6 +132,11 @@ func New(service Service) (*Client, error) {
 			request.Header.Del("X-Idempotency-Key")
 			return nil
 		})
+	if transport, err := c.http.Transport(); err == nil && service.Network != "" {
+		transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, service.Network, address)
+		}
+	}
 	c.http.QueryParam, base.RawQuery, base.Fragment = base.Query(), "", ""
 	c.http.SetBaseURL(base.String())
 	return c, nil

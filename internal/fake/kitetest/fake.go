@@ -2,9 +2,11 @@
 package kitetest
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -25,6 +27,10 @@ const (
 	tick = 0.05
 	// futureLeverage is a future's value over its margin.
 	futureLeverage = 8
+	// freezeQuantity is NSE's for one order in NIFTY's futures and options.
+	freezeQuantity = 1800
+	// fundedShare is the part of an MTF purchase that Zerodha lends.
+	fundedShare = 0.75
 )
 
 var ist = time.FixedZone("", 19800)
@@ -52,7 +58,30 @@ type Fake struct {
 	HoldingsOn string
 	// LowerCircuit is the day's lowest price, in every symbol.
 	LowerCircuit float64
+	// FutureBand is how far from the reference price NSE takes a limit in an index future: 0.02, or by some accounts
+	// 0.03.
+	FutureBand float64
+	// RegisteredIP, if set, is the only address that orders are taken from.
+	RegisteredIP string
+	// DematConsent is "physical" for an account with DDPI. Any other needs AuthoriseSales to sell holdings.
+	DematConsent string
+	// Brokerage, if set, is charged on each order, with a tax of 0.1% of its value. It is not taken from the funds.
+	Brokerage float64
+	// GrossHoldings leaves the day's sales in a holding's quantity. Kite's documents allow either.
+	GrossHoldings bool
+	// LossSign is the sign of a loss in m2m_unrealised, on which Kite's samples disagree.
+	LossSign float64
+	// PortfolioPrice, if set, is the last price in every holding and position, as when they lag.
+	PortfolioPrice float64
+	// HeartbeatEvery is a couple of seconds at Kite.
+	HeartbeatEvery time.Duration
+	// SilentStreams keeps WebSockets open, but sends nothing on them.
+	SilentStreams bool
 
+	refuseMarket bool
+	authorisedOn string
+	rateLimits   map[string]*upstreamtest.RateLimit
+	testContext  context.Context
 	now          func() time.Time
 	listings     map[string]*listing
 	cash         float64
@@ -88,14 +117,16 @@ func New(t testing.TB, now func() time.Time) *Fake {
 			}
 		}
 	}
+	f.DematConsent, f.LossSign, f.HeartbeatEvery, f.testContext = "physical", 1, 2*time.Second, t.Context()
+	f.FutureBand = 0.02
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /instruments/{exchange}", f.serveList)
 	for pattern, answer := range map[string]func(*http.Request) any{
 		"GET /quote": f.quotes, "GET /instruments/historical/{token}/{interval}": f.candles,
-		"POST /margins/basket": f.basket,
-		"GET /user/margins":    f.margins, "GET /portfolio/holdings": f.holdings,
+		"POST /margins/basket": f.basket, "POST /charges/orders": f.charges,
+		"GET /user/margins": f.margins, "GET /portfolio/holdings": f.holdings,
 		"GET /portfolio/positions": f.positions,
-		"GET /user/profile":        func(*http.Request) any { return object{"user_id": f.UserID} },
+		"GET /user/profile":        f.profile,
 		"GET /orders":              func(*http.Request) any { return append([]*order{}, f.orders...) },
 		"GET /trades":              func(*http.Request) any { return append([]object{}, f.trades...) },
 		"GET /gtt/triggers":        func(*http.Request) any { return append([]*gtt{}, f.gtts...) },
@@ -113,13 +144,24 @@ func New(t testing.TB, now func() time.Time) *Fake {
 			upstreamtest.JSON(w, http.StatusOK, object{"status": "success", "data": data})
 		})
 	}
-	f.Server = upstreamtest.NewServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	guarded := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("X-Kite-Version") != "3" || r.Header.Get("Authorization") != "token "+APIKey+":"+f.Token {
 			fail(w, http.StatusForbidden, "TokenException", "Incorrect `api_key` or `access_token`.")
 			return
 		}
+		if !f.withinRateLimit(r) {
+			fail(w, http.StatusTooManyRequests, "NetworkException", "Too many requests")
+			return
+		}
+		if from, _, _ := net.SplitHostPort(r.RemoteAddr); isOrder(r) && f.RegisteredIP != "" && from != f.RegisteredIP {
+			fail(w, http.StatusForbidden, "PermissionException", "IP ("+from+") is not allowed to place orders for "+
+				"this app. Update allowed IPs on the Kite developer console.")
+			return
+		}
 		routes.ServeHTTP(w, r)
-	}))
+	})
+	streams := http.HandlerFunc(f.serveStream)
+	f.Server = upstreamtest.NewServer(t, upstreamtest.WithStreams{Handler: guarded, Streams: streams})
 	return f
 }
 
@@ -219,4 +261,28 @@ func (f *Fake) basket(r *http.Request) any {
 		return refusal("Invalid basket")
 	}
 	return object{"initial": object{"total": asked[0].Quantity * f.listings[asked[0].symbol()].last / futureLeverage}}
+}
+
+func (f *Fake) profile(*http.Request) any {
+	return object{"user_id": f.UserID, "meta": object{"demat_consent": f.DematConsent}}
+}
+
+// charges is the virtual contract note. It answers in the order of the request, without the orders' ids.
+func (f *Fake) charges(r *http.Request) any {
+	var asked []order
+	if r.Header.Get("Content-Type") != "application/json" || json.NewDecoder(r.Body).Decode(&asked) != nil {
+		return refusal("Invalid orders")
+	}
+	rows := []object{}
+	for _, o := range asked {
+		if o.ID == "" || o.Variety == "" || o.Type == "" || o.Product == "" || o.sign() == 0 || o.Average <= 0 {
+			return refusal("Invalid order params.")
+		}
+		var total float64
+		if f.Brokerage > 0 {
+			total = f.Brokerage + o.Quantity*o.Average/1000
+		}
+		rows = append(rows, object{"tradingsymbol": o.Name, "quantity": o.Quantity, "charges": object{"total": total}})
+	}
+	return rows
 }

@@ -74,6 +74,10 @@ func (f *Fake) readTerms(r *http.Request, o *order) refusal {
 		return "Invalid `validity`."
 	case (o.Type == "MARKET" || o.Type == "SL-M") && number("market_protection") == 0:
 		return "Market orders without market protection are not allowed via API."
+	case o.Type == "MARKET" && f.refuseMarket: // the wording is made up
+		return "Market orders are blocked for this contract as it has not traded today. Place a limit order."
+	case o.Type == "SL-M" && o.Exchange == "BSE":
+		return "SL-M orders are blocked on BSE. Place an SL order."
 	case r.PostFormValue("autoslice") != "":
 		return "This fake does not slice."
 	}
@@ -92,20 +96,27 @@ func (f *Fake) place(r *http.Request) any {
 	if !tagForm.MatchString(o.Tags[0]) {
 		return refusal("Invalid `tag`.")
 	}
-	f.accept(o)
+	f.accept(o, f.listings[o.symbol()].last)
 	return object{"order_id": o.ID}
 }
 
 // accept gives an order an id, whether or not the risk system then rejects it.
-func (f *Fake) accept(o *order) {
+// reference is the average price of the last 30 seconds.
+func (f *Fake) accept(o *order, reference float64) {
 	o.ID, o.Variety, o.Status, o.Pending = "260310"+strconv.Itoa(f.nextID()), "regular", "OPEN", o.Quantity
 	f.orders = append(f.orders, o)
 	last := f.listings[o.symbol()].last
 	switch {
-	case o.Quantity*last > futureLeverage*f.cash:
+	case o.Quantity*last > futureLeverage*f.equity():
 		o.Status, o.Message = "REJECTED", new("Insufficient funds. Check the orderbook for open orders.")
 	case o.Product == "CNC" && o.Side == "SELL" && o.Quantity > f.positionIn(o.key).units():
 		o.Status, o.Message = "REJECTED", new("Insufficient stock holding.")
+	case o.Product == "CNC" && o.Side == "SELL" && !f.maySell(o):
+		o.Status, o.Message = "REJECTED", new("The holdings need authorisation at the depository.")
+	case o.Exchange == "NFO" && o.Quantity > freezeQuantity:
+		o.Status, o.Message = "REJECTED", new("The quantity is above the exchange's freeze limit.")
+	case o.symbol() == Future && o.Type == "LIMIT" && (o.Price/reference-1)*o.sign() > f.FutureBand:
+		o.Status, o.Message = "REJECTED", new("The price is outside the limit price protection range.")
 	case o.Type == "MARKET": // market protection makes it a limit
 		o.Type, o.Price, o.Tags = "LIMIT", math.Round(last*(1+o.sign()/100)), append([]string{"mktp"}, o.Tags...)
 	case o.Type != "LIMIT":
@@ -115,6 +126,12 @@ func (f *Fake) accept(o *order) {
 	if o.live() && o.Validity == "IOC" {
 		o.Status = "CANCELLED"
 	}
+}
+
+// maySell needs no authorisation for shares that were bought today.
+func (f *Fake) maySell(o *order) bool {
+	s := f.positionIn(o.key)
+	return f.DematConsent == "physical" || f.authorisedOn == f.today() || o.Quantity <= s.bought-s.sold
 }
 
 func (f *Fake) match(o *order) {
@@ -155,7 +172,7 @@ func (f *Fake) Trade(side string, quantity float64, exchange, name, product stri
 	f.Do(func() {
 		f.accept(&order{
 			key: key{exchange, name, product}, Side: side, Type: "MARKET", Validity: "DAY", Quantity: quantity,
-		})
+		}, f.listings[exchange+":"+name].last)
 	})
 }
 
@@ -194,6 +211,7 @@ type gtt struct {
 	Type      string `json:"type"`
 	Status    string `json:"status"`
 	CreatedAt string `json:"created_at"`
+	UpdatedAt string `json:"updated_at"`
 	Condition struct {
 		key
 		Triggers []float64 `json:"trigger_values"`
@@ -210,7 +228,7 @@ func (f *Fake) activeGTT(r *http.Request) int {
 }
 
 func (f *Fake) saveGTT(r *http.Request) any {
-	g := &gtt{Type: r.PostFormValue("type"), Status: "active", CreatedAt: f.stamp()}
+	g := &gtt{Type: r.PostFormValue("type"), Status: "active", CreatedAt: f.stamp(), UpdatedAt: f.stamp()}
 	legs := map[string]int{"single": 1, "two-leg": 2}[g.Type]
 	if json.Unmarshal([]byte(r.PostFormValue("condition")), &g.Condition) != nil ||
 		json.Unmarshal([]byte(r.PostFormValue("orders")), &g.Orders) != nil ||
@@ -258,7 +276,7 @@ func (f *Fake) Move(symbol string, price float64) {
 			for i, trigger := range g.Condition.Triggers {
 				if g.Status == "active" && g.Condition.symbol() == symbol &&
 					(trigger-g.Condition.Last)*(price-trigger) >= 0 {
-					f.fire(g, g.Orders[i])
+					f.fire(g, g.Orders[i], trigger)
 				}
 			}
 		}
@@ -268,11 +286,23 @@ func (f *Fake) Move(symbol string, price float64) {
 	})
 }
 
-func (f *Fake) fire(g *gtt, leg *order) {
+// Glide is Move in steps of at most 0.1%, so that the price jumps no stop's limit.
+func (f *Fake) Glide(symbol string, price float64) {
+	var last float64
+	f.Do(func() { last = f.listings[symbol].last })
+	step := math.Copysign(max(math.Floor(last/1000/tick), 1)*tick, price-last)
+	for i := 1.0; i*math.Abs(step) < math.Abs(price-last); i++ {
+		f.Move(symbol, last+i*step)
+	}
+	f.Move(symbol, price)
+}
+
+// fire takes the reference price to lag the trigger by 0.1%, as it does while the price is moving through it.
+func (f *Fake) fire(g *gtt, leg *order, trigger float64) {
 	result := object{"status": "failed", "order_id": "", "rejection_reason": f.RefuseFired}
 	if placed := *leg; f.RefuseFired == "" {
 		placed.Validity = "DAY"
-		f.accept(&placed)
+		f.accept(&placed, trigger*(1+math.Copysign(0.001, g.Condition.Last-trigger)))
 		result["status"], result["order_id"] = "success", placed.ID
 	}
 	g.Status, leg.Result = "triggered", object{"timestamp": f.stamp(), "order_result": result}

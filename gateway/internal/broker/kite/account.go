@@ -1,18 +1,19 @@
 package kite
 
 import (
+	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
 // Account joins funds, holdings, positions, orders and GTTs.
 func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
-	user, err := b.userID(ctx)
+	user, err := b.profile(ctx)
 	if err != nil {
 		return broker.Account{}, err
 	}
@@ -27,27 +28,28 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 	if _, ok := segments["equity"]; !ok {
 		return broker.Account{}, broker.Unavailable("Kite sent no funds for the equity segment")
 	}
-	account := broker.Account{ID: user, Working: k.working(f)}
+	account := broker.Account{ID: user.UserID, Working: k.working(f)}
 	account.OrphanedExits, err = k.orphanedBrackets(f)
 	if err != nil {
 		return broker.Account{}, err
 	}
-	// Kite gives no equity. Net is what is free, so credit comes off it and blocked margin goes back on.
-	account.Currency, account.Available, account.Equity = india.Currency, segments["equity"].Net.Round(2), f.pledged
-	for _, funds := range segments {
-		own := funds.Net.Sub(funds.Available.Collateral).Sub(funds.Available.Adhoc).
-			Add(funds.Utilised.Span).Add(funds.Utilised.Exposure)
-		account.Cash, account.Equity = account.Cash.Add(own).Sub(funds.Utilised.Unrealised), account.Equity.Add(own)
-	}
-	for _, id := range slices.Sorted(maps.Keys(f.byID)) {
-		p := f.byID[id]
-		if p.units.IsZero() {
-			continue
-		}
+	open := f.open()
+	b.applyOpenCosts(ctx, open)
+	account.Balances = fundsOf(segments, open)
+	account.Equity = account.Equity.Add(f.pledged)
+	b.applyQuotes(ctx, open)
+	for _, p := range open {
 		held := b.describePosition(ctx, p)
 		held.StopLoss, held.TakeProfit = k.exitsOf(p)
-		if held.Holding || held.Class == api.Option { // paid for in full, and so gone from the funds
+		if held.StopLoss != nil {
+			held.StopProblem = user.saleProblem(p, k.now)
+		}
+		switch {
+		case held.Holding || held.Class == api.Option: // paid for in full, and so gone from the funds
 			account.Equity = account.Equity.Add(p.units.Mul(held.CurrentPrice))
+		case p.Product == funded: // its value less the loan, which is its cost less the margin that was paid
+			paid := p.ownFunds.Mul(decimal.Min(p.units, p.opening.units))
+			account.Equity = account.Equity.Add(paid).Add(held.UnrealizedPnl)
 		}
 		account.MarginUsed, account.UnrealizedPnl =
 			account.MarginUsed.Add(held.Margin), account.UnrealizedPnl.Add(held.UnrealizedPnl)
@@ -57,18 +59,34 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 	return account, nil
 }
 
-// userID asks once for each token, as a token is one user's. The next day's may be another's.
-func (b *Broker) userID(ctx context.Context) (string, error) {
-	token, _ := b.settings.Current() // the request reports a token that cannot be read
-	return b.users.Get(ctx, token, func(ctx context.Context) (string, error) {
-		profile, err := get[struct {
-			UserID string `json:"user_id"`
-		}](ctx, b, "/user/profile")
-		if err == nil && profile.UserID == "" {
-			err = broker.Unavailable("Kite sent a profile without the user's id")
+// fundsOf leaves holdings and options out of equity. Kite gives no equity. Its net is what is free, so credit comes
+// off that and blocked margin goes back on.
+func fundsOf(segments map[string]segmentFunds, open []*position) api.Balances {
+	balances := api.Balances{Currency: india.Currency, Available: segments["equity"].Net.Round(2)}
+	for name, funds := range segments {
+		own := funds.Net.Sub(funds.Available.Collateral).Sub(funds.Available.Adhoc).
+			Add(funds.Utilised.Span).Add(funds.Utilised.Exposure)
+		// Kite's samples disagree on the sign of a loss, so the positions decide it.
+		unrealised := funds.Utilised.Unrealised.Abs()
+		if dayProfit(name, open).IsNegative() {
+			unrealised = unrealised.Neg()
 		}
-		return profile.UserID, err
-	})
+		balances.Cash = balances.Cash.Add(own).Sub(unrealised)
+		balances.Equity = balances.Equity.Add(own)
+	}
+	return balances
+}
+
+// dayProfit is the unrealised profit since the last settlement, of a segment's positions that are held on margin.
+func dayProfit(segment string, open []*position) (profit api.Decimal) {
+	for _, p := range open {
+		paidFor := p.Product == delivery || p.Product == funded || p.class() == api.Option
+		if !paidFor && (p.class() == api.Commodity) == (segment == "commodity") {
+			from := cmp.Or(remote.NilIfZero(p.marked), &p.price)
+			profit = profit.Add(p.last.Sub(*from).Mul(p.units))
+		}
+	}
+	return profit
 }
 
 func (b *Broker) describePosition(ctx context.Context, p *position) broker.Position {

@@ -82,12 +82,12 @@ func (k *orderBook) exitsOf(p *position) (stop, target *api.Decimal) {
 // orphanedBrackets are active brackets that bracket nothing. Outside the session, a position's
 // mere absence does not show that, and the account is not to be believed.
 func (k *orderBook) orphanedBrackets(f portfolio) (refs []broker.Ref, err error) {
-	clock := k.now.Sub(india.Midnight(k.now))
+	inSession := k.now.Sub(india.Midnight(k.now)) >= preOpen && k.now.Before(india.DerivativesClose(k.now))
 	for _, g := range k.gtts {
 		if g.Status != "active" || !k.isBracket(&g) {
 			continue
 		}
-		p, inSession := f.byID[g.contract().positionID()], clock >= preOpen && clock < sessionEnds
+		p := f.byID[g.contract().positionID()]
 		if p == nil && !inSession {
 			return nil,
 				broker.Unavailable("Kite has a stop or target in %s but shows no position, so its overnight update "+
@@ -176,6 +176,8 @@ func (b *Broker) dropIfTooLarge(ctx context.Context, k *orderBook, w gttSpec, g 
 	if err := b.deleteGTT(ctx, k, g.id()); broker.NothingChanged(err) {
 		return refusal
 	}
+	broker.Warn(ctx, "Kite refused to reduce the GTT of %s, so it was deleted. Until another can be placed, only a "+
+		"running gateway watches the stop.", w.symbol())
 	return broker.AfterWrite(refusal)
 }
 

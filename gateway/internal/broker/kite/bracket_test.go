@@ -63,9 +63,9 @@ func TestNoStopHasItsLimitAtItsTrigger(t *testing.T) {
 func TestAStopThatIsJumpedIsClosedAtMarket(t *testing.T) {
 	r := newFixture(t)
 	r.Place(buyFuture)
-	r.Move(kitetest.Future, 22900) // below the limit of 23030
+	r.Move(kitetest.Future, 22900) // below the limit of 23265
 	r.holds("long 130 NFO:NIFTY40JANFUT stop 23500")
-	r.Is(1, r.Count("POST /orders"))
+	r.Is(1, r.Count("POST /orders/regular"))
 	r.Advance(11 * time.Second)
 	r.holds()
 	r.Move(kitetest.Future, 24000) // the stop's own order must have gone
@@ -91,7 +91,7 @@ func TestAPositionThatLagsItsStopIsNotClosedAgain(t *testing.T) {
 	r.Mend()
 	r.Trade("BUY", 130, "NFO", "NIFTY40JANFUT", "NRML")
 	r.Is("<nil>", brokertest.Must(r.driver.Account(t.Context()))(t).Positions[0].StopLoss)
-	r.Is(1, r.Count("POST /orders"))
+	r.Is(1, r.Count("POST /orders/regular"))
 }
 
 func TestAFutureTakesNoSecondStop(t *testing.T) {
@@ -100,7 +100,7 @@ func TestAFutureTakesNoSecondStop(t *testing.T) {
 	_, err := brokertest.Try(r, r.Desk.PlaceGTTOrder,
 		`{"symbol":"NFO:NIFTY40JANFUT","stopLoss":23600,"takeProfit":25000}`)
 	r.Fails(err, api.BrokerRejected, "would reverse it")
-	r.Is("[{130 23500 23030}]", r.Legs())
+	r.Is("[{130 23500 23265}]", r.Legs())
 }
 
 func TestABracketFollowsTradesMadeElsewhere(t *testing.T) {
@@ -108,7 +108,7 @@ func TestABracketFollowsTradesMadeElsewhere(t *testing.T) {
 	r.Place(buyFuture)
 	r.Trade("SELL", 65, "NFO", "NIFTY40JANFUT", "NRML")
 	r.holds("long 65 NFO:NIFTY40JANFUT stop 23500")
-	r.Is("[{65 23500 23030}]", r.Legs())
+	r.Is("[{65 23500 23265}]", r.Legs())
 	r.Trade("SELL", 65, "NFO", "NIFTY40JANFUT", "NRML")
 	r.holds()
 	r.Is("[]", r.Legs())
@@ -239,7 +239,7 @@ func TestAFutureNeverHasBothABracketAndARestingExit(t *testing.T) {
 	r.Fails(err, api.BrokerRejected, "would reverse it")
 	r.Is(api.Filled,
 		r.Place(`{"symbol":"NFO:NIFTY40JANFUT","side":"sell","lots":1,"type":"limit","limitPrice":23990,"tif":"ioc"}`).Status)
-	r.Is("[{65 23500 23030}]", r.Legs())
+	r.Is("[{65 23500 23265}]", r.Legs())
 
 	r = newFixture(t)
 	r.Trade("BUY", 65, "NFO", "NIFTY40JANFUT", "NRML")
@@ -265,7 +265,7 @@ func TestACloseDoesNotSetOffTheBracket(t *testing.T) {
 		if resized {
 			r.Trade("BUY", 65, "NFO", "NIFTY40JANFUT", "NRML")
 		}
-		r.Once("POST /orders", func(w http.ResponseWriter, request *http.Request, run func()) {
+		r.Once("POST /orders/regular", func(w http.ResponseWriter, request *http.Request, run func()) {
 			run()
 			r.Move(kitetest.Future, 23495)
 			upstreamtest.DropRequest(w, request, nil)
@@ -279,10 +279,11 @@ func TestAJumpDuringACloseReversesNothing(t *testing.T) {
 	for _, size := range []string{"", `,"lots":1`} {
 		r := newFixture(t)
 		r.Place(buyFuture)
-		r.Once("POST /orders", upstreamtest.AfterActing(func(w http.ResponseWriter, request *http.Request, _ func()) {
-			r.Move(kitetest.Future, 23400)
-			upstreamtest.DropRequest(w, request, nil)
-		}))
+		r.Once("POST /orders/regular",
+			upstreamtest.AfterActing(func(w http.ResponseWriter, request *http.Request, _ func()) {
+				r.Move(kitetest.Future, 23400)
+				upstreamtest.DropRequest(w, request, nil)
+			}))
 		brokertest.Call(r, r.Desk.ClosePosition, `{"symbol":"NFO:NIFTY40JANFUT"`+size+`}`)
 		r.holds()
 	}
@@ -328,13 +329,13 @@ func TestTheDriverPutsABracketBackAfterARefusedClose(t *testing.T) {
 	for _, units := range []int64{65, 130} {
 		r := newFixture(t)
 		id := r.Place(buyFuture).PositionID
-		r.Once("POST /orders", exception(400, "InputException", "Markets are closed right now."))
+		r.Once("POST /orders/regular", exception(400, "InputException", "Markets are closed right now."))
 		_, err := r.driver.Place(t.Context(),
 			broker.Request{ClientID: "CLOSE", Closes: id, OrderParams: api.OrderParams{
 				Symbol: kitetest.Future, Side: api.Sell, Type: api.Market, Quantity: decimal.New(units, 0),
 			}})
 		r.Fails(err, api.BrokerRejected, "Markets are closed")
-		r.Is("[{130 23500 23030}]", r.Legs())
+		r.Is("[{130 23500 23265}]", r.Legs())
 	}
 }
 
@@ -342,7 +343,7 @@ func TestABracketThatShrankForACloseComesBack(t *testing.T) {
 	const closeHalf = `{"symbol":"NFO:NIFTY40JAN24000CE","lots":1}`
 	r := newFixture(t)
 	r.Place(`{"symbol":"NFO:NIFTY40JAN24000CE","side":"buy","lots":2,"stopLoss":190}`)
-	r.Once("POST /orders", exception(400, "InputException", "Markets are closed right now."))
+	r.Once("POST /orders/regular", exception(400, "InputException", "Markets are closed right now."))
 	_, err := brokertest.Try(r, r.Desk.ClosePosition, closeHalf)
 	r.Fails(err, api.BrokerRejected, "Markets are closed")
 	r.Is("[{130 190 171}]", r.Legs())
@@ -364,7 +365,7 @@ func TestNoListOfPositionsDeletesNoBracket(t *testing.T) {
 	r.Once("/positions", upstreamtest.Answer(200, `{"status":"success","data":null}`))
 	_, err := brokertest.Try(r, r.Desk.GetPositions, `{}`)
 	r.Fails(err, api.BrokerUnavailable, "no list of positions")
-	r.Is("[{130 23500 23030}]", r.Legs())
+	r.Is("[{130 23500 23265}]", r.Legs())
 }
 
 // Reads go at 8.1 a second, so 56 requests take 7 of the 10 seconds that a caller waits.

@@ -34,6 +34,10 @@ func (b *Broker) shrinkBracketForClose(
 		return k, nil
 	}
 	stuck := b.shrinkBracket(ctx, k, p, g, staying)
+	if stop, _ := g.levels(); stop != nil && stuck == nil {
+		broker.Warn(ctx, "The GTT of %s was reduced or deleted before the close was sent, so that both could not "+
+			"fill. For that time Kite held no stop for the units being closed.", p.symbol())
+	}
 	var after *orderBook
 	err := withStepTimeout(ctx, func(ctx context.Context) (err error) {
 		after, err = b.readOrderBook(ctx)
@@ -98,6 +102,9 @@ func (b *Broker) restoreBracket(ctx context.Context, k *orderBook, p *position, 
 	left := p.units.Abs().Sub(filled)
 	if current := k.bracketOf(p); current == nil || !current.Legs[0].Quantity.Equal(left) {
 		stop, target := old.levels()
-		_ = b.setBracket(ctx, k, p, p.exit(left, stop, target))
+		if err := b.setBracket(ctx, k, p, p.exit(left, stop, target)); err != nil && stop != nil && left.IsPositive() {
+			broker.Warn(ctx, "The GTT of %s could not be set to the %s units that are left, so they may have no "+
+				"stop at Kite: %s.", p.symbol(), left, api.AsError(err).Message)
+		}
 	}
 }

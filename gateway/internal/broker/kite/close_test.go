@@ -13,7 +13,7 @@ import (
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
-const wholeBracket = "[{130 23500 23030}]"
+const wholeBracket = "[{130 23500 23265}]"
 
 // sell closes through the driver alone, so that the desk mends nothing.
 func (r *fixture) sell(ctx context.Context, positionID string, units int64) (broker.Order, error) {
@@ -37,7 +37,7 @@ func TestASilentGTTServiceBlocksNoClose(t *testing.T) {
 	t.Parallel()
 	for pattern, c := range map[string]struct{ size, legs string }{
 		"DELETE /gtt": {"", "[]"},
-		"PUT /gtt":    {`,"lots":1`, "[{65 23500 23030}]"},
+		"PUT /gtt":    {`,"lots":1`, "[{65 23500 23265}]"},
 	} {
 		t.Run(pattern, func(t *testing.T) {
 			t.Parallel()
@@ -56,7 +56,7 @@ func TestABracketComesBackThoughTheBookCannotBeReadAgain(t *testing.T) {
 		r := newFixture(t)
 		id := r.Place(buyFuture).PositionID
 		r.onRereading(change, exception(400, "InputException", "No."))
-		r.Once("POST /orders", exception(400, "InputException", "Markets are closed right now."))
+		r.Once("POST /orders/regular", exception(400, "InputException", "Markets are closed right now."))
 		_, err := r.sell(t.Context(), id, units)
 		r.Fails(err, api.BrokerRejected, "Markets are closed")
 		r.Is(wholeBracket, r.Legs())
@@ -71,7 +71,7 @@ func TestABracketThatWasCutDownIsKeptThoughTheBookCannotBeReadAgain(t *testing.T
 		exception(400, "InputException", "No.")(w, request, run)
 	})
 	brokertest.Must(r.sell(t.Context(), id, 65))(t)
-	r.Is("[{65 23500 23030}]", r.Legs())
+	r.Is("[{65 23500 23265}]", r.Legs())
 }
 
 func TestABracketComesBackThoughTheCallHasRunOutOfTime(t *testing.T) {
@@ -84,17 +84,18 @@ func TestABracketComesBackThoughTheCallHasRunOutOfTime(t *testing.T) {
 		upstreamtest.Hang(w, request, run)
 	})
 	_, err := r.sell(ctx, id, 130)
-	r.Is("[true 1 "+wholeBracket+"]", []any{broker.NothingChanged(err), r.Count("POST /orders"), r.Legs()})
+	r.Is("[true 1 "+wholeBracket+"]", []any{broker.NothingChanged(err), r.Count("POST /orders/regular"), r.Legs()})
 }
 
 func TestACloseThatCannotBeReadBackGetsNoBracketForWhatItSold(t *testing.T) {
-	for units, legs := range map[int64]string{65: "[{65 23500 23030}]", 130: "[]"} {
+	for units, legs := range map[int64]string{65: "[{65 23500 23265}]", 130: "[]"} {
 		r := newFixture(t)
 		id := r.Place(buyFuture).PositionID
-		r.Once("POST /orders", upstreamtest.AfterActing(func(w http.ResponseWriter, request *http.Request, run func()) {
-			r.Once("GET /orders", exception(400, "InputException", "No."))
-			upstreamtest.Answer(200, `{"status":"success","data":{"order_id":"1"}}`)(w, request, run)
-		}))
+		r.Once("POST /orders/regular",
+			upstreamtest.AfterActing(func(w http.ResponseWriter, request *http.Request, run func()) {
+				r.Once("GET /orders", exception(400, "InputException", "No."))
+				upstreamtest.Answer(200, `{"status":"success","data":{"order_id":"1"}}`)(w, request, run)
+			}))
 		r.Is("[accepted "+legs+"]", []any{brokertest.Must(r.sell(t.Context(), id, units))(t).Status, r.Legs()})
 	}
 }

@@ -9,23 +9,41 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 )
 
-// Fills has only today's, as Kite keeps no more, and no fees. Profit is against the average price.
-func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, string, error) {
+// unpricedMark ends a cursor whose trades have been reported without all their charges.
+const unpricedMark = "?"
+
+// readTrades returns the day's trades, oldest first.
+func (b *Broker) readTrades(ctx context.Context) ([]trade, error) {
 	trades, err := get[[]trade](ctx, b, "/trades")
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(trades, func(a, b trade) int { return a.at().Compare(b.at().Time) })
+	b.lastTrades.Store(&trades)
+	return trades, nil
+}
+
+// Fills has only today's, as Kite keeps no more. Profit is against the average price. Each trade's charges follow
+// it as a charge, so that a failure to price them holds back no fill.
+func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, string, error) {
+	trades, err := b.readTrades(ctx)
 	if err != nil || len(trades) == 0 {
 		return nil, cursor, err
 	}
-	slices.SortStableFunc(trades, func(a, b trade) int { return a.at().Compare(b.at().Time) })
 	next := trades[0].fillID() + "+" + strconv.Itoa(len(trades))
-	if next == cursor {
-		return nil, next, nil
+	if cursor == next || cursor == next+unpricedMark && b.charges.paused(b.env.Now()) {
+		return nil, cursor, nil
 	}
 	k, f, err := b.readAll(ctx)
 	if err != nil {
 		return nil, cursor, err
 	}
-	fills := make([]broker.Fill, len(trades))
-	for i, t := range trades {
+	charges, complete := b.chargesOf(ctx, k, trades)
+	if !complete {
+		next += unpricedMark
+	}
+	var fills []broker.Fill
+	for _, t := range trades {
 		if t.countsLots() && !f.of(t.positionID()).inDaysBook {
 			return nil, cursor, broker.Unavailable("Kite does not yet show the position that a trade in %s made",
 				t.symbol())
@@ -38,7 +56,10 @@ func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, strin
 		}
 		fill.RealizedPnl = p.opening.add(fill.Quantity.Mul(signOf(t.Transaction)), fill.Price).Round(2)
 		k.attribute(&fill)
-		fills[i] = fill
+		fills = append(fills, fill)
+		if cost := charges[fill.ID]; !cost.IsZero() {
+			fills = append(fills, broker.Charge(fill.ID+"/charges", fill.Time, fill.Symbol, "fee", cost))
+		}
 	}
 	return fills, next, nil
 }

@@ -22,6 +22,9 @@ const gttPrefix = "gtt-"
 var (
 	// A GTT can only place a limit order. One that must fill is priced this many percent through its trigger.
 	cushionPct, optionCushionPct = decimal.NewFromInt(2), decimal.NewFromInt(10)
+	// The exchange rejects a future's limit that is 2% or 3% from the average price of the last 30 seconds, which
+	// lags a price that is moving through the trigger.
+	futureCushionPct = decimal.NewFromInt(1)
 	// Kite disables a trigger that is nearer the last price than 0.25%, or than 9 paise under 50 rupees.
 	nearestPct, nearestCheap, cheapUnder = decimal.New(25, -2), decimal.New(9, -2), decimal.NewFromInt(50)
 )
@@ -131,6 +134,9 @@ func (b *Broker) buildGTT(ctx context.Context, w gttSpec) (*gtt, error) {
 	if err != nil {
 		return nil, broker.BeforeWrite(err)
 	}
+	if err := b.checkGTTSize(found, w.quantity); err != nil {
+		return nil, err
+	}
 	market, err := b.quoteOf(ctx, found)
 	if err != nil {
 		return nil, broker.BeforeWrite(err)
@@ -184,8 +190,11 @@ func checkDistance(trigger, last api.Decimal, below bool) error {
 // beyond the day's circuit, so it stops there if the trigger can be reached today.
 func limitPastTrigger(trigger api.Decimal, direction api.Direction, i instrument, market quote) api.Decimal {
 	percent := cushionPct
-	if i.class() == api.Option {
+	switch i.class() {
+	case api.Option:
 		percent = optionCushionPct
+	case api.Future:
+		percent = futureCushionPct
 	}
 	cushion := sizing.PercentOf(trigger, percent).Div(i.tick).Ceil().Mul(i.tick)
 	limit, circuit := trigger.Add(cushion), roundFloat(market.UpperCircuit)

@@ -92,9 +92,10 @@ func TestConformance(t *testing.T) {
 		}
 		brokertest.Run(t, func(t *testing.T) brokertest.Harness {
 			r := newFixture(t, changes...)
+			r.Do(func() { r.FutureBand = 0.03 }) // a scenario sets a limit just over 2% through the market
 			return brokertest.Harness{
 				Broker: r.driver, Symbols: symbols, EndDay: r.nextDay, Patience: time.Nanosecond,
-				Move: func(symbol string, price api.Decimal) { r.Move(symbol, price.InexactFloat64()) },
+				Move: func(symbol string, price api.Decimal) { r.Glide(symbol, price.InexactFloat64()) },
 				Reconnect: func() broker.Broker {
 					r.restart()
 					return r.driver

@@ -111,7 +111,10 @@ func (b *Broker) Instrument(ctx context.Context, symbol string) (api.Instrument,
 }
 
 // calendar is the NSE's, except for commodities and currencies, which open earlier and close at other times.
-func (i instrument) calendar() *calendar.Calendar {
+func (i instrument) calendar(now time.Time) *calendar.Calendar {
+	if i.isDerivative() {
+		return india.DerivativeCalendar(now)
+	}
 	if i.countsLots() {
 		return calendar.Described(api.MarketHours{Timezone: "Asia/Kolkata", Session: calendar.FirstBarPrefix + "09:00"})
 	}
@@ -123,7 +126,10 @@ func (b *Broker) describe(i instrument) api.Instrument {
 		Symbol: i.symbol(), Description: httpclient.Redact(i.description), AssetClass: i.class(),
 		Option: i.optionTerms(), Currency: india.Currency,
 		Tick: i.tick, Step: i.lot, MinQuantity: i.lot, LotSize: i.lot, Leverage: one, Hours: india.Hours,
-		MarketHours: i.calendar().Description(), Source: source,
+		MarketHours: i.calendar(b.env.Now()).Description(), Source: source,
+	}
+	if i.isDerivative() {
+		terms.Hours = india.DerivativeHours
 	}
 	if i.index {
 		terms.AssetClass = api.Index
@@ -144,7 +150,7 @@ func (b *Broker) InstrumentQuote(ctx context.Context, symbol string) (broker.Ins
 	if err != nil {
 		return broker.InstrumentQuote{}, err
 	}
-	market := broker.InstrumentQuote{Instrument: b.describe(found), Rate: one}
+	market := broker.InstrumentQuote{Instrument: b.describe(found), Rate: one, MaxOrder: b.maxOrder(found)}
 	market.Quote, err = b.Quote(ctx, symbol)
 	if err == nil && found.class() == api.Future {
 		market.Instrument.Leverage = b.leverageOf(ctx, found.contract, found.lot, market.Quote.Last)

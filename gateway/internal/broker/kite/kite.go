@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -25,7 +26,7 @@ import (
 
 const (
 	source     = "kite"
-	defaultURL = "https://api.kite.trade"
+	defaultURL = "https://" + apiHost
 
 	quoteClass httpclient.Class = "quotes"
 	barClass   httpclient.Class = "bars"
@@ -47,6 +48,12 @@ type Settings struct {
 	// Product is for new positions in shares, and DerivativeProduct for those in futures and options.
 	Product           string `config:"product"`
 	DerivativeProduct string `config:"derivativeProduct"`
+	// AddressFamily is ipv4 or ipv6: that of the address which is registered for the app.
+	AddressFamily string `config:"addressFamily"`
+	// FreezeQuantities replace the built-in ones, in units by underlying.
+	FreezeQuantities map[string]int `config:"freezeQuantities"`
+	// StreamSilence replaces the time after which a silent stream is given up.
+	StreamSilence time.Duration
 	// Unpaced turns off the rate limits and the reuse of quotes, for tests.
 	Unpaced bool
 }
@@ -61,14 +68,34 @@ type Broker struct {
 	lists     cache.Cache[listKey, map[string]instrument]
 	quotes    cache.Cache[string, map[string]quote]
 	batches   cache.Cache[*feed.Batch, map[string]quote]
-	users     cache.Cache[string, string] // by token
+	profiles  cache.Cache[string, profile] // by token
 	leverages cache.Cache[string, api.Decimal]
+
+	valuation  atomic.Pointer[valuation]
+	lastTrades atomic.Pointer[[]trade]
+	charges    knownCharges
 }
+
+var (
+	_ broker.Streamer       = (*Broker)(nil)
+	_ broker.Preflighter    = (*Broker)(nil)
+	_ broker.ActionReporter = (*Broker)(nil)
+)
+
+// networks has the dialler's name for each address family. Kite's host has both, and a host that may use either
+// could have its orders refused while its reads work.
+var networks = map[string]string{"ipv4": "tcp4", "ipv6": "tcp6"}
 
 // New makes no connection.
 func New(settings Settings, env upstream.Env) (*Broker, error) {
 	settings.Product, settings.DerivativeProduct = strings.ToUpper(cmp.Or(settings.Product, delivery)),
 		strings.ToUpper(cmp.Or(settings.DerivativeProduct, overnight))
+	settings.AddressFamily = strings.ToLower(cmp.Or(settings.AddressFamily, "ipv4"))
+	freezes := map[string]int{}
+	for underlying, units := range settings.FreezeQuantities {
+		freezes[strings.ToUpper(underlying)] = units
+	}
+	settings.FreezeQuantities = freezes
 	switch err := settings.Check(); {
 	case err != nil:
 		return nil, err
@@ -76,11 +103,14 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 		return nil, errors.New("product must be CNC, MIS or MTF")
 	case settings.DerivativeProduct != overnight && settings.DerivativeProduct != intraday:
 		return nil, errors.New("derivativeProduct must be NRML or MIS")
+	case networks[settings.AddressFamily] == "":
+		return nil, errors.New("addressFamily must be ipv4 or ipv6")
 	}
 	service := httpclient.Service{
 		TakesOrders: true,
 		Name:        "Kite", Domain: "kite.trade", URL: cmp.Or(settings.URL, defaultURL),
 		Header: map[string]string{"X-Kite-Version": "3"}, Explain: explain,
+		Network: networks[settings.AddressFamily],
 		Renew: "the access token ends at 06:00 IST each day. Log in to Kite Connect for a new one, and " +
 			settings.HowToReplace(),
 		Credentials: func() (map[string]string, error) {
@@ -91,7 +121,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	b := &Broker{settings: settings, env: env}
 	b.notes = notes.Store[note]{Database: env.Store, Driver: "kite", Account: env.Key}
 	b.lists.TTL, b.lists.Stable = 6*time.Hour, true
-	b.users.TTL, b.users.Stable, b.users.Size = 24*time.Hour, true, 1
+	b.profiles.TTL, b.profiles.Stable, b.profiles.Size = 24*time.Hour, true, 1
 	b.leverages.TTL, b.leverages.Stable = 10*time.Minute, true
 	b.batches.TTL, b.batches.Stable, b.batches.Size = time.Minute, true, 16
 	if !settings.Unpaced {
@@ -126,6 +156,13 @@ func explain(reply httpclient.Reply) *httpclient.Fault {
 		fault.Code = api.RateLimited
 	case body.Type == "TokenException":
 		fault.Code = api.Unauthorized
+	case strings.Contains(body.Message, "not allowed to place orders") || strings.Contains(body.Message, "No IPs"):
+		fault.Code = api.BrokerRejected
+		fault.Reason = body.Message + " Exits are refused too. Register this host's address, or set addressFamily " +
+			"(ipv4 or ipv6) to that of the registered one. Until then, use Kite's own app"
+	case reply.Status == http.StatusPreconditionRequired:
+		fault.Code = api.BrokerRejected
+		fault.Reason += "; " + howToAuthorise
 	case reply.Status >= http.StatusInternalServerError || strings.Contains(strings.ToLower(body.Message), "timed out"):
 	case refusals[body.Type]:
 		fault.Code = api.BrokerRejected

@@ -12,8 +12,6 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 )
 
-const sessionEnds = 15*time.Hour + 30*time.Minute
-
 // indexRoots are the indices whose options go by another name.
 var indexRoots = map[string]string{
 	"NIFTY 50": "NIFTY", "NIFTY BANK": "BANKNIFTY", "NIFTY FIN SERVICE": "FINNIFTY", "NIFTY MID SELECT": "MIDCPNIFTY",
@@ -22,7 +20,7 @@ var indexRoots = map[string]string{
 
 func (i instrument) expiresAt() time.Time {
 	day, _ := time.ParseInLocation(time.DateOnly, i.expiry, india.IST) // one with no date counts as expired
-	return day.Add(sessionEnds).UTC()
+	return india.DerivativesClose(day).UTC()
 }
 
 // isOptionOn goes by the list's name, or where that is empty by the symbol, in which the year follows the root.
@@ -33,6 +31,12 @@ func (i instrument) isOptionOn(root string) bool {
 	return i.description == root || i.description == "" && strings.HasPrefix(i.Name, root+i.expiresAt().Format("06"))
 }
 
+// root is the name under which a future's or option's underlying has its contracts listed, such as NIFTY.
+func (i instrument) root() string {
+	root, _, _ := strings.Cut(i.Name, i.expiresAt().Format("06"))
+	return cmp.Or(i.description, root)
+}
+
 // optionTerms is nil for anything but an option. The underlying is spelled as its shares are, so that they count as
 // cover.
 func (i instrument) optionTerms() *api.OptionTerms {
@@ -40,8 +44,7 @@ func (i instrument) optionTerms() *api.OptionTerms {
 	if !isOption {
 		return nil
 	}
-	root, _, _ := strings.Cut(i.Name, i.expiresAt().Format("06"))
-	root = cmp.Or(i.description, root)
+	root := i.root()
 	for index, known := range indexRoots {
 		if known == root {
 			root = index

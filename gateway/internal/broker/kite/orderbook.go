@@ -166,6 +166,9 @@ func (k *orderBook) describeOrder(o *order) broker.Order {
 		if n.Type == api.Market && (described.Status.Final() || k.now.Sub(n.SentAt) < fillGrace) {
 			described.Type = api.Market
 		}
+		if n.Type == api.Stop && described.Type == api.StopLimit { // as it is sent on BSE
+			described.Type = api.Stop
+		}
 	}
 	if described.Type == api.Limit || described.Type == api.StopLimit {
 		described.LimitPrice = new(roundFloat(o.Price))

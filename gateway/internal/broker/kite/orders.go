@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // Place leaves off an entry's stop and target, which the desk adds once it has filled.
@@ -26,7 +27,36 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	if err != nil {
 		return broker.Order{}, err
 	}
-	p := f.of(c.positionID())
+	if request.Closes == "" {
+		err = b.checkEntrySize(ctx, k, f, c, request.OrderParams, "")
+		if err != nil {
+			return broker.Order{}, err
+		}
+	}
+	placed, err := b.place(ctx, k, f.of(c.positionID()), c, request)
+	if err == nil && request.Closes == "" && placed.Status != api.Rejected {
+		b.warnOfEntry(ctx, c, request.StopLoss != nil || k.bracketOf(f.of(c.positionID())) != nil)
+	}
+	return placed, err
+}
+
+// warnOfEntry says when an entry's units will have no stop at Kite. An intraday position's is the gateway's anyway.
+func (b *Broker) warnOfEntry(ctx context.Context, c contract, hasBracket bool) {
+	if !hasBracket || c.Product == intraday {
+		return
+	}
+	broker.Warn(ctx, "Kite cannot attach a stop to an order, so new units have none between their fill and the "+
+		"moment that the gateway sets the position's GTT.")
+	if user, err := b.profile(ctx); err == nil && user.needsTPIN() && c.Product == delivery {
+		broker.Warn(ctx, "This account has no DDPI, so from tomorrow Kite rejects this stop when it fires, unless "+
+			"you %s.", howToAuthorise)
+	}
+}
+
+// place sends a request that has been checked. p is the position that it trades in.
+func (b *Broker) place(
+	ctx context.Context, k *orderBook, p *position, c contract, request broker.Request,
+) (broker.Order, error) {
 	n := &note{ClientID: request.ClientID, Contract: c, Type: request.Type, SentAt: k.now, Held: p.units}
 	placed := broker.Order{
 		ClientID: request.ClientID, OrderParams: request.OrderParams, Status: api.Accepted, PositionID: c.positionID(),
@@ -38,6 +68,10 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 		}
 		return placed, err
 	}
+	form, err := b.formFor(ctx, c, request.OrderParams, p.multiplier)
+	if err != nil {
+		return broker.Order{}, err
+	}
 	bracket := k.bracketOf(p)
 	guarded := request.Closes != "" && bracket != nil
 	if guarded {
@@ -46,7 +80,6 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 			return broker.Order{}, err
 		}
 	}
-	form := formOf(request.OrderParams, p.multiplier)
 	for name, value := range map[string]string{
 		"exchange": c.Exchange, "tradingsymbol": c.Name, "product": c.Product,
 		"transaction_type": transactionOf(request.Side), "tag": request.ClientID,
@@ -62,6 +95,9 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (broker.Orde
 	// has probably filled.
 	if guarded && (placed.Status.Final() || broker.NothingChanged(err) || seen && !p.isNear(bracket)) {
 		b.restoreBracket(ctx, k, p, bracket, placed.FilledQuantity)
+	} else if left := k.bracketOf(p); guarded && (left == nil || left.Legs[0].Quantity.LessThan(p.units.Abs())) {
+		broker.Warn(ctx, "The close of %s is not known to have filled, and its units have no stop at Kite meanwhile.",
+			p.symbol())
 	}
 	if err != nil {
 		return broker.Order{}, err
@@ -90,7 +126,7 @@ func (b *Broker) checkFeatures(request broker.Request) error {
 func (b *Broker) contractFor(ctx context.Context, k *orderBook, f portfolio, request broker.Request) (contract, error) {
 	if request.Closes != "" {
 		p := f.of(request.Closes)
-		return p.contract, k.checkExit(p, request.OrderParams, request.Quantity)
+		return p.contract, b.checkExit(ctx, k, p, request.OrderParams, request.Quantity)
 	}
 	found, err := b.find(ctx, request.Symbol)
 	if err != nil {
@@ -113,7 +149,9 @@ func (b *Broker) contractFor(ctx context.Context, k *orderBook, f portfolio, req
 }
 
 // checkExit keeps an exit from crossing flat, which Kite would allow.
-func (k *orderBook) checkExit(p *position, exit api.OrderParams, quantity api.Decimal) error {
+func (b *Broker) checkExit(
+	ctx context.Context, k *orderBook, p *position, exit api.OrderParams, quantity api.Decimal,
+) error {
 	switch {
 	case !p.closedBy(transactionOf(exit.Side)):
 		return broker.Rejected("the position is no longer open")
@@ -121,12 +159,45 @@ func (k *orderBook) checkExit(p *position, exit api.OrderParams, quantity api.De
 		return broker.Rejected("the position holds only %s %s", p.units.Abs(), p.symbol())
 	case k.firingOf(p) != nil:
 		return broker.Rejected("the position's stop or target has just been triggered, and is closing it")
-	case p.Product == overnight && rests(exit) && k.bracketOf(p) != nil:
+	case p.Product == overnight && rests(exit) && k.bracketOf(p) != nil && !b.isMarketable(ctx, p.symbol(), exit):
 		return broker.Rejected("the position has a stop or target, and if this order filled as well that would " +
 			"reverse it; " +
 			"move them with modify_position, or close at market or with tif ioc")
 	}
 	return nil
+}
+
+// isMarketable reports whether a limit order should fill at once. It is then as safe beside a bracket as a market
+// order, which Kite also turns into a limit.
+func (b *Broker) isMarketable(ctx context.Context, symbol string, terms api.OrderParams) bool {
+	if terms.Type != api.Limit || terms.LimitPrice == nil {
+		return false
+	}
+	market, err := b.Quote(ctx, symbol)
+	direction := terms.Side.Direction()
+	return err == nil && !direction.Gain(risk.MarketPrice(market, direction), *terms.LimitPrice).IsNegative()
+}
+
+// formFor sends a stop order on BSE, which has withdrawn them, as a stop-limit order priced through its trigger.
+func (b *Broker) formFor(
+	ctx context.Context, c contract, terms api.OrderParams, multiplier api.Decimal,
+) (url.Values, error) {
+	if terms.Type != api.Stop || terms.StopPrice == nil || c.Exchange != "BSE" && c.Exchange != "BFO" {
+		return formOf(terms, multiplier), nil
+	}
+	found, err := b.find(ctx, c.symbol())
+	if err != nil {
+		return nil, broker.BeforeWrite(err)
+	}
+	if !found.tick.IsPositive() {
+		return nil, broker.Rejected("Kite gives no tick for %s", c.symbol())
+	}
+	market, _ := b.quoteOf(ctx, found) // without the circuit, the exchange judges the limit
+	terms.Type = api.StopLimit
+	terms.LimitPrice = new(limitPastTrigger(*terms.StopPrice, terms.Side.Direction(), found, market))
+	broker.Warn(ctx, "BSE takes no stop-market orders, so this stop has a limit of %s. It will not fill beyond that.",
+		terms.LimitPrice)
+	return formOf(terms, multiplier), nil
 }
 
 // formOf holds the terms that can be changed. It never asks for autoslice, by which one order could partly fail.
@@ -194,30 +265,51 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	}
 	o, g := k.locate(ref)
 	changed := broker.Order{ClientID: ref.ClientID, OrderParams: request.OrderParams, Status: api.Accepted}
+	var c contract
 	switch {
 	case o != nil && !o.status().Final():
+		c = o.contract
 		changed.ID, changed.Status, changed.FilledQuantity, changed.AveragePrice =
 			o.ID, o.status(), o.Filled, remote.NilIfZero(roundFloat(o.AveragePrice))
 	case g != nil && g.Status == "active":
-		changed.ID, request.GTT = g.id(), true
+		c, changed.ID, request.GTT = g.contract(), g.id(), true
 	default:
 		return broker.Order{}, broker.Rejected("it has ended or been triggered, so it cannot be changed")
 	}
 	if request.Closes != "" {
-		err = k.checkExit(f.of(request.Closes), request.OrderParams, request.Quantity.Sub(changed.FilledQuantity))
+		err = b.checkExit(ctx, k, f.of(request.Closes), request.OrderParams,
+			request.Quantity.Sub(changed.FilledQuantity))
+	} else {
+		err = b.checkEntrySize(ctx, k, f, c, request.OrderParams, changed.ID)
 	}
 	if err := cmp.Or(err, b.checkFeatures(request)); err != nil {
 		return broker.Order{}, err
 	}
 	if o != nil {
-		_, err = b.write(ctx, http.MethodPut, o.path(), formOf(request.OrderParams, f.of(o.positionID()).multiplier))
-		return changed, err
+		return changed, b.changeOrder(ctx, k, o, request.OrderParams, f.of(o.positionID()).multiplier)
 	}
-	w, err := gttSpecOf(g.contract(), request.OrderParams)
+	w, err := gttSpecOf(c, request.OrderParams)
 	if err == nil {
 		err = b.changeGTT(ctx, k, g.id(), w)
 	}
 	return changed, err
+}
+
+func (b *Broker) changeOrder(
+	ctx context.Context, k *orderBook, o *order, terms api.OrderParams, multiplier api.Decimal,
+) error {
+	form, err := b.formFor(ctx, o.contract, terms, multiplier)
+	if err != nil {
+		return err
+	}
+	if _, err := b.write(ctx, http.MethodPut, o.path(), form); err != nil {
+		return err
+	}
+	if n := k.noteWhere(func(n *note) bool { return o.tagged(n.ClientID) }); n != nil && n.Type != terms.Type {
+		n.Type = terms.Type
+		return broker.AfterWrite(b.saveNote(n, k.now))
+	}
+	return nil
 }
 
 func (o order) path() string { return httpclient.Path("/orders/%s/%s", o.Variety, o.ID) }

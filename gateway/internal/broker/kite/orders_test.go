@@ -32,10 +32,10 @@ func TestAnOrderWhoseReplyIsLostExistsOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newFixture(t)
-			r.Once("POST /orders", fault)
+			r.Once("POST /orders/regular", fault)
 			r.Is(api.Filled, r.Place(buyShares).Status)
 			r.holds(protectedShares)
-			r.Is(1, r.Count("POST /orders"))
+			r.Is(1, r.Count("POST /orders/regular"))
 		})
 	}
 }
@@ -56,7 +56,7 @@ func TestRefusalsKeepKitesReason(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()
 			r := newFixture(t)
-			r.Once("POST /orders", fault)
+			r.Once("POST /orders/regular", fault)
 			_, err := brokertest.Try(r, r.Desk.PlaceOrder, buyShares)
 			r.Fails(err, api.BrokerRejected, words)
 			r.Is(1, r.Count("POST"))
@@ -126,7 +126,7 @@ func TestProducts(t *testing.T) {
 	_, err := brokertest.Try(r, r.Desk.ModifyPosition, `{"symbol":"NSE:INFY","stopLoss":1550}`)
 	r.Fails(err, api.Unsupported, "as MIS")
 	brokertest.Call(r, r.Desk.ClosePosition, `{"symbol":"NSE:INFY"}`)
-	r.Contains(string(r.Requests("POST /orders")[0].Body), "product=MIS", "market_protection=-1")
+	r.Contains(string(r.Requests("POST /orders/regular")[0].Body), "product=MIS", "market_protection=-1")
 	r.holds()
 
 	r = newFixture(t, intraday)
@@ -193,7 +193,8 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	token := upstream.DailyToken{Token: "t"}
 	for words, settings := range map[string]kite.Settings{
 		"tokenFile or token": {}, "CNC, MIS or MTF": {DailyToken: token, Product: "NRML"},
-		"NRML or MIS": {DailyToken: token, DerivativeProduct: "CNC"},
+		"NRML or MIS":  {DailyToken: token, DerivativeProduct: "CNC"},
+		"ipv4 or ipv6": {DailyToken: token, AddressFamily: "both"},
 	} {
 		_, err := kite.New(settings, upstream.Env{})
 		if err == nil || !strings.Contains(err.Error(), words) {

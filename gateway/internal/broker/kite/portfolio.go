@@ -3,6 +3,9 @@ package kite
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
@@ -42,6 +45,15 @@ type position struct {
 	multiplier api.Decimal
 	// inDaysBook is set if Kite's positions have a row for it, which they keep once it is closed.
 	inDaysBook bool
+	// tradedBothWays is set if it was both bought and sold today.
+	tradedBothWays bool
+	// marked is yesterday's settlement price, if the position was carried into the day.
+	marked api.Decimal
+	// authorised is how much of a holding may be sold on the day authorisedOn.
+	authorised   api.Decimal
+	authorisedOn time.Time
+	// ownFunds is the margin that was paid for each share of an MTF holding.
+	ownFunds api.Decimal
 }
 
 func (p *position) direction() api.Direction {
@@ -65,6 +77,16 @@ type portfolio struct {
 // of is flat for what is not held.
 func (f portfolio) of(id string) *position {
 	return cmp.Or(f.byID[id], &position{multiplier: one})
+}
+
+// open returns the positions that are not flat, in the order of their ids.
+func (f portfolio) open() (open []*position) {
+	for _, id := range slices.Sorted(maps.Keys(f.byID)) {
+		if !f.byID[id].units.IsZero() {
+			open = append(open, f.byID[id])
+		}
+	}
+	return open
 }
 
 func (f portfolio) entry(c contract) *position {
@@ -92,9 +114,8 @@ func (b *Broker) readPortfolio(ctx context.Context, notes []*note) (portfolio, e
 	}
 	for _, row := range holdings {
 		f.pledged = f.pledged.Add(row.Pledged.Mul(row.LastPrice))
-		row.Quantity = row.Quantity.Add(row.Unsettled)
-		f.addHolding(row, delivery, row.lot)
-		f.addHolding(row, funded, row.Funded)
+		f.addHolding(row, delivery, holding{row.carried(), row.AveragePrice})
+		f.addHolding(row, funded, holding{row.Funded.Quantity.Add(row.Funded.Used), row.Funded.AveragePrice})
 	}
 	for _, row := range rows.Net {
 		f.addRow(row)
@@ -113,23 +134,44 @@ func (b *Broker) readPortfolio(ctx context.Context, notes []*note) (portfolio, e
 	return f, nil
 }
 
-// addHolding puts back what was sold today, as the positions show that too, as a negative row.
-func (f portfolio) addHolding(row holdingRow, product string, part lot) {
-	units := part.Quantity.Add(part.Used)
-	if !units.IsPositive() {
+// carried is what was held before today's sales, which the positions show as a negative row. The opening quantity
+// tells whether they have been taken off the quantity. It may or may not count pledged shares.
+func (row holdingRow) carried() api.Decimal {
+	listed := row.Quantity.Add(row.Unsettled)
+	withSales := listed.Add(row.Used)
+	stillListed := row.Opening.Equal(listed) || row.Opening.Equal(listed.Add(row.Pledged))
+	if row.Opening.IsPositive() && stillListed && !row.Opening.Equal(withSales) {
+		return listed
+	}
+	return withSales
+}
+
+// addHolding adds the part of a row that is held in one product.
+func (f portfolio) addHolding(row holdingRow, product string, part holding) {
+	if !part.units.IsPositive() {
 		return
 	}
 	row.Product = product
 	p := f.entry(row.contract)
 	// Shares that were transferred in have no cost, and their whole value must not pass for profit.
-	p.opening.add(units,
-		roundFloat(*cmp.Or(remote.NilIfZero(part.AveragePrice), remote.NilIfZero(row.ClosePrice), &row.LastPrice)))
+	p.opening.add(part.units,
+		roundFloat(*cmp.Or(remote.NilIfZero(part.price), remote.NilIfZero(row.ClosePrice), &row.LastPrice)))
 	p.holding, p.last = p.opening, roundFloat(row.LastPrice)
+	if product == funded {
+		p.ownFunds = row.Funded.Margin.Div(part.units)
+	} else {
+		p.authorised, p.authorisedOn = p.authorised.Add(row.Authorised), row.AuthorisedOn.Time
+	}
 }
 
 func (f portfolio) addRow(row positionRow) {
 	p := f.entry(row.contract)
+	// A share has a second row if it was also traded on the other exchange.
+	p.tradedBothWays = p.inDaysBook || row.DayBuyValue.IsPositive() && row.DaySellValue.IsPositive()
 	p.inDaysBook = true
+	if !row.Overnight.IsZero() {
+		p.marked = row.ClosePrice
+	}
 	if row.countsLots() {
 		p.multiplier = decimal.Max(row.Multiplier, one)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
@@ -49,6 +50,8 @@ func (b *Broker) quoteOf(ctx context.Context, i instrument) (quote, error) {
 			}
 			return b.fetchQuotes(ctx, symbols)
 		})
+	} else if valued, ok := b.valuedQuote(i.symbol()); ok && !cache.Refreshing(ctx) {
+		quotes = map[string]quote{i.symbol(): valued}
 	} else {
 		quotes, err = b.quotes.Get(ctx, i.symbol(), func(ctx context.Context) (map[string]quote, error) {
 			return b.fetchQuotes(ctx, []string{i.symbol()})
@@ -99,7 +102,7 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 			window)
 	}
 	query.Symbol = found.symbol()
-	history := remote.History{Service: "Kite", Natives: natives, Fetch: fetch, Calendar: found.calendar()}
+	history := remote.History{Service: "Kite", Natives: natives, Fetch: fetch, Calendar: found.calendar(b.env.Now())}
 	return india.Bars(ctx, history, query, b.env.Now())
 }
 

@@ -81,7 +81,7 @@ func TestOptionChain(t *testing.T) {
 	r.Is("[2040-01-31 2040-02-28]", chain.Expirations)
 	r.Is("[NFO:NIFTY40JAN24000CE NFO:NIFTY40JAN24000PE NFO:NIFTY40JAN24100CE NFO:NIFTY40JAN24100PE]", symbols)
 	c := chain.Contracts[0]
-	r.Is("[true 24000 65 200 200.05 650 2040-01-31 10:00:00 +0000 UTC]",
+	r.Is("[true 24000 65 200 200.05 650 2040-01-31 10:10:00 +0000 UTC]",
 		[]any{c.Call, c.Strike, c.Multiplier, c.Bid, c.Ask, *c.OpenInterest, c.ExpiresAt})
 
 	all := brokertest.Must(r.driver.OptionChain(t.Context(),

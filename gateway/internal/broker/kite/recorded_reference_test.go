@@ -30,6 +30,7 @@ func TestRecordedAccount(t *testing.T) {
 	r.replay("/orders", "orders.json")
 	r.replay("/gtt", "gtt_get_orders.json")
 	r.replay("/trades", "trades.json")
+	r.Always("/quote", upstreamtest.Answer(200, `{"status":"success","data":{}}`)) // leaves the samples' prices
 	account := brokertest.Must(r.driver.Account(t.Context()))(t)
 	// Cash is 15481.524 − 5554.5 + 29675.93, and the holdings are worth 193423.4.
 	r.Is("[39602.95 233026.35 15481.52 44]",
@@ -61,7 +62,7 @@ func TestRecordedStatesAreAllWorking(t *testing.T) {
 
 func TestRecordedWrites(t *testing.T) {
 	r := newFixture(t)
-	r.replay("POST /orders", "order_response.json")
+	r.replay("POST /orders/regular", "order_response.json")
 	r.replay("POST /gtt", "gtt_place_order.json")
 	r.replay("GET /gtt", "gtt_get_orders.json")
 	r.replay("PUT /gtt", "gtt_modify_order.json")

@@ -67,6 +67,9 @@ func (c contract) class() api.AssetClass {
 	return api.Option
 }
 
+// isDerivative reports whether it is a future or option on a share or an index.
+func (c contract) isDerivative() bool { return c.class() == api.Future || c.class() == api.Option }
+
 // countsLots reports whether Kite's quantities are lots, whose size only a position's row gives.
 func (c contract) countsLots() bool { return c.class() == api.Commodity || c.class() == api.Forex }
 
@@ -126,6 +129,7 @@ type positionRow struct {
 	Multiplier   api.Decimal `json:"multiplier"`
 	AveragePrice api.Decimal `json:"average_price"`
 	LastPrice    api.Decimal `json:"last_price"`
+	ClosePrice   api.Decimal `json:"close_price"`
 	BuyValue     api.Decimal `json:"buy_value"`
 	SellValue    api.Decimal `json:"sell_value"`
 	DayBuyValue  api.Decimal `json:"day_buy_value"`
@@ -139,10 +143,19 @@ type holdingRow struct {
 	Pledged    api.Decimal `json:"collateral_quantity"`
 	LastPrice  api.Decimal `json:"last_price"`
 	ClosePrice api.Decimal `json:"close_price"`
-	Funded     lot         `json:"mtf"`
+	// Opening is what was carried into the day, settled or not.
+	Opening api.Decimal `json:"opening_quantity"`
+	// Authorised may be sold on the day AuthorisedOn, by a user without DDPI.
+	Authorised   api.Decimal `json:"authorised_quantity"`
+	AuthorisedOn moment      `json:"authorised_date"`
+	Funded       struct {
+		lot
+		// Margin is the user's own money in it.
+		Margin api.Decimal `json:"initial_margin"`
+	} `json:"mtf"`
 }
 
-// lot is a part of a holding. Quantity is net of Used, which was sold today.
+// lot is a part of a holding. Used was sold today. Kite does not say whether Quantity is net of it.
 type lot struct {
 	Quantity     api.Decimal `json:"quantity"`
 	Used         api.Decimal `json:"used_quantity"`
@@ -166,6 +179,7 @@ type gtt struct {
 	Number    json.Number `json:"id"`
 	Status    string      `json:"status"`
 	CreatedAt moment      `json:"created_at"`
+	UpdatedAt moment      `json:"updated_at"`
 	Condition condition   `json:"condition"`
 	Legs      []leg       `json:"orders"`
 	Meta      struct {

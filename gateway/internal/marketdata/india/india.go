@@ -11,19 +11,24 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 const (
 	// Currency is that of every price.
 	Currency = "INR"
-	// Hours is the session of shares and their derivatives.
-	Hours = "Monday to Friday, 09:15 to 15:30 IST (03:45 to 10:00 UTC), except exchange holidays"
+	// Hours is the session of shares.
+	Hours = "Monday to Friday, 09:15 to 15:30 IST (03:45 to 10:00 UTC), except exchange holidays; " +
+		"a share may be in a closing auction from 15:15"
+	// DerivativeHours is the session of futures and options on shares and indices.
+	DerivativeHours = "Monday to Friday, 09:15 to 15:40 IST (03:45 to 10:10 UTC), except exchange holidays"
 	// settling is how many seconds after the close of shares their daily bar is final.
 	settling = 30 * api.Minute
 
@@ -32,6 +37,29 @@ const (
 
 // IST is the exchanges' clock. It has no summer time.
 var IST = time.FixedZone("IST", offset)
+
+// laterCloseBegan is the first day on which derivatives traded until 15:40.
+var laterCloseBegan = time.Date(2026, time.August, 3, 0, 0, 0, 0, IST)
+
+var laterClose = sync.OnceValue(func() *calendar.Calendar {
+	return calendar.Described(api.MarketHours{Calendar: "XNSE", Session: "09:15-15:40"})
+})
+
+// DerivativeCalendar is that of futures and options on shares and indices, as it stands at an instant.
+func DerivativeCalendar(at time.Time) *calendar.Calendar {
+	if at.Before(laterCloseBegan) {
+		return calendar.XNSE
+	}
+	return laterClose()
+}
+
+// DerivativesClose is when they stop trading on the Indian day that holds an instant.
+func DerivativesClose(at time.Time) time.Time {
+	if at.Before(laterCloseBegan) {
+		return Midnight(at).Add(15*time.Hour + 30*time.Minute)
+	}
+	return Midnight(at).Add(15*time.Hour + 40*time.Minute)
+}
 
 // Midnight is the start of the Indian day that holds an instant.
 func Midnight(at time.Time) time.Time {
