@@ -132,7 +132,8 @@ func (s *Service) load(ctx context.Context, j *job, query *api.ClosedBarsRequest
 	market := rules.NewMarket(query.Symbol, j.bars, query.Timeframe, line.Calendar)
 	market.More, market.AfterHours = fetched.More, fetched.AfterHours
 	source := rules.Source{
-		Fetch: s.FetchMany, MaxBars: s.MaxBars, Request: api.ManyClosedBarsRequest{End: query.End, Adjust: query.Adjust},
+		Fetch: s.FetchMany, MaxBars: s.MaxBars,
+		Request: api.ManyClosedBarsRequest{End: query.End, Adjust: query.Adjust},
 	}
 	if err := j.derive(ctx, market, source); err != nil {
 		return false, err

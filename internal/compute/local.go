@@ -41,7 +41,7 @@ func (l Local) job(ctx context.Context) (*job, error) {
 	}
 	if len(outputs.needs(l.Timeframe).Others) > 0 {
 		return nil, api.Errorf(api.Unsupported, "one file cannot give an indicator another symbol or timeframe; "+
-			"use tickside --data FOLDER call compute")
+			"use tickside call compute --data FOLDER")
 	}
 	if err := j.derive(ctx, rules.NewMarket(l.Symbol, l.Bars, l.Timeframe, l.Calendar), rules.Source{}); err != nil {
 		return nil, err

@@ -213,7 +213,9 @@ func (j *job) evaluate(ctx context.Context, use func(*output, indicators.Result)
 			clear(results[oldest:i])
 			oldest = i
 		}
-		twin := slices.IndexFunc(p[oldest:i], func(o output) bool { return o.derived == nil && o.Equal(p[i].Indicator) })
+		twin := slices.IndexFunc(p[oldest:i], func(o output) bool {
+			return o.derived == nil && o.Equal(p[i].Indicator)
+		})
 		switch {
 		case p[i].derived != nil:
 			results[i] = j.evaluator.Result(p[i].derived)

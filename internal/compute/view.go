@@ -72,7 +72,9 @@ func (s *Service) Show(
 			for _, column := range result.Columns {
 				kept.Columns = append(kept.Columns, slices.Clone(column[view.From:]))
 			}
-			shown := Evaluated{Indicator: o.Indicator, Result: kept, Unsettled: slices.Contains(j.meta.Unsettled, o.name)}
+			shown := Evaluated{
+				Indicator: o.Indicator, Result: kept, Unsettled: slices.Contains(j.meta.Unsettled, o.name),
+			}
 			if o.derived != nil {
 				shown.Feed, shown.Source = o.derived.Feed, o.derived.Source()
 				if other := j.market.Others[shown.Feed]; other != nil {

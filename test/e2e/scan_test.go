@@ -68,7 +68,8 @@ func TestMistakesInAScanAreNamed(t *testing.T) {
 		`{"rule": "close"}`:       "a condition is needed",
 		`{"rankBy": "close > 1"}`: "rankBy", `{"rule": "orderBlocks().top[1] > 1"}`: "snapshot",
 		`{"rule": "barsHeld > 1"}`: "position", `{"includeForming": true, "end": "2020-01-02"}`: "with end",
-		`{"indicators": {"sma": {"symbol": "NOPE"}}}`: "NOPE", `{"indicators": {"sma": {"timeframe": "1h"}}}`: "shorter",
+		`{"indicators": {"sma": {"symbol": "NOPE"}}}`:  "NOPE",
+		`{"indicators": {"sma": {"timeframe": "1h"}}}`: "shorter",
 		`{"limit": 0}`: "limit", `{"timeframe": "x"}`: "timeframe",
 	} {
 		s.tool(t, "scan_market", arguments).fails(400, "invalid_argument", words)
@@ -77,6 +78,11 @@ func TestMistakesInAScanAreNamed(t *testing.T) {
 	s.tool(t, "scan_market", `{"symbols": "CURRENT"}`).fails(404, "not_found", "no portfolio")
 	s.tool(t, "scan_market", `{"rule": "close[90000] > highest(close, 90000)[90000]"}`).fails(413, "too_large",
 		"bars of each symbol")
+	manyFeeds := object{}
+	for days := 2; days < 12; days++ {
+		manyFeeds[fmt.Sprint("e", days)] = object{"type": "ema", "length": 9000, "timeframe": fmt.Sprint(days, "D")}
+	}
+	s.tool(t, "scan_market", object{"indicators": manyFeeds}).fails(413, "too_large", "other symbols and timeframes")
 }
 
 func TestScannedValuesAreThoseOfTheWholeHistory(t *testing.T) {

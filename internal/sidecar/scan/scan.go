@@ -53,6 +53,10 @@ func (s *Service) Run(ctx context.Context, request *api.ScanRequest) (*api.Scan,
 		bars += likelyLookBack
 	}
 	pending, bars := slices.Clone(results), min(most, bars)
+	if others := len(results) * criteria.needs.FeedBars(bars, most); others > api.MaxManyBars {
+		return nil, api.Errorf(api.TooLarge, "the indicators need about %d bars of other symbols and timeframes, "+
+			"above the limit of %d; use fewer of them, or fewer symbols", others, api.MaxManyBars).At("indicators")
+	}
 	for retries := compute.SettleRetries; len(pending) > 0; retries-- {
 		if err := s.evaluateAll(ctx, criteria, pending, bars, most); err != nil {
 			return nil, err

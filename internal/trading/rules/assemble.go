@@ -15,7 +15,8 @@ import (
 type Source struct {
 	// Fetch answers as get_many_closed_bars does.
 	Fetch func(context.Context, *api.ManyClosedBarsRequest) (*api.ManyClosedBars, error)
-	// Request has the End, Adjust and IncludeForming that the markets' own bars were fetched with. Assemble fills in the rest.
+	// Request has the End, Adjust and IncludeForming that the markets' own bars were fetched with.
+	// Assemble fills in the rest.
 	Request api.ManyClosedBarsRequest
 	// MaxBars is the most to fetch of one symbol.
 	MaxBars int
@@ -126,7 +127,8 @@ func (s *Source) Markets(ctx context.Context, request api.ManyClosedBarsRequest)
 	return markets, nil
 }
 
-// coverageWarnings says if a feed has no bars, or they end long before the market's, or were cut short by the limit on bars.
+// coverageWarnings says if a feed has no bars, or they end long before the market's,
+// or were cut short by the limit on bars.
 func (f *FeedNeeds) coverageWarnings(market, other *Market, atLimit bool) (warnings []string) {
 	if other.Bars.Len() == 0 {
 		return []string{fmt.Sprintf("An indicator that reads the %s bars of %s has no value: %s.",

@@ -56,3 +56,15 @@ func BenchmarkAlerts(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkCombination does for one combination of a sweep all that comes before evaluating it.
+func BenchmarkCombination(b *testing.B) {
+	declared := rules.Declarations{
+		Indicators: specs(`{"fast": {"type": "sma"}, "slow": {"type": "sma", "length": 99}}`),
+	}
+	for b.Loop() {
+		scope := must(rules.NewScope(declared))
+		rules.NeedsOf(daily, must(scope.Condition("entry", "crossover(fast, slow)")),
+			must(scope.Condition("exit", "crossunder(fast, slow)")))
+	}
+}

@@ -87,8 +87,11 @@ func TestADifferentFutureChangesNoEarlierValue(t *testing.T) {
 			``, `, "source": "iff(volume > 20, high, 1 / 0)[3]"`, `, "symbol": "Y"`, `, "timeframe": "4h"`,
 			`, "symbol": "Y", "timeframe": "4h", "source": "low"`,
 		} {
-			cases[fmt.Sprintf(`{"x%s": {"type": %q%s}}`, strings.TrimPrefix(field, "."), indicator.Type, input)] =
-				"x" + strings.TrimPrefix(field, ".") + field
+			if indicator.Type == "previousHighLow" {
+				input += `, "timeFrame": "1D"`
+			}
+			name := "x" + strings.TrimPrefix(field, ".")
+			cases[fmt.Sprintf(`{%q: {"type": %q%s}}`, name, indicator.Type, input)] = name + field
 		}
 	})
 	for _, source := range []string{

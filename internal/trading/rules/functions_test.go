@@ -62,7 +62,8 @@ func TestWindowsKeepSmallMovesAtAHighPriceAndForgetAHugeValue(t *testing.T) {
 	market := rules.NewMarket("X", closing(1e30, 1e9+1, 1e9+2, 1e9+3, 1e9+4, 1e9+5), daily, nil)
 	for text, want := range map[string]float64{
 		"stddev(close, 3)": math.Sqrt(2.0 / 3), "zscore(close, 3)": math.Sqrt(1.5), "correl(close, -close, 3)": -1,
-		"sum(close, 3) - 3 * close": -3, "stddev(close * 0.1 / close, 3)": 0, "zscore(close * 0.1 / close, 3)": math.NaN(),
+		"sum(close, 3) - 3 * close": -3, "stddev(close * 0.1 / close, 3)": 0,
+		"zscore(close * 0.1 / close, 3)": math.NaN(),
 	} {
 		for _, got := range valuesOf(market, must(outputs.Number("x", text)))[3:] {
 			if !near(got, want) {
@@ -125,7 +126,8 @@ func TestPositionRules(t *testing.T) {
 		"close[barsHeld] > 1", "sma(barsHeld) > 1", "atr(barsHeld) > 1",
 	} {
 		_, err := scope.Condition("exit", text)
-		if err == nil || !strings.Contains(err.Error(), "is not supported") && !strings.Contains(err.Error(), "no series") {
+		if err == nil || !strings.Contains(err.Error(), "is not supported") &&
+			!strings.Contains(err.Error(), "no series") {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}
@@ -158,7 +160,8 @@ func TestEveryDeclaredSeriesIsAFunction(t *testing.T) {
 			return indicator.Compute(indicators.NewFrameWithoutPlaceholders(bars)).Columns[column][200:]
 		}
 		check := func(text string, want []float64) {
-			if got := valuesOf(market, must(outputs.Number("x", text))); !slices.EqualFunc(got[300-len(want):], want, near) {
+			if got := valuesOf(market, must(outputs.Number("x", text))); !slices.EqualFunc(got[300-len(want):], want,
+				near) {
 				t.Errorf("%s differs from the indicator", text)
 			}
 		}
@@ -166,7 +169,8 @@ func TestEveryDeclaredSeriesIsAFunction(t *testing.T) {
 		if indicator.OneSeries {
 			check(indicator.Type+"(high[5])"+field, computed(ofHighs))
 		}
-		readsMore[indicator.Type] = readsMore[indicator.Type] || !slices.EqualFunc(computed(bars), computed(sameCloses), near)
+		readsMore[indicator.Type] = readsMore[indicator.Type] ||
+			!slices.EqualFunc(computed(bars), computed(sameCloses), near)
 	})
 	for name, more := range readsMore {
 		if must(indicators.New(name)).OneSeries == more {
@@ -183,7 +187,8 @@ func TestSnapshotsAreReadAtTheLastBar(t *testing.T) {
 	levels, swings := snapshot("srLevels").([]indicators.TestedLevel), snapshot("swingLevels").([]indicators.SwingLevel)
 	other := slices.IndexFunc(levels, func(l indicators.TestedLevel) bool { return l.Type != levels[0].Type })
 	for text, want := range map[string]float64{
-		"srLevels().level": levels[0].Level, "srLevels()." + levels[other].Type + ".touches": float64(levels[other].Touches),
+		"srLevels().level": levels[0].Level, "srLevels()." + levels[other].Type +
+			".touches": float64(levels[other].Touches),
 		"swingLevels().level": swings[len(swings)-1].Level, "price() - close": 0,
 		"levels().sma50": *snapshot("levels").(indicators.LevelsSummary).SMA50,
 		`iff(position().sma50 == "above", 1, -1) * (close - sma(50)) / abs(close - sma(50))`: 1,

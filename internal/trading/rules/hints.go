@@ -36,7 +36,7 @@ func (n *node) channelHint(price *node, edge string) string {
 	case n.op == functions[edge+"est"].op && n.operands[0].isPrice() &&
 		(priceNames[n.operands[0].column] == edge || n.operands[0].key == price.key):
 		written = fmt.Sprintf("%sest(%s, %d)", edge, n.operands[0].name, n.bars)
-	case n.op == opIndicator && len(n.operands) == 0 && n.field.Bounds == edge:
+	case n.op == opIndicator && len(n.operands) == 0 && n.bounds == edge:
 		written = n.name
 	default:
 		return ""

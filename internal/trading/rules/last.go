@@ -46,6 +46,8 @@ func (e *Evaluator) Last(rule *Rule) Reading {
 		reading.Unknown = missing.name + " has no value: " + e.shortage(missing)
 	case missing != nil:
 		reading.Unknown = missing.name + " has no value at the last bar"
+	case rule.root.has(opBarsSince, opValueWhen) && reading.NeedsEarlierBars:
+		reading.Unknown = fmt.Sprintf("the condition of barsSince or valueWhen has not held in the %d bars", e.length())
 	default:
 		reading.Unknown = "it divides by zero, or reads an earlier bar that has no value"
 	}

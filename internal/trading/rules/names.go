@@ -123,7 +123,7 @@ func (c *compiler) column(at ast.Node, o *Output, fields []string) (*node, error
 		return nil, err
 	}
 	n := o.column(column)
-	if n.field.LooksAhead {
+	if n.looksAhead {
 		return nil, errorAt(at, "%s looks ahead: its value at a bar comes from later bars. "+
 			"Compare with an earlier bar instead, as in close > close[25]", n.name)
 	}

@@ -167,6 +167,15 @@ func (n *Needs) feeds() int {
 	return count
 }
 
+// FeedBars is about how many bars of other feeds a market of that many bars needs, with no more than maxBars of each.
+func (n *Needs) FeedBars(bars, maxBars int) (total int) {
+	for _, other := range n.Others {
+		its := min(bars+other.WarmUp, maxBars)
+		total += its + other.FeedBars(its, maxBars)
+	}
+	return total
+}
+
 // FeedBytes is about the memory that the other feeds of a market of that many bars take, as they are fetched and in
 // warming up, if no more than maxBars of each are fetched.
 func (n *Needs) FeedBytes(bars, maxBars int) (bytes int64) {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
@@ -76,9 +77,10 @@ type node struct {
 	selector    selector
 	feed        Feed
 
-	// name and field describe an input, for messages.
-	name  string
-	field indicators.Field
+	// These describe an input, for messages. The last two are as in its indicators.Field.
+	name       string
+	bounds     string
+	looksAhead bool
 
 	// finish works out the rest.
 	key           key
@@ -130,6 +132,12 @@ func appendWord(text []byte, word string) []byte {
 func constant(number float64) *node { return node{op: opConstant, number: number}.finish() }
 
 func (n *node) isArithmetic() bool { return opAdd <= n.op && n.op <= opIff }
+
+// has reports whether the node, or one within it, does one of those operations.
+func (n *node) has(operations ...op) bool {
+	return slices.Contains(operations, n.op) ||
+		slices.ContainsFunc(n.operands, func(operand *node) bool { return operand.has(operations...) })
+}
 
 func (n *node) isNumberConstant() bool { return n.op == opConstant && !n.isCondition }
 

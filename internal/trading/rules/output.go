@@ -123,11 +123,25 @@ func (s *Scope) setInput(o *Output, arg indicators.Arg) error {
 		if err != nil {
 			return outputError(o.Spec, "timeframe: %v", err)
 		}
+		if err := o.checkNotMeantAsParam(); err != nil {
+			return err
+		}
 		if base := s.declared.Timeframe; timeframe.Nominal() < base.Nominal() {
 			return outputError(o.Spec, "its timeframe, %s, is shorter than the bars' %s; it must be the same or longer",
 				timeframe, base)
 		}
 		o.Feed.Timeframe = timeframe
+	}
+	return nil
+}
+
+// checkNotMeantAsParam refuses a timeframe that was probably meant as the type's own timeFrame.
+func (o *Output) checkNotMeantAsParam() error {
+	for _, param := range o.Indicator.Params {
+		if _, given := param.Find(o.Spec.Args); !given && strings.EqualFold(param.Name, api.ArgTimeframe) {
+			return outputError(o.Spec, "write %s for the period that it reports on; to compute it on longer bars "+
+				"as well, give both that and timeframe", param.Name)
+		}
 	}
 	return nil
 }
@@ -201,7 +215,7 @@ func (o *Output) Rules() (all []*Rule) {
 		return []*Rule{{root: o.snapshot(selector{})}}
 	}
 	for column := range max(1, len(o.Indicator.Fields)) {
-		if n := o.column(column); !n.field.LooksAhead {
+		if n := o.column(column); !n.looksAhead {
 			all = append(all, &Rule{root: n, inputs: []*node{n}})
 		}
 	}
@@ -220,8 +234,9 @@ func (o *Output) column(column int) *node {
 	n = onFeed(o.Feed, n)
 	n.name = o.Spec.Name
 	if column < len(o.Indicator.Fields) {
-		n.field = o.Indicator.Fields[column]
-		n.name += "." + fieldName(n.field)
+		field := o.Indicator.Fields[column]
+		n.name += "." + fieldName(field)
+		n.bounds, n.looksAhead = field.Bounds, field.LooksAhead
 	}
 	return n
 }

@@ -8,25 +8,10 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/builtin"
-	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
-	"github.com/expr-lang/expr/parser"
 
 	"github.com/tickside/tickside/api"
 )
-
-// syntax makes the parser treat its own functions, such as count and sum, as ordinary calls.
-var syntax = func() *conf.Config {
-	config := conf.CreateNew()
-	for _, function := range builtin.Builtins {
-		config.Functions[function.Name] = function
-	}
-	return config
-}()
-
-// nearestOperator holds other languages' spellings, in lower case, and ours.
-var nearestOperator = map[string]string{"and": "and", "or": "or", "=": "=="}
 
 // compiler turns the parser's tree of one rule into nodes, and refuses what is not in the language.
 type compiler struct {
@@ -43,16 +28,9 @@ func (c *compiler) parse(field, text string, isCondition bool) (*Rule, error) {
 			MaxLength).At(field)
 	}
 	c.rule.uses = map[string]bool{}
-	tree, err := parser.ParseWithConfig(text, syntax)
+	tree, err := syntaxTree(text)
 	if err == nil {
-		c.rule.root, err = c.compileAs(tree.Node, isCondition)
-	} else if mistake, ok := errors.AsType[*file.Error](err); ok {
-		for token, spelling := range nearestOperator {
-			if strings.HasSuffix(strings.ToLower(mistake.Message), `("`+token+`")`) &&
-				!strings.HasSuffix(mistake.Message, `("`+spelling+`")`) {
-				mistake.Message += "; write " + spelling
-			}
-		}
+		c.rule.root, err = c.compileAs(tree, isCondition)
 	}
 	if mistake, ok := errors.AsType[*file.Error](err); ok {
 		return nil, api.Errorf(api.InvalidArgument, "%s, at position %d of %q: %s", field, mistake.From+1,

@@ -170,7 +170,9 @@ func (f formulas) statistic(depth int) formula {
 		f.define(func(bar int) float64 {
 			return covariance(a.window(bar, n), b.window(bar, n)) / deviation(a, bar) / deviation(b, bar)
 		}, "correl(%s, %s, %d)", a, b, n),
-		f.define(func(bar int) float64 { return math.Log(a.at(bar)) + math.Sqrt(b.at(bar)) }, "log(%s) + sqrt(%s)", a, b),
+		f.define(func(bar int) float64 {
+			return math.Log(a.at(bar)) + math.Sqrt(b.at(bar))
+		}, "log(%s) + sqrt(%s)", a, b),
 	}[f.IntN(4)]
 }
 
@@ -229,7 +231,8 @@ func TestColumnsAgreeWithOneBarAtATime(t *testing.T) {
 		for range 4 {
 			f := formulas{random, bars, random.IntN(2) == 0}
 			wanted := []formula{
-				f.condition(random.IntN(3), random.IntN(3)), f.number(random.IntN(4)), f.past().statistic(random.IntN(3)),
+				f.condition(random.IntN(3), random.IntN(3)), f.number(random.IntN(4)),
+				f.past().statistic(random.IntN(3)),
 			}
 			bound := []*rules.Bound{e.Bind(must(scope.Condition("x", wanted[0].text)))}
 			for _, number := range wanted[1:] {

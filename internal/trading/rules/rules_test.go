@@ -166,23 +166,24 @@ func TestFloatNoiseIsATie(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"sma(close, volume) > 1": "varies from bar to bar is not supported; write sma(x, length)",
-		"atr(close, 14) > 1":     "takes no series; write atr(length)",
-		"sma(close, 2, 3) > 1":   "too many arguments",
-		"sma(close, 2.5) > 1":    "length must be a positive integer",
-		"sma(close, 100001) > 1": "limit of 100000",
-		"macd(26, 12).hist > 1":  "fast must be less than slow",
-		"macd() > 1":             "name one of macd().macd",
-		"rsi().value > 1":        "one series, and has no fields",
-		"ichimoku().chikou > 1":  "looks ahead",
-		"srLevels().level > 1":   "it repaints",
-		"fast(2) > 1":            "fast is not a function",
-		"count(close, 3) > 1":    "where a condition is needed",
-		"iff(true, 1, true) > 1": "where a number is needed",
-		"barsHeld > 1":           "there is none here",
-		"barsSinceEntry > 1":     "it is not supported",
-		"engulfing() > 1":        "it is not supported",
-		"close[1 / 0] > 1":       "a whole number from 0",
+		"sma(close, volume) > 1":   "varies from bar to bar is not supported; write sma(x, length)",
+		"atr(close, 14) > 1":       "takes no series; write atr(length)",
+		"sma(close, 2, 3) > 1":     "too many arguments",
+		"sma(close, 2.5) > 1":      "length must be a positive integer",
+		"sma(close, 100001) > 1":   "limit of 100000",
+		"macd(26, 12).hist > 1":    "fast must be less than slow",
+		"macd() > 1":               "name one of macd().macd",
+		"rsi().value > 1":          "one series, and has no fields",
+		"ichimoku().chikou > 1":    "looks ahead",
+		"srLevels().level > 1":     "it repaints",
+		"sma(close, length=2) > 1": "without names",
+		"fast(2) > 1":              "fast is not a function",
+		"count(close, 3) > 1":      "where a condition is needed",
+		"iff(true, 1, true) > 1":   "where a number is needed",
+		"barsHeld > 1":             "there is none here",
+		"barsSinceEntry > 1":       "it is not supported",
+		"engulfing() > 1":          "it is not supported",
+		"close[1 / 0] > 1":         "a whole number from 0",
 		"close > slwo": `position 9 of "close > slwo": unknown name "slwo"; the ` +
 			`nearest is slow`,
 		"macd.histo > 0": "the nearest is macd.hist",
@@ -224,15 +225,20 @@ func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"rsi": true, "rsi": true}`: "the name is taken",
 		`{"a": {"type": "sma", "source": "b"}, "b": {"type": "sma", "source": "a"}}`: "reads it in turn",
-		`{"a": {"type": "sma", "source": "a"}}`:                                      "cannot read the indicator itself",
-		`{"sma": {"source": "close > 1"}}`:                                           "indicators.sma.source, at position 7",
-		`{"sma": {"source": true}}`:                                                  "source must be text",
-		`{"sma": {"timeframe": "soon"}}`:                                             "not a timeframe",
-		`{"series": {"length": 3}}`:                                                  "unknown parameter length",
-		`{"fvg": true, "sma": {"source": "fvg.top"}}`:                                "it repaints",
-		`{"rsi": {"timeframe": "1D"}, "sma": {"timeframe": "1W", "source": "rsi"}}`:  "shorter than its own 1W",
-		`{"engulfing": true}`:                                                        "it is not supported, and list_indicators",
-		`{"sma": {"length": 100001}}`:                                                "limit of 100000", `{"sma": {"lenght": 1}}`: "unknown parameters: lenght",
+		`{"a": {"type": "sma", "source": "a"}}`: "cannot read the indicator " +
+			"itself",
+		`{"sma": {"source": "close > 1"}}`: "indicators.sma.source, " +
+			"at position 7",
+		`{"sma": {"source": true}}`:                                                 "source must be text",
+		`{"sma": {"timeframe": "soon"}}`:                                            "not a timeframe",
+		`{"previousHighLow": {"timeframe": "1W"}}`:                                  "write timeFrame",
+		`{"series": {"length": 3}}`:                                                 "unknown parameter length",
+		`{"fvg": true, "sma": {"source": "fvg.top"}}`:                               "it repaints",
+		`{"rsi": {"timeframe": "1D"}, "sma": {"timeframe": "1W", "source": "rsi"}}`: "shorter than its own 1W",
+		`{"engulfing": true}`: "it is not supported, " +
+			"and list_indicators",
+		`{"sma": {"length": 100001}}`: "limit of 100000",
+		`{"sma": {"lenght": 1}}`:      "unknown parameters: lenght",
 	} {
 		if _, err := declare(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
@@ -245,13 +251,14 @@ func TestLast(t *testing.T) {
 		must(outputs.Condition("rule", "fast > slow and close > 5")),
 		must(outputs.Number("rankBy", "100 * (close / close[1] - 1)")),
 		must(outputs.Condition("rule", "slow[1] > 0")), must(outputs.Condition("rule", "psar.short > 0")),
-		must(outputs.Number("rankBy", "1 / 0")),
+		must(outputs.Number("rankBy", "1 / 0")), must(outputs.Number("rankBy", "barsSince(close > 9)")),
 	}
 	for i, want := range []string{
 		"{true 0  map[close:6 fast:4 slow:3]}", "{false 200  map[close:6]}",
 		"{false 0 it needs 4 bars and has 3 map[slow:3]}",
 		"{false 0 psar.short has no value at the last bar map[]}",
 		"{false NaN it divides by zero, or reads an earlier bar that has no value map[]}",
+		"{false NaN the condition of barsSince or valueWhen has not held in the 3 bars map[close:6]}",
 	} {
 		r := evaluator(closing(1, 2, 6), api.Day).Last(all[i])
 		if got := fmt.Sprintf("{%v %v %s %v}", r.Holds, r.Number, r.Unknown, r.Values); got != want {
