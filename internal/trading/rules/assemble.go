@@ -67,7 +67,8 @@ func (f *FeedNeeds) assemble(ctx context.Context, source Source, markets []*Mark
 		its := min(i, len(others)-1) // a named symbol serves them all
 		market.Others[f.Feed] = others[its]
 		market.Warnings = slices.Concat(market.Warnings, others[its].Warnings,
-			f.coverageWarnings(market, others[its], request.Limit == source.MaxBars))
+			f.coverageWarnings(market, others[its], request.Limit == source.MaxBars),
+			f.hoursWarnings(market, others[its]))
 	}
 	return nil
 }
@@ -146,4 +147,21 @@ func (f *FeedNeeds) coverageWarnings(market, other *Market, atLimit bool) (warni
 			other.Bars.Len(), other.Timeframe, other.Symbol, date(other.Bars.Time[0])))
 	}
 	return warnings
+}
+
+// hoursWarnings says if a feed's bars are seen later than they may have closed, for want of a calendar.
+func (f *FeedNeeds) hoursWarnings(market, other *Market) []string {
+	if other.Bars.Len() == 0 || other.Timeframe.Intraday() || other.Calendar.HasHours() {
+		return nil
+	}
+	const advice = "For the real close, set instruments.SYMBOL.calendar in the --config file."
+	switch {
+	case other.Timeframe.Nominal() > api.Day && other.Timeframe != market.Timeframe:
+		return []string{fmt.Sprintf("Where a market's hours are not known, an indicator's %s bars close at the end of "+
+			"their last calendar day, so a Friday still sees the week before. %s", other.Timeframe, advice)}
+	case market.Calendar != nil && market.Calendar.HasHours() && f.Symbol != "":
+		return []string{fmt.Sprintf("The hours of %s are not known, so its bars close at midnight, and an indicator "+
+			"of it may be a day behind. %s", f.Symbol, advice)}
+	}
+	return nil
 }

@@ -144,11 +144,16 @@ func TestTheWarmUpGivesTheValuesOfTheWholeHistory(t *testing.T) {
 	}
 }
 
-func TestAFeedThatIsMissingOrStaleIsReported(t *testing.T) {
-	own := rules.NewMarket("X", barsAt("2024-03-26", "2024-03-27"), daily, calendar.UTC)
-	g := gateway{rules.NewMarket("OLD", barsAt("2020-01-02"), daily, calendar.UTC)}
+func TestAFeedThatIsMissingStaleOrWithoutHoursIsReported(t *testing.T) {
+	own := rules.NewMarket("X", barsAt("2024-03-26", "2024-03-27"), daily, calendar.XNYS)
+	g := gateway{
+		rules.NewMarket("OLD", barsAt("2020-01-02"), daily, calendar.UTC),
+		rules.NewMarket("PLAIN", own.Bars, daily, calendar.UTC),
+		rules.NewMarket("PLAIN", barsAt("2024-03-18"), weekly, calendar.UTC),
+	}
 	for spec, want := range map[string]string{
 		`"symbol": "OLD"`: "bars of OLD end on 2020-01-03", `"timeframe": "1W"`: "1W bars of X has no value: no feed",
+		`"symbol": "PLAIN"`: "may be a day behind", `"symbol": "PLAIN", "timeframe": "1W"`: "sees the week before",
 	} {
 		market, _ := g.assembled(t, own, `{"x": {"type": "series", `+spec+`}}`, "x")
 		if !strings.Contains(strings.Join(market.Warnings, " "), want) {
