@@ -57,7 +57,7 @@ func (d *Desk) listAccounts() ([]*account, error) {
 
 func (d *Desk) newStoredAccount(entry policy.Account) *account {
 	a := &account{Account: Account{Key: entry.Key, Driver: entry.Driver, Policy: config.DefaultPolicy()}}
-	a.unconfigured = true
+	a.unconfigured, a.wake = true, newWakeUps()
 	if entry.Driver == config.PaperDriver {
 		a.Broker = d.accounts[0].Broker // for its mode and capabilities; a session opens the account's own
 	} else {

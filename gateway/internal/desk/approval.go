@@ -36,11 +36,16 @@ func (s *session) pendingOrder(id string) (*ledger.Order, error) {
 
 // ApproveOrder answers approve_order. The order is checked again, at today's prices and limits.
 func (d *Desk) ApproveOrder(ctx context.Context, request *api.DecisionRequest) (*api.Order, error) {
-	order, err := runCommand(ctx, d, api.ApproveOrder, request.AccountKey, request, (*session).approveOrder)
-	if err != nil {
-		return nil, err
-	}
-	return d.awaitOutcome(ctx, order)
+	return withWarnings(ctx, func(ctx context.Context) (order *api.Order, err error) {
+		err = d.command(ctx, request.AccountKey, audited(api.ApproveOrder.Name, request), func(s *session) (err error) {
+			order, err = s.approveOrder(request)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return d.awaitOutcome(ctx, order)
+	})
 }
 
 func (s *session) approveOrder(request *api.DecisionRequest) (*api.Order, error) {

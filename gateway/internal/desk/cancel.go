@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
@@ -22,7 +23,7 @@ func (s *session) cancelOrders(request *api.CancelRequest) (*api.Cancellation, e
 			o, err = s.cancelForCaller(o)
 		}
 		if err == nil {
-			s.AuditOrder(o)
+			s.AuditOrder(o.Shown())
 			result.Orders = append(result.Orders, *o.Reply())
 			continue
 		}
@@ -44,9 +45,13 @@ func (s *session) cancelOrders(request *api.CancelRequest) (*api.Cancellation, e
 // cancelForCaller cancels for a caller. Taking away a position's stop adds risk, so that passes the gate.
 func (s *session) cancelForCaller(o *ledger.Order) (*ledger.Order, error) {
 	switch {
-	case o.Status == api.OrderCancelled:
+	case o.PartOf != nil:
+		return nil, o.Failure(api.Conflict, "it is part of the close "+o.PartOf.OrderID+"; cancel that")
+	case o.Exiting():
+		return s.cancelExit(o)
+	case o.Shown().Status == api.OrderCancelled:
 		return o, nil
-	case o.Status.Final():
+	case o.Shown().Status.Final():
 		return nil, o.NotWorking("cancelled")
 	case o.Status == api.Unknown:
 		return nil, o.Failure(api.Conflict, "the broker has not said whether it has this order, "+
@@ -84,4 +89,27 @@ func (s *session) cancelForCaller(o *ledger.Order) (*ledger.Order, error) {
 	}
 	o.Reason = "the broker has been asked to cancel it, but it may still fill; check get_orders"
 	return o, nil
+}
+
+// cancelExit stops the gateway from working at a close. The level that fired one stays in force.
+func (s *session) cancelExit(first *ledger.Order) (*ledger.Order, error) {
+	s.Audit(first.OrderID, "cancelling")
+	if first.Exit.Fired() {
+		broker.Warn(s.Context, "The level that was reached is still set, and fires again in ten seconds "+
+			"if the price is beyond it.")
+	}
+	err := s.stopExit(first, "a caller cancelled it")
+	if err == nil {
+		err = s.catchUp() // some brokers remove the stop for a close
+	}
+	switch shown := first.Shown(); {
+	case err != nil:
+		return nil, err
+	case shown.Status == api.Filled:
+		return nil, first.NotWorking("cancelled")
+	case !shown.Status.Final():
+		broker.Warn(s.Context, "No more orders will be sent for %s, but the last may still fill; check get_orders.",
+			first.OrderID)
+	}
+	return first, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/internal/trading/risk"
@@ -61,6 +62,12 @@ func (s *session) namedPosition(ref api.PositionRef) (*broker.Position, error) {
 // It changes nothing.
 func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*plan, error) {
 	free := s.protection.Closable(&position)
+	for _, o := range s.ExitsOf(&position) {
+		if o.PartOf != nil && o.ExitReason == "" && isRestingLimit(o) { // this close will take its place
+			free = free.Add(o.Remaining())
+		}
+	}
+	free = decimal.Min(free, position.Quantity)
 	quantity = cmp.Or(quantity, &free)
 	switch {
 	case quantity.GreaterThan(position.Quantity):
@@ -70,20 +77,50 @@ func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*p
 		return nil, api.Errorf(api.Conflict, "an earlier close of this position is still working or unknown, "+
 			"and leaves %s %s; see get_orders", free, position.Symbol)
 	}
-	instrument := api.Instrument{Symbol: position.Symbol, AssetClass: position.Class, Option: position.Option}
-	p := &plan{isClose: true, Order: &risk.Order{
-		Closes: position.PositionID, Market: risk.Market{Instrument: instrument},
-		Triggered: s.Request.Caller.Surface == api.Desk,
-		OrderParams: api.OrderParams{
-			Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: *quantity, TIF: api.GTC,
-		},
-	}}
-	if p.Triggered || !s.accountFor(p.Order).RemovesHedge(p.Order) {
+	p := marketClose(position, *quantity)
+	if !s.accountFor(p.Order).RemovesHedge(p.Order) {
+		p.isExit = !s.ForbidsOrders()
 		return p, nil
+	}
+	if err := s.enforcePostponedLosses(); err != nil {
+		return nil, err
 	}
 	market, err := s.Quote(position.Symbol) // the limits need its price
 	p.Market = risk.Market(market)
 	return p, err
+}
+
+// marketClose is a market order for some of a position. It needs no price.
+func marketClose(position broker.Position, quantity api.Decimal) *plan {
+	instrument := api.Instrument{Symbol: position.Symbol, AssetClass: position.Class, Option: position.Option}
+	return &plan{isClose: true, Order: &risk.Order{
+		Closes: position.PositionID, Market: risk.Market{Instrument: instrument},
+		OrderParams: api.OrderParams{
+			Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: quantity, TIF: api.GTC,
+		},
+	}}
+}
+
+// closeForCaller starts a caller's exit. It replaces any earlier one that is failing, so a retry cannot close twice.
+func (s *session) closeForCaller(p *plan, clientOrderID, fingerprint string) (*api.Order, error) {
+	position := *s.Position(p.Closes)
+	err := s.stopExits(p.Closes, "a later close has taken its place", func(first *ledger.Order) bool {
+		return !first.Exit.Fired() && (first.Exit.Problem != "" || first.Exit.UseLimit || first.Repeatable)
+	})
+	if err != nil {
+		return nil, err
+	}
+	first, err := s.startExit(exitRequest{
+		position: position, quantity: p.Quantity, clientOrderID: clientOrderID, fingerprint: fingerprint,
+		keep: decimal.Max(s.protection.Closable(&position).Sub(p.Quantity), decimal.Zero),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if first.HasSummary() {
+		s.AuditOrder(first.Shown())
+	}
+	return s.outcomeOf(first, "")
 }
 
 // reduceRestingExitsFor shrinks resting exits for a close that is about to be sent. None is given up

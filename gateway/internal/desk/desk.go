@@ -20,6 +20,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/desk/policy"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/priority"
 	"github.com/tickside/tickside/gateway/internal/store"
@@ -69,6 +70,12 @@ type account struct {
 	snapshot  atomic.Pointer[snapshot]
 	refreshes singleflight.Group
 
+	// levels are those that the gateway holds, as of this process's last session. wake asks for an early poll.
+	levels atomic.Pointer[[]api.OrderParams]
+	wake   wakeUps
+	quotes quoteReads
+	terms  reconcile.Terms
+
 	policy policy.Cache
 	// identified is set while the broker's last answer was for the ledger's own account. The account's lock guards it.
 	identified bool
@@ -100,6 +107,8 @@ type Desk struct {
 	startedAt time.Time
 	// pause is the wait between looks at an order that should end at once.
 	pause time.Duration
+	// priceWait is how long a poll or an exit waits for a price.
+	priceWait time.Duration
 
 	config       ConfigFile
 	openPaper    func(key string, rules config.Rules) broker.Broker
@@ -115,6 +124,7 @@ func New(options Options) *Desk {
 		store: options.Store, ephemeral: options.Ephemeral, readOnly: options.ReadOnly,
 		config: options.Config, openPaper: options.OpenPaper, priceSources: options.PriceSources,
 		startedAt: time.Now(), pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() },
+		priceWait: defaultPriceWait,
 	}
 	if d.config.ReadAt.IsZero() {
 		d.config.ReadAt = d.now()
@@ -124,7 +134,7 @@ func New(options Options) *Desk {
 	}
 	for _, configured := range options.Accounts {
 		d.accounts = append(d.accounts, &account{
-			Account: configured, unconfigured: d.config.Absent, hasDefaults: d.config.Absent,
+			Account: configured, unconfigured: d.config.Absent, hasDefaults: d.config.Absent, wake: newWakeUps(),
 		})
 	}
 	return d
@@ -180,12 +190,14 @@ func (d *Desk) accountsOrAll(key string) ([]*account, error) {
 func runCommand[In, Out any](
 	ctx context.Context, d *Desk, operation api.Operation[In, Out], key string, request *In,
 	work func(*session, *In) (*Out, error),
-) (out *Out, err error) {
-	err = d.command(ctx, key, audited(operation.Name, request), func(s *session) (err error) {
-		out, err = work(s, request)
-		return err
+) (*Out, error) {
+	return withWarnings(ctx, func(ctx context.Context) (out *Out, err error) {
+		err = d.command(ctx, key, audited(operation.Name, request), func(s *session) (err error) {
+			out, err = work(s, request)
+			return err
+		})
+		return out, err
 	})
-	return out, err
 }
 
 // audited is the task of a request that the audit log records as action.

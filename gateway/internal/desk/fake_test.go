@@ -25,6 +25,16 @@ type fake struct {
 	// inspect sees each request before it takes effect; replacing is the order that it modifies.
 	inspect func(request broker.Request, replacing *fakeOrder)
 
+	// refuses gives the reason for which an order is refused, or "". warns is said of every write.
+	refuses func(broker.Request) string
+	warns   string
+	// maxOrder caps an order. byTicket marks each position ClosesByTicket. forgets answers no question
+	// about an order that is not working.
+	maxOrder          api.Decimal
+	byTicket, forgets bool
+	// quoting, if set, sees each quote before it is given.
+	quoting func(*broker.InstrumentQuote)
+
 	orders    []*fakeOrder
 	positions []*broker.Position
 	fills     []broker.Fill
@@ -47,7 +57,12 @@ func (f *fake) Capabilities(api.AssetClass) api.Capabilities { return f.can }
 func (*fake) Release()                                       {}
 
 func (f *fake) InstrumentQuote(_ context.Context, symbol string) (broker.InstrumentQuote, error) {
-	return f.world.market(symbol), nil
+	market := f.world.market(symbol)
+	market.MaxOrder = f.maxOrder
+	if f.quoting != nil {
+		f.quoting(&market)
+	}
+	return market, nil
 }
 
 func (f *fake) last(symbol string) api.Decimal { return f.world.market(symbol).Quote.Last }
@@ -60,7 +75,7 @@ func (f *fake) book() broker.Account {
 	account := broker.Account{Balances: api.Balances{Currency: "USD", Cash: number("100000").Add(f.realised)}}
 	for _, held := range f.positions {
 		p := *held
-		p.CurrentPrice = f.last(p.Symbol)
+		p.CurrentPrice, p.ClosesByTicket = f.last(p.Symbol), f.byTicket
 		p.UnrealizedPnl = p.Side.Gain(p.AveragePrice, p.CurrentPrice).Mul(p.Quantity)
 		p.Margin = p.CurrentPrice.Mul(p.Quantity).Div(f.world.market(p.Symbol).Instrument.Leverage)
 		account.Positions, account.UnrealizedPnl = append(account.Positions, p),
@@ -94,7 +109,10 @@ func (f *fake) find(ref broker.Ref) *fakeOrder {
 }
 
 func (f *fake) Order(_ context.Context, ref broker.Ref) (broker.Order, error) {
-	if o := f.find(ref); o != nil {
+	switch o := f.find(ref); {
+	case f.forgets && (o == nil || o.Status.Final()):
+		return broker.Order{}, api.Errorf(api.NotFound, "no such order")
+	case o != nil:
 		return o.Order, nil
 	}
 	return broker.Order{}, broker.ErrNeverPlaced
@@ -106,9 +124,29 @@ func (f *fake) Fills(_ context.Context, cursor string) ([]broker.Fill, string, e
 	return f.fills[max(given-1, 0):], strconv.Itoa(len(f.fills)), nil
 }
 
-func (f *fake) Place(_ context.Context, request broker.Request) (broker.Order, error) {
+func (f *fake) warn(ctx context.Context) {
+	if f.warns != "" {
+		broker.Warn(ctx, "%s", f.warns)
+	}
+}
+
+func (f *fake) refusal(request broker.Request) string {
+	switch {
+	case request.Closes != "" && f.maxOrder.IsPositive() && request.Quantity.GreaterThan(f.maxOrder):
+		return "above the freeze quantity"
+	case f.refuses != nil:
+		return f.refuses(request)
+	}
+	return ""
+}
+
+func (f *fake) Place(ctx context.Context, request broker.Request) (broker.Order, error) {
+	f.warn(ctx)
 	if f.inspect != nil {
 		f.inspect(request, nil)
+	}
+	if reason := f.refusal(request); reason != "" {
+		return broker.Order{}, broker.Rejected("%s", reason)
 	}
 	o := &fakeOrder{
 		Order: broker.Order{ID: f.id(), Status: api.Accepted}, client: request.ClientID, closes: request.Closes,
@@ -131,7 +169,8 @@ func (f *fake) work(o *fakeOrder, terms api.OrderParams) broker.Order {
 
 var errEnded = api.Errorf(api.BrokerRejected, "it has ended")
 
-func (f *fake) Modify(_ context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
+func (f *fake) Modify(ctx context.Context, ref broker.Ref, request broker.Request) (broker.Order, error) {
+	f.warn(ctx)
 	o := f.find(ref)
 	if o.Status.Final() {
 		return broker.Order{}, errEnded
@@ -145,7 +184,8 @@ func (f *fake) Modify(_ context.Context, ref broker.Ref, request broker.Request)
 	return f.work(o, request.OrderParams), nil
 }
 
-func (f *fake) Cancel(_ context.Context, ref broker.Ref) error {
+func (f *fake) Cancel(ctx context.Context, ref broker.Ref) error {
+	f.warn(ctx)
 	o := f.find(ref)
 	if o.Status.Final() {
 		return errEnded
@@ -161,7 +201,8 @@ func (f *fake) position(match func(*broker.Position) bool) *broker.Position {
 	return nil
 }
 
-func (f *fake) Protect(_ context.Context, position broker.Position, stop, target *api.Decimal) error {
+func (f *fake) Protect(ctx context.Context, position broker.Position, stop, target *api.Decimal) error {
+	f.warn(ctx)
 	p := f.position(func(p *broker.Position) bool { return p.PositionID == position.PositionID })
 	if p == nil {
 		return errEnded
@@ -264,4 +305,14 @@ func (f *fake) placeElsewhere(side api.Side, quantity, symbol, limit string) {
 		Symbol: symbol, Side: side, Type: api.Limit, Quantity: number(quantity), LimitPrice: price(limit), TIF: api.GTC,
 	}
 	_, _ = f.Place(context.Background(), broker.Request{OrderParams: terms})
+}
+
+// restate shows a split in the positions, with no fill. A fraction of a share is lost.
+func (f *fake) restate(symbol, newShares, oldShares string) {
+	for _, p := range f.positions {
+		if p.Symbol == symbol {
+			p.Quantity = p.Quantity.Mul(number(newShares)).Div(number(oldShares)).Floor()
+			p.AveragePrice = p.AveragePrice.Mul(number(oldShares)).Div(number(newShares))
+		}
+	}
 }

@@ -62,6 +62,9 @@ type world struct {
 	readOnly  bool
 	key       string // the caller's
 
+	// extend gives the broker optional interfaces.
+	extend func(*script) broker.Broker
+
 	store  *store.Store
 	fake   *fake // nil on paper
 	broker *script
@@ -133,12 +136,15 @@ func (w *world) restart() {
 			broker.LossKeeper
 		}{w.broker, keeper}
 	}
+	if w.extend != nil {
+		behind = w.extend(w.broker)
+	}
 	w.desk = New(Options{
 		Store: w.store, Now: now, Ephemeral: w.ephemeral, ReadOnly: w.readOnly, Accounts: []Account{
 			{Key: "main", Driver: driver, Broker: behind, Policy: w.policy},
 		},
 	})
-	w.desk.pause = 0
+	w.desk.pause, w.desk.priceWait = 0, time.Minute
 }
 
 func (w *world) market(symbol string) broker.InstrumentQuote {

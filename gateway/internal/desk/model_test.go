@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
+	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/internal/trading/risk"
 	"github.com/tickside/tickside/internal/trading/sizing"
 )
@@ -189,6 +190,16 @@ func (m *model) actions() map[string]func() {
 				m.fake.match()
 			}
 		},
+		"market closes refused": func() { m.fake.refuses = pick(m, refusesMarketCloses, refusesCloses, nil) },
+		"outage": func() {
+			for _, method := range []string{"Account", "Order", "Fills", "InstrumentQuote", "Place", "Cancel"} {
+				m.broker.always[method] = down
+			}
+			m.move(m.symbol(), m.level())
+			m.wait(pick(m, time.Second, 2*time.Minute))
+			m.broker.heal()
+		},
+		"split": m.splitAndBack,
 		"stop vanishes": func() {
 			if p := m.held(); m.state().Brackets[p.PositionID].Stop != nil {
 				p.StopLoss = nil
@@ -197,26 +208,71 @@ func (m *model) actions() map[string]func() {
 	}
 }
 
+// splitAndBack has a 2-for-1 split, and then a 1-for-2 so that the model's prices apply again.
+// The broker scales its working orders, and either scales a position's stop and target or removes them.
+func (m *model) splitAndBack() {
+	symbol, removes := m.held().Symbol, pick(m, false, true)
+	m.recover()
+	before, fills := store.Document(m.positions()), len(m.fake.fills)
+	for _, factor := range []api.Decimal{number("2"), number("0.5")} {
+		scale := func(levels ...**api.Decimal) {
+			for _, level := range levels {
+				if *level != nil {
+					*level = new((*level).Div(factor))
+				}
+			}
+		}
+		m.fake.restate(symbol, factor.String(), "1")
+		m.prices[symbol] = m.fake.last(symbol).Div(factor)
+		for _, p := range m.fake.positions {
+			if p.Symbol == symbol && removes {
+				p.StopLoss, p.TakeProfit = nil, nil
+			} else if p.Symbol == symbol {
+				scale(&p.StopLoss, &p.TakeProfit)
+			}
+		}
+		for _, o := range m.fake.working() {
+			if o.Symbol == symbol {
+				o.Quantity = o.FilledQuantity.Add(o.left().Mul(factor))
+				scale(&o.LimitPrice, &o.StopPrice, &o.StopLoss, &o.TakeProfit)
+			}
+		}
+		m.wait(2 * reconcile.PositionLag)
+	}
+	m.same(fmt.Sprint(fills, " ", before), len(m.fake.fills), store.Document(m.positions()))
+}
+
 func (m *model) state() ledger.State {
 	remembered, err := ledger.ReadState(m.store, "main")
 	m.must(err)
 	return remembered
 }
 
-// settle ends the faults, and then wants the ledger to agree with the broker,
-// and every position to have a stop and to close.
-func (m *model) settle() {
+// recover ends the faults, and gives the desk time to finish what they held up.
+func (m *model) recover() {
 	m.broker.heal()
+	m.fake.refuses = nil
 	for range 3 {
 		m.wait(2 * reconcile.PositionLag)
 	}
-	ledger := slices.Concat(m.orders("limit=1000"), m.triggers("limit=1000"))
+}
+
+// settle ends the faults, and then wants the ledger to agree with the broker,
+// and every position to have a stop and to close.
+func (m *model) settle() {
+	m.recover()
 	m.same("0", m.status().UnknownOrders)
+	filled := map[string]api.Decimal{} // by the order that callers see
 	for _, o := range m.fake.orders {
-		i := slices.IndexFunc(ledger, func(ours api.Order) bool { return ours.OrderID == o.client })
-		m.same("true false", i >= 0, m.refused[o.client])
-		m.same(fmt.Sprint(o.Status, " ", o.Quantity, " ", o.FilledQuantity), ledger[i].Status, ledger[i].Quantity,
-			ledger[i].FilledQuantity)
+		ours, err := ledger.ReadOrder(m.store, "main", o.client)
+		m.must(err)
+		m.same("true false", ours != nil, m.refused[o.client])
+		m.same(fmt.Sprint(o.Status, " ", o.Quantity, " ", o.FilledQuantity), ours.Status, ours.Quantity,
+			ours.FilledQuantity)
+		filled[ours.Name().OrderID] = filled[ours.Name().OrderID].Add(o.FilledQuantity)
+	}
+	for _, shown := range m.orders("limit=1000") {
+		m.same(filled[shown.OrderID].String(), shown.FilledQuantity)
 	}
 	booked := call(m.world, (*Desk).GetTransactions, "limit=10000").ok().Transactions
 	m.same(fmt.Sprint(len(m.fake.fills)),
@@ -246,6 +302,7 @@ func TestNoSequenceOfCallsAndFaultsBreaksTheRules(t *testing.T) {
 				&f.can.ModifyQuantity, &f.can.Hedging, &f.bare, &f.renames} {
 				*feature = pick(m, false, true)
 			}
+			f.maxOrder = number(pick(m, "0", "0", "60"))
 			f.inspect, w.policy.Approval = m.inspect, &risk.Approval{Above: number("15000")}
 		})
 		steps := map[string]func(*rapid.T){"": func(*rapid.T) { m.same("", m.broken) }}

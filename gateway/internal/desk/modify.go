@@ -29,6 +29,9 @@ func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, e
 	switch {
 	case err != nil:
 		return nil, err
+	case o.PartOf != nil || o.HasSummary() && o.Exiting():
+		return nil, o.Failure(api.Conflict, "the gateway is working at this close, so it cannot be modified; "+
+			"cancel it and place an order")
 	case !o.Working() || o.Status == api.Unknown || o.FiredAs != "":
 		return nil, o.NotWorking("modified")
 	case o.Legs != nil:
@@ -41,15 +44,20 @@ func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, e
 	if err != nil {
 		return nil, err
 	}
+	repriced := !samePrices(p.OrderParams, o.OrderParams())
 	pending, err := s.admitChange(s.accountFor(p.Order).CheckChange(p.Order), p.OrderParams,
 		&ledger.Amendment{Order: []byte(store.Document(request))}, o.OrderID)
 	if pending != nil || err != nil {
 		return pending, err
 	}
 	s.Audit(o.OrderID, "modifying")
+	o.Exit = nil // a close that its caller changes is an ordinary order from then on
 	brokerErr, storeErr := s.Replace(o, p.OrderParams)
 	if brokerErr == nil && storeErr == nil {
 		o.Trades = p.OptionTrades()
+	}
+	if brokerErr == nil && storeErr == nil && repriced {
+		o.Suspended, o.ModifiedAt = false, s.Now()
 	}
 	if storeErr == nil {
 		storeErr = s.catchUp()

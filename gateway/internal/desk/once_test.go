@@ -97,22 +97,29 @@ func TestAFillSettlesAnOrderThatCannotBeLookedUp(t *testing.T) {
 func TestReport4AnOrderRejectedAfterAcceptanceIsNotASuccess(t *testing.T) {
 	w := onFake(t)
 	w.place("buy 10 ABC").ok()
-	w.fake.slow, w.desk.pause = true, 250*time.Millisecond
+	w.fake.slow = true
 	w.broker.before["Place"] = func() {
 		w.broker.before["Fills"] = func() {
 			w.fake.orders[1].Status, w.fake.orders[1].Reason = api.Rejected, "outside the price band"
 		}
 	}
-	w.close("symbol=ABC clientOrderID=exit").fails(api.BrokerRejected, "outside the price band")
-	w.same("rejected", w.order("exit").Status)
+	w.same("accepted", w.close("symbol=ABC clientOrderID=exit").ok().Status)
+	w.mentions(w.order("exit").Reason, "outside the price band")
+	w.same("accepted 0", w.order("exit").Status, w.order("exit").FilledQuantity) // as a limit
+	w.cancel("exit").ok()
 
-	w.desk.pause = 0
 	w.same("accepted", w.close("symbol=ABC clientOrderID=again").ok().Status)
 	w.close("symbol=ABC").fails(api.Conflict, "still working")
 	w.fake.fillNewest("4")
 	w.same("partiallyFilled 4", w.order("again").Status, w.order("again").FilledQuantity)
 	w.fake.fillNewest("6")
 	w.same("filled", w.order("again").Status)
+
+	w.desk.pause = 250 * time.Millisecond
+	w.broker.before["Place"] = func() {
+		w.broker.before["Fills"] = func() { w.fake.orders[len(w.fake.orders)-1].Status = api.Rejected }
+	}
+	w.place("buy 10 ABC").fails(api.BrokerRejected, "")
 }
 
 func TestRefusalsAreInTheLedgerAndRepeatTheSame(t *testing.T) {

@@ -126,22 +126,36 @@ func sleep(ctx context.Context, length time.Duration) bool {
 func (d *Desk) watch(ctx context.Context, a *account) {
 	a.watched.Store(true)
 	defer a.watched.Store(false)
-	var answering sync.WaitGroup
-	answering.Go(func() { d.answerReaders(ctx, a) })
+	var helpers sync.WaitGroup
+	helpers.Go(func() { d.answerReaders(ctx, a) })
+	helpers.Go(func() { a.keepStreams(ctx) })
+	helpers.Go(func() { a.pace(ctx, a.wake.orders) })
+	helpers.Go(func() { a.pace(ctx, a.wake.prices) })
 	defer a.owner.release()
-	defer answering.Wait()
+	defer helpers.Wait()
 	var lastProblem string
-	for sleep(ctx, leaseRetry) {
+	var followUp bool
+	for {
+		woken := a.awaitWakeUp(ctx)
+		if ctx.Err() != nil {
+			return
+		}
 		if !d.store.Exists() {
 			continue
 		}
 		owned, err := d.claim(a)
-		if owned && a.owner.sincePoll() < a.pollEvery() {
+		if err == nil && !d.ephemeral {
+			err = d.store.Announce(a.watcherName())
+		}
+		if owned && !woken && !followUp && a.owner.sincePoll() < a.pollEvery() {
 			continue
 		}
 		if owned {
 			err = d.Poll(ctx, a.Key)
 		}
+		// A stream may tell of a fill before the positions show it.
+		snap := d.loadSnapshot(a)
+		followUp = woken && err == nil && snap != nil && snap.Unsettled
 		switch {
 		case err == nil:
 			lastProblem = ""
@@ -150,6 +164,29 @@ func (d *Desk) watch(ctx context.Context, a *account) {
 			slog.Error("an account cannot be watched", "account", a.Key, "error", lastProblem)
 		}
 	}
+}
+
+// awaitWakeUp waits for the watcher's next turn, and reports whether a stream or a late price asked for it.
+func (a *account) awaitWakeUp(ctx context.Context) bool {
+	select {
+	case <-a.wake.poll:
+		return true
+	case <-ctx.Done():
+	case <-time.After(leaseRetry):
+	}
+	return false
+}
+
+// watcherName is announced by each process that watches the account and outlasts its caller.
+func (a *account) watcherName() string { return "watcher " + a.Key }
+
+// hasLastingWatcher reports whether any process will go on watching the account after this one's caller has gone.
+func (d *Desk) hasLastingWatcher(a *account) bool {
+	if !d.ephemeral {
+		return true
+	}
+	announced, err := d.store.Announced(a.watcherName())
+	return err == nil && announced
 }
 
 func (a *account) pollEvery() time.Duration { return cmp.Or(a.PollEvery, DefaultPollEvery) }
@@ -180,6 +217,9 @@ func (d *Desk) Poll(ctx context.Context, key string) error {
 	remembered, err := ledger.ReadState(d.store, a.Key)
 	if err == nil && remembered.Watched {
 		_, err = d.asOwner(a, func() error { return d.pollUntilDone(ctx, a) })
+	}
+	if err == nil && !remembered.Watched {
+		a.levels.Store(nil)
 	}
 	a.owner.setPolled(began)
 	return err

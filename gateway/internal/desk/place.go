@@ -43,7 +43,7 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 
 // FindOrder answers find_order. It waits its turn behind a call that is under way.
 func (d *Desk) FindOrder(ctx context.Context, asked *api.FindOrderRequest) (order *api.Order, err error) {
-	err = d.command(ctx, asked.AccountKey, task{sendsLegs: true}, func(s *session) error {
+	err = d.command(ctx, asked.AccountKey, task{continuesOrders: true}, func(s *session) error {
 		o, err := s.Find(ledger.ByClientID, asked.ClientOrderID)
 		switch {
 		case err != nil:
@@ -51,7 +51,7 @@ func (d *Desk) FindOrder(ctx context.Context, asked *api.FindOrderRequest) (orde
 		case o == nil:
 			return api.Errorf(api.NotFound, "no call with clientOrderID %q has reached the ledger", asked.ClientOrderID)
 		}
-		order, err = o.Replay(asked.Fingerprint)
+		order, err = s.outcomeOf(o, asked.Fingerprint)
 		return err
 	})
 	return order, err
@@ -64,17 +64,19 @@ type planner func(*session) (*plan, error)
 // brought no id is refused if rejectDuplicates is set.
 func (d *Desk) submitIdempotent(
 	ctx context.Context, action string, request api.Idempotent, rejectDuplicates bool, makePlan planner,
-) (order *api.Order, err error) {
+) (*api.Order, error) {
 	request.Identity().EnsureID()
-	err = d.command(ctx, request.Identity().AccountKey, audited(action, request), func(s *session) (err error) {
-		ctx = priority.With(ctx, s.task.level) // for awaitOutcome
-		order, err = s.submitOnce(ctx, request, rejectDuplicates, makePlan)
-		return err
+	return withWarnings(ctx, func(ctx context.Context) (order *api.Order, err error) {
+		err = d.command(ctx, request.Identity().AccountKey, audited(action, request), func(s *session) (err error) {
+			ctx = priority.With(ctx, s.task.level) // for awaitOutcome
+			order, err = s.submitOnce(ctx, request, rejectDuplicates, makePlan)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return d.awaitOutcome(ctx, order)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return d.awaitOutcome(ctx, order)
 }
 
 func (s *session) submitOnce(
@@ -87,9 +89,9 @@ func (s *session) submitOnce(
 	}
 	if first != nil {
 		if first.Fingerprint == fingerprint {
-			s.Audit(first.OrderID, "repeated; the first order stands: "+string(first.Status))
+			s.Audit(first.OrderID, "repeated; the first order stands: "+string(first.Shown().Status))
 		}
-		return first.Replay(fingerprint)
+		return s.outcomeOf(first, fingerprint)
 	}
 	p, err := makePlan(s)
 	if rejectDuplicates && identity.Generated() {
@@ -102,6 +104,9 @@ func (s *session) submitOnce(
 	}
 	if err == nil {
 		err = ctx.Err() // the last point at which a caller who has gone can be spared an order
+	}
+	if err == nil && p.isExit {
+		return s.closeForCaller(p, identity.ClientOrderID, fingerprint)
 	}
 	if err == nil {
 		err = s.reduceRestingExitsFor(p)
@@ -125,7 +130,8 @@ func (s *session) rejectDuplicate(clientOrderID, fingerprint string, p *plan) er
 		return err
 	}
 	i := slices.IndexFunc(s.Orders, func(o *ledger.Order) bool {
-		undecided := o.Status == api.Unknown || o.Status == api.PendingApproval
+		o = o.Shown()
+		undecided := o.Status == api.Unknown || o.Status == api.PendingApproval || o.HasSummary() && o.Exiting()
 		recent := s.Now().Sub(o.CreatedAt) <= duplicateWindow || s.Now().Sub(o.SentAt) <= duplicateWindow
 		same := o.Fingerprint == fingerprint || p != nil && o.Fingerprint != "" && p.isSameOrder(o)
 		return same && o.Status != api.Rejected && (undecided || recent)
@@ -133,7 +139,7 @@ func (s *session) rejectDuplicate(clientOrderID, fingerprint string, p *plan) er
 	if i < 0 {
 		return nil
 	}
-	first := s.Orders[i]
+	first := s.Orders[i].Shown()
 	o := s.NewOrder(first.OrderParams(), clientOrderID)
 	o.Fingerprint = fingerprint
 	reason := fmt.Sprintf("the same order was placed at %s as %s (clientOrderID %s) and is %s, "+

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/internal/trading/risk"
@@ -53,10 +54,21 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 	change, err := s.protection.MoveBracket(position, old, ledger.Bracket{
 		Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.Now(), Moved: true,
 	})
-	if err == nil {
-		s.protection.NoteStopChange(&position, old.Stop, p.StopLoss)
-		change.Position = s.describe(s.Position(position.PositionID))
-		change.Warnings = result.Warnings
+	if err != nil {
+		return nil, err
 	}
+	s.protection.NoteStopChange(&position, old.Stop, p.StopLoss)
+	if old.Suspended && (old.Stop != nil && p.StopLoss == nil || old.Target != nil && p.TakeProfit == nil) {
+		broker.Warn(s.Context, "The level from before the corporate action that you did not set again is removed.")
+	}
+	err = s.stopExits(position.PositionID, "its level has been moved", func(first *ledger.Order) bool {
+		moved := first.ExitReason == ledger.StopLoss && !api.SamePrice(old.Stop, p.StopLoss) ||
+			first.ExitReason == ledger.TakeProfit && !api.SamePrice(old.Target, p.TakeProfit)
+		return moved && first.Exit.Trigger == "" && first.HasSummary()
+	})
+	if now := s.Position(position.PositionID); now != nil {
+		change.Position = s.describe(now)
+	}
+	change.Warnings = result.Warnings
 	return change, err
 }

@@ -234,8 +234,8 @@ func TestACloseThatFailsDropsNoStop(t *testing.T) {
 		w := onFake(t, basic, func(w *world) { w.fake.can.Stops = stops })
 		w.place("buy 10 ABC stopLoss=90").ok()
 		w.place("sell 10 ABC stop=95").ok()
-		w.broker.next("Place", refused)
-		w.close("symbol=ABC").fails(api.BrokerRejected, "")
+		w.broker.always["Place"] = refused
+		w.same("accepted 0", w.close("symbol=ABC clientOrderID=exit").ok().Status, w.order("exit").FilledQuantity)
 		w.holds("long 10 ABC 95 -")
 	}
 }
@@ -253,10 +253,10 @@ func TestAHeldStopWhoseCloseIsRefusedIsTriedAgain(t *testing.T) {
 	w := onFake(t, basic)
 	w.place("buy 10 ABC stopLoss=95").ok()
 	w.broker.next("Place", refused, refused)
-	// a slow refusal must not lead straight to another
+	// a slow refusal must not use up the wait that follows it
 	w.broker.before["Place"] = func() { w.now = w.now.Add(time.Minute) }
 	w.move("ABC", "94")
-	w.same("2", w.broker.calls["Place"])
+	w.same("3", w.broker.calls["Place"]) // the entry, the market order and the limit
 	w.mentions(w.status().HaltReason, "could not be closed")
 	w.holds("long 10 ABC 95 -")
 	w.wait(reconcile.RetryAfter)

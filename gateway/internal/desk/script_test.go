@@ -2,6 +2,7 @@ package desk
 
 import (
 	"context"
+	"sync"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
@@ -30,22 +31,39 @@ type script struct {
 	always map[string]fault
 	before map[string]func() // runs once
 	calls  map[string]int
+	// mutex guards the maps while prices are read side by side.
+	mutex sync.Mutex
 }
 
 func (s *script) next(method string, faults ...fault) { s.faults[method] = faults }
 
 func (s *script) heal() { clear(s.faults); clear(s.always) }
 
-func play[Answer any](s *script, method string, call func() (Answer, error)) (none Answer, _ error) {
+// count notes a call, and takes its hook.
+func (s *script) count(method string) func() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	defer delete(s.before, method)
 	s.calls[method]++
-	if hook := s.before[method]; hook != nil {
-		delete(s.before, method)
+	return s.before[method]
+}
+
+func (s *script) nextFault(method string) fault {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	queue := s.faults[method]
+	if len(queue) == 0 {
+		return s.always[method]
+	}
+	s.faults[method] = queue[1:]
+	return queue[0]
+}
+
+func play[Answer any](s *script, method string, call func() (Answer, error)) (none Answer, _ error) {
+	if hook := s.count(method); hook != nil {
 		hook()
 	}
-	fault := s.always[method]
-	if queue := s.faults[method]; len(queue) > 0 {
-		fault, s.faults[method] = queue[0], queue[1:]
-	}
+	fault := s.nextFault(method)
 	if fault == replyLost || fault == crashAfter {
 		_, _ = call()
 	}

@@ -25,8 +25,8 @@ type task struct {
 	status bool
 	// poll is set for the owner's own work, which fires held exits. A scheduled poll also firesEntries.
 	poll, firesEntries bool
-	// sendsLegs moves on the orders that go leg by leg.
-	sendsLegs bool
+	// continuesOrders moves on the exits, and the orders that go leg by leg.
+	continuesOrders bool
 	// A poll for readers is dated from began, and is skipped if the broker has been read since unlessReadSince.
 	began, unlessReadSince time.Time
 }
@@ -45,8 +45,12 @@ type session struct {
 	approved bool
 	// approving is the record that an operator has just approved.
 	approving *ledger.Order
+	// exitsFirst is set while no read of bars may hold up the work, and lossesPostponed if one has been put off.
+	exitsFirst, lossesPostponed bool
 	// quoteErr is why an exit that the gateway holds has no price.
 	quoteErr error
+	// prices are the usable ones that this poll has read, by symbol in capitals.
+	prices map[string]*quoteRead
 }
 
 func (d *Desk) newSession(ctx context.Context, a *account, task task) *session {
@@ -56,11 +60,11 @@ func (d *Desk) newSession(ctx context.Context, a *account, task task) *session {
 			Store: d.store.At(task.level), Key: a.Key, Now: d.now, Mode: s.mode, Request: task.Request,
 		},
 		Driver: a.Driver, Broker: a.Broker, Identified: &a.identified, SaveSnapshot: s.saveSnapshot,
-		Pause: d.pause, Context: priority.With(context.WithoutCancel(ctx), task.level),
+		Terms: &a.terms, Pause: d.pause, Context: priority.With(context.WithoutCancel(ctx), task.level),
 	}
 	s.protection = &protection.Manager{Account: s.Account}
 	s.losses = &losses.Meter{Account: s.Account}
-	s.OnFill = s.losses.AddFill
+	s.OnFill, s.StopOf = s.losses.AddFill, s.protection.EffectiveStop
 	return s
 }
 
@@ -146,6 +150,9 @@ func (s *session) run(work func(*session) error) (err error) {
 		s.Audit(failure.OrderID, string(failure.Code)+": "+failure.Message)
 	}
 	s.announceProtection()
+	if s.Readable() {
+		s.account.levels.Store(new(s.heldLevels(!s.desk.readOnly)))
+	}
 	if failed := s.Commit(); failed != nil {
 		return failed
 	}
@@ -207,14 +214,21 @@ func (s *session) reconcile() error {
 	if s.Unavailable != nil {
 		return nil //nolint:nilerr // checkAvailable decides what can be done without the broker
 	}
+	s.exitsFirst = s.task.poll || s.Request.Action == api.ClosePosition.Name
 	steps := []func() error{s.catchUp}
 	if s.task.poll {
 		steps = append(steps, s.fireExits, s.haltIfUnpriced)
 	}
+	if s.task.poll || s.task.continuesOrders {
+		steps = append(steps, s.advanceExits, s.protection.FollowTriggers)
+	}
+	if s.task.poll {
+		steps = append(steps, s.enforcePostponedLosses)
+	}
 	if s.task.firesEntries {
 		steps = append(steps, s.fireEntries)
 	}
-	if s.task.firesEntries || s.task.sendsLegs {
+	if s.task.firesEntries || s.task.continuesOrders {
 		steps = append(steps, s.sendNextLegs)
 	}
 	for _, step := range steps {
@@ -237,9 +251,9 @@ func (s *session) catchUp() error {
 	}
 	p := s.protection
 	for _, step := range []func() error{
-		s.noteSources, p.TrackPositions, p.CancelOrphanedExits, p.FollowExits, p.FollowLegs, p.TrimExits,
-		p.EnsureBrackets,
-		s.CancelLapsedOrders, s.noteUncovered, s.losses.Enforce,
+		s.noteSources, s.FollowActions, p.TrackPositions, p.CancelOrphanedExits, p.EndUnlistedExits,
+		p.FollowCloses, s.followExits, p.FollowTriggers, p.FollowLegs, p.TrimExits, p.EnsureBrackets,
+		s.CancelLapsedOrders, s.noteUncovered, s.enforceLosses,
 	} {
 		if !s.Readable() {
 			break
@@ -249,6 +263,24 @@ func (s *session) catchUp() error {
 		}
 	}
 	return s.CancelEntriesIfHalted()
+}
+
+// enforceLosses applies the loss limits, unless exits would have to wait for bars.
+func (s *session) enforceLosses() error {
+	s.lossesPostponed = s.exitsFirst && s.losses.MayReadBars()
+	if s.lossesPostponed {
+		return nil
+	}
+	return s.losses.Enforce()
+}
+
+// enforcePostponedLosses comes before anything that may add risk.
+func (s *session) enforcePostponedLosses() error {
+	s.exitsFirst = false
+	if !s.lossesPostponed {
+		return nil
+	}
+	return s.enforceLosses()
 }
 
 // announceProtection is left to a process that can see the account and its prices.

@@ -14,10 +14,11 @@ func (d *Desk) SettleOrder(ctx context.Context, request *api.SettleRequest) (*ap
 }
 
 func (s *session) settleOrder(request *api.SettleRequest) (*api.Order, error) {
-	o, err := s.Order(request.OrderID)
+	named, err := s.Order(request.OrderID)
 	if err != nil {
 		return nil, err
 	}
+	o := s.doubtfulPartOf(named)
 	filled := request.FilledQuantity
 	if request.Status == api.Filled {
 		filled = cmp.Or(filled, &o.Quantity)
@@ -40,5 +41,15 @@ func (s *session) settleOrder(request *api.SettleRequest) (*api.Order, error) {
 	if err := s.catchUp(); err != nil { // a fill needs its stop
 		return nil, err
 	}
-	return o.Outcome()
+	return s.outcomeOf(named, "")
+}
+
+// doubtfulPartOf returns the first unknown order of an exit, or else the order itself.
+func (s *session) doubtfulPartOf(named *ledger.Order) *ledger.Order {
+	for _, o := range s.Orders {
+		if o.Status == api.Unknown && o.Name().OrderID == named.OrderID {
+			return o
+		}
+	}
+	return named
 }

@@ -52,6 +52,16 @@ func TestAStopOrderSurvivesAReadThatOmitsItsPosition(t *testing.T) {
 	}
 }
 
+func TestATriggerSurvivesAReadThatOmitsItsPosition(t *testing.T) {
+	t.Parallel()
+	w := onFake(t, basic)
+	w.place("buy 10 ABC").ok()
+	w.gtt("symbol=ABC stopLoss=95 takeProfit=110 clientOrderID=oco").ok()
+	w.omitPositions(time.Second, func() {})
+	w.move("ABC", "110")
+	w.same("filled", w.order("oco").Status)
+}
+
 func TestAPartialCloseDoesNotExplainAMissingPosition(t *testing.T) {
 	t.Parallel()
 	w := onFake(t, basic)
@@ -131,8 +141,9 @@ func TestAStopThatCannotFireIsNotProtection(t *testing.T) {
 	w.broker.always["Place"] = refused
 	w.move("ABC", "94")
 	w.same("false", w.positions()[0].Protected)
+	w.mentions(w.positions()[0].Warning, "keeps trying")
 	w.prices["ABC"] = number("100")
-	w.wait(reconcile.RetryAfter)
+	w.cancel(w.orders("status=open")[0].OrderID).ok()
 	w.same("true", w.positions()[0].Protected)
 }
 

@@ -100,24 +100,89 @@ func reached(trigger api.OrderParams, quote api.Quote) (level *api.Decimal) {
 // unpricedFor is how long an exit that the gateway holds may go without a price before entries halt.
 const unpricedFor = time.Minute
 
-// fireExits acts on the stops, targets and exit triggers that the gateway holds.
-func (s *session) fireExits() error {
-	s.State.UnpricedSymbols = nil
-	for _, id := range slices.Sorted(maps.Keys(s.State.Brackets)) {
-		if !s.Readable() {
-			return nil
+// heldLevels are the stops, targets and triggers that wait for the gateway to see their price.
+func (s *session) heldLevels(withEntries bool) (levels []api.OrderParams) {
+	for i := range s.Snapshot.Positions {
+		if exit, held := s.heldBracket(&s.Snapshot.Positions[i]); held {
+			levels = append(levels, exit)
 		}
-		if err := s.fireBracket(id); err != nil {
+	}
+	for _, o := range s.Orders {
+		if s.isHeldExit(o) || withEntries && isHeldEntry(o) {
+			levels = append(levels, o.OrderParams())
+		}
+	}
+	return levels
+}
+
+// heldBracket gives the levels of a position that the gateway must watch:
+// those that it holds, or a stop that the broker should hold and does not.
+func (s *session) heldBracket(position *broker.Position) (exit api.OrderParams, held bool) {
+	wanted := s.protection.BracketOf(position)
+	exit = api.OrderParams{Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.OCO, StopLoss: wanted.Stop}
+	if !s.BrokerHoldsStops(position) {
+		exit.TakeProfit = wanted.Target
+	} else if !risk.Looser(position.Side, position.StopLoss, wanted.Stop) {
+		return exit, false
+	}
+	hasFired := slices.ContainsFunc(s.ExitsInProgress(position.PositionID), func(first *ledger.Order) bool {
+		return first.Exit.Fired() && first.Exit.Trigger == ""
+	})
+	return exit, risk.HasBracket(exit) && !wanted.Suspended && !hasFired
+}
+
+func (s *session) isHeldExit(o *ledger.Order) bool {
+	return o.Unsent && !o.Suspended && o.FiredAs == "" && s.ClosedBy(o) != nil
+}
+
+func isHeldEntry(o *ledger.Order) bool { return o.Unsent && !o.Suspended && o.IsEntry() }
+
+// fireExits reads the price of each level that the gateway holds, and acts on the exits as their prices come.
+func (s *session) fireExits() error {
+	s.State.UnpricedSymbols, s.prices = nil, map[string]*quoteRead{}
+	if !s.Readable() {
+		return nil
+	}
+	wait, watched := s.desk.priceWait, s.account.watched.Load()
+	if !watched { // no later poll will take a slow price
+		wait = reconcile.BrokerTimeout
+	}
+	symbols := symbolsOf(s.heldLevels(s.task.firesEntries && !s.desk.readOnly))
+	if err := s.eachRead(symbols, wait, watched, s.fireExitsIn); err != nil {
+		return err
+	}
+	for _, symbol := range symbolsOf(s.heldLevels(false)) {
+		if err := s.priceFailure(symbol); err != nil {
+			s.State.UnpricedSymbols = append(s.State.UnpricedSymbols, strings.ToUpper(symbol))
+			s.quoteErr = fmt.Errorf("the gateway holds an exit in %s, but cannot get its price: %s",
+				symbol, api.AsError(err).Message)
+		}
+	}
+	return nil
+}
+
+// fireExitsIn acts on the exits in one symbol, unless its price may be that of a corporate action.
+func (s *session) fireExitsIn(read *quoteRead) error {
+	quote := read.market.Quote
+	if s.priceFailure(read.symbol) != nil || !s.CheckPrice(read.market.Instrument, read.symbol, quote.Bid) {
+		return nil
+	}
+	s.prices[strings.ToUpper(read.symbol)] = read
+	for _, id := range slices.Sorted(maps.Keys(s.State.Brackets)) {
+		if err := s.fireBracket(id, read); err != nil {
 			return err
 		}
 	}
-	return s.fireEach(s.fireExit)
+	return s.fireEach(func(o *ledger.Order) error { return s.fireExit(o, read) })
 }
 
 // fireEntries acts on the entry triggers that the gateway holds. A process that may not trade leaves them waiting.
 func (s *session) fireEntries() error {
 	if s.desk.readOnly {
 		return nil
+	}
+	if err := s.CancelEntriesIfHalted(); err != nil { // a corporate action may just have halted them
+		return err
 	}
 	return s.fireEach(s.fireEntry)
 }
@@ -157,6 +222,11 @@ func (s *session) whyExitsCannotFire() string {
 	if s.AccountErr != nil && s.protection.DependsOnGateway() {
 		return "the gateway holds an exit, but cannot read the account: " + api.AsError(s.AccountErr).Message
 	}
+	for _, level := range s.heldLevels(false) {
+		if unchecked := s.State.History(level.Symbol).Unchecked; unchecked != "" {
+			return unchecked
+		}
+	}
 	unpriced := s.PositionWhere(func(p *broker.Position) bool {
 		return p.PriceProblem != "" && s.Broker.Mode() == api.Paper && s.protection.EffectiveStop(p) != nil
 	})
@@ -166,81 +236,68 @@ func (s *session) whyExitsCannotFire() string {
 	return ""
 }
 
-// exitReached returns the level of an exit that the price has reached, or nil. An old price
-// may mean a closed market, so it counts only if it was made after each of the given times.
-func (s *session) exitReached(exit api.OrderParams, set, tried time.Time) *api.Decimal {
-	market, err := s.Quote(exit.Symbol)
-	if err != nil {
-		s.State.UnpricedSymbols = append(s.State.UnpricedSymbols, strings.ToUpper(exit.Symbol))
-		s.quoteErr = fmt.Errorf("the gateway holds an exit in %s, but cannot get its price: %s",
-			exit.Symbol, api.AsError(err).Message)
+// levelReached returns the level of an exit or a trigger that the price has reached, or nil. An old price may mean a closed
+// market, and a slow read may be from before the level was set, so each counts only if it is after the given times.
+func (s *session) levelReached(exit api.OrderParams, read *quoteRead, after ...time.Time) *api.Decimal {
+	if !ledger.SameSymbol(exit.Symbol, read.symbol) {
 		return nil
 	}
-	if made := market.Quote.Timestamp; s.isStale(market) && (!made.After(set) || !made.After(tried)) {
-		return nil
+	for _, earliest := range after {
+		tooOld := s.isStale(read.market) && !read.market.Quote.Timestamp.After(earliest)
+		if tooOld || read.late && read.began.Before(earliest) {
+			return nil
+		}
 	}
-	return reached(exit, market.Quote)
+	return reached(exit, read.market.Quote)
 }
 
-// asGateway runs the desk's own order through the gate, before the caller's request is begun.
+// asGateway runs the desk's own order through the gate, apart from any caller's request.
 // It was approved when its trigger was.
 func (s *session) asGateway(why string, submit func() (*api.Order, error)) error {
-	request := s.Request
-	defer func() { s.Request, s.approved, s.Sent = request, false, nil }()
+	request, approved, sent := s.Request, s.approved, s.Sent
+	defer func() { s.Request, s.approved, s.Sent = request, approved, sent }()
 	s.Request = ledger.Request{Action: "trigger", Arguments: why, Caller: api.Caller{Surface: api.Desk}}
 	s.approved = true
-	_, err := submit()
-	if err != nil && (api.HasCode(err, api.StoreUnavailable) || api.AsError(err).Code == api.Internal) {
+	if _, err := submit(); isFault(err) {
 		return err
 	}
 	return nil // a refusal is in the ledger
 }
 
-// fireBracket closes a position at a level that the gateway holds,
-// or at a stop that the broker should hold and does not.
-func (s *session) fireBracket(id string) error {
+// fireBracket starts a position's exit if the price has reached one of its own levels. They stay until it has gone.
+func (s *session) fireBracket(id string, read *quoteRead) error {
 	position := s.Position(id)
-	if position == nil {
+	if position == nil || !s.Readable() {
 		return nil
 	}
 	wanted := s.protection.BracketOf(position)
-	exit := api.OrderParams{
-		Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.OCO, StopLoss: wanted.Stop,
-	}
-	if !s.BrokerHoldsStops(position) {
-		exit.TakeProfit = wanted.Target
-	} else if !risk.Looser(position.Side, position.StopLoss, wanted.Stop) {
+	exit, held := s.heldBracket(position)
+	level := s.levelReached(exit, read, wanted.SetAt, wanted.CloseAfter)
+	if !held || level == nil || s.Now().Before(wanted.CloseAfter) {
 		return nil
 	}
-	if s.Now().Before(wanted.CloseAfter) {
-		return nil
-	}
-	level := s.exitReached(exit, wanted.SetAt, wanted.CloseAfter)
-	wanted.CloseFailed = false
-	if level == nil {
-		s.protection.SetBracket(position, wanted)
-		return nil
-	}
-	// The bracket stays until the position has gone, so a close that fails is tried again.
 	wanted.CloseAfter = s.Now().Add(reconcile.RetryAfter)
 	s.protection.SetBracket(position, wanted)
-	return s.closeAtMarket(*position, nil, exitReason(exit, level),
-		fmt.Sprintf("position %s in %s reached %s", id, position.Symbol, level))
+	return s.fire(exitRequest{
+		position: *position, quantity: position.Quantity, reason: exitReason(exit, level),
+		cause: fmt.Sprintf("position %s in %s reached %s", id, position.Symbol, level),
+	})
 }
 
 // fireExit leaves the trigger in place until its order has filled, so a close that fails drops no stop.
-func (s *session) fireExit(o *ledger.Order) error {
-	position := s.ClosedBy(o)
-	if !o.Unsent || position == nil || o.FiredAs != "" || s.Now().Before(o.NotBefore) {
+func (s *session) fireExit(o *ledger.Order, read *quoteRead) error {
+	if !s.isHeldExit(o) || s.Now().Before(o.NotBefore) {
 		return nil
 	}
-	level := s.exitReached(o.OrderParams(), o.CreatedAt, o.NotBefore)
+	level := s.levelReached(o.OrderParams(), read, o.CreatedAt, o.ModifiedAt, o.NotBefore)
 	if level == nil {
 		return nil
 	}
 	o.NotBefore = s.Now().Add(reconcile.RetryAfter)
-	return s.closeAtMarket(*position, o, exitReason(o.OrderParams(), level),
-		fmt.Sprintf("trigger %s in %s reached %s", o.OrderID, o.Symbol, level))
+	return s.fire(exitRequest{
+		position: *s.ClosedBy(o), quantity: o.Remaining(), trigger: o, reason: exitReason(o.OrderParams(), level),
+		cause: fmt.Sprintf("trigger %s in %s reached %s", o.OrderID, o.Symbol, level),
+	})
 }
 
 // exitReason names the level of an exit that was reached.
@@ -251,47 +308,27 @@ func exitReason(exit api.OrderParams, level *api.Decimal) string {
 	return ledger.TakeProfit
 }
 
-// closeAtMarket sends a fired exit as an order of its own: the trigger's part of the position, or with none, all of it.
-func (s *session) closeAtMarket(position broker.Position, trigger *ledger.Order, reason, why string) error {
-	quantity := s.protection.Closable(&position)
-	if trigger != nil {
-		quantity = decimal.Min(quantity, trigger.Remaining())
+// fire starts the exit for a level that has been reached, for as much as is not being closed already.
+func (s *session) fire(request exitRequest) error {
+	request.quantity = decimal.Min(request.quantity, s.protection.Closable(&request.position))
+	if !request.quantity.IsPositive() {
+		return nil
 	}
-	if !quantity.IsPositive() {
-		return nil // it is being closed already
-	}
-	return s.asGateway(why, func() (order *api.Order, err error) {
-		p, err := s.planClose(position, &quantity)
-		if err == nil {
-			err = s.reduceRestingExitsFor(p)
-		}
-		if err == nil {
-			o := s.NewOrder(p.OrderParams, "")
-			o.ExitReason = reason
-			if trigger != nil {
-				trigger.FiredAs = o.OrderID
-			}
-			order, err = s.submit(o, p)
-		}
-		if err != nil && s.AccountErr == nil && s.Position(position.PositionID) != nil {
-			wanted := s.protection.BracketOf(&position)
-			wanted.CloseFailed = true
-			s.protection.SetBracket(&position, wanted)
-			s.HaltOwn(why + ", but it could not be closed: " + api.AsError(err).Message)
-		}
-		return order, err
+	return s.asGateway(request.cause, func() (*api.Order, error) {
+		_, err := s.startExit(request)
+		return nil, err
 	})
 }
 
 // fireEntry waits out an old price or a failed read, which would only have the entry refused for good.
 func (s *session) fireEntry(o *ledger.Order) error {
-	if !o.Unsent || !o.IsEntry() || s.losses.WhyUnknown() != "" {
+	read := s.prices[strings.ToUpper(o.Symbol)]
+	if read == nil || !isHeldEntry(o) || s.losses.WhyUnknown() != "" || s.isStale(read.market) {
 		return nil
 	}
-	market, err := s.Quote(o.Symbol)
-	level := reached(o.OrderParams(), market.Quote)
-	if err != nil || level == nil || s.isStale(market) {
-		return nil //nolint:nilerr // the trigger goes on waiting
+	market, level := read.market, s.levelReached(o.OrderParams(), read, o.CreatedAt, o.ModifiedAt)
+	if level == nil {
+		return nil
 	}
 	o.Type, o.LimitPrice, o.StopPrice, o.Unsent = api.Market, nil, nil, false
 	s.keepMovedExits(o)

@@ -79,7 +79,10 @@ func TestAHeldExitStaysUntilItsOrderHasFilled(t *testing.T) {
 	w.cancel("oco").fails(api.Conflict, "already fired")
 	w.fake.fillNewest("4")
 	w.fake.orders[1].Status, w.fake.slow = api.OrderCancelled, false
-	w.same("accepted 4", w.order("oco").Status, w.order("oco").FilledQuantity)
+	w.broker.always["Place"] = refused
+	w.same("accepted", w.order("oco").Status)
+	w.holds("long 6 A - -")
+	w.broker.heal()
 	w.wait(reconcile.RetryAfter)
 	w.holds("flat")
 	w.same("filled 10", w.order("oco").Status, w.order("oco").FilledQuantity)

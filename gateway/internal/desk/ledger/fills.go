@@ -59,7 +59,8 @@ func (l *Ledger) AddFill(fill broker.Fill, o *Order) {
 		Commission: &fill.Commission, RealizedPnl: &fill.RealizedPnl, Reason: fill.Reason,
 	}
 	if o != nil {
-		t.OrderID, t.ClientOrderID, t.Reason = o.OrderID, o.ClientOrderID, cmp.Or(t.Reason, o.exitReason(fill.Price))
+		t.OrderID, t.ClientOrderID = o.Name().OrderID, o.Name().ClientOrderID
+		t.Reason = cmp.Or(t.Reason, o.exitReason(fill.Price))
 		t.PositionID = cmp.Or(t.PositionID, o.Closes)
 	}
 	l.transactions = append(l.transactions, pendingTransaction{fill.ID, t})

@@ -30,7 +30,7 @@ func (o *Order) AtBroker() bool { return o.Working() && !o.Unsent }
 // AwaitsPosition reports whether some of the fill has yet to show in its position.
 // A broker's positions may lag its orders.
 func (o *Order) AwaitsPosition() bool {
-	return !o.External && (o.IsEntry() || o.Type == api.Market || o.Trades != nil) &&
+	return !o.External && (o.IsEntry() || o.Type == api.Market || o.PartOf != nil || o.Trades != nil) &&
 		o.FilledQuantity.GreaterThan(o.InPosition)
 }
 
@@ -49,12 +49,12 @@ func (o *Order) Outstanding() (quantity api.Decimal) {
 }
 
 // Open reports whether the desk has more to do for the order.
-func (o *Order) Open() bool { return !o.Status.Final() || o.AwaitsPosition() }
+func (o *Order) Open() bool { return !o.Status.Final() || o.AwaitsPosition() || o.Exiting() }
 
 // listed reports whether get_orders shows it. A trigger becomes an order when it fires.
 func (o *Order) listed() bool {
 	fired := o.FilledQuantity.IsPositive() && !o.SentAt.IsZero() || o.Status == api.Rejected
-	return o.Refusal != api.PossibleDuplicate &&
+	return o.Refusal != api.PossibleDuplicate && o.PartOf == nil &&
 		(!o.GTT || fired || o.Status == api.PendingApproval || o.Status == api.Unknown)
 }
 
@@ -86,7 +86,7 @@ func (o *Order) MayBe(order broker.Order) bool {
 
 // InFlight reports whether an exit may fill at any moment, whatever the price, or has ended and is yet to show.
 func (o *Order) InFlight() bool {
-	return o.Status == api.Unknown || o.Type == api.Market || o.Status.Final()
+	return o.Status == api.Unknown || o.Type == api.Market || o.PartOf != nil || o.Status.Final()
 }
 
 // Reduction is by how much the order may yet reduce a position.
@@ -117,4 +117,17 @@ func (o *Order) AsWorking() *risk.WorkingOrder {
 // The legs of one in several symbols are not known, and are left to the broker's own rules.
 func (o *Order) Unidentified() bool {
 	return o.External && !o.Identified && o.Working() && !strings.Contains(o.Symbol, "+")
+}
+
+// IsRestingExit reports whether it is an exit that the broker has taken, and that waits for a price.
+func (o *Order) IsRestingExit() bool {
+	return o.Closes != "" && o.AtBroker() && o.Status != api.Unknown && o.Type != api.Market
+}
+
+// RetryAdvice ends the reason of an order that did not reach the broker. The gateway repeats an exit itself.
+func (o *Order) RetryAdvice() string {
+	if o.Exit != nil || o.PartOf != nil {
+		return ""
+	}
+	return "; to try again, use a new clientOrderID"
 }

@@ -8,6 +8,7 @@ import (
 
 // Reply is the order as callers see it.
 func (o *Order) Reply() *api.Order {
+	o = o.Shown()
 	return &api.Order{
 		OrderID: o.OrderID, ClientOrderID: o.ClientOrderID, Status: o.Status, OrderParams: o.OrderParams(),
 		AccountHeader:  api.AccountHeader{AccountKey: o.AccountKey, Mode: o.Mode},
@@ -37,6 +38,7 @@ func (e AuditEntry) reply() api.AuditEntry {
 
 // Outcome is what the call that made the order returns, each time it is repeated.
 func (o *Order) Outcome() (*api.Order, error) {
+	o = o.Shown()
 	if o.Refusal == "" {
 		return o.Reply(), nil
 	}
@@ -58,13 +60,14 @@ func (o *Order) Failure(code api.Code, message string) *api.Error {
 
 // NotWorking refuses an action that the order is past.
 func (o *Order) NotWorking(verb string) error {
-	failure := o.Failure(api.Conflict, "order "+o.OrderID+" is "+string(o.Status)+", so it cannot be "+verb)
+	failure := o.Failure(api.Conflict, "order "+o.OrderID+" is "+string(o.Shown().Status)+", so it cannot be "+verb)
 	failure.Violations = nil
 	return failure
 }
 
 // Replay answers a repeat of the call that made the order. An empty fingerprint matches any call.
 func (o *Order) Replay(fingerprint string) (*api.Order, error) {
+	o = o.Shown()
 	if fingerprint != "" && fingerprint != o.Fingerprint {
 		conflict := o.Failure(api.Conflict, fmt.Sprintf("clientOrderID %q already names another order (%s %s %s, "+
 			"%s); nothing was sent. Use a new id for a new order",

@@ -61,8 +61,8 @@ func ReadOrder(db *store.Store, account, id string) (*Order, error) {
 func orNull(text string) sql.NullString { return sql.NullString{String: text, Valid: text != ""} }
 
 func saveOrder(tx *store.Tx, o *Order, body string) error {
-	fingerprint := o.Fingerprint
-	if o.Status == api.Rejected {
+	fingerprint, status := o.Fingerprint, o.Shown().Status
+	if status == api.Rejected {
 		fingerprint = ""
 	}
 	return tx.Exec(`INSERT INTO orders (account, id, client_id, broker_id, fingerprint, status, open, listed, gtt, body)
@@ -70,5 +70,5 @@ func saveOrder(tx *store.Tx, o *Order, body string) error {
 		ON CONFLICT (id) DO UPDATE SET broker_id = excluded.broker_id, fingerprint = excluded.fingerprint,
 			status = excluded.status, open = excluded.open, listed = excluded.listed, body = excluded.body`,
 		o.AccountKey, o.OrderID, o.ClientOrderID, orNull(o.BrokerOrderID), orNull(fingerprint),
-		string(o.Status), o.Open(), o.listed(), o.GTT, body)
+		string(status), o.Open(), o.listed(), o.GTT, body)
 }

@@ -41,6 +41,8 @@ type State struct {
 	Positions map[string]*TrackedPosition `json:"positions,omitempty"`
 	// Brackets are the exits that positions must have, by position.
 	Brackets map[string]Bracket `json:"guards,omitempty"`
+	// Symbols are those that are held or watched at a real broker, in capitals.
+	Symbols map[string]*SymbolHistory `json:"symbols,omitempty"`
 	// Warnings are those about cover that stood when the broker was last read.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -58,8 +60,16 @@ type Bracket struct {
 	// PlaceAfter and CloseAfter space out attempts to place the levels, and to act on them.
 	PlaceAfter time.Time `json:"placeAfter,omitzero"`
 	CloseAfter time.Time `json:"closeAfter,omitzero"`
-	// CloseFailed is set while the price is beyond a level and the last attempt to close there has failed.
-	CloseFailed bool `json:"closeFailed,omitempty"`
+	// Rescaled is set after a split, while the levels that the broker shows may still be in the old shares.
+	Rescaled bool `json:"rescaled,omitempty"`
+	// Suspended is set while a corporate action of unknown ratio may have made the levels wrong.
+	Suspended bool `json:"suspended,omitempty"`
+}
+
+// Basis is a position's size and average price.
+type Basis struct {
+	Quantity     api.Decimal `json:"quantity"`
+	AveragePrice api.Decimal `json:"averagePrice"`
 }
 
 // TrackedPosition is a position as it was last listed. Its JSON is a stored format.
@@ -85,6 +95,10 @@ type TrackedPosition struct {
 	Protected *bool `json:"protected,omitempty"`
 	// RemovedStop is the stop that a caller took off, until there is another.
 	RemovedStop *api.Decimal `json:"removedStop,omitempty"`
+	// Basis is what a split is recognised against.
+	Basis Basis `json:"basis,omitzero"`
+	// StopBeforeJump is the stop that it had when its price jumped as it would in a large split.
+	StopBeforeJump *api.Decimal `json:"stopBeforeJump,omitempty"`
 }
 
 // ClosedByFills reports whether fills explain its end.

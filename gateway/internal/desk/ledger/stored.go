@@ -43,6 +43,21 @@ type Order struct {
 	FiredAs string `json:"fired,omitempty"`
 	// ExitReason is stopLoss or takeProfit, on a close that the gateway sent for a level that it held.
 	ExitReason string `json:"exitReason,omitempty"`
+	// Exit is set on the first order of an exit, and PartOf names that order on each later one.
+	Exit   *Exit      `json:"exit,omitempty"`
+	PartOf *OrderName `json:"partOf,omitempty"`
+	// Undelivered says how a rejected order failed to reach the broker. It is empty if the broker refused it.
+	Undelivered Undelivered `json:"undelivered,omitempty"`
+	// Repeatable is set on an unknown close of a whole ticket, while the broker still shows that ticket unchanged.
+	Repeatable bool `json:"repeatable,omitempty"`
+	// UnlistedSince is when the broker stopped listing it as working, while it cannot say how it ended.
+	UnlistedSince time.Time `json:"unlistedSince,omitzero"`
+	// Suspended is set while a corporate action of unknown ratio may have made its prices wrong.
+	Suspended bool `json:"suspended,omitempty"`
+	// Obsolete is why it must be cancelled after a split.
+	Obsolete string `json:"obsolete,omitempty"`
+	// ModifiedAt is when a caller or a split last changed its terms.
+	ModifiedAt time.Time `json:"modifiedAt,omitzero"`
 	// External is set on an order that was placed at the broker by other means.
 	External bool `json:"external,omitempty"`
 	// Identified is set once the broker has said whether such an order is in an option.
@@ -72,7 +87,8 @@ type Order struct {
 	Recorded api.Decimal `json:"booked,omitzero"`
 	// InPosition is how much of the fill its position shows. For an entry, the stop has been read back too.
 	InPosition api.Decimal `json:"seen,omitzero"`
-	// CancelReason is why the desk asked to cancel it.
+	// CancelAsked is set once a cancellation may have reached the broker. CancelReason is why, if it was the desk's.
+	CancelAsked  bool   `json:"cancelAsked,omitempty"`
 	CancelReason string `json:"cancelReason,omitempty"`
 	// NotBefore spaces out the desk's own attempts to fire, cancel or resize it.
 	NotBefore time.Time `json:"notBefore,omitzero"`
@@ -80,6 +96,15 @@ type Order struct {
 	// unannounced is set while the status is one that was written ahead.
 	unannounced bool
 }
+
+// Undelivered is a way in which an order fails to reach the broker.
+type Undelivered string
+
+// The ways.
+const (
+	NotSent      Undelivered = "notSent"
+	LostOnTheWay Undelivered = "lost"
+)
 
 // Params are what an order asks for.
 type Params struct {

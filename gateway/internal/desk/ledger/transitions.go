@@ -83,7 +83,8 @@ func (l *Ledger) Transition(o *Order, cause Cause, status api.Status, reason str
 		l.announceApproval(o, cause)
 	}
 	o.unannounced = cause == WriteAhead
-	if !o.unannounced {
+	o.summariseIfIncomplete()
+	if !o.unannounced && o.PartOf == nil && !o.HasSummary() { // Summarise announces an exit as a whole
 		l.announce(o)
 	}
 }

@@ -22,6 +22,12 @@ type turnover struct {
 	quantity, cost, realised api.Decimal
 }
 
+// MayReadBars reports whether Enforce may have to wait for the broker's bars, to begin a period.
+func (m *Meter) MayReadBars() bool {
+	_, hasBars := m.Broker.(barSource)
+	return hasBars && m.Snapshot.Losses == nil && m.State.LossPeriods.Due(m.Now())
+}
+
 // beginLossPeriods starts each period that is due, at the profit that the account had at its start.
 func (m *Meter) beginLossPeriods() error {
 	periods := m.State.LossPeriods

@@ -24,10 +24,12 @@ func (m *Manager) BracketOf(position *broker.Position) ledger.Bracket {
 	if wanted.Side != position.Side {
 		wanted = ledger.Bracket{Side: position.Side}
 	}
-	if wanted.PendingAtBroker {
+	switch {
+	case wanted.Rescaled || wanted.Suspended: // what the broker has may be in the old shares
+	case wanted.PendingAtBroker:
 		wanted.Stop = risk.Tighter(position.Side, position.StopLoss, wanted.Stop)
 		wanted.Target = cmp.Or(wanted.Target, position.TakeProfit)
-	} else { // what the broker has stands: a person may have moved it there
+	default: // what the broker has stands: a person may have moved it there
 		wanted.Stop, wanted.Target = cmp.Or(position.StopLoss, wanted.Stop), cmp.Or(position.TakeProfit, wanted.Target)
 	}
 	return wanted
@@ -95,7 +97,11 @@ func (m *Manager) EnsureBrackets() error {
 	for o, quantity := range attached {
 		o.InPosition = quantity
 		if position := m.FilledInto(o); position != nil {
-			o.Protected = new(m.EffectiveStop(position) != nil)
+			o.Protected = new(m.EffectiveStop(position) != nil && position.StopProblem == "")
+			if warning := cannotFire + position.StopProblem; position.StopProblem != "" &&
+				!slices.Contains(o.Warnings, warning) {
+				o.Warnings = append(o.Warnings, warning)
+			}
 			if o.Status.Final() { // a later fill may open another
 				o.PositionID = position.PositionID
 			}
@@ -108,6 +114,10 @@ func (m *Manager) EnsureBrackets() error {
 // own, older stop on the position, and the moved one must then be placed again.
 func (m *Manager) updateBracket(position *broker.Position) {
 	wanted := m.State.Brackets[position.PositionID]
+	if wanted.Suspended && position.StopLoss != nil && !api.SamePrice(position.StopLoss, wanted.Stop) {
+		wanted = ledger.Bracket{Stop: position.StopLoss, SetAt: m.Now()} // a person has set a new stop at the broker
+		m.SetBracket(position, wanted)
+	}
 	overwrites := func(o *ledger.Order) bool {
 		return o.IsEntry() && o.AwaitsPosition() && wanted.SetAt.After(o.SentAt) && m.FilledInto(o) == position
 	}
@@ -123,6 +133,9 @@ func (m *Manager) updateBracket(position *broker.Position) {
 // are, and a stop that has been moved since the entry was sent is never loosened.
 func (m *Manager) attachBracket(o *ledger.Order, position *broker.Position) {
 	wanted := m.BracketOf(position)
+	if wanted.Suspended && o.StopLoss != nil && !o.Suspended {
+		wanted = ledger.Bracket{}
+	}
 	wanted.Moved = wanted.Moved && wanted.SetAt.After(o.SentAt)
 	switch {
 	case wanted.Moved:
@@ -159,19 +172,24 @@ func (m *Manager) restoreBracket(id string) error {
 		return nil
 	}
 	wanted := m.BracketOf(position)
-	if m.Now().Before(wanted.PlaceAfter) {
+	if m.Now().Before(wanted.PlaceAfter) || wanted.Suspended || m.State.History(position.Symbol).Unchecked != "" {
+		return nil
+	}
+	stop, target := m.placeable(position, wanted)
+	if api.SamePrice(position.StopLoss, stop) && api.SamePrice(position.TakeProfit, target) {
 		return nil
 	}
 	wanted.PlaceAfter = m.Now().Add(reconcile.RetryAfter)
 	m.SetBracket(position, wanted)
 	m.AuditOwn("protect", "",
 		fmt.Sprintf("placing the stop and target that position %s in %s lacks", id, position.Symbol))
-	brokerErr, storeErr := m.SendBracket(*position, wanted.Stop, wanted.Target)
+	brokerErr, storeErr := m.SendBracket(*position, stop, target)
 	position = m.Position(id)
 	if storeErr != nil || m.AccountErr != nil || position == nil || m.confirmBracket(position) {
 		return storeErr
 	}
-	if risk.Looser(position.Side, position.StopLoss, m.BracketOf(position).Stop) {
+	inOldShares := wanted.Rescaled && !api.SamePrice(position.StopLoss, stop)
+	if inOldShares || stop != nil && risk.Looser(position.Side, position.StopLoss, m.BracketOf(position).Stop) {
 		cause := "the broker accepted it, but does not show it"
 		if brokerErr != nil {
 			cause = api.AsError(brokerErr).Message
@@ -182,12 +200,28 @@ func (m *Manager) restoreBracket(id string) error {
 	return nil
 }
 
-// isClosing reports whether the broker has taken market closes for all of a position. At some
+// placeable leaves out a level that a split has scaled to beyond a price which is still in the old shares.
+// The broker would refuse it, or close the position.
+func (m *Manager) placeable(position *broker.Position, wanted ledger.Bracket) (stop, target *api.Decimal) {
+	stop, target = wanted.Stop, wanted.Target
+	if !m.InOldShares(position.Symbol, position.CurrentPrice) {
+		return stop, target
+	}
+	if stop != nil && !position.Side.Gain(*stop, position.CurrentPrice).IsPositive() {
+		stop = nil
+	}
+	if target != nil && !position.Side.Gain(position.CurrentPrice, *target).IsPositive() {
+		target = nil
+	}
+	return stop, target
+}
+
+// isClosing reports whether the broker has taken closes for all of a position. At some
 // brokers they reserve it, so that no stop can be placed; if they fail, it is placed then.
 func (m *Manager) isClosing(position *broker.Position) bool {
 	left := position.Quantity
 	for _, exit := range m.ExitsOf(position) {
-		if exit.Type == api.Market && exit.Status != api.Unknown {
+		if (exit.Type == api.Market || exit.PartOf != nil) && exit.Status != api.Unknown {
 			left = left.Sub(exit.Outstanding())
 		}
 	}
@@ -201,7 +235,7 @@ func (m *Manager) confirmBracket(position *broker.Position) bool {
 	if !api.SamePrice(position.StopLoss, wanted.Stop) || !api.SamePrice(position.TakeProfit, wanted.Target) {
 		return false
 	}
-	wanted.PendingAtBroker, wanted.PlaceAfter = false, time.Time{}
+	wanted.PendingAtBroker, wanted.Rescaled, wanted.PlaceAfter = false, false, time.Time{}
 	m.SetBracket(position, wanted)
 	return true
 }

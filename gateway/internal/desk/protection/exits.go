@@ -3,13 +3,18 @@ package protection
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
+
+// fillsShowWithin is how long after an order has gone from the broker's list its fill may still appear.
+const fillsShowWithin = 5 * time.Second
 
 // Closable is how much of a position no close in flight has taken.
 func (m *Manager) Closable(position *broker.Position) api.Decimal {
@@ -118,13 +123,42 @@ func (m *Manager) reduceExit(o *ledger.Order, keep api.Decimal, can api.Capabili
 			return storeErr
 		}
 	}
-	if position, stop := m.ClosedBy(o), risk.ProtectiveStop(o.OrderParams()); position != nil && stop != nil {
-		if wanted := m.BracketOf(position); risk.Looser(position.Side, wanted.Stop, stop) {
-			wanted.Stop = stop
-			m.requireBracket(position, wanted)
-		}
-	}
+	m.handOverStop(o)
 	return m.CancelOwn(o, "it no longer fits its position")
+}
+
+// handOverStop makes the level of a stop order that is about to end the position's own stop.
+func (m *Manager) handOverStop(o *ledger.Order) {
+	position, stop := m.ClosedBy(o), risk.ProtectiveStop(o.OrderParams())
+	if position == nil || stop == nil || o.Obsolete != "" { // a split has handed over the scaled level
+		return
+	}
+	if wanted := m.BracketOf(position); risk.Looser(position.Side, wanted.Stop, stop) {
+		wanted.Stop, wanted.Suspended = stop, wanted.Suspended || o.Suspended
+		m.requireBracket(position, wanted)
+	}
+}
+
+// EndUnlistedExits ends the resting exits that the broker neither lists nor explains, so that they block no close.
+// It waits until a fill would have shown: in the fills, or if those cannot be read, in the position.
+func (m *Manager) EndUnlistedExits() error {
+	wait := fillsShowWithin
+	if m.FillsErr != nil {
+		wait = reconcile.PositionLag
+	}
+	for _, o := range m.Orders {
+		overdue := o.IsRestingExit() && !o.UnlistedSince.IsZero() && m.Now().Sub(o.UnlistedSince) >= wait
+		if !overdue || m.isMissing(o.Closes) {
+			continue
+		}
+		if !o.CancelAsked && !o.External {
+			m.handOverStop(o)
+		}
+		m.Transition(o, ledger.ByBroker, api.OrderCancelled,
+			"it is no longer listed as working, so it is taken to have ended, though "+o.Reason)
+		m.AuditOwn("reconcile", o.OrderID, o.Reason)
+	}
+	return nil
 }
 
 // CancelOrphanedExits cancels the exits of positions that have ended. One that stays halts entries,
@@ -151,14 +185,23 @@ func (m *Manager) CancelOrphanedExits() error {
 	return nil
 }
 
-// FollowExits notes the closes that their positions now show, and credits each
-// held exit with what its order has filled, once that order has ended.
-func (m *Manager) FollowExits() error {
+// FollowCloses notes the closes that their positions now show, and the doubtful ones that can safely be repeated.
+func (m *Manager) FollowCloses() error {
 	for _, o := range m.Orders {
-		if position := m.ClosedBy(o); o.Closes != "" && o.AwaitsPosition() &&
-			(position == nil || !position.Quantity.Equal(o.HeldBefore) || m.LagIsOver(o)) {
+		position := m.ClosedBy(o)
+		unchanged := position != nil && position.Quantity.Equal(o.HeldBefore)
+		if o.Closes != "" && o.AwaitsPosition() && (!unchanged || m.LagIsOver(o)) {
 			o.InPosition = o.FilledQuantity
 		}
+		o.Repeatable = o.Status == api.Unknown && o.Type == api.Market && unchanged && position.ClosesByTicket &&
+			o.Quantity.Equal(position.Quantity) && o.FilledQuantity.IsZero()
+	}
+	return nil
+}
+
+// FollowTriggers credits each held exit trigger with what it has filled, once its orders have ended.
+func (m *Manager) FollowTriggers() error {
+	for _, o := range m.Orders {
 		if o.FiredAs == "" {
 			continue
 		}
@@ -166,6 +209,7 @@ func (m *Manager) FollowExits() error {
 		if err != nil {
 			return err
 		}
+		order = order.Shown()
 		if !order.Status.Final() {
 			continue
 		}

@@ -61,6 +61,7 @@ func (m *Manager) noteListed(p *broker.Position) {
 	t := m.State.Positions[p.PositionID]
 	if t == nil {
 		t = &ledger.TrackedPosition{Symbol: p.Symbol, Class: p.Class, Side: p.Side}
+		t.Basis = ledger.Basis{Quantity: p.Quantity, AveragePrice: p.AveragePrice}
 		if p.Option != nil {
 			t.Underlying = p.Option.Underlying
 		}

@@ -2,16 +2,21 @@ package protection
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
+
+// cannotFire opens the warning of a position whose stop is no protection.
+const cannotFire = "its stop cannot fire, because "
 
 // RiskPosition is a position as the risk checks see it.
 func (m *Manager) RiskPosition(held *broker.Position) risk.Position {
@@ -19,6 +24,9 @@ func (m *Manager) RiskPosition(held *broker.Position) risk.Position {
 	wanted := m.BracketOf(held)
 	p.RequestedStop, p.TakeProfit = wanted.Stop, wanted.Target
 	p.StopLoss, _ = m.InForce(held)
+	if wanted.Suspended { // so any new stop counts as added, and not as widened
+		p.StopLoss, p.RequestedStop, p.TakeProfit = nil, nil, nil
+	}
 	if t := m.State.Positions[held.PositionID]; t != nil {
 		p.RemovedStop = t.RemovedStop
 	}
@@ -31,7 +39,9 @@ func (m *Manager) EffectiveStop(position *broker.Position) *api.Decimal {
 	held := m.RiskPosition(position)
 	if held.StopLoss == nil {
 		for _, exit := range m.ExitsOf(position) {
-			a.Orders = append(a.Orders, *exit.AsWorking())
+			if !exit.Suspended && exit.Obsolete == "" {
+				a.Orders = append(a.Orders, *exit.AsWorking())
+			}
 		}
 	}
 	return a.EffectiveStop(&held, nil)
@@ -44,12 +54,37 @@ func (m *Manager) Describe(position *broker.Position) api.Position {
 	if described.StopLoss != nil {
 		described.StopHeldBy = m.Holder(m.BrokerHoldsStops(position))
 	}
-	hasStop, problem := m.EffectiveStop(position) != nil, m.stopProblem(position)
-	described.Protected = hasStop && problem == ""
-	if hasStop && problem != "" {
-		described.Warning = "its stop cannot fire, because " + problem
+	stop := m.EffectiveStop(position)
+	problem := m.actionProblem(position)
+	if stop != nil {
+		problem = cmp.Or(problem, m.stopProblem(position, *stop))
+	}
+	described.Protected = stop != nil && problem == ""
+	if problem != "" {
+		described.Warning = cannotFire + problem
+	}
+	for _, first := range m.ExitsInProgress(position.PositionID) {
+		if first.Exit.Problem == "" || first.Exit.Stopped != "" {
+			continue
+		}
+		described.Protected = described.Protected && first.ExitReason != ledger.StopLoss
+		described.Warning = fmt.Sprintf("order %s has failed to close it, and the gateway keeps trying: %s",
+			first.OrderID, first.Exit.Problem)
 	}
 	return described
+}
+
+// actionProblem says why a corporate action has put a position's levels out of force, or is "".
+func (m *Manager) actionProblem(position *broker.Position) string {
+	wanted := m.BracketOf(position)
+	suspended := slices.ContainsFunc(m.ExitsOf(position), func(o *ledger.Order) bool { return o.Suspended })
+	switch {
+	case wanted.Suspended || suspended && m.EffectiveStop(position) == nil:
+		return m.State.History(position.Symbol).Question
+	case wanted.Rescaled && !api.SamePrice(position.StopLoss, wanted.Stop):
+		return "a split has changed the price, and the broker does not have the scaled stop yet"
+	}
+	return ""
 }
 
 // gatewayHoldsStop reports whether a position's stop works only through a gateway.
@@ -63,8 +98,15 @@ func (m *Manager) gatewayHoldsStop(position *broker.Position) bool {
 }
 
 // stopProblem says why a position's stop could not fire now, or is "".
-func (m *Manager) stopProblem(position *broker.Position) string {
-	switch {
+func (m *Manager) stopProblem(position *broker.Position, stop api.Decimal) string {
+	switch unchecked := m.State.History(position.Symbol).Unchecked; {
+	case position.StopProblem != "":
+		return position.StopProblem
+	case unchecked != "":
+		return unchecked
+	case m.isLeftBehind(position, stop):
+		return "the price has jumped far away from it, as in a split that the broker has not reported; " +
+			"set it again with modify_position"
 	case !m.gatewayHoldsStop(position):
 		return ""
 	case m.ForbidsOrders():
@@ -72,10 +114,21 @@ func (m *Manager) stopProblem(position *broker.Position) string {
 	case position.PriceProblem != "" && m.Broker.Mode() == api.Paper ||
 		slices.Contains(m.State.UnpricedSymbols, strings.ToUpper(position.Symbol)):
 		return position.Symbol + " has no price"
-	case m.BracketOf(position).CloseFailed:
-		return "it was reached and the close failed; the gateway keeps trying"
 	}
 	return ""
+}
+
+// isLeftBehind reports whether a stop is still where an unexplained jump left it, absurdly far from the price.
+func (m *Manager) isLeftBehind(position *broker.Position, stop api.Decimal) bool {
+	tracked := m.State.Positions[position.PositionID]
+	if tracked == nil || !api.SamePrice(tracked.StopBeforeJump, &stop) {
+		return false
+	}
+	lower, higher := stop, position.CurrentPrice
+	if position.Side == api.Short {
+		lower, higher = higher, lower
+	}
+	return higher.GreaterThan(lower.Mul(decimal.NewFromInt(reconcile.AbsurdMove)))
 }
 
 // DependsOnGateway reports, from the ledger alone, whether any exit depends on the gateway.
@@ -90,7 +143,7 @@ func (m *Manager) DependsOnGateway() bool {
 		}
 	}
 	return slices.ContainsFunc(m.Orders, func(o *ledger.Order) bool {
-		return o.Working() &&
+		return o.Exiting() && o.Exit.Fired() || o.Working() &&
 			(o.Unsent && o.Closes != "" || o.IsEntry() && o.StopLoss != nil && !m.Broker.Capabilities("").Stops)
 	})
 }
@@ -103,12 +156,17 @@ func (m *Manager) AnnounceChanges() {
 		switch {
 		case position != nil && m.isClosing(position): // some brokers cancel a stop to let a close through
 			continue
+		case slices.ContainsFunc(m.ExitsInProgress(id), func(o *ledger.Order) bool { return o.Exit.Fired() }):
+			continue // the exit raises its own event if it fails
 		case position != nil:
 			now = m.Describe(position)
 		case !tracked.Overdue: // its fill may be on the way
 			continue
 		}
 		before := tracked.Protected
+		if before == nil && position != nil && position.StopProblem != "" && now.StopLoss != nil {
+			before = new(true) // its first stop was meant to protect it
+		}
 		if before == nil && !now.Protected || before != nil && *before == now.Protected {
 			continue
 		}

@@ -36,6 +36,10 @@ type Account struct {
 	Interruptible context.Context
 	// Identified outlasts the Account. It is set while the broker's last answer was for the ledger's own account.
 	Identified *bool
+	// Terms outlasts the Account too.
+	Terms *Terms
+	// StopOf gives the level by which all of a position would be out, or nil.
+	StopOf func(*broker.Position) *api.Decimal
 	// Pause is the first wait between checks on an order that should end at once.
 	Pause time.Duration
 	// OnFill sees each new fill and charge. SaveSnapshot runs after a commit, if Snapshot or Stale has changed.
@@ -98,7 +102,13 @@ func (a *Account) Commit() error {
 
 // Read makes one call that changes nothing at the broker.
 func Read[Answer any](a *Account, call func(context.Context) (Answer, error)) (Answer, error) {
-	ctx, cancel := context.WithTimeout(cmp.Or(a.Interruptible, a.Context), BrokerTimeout)
+	return readWithin(a, BrokerTimeout, call)
+}
+
+func readWithin[Answer any](
+	a *Account, timeout time.Duration, call func(context.Context) (Answer, error),
+) (Answer, error) {
+	ctx, cancel := context.WithTimeout(cmp.Or(a.Interruptible, a.Context), timeout)
 	defer cancel()
 	return call(ctx)
 }
@@ -157,17 +167,24 @@ func (a *Account) Quote(symbol string) (broker.InstrumentQuote, error) {
 	market, err := Read(a, func(ctx context.Context) (broker.InstrumentQuote, error) {
 		return a.Broker.InstrumentQuote(ctx, symbol)
 	})
+	if err != nil {
+		return market, err
+	}
+	a.Terms.Remember(symbol, market)
+	return market, CheckQuote(symbol, market)
+}
+
+// CheckQuote says why no order can be checked against a symbol's terms and price, or is nil.
+func CheckQuote(symbol string, market broker.InstrumentQuote) error {
 	instrument, quote := market.Instrument, market.Quote
 	known := instrument.Tick.IsPositive() && instrument.Step.IsPositive() && instrument.Leverage.IsPositive()
 	hasBid := quote.Bid.IsPositive() || instrument.Option != nil // a far option may have none
 	switch {
-	case err != nil:
-		return market, err
 	case !known || !market.Rate.IsPositive():
-		return market, api.Errorf(api.BadData,
+		return api.Errorf(api.BadData,
 			"the tick, step, leverage or currency rate of %s is unknown, so no order in it can be checked", symbol)
 	case !hasBid || !quote.Ask.IsPositive():
-		return market, api.Errorf(api.BadData, "%s has no bid and ask above 0, so no order in it can be valued", symbol)
+		return api.Errorf(api.BadData, "%s has no bid and ask above 0, so no order in it can be valued", symbol)
 	}
-	return market, nil
+	return nil
 }

@@ -28,7 +28,7 @@ func (a *Account) recordFills() (newer bool, err error) {
 	for _, fill := range fills {
 		a.OnFill(fill)
 		if fill.Split != nil {
-			a.applySplit(fill.Symbol, *fill.Split)
+			a.noteSplit(fill.Symbol, *fill.Split, ledger.SplitInFills)
 		}
 		if fill.IsCharge() {
 			a.AddCharge(fill)
@@ -117,6 +117,9 @@ func (a *Account) countFill(fill broker.Fill, o *ledger.Order) {
 			t.Reopened = t.Reopened.Add(fill.Quantity)
 		case !t.LeftByFills.IsPositive(): // closed and opened again between two reads
 			t.LeftByFills, t.LeftByOrders = fill.Quantity, fill.Quantity
+			for _, first := range a.ExitsInProgress(id) {
+				first.Exit.Stop("its position has been closed")
+			}
 		}
 		t.ChangedAt = a.Now()
 	}

@@ -35,6 +35,7 @@ func (a *Account) Send(o *ledger.Order) error {
 	})
 	switch {
 	case storeErr != nil:
+		o.Exit = nil // its caller is told that nothing was sent
 		a.Reject(o, ledger.ByDesk, api.BrokerRejected, "it could not be recorded, so it was not sent")
 		return storeErr
 	case brokerErr == nil:
@@ -42,8 +43,10 @@ func (a *Account) Send(o *ledger.Order) error {
 	case api.HasCode(brokerErr, api.BrokerRejected):
 		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the broker rejected the order: "+brokerErr.Error())
 	case broker.NothingChanged(brokerErr):
-		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the order was not sent: "+brokerErr.Error()+
-			". To try again, use a new clientOrderID")
+		if api.HasCode(brokerErr, api.BrokerUnavailable) {
+			o.Undelivered = ledger.NotSent
+		}
+		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the order was not sent: "+brokerErr.Error()+o.RetryAdvice())
 	default:
 		a.Transition(o, ledger.ByBroker, api.Unknown, api.AsError(brokerErr).Message+"; "+unanswered)
 	}
@@ -103,6 +106,7 @@ func (a *Account) CancelAndWait(o *ledger.Order, reason string) (brokerErr, stor
 	if storeErr != nil {
 		return nil, storeErr
 	}
+	o.CancelAsked = o.CancelAsked || !broker.NothingChanged(brokerErr)
 	// Most brokers only acknowledge a cancellation, and carry it out a moment later.
 	for _, wait := range []time.Duration{0, a.Pause, 3 * a.Pause} {
 		time.Sleep(wait)

@@ -51,8 +51,8 @@ func (a *Account) ClosedBy(exit *ledger.Order) *broker.Position {
 // ExitsOf returns a position's working and unknown closes, and those whose fill it does not show yet.
 func (a *Account) ExitsOf(position *broker.Position) (exits []*ledger.Order) {
 	for _, o := range a.Orders {
-		if (o.Working() || o.AwaitsPosition()) && o.FiredAs == "" && o.Closes == position.PositionID &&
-			position.Side != o.Side.Direction() {
+		if (o.Working() || o.AwaitsPosition()) && o.FiredAs == "" && !o.Repeatable &&
+			o.Closes == position.PositionID && position.Side != o.Side.Direction() {
 			exits = append(exits, o)
 		}
 	}

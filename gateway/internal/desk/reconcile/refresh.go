@@ -45,30 +45,45 @@ func (a *Account) updateOrders() (filled bool) {
 			continue
 		}
 		before := o.FilledQuantity
-		a.lookUpOrder(o)
+		if !a.lookUpOrder(o) {
+			a.noteUnlisted(o)
+		}
 		filled = filled || !o.FilledQuantity.Equal(before)
 	}
 	return filled
 }
 
-// lookUpOrder asks about one order. Without an answer it stays as it is, and keeps counting against the limits.
-func (a *Account) lookUpOrder(o *ledger.Order) {
+// noteUnlisted times an order that the broker neither lists nor explains. In the end it is unknown, so that
+// an operator can settle it. A resting exit is ended sooner, by protection.Manager.
+func (a *Account) noteUnlisted(o *ledger.Order) {
+	if !o.Working() || o.Status == api.Unknown {
+		return
+	}
+	o.UnlistedSince = cmp.Or(o.UnlistedSince, a.Now())
+	if !o.IsRestingExit() && a.Now().Sub(o.UnlistedSince) > PositionLag {
+		a.Transition(o, ledger.ByBroker, api.Unknown, "it is no longer listed as working, and "+o.Reason)
+	}
+}
+
+// lookUpOrder asks about one order, and reports whether the broker answered.
+// If not, the order keeps its status and counts against the limits, and its reason gives the error.
+func (a *Account) lookUpOrder(o *ledger.Order) (answered bool) {
 	order, err := Read(a, func(ctx context.Context) (broker.Order, error) { return a.Broker.Order(ctx, o.Ref()) })
 	wasUnknown := o.Status == api.Unknown
 	switch {
 	case err == nil:
 		a.applyReport(o, order)
 	case wasUnknown && o.Recorded.IsZero() && errors.Is(err, broker.ErrNeverPlaced):
+		o.Undelivered = ledger.LostOnTheWay
 		a.Reject(o, ledger.ByBroker, api.BrokerRejected,
-			"the order never reached the broker, so nothing was traded; to try again, use a new clientOrderID")
-		if bracket, held := a.State.Brackets[o.Closes]; held && o.ExitReason != "" {
-			bracket.CloseAfter = time.Time{} // the broker did not refuse the close, so it can be sent at once
-			a.State.Brackets[o.Closes] = bracket
-		}
+			"the order never reached the broker, so nothing was traded"+o.RetryAdvice())
+	case !wasUnknown && o.Working():
+		o.Reason = "the broker cannot say how it stands: " + api.AsError(err).Message
 	}
 	if wasUnknown && o.Status != api.Unknown {
 		a.AuditOwn("reconcile", o.OrderID, string(o.Status))
 	}
+	return err == nil
 }
 
 // applyReport takes the broker's word for an order.
@@ -76,6 +91,7 @@ func (a *Account) applyReport(o *ledger.Order, order broker.Order) {
 	if o.SetByOperator {
 		o.FilledQuantity, o.InPosition, o.AveragePrice = api.Decimal{}, api.Decimal{}, nil
 	}
+	o.UnlistedSince = time.Time{}
 	a.FillTo(o, order.FilledQuantity)
 	o.BrokerOrderID, o.PositionID = cmp.Or(order.ID, o.BrokerOrderID), cmp.Or(order.PositionID, o.PositionID)
 	o.AveragePrice, o.SetByOperator = cmp.Or(order.AveragePrice, o.AveragePrice), false
@@ -144,7 +160,7 @@ func (a *Account) importExternalOrders() error {
 				o.Closes = held.PositionID
 			}
 			a.applyReport(o, order)
-		case o.SetByOperator || o.Status == api.Rejected:
+		case o.SetByOperator || o.Status == api.Rejected || o.Status.Final() && !o.UnlistedSince.IsZero():
 			a.applyReport(o, order)
 			a.AuditOwn("reconcile", o.OrderID, "found working at the broker after all")
 		}

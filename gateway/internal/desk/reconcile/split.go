@@ -2,49 +2,191 @@ package reconcile
 
 import (
 	"cmp"
+	"math"
+	"slices"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/internal/trading/actions"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
-// applySplit restates all that the desk remembers of a symbol in its new shares. The broker has
-// already scaled the position and the working orders, and its reports of those have been taken in.
-func (a *Account) applySplit(symbol string, split broker.Split) {
+const (
+	// splitLag is how far apart a broker's prices, position, fills and report may show one split.
+	splitLag = 30 * 24 * time.Hour
+	// oldPricesLast is how long after a split prices may still be in the old shares: a long weekend.
+	oldPricesLast = 5 * 24 * time.Hour
+)
+
+func ratioOf(split broker.Split) float64 { return split.New.Div(split.Old).InexactFloat64() }
+
+// distance is how far apart two prices or ratios are, as the logarithm of their quotient.
+func distance(a, b float64) float64 { return math.Abs(math.Log(a / b)) }
+
+// isNearer reports whether a price is nearer to one price than to another.
+func isNearer(price, to, than api.Decimal) bool {
+	at := price.InexactFloat64()
+	return distance(at, to.InexactFloat64()) < distance(at, than.InexactFloat64())
+}
+
+// noteSplit applies a split, unless another source has already shown it.
+func (a *Account) noteSplit(symbol string, split broker.Split, source ledger.SplitSource) {
+	const sameRatio = 0.01
+	if a.Broker.Mode() == api.Paper { // its fills are its only source
+		a.applySplit(symbol, split, time.Time{})
+		return
+	}
+	history, ratio := a.EditHistory(symbol), ratioOf(split)
+	history.Splits = slices.DeleteFunc(history.Splits, func(applied ledger.AppliedSplit) bool {
+		return a.Now().Sub(applied.At) > splitLag
+	})
+	isSource := func(awaited ledger.SplitSource) bool { return awaited == source }
+	for i, applied := range history.Splits {
+		if distance(applied.Ratio, ratio) < sameRatio && slices.Contains(applied.Awaited, source) {
+			history.Splits[i].Awaited = slices.DeleteFunc(applied.Awaited, isSource)
+			return
+		}
+	}
+	awaited := []ledger.SplitSource{ledger.SplitInFills, ledger.SplitInReport}
+	for id, t := range a.State.Positions {
+		if ledger.SameSymbol(t.Symbol, symbol) {
+			awaited = append(awaited, ledger.SplitInPosition(id))
+		}
+	}
+	history.Splits = append(history.Splits,
+		ledger.AppliedSplit{Ratio: ratio, At: a.Now(), Awaited: slices.DeleteFunc(awaited, isSource)})
+
+	var jumpedAt time.Time
+	if a.Now().Sub(history.JumpAt) < splitLag && distance(history.Jump, ratio) < distance(1, ratio)/2 {
+		jumpedAt = history.JumpAt
+		history.OldPrice = history.Price.Mul(split.New).Div(split.Old)
+	} else if history.Price.IsPositive() {
+		history.OldPrice, history.Price = history.Price, *split.Price(&history.Price)
+		if actions.IsLarge(ratio) {
+			history.OldUntil = a.Now().Add(oldPricesLast)
+		}
+	}
+	history.Jump, history.JumpAt = 0, time.Time{}
+	a.applySplit(symbol, split, jumpedAt)
+}
+
+// applySplit restates all that the desk remembers of a symbol in its new shares. If the price showed the split
+// earlier, at jumpedAt, the levels that have been set since are in the new shares already.
+func (a *Account) applySplit(symbol string, split broker.Split, jumpedAt time.Time) {
 	a.AuditOwn("split", "", "a "+split.String()+" split of "+symbol+" scaled its position and orders")
+	isOld := func(setAt time.Time) bool { return jumpedAt.IsZero() || setAt.Before(jumpedAt) }
 	for id, t := range a.State.Positions {
 		if !ledger.SameSymbol(t.Symbol, symbol) {
 			continue
 		}
 		t.Quantity, t.LeftByFills = split.Quantity(t.Quantity), split.Quantity(t.LeftByFills)
 		t.LeftByOrders = t.LeftByFills
-		t.RemovedStop, t.ChangedAt = split.Price(t.RemovedStop), a.Now()
-		bracket, held := a.State.Brackets[id]
-		if !held {
-			continue
+		t.RemovedStop, t.StopBeforeJump, t.ChangedAt = split.Price(t.RemovedStop), nil, a.Now()
+		if bracket, held := a.State.Brackets[id]; held && (bracket.Suspended || isOld(bracket.SetAt)) {
+			a.State.Brackets[id] = a.splitBracket(bracket, a.Position(id), split)
 		}
-		bracket.Stop, bracket.Target = split.Price(bracket.Stop), split.Price(bracket.Target)
-		if position := a.Position(id); position != nil && !bracket.PendingAtBroker {
-			bracket.Stop = cmp.Or(position.StopLoss, bracket.Stop)
-			bracket.Target = cmp.Or(position.TakeProfit, bracket.Target)
-		}
-		a.State.Brackets[id] = bracket
 	}
 	for _, o := range a.Orders {
-		if ledger.SameSymbol(o.Symbol, symbol) {
+		setAt := o.CreatedAt
+		if o.ModifiedAt.After(setAt) {
+			setAt = o.ModifiedAt
+		}
+		if ledger.SameSymbol(o.Symbol, symbol) && (o.Suspended || isOld(setAt)) {
 			a.splitOrder(o, split)
 		}
 	}
 }
 
+// splitBracket scales a position's levels. Those that the broker has scaled itself stand, and the desk replaces
+// those that it has left in the old shares. position is nil if it is not listed.
+func (a *Account) splitBracket(old ledger.Bracket, position *broker.Position, split broker.Split) ledger.Bracket {
+	bracket := old
+	bracket.Stop, bracket.Target, bracket.Suspended = split.Price(old.Stop), split.Price(old.Target), false
+	isPaper := a.Broker.Mode() == api.Paper
+	if !isPaper {
+		bracket.SetAt, bracket.PlaceAfter = a.Now(), time.Time{}
+	}
+	if position == nil || !a.BrokerHoldsStops(position) {
+		return bracket
+	}
+	scaledByBroker := func(shown, before *api.Decimal) *api.Decimal {
+		if old.PendingAtBroker || !isPaper && api.SamePrice(shown, before) {
+			return nil
+		}
+		return shown
+	}
+	bracket.Stop = cmp.Or(scaledByBroker(position.StopLoss, old.Stop), bracket.Stop)
+	bracket.Target = cmp.Or(scaledByBroker(position.TakeProfit, old.Target), bracket.Target)
+	if !isPaper {
+		bracket.PendingAtBroker, bracket.Rescaled = true, true
+	}
+	return bracket
+}
+
 func (a *Account) splitOrder(o *ledger.Order, split broker.Split) {
+	o.Suspended = false
+	if o.Exiting() {
+		exit := o.Exit
+		exit.Quantity, exit.Keep = split.Quantity(exit.Quantity), split.Quantity(exit.Keep)
+		exit.Filled = split.Quantity(exit.Filled)
+	}
 	switch {
 	case o.Status == api.PendingApproval:
 		// An approval is of the terms that were shown, which are no longer those of the market.
 		a.Transition(o, ledger.ByDesk, api.OrderCancelled,
 			"a "+split.String()+" split changed the price while it awaited approval; place it again")
+	case o.Unsent && o.Legs == nil:
+		a.splitTrigger(o, split)
 	case o.AwaitsPosition() && o.Recorded.IsPositive():
 		// It filled before the split, and has yet to hand its exits to the position.
 		o.StopLoss, o.TakeProfit = split.Price(o.StopLoss), split.Price(o.TakeProfit)
+	case a.Broker.Mode() != api.Paper && !o.External && !o.InFlight():
+		a.splitRestingOrder(o, split)
+	case a.Broker.Mode() != api.Paper && o.Status.Final() && o.Status != api.Filled && o.CancelReason == "":
+		a.keepStopOf(o, split) // the broker has just removed it
 	}
+}
+
+// splitTrigger scales a trigger that the gateway holds.
+func (a *Account) splitTrigger(o *ledger.Order, split broker.Split) {
+	terms := split.Order(o.OrderParams())
+	filled := split.Quantity(o.FilledQuantity)
+	if !terms.Quantity.GreaterThan(filled) {
+		a.keepStopOf(o, split)
+		a.Transition(o, ledger.ByDesk, api.OrderCancelled, "a "+split.String()+" split left it less than one share")
+		return
+	}
+	o.Params, o.FilledQuantity, o.ModifiedAt = ledger.Params(terms), filled, a.Now()
+}
+
+// splitRestingOrder marks an order for cancellation if the broker has left its price in the old shares.
+func (a *Account) splitRestingOrder(o *ledger.Order, split broker.Split) {
+	history := a.State.History(o.Symbol)
+	inOldShares := func(level *api.Decimal) bool {
+		return level != nil && isNearer(*level, history.OldPrice, history.Price)
+	}
+	if inOldShares(cmp.Or(o.StopPrice, o.LimitPrice, o.StopLoss)) {
+		o.Obsolete = "a " + split.String() + " split left its price in the old shares"
+		a.keepStopOf(o, split)
+	}
+	if o.IsEntry() && inOldShares(cmp.Or(o.StopLoss, o.TakeProfit)) {
+		o.StopLoss, o.TakeProfit = split.Price(o.StopLoss), split.Price(o.TakeProfit)
+	}
+}
+
+// keepStopOf makes the scaled level of a stop order that a split ends the position's own stop.
+func (a *Account) keepStopOf(o *ledger.Order, split broker.Split) {
+	position, stop := a.ClosedBy(o), split.Price(risk.ProtectiveStop(o.OrderParams()))
+	if position == nil || stop == nil {
+		return
+	}
+	if a.State.Brackets == nil {
+		a.State.Brackets = map[string]ledger.Bracket{}
+	}
+	bracket := a.State.Brackets[position.PositionID]
+	bracket.Side, bracket.Stop, bracket.SetAt = position.Side, risk.Tighter(position.Side, bracket.Stop, stop), a.Now()
+	bracket.PendingAtBroker = a.BrokerHoldsStops(position)
+	a.State.Brackets[position.PositionID] = bracket
 }
