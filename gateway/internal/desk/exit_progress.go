@@ -23,7 +23,7 @@ const (
 )
 
 // saysMarketClosed matches a broker's refusal for that reason.
-var saysMarketClosed = regexp.MustCompile(`(?i)markets?[ _](is |are )?closed`)
+var saysMarketClosed = regexp.MustCompile(`(?i)markets?[ _](is |are )?(closed|halted)`)
 
 // followExits brings every exit up to date with its orders and its position. It places no order.
 func (s *session) followExits() error {
@@ -105,6 +105,8 @@ func (s *session) countEndedOrder(first, o *ledger.Order) {
 		exit.Failures, exit.Problem, exit.ProgressAt = 0, "", s.Now()
 	}
 	switch {
+	case o.Status == api.Rejected && exit.Stopped != "" && exit.Announced == "": // such as by its own stop, meanwhile
+		exit.Stopped, exit.Refusal = o.Reason+"; "+exit.Stopped, api.BrokerRejected
 	case o.Status == api.Filled || exit.Stopped != "":
 	case o.Type == api.Limit && o.CancelReason != "":
 		exit.Reprices++
