@@ -140,6 +140,9 @@ func (s *session) countFailure(first, o *ledger.Order) {
 		closed = hours.Closed(now)
 	}
 	switch {
+	case !exit.Fired() && s.Broker.Mode() == api.Paper && o.Undelivered == ledger.NotSent:
+		exit.Refusal = api.BrokerRejected // its next price may be many bars on
+		s.giveUp(first, exit.Problem)
 	case closed == "" && !saysMarketClosed.MatchString(o.Reason):
 	case !exit.Fired(): // the caller did not ask for a trade at the next open's price
 		exit.Refusal = api.BrokerRejected

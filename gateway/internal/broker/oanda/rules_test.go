@@ -25,8 +25,9 @@ func TestTheUSRuleOnTradesOfOneSizeIsExplained(t *testing.T) {
 	_, err := r.try(api.OrderRequest{StopLoss: price("1.09")})
 	r.Fails(err, api.BrokerRejected, "FIFO_VIOLATION_SAFEGUARD_VIOLATION", "change the quantity by one unit")
 	r.place(api.OrderRequest{Size: api.Size{Quantity: price("600")}, StopLoss: price("1.09")})
-	_, err = r.close("EUR_USD", price("400"))
-	r.Fails(err, api.BrokerRejected, "PARTIAL_CLOSE", "change the quantity by one unit")
+	refused := brokertest.Must(r.close("EUR_USD", price("400")))(r)
+	r.Is("accepted 0", refused.Status, refused.FilledQuantity) // the gateway keeps trying until the next close
+	r.Contains(refused.Reason, "change the quantity by one unit")
 	brokertest.Must(r.close("EUR_USD", price("401")))(r)
 
 	r.Contains(r.warningsOfBid("600", price("1.09")), "OANDA will cancel it when its price is reached")
