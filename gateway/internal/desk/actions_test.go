@@ -168,3 +168,32 @@ func TestAStopFarBehindAnUnreportedReverseSplitIsNoProtection(t *testing.T) {
 	w.same("false", w.positions()[0].Protected)
 	w.same("true", w.protect("symbol=A stopLoss=950").ok().Protected)
 }
+
+func TestASplitKeepsTheStopOfAStopOrder(t *testing.T) {
+	t.Parallel()
+	for want, atBroker := range map[string]func(*fakeOrder){
+		"accepted -":   func(o *fakeOrder) { o.Quantity, o.StopPrice = number("20"), price("75") },
+		"cancelled 75": func(*fakeOrder) {},
+		"rejected 75":  func(o *fakeOrder) { o.Status = api.Rejected },
+	} {
+		w := onFake(t, basic)
+		w.place("sellShort 10 A").ok()
+		w.place("buyToCover 10 A stop=150 id=stop").ok()
+		w.fake.restate("A", "2", "1")
+		atBroker(w.fake.orders[1])
+		w.move("A", "50")
+		w.same(want+" true", w.order("stop").Status, w.positions()[0].StopLoss, w.positions()[0].Protected)
+	}
+}
+
+func TestAnEntryTriggerDoesNotFireOnASplitThatNoPollSawComing(t *testing.T) {
+	t.Parallel()
+	source := &reporter{}
+	w := onFake(t, basic, source.attach)
+	w.gtt("symbol=A side=buy quantity=4 triggerPrice=96 stopLoss=90").ok()
+	source.report(w, "2", "1")
+	w.move("A", "50")
+	w.holds("flat")
+	w.move("A", "48")
+	w.holds("long 8 A 45 -")
+}

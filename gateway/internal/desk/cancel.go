@@ -2,6 +2,7 @@ package desk
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
@@ -102,11 +103,17 @@ func (s *session) cancelExit(first *ledger.Order) (*ledger.Order, error) {
 	if err == nil {
 		err = s.catchUp() // some brokers remove the stop for a close
 	}
+	notCancelled := func(o *ledger.Order) bool {
+		return o.Name().OrderID == first.OrderID && o.Working() && o.Status != api.Unknown && !o.CancelAsked
+	}
 	switch shown := first.Shown(); {
 	case err != nil:
 		return nil, err
 	case shown.Status == api.Filled:
 		return nil, first.NotWorking("cancelled")
+	case slices.ContainsFunc(s.Orders, notCancelled):
+		return nil, first.Failure(api.BrokerRejected, "no more orders will be sent for this close, "+
+			"but the broker has not taken the cancellation of the one that is working; try again")
 	case !shown.Status.Final():
 		broker.Warn(s.Context, "No more orders will be sent for %s, but the last may still fill; check get_orders.",
 			first.OrderID)

@@ -216,6 +216,7 @@ func (s *session) stopExit(first *ledger.Order, reason string) error {
 		if o.Status == api.Unknown {
 			continue
 		}
+		o.NotBefore = time.Time{} // a caller need not wait for the desk's own pace
 		if err := s.CancelOwn(o, reason); err != nil {
 			return err
 		}

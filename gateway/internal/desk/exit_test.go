@@ -259,3 +259,16 @@ func TestADriversWarningReachesTheReply(t *testing.T) {
 	w.fake.refuses = func(broker.Request) string { return "no" }
 	w.place("buy 1 A").fails(api.BrokerRejected, "Careful.")
 }
+
+func TestACloseWhoseCancellationIsRefusedSaysSo(t *testing.T) {
+	t.Parallel()
+	w := onFake(t, basic)
+	w.place("buy 10 A").ok()
+	w.fake.slow = true
+	w.close("symbol=A clientOrderID=exit").ok()
+	w.broker.next("Cancel", refused)
+	w.cancel("exit").fails(api.BrokerRejected, "try again")
+	w.same("cancelled", w.cancel("exit").ok().Orders[0].Status)
+	w.wait(time.Hour)
+	w.same("10", w.closes())
+}

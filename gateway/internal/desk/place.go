@@ -175,6 +175,7 @@ func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 	}
 	if len(result.Violations) == 0 {
 		o.Warnings = result.Warnings
+		s.NoteFirstPrice(p.Instrument, p.Quote.Bid)
 	}
 	if len(result.Violations) == 0 && result.AddsRisk && !s.approved {
 		s.CountEntry()

@@ -72,16 +72,17 @@ func (s *session) beginRead(symbol string) *quoteRead {
 	}
 	read := &quoteRead{symbol: symbol, began: s.Now(), done: make(chan struct{})}
 	reads.unused[key] = read
-	turns := reads.quickTurns
+	turns, awaitedFor := reads.quickTurns, s.desk.priceWait
 	if reads.slow[key] {
-		turns = reads.slowTurns
+		turns, awaitedFor = reads.slowTurns, 0
 	}
-	go s.account.runRead(s.Context, s.Broker, read, turns, s.desk.priceWait)
+	go s.account.runRead(s.Context, s.Broker, read, turns, awaitedFor)
 	return read
 }
 
+// runRead makes a read. If its poll has stopped waiting and the price has reached a level, it asks for another poll.
 func (a *account) runRead(
-	ctx context.Context, from broker.Reader, read *quoteRead, turns chan struct{}, wait time.Duration,
+	ctx context.Context, from broker.Reader, read *quoteRead, turns chan struct{}, awaitedFor time.Duration,
 ) {
 	asked := time.Now()
 	turns <- struct{}{}
@@ -92,7 +93,7 @@ func (a *account) runRead(
 		<-turns
 		read.took, read.endedAt = time.Since(asked), time.Now()
 		close(read.done)
-		if read.err == nil && read.took >= wait {
+		if read.err == nil && read.took >= awaitedFor {
 			a.wakeIfReached(read.market.Quote)
 		}
 	}()

@@ -54,6 +54,8 @@ type Order struct {
 	UnlistedSince time.Time `json:"unlistedSince,omitzero"`
 	// Suspended is set while a corporate action of unknown ratio may have made its prices wrong.
 	Suspended bool `json:"suspended,omitempty"`
+	// Asked are its terms as the desk last sent them. They show whether the broker has scaled it for a split.
+	Asked *Params `json:"asked,omitempty"`
 	// Obsolete is why it must be cancelled after a split.
 	Obsolete string `json:"obsolete,omitempty"`
 	// ModifiedAt is when a caller or a split last changed its terms.

@@ -70,6 +70,14 @@ func (a *Account) CheckPrice(instrument api.Instrument, symbol string, price api
 	return a.State.History(symbol).Unchecked == "" && !a.InOldShares(symbol, price)
 }
 
+// NoteFirstPrice remembers the price at which an order is placed, so that a split before the next poll is noticed.
+func (a *Account) NoteFirstPrice(instrument api.Instrument, price api.Decimal) {
+	known := a.State.History(instrument.Symbol).Price.IsPositive()
+	if !known && price.IsPositive() && a.Broker.Mode() != api.Paper && canSplit(instrument.AssetClass) {
+		a.notePrice(a.EditHistory(instrument.Symbol), price)
+	}
+}
+
 // InOldShares reports whether a price is from before a split that has been applied.
 func (a *Account) InOldShares(symbol string, price api.Decimal) bool {
 	history := a.State.History(symbol)

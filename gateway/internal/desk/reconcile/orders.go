@@ -24,6 +24,7 @@ func (a *Account) Send(o *ledger.Order) error {
 		"and is asked about until that is known; do not place it again"
 	a.Transition(o, ledger.WriteAhead, api.Unknown, unanswered)
 	o.SentAt = a.Now()
+	a.noteAsked(o)
 	if position := cmp.Or(a.ClosedBy(o), a.FilledInto(o)); position != nil {
 		o.HeldBefore = position.Quantity
 	}
@@ -73,6 +74,7 @@ func (a *Account) Replace(o *ledger.Order, terms api.OrderParams) (brokerErr, st
 		o.StopLoss = stop
 	} else if brokerErr == nil {
 		o.Params = ledger.Params(terms)
+		a.noteAsked(o)
 		a.applyReport(o, order)
 	}
 	return brokerErr, storeErr

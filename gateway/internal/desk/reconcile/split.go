@@ -61,7 +61,6 @@ func (a *Account) noteSplit(symbol string, split broker.Split, source ledger.Spl
 	var jumpedAt time.Time
 	if a.Now().Sub(history.JumpAt) < splitLag && distance(history.Jump, ratio) < distance(1, ratio)/2 {
 		jumpedAt = history.JumpAt
-		history.OldPrice = history.Price.Mul(split.New).Div(split.Old)
 	} else if history.Price.IsPositive() {
 		history.OldPrice, history.Price = history.Price, *split.Price(&history.Price)
 		if actions.IsLarge(ratio) {
@@ -111,14 +110,17 @@ func (a *Account) splitBracket(old ledger.Bracket, position *broker.Position, sp
 	if position == nil || !a.BrokerHoldsStops(position) {
 		return bracket
 	}
-	scaledByBroker := func(shown, before *api.Decimal) *api.Decimal {
-		if old.PendingAtBroker || !isPaper && api.SamePrice(shown, before) {
+	fromBroker := func(shown, before *api.Decimal) *api.Decimal {
+		switch {
+		case old.PendingAtBroker:
 			return nil
+		case isPaper:
+			return shown
 		}
-		return shown
+		return inNewShares(shown, before, split)
 	}
-	bracket.Stop = cmp.Or(scaledByBroker(position.StopLoss, old.Stop), bracket.Stop)
-	bracket.Target = cmp.Or(scaledByBroker(position.TakeProfit, old.Target), bracket.Target)
+	bracket.Stop = cmp.Or(fromBroker(position.StopLoss, old.Stop), bracket.Stop)
+	bracket.Target = cmp.Or(fromBroker(position.TakeProfit, old.Target), bracket.Target)
 	if !isPaper {
 		bracket.PendingAtBroker, bracket.Rescaled = true, true
 	}
@@ -139,13 +141,26 @@ func (a *Account) splitOrder(o *ledger.Order, split broker.Split) {
 			"a "+split.String()+" split changed the price while it awaited approval; place it again")
 	case o.Unsent && o.Legs == nil:
 		a.splitTrigger(o, split)
+	case a.Broker.Mode() != api.Paper && !o.External && !o.Unsent:
+		a.splitSentOrder(o, split)
 	case o.AwaitsPosition() && o.Recorded.IsPositive():
 		// It filled before the split, and has yet to hand its exits to the position.
 		o.StopLoss, o.TakeProfit = split.Price(o.StopLoss), split.Price(o.TakeProfit)
-	case a.Broker.Mode() != api.Paper && !o.External && !o.InFlight():
-		a.splitRestingOrder(o, split)
-	case a.Broker.Mode() != api.Paper && o.Status.Final() && o.Status != api.Filled && o.CancelReason == "":
-		a.keepStopOf(o, split) // the broker has just removed it
+	}
+}
+
+// inNewShares scales a level that the broker shows, unless the broker has itself scaled it from what it was before.
+func inNewShares(shown, before *api.Decimal, split broker.Split) *api.Decimal {
+	if shown != nil && before != nil && isNearer(*shown, *split.Price(before), *before) {
+		return shown
+	}
+	return split.Price(shown)
+}
+
+// noteAsked keeps the terms of an order with levels that a real broker may or may not scale.
+func (a *Account) noteAsked(o *ledger.Order) {
+	if a.Broker.Mode() != api.Paper && (o.Type != api.Market || risk.HasBracket(o.OrderParams())) {
+		o.Asked = new(o.Params)
 	}
 }
 
@@ -154,31 +169,39 @@ func (a *Account) splitTrigger(o *ledger.Order, split broker.Split) {
 	terms := split.Order(o.OrderParams())
 	filled := split.Quantity(o.FilledQuantity)
 	if !terms.Quantity.GreaterThan(filled) {
-		a.keepStopOf(o, split)
+		a.keepStop(o, risk.ProtectiveStop(terms))
 		a.Transition(o, ledger.ByDesk, api.OrderCancelled, "a "+split.String()+" split left it less than one share")
 		return
 	}
 	o.Params, o.FilledQuantity, o.ModifiedAt = ledger.Params(terms), filled, a.Now()
 }
 
-// splitRestingOrder marks an order for cancellation if the broker has left its price in the old shares.
-func (a *Account) splitRestingOrder(o *ledger.Order, split broker.Split) {
-	history := a.State.History(o.Symbol)
-	inOldShares := func(level *api.Decimal) bool {
-		return level != nil && isNearer(*level, history.OldPrice, history.Price)
+// splitSentOrder scales the exits that an entry has yet to hand to its position. An order that the broker has left
+// in the old shares is marked for cancellation, and the position takes over a stop that the split has ended.
+func (a *Account) splitSentOrder(o *ledger.Order, split broker.Split) {
+	asked, scaled := cmp.Or(o.Asked, &o.Params), o.OrderParams()
+	scaled.LimitPrice = inNewShares(o.LimitPrice, asked.LimitPrice, split)
+	scaled.StopPrice = inNewShares(o.StopPrice, asked.StopPrice, split)
+	scaled.StopLoss = inNewShares(o.StopLoss, asked.StopLoss, split)
+	scaled.TakeProfit = inNewShares(o.TakeProfit, asked.TakeProfit, split)
+	if o.IsEntry() && o.Open() {
+		o.StopLoss, o.TakeProfit = scaled.StopLoss, scaled.TakeProfit
 	}
-	if inOldShares(cmp.Or(o.StopPrice, o.LimitPrice, o.StopLoss)) {
+	unscaled := !api.SamePrice(cmp.Or(o.StopPrice, o.LimitPrice, o.StopLoss),
+		cmp.Or(scaled.StopPrice, scaled.LimitPrice, scaled.StopLoss))
+	switch {
+	case o.Working() && unscaled:
 		o.Obsolete = "a " + split.String() + " split left its price in the old shares"
-		a.keepStopOf(o, split)
+		a.keepStop(o, risk.ProtectiveStop(scaled))
+	case o.Status.Final() && o.Status != api.Filled && !o.CancelAsked: // the broker has just removed it
+		a.keepStop(o, risk.ProtectiveStop(scaled))
 	}
-	if o.IsEntry() && inOldShares(cmp.Or(o.StopLoss, o.TakeProfit)) {
-		o.StopLoss, o.TakeProfit = split.Price(o.StopLoss), split.Price(o.TakeProfit)
-	}
+	a.noteAsked(o)
 }
 
-// keepStopOf makes the scaled level of a stop order that a split ends the position's own stop.
-func (a *Account) keepStopOf(o *ledger.Order, split broker.Split) {
-	position, stop := a.ClosedBy(o), split.Price(risk.ProtectiveStop(o.OrderParams()))
+// keepStop makes the scaled level of a stop order that a split ends the position's own stop.
+func (a *Account) keepStop(o *ledger.Order, stop *api.Decimal) {
+	position := a.ClosedBy(o)
 	if position == nil || stop == nil {
 		return
 	}
