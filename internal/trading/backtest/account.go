@@ -2,177 +2,201 @@ package backtest
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/trading/approx"
 	"github.com/tickside/tickside/internal/trading/fill"
+	"github.com/tickside/tickside/internal/trading/performance"
+	"github.com/tickside/tickside/internal/trading/strategy"
 )
 
 // Products that are added to something are wrapped in float64(), so that arm64
 // cannot fuse the two steps and give another result than amd64.
 
-// account is the money of one run. It holds at most one position.
+// account is the money of one run, in its own currency.
 type account struct {
-	*simulation
-	detail *Result
-	// cash is the starting cash with realised profit, less every commission paid.
-	cash  float64
-	curve equityCurve
-	tradeStats
+	costs *api.Costs
+	clock *clock
+	// cash is the starting cash with realised profit and dividends, less every commission paid.
+	cash float64
+	// reserved is what the working entry orders tie up.
+	reserved              float64
+	commission, dividends float64
+	holdings              []*holding
+	nextDividend          tick
+
+	curve   performance.Curve
+	scratch []float64
 }
 
-// position is an open trade. Its stop and target are NaN for none.
-type position struct {
-	*side
-	bar                         int
-	quantity, price, commission float64
-	stop, target                float64
-	dividends                   float64 // received so far
+// holding is a quantity of one symbol, from when it was flat. Quantities and prices are adjusted for later splits.
+type holding struct {
+	// units is the quantity, negative for a short. The equity counts it at the price that it could be closed at, so it
+	// is worth units × (the mid price − breakEven).
+	units, breakEven float64
+	// opensByRow and closesByRow are its prices from row firstRow on, where it has every row and needs no rate.
+	opensByRow, closesByRow []float64
+	firstRow                int
+	leverage                float64
+
+	*track
+	sign float64
+	// price is the mean of what is held, and booked is that in the account's currency at the rates of the entries.
+	price, booked float64
+	// paidInFull is set if its whole value was converted, so that a move of the rate is part of its profit.
+	paidInFull bool
+	place      int // in account.holdings
+
+	firstBar, until int // until is the bar at which the run ends
+	due             []dividend
+
+	entries, exits       fills
+	gain, paid, received float64 // realised profit, commission and dividends
 }
 
-// exit says where a position ends. reason is empty if it is still open at the last bar, and bar is then their count.
-type exit struct {
-	bar    int
-	price  float64 // of the bars, before spread and slippage
-	reason api.ExitReason
-	both   bool
+// fills sums up the entries or the exits of a holding.
+type fills struct {
+	count           int
+	quantity, price float64 // the sum, and the mean
 }
 
-// quote is the ask (sign 1) or the bid (sign -1) that goes with a price of the bars.
-func (a *account) quote(price, sign float64) float64 {
-	if a.Costs.Spread == 0 {
-		return price
-	}
-	return denoise(price + sign*a.Costs.Spread/2)
-}
-
-// marketPrice is what a market or stop order pays (sign 1) or gets (sign -1).
-func (a *account) marketPrice(price, sign float64) float64 {
-	price = a.quote(price, sign)
-	if a.Costs.SlippagePct == 0 {
-		return price
-	}
-	return denoise(price + sign*math.Abs(price)*a.Costs.SlippagePct/100)
-}
-
-func (a *account) commissionOn(quantity, price float64) float64 {
-	return quantity * math.Abs(price) * a.Costs.CommissionPct / 100
-}
-
-// enter opens a position at the open after a signal, unless it has to be skipped.
-func (a *account) enter(signal int) (position, bool) {
-	p := position{side: &a.long, bar: signal + 1}
-	if a.short.entries.At(signal) {
-		p.side = &a.short
-	}
-	p.price = a.marketPrice(a.bars.Open[p.bar], p.sign)
-	p.stop, p.target = a.stop.level(a.bars.Close, signal, -p.sign), a.target.level(a.bars.Close, signal, p.sign)
-	if a.Stop != nil && math.IsNaN(p.stop) || a.Target != nil && math.IsNaN(p.target) {
-		a.unprotected++
-		return p, false
-	}
-	switch {
-	case a.cash <= 0:
-		a.unaffordable++
-		return p, false
-	case a.Size.RiskPct > 0 && denoiseAs(p.sign*(p.price-p.stop), p.price) <= 0:
-		a.beyondStop++
-		return p, false
-	case a.Size.Units == 0 && a.Size.RiskPct == 0 && p.price <= 0:
-		a.unpriced++
-		return p, false
-	}
-	p.quantity = a.sizeInSharesOfTheDay(&p)
-	if p.quantity == 0 {
-		a.unsized++
-		return p, false
-	}
-	p.commission = a.commissionOn(p.quantity, p.price)
-	if margin := p.quantity * math.Abs(p.price) / a.leverage; margin+p.commission > a.cash*(1+noise) {
-		a.unaffordable++
-		return p, false
-	}
-	a.curve.appendFlat(p.bar, a.cash)
-	a.cash -= p.commission
-	a.commission += p.commission
-	return p, true
-}
-
-// holdUntilExit follows a position to its end, and returns the first bar whose close may give the next entry.
-func (a *account) holdUntilExit(p *position) (next int) {
-	end := a.findExit(p)
-	if solvent := a.followPosition(p, end.bar); !solvent {
-		end = exit{bar: a.curve.next, price: a.bars.Close[a.curve.next], reason: api.ExitMarginCall}
-	}
-	a.exposedBars += end.bar - p.bar
-	if end.reason == "" {
-		if a.detail != nil {
-			pnl := a.curve.last - a.cash - p.commission + p.dividends
-			a.detail.OpenPosition = new(a.describe(p, end.bar, p.commission, pnl))
-		}
-		return end.bar
-	}
-	a.close(p, end)
-	if end.reason != api.ExitSignal {
-		a.exposedBars++
-		return end.bar
-	}
-	if signal := end.bar - 1; a.entries.At(signal) && !p.entries.At(signal) {
-		return signal // the other side opens at the same price
-	}
-	return end.bar
-}
-
-// findExit takes each bar in the order: a pending signal at the open, the stop, the target.
-func (a *account) findExit(p *position) exit {
-	bars, last := &a.bars, a.bars.Len()-1
-	bar := p.bar
-	if a.Stop == nil && a.Target == nil {
-		bar = p.exits.Next(bar, last)
-	}
-	// A long's exits are reached by the bid and a short's by the ask. Moving the
-	// levels by half the spread is the same as moving every bar the other way.
-	stop, target := a.quote(p.stop, p.sign), a.quote(p.target, p.sign)
-	for ; ; bar++ {
-		prices := fill.Bar{Open: bars.Open[bar], High: bars.High[bar], Low: bars.Low[bar]}
-		switch price, reason, both := fill.Exit(p.sign > 0, stop, target, prices); {
-		case reason == fill.StopLoss:
-			return exit{bar, price, api.ExitStopLoss, both}
-		case reason == fill.TakeProfit:
-			return exit{bar, price, api.ExitTakeProfit, both}
-		case bar == last:
-			return exit{bar: last + 1}
-		case p.exits.At(bar):
-			return exit{bar: bar + 1, price: bars.Open[bar+1], reason: api.ExitSignal}
-		}
-		if a.Stop != nil && a.Stop.Trailing {
-			if trailed := a.quote(a.stop.level(bars.Close, bar, -p.sign), p.sign); p.sign*(trailed-stop) > 0 {
-				stop = trailed
-			}
-		}
+func (f *fills) add(quantity, price float64) {
+	f.count++
+	f.quantity += quantity
+	f.price += float64((price - f.price) * (quantity / f.quantity))
+	if f.count > 1 {
+		f.quantity, f.price = approx.Denoise(f.quantity), approx.Denoise(f.price)
 	}
 }
 
-func (a *account) close(p *position, end exit) {
-	price := a.marketPrice(end.price, -p.sign)
-	if end.reason == api.ExitTakeProfit { // a limit order does not slip
-		price = a.quote(end.price, -p.sign)
+func (h *holding) quantity() float64 { return h.sign * h.units }
+
+// start adds an empty holding at a bar.
+func (a *account) start(h *holding, t *track, terms *strategy.Terms, sign float64, bar, until int) {
+	*h = holding{
+		track: t, sign: sign, leverage: terms.Leverage, place: len(a.holdings), firstBar: bar, until: until,
+		paidInFull: t.rates != nil && terms.Leverage <= 1 && t.Instrument.AssetClass != api.Forex,
 	}
-	commission, gain := a.commissionOn(p.quantity, price), float64(p.sign*p.quantity*(price-p.price))
-	a.cash += gain - commission
+	if t.isAligned() {
+		h.firstRow, h.opensByRow, h.closesByRow = t.row(bar), t.Bars.Open[bar:t.end], t.Bars.Close[bar:t.end]
+	}
+	if len(t.dividends) > 0 {
+		h.due = dividendsAfter(t.dividends, bar)
+		a.nextDividend = min(a.nextDividend, h.nextDividend())
+	}
+	a.holdings = append(a.holdings, h)
+}
+
+// raise books an entry's fill.
+func (a *account) raise(h *holding, quantity, price float64, at tick) {
+	rate, total := h.rateAt(at), h.quantity()+quantity
+	h.price += float64((price - h.price) * (quantity / total))
+	h.booked += float64((float64(price*rate) - h.booked) * (quantity / total))
+	if h.units != 0 {
+		total = approx.Denoise(total)
+	}
+	h.units, h.breakEven = h.sign*total, fill.Quoted(a.costs, h.price, h.sign)
+	h.entries.add(quantity, price)
+	a.charge(h, quantity*price*rate)
+}
+
+// reduce books an exit's fill. A holding of which nothing is left is dropped.
+func (a *account) reduce(h *holding, quantity, price float64, at tick) {
+	rate := h.rateAt(at)
+	gain := h.profit(quantity, price, rate)
+	h.gain += gain
+	a.cash += gain
+	h.exits.add(quantity, price)
+	a.charge(h, quantity*price*rate)
+	if quantity < h.quantity() {
+		h.units = h.sign * approx.DenoiseAs(h.quantity()-quantity, h.units)
+		return
+	}
+	last := len(a.holdings) - 1
+	a.holdings[last].place = h.place
+	a.holdings[h.place] = a.holdings[last]
+	a.holdings, h.units = a.holdings[:last], 0
+}
+
+func (a *account) charge(h *holding, value float64) {
+	commission := fill.CommissionOnValue(a.costs, value) + a.costs.CommissionPerOrder
+	h.paid += commission
 	a.commission += commission
-	pnl := gain - (p.commission + commission) + p.dividends
-	a.count(pnl, end)
-	if a.detail != nil {
-		a.detail.Trades = append(a.detail.Trades, api.BacktestTrade{
-			OpenTrade: a.describe(p, end.bar, p.commission+commission, pnl), ExitTime: timeOf(a.bars.Time[end.bar]),
-			ExitPrice: scaled(price, a.sharesAfter(end.bar)), ExitReason: end.reason,
-		})
-	}
+	a.cash -= commission
 }
 
-func (a *account) describe(p *position, end int, commission, pnl float64) api.OpenTrade {
-	return a.inSharesOfTheDay(api.OpenTrade{
-		EntryTime: timeOf(a.bars.Time[p.bar]), Side: p.direction, Quantity: p.quantity, EntryPrice: p.price,
-		Commission: denoise(commission), Pnl: denoiseAs(pnl, max(p.quantity*p.price, math.Abs(pnl))),
-	}, p, end)
+// profit is that of closing a quantity at a price, before costs. It is converted as the paper broker converts it.
+func (h *holding) profit(quantity, price, rate float64) float64 {
+	if h.paidInFull {
+		return float64(h.sign * quantity * (float64(price*rate) - h.booked))
+	}
+	return float64(h.sign * quantity * (price - h.price) * rate)
+}
+
+// netPnl is the profit so far, after commission and with dividends, of the part that has been closed.
+func (h *holding) netPnl() float64 { return h.gain - h.paid + h.received }
+
+// mark gives a holding's open profit at a tick, and its value at the price that it could be closed at.
+func (a *account) mark(h *holding, at tick) (profit, value float64) {
+	halfSpread := h.breakEven - h.price
+	if row := int(at/2) - h.firstRow; row < len(h.opensByRow) && isOpen(at) {
+		mid := h.opensByRow[row]
+		return float64(h.units * (mid - h.breakEven)), math.Abs(h.units * (mid - halfSpread))
+	}
+	price, rate := h.priceAt(at)-halfSpread, h.rateAt(at)
+	return h.profit(h.quantity(), price, rate), math.Abs(h.units * price * rate)
+}
+
+// funds values the account at an open.
+func (a *account) funds(at tick) strategy.Funds {
+	equity, tiedUp := a.cash, a.reserved
+	for _, h := range a.holdings {
+		profit, value := a.mark(h, at)
+		equity += profit
+		tiedUp += value / h.leverage
+	}
+	return strategy.Funds{Equity: equity, Free: equity - tiedUp}
+}
+
+// recordCloses adds the rows from..to-1, in which nothing is traded, to the equity curve.
+// It stops before the first at which holdings have used up the equity.
+func (a *account) recordCloses(from, to int) (solvent bool) {
+	switch {
+	case from >= to:
+		return true
+	case len(a.holdings) == 0:
+		a.curve.AddFlat(to-from, a.cash)
+		return true
+	}
+	if h := a.holdings[0]; len(a.holdings) == 1 && to-h.firstRow <= len(h.closesByRow) {
+		return a.curve.AddPrices(h.closesByRow[from-h.firstRow:to-h.firstRow], a.cash, h.units, h.breakEven)
+	}
+	const rowsAtOnce = 1024
+	for ; from < to; from += rowsAtOnce {
+		rows := min(to-from, rowsAtOnce)
+		a.scratch = slices.Grow(a.scratch[:0], rows)[:rows]
+		clear(a.scratch)
+		for _, h := range a.holdings {
+			a.addProfits(a.scratch, from, h)
+		}
+		if !a.curve.AddPrices(a.scratch, a.cash, 1, 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// addProfits adds a holding's open profit at the end of each row from one on.
+func (a *account) addProfits(profits []float64, from int, h *holding) {
+	if start := from - h.firstRow; start+len(profits) <= len(h.closesByRow) {
+		for i, price := range h.closesByRow[start : start+len(profits)] {
+			profits[i] += float64(h.units * (price - h.breakEven))
+		}
+		return
+	}
+	for i := range profits {
+		profit, _ := a.mark(h, a.clock.rowEnd(from+i))
+		profits[i] += profit
+	}
 }

@@ -34,15 +34,17 @@ type dividend struct {
 	amount float64
 }
 
-// corporateActions are a job's actions, by kind.
+// corporateActions are a market's actions, by kind.
 type corporateActions struct {
 	splits    []api.CorporateAction
 	dividends []dividend
 }
 
-func (j *job) placeActions() {
-	j.splits = slices.DeleteFunc(slices.Clone(j.Actions), func(a api.CorporateAction) bool { return a.Split <= 0 })
-	j.dividends = dividendsOf(j.Actions, j.Bars, j.Timeframe)
+func placeActions(m *Market) corporateActions {
+	return corporateActions{
+		splits:    slices.DeleteFunc(slices.Clone(m.Actions), func(a api.CorporateAction) bool { return a.Split <= 0 }),
+		dividends: dividendsOf(m.Actions, m.Bars, m.Timeframe),
+	}
 }
 
 // dividendsOf places the dividends in the bars. One that comes after the last is left out.
@@ -65,79 +67,56 @@ func dividendsAfter(all []dividend, bar int) []dividend {
 	return all[first:]
 }
 
-// followPosition adds a position's closes to the equity curve until it ends, and pays its dividends on the way.
-// It stops before the first close at which the equity is gone.
-func (a *account) followPosition(p *position, end int) (solvent bool) {
-	// Equity counts a position at the price that it could be closed at.
-	units, breakEven, from := p.sign*p.quantity, a.quote(p.price, p.sign), p.bar
-	for _, due := range dividendsAfter(a.dividends, p.bar) {
-		if due.bar > end || due.bar == end && !due.atOpen || due.bar >= a.bars.Len() {
-			break
+// sharesAfter is what one share in a bar becomes through the later splits.
+func (t *track) sharesAfter(bar int) float64 {
+	if len(t.splits) == 0 {
+		return 1
+	}
+	return SharesAfter(t.splits, t.Bars.Time[bar])
+}
+
+// nextDividend is when a holding is next paid.
+func (h *holding) nextDividend() tick {
+	switch {
+	case len(h.due) == 0 || h.due[0].bar >= h.until:
+		return never
+	case h.due[0].atOpen:
+		return h.opens(h.due[0].bar)
+	}
+	return h.closes(h.due[0].bar)
+}
+
+// payDividends pays those that are due at a tick. A short pays them.
+func (a *account) payDividends(at tick) {
+	if a.nextDividend > at {
+		return
+	}
+	a.nextDividend = never
+	for _, h := range a.holdings {
+		for ; h.nextDividend() <= at; h.due = h.due[1:] {
+			paid := float64(h.units * h.due[0].amount * h.rateAt(at))
+			a.cash += paid
+			a.dividends += paid
+			h.received += paid
 		}
-		if !a.curve.appendPosition(a.bars.Close[from:due.bar], a.cash, units, breakEven) {
-			return false
-		}
-		paid := float64(units * due.amount)
-		a.cash += paid
-		a.dividendsPaid += paid
-		p.dividends += paid
-		from = due.bar
+		a.nextDividend = min(a.nextDividend, h.nextDividend())
 	}
-	return a.curve.appendPosition(a.bars.Close[from:end], a.cash, units, breakEven)
 }
 
-// sizeInSharesOfTheDay sizes an entry at the price that then traded, so that it is a whole number of steps of
-// real shares. The result is in adjusted shares.
-func (a *account) sizeInSharesOfTheDay(p *position) float64 {
-	shares := a.sharesAfter(p.bar)
-	traded := *p
-	traded.price, traded.stop = scaled(p.price, shares), scaled(p.stop, shares)
-	return a.quantity(&traded) * shares
-}
-
-func (s *simulation) sharesAfter(bar int) float64 {
-	return SharesAfter(s.splits, s.bars.Time[min(bar, s.bars.Len()-1)])
-}
-
-func scaled(value, factor float64) float64 {
-	const coarser = 100 // adjusted prices are rounded to fewer digits than denoise keeps
-	if factor == 1 {
-		return value
+// totalReturn is the worth at each close of one share bought at the first, if each later dividend buys more at its
+// ex-date's close. It is read-only.
+func totalReturn(closes []float64, due []dividend) []float64 {
+	if len(due) == 0 {
+		return closes
 	}
-	return denoiseAs(value*factor, coarser*value*factor)
-}
-
-// inSharesOfTheDay restates a trade that ends in a bar in the shares of its entry.
-func (a *account) inSharesOfTheDay(trade api.OpenTrade, p *position, end int) api.OpenTrade {
-	shares := a.sharesAfter(p.bar)
-	trade.Quantity, trade.EntryPrice = scaled(trade.Quantity, 1/shares), scaled(trade.EntryPrice, shares)
-	trade.Dividends = denoise(p.dividends)
-	if atEnd := a.sharesAfter(end); atEnd != shares {
-		trade.SplitRatio = denoise(shares / atEnd)
-	}
-	return trade
-}
-
-// reinvested is what one share at a bar's close grows to if each later dividend buys more at its ex-date's close.
-func reinvested(all []dividend, closes []float64, from int) float64 {
-	shares := 1.0
-	for _, due := range all {
-		if from < due.bar && due.bar < len(closes) && closes[due.bar] > 0 {
-			shares *= 1 + due.amount/closes[due.bar]
-		}
-	}
-	return shares
-}
-
-// TotalReturn is the worth at each close of one share bought at the first, with its dividends reinvested.
-func TotalReturn(reported []api.CorporateAction, bars indicators.Bars, timeframe api.Timeframe) []float64 {
-	worth := slices.Clone(bars.Close)
-	due, shares := dividendsOf(reported, bars, timeframe), 1.0
-	for bar := range worth {
+	worth, shares := make([]float64, len(closes)), 1.0
+	for bar, price := range closes {
 		for ; len(due) > 0 && due[0].bar == bar; due = due[1:] {
-			shares *= reinvested(due[:1], bars.Close, 0)
+			if bar > 0 && price > 0 {
+				shares *= 1 + due[0].amount/price
+			}
 		}
-		worth[bar] *= shares
+		worth[bar] = price * shares
 	}
 	return worth
 }

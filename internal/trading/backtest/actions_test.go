@@ -16,7 +16,7 @@ func dayOf(bar int64) int64 { return firstDay + bar*api.Day }
 
 func TestADividendGoesToWhoeverHeldTheNightBefore(t *testing.T) {
 	input := daily("50 1", "50 2", "50 3", "48 4", "48 5", "48 6")
-	input.Actions = []api.CorporateAction{{Time: dayOf(3), Dividend: 2}}
+	input.Markets[0].Actions = []api.CorporateAction{{Time: dayOf(3), Dividend: 2}}
 	for rules, want := range map[string]struct {
 		story     string
 		dividends float64
@@ -38,7 +38,7 @@ func TestADividendGoesToWhoeverHeldTheNightBefore(t *testing.T) {
 
 func TestBuyAndHoldReinvestsDividends(t *testing.T) {
 	input := daily("100 1", "80 1", "160 1")
-	input.Actions = []api.CorporateAction{{Time: dayOf(1), Dividend: 20}, {Time: dayOf(3), Dividend: 9}}
+	input.Markets[0].Actions = []api.CorporateAction{{Time: dayOf(1), Dividend: 20}, {Time: dayOf(3), Dividend: 9}}
 	// The 20 buys a quarter of a share, and 1.25 shares end at 200.
 	if got := *run(t, `"long": {"entry": "false"}`, input).Summary.BuyAndHoldPct; got != 100 {
 		t.Errorf("got %v%%, want 100%%", got)
@@ -48,7 +48,7 @@ func TestBuyAndHoldReinvestsDividends(t *testing.T) {
 func TestAStopAndASizeScaleThroughASplit(t *testing.T) {
 	// As traded, the prices were 90, 90, 90, and after a 3-for-2 split 60 and 53.
 	input := daily("60 1", "60 2", "60 3", "60 4", "60 60 53 53 5")
-	input.Actions = []api.CorporateAction{{Time: dayOf(3), Split: 1.5}}
+	input.Markets[0].Actions = []api.CorporateAction{{Time: dayOf(3), Split: 1.5}}
 	result := run(t, `"long": {"entry": "volume == 1"}, "stop": {"percent": 10}, "size": {"units": 10}`, input)
 	if got := story(result); got != "long 10 1@90 4@54 stopLoss -90" || result.Trades[0].SplitRatio != 1.5 {
 		t.Errorf("got %s, %+v", got, result.Trades)
@@ -99,7 +99,7 @@ func TestASplitChangesNoSignalAndNoReturn(t *testing.T) {
 		file := withSplits(rand.New(rand.NewPCG(seed, 7)), bars)
 		found := actions.Find(file)
 		input := stock(found.Adjust(file.Bars, api.AdjustSplits, math.MaxInt64))
-		input.Actions = found.Reported(firstDay, math.MaxInt64)
+		input.Markets[0].Actions = found.Reported(firstDay, math.MaxInt64)
 		want, got := run(t, rules, stock(bars)), run(t, rules, input)
 		if len(want.Trades) == 0 || len(got.Trades) != len(want.Trades) || found.Gaps(file.Bars) != nil {
 			t.Fatalf("seed %d: %d trades, want %d, with %+v", seed, len(got.Trades), len(want.Trades), found.List)

@@ -1,5 +1,8 @@
-// Package backtest runs a strategy over bars, by the paper broker's fill rule
-// and the desk's sizing rule. It does no I/O. docs/backtests.md has the rules.
+// Package backtest applies a strategy's intents to a simulated account, by the paper broker's fill rule and the desk's
+// sizing rule. A single symbol is a portfolio of one. It does no I/O. docs/backtests.md has the rules.
+//
+// A plan is a checked spec, and a job is a plan with its bars, laid out on a clock. job.each evaluates combinations of
+// the sweep into simulations, and simulation.run trades one over any range of the clock's rows.
 package backtest
 
 import (
@@ -8,41 +11,57 @@ import (
 	"runtime"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/trading/performance"
 	"github.com/tickside/tickside/internal/trading/rules"
 )
 
-// Input is the market that a backtest runs on.
-type Input struct {
-	Bars       indicators.Bars
-	Timeframe  api.Timeframe
+// Market is one symbol's bars, of the spec's timeframe. Its More is set if the caller can fetch earlier ones.
+type Market struct {
+	*rules.Market
 	Instrument api.Instrument
 	// Actions are the splits that Bars are adjusted for, and the dividends for each adjusted share, oldest first.
 	Actions []api.CorporateAction
 	// First is the first bar whose close may give a signal. Earlier ones only warm up.
 	First int
-	// HasEarlier is set if the market has bars before these, which the caller can fetch.
-	HasEarlier bool
+}
+
+// Input is what a backtest runs on.
+type Input struct {
+	// Markets are the symbols to trade, in the order listed, or in that of an allocation's fixed weights.
+	// Some may have no bars.
+	Markets []Market
+	// Hedge and Benchmark are set if the spec names them.
+	Hedge, Benchmark *Market
+	// Rates has an entry for each of ForeignCurrencies.
+	Rates map[string]Rate
+	// Review, if set, sees each order that would open or raise a position. It may be called on several goroutines.
+	Review Reviewer
 }
 
 // ErrNeedsEarlierBars asks for a longer warm-up: a cross ends a tie that began before the
-// bars that were given. Run returns it only if Input.HasEarlier is set.
+// bars that were given. Run returns it only for a Market whose More is set.
 var ErrNeedsEarlierBars = errors.New("the rules need earlier bars")
 
-// Result is a report, with every trade.
+// Result is a report, with every trade. Its figures are not rounded.
 type Result struct {
 	api.BacktestReport
-	// Equity is that at each close, from Input.First on.
+	// Currency is the account's. It is empty if it is not known.
+	Currency string
+	// Times are the starts of the bars tested, and Equity is that at each one's close.
+	Times  []int64
 	Equity []float64
+	// Benchmark is the benchmark's worth at each close, in any unit. It is read-only.
+	Benchmark []float64
+	Monthly   []performance.PeriodReturn
 }
 
 // Needs says what to have ready before Run.
 type Needs struct {
-	// WarmUp is how many bars before the first are needed to warm up every rule, in every combination.
-	WarmUp       int
+	// Needs covers every rule in every combination. Its Assemble adds the other bars that a Market's rules read.
+	rules.Needs
 	Combinations int
 
-	rules rules.Needs
+	signalBytesPerBar int
 }
 
 // Check finds every mistake in a spec that can be found without the bars.
@@ -54,11 +73,17 @@ func Check(spec *api.BacktestSpec) (Needs, error) {
 	return p.Needs, nil
 }
 
-// Bytes is about the most memory that Run takes, beyond the bars themselves.
-func (n Needs) Bytes(bars int) int64 {
-	const reportBytes = 8 + 64 // a bar: its equity, and half a trade
-	kept := min(keptBytes, int64(bars)*int64(n.rules.BytesPerBar)*int64(n.Combinations-1))
-	return kept + int64(bars)*int64(n.rules.BytesPerBar*min(runtime.GOMAXPROCS(0), n.Combinations)+reportBytes)
+// Bytes is about the most memory that Run takes, beyond the bars themselves, for symbols of that many bars each.
+func (n *Needs) Bytes(symbols, bars int) int64 {
+	const (
+		curveBytes = 3 * 8 // a bar of the clock: its time, the equity and the benchmark
+		tradeBytes = 16    // a bar of a symbol: a trade in every 16
+	)
+	cores := runtime.GOMAXPROCS(0)
+	kept := min(keptBytes, int64(bars)*int64(n.BytesPerBar)*int64(n.Combinations-1))
+	evaluating := n.BytesPerBar * min(cores, n.Combinations*symbols)
+	perSymbol := n.signalBytesPerBar*min(cores, n.Combinations) + tradeBytes
+	return kept + int64(bars)*int64(evaluating+curveBytes+symbols*perSymbol)
 }
 
 // Run tests a spec that jsonbind.Decode has read. progress, which may be nil, is
@@ -68,12 +93,11 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 	if err != nil {
 		return nil, err
 	}
-	j := job{plan: p, Input: input, progress: progress, total: 1}
-	j.placeActions()
-	if err := j.check(); err != nil {
+	j, err := newJob(p, input, progress)
+	if err != nil {
 		return nil, err
 	}
-	result, leader := new(Result), p.valid[0]
+	result, leader := &Result{Currency: j.currency, Times: j.times}, p.valid[0]
 	if len(spec.Sweep) > 0 {
 		j.total += len(p.valid)
 		leader, err = j.sweep(ctx, &result.BacktestReport)
@@ -81,15 +105,7 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 			return nil, err
 		}
 	}
-	err = j.each(ctx, input.Bars, []int{leader}, func(_ int, s *simulation) error {
-		result.Equity = make([]float64, input.Bars.Len()-input.First)
-		// A cross gives about one trade for each signal. A rule that stays true for many bars gives far fewer.
-		result.Trades = make([]api.BacktestTrade, 0, min(s.entries.Count(), len(result.Equity)/16))
-		run, err := s.run(input.First, result)
-		result.Summary, result.Rules = run.BacktestSummary, s.Strategy
-		result.Notes = j.notes(s, &result.BacktestReport, run)
-		return err
-	})
+	err = j.each(ctx, j.rows(), []int{leader}, func(_ int, s *simulation) error { return s.report(result) })
 	if err == nil && len(spec.Sweep) == 0 && j.holdoutPct() > 0 {
 		err = j.holdOut(ctx, &result.BacktestReport)
 	}
@@ -98,4 +114,22 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 	}
 	j.advance()
 	return result, nil
+}
+
+// report runs over all the bars, and fills in the result.
+func (s *simulation) report(result *Result) error {
+	run, err := s.run(0, s.rows(), withTrades)
+	if err != nil {
+		return err
+	}
+	result.Benchmark = s.addBenchmark(run, 0)
+	result.Summary, result.Rules, result.Trades = run.BacktestSummary, s.strategy.Strategy, run.trades
+	result.Equity, result.Monthly = run.equity, performance.Returns(performance.Month, run.equity, s.date)
+	if len(s.Markets) > 1 {
+		result.OpenPositions, result.BySymbol = run.open, performance.BySymbol(run.trades, run.open)
+	} else if len(run.open) > 0 {
+		result.OpenPosition = &run.open[0]
+	}
+	result.Notes = s.notes(&result.BacktestReport, run)
+	return nil
 }

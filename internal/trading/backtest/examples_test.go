@@ -116,11 +116,11 @@ func TestWorkedFigures(t *testing.T) {
 
 func TestUndefinedRatiosAreNull(t *testing.T) {
 	for bars, nulls := range map[string]string{
-		"100 0, 101 0, 102 0":        "cagrPct calmar winRatePct profitFactor expectancy sharpe sortino",
-		"100 1, 101 3, 102 0":        "cagrPct calmar profitFactor sortino",
+		"100 0, 101 0, 102 0":        "calmar winRatePct profitFactor expectancy sharpe sortino",
+		"100 1, 101 3, 102 0":        "calmar profitFactor sortino",
 		"100 2, 100 0, 300 0, 300 0": "cagrPct calmar sharpe sortino",
 	} {
-		text, err := json.Marshal(run(t, byVolume, daily(strings.Split(bars, ",")...)).Summary)
+		text, err := json.Marshal(run(t, byVolume, daily(strings.Split(bars, ",")...)).Summary.Performance)
 		if err != nil || strings.Count(string(text), "null") != len(strings.Fields(nulls)) {
 			t.Errorf("%s: %s, %v; want null for just %s", bars, text, err, nulls)
 		}
@@ -141,7 +141,7 @@ func wantNote(t *testing.T, result *backtest.Result, want string) {
 
 func TestLeverageAndSkippedEntries(t *testing.T) {
 	input := daily("100 1", "101 1", "100 0")
-	input.Instrument.Leverage = decimal.NewFromInt(10)
+	input.Markets[0].Instrument.Leverage = decimal.NewFromInt(10)
 	result := run(t, byVolume+ten+`"cash": 100`, input)
 	if got := story(result); got != "long 10 2@100 open 0" || result.Summary.SkippedEntries != 1 {
 		t.Errorf("got %q with %d skipped", got, result.Summary.SkippedEntries)
@@ -160,7 +160,7 @@ func TestTheStopWinsTiesAndTheyAreCounted(t *testing.T) {
 
 func TestWarmUpBarsNeitherTradeNorCount(t *testing.T) {
 	input := daily("50 1", "60 0", "100 1", "100 0", "110 0")
-	input.First = 2
+	input.Markets[0].First = 2
 	result := run(t, byVolume+ten, input)
 	if got := story(result); got != "long 10 3@100 open 100" || result.Summary.Bars != 3 ||
 		*result.Summary.BuyAndHoldPct != 10 || len(result.Equity) != 3 {
@@ -180,7 +180,7 @@ func TestUnsettledValuesAreFlaggedAndWarmUpCuresThem(t *testing.T) {
 	wantNote(t, run(t, oversold, stock(bars)), "had not settled")
 
 	long, short := stock(bars), stock(bars.Slice(2000-needs.WarmUp, 3000))
-	long.First, short.First = 2000, needs.WarmUp
+	long.Markets[0].First, short.Markets[0].First = 2000, needs.WarmUp
 	a, b := run(t, oversold, long), run(t, oversold, short)
 	if story(a) != story(b) || len(a.Trades) == 0 || b.Notes != nil {
 		t.Errorf("got %q with the notes %q, want %q", story(b), b.Notes, story(a))
@@ -223,7 +223,7 @@ func TestTheRulesThatRanAreEchoed(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	input := stock(walk(1, 100))
-	input.Instrument.Pip = decimal.Zero
+	input.Markets[0].Instrument.Pip = decimal.Zero
 	const cross = averages + longCross
 	for spec, want := range map[string]string{
 		cross + `"stop": {"pips": 20}`: "stop.pips: the pip of ABC is unknown",
@@ -245,7 +245,7 @@ func TestRefusals(t *testing.T) {
 			`"rankBy": "luck"`: "rankBy: rankBy must be one of",
 		cross + `"sweep": {"fast.lenght": [5]}`: "the nearest is fast.length",
 		cross +
-			`"sweep": {"stop.percent": [5]}`: "no such setting; it has costs.commissionPct",
+			`"sweep": {"stop.percent": [5]}`: "no such setting; it has cash, costs.commissionPct",
 		cross + `"sweep": {"fast.length": []}`:                              "at least one value",
 		cross + `"sweep": {"fast.length": [5], "fast.length": [6]}`:         "already in the sweep",
 		cross + `"sweep": {"fast.length": [0.5]}`:                           "no combination of the sweep can run",

@@ -19,27 +19,31 @@ func (p *plan) holdoutPct() float64 {
 	return 0
 }
 
-// split is the first bar that is held out, or the count of bars if there is none.
+// split is the first row that is held out, or the count of rows if there is none.
 func (j *job) split() int {
-	return j.Bars.Len() - int(float64(j.Bars.Len()-j.First)*j.holdoutPct()/100)
+	return j.rows() - int(float64(j.rows())*j.holdoutPct()/100)
 }
 
 // holdOut reports a backtest without a sweep in two parts, each run as a sweep's leader is.
 func (j *job) holdOut(ctx context.Context, report *api.BacktestReport) (err error) {
-	report.InSample, err = j.runPart(ctx, j.First, j.split())
+	report.InSample, err = j.runPart(ctx, 0, j.split())
 	if err != nil {
 		return err
 	}
-	report.HeldOut, err = j.runPart(ctx, j.split(), j.Bars.Len())
+	report.HeldOut, err = j.runPart(ctx, j.split(), j.rows())
 	return err
 }
 
-// runPart trades the bars from..to-1, starting flat.
-func (j *job) runPart(ctx context.Context, from, to int) (*api.BacktestSummary, error) {
-	var run outcome
-	err := j.each(ctx, j.Bars.Slice(0, to), j.valid, func(_ int, s *simulation) (err error) {
-		run, err = s.run(from, nil)
-		return err
+// runPart trades the rows from..to-1, starting flat.
+func (j *job) runPart(ctx context.Context, from, to int) (summary *api.BacktestSummary, err error) {
+	err = j.each(ctx, to, j.valid, func(_ int, s *simulation) error {
+		run, err := s.run(from, to, withEquity)
+		if err != nil {
+			return err
+		}
+		j.addBenchmark(run, from)
+		summary = &run.BacktestSummary
+		return nil
 	})
-	return &run.BacktestSummary, err
+	return summary, err
 }

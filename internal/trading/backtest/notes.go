@@ -2,60 +2,43 @@ package backtest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
+	"github.com/tickside/tickside/internal/trading/strategy"
 )
 
-// notes says what a reader needs to know before trusting the figures.
-func (j *job) notes(s *simulation, report *api.BacktestReport, run outcome) (notes []string) {
-	c := s.combination
-	note := func(applies bool, format string, args ...any) {
-		if applies {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
-	}
-	if sweep := report.Sweep; sweep != nil {
-		note(sweep.HeldOutBars > 0,
-			"summary and trades are the leader's over all the bars, including those that it was chosen on. "+
-				"Judge it by ranking[0].heldOut.")
-		note(sweep.HeldOutBars == 0,
-			"No bars were held out, so every figure is flattered by having been chosen on these same bars.")
-		note(j.invalid > 0, "Combinations left out as invalid: %d. The first: %v.", j.invalid, j.firstInvalid)
-		notes = append(notes, fewTradesNotes(report)...)
-		note(len(j.inertAxes) > 0, "Varying these settings changed no result: %s.", strings.Join(j.inertAxes, ", "))
-	}
-	notes = append(notes, j.ruleNotes(s)...)
-	needs := c.needs(j.Timeframe)
-	minBars, warmUp := needs.MinBars, needs.WarmUp
-	note(j.First < minBars-1, "The first %d bars tested are too early for every part of the rules to have a value.",
-		minBars-1-j.First)
-	note(j.First < warmUp && warmUp >= minBars,
-		"Indicators had not settled in the first %d bars tested: there they depend on where the data begins.",
-		min(warmUp-j.First, run.Bars))
+// notes are what a reader needs to know before trusting the figures.
+type notes []string
 
-	t, terms := run.tally, &j.Instrument
-	note(t.unaffordable > 0, "Entries skipped because the equity could not pay for them: %d. %s", t.unaffordable,
-		j.sizingAdvice(c))
-	note(t.unsized > 0, "Entries skipped because the size came to less than the smallest order (%s): %d. "+
-		"Raise cash or size, or set instruments.%s.step in the --config file.",
-		decimal.Max(terms.MinQuantity, terms.Step), t.unsized, j.spec.Data.Symbol)
-	note(t.beyondStop > 0, "Entries skipped because the bar opened at or beyond the stop: %d.", t.beyondStop)
-	note(t.unpriced > 0, "Entries skipped because a share of equity gives no size at a price of 0 or less: %d. "+
-		"Give size as units or riskPct.", t.unpriced)
-	note(terms.AssetClass == api.Forex && terms.Currency != "" && terms.Currency != "USD",
-		"Cash and every amount are in %s, the currency of the prices.", terms.Currency)
-	note(t.unprotected > 0, "Entries skipped because the ATR gave no distance for the stop or target: %d.",
-		t.unprotected)
-	note(t.ruined, "The equity was used up, and the position closed.")
-	units := decimal.NewFromFloat(c.Size.Units)
-	note(units.IsPositive() && terms.Step.IsPositive() &&
-		(units.LessThan(terms.MinQuantity) || !units.Mod(terms.Step).IsZero()),
-		"An order for %s units would be refused: %s trades in steps of %s, from %s.", units, j.spec.Data.Symbol,
-		terms.Step, terms.MinQuantity)
-	return notes
+func (n *notes) add(applies bool, format string, args ...any) {
+	if applies {
+		*n = append(*n, fmt.Sprintf(format, args...))
+	}
+}
+
+func (s *simulation) notes(report *api.BacktestReport, run *outcome) []string {
+	return slices.Concat(s.sweepNotes(report), s.ruleNotes(), s.dataNotes(run), s.skipNotes(run), s.accountNotes(run))
+}
+
+func (j *job) sweepNotes(report *api.BacktestReport) (n notes) {
+	sweep := report.Sweep
+	if sweep == nil {
+		return nil
+	}
+	n.add(sweep.HeldOutBars > 0,
+		"summary and trades are the leader's over all the bars, including those that it was chosen on. "+
+			"Judge it by ranking[0].heldOut.")
+	n.add(sweep.HeldOutBars == 0,
+		"No bars were held out, so every figure is flattered by having been chosen on these same bars.")
+	n.add(j.invalid > 0, "Combinations left out as invalid: %d. The first: %v.", j.invalid, j.firstInvalid)
+	n = append(n, fewTradesNotes(report)...)
+	n.add(len(j.inertAxes) > 0, "Varying these settings changed no result: %s.", strings.Join(j.inertAxes, ", "))
+	return n
 }
 
 // fewTrades is the count of closed trades below which a leader's figures are mostly luck.
@@ -79,32 +62,126 @@ func fewTradesNotes(report *api.BacktestReport) []string {
 	return nil
 }
 
-// ruleNotes names the rules and indicators that played no part in the result.
-func (j *job) ruleNotes(s *simulation) (notes []string) {
-	for i, rule := range s.sideRules {
-		if s.neverTrue[i] {
-			note := ruleFields[i] + " never held on the bars tested. " + rule.Hint()
-			notes = append(notes, strings.TrimSpace(note))
+// ruleNotes names the rules, indicators and params that played no part in the result.
+func (s *simulation) ruleNotes() (n notes) {
+	for _, rule := range s.strategy.Rules {
+		held := false
+		for i, signals := range s.signals {
+			held = held || signals != nil && signals.EverHolds(rule, s.tracks[i].first)
+		}
+		n.add(!held, "%s", strings.TrimSpace(rule.Field+" never held on the bars tested. "+rule.Hint()))
+	}
+	var indicators []string
+	for _, output := range s.strategy.Indicators {
+		indicators = append(indicators, output.Name)
+	}
+	indicators = slices.DeleteFunc(indicators, s.strategy.Reads)
+	params := slices.DeleteFunc(s.strategy.Params.Names(), s.strategy.Reads)
+	n.add(len(indicators) > 0, "No rule reads these indicators, so they had no effect: %s.", excerpt(indicators))
+	n.add(len(params) > 0, "No rule reads these params, so they had no effect: %s.", excerpt(params))
+	return n
+}
+
+func excerpt(names []string) string { return api.Excerpt(strings.Join(names, ", ")) }
+
+// symbolsWhere names the markets of which something is true.
+func (j *job) symbolsWhere(holds func(*track) bool) (symbols []string) {
+	for _, t := range j.tracks {
+		if holds(t) {
+			symbols = append(symbols, t.Symbol)
 		}
 	}
-	var unread []string
-	for i, output := range s.outputs {
-		if !j.reads(i) {
-			unread = append(unread, output.Spec.Name)
-		}
+	return symbols
+}
+
+// dataNotes says where the bars fell short.
+func (s *simulation) dataNotes(run *outcome) (n notes) {
+	needs, earlier := s.strategy.Needs(), 0
+	for _, t := range s.tracks {
+		earlier = max(earlier, t.First)
 	}
-	if len(unread) > 0 {
-		names := api.Excerpt(strings.Join(unread, ", "))
-		notes = append(notes, fmt.Sprintf("No rule reads these indicators, so they had no effect: %s.", names))
+	n.add(earlier < needs.MinBars-1,
+		"The first %d bars tested are too early for every part of the rules to have a value.", needs.MinBars-1-earlier)
+	n.add(earlier < needs.WarmUp && needs.WarmUp >= needs.MinBars,
+		"Indicators had not settled in the first %d bars tested: there they depend on where the data begins.",
+		min(needs.WarmUp-earlier, run.Bars))
+
+	empty := s.symbolsWhere((*track).isEmpty)
+	late := s.symbolsWhere(func(t *track) bool {
+		return !t.isEmpty() && t.First == 0 && t.Bars.Time[0]-s.times[0] > api.Week+t.Timeframe.Nominal()
+	})
+	early := s.symbolsWhere(func(t *track) bool { return t.endsEarly })
+	n.add(len(empty) > 0, "Symbols with no bars in the range tested: %d (%s).", len(empty), excerpt(empty))
+	n.add(len(late) > 0, "Symbols whose bars begin after the test does: %d (%s).", len(late), excerpt(late))
+	n.add(len(early) > 0, "Symbols whose bars end before the test does: %d (%s). A position still open then is closed "+
+		"at the last price, which flatters a company that failed.", len(early), excerpt(early))
+	if b := s.Benchmark; b != nil {
+		margin := api.Week + b.Timeframe.Nominal()
+		n.add(b.Bars.Time[0]-s.times[0] > margin || s.times[s.rows()-1]-b.Bars.Time[b.Bars.Len()-1] > margin,
+			"The benchmark, %s, has bars for only a part of the test, and counts as cash for the rest.", b.Symbol)
 	}
-	return notes
+	return n
+}
+
+// skipNotes says why entries were not made.
+func (s *simulation) skipNotes(run *outcome) (n notes) {
+	skipped := &run.skipped
+	n.add(skipped[strategy.Unaffordable] > 0, "Entries skipped because the equity could not pay for them: %d. %s",
+		skipped[strategy.Unaffordable], s.sizingAdvice())
+	smallest := ""
+	if terms := s.terms[0]; len(s.terms) == 1 {
+		smallest = fmt.Sprintf(" (%s)", decimal.NewFromFloat(max(terms.MinQuantity, terms.Step)))
+	}
+	n.add(skipped[strategy.TooSmall] > 0, "Entries skipped because the size came to less than the smallest order%s: "+
+		"%d. Raise cash or size, or set instrument.step.", smallest, skipped[strategy.TooSmall])
+	n.add(skipped[strategy.BeyondStop] > 0, "Entries skipped because the bar opened at or beyond the stop: %d.",
+		skipped[strategy.BeyondStop])
+	n.add(skipped[strategy.NotPositive] > 0, "Entries skipped because a share of equity gives no size at a price of "+
+		"0 or less: %d. Give size as units or riskPct.", skipped[strategy.NotPositive])
+	n.add(skipped[strategy.NoLevel] > 0, "Entries skipped because the ATR gave no distance for the stop or target, "+
+		"or the rule for a price had no value: %d.", skipped[strategy.NoLevel])
+	n.add(run.unhedged > 0, "Entries skipped because the hedge had no bar then: %d.", run.unhedged)
+	for _, reason := range slices.Sorted(maps.Keys(run.refused)) {
+		n.add(true, "Entries that the account would refuse: %d. %s", run.refused[reason], reason)
+	}
+	return n
 }
 
 // sizingAdvice suggests more cash only for a fixed size: any other grows with the equity.
-func (j *job) sizingAdvice(c *combination) string {
-	if c.Size.Units > 0 {
+func (s *simulation) sizingAdvice() string {
+	switch {
+	case s.strategy.Rebalance != nil:
+		return "Lower the weights, or raise instrument.leverage."
+	case s.strategy.Size.Units > 0:
 		return "Lower size or raise cash."
+	case len(s.tracks) > 1:
+		return "The symbols share the cash, so lower size, or set positions.max."
 	}
-	return fmt.Sprintf("Lower size, or raise the leverage of %s, now %s, under instruments in the --config file.",
-		j.spec.Data.Symbol, decimal.Max(j.Instrument.Leverage, decimal.NewFromInt(1)))
+	return fmt.Sprintf("Lower size, or raise instrument.leverage: that of %s is %v.", s.tracks[0].Symbol,
+		s.terms[0].Leverage)
+}
+
+// accountNotes are about the money.
+func (s *simulation) accountNotes(run *outcome) (n notes) {
+	first, terms := s.tracks[0], s.terms[0]
+	n.add(len(s.rates) == 0 && first.Instrument.AssetClass == api.Forex && s.currency != "" && s.currency != "USD",
+		"Cash and every amount are in %s, the currency of the prices.", s.currency)
+	n.add(len(s.rates) > 0, "Cash and every amount are in %s. Prices are in each symbol's own currency, and those in %s "+
+		"were converted at the rate of the time.", s.currency, excerpt(slices.Sorted(maps.Keys(s.rates))))
+	unknown := s.symbolsWhere(func(t *track) bool { return !t.isEmpty() && t.Instrument.Currency == "" })
+	n.add(len(unknown) > 0 && s.currency != "", "Symbols whose currency is not known, and is taken to be %s: %d (%s).",
+		s.currency, len(unknown), excerpt(unknown))
+	n.add(run.ruined, "The equity was used up, and the position closed.")
+	units, step := decimal.NewFromFloat(s.strategy.Size.Units), decimal.NewFromFloat(terms.Step)
+	n.add(units.IsPositive() && step.IsPositive() &&
+		(s.strategy.Size.Units < terms.MinQuantity || !units.Mod(step).IsZero()),
+		"An order for %s units would be refused: %s trades in steps of %s, from %s.", units, first.Symbol, step,
+		decimal.NewFromFloat(terms.MinQuantity))
+	if s.strategy.Rebalance != nil && len(s.rebalanceRows) == 0 {
+		n.add(true, "No new period of %s begins in the bars tested, so nothing was traded.", s.strategy.Rebalance.Every)
+	} else if s.strategy.Rebalance != nil && s.rebalanceRows[0] > s.rows()/20 {
+		n.add(true, "The allocation was all in cash until its first new period, on %s.",
+			timeOf(s.date(s.rebalanceRows[0]).Unix()).Format(time.DateOnly))
+	}
+	return n
 }

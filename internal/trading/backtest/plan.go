@@ -2,10 +2,9 @@ package backtest
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/trading/rules"
+	"github.com/tickside/tickside/internal/trading/strategy"
 )
 
 // plan is a checked spec. A plain backtest is a sweep of one combination.
@@ -13,7 +12,7 @@ type plan struct {
 	Needs
 	spec *api.BacktestSpec
 	// written is the strategy as the spec gives it, before any sweep.
-	written *combination
+	written *strategy.Strategy
 
 	axes []axis
 	// valid numbers the combinations that can run. firstInvalid is why one of the rest cannot.
@@ -22,73 +21,22 @@ type plan struct {
 	firstInvalid error
 }
 
-// combination is a strategy with one value from each axis.
-type combination struct {
-	api.Strategy
-	outputs []*rules.Output
-	// sideRules are in the order of ruleFields. A rule is nil where the spec has none.
-	sideRules          [len(ruleFields)]*rules.Rule
-	stopATR, targetATR *rules.Rule
-}
-
 func newPlan(spec *api.BacktestSpec) (*plan, error) {
 	if err := api.Validate(spec); err != nil {
 		return nil, err
 	}
-	p := &plan{spec: spec, written: &combination{Strategy: spec.Strategy}}
-	if err := p.written.parse(spec.Data.Timeframe); err != nil {
+	if spec.WalkForward != nil {
+		return nil, api.Errorf(api.Unsupported, "walkForward is not supported; use holdoutPct").At("walkForward")
+	}
+	written, err := strategy.Compile(spec.Strategy, spec.Data.Timeframe)
+	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{p.findAxes, p.findValidCombinations} {
-		if err := step(); err != nil {
-			return nil, err
-		}
+	p := &plan{spec: spec, written: written}
+	if err := p.findAxes(); err != nil {
+		return nil, err
 	}
-	return p, nil
-}
-
-var ruleFields = [...]string{"long.entry", "long.exit", "short.entry", "short.exit"}
-
-func (c *combination) parse(timeframe api.Timeframe) error {
-	scope, err := rules.NewScope(rules.Declarations{Indicators: c.Indicators, Timeframe: timeframe})
-	if err != nil {
-		return err
-	}
-	c.outputs = scope.Outputs
-	none := new(api.SideRules)
-	long, short := cmp.Or(c.Long, none), cmp.Or(c.Short, none)
-	for i, text := range []string{long.Entry, long.Exit, short.Entry, short.Exit} {
-		if text != "" && err == nil {
-			c.sideRules[i], err = scope.Condition(ruleFields[i], text)
-		}
-	}
-	if err == nil {
-		c.stopATR, err = atrRule(scope, stopDistance(&c.Strategy))
-	}
-	if err == nil {
-		c.targetATR, err = atrRule(scope, targetDistance(&c.Strategy))
-	}
-	return err
-}
-
-const defaultATRLength = 14
-
-func stopDistance(s *api.Strategy) *api.Distance {
-	if s.Stop == nil {
-		return nil
-	}
-	return &s.Stop.Distance
-}
-
-func atrRule(scope *rules.Scope, distance *api.Distance) (*rules.Rule, error) {
-	if distance == nil || distance.ATR == 0 {
-		return nil, nil
-	}
-	return scope.Number("atrLength", fmt.Sprintf("atr(%d)", cmp.Or(distance.ATRLength, defaultATRLength)))
-}
-
-func (c *combination) needs(timeframe api.Timeframe) rules.Needs {
-	return rules.NeedsOf(timeframe, append(c.sideRules[:], c.stopATR, c.targetATR)...)
+	return p, p.findValidCombinations()
 }
 
 // findValidCombinations finds the combinations that can run, and what they need.
@@ -102,51 +50,31 @@ func (p *plan) findValidCombinations() error {
 		}
 	}
 	for number := range count {
-		c, err := p.combination(number)
+		spec := p.specOf(number)
+		if err := api.Validate(&spec); err != nil {
+			return api.Errorf(api.InvalidArgument, "sweep: %v", err).At("sweep")
+		}
+		compiled, err := strategy.Compile(spec, p.spec.Data.Timeframe)
 		if err != nil {
 			p.invalid, p.firstInvalid = p.invalid+1, cmp.Or(p.firstInvalid, err)
 			continue
 		}
-		if err := api.Validate(&c.Strategy); err != nil {
-			return api.Errorf(api.InvalidArgument, "sweep: %v", err).At("sweep")
-		}
-		p.rules.Merge(c.needs(p.spec.Data.Timeframe))
+		p.Merge(compiled.Needs())
+		p.signalBytesPerBar = max(p.signalBytesPerBar, compiled.KeptBytesPerBar())
 		p.valid = append(p.valid, number)
 	}
-	p.Combinations, p.WarmUp = len(p.valid), p.rules.WarmUp
+	p.Combinations = len(p.valid)
 	if p.Combinations == 0 {
 		return api.Errorf(api.InvalidArgument, "no combination of the sweep can run: %v", p.firstInvalid).At("sweep")
 	}
 	return nil
 }
 
-// combination builds the one with that number. It fails if an indicator refuses its values.
-func (p *plan) combination(number int) (*combination, error) {
-	c := &combination{Strategy: p.spec.Strategy, outputs: p.written.outputs}
-	c.Indicators = make(api.OutputSpecs, len(c.outputs))
-	for i := range c.outputs {
-		c.Indicators[i] = c.outputs[i].Spec
-	}
-	if c.Stop != nil {
-		c.Stop = new(*c.Stop)
-	}
-	if c.Target != nil {
-		c.Target = new(*c.Target)
-	}
-	for _, distance := range []*api.Distance{stopDistance(&c.Strategy), targetDistance(&c.Strategy)} {
-		if distance != nil && distance.ATR > 0 {
-			distance.ATRLength = cmp.Or(distance.ATRLength, defaultATRLength)
-		}
-	}
+// specOf is the strategy with the values of the combination of that number.
+func (p *plan) specOf(number int) api.Strategy {
+	spec := p.written.Strategy
 	for i, value := range p.valuesOf(number) {
-		p.axes[i].set(&c.Strategy, value)
+		p.axes[i].set(&spec, value)
 	}
-	return c, c.parse(p.spec.Data.Timeframe)
-}
-
-func targetDistance(s *api.Strategy) *api.Distance {
-	if s.Target == nil {
-		return nil
-	}
-	return &s.Target.Distance
+	return spec
 }

@@ -1,6 +1,7 @@
 package backtest_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -65,7 +66,8 @@ func TestLaterBarsNeverChangeEarlierDecisions(t *testing.T) {
 					open = len(result.Trades)
 				}
 				trades += open
-				return fmt.Sprint(result.Trades[:open], result.Equity[:cut])
+				trades, _ := json.Marshal(result.Trades[:open])
+				return fmt.Sprint(string(trades), result.Equity[:cut])
 			}
 			want := known(run(t, rules+rest, stock(bars.Slice(0, cut))))
 			for _, longer := range []indicators.Bars{bars, changed} {

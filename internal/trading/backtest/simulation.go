@@ -2,127 +2,134 @@ package backtest
 
 import (
 	"context"
-	"math"
+	"runtime"
+	"sync/atomic"
 
-	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/indicators"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tickside/tickside/internal/trading/rules"
+	"github.com/tickside/tickside/internal/trading/strategy"
 )
 
-// simulation is one combination, with its signals at each close.
+// keptBytes bounds the indicator columns that combinations keep between them.
+const keptBytes = 128 << 20
+
+// simulation is one combination, with its signals. It may be run any number of times, on any rows that they cover.
 type simulation struct {
-	*combination
-	*corporateActions
-	bars        indicators.Bars
-	long, short side
-	entries     rules.Bits // on either side
-	stop        distance
-	target      distance
-
-	// neverTrue marks the rules that are true at none of the bars tested, in the order of ruleFields.
-	neverTrue [len(ruleFields)]bool
-
-	step, minQuantity, leverage float64
+	*job
+	strategy *strategy.Strategy
+	// signals and terms are by market. A market with no bars to test has no signals.
+	signals    []*strategy.Signals
+	terms      []strategy.Terms
+	hedgeTerms strategy.Terms
 }
 
-// side holds the signals of one direction.
-type side struct {
-	direction api.Direction
-	sign      float64 // 1 for long, -1 for short
-	entries   rules.Bits
-	exits     rules.Bits // by its exit rule, or for the other side's entry
+// each hands every numbered combination to use, with its place in numbers, on all cores.
+// The signals cover the rows before upTo.
+func (j *job) each(ctx context.Context, upTo int, numbers []int, use func(place int, s *simulation) error) error {
+	markets := make([]*rules.Market, len(j.tracks))
+	for i, t := range j.tracks {
+		if bars := t.barsBefore(upTo); bars > t.first {
+			markets[i] = t.Slice(0, bars)
+		}
+	}
+	if len(numbers) == 1 { // the symbols are shared out instead
+		s, err := j.newSimulation(numbers[0])
+		if err != nil {
+			return err
+		}
+		err = shareOut(ctx, len(markets), func(w *worker, i int) error { return s.evaluate(w, i, markets[i]) })
+		if err != nil {
+			return err
+		}
+		return use(0, s)
+	}
+	return shareOut(ctx, len(numbers), func(w *worker, place int) error {
+		s, err := j.newSimulation(numbers[place])
+		for i := 0; i < len(markets) && err == nil; i++ {
+			if err = ctx.Err(); err == nil {
+				err = s.evaluate(w, i, markets[i])
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return use(place, s)
+	})
 }
 
-func (j *job) newSimulation(
-	ctx context.Context, c *combination, bars indicators.Bars, e *rules.Evaluator,
-) (*simulation, error) {
-	terms := &j.Instrument
-	pip := terms.Pip.InexactFloat64()
+// worker is one goroutine's evaluator, and the market that it is on.
+type worker struct {
+	*rules.Evaluator
+	market    *rules.Market
+	keptBytes int
+}
+
+// shareOut does tasks 0 to count-1 on all cores.
+func shareOut(ctx context.Context, count int, do func(w *worker, task int) error) error {
+	var taken atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	workers := min(runtime.GOMAXPROCS(0), count)
+	for range workers {
+		group.Go(func() error {
+			w := &worker{Evaluator: rules.NewEvaluator(), keptBytes: keptBytes / workers}
+			for task := int(taken.Add(1)) - 1; task < count; task = int(taken.Add(1)) - 1 {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				if err := do(w, task); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (j *job) newSimulation(number int) (*simulation, error) {
+	compiled, err := strategy.Compile(j.specOf(number), j.spec.Data.Timeframe)
+	if err != nil {
+		return nil, err
+	}
 	s := &simulation{
-		combination: c, bars: bars, long: side{direction: api.Long, sign: 1},
-		short: side{direction: api.Short, sign: -1}, corporateActions: &j.corporateActions,
-		stop:   distance{stopDistance(&c.Strategy), readATR(e, c.stopATR), pip},
-		target: distance{targetDistance(&c.Strategy), readATR(e, c.targetATR), pip},
-		step:   terms.Step.InexactFloat64(), minQuantity: terms.MinQuantity.InexactFloat64(),
-		leverage: max(1, terms.Leverage.InexactFloat64()),
+		job: j, strategy: compiled,
+		signals: make([]*strategy.Signals, len(j.tracks)), terms: make([]strategy.Terms, len(j.tracks)),
 	}
-	signals := []*rules.Bits{&s.long.entries, &s.long.exits, &s.short.entries, &s.short.exits}
-	for i, rule := range c.sideRules {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if rule == nil {
-			*signals[i] = e.NewBits()
-			continue
-		}
-		*signals[i] = e.Signals(rule)
-		if j.HasEarlier && e.NeedsEarlierBars(rule, j.First) {
-			return nil, ErrNeedsEarlierBars
-		}
-		s.neverTrue[i] = signals[i].Next(j.First, bars.Len()) == bars.Len()
+	if j.hedge == nil {
+		return s, nil
 	}
-	s.entries = e.NewBits()
-	for i := range s.entries {
-		// Entries on both sides at one close cancel out.
-		long, short := s.long.entries[i]&^s.short.entries[i], s.short.entries[i]&^s.long.entries[i]
-		s.long.entries[i], s.short.entries[i], s.entries[i] = long, short, long|short
-		s.long.exits[i] |= short
-		s.short.exits[i] |= long
-	}
-	return s, nil
+	s.hedgeTerms = strategy.TermsOf(&j.hedge.Instrument, compiled.Instrument)
+	return s, checkTerms(compiled, compiled.Hedge.Symbol, &s.hedgeTerms)
 }
 
-func readATR(e *rules.Evaluator, rule *rules.Rule) rules.Series {
-	if rule == nil {
-		return rules.Series{}
+// evaluate reads the rules on market i, which is nil if it has no bars to test.
+func (s *simulation) evaluate(w *worker, i int, market *rules.Market) error {
+	t := s.tracks[i]
+	s.terms[i] = strategy.TermsOf(&t.Instrument, s.strategy.Instrument)
+	if market == nil {
+		return nil
 	}
-	return e.Values(rule)
-}
-
-// distance places a stop or a target. Distance is nil if there is none.
-type distance struct {
-	*api.Distance
-	atr rules.Series
-	pip float64
-}
-
-// level lies above a bar's close if sign is 1, and below it if -1. It is NaN if
-// there is none, or the ATR has no value or is 0.
-func (d *distance) level(closes []float64, bar int, sign float64) float64 {
-	if d.Distance == nil {
-		return math.NaN()
+	if err := checkTerms(s.strategy, t.Symbol, &s.terms[i]); err != nil {
+		return err
 	}
-	gap := float64(math.Abs(closes[bar])*d.Percent/100) + float64(d.Pips*d.pip)
-	if d.ATR > 0 {
-		gap = float64(d.ATR * d.atr.At(bar))
+	if w.market == market {
+		w.Release(w.keptBytes)
+	} else {
+		w.market = market
+		w.Reset(market)
 	}
-	if !(gap > 0) {
-		return math.NaN()
-	}
-	return denoise(closes[bar] + sign*gap)
-}
-
-// run trades from one bar to the last, starting flat. It adds the trades and the equity to detail, unless that is nil.
-func (s *simulation) run(from int, detail *Result) (outcome, error) {
-	a := account{simulation: s, cash: s.Cash, detail: detail, curve: equityCurve{
-		first: from, next: from, last: s.Cash, peak: s.Cash, floor: s.Cash,
-	}}
-	if detail != nil {
-		a.curve.values = detail.Equity
-	}
-	// A signal on the last bar has no open to fill at.
-	last := s.bars.Len() - 1
-	for signal := s.entries.Next(from, last); signal < last; signal = s.entries.Next(signal, last) {
-		if p, ok := a.enter(signal); ok {
-			signal = a.holdUntilExit(&p)
-		} else {
-			signal++
+	decisions := make([]int, 0, len(s.rebalanceRows))
+	for _, row := range s.rebalanceRows {
+		if bar := t.closedBy(s.rowOpen(row)); t.first <= bar && bar < market.Bars.Len() {
+			decisions = append(decisions, bar)
 		}
 	}
-	a.curve.appendFlat(last+1, a.cash)
-	if math.IsInf(a.curve.last, 0) || math.IsNaN(a.curve.last) {
-		return outcome{}, api.Errorf(api.InvalidArgument,
-			"the equity grew too large to count; use a smaller size").At("size")
+	s.signals[i] = s.strategy.Evaluate(w.Evaluator, market, s.terms[i].Pip, decisions)
+	for _, rule := range s.strategy.Rules {
+		if market.More && w.NeedsEarlierBars(rule.Rule, t.first) {
+			return ErrNeedsEarlierBars
+		}
 	}
-	return a.outcome(), nil
+	return nil
 }

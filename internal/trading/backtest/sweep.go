@@ -27,11 +27,14 @@ type sweepResult struct {
 func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int, err error) {
 	metric, minTrades := cmp.Or(j.spec.RankBy, defaultMetric), *cmp.Or(j.spec.MinTrades, new(0))
 	split, entrants := j.split(), make([]sweepResult, len(j.valid))
-	err = j.each(ctx, j.Bars.Slice(0, split), j.valid, func(place int, s *simulation) error {
-		run, err := s.run(j.First, nil)
+	err = j.each(ctx, split, j.valid, func(place int, s *simulation) error {
+		run, err := s.run(0, split, figuresOnly)
+		if err != nil {
+			return err
+		}
 		entrants[place] = sweepResult{j.valid[place], run.score(metric), run.Performance}
 		j.advance()
-		return err
+		return nil
 	})
 	if err != nil {
 		return 0, err
@@ -57,15 +60,17 @@ func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int
 	}
 	report.Sweep = &api.SweepSummary{
 		Combinations: j.Combinations, Invalid: j.invalid, RankBy: metric, MinTrades: minTrades,
-		RankedBars: split - j.First, HeldOutBars: j.Bars.Len() - split,
+		RankedBars: split, HeldOutBars: j.rows() - split,
 	}
-	if split == j.Bars.Len() {
+	if split == j.rows() {
 		return leaders[0], nil
 	}
-	report.Sweep.HeldOutFrom = new(timeOf(j.Bars.Time[split]))
-	return leaders[0], j.each(ctx, j.Bars, leaders, func(place int, s *simulation) error {
-		run, err := s.run(split, nil)
-		report.Ranking[place].HeldOut = &run.Performance
+	report.Sweep.HeldOutFrom = new(timeOf(j.times[split]))
+	return leaders[0], j.each(ctx, j.rows(), leaders, func(place int, s *simulation) error {
+		run, err := s.run(split, j.rows(), figuresOnly)
+		if err == nil {
+			report.Ranking[place].HeldOut = &run.Performance
+		}
 		return err
 	})
 }
@@ -100,7 +105,7 @@ func (j *job) findInertAxes(entrants []sweepResult) (paths []string) {
 func (o *outcome) score(metric api.Metric) float64 {
 	value := map[api.Metric]*float64{
 		"sharpe": o.Sharpe, "sortino": o.Sortino, "netPnl": &o.NetPnl, "finalEquity": &o.FinalEquity,
-		"returnPct":    &o.ReturnPct,
+		"returnPct": &o.ReturnPct, "cagrPct": o.CagrPct, "calmar": o.Calmar,
 		"profitFactor": o.ProfitFactor, "expectancy": o.Expectancy, "winRatePct": o.WinRatePct,
 		"maxDrawdownPct": new(-o.MaxDrawdownPct),
 	}[metric]

@@ -23,7 +23,7 @@ const grid = averages + longCross + shortCross + ten + `"stop": {"percent": 2}, 
 func TestEachLeaderIsAPlainRunOnEachPart(t *testing.T) {
 	bars := walk(3, 1050)
 	whole, ranked, heldOut := stock(bars), stock(bars.Slice(0, 800)), stock(bars)
-	whole.First, ranked.First, heldOut.First = 50, 50, 800
+	whole.Markets[0].First, ranked.Markets[0].First, heldOut.Markets[0].First = 50, 50, 800
 	result := run(t, grid, whole)
 	if s := result.Sweep; s.Combinations != 27 || len(result.Ranking) != 27 || s.RankedBars != 750 ||
 		s.HeldOutBars != 250 || barAt(*s.HeldOutFrom) != 800 {
@@ -72,7 +72,7 @@ func TestHoldoutWithoutASweepIsAPlainRunOnEachPart(t *testing.T) {
 	const plain = averages + longCross + ten
 	bars := walk(3, 1050)
 	whole, early, late := stock(bars), stock(bars.Slice(0, 750)), stock(bars)
-	whole.First, early.First, late.First = 50, 50, 750
+	whole.Markets[0].First, early.Markets[0].First, late.Markets[0].First = 50, 50, 750
 	result, alone := run(t, plain+`"holdoutPct": 30`, whole), run(t, plain, whole)
 	diff := cmp.Diff(&run(t, plain, early).Summary, result.InSample) +
 		cmp.Diff(&run(t, plain, late).Summary, result.HeldOut) + cmp.Diff(alone.Summary, result.Summary)
@@ -180,7 +180,7 @@ func TestLimitsOnWork(t *testing.T) {
 			"columns is above"},
 	} {
 		input := daily()
-		input.Bars.Time = make([]int64, test.bars) // refused before any price is read
+		input.Markets[0].Bars.Time = make([]int64, test.bars) // refused before any price is read
 		if _, err := try(test.spec, input); !api.HasCode(err, api.TooLarge) ||
 			!strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)

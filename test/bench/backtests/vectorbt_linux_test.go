@@ -49,7 +49,7 @@ func timeVectorbt(b *testing.B, sweep api.Sweep, input backtest.Input) (theirs t
 			b.Fatal(err)
 		}
 	}
-	prices, err := binary.Append(nil, binary.LittleEndian, slices.Concat(input.Bars.Open, input.Bars.Close))
+	prices, err := binary.Append(nil, binary.LittleEndian, slices.Concat(input.Markets[0].Bars.Open, input.Markets[0].Bars.Close))
 	must(err)
 	path := filepath.Join(b.TempDir(), "prices")
 	must(os.WriteFile(path, prices, 0o600))

@@ -22,7 +22,7 @@ import (
 
 // replay shows a paper account the bars up to the open of one of them.
 type replay struct {
-	backtest.Input
+	backtest.Market
 	opening    int
 	halfSpread api.Decimal
 }
@@ -65,7 +65,8 @@ func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 	} {
 		number := decimal.NewFromFloat
 		market := &replay{
-			Input: backtesttest.Stock(backtesttest.Walk(uint64(seed), 600)), halfSpread: number(costs.Spread / 2),
+			Market:     backtesttest.Market("ABC", backtesttest.Walk(uint64(seed), 600), nil),
+			halfSpread: number(costs.Spread / 2),
 		}
 		// Slipped prices are on this tick.
 		market.Instrument.Tick, market.Instrument.Leverage = number(1e-6), number(float64(1+4*seed))
@@ -75,7 +76,7 @@ func TestThePaperBrokerEndsAtTheSameEquity(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		result, err := backtest.Run(t.Context(), spec, market.Input, nil)
+		result, err := backtest.Run(t.Context(), spec, backtest.Input{Markets: []backtest.Market{market.Market}}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

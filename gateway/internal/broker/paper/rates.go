@@ -12,12 +12,8 @@ import (
 	"github.com/tickside/tickside/internal/trading/instrument"
 )
 
-const (
-	// ratePlaces is the precision of a rate that is one over a price.
-	ratePlaces = 20
-	// demoPair is the demo market's price of a euro in dollars.
-	demoPair = "DEMO-FX"
-)
+// ratePlaces is the precision of a rate that is one over a price.
+const ratePlaces = 20
 
 var one = decimal.NewFromInt(1)
 
@@ -109,61 +105,38 @@ func (r *rates) bookedUnconverted(of *feed.PriceHistory) bool {
 		p.Booked.Equal(p.Cost) && m.Rate.Equal(one) && m.RateFile == ""
 }
 
-// asDollars counts a dollar stablecoin as a dollar.
-func asDollars(currency string) string {
-	if instrument.IsDollar(currency) {
-		return "USD"
-	}
-	return currency
-}
-
 // lookUp takes the last price of the first pair that a feed has.
 func (r *rates) lookUp(ctx context.Context, of *feed.PriceHistory) (conversion, error) {
-	from, to, symbol := asDollars(of.Instrument.Currency), asDollars(r.accountState.Currency), of.Instrument.Symbol
+	from, to := instrument.AsDollars(of.Instrument.Currency), instrument.AsDollars(r.accountState.Currency)
+	symbol := of.Instrument.Symbol
 	if from == to {
 		return conversion{rate: one}, nil
 	}
 	if found, ok := r.known[from]; ok {
 		return found, nil
 	}
-	type pair struct {
-		symbol  string
-		inverse bool
-	}
-	pairs := []pair{
-		{from + to, false}, {from + "_" + to, false}, {to + from, true}, {to + "_" + from, true},
-		{from + to + "=X", false},
-	}
-	if to == "USD" {
-		pairs = append(pairs, pair{from + "USDT", false})
-	} else if from == "USD" {
-		pairs = append(pairs, pair{to + "USDT", true})
-	}
 	// A made-up rate is not for a live market's prices.
-	if (of.BarClock || api.IsDemo(symbol)) && (from+to == "EURUSD" || to+from == "EURUSD") {
-		pairs = append(pairs, pair{demoPair, to == "EUR"})
-	}
-	for _, pair := range pairs {
+	for _, pair := range instrument.RatePairs(from, to, of.BarClock || api.IsDemo(symbol)) {
 		// While something is open in the symbol, its rate must come from the same series as before.
 		var before *history
 		if r.accountState.Marks[key(symbol)] != nil {
-			before = r.accountState.Histories[key(pair.symbol)]
+			before = r.accountState.Histories[key(pair.Symbol)]
 		}
-		priceHistory, err := r.checkedPriceHistory(ctx, pair.symbol, feed.Latest, before)
+		priceHistory, err := r.checkedPriceHistory(ctx, pair.Symbol, feed.Latest, before)
 		if api.HasCode(err, api.UnknownSymbol) {
 			continue
 		}
 		if err != nil {
 			cause := api.AsError(err)
 			return conversion{}, api.Errorf(cause.Code, "%s is priced in %s, and %s cannot give the rate to %s: %s",
-				symbol, from, pair.symbol, to, cause.Message).Because(err)
+				symbol, from, pair.Symbol, to, cause.Message).Because(err)
 		}
-		rate := (&priced{rate: priceHistory.Quote.Last, inverse: pair.inverse}).rateAt(priceHistory.Quote.Last)
+		rate := (&priced{rate: priceHistory.Quote.Last, inverse: pair.Inverse}).rateAt(priceHistory.Quote.Last)
 		found := conversion{rate: rate}
 		if len(priceHistory.Files) > 0 {
-			found.file, r.read[key(pair.symbol)] = priceHistory.Origin, &priceHistory
+			found.file, r.read[key(pair.Symbol)] = priceHistory.Origin, &priceHistory
 		}
-		if pair.symbol != demoPair {
+		if !api.IsDemo(pair.Symbol) {
 			r.known[from] = found
 		}
 		return found, nil

@@ -8,17 +8,24 @@ import (
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/backtest"
+	"github.com/tickside/tickside/internal/trading/calendar"
+	"github.com/tickside/tickside/internal/trading/rules"
 )
 
 // FirstDay is 2024-01-08, the time of a Walk's first bar.
 const FirstDay = 1704672000
 
-// Stock is daily bars of a cash stock, ABC.
+// Stock is the Market of a cash stock, ABC, alone.
 func Stock(bars indicators.Bars) backtest.Input {
+	return backtest.Input{Markets: []backtest.Market{Market("ABC", bars, nil)}}
+}
+
+// Market is daily bars of a cash stock, on a calendar that may be nil.
+func Market(symbol string, bars indicators.Bars, hours *calendar.Calendar) backtest.Market {
 	one, cent := decimal.NewFromInt(1), decimal.New(1, -2)
-	return backtest.Input{
-		Bars: bars, Timeframe: api.Timeframe{Seconds: api.Day},
-		Instrument: api.Instrument{Symbol: "ABC", Tick: cent, Pip: cent, Step: one, MinQuantity: one, Leverage: one},
+	return backtest.Market{
+		Market:     rules.NewMarket(symbol, bars, api.Timeframe{Seconds: api.Day}, hours),
+		Instrument: api.Instrument{Symbol: symbol, Tick: cent, Pip: cent, Step: one, MinQuantity: one, Leverage: one},
 	}
 }
 
