@@ -18,10 +18,7 @@ func (m *Market) ManyClosedBars(ctx context.Context, request *api.ManyClosedBars
 	group.SetLimit(maxConcurrentFetches)
 	for i, symbol := range request.Symbols {
 		group.Go(func() error {
-			bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{
-				Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit,
-				Adjust: request.Adjust,
-			}, request.IncludeForming)
+			bars, err := m.oneOfMany(ctx, request, symbol)
 			result.Series[i] = bars
 			if err != nil {
 				result.Series[i].Problem = api.AsError(err).Message
@@ -29,5 +26,21 @@ func (m *Market) ManyClosedBars(ctx context.Context, request *api.ManyClosedBars
 			return ctx.Err()
 		})
 	}
-	return result, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return api.HandOver(ctx, result), nil
+}
+
+func (m *Market) oneOfMany(
+	ctx context.Context, request *api.ManyClosedBarsRequest, symbol string,
+) (api.SymbolBars, error) {
+	bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{
+		Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit,
+		Adjust: request.Adjust, AdjustAsOf: request.AdjustAsOf, Actions: request.Terms,
+	}, request.IncludeForming)
+	if err == nil && request.Terms {
+		bars.Instrument, err = m.Instrument(ctx, &api.InstrumentRequest{Symbol: symbol})
+	}
+	return bars, err
 }

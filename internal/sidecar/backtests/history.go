@@ -11,57 +11,45 @@ import (
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/backtest"
 	"github.com/tickside/tickside/internal/trading/calendar"
+	"github.com/tickside/tickside/internal/trading/rules"
 )
 
-const (
-	// fewBars need only a small memory reservation.
-	fewBars = 5000
-	// pageBars bounds one reply from the gateway, which is copied several times on its way.
-	pageBars = 1 << 17
-)
+// pageBars bounds one reply from the gateway, which is copied several times on its way.
+const pageBars = 1 << 17
 
 // history is the bars of a backtest, after their warm-up.
 type history struct {
 	symbol, source string
 	bars           indicators.Bars
+	hours          api.MarketHours
 	first          int                   // the first bar of the range
 	hasEarlier     bool                  // the feed has bars before these
 	actions        []api.CorporateAction // oldest first
 	warnings       []string
 }
 
-// fetch returns the whole range, and a memory reservation that covers the run. The range's length
-// is unknown until it is fetched, so it tries larger and larger reservations.
-func (r *Runner) fetch(
-	ctx context.Context, data api.BacktestData, needs backtest.Needs, withActions bool,
-) (_ *history, release func(), _ error) {
-	sizes := []int{fewBars, pageBars, api.MaxBacktestBars}
-	if !data.From.IsZero() {
-		span := max(0, min(data.To.Passed(), time.Now().Unix())-data.From.First())
-		const oddBars = 3 // at the ends, and where the clocks change
-		span += api.Day   // a market's dates start up to a day from UTC's
-		most := int(min(span/data.Timeframe.Nominal()+int64(needs.WarmUp)+oddBars, api.MaxBacktestBars))
-		sizes = slices.Compact([]int{min(most, pageBars), most, api.MaxBacktestBars})
+// fetchOne reads the only symbol that a backtest trades, which may have millions of bars.
+func (f *fetcher) fetchOne(ctx context.Context, symbol string) (backtest.Market, error) {
+	instrument, err := client.Call(ctx, f.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: symbol})
+	if err != nil {
+		return backtest.Market{}, err
 	}
-	for _, size := range sizes {
-		release, err := r.Budget.Reserve(ctx,
-			int64(2*size+min(size, pageBars)*api.BarCopies)*api.PackedBarBytes+needs.Bytes(size))
-		if err != nil {
-			return nil, nil, err
-		}
-		past, err := r.fetchPages(ctx, data, needs.WarmUp, size, withActions)
-		if past != nil {
-			return past, release, nil
-		}
-		release()
-		if err != nil {
-			return nil, nil, err
-		}
+	data := f.spec.Data
+	data.Symbol = symbol
+	past, err := f.fetchPages(ctx, data, f.needs.WarmUp, f.most, instrument.ReportsActions)
+	if err != nil || past == nil {
+		return backtest.Market{}, cmp.Or(err, errTooFew)
 	}
-	return nil, nil, api.Errorf(api.TooLarge,
-		"the range holds more %s bars of %s than the limit of %d, warm-up included; "+
-			"narrow it with data.start and data.end, or use a longer timeframe",
-		data.Timeframe, data.Symbol, api.MaxBacktestBars).At("data.start")
+	f.note(past.source, past.warnings)
+	market, err := rules.MarketOf(&api.SymbolBars{
+		Symbol: past.symbol, Bars: past.bars, More: past.hasEarlier, BarNotes: api.BarNotes{Hours: past.hours},
+	}, data.Timeframe)
+	return backtest.Market{Market: market, Instrument: *instrument, Actions: past.actions, First: past.first}, err
+}
+
+// sharesAsOf is the moment in whose shares every bar of a backtest is given.
+func sharesAsOf(data *api.BacktestData) api.Moment {
+	return cmp.Or(data.To, api.MomentAt(time.Unix(api.TimeLimit-1, 0)))
 }
 
 // fetchPages reads pages, newest first, until it has the range and its warm-up, or
@@ -78,7 +66,7 @@ func (r *Runner) fetchPages(
 		Symbol: data.Symbol, Timeframe: data.Timeframe, End: data.To, Limit: min(most, pageBars), Actions: withActions,
 	}
 	if withActions { // every page must be in the same shares
-		request.AdjustAsOf = cmp.Or(data.To, api.MomentAt(time.Unix(api.TimeLimit-1, 0)))
+		request.AdjustAsOf = sharesAsOf(&data)
 	}
 	for {
 		fetched, err := client.Call(ctx, r.Gateway, api.GetClosedBars, &request)
@@ -100,6 +88,7 @@ func (r *Runner) fetchPages(
 			page = page.Slice(0, at)
 		}
 		past.symbol, past.source, past.hasEarlier = fetched.Symbol, fetched.Source, fetched.More
+		past.hours = fetched.Hours
 		past.addEarlierActions(fetched.Actions)
 		past.warnings = api.MergeWarnings(past.warnings, fetched.Warnings)
 		line, err := calendar.Attach(&page, fetched.Hours, data.Timeframe)

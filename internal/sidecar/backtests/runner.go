@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/sidecar/backtests/library"
 	"github.com/tickside/tickside/internal/trading/backtest"
+	"github.com/tickside/tickside/internal/trading/performance"
 )
 
 const (
@@ -34,17 +35,22 @@ type Runner struct {
 	Configs library.Library
 	// Progress, if set, is told how far each run has got.
 	Progress func(done, total int)
+	// PermitPortfolios, if set, may refuse a spec that takes its symbols from a portfolio.
+	PermitPortfolios func(ctx context.Context, spec any) error
 }
 
 // Run is a finished backtest, with every trade.
 type Run struct {
 	api.BacktestResult
-	// Bars are those tested, without the warm-up, and Equity is that at each one's close.
-	Bars       indicators.Bars
-	Equity     []float64
+	// Times, Equity, Benchmark and Monthly are as in backtest.Result.
+	Times             []int64
+	Equity, Benchmark []float64
+	Monthly           []performance.PeriodReturn
+	// Instrument is the first symbol's. If it is the only one, Bars are those tested, without the warm-up,
+	// and Actions are as in backtest.Market.
 	Instrument api.Instrument
-	// Actions are as in backtest.Input.
-	Actions []api.CorporateAction
+	Bars       indicators.Bars
+	Actions    []api.CorporateAction
 }
 
 // RunYAML runs a config's text. Its errors name the file, and the line where there is one.
@@ -77,8 +83,12 @@ func (r *Runner) run(ctx context.Context, spec *api.BacktestSpec) (*Run, error) 
 	if err != nil {
 		return nil, err
 	}
+	symbols, err := r.symbolsOf(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
 	for {
-		run, err := r.fetchAndRun(ctx, spec, needs)
+		run, err := r.fetchAndRun(ctx, spec, symbols, &needs)
 		if !errors.Is(err, backtest.ErrNeedsEarlierBars) {
 			return run, err
 		}
@@ -86,34 +96,44 @@ func (r *Runner) run(ctx context.Context, spec *api.BacktestSpec) (*Run, error) 
 	}
 }
 
-func (r *Runner) fetchAndRun(ctx context.Context, spec *api.BacktestSpec, needs backtest.Needs) (*Run, error) {
-	instrument, err := client.Call(ctx, r.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: spec.Data.Symbol})
-	if err != nil {
-		return nil, err
-	}
-	past, release, err := r.fetch(ctx, spec.Data, needs, instrument.ReportsActions)
+func (r *Runner) fetchAndRun(
+	ctx context.Context, spec *api.BacktestSpec, symbols []string, needs *backtest.Needs,
+) (*Run, error) {
+	fetched, release, err := r.fetch(ctx, spec, symbols, needs)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	input := backtest.Input{
-		Bars: past.bars, First: past.first, HasEarlier: past.hasEarlier, Actions: past.actions,
-		Timeframe: spec.Data.Timeframe, Instrument: *instrument,
-	}
-	result, err := backtest.Run(ctx, spec, input, r.Progress)
+	result, err := backtest.Run(ctx, spec, fetched.Input, r.Progress)
 	if err != nil {
 		return nil, err
 	}
+	performance.RounderFor(result.Rules.Cash).Report(&result.BacktestReport)
+	first := &fetched.Markets[0]
 	run := &Run{
 		BacktestResult: api.BacktestResult{
-			Name: spec.Name, Description: spec.Description, Symbol: past.symbol, Timeframe: spec.Data.Timeframe,
-			Source: past.source, Currency: instrument.Currency, BacktestReport: result.BacktestReport,
-			Warnings: past.warnings,
+			Name: spec.Name, Description: spec.Description, Timeframe: spec.Data.Timeframe,
+			Source: strings.Join(fetched.sources, ", "), Currency: result.Currency,
+			BacktestReport: result.BacktestReport, Warnings: fetched.warnings,
 		},
-		Bars: past.bars.Slice(past.first, past.bars.Len()), Equity: result.Equity, Instrument: *instrument,
-		Actions: past.actions,
+		Times: result.Times, Equity: result.Equity, Benchmark: result.Benchmark, Monthly: result.Monthly,
+		Instrument: first.Instrument,
+	}
+	if len(symbols) == 1 {
+		run.Symbol, run.Bars, run.Actions = first.Symbol, first.Bars.Slice(first.First, first.Bars.Len()), first.Actions
+	} else {
+		for _, market := range fetched.Markets {
+			run.Symbols = append(run.Symbols, market.Symbol)
+		}
 	}
 	return run, r.saveReport(ctx, spec, &run.BacktestResult)
+}
+
+// result is a copy of the run's result, so that its bars can go, with that many points of the equity curve.
+func (r *Run) result(points int) *api.BacktestResult {
+	result := r.BacktestResult
+	result.Equity = performance.Sample(r.Times, r.Equity, min(points, mostPoints))
+	return &result
 }
 
 // saveReport names a result after its contents, and hands it to the gateway. If that fails, the

@@ -15,12 +15,17 @@ const (
 	// DefaultTrades is how many trades are listed unless more are asked for.
 	DefaultTrades = 20
 	mostTrades    = 100_000 // in a tool's reply
+	mostPoints    = 100_000 // of the equity curve
 	mostConfigs   = 100     // in one call
 	tradeBytes    = 600     // as JSON, and a copy
 )
 
 // Answer answers run_backtest.
 func (r *Runner) Answer(ctx context.Context, request *api.BacktestRequest) (*memory.Buffer, error) {
+	if request.AccountKey != "" {
+		return nil, api.Errorf(api.Unsupported, "accountKey is not supported; give the account's costs in the spec").
+			At("accountKey")
+	}
 	result, err := r.choose(ctx, request)
 	if err != nil {
 		return nil, err
@@ -48,7 +53,7 @@ func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*api
 		if err != nil {
 			return nil, err
 		}
-		return r.compare(ctx, entries)
+		return r.compare(ctx, entries, request.Equity)
 	}
 	if len(request.Config) > 0 {
 		return nil, api.Errorf(api.InvalidArgument, "give config or spec, not both").At("spec")
@@ -61,7 +66,7 @@ func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*api
 		}
 		return nil, &failure
 	}
-	return new(run.BacktestResult), nil
+	return run.result(request.Equity), nil
 }
 
 // find replaces * with every config, and drops repeats.
@@ -97,7 +102,7 @@ func (r *Runner) find(names []string) (entries []library.Entry, err error) {
 
 // compare returns the result with the best Sharpe ratio, and if there are
 // several, how each did. It fails only if none could run.
-func (r *Runner) compare(ctx context.Context, entries []library.Entry) (*api.BacktestResult, error) {
+func (r *Runner) compare(ctx context.Context, entries []library.Entry, points int) (*api.BacktestResult, error) {
 	var (
 		best         *api.BacktestResult
 		rows         []api.Compared
@@ -126,7 +131,7 @@ func (r *Runner) compare(ctx context.Context, entries []library.Entry) (*api.Bac
 			BuyAndHoldPct: figures.BuyAndHoldPct, MaxDrawdownPct: figures.MaxDrawdownPct,
 		})
 		if best == nil || orLowest(figures.Sharpe) > orLowest(best.Summary.Sharpe) {
-			best = new(run.BacktestResult) // a copy, so that the bars can go
+			best = run.result(points)
 		}
 	}
 	if best == nil {

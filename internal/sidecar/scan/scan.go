@@ -80,7 +80,7 @@ func (s *Service) candidates(
 		lists = []string{api.EverySymbol}
 	}
 	for _, list := range lists {
-		all, problems, err := s.listSymbols(ctx, list)
+		all, problems, err := s.Gateway.ListSymbols(ctx, list)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -100,32 +100,6 @@ func (s *Service) candidates(
 			api.MaxSymbols).At("symbols")
 	}
 	return results, unlisted, nil
-}
-
-func (s *Service) listSymbols(
-	ctx context.Context, list string,
-) (symbols []string, unlisted []api.SymbolProblem, err error) {
-	request := new(api.SymbolsRequest)
-	if list != api.EverySymbol { // another engine's gateway may know nothing of portfolios
-		request.PortID = list
-	}
-	for {
-		page, err := client.Call(ctx, s.Gateway, api.EnumSymbols, request)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, problem := range page.Problems {
-			// A listed symbol's problem shows when its bars are fetched.
-			if !slices.Contains(page.Symbols, problem.Symbol) && !slices.Contains(unlisted, problem) {
-				unlisted = append(unlisted, problem)
-			}
-		}
-		symbols = append(symbols, page.Symbols...)
-		if page.NextCursor <= request.Cursor {
-			return symbols, unlisted, nil
-		}
-		request.Cursor = page.NextCursor
-	}
 }
 
 // evaluateAll judges the symbols on that many bars each, and at most on most bars of any other feed.

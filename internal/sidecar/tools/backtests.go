@@ -17,7 +17,10 @@ func (c *Catalog) runBacktest(ctx context.Context, arguments []byte) (*memory.Bu
 	if err != nil {
 		return nil, err
 	}
-	tester := &backtests.Runner{Gateway: c.options.Gateway, Budget: c.options.Budget, Configs: c.options.Configs}
+	tester := &backtests.Runner{
+		Gateway: c.options.Gateway, Budget: c.options.Budget, Configs: c.options.Configs,
+		PermitPortfolios: c.options.permitPortfolios,
+	}
 	result, err := tester.Answer(ctx, request)
 	if err != nil {
 		return nil, err

@@ -77,9 +77,18 @@ func (s *formatter) price(value float64) cell { return number(&value, s.priceDec
 
 func (s *formatter) profit(value *float64) cell { return signed(value, s.moneyDecimals, "") }
 
+// Traded names the symbols, or counts them if there are many.
+func (s *formatter) Traded() string {
+	const mostNamed = 5
+	if len(s.Symbols) > mostNamed {
+		return count(len(s.Symbols)).Text + " symbols"
+	}
+	return s.Symbol + strings.Join(s.Symbols, ", ")
+}
+
 // Subject says what was tested.
 func (s *formatter) Subject() string {
-	subject := fmt.Sprintf("%s, %s bars of %s, %s to %s UTC. Source: %s.", s.Symbol, count(s.Summary.Bars).Text,
+	subject := fmt.Sprintf("%s, %s bars of %s, %s to %s UTC. Source: %s.", s.Traded(), count(s.Summary.Bars).Text,
 		s.Timeframe,
 		s.when(s.Summary.From), s.when(s.Summary.To), s.Source)
 	if s.Currency != "" {
@@ -94,7 +103,7 @@ var inWords = strings.NewReplacer("summary and trades", "The figures and trades"
 
 // Cautions are what to know before trusting the figures.
 func (s *formatter) Cautions() (cautions []string) {
-	if s.Source == "demo" {
+	if slices.Contains(strings.Split(s.Source, ", "), "demo") {
 		cautions = append(cautions, "These prices are made up, so the result says nothing about a real market.")
 	}
 	for _, note := range slices.Concat(s.Warnings, s.Notes) {
@@ -131,60 +140,11 @@ func (s *formatter) Figures() []figure {
 		{"Entries skipped", count(f.SkippedEntries)},
 		{"Bars that hit both stop and target", count(f.BothTouched)},
 	}
+	if b := f.Benchmark; b != nil && b.Symbol != s.Symbol {
+		figures = append(figures, figure{"Return of " + b.Symbol, signed(&b.ReturnPct, 2, "%")})
+	}
 	if f.Dividends != 0 {
 		figures = append(figures, figure{"Dividends", s.profit(&f.Dividends)})
 	}
 	return figures
-}
-
-// Strategy is the rules that ran.
-func (s *formatter) Strategy() (rows []figure) {
-	add := func(label, text string) {
-		if text != "" {
-			rows = append(rows, figure{label, words(text)})
-		}
-	}
-	rules := &s.Rules
-	for _, output := range rules.Indicators {
-		var parameters []string
-		for _, arg := range output.Args {
-			value := arg.Value.Text
-			if arg.Value.IsNumber {
-				value = shortest(arg.Value.Number)
-			}
-			parameters = append(parameters, arg.Name+" "+value)
-		}
-		add("Indicator", fmt.Sprintf("%s = %s(%s)", output.Name, output.Type, strings.Join(parameters, ", ")))
-	}
-	for i, side := range []*api.SideRules{rules.Long, rules.Short} {
-		if name := []string{"Long", "Short"}[i]; side != nil {
-			add(name+" entry", side.Entry)
-			add(name+" exit", side.Exit)
-		}
-	}
-	if rules.Stop != nil && rules.Stop.Trailing {
-		add("Trailing stop", distance(&rules.Stop.Distance))
-	} else if rules.Stop != nil {
-		add("Stop", distance(&rules.Stop.Distance))
-	}
-	if rules.Target != nil {
-		add("Target", distance(&rules.Target.Distance))
-	}
-	add("Size", ifSet("%s units", rules.Size.Units)+ifSet("%s%% of equity", rules.Size.PercentEquity)+
-		ifSet("%s%% of equity at risk", rules.Size.RiskPct))
-	add("Costs", fmt.Sprintf("commission %s%%, spread %s, slippage %s%%", shortest(rules.Costs.CommissionPct),
-		shortest(rules.Costs.Spread), shortest(rules.Costs.SlippagePct)))
-	return rows
-}
-
-func distance(d *api.Distance) string {
-	return ifSet("%s%%", d.Percent) + ifSet("%s pips", d.Pips) + ifSet("%s × ATR", d.ATR) +
-		ifSet("(%s)", float64(d.ATRLength))
-}
-
-func ifSet(format string, value float64) string {
-	if value == 0 {
-		return ""
-	}
-	return fmt.Sprintf(format, shortest(value))
 }

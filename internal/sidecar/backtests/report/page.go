@@ -45,14 +45,7 @@ func HTML(run *backtests.Run) ([]byte, error) {
 		span < (p.EquityChart.high-p.EquityChart.low)/6 {
 		p.StrategyChart = s.equityChart("The strategy alone, on its own scale", nil)
 	}
-	if trades <= mostMarked {
-		p.PriceCharts = append(p.PriceCharts, s.priceChart("Closing prices, with every trade", 0, 0))
-	} else {
-		p.PriceCharts = append(p.PriceCharts, s.lastTradesChart(mostMarked))
-	}
-	if trades > 2*closeUp {
-		p.PriceCharts = append(p.PriceCharts, s.lastTradesChart(closeUp))
-	}
+	p.PriceCharts = s.priceCharts()
 	p.TradeTable = s.tradeTable(max(0, trades-mostListed), trades)
 	if trades > mostListed {
 		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. The JSON result has them all.", mostListed,
@@ -67,33 +60,55 @@ func HTML(run *backtests.Run) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// priceCharts show the trades, where they are all in one symbol.
+func (s *formatter) priceCharts() (charts []*chart) {
+	switch {
+	case s.Symbol == "":
+		return nil
+	case len(s.Trades) <= mostMarked:
+		charts = append(charts, s.priceChart("Closing prices, with every trade", 0, 0))
+	default:
+		charts = append(charts, s.lastTradesChart(mostMarked))
+	}
+	if len(s.Trades) > 2*closeUp {
+		charts = append(charts, s.lastTradesChart(closeUp))
+	}
+	return charts
+}
+
 func (s *formatter) barAt(at time.Time) int {
 	bar, _ := slices.BinarySearch(s.Bars.Time, at.Unix())
 	return bar
 }
 
-// buyAndHoldEquity is what all the cash would be worth in the symbol, or nil if that has no meaning.
+// rowAt is the point of the equity curve at a time.
+func (s *formatter) rowAt(at time.Time) int {
+	row, _ := slices.BinarySearch(s.Times, at.Unix())
+	return row
+}
+
+// buyAndHoldEquity is what all the cash would be worth in the benchmark, or nil if that has no meaning.
 func (s *formatter) buyAndHoldEquity() []float64 {
-	if s.Summary.BuyAndHoldPct == nil {
+	if s.Benchmark == nil {
 		return nil
 	}
-	held := make([]float64, s.Bars.Len())
-	for i, price := range backtest.TotalReturn(s.Actions, s.Bars, s.Timeframe) {
-		held[i] = s.Rules.Cash * price / s.Bars.Close[0]
+	held := make([]float64, len(s.Benchmark))
+	for i, worth := range s.Benchmark {
+		held[i] = s.Rules.Cash * worth / s.Benchmark[0]
 	}
 	return held
 }
 
 func (s *formatter) equityChart(label string, held []float64) *chart {
-	c := newChart(label, s.Bars.Time, "", s.Equity, held)
+	c := newChart(label, s.Times, "", s.Equity, held)
 	if held != nil {
 		c.addLine("hold", held)
 	}
 	c.addLine("equity", s.Equity)
 	if s.Sweep != nil && s.Sweep.HeldOutFrom != nil {
-		c.HeldOutFrom = c.x(s.barAt(*s.Sweep.HeldOutFrom))
+		c.HeldOutFrom = c.x(s.rowAt(*s.Sweep.HeldOutFrom))
 	} else if s.HeldOut != nil {
-		c.HeldOutFrom = c.x(s.barAt(s.HeldOut.From))
+		c.HeldOutFrom = c.x(s.rowAt(s.HeldOut.From))
 	}
 	return c
 }
@@ -104,7 +119,7 @@ func (s *formatter) drawdownChart() *chart {
 		peak = max(peak, equity)
 		falls[i] = 100 * (equity/peak - 1)
 	}
-	c := newChart("Drawdown from the highest equity so far", s.Bars.Time, "%", falls, []float64{0})
+	c := newChart("Drawdown from the highest equity so far", s.Times, "%", falls, []float64{0})
 	c.addArea("drawdown", falls)
 	return c
 }

@@ -20,6 +20,7 @@ type table struct {
 
 var exitWords = map[api.ExitReason]string{
 	api.ExitSignal: "signal", api.ExitStopLoss: "stop", api.ExitTakeProfit: "target", api.ExitMarginCall: "margin call",
+	api.ExitRebalance: "rebalance", api.ExitEndOfData: "end of data",
 }
 
 // tradeTable lists the closed trades from..to-1, and after the last, any open position.
@@ -28,12 +29,18 @@ func (s *formatter) tradeTable(from, to int) table {
 		{Text: "#"}, words("Side"), words("Entry"), {Text: "P/L"}, words("Exit"), words("Reason"), {Text: "Quantity"},
 		{Text: "Entry price"}, {Text: "Exit price"},
 	}}
+	if s.Symbol == "" {
+		t.Header = slices.Insert(t.Header, 1, words("Symbol"))
+	}
 	add := func(ordinal cell, trade *api.OpenTrade, exit, reason string, exitPrice cell) {
 		t.Rows = append(t.Rows, []cell{
 			ordinal, words(string(trade.Side)), words(s.when(trade.EntryTime)), s.profit(&trade.Pnl), words(exit),
 			words(reason),
 			{Text: grouped(trade.Quantity, -1)}, s.price(trade.EntryPrice), exitPrice,
 		})
+		if row := &t.Rows[len(t.Rows)-1]; s.Symbol == "" {
+			*row = slices.Insert(*row, 1, words(trade.Symbol))
+		}
 	}
 	for i, trade := range s.Trades[from:to] {
 		add(count(from+i+1), &trade.OpenTrade, s.when(trade.ExitTime), exitWords[trade.ExitReason],
@@ -41,6 +48,9 @@ func (s *formatter) tradeTable(from, to int) table {
 	}
 	if s.OpenPosition != nil && to == len(s.Trades) {
 		add(cell{}, s.OpenPosition, "still open", "", cell{})
+	}
+	for i := 0; i < len(s.OpenPositions) && to == len(s.Trades); i++ {
+		add(cell{}, &s.OpenPositions[i], "still open", "", cell{})
 	}
 	return t
 }
