@@ -9,8 +9,8 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// flatBars is a file of daily bars, each at one price, from a date on.
-func flatBars(from string, prices ...float64) string {
+// barsAtPrices is a file of daily bars, each at one price, from a date on.
+func barsAtPrices(from string, prices ...float64) string {
 	day, _ := time.Parse(time.DateOnly, from)
 	text := "date,open,high,low,close,volume\n"
 	for i, price := range prices {
@@ -22,9 +22,9 @@ func flatBars(from string, prices ...float64) string {
 func TestAnAllocationInTwoCurrencies(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	writeFile(t, dir, "AAA.csv", flatBars("2024-01-30", 100, 100, 100, 110))
-	writeFile(t, dir, "BBB.csv", flatBars("2024-01-30", 40, 40, 40, 40))
-	writeFile(t, dir, "LATER.csv", flatBars("2024-03-04", 10, 11, 12))
+	writeFile(t, dir, "AAA.csv", barsAtPrices("2024-01-30", 100, 100, 100, 110))
+	writeFile(t, dir, "BBB.csv", barsAtPrices("2024-01-30", 40, 40, 40, 40))
+	writeFile(t, dir, "LATER.csv", barsAtPrices("2024-03-04", 10, 11, 12))
 	config := writeFile(t, t.TempDir(), "config.yaml", "instruments: {AAA: {currency: USD}, BBB: {currency: GBP}}")
 	spec := decodeYAML[object](t, `{data: {timeframe: 1D, end: "2024-02-02"}, cash: 10000, benchmark: AAA,
   rebalance: {every: 1M, weights: {AAA: 60, BBB: 30, LATER: 10}}}`)
@@ -32,7 +32,7 @@ func TestAnAllocationInTwoCurrencies(t *testing.T) {
 	noRate := start(t, "serve", "--data", dir, "--config", config).tool(t, "run_backtest", object{"spec": spec})
 	contains(t, noRate.body, "BBB is priced in GBP", "GBPUSD.csv")
 
-	writeFile(t, dir, "GBPUSD.csv", flatBars("2024-01-29", 1.25, 1.25, 1.25, 1.25, 1.5))
+	writeFile(t, dir, "GBPUSD.csv", barsAtPrices("2024-01-29", 1.25, 1.25, 1.25, 1.25, 1.5))
 	gateway := start(t, "gateway", "--gateway-token", "token", "--data", dir, "--config", config)
 	// 60 of AAA gain 10 each. 3,000 dollars buy 60 of BBB, whose 2,400 pounds become worth 3,600.
 	var first string
@@ -60,7 +60,7 @@ func TestManySymbolsGiveASmallReply(t *testing.T) {
 			prices[day] = float64(50 + (i+day*(1+i%5))%7)
 		}
 		symbol := fmt.Sprintf("S%03d", i)
-		writeFile(t, dir, symbol+".csv", flatBars("2024-01-01", prices...))
+		writeFile(t, dir, symbol+".csv", barsAtPrices("2024-01-01", prices...))
 		items = append(items, object{"sym": symbol})
 	}
 	s := start(t, "serve", "--data", dir, "--enable-write")

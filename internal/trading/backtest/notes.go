@@ -157,8 +157,8 @@ func (s *simulation) sizingAdvice() string {
 	case len(s.tracks) > 1:
 		return "The symbols share the cash, so lower size, or set positions.max."
 	}
-	return fmt.Sprintf("Lower size, or raise instrument.leverage: that of %s is %v.", s.tracks[0].Symbol,
-		s.terms[0].Leverage)
+	return fmt.Sprintf("Lower size, or raise the leverage of %s, now %v, with instrument.leverage.",
+		s.tracks[0].Symbol, s.terms[0].Leverage)
 }
 
 // accountNotes are about the money.
