@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -194,9 +193,8 @@ func dial(ctx context.Context, base, path string) (*websocket.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	//nolint:bodyclose // the library closes it
-	socket, _, err := websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: client})
+	socket, _, err := websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: httpclient.Plain().GetClient()})
 	return socket, err
 }
 
