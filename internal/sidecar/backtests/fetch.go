@@ -179,7 +179,8 @@ func (f *fetcher) fetchMany(
 			f.note(series.Source, series.Warnings)
 		}
 		markets[i] = backtest.Market{
-			Market: market.Slice(before-first, count), Instrument: *series.Instrument, Actions: series.Actions, First: first,
+			Market: market.Slice(before-first, count), Instrument: *series.Instrument, Actions: series.Actions,
+			First: first,
 		}
 	}
 	return markets, nil

@@ -59,7 +59,8 @@ func (r *run) rebalance(at tick) {
 	equity := r.funds(at).Equity
 	for _, b := range r.due {
 		b.weight.untried = false
-		b.weight.target = r.strategy.Retarget(b.weight.percent, b.own.units, quoteOf(b.track, b.terms, b.bar, at), equity)
+		b.weight.target = r.strategy.Retarget(b.weight.percent, b.own.units, quoteOf(b.track, b.terms, b.bar, at),
+			equity)
 		if b.weight.target == 0 && b.weight.percent != 0 && equity > 0 {
 			r.skipped[strategy.TooSmall]++
 		}

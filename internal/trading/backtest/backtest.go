@@ -112,7 +112,7 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 	if err != nil {
 		return nil, err
 	}
-	j.advance()
+	j.countDone()
 	return result, nil
 }
 

@@ -83,7 +83,8 @@ func (j *job) basket(from, to int) []float64 {
 	return j.lastWorth
 }
 
-// namedBenchmark is the worth at each close of the spec's benchmark. Each of its bars counts from the row of its period.
+// namedBenchmark is the worth at each close of the spec's benchmark.
+// Each of its bars counts from the row of its period.
 func (j *job) namedBenchmark(from, to int) []float64 {
 	rowKeys := j.keys
 	if t := j.tracks[0]; rowKeys == nil {
@@ -106,7 +107,8 @@ func (j *job) addHolding(worth []float64, from int, t *track, part float64) {
 	// It is bought at its latest close in the first row, or else at its first.
 	bar := max(t.first, t.barsBefore(from+1)-1)
 	row := max(from, t.row(bar))
-	if t.isAligned() && row == t.row(bar) && row < from+len(worth) && index[bar] > 0 { // the usual case, and a quick one
+	// the usual case, and a quick one
+	if t.isAligned() && row == t.row(bar) && row < from+len(worth) && index[bar] > 0 {
 		held, shares := worth[row-from:], part/index[bar]
 		for i := range held {
 			held[i] += float64(shares*index[min(bar+i, t.end-1)]) - part

@@ -73,33 +73,41 @@ func (c *clock) rowsBefore(at tick) int {
 func newClock(tracks []*track, hedge *track, timed bool) clock {
 	if t := tracks[0]; len(tracks) == 1 && hedge == nil && !timed {
 		t.lane, t.offset = new(lane), -t.First
-		return clock{times: t.Bars.Time[t.First:], date: func(row int) calendar.Date { return t.line.Date(t.First + row) }}
+		return clock{
+			times: t.Bars.Time[t.First:], date: func(row int) calendar.Date { return t.line.Date(t.First + row) },
+		}
 	}
 	tracks = slices.DeleteFunc(slices.Clone(tracks), (*track).isEmpty)
 	if len(tracks) == 0 {
 		return clock{}
 	}
 	var lanes []*lane
-	var keys keyCache
 	var c clock
-	for _, t := range tracks {
-		lanes = t.join(lanes, keys.of(t))
+	for i, t := range tracks {
+		if i > 0 && t.hasTimesOf(tracks[i-1]) { // the usual case, which spares working out the dates
+			t.keys, t.lane = tracks[i-1].keys, tracks[i-1].lane
+		} else {
+			lanes = t.join(lanes)
+		}
 	}
 	c.keys = unionOfKeys(lanes)
 	if hedge != nil {
 		hedge.trim(keysOf(&hedge.line, 0, hedge.end), c.keys[0], c.keys[len(c.keys)-1])
 	}
 	if hedge != nil && !hedge.isEmpty() {
-		tracks, lanes = append(tracks, hedge), hedge.join(lanes, keys.of(hedge))
+		tracks, lanes = append(tracks, hedge), hedge.join(lanes)
 		c.keys = unionOfKeys(lanes)
 	}
 	if len(lanes) > 1 || timed {
 		c.orderLanes(lanes, tracks[0].Timeframe)
 	}
 	c.times = make([]int64, len(c.keys))
-	for _, t := range slices.Backward(tracks) { // so that the first listed gives the times
-		t.place(keys.of(t), c.keys)
-		t.copyTimes(c.times)
+	for i, t := range slices.Backward(tracks) { // so that the first listed gives the times
+		t.place(c.keys)
+		if i == 0 || &t.keys[0] != &tracks[i-1].keys[0] || len(t.keys) != len(tracks[i-1].keys) {
+			t.copyTimes(c.times)
+		}
+		t.keys = nil
 	}
 	dateOf := tracks[0].Calendar.DateOf
 	if !tracks[0].Timeframe.Intraday() {
@@ -127,19 +135,6 @@ func keysOf(line *calendar.Timeline, from, to int) []int64 {
 		}
 	}
 	return keys
-}
-
-// keyCache spares working out the keys of a symbol whose bars have the times of the one before.
-type keyCache struct {
-	last *track
-	keys []int64
-}
-
-func (k *keyCache) of(t *track) []int64 {
-	if last := k.last; last == nil || !last.Calendar.Equal(t.Calendar) || !slices.Equal(last.tested(), t.tested()) {
-		k.last, k.keys = t, keysOf(&t.line, t.first, t.end)
-	}
-	return k.keys
 }
 
 // findRun reports whether all holds part without a break, and where.

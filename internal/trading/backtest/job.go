@@ -56,7 +56,7 @@ func newJob(p *plan, input Input, progress func(done, total int)) (*job, error) 
 	return j, nil
 }
 
-func (j *job) advance() {
+func (j *job) countDone() {
 	j.counting.Lock()
 	defer j.counting.Unlock()
 	j.done++

@@ -190,7 +190,8 @@ func (n *naive) buy(s *naiveSymbol, o *naiveOrder, day int64) {
 		}
 	}
 	s.entryPrice = (s.entryPrice*s.quantity + o.price*o.quantity) / (s.quantity + o.quantity)
-	s.quantity, s.entered, s.hedged, s.entries = s.quantity+o.quantity, s.entered+o.quantity, s.hedged+o.hedged, s.entries+1
+	s.quantity, s.entered, s.hedged, s.entries = s.quantity+o.quantity, s.entered+o.quantity, s.hedged+o.hedged,
+		s.entries+1
 	n.trade(s.naivePosition, o.sign, o.quantity, o.price)
 	if n.hedge != nil {
 		n.trade(s.naivePosition, -o.sign, o.hedged, n.market(n.hedge.last, -o.sign))
@@ -410,7 +411,9 @@ func (n *naive) chooseWeights() {
 			chosen = append(chosen, s)
 		}
 	}
-	sort.SliceStable(chosen, func(a, b int) bool { return rule(n.rules.rank, chosen[a]) > rule(n.rules.rank, chosen[b]) })
+	sort.SliceStable(chosen, func(a, b int) bool {
+		return rule(n.rules.rank, chosen[a]) > rule(n.rules.rank, chosen[b])
+	})
 	places := len(chosen)
 	if n.Rebalance.Top > 0 {
 		places, chosen = n.Rebalance.Top, chosen[:min(len(chosen), n.Rebalance.Top)]
@@ -460,7 +463,8 @@ func (n *naive) rebalance(day int64, newMonth bool) {
 func (n *naive) differences(result *backtest.Result) string {
 	for i, want := range n.equity {
 		if len(result.Equity) != len(n.equity) || math.Abs(result.Equity[i]-want) > 1e-5 {
-			return fmt.Sprintf("the equity at bar %d of %d is %v, want %v", i, len(result.Equity), result.Equity[i], want)
+			return fmt.Sprintf("the equity at bar %d of %d is %v, want %v",
+				i, len(result.Equity), result.Equity[i], want)
 		}
 	}
 	if len(result.Trades) != len(n.trades) {
@@ -468,7 +472,9 @@ func (n *naive) differences(result *backtest.Result) string {
 	}
 	for _, got := range result.Trades {
 		if !slices.ContainsFunc(n.trades, func(want naiveTrade) bool {
-			same := naiveTrade{got.Symbol, got.EntryTime.Unix(), got.ExitTime.Unix(), got.Quantity, want.Pnl, got.ExitReason}
+			same := naiveTrade{
+				got.Symbol, got.EntryTime.Unix(), got.ExitTime.Unix(), got.Quantity, want.Pnl, got.ExitReason,
+			}
 			return same == want && math.Abs(got.Pnl-want.Pnl) < 1e-5
 		}) {
 			return fmt.Sprintf("the naive simulator has no trade %+v", got)

@@ -166,8 +166,9 @@ func (s *simulation) accountNotes(run *outcome) (n notes) {
 	first, terms := s.tracks[0], s.terms[0]
 	n.add(len(s.rates) == 0 && first.Instrument.AssetClass == api.Forex && s.currency != "" && s.currency != "USD",
 		"Cash and every amount are in %s, the currency of the prices.", s.currency)
-	n.add(len(s.rates) > 0, "Cash and every amount are in %s. Prices are in each symbol's own currency, and those in %s "+
-		"were converted at the rate of the time.", s.currency, excerpt(slices.Sorted(maps.Keys(s.rates))))
+	n.add(len(s.rates) > 0,
+		"Cash and every amount are in %s. Prices are in each symbol's own currency, and those in %s "+
+			"were converted at the rate of the time.", s.currency, excerpt(slices.Sorted(maps.Keys(s.rates))))
 	unknown := s.symbolsWhere(func(t *track) bool { return !t.isEmpty() && t.Instrument.Currency == "" })
 	n.add(len(unknown) > 0 && s.currency != "", "Symbols whose currency is not known, and is taken to be %s: %d (%s).",
 		s.currency, len(unknown), excerpt(unknown))

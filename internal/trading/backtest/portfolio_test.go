@@ -15,7 +15,8 @@ import (
 func several(symbols ...string) (input backtest.Input) {
 	for i, text := range symbols {
 		rows := strings.Split(text, ",")
-		all, bars := daily(strings.Split(strings.ReplaceAll(text, "-", "0 0"), ",")...).Markets[0].Bars, daily().Markets[0].Bars
+		all, bars := daily(strings.Split(strings.ReplaceAll(text, "-", "0 0"), ",")...).Markets[0].Bars,
+			daily().Markets[0].Bars
 		for day, row := range rows {
 			if strings.TrimSpace(row) != "-" {
 				bars.Append(all.At(day))
@@ -35,7 +36,9 @@ func tale(result *backtest.Result) string {
 		}))
 	}
 	for _, open := range result.OpenPositions {
-		told = append(told, open.Symbol+" "+story(&backtest.Result{BacktestReport: api.BacktestReport{OpenPosition: &open}}))
+		told = append(told, open.Symbol+" "+story(&backtest.Result{
+			BacktestReport: api.BacktestReport{OpenPosition: &open},
+		}))
 	}
 	return strings.Join(told, "; ")
 }
@@ -60,7 +63,9 @@ func TestWorkedEntriesAndExits(t *testing.T) {
 			"100 1, 100 105 98 104 0", "long 10 1@102 1@99 stopLoss -30"},
 		"half at 1R, and the rest at break-even": {scaleOut, "100 1, 100 105 100 104 0, 103 103 95 96 0",
 			"long 100 1@100 2@102 stopLoss 197"},
-		"both targets": {scaleOut, "100 1, 100 105 100 104 0, 105 113 105 110 0", "long 100 1@100 2@108 takeProfit 797"},
+		"both targets": {
+			scaleOut, "100 1, 100 105 100 104 0, 105 113 105 110 0", "long 100 1@100 2@108 takeProfit 797",
+		},
 		"a target in R is measured from the fill": {enter + `}, "stop": {"level": "low - 1"}, "target": {"r": 2}`,
 			"100 1, 101 110 101 110 0", "long 10 1@101 1@105 takeProfit 40"},
 		"a level trails": {enter + `}, "stop": {"level": "highestSinceEntry - 5", "trailing": true}`,
@@ -95,7 +100,9 @@ func TestWorkedPortfolios(t *testing.T) {
 			"B long 10 1@20 2@21 signal 10; A long 10 2@10 open 0"},
 		"a size is cut to what is free": {rules + `"size": {"percentEquity": 60}`, []string{"10 1, 10 0", "20 1, 20 0"},
 			"A long 60 1@10 open 0; B long 20 1@20 open 0"},
-		"one lists late, and one ends early": {oneOf + `}`, []string{"10 1, 10 0, 12 0, -, -", "-, -, 20 1, 20 0, 21 0"},
+		"one lists late, and one ends early": {oneOf + `}`, []string{
+			"10 1, 10 0, 12 0, -, -", "-, -, 20 1, 20 0, 21 0",
+		},
 			"A long 10 1@10 2@12 endOfData 20; B long 10 3@20 open 10"},
 		"a signal waits for the symbol's next bar": {rules + ten, []string{"10 0, 10 0, 10 0", "20 1, -, 22 0"},
 			"B long 10 2@22 open 0"},
@@ -233,7 +240,8 @@ func TestAnyNumberCanBeSwept(t *testing.T) {
 	distinct := map[float64]bool{}
 	for _, leader := range swept.Ranking {
 		p := leader.Params
-		plain := run(t, fmt.Sprintf(spec, p["params.level"], p["stop.atrLength"], p["targets[0].r"], p["positions.max"]), input)
+		plain := run(t, fmt.Sprintf(spec, p["params.level"], p["stop.atrLength"], p["targets[0].r"],
+			p["positions.max"]), input)
 		if distinct[leader.InSample.NetPnl] = true; asJSON(plain.Summary.Performance) != asJSON(leader.InSample) {
 			t.Errorf("%v: got %s, want %s", p, asJSON(leader.InSample), asJSON(plain.Summary.Performance))
 		}

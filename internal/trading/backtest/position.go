@@ -1,7 +1,6 @@
 package backtest
 
 import (
-	"math"
 	"slices"
 
 	"github.com/tickside/tickside/api"
@@ -28,7 +27,14 @@ type position struct {
 	unseen        int
 	enteredInside bool
 	afterEntry    fill.Bar
-	fills         []api.TradeFill
+	fills         []loggedFill
+}
+
+// loggedFill has negative units for a sale, and no reason for an entry.
+type loggedFill struct {
+	bar          int
+	units, price float64
+	reason       api.ExitReason
 }
 
 // fillEntry opens a position in a book's bar, or adds to it.
@@ -113,6 +119,7 @@ func (r *run) endTrade(b *book, reason api.ExitReason) {
 	pnl := b.own.netPnl() + b.other.netPnl()
 	r.tally.Add(pnl, b.rMultiple(pnl))
 	if r.detail == withTrades {
+		r.makeRoomForTrade()
 		r.trades = append(r.trades, api.BacktestTrade{
 			OpenTrade: r.describe(b, b.bar, 0, 0), ExitTime: timeOf(b.Bars.Time[b.bar]),
 			ExitPrice: approx.Scale(b.own.exits.price, b.sharesAfter(b.bar)), ExitReason: reason,
@@ -120,125 +127,16 @@ func (r *run) endTrade(b *book, reason api.ExitReason) {
 	}
 }
 
+// makeRoomForTrade grows the list to what the pace of trading so far will fill, as append would copy it many times.
+func (r *run) makeRoomForTrade() {
+	const sample, mostGrowth = 256, 64
+	if count := len(r.trades); count == cap(r.trades) && count >= sample {
+		expected := count * (r.to - r.from) / max(1, r.curve.Len())
+		r.trades = slices.Grow(r.trades, min(expected+expected/8-count, mostGrowth*count))
+	}
+}
+
 func (p *position) rMultiple(pnl float64) float64 {
 	entries := &p.own.entries
 	return performance.RMultiple(pnl, entries.price, float64(p.Exits.FirstStop), entries.quantity, p.entryRate)
-}
-
-// describeOpen describes a position that is still open after the last row.
-func (r *run) describeOpen(b *book) api.OpenTrade {
-	at := r.rowEnd(r.to - 1)
-	r.watchBars(b, b.to)
-	own, _ := r.mark(&b.own, at)
-	var other float64
-	if r.hedge != nil {
-		other, _ = r.mark(&b.other, at)
-	}
-	return r.describe(b, b.to-1, own, other)
-}
-
-// describe gives a position as of a bar, in the shares of its entry. It is told the open profit of each half.
-func (r *run) describe(b *book, bar int, openProfit, hedgeProfit float64) api.OpenTrade {
-	own, other := &b.own, &b.other
-	shares := b.sharesAfter(own.firstBar)
-	pnl := own.netPnl() + other.netPnl() + openProfit + hedgeProfit
-	size := max(own.entries.quantity*math.Abs(own.entries.price)*b.entryRate, math.Abs(pnl))
-	trade := api.OpenTrade{
-		Symbol: b.Symbol, EntryTime: timeOf(b.Bars.Time[own.firstBar]), Side: own.side(),
-		Quantity: approx.Scale(own.entries.quantity, 1/shares), EntryPrice: approx.Scale(own.entries.price, shares),
-		Commission: approx.Denoise(own.paid + other.paid), Dividends: approx.Denoise(own.received + other.received),
-		Pnl: approx.DenoiseAs(pnl, size), RMultiple: performance.Finite(b.rMultiple(pnl)),
-		MAE: approx.DenoiseAs(b.MAE, size), MFE: approx.DenoiseAs(b.MFE, size),
-	}
-	if atEnd := b.sharesAfter(bar); atEnd != shares {
-		trade.SplitRatio = approx.Denoise(shares / atEnd)
-	}
-	if own.entries.count > 1 || own.exits.count > 1 || b.held && own.exits.count > 0 {
-		trade.Fills = slices.Clone(b.fills)
-	}
-	if r.hedge != nil {
-		shares := other.sharesAfter(other.firstBar)
-		trade.Hedge = &api.HedgeLeg{
-			Symbol: other.Symbol, Side: other.side(), Quantity: approx.Scale(other.entries.quantity, 1/shares),
-			EntryPrice: approx.Scale(other.entries.price, shares),
-			ExitPrice:  approx.Scale(other.exits.price, other.sharesAfter(other.barAt(b.closes(bar)))),
-			Pnl:        approx.DenoiseAs(other.netPnl()+hedgeProfit, size),
-		}
-	}
-	return trade
-}
-
-func (h *holding) side() api.Direction {
-	if h.sign > 0 {
-		return api.Long
-	}
-	return api.Short
-}
-
-func (r *run) logFill(b *book, units, price float64, reason api.ExitReason) {
-	if r.detail < withTrades {
-		return
-	}
-	shares := b.sharesAfter(b.bar)
-	b.fills = append(b.fills, api.TradeFill{
-		Time: timeOf(b.Bars.Time[b.bar]), Quantity: approx.Scale(units, 1/shares), Price: approx.Scale(price, shares),
-		Reason: reason,
-	})
-}
-
-// watch brings a position's excursion up to a fill in the book's bar. Of that bar it counts only the open and the
-// fill, as the high and the low may have come later.
-func (r *run) watch(b *book, at tick, price float64) {
-	if r.detail < withTrades {
-		return
-	}
-	r.watchBars(b, b.bar)
-	if r.hedge == nil && !isOpen(at) && b.bar > b.own.firstBar && b.unseen == b.bar {
-		r.see(b, b.Bars.Open[b.bar], at)
-	}
-	r.see(b, price, at)
-}
-
-// watchBars brings a position's excursion up to the open of a bar.
-func (r *run) watchBars(b *book, until int) {
-	from := b.unseen
-	if r.detail < withTrades || from >= until {
-		return
-	}
-	b.unseen = until
-	if r.hedge != nil { // the two halves' highs and lows need not have come together
-		for bar := from; bar < until; bar++ {
-			r.see(b, b.Bars.Close[bar], b.closes(bar))
-		}
-		return
-	}
-	if b.enteredInside && from == b.own.firstBar {
-		r.see(b, b.afterEntry.High, b.closes(from))
-		r.see(b, b.afterEntry.Low, b.closes(from))
-		from++
-	}
-	if from == until {
-		return
-	}
-	highest, lowest := from, from
-	highs, lows := b.Bars.High, b.Bars.Low
-	for bar, high, low := from, highs[from], lows[from]; bar < until; bar++ {
-		if highs[bar] > high {
-			highest, high = bar, highs[bar]
-		}
-		if lows[bar] < low {
-			lowest, low = bar, lows[bar]
-		}
-	}
-	r.see(b, highs[highest], b.closes(highest))
-	r.see(b, lows[lowest], b.closes(lowest))
-}
-
-// see takes into a position's excursion its profit before costs, at a price of its symbol.
-func (r *run) see(b *book, price float64, at tick) {
-	profit := b.own.gain + b.own.profit(b.own.quantity(), price, b.rateAt(at))
-	if h := &b.other; r.hedge != nil {
-		profit += h.gain + h.profit(h.quantity(), h.priceAt(at), h.rateAt(at))
-	}
-	b.See(profit)
 }

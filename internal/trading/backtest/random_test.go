@@ -83,7 +83,8 @@ func randomSignals(random *rand.Rand, spec *api.Strategy, rules *naiveRules) {
 	if sides < 2 {
 		spec.Short = randomSide(random, 1, rules)
 	}
-	spec.Size = pick(random, api.SizeRule{Units: 300}, api.SizeRule{PercentEquity: 30}, api.SizeRule{PercentEquity: 100})
+	spec.Size = pick(random, api.SizeRule{Units: 300}, api.SizeRule{PercentEquity: 30},
+		api.SizeRule{PercentEquity: 100})
 	if random.IntN(3) > 0 {
 		spec.Stop = &api.StopRule{Trailing: random.IntN(2) == 0, BreakEvenAtR: pick(random, 0, 0.5, 1)}
 		if random.IntN(3) > 0 || spec.Short != nil {
@@ -113,11 +114,14 @@ func randomAllocation(random *rand.Rand, symbols int, spec *api.Strategy, rules 
 	spec.Rebalance = r
 	if random.IntN(3) == 0 {
 		for i := range symbols {
-			r.Weights = append(r.Weights, api.NamedNumber{Name: fmt.Sprint("S", i), Value: float64(10 + random.IntN(30))})
+			r.Weights = append(r.Weights, api.NamedNumber{
+				Name: fmt.Sprint("S", i), Value: float64(10 + random.IntN(30)),
+			})
 		}
 		return
 	}
-	filter, weight := pick(random, written[bool]{}, randomCondition(random)), pick(random, written[float64]{}, byVolumeRule)
+	filter, weight := pick(random, written[bool]{}, randomCondition(random)),
+		pick(random, written[float64]{}, byVolumeRule)
 	r.Filter, rules.filter, r.Weight, rules.weight = filter.text, filter.of, weight.text, weight.of
 	if r.Top = random.IntN(4); r.Top > 0 {
 		r.Rank = "close / close[5]"

@@ -74,17 +74,16 @@ type book struct {
 	// The run covers the bars from..to-1. bar is the one that it next attends to.
 	from, to, bar int
 
-	held bool
-	position
-	// working is set while an entry order waits for its price.
-	working bool
-	order   workingOrder
+	// working is set while order waits for its price.
+	held, working bool
+	// trades counts the positions opened on tradeDate.
+	trades    int
+	tradeDate int64
 	// weight is what an allocation has yet to trade it to.
 	weight pendingWeight
 
-	// trades counts the positions opened on tradeDate.
-	tradeDate int64
-	trades    int
+	position
+	order workingOrder
 }
 
 // run trades the rows from..to-1, starting flat.

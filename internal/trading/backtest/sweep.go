@@ -33,7 +33,7 @@ func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int
 			return err
 		}
 		entrants[place] = sweepResult{j.valid[place], run.score(metric), run.Performance}
-		j.advance()
+		j.countDone()
 		return nil
 	})
 	if err != nil {

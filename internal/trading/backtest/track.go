@@ -15,6 +15,8 @@ type track struct {
 	// The bars first..end-1 are on the clock.
 	first, end int
 	lane       *lane
+	// keys are those of these bars, while the clock is being made.
+	keys []int64
 	// A bar's slot in the lane is bar + offset, unless slots is set because the market lacks some: slots[bar-first].
 	offset int
 	slots  []int32
@@ -43,19 +45,28 @@ func (t *track) trim(keys []int64, from, to int64) {
 	t.end, _ = slices.BinarySearch(keys, to+1)
 }
 
+func (t *track) hasTimesOf(other *track) bool {
+	return t.Calendar.Equal(other.Calendar) && slices.Equal(t.tested(), other.tested())
+}
+
 // join adds the track's keys to the lane of its calendar.
-func (t *track) join(lanes []*lane, keys []int64) []*lane {
+func (t *track) join(lanes []*lane) []*lane {
 	i := slices.IndexFunc(lanes, func(l *lane) bool { return l.calendar.Equal(t.Calendar) })
 	if i < 0 {
 		i, lanes = len(lanes), append(lanes, &lane{calendar: t.Calendar})
 	}
 	t.lane = lanes[i]
-	t.lane.keys = merge(t.lane.keys, keys)
+	t.keys = keysOf(&t.line, t.first, t.end)
+	t.lane.keys = merge(t.lane.keys, t.keys)
+	if at, found := findRun(t.lane.keys, t.keys); found { // thousands of copies would take much of the memory
+		t.keys = t.lane.keys[at : at+len(t.keys)]
+	}
 	return lanes
 }
 
 // place finds the track's slots, once its lane is complete.
-func (t *track) place(keys, rowKeys []int64) {
+func (t *track) place(rowKeys []int64) {
+	keys := t.keys
 	if at, found := findRun(t.lane.keys, keys); found {
 		t.offset = at - t.first
 	} else {

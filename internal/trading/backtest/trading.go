@@ -37,7 +37,7 @@ func (r *run) openBars(at tick) {
 		r.closeAtMarket(&r.books[intents[0].Symbol], at, api.ExitSignal)
 	}
 	for _, b := range r.due {
-		if b.held {
+		if b.held && b.hasLevels() {
 			open := b.Bars.Open[b.bar]
 			r.fillExits(b, fill.Bar{Open: open, High: open, Low: open}, at)
 		}
@@ -125,8 +125,7 @@ func (r *run) finishBar(b *book, at tick) {
 	case r.strategy.Rebalance != nil:
 		r.wakes[b.symbol] = never
 	case b.held:
-		c := r.closeOf(b, b.bar)
-		c.Advance(prices.High, prices.Low)
+		r.advance(b, b.bar, prices.High, prices.Low)
 		r.follow(b, true)
 	default:
 		r.awaitEntry(b, b.bar)
@@ -153,9 +152,11 @@ func (r *run) fillWorkingOrder(b *book, prices fill.Bar, at tick) fill.Bar {
 	return b.afterEntry
 }
 
+func (p *position) hasLevels() bool { return p.Exits.Stop.IsSet() || len(p.Exits.Targets) > 0 }
+
 // fillExits fills the stop and the targets that some prices reach.
 func (r *run) fillExits(b *book, prices fill.Bar, at tick) {
-	for b.held && (b.Exits.Stop.IsSet() || len(b.Exits.Targets) > 0) {
+	for b.held && b.hasLevels() {
 		exit, reached := b.Exits.Reached(prices, r.shift(b), b.terms.Step*b.sharesAfter(b.bar))
 		if !reached {
 			return
@@ -178,11 +179,21 @@ func (r *run) closeAtMarket(b *book, at tick, reason api.ExitReason) {
 	r.fillExit(b, exits.Exit{Quantity: b.Exits.Held}, fill.MarketPrice(r.costs, b.priceAt(at), -b.own.sign), at, reason)
 }
 
+// acts reports whether to wake a book after a bar that Signals.Next has found. Waking in vain only costs time, so the
+// rules are asked only where Next cannot tell.
+func (r *run) acts(b *book, bar int) bool {
+	if !r.strategy.ReadsPosition() {
+		return true
+	}
+	c := r.closeOf(b, bar)
+	return c.Acts()
+}
+
 // awaitEntry wakes a flat book at the open after its first entry signal from a bar on.
 func (r *run) awaitEntry(b *book, bar int) {
 	last := b.to - 1 // a signal on the last bar has no open to fill at
 	for bar = b.signals.Next(nil, bar, last); bar < last; bar = b.signals.Next(nil, bar+1, last) {
-		if c := r.closeOf(b, bar); !r.strategy.ReadsPosition() || c.Acts() {
+		if r.acts(b, bar) {
 			r.wakeAtOpen(b, bar+1)
 			return
 		}
@@ -197,20 +208,18 @@ func (r *run) follow(b *book, closed bool) {
 	signal := b.signals.Next(&b.Position, first, last)
 	below, above := r.bounds(b)
 	highs, lows := b.Bars.High, b.Bars.Low
-	hasLevels := b.Exits.Stop.IsSet() || len(b.Exits.Targets) > 0
+	hasLevels := b.hasLevels()
 	for bar := first; ; bar++ {
 		if !advances && !hasLevels {
 			bar = signal
 		}
 		if bar > first || !closed {
-			if lows[bar] <= below || highs[bar] >= above || bar == last && b.isLastEver(bar) {
+			if hasLevels && (lows[bar] <= below || highs[bar] >= above) || bar == last && b.isLastEver(bar) {
 				r.wakeIn(b, bar)
 				return
 			}
-			if advances {
-				if c := r.closeOf(b, bar); c.Advance(highs[bar], lows[bar]) {
-					below, above = r.bounds(b)
-				}
+			if advances && r.advance(b, bar, highs[bar], lows[bar]) {
+				below, above = r.bounds(b)
 			}
 		}
 		if bar < signal {
@@ -220,12 +229,18 @@ func (r *run) follow(b *book, closed bool) {
 			r.wakes[b.symbol] = never
 			return
 		}
-		if c := r.closeOf(b, bar); c.Acts() {
+		if r.acts(b, bar) {
 			r.wakeAtOpen(b, bar+1)
 			return
 		}
 		signal = b.signals.Next(&b.Position, bar+1, last)
 	}
+}
+
+// advance takes a position through a bar's close, and reports whether its stop moved.
+func (r *run) advance(b *book, bar int, high, low float64) bool {
+	c := r.closeOf(b, bar)
+	return c.Advance(high, low)
 }
 
 // wakeIn wakes a book for a bar in which something fills: first at its open, unless that has passed.

@@ -53,11 +53,17 @@ func TestWorkedExits(t *testing.T) {
 		},
 		"a gap passes two targets": {exits.Plan{Stop: 96, Targets: thirds}, nil, []float64{109}, "3@109 3@109"},
 		"a short scales out":       {exits.Plan{Stop: 104, Targets: thirds}, nil, []float64{96, 104}, "3@96 7@104"},
-		"by price and quantity":    {exits.Plan{Stop: 96, Targets: byPrice}, nil, []float64{103, 120, 95}, "4@103 6@95"},
-		"break-even":               {exits.Plan{Stop: 96, BreakEvenAtR: 1}, nil, []float64{103, 99, 104, 100}, "10@100"},
-		"a trail in percent":       {exits.Plan{Stop: 90}, &api.Distance{Percent: 10}, []float64{120, 109, 108}, "10@108"},
-		"a trail in ATR":           {exits.Plan{Stop: 90}, &api.Distance{ATR: 1.5}, []float64{110, 108, 107}, "10@107"},
-		"a short's trail in pips":  {exits.Plan{Stop: 110}, &api.Distance{Pips: 20}, []float64{90, 91, 92}, "10@92"},
+		"by price and quantity": {
+			exits.Plan{Stop: 96, Targets: byPrice}, nil, []float64{103, 120, 95}, "4@103 6@95",
+		},
+		"break-even": {
+			exits.Plan{Stop: 96, BreakEvenAtR: 1}, nil, []float64{103, 99, 104, 100}, "10@100",
+		},
+		"a trail in percent": {
+			exits.Plan{Stop: 90}, &api.Distance{Percent: 10}, []float64{120, 109, 108}, "10@108",
+		},
+		"a trail in ATR":          {exits.Plan{Stop: 90}, &api.Distance{ATR: 1.5}, []float64{110, 108, 107}, "10@107"},
+		"a short's trail in pips": {exits.Plan{Stop: 110}, &api.Distance{Pips: 20}, []float64{90, 91, 92}, "10@92"},
 	} {
 		test.plan.Target = exits.None
 		state := exits.Open(test.plan.Stop < 100, 100, 10, test.plan)

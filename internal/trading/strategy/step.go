@@ -1,7 +1,7 @@
 package strategy
 
 import (
-	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tickside/tickside/internal/trading/approx"
@@ -65,6 +65,8 @@ type Intent struct {
 	Stop   exits.Level `json:"stop"`
 	Target exits.Level `json:"target"`
 
+	// Intents are acted on by stage, and then by priority.
+	stage    int
 	priority float64
 }
 
@@ -82,14 +84,23 @@ func (s *Strategy) Step(intents []Intent, closes []Close) []Intent {
 	return intents
 }
 
+// The stages of an open.
+const (
+	exitStage = iota
+	addStage
+	entryStage
+)
+
 func compareIntents(a, b Intent) int {
 	switch {
-	case a.Action == b.Action:
-		return cmp.Or(cmp.Compare(b.priority, a.priority), a.Symbol-b.Symbol) // a missing priority comes last
-	case a.Action == Exit || b.Action == Enter:
+	case a.stage != b.stage:
+		return a.stage - b.stage
+	case a.priority > b.priority:
 		return -1
+	case a.priority < b.priority:
+		return 1
 	}
-	return 1
+	return a.Symbol - b.Symbol
 }
 
 // HasSlot reports whether an entry may be made while that many symbols are held or have an entry order working.
@@ -132,28 +143,44 @@ func (c *Close) Acts() bool {
 func (c *Close) appendIntents(intents []Intent) []Intent {
 	state := c.state()
 	d := c.decide(&state)
-	intent := Intent{Symbol: c.Symbol, Price: exits.None, Stop: exits.None, Target: exits.None}
 	if d.exit {
-		intent.Action, intent.Long = Exit, c.Position.Exits.Long
-		intents = append(intents, intent)
+		intents = c.appendIntent(intents, Exit, exitStage, c.Position.Exits.Long)
 	}
 	switch {
 	case d.add:
-		intent.Action, intent.Long, intent.Stop = Add, c.Position.Exits.Long, c.Position.Exits.Stop
+		intents = c.appendIntent(intents, Add, addStage, c.Position.Exits.Long)
+		intents[len(intents)-1].Stop = c.Position.Exits.Stop
 	case d.enter:
-		intent.Action, intent.Long = Enter, d.enterLong
-		c.placeLevels(&intent, &state)
+		intents = c.appendIntent(intents, Enter, entryStage, d.enterLong)
+		c.placeLevels(&intents[len(intents)-1], &state)
 	default:
 		return intents
 	}
-	intent.priority = c.Signals.priority.at(c.Bar, &state)
-	return append(intents, intent)
+	if c.Signals.strategy.priority != nil {
+		priority := c.Signals.priority.at(c.Bar, &state)
+		if math.IsNaN(priority) { // it comes last
+			priority = math.Inf(-1)
+		}
+		intents[len(intents)-1].priority = priority
+	}
+	return intents
+}
+
+func (c *Close) appendIntent(intents []Intent, action Action, stage int, long bool) []Intent {
+	return append(intents, Intent{
+		Symbol: c.Symbol, Action: action, Long: long, Price: exits.None, Stop: exits.None, Target: exits.None,
+		stage: stage,
+	})
 }
 
 // placeLevels measures an entry's stop and target from the close, or from the order's price if it has one.
 func (c *Close) placeLevels(intent *Intent, state *rules.PositionState) {
 	g, s := c.Signals, c.Signals.strategy
-	side, from := g.side(intent.Long), g.bars.Close[c.Bar]
+	side := g.side(intent.Long)
+	if side.price == nil && s.Stop == nil && s.Target == nil {
+		return
+	}
+	from := g.bars.Close[c.Bar]
 	if side.price != nil {
 		from = approx.Denoise(side.prices.at(c.Bar, state))
 		intent.Type, intent.Price = side.orderType, exits.Level(from)
