@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
+	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
@@ -95,8 +97,8 @@ func TestAnExitOutlastsRefusalsAndRestartsAndAsksForAPersonOnce(t *testing.T) {
 	for range 30 {
 		w.wait(10 * time.Second)
 	}
-	// The entry, two orders at once, five after waits of up to 16 s, and three of the slow pace.
-	w.same("true", w.broker.calls["Place"] >= 10 && w.broker.calls["Place"] <= 12)
+	// The entry, two orders at once, and then at 10, 20, 30, 40, 60, 100, 160, 220 and 280 s.
+	w.same("12", w.broker.calls["Place"])
 	w.same("protection false", w.events(api.ProtectionEvent))
 	w.same("1", strings.Count(w.events(api.HaltEvent), "could not be closed"))
 	w.fake.refuses = nil
@@ -155,7 +157,9 @@ func TestWhileTheMarketIsClosedOnlyAStopWaitsForTheOpen(t *testing.T) {
 	t.Parallel()
 	w := onFake(t, basic)
 	w.now = wednesday.AddDate(0, 0, 3)
-	w.fake.quoting = func(market *broker.InstrumentQuote) { market.Instrument.MarketHours = calendar.Forex.Description() }
+	w.fake.quoting = func(market *broker.InstrumentQuote) {
+		market.Instrument.MarketHours = calendar.Forex.Description()
+	}
 	w.place("buy 10 A").ok()
 	w.place("buy 10 B stopLoss=95").ok()
 	w.fake.refuses = refusesCloses
@@ -271,4 +275,24 @@ func TestACloseWhoseCancellationIsRefusedSaysSo(t *testing.T) {
 	w.same("cancelled", w.cancel("exit").ok().Orders[0].Status)
 	w.wait(time.Hour)
 	w.same("10", w.closes())
+}
+
+// scriptedBars is a broker whose past prices the loss limits ask for.
+type scriptedBars struct{ *script }
+
+func (b scriptedBars) Bars(context.Context, feed.Query) (feed.Series, error) {
+	return play(b.script, "Bars", func() (feed.Series, error) { return feed.Series{}, nil })
+}
+
+func TestNoExitWaitsForTheBarsOfANewLossPeriod(t *testing.T) {
+	t.Parallel()
+	w := onFake(t, basic, func(w *world) { w.extend = func(s *script) broker.Broker { return scriptedBars{s} } })
+	w.place("buy 10 A").ok()
+	w.place("buy 20 B stopLoss=95").ok()
+	w.now = w.now.Add(24 * time.Hour)
+	var closedFirst string
+	w.broker.before["Bars"] = func() { closedFirst = w.closes() }
+	w.close("symbol=A").ok()
+	w.move("B", "94")
+	w.same("10 20", closedFirst)
 }

@@ -213,7 +213,7 @@ func (m *model) actions() map[string]func() {
 func (m *model) splitAndBack() {
 	symbol, removes := m.held().Symbol, pick(m, false, true)
 	m.recover()
-	before, fills := store.Document(m.positions()), len(m.fake.fills)
+	before := m.exposure()
 	for _, factor := range []api.Decimal{number("2"), number("0.5")} {
 		scale := func(levels ...**api.Decimal) {
 			for _, level := range levels {
@@ -239,7 +239,16 @@ func (m *model) splitAndBack() {
 		}
 		m.wait(2 * reconcile.PositionLag)
 	}
-	m.same(fmt.Sprint(fills, " ", before), len(m.fake.fills), store.Document(m.positions()))
+	m.same(before, m.exposure())
+}
+
+// exposure is the number of fills, and each position's size and protection.
+func (m *model) exposure() string {
+	text := fmt.Sprint(len(m.fake.fills))
+	for _, p := range m.positions() {
+		text += store.Document([]any{p.PositionID, p.Quantity, p.StopLoss, p.TakeProfit, p.Protected})
+	}
+	return text
 }
 
 func (m *model) state() ledger.State {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/store"
 )
 
 // streamer is a broker whose streams the test feeds.
@@ -61,11 +62,18 @@ func TestStreamsWakeAnOwnerThatPollsOnceAnHour(t *testing.T) {
 		defer synctest.Wait()
 		defer stop()
 		go w.desk.Watch(ctx)
+		other := New(Options{
+			Store: store.New(w.dir), Now: w.desk.now, Ephemeral: true,
+			Accounts: []Account{w.desk.accounts[0].Account},
+		})
+		t.Cleanup(func() { w.must(other.store.Close()) })
 		pass := func(length time.Duration) {
 			time.Sleep(length)
 			synctest.Wait()
 		}
 		pass(time.Second)
+		go other.Watch(ctx) // it does not become the owner, so it must not connect
+		w.same("true", other.hasLastingWatcher(other.accounts[0]))
 		streams.orders <- errors.New("dropped")
 		pass(2 * time.Second)
 		w.same("2", w.broker.calls["StreamOrders"])

@@ -236,8 +236,8 @@ func (s *session) whyExitsCannotFire() string {
 	return ""
 }
 
-// levelReached returns the level of an exit or a trigger that the price has reached, or nil. An old price may mean a closed
-// market, and a slow read may be from before the level was set, so each counts only if it is after the given times.
+// levelReached returns the level of an exit or a trigger that the price has reached, or nil. An old price may mean
+// a closed market, and a slow read may be from before the level was set, so each counts only after the given times.
 func (s *session) levelReached(exit api.OrderParams, read *quoteRead, after ...time.Time) *api.Decimal {
 	if !ledger.SameSymbol(exit.Symbol, read.symbol) {
 		return nil

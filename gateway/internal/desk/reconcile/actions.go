@@ -62,7 +62,8 @@ func (a *Account) CheckPrice(instrument api.Instrument, symbol string, price api
 		return true
 	}
 	subject := broker.Position{Position: api.Position{Symbol: symbol}, Class: instrument.AssetClass}
-	if held := a.PositionWhere(func(p *broker.Position) bool { return ledger.SameSymbol(p.Symbol, symbol) }); held != nil {
+	held := a.PositionWhere(func(p *broker.Position) bool { return ledger.SameSymbol(p.Symbol, symbol) })
+	if held != nil {
 		subject = *held
 	}
 	subject.CurrentPrice = price
@@ -90,8 +91,8 @@ func (a *Account) isInUse(symbol string) bool {
 			return true
 		}
 	}
-	return !a.SignedQuantity(symbol).IsZero() ||
-		slices.ContainsFunc(a.Orders, func(o *ledger.Order) bool { return o.Open() && ledger.SameSymbol(o.Symbol, symbol) })
+	isOpen := func(o *ledger.Order) bool { return o.Open() && ledger.SameSymbol(o.Symbol, symbol) }
+	return !a.SignedQuantity(symbol).IsZero() || slices.ContainsFunc(a.Orders, isOpen)
 }
 
 // stopWasRemoved reports whether the desk is about to put back a stop that the broker had.
