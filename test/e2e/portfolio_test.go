@@ -205,6 +205,10 @@ func TestMarketToolsTakePortfoliosOnlyFromThoseWhoMayReadThem(t *testing.T) {
 		}
 		s.tool(t, c[0], c[1], outsider...).fails(403, "forbidden", "PortfoliosRead")
 	}
+	for _, data := range []string{`"portID": "nothing"`, `"symbols": ["CURRENT"]`, `"symbol": "ACTIVE"`} {
+		spec := `{"spec": {"data": {` + data + `, "timeframe": "1D"}, "rebalance": {"every": "1M"}}}`
+		s.tool(t, "run_backtest", spec, outsider...).fails(403, "forbidden", "PortfoliosRead")
+	}
 	for _, tool := range []string{"get_quote", "enum_symbols", "scan_market"} {
 		s.tool(t, tool, `{"portID":"nothing"}`, owner...).fails(404, "not_found", "enum_portfolios")
 		s.tool(t, tool, `{"portID":"nothing"}`, outsider...).fails(403, "forbidden")

@@ -24,7 +24,9 @@ type account struct {
 	reserved              float64
 	commission, dividends float64
 	holdings              []*holding
-	nextDividend          tick
+	// valuations has one for each holding, side by side, as every open and close reads them all.
+	valuations   []valuation
+	nextDividend tick
 
 	curve   performance.Curve
 	scratch []float64
@@ -32,16 +34,10 @@ type account struct {
 
 // holding is a quantity of one symbol, from when it was flat. Quantities and prices are adjusted for later splits.
 type holding struct {
-	// units is the quantity, negative for a short. The equity counts it at the price that it could be closed at, so it
-	// is worth units × (the mid price − breakEven).
-	units, breakEven float64
-	// opensByRow and closesByRow are its prices from row firstRow on, where it has every row and needs no rate.
-	opensByRow, closesByRow []float64
-	firstRow                int
-	leverage                float64
-
 	*track
 	sign float64
+	// units is the quantity, negative for a short.
+	units float64
 	// price is the mean of what is held, and booked is that in the account's currency at the rates of the entries.
 	price, booked float64
 	// paidInFull is set if its whole value was converted, so that a move of the rate is part of its profit.
@@ -53,6 +49,15 @@ type holding struct {
 
 	entries, exits       fills
 	gain, paid, received float64 // realised profit, commission and dividends
+}
+
+// valuation is what the equity needs of a holding. It counts at the price that it could be closed at, so its open
+// profit is units × (the mid price − breakEven).
+type valuation struct {
+	units, breakEven, halfSpread, leverage float64
+	// opens and closes are its prices from firstRow on. They are empty unless it has every row and needs no rate.
+	opens, closes []float64
+	firstRow      int
 }
 
 // fills sums up the entries or the exits of a holding.
@@ -75,11 +80,12 @@ func (h *holding) quantity() float64 { return h.sign * h.units }
 // start adds an empty holding at a bar.
 func (a *account) start(h *holding, t *track, terms *strategy.Terms, sign float64, bar, until int) {
 	*h = holding{
-		track: t, sign: sign, leverage: terms.Leverage, place: len(a.holdings), firstBar: bar, until: until,
+		track: t, sign: sign, place: len(a.holdings), firstBar: bar, until: until,
 		paidInFull: t.rates != nil && terms.Leverage <= 1 && t.Instrument.AssetClass != api.Forex,
 	}
-	if t.isAligned() {
-		h.firstRow, h.opensByRow, h.closesByRow = t.row(bar), t.Bars.Open[bar:t.end], t.Bars.Close[bar:t.end]
+	a.valuations = append(a.valuations, valuation{halfSpread: sign * a.costs.Spread / 2, leverage: terms.Leverage})
+	if v := &a.valuations[h.place]; t.isAligned() {
+		v.firstRow, v.opens, v.closes = t.row(bar), t.Bars.Open[bar:t.end], t.Bars.Close[bar:t.end]
 	}
 	if len(t.dividends) > 0 {
 		h.due = dividendsAfter(t.dividends, bar)
@@ -96,7 +102,9 @@ func (a *account) raise(h *holding, quantity, price float64, at tick) {
 	if h.units != 0 {
 		total = approx.Denoise(total)
 	}
-	h.units, h.breakEven = h.sign*total, fill.Quoted(a.costs, h.price, h.sign)
+	h.units = h.sign * total
+	v := &a.valuations[h.place]
+	v.units, v.breakEven = h.units, fill.Quoted(a.costs, h.price, h.sign)
 	h.entries.add(quantity, price)
 	a.charge(h, quantity*price*rate)
 }
@@ -111,12 +119,13 @@ func (a *account) reduce(h *holding, quantity, price float64, at tick) {
 	a.charge(h, quantity*price*rate)
 	if quantity < h.quantity() {
 		h.units = h.sign * approx.DenoiseAs(h.quantity()-quantity, h.units)
+		a.valuations[h.place].units = h.units
 		return
 	}
 	last := len(a.holdings) - 1
 	a.holdings[last].place = h.place
-	a.holdings[h.place] = a.holdings[last]
-	a.holdings, h.units = a.holdings[:last], 0
+	a.holdings[h.place], a.valuations[h.place] = a.holdings[last], a.valuations[last]
+	a.holdings, a.valuations, h.units = a.holdings[:last], a.valuations[:last], 0
 }
 
 func (a *account) charge(h *holding, value float64) {
@@ -139,22 +148,23 @@ func (h *holding) netPnl() float64 { return h.gain - h.paid + h.received }
 
 // mark gives a holding's open profit at a tick, and its value at the price that it could be closed at.
 func (a *account) mark(h *holding, at tick) (profit, value float64) {
-	halfSpread := h.breakEven - h.price
-	if row := int(at/2) - h.firstRow; row < len(h.opensByRow) && isOpen(at) {
-		mid := h.opensByRow[row]
-		return float64(h.units * (mid - h.breakEven)), math.Abs(h.units * (mid - halfSpread))
-	}
-	price, rate := h.priceAt(at)-halfSpread, h.rateAt(at)
+	price, rate := h.priceAt(at)-a.valuations[h.place].halfSpread, h.rateAt(at)
 	return h.profit(h.quantity(), price, rate), math.Abs(h.units * price * rate)
 }
 
 // funds values the account at an open.
 func (a *account) funds(at tick) strategy.Funds {
 	equity, tiedUp := a.cash, a.reserved
-	for _, h := range a.holdings {
-		profit, value := a.mark(h, at)
+	for i := range a.valuations {
+		v := &a.valuations[i]
+		var profit, value float64
+		if row := int(at/2) - v.firstRow; row < len(v.opens) {
+			profit, value = float64(v.units*(v.opens[row]-v.breakEven)), math.Abs(v.units*(v.opens[row]-v.halfSpread))
+		} else {
+			profit, value = a.mark(a.holdings[i], at)
+		}
 		equity += profit
-		tiedUp += value / h.leverage
+		tiedUp += value / v.leverage
 	}
 	return strategy.Funds{Equity: equity, Free: equity - tiedUp}
 }
@@ -169,17 +179,15 @@ func (a *account) recordCloses(from, to int) (solvent bool) {
 		a.curve.AddFlat(to-from, a.cash)
 		return true
 	}
-	if h := a.holdings[0]; len(a.holdings) == 1 && to-h.firstRow <= len(h.closesByRow) {
-		return a.curve.AddPrices(h.closesByRow[from-h.firstRow:to-h.firstRow], a.cash, h.units, h.breakEven)
+	if v := &a.valuations[0]; len(a.holdings) == 1 && to-v.firstRow <= len(v.closes) {
+		return a.curve.AddPrices(v.closes[from-v.firstRow:to-v.firstRow], a.cash, v.units, v.breakEven)
 	}
 	const rowsAtOnce = 1024
 	for ; from < to; from += rowsAtOnce {
 		rows := min(to-from, rowsAtOnce)
 		a.scratch = slices.Grow(a.scratch[:0], rows)[:rows]
 		clear(a.scratch)
-		for _, h := range a.holdings {
-			a.addProfits(a.scratch, from, h)
-		}
+		a.addProfits(a.scratch, from)
 		if !a.curve.AddPrices(a.scratch, a.cash, 1, 0) {
 			return false
 		}
@@ -187,16 +195,19 @@ func (a *account) recordCloses(from, to int) (solvent bool) {
 	return true
 }
 
-// addProfits adds a holding's open profit at the end of each row from one on.
-func (a *account) addProfits(profits []float64, from int, h *holding) {
-	if start := from - h.firstRow; start+len(profits) <= len(h.closesByRow) {
-		for i, price := range h.closesByRow[start : start+len(profits)] {
-			profits[i] += float64(h.units * (price - h.breakEven))
+// addProfits adds the holdings' open profit at the end of each row from one on.
+func (a *account) addProfits(profits []float64, from int) {
+	for place := range a.valuations {
+		v := &a.valuations[place]
+		if start := from - v.firstRow; start+len(profits) <= len(v.closes) {
+			for i, price := range v.closes[start : start+len(profits)] {
+				profits[i] += float64(v.units * (price - v.breakEven))
+			}
+			continue
 		}
-		return
-	}
-	for i := range profits {
-		profit, _ := a.mark(h, a.clock.rowEnd(from+i))
-		profits[i] += profit
+		for i := range profits {
+			profit, _ := a.mark(a.holdings[place], a.clock.rowEnd(from+i))
+			profits[i] += profit
+		}
 	}
 }
