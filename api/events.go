@@ -19,7 +19,7 @@ const MaxWaitSeconds = 25
 // EventsQuery is the input of get_events.
 type EventsQuery struct {
 	Since       *Cursor `json:"since,omitempty" jsonschema:"The last reply's cursor; without it, the newest."`
-	Types       List    `json:"types,omitempty" jsonschema:"Of order,fill,protection,approval,halt,resume,connection."`
+	Types       List    `json:"types,omitempty" jsonschema:"Of order,fill,protection,approval,halt,resume,connection,alert."`
 	WaitSeconds int     `json:"waitSeconds,omitempty" validate:"min=0,max=25" jsonschema:"If there are none yet."`
 	AccountRef
 	Page
@@ -104,6 +104,12 @@ type Event struct {
 	// Of a change in protection, which also has PositionID and Symbol.
 	Protected *bool    `json:"protected,omitempty" jsonschema:"Whether the position has a stop that can fire."`
 	StopLoss  *Decimal `json:"stopLoss,omitempty"`
+
+	// Of an alert, which also has Symbol. One that fired has Price; one that cannot be checked has Reason.
+	Name      string    `json:"name,omitempty" jsonschema:"The alert's name."`
+	Note      string    `json:"note,omitempty"`
+	PriceTime time.Time `json:"priceTime,omitzero" jsonschema:"The time of the price, or the start of its bar."`
+	Source    string    `json:"source,omitempty" jsonschema:"The feed that gave the price."`
 
 	Requester string          `json:"requester,omitempty" jsonschema:"For an approval: who asked for the order."`
 	State     ConnectionState `json:"state,omitempty" jsonschema:"For a connection: up or down."`

@@ -151,13 +151,14 @@ func (s *Server) serveDesk() {
 // OpenStore opens the database now, so that a fault in it stops the start and not the first order.
 func (s *Server) OpenStore() error { return s.store.Open() }
 
-// Watch has the desk watch orders, stops and triggers, sends notifications and maintains the database,
-// until Stop.
+// Watch has the desk watch orders, stops and triggers, checks alerts, sends notifications and maintains the
+// database, until Stop.
 func (s *Server) Watch() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var group sync.WaitGroup
 	group.Go(func() { s.desk.Watch(ctx) })
 	group.Go(func() { s.store.Maintain(ctx) })
+	group.Go(func() { s.alerts.Watch(ctx) })
 	group.Go(func() { s.notifier.Run(ctx) })
 	s.stopWatching = func() {
 		cancel()

@@ -17,6 +17,8 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/config"
+	"github.com/tickside/tickside/gateway/internal/alerts"
+	"github.com/tickside/tickside/gateway/internal/barclose"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
@@ -65,6 +67,8 @@ type Server struct {
 	bars      *barstore.Store
 	desk      *desk.Desk
 	notifier  *notify.Notifier
+	barCloses *barclose.Scheduler
+	alerts    *alerts.Service
 	probes    []research.Probe // of the research sources
 	recording *recording.Recording
 	// preflighters are by account.
@@ -148,6 +152,7 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	s.servePortfolios(prices)
+	s.serveAlerts(new(*prices)) // a copy, which source priorities never reach
 	s.serveWorkspace(prices)
 	if err := s.serveDebates(); err != nil {
 		return nil, err

@@ -35,6 +35,8 @@ var checkWith = map[string]string{
 	api.AddSymbolsToPortfolio.Name:      api.GetPortfolioSymbols.Name,
 	api.RemoveSymbolsFromPortfolio.Name: api.GetPortfolioSymbols.Name,
 	api.SaveTradeReflection.Name:        api.RecallAgentMemories.Name,
+	api.SetAlert.Name:                   api.GetAlerts.Name,
+	api.DeleteAlert.Name:                api.GetAlerts.Name,
 
 	api.SetLinkedSymbol.Name:   api.GetLinkedSymbol.Name,
 	api.SetLayout.Name:         api.GetLayout.Name,

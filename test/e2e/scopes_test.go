@@ -29,9 +29,9 @@ var promisedScopes = map[api.Scope]string{
 		get_positions get_holdings get_orders get_transactions get_events list_gtt_orders check_safety`,
 	api.TradingExecute: "place_order modify_order cancel_order modify_position close_position place_gtt_order " +
 		"setup_swing_trade halt_trading",
-	api.PortfoliosRead: "enum_portfolios get_portfolio_symbols recall_agent_memories",
+	api.PortfoliosRead: "enum_portfolios get_portfolio_symbols get_alerts recall_agent_memories",
 	api.PortfoliosWrite: "add_symbols_to_portfolio remove_symbols_from_portfolio set_linked_symbol " +
-		"save_trade_reflection",
+		"set_alert delete_alert save_trade_reflection",
 	api.AppControl: "get_layout set_layout save_layout load_layout get_layout_commands set_layout_commands " +
 		"update_charts draw_on_chart",
 	api.Operator: "approve_order reject_order settle_order resume_trading get_audit_log",

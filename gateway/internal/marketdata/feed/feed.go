@@ -117,6 +117,8 @@ type Series struct {
 	Gaps    []actions.Gap
 	// SourceSplits are the splits for which the source had already adjusted its prices. They too may reach beyond.
 	SourceSplits []api.CorporateAction
+	// Modified is when the bar file was last written, by the machine's clock. It is zero for any other feed.
+	Modified time.Time
 	// AfterHours is set if daily or longer bars were summed from bars that go on after the session's close.
 	AfterHours bool
 }
@@ -129,6 +131,13 @@ func (s *Series) Timeline(timeframe api.Timeframe) calendar.Timeline {
 // CalendarFeed is a feed whose calendar for a symbol depends on the timeframe. Any other's is in its Instrument.
 type CalendarFeed interface {
 	Calendar(ctx context.Context, symbol string, timeframe api.Timeframe) (*calendar.Calendar, error)
+}
+
+// Watcher is a feed that can tell when its prices change.
+type Watcher interface {
+	// Watch returns at once. Until ctx ends, it calls changed with each upper-case symbol that may have new prices.
+	// It can miss a change, as on a network drive, so its caller must also poll.
+	Watch(ctx context.Context, changed func(symbol string)) error
 }
 
 type loadedOnlyKey struct{}

@@ -201,6 +201,7 @@ func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) 
 	if err != nil {
 		return series, err
 	}
+	series.Modified = chosen.version.info.ModTime()
 	series.Warnings = f.calendarWarnings(chosen, &line, query.Symbol)
 	for _, warning := range chosen.Warnings {
 		series.Warnings = append(series.Warnings, chosen.name+": "+warning)

@@ -175,6 +175,16 @@ func (svc *Service) union() (*portfolio, error) {
 	return f, err
 }
 
+// Revision changes whenever any portfolio does.
+func (svc *Service) Revision() (string, error) {
+	rows, err := store.Query[string](svc.Store,
+		`SELECT 0, json_quote(printf('%d %d %d', count(*), total(seq), total(touched))) FROM portfolios`)
+	if err != nil {
+		return "", err
+	}
+	return rows[0].Body, nil
+}
+
 // Symbols returns the distinct symbols of a portID, of CURRENT or of ACTIVE.
 func (svc *Service) Symbols(portID string) ([]string, error) {
 	var lists []store.Row[[]string]
