@@ -46,7 +46,8 @@ func checkRoom(tx *store.Tx, name string, symbols int) error {
 
 // remove deletes the alert of a name, and reports whether there was one.
 func remove(tx *store.Tx, name string) (bool, error) {
-	if err := tx.Exec(`DELETE FROM alert_states WHERE alert = (SELECT id FROM alerts WHERE name = ?)`, name); err != nil {
+	if err := tx.Exec(`DELETE FROM alert_states WHERE alert = (SELECT id FROM alerts WHERE name = ?)`,
+		name); err != nil {
 		return false, err
 	}
 	count, err := tx.Changes(`DELETE FROM alerts WHERE name = ?`, name)

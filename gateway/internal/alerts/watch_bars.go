@@ -186,7 +186,8 @@ func (j *judgement) fetch(_ context.Context, request *api.ManyClosedBarsRequest)
 			return nil, err
 		}
 		if problem := series.update.Problem; problem != "" {
-			return nil, api.Errorf(api.FeedUnavailable, "it reads the %s bars of %s: %s", key.Timeframe, symbol, problem)
+			return nil, api.Errorf(api.FeedUnavailable, "it reads the %s bars of %s: %s",
+				key.Timeframe, symbol, problem)
 		}
 		if series.update.Due < j.due {
 			j.due, j.slowest = series.update.Due, key

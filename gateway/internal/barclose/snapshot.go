@@ -111,7 +111,9 @@ func (s *Scheduler) readNewest(ctx context.Context, key Key, limit int) (*Snapsh
 	snapshot := &Snapshot{Modified: series.Modified, isFull: limit == MaxBars}
 	snapshot.SymbolBars = api.SymbolBars{
 		Symbol: series.Symbol, Source: source, More: series.More, Bars: series.Bars,
-		BarNotes: api.BarNotes{Hours: series.Calendar.Description(), Warnings: series.Warnings},
+		BarNotes: api.BarNotes{
+			Hours: series.Calendar.Description(), AfterHours: series.AfterHours, Warnings: series.Warnings,
+		},
 	}
 	snapshot.line, snapshot.lastClose = series.Timeline(key.Timeframe), series.Closes
 	if series.Bars.Len() == 0 {
