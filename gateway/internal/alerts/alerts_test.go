@@ -145,10 +145,10 @@ func TestAnAlertFollowsItsPortfolio(t *testing.T) {
 		_, err = r.portfolios.Remove(t.Context(), request)
 		require.NoError(t, err)
 	}
-	addTo(`{"portID": "mine", "new": true, "symbols": [{"sym": "A"}]}`)
+	addTo(`{"portID": "mine", "new": true, "symbols": ["A"]}`)
 	require.Equal(t, "mine", r.set(`{"name": "x", "portID": "CURRENT", "above": 11}`).PortID)
 	r.watch()
-	addTo(`{"portID": "mine", "symbols": [{"sym": "B"}]}`)
+	addTo(`{"portID": "mine", "symbols": ["B"]}`)
 	r.caughtUp("x", "B")
 	removeFrom(`{"portID": "mine", "symbols": ["A"]}`)
 	r.await("x", "A has gone", func(a api.Alert) bool { return a.SymbolCount == 1 })
