@@ -22,7 +22,7 @@ var (
 	}}
 	GetAlerts = Operation[AlertsQuery, Alerts]{Spec{
 		Name: "get_alerts", Title: "List alerts", Scope: PortfoliosRead,
-		Description: "Call it to see the alerts: when each was checked, or why it cannot be.",
+		Description: "Call it to see how alerts stand.",
 		Example:     `{}`,
 	}}
 )

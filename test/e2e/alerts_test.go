@@ -56,7 +56,8 @@ func TestAnAppendedBarFiresAnAlertOnceThroughAKill(t *testing.T) {
 	add(105, 100, 107) // still true, then false, then true
 	start(t, line...)
 	eventually(t, "the missed firing is delivered", func() bool { return len(receiver.received()) >= 2 })
-	const message = `"breakout": ACME closed at %d on the 1D bar of 2024-03-%d, and %s became true. Note: Check the volume`
+	const message = `"breakout": ACME closed at %d on the 1D bar of 2024-03-%d, and %s became true. ` +
+		"Note: Check the volume"
 	require.Equal(t, []string{
 		fmt.Sprintf(message, 103, 27, twentyDayHigh), fmt.Sprintf(message, 107, 30, twentyDayHigh),
 	}, receiver.received())

@@ -132,6 +132,10 @@ var scenes = map[string]scene{
 	"get_history": func(w *world) any {
 		return object{"symbol": "LONG", "frequency": "1m", "limit": 100 * w.size}
 	},
+	"delete_alert": func(w *world) any {
+		w.do("set_alert", object{"name": "old", "symbols": stock(0), "above": 1000})
+		return object{"name": "old"}
+	},
 	"enum_symbols":     fixed(object{}),
 	"get_option_chain": func(w *world) any { return object{"symbol": "DEMO-STOCK", "strikes": min(w.size, 100)} },
 	"render_chart": func(w *world) any {

@@ -14,7 +14,7 @@ var toolLists = []struct {
 	mostTools, mostBytes int
 }{
 	{"Read-only", []string{"mcp"}, 40, 28_000},
-	{"With `--enable-write`", []string{"mcp", "--enable-write"}, 60, 45_000},
+	{"With `--enable-write`", []string{"mcp", "--enable-write"}, 61, 45_000},
 }
 
 // listSize measures the whole reply, in the revision with the largest envelope.

@@ -48,6 +48,9 @@ func abridge(schema *jsonbind.Schema) *jsonbind.Schema {
 	if most := schema.Maximum; most != nil && *most >= 10_000 {
 		schema.Maximum = nil
 	}
+	if cursor := schema.Properties["cursor"]; cursor != nil { // a reply that is cut says how to pass it
+		cursor.Description = ""
+	}
 	for _, property := range schema.Properties {
 		abridge(property)
 	}
