@@ -22,7 +22,7 @@ var (
 	}}
 	GetAlerts = Operation[AlertsQuery, Alerts]{Spec{
 		Name: "get_alerts", Title: "List alerts", Scope: PortfoliosRead,
-		Description: "Call it to see how alerts stand.",
+		Description: "Call it to list alerts.",
 		Example:     `{}`,
 	}}
 )

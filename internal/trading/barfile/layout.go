@@ -95,39 +95,48 @@ func findLayout(head []byte) (*layout, error) {
 
 // splitHead splits the head with the separator that yields most rows of numbers.
 func splitHead(head []byte) (best *layout, bestRecords []record) {
-	bestScore := -1
+	bestScore := 0
 	for _, separator := range ";\t|, " {
-		l := &layout{separator: separator, clock: absent}
-		l.trimSpaces = separator == ' ' || separator != '\t' && bytes.Contains(head, []byte(string(separator)+` "`))
-		reader := l.newReader(bytes.NewReader(head))
-		reader.LazyQuotes = true // a title may hold anything
-		var records []record
-		score := 0
-		for len(records) < sampleRows {
-			offset := int(reader.InputOffset())
-			cells, err := reader.Read()
-			if err != nil {
-				break
-			}
-			if usedWidth(cells) == 0 {
-				continue
-			}
-			line, _ := reader.FieldPos(0)
-			records = append(records, record{cells, line, offset})
-			if hasNumbers(cells) {
-				score += sampleRows
-			} else if len(cells) > 1 && separator != ' ' {
-				score++
-			}
+		if !bytes.ContainsRune(head, separator) { // it would score 0
+			continue
 		}
-		if separator == ',' || separator == ' ' {
-			score = (score + 1) / 2 // these also occur within numbers
-		}
-		if score > bestScore {
+		if l, records, score := splitWith(head, separator); score > bestScore {
 			best, bestRecords, bestScore = l, records, score
 		}
 	}
+	if best == nil {
+		best, bestRecords, _ = splitWith(head, ';')
+	}
 	return best, bestRecords
+}
+
+// splitWith splits the head with one separator, and scores how much the result looks like bars.
+func splitWith(head []byte, separator rune) (l *layout, records []record, score int) {
+	l = &layout{separator: separator, clock: absent}
+	l.trimSpaces = separator == ' ' || separator != '\t' && bytes.Contains(head, []byte(string(separator)+` "`))
+	reader := l.newReader(bytes.NewReader(head))
+	reader.LazyQuotes = true // a title may hold anything
+	for len(records) < sampleRows {
+		offset := int(reader.InputOffset())
+		cells, err := reader.Read()
+		if err != nil {
+			break
+		}
+		if usedWidth(cells) == 0 {
+			continue
+		}
+		line, _ := reader.FieldPos(0)
+		records = append(records, record{cells, line, offset})
+		if hasNumbers(cells) {
+			score += sampleRows
+		} else if len(cells) > 1 && separator != ' ' {
+			score++
+		}
+	}
+	if separator == ',' || separator == ' ' {
+		score = (score + 1) / 2 // these also occur within numbers
+	}
+	return l, records, score
 }
 
 func (l *layout) newReader(text io.Reader) *csv.Reader {
