@@ -55,7 +55,8 @@ func referenceSpec(c object) object {
 func referenceValues(c object) object {
 	want := object{
 		"summary.bars": c["bars"], "summary.trades": c["trade_count"], "summary.finalEquity": c["final_equity"],
-		"summary.maxDrawdownPct": c["max_drawdown_pct"], "summary.winRatePct": c["win_rate_pct"],
+		"summary.maxDrawdownPct": fourDecimals(c["max_drawdown_pct"]),
+		"summary.winRatePct":     fourDecimals(c["win_rate_pct"]),
 	}
 	stamp := func(seconds any) string { return time.Unix(int64(seconds.(float64)), 0).UTC().Format(time.RFC3339) }
 	for i, trade := range c["trades"].([]any) {
@@ -71,3 +72,6 @@ func referenceValues(c object) object {
 	}
 	return want
 }
+
+// fourDecimals is a percentage as a reply gives it. The backtest package's own test compares the unrounded figures.
+func fourDecimals(pct any) float64 { return math.RoundToEven(pct.(float64)*1e4) / 1e4 }
