@@ -27,6 +27,8 @@ type definition struct {
 	Note    string    `json:"note,omitempty"`
 	Expires time.Time `json:"expires,omitzero"`
 	SetAt   time.Time `json:"setAt"`
+	// DataDir is the folder of bar files that the process which set it had, if any.
+	DataDir string `json:"dataDir,omitempty"`
 }
 
 func (d *definition) hasExpired(at time.Time) bool { return !d.Expires.IsZero() && at.After(d.Expires) }

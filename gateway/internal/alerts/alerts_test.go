@@ -268,6 +268,26 @@ func TestTheProcessWithThePricesTakesOverAndSetSaysIfNoneLasts(t *testing.T) {
 	require.Empty(t, warnings())
 }
 
+func TestOtherPricesDoNotStandInForABarFile(t *testing.T) {
+	t.Parallel()
+	r, other := newRig(t), newRig(t)
+	for _, symbol := range []string{"A", "DEMO-STOCK"} {
+		r.add(symbol, 10, 10, 10)
+		r.set(`{"name": "price ` + symbol + `", "symbols": "` + symbol + `", "above": 11}`)
+		r.set(`{"name": "rule ` + symbol + `", "symbols": "` + symbol + `", "rule": "close > 11"}`)
+	}
+	other.add("A", 10, 10, 10, 12)
+	svc := r.open(other.data)
+	svc.Ephemeral = true
+	r.watchWith(svc)
+	for symbol, words := range map[string]string{"A": "another --data folder", "DEMO-STOCK": "now come from demo"} {
+		for _, name := range []string{"price " + symbol, "rule " + symbol} {
+			r.await(name, "it says why", func(a api.Alert) bool { return strings.Contains(a.Problem, words) })
+			require.Empty(t, r.firings(name))
+		}
+	}
+}
+
 func TestBadAlertsAreRefusedAtOnce(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

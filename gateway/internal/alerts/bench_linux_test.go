@@ -44,7 +44,7 @@ func BenchmarkTableAlerts(b *testing.B) {
 			r.add(fmt.Sprint("S", i), price)
 		}
 		written := time.Now()
-		for r.countBehind() > 0 {
+		for r.isBehind() {
 			time.Sleep(20 * time.Millisecond)
 		}
 		if round > 0 { // the first also loads the alerts
@@ -66,10 +66,10 @@ func BenchmarkTableAlerts(b *testing.B) {
 	}
 }
 
-// countBehind is 1 if any stored state has yet to judge the last bar, and otherwise 0.
-func (r *rig) countBehind() int {
+// isBehind reports whether any stored state has yet to judge the last bar.
+func (r *rig) isBehind() bool {
 	last := fmt.Sprintf(`"bar":%d`, firstDay.AddDate(0, 0, r.days["S0"]-1).Unix())
 	rows, err := store.Query[int](r.Store, `SELECT 0, 0 FROM alert_states WHERE instr(body, ?) = 0 LIMIT 1`, last)
 	require.NoError(r, err)
-	return len(rows)
+	return len(rows) > 0
 }

@@ -1,6 +1,9 @@
 package alerts
 
 import (
+	"context"
+	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -9,6 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/gateway/internal/marketdata/remote"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/actions"
 )
@@ -88,6 +92,46 @@ func TestAPriceAlertOnALiveFeed(t *testing.T) {
 			require.Contains(t, problem, read.problem, name)
 		}
 	}
+}
+
+// service is an outside feed with one minute bar, whose high the test moves while its quote stays put.
+type service struct {
+	remote.Source
+	high, requests atomic.Int64
+}
+
+func (*service) Instrument(_ context.Context, symbol string) (api.Instrument, error) {
+	return api.Instrument{Symbol: symbol}, nil
+}
+
+func (s *service) Quote(context.Context, string) (api.Quote, error) {
+	s.requests.Add(1)
+	return api.Quote{Last: decimal.NewFromInt(100), Timestamp: firstDay.Add(time.Second)}, nil
+}
+
+func (s *service) Bars(context.Context, feed.Query) (series feed.Series, _ error) {
+	series.Bars.Append(indicators.Bar{
+		Time: firstDay.Unix(), Open: 100, High: float64(s.high.Load()), Low: 100, Close: 100,
+	})
+	return series, nil
+}
+
+func TestAlertsOnAServiceShareItsReads(t *testing.T) {
+	t.Parallel()
+	r, outside := newRig(t), new(service)
+	r.ahead.Store(int64(time.Until(firstDay.Add(time.Minute))))
+	outside.high.Store(100)
+	r.Market.Feeds.InsertBefore("demo", remote.NewFeed("outside", outside, r.now))
+	for i := range 20 {
+		r.set(fmt.Sprintf(`{"name": "%d", "symbols": "A", "above": %d}`, i, 101+i))
+	}
+	outside.high.Store(106)
+	outside.requests.Store(0)
+	r.watchWith(r.Service)
+	r.await("4", "it has fired", func(a api.Alert) bool { return a.Status == api.AlertFired })
+	require.Len(t, r.events(), 5)
+	require.Equal(t, `"0": A rose above 101, to 106, at 2020-01-01 00:00 UTC.`, r.events()[0].Message)
+	require.LessOrEqual(t, outside.requests.Load(), int64(3))
 }
 
 func TestADemoAlertCatchesUpOnTheDaysThatItMissed(t *testing.T) {

@@ -15,7 +15,9 @@ import (
 const (
 	// statesPerWrite keeps each transaction short, so that an order's own never waits long.
 	statesPerWrite = 250
-	// savePricesEvery is how often a price alert's place in a live feed is stored while nothing else changes.
+	// saveDelay is how long a state that has only moved on waits for others to share its transaction.
+	saveDelay = 30 * time.Millisecond
+	// savePricesEvery is how often, in seconds, a price alert's place in a live feed is stored.
 	savePricesEvery = 30
 	// reportEvery is the least time, in seconds, between two events about one alert's problems.
 	reportEvery = api.Hour

@@ -59,6 +59,9 @@ func (svc *Service) define(ctx context.Context, request *api.AlertRequest) (*def
 		Name: request.Name, Symbols: api.DistinctSymbols(request.Symbols), AlertCondition: request.AlertCondition,
 		Repeat: request.Repeat, Note: request.Note, SetAt: svc.Market.Now().UTC().Truncate(time.Second),
 	}
+	if svc.DataDir != "" {
+		d.DataDir = svc.sourceName(filesSource)
+	}
 	if !request.Expires.IsZero() {
 		d.Expires = time.Unix(request.Expires.Passed(), 0).UTC()
 		if !d.Expires.After(d.SetAt) {

@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,8 +126,8 @@ func (j *judgement) run() (fired []api.Event, problem string, err error) {
 		return nil, "", err
 	}
 	update := series.update
-	if update.Problem != "" {
-		return nil, update.Problem, nil
+	if problem := cmp.Or(update.Problem, w.sourceProblem(watched, update.Source)); problem != "" {
+		return nil, problem, nil
 	}
 	check := ruleCheck{&a.definition, a.rule, update.Snapshot, w.evaluator, 0, update.Bars.Len(), w.Market.Now()}
 	from := min(update.CountThrough(want.After), check.end-1)

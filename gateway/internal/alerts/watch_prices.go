@@ -78,9 +78,11 @@ func (w *watcher) unwatchPrices(watched *watch) {
 func (w *watcher) judgePrices(read priceRead) {
 	from, now := int64(feed.Latest), w.Market.Now()
 	for watched := range read.series.watches {
-		switch {
+		switch problem := w.sourceProblem(watched, read.history.Quote.Source); {
 		case read.err != nil:
 			w.record(watched, nil, api.AsError(read.err).Message, w.reportAfter)
+		case problem != "":
+			w.record(watched, nil, problem, w.reportAfter)
 		case watched.needsPricesFrom() < read.from: // it joined after this read began
 		case watched.CheckedAt == 0 && read.history.More: // these are not the present prices
 		default:

@@ -2,6 +2,8 @@ package alerts
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -100,11 +102,20 @@ func (w *watcher) runTick(current revision) error {
 	w.reportProblems()
 	timer := time.NewTimer(w.tick)
 	defer timer.Stop()
+	var saveAll <-chan time.Time
 	for {
 		if err := w.save(false); err != nil {
 			return err
 		}
+		if saveAll == nil && len(w.advanced) > 0 {
+			saveAll = time.After(saveDelay)
+		}
 		select {
+		case <-saveAll:
+			saveAll = nil
+			if err := w.save(true); err != nil {
+				return err
+			}
 		case <-w.ctx.Done():
 			return nil
 		case <-timer.C:
@@ -221,6 +232,20 @@ func (w *watcher) removeWatch(watched *watch) {
 func (w *watcher) stopReading(watched *watch) {
 	w.unwatchPrices(watched)
 	w.unwatchBars(watched)
+}
+
+// sourceProblem says so if the feed that now answers for a watch's symbol cannot stand in for the one before.
+// Services can, but a bar file is on a clock of its own. A lasting process's folder is taken to have been moved.
+func (w *watcher) sourceProblem(watched *watch, source string) string {
+	before, folder := watched.Source, watched.alert.DataDir
+	switch {
+	case before != "" && (before == filesSource) != (source == filesSource):
+		return fmt.Sprintf("its prices came from %s, and now come from %s; set the alert again to use those",
+			before, source)
+	case w.Ephemeral && source == filesSource && folder != "" && !slices.Contains(w.sources, folder):
+		return "the process that checks alerts has another --data folder than the one that the alert was set on"
+	}
+	return ""
 }
 
 // followPortfolios gives each alert on a portfolio the symbols that it now has.
