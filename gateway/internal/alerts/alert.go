@@ -57,6 +57,14 @@ type state struct {
 	Prices priceState `json:"prices,omitzero"`
 }
 
+// noteSource records the feed that answered, and its spelling of the symbol.
+func (s *state) noteSource(source, symbol string) {
+	s.Source = source
+	if stateKey(symbol) == stateKey(s.Symbol) {
+		s.Symbol = symbol
+	}
+}
+
 // firing is one moment at which a condition became true.
 type firing struct {
 	price float64

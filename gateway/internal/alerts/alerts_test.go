@@ -47,7 +47,7 @@ func TestAPriceAlertCatchesUpFromHighsAndLows(t *testing.T) {
 	r := newRig(t)
 	r.addRows("A", "100,100,100,100,0", "100,120,80,100,0") // from before the alerts
 	r.set(`{"name": "up", "symbols": "A", "above": 110, "repeat": true}`)
-	r.set(`{"name": "down", "symbols": "A", "below": 90}`)
+	r.set(`{"name": "down", "symbols": "a", "below": 90, "expires": "9999-12-31"}`)
 	r.addRows("A", "100,110,90,100,0", "100,111,99,101,0", "0,0,0,0,0", "101,102,89,100,0", "100,115,99,114,0",
 		"114,116,112,113,0")
 	r.watch()

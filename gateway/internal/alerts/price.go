@@ -56,7 +56,7 @@ func (d *definition) checkPrices(s *state, history *feed.PriceHistory, now time.
 	if last == 0 {
 		return nil, "its last price is 0"
 	}
-	s.Source = history.Quote.Source
+	s.noteSource(history.Quote.Source, history.Quote.Symbol)
 	if s.CheckedAt == 0 {
 		c.start(last, quotedAt)
 		return nil, c.staleness()

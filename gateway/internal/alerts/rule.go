@@ -33,7 +33,7 @@ type ruleCheck struct {
 func (c *ruleCheck) run(s *state) (events []api.Event, problem string) {
 	bars, signals := &c.snapshot.Bars, c.evaluator.Signals(c.rule.Rule)
 	from := c.snapshot.CountThrough(s.Bar)
-	s.Source = c.snapshot.Source
+	s.noteSource(c.snapshot.Source, c.snapshot.Symbol)
 	switch {
 	case s.CheckedAt == 0:
 		from = c.end - 1

@@ -23,6 +23,8 @@ const (
 	firstChecksAtOnce = 4
 	// maxConditionBytes bounds a rule with its indicators and params, as JSON, so that any alert fits in a reply.
 	maxConditionBytes = 4000
+	// latestExpiry is the last second of the year 9999, after which a time cannot be written as JSON.
+	latestExpiry = 253_402_300_799
 	// filesSource is the name of the feed of bar files.
 	filesSource = "files"
 )
@@ -63,7 +65,7 @@ func (svc *Service) define(ctx context.Context, request *api.AlertRequest) (*def
 		d.DataDir = svc.sourceName(filesSource)
 	}
 	if !request.Expires.IsZero() {
-		d.Expires = time.Unix(request.Expires.Passed(), 0).UTC()
+		d.Expires = time.Unix(min(request.Expires.Passed(), latestExpiry), 0).UTC()
 		if !d.Expires.After(d.SetAt) {
 			return nil, nil, api.Errorf(api.InvalidArgument, "expires has already passed; it is now %s",
 				timeText(d.SetAt.Unix())).At("expires")
