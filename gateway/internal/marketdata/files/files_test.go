@@ -245,6 +245,10 @@ func TestResampledBars(t *testing.T) {
 		Volume: []float64{12, 0.3, 0.4},
 	}}
 	want.Closes, want.Calendar = monday+28*api.Hour, calendar.UTC
+	if time.Since(series.Modified).Abs() > time.Hour {
+		t.Errorf("the file has just been written, not at %v", series.Modified)
+	}
+	want.Modified = series.Modified
 	if diff := cmp.Diff(want, series,
 		cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) < 1e-12 })); diff != "" {
 		t.Error(diff)
