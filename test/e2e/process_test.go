@@ -2,13 +2,16 @@ package e2e
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -21,6 +24,10 @@ var binary string
 const repository = "../.."
 
 func TestMain(m *testing.M) {
+	// These tests mostly wait for other processes, so more can run at once than there are cores. -parallel overrides it.
+	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))); err != nil {
+		panic(err)
+	}
 	dir, err := os.MkdirTemp("", "tickside-e2e-")
 	if err != nil {
 		panic(err)
