@@ -19,6 +19,12 @@ var (
 				`"situation": "Breakout on thin volume", "pnl": -120.5}`,
 		},
 	}
+	DeleteTradeReflection = Operation[ReflectionRef, DeletedReflection]{Spec{
+		Name: "delete_trade_reflection", Title: "Delete a lesson", Scope: PortfoliosWrite,
+		Effect:      Effect{Writes: true, Destructive: true},
+		Description: "Removes a lesson from the journal. Call it when the user says that one is wrong.",
+		Example:     `{"id": "1767225600000"}`,
+	}}
 	RecallAgentMemories = Operation[RecallRequest, Memories]{
 		Spec{
 			Name:  "recall_agent_memories",
@@ -47,6 +53,7 @@ type Reflection struct {
 	PnlPct      *Decimal `json:"pnlPct,omitempty"`
 	EntryReason string   `json:"entryReason,omitempty" validate:"max=4000"`
 	ExitReason  string   `json:"exitReason,omitempty" validate:"max=4000"`
+	TradeID     string   `json:"tradeID,omitempty" validate:"max=64" jsonschema:"From get_performance; fills in the figures."`
 }
 
 func (r *Reflection) check() *Error {
@@ -68,6 +75,17 @@ type SavedReflection struct {
 	SavedAt   time.Time `json:"savedAt"`
 	Symbol    string    `json:"symbol"`
 	Lesson    string    `json:"lesson"`
+}
+
+// ReflectionRef is the input of delete_trade_reflection.
+type ReflectionRef struct {
+	ID string `json:"id" validate:"required,max=64"`
+}
+
+// DeletedReflection is the result of delete_trade_reflection.
+type DeletedReflection struct {
+	Deleted bool   `json:"deleted" jsonschema:"Always true: a failure is an error."`
+	ID      string `json:"id"`
 }
 
 // RecallRequest is the input of recall_agent_memories.

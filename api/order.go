@@ -128,6 +128,8 @@ type Order struct {
 	Legs           []FilledLeg `json:"legs,omitempty" jsonschema:"Of an order of several, whose quantity is sets of them and whose price is the net debit."`
 	IsChange       bool        `json:"isChange,omitempty" jsonschema:"This is not an order, but a change to one or to a stop that needed approval."`
 	Sizing         *Sizing     `json:"sizing,omitempty"`
+	Tags           []string    `json:"tags,omitempty"`
+	RunID          string      `json:"runID,omitempty" jsonschema:"The strategy run that placed it."`
 	CreatedAt      time.Time   `json:"createdAt"`
 	ExpiresAt      *time.Time  `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`
 	Warnings       []string    `json:"warnings,omitempty"`

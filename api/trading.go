@@ -208,6 +208,7 @@ type OrderRequest struct {
 	TakeProfitPips *Decimal    `json:"takeProfitPips,omitempty" validate:"omitnil,positive"`
 	TIF            TimeInForce `json:"tif,omitempty" default:"\"gtc\"" validate:"oneof=day gtc ioc"`
 	Legs           []Leg       `json:"legs,omitempty" validate:"max=4,dive" jsonschema:"Options on one underlying, in place of symbol, side and quantity."`
+	Labels
 	Idempotency
 }
 
@@ -299,6 +300,7 @@ type GTTRequest struct {
 	TriggerPrice *Decimal `json:"triggerPrice,omitempty" validate:"omitnil,positive"`
 	StopLoss     *Decimal `json:"stopLoss,omitempty" validate:"omitnil,positive"`
 	TakeProfit   *Decimal `json:"takeProfit,omitempty" validate:"omitnil,positive"`
+	Labels
 	Idempotency
 }
 
@@ -336,6 +338,7 @@ type SwingRequest struct {
 	StopLoss   Decimal `json:"stopLoss" validate:"positive"`
 	TakeProfit Decimal `json:"takeProfit" validate:"positive"`
 	Size
+	Labels
 	Idempotency
 }
 
@@ -352,7 +355,7 @@ func (r *SwingRequest) AsGTT() *GTTRequest {
 	if r.StopLoss.GreaterThan(r.EntryPrice) {
 		side = SellShort
 	}
-	return &GTTRequest{r.Symbol, side, r.Size, &r.EntryPrice, &r.StopLoss, &r.TakeProfit, r.Idempotency}
+	return &GTTRequest{r.Symbol, side, r.Size, &r.EntryPrice, &r.StopLoss, &r.TakeProfit, r.Labels, r.Idempotency}
 }
 
 // Fingerprint implements Idempotent.

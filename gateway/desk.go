@@ -131,6 +131,7 @@ func (s *Server) serveDesk() {
 	handle(s, api.GetOrders, s.desk.GetOrders)
 	handle(s, api.ListGTTOrders, s.desk.ListGTTOrders)
 	handle(s, api.GetTransactions, s.desk.GetTransactions)
+	handle(s, api.GetPerformance, s.reviewer.GetPerformance)
 	handle(s, api.CheckSafety, s.desk.CheckSafety)
 	handle(s, api.PlaceOrder, s.desk.PlaceOrder)
 	handle(s, api.ModifyOrder, s.desk.ModifyOrder)
@@ -157,6 +158,7 @@ func (s *Server) Watch() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var group sync.WaitGroup
 	group.Go(func() { s.desk.Watch(ctx) })
+	group.Go(func() { s.reviewer.KeepUp(ctx) })
 	group.Go(func() { s.store.Maintain(ctx) })
 	group.Go(func() { s.alerts.Watch(ctx) })
 	group.Go(func() { s.notifier.Run(ctx) })

@@ -27,6 +27,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/notify"
 	"github.com/tickside/tickside/gateway/internal/recording"
 	"github.com/tickside/tickside/gateway/internal/research"
+	"github.com/tickside/tickside/gateway/internal/review"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/userdata/reports"
 	"github.com/tickside/tickside/internal/platform/httpserver"
@@ -66,6 +67,7 @@ type Server struct {
 	store     *store.Store
 	bars      *barstore.Store
 	desk      *desk.Desk
+	reviewer  *review.Reviewer
 	notifier  *notify.Notifier
 	barCloses *barclose.Scheduler
 	alerts    *alerts.Service
@@ -109,6 +111,7 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	s.join(prices)
+	s.reviewer = &review.Reviewer{Store: s.store, View: s.desk.View, Market: new(*prices)}
 	s.Use(s.requireToken)
 	s.GET("/health", func(c echo.Context) error {
 		health := api.NewHealth(api.Up, s.brokers(), s.storeState())

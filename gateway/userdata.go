@@ -8,8 +8,9 @@ import (
 )
 
 func (s *Server) serveJournal() {
-	lessons := &journal.Journal{Store: s.store, Now: s.options.Now}
+	lessons := &journal.Journal{Store: s.store, Now: s.options.Now, FindTrade: s.reviewer.FindTrade}
 	handle(s, api.SaveTradeReflection, lessons.Save)
+	handle(s, api.DeleteTradeReflection, lessons.Delete)
 	handle(s, api.RecallAgentMemories, lessons.Recall)
 }
 

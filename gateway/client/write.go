@@ -34,6 +34,7 @@ var checkWith = map[string]string{
 
 	api.AddSymbolsToPortfolio.Name:      api.GetPortfolioSymbols.Name,
 	api.RemoveSymbolsFromPortfolio.Name: api.GetPortfolioSymbols.Name,
+	api.DeleteTradeReflection.Name:      api.RecallAgentMemories.Name,
 	api.SaveTradeReflection.Name:        api.RecallAgentMemories.Name,
 	api.SetAlert.Name:                   api.GetAlerts.Name,
 	api.DeleteAlert.Name:                api.GetAlerts.Name,

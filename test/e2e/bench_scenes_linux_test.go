@@ -205,6 +205,10 @@ var scenes = map[string]scene{
 	"save_trade_reflection": func(w *world) any {
 		return object{"symbol": stock(0), "lesson": "Wait for volume, " + w.fresh()}
 	},
+	"delete_trade_reflection": func(w *world) any {
+		saved := w.do("save_trade_reflection", object{"symbol": stock(0), "lesson": "A mistake, " + w.fresh()})
+		return object{"id": saved.at("id")}
+	},
 	"set_layout": func(w *world) any {
 		return object{
 			"layout": object{

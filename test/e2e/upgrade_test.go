@@ -13,6 +13,10 @@ func TestAFormat7LedgerOpensWholeAndItsOrdersReplay(t *testing.T) {
 	readOnly.tool(t, "get_positions", "{}").ok().shows(object{
 		"positions.0.quantity": 69, "positions.0.stopLoss": 95, "positions.0.takeProfit": 120, "positions.1": nil,
 	})
+	readOnly.tool(t, "get_performance", "{}").ok().shows(object{
+		"summary.trades": 0, "summary.netPnl": 0, "openPositions.0.quantity": 70, "openPositions.0.entryPrice": 100,
+		"openPositions.0.rMultiple": 0, "openPositions.0.fills.2.quantity": -1,
+	})
 	readOnly.kill()
 
 	keys, key := keyWithEveryScope(t)

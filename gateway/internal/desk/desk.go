@@ -109,6 +109,8 @@ type Desk struct {
 	pause time.Duration
 	// priceWait is how long a poll or an exit waits for a price.
 	priceWait time.Duration
+	// reviewWait is how long a review waits for a snapshot, before it goes on with the ledger alone.
+	reviewWait time.Duration
 
 	config       ConfigFile
 	openPaper    func(key string, rules config.Rules) broker.Broker
@@ -124,7 +126,7 @@ func New(options Options) *Desk {
 		store: options.Store, ephemeral: options.Ephemeral, readOnly: options.ReadOnly,
 		config: options.Config, openPaper: options.OpenPaper, priceSources: options.PriceSources,
 		startedAt: time.Now(), pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() },
-		priceWait: defaultPriceWait,
+		priceWait: defaultPriceWait, reviewWait: defaultReviewWait,
 	}
 	if d.config.ReadAt.IsZero() {
 		d.config.ReadAt = d.now()

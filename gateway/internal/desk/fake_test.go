@@ -230,7 +230,11 @@ func (f *fake) match() {
 	}
 	for _, p := range slices.Clone(f.positions) {
 		if f.hit(p.Symbol, p.Side.Closing(), p.StopLoss, p.TakeProfit) {
-			f.reduce(p, broker.Fill{Side: p.Side.Closing(), Quantity: p.Quantity})
+			reason := "takeProfit"
+			if f.hit(p.Symbol, p.Side.Closing(), p.StopLoss, nil) {
+				reason = "stopLoss"
+			}
+			f.reduce(p, broker.Fill{Side: p.Side.Closing(), Quantity: p.Quantity, Reason: reason})
 		}
 	}
 }

@@ -55,6 +55,8 @@ type world struct {
 	now    time.Time
 	prices map[string]api.Decimal
 	spread api.Decimal
+	// commission is the paper broker's, in percent.
+	commission api.Decimal
 	// delay is the age of every quote.
 	delay     time.Duration
 	policy    config.Policy
@@ -126,7 +128,7 @@ func (w *world) restart() {
 	if w.fake == nil {
 		driver, w.broker.Broker = "paper", paper.New(paper.Options{
 			Key: "main", Cash: number("100000"), Currency: "USD", Store: w.store, Prices: w, Now: now,
-			HoldTriggers: w.readOnly,
+			HoldTriggers: w.readOnly, CommissionPct: w.commission,
 		})
 	}
 	var behind broker.Broker = w.broker

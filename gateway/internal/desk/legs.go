@@ -91,6 +91,7 @@ func (s *session) submitLeg(o *ledger.Order, i int) (*api.Order, error) {
 	}
 	part := s.NewOrder(p.OrderParams, "")
 	part.Requester, leg.OrderID = o.Requester, part.OrderID
+	part.Tags, part.RunID = o.Tags, o.RunID
 	return s.submit(part, p)
 }
 

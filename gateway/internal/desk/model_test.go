@@ -289,11 +289,13 @@ func (m *model) settle() {
 	for _, o := range m.fake.working() {
 		m.forbid(m.halted && o.closes == "", "%v outlived a halt", o)
 	}
+	m.reviewAddsUp()
 	for _, position := range m.positions() {
 		m.forbid(!position.Protected, "%+v has no stop", position)
 		m.same("filled", m.close("positionID="+position.PositionID).ok().Status)
 	}
 	m.holds("flat")
+	m.same("0", len(m.reviewAddsUp().OpenPositions))
 	m.forbid(slices.ContainsFunc(m.fake.working(), func(o *fakeOrder) bool { return o.closes != "" }),
 		"an exit outlived its position")
 	m.same("", m.broken)

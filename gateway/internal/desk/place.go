@@ -117,6 +117,9 @@ func (s *session) submitOnce(
 	o := s.NewOrder(p.OrderParams, identity.ClientOrderID)
 	o.Fingerprint, o.Requester = fingerprint, s.Request.Caller.Key
 	o.GTT, o.Sizing = p.gtt, (*ledger.Sizing)(p.Sizing)
+	if labelled, ok := request.(interface{ Labelled() api.Labels }); ok {
+		o.Tags, o.RunID = labelled.Labelled().Tags, labelled.Labelled().RunID
+	}
 	return s.submit(o, p)
 }
 
@@ -168,7 +171,7 @@ func samePrices(a, b api.OrderParams) bool {
 func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 	result := s.check(p)
 	s.checkAsShown(&result, p.OrderParams)
-	o.Closes, o.PositionID = p.Closes, p.Closes
+	o.Closes, o.PositionID, o.Rate = p.Closes, p.Closes, p.Rate
 	s.recordLegs(o, p, result.AddsRisk)
 	if o.GTT {
 		o.HeldBy = s.Holder(brokerHolds(s.Broker.Capabilities(p.Instrument.AssetClass), o.Type))

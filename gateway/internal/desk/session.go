@@ -150,6 +150,7 @@ func (s *session) run(work func(*session) error) (err error) {
 		s.Audit(failure.OrderID, string(failure.Code)+": "+failure.Message)
 	}
 	s.announceProtection()
+	s.noteFirstStops()
 	if s.Readable() {
 		s.account.levels.Store(new(s.heldLevels(!s.desk.readOnly)))
 	}
@@ -253,7 +254,7 @@ func (s *session) catchUp() error {
 	for _, step := range []func() error{
 		s.noteSources, s.FollowActions, p.TrackPositions, p.CancelOrphanedExits, p.EndUnlistedExits,
 		p.FollowCloses, s.followExits, p.FollowTriggers, p.FollowLegs, p.TrimExits, p.EnsureBrackets,
-		s.CancelLapsedOrders, s.noteUncovered, s.enforceLosses,
+		s.CancelLapsedOrders, s.noteUncovered, s.recordEquity, s.enforceLosses,
 	} {
 		if !s.Readable() {
 			break

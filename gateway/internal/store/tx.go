@@ -93,6 +93,11 @@ func Bodies[Body any](rows []Row[Body]) []Body {
 
 // Select runs a query whose columns are an integer and a JSON document.
 func Select[Body any](tx *Tx, query string, args ...any) ([]Row[Body], error) {
+	return SelectEncoded[Body](tx, json.Unmarshal, query, args...)
+}
+
+// SelectEncoded is Select for documents in another encoding.
+func SelectEncoded[Body any](tx *Tx, decode func([]byte, any) error, query string, args ...any) ([]Row[Body], error) {
 	statement, err := tx.statement(query)
 	if err != nil {
 		return nil, unusable(err)
@@ -108,7 +113,7 @@ func Select[Body any](tx *Tx, query string, args ...any) ([]Row[Body], error) {
 		var document []byte
 		err = rows.Scan(&row.Seq, &document)
 		if err == nil {
-			err = json.Unmarshal(document, &row.Body)
+			err = decode(document, &row.Body)
 		}
 		if err != nil {
 			return nil, unusable(err)

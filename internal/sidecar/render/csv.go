@@ -44,6 +44,9 @@ func NewCSV(result []byte, schema *jsonbind.Schema) (*CSV, error) {
 		table.Warnings = append(table.Warnings, text(warning))
 	}
 	name := mainList(schema)
+	if member(result, "lots").Type() == jx.Array { // they are there only if they were asked for
+		name = "lots"
+	}
 	switch list := member(result, name); {
 	case member(result, "candles") != nil:
 		table.fromIndicators(result)

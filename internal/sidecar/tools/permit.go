@@ -83,3 +83,11 @@ func (o Options) permitPortfolios(ctx context.Context, input any) error {
 	}
 	return nil
 }
+
+// permitTrade lets only a caller who may read accounts copy a trade's figures into the journal.
+func (o Options) permitTrade(ctx context.Context, input any) error {
+	if reflection, ok := input.(*api.Reflection); ok && reflection.TradeID != "" {
+		return o.permit(ctx, "taking figures from a trade", api.AccountsRead)
+	}
+	return nil
+}

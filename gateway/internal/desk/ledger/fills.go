@@ -20,7 +20,7 @@ const (
 // pendingTransaction awaits Commit. fillID is the broker's, and is empty for a change of status.
 type pendingTransaction struct {
 	fillID string
-	Transaction
+	Record
 }
 
 // NewFills leaves out the fills that the ledger already has, and any repeats.
@@ -45,10 +45,11 @@ func (l *Ledger) NewFills(fills []broker.Fill) (fresh []broker.Fill, err error) 
 
 // AddCharge records money that the broker took or paid apart from a trade.
 func (l *Ledger) AddCharge(charge broker.Fill) {
-	l.transactions = append(l.transactions, pendingTransaction{charge.ID, Transaction{
+	l.transactions = append(l.transactions, pendingTransaction{charge.ID, Record{Transaction: Transaction{
 		Type: api.ChargeTransaction, Time: charge.Time.Truncate(time.Second),
 		Symbol: charge.Symbol, Commission: &charge.Commission, Reason: charge.Reason,
-	}})
+	}}})
+	l.State.NetRealised = l.State.NetRealised.Sub(charge.Commission)
 }
 
 // AddFill records a fill. o is its order, or nil if the broker acted alone.
@@ -58,12 +59,15 @@ func (l *Ledger) AddFill(fill broker.Fill, o *Order) {
 		Symbol: fill.Symbol, Side: fill.Side, Quantity: &fill.Quantity, Price: &fill.Price,
 		Commission: &fill.Commission, RealizedPnl: &fill.RealizedPnl, Reason: fill.Reason,
 	}
+	var origin *Origin
 	if o != nil {
+		origin = o.origin()
 		t.OrderID, t.ClientOrderID = o.Name().OrderID, o.Name().ClientOrderID
 		t.Reason = cmp.Or(t.Reason, o.exitReason(fill.Price))
-		t.PositionID = cmp.Or(t.PositionID, o.Closes)
+		t.PositionID = cmp.Or(t.PositionID, o.Closes, o.PositionID)
 	}
-	l.transactions = append(l.transactions, pendingTransaction{fill.ID, t})
+	l.transactions = append(l.transactions, pendingTransaction{fill.ID, Record{Transaction: t, Origin: origin}})
+	l.State.NetRealised = l.State.NetRealised.Add(fill.RealizedPnl).Sub(fill.Commission)
 	trade := fmt.Sprintf("%s %s %s at %s", t.Side, t.Quantity, t.Symbol, t.Price)
 	l.Emit(api.Event{
 		Type: api.FillEvent, Time: t.Time, Message: "Filled: " + trade + ".", OrderID: t.OrderID,

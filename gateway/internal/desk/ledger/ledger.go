@@ -30,6 +30,7 @@ type Ledger struct {
 	savedState   string
 	savedOrders  map[*Order]string
 	transactions []pendingTransaction
+	equity       []EquityDay
 	audit        []AuditEntry
 	events       []api.Event
 }
@@ -154,13 +155,13 @@ func (l *Ledger) Commit(precondition func() error) error {
 	}
 	maps.Copy(l.savedOrders, bodies)
 	l.savedState = state
-	l.transactions, l.audit, l.events = nil, nil, nil
+	l.transactions, l.equity, l.audit, l.events = nil, nil, nil, nil
 	return nil
 }
 
 func (l *Ledger) saveLogs(tx *store.Tx) error {
 	for _, t := range l.transactions {
-		if err := tx.Exec(insertTransaction, l.Key, orNull(t.fillID), store.Document(t.Transaction)); err != nil {
+		if err := tx.Exec(insertTransaction, l.Key, orNull(t.fillID), store.Document(t.Record)); err != nil {
 			return err
 		}
 	}
@@ -168,6 +169,9 @@ func (l *Ledger) saveLogs(tx *store.Tx) error {
 		if err := entry.Save(tx); err != nil {
 			return err
 		}
+	}
+	if err := l.saveEquity(tx); err != nil {
+		return err
 	}
 	return events.Append(tx, l.events...)
 }

@@ -117,8 +117,9 @@ func (l *Ledger) ListTransactions(request *api.TransactionsQuery) (page Page[api
 		order = "DESC"
 	}
 	page, err = readPage(l.Store, func(t Transaction) api.Transaction { return api.Transaction(t) }, request.Limit,
-		"SELECT seq, body FROM transactions WHERE account = ? AND seq > ? AND seq <= ? ORDER BY seq "+order+" LIMIT ?",
-		l.Key, int64(request.Since), int64(newest))
+		"SELECT seq, body FROM transactions WHERE account = ? AND seq > ? AND seq <= ? AND body ->> 'type' != ? "+
+			"ORDER BY seq "+order+" LIMIT ?",
+		l.Key, int64(request.Since), int64(newest), noteType)
 	if request.Newest {
 		slices.Reverse(page.Items)
 		page.Last, page.More = newest, false

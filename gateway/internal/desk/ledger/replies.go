@@ -14,7 +14,7 @@ func (o *Order) Reply() *api.Order {
 		AccountHeader:  api.AccountHeader{AccountKey: o.AccountKey, Mode: o.Mode},
 		FilledQuantity: o.FilledQuantity, AveragePrice: o.AveragePrice, Reason: o.Reason, Protected: o.Protected,
 		PositionID: o.PositionID, BrokerOrderID: o.BrokerOrderID, HeldBy: o.HeldBy, Legs: o.filledLegs(),
-		IsChange: o.Amendment != nil, Sizing: (*api.Sizing)(o.Sizing),
+		IsChange: o.Amendment != nil, Sizing: (*api.Sizing)(o.Sizing), Tags: o.Tags, RunID: o.RunID,
 		CreatedAt: o.CreatedAt, ExpiresAt: o.ExpiresAt, Warnings: o.Warnings,
 	}
 }

@@ -31,6 +31,10 @@ type State struct {
 	Realised   map[string]api.Decimal `json:"realised,omitempty"`
 	LastLossAt time.Time              `json:"lastLossAt,omitzero"`
 	FillCursor string                 `json:"fillCursor,omitempty"`
+	// NetRealised is the profit less costs of the fills and charges so far. Only changes in it have a meaning.
+	NetRealised api.Decimal `json:"netRealised,omitzero"`
+	// EquityMark is nil until the equity history has begun.
+	EquityMark *EquityMark `json:"equityMark,omitempty"`
 	// Entries counts those of the last minute, by Unix second.
 	Entries map[int64]int `json:"entries,omitempty"`
 	// UnpricedSince is when a price for an exit that the gateway holds began to fail.
@@ -93,6 +97,8 @@ type TrackedPosition struct {
 	NeverListed bool `json:"neverListed,omitempty"`
 	// Protected is what the event log last said of its stop. It is nil until the position has had one.
 	Protected *bool `json:"protected,omitempty"`
+	// HadStop is set once its first stop has been noted.
+	HadStop bool `json:"hadStop,omitempty"`
 	// RemovedStop is the stop that a caller took off, until there is another.
 	RemovedStop *api.Decimal `json:"removedStop,omitempty"`
 	// Basis is what a split is recognised against.

@@ -32,8 +32,12 @@ type Order struct {
 	ExpiresAt      *time.Time   `json:"expiresAt,omitempty"`
 	Warnings       []string     `json:"warnings,omitempty"`
 
-	Fingerprint string `json:"fingerprint,omitempty"`
-	Requester   string `json:"requester,omitempty"` // the name of the key that asked
+	Fingerprint string   `json:"fingerprint,omitempty"`
+	Requester   string   `json:"requester,omitempty"` // the name of the key that asked
+	Tags        []string `json:"tags,omitempty"`
+	RunID       string   `json:"runID,omitempty"`
+	// Rate is the account's currency per unit of the instrument's, when the order was checked.
+	Rate api.Decimal `json:"rate,omitzero"`
 	// Closes is the position that an exit reduces; an entry has none.
 	Closes string `json:"closes,omitempty"`
 	GTT    bool   `json:"gtt,omitempty"`

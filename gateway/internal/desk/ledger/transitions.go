@@ -107,10 +107,10 @@ func (o *Order) event(kind api.EventType, outcome string) api.Event {
 }
 
 func (l *Ledger) announce(o *Order) {
-	l.transactions = append(l.transactions, pendingTransaction{Transaction: Transaction{
+	l.transactions = append(l.transactions, pendingTransaction{Record: Record{Transaction: Transaction{
 		Type: api.StatusTransaction, Time: l.Now().Truncate(time.Second), OrderID: o.OrderID,
 		ClientOrderID: o.ClientOrderID, Symbol: o.Symbol, Side: o.Side, Status: o.Status, Reason: o.Reason,
-	}})
+	}}})
 	l.Emit(o.event(api.OrderEvent, "is "+string(o.Status)))
 }
 

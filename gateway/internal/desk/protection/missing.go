@@ -27,6 +27,9 @@ func (m *Manager) TrackPositions() error {
 		case listed != nil:
 		case t.ClosedByFills() || m.isReversed(id, t) || m.Broker.Mode() == api.Paper:
 			m.forgetPosition(id)
+			if m.Broker.Mode() != api.Paper { // a paper position's fills always add up
+				m.AddNote(t.Symbol, id, ledger.Note{Ended: true})
+			}
 		default:
 			m.noteMissing(id, t)
 		}

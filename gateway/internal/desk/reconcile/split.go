@@ -75,6 +75,7 @@ func (a *Account) noteSplit(symbol string, split broker.Split, source ledger.Spl
 // earlier, at jumpedAt, the levels that have been set since are in the new shares already.
 func (a *Account) applySplit(symbol string, split broker.Split, jumpedAt time.Time) {
 	a.AuditOwn("split", "", "a "+split.String()+" split of "+symbol+" scaled its position and orders")
+	a.AddNote(symbol, "", ledger.Note{Split: &split})
 	isOld := func(setAt time.Time) bool { return jumpedAt.IsZero() || setAt.Before(jumpedAt) }
 	for id, t := range a.State.Positions {
 		if !ledger.SameSymbol(t.Symbol, symbol) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/internal/platform/jsonbind"
 )
@@ -22,6 +23,8 @@ const defaultMemories = 5
 type Journal struct {
 	Store *store.Store
 	Now   func() time.Time
+	// FindTrade returns the closed trade with an id that get_performance gave.
+	FindTrade func(tradeID string) (*api.ReviewedTrade, error)
 }
 
 func identity(id int64) (string, time.Time) {
@@ -30,6 +33,9 @@ func identity(id int64) (string, time.Time) {
 
 // Save answers save_trade_reflection.
 func (j *Journal) Save(_ context.Context, reflection *api.Reflection) (*api.SavedReflection, error) {
+	if err := j.addFigures(reflection); err != nil {
+		return nil, err
+	}
 	if size := len(store.Document(reflection)); size > api.MaxReflectionBytes {
 		return nil, api.Errorf(api.TooLarge,
 			"the reflection takes %d bytes as JSON, above the limit of %d; shorten its text", size,
@@ -72,15 +78,82 @@ func insert(tx *store.Tx, reflection *api.Reflection, now time.Time) (id int64, 
 	}
 }
 
-func index(tx *store.Tx, id int64, r *api.Reflection) error {
-	terms := append(termsOf(strings.Join([]string{r.Symbol, r.Situation, r.Lesson, r.EntryReason, r.ExitReason}, " ")),
+func indexedTerms(r *api.Reflection) []string {
+	return append(termsOf(strings.Join([]string{r.Symbol, r.Situation, r.Lesson, r.EntryReason, r.ExitReason}, " ")),
 		symbolTerm(r.Symbol))
+}
+
+func index(tx *store.Tx, id int64, r *api.Reflection) error {
+	terms := indexedTerms(r)
 	if err := tx.Exec(`INSERT INTO reflection_index (rowid, terms) VALUES (?, ?)`, id,
 		strings.Join(terms, " ")); err != nil {
 		return err
 	}
 	return tx.Exec(`INSERT INTO reflection_terms SELECT value, 1 FROM json_each(?) WHERE true
 		ON CONFLICT DO UPDATE SET reflections = reflections + 1`, store.Document(distinct(terms)))
+}
+
+// addFigures fills in, from the trade that a reflection names, the figures that it leaves out.
+func (j *Journal) addFigures(r *api.Reflection) error {
+	if r.TradeID == "" {
+		return nil
+	}
+	trade, err := j.FindTrade(r.TradeID)
+	if err != nil {
+		return err
+	}
+	if symbolKey(trade.Symbol) != symbolKey(r.Symbol) {
+		return api.Errorf(api.InvalidArgument, "trade %s was in %s, not %s", r.TradeID, trade.Symbol,
+			api.Excerpt(r.Symbol)).At("tradeID")
+	}
+	fill := func(field **api.Decimal, value *float64) {
+		if *field == nil && value != nil {
+			*field = new(decimal.NewFromFloat(*value))
+		}
+	}
+	fill(&r.Quantity, &trade.Quantity)
+	fill(&r.EntryPrice, trade.EntryPrice)
+	fill(&r.ExitPrice, trade.ExitPrice)
+	fill(&r.Pnl, &trade.Pnl)
+	r.Side, r.ExitReason = cmp.Or(r.Side, string(trade.Side)), cmp.Or(r.ExitReason, string(trade.ExitReason))
+	r.EntryReason = cmp.Or(r.EntryReason, strings.Join(trade.Tags, ", "))
+	return nil
+}
+
+// Delete answers delete_trade_reflection.
+func (j *Journal) Delete(_ context.Context, request *api.ReflectionRef) (*api.DeletedReflection, error) {
+	err := j.Store.Write(func(tx *store.Tx) error {
+		rows, err := store.Select[api.Reflection](tx, `DELETE FROM reflections WHERE id = ? RETURNING id, body`,
+			request.ID)
+		if err != nil {
+			return err
+		}
+		if len(rows) == 0 {
+			return api.Errorf(api.NotFound, "the journal has no lesson %q; recall_agent_memories gives the ids",
+				request.ID).At("id")
+		}
+		return unindex(tx, rows[0].Seq, &rows[0].Body)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &api.DeletedReflection{Deleted: true, ID: request.ID}, nil
+}
+
+// unindex undoes index. The index keeps no text, so FTS5 must be given the same terms again.
+func unindex(tx *store.Tx, id int64, r *api.Reflection) error {
+	terms := indexedTerms(r)
+	err := tx.Exec(`INSERT INTO reflection_index (reflection_index, rowid, terms) VALUES ('delete', ?, ?)`, id,
+		strings.Join(terms, " "))
+	if err != nil {
+		return err
+	}
+	const listed = `term IN (SELECT value FROM json_each(?))`
+	list := store.Document(distinct(terms))
+	if err := tx.Exec(`DELETE FROM reflection_terms WHERE reflections = 1 AND `+listed, list); err != nil {
+		return err
+	}
+	return tx.Exec(`UPDATE reflection_terms SET reflections = reflections - 1 WHERE `+listed, list)
 }
 
 // Recall answers recall_agent_memories.
