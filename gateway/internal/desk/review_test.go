@@ -2,18 +2,15 @@ package desk
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/review"
 	"github.com/tickside/tickside/gateway/internal/store"
@@ -269,7 +266,7 @@ func TestAReviewNeedsNeitherTheBrokerNorTheLock(t *testing.T) {
 	w.traded("", "long 10 A 100 100 signal 0 -")
 }
 
-// withRoundTrips adds copies of the account's first two fills to its ledger: a minute apart, in 50 symbols.
+// withRoundTrips makes a trade, and adds copies of it to the ledger: a minute apart, in 50 symbols.
 func withRoundTrips(w *world, trips int) {
 	w.place("buy 10 A stopLoss=95 tags=breakout").ok()
 	w.move("A", "101")
@@ -279,7 +276,7 @@ func withRoundTrips(w *world, trips int) {
 			INSERT INTO transactions SELECT NULL, account, fill_id || -n, json_set(body,
 				'$.symbol', 'S' || (n % 50), '$.positionID', 'P' || n,
 				'$.time', strftime('%FT%TZ', body ->> 'time', (n - ?1) || ' minutes'))
-			FROM copies, transactions ORDER BY n, seq`, trips)
+			FROM copies, transactions WHERE body ->> 'symbol' = 'A' ORDER BY n, seq`, trips)
 	}))
 }
 
@@ -287,12 +284,7 @@ func TestTheCacheGivesTheSameReviewAsTheLedger(t *testing.T) {
 	t.Parallel()
 	w := onPaper(t)
 	w.place("buy 10 B stopLoss=95").ok() // it stays open across the checkpoints
-	w.must(w.store.Write(func(tx *store.Tx) error { return tx.Exec(`UPDATE transactions SET account = 'aside'`) }))
 	withRoundTrips(w, 1100)
-	w.must(w.store.Write(func(tx *store.Tx) error {
-		return errors.Join(tx.Exec(`DELETE FROM transactions WHERE account = 'aside' AND fill_id LIKE '%-%'`),
-			tx.Exec(`UPDATE transactions SET account = 'main'`))
-	}))
 	first := w.review("groupBy=tag")
 	w.same("1100 11000 0.2 1", first.Summary.Trades, first.Summary.ClosedPnl, shown(first.Summary.AverageR),
 		len(first.OpenPositions))
@@ -308,32 +300,31 @@ func TestTheCacheGivesTheSameReviewAsTheLedger(t *testing.T) {
 
 func TestTradesAndOpenProfitAlwaysEqualTheChangeInEquity(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(random *rapid.T) {
-		m := &model{random: random}
-		m.world = onPaper(random, func(w *world) { w.commission, w.spread = number("0.1"), number("0.02") })
-		prices := map[string][]string{
-			"A": {"100", "97.13", "103.5", "94"}, "USDJPY": {"160", "159.377", "161.2"}, "ABC:CALL@95": {"2", "3.1"},
+	prices := map[string][]string{
+		"A": {"100", "97.13", "103.5", "94"}, "USDJPY": {"160", "159.377", "161.2"}, "ABC:CALL@95": {"2", "3.1"},
+	}
+	for seed := range uint64(5) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		oneOf := func(values ...string) string { return values[random.IntN(len(values))] }
+		w := onPaper(t, func(w *world) { w.commission, w.spread = number("0.1"), number("0.02") })
+		for range 40 {
+			symbol := oneOf("A", "A", "USDJPY", "ABC:CALL@95")
+			size := w.market(symbol).Instrument.Step.Mul(number(oneOf("1", "3", "7")))
+			w.move(symbol, oneOf(prices[symbol]...))
+			w.place(fmt.Sprint(oneOf("buy", "buy", "sell", "sellShort"), " ", size, " ", symbol,
+				oneOf("", "", " stopLoss=96"))) // a refusal changes nothing
+			w.wait(time.Duration(random.IntN(12)) * time.Hour)
+			w.reviewAddsUp()
 		}
-		for range 6 {
-			symbol := pick(m, "A", "A", "USDJPY", "ABC:CALL@95")
-			size := m.market(symbol).Instrument.Step.Mul(number(pick(m, "1", "3", "7")))
-			if m.prices[symbol].IsZero() || pick(m, true, false) {
-				m.move(symbol, pick(m, prices[symbol]...))
-			}
-			m.place(fmt.Sprint(pick(m, "buy", "buy", "sell", "sellShort"), " ", size, " ", symbol,
-				pick(m, "", "", " stopLoss=96")))
-			m.wait(pick(m, time.Second, reconcile.PositionLag, 3*oneDay))
-			m.reviewAddsUp()
+		for _, position := range w.positions() {
+			w.close("positionID=" + position.PositionID).ok()
 		}
-		for _, position := range m.positions() {
-			m.close("positionID=" + position.PositionID)
-		}
-		result, gains := m.reviewAddsUp(), 0.0
-		for _, lot := range m.review("lots").Lots {
+		result, gains := w.reviewAddsUp(), 0.0
+		for _, lot := range w.review("lots").Lots {
 			gains += lot.Gain.InexactFloat64()
 		}
-		if len(result.OpenPositions) == 0 && math.Abs(gains-result.Summary.NetPnl) > 1e-5 {
-			random.Fatalf("the lots gained %v, and the trades %v", gains, result.Summary.NetPnl)
+		if result.Summary.Trades < 3 || math.Abs(gains-result.Summary.NetPnl) > 1e-5 {
+			t.Fatalf("seed %d: the lots gained %v in %s", seed, gains, store.Document(result.Summary))
 		}
-	})
+	}
 }
