@@ -316,6 +316,9 @@ func TestBadAlertsAreRefusedAtOnce(t *testing.T) {
 }
 
 func TestTheLimitIsKeptAndRepliesStaySmall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it stores 20,000 states")
+	}
 	t.Parallel()
 	r := newRig(t)
 	require.NoError(t, r.Store.Write(func(tx *store.Tx) error {

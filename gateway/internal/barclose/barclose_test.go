@@ -70,6 +70,12 @@ func (e *exchange) change(edit func()) {
 	edit()
 }
 
+func (e *exchange) readCount() int {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return e.reads
+}
+
 func (*exchange) Name() string { return "exchange" }
 
 func (e *exchange) Quote(_ context.Context, symbol string) (api.Quote, error) {
@@ -148,7 +154,7 @@ func TestItSleepsThroughAHolidayAndFollowsAHalfDay(t *testing.T) {
 			"11-28 18:00:02 A 17:30 1800",
 			"12-01 15:30:02 A 14:30 3600",
 		}, listen(subscribe(t, scheduler, hour, "A"), "2025-12-01 16:00:00"))
-		require.Equal(t, 1+6, service.reads, "one to start, and one for each bar")
+		require.Equal(t, 1+6, service.readCount(), "one to start, and one for each bar")
 	})
 }
 
@@ -222,7 +228,7 @@ func TestSubscribersShareReadsAndASlowOneMissesNothing(t *testing.T) {
 			bars.Take()
 		}
 		time.Sleep(3 * time.Minute)
-		require.Less(t, service.reads, 25, "the zero bar is asked for again until another follows it")
+		require.Less(t, service.readCount(), 25, "the zero bar is asked for again until another follows it")
 		time.Sleep(20 * time.Minute)
 		for _, bars := range all {
 			update := bars.Take()[0]
