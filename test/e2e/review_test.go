@@ -1,9 +1,13 @@
 package e2e
 
 import (
+	"path/filepath"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/sidecar/access"
 )
 
 func TestAnAssistantReviewsThisMonthsBreakoutsInOneCall(t *testing.T) {
@@ -21,7 +25,8 @@ func TestAnAssistantReviewsThisMonthsBreakoutsInOneCall(t *testing.T) {
 	agent := connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: s.url + "/mcp"})
 	buy := func(id, tag string, stop float64) {
 		agent.gets("place_order", object{
-			"symbol": "AAA", "side": "buy", "quantity": 10, "stopLoss": stop, "tags": []string{tag}, "clientOrderID": id,
+			"symbol": "AAA", "side": "buy", "quantity": 10, "stopLoss": stop, "tags": []string{tag},
+			"clientOrderID": id,
 		}, object{"status": "filled", "tags.0": tag})
 	}
 	sell := func(id string) {
@@ -77,4 +82,16 @@ func TestAnAssistantReviewsThisMonthsBreakoutsInOneCall(t *testing.T) {
 	})
 	lesson["tradeID"] = "1-9"
 	agent.isRefused("save_trade_reflection", lesson, "not_found")
+}
+
+func TestALessonCannotCopyATradeWithoutAccountsRead(t *testing.T) {
+	t.Parallel()
+	keys := filepath.Join(t.TempDir(), "keys.json")
+	key, err := access.FindKeyFile(keys).Create("writer", []api.Scope{api.PortfoliosRead, api.PortfoliosWrite})
+	if err != nil {
+		t.Fatal(err)
+	}
+	start(t, "serve", "--enable-write", "--keys", keys).
+		tool(t, "save_trade_reflection", `{"symbol":"A","lesson":"Any","tradeID":"2"}`, "Authorization", "Bearer "+key).
+		fails(403, "forbidden", "AccountsRead")
 }

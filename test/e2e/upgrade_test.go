@@ -37,4 +37,9 @@ func TestAFormat7LedgerOpensWholeAndItsOrdersReplay(t *testing.T) {
 	call("get_positions", "{}").ok().shows(object{"positions.0.quantity": 69, "positions.0.stopLoss": 90})
 	contains(t, call("get_audit_log", `{"limit":100}`).ok().body, "sending buy 50 AAA")
 	call("get_transactions", "{}").ok().shows(object{"transactions.0.orderID": "TKO4S75ZTYTOM"})
+
+	// 69 shares gain 7 each, and the 70 that were bought risked 5 each at the first stop.
+	writeFile(t, data, "AAA.csv", flatDailyBars(100, 100, 107))
+	call("close_position", `{"symbol":"AAA"}`).ok()
+	call("get_performance", "{}").ok().shows(object{"trades.0.pnl": 483, "trades.0.rMultiple": 1.38})
 }

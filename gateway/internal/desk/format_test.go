@@ -57,6 +57,9 @@ func TestOldDatabasesOpenWhole(t *testing.T) {
 			w.holds("flat")
 			// less 200, 30 × 3 and 70 × 5
 			w.same("99360 0", call(w, (*Desk).GetAccountBalances, "").ok().Cash, len(w.orders("status=open")))
+			result := w.reviewAddsUp()
+			w.same("-200 -440 -0.88", result.Trades[0].Pnl, result.Trades[1].Pnl, shown(result.Trades[1].RMultiple))
+			w.mentions(result.Warnings[0], "No equity was recorded up to 2026-03-11")
 		})
 	}
 }

@@ -57,6 +57,8 @@ type world struct {
 	spread api.Decimal
 	// commission is the paper broker's, in percent.
 	commission api.Decimal
+	// minuteBars are any symbol's history, for a review.
+	minuteBars indicators.Bars
 	// delay is the age of every quote.
 	delay     time.Duration
 	policy    config.Policy

@@ -14,13 +14,14 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/review"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
-// barless is a market with the world's instruments and no history.
-type barless struct{ *world }
+// reviewMarket has the world's instruments, and no history but its minuteBars.
+type reviewMarket struct{ *world }
 
-func (m barless) Instrument(_ context.Context, request *api.InstrumentRequest) (*api.Instrument, error) {
+func (m reviewMarket) Instrument(_ context.Context, request *api.InstrumentRequest) (*api.Instrument, error) {
 	instrument := m.market(request.Symbol).Instrument
 	if instrument.AssetClass == api.Forex {
 		instrument.Calendar = "forex"
@@ -28,13 +29,16 @@ func (m barless) Instrument(_ context.Context, request *api.InstrumentRequest) (
 	return &instrument, nil
 }
 
-func (barless) Series(context.Context, feed.Query, api.Moment) (feed.Series, string, error) {
+func (m reviewMarket) Series(_ context.Context, query feed.Query, _ api.Moment) (feed.Series, string, error) {
+	if m.minuteBars.Len() > 0 && query.Timeframe.Seconds == api.Minute {
+		return feed.Series{Bars: m.minuteBars}, "test", nil
+	}
 	return feed.Series{}, "", api.Errorf(api.FeedUnavailable, "the feed has no bars")
 }
 
 func (w *world) review(arguments string) *api.Review {
 	w.t.Helper()
-	reviewer := &review.Reviewer{Store: w.store, View: w.desk.View, Market: barless{w}}
+	reviewer := &review.Reviewer{Store: w.store, View: w.desk.View, Market: reviewMarket{w}}
 	return call(w, func(_ *Desk, ctx context.Context, query *api.PerformanceQuery) (*api.Review, error) {
 		return reviewer.GetPerformance(ctx, query)
 	}, arguments).ok()
@@ -113,7 +117,8 @@ func TestATradeRunsFromFlatToFlat(t *testing.T) {
 		w.move("B", "98")
 		w.close("symbol=B").ok()
 
-		// 15 × 110 + 5 × 95 − 10 × 100 − 10 × 104 = 85, on a risk of 20 × (102 − 95). The short risked 5 × 4.
+		// 15 × 110 + 5 × 95 − 10 × 100 − 10 × 104 = 85, on a risk of 20 × (102 − 95).
+		// The short risked 5 × 4.
 		first, second := "long 20 A 102 106.25 stopLoss 85 0.6071", "short 5 B 100 98 signal 10 0.5"
 		w.traded("", first, second)
 		w.traded("tag=BREAKOUT", first)
@@ -137,6 +142,32 @@ func TestATradeRunsFromFlatToFlat(t *testing.T) {
 		w.same("- 0 10", shown(result.Trades[0].MAE), shown(result.Trades[1].MAE), shown(result.Trades[1].MFE))
 		w.mentions(fmt.Sprint(result.Warnings), "null for trades in A: the feed has no bars")
 	})
+}
+
+func TestExcursionsComeFromTheBarsThatATradeHeldThroughout(t *testing.T) {
+	t.Parallel()
+	w := onPaper(t)
+	at := w.now.Unix()
+	w.minuteBars = indicators.Bars{
+		Time: []int64{at, at + 60, at + 120, at + 180, at + 240},
+		Open: []float64{100, 100, 96, 96, 98}, Close: []float64{100, 96, 96, 98, 98},
+		High: []float64{120, 103, 97, 99, 120}, Low: []float64{80, 95, 96, 90, 80},
+	}
+	w.wait(30 * time.Second)
+	w.place("sellShort 10 A").ok()
+	w.wait(2 * time.Minute)
+	w.move("A", "96")
+	w.close("symbol=A quantity=5").ok()
+	w.wait(2 * time.Minute)
+	w.move("A", "98")
+	w.close("symbol=A").ok()
+	// All 10 were held at 103. Later, 5 × 4 had been taken, and the other 5 were held at 90.
+	trade := w.review("").Trades[0]
+	w.same("-30 70", shown(trade.MAE), shown(trade.MFE))
+
+	w.minuteBars.High[0], w.minuteBars.Low[0] = 51, 49
+	w.same("-", shown(w.review("").Trades[0].MAE))
+	w.mentions(fmt.Sprint(w.review("").Warnings), "do not match")
 }
 
 func TestARunsIDAndATriggersTagsReachTheTrade(t *testing.T) {

@@ -146,8 +146,8 @@ func (v *review) curve(all *history, stored []ledger.EquityDay, openPnl float64)
 	days := slices.DeleteFunc(slices.Clone(account), func(d day) bool { return d.date < first || d.date > last })
 	if v.filtered() {
 		days = v.selectedDays(account, openPnl)
-	} else {
-		v.warnOfGaps(days)
+	} else if !v.query.Lots {
+		v.warnOfGaps(account, first, last)
 	}
 	if len(days) > 0 && days[0].equity-days[0].gain > 0 {
 		return compound(days)
@@ -192,13 +192,13 @@ func compound(days []day) curve {
 }
 
 // warnOfGaps tells of weekdays on which positions were open and no equity was recorded.
-func (v *review) warnOfGaps(days []day) {
+func (v *review) warnOfGaps(days []day, first, last calendar.Date) {
 	missing, estimatedTo := 0, calendar.Date(0)
 	for i, d := range days {
-		if d.estimated {
+		if d.estimated && first <= d.date && d.date <= last {
 			estimatedTo = d.date
 		}
-		if i == 0 || !days[i-1].exposed {
+		if i == 0 || !days[i-1].exposed || d.date < first || days[i-1].date >= last {
 			continue
 		}
 		gap := 0

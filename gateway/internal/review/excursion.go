@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/internal/trading/calendar"
 	"github.com/tickside/tickside/internal/trading/performance"
@@ -34,7 +35,9 @@ var (
 )
 
 // excursion finds the worst and the best that a trade stood at: at its fills, and in the bars that it held throughout.
-func (v *review) excursion(ctx context.Context, t openTrade, terms *terms, rate float64) (performance.Excursion, error) {
+func (v *review) excursion(
+	ctx context.Context, t openTrade, terms *terms, rate float64,
+) (performance.Excursion, error) {
 	if rate == 0 {
 		return performance.Excursion{}, errNoRate
 	}
@@ -85,7 +88,8 @@ func covers(series *feed.Series, timeframe api.Timeframe, t *trade, onFile bool)
 	if t.Exited == 0 {
 		return true
 	}
-	return times[len(times)-1] >= t.Exited-2*length && (onFile || length == api.Minute || t.Exited-t.Entered >= 2*length)
+	fineEnough := onFile || length == api.Minute || t.Exited-t.Entered >= 2*length
+	return fineEnough && times[len(times)-1] >= t.Exited-2*length
 }
 
 // walk follows a trade through its fills and bars. Its profit at a price is the cash from its fills so far,
@@ -148,8 +152,11 @@ func placeFill(f fill, series *feed.Series, line calendar.Timeline, onFile bool)
 	if own < 0 || !onFile && line.Close(own) <= f.Time {
 		return after, after, true
 	}
-	matches = f.Price == 0 || f.Price >= bars.Low[own]*(1-priceTolerance) && f.Price <= bars.High[own]*(1+priceTolerance)
+	lowest, highest := bars.Low[own]*(1-priceTolerance), bars.High[own]*(1+priceTolerance)
+	matches = f.Price == 0 || lowest <= f.Price && f.Price <= highest
 	switch {
+	case onFile && f.Reason == broker.SplitReason: // a fraction of a share is sold before its bar opens
+		return own, own, matches
 	case !onFile || !f.AtMarket || f.Reason != "" && f.Reason != api.ExitSignal:
 		return own, after, matches
 	case math.Abs(f.Price-bars.Close[own]) <= math.Abs(f.Price-bars.Open[own]):

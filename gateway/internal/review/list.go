@@ -40,7 +40,8 @@ func (v *review) listTrades(ctx context.Context) {
 	}
 	if len(result.Trades) < len(v.closed) || len(result.OpenPositions) < len(v.open) {
 		v.warn("The lists were cut to the newest %d of %d closed trades, and %d of %d open ones; the summary counts "+
-			"them all. Raise maxTrades for more.", len(result.Trades), len(v.closed), len(result.OpenPositions), len(v.open))
+			"them all. Raise maxTrades for more.",
+			len(result.Trades), len(v.closed), len(result.OpenPositions), len(v.open))
 	}
 }
 
@@ -137,6 +138,7 @@ func (v *review) fit(forModel bool) {
 	}
 	if forModel && len(groups) > mostGroups {
 		r.Groups = slices.Concat(groups[:mostGroups/2], groups[len(groups)-mostGroups/2:])
-		v.warn("groups was cut to the first and last %d of %d; give maxTrades to have them all.", mostGroups/2, len(groups))
+		v.warn("groups was cut to the first and last %d of %d; give maxTrades to have them all.",
+			mostGroups/2, len(groups))
 	}
 }

@@ -39,7 +39,9 @@ type lotBook struct {
 }
 
 func (b *lotBook) enter(p *position, e *execution) {
-	entry := lot{time: e.time, quantity: e.quantity, value: e.quantity.Mul(e.price), rate: e.Rate, commission: e.commission}
+	entry := lot{
+		time: e.time, quantity: e.quantity, value: e.quantity.Mul(e.price), rate: e.Rate, commission: e.commission,
+	}
 	if entry.rate.IsZero() && b.inOwnCurrency(e.symbol) {
 		entry.rate = one
 	}
@@ -59,7 +61,8 @@ func (p *position) take(quantity api.Decimal) lot {
 		return part
 	}
 	part.quantity = quantity
-	part.value, part.commission = share(part.value, quantity, oldest.quantity), share(part.commission, quantity, oldest.quantity)
+	part.value = share(part.value, quantity, oldest.quantity)
+	part.commission = share(part.commission, quantity, oldest.quantity)
 	oldest.quantity, oldest.value = oldest.quantity.Sub(quantity), oldest.value.Sub(part.value)
 	oldest.commission = oldest.commission.Sub(part.commission)
 	return part
@@ -82,6 +85,8 @@ func (b *lotBook) exitValue(p *position, e *execution) (value, implied api.Decim
 		implied = booked.Div(cost)
 	case e.Rate.IsPositive():
 		implied = e.Rate
+	case !p.Trade.EntryUnknown && move.Sub(e.realised).Abs().InexactFloat64() <= profitRounding:
+		return value, one
 	case !p.Trade.EntryUnknown && move.Sign()*e.realised.Sign() > 0:
 		implied = e.realised.Div(move)
 	}
@@ -98,9 +103,8 @@ func (b *lotBook) exit(p *position, e *execution) {
 		part := closedLot{lot: p.take(left), trade: &p.Trade, closedAt: e.time}
 		part.exitAmount, part.exitFee = share(value, part.quantity, left), share(fee, part.quantity, left)
 		value, fee, left = value.Sub(part.exitAmount), fee.Sub(part.exitFee), left.Sub(part.quantity)
-		part.estimated = part.time != 0 && part.rate.IsZero()
-		if part.estimated {
-			part.rate = implied
+		if part.time != 0 && part.rate.IsZero() {
+			part.rate, part.estimated = implied, !implied.Equal(one)
 		}
 		part.entryAmount = part.value
 		if !part.rate.Equal(one) {

@@ -12,6 +12,8 @@ import (
 const (
 	// marketWait bounds a review's wait for instruments, and again for bars.
 	marketWait = 4 * time.Second
+	// lotsWait takes its place for tax lots, which need the calendar of every symbol.
+	lotsWait = 20 * time.Second
 	// termsLast is how long a service's instrument is remembered. A file's is read each time, as files change.
 	termsLast = time.Hour
 	filesFeed = "files"
@@ -39,7 +41,9 @@ func (t *terms) onFile() bool { return t.line.Timeframe != api.Timeframe{} }
 // markets looks up each symbol once for a review.
 type markets struct {
 	*Reviewer
-	ctx   context.Context
+	ctx context.Context
+	// wait is the time that is left for look-ups.
+	wait  time.Duration
 	found map[string]*terms
 	// undated are the symbols whose dates had to be taken in UTC.
 	undated map[string]bool
@@ -57,10 +61,13 @@ func (m *markets) lookUp(symbol string) *terms {
 		return kept.(*terms)
 	}
 	found := &terms{line: calendar.Timeline{Calendar: calendar.UTC}, readAt: time.Now()}
-	if symbol == "" || m.ctx.Err() != nil {
+	if symbol == "" || m.wait <= 0 {
 		return found
 	}
-	instrument, err := m.Market.Instrument(m.ctx, &api.InstrumentRequest{Symbol: symbol})
+	ctx, cancel := context.WithTimeout(m.ctx, m.wait)
+	defer cancel()
+	defer func() { m.wait -= time.Since(found.readAt) }()
+	instrument, err := m.Market.Instrument(ctx, &api.InstrumentRequest{Symbol: symbol})
 	if err != nil {
 		return found
 	}
@@ -71,9 +78,9 @@ func (m *markets) lookUp(symbol string) *terms {
 		return found
 	}
 	// A fill on a file has its bar's time, and only the file can say which date a daily bar's time stands for.
-	if prices, err := m.Market.PriceHistory(m.ctx, symbol, feed.Latest); err == nil {
+	if prices, err := m.Market.PriceHistory(ctx, symbol, feed.Latest); err == nil {
 		newest := feed.Query{Symbol: symbol, Timeframe: prices.Timeframe, To: api.TimeLimit, Limit: 1}
-		if series, _, err := m.Market.Series(m.ctx, newest, api.Moment{}); err == nil {
+		if series, _, err := m.Market.Series(ctx, newest, api.Moment{}); err == nil {
 			found.line = series.Timeline(prices.Timeframe)
 		}
 	}

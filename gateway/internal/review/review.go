@@ -61,12 +61,13 @@ func (r *Reviewer) GetPerformance(ctx context.Context, query *api.PerformanceQue
 	if err != nil {
 		return nil, err
 	}
-	lookups, cancel := context.WithTimeout(ctx, marketWait)
-	defer cancel()
+	known := &markets{Reviewer: r, ctx: ctx, wait: marketWait, found: map[string]*terms{}, undated: map[string]bool{}}
+	if query.Lots {
+		known.wait = lotsWait
+	}
 	v := &review{
-		Reviewer: r, query: query, view: view,
-		markets: &markets{Reviewer: r, ctx: lookups, found: map[string]*terms{}, undated: map[string]bool{}},
-		result:  &api.Review{AccountHeader: view.AccountHeader, Currency: view.Account.Currency},
+		Reviewer: r, query: query, view: view, markets: known,
+		result: &api.Review{AccountHeader: view.AccountHeader, Currency: view.Account.Currency},
 	}
 	v.choose(all)
 	v.summarise(all, days)
@@ -139,7 +140,9 @@ func (v *review) choose(all *history) {
 			v.charges = append(v.charges, c)
 		}
 	}
-	if v.query.End.Last() >= v.view.Today.Day*api.Day {
+	// A trading date may be a day ahead of UTC's.
+	today := v.view.Today.Day * api.Day
+	if v.query.End.Last() >= today && v.query.Start.First() < today+2*api.Day {
 		v.chooseOpen(all.open)
 	}
 	if v.query.Tag != "" && !slices.ContainsFunc(all.closed, v.matches) && len(v.open) == 0 {
@@ -256,8 +259,21 @@ func (v *review) summarise(all *history, days []ledger.EquityDay) {
 		Charges: money(charges), OtherCharges: money(other),
 	}
 	v.result.Equity = performance.Sample(curve.times, curve.values, v.query.Equity)
+	v.warnOfEarlierEntries()
 	if len(unknown) > 0 {
 		v.warn("Some trades in %s began before the ledger did (%d in all). Their pnl is the broker's, without "+
 			"the costs of entering, and their entry, R, MAE and MFE are null.", someOf(unknown), len(unknown))
+	}
+}
+
+// warnOfEarlierEntries explains why a period's netPnl may not be its change in equity.
+func (v *review) warnOfEarlierEntries() {
+	if v.query.Start.IsZero() || v.filtered() || v.query.Lots {
+		return
+	}
+	earlier := func(t *trade) bool { return t.Entered < v.query.Start.First() }
+	openEarlier := func(t openTrade) bool { return earlier(t.trade) }
+	if slices.ContainsFunc(v.closed, earlier) || slices.ContainsFunc(v.open, openEarlier) {
+		v.warn("Some trades began before start. netPnl has their whole result, and returnPct only the period's.")
 	}
 }

@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"math"
 	"strconv"
 	"time"
 
@@ -69,9 +70,15 @@ func (t *trade) sign() float64 {
 
 func (t *trade) pnl() float64 { return t.Realised - t.Commission - t.Charges + t.Dividends }
 
+// profitRounding is how far a broker may round a profit that needed no conversion.
+const profitRounding = 0.01
+
 // impliedRate is the broker's profit over the profit in the prices' currency, or 0 if they do not give a rate.
 func (t *trade) impliedRate() float64 {
 	move := approx.DenoiseAs(t.sign()*(t.Proceeds-t.Cost*t.Out/t.In), t.Cost)
+	if move != 0 && math.Abs(t.Realised-move) <= profitRounding {
+		return 1
+	}
 	if rate := t.Realised / move; move != 0 && rate > 0 {
 		return rate
 	}
