@@ -37,7 +37,8 @@ var (
 // excursion finds the worst and the best that a trade stood at: at its fills, and in the bars that it held throughout.
 func (v *review) excursion(
 	ctx context.Context, t openTrade, terms *terms, rate float64,
-) (performance.Excursion, error) {
+) (_ performance.Excursion, failure error) {
+	defer recoverAs(&failure)
 	if rate == 0 {
 		return performance.Excursion{}, errNoRate
 	}
@@ -73,7 +74,7 @@ func (v *review) excursion(
 			continue
 		}
 		if covers(&series, timeframe, t.trade, terms.onFile()) {
-			return walk(t, &series, series.Timeline(timeframe), terms.onFile(), rate)
+			return walk(t, &series, timelineOf(&series, timeframe), terms.onFile(), rate)
 		}
 	}
 	return performance.Excursion{}, problem

@@ -70,6 +70,7 @@ func (r *Reviewer) load(account string) (*history, error) {
 
 // catchUp brings the book to the end of the ledger. The batches are all the earlier trades if withBatches is set.
 func (r *Reviewer) catchUp(account string, withBatches bool) (b *book, batches []batch, err error) {
+	defer recoverAs(&err)
 	opening, err := ledger.ReadOpening(r.Store, account)
 	if err != nil {
 		return nil, nil, err

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -81,10 +82,17 @@ func (m *markets) lookUp(symbol string) *terms {
 	if prices, err := m.Market.PriceHistory(ctx, symbol, feed.Latest); err == nil {
 		newest := feed.Query{Symbol: symbol, Timeframe: prices.Timeframe, To: api.TimeLimit, Limit: 1}
 		if series, _, err := m.Market.Series(ctx, newest, api.Moment{}); err == nil {
-			found.line = series.Timeline(prices.Timeframe)
+			found.line = timelineOf(&series, prices.Timeframe)
 		}
 	}
 	return found
+}
+
+// timelineOf gives a series with no calendar that of UTC.
+func timelineOf(series *feed.Series, timeframe api.Timeframe) calendar.Timeline {
+	line := series.Timeline(timeframe)
+	line.Calendar = cmp.Or(line.Calendar, calendar.UTC)
+	return line
 }
 
 // dateOf is a symbol's trading date at a Unix time.

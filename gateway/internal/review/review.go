@@ -5,7 +5,9 @@ package review
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,6 +101,15 @@ func (r *Reviewer) FindTrade(tradeID string) (*api.ReviewedTrade, error) {
 	}
 	return nil, api.Errorf(api.NotFound, "there is no closed trade %q; get_performance gives the ids", tradeID).
 		At("tradeID")
+}
+
+// recoverAs turns a panic into an error, for work outside a request's goroutine. It would otherwise end the
+// process, which also watches stops.
+func recoverAs(err *error) {
+	if panicked := recover(); panicked != nil {
+		slog.Error("a review failed", "panic", panicked, "stack", string(debug.Stack()))
+		*err = api.Errorf(api.Internal, "the review failed; the gateway's log gives the cause")
+	}
 }
 
 func (v *review) warn(format string, args ...any) {
