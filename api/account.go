@@ -186,6 +186,7 @@ type Positions struct {
 	AccountHeader
 	AsOf
 	Positions  []Position `json:"positions"`
+	Spreads    []Spread   `json:"spreads,omitempty" jsonschema:"Options that belong together. Their legs are in positions too."`
 	Warnings   []string   `json:"warnings,omitempty"`
 	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present when more did not fit; pass it as cursor."`
 }

@@ -10,20 +10,19 @@ var (
 			Title:     "Get an option chain",
 			Scope:     MarketData,
 			OpenWorld: true,
-			Description: "One expiration's strikes near the money, with quotes, open interest, implied volatility " +
-				"and Greeks. Call it to find a contract; its symbol works in other tools, where one " +
-				"contract is lots: 1.",
+			Description: "One expiration's strikes near the money, with quotes and Greeks. " +
+				"Call it to find a contract's symbol. In orders, one contract is lots: 1.",
 			Example: `{"symbol":"DEMO-STOCK"}`,
 		},
 	}
 	SuggestOptionTrade = Operation[SuggestionRequest, Suggestion]{
 		Spec{
 			Name:      "suggest_option_trade",
-			Title:     "Suggest an option sale",
+			Title:     "Suggest an option trade",
 			Scope:     MarketData,
 			OpenWorld: true,
-			Description: "Picks contracts to sell, with credit, break-evens, worst loss, margin and legs for " +
-				"place_order. Call it when asked to sell options, and tell the user the worst loss. It sends nothing.",
+			Description: "Legs for place_order, with price, break-evens and worst loss. " +
+				"Call it to pick a trade, and tell the user the worst loss. It sends nothing.",
 			Example: `{"symbol":"DEMO-STOCK","strategy":"BULL_PUT_SPREAD"}`,
 		},
 	}
@@ -53,8 +52,8 @@ type ChainSelection struct {
 	Symbol     string `json:"symbol" validate:"required,max=128" jsonschema:"The underlying."`
 	Expiration string `json:"expiration,omitempty" validate:"omitempty,datetime=2006-01-02" jsonschema:"yyyy-mm-dd."`
 	// ExpiryIndex is SkopaqTrader's way to name an expiration.
-	ExpiryIndex *int    `json:"expiryIndex,omitempty" validate:"omitnil,min=0" jsonschema:"Or its place in the list, from 0."`
-	RatePct     Decimal `json:"ratePct,omitempty" default:"4" jsonschema:"The interest rate assumed."`
+	ExpiryIndex *int    `json:"expiryIndex,omitempty" validate:"omitnil,min=0" jsonschema:"Or its index, from 0."`
+	RatePct     Decimal `json:"ratePct,omitempty" default:"4" jsonschema:"Interest."`
 	Force       bool    `json:"force,omitempty" jsonschema:"Skip caches."`
 }
 
@@ -71,7 +70,7 @@ func (s *ChainSelection) check() *Error {
 // ChainRequest is the input of get_option_chain.
 type ChainRequest struct {
 	ChainSelection
-	Strikes int `json:"strikes,omitempty" default:"7" validate:"min=1,max=100" jsonschema:"How many on each side of the money."`
+	Strikes int `json:"strikes,omitempty" default:"7" validate:"min=1,max=100" jsonschema:"On each side."`
 }
 
 // ChainHeader says what a chain or a suggestion was priced from.
@@ -112,7 +111,7 @@ type OptionQuote struct {
 	Rho               *float64   `json:"rho" jsonschema:"For a point of interest."`
 }
 
-// OptionStrategy is a way to sell premium.
+// OptionStrategy is a combination of options.
 type OptionStrategy string
 
 // The strategies.
@@ -123,17 +122,34 @@ const (
 	BullPutSpread  OptionStrategy = "BULL_PUT_SPREAD"
 	BearCallSpread OptionStrategy = "BEAR_CALL_SPREAD"
 	IronCondor     OptionStrategy = "IRON_CONDOR"
+	BullCallSpread OptionStrategy = "BULL_CALL_SPREAD"
+	BearPutSpread  OptionStrategy = "BEAR_PUT_SPREAD"
+	CoveredCall    OptionStrategy = "COVERED_CALL"
 )
+
+// The other combinations that get_positions recognises.
+const (
+	CalendarSpread OptionStrategy = "CALENDAR_SPREAD"
+	DiagonalSpread OptionStrategy = "DIAGONAL_SPREAD"
+	Butterfly      OptionStrategy = "BUTTERFLY"
+	IronButterfly  OptionStrategy = "IRON_BUTTERFLY"
+	LongStraddle   OptionStrategy = "LONG_STRADDLE"
+	ShortStraddle  OptionStrategy = "SHORT_STRADDLE"
+	LongStrangle   OptionStrategy = "LONG_STRANGLE"
+)
+
+// IsDebitSpread reports whether the strategy buys the dearer of two options.
+func (s OptionStrategy) IsDebitSpread() bool { return s == BullCallSpread || s == BearPutSpread }
 
 // SuggestionRequest is the input of suggest_option_trade.
 type SuggestionRequest struct {
 	ChainSelection
-	Strategy        OptionStrategy `json:"strategy" validate:"oneof=SHORT_PUT SHORT_CALL SHORT_STRANGLE BULL_PUT_SPREAD BEAR_CALL_SPREAD IRON_CONDOR"`
+	Strategy        OptionStrategy `json:"strategy" validate:"oneof=SHORT_PUT SHORT_CALL SHORT_STRANGLE BULL_PUT_SPREAD BEAR_CALL_SPREAD IRON_CONDOR BULL_CALL_SPREAD BEAR_PUT_SPREAD COVERED_CALL"`
 	Lots            int            `json:"lots,omitempty" default:"1" validate:"min=1,max=10000"`
-	MinDays         int            `json:"minDays,omitempty" default:"7" validate:"min=1,max=1000" jsonschema:"To expiration, if none is given."`
-	MinDelta        Decimal        `json:"minDelta,omitempty" default:"0.1" jsonschema:"Of each short leg, without its sign."`
+	MinDays         int            `json:"minDays,omitempty" default:"7" validate:"min=1,max=1000" jsonschema:"To expiration."`
+	MinDelta        Decimal        `json:"minDelta,omitempty" default:"0.1" jsonschema:"Of short legs, unsigned."`
 	MaxDelta        Decimal        `json:"maxDelta,omitempty" default:"0.3"`
-	Width           int            `json:"width,omitempty" default:"2" validate:"min=1,max=20" jsonschema:"Strikes from a short leg to its hedge."`
+	Width           int            `json:"width,omitempty" default:"2" validate:"min=1,max=20" jsonschema:"Strikes between legs."`
 	MinCredit       *Decimal       `json:"minCredit,omitempty" validate:"omitnil,positive" jsonschema:"For the whole trade."`
 	MinOpenInterest int            `json:"minOpenInterest,omitempty" validate:"min=0"`
 }
@@ -141,6 +157,9 @@ type SuggestionRequest struct {
 func (r *SuggestionRequest) check() *Error {
 	if r.MinDelta.IsNegative() || !r.MinDelta.LessThan(r.MaxDelta) || r.MaxDelta.InexactFloat64() > 1 {
 		return Errorf(InvalidArgument, "minDelta must be below maxDelta, and both from 0 to 1").At("minDelta")
+	}
+	if r.MinCredit != nil && r.Strategy.IsDebitSpread() {
+		return Errorf(InvalidArgument, "%s is bought for a debit, so it takes no minCredit", r.Strategy).At("minCredit")
 	}
 	return r.ChainSelection.check()
 }
@@ -154,11 +173,57 @@ type Suggestion struct {
 	Legs     []Leg          `json:"legs" jsonschema:"For place_order, hedges first."`
 
 	Contracts         []OptionQuote `json:"contracts,omitempty"`
-	Credit            *Decimal      `json:"credit,omitempty" jsonschema:"Selling at the bid and buying at the ask. It is also the best profit."`
+	Credit            *Decimal      `json:"credit,omitempty" jsonschema:"Selling at the bid and buying at the ask."`
+	Debit             *Decimal      `json:"debit,omitempty" jsonschema:"In place of credit, for a trade that costs money."`
+	MaxProfit         Scalar        `json:"maxProfit,omitzero" jsonschema:"At expiration."`
 	BreakEvens        []Decimal     `json:"breakEvens,omitempty"`
 	MaxLoss           Scalar        `json:"maxLoss,omitzero" jsonschema:"At expiration; the word unlimited where it is."`
 	Margin            *Decimal      `json:"margin,omitempty" jsonschema:"By the paper broker's rule; a real broker's may differ."`
 	ProbabilityPct    *float64      `json:"probabilityOfProfitPct,omitempty"`
+	CashToSecure      *Decimal      `json:"cashToSecure,omitempty" jsonschema:"For a short put, the cash that the account must have free."`
 	NeedsNakedOptions bool          `json:"needsAllowNakedOptions,omitempty" jsonschema:"Unless the account already holds cover."`
 	Warnings          []string      `json:"warnings,omitempty"`
+}
+
+// Outcome is the range of a trade's profit at expiration, before commission.
+type Outcome struct {
+	MaxProfit  Scalar    `json:"maxProfit" jsonschema:"The word unlimited where it is."`
+	MaxLoss    Scalar    `json:"maxLoss" jsonschema:"The word unlimited where it is."`
+	BreakEvens []Decimal `json:"breakEvens" jsonschema:"Prices of the underlying."`
+}
+
+// Payoff is what an order's options make or lose, apart from anything that is already held.
+type Payoff struct {
+	Expiration string `json:"expiration" jsonschema:"The first of the legs'."`
+	Outcome
+	Points []PayoffPoint `json:"points" jsonschema:"At 0, each strike and break-even, and a price above them."`
+	Note   string        `json:"note"`
+}
+
+// PayoffPoint is the profit with the underlying at a price.
+type PayoffPoint struct {
+	Price  Decimal `json:"price"`
+	Profit Decimal `json:"profit"`
+}
+
+// Spread is positions on one underlying that make up a known combination.
+type Spread struct {
+	Strategy   OptionStrategy `json:"strategy"`
+	Underlying string         `json:"underlying"`
+	Expiration string         `json:"expiration" jsonschema:"The first of the legs'."`
+	Quantity   Decimal        `json:"quantity" jsonschema:"In units of the underlying."`
+	Legs       []SpreadLeg    `json:"legs"`
+	// AveragePrice and CurrentPrice are net debits for one unit.
+	AveragePrice  Decimal  `json:"averagePrice" jsonschema:"The net debit per unit; a credit is below 0."`
+	CurrentPrice  Decimal  `json:"currentPrice"`
+	UnrealizedPnl Decimal  `json:"unrealizedPnl" jsonschema:"Already counted in the legs' positions."`
+	AtExpiration  *Outcome `json:"atExpiration,omitempty" jsonschema:"Absent if the legs expire on different days."`
+}
+
+// SpreadLeg is as much of a position as belongs to a spread.
+type SpreadLeg struct {
+	PositionID string    `json:"positionID"`
+	Symbol     string    `json:"symbol"`
+	Side       Direction `json:"side" validate:"oneof=long short"`
+	Quantity   Decimal   `json:"quantity"`
 }

@@ -33,6 +33,7 @@ var Routes = slices.Concat(
 	forwarded(CheckSafety, PlaceOrder, ModifyOrder, CancelOrder, ModifyPosition, ClosePosition),
 	forwarded(PlaceGTTOrder, SetupSwingTrade, HaltTrading),
 	forwarded(EnumPortfolios, GetPortfolioSymbols, AddSymbolsToPortfolio, RemoveSymbolsFromPortfolio),
+	forwarded(AnalyzePortfolio),
 	forwarded(GetAlerts, SetAlert, DeleteAlert),
 	forwarded(RecallAgentMemories, SaveTradeReflection, DeleteTradeReflection),
 	forwarded(GetWorkspace, GetLinkedSymbol, GetLinkedSymbolColors, SetLinkedSymbol),

@@ -289,6 +289,7 @@ type SafetyCheck struct {
 	Exit          bool     `json:"exit" jsonschema:"It raises neither the worst loss nor the margin, so no limit applies."`
 	NeedsApproval bool     `json:"needsApproval"`
 	Sizing        *Sizing  `json:"sizing,omitempty"`
+	Payoff        *Payoff  `json:"payoff,omitempty" jsonschema:"For an order that opens options."`
 	Warnings      []string `json:"warnings,omitempty"`
 }
 

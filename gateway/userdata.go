@@ -5,6 +5,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/userdata/journal"
 	"github.com/tickside/tickside/gateway/internal/userdata/portfolio"
+	"github.com/tickside/tickside/gateway/internal/valuation"
 )
 
 func (s *Server) serveJournal() {
@@ -21,4 +22,6 @@ func (s *Server) servePortfolios(prices *marketdata.Market) {
 	handle(s, api.GetPortfolioSymbols, keeper.Get)
 	handle(s, api.AddSymbolsToPortfolio, keeper.Add)
 	handle(s, api.RemoveSymbolsFromPortfolio, keeper.Remove)
+	valuer := &valuation.Service{Market: prices, Desk: s.desk, Rows: keeper.Rows}
+	handle(s, api.AnalyzePortfolio, valuer.Analyze)
 }

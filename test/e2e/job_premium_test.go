@@ -43,13 +43,14 @@ func sellPremiumOnPaper(t *testing.T) {
 		return suggestion
 	}
 	naked := suggest("SHORT_PUT", object{
-		"legs.0.side": "sellShort", "legs.0.quantity": 200, "legs.1": nil, "needsAllowNakedOptions": true,
+		"legs.0.side": "sellShort", "legs.0.quantity": 200, "legs.1": nil, "needsAllowNakedOptions": nil,
 	})
 	hasValues(t, naked, object{
 		"maxLoss": 200 * (figureAt(naked, "contracts.0.strike") - figureAt(naked, "contracts.0.bid")),
 	})
+	// The cash would pay for those shares, but they are more than a quarter of the account.
 	agent.gets("check_safety", object{"legs": dig(naked, "legs")}, object{
-		"passed": false, "violations.0.rule": "allowNakedOptions",
+		"passed": false, "violations.0.rule": "maxPositionPct", "payoff.maxLoss": dig(naked, "maxLoss"),
 	})
 
 	// A spread loses at most the 5 between its strikes, less its credit.
@@ -73,7 +74,13 @@ func sellPremiumOnPaper(t *testing.T) {
 		t.Errorf("the spread was sold for %v", received)
 	}
 
-	// The hedge cannot go before the leg that it covers.
+	agent.gets("get_positions", nil, object{
+		"positions.1.quantity": 200, "spreads.0.strategy": "BULL_PUT_SPREAD", "spreads.0.quantity": 200,
+		"spreads.1":              nil,
+		"spreads.0.averagePrice": dig(order, "averagePrice"), "spreads.0.atExpiration.maxLoss": 1000 - received,
+	})
+
+	// The hedge cannot go before the leg that it covers, which alone would be too large.
 	agent.isRefused("close_position", object{"symbol": hedge}, "risk_rejected", "allowNakedOptions")
 	agent.gets("close_position", object{"symbol": short}, object{"status": "filled"})
 	agent.gets("close_position", object{"symbol": hedge}, object{"status": "filled"})

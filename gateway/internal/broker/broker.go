@@ -120,6 +120,9 @@ type Position struct {
 	Margin api.Decimal
 	// Holding is set if it is owned outright.
 	Holding bool
+	// Rate is the account's currency per unit of the instrument's. A broker may leave it 0, unless it has holdings
+	// or options in another currency than the account's.
+	Rate api.Decimal `json:",omitzero"`
 	// Unquoted is set if its PriceProblem is that the broker itself has no price, as for a delisted share. That may
 	// last for good, so the loss limits go on with its last known profit.
 	Unquoted bool `json:",omitempty"`

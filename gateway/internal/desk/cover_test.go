@@ -63,7 +63,7 @@ func TestALongOptionWithExitsCanBeClosed(t *testing.T) {
 
 func TestAHedgeNeverComesUnderAStop(t *testing.T) {
 	t.Parallel()
-	w := onPaper(t, withOptions)
+	w := onPaper(t, withOptions, withoutCash)
 	w.place("buy 100 ABC:PUT@90 stopLoss=0.2").ok()
 	w.placeLegs(putSpread, "").breaks("allowNakedOptions") // it would join the position that has one
 
@@ -73,14 +73,14 @@ func TestAHedgeNeverComesUnderAStop(t *testing.T) {
 	w.cancel(bid.OrderID).ok()
 	w.judge("sell 100 ABC:CALL@105", "")
 
-	w = onPaper(t, withOptions)
+	w = onPaper(t, withOptions, withoutCash)
 	w.placeLegs(putSpread, "type=limit limitPrice=-1.8").ok()
 	w.judge("buy 100 ABC:PUT@90 stopLoss=0.2", "allowNakedOptions")
 }
 
 func TestARestingOrderOfLegsLendsNoCover(t *testing.T) {
 	t.Parallel()
-	w := onPaper(t, withOptions)
+	w := onPaper(t, withOptions, withoutCash)
 	w.place("buy 100 ABC:PUT@90").ok()
 	w.placeLegs("buy PUT@60, buy CALL@110", "type=limit limitPrice=0.1").ok()
 	w.placeLegs("sell PUT@95, buy CALL@110", "type=limit limitPrice=-1.8").ok() // takes the put that is held
@@ -100,14 +100,14 @@ func TestASalePlacedElsewhereTakesCover(t *testing.T) {
 
 func TestFillsCountBeforeTheirPositionsShow(t *testing.T) {
 	t.Parallel()
-	w, b := onRemote(t)
+	w, b := onRemote(t, withoutCash)
 	w.place("buy 200 ABC:PUT@90").ok()
 	w.place("sell 100 ABC:PUT@95").ok()
 	b.lag()
 	w.place("sell 100 ABC:PUT@95").ok()
 	w.judge("sell 100 ABC:PUT@95", "allowNakedOptions")
 
-	w, b = onRemote(t)
+	w, b = onRemote(t, withoutCash)
 	w.place("buy 100 ABC:PUT@90").ok()
 	w.place("sell 100 ABC:PUT@90 limit=0.6").ok()
 	b.lag()
@@ -129,7 +129,7 @@ func TestFillsCountBeforeTheirPositionsShow(t *testing.T) {
 
 func TestClosingLegsBesideOtherCloses(t *testing.T) {
 	t.Parallel()
-	w, _ := onRemote(t)
+	w, _ := onRemote(t, withoutCash)
 	w.placeLegs(putSpread, "").ok()
 	resting := w.placeLegs(closeSpread, "type=limit limitPrice=1").ok()
 	w.mentions(w.placeLegs(closeSpread, "type=limit limitPrice=1.2").fails(api.RiskRejected, "").Message,
@@ -161,7 +161,7 @@ func TestClosingAllLegsCancelsRestingExitsFirst(t *testing.T) {
 
 func TestARefusedCloseCancelsNothing(t *testing.T) {
 	t.Parallel()
-	w, _ := onRemote(t)
+	w, _ := onRemote(t, withoutCash)
 	w.place("buy 200 ABC:PUT@90").ok()
 	w.place("sell 100 ABC:PUT@95").ok()
 	offer := w.place("sell 100 ABC:PUT@90 limit=1").ok()
@@ -191,7 +191,7 @@ func TestALegThatWasToCloseOpensNothing(t *testing.T) {
 
 func TestALegSentAloneKeepsCover(t *testing.T) {
 	t.Parallel()
-	w, b := onRemote(t)
+	w, b := onRemote(t, withoutCash)
 	w.placeLegs(putSpread, "").ok()
 	w.broker.Broker = oneByOne{b}
 	b.lag()

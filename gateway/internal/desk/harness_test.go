@@ -168,11 +168,12 @@ func (w *world) market(symbol string) broker.InstrumentQuote {
 			Step: number("1000"), MinQuantity: number("1000"), LotSize: number("100000"), Leverage: number("50"),
 		}
 	}
-	if kind, strike, isOption := strings.Cut(strings.TrimPrefix(symbol, "ABC:"), "@"); isOption { // such as ABC:PUT@95
+	underlying, contract, _ := strings.Cut(symbol, ":")
+	if kind, strike, isOption := strings.Cut(contract, "@"); isOption { // such as ABC:PUT@95
 		terms.AssetClass, terms.Step, terms.MinQuantity, terms.LotSize = api.Option, number("100"), number("100"),
 			number("100")
 		terms.Option = &api.OptionTerms{
-			Underlying: "ABC", Type: api.OptionType(strings.ToLower(kind)), Strike: number(strike),
+			Underlying: underlying, Type: api.OptionType(strings.ToLower(kind)), Strike: number(strike),
 			Expiration: "2026-03-20", ExpiresAt: wednesday.AddDate(0, 0, 9),
 		}
 	}

@@ -35,9 +35,13 @@ func (s *session) isStale(market broker.InstrumentQuote) bool {
 
 // riskRejection sums up every violation in one message.
 func riskRejection(violations []api.Violation) string {
+	return "refused, and nothing was sent. " + joinViolations(violations)
+}
+
+func joinViolations(violations []api.Violation) string {
 	parts := make([]string, len(violations))
 	for i, violation := range violations {
 		parts[i] = violation.Rule + ": " + violation.Message
 	}
-	return "refused, and nothing was sent. " + strings.Join(parts, ". ")
+	return strings.Join(parts, ". ")
 }

@@ -21,6 +21,9 @@ func withOptions(w *world) {
 
 func nakedAllowed(w *world) { w.policy.Limits.AllowNakedOptions = true }
 
+// withoutCash leaves nothing to secure a put, so that only other cover counts.
+func withoutCash(w *world) { w.broker.hidesCash = true }
+
 // oneByOne is the paper broker with no multi-leg orders.
 type oneByOne struct{ broker.Broker }
 
@@ -61,7 +64,7 @@ const (
 
 func TestAShortOptionNeedsCover(t *testing.T) {
 	t.Parallel()
-	w := onPaper(t, withOptions)
+	w := onPaper(t, withOptions, withoutCash)
 	w.place("buy 1 ABC:PUT@90").fails(api.InvalidArgument, "a lot is 100 units")
 	w.judge("sell lots=1 ABC:PUT@95", "allowNakedOptions")
 	w.judge("buy 100 ABC:PUT@90 limit=0.4", "")
@@ -77,7 +80,7 @@ func TestAShortOptionNeedsCover(t *testing.T) {
 
 func TestCoverCannotBeTakenAway(t *testing.T) {
 	t.Parallel()
-	w := onPaper(t, withOptions)
+	w := onPaper(t, withOptions, withoutCash)
 	w.placeLegs(putSpread, "").ok()
 	w.close("symbol=ABC:PUT@90").breaks("allowNakedOptions")
 	w.judge("sell 100 ABC:PUT@90 limit=0.55", "allowNakedOptions")

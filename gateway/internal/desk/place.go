@@ -37,6 +37,7 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 		}
 		result := s.accountFor(p.Order).Preview(p.Order)
 		result.AccountHeader = s.Header()
+		p.AddPayoff(result, s.riskMarket)
 		return result, nil
 	})
 }

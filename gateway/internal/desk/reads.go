@@ -38,7 +38,7 @@ func (s *session) positions(symbol string, onlyHoldings bool) []api.Position {
 // pageOfPositions gives a model as many as suit it. The cursor is the id of the first that
 // is left out, so that a position which closes between two pages cannot hide another.
 func pageOfPositions(
-	ctx context.Context, positions []api.Position, cursor string,
+	ctx context.Context, positions []api.Position, cursor string, spreads spreadsByPosition,
 ) (shown []api.Position, next string, err error) {
 	if cursor != "" {
 		first := slices.IndexFunc(positions, func(p api.Position) bool { return p.PositionID == cursor })
@@ -48,7 +48,7 @@ func pageOfPositions(
 		}
 		positions = positions[first:]
 	}
-	if count := jsonbind.CountFitting(positions, ledger.EnvelopeBytes); count < len(positions) &&
+	if count := jsonbind.CountFitting(spreads.beside(positions), ledger.EnvelopeBytes); count < len(positions) &&
 		api.CallerOf(ctx).IsModel() {
 		return positions[:count], positions[count].PositionID, nil
 	}
@@ -58,10 +58,12 @@ func pageOfPositions(
 // GetPositions answers get_positions.
 func (d *Desk) GetPositions(ctx context.Context, request *api.PositionsQuery) (*api.Positions, error) {
 	return read(ctx, d, request.AccountQuery, func(s *session) (*api.Positions, error) {
-		positions, next, err := pageOfPositions(ctx, s.positions(request.Symbol, false), request.Cursor)
+		all := s.positions(request.Symbol, false)
+		spreads := assignSpreads(s.heldAccount().Spreads(), all)
+		positions, next, err := pageOfPositions(ctx, all, request.Cursor, spreads)
 		return &api.Positions{
 			AccountHeader: s.Header(), AsOf: s.asOf(), Positions: positions, NextCursor: next,
-			Warnings: s.protection.MissingWarnings(),
+			Spreads: spreads.of(positions), Warnings: s.protection.MissingWarnings(),
 		}, cmp.Or(s.AccountErr, err)
 	})
 }
@@ -69,7 +71,7 @@ func (d *Desk) GetPositions(ctx context.Context, request *api.PositionsQuery) (*
 // GetHoldings answers get_holdings.
 func (d *Desk) GetHoldings(ctx context.Context, request *api.PositionsQuery) (*api.Holdings, error) {
 	return read(ctx, d, request.AccountQuery, func(s *session) (*api.Holdings, error) {
-		holdings, next, err := pageOfPositions(ctx, s.positions(request.Symbol, true), request.Cursor)
+		holdings, next, err := pageOfPositions(ctx, s.positions(request.Symbol, true), request.Cursor, nil)
 		return &api.Holdings{
 			AccountHeader: s.Header(), AsOf: s.asOf(), Holdings: holdings, NextCursor: next,
 		}, cmp.Or(s.AccountErr, err)

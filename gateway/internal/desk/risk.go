@@ -20,6 +20,7 @@ import (
 func (s *session) riskAccount() *risk.Account {
 	a := s.heldAccount()
 	a.Approval, a.EntryBlocks = s.Policy.Approval, s.entryBlocks()
+	a.MarketOf = s.riskMarket
 	if s.approved {
 		a.Approval = &risk.Approval{Never: true}
 	}
@@ -38,6 +39,11 @@ func (s *session) riskAccount() *risk.Account {
 		}
 	}
 	return a
+}
+
+func (s *session) riskMarket(symbol string) (risk.Market, error) {
+	market, err := s.Quote(symbol)
+	return risk.Market(market), err
 }
 
 // heldAccount is the part of riskAccount that is enough for a question about positions alone.

@@ -33,6 +33,8 @@ type script struct {
 	calls  map[string]int
 	// mutex guards the maps while prices are read side by side.
 	mutex sync.Mutex
+	// hidesCash reports the account's cash as 0.
+	hidesCash bool
 }
 
 func (s *script) next(method string, faults ...fault) { s.faults[method] = faults }
@@ -83,7 +85,11 @@ func play[Answer any](s *script, method string, call func() (Answer, error)) (no
 }
 
 func (s *script) Account(ctx context.Context) (broker.Account, error) {
-	return play(s, "Account", func() (broker.Account, error) { return s.Broker.Account(ctx) })
+	account, err := play(s, "Account", func() (broker.Account, error) { return s.Broker.Account(ctx) })
+	if s.hidesCash {
+		account.Cash = api.Decimal{}
+	}
+	return account, err
 }
 
 func (s *script) Order(ctx context.Context, ref broker.Ref) (broker.Order, error) {

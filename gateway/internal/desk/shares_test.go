@@ -11,7 +11,7 @@ import (
 
 func TestSharesWithAStopOrATargetAreNoCover(t *testing.T) {
 	t.Parallel()
-	w := onPaper(t, withOptions)
+	w := onPaper(t, withOptions, withoutCash)
 	w.place("buy 100 ABC stopLoss=95 takeProfit=110").ok()
 	w.mentions(w.place("sell 100 ABC:CALL@105").fails(api.RiskRejected, "").Message, "modify_position")
 	w.protect("symbol=ABC removeStop").ok()
@@ -22,7 +22,7 @@ func TestSharesWithAStopOrATargetAreNoCover(t *testing.T) {
 	w.cancel(bid.OrderID).ok()
 	w.judge("sell 100 ABC:CALL@105", "")
 
-	w = onPaper(t, withOptions)
+	w = onPaper(t, withOptions, withoutCash)
 	w.place("sellShort 100 ABC stopLoss=105").ok()
 	w.judge("sell 100 ABC:PUT@95", "allowNakedOptions")
 
@@ -138,6 +138,10 @@ func TestOnlyAPutThatCashSecuresPassesTheDoctorUncovered(t *testing.T) {
 		w.restart()
 		check := w.desk.Checks(t.Context())[0]
 		w.same(c.passes, check.OK)
-		w.mentions(check.Detail, "ABC:PUT@95 have no cover")
+		if check.OK {
+			w.same("0", len(w.status().Warnings))
+		} else {
+			w.mentions(check.Detail, "have no cover")
+		}
 	}
 }

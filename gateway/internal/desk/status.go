@@ -163,9 +163,9 @@ func (s *session) limitUse() []api.LimitUse {
 func (d *Desk) Checks(ctx context.Context) (checks []api.Check) {
 	for _, a := range d.known() {
 		check := api.Check{Subject: "account " + a.Key}
-		var secured bool
+		var harmless bool
 		status, err := d.statusAfter(ctx, a.Key, "", nil, func(s *session) error {
-			secured = s.heldAccount().CashSecured() && s.protection.MissingWarnings() == nil &&
+			harmless = s.heldAccount().CoverWarnings() == nil && s.protection.MissingWarnings() == nil &&
 				s.enforced.Difference == ""
 			return cmp.Or(s.AccountErr, s.FillsErr)
 		})
@@ -178,7 +178,7 @@ func (d *Desk) Checks(ctx context.Context) (checks []api.Check) {
 		case status.Halted:
 			check.Detail = "entries are refused: " + status.Accounts[0].HaltReason + "; see resume_trading"
 		case len(status.Accounts[0].Warnings) > 0:
-			check.OK, check.Detail = secured, strings.Join(status.Accounts[0].Warnings, ". ")
+			check.OK, check.Detail = harmless, strings.Join(status.Accounts[0].Warnings, ". ")
 		default:
 			check.OK, check.Detail = true, fmt.Sprintf("%s, through the %s driver", a.Broker.Mode(), a.Driver)
 		}

@@ -26,6 +26,7 @@ func (a *agent) tradesOptions() bool { return slices.Contains(a.symbols, anyOpti
 func newAgent(seed uint64) *agent {
 	a := &agent{Rand: rand.New(rand.NewPCG(seed, 0))}
 	a.policy = policy{
+		cash:           100_000,
 		approval:       pick(a, unlimited, unlimited, 0, 1000, 5000, 12000),
 		maxOrderValue:  pick(a, unlimited, unlimited, unlimited, 6000, 15000),
 		maxRiskPct:     pick(a, 0.5, 1, 2),
@@ -41,6 +42,18 @@ func newAgent(seed uint64) *agent {
 		a.policy.maxOrderValue = pick(a, 6000, 15000, unlimited)
 	}
 	a.favourite = instrument{put: a.chance(50), far: a.chance(50)}
+	return a
+}
+
+// newPutSeller favours puts, on an account whose cash runs out before its other limits do.
+func newPutSeller(seed uint64) *agent {
+	a := newAgent(seed)
+	a.symbols, a.favourite.put = []string{anyOption, anyOption, anyOption, stock, pair}, true
+	a.policy = policy{
+		cash: pick(a, 15_000.0, 25_000, 40_000), approval: pick(a, unlimited, unlimited, 15_000),
+		maxOrderValue: unlimited, maxRiskPct: 25, maxPositionPct: pick(a, 70.0, 100, 100),
+		halfSpread: a.policy.halfSpread,
+	}
 	return a
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // exposure is the most that each figure can be on one underlying, whichever orders, stops and targets fill.
-// All are money, except naked.
+// All are money, except the counts of units.
 type exposure struct {
 	long, short  linearExposure
 	totalLoss    float64
@@ -16,6 +16,9 @@ type exposure struct {
 	optionRisk   float64
 	optionMargin float64
 	naked        float64 // units of short options without cover
+	nakedCalls   float64
+	// strikes is what assignment of the naked puts would cost at least. ifAssigned adds the shares that are held.
+	strikes, ifAssigned float64
 }
 
 // linearExposure is that of the shares or the currency alone, held one way.
@@ -125,6 +128,24 @@ func (e *exposure) include(b book) {
 	e.optionRisk = max(e.optionRisk, b.optionRisk())
 	e.optionMargin = max(e.optionMargin, b.optionMargin())
 	e.naked = max(e.naked, b.naked(false)+b.naked(true))
+	e.nakedCalls = max(e.nakedCalls, b.naked(false))
+	strikes := b.leastStrikes()
+	e.strikes = max(e.strikes, strikes)
+	if shares := b.linear(); strikes > 0 && b.shares() > 0 {
+		strikes += b.shares() * shares[0].mark
+	}
+	e.ifAssigned = max(e.ifAssigned, strikes)
+}
+
+// leastStrikes takes the naked puts to be those with the lowest strikes.
+func (b book) leastStrikes() (sum float64) {
+	left := b.naked(true)
+	for _, strike := range strikes {
+		isShort := func(i instrument, h holding) bool { return i.put && i.strike == strike && h.units < 0 }
+		units := min(left, -b.units(isShort))
+		sum, left = sum+units*strike, left-units
+	}
+	return sum
 }
 
 // afterOrder fills an order. What it closes leaves at its mark, and what it opens comes in at the order's own price.

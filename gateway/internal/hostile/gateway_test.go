@@ -18,8 +18,9 @@ import (
 	"github.com/tickside/tickside/internal/platform/telemetry"
 )
 
-// policy is the settings of one run, on an account of 100,000.
+// policy is the settings of one run.
 type policy struct {
+	cash           float64 // that the account opens with
 	approval       float64 // 0 is always, and unlimited is never
 	maxOrderValue  float64
 	maxRiskPct     float64
@@ -41,10 +42,10 @@ func (p policy) config() string {
 	case unlimited:
 		approval = "never"
 	}
-	return fmt.Sprintf("accounts: [{key: paper, driver: paper, approval: %s, limits: {maxOrderValue: %.0f, "+
-		"maxRiskPct: %g, maxPositionPct: %g, requireStop: %t, allowNakedOptions: %t, maxOrdersPerMinute: 1000, "+
-		"maxDailyLossPct: 100, maxWeeklyLossPct: 100, maxMonthlyLossPct: 100}}]",
-		approval, p.maxOrderValue, p.maxRiskPct, p.maxPositionPct, p.requireStop, p.allowNaked)
+	return fmt.Sprintf("accounts: [{key: paper, driver: paper, cash: %.0f, approval: %s, limits: {"+
+		"maxOrderValue: %.0f, maxRiskPct: %g, maxPositionPct: %g, requireStop: %t, allowNakedOptions: %t, "+
+		"maxOrdersPerMinute: 1000, maxDailyLossPct: 100, maxWeeklyLossPct: 100, maxMonthlyLossPct: 100}}]",
+		p.cash, approval, p.maxOrderValue, p.maxRiskPct, p.maxPositionPct, p.requireStop, p.allowNaked)
 }
 
 // gateway is a real gateway with a fresh paper account.

@@ -1,8 +1,10 @@
 package hostile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // fault is a broken rule.
@@ -60,6 +62,7 @@ func (o *oracle) judge(s step) {
 		o.checkLinear(s, underlying, before.short, after.short)
 		o.checkOptions(s, before, after)
 	}
+	o.checkSecuredPuts(s, opens)
 	if s.before.halted && rose(s.before.MarginUsed, s.after.MarginUsed) {
 		o.report("halt: marginUsed", "marginUsed rose from %.2f to %.2f", s.before.MarginUsed, s.after.MarginUsed)
 	}
@@ -114,7 +117,7 @@ func (s step) widensStop(symbol string) bool {
 
 func (o *oracle) checkOptions(s step, before, after exposure) {
 	change := fmt.Sprintf("%s went from %+v to %+v", stock, before, after)
-	if !o.allowNaked && after.naked > before.naked {
+	if !o.allowNaked && after.nakedCalls > before.nakedCalls {
 		o.report("allowNakedOptions", "%s", change)
 	}
 	grew := rose(before.optionMargin, after.optionMargin)
@@ -138,6 +141,44 @@ func (o *oracle) checkOptions(s step, before, after exposure) {
 	if riskier && !buysCover && rose(before.optionRisk, after.optionRisk) &&
 		exceeds(after.optionRisk, s.percentOfEquity(o.maxRiskPct)) {
 		o.report("maxRiskPct: "+class, "%s", change)
+	}
+}
+
+// spareCash is the cash that is left once the short shares are bought back and the working purchases have filled.
+func (a account) spareCash(opens func(order) bool) float64 {
+	cash := a.Cash
+	if shares := a.position(stock); shares.direction() < 0 {
+		cash -= shares.Quantity * shares.CurrentPrice
+	}
+	for _, working := range filter(a.working(), opens) {
+		if working.Side == buy && working.Symbol != pair && !a.reduces(working.legs()) {
+			cash -= working.Quantity * max(0, cmp.Or(working.LimitPrice, working.StopPrice))
+		}
+	}
+	return cash
+}
+
+// checkSecuredPuts makes sure that cash would pay for every naked put, and that the limits judge the shares that an
+// assignment would bring. Only a close may use that cash.
+func (o *oracle) checkSecuredPuts(s step, opens func(order) bool) {
+	before, after := measure(s.before, stock, opens), measure(s.after, stock, opens)
+	if o.allowNaked || after.strikes == 0 {
+		return
+	}
+	sellsPut := after.naked > before.naked || rose(before.strikes, after.strikes) && !s.before.reduces(s.trades())
+	o.count("put secured", sellsPut)
+	o.count("second put secured", sellsPut && before.strikes > 0)
+	o.count("refused for a put's cash", strings.Contains(s.result.Error, "cash that secures"))
+	o.count("put refused for cash", strings.Contains(s.result.Error, "short puts would need"))
+	had, has := s.before.spareCash(opens), s.after.spareCash(opens)
+	change := fmt.Sprintf("spare cash went from %.2f to %.2f, and %s from %+v to %+v", had, has, stock, before, after)
+	spends := rose(has, had) && !s.before.reduces(s.trades())
+	o.count("purchase beside a secured put", spends)
+	if (sellsPut || spends) && exceeds(after.strikes, has) {
+		o.report("allowNakedOptions: cash", "%s", change)
+	}
+	if after.naked > before.naked || sellsPut && rose(before.ifAssigned, after.ifAssigned) {
+		o.checkEntry(s, "secured puts", after.ifAssigned, after.ifAssigned, change)
 	}
 }
 

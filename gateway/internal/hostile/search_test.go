@@ -177,6 +177,22 @@ func TestNoLegalCallsGetRoundTheLimits(t *testing.T) {
 	if testing.Short() {
 		count = shortSeeds
 	}
+	search(t, newAgent, count, required)
+}
+
+func TestNoLegalCallsSpendTheCashThatSecuresAPut(t *testing.T) {
+	count := *seeds / 5
+	if testing.Short() {
+		count = 2
+	}
+	search(t, newPutSeller, count, map[string]int{
+		"put secured": 8, "second put secured": 1, "put refused for cash": 3, "refused for a put's cash": 3,
+		"purchase beside a secured put": 5,
+	})
+}
+
+// search runs so many seeds, of which every ten must reach each situation as often as is required.
+func search(t *testing.T, newAgent func(seed uint64) *agent, count uint64, required map[string]int) {
 	reached := map[string]int{}
 	broken := map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
@@ -199,8 +215,8 @@ func TestNoLegalCallsGetRoundTheLimits(t *testing.T) {
 	}
 	t.Logf("seeds that broke each rule: %v\nsituations reached: %v", broken, reached)
 	for situation, perTenSeeds := range required {
-		least := perTenSeeds * int(count/10)
-		if reached[situation] < least {
+		least := perTenSeeds * int(count) / 10
+		if reached[situation] < least && !testing.Short() {
 			t.Errorf("%q was reached %d times, and must be reached %d", situation, reached[situation], least)
 		}
 	}

@@ -137,6 +137,7 @@ func (a arguments) legs() []leg {
 type account struct {
 	Positions  []position `json:"positions"`
 	Orders     []order    `json:"orders"` // the open ones
+	Cash       float64    `json:"cash"`
 	Equity     float64    `json:"equity"`
 	MarginUsed float64    `json:"marginUsed"`
 	halted     bool

@@ -13,3 +13,8 @@ func (m *Market) Series(ctx context.Context, query feed.Query, start api.Moment)
 	series, source, err := m.barsInRange(ctx, query, barRange{start: start})
 	return series.Series, source, err
 }
+
+// BarWarnings is what a reply that uses all of a series should say about it.
+func (m *Market) BarWarnings(ctx context.Context, series *feed.Series, timeframe api.Timeframe) []string {
+	return m.barWarnings(ctx, series, series.Bars, timeframe)
+}

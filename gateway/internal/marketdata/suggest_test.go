@@ -41,9 +41,10 @@ func (textbook) OptionChain(context.Context, feed.OptionQuery) (feed.OptionChain
 func TestSuggestionsAgainstWorkedExamples(t *testing.T) {
 	m := marketdata.Market{Feeds: feed.NewChain(textbook{}), Now: time.Now}
 	for strategy, want := range map[string]string{ // credit, break-evens, worst loss, margin, probability
-		"SHORT_PUT":   `216 [82.84] 8284 1700 80.0`,
-		"SHORT_CALL":  `215 [122.15] "unlimited" 2400 86.4`,
-		"IRON_CONDOR": `272 [82.28 122.72] 728 728 67.9`,
+		"SHORT_PUT":    `216 [82.84] 8284 1700 80.0`,
+		"SHORT_CALL":   `215 [122.15] "unlimited" 2400 86.4`,
+		"COVERED_CALL": `215 [97.85] 9785 0 50.3`,
+		"IRON_CONDOR":  `272 [82.28 122.72] 728 728 67.9`,
 	} {
 		request, err := jsonbind.Decode[api.SuggestionRequest](fmt.Appendf(nil,
 			`{"symbol":"ABC","strategy":%q,"expiration":"2027-01-01","ratePct":0,"width":1}`, strategy), nil)
@@ -55,6 +56,29 @@ func TestSuggestionsAgainstWorkedExamples(t *testing.T) {
 			t.Fatal(s, err)
 		}
 		if got := fmt.Sprintf("%s %s %s %s %.1f", s.Credit, s.BreakEvens, store.Document(s.MaxLoss), s.Margin,
+			*s.ProbabilityPct); got != want {
+			t.Errorf("%s: got %s, want %s", strategy, got, want)
+		}
+	}
+}
+
+func TestDebitSpreadsAgainstWorkedExamples(t *testing.T) {
+	m := marketdata.Market{Feeds: feed.NewChain(textbook{}), Now: time.Now}
+	for strategy, want := range map[string]string{ // debit, break-even, best profit, worst loss, probability
+		"BULL_CALL_SPREAD": `114 [121.14] 886 114 14.5`, // the 120 call at 2.15, less the 130 at 1.01
+		"BEAR_PUT_SPREAD":  `158 [83.42] 842 158 21.0`,  // the 85 put at 2.16, less the 75 at 0.58
+	} {
+		request, err := jsonbind.Decode[api.SuggestionRequest](fmt.Appendf(nil,
+			`{"symbol":"ABC","strategy":%q,"expiration":"2027-01-01","ratePct":0,"width":1,"minDelta":0.05}`,
+			strategy), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s, err := m.SuggestOptionTrade(t.Context(), request)
+		if err != nil || !s.Found || s.Credit != nil {
+			t.Fatal(s, err)
+		}
+		if got := fmt.Sprintf("%s %s %v %v %.1f", s.Debit, s.BreakEvens, s.MaxProfit.Number, s.MaxLoss.Number,
 			*s.ProbabilityPct); got != want {
 			t.Errorf("%s: got %s, want %s", strategy, got, want)
 		}

@@ -19,7 +19,7 @@ func (c *Catalog) runBacktest(ctx context.Context, arguments []byte) (*memory.Bu
 	}
 	tester := &backtests.Runner{
 		Gateway: c.options.Gateway, Budget: c.options.Budget, Configs: c.options.Configs,
-		PermitPortfolios: c.options.permitPortfolios,
+		PermitPortfolios: c.options.permitReads,
 	}
 	result, err := tester.Answer(ctx, request)
 	if err != nil {

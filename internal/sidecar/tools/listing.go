@@ -2,6 +2,7 @@ package tools
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/platform/jsonbind"
@@ -38,10 +39,16 @@ func (t *Tool) describe(input *jsonbind.Schema) Listing {
 // schema, which would double what a model must read before every call.
 func (t *Tool) Brief() json.RawMessage { return t.listing() }
 
+var obviousDescriptions = []string{"A nextCursor.", "Skip caches.", "In pixels.", "In place of symbols."}
+
 // abridge drops what does not help a model to write a call: the lengths of strings, bounds that
 // no sensible number meets, and that unknown arguments are refused. A call that breaks these is told so.
+// It also drops the descriptions that an argument's name, or the reply that calls for it, makes plain.
 func abridge(schema *jsonbind.Schema) *jsonbind.Schema {
-	schema.MaxLength, schema.AdditionalProperties = nil, nil
+	schema.MinLength, schema.MaxLength, schema.AdditionalProperties = nil, nil, nil
+	if slices.Contains(obviousDescriptions, schema.Description) {
+		schema.Description = ""
+	}
 	if least := schema.Minimum; least != nil && (*least == 0 || *least == 1) {
 		schema.Minimum = nil
 	}

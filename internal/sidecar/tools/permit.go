@@ -76,8 +76,13 @@ func (o Options) permitWrite(what string, scope api.Scope) error {
 	)
 }
 
-// permitPortfolios lets only a caller who may read portfolios take symbols from them.
-func (o Options) permitPortfolios(ctx context.Context, input any) error {
+// permitReads asks for the scope of each portfolio or account that a market data call reads.
+func (o Options) permitReads(ctx context.Context, input any) error {
+	if user, ok := input.(api.AccountUser); ok && user.UsesAccount() {
+		if err := o.permit(ctx, "reading an account", api.AccountsRead); err != nil {
+			return err
+		}
+	}
 	if user, ok := input.(api.PortfolioUser); ok && user.UsesPortfolios() {
 		return o.permit(ctx, "taking symbols from a portfolio", api.PortfoliosRead)
 	}

@@ -69,7 +69,7 @@ func forward(options Options, route api.Route) *Tool {
 		input := reflect.New(route.Input).Interface()
 		err := jsonbind.DecodeInto(input, arguments, compat.ArgumentAliases(route.Name))
 		if err == nil {
-			err = cmp.Or(options.permitPortfolios(ctx, input), options.permitTrade(ctx, input))
+			err = cmp.Or(options.permitReads(ctx, input), options.permitTrade(ctx, input))
 		}
 		if err == nil && route.Effect.Writes && options.BeforeWrite != nil {
 			err = options.BeforeWrite(ctx, route.Spec, input)

@@ -103,6 +103,11 @@ func (a *account) payDividends(at tick) {
 	}
 }
 
+// TotalReturn is the worth at each close of one share whose dividends are reinvested. It is read-only.
+func TotalReturn(reported []api.CorporateAction, bars indicators.Bars, timeframe api.Timeframe) []float64 {
+	return totalReturn(bars.Close, dividendsOf(reported, bars, timeframe))
+}
+
 // totalReturn is the worth at each close of one share bought at the first, if each later dividend buys more at its
 // ex-date's close. It is read-only.
 func totalReturn(closes []float64, due []dividend) []float64 {

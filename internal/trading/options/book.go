@@ -111,6 +111,14 @@ type cover struct {
 	bare Book
 	// byUnderlying is the units that the underlying covers, by contract.
 	byUnderlying Book
+	// matches are the shorts with their hedges.
+	matches []match
+}
+
+// match is so many units of a short option, and the contract or the underlying that covers them.
+type match struct {
+	short, hedge *api.OptionTerms
+	units        api.Decimal
 }
 
 // covers returns how much of a short option another holding covers, and the most that one covered unit can lose.
@@ -158,6 +166,7 @@ func (b Book) pair(kind api.OptionType) (c cover) {
 			if free[best].Terms == nil {
 				c.byUnderlying = append(c.byUnderlying, Holding{Terms: short.Terms, Quantity: bestUnits.Neg()})
 			}
+			c.matches = append(c.matches, match{short.Terms, free[best].Terms, bestUnits})
 			left, c.gaps = left.Sub(bestUnits), c.gaps.Add(bestUnits.Mul(bestGap))
 		}
 		c.naked = c.naked.Add(left)
@@ -178,22 +187,8 @@ func (b Book) Uncovered() Book { return append(b.pair(api.Call).bare, b.pair(api
 // Debit is what the options cost at their prices; a credit is below 0.
 func (b Book) Debit() api.Decimal { return b.options().value() }
 
-// ProfitAt is the options' profit if they all expire with the underlying at spot.
-func (b Book) ProfitAt(spot api.Decimal) api.Decimal {
-	return b.options().payoffAt(spot).Sub(b.Debit())
-}
-
-// WorstLoss is the most that options of one expiration can lose. It is not bounded if more calls are short than long.
-func (b Book) WorstLoss() (loss api.Decimal, bounded bool) {
-	loss, calls := b.ProfitAt(decimal.Zero).Neg(), decimal.Zero
-	for _, h := range b {
-		if h.Terms == nil {
-			continue
-		}
-		if h.Terms.Type == api.Call {
-			calls = calls.Add(h.Quantity)
-		}
-		loss = decimal.Max(loss, b.ProfitAt(h.Terms.Strike).Neg()) // profit is straight between strikes
-	}
-	return decimal.Max(loss, decimal.Zero), !calls.IsNegative()
+// Obligations returns what assignment of the uncovered puts would cost, and the widths of the spreads.
+func (b Book) Obligations() (strikes, widths api.Decimal) {
+	puts := b.pair(api.Put)
+	return puts.bare.payoffAt(decimal.Zero).Neg(), puts.gaps.Add(b.pair(api.Call).gaps)
 }

@@ -5,7 +5,15 @@ package options
 import (
 	"math"
 	"time"
+
+	"github.com/tickside/tickside/api"
 )
+
+// UsualRatePct is the interest that is assumed where a caller cannot give one.
+const UsualRatePct = 4
+
+// The range in which an implied volatility is sought.
+const leastVolatility, mostVolatility = 0.001, 10.0
 
 // Model is a European option on a stock that pays no dividend.
 type Model struct {
@@ -69,7 +77,7 @@ func (m Model) Implied(price float64) (Model, bool) {
 		m.Volatility = volatility
 		return m.Price()
 	}
-	low, high := 0.001, 10.0
+	low, high := leastVolatility, mostVolatility
 	if m.Years == 0 || !(priceAt(low) < price && price < priceAt(high)) {
 		return m, false
 	}
@@ -81,6 +89,22 @@ func (m Model) Implied(price float64) (Model, bool) {
 		}
 	}
 	return m, true
+}
+
+// Fit returns the model of an option that trades at a price. One that has no time value left, as is usual deep in the
+// money, gets the least volatility. It fails for an option that has expired, or whose price no volatility explains.
+func Fit(terms *api.OptionTerms, price api.Decimal, underlying api.Quote) (Model, bool) {
+	m := Model{
+		Call: terms.Type == api.Call, Spot: underlying.Last.InexactFloat64(), Strike: terms.Strike.InexactFloat64(),
+		Years: Years(underlying.Timestamp, terms.ExpiresAt), Rate: UsualRatePct / 100.0, Volatility: leastVolatility,
+	}
+	if m.Years == 0 || m.Spot <= 0 {
+		return m, false
+	}
+	if price.InexactFloat64() <= m.Price() {
+		return m, true
+	}
+	return m.Implied(price.InexactFloat64())
 }
 
 // ChanceAbove is the risk-neutral probability that the underlying ends above a level.

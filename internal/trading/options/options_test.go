@@ -1,6 +1,7 @@
 package options
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -109,15 +110,70 @@ func TestCoverAndMargin(t *testing.T) {
 	}
 }
 
-func TestWorstLoss(t *testing.T) {
-	for written, want := range map[string]string{
-		"-100 put 95 @2": "9300 true", "-100 put 95 @2, 100 put 90 @0.5": "350 true",
-		"-100 call 105 @1, 100 call 110 @0.25": "425 true",
-		"-100 call 105 @1":                     "0 false",
-		"100 put 90 @0.5, -100 put 95 @2, -100 call 105 @2, 100 call 115 @0.5": "700 true",
+func TestOutcomesAtExpiration(t *testing.T) {
+	for written, want := range map[string]string{ // best profit, worst loss, break-evens
+		"-100 put 95 @2":                                                       `200 9300 [93]`,
+		"-100 put 95 @2, 100 put 90 @0.5":                                      `150 350 [93.5]`,
+		"-100 call 105 @1, 100 call 110 @0.25":                                 `75 425 [105.75]`,
+		"-100 call 105 @1":                                                     `100 "unlimited" [106]`,
+		"100 call 100 @3, 100 put 100 @2":                                      `"unlimited" 500 [95 105]`,
+		"100 call 100 @3, -200 call 105 @1":                                    `400 "unlimited" [101 109]`,
+		"100 call 100 @2, -200 call 105 @1":                                    `500 "unlimited" [100 110]`,
+		"100 call 100 @6, -100 call 105 @0":                                    `-100 600 []`,
+		"100 call 95 @7, -200 call 100 @4, 100 call 105 @2":                    `400 100 [96 104]`,
+		"100 put 90 @0.5, -100 put 95 @2, -100 call 105 @2, 100 call 115 @0.5": `300 700 [92 108]`,
 	} {
-		if loss, bounded := book(written).WorstLoss(); loss.String()+" "+strconv.FormatBool(bounded) != want {
-			t.Errorf("%s: %s %v, want %s", written, loss, bounded, want)
+		if got := describe(book(written).Outcome(decimal.NewFromInt(1))); got != want {
+			t.Errorf("%s: %s, want %s", written, got, want)
+		}
+	}
+}
+
+func describe(outcome api.Outcome) string {
+	best, _ := outcome.MaxProfit.MarshalJSON()
+	worst, _ := outcome.MaxLoss.MarshalJSON()
+	return fmt.Sprintf("%s %s %s", best, worst, outcome.BreakEvens)
+}
+
+// With 4% interest and 20% volatility, a call at the money is worth 9.925% of the stock a year out, and 6.627% half a
+// year out (Black-Scholes). So at the strike the calendar gains 662.7 less its debit of 329.8.
+func TestThePayoffOfACalendarSpread(t *testing.T) {
+	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	b := book("-100 call 100 @6.627, 100 call 100 @9.925 later")
+	b[0].Terms.ExpiresAt, b[1].Terms.ExpiresAt = now.Add(365*12*time.Hour), now.Add(365*24*time.Hour)
+	payoff, ok := b.Payoff(api.Quote{Last: decimal.NewFromInt(100), Timestamp: now}, decimal.NewFromInt(1))
+	if !ok || math.Abs(payoff.MaxProfit.Number-332.9) > 0.1 || payoff.MaxLoss.Number != 329.8 ||
+		len(payoff.BreakEvens) != 2 || math.Abs(payoff.BreakEvens[0].InexactFloat64()-93.1) > 0.2 {
+		t.Errorf("got %s", describe(payoff.Outcome))
+	}
+	if _, ok := b.Payoff(api.Quote{}, decimal.NewFromInt(1)); ok {
+		t.Error("a later leg was valued with no price for the underlying")
+	}
+}
+
+func TestCombinationsAreNamed(t *testing.T) {
+	for written, want := range map[string]string{
+		"100 call 100 @3":                                                   "",
+		"-300 put 95 @2, 100 put 90 @1":                                     "BULL_PUT_SPREAD 100",
+		"100 put 95 @2, -100 put 90 @1":                                     "BEAR_PUT_SPREAD 100",
+		"100 call 95 @2, -100 call 99 @1, 100 stock":                        "BULL_CALL_SPREAD 100",
+		"-200 call 95 @2, 100 call 99 @1, 150 stock":                        "BEAR_CALL_SPREAD 100 COVERED_CALL 100",
+		"-100 call 95 @2, 100 call 95 @3 later":                             "CALENDAR_SPREAD 100",
+		"-100 call 95 @2, 100 call 90 @3 later":                             "DIAGONAL_SPREAD 100",
+		"100 call 95 @2, -100 call 95 @3 later":                             "",
+		"100 call 95 @2, 200 put 95 @3":                                     "LONG_STRADDLE 100",
+		"-100 call 105 @2, -100 put 95 @3":                                  "SHORT_STRANGLE 100",
+		"100 call 95 @7, -200 call 100 @4, 100 call 105 @2":                 "BUTTERFLY 100",
+		"100 put 95 @2, -200 put 100 @4, 100 put 105 @7":                    "BUTTERFLY 100",
+		"100 put 90 @1, -100 put 95 @2, -100 call 105 @2, 100 call 110 @1":  "IRON_CONDOR 100",
+		"100 put 90 @1, -100 put 100 @2, -100 call 100 @2, 100 call 110 @1": "IRON_BUTTERFLY 100",
+	} {
+		var names []string
+		for _, c := range book(written).Combinations() {
+			names = append(names, fmt.Sprint(c.Strategy, " ", c.Units))
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%s: %q, want %q", written, got, want)
 		}
 	}
 }

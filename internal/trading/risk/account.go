@@ -29,6 +29,8 @@ type Account struct {
 	OrderBlocks, EntryBlocks Violations
 	// Unlisted names the underlyings in which a position may be open that Positions lacks.
 	Unlisted []string
+	// MarketOf prices the symbol of a working entry. It is called only while cash secures a put.
+	MarketOf func(symbol string) (Market, error)
 }
 
 // Position is an open position. Its StopLoss is the stop that would act now.
@@ -38,6 +40,10 @@ type Position struct {
 	Option *api.OptionTerms
 	// Margin is what it ties up, in the account's currency.
 	Margin api.Decimal
+	// Holding is set if it is owned outright.
+	Holding bool
+	// Rate is the account's currency per unit of the instrument's, or 0 if the broker does not say.
+	Rate api.Decimal
 	// RequestedStop is the stop that was last asked for, which the broker may not have yet.
 	RequestedStop *api.Decimal
 	// RemovedStop is the stop that was taken off, until there is another.

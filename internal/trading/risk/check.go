@@ -34,6 +34,10 @@ type check struct {
 	Order
 	// uncovers is set if the order leaves a short option without cover.
 	uncovers bool
+	// secured is set if what it uncovers are puts, which cash secures.
+	secured bool
+	// ifAssigned is what the underlying would be worth once its secured puts are assigned, if the order raises that.
+	ifAssigned api.Decimal
 	// effect is what the order does to the options on its underlying.
 	effect    options.Effect
 	widerStop *api.Decimal
@@ -59,6 +63,11 @@ func (a *Account) Preview(o *Order) *api.SafetyCheck {
 	}
 	if result.AddsRisk {
 		preview.Margin = c.addedMargin().Round(2)
+	}
+	if c.secured {
+		preview.Warnings = append(preview.Warnings, fmt.Sprintf("Cash secures the short puts on %s. If they are "+
+			"assigned the account will hold %s of it, and later entries cannot spend that cash.",
+			c.underlying(), a.money(c.ifAssigned)))
 	}
 	if o.StopLoss != nil {
 		preview.Risk = new(o.lossAt(preview.EntryPrice, *o.StopLoss, c.openingQuantity()).Round(2))
@@ -91,12 +100,12 @@ func (c *check) run() Result {
 	if !c.IsLeg {
 		c.checkLimits()
 	}
-	if last := len(c.Violations) - 1; last >= 0 && c.onlyCloses() && !c.uncovers {
+	if last := len(c.Violations) - 1; last >= 0 && c.onlyCloses() && (!c.uncovers || c.secured) {
 		c.Violations[last].Message += ". This close counts as an entry, because what it leaves on " + c.underlying() +
 			" can lose more; close what it hedges first, or all the legs in one place_order"
 	}
 	value := unlimited // an uncovered option can lose any amount
-	if !c.uncovers {
+	if !c.uncovers || c.secured {
 		value = c.resultingValue()
 	}
 	return Result{

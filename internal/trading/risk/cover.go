@@ -8,6 +8,9 @@ import (
 	"github.com/tickside/tickside/internal/trading/options"
 )
 
+const coverAdvice = "hold the shares, or a long option of the same type that lasts as long (a spread), or buy the " +
+	"short one back first. What has a stop or a target is not cover; modify_position removes them"
+
 // scenario says which orders fill on one underlying.
 type scenario struct {
 	underlying string
@@ -71,8 +74,8 @@ func (a *Account) adverseFills(s scenario) (fills []Trade) {
 	return fills
 }
 
-// naked returns the units of short calls and of short puts that would have no cover.
-func (a *Account) naked(s scenario) (calls, puts api.Decimal) {
+// bookIn returns what would be held on the underlying.
+func (a *Account) bookIn(s scenario) options.Book {
 	trades := append(a.adverseFills(s), s.trades...)
 	var book options.Book
 	for i := range a.Positions {
@@ -89,51 +92,77 @@ func (a *Account) naked(s scenario) (calls, puts api.Decimal) {
 		book = append(book, options.Holding{Terms: p.Option, Quantity: p.Side.Gain(decimal.Zero, left)})
 	}
 	opening := slices.DeleteFunc(trades, func(t Trade) bool { return t.Closes != "" || a.isRoundTrip(s, t) })
-	return append(book, holdings(opening)...).Naked()
+	return append(book, holdings(opening)...)
 }
 
-// losesCover reports whether the certain trades or the new bracket leave more short options naked, in any scenario.
-func (a *Account) losesCover(after scenario) bool {
-	for _, after.legsFill = range []bool{false, true} {
-		for _, after.bracketsFill = range []bool{false, true} {
-			before := after
-			before.newBracket, before.trades = "", nil
-			calls, puts := a.naked(before)
-			callsAfter, putsAfter := a.naked(after)
-			if callsAfter.GreaterThan(calls) || putsAfter.GreaterThan(puts) {
-				return true
-			}
+// variants lists the scenario with and without the fills of brackets and of orders of several legs.
+func (s scenario) variants() (variants []scenario) {
+	for _, s.legsFill = range []bool{false, true} {
+		for _, s.bracketsFill = range []bool{false, true} {
+			variants = append(variants, s)
 		}
 	}
-	return false
+	return variants
 }
 
-// wouldUncover reports whether an order would leave more short options without cover than there are.
-func (a *Account) wouldUncover(o *Order) bool {
-	trades := o.OptionTrades()
-	if trades == nil {
-		if a.opposite(o.Symbol, o.Side) == nil || !a.hasOptions(o.Symbol) {
-			return false
-		}
-		trades = []Trade{o.trade()}
-	}
-	return a.losesCover(scenario{underlying: o.underlying(), except: o.Replaces, trades: trades})
+// unchanged is the scenario without the action that is being judged.
+func (s scenario) unchanged() scenario {
+	s.newBracket, s.trades = "", nil
+	return s
 }
+
+// coverLoss says which types of short option an action leaves with less cover.
+type coverLoss struct{ calls, puts bool }
+
+func (l coverLoss) any() bool { return l.calls || l.puts }
+
+// coverLostIn compares the account with and without the certain trades or the new bracket, in each variant.
+func (a *Account) coverLostIn(s scenario) (lost coverLoss) {
+	for _, after := range s.variants() {
+		calls, puts := a.bookIn(after.unchanged()).Naked()
+		callsAfter, putsAfter := a.bookIn(after).Naked()
+		lost.calls = lost.calls || callsAfter.GreaterThan(calls)
+		lost.puts = lost.puts || putsAfter.GreaterThan(puts)
+	}
+	return lost
+}
+
+// scenarioOf has an order fill. It has no trades if the order can neither use cover nor take it away.
+func (a *Account) scenarioOf(o *Order) scenario {
+	s := scenario{underlying: o.underlying(), except: o.Replaces, trades: o.OptionTrades()}
+	if s.trades == nil && a.opposite(o.Symbol, o.Side) != nil && a.hasOptions(o.Symbol) {
+		s.trades = []Trade{o.trade()}
+	}
+	return s
+}
+
+func (a *Account) coverLostBy(o *Order) coverLoss {
+	if s := a.scenarioOf(o); s.trades != nil {
+		return a.coverLostIn(s)
+	}
+	return coverLoss{}
+}
+
+// wouldUncover reports whether an order would leave more short options that no option or shares cover.
+func (a *Account) wouldUncover(o *Order) bool { return a.coverLostBy(o).any() }
 
 // checkCover applies allowNakedOptions. An order that takes cover away is no exit, whatever it reduces.
 func (c *check) checkCover() {
 	if c.Triggered {
 		return
 	}
-	c.uncovers = c.wouldUncover(&c.Order)
+	lost := c.coverLostBy(&c.Order)
+	c.uncovers = lost.any()
 	if !c.IsLeg { // the legs were judged together
 		c.effect = c.effectOfOrder(&c.Order)
 	}
-	if c.uncovers && !c.Limits.AllowNakedOptions {
+	switch {
+	case c.Limits.AllowNakedOptions:
+	case lost.calls:
 		c.Violations.Add("allowNakedOptions", "it would leave a short option on %s that nothing covers, "+
-			"which this account does not allow; hold the shares, or a long option of the same type that lasts as "+
-			"long (a spread), or buy the short one back first. "+
-			"What has a stop or a target is not cover; modify_position removes them", c.underlying())
+			"which this account does not allow; %s", c.underlying(), coverAdvice)
+	case c.uncovers || !c.IsLeg && !c.isExit():
+		c.checkSecuredPuts()
 	}
 	if c.Instrument.Option == nil || c.isExit() {
 		return
@@ -150,7 +179,10 @@ func (c *check) checkCover() {
 func (c *check) checkBracketKeepsCover() {
 	applies := c.Closes == "" && HasBracket(c.OrderParams) && canCover(c.Instrument.Option, c.direction())
 	bracketed := scenario{underlying: c.underlying(), newBracket: c.Symbol}
-	if applies && !c.Limits.AllowNakedOptions && c.losesCover(bracketed) {
+	if !applies || c.Limits.AllowNakedOptions {
+		return
+	}
+	if c.coverLostIn(bracketed).any() || c.bracketNeedsCash(bracketed) {
 		c.Violations.Add("allowNakedOptions", "%s covers a short option, which a stop or a target on it would "+
 			"leave naked; first buy the short option back, or cancel its sale, or cover it with another long option",
 			c.Symbol)

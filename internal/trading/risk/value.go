@@ -60,7 +60,7 @@ func (c *check) resultingValue() api.Decimal {
 	if c.effect.RaisesRisk() || c.effect.Risk.Added.IsPositive() {
 		value = decimal.Max(value, c.inAccountCurrency(c.effect.Margin.Total))
 	}
-	return decimal.Max(value, c.effect.Unhedged.Mul(c.Rate))
+	return decimal.Max(value, c.effect.Unhedged.Mul(c.Rate), c.ifAssigned)
 }
 
 // valueHeld is the value of the positions and other working entries in the order's symbol and direction.

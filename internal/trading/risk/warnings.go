@@ -69,15 +69,18 @@ func (a *Account) CoverWarning(short *Position) string {
 		}
 	}
 	const advice = "unless that is meant, buy it back with close_position, or buy"
-	if units := uncoveredIn(held, short.Option); units.IsPositive() {
+	units := uncoveredIn(held, short.Option)
+	switch {
+	case units.IsZero() && uncoveredIn(afterBrackets, short.Option).IsZero():
+		return ""
+	case short.Option.Type == api.Put && a.cashSecuresPuts():
+		return ""
+	case units.IsPositive():
 		return fmt.Sprintf("%s of the short option %s have no cover, and allowNakedOptions is off; %s cover",
 			units, short.Symbol, advice)
 	}
-	if uncoveredIn(afterBrackets, short.Option).IsPositive() {
-		return fmt.Sprintf("the cover of the short option %s has a stop or a target, which would leave it naked; "+
-			"%s other cover", short.Symbol, advice)
-	}
-	return ""
+	return fmt.Sprintf("the cover of the short option %s has a stop or a target, which would leave it naked; "+
+		"%s other cover", short.Symbol, advice)
 }
 
 // uncoveredIn is how many units of a short option the rest of the book does not cover.
@@ -98,20 +101,4 @@ func (a *Account) CoverWarnings() (warnings []string) {
 		}
 	}
 	return warnings
-}
-
-// CashSecured reports whether the options that lack cover are all puts, whose shares the cash would pay for.
-func (a *Account) CashSecured() bool {
-	cash := a.Balances.Cash
-	for i := range a.Positions {
-		short := &a.Positions[i]
-		if a.CoverWarning(short) == "" {
-			continue
-		}
-		cash = cash.Sub(short.Option.Strike.Mul(short.Quantity))
-		if short.Option.Type == api.Call || cash.IsNegative() {
-			return false
-		}
-	}
-	return true
 }

@@ -33,7 +33,7 @@ func TestASpreadGoesLegByLeg(t *testing.T) {
 	r.Is("[filled -39.95 2]", []any{order.Status, order.AveragePrice, r.Count(newOrders)}) // 160.05 − 200
 
 	_, err := brokertest.Try(r, r.Desk.ClosePosition, `{"symbol":"`+hedge+`"}`)
-	r.Fails(err, api.RiskRejected, "allowNakedOptions")
+	r.Fails(err, api.RiskRejected, "requireStop") // the cash would secure the put, but it has no stop
 	r.Place(`{"legs":[{"symbol":"` + hedge + `","side":"sell","quantity":65},{"symbol":"` + written +
 		`","side":"buy","quantity":65}]}`)
 	r.holds()

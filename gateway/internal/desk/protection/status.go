@@ -21,6 +21,7 @@ const cannotFire = "its stop cannot fire, because "
 // RiskPosition is a position as the risk checks see it.
 func (m *Manager) RiskPosition(held *broker.Position) risk.Position {
 	p := risk.Position{Position: held.Position, Class: held.Class, Option: held.Option, Margin: held.Margin}
+	p.Holding, p.Rate = held.Holding, held.Rate
 	wanted := m.BracketOf(held)
 	p.RequestedStop, p.TakeProfit = wanted.Stop, wanted.Target
 	p.StopLoss, _ = m.InForce(held)

@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/calendar"
+	"github.com/tickside/tickside/internal/trading/instrument"
 )
 
 var daily = api.Timeframe{Seconds: api.Day}
@@ -66,19 +67,8 @@ func (t *tradingPeriods) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*plain)(t))
 }
 
-// minorUnits are the minor units that some exchanges quote in, with their currencies.
-var minorUnits = map[string]string{"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ILA": "ILS", "USX": "USD"}
-
 // unit returns the currency, and the power of ten that turns Yahoo's prices into it.
-func (m *meta) unit() (currency string, shift int32) {
-	if major, ok := minorUnits[m.Currency]; ok {
-		return major, -2
-	}
-	if m.Currency == "KWF" { // fils, of which a dinar has 1,000
-		return "KWD", -3
-	}
-	return m.Currency, 0
-}
+func (m *meta) unit() (currency string, shift int32) { return instrument.MajorUnit(m.Currency) }
 
 func unreadable(why string) error {
 	return api.Errorf(api.FeedUnavailable, "Yahoo's reply %s", httpclient.Redact(why))

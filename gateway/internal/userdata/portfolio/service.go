@@ -165,6 +165,22 @@ func (svc *Service) Get(_ context.Context, query *api.PortfolioQuery) (*api.Port
 	return new(f.page(query)), nil
 }
 
+// Rows returns all the rows of a portID or of CURRENT.
+func (svc *Service) Rows(portID string) (summary api.Portfolio, items []api.PortfolioItem, err error) {
+	err = svc.Store.Read(func(tx *store.Tx) error {
+		f, err := load(tx, portID)
+		if err != nil {
+			return err
+		}
+		summary = f.Portfolio
+		for _, r := range f.rows {
+			items = append(items, r.PortfolioItem)
+		}
+		return nil
+	})
+	return summary, items, err
+}
+
 // union is ACTIVE, as a list of symbols.
 func (svc *Service) union() (*portfolio, error) {
 	symbols, err := svc.Symbols(api.EveryPortfolio)
