@@ -53,7 +53,7 @@ type ChainSelection struct {
 	Expiration string `json:"expiration,omitempty" validate:"omitempty,datetime=2006-01-02" jsonschema:"yyyy-mm-dd."`
 	// ExpiryIndex is SkopaqTrader's way to name an expiration.
 	ExpiryIndex *int    `json:"expiryIndex,omitempty" validate:"omitnil,min=0" jsonschema:"Or its index, from 0."`
-	RatePct     Decimal `json:"ratePct,omitempty" default:"4" jsonschema:"Interest."`
+	RatePct     Decimal `json:"ratePct,omitempty" default:"4" jsonschema:"The interest rate assumed."`
 	Force       bool    `json:"force,omitempty" jsonschema:"Skip caches."`
 }
 

@@ -24,7 +24,7 @@ var promisedScopes = map[api.Scope]string{
 	api.NoScope: "health metadata list_indicators get_app_version compute",
 	api.MarketData: `get_quote get_history enum_symbols get_instrument get_option_chain suggest_option_trade scan_market run_backtest
 		render_chart analyze_stock gather_market_data gather_news_data gather_fundamentals_data gather_social_data
-		gather_all_analysis_data get_workspace get_linked_symbol get_linked_symbol_colors`,
+		gather_all_analysis_data analyze_portfolio get_workspace get_linked_symbol get_linked_symbol_colors`,
 	api.AccountsRead: `enum_trading_accounts system_status start_trading_account stop_trading_account get_account_balances
 		get_positions get_holdings get_orders get_transactions get_performance get_events list_gtt_orders check_safety`,
 	api.TradingExecute: "place_order modify_order cancel_order modify_position close_position place_gtt_order " +

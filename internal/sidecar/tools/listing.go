@@ -39,7 +39,10 @@ func (t *Tool) describe(input *jsonbind.Schema) Listing {
 // schema, which would double what a model must read before every call.
 func (t *Tool) Brief() json.RawMessage { return t.listing() }
 
-var obviousDescriptions = []string{"A nextCursor.", "Skip caches.", "In pixels.", "In place of symbols."}
+var obviousDescriptions = []string{
+	"A nextCursor.", "A nextCursor, for older bars.", "In pixels.", "In place of symbols.", "Leave out extended hours.",
+	"Part of a name.", "Skip caches.", "Skip to the last page.", "The interest rate assumed.",
+}
 
 // abridge drops what does not help a model to write a call: the lengths of strings, bounds that
 // no sensible number meets, and that unknown arguments are refused. A call that breaks these is told so.
