@@ -19,7 +19,7 @@ const MaxWaitSeconds = 25
 // EventsQuery is the input of get_events.
 type EventsQuery struct {
 	Since       *Cursor `json:"since,omitempty" jsonschema:"The last reply's cursor; without it, the newest."`
-	Types       List    `json:"types,omitempty" jsonschema:"Of order,fill,protection,approval,halt,resume,connection,alert."`
+	Types       List    `json:"types,omitempty" jsonschema:"Of order,fill,protection,approval,halt,resume,connection,alert,strategy."`
 	WaitSeconds int     `json:"waitSeconds,omitempty" validate:"min=0,max=25" jsonschema:"If there are none yet."`
 	AccountRef
 	Page
@@ -111,6 +111,7 @@ type Event struct {
 	PriceTime time.Time `json:"priceTime,omitzero" jsonschema:"The time of the price, or the start of its bar."`
 	Source    string    `json:"source,omitempty" jsonschema:"The feed that gave the price."`
 
+	RunID     string          `json:"runID,omitempty" jsonschema:"For a strategy event: the run."`
 	Requester string          `json:"requester,omitempty" jsonschema:"For an approval: who asked for the order."`
 	State     ConnectionState `json:"state,omitempty" jsonschema:"For a connection: up or down."`
 }

@@ -32,6 +32,7 @@ var Routes = slices.Concat(
 	forwarded(GetPerformance, GetEvents),
 	forwarded(CheckSafety, PlaceOrder, ModifyOrder, CancelOrder, ModifyPosition, ClosePosition),
 	forwarded(PlaceGTTOrder, SetupSwingTrade, HaltTrading),
+	forwarded(GetStrategies, StartStrategy, StopStrategy),
 	forwarded(EnumPortfolios, GetPortfolioSymbols, AddSymbolsToPortfolio, RemoveSymbolsFromPortfolio),
 	forwarded(AnalyzePortfolio),
 	forwarded(GetAlerts, SetAlert, DeleteAlert),

@@ -156,6 +156,7 @@ func New(options Options) (*Server, error) {
 	}
 	s.servePortfolios(prices)
 	s.serveAlerts(new(*prices)) // a copy, which source priorities never reach
+	s.serveRuns()
 	s.serveWorkspace(prices)
 	if err := s.serveDebates(); err != nil {
 		return nil, err

@@ -31,6 +31,8 @@ var checkWith = map[string]string{
 	api.ModifyPosition.Name: api.GetPositions.Name,
 	api.HaltTrading.Name:    api.GetSystemStatus.Name,
 	api.ResumeTrading.Name:  api.GetSystemStatus.Name,
+	api.StartStrategy.Name:  api.GetStrategies.Name,
+	api.StopStrategy.Name:   api.GetStrategies.Name,
 
 	api.AddSymbolsToPortfolio.Name:      api.GetPortfolioSymbols.Name,
 	api.RemoveSymbolsFromPortfolio.Name: api.GetPortfolioSymbols.Name,

@@ -26,9 +26,10 @@ var promisedScopes = map[api.Scope]string{
 		render_chart analyze_stock gather_market_data gather_news_data gather_fundamentals_data gather_social_data
 		gather_all_analysis_data analyze_portfolio get_workspace get_linked_symbol get_linked_symbol_colors`,
 	api.AccountsRead: `enum_trading_accounts system_status start_trading_account stop_trading_account get_account_balances
-		get_positions get_holdings get_orders get_transactions get_performance get_events list_gtt_orders check_safety`,
+		get_positions get_holdings get_orders get_transactions get_performance get_events list_gtt_orders check_safety
+		get_strategies`,
 	api.TradingExecute: "place_order modify_order cancel_order modify_position close_position place_gtt_order " +
-		"setup_swing_trade halt_trading",
+		"start_strategy stop_strategy setup_swing_trade halt_trading",
 	api.PortfoliosRead: "enum_portfolios get_portfolio_symbols get_alerts recall_agent_memories",
 	api.PortfoliosWrite: "add_symbols_to_portfolio remove_symbols_from_portfolio set_linked_symbol " +
 		"set_alert delete_alert save_trade_reflection delete_trade_reflection",

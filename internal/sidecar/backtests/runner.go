@@ -55,17 +55,26 @@ type Run struct {
 
 // RunYAML runs a config's text. Its errors name the file, and the line where there is one.
 func (r *Runner) RunYAML(ctx context.Context, name string, text []byte) (*Run, error) {
-	document, err := library.Parse(name, text)
+	spec, locate, err := ParseSpec(name, text)
 	if err != nil {
 		return nil, err
 	}
-	spec, err := jsonbind.Decode[api.BacktestSpec](document.JSON, nil)
+	run, err := r.run(ctx, spec)
+	return run, locate(err)
+}
+
+// ParseSpec reads a config's text. locate adds the file and the line to a later error in one of its fields.
+func ParseSpec(name string, text []byte) (spec *api.BacktestSpec, locate func(error) error, err error) {
+	document, err := library.Parse(name, text)
 	if err != nil {
-		return nil, document.Locate(err)
+		return nil, nil, err
+	}
+	spec, err = jsonbind.Decode[api.BacktestSpec](document.JSON, nil)
+	if err != nil {
+		return nil, nil, document.Locate(err)
 	}
 	spec.Name = cmp.Or(spec.Name, library.Stem(name))
-	run, err := r.run(ctx, spec)
-	return run, document.Locate(err)
+	return spec, document.Locate, nil
 }
 
 // RunEntry runs a config of the library.

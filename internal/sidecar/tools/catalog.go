@@ -70,6 +70,7 @@ func New(options Options) *Catalog {
 		raw(api.RunBacktest.Route(), c.runBacktest),
 		Define(api.GetEvents, c.getEvents),
 		cancelOrder(options),
+		startStrategy(options),
 		Define(api.GetHealth, c.health),
 		Define(api.GetAppVersion, appVersion),
 		Define(api.AnalyzeStock, studies.Analyse),

@@ -61,6 +61,9 @@ func abridge(schema *jsonbind.Schema) *jsonbind.Schema {
 	if cursor := schema.Properties["cursor"]; cursor != nil { // a reply that is cut says how to pass it
 		cursor.Description = ""
 	}
+	if spec := schema.Properties["spec"]; spec != nil && spec.Description != "" { // it points to run_backtest's
+		spec.Properties, spec.PropertyOrder, spec.Required = map[string]*jsonbind.Schema{}, nil, nil
+	}
 	for _, property := range schema.Properties {
 		abridge(property)
 	}

@@ -1,0 +1,201 @@
+package api
+
+import (
+	"regexp"
+	"time"
+)
+
+// The operations of strategy runs, which the gateway runs.
+var (
+	StartStrategy = Operation[RunRequest, Run]{Spec{
+		Name: "start_strategy", Title: "Start a strategy", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
+		Description: "Trades a backtested config or spec unattended, from the next bar. " +
+			"Call it when the user asks to run one. Repeating it is safe.",
+		Example: `{"runID":"first-run","config":"ema-cross","capital":10000}`,
+	}}
+	StopStrategy = Operation[StopRunRequest, Run]{Spec{
+		Name: "stop_strategy", Title: "Stop a strategy", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
+		Description: "Call it to end a run. Positions that stay keep their stops.",
+		Example:     `{"runID":"first-run","flatten":true}`,
+	}}
+	GetStrategies = Operation[RunsQuery, Runs]{Spec{
+		Name: "get_strategies", Title: "List strategy runs", Scope: AccountsRead,
+		Description: "Call it to list runs, or for one run's decisions and drift from its backtest.",
+		Example:     `{}`,
+	}}
+)
+
+// MaxRunSymbols bounds the symbols of one run.
+const MaxRunSymbols = 1000
+
+// RunRequest is the input of start_strategy. The sidecar replaces Config with its Spec.
+type RunRequest struct {
+	RunID          string        `json:"runID" validate:"required,max=48" jsonschema:"Your name for it."`
+	Config         string        `json:"config,omitempty" validate:"max=128"`
+	Spec           *BacktestSpec `json:"spec,omitempty" jsonschema:"As run_backtest takes."`
+	Capital        *Decimal      `json:"capital,omitempty" validate:"omitnil,positive" jsonschema:"By default the account's equity."`
+	MaxDrawdownPct float64       `json:"maxDrawdownPct,omitempty" validate:"min=0,max=100" jsonschema:"Entries pause there."`
+	AccountRef
+}
+
+// UsesPortfolios implements PortfolioUser.
+func (r *RunRequest) UsesPortfolios() bool { return r.Spec != nil && r.Spec.UsesPortfolios() }
+
+var runIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+
+func (r *RunRequest) check() *Error {
+	switch {
+	case !runIDPattern.MatchString(r.RunID):
+		const problem = "runID takes letters, digits, dots, hyphens and underscores, and starts with a letter or a digit"
+		return Errorf(InvalidArgument, problem).At("runID")
+	case (r.Config == "") == (r.Spec == nil):
+		return Errorf(InvalidArgument, "give either config or spec").At("config")
+	}
+	return nil
+}
+
+// StopRunRequest is the input of stop_strategy.
+type StopRunRequest struct {
+	RunID   string `json:"runID" validate:"required,max=48"`
+	Flatten bool   `json:"flatten,omitempty" jsonschema:"Close its positions."`
+}
+
+// RunsQuery is the input of get_strategies.
+type RunsQuery struct {
+	RunID  string `json:"runID,omitempty" validate:"max=48"`
+	Limit  *int   `json:"limit,omitempty" validate:"omitnil,min=0,max=10000" jsonschema:"Of decisions."`
+	Cursor Cursor `json:"cursor,omitempty"`
+}
+
+// Runs is the result of get_strategies.
+type Runs struct {
+	Runs       []Run    `json:"runs"`
+	NextCursor Cursor   `json:"nextCursor,omitempty" jsonschema:"Present when there are older runs, or for one run older decisions; pass it as cursor."`
+	Warnings   []string `json:"warnings,omitempty"`
+}
+
+// RunStatus says whether a run trades.
+type RunStatus string
+
+// The statuses of a run.
+const (
+	RunPendingApproval RunStatus = "pendingApproval"
+	RunRunning         RunStatus = "running"
+	RunPaused          RunStatus = "paused"
+	RunStopped         RunStatus = "stopped"
+)
+
+// Run is how a strategy run stands. Money is in the account's currency.
+type Run struct {
+	RunID string `json:"runID"`
+	AccountHeader
+	Status RunStatus `json:"status" validate:"oneof=pendingApproval running paused stopped" jsonschema:"A paused run makes exits, but no entries."`
+	Reason string    `json:"reason,omitempty" jsonschema:"Why it is paused, stopped or waiting."`
+	// OrderID names the record that a person approves.
+	OrderID     string    `json:"orderID,omitempty" jsonschema:"While pendingApproval: what to pass to approve_order."`
+	Name        string    `json:"name,omitempty"`
+	Timeframe   Timeframe `json:"timeframe"`
+	Symbols     []string  `json:"symbols" jsonschema:"Only the first few, if there are many."`
+	SymbolCount int       `json:"symbolCount"`
+	StartedAt   time.Time `json:"startedAt"`
+	StoppedAt   time.Time `json:"stoppedAt,omitzero"`
+	LastBar     time.Time `json:"lastBar,omitzero" jsonschema:"The start of the newest bar that is decided on and stored."`
+
+	Currency       string  `json:"currency"`
+	Capital        Decimal `json:"capital"`
+	Equity         Decimal `json:"equity" jsonschema:"The capital with its profit, at the close of lastBar."`
+	DrawdownPct    float64 `json:"drawdownPct"`
+	MaxDrawdownPct float64 `json:"maxDrawdownPct,omitempty" jsonschema:"The drawdown at which it pauses."`
+
+	Positions []RunPosition   `json:"positions"`
+	Problems  []SymbolProblem `json:"problems,omitempty" jsonschema:"The symbols that are paused, and why."`
+	Decisions []RunDecision   `json:"decisions,omitzero" jsonschema:"For one run: the newest, oldest first."`
+	Drift     *Drift          `json:"drift,omitempty" jsonschema:"For one run."`
+	Warnings  []string        `json:"warnings,omitempty"`
+}
+
+// RunPosition is what a run holds of a symbol.
+type RunPosition struct {
+	Symbol     string    `json:"symbol"`
+	Side       Direction `json:"side"`
+	Quantity   Decimal   `json:"quantity"`
+	EntryPrice Decimal   `json:"entryPrice"`
+	StopLoss   *Decimal  `json:"stopLoss,omitempty"`
+}
+
+// RunDecision is what a run saw at one close, and the orders that came of it.
+type RunDecision struct {
+	Bar    time.Time  `json:"bar" jsonschema:"The start of the bar."`
+	Equity float64    `json:"equity" jsonschema:"At its close."`
+	Seen   []SeenBar  `json:"seen" jsonschema:"Those with an order first. Only some, if there are many."`
+	Orders []RunOrder `json:"orders,omitempty"`
+}
+
+// SeenBar is one symbol's bar as a run saw it.
+type SeenBar struct {
+	Symbol string             `json:"symbol"`
+	Open   float64            `json:"open"`
+	High   float64            `json:"high"`
+	Low    float64            `json:"low"`
+	Close  float64            `json:"close"`
+	Volume float64            `json:"volume"`
+	Values map[string]float64 `json:"values,omitempty" jsonschema:"Of the indicators in the rules."`
+}
+
+// RunAction is what an order of a run is for.
+type RunAction string
+
+// The actions. The last three are fills that the run did not order.
+const (
+	RunEnter      RunAction = "enter"
+	RunAdd        RunAction = "add"
+	RunExit       RunAction = "exit"
+	RunReduce     RunAction = "reduce"
+	RunStopLoss   RunAction = "stopLoss"
+	RunTakeProfit RunAction = "takeProfit"
+	RunManual     RunAction = "manual"
+)
+
+// RunOutcome says what became of a run's order.
+type RunOutcome string
+
+// The outcomes.
+const (
+	RunWaiting  RunOutcome = "waiting"  // for the open, or for the broker
+	RunFilled   RunOutcome = "filled"   // wholly or in part
+	RunUnfilled RunOutcome = "unfilled" // its price was not reached in its bar
+	RunSkipped  RunOutcome = "skipped"  // as the backtest skips it: no slot, no funds or too small
+	RunRefused  RunOutcome = "refused"  // by a limit, a halt, a pause or the broker
+	RunLapsed   RunOutcome = "lapsed"   // its open passed while the run could not trade
+)
+
+// RunOrder is one intent of a run, or a fill in one of its positions, and what became of it.
+type RunOrder struct {
+	ClientOrderID  string     `json:"clientOrderID,omitempty"`
+	Symbol         string     `json:"symbol"`
+	Action         RunAction  `json:"action"`
+	Side           Side       `json:"side"`
+	Hedge          bool       `json:"hedge,omitempty" jsonschema:"It is the other half of a pair."`
+	Outcome        RunOutcome `json:"outcome" validate:"oneof=waiting filled unfilled skipped refused lapsed"`
+	Reason         string     `json:"reason,omitempty"`
+	Late           bool       `json:"late,omitempty" jsonschema:"An exit that was made after its open had passed."`
+	Quantity       Decimal    `json:"quantity,omitzero"`
+	ExpectedPrice  float64    `json:"expectedPrice,omitempty" jsonschema:"The price that the backtest would have had."`
+	FilledQuantity Decimal    `json:"filledQuantity,omitzero"`
+	FillPrice      Decimal    `json:"fillPrice,omitzero"`
+	FilledAt       time.Time  `json:"filledAt,omitzero"`
+	Commission     Decimal    `json:"commission,omitzero"`
+}
+
+// Drift is how a run's profit differs from that of a backtest over the same bars. The parts add up to Difference.
+type Drift struct {
+	BacktestPnl  float64 `json:"backtestPnl"`
+	RunPnl       float64 `json:"runPnl"`
+	Difference   float64 `json:"difference" jsonschema:"runPnl less backtestPnl."`
+	Slippage     float64 `json:"slippage"`
+	Costs        float64 `json:"costs"`
+	Refusals     float64 `json:"refusals"`
+	Downtime     float64 `json:"downtime"`
+	RevisedBars  float64 `json:"revisedBars"`
+	ManualAction float64 `json:"manualAction"`
+}

@@ -1,0 +1,40 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
+	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/sidecar/backtests"
+	"github.com/tickside/tickside/internal/sidecar/tools/compat"
+)
+
+// startStrategy reads a named config here, so that a gateway is only ever given a spec.
+func startStrategy(options Options) *Tool {
+	route := api.StartStrategy.Route()
+	bySpec := forward(options, route)
+	return raw(route, func(ctx context.Context, arguments []byte) (*memory.Buffer, error) {
+		request, err := jsonbind.Decode[api.RunRequest](arguments, compat.ArgumentAliases(route.Name))
+		if err != nil {
+			return nil, err
+		}
+		if request.Spec != nil {
+			return bySpec.run(ctx, arguments)
+		}
+		entry, err := options.Configs.Find(request.Config)
+		if err != nil {
+			return nil, err
+		}
+		text, err := options.Configs.Read(entry)
+		if err != nil {
+			return nil, err
+		}
+		request.Config = ""
+		request.Spec, _, err = backtests.ParseSpec(entry.Name, text)
+		if err != nil {
+			return nil, err
+		}
+		return bySpec.run(ctx, jsonbind.MustMarshal(request))
+	})
+}
