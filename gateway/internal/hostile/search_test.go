@@ -181,7 +181,7 @@ func TestNoLegalCallsGetRoundTheLimits(t *testing.T) {
 }
 
 func TestNoLegalCallsSpendTheCashThatSecuresAPut(t *testing.T) {
-	count := *seeds / 5
+	count := *seeds / 2
 	if testing.Short() {
 		count = 2
 	}
