@@ -17,7 +17,10 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-var builtInConfigs = []string{"bollinger-fade", "donchian-breakout", "ema-cross-adx", "ema-cross", "rsi-reversion"}
+var builtInConfigs = []string{
+	"bollinger-fade", "donchian-adds", "donchian-breakout", "ema-cross-adx", "ema-cross", "momentum-rotation",
+	"opening-range", "pair", "rsi-reversion", "rsi2-time-exit", "sixty-forty", "weekly-filter",
+}
 
 // workedFolder holds the worked example's bars and its config.
 func workedFolder(t *testing.T) (dir string) {
@@ -53,12 +56,16 @@ func TestBuiltInConfigsTradeAndRerunIdentically(t *testing.T) {
 	for _, name := range builtInConfigs {
 		got := one.tool(t, "run_backtest", object{"config": name}).ok()
 		trades := int(got.at("summary.trades").(float64))
-		if trades <= 20 || trades > 300 || got.at("summary.skippedEntries") != 0.0 || got.at("notes") != nil ||
-			len(got.body) >= api.ModelReplyBytes {
+		holds := name == "sixty-forty" // it is never flat, so it closes no trade
+		if (trades <= 20) != holds || trades > 300 || got.at("summary.skippedEntries") != 0.0 ||
+			got.at("notes") != nil || len(got.body) >= api.ModelReplyBytes {
 			t.Errorf("%s, in %d bytes: %v %v", name, len(got.body), got.at("summary"), got.at("notes"))
 		}
-		contains(t, got.body, fmt.Sprintf("first 20 of %d", trades), fmt.Sprintf("maxTrades %d", trades),
-			got.at("resource").(string))
+		if !holds {
+			listed := len(got.at("trades").([]any))
+			contains(t, got.at("truncated").(string), fmt.Sprintf("first %d of %d", listed, trades),
+				fmt.Sprintf("maxTrades %d", trades), got.at("resource").(string))
+		}
 		if again := other.tool(t, "run_backtest", object{"config": name}); again.body != got.body {
 			t.Errorf("%s differs on another server: %s", name, again.body)
 		}
@@ -234,7 +241,7 @@ func TestLongListsAreCutToSuitAModel(t *testing.T) {
 	for list, c := range map[string]struct {
 		arguments object
 		entries   int
-	}{"ranking": {object{"spec": sweep}, 50}, "comparison": {object{"config": "*"}, 66}} {
+	}{"ranking": {object{"spec": sweep}, 50}, "comparison": {object{"config": "*"}, 61 + len(builtInConfigs)}} {
 		small := s.tool(t, "run_backtest", c.arguments).ok()
 		if contains(t, small.at("truncated").(string), list+" has the first",
 			"maxTrades"); len(small.body) >= api.ModelReplyBytes {
