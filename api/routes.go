@@ -43,7 +43,7 @@ var Routes = slices.Concat(
 	forwarded(ApproveOrder, RejectOrder, SettleOrder, ResumeTrading, GetAuditLog),
 	inSidecar(GetHealth, GetAppVersion, AnalyzeStock, GatherMarketData, GatherAllAnalysisData),
 	gatewayOnly(GetClosedBars, GetManyClosedBars, SaveReport, GetReports, Diagnose, FindOrder),
-	gatewayOnly(GetDebateTerms, RunDebate),
+	gatewayOnly(GetAccountTerms, GetDebateTerms, RunDebate),
 )
 
 type routable interface{ Route() Route }

@@ -132,6 +132,7 @@ func (s *Server) serveDesk() {
 	handle(s, api.ListGTTOrders, s.desk.ListGTTOrders)
 	handle(s, api.GetTransactions, s.desk.GetTransactions)
 	handle(s, api.GetPerformance, s.reviewer.GetPerformance)
+	handle(s, api.GetAccountTerms, s.desk.GetAccountTerms)
 	handle(s, api.CheckSafety, s.desk.CheckSafety)
 	handle(s, api.PlaceOrder, s.desk.PlaceOrder)
 	handle(s, api.ModifyOrder, s.desk.ModifyOrder)

@@ -27,6 +27,7 @@ type backtestCommand struct {
 	MaxTrades *int   `placeholder:"N" help:"List the first N trades (default: 20 in a table, all in JSON)."`
 	Report    string `placeholder:"FILE" xor:"report" type:"path" help:"Where to write the HTML report (default: the config's name and .report.html, in this folder)."`
 	NoReport  bool   `xor:"report" help:"Write no HTML report."`
+	Account   string `env:"-" placeholder:"KEY" help:"Apply that account's terms, costs and limits."`
 	sidecarFlags
 }
 
@@ -51,7 +52,7 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	defer conn.close()
 	ctx = api.WithCaller(ctx, api.Caller{Scopes: api.AgentScopes, Surface: api.CLI, RequestID: telemetry.RequestID("")})
 	show, hide := newProgress("Testing")
-	run, err := (&backtests.Runner{Gateway: conn.Client, Progress: show}).RunYAML(ctx, name, text)
+	run, err := (&backtests.Runner{Gateway: conn.Client, AccountKey: c.Account, Progress: show}).RunYAML(ctx, name, text)
 	hide()
 	if err != nil {
 		return api.AsError(err)

@@ -42,7 +42,7 @@ type fetcher struct {
 // fetch returns the whole range of every symbol, and a memory reservation that covers the run.
 // The range's length is unknown until it is fetched, so it tries larger and larger reservations.
 func (r *Runner) fetch(
-	ctx context.Context, spec *api.BacktestSpec, symbols []string, needs *backtest.Needs,
+	ctx context.Context, spec *api.BacktestSpec, symbols []string, needs *backtest.Needs, account *backtest.Account,
 ) (_ *fetcher, release func(), _ error) {
 	const otherSymbols = 2 // such as a hedge, a benchmark or a rate
 	for _, most := range sizesToTry(&spec.Data, len(symbols), needs.WarmUp) {
@@ -52,7 +52,7 @@ func (r *Runner) fetch(
 		if err != nil {
 			return nil, nil, err
 		}
-		f := &fetcher{Runner: r, spec: spec, needs: needs, most: most}
+		f := &fetcher{Runner: r, spec: spec, needs: needs, most: most, Input: backtest.Input{Account: account}}
 		if err = f.fetchAll(ctx, symbols); err == nil {
 			return f, release, nil
 		}
@@ -103,6 +103,7 @@ func (f *fetcher) fetchAll(ctx context.Context, symbols []string) (err error) {
 			return err
 		}
 	}
+	f.useAccountInstruments()
 	if err := f.fetchRates(ctx); err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ type Runner struct {
 	Gateway *client.Client
 	Budget  *memory.Budget
 	Configs library.Library
+	// AccountKey, if set, names the account whose terms, costs and limits apply.
+	AccountKey string
 	// Progress, if set, is told how far each run has got.
 	Progress func(done, total int)
 	// PermitPortfolios, if set, may refuse a spec that takes its symbols from a portfolio.
@@ -96,19 +98,27 @@ func (r *Runner) run(ctx context.Context, spec *api.BacktestSpec) (*Run, error) 
 	if err != nil {
 		return nil, err
 	}
+	account, notes, err := r.applyAccount(ctx, spec, symbols)
+	if err != nil {
+		return nil, err
+	}
 	for {
-		run, err := r.fetchAndRun(ctx, spec, symbols, &needs)
+		run, err := r.fetchAndRun(ctx, spec, symbols, &needs, account)
+		if err == nil {
+			run.Notes = append(notes, run.Notes...)
+			return run, r.saveReport(ctx, spec, &run.BacktestResult)
+		}
 		if !errors.Is(err, backtest.ErrNeedsEarlierBars) {
-			return run, err
+			return nil, err
 		}
 		needs.WarmUp = warmUpGrowth * (needs.WarmUp + 1)
 	}
 }
 
 func (r *Runner) fetchAndRun(
-	ctx context.Context, spec *api.BacktestSpec, symbols []string, needs *backtest.Needs,
+	ctx context.Context, spec *api.BacktestSpec, symbols []string, needs *backtest.Needs, account *backtest.Account,
 ) (*Run, error) {
-	fetched, release, err := r.fetch(ctx, spec, symbols, needs)
+	fetched, release, err := r.fetch(ctx, spec, symbols, needs, account)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +145,7 @@ func (r *Runner) fetchAndRun(
 			run.Symbols = append(run.Symbols, market.Symbol)
 		}
 	}
-	return run, r.saveReport(ctx, spec, &run.BacktestResult)
+	return run, nil
 }
 
 // result is a copy of the run's result, so that its bars can go, with that many points of the equity curve.

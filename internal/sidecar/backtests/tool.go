@@ -22,10 +22,7 @@ const (
 
 // Answer answers run_backtest.
 func (r *Runner) Answer(ctx context.Context, request *api.BacktestRequest) (*memory.Buffer, error) {
-	if request.AccountKey != "" {
-		return nil, api.Errorf(api.Unsupported, "accountKey is not supported; give the account's costs in the spec").
-			At("accountKey")
-	}
+	r.AccountKey = request.AccountKey
 	result, err := r.choose(ctx, request)
 	if err != nil {
 		return nil, err

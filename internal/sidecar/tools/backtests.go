@@ -17,6 +17,11 @@ func (c *Catalog) runBacktest(ctx context.Context, arguments []byte) (*memory.Bu
 	if err != nil {
 		return nil, err
 	}
+	if request.AccountKey != "" {
+		if err := c.options.permit(ctx, "testing with an account's terms", api.AccountsRead); err != nil {
+			return nil, err
+		}
+	}
 	tester := &backtests.Runner{
 		Gateway: c.options.Gateway, Budget: c.options.Budget, Configs: c.options.Configs,
 		PermitPortfolios: c.options.permitReads,

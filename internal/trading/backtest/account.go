@@ -28,14 +28,21 @@ type account struct {
 	valuations   []valuation
 	nextDividend tick
 
-	curve   performance.Curve
+	// limited is set if the run follows an account's limits.
+	limited bool
+	limits  limitState
+
+	curve performance.Curve
+	// equity has the curve's points, if they are kept.
+	equity  []float64
 	scratch []float64
 }
 
 // holding is a quantity of one symbol, from when it was flat. Quantities and prices are adjusted for later splits.
 type holding struct {
 	*track
-	sign float64
+	terms *strategy.Terms
+	sign  float64
 	// units is the quantity, negative for a short.
 	units float64
 	// price is the mean of what is held, and booked is that in the account's currency at the rates of the entries.
@@ -77,13 +84,18 @@ func (f *fills) add(quantity, price float64) {
 
 func (h *holding) quantity() float64 { return h.sign * h.units }
 
+// marketPrice is what a market order in the holding's symbol pays, if sign is 1, or gets at a tick.
+func (h *holding) marketPrice(at tick, sign float64) float64 {
+	return h.terms.MarketPrice(h.priceAt(at), sign, h.sharesAfter(h.barAt(at)))
+}
+
 // start adds an empty holding at a bar.
 func (a *account) start(h *holding, t *track, terms *strategy.Terms, sign float64, bar, until int) {
 	*h = holding{
-		track: t, sign: sign, place: len(a.holdings), firstBar: bar, until: until,
+		track: t, terms: terms, sign: sign, place: len(a.holdings), firstBar: bar, until: until,
 		paidInFull: t.rates != nil && terms.Leverage <= 1 && t.Instrument.AssetClass != api.Forex,
 	}
-	a.valuations = append(a.valuations, valuation{halfSpread: sign * a.costs.Spread / 2, leverage: terms.Leverage})
+	a.valuations = append(a.valuations, valuation{halfSpread: -terms.Offset(-sign), leverage: terms.Leverage})
 	if v := &a.valuations[h.place]; t.isAligned() {
 		v.firstRow, v.opens, v.closes = t.row(bar), t.Bars.Open[bar:t.end], t.Bars.Close[bar:t.end]
 	}
@@ -104,7 +116,10 @@ func (a *account) raise(h *holding, quantity, price float64, at tick) {
 	}
 	h.units = h.sign * total
 	v := &a.valuations[h.place]
-	v.units, v.breakEven = h.units, fill.Quoted(a.costs, h.price, h.sign)
+	v.units, v.breakEven = h.units, h.price
+	if v.halfSpread != 0 {
+		v.breakEven = approx.Denoise(h.price + v.halfSpread)
+	}
 	h.entries.add(quantity, price)
 	a.charge(h, quantity*price*rate)
 }
@@ -114,6 +129,9 @@ func (a *account) reduce(h *holding, quantity, price float64, at tick) {
 	rate := h.rateAt(at)
 	gain := h.profit(quantity, price, rate)
 	h.gain += gain
+	if gain < 0 && a.limited {
+		a.limits.lastLossAt = timeOf(h.Bars.Time[h.barAt(at)])
+	}
 	a.cash += gain
 	h.exits.add(quantity, price)
 	a.charge(h, quantity*price*rate)

@@ -7,7 +7,6 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/trading/approx"
 	"github.com/tickside/tickside/internal/trading/exits"
-	"github.com/tickside/tickside/internal/trading/fill"
 	"github.com/tickside/tickside/internal/trading/strategy"
 )
 
@@ -96,7 +95,7 @@ func (r *run) sellDown(b *book, at tick) {
 	case kept == 0:
 		r.closeAtMarket(b, at, api.ExitRebalance)
 	case excess > 0:
-		price := fill.MarketPrice(r.costs, b.Bars.Open[b.bar], -b.own.sign)
+		price := b.own.marketPrice(at, -b.own.sign)
 		r.fillExit(b, exits.Exit{Quantity: excess}, price, at, api.ExitRebalance)
 	}
 }
@@ -123,7 +122,7 @@ func (r *run) buyUp(b *book, at tick, funds *strategy.Funds, salesToCome bool) (
 		return false
 	}
 	whole = order.Quantity >= wanted*(1-1e-9)
-	if r.Review != nil && !r.review(b, &intent, &order, at, *funds) {
+	if !r.passesLimits(b, &intent, &order, at, funds.Equity) {
 		return true
 	}
 	funds.Free -= order.Cost

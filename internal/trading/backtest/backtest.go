@@ -34,8 +34,8 @@ type Input struct {
 	Hedge, Benchmark *Market
 	// Rates has an entry for each of ForeignCurrencies.
 	Rates map[string]Rate
-	// Review, if set, sees each order that would open or raise a position. It may be called on several goroutines.
-	Review Reviewer
+	// Account, if set, is followed. The spec must have been given to its Apply.
+	Account *Account
 }
 
 // ErrNeedsEarlierBars asks for a longer warm-up: a cross ends a tie that began before the

@@ -142,8 +142,10 @@ func (s *simulation) skipNotes(run *outcome) (n notes) {
 		"or the rule for a price had no value: %d.", skipped[strategy.NoLevel])
 	n.add(run.unhedged > 0, "Entries skipped because the hedge had no bar then: %d.", run.unhedged)
 	for _, reason := range slices.Sorted(maps.Keys(run.refused)) {
-		n.add(true, "Entries that the account would refuse: %d. %s", run.refused[reason], reason)
+		n.add(true, "Entries that the account would refuse because of %s: %d.", reason, run.refused[reason])
 	}
+	n.add(len(run.beyondDefaults) > 0, "An account with the default limits would refuse some of these entries (%s). "+
+		"To see what an account would do, give accountKey.", strings.Join(run.beyondDefaults, ", "))
 	return n
 }
 

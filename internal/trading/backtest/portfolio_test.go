@@ -212,22 +212,6 @@ func TestTradesTodayCountsEachDay(t *testing.T) {
 	}
 }
 
-func TestAReviewerMayRoundOrRefuse(t *testing.T) {
-	input := several("10 1, 10 0", "20 1, 20 0")
-	input.Review = func(p *backtest.Proposal) string {
-		p.Order.Quantity = 7
-		if len(p.Held) > 0 {
-			return "maxPositions is 1."
-		}
-		return ""
-	}
-	result := run(t, byVolume+ten, input)
-	if got := tale(result); got != "A long 7 1@10 open 0" || result.Summary.SkippedEntries != 1 {
-		t.Errorf("got %s", got)
-	}
-	wantNote(t, result, "would refuse: 1. maxPositions is 1.")
-}
-
 func TestAnyNumberCanBeSwept(t *testing.T) {
 	const spec = `"params": {"level": %v}, "long": {"entry": "rsi(close, 2) < level"}, "size": {"percentEquity": 30},
 		"stop": {"atr": 2, "atrLength": %v}, "targets": [{"r": %v}], "positions": {"max": %v}, `

@@ -47,14 +47,14 @@ func (r *run) fillEntry(b *book, intent *strategy.Intent, order *strategy.Order,
 	}
 	r.raise(&b.own, order.Quantity, order.Price, at)
 	if h := &b.other; r.hedge != nil {
-		r.raise(h, order.HedgeQuantity, fill.MarketPrice(r.costs, h.priceAt(at), h.sign), at)
+		r.raise(h, order.HedgeQuantity, h.marketPrice(at, h.sign), at)
 	}
 	r.logFill(b, b.own.sign*order.Quantity, order.Price, "")
 }
 
 func (r *run) open(b *book, intent *strategy.Intent, order *strategy.Order, at tick) {
 	b.held = true
-	b.Position = r.strategy.Open(intent, order.Price, order.Quantity, b.sharesAfter(b.bar))
+	b.Position = r.strategy.Open(intent, b.terms, order.Price, order.Quantity, b.sharesAfter(b.bar))
 	b.entryRate, b.Excursion, b.fills = b.rateAt(at), performance.Excursion{}, b.fills[:0]
 	b.unseen, b.enteredInside = b.bar, order.Resting
 	r.start(&b.own, b.track, b.terms, signOf(intent.Long), b.bar, b.to)
@@ -103,7 +103,7 @@ func (r *run) reduceHedge(h *holding, share float64, at tick) {
 		quantity = min(sizing.WholeSteps(quantity*share, 1, step), approx.Denoise(quantity-step))
 	}
 	if quantity > 0 {
-		r.reduce(h, quantity, fill.MarketPrice(r.costs, h.priceAt(at), -h.sign), at)
+		r.reduce(h, quantity, h.marketPrice(at, -h.sign), at)
 	}
 }
 

@@ -33,8 +33,10 @@ type outcome struct {
 type counts struct {
 	skipped  [strategy.Skips]int
 	unhedged int
-	refused  map[string]int // by the Reviewer's reason
-	ruined   bool
+	refused  map[string]int // by the account's rule
+	// beyondDefaults are the default limits that some order would break.
+	beyondDefaults []string
+	ruined         bool
 }
 
 // run is a simulation in progress. It goes from one tick at which something may happen to the next: each symbol looks
@@ -89,9 +91,11 @@ type book struct {
 // run trades the rows from..to-1, starting flat.
 func (s *simulation) run(from, to int, keep detail) (*outcome, error) {
 	r, result := s.newRun(from, to, keep), new(outcome)
-	if keep >= withEquity {
+	r.limited = s.Account != nil
+	if keep >= withEquity || r.limited {
 		result.equity = make([]float64, to-from)
 	}
+	r.equity = result.equity
 	r.curve = performance.NewCurve(r.cash, result.equity)
 	for {
 		at := r.nextTick()

@@ -99,14 +99,14 @@ func (j *job) newSimulation(number int) (*simulation, error) {
 	if j.hedge == nil {
 		return s, nil
 	}
-	s.hedgeTerms = strategy.TermsOf(&j.hedge.Instrument, compiled.Instrument)
+	s.hedgeTerms = s.termsOf(j.hedge)
 	return s, checkTerms(compiled, compiled.Hedge.Symbol, &s.hedgeTerms)
 }
 
 // evaluate reads the rules on market i, which is nil if it has no bars to test.
 func (s *simulation) evaluate(w *worker, i int, market *rules.Market) error {
 	t := s.tracks[i]
-	s.terms[i] = strategy.TermsOf(&t.Instrument, s.strategy.Instrument)
+	s.terms[i] = s.termsOf(t)
 	if market == nil {
 		return nil
 	}
@@ -125,7 +125,7 @@ func (s *simulation) evaluate(w *worker, i int, market *rules.Market) error {
 			decisions = append(decisions, bar)
 		}
 	}
-	s.signals[i] = s.strategy.Evaluate(w.Evaluator, market, s.terms[i].Pip, decisions)
+	s.signals[i] = s.strategy.Evaluate(w.Evaluator, market, &s.terms[i], decisions)
 	for _, rule := range s.strategy.Rules {
 		if market.More && w.NeedsEarlierBars(rule.Rule, t.first) {
 			return ErrNeedsEarlierBars

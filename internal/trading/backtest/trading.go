@@ -2,6 +2,7 @@ package backtest
 
 import (
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/trading/approx"
 	"github.com/tickside/tickside/internal/trading/exits"
 	"github.com/tickside/tickside/internal/trading/fill"
 	"github.com/tickside/tickside/internal/trading/strategy"
@@ -106,7 +107,7 @@ func (r *run) orderFor(b *book, intent *strategy.Intent, at tick, funds strategy
 		r.skipped[skip]++
 		return order, false
 	}
-	return order, r.Review == nil || r.review(b, intent, &order, at, funds)
+	return order, r.passesLimits(b, intent, &order, at, funds.Equity)
 }
 
 // finishBar makes the fills inside a book's bar, which are known only at its close.
@@ -138,7 +139,7 @@ func (r *run) fillWorkingOrder(b *book, prices fill.Bar, at tick) fill.Bar {
 	b.working = false
 	r.reserved -= b.order.Cost
 	// A purchase is reached by the ask, which is the same as its level, less half the spread, by the mid price.
-	level := fill.Quoted(r.costs, float64(intent.Price), -signOf(intent.Long))
+	level := approx.Denoise(float64(intent.Price) - b.terms.Offset(signOf(intent.Long)))
 	reach, isLimit := fill.Stop, intent.Type == strategy.LimitOrder
 	if isLimit {
 		reach = fill.Limit
@@ -164,19 +165,21 @@ func (r *run) fillExits(b *book, prices fill.Bar, at tick) {
 		if exit.Both {
 			r.bothTouched++
 		}
-		price, reason := fill.MarketPrice(r.costs, exit.Price, -b.own.sign), api.ExitStopLoss
-		if exit.Reason == fill.TakeProfit { // a limit order does not slip
-			price, reason = fill.Quoted(r.costs, exit.Price, -b.own.sign), api.ExitTakeProfit
+		sign, shares := -b.own.sign, b.sharesAfter(b.bar)
+		quoted := b.terms.Quoted(exit.Price, sign)
+		price, reason := b.terms.MarketFill(quoted, sign, shares), api.ExitStopLoss
+		if exit.Reason == fill.TakeProfit {
+			price, reason = b.terms.LimitFill(quoted, sign, shares), api.ExitTakeProfit
 		}
 		r.fillExit(b, exit, price, at, reason)
 	}
 }
 
 // shift is what exits.State.Levels needs for a book's bars.
-func (r *run) shift(b *book) float64 { return b.own.sign * r.costs.Spread / 2 }
+func (r *run) shift(b *book) float64 { return -b.terms.Offset(-b.own.sign) }
 
 func (r *run) closeAtMarket(b *book, at tick, reason api.ExitReason) {
-	r.fillExit(b, exits.Exit{Quantity: b.Exits.Held}, fill.MarketPrice(r.costs, b.priceAt(at), -b.own.sign), at, reason)
+	r.fillExit(b, exits.Exit{Quantity: b.Exits.Held}, b.own.marketPrice(at, -b.own.sign), at, reason)
 }
 
 // acts reports whether to wake a book after a bar that Signals.Next has found. Waking in vain only costs time, so the

@@ -24,6 +24,8 @@ type Plan struct {
 	// BreakEvenAtR is the gain, in multiples of the distance to Stop, at which the stop moves to the entry; or 0.
 	BreakEvenAtR float64
 	Targets      []api.Target
+	// Tick, unless it is 0, is what the targets and a stop at break-even are rounded to.
+	Tick float64
 }
 
 // State is the exits of one position.
@@ -41,6 +43,7 @@ type State struct {
 	BreakEvenAt Level `json:"breakEvenAt"`
 	// Targets are those still to fill, the nearest first.
 	Targets []Target `json:"targets,omitempty"`
+	Tick    float64  `json:"tick,omitempty"`
 }
 
 // Target closes Quantity, or Percent of all that was entered, or with neither all that is left.
@@ -55,7 +58,7 @@ type Target struct {
 func Open(long bool, price, quantity float64, plan Plan) State {
 	s := State{
 		Long: long, Entry: price, Entered: quantity, Held: quantity,
-		FirstStop: plan.Stop, Stop: plan.Stop, BreakEvenAt: None,
+		FirstStop: plan.Stop, Stop: plan.Stop, BreakEvenAt: None, Tick: plan.Tick,
 	}
 	if plan.BreakEvenAtR > 0 {
 		s.BreakEvenAt = s.atR(plan.BreakEvenAtR)
@@ -79,7 +82,7 @@ func (s *State) placeTargets(targets []api.Target) {
 			target.Quantity = asked.Quantity.InexactFloat64()
 		}
 		if level.IsSet() {
-			target.Price = float64(level)
+			target.Price = fill.OnTick(float64(level), s.Tick, fill.Nearest)
 			s.Targets = append(s.Targets, target)
 		}
 	}
@@ -137,7 +140,7 @@ func (s *State) BreakEven(best float64) bool {
 		return false
 	}
 	s.BreakEvenAt = None
-	return s.Tighten(Level(s.Entry))
+	return s.Tighten(Level(fill.OnTick(s.Entry, s.Tick, fill.Nearest)))
 }
 
 // NextTarget is the price of the nearest target.

@@ -9,25 +9,24 @@ import (
 
 // In these functions sign is 1 for a purchase and -1 for a sale.
 
-// Quoted is the ask or the bid that goes with a mid price.
-func Quoted(costs *api.Costs, mid, sign float64) float64 {
-	if costs.Spread == 0 {
-		return mid
-	}
-	return approx.Denoise(mid + sign*costs.Spread/2)
-}
+// Nearest asks OnTick for the nearest tick.
+const Nearest = 0.0
 
-// Slipped is what a market or stop order gets in place of a quoted price. A limit order does not slip.
-func Slipped(costs *api.Costs, quoted, sign float64) float64 {
-	if costs.SlippagePct == 0 {
-		return quoted
+// OnTick rounds a price to a tick: up if towards is 1, and down if it is -1. A tick of 0 leaves it as it is.
+func OnTick(price, tick, towards float64) float64 {
+	if tick == 0 {
+		return price
 	}
-	return approx.Denoise(quoted + sign*math.Abs(quoted)*costs.SlippagePct/100)
-}
-
-// MarketPrice is what a market order pays or gets at a mid price.
-func MarketPrice(costs *api.Costs, mid, sign float64) float64 {
-	return Slipped(costs, Quoted(costs, mid, sign), sign)
+	ticks := approx.Denoise(price / tick)
+	switch {
+	case towards > 0:
+		ticks = math.Ceil(ticks)
+	case towards < 0:
+		ticks = math.Floor(ticks)
+	default:
+		ticks = math.Round(ticks)
+	}
+	return approx.Denoise(ticks * tick)
 }
 
 // CommissionOnValue is the part of a fill's commission that grows with its value.

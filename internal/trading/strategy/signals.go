@@ -13,7 +13,7 @@ import (
 type Signals struct {
 	strategy *Strategy
 	bars     indicators.Bars
-	pip      float64
+	terms    *Terms
 
 	long, short sideSignals
 	// entries has the bars at which an entry rule may hold.
@@ -33,9 +33,9 @@ type sideSignals struct {
 }
 
 // Evaluate reads the rules on a market, to which the evaluator has been Reset. The result does not use the evaluator's
-// memory. pip is the instrument's. An allocation is read only at the bars in decisions; other strategies ignore that.
-func (s *Strategy) Evaluate(on *rules.Evaluator, market *rules.Market, pip float64, decisions []int) *Signals {
-	g := &Signals{strategy: s, bars: market.Bars, pip: pip}
+// memory. An allocation is read only at the bars in decisions; other strategies ignore that.
+func (s *Strategy) Evaluate(on *rules.Evaluator, market *rules.Market, terms *Terms, decisions []int) *Signals {
+	g := &Signals{strategy: s, bars: market.Bars, terms: terms}
 	e := evaluator{on, market.Bars.Len()}
 	if s.Rebalance != nil {
 		wanted := union(e)

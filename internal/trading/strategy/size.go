@@ -1,10 +1,8 @@
 package strategy
 
 import (
-	"cmp"
 	"math"
 
-	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/trading/approx"
 	"github.com/tickside/tickside/internal/trading/fill"
 	"github.com/tickside/tickside/internal/trading/sizing"
@@ -12,19 +10,6 @@ import (
 
 // Products that are added to something are wrapped in float64(), so that arm64
 // cannot fuse the two steps and give another result than amd64.
-
-// Terms are those of an instrument that a strategy needs. Step and Pip are 0 if they are not known.
-type Terms struct{ Step, MinQuantity, Leverage, Pip float64 }
-
-// TermsOf gives an instrument's terms, with those that a spec replaces.
-func TermsOf(instrument *api.Instrument, replaced api.InstrumentTerms) Terms {
-	return Terms{
-		Step:        cmp.Or(replaced.Step, instrument.Step.InexactFloat64()),
-		MinQuantity: cmp.Or(replaced.MinQuantity, replaced.Step, instrument.MinQuantity.InexactFloat64()),
-		Leverage:    max(1, cmp.Or(replaced.Leverage, instrument.Leverage.InexactFloat64())),
-		Pip:         cmp.Or(replaced.Pip, instrument.Pip.InexactFloat64()),
-	}
-}
 
 // Quote is a symbol at the moment of trading.
 type Quote struct {
@@ -80,7 +65,7 @@ func (s *Strategy) Order(intent *Intent, at Quote, hedge *Quote, funds Funds) (O
 		s.hasTargetDistance() && !intent.Target.IsSet() || intent.Type != "" && !intent.Price.IsSet()) {
 		return Order{}, NoLevel
 	}
-	order := s.entryPrice(intent, at.Price)
+	order := entryPrice(intent, at)
 	price := approx.Scale(order.Price, at.Shares)
 	quantity, skip := s.wantedQuantity(intent, at, price, funds)
 	if skip != 0 {
@@ -89,7 +74,7 @@ func (s *Strategy) Order(intent *Intent, at Quote, hedge *Quote, funds Funds) (O
 	perUnit, fixed := s.costPerUnit(price, at), s.Costs.CommissionPerOrder
 	var hedgeUnits float64 // for each unit
 	if hedge != nil {
-		hedgePrice := approx.Scale(fill.MarketPrice(&s.Costs, hedge.Price, -signOf(intent.Long)), hedge.Shares)
+		hedgePrice := approx.Scale(hedge.MarketPrice(hedge.Price, -signOf(intent.Long), hedge.Shares), hedge.Shares)
 		if price <= 0 || hedgePrice <= 0 {
 			return order, NotPositive
 		}
@@ -109,17 +94,17 @@ func (s *Strategy) Order(intent *Intent, at Quote, hedge *Quote, funds Funds) (O
 }
 
 // entryPrice finds where an order fills: at the open if it can, and otherwise at its own price, should that be reached.
-func (s *Strategy) entryPrice(intent *Intent, open float64) Order {
+func entryPrice(intent *Intent, at Quote) Order {
 	sign, level := signOf(intent.Long), float64(intent.Price)
-	switch quoted := fill.Quoted(&s.Costs, open, sign); {
+	switch quoted := at.Quoted(at.Price, sign); {
 	case intent.Type == LimitOrder && sign*(quoted-level) > 0:
 		return Order{Price: level, Resting: true}
 	case intent.Type == LimitOrder:
-		return Order{Price: quoted}
+		return Order{Price: at.LimitFill(quoted, sign, at.Shares)}
 	case intent.Type == StopOrder && sign*(quoted-level) < 0:
-		return Order{Price: fill.Slipped(&s.Costs, level, sign), Resting: true}
+		return Order{Price: at.MarketFill(level, sign, at.Shares), Resting: true}
 	default:
-		return Order{Price: fill.Slipped(&s.Costs, quoted, sign)}
+		return Order{Price: at.MarketFill(quoted, sign, at.Shares)}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickside/tickside/internal/trading/approx"
 	"github.com/tickside/tickside/internal/trading/exits"
+	"github.com/tickside/tickside/internal/trading/fill"
 	"github.com/tickside/tickside/internal/trading/rules"
 )
 
@@ -183,7 +184,12 @@ func (c *Close) placeLevels(intent *Intent, state *rules.PositionState) {
 	from := g.bars.Close[c.Bar]
 	if side.price != nil {
 		from = approx.Denoise(side.prices.at(c.Bar, state))
-		intent.Type, intent.Price = side.orderType, exits.Level(from)
+		towards := fill.Nearest
+		if side.orderType == LimitOrder { // never to a worse price
+			towards = -signOf(intent.Long)
+		}
+		intent.Type, intent.Price = side.orderType, g.terms.levelAt(c.Bar, exits.Level(from), towards)
+		from = float64(intent.Price)
 	}
 	if s.Stop != nil {
 		// A level that reads the position sees it as if it had been entered at that price.
@@ -193,17 +199,21 @@ func (c *Close) placeLevels(intent *Intent, state *rules.PositionState) {
 		intent.Stop = g.stopFrom(from, intent.Long, c.Bar, &entered)
 	}
 	if s.hasTargetDistance() {
-		intent.Target = exits.Beyond(&s.Target.Distance, from, signOf(intent.Long), g.targetATR.at(c.Bar, state), g.pip)
+		target := exits.Beyond(&s.Target.Distance, from, signOf(intent.Long), g.targetATR.at(c.Bar, state), g.terms.Pip)
+		intent.Target = g.terms.levelAt(c.Bar, target, fill.Nearest)
 	}
 }
 
 func (s *Strategy) hasTargetDistance() bool { return s.Target != nil && s.Target.R == 0 }
 
 func (g *Signals) stopFrom(price float64, long bool, bar int, state *rules.PositionState) exits.Level {
+	var stop exits.Level
 	if g.strategy.stopLevel != nil {
-		return exits.Level(approx.Denoise(g.stopLevel.at(bar, state)))
+		stop = exits.Level(approx.Denoise(g.stopLevel.at(bar, state)))
+	} else {
+		stop = exits.Beyond(&g.strategy.Stop.Distance, price, -signOf(long), g.stopATR.at(bar, state), g.terms.Pip)
 	}
-	return exits.Beyond(&g.strategy.Stop.Distance, price, -signOf(long), g.stopATR.at(bar, state), g.pip)
+	return g.terms.levelAt(bar, stop, fill.Nearest)
 }
 
 func signOf(long bool) float64 {
@@ -214,8 +224,8 @@ func signOf(long bool) float64 {
 }
 
 // Open is the position that an entry gives when it fills. shares is as in Quote.
-func (s *Strategy) Open(intent *Intent, price, quantity, shares float64) Position {
-	plan := exits.Plan{Stop: intent.Stop, Target: intent.Target, Targets: s.targets}
+func (s *Strategy) Open(intent *Intent, terms *Terms, price, quantity, shares float64) Position {
+	plan := exits.Plan{Stop: intent.Stop, Target: intent.Target, Targets: s.targets, Tick: terms.Tick / shares}
 	if s.Stop != nil {
 		plan.BreakEvenAtR = s.Stop.BreakEvenAtR
 	}
@@ -225,6 +235,7 @@ func (s *Strategy) Open(intent *Intent, price, quantity, shares float64) Positio
 		return p
 	}
 	// The targets' prices and quantities are in the shares of the day.
+	plan.Tick = terms.Tick
 	plan.Stop = exits.Level(approx.Scale(float64(plan.Stop), shares))
 	p.Exits = exits.Open(intent.Long, approx.Scale(price, shares), quantity/shares, plan)
 	p.Exits.Split(shares)
@@ -253,9 +264,9 @@ func (c *Close) Advance(high, low float64) (moved bool) {
 		return false
 	}
 	// Like a target, break-even goes by the price at which the position could be closed.
-	best := high - s.Costs.Spread/2
+	best := high + g.terms.Offset(-1)
 	if !p.Exits.Long {
-		best = low + s.Costs.Spread/2
+		best = low + g.terms.Offset(1)
 	}
 	moved = p.Exits.BreakEvenAt.IsSet() && p.Exits.BreakEven(approx.Denoise(best))
 	if s.Stop.Trailing {

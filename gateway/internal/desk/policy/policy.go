@@ -70,6 +70,8 @@ func (c *Cache) Last() *Enforced { return c.last.Load() }
 // Enforced is a stored policy as this process applies it.
 type Enforced struct {
 	Policy config.Policy
+	// Paper is nil for a broker's account.
+	Paper  *config.Paper
 	Broker broker.Broker
 	// Unavailable is set if the process needs a config to use the account.
 	Unavailable error
@@ -131,7 +133,7 @@ func (p *Process) needsConfig(cause string) error {
 
 func (p *Process) enforce(body string, stored storedPolicy) *Enforced {
 	rules := stored.inForce()
-	result := &Enforced{body: body, stored: stored, Policy: rules.Policy, Broker: p.Broker}
+	result := &Enforced{body: body, stored: stored, Policy: rules.Policy, Paper: rules.Paper, Broker: p.Broker}
 	if rules.Paper != nil {
 		result.Broker = p.OpenPaper(p.Key, rules)
 	}
