@@ -71,6 +71,9 @@ type Preloader interface {
 	Preload(ctx context.Context, wait time.Duration, symbols []string)
 }
 
+// EntryStopKeeper is a broker at which a waiting entry's stop may cover only that entry. Its driver warns of that.
+type EntryStopKeeper interface{ KeepsStopsPerEntry() bool }
+
 // ErrNeverPlaced is proof that an order is not at the broker and never will be.
 var ErrNeverPlaced = errors.New("the order never reached the broker")
 
@@ -129,6 +132,8 @@ type Position struct {
 	// StopProblem is why the stop that the broker holds would not close it, and what the user must do.
 	// While it is set, the position is not protected.
 	StopProblem string `json:",omitempty"`
+	// ClosesOnlyAtMarket is set if the broker has no limit order that closes it.
+	ClosesOnlyAtMarket bool `json:",omitempty"`
 	// ClosesByTicket is set if a close is aimed at this position's ticket, and the broker refuses one for a ticket
 	// that has gone. A second close of the whole position then cannot cross flat.
 	ClosesByTicket bool `json:",omitempty"`
@@ -176,9 +181,9 @@ type Order struct {
 	// On a hedging account this or a Fill must, or the desk cannot read the stop back.
 	PositionID string
 	Reason     string
-	// MustCancel is why the desk must cancel a working order that the broker would keep, such as a day order that
+	// Obsolete is why the desk must cancel a working order that the broker would keep, such as a day order that
 	// it holds as gtc.
-	MustCancel string `json:",omitempty"`
+	Obsolete string `json:",omitempty"`
 	// PriceProblem is why a working paper order cannot be matched against prices.
 	PriceProblem string `json:",omitempty"`
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
+	"github.com/tickside/tickside/internal/trading/risk"
 )
 
 // reporter is a broker that reports corporate actions.
@@ -196,4 +198,38 @@ func TestAnEntryTriggerDoesNotFireOnASplitThatNoPollSawComing(t *testing.T) {
 	w.holds("flat")
 	w.move("A", "48")
 	w.holds("long 8 A 45 -")
+}
+
+func TestASplitIsNoLossBeforeThePositionShowsIt(t *testing.T) {
+	t.Parallel()
+	for _, ratio := range [][]string{{"2", "1"}, nil} {
+		source := &reporter{}
+		w := onFake(t, basic, source.attach, limits(func(l *risk.Limits) { l.MaxDailyLossPct = number("0.1") }))
+		w.place("buy 25 A stopLoss=50").ok()
+		reached := func() bool {
+			state, err := ledger.ReadState(w.store, w.status().AccountKey)
+			w.must(err)
+			return len(state.Breaches) > 0
+		}
+		source.report(w, ratio...)
+		w.look()
+		w.removeStops()
+		w.move("A", "50")
+		w.wait(time.Hour)
+		w.same("false", reached())
+		w.move("A", "45") // 50 shares have each lost 5
+		w.same("true", reached())
+	}
+}
+
+func TestAStopOrderThatEndsBeforeItsSplitShowsIsRestored(t *testing.T) {
+	t.Parallel()
+	w := onFake(t, basic)
+	w.place("buy 25 A").ok()
+	w.place("sell 25 A type=stop stopPrice=95").ok()
+	w.fake.orders[len(w.fake.orders)-1].Status = api.Rejected
+	w.wait(time.Hour)
+	w.fake.restate("A", "2", "1")
+	w.move("A", "50")
+	w.holds("long 50 A 47.5 -")
 }

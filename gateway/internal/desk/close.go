@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
@@ -12,10 +13,18 @@ import (
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
+// closePatience is how long a close waits for its turn at the account, whether or not its caller still does.
+const closePatience = 2 * time.Minute
+
 // ClosePosition answers close_position.
 func (d *Desk) ClosePosition(ctx context.Context, request *api.CloseRequest) (*api.Order, error) {
 	partial := cmp.Or(request.Quantity, request.Lots) != nil
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closePatience)
+	defer cancel()
 	return d.submitIdempotent(ctx, api.ClosePosition.Name, request, partial, func(s *session) (*plan, error) {
+		if !s.Readable() {
+			return s.planUnreadClose(request)
+		}
 		position, err := s.namedPosition(request.PositionRef)
 		if err != nil {
 			return nil, err
@@ -35,6 +44,46 @@ func (d *Desk) ClosePosition(ctx context.Context, request *api.CloseRequest) (*a
 	})
 }
 
+// planUnreadClose plans a close from what the ledger remembers of a position, as the broker cannot be read.
+// Its exit sends nothing until the broker can, and then sizes each order from the position as it is.
+func (s *session) planUnreadClose(request *api.CloseRequest) (*plan, error) {
+	var named []broker.Position
+	for id, t := range s.State.Positions {
+		if !t.ClosedByFills() && !t.Overdue && isNamed(request.PositionRef, id, t.Symbol) {
+			named = append(named, broker.Position{
+				Position: api.Position{PositionID: id, Symbol: t.Symbol, Side: t.Side, Quantity: t.Quantity},
+				Class:    t.Class,
+			})
+		}
+	}
+	if len(named) != 1 || s.Unavailable != nil || s.ForbidsOrders() || s.Broker.Mode() == api.Paper {
+		return nil, s.AccountErr
+	}
+	position, quantity := named[0], named[0].Quantity
+	if cmp.Or(request.Quantity, request.Lots) != nil {
+		terms, known := s.Terms.Of(position.Symbol)
+		if !known {
+			return nil, s.AccountErr
+		}
+		part, err := risk.Units(terms.Instrument, request.Quantity, request.Lots)
+		if err != nil || part.GreaterThan(quantity) || !part.Mod(terms.Instrument.Step).IsZero() {
+			return nil, cmp.Or(err, s.AccountErr)
+		}
+		quantity = part
+	}
+	if quantity.GreaterThan(s.protection.Closable(&position)) { // an earlier close may yet fill
+		return nil, s.AccountErr
+	}
+	p := marketClose(position, quantity)
+	p.isExit = true
+	return p, nil
+}
+
+func isNamed(ref api.PositionRef, positionID, symbol string) bool {
+	return (ref.PositionID == "" || ref.PositionID == positionID) &&
+		(ref.Symbol == "" || ledger.SameSymbol(ref.Symbol, symbol))
+}
+
 // namedPosition finds the one position that a caller means.
 func (s *session) namedPosition(ref api.PositionRef) (*broker.Position, error) {
 	if s.AccountErr != nil {
@@ -42,8 +91,7 @@ func (s *session) namedPosition(ref api.PositionRef) (*broker.Position, error) {
 	}
 	var ids []string
 	for _, position := range s.Snapshot.Positions {
-		if (ref.PositionID == "" || ref.PositionID == position.PositionID) &&
-			(ref.Symbol == "" || ledger.SameSymbol(ref.Symbol, position.Symbol)) {
+		if isNamed(ref, position.PositionID, position.Symbol) {
 			ids = append(ids, position.PositionID)
 		}
 	}
@@ -93,7 +141,7 @@ func (s *session) planClose(position broker.Position, quantity *api.Decimal) (*p
 // marketClose is a market order for some of a position. It needs no price.
 func marketClose(position broker.Position, quantity api.Decimal) *plan {
 	instrument := api.Instrument{Symbol: position.Symbol, AssetClass: position.Class, Option: position.Option}
-	return &plan{isClose: true, Order: &risk.Order{
+	return &plan{isClose: true, position: position, Order: &risk.Order{
 		Closes: position.PositionID, Market: risk.Market{Instrument: instrument},
 		OrderParams: api.OrderParams{
 			Symbol: position.Symbol, Side: position.Side.Closing(), Type: api.Market, Quantity: quantity, TIF: api.GTC,
@@ -103,7 +151,7 @@ func marketClose(position broker.Position, quantity api.Decimal) *plan {
 
 // closeForCaller starts a caller's exit. It replaces any earlier one that is failing, so a retry cannot close twice.
 func (s *session) closeForCaller(p *plan, clientOrderID, fingerprint string) (*api.Order, error) {
-	position := *s.Position(p.Closes)
+	position := p.position
 	err := s.stopExits(p.Closes, "a later close has taken its place", func(first *ledger.Order) bool {
 		return !first.Exit.Fired() && (first.Exit.Problem != "" || first.Exit.UseLimit || first.Repeatable)
 	})

@@ -54,6 +54,10 @@ func (s *session) startExit(request exitRequest) (*ledger.Order, error) {
 
 // makeRoomFor reduces the position's resting exits, and fails if the order could then still cross flat.
 func (s *session) makeRoomFor(p *plan) error {
+	if !s.Readable() {
+		return api.Errorf(api.BrokerUnavailable, "nothing has been sent, as the account cannot be read: %s",
+			api.AsError(s.AccountErr).Message)
+	}
 	if err := s.reduceRestingExitsFor(p); err != nil {
 		return err
 	}

@@ -131,7 +131,9 @@ func (s *session) countFailure(first, o *ledger.Order) {
 	terms := s.termsOf(o.Symbol)
 	wasTooLarge := largestOrder(terms, o.Quantity).LessThan(o.Quantity)
 	if o.Undelivered == "" && !wasTooLarge {
-		exit.UseLimit, exit.Reprices = o.Type == api.Market, 0
+		position := s.ClosedBy(first)
+		takesLimit := position == nil || !position.ClosesOnlyAtMarket
+		exit.UseLimit, exit.Reprices = o.Type == api.Market && takesLimit, 0
 	}
 
 	hours, now := calendar.Described(terms.Instrument.MarketHours), s.Now().Unix()

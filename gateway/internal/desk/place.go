@@ -68,13 +68,18 @@ func (d *Desk) submitIdempotent(
 ) (*api.Order, error) {
 	request.Identity().EnsureID()
 	return withWarnings(ctx, func(ctx context.Context) (order *api.Order, err error) {
+		postponed := false
 		err = d.command(ctx, request.Identity().AccountKey, audited(action, request), func(s *session) (err error) {
 			ctx = priority.With(ctx, s.task.level) // for awaitOutcome
 			order, err = s.submitOnce(ctx, request, rejectDuplicates, makePlan)
+			postponed = !s.Readable() && s.Sent == nil
 			return err
 		})
 		if err != nil {
 			return nil, err
+		}
+		if postponed { // another slow read would only keep this reply from the caller
+			return order, nil
 		}
 		return d.awaitOutcome(ctx, order)
 	})

@@ -13,6 +13,8 @@ type plan struct {
 	gtt bool
 	// isClose marks a market close, for which resting exits are reduced.
 	isClose bool
+	// position is what such a close reduces.
+	position broker.Position
 	// isExit marks a close that no limit can hold up, which is worked at until it is done.
 	isExit bool
 	// isChange marks new terms for an order that is working.

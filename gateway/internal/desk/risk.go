@@ -19,6 +19,9 @@ import (
 // riskAccount returns the account as the risk checks see it now. It does no I/O.
 func (s *session) riskAccount() *risk.Account {
 	a := s.heldAccount()
+	if keeper, ok := s.Broker.(broker.EntryStopKeeper); ok {
+		a.StopsPerEntry = keeper.KeepsStopsPerEntry()
+	}
 	a.Approval, a.EntryBlocks = s.Policy.Approval, s.entryBlocks()
 	a.MarketOf = s.riskMarket
 	if s.approved {

@@ -254,7 +254,7 @@ func (s *session) catchUp() error {
 	for _, step := range []func() error{
 		s.noteSources, s.FollowActions, p.TrackPositions, p.CancelOrphanedExits, p.EndUnlistedExits,
 		p.FollowCloses, s.followExits, p.FollowTriggers, p.FollowLegs, p.TrimExits, p.EnsureBrackets,
-		s.CancelLapsedOrders, s.noteUncovered, s.recordEquity, s.enforceLosses,
+		s.noteUncovered, s.recordEquity, s.enforceLosses,
 	} {
 		if !s.Readable() {
 			break

@@ -84,6 +84,10 @@ func reached(trigger api.OrderParams, quote api.Quote) (level *api.Decimal) {
 	if trigger.Type == api.OCO {
 		limit = trigger.TakeProfit
 	}
+	if buy && !quote.Ask.IsPositive() { // any ask would be above the bid, which can therefore show only a stop
+		bid := quote.Bid.InexactFloat64()
+		bar, limit = fill.Bar{Open: bid, High: bid, Low: bid}, nil
+	}
 	if stop != nil {
 		if _, hit := fill.Stop(buy, stop.InexactFloat64(), bar); hit {
 			return stop
@@ -164,10 +168,14 @@ func (s *session) fireExits() error {
 // fireExitsIn acts on the exits in one symbol, unless its price may be that of a corporate action.
 func (s *session) fireExitsIn(read *quoteRead) error {
 	quote := read.market.Quote
-	if s.priceFailure(read.symbol) != nil || !s.CheckPrice(read.market.Instrument, read.symbol, quote.Bid) {
+	priced := s.priceFailure(read.symbol) == nil
+	onlyBid := read.err == nil && read.market.Instrument.Option != nil && quote.Bid.IsPositive()
+	if !priced && !onlyBid || !s.CheckPrice(read.market.Instrument, read.symbol, quote.Bid) {
 		return nil
 	}
-	s.prices[strings.ToUpper(read.symbol)] = read
+	if priced { // an entry needs both sides
+		s.prices[strings.ToUpper(read.symbol)] = read
+	}
 	for _, id := range slices.Sorted(maps.Keys(s.State.Brackets)) {
 		if err := s.fireBracket(id, read); err != nil {
 			return err

@@ -238,6 +238,7 @@ func (c *Client) send(ctx context.Context, request Request, out any, write bool)
 	if err := c.limits.wait(ctx, request.Class, max(request.Weight, 1), write); err != nil {
 		return reply, notSent("was not asked: %v", err)
 	}
+	defer c.limits.done(request.Class)
 	if c.service.Credentials != nil {
 		credentials, err := c.service.Credentials()
 		if err != nil {

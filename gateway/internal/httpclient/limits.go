@@ -20,15 +20,20 @@ var shares = [...]struct{ rate, burst float64 }{{0.85, 0.5}, {0.92, 0.75}, {1, 1
 type Class string
 
 // Limit allows Count requests, or units of weight, in any span of length Per.
-// A quarter of them may come at once.
+// A quarter of them may come at once, unless AllAtOnce is set.
 type Limit struct {
 	Count int
 	Per   time.Duration
+	// AllAtOnce lets all but reads use the whole Count in a burst. It suits a short span, and ignores weights.
+	AllAtOnce bool
 }
+
+var errNoRoom = errors.New("its rate limit leaves no room in time; ask for less, or try again shortly")
 
 // limits holds each class's allowance.
 type limits struct {
 	buckets map[Class]buckets
+	windows map[Class]*window
 
 	mu sync.Mutex
 	// When reads and writes may go on after a 429.
@@ -39,19 +44,24 @@ type limits struct {
 // less urgent ones queue in a slower line first, and are never a backlog ahead of it.
 type buckets [len(shares)]*rate.Limiter
 
-func (b buckets) from(level priority.Level) []*rate.Limiter {
+// shareOf is a level's index in shares.
+func shareOf(level priority.Level) int {
 	switch level {
 	case priority.Read:
-		return b[:]
+		return 0
 	case priority.Exit, priority.Halt:
-		return b[2:]
+		return 2
 	}
-	return b[1:]
+	return 1
 }
 
 func newLimits(byClass map[Class]Limit, takesOrders bool) *limits {
 	l := &limits{buckets: map[Class]buckets{}, readsAt: map[Class]time.Time{}, writesAt: map[Class]time.Time{}}
+	l.windows = map[Class]*window{}
 	for class, limit := range byClass {
+		if limit.AllAtOnce {
+			l.windows[class] = &window{Limit: limit, freed: make(chan struct{})}
+		}
 		// A burst and what refills within one span must together stay within Count.
 		burst := max(limit.Count/4, 1)
 		refill := rate.Limit(float64(limit.Count-burst+1) / limit.Per.Seconds())
@@ -89,13 +99,27 @@ func (l *limits) wait(ctx context.Context, class Class, weight int, write bool) 
 	if write {
 		level = max(level, priority.Entry)
 	}
-	for _, bucket := range own.from(level) {
+	queues, burst := own[shareOf(level):], l.windows[class]
+	if burst != nil && level != priority.Read {
+		queues = nil
+	}
+	for _, bucket := range queues {
 		if bucket.WaitN(ctx, min(weight, bucket.Burst())) != nil {
-			return errors.New("its rate limit leaves no room in time; ask for less, or try again shortly")
+			return errNoRoom
 		}
 	}
 	// A 429 may have come while this request queued.
-	return l.waitOutCoolDown(ctx, class, write)
+	if err := l.waitOutCoolDown(ctx, class, write); err != nil || burst == nil {
+		return err
+	}
+	return burst.take(ctx, level)
+}
+
+// done follows each request that wait has let go.
+func (l *limits) done(class Class) {
+	if burst := l.windows[class]; burst != nil {
+		burst.release()
+	}
 }
 
 func (l *limits) waitOutCoolDown(ctx context.Context, class Class, write bool) error {

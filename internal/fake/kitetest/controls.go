@@ -8,8 +8,8 @@ import (
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
-// HidePositionsOnce answers the next read of holdings, and the next of positions, with empty lists.
-func (f *Fake) HidePositionsOnce() {
+// HidePositionOnce answers the next read of holdings, and the next of positions, with empty lists.
+func (f *Fake) HidePositionOnce() {
 	f.Once("GET /portfolio/holdings", upstreamtest.Answer(http.StatusOK, `{"status":"success","data":[]}`))
 	f.Once("GET /portfolio/positions",
 		upstreamtest.Answer(http.StatusOK, `{"status":"success","data":{"net":[],"day":[]}}`))

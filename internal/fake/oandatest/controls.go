@@ -7,8 +7,8 @@ import (
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
 
-// HidePositionsOnce leaves the trades and their exits out of the next read of the account.
-func (f *Fake) HidePositionsOnce() { f.Do(func() { f.hidePositions = true }) }
+// HidePositionOnce leaves the trades and their exits out of the next read of the account.
+func (f *Fake) HidePositionOnce() { f.Do(func() { f.hidePositions = true }) }
 
 // RefuseCloses cancels each market order that would reduce a position, or with false stops doing so.
 func (f *Fake) RefuseCloses(refuse bool) { f.Do(func() { f.refuseCloses = refuse }) }

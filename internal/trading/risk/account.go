@@ -20,7 +20,9 @@ type Account struct {
 	Live bool
 	// Hedging is set if each entry opens a position of its own. Otherwise a symbol has one net position.
 	Hedging bool
-	Limits  Limits
+	// StopsPerEntry is set if a waiting entry in a stock leaves the stop of what is already held as it is.
+	StopsPerEntry bool
+	Limits        Limits
 	// Approval, if nil, is always for a live account and never for any other.
 	Approval  *Approval
 	Positions []Position

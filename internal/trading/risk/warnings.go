@@ -17,7 +17,8 @@ func (c *check) entryWarnings() (warnings []string) {
 	if held != nil {
 		heldStop = c.EffectiveStop(held, nil)
 	}
-	if c.StopLoss != nil && Looser(c.direction(), c.StopLoss, heldStop) {
+	movesStop := !c.StopsPerEntry || c.Instrument.AssetClass != api.Stock || Immediate(c.OrderParams)
+	if movesStop && c.StopLoss != nil && Looser(c.direction(), c.StopLoss, heldStop) {
 		warnings = append(warnings, fmt.Sprintf("A position has one stop, so when this fills the stop of the %s %s "+
 			"already held moves from %s to %s.", held.Quantity, c.Symbol, heldStop, c.StopLoss))
 	}

@@ -114,3 +114,6 @@ func (d *Driver) checkOpen(ctx context.Context, reason string) error {
 	return broker.Rejected("the market is closed, and at Alpaca %s; place the order once the market opens, at %s",
 		reason, formatTime(time.Unix(opens, 0)))
 }
+
+// KeepsStopsPerEntry implements broker.EntryStopKeeper.
+func (*Driver) KeepsStopsPerEntry() bool { return true }

@@ -37,7 +37,7 @@ type fixture struct {
 	warnings *broker.Warnings
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t testing.TB) *fixture {
 	w := &fixture{Kit: brokertest.NewKit(t, wednesday)}
 	w.fake = alpacatest.New(w.Now)
 	w.Server = upstreamtest.NewServer(t, w.fake)

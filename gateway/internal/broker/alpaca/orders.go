@@ -36,7 +36,7 @@ func (d *Driver) describe(ctx context.Context, o order) (broker.Order, error) {
 	}
 	described := broker.Order{
 		ID: o.ID, ClientID: o.deskID(), Status: finalStatuses[o.Status], FilledQuantity: o.Filled.Mul(units),
-		MustCancel: d.whyCancel(o),
+		Obsolete: d.whyCancel(o),
 		OrderParams: api.OrderParams{
 			Symbol: strings.Join(symbols, "+"), Side: parseSide(o.Side), Type: typesRead[o.Type],
 			Quantity: o.Quantity.Mul(units), TIF: o.tif(),

@@ -89,6 +89,8 @@ func (d *Driver) Quote(ctx context.Context, symbol string) (api.Quote, error) {
 	}
 	if quote.Last.IsZero() && quote.Ask.IsPositive() {
 		quote.Last = decimal.Avg(quote.Bid, quote.Ask)
+	} else if quote.Last.IsZero() {
+		quote.Last = quote.Bid
 	}
 	if !quote.Last.IsPositive() {
 		return api.Quote{}, api.Errorf(api.FeedUnavailable, "Alpaca has no price for %s", found.Symbol)

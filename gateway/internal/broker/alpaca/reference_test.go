@@ -22,7 +22,7 @@ var (
 )
 
 // publishedSpec holds every request and reply of this package's tests to Alpaca's OpenAPI files.
-func publishedSpec(t *testing.T) *upstreamtest.Spec {
+func publishedSpec(t testing.TB) *upstreamtest.Spec {
 	loadSpec.Do(func() {
 		const data = "../../../../../shared/reference/brokers/data/alpaca/"
 		spec = upstreamtest.LoadSpec(t, data+"trading-api.json", data+"market-data-api.json")

@@ -9,4 +9,4 @@ import (
 )
 
 // publishedSpec is at hand only under the reference tag.
-func publishedSpec(*testing.T) *upstreamtest.Spec { return nil }
+func publishedSpec(testing.TB) *upstreamtest.Spec { return nil }

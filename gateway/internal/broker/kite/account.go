@@ -21,7 +21,7 @@ func (b *Broker) Account(ctx context.Context) (broker.Account, error) {
 	if err != nil {
 		return broker.Account{}, err
 	}
-	segments, err := get[map[string]segmentFunds](ctx, b, "/user/margins")
+	segments, err := getShared[map[string]segmentFunds](ctx, b, "/user/margins")
 	if err != nil {
 		return broker.Account{}, err
 	}

@@ -14,7 +14,7 @@ const unpricedMark = "?"
 
 // readTrades returns the day's trades, oldest first.
 func (b *Broker) readTrades(ctx context.Context) ([]trade, error) {
-	trades, err := get[[]trade](ctx, b, "/trades")
+	trades, err := getShared[[]trade](ctx, b, "/trades")
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (b *Broker) Fills(ctx context.Context, cursor string) ([]broker.Fill, strin
 	if cursor == next || cursor == next+unpricedMark && b.charges.paused(b.env.Now()) {
 		return nil, cursor, nil
 	}
-	k, f, err := b.readAll(ctx)
+	k, f, err := b.readAllAfter(ctx, trades)
 	if err != nil {
 		return nil, cursor, err
 	}

@@ -23,7 +23,7 @@ type fixture struct {
 	driver   *kite.Broker
 }
 
-func newFixture(t *testing.T, changes ...func(*fixture)) *fixture {
+func newFixture(t testing.TB, changes ...func(*fixture)) *fixture {
 	r := &fixture{Kit: brokertest.NewKit(t, time.Date(2026, 3, 10, 5, 30, 0, 0, time.UTC))}
 	r.env = upstream.Env{Key: "zerodha", Store: r.Store, Now: r.Now}
 	r.Fake = kitetest.New(t, r.Now)

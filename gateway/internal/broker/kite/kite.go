@@ -127,7 +127,7 @@ func New(settings Settings, env upstream.Env) (*Broker, error) {
 	if !settings.Unpaced {
 		b.quotes.TTL = time.Second
 		service.Limits = map[httpclient.Class]httpclient.Limit{
-			"": {Count: 10, Per: time.Second}, quoteClass: {Count: 1, Per: time.Second},
+			"": {Count: 10, Per: time.Second, AllAtOnce: true}, quoteClass: {Count: 1, Per: time.Second},
 			barClass: {Count: 3, Per: time.Second},
 		}
 	}

@@ -31,9 +31,10 @@ type orderBook struct {
 
 func (b *Broker) readOrders(ctx context.Context) (k *orderBook, err error) {
 	k = &orderBook{now: b.env.Now()}
+	dropOldReplies(ctx, k.now)
 	k.notes, err = b.notes.All()
 	if err == nil {
-		k.orders, err = get[[]order](ctx, b, "/orders")
+		k.orders, err = getShared[[]order](ctx, b, "/orders")
 	}
 	return k, err
 }
@@ -42,12 +43,12 @@ func (b *Broker) readOrders(ctx context.Context) (k *orderBook, err error) {
 func (b *Broker) readOrderBook(ctx context.Context) (*orderBook, error) {
 	k, err := b.readOrders(ctx)
 	if err == nil {
-		k.gtts, err = get[[]gtt](ctx, b, "/gtt/triggers")
+		k.gtts, err = getShared[[]gtt](ctx, b, "/gtt/triggers")
 	}
 	if err != nil {
 		return nil, err
 	}
-	k.gtts = slices.DeleteFunc(k.gtts, func(g gtt) bool {
+	k.gtts = slices.DeleteFunc(slices.Clone(k.gtts), func(g gtt) bool {
 		return len(g.Legs) == 0 || len(g.Legs) != len(g.Condition.Triggers)
 	})
 	// A GTT whose reply was lost is the one with its terms that appeared when it was sent.

@@ -99,11 +99,11 @@ func (f portfolio) entry(c contract) *position {
 
 func (b *Broker) readPortfolio(ctx context.Context, notes []*note) (portfolio, error) {
 	f := portfolio{byID: map[string]*position{}}
-	holdings, err := get[[]holdingRow](ctx, b, "/portfolio/holdings")
+	holdings, err := getShared[[]holdingRow](ctx, b, "/portfolio/holdings")
 	if err != nil {
 		return f, err
 	}
-	rows, err := get[struct {
+	rows, err := getShared[struct {
 		Net []positionRow `json:"net"`
 	}](ctx, b, "/portfolio/positions")
 	if err != nil {

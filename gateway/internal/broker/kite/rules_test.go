@@ -193,7 +193,7 @@ func TestDerivativesTradeUntil1540FromAugust2026(t *testing.T) {
 	r.Is("09:15-15:40 09:15-15:30", session(kitetest.Future), session(kitetest.Share))
 
 	r.Place(buyFuture)
-	r.HidePositionsOnce()
+	r.HidePositionOnce()
 	r.Is(1, len(r.account().OrphanedExits)) // outside the session, the read would fail
 	r.Is(1, len(r.account().Positions))
 }

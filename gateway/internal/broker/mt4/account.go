@@ -86,6 +86,7 @@ func (b *ticketIndex) describe(t ticket) broker.Position {
 		return p
 	}
 	p.Class, p.ClosesByTicket = instrument.AssetClass, b.closesByTicket(t)
+	p.ClosesOnlyAtMarket = true
 	latest, err := b.price(instrument.Symbol)
 	var rate api.Decimal
 	if err == nil {

@@ -191,7 +191,7 @@ func (b *Broker) describePosition(ctx context.Context, p *position, a *account) 
 		},
 		Class: s.class(), Margin: quantity.Mul(p.Current.Decimal).Mul(rate).DivRound(s.leverage(a), 2),
 		// On a netting account it is unconfirmed that the server refuses a ticket that has gone; see closeWasLost.
-		ClosesByTicket: a.hedges(),
+		ClosesByTicket: a.hedges(), ClosesOnlyAtMarket: true,
 	}
 }
 

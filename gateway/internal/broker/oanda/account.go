@@ -99,6 +99,7 @@ func (s *snapshot) positions() (positions []broker.Position) {
 			continue
 		}
 		p := broker.Position{Position: api.Position{PositionID: id, Symbol: first.Instrument, Side: first.side()}}
+		p.ClosesOnlyAtMarket = s.HedgingEnabled
 		var cost api.Decimal
 		for _, t := range trades {
 			p.Quantity, cost = p.Quantity.Add(t.CurrentUnits.Abs()), cost.Add(t.CurrentUnits.Abs().Mul(t.Price))

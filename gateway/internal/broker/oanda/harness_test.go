@@ -22,7 +22,7 @@ var number = decimal.RequireFromString
 var price = brokertest.Price
 
 // followSpec holds a fake to OANDA's spec, where the tests have that.
-var followSpec = func(*testing.T, *oandatest.Fake) {}
+var followSpec = func(testing.TB, *oandatest.Fake) {}
 
 // wednesday is 11 March 2026, when New York is 4 hours behind UTC.
 var wednesday = time.Date(2026, 3, 11, 12, 0, 30, 0, time.UTC)
@@ -43,7 +43,7 @@ var accountKinds = map[string][]func(*fixture){
 	"netting": nil, "hedging": {hedging}, "mt4 netting": {mt4, asInSpec}, "mt4 hedging": {mt4, hedging},
 }
 
-func newFixture(t *testing.T, setUp ...func(*fixture)) *fixture {
+func newFixture(t testing.TB, setUp ...func(*fixture)) *fixture {
 	r := &fixture{Kit: brokertest.NewKit(t, wednesday), fake: oandatest.New(t)}
 	r.Secret = oandatest.Token
 	r.fake.Now = r.Now

@@ -16,7 +16,7 @@ import (
 func init() {
 	var once sync.Once
 	var spec *upstreamtest.Spec
-	followSpec = func(t *testing.T, fake *oandatest.Fake) {
+	followSpec = func(t testing.TB, fake *oandatest.Fake) {
 		once.Do(func() { spec = loadSpec(t) })
 		if spec == nil {
 			t.Fatal("the spec cannot be loaded")

@@ -88,7 +88,7 @@ func TestTheFakesControls(t *testing.T) {
 	r := parallel(t)
 	r.place(api.OrderRequest{StopLoss: price("1.09")})
 	held := func() int { return len(brokertest.Must(r.broker.Account(r.Context()))(r).Positions) }
-	r.fake.HidePositionsOnce()
+	r.fake.HidePositionOnce()
 	r.Is("0 1", held(), held())
 
 	request := r.MarketOrder("EUR_USD", api.Sell, "1000")

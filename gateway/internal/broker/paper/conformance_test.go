@@ -35,3 +35,15 @@ func TestConformance(t *testing.T) {
 		}
 	})
 }
+
+// A paper account has no service to fail, and actions_test.go has its splits.
+func TestFaults(t *testing.T) {
+	brokertest.RunFaults(t, func(t *testing.T) brokertest.Faults {
+		w := newFixture(t)
+		w.list("ABC", "100")
+		return brokertest.Faults{Kit: w.Kit, Harness: brokertest.Harness{
+			Broker: w.broker(), Symbols: []string{"ABC"},
+			Move: func(symbol string, to api.Decimal) { w.bars(symbol, strings.Repeat(to.String()+" ", 4)) },
+		}}
+	})
+}

@@ -22,6 +22,9 @@ type SymbolHistory struct {
 	Jump   float64   `json:"jump,omitempty"`
 	JumpAt time.Time `json:"jumpAt,omitzero"`
 
+	// ActionAt is when the broker last reported a corporate action without a ratio.
+	ActionAt time.Time `json:"actionAt,omitzero"`
+
 	// Reported are the broker's corporate actions that have been dealt with.
 	Reported []string       `json:"reported,omitempty"`
 	Splits   []AppliedSplit `json:"splits,omitempty"`

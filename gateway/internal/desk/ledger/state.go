@@ -101,6 +101,9 @@ type TrackedPosition struct {
 	HadStop bool `json:"hadStop,omitempty"`
 	// RemovedStop is the stop that a caller took off, until there is another.
 	RemovedStop *api.Decimal `json:"removedStop,omitempty"`
+	// EndedStop is the level of a stop order that the broker ended at EndedStopAt, perhaps ahead of a split.
+	EndedStop   *api.Decimal `json:"endedStop,omitempty"`
+	EndedStopAt time.Time    `json:"endedStopAt,omitzero"`
 	// Basis is what a split is recognised against.
 	Basis Basis `json:"basis,omitzero"`
 	// StopBeforeJump is the stop that it had when its price jumped as it would in a large split.

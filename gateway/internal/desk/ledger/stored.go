@@ -60,7 +60,7 @@ type Order struct {
 	Suspended bool `json:"suspended,omitempty"`
 	// Asked are its terms as the desk last sent them. They show whether the broker has scaled it for a split.
 	Asked *Params `json:"asked,omitempty"`
-	// Obsolete is why it must be cancelled after a split.
+	// Obsolete is why it must be cancelled: after a split, or because its driver says so.
 	Obsolete string `json:"obsolete,omitempty"`
 	// ModifiedAt is when a caller or a split last changed its terms.
 	ModifiedAt time.Time `json:"modifiedAt,omitzero"`

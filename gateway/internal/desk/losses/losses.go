@@ -160,5 +160,10 @@ func (m *Meter) WhyUnknown() string {
 	if stale != nil {
 		return "the position in " + stale.Symbol + " has no price: " + stale.PriceProblem
 	}
+	for _, held := range m.Snapshot.Positions {
+		if unchecked := m.State.History(held.Symbol).Unchecked; unchecked != "" {
+			return unchecked
+		}
+	}
 	return ""
 }

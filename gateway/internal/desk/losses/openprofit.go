@@ -2,6 +2,7 @@ package losses
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +47,7 @@ func (m *Meter) holdings() map[string]holding {
 		h.symbol, h.price, h.listed = position.Symbol, position.CurrentPrice, true
 		h.quantity = h.quantity.Add(signedQuantity(position.Side, position.Quantity))
 		h.profit = h.profit.Add(position.UnrealizedPnl)
-		h.unpriced = h.unpriced || position.PriceProblem != ""
+		h.unpriced = h.unpriced || position.PriceProblem != "" || m.State.History(position.Symbol).Unchecked != ""
 		all[symbolKey(position.Symbol)] = h
 	}
 	for symbol, h := range all {
@@ -58,6 +59,8 @@ func (m *Meter) holdings() map[string]holding {
 		h.remembered = h.unpriced || !h.agrees && (missing || lagging && !m.outlastedLag(last))
 		if h.remembered {
 			h.profit = last.Profit.Sub(last.Realised)
+		} else if h.agrees && !last.Quantity.IsZero() {
+			h.profit = m.withoutSplit(h, last.Profit.Sub(last.Realised))
 		}
 		if h.remembered && !h.agrees {
 			h.quantity = expected
@@ -111,4 +114,32 @@ func (m *Meter) rememberOpenProfit() {
 			m.setOpenProfit(symbol, ledger.OpenProfit{Quantity: h.quantity, Profit: h.profit})
 		}
 	}
+}
+
+// withoutSplit is a holding's profit, allowing for a price in the new shares while the broker still lists the old
+// ones: it is then worth quantity × price × ratio. Whichever profit is nearer to the last one shows if that is so.
+func (m *Meter) withoutSplit(h holding, last api.Decimal) api.Decimal {
+	ratio := m.unrestatedRatio(h.symbol)
+	restated := h.profit.Add(h.quantity.Mul(h.price).Mul(decimal.NewFromFloat(ratio - 1))).Round(2)
+	if ratio != 1 && restated.Sub(last).Abs().LessThan(h.profit.Sub(last).Abs()) {
+		return restated
+	}
+	return h.profit
+}
+
+// unrestatedRatio is the new shares for one old of an action that a position has yet to show, or 1.
+// Where the broker gives no ratio, the jump in the price that came with its report serves.
+func (m *Meter) unrestatedRatio(symbol string) float64 {
+	history := m.State.History(symbol)
+	for _, applied := range history.Splits {
+		for id := range m.State.Positions {
+			if slices.Contains(applied.Awaited, ledger.SplitInPosition(id)) {
+				return applied.Ratio
+			}
+		}
+	}
+	if history.Jump > 0 && history.JumpAt.Sub(history.ActionAt).Abs() < 24*time.Hour {
+		return history.Jump
+	}
+	return 1
 }

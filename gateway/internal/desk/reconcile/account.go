@@ -60,6 +60,9 @@ type Account struct {
 	Sent *ledger.Order
 
 	wasRead, snapshotChanged bool
+	// shared is what the last Refresh read, until the next write. Reads use it only while refreshing is set.
+	shared     *broker.SharedReads
+	refreshing bool
 }
 
 // Readable reports whether the last read of the account succeeded.
@@ -110,6 +113,9 @@ func readWithin[Answer any](
 ) (Answer, error) {
 	ctx, cancel := context.WithTimeout(cmp.Or(a.Interruptible, a.Context), timeout)
 	defer cancel()
+	if a.refreshing {
+		ctx = broker.WithSharedReads(ctx, a.shared)
+	}
 	return call(ctx)
 }
 
@@ -131,7 +137,7 @@ func (a *Account) brokerWrite(
 		return nil, err
 	}
 	a.Sent, a.Interruptible = cmp.Or(o, &ledger.Order{}), nil
-	a.Stale, a.snapshotChanged = true, true
+	a.Stale, a.snapshotChanged, a.shared = true, true, nil
 	ctx, cancel := context.WithTimeout(a.Context, BrokerTimeout)
 	defer cancel()
 	return call(ctx, a.Broker), nil
@@ -139,6 +145,9 @@ func (a *Account) brokerWrite(
 
 // ReadAccount keeps the last snapshot if it fails, so that no position seems to have ended.
 func (a *Account) ReadAccount() {
+	if !a.refreshing {
+		a.shared = nil
+	}
 	a.shareLossLimits()
 	a.ReadAt, a.Stale, a.snapshotChanged = time.Now(), false, true
 	snapshot, err := Read(a, a.Broker.Account)

@@ -30,7 +30,7 @@ const (
 	AbsurdMove = 3
 )
 
-// FollowActions looks for corporate actions in the positions, and cancels the orders that a split has left behind.
+// FollowActions looks for corporate actions in the positions, and cancels the orders that have become obsolete.
 func (a *Account) FollowActions() error {
 	if a.Broker.Mode() == api.Paper {
 		return nil
@@ -42,7 +42,10 @@ func (a *Account) FollowActions() error {
 		if position.PriceProblem != "" {
 			position.CurrentPrice = decimal.Zero
 		}
-		a.checkActions(position, a.stopWasRemoved(&position))
+		hasObsoleteExit := slices.ContainsFunc(a.ExitsOf(&position), func(o *ledger.Order) bool {
+			return o.Obsolete != "" && !o.CancelAsked
+		})
+		a.checkActions(position, hasObsoleteExit || a.stopWasRemoved(&position))
 	}
 	maps.DeleteFunc(a.State.Symbols, func(symbol string, _ *ledger.SymbolHistory) bool { return !a.isInUse(symbol) })
 	for _, o := range a.Orders {
@@ -122,7 +125,7 @@ func (a *Account) checkActions(position broker.Position, stopRemoved bool) {
 		return
 	}
 	history.Unchecked = ""
-	if stopRemoved || jumped() && a.hasLevels(symbol) {
+	if stopRemoved || jumped() && (position.Quantity.IsPositive() || a.hasLevels(symbol)) {
 		// Without a jump the levels still suit the price, so a failure need not keep a stop from being put back.
 		if err := a.askAboutActions(position); err != nil && jumped() {
 			a.noteUnchecked(symbol, err)
@@ -249,6 +252,7 @@ func (a *Account) suspendLevels(symbol string, action broker.CorporateAction) {
 	}) {
 		return
 	}
+	history.ActionAt = a.Now()
 	history.Question = fmt.Sprintf("a corporate action may have changed the price of %s by a ratio that is not known "+
 		"(%s). The gateway will not act on its old levels: set them again with modify_position or modify_order, "+
 		"or close the position", symbol, cmp.Or(action.Description, "the broker gives no detail"))

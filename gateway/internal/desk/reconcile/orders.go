@@ -153,8 +153,9 @@ func (a *Account) WriteFailure(brokerErr error, checkWith string) error {
 
 // SendBracket sets a position's stop and target at the broker, then reads the account again.
 func (a *Account) SendBracket(position broker.Position, stop, target *api.Decimal) (brokerErr, storeErr error) {
+	shared := a.shared
 	brokerErr, storeErr = a.brokerWrite(nil, func(ctx context.Context, writer broker.Writer) error {
-		return writer.Protect(ctx, position, stop, target)
+		return writer.Protect(broker.WithSharedReads(ctx, shared), position, stop, target)
 	})
 	if storeErr == nil {
 		storeErr = a.Refresh()

@@ -18,6 +18,8 @@ import (
 // both as open and as realised, and a closed position could be closed twice.
 func (a *Account) Refresh() error {
 	const mostRereads = 2
+	a.shared, a.refreshing = &broker.SharedReads{}, true
+	defer func() { a.refreshing = false }()
 	for rereads := 0; ; rereads++ {
 		a.ReadAccount()
 		if a.AccountErr != nil || rereads == mostRereads {
@@ -101,6 +103,10 @@ func (a *Account) applyReport(o *ledger.Order, order broker.Order) {
 		o.Quantity, o.Type, o.LimitPrice, o.StopPrice = order.Quantity, order.Type, order.LimitPrice, order.StopPrice
 		o.StopLoss, o.TakeProfit = cmp.Or(order.StopLoss, o.StopLoss), cmp.Or(order.TakeProfit, o.TakeProfit)
 		o.TIF = cmp.Or(order.TIF, o.TIF)
+	}
+	if !o.External {
+		o.Obsolete = cmp.Or(o.Obsolete, order.Obsolete)
+		a.noteEndedStop(o, order)
 	}
 	if order.Status == api.Rejected {
 		a.Reject(o, ledger.ByBroker, api.BrokerRejected, "the broker rejected the order: "+

@@ -84,9 +84,14 @@ func (a *Account) applySplit(symbol string, split broker.Split, jumpedAt time.Ti
 		t.Quantity, t.LeftByFills = split.Quantity(t.Quantity), split.Quantity(t.LeftByFills)
 		t.LeftByOrders = t.LeftByFills
 		t.RemovedStop, t.StopBeforeJump, t.ChangedAt = split.Price(t.RemovedStop), nil, a.Now()
+		movedSince := a.State.Brackets[id].Moved && a.State.Brackets[id].SetAt.After(t.EndedStopAt)
 		if bracket, held := a.State.Brackets[id]; held && (bracket.Suspended || isOld(bracket.SetAt)) {
 			a.State.Brackets[id] = a.splitBracket(bracket, a.Position(id), split)
 		}
+		if isOld(t.EndedStopAt) && !movedSince && !a.hasStopSince(id, t.EndedStopAt) {
+			a.keepStopOf(a.Position(id), split.Price(a.recentEndedStop(t)))
+		}
+		t.EndedStop, t.EndedStopAt = nil, time.Time{}
 	}
 	for _, o := range a.Orders {
 		setAt := o.CreatedAt
@@ -202,7 +207,10 @@ func (a *Account) splitSentOrder(o *ledger.Order, split broker.Split) {
 
 // keepStop makes the scaled level of a stop order that a split ends the position's own stop.
 func (a *Account) keepStop(o *ledger.Order, stop *api.Decimal) {
-	position := a.ClosedBy(o)
+	a.keepStopOf(a.ClosedBy(o), stop)
+}
+
+func (a *Account) keepStopOf(position *broker.Position, stop *api.Decimal) {
 	if position == nil || stop == nil {
 		return
 	}
@@ -213,4 +221,35 @@ func (a *Account) keepStop(o *ledger.Order, stop *api.Decimal) {
 	bracket.Side, bracket.Stop, bracket.SetAt = position.Side, risk.Tighter(position.Side, bracket.Stop, stop), a.Now()
 	bracket.PendingAtBroker = a.BrokerHoldsStops(position)
 	a.State.Brackets[position.PositionID] = bracket
+}
+
+// noteEndedStop remembers a stop order that the broker has ended unasked, as the split behind that may show later.
+func (a *Account) noteEndedStop(o *ledger.Order, report broker.Order) {
+	t, stop := a.State.Positions[o.Closes], risk.ProtectiveStop(o.OrderParams())
+	ended := report.Status == api.Rejected || report.Status == api.OrderCancelled || report.Obsolete != ""
+	if t != nil && stop != nil && ended && o.Status == api.Accepted && !o.CancelAsked && !a.splitSince(o) {
+		t.EndedStop, t.EndedStopAt = risk.Tighter(t.Side, stop, a.recentEndedStop(t)), a.Now()
+	}
+}
+
+func (a *Account) recentEndedStop(t *ledger.TrackedPosition) *api.Decimal {
+	if a.Now().Sub(t.EndedStopAt) >= oldPricesLast {
+		return nil
+	}
+	return t.EndedStop
+}
+
+// splitSince reports whether a split has been applied since an order was made, and so has dealt with it.
+func (a *Account) splitSince(o *ledger.Order) bool {
+	return slices.ContainsFunc(a.State.History(o.Symbol).Splits, func(applied ledger.AppliedSplit) bool {
+		return applied.At.After(o.CreatedAt)
+	})
+}
+
+// hasStopSince reports whether a caller has given a position another stop after that time.
+func (a *Account) hasStopSince(positionID string, since time.Time) bool {
+	return slices.ContainsFunc(a.Orders, func(o *ledger.Order) bool {
+		return o.Closes == positionID && o.Working() && o.CreatedAt.After(since) &&
+			risk.ProtectiveStop(o.OrderParams()) != nil
+	})
 }
