@@ -147,22 +147,18 @@ func TestAStopThatCannotFireIsNotProtection(t *testing.T) {
 	w.same("true", w.positions()[0].Protected)
 }
 
-func TestAnAbandonedCloseCancelsNothing(t *testing.T) {
+func TestAnAbandonedCloseGoesOnToTheEnd(t *testing.T) {
 	t.Parallel()
-	w := onFake(t, basic)
-	w.place("buy 10 ABC").ok()
-	w.place("sell 10 ABC limit=110 id=target").ok()
-	ctx, hangUp := context.WithCancel(t.Context())
-	w.broker.before["Account"] = hangUp
-	_, err := w.desk.ClosePosition(ctx, &api.CloseRequest{PositionRef: api.PositionRef{Symbol: "ABC"}})
-	w.same("true accepted", err != nil, w.order("target").Status)
-
-	// Once it has begun to cancel, it goes on to the end.
-	ctx, hangUp = context.WithCancel(t.Context())
-	w.broker.before["Cancel"] = hangUp
-	_, err = w.desk.ClosePosition(ctx, &api.CloseRequest{PositionRef: api.PositionRef{Symbol: "ABC"}})
-	w.must(err)
-	w.holds("flat")
+	for _, during := range []string{"Account", "Cancel"} {
+		w := onFake(t, basic)
+		w.place("buy 10 ABC").ok()
+		w.place("sell 10 ABC limit=110 id=target").ok()
+		ctx, hangUp := context.WithCancel(t.Context())
+		w.broker.before[during] = hangUp
+		_, err := w.desk.ClosePosition(ctx, &api.CloseRequest{PositionRef: api.PositionRef{Symbol: "ABC"}})
+		w.must(err)
+		w.same("cancelled 0", w.order("target").Status, len(w.positions()))
+	}
 }
 
 func TestALaterHaltKeepsTheFirstReason(t *testing.T) {

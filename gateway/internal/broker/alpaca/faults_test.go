@@ -38,7 +38,7 @@ func (w *fixture) faults() brokertest.Faults {
 			w.Advance(7 * time.Hour)
 			w.Do(w.fake.Open)
 		},
-		RateLimit: w.paced,
+		RateLimit: w.paced, LostCloseWait: 5 * time.Minute,
 		RateLimited: func() (count int) {
 			w.Do(func() { count = w.fake.RateLimited })
 			return count

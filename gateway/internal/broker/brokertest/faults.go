@@ -33,6 +33,12 @@ type Faults struct {
 	Outage                func()
 	DisconnectDuringClose func(executed bool)
 	Mend                  func()
+	// LostCloseWait is how long the driver needs to prove that a close never arrived, where a second could cross flat.
+	// LostCloseStays is set if it never can, so that the position is left to its stop and an operator.
+	LostCloseWait  time.Duration
+	LostCloseStays bool
+	// SplitReplacesPosition is set if a split gives a new position, without a stop.
+	SplitReplacesPosition bool
 	// Split gives newShares for every oldShares, and leaves the market open.
 	Split func(newShares, oldShares int64)
 	// RateLimit makes the service enforce its documented limit, and returns a driver at its real pacing.
@@ -97,6 +103,16 @@ func (c *faultRun) entry(members string) string {
 		c.symbol(), c.units(heldUnits), c.at(95), members)
 }
 
+// restingEntry places that order as a limit, 1% below the price.
+func (c *faultRun) restingEntry() *api.Order {
+	c.Helper()
+	tif := api.GTC
+	if !c.can.GTC {
+		tif = api.ForDay
+	}
+	return c.Place(c.entry(fmt.Sprintf(`,"type":"limit","limitPrice":%s,"tif":%q`, c.at(99), tif)))
+}
+
 // poll runs the owner's polls, five seconds apart. One that fails is part of the test.
 func (c *faultRun) poll(times int) {
 	for range times {
@@ -139,7 +155,7 @@ func positionVanishes(c *faultRun) {
 }
 
 func endedOrderIsForgotten(c *faultRun) {
-	resting := c.Place(c.entry(fmt.Sprintf(`,"type":"limit","limitPrice":%s,"tif":"day"`, c.at(99))))
+	resting := c.restingEntry()
 	order := c.working(1)[0]
 	c.Must(c.Broker.Cancel(c.Context(), broker.Ref{ID: order.ID, ClientID: order.ClientID, Symbol: order.Symbol}))
 	if c.faults.ForgetEndedOrders != nil {
@@ -187,7 +203,16 @@ func outageDuringClose(executed bool) func(*faultRun) {
 		c.check(err != nil || executed || order.Status != api.Filled, "a close that was lost is said to have filled")
 		c.poll(1)
 		c.faults.Mend()
-		c.poll(12)
+		c.poll(4)
+		if !executed && (c.faults.LostCloseStays || c.faults.LostCloseWait > 0) {
+			c.holds(heldUnits, 0)
+			c.Logf("LOST %+v", c.Positions())
+			c.Advance(c.faults.LostCloseWait)
+			if c.faults.LostCloseStays {
+				c.move(94)
+			}
+			c.poll(2)
+		}
 		c.closedOnce()
 	}
 }
@@ -207,6 +232,11 @@ func sharesSplit(newShares, oldShares int64) func(*faultRun) {
 		}
 		c.faults.Split(newShares, oldShares)
 		c.poll(4)
+		if c.faults.SplitReplacesPosition {
+			held := c.Positions()[0]
+			c.Is(fmt.Sprint(split.Quantity(c.units(heldUnits)), " false"), held.Quantity, held.Protected)
+			return
+		}
 		c.isProtected(split.Quantity(c.units(heldUnits)), split.Price(c.at(95)))
 		c.Is("false", Call(c, c.Desk.GetSystemStatus, `{}`).Halted)
 		c.Move(c.symbol(), *split.Price(c.at(94)))

@@ -2,7 +2,6 @@ package brokertest
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +30,7 @@ func stopAfterFill(s Streaming, idle time.Duration) (took time.Duration, request
 	c := newFaultRun(s.Faults)
 	account := desk.Account{Key: "main", Driver: "tested", Broker: c.Broker, Policy: c.Policy, PollEvery: time.Hour}
 	c.Desk = desk.New(desk.Options{Store: c.Store, Now: c.Now, Accounts: []desk.Account{account}})
-	entry := c.Place(c.entry(fmt.Sprintf(`,"type":"limit","limitPrice":%s,"tif":"day"`, c.at(99))))
+	entry := c.restingEntry()
 	ctx, stop := context.WithCancel(c.Context())
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
@@ -64,7 +63,7 @@ func (s Streaming) hasStop(c *faultRun, orderID string) bool {
 // CountRequestsToStop requires that a resting entry has its stop within that many requests of its fill.
 func CountRequestsToStop(s Streaming, most int) {
 	c := newFaultRun(s.Faults)
-	entry := c.Place(c.entry(fmt.Sprintf(`,"type":"limit","limitPrice":%s,"tif":"day"`, c.at(99))))
+	entry := c.restingEntry()
 	c.move(98)
 	before := s.Server.Count("")
 	c.poll(1)

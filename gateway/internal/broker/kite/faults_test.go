@@ -26,7 +26,7 @@ func (r *fixture) faults() brokertest.Faults {
 		Kit: r.Kit, HidePositionOnce: r.HidePositionOnce, ForgetEndedOrders: r.ForgetEndedOrders,
 		RefuseCloses: r.RefuseCloses, ClosesWithLimit: true, Outage: r.Outage, Mend: r.Mend,
 		DisconnectDuringClose: brokertest.DisconnectDuring(r.Server, "POST /orders/regular"),
-		RateLimit:             r.paced, RateLimited: r.RateLimited,
+		RateLimit:             r.paced, RateLimited: r.RateLimited, LostCloseStays: true,
 		Split: func(newShares, oldShares int64) {
 			r.Split(kitetest.Share, float64(newShares)/float64(oldShares))
 			r.Advance(24 * time.Hour)

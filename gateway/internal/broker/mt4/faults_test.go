@@ -20,7 +20,7 @@ func TestFaults(t *testing.T) {
 			},
 			Kit: w.Kit, HidePositionOnce: func() { w.ea.HidePositionOnce(symbol) },
 			ForgetEndedOrders: w.ea.ForgetEndedOrders, DisconnectDuringClose: w.ea.DisconnectDuringClose,
-			Mend:         w.ea.Reconnect,
+			Mend: w.ea.Reconnect, SplitReplacesPosition: true,
 			RefuseCloses: func(refuse bool) { w.ea.RefuseCloses(map[bool]string{true: "requote"}[refuse]) },
 			Split: func(newShares, oldShares int64) {
 				w.Advance(time.Hour)

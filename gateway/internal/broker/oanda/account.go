@@ -99,7 +99,8 @@ func (s *snapshot) positions() (positions []broker.Position) {
 			continue
 		}
 		p := broker.Position{Position: api.Position{PositionID: id, Symbol: first.Instrument, Side: first.side()}}
-		p.ClosesOnlyAtMarket = s.HedgingEnabled
+		// Both of OANDA's routes for a close refuse one with nothing left to close.
+		p.ClosesByTicket, p.ClosesOnlyAtMarket = true, s.HedgingEnabled
 		var cost api.Decimal
 		for _, t := range trades {
 			p.Quantity, cost = p.Quantity.Add(t.CurrentUnits.Abs()), cost.Add(t.CurrentUnits.Abs().Mul(t.Price))

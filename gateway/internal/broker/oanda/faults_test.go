@@ -16,9 +16,9 @@ func (r *fixture) paced() broker.Broker {
 
 func (r *fixture) faults() brokertest.Faults {
 	return brokertest.Faults{
-		Harness: brokertest.Harness{Broker: r.broker, Symbols: []string{"EUR_USD"}, Move: r.fake.Move}, Kit: r.Kit,
-		HidePositionOnce: r.fake.HidePositionOnce,
-		RefuseCloses:     r.fake.RefuseCloses, ClosesWithLimit: !r.fake.Hedging,
+		Harness: brokertest.Harness{Broker: r.broker, Symbols: []string{"EUR_USD"}, Move: r.fake.Move},
+		Kit:     r.Kit, HidePositionOnce: r.fake.HidePositionOnce,
+		RefuseCloses: r.fake.RefuseCloses, ClosesWithLimit: !r.fake.Hedging,
 		Outage: r.fake.Outage, Mend: r.fake.Mend,
 		DisconnectDuringClose: brokertest.DisconnectDuring(r.fake.Server, "PUT /close"),
 		RateLimited:           r.fake.RateLimited,
