@@ -206,7 +206,7 @@ func outageDuringClose(executed bool) func(*faultRun) {
 		c.poll(4)
 		if !executed && (c.faults.LostCloseStays || c.faults.LostCloseWait > 0) {
 			c.holds(heldUnits, 0)
-			c.Logf("LOST %+v", c.Positions())
+			c.isProtected(c.units(heldUnits), c.at(95))
 			c.Advance(c.faults.LostCloseWait)
 			if c.faults.LostCloseStays {
 				c.move(94)
