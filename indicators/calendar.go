@@ -15,6 +15,16 @@ type Periods interface {
 	// Next returns the first bar after first that starts in a later period, or len(times) if none does.
 	// A period is a number of months or, if that is 0, of seconds.
 	Next(times []int64, first int, seconds int64, months int) int
+	// TimeIntoDay is the seconds from the start of the market's day to a time.
+	TimeIntoDay(unix int64) int64
+}
+
+// timeIntoDay is the seconds from the start of its day to the start of a bar.
+func (b *Bars) timeIntoDay(bar int) int64 {
+	if b.Periods != nil {
+		return b.Periods.TimeIntoDay(b.Time[bar])
+	}
+	return secondsIntoCycle(b.Time[bar], oneDay)
 }
 
 // nextPeriod returns the first bar after first that starts in a later period, or the number of bars. With an

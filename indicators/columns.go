@@ -67,6 +67,7 @@ func (f *Frame) difference(a, b []float64) []float64 {
 // midway is (a + b)/2.
 func (f *Frame) midway(a, b []float64) []float64 {
 	out := f.column()
+	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = (a[i] + b[i]) / 2
 	}
@@ -99,5 +100,12 @@ func (f *Frame) withoutLag(recent, late []float64) []float64 {
 	for i := range out {
 		out[i] = 2*recent[i] - late[i]
 	}
+	return out
+}
+
+// blank is a column with no values.
+func (f *Frame) blank() []float64 {
+	out := f.column()
+	blankFirst(out, len(out))
 	return out
 }

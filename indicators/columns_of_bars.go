@@ -9,8 +9,10 @@ func (f *Frame) closeChange(n int) []float64 {
 	return shared(f, "closeChange", n, func() []float64 {
 		out := f.column()
 		blankFirst(out, n)
-		for i := n; i < len(out); i++ {
-			out[i] = f.Close[i] - f.Close[i-n]
+		rest := out[min(n, len(out)):]
+		now := f.Close[len(out)-len(rest):][:len(rest)]
+		for i, earlier := range f.Close[:len(rest)] {
+			rest[i] = now[i] - earlier
 		}
 		return out
 	})

@@ -9,6 +9,7 @@ const (
 	inPrice      = "price"
 	inPercent    = "percent"
 	inVolume     = "volume"
+	inDegrees    = "degrees"
 	asRatio      = "ratio"
 	asScore      = "unitless"
 	asFlag       = "0 or 1"

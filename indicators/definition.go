@@ -21,6 +21,8 @@ type Definition struct {
 	// OneSeries is set if it reads only the close, so that a rule may give it any other series instead.
 	OneSeries bool
 
+	// drawing is what differs from the default; see Drawing.
+	drawing Drawing
 	// check applies rules that span parameters. Its error is shown to the caller.
 	check func(Args) error
 	// minBars is the count below which a request fails. Nil means the
@@ -69,6 +71,8 @@ const (
 	Range      Category = "range"
 	Summary    Category = "summary"
 	Structure  Category = "structure"
+	Pattern    Category = "pattern"
+	Cycle      Category = "cycle"
 )
 
 // Doc is the catalog text of a type or a field.

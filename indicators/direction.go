@@ -8,6 +8,11 @@ func init() {
 	register(
 		Definition{
 			Type: "adx", Category: Trend, Shape: Group, Params: lengthOnly(14), Memory: Recursive,
+			drawing: Drawing{Guides: []float64{25}, Plots: []Plot{
+				{Field: "adx", Style: Line},
+				{Field: "diPlus", Label: "+DI", Style: Line, Ink: UpInk},
+				{Field: "diMinus", Label: "−DI", Style: Line, Ink: DownInk},
+			}},
 			Doc: Doc{
 				"ADX", "Average directional index",
 				"Wilder's measure of how one-sided the moves of the highs and lows have been.",
@@ -70,6 +75,7 @@ func init() {
 		},
 		Definition{
 			Type: "vortex", Category: Trend, Shape: Group, Params: lengthOnly(14),
+			drawing: withGuides(1),
 			Doc: Doc{
 				"Vortex", "Vortex indicator",
 				"Upward and downward reach from bar to bar, as shares of the true range over length bars.",
@@ -93,6 +99,13 @@ func init() {
 		},
 		Definition{
 			Type: "ichimoku", Category: Trend, Shape: Group,
+			drawing: Drawing{Bands: []Band{{"spanA", "spanB"}}, Plots: []Plot{
+				{Field: "tenkan", Label: "Tenkan", Style: Line},
+				{Field: "kijun", Label: "Kijun", Style: Line},
+				{Field: "spanA", Label: "Span A", Style: Line, Ink: UpInk},
+				{Field: "spanB", Label: "Span B", Style: Line, Ink: DownInk},
+				{Field: "chikou", Label: "Chikou", Style: Line, Ink: QuietInk},
+			}},
 			Doc: Doc{
 				"Ichimoku", "Ichimoku cloud",
 				"Midpoints of the high-low range over three windows. The spans are shifted kijun−1 bars forwards, " +
@@ -154,6 +167,19 @@ func directionalMoves(rise, fall float64) (up, down float64) {
 
 func computeADX(f *Frame, a Args) Result {
 	n := a.Int("length")
+	return seriesResult(f.plusDI(n), f.minusDI(n), f.adx(n))
+}
+
+func (f *Frame) adx(n int) []float64 { return smooth(f.column(), f.dx(n), wilderAlpha(n)) }
+
+// directionalLines are Wilder's +DI, −DI and DX.
+type directionalLines struct{ plus, minus, imbalance []float64 }
+
+func (f *Frame) directions(n int) directionalLines {
+	return shared(f, "directions", n, func() directionalLines { return f.measureDirections(n) })
+}
+
+func (f *Frame) measureDirections(n int) directionalLines {
 	alpha, first := wilderAlpha(n), max(n-1, 1)
 	// The range is seeded without bar 0, which has no directional move.
 	ranges, strength, diPlus, diMinus := f.smoothedRange(1, first, alpha), f.column(), f.column(), f.column()
@@ -177,7 +203,7 @@ func computeADX(f *Frame, a Args) Result {
 	}
 	blankFirst(strength, first)
 	diPlus[0], diMinus[0] = noValue, noValue
-	return seriesResult(diPlus, diMinus, smooth(strength, strength, alpha))
+	return directionalLines{diPlus, diMinus, strength}
 }
 
 func computeAroon(f *Frame, a Args) Result {

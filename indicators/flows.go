@@ -15,6 +15,7 @@ func init() {
 		},
 		Definition{
 			Type: "mfi", Category: Volume, Params: lengthOnly(14),
+			drawing: withGuides(20, 80),
 			Doc: Doc{
 				"MFI", "Money flow index",
 				"100·up/(up + down), the sums of typical price·volume over those of the last length bars on which " +

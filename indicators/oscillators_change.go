@@ -8,6 +8,7 @@ func init() {
 	register(
 		Definition{
 			Type: "rsi", Category: Momentum, OneSeries: true, Params: lengthOnly(14), Memory: Recursive,
+			drawing: withGuides(30, 70),
 			Doc: Doc{
 				"RSI", "Relative strength index",
 				"100·gain/(gain + loss), each a Wilder average of the close's changes; null until the close has moved.",
@@ -17,6 +18,7 @@ func init() {
 		},
 		Definition{
 			Type: "mom", Category: Momentum, OneSeries: true, Params: lengthOnly(10),
+			drawing: inPane,
 			Doc: Doc{
 				"MOM", "Momentum", "The close less the close length bars earlier.",
 				"Positive in a rise and negative in a fall; shrinking values mean that the move is slowing.", inPrice,
@@ -35,6 +37,7 @@ func init() {
 		},
 		Definition{
 			Type: "macd", Category: Momentum, OneSeries: true, Shape: Group, Memory: Recursive,
+			drawing: asMACD,
 			Doc: Doc{
 				"MACD", "Moving average convergence/divergence",
 				"The fast EMA of the close less the slow one, with an EMA of that as a signal line.",
@@ -140,23 +143,33 @@ func (f *Frame) rsi(n int) []float64 {
 }
 
 // percentChange is the change of x over n bars, in per cent of the earlier value.
-func (f *Frame) percentChange(x []float64, n int) []float64 {
+func (f *Frame) percentChange(x []float64, n int) []float64 { return f.relativeToEarlier(x, n, 100, 1) }
+
+// relativeToEarlier is scale·(x − less·earlier)/earlier, where earlier is x as it stood n bars before.
+func (f *Frame) relativeToEarlier(x []float64, n int, scale, less float64) []float64 {
 	out := f.column()
 	blankFirst(out, n)
-	for i := n; i < len(out); i++ {
-		out[i] = quotient(100*(x[i]-x[i-n]), x[i-n])
+	rest := out[min(n, len(out)):]
+	now := x[len(out)-len(rest):][:len(rest)]
+	for i, earlier := range x[:len(rest)] {
+		rest[i] = quotient(scale*(now[i]-less*earlier), earlier)
 	}
 	return out
 }
 
 func computeMACD(f *Frame, a Args) Result {
-	fastBars, slowBars, signalBars := a.Int("fast"), a.Int("slow"), a.Int("signal")
+	fast, slow := a.Int("fast"), a.Int("slow")
+	return f.macd(fast, slow, a.Int("signal"), emaAlpha(fast), emaAlpha(slow))
+}
+
+// macd seeds its averages over the given counts of bars, and then gives each close the given weights.
+func (f *Frame) macd(fastBars, slowBars, signalBars int, fastAlpha, slowAlpha float64) Result {
 	lines, signals, gaps := f.column(), f.column(), f.column()
 	// The averages are seeded one after another, with signals and gaps as scratch.
 	last := min(slowBars+signalBars-1, f.Len()) - 1
-	fasts := smoothSeeded(signals[:last+1], f.Close[:last+1], fastBars, emaAlpha(fastBars))
-	slows := smoothSeeded(gaps[:last+1], f.Close[:last+1], slowBars, emaAlpha(slowBars))
-	fast, slow := newSmoother(fasts[last], emaAlpha(fastBars)), newSmoother(slows[last], emaAlpha(slowBars))
+	fasts := smoothSeeded(signals[:last+1], f.Close[:last+1], fastBars, fastAlpha)
+	slows := smoothSeeded(gaps[:last+1], f.Close[:last+1], slowBars, slowAlpha)
+	fast, slow := newSmoother(fasts[last], fastAlpha), newSmoother(slows[last], slowAlpha)
 	for i := range fasts {
 		lines[i], signals[i], gaps[i] = fasts[i]-slows[i], noValue, noValue
 	}

@@ -11,6 +11,7 @@ func init() {
 	register(
 		Definition{
 			Type: "willr", Category: Momentum, Params: lengthOnly(14),
+			drawing: withGuides(-80, -20),
 			Doc: Doc{
 				"%R", "Williams %R",
 				"100·(close − highest high)/(highest high − lowest low) over length bars; null if the range is 0.",
@@ -21,6 +22,7 @@ func init() {
 		},
 		Definition{
 			Type: "stoch", Category: Momentum, Shape: Group,
+			drawing: withGuides(20, 80),
 			Doc: Doc{
 				"Stoch", "Stochastic oscillator",
 				"100·(close − lowest low)/(highest high − lowest low) over k bars, or 0 if the range is 0, " +
@@ -51,6 +53,7 @@ func init() {
 		},
 		Definition{
 			Type: "stochrsi", Category: Momentum, OneSeries: true, Shape: Group, Memory: Recursive,
+			drawing: withGuides(20, 80),
 			Doc: Doc{
 				"StochRSI", "Stochastic RSI",
 				"100·(RSI − lowest RSI)/(highest RSI − lowest RSI) over length bars, " +
@@ -111,6 +114,7 @@ func init() {
 		},
 		Definition{
 			Type: "cci", Category: Momentum,
+			drawing: withGuides(-100, 100),
 			Doc: Doc{
 				"CCI", "Commodity channel index",
 				"(typical price − its mean)/(c · its mean absolute deviation) over length bars; " +
@@ -124,6 +128,7 @@ func init() {
 		},
 		Definition{
 			Type: "uo", Category: Momentum,
+			drawing: withGuides(30, 70),
 			Doc: Doc{
 				"UO", "Ultimate oscillator",
 				"Σ(close − true low)/Σ true range over the fast, medium and slow windows, weighted 4:2:1, in per cent.",
@@ -137,6 +142,10 @@ func init() {
 			minBars: sumOfWindows(1, "slow"), warmUp: barsBack(sumOfWindows(0, "slow")), compute: computeUltimate,
 		},
 	)
+	alias := *registry["uo"]
+	alias.Type = "ultosc"
+	alias.Doc.Description = "Another name for uo. " + alias.Doc.Description
+	register(alias)
 }
 
 func (f *Frame) willr(n int) []float64 {
@@ -148,9 +157,14 @@ func (f *Frame) willr(n int) []float64 {
 	return out
 }
 
-// stochastic places x in its channel from 0 to 100, or at 0 if the channel is
-// no wider than flat, and smooths that into the lines k and d.
+// stochastic smooths x's place in its channel into the lines k and d.
 func (f *Frame) stochastic(x []float64, channel priceChannel, flat float64, kBars, dBars int) Result {
+	k := f.rollingMean(f.placeInChannel(x, channel, flat), kBars)
+	return seriesResult(k, f.rollingMean(k, dBars))
+}
+
+// placeInChannel places x in its channel from 0 to 100, or at 0 if the channel is no wider than flat.
+func (f *Frame) placeInChannel(x []float64, channel priceChannel, flat float64) []float64 {
 	raw := f.column()
 	x, highest, lowest := x[:len(raw)], channel.highest[:len(raw)], channel.lowest[:len(raw)]
 	for i := range raw {
@@ -160,8 +174,7 @@ func (f *Frame) stochastic(x []float64, channel priceChannel, flat float64, kBar
 			raw[i] = 100 * ((x[i] - lowest[i]) / width)
 		}
 	}
-	k := f.rollingMean(raw, kBars)
-	return seriesResult(k, f.rollingMean(k, dBars))
+	return raw
 }
 
 func computeStoch(f *Frame, a Args) Result {
@@ -198,27 +211,35 @@ func computeFisher(f *Frame, a Args) Result {
 }
 
 func computeCCI(f *Frame, a Args) Result {
-	n, price, out := a.Int("length"), f.typicalPrice(), f.column()
+	n, price := a.Int("length"), f.typicalPrice()
 	means, scale := f.rollingMean(price, n), float64(n)/a.Float("c")
 	// Typical prices that are equal in ticks can differ in their last bits. Such a window is flat, and has no value.
-	noise := float64(n) * 0x1p-51
-	blankFirst(out, n-1)
-	for i := n - 1; i < len(out); i += 4 {
-		windows, centres := price[i-n+1:], means[i:]
-		if len(centres) < 4 {
-			padding := make([]float64, 3)
-			windows, centres = slices.Concat(windows, padding), slices.Concat(centres, padding)
-		}
-		var totals [4]float64
-		totals[0], totals[1], totals[2], totals[3] = totalDistances(windows[:n+3], centres)
-		for k := range min(4, len(out)-i) {
-			out[i+k] = noValue
-			if totals[k] > noise*math.Abs(centres[k]) {
-				out[i+k] = scale * (price[i+k] - centres[k]) / totals[k]
-			}
+	noise, out := float64(n)*0x1p-51, f.deviations(price, means, n, 1)
+	means, price = means[:len(out)], price[:len(out)]
+	for i, total := range out {
+		out[i] = noValue
+		if total > noise*math.Abs(means[i]) {
+			out[i] = scale * (price[i] - means[i]) / total
 		}
 	}
 	return seriesResult(out)
+}
+
+// deviations is scale·Σ|x − mean| over n bars.
+func (f *Frame) deviations(x, means []float64, n int, scale float64) []float64 {
+	out := f.column()
+	blankFirst(out, n-1)
+	for i := n - 1; i < len(out); i += 4 {
+		if i+4 <= len(out) {
+			a, b, c, d := totalDistances(x[i-n+1:i+4], means[i:])
+			out[i], out[i+1], out[i+2], out[i+3] = scale*a, scale*b, scale*c, scale*d
+			continue
+		}
+		padding := make([]float64, 3)
+		a, b, c, _ := totalDistances(slices.Concat(x[i-n+1:], padding)[:n+3], slices.Concat(means[i:], padding))
+		copy(out[i:], []float64{scale * a, scale * b, scale * c})
+	}
+	return out
 }
 
 // totalDistances is Σ|x − centre| over four windows of x, each a bar later than

@@ -85,6 +85,31 @@ func text(name, byDefault, doc string, aliases ...string) Param {
 	return Param{Name: name, Aliases: aliases, Kind: Text, Default: TextValue(byDefault), Doc: doc}
 }
 
+// nonNegative is a factor that may also be 0.
+func nonNegative(name string, byDefault float64, doc string) Param {
+	param := factor(name, byDefault, doc)
+	param.parse = func(given Value) (Value, error) {
+		if number, ok := given.number(); ok && number >= 0 && !math.IsInf(number, 0) {
+			return NumberValue(number), nil
+		}
+		return Value{}, errors.New("must be a finite number, 0 or more")
+	}
+	return param
+}
+
+// oneOf is a text that must be one of a few words, in any case.
+func oneOf(name, byDefault, purpose string, words ...string) Param {
+	choices := strings.Join(words, ", ")
+	param := text(name, byDefault, purpose+": one of "+choices+".")
+	param.parse = func(given Value) (Value, error) {
+		if word := strings.ToLower(given.Text); slices.Contains(words, word) {
+			return TextValue(word), nil
+		}
+		return Value{}, errors.New("must be one of: " + choices)
+	}
+	return param
+}
+
 // largestWindow keeps sums and multiples of windows far from overflow.
 const largestWindow = 1e15
 

@@ -7,29 +7,41 @@ import (
 
 // Weighted means. All but the last work in the blocks of rolling.go.
 
-// rollingRamp is the mean of x over n bars with weights shift+1, shift+2… from
-// the oldest. It weighs by summing twice: a running sum of running sums counts
-// the latest value once, the one before it twice, and so on.
+// rollingRamp is the mean of x over n bars with weights shift+1, shift+2… from the oldest.
 func (f *Frame) rollingRamp(x []float64, n int, shift float64) []float64 {
+	return f.rampSums(x, n, shift, 1/(float64(n)*(float64(n+1)/2+shift)), 1)
+}
+
+// rampSums is share·Σ(shift+k)·x over the bars k = 1..n of each window, where level is share·Σ(shift+k). It weighs
+// by summing twice: a running sum of running sums counts the latest value once, the one before it twice, and so on.
+func (f *Frame) rampSums(x []float64, n int, shift, share, level float64) []float64 {
 	out := f.column()[:len(x)]
 	tails := startWindows[float64](n, out)
-	share := 1 / (float64(n) * (float64(n+1)/2 + shift))
-	top := float64(n+1) + shift // the weights of newer count down from here
-	for i := n - 1; i < len(x); {
-		base, sum, ramp := x[i], 0.0, 0.0
-		for j, k := len(tails)-2, i-1; j >= 0; j, k = j-1, k-1 {
-			sum += x[k] - base
-			ramp += sum
-			tails[j] = ramp + shift*sum
-		}
-		sum, ramp = 0, 0
-		for j := 0; j < len(tails) && i < len(x); j, i = j+1, i+1 {
-			sum += x[i] - base
-			ramp += sum
-			out[i] = base + share*(tails[j]-ramp+top*sum)
-		}
+	for i := n - 1; i < len(x); i += n {
+		rampBlock(out[i:min(i+n, len(x))], x[i-n+1:], tails, shift, share, level)
 	}
 	return out
+}
+
+// rampBlock fills in one block, whose first window begins x.
+func rampBlock(out, x, tails []float64, shift, share, level float64) {
+	older, newer := x[:len(tails)], x[len(tails)-1:][:len(out)]
+	base, sum, ramp := newer[0], 0.0, 0.0
+	for j := len(tails) - 2; j >= 0; j-- {
+		sum += older[j] - base
+		ramp += sum
+		tails[j] = ramp
+		if shift != 0 {
+			tails[j] = ramp + shift*sum
+		}
+	}
+	top, start := float64(len(tails)+1)+shift, level*base // the weights of newer count down from top
+	sum, ramp, tails = 0, 0, tails[:len(out)]
+	for j, v := range newer {
+		sum += v - base
+		ramp += sum
+		out[j] = start + share*(tails[j]-ramp+top*sum)
+	}
 }
 
 // rollingSine is the mean of x over n bars with weights sin(π·k/(n+1)),

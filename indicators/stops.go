@@ -1,6 +1,7 @@
 package indicators
 
 import (
+	"cmp"
 	"errors"
 	"math"
 )
@@ -13,6 +14,7 @@ func init() {
 	register(
 		Definition{
 			Type: "supertrend", Category: Trend, Shape: Group, Memory: Recursive,
+			drawing: asTrailingStop,
 			Doc: Doc{
 				"Supertrend", "Supertrend",
 				"A stop multiplier ATRs from (high+low)/2 that only tightens, " +
@@ -62,6 +64,7 @@ func init() {
 		},
 		Definition{
 			Type: "chandelierExit", Category: Trend, Shape: Group, Memory: Recursive,
+			drawing: asTrailingStop,
 			Doc: Doc{
 				"CE", "Chandelier exit",
 				"Stops multiplier ATRs below the highest high and above the lowest low of length bars.",
@@ -101,6 +104,10 @@ func init() {
 		},
 		Definition{
 			Type: "psar", Category: Trend, Shape: Group, Memory: Recursive,
+			drawing: Drawing{Plots: []Plot{
+				{Field: "long", Label: "long", Style: Dots},
+				{Field: "short", Label: "short", Style: Dots, Ink: SameInk},
+			}},
 			Doc: Doc{
 				"PSAR", "Parabolic stop and reverse",
 				"A stop that closes a share af of its distance to the trend's extreme each bar, " +
@@ -147,10 +154,13 @@ func init() {
 				return nil
 			},
 			minBars: func(Args) int { return 2 }, compute: computeParabolic,
-			warmUp: func(a Args, _ int64) int { return 250 + int(min(10/a.Float("af"), largestWindow)) },
+			warmUp: func(a Args, _ int64) int { return parabolicWarmUp(a.Float("af")) },
 		},
 	)
+	register(asOneLine(*registry["psar"]))
 }
+
+func parabolicWarmUp(step float64) int { return 250 + int(min(10/step, largestWindow)) }
 
 // barsToTurn allows for many turns of a stop that lies multiplier ATRs away.
 // A random walk covers a distance in a time that grows with its square.
@@ -219,43 +229,54 @@ func computeChandelier(f *Frame, a Args) Result {
 	return seriesResult(long, short, direction)
 }
 
+// parabolicSpeeds are the first acceleration factor, its rise at each new extreme, and its highest value.
+type parabolicSpeeds struct{ first, step, limit float64 }
+
 // parabolicSide is one side of the parabolic system. Multiplying prices by
 // sign, which is exact, makes the short side's rules those of the long side.
 type parabolicSide struct {
+	parabolicSpeeds
 	sign          float64
+	outputSign    float64   // turns a stop that was multiplied by sign into the output
 	ahead, behind []float64 // the bar's end in the trend's direction, and its other end
 	stops, idle   []float64 // this side's output, and the other side's
 }
 
 func computeParabolic(f *Frame, a Args) Result {
-	step, limit := a.Float("af"), a.Float("max")
+	speeds := parabolicSpeeds{a.Float("af"), a.Float("af"), a.Float("max")}
 	long, short, factors, reversals := f.column(), f.column(), f.column(), f.column()
 	clear(reversals)
-	long[0], short[0], factors[0] = noValue, noValue, step
-	result := seriesResult(long, short, factors, reversals)
+	long[0], short[0], factors[0] = noValue, noValue, speeds.first
+	f.parabolic(&parabolicSide{speeds, 1, 1, f.High, f.Low, long, short},
+		&parabolicSide{speeds, -1, -1, f.Low, f.High, short, long}, 0, 0, factors, reversals)
+	return seriesResult(long, short, factors, reversals)
+}
+
+// parabolic runs the system from the second bar, given its long and its short side. A start other than 0 is the
+// first stop, negated if that is short. offset is the share by which a stop is moved away when it changes side.
+func (f *Frame) parabolic(side, other *parabolicSide, start, offset float64, factors, reversals []float64) {
 	if f.Len() == 1 {
-		return result
+		return
 	}
-	side, other := &parabolicSide{1, f.High, f.Low, long, short}, &parabolicSide{-1, f.Low, f.High, short, long}
-	if fall := f.Low[0] - f.Low[1]; fall > 0 && fall > f.High[1]-f.High[0] {
+	if fall := f.Low[0] - f.Low[1]; start < 0 || start == 0 && fall > 0 && fall > f.High[1]-f.High[0] {
 		side, other = other, side
 	}
-	stop, extreme, speed := side.sign*side.behind[0], side.sign*side.ahead[1], step
+	stop, extreme, speed := cmp.Or(start, side.sign*side.behind[0]), side.sign*side.ahead[1], side.first
 	before := side.sign * side.behind[1]
 	for i := 1; i < len(factors); i++ {
 		ahead, behind := side.sign*side.ahead[i], side.sign*side.behind[i]
 		if behind <= stop {
 			side, other = other, side
 			ahead, behind, before = -behind, -ahead, side.sign*side.behind[max(i-1, 1)]
-			stop, extreme, speed = min(-extreme, before, behind), ahead, step
+			stop, extreme, speed = min(-extreme, before, behind), ahead, side.first
+			stop -= float64(side.sign * offset * stop)
 			reversals[i] = 1
 		} else {
-			speed = min(speed+valueIf(oneIf(ahead > extreme), step), limit)
+			speed = min(speed+valueIf(oneIf(ahead > extreme), side.step), side.limit)
 			extreme = max(extreme, ahead)
 		}
-		side.stops[i], side.idle[i], factors[i] = side.sign*stop, noValue, speed
+		side.stops[i], side.idle[i], factors[i] = side.outputSign*stop, noValue, speed
 		stop = min(stop+float64(speed*(extreme-stop)), min(before, behind))
 		before = behind
 	}
-	return result
 }

@@ -16,6 +16,9 @@ const structureBreakLimit = 10
 func init() {
 	register(Definition{
 		Type: "bosChoch", Category: SMC, Shape: List, Memory: WholeHistory,
+		drawing: Drawing{Marks: []Mark{{
+			Style: Level, Price: "level", From: "time", To: "brokenAt", Side: "direction", Name: "event",
+		}}},
 		Doc: Doc{
 			Label: "BOS/CHoCH", DisplayName: "Breaks of structure and changes of character", Unit: structureList,
 			Description: "The last 10 swings that price closed beyond on its way to a further swing, oldest first." +

@@ -17,6 +17,9 @@ const gapLimit = 15
 func init() {
 	gaps := Definition{
 		Type: "fvg", Category: SMC, Shape: List, Memory: WholeHistory,
+		drawing: Drawing{Marks: []Mark{{
+			Style: Zone, Price: "top", EndPrice: "bottom", From: "time", Side: "type", Label: "FVG",
+		}}},
 		Doc: Doc{
 			Label: "FVG", DisplayName: "Fair value gaps", Unit: structureList,
 			Description: "Up to 15 price ranges left open between the two neighbours of a bar and not touched " +

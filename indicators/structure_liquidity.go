@@ -19,6 +19,9 @@ type LiquidityPool struct {
 func init() {
 	register(Definition{
 		Type: "liquidity", Category: SMC, Shape: List, Memory: WholeHistory,
+		drawing: Drawing{Marks: []Mark{{
+			Style: Level, Price: "Level", From: "time", Label: "liquidity", Ended: "Swept", EndedLabel: "swept",
+		}}},
 		Doc: Doc{
 			Label: "Liquidity", DisplayName: "Liquidity pools", Unit: structureList,
 			Description: "Groups of two or more swing highs, or swing lows, at nearly one price, in bar order. " +

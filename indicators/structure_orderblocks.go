@@ -25,6 +25,10 @@ const (
 func init() {
 	register(Definition{
 		Type: "orderBlocks", Category: SMC, Shape: List, Memory: WholeHistory,
+		drawing: Drawing{Marks: []Mark{{
+			Style: Zone, Price: "top", EndPrice: "bottom", From: "time", Side: "type", Label: "OB",
+			Ended: "mitigatedClose", EndedLabel: "broken",
+		}}},
 		Doc: Doc{
 			Label: "OB", DisplayName: "Order blocks", Unit: structureList,
 			Description: "The deepest bar of each pullback that ended in a close beyond a swing; " +

@@ -27,6 +27,10 @@ func init() {
 	chosen := func(a Args) period { return periods[a.Text("timeFrame")] }
 	register(Definition{
 		Type: "previousHighLow", Category: Range, Shape: Rows, Memory: Windowed,
+		drawing: Drawing{Place: Overlay, Plots: []Plot{
+			{Field: "PreviousHigh", Label: "high", Style: Steps},
+			{Field: "PreviousLow", Label: "low", Style: Steps, Ink: SameInk},
+		}},
 		Doc: Doc{
 			Label: "Prev H/L", DisplayName: "Previous high and low", Unit: structureList,
 			Description: "For each bar, the extremes of the last earlier period that has bars, " +

@@ -15,6 +15,9 @@ const recentRangeBars = 20
 func init() {
 	register(Definition{
 		Type: "recentRange", Category: Range, Shape: Snapshot, Memory: WholeHistory,
+		drawing: Drawing{Marks: priceLevels(
+			"high", "High 20", "low", "Low 20", "periodHigh", "Period high", "periodLow", "Period low",
+		)},
 		Doc: Doc{
 			Label: "Range", DisplayName: "Recent range", Unit: structureObject,
 			Description:    "The extremes of the last 20 bars and of all the bars, as a snapshot at the last bar.",

@@ -3,6 +3,10 @@ package indicators
 func init() {
 	register(Definition{
 		Type: "retracements", Category: Structure, Shape: Rows, Memory: Recursive,
+		drawing: Drawing{Plots: []Plot{
+			{Field: "CurrentRetracement%", Label: "current %", Style: Line},
+			{Field: "DeepestRetracement%", Label: "deepest %", Style: Line},
+		}},
 		Doc: Doc{
 			Label: "Retrace", DisplayName: "Retracements", Unit: structureList,
 			Description: "For each bar, how much of the last leg between two confirmed swings has been given " +

@@ -32,6 +32,10 @@ var namedSessions = map[string]sessionHours{
 func init() {
 	register(Definition{
 		Type: "sessions", Category: Range, Shape: Rows, Memory: Windowed,
+		drawing: Drawing{Place: Overlay, Bands: []Band{{"High", "Low"}}, Plots: []Plot{
+			{Field: "High", Label: "high", Style: Steps, When: "Active", Is: 1},
+			{Field: "Low", Label: "low", Style: Steps, Ink: SameInk, When: "Active", Is: 1},
+		}},
 		Doc: Doc{
 			Label: "Session", DisplayName: "Trading session", Unit: structureList,
 			Description: "For each bar, whether it starts within a daily session, " +

@@ -26,6 +26,9 @@ const (
 func init() {
 	register(Definition{
 		Type: "srLevels", Category: Structure, Shape: List, Memory: Recursive,
+		drawing: Drawing{Marks: []Mark{{
+			Style: Level, Price: "level", Side: "type", Name: "type", ShowsPrice: true,
+		}}},
 		Doc: Doc{
 			Label: "S/R", DisplayName: "Support and resistance", Unit: structureList,
 			Description: "Up to 3 swing highs above the close and 3 swing lows below it from the last 500 bars, " +

@@ -15,6 +15,10 @@ const (
 func init() {
 	register(Definition{
 		Type: "swingLevels", Category: Structure, Shape: List, Memory: Recursive,
+		drawing: Drawing{Marks: []Mark{{
+			Style: Level, Ink: QuietInk, Price: "level", From: "time", Side: "type", Label: "swing", Name: "type",
+			ShowsPrice: true,
+		}}},
 		Doc: Doc{
 			Label: "Swings", DisplayName: "Swing levels", Unit: structureList,
 			Description: "Up to 10 alternating swing highs and lows in the last 50 bars, oldest first. " +

@@ -40,6 +40,10 @@ func init() {
 		compute: func(f *Frame, _ Args) Result { return Result{Snapshot: f.lastClose()} },
 	}, Definition{
 		Type: "levels", Category: Summary, Shape: Snapshot, Memory: Recursive,
+		drawing: Drawing{Marks: priceLevels(
+			"ema21", "EMA 21", "sma50", "SMA 50", "sma100", "SMA 100", "sma200", "SMA 200", "vwap", "VWAP",
+			"donchianUpper", "DC upper", "donchianLower", "DC lower", "donchianMid", "DC mid",
+		)},
 		Doc: Doc{
 			Label: "Levels", DisplayName: "Key levels", Unit: structureObject,
 			Description: "A snapshot of the common averages, ATR and the Donchian channel at the last bar. " +

@@ -6,6 +6,7 @@ func init() {
 	register(
 		Definition{
 			Type: "atr", Category: Volatility, Params: lengthOnly(14), Memory: Recursive,
+			drawing: inPane,
 			Doc: Doc{
 				"ATR", "Average true range",
 				"Wilder's average of the true range: the bar's high-low range, " +
@@ -24,6 +25,7 @@ func init() {
 		},
 		Definition{
 			Type: "bbands", Category: Volatility, OneSeries: true, Shape: Group,
+			drawing: asChannel,
 			Doc: Doc{
 				"BB", "Bollinger Bands", "The mean of the last length closes ± std standard deviations.",
 				"Narrow bands often come before a large move. In a trend the close can ride one band for long.",
@@ -59,6 +61,7 @@ func init() {
 		},
 		Definition{
 			Type: "kc", Category: Volatility, Shape: Group, Memory: Recursive,
+			drawing: asChannel,
 			Doc: Doc{
 				"KC", "Keltner channel", "The EMA of the close ± scalar times the EMA of the true range.",
 				"A close outside the channel marks a strong move; pullbacks in a trend often end near the middle.",
@@ -87,6 +90,7 @@ func init() {
 		},
 		Definition{
 			Type: "donchian", Category: Volatility, Shape: Group, Params: lengthOnly(20),
+			drawing: asChannel,
 			Doc: Doc{
 				"DC", "Donchian channel",
 				"The highest high and the lowest low of the last length bars, this one included.",
@@ -122,6 +126,10 @@ func init() {
 		},
 		Definition{
 			Type: "squeeze", Category: Volatility, Shape: Group,
+			drawing: Drawing{Plots: []Plot{
+				{Field: "value", Style: Histogram, Ink: QuietInk},
+				{Field: "on", Label: "on", Style: Flags, Ink: WarningInk},
+			}},
 			Doc: Doc{
 				"Squeeze", "Volatility squeeze",
 				"Compares Bollinger Bands with the channel SMA(close) ± kcScalar·SMA(true range), " +

@@ -51,3 +51,9 @@ func (p periods) Next(times []int64, first int, seconds int64, months int) int {
 	}
 	return next
 }
+
+// TimeIntoDay goes by the market's clock, so that the open is at the same time of day in summer and in winter.
+func (p periods) TimeIntoDay(unix int64) int64 {
+	date := p.calendar.DateOf(unix)
+	return unix - p.calendar.instant(date, api.Day/2) + api.Day/2 - p.calendar.dayOffset()
+}
