@@ -24,8 +24,12 @@ const (
 
 // visitsWholeWindow says why a type's cost must grow with its window.
 var visitsWholeWindow = map[string]string{
-	"alma": "a bell curve's weights have no recurrence",
-	"cci":  "each deviation is measured from a mean that moves at every bar",
+	"avgdev":         "as cci",
+	"mavp":           "its length changes at every bar",
+	"relativeVolume": "each earlier day is matched by its time of day",
+	"volumeProfile":  "its rows move at every bar",
+	"alma":           "a bell curve's weights have no recurrence",
+	"cci":            "each deviation is measured from a mean that moves at every bar",
 }
 
 // shapes are walks, and prices that defeat searches which count on a level being seen again.

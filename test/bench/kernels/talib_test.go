@@ -3,10 +3,10 @@
 package kernels
 
 import (
+	"flag"
 	"math"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -14,20 +14,15 @@ import (
 	"github.com/tickside/tickside/internal/bench"
 )
 
-var compared = strings.Fields("sma ema wma dema tema t3 kama linreg rsi macd bbands atr adx stoch cci mfi willr obv " +
-	"aroon psar")
+var rounds = flag.Int("kernels.rounds", 20, "runs of each function on each series")
 
 var markets = []market{currency, share, coin}
-
-func talibColumns(bars int) [3][]float64 {
-	return [3][]float64{make([]float64, bars), make([]float64, bars), make([]float64, bars)}
-}
 
 // BenchmarkTableKernels repeats by itself: run it with -benchtime 1x.
 func BenchmarkTableKernels(b *testing.B) {
 	const (
-		count, rounds           = 100_000, 60
-		leastMean, slowestRatio = 2, 1.5
+		count                                  = 100_000
+		leastMean, slowestRatio, leastTogether = 2, 1.25, 5
 	)
 	seed = bench.FreshSeed(b)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
@@ -36,47 +31,74 @@ func BenchmarkTableKernels(b *testing.B) {
 	for i := range series {
 		series[i] = markets[i%len(markets)].bars(i, count)
 	}
-	out := talibColumns(count)
-	ours, theirs := make([]stopwatch, len(compared)), make([]stopwatch, len(compared))
-	for range rounds {
-		for k, name := range compared {
-			in := withWindows(b, name, 0)
-			ours[k].lap(series, func(bars indicators.Bars) { compute(in, bars) })
-			theirs[k].lap(series, func(bars indicators.Bars) {
-				if _, err := TALib(in, bars, out); err != nil {
+	names, out := append(compared(), "psar"), NewOutputs(count)
+	table := bench.NewTable(b, "kernels", "Indicator", "Tickside", "TA-Lib", "Times as fast")
+	var patterns []indicators.Indicator
+	var theirPatterns time.Duration
+	logSum := 0.0
+	for _, name := range names {
+		in, calls := withWindows(b, name, 0), make([]Call, len(series))
+		for i, bars := range series {
+			calls[i] = callFor(in, bars)
+		}
+		var ours, theirs stopwatch
+		for range *rounds {
+			ours.lap(len(series), func(i int) { compute(in, series[i]) })
+			theirs.lap(len(series), func(i int) {
+				if err := calls[i].Run(series[i], out); err != nil {
 					b.Fatal(err)
 				}
 			})
 		}
-	}
-	table := bench.NewTable(b, "kernels", "Indicator", "Tickside", "TA-Lib", "Times as fast")
-	product := 1.0
-	for k, name := range compared {
-		our, their := ours[k].mean(), theirs[k].mean()
+		our, their := ours.mean(), theirs.mean()
 		table.Row("`"+name+"`", bench.Time(our), bench.Time(their), bench.Ratio(their, our))
-		product *= float64(their) / float64(our)
+		logSum += math.Log(float64(their) / float64(our))
 		if float64(our) > slowestRatio*float64(their) {
 			b.Errorf("%s takes %s times TA-Lib's time; the limit is %v", name, bench.Ratio(our, their), slowestRatio)
 		}
+		if isPattern(name) {
+			patterns, theirPatterns = append(patterns, in), theirPatterns+their
+		}
 	}
-	mean := math.Pow(product, 1/float64(len(compared)))
+	mean, together := math.Exp(logSum/float64(len(names))), timeTogether(patterns, series)
 	table.Row("Geometric mean", "", "", bench.Number(mean))
+	table.Row("All 61 patterns together", bench.Time(together), bench.Time(theirPatterns),
+		bench.Ratio(theirPatterns, together))
 	if mean < leastMean {
 		b.Errorf("%.2f times as fast in the geometric mean; the target is %v", mean, leastMean)
 	}
+	if leastTogether*together > theirPatterns {
+		b.Errorf("the patterns together are %s times as fast; the target is %v", bench.Ratio(theirPatterns, together),
+			leastTogether)
+	}
 }
 
-// stopwatch holds the shortest time seen on each series.
+// timeTogether computes the indicators on one frame.
+func timeTogether(all []indicators.Indicator, series []indicators.Bars) time.Duration {
+	var watch stopwatch
+	for range *rounds {
+		watch.lap(len(series), func(i int) {
+			frame := indicators.NewFrame(series[i])
+			for _, in := range all {
+				in.Compute(frame)
+			}
+			frame.Release()
+		})
+	}
+	return watch.mean()
+}
+
+// stopwatch holds the least CPU time seen on each series.
 type stopwatch []time.Duration
 
-func (s *stopwatch) lap(series []indicators.Bars, run func(indicators.Bars)) {
+func (s *stopwatch) lap(series int, run func(i int)) {
 	if *s == nil {
-		*s = slices.Repeat(stopwatch{math.MaxInt64}, len(series))
+		*s = slices.Repeat(stopwatch{math.MaxInt64}, series)
 	}
-	for i, bars := range series {
-		start := time.Now()
-		run(bars)
-		(*s)[i] = min((*s)[i], time.Since(start))
+	for i := range series {
+		start := bench.CPUTime(0)
+		run(i)
+		(*s)[i] = min((*s)[i], bench.CPUTime(0)-start)
 	}
 }
 
