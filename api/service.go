@@ -1,5 +1,7 @@
 package api
 
+import "github.com/tickside/tickside/indicators"
+
 // Version is the release. Builds of a tagged commit set it with -ldflags.
 var Version = "0.1.0"
 
@@ -25,8 +27,8 @@ var (
 		Spec{
 			Name:  "list_indicators",
 			Title: "List indicators",
-			Description: "Every type that compute takes; with type, its parameters and outputs. " +
-				"Call it when unsure of either.",
+			Description: "The types that compute takes, or those that match query; with type, its parameters " +
+				"and outputs. Call it when unsure of either.",
 			Example: `{"type": "macd"}`,
 		},
 	}
@@ -78,25 +80,29 @@ type MetadataEntry struct {
 
 // IndicatorsRequest is the input of list_indicators.
 type IndicatorsRequest struct {
-	Type string `json:"type,omitempty" validate:"max=64" jsonschema:"Such as macd."`
+	Type  string `json:"type,omitempty" validate:"max=64" jsonschema:"Such as macd."`
+	Query string `json:"query,omitempty" validate:"max=200" jsonschema:"Words to find."`
 }
 
 // Indicators is the result of list_indicators.
 type Indicators struct {
-	Indicators []string       `json:"indicators"`
-	Indicator  *IndicatorInfo `json:"indicator,omitempty" jsonschema:"Present when type was given."`
+	Indicators   []string          `json:"indicators"`
+	Descriptions map[string]string `json:"descriptions,omitempty" jsonschema:"A line for each type; just its name if there are many."`
+	Warnings     []string          `json:"warnings,omitempty"`
+	Indicator    *IndicatorInfo    `json:"indicator,omitempty" jsonschema:"Present when type was given."`
 }
 
 // IndicatorInfo describes one type.
 type IndicatorInfo struct {
-	Type           string          `json:"type"`
-	Name           string          `json:"name"`
-	Category       string          `json:"category"`
-	Description    string          `json:"description"`
-	Interpretation string          `json:"interpretation"`
-	MinBars        int             `json:"minBars" jsonschema:"With default parameters."`
-	Parameters     []ParameterInfo `json:"parameters"`
-	Outputs        []OutputInfo    `json:"outputs"`
+	Type           string             `json:"type"`
+	Name           string             `json:"name"`
+	Category       string             `json:"category"`
+	Description    string             `json:"description"`
+	Interpretation string             `json:"interpretation"`
+	MinBars        int                `json:"minBars" jsonschema:"With default parameters."`
+	Parameters     []ParameterInfo    `json:"parameters"`
+	Outputs        []OutputInfo       `json:"outputs"`
+	Drawing        indicators.Drawing `json:"drawing"`
 }
 
 // ParameterInfo describes one parameter of a type.

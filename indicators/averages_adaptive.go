@@ -38,28 +38,36 @@ func (f *Frame) kama(n int) []float64 {
 	if len(rest) == 0 {
 		return out
 	}
-	closes, moves := f.Close[:len(out)], make([]float64, n+1)
+	moves := make([]float64, n+1)
 	for i := 1; i < n; i++ {
-		moves[i] = math.Abs(closes[i] - closes[i-1])
+		moves[i] = math.Abs(f.Close[i] - f.Close[i-1])
 	}
-	average, previous, whenFlat := newSmoother(seed, 0), closes[n-1], 1/float64(n)
-	for i := n; i < len(closes); {
-		sumTails(moves)
-		head := 0.0
-		for j := 1; j < len(moves) && i < len(closes); i, j = i+1, j+1 {
-			price := closes[i]
-			move := math.Abs(price - previous)
-			moves[j-1], head, previous = move, head+move, price
-			efficiency := whenFlat
-			if travelled := head + moves[j]; travelled > 0 {
-				efficiency = math.Abs(price-closes[i-n]) / travelled
-			}
-			average.keep = 1 - kamaAlpha(efficiency)
-			average = average.next(price)
-			out[i] = average.value()
-		}
+	lag := seed - f.Close[n-1]
+	for i := n; i < len(out); i += n {
+		lag = kamaBlock(out[i:min(i+n, len(out))], f.Close[i-n:], moves, lag)
 	}
 	return out
+}
+
+// kamaBlock fills in a block, given the closes from a window before it, the last block's moves, and how far the
+// average lags the close. It leaves its own moves, and returns the new lag.
+func kamaBlock(out, closes, moves []float64, lag float64) float64 {
+	n := len(moves) - 1
+	sumTails(moves)
+	older, newer, tails, own := closes[:len(out)], closes[n:][:len(out)], moves[1:][:len(out)], moves[:len(out)]
+	previous, head := closes[n-1], 0.0
+	for j, price := range newer {
+		fall := previous - price
+		move := math.Abs(fall)
+		own[j], head, previous = move, head+move, price
+		net, travelled := math.Abs(price-older[j]), head+tails[j]
+		if !(travelled > 0) {
+			net, travelled = 1, float64(n)
+		}
+		lag = (1 - kamaAlpha(net/travelled)) * (lag + fall)
+		out[j] = price + lag
+	}
+	return lag
 }
 
 // The windows over which jma measures volatility, and then its usual level.

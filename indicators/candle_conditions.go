@@ -22,7 +22,7 @@ func (a amount) times(factor float64) amount {
 	return amount{{a[0].measure, a[0].ago, a[0].factor * factor}}
 }
 
-// condition holds if more is above less, or if one of its alternatives holds in full. negated reverses it.
+// condition holds if more is above less, which negated reverses, or else if one of its alternatives holds in full.
 type condition struct {
 	more, less   amount
 	alternatives []conditions

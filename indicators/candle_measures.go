@@ -45,14 +45,15 @@ func (m measure) summed() (of measure, bars int) {
 // candleMeasures holds the columns and comparisons that the patterns of one frame share.
 type candleMeasures struct {
 	*Frame
-	columns  [measureCount][]float64 // nil until one is needed for every bar
-	compared map[comparison]barSet
+	columns       [measureCount][]float64 // nil until one is needed for every bar
+	compared      map[comparison]barSet
+	mores, lesses []float64 // room for the two sides of a condition
 }
 
 func (f *Frame) candleMeasures() *candleMeasures {
 	return shared(f, "candles", 0, func() *candleMeasures {
 		columns := [measureCount][]float64{f.Open, f.High, f.Low, f.Close}
-		return &candleMeasures{f, columns, map[comparison]barSet{}}
+		return &candleMeasures{Frame: f, columns: columns, compared: map[comparison]barSet{}}
 	})
 }
 
@@ -69,21 +70,23 @@ func (c *candleMeasures) whole(m measure) []float64 {
 	return c.columns[m]
 }
 
-// at is a measure of one bar, which must have the bars before it that the measure needs.
+// at is a measure, other than a price, of one bar, which must have the bars before it that the measure needs.
 func (c *candleMeasures) at(m measure, bar int) float64 {
-	if column := c.columns[m]; column != nil {
-		return column[bar]
-	}
 	var sizes [usualBars]float64
 	of, bars := m.summed()
 	c.fill(sizes[:max(bars, 1)], of, bar-bars)
-	switch bars {
-	case recentBars:
-		return sumOfFive(sizes[:]) / recentBars
-	case usualBars:
-		return sumOfFive(sizes[:]) + sumOfFive(sizes[5:])
+	if bars == 0 {
+		return sizes[0]
 	}
-	return sizes[0]
+	return combine(sizes[:bars])
+}
+
+// combine is the mean of the recent bars' sizes, or the sum of the usual bars'.
+func combine(sizes []float64) float64 {
+	if len(sizes) == recentBars {
+		return sumOfFive(sizes) / recentBars
+	}
+	return sumOfFive(sizes) + sumOfFive(sizes[5:])
 }
 
 // fill writes a measure that is neither a price nor a sum, for the bars that begin at first.
@@ -124,19 +127,23 @@ func (c *candleMeasures) fill(out []float64, m measure, first int) {
 
 func sumOfFive(x []float64) float64 { return (x[0] + x[1]) + (x[2] + x[3]) + x[4] }
 
-// sumsOfTenBefore adds up each window in two halves, as at does. The newer half of one window is the older half of
+// sumsOfTenBefore adds up each window in two halves, as combine does. The newer half of one window is the older half of
 // the window five bars later, and waits in its place.
 func sumsOfTenBefore(out, x []float64) {
 	out = out[:len(x)]
 	for i := usualBars; i < min(usualBars+5, len(x)); i++ {
 		out[i] = sumOfFive(x[i-usualBars:])
 	}
-	i := usualBars
-	for ; i < len(x)-5; i++ {
-		newer := (x[i-5] + x[i-4]) + (x[i-3] + x[i-2]) + x[i-1]
-		out[i], out[i+5] = out[i]+newer, newer
+	if len(x) > usualBars+5 {
+		sums, later := out[usualBars:len(x)-5], out[usualBars+5:]
+		a, b, c, d := x[5], x[6], x[7], x[8]
+		for i, e := range x[9:][:len(later)] {
+			newer := (a + b) + (c + d) + e
+			sums[i], later[i] = sums[i]+newer, newer
+			a, b, c, d = b, c, d, e
+		}
 	}
-	for ; i < len(x); i++ {
+	for i := max(usualBars, len(x)-5); i < len(x); i++ {
 		out[i] += sumOfFive(x[i-5:])
 	}
 	blankFirst(out, usualBars)

@@ -16,7 +16,7 @@ type barSet []uint64
 type comparison struct{ more, less term }
 
 // fewCandidates is the number of bars to each candidate from which testing them one by one is the quicker.
-const fewCandidates = 12
+const fewCandidates = 8
 
 // comparison gives the condition's shared form and how many bars ago it must hold, if it has such a form.
 func (c *condition) comparison() (shared comparison, ago int, ok bool) {
@@ -32,17 +32,46 @@ func (c *condition) comparison() (shared comparison, ago int, ok bool) {
 	return comparison{more, less}, ago, true
 }
 
-// cost ranks a condition: 0 if its set is at hand, and measureCount if it cannot have one.
-func (c *candleMeasures) cost(test *condition) measure {
-	shared, _, ok := test.comparison()
+// step is a condition, ready to apply.
+type step struct {
+	*condition
+	shared   comparison
+	ago      int
+	isShared bool
+}
+
+// appendSteps adds a condition's steps. A body that is wholly to one side of a price becomes two comparisons of
+// prices, which need no column of their own.
+func appendSteps(steps []step, s step) []step {
+	bothOfMore, bothOfLess := bodyBottom, bodyTop
+	if s.negated {
+		bothOfMore, bothOfLess = bodyTop, bodyBottom
+	}
+	opens, closes := s, s
 	switch {
-	case !ok:
+	case s.isShared && s.shared.more.measure == bothOfMore:
+		opens.shared.more.measure, closes.shared.more.measure = openPrice, closePrice
+	case s.isShared && s.shared.less.measure == bothOfLess:
+		opens.shared.less.measure, closes.shared.less.measure = openPrice, closePrice
+	default:
+		return append(steps, s)
+	}
+	return appendSteps(appendSteps(steps, opens), closes)
+}
+
+// cost ranks a step: 0 if its set is at hand, and measureCount if it cannot have one.
+func (c *candleMeasures) cost(s *step) measure {
+	more, less := s.shared.more, s.shared.less
+	switch {
+	case !s.isShared:
 		return measureCount
-	case c.compared[shared] != nil:
+	case c.compared[s.shared] != nil:
 		return 0
+	case !s.negated && (more.isGapFrom(less) || less.isGapFrom(more)):
+		return 1 // gaps are rare, so it leaves few candidates
 	}
 	cost := closePrice
-	for _, m := range []measure{shared.more.measure, shared.less.measure} {
+	for _, m := range []measure{more.measure, less.measure} {
 		if c.columns[m] == nil {
 			cost = max(cost, m)
 		}
@@ -50,77 +79,98 @@ func (c *candleMeasures) cost(test *condition) measure {
 	return cost
 }
 
-// find lists the bars from first on at which all the conditions hold. It reorders them.
+func (t term) isGapFrom(before term) bool {
+	return t.measure == openPrice && before.measure == closePrice && before.ago == t.ago+1
+}
+
+// find lists the bars from first on at which all the conditions hold.
 func (c *candleMeasures) find(all conditions, first int) []int32 {
 	count := c.Len() - first
 	if count <= 0 {
 		return nil
 	}
+	var steps []step
+	for i := range all {
+		shared, ago, ok := all[i].comparison()
+		steps = appendSteps(steps, step{&all[i], shared, ago, ok})
+	}
+	byCost := func(a, b step) int { return int(c.cost(&a) - c.cost(&b)) }
 	candidates := barsBetween(first, c.Len())
-	for ; len(all) > 0 && count > 0; all = all[1:] {
-		cheapest, least := 0, c.cost(&all[0])
-		for i := 1; i < len(all) && least > 0; i++ {
-			if cost := c.cost(&all[i]); cost < least {
-				cheapest, least = i, cost
-			}
-		}
-		if least == measureCount || least > 0 && count*fewCandidates < c.Len() {
+	for ; len(steps) > 0 && count > 0; steps = steps[1:] {
+		slices.SortStableFunc(steps, byCost)
+		s := &steps[0]
+		if !s.isShared || c.cost(s) > 0 && count*fewCandidates < c.Len() {
 			break
 		}
-		all[0], all[cheapest] = all[cheapest], all[0]
-		shared, ago, _ := all[0].comparison()
-		count = candidates.keep(c.set(shared), ago, all[0].negated)
+		count = candidates.keep(c.set(s.shared), s.ago, s.negated)
 	}
 	found := candidates.list(count)
-	slices.SortStableFunc(all, func(a, b condition) int { return int(c.cost(&a) - c.cost(&b)) })
-	for i := range all {
-		found = c.filter(found, &all[i])
+	for _, s := range steps {
+		found = c.filter(found, s.condition)
 	}
 	return found
 }
 
-// filter keeps the bars at which a condition holds.
+// filter keeps the bars at which a condition holds. It overwrites them.
 func (c *candleMeasures) filter(bars []int32, test *condition) []int32 {
-	kept := 0
-	if shared, ago, ok := test.comparison(); ok {
-		more, less := shared.more, shared.less
-		for _, bar := range bars {
-			at := int(bar) - ago
-			isAbove := more.factor*c.at(more.measure, at-more.ago) > less.factor*c.at(less.measure, at-less.ago)
-			bars[kept] = bar
-			kept += oneIf(isAbove != test.negated)
-		}
-		return bars[:kept]
+	if len(bars) == 0 {
+		return bars
 	}
-	for _, bar := range bars {
+	if test.alternatives != nil {
+		var met []int32
+		for _, all := range test.alternatives {
+			own := bars
+			if len(test.alternatives) > 1 {
+				own = slices.Clone(bars)
+			}
+			for i := range all {
+				own = c.filter(own, &all[i])
+			}
+			met = append(met, own...)
+		}
+		if len(test.alternatives) > 1 {
+			return inOrder(met, c.Len())
+		}
+		return met
+	}
+	if c.mores == nil {
+		c.mores, c.lesses = c.column(), c.column()
+	}
+	mores, lesses := c.totals(c.mores, test.more, bars), c.totals(c.lesses, test.less, bars)
+	kept, negated := 0, oneIf(test.negated)
+	for k, bar := range bars {
 		bars[kept] = bar
-		kept += oneIf(c.holds(test, int(bar)))
+		kept += oneIf(mores[k] > lesses[k]) ^ negated
 	}
 	return bars[:kept]
 }
 
-// holds tests a condition at one bar.
-func (c *candleMeasures) holds(test *condition, bar int) bool {
-	if test.alternatives == nil {
-		return c.total(test.more, bar) > c.total(test.less, bar) != test.negated
-	}
-	for _, all := range test.alternatives {
-		met := 0
-		for met < len(all) && c.holds(&all[met], bar) {
-			met++
-		}
-		if met == len(all) {
-			return !test.negated
-		}
-	}
-	return test.negated
-}
-
-func (c *candleMeasures) total(terms amount, bar int) (sum float64) {
+// totals finds an amount at each of the bars.
+func (c *candleMeasures) totals(out []float64, terms amount, bars []int32) []float64 {
+	out = out[:len(bars)]
+	clear(out)
 	for _, t := range terms {
-		sum += float64(t.factor * c.at(t.measure, bar-t.ago))
+		of, summed := t.measure.summed()
+		// Finding a measure of one bar alone costs as much as that of 16 bars of a column, or 32 for a sum.
+		if len(bars)*(16<<oneIf(summed > 0)) > c.Len() {
+			c.whole(of)
+		}
+		switch column, parts := c.columns[t.measure], c.columns[of]; {
+		case column != nil:
+			for k, bar := range bars {
+				out[k] += float64(t.factor * column[int(bar)-t.ago])
+			}
+		case parts != nil:
+			for k, bar := range bars {
+				out[k] += float64(t.factor * combine(parts[int(bar)-t.ago-summed:][:summed]))
+			}
+		default:
+			for k, bar := range bars {
+				out[k] += float64(t.factor * c.at(t.measure, int(bar)-t.ago))
+			}
+		}
 	}
-	return sum
+	return out
 }
 
 // set is the bars at which a comparison holds.
@@ -141,17 +191,22 @@ func (c *candleMeasures) set(shared comparison) barSet {
 	return set
 }
 
-// bitsAbove sets bit i if p·a[i] > q·b[i], for up to 64 pairs. It takes four at a step.
-func bitsAbove(a, b []float64, p, q float64) uint64 {
-	word, i := uint64(0), len(a)
-	b = b[:i]
-	for ; i%4 != 0; i-- {
+// bitsAbove sets bit i if p·a[i] > q·b[i], for up to 64 pairs. It takes eight at a step.
+func bitsAbove(a, b []float64, p, q float64) (word uint64) {
+	i := len(a)
+	for ; i%8 != 0; i-- {
 		word = 2*word + uint64(oneIf(p*a[i-1] > q*b[i-1]))
 	}
-	for ; i >= 4; i -= 4 {
-		newer := 2*oneIf(p*a[i-1] > q*b[i-1]) + oneIf(p*a[i-2] > q*b[i-2])
-		older := 2*oneIf(p*a[i-3] > q*b[i-3]) + oneIf(p*a[i-4] > q*b[i-4])
-		word = 16*word + uint64(4*newer+older)
+	for ; i >= 8; i -= 8 {
+		x, y := (*[8]float64)(a[i-8:i]), (*[8]float64)(b[i-8:i])
+		word = 2*word + uint64(oneIf(p*x[7] > q*y[7]))
+		word = 2*word + uint64(oneIf(p*x[6] > q*y[6]))
+		word = 2*word + uint64(oneIf(p*x[5] > q*y[5]))
+		word = 2*word + uint64(oneIf(p*x[4] > q*y[4]))
+		word = 2*word + uint64(oneIf(p*x[3] > q*y[3]))
+		word = 2*word + uint64(oneIf(p*x[2] > q*y[2]))
+		word = 2*word + uint64(oneIf(p*x[1] > q*y[1]))
+		word = 2*word + uint64(oneIf(p*x[0] > q*y[0]))
 	}
 	return word
 }
@@ -175,7 +230,7 @@ func (s barSet) keep(other barSet, ago int, negated bool) (count int) {
 	return count
 }
 
-// list gives the set's bars, of which there are count, in order.
+// list gives the set's bars, of which there are at most count, in order.
 func (s barSet) list(count int) []int32 {
 	bars := make([]int32, 0, count)
 	for i, word := range s {
@@ -184,4 +239,13 @@ func (s barSet) list(count int) []int32 {
 		}
 	}
 	return bars
+}
+
+// inOrder sorts bars of a frame of the given size, and leaves out repeats.
+func inOrder(bars []int32, size int) []int32 {
+	set := make(barSet, (size+63)/64)
+	for _, bar := range bars {
+		set[bar/64] |= 1 << (bar % 64)
+	}
+	return set.list(len(bars))
 }

@@ -146,7 +146,7 @@ func (f *Frame) mama(fastLimit, slowLimit float64) Result {
 	follower := leader
 	for i := periodDelay; i < len(leaders); i++ {
 		phase := 0.0
-		if cycle.inPhase[i] != 0 {
+		if math.Abs(cycle.inPhase[i]) > 1e-14*math.Abs(f.Close[i]) { // any less is rounding noise
 			phase = arctangent(cycle.quadrature[i], cycle.inPhase[i]) * degreesPerRadian
 		}
 		alpha := max(fastLimit/max(before-phase, 1), slowLimit)

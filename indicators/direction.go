@@ -167,7 +167,7 @@ func directionalMoves(rise, fall float64) (up, down float64) {
 
 func computeADX(f *Frame, a Args) Result {
 	n := a.Int("length")
-	return seriesResult(f.plusDI(n), f.minusDI(n), f.adx(n))
+	return seriesResult(f.directions(n).plus, f.directions(n).minus, f.adx(n))
 }
 
 func (f *Frame) adx(n int) []float64 { return smooth(f.column(), f.dx(n), wilderAlpha(n)) }

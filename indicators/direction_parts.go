@@ -65,13 +65,29 @@ func directional(name string, windows int, kernel func(*Frame, int) []float64, d
 	}
 }
 
-func (f *Frame) plusDI(n int) []float64  { return f.directions(n).plus }
-func (f *Frame) minusDI(n int) []float64 { return f.directions(n).minus }
+func (f *Frame) plusDI(n int) []float64  { return f.oneDirection(highSide, n) }
+func (f *Frame) minusDI(n int) []float64 { return f.oneDirection(lowSide, n) }
 func (f *Frame) dx(n int) []float64      { return f.directions(n).imbalance }
 
 func (f *Frame) adxr(n int) []float64 {
 	adx := f.adx(n)
 	return f.midway(adx, f.delayed(adx, n-1))
+}
+
+// oneDirection is one of the two indicators of directions, at half the cost.
+func (f *Frame) oneDirection(side priceSide, n int) []float64 {
+	out, alpha := f.smoothedRange(1, max(n-1, 1), wilderAlpha(n)), wilderAlpha(n)
+	ahead, behind, sign := f.wicks(side)[:len(out)], f.wicks(-side)[:len(out)], float64(side)
+	average, weight, keep, value, faded := 0.0, 1.0, 1-alpha, noValue, wilderUnderflowLimit(n)
+	for i := 1; i < len(out); i++ {
+		move, _ := directionalMoves(sign*(ahead[i]-ahead[i-1]), sign*(behind[i-1]-behind[i]))
+		average = float64(keep*average) + float64(weight*move)
+		if !(out[i] <= faded) {
+			value = average * (100 / out[i])
+		}
+		out[i], weight = value, alpha
+	}
+	return out
 }
 
 // movement is Wilder's running sum of one side's directional moves, which starts as a plain sum of n−1 of them.

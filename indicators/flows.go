@@ -41,7 +41,8 @@ func init() {
 				"It rises while bars close near their highs on volume. Its level depends on where the data began.",
 				inVolume,
 			},
-			minBars: sumOfWindows(1), compute: func(f *Frame, _ Args) Result { return seriesResult(f.accumulation()) },
+			minBars: sumOfWindows(1),
+			compute: func(f *Frame, _ Args) Result { return seriesResult(f.accumulation(f.column())) },
 		},
 		Definition{
 			Type: "cmf", Category: Volume, Params: lengthOnly(20),
@@ -61,10 +62,7 @@ func init() {
 				"A cross above 0 shows buying picking up; a cross below, selling.", inVolume,
 			},
 			check: checkFastBelowSlow, minBars: sumOfWindows(0, "slow"), warmUp: warmUpOfChain("slow", "fast"),
-			compute: func(f *Frame, a Args) Result {
-				line := f.accumulation()
-				return seriesResult(f.difference(f.emaOf(line, a.Int("fast")), f.emaOf(line, a.Int("slow"))))
-			},
+			compute: computeChaikin,
 		},
 		Definition{
 			Type: "kvo", Category: Volume, Shape: Group, Memory: Recursive,
@@ -129,32 +127,55 @@ func computeOBV(f *Frame, _ Args) Result {
 	return seriesResult(out)
 }
 
-// moneyFlow is the volume, scaled from −1 for a close at the low to 1 at the high.
-func (f *Frame) moneyFlow() []float64 {
-	return shared(f, "moneyFlow", 0, func() []float64 {
-		out := f.column()
-		for i := range out {
-			high, low, price := f.High[i], f.Low[i], f.Close[i]
-			out[i] = 0
-			if high != low {
-				// Differences of nearby prices are exact; their sum would not be.
-				out[i] = ((price - low) - (high - price)) / (high - low) * f.Volume[i]
-			}
-		}
-		return out
-	})
+// moneyFlowOf is the volume, scaled from −1 for a close at the low to 1 at the high.
+func moneyFlowOf(high, low, price, volume float64) float64 {
+	if high == low {
+		return 0
+	}
+	// Differences of nearby prices are exact; their sum would not be.
+	return float64(((price - low) - (high - price)) / (high - low) * volume)
 }
 
-// accumulation is the running total of moneyFlow.
-func (f *Frame) accumulation() []float64 {
-	return shared(f, "accumulation", 0, func() []float64 {
-		out, total := f.column(), 0.0
-		for i, flow := range f.moneyFlow() {
-			total += flow
-			out[i] = total
-		}
-		return out
-	})
+// moneyFlow is that of every bar.
+func (f *Frame) moneyFlow() []float64 {
+	out := f.column()
+	highs, lows, closes, volumes := f.High[:len(out)], f.Low[:len(out)], f.Close[:len(out)], f.Volume[:len(out)]
+	for i := range out {
+		out[i] = moneyFlowOf(highs[i], lows[i], closes[i], volumes[i])
+	}
+	return out
+}
+
+// accumulation fills out with the running total of the first bars' money flow.
+func (f *Frame) accumulation(out []float64) []float64 {
+	highs, lows, closes, volumes := f.High[:len(out)], f.Low[:len(out)], f.Close[:len(out)], f.Volume[:len(out)]
+	total := 0.0
+	for i := range out {
+		total += moneyFlowOf(highs[i], lows[i], closes[i], volumes[i])
+		out[i] = total
+	}
+	return out
+}
+
+// computeChaikin seeds both averages, and then follows how far each lags the line, which needs only the flow.
+func computeChaikin(f *Frame, a Args) Result {
+	fast, slow, out := a.Int("fast"), a.Int("slow"), f.column()
+	blankFirst(out, slow)
+	if slow > len(out) {
+		return seriesResult(out)
+	}
+	line := f.accumulation(make([]float64, slow))
+	slowLag := meanOfValues(line) - line[slow-1]
+	fastLag := smoothSeeded(make([]float64, slow), line, fast, emaAlpha(fast))[slow-1] - line[slow-1]
+	out[slow-1] = fastLag - slowLag
+	fastKeep, slowKeep := 1-emaAlpha(fast), 1-emaAlpha(slow)
+	highs, lows, closes, volumes := f.High[:len(out)], f.Low[:len(out)], f.Close[:len(out)], f.Volume[:len(out)]
+	for i := max(slow, 0); i < len(out); i++ {
+		flow := moneyFlowOf(highs[i], lows[i], closes[i], volumes[i])
+		fastLag, slowLag = fastKeep*(fastLag-flow), slowKeep*(slowLag-flow)
+		out[i] = fastLag - slowLag
+	}
+	return seriesResult(out)
 }
 
 func computeKlinger(f *Frame, a Args) Result {

@@ -69,14 +69,18 @@ func (f *Frame) cycle() dominantCycle {
 // nextPeriod is the period of a phasor that turns by an angle of the given tangent in a bar, kept near the last
 // period and within the limits. With no turn, it is the last period.
 func nextPeriod(last, tangent float64) float64 {
-	least, most := max(0.67*last, shortestCycle), min(1.5*last, longestCycle)
-	switch {
-	case tangent < 0:
-		return least
-	case tangent > 0:
-		return min(max(2*math.Pi/math.Atan(tangent), least), most)
+	if !(tangent < 0 || tangent > 0) {
+		return last
 	}
-	return last
+	// Branches, unlike min and max, keep the limits out of the chain of operations from one period to the next.
+	period := 2 * math.Pi / math.Atan(tangent)
+	if most := min(1.5*last, longestCycle); period > most {
+		return most
+	}
+	if least := max(0.67*last, shortestCycle); period < least {
+		return least
+	}
+	return period
 }
 
 // wholeBars rounds a period.

@@ -180,8 +180,8 @@ func (x oracleLine) emaChain(n, stages int) oracleLine {
 
 // oracleBars is a market and the parameters of one request.
 type oracleBars struct {
-	time       []int64
-	h, l, c, v oracleLine
+	time          []int64
+	o, h, l, c, v oracleLine
 	Args
 }
 

@@ -167,7 +167,7 @@ var oracleOfArgs = map[string]func(b oracleBars) oracleFields{
 
 // oracleCompute evaluates any series type.
 func oracleCompute(in Indicator, bars Bars) oracleFields {
-	b := oracleBars{bars.Time, bars.High, bars.Low, bars.Close, bars.Volume, in.args}
+	b := oracleBars{bars.Time, bars.Open, bars.High, bars.Low, bars.Close, bars.Volume, in.args}
 	if formula, ok := oracleOfLength[in.Type]; ok {
 		return oracleFields{"": formula(b, b.Int("length"))}
 	}

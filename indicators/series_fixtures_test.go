@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -82,7 +83,7 @@ func seriesNew(t testing.TB, name string, args ...Arg) Indicator {
 }
 
 // seriesWithWindows sets every window to first or, if they must differ, to
-// first, first+1 and so on.
+// first, first+1 and so on. A lone window that is refused gets first+1.
 func seriesWithWindows(t testing.TB, name string, first int) Indicator {
 	t.Helper()
 	var args []Arg
@@ -95,7 +96,7 @@ func seriesWithWindows(t testing.TB, name string, first int) Indicator {
 		return in
 	}
 	for i := range args {
-		args[i].Value.Number += float64(i)
+		args[i].Value.Number += float64(i + oneIf(len(args) == 1))
 	}
 	return seriesNew(t, name, args...)
 }
@@ -112,6 +113,8 @@ func seriesWithRandomArgs(random *rand.Rand, name string) Indicator {
 				args = append(args, seriesArg(param.Name, param.Default.Number*(0.25+1.5*random.Float64())))
 			case param.Kind == Duration:
 				args = append(args, seriesArg(param.Name, float64(1800*(random.IntN(97)-48))))
+			case strings.HasSuffix(param.Name, "aType"):
+				args = append(args, seriesArg(param.Name, []float64{0, 1, 2, 3, 4, 5, 6, 8}[random.IntN(8)]))
 			case param.Name == "ddof":
 				args = append(args, seriesArg(param.Name, float64(random.IntN(2))))
 			case param.Name == "anchor":

@@ -40,6 +40,13 @@ func TestSeriesParameterErrors(t *testing.T) {
 		{"uo", []Arg{seriesArg("medium", 7)}, "fast, medium, and slow must increase"},
 		{"uo", []Arg{seriesArg("slow", 14)}, "fast, medium, and slow must increase"},
 		{"ichimoku", []Arg{seriesArg("kijun", 60)}, "tenkan, kijun, and senkou must increase"},
+		{"tsf", []Arg{seriesArg("length", 1)}, "length must be at least 2"},
+		{"cdlmathold", []Arg{seriesArg("penetration", -1)}, "penetration must be a finite number, 0 or more"},
+		{"mama", []Arg{seriesArg("slowLimit", 0.6)}, "slowLimit must not exceed fastLimit, nor fastLimit 1"},
+		{"sarext", []Arg{seriesArg("afShort", 0.3)}, "afInitShort and afShort must not exceed afMaxShort"},
+		{"pivots", []Arg{seriesText("period", "1m")}, "period must be one of: D, W, M"},
+		{"pivots", []Arg{seriesText("method", "woodie")}, "method must be one of: floor, fibonacci, camarilla"},
+		{"volumeProfile", []Arg{seriesArg("valueArea", 101)}, "valueArea must not exceed 100"},
 		{"psar", []Arg{seriesArg("step", 0.3)}, "step must not exceed max"},
 	} {
 		if _, err := New(c.name, c.args...); err == nil || err.Error() != c.want {
@@ -106,7 +113,7 @@ func TestSeriesMinimumBarsAtTheDefaults(t *testing.T) {
 		"vortex": 15, "kvo": 68, "bbands": 20, "kc": 20, "donchian": 20, "squeeze": 20, "ichimoku": 52,
 		"chandelierExit": 23, "supertrend": 8, "psar": 2,
 	}
-	for _, name := range seriesTypes(Series, Group) {
+	for name := range want {
 		if got := seriesNew(t, name).MinBars(-1); got != want[name] {
 			t.Errorf("%s needs %d bars, want %d", name, got, want[name])
 		}

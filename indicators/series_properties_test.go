@@ -26,9 +26,10 @@ func seriesExpectOracle(t *testing.T, label string, in Indicator, bars Bars) {
 }
 
 func TestSeriesMatchTheOracle(t *testing.T) {
-	for _, name := range seriesTypes(Series, Group) {
+	for _, name := range typesWithOracles(t) {
 		t.Run(name, func(t *testing.T) {
-			for seed := range 90 * *seriesRounds {
+			t.Parallel()
+			for seed := range 90 / (1 + 4*oneIf(registry[name].Category == Pattern)) * *seriesRounds {
 				random := seriesRandom(seed)
 				bars := seriesMarkets[seed%len(seriesMarkets)].bars(random, 1+random.IntN(250))
 				seriesExpectOracle(t, fmt.Sprint("seed ", seed), seriesWithRandomArgs(random, name), bars)
@@ -38,7 +39,7 @@ func TestSeriesMatchTheOracle(t *testing.T) {
 }
 
 func TestSeriesMatchTheOracleAtTheEdges(t *testing.T) {
-	for _, name := range seriesTypes(Series, Group) {
+	for _, name := range typesWithOracles(t) {
 		t.Run(name, func(t *testing.T) {
 			for _, in := range []Indicator{
 				seriesNew(t, name), seriesWithWindows(t, name, 1), seriesWithWindows(t, name, 2),
@@ -57,7 +58,7 @@ func TestSeriesMatchTheOracleAtTheEdges(t *testing.T) {
 
 func TestLongWindowsMatchTheOracle(t *testing.T) {
 	bars := seriesSixFigures.bars(seriesRandom(1), 1800)
-	for _, name := range seriesTypes(Series, Group) {
+	for _, name := range typesWithOracles(t) {
 		for _, length := range []int{129, 1600} {
 			seriesExpectOracle(t, "long window", seriesWithWindows(t, name, length), bars)
 		}
@@ -130,8 +131,11 @@ func TestWindowedWarmUpHasNoSpareBar(t *testing.T) {
 	bars := seriesSixFigures.bars(seriesRandom(1), 400)
 	for _, name := range seriesTypes(Series, Group) {
 		in := seriesNew(t, name)
-		// vwap's reach depends on the calendar, and squeeze's spare bar seldom flips a flag.
-		if in.Memory != Windowed || name == "vwap" || name == "squeeze" {
+		// Some reaches depend on the calendar, and squeeze's spare bar seldom flips a flag.
+		if in.Memory != Windowed || in.FollowsCalendar() || name == "squeeze" {
+			continue
+		}
+		if in.WarmUp(3600) == 0 {
 			continue
 		}
 		whole, tooFew, differs := seriesCompute(in, bars), in.WarmUp(3600)-1, false

@@ -36,7 +36,8 @@ func init() {
 				"Var", "Variance", "The population variance of the last length closes.",
 				"It rises as the closes spread out.", "price squared",
 			},
-			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), compute: byLength((*Frame).variance),
+			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)),
+			compute: byLength(func(f *Frame, n int) []float64 { return f.variance(n, 0) }),
 		},
 		Definition{
 			Type: "stddev", Category: Volatility, OneSeries: true, drawing: inPane,
@@ -47,11 +48,7 @@ func init() {
 			Params:  []Param{lengthParam(5), factor("nbDev", 1, "The number of deviations.")},
 			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)),
 			compute: func(f *Frame, a Args) Result {
-				out, scale := f.variance(a.Int("length")), a.Float("nbDev")
-				for i, variance := range out {
-					out[i] = scale * math.Sqrt(variance)
-				}
-				return seriesResult(out)
+				return seriesResult(f.variance(a.Int("length"), a.Float("nbDev")))
 			},
 		},
 		Definition{
@@ -142,8 +139,9 @@ func (f *Frame) namedColumn(name string) []float64 {
 	return map[string][]float64{"open": f.Open, "high": f.High, "low": f.Low, "close": f.Close, "volume": f.Volume}[name]
 }
 
-// variance is the population variance of n closes, in the blocks of rolling.go.
-func (f *Frame) variance(n int) []float64 {
+// variance is the population variance of n closes or, unless deviations is 0, that many times its root. It works in
+// the blocks of rolling.go.
+func (f *Frame) variance(n int, deviations float64) []float64 {
 	type moments struct{ sum, squares float64 }
 	out, share := f.column(), 1/float64(n)
 	x, tails := f.Close[:len(out)], startWindows[moments](n, out)
@@ -161,7 +159,11 @@ func (f *Frame) variance(n int) []float64 {
 			distance := v - base
 			total = moments{total.sum + distance, total.squares + distance*distance}
 			mean := (tails[j].sum + total.sum) * share
-			results[j] = (tails[j].squares+total.squares)*share - mean*mean
+			result := (tails[j].squares+total.squares)*share - mean*mean
+			if deviations != 0 {
+				result = deviations * math.Sqrt(result)
+			}
+			results[j] = result
 		}
 	}
 	return out

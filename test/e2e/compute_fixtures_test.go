@@ -63,8 +63,8 @@ func (s *server) indicatorTypes(t testing.TB) []string {
 	for _, name := range s.tool(t, "list_indicators", "").ok().at("indicators").([]any) {
 		types = append(types, name.(string))
 	}
-	if len(types) != 67 {
-		t.Fatalf("%d types, want 67", len(types))
+	if len(types) < 67 {
+		t.Fatalf("%d types, want wickworks' 67 and more", len(types))
 	}
 	return types
 }

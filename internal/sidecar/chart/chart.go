@@ -113,6 +113,7 @@ func newPicture(view *compute.View, options Options) (*picture, error) {
 		if output.Columns == nil {
 			p.addSnapshot(output)
 		}
+		p.addCompanion(output)
 	}
 	p.addDrawings(drawings)
 	return p, nil
@@ -152,7 +153,7 @@ func (p *picture) layOut(top int) error {
 		pane.area = image.Rect(0, top, p.Width, bottom)
 		if pane != p.price {
 			height := share
-			if pane.plots[0].style == asVolume {
+			if len(pane.plots) > 0 && pane.plots[0].style == asVolume {
 				height = max(leastPane, share*2/3)
 			}
 			pane.area.Min.Y = bottom - height + lineHeight

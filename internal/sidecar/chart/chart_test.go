@@ -248,6 +248,18 @@ func TestAZoneSpansItsPricesFromItsBar(t *testing.T) {
 	}
 }
 
+func TestAPatternIsMarkedUnderItsBar(t *testing.T) {
+	view := viewOf(t, twoCandles(), "cdlengulfing")
+	view.Outputs[0].Columns = [][]float64{{0, 100}}
+	_, falling, rowOf := ruler(t, render(t, viewOf(t, twoCandles())))
+	d := render(t, view)
+	d.says(t, "Engulfing 1 found")
+	low := rowOf(view.Bars.Low[1])
+	if d.extent(green, image.Rect(middle(falling)-3, low, middle(falling)+3, low+markerReach+4)).Empty() {
+		t.Error("there is no green marker under the second bar")
+	}
+}
+
 func TestEveryTypeIsDrawnAtAnyScale(t *testing.T) {
 	for name, bars := range map[string]indicators.Bars{
 		"usual": walk(100, 0.004), "flat": walk(100, 0), "zero": walk(0, 0), "tiny": walk(3e-9, 0.004),
@@ -257,6 +269,10 @@ func TestEveryTypeIsDrawnAtAnyScale(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			for _, indicator := range indicators.Types() {
+				// Patterns are all drawn alike, so one stands for the rest at the other scales.
+				if name != "usual" && strings.HasPrefix(indicator, "cdl") && indicator != "cdldoji" {
+					continue
+				}
 				view := viewOf(t, bars, indicator)
 				d := render(t, view)
 				d.says(t, view.Outputs[0].Doc.Label)
@@ -277,8 +293,7 @@ func TestEveryTypeIsDrawnAtAnyScale(t *testing.T) {
 // showsSomething looks under the header for an indicator's colour, or in the legend for a snapshot's count or readings.
 func showsSomething(d drawn, view *compute.View) bool {
 	output := view.Outputs[0]
-	if output.Columns == nil || output.Type == "supertrend" || output.Type == "chandelierExit" ||
-		output.Type == "squeeze" {
+	if output.Columns == nil || output.Category == indicators.Pattern || output.Drawing().Plots[0].Ink != "" {
 		return !strings.Contains(d.caption, output.Doc.Label+";") && !strings.Contains(d.caption, "n/a")
 	}
 	area, bluish := d.plotArea(), 0

@@ -10,6 +10,9 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
+// markerReach is how far a marker extends from its price, in pixels.
+const markerReach = 10
+
 var drawingShapes = map[api.DrawingKind]shape{
 	api.LevelDrawing: level, api.TrendLineDrawing: trend, api.BoxDrawing: box, api.TextDrawing: note,
 }
@@ -82,6 +85,15 @@ func (p *picture) drawMarks(wanted func(mark) bool) {
 			continue
 		}
 		switch area := p.bounds(m); m.shape {
+		case profileRow: // from the right edge, over at most a quarter of the width
+			left := p.plotWidth - pixel(m.size*float64(p.plotWidth)/4)
+			c.fill(image.Rect(left, area.Min.Y, p.plotWidth, max(area.Min.Y+1, area.Max.Y-2)), faded(m.colour, 28))
+		case marker:
+			x, y, away := p.xAt(m.from), p.price.y(m.price), -1.0
+			if m.below {
+				away = 1
+			}
+			c.polygon(m.colour, point{x, y + 3*away}, point{x - 4, y + markerReach*away}, point{x + 4, y + markerReach*away})
 		case zone:
 			c.fill(area, faded(m.colour, 14))
 			c.outline(area, faded(m.colour, 30))
@@ -123,6 +135,15 @@ func (p *picture) labelPlaces(m mark, size image.Point) (places []image.Point) {
 	switch {
 	case m.shape == zone:
 		left, rows = seen.Max.X-size.X-2, []int{(seen.Min.Y + seen.Max.Y - size.Y) / 2}
+	case m.shape == marker: // those of one bar are stacked
+		for stacked := range 3 {
+			row := rows[0] - markerReach - stacked*size.Y
+			if m.below {
+				row = rows[0] + markerReach + stacked*size.Y
+			}
+			places = append(places, image.Pt(seen.Min.X-size.X/2, row))
+		}
+		return places
 	case m.shape == note:
 		left, rows = seen.Min.X-size.X/2, []int{rows[0] - 3, rows[1] + 3}
 	case m.shape == dashedLevel && m.to != forever:

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/sidecar/axis"
 )
 
@@ -102,7 +103,7 @@ func (p *pane) drawBands() {
 func (p *pane) drawPlots() {
 	for _, columns := range []bool{true, false} {
 		for _, plot := range p.plots {
-			if columns == (plot.style == asHistogram || plot.style == asVolume) {
+			if columns == (plot.style == indicators.Histogram || plot.style == asVolume) {
 				p.drawPlot(plot)
 			}
 		}
@@ -117,32 +118,39 @@ func (p *pane) drawPlot(plot plot) {
 		}
 		x, y := p.column(i), p.row(value)
 		switch joined := i > 0 && finite(plot.values[i-1]); {
+		case plot.style == indicators.Level:
+			c.dashes(0, p.area.Max.X, y, 6, plot.colour)
+		case plot.style == indicators.Candles:
+			p.drawCandle(&plot.candles, i)
 		case plot.style == asVolume:
 			c.fill(p.body(i, y, p.row(0)), faded(p.candleColour(i), 55))
-		case plot.style == asHistogram:
+		case plot.style == indicators.Histogram:
 			c.fill(p.body(i, y, p.row(0)), faded(p.theme.side(value >= 0), 60))
-		case plot.style == asSteps:
+		case plot.style == indicators.Steps:
 			c.rule(pixel(p.x(float64(i)-0.5)), pixel(p.x(float64(i)+0.5)), y, plot.colour)
-		case plot.style == asLine && joined:
+		case plot.style == indicators.Line && joined:
 			c.stroke(point{p.x(float64(i - 1)), p.y(plot.values[i-1])}, point{p.x(float64(i)), p.y(value)}, 1.4,
 				plot.colour)
-		case plot.style == asDots || i == len(plot.values)-1 || !finite(plot.values[i+1]):
+		case plot.style != indicators.Line || i == len(plot.values)-1 || !finite(plot.values[i+1]):
 			c.fill(image.Rect(x-1, y-1, x+2, y+2), plot.colour)
 		}
 	}
 	likeLastPrice := p == p.price && (plot.colour == p.theme.up || plot.colour == p.theme.down)
-	if last := plot.values[len(plot.values)-1]; plot.style == asLine && finite(last) && !likeLastPrice {
+	if last := plot.values[len(plot.values)-1]; plot.style == indicators.Line && finite(last) && !likeLastPrice {
 		p.tags = append(p.tags, tag{last, plot.colour})
 	}
 }
 
 func (p *pane) drawCandles() {
-	c := p.canvas.within(p.area)
 	for i := range p.shown.Len() {
-		bar, x, colour := p.shown.At(i), p.column(i), p.candleColour(i)
-		c.fill(image.Rect(x, p.row(bar.High), x+1, p.row(bar.Low)+1), colour)
-		c.fill(p.body(i, p.row(bar.Open), p.row(bar.Close)), colour)
+		p.drawCandle(&p.shown, i)
 	}
+}
+
+func (p *pane) drawCandle(bars *indicators.Bars, i int) {
+	c, x, colour := p.canvas.within(p.area), p.column(i), p.theme.side(bars.Close[i] >= bars.Open[i])
+	c.fill(image.Rect(x, p.row(bars.High[i]), x+1, p.row(bars.Low[i])+1), colour)
+	c.fill(p.body(i, p.row(bars.Open[i]), p.row(bars.Close[i])), colour)
 }
 
 // drawAxis writes the tags and then the ticks, leaving out any that would cover an earlier one.

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"cmp"
+	"fmt"
 	"image/color"
 	"math"
 	"slices"
@@ -12,22 +13,16 @@ import (
 	"github.com/tickside/tickside/internal/compute"
 )
 
-type style int
-
-const (
-	asLine style = iota
-	asSteps
-	asDots
-	asHistogram
-	asVolume
-)
+// asVolume is the style of the volume's columns, which have their candles' colours.
+const asVolume indicators.Style = "volume"
 
 // plot is one value a bar. NaN leaves a gap.
 type plot struct {
-	label  string
-	values []float64
-	style  style
-	colour color.NRGBA
+	label   string
+	values  []float64
+	style   indicators.Style
+	colour  color.NRGBA
+	candles indicators.Bars // for the style Candles
 }
 
 // band shades between two plots.
@@ -38,12 +33,7 @@ type band struct {
 
 // hasOwnPane reports whether a type's values are not on the price's scale.
 func hasOwnPane(definition *indicators.Definition) bool {
-	switch definition.Type {
-	case "atr", "macd", "mom", "retracements": // the first three are distances between prices
-		return true
-	}
-	return (definition.Shape == indicators.Series || definition.Shape == indicators.Group) &&
-		definition.Doc.Unit != "price"
+	return definition.Drawing().Place == indicators.Pane
 }
 
 // needsOwnPane is hasOwnPane for an output that may be computed on other values than the prices shown.
@@ -59,12 +49,6 @@ func (p *picture) needsOwnPane(output compute.Evaluated) bool {
 	}
 	lowest, highest := slices.Min(p.shown.Low), slices.Max(p.shown.High)
 	return slices.ContainsFunc(output.Columns[0], func(v float64) bool { return v < lowest/2 || v > 2*highest })
-}
-
-// guides are the values that traders read an oscillator against.
-var guides = map[string][]float64{
-	"rsi": {30, 70}, "uo": {30, 70}, "stoch": {20, 80}, "stochrsi": {20, 80}, "mfi": {20, 80},
-	"willr": {-80, -20}, "cci": {-100, 100}, "adx": {25}, "vortex": {1},
 }
 
 // titleOf is an output's label and parameters, such as MACD 12 26 9.
@@ -100,75 +84,88 @@ func where(values, flags []float64, wanted float64) []float64 {
 	return kept
 }
 
+// colourOf gives out an ink's colour. before is that of the plot or mark before.
+func (p *pane) colourOf(ink indicators.Ink, before color.NRGBA) color.NRGBA {
+	colour, ok := map[indicators.Ink]color.NRGBA{
+		indicators.SameInk: before, indicators.UpInk: p.theme.up, indicators.DownInk: p.theme.down,
+		indicators.QuietInk: p.theme.quiet, indicators.WarningInk: p.theme.warning,
+	}[ink]
+	if !ok {
+		return p.nextColour()
+	}
+	return colour
+}
+
 // addSeries draws an output that has columns on the pane, and names it in the legend.
 func (p *pane) addSeries(output compute.Evaluated) {
 	column := func(name string) []float64 {
-		return output.Columns[slices.IndexFunc(output.Fields, func(f indicators.Field) bool { return f.Name == name })]
+		place := slices.IndexFunc(output.Fields, func(f indicators.Field) bool { return f.Name == name })
+		return output.Columns[max(place, 0)]
 	}
-	t, first := p.theme, len(p.plots)
-	add := func(label string, values []float64, style style, colour color.NRGBA) {
-		p.plots = append(p.plots, plot{label, values, style, colour})
-	}
-	switch output.Type {
-	case "supertrend", "chandelierExit":
-		add("long", where(column("long"), column("direction"), 1), asLine, t.up)
-		add("short", where(column("short"), column("direction"), -1), asLine, t.down)
-	case "psar":
-		colour := p.nextColour()
-		add("long", column("long"), asDots, colour)
-		add("short", column("short"), asDots, colour)
-	case "bbands", "kc", "donchian":
-		colour := p.nextColour()
-		for _, name := range []string{"upper", "middle", "lower"} {
-			add(name, column(name), asLine, colour)
+	drawing, first, byField := output.Drawing(), len(p.plots), map[string]plot{}
+	var colour color.NRGBA
+	for _, declared := range drawing.Plots {
+		colour = p.colourOf(declared.Ink, colour)
+		added := plot{label: declared.Label, values: column(declared.Field), style: declared.Style, colour: colour}
+		if declared.When != "" {
+			added.values = where(added.values, column(declared.When), float64(declared.Is))
 		}
-		p.bands = append(p.bands, band{column("upper"), column("lower"), faded(colour, 7), faded(colour, 7)})
-	case "ichimoku":
-		add("Tenkan", column("tenkan"), asLine, p.nextColour())
-		add("Kijun", column("kijun"), asLine, p.nextColour())
-		add("Span A", column("spanA"), asLine, t.up)
-		add("Span B", column("spanB"), asLine, t.down)
-		add("Chikou", column("chikou"), asLine, t.quiet)
-		p.bands = append(p.bands, band{column("spanA"), column("spanB"), faded(t.up, 12), faded(t.down, 12)})
-	case "macd":
-		add("", column("macd"), asLine, p.nextColour())
-		add("signal", column("signal"), asLine, p.nextColour())
-		add("hist", column("hist"), asHistogram, t.quiet)
-	case "adx":
-		add("", column("adx"), asLine, p.nextColour())
-		add("+DI", column("diPlus"), asLine, t.up)
-		add("−DI", column("diMinus"), asLine, t.down)
-	case "squeeze":
-		add("", column("value"), asHistogram, t.quiet)
-		add("on", where(make([]float64, len(column("on"))), column("on"), 1), asDots, t.warning)
-	case "sessions":
-		colour, high, low := p.nextColour(), where(column("High"), column("Active"), 1),
-			where(column("Low"), column("Active"), 1)
-		add("high", high, asSteps, colour)
-		add("low", low, asSteps, colour)
-		p.bands = append(p.bands, band{high, low, faded(colour, 10), faded(colour, 10)})
-	case "previousHighLow":
-		colour := p.nextColour()
-		add("high", column("PreviousHigh"), asSteps, colour)
-		add("low", column("PreviousLow"), asSteps, colour)
-	case "retracements":
-		add("current %", column("CurrentRetracement%"), asLine, p.nextColour())
-		add("deepest %", column("DeepestRetracement%"), asLine, p.nextColour())
-	default:
-		for i, values := range output.Columns {
-			label := ""
-			if output.Fields != nil {
-				label = strings.TrimSpace(strings.TrimPrefix(output.Fields[i].Doc.Label, output.Doc.Label))
+		switch declared.Style {
+		case indicators.Markers:
+			p.addMarkers(output, declared.Ink, added.values)
+			return
+		case indicators.Flags:
+			added.values = where(make([]float64, len(added.values)), added.values, 1)
+		case indicators.Level:
+			added.values = added.values[len(added.values)-1:]
+			p.addLevel(added)
+		case indicators.Candles:
+			added.candles = indicators.Bars{
+				Time: p.shown.Time, Open: column("open"), High: column("high"), Low: column("low"), Close: added.values,
 			}
-			add(label, values, asLine, p.nextColour())
+			p.values.include(slices.Concat(added.candles.High, added.candles.Low)...)
 		}
+		p.plots, byField[declared.Field] = append(p.plots, added), added
+		p.values.include(added.values...)
 	}
-	for _, plot := range p.plots[first:] {
-		p.values.include(plot.values...)
+	for _, declared := range drawing.Bands {
+		const opacity = 9 // per cent
+		a, b := byField[declared.First], byField[declared.Second]
+		p.bands = append(p.bands, band{a.values, b.values, faded(a.colour, opacity), faded(b.colour, opacity)})
 	}
-	p.guides = append(p.guides, guides[output.Type]...)
+	p.guides = append(p.guides, drawing.Guides...)
 	p.values.include(p.guides...)
 	p.addLegend(titleOf(output), p.plots[first:])
+}
+
+// addLevel names a level that lies on the prices.
+func (p *pane) addLevel(level plot) {
+	if price := level.values[0]; p == p.price && finite(price) {
+		p.marks = append(p.marks, mark{
+			shape: dashedLevel, from: always, to: forever, price: price, endPrice: price, label: level.label,
+			colour: level.colour,
+		})
+	}
+}
+
+// addMarkers points at each bar that has a signal, and counts them in the legend.
+func (p *pane) addMarkers(output compute.Evaluated, ink indicators.Ink, signals []float64) {
+	count := 0
+	for i, signal := range signals {
+		if signal == 0 || !finite(signal) {
+			continue
+		}
+		m := mark{shape: marker, from: p.shown.Time[i], to: p.shown.Time[i], price: p.shown.High[i], colour: p.theme.down}
+		switch {
+		case ink != "":
+			m.colour = p.colourOf(ink, m.colour)
+		case signal > 0:
+			m.price, m.colour, m.below = p.shown.Low[i], p.theme.up, true
+		}
+		m.endPrice, m.label = m.price, output.Doc.Label
+		p.marks, count = append(p.marks, m), count+1
+	}
+	p.legend = append(p.legend, phrase{{titleOf(output), p.theme.text}, {fmt.Sprint(count, " found"), p.theme.quiet}})
 }
 
 // addLegend names plots, with the values that they have at the last bar.
@@ -177,7 +174,7 @@ func (p *pane) addLegend(title string, plots []plot) {
 	for _, plot := range plots {
 		if last := plot.values[len(plot.values)-1]; finite(last) {
 			text := strings.TrimSpace(plot.label + " " + p.format(last))
-			if plot.label == "on" {
+			if plot.style == indicators.Flags {
 				text = plot.label
 			}
 			entry = append(entry, word{text, plot.colour})

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"math"
@@ -24,9 +25,11 @@ const (
 type shape int
 
 const (
-	zone shape = iota
+	profileRow shape = iota
+	zone
 	dashedLevel
 	box // the last that goes behind the candles
+	marker
 	level
 	trend
 	note
@@ -39,68 +42,106 @@ type mark struct {
 	price, endPrice float64
 	label           string
 	colour          color.NRGBA
-	// below puts a level's label under it.
+	// below puts a level's label, or a marker, under its price.
 	below bool
+	size  float64 // of a profileRow, as a share of the largest
 }
 
-// marksOf gives a snapshot's zones and levels, most important first. It is nil for one that has only readings.
+var markShapes = map[indicators.Style]shape{
+	indicators.Level: dashedLevel, indicators.Zone: zone, indicators.Markers: marker, indicators.Profile: profileRow,
+}
+
+// marksOf gives a snapshot's zones and levels, in its own order. It is nil for one that has only readings.
 func (p *picture) marksOf(output compute.Evaluated) []mark {
-	t, marks := p.theme, []mark{}
-	addLevel := func(from, to int64, price float64, label string, colour color.NRGBA, below bool) {
-		marks = append(marks, mark{dashedLevel, from, to, price, price, label, colour, below})
-	}
-	priced := func(label string, price float64) string { return label + " " + p.price.format(price) }
-	switch snapshot := output.Snapshot.(type) {
-	case []indicators.OrderBlock:
-		for _, block := range snapshot {
-			m := mark{zone, block.Time, forever, block.Top, block.Bottom, "OB", t.side(block.Type == "bullish"), false}
-			if block.MitigatedClose {
-				m.label, m.colour = "broken", t.quiet
-			}
-			marks = append(marks, m)
-		}
-	case []indicators.FairValueGap:
-		for _, gap := range snapshot {
-			marks = append(marks, mark{
-				zone, gap.Time, forever, gap.Top, gap.Bottom, "FVG", t.side(gap.Type == "bullish"), false,
-			})
-		}
-	case []indicators.StructureBreak:
-		for _, b := range snapshot {
-			addLevel(b.Time, b.BrokenAt, b.Level, b.Event, t.side(b.Direction == "bullish"), b.Direction != "bullish")
-		}
-	case []indicators.TestedLevel:
-		for _, l := range snapshot {
-			addLevel(always, forever, l.Level, priced(l.Type, l.Level), t.side(l.Type == "support"),
-				l.Type == "support")
-		}
-	case []indicators.SwingLevel:
-		for _, l := range snapshot {
-			addLevel(l.Time, forever, l.Level, priced("swing "+l.Type, l.Level), t.quiet, l.Type == "low")
-		}
-	case []indicators.LiquidityPool:
-		colour, times := p.price.nextColour(), p.Bars.Time
-		if output.FeedTimes != nil {
-			times = output.FeedTimes
-		}
-		for _, pool := range slices.Backward(snapshot) {
-			if pool.Swept == 0 {
-				addLevel(pool.Time, forever, pool.Level, "liquidity", colour, pool.Liquidity < 0)
-			} else {
-				addLevel(pool.Time, times[pool.Swept], pool.Level, "swept", colour, pool.Liquidity < 0)
-			}
-		}
-	case indicators.RecentRange, indicators.LevelsSummary:
-		colour := p.price.nextColour()
-		for _, m := range membersOf(output) {
-			if m.Name != "atr" { // a distance, not a level
-				addLevel(always, forever, m.value.Float(), priced(m.Doc.Label, m.value.Float()), colour, false)
-			}
-		}
-	default:
+	declared := output.Drawing().Marks
+	if declared == nil {
 		return nil
 	}
+	items := []reflect.Value{reflect.ValueOf(output.Snapshot)}
+	if list := items[0]; list.Kind() == reflect.Slice {
+		items = nil
+		for _, item := range list.Seq2() {
+			items = append(items, item)
+		}
+	}
+	times := p.Bars.Time
+	if output.FeedTimes != nil {
+		times = output.FeedTimes
+	}
+	marks, largest := []mark{}, math.SmallestNonzeroFloat64
+	var colour color.NRGBA
+	for _, d := range declared {
+		if d.Side == "" || d.Ink != "" {
+			colour = p.price.colourOf(d.Ink, colour)
+		}
+		for _, item := range items {
+			if fieldOf(item, d.Price).IsValid() {
+				m := p.markOf(d, item, colour, times)
+				marks, largest = append(marks, m), max(largest, m.size)
+			}
+		}
+	}
+	for i := range marks {
+		marks[i].size /= largest
+	}
 	return marks
+}
+
+// markOf reads one item. times are those of the bars that it was computed on.
+func (p *picture) markOf(d indicators.Mark, item reflect.Value, colour color.NRGBA, times []int64) mark {
+	m := mark{shape: markShapes[d.Style], from: always, to: forever, label: d.Label, colour: colour}
+	m.price, m.endPrice = fieldOf(item, d.Price).Float(), fieldOf(item, cmp.Or(d.EndPrice, d.Price)).Float()
+	if d.From != "" {
+		m.from = fieldOf(item, d.From).Int()
+	}
+	if d.To != "" || m.shape == marker {
+		m.to = fieldOf(item, cmp.Or(d.To, d.From)).Int()
+	}
+	if d.Size != "" {
+		m.size = fieldOf(item, d.Size).Float()
+	}
+	if d.Name != "" {
+		m.label = strings.TrimSpace(m.label + " " + fieldOf(item, d.Name).String())
+	}
+	if d.ShowsPrice {
+		m.label += " " + p.price.format(m.price)
+	}
+	if d.Side != "" {
+		side := fieldOf(item, d.Side).String()
+		isBullish := slices.Contains([]string{"bullish", "support", "low"}, side)
+		m.below = isBullish != (d.To != "") // a level that ends was broken, so the prices lie on its other side
+		if side == "neutral" {
+			m.colour = p.theme.quiet
+		} else if d.Ink == "" {
+			m.colour = p.theme.side(isBullish)
+		}
+	}
+	if ended := fieldOf(item, d.Ended); ended.IsValid() && !ended.IsZero() {
+		m.label, m.colour = d.EndedLabel, p.theme.quiet
+		if ended.CanInt() {
+			m.to = times[ended.Int()]
+		}
+	}
+	return m
+}
+
+// fieldOf is a member of a snapshot or of one of its items. It is not valid if that is absent.
+func fieldOf(item reflect.Value, name string) reflect.Value {
+	if item.Kind() != reflect.Struct {
+		return reflect.Value{}
+	}
+	return reflect.Indirect(item.FieldByNameFunc(func(own string) bool { return strings.EqualFold(own, name) }))
+}
+
+// addCompanion draws the marks of the type that goes with an output, if that is on the prices shown.
+func (p *picture) addCompanion(output compute.Evaluated) {
+	companion, ok := output.Companion()
+	if !ok || output.Symbol != "" || output.Source != "" || output.Timeframe.Nominal() > 0 {
+		return
+	}
+	frame := indicators.NewFrame(p.Bars)
+	defer frame.Release()
+	p.marks = append(p.marks, p.marksOf(compute.Evaluated{Indicator: companion, Result: companion.Compute(frame)})...)
 }
 
 // addSnapshot draws what is in view of an output that holds at the last bar, and says how much that is.
@@ -140,9 +181,7 @@ func membersOf(output compute.Evaluated) (members []member) {
 		return []member{{value: summary}}
 	}
 	for _, field := range output.Fields {
-		value := reflect.Indirect(summary.FieldByNameFunc(func(name string) bool {
-			return strings.EqualFold(name, field.Name)
-		}))
+		value := fieldOf(summary, field.Name)
 		if value.IsValid() && !value.Equal(reflect.ValueOf("")) {
 			members = append(members, member{field, value})
 		}

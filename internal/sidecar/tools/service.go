@@ -2,11 +2,11 @@ package tools
 
 import (
 	"context"
-	"strings"
 	"sync"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
+	"github.com/tickside/tickside/internal/platform/spelling"
 )
 
 // Health reports the state as last seen. It never waits on the gateway.
@@ -52,16 +52,13 @@ func fieldPath(definition *indicators.Definition, field indicators.Field) string
 
 func (c *Catalog) listIndicators(_ context.Context, request *api.IndicatorsRequest) (*api.Indicators, error) {
 	if request.Type == "" {
-		return &api.Indicators{Indicators: indicators.Types()}, nil
+		return searchIndicators(request.Query), nil
 	}
 	indicator, err := indicators.New(request.Type)
-	if request.Type == indicators.Unchanged.Type {
-		indicator, err = indicators.Unchanged, nil
-	}
 	if err != nil {
-		return nil, api.Errorf(api.InvalidArgument, "unknown indicator type '%s'; "+
-			"types are case-sensitive: %s", request.Type, strings.Join(indicators.Types(), ", ")).
-			At("type")
+		hint := spelling.Hint(request.Type, indicators.Types(), "types are case-sensitive")
+		return nil, api.Errorf(api.InvalidArgument, "unknown indicator type '%s'; %s; search with query",
+			request.Type, hint).At("type")
 	}
 	return &api.Indicators{
 		Indicators: []string{request.Type},
@@ -74,7 +71,7 @@ func DescribeIndicator(indicator indicators.Indicator, structureMin int) *api.In
 	info := &api.IndicatorInfo{
 		Type: indicator.Type, Name: indicator.Doc.DisplayName, Category: string(indicator.Category),
 		Description: indicator.Doc.Description, Interpretation: indicator.Doc.Interpretation,
-		MinBars: indicator.MinBars(structureMin), Parameters: []api.ParameterInfo{},
+		MinBars: indicator.MinBars(structureMin), Parameters: []api.ParameterInfo{}, Drawing: indicator.Drawing(),
 	}
 	for _, param := range indicator.Params {
 		info.Parameters = append(info.Parameters, api.ParameterInfo{

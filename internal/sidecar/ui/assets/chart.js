@@ -1,23 +1,26 @@
 // One candlestick chart, with its volume, indicators, levels and legend.
 /** @import { AutoscaleInfo, IPriceLine, ISeriesApi, UTCTimestamp } from "./vendor/lightweight-charts.js" */
-/** @import { Bar, Drawing, Level, Study } from "./types.js" */
+/** @import { Bar, Drawing, Level, PlotLook, Study } from "./types.js" */
 import {
   CandlestickSeries,
   CrosshairMode,
   HistogramSeries,
   LineSeries,
   LineStyle,
+  LineType,
   createChart,
 } from "./vendor/lightweight-charts.js";
 import { el, fill, span } from "./dom.js";
 import { compact, figure, tone } from "./format.js";
 import { MarkPainter, drawingMark } from "./marks.js";
-import { zoneMarks } from "./studies.js";
+import { studyMarks } from "./studies.js";
 import { colour } from "./theme.js";
 
-/** @typedef {{series: ISeriesApi<"Line" | "Histogram">, ink: string, values: Map<number, number>}} Plot */
+/** @typedef {{series: ISeriesApi<"Line" | "Histogram" | "Candlestick">, ink: string, values: Map<number, number>}} Plot */
 
 const studyColours = 6;
+/** @type {Record<string, string>} The style sheet's colour for each ink that has a meaning. */
+const inks = { up: "up", down: "down", quiet: "muted", warning: "warn" };
 /** The room on the right, in bars, keeps the account's labels off the newest candles. */
 const openingView = { rightOffset: 16, barSpacing: 6 };
 const unmarked = { priceLineVisible: false, lastValueVisible: false };
@@ -126,12 +129,17 @@ export class Chart {
     let panes = 0,
       overlays = 0;
     this.#studies = studies.map((study) => {
-      const pane = study.overlay ? 0 : ++panes;
-      const first = study.overlay && study.lines.length ? overlays++ : 1;
-      const banded = study.lines.some(([name]) => name === "upper");
-      const plots = study.lines.map((_, line) =>
-        this.#plot(study, line, pane, colour(`study${(first + (banded ? 0 : line * 5)) % studyColours}`)),
-      );
+      const pane = study.look.place === "pane" ? ++panes : 0;
+      const looks = (study.look.plots ?? []).filter(({ style }) => style !== "markers");
+      let next = pane === 0 && looks.length ? overlays++ : 1;
+      let ink = "";
+      const plots = looks.map((look) => {
+        if (look.ink !== "same") ink = colour(inks[look.ink ?? ""] ?? `study${next % studyColours}`);
+        if (!look.ink) next += studyColours - 1;
+        return this.#plot(study, look, pane, ink);
+      });
+      const guide = { color: colour("line"), lineStyle: LineStyle.Dashed, axisLabelVisible: false };
+      for (const price of study.look.guides ?? []) plots[0].series.createPriceLine({ ...guide, price });
       return { study, pane, plots };
     });
     this.#showMarks();
@@ -146,15 +154,17 @@ export class Chart {
     this.#showMarks();
   }
 
-  /** @param {Study} study @param {number} line @param {number} pane @param {string} ink @returns {Plot} */
-  #plot(study, line, pane, ink) {
-    const [name, outputs] = study.lines[line];
+  /** @param {Study} study @param {PlotLook} look @param {number} pane @param {string} color @returns {Plot} */
+  #plot({ columns, times }, { field = "", label, style, when, is }, pane, color) {
+    const outputs = (columns[field] ?? []).map((value, at) =>
+      (when && columns[when][at] !== is) || (style === "flags" && !value) ? null : style === "flags" ? 0 : value,
+    );
     // A time that the candles lack would shift every index of the chart.
-    const times = new Set(this.#bars.map(({ time }) => time));
+    const shown = new Set(this.#bars.map(({ time }) => time));
     const points = outputs.flatMap((value, at) =>
-      value === null || !times.has(study.times[at])
+      value === null || !shown.has(times[at]) || (style === "level" && at < outputs.length - 1)
         ? []
-        : { time: stamp(study.times[at]), value, beforeGap: outputs[at + 1] === null },
+        : { time: stamp(times[at]), value, at, beforeGap: outputs[at + 1] === null },
     );
     const options = {
       ...unmarked,
@@ -162,22 +172,33 @@ export class Chart {
         priceFormat: { type: /** @type {const} */ ("custom"), formatter: oscillation, minMove: 1e-8 },
       }),
     };
-    const values = new Map(points.map(({ time, value }) => [time, value]));
+    const values = new Map(style === "flags" ? [] : points.map(({ time, value }) => [time, value]));
     const up = colour("up"),
       down = colour("down");
-    if (name === "hist" || study.type === "squeeze") {
+    if (style === "candles") {
+      const colours = { upColor: up, wickUpColor: up, downColor: down, wickDownColor: down, borderVisible: false };
+      const series = this.#chart.addSeries(CandlestickSeries, { ...options, ...colours }, pane);
+      series.setData(
+        points.map(({ time, value, at }) => {
+          const [open, high, low] = ["open", "high", "low"].map((price) => columns[price][at] ?? value);
+          return { time, open, high, low, close: value };
+        }),
+      );
+      return { series, ink: color, values };
+    }
+    if (style === "histogram") {
       const series = this.#chart.addSeries(HistogramSeries, options, pane);
       series.setData(points.map(({ time, value }) => ({ time, value, color: `${value < 0 ? down : up}80` })));
       return { series, ink: colour("muted"), values };
     }
-    const color = name === "long" ? up : name === "short" ? down : ink;
-    const dotted = study.type === "psar";
+    const dotted = style === "dots" || style === "flags";
     const series = this.#chart.addSeries(
       LineSeries,
       {
         ...options,
         color,
         lineWidth: 1,
+        lineType: style === "steps" ? LineType.WithSteps : LineType.Simple,
         crosshairMarkerVisible: false,
         lineVisible: !dotted,
         pointMarkersVisible: dotted,
@@ -193,10 +214,8 @@ export class Chart {
         color: beforeGap && !dotted ? "transparent" : color,
       })),
     );
-    if (study.type === "rsi") {
-      for (const price of [30, 70])
-        series.createPriceLine({ price, color: colour("line"), lineStyle: LineStyle.Dashed, axisLabelVisible: false });
-    }
+    if (style === "level" && points.length)
+      series.createPriceLine({ price: points[0].value, color, title: label, lineStyle: LineStyle.Dashed });
     return { series, ink: color, values };
   }
 
@@ -231,7 +250,7 @@ export class Chart {
 
   #showMarks() {
     this.#painter.set(
-      [...this.#studies.flatMap(({ study }) => zoneMarks(study)), ...this.#drawings.map(drawingMark)],
+      [...this.#studies.flatMap(({ study }) => studyMarks(study, this.#bars)), ...this.#drawings.map(drawingMark)],
       this.#bars,
     );
     this.#canvas.ariaLabel = [

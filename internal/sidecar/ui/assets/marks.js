@@ -33,6 +33,33 @@ function indexAt(bars, time) {
 const labelHeight = 14,
   legendHeight = 36; // pixels
 
+/** @param {LabelBox} box @param {LabelBox[]} others */
+const overlaps = (box, others) =>
+  others.some(({ left, right, top }) => box.left < right && left < box.right && Math.abs(box.top - top) < labelHeight);
+
+/**
+ * A triangle that points at a bar's end, with its name if there is room.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {number} x
+ * @param {number} y
+ * @param {Mark} mark
+ * @param {LabelBox[]} labels
+ */
+function paintPointer(pen, x, y, { shape, colour: ink, text = "" }, labels) {
+  const away = shape === "under" ? 1 : -1;
+  pen.fillStyle = ink;
+  pen.beginPath();
+  pen.moveTo(x, y + 3 * away);
+  pen.lineTo(x - 4, y + 10 * away);
+  pen.lineTo(x + 4, y + 10 * away);
+  pen.fill();
+  const half = pen.measureText(text).width / 2;
+  const box = { left: x - half, right: x + half, top: y + 18 * away - labelHeight / 2 };
+  if (overlaps(box, labels)) return;
+  labels.push(box);
+  pen.fillText(text, box.left, box.top + labelHeight - 3);
+}
+
 /** A plug-in of the candle series. */
 export class MarkPainter {
   /** @type {Mark[]} */
@@ -91,12 +118,18 @@ export class MarkPainter {
 
   /** @param {CanvasRenderingContext2D} pen @param {number} width @param {Mark} mark @param {LabelBox[]} labels */
   #paint(pen, width, mark, labels) {
-    const x1 = this.#x(mark.time, 0),
-      x2 = mark.shape === "text" ? x1 : this.#x(mark.time2, width);
+    const pointer = mark.shape === "under" || mark.shape === "over";
+    const x1 = mark.shape === "row" ? width * (1 - (mark.size ?? 0) / 4) : this.#x(mark.time, 0),
+      x2 = mark.shape === "text" || pointer ? x1 : this.#x(mark.time2, width);
     const y1 = this.#series.priceToCoordinate(mark.price),
       y2 = this.#series.priceToCoordinate(mark.price2 ?? mark.price);
     if (x1 === null || x2 === null || y1 === null || y2 === null || Math.max(x1, x2) < 0 || Math.min(x1, x2) > width)
       return;
+    if (pointer) return paintPointer(pen, x1, y1, mark, labels);
+    if (mark.shape === "row") {
+      pen.fillStyle = `${mark.colour}44`;
+      return pen.fillRect(x1, y1, x2 - x1, Math.max(1, y2 - y1 - 1));
+    }
     pen.strokeStyle = mark.colour + (mark.faint ? "99" : "");
     pen.fillStyle = mark.colour + (mark.shape === "box" ? "22" : "");
     pen.lineWidth = mark.faint || mark.shape === "box" ? 1 : 2;
@@ -119,10 +152,7 @@ export class MarkPainter {
     const box = { left, right: left + length, top: above - labelHeight - 2 };
     const underLegend = box.top < legendHeight && above > 0;
     if (underLegend) box.top = above + 3;
-    const covered = () =>
-      labels.some(
-        (other) => box.left < other.right && other.left < box.right && Math.abs(box.top - other.top) < labelHeight,
-      );
+    const covered = () => overlaps(box, labels);
     // A zone's label gives way to an earlier one; a drawing's moves aside.
     if (mark.faint && covered()) return;
     while (covered()) box.top += underLegend ? labelHeight : -labelHeight;

@@ -1,5 +1,5 @@
-// Indicators: which can be drawn, and their values from compute.
-/** @import { Description, IndicatorSpec, Mark, Series, Study, Zone } from "./types.js" */
+// Indicators: how each says it is drawn, and its values from compute.
+/** @import { Bar, Description, IndicatorSpec, Item, Look, Mark, MarkLook, Series, Study } from "./types.js" */
 import { call, codeOf, explain } from "./client.js";
 import { colour } from "./theme.js";
 
@@ -17,64 +17,83 @@ export function describeIndicators() {
   return catalogue;
 }
 
-/** @param {string | undefined} side */
-const sideColour = (side) => colour(["bullish", "support", "low"].includes(side ?? "") ? "up" : "down");
+/** @type {Map<string, {name: string, drawing: Look}>} */
+const described = new Map();
 
-/** @param {string} text @returns {(zone: Zone) => Mark | false} */
-const box = (text) => (zone) =>
-  !zone.mitigatedClose && {
-    shape: "box",
-    colour: sideColour(zone.type),
-    time: zone.time,
-    price: zone.top,
-    price2: zone.bottom,
-    text,
-  };
+/** @param {string} type */
+async function describe(type) {
+  const about = described.get(type) ?? (await call("list_indicators", { type })).indicator;
+  described.set(type, about);
+  return about;
+}
 
-/** @param {Zone} zone @returns {Mark} */
-const level = (zone) => ({
-  shape: "line",
-  colour: sideColour(zone.type),
-  time: zone.time,
-  price: zone.level,
-  text: zone.type,
-});
+/** @param {MarkLook} look @param {Item[]} items @returns {Mark[]} */
+function itemMarks(look, items) {
+  /** @param {Item} item @param {string | undefined} field */
+  const number = (item, field) => (field === undefined ? undefined : Number(item[field]));
+  const largest = Math.max(...items.map((item) => number(item, look.size) ?? 0));
+  return items.flatMap((item) => {
+    const ended = look.ended && item[look.ended];
+    // Zones and levels that no longer hold are left out.
+    if (item[look.price] === null || (ended && look.style !== "profile")) return [];
+    const side = look.side && String(item[look.side]);
+    const bullish = ["bullish", "support", "low"].includes(side ?? "");
+    const sideless = look.style === "profile" && !ended ? "study1" : "muted";
+    /** @type {Record<MarkLook["style"], Mark["shape"]>} */
+    const shapes = { level: "line", zone: "box", markers: bullish ? "under" : "over", profile: "row" };
+    return {
+      shape: shapes[look.style],
+      colour: colour(!side || side === "neutral" ? sideless : bullish ? "up" : "down"),
+      price: Number(item[look.price]),
+      price2: number(item, look.endPrice),
+      time: number(item, look.from),
+      time2: number(item, look.to),
+      size: (number(item, look.size) ?? 0) / largest,
+      text: [look.label, look.name && item[look.name]].filter(Boolean).join(" "),
+      faint: look.style !== "markers",
+    };
+  });
+}
+
+/** A study's zones, levels and markers. @param {Study} study @param {Bar[]} bars @returns {Mark[]} */
+export function studyMarks({ name, look, times, columns, items }, bars) {
+  const marks = items.flatMap(([markLook, list]) => itemMarks(markLook, list));
+  for (const { style, field = "", ink } of look.plots ?? []) {
+    if (style !== "markers") continue;
+    const signals = new Map(times.map((time, at) => [time, columns[field][at]]));
+    for (const { time, low, high } of bars) {
+      const signal = signals.get(time);
+      if (!signal) continue;
+      const under = signal > 0 && !ink;
+      const tone = colour(ink ? "muted" : under ? "up" : "down");
+      marks.push({ shape: under ? "under" : "over", colour: tone, time, price: under ? low : high, text: name });
+    }
+  }
+  return marks;
+}
 
 /**
- * Blocks that a close has broken, and pools that were swept, are left out.
- * @type {Record<string, (zone: Zone) => Mark | false>}
+ * The series of a result, which is one series, an object of them, or rows.
+ * @param {unknown} result
+ * @param {number[]} times
+ * @returns {Record<string, Series>}
  */
-const zoneShapes = {
-  orderBlocks: box("OB"),
-  fvg: box("FVG"),
-  fvgs: box("FVG"),
-  srLevels: level,
-  swingLevels: level,
-  bosChoch: (zone) => ({
-    shape: "line",
-    colour: sideColour(zone.direction),
-    time: zone.time,
-    time2: zone.brokenAt,
-    price: zone.level,
-    text: zone.event,
-  }),
-  liquidity: (zone) =>
-    !zone.Swept && { shape: "line", colour: colour("muted"), time: zone.time, price: zone.Level, text: "liquidity" },
-};
-
-/** @param {Study} study @returns {Mark[]} */
-export const zoneMarks = ({ type, zones }) =>
-  zones.flatMap((zone) => zoneShapes[type](zone) || []).map((mark) => ({ ...mark, faint: true }));
-
-/** Outputs that are flags, or that repeat another. */
-const undrawn = /\.(direction|af|reversal|on|off|no)$|^supertrend\.value$/;
-
-/** Where a type is drawn, if it can be. @param {string} type @param {Description} description */
-export function placeOf(type, { unit, category }) {
-  if (type in zoneShapes) return "Structure";
-  if (unit === "list" || unit === "object" || category === "summary") return undefined;
-  return unit === "price" && category !== "momentum" && type !== "atr" ? "On the price" : "Below the price";
+function columnsOf(result, times) {
+  if (!Array.isArray(result)) return /** @type {Record<string, Series>} */ (result);
+  if (!result[0]?.time) return { "": result };
+  const rows = new Map(result.map((row) => [row.time, row]));
+  return Object.fromEntries(
+    Object.keys(result[0]).map((field) => [field, times.map((time) => rows.get(time)?.[field] ?? null)]),
+  );
 }
+
+/** @param {unknown} snapshot */
+const readings = (snapshot) =>
+  typeof snapshot === "object"
+    ? Object.entries(snapshot ?? {})
+        .map(([field, value]) => `${field} ${value ?? "n/a"}`)
+        .join(", ")
+    : String(snapshot);
 
 /** @param {string} name @param {IndicatorSpec} spec */
 export function readSpec(name, spec) {
@@ -94,26 +113,22 @@ export function readSpec(name, spec) {
 export async function computeStudy(symbol, timeframe, last, name, spec) {
   const { type, parameters, label } = readSpec(name, spec);
   /** @type {Study} */
-  const blank = { label, type, overlay: true, times: [], lines: [], zones: [] };
+  const blank = { label, name: type, look: { place: "legend" }, times: [], columns: {}, items: [] };
   try {
-    const place = placeOf(type, (await describeIndicators())[type]);
-    if (!place) return { ...blank, note: "cannot be drawn" };
-    const { study, meta } = await call("compute", {
-      symbol,
-      timeframe,
-      last,
-      indicators: { study: { type, ...parameters } },
-    });
-    if (place === "Structure") return { ...blank, zones: /** @type {Zone[]} */ (study) };
-    const outputs = /** @type {Series | Record<string, Series>} */ (study);
-    const lines = Object.entries(Array.isArray(outputs) ? { [type]: outputs } : outputs).filter(
-      ([output]) => !undrawn.test(`${type}.${output}`),
-    );
+    const { name: title, drawing: look } = await describe(type);
+    /** @param {string} kind */
+    const compute = (kind) =>
+      call("compute", { symbol, timeframe, last, indicators: { study: { type: kind, ...parameters } } });
+    const { study, meta } = await compute(type);
+    const marked = look.with ? (await compute(look.with)).study : study;
+    const marks = look.with ? (await describe(look.with)).drawing.marks : look.marks;
     return {
-      ...blank,
-      overlay: place === "On the price",
+      label: look.place === "legend" ? `${label}: ${readings(study)}` : label,
+      name: title,
+      look,
       times: meta.time,
-      lines,
+      columns: look.plots ? columnsOf(study, meta.time) : {},
+      items: (marks ?? []).map((mark) => [mark, /** @type {Item[]} */ ([marked].flat())]),
       note: meta.unsettled.length ? "unsettled" : undefined,
     };
   } catch (failure) {

@@ -4,23 +4,23 @@ import { call } from "./client.js";
 import { ask, toastFailure } from "./dialog.js";
 import { button, el, field, fill } from "./dom.js";
 import { words } from "./format.js";
-import { describeIndicators, placeOf, readSpec } from "./studies.js";
+import { describeIndicators, readSpec } from "./studies.js";
 
 /** @param {() => Indicators} current @param {(change: (indicators: Indicators) => void) => Promise<void>} edit */
 export async function askStudies(current, edit) {
-  const types = Object.entries(await describeIndicators()).filter(([type]) => /^\w+$/.test(type) && type !== "fvgs");
+  const types = Object.entries(await describeIndicators()).filter(([type]) => /^\w+$/.test(type));
   const chips = el("div", { className: "chips" });
   const fields = el("div", { className: "fields" });
   const picker = el(
     "select",
     { name: "type", required: true },
     new Option("Choose…", ""),
-    ...["On the price", "Below the price", "Structure"].map((label) =>
+    ...[...new Set(types.map(([, about]) => about.category))].sort().map((label) =>
       el(
         "optgroup",
-        { label },
+        { label: words(label) },
         ...types
-          .filter(([type, about]) => placeOf(type, about) === label)
+          .filter(([, about]) => about.category === label)
           .map(([type, about]) => new Option(`${type}: ${about.displayName}`, type)),
       ),
     ),

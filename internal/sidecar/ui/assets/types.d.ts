@@ -136,7 +136,9 @@ export interface Workspace {
 
 /** A shape on a chart. Times are Unix seconds; one left out is that edge of the chart. */
 export interface Mark {
-  shape: "line" | "box" | "text";
+  shape: "line" | "box" | "text" | "under" | "over" | "row";
+  /** A row's length, as a share of the longest. */
+  size?: number;
   colour: string;
   price: number;
   time?: number;
@@ -155,27 +157,44 @@ export interface Level {
 }
 
 export type Series = (number | null)[];
-/** An entry of any of compute's structure lists. */
-export interface Zone {
-  type?: string;
-  direction?: string;
-  event?: string;
-  time?: number;
-  brokenAt?: number;
-  mitigatedClose?: boolean;
-  top: number;
-  bottom: number;
-  level: number;
-  Level: number;
-  Swept?: number;
+/** A snapshot, or one item of a list. */
+export type Item = Record<string, string | number | boolean | null>;
+/** How a type is drawn, as list_indicators says. */
+export interface Look {
+  place: "overlay" | "pane" | "legend";
+  plots?: PlotLook[];
+  guides?: number[];
+  marks?: MarkLook[];
+  with?: string;
+}
+export interface PlotLook {
+  field?: string;
+  label?: string;
+  style: "line" | "steps" | "dots" | "histogram" | "flags" | "markers" | "candles" | "level";
+  ink?: string;
+  when?: string;
+  is?: number;
+}
+export interface MarkLook {
+  style: "level" | "zone" | "markers" | "profile";
+  price: string;
+  endPrice?: string;
+  from?: string;
+  to?: string;
+  size?: string;
+  side?: string;
+  label?: string;
+  name?: string;
+  ended?: string;
 }
 export interface Study {
   label: string;
-  type: string;
-  overlay: boolean;
+  name: string;
+  look: Look;
   times: number[];
-  lines: [name: string, values: Series][];
-  zones: Zone[];
+  /** By field; a lone series is under "". */
+  columns: Record<string, Series>;
+  items: [MarkLook, Item[]][];
   note?: string;
 }
 export interface Description {
@@ -198,7 +217,13 @@ export interface Tools {
   metadata: Call<None, { entries: Record<string, Description> }>;
   list_indicators: Call<
     { type: string },
-    { indicator: { parameters: { name: string; default?: string | number; description: string }[] } }
+    {
+      indicator: {
+        name: string;
+        parameters: { name: string; default?: string | number; description: string }[];
+        drawing: Look;
+      };
+    }
   >;
   compute: Call<
     { symbol: string; timeframe: string; last: number; indicators: Indicators },
