@@ -185,28 +185,42 @@ func (c *candleMeasures) set(shared comparison) barSet {
 	for word := range set {
 		from, to := max(64*word, more.ago, less.ago), min(64*word+64, c.Len())
 		a, b := mores[from-more.ago:to-more.ago], lesses[from-less.ago:to-less.ago]
-		set[word] = bitsAbove(a, b, more.factor, less.factor) << (from % 64)
+		if more.factor == 1 && less.factor == 1 {
+			set[word] = bitsAbove(a, b) << (from % 64)
+		} else {
+			set[word] = scaledBitsAbove(a, b, more.factor, less.factor) << (from % 64)
+		}
 	}
 	c.compared[shared] = set
 	return set
 }
 
-// bitsAbove sets bit i if p·a[i] > q·b[i], for up to 64 pairs. It takes eight at a step.
-func bitsAbove(a, b []float64, p, q float64) (word uint64) {
+// bitsAbove sets bit i if a[i] > b[i], for up to 64 pairs. It takes eight at a step.
+func bitsAbove(a, b []float64) (word uint64) {
 	i := len(a)
 	for ; i%8 != 0; i-- {
-		word = 2*word + uint64(oneIf(p*a[i-1] > q*b[i-1]))
+		word = 2*word + uint64(oneIf(a[i-1] > b[i-1]))
 	}
 	for ; i >= 8; i -= 8 {
 		x, y := (*[8]float64)(a[i-8:i]), (*[8]float64)(b[i-8:i])
-		word = 2*word + uint64(oneIf(p*x[7] > q*y[7]))
-		word = 2*word + uint64(oneIf(p*x[6] > q*y[6]))
-		word = 2*word + uint64(oneIf(p*x[5] > q*y[5]))
-		word = 2*word + uint64(oneIf(p*x[4] > q*y[4]))
-		word = 2*word + uint64(oneIf(p*x[3] > q*y[3]))
-		word = 2*word + uint64(oneIf(p*x[2] > q*y[2]))
-		word = 2*word + uint64(oneIf(p*x[1] > q*y[1]))
-		word = 2*word + uint64(oneIf(p*x[0] > q*y[0]))
+		newer := 2*(2*oneIf(x[7] > y[7])+oneIf(x[6] > y[6])) + oneIf(x[5] > y[5])
+		newer = 2*(2*newer+oneIf(x[4] > y[4])) + oneIf(x[3] > y[3])
+		newer = 2*(2*newer+oneIf(x[2] > y[2])) + oneIf(x[1] > y[1])
+		word = word<<8 + uint64(2*newer+oneIf(x[0] > y[0]))
+	}
+	return word
+}
+
+// scaledBitsAbove sets bit i if p·a[i] > q·b[i], for up to 64 pairs. It takes four at a step.
+func scaledBitsAbove(a, b []float64, p, q float64) (word uint64) {
+	i := len(a)
+	for ; i%4 != 0; i-- {
+		word = 2*word + uint64(oneIf(p*a[i-1] > q*b[i-1]))
+	}
+	for ; i >= 4; i -= 4 {
+		x, y := (*[4]float64)(a[i-4:i]), (*[4]float64)(b[i-4:i])
+		newer := 2*(2*oneIf(p*x[3] > q*y[3])+oneIf(p*x[2] > q*y[2])) + oneIf(p*x[1] > q*y[1])
+		word = word<<4 + uint64(2*newer+oneIf(p*x[0] > q*y[0]))
 	}
 	return word
 }

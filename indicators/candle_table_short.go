@@ -145,17 +145,7 @@ func twoCandlePatterns() []pattern {
 			typeName: "cdlengulfing", name: "Engulfing", reading: reversal,
 			description: "100, or −100 for its mirror image: a white body that covers the black one before it. ±80" +
 				" if they share an end.",
-			forms: withMirrors(
-				scoring(80, func(a, b candle) conditions {
-					return conditions{
-						a.black(), b.white(), b.close().atLeast(a.open()), b.open().atMost(a.close()),
-						b.body().above(a.body()),
-					}
-				}),
-				bullish(func(a, b candle) conditions {
-					return conditions{a.black(), b.white(), b.close().above(a.open()), b.open().below(a.close())}
-				}),
-			),
+			forms: engulfing(),
 		},
 		{
 			typeName: "cdlharami", name: "Harami", reading: reversal,
@@ -278,20 +268,28 @@ func twoCandlePatterns() []pattern {
 	}
 }
 
+// weakAndFull is a pattern that scores 80 if it meets the loose conditions, and 100 if it meets the strict ones too.
+func weakAndFull(loose, strict func(a, b candle) conditions) []form {
+	return withMirrors(scoring(80, loose),
+		bullish(func(a, b candle) conditions { return append(loose(a, b), strict(a, b)...) }))
+}
+
+func engulfing() []form {
+	strict := func(a, b candle) conditions { return conditions{b.close().above(a.open()), b.open().below(a.close())} }
+	return weakAndFull(func(a, b candle) conditions {
+		return conditions{
+			a.black(), b.white(), b.close().atLeast(a.open()), b.open().atMost(a.close()),
+			b.body().above(a.body()),
+		}
+	}, strict)
+}
+
 // harami is a small body within a long one.
 func harami(small func(candle) condition) []form {
-	return withMirrors(
-		scoring(80, func(a, b candle) conditions {
-			return conditions{
-				a.black(), a.long(), small(b), b.top().atMost(a.open()), b.bottom().atLeast(a.close()),
-			}
-		}),
-		bullish(func(a, b candle) conditions {
-			return conditions{
-				a.black(), a.long(), small(b), b.top().below(a.open()), b.bottom().above(a.close()),
-			}
-		}),
-	)
+	strict := func(a, b candle) conditions { return conditions{b.top().below(a.open()), b.bottom().above(a.close())} }
+	return weakAndFull(func(a, b candle) conditions {
+		return conditions{a.black(), a.long(), small(b), b.top().atMost(a.open()), b.bottom().atLeast(a.close())}
+	}, strict)
 }
 
 func kicking(a, b candle) conditions {

@@ -257,11 +257,13 @@ func totalDistances(x, centres []float64) (a, b, c, d float64) {
 
 func computeUltimate(f *Frame, a Args) Result {
 	buying, out := f.column(), f.column()
-	for i, price := range f.Close {
-		buying[i] = price - min(f.Low[i], f.Close[max(i-1, 0)])
+	closes, lows, before := f.Close[:len(out)], f.Low[:len(out)], f.Close[0]
+	for i := range buying[:len(out)] {
+		buying[i], before = closes[i]-min(lows[i], before), closes[i]
 	}
 	share := func(name string) []float64 { return f.rollingRatio(buying, f.trueRange(), a.Int(name), 100) }
 	fast, medium, slow := share("fast"), share("medium"), share("slow")
+	fast, medium, slow = fast[:len(out)], medium[:len(out)], slow[:len(out)]
 	for i := range out {
 		out[i] = (4*fast[i] + 2*medium[i] + slow[i]) / 7
 	}

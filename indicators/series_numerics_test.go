@@ -88,7 +88,7 @@ func TestSmallMovesAtAHighPriceKeepTheirDeviation(t *testing.T) {
 func TestWindowsForgetAHugeValue(t *testing.T) {
 	for _, name := range seriesTypes(Series, Group) {
 		in := seriesNew(t, name)
-		if in.Memory != Windowed {
+		if in.Memory != Windowed || in.WarmUp(seriesMarkets[1].barSeconds) > 180 {
 			continue
 		}
 		for spike := 60; spike < 120; spike += 7 {

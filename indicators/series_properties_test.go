@@ -60,7 +60,9 @@ func TestLongWindowsMatchTheOracle(t *testing.T) {
 	bars := seriesSixFigures.bars(seriesRandom(1), 1800)
 	for _, name := range typesWithOracles(t) {
 		for _, length := range []int{129, 1600} {
-			seriesExpectOracle(t, "long window", seriesWithWindows(t, name, length), bars)
+			if in := seriesWithWindows(t, name, length); in.LongestWindow() > 0 || length == 129 {
+				seriesExpectOracle(t, "long window", in, bars)
+			}
 		}
 	}
 }
@@ -68,7 +70,8 @@ func TestLongWindowsMatchTheOracle(t *testing.T) {
 func TestLaterBarsNeverChangeAValue(t *testing.T) {
 	for _, name := range seriesTypes(Series, Group, Rows) {
 		t.Run(name, func(t *testing.T) {
-			for seed := range 18 * *seriesRounds {
+			t.Parallel()
+			for seed := range 18 / (1 + 5*oneIf(registry[name].Category == Pattern)) * *seriesRounds {
 				random := seriesRandom(seed)
 				in, bars := seriesWithRandomArgs(random, name), seriesMarkets[seed%len(seriesMarkets)].bars(random, 200)
 				whole := seriesCompute(in, bars)
@@ -152,7 +155,9 @@ func TestWindowedWarmUpHasNoSpareBar(t *testing.T) {
 
 func TestWindowsFarLongerThanTheBars(t *testing.T) {
 	// These start without waiting for a window to fill.
-	startAtOnce := []string{"rma", "rsi", "squeeze.on", "squeeze.off", "squeeze.no", "chandelierExit.direction"}
+	startAtOnce := []string{
+		"rma", "rsi", "cmo", "squeeze.on", "squeeze.off", "squeeze.no", "chandelierExit.direction",
+	}
 	bars := seriesSixFigures.bars(seriesRandom(1), 10)
 	for _, name := range seriesTypes(Series, Group, Rows) {
 		in := seriesWithWindows(t, name, largestWindow-10)

@@ -85,9 +85,9 @@ func (p *picture) drawMarks(wanted func(mark) bool) {
 			continue
 		}
 		switch area := p.bounds(m); m.shape {
-		case profileRow: // from the right edge, over at most a quarter of the width
-			left := p.plotWidth - pixel(m.size*float64(p.plotWidth)/4)
-			c.fill(image.Rect(left, area.Min.Y, p.plotWidth, max(area.Min.Y+1, area.Max.Y-2)), faded(m.colour, 28))
+		case profileRow: // from the left edge, clear of the newest bars
+			right := pixel(m.size * float64(p.plotWidth) / 4)
+			c.fill(image.Rect(0, area.Min.Y, right, max(area.Min.Y+1, area.Max.Y-2)), faded(m.colour, 28))
 		case marker:
 			x, y, away := p.xAt(m.from), p.price.y(m.price), -1.0
 			if m.below {

@@ -119,7 +119,7 @@ export class MarkPainter {
   /** @param {CanvasRenderingContext2D} pen @param {number} width @param {Mark} mark @param {LabelBox[]} labels */
   #paint(pen, width, mark, labels) {
     const pointer = mark.shape === "under" || mark.shape === "over";
-    const x1 = mark.shape === "row" ? width * (1 - (mark.size ?? 0) / 4) : this.#x(mark.time, 0),
+    const x1 = this.#x(mark.time, 0),
       x2 = mark.shape === "text" || pointer ? x1 : this.#x(mark.time2, width);
     const y1 = this.#series.priceToCoordinate(mark.price),
       y2 = this.#series.priceToCoordinate(mark.price2 ?? mark.price);
@@ -128,7 +128,7 @@ export class MarkPainter {
     if (pointer) return paintPointer(pen, x1, y1, mark, labels);
     if (mark.shape === "row") {
       pen.fillStyle = `${mark.colour}44`;
-      return pen.fillRect(x1, y1, x2 - x1, Math.max(1, y2 - y1 - 1));
+      return pen.fillRect(0, y1, (width * (mark.size ?? 0)) / 4, Math.max(1, y2 - y1 - 1));
     }
     pen.strokeStyle = mark.colour + (mark.faint ? "99" : "");
     pen.fillStyle = mark.colour + (mark.shape === "box" ? "22" : "");
