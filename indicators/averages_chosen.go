@@ -99,7 +99,9 @@ func init() {
 				"A close above a rising line marks an uptrend.", inPrice,
 			},
 			Params:  []Param{lengthParam(30), averageParam("maType", "The kind of average")},
-			minBars: lengthPlus(0), warmUp: barsBack(func(a Args) int { return averageOf(a, "maType", "length").barsBack() }),
+			minBars: lengthPlus(0), warmUp: barsBack(func(a Args) int {
+				return averageOf(a, "maType", "length").barsBack()
+			}),
 			compute: func(f *Frame, a Args) Result { return seriesResult(averageOf(a, "maType", "length").ofClose(f)) },
 		},
 		priceOscillator("apo", (*Frame).difference, Doc{
@@ -171,7 +173,8 @@ func init() {
 
 func twoAverageParams() []Param {
 	return []Param{
-		window("fast", 12, "Bars in the fast average; less than slow."), window("slow", 26, "Bars in the slow average."),
+		window("fast", 12, "Bars in the fast average; less than slow."),
+		window("slow", 26, "Bars in the slow average."),
 	}
 }
 

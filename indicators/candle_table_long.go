@@ -73,7 +73,8 @@ func threeCandlePatterns() []pattern {
 			description: "−100: three falling black candles with no lower shadows, each opening at the close " +
 				"before.",
 			forms: bearish(func(a, b, c candle) conditions {
-				return append(crows(a, b, c), b.open().within(a.equal(), a.close()), c.open().within(b.equal(), b.close()))
+				return append(crows(a, b, c), b.open().within(a.equal(), a.close()),
+					c.open().within(b.equal(), b.close()))
 			}),
 		},
 		{
@@ -345,5 +346,7 @@ func sideBySide(a, b candle) conditions {
 }
 
 func hikkake(a, b, c candle) conditions {
-	return conditions{b.high().below(a.high()), b.low().above(a.low()), c.high().below(b.high()), c.low().below(b.low())}
+	return conditions{
+		b.high().below(a.high()), b.low().above(a.low()), c.high().below(b.high()), c.low().below(b.low()),
+	}
 }

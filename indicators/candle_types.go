@@ -172,7 +172,9 @@ func init() {
 			structureField("time", "Time", "Pattern time", "Start of its last bar.",
 				"It was known once this bar had closed.", structureTime),
 		},
-		drawing: Drawing{Marks: []Mark{{Style: Markers, Price: "price", From: "time", Side: "direction", Name: "name"}}},
+		drawing: Drawing{
+			Marks: []Mark{{Style: Markers, Price: "price", From: "time", Side: "direction", Name: "name"}},
+		},
 		minBars: func(Args) int { return slices.Max(patternReaches()) + 1 },
 		warmUp:  warmUpByLength(func(n int) int { return slices.Max(patternReaches()) + n - 1 }),
 		compute: func(f *Frame, a Args) Result { return Result{Snapshot: recentPatterns(f, a.Int("length"))} },

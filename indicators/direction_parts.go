@@ -8,10 +8,12 @@ func init() {
 			"+DI", "Positive directional indicator", "diPlus of adx, alone.", "Above minus_di, buyers lead.", inPercent,
 		}),
 		directional("minus_di", 1, (*Frame).minusDI, Doc{
-			"−DI", "Negative directional indicator", "diMinus of adx, alone.", "Above plus_di, sellers lead.", inPercent,
+			"−DI", "Negative directional indicator", "diMinus of adx, alone.", "Above plus_di, sellers lead.",
+			inPercent,
 		}),
 		directional("dx", 1, (*Frame).dx, Doc{
-			"DX", "Directional movement index", "100·|plus_di − minus_di|/(plus_di + minus_di): the ADX before smoothing.",
+			"DX", "Directional movement index",
+			"100·|plus_di − minus_di|/(plus_di + minus_di): the ADX before smoothing.",
 			"The higher it is, the more one-sided the moves have been.", zeroTo100,
 		}),
 		directional("plus_dm", 1, func(f *Frame, n int) []float64 { return f.movement(highSide, n) }, Doc{

@@ -110,7 +110,8 @@ func (f *Frame) cyclePhase() []float64 {
 				cosines += weights[k][1] * (price - base)
 			}
 			// 360/period makes up for the smoothing's lag of one bar.
-			phase := arctangent(sines, cosines)*degreesPerRadian + 90 + 360/cycle.period[i] + valueIf(oneIf(cosines < 0), 180)
+			phase := arctangent(sines, cosines)*degreesPerRadian + 90 + 360/cycle.period[i] +
+				valueIf(oneIf(cosines < 0), 180)
 			out[i] = phase - valueIf(oneIf(phase > 315), 360)
 		}
 		return out

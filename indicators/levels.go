@@ -119,14 +119,17 @@ func computePivots(f *Frame, a Args) Result {
 
 func fibonacciType() Definition {
 	fields := []Field{
-		copiedPriceField("high", "High", "Swing high", "The highest high of the last length bars.", "One end of the move."),
+		copiedPriceField("high", "High", "Swing high", "The highest high of the last length bars.",
+			"One end of the move."),
 		copiedPriceField("low", "Low", "Swing low", "The lowest low of the last length bars.", "The other end."),
 		structureField("direction", "Direction", "Direction of the move",
 			"1 if the high came after the low, or in the same bar; else −1. The latest of equal extremes counts.",
 			"After a rise the levels are supports; after a fall, resistances.", asDirection),
 	}
 	fields[0].Bounds, fields[1].Bounds = "high", "low"
-	plots := []Plot{{Field: "high", Label: "high", Style: Level}, {Field: "low", Label: "low", Style: Level, Ink: SameInk}}
+	plots := []Plot{
+		{Field: "high", Label: "high", Style: Level}, {Field: "low", Label: "low", Style: Level, Ink: SameInk},
+	}
 	for _, share := range retracementShares {
 		name, label := "level"+strconv.Itoa(share), strconv.FormatFloat(float64(share)/10, 'f', -1, 64)+"%"
 		fields = append(fields, structureField(name, label, label+" retracement",

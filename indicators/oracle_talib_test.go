@@ -13,7 +13,8 @@ import (
 func typesWithOracles(t *testing.T) []string {
 	others := strings.Fields(`ht_dcperiod ht_dcphase ht_phasor ht_sine ht_trendline ht_trendmode mama mavp sarext beta
 		correl pivots fibonacci volumeProfile anchoredVwap relativeVolume`)
-	names := slices.DeleteFunc(seriesTypes(Series, Group), func(name string) bool { return slices.Contains(others, name) })
+	names := slices.DeleteFunc(seriesTypes(Series, Group),
+		func(name string) bool { return slices.Contains(others, name) })
 	for _, name := range names {
 		if oracleOfLength[name] == nil && oracleOfArgs[name] == nil {
 			t.Fatalf("%s has no oracle", name)
@@ -90,7 +91,8 @@ func init() {
 		"cmo":      func(b bars, n int) line { return b.rsi(n).apply(func(v float64) float64 { return 2*v - 100 }) },
 		"imi": func(b bars, n int) line {
 			bodies := b.c.minus(b.o)
-			return bodies.apply(func(v float64) float64 { return max(v, 0) }).sum(n).scaled(100).over(bodies.abs().sum(n))
+			gains := bodies.apply(func(v float64) float64 { return max(v, 0) })
+			return gains.sum(n).scaled(100).over(bodies.abs().sum(n))
 		},
 		"plus_di":  func(b bars, _ int) line { return oracleADX(b)["diPlus"] },
 		"minus_di": func(b bars, _ int) line { return oracleADX(b)["diMinus"] },
@@ -124,7 +126,8 @@ func init() {
 		},
 		"sar": func(b bars) line {
 			stops := oracleParabolic(b)
-			return stops["long"].with(stops["short"], func(x, y float64) float64 { return oracleIf(math.IsNaN(x), y, x) })
+			return stops["long"].with(stops["short"],
+				func(x, y float64) float64 { return oracleIf(math.IsNaN(x), y, x) })
 		},
 	} {
 		oracleOfArgs[name] = func(b bars) oracleFields { return oracleFields{"": formula(b)} }

@@ -13,7 +13,8 @@ func init() {
 			"0.05 is a rise of 5%.", asRatio,
 		}),
 		closeRatio("rocr", 1, 0, Doc{
-			"ROCR", "Rate of change as a ratio", "close/earlier close, over length bars.", "Above 1 is a rise.", asRatio,
+			"ROCR", "Rate of change as a ratio", "close/earlier close, over length bars.", "Above 1 is a rise.",
+			asRatio,
 		}),
 		closeRatio("rocr100", 100, 0, Doc{
 			"ROCR100", "Rate of change from 100", "100·close/earlier close, over length bars.", "Above 100 is a rise.",
@@ -65,7 +66,8 @@ func init() {
 			Type: "accbands", Category: Volatility, Shape: Group, Params: lengthOnly(20), drawing: asChannel,
 			Doc: Doc{
 				"AccBands", "Acceleration bands",
-				"Means over length bars of the close, and of the high and low widened by w = 4·(high − low)/(high + low).",
+				"Means over length bars of the close, and of the high and low widened by " +
+					"w = 4·(high − low)/(high + low).",
 				"Two closes in a row beyond a band are read as a breakout.", inPrice,
 			},
 			Fields: []Field{
@@ -88,7 +90,8 @@ func init() {
 				structureField("open", "HA open", "Heikin-Ashi open",
 					"The middle of the previous Heikin-Ashi body; at first, of the bar's own body.",
 					"Below the Heikin-Ashi close, the trend is up.", inPrice),
-				structureField("high", "HA high", "Heikin-Ashi high", "The higher of the high and the Heikin-Ashi open.",
+				structureField("high", "HA high", "Heikin-Ashi high",
+					"The higher of the high and the Heikin-Ashi open.",
 					"A falling candle with no upper shadow marks a strong fall.", inPrice),
 				structureField("low", "HA low", "Heikin-Ashi low", "The lower of the low and the Heikin-Ashi open.",
 					"A rising candle with no lower shadow marks a strong rise.", inPrice),
@@ -105,7 +108,9 @@ func init() {
 func barPrice(name, label, displayName, formula string, kernel func(*Frame) []float64) Definition {
 	return Definition{
 		Type: name, Category: Trend,
-		Doc:     Doc{label, displayName, formula, "Stands for the whole bar, as the source of another indicator.", inPrice},
+		Doc: Doc{
+			label, displayName, formula, "Stands for the whole bar, as the source of another indicator.", inPrice,
+		},
 		minBars: sumOfWindows(1), warmUp: barsBack(sumOfWindows(0)),
 		compute: func(f *Frame, _ Args) Result { return seriesResult(kernel(f)) },
 	}

@@ -10,8 +10,9 @@ import (
 func init() {
 	register(
 		windowedAverage("linearreg", 14, (*Frame).linreg, Doc{
-			"LinReg", "Linear regression", "The least-squares line through the last length closes, read at the newest " +
-				"bar. The same as linreg.", "A close far from it has left the recent trend.", inPrice,
+			"LinReg", "Linear regression",
+			"The least-squares line through the last length closes, read at the newest bar. The same as linreg.",
+			"A close far from it has left the recent trend.", inPrice,
 		}),
 		regression("linearreg_intercept", Drawing{}, (*Frame).regressionStart, Doc{
 			"LinReg start", "Regression intercept",
@@ -42,7 +43,8 @@ func init() {
 		Definition{
 			Type: "stddev", Category: Volatility, OneSeries: true, drawing: inPane,
 			Doc: Doc{
-				"StdDev", "Standard deviation", "The population standard deviation of the last length closes, times nbDev.",
+				"StdDev", "Standard deviation",
+				"The population standard deviation of the last length closes, times nbDev.",
 				"Low values often come before a large move.", inPrice,
 			},
 			Params:  []Param{lengthParam(5), factor("nbDev", 1, "The number of deviations.")},
@@ -58,12 +60,15 @@ func init() {
 				"Like the standard deviation, but less swayed by one large move.", inPrice,
 			},
 			minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), stepsPerBar: lengthPlus(0),
-			compute: byLength(func(f *Frame, n int) []float64 { return f.deviations(f.Close, f.sma(n), n, 1/float64(n)) }),
+			compute: byLength(func(f *Frame, n int) []float64 {
+				return f.deviations(f.Close, f.sma(n), n, 1/float64(n))
+			}),
 		},
 		Definition{
 			Type: "correl", Category: Volatility, Params: twoColumnParams(30),
 			Doc: Doc{
-				"Correl", "Correlation", "Pearson's correlation of two of the bar's columns over length bars; null if " +
+				"Correl", "Correlation",
+				"Pearson's correlation of two of the bar's columns over length bars; null if " +
 					"either is constant. For any two series, write correl(x, y, n) in a rule.",
 				"Near 1 they move together, and near −1 in opposite ways.", "-1 to 1",
 			},
@@ -136,7 +141,9 @@ func twoColumnParams(length int) []Param {
 }
 
 func (f *Frame) namedColumn(name string) []float64 {
-	return map[string][]float64{"open": f.Open, "high": f.High, "low": f.Low, "close": f.Close, "volume": f.Volume}[name]
+	return map[string][]float64{
+		"open": f.Open, "high": f.High, "low": f.Low, "close": f.Close, "volume": f.Volume,
+	}[name]
 }
 
 // variance is the population variance of n closes or, unless deviations is 0, that many times its root. It works in

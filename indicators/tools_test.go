@@ -38,7 +38,8 @@ func TestPivotsOfAWorkedDay(t *testing.T) {
 	} {
 		expectLast(t, seriesNew(t, "pivots", seriesText("method", method)), bars, want)
 	}
-	weekly, monthly := seriesNew(t, "pivots", seriesText("period", "W")), seriesNew(t, "pivots", seriesText("period", "M"))
+	weekly, monthly := seriesNew(t, "pivots", seriesText("period", "W")),
+		seriesNew(t, "pivots", seriesText("period", "M"))
 	expectLast(t, weekly, bars, map[string]float64{"pivot": null})
 	bars.Append(Bar{aMonday + oneWeek, 95, 140, 95, 100, 1})
 	expectLast(t, weekly, bars, map[string]float64{"pivot": 105})
@@ -71,7 +72,8 @@ func TestVolumeProfileOfAWorkedExample(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	// Five equal rows: the middle one is the fullest, and a tie goes upwards.
-	expectLast(t, seriesNew(t, "volumeProfile", seriesArg("length", 1), seriesArg("rows", 5), seriesArg("valueArea", 60)),
+	expectLast(t, seriesNew(t, "volumeProfile", seriesArg("length", 1), seriesArg("rows", 5),
+		seriesArg("valueArea", 60)),
 		barsOf(Bar{0, 10, 15, 10, 15, 7}), map[string]float64{"poc": 12.5, "vah": 15, "val": 12})
 	clear(bars.Volume)
 	expectLast(t, seriesNew(t, "volumeProfile", args...), bars, map[string]float64{"poc": math.NaN()})

@@ -27,7 +27,8 @@ func init() {
 		},
 		Fields: []Field{
 			structureField("poc", "POC", "Point of control",
-				"The middle of the fullest row; of equal rows, the nearest to the middle of the range, then the higher.",
+				"The middle of the fullest row; of equal rows, the nearest to the middle of the range, "+
+					"then the higher.",
 				"The price that the market accepted most.", inPrice),
 			structureField("vah", "VAH", "Value area high",
 				"The top of the area that grows from that row, by the fuller of the two rows above and the two below, "+
@@ -57,7 +58,9 @@ func init() {
 			structureField("outside", "Outside", "Outside the value area", "Whether it lies outside the value area.",
 				"The price has spent little volume here.", structureFlag),
 		},
-		drawing: Drawing{Marks: []Mark{{Style: Profile, Price: "high", EndPrice: "low", Size: "volume", Ended: "outside"}}},
+		drawing: Drawing{
+			Marks: []Mark{{Style: Profile, Price: "high", EndPrice: "low", Size: "volume", Ended: "outside"}},
+		},
 		minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)), compute: computeVolumeByPrice,
 	})
 }

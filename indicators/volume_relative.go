@@ -5,9 +5,9 @@ func init() {
 		Type: "relativeVolume", Category: Volume,
 		Doc: Doc{
 			"RVOL", "Relative volume",
-			"The volume over its mean on the length trading days before. Intraday bars are compared with those at the " +
-				"same time on the market's clock; days with no such bar are left out. Longer bars are compared with the " +
-				"length bars before.",
+			"The volume over its mean on the length trading days before. Intraday bars are compared with those " +
+				"at the same time on the market's clock; days with no such bar are left out. Longer bars are " +
+				"compared with the length bars before.",
 			"1 is normal, and above 2 is unusually busy.", asRatio,
 		},
 		Params: []Param{

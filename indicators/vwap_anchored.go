@@ -23,17 +23,20 @@ func init() {
 		Type: "anchoredVwap", Category: Volume, Shape: Group, Memory: Recursive,
 		Doc: Doc{
 			"AVWAP", "Anchored VWAP",
-			"The VWAP from the first bar at or after the anchor, with bands. It is null before that, and throughout if " +
-				"the bars begin after the anchor.",
+			"The VWAP from the first bar at or after the anchor, with bands. It is null before that, " +
+				"and throughout if the bars begin after the anchor.",
 			"The average price paid since an event, such as a report or a low.", inPrice,
 		},
 		Params: []Param{anchor, factor("std", 1, "Standard deviations from the VWAP to each band.")},
 		Fields: []Field{
-			structureField("vwap", "AVWAP", "Anchored VWAP", "Σ(typical price·volume)/Σvolume; null until there is volume.",
+			structureField("vwap", "AVWAP", "Anchored VWAP",
+				"Σ(typical price·volume)/Σvolume; null until there is volume.",
 				"Above it, those who bought since the anchor are in profit.", inPrice),
 			structureField("upper", "AVWAP upper", "Upper band",
-				"vwap + std volume-weighted standard deviations of the typical price.", "The price is high here.", inPrice),
-			structureField("lower", "AVWAP lower", "Lower band", "vwap less the same.", "The price is low here.", inPrice),
+				"vwap + std volume-weighted standard deviations of the typical price.", "The price is high here.",
+				inPrice),
+			structureField("lower", "AVWAP lower", "Lower band", "vwap less the same.", "The price is low here.",
+				inPrice),
 		},
 		drawing: Drawing{Bands: asChannel.Bands, Plots: []Plot{
 			{Field: "vwap", Style: Line}, {Field: "upper", Label: "upper", Style: Line, Ink: SameInk},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -67,6 +68,13 @@ func (s *server) indicatorTypes(t testing.TB) []string {
 		t.Fatalf("%d types, want wickworks' 67 and more", len(types))
 	}
 	return types
+}
+
+// typesWithFewPatterns lets three candle patterns stand for the 61, which share their code.
+func (s *server) typesWithFewPatterns(t testing.TB) []string {
+	t.Helper()
+	isPattern := func(name string) bool { return strings.HasPrefix(name, "cdl") }
+	return append(slices.DeleteFunc(s.indicatorTypes(t), isPattern), "cdlhammer", "cdlhikkakemod", "cdlmathold")
 }
 
 // The outputs of the benchmark's larger workloads.

@@ -41,10 +41,13 @@ func (s *server) withWindows(t *testing.T, kind string, draw func() int) object 
 	for _, parameter := range s.tool(t, "list_indicators",
 		object{"type": kind}).ok().at("indicator.parameters").([]any) {
 		if name := dig(parameter, "name").(string); dig(parameter, "kind") == "integer" {
-			if !slices.Contains([]string{"medium", "slow", "kijun", "senkou"}, name) {
+			if !slices.Contains([]string{"medium", "slow", "kijun", "senkou", "maxLength"}, name) {
 				previous = 0
 			}
 			previous += draw()
+			if strings.HasPrefix(kind, "linearreg_") || kind == "tsf" || kind == "fibonacci" {
+				previous++ // a line needs two points
+			}
 			spec[name] = previous
 		}
 	}
@@ -55,7 +58,7 @@ func TestAwkwardBarsAlwaysGiveAResult(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	random := rand.New(rand.NewPCG(3, 4))
-	for _, kind := range s.indicatorTypes(t) {
+	for _, kind := range s.typesWithFewPatterns(t) {
 		small := s.withWindows(t, kind, func() int { return 1 + random.IntN(12) })
 		for _, spec := range []object{{"type": kind}, s.withWindows(t, kind, func() int { return 1 }), small} {
 			ask := func(bars []postedBar) reply {

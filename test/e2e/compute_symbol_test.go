@@ -27,7 +27,7 @@ func TestValuesBySymbolAreSettledOrNamed(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, dir, "WALK.csv", barsAsCSV(randomWalk(5, 30_000, 3600, 64_000)))
 	s := start(t, "serve", "--data", dir)
-	specs := atDefaults(s.indicatorTypes(t)...)
+	specs := atDefaults(s.typesWithFewPatterns(t)...)
 	specs["ema200"], specs["weekly"] = object{"type": "ema", "length": 200}, object{"type": "vwap", "anchor": "W"}
 	for _, c := range []struct {
 		symbol, timeframe, end string
@@ -119,7 +119,7 @@ func TestDefaultRepliesBySymbolAreSmall(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	requests := [][]string{{"rsi", "macd", "orderBlocks"}, tenSeries, structureOutputs}
-	for _, name := range s.indicatorTypes(t) {
+	for _, name := range s.typesWithFewPatterns(t) {
 		requests = append(requests, []string{name})
 	}
 	for i, types := range requests {

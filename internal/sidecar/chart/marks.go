@@ -93,7 +93,8 @@ func (p *picture) drawMarks(wanted func(mark) bool) {
 			if m.below {
 				away = 1
 			}
-			c.polygon(m.colour, point{x, y + 3*away}, point{x - 4, y + markerReach*away}, point{x + 4, y + markerReach*away})
+			c.polygon(m.colour, point{x, y + 3*away}, point{x - 4, y + markerReach*away},
+				point{x + 4, y + markerReach*away})
 		case zone:
 			c.fill(area, faded(m.colour, 14))
 			c.outline(area, faded(m.colour, 30))

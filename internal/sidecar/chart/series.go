@@ -155,7 +155,9 @@ func (p *pane) addMarkers(output compute.Evaluated, ink indicators.Ink, signals 
 		if signal == 0 || !finite(signal) {
 			continue
 		}
-		m := mark{shape: marker, from: p.shown.Time[i], to: p.shown.Time[i], price: p.shown.High[i], colour: p.theme.down}
+		m := mark{
+			shape: marker, from: p.shown.Time[i], to: p.shown.Time[i], price: p.shown.High[i], colour: p.theme.down,
+		}
 		switch {
 		case ink != "":
 			m.colour = p.colourOf(ink, m.colour)

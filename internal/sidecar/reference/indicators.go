@@ -61,12 +61,12 @@ func Indicators() (string, error) {
 				"parameters; `MIN_BARS` is a [setting](settings.md). How far back a value reaches decides whether it\n"+
 				"[settles](compute.md#settling). `list_indicators` gives the same descriptions to programs.",
 			len(types)))
-	p.block("Each indicator of TA-Lib 0.6.4 is here under its name in lower case, and gives its values once settled.\n" +
-		"Types that wickworks also has keep its defaults. Where TA-Lib gives 0 for a ratio that is undefined, most types\n" +
-		"give null. `beta` and `correl` compare two columns of the same bars, and `mavp` takes its periods from\n" +
-		"`ht_dcperiod`. For TA-Lib's arithmetic, such as `MAX` and `SUM`, use the rule language.")
-	p.block("In the candle patterns, a white candle closes at or above its open. A body is long or short against the mean of\n" +
-		"the 10 before it, and a candle has no shadow if that is under a tenth of their mean range.")
+	p.block("Each indicator of TA-Lib 0.6.4 is here under its name in lower case, with its values once settled.\n" +
+		"Types that wickworks also has keep its defaults. Where TA-Lib gives 0 for an undefined ratio, most\n" +
+		"types give null. `beta` and `correl` compare two columns of the same bars, and `mavp` takes its periods\n" +
+		"from `ht_dcperiod`. For TA-Lib's arithmetic, such as `MAX` and `SUM`, use the rule language.")
+	p.block("In the candle patterns, a white candle closes at or above its open. A body is long or short against\n" +
+		"the mean of the 10 before it, and a candle has no shadow if that is under a tenth of their mean range.")
 	var index [][]string
 	for _, category := range slices.Sorted(maps.Keys(byCategory)) {
 		index = append(index, []string{string(category), strings.Join(byCategory[category], ", ")})

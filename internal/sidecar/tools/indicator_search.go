@@ -38,7 +38,9 @@ func searchIndicators(query string) *api.Indicators {
 }
 
 func searchText(d *indicators.Definition) string {
-	parts := []string{d.Type, string(d.Category), d.Doc.Label, d.Doc.DisplayName, d.Doc.Description, d.Doc.Interpretation}
+	parts := []string{
+		d.Type, string(d.Category), d.Doc.Label, d.Doc.DisplayName, d.Doc.Description, d.Doc.Interpretation,
+	}
 	if d.Category == indicators.Pattern {
 		parts = append(parts, "candlestick")
 	}

@@ -98,7 +98,8 @@ func TestDefaultsAreTALibs(t *testing.T) {
 	t.Parallel()
 	wickworks := strings.Fields("bbands dema ema kama sma stoch stochrsi t3 tema trima wma")
 	bars, given, left := share.bars(1, 500), NewOutputs(500), NewOutputs(500)
-	for _, name := range slices.DeleteFunc(compared(), func(name string) bool { return slices.Contains(wickworks, name) }) {
+	for _, name := range slices.DeleteFunc(compared(),
+		func(name string) bool { return slices.Contains(wickworks, name) }) {
 		call := callFor(withWindows(t, name, 0), bars)
 		if err := call.Run(bars, given); err != nil {
 			t.Fatal(err)

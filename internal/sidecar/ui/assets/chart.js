@@ -16,7 +16,8 @@ import { MarkPainter, drawingMark } from "./marks.js";
 import { studyMarks } from "./studies.js";
 import { colour } from "./theme.js";
 
-/** @typedef {{series: ISeriesApi<"Line" | "Histogram" | "Candlestick">, ink: string, values: Map<number, number>}} Plot */
+/** @typedef {ISeriesApi<"Line" | "Histogram" | "Candlestick">} PlotSeries */
+/** @typedef {{series: PlotSeries, ink: string, values: Map<number, number>}} Plot */
 
 const studyColours = 6;
 /** @type {Record<string, string>} The style sheet's colour for each ink that has a meaning. */
