@@ -27,7 +27,12 @@ var functions = map[string]function{
 	"count": {opCount, []string{"cond", "n"}}, "barsSince": {opBarsSince, []string{"cond"}},
 	"valueWhen": {opValueWhen, []string{"cond", "x"}}, "iff": {opIff, []string{"cond", "a", "b"}},
 	"abs": {opAbs, []string{"x"}}, "log": {opLog, []string{"x"}}, "sqrt": {opSqrt, []string{"x"}},
-	"min": {opMin, []string{"a", "b"}}, "max": {opMax, []string{"a", "b"}},
+	"exp": {opExp, []string{"x"}}, "log10": {opLog10, []string{"x"}}, "floor": {opFloor, []string{"x"}},
+	"ceil": {opCeil, []string{"x"}}, "sin": {opSin, []string{"x"}}, "cos": {opCos, []string{"x"}},
+	"tan": {opTan, []string{"x"}}, "asin": {opAsin, []string{"x"}}, "acos": {opAcos, []string{"x"}},
+	"atan": {opAtan, []string{"x"}}, "sinh": {opSinh, []string{"x"}}, "cosh": {opCosh, []string{"x"}},
+	"tanh": {opTanh, []string{"x"}},
+	"min":  {opMin, []string{"a", "b"}}, "max": {opMax, []string{"a", "b"}},
 }
 
 var functionNames = slices.Sorted(maps.Keys(functions))

@@ -263,3 +263,17 @@ func TestSourcesCannotMultiplyPastTheLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestFunctionsOfOneNumber(t *testing.T) {
+	market := rules.NewMarket("X", closing(0.5), daily, nil)
+	for text, want := range map[string]float64{
+		"exp(close)": 1.648721, "log10(close)": -0.301030, "floor(-close)": -1, "ceil(close)": 1,
+		"floor(close * 0.58 * 100)": 29, "sin(close)": 0.479426, "cos(close)": 0.877583, "tan(close)": 0.546302,
+		"asin(close)": 0.523599, "acos(close)": 1.047198, "atan(close)": 0.463648, "sinh(close)": 0.521095,
+		"cosh(close)": 1.127626, "tanh(close)": 0.462117,
+	} {
+		if got := valuesOf(market, must(outputs.Number("x", text)))[0]; !(got > want-1e-6 && got < want+1e-6) {
+			t.Errorf("%s is %v, want %v", text, got, want)
+		}
+	}
+}

@@ -28,6 +28,19 @@ const (
 	opAbs
 	opLog
 	opSqrt
+	opExp
+	opLog10
+	opFloor
+	opCeil
+	opSin
+	opCos
+	opTan
+	opAsin
+	opAcos
+	opAtan
+	opSinh
+	opCosh
+	opTanh
 	opIff
 
 	// Conditions on one bar.

@@ -66,6 +66,15 @@ func (e *Evaluator) atLastBar(value float64) column {
 	return column{Series: Series{from: e.length() - 1, values: []float64{value}}}
 }
 
+// ofOneNumber has the functions of one number. Angles are in radians.
+var ofOneNumber = [...]func(float64) float64{
+	opAbs: math.Abs, opLog: math.Log, opSqrt: math.Sqrt, opExp: math.Exp, opLog10: math.Log10,
+	opFloor: func(x float64) float64 { return math.Floor(nearestWhole(x)) },
+	opCeil:  func(x float64) float64 { return math.Ceil(nearestWhole(x)) },
+	opSin:   math.Sin, opCos: math.Cos, opTan: math.Tan, opAsin: math.Asin, opAcos: math.Acos, opAtan: math.Atan,
+	opSinh: math.Sinh, opCosh: math.Cosh, opTanh: math.Tanh,
+}
+
 // calculate does arithmetic on one bar. A function of one number ignores b.
 func calculate(operation op, a, b float64) float64 {
 	switch operation {
@@ -81,12 +90,8 @@ func calculate(operation op, a, b float64) float64 {
 		a = min(a, b)
 	case opMax:
 		a = max(a, b)
-	case opAbs:
-		a = math.Abs(a)
-	case opLog:
-		a = math.Log(a)
-	case opSqrt:
-		a = math.Sqrt(a)
+	default:
+		a = ofOneNumber[operation](a)
 	}
 	return finiteOrNaN(a)
 }
