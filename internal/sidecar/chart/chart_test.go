@@ -255,7 +255,7 @@ func TestAPatternIsMarkedUnderItsBar(t *testing.T) {
 	d := render(t, view)
 	d.says(t, "Engulfing 1 found")
 	low := rowOf(view.Bars.Low[1])
-	if d.extent(green, image.Rect(middle(falling)-3, low, middle(falling)+3, low+markerReach+4)).Empty() {
+	if d.extent(green, image.Rect(middle(falling)-3, low, middle(falling)+3, low+14)).Empty() {
 		t.Error("there is no green marker under the second bar")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
@@ -223,5 +224,27 @@ func TestLookupsDoNotAllocate(t *testing.T) {
 func BenchmarkBucket(b *testing.B) {
 	for at := utc("2020-01-01 00:00"); b.Loop(); at += 7 {
 		calendar.XNYS.Bucket(api.Timeframe{Seconds: api.Hour}, at)
+	}
+}
+
+// New York's clocks went forward on Sunday 10 March 2024. The forex day starts at 17:00 there.
+func TestRelativeVolumeAndPivotsFollowTheMarketsClock(t *testing.T) {
+	forex := must(parse("forex"))
+	var bars indicators.Bars
+	for i, at := range []string{"07 17:00", "08 09:00", "08 10:00", "10 17:00", "11 09:00"} {
+		price := float64(10 + i)
+		bars.Append(indicators.Bar{
+			Time: local(forex, "2024-03-"+at), Open: price, High: price, Low: price, Close: price, Volume: price,
+		})
+	}
+	forex.Attach(&bars, api.Timeframe{Seconds: api.Hour})
+	frame := indicators.NewFrame(bars)
+	oneDay := indicators.Arg{Name: "length", Value: indicators.NumberValue(1)}
+	ratios := must(indicators.New("relativeVolume", oneDay)).Compute(frame).Columns[0]
+	if ratios[3] != 13.0/10 || ratios[4] != 14.0/11 {
+		t.Errorf("relative volumes %v, want 13/10 and 14/11 at the end", ratios)
+	}
+	if pivots := must(indicators.New("pivots")).Compute(frame).Columns[0]; pivots[3] != 34.0/3 || pivots[4] != 34.0/3 {
+		t.Errorf("pivots %v, want Friday's (12 + 10 + 12)/3 at the end", pivots)
 	}
 }

@@ -199,7 +199,7 @@ export class Chart {
         ...options,
         color,
         lineWidth: 1,
-        lineType: style === "steps" ? LineType.WithSteps : LineType.Simple,
+        lineType: style === "steps" && !when ? LineType.WithSteps : LineType.Simple,
         crosshairMarkerVisible: false,
         lineVisible: !dotted,
         pointMarkersVisible: dotted,
