@@ -76,7 +76,8 @@ func pivotsType() Definition {
 		Doc: Doc{
 			"Pivots", "Pivot points",
 			"Supports and resistances from the high H, low L, close C and range W of the previous trading day, week " +
-				"or month. They start with the second period in the bars, and need bars no longer than the period.",
+				"or month. They start with the second period in the bars, taking the first as complete, and need " +
+				"bars no longer than the period.",
 			"Many traders watch these levels, most of all within the day.", inPrice,
 		},
 		Params: []Param{

@@ -176,9 +176,12 @@ func computeVolumeByPrice(f *Frame, a Args) Result {
 	}
 	p, bars := newProfile(a.Int("rows")), f.Slice(f.Len()-a.Int("length"), f.Len())
 	p.fill(bars, slices.Min(bars.Low), slices.Max(bars.High))
+	if !isReportable(p.total) || !isReportable(p.high-p.low) { // they have overflowed
+		return Result{Snapshot: rows}
+	}
 	_, first, last := p.valueArea(a.Float("valueArea") / 100)
 	for k, volume := range p.volumes {
-		if !(volume > profileNoise*p.total) {
+		if !(volume > profileNoise*p.total) || math.IsInf(volume, 0) {
 			volume = 0
 		}
 		if p.total > 0 && (k == 0 || p.high > p.low) {

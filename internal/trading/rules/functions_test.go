@@ -136,6 +136,9 @@ func TestPositionRules(t *testing.T) {
 // eachSeries visits each series of each type that has any, as the field to write after its name.
 func eachSeries(visit func(indicator indicators.Indicator, column int, field string)) {
 	for _, name := range indicators.Types() {
+		if name == "correl" || name == "stddev" { // the language has functions of these names
+			continue
+		}
 		indicator := must(indicators.New(name))
 		if indicator.Shape == indicators.Series {
 			visit(indicator, 0, "")
