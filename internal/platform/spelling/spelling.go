@@ -43,6 +43,8 @@ func editDistance(a, b string) (count int, near bool) {
 	switch {
 	case a == b:
 		return 0, true
+	case len(a) >= 4 && len(b) == len(a)+3 && strings.HasSuffix(b, a): // it lacks a prefix, as hammer for cdlhammer
+		return 3, true
 	case a == "" || b == "" || len(a) > len(b)+2 || len(b) > len(a)+2:
 		return 0, false
 	case isSwap(a, b):

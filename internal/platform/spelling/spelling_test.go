@@ -12,7 +12,8 @@ func TestOnlyAMisspellingGetsASuggestion(t *testing.T) {
 	for name, want := range map[string]string{
 		"RSI": "rsi", "ris": "rsi", "macdd": "macd", "clsoe": "close", "hig": "high", "crosover": "crossover",
 		"cross_under": "crossunder", "fast.lenght": "fast.length", "supertrned": "supertrend", "donchain": "donchian",
-		"engulfing": "", "zigzag": "", "barsSinceEntry": "", "hour": "", "sum": "", "log": "", "renko": "", "x": "",
+		"engulfing": "cdlengulfing", "morningStar": "cdlmorningstar",
+		"zigzag": "", "barsSinceEntry": "", "hour": "", "sum": "", "log": "", "renko": "", "x": "",
 		"": "", "slow.length": "", "é": "",
 	} {
 		if got, found := spelling.Nearest(name, valid); got != want || found != (want != "") {

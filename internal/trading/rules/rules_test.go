@@ -182,7 +182,7 @@ func TestMistakes(t *testing.T) {
 		"iff(true, 1, true) > 1":   "where a number is needed",
 		"barsHeld > 1":             "there is none here",
 		"barsSinceEntry > 1":       "it is not supported",
-		"engulfing() > 1":          "it is not supported",
+		"zigzag() > 1":             "it is not supported",
 		"close[1 / 0] > 1":         "a whole number from 0",
 		"close > slwo": `position 9 of "close > slwo": unknown name "slwo"; the ` +
 			`nearest is slow`,
@@ -235,7 +235,7 @@ func TestMistakes(t *testing.T) {
 		`{"series": {"length": 3}}`:                                                 "unknown parameter length",
 		`{"fvg": true, "sma": {"source": "fvg.top"}}`:                               "it repaints",
 		`{"rsi": {"timeframe": "1D"}, "sma": {"timeframe": "1W", "source": "rsi"}}`: "shorter than its own 1W",
-		`{"engulfing": true}`: "it is not supported, " +
+		`{"zigzag": true}`: "it is not supported, " +
 			"and list_indicators",
 		`{"sma": {"length": 100001}}`: "limit of 100000",
 		`{"sma": {"lenght": 1}}`:      "unknown parameters: lenght",
