@@ -87,8 +87,15 @@ func TestADifferentFutureChangesNoEarlierValue(t *testing.T) {
 			``, `, "source": "iff(volume > 20, high, 1 / 0)[3]"`, `, "symbol": "Y"`, `, "timeframe": "4h"`,
 			`, "symbol": "Y", "timeframe": "4h", "source": "low"`,
 		} {
-			if indicator.Type == "previousHighLow" {
+			readsBodies := indicator.Category == indicators.Pattern ||
+				indicator.Type == "bop" || indicator.Type == "imi"
+			switch {
+			case readsBodies && strings.Contains(input, "source"): // a source stands for all four prices
+				continue
+			case indicator.Type == "previousHighLow":
 				input += `, "timeFrame": "1D"`
+			case indicator.Type == "pivots":
+				input += `, "method": "camarilla"` // the one with four levels on each side
 			}
 			name := "x" + strings.TrimPrefix(field, ".")
 			cases[fmt.Sprintf(`{%q: {"type": %q%s}}`, name, indicator.Type, input)] = name + field

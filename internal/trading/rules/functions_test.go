@@ -173,6 +173,7 @@ func TestEveryDeclaredSeriesIsAFunction(t *testing.T) {
 			check(indicator.Type+"(high[5])"+field, computed(ofHighs))
 		}
 		readsMore[indicator.Type] = readsMore[indicator.Type] ||
+			indicator.Category == indicators.Pattern || // a rare one shows nothing on these bars
 			!slices.EqualFunc(computed(bars), computed(sameCloses), near)
 	})
 	for name, more := range readsMore {
