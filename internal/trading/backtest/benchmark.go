@@ -110,8 +110,12 @@ func (j *job) addHolding(worth []float64, from int, t *track, part float64) {
 	// the usual case, and a quick one
 	if t.isAligned() && row == t.row(bar) && row < from+len(worth) && index[bar] > 0 {
 		held, shares := worth[row-from:], part/index[bar]
-		for i := range held {
-			held[i] += float64(shares*index[min(bar+i, t.end-1)]) - part
+		listed := min(len(held), t.end-bar)
+		for i, price := range index[bar : bar+listed] {
+			held[i] += float64(shares*price) - part
+		}
+		for i := listed; i < len(held); i++ {
+			held[i] += float64(shares*index[t.end-1]) - part
 		}
 		return
 	}

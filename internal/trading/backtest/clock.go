@@ -86,6 +86,7 @@ func newClock(tracks []*track, hedge *track, timed bool) clock {
 	for i, t := range tracks {
 		if i > 0 && t.hasTimesOf(tracks[i-1]) { // the usual case, which spares working out the dates
 			t.keys, t.lane = tracks[i-1].keys, tracks[i-1].lane
+			t.Bars.Time = tracks[i-1].Bars.Time // one copy stays in the processor's cache
 		} else {
 			lanes = t.join(lanes)
 		}

@@ -2,6 +2,7 @@ package backtest
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/trading/approx"
@@ -12,10 +13,10 @@ import (
 func (r *run) describeOpen(b *book) api.OpenTrade {
 	at := r.rowEnd(r.to - 1)
 	r.watchBars(b, b.to)
-	own, _ := r.mark(&b.own, at)
+	own, _ := b.own.mark(at)
 	var other float64
 	if r.hedge != nil {
-		other, _ = r.mark(&b.other, at)
+		other, _ = b.other.mark(at)
 	}
 	return r.describe(b, b.to-1, own, other)
 }
@@ -110,18 +111,17 @@ func (r *run) watchBars(b *book, until int) {
 	if from == until {
 		return
 	}
-	highest, lowest := from, from
-	highs, lows := b.Bars.High, b.Bars.Low
-	for bar, high, low := from, highs[from], lows[from]; bar < until; bar++ {
-		if highs[bar] > high {
-			highest, high = bar, highs[bar]
-		}
-		if lows[bar] < low {
-			lowest, low = bar, lows[bar]
-		}
+	highs, lows := b.Bars.High[from:until], b.Bars.Low[from:until]
+	highest, lowest := highs[0], lows[0]
+	for i, high := range highs {
+		highest, lowest = max(highest, high), min(lowest, lows[i])
 	}
-	r.see(b, highs[highest], b.closes(highest))
-	r.see(b, lows[lowest], b.closes(lowest))
+	highAt, lowAt := from, from
+	if b.rates != nil { // each is converted at the rate of its own bar
+		highAt, lowAt = from+slices.Index(highs, highest), from+slices.Index(lows, lowest)
+	}
+	r.see(b, highest, b.closes(highAt))
+	r.see(b, lowest, b.closes(lowAt))
 }
 
 // see takes into a position's excursion its profit before costs, at a price of its symbol.

@@ -163,7 +163,7 @@ func (r *run) riskAccount(limits risk.Limits, at tick, equity float64) *risk.Acc
 
 func (r *run) riskPosition(h *holding, stop exits.Level, at tick) risk.Position {
 	shares := h.sharesAfter(h.barAt(at))
-	_, value := r.mark(h, at)
+	_, value := h.mark(at)
 	return risk.Position{
 		Class: h.Instrument.AssetClass, Margin: exact(value / h.terms.Leverage),
 		Position: api.Position{

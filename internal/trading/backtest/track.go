@@ -5,12 +5,15 @@ import (
 	"sort"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
 // track is a market on the clock.
 type track struct {
 	*Market
+	// Bars are the Market's, kept here because every fill reads them.
+	Bars indicators.Bars
 	line calendar.Timeline
 	// The bars first..end-1 are on the clock.
 	first, end int
@@ -30,7 +33,7 @@ type track struct {
 
 func newTrack(m *Market) *track {
 	return &track{
-		Market: m, line: m.Calendar.Timeline(m.Bars.Time, m.Timeframe), first: m.First, end: m.Bars.Len(),
+		Market: m, Bars: m.Bars, line: m.Calendar.Timeline(m.Bars.Time, m.Timeframe), first: m.First, end: m.Bars.Len(),
 		corporateActions: placeActions(m),
 	}
 }
@@ -46,7 +49,7 @@ func (t *track) trim(keys []int64, from, to int64) {
 }
 
 func (t *track) hasTimesOf(other *track) bool {
-	return t.Calendar.Equal(other.Calendar) && slices.Equal(t.tested(), other.tested())
+	return t.Calendar.Equal(other.Calendar) && t.first == other.first && slices.Equal(t.Bars.Time, other.Bars.Time)
 }
 
 // join adds the track's keys to the lane of its calendar.

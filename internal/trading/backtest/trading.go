@@ -29,8 +29,12 @@ func (r *run) closeOf(b *book, bar int) strategy.Close {
 // openBars acts on the strategy's intents for the books that open at a tick.
 func (r *run) openBars(at tick) {
 	r.closes = r.closes[:0]
-	for _, b := range r.due {
-		r.closes = append(r.closes, r.closeOf(b, b.bar-1))
+	for _, held := range [...]bool{true, false} { // exits come first, so this leaves Step little to sort
+		for _, b := range r.due {
+			if b.held == held {
+				r.closes = append(r.closes, r.closeOf(b, b.bar-1))
+			}
+		}
 	}
 	r.intents = r.strategy.Step(r.intents[:0], r.closes)
 	intents := r.intents

@@ -35,7 +35,7 @@ func minutes(count int) backtest.Input {
 }
 
 // decode takes the members of a spec, except for its data.
-func decode(b *testing.B, members string) *api.BacktestSpec {
+func decode(b testing.TB, members string) *api.BacktestSpec {
 	text := `{"data": {"symbol": "ABC", "timeframe": "1D"}, ` + strings.TrimSuffix(members, ", ") + `}`
 	spec, err := jsonbind.Decode[api.BacktestSpec]([]byte(text), nil)
 	if err != nil {
@@ -44,7 +44,7 @@ func decode(b *testing.B, members string) *api.BacktestSpec {
 	return spec
 }
 
-func run(b *testing.B, members string, input backtest.Input) *backtest.Result {
+func run(b testing.TB, members string, input backtest.Input) *backtest.Result {
 	result, err := backtest.Run(b.Context(), decode(b, members), input, nil)
 	if err != nil {
 		b.Fatal(err)

@@ -5,11 +5,12 @@ package backtests_test
 import (
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -43,24 +44,47 @@ func peakMiB() float64 {
 	return float64(used.Maxrss) / 1024
 }
 
-func timeVectorbt(b *testing.B, sweep api.Sweep, input backtest.Input) (theirs timing) {
+// runPython runs a script of testdata on a file of the input's prices, and reads what it prints into result.
+func runPython(b *testing.B, result any, input backtest.Input, script string, args ...string) {
 	must := func(err error) {
 		if err != nil {
 			b.Fatal(err)
 		}
 	}
-	prices, err := binary.Append(nil, binary.LittleEndian, slices.Concat(input.Markets[0].Bars.Open, input.Markets[0].Bars.Close))
+	var prices []float64
+	for _, market := range input.Markets {
+		prices = append(append(prices, market.Bars.Open...), market.Bars.Close...)
+	}
+	packed, err := binary.Append(nil, binary.LittleEndian, prices)
 	must(err)
 	path := filepath.Join(b.TempDir(), "prices")
-	must(os.WriteFile(path, prices, 0o600))
-	lengths, err := json.Marshal(sweep)
-	must(err)
-	python := exec.CommandContext(b.Context(), "python", "testdata/time_vectorbt.py", path, string(lengths))
+	must(os.WriteFile(path, packed, 0o600))
+	python := exec.CommandContext(b.Context(), "python", append([]string{"testdata/" + script, path}, args...)...)
 	python.Stderr = os.Stderr
 	output, err := python.Output()
 	must(err)
-	must(json.Unmarshal(output, &theirs))
+	must(json.Unmarshal(output, result))
+}
+
+func timeVectorbt(b *testing.B, sweep api.Sweep, input backtest.Input) (theirs timing) {
+	lengths, err := json.Marshal(sweep)
+	if err != nil {
+		b.Fatal(err)
+	}
+	runPython(b, &theirs, input, "time_vectorbt.py", string(lengths))
 	return theirs
+}
+
+// compare fails unless the results agree and ours took a small enough share of the CPU time. It returns the ratio.
+func compare(b *testing.B, ours, theirs timing, tolerance, leastRatio float64) string {
+	if ours.Trades != theirs.Trades || math.Abs(ours.Equity/theirs.Equity-1) > tolerance {
+		b.Errorf("the results differ: ours %+v, vectorbt's %+v", ours, theirs)
+	}
+	ratio := theirs.CPU.Seconds() / ours.CPU.Seconds()
+	if ratio < leastRatio {
+		b.Errorf("it is %.1f times as fast by CPU time; want %v", ratio, leastRatio)
+	}
+	return bench.Number(ratio)
 }
 
 // BenchmarkTableBacktests needs a python with vectorbt on the PATH, and repeats its own work: run it
@@ -92,15 +116,42 @@ func BenchmarkTableBacktests(b *testing.B) {
 				sweep = spec.Sweep
 			}
 			theirs := timeVectorbt(b, sweep, input)
-			ratio := theirs.CPU.Seconds() / ours.CPU.Seconds()
-			table.Row(work.name, bench.Time(ours.CPU), bench.Time(theirs.CPU), bench.Number(ratio),
-				bench.Time(ours.Wall), bench.Time(theirs.Wall), memory)
-			if ours.Trades != theirs.Trades || math.Abs(ours.Equity/theirs.Equity-1) > 1e-9 {
-				b.Errorf("the results differ: ours %+v, vectorbt's %+v", ours, theirs)
-			}
-			if ratio < work.leastRatio {
-				b.Errorf("it is %.1f times as fast by CPU time; want %v", ratio, work.leastRatio)
-			}
+			table.Row(work.name, bench.Time(ours.CPU), bench.Time(theirs.CPU),
+				compare(b, ours, theirs, 1e-9, work.leastRatio), bench.Time(ours.Wall), bench.Time(theirs.Wall), memory)
 		})
+	}
+}
+
+const portfolioSymbols, portfolioBars = 500, 5000
+
+// BenchmarkTableBacktestsOfPortfolios has the needs of BenchmarkTableBacktests.
+func BenchmarkTableBacktestsOfPortfolios(b *testing.B) {
+	table := bench.NewTable(b, "portfolios", "500 symbols × 5,000 bars", "Trades", "CPU time", "vectorbt's",
+		"Times as fast", "Target")
+	input := stocks(portfolioSymbols, portfolioBars)
+	var theirs struct{ Rotation, Signals timing }
+	runPython(b, &theirs, input, "vectorbt_portfolios.py", strconv.Itoa(portfolioSymbols))
+	row := func(name, spec string, theirs timing, tolerance, leastRatio float64) {
+		ours := timeOurs(b, spec, input, 5)
+		table.Row(name, strconv.Itoa(ours.Trades), bench.Time(ours.CPU), bench.Time(theirs.CPU),
+			compare(b, ours, theirs, tolerance, leastRatio), fmt.Sprint(leastRatio))
+	}
+	row("Rotation", rotation, theirs.Rotation, rotationTolerance, 20)
+	row("Signals", sharedCash, theirs.Signals, 1e-9, 10)
+}
+
+// BenchmarkTableBacktestsGrowth repeats its own work: run it with -benchtime 1x.
+func BenchmarkTableBacktestsGrowth(b *testing.B) {
+	const times, mostGrowth = 10, 2.5 // the latter as for the indicators
+	table := bench.NewTable(b, "portfolio-growth", "CPU time on 5,000 bars", "500 symbols", "5,000 symbols",
+		"Ratio for each symbol")
+	many := stocks(times*portfolioSymbols, portfolioBars)
+	few := backtest.Input{Markets: many.Markets[:portfolioSymbols]}
+	for _, work := range [][2]string{{"Rotation", rotation}, {"Signals", sharedCash}, {"RSI-2", rsi2}} {
+		ofFew, ofMany := timeOurs(b, work[1], few, 3).CPU, timeOurs(b, work[1], many, 3).CPU
+		table.Row(work[0], bench.Time(ofFew), bench.Time(ofMany), bench.Ratio(ofMany, times*ofFew))
+		if ofMany.Seconds() > mostGrowth*times*ofFew.Seconds() {
+			b.Errorf("%s took %v, and %v with %d times the symbols", work[0], ofFew, ofMany, times)
+		}
 	}
 }
