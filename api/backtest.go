@@ -81,7 +81,27 @@ func (s *BacktestSpec) check() *Error {
 			return Errorf(InvalidArgument, advice, option.name).At(option.name)
 		}
 	}
+	if err := s.checkWalkForward(); err != nil {
+		return err
+	}
 	return s.Strategy.check()
+}
+
+func (s *BacktestSpec) checkWalkForward() *Error {
+	switch {
+	case s.WalkForward == nil:
+		return nil
+	case len(s.Sweep) == 0:
+		return Errorf(InvalidArgument, "walkForward picks the best of a sweep in each window; add a sweep, "+
+			"or use holdoutPct to check fixed rules on later bars").At("walkForward")
+	case s.HoldoutPct != nil && *s.HoldoutPct > 0:
+		return Errorf(InvalidArgument, "walkForward holds out each window's test bars; leave out holdoutPct").
+			At("holdoutPct")
+	case s.Leaders != nil:
+		return Errorf(InvalidArgument, "walkForward reports one leader for each window; leave out leaders").
+			At("leaders")
+	}
+	return nil
 }
 
 // givenOption says whether an optional argument was given.

@@ -3,7 +3,7 @@ package api
 import "time"
 
 // BacktestReport is what a backtest found. For a sweep, all but ranking and
-// sweep describe the leader, run over all the bars.
+// sweep describe the leader, run over all the bars. For a walk-forward they describe the unseen parts, joined.
 type BacktestReport struct {
 	Summary       BacktestSummary    `json:"summary"`
 	InSample      *BacktestSummary   `json:"inSample,omitempty" jsonschema:"With holdoutPct and no sweep: the earlier bars."`
@@ -159,7 +159,7 @@ type BacktestTrade struct {
 	OpenTrade
 	ExitTime   time.Time  `json:"exitTime"`
 	ExitPrice  float64    `json:"exitPrice" jsonschema:"The mean, if it was closed in parts."`
-	ExitReason ExitReason `json:"exitReason" jsonschema:"That of the last fill: signal, stopLoss, takeProfit, rebalance, endOfData or marginCall."`
+	ExitReason ExitReason `json:"exitReason" jsonschema:"That of the last fill: signal, stopLoss, takeProfit, rebalance, endOfData, endOfWindow or marginCall."`
 }
 
 // ExitReason says what closed a trade.
@@ -173,6 +173,8 @@ const (
 	ExitMarginCall ExitReason = "marginCall"
 	ExitRebalance  ExitReason = "rebalance"
 	ExitEndOfData  ExitReason = "endOfData" // the symbol's bars ended before the test did
+	// ExitEndOfWindow closes what is still open at the end of a walk-forward's window.
+	ExitEndOfWindow ExitReason = "endOfWindow"
 )
 
 // SweepSummary says how a ranking was made.

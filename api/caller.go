@@ -78,6 +78,8 @@ type Caller struct {
 	OtherPage bool
 	// Wickworks is set on POST /, where posted bars are checked exactly as wickworks checks them.
 	Wickworks bool
+	// WantsCSV is set when the result's main table is to be exported, so it need not be cut to suit a reader.
+	WantsCSV bool
 	// Charge, if set, counts a call against the caller's rate limit.
 	Charge func() error
 }

@@ -41,7 +41,9 @@ func (r routes) callForCSV(tool *tools.Tool, name string) bodyHandler {
 		if tool.ImageType != "" {
 			return api.Errorf(api.Unsupported, "%s gives an image, not a table; leave out Accept: text/csv", tool.Name)
 		}
-		result, err := r.Catalog.Call(ctx, name, arguments)
+		caller := api.CallerOf(ctx)
+		caller.WantsCSV = true
+		result, err := r.Catalog.Call(api.WithCaller(ctx, caller), name, arguments)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/telemetry"
 	"github.com/tickside/tickside/internal/sidecar/backtests"
 	"github.com/tickside/tickside/internal/sidecar/backtests/library"
@@ -23,7 +25,8 @@ import (
 
 type backtestCommand struct {
 	File      string `arg:"" help:"A YAML config, or the name of one that is built in or in --configs, such as ema-cross."`
-	JSON      bool   `help:"Print JSON instead of tables."`
+	JSON      bool   `xor:"format" help:"Print JSON instead of tables."`
+	CSV       string `xor:"format" env:"-" placeholder:"TABLE" help:"Print a whole table as CSV: trades or equity."`
 	MaxTrades *int   `placeholder:"N" help:"List the first N trades (default: 20 in a table, all in JSON)."`
 	Report    string `placeholder:"FILE" xor:"report" type:"path" help:"Where to write the HTML report (default: the config's name and .report.html, in this folder)."`
 	NoReport  bool   `xor:"report" help:"Write no HTML report."`
@@ -34,6 +37,9 @@ type backtestCommand struct {
 func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	if c.MaxTrades != nil && *c.MaxTrades < 0 {
 		return errors.New("--max-trades must be at least 0")
+	}
+	if !slices.Contains([]string{"", "trades", "equity"}, c.CSV) {
+		return errors.New("--csv takes trades or equity")
 	}
 	name, text, err := c.read()
 	if err != nil {
@@ -67,7 +73,7 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	if err := os.WriteFile(reportPath, page, 0o666); err != nil {
 		return fmt.Errorf("the report was not written: %w; give --report FILE, or --no-report", err)
 	}
-	if !c.JSON {
+	if !c.JSON && c.CSV == "" {
 		_, err = fmt.Fprintln(stdout, "\nReport:", reportPath)
 	}
 	return err
@@ -123,6 +129,9 @@ func (c *backtestCommand) read() (name string, text []byte, err error) {
 }
 
 func (c *backtestCommand) print(run *backtests.Run) error {
+	if c.CSV != "" {
+		return c.export(run)
+	}
 	if !c.JSON {
 		_, err := fmt.Fprint(stdout, report.Text(run, *cmp.Or(c.MaxTrades, new(backtests.DefaultTrades))))
 		return err
@@ -132,6 +141,19 @@ func (c *backtestCommand) print(run *backtests.Run) error {
 		return err
 	}
 	return printResult(encoded, true)
+}
+
+// export prints the table that --csv names.
+func (c *backtestCommand) export(run *backtests.Run) error {
+	points := 0
+	if c.CSV == "equity" {
+		points = len(run.Equity)
+	}
+	encoded, err := backtests.Encode(backtests.ForCSV(*run.WithEquity(points), c.MaxTrades))
+	if err != nil {
+		return err
+	}
+	return printCSV(encoded, jsonbind.OutputSchema[api.BacktestResult]())
 }
 
 // newProgress draws a bar on standard error, if that is a terminal.

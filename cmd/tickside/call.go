@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/jsonbind"
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/platform/telemetry"
 	"github.com/tickside/tickside/internal/sidecar/render"
@@ -60,6 +61,7 @@ func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
 	if conn.embedded != nil { // whoever can write the state directory is in charge of it
 		caller.Scopes = api.AllScopes
 	}
+	caller.WantsCSV = c.wantsCSV()
 	ctx = api.WithCaller(ctx, caller)
 	tool, err := catalog.Tool(ctx, c.Tool)
 	if err == nil { // the call reports a refusal
@@ -76,7 +78,7 @@ func (c *callCommand) Run(ctx context.Context, common *commonFlags) error {
 		return c.writeImage(result)
 	}
 	if c.wantsCSV() {
-		return printCSV(result.Bytes, tool)
+		return printCSV(result.Bytes, tool.OutputSchema())
 	}
 	if c.Format == "markdown" {
 		return printTables(render.Markdown(result.Bytes))
@@ -140,8 +142,8 @@ func printResult(result []byte, asJSON bool) error {
 func (c *callCommand) wantsCSV() bool { return c.CSV || c.Format == "csv" }
 
 // printCSV keeps standard output for the table.
-func printCSV(result []byte, tool *tools.Tool) error {
-	table, err := render.NewCSV(result, tool.OutputSchema())
+func printCSV(result []byte, schema *jsonbind.Schema) error {
+	table, err := render.NewCSV(result, schema)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 
 // lengths are the most entries that each of a result's lists may have. fills is for each trade.
 type lengths struct {
-	trades, ranking, comparison, failed             int
+	trades, ranking, comparison, failed, windows    int
 	symbols, bySymbol, open, fills, yearly, weights int
 }
 
@@ -21,6 +21,9 @@ func lengthsOf(result *api.BacktestResult, trades int) lengths {
 		trades: min(trades, len(result.Trades)), ranking: len(result.Ranking), comparison: len(result.Comparison),
 		failed: len(result.Failed), symbols: len(result.Symbols), bySymbol: len(result.BySymbol),
 		open: len(result.OpenPositions), fills: math.MaxInt32, yearly: len(result.Summary.Yearly),
+	}
+	if result.WalkForward != nil {
+		most.windows = len(result.WalkForward.Windows)
 	}
 	if result.Rules.Rebalance != nil {
 		most.weights = len(result.Rules.Rebalance.Weights)
@@ -45,6 +48,11 @@ func abridge(result api.BacktestResult, most lengths) api.BacktestResult {
 	cut(&cuts, "bySymbol", &result.BySymbol, most.bySymbol)
 	cut(&cuts, "openPositions", &result.OpenPositions, most.open)
 	cut(&cuts, "summary.yearly", &result.Summary.Yearly, most.yearly)
+	if result.WalkForward != nil {
+		result.WalkForward = new(*result.WalkForward)
+		cut(&cuts, "walkForward.windows", &result.WalkForward.Windows, most.windows)
+		cut(&cuts, "walkForward.summary.yearly", &result.WalkForward.Summary.Yearly, most.yearly)
+	}
 	if result.InSample != nil && result.HeldOut != nil {
 		result.InSample, result.HeldOut = new(*result.InSample), new(*result.HeldOut)
 		cut(&cuts, "inSample.yearly", &result.InSample.Yearly, most.yearly)
@@ -110,8 +118,9 @@ func encodeForModel(result api.BacktestResult) ([]byte, error) {
 	}{
 		{&most.fills, few}, {&most.symbols, 4 * few}, {&most.weights, 4 * few}, {&most.bySymbol, 2 * few},
 		{&most.open, few}, {&most.ranking, 2 * few}, {&most.trades, few}, {&most.fills, 0}, {&most.trades, 0},
-		{&most.ranking, 1}, {&most.failed, few}, {&most.comparison, few}, {&most.failed, 0},
-		{&most.yearly, 0}, {&most.open, 0}, {&most.bySymbol, 0}, {&most.weights, 0}, {&most.symbols, 0},
+		{&most.ranking, 1}, {&most.windows, few}, {&most.failed, few}, {&most.comparison, few}, {&most.failed, 0},
+		{&most.yearly, 0}, {&most.windows, 1}, {&most.open, 0}, {&most.bySymbol, 0}, {&most.weights, 0},
+		{&most.symbols, 0},
 	}
 	// No reply that fits has more than this of the lists that grow with the symbols.
 	most.bySymbol, most.open = min(most.bySymbol, many), min(most.open, many)

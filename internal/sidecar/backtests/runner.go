@@ -44,10 +44,11 @@ type Runner struct {
 // Run is a finished backtest, with every trade.
 type Run struct {
 	api.BacktestResult
-	// Times, Equity, Benchmark and Monthly are as in backtest.Result.
+	// Times, Equity, Benchmark, Monthly and Grid are as in backtest.Result.
 	Times             []int64
 	Equity, Benchmark []float64
 	Monthly           []performance.PeriodReturn
+	Grid              *backtest.Grid
 	// Instrument is the first symbol's. If it is the only one, Bars are those tested, without the warm-up,
 	// and Actions are as in backtest.Market.
 	Instrument api.Instrument
@@ -127,6 +128,7 @@ func (r *Runner) fetchAndRun(
 	if err != nil {
 		return nil, err
 	}
+	result.AddBootstrap()
 	performance.RounderFor(result.Rules.Cash).Report(&result.BacktestReport)
 	first := &fetched.Markets[0]
 	run := &Run{
@@ -136,7 +138,7 @@ func (r *Runner) fetchAndRun(
 			BacktestReport: result.BacktestReport, Warnings: fetched.warnings,
 		},
 		Times: result.Times, Equity: result.Equity, Benchmark: result.Benchmark, Monthly: result.Monthly,
-		Instrument: first.Instrument,
+		Grid: result.Grid, Instrument: first.Instrument,
 	}
 	if len(symbols) == 1 {
 		run.Symbol, run.Bars, run.Actions = first.Symbol, first.Bars.Slice(first.First, first.Bars.Len()), first.Actions
@@ -146,13 +148,6 @@ func (r *Runner) fetchAndRun(
 		}
 	}
 	return run, nil
-}
-
-// result is a copy of the run's result, so that its bars can go, with that many points of the equity curve.
-func (r *Run) result(points int) *api.BacktestResult {
-	result := r.BacktestResult
-	result.Equity = performance.Sample(r.Times, r.Equity, min(points, mostPoints))
-	return &result
 }
 
 // saveReport names a result after its contents, and hands it to the gateway. If that fails, the

@@ -17,7 +17,6 @@ const (
 	mostTrades    = 100_000 // in a tool's reply
 	mostPoints    = 100_000 // of the equity curve
 	mostConfigs   = 100     // in one call
-	tradeBytes    = 600     // as JSON, and a copy
 )
 
 // Answer answers run_backtest.
@@ -27,30 +26,27 @@ func (r *Runner) Answer(ctx context.Context, request *api.BacktestRequest) (*mem
 	if err != nil {
 		return nil, err
 	}
-	if request.MaxTrades == nil {
-		encoded, err := encodeForModel(*result)
-		return memory.Holding(encoded), err
+	switch {
+	case api.CallerOf(ctx).WantsCSV:
+		return r.encodeReserved(ctx, ForCSV(*result, request.MaxTrades))
+	case request.MaxTrades != nil:
+		return r.encodeReserved(ctx, Abridge(*result, min(*request.MaxTrades, mostTrades)))
 	}
-	reply := Abridge(*result, min(*request.MaxTrades, mostTrades))
-	release, err := r.Budget.Reserve(ctx, int64(len(reply.Trades))*tradeBytes)
-	if err != nil {
-		return nil, err
-	}
-	encoded, err := Encode(reply)
-	if err != nil {
-		release()
-		return nil, err
-	}
-	return memory.Holding(encoded).WithReservation(release), nil
+	encoded, err := encodeForModel(*result)
+	return memory.Holding(encoded), err
 }
 
 func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*api.BacktestResult, error) {
+	points := request.Equity
+	if !api.CallerOf(ctx).WantsCSV {
+		points = min(points, mostPoints)
+	}
 	if request.Spec == nil {
 		entries, err := r.find(request.Config)
 		if err != nil {
 			return nil, err
 		}
-		return r.compare(ctx, entries, request.Equity)
+		return r.compare(ctx, entries, points)
 	}
 	if len(request.Config) > 0 {
 		return nil, api.Errorf(api.InvalidArgument, "give config or spec, not both").At("spec")
@@ -63,7 +59,7 @@ func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*api
 		}
 		return nil, &failure
 	}
-	return run.result(request.Equity), nil
+	return run.WithEquity(points), nil
 }
 
 // find replaces * with every config, and drops repeats.
@@ -122,13 +118,13 @@ func (r *Runner) compare(ctx context.Context, entries []library.Entry, points in
 		figures := run.Summary
 		warnings = append(warnings, run.Warnings...)
 		rows = append(rows, api.Compared{
-			Config: entry.Name, BuiltIn: entry.BuiltIn, Swept: run.Sweep != nil, ID: run.ID, Symbol: run.Symbol,
-			Timeframe: run.Timeframe,
-			Sharpe:    figures.Sharpe, Trades: figures.Trades, ReturnPct: figures.ReturnPct,
+			Config: entry.Name, BuiltIn: entry.BuiltIn, ID: run.ID, Symbol: run.Symbol, Timeframe: run.Timeframe,
+			Swept:  run.Sweep != nil && run.WalkForward == nil,
+			Sharpe: figures.Sharpe, Trades: figures.Trades, ReturnPct: figures.ReturnPct,
 			BuyAndHoldPct: figures.BuyAndHoldPct, MaxDrawdownPct: figures.MaxDrawdownPct,
 		})
 		if best == nil || orLowest(figures.Sharpe) > orLowest(best.Summary.Sharpe) {
-			best = run.result(points)
+			best = run.WithEquity(points)
 		}
 	}
 	if best == nil {

@@ -16,6 +16,8 @@ import (
 var (
 	// preferredLists are the main table of any result that has one of them.
 	preferredLists = []string{"trades", "symbols", "indicators", "colors"}
+	// requestedLists are in a result only if they were asked for, and then come before any other.
+	requestedLists = []string{"lots", "equity"}
 	// caveats say what is wrong with a result or missing from it.
 	caveats = []string{"notes", "problems", "failed", "skipped", "missing", "truncated", "unsettled", "notComputed"}
 	// details belong to the one thing that a result describes, such as an order.
@@ -44,8 +46,10 @@ func NewCSV(result []byte, schema *jsonbind.Schema) (*CSV, error) {
 		table.Warnings = append(table.Warnings, text(warning))
 	}
 	name := mainList(schema)
-	if member(result, "lots").Type() == jx.Array { // they are there only if they were asked for
-		name = "lots"
+	for _, requested := range requestedLists {
+		if member(result, requested).Type() == jx.Array {
+			name = requested
+		}
 	}
 	switch list := member(result, name); {
 	case member(result, "candles") != nil:

@@ -11,6 +11,7 @@ import (
 	"runtime"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/trading/calendar"
 	"github.com/tickside/tickside/internal/trading/performance"
 	"github.com/tickside/tickside/internal/trading/rules"
 )
@@ -53,6 +54,8 @@ type Result struct {
 	// Benchmark is the benchmark's worth at each close, in any unit. It is read-only.
 	Benchmark []float64
 	Monthly   []performance.PeriodReturn
+	// Grid is set for a sweep of two settings, but not for a walk-forward.
+	Grid *Grid
 }
 
 // Needs says what to have ready before Run.
@@ -97,17 +100,14 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 	if err != nil {
 		return nil, err
 	}
-	result, leader := &Result{Currency: j.currency, Times: j.times}, p.valid[0]
+	result := &Result{Currency: j.currency, Times: j.times}
 	if len(spec.Sweep) > 0 {
 		j.total += len(p.valid)
-		leader, err = j.sweep(ctx, &result.BacktestReport)
-		if err != nil {
-			return nil, err
-		}
 	}
-	err = j.each(ctx, j.rows(), []int{leader}, func(_ int, s *simulation) error { return s.report(result) })
-	if err == nil && len(spec.Sweep) == 0 && j.holdoutPct() > 0 {
-		err = j.holdOut(ctx, &result.BacktestReport)
+	if spec.WalkForward != nil {
+		err = j.walkForward(ctx, result)
+	} else {
+		err = j.runWhole(ctx, result)
 	}
 	if err != nil {
 		return nil, err
@@ -116,20 +116,42 @@ func Run(ctx context.Context, spec *api.BacktestSpec, input Input, progress func
 	return result, nil
 }
 
-// report runs over all the bars, and fills in the result.
-func (s *simulation) report(result *Result) error {
-	run, err := s.run(0, s.rows(), withTrades)
+// runWhole fills in the result from a run over all the bars, of the strategy or of a sweep's leader.
+func (j *job) runWhole(ctx context.Context, result *Result) (err error) {
+	leader, swept := j.valid[0], len(j.axes) > 0
+	if swept {
+		leader, err = j.sweep(ctx, result)
+		if err != nil {
+			return err
+		}
+	}
+	s, err := j.simulate(ctx, leader)
 	if err != nil {
 		return err
 	}
-	result.Benchmark = s.addBenchmark(run, 0)
+	run, err := s.run(0, j.rows(), withTrades)
+	if err != nil {
+		return err
+	}
+	if swept {
+		run.DeflatedSharpe = deflatedSharpe(run.equity[:j.split()], j.Combinations, j.sharpeVariance)
+	}
+	s.describeRun(result, run, 0, j.date)
+	if !swept && j.holdoutPct() > 0 {
+		return j.holdOut(ctx, &result.BacktestReport)
+	}
+	return nil
+}
+
+// describeRun fills in the result from a run that starts at a row. dateOf gives the date of each point of its equity.
+func (s *simulation) describeRun(result *Result, run *outcome, from int, dateOf func(i int) calendar.Date) {
+	result.Benchmark = s.addBenchmark(run, from, dateOf)
 	result.Summary, result.Rules, result.Trades = run.BacktestSummary, s.strategy.Strategy, run.trades
-	result.Equity, result.Monthly = run.equity, performance.Returns(performance.Month, run.equity, s.date)
+	result.Equity, result.Monthly = run.equity, performance.Returns(performance.Month, run.equity, dateOf)
 	if len(s.Markets) > 1 {
 		result.OpenPositions, result.BySymbol = run.open, performance.BySymbol(run.trades, run.open)
 	} else if len(run.open) > 0 {
 		result.OpenPosition = &run.open[0]
 	}
 	result.Notes = s.notes(&result.BacktestReport, run)
-	return nil
 }

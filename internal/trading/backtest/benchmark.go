@@ -36,7 +36,7 @@ func (j *job) buyAndHoldPct(from, to int) *float64 {
 
 // addBenchmark gives a run from a row on, which has kept its equity, its benchmark's figures and its yearly returns.
 // It returns the benchmark's worth at each close.
-func (j *job) addBenchmark(run *outcome, from int) (worth []float64) {
+func (j *job) addBenchmark(run *outcome, from int, dateOf func(i int) calendar.Date) (worth []float64) {
 	to, symbol := from+len(run.equity), ""
 	if j.Benchmark != nil {
 		worth, symbol = j.namedBenchmark(from, to), j.Benchmark.Symbol
@@ -54,8 +54,13 @@ func (j *job) addBenchmark(run *outcome, from int) (worth []float64) {
 	} else {
 		run.Benchmark.Symbol = symbol
 	}
-	run.Yearly = performance.Yearly(run.equity, worth, func(i int) calendar.Date { return j.date(from + i) })
+	run.Yearly = performance.Yearly(run.equity, worth, dateOf)
 	return worth
+}
+
+// datesFrom gives the date of each point of a curve that starts at a row.
+func (j *job) datesFrom(row int) func(i int) calendar.Date {
+	return func(i int) calendar.Date { return j.date(row + i) }
 }
 
 // basket is the worth at each close of the symbols traded, bought at the first close in equal parts, or in an

@@ -182,7 +182,7 @@ func TestUnsettledValuesAreFlaggedAndWarmUpCuresThem(t *testing.T) {
 	long, short := stock(bars), stock(bars.Slice(2000-needs.WarmUp, 3000))
 	long.Markets[0].First, short.Markets[0].First = 2000, needs.WarmUp
 	a, b := run(t, oversold, long), run(t, oversold, short)
-	if story(a) != story(b) || len(a.Trades) == 0 || b.Notes != nil {
+	if story(a) != story(b) || len(a.Trades) == 0 || hasNote(b, "bars tested") {
 		t.Errorf("got %q with the notes %q, want %q", story(b), b.Notes, story(a))
 	}
 }

@@ -13,7 +13,7 @@ func (p *plan) holdoutPct() float64 {
 	switch {
 	case p.spec.HoldoutPct != nil:
 		return *p.spec.HoldoutPct
-	case len(p.axes) > 0:
+	case len(p.axes) > 0 && p.spec.WalkForward == nil:
 		return sweepHoldoutPct
 	}
 	return 0
@@ -41,7 +41,7 @@ func (j *job) runPart(ctx context.Context, from, to int) (summary *api.BacktestS
 		if err != nil {
 			return err
 		}
-		j.addBenchmark(run, from)
+		j.addBenchmark(run, from, j.datesFrom(from))
 		summary = &run.BacktestSummary
 		return nil
 	})

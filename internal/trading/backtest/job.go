@@ -24,14 +24,17 @@ type job struct {
 	rates map[string][]float64
 	// rebalanceRows start an allocation's periods, but the first.
 	rebalanceRows []int
+	// decisionRows are all those at whose open an allocation may choose its weights.
+	decisionRows []int
+	// windows are a walk-forward's.
+	windows []window
 	benchmarks
 
 	progress    func(done, total int)
 	counting    sync.Mutex
 	done, total int
 
-	// inertAxes are the settings of a sweep whose value changed no result.
-	inertAxes []string
+	findings
 }
 
 func newJob(p *plan, input Input, progress func(done, total int)) (*job, error) {
@@ -46,7 +49,7 @@ func newJob(p *plan, input Input, progress func(done, total int)) (*job, error) 
 		j.hedge = newTrack(j.Hedge)
 	}
 	j.clock = newClock(j.tracks, j.hedge, len(input.ForeignCurrencies(p.spec)) > 0)
-	for _, step := range []func() error{j.checkLength, j.checkHedge, j.placeRates} {
+	for _, step := range []func() error{j.checkLength, j.findWindows, j.checkHedge, j.placeRates} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -100,22 +103,25 @@ func (n *Needs) CheckSize(longest, total int) error {
 	return n.Check(longest)
 }
 
+// barsNeeded is how many bars a market must have to trade. A signal needs one more bar to fill on.
+func (j *job) barsNeeded(t *track) int { return max(j.MinBars, t.First+1) + 1 }
+
+// readiestBefore is the market with the most bars before a row, beyond those that it needs.
+func (j *job) readiestBefore(row int) *track {
+	return slices.MaxFunc(j.tracks, func(a, b *track) int {
+		return (a.barsBefore(row) - j.barsNeeded(a)) - (b.barsBefore(row) - j.barsNeeded(b))
+	})
+}
+
 // checkLength requires enough bars of at least one symbol.
 func (j *job) checkLength() error {
-	// A signal needs one more bar to fill on.
-	need := func(t *track) int { return max(j.MinBars, t.First+1) + 1 }
-	split := j.split()
-	mostBefore := func(row int) *track {
-		return slices.MaxFunc(j.tracks, func(a, b *track) int {
-			return (a.barsBefore(row) - need(a)) - (b.barsBefore(row) - need(b))
-		})
-	}
-	if t := mostBefore(j.rows()); t.Bars.Len() < need(t) {
+	need, split := j.barsNeeded, j.split()
+	if t := j.readiestBefore(j.rows()); t.Bars.Len() < need(t) {
 		return api.Errorf(api.InsufficientBars,
 			"the rules need at least %d bars, warm-up included, and there are %d; widen data.start and data.end, "+
 				"or use shorter windows", need(t), t.Bars.Len()).At("data")
 	}
-	if t := mostBefore(split); t.barsBefore(split) < need(t) || j.holdoutPct() > 0 && j.rows()-split < 2 {
+	if t := j.readiestBefore(split); t.barsBefore(split) < need(t) || j.holdoutPct() > 0 && j.rows()-split < 2 {
 		return api.Errorf(api.InsufficientBars,
 			"holding out %v%% leaves %d bars in sample, where the rules need %d, and %d to check on, "+
 				"where 2 are needed; change holdoutPct, or give more bars",
@@ -174,4 +180,5 @@ func (j *job) findRebalanceRows() {
 		}
 	}
 	j.rebalanceRows = j.rebalanceRows[1:]
+	j.decisionRows = j.withWindowStarts(j.rebalanceRows)
 }

@@ -22,44 +22,8 @@ func (n *notes) add(applies bool, format string, args ...any) {
 }
 
 func (s *simulation) notes(report *api.BacktestReport, run *outcome) []string {
-	return slices.Concat(s.sweepNotes(report), s.ruleNotes(), s.dataNotes(run), s.skipNotes(run), s.accountNotes(run))
-}
-
-func (j *job) sweepNotes(report *api.BacktestReport) (n notes) {
-	sweep := report.Sweep
-	if sweep == nil {
-		return nil
-	}
-	n.add(sweep.HeldOutBars > 0,
-		"summary and trades are the leader's over all the bars, including those that it was chosen on. "+
-			"Judge it by ranking[0].heldOut.")
-	n.add(sweep.HeldOutBars == 0,
-		"No bars were held out, so every figure is flattered by having been chosen on these same bars.")
-	n.add(j.invalid > 0, "Combinations left out as invalid: %d. The first: %v.", j.invalid, j.firstInvalid)
-	n = append(n, fewTradesNotes(report)...)
-	n.add(len(j.inertAxes) > 0, "Varying these settings changed no result: %s.", strings.Join(j.inertAxes, ", "))
-	return n
-}
-
-// fewTrades is the count of closed trades below which a leader's figures are mostly luck.
-const fewTrades = 10
-
-// fewTradesNotes warns of a sweep's leaders that traded too little.
-func fewTradesNotes(report *api.BacktestReport) []string {
-	leadersBelow := func(trades int) int {
-		enough := func(r api.Ranked) bool { return r.InSample.Trades >= trades }
-		return len(slices.DeleteFunc(slices.Clone(report.Ranking), enough))
-	}
-	minTrades, leaders := report.Sweep.MinTrades, len(report.Ranking)
-	if short := leadersBelow(minTrades); short > 0 {
-		return []string{fmt.Sprintf("%d of the %d leaders closed fewer trades than minTrades, %d, "+
-			"and are listed only because no more combinations reached it.", short, leaders, minTrades)}
-	}
-	if short := leadersBelow(fewTrades); short > 0 {
-		return []string{fmt.Sprintf("%d of the %d leaders closed fewer than %d trades on the bars ranked, too few to "+
-			"tell skill from luck. Give minTrades, such as 30, to rank those last.", short, leaders, fewTrades)}
-	}
-	return nil
+	return slices.Concat(s.evidenceNotes(report), s.ruleNotes(), s.dataNotes(run), s.skipNotes(run),
+		s.accountNotes(run))
 }
 
 // ruleNotes names the rules, indicators and params that played no part in the result.
@@ -94,11 +58,19 @@ func (j *job) symbolsWhere(holds func(*track) bool) (symbols []string) {
 	return symbols
 }
 
+// firstReportedRow is the first row that the summary covers.
+func (j *job) firstReportedRow() int {
+	if j.windows == nil {
+		return 0
+	}
+	return j.windows[0].testFrom
+}
+
 // dataNotes says where the bars fell short.
 func (s *simulation) dataNotes(run *outcome) (n notes) {
 	needs, earlier := s.strategy.Needs(), 0
 	for _, t := range s.tracks {
-		earlier = max(earlier, t.First)
+		earlier = max(earlier, t.barsBefore(s.firstReportedRow()))
 	}
 	n.add(earlier < needs.MinBars-1,
 		"The first %d bars tested are too early for every part of the rules to have a value.", needs.MinBars-1-earlier)
@@ -180,9 +152,12 @@ func (s *simulation) accountNotes(run *outcome) (n notes) {
 		(s.strategy.Size.Units < terms.MinQuantity || !units.Mod(step).IsZero()),
 		"An order for %s units would be refused: %s trades in steps of %s, from %s.", units, first.Symbol, step,
 		decimal.NewFromFloat(terms.MinQuantity))
-	if s.strategy.Rebalance != nil && len(s.rebalanceRows) == 0 {
+	if s.strategy.Rebalance == nil || s.windows != nil {
+		return n
+	}
+	if len(s.rebalanceRows) == 0 {
 		n.add(true, "No new period of %s begins in the bars tested, so nothing was traded.", s.strategy.Rebalance.Every)
-	} else if s.strategy.Rebalance != nil && s.rebalanceRows[0] > s.rows()/20 {
+	} else if s.rebalanceRows[0] > s.rows()/20 {
 		n.add(true, "The allocation was all in cash until its first new period, on %s.",
 			timeOf(s.date(s.rebalanceRows[0]).Unix()).Format(time.DateOnly))
 	}

@@ -25,9 +25,6 @@ func newPlan(spec *api.BacktestSpec) (*plan, error) {
 	if err := api.Validate(spec); err != nil {
 		return nil, err
 	}
-	if spec.WalkForward != nil {
-		return nil, api.Errorf(api.Unsupported, "walkForward is not supported; use holdoutPct").At("walkForward")
-	}
 	written, err := strategy.Compile(spec.Strategy, spec.Data.Timeframe)
 	if err != nil {
 		return nil, err

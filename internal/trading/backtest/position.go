@@ -77,7 +77,7 @@ func (r *run) fillExit(b *book, exit exits.Exit, price float64, at tick, reason 
 	if exit.Quantity == 0 {
 		return
 	}
-	if reason == api.ExitEndOfData || reason == api.ExitMarginCall {
+	if reason == api.ExitEndOfData || reason == api.ExitMarginCall || reason == api.ExitEndOfWindow {
 		r.watchBars(b, b.closedBy(at)+1)
 	}
 	r.watch(b, at, price)

@@ -24,9 +24,11 @@ const (
 type outcome struct {
 	api.BacktestSummary
 	counts
-	equity []float64
-	trades []api.BacktestTrade
-	open   []api.OpenTrade
+	// exposedRows counts those in which a position was held.
+	exposedRows int
+	equity      []float64
+	trades      []api.BacktestTrade
+	open        []api.OpenTrade
 }
 
 // counts are what the notes need to know of a run.
@@ -47,6 +49,8 @@ type run struct {
 	counts
 	detail   detail
 	from, to int // rows
+	// endsFlat closes every position at the last close.
+	endsFlat bool
 
 	books []book
 	// wakes has the tick at which each book next needs attention.
@@ -90,23 +94,34 @@ type book struct {
 
 // run trades the rows from..to-1, starting flat.
 func (s *simulation) run(from, to int, keep detail) (*outcome, error) {
-	r, result := s.newRun(from, to, keep), new(outcome)
-	r.limited = s.Account != nil
-	if keep >= withEquity || r.limited {
+	return s.newRun(from, to, keep).trade()
+}
+
+func (r *run) trade() (*outcome, error) {
+	from, to, result := r.from, r.to, new(outcome)
+	r.limited = r.Account != nil
+	if r.detail >= withEquity || r.limited {
 		result.equity = make([]float64, to-from)
 	}
 	r.equity = result.equity
 	r.curve = performance.NewCurve(r.cash, result.equity)
+	if r.endsFlat {
+		to-- // the last row is recorded once its positions are closed
+	}
 	for {
 		at := r.nextTick()
 		if row := min(r.rowsBefore(at), to); !r.recordCloses(from+r.curve.Len(), row) {
-			r.marginCall(from + r.curve.Len())
+			r.ruined = true
+			r.closeAll(from+r.curve.Len(), api.ExitMarginCall)
 			continue
 		}
 		if at == never {
 			break
 		}
 		r.attend(at)
+	}
+	if r.endsFlat {
+		r.closeAll(to, api.ExitEndOfWindow)
 	}
 	if last := r.curve.Last(); math.IsInf(last, 0) || math.IsNaN(last) {
 		return nil, api.Errorf(api.InvalidArgument, "the equity grew too large to count; use a smaller size").At("size")
@@ -124,6 +139,9 @@ func (s *simulation) newRun(from, to int, keep detail) *run {
 	first, _ := slices.BinarySearch(s.rebalanceRows, from+1)
 	last, _ := slices.BinarySearch(s.rebalanceRows, to)
 	r.rebalances = s.rebalanceRows[first:last]
+	if s.windows != nil && s.strategy.Rebalance != nil && !slices.Contains(r.rebalances, from+1) {
+		r.rebalances = append([]int{from + 1}, r.rebalances...) // a window does not wait in cash for a new period
+	}
 	if keep == withTrades {
 		r.trades = []api.BacktestTrade{}
 	}
@@ -183,17 +201,16 @@ func (r *run) wakeAtClose(b *book, bar int) { b.bar, r.wakes[b.symbol] = bar, b.
 // isLastEver reports whether a bar is the last of a symbol whose bars end early.
 func (b *book) isLastEver(bar int) bool { return b.endsEarly && bar == b.end-1 }
 
-// marginCall closes everything at the end of a row at which the equity is gone.
-func (r *run) marginCall(row int) {
+// closeAll closes everything at the end of a row, and records that row.
+func (r *run) closeAll(row int, reason api.ExitReason) {
 	at := r.rowEnd(row)
-	r.ruined = true
 	for i := range r.books {
 		b := &r.books[i]
 		if !b.held {
 			continue
 		}
 		b.bar = min(b.barAt(at), b.to-1)
-		r.closeAtMarket(b, at, api.ExitMarginCall)
+		r.closeAtMarket(b, at, reason)
 		r.wakes[i], b.weight = never, pendingWeight{}
 		if r.strategy.Rebalance == nil {
 			r.awaitEntry(b, b.bar)
@@ -215,7 +232,8 @@ func (r *run) finish(result *outcome) {
 	}
 	summary := performance.Figures(&r.tally, &r.curve, r.times[r.from], r.times[r.to-1])
 	summary.BuyAndHoldPct = r.buyAndHoldPct(r.from, r.to)
-	summary.ExposurePct = approx.Denoise(100 * float64(r.exposure.rows) / float64(r.to-r.from))
+	summary.ExposurePct = exposurePct(r.exposure.rows, r.to-r.from)
+	result.exposedRows = r.exposure.rows
 	summary.Commission, summary.Dividends = approx.Denoise(r.commission), approx.Denoise(r.dividends)
 	summary.BothTouched, summary.SkippedEntries = r.bothTouched, r.unhedged
 	for _, count := range r.skipped {

@@ -58,6 +58,15 @@ func (j *job) each(ctx context.Context, upTo int, numbers []int, use func(place 
 	})
 }
 
+// simulate evaluates one combination over all the rows.
+func (j *job) simulate(ctx context.Context, number int) (evaluated *simulation, err error) {
+	err = j.each(ctx, j.rows(), []int{number}, func(_ int, s *simulation) error {
+		evaluated = s
+		return nil
+	})
+	return evaluated, err
+}
+
 // worker is one goroutine's evaluator, and the market that it is on.
 type worker struct {
 	*rules.Evaluator
@@ -119,8 +128,8 @@ func (s *simulation) evaluate(w *worker, i int, market *rules.Market) error {
 		w.market = market
 		w.Reset(market)
 	}
-	decisions := make([]int, 0, len(s.rebalanceRows))
-	for _, row := range s.rebalanceRows {
+	decisions := make([]int, 0, len(s.decisionRows))
+	for _, row := range s.decisionRows {
 		if bar := t.closedBy(s.rowOpen(row)); t.first <= bar && bar < market.Bars.Len() {
 			decisions = append(decisions, bar)
 		}

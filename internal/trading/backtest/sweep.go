@@ -17,51 +17,71 @@ const (
 
 // sweepResult is one combination's result on the bars that are ranked.
 type sweepResult struct {
-	number int
-	score  float64
+	number              int
+	score, sharpePerBar float64
 	api.Performance
+}
+
+func (p *plan) metric() api.Metric { return cmp.Or(p.spec.RankBy, defaultMetric) }
+
+func (p *plan) minTrades() int { return *cmp.Or(p.spec.MinTrades, new(0)) }
+
+func (p *plan) entrant(number int, run *outcome) sweepResult {
+	return sweepResult{number, score(&run.Performance, p.metric()), run.sharpePerBar(), run.Performance}
+}
+
+// betterFirst orders a ranking. Ties keep the order of the sweep.
+func (p *plan) betterFirst(a, b sweepResult) int {
+	switch aQualifies, bQualifies := a.Trades >= p.minTrades(), b.Trades >= p.minTrades(); {
+	case aQualifies == bQualifies:
+		return cmp.Or(cmp.Compare(b.score, a.score), a.number-b.number)
+	case aQualifies:
+		return -1
+	}
+	return 1
+}
+
+// paramsOf gives a combination's values by their paths.
+func (p *plan) paramsOf(number int) map[string]float64 {
+	params := map[string]float64{}
+	for i, value := range p.valuesOf(number) {
+		params[p.axes[i].Path] = value
+	}
+	return params
+}
+
+func (p *plan) describeSweep(rankedBars, heldOutBars int) *api.SweepSummary {
+	return &api.SweepSummary{
+		Combinations: p.Combinations, Invalid: p.invalid, RankBy: p.metric(), MinTrades: p.minTrades(),
+		RankedBars: rankedBars, HeldOutBars: heldOutBars,
+	}
 }
 
 // sweep fills in the report's ranking, and returns the leader's number. The
 // ranking is made from bars that end where the held-out part starts.
-func (j *job) sweep(ctx context.Context, report *api.BacktestReport) (leader int, err error) {
-	metric, minTrades := cmp.Or(j.spec.RankBy, defaultMetric), *cmp.Or(j.spec.MinTrades, new(0))
+func (j *job) sweep(ctx context.Context, report *Result) (leader int, err error) {
 	split, entrants := j.split(), make([]sweepResult, len(j.valid))
 	err = j.each(ctx, split, j.valid, func(place int, s *simulation) error {
 		run, err := s.run(0, split, figuresOnly)
 		if err != nil {
 			return err
 		}
-		entrants[place] = sweepResult{j.valid[place], run.score(metric), run.Performance}
+		entrants[place] = j.entrant(j.valid[place], run)
 		j.countDone()
 		return nil
 	})
 	if err != nil {
 		return 0, err
 	}
-	j.inertAxes = j.findInertAxes(entrants)
-	slices.SortStableFunc(entrants, func(a, b sweepResult) int {
-		switch aQualifies, bQualifies := a.Trades >= minTrades, b.Trades >= minTrades; {
-		case aQualifies == bQualifies:
-			return cmp.Compare(b.score, a.score)
-		case aQualifies:
-			return -1
-		}
-		return 1
-	})
+	ranking := slices.SortedFunc(slices.Values(entrants), j.betterFirst)
+	j.findings, report.Grid = j.examine(entrants, ranking[0].number), j.grid(entrants)
 
 	var leaders []int
-	for place, e := range entrants[:min(len(entrants), *cmp.Or(j.spec.Leaders, new(defaultLeaders)))] {
-		ranked := api.Ranked{Rank: place + 1, Params: map[string]float64{}, InSample: e.Performance}
-		for i, value := range j.valuesOf(e.number) {
-			ranked.Params[j.axes[i].Path] = value
-		}
+	for place, e := range ranking[:min(len(ranking), *cmp.Or(j.spec.Leaders, new(defaultLeaders)))] {
+		ranked := api.Ranked{Rank: place + 1, Params: j.paramsOf(e.number), InSample: e.Performance}
 		leaders, report.Ranking = append(leaders, e.number), append(report.Ranking, ranked)
 	}
-	report.Sweep = &api.SweepSummary{
-		Combinations: j.Combinations, Invalid: j.invalid, RankBy: metric, MinTrades: minTrades,
-		RankedBars: split, HeldOutBars: j.rows() - split,
-	}
+	report.Sweep = j.describeSweep(split, j.rows()-split)
 	if split == j.rows() {
 		return leaders[0], nil
 	}
@@ -102,15 +122,23 @@ func (j *job) findInertAxes(entrants []sweepResult) (paths []string) {
 
 // score is higher for a better run. It is NaN, which ranks last, if the metric
 // is undefined or the run never entered: doing nothing has no drawdown.
-func (o *outcome) score(metric api.Metric) float64 {
-	value := map[api.Metric]*float64{
-		"sharpe": o.Sharpe, "sortino": o.Sortino, "netPnl": &o.NetPnl, "finalEquity": &o.FinalEquity,
-		"returnPct": &o.ReturnPct, "cagrPct": o.CagrPct, "calmar": o.Calmar,
-		"profitFactor": o.ProfitFactor, "expectancy": o.Expectancy, "winRatePct": o.WinRatePct,
-		"maxDrawdownPct": new(-o.MaxDrawdownPct),
-	}[metric]
-	if value == nil || o.ExposurePct == 0 {
+func score(p *api.Performance, metric api.Metric) float64 {
+	value := Figure(p, metric)
+	switch {
+	case value == nil || p.ExposurePct == 0:
 		return math.NaN()
+	case metric == "maxDrawdownPct":
+		return -*value
 	}
 	return *value
+}
+
+// Figure is the figure that a metric names. It is nil if that is undefined.
+func Figure(p *api.Performance, metric api.Metric) *float64 {
+	return map[api.Metric]*float64{
+		"sharpe": p.Sharpe, "sortino": p.Sortino, "netPnl": &p.NetPnl, "finalEquity": &p.FinalEquity,
+		"returnPct": &p.ReturnPct, "cagrPct": p.CagrPct, "calmar": p.Calmar,
+		"profitFactor": p.ProfitFactor, "expectancy": p.Expectancy, "winRatePct": p.WinRatePct,
+		"maxDrawdownPct": &p.MaxDrawdownPct,
+	}[metric]
 }

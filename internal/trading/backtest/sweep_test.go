@@ -37,6 +37,7 @@ func TestEachLeaderIsAPlainRunOnEachPart(t *testing.T) {
 		diff := cmp.Diff(run(t, plain, ranked).Summary.Performance, leader.InSample) +
 			cmp.Diff(run(t, plain, heldOut).Summary.Performance, *leader.HeldOut)
 		if alone := run(t, plain, whole); i == 0 {
+			alone.Summary.DeflatedSharpe = result.Summary.DeflatedSharpe // only a sweep has one
 			diff += cmp.Diff(alone.Summary, result.Summary) + cmp.Diff(alone.Trades, result.Trades) +
 				cmp.Diff(alone.Rules, result.Rules)
 		} else if *leader.InSample.Sharpe > *result.Ranking[i-1].InSample.Sharpe {

@@ -21,8 +21,11 @@ type chart struct {
 	Label  string
 	Lines  []line
 	Levels []tick
-	Dates  []tick
-	Marks  []mark
+	// Across are the marks along the bottom.
+	Across  []tick
+	Marks   []mark
+	Dots    []dot
+	Columns []column
 	// HeldOutFrom is where the bars that a sweep did not see begin, or 0.
 	HeldOutFrom percent
 
@@ -51,9 +54,17 @@ func (p percent) String() string { return strconv.FormatFloat(float64(p), 'f', 2
 // Rest is what lies beyond p.
 func (p percent) Rest() percent { return 100 - p }
 
-// newChart makes axes that hold every value of the columns.
+// newChart makes axes that hold every value of the columns, at some times.
 func newChart(label string, times []int64, unit string, columns ...[]float64) *chart {
-	c := &chart{Label: label, bars: len(times), low: math.Inf(1), high: math.Inf(-1)}
+	c := newPlot(label, unit, columns...)
+	c.bars = len(times)
+	c.addDates(times)
+	return c
+}
+
+// newPlot makes a vertical axis that holds every value of the columns.
+func newPlot(label, unit string, columns ...[]float64) *chart {
+	c := &chart{Label: label, low: math.Inf(1), high: math.Inf(-1)}
 	for _, column := range columns {
 		for _, value := range column {
 			c.low, c.high = min(c.low, value), max(c.high, value)
@@ -64,13 +75,18 @@ func newChart(label string, times []int64, unit string, columns ...[]float64) *c
 		margin = 1
 	}
 	c.low, c.high = c.low-margin, c.high+margin
-	step := axis.RoundStep((c.high - c.low) / 6)
-	decimals := max(0, -int(math.Floor(math.Log10(step))))
-	for n := math.Ceil(c.low / step); n*step <= c.high && len(c.Levels) < 10; n++ {
-		c.Levels = append(c.Levels, tick{c.y(n * step), grouped(n*step, decimals) + unit})
-	}
-	c.addDates(times)
+	c.Levels = roundTicks(c.low, c.high, 6, unit, c.y)
 	return c
+}
+
+// roundTicks marks about that many round numbers in a range.
+func roundTicks(low, high, about float64, unit string, place func(float64) percent) (ticks []tick) {
+	step := axis.RoundStep((high - low) / about)
+	decimals := max(0, -int(math.Floor(math.Log10(step))))
+	for n := math.Ceil(low / step); n*step <= high && len(ticks) < 10; n++ {
+		ticks = append(ticks, tick{place(n * step), grouped(n*step, decimals) + unit})
+	}
+	return ticks
 }
 
 // addDates marks round dates, as few as fit a phone.
@@ -96,7 +112,7 @@ func (c *chart) addDates(times []int64) {
 			layout = "2 Jan"
 		}
 		if x := c.x(i); x-previous >= leastGap {
-			c.Dates, previous = append(c.Dates, tick{x, time.Unix(times[i], 0).UTC().Format(layout)}), x
+			c.Across, previous = append(c.Across, tick{x, time.Unix(times[i], 0).UTC().Format(layout)}), x
 		}
 	}
 }

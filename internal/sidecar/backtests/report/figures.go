@@ -16,7 +16,7 @@ import (
 // undefined stands for a ratio that has no value.
 const undefined = "n/a"
 
-// cell is a value as it is shown. Class is gain, loss, words or empty.
+// cell is a value as it is shown. Class names its style in page.css.
 type cell struct{ Text, Class string }
 
 func words(text string) cell { return cell{text, "words"} }
@@ -75,6 +75,8 @@ func (s *formatter) when(at time.Time) string {
 
 func (s *formatter) price(value float64) cell { return number(&value, s.priceDecimals, "") }
 
+func (s *formatter) money(value float64) cell { return number(&value, s.moneyDecimals, "") }
+
 func (s *formatter) profit(value *float64) cell { return signed(value, s.moneyDecimals, "") }
 
 // Traded names the symbols, or counts them if there are many.
@@ -112,16 +114,53 @@ func (s *formatter) Cautions() (cautions []string) {
 	return cautions
 }
 
-// Headline is the figures that a trader looks at first.
-func (s *formatter) Headline() []figure {
+// comparison is a figure of the strategy's, beside the benchmark's.
+type comparison struct {
+	Label            string
+	Value, Benchmark cell
+}
+
+// BenchmarkName says what the strategy is compared with.
+func (s *formatter) BenchmarkName() string {
+	if b := s.Summary.Benchmark; b != nil && b.Symbol != "" {
+		return "Buy and hold " + b.Symbol
+	}
+	return "Buy and hold"
+}
+
+// Compared is the figures that a trader looks at first.
+func (s *formatter) Compared() []comparison {
 	f := &s.Summary
+	own := s.holdingFigures(&api.Benchmark{
+		ReturnPct: f.ReturnPct, CagrPct: f.CagrPct, MaxDrawdownPct: f.MaxDrawdownPct,
+		Sharpe: f.Sharpe, Sortino: f.Sortino, Calmar: f.Calmar,
+	})
+	compared := make([]comparison, len(own))
+	for i, figure := range own {
+		compared[i] = comparison{figure.Label, figure.Value, cell{Text: undefined}}
+	}
+	if f.Benchmark != nil {
+		for i, figure := range s.holdingFigures(f.Benchmark) {
+			compared[i].Benchmark = figure.Value
+		}
+	}
+	return compared
+}
+
+// holdingFigures are those that a strategy and a benchmark both have.
+func (s *formatter) holdingFigures(f *api.Benchmark) []figure {
+	cagr, calmar := f.CagrPct, f.Calmar
+	// A few weeks' return, compounded to a year, is a huge number that means nothing.
+	if s.Summary.To.Before(s.Summary.From.AddDate(0, 3, 0)) {
+		cagr, calmar = nil, nil
+	}
 	return []figure{
-		{"Net P/L", s.profit(&f.NetPnl)},
 		{"Return", signed(&f.ReturnPct, 2, "%")},
-		{"Buy and hold", signed(f.BuyAndHoldPct, 2, "%")},
+		{"Return a year", signed(cagr, 2, "%")},
 		{"Max drawdown", number(&f.MaxDrawdownPct, 2, "%")},
 		{"Sharpe", number(f.Sharpe, 2, "")},
-		{"Closed trades", count(f.Trades)},
+		{"Sortino", number(f.Sortino, 2, "")},
+		{"Calmar", number(calmar, 2, "")},
 	}
 }
 
@@ -129,22 +168,31 @@ func (s *formatter) Headline() []figure {
 func (s *formatter) Figures() []figure {
 	f := &s.Summary
 	figures := []figure{
+		{"Net P/L", s.profit(&f.NetPnl)},
+		{"Closed trades", count(f.Trades)},
 		{"Win rate", number(f.WinRatePct, 1, "%")},
 		{"Profit factor", number(f.ProfitFactor, 2, "")},
 		{"Expectancy a trade", s.profit(f.Expectancy)},
-		{"Starting cash", number(&s.Rules.Cash, s.moneyDecimals, "")},
-		{"Final equity", number(&f.FinalEquity, s.moneyDecimals, "")},
-		{"Commission paid", number(&f.Commission, s.moneyDecimals, "")},
-		{"Sortino", number(f.Sortino, 2, "")},
+		{"Starting cash", s.money(s.Equity[0])},
+		{"Final equity", s.money(f.FinalEquity)},
+		{"Commission paid", s.money(f.Commission)},
 		{"Time in the market", number(&f.ExposurePct, 1, "%")},
 		{"Entries skipped", count(f.SkippedEntries)},
 		{"Bars that hit both stop and target", count(f.BothTouched)},
 	}
-	if b := f.Benchmark; b != nil && b.Symbol != s.Symbol {
-		figures = append(figures, figure{"Return of " + b.Symbol, signed(&b.ReturnPct, 2, "%")})
+	if f.AverageR != nil {
+		figures = append(figures, figure{"Average R", signed(f.AverageR, 2, "")})
 	}
 	if f.Dividends != 0 {
 		figures = append(figures, figure{"Dividends", s.profit(&f.Dividends)})
 	}
+	if b := f.Bootstrap; b != nil {
+		figures = append(figures, figure{"Return, 90% range", between(b.ReturnPct)},
+			figure{"Drawdown, 90% range", between(b.MaxDrawdownPct)})
+	}
 	return figures
+}
+
+func between(pct api.Interval) cell {
+	return cell{Text: grouped(pct.Low, 1) + "% to " + grouped(pct.High, 1) + "%"}
 }

@@ -15,7 +15,7 @@ import (
 
 // These keep the page small and legible, however long the test.
 const (
-	mostListed = 500 // trades in the table
+	mostListed = 500 // trades or symbols in a table
 	mostMarked = 150 // trades on the price chart
 	closeUp    = 12  // trades in the close-up
 )
@@ -32,23 +32,23 @@ type page struct {
 	Style                      template.CSS
 	EquityChart, DrawdownChart *chart
 	StrategyChart              *chart // where buy and hold would flatten the equity
-	PriceCharts                []*chart
-	TradeTable                 table
+	PriceCharts, TradeCharts   []*chart
+	TradeTable, SymbolTable    table
 }
 
 // HTML returns the report as one page, which has no script and loads nothing.
 func HTML(run *backtests.Run) ([]byte, error) {
 	s, trades := newFormatter(run), len(run.Trades)
 	p := page{formatter: s, Style: template.CSS(pageStyle), DrawdownChart: s.drawdownChart()}
-	p.EquityChart = s.equityChart("Equity against buy and hold", s.buyAndHoldEquity())
+	p.EquityChart = s.equityChart("Equity against the benchmark", s.buyAndHoldEquity())
 	if span := slices.Max(s.Equity) - slices.Min(s.Equity); span > 0 &&
 		span < (p.EquityChart.high-p.EquityChart.low)/6 {
 		p.StrategyChart = s.equityChart("The strategy alone, on its own scale", nil)
 	}
-	p.PriceCharts = s.priceCharts()
+	p.PriceCharts, p.TradeCharts, p.SymbolTable = s.priceCharts(), s.tradeCharts(), s.symbolTable(mostListed)
 	p.TradeTable = s.tradeTable(max(0, trades-mostListed), trades)
 	if trades > mostListed {
-		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. The JSON result has them all.", mostListed,
+		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. --csv trades prints them all.", mostListed,
 			count(trades).Text)
 	}
 	layout, err := template.New("page").Parse(pageTemplate)
@@ -66,7 +66,7 @@ func (s *formatter) priceCharts() (charts []*chart) {
 	case s.Symbol == "":
 		return nil
 	case len(s.Trades) <= mostMarked:
-		charts = append(charts, s.priceChart("Closing prices, with every trade", 0, 0))
+		charts = append(charts, s.priceChart("Closing prices, with every trade", s.barAt(time.Unix(s.Times[0], 0)), 0))
 	default:
 		charts = append(charts, s.lastTradesChart(mostMarked))
 	}
@@ -94,7 +94,7 @@ func (s *formatter) buyAndHoldEquity() []float64 {
 	}
 	held := make([]float64, len(s.Benchmark))
 	for i, worth := range s.Benchmark {
-		held[i] = s.Rules.Cash * worth / s.Benchmark[0]
+		held[i] = s.Equity[0] * worth / s.Benchmark[0]
 	}
 	return held
 }
@@ -113,14 +113,23 @@ func (s *formatter) equityChart(label string, held []float64) *chart {
 	return c
 }
 
-func (s *formatter) drawdownChart() *chart {
-	falls, peak := make([]float64, len(s.Equity)), s.Rules.Cash
-	for i, equity := range s.Equity {
-		peak = max(peak, equity)
-		falls[i] = 100 * (equity/peak - 1)
+// drawdowns gives each value's fall from the highest so far, in percent.
+func drawdowns(values []float64) []float64 {
+	falls, peak := make([]float64, len(values)), 0.0
+	for i, value := range values {
+		peak = max(peak, value)
+		falls[i] = 100 * (value/peak - 1)
 	}
-	c := newChart("Drawdown from the highest equity so far", s.Times, "%", falls, []float64{0})
-	c.addArea("drawdown", falls)
+	return falls
+}
+
+func (s *formatter) drawdownChart() *chart {
+	own, held := drawdowns(s.Equity), drawdowns(s.Benchmark)
+	c := newChart("Drawdown from the highest equity so far", s.Times, "%", own, held, []float64{0})
+	if s.Benchmark != nil {
+		c.addLine("hold", held)
+	}
+	c.addArea("drawdown", own)
 	return c
 }
 

@@ -20,14 +20,14 @@ type table struct {
 
 var exitWords = map[api.ExitReason]string{
 	api.ExitSignal: "signal", api.ExitStopLoss: "stop", api.ExitTakeProfit: "target", api.ExitMarginCall: "margin call",
-	api.ExitRebalance: "rebalance", api.ExitEndOfData: "end of data",
+	api.ExitRebalance: "rebalance", api.ExitEndOfData: "end of data", api.ExitEndOfWindow: "end of window",
 }
 
 // tradeTable lists the closed trades from..to-1, and after the last, any open position.
 func (s *formatter) tradeTable(from, to int) table {
 	t := table{Header: []cell{
 		{Text: "#"}, words("Side"), words("Entry"), {Text: "P/L"}, words("Exit"), words("Reason"), {Text: "Quantity"},
-		{Text: "Entry price"}, {Text: "Exit price"},
+		{Text: "Entry price"}, {Text: "Exit price"}, {Text: "R"}, {Text: "MAE"}, {Text: "MFE"},
 	}}
 	if s.Symbol == "" {
 		t.Header = slices.Insert(t.Header, 1, words("Symbol"))
@@ -37,6 +37,7 @@ func (s *formatter) tradeTable(from, to int) table {
 			ordinal, words(string(trade.Side)), words(s.when(trade.EntryTime)), s.profit(&trade.Pnl), words(exit),
 			words(reason),
 			{Text: grouped(trade.Quantity, -1)}, s.price(trade.EntryPrice), exitPrice,
+			number(trade.RMultiple, 2, ""), s.money(trade.MAE), s.money(trade.MFE),
 		})
 		if row := &t.Rows[len(t.Rows)-1]; s.Symbol == "" {
 			*row = slices.Insert(*row, 1, words(trade.Symbol))
@@ -120,9 +121,14 @@ func (s *formatter) performanceRow(part string, p *api.Performance) []cell {
 // Text lays a run out for a terminal, with its first trades.
 func Text(run *backtests.Run, mostTrades int) string {
 	s := newFormatter(run)
-	figures := table{Caption: s.Name + ": " + s.Subject(), Header: []cell{words("Figure"), words("Value")}}
-	for _, f := range slices.Concat(s.Headline(), s.Figures(), s.Strategy()) {
-		figures.Rows = append(figures.Rows, []cell{words(f.Label), f.Value})
+	figures := table{Caption: s.Name + ": " + s.Subject()}
+	figures.Header = []cell{words("Figure"), words("Strategy"), words(s.BenchmarkName())}
+	for _, f := range s.Compared() {
+		figures.Rows = append(figures.Rows, []cell{words(f.Label), f.Value, f.Benchmark})
+	}
+	details := table{Header: []cell{words("Figure"), words("Value")}}
+	for _, f := range slices.Concat(s.Figures(), s.Strategy()) {
+		details.Rows = append(details.Rows, []cell{words(f.Label), f.Value})
 	}
 	trades := s.tradeTable(0, min(mostTrades, len(s.Trades)))
 	trades.Caption = "Trades"
@@ -133,7 +139,8 @@ func Text(run *backtests.Run, mostTrades int) string {
 	for _, caution := range s.Cautions() {
 		notes.Rows = append(notes.Rows, []cell{words(caution)})
 	}
-	return render.Aligned(figures.plain(), s.Leaders().plain(), s.Holdout().plain(), trades.plain(), notes.plain())
+	return render.Aligned(figures.plain(), details.plain(), s.Leaders().plain(), s.Holdout().plain(),
+		s.Windows().plain(), s.symbolTable(backtests.DefaultTrades).plain(), trades.plain(), notes.plain())
 }
 
 // plain drops the classes, and writes minus signs as a shell's tools read them.
