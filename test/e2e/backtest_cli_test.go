@@ -1,11 +1,14 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/tickside/tickside/api"
 )
 
 func TestBacktestCommand(t *testing.T) {
@@ -58,12 +61,13 @@ func TestThePageOfALongSweepIsSmall(t *testing.T) {
 	page := filepath.Join(dir, "out.html")
 	spec := smaCross("", "", object{
 		"data":  object{"symbol": "DEMO-STOCK", "timeframe": "1m", "from": "2020-01-01", "to": "2020-02-29"},
-		"sweep": object{"slow.length": []int{20, 30}},
+		"sweep": object{"slow.length": []int{20, 30}, "fast.length": []int{10}},
 	})
 	contains(t, run(t, "", "backtest", writeFile(t, dir, "x.yaml", asJSON(t, spec)), "--report", page).printed(t),
 		"best of 2 combinations", "held out")
 	html := readText(t, page)
-	if contains(t, html, "slow.length", "Held out", "The last 500 of", "The last 150 of"); len(html) > 300_000 {
+	if contains(t, html, "slow.length", "Held out", "The last 500 of", "The last 150 of", "Heat map",
+		` leader"`); len(html) > 400_000 {
 		t.Errorf("the page has %d bytes", len(html))
 	}
 }
@@ -78,4 +82,48 @@ func TestThePageOfATestWithNoTradesOrMovement(t *testing.T) {
 	if contains(t, html, "There were none", "n/a"); strings.Contains(html, "NaN") || strings.Contains(html, "Inf") {
 		t.Error(html)
 	}
+}
+
+func TestTradesAndEquityExportWhole(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve")
+	summary := s.tool(t, "run_backtest", object{"config": "ema-cross"}).ok().at("summary")
+	for table, c := range map[string]struct{ arguments, header, rows string }{
+		"trades": {`{"config": "ema-cross"}`, "symbol,entryTime,", "trades"},
+		"equity": {`{"config": "ema-cross", "equity": 10000000}`, "time,value\n", "bars"},
+	} {
+		body := s.tool(t, "run_backtest", c.arguments, "Accept", "text/csv").ok().body
+		if rows := strings.Count(body, "\n") - 1; !strings.HasPrefix(body, c.header) ||
+			float64(rows) != dig(summary, c.rows) {
+			t.Errorf("%s has %d rows: %.200s", table, rows, body)
+		}
+		if got := run(t, "", "backtest", "ema-cross", "--no-report", "--csv", table); got.stdout != body {
+			t.Errorf("the command's %s differ: %.200s %s", table, got.stdout, got.stderr)
+		}
+	}
+}
+
+func TestALongWalkForwardOfManySymbolsIsCutForAModelAndWholeOnThePage(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	var symbols []string
+	for i := range 50 {
+		symbols = append(symbols, fmt.Sprintf("DEMO-%03d", i+1))
+	}
+	spec := object{
+		"data":   object{"symbols": symbols, "timeframe": "1D", "start": "2023-01-01", "end": "2024-07-23"},
+		"params": object{"n": 5}, "rebalance": object{"every": "1M", "rank": "close / close[n]", "top": 3},
+		"sweep": object{"params.n": []int{5, 20}}, "walkForward": object{"train": 70, "test": 5},
+	}
+	got := start(t, "serve").tool(t, "run_backtest", object{"spec": spec}).ok()
+	contains(t, got.at("truncated").(string), "walkForward.windows has the first", "of 100", "bySymbol has the first")
+	sameJSON(t, "the summary", got.at("summary"), got.at("walkForward.summary"))
+	low, high := got.at("summary.bootstrap.returnPct.low"), got.at("summary.bootstrap.returnPct.high")
+	if pct := got.at("summary.returnPct").(float64); pct <= low.(float64) || pct >= high.(float64) ||
+		len(got.body) >= api.ModelReplyBytes {
+		t.Errorf("in %d bytes: %s", len(got.body), got.body)
+	}
+	page := filepath.Join(dir, "out.html")
+	run(t, "", "backtest", writeFile(t, dir, "x.yaml", asJSON(t, spec)), "--report", page).printed(t)
+	contains(t, readText(t, page), "Walk-forward windows", "2024-07-19", "Results by symbol", "Monthly returns", "(MAE)")
 }

@@ -114,3 +114,8 @@ func TestAgainstBacktestingPy(t *testing.T) {
 		})
 	}
 }
+
+func TestFewOf200RandomWalksAreCalledSignificant(t *testing.T) {
+	t.Parallel()
+	checkFalseAlarms(t, 200)
+}

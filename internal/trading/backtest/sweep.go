@@ -27,7 +27,7 @@ func (p *plan) metric() api.Metric { return cmp.Or(p.spec.RankBy, defaultMetric)
 func (p *plan) minTrades() int { return *cmp.Or(p.spec.MinTrades, new(0)) }
 
 func (p *plan) entrant(number int, run *outcome) sweepResult {
-	return sweepResult{number, score(&run.Performance, p.metric()), run.sharpePerBar(), run.Performance}
+	return sweepResult{number, Score(&run.Performance, p.metric()), run.sharpePerBar(), run.Performance}
 }
 
 // betterFirst orders a ranking. Ties keep the order of the sweep.
@@ -120,9 +120,9 @@ func (j *job) findInertAxes(entrants []sweepResult) (paths []string) {
 	return paths
 }
 
-// score is higher for a better run. It is NaN, which ranks last, if the metric
+// Score is higher for a better run. It is NaN, which ranks last, if the metric
 // is undefined or the run never entered: doing nothing has no drawdown.
-func score(p *api.Performance, metric api.Metric) float64 {
+func Score(p *api.Performance, metric api.Metric) float64 {
 	value := Figure(p, metric)
 	switch {
 	case value == nil || p.ExposurePct == 0:

@@ -52,15 +52,17 @@ func (j *job) checkWindows() error {
 			"warm-up included; lengthen walkForward.train, or give a later data.start", j.barsNeeded(t),
 			t.barsBefore(train)).At("walkForward.train")
 	}
-	var bars int64
+	var steps int64
 	for _, w := range j.windows {
 		for _, t := range j.tracks {
-			bars += int64(t.barsBefore(w.testFrom) - t.barsBefore(w.trainFrom))
+			training := t.barsBefore(w.testFrom) - t.barsBefore(w.trainFrom)
+			// A window's leader has its rules read again, on all the bars.
+			steps += int64(training)*int64(j.Combinations) + int64(t.Bars.Len())
 		}
 	}
-	if bars*int64(j.Combinations) > api.MaxSweepSteps {
-		return api.Errorf(api.TooLarge, "the training windows' %d bars × %d combinations is above the limit of %d; "+
-			"lengthen walkForward.test, or try fewer values", bars, j.Combinations,
+	if steps > api.MaxSweepSteps {
+		return api.Errorf(api.TooLarge, "%d windows of %d combinations come to %d bars, above the limit of %d; "+
+			"lengthen walkForward.test, or try fewer values", len(j.windows), j.Combinations, steps,
 			int64(api.MaxSweepSteps)).At("walkForward")
 	}
 	return nil

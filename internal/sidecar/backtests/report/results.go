@@ -11,17 +11,17 @@ import (
 	"github.com/tickside/tickside/internal/trading/backtest"
 )
 
-// shaded colours a cell's background by a return: green or red, and darker the nearer it is to the largest.
-func shaded(text string, returnPct, largest float64) cell {
+// shaded colours a cell's background green for a gain or red for a loss, with a strength from 0 to 1.
+func shaded(text string, gain, strength float64) cell {
 	const shades = 4
-	if returnPct == 0 {
+	if gain == 0 {
 		return cell{Text: text}
 	}
 	class := "up"
-	if returnPct < 0 {
+	if gain < 0 {
 		class = "down"
 	}
-	return cell{text, fmt.Sprint(class, math.Ceil(shades*math.Abs(returnPct)/largest))}
+	return cell{text, fmt.Sprint(class, max(1, math.Ceil(shades*strength)))}
 }
 
 // Months has a row for each year, with its months' returns, its own and the benchmark's.
@@ -46,7 +46,8 @@ func (s *formatter) Months() table {
 	}
 	for _, month := range s.Monthly {
 		if row := rows[month.Start.Year()]; row != nil && month.Pct != nil {
-			row[beforeJanuary+month.Start.Month()] = shaded(signed(month.Pct, 1, "").Text, *month.Pct, largest)
+			text := signed(month.Pct, 1, "").Text
+			row[beforeJanuary+month.Start.Month()] = shaded(text, *month.Pct, math.Abs(*month.Pct)/largest)
 		}
 	}
 	return t
@@ -119,12 +120,7 @@ func (s *formatter) HeatMap() (t table) {
 	if max(len(g.Rows.Values), len(g.Columns.Values)) > mostHeatValues {
 		t.Caption += fmt.Sprintf(" Only the %d values nearest the leader's are shown.", mostHeatValues)
 	}
-	var largest float64
-	for _, p := range slices.Concat(g.Cells...) {
-		if p != nil {
-			largest = max(largest, math.Abs(p.ReturnPct))
-		}
-	}
+	heatCell := s.heatCells()
 	t.Header = []cell{{}}
 	for _, value := range g.Columns.Values[left:right] {
 		t.Header = append(t.Header, cell{Text: shortest(value)})
@@ -132,16 +128,36 @@ func (s *formatter) HeatMap() (t table) {
 	for row := top; row < bottom; row++ {
 		cells := []cell{{shortest(g.Rows.Values[row]), "label"}}
 		for _, p := range g.Cells[row][left:right] {
-			var shown cell
-			if p != nil {
-				shown = shaded(number(backtest.Figure(p, s.Sweep.RankBy), 2, "").Text, p.ReturnPct, largest)
-			}
-			cells = append(cells, shown)
+			cells = append(cells, heatCell(p))
 		}
 		t.Rows = append(t.Rows, cells)
 	}
 	t.Rows[leaderRow-top][1+leaderColumn-left].Class += " leader"
 	return t
+}
+
+// heatCells gives a function that shows a combination's result: the better it ranks, the stronger its green or the
+// weaker its red.
+func (s *formatter) heatCells() func(*api.Performance) cell {
+	metric, worst, best := s.Sweep.RankBy, math.Inf(1), math.Inf(-1)
+	for _, p := range slices.Concat(s.Grid.Cells...) {
+		if p != nil && !math.IsNaN(backtest.Score(p, metric)) {
+			worst, best = min(worst, backtest.Score(p, metric)), max(best, backtest.Score(p, metric))
+		}
+	}
+	return func(p *api.Performance) cell {
+		if p == nil {
+			return cell{}
+		}
+		strength := (backtest.Score(p, metric) - worst) / (best - worst)
+		switch {
+		case math.IsNaN(strength):
+			strength = 0
+		case p.NetPnl < 0:
+			strength = 1 - strength
+		}
+		return shaded(number(backtest.Figure(p, metric), 2, "").Text, p.NetPnl, strength)
+	}
 }
 
 // aroundLeader gives the place of the leader's value on an axis, and the range of places to show.
