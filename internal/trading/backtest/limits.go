@@ -197,7 +197,7 @@ func (r *run) entryBlocks(now time.Time, equity float64) (blocks risk.Violations
 func (r *run) measureLosses(now time.Time, equity float64) {
 	state, limits := &r.limits, &r.Account.Limits
 	if state.periods.Due(now) {
-		before := r.strategy.Cash
+		before := r.curve.Start()
 		if state.measured > 0 {
 			before = r.equity[state.measured-1]
 		}

@@ -156,6 +156,11 @@ func (o *outcome) join(next *outcome) {
 	for reason, count := range next.skipped {
 		o.skipped[reason] += count
 	}
+	for _, limit := range next.beyondDefaults {
+		if !slices.Contains(o.beyondDefaults, limit) {
+			o.beyondDefaults = append(o.beyondDefaults, limit)
+		}
+	}
 	if o.refused == nil {
 		o.refused = map[string]int{}
 	}

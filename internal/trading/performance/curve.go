@@ -40,6 +40,9 @@ func CurveOf(equity []float64) Curve {
 // Len is the count of closes.
 func (c *Curve) Len() int { return c.count }
 
+// Start is the starting equity.
+func (c *Curve) Start() float64 { return c.start }
+
 // Last is the newest equity.
 func (c *Curve) Last() float64 { return c.last }
 
