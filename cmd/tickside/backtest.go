@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -26,7 +25,8 @@ import (
 type backtestCommand struct {
 	File      string `arg:"" help:"A YAML config, or the name of one that is built in or in --configs, such as ema-cross."`
 	JSON      bool   `xor:"format" help:"Print JSON instead of tables."`
-	CSV       string `xor:"format" env:"-" placeholder:"TABLE" help:"Print a whole table as CSV: trades or equity."`
+	CSV       bool   `xor:"format" env:"-" help:"Print every closed trade as CSV."`
+	EquityCSV bool   `xor:"format" env:"-" help:"Print the equity at every close as CSV."`
 	MaxTrades *int   `placeholder:"N" help:"List the first N trades (default: 20 in a table, all in JSON)."`
 	Report    string `placeholder:"FILE" xor:"report" type:"path" help:"Where to write the HTML report (default: the config's name and .report.html, in this folder)."`
 	NoReport  bool   `xor:"report" help:"Write no HTML report."`
@@ -37,9 +37,6 @@ type backtestCommand struct {
 func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	if c.MaxTrades != nil && *c.MaxTrades < 0 {
 		return errors.New("--max-trades must be at least 0")
-	}
-	if !slices.Contains([]string{"", "trades", "equity"}, c.CSV) {
-		return errors.New("--csv takes trades or equity")
 	}
 	name, text, err := c.read()
 	if err != nil {
@@ -73,7 +70,7 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	if err := os.WriteFile(reportPath, page, 0o666); err != nil {
 		return fmt.Errorf("the report was not written: %w; give --report FILE, or --no-report", err)
 	}
-	if !c.JSON && c.CSV == "" {
+	if !c.JSON && !c.CSV && !c.EquityCSV {
 		_, err = fmt.Fprintln(stdout, "\nReport:", reportPath)
 	}
 	return err
@@ -129,7 +126,7 @@ func (c *backtestCommand) read() (name string, text []byte, err error) {
 }
 
 func (c *backtestCommand) print(run *backtests.Run) error {
-	if c.CSV != "" {
+	if c.CSV || c.EquityCSV {
 		return c.export(run)
 	}
 	if !c.JSON {
@@ -143,10 +140,10 @@ func (c *backtestCommand) print(run *backtests.Run) error {
 	return printResult(encoded, true)
 }
 
-// export prints the table that --csv names.
+// export prints the trades or the equity as CSV.
 func (c *backtestCommand) export(run *backtests.Run) error {
 	points := 0
-	if c.CSV == "equity" {
+	if c.EquityCSV {
 		points = len(run.Equity)
 	}
 	encoded, err := backtests.Encode(backtests.ForCSV(*run.WithEquity(points), c.MaxTrades))

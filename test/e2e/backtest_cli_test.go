@@ -88,17 +88,17 @@ func TestTradesAndEquityExportWhole(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	summary := s.tool(t, "run_backtest", object{"config": "ema-cross"}).ok().at("summary")
-	for table, c := range map[string]struct{ arguments, header, rows string }{
-		"trades": {`{"config": "ema-cross"}`, "symbol,entryTime,", "trades"},
-		"equity": {`{"config": "ema-cross", "equity": 10000000}`, "time,value\n", "bars"},
+	for flag, c := range map[string]struct{ arguments, header, rows string }{
+		"--csv":        {`{"config": "ema-cross"}`, "symbol,entryTime,", "trades"},
+		"--equity-csv": {`{"config": "ema-cross", "equity": 10000000}`, "time,value\n", "bars"},
 	} {
 		body := s.tool(t, "run_backtest", c.arguments, "Accept", "text/csv").ok().body
 		if rows := strings.Count(body, "\n") - 1; !strings.HasPrefix(body, c.header) ||
 			float64(rows) != dig(summary, c.rows) {
-			t.Errorf("%s has %d rows: %.200s", table, rows, body)
+			t.Errorf("%s has %d rows: %.200s", flag, rows, body)
 		}
-		if got := run(t, "", "backtest", "ema-cross", "--no-report", "--csv", table); got.stdout != body {
-			t.Errorf("the command's %s differ: %.200s %s", table, got.stdout, got.stderr)
+		if got := run(t, "", "backtest", "ema-cross", "--no-report", flag); got.stdout != body {
+			t.Errorf("the command with %s differs: %.200s %s", flag, got.stdout, got.stderr)
 		}
 	}
 }
@@ -125,5 +125,6 @@ func TestALongWalkForwardOfManySymbolsIsCutForAModelAndWholeOnThePage(t *testing
 	}
 	page := filepath.Join(dir, "out.html")
 	run(t, "", "backtest", writeFile(t, dir, "x.yaml", asJSON(t, spec)), "--report", page).printed(t)
-	contains(t, readText(t, page), "Walk-forward windows", "2024-07-19", "Results by symbol", "Monthly returns", "(MAE)")
+	contains(t, readText(t, page), "Walk-forward windows", "2024-07-19", "Results by symbol",
+		"Monthly returns", "(MAE)")
 }

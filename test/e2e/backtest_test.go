@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -56,9 +57,14 @@ func TestBuiltInConfigsTradeAndRerunIdentically(t *testing.T) {
 	for _, name := range builtInConfigs {
 		got := one.tool(t, "run_backtest", object{"config": name}).ok()
 		trades := int(got.at("summary.trades").(float64))
+		notes, _ := got.at("notes").([]any)
+		// Some examples hold more of one symbol than the default limits allow, and say so.
+		notes = slices.DeleteFunc(notes, func(note any) bool {
+			return strings.Contains(note.(string), "default limits")
+		})
 		holds := name == "sixty-forty" // it is never flat, so it closes no trade
 		if (trades <= 20) != holds || trades > 300 || got.at("summary.skippedEntries") != 0.0 ||
-			got.at("notes") != nil || len(got.body) >= api.ModelReplyBytes {
+			len(notes) > 0 || len(got.body) >= api.ModelReplyBytes {
 			t.Errorf("%s, in %d bytes: %v %v", name, len(got.body), got.at("summary"), got.at("notes"))
 		}
 		if !holds {
@@ -157,9 +163,12 @@ func TestBarsBeforeFromOnlyWarmUp(t *testing.T) {
 		"long":       object{"entry": "close > 0 and mean > 10"},
 	})}).ok()
 	hasValues(t, got.at(""), object{
-		"summary.bars": 2.0, "summary.from": "2010-01-08T00:00:00Z", "summary.to": "2010-01-09T00:00:00Z", "notes": nil,
+		"summary.bars": 2.0, "summary.from": "2010-01-08T00:00:00Z", "summary.to": "2010-01-09T00:00:00Z",
 		"openPosition.entryTime": "2010-01-09T00:00:00Z", "openPosition.entryPrice": 15.5, "summary.netPnl": 5.0,
 	})
+	if strings.Contains(got.body, "bars tested") {
+		t.Errorf("the warm-up was too short: %v", got.at("notes"))
+	}
 }
 
 func TestALongHistoryIsWholeOrRefused(t *testing.T) {

@@ -48,7 +48,7 @@ func HTML(run *backtests.Run) ([]byte, error) {
 	p.PriceCharts, p.TradeCharts, p.SymbolTable = s.priceCharts(), s.tradeCharts(), s.symbolTable(mostListed)
 	p.TradeTable = s.tradeTable(max(0, trades-mostListed), trades)
 	if trades > mostListed {
-		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. --csv trades prints them all.", mostListed,
+		p.TradeTable.Caption = fmt.Sprintf("The last %d of %s. --csv prints them all.", mostListed,
 			count(trades).Text)
 	}
 	layout, err := template.New("page").Parse(pageTemplate)

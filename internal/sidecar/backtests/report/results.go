@@ -35,7 +35,8 @@ func (s *formatter) Months() table {
 	rows := map[int][]cell{}
 	for _, year := range s.Summary.Yearly {
 		row := make([]cell, len(t.Header))
-		copy(row, []cell{words(fmt.Sprint(year.Year)), signed(&year.ReturnPct, 1, ""), signed(year.BenchmarkPct, 1, "")})
+		row[0] = words(fmt.Sprint(year.Year))
+		row[1], row[2] = signed(&year.ReturnPct, 1, ""), signed(year.BenchmarkPct, 1, "")
 		rows[year.Year], t.Rows = row, append(t.Rows, row)
 	}
 	var largest float64

@@ -8,6 +8,6 @@ long:
   entry: crossover(close, daily) and close > weekly
   exit: close < daily
 stop: {atr: 3}
-size: {percentEquity: 20}
+size: {percentEquity: 10}
 cash: 100000
 costs: {commissionPct: 0.05, spread: 0.02, slippagePct: 0.02}
