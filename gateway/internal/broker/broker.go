@@ -74,6 +74,9 @@ type Preloader interface {
 // EntryStopKeeper is a broker at which a waiting entry's stop may cover only that entry. Its driver warns of that.
 type EntryStopKeeper interface{ KeepsStopsPerEntry() bool }
 
+// ClientIDChecker is a broker that takes at most one order for a ClientID, so that a lost close can be sent again.
+type ClientIDChecker interface{ RefusesUsedClientIDs() bool }
+
 // ErrNeverPlaced is proof that an order is not at the broker and never will be.
 var ErrNeverPlaced = errors.New("the order never reached the broker")
 

@@ -71,6 +71,7 @@ func (s *session) makeRoomFor(p *plan) error {
 // sendExitOrder passes one order through the gate. If there is an obstacle, that counts as a failed try.
 func (s *session) sendExitOrder(exit *ledger.Exit, o *ledger.Order, p *plan, obstacle error) error {
 	exit.Pending = append(exit.Pending, o.OrderID)
+	exit.WholeTicket = p.position.ClosesByTicket && p.Quantity.Equal(p.position.Quantity)
 	if obstacle != nil {
 		o.Closes, o.PositionID, o.Undelivered = p.Closes, p.Closes, ledger.NotSent
 		s.Reject(o, ledger.ByDesk, api.Conflict, api.AsError(obstacle).Message)
@@ -127,7 +128,7 @@ func (s *session) isDue(first *ledger.Order, pending []*ledger.Order) bool {
 		wait := backoff(len(pending))
 		if isRestingLimit(o) {
 			wait = backoff(exit.Reprices + 2)
-		} else if !o.Repeatable {
+		} else if !o.Repeatable && !s.canResend(o) {
 			return false
 		}
 		if s.Now().Before(o.SentAt.Add(wait)) {
@@ -146,6 +147,9 @@ func (s *session) tryAgain(first *ledger.Order, pending []*ledger.Order) (change
 	exit, position := first.Exit, *s.ClosedBy(first)
 	if i := slices.IndexFunc(pending, isRestingLimit); i >= 0 {
 		return s.withdrawLimit(exit, pending[i], position)
+	}
+	if i := slices.IndexFunc(pending, s.canResend); i >= 0 {
+		return s.resendClose(exit, pending[i])
 	}
 	quantity := s.nextQuantity(exit, &position)
 	// Only a close of the whole position is safe beside one that may yet arrive.
@@ -252,8 +256,8 @@ func (s *session) outcomeOf(o *ledger.Order, fingerprint string) (*api.Order, er
 		return reply, err
 	}
 	next := "The gateway keeps trying until it has closed the rest"
-	if reply.Status == api.Unknown {
-		next = "The gateway tries again as soon as a second order could not cross flat"
+	if doubtful := s.blockingDoubt(o); doubtful != nil {
+		next = doubtAdvice(o, doubtful)
 	}
 	if !s.desk.hasLastingWatcher(s.account) {
 		next = "No lasting gateway runs to keep trying: this process ends with its caller, and the next one that " +

@@ -234,12 +234,19 @@ func (s *session) escalateIfStuck(first *ledger.Order, pending []*ledger.Order) 
 	exit := first.Exit
 	accepted := func(o *ledger.Order) bool { return o.Type == api.Market && o.Status != api.Unknown }
 	stuck := exit.Failures >= stuckFailures && len(pending) == 0 || s.Now().Sub(exit.ProgressAt) >= stuckAfter
-	if !stuck || exit.Escalated || exit.Stopped != "" || slices.ContainsFunc(pending, accepted) {
+	problem := cmp.Or(first.Shown().Reason, "the position or its other exits have not settled")
+	next := "The gateway keeps trying"
+	switch doubtful := s.blockingDoubt(first); {
+	case exit.Stopped != "":
+		return nil
+	case doubtful != nil && doubtful.OrderID != exit.Doubted && s.Now().Sub(doubtful.SentAt) >= listedWithin:
+		exit.Doubted = doubtful.OrderID
+		problem, next = "the broker has not said whether it has the close", doubtAdvice(first, doubtful)
+	case !stuck || exit.Escalated || doubtful != nil || slices.ContainsFunc(pending, accepted):
 		return nil
 	}
 	exit.Escalated = true
-	problem := cmp.Or(first.Shown().Reason, "the position or its other exits have not settled")
-	s.askForPerson(first, problem+". The gateway keeps trying")
+	s.askForPerson(first, problem+". "+next)
 	if !exit.Fired() {
 		return nil
 	}

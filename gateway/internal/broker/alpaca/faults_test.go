@@ -38,7 +38,7 @@ func (w *fixture) faults() brokertest.Faults {
 			w.Advance(7 * time.Hour)
 			w.Do(w.fake.Open)
 		},
-		RateLimit: w.paced, LostCloseWait: 5 * time.Minute,
+		RateLimit: w.paced,
 		RateLimited: func() (count int) {
 			w.Do(func() { count = w.fake.RateLimited })
 			return count
@@ -82,4 +82,36 @@ func TestAWaitingAdditionWithAWiderStopHasOneWarning(t *testing.T) {
 	warnings := w.buy(`"type":"limit","limitPrice":195,"stopLoss":185`).Warnings
 	w.Is("1", len(warnings))
 	w.Contains(warnings[0], "keep their own")
+}
+
+func TestALostCloseIsSentAgainUnderItsOwnID(t *testing.T) {
+	t.Parallel()
+	notFound := upstreamtest.Answer(http.StatusNotFound, `{"code":40410000,"message":"order not found"}`)
+	refused := upstreamtest.Answer(http.StatusForbidden, `{"code":40310000,"message":"not now"}`)
+	for name, fail := range map[string]func(*fixture){
+		"it never arrived": func(w *fixture) { w.Once(posts, upstreamtest.DropRequest) },
+		"the second is refused": func(w *fixture) {
+			w.Once(posts, upstreamtest.DropRequest)
+			w.Once(posts, refused)
+		},
+		"it filled, but is not found": func(w *fixture) {
+			w.Once(posts, upstreamtest.DropReply)
+			w.Always("GET by_client_order_id", notFound)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := inParallel(t)
+			w.buy(`"type":"market"`)
+			fail(w)
+			closed := brokertest.Must(ask(w, w.Desk.ClosePosition, `"symbol":"AAPL","quantity":4`))(w)
+			for range 3 {
+				w.Advance(5 * time.Second)
+				w.Must(w.Desk.Poll(t.Context(), "main"))
+			}
+			w.Is("6", w.held().Quantity)
+			for _, request := range w.Requests(posts)[1:] {
+				w.Contains(string(request.Body), closed.OrderID)
+			}
+		})
+	}
 }

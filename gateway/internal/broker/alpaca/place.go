@@ -26,6 +26,9 @@ func (d *Driver) Place(ctx context.Context, request broker.Request) (broker.Orde
 	return described, broker.AfterWrite(err)
 }
 
+// RefusesUsedClientIDs implements broker.ClientIDChecker. Alpaca keeps an id even after its order has ended.
+func (d *Driver) RefusesUsedClientIDs() bool { return true }
+
 func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order, error) {
 	found, err := d.asset(ctx, request.Symbol)
 	if err != nil {

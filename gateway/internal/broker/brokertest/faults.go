@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/events"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
@@ -33,9 +36,7 @@ type Faults struct {
 	Outage                func()
 	DisconnectDuringClose func(executed bool)
 	Mend                  func()
-	// LostCloseWait is how long the driver needs to prove that a close never arrived, where a second could cross flat.
-	// LostCloseStays is set if it never can, so that the position is left to its stop and an operator.
-	LostCloseWait  time.Duration
+	// LostCloseStays is set if the driver cannot prove that a close never arrived, and a second could cross flat.
 	LostCloseStays bool
 	// SplitReplacesPosition is set if a split gives a new position, without a stop.
 	SplitReplacesPosition bool
@@ -204,17 +205,24 @@ func outageDuringClose(executed bool) func(*faultRun) {
 		c.poll(1)
 		c.faults.Mend()
 		c.poll(4)
-		if !executed && (c.faults.LostCloseStays || c.faults.LostCloseWait > 0) {
-			c.holds(heldUnits, 0)
-			c.isProtected(c.units(heldUnits), c.at(95))
-			c.Advance(c.faults.LostCloseWait)
-			if c.faults.LostCloseStays {
-				c.move(94)
-			}
-			c.poll(2)
+		if !executed && c.faults.LostCloseStays {
+			c.settleLostClose()
 		}
 		c.closedOnce()
 	}
+}
+
+// settleLostClose requires a protected position and one event that says what to do, and then does it.
+func (c *faultRun) settleLostClose() {
+	c.Helper()
+	c.isProtected(c.units(heldUnits), c.at(95))
+	log := Must(events.After(c.Store, 0, 100))(c)
+	advice := slices.DeleteFunc(log, func(e api.Event) bool { return !strings.Contains(e.Reason, "settle_order") })
+	c.check(len(advice) == 1, "want one event that says what to do: %+v", advice)
+	c.Is(api.ProtectionEvent, advice[0].Type)
+	c.Contains(advice[0].Reason, "orderID "+advice[0].OrderID+" and status rejected")
+	Call(c, c.Desk.SettleOrder, fmt.Sprintf(`{"orderID":%q,"status":"rejected"}`, advice[0].OrderID))
+	c.poll(1)
 }
 
 func callerHasGone(c *faultRun) {

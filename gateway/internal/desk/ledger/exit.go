@@ -25,14 +25,19 @@ type Exit struct {
 	// Failures counts the orders since the last fill, and Problem says what became of the newest.
 	Failures int    `json:"failures,omitempty"`
 	Problem  string `json:"problem,omitempty"`
+	// WholeTicket is set if the newest order is for all of a position that is closed by its ticket.
+	WholeTicket bool `json:"wholeTicket,omitempty"`
+	// Resends counts the times that a lost order was sent again under its own id.
+	Resends int `json:"resends,omitempty"`
 	// UseLimit is set if the next order is a limit. Reprices counts the limits that have rested since a refusal.
 	UseLimit bool      `json:"useLimit,omitempty"`
 	Reprices int       `json:"reprices,omitempty"`
 	NextTry  time.Time `json:"nextTry,omitzero"`
 	// ProgressAt is when the exit began, or last filled anything.
 	ProgressAt time.Time `json:"progressAt"`
-	// Escalated is set once an event has asked for a person.
-	Escalated bool `json:"escalated,omitempty"`
+	// Escalated is set once an event has asked for a person. Doubted is the last unknown order that one was about.
+	Escalated bool   `json:"escalated,omitempty"`
+	Doubted   string `json:"doubted,omitempty"`
 
 	// Stopped is why no more orders are sent. Refusal is set if that makes the close an error.
 	Stopped string   `json:"stopped,omitempty"`

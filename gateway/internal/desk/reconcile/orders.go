@@ -54,6 +54,25 @@ func (a *Account) Send(o *ledger.Order) error {
 	return nil
 }
 
+// Resend sends an unknown close again under the same id, to a broker.ClientIDChecker.
+// A refusal leaves it unknown, as the first request may yet arrive.
+func (a *Account) Resend(o *ledger.Order) error {
+	firstSent := o.SentAt
+	o.SentAt = a.Now() // proof that it never arrived counts from the last request
+	a.AuditOwn("exit", o.OrderID, "sending it again under the same id, as the broker does not list it")
+	var order broker.Order
+	brokerErr, storeErr := a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) (err error) {
+		order, err = writer.Place(ctx, o.Request(o.OrderParams()))
+		return err
+	})
+	if storeErr != nil || broker.NothingChanged(brokerErr) {
+		o.SentAt = firstSent
+	} else if brokerErr == nil {
+		a.applyReport(o, order)
+	}
+	return storeErr
+}
+
 // Replace gives a working order new terms.
 func (a *Account) Replace(o *ledger.Order, terms api.OrderParams) (brokerErr, storeErr error) {
 	if o.Unsent {
