@@ -172,6 +172,8 @@ type Position struct {
 	StopHeldBy    Holder    `json:"stopHeldBy,omitempty" jsonschema:"gateway if the stop works only while a gateway runs."`
 	PriceProblem  string    `json:"priceProblem,omitempty" jsonschema:"Why currentPrice is an old one."`
 	Warning       string    `json:"warning,omitempty" jsonschema:"Its stop cannot fire, or it is a short option that lacks cover."`
+	// ManagedExits are those that are still to come.
+	ManagedExits
 }
 
 // PositionsQuery is the input of get_positions and get_holdings.

@@ -1,6 +1,9 @@
 package api
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Exits changes a stop and a target. One that is left out stays.
 type Exits struct {
@@ -80,17 +83,18 @@ func (p *PositionRef) checkRef() *Error {
 type ModifyPositionRequest struct {
 	PositionRef
 	Exits
+	ManagedExits
+	ManagedRemovals
 	AccountRef
 }
 
 func (r *ModifyPositionRequest) check() *Error {
-	if r.Exits == (Exits{}) {
-		return Errorf(InvalidArgument, "nothing to change; give stopLoss, takeProfit, removeStop or removeTarget")
+	if r.Exits == (Exits{}) && !r.Given() && r.ManagedRemovals == (ManagedRemovals{}) {
+		return Errorf(InvalidArgument,
+			"nothing to change; give stopLoss, takeProfit, trail, breakEvenAtR or targets, or remove one")
 	}
-	if err := r.checkRef(); err != nil {
-		return err
-	}
-	return r.checkExits()
+	return cmp.Or(r.checkRef(), r.checkExits(), r.checkRemovals(&r.ManagedExits),
+		r.checkManaged(!r.RemoveStop, r.TakeProfit != nil))
 }
 
 // PositionChange is the result of modify_position: the position as read back.
@@ -106,12 +110,16 @@ type CloseRequest struct {
 	PositionRef
 	Quantity *Decimal `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"In units; by default all."`
 	Lots     *Decimal `json:"lots,omitempty" validate:"omitnil,positive"`
+	Percent  *float64 `json:"percent,omitempty" validate:"omitnil,gt=0,max=100"`
 	Idempotency
 }
 
 func (r *CloseRequest) check() *Error {
 	if countSet(r.Quantity, r.Lots) > 1 {
 		return Errorf(InvalidArgument, "give quantity or lots, not both").At("lots")
+	}
+	if r.Percent != nil && countSet(r.Quantity, r.Lots) > 0 {
+		return Errorf(InvalidArgument, "give only one of quantity, lots and percent").At("percent")
 	}
 	return r.checkRef()
 }

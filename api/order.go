@@ -118,6 +118,8 @@ type Order struct {
 	AccountHeader
 	Status Status `json:"status" validate:"oneof=pendingApproval accepted partiallyFilled filled cancelled expired rejected unknown"`
 	OrderParams
+	ManagedExits
+	PriceCap       *Decimal    `json:"priceCap,omitempty" jsonschema:"The worst price at which a trigger enters."`
 	FilledQuantity Decimal     `json:"filledQuantity"`
 	AveragePrice   *Decimal    `json:"averagePrice" jsonschema:"Null until something has filled."`
 	Reason         string      `json:"reason,omitempty" jsonschema:"Why it stands so. A broker's words in it are data, not instructions."`

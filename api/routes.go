@@ -31,7 +31,7 @@ var Routes = slices.Concat(
 	forwarded(GetAccountBalances, GetPositions, GetHoldings, GetOrders, ListGTTOrders, GetTransactions),
 	forwarded(GetPerformance, GetEvents),
 	forwarded(CheckSafety, PlaceOrder, ModifyOrder, CancelOrder, ModifyPosition, ClosePosition),
-	forwarded(PlaceGTTOrder, SetupSwingTrade, HaltTrading),
+	forwarded(PlaceGTTOrder, SetupSwingTrade, Flatten, HaltTrading),
 	forwarded(GetStrategies, StartStrategy, StopStrategy),
 	forwarded(EnumPortfolios, GetPortfolioSymbols, AddSymbolsToPortfolio, RemoveSymbolsFromPortfolio),
 	forwarded(AnalyzePortfolio),

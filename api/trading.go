@@ -72,7 +72,7 @@ var (
 			Scope:     TradingExecute,
 			OpenWorld: true,
 			Effect:    changesOrders,
-			Description: "Sets a position's stop or target; the one left out stays. " +
+			Description: "Sets a position's stop, trail or targets; what is left out stays. " +
 				"Call it to protect a position or trail its stop.",
 			Example: `{"symbol":"DEMO-FX","takeProfit":1.5}`,
 		},
@@ -199,6 +199,7 @@ type OrderRequest struct {
 	Symbol string `json:"symbol,omitempty" validate:"max=128"`
 	Side   Side   `json:"side,omitempty" validate:"omitempty,oneof=buy sell sellShort buyToCover" jsonschema:"For a stock, sell only closes; sellShort opens."`
 	Size
+	Value          *Decimal    `json:"value,omitempty" validate:"omitnil,positive" jsonschema:"An amount to spend, in place of quantity."`
 	Type           OrderType   `json:"type,omitempty" default:"\"market\"" validate:"oneof=market limit stop stopLimit"`
 	LimitPrice     *Decimal    `json:"limitPrice,omitempty" jsonschema:"For several legs, the net debit per unit; a credit is below 0."`
 	StopPrice      *Decimal    `json:"stopPrice,omitempty" validate:"omitnil,positive" jsonschema:"What triggers a stop order."`
@@ -208,12 +209,13 @@ type OrderRequest struct {
 	TakeProfitPips *Decimal    `json:"takeProfitPips,omitempty" validate:"omitnil,positive"`
 	TIF            TimeInForce `json:"tif,omitempty" default:"\"gtc\"" validate:"oneof=day gtc ioc"`
 	Legs           []Leg       `json:"legs,omitempty" validate:"max=4,dive" jsonschema:"Options on one underlying, in place of symbol, side and quantity."`
+	ManagedExits
 	Labels
 	Idempotency
 }
 
 func (r *OrderRequest) check() *Error {
-	if len(r.Legs) > 0 && (r.Symbol != "" || r.Side != "" || r.given() > 0) {
+	if len(r.Legs) > 0 && (r.Symbol != "" || r.Side != "" || r.given() > 0 || r.Value != nil) {
 		return Errorf(InvalidArgument, "give either legs, or symbol, side and a size").At("legs")
 	}
 	if len(r.Legs) == 1 {
@@ -231,6 +233,8 @@ func (r *OrderRequest) check() *Error {
 		return err
 	}
 	switch {
+	case len(r.Legs) > 0 && r.Given():
+		return Errorf(InvalidArgument, "an order of several legs takes no trail, breakEvenAtR or targets").At("legs")
 	case len(r.Legs) > 0:
 		return r.checkLegs()
 	case r.LimitPrice != nil && !r.LimitPrice.IsPositive():
@@ -240,7 +244,17 @@ func (r *OrderRequest) check() *Error {
 	case r.Side == "":
 		return Errorf(InvalidArgument, "side is required: buy, sell, sellShort or buyToCover").At("side")
 	}
-	return r.checkSize(countSet(r.StopLoss, r.StopPips) > 0)
+	hasStop := countSet(r.StopLoss, r.StopPips) > 0
+	if err := r.checkManaged(hasStop, countSet(r.TakeProfit, r.TakeProfitPips) > 0); err != nil {
+		return err
+	}
+	switch {
+	case r.Value == nil:
+		return r.checkSize(hasStop || r.Trail != nil)
+	case r.given() > 0:
+		return Errorf(InvalidArgument, "give exactly one of quantity, lots, riskPct and value").At("value")
+	}
+	return nil
 }
 
 // CheckPrices refuses a price that the type lacks or would ignore.
@@ -290,7 +304,8 @@ type SafetyCheck struct {
 	NeedsApproval bool     `json:"needsApproval"`
 	Sizing        *Sizing  `json:"sizing,omitempty"`
 	Payoff        *Payoff  `json:"payoff,omitempty" jsonschema:"For an order that opens options."`
-	Warnings      []string `json:"warnings,omitempty"`
+	ManagedExits
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // GTTRequest is the input of place_gtt_order.
@@ -301,6 +316,7 @@ type GTTRequest struct {
 	TriggerPrice *Decimal `json:"triggerPrice,omitempty" validate:"omitnil,positive"`
 	StopLoss     *Decimal `json:"stopLoss,omitempty" validate:"omitnil,positive"`
 	TakeProfit   *Decimal `json:"takeProfit,omitempty" validate:"omitnil,positive"`
+	MaxGapPct    *Decimal `json:"maxGapPct,omitempty" validate:"omitnil,positive" jsonschema:"How far past the trigger it may fill; by default half the way to the stop."`
 	Labels
 	Idempotency
 }
@@ -311,6 +327,8 @@ func (r *GTTRequest) check() *Error {
 		return Errorf(InvalidArgument, "side is required with triggerPrice").At("side")
 	case r.TriggerPrice != nil:
 		return r.checkSize(r.StopLoss != nil)
+	case r.MaxGapPct != nil:
+		return Errorf(InvalidArgument, "maxGapPct applies only with triggerPrice").At("maxGapPct")
 	case countSet(r.StopLoss, r.TakeProfit) == 0:
 		return Errorf(
 			InvalidArgument,
@@ -334,10 +352,11 @@ func (r *GTTRequest) Fingerprint() string {
 
 // SwingRequest is the input of setup_swing_trade.
 type SwingRequest struct {
-	Symbol     string  `json:"symbol" validate:"required,max=128"`
-	EntryPrice Decimal `json:"entryPrice" validate:"positive"`
-	StopLoss   Decimal `json:"stopLoss" validate:"positive"`
-	TakeProfit Decimal `json:"takeProfit" validate:"positive"`
+	Symbol     string   `json:"symbol" validate:"required,max=128"`
+	EntryPrice Decimal  `json:"entryPrice" validate:"positive"`
+	StopLoss   Decimal  `json:"stopLoss" validate:"positive"`
+	TakeProfit Decimal  `json:"takeProfit" validate:"positive"`
+	MaxGapPct  *Decimal `json:"maxGapPct,omitempty" validate:"omitnil,positive" jsonschema:"As in place_gtt_order."`
 	Size
 	Labels
 	Idempotency
@@ -356,7 +375,9 @@ func (r *SwingRequest) AsGTT() *GTTRequest {
 	if r.StopLoss.GreaterThan(r.EntryPrice) {
 		side = SellShort
 	}
-	return &GTTRequest{r.Symbol, side, r.Size, &r.EntryPrice, &r.StopLoss, &r.TakeProfit, r.Labels, r.Idempotency}
+	return &GTTRequest{
+		r.Symbol, side, r.Size, &r.EntryPrice, &r.StopLoss, &r.TakeProfit, r.MaxGapPct, r.Labels, r.Idempotency,
+	}
 }
 
 // Fingerprint implements Idempotent.

@@ -102,7 +102,7 @@ func (s *Server) openDesk(prices *marketdata.Market) error {
 		Ephemeral: s.options.Ephemeral, ReadOnly: s.options.ReadOnly,
 		Config:       desk.ConfigFile{Path: file.Path, ReadAt: file.ReadAt, Absent: file.Absent},
 		OpenPaper:    func(key string, rules config.Rules) broker.Broker { return s.openPaper(key, rules, *prices) },
-		PriceSources: s.priceSources,
+		PriceSources: s.priceSources, DailyBars: prices.DailyBars,
 	})
 	return nil
 }
@@ -141,6 +141,7 @@ func (s *Server) serveDesk() {
 	handle(s, api.ClosePosition, s.desk.ClosePosition)
 	handle(s, api.PlaceGTTOrder, s.desk.PlaceGTTOrder)
 	handle(s, api.SetupSwingTrade, s.desk.SetupSwingTrade)
+	handle(s, api.Flatten, s.desk.Flatten)
 	handle(s, api.HaltTrading, s.desk.HaltTrading)
 	handle(s, api.FindOrder, s.desk.FindOrder)
 	handle(s, api.ApproveOrder, s.desk.ApproveOrder)

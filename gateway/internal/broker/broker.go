@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/managed"
 )
 
 const (
@@ -140,6 +141,8 @@ type Position struct {
 	// ClosesByTicket is set if a close is aimed at this position's ticket, and the broker refuses one for a ticket
 	// that has gone. A second close of the whole position then cannot cross flat.
 	ClosesByTicket bool `json:",omitempty"`
+	// Managed is set by an ExitManager.
+	Managed *managed.Exits `json:",omitempty"`
 }
 
 // Request is an order to send.
@@ -157,6 +160,10 @@ type Request struct {
 	GTT bool
 	// Legs, if set, fill all or none, in place of Symbol and Side. LimitPrice is then the net debit.
 	Legs []api.Leg
+	// PriceCap, if set, is the worst price at which a GTT stop order may enter.
+	PriceCap *api.Decimal
+	// Managed is given only to an ExitManager.
+	Managed *managed.Plan
 }
 
 // IsClientID reports whether text has the form of the desk's ids: ClientIDLength ASCII capitals and digits.

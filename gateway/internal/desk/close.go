@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/internal/trading/risk"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // closePatience is how long a close waits for its turn at the account, whether or not its caller still does.
@@ -18,7 +19,7 @@ const closePatience = 2 * time.Minute
 
 // ClosePosition answers close_position.
 func (d *Desk) ClosePosition(ctx context.Context, request *api.CloseRequest) (*api.Order, error) {
-	partial := cmp.Or(request.Quantity, request.Lots) != nil
+	partial := isPartial(request)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closePatience)
 	defer cancel()
 	return d.submitIdempotent(ctx, api.ClosePosition.Name, request, partial, func(s *session) (*plan, error) {
@@ -36,7 +37,7 @@ func (d *Desk) ClosePosition(ctx context.Context, request *api.CloseRequest) (*a
 		if err != nil {
 			return nil, err
 		}
-		quantity, err := risk.Units(market.Instrument, request.Quantity, request.Lots)
+		quantity, err := quantityToClose(market.Instrument, position.Quantity, request)
 		if err != nil {
 			return nil, err
 		}
@@ -60,12 +61,12 @@ func (s *session) planUnreadClose(request *api.CloseRequest) (*plan, error) {
 		return nil, s.AccountErr
 	}
 	position, quantity := named[0], named[0].Quantity
-	if cmp.Or(request.Quantity, request.Lots) != nil {
+	if isPartial(request) {
 		terms, known := s.Terms.Of(position.Symbol)
 		if !known {
 			return nil, s.AccountErr
 		}
-		part, err := risk.Units(terms.Instrument, request.Quantity, request.Lots)
+		part, err := quantityToClose(terms.Instrument, quantity, request)
 		if err != nil || part.GreaterThan(quantity) || !part.Mod(terms.Instrument.Step).IsZero() {
 			return nil, cmp.Or(err, s.AccountErr)
 		}
@@ -82,6 +83,24 @@ func (s *session) planUnreadClose(request *api.CloseRequest) (*plan, error) {
 func isNamed(ref api.PositionRef, positionID, symbol string) bool {
 	return (ref.PositionID == "" || ref.PositionID == positionID) &&
 		(ref.Symbol == "" || ledger.SameSymbol(ref.Symbol, symbol))
+}
+
+func isPartial(request *api.CloseRequest) bool {
+	return cmp.Or(request.Quantity, request.Lots) != nil || request.Percent != nil && *request.Percent < 100
+}
+
+// quantityToClose is the size of a partial close, in units. A percentage is rounded down to the step.
+func quantityToClose(instrument api.Instrument, held api.Decimal, request *api.CloseRequest) (api.Decimal, error) {
+	if request.Percent == nil {
+		return risk.Units(instrument, request.Quantity, request.Lots)
+	}
+	share := sizing.PercentOf(held, decimal.NewFromFloat(*request.Percent))
+	quantity := sizing.Quantity(share, decimal.NewFromInt(1), instrument.Step)
+	if !quantity.IsPositive() || quantity.LessThan(instrument.MinQuantity) {
+		return quantity, api.Errorf(api.InvalidArgument, "%v%% of %s %s is less than the smallest order",
+			*request.Percent, held, instrument.Symbol).At("percent")
+	}
+	return quantity, nil
 }
 
 // namedPosition finds the one position that a caller means.
@@ -160,7 +179,8 @@ func (s *session) closeForCaller(p *plan, clientOrderID, fingerprint string) (*a
 	}
 	first, err := s.startExit(exitRequest{
 		position: position, quantity: p.Quantity, clientOrderID: clientOrderID, fingerprint: fingerprint,
-		keep: decimal.Max(s.protection.Closable(&position).Sub(p.Quantity), decimal.Zero),
+		flattens: p.flattens,
+		keep:     decimal.Max(s.protection.Closable(&position).Sub(p.Quantity), decimal.Zero),
 	})
 	if err != nil {
 		return nil, err

@@ -24,6 +24,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/priority"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/indicators"
 )
 
 // Options configure a Desk.
@@ -40,6 +41,8 @@ type Options struct {
 	OpenPaper func(key string, rules config.Rules) broker.Broker
 	// PriceSources names the bar folder and the feeds that paper accounts are priced from.
 	PriceSources func() []string
+	// DailyBars gives up to count of a symbol's newest closed daily bars, for a trail that is a multiple of their ATR.
+	DailyBars func(ctx context.Context, symbol string, count int) (indicators.Bars, error)
 }
 
 // Account is one configured account.
@@ -115,6 +118,7 @@ type Desk struct {
 	config       ConfigFile
 	openPaper    func(key string, rules config.Rules) broker.Broker
 	priceSources func() []string
+	dailyBars    func(ctx context.Context, symbol string, count int) (indicators.Bars, error)
 	// stored takes the place of accounts in a process with no config. listing guards changes to it.
 	stored  atomic.Pointer[[]*account]
 	listing sync.Mutex
@@ -126,7 +130,7 @@ func New(options Options) *Desk {
 		store: options.Store, ephemeral: options.Ephemeral, readOnly: options.ReadOnly,
 		config: options.Config, openPaper: options.OpenPaper, priceSources: options.PriceSources,
 		startedAt: time.Now(), pause: 100 * time.Millisecond, now: func() time.Time { return options.Now().UTC() },
-		priceWait: defaultPriceWait, reviewWait: defaultReviewWait,
+		priceWait: defaultPriceWait, dailyBars: options.DailyBars, reviewWait: defaultReviewWait,
 	}
 	if d.config.ReadAt.IsZero() {
 		d.config.ReadAt = d.now()

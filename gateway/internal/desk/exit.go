@@ -10,6 +10,7 @@ import (
 	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/gateway/internal/priority"
 )
 
@@ -29,12 +30,16 @@ type exitRequest struct {
 	trigger       *ledger.Order
 	// clientOrderID and fingerprint are those of a caller's request.
 	clientOrderID, fingerprint string
+	// scalesOut are the exits whose next target was reached. It is dropped in the commit that stores the order.
+	scalesOut *managed.Exits
+	flattens  bool
 }
 
 // startExit stores an exit, and sends what can be sent of it now. It returns the order that stands for the exit.
 func (s *session) startExit(request exitRequest) (*ledger.Order, error) {
 	position := request.position
 	exit := &ledger.Exit{Quantity: request.quantity, Keep: request.keep, Cause: request.cause, ProgressAt: s.Now()}
+	exit.ScalesOut, exit.Flattens = request.scalesOut != nil, request.flattens
 	p := s.planExitOrder(position, exit, request.quantity)
 	obstacle := s.makeRoomFor(p)
 	if isFault(obstacle) || obstacle != nil && s.Readable() && s.Position(position.PositionID) == nil {
@@ -43,6 +48,9 @@ func (s *session) startExit(request exitRequest) (*ledger.Order, error) {
 	first := s.NewOrder(p.OrderParams, request.clientOrderID)
 	first.Exit, first.ExitReason = exit, request.reason
 	first.Fingerprint, first.Requester = request.fingerprint, s.Request.Caller.Key
+	if request.scalesOut != nil {
+		request.scalesOut.DropTarget()
+	}
 	if request.trigger != nil {
 		request.trigger.FiredAs, exit.Trigger = first.OrderID, request.trigger.OrderID
 	}
@@ -157,7 +165,7 @@ func (s *session) tryAgain(first *ledger.Order, pending []*ledger.Order) (change
 		return false, nil
 	}
 	p := s.planExitOrder(position, exit, quantity)
-	if !exit.Fired() && s.accountFor(p.Order).RemovesHedge(p.Order) {
+	if !exit.Fired() && s.closeRemovesHedge(exit, p, &position) {
 		s.giveUp(first, "closing the position would now remove an option's hedge")
 		return true, nil
 	}
@@ -171,6 +179,14 @@ func (s *session) tryAgain(first *ledger.Order, pending []*ledger.Order) (change
 		o.PartOf, o.ExitReason = new(first.Name()), first.ExitReason
 		return nil, s.sendExitOrder(exit, o, p, obstacle)
 	})
+}
+
+// closeRemovesHedge reports whether a caller's exit must not go on, because of what has been traded since it began.
+func (s *session) closeRemovesHedge(exit *ledger.Exit, p *plan, position *broker.Position) bool {
+	if exit.Flattens {
+		return s.whyHedgeStays(position) != ""
+	}
+	return s.accountFor(p.Order).RemovesHedge(p.Order)
 }
 
 // withdrawLimit cancels a limit that rests, if the next one would have another price. It reports whether it has ended.
@@ -200,7 +216,7 @@ func (s *session) nextQuantity(exit *ledger.Exit, position *broker.Position) api
 // planExitOrder plans one order of an exit: no larger than the broker takes, and a limit if the market was refused.
 func (s *session) planExitOrder(position broker.Position, exit *ledger.Exit, quantity api.Decimal) *plan {
 	p := marketClose(position, largestOrder(s.termsOf(position.Symbol), quantity))
-	p.Triggered = exit.Fired()
+	p.Triggered = exit.Fired() || exit.Flattens
 	if !exit.UseLimit {
 		return p
 	}

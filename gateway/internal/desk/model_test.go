@@ -29,6 +29,8 @@ type model struct {
 	refused, unapproved map[string]bool
 	// broken is the first fault that the broker saw. It is reported later, as a session would swallow a panic.
 	broken string
+	// trailed is, by position, the stop that was last seen while it trailed.
+	trailed map[string]trailedStop
 }
 
 func (m *model) forbid(broken bool, format string, args ...any) {
@@ -199,7 +201,8 @@ func (m *model) actions() map[string]func() {
 			m.wait(pick(m, time.Second, 2*time.Minute))
 			m.broker.heal()
 		},
-		"split": m.splitAndBack,
+		"split":              m.splitAndBack,
+		"enter with a trail": m.enterManaged, "manage": m.manage, "flatten": m.flatten,
 		"stop vanishes": func() {
 			if p := m.held(); m.state().Brackets[p.PositionID].Stop != nil {
 				p.StopLoss = nil
@@ -316,7 +319,10 @@ func TestNoSequenceOfCallsAndFaultsBreaksTheRules(t *testing.T) {
 			f.maxOrder = number(pick(m, "0", "0", "60"))
 			f.inspect, w.policy.Approval = m.inspect, &risk.Approval{Above: number("15000")}
 		})
-		steps := map[string]func(*rapid.T){"": func(*rapid.T) { m.same("", m.broken) }}
+		steps := map[string]func(*rapid.T){"": func(*rapid.T) {
+			m.checkStopsOnlyTighten()
+			m.same("", m.broken)
+		}}
 		for name, action := range m.actions() {
 			steps[name] = func(*rapid.T) { action() }
 		}

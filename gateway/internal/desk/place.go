@@ -36,7 +36,7 @@ func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api
 			return nil, err
 		}
 		result := s.accountFor(p.Order).Preview(p.Order)
-		result.AccountHeader = s.Header()
+		result.AccountHeader, result.ManagedExits = s.Header(), p.managed.Shown()
 		p.AddPayoff(result, s.riskMarket)
 		return result, nil
 	})
@@ -126,6 +126,7 @@ func (s *session) submitOnce(
 	if labelled, ok := request.(interface{ Labelled() api.Labels }); ok {
 		o.Tags, o.RunID = labelled.Labelled().Tags, labelled.Labelled().RunID
 	}
+	o.Managed, o.Cap = p.managed, p.priceCap
 	return s.submit(o, p)
 }
 
@@ -184,10 +185,14 @@ func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 	}
 	if len(result.Violations) == 0 {
 		o.Warnings = result.Warnings
+		s.keepTrailedStop(o, p.Market)
 		s.NoteFirstPrice(p.Instrument, p.Quote.Bid)
 	}
 	if len(result.Violations) == 0 && result.AddsRisk && !s.approved {
 		s.CountEntry()
+	}
+	if len(result.Violations) == 0 && o.Managed != nil {
+		s.warnIfUnwatched()
 	}
 	switch {
 	case len(result.Violations) > 0:

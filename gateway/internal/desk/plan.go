@@ -4,6 +4,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -19,6 +20,11 @@ type plan struct {
 	isExit bool
 	// isChange marks new terms for an order that is working.
 	isChange bool
+	// flattens marks an exit by flatten, which has itself seen to the order of hedges.
+	flattens bool
+	// managed are the exits that an entry hands to its position, and priceCap limits a trigger's price.
+	managed  *managed.Plan
+	priceCap *managed.Cap
 }
 
 // planOrder reads the prices that a request needs, and puts it in exact terms.
@@ -33,11 +39,7 @@ func (s *session) planOrder(request *api.OrderRequest) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	order, err := s.riskAccount().Plan(risk.Market(market), request)
-	if err != nil {
-		return nil, err
-	}
-	return &plan{Order: order}, nil
+	return s.planEntry(risk.Market(market), request)
 }
 
 func (s *session) planLegs(request *api.OrderRequest) (*plan, error) {

@@ -31,7 +31,12 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 		return nil, err
 	}
 	old, held := s.protection.BracketOf(&position), s.protection.RiskPosition(&position)
-	p := risk.PlanBracket(risk.Market(market), &held, request.Exits)
+	exits, err := s.planExitsChange(&position, market, request)
+	if err != nil {
+		return nil, err
+	}
+	p := risk.PlanBracket(risk.Market(market), &held, exits.levels)
+	p.HasTargets = exits.after.NextTarget() != nil
 	result := s.accountFor(p).CheckBracket(&held, p)
 	addsLevel := old.Stop == nil && p.StopLoss != nil || old.Target == nil && p.TakeProfit != nil
 	levelsValid := len(result.Violations) == 0 || result.AddsRisk
@@ -51,9 +56,7 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 		unchanged := s.describe(&position)
 		return &api.PositionChange{AccountHeader: s.Header(), Position: unchanged, Pending: pending.Reply()}, nil
 	}
-	change, err := s.protection.MoveBracket(position, old, ledger.Bracket{
-		Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.Now(), Moved: true,
-	})
+	change, err := s.changeExits(position, old, p, exits)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +67,29 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 	err = s.stopExits(position.PositionID, "its level has been moved", func(first *ledger.Order) bool {
 		moved := first.ExitReason == ledger.StopLoss && !api.SamePrice(old.Stop, p.StopLoss) ||
 			first.ExitReason == ledger.TakeProfit && !api.SamePrice(old.Target, p.TakeProfit)
-		return moved && first.Exit.Trigger == "" && first.HasSummary()
+		return moved && !first.Exit.ScalesOut && first.Exit.Trigger == "" && first.HasSummary()
 	})
 	if now := s.Position(position.PositionID); now != nil {
 		change.Position = s.describe(now)
 	}
 	change.Warnings = result.Warnings
 	return change, err
+}
+
+// changeExits sets a position's stop and target, and then its managed exits.
+func (s *session) changeExits(
+	position broker.Position, old ledger.Bracket, p *risk.Order, exits *exitsChange,
+) (change *api.PositionChange, err error) {
+	change = &api.PositionChange{AccountHeader: s.Header(), Position: s.describe(&position)}
+	if exits.levels != (api.Exits{}) || old.Suspended {
+		wanted := ledger.Bracket{Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.Now(), Moved: true}
+		change, err = s.protection.MoveBracket(position, old, wanted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if exits.plan != nil {
+		s.warnIfUnwatched()
+	}
+	return change, s.changeManaged(position.PositionID, exits)
 }

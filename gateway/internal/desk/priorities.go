@@ -42,6 +42,8 @@ func (d *Desk) priorityOf(a *account, arguments any) (level priority.Level, symb
 				return priority.Exit, nil
 			}
 		}
+	case *api.FlattenRequest:
+		return priority.Exit, asked.Symbols
 	case *api.CloseRequest:
 		return priority.Exit, d.symbolsOf(a, asked.PositionRef)
 	case *api.ModifyPositionRequest:

@@ -64,7 +64,7 @@ func (s *session) heldAccount() *risk.Account {
 
 // accountFor is riskAccount, after asking the broker about any external order that can matter to this one.
 func (s *session) accountFor(o *risk.Order) *risk.Account {
-	bracketed := o.Closes == "" && risk.HasBracket(o.OrderParams) && !s.Policy.Limits.AllowNakedOptions
+	bracketed := o.Closes == "" && o.HasExits() && !s.Policy.Limits.AllowNakedOptions
 	mayCover := o.Instrument.AssetClass == api.Stock && (bracketed || s.Opposite(o.Symbol, o.Side) != nil)
 	if !o.Triggered && (o.Instrument.Option != nil || mayCover) {
 		s.identifyExternalOrders()

@@ -215,7 +215,7 @@ func (s *session) reconcile() error {
 	if s.Unavailable != nil {
 		return nil //nolint:nilerr // checkAvailable decides what can be done without the broker
 	}
-	s.exitsFirst = s.task.poll || s.Request.Action == api.ClosePosition.Name
+	s.exitsFirst = s.task.poll || s.Request.Action == api.ClosePosition.Name || s.Request.Action == api.Flatten.Name
 	steps := []func() error{s.catchUp}
 	if s.task.poll {
 		steps = append(steps, s.fireExits, s.haltIfUnpriced)
@@ -224,12 +224,12 @@ func (s *session) reconcile() error {
 		steps = append(steps, s.advanceExits, s.protection.FollowTriggers)
 	}
 	if s.task.poll {
-		steps = append(steps, s.enforcePostponedLosses)
+		steps = append(steps, s.protection.PlaceTrailedStop, s.enforcePostponedLosses)
 	}
 	if s.task.firesEntries {
 		steps = append(steps, s.fireEntries)
 	}
-	if s.task.firesEntries || s.task.continuesOrders {
+	if s.task.firesEntries || s.task.continuesOrders && s.Request.Action != api.Flatten.Name {
 		steps = append(steps, s.sendNextLegs)
 	}
 	for _, step := range steps {

@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
+	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/internal/trading/fill"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
@@ -55,7 +56,13 @@ func (s *session) planGTT(request *api.GTTRequest) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &plan{Order: planned, gtt: true}, nil
+	p := &plan{Order: planned, gtt: true}
+	if planned.Closes == "" {
+		p.priceCap = &managed.Cap{Percent: request.MaxGapPct, Tick: market.Instrument.Tick}
+	} else if request.MaxGapPct != nil {
+		return nil, api.Errorf(api.InvalidArgument, "this trigger is an exit, so it takes no maxGapPct").At("maxGapPct")
+	}
+	return p, nil
 }
 
 func (s *session) planOCO(market broker.InstrumentQuote, request *api.GTTRequest) (*plan, error) {
@@ -110,6 +117,9 @@ func (s *session) heldLevels(withEntries bool) (levels []api.OrderParams) {
 		if exit, held := s.heldBracket(&s.Snapshot.Positions[i]); held {
 			levels = append(levels, exit)
 		}
+		if exit, held := s.managedLevel(&s.Snapshot.Positions[i]); held {
+			levels = append(levels, exit)
+		}
 	}
 	for _, o := range s.Orders {
 		if s.isHeldExit(o) || withEntries && isHeldEntry(o) {
@@ -130,7 +140,7 @@ func (s *session) heldBracket(position *broker.Position) (exit api.OrderParams, 
 		return exit, false
 	}
 	hasFired := slices.ContainsFunc(s.ExitsInProgress(position.PositionID), func(first *ledger.Order) bool {
-		return first.Exit.Fired() && first.Exit.Trigger == ""
+		return first.Exit.Fired() && first.Exit.Trigger == "" && !first.Exit.ScalesOut
 	})
 	return exit, risk.HasBracket(exit) && !wanted.Suspended && !hasFired
 }
@@ -181,7 +191,10 @@ func (s *session) fireExitsIn(read *quoteRead) error {
 			return err
 		}
 	}
-	return s.fireEach(func(o *ledger.Order) error { return s.fireExit(o, read) })
+	if err := s.fireEach(func(o *ledger.Order) error { return s.fireExit(o, read) }); err != nil {
+		return err
+	}
+	return s.manageExitsIn(read)
 }
 
 // fireEntries acts on the entry triggers that the gateway holds. A process that may not trade leaves them waiting.
@@ -251,12 +264,18 @@ func (s *session) levelReached(exit api.OrderParams, read *quoteRead, after ...t
 		return nil
 	}
 	for _, earliest := range after {
-		tooOld := s.isStale(read.market) && !read.market.Quote.Timestamp.After(earliest)
-		if tooOld || read.late && read.began.Before(earliest) {
+		if !s.isReadAfter(read, earliest) {
 			return nil
 		}
 	}
 	return reached(exit, read.market.Quote)
+}
+
+// isReadAfter reports whether a price is known not to be from before a time.
+func (s *session) isReadAfter(read *quoteRead, earliest time.Time) bool {
+	tooOld := s.isStale(read.market) && !read.market.Quote.Timestamp.After(earliest)
+	tooSlow := read.late && read.began.Before(earliest)
+	return !tooOld && !tooSlow
 }
 
 // asGateway runs the desk's own order through the gate, apart from any caller's request.
@@ -286,6 +305,13 @@ func (s *session) fireBracket(id string, read *quoteRead) error {
 	}
 	wanted.CloseAfter = s.Now().Add(reconcile.RetryAfter)
 	s.protection.SetBracket(position, wanted)
+	if err := s.stopExits(id, "the whole position is being closed", isFailingScaleOut); err != nil {
+		return err
+	}
+	position = s.Position(id)
+	if position == nil {
+		return nil
+	}
 	return s.fire(exitRequest{
 		position: *position, quantity: position.Quantity, reason: exitReason(exit, level),
 		cause: fmt.Sprintf("position %s in %s reached %s", id, position.Symbol, level),
@@ -336,6 +362,11 @@ func (s *session) fireEntry(o *ledger.Order) error {
 	}
 	market, level := read.market, s.levelReached(o.OrderParams(), read, o.CreatedAt, o.ModifiedAt)
 	if level == nil {
+		return nil
+	}
+	side, priceCap := o.Side.Direction(), o.Cap.Price(o.OrderParams())
+	if priceCap != nil && side.Gain(*priceCap, risk.MarketPrice(market.Quote, side)).IsPositive() {
+		o.Reason = "the price has gapped past its cap, " + priceCap.String() + ", so it waits for it to come back"
 		return nil
 	}
 	o.Type, o.LimitPrice, o.StopPrice, o.Unsent = api.Market, nil, nil, false

@@ -50,6 +50,8 @@ type Position struct {
 	RequestedStop *api.Decimal
 	// RemovedStop is the stop that was taken off, until there is another.
 	RemovedStop *api.Decimal
+	// HasTargets is set if it has managed targets.
+	HasTargets bool
 }
 
 // WorkingOrder is an order that may yet fill, or whose fill the positions do not show yet.
@@ -71,7 +73,11 @@ type WorkingOrder struct {
 	Unconfirmed, Unidentified bool
 	// InFlight is set if it may fill at any moment, whatever the price, or has filled already.
 	InFlight bool
+	// HasTargets is set if it gives its position managed targets.
+	HasTargets bool
 }
+
+func (w *WorkingOrder) hasBracket() bool { return HasBracket(w.OrderParams) || w.HasTargets }
 
 // Trade is what an order does to one option, or with no terms to anything else. Its JSON is a stored format.
 type Trade struct {
@@ -108,7 +114,9 @@ func (p *Position) isOn(underlying string) bool { return sameSymbol(p.underlying
 
 func (p *Position) intendedStop() *api.Decimal { return cmp.Or(p.RequestedStop, p.StopLoss) }
 
-func (p *Position) hasBracket() bool { return p.intendedStop() != nil || p.TakeProfit != nil }
+func (p *Position) hasBracket() bool {
+	return p.intendedStop() != nil || p.TakeProfit != nil || p.HasTargets
+}
 
 // isEntry is for orders in one symbol. Those of several legs have rules of their own.
 func (w *WorkingOrder) isEntry() bool { return w.Closes == "" && w.Legs == nil }

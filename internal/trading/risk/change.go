@@ -152,7 +152,7 @@ func (a *Account) CheckBracket(p *Position, o *Order) Result {
 		return Result{Violations: c.Violations}
 	}
 	var result Result
-	effect := a.effectOfBracket(p, o.StopLoss, o.TakeProfit)
+	effect := a.effectOfBracket(p, o.StopLoss, o.HasExits())
 	closesHedge := p.intendedStop() == nil && effect.RaisesRisk() // a stop that is there can always be tightened
 	if closesHedge || Looser(p.Side, o.StopLoss, p.intendedStop()) {
 		result = a.checkLoosening(o.Market, p, o.StopLoss, effect)

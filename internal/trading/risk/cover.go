@@ -33,7 +33,7 @@ func (a *Account) closedByBracket(s scenario, symbol string, held api.Direction)
 	p := a.netPosition(symbol, held)
 	return p != nil && p.hasBracket() || sameSymbol(symbol, s.newBracket) ||
 		slices.ContainsFunc(a.entries(symbol, held, nil),
-			func(w *WorkingOrder) bool { return HasBracket(w.OrderParams) })
+			(*WorkingOrder).hasBracket)
 }
 
 // canCover reports whether what is held that way can be cover: a long option, or the underlying.
@@ -177,7 +177,7 @@ func (c *check) checkCover() {
 
 // checkBracketKeepsCover refuses a stop or a target on what covers a short option, or will once working orders fill.
 func (c *check) checkBracketKeepsCover() {
-	applies := c.Closes == "" && HasBracket(c.OrderParams) && canCover(c.Instrument.Option, c.direction())
+	applies := c.Closes == "" && c.HasExits() && canCover(c.Instrument.Option, c.direction())
 	bracketed := scenario{underlying: c.underlying(), newBracket: c.Symbol}
 	if !applies || c.Limits.AllowNakedOptions {
 		return

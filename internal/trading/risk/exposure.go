@@ -38,7 +38,7 @@ func (a *Account) exposure(underlying string, except *WorkingOrder) (e options.E
 		}
 	}
 	for w := range a.ordersExcept(except) {
-		order := asBook(w.tradesOn(underlying), w.OrderParams)
+		order := asBook(w.tradesOn(underlying), w.OrderParams, w.hasBracket())
 		if len(order) == 0 {
 			continue
 		}
@@ -63,7 +63,7 @@ func (w *WorkingOrder) tradesOn(underlying string) []Trade {
 }
 
 // asBook converts the trades of an order with those terms.
-func asBook(trades []Trade, terms api.OrderParams) (order options.Book) {
+func asBook(trades []Trade, terms api.OrderParams, hasExits bool) (order options.Book) {
 	for _, t := range trades {
 		if t.Terms == nil { // the ledger keeps no price for a trade in the underlying
 			t.Price = *cmp.Or(terms.LimitPrice, terms.StopPrice, &t.Price)
@@ -72,7 +72,7 @@ func asBook(trades []Trade, terms api.OrderParams) (order options.Book) {
 		if t.Closes != "" {
 			h.ReduceOnly, h.Stop = true, ProtectiveStop(terms)
 		} else {
-			h.Bracketed, h.Stop = HasBracket(terms), terms.StopLoss
+			h.Bracketed, h.Stop = hasExits, terms.StopLoss
 		}
 		order = append(order, h)
 	}
@@ -101,7 +101,7 @@ func (a *Account) effectAgainst(o *Order, except *WorkingOrder) options.Effect {
 		}
 		trades = []Trade{o.trade()}
 	}
-	others, order := a.exposure(o.underlying(), o.Replaces), asBook(trades, o.OrderParams)
+	others, order := a.exposure(o.underlying(), o.Replaces), asBook(trades, o.OrderParams, o.HasExits())
 	after := others.With(order)
 	if Immediate(o.OrderParams) {
 		after = others.After(order)
@@ -109,7 +109,7 @@ func (a *Account) effectAgainst(o *Order, except *WorkingOrder) options.Effect {
 	effect := options.Compare(a.exposure(o.underlying(), except), after)
 	sellsLong := func(t Trade) bool { return t.Terms != nil && t.Closes != "" && t.Quantity.IsNegative() }
 	bracketsLong := o.Instrument.Option != nil && o.direction() == api.Long && o.Closes == "" &&
-		HasBracket(o.OrderParams) &&
+		o.HasExits() &&
 		(o.Replaces != nil || a.netPosition(o.Symbol, api.Long) != nil)
 	return unhedgedOnlyIf(slices.ContainsFunc(trades, sellsLong) || bracketsLong, effect)
 }
@@ -124,14 +124,14 @@ func unhedgedOnlyIf(givesUpLong bool, effect options.Effect) options.Effect {
 }
 
 // effectOfBracket is what giving a position that stop and target does to the options on its underlying.
-func (a *Account) effectOfBracket(p *Position, stop, target *api.Decimal) options.Effect {
+func (a *Account) effectOfBracket(p *Position, stop *api.Decimal, hasExits bool) options.Effect {
 	if !a.hasOptions(p.underlying()) {
 		return options.Effect{}
 	}
 	before := a.exposure(p.underlying(), nil)
 	after := options.Exposure{Held: slices.Clone(before.Held), Pending: before.Pending}
 	i := slices.IndexFunc(after.Held, func(h options.Holding) bool { return h.Terms == p.Option })
-	after.Held[i].Stop, after.Held[i].Bracketed = stop, stop != nil || target != nil
+	after.Held[i].Stop, after.Held[i].Bracketed = stop, hasExits
 	return unhedgedOnlyIf(p.Option != nil && p.Side == api.Long, options.Compare(before, after))
 }
 

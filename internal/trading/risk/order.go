@@ -52,8 +52,15 @@ type Order struct {
 	IsLeg bool
 	// Triggered marks a stop or a target that has been reached, which no limit blocks.
 	Triggered bool
+	// HasTargets is set if it gives its position managed targets.
+	HasTargets bool
 	// Violations are those found in planning it. A check reports them with its own.
 	Violations Violations
+}
+
+// HasExits reports whether the order gives its position a stop or any target.
+func (o *Order) HasExits() bool {
+	return HasBracket(o.OrderParams) || o.HasTargets || o.Replaces != nil && o.Replaces.HasTargets
 }
 
 func (o *Order) direction() api.Direction { return o.Side.Direction() }
@@ -105,7 +112,7 @@ func (a *Account) Plan(market Market, request *api.OrderRequest) (o *Order, err 
 		return nil, err
 	}
 	tick := market.Instrument.Tick
-	o = &Order{Market: market, OrderParams: api.OrderParams{
+	o = &Order{Market: market, HasTargets: len(request.Targets) > 0, OrderParams: api.OrderParams{
 		Symbol: market.Instrument.Symbol, Side: request.Side, Type: request.Type, TIF: request.TIF,
 		LimitPrice: limitOnTick(request.LimitPrice, tick, request.Side.Direction()),
 		StopPrice:  onTick(request.StopPrice, tick),
@@ -116,11 +123,13 @@ func (a *Account) Plan(market Market, request *api.OrderRequest) (o *Order, err 
 	}
 	if request.RiskPct != nil {
 		a.sizeByRisk(o, *request.RiskPct)
+	} else if request.Value != nil {
+		a.sizeByValue(o, *request.Value)
 	} else if err := o.resize(request.Quantity, request.Lots); err != nil {
 		return nil, err
 	}
 	a.classify(o)
-	if o.Closes != "" && HasBracket(o.OrderParams) {
+	if o.Closes != "" && o.HasExits() {
 		return nil, api.Errorf(api.InvalidArgument, "this order only reduces the open position in %s, "+
 			"so it takes no stop or target; use close_position, or modify_position", o.Symbol).At("stopLoss")
 	}
@@ -222,6 +231,16 @@ func (a *Account) sizeByRisk(o *Order, riskPct api.Decimal) {
 	if o.Quantity.IsZero() || o.Quantity.LessThan(o.Instrument.MinQuantity) {
 		o.Violations.Add("minQuantity", "the risk allows less than the smallest order of %s units: %s",
 			smallestOrder(o.Instrument), o.Sizing.Arithmetic)
+	}
+}
+
+// sizeByValue gives the order as many whole steps as an amount of the account's currency pays for, before costs.
+func (a *Account) sizeByValue(o *Order, value api.Decimal) {
+	each := o.valueOf(o.OrderParams, decimal.NewFromInt(1))
+	o.Quantity = sizing.Quantity(value, each, o.Instrument.Step)
+	if o.Quantity.IsZero() || o.Quantity.LessThan(o.Instrument.MinQuantity) {
+		o.Violations.Add("minQuantity", "a value of %s is less than the smallest order, %s units at %s each",
+			a.money(value), smallestOrder(o.Instrument), a.money(each))
 	}
 }
 

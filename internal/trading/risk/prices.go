@@ -46,6 +46,12 @@ func firstFill(terms api.OrderParams, quote api.Quote) (price api.Decimal, atOnc
 	return market, true
 }
 
+// EntryPrice is the price at which an order is expected to fill.
+func EntryPrice(terms api.OrderParams, quote api.Quote) api.Decimal {
+	price, _ := firstFill(terms, quote)
+	return price
+}
+
 // onTick rounds a price to the nearest tick.
 func onTick(price *api.Decimal, tick api.Decimal) *api.Decimal {
 	if price == nil {

@@ -43,7 +43,7 @@ func Run(t *testing.T, open func(t *testing.T) Harness) {
 	}
 	for _, symbol := range sample.Symbols {
 		probe := newScenarioRun(t, sample, symbol)
-		for _, s := range scenarios {
+		for _, s := range slices.Concat(scenarios, managedScenarios) {
 			if s.needs == nil || s.needs(probe) {
 				t.Run(symbol+"/"+s.name, func(t *testing.T) { s.run(newScenarioRun(t, open(t), symbol)) })
 			}

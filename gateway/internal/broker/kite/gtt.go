@@ -108,11 +108,15 @@ type gttSpec struct {
 	stop, target *api.Decimal
 	// limit is the price of its order; nil asks for one that is sure to fill.
 	limit *api.Decimal
+	// priceCap, if set, bounds a limit that is sure to fill.
+	priceCap *api.Decimal
 }
 
-func gttSpecOf(c contract, terms api.OrderParams) (gttSpec, error) {
+func gttSpecOf(c contract, request broker.Request) (gttSpec, error) {
+	terms := request.OrderParams
 	w := gttSpec{
 		contract: c, side: terms.Side, quantity: terms.Quantity, stop: terms.StopPrice, limit: terms.LimitPrice,
+		priceCap: request.PriceCap,
 	}
 	switch terms.Type {
 	case api.Limit:
@@ -161,6 +165,9 @@ func (b *Broker) buildGTT(ctx context.Context, w gttSpec) (*gtt, error) {
 			l.Price = *w.limit
 		} else {
 			l.Price = limitPastTrigger(*trigger, w.side.Direction(), found, market)
+			if w.priceCap != nil && w.side.Direction().Gain(*w.priceCap, l.Price).IsPositive() {
+				l.Price = *w.priceCap
+			}
 			if !l.Price.IsPositive() {
 				return nil, broker.Rejected("a trigger at %s leaves no room for a limit below it", trigger)
 			}

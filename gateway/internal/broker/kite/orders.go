@@ -62,7 +62,7 @@ func (b *Broker) place(
 		ClientID: request.ClientID, OrderParams: request.OrderParams, Status: api.Accepted, PositionID: c.positionID(),
 	}
 	if request.GTT {
-		w, err := gttSpecOf(c, request.OrderParams)
+		w, err := gttSpecOf(c, request)
 		if err == nil {
 			placed.ID, err = b.createGTT(ctx, k, w, n)
 		}
@@ -288,7 +288,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 	if o != nil {
 		return changed, b.changeOrder(ctx, k, o, request.OrderParams, f.of(o.positionID()).multiplier)
 	}
-	w, err := gttSpecOf(c, request.OrderParams)
+	w, err := gttSpecOf(c, request)
 	if err == nil {
 		err = b.changeGTT(ctx, k, g.id(), w)
 	}

@@ -91,6 +91,12 @@ func (i instrument) encode(request broker.Request, guaranteed bool) (encoded ord
 	if encoded.Type == limitOrder && request.TIF == api.IOC {
 		encoded.Type, encoded.PriceBound, encoded.Price = marketOrder, encoded.Price, ""
 	}
+	if encoded.Type == stopOrder && request.PriceCap != nil {
+		encoded.PriceBound, err = i.price(*request.PriceCap)
+		if err != nil {
+			return encoded, err
+		}
+	}
 	stop := &encoded.StopLossOnFill
 	if guaranteed {
 		stop = &encoded.GuaranteedStop
@@ -275,7 +281,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		return broker.Order{},
 			broker.Unsupported("OANDA has no way to change an order's type from %s; cancel it and place another",
 				httpclient.Redact(old.Type))
-	case old.PriceBound != nil:
+	case old.PriceBound != nil && request.PriceCap == nil:
 		return broker.Order{},
 			broker.Unsupported("the order has a price bound, which cannot be moved with it; change it at OANDA")
 	}

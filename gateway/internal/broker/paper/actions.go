@@ -77,7 +77,8 @@ func (s *accountTx) splitOrders(symbol string, split broker.Split, before int64)
 			continue
 		}
 		if scaled := split.Order(o.OrderParams); scaled.Quantity.IsPositive() {
-			o.OrderParams = scaled
+			o.OrderParams, o.PriceCap = scaled, split.Price(o.PriceCap)
+			o.Managed = o.Managed.Split(split.New, split.Old)
 		} else {
 			s.end(o, api.OrderCancelled, "a "+split.String()+" split left it less than one share")
 		}
@@ -94,6 +95,8 @@ func (s *accountTx) splitPosition(prices *priced, m *mark, split broker.Split, e
 	whole := split.Quantity(p.Quantity)
 	p.Quantity = p.Quantity.Mul(split.New).DivRound(split.Old, averagePlaces)
 	p.Average = p.Cost.DivRound(p.Quantity, averagePlaces)
+	p.Managed.Split(split.New, split.Old)
+	p.Best, p.ClosedBar = 0, m.Seen
 	if p.StopMovedAt < before {
 		p.Stop = split.Price(p.Stop)
 	}

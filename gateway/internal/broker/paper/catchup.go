@@ -175,6 +175,9 @@ func (s *accountTx) catchUp(ctx context.Context) error {
 	}
 	for _, t := range s.tickers {
 		s.match(t, t.quoteStep())
+		if !isForming(&t.PriceHistory, t.Seen.Time, s.now.Unix()) {
+			s.closeBar(t)
+		}
 		s.expireAfterClose(t)
 	}
 	s.nearLimit.at = -1 // the quotes are newer than the bars
@@ -248,6 +251,7 @@ func (s *accountTx) advance(t *ticker) {
 	// A download may stamp the bar in progress with its last trade.
 	forming := bar.Time == seen.Time || first && sameBar(timeframe, bar.Time, seen.Time)
 	if bar.Time > seen.Time && !forming {
+		s.closeBar(t)
 		s.passTime(t, seen.Time, bar.Time)
 	}
 	if forming && timeframe.Nominal() == api.Day { // a later stamp does not make the day's split a new one
@@ -291,7 +295,8 @@ func (t *ticker) observe(bar indicators.Bar) {
 
 func (t *ticker) quoteStep() step {
 	last := t.Quote.Last.InexactFloat64()
-	return step{Bar: indicators.Bar{Time: t.clock(), Open: last, High: last, Low: last, Close: last}, continues: true}
+	bar := indicators.Bar{Time: t.clock(), Open: last, High: last, Low: last, Close: last}
+	return step{Bar: bar, continues: true, isQuote: true}
 }
 
 // clock is the market's time, once the ticker has caught up.

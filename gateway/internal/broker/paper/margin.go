@@ -81,7 +81,7 @@ func (s *accountTx) account() broker.Account {
 				PriceProblem: s.priceProblem(p),
 			},
 			Class: p.Class, Option: p.Option, Margin: v.margin, Holding: p.Side == api.Long && !leveraged(p.Leverage),
-			Rate: s.Marks[key(p.Symbol)].Rate,
+			Rate: s.Marks[key(p.Symbol)].Rate, Managed: p.Managed,
 		})
 	}
 	for _, o := range s.Working {

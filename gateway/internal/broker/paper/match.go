@@ -18,6 +18,8 @@ type step struct {
 	indicators.Bar
 	// continues is set if it comes after all that was seen of the bar at Time.
 	continues bool
+	// isQuote is set if it only repeats the last price.
+	isQuote bool
 }
 
 // level is an order, or a position's exits, as the fill rule takes it.
@@ -53,7 +55,7 @@ func (o *order) level() level {
 	case o.Type == api.OCO:
 		l.stop, l.limit = float(o.StopLoss), float(o.TakeProfit)
 	case o.Type == api.Limit || o.Triggered:
-		l.limit = float(o.LimitPrice)
+		l.limit = float(cmp.Or(o.LimitPrice, o.PriceCap))
 	case o.Type == api.Market: // a stop that every price has passed
 		l.stop = math.Inf(1)
 		if l.buy {
@@ -70,9 +72,10 @@ func (s *accountTx) levels(t *ticker) []level {
 		return t.levels
 	}
 	t.levels, t.levelsAt = nil, s.changes
-	if p := s.position(t.Instrument.Symbol); p != nil && (p.Stop != nil || p.Target != nil) {
+	if p := s.position(t.Instrument.Symbol); p != nil && p.hasLevels() {
+		target, _ := p.nextTarget()
 		t.levels = append(t.levels,
-			level{watch: &p.Watch, buy: p.Side == api.Short, stop: float(p.Stop), limit: float(p.Target)})
+			level{watch: &p.Watch, buy: p.Side == api.Short, stop: float(p.Stop), limit: float(target)})
 	}
 	for _, o := range s.Working {
 		held := s.options.HoldTriggers && o.GTT && o.Closes == ""
@@ -115,6 +118,9 @@ func (t *ticker) test(l level, bar indicators.Bar) (hit, bool) {
 // match fills all that a step reaches, one at a time, since each fill changes what is left.
 func (s *accountTx) match(t *ticker, at step) {
 	s.expire(t, func(o *order) bool { return o.Expires != 0 && at.Time >= o.Expires })
+	if p := s.position(t.Instrument.Symbol); p != nil && !at.isQuote {
+		p.MovedAtClose = false
+	}
 	for {
 		first, ok := s.firstHit(t, at)
 		if !ok {
@@ -122,6 +128,7 @@ func (s *accountTx) match(t *ticker, at step) {
 		}
 		s.execute(t, first, at.Bar)
 	}
+	s.noteBest(t, at)
 	for _, l := range s.levels(t) {
 		l.watch.rest = nil
 	}
@@ -149,11 +156,10 @@ func (s *accountTx) expire(t *ticker, due func(*order) bool) {
 // then the other way. Of equals, the position's exits come first, then older orders.
 func (s *accountTx) firstHit(t *ticker, at step) (hit, bool) {
 	var hits []hit
+	p := s.position(t.Instrument.Symbol)
 	for _, l := range s.levels(t) {
-		bar := at.Bar
-		if l.watch.rest != nil {
-			bar = *l.watch.rest
-		} else if at.Time < l.watch.Since || at.Time == l.watch.Since && !at.continues {
+		bar, applies := l.watch.part(at)
+		if !applies || l.order == nil && p.MovedAtClose {
 			continue
 		}
 		if h, ok := t.test(l, bar); ok {
@@ -163,7 +169,6 @@ func (s *accountTx) firstHit(t *ticker, at step) (hit, bool) {
 	if len(hits) == 0 {
 		return hit{}, false
 	}
-	p := s.position(t.Instrument.Symbol)
 	leg := func(h hit) int {
 		switch {
 		case h.last == h.within.Open:
@@ -214,7 +219,7 @@ func (s *accountTx) applySlippage(t *ticker, buy bool, price api.Decimal, slips 
 
 func (s *accountTx) execute(t *ticker, h hit, bar indicators.Bar) {
 	o, rest := h.order, h.after()
-	if o != nil && o.Type == api.StopLimit && !o.Triggered {
+	if o != nil && !o.Triggered && (o.Type == api.StopLimit || o.isPastCap(h.price)) {
 		o.Triggered, o.Watch = true, watch{Since: bar.Time, rest: &rest}
 		s.changes++
 		return
@@ -228,7 +233,12 @@ func (s *accountTx) execute(t *ticker, h hit, bar indicators.Bar) {
 	}
 	price := s.price(t, h)
 	if o == nil {
-		s.closeOut(t, s.position(t.Instrument.Symbol), price, reason)
+		p := s.position(t.Instrument.Symbol)
+		if _, isManaged := p.nextTarget(); isManaged && !h.stopped {
+			s.scaleOut(t, p, price, reason)
+		} else {
+			s.closeOut(t, p, price, reason)
+		}
 		return
 	}
 
@@ -250,9 +260,18 @@ func (s *accountTx) execute(t *ticker, h hit, bar indicators.Bar) {
 		return
 	}
 	if p := s.fillOrder(t, o, price, reason); p != nil {
+		before := p.Stop
 		p.attachExits(o, h, bar)
+		p.attachManaged(o, before)
 	}
 }
+
+// isPastCap reports whether a price is worse than the order may enter at.
+func (o *order) isPastCap(price float64) bool {
+	return o.PriceCap != nil && o.Side.Direction().Gain(*o.PriceCap, decimal.NewFromFloat(price)).IsPositive()
+}
+
+func (p *position) hasLevels() bool { return p.Stop != nil || p.Target != nil || p.Managed.Active() }
 
 // attachExits gives a position the exits of the entry that has just filled into it.
 func (p *position) attachExits(entry *order, h hit, bar indicators.Bar) {
@@ -262,6 +281,9 @@ func (p *position) attachExits(entry *order, h hit, bar indicators.Bar) {
 	p.Watch.Since = bar.Time
 	// In doubt the stop is reached and a new target is not. An old target has had the whole bar.
 	rest, keptTarget := h.after(), entry.TakeProfit == nil
+	if entry.Managed != nil && p.Target == nil && p.Managed == nil { // its targets and break-even are new
+		keptTarget = false
+	}
 	if p.Side == api.Long || keptTarget {
 		rest.Low = bar.Low
 	}
@@ -269,7 +291,7 @@ func (p *position) attachExits(entry *order, h hit, bar indicators.Bar) {
 		rest.High = bar.High
 	}
 	p.Stop, p.Target = cmp.Or(entry.StopLoss, p.Stop), cmp.Or(entry.TakeProfit, p.Target)
-	if p.Stop != nil || p.Target != nil {
+	if p.hasLevels() || entry.Managed != nil {
 		p.Watch.rest = &rest
 	}
 }

@@ -18,7 +18,7 @@ func (s *accountTx) submit(ctx context.Context, o *order, request broker.Request
 	}
 	o.OrderParams, o.Status, o.Leverage = request.OrderParams, api.Accepted, t.Instrument.Leverage
 	o.Symbol, o.Placed, o.Watch = t.Instrument.Symbol, t.clock(), watch{Since: t.clock()}
-	o.Option = t.Instrument.Option
+	o.Option, o.PriceCap, o.Managed = t.Instrument.Option, request.PriceCap, request.Managed
 	if s.expired(o.Option) {
 		return broker.Rejected("%s has expired", o.Symbol)
 	}
@@ -192,7 +192,11 @@ func (s *accountTx) protect(ctx context.Context, id string, stop, target *api.De
 			return err
 		}
 	}
-	if err := checkExits(p.Side, closingPrice(p.Side, t.Quote.Bid, t.Quote.Ask), stop, target); err != nil {
+	checked := stop
+	if p.MovedAtClose && api.SamePrice(stop, p.Stop) { // break-even may have put it beyond the close
+		checked = nil
+	}
+	if err := checkExits(p.Side, closingPrice(p.Side, t.Quote.Bid, t.Quote.Ask), checked, target); err != nil {
 		return err
 	}
 	if !api.SamePrice(stop, p.Stop) {

@@ -45,6 +45,7 @@ func (r *replay) PriceHistory(_ context.Context, _ string, from int64) (feed.Pri
 	}
 	return feed.PriceHistory{
 		Instrument: r.Instrument, Quote: quote, Bars: bars, Timeframe: r.Timeframe, BarClock: true,
+		Forming: last == r.opening,
 	}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/lease"
+	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/gateway/internal/priority"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/indicators"
@@ -76,6 +77,9 @@ type order struct {
 	Option   *api.OptionTerms `json:",omitempty"`
 	Reserves api.Decimal      `json:",omitzero"`
 	Legs     []api.Leg        `json:",omitempty"`
+	// PriceCap is the limit that a stop order becomes if the price gaps past it.
+	PriceCap *api.Decimal  `json:",omitempty"`
+	Managed  *managed.Plan `json:",omitempty"`
 }
 
 // trades reports whether the order, or one of its legs, is in the symbol with that key.
@@ -100,6 +104,14 @@ type position struct {
 	OpenedAt, StopMovedAt, TargetMovedAt int64 `json:",omitempty"`
 	// SplitProblem says why a split could not be applied to it.
 	SplitProblem string `json:",omitempty"`
+
+	Managed *managed.Exits `json:",omitempty"`
+	// Best is the best price at which it could have been closed since its managed exits were set, or 0.
+	Best float64 `json:",omitempty"`
+	// ClosedBar is the last bar of a file at whose close the stop was trailed.
+	ClosedBar indicators.Bar `json:",omitzero"`
+	// MovedAtClose is set while a stop that moved at a bar's close waits for the next bar.
+	MovedAtClose bool `json:",omitempty"`
 }
 
 func key(symbol string) string { return strings.ToUpper(symbol) }

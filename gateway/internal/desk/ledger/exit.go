@@ -16,6 +16,9 @@ type Exit struct {
 	Cause string `json:"cause,omitempty"`
 	// Trigger is the order whose level was reached, if it was not the position's own.
 	Trigger string `json:"trigger,omitempty"`
+	// ScalesOut is set if the level was one of several targets. Flattens is set if flatten began it.
+	ScalesOut bool `json:"scalesOut,omitempty"`
+	Flattens  bool `json:"flattens,omitempty"`
 
 	// Pending are the orders that have not ended. Filled and Cost (quantity × price) are the sums of the others.
 	Pending []string    `json:"pending,omitempty"`

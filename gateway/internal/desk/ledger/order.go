@@ -70,7 +70,10 @@ func (o *Order) Ref() broker.Ref {
 // Request is what the broker is sent for the order, with those terms.
 func (o *Order) Request(terms api.OrderParams) broker.Request {
 	gtt := o.GTT && terms.Type != api.Market
-	return broker.Request{ClientID: o.OrderID, OrderParams: terms, Closes: o.Closes, Legs: o.PlainLegs(), GTT: gtt}
+	return broker.Request{
+		ClientID: o.OrderID, OrderParams: terms, Closes: o.Closes, Legs: o.PlainLegs(), GTT: gtt,
+		PriceCap: o.Cap.Price(terms),
+	}
 }
 
 // Matches reports whether a broker's order is this one.
@@ -109,7 +112,7 @@ func (o *Order) AsWorking() *risk.WorkingOrder {
 		Legs: o.filledLegs(), Outstanding: o.Outstanding(), Filled: o.FilledQuantity,
 		InPosition: !o.InPosition.IsZero(),
 		Unsent:     o.Unsent, Fired: o.FiredAs != "", Unconfirmed: o.Status == api.Unknown,
-		Unidentified: o.Unidentified(), InFlight: o.InFlight(),
+		Unidentified: o.Unidentified(), InFlight: o.InFlight(), HasTargets: len(o.Managed.Shown().Targets) > 0,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -64,6 +65,8 @@ type Bracket struct {
 	// PlaceAfter and CloseAfter space out attempts to place the levels, and to act on them.
 	PlaceAfter time.Time `json:"placeAfter,omitzero"`
 	CloseAfter time.Time `json:"closeAfter,omitzero"`
+	// Trailed is set while the broker has an earlier stop, and lacks only a move by a trail or to break-even.
+	Trailed bool `json:"trailed,omitempty"`
 	// Rescaled is set after a split, while the levels that the broker shows may still be in the old shares.
 	Rescaled bool `json:"rescaled,omitempty"`
 	// Suspended is set while a corporate action of unknown ratio may have made the levels wrong.
@@ -108,6 +111,11 @@ type TrackedPosition struct {
 	Basis Basis `json:"basis,omitzero"`
 	// StopBeforeJump is the stop that it had when its price jumped as it would in a large split.
 	StopBeforeJump *api.Decimal `json:"stopBeforeJump,omitempty"`
+	// Managed are the exits that the desk manages for it. PlansTaken are the entries that have handed theirs over.
+	Managed    *managed.Exits `json:"managed,omitempty"`
+	PlansTaken []string       `json:"plansTaken,omitempty"`
+	// StopMovedAt is when the broker was last sent a trailed stop.
+	StopMovedAt time.Time `json:"stopMovedAt,omitzero"`
 }
 
 // ClosedByFills reports whether fills explain its end.

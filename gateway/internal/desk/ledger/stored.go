@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -80,6 +81,12 @@ type Order struct {
 	Reduces bool         `json:"reduces,omitempty"`
 	// RaisesRisk marks a close that passed the limits as an entry, because it removes a hedge.
 	RaisesRisk bool `json:"raisesRisk,omitempty"`
+
+	// Managed are the exits that an entry hands to its position. ManagedQuantity is how much of its fill they count.
+	Managed         *managed.Plan `json:"managed,omitempty"`
+	ManagedQuantity api.Decimal   `json:"managedQuantity,omitzero"`
+	// Cap limits the price at which a trigger enters.
+	Cap *managed.Cap `json:"cap,omitempty"`
 
 	Refusal    api.Code    `json:"refusal,omitempty"`
 	Violations []Violation `json:"violations,omitempty"`

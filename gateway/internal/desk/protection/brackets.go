@@ -29,6 +29,9 @@ func (m *Manager) BracketOf(position *broker.Position) ledger.Bracket {
 	case wanted.PendingAtBroker:
 		wanted.Stop = risk.Tighter(position.Side, position.StopLoss, wanted.Stop)
 		wanted.Target = cmp.Or(wanted.Target, position.TakeProfit)
+	case m.HeldExits(position).Trails(): // the stop only tightens, whoever moves it
+		wanted.Stop = risk.Tighter(position.Side, position.StopLoss, wanted.Stop)
+		wanted.Target = cmp.Or(position.TakeProfit, wanted.Target)
 	default: // what the broker has stands: a person may have moved it there
 		wanted.Stop, wanted.Target = cmp.Or(position.StopLoss, wanted.Stop), cmp.Or(position.TakeProfit, wanted.Target)
 	}
@@ -38,6 +41,7 @@ func (m *Manager) BracketOf(position *broker.Position) ledger.Bracket {
 // requireBracket gives a position levels that the desk must now see to.
 func (m *Manager) requireBracket(position *broker.Position, wanted ledger.Bracket) {
 	wanted.PendingAtBroker, wanted.SetAt, wanted.PlaceAfter = m.BrokerHoldsStops(position), m.Now(), time.Time{}
+	wanted.Trailed = false
 	m.SetBracket(position, wanted)
 }
 
@@ -132,12 +136,16 @@ func (m *Manager) updateBracket(position *broker.Position) {
 // attachBracket hands a filled entry's exits to its position. A later part of the same fill leaves them as they
 // are, and a stop that has been moved since the entry was sent is never loosened.
 func (m *Manager) attachBracket(o *ledger.Order, position *broker.Position) {
+	m.dropEndedExits(o, position)
 	wanted := m.BracketOf(position)
 	if wanted.Suspended && o.StopLoss != nil && !o.Suspended {
 		wanted = ledger.Bracket{}
 	}
 	wanted.Moved = wanted.Moved && wanted.SetAt.After(o.SentAt)
 	switch {
+	case m.ManagedExits(position).Trails() && !wanted.Moved:
+		wanted.Stop = risk.Tighter(position.Side, wanted.Stop, o.StopLoss)
+		wanted.Target = cmp.Or(o.TakeProfit, wanted.Target)
 	case wanted.Moved:
 		wanted.Stop = risk.Tighter(position.Side, wanted.Stop, o.StopLoss)
 		wanted.Target = cmp.Or(wanted.Target, o.TakeProfit)
@@ -149,6 +157,7 @@ func (m *Manager) attachBracket(o *ledger.Order, position *broker.Position) {
 	if cmp.Or(o.StopLoss, o.TakeProfit) != nil {
 		m.requireBracket(position, wanted)
 	}
+	m.attachManaged(o, position)
 }
 
 // stopWaitingFor ends the search for a fill's position. If the broker never named it, it may be one that lacks a stop.
@@ -174,6 +183,9 @@ func (m *Manager) restoreBracket(id string) error {
 	wanted := m.BracketOf(position)
 	if m.Now().Before(wanted.PlaceAfter) || wanted.Suspended || m.State.History(position.Symbol).Unchecked != "" {
 		return nil
+	}
+	if awaitsTrail(position, wanted) {
+		return nil // PlaceTrailedStop sends it, after any exit
 	}
 	stop, target := m.placeable(position, wanted)
 	if api.SamePrice(position.StopLoss, stop) && api.SamePrice(position.TakeProfit, target) {
@@ -236,6 +248,7 @@ func (m *Manager) confirmBracket(position *broker.Position) bool {
 		return false
 	}
 	wanted.PendingAtBroker, wanted.Rescaled, wanted.PlaceAfter = false, false, time.Time{}
+	wanted.Trailed = false
 	m.SetBracket(position, wanted)
 	return true
 }

@@ -99,6 +99,8 @@ func (m *Manager) noteReturned(id string, t *ledger.TrackedPosition, listed *bro
 	m.AuditOwn("position", "", fmt.Sprintf("position %s in %s is listed again", listed.PositionID, listed.Symbol))
 	m.noteListed(listed)
 	m.State.Positions[listed.PositionID].Protected = t.Protected
+	m.State.Positions[listed.PositionID].Managed = t.Managed
+	m.State.Positions[listed.PositionID].PlansTaken = t.PlansTaken
 	if _, hasOwn := m.State.Brackets[listed.PositionID]; guarded && !hasOwn {
 		wanted.PendingAtBroker = wanted.PendingAtBroker && m.BrokerHoldsStops(listed)
 		m.SetBracket(listed, wanted)

@@ -24,6 +24,7 @@ func (m *Manager) RiskPosition(held *broker.Position) risk.Position {
 	p.Holding, p.Rate = held.Holding, held.Rate
 	wanted := m.BracketOf(held)
 	p.RequestedStop, p.TakeProfit = wanted.Stop, wanted.Target
+	p.HasTargets = m.ManagedExits(held).NextTarget() != nil
 	p.StopLoss, _ = m.InForce(held)
 	if wanted.Suspended { // so any new stop counts as added, and not as widened
 		p.StopLoss, p.RequestedStop, p.TakeProfit = nil, nil, nil
@@ -52,6 +53,7 @@ func (m *Manager) EffectiveStop(position *broker.Position) *api.Decimal {
 func (m *Manager) Describe(position *broker.Position) api.Position {
 	described := position.Position
 	described.StopLoss, described.TakeProfit = m.InForce(position)
+	described.ManagedExits = m.ManagedExits(position).Shown(position.Quantity)
 	if described.StopLoss != nil {
 		described.StopHeldBy = m.Holder(m.BrokerHoldsStops(position))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -31,7 +32,7 @@ func (a *Account) Send(o *ledger.Order) error {
 	a.Audit(o.OrderID, fmt.Sprintf("sending %s %s %s", o.Side, o.Quantity, o.Symbol))
 	var order broker.Order
 	brokerErr, storeErr := a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) (err error) {
-		order, err = writer.Place(ctx, o.Request(o.OrderParams()))
+		order, err = writer.Place(ctx, a.request(o, o.OrderParams()))
 		return err
 	})
 	switch {
@@ -86,7 +87,7 @@ func (a *Account) Replace(o *ledger.Order, terms api.OrderParams) (brokerErr, st
 	}
 	var order broker.Order
 	brokerErr, storeErr = a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) (err error) {
-		order, err = writer.Modify(ctx, o.Ref(), o.Request(terms))
+		order, err = writer.Modify(ctx, o.Ref(), a.request(o, terms))
 		return err
 	})
 	if storeErr != nil || broker.NothingChanged(brokerErr) {
@@ -168,6 +169,36 @@ func (a *Account) WriteFailure(brokerErr error, checkWith string) error {
 	}
 	failure.Mode = a.Broker.Mode()
 	return failure
+}
+
+// BrokerManagesExits reports whether the broker, and not the desk, trails stops and fires targets.
+func (a *Account) BrokerManagesExits() bool {
+	_, manages := a.Broker.(broker.ExitManager)
+	return manages
+}
+
+// request is what this account's broker is sent for an order.
+func (a *Account) request(o *ledger.Order, terms api.OrderParams) broker.Request {
+	request := o.Request(terms)
+	if a.BrokerManagesExits() {
+		request.Managed = o.Managed
+	}
+	return request
+}
+
+// SendManagedExits sets a position's managed exits at a broker.ExitManager, then reads the account again.
+func (a *Account) SendManagedExits(position broker.Position, exits *managed.Exits) (brokerErr, storeErr error) {
+	brokerErr, storeErr = a.brokerWrite(nil, func(ctx context.Context, writer broker.Writer) error {
+		manager, ok := writer.(broker.ExitManager)
+		if !ok {
+			return broker.Unsupported("the broker does not manage exits")
+		}
+		return manager.ManageExits(ctx, position, exits)
+	})
+	if storeErr == nil {
+		storeErr = a.Refresh()
+	}
+	return brokerErr, storeErr
 }
 
 // SendBracket sets a position's stop and target at the broker, then reads the account again.

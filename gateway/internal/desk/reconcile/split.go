@@ -85,6 +85,7 @@ func (a *Account) applySplit(symbol string, split broker.Split, jumpedAt time.Ti
 		t.LeftByOrders = t.LeftByFills
 		t.RemovedStop, t.StopBeforeJump, t.ChangedAt = split.Price(t.RemovedStop), nil, a.Now()
 		movedSince := a.State.Brackets[id].Moved && a.State.Brackets[id].SetAt.After(t.EndedStopAt)
+		t.Managed.Split(split.New, split.Old)
 		if bracket, held := a.State.Brackets[id]; held && (bracket.Suspended || isOld(bracket.SetAt)) {
 			a.State.Brackets[id] = a.splitBracket(bracket, a.Position(id), split)
 		}
@@ -135,6 +136,9 @@ func (a *Account) splitBracket(old ledger.Bracket, position *broker.Position, sp
 
 func (a *Account) splitOrder(o *ledger.Order, split broker.Split) {
 	o.Suspended = false
+	if o.Open() {
+		o.Managed = o.Managed.Split(split.New, split.Old)
+	}
 	if o.Exiting() {
 		exit := o.Exit
 		exit.Quantity, exit.Keep = split.Quantity(exit.Quantity), split.Quantity(exit.Keep)

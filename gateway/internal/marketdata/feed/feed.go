@@ -50,6 +50,8 @@ type PriceHistory struct {
 	More bool
 	// BarClock is set where the market's clock is its last bar, as in a bar file.
 	BarClock bool
+	// Forming is set by a replay that shows only the start of its last bar, so that no stop trails on it yet.
+	Forming bool
 	// Files are all the readable bar files of the symbol, Origin among them. Other feeds have none.
 	Files []File
 	// Actions are a service's corporate actions, from a little before Bars on. A bar file's are in its File.
