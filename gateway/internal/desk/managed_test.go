@@ -29,8 +29,9 @@ func (w *world) held(want string) {
 func TestATradeScalesOutAndTrails(t *testing.T) {
 	t.Parallel()
 	everywhere(t, func(w *world) {
-		callJSON(w, (*Desk).PlaceOrder, `{"symbol": "A", "side": "buy", "value": 9999, "type": "limit", "limitPrice": 98,
-			"trail": {"percent": 10}, "breakEvenAtR": 0.5, "targets": [{"price": 105, "percent": 50}, {"price": 130}]}`).ok()
+		callJSON(w, (*Desk).PlaceOrder, `{"symbol": "A", "side": "buy", "value": 9999,
+			"type": "limit", "limitPrice": 98, "trail": {"percent": 10}, "breakEvenAtR": 0.5,
+			"targets": [{"price": 105, "percent": 50}, {"price": 130}]}`).ok()
 		w.move("A", "98")
 		w.held("102 88.2 2")
 		w.move("A", "103") // R is 9.8, so break-even is at 102.9
@@ -91,7 +92,8 @@ func TestFlattenGoesPastAHaltAndAFailingSymbol(t *testing.T) {
 func (m *model) enterManaged() {
 	m.ids++
 	m.answered(callJSON(m.world, (*Desk).PlaceOrder, fmt.Sprintf(`{"symbol": %q, "side": %q, "quantity": %s,
-		"trail": {"percent": 4}, "breakEvenAtR": 0.5, "targets": [{"r": 0.4, "percent": 50}], "clientOrderID": "order-%d"}`,
+		"trail": {"percent": 4}, "breakEvenAtR": 0.5, "targets": [{"r": 0.4, "percent": 50}],
+		"clientOrderID": "order-%d"}`,
 		m.symbol(), pick(m, "buy", "sellShort"), m.quantity(), m.ids)))
 }
 

@@ -22,7 +22,8 @@ func TestManagedExitsEndAtTheBacktestsEquity(t *testing.T) {
 	t.Parallel()
 	const strategy = `{"data": {"symbol": "ABC", "timeframe": "1D"}, "size": {"riskPct": 1},
 		"long": {"entry": "crossover(close, sma(close, 10))"}, "costs": {"commissionPerOrder": 1},
-		"stop": {"percent": 3, "trailing": true, "breakEvenAtR": 0.5}, "targets": [{"r": 0.7, "percent": 50}, {"r": 3}]}`
+		"stop": {"percent": 3, "trailing": true, "breakEvenAtR": 0.5},
+		"targets": [{"r": 0.7, "percent": 50}, {"r": 3}]}`
 	number := decimal.NewFromFloat
 	spec := brokertest.Must(jsonbind.Decode[api.BacktestSpec]([]byte(strategy), nil))(t)
 	market := &replay{Market: backtesttest.Market("ABC", backtesttest.Walk(1, 600), nil)}
