@@ -27,7 +27,6 @@ func (w *world) held(want string) {
 }
 
 func TestATradeScalesOutAndTrails(t *testing.T) {
-	t.Parallel()
 	everywhere(t, func(w *world) {
 		callJSON(w, (*Desk).PlaceOrder, `{"symbol": "A", "side": "buy", "value": 9999,
 			"type": "limit", "limitPrice": 98, "trail": {"percent": 10}, "breakEvenAtR": 0.5,

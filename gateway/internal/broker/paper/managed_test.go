@@ -26,7 +26,7 @@ func TestManagedExitsEndAtTheBacktestsEquity(t *testing.T) {
 		"targets": [{"r": 0.7, "percent": 50}, {"r": 3}]}`
 	number := decimal.NewFromFloat
 	spec := brokertest.Must(jsonbind.Decode[api.BacktestSpec]([]byte(strategy), nil))(t)
-	market := &replay{Market: backtesttest.Market("ABC", backtesttest.Walk(1, 600), nil)}
+	market := &replay{Market: backtesttest.Market("ABC", backtesttest.Walk(1, 2500), nil)}
 	market.Instrument.Tick = number(1e-9)
 	input := backtest.Input{Markets: []backtest.Market{market.Market}}
 	result := brokertest.Must(backtest.Run(t.Context(), spec, input, nil))(t)
