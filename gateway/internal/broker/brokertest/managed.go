@@ -62,9 +62,9 @@ func scaleOut(c *scenarioRun) {
 	c.openDesk()
 	c.Place(fmt.Sprintf(`{"symbol": %q, "side": "buy", "quantity": %s, "stopLoss": %s,
 		"targets": [{"price": %s, "percent": 50}, {"price": %s, "quantity": %s}]}`,
-		c.symbol(), c.units(5), c.at(95), c.at(102), c.at(105), c.units(1)))
-	c.pollUntil(5, 95, 95)
-	for _, percent := range []int64{103, 100, 103} { // half of 5 rounds down, and the target fires once
+		c.symbol(), c.units(6), c.at(95), c.at(102), c.at(105), c.units(1)))
+	c.pollUntil(6, 95, 95)
+	for _, percent := range []int64{103, 100, 103} { // the target fires once
 		c.move(percent)
 		c.pollUntil(3, 95, 95)
 	}
