@@ -102,7 +102,7 @@ func (p *Plan) Apply(old *Exits, side api.Direction, entry, quantity api.Decimal
 	if old == nil {
 		return p.Open(side, entry, quantity, stop)
 	}
-	e := p.Open(side, entry, quantity, cmp.Or(old.price(old.State.FirstStop, -1), stop))
+	e := p.Open(side, entry, quantity, cmp.Or(old.price(old.State.FirstStop, fill.Nearest), stop))
 	e.State.Stop = old.State.Stop
 	if p.Trail == nil {
 		e.Trail, e.ATR = old.Trail, old.ATR
@@ -164,7 +164,7 @@ func (e *Exits) TrailFrom(price float64) {
 }
 
 // Stop is the stop on the tick, or nil.
-func (e *Exits) Stop() *api.Decimal { return e.price(e.State.Stop, -1) }
+func (e *Exits) Stop() *api.Decimal { return e.price(e.State.Stop, fill.Nearest) }
 
 // NextTarget is the price of the nearest target on the tick, or nil.
 func (e *Exits) NextTarget() *api.Decimal {
@@ -226,21 +226,18 @@ func (e *Exits) Shown(held api.Decimal) (shown api.ManagedExits) {
 	return shown
 }
 
-// price puts a level on the tick, towards profit if way is 1 and towards loss if -1. A stop is rounded towards loss
-// and a target towards profit, so that the same prices on the tick reach them as reach the exact level.
-func (e *Exits) price(level exits.Level, way float64) *api.Decimal {
+// price puts a level on the tick, rounding as fill.OnTick does. As in a backtest, a stop goes to the nearest tick.
+// A target goes towards profit, so that the same prices reach it as reach its exact level.
+func (e *Exits) price(level exits.Level, towards float64) *api.Decimal {
 	if !level.IsSet() {
 		return nil
 	}
-	ticks := decimal.NewFromFloat(float64(level)).DivRound(e.Tick, 4)
-	whole := ticks.Floor()
-	if way*e.State.Sign() > 0 {
-		whole = ticks.Ceil()
-	}
-	if !whole.IsPositive() {
+	onTick := fill.OnTick(float64(level), e.Tick.InexactFloat64(), towards*e.State.Sign())
+	ticks := decimal.NewFromFloat(onTick).DivRound(e.Tick, 0)
+	if !ticks.IsPositive() {
 		return nil
 	}
-	return new(whole.Mul(e.Tick))
+	return new(ticks.Mul(e.Tick))
 }
 
 func levelOf(price *api.Decimal) exits.Level {
