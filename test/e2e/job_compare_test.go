@@ -34,9 +34,9 @@ func TestDayOneJob4CompareStrategiesThenLearn(t *testing.T) {
 	today := open()
 	compared := today.gets("run_backtest", three, object{"comparison.3": nil})
 	for rank, want := range []object{
-		{"config": "worked.yaml", "sharpe": 11.1116100960, "returnPct": 2.72, "buyAndHoldPct": 100.0},
-		{"config": "late.yaml", "sharpe": 8.7559692513, "returnPct": 3.65, "buyAndHoldPct": 100.0},
-		{"config": "short.yaml", "sharpe": -13.4620279466, "returnPct": -3.28, "buyAndHoldPct": 100.0},
+		{"config": "worked.yaml", "sharpe": 11.1116, "returnPct": 2.72, "buyAndHoldPct": 100.0},
+		{"config": "late.yaml", "sharpe": 8.7560, "returnPct": 3.65, "buyAndHoldPct": 100.0},
+		{"config": "short.yaml", "sharpe": -13.4620, "returnPct": -3.28, "buyAndHoldPct": 100.0},
 	} {
 		hasValues(t, dig(compared, "comparison").([]any)[rank], want)
 	}

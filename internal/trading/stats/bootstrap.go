@@ -28,10 +28,13 @@ type Ranges struct{ Return, MaxDrawdown Range }
 // Each is made of blocks of consecutive bars of the equity curve, drawn with replacement. Blocks, unlike single
 // trades, keep losing streaks and overlapping positions together. ok is false if the curve is too short, or reaches 0.
 func Bootstrap(equity []float64) (ranges Ranges, ok bool) {
-	if len(equity)-1 < fewestReturns || slices.Min(equity) <= 0 {
+	if len(equity)-1 < fewestReturns || equity[0] <= 0 {
 		return ranges, false
 	}
 	blocks := blocksOf(equity)
+	if slices.ContainsFunc(blocks, func(block stretch) bool { return block.lowest <= 0 }) {
+		return ranges, false
+	}
 	random := rand.New(rand.NewPCG(bootstrapSeed, 0))
 	returns := make([]float64, resamples)
 	drawdowns := make([]float64, resamples)
