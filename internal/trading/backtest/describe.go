@@ -112,16 +112,26 @@ func (r *run) watchBars(b *book, until int) {
 		return
 	}
 	highs, lows := b.Bars.High[from:until], b.Bars.Low[from:until]
-	highest, lowest := highs[0], lows[0]
-	for i, high := range highs {
-		highest, lowest = max(highest, high), min(lowest, lows[i])
-	}
+	highest, lowest := extremes(highs, lows)
 	highAt, lowAt := from, from
 	if b.rates != nil { // each is converted at the rate of its own bar
 		highAt, lowAt = from+slices.Index(highs, highest), from+slices.Index(lows, lowest)
 	}
 	r.see(b, highest, b.closes(highAt))
 	r.see(b, lowest, b.closes(lowAt))
+}
+
+// extremes gives the highest high and the lowest low. Unless a price is negative, the order of the prices is that of
+// their bits as integers, which are compared several times faster.
+func extremes(highs, lows []float64) (highest, lowest float64) {
+	high, low := int64(0), int64(math.MaxInt64)
+	for i := range lows[:len(highs)] {
+		high, low = max(high, int64(math.Float64bits(highs[i]))), min(low, int64(math.Float64bits(lows[i])))
+	}
+	if low < 0 {
+		return slices.Max(highs), slices.Min(lows)
+	}
+	return math.Float64frombits(uint64(high)), math.Float64frombits(uint64(low))
 }
 
 // see takes into a position's excursion its profit before costs, at a price of its symbol.

@@ -128,11 +128,16 @@ func (r *run) endTrade(b *book, reason api.ExitReason) {
 }
 
 // makeRoomForTrade grows the list to what the pace of trading so far will fill, as append would copy it many times.
+// Until a sixteenth of the rows have passed, the pace says too little, and it only doubles.
 func (r *run) makeRoomForTrade() {
-	const sample, mostGrowth = 256, 64
-	if count := len(r.trades); count == cap(r.trades) && count >= sample {
-		expected := count * (r.to - r.from) / max(1, r.curve.Len())
-		r.trades = slices.Grow(r.trades, min(expected+expected/8-count, mostGrowth*count))
+	count, rows, passed := len(r.trades), r.to-r.from, r.curve.Len()
+	switch {
+	case count < cap(r.trades):
+	case passed <= rows/16:
+		r.trades = slices.Grow(r.trades, count)
+	default:
+		expected := count * rows / passed
+		r.trades = slices.Grow(r.trades, expected+expected/4-count)
 	}
 }
 

@@ -12,8 +12,10 @@ import (
 // track is a market on the clock.
 type track struct {
 	*Market
-	// Bars are the Market's, kept here because every fill reads them.
-	Bars indicators.Bars
+	// Symbol and Bars are the Market's, kept here because every trade reads them.
+	Symbol string
+	Bars   indicators.Bars
+
 	line calendar.Timeline
 	// The bars first..end-1 are on the clock.
 	first, end int
@@ -33,7 +35,8 @@ type track struct {
 
 func newTrack(m *Market) *track {
 	return &track{
-		Market: m, Bars: m.Bars, line: m.Calendar.Timeline(m.Bars.Time, m.Timeframe), first: m.First, end: m.Bars.Len(),
+		Market: m, Symbol: m.Symbol, Bars: m.Bars,
+		line: m.Calendar.Timeline(m.Bars.Time, m.Timeframe), first: m.First, end: m.Bars.Len(),
 		corporateActions: placeActions(m),
 	}
 }

@@ -16,7 +16,7 @@ type block struct {
 	from, to int
 	// The open profit at each open and each close, and the margin at each open.
 	atOpen, atClose, margin [blockRows]float64
-	// opens and closes are scratch, for a symbol that lacks some of the rows.
+	// opens and closes are those of one symbol at a time.
 	opens, closes [blockRows]float64
 }
 
@@ -37,7 +37,9 @@ func (k *block) add(h *holding, row int, sign float64) {
 		return
 	}
 	opens, closes := k.pricesOf(h.track, row)
-	atOpen, atClose, margin := k.atOpen[row-k.from:], k.atClose[row-k.from:], k.margin[row-k.from:]
+	first, rows := row-k.from, len(opens)
+	atOpen, atClose, margin := k.atOpen[first:][:rows], k.atClose[first:][:rows], k.margin[first:][:rows]
+	closes = closes[:rows]
 	units, breakEven, halfSpread := sign*h.units, h.breakEven, h.halfSpread
 	marginUnits := sign * h.quantity() / h.terms.Leverage
 	for i, open := range opens {
@@ -50,19 +52,22 @@ func (k *block) add(h *holding, row int, sign float64) {
 // pricesOf gives a track's latest price at the open and the close of each row from one to the end of the block.
 func (k *block) pricesOf(t *track, row int) (opens, closes []float64) {
 	bar, rows := t.barAt(tick(2*row)), k.to-row
+	opens, closes = k.opens[:rows], k.closes[:rows]
 	if t.isAligned() && bar+rows < t.end {
-		return t.Bars.Open[bar : bar+rows], t.Bars.Close[bar : bar+rows]
+		copy(opens, t.Bars.Open[bar:]) // a copy waits for memory once, and arithmetic on the bars many times
+		copy(closes, t.Bars.Close[bar:])
+		return opens, closes
 	}
 	for i := range rows {
 		if bar+1 < t.end && t.row(bar+1) == row+i {
 			bar++
 		}
-		k.opens[i], k.closes[i] = t.Bars.Open[bar], t.Bars.Close[bar]
+		opens[i], closes[i] = t.Bars.Open[bar], t.Bars.Close[bar]
 		if t.row(bar) < row+i {
-			k.opens[i] = k.closes[i]
+			opens[i] = closes[i]
 		}
 	}
-	return k.opens[:rows], k.closes[:rows]
+	return opens, closes
 }
 
 // usesBlock reports whether the holdings are valued through the block, and not one by one.

@@ -139,10 +139,12 @@ func BySymbol(trades []api.BacktestTrade, open []api.OpenTrade) []api.SymbolResu
 	}
 	totals := map[string]*total{}
 	of := func(symbol string) *total {
-		if totals[symbol] == nil {
-			totals[symbol] = new(total)
+		t := totals[symbol]
+		if t == nil {
+			t = new(total)
+			totals[symbol] = t
 		}
-		return totals[symbol]
+		return t
 	}
 	for i := range trades {
 		of(trades[i].Symbol).addTrade(&trades[i])

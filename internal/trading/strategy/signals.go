@@ -110,8 +110,12 @@ type evaluator struct {
 
 func (e evaluator) words() int { return (e.bars + 63) / 64 }
 
-// union returns new bits, set wherever any of the sets is. A set may be nil.
+// union returns bits that are set wherever any of the sets is. A set may be nil. If only one is not, that is returned.
 func union(e evaluator, sets ...rules.Bits) rules.Bits {
+	sets = slices.DeleteFunc(sets, func(set rules.Bits) bool { return set == nil })
+	if len(sets) == 1 {
+		return sets[0]
+	}
 	all := make(rules.Bits, e.words())
 	for _, set := range sets {
 		for i, word := range set {
