@@ -29,9 +29,8 @@ type account struct {
 
 	curve performance.Curve
 	// equity has the curve's points, if they are kept.
-	equity  []float64
-	block   block
-	scratch [1]float64
+	equity []float64
+	sums   sums
 }
 
 // holding is a quantity of one symbol, from when it was flat. Quantities and prices are adjusted for later splits.
@@ -49,6 +48,7 @@ type holding struct {
 	// paidInFull is set if its whole value was converted, so that a move of the rate is part of its profit.
 	paidInFull bool
 	place      int // in account.holdings
+	summedTo   int // it is in account.sums for the rows before this
 
 	firstBar, until int // until is the bar at which the run ends
 	due             []dividend
@@ -83,7 +83,7 @@ func (h *holding) marketPrice(at tick, sign float64) float64 {
 func (a *account) start(h *holding, t *track, terms *strategy.Terms, sign float64, bar, until int) {
 	*h = holding{
 		track: t, terms: terms, sign: sign, place: len(a.holdings), firstBar: bar, until: until,
-		halfSpread: -terms.Offset(-sign),
+		halfSpread: -terms.Offset(-sign), summedTo: t.row(bar),
 		paidInFull: t.rates != nil && terms.Leverage <= 1 && t.Instrument.AssetClass != api.Forex,
 	}
 	if len(t.dividends) > 0 {
@@ -95,7 +95,7 @@ func (a *account) start(h *holding, t *track, terms *strategy.Terms, sign float6
 
 // raise books an entry's fill.
 func (a *account) raise(h *holding, quantity, price float64, at tick) {
-	a.block.add(h, int(at/2), -1)
+	a.sums.add(h, int(at/2), -1)
 	rate, total := h.rateAt(at), h.quantity()+quantity
 	h.price += float64((price - h.price) * (quantity / total))
 	h.booked += float64((float64(price*rate) - h.booked) * (quantity / total))
@@ -106,7 +106,7 @@ func (a *account) raise(h *holding, quantity, price float64, at tick) {
 	if h.halfSpread != 0 {
 		h.breakEven = approx.Denoise(h.price + h.halfSpread)
 	}
-	a.block.add(h, int(at/2), 1)
+	a.sums.add(h, int(at/2), 1)
 	h.entries.add(quantity, price)
 	a.charge(h, quantity*price*rate)
 }
@@ -122,10 +122,10 @@ func (a *account) reduce(h *holding, quantity, price float64, at tick) {
 	a.cash += gain
 	h.exits.add(quantity, price)
 	a.charge(h, quantity*price*rate)
-	a.block.add(h, int(at/2), -1)
+	a.sums.add(h, int(at/2), -1)
 	if quantity < h.quantity() {
 		h.units = h.sign * approx.DenoiseAs(h.quantity()-quantity, h.units)
-		a.block.add(h, int(at/2), 1)
+		a.sums.add(h, int(at/2), 1)
 		return
 	}
 	last := len(a.holdings) - 1

@@ -36,6 +36,7 @@ func (r *run) allocate(at tick) {
 		b.weight = pendingWeight{}
 		if b.held {
 			r.awaitPeriod(b, row)
+			r.sumAhead(b)
 		}
 	}
 	for order, weight := range r.strategy.Allocate(r.closes) {

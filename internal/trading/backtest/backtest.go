@@ -80,12 +80,16 @@ func Check(spec *api.BacktestSpec) (Needs, error) {
 func (n *Needs) Bytes(symbols, bars int) int64 {
 	const (
 		curveBytes = 3 * 8 // a bar of the clock: its time, the equity and the benchmark
+		sumBytes   = 3 * 8 // a bar of the clock, in each run of several symbols
 		tradeBytes = 16    // a bar of a symbol: a trade in every 16
 	)
 	cores := runtime.GOMAXPROCS(0)
 	kept := min(keptBytes, int64(bars)*int64(n.BytesPerBar)*int64(n.Combinations-1))
 	evaluating := n.BytesPerBar * min(cores, n.Combinations*symbols)
 	perSymbol := n.signalBytesPerBar*min(cores, n.Combinations) + tradeBytes
+	if symbols > 1 {
+		evaluating += sumBytes * min(cores, n.Combinations)
+	}
 	return kept + int64(bars)*int64(evaluating+curveBytes+symbols*perSymbol)
 }
 

@@ -119,6 +119,9 @@ func (r *run) trade() (*outcome, error) {
 			break
 		}
 		r.attend(at)
+		for _, b := range r.due {
+			r.sumAhead(b)
+		}
 	}
 	if r.endsFlat {
 		r.closeAll(to, api.ExitEndOfWindow)
@@ -141,6 +144,9 @@ func (s *simulation) newRun(from, to int, keep detail) *run {
 	r.rebalances = s.rebalanceRows[first:last]
 	if s.windows != nil && s.strategy.Rebalance != nil && !slices.Contains(r.rebalances, from+1) {
 		r.rebalances = append([]int{from + 1}, r.rebalances...) // a window does not wait in cash for a new period
+	}
+	if (len(s.tracks) > 1 || s.hedge != nil) && s.rowOpens == nil {
+		r.sums = newSums(from, to)
 	}
 	if keep == withTrades {
 		r.trades = []api.BacktestTrade{}

@@ -6,39 +6,44 @@ import (
 	"github.com/tickside/tickside/internal/trading/strategy"
 )
 
-// blockRows is how many rows are valued at a time. A longer block makes each fill cost more.
-const blockRows = 32
-
-// block has the sums over all holdings for the rows from..to-1, as they stand if nothing more is traded. A fill corrects
-// the rows that are left. Reading each symbol's prices in runs is several times faster than reading every symbol's at
-// every row. It needs a clock with no tables of ticks, and so no rates.
-type block struct {
-	from, to int
+// sums are over all the holdings of a run, for each of its rows. A holding is added ahead, as far as the next row at
+// which it may be traded, and a fill corrects the rows from its own on. Reading each symbol's prices in runs is several
+// times faster than reading every symbol's at every row.
+//
+// They are empty for a single symbol, and for a clock with tables of ticks. The holdings are then valued one by one.
+type sums struct {
+	firstRow int
 	// The open profit at each open and each close, and the margin at each open.
-	atOpen, atClose, margin [blockRows]float64
-	// opens and closes are those of one symbol at a time.
-	opens, closes [blockRows]float64
+	atOpen, atClose, margin []float64
+	// opens and closes are scratch, for a symbol that lacks some of the rows.
+	opens, closes []float64
 }
 
-// cover makes the block hold a row. Rows are asked for in order.
-func (k *block) cover(row int, holdings []*holding) {
-	if row < k.to {
-		return
-	}
-	*k = block{from: row, to: row + blockRows}
-	for _, h := range holdings {
-		k.add(h, row, 1)
+func newSums(from, to int) sums {
+	rows := to - from
+	return sums{
+		firstRow: from, atOpen: make([]float64, rows), atClose: make([]float64, rows), margin: make([]float64, rows),
 	}
 }
 
-// add puts a holding into the sums from a row on if sign is 1, and takes it out if sign is -1.
-func (k *block) add(h *holding, row int, sign float64) {
-	if row >= k.to || h.units == 0 {
+func (s *sums) inUse() bool { return s.atClose != nil }
+
+// extend adds a holding to the rows before one, as far as it is not yet in them.
+func (s *sums) extend(h *holding, to int) {
+	if from := h.summedTo; from < to {
+		h.summedTo = to
+		s.add(h, from, 1)
+	}
+}
+
+// add puts a holding into the rows from one up to its summedTo if sign is 1, and takes it out if sign is -1.
+func (s *sums) add(h *holding, from int, sign float64) {
+	if !s.inUse() || from >= h.summedTo || h.units == 0 {
 		return
 	}
-	opens, closes := k.pricesOf(h.track, row)
-	first, rows := row-k.from, len(opens)
-	atOpen, atClose, margin := k.atOpen[first:][:rows], k.atClose[first:][:rows], k.margin[first:][:rows]
+	opens, closes := s.pricesOf(h.track, from, h.summedTo)
+	first, rows := from-s.firstRow, len(opens)
+	atOpen, atClose, margin := s.atOpen[first:][:rows], s.atClose[first:][:rows], s.margin[first:][:rows]
 	closes = closes[:rows]
 	units, breakEven, halfSpread := sign*h.units, h.breakEven, h.halfSpread
 	marginUnits := sign * h.quantity() / h.terms.Leverage
@@ -49,29 +54,41 @@ func (k *block) add(h *holding, row int, sign float64) {
 	}
 }
 
-// pricesOf gives a track's latest price at the open and the close of each row from one to the end of the block.
-func (k *block) pricesOf(t *track, row int) (opens, closes []float64) {
-	bar, rows := t.barAt(tick(2*row)), k.to-row
-	opens, closes = k.opens[:rows], k.closes[:rows]
-	if t.isAligned() && bar+rows < t.end {
-		copy(opens, t.Bars.Open[bar:]) // a copy waits for memory once, and arithmetic on the bars many times
-		copy(closes, t.Bars.Close[bar:])
-		return opens, closes
+// pricesOf gives a track's latest price at the open and the close of each of the rows from..to-1.
+func (s *sums) pricesOf(t *track, from, to int) (opens, closes []float64) {
+	if t.isAligned() && to-t.offset <= t.end {
+		return t.Bars.Open[from-t.offset : to-t.offset], t.Bars.Close[from-t.offset : to-t.offset]
 	}
-	for i := range rows {
-		if bar+1 < t.end && t.row(bar+1) == row+i {
+	s.opens, s.closes = s.opens[:0], s.closes[:0]
+	for row, bar := from, t.barAt(tick(2*from)); row < to; row++ {
+		if bar+1 < t.end && t.row(bar+1) == row {
 			bar++
 		}
-		opens[i], closes[i] = t.Bars.Open[bar], t.Bars.Close[bar]
-		if t.row(bar) < row+i {
-			opens[i] = closes[i]
+		open := t.Bars.Close[bar]
+		if t.row(bar) == row {
+			open = t.Bars.Open[bar]
 		}
+		s.opens, s.closes = append(s.opens, open), append(s.closes, t.Bars.Close[bar])
 	}
-	return opens, closes
+	return s.opens, s.closes
 }
 
-// usesBlock reports whether the holdings are valued through the block, and not one by one.
-func (a *account) usesBlock() bool { return len(a.holdings) > 1 && a.clock.rowOpens == nil }
+// sumAhead adds a book's position to the sums, up to and including the next row at which it may be traded.
+func (r *run) sumAhead(b *book) {
+	if !b.held || !r.sums.inUse() {
+		return
+	}
+	next := int(r.wakes[b.symbol] / 2)
+	if r.strategy.Rebalance != nil && len(r.rebalances) > 0 {
+		next = r.rebalances[0]
+	} else if r.strategy.Rebalance != nil {
+		next = r.to
+	}
+	r.sums.extend(&b.own, min(next+1, r.to))
+	if r.hedge != nil {
+		r.sums.extend(&b.other, min(next+1, r.to))
+	}
+}
 
 // mark gives a holding's open profit at a tick, and its value at the price that it could be closed at.
 func (h *holding) mark(at tick) (profit, value float64) {
@@ -82,10 +99,9 @@ func (h *holding) mark(at tick) (profit, value float64) {
 // funds values the account at an open.
 func (a *account) funds(at tick) strategy.Funds {
 	equity, tiedUp := a.cash, a.reserved
-	if k, row := &a.block, int(at/2); a.usesBlock() {
-		k.cover(row, a.holdings)
-		equity += k.atOpen[row-k.from]
-		tiedUp += k.margin[row-k.from]
+	if s := &a.sums; s.inUse() && len(a.holdings) > 0 {
+		equity += s.atOpen[int(at/2)-s.firstRow]
+		tiedUp += s.margin[int(at/2)-s.firstRow]
 	} else {
 		for _, h := range a.holdings {
 			profit, value := h.mark(at)
@@ -109,26 +125,18 @@ func (a *account) recordCloses(from, to int) (solvent bool) {
 	if h := a.holdings[0]; len(a.holdings) == 1 && h.isAligned() && to-h.offset <= h.end {
 		return a.curve.AddPrices(h.Bars.Close[from-h.offset:to-h.offset], a.cash, h.units, h.breakEven)
 	}
-	for from < to {
-		profits := a.profitsFrom(from, to)
-		if !a.curve.AddPrices(profits, a.cash, 1, 0) {
+	if s := &a.sums; s.inUse() {
+		return a.curve.AddPrices(s.atClose[from-s.firstRow:to-s.firstRow], a.cash, 1, 0)
+	}
+	for row := from; row < to; row++ {
+		var total float64
+		for _, h := range a.holdings {
+			profit, _ := h.mark(a.clock.rowEnd(row))
+			total += profit
+		}
+		if !a.curve.AddPrices([]float64{total}, a.cash, 1, 0) {
 			return false
 		}
-		from += len(profits)
 	}
 	return true
-}
-
-// profitsFrom gives the holdings' open profit at the end of one or more of the rows from..to-1, starting with the first.
-func (a *account) profitsFrom(from, to int) []float64 {
-	if k := &a.block; a.usesBlock() {
-		k.cover(from, a.holdings)
-		return k.atClose[from-k.from : min(to, k.to)-k.from]
-	}
-	a.scratch[0] = 0
-	for _, h := range a.holdings {
-		profit, _ := h.mark(a.clock.rowEnd(from))
-		a.scratch[0] += profit
-	}
-	return a.scratch[:]
 }
