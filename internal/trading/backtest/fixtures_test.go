@@ -22,6 +22,15 @@ func barAt(start time.Time) int64 { return (start.Unix() - firstDay) / api.Day }
 
 var stock, walk = backtesttest.Stock, backtesttest.Walk
 
+// withoutTicks spares a test that ignores the notes the costliest one, which puts orders to the default limits.
+// Nothing else reads the tick unless there is an account.
+func withoutTicks(input backtest.Input) backtest.Input {
+	for i := range input.Markets {
+		input.Markets[i].Instrument.Tick = api.Decimal{}
+	}
+	return input
+}
+
 // daily reads bars written as "open high low close volume", or as "price volume" for a flat one.
 func daily(rows ...string) backtest.Input {
 	var bars indicators.Bars

@@ -101,9 +101,13 @@ func TestWorkedPortfolios(t *testing.T) {
 		"a size is cut to what is free": {rules + `"size": {"percentEquity": 60}`, []string{"10 1, 10 0", "20 1, 20 0"},
 			"A long 60 1@10 open 0; B long 20 1@20 open 0"},
 		"one lists late, and one ends early": {oneOf + `}`, []string{
-			"10 1, 10 0, 12 0, -, -", "-, -, 20 1, 20 0, 21 0",
+			"10 1, 10 0, 12 0", "-, -, 20 1," + week("20 0") + "20 0, 21 0",
 		},
 			"A long 10 1@10 2@12 endOfData 20; B long 10 3@20 open 10"},
+		"one that only lacks the last bars keeps its position and its slot": {oneOf + `}`,
+			[]string{"10 1, 10 0, 12 0", "20 0, 20 0, 20 1, 20 0, 21 0"}, "A long 10 1@10 open 20"},
+		"as it does if they come back": {oneOf + `}`,
+			[]string{"10 1, 10 0, 12 0, -, -, 12 0", "20 0, 20 0, 20 1, 20 0, 21 0, 21 0"}, "A long 10 1@10 open 20"},
 		"a signal waits for the symbol's next bar": {rules + ten, []string{"10 0, 10 0, 10 0", "20 1, -, 22 0"},
 			"B long 10 2@22 open 0"},
 		// At the second week's open the equity is 1,600, so the targets are 48 and 32.

@@ -40,6 +40,7 @@ func everySeries() (specs []string) {
 }
 
 func TestLaterBarsNeverChangeEarlierDecisions(t *testing.T) {
+	t.Parallel()
 	random, trades := rand.New(rand.NewPCG(5, 5)), 0
 	money := []string{
 		ten, `"stop": {"atr": 2, "trailing": true}, "size": {"riskPct": 0.5}`,
@@ -69,9 +70,9 @@ func TestLaterBarsNeverChangeEarlierDecisions(t *testing.T) {
 				trades, _ := json.Marshal(result.Trades[:open])
 				return fmt.Sprint(string(trades), result.Equity[:cut])
 			}
-			want := known(run(t, rules+rest, stock(bars.Slice(0, cut))))
+			want := known(run(t, rules+rest, withoutTicks(stock(bars.Slice(0, cut)))))
 			for _, longer := range []indicators.Bars{bars, changed} {
-				if got := known(run(t, rules+rest, stock(longer))); got != want {
+				if got := known(run(t, rules+rest, withoutTicks(stock(longer)))); got != want {
 					t.Fatalf("%s%s, cut at %d:\n got %s\nwant %s", rules, rest, cut, got, want)
 				}
 			}
@@ -133,6 +134,7 @@ func exactCross(cents [][4]int, fast, slow, stop, target int) (trades []string, 
 }
 
 func TestCrossesAndLevelsAgreeWithExactArithmetic(t *testing.T) {
+	t.Parallel()
 	random, ties := rand.New(rand.NewPCG(7, 7)), 0
 	for range 300 {
 		var bars indicators.Bars
@@ -156,7 +158,7 @@ func TestCrossesAndLevelsAgreeWithExactArithmetic(t *testing.T) {
 			spec += fmt.Sprintf(`"stop": {"percent": %d}, "target": {"percent": %d}`, stop, target)
 		}
 		var got []string
-		for _, f := range fillsOf(run(t, spec, stock(bars))) {
+		for _, f := range fillsOf(run(t, spec, withoutTicks(stock(bars)))) {
 			got = append(got, fmt.Sprint(f.bar, f.price))
 		}
 		want, tied := exactCross(cents, fast, slow, stop, target)

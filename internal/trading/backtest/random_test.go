@@ -174,6 +174,9 @@ func randomCase(seed uint64) (*api.BacktestSpec, naiveRules, backtest.Input) {
 	if spec.Hedge != nil {
 		input.Hedge = new(randomMarket(random, "HEDGE", 0, randomDays, random.IntN(2) == 0))
 	}
+	if seed%10 > 0 {
+		input = withoutTicks(input)
+	}
 	return spec, rules, input
 }
 

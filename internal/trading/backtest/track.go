@@ -25,7 +25,7 @@ type track struct {
 	// A bar's slot in the lane is bar + offset, unless slots is set because the market lacks some: slots[bar-first].
 	offset int
 	slots  []int32
-	// endsEarly is set if its bars stop before the test does.
+	// endsEarly is set if its bars stop over a week before the test does.
 	endsEarly bool
 
 	// rates convert its prices to the account's currency, by tick. It is nil if they are in that currency.
@@ -78,11 +78,9 @@ func (t *track) place(rowKeys []int64) {
 	} else {
 		t.slots = places(t.lane.keys, keys, 1, 0)
 	}
-	// Where no other symbol shares its calendar, a few missing days may be a holiday.
+	// A few missing days may be a holiday, a halt, or a feed that is behind. A longer test would go on holding.
 	const longestClosure = 7 * api.Day
-	last := keys[len(keys)-1]
-	t.endsEarly = last < t.lane.keys[len(t.lane.keys)-1] ||
-		rowKeys[len(rowKeys)-1]-last > longestClosure+t.Timeframe.Nominal()
+	t.endsEarly = rowKeys[len(rowKeys)-1]-keys[len(keys)-1] > longestClosure+t.Timeframe.Nominal()
 }
 
 func (t *track) copyTimes(rows []int64) {
