@@ -22,13 +22,16 @@ import (
 
 // openPaper makes a paper account's broker. It has a copy of the market, with the instruments of its own rules.
 func (s *Server) openPaper(key string, rules config.Rules, prices marketdata.Market) broker.Broker {
-	driver := rules.Paper
 	prices.Overrides = rules.Instruments
+	return s.newPaper(key, rules.Paper, s.store, &prices)
+}
+
+func (s *Server) newPaper(key string, driver *config.Paper, db *store.Store, prices paper.Prices) broker.Broker {
 	return paper.New(paper.Options{
 		Key: key, Cash: driver.Cash, Currency: driver.Currency,
 		CommissionPct: driver.CommissionPct, CommissionPerOrder: driver.CommissionPerOrder,
 		SlippagePct: driver.SlippagePct,
-		Store:       s.store.At(priority.Entry), Prices: &prices, Now: s.options.Now, HoldTriggers: s.options.ReadOnly,
+		Store:       db.At(priority.Entry), Prices: prices, Now: s.options.Now, HoldTriggers: s.options.ReadOnly,
 	})
 }
 
@@ -154,8 +157,8 @@ func (s *Server) serveDesk() {
 // OpenStore opens the database now, so that a fault in it stops the start and not the first order.
 func (s *Server) OpenStore() error { return s.store.Open() }
 
-// Watch has the desk watch orders, stops and triggers, checks alerts, sends notifications and maintains the
-// database, until Stop.
+// Watch has the desk watch orders, stops and triggers, runs strategies, checks alerts, sends notifications and
+// maintains the database, until Stop.
 func (s *Server) Watch() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var group sync.WaitGroup
@@ -163,6 +166,7 @@ func (s *Server) Watch() {
 	group.Go(func() { s.reviewer.KeepUp(ctx) })
 	group.Go(func() { s.store.Maintain(ctx) })
 	group.Go(func() { s.alerts.Watch(ctx) })
+	group.Go(func() { s.runs.Watch(ctx) })
 	group.Go(func() { s.notifier.Run(ctx) })
 	s.stopWatching = func() {
 		cancel()

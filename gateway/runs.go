@@ -1,16 +1,16 @@
 package gateway
 
 import (
-	"context"
-
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/marketdata"
+	"github.com/tickside/tickside/gateway/internal/runner"
 )
 
-func (s *Server) serveRuns() {
-	unsupported := api.Errorf(api.Unsupported, "this gateway does not run strategies")
-	handle(s, api.StartStrategy, func(context.Context, *api.RunRequest) (*api.Run, error) { return nil, unsupported })
-	handle(s, api.StopStrategy, func(context.Context, *api.StopRunRequest) (*api.Run, error) { return nil, unsupported })
-	handle(s, api.GetStrategies, func(context.Context, *api.RunsQuery) (*api.Runs, error) {
-		return &api.Runs{Runs: []api.Run{}}, nil
+func (s *Server) serveRuns(prices *marketdata.Market) {
+	s.runs = runner.New(runner.Options{
+		Store: s.store, Desk: s.desk, Market: prices, Scheduler: s.barCloses, Now: s.options.Now,
 	})
+	handle(s, api.StartStrategy, s.runs.Start)
+	handle(s, api.StopStrategy, s.runs.Stop)
+	handle(s, api.GetStrategies, s.runs.Get)
 }

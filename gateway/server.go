@@ -28,6 +28,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/recording"
 	"github.com/tickside/tickside/gateway/internal/research"
 	"github.com/tickside/tickside/gateway/internal/review"
+	"github.com/tickside/tickside/gateway/internal/runner"
 	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/gateway/internal/userdata/reports"
 	"github.com/tickside/tickside/internal/platform/httpserver"
@@ -56,6 +57,9 @@ type Options struct {
 	ReadOnly bool
 	// RecordDir, if set, is where SaveRecording puts the traffic with brokers and feeds.
 	RecordDir string
+
+	// portfolios, if set, has the portfolios in place of the gateway's own store.
+	portfolios *store.Store
 }
 
 // Server is the gateway's HTTP handler.
@@ -71,6 +75,7 @@ type Server struct {
 	notifier  *notify.Notifier
 	barCloses *barclose.Scheduler
 	alerts    *alerts.Service
+	runs      *runner.Service
 	probes    []research.Probe // of the research sources
 	recording *recording.Recording
 	// preflighters are by account.
@@ -156,7 +161,7 @@ func New(options Options) (*Server, error) {
 	}
 	s.servePortfolios(prices)
 	s.serveAlerts(new(*prices)) // a copy, which source priorities never reach
-	s.serveRuns()
+	s.serveRuns(new(*prices))
 	s.serveWorkspace(prices)
 	if err := s.serveDebates(); err != nil {
 		return nil, err

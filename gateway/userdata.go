@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"cmp"
+
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/userdata/journal"
@@ -16,7 +18,7 @@ func (s *Server) serveJournal() {
 }
 
 func (s *Server) servePortfolios(prices *marketdata.Market) {
-	keeper := &portfolio.Service{Store: s.store}
+	keeper := &portfolio.Service{Store: cmp.Or(s.options.portfolios, s.store)}
 	prices.Portfolio = keeper.Symbols
 	handle(s, api.EnumPortfolios, keeper.List)
 	handle(s, api.GetPortfolioSymbols, keeper.Get)

@@ -38,7 +38,7 @@ func (c *backtestCommand) Run(ctx context.Context, common *commonFlags) error {
 	if c.MaxTrades != nil && *c.MaxTrades < 0 {
 		return errors.New("--max-trades must be at least 0")
 	}
-	name, text, err := c.read()
+	name, text, err := readConfig(c.File, c.Configs)
 	if err != nil {
 		return err
 	}
@@ -104,11 +104,11 @@ func (c *backtestCommand) checkReportPath(reportPath, configName string, common 
 	return nil
 }
 
-// read prefers a file to a config of the same name.
-func (c *backtestCommand) read() (name string, text []byte, err error) {
-	name = filepath.Base(c.File)
-	if info, err := os.Stat(c.File); name == c.File && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) {
-		library := library.Library{Dir: c.Configs}
+// readConfig prefers a file to a config of the same name.
+func readConfig(path, configs string) (name string, text []byte, err error) {
+	name = filepath.Base(path)
+	if info, err := os.Stat(path); name == path && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) {
+		library := library.Library{Dir: configs}
 		entry, err := library.Find(name)
 		if err != nil {
 			return "", nil, fmt.Errorf("there is no such file in this folder, and %w", err)
@@ -116,7 +116,7 @@ func (c *backtestCommand) read() (name string, text []byte, err error) {
 		text, err := library.Read(entry)
 		return entry.Name, text, err
 	}
-	file, err := os.Open(c.File)
+	file, err := os.Open(path)
 	if err != nil {
 		return "", nil, err
 	}

@@ -30,6 +30,7 @@ type commandLine struct {
 	Call     callCommand     `cmd:"" help:"Call any tool."`
 	Compute  computeCommand  `cmd:"" help:"Compute indicators over a bar file."`
 	Backtest backtestCommand `cmd:"" help:"Run a backtest, and write its report as a web page."`
+	Replay   replayCommand   `cmd:"" help:"Trade a backtest's history through the real runner, desk and paper broker."`
 	Download downloadCommand `cmd:"" help:"Save or update history from a feed as bar files."`
 	Keys     keysCommand     `cmd:"" help:"Manage API keys."`
 	Backup   backupCommand   `cmd:"" help:"Copy the gateway's state to a file, even while servers run."`

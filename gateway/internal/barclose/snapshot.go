@@ -113,6 +113,7 @@ func (s *Scheduler) readNewest(ctx context.Context, key Key, limit int) (*Snapsh
 		Symbol: series.Symbol, Source: source, More: series.More, Bars: series.Bars,
 		BarNotes: api.BarNotes{
 			Hours: series.Calendar.Description(), AfterHours: series.AfterHours, Warnings: series.Warnings,
+			Actions: series.Actions,
 		},
 	}
 	snapshot.line, snapshot.lastClose = series.Timeline(key.Timeframe), series.Closes

@@ -22,7 +22,8 @@ func (s *session) entryBlocks() (blocks risk.Violations) {
 		blocks.Add("lossUnknown", "the loss limits cannot be checked, as %s", cause)
 	}
 	// An approval, or a trigger that fires, was counted when it was asked for.
-	if recent, limit := s.RecentEntries(), s.Policy.Limits.MaxOrdersPerMinute; recent >= limit && !s.approved {
+	recent, limit := s.RecentEntries(), s.Policy.Limits.MaxOrdersPerMinute
+	if recent >= limit && !s.approved && !s.strategy.OnBars {
 		blocks.Add("maxOrdersPerMinute", "there have been %d entries in the last minute, and the limit is %d",
 			recent, limit)
 	}

@@ -188,7 +188,7 @@ func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 		s.keepTrailedStop(o, p.Market)
 		s.NoteFirstPrice(p.Instrument, p.Quote.Bid)
 	}
-	if len(result.Violations) == 0 && result.AddsRisk && !s.approved {
+	if len(result.Violations) == 0 && result.AddsRisk && !s.approved && !s.strategy.OnBars {
 		s.CountEntry()
 	}
 	if len(result.Violations) == 0 && o.Managed != nil {

@@ -69,7 +69,9 @@ func (s *session) accountFor(o *risk.Order) *risk.Account {
 	if !o.Triggered && (o.Instrument.Option != nil || mayCover) {
 		s.identifyExternalOrders()
 	}
-	return s.riskAccount()
+	a := s.riskAccount()
+	s.blockIfRunOwns(&a.EntryBlocks, append([]string{o.Symbol}, o.Aliases...))
+	return a
 }
 
 // identifyExternalOrders finds out which of the orders that were placed elsewhere are in options.

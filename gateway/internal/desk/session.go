@@ -37,9 +37,11 @@ type session struct {
 	protection *protection.Manager
 	losses     *losses.Meter
 
-	desk     *Desk
-	account  *account
-	task     task
+	desk    *Desk
+	account *account
+	task    task
+	// strategy is the run that is calling. It is zero for any other caller.
+	strategy Run
 	enforced *policy.Enforced
 	// approved is set while something that needs no further approval is carried out.
 	approved bool
@@ -54,7 +56,7 @@ type session struct {
 }
 
 func (d *Desk) newSession(ctx context.Context, a *account, task task) *session {
-	s := &session{desk: d, account: a, task: task}
+	s := &session{desk: d, account: a, task: task, strategy: runOf(ctx)}
 	s.Account = &reconcile.Account{
 		Ledger: &ledger.Ledger{
 			Store: d.store.At(task.level), Key: a.Key, Now: d.now, Mode: s.mode, Request: task.Request,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 )
 
 // mostBrokerTerms bounds the symbols that a broker is asked about, as each takes a request or more of its rate limit.
@@ -49,14 +50,19 @@ func (s *session) addSymbolTerms(terms *api.AccountTerms, symbols []string) {
 			unread++
 			continue
 		}
-		quote := market.Quote
-		terms.Symbols = append(terms.Symbols, api.SymbolTerms{
-			Symbol: symbol, Instrument: market.Instrument,
-			BelowLast: quote.Last.Sub(quote.Bid).InexactFloat64(), AboveLast: quote.Ask.Sub(quote.Last).InexactFloat64(),
-		})
+		terms.Symbols = append(terms.Symbols, SymbolTerms(symbol, market))
 	}
 	if unread > 0 {
 		terms.Warnings = append(terms.Warnings, fmt.Sprintf("The account has no price for %d of the symbols now, so "+
 			"it may be unable to trade them. They were tested with their feed's terms. %s", unread, firstProblem))
+	}
+}
+
+// SymbolTerms are those that a broker's quote shows.
+func SymbolTerms(symbol string, market broker.InstrumentQuote) api.SymbolTerms {
+	quote := market.Quote
+	return api.SymbolTerms{
+		Symbol: symbol, Instrument: market.Instrument,
+		BelowLast: quote.Last.Sub(quote.Bid).InexactFloat64(), AboveLast: quote.Ask.Sub(quote.Last).InexactFloat64(),
 	}
 }

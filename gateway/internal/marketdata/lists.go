@@ -2,6 +2,8 @@ package marketdata
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
@@ -39,4 +41,18 @@ func (m *Market) expand(ctx context.Context, request *api.QuoteRequest) ([]strin
 			api.MaxSymbols).At("symbols")
 	}
 	return symbols, nil
+}
+
+// ListSymbols returns the symbols of a portfolio or of *, in the order of enum_symbols, and the feeds that could not
+// be listed.
+func (m *Market) ListSymbols(ctx context.Context, list string) (symbols []string, problems []api.SymbolProblem, _ error) {
+	listings, failures, err := m.listed(ctx, list, "")
+	for _, listing := range listings {
+		symbols = append(symbols, listing.Symbol)
+	}
+	slices.SortStableFunc(symbols, func(a, b string) int { return strings.Compare(strings.ToUpper(a), strings.ToUpper(b)) })
+	for _, failure := range failures {
+		problems = append(problems, api.SymbolProblem{Symbol: failure.Symbol, Reason: failure.Problem})
+	}
+	return symbols, problems, err
 }

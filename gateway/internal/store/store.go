@@ -33,6 +33,7 @@ type Store struct {
 // database is what the Stores of every level share.
 type database struct {
 	dir       string
+	unsynced  bool
 	locks     sync.Map // name → *lease.Lock
 	announced sync.Map // name → *flock.Flock
 
@@ -57,6 +58,13 @@ const maxReaders = 4
 // New returns the store in dir, without touching it.
 func New(dir string) *Store {
 	return &Store{database: &database{dir: dir, readSlots: make(chan struct{}, maxReaders)}}
+}
+
+// NewUnsynced is New for a database that will be thrown away. Its writes do not wait for the disk.
+func NewUnsynced(dir string) *Store {
+	s := New(dir)
+	s.unsynced = true
+	return s
 }
 
 // At returns the same database, for work of that priority.
@@ -96,8 +104,12 @@ func (s *Store) open() error {
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
+	synchronous := "FULL"
+	if s.unsynced {
+		synchronous = "OFF"
+	}
 	db, err := connect(s.Path(), "mode=rw&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)"+
-		"&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=temp_store(MEMORY)")
+		"&_pragma=synchronous("+synchronous+")&_pragma=fullfsync(1)&_pragma=temp_store(MEMORY)")
 	if err != nil {
 		return unusable(err)
 	}

@@ -54,6 +54,9 @@ type Run struct {
 	Instrument api.Instrument
 	Bars       indicators.Bars
 	Actions    []api.CorporateAction
+	// Spec and Input are what it ran on.
+	Spec  *api.BacktestSpec
+	Input backtest.Input
 }
 
 // RunYAML runs a config's text. Its errors name the file, and the line where there is one.
@@ -138,7 +141,7 @@ func (r *Runner) fetchAndRun(
 			BacktestReport: result.BacktestReport, Warnings: fetched.warnings,
 		},
 		Times: result.Times, Equity: result.Equity, Benchmark: result.Benchmark, Monthly: result.Monthly,
-		Grid: result.Grid, Instrument: first.Instrument,
+		Grid: result.Grid, Instrument: first.Instrument, Spec: spec, Input: fetched.Input,
 	}
 	if len(symbols) == 1 {
 		run.Symbol, run.Bars, run.Actions = first.Symbol, first.Bars.Slice(first.First, first.Bars.Len()), first.Actions

@@ -118,8 +118,7 @@ func newClock(tracks []*track, hedge *track, timed bool) clock {
 	return c
 }
 
-// keysOf identifies the periods of the bars from..to-1, however their source stamps them: an intraday bar by its start,
-// and a longer one by midnight UTC on its first date. The keys rise.
+// keysOf gives the Timeline.Key of the bars from..to-1. The keys rise.
 func keysOf(line *calendar.Timeline, from, to int) []int64 {
 	timeframe := line.Timeframe
 	if timeframe.Intraday() {
@@ -127,10 +126,7 @@ func keysOf(line *calendar.Timeline, from, to int) []int64 {
 	}
 	keys := make([]int64, to-from)
 	for i := range keys {
-		keys[i] = line.Date(from + i).Unix()
-		if timeframe.Nominal() >= api.Week { // one source starts a week on the Sunday, and another on the Monday
-			keys[i] = timeframe.Start(keys[i] + api.Day)
-		}
+		keys[i] = line.Key(from + i)
 		if i > 0 {
 			keys[i] = max(keys[i], keys[i-1]+1)
 		}

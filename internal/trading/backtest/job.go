@@ -151,8 +151,8 @@ func (j *job) checkHedge() error {
 	return nil
 }
 
-// checkTerms finds what a strategy needs of an instrument and is not known.
-func checkTerms(s *strategy.Strategy, symbol string, terms *strategy.Terms) error {
+// CheckTerms finds what a strategy needs of an instrument and is not known.
+func CheckTerms(s *strategy.Strategy, symbol string, terms *strategy.Terms) error {
 	const unknownPip = "the pip of %s is unknown; give the %s as percent or atr, or set instrument.pip"
 	switch {
 	case terms.Step <= 0 && (s.Size.Units == 0 || s.Hedge != nil):

@@ -79,14 +79,14 @@ func (r *run) brokenRules(
 	account *risk.Account, b *book, intent *strategy.Intent, order *strategy.Order, at tick,
 ) (rules []string) {
 	quote := quoteOf(b.track, b.terms, b.bar, at)
-	planned, rules := check(account, b.track, quote, requestOf(intent, order.Quantity, quote.Shares))
+	planned, rules := check(account, b.track, quote, RequestOf(intent, order.Quantity, quote.Shares))
 	if len(rules) > 0 || r.hedge == nil {
 		return rules
 	}
 	account.Orders = append(account.Orders, risk.WorkingOrder{OrderParams: planned, Outstanding: planned.Quantity})
 	quote = quoteOf(r.hedge, &r.hedgeTerms, r.hedge.barAt(at), at)
 	hedge := strategy.Intent{Long: !intent.Long, Price: exits.None, Stop: exits.None, Target: exits.None}
-	_, rules = check(account, r.hedge, quote, requestOf(&hedge, order.HedgeQuantity, quote.Shares))
+	_, rules = check(account, r.hedge, quote, RequestOf(&hedge, order.HedgeQuantity, quote.Shares))
 	return rules
 }
 
@@ -110,7 +110,8 @@ func check(
 	return order.OrderParams, rules
 }
 
-func requestOf(intent *strategy.Intent, quantity, shares float64) *api.OrderRequest {
+// RequestOf is the order that an entry is put to the limits as, in the shares of its day. It names no symbol.
+func RequestOf(intent *strategy.Intent, quantity, shares float64) *api.OrderRequest {
 	request := &api.OrderRequest{
 		Side: api.SellShort, Type: api.Market, TIF: api.GTC, Size: api.Size{Quantity: new(exact(quantity / shares))},
 		StopLoss: priceOf(intent.Stop, shares), TakeProfit: priceOf(intent.Target, shares),
@@ -148,7 +149,7 @@ func (r *run) riskAccount(limits risk.Limits, at tick, equity float64) *risk.Acc
 			account.Positions = append(account.Positions, r.riskPosition(&b.other, exits.None, at))
 		}
 		if b.working {
-			request := requestOf(&b.order.intent, b.order.Quantity, b.sharesAfter(b.bar))
+			request := RequestOf(&b.order.intent, b.order.Quantity, b.sharesAfter(b.bar))
 			account.Orders = append(account.Orders, risk.WorkingOrder{
 				Outstanding: *request.Quantity,
 				OrderParams: api.OrderParams{

@@ -8,7 +8,6 @@ import (
 	"github.com/tickside/tickside/internal/trading/exits"
 	"github.com/tickside/tickside/internal/trading/fill"
 	"github.com/tickside/tickside/internal/trading/performance"
-	"github.com/tickside/tickside/internal/trading/sizing"
 	"github.com/tickside/tickside/internal/trading/strategy"
 )
 
@@ -97,11 +96,7 @@ func (r *run) fillExit(b *book, exit exits.Exit, price float64, at tick, reason 
 
 // reduceHedge closes a share of a hedge at its latest price: the open, or after a fill inside the bar, the close.
 func (r *run) reduceHedge(h *holding, share float64, at tick) {
-	quantity := h.quantity()
-	if share < 1 {
-		step := r.hedgeTerms.Step * h.sharesAfter(h.barAt(at))
-		quantity = min(sizing.WholeSteps(quantity*share, 1, step), approx.Denoise(quantity-step))
-	}
+	quantity := strategy.HedgeToClose(h.quantity(), share, r.hedgeTerms.Step*h.sharesAfter(h.barAt(at)))
 	if quantity > 0 {
 		r.reduce(h, quantity, h.marketPrice(at, -h.sign), at)
 	}

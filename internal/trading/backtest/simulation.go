@@ -109,7 +109,7 @@ func (j *job) newSimulation(number int) (*simulation, error) {
 		return s, nil
 	}
 	s.hedgeTerms = s.termsOf(j.hedge)
-	return s, checkTerms(compiled, compiled.Hedge.Symbol, &s.hedgeTerms)
+	return s, CheckTerms(compiled, compiled.Hedge.Symbol, &s.hedgeTerms)
 }
 
 // evaluate reads the rules on market i, which is nil if it has no bars to test.
@@ -119,7 +119,7 @@ func (s *simulation) evaluate(w *worker, i int, market *rules.Market) error {
 	if market == nil {
 		return nil
 	}
-	if err := checkTerms(s.strategy, t.Symbol, &s.terms[i]); err != nil {
+	if err := CheckTerms(s.strategy, t.Symbol, &s.terms[i]); err != nil {
 		return err
 	}
 	if w.market == market {

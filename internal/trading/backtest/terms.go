@@ -19,14 +19,18 @@ type Account struct {
 // NewAccount reads the result of get_account_terms.
 func NewAccount(terms api.AccountTerms) (*Account, error) {
 	a := &Account{AccountTerms: terms, Limits: risk.DefaultLimits(), symbols: map[string]*api.SymbolTerms{}}
-	for i := range terms.Symbols {
-		a.symbols[terms.Symbols[i].Instrument.Symbol] = &terms.Symbols[i]
-		a.symbols[terms.Symbols[i].Symbol] = &terms.Symbols[i]
+	for _, symbol := range terms.Symbols {
+		a.AddSymbol(symbol)
 	}
 	if err := json.Unmarshal(terms.Limits, &a.Limits); err != nil {
 		return nil, fmt.Errorf("the limits of account %s cannot be read: %w", terms.AccountKey, err)
 	}
 	return a, nil
+}
+
+// AddSymbol takes in the terms on which the account trades a symbol.
+func (a *Account) AddSymbol(terms api.SymbolTerms) {
+	a.symbols[terms.Instrument.Symbol], a.symbols[terms.Symbol] = &terms, &terms
 }
 
 // Apply gives a strategy the account's currency, instruments and costs. Its notes say what that changed.
@@ -71,4 +75,12 @@ func (s *simulation) termsOf(t *track) (terms strategy.Terms) {
 	}
 	terms.Shares = t.sharesAfter
 	return terms
+}
+
+// Spread is how far the account's bid is below an instrument's last price, and its ask above.
+func (a *Account) Spread(instrument *api.Instrument) (below, above float64) {
+	if own := a.symbols[instrument.Symbol]; own != nil {
+		return own.BelowLast, own.AboveLast
+	}
+	return 0, 0
 }

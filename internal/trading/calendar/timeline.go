@@ -141,3 +141,16 @@ func (t *Timeline) Warnings() []string {
 	}
 	return t.Calendar.Warnings(t.Date(0), t.Date(len(t.Times)-1))
 }
+
+// Key identifies a bar's period, however its source stamps it: an intraday bar by its start, and a longer one by
+// midnight UTC on its first date.
+func (t *Timeline) Key(i int) int64 {
+	if t.Timeframe.Intraday() {
+		return t.Times[i]
+	}
+	key := t.Date(i).Unix()
+	if t.Timeframe.Nominal() >= api.Week { // one source starts a week on the Sunday, and another on the Monday
+		return t.Timeframe.Start(key + api.Day)
+	}
+	return key
+}

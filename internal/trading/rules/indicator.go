@@ -57,6 +57,9 @@ func (e *Evaluator) indicator(n *node) (wanted column) {
 			continue
 		}
 		out := e.place(n, &in, values)
+		if e.market.Totals != nil && n.indicator.Memory == indicators.WholeHistory {
+			e.continueTotal(n, out.Series)
+		}
 		if i == n.column {
 			wanted = out
 		} else {

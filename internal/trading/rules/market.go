@@ -31,6 +31,9 @@ type Market struct {
 	// Others has a market for each of Needs.Others, which Needs.Assemble fetches. Markets may share one.
 	// What is computed on one that is absent has no value.
 	Others map[Feed]*Market
+	// Totals, if set, carry running totals over from earlier bars, and evaluating moves them on. Only one Evaluator
+	// may then read the market.
+	Totals Totals
 	// Warnings are about its bars. Assemble adds those about the Others.
 	Warnings []string
 

@@ -65,7 +65,7 @@ func (s *Strategy) Order(intent *Intent, at Quote, hedge *Quote, funds Funds) (O
 		s.hasTargetDistance() && !intent.Target.IsSet() || intent.Type != "" && !intent.Price.IsSet()) {
 		return Order{}, NoLevel
 	}
-	order := entryPrice(intent, at)
+	order := EntryPrice(intent, at)
 	price := approx.Scale(order.Price, at.Shares)
 	quantity, skip := s.wantedQuantity(intent, at, price, funds)
 	if skip != 0 {
@@ -93,8 +93,8 @@ func (s *Strategy) Order(intent *Intent, at Quote, hedge *Quote, funds Funds) (O
 	return order, skip
 }
 
-// entryPrice finds where an order fills: at the open if it can, and otherwise at its own price, should that be reached.
-func entryPrice(intent *Intent, at Quote) Order {
+// EntryPrice finds where an order fills: at the open if it can, and otherwise at its own price, should that be reached.
+func EntryPrice(intent *Intent, at Quote) Order {
 	sign, level := signOf(intent.Long), float64(intent.Price)
 	switch quoted := at.Quoted(at.Price, sign); {
 	case intent.Type == LimitOrder && sign*(quoted-level) > 0:
@@ -157,4 +157,12 @@ func (t *Terms) wholeSteps(budget, perUnit float64) float64 {
 		return quantity
 	}
 	return 0
+}
+
+// HedgeToClose is how much of a hedge goes with a share of its position. At least a step stays while any of that does.
+func HedgeToClose(held, share, step float64) float64 {
+	if share >= 1 {
+		return held
+	}
+	return min(sizing.WholeSteps(held*share, 1, step), approx.Denoise(held-step))
 }

@@ -1,7 +1,7 @@
 package strategy
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/tickside/tickside/internal/trading/approx"
@@ -66,9 +66,8 @@ type Intent struct {
 	Stop   exits.Level `json:"stop"`
 	Target exits.Level `json:"target"`
 
-	// Intents are acted on by stage, and then by priority.
-	stage    int
-	priority float64
+	// Priority is that of the strategy's positions. One that has no value comes last.
+	Priority exits.Level `json:"priority"`
 }
 
 // Step appends the intents of symbols that open next at the same time, in the order in which to act on them: exits,
@@ -80,28 +79,25 @@ func (s *Strategy) Step(intents []Intent, closes []Close) []Intent {
 		intents = closes[i].appendIntents(intents)
 	}
 	if len(closes) > 1 {
-		slices.SortFunc(intents[first:], compareIntents)
+		slices.SortFunc(intents[first:], Compare)
 	}
 	return intents
 }
 
-// The stages of an open.
-const (
-	exitStage = iota
-	addStage
-	entryStage
-)
-
-func compareIntents(a, b Intent) int {
-	switch {
-	case a.stage != b.stage:
-		return a.stage - b.stage
-	case a.priority > b.priority:
-		return -1
-	case a.priority < b.priority:
+// stage is an action's place in an open.
+func (a Action) stage() int {
+	switch a {
+	case Exit:
+		return 0
+	case Add:
 		return 1
 	}
-	return a.Symbol - b.Symbol
+	return 2
+}
+
+// Compare puts intents in the order that Step gives them in.
+func Compare(a, b Intent) int {
+	return cmp.Or(a.Action.stage()-b.Action.stage(), cmp.Compare(b.Priority, a.Priority), a.Symbol-b.Symbol)
 }
 
 // HasSlot reports whether an entry may be made while that many symbols are held or have an entry order working.
@@ -145,32 +141,27 @@ func (c *Close) appendIntents(intents []Intent) []Intent {
 	state := c.state()
 	d := c.decide(&state)
 	if d.exit {
-		intents = c.appendIntent(intents, Exit, exitStage, c.Position.Exits.Long)
+		intents = c.appendIntent(intents, Exit, c.Position.Exits.Long)
 	}
 	switch {
 	case d.add:
-		intents = c.appendIntent(intents, Add, addStage, c.Position.Exits.Long)
+		intents = c.appendIntent(intents, Add, c.Position.Exits.Long)
 		intents[len(intents)-1].Stop = c.Position.Exits.Stop
 	case d.enter:
-		intents = c.appendIntent(intents, Enter, entryStage, d.enterLong)
+		intents = c.appendIntent(intents, Enter, d.enterLong)
 		c.placeLevels(&intents[len(intents)-1], &state)
 	default:
 		return intents
 	}
 	if c.Signals.strategy.priority != nil {
-		priority := c.Signals.priority.at(c.Bar, &state)
-		if math.IsNaN(priority) { // it comes last
-			priority = math.Inf(-1)
-		}
-		intents[len(intents)-1].priority = priority
+		intents[len(intents)-1].Priority = exits.Level(c.Signals.priority.at(c.Bar, &state))
 	}
 	return intents
 }
 
-func (c *Close) appendIntent(intents []Intent, action Action, stage int, long bool) []Intent {
+func (c *Close) appendIntent(intents []Intent, action Action, long bool) []Intent {
 	return append(intents, Intent{
 		Symbol: c.Symbol, Action: action, Long: long, Price: exits.None, Stop: exits.None, Target: exits.None,
-		stage: stage,
 	})
 }
 

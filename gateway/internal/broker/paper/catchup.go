@@ -64,6 +64,7 @@ func (b *Broker) newSession(accountState *accountState) *accountTx {
 		rates: rates{
 			prices: b.options.Prices, accountState: accountState, now: b.options.Now(),
 			known: map[string]conversion{}, read: map[string]*feed.PriceHistory{},
+			paceOf: b.paceOf, paces: map[string]*Pace{},
 		},
 	}
 }

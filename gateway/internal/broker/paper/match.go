@@ -68,6 +68,9 @@ func (o *order) level() level {
 }
 
 func (s *accountTx) levels(t *ticker) []level {
+	if s.exitsWait(t) {
+		return s.marketOrders(t)
+	}
 	if t.levelsAt == s.changes {
 		return t.levels
 	}

@@ -25,6 +25,9 @@ type rates struct {
 	known        map[string]conversion // by currency
 	// read holds, by key, the price histories that were read for their rate or their time.
 	read map[string]*feed.PriceHistory
+	// paceOf gives a symbol's pace, or nil. paces are those that it has given, by key.
+	paceOf func(symbol string) (*Pace, error)
+	paces  map[string]*Pace
 }
 
 // conversion is the account's currency per unit of another.
@@ -53,6 +56,9 @@ func (p *priced) rateAt(price api.Decimal) api.Decimal {
 
 func (r *rates) priceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
 	priceHistory, err := r.prices.PriceHistory(ctx, symbol, from)
+	if err == nil && priceHistory.BarClock {
+		err = r.keepPace(&priceHistory, symbol, from)
+	}
 	if worthless := priceHistory.Instrument.Option != nil && priceHistory.Quote.Ask.IsPositive(); err == nil &&
 		!priceHistory.Quote.Bid.IsPositive() && !worthless {
 		err = api.Errorf(api.BadData, "%s is bid at %s, and the paper broker trades only at prices above 0; "+
