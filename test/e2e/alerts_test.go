@@ -62,3 +62,22 @@ func TestAnAppendedBarFiresAnAlertOnceThroughAKill(t *testing.T) {
 		fmt.Sprintf(message, 103, 27, twentyDayHigh), fmt.Sprintf(message, 107, 30, twentyDayHigh),
 	}, receiver.received())
 }
+
+func TestAlertsKeepToTheirScopes(t *testing.T) {
+	t.Parallel()
+	keys, data := newKeyring(t), t.TempDir()
+	key := func(name, scopes string) []string { return []string{"X-API-Key", keys.create(name, "--scopes", scopes)} }
+	owner := key("owner", "MarketData,AccountsRead,PortfoliosRead,PortfoliosWrite")
+	trader, writer := key("trader", "AccountsRead,TradingExecute"), key("writer", "PortfoliosWrite")
+	writeFile(t, data, "ACME.csv", closesFrom("100", "100"))
+	s := start(t, "serve", "--enable-write", "--keys", keys.path, "--data", data)
+	const alert = `{"name":"up","symbols":"ACME","above":105,"note":"private"}`
+	s.tool(t, "set_alert", alert, writer...).fails(403, "forbidden", "MarketData")
+	s.tool(t, "set_alert", alert, owner...).ok()
+	writeFile(t, data, "ACME.csv", closesFrom("100", "100", "110"))
+	s.tool(t, "get_events", `{"since":"0","waitSeconds":20}`, owner...).ok().shows(object{"events.0.note": "private"})
+
+	s.tool(t, "halt_trading", `{"reason":"testing"}`, trader...).ok()
+	s.tool(t, "get_events", `{}`, trader...).ok().shows(object{"events.0.type": "halt", "events.1": nil})
+	s.tool(t, "get_events", `{"types":"alert"}`, trader...).fails(403, "forbidden", "PortfoliosRead")
+}

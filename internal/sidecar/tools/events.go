@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -39,6 +40,9 @@ func (c *Catalog) FollowEvents(ctx context.Context, query api.EventsQuery) (page
 // pollEvents keeps reading apart from waiting. A read is an ordinary call, with its time-out, its share of memory
 // and the circuit breaker. A wait asks for only one event, so it needs no share, and it goes round the breaker.
 func (c *Catalog) pollEvents(ctx context.Context, query api.EventsQuery) (*api.Events, error) {
+	if err := c.hideAlerts(ctx, &query); err != nil {
+		return nil, err
+	}
 	page, err := c.readEvents(ctx, query)
 	if err != nil || page.HasNews() || query.WaitSeconds == 0 {
 		return page, err
@@ -57,6 +61,26 @@ func (c *Catalog) pollEvents(ctx context.Context, query api.EventsQuery) (*api.E
 		return first, err
 	}
 	return c.readEvents(ctx, query)
+}
+
+// accountEvents are the types that AccountsRead alone may read.
+var accountEvents = []api.EventType{
+	api.OrderEvent, api.FillEvent, api.ProtectionEvent, api.ApprovalEvent, api.HaltEvent, api.ResumeEvent,
+	api.ConnectionEvent, api.StrategyEvent,
+}
+
+// hideAlerts keeps alerts' events, which carry notes and portfolios' symbols, from a caller who may not read alerts.
+func (c *Catalog) hideAlerts(ctx context.Context, query *api.EventsQuery) error {
+	refusal := c.permit(ctx, "reading alert events", api.GetAlerts.Scope)
+	if slices.Contains(query.Types, string(api.AlertEvent)) {
+		return refusal
+	}
+	if refusal != nil && len(query.Types) == 0 {
+		for _, kind := range accountEvents {
+			query.Types = append(query.Types, string(kind))
+		}
+	}
+	return nil
 }
 
 func (c *Catalog) readEvents(ctx context.Context, query api.EventsQuery) (*api.Events, error) {

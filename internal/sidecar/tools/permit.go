@@ -76,8 +76,13 @@ func (o Options) permitWrite(what string, scope api.Scope) error {
 	)
 }
 
-// permitReads asks for the scope of each portfolio or account that a market data call reads.
+// permitReads asks for the scope of each portfolio or account that a call reads, and of an alert's prices.
 func (o Options) permitReads(ctx context.Context, input any) error {
+	if _, ok := input.(*api.AlertRequest); ok {
+		if err := o.permit(ctx, "watching prices", api.MarketData); err != nil {
+			return err
+		}
+	}
 	if user, ok := input.(api.AccountUser); ok && user.UsesAccount() {
 		if err := o.permit(ctx, "reading an account", api.AccountsRead); err != nil {
 			return err
