@@ -187,3 +187,20 @@ func TestAValuationOfHundredsOfHoldingsIsCutAndSaysSo(t *testing.T) {
 	s.tool(t, analyze, `{"portID":"wide","limit":200}`).ok().
 		shows(object{"holdings.199.symbol": "S0", "truncated": nil})
 }
+
+func TestAStoredOptionIsInWholeContractsAndItsValueIsNotSpent(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve", "--enable-write")
+	option := s.tool(t, "suggest_option_trade",
+		`{"symbol":"DEMO-STOCK","strategy":"SHORT_PUT"}`).ok().at("legs.0.symbol")
+	const cash = `{"sym":"$CASH","qty":1000}`
+	storeRows(t, s, "contracts", cash, fmt.Sprintf(`{"sym":%q,"qty":2}`, option))
+	valued := s.tool(t, analyze,
+		`{"portID":"contracts"}`).ok().shows(object{"value": 1000, "unpriced.0.symbol": option})
+	contains(t, fmt.Sprint(valued.at("unpriced.0.reason")), "a qty of 200")
+
+	storeRows(t, s, "units", cash, fmt.Sprintf(`{"sym":%q,"qty":1000}`, option))
+	s.tool(t, analyze, `{"portID":"units","targets":{"DEMO-STOCK":100}}`).fails(400, "invalid_argument", "leave only")
+	s.tool(t, analyze, object{"portID": "units", "targets": object{"DEMO-STOCK": 100, option.(string): 0}}).ok().
+		shows(object{"orders.0.side": "sell", "orders.0.quantity": 1000, "orders.1.symbol": "DEMO-STOCK"})
+}

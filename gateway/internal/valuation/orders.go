@@ -69,10 +69,11 @@ func (a *analysis) targets(ctx context.Context) ([]portfolio.Target, error) {
 		}
 	}
 	var kept []string
+	var keptValue api.Decimal
 	for _, h := range a.holdings {
 		i, hasTarget := indexes[key(h.symbol)]
 		if !hasTarget && h.option != nil {
-			kept = append(kept, h.symbol)
+			kept, keptValue = append(kept, h.symbol), keptValue.Add(h.value())
 			continue
 		}
 		if !hasTarget {
@@ -84,7 +85,22 @@ func (a *analysis) targets(ctx context.Context) ([]portfolio.Target, error) {
 		targets[i].Held = targets[i].Held.Add(h.quantity)
 	}
 	a.warnOf(kept, "Options that have no target are left as they are: %s.")
-	return targets, nil
+	return targets, a.checkRoomBeside(keptValue, targets)
+}
+
+// checkRoomBeside refuses targets that would spend the value of the options that stay, and so more than the cash.
+func (a *analysis) checkRoomBeside(keptValue api.Decimal, targets []portfolio.Target) error {
+	var totalPct api.Decimal
+	for _, target := range targets {
+		totalPct = totalPct.Add(target.WeightPct)
+	}
+	roomPct := one.Sub(keptValue.Div(a.result.Value)).Shift(2)
+	if !keptValue.IsPositive() || !totalPct.GreaterThan(roomPct) {
+		return nil
+	}
+	return api.Errorf(api.InvalidArgument, "targets add up to %s%%, but the options that have no target leave only "+
+		"%s%% of the value; lower the targets, or give an option a target of 0 to sell it",
+		totalPct, roomPct.Shift(2).Floor().Shift(-2)).At("targets")
 }
 
 // target prices a symbol as the account's broker does, or else as the feeds do.

@@ -115,6 +115,9 @@ func (a *analysis) valueRows(ctx context.Context, symbol string, rows []api.Port
 	if l.err != nil {
 		return l.err
 	}
+	if err := checkWholeContracts(l.terms, rows); err != nil {
+		return err
+	}
 	by := a.conversion(ctx, symbol, l.terms.Currency)
 	if by.err != nil {
 		return by.err
@@ -137,6 +140,21 @@ func (a *analysis) valueRows(ctx context.Context, symbol string, rows []api.Port
 	}
 	h.profit = total(profits)
 	a.holdings, a.result.Value = append(a.holdings, h), a.result.Value.Add(h.value())
+	return nil
+}
+
+// checkWholeContracts refuses an option's qty that must be a count of contracts, as it would be valued as units.
+func checkWholeContracts(terms api.Instrument, rows []api.PortfolioItem) error {
+	if terms.Option == nil || !terms.LotSize.IsPositive() {
+		return nil
+	}
+	for _, row := range rows {
+		if !row.Qty.Mod(terms.LotSize).IsZero() {
+			return api.Errorf(api.BadData, "an option's qty is in units of its underlying, %s to a contract; "+
+				"for %s contracts, give the row %s a qty of %s", terms.LotSize, row.Qty, row.ItemID,
+				row.Qty.Mul(terms.LotSize))
+		}
+	}
 	return nil
 }
 
