@@ -359,3 +359,23 @@ func TestTradesAndOpenProfitAlwaysEqualTheChangeInEquity(t *testing.T) {
 		}
 	}
 }
+
+func TestLotsWithGroupsFitInAModelsReply(t *testing.T) {
+	t.Parallel()
+	w := onFake(t)
+	for trade := range 15 {
+		var tags []string
+		for i := range 8 {
+			tags = append(tags, fmt.Sprintf("a-long-name-for-tag-%d-of-%d", i, trade))
+		}
+		w.place("buy 1 A tags=" + strings.Join(tags, ",")).ok()
+		w.close("symbol=A").ok()
+		w.wait(5 * time.Minute)
+	}
+	reviewer := &review.Reviewer{Store: w.store, View: w.desk.View, Market: reviewMarket{w}}
+	asModel := api.WithCaller(t.Context(), api.Caller{Surface: api.MCP})
+	result, err := reviewer.GetPerformance(asModel, &api.PerformanceQuery{GroupBy: "tag", Lots: true})
+	w.must(err)
+	w.same("true 24", len(store.Document(result)) <= api.ModelResultBytes, len(result.Groups))
+	w.mentions(fmt.Sprint(result.Warnings), "first and last 12 of 120")
+}

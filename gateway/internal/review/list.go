@@ -16,6 +16,8 @@ const (
 	defaultTrades = 20
 	// defaultBytes bounds a reply without maxTrades, less room for the warnings that say what was cut.
 	defaultBytes = 9000
+	// mostGroups is how many groups a model is given by default.
+	mostGroups = 24
 	// barReaders is how many trades' bars are read at once.
 	barReaders = 4
 )
@@ -110,7 +112,7 @@ func (v *review) warnOfExcursions(trades []openTrade, problems []error) {
 
 // fit shortens a reply to suit a model: it drops long lists of fills, and then the oldest trades.
 func (v *review) fit(forModel bool) {
-	const mostFills, mostGroups = 6, 24
+	const mostFills = 6
 	r := v.result
 	curve := r.Equity // it is as long as was asked for
 	r.Equity = nil
@@ -136,8 +138,14 @@ func (v *review) fit(forModel bool) {
 	if droppedFills {
 		v.warn("Long lists of fills were left out; give maxTrades to have them.")
 	}
-	if forModel && len(groups) > mostGroups {
-		r.Groups = slices.Concat(groups[:mostGroups/2], groups[len(groups)-mostGroups/2:])
+	if forModel {
+		v.cutGroups()
+	}
+}
+
+func (v *review) cutGroups() {
+	if groups := v.result.Groups; len(groups) > mostGroups {
+		v.result.Groups = slices.Concat(groups[:mostGroups/2], groups[len(groups)-mostGroups/2:])
 		v.warn("groups was cut to the first and last %d of %d; give maxTrades to have them all.",
 			mostGroups/2, len(groups))
 	}

@@ -190,7 +190,10 @@ func (v *review) listLots(ctx context.Context) error {
 	fitting := len(lots)
 	if api.CallerOf(ctx).IsModel() {
 		const envelopeBytes = 3000
-		fitting = jsonbind.CountFitting(lots, envelopeBytes)
+		if v.query.MaxTrades == nil {
+			v.cutGroups()
+		}
+		fitting = jsonbind.CountFitting(lots, envelopeBytes+len(store.Document(v.result.Groups)))
 	}
 	if fitting < len(lots) {
 		v.result.Lots = lots[:fitting]
