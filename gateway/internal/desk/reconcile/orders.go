@@ -30,11 +30,7 @@ func (a *Account) Send(o *ledger.Order) error {
 		o.HeldBefore = position.Quantity
 	}
 	a.Audit(o.OrderID, fmt.Sprintf("sending %s %s %s", o.Side, o.Quantity, o.Symbol))
-	var order broker.Order
-	brokerErr, storeErr := a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) (err error) {
-		order, err = writer.Place(ctx, a.request(o, o.OrderParams()))
-		return err
-	})
+	order, brokerErr, storeErr := a.place(o)
 	switch {
 	case storeErr != nil:
 		o.Exit = nil // its caller is told that nothing was sent
@@ -55,17 +51,21 @@ func (a *Account) Send(o *ledger.Order) error {
 	return nil
 }
 
+func (a *Account) place(o *ledger.Order) (order broker.Order, brokerErr, storeErr error) {
+	brokerErr, storeErr = a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) (err error) {
+		order, err = writer.Place(ctx, a.request(o, o.OrderParams()))
+		return err
+	})
+	return order, brokerErr, storeErr
+}
+
 // Resend sends an unknown close again under the same id, to a broker.ClientIDChecker.
 // A refusal leaves it unknown, as the first request may yet arrive.
 func (a *Account) Resend(o *ledger.Order) error {
 	firstSent := o.SentAt
 	o.SentAt = a.Now() // proof that it never arrived counts from the last request
 	a.AuditOwn("exit", o.OrderID, "sending it again under the same id, as the broker does not list it")
-	var order broker.Order
-	brokerErr, storeErr := a.brokerWrite(o, func(ctx context.Context, writer broker.Writer) (err error) {
-		order, err = writer.Place(ctx, o.Request(o.OrderParams()))
-		return err
-	})
+	order, brokerErr, storeErr := a.place(o)
 	if storeErr != nil || broker.NothingChanged(brokerErr) {
 		o.SentAt = firstSent
 	} else if brokerErr == nil {
