@@ -26,8 +26,10 @@ type flattening struct {
 	result  *api.Flattening
 }
 
-// Flatten answers flatten.
+// Flatten answers flatten. Like a close, it goes ahead if its caller has gone.
 func (d *Desk) Flatten(ctx context.Context, request *api.FlattenRequest) (*api.Flattening, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closePatience)
+	defer cancel()
 	f := &flattening{
 		symbols: request.Symbols, problems: map[string]string{}, closes: map[string]string{},
 		asked: map[string]string{},
@@ -125,7 +127,7 @@ func (f *flattening) nextToClose(s *session) *broker.Position {
 	}
 	ready := func(p *broker.Position) bool {
 		return f.covers(p.Symbol) && f.problems[p.PositionID] == "" && f.closes[p.PositionID] == "" &&
-			s.protection.Closable(p).IsPositive() && s.whyHedgeStays(p) == ""
+			s.protection.Closable(p).IsPositive() && f.whyStays(s, p) == ""
 	}
 	return cmp.Or(s.PositionWhere(func(p *broker.Position) bool { return isShortOption(p) && ready(p) }),
 		s.PositionWhere(ready))
@@ -138,6 +140,33 @@ func underlyingOf(p *broker.Position) string {
 		return p.Option.Underlying
 	}
 	return p.Symbol
+}
+
+// whyStays says why a position that the call names cannot be closed yet, or is "". A short option goes first, unless
+// it limits the loss of an option that is not named: close_position would put that to the limits, as an entry.
+func (f *flattening) whyStays(s *session, position *broker.Position) string {
+	if !isShortOption(position) {
+		return s.whyHedgeStays(position)
+	}
+	alone := marketClose(*position, position.Quantity).Order
+	together, unnamed := *alone, ""
+	together.Closes = ""
+	for _, p := range s.Snapshot.Positions {
+		switch {
+		case p.Option == nil || !ledger.SameSymbol(p.Option.Underlying, position.Option.Underlying):
+		case f.covers(p.Symbol):
+			together.Legs = append(together.Legs, marketClose(p, p.Quantity).Order)
+		case p.Side == api.Long && (unnamed == "" || p.Option.Type == position.Option.Type):
+			unnamed = p.Symbol
+		}
+	}
+	if unnamed == "" {
+		return ""
+	}
+	if account := s.accountFor(alone); !account.RemovesHedge(alone) || !account.RemovesHedge(&together) {
+		return ""
+	}
+	return "it hedges " + unnamed + ", which is still open; flatten both"
 }
 
 // whyHedgeStays says what must be closed before a position can be, or is "".
@@ -273,5 +302,5 @@ func (f *flattening) whyOpen(s *session, position *broker.Position) string {
 		o, _ := s.Order(id) // reportOrders has loaded it
 		return "order " + id + " did not close it all: " + cmp.Or(o.Shown().Reason, "it has grown since")
 	}
-	return cmp.Or(f.problems[position.PositionID], s.whyHedgeStays(position), "the account cannot be read")
+	return cmp.Or(f.problems[position.PositionID], f.whyStays(s, position), "the account cannot be read")
 }

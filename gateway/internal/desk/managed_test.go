@@ -122,3 +122,30 @@ func (m *model) checkStopsOnlyTighten() {
 	}
 	m.trailed = now
 }
+
+func TestFlatteningOneLegIsNoWayRoundTheLimits(t *testing.T) {
+	t.Parallel()
+	w := onPaper(t, withOptions)
+	w.placeLegs("buy CALL@105, sell CALL@110", "").ok()
+	w.place("buy 100 ABC:PUT@60").ok()
+	w.halt()
+	w.close("symbol=ABC:CALL@110").fails(api.RiskRejected, "halt")
+	result := call(w, (*Desk).Flatten, "symbols=ABC:CALL@110").ok()
+	w.same("false 3", result.Flat, len(w.positions()))
+	w.mentions(result.Left[0].Reason, "it hedges ABC:CALL@105")
+	w.same("true", call(w, (*Desk).Flatten, "symbols=ABC:CALL@110,ABC:CALL@105").ok().Flat)
+	w.holds("long 100 ABC:PUT@60 - -")
+}
+
+func TestFlattenGoesAheadWhenItsCallerHasGone(t *testing.T) {
+	t.Parallel()
+	w := onFake(t)
+	w.place("buy 10 A").ok()
+	ctx, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	busy, err := w.store.Lock(t.Context(), "account "+w.status().AccountKey)
+	w.must(err)
+	time.AfterFunc(20*time.Millisecond, busy.Release)
+	_, _ = w.desk.Flatten(ctx, &api.FlattenRequest{}) // nobody reads the reply
+	w.holds("flat")
+}
