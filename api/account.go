@@ -19,12 +19,12 @@ var (
 	}}
 	StartTradingAccount = Operation[AccountRef, Connection]{Spec{
 		Name: "start_trading_account", Title: "Connect an account", Scope: AccountsRead, OpenWorld: true,
-		Description: "Connects to the broker now. Call it only to test a connection: accounts connect on first use.",
+		Description: "Connects to the broker now. Call it only to test the connection.",
 		Example:     `{"accountKey":"paper"}`,
 	}}
 	StopTradingAccount = Operation[AccountRef, Connection]{Spec{
 		Name: "stop_trading_account", Title: "Release an account", Scope: AccountsRead, OpenWorld: true,
-		Description: "Releases the broker connection; stops and triggers are still watched. Call it when done with it.",
+		Description: "Call it to release the broker connection. Stops are still watched.",
 		Example:     `{"accountKey":"paper"}`,
 	}}
 	GetAccountBalances = Operation[AccountQuery, AccountBalances]{Spec{
@@ -55,13 +55,12 @@ var (
 	}
 	ListGTTOrders = Operation[OrdersQuery, Orders]{
 		Spec{
-			Name:      "list_gtt_orders",
-			Title:     "List GTT orders",
-			Scope:     AccountsRead,
-			OpenWorld: true,
-			Description: "Triggers and swing trades, newest first: waiting (accepted), fired, or failed with the " +
-				"reason. Call it to see what is armed.",
-			Example: `{"status":"open"}`,
+			Name:        "list_gtt_orders",
+			Title:       "List GTT orders",
+			Scope:       AccountsRead,
+			OpenWorld:   true,
+			Description: "Triggers and swing trades, newest first; accepted means waiting. Call it to see what is armed.",
+			Example:     `{"status":"open"}`,
 		},
 	}
 	GetTransactions = Operation[TransactionsQuery, Transactions]{Spec{

@@ -11,7 +11,7 @@ var (
 			Scope:     MarketData,
 			OpenWorld: true,
 			Description: "A symbol's last bars, main indicators, levels and structure. " +
-				"Call it for the usual figures at once; for others, use compute.",
+				"Call it for the usual figures at once.",
 			Example: `{"symbol": "DEMO-STOCK"}`,
 		},
 	}
@@ -33,7 +33,7 @@ var (
 			Title:     "Analyse a symbol",
 			Scope:     MarketData,
 			OpenWorld: true,
-			Description: "Trend, momentum, volatility, levels and structure on two timeframes, and an entry, stop " +
+			Description: "Technicals on two timeframes, and an entry, stop " +
 				"and target checked against the risk limits. If a language model is set up it debates the trade, " +
 				"which can take a minute. Call it when asked whether or how to trade a symbol. It places no order.",
 			Example: `{"symbol": "DEMO-STOCK", "riskPct": 0.5}`,

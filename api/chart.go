@@ -15,7 +15,7 @@ var RenderChart = Operation[ChartRequest, Image]{
 		OpenWorld: true,
 		ImageType: PNG,
 		Description: "A PNG of closed candles and volume, with compute's outputs and the symbol's drawings. " +
-			"Call it to see the market's shape; take exact numbers from compute.",
+			"Call it to see the shape; take numbers from compute.",
 		Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"ema": true, "rsi": true, ` +
 			`"orderBlocks": true}}`,
 	},
@@ -27,7 +27,7 @@ type ChartRequest struct {
 	Timeframe  Timeframe   `json:"timeframe" validate:"required" jsonschema:"5m, 1h, 4h, 1D, 1W, 1M (month)."`
 	Indicators OutputSpecs `json:"indicators,omitempty" jsonschema:"Up to 12, as compute takes."`
 	Bars       int         `json:"bars,omitempty" default:"200" validate:"min=1,max=1000"`
-	End        Moment      `json:"end,omitzero" jsonschema:"Bars closed by this UTC date or time."`
+	End        Moment      `json:"end,omitzero" jsonschema:"Bars closed by this UTC time."`
 	Adjust     Adjust      `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 	Width      int         `json:"width,omitempty" default:"1200" validate:"min=480,max=2400" jsonschema:"In pixels."`
 	Height     *int        `json:"height,omitempty" validate:"omitnil,min=320,max=2000" jsonschema:"In pixels."`

@@ -12,10 +12,9 @@ var Compute = Operation[ComputeRequest, ComputeResult]{
 		Name:      "compute",
 		Title:     "Compute indicators",
 		OpenWorld: true,
-		Description: "Technical indicators (rsi, macd, ema, bbands, atr…), market structure (orderBlocks, fvg, " +
-			"srLevels…) and summaries. Call it for any indicator value. Given symbol and timeframe, it fetches " +
+		Description: "Indicators (rsi, macd, atr…), candle patterns and market structure (orderBlocks, srLevels…). Call it for any indicator value. Given symbol and timeframe, it fetches " +
 			"closed bars itself; values are oldest first, timed by meta.time. " +
-			"Outputs in meta.unsettled depend on where the history began. Post bars only if the server lacks them.",
+			"Outputs in meta.unsettled depend on where the history began. Post bars only if the server has none.",
 		Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"rsi": true, "macd": true, ` +
 			`"orderBlocks": true}, "last": 3}`,
 	},

@@ -33,7 +33,7 @@ var (
 			Scope:     MarketData,
 			OpenWorld: true,
 			Description: "The feeds' symbols, and any unreadable bar file. " +
-				"Call it when unsure of a spelling or of what data there is.",
+				"Call it to see what data there is.",
 			Example: `{"query": "gold"}`,
 		},
 	}

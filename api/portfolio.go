@@ -12,7 +12,7 @@ import (
 var (
 	EnumPortfolios = Operation[PortfoliosRequest, Portfolios]{Spec{
 		Name: "enum_portfolios", Title: "List portfolios", Scope: PortfoliosRead,
-		Description: "The user's portfolios and watchlists, and which is CURRENT. Call it to find a portID.",
+		Description: "Portfolios and watchlists, and which is CURRENT. Call it to find a portID.",
 		Example:     `{}`,
 	}}
 	GetPortfolioSymbols = Operation[PortfolioQuery, PortfolioRows]{

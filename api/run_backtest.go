@@ -8,8 +8,7 @@ var RunBacktest = Operation[BacktestRequest, BacktestResult]{
 		Scope:     MarketData,
 		OpenWorld: true,
 		Description: "Tests a strategy on past bars: signals at the close, fills at the next open, with costs. " +
-			"Returns P/L, win rate, drawdown, Sharpe, buy-and-hold and trades. " +
-			"Call it to learn how a strategy would have done. Give config or spec; rules are as in scan_market. " +
+			"Call it with config or spec; rules are as in scan_market. " +
 			"Judge a sweep by heldOut, not inSample, and pass on any notes.",
 		Example: `{"config": "ema-cross", "maxTrades": 3}`,
 	},

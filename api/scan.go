@@ -29,7 +29,7 @@ type ScanRequest struct {
 	RankBy     string       `json:"rankBy,omitempty" jsonschema:"Such as -rsi(14); highest first. By default, the last move's size."`
 	Limit      *int         `json:"limit,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"By default 20."`
 	MaxSkipped *int         `json:"maxSkipped,omitempty" validate:"omitempty,min=0,max=1000" jsonschema:"How many skipped symbols to name."`
-	End        Moment       `json:"end,omitzero" jsonschema:"Bars closed by this UTC date or time."`
+	End        Moment       `json:"end,omitzero" jsonschema:"Bars closed by this UTC time."`
 	Adjust     Adjust       `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 
 	IncludeForming bool `json:"includeForming,omitempty" jsonschema:"Judge the open bar."`

@@ -9,7 +9,7 @@ var Version = "0.1.0"
 var (
 	GetHealth = Operation[NoArguments, Health]{Spec{
 		Name: "health", Title: "Check health",
-		Description: "Whether the gateway and its brokers were up when last seen. Call it when other tools fail.",
+		Description: "Whether the gateway and its brokers are up. Call it when other tools fail.",
 	}}
 	GetAppVersion = Operation[NoArguments, AppVersion]{Spec{
 		Name: "get_app_version", Title: "Get the version",
@@ -17,10 +17,9 @@ var (
 	}}
 	GetMetadata = Operation[NoArguments, Metadata]{
 		Spec{
-			Name:  "metadata",
-			Title: "Get the output catalog",
-			Description: "Label, meaning and unit of every output of compute. It is large: " +
-				"call it only to label outputs in a program.",
+			Name:        "metadata",
+			Title:       "Get the output catalog",
+			Description: "Labels and units of compute's outputs. It is large: call it only from a program.",
 		},
 	}
 	ListIndicators = Operation[IndicatorsRequest, Indicators]{

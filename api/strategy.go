@@ -6,7 +6,7 @@ import "fmt"
 type Strategy struct {
 	Params     NamedNumbers    `json:"params,omitempty" validate:"max=100" jsonschema:"Numbers that rules name."`
 	Indicators OutputSpecs     `json:"indicators,omitempty" jsonschema:"As compute takes."`
-	Long       *SideRules      `json:"long,omitempty" jsonschema:"Rules such as crossover(fast, slow) and macd.hist > 0, or close > highest(high, 20)[1]."`
+	Long       *SideRules      `json:"long,omitempty" jsonschema:"Rules, such as close > highest(high, 20)[1] or barsHeld >= 5."`
 	Short      *SideRules      `json:"short,omitempty"`
 	Rebalance  *Rebalance      `json:"rebalance,omitempty" jsonschema:"In place of long and short: weights in percent, or rules."`
 	Hedge      *Hedge          `json:"hedge,omitempty"`

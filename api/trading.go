@@ -21,8 +21,8 @@ var (
 			Title:     "Check an order",
 			Scope:     AccountsRead,
 			OpenWorld: true,
-			Description: "Sizes place_order's arguments as a new order and checks every risk limit, sending nothing. " +
-				"Call it before place_order to show the user the quantity, risk and margin.",
+			Description: "Sizes place_order's arguments and checks every limit, sending nothing. " +
+				"Call it first, to show the quantity, risk and margin.",
 			Example: `{"symbol":"DEMO-FX","side":"buy","riskPct":1,"stopPips":20,"takeProfitPips":40}`,
 		},
 	}

@@ -111,3 +111,24 @@ func TestConfigsAreListedWhileTheGatewayIsDown(t *testing.T) {
 		t.Errorf("the list of reports gave %v", err)
 	}
 }
+
+// 100 shares are bought at 100 and sold at 110, for a fee of 2 each way. 300 would pass the limit of 25% of equity.
+func TestABacktestWithAccountKeyHasThatAccountsCostsAndLimits(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeFile(t, dir, "ABC.csv", "date,open,high,low,close,volume\n2024-01-08,100,100,100,100,1\n"+
+		"2024-01-09,100,100,100,100,3\n2024-01-10,110,110,110,110,2\n")
+	s := start(t, "serve", "--data", dir,
+		"--config", writeConfig(t, "accounts: [{key: mine, driver: paper, commissionPerOrder: 2}]"))
+	test := func(account string, units int) reply {
+		return s.tool(t, "run_backtest", object{"accountKey": account, "spec": object{
+			"data": object{"symbol": "ABC", "timeframe": "1D"}, "size": object{"units": units},
+			"long": object{"entry": "volume == 1", "exit": "volume == 3"}, "costs": object{"commissionPerOrder": 50},
+		}})
+	}
+	test("mine", 100).ok().shows(object{"summary.netPnl": 996, "summary.commission": 4})
+	refused := test("mine", 300).ok()
+	refused.shows(object{"summary.trades": 0})
+	contains(t, refused.body, "would refuse because of maxPositionPct: 1", "costs replace those under costs")
+	test("other", 100).fails(404, "not_found", "mine")
+}

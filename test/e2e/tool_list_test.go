@@ -13,8 +13,8 @@ var toolLists = []struct {
 	args                 []string
 	mostTools, mostBytes int
 }{
-	{"Read-only", []string{"mcp"}, 41, 28_000},
-	{"With `--enable-write`", []string{"mcp", "--enable-write"}, 64, 48_000},
+	{"Read-only", []string{"mcp"}, 42, 28_000},
+	{"With `--enable-write`", []string{"mcp", "--enable-write"}, 68, 48_000},
 }
 
 // listSize measures the whole reply, in the revision with the largest envelope.

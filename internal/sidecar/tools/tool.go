@@ -31,7 +31,7 @@ func raw(route api.Route, run func(context.Context, []byte) (*memory.Buffer, err
 		OutputSchema: sync.OnceValue(func() *jsonbind.Schema { return resultSchema(route.Output) }),
 	}
 	tool.listing = sync.OnceValue(func() []byte {
-		listing := tool.describe(abridge(jsonbind.InputSchema(route.Input)))
+		listing := tool.describe(abridgeTool(route.Name, jsonbind.InputSchema(route.Input)))
 		if !tool.Effect.Writes { // a client shows the title when it asks a person's consent
 			listing.Title = ""
 		}
