@@ -13,6 +13,10 @@ func BenchmarkTableBacktestsThroughREST(b *testing.B) {
 	table := bench.NewTable(b, "portfolio-rest", "Rotation on files of 5,000 bars", "First call", "Later calls",
 		"Their CPU time", "Peak memory")
 	data, seed, written := b.TempDir(), bench.FreshSeed(b), 0
+	walks := make([]string, 500) // larger folders repeat them, as making each takes longer than reading it
+	for i := range walks {
+		walks[i] = barsAsCSV(randomWalk(seed+uint64(i), 5000, 86400, 150))
+	}
 	request := object{"spec": object{
 		"data": object{"symbols": []string{"*"}, "timeframe": "1D"}, "cash": 1e7, "instrument": object{"step": 1e-6},
 		"rebalance": object{"every": "1M", "rank": "close / close[126]", "top": 20},
@@ -22,8 +26,7 @@ func BenchmarkTableBacktestsThroughREST(b *testing.B) {
 		target         time.Duration
 	}{{500, 5, 200 * time.Millisecond}, {5000, 1, 0}} {
 		for ; written < work.symbols; written++ {
-			bars := randomWalk(seed+uint64(written), 5000, 86400, 150)
-			writeFile(b, data, fmt.Sprintf("S%04d.csv", written), barsAsCSV(bars))
+			writeFile(b, data, fmt.Sprintf("S%04d.csv", written), walks[written%len(walks)])
 		}
 		time.Sleep(3 * time.Second) // a file that has just been written is read again at each call
 		s := start(b, "serve", "--data", data)

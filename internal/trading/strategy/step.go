@@ -97,7 +97,13 @@ func (a Action) stage() int {
 
 // Compare puts intents in the order that Step gives them in.
 func Compare(a, b Intent) int {
-	return cmp.Or(a.Action.stage()-b.Action.stage(), cmp.Compare(b.Priority, a.Priority), a.Symbol-b.Symbol)
+	if byStage := a.Action.stage() - b.Action.stage(); byStage != 0 {
+		return byStage
+	}
+	if byPriority := cmp.Compare(b.Priority, a.Priority); byPriority != 0 {
+		return byPriority
+	}
+	return a.Symbol - b.Symbol
 }
 
 // HasSlot reports whether an entry may be made while that many symbols are held or have an entry order working.
