@@ -93,3 +93,16 @@ positions: {max: 40, priority: "-close"}
 		t.Errorf("an unknown symbol gave %s", unknown.body)
 	}
 }
+
+func TestABacktestTakesEverySymbolOfALargeFolder(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	for i := range api.MaxSymbols + 1 {
+		writeFile(t, data, fmt.Sprintf("S%d.csv", i), dailyCloses(10, 11, 12))
+	}
+	// Each is bought at 10.5 and ends at 12.
+	start(t, "serve", "--data", data).tool(t, "run_backtest", object{"spec": object{
+		"data": object{"symbols": []string{"*"}, "timeframe": "1D"},
+		"long": object{"entry": "true"}, "size": object{"units": 2},
+	}}).ok().shows(object{"summary.netPnl": 3 * (api.MaxSymbols + 1)})
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 )
 
@@ -52,7 +53,9 @@ func (m *Market) ListSymbols(ctx context.Context, list string) (symbols []string
 	}
 	slices.SortStableFunc(symbols, func(a, b string) int { return strings.Compare(strings.ToUpper(a), strings.ToUpper(b)) })
 	for _, failure := range failures {
-		problems = append(problems, api.SymbolProblem{Symbol: failure.Symbol, Reason: failure.Problem})
+		if failure.Problem != client.Unchecked {
+			problems = append(problems, api.SymbolProblem{Symbol: failure.Symbol, Reason: failure.Problem})
+		}
 	}
 	return symbols, problems, err
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/client"
 )
 
 // Chain tries feeds in order. It moves on after an outage or an unknown symbol,
@@ -93,8 +94,7 @@ func (c *Chain) listed(ctx context.Context, text string) (listings []Listing, fa
 		if err != nil {
 			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: api.AsError(err).Message})
 		} else if !checked {
-			const unchecked = "there are too many symbols to check for problems; narrow query, or run tickside doctor"
-			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: unchecked})
+			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: client.Unchecked})
 		}
 		if browser, ok := feed.(Browser); ok {
 			failures = append(failures, browser.Unread(text)...)
