@@ -113,6 +113,8 @@ func (r *run) bookSplit(s *series, split *broker.Split) {
 	s.Average, s.Price = s.Average/ratio, s.Price/ratio
 	if p := s.Position; p != nil {
 		p.Position, p.PlacedStop = restated(p.Position, ratio), p.PlacedStop/exits.Level(ratio)
+		p.Exits.PutOnTick(split.Tick.InexactFloat64())
+		p.TargetsOwed = len(r.compiled.Targets) > 0
 		p.Exits.Held = s.Quantity.Abs().InexactFloat64()
 	}
 	for _, other := range r.series {
@@ -195,7 +197,7 @@ func (r *run) raisePosition(s *series, o *order, quantity, price float64, isFirs
 	}
 	r.Refusal = ""
 	if r.hedge != nil {
-		s.HedgeWanted -= signOf(o.Intent.Long) * o.Sized.HedgeQuantity * quantity / o.Sized.Quantity
+		r.wantHedge(s, s.HedgeWanted-signOf(o.Intent.Long)*o.Sized.HedgeQuantity*quantity/o.Sized.Quantity)
 	}
 }
 

@@ -51,7 +51,16 @@ func (r *run) wantLessHedge(s *series, share float64) {
 	}
 	held := math.Abs(s.HedgeWanted)
 	left := approx.DenoiseAs(held-max(0, strategy.HedgeToClose(held, share, r.hedge.terms.Step)), held)
-	s.HedgeWanted = math.Copysign(left, s.HedgeWanted)
+	r.wantHedge(s, math.Copysign(left, s.HedgeWanted))
+}
+
+// wantHedge changes the hedge that a series wants. On the bars' clock several fills of one bar are booked together,
+// and each has its own hedge order, as it would have had when it happened.
+func (r *run) wantHedge(s *series, wanted float64) {
+	if r.OnBars && s.HedgeWanted != s.HedgeHeld {
+		s.HedgeSteps = append(s.HedgeSteps, s.HedgeWanted)
+	}
+	s.HedgeWanted = approx.Denoise(wanted)
 }
 
 // forgetHedge takes a quantity that somebody has closed by hand out of the pairs, so that it is not traded again.
@@ -70,8 +79,8 @@ func (r *run) balanceHedges() error {
 		return nil
 	}
 	for _, s := range r.traded() {
-		// A change of sides takes two orders, and a hedge that is refused leads to a third.
-		for range 3 {
+		// A change of sides takes two orders.
+		for range 2 + len(s.HedgeSteps) {
 			o := r.hedgeOrder(s)
 			if o == nil || o.Sent {
 				break
@@ -97,8 +106,15 @@ func (r *run) hedgeOrder(s *series) *order {
 	if i := slices.IndexFunc(r.Orders, isIts); i >= 0 {
 		return r.Orders[i]
 	}
-	held, wanted := math.Abs(s.HedgeHeld), math.Abs(s.HedgeWanted)
-	if s.HedgeHeld*s.HedgeWanted < 0 {
+	target := s.HedgeWanted
+	for len(s.HedgeSteps) > 0 && target == s.HedgeWanted {
+		if s.HedgeSteps[0] != s.HedgeHeld {
+			target = s.HedgeSteps[0]
+		}
+		s.HedgeSteps = s.HedgeSteps[1:]
+	}
+	held, wanted := math.Abs(s.HedgeHeld), math.Abs(target)
+	if s.HedgeHeld*target < 0 {
 		wanted = 0
 	}
 	change := approx.DenoiseAs(math.Abs(wanted-held), max(wanted, held))
@@ -112,7 +128,7 @@ func (r *run) hedgeOrder(s *series) *order {
 	case wanted < held:
 		o = r.addOrder(r.hedge.index, api.RunReduce, marketIntent(s.index, strategy.Exit, s.HedgeHeld > 0))
 	default:
-		o = r.addOrder(r.hedge.index, api.RunEnter, marketIntent(s.index, strategy.Enter, s.HedgeWanted > 0))
+		o = r.addOrder(r.hedge.index, api.RunEnter, marketIntent(s.index, strategy.Enter, target > 0))
 	}
 	o.Hedge, o.Wanted, o.Quantity = true, change, decimalOf(change)
 	o.AtClose = r.OnBars && r.Pace.OpensBefore == 0
@@ -126,7 +142,7 @@ func (r *run) hedgeOrder(s *series) *order {
 // unwindPair closes a position whose hedge could not be had, as half a pair is not the strategy that was tested.
 func (r *run) unwindPair(hedge *order) {
 	s := r.series[hedge.Intent.Symbol]
-	s.HedgeWanted = s.HedgeHeld
+	s.HedgeWanted, s.HedgeSteps = s.HedgeHeld, nil
 	if s.Position == nil || r.isExiting(s) || r.Status == api.RunStopped {
 		return
 	}

@@ -42,7 +42,8 @@ func (r *run) openOnBars(row int64) error {
 		if err := r.placeLevels(); err != nil {
 			return err
 		}
-		if !hasOrders && !slices.ContainsFunc(r.due, (*series).owesLevels) {
+		// A level that fills at the open needs no call there, unless its hedge must follow at that price.
+		if !hasOrders && !slices.ContainsFunc(r.due, (*series).owesLevels) && r.hedge == nil {
 			return nil
 		}
 		r.showOpen()

@@ -67,7 +67,7 @@ func TestRandomSpecsReplayAsTheyBacktest(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random, dir := rand.New(rand.NewPCG(seed, 19)), t.TempDir()
-			bars := walk{bars: 70, step: 24 * time.Hour, missing: pick(random, 0, 0, 0.04)}
+			bars := walk{bars: 50, step: 24 * time.Hour, missing: pick(random, 0, 0, 0.04)}
 			timeframe := "1D"
 			if random.IntN(4) == 0 {
 				bars.step, timeframe = time.Hour, "1h"

@@ -137,7 +137,7 @@ func (s *series) setPrice(mid float64) {
 
 // closingPrice is the bid for a long, and the ask for a short.
 func (s *series) closingPrice(long bool) float64 {
-	return s.terms.Quoted(s.Price, -signOf(long))
+	return s.terms.Quoted(s.Price, -signOf(long), 1)
 }
 
 func (s *series) quote() strategy.Quote {

@@ -115,6 +115,8 @@ type book struct {
 	// Both are negative for a short.
 	HedgeHeld   float64 `json:"hedgeHeld,omitempty"`
 	HedgeWanted float64 `json:"hedgeWanted,omitempty"`
+	// HedgeSteps are the earlier values of HedgeWanted that have yet to be traded to, oldest first.
+	HedgeSteps []float64 `json:"hedgeSteps,omitempty"`
 	// Weight is what an allocation has yet to trade it to.
 	Weight *weight `json:"weight,omitempty"`
 }

@@ -60,7 +60,8 @@ func New(dir string) *Store {
 	return &Store{database: &database{dir: dir, readSlots: make(chan struct{}, maxReaders)}}
 }
 
-// NewUnsynced is New for a database that will be thrown away. Its writes do not wait for the disk.
+// NewUnsynced is New for a database that will be thrown away. Its writes do not wait for the disk, and its files
+// are not watched for damage.
 func NewUnsynced(dir string) *Store {
 	s := New(dir)
 	s.unsynced = true
@@ -172,7 +173,7 @@ func (s *Store) Open() (err error) {
 	defer s.mutex.Unlock()
 	if s.db == nil {
 		err = s.open()
-	} else {
+	} else if !s.unsynced {
 		err = s.checkOpen()
 	}
 	s.noteFailure(err)

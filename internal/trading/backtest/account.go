@@ -45,6 +45,8 @@ type holding struct {
 	// It is valued at the price that it could be closed at, which is halfSpread below the mid price, so its open profit
 	// is units × (the mid price − breakEven).
 	halfSpread, breakEven float64
+	// spreadChanges is set if a later split gives it another half spread, in the adjusted shares, than at its entry.
+	spreadChanges bool
 	// paidInFull is set if its whole value was converted, so that a move of the rate is part of its profit.
 	paidInFull bool
 	place      int // in account.holdings
@@ -74,6 +76,14 @@ func (f *fills) add(quantity, price float64) {
 
 func (h *holding) quantity() float64 { return h.sign * h.units }
 
+// halfSpreadIn is halfSpread as it is in a bar. It is the shift that exits.State.Levels needs.
+func (h *holding) halfSpreadIn(bar int) float64 {
+	if !h.spreadChanges {
+		return h.halfSpread
+	}
+	return -h.terms.Offset(-h.sign, h.sharesAfter(bar))
+}
+
 // marketPrice is what a market order in the holding's symbol pays, if sign is 1, or gets at a tick.
 func (h *holding) marketPrice(at tick, sign float64) float64 {
 	return h.terms.MarketPrice(h.priceAt(at), sign, h.sharesAfter(h.barAt(at)))
@@ -83,9 +93,10 @@ func (h *holding) marketPrice(at tick, sign float64) float64 {
 func (a *account) start(h *holding, t *track, terms *strategy.Terms, sign float64, bar, until int) {
 	*h = holding{
 		track: t, terms: terms, sign: sign, place: len(a.holdings), firstBar: bar, until: until,
-		halfSpread: -terms.Offset(-sign), summedTo: t.row(bar),
+		halfSpread: -terms.Offset(-sign, t.sharesAfter(bar)), summedTo: t.row(bar),
 		paidInFull: t.rates != nil && terms.Leverage <= 1 && t.Instrument.AssetClass != api.Forex,
 	}
+	h.spreadChanges = h.halfSpread != 0 && len(t.splits) > 0 && t.splits[len(t.splits)-1].Time > t.Bars.Time[bar]
 	if len(t.dividends) > 0 {
 		h.due = dividendsAfter(t.dividends, bar)
 		a.nextDividend = min(a.nextDividend, h.nextDividend())

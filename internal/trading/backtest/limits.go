@@ -93,10 +93,10 @@ func (r *run) brokenRules(
 func check(
 	account *risk.Account, t *track, quote strategy.Quote, request *api.OrderRequest,
 ) (planned api.OrderParams, rules []string) {
-	price := func(offset float64) api.Decimal { return exact((quote.Price + offset) * quote.Shares) }
+	last := approx.Scale(quote.Price, quote.Shares)
 	market := risk.Market{
 		Instrument: t.Instrument, Rate: exact(quote.Rate), BarClock: true,
-		Quote: api.Quote{Last: price(0), Bid: price(quote.Offset(-1)), Ask: price(quote.Offset(1))},
+		Quote: api.Quote{Last: exact(last), Bid: exact(last - quote.BelowMid), Ask: exact(last + quote.AboveMid)},
 	}
 	market.Instrument.Leverage = exact(quote.Leverage)
 	market.Instrument.Step, market.Instrument.MinQuantity = exact(quote.Step), exact(quote.MinQuantity)

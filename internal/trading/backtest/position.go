@@ -19,6 +19,8 @@ type position struct {
 	other holding
 	// entryRate is the account's currency for one unit of the prices', at the first entry.
 	entryRate float64
+	// levelTick is the tick that its levels are on, in the adjusted shares.
+	levelTick float64
 
 	// The rest is kept only for a report.
 	performance.Excursion
@@ -55,6 +57,7 @@ func (r *run) open(b *book, intent *strategy.Intent, order *strategy.Order, at t
 	b.held = true
 	b.Position = r.strategy.Open(intent, b.terms, order.Price, order.Quantity, b.sharesAfter(b.bar))
 	b.entryRate, b.Excursion, b.fills = b.rateAt(at), performance.Excursion{}, b.fills[:0]
+	b.levelTick = b.terms.Tick / b.sharesAfter(b.bar)
 	b.unseen, b.enteredInside = b.bar, order.Resting
 	r.start(&b.own, b.track, b.terms, signOf(intent.Long), b.bar, b.to)
 	if t := r.hedge; t != nil {

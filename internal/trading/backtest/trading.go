@@ -143,7 +143,7 @@ func (r *run) fillWorkingOrder(b *book, prices fill.Bar, at tick) fill.Bar {
 	b.working = false
 	r.reserved -= b.order.Cost
 	// A purchase is reached by the ask, which is the same as its level, less half the spread, by the mid price.
-	level := approx.Denoise(float64(intent.Price) - b.terms.Offset(signOf(intent.Long)))
+	level := approx.Denoise(float64(intent.Price) - b.terms.Offset(signOf(intent.Long), b.sharesAfter(b.bar)))
 	reach, isLimit := fill.Stop, intent.Type == strategy.LimitOrder
 	if isLimit {
 		reach = fill.Limit
@@ -159,10 +159,25 @@ func (r *run) fillWorkingOrder(b *book, prices fill.Bar, at tick) fill.Bar {
 
 func (p *position) hasLevels() bool { return p.Exits.Stop.IsSet() || len(p.Exits.Targets) > 0 }
 
+// followSplit puts a position's levels on the tick of a bar's shares, if a split has changed it, and reports that.
+func (b *book) followSplit(bar int) bool {
+	if len(b.splits) == 0 {
+		return false
+	}
+	tick := b.terms.Tick / b.sharesAfter(bar)
+	if tick == b.levelTick {
+		return false
+	}
+	b.levelTick = tick
+	b.Exits.PutOnTick(tick)
+	return true
+}
+
 // fillExits fills the stop and the targets that some prices reach.
 func (r *run) fillExits(b *book, prices fill.Bar, at tick) {
 	for b.held && b.hasLevels() {
-		exit, reached := b.Exits.Reached(prices, r.shift(b), b.terms.Step*b.sharesAfter(b.bar))
+		b.followSplit(b.bar)
+		exit, reached := b.Exits.Reached(prices, b.own.halfSpreadIn(b.bar), b.terms.Step*b.sharesAfter(b.bar))
 		if !reached {
 			return
 		}
@@ -170,7 +185,7 @@ func (r *run) fillExits(b *book, prices fill.Bar, at tick) {
 			r.bothTouched++
 		}
 		sign, shares := -b.own.sign, b.sharesAfter(b.bar)
-		quoted := b.terms.Quoted(exit.Price, sign)
+		quoted := b.terms.Quoted(exit.Price, sign, shares)
 		price, reason := b.terms.MarketFill(quoted, sign, shares), api.ExitStopLoss
 		if exit.Reason == fill.TakeProfit {
 			price, reason = b.terms.LimitFill(quoted, sign, shares), api.ExitTakeProfit
@@ -178,9 +193,6 @@ func (r *run) fillExits(b *book, prices fill.Bar, at tick) {
 		r.fillExit(b, exit, price, at, reason)
 	}
 }
-
-// shift is what exits.State.Levels needs for a book's bars.
-func (r *run) shift(b *book) float64 { return -b.terms.Offset(-b.own.sign) }
 
 func (r *run) closeAtMarket(b *book, at tick, reason api.ExitReason) {
 	r.fillExit(b, exits.Exit{Quantity: b.Exits.Held}, b.own.marketPrice(at, -b.own.sign), at, reason)
@@ -213,7 +225,7 @@ func (r *run) awaitEntry(b *book, bar int) {
 func (r *run) follow(b *book, closed bool) {
 	first, last, advances := b.bar, b.to-1, r.strategy.Advances()
 	signal := b.signals.Next(&b.Position, first, last)
-	below, above := r.bounds(b)
+	below, above := r.bounds(b, first)
 	highs, lows := b.Bars.High, b.Bars.Low
 	hasLevels := b.hasLevels()
 	for bar := first; ; bar++ {
@@ -221,12 +233,15 @@ func (r *run) follow(b *book, closed bool) {
 			bar = signal
 		}
 		if bar > first || !closed {
+			if b.followSplit(bar) || b.own.spreadChanges {
+				below, above = r.bounds(b, bar)
+			}
 			if hasLevels && (lows[bar] <= below || highs[bar] >= above) || bar == last && b.isLastEver(bar) {
 				r.wakeIn(b, bar)
 				return
 			}
 			if advances && r.advance(b, bar, highs[bar], lows[bar]) {
-				below, above = r.bounds(b)
+				below, above = r.bounds(b, bar)
 			}
 		}
 		if bar < signal {
@@ -260,8 +275,8 @@ func (r *run) wakeIn(b *book, bar int) {
 }
 
 // bounds are the mid prices between which none of a position's exits is reached. Either may be NaN.
-func (r *run) bounds(b *book) (below, above float64) {
-	stop, target := b.Exits.Levels(r.shift(b))
+func (r *run) bounds(b *book, bar int) (below, above float64) {
+	stop, target := b.Exits.Levels(b.own.halfSpreadIn(bar))
 	if b.Exits.Long {
 		return stop, target
 	}

@@ -52,6 +52,12 @@ func (s *sums) add(h *holding, from int, sign float64) {
 		atClose[i] += float64(units * (closes[i] - breakEven))
 		margin[i] += float64(marginUnits * math.Abs(open-halfSpread))
 	}
+	for i := 0; h.spreadChanges && i < rows; i++ {
+		gain := halfSpread - h.halfSpreadIn(h.barAt(tick(2*(from+i))))
+		atOpen[i] += float64(units * gain)
+		atClose[i] += float64(units * gain)
+		margin[i] += float64(marginUnits * gain)
+	}
 }
 
 // pricesOf gives a track's latest price at the open and the close of each of the rows from..to-1.
@@ -93,6 +99,9 @@ func (r *run) sumAhead(b *book) {
 // mark gives a holding's open profit at a tick, and its value at the price that it could be closed at.
 func (h *holding) mark(at tick) (profit, value float64) {
 	price, rate := h.priceAt(at)-h.halfSpread, h.rateAt(at)
+	if h.spreadChanges {
+		price = h.priceAt(at) - h.halfSpreadIn(h.barAt(at))
+	}
 	return h.profit(h.quantity(), price, rate), math.Abs(h.units * price * rate)
 }
 
@@ -122,7 +131,7 @@ func (a *account) recordCloses(from, to int) (solvent bool) {
 		a.curve.AddFlat(to-from, a.cash)
 		return true
 	}
-	if h := a.holdings[0]; len(a.holdings) == 1 && h.isAligned() && to-h.offset <= h.end {
+	if h := a.holdings[0]; len(a.holdings) == 1 && h.isAligned() && to-h.offset <= h.end && !h.spreadChanges {
 		return a.curve.AddPrices(h.Bars.Close[from-h.offset:to-h.offset], a.cash, h.units, h.breakEven)
 	}
 	if s := &a.sums; s.inUse() {

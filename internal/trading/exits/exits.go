@@ -221,6 +221,14 @@ func (s *State) Split(ratio float64) {
 	}
 }
 
+// PutOnTick moves the stop and the targets to the nearest tick, as an account does after a split.
+func (s *State) PutOnTick(tick float64) {
+	s.Tick, s.Stop = tick, Level(fill.OnTick(float64(s.Stop), tick, fill.Nearest))
+	for i := range s.Targets {
+		s.Targets[i].Price = fill.OnTick(s.Targets[i].Price, tick, fill.Nearest)
+	}
+}
+
 // Beyond is the level at a distance above a price if sign is 1, and below it if -1. atr is the average true range and
 // pip the size of a pip, each read only if the distance is given in it. It is None if that is NaN or 0.
 func Beyond(distance *api.Distance, price, sign, atr, pip float64) Level {

@@ -96,7 +96,7 @@ func (s *Strategy) Order(intent *Intent, at Quote, hedge *Quote, funds Funds) (O
 // EntryPrice finds where an order fills: at the open if it can, and otherwise at its own price, should that be reached.
 func EntryPrice(intent *Intent, at Quote) Order {
 	sign, level := signOf(intent.Long), float64(intent.Price)
-	switch quoted := at.Quoted(at.Price, sign); {
+	switch quoted := at.Quoted(at.Price, sign, at.Shares); {
 	case intent.Type == LimitOrder && sign*(quoted-level) > 0:
 		return Order{Price: level, Resting: true}
 	case intent.Type == LimitOrder:

@@ -261,11 +261,14 @@ func (c *Close) Advance(high, low float64) (moved bool) {
 		return false
 	}
 	// Like a target, break-even goes by the price at which the position could be closed.
-	best := high + g.terms.Offset(-1)
-	if !p.Exits.Long {
-		best = low + g.terms.Offset(1)
+	if p.Exits.BreakEvenAt.IsSet() {
+		best, shares := high, g.terms.sharesAt(c.Bar)
+		if !p.Exits.Long {
+			best = low
+		}
+		p.Exits.Tick = g.terms.Tick / shares
+		moved = p.Exits.BreakEven(approx.Denoise(best + g.terms.Offset(-p.Exits.Sign(), shares)))
 	}
-	moved = p.Exits.BreakEvenAt.IsSet() && p.Exits.BreakEven(approx.Denoise(best))
 	if s.Stop.Trailing {
 		state := c.state()
 		moved = p.Exits.Tighten(g.stopFrom(g.bars.Close[c.Bar], p.Exits.Long, c.Bar, &state)) || moved

@@ -36,16 +36,17 @@ func (s *Strategy) TermsOf(instrument *api.Instrument) Terms {
 }
 
 // Offset leads from a mid price to the one at which a trade is done: the ask if sign is 1, and the bid if it is -1.
-func (t *Terms) Offset(sign float64) float64 {
+// shares is as in Quote, as a spread is in the shares of its day.
+func (t *Terms) Offset(sign, shares float64) float64 {
 	if sign > 0 {
-		return t.AboveMid
+		return t.AboveMid / shares
 	}
-	return -t.BelowMid
+	return -t.BelowMid / shares
 }
 
 // Quoted is the ask if sign is 1, and the bid if it is -1.
-func (t *Terms) Quoted(mid, sign float64) float64 {
-	if offset := t.Offset(sign); offset != 0 {
+func (t *Terms) Quoted(mid, sign, shares float64) float64 {
+	if offset := t.Offset(sign, shares); offset != 0 {
 		return approx.Denoise(mid + offset)
 	}
 	return mid
@@ -70,17 +71,20 @@ func (t *Terms) MarketFill(quoted, sign, shares float64) float64 {
 
 // MarketPrice is what a market order pays or gets at a mid price.
 func (t *Terms) MarketPrice(mid, sign, shares float64) float64 {
-	return t.MarketFill(t.Quoted(mid, sign), sign, shares)
+	return t.MarketFill(t.Quoted(mid, sign, shares), sign, shares)
 }
 
 // levelAt puts a level that is set at a bar on the tick of that day's shares. towards is as for fill.OnTick.
 func (t *Terms) levelAt(bar int, level exits.Level, towards float64) exits.Level {
-	tick := t.Tick
-	if tick == 0 {
+	if t.Tick == 0 {
 		return level
 	}
-	if t.Shares != nil {
-		tick /= t.Shares(bar)
+	return exits.Level(fill.OnTick(float64(level), t.Tick/t.sharesAt(bar), towards))
+}
+
+func (t *Terms) sharesAt(bar int) float64 {
+	if t.Shares == nil {
+		return 1
 	}
-	return exits.Level(fill.OnTick(float64(level), tick, towards))
+	return t.Shares(bar)
 }
