@@ -8,7 +8,8 @@ import (
 // The operations of strategy runs, which the gateway runs.
 var (
 	StartStrategy = Operation[RunRequest, Run]{Spec{
-		Name: "start_strategy", Title: "Start a strategy", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
+		Name: "start_strategy", Title: "Start a strategy", Scope: TradingExecute, OpenWorld: true,
+		Effect: changesOrders,
 		Description: "Trades a backtested config or spec unattended, from the next bar. " +
 			"Call it when the user asks to run one. Repeating it is safe.",
 		Example: `{"runID":"first-run","config":"ema-cross","capital":10000}`,
@@ -46,7 +47,8 @@ var runIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 func (r *RunRequest) check() *Error {
 	switch {
 	case !runIDPattern.MatchString(r.RunID):
-		const problem = "runID takes letters, digits, dots, hyphens and underscores, and starts with a letter or a digit"
+		const problem = "runID takes letters, digits, dots, hyphens and underscores, " +
+			"and starts with a letter or a digit"
 		return Errorf(InvalidArgument, problem).At("runID")
 	case (r.Config == "") == (r.Spec == nil):
 		return Errorf(InvalidArgument, "give either config or spec").At("config")

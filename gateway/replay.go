@@ -73,7 +73,8 @@ func (t *Throwaway) Remove() error {
 // Replay trades a backtest's history through a run, in a copy of the account. The backtest must have had its terms.
 // rules are those of its report, which for a sweep are the leader's.
 func (t *Throwaway) Replay(
-	ctx context.Context, data api.BacktestData, rules api.Strategy, input backtest.Input, progress func(done, total int),
+	ctx context.Context, data api.BacktestData, rules api.Strategy, input backtest.Input,
+	progress func(done, total int),
 ) (*Replayed, error) {
 	spec := api.BacktestSpec{Data: data, Strategy: rules}
 	file := t.options.Config

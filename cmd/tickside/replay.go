@@ -70,7 +70,8 @@ func (c *replayCommand) print(tested *backtests.Run, replayed *gateway.Replayed)
 	difference := backtest.FirstDifference(tested.Trades, replayed.Trades)
 	result := replayResult{Replayed: *replayed, MatchesBacktest: difference == "", Warnings: tested.Warnings}
 	if len(tested.Spec.Sweep) > 0 {
-		result.Warnings = append(result.Warnings, "The config has a sweep, so its leader was replayed over all the bars.")
+		result.Warnings = append(result.Warnings,
+			"The config has a sweep, so its leader was replayed over all the bars.")
 	}
 	if difference != "" {
 		result.Warnings = append(result.Warnings, "The replay differs from the backtest: "+difference+".")

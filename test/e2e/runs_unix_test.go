@@ -101,7 +101,8 @@ func TestARunInTwoProcessesThatAreKilledTradesAsItsBacktestAndItsReplay(t *testi
 		return tradeLines(t, []byte(run(t, "", append(args, flags...)...).stdout))
 	}
 	want := command("backtest", spec, "--json", "--no-report", "--account", "main")
-	if got := tradeLines(t, call("get_performance", `{"runID": "killed", "maxTrades": 1000}`)); !slices.Equal(got, want) {
+	if got := tradeLines(t, call("get_performance", `{"runID": "killed", "maxTrades": 1000}`)); !slices.Equal(got,
+		want) {
 		t.Errorf("the run's trades are\n%v, and the backtest's\n%v", got, want)
 	}
 	if got := command("replay", spec, "--json"); !slices.Equal(got, want) || len(want) < 3 {

@@ -46,12 +46,16 @@ func (m *Market) expand(ctx context.Context, request *api.QuoteRequest) ([]strin
 
 // ListSymbols returns the symbols of a portfolio or of *, in the order of enum_symbols, and the feeds that could not
 // be listed.
-func (m *Market) ListSymbols(ctx context.Context, list string) (symbols []string, problems []api.SymbolProblem, _ error) {
+func (m *Market) ListSymbols(
+	ctx context.Context, list string,
+) (symbols []string, problems []api.SymbolProblem, _ error) {
 	listings, failures, err := m.listed(ctx, list, "")
 	for _, listing := range listings {
 		symbols = append(symbols, listing.Symbol)
 	}
-	slices.SortStableFunc(symbols, func(a, b string) int { return strings.Compare(strings.ToUpper(a), strings.ToUpper(b)) })
+	slices.SortStableFunc(symbols, func(a, b string) int {
+		return strings.Compare(strings.ToUpper(a), strings.ToUpper(b))
+	})
 	for _, failure := range failures {
 		if failure.Problem != client.Unchecked {
 			problems = append(problems, api.SymbolProblem{Symbol: failure.Symbol, Reason: failure.Problem})

@@ -77,7 +77,8 @@ func replayRate(b *testing.B) (rate float64, trades int) {
 	writeBars(b, dir, "AAA", walk{bars: bars, step: time.Minute}.rows(rand.New(rand.NewPCG(1, 2))))
 	account := newThrowaway(b, roomy, dir)
 	tested := backtestIn(b, account, `{data: {symbol: AAA, timeframe: 1m}, size: {units: 10}, stop: {percent: 30},
-		long: {entry: "crossover(ema(close, 50), ema(close, 200))", exit: "crossunder(ema(close, 50), ema(close, 200))"}}`)
+		long: {entry: "crossover(ema(close, 50), ema(close, 200))",
+			exit: "crossunder(ema(close, 50), ema(close, 200))"}}`)
 	began := bench.CPUTime(0)
 	replayed := must(account.Replay(b.Context(), tested.Spec.Data, tested.Rules, tested.Input, nil))
 	return bars / (bench.CPUTime(0) - began).Seconds(), len(replayed.Trades)

@@ -25,7 +25,8 @@ func checkSpec(spec *api.BacktestSpec) error {
 	}
 	needs, err := backtest.Check(spec)
 	if err == nil && needs.WarmUp > mostWarmUp {
-		return unsupported("indicators", "the rules need %d earlier bars, and a run reads up to %d; use shorter windows",
+		return unsupported("indicators",
+			"the rules need %d earlier bars, and a run reads up to %d; use shorter windows",
 			needs.WarmUp, mostWarmUp)
 	}
 	return err
@@ -44,9 +45,10 @@ func (r *run) checkCapital(account *desk.Inspection) error {
 func (r *run) checkSymbol(s *series, market broker.InstrumentQuote) error {
 	first, currency := r.series[0], instrument.AsDollars(market.Instrument.Currency)
 	isListedBefore := func(other *series) bool {
-		return strings.EqualFold(other.symbol, s.symbol) || slices.ContainsFunc(market.Aliases, func(alias string) bool {
-			return strings.EqualFold(alias, other.symbol)
-		})
+		return strings.EqualFold(other.symbol, s.symbol) ||
+			slices.ContainsFunc(market.Aliases, func(alias string) bool {
+				return strings.EqualFold(alias, other.symbol)
+			})
 	}
 	switch {
 	case slices.ContainsFunc(r.series[:s.index], isListedBefore):
@@ -73,8 +75,10 @@ func (r *run) checkBroker(account *desk.Inspection) error {
 	adds := spec.Long != nil && spec.Long.Add != "" || spec.Short != nil && spec.Short.Add != ""
 	sharesHedge := r.hedge != nil && len(r.series) > 2
 	if account.Capabilities("").Hedging && (adds || spec.Rebalance != nil || sharesHedge) {
-		return unsupported("data", "the broker of account %s opens a separate position for each order, so a run cannot "+
-			"add to one; add, rebalance and a hedge that several symbols share need a netting account", r.AccountKey)
+		return unsupported("data",
+			"the broker of account %s opens a separate position for each order, so a run cannot "+
+				"add to one; add, rebalance and a hedge that several symbols share need a netting account",
+			r.AccountKey)
 	}
 	return r.checkHedge()
 }
@@ -101,8 +105,9 @@ func (r *run) startWarnings() (warnings []string) {
 			"the next %s period.", r.compiled.Rebalance.Every))
 	}
 	if r.OnBars {
-		warnings = append(warnings, "It follows the clock of its bar files: each bar is traded at its open when it has "+
-			"been appended for every symbol.")
+		warnings = append(warnings,
+			"It follows the clock of its bar files: each bar is traded at its open when it has "+
+				"been appended for every symbol.")
 	}
 	needs := r.compiled.Needs()
 	if i := slices.IndexFunc(r.traded(), func(s *series) bool { return s.bars.Len() < needs.MinBars }); i >= 0 {

@@ -27,6 +27,7 @@ func (r *run) advance(most int, isComplete func(row int64) bool) (more bool, err
 			if err := r.openOnBars(row); err != nil {
 				return false, err
 			}
+			r.Opened = row
 		}
 		if err := r.close(row); err != nil {
 			return false, err
@@ -126,14 +127,10 @@ func (r *run) finishBars() error {
 			return err
 		}
 		if s.ends && s.next == s.bars.Len()-1 && s.Position != nil {
-			mayFill = true
 			if err := r.sendExit(r.addExit(s, api.ExitEndOfData)); err != nil {
 				return err
 			}
 		}
-	}
-	if !mayFill {
-		return nil
 	}
 	return r.balanceHedges()
 }
@@ -227,7 +224,8 @@ func (r *run) priceOrders(s *series, open, closing float64) {
 		if o.AtClose {
 			from = closing
 		}
-		o.ExpectedPrice, o.Priced = strategy.EntryPrice(&asked, strategy.Quote{Terms: &s.terms, Price: from, Shares: 1}).Price, true
+		o.ExpectedPrice, o.Priced = strategy.EntryPrice(&asked,
+			strategy.Quote{Terms: &s.terms, Price: from, Shares: 1}).Price, true
 		o.Late = o.Late || o.waiting() && !o.isEntry() && !o.Sent
 		r.touch(o)
 	}

@@ -93,7 +93,8 @@ func orders(r api.Run) string {
 	var all []string
 	for _, decision := range r.Decisions {
 		for _, o := range decision.Orders {
-			all = append(all, fmt.Sprintf("%s %s %s %s@%s", o.Action, o.Symbol, o.Outcome, o.FilledQuantity, o.FillPrice))
+			all = append(all, fmt.Sprintf("%s %s %s %s@%s",
+				o.Action, o.Symbol, o.Outcome, o.FilledQuantity, o.FillPrice))
 		}
 	}
 	return strings.Join(all, ", ")
@@ -156,7 +157,8 @@ func TestAppendedBarsTradeAsTheBacktestAcrossRestarts(t *testing.T) {
 				writeBars(t, dir, symbol, rows[symbol][:first])
 			}
 			settings, spec := randomAccount(random), randomSpec(random, "1D")
-			spec = strings.Replace(spec, "timeframe: 1D", "timeframe: 1D, start: "+day(first-1).Format(time.DateOnly), 1)
+			spec = strings.Replace(spec, "timeframe: 1D", "timeframe: 1D, start: "+day(first-1).Format(time.DateOnly),
+				1)
 			h := newHost(t, settings, gateway.Options{DataDir: dir})
 			h.start(spec)
 			for done := first; done < bars; {
@@ -171,10 +173,13 @@ func TestAppendedBarsTradeAsTheBacktestAcrossRestarts(t *testing.T) {
 				call(h, api.GetPositions, `{}`) // a reader must not take the account past the run
 			}
 			r := h.awaitBar(day(bars - 1))
-			tested, err := (&backtests.Runner{Gateway: h.client, AccountKey: "main"}).RunYAML(t.Context(), "s", []byte(spec))
+			tested, err := (&backtests.Runner{Gateway: h.client, AccountKey: "main"}).RunYAML(t.Context(), "s",
+				[]byte(spec))
 			check(t, err)
-			if want := decimal.NewFromFloat(tested.Summary.FinalEquity); r.Equity.Sub(want).Abs().InexactFloat64() > 0.011 {
-				t.Errorf("the equity is %s, and the backtest's %s\n%s\n%s\n%s", r.Equity, want, settings, spec, orders(r))
+			if want := decimal.NewFromFloat(
+				tested.Summary.FinalEquity); r.Equity.Sub(want).Abs().InexactFloat64() > 0.011 {
+				t.Errorf("the equity is %s, and the backtest's %s\n%s\n%s\n%s",
+					r.Equity, want, settings, spec, orders(r))
 			}
 			if len(r.Decisions) != bars-first+1 {
 				t.Errorf("there are %d decisions, want %d", len(r.Decisions), bars-first+1)
@@ -199,7 +204,8 @@ func TestARunNeverChangesAndHasItsSymbolsToItself(t *testing.T) {
 			t.Errorf("got %v, want a refusal with %q", err, c.want)
 		}
 	}
-	if _, err := try(h, api.PlaceOrder, `{"symbol": "aaa", "side": "buy", "quantity": 1}`); !api.HasCode(err, api.RiskRejected) {
+	if _, err := try(h, api.PlaceOrder, `{"symbol": "aaa", "side": "buy", "quantity": 1}`); !api.HasCode(err,
+		api.RiskRejected) {
 		t.Errorf("an entry by hand in the run's symbol gave %v", err)
 	}
 	call(h, api.StopStrategy, `{"runID": "r"}`)

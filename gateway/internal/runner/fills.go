@@ -35,7 +35,8 @@ func (r *run) reconcile() error {
 			if s == nil {
 				continue
 			}
-			if r.OnBars && p.PriceProblem != "" && s.Problem == "" { // its stop has not been matched against the bars
+			// its stop has not been matched against the bars
+			if r.OnBars && p.PriceProblem != "" && s.Problem == "" && r.Status != api.RunStopped {
 				return api.Errorf(api.BadData, "the paper account cannot price %s: %s", p.Symbol, p.PriceProblem)
 			}
 			held[s] = atBroker{held[s].quantity.Add(p.Side.Gain(decimal.Zero, p.Quantity)), levelOf(account.StopOf(&p))}

@@ -20,8 +20,8 @@ const (
 	header = "time,open,high,low,close,volume,dividend,split\n"
 	token  = "a-token-for-the-tests"
 	// roomy is an account whose limits are not in the way.
-	roomy = `accounts: [{key: main, driver: paper, limits: {maxRiskPct: 100, maxPositionPct: 100, maxOpenPositions: 1000,
-  maxDailyLossPct: 100, maxWeeklyLossPct: 100, maxMonthlyLossPct: 100}}]`
+	roomy = `accounts: [{key: main, driver: paper, limits: {maxRiskPct: 100, maxPositionPct: 100,
+  maxOpenPositions: 1000, maxDailyLossPct: 100, maxWeeklyLossPct: 100, maxMonthlyLossPct: 100}}]`
 )
 
 var firstDay = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -63,7 +63,8 @@ func (w walk) rows(random *rand.Rand) (rows []string) {
 		}
 		open := cents(price * (1 + random.NormFloat64()*0.008))
 		price = cents(open * (1 + random.NormFloat64()*0.015 + (100-open)/20000))
-		high, low := cents(max(open, price)*(1+random.Float64()*0.01)), cents(min(open, price)*(1-random.Float64()*0.01))
+		high, low := cents(max(open, price)*(1+random.Float64()*0.01)),
+			cents(min(open, price)*(1-random.Float64()*0.01))
 		rows = append(rows, fmt.Sprintf("%s,%.2f,%.2f,%.2f,%.2f,%d,%v,%v\n",
 			firstDay.Add(time.Duration(i)*w.step).Format(time.RFC3339), open, high, low, price, 1000+random.IntN(9000),
 			dividend, split))
@@ -111,7 +112,8 @@ accounts:
 instruments: {AAA: {spread: %s}, BBB: {spread: %s}}`,
 		pick(random, "0", "0.05"), pick(random, "0", "1"), pick(random, "0", "0.03"),
 		pick(random, "{}", "{maxPositionPct: 100, maxRiskPct: 10}", "{maxPositionPct: 60, maxOpenPositions: 2}",
-			"{maxPositionPct: 100, maxRiskPct: 100, maxDailyLossPct: 100, maxWeeklyLossPct: 100, maxMonthlyLossPct: 100}"),
+			"{maxPositionPct: 100, maxRiskPct: 100, maxDailyLossPct: 100, maxWeeklyLossPct: 100, maxMonthlyLossPct: "+
+				"100}"),
 		pick(random, "0", "0.02"), pick(random, "0", "0.03"))
 }
 
@@ -124,7 +126,8 @@ func randomSpec(random *rand.Rand, timeframe string) string {
 		if timeframe != "1D" {
 			every = pick(random, "4h", "1D")
 		}
-		return fmt.Sprintf("data: {symbols: [AAA, BBB, CCC], timeframe: %s}\nrebalance: {every: %s, %s}\n", timeframe, every,
+		return fmt.Sprintf("data: {symbols: [AAA, BBB, CCC], timeframe: %s}\nrebalance: {every: %s, %s}\n",
+			timeframe, every,
 			pick(random, "weights: {AAA: 20, BBB: 15, CCC: -10}", "weights: {AAA: 55, CCC: 45}, driftPct: 1",
 				`rank: "close / close[10]", top: 2`, `filter: "close > sma(close, 10)", weight: "1 / atr(5)"`))
 	}
@@ -154,7 +157,8 @@ func randomSpec(random *rand.Rand, timeframe string) string {
 			"targets: [{r: 0.5, percent: 50}, {r: 2}]\n")
 		spec += pick(random, "size: {riskPct: 0.4}\n", "size: {percentEquity: 15}\n", "size: {percentEquity: 45}\n")
 	} else {
-		spec += pick(random, "", "target: {percent: 3}\n") + pick(random, "size: {units: 100}\n", "size: {percentEquity: 20}\n")
+		spec += pick(random, "", "target: {percent: 3}\n") +
+			pick(random, "size: {units: 100}\n", "size: {percentEquity: 20}\n")
 	}
 	spec += pick(random, "", `positions: {max: 2, priority: "-rsi(close, 3)"}`+"\n", "positions: {max: 1}\n")
 	if random.IntN(7) == 0 && (sides != 1 || len(symbols) == len("[AAA]")) {

@@ -24,17 +24,23 @@ func newHistory(markets []backtest.Market, account *backtest.Account) history {
 		if market.Bars.Len() == 0 {
 			continue
 		}
-		file := feed.File{Name: market.Symbol, Timeframe: market.Timeframe, Bars: indicators.MakeBars(market.Bars.Len())}
+		file := feed.File{
+			Name: market.Symbol, Timeframe: market.Timeframe, Bars: indicators.MakeBars(market.Bars.Len()),
+		}
 		adjusted := series{bars: market.Bars, actions: market.Actions}
 		for bar := range market.Bars.Len() {
 			file.Bars.Append(adjusted.raw(bar))
 		}
 		for _, action := range market.Actions {
 			dividend := approx.Scale(action.Dividend, backtest.SharesAfter(market.Actions, action.Time))
-			file.Actions = append(file.Actions, actions.Action{Time: action.Time, Split: action.Split, Dividend: dividend})
+			file.Actions = append(file.Actions, actions.Action{
+				Time: action.Time, Split: action.Split, Dividend: dividend,
+			})
 		}
 		last := file.Bars.At(file.Bars.Len() - 1)
-		quote := api.Quote{Symbol: market.Symbol, Source: "replay", Timestamp: timeOf(last.Time), Last: decimalOf(last.Close)}
+		quote := api.Quote{
+			Symbol: market.Symbol, Source: "replay", Timestamp: timeOf(last.Time), Last: decimalOf(last.Close),
+		}
 		below, above := account.Spread(&market.Instrument)
 		quote.Bid, quote.Ask = quote.Last.Sub(decimalOf(below)), quote.Last.Add(decimalOf(above))
 		all[strings.ToUpper(market.Instrument.Symbol)] = feed.PriceHistory{

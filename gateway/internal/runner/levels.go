@@ -119,12 +119,13 @@ func (r *run) placeLevelsOf(s *series) error {
 	}
 	_, failure := r.service.Desk.ModifyPosition(ctx, &request)
 	if failure == nil {
-		p.PlacedStop, p.TargetsOwed, p.StopProblem = levelOf(cmp.Or(request.StopLoss, s.onTick(p.PlacedStop))), false, ""
+		p.PlacedStop, p.TargetsOwed, p.StopProblem = levelOf(cmp.Or(request.StopLoss, s.onTick(p.PlacedStop))), false,
+			""
 	}
 	if err := r.bookFills(); err != nil || failure == nil || s.Position != p {
 		return err
 	}
-	if r.OnBars || r.ctx.Err() != nil { // the bars wait, so that no stop is missed
+	if r.OnBars && r.Status != api.RunStopped || r.ctx.Err() != nil { // the bars wait, so that no stop is missed
 		return failure
 	}
 	if p.StopProblem == "" && !api.HasCode(failure, api.RiskRejected) { // a price that has passed it leads to an exit
@@ -137,7 +138,9 @@ func (r *run) placeLevelsOf(s *series) error {
 
 // isReducing reports whether an order is closing any of a series' position.
 func (r *run) isReducing(s *series) bool {
-	return slices.ContainsFunc(r.Orders, func(o *order) bool { return o.Book == s.index && o.waiting() && !o.isEntry() })
+	return slices.ContainsFunc(r.Orders, func(o *order) bool {
+		return o.Book == s.index && o.waiting() && !o.isEntry()
+	})
 }
 
 // targetsOf gives a position's targets as the desk takes them: one for all of it, or else a list.

@@ -57,7 +57,7 @@ func (r *run) openOnBars(row int64) error {
 		s.setPrice(s.raw(s.next).Open)
 	}
 	at.isOpen = func(s *series) bool { return s.hasNext() && s.nextKey == row }
-	at.exitsMade = r.releaseExits
+	at.exitsMade = func() error { return r.releaseExits(&at) }
 	if err := r.open(&at); err != nil {
 		return err
 	}
@@ -70,7 +70,6 @@ func (r *run) openOnBars(row int64) error {
 			return api.Errorf(api.BrokerUnavailable, "its entry in %s is not yet sent: %s", o.Symbol, o.Reason)
 		}
 	}
-	r.Opened = row
 	return nil
 }
 
@@ -92,7 +91,14 @@ func (r *run) showOpen() {
 }
 
 // releaseExits lets stops and targets fill at the open, now that the run's own exits have.
-func (r *run) releaseExits() error {
+// The open waits for an exit that has failed only a few times.
+func (r *run) releaseExits(at *opening) error {
+	const mostFailures = 4
+	for _, o := range r.Orders {
+		if o.waiting() && !o.isEntry() && o.Failures <= mostFailures && at.isOpen(r.series[o.Book]) {
+			return api.Errorf(api.BrokerUnavailable, "its exit from %s is not yet made: %s", o.Symbol, o.Reason)
+		}
+	}
 	if !r.Pace.ExitsWait {
 		return nil
 	}
@@ -108,7 +114,8 @@ func (r *run) openOnWall() error {
 	}
 	hours := r.hours()
 	at := opening{
-		start: r.OpensAt, date: hours.DateOf(r.OpensAt), isPatient: now < r.OpensAt+patience, isStale: now >= r.LapsesAt,
+		start: r.OpensAt, date: hours.DateOf(r.OpensAt), isPatient: now < r.OpensAt+patience,
+		isStale: now >= r.LapsesAt,
 	}
 	for _, o := range r.Orders {
 		if at.isStale && o.waiting() && o.isEntry() && !o.Hedge && !o.Sent {
@@ -216,6 +223,9 @@ func (r *run) makeExits(at *opening) error {
 				return err
 			}
 		}
+	}
+	if err := r.balanceHedges(); err != nil {
+		return err
 	}
 	if at.exitsMade != nil {
 		if err := at.exitsMade(); err != nil {

@@ -333,7 +333,9 @@ func (r *run) cancel(o *order) error {
 		return err
 	}
 	// It fails if the order has just filled, which the ledger then shows.
-	_, _ = r.service.Desk.CancelOrder(ctx, &api.CancelRequest{OrderID: api.List{o.attemptID()}, AccountRef: r.account()})
+	_, _ = r.service.Desk.CancelOrder(ctx, &api.CancelRequest{
+		OrderID: api.List{o.attemptID()}, AccountRef: r.account(),
+	})
 	return r.followUp(o, nil)
 }
 

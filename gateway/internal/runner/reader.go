@@ -192,7 +192,8 @@ func (d *reader) noteProblems() {
 		f.isBehind = f.isBehind && (s.bars.Len() == 0 || s.line.Key(s.bars.Len()-1) < r.Row)
 		problem := f.problem
 		if problem == "" && (f.update.Stale || f.isBehind) {
-			problem = fmt.Sprintf("its %s bar that closed at %s has not arrived", f.key.Timeframe, timeText(f.update.Due))
+			problem = fmt.Sprintf("its %s bar that closed at %s has not arrived",
+				f.key.Timeframe, timeText(f.update.Due))
 		}
 		if (f.update.Stale || f.isBehind) && !s.Paused {
 			paused = append(paused, s)

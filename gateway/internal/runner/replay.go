@@ -86,7 +86,8 @@ func (p *Replay) openDesk(db *store.Store, prices paper.Prices) *desk.Desk {
 	return desk.New(desk.Options{
 		Store: db, Now: time.Now, OpenPaper: open,
 		Accounts: []desk.Account{{
-			Key: replayKey, Driver: config.PaperDriver, Broker: open(replayKey, own), Policy: own.Policy, Paper: own.Paper,
+			Key: replayKey, Driver: config.PaperDriver, Broker: open(replayKey, own), Policy: own.Policy,
+			Paper: own.Paper,
 		}},
 	})
 }

@@ -179,5 +179,6 @@ func (h *hedgeTrade) addTo(trade *api.BacktestTrade, hedge *series) {
 	if trade.RMultiple != nil && trade.Pnl != 0 {
 		trade.RMultiple = new(*trade.RMultiple * (trade.Pnl + pnl) / trade.Pnl)
 	}
-	trade.Pnl, trade.Commission, trade.Dividends = trade.Pnl+pnl, trade.Commission+h.commission, trade.Dividends+h.dividends
+	trade.Pnl, trade.Commission, trade.Dividends = trade.Pnl+pnl, trade.Commission+h.commission,
+		trade.Dividends+h.dividends
 }

@@ -117,7 +117,8 @@ func (r *run) save(tx *store.Tx, body string) error {
 		pace = new(store.Document(r.Pace))
 	}
 	saved, err := tx.Changes(`INSERT INTO run_states VALUES (?, ?, ?, ?) ON CONFLICT (run) DO UPDATE SET
-		revision = excluded.revision, pace = excluded.pace, body = excluded.body WHERE revision = excluded.revision - 1`,
+		revision = excluded.revision, pace = excluded.pace, body = excluded.body
+		WHERE revision = excluded.revision - 1`,
 		r.id, r.revision+1, pace, body)
 	if err != nil {
 		return err

@@ -92,7 +92,8 @@ func (r *run) readDecisions(before int64, limit int, whole bool) ([]api.RunDecis
 	var orders []store.Row[order]
 	err := r.service.Store.Read(func(tx *store.Tx) (err error) {
 		decided, err = store.Select[decision](tx,
-			`SELECT bar, body FROM run_decisions WHERE run = ? AND bar < ? ORDER BY bar DESC LIMIT ?`, r.id, before, limit)
+			`SELECT bar, body FROM run_decisions WHERE run = ? AND bar < ? ORDER BY bar DESC LIMIT ?`,
+			r.id, before, limit)
 		if len(decided) > 0 {
 			orders, err = store.Select[order](tx,
 				`SELECT bar, body FROM run_orders WHERE run = ? AND bar BETWEEN ? AND ? ORDER BY bar, seq`,
@@ -169,7 +170,9 @@ func (r *run) show() *api.Run {
 }
 
 func (s *series) showPosition() api.RunPosition {
-	shown := api.RunPosition{Symbol: s.symbol, Side: api.Long, Quantity: s.Quantity.Abs(), EntryPrice: decimalOf(s.Average)}
+	shown := api.RunPosition{
+		Symbol: s.symbol, Side: api.Long, Quantity: s.Quantity.Abs(), EntryPrice: decimalOf(s.Average),
+	}
 	if s.Quantity.IsNegative() {
 		shown.Side = api.Short
 	}

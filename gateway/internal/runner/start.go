@@ -45,7 +45,8 @@ func (s *Service) Start(ctx context.Context, request *api.RunRequest) (*api.Run,
 	}
 	if r.Fingerprint != defined.Fingerprint {
 		return nil, api.Errorf(api.Conflict, "the run %s was started with another spec, account, capital or "+
-			"maxDrawdownPct, and a run never changes; stop it, and start this one under a new runID", r.RunID).At("runID")
+			"maxDrawdownPct, and a run never changes; stop it, and start this one under a new runID", r.RunID).At(
+			"runID")
 	}
 	signal(s.changed)
 	shown := r.show()

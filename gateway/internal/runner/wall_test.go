@@ -86,14 +86,18 @@ func TestAfterDowntimeExitsAreMadeAndEntriesLapse(t *testing.T) {
 	h.server.Stop()
 	market.set(17, 1)
 	h.open()
-	r := h.await("the exit", func(r api.Run) bool { return len(r.Positions) == 0 && r.LastBar.Equal(market.minute(16)) })
-	if got, want := outcomes(r), "enter filled, exit filled late, enter lapsed, "; got != want || len(r.Decisions) != 18 {
+	r := h.await("the exit", func(r api.Run) bool {
+		return len(r.Positions) == 0 && r.LastBar.Equal(market.minute(16))
+	})
+	if got, want := outcomes(r), "enter filled, exit filled late, enter lapsed, "; got != want ||
+		len(r.Decisions) != 18 {
 		t.Errorf("the orders are %q in %d decisions, want %q in 18", got, len(r.Decisions), want)
 	}
 	h.wantEvents("lapsed")
 	// The backtest buys at the ask of the open, and the run a second later.
 	entry, open := r.Decisions[1].Orders[0], r.Decisions[2].Seen[0].Open
-	if entry.ExpectedPrice < open || entry.ExpectedPrice > open+0.05 || entry.ClientOrderID != "run:r:DEMO-001:20240304T150000:enter" {
+	if entry.ExpectedPrice < open || entry.ExpectedPrice > open+0.05 ||
+		entry.ClientOrderID != "run:r:DEMO-001:20240304T150000:enter" {
 		t.Errorf("the entry is %+v, and the open %v", entry, open)
 	}
 }
@@ -119,7 +123,8 @@ func TestMissingBarsPauseOnlyTheirSymbol(t *testing.T) {
 
 func TestAnAllocationOnTheWallClockSellsBeforeItBuys(t *testing.T) {
 	h, market := onWallClock(t)
-	h.start(`{data: {symbols: [DEMO-001, DEMO-002], timeframe: 1m}, indicators: {first: {type: series, source: close, symbol: DEMO-001}},
+	h.start(`{data: {symbols: [DEMO-001, DEMO-002], timeframe: 1m},
+		indicators: {first: {type: series, source: close, symbol: DEMO-001}},
 		rebalance: {every: 1m, filter: "iff(close == first, 0, 1) == minute"}}`)
 	for minute, symbol := range []string{"DEMO-001", "DEMO-002"} {
 		h.awaitBar(market.minute(minute - 1))

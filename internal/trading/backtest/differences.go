@@ -34,5 +34,6 @@ func describeTrade(trades []api.BacktestTrade, i int) string {
 	}
 	t := &trades[i]
 	return fmt.Sprintf("%s %v %s from %s at %v to %s at %v (%s) for %v", t.Side, t.Quantity, t.Symbol,
-		t.EntryTime.Format(time.RFC3339), t.EntryPrice, t.ExitTime.Format(time.RFC3339), t.ExitPrice, t.ExitReason, t.Pnl)
+		t.EntryTime.Format(
+			time.RFC3339), t.EntryPrice, t.ExitTime.Format(time.RFC3339), t.ExitPrice, t.ExitReason, t.Pnl)
 }

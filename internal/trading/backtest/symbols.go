@@ -9,7 +9,9 @@ import (
 
 // SymbolsOf lists the symbols that a spec trades, in the order of Input.Markets. expand gives the symbols of a list,
 // and those of its sources that cannot be read.
-func SymbolsOf(spec *api.BacktestSpec, expand func(list string) ([]string, []api.SymbolProblem, error)) ([]string, error) {
+func SymbolsOf(
+	spec *api.BacktestSpec, expand func(list string) ([]string, []api.SymbolProblem, error),
+) ([]string, error) {
 	if spec.Data.Symbol != "" && spec.Rebalance == nil {
 		return []string{spec.Data.Symbol}, nil
 	}
