@@ -169,6 +169,27 @@ func (f *flattening) whyStays(s *session, position *broker.Position) string {
 	return "it hedges " + unnamed + ", which is still open; flatten both"
 }
 
+// hedgedBy returns a position that a hedge may be protecting, or nil. A short option of the hedge's own type comes
+// first, then any short option, and then the underlying. Shares count as a call, and a short sale of them as a put.
+func (s *session) hedgedBy(hedge *broker.Position) *broker.Position {
+	kind := api.Call
+	if hedge.Option != nil {
+		kind = hedge.Option.Type
+	} else if hedge.Side == api.Short {
+		kind = api.Put
+	}
+	find := func(matches func(*broker.Position) bool) *broker.Position {
+		return s.PositionWhere(func(p *broker.Position) bool {
+			return ledger.SameSymbol(underlyingOf(p), underlyingOf(hedge)) && matches(p)
+		})
+	}
+	return cmp.Or(
+		find(func(p *broker.Position) bool { return isShortOption(p) && p.Option.Type == kind }),
+		find(isShortOption),
+		find(func(p *broker.Position) bool { return p.Option == nil && hedge.Option != nil }),
+	)
+}
+
 // whyHedgeStays says what must be closed before a position can be, or is "".
 func (s *session) whyHedgeStays(position *broker.Position) string {
 	closing := marketClose(*position, position.Quantity).Order
@@ -176,11 +197,7 @@ func (s *session) whyHedgeStays(position *broker.Position) string {
 		return ""
 	}
 	underlying := underlyingOf(position)
-	hedged := s.PositionWhere(func(p *broker.Position) bool {
-		return ledger.SameSymbol(underlyingOf(p), underlying) &&
-			(isShortOption(p) || p.Option == nil && position.Option != nil)
-	})
-	if hedged != nil {
+	if hedged := s.hedgedBy(position); hedged != nil {
 		return "it hedges " + hedged.Symbol + ", which is still open; flatten both"
 	}
 	for _, o := range s.Orders {

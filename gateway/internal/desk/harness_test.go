@@ -59,6 +59,9 @@ type world struct {
 	commission api.Decimal
 	// minuteBars are any symbol's history, for a review.
 	minuteBars indicators.Bars
+	// dailyBars are any symbol's history, for an ATR. unpriced is a symbol whose feed is down on paper.
+	dailyBars indicators.Bars
+	unpriced  string
 	// delay is the age of every quote.
 	delay     time.Duration
 	policy    config.Policy
@@ -147,6 +150,7 @@ func (w *world) restart() {
 		Store: w.store, Now: now, Ephemeral: w.ephemeral, ReadOnly: w.readOnly, Accounts: []Account{
 			{Key: "main", Driver: driver, Broker: behind, Policy: w.policy},
 		},
+		DailyBars: func(context.Context, string, int) (indicators.Bars, error) { return w.dailyBars, nil },
 	})
 	w.desk.pause, w.desk.priceWait = 0, time.Minute
 }
@@ -192,6 +196,9 @@ func (w *world) market(symbol string) broker.InstrumentQuote {
 
 // PriceHistory gives the paper broker one bar, at the current price.
 func (w *world) PriceHistory(_ context.Context, symbol string, _ int64) (feed.PriceHistory, error) {
+	if symbol == w.unpriced {
+		return feed.PriceHistory{}, api.Errorf(api.BrokerUnavailable, "the feed is down")
+	}
 	market := w.market(symbol)
 	last := []float64{market.Quote.Last.InexactFloat64()}
 	return feed.PriceHistory{Instrument: market.Instrument, Quote: market.Quote, Timeframe: api.Timeframe{Seconds: 1},

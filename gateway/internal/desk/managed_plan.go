@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/broker"
-	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/internal/trading/risk"
@@ -27,35 +27,42 @@ func (s *session) planManaged(asked api.ManagedExits, instrument api.Instrument)
 		return nil, api.Errorf(api.InvalidArgument, "the pip of %s is unknown; give the trail in percent or atr",
 			instrument.Symbol).At("trail.pips")
 	case trail.ATR > 0:
-		var err error
-		exits.ATR, err = s.averageRange(instrument.Symbol, managed.RangeLength(trail))
-		return exits, err
+		return exits, s.measureTrail(exits, instrument)
 	}
 	return exits, nil
 }
 
-// averageRange is the ATR of a paper account's bar file, or else of daily bars.
-func (s *session) averageRange(symbol string, length int) (float64, error) {
-	atr, err := reconcile.Read(s.Account, func(ctx context.Context) (atr float64, err error) {
+// measureTrail gives a plan its ATR, and tells the caller what distance that makes.
+func (s *session) measureTrail(exits *managed.Plan, instrument api.Instrument) (err error) {
+	length, onFile := managed.RangeLength(exits.Trail), false
+	exits.ATR, err = reconcile.Read(s.Account, func(ctx context.Context) (atr float64, err error) {
 		if manager, ok := s.Broker.(broker.ExitManager); ok {
-			atr, err = manager.AverageRange(ctx, symbol, length)
+			atr, err = manager.AverageRange(ctx, instrument.Symbol, length)
 		}
-		if atr != 0 || err != nil || s.desk.dailyBars == nil {
+		onFile = atr != 0
+		if onFile || err != nil || s.desk.dailyBars == nil {
 			return atr, err
 		}
-		bars, err := s.desk.dailyBars(ctx, symbol, managed.BarsForRange(length))
+		bars, err := s.desk.dailyBars(ctx, instrument.Symbol, managed.BarsForRange(length))
 		return managed.AverageRange(bars, length), err
 	})
-	if err == nil && atr > 0 {
-		return atr, nil
+	if err != nil || !(exits.ATR > 0) {
+		cause := fmt.Sprintf("it needs %d closed bars with a range", length)
+		if err != nil {
+			cause = api.AsError(err).Message
+		}
+		return api.Errorf(api.InvalidArgument,
+			"the ATR of %s cannot be measured (%s); give the trail in percent or pips",
+			instrument.Symbol, cause).At("trail.atr")
 	}
-	cause := fmt.Sprintf("it needs %d closed bars with a range", length)
-	if err != nil {
-		cause = api.AsError(err).Message
+	source := "daily bars. It is measured once; set the trail again to update it"
+	if onFile {
+		source = "the file's bars. It is measured again at each close"
 	}
-	return 0, api.Errorf(api.InvalidArgument,
-		"the ATR of %s cannot be measured (%s); give the trail in percent or pips",
-		symbol, cause).At("trail.atr")
+	distance := decimal.NewFromFloat(exits.Trail.ATR*exits.ATR).DivRound(instrument.Tick, 0).Mul(instrument.Tick)
+	broker.Warn(s.Context, "The trail's distance is %s, which is %v times the ATR(%d) of %s.",
+		distance, exits.Trail.ATR, length, source)
+	return nil
 }
 
 // planEntry plans an order in one symbol, with its managed exits. A trail alone gives the first stop.
@@ -64,13 +71,15 @@ func (s *session) planEntry(market risk.Market, asked *api.OrderRequest) (*plan,
 	if err != nil {
 		return nil, err
 	}
-	request, side := *asked, asked.Side.Direction()
-	price := risk.EntryPrice(
-		api.OrderParams{Side: asked.Side, LimitPrice: asked.LimitPrice, StopPrice: asked.StopPrice}, market.Quote)
-	if asked.Trail != nil && cmp.Or(asked.StopLoss, asked.StopPips) == nil {
-		request.StopLoss = exits.FirstStop(side, price)
-		if request.StopLoss == nil {
-			return nil, errTrailTooWide(price)
+	request := *asked
+	if asked.Trail != nil {
+		terms := api.OrderParams{Side: asked.Side, LimitPrice: asked.LimitPrice, StopPrice: asked.StopPrice}
+		stop, err := firstStop(exits, asked.Side.Direction(), risk.EntryPrice(terms, market.Quote))
+		if err != nil {
+			return nil, err
+		}
+		if cmp.Or(asked.StopLoss, asked.StopPips) == nil {
+			request.StopLoss = stop
 		}
 	}
 	order, err := s.riskAccount().Plan(market, &request)
@@ -78,50 +87,76 @@ func (s *session) planEntry(market risk.Market, asked *api.OrderRequest) (*plan,
 		return nil, err
 	}
 	if exits != nil && len(order.Violations) == 0 {
-		if err := s.checkEntryExits(order, exits, price); err != nil {
+		if err := s.checkEntryExits(order, exits); err != nil {
 			return nil, err
 		}
 	}
 	return &plan{Order: order, managed: exits}, nil
 }
 
-func (s *session) checkEntryExits(order *risk.Order, exits *managed.Plan, price api.Decimal) error {
-	side, quantity := order.Side.Direction(), order.Quantity
-	if held := s.Netted(order.Symbol, side); held != nil {
-		quantity = quantity.Add(held.Quantity)
-	}
+// checkEntryExits checks an entry's managed exits as they will be once it has filled into its position.
+func (s *session) checkEntryExits(order *risk.Order, exits *managed.Plan) error {
+	side, price := order.Side.Direction(), risk.EntryPrice(order.OrderParams, order.Quote)
 	if order.StopLoss != nil && !side.Gain(*order.StopLoss, price).IsPositive() {
 		return nil // the risk checks report a stop on the wrong side
 	}
-	return exits.Check(exits.Open(side, price, quantity, order.StopLoss), order.Instrument, quantity, price)
+	held := s.Netted(order.Symbol, side)
+	if held == nil {
+		opened := exits.Open(side, price, order.Quantity, order.StopLoss)
+		return exits.Check(opened, order.Instrument, order.Quantity, price)
+	}
+	old, quantity := s.protection.ManagedExits(held), held.Quantity.Add(order.Quantity)
+	average := held.AveragePrice.Mul(held.Quantity).Add(price.Mul(order.Quantity)).Div(quantity)
+	stop := cmp.Or(order.StopLoss, s.protection.BracketOf(held).Stop)
+	err := exits.Check(exits.Apply(old, side, average, quantity, stop), order.Instrument, quantity, price)
+	if err != nil {
+		broker.Warn(s.Context, "This order adds to a position, so its exits are those of all %s units, "+
+			"from their average entry of %s.", quantity, average.DivRound(exits.Tick, 0).Mul(exits.Tick))
+	} else if len(exits.Targets) > 0 && old.NextTarget() != nil {
+		broker.Warn(s.Context, "When this fills, its targets replace those that the position has.")
+	}
+	return err
 }
 
-func errTrailTooWide(price api.Decimal) error {
-	return api.Errorf(api.InvalidArgument, "the trail is wider than the price, %s", price).At("trail")
+// firstStop is the stop that a trail gives at a price. One that rounds to the price would close the position at once.
+func firstStop(exits *managed.Plan, side api.Direction, price api.Decimal) (*api.Decimal, error) {
+	stop := exits.FirstStop(side, price)
+	switch {
+	case stop == nil:
+		return nil, api.Errorf(api.InvalidArgument, "the trail is wider than the price, %s", price).At("trail")
+	case !side.Gain(*stop, price).IsPositive():
+		return nil, api.Errorf(api.InvalidArgument, "the trail is less than one tick, %s", exits.Tick).At("trail")
+	}
+	return stop, nil
 }
 
 // keepTrailedStop keeps an addition from taking to the broker a looser stop than its position has trailed to.
-func (s *session) keepTrailedStop(o *ledger.Order, market risk.Market) {
-	side := o.Side.Direction()
-	held := s.Netted(o.Symbol, side)
-	if held == nil || !o.IsEntry() || o.StopLoss == nil || !s.protection.ManagedExits(held).Trails() {
+func (s *session) keepTrailedStop(p *plan) {
+	if p.Closes != "" || p.StopLoss == nil {
+		return
+	}
+	side := p.Side.Direction()
+	held := s.Netted(p.Symbol, side)
+	if held == nil || !s.protection.ManagedExits(held).Trails() {
 		return
 	}
 	stop := s.protection.BracketOf(held).Stop
-	if risk.Looser(side, o.StopLoss, stop) &&
-		side.Gain(*stop, risk.EntryPrice(o.OrderParams(), market.Quote)).IsPositive() {
-		o.StopLoss = stop
+	if risk.Looser(side, p.StopLoss, stop) && side.Gain(*stop, risk.EntryPrice(p.OrderParams, p.Quote)).IsPositive() {
+		p.StopLoss = stop
 		broker.Warn(s.Context, "The position's stop trails and only tightens, so it stays at %s.", stop)
 	}
 }
 
 // warnIfUnwatched warns of managed exits that no process will stay to act on.
-func (s *session) warnIfUnwatched() {
+func (s *session) warnIfUnwatched(class api.AssetClass) {
 	switch {
 	case s.desk.hasLastingWatcher(s.account):
 	case s.BrokerManagesExits():
 		broker.Warn(s.Context, "No lasting gateway runs, so the trail, break-even and targets are worked out from "+
 			"the bars when the paper account is next used.")
+	case !s.Broker.Capabilities(class).Stops:
+		broker.Warn(s.Context, "No lasting gateway runs, and the broker cannot hold the stop: once this process "+
+			"ends, no stop or target fires. Run tickside gateway.")
 	default:
 		broker.Warn(s.Context, "No lasting gateway runs: once this process ends, the stop stays where it is "+
 			"and no target fires. Run tickside gateway.")
@@ -173,9 +208,9 @@ func (s *session) planExitsChange(
 	price := risk.MarketPrice(market.Quote, position.Side.Closing().Direction())
 	stop := cmp.Or(request.StopLoss, current)
 	if request.Trail != nil {
-		trailed := exits.FirstStop(position.Side, price)
-		if trailed == nil {
-			return nil, errTrailTooWide(price)
+		trailed, err := firstStop(exits, position.Side, price)
+		if err != nil {
+			return nil, err
 		}
 		if request.StopLoss == nil && risk.Looser(position.Side, current, trailed) {
 			change.levels.StopLoss = trailed

@@ -45,14 +45,20 @@ func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, e
 		return nil, err
 	}
 	repriced := !samePrices(p.OrderParams, o.OrderParams())
-	pending, err := s.admitChange(s.accountFor(p.Order).CheckChange(p.Order), p.OrderParams,
+	account, oldCap := s.accountFor(p.Order), o.Cap
+	newCap := s.fitCap(oldCap, p.Order, account.CheckChange)
+	pending, err := s.admitChange(account.CheckChange(p.Order), p.OrderParams,
 		&ledger.Amendment{Order: []byte(store.Document(request))}, o.OrderID)
 	if pending != nil || err != nil {
 		return pending, err
 	}
 	s.Audit(o.OrderID, "modifying")
 	o.Exit = nil // a close that its caller changes is an ordinary order from then on
+	o.Cap = newCap
 	brokerErr, storeErr := s.Replace(o, p.OrderParams)
+	if brokerErr != nil || storeErr != nil {
+		o.Cap = oldCap
+	}
 	if brokerErr == nil && storeErr == nil {
 		o.Trades = p.OptionTrades()
 	}
@@ -99,6 +105,11 @@ func (s *session) planChange(o *ledger.Order, request *api.ModifyOrderRequest) (
 	case !p.Quantity.Equal(o.Quantity) && !canResize:
 		return nil, api.Errorf(api.Unsupported,
 			"the broker cannot change an order's quantity; cancel it and place another").At("quantity")
+	}
+	if o.Managed != nil && o.FilledQuantity.IsZero() && !samePrices(p.OrderParams, o.OrderParams()) {
+		if err := s.checkEntryExits(order, o.Managed); err != nil {
+			return nil, err
+		}
 	}
 	return p, s.checkFeatures(p)
 }

@@ -27,19 +27,25 @@ func (d *Desk) PlaceOrder(ctx context.Context, request *api.OrderRequest) (*api.
 
 // CheckSafety answers check_safety, by the same steps as place_order.
 func (d *Desk) CheckSafety(ctx context.Context, request *api.OrderRequest) (*api.SafetyCheck, error) {
-	return read(ctx, d, api.AccountQuery{AccountRef: request.AccountRef}, func(s *session) (*api.SafetyCheck, error) {
-		p, err := s.planOrder(request)
-		if err == nil {
-			err = s.checkFeatures(p)
-		}
-		if err != nil {
-			return nil, err
-		}
-		result := s.accountFor(p.Order).Preview(p.Order)
-		result.AccountHeader, result.ManagedExits = s.Header(), p.managed.Shown()
-		p.AddPayoff(result, s.riskMarket)
-		return result, nil
+	return withWarnings(ctx, func(ctx context.Context) (*api.SafetyCheck, error) {
+		return read(ctx, d, api.AccountQuery{AccountRef: request.AccountRef},
+			func(s *session) (*api.SafetyCheck, error) { return s.checkSafety(request) })
 	})
+}
+
+func (s *session) checkSafety(request *api.OrderRequest) (*api.SafetyCheck, error) {
+	p, err := s.planOrder(request)
+	if err == nil {
+		err = s.checkFeatures(p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.keepTrailedStop(p)
+	result := s.accountFor(p.Order).Preview(p.Order)
+	result.AccountHeader, result.ManagedExits = s.Header(), p.managed.Shown()
+	p.AddPayoff(result, s.riskMarket)
+	return result, nil
 }
 
 // FindOrder answers find_order. It waits its turn behind a call that is under way.
@@ -176,6 +182,9 @@ func samePrices(a, b api.OrderParams) bool {
 
 // submit is the gate: every order passes it on the way to send.
 func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
+	s.keepTrailedStop(p)
+	o.StopLoss = p.StopLoss
+	o.Cap = s.fitCap(o.Cap, p.Order, func(order *risk.Order) risk.Result { return s.accountFor(order).Check(order) })
 	result := s.check(p)
 	s.checkAsShown(&result, p.OrderParams)
 	o.Closes, o.PositionID, o.Rate = p.Closes, p.Closes, p.Rate
@@ -185,14 +194,13 @@ func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 	}
 	if len(result.Violations) == 0 {
 		o.Warnings = result.Warnings
-		s.keepTrailedStop(o, p.Market)
 		s.NoteFirstPrice(p.Instrument, p.Quote.Bid)
 	}
 	if len(result.Violations) == 0 && result.AddsRisk && !s.approved && !s.strategy.OnBars {
 		s.CountEntry()
 	}
 	if len(result.Violations) == 0 && o.Managed != nil {
-		s.warnIfUnwatched()
+		s.warnIfUnwatched(p.Instrument.AssetClass)
 	}
 	switch {
 	case len(result.Violations) > 0:

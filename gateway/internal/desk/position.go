@@ -52,6 +52,7 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 		return nil, err
 	}
 	if pending != nil {
+		pending.Managed = exits.plan // for the operator to see
 		s.AuditOrder(pending)
 		unchanged := s.describe(&position)
 		return &api.PositionChange{AccountHeader: s.Header(), Position: unchanged, Pending: pending.Reply()}, nil
@@ -83,13 +84,34 @@ func (s *session) changeExits(
 	change = &api.PositionChange{AccountHeader: s.Header(), Position: s.describe(&position)}
 	if exits.levels != (api.Exits{}) || old.Suspended {
 		wanted := ledger.Bracket{Stop: p.StopLoss, Target: p.TakeProfit, SetAt: s.Now(), Moved: true}
-		change, err = s.protection.MoveBracket(position, old, wanted)
+		change, err = s.moveBracket(position, old, wanted, exits.removed)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if exits.plan != nil {
-		s.warnIfUnwatched()
+		s.warnIfUnwatched(position.Class)
 	}
 	return change, s.changeManaged(position.PositionID, exits)
+}
+
+// moveBracket sets a position's stop and target. A broker that trails the stop itself would tighten it again at once,
+// so a trail or a break-even that is being removed goes first there, and comes back if the levels are not set.
+func (s *session) moveBracket(
+	position broker.Position, old, wanted ledger.Bracket, removed api.ManagedRemovals,
+) (*api.PositionChange, error) {
+	if !position.Managed.MovesStop() || !removed.RemoveTrail && !removed.RemoveBreakEven {
+		return s.protection.MoveBracket(position, old, wanted)
+	}
+	if err := s.protection.SetManagedExits(position, position.Managed.Without(removed)); err != nil {
+		return nil, err
+	}
+	change, err := s.protection.MoveBracket(position, old, wanted)
+	if err == nil {
+		return change, nil
+	}
+	if s.protection.SetManagedExits(position, position.Managed) != nil {
+		broker.Warn(s.Context, "The managed exits that you asked to remove may have gone; check get_positions.")
+	}
+	return nil, err
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
-	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/internal/trading/fill"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
@@ -52,17 +51,7 @@ func (s *session) planGTT(request *api.GTTRequest) (*plan, error) {
 	if direction.Gain(risk.MarketPrice(market.Quote, direction), *request.TriggerPrice).IsPositive() {
 		order.Type, order.LimitPrice, order.StopPrice = api.Stop, nil, request.TriggerPrice
 	}
-	planned, err := s.riskAccount().Plan(risk.Market(market), order)
-	if err != nil {
-		return nil, err
-	}
-	p := &plan{Order: planned, gtt: true}
-	if planned.Closes == "" {
-		p.priceCap = &managed.Cap{Percent: request.MaxGapPct, Tick: market.Instrument.Tick}
-	} else if request.MaxGapPct != nil {
-		return nil, api.Errorf(api.InvalidArgument, "this trigger is an exit, so it takes no maxGapPct").At("maxGapPct")
-	}
-	return p, nil
+	return s.planTrigger(risk.Market(market), order, request.MaxGapPct)
 }
 
 func (s *session) planOCO(market broker.InstrumentQuote, request *api.GTTRequest) (*plan, error) {

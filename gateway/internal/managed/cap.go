@@ -13,7 +13,16 @@ const defaultGapPct = 5
 type Cap struct {
 	// Percent is of the trigger. If it is nil, the cap is half the distance to the stop, for 1.5 times the risk.
 	Percent *api.Decimal `json:"percent,omitempty"`
-	Tick    api.Decimal  `json:"tick"`
+	// MaxPercent, if set, narrows that default to what the account's limits had room for.
+	MaxPercent *api.Decimal `json:"maxPercent,omitempty"`
+	Tick       api.Decimal  `json:"tick"`
+}
+
+// Narrowed returns the cap that lies that many ticks past a trigger.
+func (c *Cap) Narrowed(trigger api.Decimal, ticks int) *Cap {
+	// Half a tick more keeps the rounding of the percentage from losing a tick.
+	gap := c.Tick.Mul(decimal.NewFromFloat(float64(ticks) + 0.5))
+	return &Cap{MaxPercent: new(gap.Shift(2).Div(trigger)), Tick: c.Tick}
 }
 
 // Price is the worst price for an order on those terms, or nil if it has no cap.
@@ -27,6 +36,9 @@ func (c *Cap) Price(terms api.OrderParams) *api.Decimal {
 		gap = sizing.PercentOf(trigger, *c.Percent)
 	} else if terms.StopLoss != nil {
 		gap = trigger.Sub(*terms.StopLoss).Abs().Div(decimal.NewFromInt(2))
+	}
+	if c.MaxPercent != nil {
+		gap = decimal.Min(gap, sizing.PercentOf(trigger, *c.MaxPercent))
 	}
 	gap = gap.Div(c.Tick).Floor().Mul(c.Tick)
 	if terms.Side.Direction() == api.Long {

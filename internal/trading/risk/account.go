@@ -75,6 +75,8 @@ type WorkingOrder struct {
 	InFlight bool
 	// HasTargets is set if it gives its position managed targets.
 	HasTargets bool
+	// PriceCap, if set, is the worst price at which a stop order enters.
+	PriceCap *api.Decimal
 }
 
 func (w *WorkingOrder) hasBracket() bool { return HasBracket(w.OrderParams) || w.HasTargets }

@@ -85,7 +85,9 @@ func (c *check) changeAddsRisk() bool {
 	}
 	// An entry's new stop or target becomes its position's, which may be a hedge.
 	gainsExit := c.StopLoss != nil && old.StopLoss == nil || HasBracket(c.OrderParams) && !HasBracket(old.OrderParams)
-	return !c.lowersRisk(old.OrderParams) || gainsExit && c.effectOfChange(&c.Order).RaisesRisk()
+	widensCap := c.PriceCap != nil && old.PriceCap != nil &&
+		c.direction().Gain(*old.PriceCap, *c.PriceCap).IsPositive()
+	return !c.lowersRisk(old.OrderParams) || widensCap || gainsExit && c.effectOfChange(&c.Order).RaisesRisk()
 }
 
 // lowersRisk reports whether an entry's new terms can lose no more, and tie up no more, than its old.

@@ -244,7 +244,7 @@ func (c *check) tranches() (held, pending []tranche) {
 		}
 	}
 	for _, w := range c.entries(c.Symbol, c.direction(), c.Replaces) {
-		pending = append(pending, tranche{worstFill(w.OrderParams, c.Quote), w.Outstanding, w.StopLoss})
+		pending = append(pending, tranche{worstFill(w.fillTerms(), c.Quote), w.Outstanding, w.StopLoss})
 	}
 	return held, pending
 }
@@ -254,7 +254,7 @@ func (c *check) checkStop() {
 		c.Violations.Add("requireStop", "this account takes no entry without a stop; give stopLoss or stopPips")
 	}
 	held, pending := c.tranches()
-	pending = append(pending, tranche{worstFill(c.OrderParams, c.Quote), c.openingQuantity(), c.StopLoss})
+	pending = append(pending, tranche{worstFill(c.fillTerms(), c.Quote), c.openingQuantity(), c.StopLoss})
 	all := slices.Concat(held, pending)
 	if !c.Hedging {
 		// A netted position has one stop, that of whichever entry fills last. The widest could be that one.
@@ -305,7 +305,7 @@ func (c *check) checkMargin() {
 	counts := func(symbol string, direction api.Direction) bool {
 		return sameSymbol(symbol, c.Symbol) && (c.Hedging || direction == c.direction())
 	}
-	margin := c.marginOf(c.OrderParams, c.openingQuantity())
+	margin := c.marginOf(c.fillTerms(), c.openingQuantity())
 	for _, p := range c.Positions {
 		if counts(p.Symbol, p.Side) {
 			margin = margin.Add(p.Margin)
@@ -313,7 +313,7 @@ func (c *check) checkMargin() {
 	}
 	for w := range c.ordersExcept(c.Replaces) {
 		if w.isEntry() && counts(w.Symbol, w.Side.Direction()) {
-			margin = margin.Add(c.marginOf(w.OrderParams, w.Outstanding))
+			margin = margin.Add(c.marginOf(w.fillTerms(), w.Outstanding))
 		}
 	}
 	if margin.GreaterThan(c.percentOfEquity(c.Limits.MaxPositionPct)) {

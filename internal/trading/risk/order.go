@@ -54,6 +54,8 @@ type Order struct {
 	Triggered bool
 	// HasTargets is set if it gives its position managed targets.
 	HasTargets bool
+	// PriceCap, if set, is the worst price at which a stop order enters. The limits judge a fill at it.
+	PriceCap *api.Decimal
 	// Violations are those found in planning it. A check reports them with its own.
 	Violations Violations
 }
@@ -107,12 +109,17 @@ func (o *Order) OptionTrades() (trades []Trade) {
 }
 
 // Plan puts a request in exact terms: it rounds the prices, sizes the order, and decides whether it only closes.
-func (a *Account) Plan(market Market, request *api.OrderRequest) (o *Order, err error) {
+func (a *Account) Plan(market Market, request *api.OrderRequest) (*Order, error) {
+	return a.PlanCapped(market, request, nil)
+}
+
+// PlanCapped is Plan for a stop order that may fill at any price up to priceCap, and is sized for that price.
+func (a *Account) PlanCapped(market Market, request *api.OrderRequest, priceCap *api.Decimal) (*Order, error) {
 	if err := a.CheckContract(market.Instrument); err != nil {
 		return nil, err
 	}
 	tick := market.Instrument.Tick
-	o = &Order{Market: market, HasTargets: len(request.Targets) > 0, OrderParams: api.OrderParams{
+	o := &Order{Market: market, PriceCap: priceCap, HasTargets: len(request.Targets) > 0, OrderParams: api.OrderParams{
 		Symbol: market.Instrument.Symbol, Side: request.Side, Type: request.Type, TIF: request.TIF,
 		LimitPrice: limitOnTick(request.LimitPrice, tick, request.Side.Direction()),
 		StopPrice:  onTick(request.StopPrice, tick),
@@ -138,7 +145,7 @@ func (a *Account) Plan(market Market, request *api.OrderRequest) (o *Order, err 
 
 // Replan plans an order that has been waiting, at today's price.
 func (a *Account) Replan(market Market, waiting *WorkingOrder) *Order {
-	o := &Order{OrderParams: waiting.OrderParams, Market: market, Replaces: waiting}
+	o := &Order{OrderParams: waiting.OrderParams, Market: market, Replaces: waiting, PriceCap: waiting.PriceCap}
 	a.classify(o)
 	o.MustClose(waiting.Closes, "order")
 	return o
@@ -216,7 +223,7 @@ func (o *Order) setBracketByPips(request *api.OrderRequest) error {
 }
 
 func (a *Account) sizeByRisk(o *Order, riskPct api.Decimal) {
-	distance := o.direction().Gain(*o.StopLoss, worstFill(o.OrderParams, o.Quote))
+	distance := o.direction().Gain(*o.StopLoss, worstFill(o.fillTerms(), o.Quote))
 	budget := a.percentOfEquity(riskPct)
 	o.Quantity = sizing.Quantity(budget, distance.Mul(o.Rate), o.Instrument.Step)
 	if !distance.IsPositive() {

@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/tickside/tickside/api"
@@ -32,6 +33,17 @@ func worstFill(terms api.OrderParams, quote api.Quote) api.Decimal {
 	}
 	return market
 }
+
+// capped returns a stop order's terms with its price cap, which may be nil, as their limit.
+func capped(terms api.OrderParams, priceCap *api.Decimal) api.OrderParams {
+	terms.LimitPrice = cmp.Or(terms.LimitPrice, priceCap)
+	return terms
+}
+
+// fillTerms are the terms from which the order's worst fill is worked out.
+func (o *Order) fillTerms() api.OrderParams { return capped(o.OrderParams, o.PriceCap) }
+
+func (w *WorkingOrder) fillTerms() api.OrderParams { return capped(w.OrderParams, w.PriceCap) }
 
 // firstFill is the price at which the order would trade first: the market's, if it is already through it.
 func firstFill(terms api.OrderParams, quote api.Quote) (price api.Decimal, atOnce bool) {

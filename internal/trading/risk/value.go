@@ -18,10 +18,11 @@ func (c *check) openingQuantity() api.Decimal {
 
 // overpayment is how much worse than its options' prices a limit lets the order fill.
 func (o *Order) overpayment() api.Decimal {
-	if o.LimitPrice == nil || o.Instrument.Option == nil {
+	limit := o.fillTerms().LimitPrice
+	if limit == nil || o.Instrument.Option == nil {
 		return decimal.Zero
 	}
-	atLimit := signed(o.Side, o.Unfilled()).Mul(*o.LimitPrice)
+	atLimit := signed(o.Side, o.Unfilled()).Mul(*limit)
 	return decimal.Max(decimal.Zero, atLimit.Sub(holdings(o.OptionTrades()).Debit())).Mul(o.Rate)
 }
 
@@ -33,7 +34,7 @@ func (o *Order) inAccountCurrency(amount api.Decimal) api.Decimal {
 // addedMargin is what the order adds to the account's margin.
 func (c *check) addedMargin() api.Decimal {
 	if c.Instrument.Option == nil && c.Closes == "" {
-		return c.marginOf(c.OrderParams, c.openingQuantity())
+		return c.marginOf(c.fillTerms(), c.openingQuantity())
 	}
 	return c.inAccountCurrency(c.effect.Margin.Added)
 }
@@ -44,7 +45,7 @@ func (o *Order) value() api.Decimal {
 	if o.Legs != nil {
 		return margin
 	}
-	return decimal.Max(margin, o.valueOf(o.OrderParams, o.Quantity))
+	return decimal.Max(margin, o.valueOf(o.fillTerms(), o.Quantity))
 }
 
 // resultingValue is what maxOrderValue and approval judge: the value of the position that the order would
@@ -55,7 +56,7 @@ func (c *check) resultingValue() api.Decimal {
 		value = c.value()
 	}
 	if c.Closes == "" && c.Legs == nil {
-		value = decimal.Max(value, c.valueOf(c.OrderParams, c.openingQuantity()).Add(c.valueHeld()))
+		value = decimal.Max(value, c.valueOf(c.fillTerms(), c.openingQuantity()).Add(c.valueHeld()))
 	}
 	if c.effect.RaisesRisk() || c.effect.Risk.Added.IsPositive() {
 		value = decimal.Max(value, c.inAccountCurrency(c.effect.Margin.Total))
@@ -72,7 +73,7 @@ func (c *check) valueHeld() (value api.Decimal) {
 		}
 	}
 	for _, w := range c.entries(c.Symbol, c.direction(), c.Replaces) {
-		value = value.Add(c.valueOf(w.OrderParams, w.Outstanding))
+		value = value.Add(c.valueOf(w.fillTerms(), w.Outstanding))
 	}
 	return value
 }

@@ -215,3 +215,16 @@ func TestAnotherUsersTokenIsAConflict(t *testing.T) {
 	_, err := brokertest.Try(r, r.Desk.GetPositions, `{}`)
 	r.Fails(err, api.Conflict, "its own key")
 }
+
+// A GTT places a limit order, which is 2% through its trigger unless the cap is nearer.
+func TestATriggersLimitIsWithinItsCap(t *testing.T) {
+	r := newFixture(t)
+	order := brokertest.Call(r, r.Desk.SetupSwingTrade,
+		`{"symbol": "NSE:INFY", "entryPrice": 1520, "stopLoss": 1500, "takeProfit": 1600, "quantity": 5}`)
+	r.Is("1530 1530", order.PriceCap, r.Legs()[0].Limit)
+	changed := brokertest.Call(r, r.Desk.ModifyOrder, `{"orderID": "`+order.OrderID+`", "stopLoss": 1510}`)
+	r.Is("1525 1525", changed.PriceCap, r.Legs()[0].Limit)
+	r.Move(kitetest.Share, 1526)
+	r.Advance(time.Minute)
+	r.holds()
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/broker/brokertest"
 	"github.com/tickside/tickside/gateway/internal/broker/oanda"
 	"github.com/tickside/tickside/gateway/internal/upstream"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
@@ -275,5 +276,21 @@ func TestAChangeKeepsWhatAnotherProgramPutOnItsOrder(t *testing.T) {
 		if body := string(r.fake.Requests("PUT")[0].Body); !strings.Contains(body, kept) {
 			t.Errorf("%s lacks %s", body, kept)
 		}
+	}
+}
+
+// OANDA cancels a stop order whose price has gapped past its priceBound, which shows as expired.
+func TestATriggerIsBoundByItsCap(t *testing.T) {
+	t.Parallel()
+	for bid, want := range map[string]string{"1.124": "filled", "1.126": "expired"} {
+		r := newFixture(t)
+		order := brokertest.Call(r, r.Desk.SetupSwingTrade,
+			`{"symbol": "EUR_USD", "entryPrice": 1.11, "stopLoss": 1.1, "takeProfit": 1.2, "quantity": 1000}`)
+		id := `{"orderID": "` + order.OrderID + `"`
+		r.Is("1.115 1.13", order.PriceCap, brokertest.Call(r, r.Desk.ModifyOrder, id+`, "stopPrice": 1.12}`).PriceCap)
+		r.Is("1.125", brokertest.Call(r, r.Desk.ModifyOrder, id+`, "stopLoss": 1.11}`).PriceCap)
+		r.fake.Move("EUR_USD", number(bid))
+		r.Advance(time.Minute)
+		r.Is(want, brokertest.Call(r, r.Desk.GetOrders, id+"}").Orders[0].Status)
 	}
 }

@@ -59,3 +59,49 @@ func TestManagedExitsEndAtTheBacktestsEquity(t *testing.T) {
 			result.Summary.FinalEquity)
 	}
 }
+
+// placeManaged places an order in ABC with managed exits, for which a pip is 0.1.
+func (w *fixture) placeManaged(order, exits string) {
+	w.Helper()
+	asked := brokertest.Must(jsonbind.Decode[api.ManagedExits]([]byte(exits), nil))(w)
+	request := w.request(order)
+	request.Managed = managed.NewPlan(*asked, api.Instrument{
+		Tick: number("0.01"), Step: number("1"), Pip: number("0.1"),
+	})
+	brokertest.Must(w.broker().Place(w.Context(), request))(w)
+}
+
+func TestASplitScalesManagedExits(t *testing.T) {
+	t.Parallel()
+	for _, entry := range []string{"buy 10 ABC sl=92", "buy 10 ABC sl=92 limit=99"} {
+		w := newFixture(t)
+		rows := []string{"96 1", "98 1", "100 1"}
+		w.download("split", rows...)
+		w.placeManaged(entry, `{"trail": {"pips": 80}, "targets": [{"price": 112, "quantity": 3}, {"price": 200}]}`)
+		// After four for one, the trail is 2 and the first target is 12 shares at 28.
+		for _, row := range []string{"25 4", "24.75 1", "27 1", "28 1", "26.01 1", "26 1"} {
+			rows = append(rows, row)
+			w.download("split", rows...)
+			w.account()
+		}
+		var exits []string
+		for _, f := range w.fills() {
+			if f.Side == api.Sell {
+				exits = append(exits, fmt.Sprint(f.Quantity, " at ", f.Price))
+			}
+		}
+		w.Is("[12 at 28 28 at 26]", exits)
+	}
+}
+
+func TestSlippageDoesNotPassAPriceCap(t *testing.T) {
+	t.Parallel()
+	w := newFixture(t)
+	w.options.SlippagePct = number("1")
+	w.list("ABC", "100")
+	request := w.request("buy 10 ABC stop=110")
+	request.GTT, request.PriceCap = true, price("110.5")
+	brokertest.Must(w.broker().Place(t.Context(), request))(t)
+	w.bars("ABC", "100 112 100 112")
+	w.wantFills("buy 10 at 110.5")
+}

@@ -245,6 +245,10 @@ func (s *accountTx) execute(t *ticker, h hit, bar indicators.Bar) {
 		return
 	}
 
+	if o.isPastCap(price.InexactFloat64()) { // by slippage
+		price = *o.PriceCap
+	}
+
 	// Margin and losses are judged at the moment of the fill, not at the bar's close.
 	behind := t.behind
 	if behind {

@@ -113,6 +113,7 @@ func (o *Order) AsWorking() *risk.WorkingOrder {
 		InPosition: !o.InPosition.IsZero(),
 		Unsent:     o.Unsent, Fired: o.FiredAs != "", Unconfirmed: o.Status == api.Unknown,
 		Unidentified: o.Unidentified(), InFlight: o.InFlight(), HasTargets: len(o.Managed.Shown().Targets) > 0,
+		PriceCap: o.Cap.Price(o.OrderParams()),
 	}
 }
 
