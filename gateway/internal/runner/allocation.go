@@ -55,7 +55,7 @@ func (r *run) allocate(at *opening) {
 		}
 	}
 	for place, chosen := range r.compiled.Allocate(closes) {
-		r.series[chosen.Symbol].Weight = &weight{Percent: chosen.Percent, Place: place}
+		r.series[chosen.Symbol].Weight = &weight{Percent: chosen.Percent, Rank: place}
 	}
 }
 
@@ -78,7 +78,7 @@ func (r *run) retarget(s *series, target float64) {
 		return
 	}
 	intent := marketIntent(s.index, strategy.Enter, target > 0)
-	intent.Priority = exits.Level(-s.Weight.Place)
+	intent.Priority = exits.Level(-s.Weight.Rank)
 	action := api.RunEnter
 	if kept > 0 { // its intent stays an entry, as purchases are made in the order of the weights alone
 		action = api.RunAdd

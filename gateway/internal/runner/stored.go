@@ -138,8 +138,8 @@ type position struct {
 // weight is a share of the equity that a symbol trades to at its next open.
 type weight struct {
 	Percent float64 `json:"percent"`
-	// Place is its place among the purchases.
-	Place int `json:"place"`
+	// Rank is its place among the purchases.
+	Rank int `json:"place"`
 	// TriedAt is the open at which its orders were made, or 0.
 	TriedAt int64 `json:"triedAt,omitempty"`
 }
