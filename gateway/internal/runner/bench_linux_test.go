@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -41,11 +42,28 @@ func demoSymbols(count int) (symbols []string) {
 	return symbols
 }
 
+// wideMarket has any number of stocks, each with the prices of DEMO-001.
+type wideMarket struct{ *clockedMarket }
+
+func (m wideMarket) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
+	symbol := query.Symbol
+	query.Symbol = "DEMO-001"
+	series, err := m.clockedMarket.Bars(ctx, query)
+	series.Symbol = symbol
+	return series, err
+}
+
+func (m wideMarket) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
+	prices, err := m.clockedMarket.PriceHistory(ctx, "DEMO-001", from)
+	prices.Instrument.Symbol, prices.Quote.Symbol = symbol, symbol
+	return prices, err
+}
+
 // barToOrder is the median time from a feed announcing a bar of each symbol until the first order is in the ledger,
 // which is the last step before the broker is called. The run has first decided on that many bars.
 func barToOrder(b *testing.B, count, age int) time.Duration {
 	market := newClockedMarket(demoSymbols(count))
-	h := newHost(b, roomy, gateway.Options{Feeds: feed.NewChain(market), Now: market.now})
+	h := newHost(b, roomy, gateway.Options{Feeds: feed.NewChain(wideMarket{market}), Now: market.now})
 	defer h.server.Stop()
 	h.start(fmt.Sprintf(`{data: {symbols: [%s], timeframe: 1m}, size: {units: 1}, positions: {max: 1},
 		long: {entry: "day == %d and hour == 15 and ema(close, 20) > 0", exit: "barsHeld >= 1"}}`,
@@ -56,7 +74,7 @@ func barToOrder(b *testing.B, count, age int) time.Duration {
 	defer db.Close()
 	ordersSent := func() int64 { return must(store.Query[int](db, `SELECT count(*), '0' FROM orders`))[0].Seq }
 	var times []time.Duration
-	for minute := age + 1; minute <= age+9; minute++ {
+	for minute := age + 1; minute <= age+5; minute++ {
 		time.Sleep(300 * time.Millisecond)
 		before, began := ordersSent(), time.Now()
 		market.set(minute, 1)

@@ -14,7 +14,7 @@ import (
 )
 
 // checkEvery is how often a process looks for runs to take over or give up, and for new fills.
-const checkEvery = 250 * time.Millisecond
+const checkEvery = 500 * time.Millisecond
 
 // Options configure a Service.
 type Options struct {
