@@ -15,6 +15,9 @@ type Periods interface {
 	// Next returns the first bar after first that starts in a later period, or len(times) if none does.
 	// A period is a number of months or, if that is 0, of seconds.
 	Next(times []int64, first int, seconds int64, months int) int
+	// StartsPeriod reports whether the market was closed from the start of the first bar's period until that bar.
+	// The period is a day or longer.
+	StartsPeriod(times []int64, seconds int64, months int) bool
 	// TimeIntoDay is the seconds from the start of the market's day to a time.
 	TimeIntoDay(unix int64) int64
 }
@@ -38,6 +41,22 @@ func (b *Bars) nextPeriod(p period, first int, offset int64) int {
 		next++
 	}
 	return next
+}
+
+// firstPeriodIsWhole reports whether the bars are known to begin at the start of a period of a day or longer. next
+// is the first bar of the second period.
+func (b *Bars) firstPeriodIsWhole(p period, next int) bool {
+	if b.Periods != nil {
+		return b.Periods.StartsPeriod(b.Time, p.seconds, p.months)
+	}
+	barSeconds := b.Time[1] - b.Time[0]
+	if next == 1 { // a lone bar is whole if it is as long as the period, give or take a short month
+		return 10*max(barSeconds-p.seconds, p.seconds-barSeconds) <= p.seconds
+	}
+	for i := 2; i < next; i++ {
+		barSeconds = min(barSeconds, b.Time[i]-b.Time[i-1])
+	}
+	return p.end(b.Time[0]-barSeconds) <= b.Time[0] // one more bar would start in the period before
 }
 
 // period is a calendar period: a fixed number of seconds, or whole months.

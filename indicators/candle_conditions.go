@@ -29,6 +29,8 @@ type condition struct {
 	negated      bool
 }
 
+func (c *condition) hasTwoTerms() bool { return len(c.more) == 1 && len(c.less) == 1 }
+
 // conditions must all hold.
 type conditions = []condition
 

@@ -2,7 +2,7 @@ package indicators
 
 import "math"
 
-// measure is a quantity that candle patterns compare. They are in order of what they cost to find.
+// measure is a quantity that candle patterns compare.
 type measure int
 
 const (
@@ -44,55 +44,87 @@ func (m measure) summed() (of measure, bars int) {
 
 // candleMeasures holds the columns and comparisons that the patterns of one frame share.
 type candleMeasures struct {
-	*Frame
-	columns       [measureCount][]float64 // nil until one is needed for every bar
-	compared      map[comparison]barSet
-	mores, lesses []float64 // room for the two sides of a condition
+	Bars
+	newColumn func() []float64
+	columns   [measureCount][]float64 // nil until one is needed for every bar
+	compared  map[comparison]barSet
+	latest    *candleMeasures // nil until a sample is needed
+	found     []int32         // room for the result of find
+	searches  int             // the calls of find so far
+	// batch is room for the values of a batch of candidates.
+	batch struct{ opens, highs, lows, closes, term [batchBars]float64 }
+}
+
+func newCandleMeasures(bars Bars, newColumn func() []float64) *candleMeasures {
+	columns := [measureCount][]float64{bars.Open, bars.High, bars.Low, bars.Close}
+	return &candleMeasures{Bars: bars, newColumn: newColumn, columns: columns, compared: map[comparison]barSet{}}
 }
 
 func (f *Frame) candleMeasures() *candleMeasures {
-	return shared(f, "candles", 0, func() *candleMeasures {
-		columns := [measureCount][]float64{f.Open, f.High, f.Low, f.Close}
-		return &candleMeasures{Frame: f, columns: columns, compared: map[comparison]barSet{}}
-	})
+	return shared(f, "candles", 0, func() *candleMeasures { return newCandleMeasures(f.Bars, f.column) })
 }
 
 // whole is a measure of every bar.
 func (c *candleMeasures) whole(m measure) []float64 {
 	if c.columns[m] == nil {
-		c.columns[m] = c.column()
+		c.columns[m] = c.newColumn()
 		if of, bars := m.summed(); bars > 0 {
 			sumsOfTenBefore(c.columns[m], c.whole(of))
 		} else {
-			c.fill(c.columns[m], m, 0)
+			m.fill(c.columns[m], c.Open, c.High, c.Low, c.Close)
 		}
 	}
 	return c.columns[m]
 }
 
-// at is a measure, other than a price, of one bar, which must have the bars before it that the measure needs.
-func (c *candleMeasures) at(m measure, bar int) float64 {
-	var sizes [usualBars]float64
-	of, bars := m.summed()
-	c.fill(sizes[:max(bars, 1)], of, bar-bars)
-	if bars == 0 {
-		return sizes[0]
+// gather finds a term at each of a batch of bars, which must have the earlier bars that it needs.
+func (c *candleMeasures) gather(out []float64, t term, bars []int32) {
+	out = out[:len(bars)]
+	of, summed := t.measure.summed()
+	switch column, parts := c.columns[t.measure], c.columns[of]; {
+	case column != nil:
+		for k, bar := range bars {
+			out[k] = t.factor * column[int(bar)-t.ago]
+		}
+	case parts != nil:
+		for k, bar := range bars {
+			out[k] = t.factor * combine(parts[int(bar)-t.ago-summed:][:summed])
+		}
+	case summed > 0:
+		var sizes [usualBars]float64
+		for k, bar := range bars {
+			first := int(bar) - t.ago - summed
+			of.fill(sizes[:summed], c.Open[first:], c.High[first:], c.Low[first:], c.Close[first:])
+			out[k] = t.factor * combine(sizes[:summed])
+		}
+	default:
+		opens, highs, lows, closes := c.Open, c.High[:len(c.Open)], c.Low[:len(c.Open)], c.Close[:len(c.Open)]
+		b := &c.batch
+		for k, bar := range bars {
+			i := int(bar) - t.ago
+			b.opens[k], b.highs[k], b.lows[k], b.closes[k] = opens[i], highs[i], lows[i], closes[i]
+		}
+		t.measure.fill(out, b.opens[:], b.highs[:], b.lows[:], b.closes[:])
+		if t.factor != 1 {
+			for k := range out {
+				out[k] *= t.factor
+			}
+		}
 	}
-	return combine(sizes[:bars])
 }
 
 // combine is the mean of the recent bars' sizes, or the sum of the usual bars'.
-func combine(sizes []float64) float64 {
-	if len(sizes) == recentBars {
-		return sumOfFive(sizes) / recentBars
+func combine(x []float64) float64 {
+	older := sumOfFive(x[0], x[1], x[2], x[3], x[4])
+	if len(x) < usualBars {
+		return older / recentBars
 	}
-	return sumOfFive(sizes) + sumOfFive(sizes[5:])
+	return older + sumOfFive(x[5], x[6], x[7], x[8], x[9])
 }
 
-// fill writes a measure that is neither a price nor a sum, for the bars that begin at first.
-func (c *candleMeasures) fill(out []float64, m measure, first int) {
-	opens, closes := c.Open[first:][:len(out)], c.Close[first:][:len(out)]
-	highs, lows := c.High[first:][:len(out)], c.Low[first:][:len(out)]
+// fill writes a measure that is neither a price nor a sum.
+func (m measure) fill(out, opens, highs, lows, closes []float64) {
+	opens, highs, lows, closes = opens[:len(out)], highs[:len(out)], lows[:len(out)], closes[:len(out)]
 	switch m {
 	case bodySize:
 		for i := range out {
@@ -125,26 +157,24 @@ func (c *candleMeasures) fill(out []float64, m measure, first int) {
 	}
 }
 
-func sumOfFive(x []float64) float64 { return (x[0] + x[1]) + (x[2] + x[3]) + x[4] }
+func sumOfFive(a, b, c, d, e float64) float64 { return (a + b) + (c + d) + e }
 
-// sumsOfTenBefore adds up each window in two halves, as combine does. The newer half of one window is the older half of
-// the window five bars later, and waits in its place.
+// sumsOfTenBefore adds up each window in two halves, as combine does. It takes five bars at a step, because the newer
+// half of one window is the older half of the window five bars later.
 func sumsOfTenBefore(out, x []float64) {
-	out = out[:len(x)]
-	for i := usualBars; i < min(usualBars+5, len(x)); i++ {
-		out[i] = sumOfFive(x[i-usualBars:])
+	var older0, older1, older2, older3, older4 float64
+	i := 5 // the first step only finds the older halves
+	for ; i+5 <= len(x); i += 5 {
+		v, sums := (*[9]float64)(x[i-5:i+4]), (*[5]float64)(out[i:i+5])
+		newer0, newer1 := sumOfFive(v[0], v[1], v[2], v[3], v[4]), sumOfFive(v[1], v[2], v[3], v[4], v[5])
+		newer2, newer3 := sumOfFive(v[2], v[3], v[4], v[5], v[6]), sumOfFive(v[3], v[4], v[5], v[6], v[7])
+		newer4 := sumOfFive(v[4], v[5], v[6], v[7], v[8])
+		sums[0], sums[1], sums[2] = older0+newer0, older1+newer1, older2+newer2
+		sums[3], sums[4] = older3+newer3, older4+newer4
+		older0, older1, older2, older3, older4 = newer0, newer1, newer2, newer3, newer4
 	}
-	if len(x) > usualBars+5 {
-		sums, later := out[usualBars:len(x)-5], out[usualBars+5:]
-		a, b, c, d := x[5], x[6], x[7], x[8]
-		for i, e := range x[9:][:len(later)] {
-			newer := (a + b) + (c + d) + e
-			sums[i], later[i] = sums[i]+newer, newer
-			a, b, c, d = b, c, d, e
-		}
-	}
-	for i := max(usualBars, len(x)-5); i < len(x); i++ {
-		out[i] += sumOfFive(x[i-5:])
+	for i = max(i, usualBars); i < len(x); i++ {
+		out[i] = combine(x[i-usualBars : i])
 	}
 	blankFirst(out, usualBars)
 }

@@ -254,7 +254,7 @@ func twoCandlePatterns() []pattern {
 			description: "Kicking, signed by its longer marubozu: 100 if that is white, and −100 if black.",
 			forms: withMirrors(
 				bearish(kicking),
-				bullish(func(a, b candle) conditions { return append(kicking(a, b), b.body().above(a.body())) }),
+				narrowing(bullish(func(a, b candle) conditions { return conditions{b.body().above(a.body())} })),
 			),
 		},
 		{
@@ -270,8 +270,7 @@ func twoCandlePatterns() []pattern {
 
 // weakAndFull is a pattern that scores 80 if it meets the loose conditions, and 100 if it meets the strict ones too.
 func weakAndFull(loose, strict func(a, b candle) conditions) []form {
-	return withMirrors(scoring(80, loose),
-		bullish(func(a, b candle) conditions { return append(loose(a, b), strict(a, b)...) }))
+	return withMirrors(scoring(80, loose), narrowing(bullish(strict)))
 }
 
 func engulfing() []form {

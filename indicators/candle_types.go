@@ -32,6 +32,7 @@ type form struct {
 	value    float64
 	candles  int
 	mirrored bool
+	narrows  bool // whether the form before it must hold too
 	rule     func(c []candle) conditions
 }
 
@@ -64,6 +65,12 @@ func bearish[R patternRule](rule R) []form { return scoring(-100, rule) }
 
 // eitherWay is a bullish rule and its mirror image.
 func eitherWay[R patternRule](rule R) []form { return withMirrors(bullish(rule)) }
+
+// narrowing makes a form apply only where the one before it does.
+func narrowing(forms []form) []form {
+	forms[0].narrows = true
+	return forms
+}
 
 // mirrors are the forms upside down, with the opposite values.
 func mirrors(forms []form) []form {
@@ -102,17 +109,23 @@ func (p *pattern) reach() (bars int) {
 func (p *pattern) values(f *Frame, penetration float64, earlier int) []float64 {
 	out, first := f.column(), earlier-confirmationBars*oneIf(p.confirmable)
 	clear(out)
-	found := make([][]int32, len(p.forms))
-	for i, form := range p.forms {
-		found[i] = f.candleMeasures().find(form.conditions(penetration), first)
-		for _, bar := range found[i] {
+	var found []int32
+	var unconfirmed [][]int32 // by form
+	for _, form := range p.forms {
+		if form.narrows {
+			found = f.candleMeasures().narrow(found, form.conditions(penetration))
+		} else {
+			found = f.candleMeasures().find(form.conditions(penetration), first)
+		}
+		for _, bar := range found {
 			out[bar] = form.value
 		}
-	}
-	if p.confirmable {
-		for i, form := range p.forms {
-			f.confirm(out, found[i], form.value)
+		if p.confirmable {
+			unconfirmed = append(unconfirmed, slices.Clone(found))
 		}
+	}
+	for i, bars := range unconfirmed {
+		f.confirm(out, bars, p.forms[i].value)
 	}
 	blankFirst(out, earlier)
 	return out

@@ -57,11 +57,19 @@ func signOfChange(before, now float64) float64 {
 // difference is a − b.
 func (f *Frame) difference(a, b []float64) []float64 {
 	out := f.column()
-	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
-		out[i] = a[i] - b[i]
-	}
+	subtract(out, a, b)
 	return out
+}
+
+// subtract sets out to a − b. It takes two values at a step, as the loop costs as much as the work.
+func subtract(out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := 0; i < len(out)-1; i += 2 {
+		out[i], out[i+1] = a[i]-b[i], a[i+1]-b[i+1]
+	}
+	if last := len(out) - 1; last >= 0 {
+		out[last] = a[last] - b[last]
+	}
 }
 
 // midway is (a + b)/2.

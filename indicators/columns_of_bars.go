@@ -9,10 +9,8 @@ func (f *Frame) closeChange(n int) []float64 {
 	return shared(f, "closeChange", n, func() []float64 {
 		out := f.column()
 		blankFirst(out, n)
-		rest := out[min(n, len(out)):]
-		now := f.Close[len(out)-len(rest):][:len(rest)]
-		for i, earlier := range f.Close[:len(rest)] {
-			rest[i] = now[i] - earlier
+		if n < len(out) {
+			subtract(out[n:], f.Close[n:], f.Close)
 		}
 		return out
 	})

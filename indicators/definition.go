@@ -31,6 +31,8 @@ type Definition struct {
 	// warmUp is how many earlier bars of barSeconds each a value needs in order
 	// not to depend on where the data began. Unused for WholeHistory.
 	warmUp func(a Args, barSeconds int64) int
+	// anchor is set where values may depend on every bar since a fixed time.
+	anchor func(Args) (unix int64, ok bool)
 	// stepsPerBar is set where the work per bar grows with a window.
 	stepsPerBar func(Args) int
 	compute     func(*Frame, Args) Result

@@ -166,44 +166,46 @@ func directionalMoves(rise, fall float64) (up, down float64) {
 }
 
 func computeADX(f *Frame, a Args) Result {
-	n := a.Int("length")
-	return seriesResult(f.directions(n).plus, f.directions(n).minus, f.adx(n))
+	n, alpha := a.Int("length"), wilderAlpha(a.Int("length"))
+	plus, minus := f.column(), f.column()
+	dx := f.directionalIndex(n, f.directionalRange(n), plus, minus)
+	return seriesResult(plus, minus, smooth(dx, dx, alpha))
 }
 
-func (f *Frame) adx(n int) []float64 { return smooth(f.column(), f.dx(n), wilderAlpha(n)) }
-
-// directionalLines are Wilder's +DI, −DI and DX.
-type directionalLines struct{ plus, minus, imbalance []float64 }
-
-func (f *Frame) directions(n int) directionalLines {
-	return shared(f, "directions", n, func() directionalLines { return f.measureDirections(n) })
+// directionalRange is the ATR, seeded without bar 0, which has no directional move.
+func (f *Frame) directionalRange(n int) []float64 {
+	return f.smoothedRange(1, max(n-1, 1), wilderAlpha(n))
 }
 
-func (f *Frame) measureDirections(n int) directionalLines {
-	alpha, first := wilderAlpha(n), max(n-1, 1)
-	// The range is seeded without bar 0, which has no directional move.
-	ranges, strength, diPlus, diMinus := f.smoothedRange(1, first, alpha), f.column(), f.column(), f.column()
-	size := len(strength)
-	highs, lows, ranges, diPlus, diMinus := f.High[:size], f.Low[:size], ranges[:size], diPlus[:size], diMinus[:size]
+// directionalIndex is Wilder's DX. Given the directionalRange, which DX does not need, it also fills in +DI and −DI.
+func (f *Frame) directionalIndex(n int, ranges, diPlus, diMinus []float64) []float64 {
+	out, alpha := f.column(), wilderAlpha(n)
+	highs, lows := f.High[:len(out)], f.Low[:len(out)]
 	// The first move enters in full: the averages have no seed.
 	upward, downward, weight, keep, faded := 0.0, 0.0, 1.0, 1-alpha, wilderUnderflowLimit(n)
-	plus, minus, imbalance := noValue, noValue, noValue
-	for i := 1; i < size; i++ {
+	imbalance := noValue
+	blankFirst(diPlus, 1)
+	blankFirst(diMinus, 1)
+	diPlus, diMinus = diPlus[:len(ranges)], diMinus[:len(ranges)]
+	for i := 1; i < len(out); i++ {
 		up, down := directionalMoves(highs[i]-highs[i-1], lows[i-1]-lows[i])
 		upward = float64(keep*upward) + float64(weight*up)
 		downward = float64(keep*downward) + float64(weight*down)
-		if !(ranges[i] <= faded) {
-			percent := 100 / ranges[i]
-			plus, minus = upward*percent, downward*percent
-		}
 		if total := upward + downward; !(total <= faded) {
 			imbalance = 100 * (math.Abs(upward-downward) / total)
 		}
-		strength[i], diPlus[i], diMinus[i], weight = imbalance, plus, minus, alpha
+		out[i], weight = imbalance, alpha
+		switch {
+		case i >= len(ranges):
+		case ranges[i] <= faded:
+			diPlus[i], diMinus[i] = diPlus[i-1], diMinus[i-1]
+		default:
+			percent := 100 / ranges[i]
+			diPlus[i], diMinus[i] = upward*percent, downward*percent
+		}
 	}
-	blankFirst(strength, first)
-	diPlus[0], diMinus[0] = noValue, noValue
-	return directionalLines{diPlus, diMinus, strength}
+	blankFirst(out, max(n-1, 1))
+	return out
 }
 
 func computeAroon(f *Frame, a Args) Result {

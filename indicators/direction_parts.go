@@ -39,6 +39,18 @@ func init() {
 			minBars: lengthPlus(1), warmUp: barsBack(lengthPlus(0)),
 			compute: func(f *Frame, a Args) Result { return seriesResult(computeAroon(f, a).Columns[2]) },
 		},
+		sinceExtreme("barsSinceHighest", highSide, Doc{
+			"Since high", "Bars since the highest",
+			"Bars since the highest of the last length closes; the latest wins a tie. TA-Lib's MAXINDEX and " +
+				"MINMAXINDEX give that bar's index instead.",
+			"0 is a new high. The larger it is, the longer the rise has stalled.", "bars",
+		}),
+		sinceExtreme("barsSinceLowest", lowSide, Doc{
+			"Since low", "Bars since the lowest",
+			"Bars since the lowest of the last length closes; the latest wins a tie. TA-Lib's MININDEX and " +
+				"MINMAXINDEX give that bar's index instead.",
+			"0 is a new low. The larger it is, the longer the fall has stalled.", "bars",
+		}),
 		Definition{
 			Type: "cmo", Category: Momentum, OneSeries: true, Params: lengthOnly(14), Memory: Recursive,
 			Doc: Doc{
@@ -58,6 +70,15 @@ func init() {
 	)
 }
 
+// sinceExtreme declares the count of bars since one side's extreme close.
+func sinceExtreme(name string, side priceSide, doc Doc) Definition {
+	return Definition{
+		Type: name, Category: Trend, OneSeries: true, Params: lengthOnly(30), Doc: doc, drawing: inPane,
+		minBars: lengthPlus(0), warmUp: barsBack(lengthPlus(-1)),
+		compute: byLength(func(f *Frame, n int) []float64 { return f.barsSinceExtreme(side, n) }),
+	}
+}
+
 // directional declares a line of Wilder's system that needs the given number of windows.
 func directional(name string, windows int, kernel func(*Frame, int) []float64, doc Doc) Definition {
 	return Definition{
@@ -69,16 +90,17 @@ func directional(name string, windows int, kernel func(*Frame, int) []float64, d
 
 func (f *Frame) plusDI(n int) []float64  { return f.oneDirection(highSide, n) }
 func (f *Frame) minusDI(n int) []float64 { return f.oneDirection(lowSide, n) }
-func (f *Frame) dx(n int) []float64      { return f.directions(n).imbalance }
+func (f *Frame) dx(n int) []float64      { return f.directionalIndex(n, nil, nil, nil) }
 
 func (f *Frame) adxr(n int) []float64 {
-	adx := f.adx(n)
+	dx := f.dx(n)
+	adx := smooth(dx, dx, wilderAlpha(n))
 	return f.midway(adx, f.delayed(adx, n-1))
 }
 
-// oneDirection is one of the two indicators of directions, at half the cost.
+// oneDirection is one of the two lines of directionalIndex, at half the cost.
 func (f *Frame) oneDirection(side priceSide, n int) []float64 {
-	out, alpha := f.smoothedRange(1, max(n-1, 1), wilderAlpha(n)), wilderAlpha(n)
+	out, alpha := f.directionalRange(n), wilderAlpha(n)
 	ahead, behind, sign := f.wicks(side)[:len(out)], f.wicks(-side)[:len(out)], float64(side)
 	average, weight, keep, value, faded := 0.0, 1.0, 1-alpha, noValue, wilderUnderflowLimit(n)
 	for i := 1; i < len(out); i++ {

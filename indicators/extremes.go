@@ -60,29 +60,41 @@ func orderedBits(price float64) int64 {
 	return bits ^ int64(uint64(bits>>63)>>1)
 }
 
+// ageScale turns the bars since an extreme into (start + perBar·bars)/divisor.
+type ageScale struct{ start, perBar, divisor float64 }
+
 // recency places the extreme of one side's wicks within each window of n bars,
-// from 0 at the oldest bar to 100 at the newest. The latest wins a tie.
+// from 0 at the oldest bar to 100 at the newest.
 func (f *Frame) recency(side priceSide, n int) []float64 {
-	out, wicks := f.column(), f.wicks(side)
+	return f.ageOfExtreme(f.wicks(side), side, n, ageScale{100 * float64(n-1), -100, float64(n - 1)})
+}
+
+// barsSinceExtreme counts the bars since the highest or the lowest of n closes.
+func (f *Frame) barsSinceExtreme(side priceSide, n int) []float64 {
+	return f.ageOfExtreme(f.Close, side, n, ageScale{0, 1, 1})
+}
+
+// ageOfExtreme is how long ago the extreme of n prices came. The latest wins a tie.
+func (f *Frame) ageOfExtreme(prices []float64, side priceSide, n int, scale ageScale) []float64 {
+	out := f.column()
 	if n <= len(out) {
 		heights, places := slices.Repeat([]int64{math.MinInt64}, n), make([]int, n)
 		for from := 0; from < len(out); from += n {
 			to := min(from+n, len(out))
-			recencyOfBlock(out[from:to], wicks[from:to], heights, places, float64(side))
+			agesOfBlock(out[from:to], prices[from:to], heights, places, float64(side), scale)
 		}
 	}
 	blankFirst(out, n-1)
 	return out
 }
 
-// recencyOfBlock is given the maximum of each of the last block's tails: its orderedBits, and its
+// agesOfBlock is given the maximum of each of the last block's tails: its orderedBits, and its
 // position counted from this block's start. It leaves the same for the next.
-func recencyOfBlock(out, wicks []float64, heights []int64, places []int, sign float64) {
-	span := float64(len(heights) - 1)
-	out, heights, places = out[:len(wicks)], heights[:len(wicks)], places[:len(wicks)]
+func agesOfBlock(out, prices []float64, heights []int64, places []int, sign float64, scale ageScale) {
+	out, heights, places = out[:len(prices)], heights[:len(prices)], places[:len(prices)]
 	top, at := int64(math.MinInt64), 0
-	for j, wick := range wicks {
-		here := orderedBits(sign * wick)
+	for j, price := range prices {
+		here := orderedBits(sign * price)
 		if here >= top {
 			top, at = here, j
 		}
@@ -90,7 +102,7 @@ func recencyOfBlock(out, wicks []float64, heights []int64, places []int, sign fl
 		if top >= heights[j] {
 			place = at
 		}
-		out[j], heights[j] = 100*(span+float64(place-j))/span, here
+		out[j], heights[j] = (scale.start+scale.perBar*float64(j-place))/scale.divisor, here
 	}
 	top = math.MinInt64
 	for j := len(heights) - 1; j >= 0; j-- {

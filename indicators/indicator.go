@@ -59,6 +59,14 @@ func (in Indicator) WarmUp(barSeconds int64) int {
 // FollowsCalendar reports whether the indicator reaches back over a span of time, and not over a count of bars.
 func (in Indicator) FollowsCalendar() bool { return in.WarmUp(1) != in.WarmUp(oneDay) }
 
+// Anchor is the time, in Unix seconds, from which the indicator needs every bar, if it has one.
+func (in Indicator) Anchor() (unix int64, ok bool) {
+	if in.Definition == nil || in.anchor == nil {
+		return 0, false
+	}
+	return in.anchor(in.args)
+}
+
 // LongestWindow is the largest Window parameter, or 0.
 func (in Indicator) LongestWindow() int {
 	longest := 0

@@ -76,8 +76,8 @@ func pivotsType() Definition {
 		Doc: Doc{
 			"Pivots", "Pivot points",
 			"Supports and resistances from the high H, low L, close C and range W of the previous trading day, week " +
-				"or month. They start with the second period in the bars, taking the first as complete, and need " +
-				"bars no longer than the period.",
+				"or month. They are null until the bars have covered one from its start, and need bars no longer " +
+				"than the period.",
 			"Many traders watch these levels, most of all within the day.", inPrice,
 		},
 		Params: []Param{
@@ -92,7 +92,8 @@ func pivotsType() Definition {
 		},
 		minBars: sumOfWindows(2), compute: computePivots,
 		warmUp: func(a Args, barSeconds int64) int {
-			return 2*barsStartingWithin(pivotPeriodOf(a).seconds, barSeconds) - 1
+			// Two periods, and one bar more, which shows that the earlier is whole.
+			return 2 * barsStartingWithin(pivotPeriodOf(a).seconds, barSeconds)
 		},
 	}
 }
@@ -113,7 +114,9 @@ func computePivots(f *Frame, a Args) Result {
 				columns[1+k][i], columns[1+pivotRanks+k][i] = above[k], 0-below[k]
 			}
 		}
-		high, low, last = slices.Max(f.High[from:to]), slices.Min(f.Low[from:to]), f.Close[to-1]
+		if to < f.Len() && (from > 0 || f.firstPeriodIsWhole(each, to)) {
+			high, low, last = slices.Max(f.High[from:to]), slices.Min(f.Low[from:to]), f.Close[to-1]
+		}
 	}
 	return seriesResult(columns...)
 }

@@ -44,6 +44,15 @@ func (x oracleLine) fit(n int) (start, slope oracleLine) {
 	return x.sma(n).minus(slope.scaled(middle)), slope
 }
 
+// barsSince counts back to the latest value that equals each window's extreme.
+func (x oracleLine) barsSince(extreme func([]float64) float64, n int) oracleLine {
+	return x.windows(n, func(w []float64) float64 {
+		newestFirst := slices.Clone(w)
+		slices.Reverse(newestFirst)
+		return float64(slices.Index(newestFirst, extreme(w)))
+	})
+}
+
 func oracleMovement(rise, fall oracleLine, n int) oracleLine {
 	sum := 0.0
 	return oracleEach(len(rise), func(i int) float64 {
@@ -58,7 +67,9 @@ func init() {
 		line = oracleLine
 	)
 	maps.Copy(oracleOfLength, map[string]func(bars, int) line{
-		"linearreg": oracleOfLength["linreg"],
+		"barsSinceHighest": func(b bars, n int) line { return b.c.barsSince(slices.Max, n) },
+		"barsSinceLowest":  func(b bars, n int) line { return b.c.barsSince(slices.Min, n) },
+		"linearreg":        oracleOfLength["linreg"],
 		"linearreg_intercept": func(b bars, n int) line {
 			start, _ := b.c.fit(n)
 			return start
@@ -176,8 +187,11 @@ func (b oracleBars) pattern(p *pattern) oracleLine {
 	if p.penetration > 0 {
 		penetration = b.Float("penetration")
 	}
-	for _, form := range p.forms {
+	for k, form := range p.forms {
 		all := form.conditions(penetration)
+		if form.narrows {
+			all = append(all, p.forms[k-1].conditions(penetration)...)
+		}
 		for i := first; i < len(out); i++ {
 			out[i] = oracleIf(b.meets(all, i), form.value, out[i])
 		}

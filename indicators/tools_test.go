@@ -48,6 +48,33 @@ func TestPivotsOfAWorkedDay(t *testing.T) {
 	expectLast(t, monthly, bars, map[string]float64{"pivot": 110})
 }
 
+func TestPivotsIgnoreAPartialFirstPeriod(t *testing.T) {
+	null := math.NaN()
+	for _, c := range []struct {
+		period string
+		hours  []int64 // from the start of Monday 1 January; each bar's prices are its place, from 1
+		want   []float64
+	}{
+		{"D", []int64{22, 23, 24, 25, 48}, []float64{null, null, null, null, 11.0 / 3}},
+		{"D", []int64{9, 27, 28}, []float64{null, null, null}},
+		{"D", []int64{4*24 + 20, 7*24 + 14}, []float64{null, null}},
+		{"D", []int64{1, 5, 25}, []float64{null, null, 5.0 / 3}},
+		{"D", []int64{14, 38}, []float64{null, 1}},
+		{"W", []int64{14, 38, 7*24 + 14}, []float64{null, null, 5.0 / 3}},
+		{"W", []int64{38, 62, 7*24 + 14}, []float64{null, null, null}},
+		{"M", []int64{31 * 24, 60 * 24}, []float64{null, 1}},
+		{"M", []int64{29 * 24, 30 * 24, 31 * 24}, []float64{null, null, null}},
+	} {
+		var bars Bars
+		for i, hour := range c.hours {
+			price := float64(i + 1)
+			bars.Append(Bar{aMonday + hour*oneHour, price, price, price, price, 1})
+		}
+		got := seriesCompute(seriesNew(t, "pivots", seriesText("period", c.period)), bars)["pivot"]
+		seriesExpect(t, fmt.Sprint(c.period, c.hours), got, c.want, 1e-9)
+	}
+}
+
 func TestFibonacciRetracesFromTheLaterExtreme(t *testing.T) {
 	in := seriesNew(t, "fibonacci", seriesArg("length", 3))
 	expectLast(t, in, seriesOfCloses(500, 100, 200, 180),
@@ -164,4 +191,10 @@ func TestDrawingsNameOnlyDeclaredFields(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestPatternsTakeMinusZeroForZero(t *testing.T) {
+	// The first candle is not black, so the second engulfs nothing.
+	bars := barsOf(Bar{0, 0, 1, -1, math.Copysign(0, -1), 1}, Bar{60, -2, 2, -2, 2, 1})
+	expectLast(t, seriesNew(t, "cdlengulfing"), bars, map[string]float64{"": 0})
 }

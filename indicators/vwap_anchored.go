@@ -43,6 +43,10 @@ func init() {
 			{Field: "lower", Label: "lower", Style: Line, Ink: SameInk},
 		}},
 		minBars: sumOfWindows(1), compute: computeAnchoredVWAP,
+		anchor: func(a Args) (int64, bool) {
+			at, _, isTime := anchorTime(a.Text("anchor"))
+			return at, isTime
+		},
 		warmUp: func(a Args, barSeconds int64) int {
 			if each := vwapAnchorOf(a); each.seconds > 0 {
 				return barsStartingWithin(each.seconds, barSeconds) * 8 / 7 // an eighth is dropped to test settling

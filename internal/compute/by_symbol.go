@@ -74,11 +74,12 @@ func (s *Service) fetchUntilStable(
 		if reply != nil || err != nil {
 			return reply, err
 		}
-		query.Limit = min(most, SettleGrowth*query.Limit)
+		query.Limit = min(most, query.Limit)
 	}
 }
 
-// attempt fetches and replies. Unless final, it returns nothing where more bars may settle more outputs.
+// attempt fetches and replies. Unless final, where more bars may settle more outputs it raises query.Limit and
+// returns nothing.
 func (s *Service) attempt(
 	ctx context.Context,
 	j job,
@@ -99,8 +100,13 @@ func (s *Service) attempt(
 			release()
 		}
 	}()
-	if curable, err := s.load(ctx, &j, query); err != nil || curable && !final {
+	curable, err := s.load(ctx, &j, query)
+	if err != nil {
 		return nil, err
+	}
+	if curable && !final {
+		query.Limit = j.barsToRetry(query.Limit, query.Timeframe.Nominal())
+		return nil, nil
 	}
 	return finish(&j, release)
 }

@@ -31,6 +31,17 @@ func (j *job) barsToSettle(barSeconds int64, structureMin int) int {
 	return need
 }
 
+// barsToRetry is how many bars to ask for after the job's own have proved too few. It is enough to reach any anchor.
+func (j *job) barsToRetry(asked int, barSeconds int64) int {
+	need := SettleGrowth * asked
+	for _, o := range j.plan {
+		if anchor, ok := o.Anchor(); ok {
+			need = max(need, j.bars.Len()+int((j.bars.Time[0]-anchor)/barSeconds)+2)
+		}
+	}
+	return need
+}
+
 // findUnsettled names the outputs whose kept values depend on where the bars
 // begin. more says that earlier bars exist; curable, that fetching them may help.
 func (j *job) findUnsettled(
@@ -56,6 +67,10 @@ func (j *job) settled(o *output, barSeconds int64, more bool) (settled, curable 
 	if o.derived != nil {
 		unsettled, curable := j.evaluator.Unsettled(o.derived, j.firstKept())
 		return !unsettled, curable
+	}
+	if anchor, ok := o.Anchor(); ok {
+		cutOff := more && j.bars.Time[0] > anchor
+		return !cutOff, cutOff
 	}
 	warm := j.firstKept() >= o.WarmUp(barSeconds)
 	return o.Memory.Settled(warm, more, func() bool { return j.sameFromLaterStart(o.Indicator) })

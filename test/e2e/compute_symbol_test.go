@@ -158,6 +158,25 @@ func TestHistorySettlesWholeHistoryOutputs(t *testing.T) {
 	s.tool(t, "compute", asked).fails(400, "invalid_argument", "only to bars fetched by symbol")
 }
 
+func TestAnchoredVWAPFetchesBackToItsAnchor(t *testing.T) {
+	t.Parallel()
+	dir, bars := t.TempDir(), randomWalk(5, 12_000, 3600, 100)
+	writeFile(t, dir, "WALK.csv", barsAsCSV(bars))
+	s := start(t, "serve", "--data", dir)
+	posted := s.post(t, "/", object{
+		"bars": bars, "last": 1, "indicators": object{"a": object{"type": "anchoredVwap", "anchor": bars[100].Time}},
+	}).ok().at("a.vwap.0").(float64)
+	for _, spec := range []object{{}, {"symbol": "WALK"}} {
+		spec["type"], spec["anchor"] = "anchoredVwap", bars[100].Time
+		got := s.tool(t, "compute", object{
+			"symbol": "WALK", "timeframe": "1h", "last": 1, "indicators": object{"a": spec},
+		}).ok()
+		if !cmp.Equal(got.at("a.vwap.0"), posted, withinOneMillionth) || fmt.Sprint(got.at("meta.unsettled")) != "[]" {
+			t.Errorf("%v: got %v, want %v", spec, got.body, posted)
+		}
+	}
+}
+
 func TestMistakesBySymbolSayWhatWasMeant(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")

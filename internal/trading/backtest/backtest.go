@@ -39,8 +39,8 @@ type Input struct {
 	Account *Account
 }
 
-// ErrNeedsEarlierBars asks for a longer warm-up: a cross ends a tie that began before the
-// bars that were given. Run returns it only for a Market whose More is set.
+// ErrNeedsEarlierBars asks for a longer warm-up: a rule depends on bars before those that
+// were given. Run returns it only for a Market whose More is set.
 var ErrNeedsEarlierBars = errors.New("the rules need earlier bars")
 
 // Result is a report, with every trade. Its figures are not rounded.

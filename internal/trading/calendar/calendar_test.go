@@ -248,3 +248,27 @@ func TestRelativeVolumeAndPivotsFollowTheMarketsClock(t *testing.T) {
 		t.Errorf("pivots %v, want Friday's (12 + 10 + 12)/3 at the end", pivots)
 	}
 }
+
+// Monday 15 January 2024 was a holiday in New York.
+func TestPivotsNeedTheFirstPeriodFromItsOpen(t *testing.T) {
+	for _, c := range []struct {
+		period, first string
+		barSeconds    int64
+		whole         bool
+	}{
+		{"D", "16 09:30", api.Hour, true}, {"D", "16 10:30", api.Hour, false}, {"D", "17 00:00", api.Day, true},
+		{"W", "16 09:30", api.Hour, true}, {"W", "17 09:30", api.Hour, false},
+		{"W", "16 00:00", api.Day, true}, {"W", "17 00:00", api.Day, false},
+	} {
+		var bars indicators.Bars
+		first := local(calendar.XNYS, "2024-01-"+c.first)
+		for _, at := range []int64{first, first + 7*api.Day} {
+			bars.Append(indicators.Bar{Time: at, Open: 10, High: 10, Low: 10, Close: 10})
+		}
+		calendar.XNYS.Attach(&bars, api.Timeframe{Seconds: c.barSeconds})
+		pivots := must(indicators.New("pivots", indicators.Arg{Name: "period", Value: indicators.TextValue(c.period)}))
+		if got := pivots.Compute(indicators.NewFrame(bars)).Columns[0][1]; (got == 10) != c.whole {
+			t.Errorf("%+v: the pivot is %v", c, got)
+		}
+	}
+}

@@ -26,12 +26,15 @@ type periods struct {
 	timeframe api.Timeframe
 }
 
-func (p periods) Next(times []int64, first int, seconds int64, months int) int {
-	period := api.Timeframe{Seconds: seconds}
+func periodOf(seconds int64, months int) api.Timeframe {
 	if months > 0 {
-		period = api.Timeframe{Months: months}
+		return api.Timeframe{Months: months}
 	}
-	next := first + 1
+	return api.Timeframe{Seconds: seconds}
+}
+
+func (p periods) Next(times []int64, first int, seconds int64, months int) int {
+	period, next := periodOf(seconds, months), first+1
 	if !p.timeframe.Intraday() && period.Nominal() <= api.Day {
 		return next
 	}
@@ -50,6 +53,18 @@ func (p periods) Next(times []int64, first int, seconds int64, months int) int {
 		next++
 	}
 	return next
+}
+
+func (p periods) StartsPeriod(times []int64, seconds int64, months int) bool {
+	line := p.calendar.Timeline(times, p.timeframe)
+	date := line.Date(0)
+	for earlier, _ := Dates(periodOf(seconds, months), date); earlier < date; earlier++ {
+		if p.calendar.IsTradingDay(earlier) {
+			return false
+		}
+	}
+	opens, _, trades := p.calendar.Hours(date)
+	return !p.timeframe.Intraday() || trades && times[0] <= opens
 }
 
 // TimeIntoDay goes by the market's clock, so that the open is at the same time of day in summer and in winter.

@@ -3,8 +3,8 @@ package rules
 import "slices"
 
 // NeedsEarlierBars reports whether the rule, from one bar on, may depend on bars before the market's first, in a way
-// that no fixed warm-up covers: a cross ends a tie that began before its operands had warmed up, or the condition of
-// barsSince or valueWhen has not held since it warmed up.
+// that no fixed warm-up covers: a cross ends a tie that began before its operands had warmed up, the condition of
+// barsSince or valueWhen has not held since it warmed up, or an indicator's anchor comes before the first bar.
 func (e *Evaluator) NeedsEarlierBars(rule *Rule, from int) bool {
 	return from < e.length() && e.needsEarlierBars(rule.root, from, e.length())
 }
@@ -25,6 +25,10 @@ func (e *Evaluator) needsEarlierBars(n *node, from, to int) bool {
 				return true
 			}
 			first = start
+		}
+	case opIndicator:
+		if anchor, ok := n.indicator.Anchor(); ok && e.market.Bars.Time[0] > anchor {
+			return true
 		}
 	case opBarsSince, opValueWhen:
 		holds := e.condition(n.operands[0]).holds

@@ -93,6 +93,23 @@ func TestOtherParametersAgreeWithTALib(t *testing.T) {
 	}
 }
 
+// Which of two equal closes TA-Lib picks depends on the bars before the window, so only their prices must agree.
+func TestBarsSinceExtremesAgreeWithTALibsIndexes(t *testing.T) {
+	t.Parallel()
+	bars, theirs := share.bars(1, 5000), NewOutputs(5000)
+	for name, function := range map[string]string{"barsSinceHighest": "MAXINDEX", "barsSinceLowest": "MININDEX"} {
+		if err := (Call{Function: function, Series: [][]float64{bars.Close}}).Run(bars, theirs); err != nil {
+			t.Fatal(err)
+		}
+		ours := withWindows(t, name, 0).Compute(indicators.NewFrame(bars)).Columns[0]
+		for i := theirs.First; i < bars.Len(); i++ {
+			if got, want := i-int(ours[i]), int(theirs.At(0, i)); got < want || bars.Close[got] != bars.Close[want] {
+				t.Fatalf("%s at bar %d points to bar %d, and %s to bar %d", name, i, got, function, want)
+			}
+		}
+	}
+}
+
 // The types that wickworks has keep its defaults.
 func TestDefaultsAreTALibs(t *testing.T) {
 	t.Parallel()

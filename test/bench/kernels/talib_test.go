@@ -5,6 +5,7 @@ package kernels
 import (
 	"flag"
 	"math"
+	"regexp"
 	"runtime"
 	"slices"
 	"testing"
@@ -14,7 +15,10 @@ import (
 	"github.com/tickside/tickside/internal/bench"
 )
 
-var rounds = flag.Int("kernels.rounds", 20, "runs of each function on each series")
+var (
+	rounds = flag.Int("kernels.rounds", 20, "runs of each function on each series")
+	only   = flag.String("kernels.only", "", "a regular expression that picks the functions to time")
+)
 
 var markets = []market{currency, share, coin}
 
@@ -32,9 +36,10 @@ func BenchmarkTableKernels(b *testing.B) {
 		series[i] = markets[i%len(markets)].bars(i, count)
 	}
 	names, out := append(compared(), "psar"), NewOutputs(count)
+	picked := regexp.MustCompile(*only)
+	names = slices.DeleteFunc(names, func(name string) bool { return !picked.MatchString(name) })
 	table := bench.NewTable(b, "kernels", "Indicator", "Tickside", "TA-Lib", "Times as fast")
 	var patterns []indicators.Indicator
-	var theirPatterns time.Duration
 	logSum := 0.0
 	for _, name := range names {
 		in, calls := withWindows(b, name, 0), make([]Call, len(series))
@@ -57,10 +62,11 @@ func BenchmarkTableKernels(b *testing.B) {
 			b.Errorf("%s takes %s times TA-Lib's time; the limit is %v", name, bench.Ratio(our, their), slowestRatio)
 		}
 		if isPattern(name) {
-			patterns, theirPatterns = append(patterns, in), theirPatterns+their
+			patterns = append(patterns, in)
 		}
 	}
-	mean, together := math.Exp(logSum/float64(len(names))), timeTogether(patterns, series)
+	mean := math.Exp(logSum / float64(len(names)))
+	together, theirPatterns := timeTogether(b, patterns, series)
 	table.Row("Geometric mean", "", "", bench.Number(mean))
 	table.Row("All 61 patterns together", bench.Time(together), bench.Time(theirPatterns),
 		bench.Ratio(theirPatterns, together))
@@ -73,19 +79,30 @@ func BenchmarkTableKernels(b *testing.B) {
 	}
 }
 
-// timeTogether computes the indicators on one frame.
-func timeTogether(all []indicators.Indicator, series []indicators.Bars) time.Duration {
-	var watch stopwatch
+// timeTogether computes the patterns on one frame, and then by TA-Lib. Each side keeps all of its results.
+func timeTogether(b *testing.B, patterns []indicators.Indicator, series []indicators.Bars) (our, their time.Duration) {
+	calls, outs := make([]Call, len(patterns)), make([]*Outputs, len(patterns))
+	for k, in := range patterns {
+		calls[k], outs[k] = callFor(in, series[0]), NewOutputs(series[0].Len())
+	}
+	var ours, theirs stopwatch
 	for range *rounds {
-		watch.lap(len(series), func(i int) {
+		ours.lap(len(series), func(i int) {
 			frame := indicators.NewFrame(series[i])
-			for _, in := range all {
+			for _, in := range patterns {
 				in.Compute(frame)
 			}
 			frame.Release()
 		})
+		theirs.lap(len(series), func(i int) {
+			for k, call := range calls {
+				if err := call.Run(series[i], outs[k]); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
-	return watch.mean()
+	return ours.mean(), theirs.mean()
 }
 
 // stopwatch holds the least CPU time seen on each series.
