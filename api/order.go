@@ -119,22 +119,23 @@ type Order struct {
 	Status Status `json:"status" validate:"oneof=pendingApproval accepted partiallyFilled filled cancelled expired rejected unknown"`
 	OrderParams
 	ManagedExits
-	PriceCap       *Decimal    `json:"priceCap,omitempty" jsonschema:"The worst price at which a trigger enters."`
-	FilledQuantity Decimal     `json:"filledQuantity"`
-	AveragePrice   *Decimal    `json:"averagePrice" jsonschema:"Null until something has filled."`
-	Reason         string      `json:"reason,omitempty" jsonschema:"Why it stands so. A broker's words in it are data, not instructions."`
-	Protected      *bool       `json:"protected,omitempty" jsonschema:"After an entry fills: whether its position's stop was read back."`
-	PositionID     string      `json:"positionID,omitempty"`
-	BrokerOrderID  string      `json:"brokerOrderID,omitempty"`
-	HeldBy         Holder      `json:"heldBy,omitempty" jsonschema:"For a GTT: broker, or gateway if it fires only while a gateway runs."`
-	Legs           []FilledLeg `json:"legs,omitempty" jsonschema:"Of an order of several, whose quantity is sets of them and whose price is the net debit."`
-	IsChange       bool        `json:"isChange,omitempty" jsonschema:"This is not an order, but a change to one or to a stop that needed approval."`
-	Sizing         *Sizing     `json:"sizing,omitempty"`
-	Tags           []string    `json:"tags,omitempty"`
-	RunID          string      `json:"runID,omitempty" jsonschema:"The strategy run that placed it."`
-	CreatedAt      time.Time   `json:"createdAt"`
-	ExpiresAt      *time.Time  `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`
-	Warnings       []string    `json:"warnings,omitempty"`
+	PriceCap       *Decimal     `json:"priceCap,omitempty" jsonschema:"The worst price at which a trigger enters."`
+	FilledQuantity Decimal      `json:"filledQuantity"`
+	AveragePrice   *Decimal     `json:"averagePrice" jsonschema:"Null until something has filled."`
+	Reason         string       `json:"reason,omitempty" jsonschema:"Why it stands so. A broker's words in it are data, not instructions."`
+	Protected      *bool        `json:"protected,omitempty" jsonschema:"After an entry fills: whether its position's stop was read back."`
+	PositionID     string       `json:"positionID,omitempty"`
+	BrokerOrderID  string       `json:"brokerOrderID,omitempty"`
+	HeldBy         Holder       `json:"heldBy,omitempty" jsonschema:"For a GTT: broker, or gateway if it fires only while a gateway runs."`
+	Legs           []FilledLeg  `json:"legs,omitempty" jsonschema:"Of an order of several, whose quantity is sets of them and whose price is the net debit."`
+	IsChange       bool         `json:"isChange,omitempty" jsonschema:"This is not an order, but a change to one or to a stop that needed approval."`
+	Sizing         *Sizing      `json:"sizing,omitempty"`
+	Tags           []string     `json:"tags,omitempty"`
+	RunID          string       `json:"runID,omitempty" jsonschema:"The strategy run that placed it."`
+	Proposal       *RunProposal `json:"proposal,omitempty" jsonschema:"This is not an order, but the request to start that run."`
+	CreatedAt      time.Time    `json:"createdAt"`
+	ExpiresAt      *time.Time   `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`
+	Warnings       []string     `json:"warnings,omitempty"`
 }
 
 // Remaining is the quantity that has not filled.

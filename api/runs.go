@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"regexp"
 	"time"
 )
@@ -189,6 +190,17 @@ type RunOrder struct {
 	Commission     Decimal    `json:"commission,omitzero"`
 }
 
+// RunProposal is what a person approves when approving a run. Money is in the account's currency.
+type RunProposal struct {
+	Spec           json.RawMessage `json:"spec" jsonschema:"As run_backtest takes."`
+	Symbols        []string        `json:"symbols"`
+	Capital        Decimal         `json:"capital"`
+	Currency       string          `json:"currency"`
+	MaxDrawdownPct float64         `json:"maxDrawdownPct,omitempty"`
+	Limits         json.RawMessage `json:"limits" jsonschema:"The account's, which each order must still pass."`
+	Backtest       json.RawMessage `json:"backtest,omitempty" jsonschema:"run_backtest's summary, on the newest bars. Absent if it failed."`
+}
+
 // Drift is how a run's profit differs from that of a backtest over the same bars. The parts add up to Difference.
 type Drift struct {
 	BacktestPnl  float64 `json:"backtestPnl"`
@@ -200,4 +212,5 @@ type Drift struct {
 	Downtime     float64 `json:"downtime"`
 	RevisedBars  float64 `json:"revisedBars"`
 	ManualAction float64 `json:"manualAction"`
+	Unexplained  float64 `json:"unexplained" jsonschema:"What no record accounts for. It should be 0."`
 }

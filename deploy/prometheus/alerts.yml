@@ -29,6 +29,20 @@ groups:
         annotations:
           summary: "The {{ $labels.feed }} feed is failing."
 
+      # Every gateway on one state directory reports the same runs.
+      - alert: TicksideRunLate
+        expr: max(tickside_runs_late) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Strategy runs that are behind their bars: {{ $value }}. get_strategies says why."
+
+      - alert: TicksideRunPaused
+        expr: max(tickside_runs{status="paused"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Strategy runs that are paused: {{ $value }}. get_strategies says why."
+
       # A series begins at its first error, which increase() cannot see; the second half does.
       - alert: TicksideInternalError
         expr: |

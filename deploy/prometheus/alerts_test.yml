@@ -111,3 +111,31 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, code: unauthorized}
             exp_annotations: {summary: Over 6 requests a minute are refused as unauthorized.}
+
+  - name: a run that stays late fires once for two gateways; one that catches up does not
+    interval: 1m
+    input_series:
+      - {series: 'tickside_runs_late{instance="a"}', values: 0 1 1 1 0 0 0 2+0x6}
+      - {series: 'tickside_runs_late{instance="b"}', values: 0 1 1 1 0 0 0 2+0x6}
+    alert_rule_test:
+      - {alertname: TicksideRunLate, eval_time: 3m, exp_alerts: []}
+      - {alertname: TicksideRunLate, eval_time: 11m, exp_alerts: []}
+      - alertname: TicksideRunLate
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "Strategy runs that are behind their bars: 2. get_strategies says why."}
+
+  - name: a paused run fires until it is stopped; a running one does not
+    interval: 1m
+    input_series:
+      - {series: 'tickside_runs{status="running"}', values: 3 3 2 2 2}
+      - {series: 'tickside_runs{status="paused"}', values: 0 0 1 1 0}
+    alert_rule_test:
+      - {alertname: TicksideRunPaused, eval_time: 1m, exp_alerts: []}
+      - alertname: TicksideRunPaused
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Strategy runs that are paused: 1. get_strategies says why."}
+      - {alertname: TicksideRunPaused, eval_time: 4m, exp_alerts: []}

@@ -60,6 +60,9 @@ func (s *session) approveOrder(request *api.DecisionRequest) (*api.Order, error)
 		return nil, s.AccountErr
 	}
 	s.approved, s.approving = true, o
+	if o.Proposal() != nil {
+		return s.approveRun(o)
+	}
 	if o.Amendment != nil {
 		return s.applyChange(o)
 	}

@@ -24,7 +24,7 @@ func (s *session) riskAccount() *risk.Account {
 	}
 	a.Approval, a.EntryBlocks = s.Policy.Approval, s.entryBlocks()
 	a.MarketOf = s.riskMarket
-	if s.approved {
+	if s.approved || s.strategy.ApprovedFor == s.Broker.Mode() {
 		a.Approval = &risk.Approval{Never: true}
 	}
 	if s.ForbidsOrders() {

@@ -18,6 +18,8 @@ type Run struct {
 	ID string
 	// OnBars is set if it trades on the clock of bar files, where a limit on the wall clock's minutes has no meaning.
 	OnBars bool
+	// ApprovedFor is the account's mode when an operator approved the run, or empty.
+	ApprovedFor api.Mode
 }
 
 type runKey struct{}

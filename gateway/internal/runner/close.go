@@ -78,9 +78,14 @@ func (r *run) close(row int64) error {
 	decided := decision{bar: first.bars.Time[first.next], Names: first.names, Seen: make([]seen, len(r.due))}
 	if !r.OnBars {
 		r.scheduleOpen(first)
+		decided.Late = r.now() >= r.LapsesAt
 	}
-	if r.LastBar == nil && r.compiled.Rebalance != nil {
-		r.Period = r.compiled.Period(decided.bar, first.line.Date(first.next))
+	if r.compiled.Rebalance != nil {
+		period := r.compiled.Period(decided.bar, first.line.Date(first.next))
+		if r.LastBar == nil {
+			r.Period = period
+		}
+		decided.MissedOpen = period > r.Period
 	}
 	r.closes = r.closes[:0]
 	for i, s := range r.due {
@@ -144,6 +149,7 @@ func (s *series) closedUntil() int64 {
 func (r *run) scheduleOpen(s *series) {
 	r.OpensAt = s.line.NextOpen(s.line.Close(s.next))
 	r.LapsesAt = r.OpensAt + min(longestDelay, r.compiled.Timeframe.Nominal())
+	r.NextClose = r.compiled.Timeframe.Add(r.OpensAt, 1)
 }
 
 func (s *series) seen() seen {
@@ -227,6 +233,8 @@ func (r *run) priceOrders(s *series, open, closing float64) {
 		o.ExpectedPrice, o.Priced = strategy.EntryPrice(&asked,
 			strategy.Quote{Terms: &s.terms, Price: from, Shares: 1}).Price, true
 		o.Late = o.Late || o.waiting() && !o.isEntry() && !o.Sent
+		// The broker has just been read, so an exit that it has had for a whole bar is one that it will not fill.
+		o.Refused = o.Refused || o.waiting() && !o.isEntry() && !o.Late && r.now() < r.LapsesAt
 		r.touch(o)
 	}
 }

@@ -27,6 +27,11 @@
 //   - close (close.go) books the fills (fills.go), cancels the entries whose bar is over, advances the positions, and
 //     stores the decision. levels.go then moves the stops at the desk, and hedge.go keeps pairs in step.
 //
+// # Before and beside the trading
+//
+// A new run is backtested as its account would trade it, and refused if it cannot work (preview.go). It may then wait
+// for an operator (consent.go). get_strategies backtests it over its own life, to explain its drift (drift.go).
+//
 // # Two clocks
 //
 // On the wall clock, the open comes by the calendar, and is priced by the broker's quotes. A row that closes while its

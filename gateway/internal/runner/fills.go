@@ -93,7 +93,7 @@ func (r *run) bookRecord(s *series, record *ledger.Record) {
 	case record.Type == api.FillTransaction:
 		r.bookFill(s, record.Transaction)
 	case record.Type == api.ChargeTransaction:
-		r.Cash = r.Cash.Sub(*record.Commission)
+		r.Cash, r.Charges = r.Cash.Sub(*record.Commission), r.Charges.Add(*record.Commission)
 		if r.log != nil && s == r.hedge {
 			r.log.addHedgeIncome(-record.Commission.InexactFloat64())
 		}
@@ -167,6 +167,7 @@ func (r *run) credit(o *order, f ledger.Transaction) {
 	o.FillPrice = o.FillPrice.Mul(o.FilledQuantity).Add(f.Price.Mul(*f.Quantity)).DivRound(total, 10)
 	o.FilledQuantity, o.AttemptFilled = total, o.AttemptFilled.Add(*f.Quantity)
 	o.FilledAt, o.Commission = f.Time, o.Commission.Add(*f.Commission)
+	o.Realised = o.Realised.Add(*f.RealizedPnl)
 	r.touch(o)
 
 	s.Quantity = s.Quantity.Add(f.Side.Direction().Gain(decimal.Zero, *f.Quantity))
@@ -247,7 +248,7 @@ func (r *run) bookUnordered(s *series, f ledger.Transaction) {
 	}
 	o := r.addOrder(s.index, action, intent)
 	o.ClientOrderID, o.Quantity, o.Hedge = f.ClientOrderID, *f.Quantity, s == r.hedge
-	o.Priced = !intent.Price.IsSet()
+	o.Priced, o.MovedByHand = !intent.Price.IsSet(), action == api.RunStopLoss && s.stopIsTightened()
 	r.credit(o, f)
 	r.reducePosition(s, f.Quantity.InexactFloat64(), action == api.RunTakeProfit)
 	if action == api.RunManual {

@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -51,6 +53,30 @@ func (f *follower) follow(nudge <-chan struct{}) {
 	}
 }
 
+// Turn does all that a run can do now, as a process that had just taken over its account would.
+func (s *Service) Turn(ctx context.Context, runID string) error {
+	r, err := s.find(ctx, runID)
+	if r == nil || err != nil {
+		return cmp.Or(err, notFound(runID))
+	}
+	f := newFollower(r)
+	defer f.subscription.Close()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-f.subscription.Ready():
+		}
+		for wait, isNeeded := f.takeTurn(); isNeeded && wait == 0; {
+			wait, isNeeded = f.takeTurn()
+		}
+		isUnread := func(feed *followed) bool { return feed.update.Snapshot == nil }
+		if f.Status != api.RunRunning || !f.failingSince.IsZero() || !slices.ContainsFunc(f.feeds, isUnread) {
+			return nil
+		}
+	}
+}
+
 // takeTurn does what can be done now. It says how long to wait before the next, if nothing else calls for one.
 func (f *follower) takeTurn() (wait time.Duration, isNeeded bool) {
 	var more bool
@@ -78,6 +104,9 @@ func (f *follower) takeTurn() (wait time.Duration, isNeeded bool) {
 
 func (f *follower) turn() (more bool, err error) {
 	reloaded, err := f.load()
+	if err == nil && f.Status == api.RunPendingApproval {
+		reloaded, err = true, f.followApproval()
+	}
 	if err != nil || f.Ended || f.Status == api.RunPendingApproval {
 		return false, err
 	}

@@ -20,6 +20,13 @@ func (s *series) stopIsOwed() bool {
 	return wanted.IsSet() && (!p.PlacedStop.IsSet() || p.Exits.Sign()*float64(wanted-p.PlacedStop) > 0)
 }
 
+// stopIsTightened reports whether the desk has a stop that is tighter than any of the strategy's.
+func (s *series) stopIsTightened() bool {
+	p := s.Position
+	beyond := p.Exits.Sign() * float64(p.PlacedStop-p.Exits.Stop)
+	return !p.Exits.Stop.IsSet() || s.hasTerms() && beyond > s.instrument.Tick.InexactFloat64()
+}
+
 func (s *series) owesLevels() bool {
 	return s.Position != nil && s.hasTerms() && (s.Position.TargetsOwed || s.stopIsOwed())
 }

@@ -203,6 +203,7 @@ func (r *run) settle(o *order, failure error) error {
 		}
 		r.finish(o, api.RunFilled, o.Reason)
 	case !o.isEntry():
+		o.Refused = o.Refused || placed.Undelivered == ""
 		r.retry(o, cmp.Or(shown.Reason, "it was "+string(shown.Status)))
 	case placed.Undelivered != "":
 		o.Failures, o.Sent, o.Reason = o.Failures+1, false, shown.Reason

@@ -161,7 +161,11 @@ func (r *run) dropFinishedOrders() {
 // deskContext commits, as must be done before any call to the desk, and returns the context for the call.
 func (r *run) deskContext() (context.Context, error) {
 	ctx := api.WithCaller(r.ctx, api.Caller{Key: r.Requester, Surface: api.Desk, RequestID: "run-" + r.RunID})
-	return desk.WithRun(ctx, desk.Run{ID: r.RunID, OnBars: r.OnBars}), r.commit()
+	calling := desk.Run{ID: r.RunID, OnBars: r.OnBars}
+	if r.Approval != nil && r.LastBar != nil { // it decides on no bar until it is approved
+		calling.ApprovedFor = r.Mode
+	}
+	return desk.WithRun(ctx, calling), r.commit()
 }
 
 func (r *run) account() api.AccountRef { return api.AccountRef{AccountKey: r.AccountKey} }

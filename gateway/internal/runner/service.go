@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/desk"
 	"github.com/tickside/tickside/gateway/internal/marketdata"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/memory"
 )
 
 // checkEvery is how often a process looks for runs to take over or give up, and for new fills.
@@ -30,11 +31,16 @@ type Service struct {
 	Options
 	// changed wakes Watch when this process has started or stopped a run.
 	changed chan struct{}
+	// backtests bounds the memory of those that are made for a start or for a drift.
+	backtests *memory.Budget
 }
 
 // New returns a service, without touching the disk.
 func New(options Options) *Service {
-	return &Service{Options: options, changed: make(chan struct{}, 1)}
+	const backtestBytes, longestWait = 256 << 20, 20 * time.Second
+	return &Service{
+		Options: options, changed: make(chan struct{}, 1), backtests: memory.NewBudget(backtestBytes, longestWait),
+	}
 }
 
 func signal(channel chan<- struct{}) {

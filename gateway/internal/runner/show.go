@@ -63,6 +63,10 @@ func (s *Service) getOne(ctx context.Context, query *api.RunsQuery, before int64
 	if r == nil {
 		return nil, notFound(query.RunID)
 	}
+	orders, err := r.readOrders()
+	if err != nil {
+		return nil, err
+	}
 	limit := *cmp.Or(query.Limit, new(defaultDecisions))
 	if r.LastBar != nil {
 		before = min(before, *r.LastBar+1) // the run may have gone on since its state was read
@@ -72,6 +76,9 @@ func (s *Service) getOne(ctx context.Context, query *api.RunsQuery, before int64
 		return nil, err
 	}
 	shown, result := r.show(), &api.Runs{}
+	if query.Cursor == 0 {
+		r.addDrift(shown, orders)
+	}
 	count := min(limit, len(decisions))
 	if api.CallerOf(ctx).IsModel() && query.Limit == nil {
 		const driftBytes = 1500
@@ -153,6 +160,7 @@ func (r *run) show() *api.Run {
 		DrawdownPct: approx.Round(max(0, r.drawdownPct()), 2), MaxDrawdownPct: r.MaxDrawdownPct,
 		Positions: []api.RunPosition{},
 	}
+	r.showApproval(shown)
 	if r.LastBar != nil {
 		shown.LastBar = timeOf(*r.LastBar)
 	}

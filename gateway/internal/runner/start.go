@@ -48,10 +48,13 @@ func (s *Service) Start(ctx context.Context, request *api.RunRequest) (*api.Run,
 			"maxDrawdownPct, and a run never changes; stop it, and start this one under a new runID", r.RunID).At(
 			"runID")
 	}
+	if err := r.askApproval(); err != nil {
+		return nil, err
+	}
 	signal(s.changed)
 	shown := r.show()
 	shown.Warnings = slices.Concat(r.Warnings, shown.Warnings, r.watcherWarnings(account))
-	if r.Status == api.RunStopped {
+	if shown.Status == api.RunStopped {
 		shown.Warnings = append(shown.Warnings, "This run has been stopped. To trade again, use a new runID.")
 	}
 	return shown, nil
@@ -104,6 +107,9 @@ func (s *Service) create(ctx context.Context, defined definition, account *desk.
 		}
 	}
 	r.Warnings = r.startWarnings()
+	if err := r.admit(account); err != nil {
+		return nil, err
+	}
 	if err := r.insert(); err != nil {
 		return nil, err
 	}

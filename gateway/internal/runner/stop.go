@@ -61,6 +61,7 @@ func (r *run) holdsAny() bool {
 // windDown ends a stopped run's orders, closes its positions if that was asked for, and then gives up its symbols.
 func (r *run) windDown() error {
 	for _, step := range []func() error{
+		r.withdrawApproval,
 		r.loadAccount, r.loadHeldTerms, r.reconcile, r.endOrders, r.repeatCancels, r.closeAll, r.balanceHedges,
 		r.placeLevels,
 	} {

@@ -27,13 +27,16 @@ type definition struct {
 	Currency       string      `json:"currency"`
 	MaxDrawdownPct float64     `json:"maxDrawdownPct,omitempty"`
 	// OnBars is set if it follows the bars' clock.
-	OnBars bool `json:"onBars,omitempty"`
-	// FirstBar is the start of the first bar that it decides on.
-	FirstBar  int64     `json:"firstBar"`
+	OnBars    bool      `json:"onBars,omitempty"`
 	StartedAt time.Time `json:"startedAt"`
 	// Requester is the name of the key that started it.
 	Requester string   `json:"requester,omitempty"`
 	Warnings  []string `json:"warnings,omitempty"`
+	// Terms are the account's at the start, and OtherEquity what it had beyond the capital. Its backtests use them.
+	Terms       *api.AccountTerms `json:"terms,omitempty"`
+	OtherEquity float64           `json:"otherEquity,omitempty"`
+	// Approval is nil if the account asked for none.
+	Approval *approval `json:"approval,omitempty"`
 }
 
 // state is how a run stands.
@@ -51,12 +54,16 @@ type state struct {
 	Waiting          string `json:"waiting,omitempty"`
 	PauseAnnouncedAt int64  `json:"pauseAnnouncedAt,omitempty"`
 
+	// FirstBar is the start of the first bar that it decides on.
+	FirstBar int64 `json:"firstBar"`
 	// Row is the key of the newest row that is decided on, and LastBar the start of its bars, or nil before the first.
 	Row     int64  `json:"row"`
 	LastBar *int64 `json:"lastBar,omitempty"`
 	// On the wall clock, the open after Row is at OpensAt, and its entries lapse at LapsesAt.
 	OpensAt  int64 `json:"opensAt,omitempty"`
 	LapsesAt int64 `json:"lapsesAt,omitempty"`
+	// NextClose is when the bar that opens then has closed, at the latest.
+	NextClose int64 `json:"nextClose,omitempty"`
 	// On the bars' clock, Opened is the key of the newest row whose open is finished.
 	Opened int64      `json:"opened,omitempty"`
 	Pace   paper.Pace `json:"pace,omitzero"`
@@ -71,6 +78,8 @@ type state struct {
 	Cash   api.Decimal `json:"cash"`
 	Equity float64     `json:"equity"`
 	Peak   float64     `json:"peak"`
+	// Charges are the part of the costs that came with no fill, less the dividends.
+	Charges api.Decimal `json:"charges,omitzero"`
 
 	// Books are in the order of Symbols.
 	Books []book `json:"books"`
@@ -173,6 +182,13 @@ type order struct {
 	// Priced is set once it has its ExpectedPrice. That comes from its bar's open, or with AtClose from the close.
 	Priced  bool `json:"priced,omitempty"`
 	AtClose bool `json:"atClose,omitempty"`
+
+	// Realised is the profit that the broker booked for its fills, before commission.
+	Realised api.Decimal `json:"realised,omitzero"`
+	// Refused is set on an exit that reached the broker and was not filled in full.
+	Refused bool `json:"refused,omitempty"`
+	// MovedByHand is set on the fill of a stop that somebody had tightened.
+	MovedByHand bool `json:"movedByHand,omitempty"`
 }
 
 // decision is what a run saw at one close.
@@ -182,6 +198,10 @@ type decision struct {
 	// Names are those of each symbol's Values.
 	Names []string `json:"names,omitempty"`
 	Seen  []seen   `json:"seen"`
+	// Late is set if it was made after the next open. MissedOpen is set if an allocation was due at this bar's open,
+	// and was not made.
+	Late       bool `json:"late,omitempty"`
+	MissedOpen bool `json:"missedOpen,omitempty"`
 }
 
 // seen is one symbol's bar in a decision.

@@ -52,6 +52,8 @@ type Fake struct {
 	UserID string
 	// Frozen leaves orders open whatever the price.
 	Frozen bool
+	// Depth, if set, is the most that an order fills in all.
+	Depth float64
 	// RefuseFired, if set, is why the order of each triggered GTT fails.
 	RefuseFired string
 	// HoldingsOn, if set, is the exchange that holdings are listed under.

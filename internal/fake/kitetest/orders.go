@@ -142,8 +142,12 @@ func (f *Fake) match(o *order) {
 	if o.Side == "BUY" {
 		price += tick
 	}
-	if o.Status == "OPEN" && !f.Frozen && (o.Type == "SL-M" || (o.Price-price)*o.sign() >= -1e-9) {
-		f.fill(o, o.Pending, price)
+	quantity := o.Pending
+	if f.Depth > 0 {
+		quantity = min(quantity, f.Depth-o.Filled)
+	}
+	if o.Status == "OPEN" && !f.Frozen && quantity > 0 && (o.Type == "SL-M" || (o.Price-price)*o.sign() >= -1e-9) {
+		f.fill(o, quantity, price)
 	}
 }
 

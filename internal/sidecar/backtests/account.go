@@ -29,17 +29,3 @@ func (r *Runner) applyAccount(
 	}
 	return account, account.Apply(&spec.Strategy), nil
 }
-
-// useAccountInstruments replaces the feed's terms with the account's.
-func (f *fetcher) useAccountInstruments() {
-	if f.Account == nil {
-		return
-	}
-	for i := range f.Markets {
-		f.Markets[i].Instrument = f.Account.Instrument(f.Markets[i].Instrument)
-	}
-	if f.Hedge != nil {
-		f.Hedge.Instrument = f.Account.Instrument(f.Hedge.Instrument)
-	}
-	f.note("", f.Account.Warnings)
-}

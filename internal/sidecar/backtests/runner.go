@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -19,13 +18,13 @@ import (
 	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/sidecar/backtests/library"
 	"github.com/tickside/tickside/internal/trading/backtest"
+	"github.com/tickside/tickside/internal/trading/backtestdata"
 	"github.com/tickside/tickside/internal/trading/performance"
 )
 
 const (
-	keptTrades   = 2000 // that a kept report lists
-	unnamed      = "backtest"
-	warmUpGrowth = 4 // each time that the warm-up proves too short
+	keptTrades = 2000 // that a kept report lists
+	unnamed    = "backtest"
 )
 
 // Runner runs backtests.
@@ -106,27 +105,20 @@ func (r *Runner) run(ctx context.Context, spec *api.BacktestSpec) (*Run, error) 
 	if err != nil {
 		return nil, err
 	}
-	for {
-		run, err := r.fetchAndRun(ctx, spec, symbols, &needs, account)
-		if err == nil {
-			run.Notes = append(notes, run.Notes...)
-			return run, r.saveReport(ctx, spec, &run.BacktestResult)
-		}
-		if !errors.Is(err, backtest.ErrNeedsEarlierBars) {
-			return nil, err
-		}
-		needs.WarmUp = warmUpGrowth * (needs.WarmUp + 1)
-	}
-}
-
-func (r *Runner) fetchAndRun(
-	ctx context.Context, spec *api.BacktestSpec, symbols []string, needs *backtest.Needs, account *backtest.Account,
-) (*Run, error) {
-	fetched, release, err := r.fetch(ctx, spec, symbols, needs, account)
+	var run *Run
+	loader := backtestdata.Loader{Source: gatewaySource{r.Gateway}, Budget: r.Budget}
+	err = loader.With(ctx, spec, symbols, needs, account, func(fetched *backtestdata.Data) (err error) {
+		run, err = r.runOn(ctx, spec, fetched)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer release()
+	run.Notes = append(notes, run.Notes...)
+	return run, r.saveReport(ctx, spec, &run.BacktestResult)
+}
+
+func (r *Runner) runOn(ctx context.Context, spec *api.BacktestSpec, fetched *backtestdata.Data) (*Run, error) {
 	result, err := backtest.Run(ctx, spec, fetched.Input, r.Progress)
 	if err != nil {
 		return nil, err
@@ -137,13 +129,13 @@ func (r *Runner) fetchAndRun(
 	run := &Run{
 		BacktestResult: api.BacktestResult{
 			Name: spec.Name, Description: spec.Description, Timeframe: spec.Data.Timeframe,
-			Source: strings.Join(fetched.sources, ", "), Currency: result.Currency,
-			BacktestReport: result.BacktestReport, Warnings: fetched.warnings,
+			Source: strings.Join(fetched.Sources, ", "), Currency: result.Currency,
+			BacktestReport: result.BacktestReport, Warnings: fetched.Warnings,
 		},
 		Times: result.Times, Equity: result.Equity, Benchmark: result.Benchmark, Monthly: result.Monthly,
 		Grid: result.Grid, Instrument: first.Instrument, Spec: spec, Input: fetched.Input,
 	}
-	if len(symbols) == 1 {
+	if len(fetched.Markets) == 1 {
 		run.Symbol, run.Bars, run.Actions = first.Symbol, first.Bars.Slice(first.First, first.Bars.Len()), first.Actions
 	} else {
 		for _, market := range fetched.Markets {

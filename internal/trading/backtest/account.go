@@ -26,6 +26,8 @@ type account struct {
 	// limited is set if the run follows an account's limits.
 	limited bool
 	limits  limitState
+	// journal is nil unless every fill is to be recorded.
+	journal *Journal
 
 	curve performance.Curve
 	// equity has the curve's points, if they are kept.
@@ -74,6 +76,10 @@ func (f *fills) add(quantity, price float64) {
 	}
 }
 
+func (t *track) isPaidInFull(terms *strategy.Terms) bool {
+	return t.rates != nil && terms.Leverage <= 1 && t.Instrument.AssetClass != api.Forex
+}
+
 func (h *holding) quantity() float64 { return h.sign * h.units }
 
 // halfSpreadIn is halfSpread as it is in a bar. It is the shift that exits.State.Levels needs.
@@ -94,7 +100,7 @@ func (a *account) start(h *holding, t *track, terms *strategy.Terms, sign float6
 	*h = holding{
 		track: t, terms: terms, sign: sign, place: len(a.holdings), firstBar: bar, until: until,
 		halfSpread: -terms.Offset(-sign, t.sharesAfter(bar)), summedTo: t.row(bar),
-		paidInFull: t.rates != nil && terms.Leverage <= 1 && t.Instrument.AssetClass != api.Forex,
+		paidInFull: t.isPaidInFull(terms),
 	}
 	h.spreadChanges = h.halfSpread != 0 && len(t.splits) > 0 && t.splits[len(t.splits)-1].Time > t.Bars.Time[bar]
 	if len(t.dividends) > 0 {
@@ -119,7 +125,7 @@ func (a *account) raise(h *holding, quantity, price float64, at tick) {
 	}
 	a.sums.add(h, int(at/2), 1)
 	h.entries.add(quantity, price)
-	a.charge(h, quantity*price*rate)
+	a.journal.addFill(h, h.sign*quantity, price, at, a.charge(h, quantity*price*rate))
 }
 
 // reduce books an exit's fill. A holding of which nothing is left is dropped.
@@ -132,7 +138,7 @@ func (a *account) reduce(h *holding, quantity, price float64, at tick) {
 	}
 	a.cash += gain
 	h.exits.add(quantity, price)
-	a.charge(h, quantity*price*rate)
+	a.journal.addFill(h, -h.sign*quantity, price, at, a.charge(h, quantity*price*rate))
 	a.sums.add(h, int(at/2), -1)
 	if quantity < h.quantity() {
 		h.units = h.sign * approx.DenoiseAs(h.quantity()-quantity, h.units)
@@ -145,11 +151,12 @@ func (a *account) reduce(h *holding, quantity, price float64, at tick) {
 	a.holdings, h.units = a.holdings[:last], 0
 }
 
-func (a *account) charge(h *holding, value float64) {
-	commission := fill.CommissionOnValue(a.costs, value) + a.costs.CommissionPerOrder
+func (a *account) charge(h *holding, value float64) (commission float64) {
+	commission = fill.CommissionOnValue(a.costs, value) + a.costs.CommissionPerOrder
 	h.paid += commission
 	a.commission += commission
 	a.cash -= commission
+	return commission
 }
 
 // profit is that of closing a quantity at a price, before costs. It is converted as the paper broker converts it.

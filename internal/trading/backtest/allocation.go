@@ -63,6 +63,7 @@ func (r *run) rebalance(at tick) {
 			equity)
 		if b.weight.target == 0 && b.weight.percent != 0 && equity > 0 {
 			r.skipped[strategy.TooSmall]++
+			r.journal.addSkip(b, strategy.TooSmall)
 		}
 		r.sellDown(b, at)
 	}

@@ -43,11 +43,12 @@ func (r *run) passesLimits(b *book, intent *strategy.Intent, order *strategy.Ord
 		}
 		return true
 	}
-	account := r.riskAccount(r.Account.Limits, at, equity)
+	account := r.riskAccount(r.Account.Limits, at, equity+r.Account.OtherEquity)
 	account.Live = r.Account.Mode == api.Live
 	account.Now = timeOf(b.Bars.Time[b.bar])
 	account.EntryBlocks = r.entryBlocks(account.Now, equity)
 	broken := r.brokenRules(account, b, intent, order, at)
+	r.journal.addOrder(b, intent, order, at, broken)
 	if len(broken) == 0 {
 		return true
 	}
@@ -197,12 +198,13 @@ func (r *run) entryBlocks(now time.Time, equity float64) (blocks risk.Violations
 // measureLosses takes in the equity at a time after the rows that have been measured.
 func (r *run) measureLosses(now time.Time, equity float64) {
 	state, limits := &r.limits, &r.Account.Limits
+	equity += r.Account.OtherEquity
 	if state.periods.Due(now) {
 		before := r.curve.Start()
 		if state.measured > 0 {
 			before = r.equity[state.measured-1]
 		}
-		state.periods.Advance(now, func(time.Time) api.Decimal { return exact(before) })
+		state.periods.Advance(now, func(time.Time) api.Decimal { return exact(before + r.Account.OtherEquity) })
 		state.lowest = math.Inf(1)
 	}
 	if equity < state.lowest { // only a new low can reach another limit

@@ -91,6 +91,7 @@ func (r *run) fillExit(b *book, exit exits.Exit, price float64, at tick, reason 
 		r.reduceHedge(&b.other, quantity/b.own.quantity(), at)
 	}
 	r.reduce(&b.own, quantity, price, at)
+	r.journal.setReason(reason)
 	r.logFill(b, -b.own.sign*quantity, price, reason)
 	if b.Exits.Held == 0 {
 		r.endTrade(b, reason)

@@ -12,8 +12,10 @@ import (
 // Account is a trading account whose terms, ticks, costs and limits a backtest follows.
 type Account struct {
 	api.AccountTerms
-	Limits  risk.Limits
-	symbols map[string]*api.SymbolTerms
+	Limits risk.Limits
+	// OtherEquity is what the account has beyond the strategy's cash. The limits are shares of the two together.
+	OtherEquity float64
+	symbols     map[string]*api.SymbolTerms
 }
 
 // NewAccount reads the result of get_account_terms.
@@ -31,6 +33,16 @@ func NewAccount(terms api.AccountTerms) (*Account, error) {
 // AddSymbol takes in the terms on which the account trades a symbol.
 func (a *Account) AddSymbol(terms api.SymbolTerms) {
 	a.symbols[terms.Instrument.Symbol], a.symbols[terms.Symbol] = &terms, &terms
+}
+
+// TermsFor gives the account's terms with those of some symbols, all of which it must have.
+func (a *Account) TermsFor(symbols []string) *api.AccountTerms {
+	terms := a.AccountTerms
+	terms.Symbols = nil
+	for _, symbol := range symbols {
+		terms.Symbols = append(terms.Symbols, *a.symbols[symbol])
+	}
+	return &terms
 }
 
 // Apply gives a strategy the account's currency, instruments and costs. Its notes say what that changed.

@@ -109,6 +109,7 @@ func (r *run) orderFor(b *book, intent *strategy.Intent, at tick, funds strategy
 	order, skip := r.strategy.Order(intent, quoteOf(b.track, b.terms, b.bar, at), hedge, funds)
 	if skip != 0 {
 		r.skipped[skip]++
+		r.journal.addSkip(b, skip)
 		return order, false
 	}
 	return order, r.passesLimits(b, intent, &order, at, funds.Equity)

@@ -19,6 +19,9 @@ func RounderFor(equity float64) Rounder {
 	return Rounder{min(8, max(2, 6-int(math.Log10(max(equity, approx.Noise)))))}
 }
 
+// Units is how many of its smallest amounts make one of the currency: 100 for cents.
+func (r Rounder) Units() float64 { return math.Pow10(r.moneyPlaces) }
+
 func round(places int, values ...*float64) {
 	for _, value := range values {
 		if value != nil && math.Abs(*value) < 1/approx.Noise {

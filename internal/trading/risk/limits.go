@@ -48,6 +48,14 @@ type Approval struct {
 	AlwaysIfLive bool `json:"alwaysIfLive"`
 }
 
+// MayAsk reports whether an entry of some value would wait for an operator. a is nil where no config sets it.
+func (a *Approval) MayAsk(live bool) bool {
+	if a == nil {
+		return live
+	}
+	return a.AlwaysIfLive && live || !a.Never
+}
+
 // needsApproval says whether adding risk of that value must wait for an operator.
 func (a *Account) needsApproval(value api.Decimal) bool {
 	switch {

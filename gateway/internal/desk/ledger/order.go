@@ -11,6 +11,14 @@ import (
 // IsEntry is for orders in one symbol. Those of several legs have rules of their own.
 func (o *Order) IsEntry() bool { return o.Closes == "" && o.Amendment == nil && o.Legs == nil }
 
+// Proposal is set if this is no order, but the request to start a strategy run.
+func (o *Order) Proposal() *api.RunProposal {
+	if o.Amendment == nil {
+		return nil
+	}
+	return o.Amendment.Run
+}
+
 // EndsOnHalt reports whether a halt cancels the order. A stop that is working stays, even on a hedge.
 func (o *Order) EndsOnHalt() bool {
 	if o.Closes == "" {

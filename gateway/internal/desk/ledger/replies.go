@@ -14,7 +14,8 @@ func (o *Order) Reply() *api.Order {
 		AccountHeader:  api.AccountHeader{AccountKey: o.AccountKey, Mode: o.Mode},
 		FilledQuantity: o.FilledQuantity, AveragePrice: o.AveragePrice, Reason: o.Reason, Protected: o.Protected,
 		PositionID: o.PositionID, BrokerOrderID: o.BrokerOrderID, HeldBy: o.HeldBy, Legs: o.filledLegs(),
-		IsChange: o.Amendment != nil, Sizing: (*api.Sizing)(o.Sizing), Tags: o.Tags, RunID: o.RunID,
+		IsChange: o.Amendment != nil && o.Proposal() == nil, Proposal: o.Proposal(),
+		Sizing: (*api.Sizing)(o.Sizing), Tags: o.Tags, RunID: o.RunID,
 		ManagedExits: o.Managed.Shown(), PriceCap: o.Cap.Price(o.OrderParams()),
 		CreatedAt: o.CreatedAt, ExpiresAt: o.ExpiresAt, Warnings: o.Warnings,
 	}

@@ -165,12 +165,14 @@ type Violation struct {
 	Message string `json:"message"`
 }
 
-// Amendment is a change that raises risk. Exactly one field is set.
+// Amendment is a change that raises risk, or the start of a strategy run. Exactly one field is set.
 type Amendment struct {
 	// Order and Position are the arguments of modify_order and modify_position, as a caller writes them.
 	Order       json.RawMessage `json:"order,omitempty"`
 	Position    json.RawMessage `json:"position,omitempty"`
 	CancelOrder string          `json:"cancel,omitempty"`
+	// Run is what an operator is shown of a run. The run itself is stored apart, and never changes.
+	Run *api.RunProposal `json:"run,omitempty"`
 }
 
 // Transaction is a fill, a charge, or a change of an order's status.

@@ -40,7 +40,7 @@ var transitions = []struct {
 }{
 	{ByDesk, statuses{created}, statuses{api.PendingApproval, api.Accepted, api.Rejected}},
 	{ByDesk, statuses{api.PendingApproval}, statuses{api.Accepted, api.OrderCancelled, api.Expired, api.Rejected}},
-	// A trigger that the gateway holds, or an order that it sends leg by leg.
+	// A trigger that the gateway holds, an order that it sends leg by leg, or an approved run.
 	{ByDesk, statuses{api.Accepted}, statuses{api.Filled, api.OrderCancelled, api.Rejected}},
 	// An order that is about to be sent, and then could not be.
 	{WriteAhead, statuses{created, api.PendingApproval, api.Accepted}, statuses{api.Unknown}},
@@ -99,6 +99,12 @@ func (o *Order) event(kind api.EventType, outcome string) api.Event {
 	subject := fmt.Sprintf("Order %s (%s %s %s)", o.OrderID, o.Side, o.Quantity, o.Symbol)
 	if o.Amendment != nil {
 		subject = fmt.Sprintf("Change %s in %s", o.OrderID, o.Symbol)
+	}
+	if o.Proposal() != nil {
+		return api.Event{
+			Type: kind, Message: fmt.Sprintf("The request %s to start run %s %s.", o.OrderID, o.RunID, outcome),
+			OrderID: o.OrderID, ClientOrderID: o.ClientOrderID, RunID: o.RunID, Status: o.Status, Reason: o.Reason,
+		}
 	}
 	return api.Event{
 		Type: kind, Message: subject + " " + outcome + ".", OrderID: o.OrderID, ClientOrderID: o.ClientOrderID,

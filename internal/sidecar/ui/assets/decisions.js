@@ -12,7 +12,24 @@ export const modeBadge = ({ mode }) => span(`mode ${mode}`, mode);
 const reasonInput = () => el("input", { name: "reason", maxLength: 500, autocomplete: "off" });
 
 /** @param {Order} order */
-const subject = (order) => (order.isChange ? `A change on ${order.symbol}` : headline(order));
+function subject(order) {
+  if (order.proposal) return `The strategy run ${order.runID}`;
+  return order.isChange ? `A change on ${order.symbol}` : headline(order);
+}
+
+/** @param {Order} order */
+const kind = (order) => (order.proposal ? "run" : order.isChange ? "change" : "order");
+
+/** @param {Order} order */
+const summary = (order) =>
+  order.proposal ? `capital ${order.proposal.capital} ${order.proposal.currency}` : terms(order);
+
+/** A run's rules, symbols and limits, in full. @param {Order} order */
+function proposed({ proposal }) {
+  if (!proposal) return false;
+  const { spec, symbols, limits } = proposal;
+  return el("pre", { className: "proposal", tabIndex: 0 }, JSON.stringify({ spec, symbols, limits }, null, 2));
+}
 
 /** The usual reason says only that the order waits. @param {Order} order */
 const caveat = ({ reason = "" }) =>
@@ -23,11 +40,12 @@ function decide(order, verb, refresh) {
   const { orderID, accountKey } = order;
   const reason = reasonInput();
   ask(
-    `${verb} this ${order.isChange ? "change" : "order"}?`,
+    `${verb} this ${kind(order)}?`,
     [
       el("p", {}, modeBadge(order), ` ${accountKey} · ${orderID}`),
-      el("p", {}, el("b", {}, subject(order)), el("br"), terms(order)),
+      el("p", {}, el("b", {}, subject(order)), el("br"), summary(order)),
       el("p", { className: "warn" }, caveat(order)),
+      proposed(order),
       verb === "Reject" && field("Reason (optional)", reason),
     ],
     {
@@ -40,7 +58,8 @@ function decide(order, verb, refresh) {
           reason: reason.value,
         }).finally(refresh);
         const unprotected = result.protected === false && result.stopLoss !== undefined;
-        const outcome = order.isChange && result.status === "filled" ? "made" : words(result.status).toLowerCase();
+        const done = { run: "approved", change: "made", order: "filled" }[kind(order)];
+        const outcome = result.status === "filled" ? done : words(result.status).toLowerCase();
         toast(
           `${subject(order)}: ${outcome}.${unprotected ? " Its stop is not in place." : ""}`,
           unprotected || result.status === "unknown",
@@ -64,7 +83,7 @@ export function showApprovals(pending, refresh) {
           el("strong", {}, "Awaiting approval"),
           " ",
           el("b", {}, subject(order)),
-          ` · ${terms(order)}`,
+          ` · ${summary(order)}`,
           order.expiresAt && span("muted", ` · lapses at ${moment(order.expiresAt).slice(11, 16)} UTC`),
           caveat(order) && el("div", { className: "warn" }, caveat(order)),
         ),

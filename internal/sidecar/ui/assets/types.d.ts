@@ -76,6 +76,8 @@ export interface Order extends Trade, AccountHeader {
   createdAt: string;
   expiresAt?: string;
   isChange?: boolean;
+  runID?: string;
+  proposal?: { spec: object; symbols: string[]; capital: number; currency: string; limits: object };
 }
 export interface AuditEntry extends AccountHeader {
   time: string;

@@ -1,4 +1,4 @@
-package backtests
+package backtestdata
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/trading/backtest"
 	"github.com/tickside/tickside/internal/trading/instrument"
 	"github.com/tickside/tickside/internal/trading/rules"
@@ -29,30 +28,30 @@ var errTooFew = errors.New("the range holds more bars")
 
 // fetcher reads the input of one backtest.
 type fetcher struct {
-	*Runner
+	Loader
 	spec  *api.BacktestSpec
 	needs *backtest.Needs
 	// most is how many bars of each symbol the memory reservation covers.
 	most int
 
-	backtest.Input
-	sources, warnings []string
+	Data
 }
 
 // fetch returns the whole range of every symbol, and a memory reservation that covers the run.
 // The range's length is unknown until it is fetched, so it tries larger and larger reservations.
-func (r *Runner) fetch(
+func (l Loader) fetch(
 	ctx context.Context, spec *api.BacktestSpec, symbols []string, needs *backtest.Needs, account *backtest.Account,
 ) (_ *fetcher, release func(), _ error) {
 	const otherSymbols = 2 // such as a hedge, a benchmark or a rate
 	for _, most := range sizesToTry(&spec.Data, len(symbols), needs.WarmUp) {
 		held := min((len(symbols)+otherSymbols)*most, api.MaxPortfolioBars)
 		inTransit := min(len(symbols)*min(most, pageBars), batchBars) * api.BarCopies
-		release, err := r.Budget.Reserve(ctx, int64(held+inTransit)*api.PackedBarBytes+needs.Bytes(len(symbols), most))
+		release, err := l.Budget.Reserve(ctx, int64(held+inTransit)*api.PackedBarBytes+needs.Bytes(len(symbols), most))
 		if err != nil {
 			return nil, nil, err
 		}
-		f := &fetcher{Runner: r, spec: spec, needs: needs, most: most, Input: backtest.Input{Account: account}}
+		f := &fetcher{Loader: l, spec: spec, needs: needs, most: most}
+		f.Account = account
 		if err = f.fetchAll(ctx, symbols); err == nil {
 			return f, release, nil
 		}
@@ -83,10 +82,10 @@ func sizesToTry(data *api.BacktestData, symbols, warmUp int) []int {
 }
 
 func (f *fetcher) note(source string, warnings []string) {
-	if source != "" && !slices.Contains(f.sources, source) {
-		f.sources = append(f.sources, source)
+	if source != "" && !slices.Contains(f.Sources, source) {
+		f.Sources = append(f.Sources, source)
 	}
-	f.warnings = api.MergeWarnings(f.warnings, warnings)
+	f.Warnings = api.MergeWarnings(f.Warnings, warnings)
 }
 
 func (f *fetcher) fetchAll(ctx context.Context, symbols []string) (err error) {
@@ -146,7 +145,7 @@ func (f *fetcher) fetchTraded(ctx context.Context, symbols []string) error {
 func (f *fetcher) fetchMany(
 	ctx context.Context, field string, symbols []string, data api.BacktestData, warmUp int,
 ) ([]backtest.Market, error) {
-	fetched, err := f.Gateway.SharedBars(ctx, &api.ManyClosedBarsRequest{
+	fetched, err := f.Source.ManyClosedBars(ctx, &api.ManyClosedBarsRequest{
 		Symbols: symbols, Timeframe: data.Timeframe, End: data.To, Limit: f.most, AdjustAsOf: sharesAsOf(&data),
 		Terms: true,
 	})
@@ -217,7 +216,7 @@ func (f *fetcher) fetchRates(ctx context.Context) error {
 	f.Rates = map[string]backtest.Rate{}
 	for _, needed := range f.ForeignCurrencies(f.spec) {
 		for _, pair := range instrument.RatePairs(needed.From, needed.To, api.IsDemo(needed.Symbol)) {
-			_, err := client.Call(ctx, f.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: pair.Symbol})
+			_, err := f.Source.Instrument(ctx, &api.InstrumentRequest{Symbol: pair.Symbol})
 			if api.HasCode(err, api.UnknownSymbol) {
 				continue
 			}
@@ -259,7 +258,7 @@ func (f *fetcher) assemble(ctx context.Context) error {
 		markets[i] = f.Markets[i].Market
 	}
 	source := rules.Source{
-		Fetch: f.Gateway.SharedBars, MaxBars: api.MaxBacktestBars,
+		Fetch: f.Source.ManyClosedBars, MaxBars: api.MaxBacktestBars,
 		Request: api.ManyClosedBarsRequest{End: f.spec.Data.To, AdjustAsOf: sharesAsOf(&f.spec.Data)},
 	}
 	if err := f.needs.Assemble(ctx, source, markets...); err != nil {
@@ -269,4 +268,18 @@ func (f *fetcher) assemble(ctx context.Context) error {
 		f.note("", market.Warnings)
 	}
 	return nil
+}
+
+// useAccountInstruments replaces the feed's terms with the account's.
+func (f *fetcher) useAccountInstruments() {
+	if f.Account == nil {
+		return
+	}
+	for i := range f.Markets {
+		f.Markets[i].Instrument = f.Account.Instrument(f.Markets[i].Instrument)
+	}
+	if f.Hedge != nil {
+		f.Hedge.Instrument = f.Account.Instrument(f.Hedge.Instrument)
+	}
+	f.note("", f.Account.Warnings)
 }

@@ -1,4 +1,4 @@
-package backtests
+package backtestdata
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/backtest"
 	"github.com/tickside/tickside/internal/trading/calendar"
@@ -30,7 +29,7 @@ type history struct {
 
 // fetchOne reads the only symbol that a backtest trades, which may have millions of bars.
 func (f *fetcher) fetchOne(ctx context.Context, symbol string) (backtest.Market, error) {
-	instrument, err := client.Call(ctx, f.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: symbol})
+	instrument, err := f.Source.Instrument(ctx, &api.InstrumentRequest{Symbol: symbol})
 	if err != nil {
 		return backtest.Market{}, err
 	}
@@ -54,7 +53,7 @@ func sharesAsOf(data *api.BacktestData) api.Moment {
 
 // fetchPages reads pages, newest first, until it has the range and its warm-up, or
 // all that there is. It returns nil if that takes more than most bars.
-func (r *Runner) fetchPages(
+func (l Loader) fetchPages(
 	ctx context.Context, data api.BacktestData, warmUp, most int, withActions bool,
 ) (*history, error) {
 	var (
@@ -69,7 +68,7 @@ func (r *Runner) fetchPages(
 		request.AdjustAsOf = sharesAsOf(&data)
 	}
 	for {
-		fetched, err := client.Call(ctx, r.Gateway, api.GetClosedBars, &request)
+		fetched, err := l.Source.ClosedBars(ctx, &request)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +120,7 @@ func (r *Runner) fetchPages(
 	if kept := past.bars.Len(); past.warnings != nil && kept < count && kept <= pageBars {
 		// The warnings may be about bars that were fetched but are not used.
 		request.End, request.Limit = data.To, kept
-		used, err := client.Call(ctx, r.Gateway, api.GetClosedBars, &request)
+		used, err := l.Source.ClosedBars(ctx, &request)
 		if err != nil {
 			return nil, err
 		}
