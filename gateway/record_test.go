@@ -130,6 +130,19 @@ func TestARecordingHoldsNoSecretAndReplays(t *testing.T) {
 	}
 }
 
+func TestAccountsWhoseNamesAreHiddenKeepAFileEach(t *testing.T) {
+	dir := t.TempDir()
+	recorded := brokertest.Must(recording.New(dir))(t)
+	recorded.Track("a@example.org").Add(recording.Exchange{})
+	recorded.Track("b@example.org").Add(recording.Exchange{})
+	if err := recorded.Save(); err != nil {
+		t.Fatal(err)
+	}
+	if files := brokertest.Must(os.ReadDir(dir))(t); len(files) != 2 {
+		t.Errorf("the recording has %v", files)
+	}
+}
+
 func TestARecordingMasksPrivateFieldsWhereverTheyRecur(t *testing.T) {
 	dir := t.TempDir()
 	recorded := brokertest.Must(recording.New(dir))(t)

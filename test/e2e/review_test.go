@@ -60,7 +60,8 @@ func TestAnAssistantReviewsThisMonthsBreakoutsInOneCall(t *testing.T) {
 	// The equity peaked at 100,115 on 2 February, and fell to 100,073.
 	agent.gets("get_performance", object{"groupBy": "month", "equity": 100}, object{
 		"summary.netPnl": 82, "summary.finalEquity": 100082, "summary.maxDrawdownPct": 0.042, "warnings": nil,
-		"groups.0.group": "2024-01", "groups.0.netPnl": 18, "groups.1.netPnl": 64, "equity.4.value": 100115,
+		"summary.cagrPct": nil, // of only a few days
+		"groups.0.group":  "2024-01", "groups.0.netPnl": 18, "groups.1.netPnl": 64, "equity.4.value": 100115,
 	})
 
 	lots := s.tool(t, "get_performance", `{"lots":true,"maxTrades":1,"start":"2024-02-01"}`, "Accept", "text/csv").ok()

@@ -111,6 +111,7 @@ func (r *Recording) Save() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	redact := redactor(r.secrets)
+	written := map[string]bool{}
 	for name, exchanges := range r.tracks {
 		var lines bytes.Buffer
 		encoder := json.NewEncoder(&lines)
@@ -123,8 +124,13 @@ func (r *Recording) Save() error {
 				return err
 			}
 		}
-		// Users often name an account by its number.
-		if err := os.WriteFile(trackPath(r.dir, redact(name)), lines.Bytes(), 0o600); err != nil {
+		// Users often name an account by its number or their mail address, so two names may become one.
+		name = redact(name)
+		for written[name] {
+			name += "_"
+		}
+		written[name] = true
+		if err := os.WriteFile(trackPath(r.dir, name), lines.Bytes(), 0o600); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
@@ -236,6 +237,9 @@ func (v *review) rOf(t *trade, pnl float64) float64 {
 	return performance.RMultiple(pnl, t.Cost/t.In, t.Stop, t.In, v.rateOf(t))
 }
 
+// shortestAnnualised is the shortest period that is given a yearly rate. A day's 1% would be 3,700% a year.
+const shortestAnnualised = 90 * 24 * time.Hour
+
 func (v *review) summarise(all *history, days []ledger.EquityDay) {
 	var tally performance.Tally
 	var closedPnl, openPnl, commission, charges, dividends, other float64
@@ -262,6 +266,9 @@ func (v *review) summarise(all *history, days []ledger.EquityDay) {
 	curve := v.curve(all, days, openPnl)
 	figures := performance.Figures(&tally, new(performance.CurveOf(curve.values)), curve.times[0],
 		curve.times[len(curve.times)-1])
+	if figures.To.Sub(figures.From) < shortestAnnualised {
+		figures.CagrPct, figures.Calmar = nil, nil
+	}
 	figures.NetPnl, figures.FinalEquity = money(closedPnl+openPnl-other), money(curve.finalEquity)
 	figures.Commission, figures.Dividends, figures.ExposurePct = money(commission), money(dividends), v.exposure(curve)
 	performance.RounderFor(figures.FinalEquity).Summary(&figures)
