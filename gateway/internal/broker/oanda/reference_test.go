@@ -26,7 +26,7 @@ func init() {
 }
 
 // loadSpec adds what Swagger 2 cannot say: the kinds of order request, and that null removes an exit.
-func loadSpec(t *testing.T) *upstreamtest.Spec {
+func loadSpec(t testing.TB) *upstreamtest.Spec {
 	spec := upstreamtest.LoadSpec(t, "../../../../../shared/reference/brokers/data/oanda/v20.json")
 	schemas := spec.Documents[0].Components.Schemas
 	for name, kind := range map[string]string{
