@@ -18,6 +18,8 @@ type formula struct {
 	values []float64
 }
 
+func (f formula) String() string { return f.text }
+
 func (f formula) at(bar int) float64 {
 	if bar < 0 {
 		return math.NaN()
@@ -51,11 +53,6 @@ func (f formulas) define(at func(bar int) float64, format string, operands ...an
 		values[bar] = at(bar)
 		if math.IsInf(values[bar], 0) {
 			values[bar] = math.NaN()
-		}
-	}
-	for i, operand := range operands {
-		if inner, ok := operand.(formula); ok {
-			operands[i] = inner.text
 		}
 	}
 	return formula{fmt.Sprintf(format, operands...), values}
