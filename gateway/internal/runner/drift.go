@@ -69,7 +69,7 @@ func (r *run) driftOn(spec *api.BacktestSpec, input backtest.Input, orders []sto
 	}
 	tested := journal.Summary.NetPnl
 	record := &drift.Run{
-		Missed: map[drift.Place]drift.Cause{}, Skipped: map[drift.Place]bool{}, Unattended: map[drift.Place]bool{},
+		Missed: map[drift.Key]drift.Cause{}, Skipped: map[drift.Key]bool{}, Unattended: map[drift.Key]bool{},
 		Charges: r.Charges.InexactFloat64(), Booked: r.Cash.Sub(r.Capital).InexactFloat64(),
 	}
 	revised, err := r.restoreSeenBars(markets, record)
@@ -121,7 +121,7 @@ func (r *run) restoreSeenBars(markets []*backtest.Market, record *drift.Run) (re
 				record.MissBar(saw.Book, bar, drift.Downtime)
 			}
 			if d.Late && r.compiled.Advances() {
-				record.Unattended[drift.Place{Symbol: saw.Book, Bar: bar + 1}] = true
+				record.Unattended[drift.Key{Symbol: saw.Book, Bar: bar + 1}] = true
 			}
 			isCopied[saw.Book] = restoreBar(market, bar, saw.Bar, isCopied[saw.Book])
 		}
@@ -173,7 +173,7 @@ func (r *run) eachDecision(use func(*decision)) error {
 
 // recordOrder adds what an order filled, and why it did not fill when the backtest would have.
 func (r *run) recordOrder(record *drift.Run, symbol *backtest.JournalSymbol, o *order) {
-	due := drift.Place{Symbol: o.Book, Kind: o.kind()}
+	due := drift.Key{Symbol: o.Book, Kind: o.kind()}
 	due.Bar, _ = slices.BinarySearch(symbol.Bars.Time, o.Bar+1)
 	filled := due
 	filled.Bar = symbol.BarAt(o.FilledAt.Unix())
@@ -189,7 +189,7 @@ func (r *run) recordOrder(record *drift.Run, symbol *backtest.JournalSymbol, o *
 		return
 	}
 	fill := drift.Fill{
-		Place: filled, Commission: o.Commission.InexactFloat64(), Realised: o.Realised.InexactFloat64(),
+		Key: filled, Commission: o.Commission.InexactFloat64(), Realised: o.Realised.InexactFloat64(),
 		Cause: o.cause(),
 	}
 	shares := 1.0

@@ -41,15 +41,15 @@ const (
 	Manual
 )
 
-// Place says which fill of the backtest a fill of the run stands for. Symbol and Bar are as in a backtest.Journal.
-type Place struct {
+// Key says which fill of the backtest a fill of the run stands for. Symbol and Bar are as in a backtest.Journal.
+type Key struct {
 	Symbol, Bar int
 	Kind        Kind
 }
 
 // Fill is a fill of the run, adjusted for later splits. Money is in the account's currency.
 type Fill struct {
-	Place
+	Key
 	// Units are negative for a sale. Ordered is the size that was asked for, or 0 if that is not known.
 	Units, Ordered    float64
 	Price, Commission float64
@@ -63,11 +63,11 @@ type Fill struct {
 type Run struct {
 	Fills []Fill
 	// Missed says why the run made no fill at a place, or less of one.
-	Missed map[Place]Cause
+	Missed map[Key]Cause
 	// Skipped are the entries that the run passed over for lack of funds or of a slot.
-	Skipped map[Place]bool
+	Skipped map[Key]bool
 	// Unattended are the bars at whose open the run was not moving its stops.
-	Unattended map[Place]bool
+	Unattended map[Key]bool
 	// Charges are its financing and fees, less the dividends that it was paid.
 	Charges float64
 	// Booked is the profit in its cash: what it has realised, less commission and charges.
@@ -123,5 +123,5 @@ func (p Parts) shares() (shares Parts) {
 
 // MissBar records that the run could not act at the open of a bar.
 func (r *Run) MissBar(symbol, bar int, cause Cause) {
-	r.Missed[Place{symbol, bar, Entry}], r.Missed[Place{symbol, bar, Exit}] = cause, cause
+	r.Missed[Key{symbol, bar, Entry}], r.Missed[Key{symbol, bar, Exit}] = cause, cause
 }

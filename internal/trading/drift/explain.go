@@ -185,7 +185,7 @@ func (c *comparison) changeGap(s *symbol, at *step) Parts {
 // causesOf says why a step widens the gap by some units.
 func (c *comparison) causesOf(s *symbol, at *step, units float64) Parts {
 	tested, actual := math.Abs(at.tested.Units), math.Abs(at.actual.Units)
-	switch missed := c.run.Missed[at.Place]; {
+	switch missed := c.run.Missed[at.Key]; {
 	case tested > 0 && actual > 0:
 		return c.sizeCauses(s, at, units, missed)
 	case at.actual.Cause != Unexplained || at.tested.Cause != Unexplained:
@@ -226,7 +226,7 @@ func (s *symbol) levelCauses(at *step) Parts {
 
 // indirectCauses say why only one of the two traded, where neither has a record of a reason.
 func (c *comparison) indirectCauses(s *symbol, at *step) Parts {
-	wasSkipped := c.run.Skipped[at.Place] || at.order != nil && at.order.Skip != 0
+	wasSkipped := c.run.Skipped[at.Key] || at.order != nil && at.order.Skip != 0
 	gaps := c.gaps()
 	switch {
 	case s.gap() != 0 && s != c.hedge:

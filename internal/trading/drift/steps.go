@@ -18,7 +18,7 @@ const (
 
 // step is what the backtest and the run did at one place, on one side of the market.
 type step struct {
-	Place
+	Key
 	tested, actual Fill
 	rate           float64
 	// order is the backtest's attempt at an entry, if it made one.
@@ -38,7 +38,7 @@ func (f *Fill) merge(other Fill) {
 }
 
 func testedFill(f *backtest.JournalFill) Fill {
-	result := Fill{Place: Place{f.Symbol, f.Bar, Exit}, Units: f.Units, Price: f.Price, Commission: f.Commission}
+	result := Fill{Key: Key{f.Symbol, f.Bar, Exit}, Units: f.Units, Price: f.Price, Commission: f.Commission}
 	switch {
 	case f.IsEntry:
 		result.Kind = Entry
@@ -56,47 +56,47 @@ func testedFill(f *backtest.JournalFill) Fill {
 
 // stepsOf pairs the fills, and lists them with the dividends in the order of time.
 func stepsOf(journal *backtest.Journal, run *Run) []*step {
-	type key struct {
-		Place
+	type stepKey struct {
+		Key
 		buys bool
 		// earlier counts the targets that filled before it in the bar, as each has a price of its own.
 		earlier int
 	}
-	steps := map[key]*step{}
-	at := func(place Place, buys bool, targets map[Place]int) *step {
-		k := key{place, buys, targets[place]}
+	steps := map[stepKey]*step{}
+	at := func(place Key, buys bool, targets map[Key]int) *step {
+		k := stepKey{place, buys, targets[place]}
 		if place.Kind == Target {
 			targets[place]++
 		}
 		if steps[k] == nil {
 			symbol := &journal.Symbols[place.Symbol]
-			steps[k] = &step{Place: place, rate: symbol.Rate(place.Bar), time: math.MaxInt64, turn: len(steps)}
+			steps[k] = &step{Key: place, rate: symbol.Rate(place.Bar), time: math.MaxInt64, turn: len(steps)}
 			if place.Bar < symbol.Bars.Len() {
 				steps[k].time = symbol.Bars.Time[place.Bar]
 			}
 		}
 		return steps[k]
 	}
-	testedTargets, actualTargets := map[Place]int{}, map[Place]int{}
+	testedTargets, actualTargets := map[Key]int{}, map[Key]int{}
 	for i := range journal.Fills {
 		f := testedFill(&journal.Fills[i])
-		s := at(f.Place, f.Units > 0, testedTargets)
+		s := at(f.Key, f.Units > 0, testedTargets)
 		s.tested.merge(f)
 		s.rate = journal.Fills[i].Rate
 	}
 	for _, f := range run.Fills {
-		at(f.Place, f.Units > 0, actualTargets).actual.merge(f)
+		at(f.Key, f.Units > 0, actualTargets).actual.merge(f)
 	}
 	for i, order := range journal.Orders {
 		for _, buys := range []bool{true, false} {
-			if s := steps[key{Place{order.Symbol, order.Bar, Entry}, buys, 0}]; s != nil {
+			if s := steps[stepKey{Key{order.Symbol, order.Bar, Entry}, buys, 0}]; s != nil {
 				s.order = &journal.Orders[i]
 			}
 		}
 	}
 	for i := range journal.Symbols {
 		for _, paid := range journal.Symbols[i].Dividends {
-			place := Place{i, paid.Bar, dividendAtClose}
+			place := Key{i, paid.Bar, dividendAtClose}
 			if paid.AtOpen {
 				place.Kind = dividendAtOpen
 			}
