@@ -41,7 +41,7 @@ func (c *checksums) with(text []byte) checksums {
 
 // match compares the content's last bytes, and up to count whole blocks, evenly spread from the first to the last.
 func (c *checksums) match(content io.ReaderAt, count int) bool {
-	buffer := make([]byte, blockSize)
+	buffer := make([]byte, min(blockSize, c.size))
 	matches := func(block int, size int64, sum uint32) bool {
 		n, _ := content.ReadAt(buffer[:size], int64(block)*blockSize) // a failed read is a short one
 		return int64(n) == size && crc32.ChecksumIEEE(buffer[:size]) == sum

@@ -74,6 +74,15 @@ func (t *Text) EndsLine() bool { return t.endsLine }
 // IsStartOf reports whether the content starts with the bytes that were read. It reads them all again.
 func (t *Text) IsStartOf(content io.ReaderAt) bool { return t.sums.match(content, len(t.sums.blocks)) }
 
+// GainedLines reports whether the content is the whole lines that were read, followed by more whole lines.
+func (t *Text) GainedLines(content *io.SectionReader) bool {
+	if !t.endsLine || content.Size() <= t.sums.size {
+		return false
+	}
+	end, err := readRange(content, content.Size()-int64(len(t.newline)), content.Size())
+	return err == nil && bytes.Equal(end, t.newline) && t.IsStartOf(content)
+}
+
 // Extend reads the rows that have been added, at a cost that does not depend on the file's length. It compares
 // at most SampledBytes of the earlier part. If ok is false, the file has to be read from its start.
 //

@@ -97,7 +97,8 @@ func findLayout(head []byte) (*layout, error) {
 func splitHead(head []byte) (best *layout, bestRecords []record) {
 	bestScore := 0
 	for _, separator := range ";\t|, " {
-		if !bytes.ContainsRune(head, separator) { // it would score 0
+		// A row of numbers has at least three separators, which bounds what this one can score.
+		if bytes.Count(head, []byte(string(separator)))*sampleRows/3 <= bestScore {
 			continue
 		}
 		if l, records, score := splitWith(head, separator); score > bestScore {
@@ -217,16 +218,14 @@ func (l *layout) refTo(r record) cellRef {
 
 // hasNumbers reports whether a row holds enough numbers to be a bar.
 func hasNumbers(cells []string) bool {
-	count := 0
-	for _, cell := range cells {
-		if isNumber(cell) {
-			count++
-			if count == 4 {
-				return true
-			}
+	missing := 4
+	// A row usually starts with a time, which is slow to rule out, so the search starts at its end.
+	for left := len(cells); missing > 0 && left >= missing; left-- {
+		if isNumber(cells[left-1]) {
+			missing--
 		}
 	}
-	return false
+	return missing == 0
 }
 
 func startsWithTime(cells []string) bool {

@@ -65,6 +65,9 @@ func findTickers(records []record) (tickers []ticker, lastLine int) {
 func splitHeadings(headings []string) (upper, lower []string) {
 	upper, lower = slices.Clone(headings), make([]string, len(headings))
 	for column, heading := range headings {
+		if _, isPrice := parsePlainNumber(heading); isPrice { // most rows are bars, and the patterns are slow
+			continue
+		}
 		for _, pattern := range []*regexp.Regexp{tupleHeading, fieldFirst, tickerFirst} {
 			if match := pattern.FindStringSubmatch(heading); match != nil {
 				upper[column], lower[column] = match[1], match[2]
@@ -87,6 +90,9 @@ func unmerge(headings []string) []string {
 
 // tickersOf takes two rows of headings, of which either may hold the fields and the other the tickers.
 func tickersOf(upper, lower []string) []ticker {
+	if filledCells(lower) == 0 {
+		return nil
+	}
 	if tickers := groupByTicker(upper, lower); tickers != nil {
 		return tickers
 	}

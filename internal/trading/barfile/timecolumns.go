@@ -93,19 +93,26 @@ const (
 func (l *layout) chooseTime(candidates []int, sample []record) (best int) {
 	for _, column := range candidates {
 		cells := cellsOf(sample, column)
-		if precision := precisionOf(cells); precision > best {
-			best, l.time = precision, column
-			l.stamps.notation, _ = findNotation(cells)
+		notation, ok := findNotation(cells)
+		if !ok {
+			continue
+		}
+		if precision := precisionIn(notation, cells); precision > best {
+			best, l.time, l.stamps.notation = precision, column, notation
 		}
 	}
 	return best
 }
 
-func precisionOf(cells []string) (precision int) {
+func precisionOf(cells []string) int {
 	notation, ok := findNotation(cells)
 	if !ok {
 		return 0
 	}
+	return precisionIn(notation, cells)
+}
+
+func precisionIn(notation notation, cells []string) (precision int) {
 	reader := timestampReader{notation: notation}
 	for _, cell := range cells {
 		var s timestamp

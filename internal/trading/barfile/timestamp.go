@@ -127,8 +127,11 @@ func (r *timestampReader) readUnixTime(text string) (int64, bool) {
 }
 
 func parseSerial(text string, s *timestamp) bool {
+	if countDigits(text) != 5 {
+		return false
+	}
 	days, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	if err != nil || countDigits(text) != 5 || days >= serialOf2100 {
+	if err != nil || days >= serialOf2100 {
 		return false
 	}
 	exact := (days - serialOf1970) * api.Day
