@@ -56,7 +56,7 @@ type reading struct {
 	done  chan struct{} // closed once the fields below are set
 	content
 	parses      map[string]*parse // by the series' key
-	isExtension bool              // only the new rows were read
+	isExtension bool              // the file had only gained rows, so it was read at once
 	err         error
 	// disproved is set if the file's earlier rows turn out to have changed.
 	disproved atomic.Bool
@@ -153,8 +153,9 @@ func statRegular(path string) (fs.FileInfo, error) {
 // file changes, but other errors may be temporary.
 func (r *reading) describes(info fs.FileInfo) bool {
 	// New rows are read without waiting for the clock's next step, so they are looked at once more after it.
+	// A small file is cheap to compare, so until then it is also looked at on every call.
 	isUnconfirmed := r.isExtension && r.began.Sub(info.ModTime()).Abs() < clockTick &&
-		time.Since(info.ModTime()) >= clockTick
+		(r.isSmall() || time.Since(info.ModTime()) >= clockTick)
 	return unchanged(r.info, info) && !isTemporary(r.err) && !isUnconfirmed && !r.disproved.Load()
 }
 

@@ -44,6 +44,54 @@ func TestAGrowingFileIsParsedOnce(t *testing.T) {
 	}
 }
 
+func TestASmallFileIsReadAtOnceOnlyIfItGainedWholeLines(t *testing.T) {
+	start, row := flat(api.Minute, 3, "10"), minuteRow(3, "11")
+	for name, test := range map[string]struct {
+		before, after string
+		isReadAtOnce  bool
+	}{
+		"a whole row":       {start, start + row, true},
+		"half a row":        {start, start + row[:25], false},
+		"no line break":     {start, start + strings.TrimSpace(row), false},
+		"the rest of a row": {start + strings.TrimSpace(row), start + row, false},
+		"a revised row":     {start, flat(api.Minute, 3, "12") + row, false},
+		"a cut":             {start + row, start, false},
+	} {
+		f := open(t, map[string]string{"A.csv": test.before})
+		file := &file{name: "A.csv", path: filepath.Join(f.folder.path, "A.csv"), changed: &f.folder.changed}
+		_, err := file.load(t.Context(), f.read)
+		must(t, err)
+		write(t, f, "A.csv", test.after)
+		got, err := file.load(t.Context(), f.read)
+		must(t, err)
+		if got.isExtension != test.isReadAtOnce {
+			t.Errorf("%s: read at once is %v", name, got.isExtension)
+		}
+	}
+}
+
+func TestARewriteInTheSameClockStepAsANewRowIsNoticed(t *testing.T) {
+	start := flat(api.Minute, 3, "10")
+	f := open(t, map[string]string{"A.csv": start})
+	wantLast(t, f, "A", "10")
+	parses := afterEachRead(f, func(int64) error { return nil })
+	path := filepath.Join(f.folder.path, "A.csv")
+	must(t, appendTo(f, "A.csv", minuteRow(3, "11")))
+	appended, err := os.Stat(path)
+	must(t, err)
+	wantLast(t, f, "A", "11")
+	wantLast(t, f, "A", "11")
+	if parses.Load() != 1 {
+		t.Errorf("got %d parses of one version", parses.Load())
+	}
+	if time.Since(appended.ModTime()) >= clockTick {
+		t.Skip("the clock has moved on, so a rewrite would have a later time")
+	}
+	write(t, f, "A.csv", start+minuteRow(3, "12"))
+	must(t, os.Chtimes(path, time.Time{}, appended.ModTime()))
+	wantLast(t, f, "A", "12")
+}
+
 func TestALongFileThatIsRewrittenOrCutIsNoticed(t *testing.T) {
 	start := flat(api.Minute, longRows, "10")
 	f := open(t, map[string]string{"A.csv": start})

@@ -66,7 +66,8 @@ func (r *reading) fill(f *file, previous *reading, read reader) (err error) {
 	if r.extend(previous, version) {
 		return nil
 	}
-	if age := time.Since(r.info.ModTime()); age.Abs() < clockTick {
+	r.isExtension = r.gainedLines(previous, version)
+	if age := time.Since(r.info.ModTime()); age.Abs() < clockTick && !r.isExtension {
 		time.Sleep(clockTick - age)
 	}
 	isRetry := previous != nil && errors.Is(previous.err, errChanging) && grew(previous.info, r.info)
@@ -85,10 +86,25 @@ func (r *reading) fill(f *file, previous *reading, read reader) (err error) {
 	return errChanging
 }
 
-// extend reads only the rows that a long text file has gained, and reports whether that was enough.
+// hasText reports whether a reading, which may be nil, has text that a later one can build on.
+func (r *reading) hasText() bool {
+	return r != nil && r.err == nil && r.text != nil && !r.disproved.Load()
+}
+
+func (r *reading) isSmall() bool { return r.info.Size() <= smallFileBytes }
+
+// gainedLines reports whether a small text file has only gained whole lines. No row of it is then half-written.
+func (r *reading) gainedLines(previous *reading, version *io.SectionReader) bool {
+	return previous.hasText() && r.isSmall() && grew(previous.info, r.info) && previous.text.GainedLines(version)
+}
+
+// extend reads only the rows that a long text file has gained, or confirms that a text file has not changed.
+// It reports whether that was enough.
 func (r *reading) extend(previous *reading, version *io.SectionReader) bool {
-	if previous == nil || previous.err != nil || previous.text == nil || previous.disproved.Load() ||
-		previous.info.Size() <= smallFileBytes || !grew(previous.info, r.info) && !unchanged(previous.info, r.info) {
+	if !previous.hasText() {
+		return false
+	}
+	if !unchanged(previous.info, r.info) && (previous.isSmall() || !grew(previous.info, r.info)) {
 		return false
 	}
 	text, ok := previous.text.Extend(version)
