@@ -223,8 +223,9 @@ func (s *Snapshot) nextRead(now time.Time) time.Time {
 	}
 	timeframe := s.line.Timeframe
 	closes := nextClose(s.line.Calendar, timeframe, now.Unix())
-	if s.hasExtendedHours() {
-		_, closes = s.line.Bucket(timeframe, now.Unix())
+	// The two are the same during a session, which saves looking at every bar.
+	if _, anyHour := s.line.Bucket(timeframe, now.Unix()); anyHour != closes && s.hasExtendedHours() {
+		closes = anyHour
 	}
 	if s.Due > now.Unix() {
 		return time.Unix(min(s.Due, closes)+delay, 0)
