@@ -147,7 +147,11 @@ size: {units: 10}
 
 func TestAppendedBarsTradeAsTheBacktestAcrossRestarts(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(2 + randomSpecs()/100) {
+	seeds := uint64(4)
+	if testing.Short() {
+		seeds = 2
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			const bars, first = 60, 3

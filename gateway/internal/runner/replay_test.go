@@ -62,8 +62,15 @@ func TestEveryBuiltInExampleReplaysAsItBacktests(t *testing.T) {
 }
 
 func TestRandomSpecsReplayAsTheyBacktest(t *testing.T) {
+	compareRandomReplays(t, 0, quickSeeds)
+}
+
+// quickSeeds is how many random specs every run of the tests replays. The reference tag adds more.
+const quickSeeds = 20
+
+func compareRandomReplays(t *testing.T, firstSeed, endSeed uint64) {
 	t.Parallel()
-	for seed := range uint64(randomSpecs()) {
+	for seed := firstSeed; seed < endSeed; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random, dir := rand.New(rand.NewPCG(seed, 19)), t.TempDir()
@@ -80,11 +87,4 @@ func TestRandomSpecsReplayAsTheyBacktest(t *testing.T) {
 			t.Log("trades:", compareReplay(t, randomAccount(random), dir, randomSpec(random, timeframe)))
 		})
 	}
-}
-
-func randomSpecs() int {
-	if testing.Short() {
-		return 20
-	}
-	return 200
 }
