@@ -21,8 +21,12 @@ const (
 
 // PlaceOrder answers place_order.
 func (d *Desk) PlaceOrder(ctx context.Context, request *api.OrderRequest) (*api.Order, error) {
-	return d.submitIdempotent(ctx, api.PlaceOrder.Name, request, true,
-		func(s *session) (*plan, error) { return s.planOrder(request) })
+	return d.submitIdempotent(ctx, api.PlaceOrder.Name, request, true, func(s *session) (*plan, error) {
+		if err := s.checkRunsTurn(1); err != nil {
+			return nil, err
+		}
+		return s.planOrder(request)
+	})
 }
 
 // CheckSafety answers check_safety, by the same steps as place_order.

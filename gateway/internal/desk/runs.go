@@ -58,6 +58,16 @@ func (s *session) blockIfRunOwns(blocks *risk.Violations, names []string) {
 	}
 }
 
+// checkRunsTurn fails with api.RateLimited if a run's next entries would exceed maxOrdersPerMinute. No order is
+// recorded, so the run can send the same ones when there is room.
+func (s *session) checkRunsTurn(entries int) error {
+	limit := s.Policy.Limits.MaxOrdersPerMinute
+	if s.strategy.ID == "" || s.strategy.OnBars || s.RecentEntries()+min(entries, limit) <= limit {
+		return nil
+	}
+	return api.Errorf(api.RateLimited, "maxOrdersPerMinute allows %d entries a minute, so it waits its turn", limit)
+}
+
 // RunsStrategies reports whether this process owns an account, and may trade in it.
 func (d *Desk) RunsStrategies(key string) bool {
 	a, err := d.account(key)
@@ -84,8 +94,11 @@ func (d *Desk) Reconciled(ctx context.Context, key string, use func(*Inspection)
 }
 
 // CheckTogether returns the rules that the first of some orders to break any would break, if those before it were
-// working.
+// working. It fails as checkRunsTurn does.
 func (v *Inspection) CheckTogether(requests ...*api.OrderRequest) (risk.Violations, error) {
+	if err := v.session.checkRunsTurn(len(requests)); err != nil {
+		return nil, err
+	}
 	account := v.session.riskAccount()
 	for _, request := range requests {
 		market, err := v.Quote(request.Symbol)

@@ -8,6 +8,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk"
+	"github.com/tickside/tickside/gateway/internal/store"
 	"github.com/tickside/tickside/internal/trading/backtest"
 	"github.com/tickside/tickside/internal/trading/instrument"
 )
@@ -38,7 +39,24 @@ func (r *run) checkCapital(account *desk.Inspection) error {
 		return api.Errorf(api.InvalidArgument, "capital must be above 0, and at most the account's equity of %s %s",
 			equity, r.Currency).At("capital")
 	}
-	return nil
+	return r.warnOfSharedCapital(equity)
+}
+
+// warnOfSharedCapital warns if the account's runs together would size their orders from more than it has.
+func (r *run) warnOfSharedCapital(equity api.Decimal) error {
+	others, err := store.Query[float64](r.service.Store, `SELECT id, body -> 'equity' FROM runs
+		JOIN run_states ON run = id WHERE account = ? AND id IN (SELECT run FROM run_symbols)`, r.AccountKey)
+	var taken api.Decimal
+	for _, other := range others {
+		taken = taken.Add(decimalOf(other.Body))
+	}
+	if r.Capital.Add(taken).GreaterThan(equity) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("The account's other runs already size their orders from %.2f %s "+
+			"of its equity of %s, and this one adds %s. Together they may borrow, or have entries refused. To avoid "+
+			"that, stop this run and start one with a smaller capital.",
+			taken.InexactFloat64(), r.Currency, equity, r.Capital))
+	}
+	return err
 }
 
 // checkSymbol needs the series' terms and bars, and those of the first series.

@@ -149,7 +149,7 @@ func (s *series) closedUntil() int64 {
 func (r *run) scheduleOpen(s *series) {
 	r.OpensAt = s.line.NextOpen(s.line.Close(s.next))
 	r.LapsesAt = r.OpensAt + min(longestDelay, r.compiled.Timeframe.Nominal())
-	r.NextClose = r.compiled.Timeframe.Add(r.OpensAt, 1)
+	r.NextClose, r.PatientUntil = r.compiled.Timeframe.Add(r.OpensAt, 1), 0
 }
 
 func (s *series) seen() seen {

@@ -11,7 +11,7 @@ import (
 	"github.com/tickside/tickside/internal/trading/strategy"
 )
 
-// patience is how long after an open, in seconds, the entries wait for an exit to fill or for a symbol's first price.
+// patience is how long, in seconds, the entries of an open wait for an exit to fill or for a symbol's first price.
 const patience = 30
 
 // opening is an open that is being traded.
@@ -113,10 +113,7 @@ func (r *run) openOnWall() error {
 		return nil
 	}
 	hours := r.hours()
-	at := opening{
-		start: r.OpensAt, date: hours.DateOf(r.OpensAt), isPatient: now < r.OpensAt+patience,
-		isStale: now >= r.LapsesAt,
-	}
+	at := opening{start: r.OpensAt, date: hours.DateOf(r.OpensAt), isStale: now >= r.LapsesAt}
 	for _, o := range r.Orders {
 		if at.isStale && o.waiting() && o.isEntry() && !o.Hedge && !o.Sent {
 			r.lapse(o, "it could not be sent by "+timeText(r.LapsesAt))
@@ -132,6 +129,12 @@ func (r *run) openOnWall() error {
 			return err
 		}
 	}
+	// The wait counts from the first attempt, as a delayed feed or a restart can make that late.
+	// It leaves the entries at least half of their time.
+	if r.PatientUntil == 0 {
+		r.PatientUntil = now + min(patience, (r.LapsesAt-now)/2)
+	}
+	at.isPatient = now < r.PatientUntil
 	quoted := map[*series]bool{}
 	at.isOpen = func(s *series) bool {
 		if _, asked := quoted[s]; !asked {
@@ -199,6 +202,9 @@ func (r *run) open(at *opening) error {
 	})
 	slices.SortStableFunc(entries, func(a, b *order) int { return strategy.Compare(a.Intent, b.Intent) })
 	for _, o := range entries {
+		if r.now() < r.entriesWaitUntil {
+			break
+		}
 		if !at.isOpen(r.series[o.Book]) && at.isPatient {
 			return nil // the entries after it would take its slot and its money
 		}
@@ -239,7 +245,7 @@ func (r *run) makeExits(at *opening) error {
 func (r *run) enter(o *order, at *opening) error {
 	s := r.series[o.Book]
 	switch {
-	case o.Request != nil && r.Status == api.RunRunning:
+	case o.Request != nil && r.Status == api.RunRunning && s.Mismatch == "":
 		return r.checkAndSend(o)
 	case r.Status != api.RunRunning:
 		r.finish(o, api.RunRefused, "the run is "+string(r.Status))
@@ -310,7 +316,7 @@ func (r *run) size(o *order, at *opening) bool {
 		return false
 	}
 	r.Funds.Free -= sized.Cost
-	o.Sized, o.Quantity = &sized, decimalOf(sized.Quantity)
+	o.Sized, o.Quantity, o.Reason = &sized, decimalOf(sized.Quantity), ""
 	o.Request = r.requestFor(o)
 	return true
 }

@@ -232,10 +232,27 @@ func (r *run) notSent(o *order, failure error) {
 		r.finish(o, api.RunSkipped, "its position was already closed")
 	case !o.isEntry():
 		r.retry(o, cause.Message)
+	case cause.Code == api.RateLimited && !r.OnBars && !o.Hedge:
+		r.postpone(o, cause.Message)
 	case slices.Contains([]api.Code{api.InvalidArgument, api.Unsupported, api.RiskRejected, api.Conflict}, cause.Code):
 		r.refuse(o, cause.Message, string(cause.Code))
 	default:
 		o.Reason, o.RetryAt = cause.Message, cmp.Or(o.RetryAt, r.now()+patience)
+	}
+}
+
+// postpone has an entry, and those after it, wait for a rate limit. It is sized again when its turn comes.
+func (r *run) postpone(o *order, reason string) {
+	const seconds = 5
+	r.releaseFunds(o)
+	o.Sized, o.Request, o.Quantity, o.Reason = nil, nil, decimal.Zero, reason
+	r.entriesWaitUntil = r.now() + seconds
+}
+
+// releaseFunds gives the cost of an entry that was not made back to the other entries of its open.
+func (r *run) releaseFunds(o *order) {
+	if r.Funds != nil && o.Sized != nil && !o.Priced {
+		r.Funds.Free += o.Sized.Cost
 	}
 }
 
@@ -266,9 +283,7 @@ func (r *run) refuse(o *order, reason, cause string) {
 		r.announce(o.Symbol, "refused", "its entry in %s was not made: %s", o.Symbol, reason)
 	}
 	r.Refusal = cause
-	if r.Funds != nil && o.Sized != nil && !o.Priced {
-		r.Funds.Free += o.Sized.Cost
-	}
+	r.releaseFunds(o)
 	r.finish(o, api.RunRefused, reason)
 }
 

@@ -107,7 +107,28 @@ func (r *run) preview() (*api.BacktestSummary, []string, error) {
 	}
 	report := api.BacktestReport{Summary: tested.Summary}
 	performance.RounderFor(d.Capital.InexactFloat64()).Report(&report)
-	return &report.Summary, refusalWarnings(tested), nil
+	return &report.Summary, append(refusalWarnings(tested), r.extendedHoursWarnings(tested)...), nil
+}
+
+// extendedHoursWarnings say how many of a backtest's fills were at times when a run sends no order.
+func (r *run) extendedHoursWarnings(tested *backtest.Journal) []string {
+	timeframe, hours := r.compiled.Timeframe, r.hours()
+	if r.OnBars || !timeframe.Intraday() {
+		return nil
+	}
+	count := 0
+	for _, f := range tested.Fills {
+		start := tested.Symbols[f.Symbol].Bars.Time[f.Bar]
+		if hours.NextOpen(start) >= timeframe.Add(start, 1) {
+			count++
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("In a backtest on the newest bars, %d of its %d fills were outside the market's "+
+		"sessions. The run trades only within them: such entries lapse, and such exits wait for the open.",
+		count, len(tested.Fills))}
 }
 
 func (r *run) record(spec *api.BacktestSpec) (j *backtest.Journal, err error) {

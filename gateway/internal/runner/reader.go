@@ -54,10 +54,14 @@ type followed struct {
 // rules' own warm-up, and after twice that agrees with the backtest's to the last digits.
 func warmUpFor(needs *rules.Needs) int { return min(mostWarmUp, max(leastWarmUp, 2*needs.WarmUp)) }
 
+// deadlineFor is how long after a close, in seconds, the other symbols wait for one whose bar is late.
+func deadlineFor(timeframe api.Timeframe) int64 {
+	return min(max(timeframe.Nominal()/4, 15), 20*api.Minute)
+}
+
 func newReader(r *run) *reader {
 	timeframe := r.compiled.Timeframe
-	// Other symbols wait this long for one whose bar is late.
-	deadline := time.Duration(min(max(timeframe.Nominal()/4, 15), 20*api.Minute)) * time.Second
+	deadline := time.Duration(deadlineFor(timeframe)) * time.Second
 	d := &reader{
 		r: r, subscription: r.service.Scheduler.Subscribe(deadline), evaluator: rules.NewEvaluator(),
 		needs: r.compiled.Needs(), byKey: map[barclose.Key]*followed{},
@@ -228,16 +232,23 @@ func (d *reader) isComplete(row int64) bool {
 		d.heldSince = time.Time{}
 		return true
 	}
-	return d.hasWaitedFor(row, awaited)
+	return d.hasWaitedFor(row, closes, awaited)
 }
 
-// hasWaitedFor gives up on bar files that have kept a row waiting for too long. They have no deadline of their own.
-func (d *reader) hasWaitedFor(row int64, awaited []*followed) bool {
+// hasWaitedFor gives up on series that have kept a row waiting for too long, and that the scheduler does not find
+// stale: bar files, and symbols that have their bars but cannot be used, as when the broker does not quote them.
+func (d *reader) hasWaitedFor(row, closes int64, awaited []*followed) bool {
 	now := d.r.service.Now()
 	if d.heldSince.IsZero() || d.heldRow != row {
 		d.heldRow, d.heldSince = row, now
 	}
-	longest := time.Duration(min(max(d.r.compiled.Timeframe.Nominal(), api.Minute), api.Hour)) * time.Second
+	timeframe := d.r.compiled.Timeframe
+	seconds := min(max(timeframe.Nominal(), api.Minute), api.Hour)
+	if !d.r.OnBars { // so long a wait would let the other symbols' entries lapse
+		deadline := deadlineFor(timeframe)
+		seconds = max(closes+deadline-d.heldSince.Unix(), min(deadline, patience))
+	}
+	longest := time.Duration(seconds) * time.Second
 	for _, f := range awaited {
 		switch {
 		case f.series == nil:

@@ -39,6 +39,8 @@ type run struct {
 	hedge *series
 	// reconciledAt is when the broker was last read, in Unix seconds.
 	reconciledAt int64
+	// entriesWaitUntil is when to try the entries again after a rate limit, in Unix seconds.
+	entriesWaitUntil int64
 
 	savedState string
 	decisions  []decision

@@ -106,7 +106,7 @@ func (s *Service) create(ctx context.Context, defined definition, account *desk.
 			return nil, err
 		}
 	}
-	r.Warnings = r.startWarnings()
+	r.Warnings = append(r.Warnings, r.startWarnings()...)
 	if err := r.admit(account); err != nil {
 		return nil, err
 	}

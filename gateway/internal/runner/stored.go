@@ -62,6 +62,8 @@ type state struct {
 	// On the wall clock, the open after Row is at OpensAt, and its entries lapse at LapsesAt.
 	OpensAt  int64 `json:"opensAt,omitempty"`
 	LapsesAt int64 `json:"lapsesAt,omitempty"`
+	// PatientUntil is when those entries stop waiting for exits and prices. It is 0 until that open is first traded.
+	PatientUntil int64 `json:"patientUntil,omitempty"`
 	// NextClose is when the bar that opens then has closed, at the latest.
 	NextClose int64 `json:"nextClose,omitempty"`
 	// On the bars' clock, Opened is the key of the newest row whose open is finished.

@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -18,8 +19,10 @@ type clockedMarket struct {
 	unix    atomic.Int64
 	changed atomic.Pointer[func(string)]
 	// down is a symbol whose bars cannot be read.
-	down  atomic.Pointer[string]
-	start time.Time
+	down atomic.Pointer[string]
+	// unquoted is a symbol that the paper broker cannot price.
+	unquoted atomic.Pointer[string]
+	start    time.Time
 	// symbols are those whose new bars it announces.
 	symbols []string
 }
@@ -43,6 +46,13 @@ func (m *clockedMarket) Bars(ctx context.Context, query feed.Query) (feed.Series
 		return feed.Series{}, api.Errorf(api.FeedUnavailable, "it is down")
 	}
 	return m.Feed.Bars(ctx, query)
+}
+
+func (m *clockedMarket) PriceHistory(ctx context.Context, symbol string, from int64) (feed.PriceHistory, error) {
+	if unquoted := m.unquoted.Load(); unquoted != nil && *unquoted == symbol {
+		return feed.PriceHistory{}, api.Errorf(api.FeedUnavailable, "it is delisted")
+	}
+	return m.Feed.PriceHistory(ctx, symbol, from)
 }
 
 func (m *clockedMarket) minute(n int) time.Time { return m.start.Add(time.Duration(n) * time.Minute) }
@@ -119,6 +129,24 @@ func TestMissingBarsPauseOnlyTheirSymbol(t *testing.T) {
 		t.Errorf("the orders are %q, want %q", got, want)
 	}
 	h.wantEvents("stale lapsed")
+}
+
+func TestASymbolThatIsNotQuotedAfterARestartCostsNoOtherItsEntry(t *testing.T) {
+	h, market := onWallClock(t)
+	h.start(`{data: {symbols: [DEMO-001, DEMO-002], timeframe: 1m}, size: {units: 5}, long: {entry: "minute == 0"}}`)
+	h.awaitBar(market.minute(-1))
+	h.server.Stop()
+	market.unquoted.Store(new("DEMO-001"))
+	market.set(1, 1)
+	h.open()
+	h.await("a wait", func(r api.Run) bool {
+		return strings.Contains(r.Reason, "waiting for the next bar of DEMO-001")
+	})
+	market.set(1, 20)
+	r := h.await("a position", func(r api.Run) bool { return len(r.Positions) == 1 })
+	if r.Positions[0].Symbol != "DEMO-002" {
+		t.Errorf("the positions are %+v", r.Positions)
+	}
 }
 
 func TestAnAllocationOnTheWallClockSellsBeforeItBuys(t *testing.T) {
