@@ -13,7 +13,7 @@ var AnalyzePortfolio = Operation[ValuationRequest, Valuation]{Spec{
 	Example: `{"accountKey":"paper","targets":{"DEMO-STOCK":20}}`,
 }}
 
-// ValuationRequest is the input of analyze_portfolio.
+// ValuationRequest is the input of AnalyzePortfolio.
 type ValuationRequest struct {
 	PortID string `json:"portID,omitempty" validate:"max=128"`
 	AccountRef
@@ -61,7 +61,7 @@ type AccountUser interface{ UsesAccount() bool }
 // UsesAccount implements AccountUser.
 func (r *ValuationRequest) UsesAccount() bool { return r.PortID == "" }
 
-// Valuation is the result of analyze_portfolio. Money is in Currency, unless a field says otherwise.
+// Valuation is the result of AnalyzePortfolio. Money is in Currency, unless a field says otherwise.
 type Valuation struct {
 	PortID       string          `json:"portID,omitempty"`
 	AccountKey   string          `json:"accountKey,omitempty"`

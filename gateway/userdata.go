@@ -25,5 +25,5 @@ func (s *Server) servePortfolios(prices *marketdata.Market) {
 	handle(s, api.AddSymbolsToPortfolio, keeper.Add)
 	handle(s, api.RemoveSymbolsFromPortfolio, keeper.Remove)
 	valuer := &valuation.Service{Market: prices, Desk: s.desk, Rows: keeper.Rows}
-	handle(s, api.AnalyzePortfolio, valuer.Analyze)
+	handle(s, api.AnalyzePortfolio, valuer.AnalyzePortfolio)
 }

@@ -74,7 +74,8 @@ func (c chosenAverage) of(f *Frame, x []float64) []float64 {
 		return f.rollingMean(x, c.n)
 	}
 	out := f.column()
-	for from, to := 0, 0; from < len(x); from = to {
+	var to int
+	for from := 0; from < len(x); from = to {
 		first := from + firstValue(x[from:])
 		blankFirst(out[from:], first-from)
 		to = len(x)

@@ -105,7 +105,8 @@ func computePivots(f *Frame, a Args) Result {
 		columns[k] = f.column()
 	}
 	high, low, last := noValue, noValue, noValue
-	for from, to := 0, 0; from < f.Len(); from = to {
+	var to int
+	for from := 0; from < f.Len(); from = to {
 		to = f.nextPeriod(each, from, 0)
 		pivot, above, below := typicalOf(high, low, last), method(high, low, last), method(-low, -high, -last)
 		for i := from; i < to; i++ {

@@ -66,7 +66,9 @@ func TestAnAppendedBarFiresAnAlertOnceThroughAKill(t *testing.T) {
 func TestAlertsKeepToTheirScopes(t *testing.T) {
 	t.Parallel()
 	keys, data := newKeyring(t), t.TempDir()
-	key := func(name, scopes string) []string { return []string{"X-API-Key", keys.create(name, "--scopes", scopes)} }
+	key := func(name, scopes string) []string {
+		return []string{"X-API-Key", keys.create(name, "--scopes", scopes)}
+	}
 	owner := key("owner", "MarketData,AccountsRead,PortfoliosRead,PortfoliosWrite")
 	trader, writer := key("trader", "AccountsRead,TradingExecute"), key("writer", "PortfoliosWrite")
 	writeFile(t, data, "ACME.csv", closesFrom("100", "100"))

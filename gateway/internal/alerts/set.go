@@ -121,7 +121,7 @@ func (svc *Service) checkFirst(
 			s := &states[i]
 			s.Symbol = symbol
 			if rule == nil {
-				warnings[i], err = svc.startPrice(limited, d, s)
+				err = svc.startPrice(limited, d, s)
 			} else {
 				warnings[i], err = svc.startRule(limited, d, rule, s)
 			}
@@ -141,13 +141,13 @@ func (svc *Service) checkFirst(
 	return states, api.MergeWarnings(warnings...), err
 }
 
-func (svc *Service) startPrice(ctx context.Context, d *definition, s *state) (warnings []string, err error) {
+func (svc *Service) startPrice(ctx context.Context, d *definition, s *state) error {
 	history, err := svc.Market.PriceHistory(ctx, s.Symbol, feed.Latest)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	_, s.Problem = d.checkPrices(s, &history, svc.Market.Now())
-	return nil, nil
+	return nil
 }
 
 func (svc *Service) startRule(

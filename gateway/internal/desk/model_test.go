@@ -216,7 +216,7 @@ func (m *model) actions() map[string]func() {
 func (m *model) splitAndBack() {
 	symbol, removes := m.held().Symbol, pick(m, false, true)
 	m.recover()
-	before := m.exposure()
+	before := m.exposure(symbol)
 	for _, factor := range []api.Decimal{number("2"), number("0.5")} {
 		scale := func(levels ...**api.Decimal) {
 			for _, level := range levels {
@@ -242,13 +242,17 @@ func (m *model) splitAndBack() {
 		}
 		m.wait(2 * reconcile.PositionLag)
 	}
-	m.same(before, m.exposure())
+	m.same(before, m.exposure(""))
 }
 
 // exposure is the number of fills, and each position's size and protection.
-func (m *model) exposure() string {
+// A stop in the symbol named halved is as it would be after halving, rounding to the cent and doubling.
+func (m *model) exposure(halved string) string {
 	text := fmt.Sprint(len(m.fake.fills))
 	for _, p := range m.positions() {
+		if p.Symbol == halved && p.StopLoss != nil {
+			p.StopLoss = new(p.StopLoss.DivRound(number("2"), 2).Mul(number("2")))
+		}
 		text += store.Document([]any{p.PositionID, p.Quantity, p.StopLoss, p.TakeProfit, p.Protected})
 	}
 	return text

@@ -1,4 +1,4 @@
-// Package valuation answers analyze_portfolio. It reads a stored portfolio or an account, and their prices, and
+// Package valuation answers api.AnalyzePortfolio. It reads a stored portfolio or an account, and their prices, and
 // leaves the arithmetic to package portfolio.
 package valuation
 
@@ -65,8 +65,8 @@ type analysis struct {
 	rates     map[rateKey]conversion
 }
 
-// Analyze answers analyze_portfolio.
-func (s *Service) Analyze(ctx context.Context, request *api.ValuationRequest) (*api.Valuation, error) {
+// AnalyzePortfolio answers the operation of that name.
+func (s *Service) AnalyzePortfolio(ctx context.Context, request *api.ValuationRequest) (*api.Valuation, error) {
 	a := &analysis{
 		Service: s, request: request,
 		listings: map[string]listing{}, histories: map[string]history{}, rates: map[rateKey]conversion{},

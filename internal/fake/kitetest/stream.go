@@ -51,7 +51,7 @@ func (f *Fake) serveStream(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer connection.CloseNow()
+	defer func() { _ = connection.CloseNow() }()
 	ctx, cancel := context.WithCancel(f.testContext)
 	defer cancel()
 	go func() {

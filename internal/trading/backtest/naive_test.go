@@ -55,7 +55,7 @@ type naivePosition struct {
 	opened                                            int64
 }
 
-type naiveOrder struct{ sign, level, price, quantity, hedged, cost, stop, target float64 }
+type naiveOrder struct{ sign, level, price, quantity, hedged, stop, target float64 }
 
 type naiveTrade struct {
 	Symbol        string

@@ -234,7 +234,7 @@ func (c *comparison) indirectCauses(s *symbol, at *step) Parts {
 	case gaps.size() > 0 && (at.Kind == Entry || s == c.hedge): // another symbol has its slot or its money
 		return gaps.shares()
 	case wasSkipped:
-		return c.equityCauses(s, at).shares()
+		return c.equityCauses(at).shares()
 	case s.gapCauses.size() > 0: // rules may read when a position began, and a manual close awaits a fresh signal
 		return s.gapCauses
 	case s.actual.units != 0 && difference(s.actual.price, s.tested.price) != 0: // rules may read the entry price
@@ -255,7 +255,7 @@ func (c *comparison) gaps() (values Parts) {
 }
 
 // equityCauses are the amounts by which the two differ in what they size an order from: the equity and the price.
-func (c *comparison) equityCauses(s *symbol, at *step) (amounts Parts) {
+func (c *comparison) equityCauses(at *step) (amounts Parts) {
 	amounts.add(c.parts.shares(), c.parts.size())
 	if at.tested.Units == 0 || at.actual.Units == 0 {
 		return amounts
@@ -286,7 +286,7 @@ func (c *comparison) sizeCauses(s *symbol, at *step, units float64, missed Cause
 	// A difference in equity or price explains about the same share of a size, and one step of rounding. A gap in
 	// another symbol explains as much as it ties up.
 	const margin = 3
-	amounts, gaps := c.equityCauses(s, at), c.gaps()
+	amounts, gaps := c.equityCauses(at), c.gaps()
 	held := max(tested, math.Abs(s.tested.units))
 	var explained float64
 	if amounts.size() > 0 {

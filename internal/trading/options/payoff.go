@@ -57,7 +57,7 @@ func (b Book) curve(models map[*api.OptionTerms]Model) curve {
 		}
 		return profit
 	}
-	ends := append(c.prices, c.prices[len(c.prices)-1].Shift(1))
+	ends := append(slices.Clip(c.prices), c.prices[len(c.prices)-1].Shift(1))
 	c.prices = []api.Decimal{decimal.Zero}
 	for i, end := range ends[1:] {
 		step := end.Sub(ends[i]).Div(decimal.NewFromInt(modelSteps))
@@ -96,10 +96,10 @@ func (c curve) outcome(rate api.Decimal) api.Outcome {
 	}
 	for i := 1; i < len(prices); i++ {
 		var level api.Decimal
-		switch before, after := profits[i-1].Sign(), profits[i].Sign(); {
-		case before == after:
+		switch profits[i-1].Sign() {
+		case profits[i].Sign():
 			continue
-		case before == 0:
+		case 0:
 			level = prices[i-1]
 		default:
 			level = c.crossing(prices[i-1], prices[i])

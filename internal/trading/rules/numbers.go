@@ -133,7 +133,7 @@ func difference(a, b float64) float64 {
 
 // finiteOrNaN has no branch: v × 0 is 0 for a finite number, and NaN for any other.
 func finiteOrNaN(v float64) float64 {
-	rounded := float64(v) //nolint:unconvert // it stops a product from being fused with the addition
+	rounded := float64(v) // the conversion stops a product from being fused with the addition
 	return rounded + rounded*0
 }
 

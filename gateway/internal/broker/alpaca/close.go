@@ -162,7 +162,7 @@ func (d *Driver) cutStop(ctx context.Context, s symbolState, closing api.Decimal
 func fewestCovering(exits []order, shares api.Decimal) []order {
 	stops := filter(exits, order.isStop)
 	slices.SortStableFunc(stops, func(a, b order) int { return b.remaining().Cmp(a.remaining()) })
-	for count := range len(stops) {
+	for count := range stops {
 		if !sharesCovered(stops[:count+1]).LessThan(shares) {
 			return stops[:count+1]
 		}

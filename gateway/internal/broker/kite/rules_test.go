@@ -186,7 +186,7 @@ func TestDerivativesTradeUntil1540FromAugust2026(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t)
 	session := func(symbol string) string {
-		return brokertest.Must(r.driver.Instrument(t.Context(), symbol))(t).MarketHours.Session
+		return brokertest.Must(r.driver.Instrument(t.Context(), symbol))(t).Session
 	}
 	r.Is("09:15-15:30", session(kitetest.Future))
 	r.SetTime(time.Date(2026, 8, 3, 10, 5, 0, 0, time.UTC)) // 15:35 IST

@@ -112,7 +112,7 @@ func (b *Broker) runStream(ctx context.Context, token string, silence time.Durat
 	if err != nil {
 		return err
 	}
-	defer connection.CloseNow()
+	defer func() { _ = connection.CloseNow() }()
 	wanted.onOrder()
 	for {
 		limited, cancel := context.WithTimeout(ctx, silence)

@@ -72,7 +72,7 @@ func sendBrokenFrames(w http.ResponseWriter, request *http.Request, _ func()) {
 	if err != nil {
 		return
 	}
-	defer connection.CloseNow()
+	defer func() { _ = connection.CloseNow() }()
 	for _, message := range [][]byte{{}, {0, 1}, {0, 1, 0}, {0, 2, 0, 184, 1, 2}, {0, 1, 0, 0}} {
 		_ = connection.Write(request.Context(), websocket.MessageBinary, message)
 	}

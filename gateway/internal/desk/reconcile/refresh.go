@@ -23,7 +23,7 @@ func (a *Account) Refresh() error {
 	for rereads := 0; ; rereads++ {
 		a.ReadAccount()
 		if a.AccountErr != nil || rereads == mostRereads {
-			return nil //nolint:nilerr // kept in a.unread
+			return nil // a failed read is kept in a.AccountErr
 		}
 		filled := a.updateOrders()
 		if err := a.importExternalOrders(); err != nil {

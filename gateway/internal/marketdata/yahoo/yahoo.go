@@ -60,10 +60,10 @@ func New(settings Settings, env upstream.Env) (*Feed, error) {
 // get explains a 429 that comes before any success, as Yahoo also gives one to a client that it blocks.
 func get[Out any](ctx context.Context, f *Feed, path string, query url.Values) (out Out, err error) {
 	reply, err := f.client.Read(ctx, httpclient.Request{Path: path, Query: query}, &out)
-	switch {
-	case reply.Status == http.StatusTooManyRequests:
+	switch reply.Status {
+	case http.StatusTooManyRequests:
 		f.limited.Store(true)
-	case reply.Status == http.StatusOK:
+	case http.StatusOK:
 		f.served.Store(true)
 	}
 	if api.HasCode(err, api.BrokerUnavailable) && f.limited.Load() && !f.served.Load() {

@@ -80,12 +80,12 @@ func TryStart(b Broker, side string, ephemeral bool) error {
 
 func newScenario(b Broker, ephemeral bool) *scenario {
 	s := &scenario{Kit: b.Kit, Broker: b}
-	s.market = brokertest.Must(b.Faults.Broker.InstrumentQuote(s.Context(), b.Symbols[0]))(s)
+	s.market = brokertest.Must(b.Broker.InstrumentQuote(s.Context(), b.Symbols[0]))(s)
 	terms := s.market.Instrument
 	s.lot = decimal.Max(terms.MinQuantity, terms.Step, decimal.NewFromInt(1000).DivRound(s.market.Quote.Bid, -3))
 	s.Policy.Live, s.Policy.Approval = true, &risk.Approval{}
 	s.NewDatabase()
-	account := desk.Account{Key: "main", Driver: "tested", Broker: b.Faults.Broker, Policy: s.Policy}
+	account := desk.Account{Key: "main", Driver: "tested", Broker: b.Broker, Policy: s.Policy}
 	s.Desk = desk.New(desk.Options{Store: s.Store, Now: s.Now, Accounts: []desk.Account{account}, Ephemeral: ephemeral})
 
 	terms.Calendar = ""
