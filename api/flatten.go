@@ -5,7 +5,7 @@ var Flatten = Operation[FlattenRequest, Flattening]{Spec{
 	Name: "flatten", Title: "Close everything", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
 	Description: "Cancels the orders and closes the positions, in a safe order, and says what is left. " +
 		"Call it to get out: no limit, halt or approval blocks it, and it is safe to repeat.",
-	Example: `{"symbols":["DEMO-FX"]}`,
+	Example: `{"symbols":"DEMO-FX"}`,
 }}
 
 // FlattenRequest is the input of flatten.

@@ -28,7 +28,7 @@ var promisedScopes = map[api.Scope]string{
 	api.AccountsRead: `enum_trading_accounts system_status start_trading_account stop_trading_account get_account_balances
 		get_positions get_holdings get_orders get_transactions get_performance get_events list_gtt_orders check_safety
 		get_strategies`,
-	api.TradingExecute: "place_order modify_order cancel_order modify_position close_position place_gtt_order " +
+	api.TradingExecute: "place_order modify_order cancel_order modify_position close_position flatten place_gtt_order " +
 		"start_strategy stop_strategy setup_swing_trade halt_trading",
 	api.PortfoliosRead: "enum_portfolios get_portfolio_symbols get_alerts recall_agent_memories",
 	api.PortfoliosWrite: "add_symbols_to_portfolio remove_symbols_from_portfolio set_linked_symbol " +

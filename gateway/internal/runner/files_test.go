@@ -130,13 +130,13 @@ func days(n int, prices ...float64) (rows []string) {
 }
 
 // onFiles has three flat bars of each symbol.
-func onFiles(t *testing.T, settings string, symbols ...string) (h *host, dir string) {
+func onFiles(t *testing.T, symbols ...string) (h *host, dir string) {
 	t.Parallel()
 	dir = t.TempDir()
 	for _, symbol := range symbols {
 		writeBars(t, dir, symbol, days(0, 90, 90, 90, 90, 90, 90))
 	}
-	return newHost(t, settings, gateway.Options{DataDir: dir}), dir
+	return newHost(t, roomy, gateway.Options{DataDir: dir}), dir
 }
 
 const above100 = `
@@ -193,7 +193,7 @@ func TestAppendedBarsTradeAsTheBacktestAcrossRestarts(t *testing.T) {
 }
 
 func TestARunNeverChangesAndHasItsSymbolsToItself(t *testing.T) {
-	h, _ := onFiles(t, roomy, "AAA", "BBB")
+	h, _ := onFiles(t, "AAA", "BBB")
 	h.start(above100)
 	h.start(above100)
 	call(h, api.PlaceOrder, `{"symbol": "BBB", "side": "buy", "quantity": 1}`)
@@ -220,7 +220,7 @@ func TestARunNeverChangesAndHasItsSymbolsToItself(t *testing.T) {
 }
 
 func TestABarWaitsForEverySymbol(t *testing.T) {
-	h, dir := onFiles(t, roomy, "AAA", "BBB")
+	h, dir := onFiles(t, "AAA", "BBB")
 	h.start(strings.Replace(above100, "AAA", "AAA, BBB", 1))
 	appendBars(t, dir, "AAA", days(3, 99, 101, 102, 103)...)
 	r := h.await("a wait", func(r api.Run) bool { return strings.Contains(r.Reason, "next bar of BBB") })
@@ -232,7 +232,7 @@ func TestABarWaitsForEverySymbol(t *testing.T) {
 }
 
 func TestAManualCloseIsBookedAndAwaitsAFreshSignal(t *testing.T) {
-	h, dir := onFiles(t, roomy, "AAA")
+	h, dir := onFiles(t, "AAA")
 	h.start(above100)
 	appendBars(t, dir, "AAA", days(3, 99, 101, 102, 104)...)
 	h.awaitBar(day(4))
@@ -247,7 +247,7 @@ func TestAManualCloseIsBookedAndAwaitsAFreshSignal(t *testing.T) {
 }
 
 func TestAHaltStopsEntriesAndNeverExits(t *testing.T) {
-	h, dir := onFiles(t, roomy, "AAA")
+	h, dir := onFiles(t, "AAA")
 	h.start(above100)
 	appendBars(t, dir, "AAA", days(3, 99, 101, 102, 104)...)
 	h.awaitBar(day(4))
@@ -257,7 +257,7 @@ func TestAHaltStopsEntriesAndNeverExits(t *testing.T) {
 }
 
 func TestARunPausesAtItsOwnDrawdown(t *testing.T) {
-	h, dir := onFiles(t, roomy, "AAA")
+	h, dir := onFiles(t, "AAA")
 	_, err := h.tryStart("r", above100, func(request *api.RunRequest) {
 		request.Capital, request.MaxDrawdownPct = new(decimal.NewFromInt(2000)), 5
 	})
@@ -272,7 +272,7 @@ func TestARunPausesAtItsOwnDrawdown(t *testing.T) {
 }
 
 func TestStoppingKeepsTheStopsOrFlattens(t *testing.T) {
-	h, dir := onFiles(t, roomy, "AAA", "BBB")
+	h, dir := onFiles(t, "AAA", "BBB")
 	spec := above100 + "stop: {percent: 10, trailing: true}"
 	_, err := h.tryStart("flat", strings.Replace(spec, "AAA", "BBB", 1), nil)
 	check(t, err)
