@@ -7,7 +7,8 @@ var RunBacktest = Operation[BacktestRequest, BacktestResult]{
 		Title:     "Run a backtest",
 		Scope:     MarketData,
 		OpenWorld: true,
-		Description: "Call it to test a config or spec on past bars: signals at the close, fills at the next open, with costs; rules are as in scan_market. " +
+		Description: "Call it to test a config or spec on past bars: signals at the close, fills at the next open, " +
+			"with costs; rules are as in scan_market. " +
 			"Judge a sweep by heldOut, not inSample, and pass on any notes.",
 		Example: `{"config": "ema-cross", "maxTrades": 3}`,
 	},
