@@ -67,6 +67,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: api/decimal/, text: should have comment} # the package comment covers the forwarding functions
+      - {path: test/bench/kernels/talib.go, text: dupSubExpr} # cgo writes 0 == 0 into each call that passes a pointer
 formatters:
   enable: [gofmt, goimports]
 issues:
