@@ -5,9 +5,9 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"time"
 
 	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/internal/platform/wait"
 )
 
 // retryTicks is how many ticks pass before the alerts are loaded again after a failure.
@@ -44,28 +44,21 @@ func (svc *Service) Watch(ctx context.Context) {
 	claim := &claim{Service: svc}
 	// A single command ends before its first tick, and so never starts to read the alerts' prices.
 	if svc.Ephemeral {
-		pause(ctx, svc.tick)
+		wait.For(ctx, svc.tick)
 	}
 	var logged string
 	for ctx.Err() == nil {
 		err := claim.watchIfFree(ctx)
 		if err == nil {
 			logged = ""
-			pause(ctx, svc.tick)
+			wait.For(ctx, svc.tick)
 			continue
 		}
 		if err.Error() != logged && ctx.Err() == nil {
 			logged = err.Error()
 			slog.Warn("alerts are not being checked by this process", "error", logged)
 		}
-		pause(ctx, retryTicks*svc.tick)
-	}
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
+		wait.For(ctx, retryTicks*svc.tick)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/internal/platform/wait"
 )
 
 // flattening is one call of flatten. It goes in rounds, and lets go of the account between them while closes fill.
@@ -41,7 +42,7 @@ func (d *Desk) Flatten(ctx context.Context, request *api.FlattenRequest) (*api.F
 			return nil, err
 		}
 		deadline := time.Now().Add(outcomePauses * d.pause)
-		for f.waiting && time.Now().Before(deadline) && sleep(ctx, d.pause) {
+		for f.waiting && time.Now().Before(deadline) && wait.For(ctx, d.pause) {
 			if err := d.command(ctx, request.AccountKey, round, f.round); err != nil {
 				broker.Warn(ctx, "This is as last seen, since %s.", api.AsError(err).Message)
 				break

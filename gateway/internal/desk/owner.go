@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/lease"
 	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/internal/platform/wait"
 )
 
 // Of the processes on a state directory, one owns each account. It alone polls the broker and fires triggers.
@@ -109,17 +110,7 @@ func (d *Desk) Watch(ctx context.Context) {
 				group.Go(func() { d.watch(own, a) })
 			}
 		}
-		sleep(ctx, DefaultPollEvery)
-	}
-}
-
-// sleep reports whether ctx outlasted the wait.
-func sleep(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(length):
-		return true
+		wait.For(ctx, DefaultPollEvery)
 	}
 }
 
@@ -194,7 +185,7 @@ func (a *account) pollEvery() time.Duration { return cmp.Or(a.PollEvery, Default
 // answerReaders refreshes the snapshot when a reader in another process asks.
 func (d *Desk) answerReaders(ctx context.Context, a *account) {
 	var answered time.Time
-	for sleep(ctx, requestCheck) {
+	for wait.For(ctx, requestCheck) {
 		asked := lease.TouchedAt(d.requestPath(a))
 		if asked.Equal(answered) || !a.owner.held() {
 			continue

@@ -9,6 +9,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/internal/platform/wait"
 )
 
 // How long work waits for bar files that have changed before it takes the account's lock. It goes on with the last
@@ -101,7 +102,7 @@ func (d *Desk) yieldToCommands(
 	ctx, cancel := context.WithCancel(ctx)
 	lock := d.store.Lease("account "+a.Key, 0)
 	go func() {
-		for sleep(ctx, checkEvery) {
+		for wait.For(ctx, checkEvery) {
 			if lock.WantedAbove(level) {
 				cancel()
 			}

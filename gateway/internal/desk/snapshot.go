@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/desk/reconcile"
 	"github.com/tickside/tickside/gateway/internal/lease"
 	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/internal/platform/wait"
 )
 
 // A read is answered from the ledger and the account's snapshot, with no lock. The snapshot is a file beside the
@@ -126,7 +127,7 @@ func (d *Desk) awaitSnapshot(ctx context.Context, a *account, maxAge time.Durati
 		case err != nil:
 			return nil, err
 		case time.Since(requested) < leaseRetry: // after that, the owner may have changed
-			sleep(ctx, checkEvery)
+			wait.For(ctx, checkEvery)
 			err = ctx.Err()
 			continue
 		}

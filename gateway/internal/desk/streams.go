@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
+	"github.com/tickside/tickside/internal/platform/wait"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -59,7 +60,7 @@ func (a *account) pace(ctx context.Context, asked signal) {
 		}
 		if allowance.Wait(ctx) == nil {
 			a.wake.poll.raise()
-			sleep(ctx, wakeGap)
+			wait.For(ctx, wakeGap)
 		}
 	}
 }
@@ -91,7 +92,7 @@ func (a *account) keepStreams(ctx context.Context) {
 	defer orders.stop()
 	defer prices.stop()
 	var subscribed []string
-	for sleep(ctx, wakeGap) {
+	for wait.For(ctx, wakeGap) {
 		owned := a.owner.held()
 		symbols := symbolsOf(a.heldLevels())
 		if !owned {
@@ -145,7 +146,7 @@ func (s *subscription) start(ctx context.Context, account string, connect func(c
 			if failures == 1 && ctx.Err() == nil {
 				slog.Warn("a broker's stream has ended; polling goes on", "account", account, "error", err)
 			}
-			if !sleep(ctx, backoff(failures)) {
+			if !wait.For(ctx, backoff(failures)) {
 				return
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/priority"
 	"github.com/tickside/tickside/gateway/internal/store"
+	"github.com/tickside/tickside/internal/platform/wait"
 )
 
 const (
@@ -53,7 +54,7 @@ func (n *Notifier) Run(stop context.Context) {
 		group.Go(func() {
 			for {
 				err := n.serve(stop, sending, receiver)
-				if errors.Is(err, errGone) || !pause(stop, checkEvery) {
+				if errors.Is(err, errGone) || !wait.For(stop, checkEvery) {
 					return
 				}
 			}
@@ -80,7 +81,7 @@ func (n *Notifier) serve(stop, sending context.Context, receiver *Receiver) erro
 		if err := d.catchUp(sending); errors.Is(err, errGone) {
 			return err
 		}
-		if pause(stop, cmp.Or(d.retryAfter, checkEvery)) {
+		if wait.For(stop, cmp.Or(d.retryAfter, checkEvery)) {
 			continue
 		}
 		if d.retryAfter == 0 {
@@ -89,16 +90,6 @@ func (n *Notifier) serve(stop, sending context.Context, receiver *Receiver) erro
 		break
 	}
 	return nil
-}
-
-// pause reports whether it slept for the whole length.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(length):
-		return true
-	}
 }
 
 // Checks says how each receiver stands, for tickside doctor. With sendTest, it sends each one a test event.

@@ -205,7 +205,8 @@ func (s *series) advance(c *strategy.Close) {
 	p, shares := s.Position, s.shares(c.Bar)
 	prices := fill.Bar{Open: s.bars.Open[c.Bar], High: s.bars.High[c.Bar], Low: s.bars.Low[c.Bar]}
 	if entry := p.EnteredInside; entry != nil {
-		level := approx.Scale(approx.Denoise(float64(entry.Price)-s.terms.Offset(signOf(entry.Long), 1)), 1/shares)
+		level := approx.Scale(approx.Denoise(float64(entry.Price)-s.terms.Offset(exits.SignOf(entry.Long), 1)),
+			1/shares)
 		prices = fill.After(entry.Long, entry.Type == strategy.LimitOrder, level, s.bars.Close[c.Bar], prices)
 		p.EnteredInside = nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tickside/tickside/internal/trading/backtest"
 	"github.com/tickside/tickside/internal/trading/backtestdata"
 	"github.com/tickside/tickside/internal/trading/drift"
+	"github.com/tickside/tickside/internal/trading/exits"
 )
 
 // A run is backtested twice: on the bars as they are now, and on those that it saw. The difference between the two is
@@ -202,7 +203,7 @@ func (r *run) recordOrder(record *drift.Run, symbol *backtest.JournalSymbol, o *
 		record.Booked -= fill.Realised - fill.Commission
 		return
 	}
-	fill.Units = signOf(o.Side.Direction() == api.Long) * o.FilledQuantity.InexactFloat64() * shares
+	fill.Units = exits.SignOf(o.Side.Direction() == api.Long) * o.FilledQuantity.InexactFloat64() * shares
 	fill.Ordered, fill.Price = o.Quantity.InexactFloat64()*shares, o.FillPrice.InexactFloat64()/shares
 	if fill.Cause == drift.Unexplained && filled != due && o.followsDecision() {
 		fill.Cause = o.whyMissed()

@@ -153,7 +153,8 @@ func (r *run) bookFill(s *series, f ledger.Transaction) {
 	switch {
 	case o.Hedge:
 		hedged := r.series[o.Intent.Symbol]
-		hedged.HedgeHeld = approx.DenoiseAs(hedged.HedgeHeld+signOf(o.Side.Direction() == api.Long)*quantity, quantity)
+		hedged.HedgeHeld = approx.DenoiseAs(hedged.HedgeHeld+exits.SignOf(o.Side.Direction() == api.Long)*quantity,
+			quantity)
 	case !o.isEntry():
 		r.reducePosition(s, quantity, o.ExitReason == api.ExitTakeProfit)
 	default:
@@ -199,7 +200,7 @@ func (r *run) raisePosition(s *series, o *order, quantity, price float64, isFirs
 	}
 	r.Refusal = ""
 	if r.hedge != nil {
-		r.wantHedge(s, s.HedgeWanted-signOf(o.Intent.Long)*o.Sized.HedgeQuantity*quantity/o.Sized.Quantity)
+		r.wantHedge(s, s.HedgeWanted-exits.SignOf(o.Intent.Long)*o.Sized.HedgeQuantity*quantity/o.Sized.Quantity)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/review"
 	"github.com/tickside/tickside/internal/trading/approx"
+	"github.com/tickside/tickside/internal/trading/exits"
 	"github.com/tickside/tickside/internal/trading/performance"
 	"github.com/tickside/tickside/internal/trading/strategy"
 )
@@ -171,7 +172,7 @@ func tradeOf(from *api.ReviewedTrade) api.BacktestTrade {
 }
 
 func (h *hedgeTrade) addTo(trade *api.BacktestTrade, hedge *series) {
-	pnl := signOf(h.side == api.Long)*(h.proceeds-h.cost)*hedge.Rate - h.commission + h.dividends
+	pnl := exits.SignOf(h.side == api.Long)*(h.proceeds-h.cost)*hedge.Rate - h.commission + h.dividends
 	trade.Hedge = &api.HedgeLeg{
 		Symbol: hedge.symbol, Side: h.side, Quantity: approx.Denoise(h.entered),
 		EntryPrice: approx.Denoise(h.cost / h.entered), ExitPrice: approx.Denoise(h.proceeds / h.exited), Pnl: pnl,

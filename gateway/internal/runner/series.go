@@ -137,7 +137,7 @@ func (s *series) setPrice(mid float64) {
 
 // closingPrice is the bid for a long, and the ask for a short.
 func (s *series) closingPrice(long bool) float64 {
-	return s.terms.Quoted(s.Price, -signOf(long), 1)
+	return s.terms.Quoted(s.Price, -exits.SignOf(long), 1)
 }
 
 func (s *series) quote() strategy.Quote {
@@ -161,13 +161,6 @@ func levelOf(price *api.Decimal) exits.Level {
 }
 
 func decimalOf(value float64) api.Decimal { return decimal.NewFromFloat(approx.Denoise(value)) }
-
-func signOf(long bool) float64 {
-	if long {
-		return 1
-	}
-	return -1
-}
 
 // restated is a position after each share has become ratio shares.
 func restated(p strategy.Position, ratio float64) strategy.Position {

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/trading/exits"
 	"github.com/tickside/tickside/internal/trading/strategy"
 )
 
@@ -108,7 +109,7 @@ func (s *JournalSymbol) ClosingPrice(long bool) float64 {
 	if s.track.isEmpty() {
 		return 0
 	}
-	return s.Bars.Close[s.track.end-1] + s.Terms.Offset(-signOf(long), s.track.sharesAfter(s.track.end-1))
+	return s.Bars.Close[s.track.end-1] + s.Terms.Offset(-exits.SignOf(long), s.track.sharesAfter(s.track.end-1))
 }
 
 func (j *Journal) addSymbol(t *track, terms *strategy.Terms) {

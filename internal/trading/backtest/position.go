@@ -59,7 +59,7 @@ func (r *run) open(b *book, intent *strategy.Intent, order *strategy.Order, at t
 	b.entryRate, b.Excursion, b.fills = b.rateAt(at), performance.Excursion{}, b.fills[:0]
 	b.levelTick = b.terms.Tick / b.sharesAfter(b.bar)
 	b.unseen, b.enteredInside = b.bar, order.Resting
-	r.start(&b.own, b.track, b.terms, signOf(intent.Long), b.bar, b.to)
+	r.start(&b.own, b.track, b.terms, exits.SignOf(intent.Long), b.bar, b.to)
 	if t := r.hedge; t != nil {
 		r.start(&b.other, t, &r.hedgeTerms, -b.own.sign, t.barAt(at), t.barsBefore(r.to))
 	}

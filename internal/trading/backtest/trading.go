@@ -144,7 +144,7 @@ func (r *run) fillWorkingOrder(b *book, prices fill.Bar, at tick) fill.Bar {
 	b.working = false
 	r.reserved -= b.order.Cost
 	// A purchase is reached by the ask, which is the same as its level, less half the spread, by the mid price.
-	level := approx.Denoise(float64(intent.Price) - b.terms.Offset(signOf(intent.Long), b.sharesAfter(b.bar)))
+	level := approx.Denoise(float64(intent.Price) - b.terms.Offset(exits.SignOf(intent.Long), b.sharesAfter(b.bar)))
 	reach, isLimit := fill.Stop, intent.Type == strategy.LimitOrder
 	if isLimit {
 		reach = fill.Limit
@@ -282,11 +282,4 @@ func (r *run) bounds(b *book, bar int) (below, above float64) {
 		return stop, target
 	}
 	return target, stop
-}
-
-func signOf(long bool) float64 {
-	if long {
-		return 1
-	}
-	return -1
 }

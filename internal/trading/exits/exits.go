@@ -96,9 +96,12 @@ func (s *State) placeTargets(targets []api.Target) {
 	}
 }
 
-// Sign is 1 for a long and -1 for a short.
-func (s *State) Sign() float64 {
-	if s.Long {
+// Sign is the position's SignOf.
+func (s *State) Sign() float64 { return SignOf(s.Long) }
+
+// SignOf is 1 for a long and -1 for a short.
+func SignOf(long bool) float64 {
+	if long {
 		return 1
 	}
 	return -1

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickside/tickside/internal/trading/approx"
+	"github.com/tickside/tickside/internal/trading/exits"
 )
 
 // Weight is the share of the equity to hold in a symbol. A negative one is held short.
@@ -88,7 +89,7 @@ func (s *Strategy) Retarget(percent, held float64, at Quote, equity float64) flo
 
 // Purchase is the order that raises a holding by a quantity, cut down to what is free. A short is raised by selling.
 func (s *Strategy) Purchase(long bool, quantity float64, at Quote, funds Funds) (Order, Skip) {
-	order := Order{Price: at.MarketPrice(at.Price, signOf(long), at.Shares)}
+	order := Order{Price: at.MarketPrice(at.Price, exits.SignOf(long), at.Shares)}
 	perUnit, fixed := s.costPerUnit(approx.Scale(order.Price, at.Shares), at), s.Costs.CommissionPerOrder
 	funds.Shared = true
 	quantity, skip := affordable(approx.Scale(quantity, 1/at.Shares), perUnit, fixed, at.Terms, funds)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/tickside/tickside/internal/trading/approx"
+	"github.com/tickside/tickside/internal/trading/exits"
 	"github.com/tickside/tickside/internal/trading/fill"
 	"github.com/tickside/tickside/internal/trading/sizing"
 )
@@ -74,7 +75,8 @@ func (s *Strategy) Order(intent *Intent, at Quote, hedge *Quote, funds Funds) (O
 	perUnit, fixed := s.costPerUnit(price, at), s.Costs.CommissionPerOrder
 	var hedgeUnits float64 // for each unit
 	if hedge != nil {
-		hedgePrice := approx.Scale(hedge.MarketPrice(hedge.Price, -signOf(intent.Long), hedge.Shares), hedge.Shares)
+		hedgePrice := approx.Scale(hedge.MarketPrice(hedge.Price, -exits.SignOf(intent.Long), hedge.Shares),
+			hedge.Shares)
 		if price <= 0 || hedgePrice <= 0 {
 			return order, NotPositive
 		}
@@ -95,7 +97,7 @@ func (s *Strategy) Order(intent *Intent, at Quote, hedge *Quote, funds Funds) (O
 
 // EntryPrice finds where an order fills: at the open if it can, and otherwise at its own price, should that be reached.
 func EntryPrice(intent *Intent, at Quote) Order {
-	sign, level := signOf(intent.Long), float64(intent.Price)
+	sign, level := exits.SignOf(intent.Long), float64(intent.Price)
 	switch quoted := at.Quoted(at.Price, sign, at.Shares); {
 	case intent.Type == LimitOrder && sign*(quoted-level) > 0:
 		return Order{Price: level, Resting: true}
@@ -118,7 +120,8 @@ func (s *Strategy) wantedQuantity(intent *Intent, at Quote, price float64, funds
 		return size.Units, 0
 	case size.RiskPct > 0:
 		budget = funds.Equity * size.RiskPct / 100
-		perUnit = approx.DenoiseAs(signOf(intent.Long)*(price-approx.Scale(float64(intent.Stop), at.Shares)), price)
+		perUnit = approx.DenoiseAs(exits.SignOf(intent.Long)*(price-approx.Scale(float64(intent.Stop), at.Shares)),
+			price)
 		if perUnit <= 0 {
 			return 0, BeyondStop
 		}

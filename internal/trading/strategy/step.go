@@ -183,7 +183,7 @@ func (c *Close) placeLevels(intent *Intent, state *rules.PositionState) {
 		from = approx.Denoise(side.prices.at(c.Bar, state))
 		towards := fill.Nearest
 		if side.orderType == LimitOrder { // never to a worse price
-			towards = -signOf(intent.Long)
+			towards = -exits.SignOf(intent.Long)
 		}
 		intent.Type, intent.Price = side.orderType, g.terms.levelAt(c.Bar, exits.Level(from), towards)
 		from = float64(intent.Price)
@@ -196,7 +196,8 @@ func (c *Close) placeLevels(intent *Intent, state *rules.PositionState) {
 		intent.Stop = g.stopFrom(from, intent.Long, c.Bar, &entered)
 	}
 	if s.hasTargetDistance() {
-		target := exits.Beyond(&s.Target.Distance, from, signOf(intent.Long), g.targetATR.at(c.Bar, state), g.terms.Pip)
+		target := exits.Beyond(&s.Target.Distance, from, exits.SignOf(intent.Long), g.targetATR.at(c.Bar, state),
+			g.terms.Pip)
 		intent.Target = g.terms.levelAt(c.Bar, target, fill.Nearest)
 	}
 }
@@ -208,16 +209,10 @@ func (g *Signals) stopFrom(price float64, long bool, bar int, state *rules.Posit
 	if g.strategy.stopLevel != nil {
 		stop = exits.Level(approx.Denoise(g.stopLevel.at(bar, state)))
 	} else {
-		stop = exits.Beyond(&g.strategy.Stop.Distance, price, -signOf(long), g.stopATR.at(bar, state), g.terms.Pip)
+		stop = exits.Beyond(&g.strategy.Stop.Distance, price, -exits.SignOf(long), g.stopATR.at(bar, state),
+			g.terms.Pip)
 	}
 	return g.terms.levelAt(bar, stop, fill.Nearest)
-}
-
-func signOf(long bool) float64 {
-	if long {
-		return 1
-	}
-	return -1
 }
 
 // Open is the position that an entry gives when it fills. shares is as in Quote.

@@ -8,6 +8,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/timezone"
+	"github.com/tickside/tickside/internal/platform/wait"
 )
 
 const (
@@ -81,7 +82,7 @@ func (b *Broker) watchTicks(ctx context.Context, name string, state terminal) {
 		names = slices.Compact(append(names, listings[0].Symbol))
 	}
 	for i := range watchReads {
-		if sleep(ctx, b.tickPause) != nil {
+		if !wait.For(ctx, b.tickPause) {
 			return
 		}
 		watched := names[i%len(names)]

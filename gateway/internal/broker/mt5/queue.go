@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
+	"github.com/tickside/tickside/internal/platform/wait"
 )
 
 const (
@@ -49,15 +50,6 @@ func newQueue() *queue {
 func acquire(ctx context.Context, slots chan struct{}) error {
 	select {
 	case slots <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return api.AsError(ctx.Err())
-	}
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
 		return nil
 	case <-ctx.Done():
 		return api.AsError(ctx.Err())
@@ -175,9 +167,9 @@ func (b *Broker) readBars(ctx context.Context, symbol string, query url.Values) 
 	}
 	answered := b.queue.startBars()
 	for ; answered == nil; answered = b.queue.startBars() {
-		if err := sleep(ctx, accountGap/10); err != nil {
+		if !wait.For(ctx, accountGap/10) {
 			<-b.queue.barSlot
-			return nil, err
+			return nil, api.AsError(ctx.Err())
 		}
 	}
 	request := httpclient.Request{
