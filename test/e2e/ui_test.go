@@ -18,7 +18,7 @@ func TestThePageIsOpenAndUnderAStrictPolicy(t *testing.T) {
 	keys, _ := keyWithEveryScope(t)
 	s := start(t, "serve", "--keys", keys)
 	for file, mediaType := range map[string]string{
-		"/ui": "text/html", "/ui/": "text/html", "/ui/main.js": "text/javascript", "/ui/base.css": "text/css",
+		"/ui": "text/html", "/ui/": "text/html", "/ui/main.js": "text/javascript", "/ui/core/base.css": "text/css",
 		"/ui/vendor/LICENSE.txt": "text/plain",
 	} {
 		header := s.get(t, file).ok().header
@@ -32,7 +32,7 @@ func TestThePageIsOpenAndUnderAStrictPolicy(t *testing.T) {
 			t.Errorf("%s, asked for with its ETag, gave status %d", file, again.status)
 		}
 	}
-	for _, file := range []string{"missing.js", "vendor", "types.d.ts", "../ui.go"} {
+	for _, file := range []string{"missing.js", "vendor", "core/types.d.ts", "../ui.go"} {
 		if got := s.get(t, "/ui/"+file); got.status != http.StatusNotFound {
 			t.Errorf("%s gave status %d, want 404", file, got.status)
 		}
@@ -43,7 +43,7 @@ func TestThePageLoadsNothingFromOutside(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
 	address := regexp.MustCompile(`(?:https?|wss?)://[\w.-]+|["'(]//[\w.-]+`)
-	reference := regexp.MustCompile(`(?m)^import [^;]* from "\./([^"]+)"|(?:src|href)="/ui/([^"]+)"`)
+	reference := regexp.MustCompile(`(?m)^import [^;]* from "(\.[^"]+)"|(?:src|href)="/ui/([^"]+)"`)
 	// A link for a person to follow, a licence's name and SVG's namespace are not loaded.
 	named := map[string][]string{
 		"index.html":                   {"https://www.tradingview.com"},
@@ -60,13 +60,17 @@ func TestThePageLoadsNothingFromOutside(t *testing.T) {
 			}
 		}
 		for _, match := range reference.FindAllStringSubmatch(body, -1) {
-			if next := match[1] + match[2]; !slices.Contains(reached, next) {
+			next := match[2]
+			if next == "" {
+				next = path.Join(path.Dir(file), match[1])
+			}
+			if !slices.Contains(reached, next) {
 				reached = append(reached, next)
 			}
 		}
 	}
-	scripts, _ := fs.Glob(os.DirFS(path.Join(repository, "internal/sidecar/ui/assets")), "*.js")
-	for _, script := range append(scripts, "vendor/lightweight-charts.js") {
+	scripts, _ := fs.Glob(os.DirFS(path.Join(repository, "internal/sidecar/ui/assets")), "*/*.js")
+	for _, script := range scripts {
 		if !slices.Contains(reached, script) {
 			t.Errorf("nothing loads %s", script)
 		}
@@ -76,8 +80,8 @@ func TestThePageLoadsNothingFromOutside(t *testing.T) {
 func TestThePageHasEveryLinkColour(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
-	contains(t, s.get(t, "/ui/pane.js").body, `["`+strings.Join(api.LinkColors, `", "`)+`"]`)
-	styles := s.get(t, "/ui/base.css").body
+	contains(t, s.get(t, "/ui/workspace/pane.js").body, `["`+strings.Join(api.LinkColors, `", "`)+`"]`)
+	styles := s.get(t, "/ui/core/base.css").body
 	for _, colour := range api.LinkColors {
 		contains(t, styles, "--link-"+strings.ToLower(colour)+":")
 	}

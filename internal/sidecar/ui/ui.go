@@ -18,7 +18,7 @@ import (
 
 // The vendor folder must stay flat: a module's zip leaves out its subfolders.
 //
-//go:embed assets/*.html assets/*.css assets/*.js assets/*.svg assets/vendor/*.js assets/vendor/*.txt
+//go:embed assets/*.html assets/*.js assets/*.svg assets/*/*.css assets/*/*.js assets/vendor/*.txt
 var assets embed.FS
 
 // policy allows only our own files. Trusted types make the browser refuse any string as markup,

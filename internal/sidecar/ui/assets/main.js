@@ -1,14 +1,16 @@
 // Learns what the caller may do, and starts those parts of the page.
-import { startAccount } from "./account.js";
-import { can, codeOf, explain, hasKey, listTools, session } from "./client.js";
-import { askForKey } from "./dialog.js";
-import { banner, button, byID, empty, fill, show } from "./dom.js";
-import { startGrid } from "./grid.js";
-import { addPane, askLayout } from "./layouts.js";
-import { poll } from "./poll.js";
-import { toggleTheme } from "./theme.js";
-import { startWatchlist } from "./watchlist.js";
-import { SharedWorkspace, retarget } from "./workspace.js";
+import { startAccount } from "./account/account.js";
+import { can, codeOf, explain, hasKey, listTools, session } from "./core/client.js";
+import { askForKey } from "./core/dialog.js";
+import { banner, button, byID, empty, fill, show } from "./core/dom.js";
+import { startGrid } from "./workspace/grid.js";
+import { addPane, askLayout } from "./workspace/layouts.js";
+import { poll } from "./core/poll.js";
+import { toggleTheme } from "./core/theme.js";
+import { startWatchlist } from "./workspace/watchlist.js";
+import { startTrading } from "./trade/actions.js";
+import { startViews } from "./views/views.js";
+import { SharedWorkspace, retarget } from "./workspace/workspace.js";
 
 const standingActions = [
   button("Theme", "theme quiet", toggleTheme),
@@ -77,6 +79,8 @@ const starting = poll(
       ? ""
       : "Changes to the charts stay in this tab. Sharing them needs AppControl and --enable-write.";
     startAccount(startCharts());
+    startTrading();
+    startViews();
   },
   () => 2000,
 );

@@ -1,8 +1,8 @@
 // Paints drawings and structure zones on a chart's canvas.
-/** @import { IChartApi, ISeriesApi, IPrimitivePaneView, Logical } from "./vendor/lightweight-charts.js" */
+/** @import { IChartApi, ISeriesApi, IPrimitivePaneView, Logical } from "../vendor/lightweight-charts.js" */
 /** @import { Bar, Drawing, Mark } from "./types.js" */
-import { unixSeconds } from "./format.js";
-import { colour } from "./theme.js";
+import { unixSeconds } from "../core/format.js";
+import { colour } from "../core/theme.js";
 
 /** @param {Drawing} drawing @returns {Mark} */
 export const drawingMark = ({ kind, color, price, price2, time, time2, text }) => ({

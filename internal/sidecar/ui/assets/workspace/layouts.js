@@ -1,8 +1,8 @@
 // The form that arranges, saves and loads layouts.
 /** @import { SharedWorkspace } from "./workspace.js" */
-import { call } from "./client.js";
-import { ask, toast, toastFailure } from "./dialog.js";
-import { button, el, field, menu } from "./dom.js";
+import { call } from "../core/client.js";
+import { ask, toast, toastFailure } from "../core/dialog.js";
+import { button, el, field, menu } from "../core/dom.js";
 
 /** A person who has only moved charts would not expect to lose the layout's commands. @param {string} name */
 async function saveKeepingCommands(name) {

@@ -1,8 +1,8 @@
 // Prices, each with its source and an age that goes on rising when reads fail.
 /** @import { Quote } from "./types.js" */
-import { call } from "./client.js";
-import { el, span } from "./dom.js";
-import { age, decimalsOf, figure, signed, tone } from "./format.js";
+import { call } from "../core/client.js";
+import { el, span } from "../core/dom.js";
+import { age, decimalsOf, figure, signed, tone } from "../core/format.js";
 
 /** @typedef {Quote & {readAt: number}} ReadQuote */
 

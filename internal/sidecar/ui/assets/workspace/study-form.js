@@ -1,10 +1,10 @@
 // The form that adds and removes a pane's indicators.
-/** @import { Indicators } from "./types.js" */
-import { call } from "./client.js";
-import { ask, toastFailure } from "./dialog.js";
-import { button, el, field, fill } from "./dom.js";
-import { words } from "./format.js";
-import { describeIndicators, readSpec } from "./studies.js";
+/** @import { Indicators } from "../chart/types.js" */
+import { call } from "../core/client.js";
+import { ask, toastFailure } from "../core/dialog.js";
+import { button, el, field, fill } from "../core/dom.js";
+import { words } from "../core/format.js";
+import { describeIndicators, readSpec } from "../chart/studies.js";
 
 /** @param {() => Indicators} current @param {(change: (indicators: Indicators) => void) => Promise<void>} edit */
 export async function askStudies(current, edit) {
@@ -15,15 +15,17 @@ export async function askStudies(current, edit) {
     "select",
     { name: "type", required: true },
     new Option("Choose…", ""),
-    ...[...new Set(types.map(([, about]) => about.category))].sort().map((label) =>
-      el(
-        "optgroup",
-        { label: words(label) },
-        ...types
-          .filter(([, about]) => about.category === label)
-          .map(([type, about]) => new Option(`${type}: ${about.displayName}`, type)),
+    ...[...new Set(types.map(([, about]) => about.category))]
+      .sort()
+      .map((label) =>
+        el(
+          "optgroup",
+          { label: words(label) },
+          ...types
+            .filter(([, about]) => about.category === label)
+            .map(([type, about]) => new Option(`${type}: ${about.displayName}`, type)),
+        ),
       ),
-    ),
   );
 
   function showChips() {

@@ -1,7 +1,7 @@
 // Indicators: how each says it is drawn, and its values from compute.
 /** @import { Bar, Description, IndicatorSpec, Item, Look, Mark, MarkLook, Series, Study } from "./types.js" */
-import { call, codeOf, explain } from "./client.js";
-import { colour } from "./theme.js";
+import { call, codeOf, explain } from "../core/client.js";
+import { colour } from "../core/theme.js";
 
 /** @type {Promise<Record<string, Description>> | undefined} */
 let catalogue;

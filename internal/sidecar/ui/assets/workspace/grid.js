@@ -1,7 +1,7 @@
 // Keeps the panes on screen in step with the layout.
-/** @import { Book } from "./types.js" */
+/** @import { Book } from "../account/types.js" */
 /** @import { SharedWorkspace } from "./workspace.js" */
-import { byID } from "./dom.js";
+import { byID } from "../core/dom.js";
 import { PaneView } from "./pane.js";
 
 /** Returns the function that is given the account's book. @param {SharedWorkspace} workspace */

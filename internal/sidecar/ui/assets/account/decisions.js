@@ -1,9 +1,9 @@
 // What only a person decides: approving and rejecting orders, halting and resuming.
 /** @import { AccountStatus, Order } from "./types.js" */
-import { call, can } from "./client.js";
-import { ask, toast } from "./dialog.js";
-import { banner, button, byID, el, field, show, span } from "./dom.js";
-import { moment, words } from "./format.js";
+import { call, can } from "../core/client.js";
+import { ask, toast } from "../core/dialog.js";
+import { banner, button, byID, el, field, show, span } from "../core/dom.js";
+import { moment, words } from "../core/format.js";
 import { headline, terms } from "./orders.js";
 
 /** @param {{mode: string}} account */

@@ -1,8 +1,8 @@
 // The portfolios' symbols with their quotes, or the feeds' if there is no portfolio.
 /** @import { ReadQuote } from "./quotes.js" */
-import { call, can, codeOf, explain } from "./client.js";
-import { byID, el, empty, fill, menu, show, span } from "./dom.js";
-import { poll, pricePauseMs } from "./poll.js";
+import { call, can, codeOf, explain } from "../core/client.js";
+import { byID, el, empty, fill, menu, show, span } from "../core/dom.js";
+import { poll, pricePauseMs } from "../core/poll.js";
 import { quoteParts, readQuotes } from "./quotes.js";
 
 const maxRows = 60;

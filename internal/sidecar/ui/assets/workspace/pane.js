@@ -1,16 +1,17 @@
 // One pane of the grid: its controls, its price, and what it says when there is no chart.
-/** @import { Book, Pane } from "./types.js" */
+/** @import { Book } from "../account/types.js" */
+/** @import { Pane } from "./types.js" */
 /** @import { ReadQuote } from "./quotes.js" */
 /** @import { SharedWorkspace } from "./workspace.js" */
-import { BarSeries } from "./bars.js";
-import { Chart } from "./chart.js";
-import { can, codeOf, explain } from "./client.js";
-import { toastFailure } from "./dialog.js";
-import { banner, button, el, empty, fill, menu, show, span } from "./dom.js";
-import { accountLevels } from "./levels.js";
-import { poll, pricePauseMs } from "./poll.js";
+import { BarSeries } from "../chart/bars.js";
+import { Chart } from "../chart/chart.js";
+import { can, codeOf, explain } from "../core/client.js";
+import { toastFailure } from "../core/dialog.js";
+import { banner, button, el, empty, fill, menu, show, span } from "../core/dom.js";
+import { accountLevels } from "../trade/levels.js";
+import { poll, pricePauseMs } from "../core/poll.js";
 import { decimalsFor, quoteParts, readQuotes } from "./quotes.js";
-import { computeStudy } from "./studies.js";
+import { computeStudy } from "../chart/studies.js";
 import { askStudies } from "./study-form.js";
 import { retarget } from "./workspace.js";
 

@@ -1,9 +1,10 @@
 // Follows the gateway's workspace, and changes it. A caller who may not gets a view of their own.
-/** @import { Drawing, Layout, Workspace } from "./types.js" */
-import { call, can, codeOf, explain } from "./client.js";
-import { toast, toastFailure } from "./dialog.js";
-import { sameSymbol } from "./format.js";
-import { poll } from "./poll.js";
+/** @import { Drawing } from "../chart/types.js" */
+/** @import { Layout, Workspace } from "./types.js" */
+import { call, can, codeOf, explain } from "../core/client.js";
+import { toast, toastFailure } from "../core/dialog.js";
+import { sameSymbol } from "../core/format.js";
+import { poll } from "../core/poll.js";
 
 /** Dispatches `change` when there is something new to show, and `repaint` when bars should be read again. */
 export class SharedWorkspace extends EventTarget {

@@ -1,7 +1,7 @@
 // Keeps one symbol's bars up to date, reading only the newest where it can.
 /** @import { Bar } from "./types.js" */
-import { call } from "./client.js";
-import { unixSeconds } from "./format.js";
+import { call } from "../core/client.js";
+import { unixSeconds } from "../core/format.js";
 
 const firstBars = 500,
   newestBars = 3,

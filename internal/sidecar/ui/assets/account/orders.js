@@ -1,7 +1,7 @@
 // Orders and positions in words.
 /** @import { Order } from "./types.js" */
-import { figure, quantity, words } from "./format.js";
-import { decimalsFor } from "./quotes.js";
+import { figure, quantity, words } from "../core/format.js";
+import { decimalsFor } from "../workspace/quotes.js";
 
 /**
  * An average price is shown to its symbol's decimals; any other, in full.

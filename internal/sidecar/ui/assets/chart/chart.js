@@ -1,5 +1,5 @@
 // One candlestick chart, with its volume, indicators, levels and legend.
-/** @import { AutoscaleInfo, IPriceLine, ISeriesApi, UTCTimestamp } from "./vendor/lightweight-charts.js" */
+/** @import { AutoscaleInfo, IPriceLine, ISeriesApi, UTCTimestamp } from "../vendor/lightweight-charts.js" */
 /** @import { Bar, Drawing, Level, PlotLook, Study } from "./types.js" */
 import {
   CandlestickSeries,
@@ -9,12 +9,12 @@ import {
   LineStyle,
   LineType,
   createChart,
-} from "./vendor/lightweight-charts.js";
-import { el, fill, span } from "./dom.js";
-import { compact, figure, tone } from "./format.js";
+} from "../vendor/lightweight-charts.js";
+import { el, fill, span } from "../core/dom.js";
+import { compact, figure, tone } from "../core/format.js";
 import { MarkPainter, drawingMark } from "./marks.js";
 import { studyMarks } from "./studies.js";
-import { colour } from "./theme.js";
+import { colour } from "../core/theme.js";
 
 /** @typedef {ISeriesApi<"Line" | "Histogram" | "Candlestick">} PlotSeries */
 /** @typedef {{series: PlotSeries, ink: string, values: Map<number, number>}} Plot */

@@ -1,11 +1,13 @@
 // Follows the chosen account, and the halts and approvals of them all.
 /** @import { Account, AccountStatus, AuditEntry, Book } from "./types.js" */
 import { showBlotter } from "./blotter.js";
-import { call, can, explain } from "./client.js";
+import { call, can, explain } from "../core/client.js";
+import { current } from "./current.js";
+import { onServerEvent } from "../core/events.js";
 import { haltBanner, modeBadge, offerHalt, showApprovals } from "./decisions.js";
-import { banner, button, byID, el, menu, show, span } from "./dom.js";
-import { figure, moment, signed, tone } from "./format.js";
-import { poll } from "./poll.js";
+import { banner, button, byID, el, menu, show, span } from "../core/dom.js";
+import { figure, moment, signed, tone } from "../core/format.js";
+import { poll } from "../core/poll.js";
 
 const accountItem = "tickside.account";
 const recentRows = 30;
@@ -183,8 +185,11 @@ export function startAccount(onBook) {
     document.title = waiting ? `(${waiting}) Tickside` : "Tickside";
     showBlotter(book, audit, problem || "Loading…");
     onBook(book);
+    current.set(account, book);
   }
 
+  current.addEventListener("refresh", reading.now);
+  onServerEvent(["order", "fill", "protection", "approval", "halt", "resume"], reading.now);
   offerHalt(reading.now);
   draw();
 }

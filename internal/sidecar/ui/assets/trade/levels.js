@@ -1,6 +1,7 @@
 // The account's prices on one symbol.
-/** @import { Book, Level } from "./types.js" */
-import { quantity, sameSymbol, words } from "./format.js";
+/** @import { Book } from "../account/types.js" */
+/** @import { Level } from "../chart/types.js" */
+import { quantity, sameSymbol, words } from "../core/format.js";
 
 /** @param {Book | undefined} book @param {string} symbol */
 export function accountLevels(book, symbol) {

@@ -1,8 +1,8 @@
 // The tables of positions, orders, GTTs and the audit trail.
 /** @import { AuditEntry, Book, Order, Position } from "./types.js" */
-import { can } from "./client.js";
-import { button, byID, el, empty, show, span, table } from "./dom.js";
-import { moment, quantity, signed, tone, words } from "./format.js";
+import { can } from "../core/client.js";
+import { button, byID, el, empty, show, span, table } from "../core/dom.js";
+import { moment, quantity, signed, tone, words } from "../core/format.js";
 import { average, price, pricing, sideTone } from "./orders.js";
 
 /** @type {Record<string, string>} */

@@ -1,0 +1,121 @@
+// Bars, indicators and what is drawn on a chart.
+import type { Call, None } from "../core/types.js";
+
+export interface Prices {
+  open: number;
+  high: number;
+  low: number;
+  close: number;
+  volume: number;
+  forming?: boolean;
+}
+export interface Bar extends Prices {
+  time: number;
+}
+
+export type IndicatorSpec = true | Record<string, string | number>;
+export type Indicators = Record<string, IndicatorSpec>;
+export interface Drawing {
+  id: string;
+  symbol: string;
+  kind: "level" | "trendLine" | "box" | "text";
+  color: string;
+  text?: string;
+  price: number;
+  time?: string;
+  price2?: number;
+  time2?: string;
+}
+
+/** A shape on a chart. Times are Unix seconds; one left out is that edge of the chart. */
+export interface Mark {
+  shape: "line" | "box" | "text" | "under" | "over" | "row";
+  /** A row's length, as a share of the longest. */
+  size?: number;
+  colour: string;
+  price: number;
+  time?: number;
+  price2?: number;
+  time2?: number;
+  text?: string;
+  /** Structure is fainter than a drawing, and lies behind the candles. */
+  faint?: boolean;
+}
+/** A price of the account's, labelled on the axis. `tone` names a colour of the style sheet. */
+export interface Level {
+  price: number;
+  title: string;
+  tone: string;
+  waiting?: boolean;
+}
+
+export type Series = (number | null)[];
+/** A snapshot, or one item of a list. */
+export type Item = Record<string, string | number | boolean | null>;
+/** How a type is drawn, as list_indicators says. */
+export interface Look {
+  place: "overlay" | "pane" | "legend";
+  plots?: PlotLook[];
+  guides?: number[];
+  marks?: MarkLook[];
+  with?: string;
+}
+export interface PlotLook {
+  field?: string;
+  label?: string;
+  style: "line" | "steps" | "dots" | "histogram" | "flags" | "markers" | "candles" | "level";
+  ink?: string;
+  when?: string;
+  is?: number;
+}
+export interface MarkLook {
+  style: "level" | "zone" | "markers" | "profile";
+  price: string;
+  endPrice?: string;
+  from?: string;
+  to?: string;
+  size?: string;
+  side?: string;
+  label?: string;
+  name?: string;
+  ended?: string;
+}
+export interface Study {
+  label: string;
+  name: string;
+  look: Look;
+  times: number[];
+  /** By field; a lone series is under "". */
+  columns: Record<string, Series>;
+  items: [MarkLook, Item[]][];
+  note?: string;
+}
+export interface Description {
+  displayName: string;
+  unit: string;
+  category: string;
+}
+
+declare module "../core/types.js" {
+  interface Tools {
+    metadata: Call<None, { entries: Record<string, Description> }>;
+    list_indicators: Call<
+      { type: string },
+      {
+        indicator: {
+          name: string;
+          parameters: { name: string; default?: string | number; description: string }[];
+          drawing: Look;
+        };
+      }
+    >;
+    compute: Call<
+      { symbol: string; timeframe: string; last: number; indicators: Indicators },
+      { study: unknown; meta: { time: number[]; source: string; unsettled: string[] } }
+    >;
+    get_history: Call<
+      { symbol: string; timeframe: string; limit: number },
+      { source: string; bars: (Prices & { timestamp?: string; date?: string })[] }
+    >;
+  }
+}

@@ -1,0 +1,50 @@
+// Layouts, quotes and watchlists, as the tools give them.
+import type { Drawing, Indicators } from "../chart/types.js";
+import type { Call, None } from "../core/types.js";
+
+export interface Quote {
+  symbol: string;
+  last: number;
+  open?: number;
+  high?: number;
+  low?: number;
+  change?: number;
+  source: string;
+  ageSeconds: number;
+}
+export interface Pane {
+  id?: string;
+  symbol: string;
+  timeframe: string;
+  indicators?: Indicators;
+  link?: string;
+}
+export interface Layout {
+  columns: number;
+  panes: Pane[];
+  activePane?: string;
+}
+export interface Workspace {
+  revision: number;
+  unchanged?: boolean;
+  layout: Layout;
+  layoutName?: string;
+  links: Record<string, string>;
+  drawings: Drawing[];
+  truncated?: string;
+  savedLayouts: string[];
+  skipped?: string[];
+}
+
+declare module "../core/types.js" {
+  interface Tools {
+    get_quote: Call<{ symbols: string[] }, { quotes: Quote[]; problems?: { symbol: string; reason: string }[] }>;
+    enum_symbols: Call<None, { symbols: string[] }>;
+    enum_portfolios: Call<None, { portfolios: { portID: string; name?: string }[]; current?: string }>;
+    get_portfolio_symbols: Call<{ portID: string; limit: number }, { symbols: string[] }>;
+    get_workspace: Call<{ since?: number; symbol?: string }, Workspace>;
+    set_layout: Call<{ layout: Layout; revision: number }, Workspace>;
+    save_layout: Call<{ name: string; keepCommands: boolean }, Workspace>;
+    load_layout: Call<{ name: string }, Workspace>;
+  }
+}
