@@ -1,6 +1,6 @@
 // One candlestick chart, with its volume, indicators, levels and legend.
 /** @import { AutoscaleInfo, IPriceLine, ISeriesApi, UTCTimestamp } from "../vendor/lightweight-charts.js" */
-/** @import { Bar, Drawing, Level, PlotLook, Study } from "./types.js" */
+/** @import { Bar, Drag, Drawing, Level, Mark, PlotLook, Point, Study } from "./types.js" */
 import {
   CandlestickSeries,
   CrosshairMode,
@@ -12,7 +12,8 @@ import {
 } from "../vendor/lightweight-charts.js";
 import { el, fill, span } from "../core/dom.js";
 import { compact, figure, tone } from "../core/format.js";
-import { MarkPainter, drawingMark } from "./marks.js";
+import { MarkPainter, drawingMark, indexAt } from "./marks.js";
+import { handleDrags } from "./pointer.js";
 import { studyMarks } from "./studies.js";
 import { colour } from "../core/theme.js";
 
@@ -64,6 +65,10 @@ export class Chart {
   #levels = [];
   /** @type {Drawing[]} */
   #drawings = [];
+  /** @type {Mark[]} */
+  #marks = [];
+  /** @type {{level: Level, price: number} | undefined} */
+  #dragged;
   /** @type {IPriceLine[]} */
   #priceLines = [];
   /** @type {number | undefined} The index of the bar under the crosshair. */
@@ -80,6 +85,7 @@ export class Chart {
       this.#pointed = logical;
       this.#showLegend();
     });
+    handleDrags(this.#canvas, (point) => this.#grabLevel(point));
     this.#resized.observe(this.#canvas);
     document.addEventListener("theme", this.#applyTheme);
     this.#applyTheme();
@@ -148,11 +154,54 @@ export class Chart {
 
   /** @param {Level[]} levels @param {Drawing[]} drawings */
   setOverlays(levels, drawings) {
-    if (JSON.stringify([levels, drawings]) === JSON.stringify([this.#levels, this.#drawings])) return;
+    const same = JSON.stringify([levels, drawings]) === JSON.stringify([this.#levels, this.#drawings]);
     this.#levels = levels;
     this.#drawings = drawings;
+    if (same) return;
     this.#showLevels();
     this.#showMarks();
+  }
+
+  /** Shows marks of the caller's own, such as a backtest's trades. @param {Mark[]} marks */
+  setMarks(marks) {
+    this.#marks = marks;
+    this.#showMarks();
+  }
+
+  /** Brings a period into view, with a margin. @param {number} from @param {number} to Unix seconds. */
+  showRange(from, to) {
+    if (!this.#bars.length) return;
+    const [first, last] = [from, to].map((time) => indexAt(this.#bars, time));
+    const margin = Math.max(10, (last - first) / 20);
+    this.#chart.timeScale().setVisibleLogicalRange({ from: first - margin, to: last + margin });
+  }
+
+  /** @param {Point} point @returns {Drag | undefined} */
+  #grabLevel({ y, reach }) {
+    const distance = (/** @type {Level} */ { price }) => Math.abs((this.#candles.priceToCoordinate(price) ?? NaN) - y);
+    const [level] = this.#levels
+      .filter((level) => level.onMove && distance(level) <= reach)
+      .sort((a, b) => distance(a) - distance(b));
+    if (!level) return undefined;
+    const cancel = () => {
+      this.#dragged = undefined;
+      this.#showLevels();
+    };
+    return {
+      cursor: "ns-resize",
+      move: ({ y }) => {
+        this.#dragged = { level, price: Number(this.#candles.coordinateToPrice(y)?.toFixed(this.#decimals)) };
+        this.#showLevels();
+      },
+      drop: async () => {
+        try {
+          if (this.#dragged && this.#dragged.price !== level.price) await level.onMove?.(this.#dragged.price);
+        } finally {
+          cancel();
+        }
+      },
+      cancel,
+    };
   }
 
   /** @param {Study} study @param {PlotLook} look @param {number} pane @param {string} color @returns {Plot} */
@@ -241,7 +290,8 @@ export class Chart {
         .filter(({ kind }) => kind === "level")
         .map(({ price, color }) => ({ price, color, lineVisible: false })),
       ...this.#levels.map(({ price, title, tone, waiting }) => ({
-        price,
+        price:
+          this.#dragged?.level.price === price && this.#dragged.level.title === title ? this.#dragged.price : price,
         title,
         color: colour(tone),
         lineStyle: waiting ? LineStyle.SparseDotted : LineStyle.Dashed,
@@ -251,7 +301,11 @@ export class Chart {
 
   #showMarks() {
     this.#painter.set(
-      [...this.#studies.flatMap(({ study }) => studyMarks(study, this.#bars)), ...this.#drawings.map(drawingMark)],
+      [
+        ...this.#studies.flatMap(({ study }) => studyMarks(study, this.#bars)),
+        ...this.#marks,
+        ...this.#drawings.map(drawingMark),
+      ],
       this.#bars,
     );
     this.#canvas.ariaLabel = [

@@ -20,7 +20,7 @@ export const drawingMark = ({ kind, color, price, price2, time, time2, text }) =
  * @param {Bar[]} bars
  * @param {number} time
  */
-function indexAt(bars, time) {
+export function indexAt(bars, time) {
   const last = bars.length - 1;
   const pace = (bars[last].time - bars[0].time) / last || 86400;
   if (time < bars[0].time) return Math.floor((time - bars[0].time) / pace);

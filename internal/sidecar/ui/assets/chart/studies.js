@@ -1,31 +1,6 @@
-// Indicators: how each says it is drawn, and its values from compute.
-/** @import { Bar, Description, IndicatorSpec, Item, Look, Mark, MarkLook, Series, Study } from "./types.js" */
-import { call, codeOf, explain } from "../core/client.js";
+// Turns an indicator's values, and how it says it is drawn, into what a chart shows.
+/** @import { Bar, Computed, IndicatorSpec, Item, Mark, MarkLook, Series, Study } from "./types.js" */
 import { colour } from "../core/theme.js";
-
-/** @type {Promise<Record<string, Description>> | undefined} */
-let catalogue;
-
-export function describeIndicators() {
-  catalogue ??= call("metadata", {}).then(
-    ({ entries }) => entries,
-    (error) => {
-      catalogue = undefined;
-      throw error;
-    },
-  );
-  return catalogue;
-}
-
-/** @type {Map<string, {name: string, drawing: Look}>} */
-const described = new Map();
-
-/** @param {string} type */
-async function describe(type) {
-  const about = described.get(type) ?? (await call("list_indicators", { type })).indicator;
-  described.set(type, about);
-  return about;
-}
 
 /** @param {MarkLook} look @param {Item[]} items @returns {Mark[]} */
 function itemMarks(look, items) {
@@ -101,37 +76,27 @@ export function readSpec(name, spec) {
   return { type: String(type), parameters, label: [type, ...Object.values(parameters)].join(" ") };
 }
 
-/**
- * Each is computed alone, so that one which lacks bars does not take the others with it.
- * @param {string} symbol
- * @param {string} timeframe
- * @param {number} last
- * @param {string} name
- * @param {IndicatorSpec} spec
- * @returns {Promise<Study & {failure?: unknown}>}
- */
-export async function computeStudy(symbol, timeframe, last, name, spec) {
-  const { type, parameters, label } = readSpec(name, spec);
-  /** @type {Study} */
-  const blank = { label, name: type, look: { place: "legend" }, times: [], columns: {}, items: [] };
-  try {
-    const { name: title, drawing: look } = await describe(type);
-    /** @param {string} kind */
-    const compute = (kind) =>
-      call("compute", { symbol, timeframe, last, indicators: { study: { type: kind, ...parameters } } });
-    const { study, meta } = await compute(type);
-    const marked = look.with ? (await compute(look.with)).study : study;
-    const marks = look.with ? (await describe(look.with)).drawing.marks : look.marks;
-    return {
-      label: look.place === "legend" ? `${label}: ${readings(study)}` : label,
-      name: title,
-      look,
-      times: meta.time,
-      columns: look.plots ? columnsOf(study, meta.time) : {},
-      items: (marks ?? []).map((mark) => [mark, /** @type {Item[]} */ ([marked].flat())]),
-      note: meta.unsettled.length ? "unsettled" : undefined,
-    };
-  } catch (failure) {
-    return { ...blank, note: codeOf(failure) === "insufficient_bars" ? "too few bars" : explain(failure), failure };
-  }
+/** @param {Computed} computed @returns {Study} */
+export function toStudy({ label, name, look, result, times, unsettled, companion }) {
+  const marked = companion ?? { look, result };
+  return {
+    label: look.place === "legend" ? `${label}: ${readings(result)}` : label,
+    name,
+    look,
+    times,
+    columns: look.plots ? columnsOf(result, times) : {},
+    items: (marked.look.marks ?? []).map((mark) => [mark, /** @type {Item[]} */ ([marked.result].flat())]),
+    note: unsettled ? "unsettled" : undefined,
+  };
 }
+
+/** A study that is only a line of the legend, saying why. @param {string} label @param {string} note @returns {Study} */
+export const failedStudy = (label, note) => ({
+  label,
+  name: label,
+  look: { place: "legend" },
+  times: [],
+  columns: {},
+  items: [],
+  note,
+});

@@ -47,6 +47,22 @@ export interface Level {
   title: string;
   tone: string;
   waiting?: boolean;
+  /** Makes the level draggable, and is told where it was dropped. The line goes back to `price` once this settles. */
+  onMove?: (price: number) => unknown;
+}
+
+/** Pixels from a chart's top left corner. `reach` is how near the pointer must be to take hold of something. */
+export interface Point {
+  x: number;
+  y: number;
+  reach: number;
+}
+export interface Drag {
+  cursor: "ns-resize" | "move" | "crosshair";
+  move(point: Point): void;
+  /** Without `moved`, it was a click. */
+  drop(moved: boolean): void;
+  cancel(): void;
 }
 
 export type Series = (number | null)[];
@@ -79,6 +95,18 @@ export interface MarkLook {
   label?: string;
   name?: string;
   ended?: string;
+}
+/** One indicator of a compute reply, with its name and look from list_indicators. */
+export interface Computed {
+  label: string;
+  name: string;
+  look: Look;
+  result: unknown;
+  /** The reply's meta.time. */
+  times: number[];
+  unsettled?: boolean;
+  /** The type that `look.with` names. */
+  companion?: { look: Look; result: unknown };
 }
 export interface Study {
   label: string;

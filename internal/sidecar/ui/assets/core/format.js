@@ -1,4 +1,7 @@
 // Numbers and times as a trader reads them.
+import { wallClock } from "./zone.js";
+
+export { zoneName } from "./zone.js";
 
 /** @typedef {number | null | undefined} Figure */
 
@@ -44,8 +47,9 @@ export function age(seconds) {
   return `${Math.floor(Math.max(0, seconds) / length)}${unit}`;
 }
 
-/** @param {string} iso */
-export const moment = (iso) => new Date(iso).toISOString().slice(0, 19).replace("T", " ");
+/** A time in the chosen zone. A date alone is the same in every zone. @param {string} iso */
+export const moment = (iso) =>
+  iso.includes("T") ? wallClock(unixSeconds(iso)).toISOString().slice(0, 19).replace("T", " ") : iso;
 
 /** `sellShort` as `Sell short`. @param {string} name */
 export const words = (name) =>

@@ -11,7 +11,7 @@ import { banner, button, el, empty, fill, menu, show, span } from "../core/dom.j
 import { accountLevels } from "../trade/levels.js";
 import { poll, pricePauseMs } from "../core/poll.js";
 import { decimalsFor, quoteParts, readQuotes } from "./quotes.js";
-import { computeStudy } from "../chart/studies.js";
+import { computeStudy } from "../chart/compute.js";
 import { askStudies } from "./study-form.js";
 import { retarget } from "./workspace.js";
 

@@ -4,7 +4,8 @@ import { call } from "../core/client.js";
 import { ask, toastFailure } from "../core/dialog.js";
 import { button, el, field, fill } from "../core/dom.js";
 import { words } from "../core/format.js";
-import { describeIndicators, readSpec } from "../chart/studies.js";
+import { describeIndicators } from "../chart/compute.js";
+import { readSpec } from "../chart/studies.js";
 
 /** @param {() => Indicators} current @param {(change: (indicators: Indicators) => void) => Promise<void>} edit */
 export async function askStudies(current, edit) {
