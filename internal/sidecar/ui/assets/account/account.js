@@ -3,7 +3,7 @@
 import { showBlotter } from "./blotter.js";
 import { call, can, explain } from "../core/client.js";
 import { current } from "./current.js";
-import { onServerEvent } from "../core/events.js";
+import { followEvents, onMissedEvents, onServerEvent } from "../core/events.js";
 import { haltBanner, modeBadge, offerHalt, showApprovals } from "./decisions.js";
 import { banner, button, byID, el, menu, show, span } from "../core/dom.js";
 import { figure, moment, signed, tone } from "../core/format.js";
@@ -190,6 +190,8 @@ export function startAccount(onBook) {
 
   current.addEventListener("refresh", reading.now);
   onServerEvent(["order", "fill", "protection", "approval", "halt", "resume"], reading.now);
+  onMissedEvents(reading.now);
+  followEvents();
   offerHalt(reading.now);
   draw();
 }

@@ -3,6 +3,7 @@
 import { can } from "../core/client.js";
 import { button, byID, el, empty, show, span, table } from "../core/dom.js";
 import { moment, quantity, signed, tone, words } from "../core/format.js";
+import { orderActions, positionActions } from "../trade/actions.js";
 import { average, price, pricing, sideTone } from "./orders.js";
 
 /** @type {Record<string, string>} */
@@ -37,6 +38,7 @@ const positionTable = (positions) =>
             p.priceProblem && `. Old price: ${p.priceProblem}`,
           ),
       ],
+      ["", "actions", (p) => span("", ...positionActions(p))],
     ],
     positions,
   );
@@ -59,6 +61,7 @@ const orderTable = (orders) =>
       ["Target", "number", (o) => price(o.symbol, o.takeProfit)],
       ["Placed", "muted", (o) => moment(o.createdAt)],
       ["Note", "prose", (o) => o.reason || (o.heldBy && `Held by the ${o.heldBy}`)],
+      ["", "actions", (o) => span("", ...orderActions(o))],
     ],
     orders,
   );

@@ -4,6 +4,7 @@ import { call, can } from "../core/client.js";
 import { ask, toast } from "../core/dialog.js";
 import { banner, button, byID, el, field, show, span } from "../core/dom.js";
 import { moment, words } from "../core/format.js";
+import { current } from "./current.js";
 import { headline, terms } from "./orders.js";
 
 /** @param {{mode: string}} account */
@@ -35,8 +36,9 @@ function proposed({ proposal }) {
 const caveat = ({ reason = "" }) =>
   reason.startsWith("an operator must approve it") ? "" : reason.replace(/^./, (letter) => letter.toUpperCase());
 
-/** @param {Order} order @param {"Approve" | "Reject"} verb @param {() => void} refresh */
-function decide(order, verb, refresh) {
+/** @param {Order} order @param {"Approve" | "Reject"} verb */
+export function askDecision(order, verb) {
+  const { refresh } = current;
   const { orderID, accountKey } = order;
   const reason = reasonInput();
   ask(
@@ -88,8 +90,8 @@ export function showApprovals(pending, refresh) {
           caveat(order) && el("div", { className: "warn" }, caveat(order)),
         ),
         !can("approve_order") && span("muted", lack),
-        can("reject_order") && button("Reject", "reject", () => decide(order, "Reject", refresh)),
-        can("approve_order") && button("Approve", "approve primary", () => decide(order, "Approve", refresh)),
+        can("reject_order") && button("Reject", "reject", () => askDecision(order, "Reject")),
+        can("approve_order") && button("Approve", "approve primary", () => askDecision(order, "Approve")),
       ),
     ),
   );

@@ -19,14 +19,19 @@ export const session = new EventTarget();
 /** @type {Set<string>} */
 let offered = new Set();
 
+/** The header that carries the key, if there is one. @returns {Record<string, string>} */
+export function authorization() {
+  const key = sessionStorage.getItem(keyItem);
+  return key ? { Authorization: `Bearer ${key}` } : {};
+}
+
 /** @param {string} path @param {object} [body] @returns {Promise<unknown>} */
 async function send(path, body) {
-  const key = sessionStorage.getItem(keyItem);
   let response, result;
   try {
     response = await fetch(path, {
       method: body ? "POST" : "GET",
-      headers: { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }) },
+      headers: { "Content-Type": "application/json", ...authorization() },
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(timeoutMs),
     });

@@ -2,7 +2,12 @@
 
 export type Call<Arguments, Result> = [Arguments, Result];
 export type None = Record<string, never>;
-export interface Tools {}
+export interface Tools {
+  get_events: Call<
+    { since?: string; types?: string[]; accountKey?: string; limit: number },
+    { events: ServerEvent[]; cursor: string; more: boolean; truncated?: string; warnings?: string[] }
+  >;
+}
 
 /** An entry of the gateway's event log. */
 export interface ServerEvent {
@@ -13,4 +18,14 @@ export interface ServerEvent {
   accountKey?: string;
   symbol?: string;
   runID?: string;
+  orderID?: string;
+  status?: string;
+  side?: string;
+  quantity?: number;
+  price?: number;
+  realizedPnl?: number;
+  reason?: string;
+  protected?: boolean;
+  name?: string;
+  note?: string;
 }
