@@ -5,37 +5,48 @@ import { can, session } from "../core/client.js";
 import { byID, el, empty, fill } from "../core/dom.js";
 
 /**
- * `show` fills the container, and stops its reads when the signal aborts.
+ * `show` fills the container, and stops its reads when the signal aborts. `item` is what follows a slash in the
+ * fragment. A view redraws its own write controls when the session's tools change.
  * @typedef {object} View
- * @property {string} name @property {keyof Tools} needs
- * @property {(container: HTMLElement, signal: AbortSignal) => void} show
+ * @property {string} name @property {keyof Tools} needs @property {string} scope
+ * @property {(container: HTMLElement, signal: AbortSignal, item: string) => void} show
  */
 
 /** @type {View[]} */
-const views = [{ name: "Backtests", needs: "get_history", show: showBacktests }];
+const views = [{ name: "Backtests", needs: "get_history", scope: "MarketData", show: showBacktests }];
+
+/** @param {string} name */
+const fragment = (name) => `#${name.toLowerCase()}`;
 
 let leaving = new AbortController();
+let drawn = "";
 
 function draw() {
-  const fragment = (/** @type {string} */ name) => `#${name.toLowerCase()}`;
-  const view = views.find(({ name }) => fragment(name) === location.hash.split("/")[0]);
-  fill(
-    byID("views"),
-    ...["Charts", ...views.map(({ name }) => name)].map((name) =>
-      el("a", { href: fragment(name), ariaCurrent: name === (view?.name ?? "Charts") ? "page" : null }, name),
-    ),
-  );
+  const [address, item = ""] = location.hash.split("/");
+  const view = views.find(({ name }) => fragment(name) === address);
+  const permitted = view !== undefined && can(view.needs);
+  // Drawing the same view again would empty its forms.
+  const state = JSON.stringify([view?.name, item, permitted]);
+  if (state === drawn) return;
+  drawn = state;
+
+  for (const link of byID("views").querySelectorAll("a")) {
+    link.ariaCurrent = link.text === (view?.name ?? "Charts") ? "page" : null;
+  }
   leaving.abort();
   leaving = new AbortController();
   const container = byID("view");
   fill(container);
   container.hidden = !view;
+  container.ariaLabel = view?.name ?? null;
   byID("main").hidden = Boolean(view);
-  if (view && can(view.needs)) view.show(container, leaving.signal);
-  else if (view) fill(container, empty(`${view.name} need a key with more scopes`));
+  if (permitted) view.show(container, leaving.signal, item);
+  else if (view) fill(container, empty(`This view needs a key with ${view.scope}`, "Choose Key to enter one."));
 }
 
 export function startViews() {
+  const names = ["Charts", ...views.map(({ name }) => name)];
+  fill(byID("views"), ...names.map((name) => el("a", { href: fragment(name) }, name)));
   window.addEventListener("hashchange", draw);
   session.addEventListener("tools", draw);
   draw();
