@@ -142,7 +142,7 @@ function hearTab({ data: claim }) {
   if (!can("get_events") || (holding && (claim ?? 0) < holding.claim)) return;
   if (claim === null) return void takeStream();
   dropStream();
-  takeoverTimer = setTimeout(takeStream, silenceMs);
+  takeoverTimer = window.setTimeout(takeStream, silenceMs);
   catchUp();
 }
 
