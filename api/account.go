@@ -13,7 +13,7 @@ var (
 				"With several, other tools need accountKey.",
 		},
 	}
-	GetSystemStatus = Operation[NoArguments, SystemStatus]{Spec{
+	GetSystemStatus = Operation[Freshness, SystemStatus]{Spec{
 		Name: "system_status", Title: "Get trading status", Scope: AccountsRead, OpenWorld: true,
 		Description: "Each account's connection, halt, and use of its risk limits. Call it when orders are refused.",
 	}}
@@ -100,6 +100,20 @@ type AsOf struct {
 type AccountQuery struct {
 	AccountRef
 	ForceRefresh bool `json:"forceRefresh,omitempty"`
+	Freshness
+}
+
+func (q *AccountQuery) check() *Error {
+	if q.ForceRefresh && q.Cached {
+		return Errorf(InvalidArgument, "give forceRefresh or cached, not both").At("cached")
+	}
+	return nil
+}
+
+// Freshness lets a display watch an account at no cost to its broker's rate limit.
+type Freshness struct {
+	// Cached answers from the newest snapshot, however old it is.
+	Cached bool `json:"cached,omitempty"`
 }
 
 // Capabilities say what a broker can do. What it cannot is refused before
@@ -168,9 +182,10 @@ type Position struct {
 	UnrealizedPnl Decimal   `json:"unrealizedPnl"`
 	CurrentPrice  Decimal   `json:"currentPrice" jsonschema:"What it would close at."`
 	Protected     bool      `json:"protected" jsonschema:"A stop covers all of it, and can fire."`
-	StopHeldBy    Holder    `json:"stopHeldBy,omitempty" jsonschema:"gateway if the stop works only while a gateway runs."`
+	StopHeldBy    Holder    `json:"stopHeldBy,omitempty" jsonschema:"gateway if the stop, or a stop order that covers it, works only while a gateway runs."`
 	PriceProblem  string    `json:"priceProblem,omitempty" jsonschema:"Why currentPrice is an old one."`
 	Warning       string    `json:"warning,omitempty" jsonschema:"Its stop cannot fire, or it is a short option that lacks cover."`
+	RunID         string    `json:"runID,omitempty" jsonschema:"The strategy run that trades its symbol."`
 	// ManagedExits are those that are still to come.
 	ManagedExits
 }

@@ -124,7 +124,16 @@ func CallerIn(header http.Header) Caller {
 // NeedsKey refuses a PaperOnly caller, where there may be more than paper to lose.
 func NeedsKey(what string, scope Scope) *Error {
 	return Errorf(Forbidden, "%s needs a key with the %s scope, because not every account is known to be a paper one; "+
-		"on the server, run: tickside keys create NAME --scopes %[2]s", what, scope)
+		"on the server, run: %s", what, scope, CreateKeyCommand(scope))
+}
+
+// CreateKeyCommand makes a key that can use the scope. An operator must also see what awaits a decision.
+func CreateKeyCommand(scope Scope) string {
+	scopes := []Scope{scope}
+	if scope == Operator {
+		scopes = append(scopes, ReadScopes...)
+	}
+	return "tickside keys create NAME --scopes " + JoinScopes(scopes)
 }
 
 type callerKey struct{}

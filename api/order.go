@@ -57,6 +57,8 @@ const (
 	StopLimit OrderType = "stopLimit"
 	// OCO reduces a position at StopLoss or at TakeProfit, whichever comes first.
 	OCO OrderType = "oco"
+	// StrategyRun marks the request to start a run, which is approved as an order is but trades nothing itself.
+	StrategyRun OrderType = "strategyRun"
 )
 
 // TimeInForce says how long an order works.
@@ -128,11 +130,12 @@ type Order struct {
 	BrokerOrderID  string       `json:"brokerOrderID,omitempty"`
 	HeldBy         Holder       `json:"heldBy,omitempty" jsonschema:"For a GTT: broker, or gateway if it fires only while a gateway runs."`
 	Legs           []FilledLeg  `json:"legs,omitempty" jsonschema:"Of an order of several, whose quantity is sets of them and whose price is the net debit."`
-	IsChange       bool         `json:"isChange,omitempty" jsonschema:"This is not an order, but a change to one or to a stop that needed approval."`
+	IsChange       bool         `json:"isChange,omitempty" jsonschema:"This is not an order, but a change to one or to a stop that needed approval. filled means that it was made; nothing traded."`
 	Sizing         *Sizing      `json:"sizing,omitempty"`
 	Tags           []string     `json:"tags,omitempty"`
 	RunID          string       `json:"runID,omitempty" jsonschema:"The strategy run that placed it."`
 	Proposal       *RunProposal `json:"proposal,omitempty" jsonschema:"This is not an order, but the request to start that run."`
+	Approval       *Approval    `json:"approval,omitempty" jsonschema:"What an operator is asked to approve. A change or a run keeps it afterwards."`
 	CreatedAt      time.Time    `json:"createdAt"`
 	ExpiresAt      *time.Time   `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`
 	Warnings       []string     `json:"warnings,omitempty"`

@@ -7,12 +7,25 @@ import (
 	"time"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/internal/trading/risk"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
-func (s *session) holdForApproval(o *ledger.Order, result risk.Result, reason string) {
-	o.Warnings, o.WiderStop = result.Warnings, result.WiderStop
+// mostGrowthPct is how far the value or the risk may have grown, with the price, since an operator was shown it.
+const mostGrowthPct = 50
+
+// holdForApproval makes the record wait. The approval says what is asked, and gets its figures and its requester here.
+func (s *session) holdForApproval(o *ledger.Order, approval api.Approval, result risk.Result, reason string) {
+	approval.Exposure, approval.Before = result.Exposure, result.Before
+	approval.Currency = cmp.Or(approval.Currency, s.Snapshot.Balances.Currency)
+	approval.RequestedBy, approval.Surface = o.Requester, s.Request.Caller.Surface
+	if o.Proposal() != nil { // the runner asks, on its caller's behalf
+		approval.Surface = ""
+	}
+	approval.Summary = approvalSummary(o, &approval)
+	o.Approval, o.Warnings, o.WiderStop = &approval, result.Warnings, result.WiderStop
 	s.Transition(o, ledger.ByDesk, api.PendingApproval, reason)
 	o.ExpiresAt = new(s.Now().Add(time.Duration(s.Policy.ApprovalMinutes) * time.Minute).Truncate(time.Second))
 }
@@ -86,7 +99,7 @@ func (s *session) checkAsShown(result *risk.Result, terms api.OrderParams) {
 	}
 	shown := s.approving
 	sameTerms := samePrices(terms, shown.OrderParams()) && terms.Type == shown.Type && terms.TIF == shown.TIF &&
-		!terms.Quantity.GreaterThan(shown.Quantity)
+		terms.Side == shown.Side && !terms.Quantity.GreaterThan(shown.Quantity)
 	if shown.Amendment != nil && !sameTerms {
 		result.Violations.Add("approval", "the order or position has changed since this change was asked for, "+
 			"so the result would not be the one shown; ask for the change again")
@@ -96,6 +109,22 @@ func (s *session) checkAsShown(result *risk.Result, terms api.OrderParams) {
 		result.Violations.Add("approval", "since this was asked for, another entry in %s has been given the wider "+
 			"stop %s, which could replace the one shown; cancel that entry, or ask again", terms.Symbol,
 			result.WiderStop)
+	}
+	if shown.Approval != nil && len(result.Violations) == 0 {
+		checkGrowth(result, "value", &shown.Approval.Value, &result.Exposure.Value)
+		checkGrowth(result, "risk", shown.Approval.Risk, result.Exposure.Risk)
+	}
+}
+
+// checkGrowth refuses a figure that is now far above the one that was shown. A nil one has no cap.
+func checkGrowth(result *risk.Result, name string, shown, now *api.Decimal) {
+	const advice = "; ask for it again"
+	switch {
+	case shown == nil:
+	case now == nil:
+		result.Violations.Add("approval", "the %s was shown as %s, and would now have no cap"+advice, name, shown)
+	case now.Sub(*shown).GreaterThan(sizing.PercentOf(*shown, decimal.NewFromInt(mostGrowthPct))):
+		result.Violations.Add("approval", "the %s was shown as %s, and would now be %s"+advice, name, shown, now)
 	}
 }
 

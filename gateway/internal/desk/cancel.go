@@ -68,7 +68,10 @@ func (s *session) cancelForCaller(o *ledger.Order) (*ledger.Order, error) {
 			return nil, err
 		}
 		result := s.riskAccount().CheckCancel(risk.Market(market), order)
-		pending, err := s.admitChange(result, o.OrderParams(), &ledger.Amendment{CancelOrder: o.OrderID}, o.OrderID)
+		pending, err := s.admitChange(result, o.OrderParams(), &ledger.Amendment{CancelOrder: o.OrderID},
+			api.Approval{Kind: api.ApprovesCancellation, TargetID: o.OrderID, Changes: []api.Change{
+				{Field: "status", From: string(o.Status), To: string(api.OrderCancelled)},
+			}})
 		if pending != nil || err != nil {
 			return pending, err
 		}

@@ -4,8 +4,10 @@ import (
 	"context"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/internal/trading/risk"
+	"github.com/tickside/tickside/internal/trading/sizing"
 )
 
 // A strategy run is approved as an order is: by a record in the ledger, which approve_order ends as filled.
@@ -33,13 +35,23 @@ func (d *Desk) AskToRun(ctx context.Context, key string, consent *RunConsent) er
 		if o != nil || err != nil {
 			return err
 		}
-		o = s.NewOrder(api.OrderParams{Side: api.Buy, Type: api.Market, TIF: api.GTC}, consent.ID)
+		o = s.NewOrder(api.OrderParams{Type: api.StrategyRun}, consent.ID)
 		o.Amendment = &ledger.Amendment{Run: consent.Proposal}
 		o.RunID, o.Requester = consent.RunID, consent.Requester
-		s.holdForApproval(o, risk.Result{Warnings: consent.Warnings}, consent.Summary)
+		s.holdForApproval(o, api.Approval{Kind: api.ApprovesRun, Currency: consent.Proposal.Currency},
+			risk.Result{Warnings: consent.Warnings, Exposure: runExposure(consent.Proposal)}, consent.Summary)
 		s.AuditOwn("ask to run", o.OrderID, string(o.Status))
 		return nil
 	})
+}
+
+// runExposure is a run's capital, and the part of it that is lost when its entries pause.
+func runExposure(run *api.RunProposal) api.Exposure {
+	exposure := api.Exposure{Value: run.Capital}
+	if run.MaxDrawdownPct > 0 {
+		exposure.Risk = new(sizing.PercentOf(run.Capital, decimal.NewFromFloat(run.MaxDrawdownPct)).Round(2))
+	}
+	return exposure
 }
 
 func (s *session) approveRun(o *ledger.Order) (*api.Order, error) {

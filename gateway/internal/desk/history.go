@@ -51,7 +51,7 @@ func (d *Desk) View(ctx context.Context, key string) (*ledger.View, error) {
 	}
 	brief, cancel := context.WithTimeout(ctx, d.reviewWait)
 	defer cancel()
-	s, err := d.view(brief, a, false, false)
+	s, err := d.view(brief, a, api.AccountQuery{}, false)
 	if err != nil && brief.Err() != nil && ctx.Err() == nil {
 		s = d.newSession(ctx, a, task{})
 		s.AccountErr = api.Errorf(api.BrokerUnavailable, "it did not answer within %s", d.reviewWait)

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tickside/tickside/api"
@@ -46,9 +47,20 @@ func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, e
 	}
 	repriced := !samePrices(p.OrderParams, o.OrderParams())
 	account, oldCap := s.accountFor(p.Order), o.Cap
-	newCap := s.fitCap(oldCap, p.Order, account.CheckChange)
+	widestCap := oldCap
+	if s.approving != nil {
+		widestCap = cmp.Or(s.approving.Cap, oldCap)
+	}
+	newCap := s.fitCap(widestCap, p.Order, account.CheckChange)
+	before := changeable{OrderParams: o.OrderParams(), priceCap: oldCap.Price(o.OrderParams())}
 	pending, err := s.admitChange(account.CheckChange(p.Order), p.OrderParams,
-		&ledger.Amendment{Order: []byte(store.Document(request))}, o.OrderID)
+		&ledger.Amendment{Order: []byte(store.Document(request))}, api.Approval{
+			Kind: api.ApprovesOrderChange, TargetID: o.OrderID,
+			Changes: before.changesTo(changeable{OrderParams: p.OrderParams, priceCap: p.PriceCap}),
+		})
+	if pending != nil {
+		pending.Cap = newCap
+	}
 	if pending != nil || err != nil {
 		return pending, err
 	}
@@ -117,7 +129,7 @@ func (s *session) planChange(o *ledger.Order, request *api.ModifyOrderRequest) (
 // admitChange acts on the verdict on a change, whose terms are those to show an operator.
 // It returns the change as a record if that must await approval.
 func (s *session) admitChange(
-	result risk.Result, terms api.OrderParams, change *ledger.Amendment, orderID string,
+	result risk.Result, terms api.OrderParams, change *ledger.Amendment, approval api.Approval,
 ) (*ledger.Order, error) {
 	s.checkAsShown(&result, terms)
 	if len(result.Violations) > 0 {
@@ -133,14 +145,14 @@ func (s *session) admitChange(
 	}
 	pending := s.NewOrder(terms, "")
 	pending.Amendment, pending.Requester = change, s.Request.Caller.Key
-	what, subject := "a change to ", "order "+orderID
+	what, subject := "a change to ", "order "+approval.TargetID
 	if change.CancelOrder != "" {
 		what = "the cancellation of " + subject + ", which is "
 	}
 	if result.LoosensStopOf != "" {
 		subject = "the stop of position " + result.LoosensStopOf
 	}
-	s.holdForApproval(pending, result, "this is not a new order but "+what+subject+
+	s.holdForApproval(pending, approval, result, "this is not a new order but "+what+subject+
 		". It adds risk, so an operator must approve it; nothing has changed yet")
 	return pending, nil
 }

@@ -213,7 +213,8 @@ func (s *session) submit(o *ledger.Order, p *plan) (*api.Order, error) {
 		}
 		s.Reject(o, ledger.ByDesk, api.RiskRejected, riskRejection(result.Violations))
 	case result.NeedsApproval:
-		s.holdForApproval(o, result, "an operator must approve it with approve_order; nothing has been sent")
+		s.holdForApproval(o, api.Approval{Kind: api.ApprovesOrder}, result,
+			"an operator must approve it with approve_order; nothing has been sent")
 	case p.Legs != nil && !s.fillsLegsTogether():
 		o.Unsent, o.SentAt = true, s.Now() // awaitOutcome sends them
 		s.Transition(o, ledger.ByDesk, api.Accepted,

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tickside/tickside/api"
@@ -47,7 +48,8 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 	}
 	exact := *request // an approval is for this position, not the next in its symbol
 	exact.PositionRef = api.PositionRef{PositionID: position.PositionID}
-	pending, err := s.admitChange(result, p.OrderParams, &ledger.Amendment{Position: []byte(store.Document(exact))}, "")
+	pending, err := s.admitChange(result, p.OrderParams, &ledger.Amendment{Position: []byte(store.Document(exact))},
+		s.positionApproval(&position, p, exits))
 	if err != nil {
 		return nil, err
 	}
@@ -114,4 +116,15 @@ func (s *session) moveBracket(
 		broker.Warn(s.Context, "The managed exits that you asked to remove may have gone; check get_positions.")
 	}
 	return nil, err
+}
+
+// positionApproval says what modify_position would change.
+func (s *session) positionApproval(position *broker.Position, p *risk.Order, exits *exitsChange) api.Approval {
+	after := changeable{OrderParams: p.OrderParams, managed: exits.after.Shown(position.Quantity)}
+	before, held := after, s.protection.RiskPosition(position)
+	before.StopLoss, before.TakeProfit = cmp.Or(held.RequestedStop, held.StopLoss), held.TakeProfit
+	before.managed = s.protection.ManagedExits(position).Shown(position.Quantity)
+	return api.Approval{
+		Kind: api.ApprovesPositionChange, TargetID: position.PositionID, Changes: before.changesTo(after),
+	}
 }

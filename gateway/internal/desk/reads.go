@@ -59,6 +59,9 @@ func pageOfPositions(
 func (d *Desk) GetPositions(ctx context.Context, request *api.PositionsQuery) (*api.Positions, error) {
 	return read(ctx, d, request.AccountQuery, func(s *session) (*api.Positions, error) {
 		all := s.positions(request.Symbol, false)
+		if err := s.nameOwningRuns(all); err != nil {
+			return nil, err
+		}
 		spreads := assignSpreads(s.heldAccount().Spreads(), all)
 		positions, next, err := pageOfPositions(ctx, all, request.Cursor, spreads)
 		return &api.Positions{

@@ -44,6 +44,22 @@ func RunOwning(db *store.Store, account, symbol string) (string, error) {
 	return rows[0].Body, nil
 }
 
+// nameOwningRuns gives each position the run that its symbol belongs to.
+func (s *session) nameOwningRuns(positions []api.Position) error {
+	if len(positions) == 0 {
+		return nil
+	}
+	owners, err := store.Query[map[string]string](s.Store, `SELECT 0, json_group_object(symbol, name)
+		FROM run_symbols JOIN runs ON id = run WHERE run_symbols.account = ?`, s.Key)
+	if err != nil {
+		return err
+	}
+	for i := range positions {
+		positions[i].RunID = owners[0].Body[strings.ToUpper(positions[i].Symbol)]
+	}
+	return nil
+}
+
 // blockIfRunOwns refuses an entry in a run's symbol, under any of its names, to every other caller.
 func (s *session) blockIfRunOwns(blocks *risk.Violations, names []string) {
 	for _, symbol := range names {

@@ -190,7 +190,7 @@ func read[Out any](
 	if err != nil {
 		return nil, err
 	}
-	s, err := d.view(ctx, a, query.ForceRefresh, false)
+	s, err := d.view(ctx, a, query, false)
 	if err == nil {
 		err = s.checkAvailable()
 	}
@@ -200,7 +200,7 @@ func read[Out any](
 	return work(s)
 }
 
-func (d *Desk) view(ctx context.Context, a *account, forceRefresh, status bool) (*session, error) {
+func (d *Desk) view(ctx context.Context, a *account, query api.AccountQuery, status bool) (*session, error) {
 	if err := d.store.Open(); err != nil {
 		return nil, err
 	}
@@ -218,16 +218,35 @@ func (d *Desk) view(ctx context.Context, a *account, forceRefresh, status bool) 
 	if s.Unavailable != nil {
 		return s, s.loadLedger()
 	}
-	maxAge := min(a.SnapshotMaxAge, time.Since(d.startedAt))
-	if forceRefresh {
-		maxAge = 0
-	}
-	snap, err := d.awaitSnapshot(ctx, a, maxAge)
+	snap, err := d.snapshotFor(ctx, a, query)
 	if err != nil {
 		return nil, err
 	}
 	s.useSnapshot(snap)
 	return s, s.loadLedger()
+}
+
+// snapshotFor returns a snapshot that is as fresh as the query asks.
+func (d *Desk) snapshotFor(ctx context.Context, a *account, query api.AccountQuery) (*snapshot, error) {
+	if query.ForceRefresh {
+		return d.awaitSnapshot(ctx, a, 0)
+	}
+	if query.Cached && a.SnapshotMaxAge > 0 { // an account with no rate limit always gives the present
+		if snap := cmp.Or(d.loadSnapshot(a), a.snapshot.Load()); snap != nil && d.servesCached(a, snap) {
+			return snap, nil
+		}
+	}
+	return d.awaitSnapshot(ctx, a, min(a.SnapshotMaxAge, time.Since(d.startedAt)))
+}
+
+// servesCached accepts a snapshot of any age from this process's lifetime. One that a write has outdated will do only
+// while the owner polls, as otherwise nothing would ever replace it.
+func (d *Desk) servesCached(a *account, snap *snapshot) bool {
+	if !snap.ReadAt.IsZero() {
+		return !snap.ReadAt.Before(d.startedAt)
+	}
+	remembered, err := ledger.ReadState(d.store, a.Key)
+	return err == nil && remembered.Watched && a.watched.Load() && snap.AccountErr == nil
 }
 
 func (s *session) useSnapshot(snap *snapshot) {

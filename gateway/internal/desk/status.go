@@ -47,9 +47,9 @@ func (d *Desk) StopTradingAccount(ctx context.Context, request *api.AccountRef) 
 }
 
 // GetSystemStatus answers system_status.
-func (d *Desk) GetSystemStatus(ctx context.Context, _ *api.NoArguments) (*api.SystemStatus, error) {
+func (d *Desk) GetSystemStatus(ctx context.Context, request *api.Freshness) (*api.SystemStatus, error) {
 	return d.statusOfEach("", func(a *account) (api.AccountStatus, error) {
-		s, err := d.view(ctx, a, false, true)
+		s, err := d.view(ctx, a, api.AccountQuery{Freshness: *request}, true)
 		if err != nil {
 			return api.AccountStatus{}, err
 		}

@@ -131,6 +131,10 @@ func TestAnApprovedRunTradesWithoutAskingAgain(t *testing.T) {
 			t.Errorf("the operator is not shown %s in %s", want, shown)
 		}
 	}
+	const summary = ". Value 5000.00 USD; risk not capped. Asked by agent."
+	if record.Type != api.StrategyRun || record.Side != "" || !strings.HasSuffix(record.Approval.Summary, summary) {
+		t.Errorf("the record must read as a run, and not as a trade: %+v, %+v", record, record.Approval)
+	}
 
 	_, err := attempt(agent, api.ApproveOrder, `{"orderID":%q}`, run.OrderID)
 	g.requireError(err, api.Forbidden, "its own")

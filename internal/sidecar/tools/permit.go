@@ -35,9 +35,10 @@ func (o Options) permit(ctx context.Context, what string, scope api.Scope) error
 	case !caller.Has(scope):
 		return api.Errorf(
 			api.Forbidden,
-			"%s needs a key with the %s scope; on the server, run: tickside keys create NAME --scopes %[2]s",
+			"%s needs a key with the %s scope; on the server, run: %s",
 			what,
 			scope,
+			api.CreateKeyCommand(scope),
 		)
 	case caller.PaperOnly && scope != api.NoScope && !o.Gateway.ServesKeyless(scope):
 		return api.NeedsKey(what, scope)

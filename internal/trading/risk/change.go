@@ -45,7 +45,9 @@ func PlanChange(market Market, w *WorkingOrder, request *api.ModifyOrderRequest)
 func (a *Account) CheckChange(o *Order) Result {
 	c, old := a.newCheck(o), o.Replaces
 	if c.changeAddsRisk() {
-		return c.run()
+		result := c.run()
+		result.Before = c.exposureBefore()
+		return result
 	}
 	if old.isEntry() && !api.SamePrice(o.TakeProfit, old.TakeProfit) {
 		c.checkTarget()
@@ -199,5 +201,6 @@ func (a *Account) checkLoosening(market Market, p *Position, stop *api.Decimal, 
 	value := decimal.Max(c.valueHeld(), c.inAccountCurrency(effect.Margin.Total), effect.Unhedged.Mul(c.Rate))
 	return Result{
 		Violations: c.Violations, AddsRisk: true, NeedsApproval: a.needsApproval(value), LoosensStopOf: p.PositionID,
+		Exposure: c.exposureAt(p, stop), Before: new(c.exposureAt(p, oldStop)),
 	}
 }

@@ -26,6 +26,9 @@ type Result struct {
 	LoosensStopOf string
 	// WiderStop is the stop of another working entry, which would replace this one's on the position they share.
 	WiderStop *api.Decimal
+	// Exposure is what is at stake, if it AddsRisk. For a change, Before is what is at stake without it.
+	Exposure api.Exposure
+	Before   *api.Exposure
 }
 
 // check is one order being checked against one account. It has its own copy of the order, which gathers violations.
@@ -110,7 +113,7 @@ func (c *check) run() Result {
 	}
 	return Result{
 		Violations: c.Violations, AddsRisk: true, NeedsApproval: c.needsApproval(value), Warnings: c.entryWarnings(),
-		WiderStop: c.widerStop,
+		WiderStop: c.widerStop, Exposure: c.exposure(),
 	}
 }
 

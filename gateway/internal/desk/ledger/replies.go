@@ -9,7 +9,7 @@ import (
 // Reply is the order as callers see it.
 func (o *Order) Reply() *api.Order {
 	o = o.Shown()
-	return &api.Order{
+	reply := &api.Order{
 		OrderID: o.OrderID, ClientOrderID: o.ClientOrderID, Status: o.Status, OrderParams: o.OrderParams(),
 		AccountHeader:  api.AccountHeader{AccountKey: o.AccountKey, Mode: o.Mode},
 		FilledQuantity: o.FilledQuantity, AveragePrice: o.AveragePrice, Reason: o.Reason, Protected: o.Protected,
@@ -19,6 +19,10 @@ func (o *Order) Reply() *api.Order {
 		ManagedExits: o.Managed.Shown(), PriceCap: o.Cap.Price(o.OrderParams()),
 		CreatedAt: o.CreatedAt, ExpiresAt: o.ExpiresAt, Warnings: o.Warnings,
 	}
+	if o.Status == api.PendingApproval || o.Amendment != nil { // an approved order goes on to have other terms
+		reply.Approval = o.Approval
+	}
+	return reply
 }
 
 func (o *Order) filledLegs() (legs []api.FilledLeg) {

@@ -73,6 +73,8 @@ type Order struct {
 	SetByOperator bool `json:"settled,omitempty"`
 	// Amendment is set on a change that needs approval, which is not itself an order.
 	Amendment *Amendment `json:"amendment,omitempty"`
+	// Approval is what the operator is shown, if it has had to wait for one.
+	Approval *api.Approval `json:"approval,omitempty"`
 	// WiderStop is another entry's stop, of which the operator who is to approve this one has been warned.
 	WiderStop *api.Decimal `json:"widerStop,omitempty"`
 

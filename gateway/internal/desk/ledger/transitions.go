@@ -117,7 +117,14 @@ func (l *Ledger) announce(o *Order) {
 		Type: api.StatusTransaction, Time: l.Now().Truncate(time.Second), OrderID: o.OrderID,
 		ClientOrderID: o.ClientOrderID, Symbol: o.Symbol, Side: o.Side, Status: o.Status, Reason: o.Reason,
 	}}})
-	l.Emit(o.event(api.OrderEvent, "is "+string(o.Status)))
+	outcome := "is " + string(o.Status)
+	switch { // filled would suggest a trade
+	case o.Status == api.Filled && o.Proposal() != nil:
+		outcome = "was granted"
+	case o.Status == api.Filled && o.Amendment != nil:
+		outcome = "was made"
+	}
+	l.Emit(o.event(api.OrderEvent, outcome))
 }
 
 func (l *Ledger) announceApproval(o *Order, cause Cause) {
@@ -125,6 +132,9 @@ func (l *Ledger) announceApproval(o *Order, cause Cause) {
 	switch {
 	case o.Status == api.PendingApproval:
 		event = o.event(api.ApprovalEvent, "needs an operator's approval")
+		if o.Approval != nil {
+			event.Message += " " + o.Approval.Summary
+		}
 	case cause == WriteAhead || o.Status == api.Accepted:
 		event = o.event(api.ApprovalEvent, "was approved")
 		event.Status, event.Reason = api.Accepted, ""

@@ -54,11 +54,11 @@ func (m *Manager) Describe(position *broker.Position) api.Position {
 	described := position.Position
 	described.StopLoss, described.TakeProfit = m.InForce(position)
 	described.ManagedExits = m.ManagedExits(position).Shown(position.Quantity)
-	if described.StopLoss != nil {
-		described.StopHeldBy = m.Holder(m.BrokerHoldsStops(position))
-	}
 	stop := m.EffectiveStop(position)
 	problem := m.actionProblem(position)
+	if stop != nil || described.StopLoss != nil {
+		described.StopHeldBy = m.Holder(!m.gatewayHoldsStop(position))
+	}
 	if stop != nil {
 		problem = cmp.Or(problem, m.stopProblem(position, *stop))
 	}
