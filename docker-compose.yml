@@ -28,6 +28,9 @@ services:
       # With no list any Host would do, such as a name that a web page has pointed at 127.0.0.1.
       TICKSIDE_ALLOWED_HOSTS: sidecar,${TICKSIDE_ALLOWED_HOSTS:-}
       TICKSIDE_ALLOWED_ORIGINS: ${TICKSIDE_ALLOWED_ORIGINS:-}
+      # For hosted assistants: the https address of your proxy or tunnel, and your OpenID provider.
+      TICKSIDE_PUBLIC_URL: ${TICKSIDE_PUBLIC_URL:-}
+      TICKSIDE_OAUTH_ISSUER: ${TICKSIDE_OAUTH_ISSUER:-}
       TICKSIDE_ENABLE_WRITE: ${TICKSIDE_ENABLE_WRITE:-false}
       TICKSIDE_LOG_LEVEL: ${TICKSIDE_LOG_LEVEL:-}
     ports: ["127.0.0.1:${TICKSIDE_PORT:-8000}:8000"]

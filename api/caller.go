@@ -71,6 +71,8 @@ type Caller struct {
 	Scopes    []Scope
 	Surface   Surface
 	RequestID string
+	// NotGranted are the key's scopes that the caller's access token leaves out.
+	NotGranted []Scope
 	// PaperOnly is set when the scopes were granted for being on this machine,
 	// which holds only while no account is a broker's.
 	PaperOnly bool

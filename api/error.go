@@ -40,6 +40,8 @@ const (
 	Conflict          Code = "conflict"
 	PossibleDuplicate Code = "possible_duplicate"
 	OutcomeUnknown    Code = "outcome_unknown"
+
+	ProviderUnavailable Code = "provider_unavailable"
 )
 
 // statusClientClosed is nginx's status for a caller that went away.
@@ -71,6 +73,8 @@ var statuses = map[Code]int{
 	PossibleDuplicate:  http.StatusConflict,
 	OutcomeUnknown:     http.StatusGatewayTimeout,
 	Timeout:            http.StatusGatewayTimeout,
+
+	ProviderUnavailable: http.StatusServiceUnavailable,
 }
 
 // Status is the HTTP status that goes with the code.

@@ -28,7 +28,7 @@ const (
 	streamPage = 100
 	// keepAliveEvery is well inside the idle time-outs of common proxies.
 	keepAliveEvery = 10 * time.Second
-	// recheckEvery is how soon a quiet stream notices that its key has been revoked.
+	// recheckEvery is how soon a quiet stream notices that its key has been revoked, or its token has expired.
 	recheckEvery = time.Second
 	// retryAfter is the pause before asking a gateway again that could not answer.
 	retryAfter = 500 * time.Millisecond

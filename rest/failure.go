@@ -27,6 +27,9 @@ func (r routes) reportFailures(next echo.HandlerFunc) echo.HandlerFunc {
 func (r routes) reject(c echo.Context, err error) error {
 	failure := api.AsError(err)
 	r.Metrics.Refused(failure.Code)
+	if failure.Code == api.Unauthorized {
+		r.challenge(c)
+	}
 	slog.Info(
 		"refused",
 		"role",

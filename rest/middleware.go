@@ -37,7 +37,10 @@ func newCORS() echo.MiddlewareFunc {
 	return middleware.CORSWithConfig(middleware.CORSConfig{
 		AllowOriginFunc: func(string) (bool, error) { return true, nil }, // only listed origins get this far
 		AllowMethods:    []string{http.MethodGet, http.MethodPost},
-		ExposeHeaders:   []string{api.RequestIDHeader, "Retry-After", warningHeader, nextCursorHeader, cursorHeader},
+		ExposeHeaders: []string{
+			api.RequestIDHeader, "Retry-After", echo.HeaderWWWAuthenticate, warningHeader,
+			nextCursorHeader, cursorHeader,
+		},
 	})
 }
 

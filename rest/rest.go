@@ -55,7 +55,8 @@ func New(options Options) http.Handler {
 
 	router.Match([]string{http.MethodGet, http.MethodHead}, "/health", r.health)
 	router.GET("/metrics", echo.WrapHandler(options.Metrics.Handler()))
-	openapi.Mount(router, func() openapi.Contract { return Contract(options.Catalog) })
+	openapi.Mount(router, r.servedContract)
+	r.mountOAuth(router)
 	ui.Mount(router)
 	router.POST("/", r.withBody(api.REST, r.call(api.Compute.Name)))
 	router.GET("/", toWorkspace)
@@ -67,7 +68,7 @@ func New(options Options) http.Handler {
 	router.GET("/events", r.authenticated(api.REST, streams.serve))
 
 	for _, path := range []string{"/mcp", "/mcp/"} {
-		router.Any(path, onlyPost)
+		router.Any(path, r.otherMCPMethods())
 		router.POST(path, r.withBody(api.MCP, func(ctx context.Context, c echo.Context, body []byte) error {
 			return r.MCP.ServeRPC(ctx, c.Response(), c.Request(), body)
 		}))

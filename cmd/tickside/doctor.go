@@ -24,6 +24,7 @@ type doctorCommand struct {
 	Symbol     string `env:"-" placeholder:"SYMBOL" help:"The symbol for --trade-test; its market must be open (default on paper: DEMO-FX)."`
 	NotifyTest bool   `env:"-" help:"Also send a test to each receiver under notify in the config."`
 	Record     string `env:"-" placeholder:"DIR" type:"path" help:"Save the traffic with brokers and feeds in this new folder, without credentials or account numbers."`
+	publicFlags
 	sidecarFlags
 }
 
@@ -50,7 +51,8 @@ func (c *doctorCommand) Run(ctx context.Context, common *commonFlags) error {
 		}
 		fmt.Fprintf(stdout, "%s  %s: %s\n", verdict, terminal.Line(check.Subject), terminal.Line(check.Detail))
 	}
-	report(checkKeys(common.keyFile()))
+	report(checkKeys(common.keyFile(), c.PublicURL != ""))
+	c.checkOAuth(ctx, common.keyFile(), report)
 	if c.GatewayTokenFile != "" {
 		if problem := permissionWarning(c.GatewayTokenFile); problem != "" {
 			report(api.Check{Subject: "token", Detail: problem})
@@ -63,10 +65,12 @@ func (c *doctorCommand) Run(ctx context.Context, common *commonFlags) error {
 	return nil
 }
 
-func checkKeys(file access.KeyFile) api.Check {
+func checkKeys(file access.KeyFile, public bool) api.Check {
 	check := api.Check{Subject: "keys"}
 	keys, err := file.Read()
 	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && !file.Expected() && public:
+		check.Detail = "none yet, and with --public-url every HTTP caller needs one; run tickside keys create NAME"
 	case missing && !file.Expected():
 		check.OK, check.Detail = true, "none yet, so HTTP callers have more than compute only on loopback, and only "+
 			"while every account is a paper one; tickside keys create NAME makes one"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,6 +23,9 @@ type keysCommand struct {
 type createKeyCommand struct {
 	Name   string   `arg:"" help:"Who or what the key is for. It appears in logs."`
 	Scopes []string `placeholder:"A,B" default:"MarketData,AccountsRead,PortfoliosRead" env:"-" help:"Any of ${scopes} (default: the first three, which only read)."`
+
+	Subject     *string `placeholder:"SUB" env:"-" help:"Give the scopes to the OAuth provider's user with this sub claim, in place of a secret."`
+	OAuthIssuer string  `name:"oauth-issuer" placeholder:"URL" help:"The subject's provider (default: that of the first server to read the key)."`
 }
 
 func (c *createKeyCommand) Run(common *commonFlags) error {
@@ -34,6 +38,9 @@ func (c *createKeyCommand) Run(common *commonFlags) error {
 		if !slices.Contains(scopes, scope) {
 			scopes = append(scopes, scope)
 		}
+	}
+	if c.Subject != nil {
+		return c.createForSubject(common.keyFile(), scopes)
 	}
 	if slices.Contains(scopes, api.Operator) {
 		if err := promptToConfirm("An Operator key can approve real orders and lift a halt. Create it?"); err != nil {
@@ -56,6 +63,18 @@ func (c *createKeyCommand) Run(common *commonFlags) error {
 	return err
 }
 
+func (c *createKeyCommand) createForSubject(file access.KeyFile, scopes []api.Scope) error {
+	if err := file.CreateForSubject(c.Name, c.OAuthIssuer, *c.Subject, scopes); err != nil {
+		return err
+	}
+	fmt.Fprintf(stderr, "Created %s (%s) in %s, for %s at %s. It has no secret, and HTTP callers need a key or a "+
+		"token from here on.\n", c.Name, api.JoinScopes(scopes), file.Path, *c.Subject, cmp.Or(c.OAuthIssuer, unbound))
+	return nil
+}
+
+// unbound stands for the issuer of a subject that has none yet.
+const unbound = "the first --oauth-issuer to be served"
+
 type listKeysCommand struct{}
 
 func (listKeysCommand) Run(common *commonFlags) error {
@@ -67,10 +86,20 @@ func (listKeysCommand) Run(common *commonFlags) error {
 		fmt.Fprintln(stderr, "There are no keys; tickside keys create NAME makes one.")
 		return nil
 	}
+	// A row with no subject ends the table's columns, so those rows go last.
+	slices.SortStableFunc(keys, func(a, b access.Key) int { return cmp.Compare(len(a.SHA256), len(b.SHA256)) })
 	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "name\tcreated\tscopes")
+	heading := "name\tcreated\tscopes"
+	if slices.ContainsFunc(keys, func(key access.Key) bool { return key.Subject != "" }) {
+		heading += "\tsubject\tissuer"
+	}
+	fmt.Fprintln(table, heading)
 	for _, key := range keys {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", key.Name, key.Created.Format(time.RFC3339), api.JoinScopes(key.Scopes))
+		fmt.Fprintf(table, "%s\t%s\t%s", key.Name, key.Created.Format(time.RFC3339), api.JoinScopes(key.Scopes))
+		if key.Subject != "" {
+			fmt.Fprintf(table, "\t%s\t%s", key.Subject, cmp.Or(key.Issuer, unbound))
+		}
+		fmt.Fprintln(table)
 	}
 	return table.Flush()
 }

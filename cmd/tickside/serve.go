@@ -27,6 +27,7 @@ type serveCommand struct {
 	AllowedOrigins []string `placeholder:"URL" help:"Web pages that may call, besides this machine's own."`
 	AllowedHosts   []string `placeholder:"NAME" help:"Host names to answer to, besides loopback ones."`
 	RateLimit      int      `default:"2000" help:"Calls a second for each key."`
+	publicFlags
 	mcpFlags
 	sidecarFlags
 }
@@ -34,6 +35,10 @@ type serveCommand struct {
 func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 	if c.RateLimit < 1 {
 		return errors.New("--rate-limit must be at least 1")
+	}
+	public, tokens, err := c.parse()
+	if err != nil {
+		return err
 	}
 	conn, err := c.connect(common, false)
 	if err != nil {
@@ -54,10 +59,14 @@ func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 	if err != nil {
 		return err
 	}
+	site.Public = public
+	if tokens != nil {
+		tokens.Prefetch()
+	}
 	handler := rest.New(rest.Options{
 		Catalog:  catalog,
 		MCP:      protocol,
-		Gate:     access.NewGate(site, common.keyFile(), c.RateLimit),
+		Gate:     access.NewOAuthGate(site, common.keyFile(), c.RateLimit, tokens),
 		Metrics:  conn.metrics,
 		Toolsets: protocol.Toolsets,
 		Bodies:   memory.NewBudget(bodyPoolBytes, common.timeout()),

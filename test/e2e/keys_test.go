@@ -164,7 +164,7 @@ func TestABrokenKeyFileShutsCallersOut(t *testing.T) {
 		"cut short":        holding(good[:len(good)-5]),
 		"a pasted key":     holding(key),
 		"an empty object":  holding("{}"),
-		"a later format":   holding(strings.Replace(good, `"format": 1`, `"format": 2`, 1)),
+		"a later format":   holding(strings.Replace(good, `"format": 1`, `"format": 3`, 1)),
 		"an unknown scope": holding(strings.Replace(good, "AccountsRead", "Everything", 1)),
 		"a key as a hash":  holding(regexp.MustCompile(`[0-9a-f]{64}`).ReplaceAllString(good, key)),
 		// File modes do not stop root, who may be running this.

@@ -116,7 +116,11 @@ func WriteError(w http.ResponseWriter, failure *api.Error) {
 func WriteFailure(w http.ResponseWriter, failure *api.Error, body any) {
 	switch failure.Code {
 	case api.Unauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
+		if w.Header().Get("WWW-Authenticate") == "" {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+	case api.ProviderUnavailable:
+		w.Header().Set("Retry-After", "5")
 	case api.Overloaded, api.RateLimited:
 		w.Header().Set("Retry-After", "1")
 	}

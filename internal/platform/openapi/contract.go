@@ -17,8 +17,10 @@ import (
 type Contract struct {
 	Title, Description string
 	// Keys is set where callers send an API key, which a server may not need; else they send the token.
-	Keys   bool
-	Routes []Route
+	Keys bool
+	// OpenIDConnectURL is the configuration of the provider whose tokens are accepted, if there is one.
+	OpenIDConnectURL string
+	Routes           []Route
 }
 
 // Add appends routes that come under one heading.

@@ -35,6 +35,8 @@ type securityScheme struct {
 	Scheme string `json:"scheme,omitempty"`
 	In     string `json:"in,omitempty"`
 	Name   string `json:"name,omitempty"`
+
+	OpenIDConnectURL string `json:"openIdConnectUrl,omitempty"`
 }
 
 type operation struct {
@@ -93,7 +95,11 @@ func (c Contract) operation(route Route) operation {
 		op.Security = append(op.Security, map[string][]string{"bearer": {}})
 	}
 	if !route.Open && c.Keys {
-		op.Security = append(op.Security, map[string][]string{"apiKey": {}}, map[string][]string{})
+		otherwise := map[string][]string{} // no credentials, which a server with a provider never accepts
+		if c.OpenIDConnectURL != "" {
+			otherwise["oauth"] = []string{}
+		}
+		op.Security = append(op.Security, map[string][]string{"apiKey": {}}, otherwise)
 	}
 	for _, p := range route.Parameters {
 		op.Parameters = append(op.Parameters, parameter{p, p.In == "path", &jsonbind.Schema{Type: "string"}})
@@ -137,6 +143,10 @@ func (c Contract) JSON() ([]byte, error) {
 	}
 	if c.Keys {
 		doc.Components.SecuritySchemes["apiKey"] = securityScheme{Type: "apiKey", In: "header", Name: "X-API-Key"}
+	}
+	if c.OpenIDConnectURL != "" {
+		scheme := securityScheme{Type: "openIdConnect", OpenIDConnectURL: c.OpenIDConnectURL}
+		doc.Components.SecuritySchemes["oauth"] = scheme
 	}
 	for _, route := range c.Routes {
 		if doc.Paths[route.Path] == nil {

@@ -15,12 +15,14 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/platform/httpserver"
+	"github.com/tickside/tickside/internal/sidecar/access/oauth"
 )
 
 // Gate says who a request is from, and whether they may call now.
 type Gate struct {
 	*Site
 	file      KeyFile
+	tokens    *oauth.Verifier // nil without OAuth
 	perSecond int
 	keyless   *rate.Limiter // shared by callers without a key
 
@@ -38,11 +40,19 @@ type liveKey struct {
 
 // NewGate returns a gate that follows the key file, and allows each key perSecond calls.
 func NewGate(site *Site, file KeyFile, perSecond int) *Gate {
-	g := &Gate{Site: site, file: file, perSecond: perSecond}
+	return NewOAuthGate(site, file, perSecond, nil)
+}
+
+// NewOAuthGate returns a gate that also admits access tokens, unless tokens is nil. They need a public site.
+func NewOAuthGate(site *Site, file KeyFile, perSecond int, tokens *oauth.Verifier) *Gate {
+	g := &Gate{Site: site, file: file, tokens: tokens, perSecond: perSecond}
 	g.keyless = g.newLimiter()
 	g.current() // so that a problem is logged at the start, and a later loss is noticed
 	return g
 }
+
+// Tokens returns the verifier of access tokens, or nil if none are accepted.
+func (g *Gate) Tokens() *oauth.Verifier { return g.tokens }
 
 func (g *Gate) newLimiter() *rate.Limiter {
 	return rate.NewLimiter(rate.Limit(g.perSecond), g.perSecond)
@@ -66,15 +76,11 @@ func (g *Gate) Identify(header http.Header) (api.Caller, error) {
 // identify also returns the caller's rate limiter, if they have one.
 func (g *Gate) identify(header http.Header) (api.Caller, *rate.Limiter, error) {
 	keys, required, usable := g.current()
-	switch {
-	case !required && g.Loopback:
-		return api.Caller{Scopes: api.AgentScopes, PaperOnly: true}, nil, nil
-	case !required:
+	if !required && g.Public == nil { // behind a proxy or a tunnel, every caller would look local
+		if g.Loopback {
+			return api.Caller{Scopes: api.AgentScopes, PaperOnly: true}, nil, nil
+		}
 		return api.Caller{}, g.keyless, nil
-	case !usable:
-		return api.Caller{}, nil, api.Errorf(api.Unauthorized,
-			"Unauthorized: the server's key file is missing, empty or unreadable, so no key works; "+
-				"its operator can run tickside doctor")
 	}
 	secret, isBearer := httpserver.BearerToken(header)
 	if !isBearer {
@@ -84,12 +90,22 @@ func (g *Gate) identify(header http.Header) (api.Caller, *rate.Limiter, error) {
 	for i, key := range keys { // every key is compared, so the time says nothing
 		found = subtle.ConstantTimeSelect(subtle.ConstantTimeCompare(hash, []byte(key.SHA256)), i, found)
 	}
-	if found < 0 {
+	switch {
+	case found >= 0:
+		return api.Caller{Key: keys[found].Name, Scopes: keys[found].Scopes}, keys[found].limiter, nil
+	case g.tokens != nil && isBearer && !strings.HasPrefix(secret, keyPrefix):
+		return g.identifySubject(secret, keys)
+	case g.tokens != nil && secret == "":
 		return api.Caller{}, nil, api.Errorf(api.Unauthorized,
-			"Unauthorized: a valid API key is required, as Authorization: Bearer KEY or X-API-Key; "+
-				"tickside keys create NAME makes one")
+			"Unauthorized: sign in with OAuth, or send an API key as Authorization: Bearer KEY or X-API-Key")
+	case required && !usable:
+		return api.Caller{}, nil, api.Errorf(api.Unauthorized,
+			"Unauthorized: the server's key file is missing, empty or unreadable, so no key works; "+
+				"its operator can run tickside doctor")
 	}
-	return api.Caller{Key: keys[found].Name, Scopes: keys[found].Scopes}, keys[found].limiter, nil
+	return api.Caller{}, nil, api.Errorf(api.Unauthorized,
+		"Unauthorized: a valid API key is required, as Authorization: Bearer KEY or X-API-Key; "+
+			"tickside keys create NAME makes one")
 }
 
 // metered charges for the request now, which covers its first call, and for each later call of a batch.
@@ -152,17 +168,18 @@ func (g *Gate) reload() error {
 	if err != nil {
 		return err
 	}
+	stored = g.bindSubjects(stored)
 	if g.problem != "" || g.keys == nil ||
-		!slices.EqualFunc(stored, g.keys, func(a Key, b liveKey) bool { return a.SHA256 == b.SHA256 }) {
+		!slices.EqualFunc(stored, g.keys, func(a Key, b liveKey) bool { return a.credential() == b.credential() }) {
 		slog.Info("keys loaded", "count", len(stored))
 	}
-	limiters := make(map[string]*rate.Limiter, len(g.keys))
+	limiters := make(map[credential]*rate.Limiter, len(g.keys))
 	for _, key := range g.keys {
-		limiters[key.SHA256] = key.limiter
+		limiters[key.credential()] = key.limiter
 	}
 	g.keys = make([]liveKey, len(stored))
 	for i, key := range stored {
-		g.keys[i] = (liveKey{key, limiters[key.SHA256]})
+		g.keys[i] = (liveKey{key, limiters[key.credential()]})
 		if g.keys[i].limiter == nil {
 			g.keys[i].limiter = g.newLimiter()
 		}

@@ -24,16 +24,37 @@ import (
 	"github.com/tickside/tickside/internal/platform/secretfile"
 )
 
-// keyFormat is the version of the key file's layout.
-const keyFormat = 1
+// The versions of the key file's layout. A file is written in the earliest that can hold it, so an older release
+// reads it until a subject is added, and then refuses it whole.
+const (
+	secretsFormat  = 1
+	subjectsFormat = 2
+)
+
+const keyPrefix = "mt_"
 
 // Key is what is stored of an API key. A key is 256 random bits, so a plain
-// hash of it cannot be searched.
+// hash of it cannot be searched. A key for an OAuth provider's user has a Subject in place of a hash.
 type Key struct {
 	Name    string      `json:"name"`
-	SHA256  string      `json:"sha256"`
+	SHA256  string      `json:"sha256,omitempty"`
+	Issuer  string      `json:"issuer,omitempty"`
+	Subject string      `json:"subject,omitempty"`
 	Scopes  []api.Scope `json:"scopes"`
 	Created time.Time   `json:"created"`
+}
+
+// credential is what a caller proves, to be admitted as a key.
+type credential struct{ sha256, issuer, subject string }
+
+func (k Key) credential() credential { return credential{k.SHA256, k.Issuer, k.Subject} }
+
+// hasOneCredential refuses a key with both kinds, since an older release would honour only its secret.
+func (k Key) hasOneCredential() bool {
+	if k.Subject != "" {
+		return k.SHA256 == "" && isSubject(k.Subject)
+	}
+	return storedHash.MatchString(k.SHA256)
 }
 
 type keyFileContents struct {
@@ -87,13 +108,14 @@ func (f KeyFile) Read() ([]Key, error) {
 	if json.Unmarshal(jsonbind.Trim(encoded), &contents) != nil || contents.Format == 0 {
 		return nil, fmt.Errorf("%s is empty or damaged; restore it, or delete it and create new keys", f.Path)
 	}
-	if contents.Format != keyFormat {
-		return nil, fmt.Errorf("%s has format %d, from a newer Tickside; this one reads format %d", f.Path,
-			contents.Format, keyFormat)
+	if contents.Format != secretsFormat && contents.Format != subjectsFormat {
+		return nil, fmt.Errorf("%s has format %d, from a newer Tickside; this one reads up to format %d", f.Path,
+			contents.Format, subjectsFormat)
 	}
 	for i, key := range contents.Keys {
-		if !storedHash.MatchString(key.SHA256) || CheckKeyName(key.Name) != nil || !allKnown(key.Scopes) {
-			return nil, fmt.Errorf("%s: entry %d needs a valid name, sha256 and scopes", f.Path, i+1)
+		if !key.hasOneCredential() || CheckKeyName(key.Name) != nil || !allKnown(key.Scopes) {
+			return nil, fmt.Errorf(
+				"%s: entry %d needs a valid name, sha256 and scopes, or a subject in place of sha256", f.Path, i+1)
 		}
 	}
 	return contents.Keys, nil
@@ -124,17 +146,27 @@ func hashKey(secret string) string {
 
 // Create stores a new key's hash, and returns the key.
 func (f KeyFile) Create(name string, scopes []api.Scope) (secret string, err error) {
-	if err := CheckKeyName(name); err != nil {
-		return "", err
-	}
 	var random [32]byte
 	_, _ = rand.Read(random[:]) // documented never to fail
-	secret = "mt_" + base64.RawURLEncoding.EncodeToString(random[:])
-	return secret, f.update(func(keys []Key) ([]Key, error) {
-		if slices.ContainsFunc(keys, func(key Key) bool { return key.Name == name }) {
-			return nil, fmt.Errorf("a key named %s exists; revoke it first, or choose another name", name)
+	secret = keyPrefix + base64.RawURLEncoding.EncodeToString(random[:])
+	return secret, f.add(Key{Name: name, SHA256: hashKey(secret), Scopes: scopes})
+}
+
+func (f KeyFile) add(added Key) error {
+	if err := CheckKeyName(added.Name); err != nil {
+		return err
+	}
+	added.Created = time.Now().UTC().Truncate(time.Second)
+	return f.update(func(keys []Key) ([]Key, error) {
+		for _, key := range keys {
+			if key.Name == added.Name {
+				return nil, fmt.Errorf("a key named %s exists; revoke it first, or choose another name", key.Name)
+			}
+			if key.sharesSubject(added) {
+				return nil, fmt.Errorf("the key %s already names that subject; revoke it first", key.Name)
+			}
 		}
-		return append(keys, Key{name, hashKey(secret), scopes, time.Now().UTC().Truncate(time.Second)}), nil
+		return append(keys, added), nil
 	})
 }
 
@@ -181,7 +213,11 @@ func (f KeyFile) update(change func([]Key) ([]Key, error)) error {
 	if err != nil {
 		return err
 	}
-	encoded, err := json.MarshalIndent(keyFileContents{keyFormat, keys}, "", "  ")
+	format := secretsFormat
+	if slices.ContainsFunc(keys, func(key Key) bool { return key.Subject != "" }) {
+		format = subjectsFormat
+	}
+	encoded, err := json.MarshalIndent(keyFileContents{format, keys}, "", "  ")
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/sidecar/access/oauth"
 )
 
 // Site keeps other people's web pages out: a browser would otherwise carry their requests to a
@@ -16,9 +17,29 @@ import (
 type Site struct {
 	// Loopback is set when the listener can be reached from this machine only.
 	Loopback bool
-	origins  []string
-	hosts    []string
+	// Public is where a proxy or a tunnel serves the listener, if the operator has said so.
+	Public  *PublicURL
+	origins []string
+	hosts   []string
 }
+
+// PublicURL is the address at which callers reach the server.
+type PublicURL struct{ origin, hostname, path string }
+
+// ParsePublicURL spells the address as browsers and OAuth clients do. The MCP endpoint's own address will also do.
+func ParsePublicURL(text string) (*PublicURL, error) {
+	parsed, err := oauth.ParseURL(text)
+	if err != nil {
+		return nil, fmt.Errorf("--public-url %w", err)
+	}
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme]
+	host := strings.TrimSuffix(strings.ToLower(parsed.Host), defaultPort)
+	path := strings.TrimSuffix(strings.TrimRight(parsed.EscapedPath(), "/"), "/mcp")
+	return &PublicURL{origin: parsed.Scheme + "://" + host, hostname: hostname(host), path: path}, nil
+}
+
+// String has no slash at its end.
+func (u *PublicURL) String() string { return u.origin + u.path }
 
 // NewSite checks the operator's lists. An origin is scheme://host[:port]; a
 // host is a name, with or without a port, or * for any.
@@ -51,7 +72,7 @@ func (s *Site) Check(host, origin string) error {
 		return api.Errorf(api.Forbidden, "the Host %q is not allowed; if it is yours, add it to --allowed-hosts",
 			api.Excerpt(host))
 	}
-	if origin == "" || s.Shares(origin) {
+	if origin == "" || s.Shares(origin) || s.Public != nil && strings.EqualFold(origin, s.Public.origin) {
 		return nil
 	}
 	if parsed, err := url.Parse(origin); err == nil && s.isOwn(parsed, host) {
@@ -71,7 +92,7 @@ func (s *Site) Trusts(host, origin string) bool {
 // isOwn accepts this machine's pages, and the server's own. A name that nobody
 // listed could be one that an attacker has pointed here, so it is not our own.
 func (s *Site) isOwn(origin *url.URL, host string) bool {
-	if isLoopback(origin.Hostname()) {
+	if oauth.IsLoopback(origin.Hostname()) {
 		return true
 	}
 	_, notAddress := netip.ParseAddr(origin.Hostname())
@@ -80,7 +101,8 @@ func (s *Site) isOwn(origin *url.URL, host string) bool {
 }
 
 func (s *Site) knowsHost(host string) bool {
-	return isLoopback(hostname(host)) || s.listsHost(host) || !s.Loopback && len(s.hosts) == 0
+	return oauth.IsLoopback(hostname(host)) || s.listsHost(host) || !s.Loopback && len(s.hosts) == 0 ||
+		s.Public != nil && hostname(host) == s.Public.hostname
 }
 
 func (s *Site) listsHost(host string) bool {
@@ -90,11 +112,3 @@ func (s *Site) listsHost(host string) bool {
 }
 
 func hostname(host string) string { return (&url.URL{Host: host}).Hostname() }
-
-func isLoopback(name string) bool {
-	if strings.EqualFold(name, "localhost") {
-		return true
-	}
-	address, err := netip.ParseAddr(name)
-	return err == nil && address.IsLoopback()
-}

@@ -7,6 +7,14 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
+// AgentScopes returns the scopes that an agent could use on this server.
+func (c *Catalog) AgentScopes() []api.Scope {
+	if c.options.EnableWrite {
+		return api.AgentScopes
+	}
+	return api.ReadScopes
+}
+
 func (c *Catalog) permit(ctx context.Context, what string, scope api.Scope) error {
 	return c.options.permit(ctx, what, scope)
 }
@@ -30,6 +38,9 @@ func (o Options) permit(ctx context.Context, what string, scope api.Scope) error
 			what,
 			scope,
 		)
+	case slices.Contains(caller.NotGranted, scope):
+		return api.Errorf(api.Forbidden,
+			"this access token does not have the %s scope, which %s needs; sign in again and grant it", scope, what)
 	case !caller.Has(scope) && caller.Key != "":
 		return api.Errorf(api.Forbidden, "this API key does not have the %s scope, which %s needs", scope, what)
 	case !caller.Has(scope):
