@@ -132,6 +132,8 @@ type AlertSymbol struct {
 	Level      float64   `json:"level,omitempty" jsonschema:"Present if a split has changed above or below."`
 	FiredCount int       `json:"firedCount,omitempty"`
 	Problem    string    `json:"problem,omitempty"`
+
+	PriceFactor float64 `json:"priceFactor,omitempty" jsonschema:"Present after a split: the rule reads prices times this."`
 }
 
 // AlertName is the input of delete_alert.

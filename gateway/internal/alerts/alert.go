@@ -55,6 +55,7 @@ type state struct {
 	ReportedAt int64 `json:"reportedAt,omitempty"`
 
 	Prices priceState `json:"prices,omitzero"`
+	Scales *scales    `json:"scales,omitempty"`
 }
 
 // noteSource records the feed that answered, and its spelling of the symbol.

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// rescaledBy is the least change in a judged close, as a fraction, that is taken for a split and not a correction.
+	// rescaledBy is the least change in a judged close, as a fraction, that may be an unreported split.
 	rescaledBy = 0.04
 	// quotedRuleBytes is how much of a rule an event quotes, which leaves room for the note.
 	quotedRuleBytes = 60
@@ -40,13 +40,13 @@ func (c *ruleCheck) run(s *state) (events []api.Event, problem string) {
 		s.Holds = true // so that the first check cannot fire
 	case from <= c.first || from > c.end || bars.Time[from-1] != s.Bar: // the last bar that it judged is not there
 	case math.Abs(bars.Close[from-1]/s.Price-1) > rescaledBy:
-		// A split has rescaled the bars. That alone must not turn a rule such as close < 100 true.
+		// The source has changed the bar. That alone must not turn a rule such as close < 100 true.
 		s.Holds = signals.At(from - 1 - c.first)
 	}
 	for bar := from; bar < c.end && !s.Done; bar++ {
 		holds := signals.At(bar - c.first)
 		if holds && !s.Holds {
-			events = append(events, c.fire(s, c.firingAt(bar), c.now)...)
+			events = append(events, c.fire(s, c.firingAt(s, bar), c.now)...)
 		}
 		s.CheckedAt, s.Holds, s.Bar, s.Price = c.now.Unix(), holds, bars.Time[bar], bars.Close[bar]
 	}
@@ -58,7 +58,7 @@ func (c *ruleCheck) run(s *state) (events []api.Event, problem string) {
 	return events, problem
 }
 
-func (c *ruleCheck) firingAt(bar int) firing {
+func (c *ruleCheck) firingAt(s *state, bar int) firing {
 	closes, price := c.snapshot.Close(bar), c.snapshot.Bars.Close[bar]
 	knownAt := time.Unix(closes, 0)
 	if c.snapshot.Modified.After(knownAt) {
@@ -66,7 +66,7 @@ func (c *ruleCheck) firingAt(bar int) firing {
 	}
 	rule := shorten(strings.Join(strings.Fields(c.Rule), " "), quotedRuleBytes)
 	what := fmt.Sprintf("closed at %s on %s, and %s became true.", decimalOf(price), c.describeBar(bar), rule)
-	return firing{price, c.snapshot.Bars.Time[bar], knownAt, what}
+	return firing{price, c.snapshot.Bars.Time[bar], knownAt, what + s.splitNote()}
 }
 
 func (c *ruleCheck) describeBar(bar int) string {
@@ -76,12 +76,12 @@ func (c *ruleCheck) describeBar(bar int) string {
 	return fmt.Sprintf("the %s bar of %s", c.Timeframe, c.snapshot.Date(bar))
 }
 
-// marketOf returns the market of a snapshot's bars from first to end-1.
-func marketOf(snapshot *barclose.Snapshot, timeframe api.Timeframe, first, end int) (*rules.Market, error) {
+// marketOf returns the market of a series' bars from first to end-1.
+func marketOf(series *api.SymbolBars, timeframe api.Timeframe, first, end int) (*rules.Market, error) {
 	if end <= first {
 		return nil, api.Errorf(api.BadData, "it has no closed %s bars", timeframe)
 	}
-	market, err := rules.MarketOf(&snapshot.SymbolBars, timeframe)
+	market, err := rules.MarketOf(series, timeframe)
 	if err != nil {
 		return nil, err
 	}

@@ -173,6 +173,9 @@ func (d *definition) describeSymbol(s *state) api.AlertSymbol {
 	if s.Prices.Shares != 0 && s.Prices.Shares != 1 {
 		symbol.Level = d.scaledLevel(s)
 	}
+	if shares := s.allScales()[scaleKey(s.Symbol, d.Timeframe)].Shares; shares != 1 {
+		symbol.PriceFactor = shares
+	}
 	return symbol
 }
 

@@ -154,14 +154,24 @@ func (svc *Service) startRule(
 	ctx context.Context, d *definition, rule *compiledRule, s *state,
 ) (warnings []string, err error) {
 	want := barclose.Want{Key: barclose.KeyOf(s.Symbol, d.Timeframe), After: barclose.Latest, WarmUp: rule.warmUp()}
-	others := rules.Source{Fetch: svc.Market.ManyClosedBars, MaxBars: barclose.MaxBars}
+	fetch := func(ctx context.Context, request *api.ManyClosedBarsRequest) (*api.ManyClosedBars, error) {
+		fetched, err := svc.Market.ManyClosedBars(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		for i := range fetched.Series {
+			fetched.Series[i] = *s.inFirstShares(request.Symbols[i], request.Timeframe, &fetched.Series[i])
+		}
+		return fetched, nil
+	}
+	others := rules.Source{Fetch: fetch, MaxBars: barclose.MaxBars}
 	for {
 		snapshot, err := svc.Scheduler.Read(ctx, want)
 		if err != nil {
 			return nil, err
 		}
 		count := snapshot.Bars.Len()
-		market, err := marketOf(snapshot, d.Timeframe, 0, count)
+		market, err := marketOf(s.inFirstShares(s.Symbol, d.Timeframe, &snapshot.SymbolBars), d.Timeframe, 0, count)
 		if err == nil {
 			err = rule.needs.Assemble(ctx, others, market)
 		}

@@ -21,7 +21,7 @@ type barSeries struct {
 	want    barclose.Want
 	update  barclose.Update // its Snapshot is nil until the first
 	watches map[*watch]bool
-	// market is shared by the rules that read no other series, and so share their indicators.
+	// market is shared by the rules that read no other series and have seen no split. They share indicators.
 	market *rules.Market
 }
 
@@ -151,14 +151,15 @@ func (j *judgement) run() (fired []api.Event, problem string, err error) {
 // market returns the bars to judge, and sets the check's first and end to them. It is nil if all must wait.
 func (j *judgement) market(series *barSeries, check *ruleCheck, from int) (market *rules.Market, err error) {
 	needs := &check.rule.needs
-	if len(needs.Others) == 0 {
+	bars := j.watch.inFirstShares(j.watch.Symbol, check.Timeframe, &check.snapshot.SymbolBars)
+	if len(needs.Others) == 0 && bars == &check.snapshot.SymbolBars {
 		if series.market == nil {
-			series.market, err = marketOf(check.snapshot, check.Timeframe, 0, check.end)
+			series.market, err = marketOf(bars, check.Timeframe, 0, check.end)
 		}
 		return series.market, err
 	}
 	check.first = max(0, from-j.watch.warmUp)
-	market, err = marketOf(check.snapshot, check.Timeframe, check.first, check.end)
+	market, err = marketOf(bars, check.Timeframe, check.first, check.end)
 	if err == nil {
 		err = needs.Assemble(j.watcher.ctx, rules.Source{Fetch: j.fetch, MaxBars: barclose.MaxBars}, market)
 	}
@@ -193,7 +194,7 @@ func (j *judgement) fetch(_ context.Context, request *api.ManyClosedBarsRequest)
 		if series.update.Due < j.due {
 			j.due, j.slowest = series.update.Due, key
 		}
-		result.Series = append(result.Series, series.update.SymbolBars)
+		result.Series = append(result.Series, *j.watch.inFirstShares(symbol, key.Timeframe, &series.update.SymbolBars))
 	}
 	return result, nil
 }
