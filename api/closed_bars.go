@@ -40,6 +40,8 @@ type ClosedBarsRequest struct {
 	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
 	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the actions known by then; by default, by end."`
 	Actions    bool      `json:"actions,omitempty" jsonschema:"List the actions. Sent only if get_instrument has reportsActions."`
+
+	SessionsOnly bool `json:"sessionsOnly,omitempty" jsonschema:"Leave out bars outside the sessions. Sent only if get_instrument has extendedHours."`
 }
 
 // BarNotes is what a reply says about its bars.

@@ -52,6 +52,7 @@ type Instrument struct {
 	Hours        string       `json:"hours" jsonschema:"When it trades."`
 	MarketHours
 	ReportsActions bool   `json:"reportsActions,omitempty" jsonschema:"Its source gives splits or dividends."`
+	ExtendedHours  bool   `json:"extendedHours,omitempty" jsonschema:"Its intraday bars include extended hours."`
 	Source         string `json:"source" jsonschema:"The feed that answered."`
 }
 

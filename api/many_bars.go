@@ -31,6 +31,7 @@ type ManyClosedBarsRequest struct {
 	Terms      bool      `json:"terms,omitempty" jsonschema:"Give each symbol's instrument, as get_instrument does, and its actions."`
 
 	IncludeForming bool `json:"includeForming,omitempty" jsonschema:"Keep a last bar that has not closed, and give forming: true."`
+	SessionsOnly   bool `json:"sessionsOnly,omitempty" jsonschema:"For a symbol with extendedHours, leave out bars outside its sessions."`
 }
 
 func (r *ManyClosedBarsRequest) check() *Error {

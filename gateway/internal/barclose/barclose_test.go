@@ -138,7 +138,7 @@ func subscribe(t *testing.T, s *Scheduler, timeframe api.Timeframe, symbols ...s
 	bars := s.Subscribe(30 * time.Second)
 	t.Cleanup(bars.Close)
 	for _, symbol := range symbols {
-		bars.Set(Want{Key: Key{symbol, timeframe}, After: Latest, WarmUp: 3})
+		bars.Set(Want{Key: KeyOf(symbol, timeframe), After: Latest, WarmUp: 3})
 	}
 	return bars
 }
@@ -165,7 +165,7 @@ func TestADailyBarFollowsDaylightSavingAndWaitsForTheAuction(t *testing.T) {
 		_, scheduler := newExchange(calendar.XNYS, "2025-03-07 15:00:00")
 		bars := scheduler.Subscribe(time.Hour)
 		defer bars.Close()
-		bars.Set(Want{Key: Key{"A", day}, After: Latest})
+		bars.Set(Want{Key: KeyOf("A", day), After: Latest})
 		require.Equal(t, []string{"03-07 21:01:00 A 05:00 57600", "03-10 20:01:00 A 04:00 57600"},
 			listen(bars, "2025-03-11 12:00:00"))
 	})
@@ -186,7 +186,7 @@ func TestALateSymbolGoesStaleAloneAndIsBackfilled(t *testing.T) {
 			require.Equal(t, []string{"06-02 10:01:30 B stale"}, listen(bars, "2025-06-02 10:01:40"))
 			require.Equal(t, at("2025-06-02 10:02:00").Unix(), bars.Due(), "B no longer holds A up")
 
-			bars.Remove(Key{"A", minute})
+			bars.Remove(KeyOf("A", minute))
 			time.Sleep(time.Until(at("2025-06-02 10:30:10")))
 			service.change(func() { service.isDown["B"], service.hangs["B"] = false, false })
 			bars.Take()
@@ -206,7 +206,7 @@ func TestADelayedFeedsBarIsGivenOnlyWhenItIsWhole(t *testing.T) {
 		service.delay["A"] = 15 * api.Minute
 		bars := scheduler.Subscribe(time.Hour)
 		defer bars.Close()
-		bars.Set(Want{Key: Key{"A", hour}, After: Latest})
+		bars.Set(Want{Key: KeyOf("A", hour), After: Latest})
 		heard := listen(bars, "2025-06-02 23:00:00")
 		require.Len(t, heard, 2)
 		require.Regexp(t, `^06-02 19:4[5-9]:.. A 18:30 3600$`, heard[0])
@@ -246,7 +246,7 @@ func TestItStartsAfterTheLastBarThatWasDealtWith(t *testing.T) {
 		_, scheduler := newExchange(calendar.Always, "2025-06-02 10:00:30")
 		listen(subscribe(t, scheduler, hour, "A"), "2025-06-02 10:00:35") // it has too few bars for the next
 		bars := subscribe(t, scheduler, hour)
-		bars.Set(Want{Key: Key{"A", hour}, After: at("2025-05-30 09:00:00").Unix(), WarmUp: 50})
+		bars.Set(Want{Key: KeyOf("A", hour), After: at("2025-05-30 09:00:00").Unix(), WarmUp: 50})
 		<-bars.Ready()
 		update := bars.Take()[0]
 		require.GreaterOrEqual(t, update.New, 50)
@@ -301,7 +301,7 @@ func TestAFilesBarThatWasSavedWhileItFormedIsNotClosed(t *testing.T) {
 	scheduler := New(&marketdata.Market{Feeds: feed.NewChain(folder), Now: time.Now})
 	for written, want := range map[string]int{"2020-01-03 12:00:00": 2, "2020-01-04 00:00:05": 3} {
 		require.NoError(t, os.Chtimes(path, time.Time{}, at(written)))
-		snapshot, err := scheduler.Read(t.Context(), Want{Key: Key{"BTCUSDT", day}, After: Latest})
+		snapshot, err := scheduler.Read(t.Context(), Want{Key: KeyOf("BTCUSDT", day), After: Latest})
 		require.NoError(t, err)
 		require.Equal(t, want, snapshot.Bars.Len(), written)
 	}

@@ -42,7 +42,7 @@ func BenchmarkTableBarClose(b *testing.B) {
 	for i := range all {
 		all[i] = scheduler.Subscribe(time.Minute)
 		b.Cleanup(all[i].Close)
-		all[i].Set(Want{Key: Key{fmt.Sprint("S", i), minute}, After: Latest, WarmUp: 200})
+		all[i].Set(Want{Key: KeyOf(fmt.Sprint("S", i), minute), After: Latest, WarmUp: 200})
 		<-all[i].Ready()
 		all[i].Take()
 	}

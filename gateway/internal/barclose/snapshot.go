@@ -35,11 +35,20 @@ const (
 type Key struct {
 	Symbol    string
 	Timeframe api.Timeframe
+	// SessionsOnly is as in feed.Query.
+	SessionsOnly bool
 }
 
 // KeyOf returns a series' key, in which the symbol is in upper case.
 func KeyOf(symbol string, timeframe api.Timeframe) Key {
-	return Key{strings.ToUpper(symbol), timeframe}
+	return Key{Symbol: strings.ToUpper(symbol), Timeframe: timeframe}
+}
+
+// TradedKeyOf returns the key of the bars that a strategy trades, which leave out extended hours.
+func TradedKeyOf(symbol string, timeframe api.Timeframe) Key {
+	key := KeyOf(symbol, timeframe)
+	key.SessionsOnly = timeframe.Intraday()
+	return key
 }
 
 // Want says which bars of a series a subscriber needs.
@@ -103,7 +112,9 @@ func (s *Scheduler) Read(ctx context.Context, want Want) (*Snapshot, error) {
 
 func (s *Scheduler) readNewest(ctx context.Context, key Key, limit int) (*Snapshot, error) {
 	now := s.market.Now().Unix()
-	query := feed.Query{Symbol: key.Symbol, Timeframe: key.Timeframe, To: now, Limit: limit}
+	query := feed.Query{
+		Symbol: key.Symbol, Timeframe: key.Timeframe, To: now, Limit: limit, SessionsOnly: key.SessionsOnly,
+	}
 	series, source, err := s.market.Series(ctx, query, api.Moment{})
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package barclose
 import (
 	"context"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -62,7 +63,7 @@ func (u *Subscription) Set(want Want) {
 	s := u.scheduler
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	want.Key = KeyOf(want.Symbol, want.Timeframe)
+	want.Symbol = strings.ToUpper(want.Symbol)
 	in := u.interests[want.Key]
 	if in == nil {
 		in = &interest{subscription: u, series: s.follow(want.Key)}
@@ -78,7 +79,8 @@ func (u *Subscription) Set(want Want) {
 func (u *Subscription) Remove(key Key) {
 	u.scheduler.mutex.Lock()
 	defer u.scheduler.mutex.Unlock()
-	if in := u.interests[KeyOf(key.Symbol, key.Timeframe)]; in != nil {
+	key.Symbol = strings.ToUpper(key.Symbol)
+	if in := u.interests[key]; in != nil {
 		u.remove(in)
 	}
 }

@@ -100,10 +100,11 @@ func (m *Market) closedBars(
 	_, to := within.timeBounds()
 	// Of the bars that start before the end, only the last can still be open.
 	query := feed.Query{
-		Symbol:    request.Symbol,
-		Timeframe: request.Timeframe,
-		To:        min(to, now) - 1,
-		Limit:     request.Limit + 1,
+		Symbol:       request.Symbol,
+		Timeframe:    request.Timeframe,
+		To:           min(to, now) - 1,
+		Limit:        request.Limit + 1,
+		SessionsOnly: request.SessionsOnly,
 		Adjustment: feed.Adjustment{
 			Adjust: request.Adjust, AsOf: cmp.Or(request.AdjustAsOf, request.End), WithActions: request.Actions,
 		},

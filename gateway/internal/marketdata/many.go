@@ -38,6 +38,7 @@ func (m *Market) oneOfMany(
 	bars, err := m.closedBars(ctx, &api.ClosedBarsRequest{
 		Symbol: symbol, Timeframe: request.Timeframe, End: request.End, Limit: request.Limit,
 		Adjust: request.Adjust, AdjustAsOf: request.AdjustAsOf, Actions: request.Terms,
+		SessionsOnly: request.SessionsOnly,
 	}, request.IncludeForming)
 	if err == nil && request.Terms {
 		bars.Instrument, err = m.Instrument(ctx, &api.InstrumentRequest{Symbol: symbol})

@@ -67,7 +67,7 @@ func newReader(r *run) *reader {
 		needs: r.compiled.Needs(), byKey: map[barclose.Key]*followed{},
 	}
 	for _, s := range r.series {
-		d.add(&followed{key: barclose.KeyOf(s.symbol, timeframe), series: s, warmUp: warmUpFor(&d.needs)})
+		d.add(&followed{key: barclose.TradedKeyOf(s.symbol, timeframe), series: s, warmUp: warmUpFor(&d.needs)})
 	}
 	d.addOthers(&d.needs, timeframe)
 	return d
@@ -86,7 +86,7 @@ func (d *reader) addOthers(needs *rules.Needs, timeframe api.Timeframe) {
 		other := &needs.Others[i]
 		its := cmp.Or(other.Timeframe, timeframe)
 		if other.Symbol != "" {
-			d.add(&followed{key: barclose.KeyOf(other.Symbol, its)})
+			d.add(&followed{key: barclose.TradedKeyOf(other.Symbol, its)})
 		}
 		d.addOthers(&other.Needs, its)
 	}
@@ -177,7 +177,7 @@ func (r *run) marketOf(s *series, bars *api.SymbolBars, needs *rules.Needs, from
 	market = market.Slice(from, market.Bars.Len())
 	if s != r.hedge {
 		source := rules.Source{Fetch: r.service.Market.ManyClosedBars, MaxBars: api.MaxBacktestBars}
-		source.Request.AdjustAsOf = api.MomentAt(r.service.Now())
+		source.Request = api.ManyClosedBarsRequest{AdjustAsOf: api.MomentAt(r.service.Now()), SessionsOnly: true}
 		err = needs.Assemble(r.ctx, source, market)
 	}
 	r.Totals.Carry(market)

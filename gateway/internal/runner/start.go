@@ -136,7 +136,8 @@ func (r *run) readStart() error {
 	for i, s := range r.series {
 		group.Go(func() (err error) {
 			snapshots[i], err = r.service.Scheduler.Read(ctx, barclose.Want{
-				Key: barclose.KeyOf(s.symbol, r.compiled.Timeframe), After: barclose.Latest, WarmUp: warmUpFor(&needs),
+				Key: barclose.TradedKeyOf(s.symbol, r.compiled.Timeframe), After: barclose.Latest,
+				WarmUp: warmUpFor(&needs),
 			})
 			if err == nil && snapshots[i].Bars.Len() == 0 {
 				err = api.Errorf(api.InsufficientBars, "%s has no closed %s bar yet", s.symbol, r.compiled.Timeframe)
@@ -184,6 +185,7 @@ func (r *run) readFirstBars(s *series, on *rules.Evaluator, snapshot *barclose.S
 	}
 	all, err := r.service.Market.ManyClosedBars(r.ctx, &api.ManyClosedBarsRequest{
 		Symbols: []string{s.symbol}, Timeframe: r.compiled.Timeframe, Limit: r.barsSinceStart(needs),
+		SessionsOnly: true,
 	})
 	if err != nil {
 		return err

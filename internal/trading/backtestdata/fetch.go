@@ -147,7 +147,7 @@ func (f *fetcher) fetchMany(
 ) ([]backtest.Market, error) {
 	fetched, err := f.Source.ManyClosedBars(ctx, &api.ManyClosedBarsRequest{
 		Symbols: symbols, Timeframe: data.Timeframe, End: data.To, Limit: f.most, AdjustAsOf: sharesAsOf(&data),
-		Terms: true,
+		Terms: true, SessionsOnly: true,
 	})
 	if err != nil {
 		return nil, err
@@ -259,7 +259,9 @@ func (f *fetcher) assemble(ctx context.Context) error {
 	}
 	source := rules.Source{
 		Fetch: f.Source.ManyClosedBars, MaxBars: api.MaxBacktestBars,
-		Request: api.ManyClosedBarsRequest{End: f.spec.Data.To, AdjustAsOf: sharesAsOf(&f.spec.Data)},
+		Request: api.ManyClosedBarsRequest{
+			End: f.spec.Data.To, AdjustAsOf: sharesAsOf(&f.spec.Data), SessionsOnly: true,
+		},
 	}
 	if err := f.needs.Assemble(ctx, source, markets...); err != nil {
 		return err

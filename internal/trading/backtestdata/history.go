@@ -35,7 +35,7 @@ func (f *fetcher) fetchOne(ctx context.Context, symbol string) (backtest.Market,
 	}
 	data := f.spec.Data
 	data.Symbol = symbol
-	past, err := f.fetchPages(ctx, data, f.needs.WarmUp, f.most, instrument.ReportsActions)
+	past, err := f.fetchPages(ctx, data, f.needs.WarmUp, f.most, instrument)
 	if err != nil || past == nil {
 		return backtest.Market{}, cmp.Or(err, errTooFew)
 	}
@@ -54,7 +54,7 @@ func sharesAsOf(data *api.BacktestData) api.Moment {
 // fetchPages reads pages, newest first, until it has the range and its warm-up, or
 // all that there is. It returns nil if that takes more than most bars.
 func (l Loader) fetchPages(
-	ctx context.Context, data api.BacktestData, warmUp, most int, withActions bool,
+	ctx context.Context, data api.BacktestData, warmUp, most int, instrument *api.Instrument,
 ) (*history, error) {
 	var (
 		past          history
@@ -62,9 +62,10 @@ func (l Loader) fetchPages(
 		count, before int // bars; those before the range
 	)
 	request := api.ClosedBarsRequest{
-		Symbol: data.Symbol, Timeframe: data.Timeframe, End: data.To, Limit: min(most, pageBars), Actions: withActions,
+		Symbol: data.Symbol, Timeframe: data.Timeframe, End: data.To, Limit: min(most, pageBars),
+		Actions: instrument.ReportsActions, SessionsOnly: instrument.ExtendedHours,
 	}
-	if withActions { // every page must be in the same shares
+	if request.Actions { // every page must be in the same shares
 		request.AdjustAsOf = sharesAsOf(&data)
 	}
 	for {

@@ -51,7 +51,7 @@ func TestPagesAreJoinedOnlyIfTheBarsDidNotChange(t *testing.T) {
 	read := func(second feed) (*history, error) {
 		l := Loader{Source: &changingSource{feeds: []feed{first, second}}}
 		return l.fetchPages(t.Context(), api.BacktestData{Symbol: "X", Timeframe: api.Timeframe{Seconds: api.Minute}},
-			0, 2*pageBars, false)
+			0, 2*pageBars, new(api.Instrument))
 	}
 	if past, err := read(feed{"files", minutes(count+5, 100, 0)}); err != nil || past == nil ||
 		!slices.Equal(past.bars.Time, first.bars.Time) {

@@ -35,6 +35,9 @@ var natives = []remote.Native{
 	{Timeframe: api.Timeframe{Seconds: api.Hour}, Name: "1Hour", Count: barsPerPage},
 }
 
+// IncludesExtendedHours implements remote.ExtendedSource.
+func (*Driver) IncludesExtendedHours() {}
+
 // Bars are adjusted for splits.
 func (d *Driver) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
 	found, err := d.asset(ctx, query.Symbol)

@@ -93,6 +93,9 @@ type Query struct {
 	Limit     int
 	// RegularHoursOnly leaves out extended hours. A feed that cannot tell them apart refuses it.
 	RegularHoursOnly bool
+	// SessionsOnly asks for the bars that a strategy trades: those in the calendar's sessions. It changes nothing
+	// unless the instrument has ExtendedHours.
+	SessionsOnly bool
 	Adjustment
 }
 

@@ -93,7 +93,7 @@ func (f *Feed) fetchActions(ctx context.Context, source ActionSource, symbol str
 // Bars answers a query. The source's bars are taken to be adjusted for splits, so
 // its actions are fetched only for another adjustment, or if the query asks for them.
 func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
-	series, err := f.sourceBars(ctx, query)
+	series, err := f.sessionBars(ctx, query)
 	if err != nil || series.Bars.Len() == 0 {
 		return series, err
 	}

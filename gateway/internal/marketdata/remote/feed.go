@@ -29,7 +29,7 @@ const (
 // Source is a service's prices, with methods as in feed.Feed. A broker that has
 // them joins the chain of feeds. It may fail with a Client's errors, and needs
 // no cache of its own for prices. It may also be a feed.Searcher, feed.OptionFeed,
-// ActionSource, Sampler or Pacer.
+// ActionSource, ExtendedSource, Sampler or Pacer.
 type Source interface {
 	// Symbols may be thousands. They are searched, and never listed.
 	Symbols(ctx context.Context) ([]feed.Listing, error)
@@ -132,6 +132,8 @@ func (f *Feed) Instrument(ctx context.Context, symbol string) (api.Instrument, e
 			instrument, err := f.source.Instrument(ctx, symbol)
 			_, reports := f.source.(ActionSource)
 			instrument.ReportsActions = reports && instrument.AssetClass == api.Stock
+			_, extended := f.source.(ExtendedSource)
+			instrument.ExtendedHours = extended && instrument.AssetClass == api.Stock
 			return instrument, err
 		})
 }

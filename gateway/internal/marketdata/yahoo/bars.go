@@ -32,6 +32,9 @@ var (
 		remote.Native{Timeframe: daily, Name: "1h", Span: 725 * api.Day, Depth: 725 * api.Day})
 )
 
+// IncludesExtendedHours implements remote.ExtendedSource.
+func (*Feed) IncludesExtendedHours() {}
+
 // Bars answers for any whole number of minutes. Days and longer are regular hours, stamped with the exchange's date.
 func (f *Feed) Bars(ctx context.Context, query feed.Query) (feed.Series, error) {
 	var newest *chart
