@@ -30,11 +30,12 @@ var (
 // MaxRunSymbols bounds the symbols of one run.
 const MaxRunSymbols = 1000
 
-// RunRequest is the input of start_strategy. The sidecar replaces Config with its Spec.
+// RunRequest is the input of start_strategy. The sidecar replaces Config or YAML with its Spec.
 type RunRequest struct {
 	RunID          string        `json:"runID" validate:"required,max=48" jsonschema:"Your name for it."`
 	Config         string        `json:"config,omitempty" validate:"max=128"`
 	Spec           *BacktestSpec `json:"spec,omitempty" jsonschema:"As run_backtest takes."`
+	YAML           string        `json:"yaml,omitempty" validate:"max=65536"`
 	Capital        *Decimal      `json:"capital,omitempty" validate:"omitnil,positive" jsonschema:"By default the account's equity."`
 	MaxDrawdownPct float64       `json:"maxDrawdownPct,omitempty" validate:"min=0,max=100" jsonschema:"Entries pause there."`
 	AccountRef
@@ -51,7 +52,9 @@ func (r *RunRequest) check() *Error {
 		const problem = "runID takes letters, digits, dots, hyphens and underscores, " +
 			"and starts with a letter or a digit"
 		return Errorf(InvalidArgument, problem).At("runID")
-	case (r.Config == "") == (r.Spec == nil):
+	case r.YAML != "" && (r.Config != "" || r.Spec != nil):
+		return Errorf(InvalidArgument, "give only one of config, spec and yaml").At("yaml")
+	case r.YAML == "" && (r.Config == "") == (r.Spec == nil):
 		return Errorf(InvalidArgument, "give either config or spec").At("config")
 	}
 	return nil
@@ -68,6 +71,14 @@ type RunsQuery struct {
 	RunID  string `json:"runID,omitempty" validate:"max=48"`
 	Limit  *int   `json:"limit,omitempty" validate:"omitnil,min=0,max=10000" jsonschema:"Of decisions."`
 	Cursor Cursor `json:"cursor,omitempty"`
+	Equity int    `json:"equity,omitempty" validate:"min=0,max=10000" jsonschema:"Points of the curves."`
+}
+
+func (q *RunsQuery) check() *Error {
+	if q.Equity > 0 && (q.RunID == "" || q.Cursor != 0) {
+		return Errorf(InvalidArgument, "equity gives one run's curves, so it needs runID, and no cursor").At("equity")
+	}
+	return nil
 }
 
 // Runs is the result of get_strategies.
@@ -114,7 +125,14 @@ type Run struct {
 	Problems  []SymbolProblem `json:"problems,omitempty" jsonschema:"The symbols that are paused, and why."`
 	Decisions []RunDecision   `json:"decisions,omitzero" jsonschema:"For one run: the newest, oldest first."`
 	Drift     *Drift          `json:"drift,omitempty" jsonschema:"For one run."`
+	Curves    *RunCurves      `json:"curves,omitempty" jsonschema:"With equity, once it has decided on two bars."`
 	Warnings  []string        `json:"warnings,omitempty"`
+}
+
+// RunCurves are the equity of a run and of its backtest, at evenly spaced closes from its first bar to its last.
+type RunCurves struct {
+	Run      []EquityPoint `json:"run"`
+	Backtest []EquityPoint `json:"backtest" jsonschema:"On the bars as they are now."`
 }
 
 // RunPosition is what a run holds of a symbol.

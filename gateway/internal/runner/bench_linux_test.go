@@ -119,3 +119,23 @@ func idleShare(b *testing.B) float64 {
 	time.Sleep(watched)
 	return 100 * (bench.CPUTime(0) - began).Seconds() / watched.Seconds()
 }
+
+// BenchmarkTheDriftOfAnOldRun reads a run of 10,000 one-minute decisions, with and without its backtest.
+func BenchmarkTheDriftOfAnOldRun(b *testing.B) {
+	const age = 7 * 24 * 60
+	market := newClockedMarket(demoSymbols(1))
+	h := newHost(b, roomy, gateway.Options{Feeds: feed.NewChain(market), Now: market.now})
+	h.start(`{data: {symbols: [DEMO-001], timeframe: 1m}, size: {units: 1},
+		long: {entry: "close > ema(close, 20)", exit: "close < ema(close, 20)"}}`)
+	market.set(age, 1)
+	h.awaitBar(market.minute(age - 1))
+	for name, arguments := range map[string]string{"listed": `{}`, "compared": `{"runID": "r", "equity": 1000}`} {
+		b.Run(name, func(b *testing.B) {
+			began := bench.CPUTime(0)
+			for b.Loop() {
+				call(h, api.GetStrategies, arguments)
+			}
+			b.ReportMetric((bench.CPUTime(0)-began).Seconds()*1000/float64(b.N), "cpu-ms/op")
+		})
+	}
+}

@@ -12,33 +12,59 @@ import (
 	"github.com/tickside/tickside/internal/trading/backtestdata"
 	"github.com/tickside/tickside/internal/trading/drift"
 	"github.com/tickside/tickside/internal/trading/exits"
+	"github.com/tickside/tickside/internal/trading/performance"
 )
 
 // A run is backtested twice: on the bars as they are now, and on those that it saw. The difference between the two is
 // the revised bars. Package drift explains the difference between the second and the run.
 
-// addDrift gives a reply the run's drift, or a warning that says why it has none.
-func (r *run) addDrift(reply *api.Run, orders []store.Row[order]) {
-	found, err := r.drift(orders)
+// comparison is a run beside its backtest.
+type comparison struct {
+	drift *api.Drift
+	// run and backtest are empty until the backtest has had an open to trade at.
+	run, backtest curve
+}
+
+// curve is the equity at the close of each bar, by the bar's start.
+type curve struct {
+	times  []int64
+	equity []float64
+}
+
+func (c curve) sample(points int) []api.EquityPoint {
+	sample := performance.Sample(c.times, c.equity, points)
+	for i := range sample {
+		sample[i].Value = approx.Round(sample[i].Value, moneyPlaces)
+	}
+	return sample
+}
+
+// addDrift gives a reply the run's drift and that many points of the curves, or a warning that says why it has none.
+func (r *run) addDrift(reply *api.Run, orders []store.Row[order], points int) {
+	found, err := r.compare(orders)
 	switch {
 	case err != nil:
 		reply.Warnings = append(reply.Warnings, "Its drift cannot be worked out now: "+api.AsError(err).Message)
-	case found.Unexplained != 0:
+		return
+	case found.drift.Unexplained != 0:
 		reply.Warnings = append(reply.Warnings, fmt.Sprintf("No record of the run accounts for %v %s of its drift. "+
 			"Compare its decisions with run_backtest: a revision of bars that it did not trade on, such as those of "+
-			"the warm-up, can cause this.", found.Unexplained, r.Currency))
+			"the warm-up, can cause this.", found.drift.Unexplained, r.Currency))
 	}
-	reply.Drift = found
+	reply.Drift = found.drift
+	if points > 0 && len(found.run.times) > 0 {
+		reply.Curves = &api.RunCurves{Run: found.run.sample(points), Backtest: found.backtest.sample(points)}
+	}
 }
 
-func (r *run) drift(orders []store.Row[order]) (found *api.Drift, err error) {
+func (r *run) compare(orders []store.Row[order]) (found *comparison, err error) {
 	if r.LastBar == nil || *r.LastBar <= r.FirstBar { // the backtest has had no open to trade at
-		return &api.Drift{}, nil
+		return &comparison{drift: &api.Drift{}}, nil
 	}
 	const spareBars = 2 // a bar is read only once it has closed
 	spec := r.backtestSpec(r.FirstBar, r.compiled.Timeframe.Add(*r.LastBar, spareBars))
 	err = r.withBars(spec, func(data *backtestdata.Data) (err error) {
-		found, err = r.driftOn(spec, data.Input, orders)
+		found, err = r.compareOn(spec, data.Input, orders)
 		return err
 	})
 	return found, err
@@ -58,7 +84,7 @@ func (r *run) readOrders() (orders []store.Row[order], err error) {
 	return orders, err
 }
 
-func (r *run) driftOn(spec *api.BacktestSpec, input backtest.Input, orders []store.Row[order]) (*api.Drift, error) {
+func (r *run) compareOn(spec *api.BacktestSpec, input backtest.Input, orders []store.Row[order]) (*comparison, error) {
 	markets := marketsOf(&input)
 	for i, market := range markets {
 		count, _ := slices.BinarySearch(market.Bars.Time, max(*r.LastBar, r.Books[i].Last)+1)
@@ -69,11 +95,12 @@ func (r *run) driftOn(spec *api.BacktestSpec, input backtest.Input, orders []sto
 		return nil, err
 	}
 	tested := journal.Summary.NetPnl
+	found := &comparison{backtest: curve{journal.Times, journal.Equity}}
 	record := &drift.Run{
 		Missed: map[drift.Key]drift.Cause{}, Skipped: map[drift.Key]bool{}, Unattended: map[drift.Key]bool{},
 		Charges: r.Charges.InexactFloat64(), Booked: r.Cash.Sub(r.Capital).InexactFloat64(),
 	}
-	revised, err := r.restoreSeenBars(markets, record)
+	revised, err := r.restoreSeenBars(markets, record, &found.run)
 	if err == nil && revised {
 		journal, err = backtest.Record(r.ctx, spec, input)
 	}
@@ -86,7 +113,8 @@ func (r *run) driftOn(spec *api.BacktestSpec, input backtest.Input, orders []sto
 	}
 	result := drift.Explain(journal, record)
 	result.Parts[drift.RevisedBars] += journal.Summary.NetPnl - tested
-	return result.Report(tested, r.Capital.InexactFloat64()), nil
+	found.drift = result.Report(tested, r.Capital.InexactFloat64())
+	return found, nil
 }
 
 // marketsOf lists an input's markets in the order of a run's symbols.
@@ -101,8 +129,8 @@ func marketsOf(input *backtest.Input) (markets []*backtest.Market) {
 }
 
 // restoreSeenBars puts back the bars as the run saw them, and reports whether any differed. It also records the opens
-// that the run was not there for.
-func (r *run) restoreSeenBars(markets []*backtest.Market, record *drift.Run) (revised bool, err error) {
+// that the run was not there for, and its equity.
+func (r *run) restoreSeenBars(markets []*backtest.Market, record *drift.Run, own *curve) (revised bool, err error) {
 	isCopied, nextBar := make([]bool, len(markets)), make([]int, len(markets))
 	missAfter := func(symbol, from, to int) {
 		for bar := max(from, markets[symbol].First); bar < to; bar++ {
@@ -110,6 +138,7 @@ func (r *run) restoreSeenBars(markets []*backtest.Market, record *drift.Run) (re
 		}
 	}
 	err = r.eachDecision(func(d *decision) {
+		own.times, own.equity = append(own.times, d.bar), append(own.equity, d.Equity)
 		for _, saw := range d.Seen {
 			market := markets[saw.Book]
 			bar, found := slices.BinarySearch(market.Bars.Time, saw.Time)
@@ -162,6 +191,7 @@ func (r *run) eachDecision(use func(*decision)) error {
 		rows, err := store.Query[decision](r.service.Store, `SELECT bar, body FROM run_decisions
 			WHERE run = ? AND bar > ? AND bar <= ? ORDER BY bar LIMIT ?`, r.id, after, *r.LastBar, pageSize)
 		for i := range rows {
+			rows[i].Body.bar = rows[i].Seq
 			use(&rows[i].Body)
 			after = rows[i].Seq
 		}

@@ -11,7 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/internal/sidecar/backtests"
 )
 
@@ -59,6 +62,7 @@ func TestRandomRunsAccountForAllTheirDrift(t *testing.T) {
 			reveal(200)
 			run := g.untilDay(200)
 			found = run.Drift
+			requireCurvesEndAtTheDrift(t, perform(g, api.GetStrategies, `{"runID":"r","equity":50}`).Runs[0])
 			if found == nil || found.Unexplained != 0 || found.Downtime != 0 || found.Slippage != 0 ||
 				found.RevisedBars != 0 ||
 				math.Abs(found.RunPnl-run.Equity.Sub(run.Capital).InexactFloat64()) > 0.011 {
@@ -73,4 +77,42 @@ func TestRandomRunsAccountForAllTheirDrift(t *testing.T) {
 func driftSeeds() int {
 	count, _ := strconv.Atoi(os.Getenv("TICKSIDE_DRIFT_SEEDS"))
 	return cmp.Or(count, 4)
+}
+
+func requireCurvesEndAtTheDrift(t *testing.T, run api.Run) {
+	t.Helper()
+	capital := run.Capital.InexactFloat64()
+	for profit, points := range map[*float64][]api.EquityPoint{
+		&run.Drift.RunPnl: run.Curves.Run, &run.Drift.BacktestPnl: run.Curves.Backtest,
+	} {
+		last := points[len(points)-1]
+		if len(points) != 50 || !last.Time.Equal(run.LastBar) || math.Abs(last.Value-capital-*profit) > 0.011 {
+			t.Errorf("a curve of %d points ends at %+v; want a profit of %v at %s",
+ len(points), last, *profit, run.LastBar)
+		}
+	}
+}
+
+// Both buy 10 at the open of 102. The run's are closed by hand at 104, and the backtest's are worth 110 a day later.
+func TestTheCurvesOfARunAndItsBacktest(t *testing.T) {
+	h, dir := onFiles(t, "AAA")
+	h.start(above100)
+	appendBars(t, dir, "AAA", days(3, 90, 101, 102, 104)...)
+	h.awaitBar(day(4))
+	call(h, api.ClosePosition, `{"symbol": "AAA"}`)
+	appendBars(t, dir, "AAA", days(5, 104, 110)...)
+	if h.awaitBar(day(5)).Curves != nil {
+		t.Error("it has curves that were not asked for")
+	}
+	from := func(values ...float64) (points []api.EquityPoint) {
+		for i, value := range values {
+			points = append(points, api.EquityPoint{Time: day(2 + i), Value: value})
+		}
+		return points
+	}
+	require.Equal(t, &api.RunCurves{
+		Run: from(100_000, 100_000, 100_020, 100_020), Backtest: from(100_000, 100_000, 100_020, 100_080),
+	}, call(h, api.GetStrategies, `{"runID": "r", "equity": 100}`).Runs[0].Curves)
+	_, err := client.Call(t.Context(), h.client, api.GetStrategies, &api.RunsQuery{Equity: 100})
+	require.ErrorContains(t, err, "needs runID")
 }

@@ -77,7 +77,7 @@ func (s *Service) getOne(ctx context.Context, query *api.RunsQuery, before int64
 	}
 	shown, result := r.show(), &api.Runs{}
 	if query.Cursor == 0 {
-		r.addDrift(shown, orders)
+		r.addDrift(shown, orders, query.Equity)
 	}
 	count := min(limit, len(decisions))
 	if api.CallerOf(ctx).IsModel() && query.Limit == nil {

@@ -24,7 +24,7 @@ import (
 // Start answers start_strategy.
 func (s *Service) Start(ctx context.Context, request *api.RunRequest) (*api.Run, error) {
 	if request.Spec == nil {
-		return nil, api.Errorf(api.InvalidArgument, "a gateway takes spec, and not config").At("config")
+		return nil, api.Errorf(api.InvalidArgument, "a gateway takes spec, and not config or yaml").At("config")
 	}
 	account, err := s.Desk.Inspect(ctx, request.AccountRef)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/tickside/tickside/internal/sidecar/tools/compat"
 )
 
-// startStrategy reads a named config here, so that a gateway is only ever given a spec.
+// startStrategy reads a named config or YAML here, so that a gateway is only ever given a spec.
 func startStrategy(options Options) *Tool {
 	route := api.StartStrategy.Route()
 	bySpec := forward(options, route)
@@ -22,19 +22,27 @@ func startStrategy(options Options) *Tool {
 		if request.Spec != nil {
 			return bySpec.run(ctx, arguments)
 		}
+		request.Spec, err = readSpec(options, request)
+		if err != nil {
+			return nil, err
+		}
+		request.Config, request.YAML = "", ""
+		return bySpec.run(ctx, jsonbind.MustMarshal(request))
+	})
+}
+
+func readSpec(options Options, request *api.RunRequest) (*api.BacktestSpec, error) {
+	name, text := "strategy.yaml", []byte(request.YAML)
+	if request.Config != "" {
 		entry, err := options.Configs.Find(request.Config)
 		if err != nil {
 			return nil, err
 		}
-		text, err := options.Configs.Read(entry)
-		if err != nil {
+		name = entry.Name
+		if text, err = options.Configs.Read(entry); err != nil {
 			return nil, err
 		}
-		request.Config = ""
-		request.Spec, _, err = backtests.ParseSpec(entry.Name, text)
-		if err != nil {
-			return nil, err
-		}
-		return bySpec.run(ctx, jsonbind.MustMarshal(request))
-	})
+	}
+	spec, _, err := backtests.ParseSpec(name, text)
+	return spec, err
 }

@@ -14,6 +14,9 @@ import (
 // money is in the account's currency. A symbol is a place in Symbols, and a bar is a place in that symbol's bars.
 type Journal struct {
 	Summary api.BacktestSummary
+	// Times are the starts of the bars tested, and Equity is that at each one's close.
+	Times  []int64
+	Equity []float64
 	// Symbols are the input's Markets, and then any hedge.
 	Symbols  []JournalSymbol
 	HasHedge bool
@@ -80,11 +83,11 @@ func Record(ctx context.Context, spec *api.BacktestSpec, input Input) (*Journal,
 		if s.hedge != nil {
 			journal.addSymbol(s.hedge, &s.hedgeTerms)
 		}
-		r := s.newRun(0, s.rows(), figuresOnly)
+		r := s.newRun(0, s.rows(), withEquity)
 		r.journal = journal
 		run, err := r.trade()
 		if err == nil {
-			journal.Summary = run.BacktestSummary
+			journal.Summary, journal.Times, journal.Equity = run.BacktestSummary, j.times, run.equity
 		}
 		return err
 	})
