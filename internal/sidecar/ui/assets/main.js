@@ -1,11 +1,11 @@
 // Learns what the caller may do, and starts those parts of the page.
 import { startAccount } from "./account/account.js";
-import { can, codeOf, explain, hasKey, listTools, session } from "./core/client.js";
+import { can } from "./core/client.js";
+import { reportOutage, watchConnection } from "./core/connection.js";
 import { askForKey } from "./core/dialog.js";
-import { banner, button, byID, empty, fill, show } from "./core/dom.js";
+import { button, byID, fill, show } from "./core/dom.js";
 import { startGrid } from "./workspace/grid.js";
-import { addPane, askLayout } from "./workspace/layouts.js";
-import { poll } from "./core/poll.js";
+import { addPane, askLayout, askShare, layoutName } from "./workspace/layouts.js";
 import { toggleTheme } from "./core/theme.js";
 import { startWatchlist } from "./workspace/watchlist.js";
 import { startTrading } from "./trade/actions.js";
@@ -17,70 +17,35 @@ const standingActions = [
   button("Key", "quiet", () => askForKey("The page offers what the key's scopes allow.")),
 ];
 
-/** @param {unknown} failure */
-function showOutage(failure) {
-  /** @type {Record<string, string>} */
-  const titles = {
-    unauthorized: "A key is needed",
-    gateway_unavailable: "The gateway is down",
-    unreachable: "No connection",
-  };
-  const code = codeOf(failure);
-  show(byID("outage"), failure && explain(failure), () => [
-    Boolean(failure) &&
-      banner(
-        "bad",
-        titles[code] ?? "The workspace cannot be read",
-        explain(failure) + (code === "unauthorized" ? "" : " Nothing here is up to date until it is back."),
-      ),
-  ]);
+/** @param {SharedWorkspace} workspace */
+function showActions(workspace) {
+  const [shown, own, name] = [Boolean(workspace.layout), Boolean(workspace.own.layout), layoutName(workspace)];
+  show(byID("layout-actions"), [shown, own, name, can("set_layout")], () =>
+    shown
+      ? [
+          button("Add chart", "add quiet", () => addPane(workspace)),
+          button(name ? `Layout: ${name}` : "Layouts", "layouts quiet", () => askLayout(workspace)),
+          own && button("Shared view", "shared quiet", () => workspace.showShared("These are the shared charts.")),
+          own && can("set_layout") && button("Share", "share quiet", () => askShare(workspace)),
+        ]
+      : [],
+  );
+  const reason = can("set_layout") ? "" : " Sharing them needs AppControl and --enable-write.";
+  byID("access").textContent = shown && !workspace.shares ? `Changes to the charts stay in this browser.${reason}` : "";
 }
 
 function startCharts() {
-  if (!can("get_workspace")) {
-    fill(byID("panes"), empty("Charts need a key with MarketData", "Choose Key to enter one."));
-    fill(byID("quotes"), empty("No prices"));
-    return () => {};
-  }
   const workspace = new SharedWorkspace();
   workspace.addEventListener("change", () => {
-    showOutage(workspace.failure);
-    if (!workspace.layout) fill(byID("panes"), empty("No charts yet", "They appear when the workspace can be read."));
-    const name = workspace.state?.layoutName;
-    show(byID("actions"), [name, !workspace.local], () => [
-      workspace.local && button("Back to the shared view", "shared", () => workspace.dropLocalView()),
-      can("set_layout") && button("Add chart", "add quiet", () => addPane(workspace)),
-      can("save_layout") && button(name ? `Layout: ${name}` : "Layouts", "layouts quiet", () => askLayout(workspace)),
-      ...standingActions,
-    ]);
+    reportOutage("gateway", workspace.failure);
+    showActions(workspace);
   });
   startWatchlist((symbol) => workspace.edit((layout) => retarget(layout, layout.activePane, symbol)));
   return startGrid(workspace);
 }
 
-session.addEventListener(
-  "unauthorized",
-  () => askForKey(hasKey() ? "The server refused that key." : "This server needs a key."),
-  { once: true },
-);
-fill(byID("actions"), ...standingActions);
-
-const starting = poll(
-  async () => {
-    try {
-      await listTools();
-    } catch (error) {
-      if (codeOf(error) === "unauthorized") starting.stop();
-      return showOutage(error);
-    }
-    starting.stop();
-    showOutage(undefined);
-    byID("access").textContent = can("set_layout")
-      ? ""
-      : "Changes to the charts stay in this tab. Sharing them needs AppControl and --enable-write.";
-    startAccount(startCharts());
-    startTrading();
-    startViews();
-  },
-  () => 2000,
-);
+fill(byID("page-actions"), ...standingActions);
+await watchConnection();
+startAccount(startCharts());
+startTrading();
+startViews();

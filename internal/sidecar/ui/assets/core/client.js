@@ -2,10 +2,23 @@
 /** @import { Tools } from "./types.js" */
 
 const keyItem = "tickside.key";
-const timeoutMs = 30_000;
+
+/** The server has its own limit, which a long backtest may use in full. This one only ends a call that it has lost. */
+const callLimitMs = 3_600_000;
+/** The list of tools takes no work, so a server that has not sent it by then is taken to have lost every call. */
+const silenceLimitMs = 30_000;
+/** How long a read that takes no work may last before the person is told. */
+const overdueMs = 3000;
 
 /** A failed call, with one of the server's codes, or `unreachable`. */
 export class ToolError extends Error {
+  /** Set on a write that may have happened all the same. */
+  uncertain = false;
+  /** @type {string[]} For `unknown_symbol`, the symbols that may have been meant. */
+  suggestions = [];
+  /** The path of the argument at fault, if there is one. */
+  field = "";
+
   /** @param {string} code @param {string} message */
   constructor(code, message) {
     super(message);
@@ -13,11 +26,23 @@ export class ToolError extends Error {
   }
 }
 
-/** Dispatches `unauthorized` whenever the server wants a key. */
+/** Dispatches `tools` when what `can` answers has changed, and `unauthorized` whenever the server wants a key. */
 export const session = new EventTarget();
 
-/** @type {Set<string>} */
-let offered = new Set();
+/** @typedef {{name: string, annotations?: {readOnlyHint?: boolean}}} Listed */
+
+/** @type {Map<string, Listed>} */
+let offered = new Map();
+
+/** Aborts the calls under way. */
+let pending = new AbortController();
+
+/** @param {Listed[]} tools */
+function offer(tools) {
+  const same = tools.length === offered.size && tools.every(({ name }) => offered.has(name));
+  offered = new Map(tools.map((tool) => [tool.name, tool]));
+  if (!same) session.dispatchEvent(new Event("tools"));
+}
 
 /** The header that carries the key, if there is one. @returns {Record<string, string>} */
 export function authorization() {
@@ -25,37 +50,66 @@ export function authorization() {
   return key ? { Authorization: `Bearer ${key}` } : {};
 }
 
-/** @param {string} path @param {object} [body] @returns {Promise<unknown>} */
-async function send(path, body) {
+const unreachable = () => new ToolError("unreachable", "Tickside is not answering.");
+
+/** @param {string} path @param {number} limitMs @param {object} [body] @returns {Promise<unknown>} */
+async function send(path, limitMs, body) {
   let response, result;
   try {
     response = await fetch(path, {
       method: body ? "POST" : "GET",
       headers: { "Content-Type": "application/json", ...authorization() },
       body: JSON.stringify(body),
-      signal: AbortSignal.timeout(timeoutMs),
+      signal: AbortSignal.any([pending.signal, AbortSignal.timeout(limitMs)]),
     });
     result = await response.json();
   } catch {
-    throw new ToolError("unreachable", "Tickside is not answering.");
+    throw unreachable();
   }
+  if (response.ok) return result;
+  if (!result?.code) throw unreachable(); // a proxy's answer
   if (response.status === 401) session.dispatchEvent(new Event("unauthorized"));
-  if (!response.ok) throw new ToolError(result.code, result.error);
-  return result;
+  const { code, error, field = "", suggestions = [] } = result;
+  throw Object.assign(new ToolError(code, error), { field, suggestions });
 }
 
 /**
  * @template {keyof Tools} Name
  * @param {Name} name @param {Tools[Name][0]} args
  */
-export function call(name, args) {
-  return /** @type {Promise<Tools[Name][1]>} */ (send(`/tools/${name}`, args));
+export async function call(name, args) {
+  const writes = !offered.get(name)?.annotations?.readOnlyHint;
+  try {
+    return /** @type {Tools[Name][1]} */ (await send(`/tools/${name}`, callLimitMs, args));
+  } catch (error) {
+    if (error instanceof ToolError) error.uncertain = writes && ["unreachable", "outcome_unknown"].includes(error.code);
+    throw error;
+  }
 }
 
-/** Learns which tools the caller may use. */
+/** Learns which tools the caller may use. One whose key is refused may use none. */
 export async function listTools() {
-  const { tools } = /** @type {{tools: {name: string}[]}} */ (await send("/tools"));
-  offered = new Set(tools.map((tool) => tool.name));
+  const started = performance.now();
+  try {
+    offer(/** @type {{tools: Listed[]}} */ (await send("/tools", silenceLimitMs)).tools);
+  } catch (error) {
+    if (codeOf(error) === "unauthorized") offer([]);
+    if (performance.now() - started >= silenceLimitMs) {
+      pending.abort();
+      pending = new AbortController();
+    }
+    throw error;
+  }
+}
+
+/**
+ * Reports a read that should be quick and is not, and goes on waiting for it.
+ * @template Result
+ * @param {Promise<Result>} read @param {(failure: ToolError) => void} report
+ */
+export function whenOverdue(read, report) {
+  const timer = setTimeout(() => report(unreachable()), overdueMs);
+  return read.finally(() => clearTimeout(timer));
 }
 
 /** @param {keyof Tools} name */
@@ -79,6 +133,13 @@ export function explain(error) {
   return message.replace(/^[a-z]+\b/, (word) => word[0].toUpperCase() + word.slice(1)).replace(/\.?$/, ".");
 }
 
+/** Whether a failed write may have happened all the same. @param {unknown} error */
+export const isUncertain = (error) => error instanceof ToolError && error.uncertain;
+
+/** The symbols that an unknown one may have been meant to be. @param {unknown} error */
+export const suggestionsOf = (error) => (error instanceof ToolError ? error.suggestions : []);
+
 /** A write whose reply never came may still have happened. @param {unknown} error */
 export const explainWrite = (error) =>
-  explain(error) + (codeOf(error) === "unreachable" ? " It may have gone through: look before you try again." : "");
+  explain(error) +
+  (isUncertain(error) && codeOf(error) === "unreachable" ? " It may have gone through: look before you try again." : "");

@@ -1,4 +1,5 @@
 // Builds elements. A string only ever becomes text.
+import { rememberFocus, rememberScroll } from "./focus.js";
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
@@ -25,13 +26,18 @@ const shown = new WeakMap();
 
 /**
  * Rebuilds the parent only when its data has changed, so that polling takes away no click, focus or selection.
+ * A rebuild keeps the focus and the scroll position. Rows that look alike are told apart by a `data-key`.
  * @param {Element} parent @param {unknown} data @param {() => Child[]} build
  */
 export function show(parent, data, build) {
   const signature = JSON.stringify([data]);
   if (shown.get(parent) === signature) return;
   shown.set(parent, signature);
+  const restoreFocus = parent.contains(document.activeElement) ? rememberFocus() : undefined;
+  const restoreScroll = rememberScroll(parent);
   fill(parent, ...build());
+  restoreScroll();
+  restoreFocus?.();
 }
 
 /** @param {string} className @param {Child[]} children */

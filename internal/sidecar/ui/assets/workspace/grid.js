@@ -1,7 +1,8 @@
 // Keeps the panes on screen in step with the layout.
 /** @import { Book } from "../account/types.js" */
 /** @import { SharedWorkspace } from "./workspace.js" */
-import { byID } from "../core/dom.js";
+import { can } from "../core/client.js";
+import { byID, empty, fill } from "../core/dom.js";
 import { PaneView } from "./pane.js";
 
 /** Returns the function that is given the account's book. @param {SharedWorkspace} workspace */
@@ -13,7 +14,14 @@ export function startGrid(workspace) {
   let book;
 
   function draw() {
-    if (!workspace.layout) return;
+    if (!workspace.layout) {
+      views.forEach((view) => view.remove());
+      views.clear();
+      grid.style.removeProperty("--columns");
+      if (!can("get_workspace")) fill(grid, empty("Charts need a key with MarketData", "Choose Key to enter one."));
+      else fill(grid, Boolean(workspace.failure) && empty("No charts yet", "They appear when the workspace can be read."));
+      return;
+    }
     const { panes, columns } = workspace.layout;
     if (views.size === 0) grid.replaceChildren();
     const across = Math.min(columns, panes.length);
@@ -34,6 +42,7 @@ export function startGrid(workspace) {
 
   workspace.addEventListener("change", draw);
   workspace.addEventListener("repaint", () => views.forEach((view) => view.repaint()));
+  draw();
   return (/** @type {Book | undefined} */ latest) => {
     book = latest;
     draw();

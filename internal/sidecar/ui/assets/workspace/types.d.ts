@@ -33,7 +33,19 @@ export interface Workspace {
   drawings: Drawing[];
   truncated?: string;
   savedLayouts: string[];
+  sourcePriorities: Record<string, string>;
   skipped?: string[];
+}
+/** What this browser keeps. */
+export interface OwnWorkspace {
+  /** Shown in place of the shared layout, for as long as that is still `basis`. */
+  layout?: Layout;
+  basis?: string;
+  name?: string;
+  drawings: Drawing[];
+  /** The shared drawings that are not shown, each as JSON. */
+  hidden: string[];
+  saved: { name: string; layout: Layout }[];
 }
 
 declare module "../core/types.js" {
@@ -43,8 +55,9 @@ declare module "../core/types.js" {
     enum_portfolios: Call<None, { portfolios: { portID: string; name?: string }[]; current?: string }>;
     get_portfolio_symbols: Call<{ portID: string; limit: number }, { symbols: string[] }>;
     get_workspace: Call<{ since?: number; symbol?: string }, Workspace>;
-    set_layout: Call<{ layout: Layout; revision: number }, Workspace>;
-    save_layout: Call<{ name: string; keepCommands: boolean }, Workspace>;
+    set_layout: Call<{ layout: Layout; revision?: number }, Workspace>;
+    save_layout: Call<{ name: string; keepCommands?: boolean; delete?: boolean }, Workspace>;
+    draw_on_chart: Call<{ symbol: string; add?: Omit<Drawing, "symbol">[]; remove?: string[] }, unknown>;
     load_layout: Call<{ name: string }, Workspace>;
   }
 }
