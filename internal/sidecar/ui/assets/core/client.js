@@ -142,4 +142,6 @@ export const suggestionsOf = (error) => (error instanceof ToolError ? error.sugg
 /** A write whose reply never came may still have happened. @param {unknown} error */
 export const explainWrite = (error) =>
   explain(error) +
-  (isUncertain(error) && codeOf(error) === "unreachable" ? " It may have gone through: look before you try again." : "");
+  (isUncertain(error) && codeOf(error) === "unreachable"
+    ? " It may have gone through: look before you try again."
+    : "");

@@ -9,7 +9,8 @@ function rowOf(control) {
 }
 
 /** @param {Element} control */
-const nameOf = (control) => control.tagName + (control.ariaLabel ?? control.getAttribute("name") ?? control.textContent);
+const nameOf = (control) =>
+  control.tagName + (control.ariaLabel ?? control.getAttribute("name") ?? control.textContent);
 
 /**
  * Returns a function that gives the focus back to the control that has it now. If that has gone, the focus goes to

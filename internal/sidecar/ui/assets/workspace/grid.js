@@ -19,7 +19,8 @@ export function startGrid(workspace) {
       views.clear();
       grid.style.removeProperty("--columns");
       if (!can("get_workspace")) fill(grid, empty("Charts need a key with MarketData", "Choose Key to enter one."));
-      else fill(grid, Boolean(workspace.failure) && empty("No charts yet", "They appear when the workspace can be read."));
+      else
+        fill(grid, Boolean(workspace.failure) && empty("No charts yet", "They appear when the workspace can be read."));
       return;
     }
     const { panes, columns } = workspace.layout;

@@ -126,11 +126,15 @@ export function askLayout(workspace) {
     };
     const existing = store.names().find((saved) => sameName(saved, chosen));
     if (!existing) return run();
-    ask(`Replace the layout “${existing}”?`, [el("p", {}, "The charts on screen take the place of those saved in it.")], {
-      label: "Replace",
-      className: "danger",
-      run,
-    });
+    ask(
+      `Replace the layout “${existing}”?`,
+      [el("p", {}, "The charts on screen take the place of those saved in it.")],
+      {
+        label: "Replace",
+        className: "danger",
+        run,
+      },
+    );
   }
 
   const columns = menu(

@@ -120,7 +120,8 @@ export class SharedWorkspace extends EventTarget {
       await this.#inTurn(async () => {
         await this.#read();
         const layout = edited();
-        if (layout && this.state) await this.#adopt(await call("set_layout", { layout, revision: this.state.revision }));
+        if (layout && this.state)
+          await this.#adopt(await call("set_layout", { layout, revision: this.state.revision }));
       });
     } catch (error) {
       if (codeOf(error) !== "conflict") throw error;
