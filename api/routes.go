@@ -30,7 +30,7 @@ var Routes = slices.Concat(
 	forwarded(EnumTradingAccounts, GetSystemStatus, StartTradingAccount, StopTradingAccount),
 	forwarded(GetAccountBalances, GetPositions, GetHoldings, GetOrders, ListGTTOrders, GetTransactions),
 	forwarded(GetPerformance, GetEvents),
-	forwarded(CheckSafety, PlaceOrder, ModifyOrder, CancelOrder, ModifyPosition, ClosePosition),
+	forwarded(CheckSafety, CheckChange, PlaceOrder, ModifyOrder, CancelOrder, ModifyPosition, ClosePosition),
 	forwarded(PlaceGTTOrder, SetupSwingTrade, Flatten, HaltTrading),
 	forwarded(GetStrategies, StartStrategy, StopStrategy),
 	forwarded(EnumPortfolios, GetPortfolioSymbols, AddSymbolsToPortfolio, RemoveSymbolsFromPortfolio),

@@ -295,15 +295,15 @@ type SafetyCheck struct {
 	Sent       bool        `json:"sent" jsonschema:"Always false: this is only a preview."`
 	Violations []Violation `json:"violations"`
 	OrderParams
-	EntryPrice    Decimal  `json:"entryPrice" jsonschema:"The price that risk is measured from."`
-	MinQuantity   Decimal  `json:"minQuantity" jsonschema:"The smallest order at this account's broker, in units."`
-	Currency      string   `json:"currency"`
-	Risk          *Decimal `json:"risk" jsonschema:"This order's loss at its stop; null without one."`
-	Margin        Decimal  `json:"margin" jsonschema:"The cash or margin that it ties up."`
-	Exit          bool     `json:"exit" jsonschema:"It raises neither the worst loss nor the margin, so no limit applies."`
-	NeedsApproval bool     `json:"needsApproval"`
-	Sizing        *Sizing  `json:"sizing,omitempty"`
-	Payoff        *Payoff  `json:"payoff,omitempty" jsonschema:"For an order that opens options."`
+	EntryPrice  Decimal `json:"entryPrice" jsonschema:"The price that risk is measured from."`
+	MinQuantity Decimal `json:"minQuantity" jsonschema:"The smallest order at this account's broker, in units."`
+	Currency    string  `json:"currency"`
+	Stake
+	Margin        Decimal `json:"margin" jsonschema:"The cash or margin that it ties up."`
+	Exit          bool    `json:"exit" jsonschema:"It raises neither the worst loss nor the margin, so no limit applies."`
+	NeedsApproval bool    `json:"needsApproval"`
+	Sizing        *Sizing `json:"sizing,omitempty"`
+	Payoff        *Payoff `json:"payoff,omitempty" jsonschema:"For an order that opens options."`
 	ManagedExits
 	Warnings []string `json:"warnings,omitempty"`
 }

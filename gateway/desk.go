@@ -137,6 +137,7 @@ func (s *Server) serveDesk() {
 	handle(s, api.GetPerformance, s.reviewer.GetPerformance)
 	handle(s, api.GetAccountTerms, s.desk.GetAccountTerms)
 	handle(s, api.CheckSafety, s.desk.CheckSafety)
+	handle(s, api.CheckChange, s.desk.CheckChange)
 	handle(s, api.PlaceOrder, s.desk.PlaceOrder)
 	handle(s, api.ModifyOrder, s.desk.ModifyOrder)
 	handle(s, api.CancelOrder, s.desk.CancelOrder)

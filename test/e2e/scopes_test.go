@@ -29,7 +29,7 @@ var promisedScopes = map[api.Scope]string{
 		get_positions get_holdings get_orders get_transactions get_performance get_events list_gtt_orders check_safety
 		get_strategies`,
 	api.TradingExecute: "place_order modify_order cancel_order modify_position close_position flatten place_gtt_order " +
-		"start_strategy stop_strategy setup_swing_trade halt_trading",
+		"start_strategy stop_strategy setup_swing_trade halt_trading check_change",
 	api.PortfoliosRead: "enum_portfolios get_portfolio_symbols get_alerts recall_agent_memories",
 	api.PortfoliosWrite: "add_symbols_to_portfolio remove_symbols_from_portfolio set_linked_symbol " +
 		"set_alert delete_alert save_trade_reflection delete_trade_reflection",

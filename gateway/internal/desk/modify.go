@@ -24,9 +24,9 @@ func (s *session) modifyOrder(request *api.ModifyOrderRequest) (*api.Order, erro
 	return o.Outcome()
 }
 
-// changeOrder returns the order as changed, or the change if that awaits approval.
-func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, error) {
-	o, err := s.Order(request.OrderID)
+// modifiableOrder finds an order, and fails unless it can be changed now.
+func (s *session) modifiableOrder(orderID string) (*ledger.Order, error) {
+	o, err := s.Order(orderID)
 	switch {
 	case err != nil:
 		return nil, err
@@ -40,6 +40,15 @@ func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, e
 			"an order of several legs cannot be changed; cancel it and place another")
 	case s.AccountErr != nil:
 		return nil, s.AccountErr
+	}
+	return o, nil
+}
+
+// changeOrder returns the order as changed, or the change if that awaits approval.
+func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, error) {
+	o, err := s.modifiableOrder(request.OrderID)
+	if err != nil {
+		return nil, err
 	}
 	p, err := s.planChange(o, request)
 	if err != nil {

@@ -27,24 +27,10 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 		return nil, err
 	}
 	position := *found
-	market, err := s.Quote(position.Symbol)
+	old := s.protection.BracketOf(&position)
+	p, exits, result, err := s.checkPositionChange(&position, request)
 	if err != nil {
 		return nil, err
-	}
-	old, held := s.protection.BracketOf(&position), s.protection.RiskPosition(&position)
-	exits, err := s.planExitsChange(&position, market, request)
-	if err != nil {
-		return nil, err
-	}
-	p := risk.PlanBracket(risk.Market(market), &held, exits.levels)
-	p.HasTargets = exits.after.NextTarget() != nil
-	result := s.accountFor(p).CheckBracket(&held, p)
-	addsLevel := old.Stop == nil && p.StopLoss != nil || old.Target == nil && p.TakeProfit != nil
-	levelsValid := len(result.Violations) == 0 || result.AddsRisk
-	if levelsValid && addsLevel && !s.BrokerHoldsStops(&position) {
-		if err := s.checkCanWatch(); err != nil {
-			return nil, err
-		}
 	}
 	exact := *request // an approval is for this position, not the next in its symbol
 	exact.PositionRef = api.PositionRef{PositionID: position.PositionID}
@@ -77,6 +63,32 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 	}
 	change.Warnings = result.Warnings
 	return change, err
+}
+
+// checkPositionChange plans modify_position and puts it to the limits. It changes nothing.
+func (s *session) checkPositionChange(
+	position *broker.Position, request *api.ModifyPositionRequest,
+) (p *risk.Order, exits *exitsChange, result risk.Result, err error) {
+	market, err := s.Quote(position.Symbol)
+	if err != nil {
+		return nil, nil, result, err
+	}
+	old, held := s.protection.BracketOf(position), s.protection.RiskPosition(position)
+	exits, err = s.planExitsChange(position, market, request)
+	if err != nil {
+		return nil, nil, result, err
+	}
+	p = risk.PlanBracket(risk.Market(market), &held, exits.levels)
+	p.HasTargets = exits.after.NextTarget() != nil
+	result = s.accountFor(p).CheckBracket(&held, p)
+	addsLevel := old.Stop == nil && p.StopLoss != nil || old.Target == nil && p.TakeProfit != nil
+	levelsValid := len(result.Violations) == 0 || result.AddsRisk
+	if levelsValid && addsLevel && !s.BrokerHoldsStops(position) {
+		if err := s.checkCanWatch(); err != nil {
+			return nil, nil, result, err
+		}
+	}
+	return p, exits, result, nil
 }
 
 // changeExits sets a position's stop and target, and then its managed exits.

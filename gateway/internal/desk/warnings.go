@@ -29,6 +29,8 @@ func withWarnings[Out any](ctx context.Context, run func(context.Context) (*Out,
 		reply.Warnings = slices.Concat(reply.Warnings, sentences)
 	case *api.SafetyCheck:
 		reply.Warnings = slices.Concat(reply.Warnings, sentences)
+	case *api.ChangeCheck:
+		reply.Warnings = slices.Concat(reply.Warnings, sentences)
 	case *api.Flattening:
 		reply.Warnings = slices.Concat(reply.Warnings, sentences)
 	case *api.Cancellation: // it has at least one order, and no warnings of its own

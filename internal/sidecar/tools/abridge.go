@@ -21,6 +21,9 @@ var obviousDescriptions = []string{
 // unlistedArguments are accepted so that a call can be passed on unchanged, and do not affect an order's size.
 var unlistedArguments = map[string][]string{
 	api.CheckSafety.Name: {"clientOrderID", "tags", "breakEvenAtR", "targets"},
+	api.CheckChange.Name: {
+		"tif", "trail", "breakEvenAtR", "targets", "removeTarget", "removeTrail", "removeBreakEven", "removeTargets",
+	},
 }
 
 // abridgeTool abridges the input of the tool with that name.

@@ -72,11 +72,10 @@ func (a *Account) Preview(o *Order) *api.SafetyCheck {
 			"assigned the account will hold %s of it, and later entries cannot spend that cash.",
 			c.underlying(), a.money(c.ifAssigned)))
 	}
-	if o.StopLoss != nil {
-		preview.Risk = new(o.lossAt(preview.EntryPrice, *o.StopLoss, c.openingQuantity()).Round(2))
-	}
 	if o.Legs != nil {
 		preview.EntryPrice, preview.Risk = *cmp.Or(o.LimitPrice, new(o.netDebit())), c.legsRisk()
+	} else {
+		preview.Stake = a.stake(o, o.direction(), preview.EntryPrice, c.openingQuantity(), o.StopLoss, o.TakeProfit)
 	}
 	if a.opposite(o.Symbol, o.Side) == nil && preview.Margin.GreaterThan(a.Balances.Available) {
 		c.Violations.Add("buyingPower", "the order ties up %s and %s is available, so the broker would refuse it",
