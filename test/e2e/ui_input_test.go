@@ -1,0 +1,98 @@
+//go:build external
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+)
+
+// emulatePhone gives the page a touch screen that is 390 px wide.
+func (p tab) emulatePhone() {
+	p.t.Helper()
+	p.do(chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch))
+}
+
+// pressKeys types into whatever has the focus. The package kb names the keys that are not characters.
+func (p tab) pressKeys(keys string, options ...chromedp.KeyOption) {
+	p.t.Helper()
+	p.do(chromedp.KeyEvent(keys, options...))
+}
+
+func (p tab) tapOn(selector string) {
+	p.t.Helper()
+	p.do(chromedp.Tap(chromedp.CSS(selector)))
+}
+
+// hasFocusOn waits until the focus is on an element that matches.
+func (p tab) hasFocusOn(selector string) {
+	p.t.Helper()
+	p.sees(fmt.Sprintf(`document.activeElement.matches(%q) ? "it matches" : document.activeElement.outerHTML`,
+		selector), "it matches")
+}
+
+// centreOf scrolls to the first match, and gives its middle in the viewport.
+func (p tab) centreOf(selector string) (x, y float64) {
+	p.t.Helper()
+	p.sees(fmt.Sprintf(`document.querySelector(%q).scrollIntoView({block: "nearest"}), "found"`, selector), "found")
+	box, err := chromedp.Run(p.ctx, chromedp.Evaluate[struct{ X, Y, Width, Height float64 }](
+		fmt.Sprintf(`document.querySelector(%q).getBoundingClientRect().toJSON()`, selector)))
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return box.X + box.Width/2, box.Y + box.Height/2
+}
+
+const dragSteps = 8
+
+// dragByMouse drags from the middle of the first match, by so many pixels.
+func (p tab) dragByMouse(selector string, right, down float64) {
+	p.t.Helper()
+	x, y := p.centreOf(selector)
+	p.do(chromedp.DragAndDropXY(x, y, x+right, y+down, dragSteps))
+}
+
+// dragByTouch is dragByMouse with one finger.
+func (p tab) dragByTouch(selector string, right, down float64) {
+	p.t.Helper()
+	touch := func(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {
+		p.do(chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+			_, err := cdp.Call(ctx, target, input.DispatchTouchEvent,
+				input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)})
+			return err
+		}))
+	}
+	x, y := p.centreOf(selector)
+	touch("touchStart", &input.TouchPoint{X: x, Y: y})
+	for step := range dragSteps {
+		share := float64(step+1) / dragSteps
+		touch("touchMove", &input.TouchPoint{X: x + share*right, Y: y + share*down})
+	}
+	touch("touchEnd")
+}
+
+// saveScreenshots writes NAME-dark.png and NAME-light.png for a person to look at, if UI_SCREENSHOTS names a folder.
+func (p tab) saveScreenshots(name string) {
+	p.t.Helper()
+	folder := os.Getenv("UI_SCREENSHOTS")
+	if folder == "" {
+		return
+	}
+	for _, theme := range []string{"dark", "light"} {
+		p.sees(fmt.Sprintf(`document.documentElement.dataset.theme = %q, document.dispatchEvent(new Event("theme"))`,
+			theme), "true")
+		image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+		if err == nil {
+			err = os.WriteFile(filepath.Join(folder, name+"-"+theme+".png"), image, 0o600)
+		}
+		if err != nil {
+			p.t.Fatal(err)
+		}
+	}
+}
