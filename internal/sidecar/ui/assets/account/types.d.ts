@@ -81,7 +81,7 @@ export interface Book {
 export type OfAccount = { accountKey: string };
 type Decision = Call<OfAccount & { orderID: string; reason: string }, Order>;
 type OrdersCall = Call<
-  OfAccount & { status?: string; limit: number },
+  OfAccount & { status?: string; orderID?: string; limit: number },
   { orders: Order[]; nextCursor?: string; warning?: string }
 >;
 type Status = { accounts: AccountStatus[] };

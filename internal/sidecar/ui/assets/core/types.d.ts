@@ -19,6 +19,7 @@ export interface ServerEvent {
   symbol?: string;
   runID?: string;
   orderID?: string;
+  clientOrderID?: string;
   status?: string;
   side?: string;
   quantity?: number;

@@ -57,7 +57,7 @@ export function askAlertDraft(draft, caveat) {
   const timeframe = textInput("timeframe", { value: draft.timeframe ?? "1D", required: true });
   const indicators = textInput("indicators", {
     value: JSON.stringify(draft.indicators) ?? "",
-    placeholder: '{"fast": {"type": "ema", "period": 9}}',
+    placeholder: '{"fast": {"type": "ema", "length": 9}}',
   });
   const params = textInput("params", { value: JSON.stringify(draft.params) ?? "", placeholder: '{"floor": 30}' });
   const note = textInput("note", { value: draft.note ?? "", maxLength: 200, spellcheck: true });
@@ -66,15 +66,15 @@ export function askAlertDraft(draft, caveat) {
   const firstExpiry = expires.value;
 
   /** @type {[string, string][]} */
-  const lists = [["", "Named symbols"]];
+  const lists = [["", "Symbols"]];
   if (draft.portID) lists.push([draft.portID, `Portfolio: ${draft.portID}`]);
   const watched = menu("Watch", lists, draft.portID ?? "", arrange);
   const condition = menu(
     "Condition",
     [
-      ["above", "Price rises above"],
-      ["below", "Price falls below"],
-      ["rule", "A rule becomes true"],
+      ["above", "Price above"],
+      ["below", "Price below"],
+      ["rule", "A rule"],
     ],
     draft.rule ? "rule" : draft.below ? "below" : "above",
     arrange,
@@ -123,7 +123,7 @@ export function askAlertDraft(draft, caveat) {
       field("Rule", rule),
       field("Indicators (optional)", indicators),
       field("Parameters (optional)", params),
-      box("field-row", field("Name", name), field("Last day, UTC (optional)", expires)),
+      box("field-row", field("Name", name), field("Expires after (UTC)", expires)),
       field("Note (optional)", note),
       checkField(repeat, "Fire every time, not only the first"),
       editing && el("p", { className: "muted" }, "Saving starts the alert afresh, so it can fire again."),

@@ -1,7 +1,8 @@
 // What the views are built from.
 /** @import { Child } from "../core/dom.js" */
 import { toast } from "../core/dialog.js";
-import { banner, el } from "../core/dom.js";
+import { banner, button, el, span, table } from "../core/dom.js";
+import { decimalsOf, figure, unixSeconds } from "../core/format.js";
 import { explain } from "../core/client.js";
 
 /** @param {string} className @param {Child[]} children */
@@ -20,16 +21,28 @@ export const scrolling = (content) => el("div", { className: "scrolling", tabInd
 /** @param {Child[]} children */
 export const note = (...children) => el("p", { className: "panel-note" }, ...children);
 
-/** @param {([name: string, value: string, className?: string] | false | undefined)[]} items */
+/** @param {([name: string, value: Child] | false | undefined)[]} items */
 export const figureList = (items) =>
   el(
     "dl",
     { className: "figure-list" },
-    ...items.map((item) => item && box("", el("dt", {}, item[0]), el("dd", { className: item[2] ?? "" }, item[1]))),
+    ...items.map((item) => item && box("", el("dt", {}, item[0]), el("dd", {}, item[1]))),
   );
 
+/** The server tells a program how to read the rest of a list. A view says what is missing beside the list itself. */
+const aboutPaging = /^This (is only one page|result was cut)/;
+
 /** @param {string[]} [warnings] */
-export const warningBanners = (warnings = []) => warnings.map((warning) => banner("", "Note", explain(warning)));
+export const warningBanners = (warnings = []) =>
+  warnings.filter((warning) => !aboutPaging.test(warning)).map((warning) => banner("", "Note", explain(warning)));
+
+/** A table whose rows become cards on a phone, with each cell under its heading. @type {typeof table} */
+export function cardTable(columns, rows) {
+  const list = table(columns, rows);
+  list.classList.add("card-rows");
+  for (const cell of list.querySelectorAll("td")) cell.dataset.heading = columns[cell.cellIndex][0];
+  return list;
+}
 
 /** Says that a write succeeded. Its warnings stay until dismissed. @param {string} text @param {string[]} [warnings] */
 export function announce(text, warnings = []) {
@@ -63,3 +76,39 @@ export const textOf = (control) => control.value.trim() || undefined;
 
 /** @param {HTMLInputElement} input Symbols, separated by commas. */
 export const symbolsOf = (input) => input.value.split(",").flatMap((symbol) => symbol.trim() || []);
+
+/** A button in a row, named for its row. @param {string} label @param {string} subject @param {() => unknown} onclick */
+export const rowButton = (label, subject, onclick) =>
+  Object.assign(button(label, "quiet", onclick), { ariaLabel: `${label} ${subject}` });
+
+/** @param {string} text @param {"up" | "warn" | "down" | "muted"} tone */
+export const statusBadge = (text, tone) => span(`status-badge ${tone}`, text);
+
+/** Says why a view offers no changes. @param {string} scope */
+export const readOnlyNote = (scope) => span("muted", `Changes need ${scope} and --enable-write`);
+
+/** Four hexadecimal digits, to tell apart the names that this page makes. */
+export const randomSuffix = () => crypto.getRandomValues(new Uint16Array(1))[0].toString(16).padStart(4, "0");
+
+/** A price to as many as seven significant digits. @param {number | undefined} value */
+export function price(value) {
+  const rounded = value && Number(value.toPrecision(7));
+  return figure(rounded, decimalsOf(rounded));
+}
+
+/**
+ * Filters, which apply once one has been changed, or on Enter.
+ * @param {() => void} apply @param {Child[]} fields
+ */
+export function filterForm(apply, ...fields) {
+  const submit = el("button", { type: "submit" }, "Refresh");
+  const form = el("form", { className: "card view-form", onchange: apply }, ...fields, submit);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    apply();
+  };
+  return form;
+}
+
+/** @param {{time: string, value: number}[]} points */
+export const curvePoints = (points) => points.map(({ time, value }) => ({ time: unixSeconds(time), value }));

@@ -3,6 +3,10 @@
 import { showBacktests } from "../backtest/view.js";
 import { can, session } from "../core/client.js";
 import { byID, el, empty, fill } from "../core/dom.js";
+import { showAlerts } from "./alerts.js";
+import { showPerformance } from "./performance.js";
+import { showPortfolios } from "./portfolios.js";
+import { showStrategies } from "./strategies.js";
 
 /**
  * `show` fills the container, and stops its reads when the signal aborts. `item` is what follows a slash in the
@@ -13,7 +17,13 @@ import { byID, el, empty, fill } from "../core/dom.js";
  */
 
 /** @type {View[]} */
-const views = [{ name: "Backtests", needs: "get_history", scope: "MarketData", show: showBacktests }];
+const views = [
+  { name: "Strategies", needs: "get_strategies", scope: "AccountsRead", show: showStrategies },
+  { name: "Backtests", needs: "get_history", scope: "MarketData", show: showBacktests },
+  { name: "Alerts", needs: "get_alerts", scope: "PortfoliosRead", show: showAlerts },
+  { name: "Performance", needs: "get_performance", scope: "AccountsRead", show: showPerformance },
+  { name: "Portfolios", needs: "analyze_portfolio", scope: "MarketData", show: showPortfolios },
+];
 
 /** @param {string} name */
 const fragment = (name) => `#${name.toLowerCase()}`;
@@ -37,6 +47,7 @@ function draw() {
   leaving = new AbortController();
   const container = byID("view");
   fill(container);
+  scrollTo(0, 0);
   container.hidden = !view;
   container.ariaLabel = view?.name ?? null;
   byID("main").hidden = Boolean(view);

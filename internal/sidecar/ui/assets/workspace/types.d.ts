@@ -1,6 +1,7 @@
 // Layouts, quotes and watchlists, as the tools give them.
 import type { Drawing, Indicators } from "../chart/types.js";
 import type { Call, None } from "../core/types.js";
+import type { Portfolio, PortfolioRows } from "../views/types.js";
 
 export interface Quote {
   symbol: string;
@@ -52,8 +53,11 @@ declare module "../core/types.js" {
   interface Tools {
     get_quote: Call<{ symbols: string[] }, { quotes: Quote[]; problems?: { symbol: string; reason: string }[] }>;
     enum_symbols: Call<None, { symbols: string[] }>;
-    enum_portfolios: Call<None, { portfolios: { portID: string; name?: string }[]; current?: string }>;
-    get_portfolio_symbols: Call<{ portID: string; limit: number }, { symbols: string[] }>;
+    enum_portfolios: Call<{ cursor?: string }, { portfolios: Portfolio[]; current?: string; nextCursor?: string }>;
+    get_portfolio_symbols: Call<
+      { portID: string; detailed?: boolean; limit: number },
+      PortfolioRows & { symbols: string[] }
+    >;
     get_workspace: Call<{ since?: number; symbol?: string }, Workspace>;
     set_layout: Call<{ layout: Layout; revision?: number }, Workspace>;
     save_layout: Call<{ name: string; keepCommands?: boolean; delete?: boolean }, Workspace>;
