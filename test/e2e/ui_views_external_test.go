@@ -186,7 +186,7 @@ func viewStartsAndStopsRun(t *testing.T, browser chromium) {
 		throw new TypeError("the reply is lost");
 	}, "losing")`, "losing")
 	page.click(viewSubmit)
-	page.reads("dialog [role=alert]", "may have gone through")
+	page.reads("dialog [role=alert]", "may have started")
 	page.click(viewSubmit)
 	page.reads(".run-figures", "Capital5,000.00", "Last bar2024-01-10")
 	s.tool(t, "get_strategies", "{}").ok().shows(object{"runs.0.capital": 5000, "runs.1": nil})

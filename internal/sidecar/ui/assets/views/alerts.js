@@ -23,8 +23,12 @@ const readWhole = async (name) => (await call("get_alerts", { name })).alerts[0]
 const splitLevel = ({ symbols, symbolCount }) => (symbolCount === 1 ? symbols[0]?.level : undefined);
 
 /** @param {Alert} alert */
+const readsOldShares = ({ rule, symbols }) => Boolean(rule) && symbols.some((state) => state.priceFactor);
+
+/** @param {Alert} alert */
 function condition(alert) {
-  if (alert.rule) return `${alert.rule} on ${alert.timeframe ?? "1D"} bars`;
+  const shares = readsOldShares(alert) ? ", at the prices before a split" : "";
+  if (alert.rule) return `${alert.rule} on ${alert.timeframe ?? "1D"} bars${shares}`;
   const level = splitLevel(alert);
   return `${alert.above ? "Above" : "Below"} ${price(level ?? alert.above ?? alert.below)}${level ? ", after a split" : ""}`;
 }
@@ -34,12 +38,12 @@ async function edit({ name }) {
   const alert = await readWhole(name);
   const level = splitLevel(alert);
   const whole = alert.symbols.length === alert.symbolCount;
-  const caveat =
-    !whole && !alert.portID
-      ? `It has ${alert.symbolCount} symbols, too many to read back. Enter them again.`
-      : !level && alert.symbols.some((symbol) => symbol.level)
-        ? "A split has changed the level of some symbols. Saving gives them all the price below."
-        : undefined;
+  const caveats = [
+    !whole && !alert.portID && `It has ${alert.symbolCount} symbols, too many to read back. Enter them again.`,
+    !level && alert.symbols.some((state) => state.level) &&
+      "A split has changed the level of some symbols. Saving gives them all the price below.",
+    readsOldShares(alert) && "Its rule reads prices as they were before a split. Once saved, it reads today's: change any price in it.",
+  ];
   askAlertDraft(
     {
       ...alert,
@@ -47,7 +51,7 @@ async function edit({ name }) {
       below: alert.below && (level ?? alert.below),
       symbols: whole && !alert.portID ? alert.symbols.map(({ symbol }) => symbol) : [],
     },
-    caveat,
+    caveats.filter(Boolean).join(" "),
   );
 }
 

@@ -7,7 +7,18 @@ import { ask } from "../core/dialog.js";
 import { button, el, empty, span } from "../core/dom.js";
 import { figure, quantity, words } from "../core/format.js";
 import { openTicket } from "../trade/ticket.js";
-import { box, cardTable, note, numberInput, numberOf, panel, rowButton, scrolling, symbolInput, textOf } from "./parts.js";
+import {
+  box,
+  cardTable,
+  note,
+  numberInput,
+  numberOf,
+  panel,
+  rowButton,
+  scrolling,
+  symbolInput,
+  textOf,
+} from "./parts.js";
 
 /** @typedef {Record<string, number>} Targets Percentages by symbol. */
 
@@ -19,7 +30,9 @@ import { box, cardTable, note, numberInput, numberOf, panel, rowButton, scrollin
 function presentWeights({ holdings }) {
   /** @param {(hundredths: number) => number} round */
   const rounded = (round) =>
-    holdings.map(({ weightPct }) => (Math.sign(weightPct ?? 0) * round(Number((Math.abs(weightPct ?? 0) * 100).toFixed(4)))) / 100);
+    holdings.map(
+      ({ weightPct }) => (Math.sign(weightPct ?? 0) * round(Number((Math.abs(weightPct ?? 0) * 100).toFixed(4)))) / 100,
+    );
   const raised = rounded(Math.ceil);
   const weights = raised.reduce((sum, weight) => sum + weight, 0) <= 100 ? raised : rounded(Math.floor);
   return Object.fromEntries(holdings.map(({ symbol }, at) => [symbol, weights[at]]));

@@ -2,7 +2,7 @@
 /** @import { RunSource } from "./types.js" */
 import { current } from "../account/current.js";
 import { modeBadge } from "../account/decisions.js";
-import { call, explain } from "../core/client.js";
+import { call, codeOf, explain } from "../core/client.js";
 import { ask, toast } from "../core/dialog.js";
 import { button, el, field, menu } from "../core/dom.js";
 import { figure } from "../core/format.js";
@@ -76,6 +76,12 @@ const givenStrategy = (spec) => ({
   read: () => ({ spec }),
 });
 
+/** Unlike an order, a start whose reply was lost may be sent again. @param {unknown} error @returns {never} */
+function allowRepeat(error) {
+  if (!["unreachable", "outcome_unknown"].includes(codeOf(error))) throw error;
+  throw new Error(`${explain(error)} The run may have started. Trying again is safe: a name starts only one run.`);
+}
+
 /** Offers to trade a strategy on the chosen account. @param {object} [spec] As run_backtest takes; without it, the form asks. */
 export function askStart(spec) {
   const { account, book } = current;
@@ -116,7 +122,7 @@ export function askStart(spec) {
           capital: capital.valueAsNumber,
           maxDrawdownPct: numberOf(drawdown),
           accountKey: account.accountKey,
-        }).finally(current.refresh);
+        }).catch(allowRepeat).finally(current.refresh);
         const state = run.status === "pendingApproval" ? "awaits approval" : `is ${run.status}`;
         announce(`The run ${run.runID} ${state}.`, run.warnings);
         location.hash = `#strategies/${run.runID}`;
