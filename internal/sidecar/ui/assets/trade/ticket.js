@@ -24,7 +24,7 @@ const gapWarning =
 /** An order waits as a limit on the better side of the market, and as a stop on the worse. @param {string} symbol @param {string} side @param {number} level */
 export async function waitingType(symbol, side, level) {
   const [quote] = (await call("get_quote", { symbols: [symbol] })).quotes;
-  return quote && (side === "buy" ? level > quote.last : level < quote.last) ? "stop" : "limit";
+  return quote && (side.startsWith("buy") ? level > quote.last : level < quote.last) ? "stop" : "limit";
 }
 
 /** check_safety takes no trigger, so one is checked as the order that waits for its price. @param {OrderRequest} request @param {Account} account */
@@ -99,7 +99,12 @@ function ticketForm(account, draft) {
   const { accountKey, capabilities: can } = account;
   const symbol = el("input", { name: "symbol", value: draft.symbol ?? "", autocomplete: "off", spellcheck: false });
   symbol.setAttribute("list", "symbols");
-  const sides = { buy: "Buy", sell: "Sell", sellShort: (can.shorts || draft.side === "sellShort") && "Sell short" };
+  const sides = {
+    buy: "Buy",
+    sell: "Sell",
+    sellShort: (can.shorts || draft.side === "sellShort") && "Sell short",
+    buyToCover: draft.side === "buyToCover" && "Buy to cover",
+  };
   const side = select("side", sides, draft.side);
   const type = select(
     "type",

@@ -40,9 +40,11 @@ async function edit({ name }) {
   const whole = alert.symbols.length === alert.symbolCount;
   const caveats = [
     !whole && !alert.portID && `It has ${alert.symbolCount} symbols, too many to read back. Enter them again.`,
-    !level && alert.symbols.some((state) => state.level) &&
+    !level &&
+      alert.symbols.some((state) => state.level) &&
       "A split has changed the level of some symbols. Saving gives them all the price below.",
-    readsOldShares(alert) && "Its rule reads prices as they were before a split. Once saved, it reads today's: change any price in it.",
+    readsOldShares(alert) &&
+      "Its rule reads prices as they were before a split. Once saved, it reads today's: change any price in it.",
   ];
   askAlertDraft(
     {

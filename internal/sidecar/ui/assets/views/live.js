@@ -53,7 +53,7 @@ export function live(signal, { subject, read, draw, events = [], concerns = () =
       problem && banner("bad", title, problem, button("Try again", "", reading.now)),
       !problem && value === undefined && empty("Loading…"),
     ]);
-    keepingPlace(content, () => show(content, [value, look], () => (value === undefined ? [] : draw(value))));
+    show(content, [value, look], () => (value === undefined ? [] : draw(value)));
   }
 
   const reading = poll(
@@ -97,24 +97,6 @@ export function live(signal, { subject, read, draw, events = [], concerns = () =
       reading.now();
     },
   };
-}
-
-/** Keeps the focus and the scrolling of content that is rebuilt. @param {HTMLElement} parent @param {() => void} rebuild */
-function keepingPlace(parent, rebuild) {
-  const controls = () => [...parent.querySelectorAll("a, button, [tabindex]")];
-  const scrollers = () => [...parent.querySelectorAll(".scrolling, .trade-table")];
-  /** @param {Element} control */
-  const nameOf = (control) => control.ariaLabel ?? (control.matches("div") ? control.className : control.textContent);
-  const focused = controls().find((control) => control === document.activeElement);
-  const namesakes = () => controls().filter((control) => focused && nameOf(control) === nameOf(focused));
-  const place = focused ? namesakes().indexOf(focused) : -1;
-  const offsets = scrollers().map(({ scrollLeft, scrollTop }) => ({ left: scrollLeft, top: scrollTop }));
-  const first = parent.firstChild;
-  rebuild();
-  if (parent.firstChild === first) return;
-  for (const [at, scroller] of scrollers().entries()) scroller.scrollTo(offsets[at]);
-  const successor = namesakes()[place];
-  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
 }
 
 /** A place for controls that depend on what the key may do. @param {AbortSignal} signal @param {() => Child[]} build */

@@ -1,6 +1,5 @@
 // Target weights, and the orders that would reach them. Nothing here sends one.
 /** @import { PlannedOrder, Valuation } from "./types.js" */
-import { current } from "../account/current.js";
 import { percent } from "../backtest/figures.js";
 import { can, explain } from "../core/client.js";
 import { ask } from "../core/dialog.js";
@@ -94,7 +93,7 @@ function remark({ refused, needsApproval }) {
 
 /** @param {PlannedOrder} order */
 function ticketButton({ symbol, side, quantity }) {
-  const open = () => current.account && openTicket({ symbol, side, quantity });
+  const open = () => openTicket({ symbol, side, quantity });
   return can("place_order") && rowButton("Open ticket", `to ${words(side).toLowerCase()} ${symbol}`, open);
 }
 

@@ -122,7 +122,9 @@ export function askStart(spec) {
           capital: capital.valueAsNumber,
           maxDrawdownPct: numberOf(drawdown),
           accountKey: account.accountKey,
-        }).catch(allowRepeat).finally(current.refresh);
+        })
+          .catch(allowRepeat)
+          .finally(current.refresh);
         const state = run.status === "pendingApproval" ? "awaits approval" : `is ${run.status}`;
         announce(`The run ${run.runID} ${state}.`, run.warnings);
         location.hash = `#strategies/${run.runID}`;

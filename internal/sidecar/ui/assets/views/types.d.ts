@@ -31,7 +31,15 @@ export interface Alert extends AlertTerms {
   firedCount: number;
   problem?: string;
   symbolCount: number;
-  symbols: { symbol: string; holds: boolean; price?: number; level?: number; priceFactor?: number; firedCount?: number; problem?: string }[];
+  symbols: {
+    symbol: string;
+    holds: boolean;
+    price?: number;
+    level?: number;
+    priceFactor?: number;
+    firedCount?: number;
+    problem?: string;
+  }[];
 }
 
 interface SymbolProblem {
