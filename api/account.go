@@ -9,37 +9,38 @@ var (
 			Name:  "enum_trading_accounts",
 			Title: "List accounts",
 			Scope: AccountsRead,
-			Description: "Each account's key, mode (paper, practice or live) and abilities. Call it before trading. " +
-				"With several, other tools need accountKey.",
+			Description: "Lists accounts with their mode (paper, practice or live). Use before trading. If there are " +
+				"several, other tools need accountKey.",
 		},
 	}
 	GetSystemStatus = Operation[Freshness, SystemStatus]{Spec{
 		Name: "system_status", Title: "Get trading status", Scope: AccountsRead, OpenWorld: true,
-		Description: "Each account's connection, halt, and use of its risk limits. Call it when orders are refused.",
+		Description: "Returns each account's connection, halt status and risk limit usage. Use when orders are " +
+			"rejected.",
 	}}
 	StartTradingAccount = Operation[AccountRef, Connection]{Spec{
 		Name: "start_trading_account", Title: "Connect an account", Scope: AccountsRead, OpenWorld: true,
-		Description: "Connects to the broker now. Call it only to test the connection.",
+		Description: "Connects to the broker. Use only to test the connection.",
 		Example:     `{"accountKey":"paper"}`,
 	}}
 	StopTradingAccount = Operation[AccountRef, Connection]{Spec{
-		Name: "stop_trading_account", Title: "Release an account", Scope: AccountsRead, OpenWorld: true,
-		Description: "Call it to release the broker connection. Stops are still watched.",
+		Name: "stop_trading_account", Title: "Disconnect an account", Scope: AccountsRead, OpenWorld: true,
+		Description: "Use to release the broker connection. Stops are still monitored.",
 		Example:     `{"accountKey":"paper"}`,
 	}}
 	GetAccountBalances = Operation[AccountQuery, AccountBalances]{Spec{
 		Name: "get_account_balances", Title: "Get balances", Scope: AccountsRead, OpenWorld: true,
-		Description: "Cash, equity, margin used and open profit. Call it to see how the account stands.",
+		Description: "Returns cash, equity, margin and unrealised P&L. Use to check buying power.",
 		Example:     `{"accountKey":"paper"}`,
 	}}
 	GetPositions = Operation[PositionsQuery, Positions]{Spec{
 		Name: "get_positions", Title: "Get positions", Scope: AccountsRead, OpenWorld: true,
-		Description: "Open positions with their stops, targets and profit. Call it before changing or closing one.",
+		Description: "Lists open positions with stops, targets and P&L. Use before changing or closing one.",
 		Example:     `{"symbol":"DEMO-FX"}`,
 	}}
 	GetHoldings = Operation[PositionsQuery, Holdings]{Spec{
 		Name: "get_holdings", Title: "Get holdings", Scope: AccountsRead, OpenWorld: true,
-		Description: "Positions owned outright, without leverage. Call it when asked about investments.",
+		Description: "Lists unleveraged positions. Use when asked about investments.",
 		Example:     `{"accountKey":"paper"}`,
 	}}
 	GetOrders = Operation[OrdersQuery, Orders]{
@@ -48,24 +49,25 @@ var (
 			Title:     "Get orders",
 			Scope:     AccountsRead,
 			OpenWorld: true,
-			Description: "Orders, newest first, refused ones included. Call it when unsure whether an order went " +
-				"through, with its clientOrderID.",
+			Description: "Lists orders, newest first, including rejected ones. Use to check whether an order went " +
+				"through.",
 			Example: `{"clientOrderID":"first-trade"}`,
 		},
 	}
 	ListGTTOrders = Operation[OrdersQuery, Orders]{
 		Spec{
-			Name:        "list_gtt_orders",
-			Title:       "List GTT orders",
-			Scope:       AccountsRead,
-			OpenWorld:   true,
-			Description: "Triggers and swing trades, newest first; accepted means waiting. Call it to see what is armed.",
-			Example:     `{"status":"open"}`,
+			Name:      "list_gtt_orders",
+			Title:     "List GTT orders",
+			Scope:     AccountsRead,
+			OpenWorld: true,
+			Description: "Lists good-till-triggered orders, newest first. Use to see which are waiting (status " +
+				"accepted).",
+			Example: `{"status":"open"}`,
 		},
 	}
 	GetTransactions = Operation[TransactionsQuery, Transactions]{Spec{
 		Name: "get_transactions", Title: "Get transactions", Scope: AccountsRead, OpenWorld: true,
-		Description: "Fills, charges and status changes, oldest first. Call it to learn what has happened.",
+		Description: "Lists fills, fees and order status changes, oldest first. Use for account history.",
 		Example:     `{"newest":true}`,
 	}}
 )
@@ -82,7 +84,7 @@ const (
 
 // AccountRef names an account.
 type AccountRef struct {
-	AccountKey string `json:"accountKey,omitempty" validate:"max=128"`
+	AccountKey string `json:"accountKey,omitempty" validate:"max=128" details:"The account. Required if there are several."`
 }
 
 // AccountHeader opens every reply about an account.
@@ -93,13 +95,13 @@ type AccountHeader struct {
 
 // AsOf dates a reply that comes from the account's snapshot.
 type AsOf struct {
-	AsOf time.Time `json:"asOf,omitzero" jsonschema:"When the broker was read. forceRefresh reads it now."`
+	AsOf time.Time `json:"asOf,omitzero" jsonschema:"When this data was fetched from the broker. Pass forceRefresh to fetch it now."`
 }
 
 // AccountQuery is the input of a read of one account.
 type AccountQuery struct {
 	AccountRef
-	ForceRefresh bool `json:"forceRefresh,omitempty"`
+	ForceRefresh bool `json:"forceRefresh,omitempty" details:"Query the broker now instead of using the latest snapshot."`
 	Freshness
 }
 
@@ -113,13 +115,13 @@ func (q *AccountQuery) check() *Error {
 // Freshness lets a display watch an account at no cost to its broker's rate limit.
 type Freshness struct {
 	// Cached answers from the newest snapshot, however old it is.
-	Cached bool `json:"cached,omitempty"`
+	Cached bool `json:"cached,omitempty" details:"Return the latest snapshot, however old, without contacting the broker."`
 }
 
 // Capabilities say what a broker can do. What it cannot is refused before
 // anything is sent, or done by the gateway where noted.
 type Capabilities struct {
-	Hedging        bool `json:"hedging" jsonschema:"An opposite order opens a second position."`
+	Hedging        bool `json:"hedging" jsonschema:"Whether an opposite order opens a second position instead of reducing the first."`
 	Shorts         bool `json:"shorts"`
 	StopOrders     bool `json:"stopOrders"`
 	StopLimit      bool `json:"stopLimit"`
@@ -128,10 +130,10 @@ type Capabilities struct {
 	IOC            bool `json:"ioc"`
 	ModifyQuantity bool `json:"modifyQuantity"`
 	MultiLeg       bool `json:"multiLeg"`
-	ReduceOnly     bool `json:"reduceOnly" jsonschema:"The broker shrinks resting exits with the position; otherwise the gateway does."`
-	Stops          bool `json:"stops" jsonschema:"The broker holds a position's stop and target; otherwise the gateway does."`
-	GTT            bool `json:"gtt" jsonschema:"The broker holds a single trigger; otherwise the gateway does."`
-	OCO            bool `json:"oco" jsonschema:"The broker holds a one-cancels-other pair; otherwise the gateway does."`
+	ReduceOnly     bool `json:"reduceOnly" jsonschema:"Whether the broker reduces working exit orders as the position shrinks. If not, the gateway does."`
+	Stops          bool `json:"stops" jsonschema:"Whether the broker holds stop losses and targets. If not, the gateway does."`
+	GTT            bool `json:"gtt" jsonschema:"Whether the broker holds good-till-triggered orders. If not, the gateway does."`
+	OCO            bool `json:"oco" jsonschema:"Whether the broker holds one-cancels-other orders. If not, the gateway does."`
 }
 
 // Accounts is the result of enum_trading_accounts.
@@ -157,9 +159,9 @@ type Balances struct {
 	Currency      string  `json:"currency"`
 	Cash          Decimal `json:"cash"`
 	Equity        Decimal `json:"equity"`
-	MarginUsed    Decimal `json:"marginUsed" jsonschema:"Tied up by positions; one without leverage ties up its whole value."`
+	MarginUsed    Decimal `json:"marginUsed" jsonschema:"The margin used by open positions. An unleveraged position uses its full value."`
 	UnrealizedPnl Decimal `json:"unrealizedPnl"`
-	Available     Decimal `json:"available" jsonschema:"What new orders can still tie up."`
+	Available     Decimal `json:"available" jsonschema:"The cash or margin available for new orders."`
 }
 
 // AccountBalances is the result of get_account_balances.
@@ -167,7 +169,7 @@ type AccountBalances struct {
 	AccountHeader
 	AsOf
 	Balances
-	Warnings []string `json:"warnings,omitempty" jsonschema:"Positions that are valued at an old price, and why."`
+	Warnings []string `json:"warnings,omitempty" jsonschema:"Positions that are valued at a stale price, and why."`
 }
 
 // Position is an open position. Money is in the account's currency.
@@ -175,16 +177,16 @@ type Position struct {
 	PositionID    string    `json:"positionID"`
 	Symbol        string    `json:"symbol"`
 	Side          Direction `json:"side" validate:"oneof=long short"`
-	Quantity      Decimal   `json:"quantity" jsonschema:"In units, above 0."`
+	Quantity      Decimal   `json:"quantity" jsonschema:"The size in units. Always positive."`
 	AveragePrice  Decimal   `json:"averagePrice"`
 	StopLoss      *Decimal  `json:"stopLoss"`
 	TakeProfit    *Decimal  `json:"takeProfit"`
 	UnrealizedPnl Decimal   `json:"unrealizedPnl"`
-	CurrentPrice  Decimal   `json:"currentPrice" jsonschema:"What it would close at."`
-	Protected     bool      `json:"protected" jsonschema:"A stop covers all of it, and can fire."`
-	StopHeldBy    Holder    `json:"stopHeldBy,omitempty" jsonschema:"gateway if the stop, or a stop order that covers it, works only while a gateway runs."`
-	PriceProblem  string    `json:"priceProblem,omitempty" jsonschema:"Why currentPrice is an old one."`
-	Warning       string    `json:"warning,omitempty" jsonschema:"Its stop cannot fire, or it is a short option that lacks cover."`
+	CurrentPrice  Decimal   `json:"currentPrice" jsonschema:"The price at which the position could be closed now."`
+	Protected     bool      `json:"protected" jsonschema:"Whether an active stop covers the whole position."`
+	StopHeldBy    Holder    `json:"stopHeldBy,omitempty" jsonschema:"Who holds the stop, or the stop order that covers the position. If gateway, it works only while a gateway is running."`
+	PriceProblem  string    `json:"priceProblem,omitempty" jsonschema:"Why currentPrice is stale."`
+	Warning       string    `json:"warning,omitempty" jsonschema:"Present if the stop cannot trigger, or the position is an uncovered short option."`
 	RunID         string    `json:"runID,omitempty" jsonschema:"The strategy run that trades its symbol."`
 	// ManagedExits are those that are still to come.
 	ManagedExits
@@ -192,8 +194,8 @@ type Position struct {
 
 // PositionsQuery is the input of get_positions and get_holdings.
 type PositionsQuery struct {
-	Symbol string `json:"symbol,omitempty" validate:"max=128"`
-	Cursor string `json:"cursor,omitempty" validate:"max=256" jsonschema:"A nextCursor."`
+	Symbol string `json:"symbol,omitempty" validate:"max=128" details:"Only positions in this symbol."`
+	Cursor string `json:"cursor,omitempty" validate:"max=256" details:"The nextCursor of the previous response."`
 	AccountQuery
 }
 
@@ -202,9 +204,9 @@ type Positions struct {
 	AccountHeader
 	AsOf
 	Positions  []Position `json:"positions"`
-	Spreads    []Spread   `json:"spreads,omitempty" jsonschema:"Options that belong together. Their legs are in positions too."`
+	Spreads    []Spread   `json:"spreads,omitempty" jsonschema:"Option positions grouped into spreads. The legs also appear in positions."`
 	Warnings   []string   `json:"warnings,omitempty"`
-	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present when more did not fit; pass it as cursor."`
+	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present if there are more results. Pass it as cursor to get the next page."`
 }
 
 // Holdings is the result of get_holdings.
@@ -212,12 +214,12 @@ type Holdings struct {
 	AccountHeader
 	AsOf
 	Holdings   []Position `json:"holdings"`
-	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present when more did not fit; pass it as cursor."`
+	NextCursor string     `json:"nextCursor,omitempty" jsonschema:"Over MCP, present if there are more results. Pass it as cursor to get the next page."`
 }
 
 // Page limits a list. Without a limit, a page is as long as suits a model.
 type Page struct {
-	Limit int `json:"limit,omitempty" validate:"omitempty,min=1,max=10000"`
+	Limit int `json:"limit,omitempty" validate:"omitempty,min=1,max=10000" details:"The maximum number of items to return."`
 }
 
 // ReplyBytes is about the most that the result can take.
@@ -228,10 +230,10 @@ const OpenStatuses Status = "open"
 
 // OrdersQuery is the input of get_orders and list_gtt_orders.
 type OrdersQuery struct {
-	Status        Status `json:"status,omitempty" validate:"omitempty,oneof=open pendingApproval accepted partiallyFilled filled cancelled expired rejected unknown"`
+	Status        Status `json:"status,omitempty" validate:"omitempty,oneof=open pendingApproval accepted partiallyFilled filled cancelled expired rejected unknown" details:"Only orders with this status. open matches every status that is not final."`
 	ClientOrderID string `json:"clientOrderID,omitempty" validate:"max=128"`
 	OrderID       string `json:"orderID,omitempty" validate:"max=128"`
-	Cursor        Cursor `json:"cursor,omitempty" jsonschema:"A nextCursor."`
+	Cursor        Cursor `json:"cursor,omitempty" details:"The nextCursor of the previous response."`
 	Page
 	AccountQuery
 }
@@ -240,14 +242,14 @@ type OrdersQuery struct {
 type Orders struct {
 	AccountHeader
 	Orders     []Order `json:"orders"`
-	NextCursor Cursor  `json:"nextCursor,omitempty" jsonschema:"Present when there are older orders; pass it as cursor."`
-	Warning    string  `json:"warning,omitempty" jsonschema:"Present when the broker could not be asked, so statuses may be old."`
+	NextCursor Cursor  `json:"nextCursor,omitempty" jsonschema:"Present if there are older orders. Pass it as cursor to get them."`
+	Warning    string  `json:"warning,omitempty" jsonschema:"Present if the broker could not be reached, so statuses may be out of date."`
 }
 
 // TransactionsQuery is the input of get_transactions.
 type TransactionsQuery struct {
-	Since  Cursor `json:"since,omitempty" jsonschema:"The last reply's cursor; without it, from the start."`
-	Newest bool   `json:"newest,omitempty" jsonschema:"Skip to the last page."`
+	Since  Cursor `json:"since,omitempty" jsonschema:"The previous reply's cursor." details:"Omit it to start from the beginning."`
+	Newest bool   `json:"newest,omitempty" details:"Return the most recent page."`
 	Page
 	AccountQuery
 }
@@ -257,7 +259,7 @@ type Transactions struct {
 	AccountHeader
 	Transactions []Transaction `json:"transactions"`
 	Cursor       Cursor        `json:"cursor"`
-	More         bool          `json:"more" jsonschema:"Later ones did not fit; call again with cursor as since."`
+	More         bool          `json:"more" jsonschema:"Whether there are more results. To get them, pass cursor as since."`
 }
 
 // The types of Transaction.
@@ -271,7 +273,7 @@ const (
 type Transaction struct {
 	Type          string    `json:"type" validate:"oneof=fill charge status"`
 	Time          time.Time `json:"time"`
-	OrderID       string    `json:"orderID,omitempty" jsonschema:"Absent where the broker acted alone, as on a stop."`
+	OrderID       string    `json:"orderID,omitempty" jsonschema:"Absent if the broker initiated the transaction, such as a stop-out."`
 	ClientOrderID string    `json:"clientOrderID,omitempty"`
 	PositionID    string    `json:"positionID,omitempty"`
 	Symbol        string    `json:"symbol,omitempty"`
@@ -287,7 +289,7 @@ type Transaction struct {
 // SystemStatus is the result of system_status, halt_trading and resume_trading.
 type SystemStatus struct {
 	Version  string          `json:"version"`
-	Halted   bool            `json:"halted" jsonschema:"Some account refuses entries, for a halt or a loss limit."`
+	Halted   bool            `json:"halted" jsonschema:"Whether any account is blocking new entries because of a halt or a loss limit."`
 	Accounts []AccountStatus `json:"accounts"`
 }
 
@@ -295,7 +297,7 @@ type SystemStatus struct {
 type AccountStatus struct {
 	AccountHeader
 	Connected       bool       `json:"connected"`
-	Problem         string     `json:"problem,omitempty" jsonschema:"What failed when the broker was asked."`
+	Problem         string     `json:"problem,omitempty" jsonschema:"The error from the broker, if it could not be queried."`
 	Halted          bool       `json:"halted"`
 	HaltReason      string     `json:"haltReason,omitempty"`
 	Warnings        []string   `json:"warnings,omitempty"`
@@ -308,5 +310,5 @@ type AccountStatus struct {
 type LimitUse struct {
 	Rule  string   `json:"rule"`
 	Limit Decimal  `json:"limit"`
-	Used  *Decimal `json:"used,omitempty" jsonschema:"Absent for a limit on single orders."`
+	Used  *Decimal `json:"used,omitempty" jsonschema:"Current usage. Absent for per-order limits."`
 }

@@ -10,19 +10,19 @@ var (
 	SetAlert = Operation[AlertRequest, SavedAlert]{Spec{
 		Name: "set_alert", Title: "Set an alert", Scope: PortfoliosWrite, OpenWorld: true,
 		Effect: Effect{Writes: true, Destructive: true},
-		Description: "Sends an alert event when a price crosses a level, or a rule turns true at a bar's close. " +
-			"Call it for \"tell me when\".",
+		Description: "Alerts when the price crosses above or below a level, or a rule becomes true at a bar's close. " +
+			"Use for \"tell me when\".",
 		Example: `{"name": "gold breakout", "symbols": "DEMO-GOLD", "rule": "close > highest(high, 20)[1]"}`,
 	}}
 	DeleteAlert = Operation[AlertName, DeletedAlert]{Spec{
 		Name: "delete_alert", Title: "Delete an alert", Scope: PortfoliosWrite,
 		Effect:      Effect{Writes: true, Destructive: true},
-		Description: "Call it to end an alert.",
+		Description: "Use to delete an alert.",
 		Example:     `{"name": "gold breakout"}`,
 	}}
 	GetAlerts = Operation[AlertsQuery, Alerts]{Spec{
 		Name: "get_alerts", Title: "List alerts", Scope: PortfoliosRead,
-		Description: "Call it to list alerts.",
+		Description: "Use to list alerts and their status.",
 		Example:     `{}`,
 	}}
 )
@@ -32,23 +32,23 @@ const MaxAlerts = 20_000
 
 // AlertCondition is what an alert waits for: one of Above, Below and Rule.
 type AlertCondition struct {
-	Above      *Decimal     `json:"above,omitempty" validate:"omitnil,positive"`
-	Below      *Decimal     `json:"below,omitempty" validate:"omitnil,positive"`
-	Rule       string       `json:"rule,omitempty" jsonschema:"As in scan_market: close > highest(high, 20)[1]."`
-	Timeframe  Timeframe    `json:"timeframe,omitzero" jsonschema:"By default 1D."`
-	Indicators OutputSpecs  `json:"indicators,omitempty"`
-	Params     NamedNumbers `json:"params,omitempty" validate:"max=100"`
+	Above      *Decimal     `json:"above,omitempty" validate:"omitnil,positive" details:"Alert when the price rises to this level."`
+	Below      *Decimal     `json:"below,omitempty" validate:"omitnil,positive" details:"Alert when the price falls to this level."`
+	Rule       string       `json:"rule,omitempty" jsonschema:"Example: rsi(14) < 30 and close > sma(close, 200). Supports open, high, low, close, volume, close[1] (previous bar), any indicator (macd().hist, bbands(20, 2).lower), arithmetic, and/or/not, crossover(a, b), crossunder(a, b), highest(high, 20)[1], lowest."`
+	Timeframe  Timeframe    `json:"timeframe,omitzero" jsonschema:"For rule. Default 1D."`
+	Indicators OutputSpecs  `json:"indicators,omitempty" details:"Named indicators that the rule can refer to, in the same form as in compute."`
+	Params     NamedNumbers `json:"params,omitempty" validate:"max=100" details:"Named numbers that the rule can refer to."`
 }
 
 // AlertRequest is the input of set_alert.
 type AlertRequest struct {
-	Name    string `json:"name" validate:"required,max=64" jsonschema:"The same name replaces."`
-	Symbols List   `json:"symbols,omitempty" validate:"max=1000,dive,max=128"`
-	PortID  string `json:"portID,omitempty" validate:"max=128"`
+	Name    string `json:"name" validate:"required,max=64" jsonschema:"Replaces an alert of that name."`
+	Symbols List   `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"Comma-separated."`
+	PortID  string `json:"portID,omitempty" validate:"max=128" details:"A portfolio to take the symbols from, instead of symbols."`
 	AlertCondition
-	Repeat  bool   `json:"repeat,omitempty" jsonschema:"Else once for each symbol."`
+	Repeat  bool   `json:"repeat,omitempty" jsonschema:"Default: fire once per symbol."`
 	Note    string `json:"note,omitempty" validate:"max=200"`
-	Expires Moment `json:"expires,omitzero"`
+	Expires Moment `json:"expires,omitzero" jsonschema:"UTC date or ISO time."`
 }
 
 // UsesPortfolios implements PortfolioUser.
@@ -90,7 +90,7 @@ func (c *AlertCondition) checkCondition() *Error {
 // SavedAlert is the result of set_alert.
 type SavedAlert struct {
 	Alert
-	Replaced bool     `json:"replaced" jsonschema:"An alert of this name was there before."`
+	Replaced bool     `json:"replaced" jsonschema:"Whether this replaced an alert of the same name."`
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -107,29 +107,29 @@ const (
 // Alert is a stored alert, and how it stands.
 type Alert struct {
 	Name   string      `json:"name"`
-	Status AlertStatus `json:"status" validate:"oneof=active fired expired" jsonschema:"fired: it does not repeat, and has fired for each symbol."`
+	Status AlertStatus `json:"status" validate:"oneof=active fired expired" jsonschema:"fired means that a non-repeating alert has fired for every symbol."`
 	PortID string      `json:"portID,omitempty"`
 	AlertCondition
 	Repeat      bool          `json:"repeat"`
 	Note        string        `json:"note,omitempty"`
 	Expires     time.Time     `json:"expires,omitzero"`
 	SetAt       time.Time     `json:"setAt"`
-	LastChecked time.Time     `json:"lastChecked,omitzero" jsonschema:"When a new bar or price was last judged."`
+	LastChecked time.Time     `json:"lastChecked,omitzero" jsonschema:"When the alert was last tested against a new bar or price."`
 	LastFired   time.Time     `json:"lastFired,omitzero"`
 	FiredCount  int           `json:"firedCount"`
-	Problem     string        `json:"problem,omitempty" jsonschema:"Why it cannot be checked, for some or all symbols."`
+	Problem     string        `json:"problem,omitempty" jsonschema:"Why the alert cannot be checked for some or all symbols."`
 	SymbolCount int           `json:"symbolCount"`
-	Symbols     []AlertSymbol `json:"symbols" jsonschema:"Those with a problem first. Only some, if there are many."`
+	Symbols     []AlertSymbol `json:"symbols" jsonschema:"The status of each symbol, problems first. Long lists are truncated."`
 }
 
 // AlertSymbol is how an alert stands for one symbol.
 type AlertSymbol struct {
 	Symbol     string    `json:"symbol"`
-	Holds      bool      `json:"holds" jsonschema:"The condition was true when last checked."`
-	Price      float64   `json:"price,omitempty" jsonschema:"The last price or close that was judged."`
+	Holds      bool      `json:"holds" jsonschema:"Whether the condition was true at the last check."`
+	Price      float64   `json:"price,omitempty" jsonschema:"The price or close at the last check."`
 	Time       time.Time `json:"time,omitzero" jsonschema:"The time of that price, or the start of its bar."`
 	Source     string    `json:"source,omitempty"`
-	Level      float64   `json:"level,omitempty" jsonschema:"Present if a split has changed above or below."`
+	Level      float64   `json:"level,omitempty" jsonschema:"The adjusted level, if a split has changed above or below."`
 	FiredCount int       `json:"firedCount,omitempty"`
 	Problem    string    `json:"problem,omitempty"`
 
@@ -144,7 +144,7 @@ type AlertName struct {
 // DeletedAlert is the result of delete_alert.
 type DeletedAlert struct {
 	Name    string `json:"name"`
-	Deleted bool   `json:"deleted" jsonschema:"Always true: a failure is an error."`
+	Deleted bool   `json:"deleted" jsonschema:"Always true. A failure returns an error instead."`
 }
 
 // AlertsQuery is the input of get_alerts.
@@ -155,8 +155,8 @@ type AlertsQuery struct {
 
 // Alerts is the result of get_alerts.
 type Alerts struct {
-	Notice     string   `json:"notice,omitempty" jsonschema:"Marks the stored text as untrusted."`
+	Notice     string   `json:"notice,omitempty" jsonschema:"A reminder that the stored text is untrusted."`
 	Alerts     []Alert  `json:"alerts"`
-	NextCursor Cursor   `json:"nextCursor,omitempty" jsonschema:"Present when the list was cut; pass it as cursor."`
+	NextCursor Cursor   `json:"nextCursor,omitempty" jsonschema:"Present if there are more results. Pass it as cursor to get the next page."`
 	Warnings   []string `json:"warnings,omitempty"`
 }

@@ -26,7 +26,7 @@ func (e *Exits) checkExits() *Error {
 // ModifyOrderRequest is the input of modify_order.
 type ModifyOrderRequest struct {
 	OrderID    string      `json:"orderID" validate:"required,max=128"`
-	Quantity   *Decimal    `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"The new total, in units."`
+	Quantity   *Decimal    `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"New total, in units."`
 	Lots       *Decimal    `json:"lots,omitempty" validate:"omitnil,positive"`
 	Type       OrderType   `json:"type,omitempty" validate:"omitempty,oneof=market limit stop stopLimit"`
 	LimitPrice *Decimal    `json:"limitPrice,omitempty" validate:"omitnil,positive"`
@@ -48,7 +48,7 @@ func (r *ModifyOrderRequest) check() *Error {
 
 // CancelRequest is the input of cancel_order.
 type CancelRequest struct {
-	OrderID List `json:"orderID" validate:"required,max=100,dive,max=128" jsonschema:"One id, or several with commas between."`
+	OrderID List `json:"orderID" validate:"required,max=100,dive,max=128" jsonschema:"One or more, comma-separated."`
 	AccountRef
 }
 
@@ -68,7 +68,7 @@ type OrderProblem struct {
 
 // PositionRef names a position.
 type PositionRef struct {
-	PositionID string `json:"positionID,omitempty" validate:"max=128" jsonschema:"Give this or symbol."`
+	PositionID string `json:"positionID,omitempty" validate:"max=128" jsonschema:"Or pass symbol."`
 	Symbol     string `json:"symbol,omitempty" validate:"max=128"`
 }
 
@@ -101,16 +101,16 @@ func (r *ModifyPositionRequest) check() *Error {
 type PositionChange struct {
 	AccountHeader
 	Position
-	Pending  *Order   `json:"pending,omitempty" jsonschema:"Present if the change awaits approval and has not been made."`
+	Pending  *Order   `json:"pending,omitempty" jsonschema:"Present if the change is pending approval and has not been applied."`
 	Warnings []string `json:"warnings,omitempty"`
 }
 
 // CloseRequest is the input of close_position.
 type CloseRequest struct {
 	PositionRef
-	Quantity *Decimal `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"In units; by default all."`
+	Quantity *Decimal `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"In units. Default all."`
 	Lots     *Decimal `json:"lots,omitempty" validate:"omitnil,positive"`
-	Percent  *float64 `json:"percent,omitempty" validate:"omitnil,gt=0,max=100"`
+	Percent  *float64 `json:"percent,omitempty" validate:"omitnil,gt=0,max=100" details:"The percent of the position to close."`
 	Idempotency
 }
 

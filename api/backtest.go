@@ -16,15 +16,15 @@ const (
 type BacktestSpec struct {
 	Name        string       `json:"name,omitempty" validate:"max=128"`
 	Description string       `json:"description,omitempty" validate:"max=1000"`
-	Data        BacktestData `json:"data" validate:"required"`
+	Data        BacktestData `json:"data" validate:"required" details:"The symbols, timeframe and period to test."`
 	Strategy
-	Benchmark   string       `json:"benchmark,omitempty" validate:"max=128" jsonschema:"A symbol."`
-	Sweep       Sweep        `json:"sweep,omitempty" jsonschema:"Values to try: {\"params.n\": [5, 10], \"stop.percent\": {\"from\": 1, \"to\": 3, \"step\": 0.5}}."`
-	WalkForward *WalkForward `json:"walkForward,omitempty" jsonschema:"In bars."`
-	RankBy      Metric       `json:"rankBy,omitempty" validate:"omitempty,oneof=sharpe sortino calmar cagrPct netPnl finalEquity returnPct profitFactor expectancy winRatePct maxDrawdownPct" jsonschema:"By default sharpe."`
-	HoldoutPct  *float64     `json:"holdoutPct,omitempty" validate:"omitempty,min=0,max=90" jsonschema:"The last bars, reported apart; 25 in a sweep."`
-	Leaders     *int         `json:"leaders,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"Combinations to report; 5."`
-	MinTrades   *int         `json:"minTrades,omitempty" validate:"omitempty,min=0" jsonschema:"Fewer ranks last."`
+	Benchmark   string       `json:"benchmark,omitempty" validate:"max=128" details:"A symbol to compare the results with."`
+	Sweep       Sweep        `json:"sweep,omitempty" jsonschema:"Values to try: {\"params.n\":[5,10],\"stop.percent\":{\"from\":1,\"to\":3,\"step\":0.5}}."`
+	WalkForward *WalkForward `json:"walkForward,omitempty" jsonschema:"In bars. Needs sweep."`
+	RankBy      Metric       `json:"rankBy,omitempty" validate:"omitempty,oneof=sharpe sortino calmar cagrPct netPnl finalEquity returnPct profitFactor expectancy winRatePct maxDrawdownPct" jsonschema:"Default sharpe." details:"The metric that ranks a sweep."`
+	HoldoutPct  *float64     `json:"holdoutPct,omitempty" validate:"omitempty,min=0,max=90" jsonschema:"Out-of-sample share. Default 25 in a sweep." details:"The last bars, which are reported separately."`
+	Leaders     *int         `json:"leaders,omitempty" validate:"omitempty,min=1,max=1000" details:"The number of top combinations to report. Default 5."`
+	MinTrades   *int         `json:"minTrades,omitempty" validate:"omitempty,min=0" details:"In a sweep, combinations with fewer trades rank last."`
 }
 
 // Metric names a figure of a BacktestSummary.
@@ -32,20 +32,20 @@ type Metric string
 
 // BacktestData says which bars to test on.
 type BacktestData struct {
-	Symbol    string    `json:"symbol,omitempty" validate:"max=128"`
-	Symbols   List      `json:"symbols,omitempty" validate:"max=5000,dive,max=128"`
-	PortID    string    `json:"portID,omitempty" validate:"max=128"`
-	Timeframe Timeframe `json:"timeframe" validate:"required"`
-	From      Moment    `json:"from,omitzero" argument:"start"`
-	To        Moment    `json:"to,omitzero" argument:"end"`
+	Symbol    string    `json:"symbol,omitempty" validate:"max=128" details:"The symbol to trade. Pass one of symbol, symbols and portID."`
+	Symbols   List      `json:"symbols,omitempty" validate:"max=5000,dive,max=128" jsonschema:"Comma-separated." details:"They share one cash balance."`
+	PortID    string    `json:"portID,omitempty" validate:"max=128" details:"A portfolio to take the symbols from."`
+	Timeframe Timeframe `json:"timeframe" validate:"required" details:"The bar size, such as 5m, 1h, 1D or 1W."`
+	From      Moment    `json:"from,omitzero" argument:"start" details:"A UTC date or ISO 8601 time."`
+	To        Moment    `json:"to,omitzero" argument:"end" details:"A UTC date or ISO 8601 time."`
 }
 
 // WalkForward picks a sweep's leader on Train bars, trades it on the next Test bars, and moves on by Test.
 type WalkForward struct {
-	Train int `json:"train" validate:"min=2"`
-	Test  int `json:"test" validate:"min=2"`
+	Train int `json:"train" validate:"min=2" details:"The number of bars to optimise on in each window."`
+	Test  int `json:"test" validate:"min=2" details:"The number of following bars to test on."`
 	// Anchored starts every training window at the first bar.
-	Anchored bool `json:"anchored,omitempty"`
+	Anchored bool `json:"anchored,omitempty" details:"Start every training window at the first bar."`
 }
 
 // Symbols lists what the spec names to trade, which may include the lists of SplitLists.

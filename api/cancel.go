@@ -2,8 +2,8 @@ package api
 
 // CancelArguments are the input of the cancel_order tool, which the sidecar turns into a CancelRequest.
 type CancelArguments struct {
-	OrderID       List   `json:"orderID,omitempty" validate:"max=100,dive,max=128" jsonschema:"One id, or several with commas between."`
-	ClientOrderID string `json:"clientOrderID,omitempty" validate:"max=128" jsonschema:"In place of orderID."`
+	OrderID       List   `json:"orderID,omitempty" validate:"max=100,dive,max=128" jsonschema:"One or more, comma-separated."`
+	ClientOrderID string `json:"clientOrderID,omitempty" validate:"max=128" details:"Use instead of orderID."`
 	AccountRef
 }
 

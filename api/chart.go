@@ -14,8 +14,8 @@ var RenderChart = Operation[ChartRequest, Image]{
 		Scope:     MarketData,
 		OpenWorld: true,
 		ImageType: PNG,
-		Description: "A PNG of closed candles and volume, with compute's outputs and the symbol's drawings. " +
-			"Call it to see the shape; take numbers from compute.",
+		Description: "Draws a PNG candlestick chart with volume, indicators and drawings. Use to see price action, " +
+			"not to read exact values.",
 		Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"ema": true, "rsi": true, ` +
 			`"orderBlocks": true}}`,
 	},
@@ -24,13 +24,13 @@ var RenderChart = Operation[ChartRequest, Image]{
 // ChartRequest is the input of render_chart.
 type ChartRequest struct {
 	Symbol     string      `json:"symbol" validate:"required,max=128"`
-	Timeframe  Timeframe   `json:"timeframe" validate:"required" jsonschema:"5m, 1h, 4h, 1D, 1W, 1M (month)."`
-	Indicators OutputSpecs `json:"indicators,omitempty" jsonschema:"Up to 12, as compute takes."`
-	Bars       int         `json:"bars,omitempty" default:"200" validate:"min=1,max=1000"`
-	End        Moment      `json:"end,omitzero" jsonschema:"Bars closed by this UTC time."`
-	Adjust     Adjust      `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
-	Width      int         `json:"width,omitempty" default:"1200" validate:"min=480,max=2400" jsonschema:"In pixels."`
-	Height     *int        `json:"height,omitempty" validate:"omitnil,min=320,max=2000" jsonschema:"In pixels."`
+	Timeframe  Timeframe   `json:"timeframe" validate:"required" jsonschema:"5m, 1h, 4h, 1D, 1W, 1M (month)…"`
+	Indicators OutputSpecs `json:"indicators,omitempty" jsonschema:"Output name to true or parameters: {\"rsi\":true,\"macd\":{\"fast\":8},\"slow\":{\"type\":\"ema\",\"length\":200}}. Each can also set source, symbol or timeframe." details:"At most 12."`
+	Bars       int         `json:"bars,omitempty" default:"200" validate:"min=1,max=1000" details:"The number of bars to draw."`
+	End        Moment      `json:"end,omitzero" details:"A UTC date or ISO 8601 time. Draws only bars that had closed by then."`
+	Adjust     Adjust      `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"Default splits; all adds dividends."`
+	Width      int         `json:"width,omitempty" default:"1200" validate:"min=480,max=2400" details:"In pixels."`
+	Height     *int        `json:"height,omitempty" validate:"omitnil,min=320,max=2000" details:"In pixels."`
 	Theme      string      `json:"theme,omitempty" default:"\"dark\"" validate:"oneof=dark light"`
 }
 

@@ -3,7 +3,7 @@ package api
 // CheckChange previews modify_order and modify_position.
 var CheckChange = Operation[ChangeRequest, ChangeCheck]{Spec{
 	Name: "check_change", Title: "Check a change", Scope: TradingExecute, OpenWorld: true,
-	Description: "The risk before and after modify_order or modify_position, sending nothing. Call it first.",
+	Description: "Use to preview a change to an order or position. Sends nothing.",
 	Example:     `{"symbol":"DEMO-FX","takeProfit":1.5}`,
 }}
 

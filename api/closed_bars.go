@@ -35,10 +35,10 @@ var GetClosedBars = Operation[ClosedBarsRequest, ClosedBars]{
 type ClosedBarsRequest struct {
 	Symbol     string    `json:"symbol" validate:"required,max=128"`
 	Timeframe  Timeframe `json:"timeframe" validate:"required"`
-	End        Moment    `json:"end,omitzero" jsonschema:"A date means the end of that trading day; absent means now."`
+	End        Moment    `json:"end,omitzero" jsonschema:"A date means the end of that trading day. Defaults to now."`
 	Limit      int       `json:"limit" validate:"min=1,max=10000000"`
-	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
-	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the actions known by then; by default, by end."`
+	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"Default splits; all adds dividends."`
+	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the corporate actions known by this time. Defaults to end."`
 	Actions    bool      `json:"actions,omitempty" jsonschema:"List the actions. Sent only if get_instrument has reportsActions."`
 
 	SessionsOnly bool `json:"sessionsOnly,omitempty" jsonschema:"Leave out bars outside the sessions. Sent only if get_instrument has extendedHours."`

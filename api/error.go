@@ -96,13 +96,13 @@ func (c Code) Known() bool {
 type Error struct {
 	Success bool   `json:"success" jsonschema:"Always false."`
 	Message string `json:"error" jsonschema:"What went wrong and what to do next."`
-	Code    Code   `json:"code" jsonschema:"A stable name for the kind of failure."`
-	Field   string `json:"field,omitempty" jsonschema:"The path of the argument at fault."`
+	Code    Code   `json:"code" jsonschema:"A stable, machine-readable error code."`
+	Field   string `json:"field,omitempty" jsonschema:"The path of the invalid argument."`
 
 	Mode          Mode        `json:"mode,omitempty" jsonschema:"For an order: paper, practice or live."`
-	OrderID       string      `json:"orderID,omitempty" jsonschema:"The order in the ledger that this is about."`
-	ClientOrderID string      `json:"clientOrderID,omitempty" jsonschema:"The id to look up, or to retry with."`
-	Violations    []Violation `json:"violations,omitempty" jsonschema:"For risk_rejected: every rule that was broken."`
+	OrderID       string      `json:"orderID,omitempty" jsonschema:"The order that this error is about."`
+	ClientOrderID string      `json:"clientOrderID,omitempty" jsonschema:"The ID to look up or retry with."`
+	Violations    []Violation `json:"violations,omitempty" jsonschema:"For risk_rejected: every risk rule that the order violated."`
 
 	cause  error
 	status int // under which it came from a gateway

@@ -4,10 +4,10 @@ import "fmt"
 
 // Distance is how far a stop or a target lies from a price. It is also the shape of an order's trail.
 type Distance struct {
-	Percent   float64 `json:"percent,omitempty" validate:"min=0"`
-	ATR       float64 `json:"atr,omitempty" validate:"min=0"`
-	ATRLength int     `json:"atrLength,omitempty" validate:"min=0,max=100000"`
-	Pips      float64 `json:"pips,omitempty" validate:"min=0"`
+	Percent   float64 `json:"percent,omitempty" validate:"min=0" details:"The distance as a percent of the price."`
+	ATR       float64 `json:"atr,omitempty" validate:"min=0" details:"The distance as a multiple of the average true range."`
+	ATRLength int     `json:"atrLength,omitempty" validate:"min=0,max=100000" details:"The ATR period."`
+	Pips      float64 `json:"pips,omitempty" validate:"min=0" details:"The distance in pips."`
 }
 
 // checkAs is told whether the level can lie below the price.

@@ -3,24 +3,24 @@ package api
 // Flatten gets an account out of the market.
 var Flatten = Operation[FlattenRequest, Flattening]{Spec{
 	Name: "flatten", Title: "Close everything", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
-	Description: "Cancels the orders and closes the positions, in a safe order, and says what is left. " +
-		"Call it to get out: no limit, halt or approval blocks it, and it is safe to repeat.",
+	Description: "Cancels orders, closes positions and reports anything left. Use to exit everything. No limit, halt " +
+		"or approval blocks it, and it is safe to repeat.",
 	Example: `{"symbols":"DEMO-FX"}`,
 }}
 
 // FlattenRequest is the input of flatten.
 type FlattenRequest struct {
-	Symbols List `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"By default all."`
+	Symbols List `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"Comma-separated. Default all."`
 	AccountRef
 }
 
 // Flattening is the result of flatten.
 type Flattening struct {
 	AccountHeader
-	Flat      bool           `json:"flat" jsonschema:"The broker shows no position or order in the symbols."`
+	Flat      bool           `json:"flat" jsonschema:"Whether the broker confirms that no position or order remains in these symbols."`
 	Left      []LeftOpen     `json:"left"`
 	Closes    []FlattenClose `json:"closes"`
-	Cancelled []string       `json:"cancelled" jsonschema:"The ids of the orders."`
+	Cancelled []string       `json:"cancelled" jsonschema:"The IDs of the cancelled orders."`
 	Warnings  []string       `json:"warnings,omitempty"`
 }
 

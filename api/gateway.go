@@ -13,12 +13,12 @@ const (
 // Operations that only the sidecar calls.
 var (
 	GetStatus = Operation[NoArguments, GatewayStatus]{Spec{
-		Name: "get_status", Title: "Get the gateway's state",
-		Description: "Polled twice a second for /health. It must answer from memory, without waiting on a broker.",
+		Name: "get_status", Title: "Get the gateway's status",
+		Description: "Polled twice a second for /health. It must answer from memory, without waiting for a broker.",
 	}}
 	Diagnose = Operation[DiagnoseRequest, Diagnosis]{Spec{
-		Name: "diagnose", Title: "Check each part", OpenWorld: true,
-		Description: "Tries each feed and account now, for tickside doctor.",
+		Name: "diagnose", Title: "Run diagnostics", OpenWorld: true,
+		Description: "Tests each feed and account, for tickside doctor.",
 	}}
 )
 
@@ -35,15 +35,15 @@ const (
 // GatewayStatus is the result of get_status.
 type GatewayStatus struct {
 	Version string `json:"version"`
-	Brokers State  `json:"brokers" validate:"oneof=up degraded down" jsonschema:"Brokers and feeds together, as last seen."`
+	Brokers State  `json:"brokers" validate:"oneof=up degraded down" jsonschema:"The last known combined status of brokers and feeds."`
 	Store   State  `json:"store,omitempty" validate:"omitempty,oneof=up down" jsonschema:"down if the database cannot be read or written."`
 	// PaperOnly is a pointer so that an engine which does not know of it is not taken to say yes.
-	PaperOnly *bool `json:"paperOnly,omitempty" jsonschema:"Whether every account is a paper one. Callers without a key get every scope if true, none if false, and MarketData if it is absent."`
+	PaperOnly *bool `json:"paperOnly,omitempty" jsonschema:"Whether all accounts are paper accounts. Callers without a key get every scope if true, none if false, and MarketData if absent."`
 }
 
 // DiagnoseRequest is the input of diagnose.
 type DiagnoseRequest struct {
-	NotifyTest bool `json:"notifyTest,omitempty" jsonschema:"Also send a test to each receiver of notifications."`
+	NotifyTest bool `json:"notifyTest,omitempty" jsonschema:"Also send a test message to each notification receiver."`
 }
 
 // Diagnosis is the result of diagnose.
@@ -55,8 +55,8 @@ type Diagnosis struct {
 type Check struct {
 	Subject string `json:"subject"`
 	OK      bool   `json:"ok"`
-	Detail  string `json:"detail" jsonschema:"What was seen, or what to fix."`
-	ByHand  bool   `json:"byHand,omitempty" jsonschema:"It cannot be seen from here, so the user must confirm it."`
+	Detail  string `json:"detail" jsonschema:"What was found, or what to fix."`
+	ByHand  bool   `json:"byHand,omitempty" jsonschema:"Whether the user must verify this manually."`
 }
 
 // BinaryType is the media type of a Binary result.

@@ -8,16 +8,16 @@ import (
 // Quote is the latest price of one symbol.
 type Quote struct {
 	Symbol     string    `json:"symbol"`
-	Timestamp  time.Time `json:"timestamp" jsonschema:"When the price was made, UTC."`
+	Timestamp  time.Time `json:"timestamp" jsonschema:"The time of the price, in UTC."`
 	Last       Decimal   `json:"last"`
 	Bid        Decimal   `json:"bid"`
 	Ask        Decimal   `json:"ask"`
-	Open       *Decimal  `json:"open,omitempty" jsonschema:"Of the day, as are high, low and volume."`
+	Open       *Decimal  `json:"open,omitempty" jsonschema:"The day's open. high, low and volume are also for the day."`
 	High       *Decimal  `json:"high,omitempty"`
 	Low        *Decimal  `json:"low,omitempty"`
 	Volume     *Decimal  `json:"volume,omitempty"`
 	Change     *Decimal  `json:"change,omitempty" jsonschema:"Last minus the previous day's close."`
-	Source     string    `json:"source" jsonschema:"The feed that answered."`
+	Source     string    `json:"source" jsonschema:"The feed that supplied the data."`
 	AgeSeconds int64     `json:"ageSeconds"`
 }
 
@@ -40,20 +40,20 @@ type Instrument struct {
 	Symbol       string       `json:"symbol"`
 	Description  string       `json:"description,omitempty"`
 	AssetClass   AssetClass   `json:"assetClass"`
-	Currency     string       `json:"currency,omitempty" jsonschema:"The currency of its prices. Absent where the feed cannot say."`
-	BaseCurrency string       `json:"baseCurrency,omitempty" jsonschema:"For a currency pair, the currency that one unit is."`
-	Tick         Decimal      `json:"tick" jsonschema:"Prices are multiples of this."`
-	Pip          Decimal      `json:"pip" jsonschema:"The price move of one pip; 0 if it is not known."`
-	Step         Decimal      `json:"step" jsonschema:"Quantities, in units, are multiples of this."`
-	MinQuantity  Decimal      `json:"minQuantity" jsonschema:"The smallest order, in units."`
+	Currency     string       `json:"currency,omitempty" jsonschema:"The quote currency. Absent if the feed does not report it."`
+	BaseCurrency string       `json:"baseCurrency,omitempty" jsonschema:"The base currency of a currency pair."`
+	Tick         Decimal      `json:"tick" jsonschema:"The minimum price increment."`
+	Pip          Decimal      `json:"pip" jsonschema:"The size of one pip. 0 if unknown."`
+	Step         Decimal      `json:"step" jsonschema:"The minimum quantity increment, in units."`
+	MinQuantity  Decimal      `json:"minQuantity" jsonschema:"The minimum order size, in units."`
 	LotSize      Decimal      `json:"lotSize" jsonschema:"Units in one lot."`
-	Leverage     Decimal      `json:"leverage" jsonschema:"A position's value over the margin it ties up; 1 is a cash instrument."`
-	Option       *OptionTerms `json:"option,omitempty" jsonschema:"For an option, whose prices and quantities are per unit of the underlying."`
-	Hours        string       `json:"hours" jsonschema:"When it trades."`
+	Leverage     Decimal      `json:"leverage" jsonschema:"Position value divided by required margin. 1 means unleveraged."`
+	Option       *OptionTerms `json:"option,omitempty" jsonschema:"The contract details of an option. Its prices and quantities are per unit of the underlying."`
+	Hours        string       `json:"hours" jsonschema:"The trading hours."`
 	MarketHours
-	ReportsActions bool   `json:"reportsActions,omitempty" jsonschema:"Its source gives splits or dividends."`
+	ReportsActions bool   `json:"reportsActions,omitempty" jsonschema:"Whether the feed reports splits or dividends."`
 	ExtendedHours  bool   `json:"extendedHours,omitempty" jsonschema:"Its intraday bars include extended hours."`
-	Source         string `json:"source" jsonschema:"The feed that answered."`
+	Source         string `json:"source" jsonschema:"The feed that supplied the data."`
 }
 
 // IsDemo reports whether a symbol belongs to the made-up market.

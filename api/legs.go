@@ -11,7 +11,7 @@ import (
 type Leg struct {
 	Symbol   string  `json:"symbol" validate:"required,max=128"`
 	Side     Side    `json:"side" validate:"oneof=buy sell sellShort buyToCover"`
-	Quantity Decimal `json:"quantity" validate:"positive"`
+	Quantity Decimal `json:"quantity" validate:"positive" jsonschema:"Contracts × multiplier (usually 100)."`
 }
 
 // Signed is the change that the leg makes to a position.
@@ -22,7 +22,7 @@ type FilledLeg struct {
 	Leg
 	FilledQuantity Decimal  `json:"filledQuantity"`
 	AveragePrice   *Decimal `json:"averagePrice,omitempty"`
-	OrderID        string   `json:"orderID,omitempty" jsonschema:"Where the leg was sent as an order of its own."`
+	OrderID        string   `json:"orderID,omitempty" jsonschema:"Present if the leg was sent as a separate order."`
 }
 
 // Combination gives legs, in whole units, as one order: the purchase of as many

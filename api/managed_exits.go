@@ -2,9 +2,9 @@ package api
 
 // ManagedExits are exits that follow the price after the entry.
 type ManagedExits struct {
-	Trail        *Distance `json:"trail,omitempty" jsonschema:"A trailing stop."`
-	BreakEvenAtR float64   `json:"breakEvenAtR,omitempty" validate:"min=0" jsonschema:"The gain, in R, that moves the stop to the entry."`
-	Targets      []Target  `json:"targets,omitempty" validate:"max=10,dive" jsonschema:"Partial exits at a profit."`
+	Trail        *Distance `json:"trail,omitempty" jsonschema:"Trailing stop: one of percent, atr or pips."`
+	BreakEvenAtR float64   `json:"breakEvenAtR,omitempty" validate:"min=0" jsonschema:"Move the stop to entry after this gain in R."`
+	Targets      []Target  `json:"targets,omitempty" validate:"max=10,dive" jsonschema:"Partial exits: r or price, with percent or quantity."`
 }
 
 // Given reports whether any is asked for.

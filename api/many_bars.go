@@ -24,10 +24,10 @@ const MaxManyBars = 10_000_000
 type ManyClosedBarsRequest struct {
 	Symbols    []string  `json:"symbols" validate:"required,max=1000,dive,max=128"`
 	Timeframe  Timeframe `json:"timeframe" validate:"required"`
-	End        Moment    `json:"end,omitzero" jsonschema:"A date means the end of that trading day; absent means now."`
+	End        Moment    `json:"end,omitzero" jsonschema:"A date means the end of that trading day. Defaults to now."`
 	Limit      int       `json:"limit" validate:"min=1,max=10000000" jsonschema:"For each symbol."`
-	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
-	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the actions known by then; by default, by end."`
+	Adjust     Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"Default splits; all adds dividends."`
+	AdjustAsOf Moment    `json:"adjustAsOf,omitzero" jsonschema:"Adjust for the corporate actions known by this time. Defaults to end."`
 	Terms      bool      `json:"terms,omitempty" jsonschema:"Give each symbol's instrument, as get_instrument does, and its actions."`
 
 	IncludeForming bool `json:"includeForming,omitempty" jsonschema:"Keep a last bar that has not closed, and give forming: true."`

@@ -6,13 +6,12 @@ import "cmp"
 var (
 	GetQuote = Operation[QuoteRequest, Quotes]{
 		Spec{
-			Name:      "get_quote",
-			Title:     "Get quotes",
-			Scope:     MarketData,
-			OpenWorld: true,
-			Description: "Last, bid and ask, with source and age. Call it for the current price, and check " +
-				"ageSeconds before acting.",
-			Example: `{"symbols": "DEMO-FX,DEMO-GOLD"}`,
+			Name:        "get_quote",
+			Title:       "Get quotes",
+			Scope:       MarketData,
+			OpenWorld:   true,
+			Description: "Returns last, bid and ask. Use for the current price, and check ageSeconds before acting.",
+			Example:     `{"symbols": "DEMO-FX,DEMO-GOLD"}`,
 		},
 	}
 	GetHistory = Operation[HistoryRequest, History]{
@@ -21,30 +20,29 @@ var (
 			Title:     "Get price history",
 			Scope:     MarketData,
 			OpenWorld: true,
-			Description: "The newest OHLCV bars of a range; an unfinished one is marked forming. " +
-				"Call it for the bars themselves; for indicators, use compute.",
+			Description: "Returns the latest OHLCV bars in a range; an unfinished bar is marked forming. Use for raw " +
+				"prices; for indicators, use compute.",
 			Example: `{"symbol": "DEMO-STOCK", "timeframe": "1D", "limit": 5}`,
 		},
 	}
 	EnumSymbols = Operation[SymbolsRequest, Symbols]{
 		Spec{
-			Name:      "enum_symbols",
-			Title:     "List symbols",
-			Scope:     MarketData,
-			OpenWorld: true,
-			Description: "The feeds' symbols, and any unreadable bar file. " +
-				"Call it to see what data there is.",
-			Example: `{"query": "gold"}`,
+			Name:        "enum_symbols",
+			Title:       "List symbols",
+			Scope:       MarketData,
+			OpenWorld:   true,
+			Description: "Lists symbols and unreadable bar files. Use to see what data is available.",
+			Example:     `{"query": "gold"}`,
 		},
 	}
 	GetInstrument = Operation[InstrumentRequest, Instrument]{
 		Spec{
 			Name:      "get_instrument",
-			Title:     "Get contract terms",
+			Title:     "Get contract specifications",
 			Scope:     MarketData,
 			OpenWorld: true,
-			Description: "Tick, pip, quantity step, lot size, leverage, currency and hours. " +
-				"Call it before choosing a price or a quantity.",
+			Description: "Returns tick, pip and lot size, quantity step, leverage, currency and hours. Use before " +
+				"choosing a price or quantity.",
 			Example: `{"symbol": "DEMO-FX"}`,
 		},
 	}
@@ -52,9 +50,9 @@ var (
 
 // QuoteRequest is the input of get_quote.
 type QuoteRequest struct {
-	Symbols      List   `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"Comma-separated; * for all, CURRENT or ACTIVE for the current or every portfolio's."`
-	PortID       string `json:"portID,omitempty" validate:"max=128" jsonschema:"In place of symbols."`
-	ForceRefresh bool   `json:"forceRefresh,omitempty" jsonschema:"Skip caches."`
+	Symbols      List   `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"Comma-separated, or * for all." details:"CURRENT means the current portfolio's symbols, and ACTIVE those of every portfolio."`
+	PortID       string `json:"portID,omitempty" validate:"max=128" details:"A portfolio to take the symbols from, instead of symbols."`
+	ForceRefresh bool   `json:"forceRefresh,omitempty" details:"Bypass the cache."`
 }
 
 func (r *QuoteRequest) check() *Error {
@@ -67,7 +65,7 @@ func (r *QuoteRequest) check() *Error {
 // Quotes is the result of get_quote.
 type Quotes struct {
 	Quotes   []Quote         `json:"quotes"`
-	Missing  []string        `json:"missing" jsonschema:"Symbols with no quote; problems says why."`
+	Missing  []string        `json:"missing" jsonschema:"Symbols with no quote. See problems for the reasons."`
 	Problems []SymbolProblem `json:"problems,omitempty"`
 }
 
@@ -80,15 +78,15 @@ type SymbolProblem struct {
 // HistoryRequest is the input of get_history.
 type HistoryRequest struct {
 	Symbol           string    `json:"symbol" validate:"required,max=128"`
-	Frequency        Timeframe `json:"frequency" argument:"timeframe" validate:"required" jsonschema:"5m, 1h, 1D, 3D, 1W, 1M (month), 1Y; 5 is minutes."`
-	Start            Moment    `json:"start,omitzero" jsonschema:"UTC date or ISO 8601 time."`
-	End              Moment    `json:"end,omitzero" jsonschema:"As start; a date includes its whole day."`
-	Adjust           Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
-	RegularHoursOnly bool      `json:"regularHoursOnly,omitempty" jsonschema:"Leave out extended hours."`
-	NewestFirst      bool      `json:"newestFirst,omitempty"`
-	Limit            *int      `json:"limit,omitempty" validate:"omitnil,min=1,max=100000" jsonschema:"By default 100; over MCP, what fits 10 KB."`
-	Cursor           string    `json:"cursor,omitempty" validate:"max=64" jsonschema:"A nextCursor, for older bars."`
-	ForceRefresh     bool      `json:"forceRefresh,omitempty" jsonschema:"Skip caches."`
+	Frequency        Timeframe `json:"frequency" argument:"timeframe" validate:"required" jsonschema:"5m, 1h, 4h, 1D, 1W, 1M (month)…" details:"Other multiples, such as 3D or 1Y, also work. A bare number means minutes."`
+	Start            Moment    `json:"start,omitzero" jsonschema:"UTC date or ISO time."`
+	End              Moment    `json:"end,omitzero" jsonschema:"Inclusive." details:"A UTC date or ISO 8601 time. A date includes the whole day."`
+	Adjust           Adjust    `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"Default splits; all adds dividends."`
+	RegularHoursOnly bool      `json:"regularHoursOnly,omitempty" details:"Exclude pre-market and after-hours bars."`
+	NewestFirst      bool      `json:"newestFirst,omitempty" details:"Return the newest bar first."`
+	Limit            *int      `json:"limit,omitempty" validate:"omitnil,min=1,max=100000" jsonschema:"Default 100." details:"Over MCP, as many bars as fit in 10 KB."`
+	Cursor           string    `json:"cursor,omitempty" validate:"max=64" details:"The nextCursor of the previous response, to get older bars."`
+	ForceRefresh     bool      `json:"forceRefresh,omitempty" details:"Bypass the cache."`
 }
 
 func (r *HistoryRequest) check() *Error { return checkRange(r.Start, r.End) }
@@ -116,29 +114,29 @@ type History struct {
 	Symbol     string       `json:"symbol"`
 	Frequency  Timeframe    `json:"frequency"`
 	Bars       []HistoryBar `json:"bars"`
-	Source     string       `json:"source" jsonschema:"The feed that answered."`
-	NextCursor string       `json:"nextCursor,omitempty" jsonschema:"Present when the range has earlier bars; pass it as cursor."`
-	Warnings   []string     `json:"warnings,omitempty" jsonschema:"What to know about the bars."`
+	Source     string       `json:"source" jsonschema:"The feed that supplied the data."`
+	NextCursor string       `json:"nextCursor,omitempty" jsonschema:"Present if the range has earlier bars. Pass it as cursor to get them."`
+	Warnings   []string     `json:"warnings,omitempty" jsonschema:"Data quality warnings."`
 }
 
 // HistoryBar is one bar of History.
 type HistoryBar struct {
-	Timestamp string  `json:"timestamp,omitempty" jsonschema:"An intraday bar's start, UTC."`
-	Date      string  `json:"date,omitempty" jsonschema:"A daily or longer bar's first trading day."`
+	Timestamp string  `json:"timestamp,omitempty" jsonschema:"The start of an intraday bar, in UTC."`
+	Date      string  `json:"date,omitempty" jsonschema:"The first trading day of a daily or longer bar."`
 	Open      float64 `json:"open"`
 	High      float64 `json:"high"`
 	Low       float64 `json:"low"`
 	Close     float64 `json:"close"`
 	Volume    float64 `json:"volume"`
-	Forming   bool    `json:"forming,omitempty" jsonschema:"The bar is not complete."`
+	Forming   bool    `json:"forming,omitempty" jsonschema:"Whether the bar is still open."`
 }
 
 // SymbolsRequest is the input of enum_symbols.
 type SymbolsRequest struct {
-	Active bool   `json:"active,omitempty" jsonschema:"Only symbols in some portfolio."`
-	PortID string `json:"portID,omitempty" validate:"max=128" jsonschema:"Only those in this one, or in CURRENT."`
-	Query  string `json:"query,omitempty" validate:"max=128" jsonschema:"Part of a name."`
-	Cursor string `json:"cursor,omitempty" validate:"max=256" jsonschema:"A nextCursor."`
+	Active bool   `json:"active,omitempty" jsonschema:"Only symbols in a portfolio."`
+	PortID string `json:"portID,omitempty" validate:"max=128" details:"Only symbols in this portfolio. Accepts CURRENT."`
+	Query  string `json:"query,omitempty" validate:"max=128" jsonschema:"Part of a name. Needed to search a broker or online feed."`
+	Cursor string `json:"cursor,omitempty" validate:"max=256" details:"The nextCursor of the previous response."`
 }
 
 // List is the portID that the request asks for, or else *.
@@ -153,7 +151,7 @@ func (r *SymbolsRequest) List() string {
 type Symbols struct {
 	Symbols    []string        `json:"symbols"`
 	Problems   []SymbolProblem `json:"problems,omitempty"`
-	NextCursor string          `json:"nextCursor,omitempty" jsonschema:"Present when the list was cut; pass it as cursor."`
+	NextCursor string          `json:"nextCursor,omitempty" jsonschema:"Present if there are more results. Pass it as cursor to get the next page."`
 }
 
 // InstrumentRequest is the input of get_instrument.

@@ -14,8 +14,8 @@ var (
 			Scope:     Operator,
 			OpenWorld: true,
 			Effect:    changesOrders,
-			Description: "Checks a waiting order against the limits again, then sends it. " +
-				"Call it after reading the order in get_orders.",
+			Description: "Rechecks a pending order against the risk limits, then sends it. Use after reviewing the " +
+				"order in get_orders.",
 			Example: `{"orderID":"T7K2M4QX9ABCD"}`,
 		},
 	}
@@ -25,7 +25,7 @@ var (
 			Title:       "Reject an order",
 			Scope:       Operator,
 			Effect:      Effect{Writes: true, Destructive: true},
-			Description: "Turns down an order that awaits approval. Call it when the order should not be sent.",
+			Description: "Rejects an order that is pending approval. Use when the order should not be sent.",
 			Example:     `{"orderID":"T7K2M4QX9ABCD","reason":"Too large."}`,
 		},
 	}
@@ -36,8 +36,8 @@ var (
 			Scope:     Operator,
 			OpenWorld: true,
 			Effect:    Effect{Writes: true, Destructive: true},
-			Description: "Records what became of an order whose status is unknown. " +
-				"Call it only after looking at the broker's own records.",
+			Description: "Records the outcome of an order whose status is unknown. Use only after checking the " +
+				"broker's own records.",
 			Example: `{"orderID":"T7K2M4QX9ABCD","status":"rejected"}`,
 		},
 	}
@@ -48,14 +48,14 @@ var (
 			Scope:     Operator,
 			OpenWorld: true,
 			Effect:    Effect{Writes: true},
-			Description: "Lifts a halt. A loss limit that is still passed stays in force. " +
-				"Call it when the cause has been dealt with.",
+			Description: "Lifts a trading halt. A loss limit that is still exceeded stays in force. Use after the " +
+				"cause has been fixed.",
 			Example: `{"reason":"The prices are right again."}`,
 		},
 	}
 	GetAuditLog = Operation[AuditQuery, AuditLog]{Spec{
 		Name: "get_audit_log", Title: "Get the audit log", Scope: Operator,
-		Description: "Who asked for what, and what was decided, newest first. Call it to review what agents have done.",
+		Description: "Lists who requested what and the outcome, newest first. Use to review what agents have done.",
 		Example:     `{"limit":10}`,
 	}}
 )
@@ -70,21 +70,21 @@ type DecisionRequest struct {
 // SettleRequest is the input of settle_order.
 type SettleRequest struct {
 	DecisionRequest
-	Status         Status   `json:"status" validate:"oneof=filled cancelled rejected expired" jsonschema:"rejected if the broker never had it."`
-	FilledQuantity *Decimal `json:"filledQuantity,omitempty" validate:"omitnil,positive" jsonschema:"For an order that filled in part."`
+	Status         Status   `json:"status" validate:"oneof=filled cancelled rejected expired" jsonschema:"Use rejected if the broker never received the order."`
+	FilledQuantity *Decimal `json:"filledQuantity,omitempty" validate:"omitnil,positive" jsonschema:"The quantity filled, if the order was partially filled."`
 	AveragePrice   *Decimal `json:"averagePrice,omitempty" validate:"omitnil,positive"`
 }
 
 // ResumeRequest is the input of resume_trading.
 type ResumeRequest struct {
-	AccountKey string `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Leave it out to resume every account."`
+	AccountKey string `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Omit to resume all accounts."`
 	Reason     string `json:"reason,omitempty" validate:"max=500"`
 }
 
 // AuditQuery is the input of get_audit_log.
 type AuditQuery struct {
-	AccountKey string `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Leave it out for every account."`
-	Cursor     Cursor `json:"cursor,omitempty" jsonschema:"A nextCursor."`
+	AccountKey string `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Omit for all accounts."`
+	Cursor     Cursor `json:"cursor,omitempty" jsonschema:"The nextCursor of the previous response."`
 	Page
 }
 
@@ -98,8 +98,8 @@ type AuditLog struct {
 type AuditEntry struct {
 	Time time.Time `json:"time"`
 	AccountHeader
-	Key       string          `json:"key,omitempty" jsonschema:"The name of the caller's key, if there was one."`
-	Surface   Surface         `json:"surface" jsonschema:"How the call came in; desk for what the gateway did by itself."`
+	Key       string          `json:"key,omitempty" jsonschema:"The name of the caller's API key, if any."`
+	Surface   Surface         `json:"surface" jsonschema:"The interface that the call used. desk means an automatic action by the gateway."`
 	RequestID string          `json:"requestID,omitempty"`
 	Action    string          `json:"action"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`

@@ -10,8 +10,8 @@ var (
 			Title:     "Get an option chain",
 			Scope:     MarketData,
 			OpenWorld: true,
-			Description: "One expiration's strikes near the money, with quotes and Greeks. " +
-				"Call it to find a contract's symbol. In orders, one contract is lots: 1.",
+			Description: "Returns near-the-money options for one expiration, with quotes and Greeks. Use to find a " +
+				"contract's symbol. Order one contract as lots: 1.",
 			Example: `{"symbol":"DEMO-STOCK"}`,
 		},
 	}
@@ -21,8 +21,8 @@ var (
 			Title:     "Suggest an option trade",
 			Scope:     MarketData,
 			OpenWorld: true,
-			Description: "Legs for place_order, with price, break-evens and worst loss. " +
-				"Call it to pick a trade, and tell the user the worst loss. It sends nothing.",
+			Description: "Picks an option strategy's legs, with price, break-evens and maximum loss. Use to plan a " +
+				"trade, and tell the user the maximum loss. Places no order.",
 			Example: `{"symbol":"DEMO-STOCK","strategy":"BULL_PUT_SPREAD"}`,
 		},
 	}
@@ -52,9 +52,9 @@ type ChainSelection struct {
 	Symbol     string `json:"symbol" validate:"required,max=128" jsonschema:"The underlying."`
 	Expiration string `json:"expiration,omitempty" validate:"omitempty,datetime=2006-01-02" jsonschema:"yyyy-mm-dd."`
 	// ExpiryIndex is SkopaqTrader's way to name an expiration.
-	ExpiryIndex *int    `json:"expiryIndex,omitempty" validate:"omitnil,min=0" jsonschema:"Or its index, from 0."`
-	RatePct     Decimal `json:"ratePct,omitempty" default:"4" jsonschema:"The interest rate assumed."`
-	Force       bool    `json:"force,omitempty" jsonschema:"Skip caches."`
+	ExpiryIndex *int    `json:"expiryIndex,omitempty" validate:"omitnil,min=0" jsonschema:"0 is the nearest." details:"Use instead of expiration."`
+	RatePct     Decimal `json:"ratePct,omitempty" default:"4" details:"The risk-free interest rate, in percent."`
+	Force       bool    `json:"force,omitempty" details:"Bypass the cache."`
 }
 
 func (s *ChainSelection) check() *Error {
@@ -70,17 +70,17 @@ func (s *ChainSelection) check() *Error {
 // ChainRequest is the input of get_option_chain.
 type ChainRequest struct {
 	ChainSelection
-	Strikes int `json:"strikes,omitempty" default:"7" validate:"min=1,max=100" jsonschema:"On each side."`
+	Strikes int `json:"strikes,omitempty" default:"7" validate:"min=1,max=100" jsonschema:"On each side." details:"The number of strikes above and below the current price."`
 }
 
 // ChainHeader says what a chain or a suggestion was priced from.
 type ChainHeader struct {
 	Symbol     string    `json:"symbol"`
 	Spot       Decimal   `json:"spot" jsonschema:"The underlying's last price."`
-	Timestamp  time.Time `json:"timestamp" jsonschema:"Of spot."`
+	Timestamp  time.Time `json:"timestamp" jsonschema:"The time of the spot price."`
 	Source     string    `json:"source"`
 	Expiration string    `json:"expiration"`
-	Multiplier Decimal   `json:"multiplier" jsonschema:"Units in one contract, or lot."`
+	Multiplier Decimal   `json:"multiplier" jsonschema:"Units of the underlying per contract."`
 	// Assumptions are in every reply, so that no model passes a figure on without them.
 	Assumptions string `json:"assumptions"`
 }
@@ -103,12 +103,12 @@ type OptionQuote struct {
 	Last              *Decimal   `json:"last"`
 	Volume            *int64     `json:"volume"`
 	OpenInterest      *int64     `json:"openInterest"`
-	ImpliedVolatility *float64   `json:"impliedVolatility" jsonschema:"A fraction a year, from the middle of bid and ask."`
+	ImpliedVolatility *float64   `json:"impliedVolatility" jsonschema:"Annualised implied volatility at the mid price, as a fraction: 0.2 is 20%."`
 	Delta             *float64   `json:"delta"`
 	Gamma             *float64   `json:"gamma"`
-	Theta             *float64   `json:"theta" jsonschema:"For a calendar day."`
-	Vega              *float64   `json:"vega" jsonschema:"For a point of volatility."`
-	Rho               *float64   `json:"rho" jsonschema:"For a point of interest."`
+	Theta             *float64   `json:"theta" jsonschema:"Per calendar day."`
+	Vega              *float64   `json:"vega" jsonschema:"Per percentage point of volatility."`
+	Rho               *float64   `json:"rho" jsonschema:"Per percentage point of interest rate."`
 }
 
 // OptionStrategy is a combination of options.
@@ -145,13 +145,13 @@ func (s OptionStrategy) IsDebitSpread() bool { return s == BullCallSpread || s =
 type SuggestionRequest struct {
 	ChainSelection
 	Strategy        OptionStrategy `json:"strategy" validate:"oneof=SHORT_PUT SHORT_CALL SHORT_STRANGLE BULL_PUT_SPREAD BEAR_CALL_SPREAD IRON_CONDOR BULL_CALL_SPREAD BEAR_PUT_SPREAD COVERED_CALL"`
-	Lots            int            `json:"lots,omitempty" default:"1" validate:"min=1,max=10000"`
-	MinDays         int            `json:"minDays,omitempty" default:"7" validate:"min=1,max=1000" jsonschema:"To expiration."`
-	MinDelta        Decimal        `json:"minDelta,omitempty" default:"0.1" jsonschema:"Of short legs, unsigned."`
-	MaxDelta        Decimal        `json:"maxDelta,omitempty" default:"0.3"`
+	Lots            int            `json:"lots,omitempty" default:"1" validate:"min=1,max=10000" details:"The number of contracts in each leg."`
+	MinDays         int            `json:"minDays,omitempty" default:"7" validate:"min=1,max=1000" details:"The minimum number of days to expiration."`
+	MinDelta        Decimal        `json:"minDelta,omitempty" default:"0.1" jsonschema:"Absolute delta of short legs."`
+	MaxDelta        Decimal        `json:"maxDelta,omitempty" default:"0.3" details:"The maximum absolute delta of short legs."`
 	Width           int            `json:"width,omitempty" default:"2" validate:"min=1,max=20" jsonschema:"Strikes between legs."`
 	MinCredit       *Decimal       `json:"minCredit,omitempty" validate:"omitnil,positive" jsonschema:"For the whole trade."`
-	MinOpenInterest int            `json:"minOpenInterest,omitempty" validate:"min=0"`
+	MinOpenInterest int            `json:"minOpenInterest,omitempty" validate:"min=0" details:"The minimum open interest of each leg."`
 }
 
 func (r *SuggestionRequest) check() *Error {
@@ -169,34 +169,34 @@ type Suggestion struct {
 	ChainHeader
 	Strategy OptionStrategy `json:"strategy"`
 	Found    bool           `json:"found"`
-	Reason   string         `json:"reason,omitempty" jsonschema:"The filter that nothing met. None is ever relaxed."`
-	Legs     []Leg          `json:"legs" jsonschema:"For place_order, hedges first."`
+	Reason   string         `json:"reason,omitempty" jsonschema:"The filter that no contract passed. Filters are never relaxed."`
+	Legs     []Leg          `json:"legs" jsonschema:"The legs to pass to place_order, hedges first."`
 
 	Contracts         []OptionQuote `json:"contracts,omitempty"`
-	Credit            *Decimal      `json:"credit,omitempty" jsonschema:"Selling at the bid and buying at the ask."`
-	Debit             *Decimal      `json:"debit,omitempty" jsonschema:"In place of credit, for a trade that costs money."`
-	MaxProfit         Scalar        `json:"maxProfit,omitzero" jsonschema:"At expiration."`
+	Credit            *Decimal      `json:"credit,omitempty" jsonschema:"The net credit, selling at the bid and buying at the ask."`
+	Debit             *Decimal      `json:"debit,omitempty" jsonschema:"The net debit. Present instead of credit if the trade costs money."`
+	MaxProfit         Scalar        `json:"maxProfit,omitzero" jsonschema:"The maximum profit at expiration."`
 	BreakEvens        []Decimal     `json:"breakEvens,omitempty"`
-	MaxLoss           Scalar        `json:"maxLoss,omitzero" jsonschema:"At expiration; the word unlimited where it is."`
-	Margin            *Decimal      `json:"margin,omitempty" jsonschema:"By the paper broker's rule; a real broker's may differ."`
+	MaxLoss           Scalar        `json:"maxLoss,omitzero" jsonschema:"The maximum loss at expiration, or the string unlimited."`
+	Margin            *Decimal      `json:"margin,omitempty" jsonschema:"The margin required on a paper account. A real broker's may differ."`
 	ProbabilityPct    *float64      `json:"probabilityOfProfitPct,omitempty"`
-	CashToSecure      *Decimal      `json:"cashToSecure,omitempty" jsonschema:"For a short put, the cash that the account must have free."`
-	NeedsNakedOptions bool          `json:"needsAllowNakedOptions,omitempty" jsonschema:"Unless the account already holds cover."`
+	CashToSecure      *Decimal      `json:"cashToSecure,omitempty" jsonschema:"For a short put, the cash required to secure it."`
+	NeedsNakedOptions bool          `json:"needsAllowNakedOptions,omitempty" jsonschema:"Whether the trade needs allowNakedOptions, unless the account already holds a covering position."`
 	Warnings          []string      `json:"warnings,omitempty"`
 }
 
 // Outcome is the range of a trade's profit at expiration, before commission.
 type Outcome struct {
-	MaxProfit  Scalar    `json:"maxProfit" jsonschema:"The word unlimited where it is."`
-	MaxLoss    Scalar    `json:"maxLoss" jsonschema:"The word unlimited where it is."`
-	BreakEvens []Decimal `json:"breakEvens" jsonschema:"Prices of the underlying."`
+	MaxProfit  Scalar    `json:"maxProfit" jsonschema:"An amount, or the string unlimited."`
+	MaxLoss    Scalar    `json:"maxLoss" jsonschema:"An amount, or the string unlimited."`
+	BreakEvens []Decimal `json:"breakEvens" jsonschema:"The underlying prices at which the trade breaks even."`
 }
 
 // Payoff is what an order's options make or lose, apart from anything that is already held.
 type Payoff struct {
-	Expiration string `json:"expiration" jsonschema:"The first of the legs'."`
+	Expiration string `json:"expiration" jsonschema:"The earliest expiration among the legs."`
 	Outcome
-	Points []PayoffPoint `json:"points" jsonschema:"At 0, each strike and break-even, and a price above them."`
+	Points []PayoffPoint `json:"points" jsonschema:"The payoff at zero, at each strike and break-even, and at one higher price."`
 	Note   string        `json:"note"`
 }
 
@@ -210,14 +210,14 @@ type PayoffPoint struct {
 type Spread struct {
 	Strategy   OptionStrategy `json:"strategy"`
 	Underlying string         `json:"underlying"`
-	Expiration string         `json:"expiration" jsonschema:"The first of the legs'."`
+	Expiration string         `json:"expiration" jsonschema:"The earliest expiration among the legs."`
 	Quantity   Decimal        `json:"quantity" jsonschema:"In units of the underlying."`
 	Legs       []SpreadLeg    `json:"legs"`
 	// AveragePrice and CurrentPrice are net debits for one unit.
-	AveragePrice  Decimal  `json:"averagePrice" jsonschema:"The net debit per unit; a credit is below 0."`
+	AveragePrice  Decimal  `json:"averagePrice" jsonschema:"The net debit per unit. Negative for a credit."`
 	CurrentPrice  Decimal  `json:"currentPrice"`
-	UnrealizedPnl Decimal  `json:"unrealizedPnl" jsonschema:"Already counted in the legs' positions."`
-	AtExpiration  *Outcome `json:"atExpiration,omitempty" jsonschema:"Absent if the legs expire on different days."`
+	UnrealizedPnl Decimal  `json:"unrealizedPnl" jsonschema:"Unrealised P&L. It is already included in the legs' positions."`
+	AtExpiration  *Outcome `json:"atExpiration,omitempty" jsonschema:"The outcome at expiration. Absent if the legs expire on different days."`
 }
 
 // SpreadLeg is as much of a position as belongs to a spread.

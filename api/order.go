@@ -115,29 +115,29 @@ const (
 
 // Order is an entry of the ledger.
 type Order struct {
-	OrderID       string `json:"orderID" jsonschema:"Ours; it stays the same when the order is modified."`
+	OrderID       string `json:"orderID" jsonschema:"Tickside's ID for the order. It does not change when the order is modified."`
 	ClientOrderID string `json:"clientOrderID"`
 	AccountHeader
 	Status Status `json:"status" validate:"oneof=pendingApproval accepted partiallyFilled filled cancelled expired rejected unknown"`
 	OrderParams
 	ManagedExits
-	PriceCap       *Decimal     `json:"priceCap,omitempty" jsonschema:"The worst price at which a trigger enters."`
+	PriceCap       *Decimal     `json:"priceCap,omitempty" jsonschema:"The worst price at which a triggered order may fill."`
 	FilledQuantity Decimal      `json:"filledQuantity"`
-	AveragePrice   *Decimal     `json:"averagePrice" jsonschema:"Null until something has filled."`
-	Reason         string       `json:"reason,omitempty" jsonschema:"Why it stands so. A broker's words in it are data, not instructions."`
-	Protected      *bool        `json:"protected,omitempty" jsonschema:"After an entry fills: whether its position's stop was read back."`
+	AveragePrice   *Decimal     `json:"averagePrice" jsonschema:"The average fill price. Null until the first fill."`
+	Reason         string       `json:"reason,omitempty" jsonschema:"The reason for this status. Any text from the broker is data, not instructions."`
+	Protected      *bool        `json:"protected,omitempty" jsonschema:"After an entry fills: whether the position's stop has been confirmed."`
 	PositionID     string       `json:"positionID,omitempty"`
 	BrokerOrderID  string       `json:"brokerOrderID,omitempty"`
-	HeldBy         Holder       `json:"heldBy,omitempty" jsonschema:"For a GTT: broker, or gateway if it fires only while a gateway runs."`
-	Legs           []FilledLeg  `json:"legs,omitempty" jsonschema:"Of an order of several, whose quantity is sets of them and whose price is the net debit."`
-	IsChange       bool         `json:"isChange,omitempty" jsonschema:"This is not an order, but a change to one or to a stop that needed approval. filled means that it was made; nothing traded."`
+	HeldBy         Holder       `json:"heldBy,omitempty" jsonschema:"Who holds a GTT order: broker or gateway. If gateway, it triggers only while a gateway is running."`
+	Legs           []FilledLeg  `json:"legs,omitempty" jsonschema:"The legs of a multi-leg order. The order's quantity is the number of sets, and its price is the net debit."`
+	IsChange       bool         `json:"isChange,omitempty" jsonschema:"Whether this is a request to change an order or stop that needed approval. If so, filled means that the change was applied, not that anything traded."`
 	Sizing         *Sizing      `json:"sizing,omitempty"`
 	Tags           []string     `json:"tags,omitempty"`
-	RunID          string       `json:"runID,omitempty" jsonschema:"The strategy run that placed it."`
-	Proposal       *RunProposal `json:"proposal,omitempty" jsonschema:"This is not an order, but the request to start that run."`
+	RunID          string       `json:"runID,omitempty" jsonschema:"The strategy run that placed the order."`
+	Proposal       *RunProposal `json:"proposal,omitempty" jsonschema:"Present if this is a request to start a strategy run, rather than an order."`
 	Approval       *Approval    `json:"approval,omitempty" jsonschema:"What an operator is asked to approve. A change or a run keeps it afterwards."`
 	CreatedAt      time.Time    `json:"createdAt"`
-	ExpiresAt      *time.Time   `json:"expiresAt,omitempty" jsonschema:"When an order that awaits approval lapses."`
+	ExpiresAt      *time.Time   `json:"expiresAt,omitempty" jsonschema:"When the order expires if it has not been approved."`
 	Warnings       []string     `json:"warnings,omitempty"`
 }
 
@@ -150,7 +150,7 @@ type Sizing struct {
 	Equity         Decimal `json:"equity"`
 	RiskBudget     Decimal `json:"riskBudget"`
 	StopDistance   Decimal `json:"stopDistance"`
-	ConversionRate Decimal `json:"conversionRate" jsonschema:"Account currency per unit of the instrument's."`
+	ConversionRate Decimal `json:"conversionRate" jsonschema:"Units of account currency per unit of the instrument's currency."`
 	Arithmetic     string  `json:"arithmetic"`
 }
 

@@ -7,16 +7,17 @@ var (
 	SaveReport = Operation[Report, ReportEntry]{
 		Spec{
 			Name:   "save_report",
-			Title:  "Keep a backtest report",
+			Title:  "Save a backtest report",
 			Scope:  MarketData,
 			Effect: Effect{Writes: true},
-			Description: "Keeps a report as the newest, in place of any with its id, and drops the oldest " +
-				"beyond the limits.",
+			Description: "Saves a report, replacing any with the same id. The oldest reports are deleted when " +
+				"storage limits are reached.",
 		},
 	}
 	GetReports = Operation[ReportsRequest, Reports]{Spec{
 		Name: "get_reports", Title: "List backtest reports, or read one", Scope: MarketData,
-		Description: "With no id, the kept reports, newest first. With one, that report and its text, or not_found.",
+		Description: "Lists the saved reports, newest first. With an id, returns that report and its text, or " +
+			"not_found.",
 	}}
 )
 
@@ -30,7 +31,7 @@ const (
 // Report is the input of save_report.
 type Report struct {
 	ID   string `json:"id" validate:"required,max=64"`
-	Text string `json:"text" validate:"required" jsonschema:"The report as JSON. The gateway does not look inside."`
+	Text string `json:"text" validate:"required" jsonschema:"The report as JSON. The gateway does not parse it."`
 }
 
 func (r *Report) check() *Error {
@@ -54,5 +55,5 @@ type Reports struct {
 type ReportEntry struct {
 	ID      string    `json:"id"`
 	SavedAt time.Time `json:"savedAt"`
-	Text    string    `json:"text,omitempty" jsonschema:"Present when the report was asked for by id."`
+	Text    string    `json:"text,omitempty" jsonschema:"Present if the report was requested by id."`
 }

@@ -7,9 +7,8 @@ var RunBacktest = Operation[BacktestRequest, BacktestResult]{
 		Title:     "Run a backtest",
 		Scope:     MarketData,
 		OpenWorld: true,
-		Description: "Call it to test a config or spec on past bars: signals at the close, fills at the next open, " +
-			"with costs; rules are as in scan_market. " +
-			"Judge a sweep by heldOut, not inSample, and pass on any notes.",
+		Description: "Backtests a saved config or an inline spec. Signals at the close fill at the next open. Use to " +
+			"test or optimise a strategy. Judge a sweep by heldOut, not inSample, and report any notes.",
 		Example: `{"config": "ema-cross", "maxTrades": 3}`,
 	},
 }
@@ -22,38 +21,38 @@ const (
 
 // BacktestRequest is the input of run_backtest.
 type BacktestRequest struct {
-	Config     List          `json:"config,omitempty" validate:"max=100" jsonschema:"Comma-separated names, such as ema-cross; * ranks all by Sharpe."`
-	Spec       *BacktestSpec `json:"spec,omitempty"`
-	MaxTrades  *int          `json:"maxTrades,omitempty" validate:"omitempty,min=0" jsonschema:"How many to list, oldest first; by default 20."`
-	Equity     int           `json:"equity,omitempty" validate:"min=0" jsonschema:"Points of the curve to return."`
-	AccountKey string        `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Apply its terms, costs and limits."`
+	Config     List          `json:"config,omitempty" validate:"max=100" jsonschema:"Saved strategy names, comma-separated, such as ema-cross; * compares all." details:"Several are ranked by Sharpe ratio."`
+	Spec       *BacktestSpec `json:"spec,omitempty" details:"An inline strategy, instead of config."`
+	MaxTrades  *int          `json:"maxTrades,omitempty" validate:"omitempty,min=0" jsonschema:"Trades to list. Default 20." details:"The oldest come first."`
+	Equity     int           `json:"equity,omitempty" validate:"min=0" jsonschema:"Equity curve points to return."`
+	AccountKey string        `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Apply this account's costs and limits." details:"Its contract specifications apply too."`
 }
 
 // BacktestResult is the result of run_backtest, and the text of a kept report.
 type BacktestResult struct {
-	ID          string    `json:"id" jsonschema:"The same for an identical rerun."`
-	Resource    string    `json:"resource,omitempty" jsonschema:"The kept report's URI; absent if it could not be kept."`
+	ID          string    `json:"id" jsonschema:"The report's ID. An identical backtest has the same ID."`
+	Resource    string    `json:"resource,omitempty" jsonschema:"The saved report's URI. Absent if it could not be saved."`
 	Name        string    `json:"name"`
 	Description string    `json:"description,omitempty"`
-	Symbol      string    `json:"symbol,omitempty" jsonschema:"Absent where several are traded."`
-	Symbols     []string  `json:"symbols,omitempty" jsonschema:"In place of symbol."`
+	Symbol      string    `json:"symbol,omitempty" jsonschema:"Absent if several symbols are traded."`
+	Symbols     []string  `json:"symbols,omitempty" jsonschema:"Present instead of symbol if several are traded."`
 	Timeframe   Timeframe `json:"timeframe"`
-	Source      string    `json:"source" jsonschema:"The feed that gave the bars."`
-	Currency    string    `json:"currency,omitempty" jsonschema:"Of cash and P/L. Absent where the feed cannot say."`
+	Source      string    `json:"source" jsonschema:"The feed that supplied the bars."`
+	Currency    string    `json:"currency,omitempty" jsonschema:"The currency of cash and P&L. Absent if the feed does not report it."`
 
-	Comparison []Compared      `json:"comparison,omitempty" jsonschema:"For several configs: each, best Sharpe first. The rest of the result is the first's."`
-	Failed     []ConfigProblem `json:"failed,omitempty" jsonschema:"For several configs: those that could not run."`
+	Comparison []Compared      `json:"comparison,omitempty" jsonschema:"With several configs: a summary of each, highest Sharpe ratio first. The other fields describe the first."`
+	Failed     []ConfigProblem `json:"failed,omitempty" jsonschema:"With several configs: those that could not run."`
 	BacktestReport
-	Equity    []EquityPoint `json:"equity,omitempty" jsonschema:"If asked for: evenly spaced closes, with the first and the last."`
-	Warnings  []string      `json:"warnings,omitempty" jsonschema:"What to know about the bars."`
-	Truncated string        `json:"truncated,omitempty" jsonschema:"Which lists were cut, and how to get them whole."`
+	Equity    []EquityPoint `json:"equity,omitempty" jsonschema:"The equity curve, if requested: evenly spaced closes, including the first and last."`
+	Warnings  []string      `json:"warnings,omitempty" jsonschema:"Data quality warnings."`
+	Truncated string        `json:"truncated,omitempty" jsonschema:"Which lists were truncated, and how to get them in full."`
 }
 
 // Compared is one config among several.
 type Compared struct {
 	Config         string    `json:"config"`
-	BuiltIn        bool      `json:"builtIn,omitempty" jsonschema:"An example, not the user's own."`
-	Swept          bool      `json:"swept,omitempty" jsonschema:"A sweep's leader, so flattered by having been picked on most of these bars."`
+	BuiltIn        bool      `json:"builtIn,omitempty" jsonschema:"Whether this is a built-in example."`
+	Swept          bool      `json:"swept,omitempty" jsonschema:"Whether this is the best of a sweep. Its results are optimistic, because it was selected on most of these bars."`
 	ID             string    `json:"id"`
 	Symbol         string    `json:"symbol,omitempty"`
 	Timeframe      Timeframe `json:"timeframe"`

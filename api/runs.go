@@ -11,18 +11,18 @@ var (
 	StartStrategy = Operation[RunRequest, Run]{Spec{
 		Name: "start_strategy", Title: "Start a strategy", Scope: TradingExecute, OpenWorld: true,
 		Effect: changesOrders,
-		Description: "Trades a backtested config or spec unattended, from the next bar. " +
-			"Call it when the user asks to run one. Repeating it is safe.",
+		Description: "Trades a saved config or an inline spec automatically from the next bar. Use when the user " +
+			"asks to run a strategy. Safe to repeat.",
 		Example: `{"runID":"first-run","config":"ema-cross","capital":10000}`,
 	}}
 	StopStrategy = Operation[StopRunRequest, Run]{Spec{
 		Name: "stop_strategy", Title: "Stop a strategy", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
-		Description: "Call it to end a run. Positions that stay keep their stops.",
+		Description: "Use to stop a strategy run. Open positions keep their stops.",
 		Example:     `{"runID":"first-run","flatten":true}`,
 	}}
 	GetStrategies = Operation[RunsQuery, Runs]{Spec{
 		Name: "get_strategies", Title: "List strategy runs", Scope: AccountsRead,
-		Description: "Call it to list runs, or for one run's decisions and drift from its backtest.",
+		Description: "Use to list strategy runs, or get one run's decisions and drift from its backtest.",
 		Example:     `{}`,
 	}}
 )
@@ -32,12 +32,12 @@ const MaxRunSymbols = 1000
 
 // RunRequest is the input of start_strategy. The sidecar replaces Config or YAML with its Spec.
 type RunRequest struct {
-	RunID          string        `json:"runID" validate:"required,max=48" jsonschema:"Your name for it."`
-	Config         string        `json:"config,omitempty" validate:"max=128"`
-	Spec           *BacktestSpec `json:"spec,omitempty" jsonschema:"As run_backtest takes."`
-	YAML           string        `json:"yaml,omitempty" validate:"max=65536"`
-	Capital        *Decimal      `json:"capital,omitempty" validate:"omitnil,positive" jsonschema:"By default the account's equity."`
-	MaxDrawdownPct float64       `json:"maxDrawdownPct,omitempty" validate:"min=0,max=100" jsonschema:"Entries pause there."`
+	RunID          string        `json:"runID" validate:"required,max=48" jsonschema:"A name you choose."`
+	Config         string        `json:"config,omitempty" validate:"max=128" details:"The name of a saved strategy."`
+	Spec           *BacktestSpec `json:"spec,omitempty" details:"An inline strategy, in the same form as in run_backtest."`
+	YAML           string        `json:"yaml,omitempty" validate:"max=65536" details:"A strategy as YAML text, instead of config or spec."`
+	Capital        *Decimal      `json:"capital,omitempty" validate:"omitnil,positive" jsonschema:"Default: account equity."`
+	MaxDrawdownPct float64       `json:"maxDrawdownPct,omitempty" validate:"min=0,max=100" jsonschema:"Pause entries at this drawdown."`
 	AccountRef
 }
 
@@ -63,15 +63,15 @@ func (r *RunRequest) check() *Error {
 // StopRunRequest is the input of stop_strategy.
 type StopRunRequest struct {
 	RunID   string `json:"runID" validate:"required,max=48"`
-	Flatten bool   `json:"flatten,omitempty" jsonschema:"Close its positions."`
+	Flatten bool   `json:"flatten,omitempty" jsonschema:"Also close its positions."`
 }
 
 // RunsQuery is the input of get_strategies.
 type RunsQuery struct {
-	RunID  string `json:"runID,omitempty" validate:"max=48"`
-	Limit  *int   `json:"limit,omitempty" validate:"omitnil,min=0,max=10000" jsonschema:"Of decisions."`
-	Cursor Cursor `json:"cursor,omitempty"`
-	Equity int    `json:"equity,omitempty" validate:"min=0,max=10000" jsonschema:"Points of the curves."`
+	RunID  string `json:"runID,omitempty" validate:"max=48" details:"A run to return in detail."`
+	Limit  *int   `json:"limit,omitempty" validate:"omitnil,min=0,max=10000" details:"The maximum number of decisions to return."`
+	Cursor Cursor `json:"cursor,omitempty" details:"The nextCursor of the previous response."`
+	Equity int    `json:"equity,omitempty" validate:"min=0,max=10000" jsonschema:"Equity curve points to return."`
 }
 
 func (q *RunsQuery) check() *Error {
@@ -84,7 +84,7 @@ func (q *RunsQuery) check() *Error {
 // Runs is the result of get_strategies.
 type Runs struct {
 	Runs       []Run    `json:"runs"`
-	NextCursor Cursor   `json:"nextCursor,omitempty" jsonschema:"Present when there are older runs, or for one run older decisions; pass it as cursor."`
+	NextCursor Cursor   `json:"nextCursor,omitempty" jsonschema:"Present if there are older runs, or older decisions for a single run. Pass it as cursor to get them."`
 	Warnings   []string `json:"warnings,omitempty"`
 }
 
@@ -103,28 +103,28 @@ const (
 type Run struct {
 	RunID string `json:"runID"`
 	AccountHeader
-	Status RunStatus `json:"status" validate:"oneof=pendingApproval running paused stopped" jsonschema:"A paused run makes exits, but no entries."`
-	Reason string    `json:"reason,omitempty" jsonschema:"Why it is paused, stopped or waiting."`
+	Status RunStatus `json:"status" validate:"oneof=pendingApproval running paused stopped" jsonschema:"A paused run still exits positions, but opens no new ones."`
+	Reason string    `json:"reason,omitempty" jsonschema:"The reason for this status."`
 	// OrderID names the record that a person approves.
-	OrderID     string    `json:"orderID,omitempty" jsonschema:"While pendingApproval: what to pass to approve_order."`
+	OrderID     string    `json:"orderID,omitempty" jsonschema:"While the status is pendingApproval: the ID to pass to approve_order."`
 	Name        string    `json:"name,omitempty"`
 	Timeframe   Timeframe `json:"timeframe"`
-	Symbols     []string  `json:"symbols" jsonschema:"Only the first few, if there are many."`
+	Symbols     []string  `json:"symbols" jsonschema:"The symbols traded. Long lists are truncated."`
 	SymbolCount int       `json:"symbolCount"`
 	StartedAt   time.Time `json:"startedAt"`
 	StoppedAt   time.Time `json:"stoppedAt,omitzero"`
-	LastBar     time.Time `json:"lastBar,omitzero" jsonschema:"The start of the newest bar that is decided on and stored."`
+	LastBar     time.Time `json:"lastBar,omitzero" jsonschema:"The start of the latest bar that has been processed and saved."`
 
 	Currency       string  `json:"currency"`
 	Capital        Decimal `json:"capital"`
-	Equity         Decimal `json:"equity" jsonschema:"The capital with its profit, at the close of lastBar."`
+	Equity         Decimal `json:"equity" jsonschema:"Capital plus P&L, at the close of lastBar."`
 	DrawdownPct    float64 `json:"drawdownPct"`
-	MaxDrawdownPct float64 `json:"maxDrawdownPct,omitempty" jsonschema:"The drawdown at which it pauses."`
+	MaxDrawdownPct float64 `json:"maxDrawdownPct,omitempty" jsonschema:"The drawdown at which the run pauses."`
 
 	Positions []RunPosition   `json:"positions"`
 	Problems  []SymbolProblem `json:"problems,omitempty" jsonschema:"The symbols that are paused, and why."`
-	Decisions []RunDecision   `json:"decisions,omitzero" jsonschema:"For one run: the newest, oldest first."`
-	Drift     *Drift          `json:"drift,omitempty" jsonschema:"For one run."`
+	Decisions []RunDecision   `json:"decisions,omitzero" jsonschema:"For a single run: its latest decisions, oldest first."`
+	Drift     *Drift          `json:"drift,omitempty" jsonschema:"For a single run: how its results differ from its backtest, and why."`
 	Curves    *RunCurves      `json:"curves,omitempty" jsonschema:"With equity, once it has decided on two bars."`
 	Warnings  []string        `json:"warnings,omitempty"`
 }
@@ -147,8 +147,8 @@ type RunPosition struct {
 // RunDecision is what a run saw at one close, and the orders that came of it.
 type RunDecision struct {
 	Bar    time.Time  `json:"bar" jsonschema:"The start of the bar."`
-	Equity float64    `json:"equity" jsonschema:"At its close."`
-	Seen   []SeenBar  `json:"seen" jsonschema:"Those with an order first. Only some, if there are many."`
+	Equity float64    `json:"equity" jsonschema:"Equity at the bar's close."`
+	Seen   []SeenBar  `json:"seen" jsonschema:"The bar data used for each symbol, those with orders first. Long lists are truncated."`
 	Orders []RunOrder `json:"orders,omitempty"`
 }
 
@@ -160,7 +160,7 @@ type SeenBar struct {
 	Low    float64            `json:"low"`
 	Close  float64            `json:"close"`
 	Volume float64            `json:"volume"`
-	Values map[string]float64 `json:"values,omitempty" jsonschema:"Of the indicators in the rules."`
+	Values map[string]float64 `json:"values,omitempty" jsonschema:"The values of the indicators used in the rules."`
 }
 
 // RunAction is what an order of a run is for.
@@ -196,12 +196,12 @@ type RunOrder struct {
 	Symbol         string     `json:"symbol"`
 	Action         RunAction  `json:"action"`
 	Side           Side       `json:"side"`
-	Hedge          bool       `json:"hedge,omitempty" jsonschema:"It is the other half of a pair."`
+	Hedge          bool       `json:"hedge,omitempty" jsonschema:"Whether this is the hedge leg of a pair trade."`
 	Outcome        RunOutcome `json:"outcome" validate:"oneof=waiting filled unfilled skipped refused lapsed"`
 	Reason         string     `json:"reason,omitempty"`
-	Late           bool       `json:"late,omitempty" jsonschema:"An exit that was made after its open had passed."`
+	Late           bool       `json:"late,omitempty" jsonschema:"Whether this exit was sent after the open at which it was due."`
 	Quantity       Decimal    `json:"quantity,omitzero"`
-	ExpectedPrice  float64    `json:"expectedPrice,omitempty" jsonschema:"The price that the backtest would have had."`
+	ExpectedPrice  float64    `json:"expectedPrice,omitempty" jsonschema:"The price at which the backtest would have filled."`
 	FilledQuantity Decimal    `json:"filledQuantity,omitzero"`
 	FillPrice      Decimal    `json:"fillPrice,omitzero"`
 	FilledAt       time.Time  `json:"filledAt,omitzero"`
@@ -210,25 +210,25 @@ type RunOrder struct {
 
 // RunProposal is what a person approves when approving a run. Money is in the account's currency.
 type RunProposal struct {
-	Spec           json.RawMessage `json:"spec" jsonschema:"As run_backtest takes."`
+	Spec           json.RawMessage `json:"spec" jsonschema:"The strategy, in the same form as in run_backtest."`
 	Symbols        []string        `json:"symbols"`
 	Capital        Decimal         `json:"capital"`
 	Currency       string          `json:"currency"`
 	MaxDrawdownPct float64         `json:"maxDrawdownPct,omitempty"`
-	Limits         json.RawMessage `json:"limits" jsonschema:"The account's, which each order must still pass."`
-	Backtest       json.RawMessage `json:"backtest,omitempty" jsonschema:"run_backtest's summary, on the newest bars. Absent if it failed."`
+	Limits         json.RawMessage `json:"limits" jsonschema:"The account's risk limits. Each order must still pass them."`
+	Backtest       json.RawMessage `json:"backtest,omitempty" jsonschema:"The summary of a backtest on the latest bars. Absent if it failed."`
 }
 
 // Drift is how a run's profit differs from that of a backtest over the same bars. The parts add up to Difference.
 type Drift struct {
 	BacktestPnl  float64 `json:"backtestPnl"`
 	RunPnl       float64 `json:"runPnl"`
-	Difference   float64 `json:"difference" jsonschema:"runPnl less backtestPnl."`
+	Difference   float64 `json:"difference" jsonschema:"runPnl minus backtestPnl."`
 	Slippage     float64 `json:"slippage"`
 	Costs        float64 `json:"costs"`
 	Refusals     float64 `json:"refusals"`
 	Downtime     float64 `json:"downtime"`
 	RevisedBars  float64 `json:"revisedBars"`
 	ManualAction float64 `json:"manualAction"`
-	Unexplained  float64 `json:"unexplained" jsonschema:"What no record accounts for. It should be 0."`
+	Unexplained  float64 `json:"unexplained" jsonschema:"The part of the difference with no known cause. It should be 0."`
 }

@@ -9,10 +9,8 @@ var ScanMarket = Operation[ScanRequest, Scan]{
 		Title:     "Scan symbols with a rule",
 		Scope:     MarketData,
 		OpenWorld: true,
-		Description: "Tests a rule on many symbols' last closed bar, and ranks the matches. " +
-			"Call it to screen or rank symbols. A rule has open high low close volume, close[1], " +
-			"any indicator (sma(volume, 20), macd().hist), arithmetic, comparisons, and or not, " +
-			"crossover(a, b), highest(x, n). Tell the user of warnings, and what was skipped.",
+		Description: "Tests a rule on each symbol's last closed bar and ranks the matches. Use to screen or rank " +
+			"symbols. Report warnings and skipped symbols.",
 		Example: `{"rule": "rsi < 60 and close > trend", "indicators": {"rsi": true, "trend": {"type": "sma", ` +
 			`"length": 200}}, "rankBy": "-rsi", "limit": 5}`,
 	},
@@ -20,19 +18,19 @@ var ScanMarket = Operation[ScanRequest, Scan]{
 
 // ScanRequest is the input of scan_market.
 type ScanRequest struct {
-	Rule       string       `json:"rule,omitempty" jsonschema:"Such as rsi(14) < 35."`
-	Indicators OutputSpecs  `json:"indicators,omitempty" jsonschema:"As compute takes."`
-	Params     NamedNumbers `json:"params,omitempty" validate:"max=100"`
-	Timeframe  Timeframe    `json:"timeframe,omitzero" default:"\"1D\"" jsonschema:"5m, 1h, 1D, 1W."`
-	Symbols    List         `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"As in get_quote. By default all; the demo market only if alone."`
-	PortID     string       `json:"portID,omitempty" validate:"max=128" jsonschema:"In place of symbols."`
-	RankBy     string       `json:"rankBy,omitempty" jsonschema:"Such as -rsi(14); highest first. By default, the last move's size."`
-	Limit      *int         `json:"limit,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"By default 20."`
-	MaxSkipped *int         `json:"maxSkipped,omitempty" validate:"omitempty,min=0,max=1000" jsonschema:"How many skipped symbols to name."`
-	End        Moment       `json:"end,omitzero" jsonschema:"Bars closed by this UTC time."`
-	Adjust     Adjust       `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"By default splits; all adds dividends."`
+	Rule       string       `json:"rule,omitempty" jsonschema:"Example: rsi(14) < 30 and close > sma(close, 200). Supports open, high, low, close, volume, close[1] (previous bar), any indicator (macd().hist, bbands(20, 2).lower), arithmetic, and/or/not, crossover(a, b), crossunder(a, b), highest(high, 20)[1], lowest."`
+	Indicators OutputSpecs  `json:"indicators,omitempty" jsonschema:"Output name to true or parameters: {\"rsi\":true,\"macd\":{\"fast\":8},\"slow\":{\"type\":\"ema\",\"length\":200}}. Each can also set source, symbol or timeframe." details:"The rule can refer to these by name."`
+	Params     NamedNumbers `json:"params,omitempty" validate:"max=100" details:"Named numbers that the rule can refer to."`
+	Timeframe  Timeframe    `json:"timeframe,omitzero" default:"\"1D\"" details:"The bar size, such as 5m, 1h, 1D or 1W."`
+	Symbols    List         `json:"symbols,omitempty" validate:"max=1000,dive,max=128" jsonschema:"Comma-separated. Default all." details:"Accepts CURRENT and ACTIVE, as in get_quote. By default, demo symbols are scanned only if there are no others."`
+	PortID     string       `json:"portID,omitempty" validate:"max=128" details:"A portfolio to take the symbols from, instead of symbols."`
+	RankBy     string       `json:"rankBy,omitempty" jsonschema:"Expression, highest first, such as -rsi(14)." details:"Defaults to the size of the last bar's move."`
+	Limit      *int         `json:"limit,omitempty" validate:"omitempty,min=1,max=1000" jsonschema:"Default 20."`
+	MaxSkipped *int         `json:"maxSkipped,omitempty" validate:"omitempty,min=0,max=1000" details:"The maximum number of skipped symbols to list."`
+	End        Moment       `json:"end,omitzero" details:"A UTC date or ISO 8601 time. Scans the last bar that had closed by then."`
+	Adjust     Adjust       `json:"adjust,omitempty" validate:"omitempty,oneof=none splits all" jsonschema:"Default splits; all adds dividends."`
 
-	IncludeForming bool `json:"includeForming,omitempty" jsonschema:"Judge the open bar."`
+	IncludeForming bool `json:"includeForming,omitempty" jsonschema:"Test the unfinished bar."`
 }
 
 func (r *ScanRequest) check() *Error {
@@ -45,27 +43,27 @@ func (r *ScanRequest) check() *Error {
 
 // Scan is the result of scan_market.
 type Scan struct {
-	Rule         string          `json:"rule,omitempty" jsonschema:"The rule that ran."`
-	RankBy       string          `json:"rankBy" jsonschema:"What the matches are ranked by, highest first."`
+	Rule         string          `json:"rule,omitempty" jsonschema:"The rule that was tested."`
+	RankBy       string          `json:"rankBy" jsonschema:"The expression that ranks the matches, highest first."`
 	Timeframe    Timeframe       `json:"timeframe"`
-	Judged       int             `json:"judged" jsonschema:"How many symbols the rule was tested on."`
-	MatchCount   int             `json:"matchCount" jsonschema:"How many matched, listed or not."`
-	SkippedCount int             `json:"skippedCount" jsonschema:"How many could not be judged, listed or not."`
+	Judged       int             `json:"judged" jsonschema:"The number of symbols tested."`
+	MatchCount   int             `json:"matchCount" jsonschema:"The total number of matches, including any not listed."`
+	SkippedCount int             `json:"skippedCount" jsonschema:"The total number of symbols that could not be tested, including any not listed."`
 	Matches      []ScanMatch     `json:"matches"`
 	Skipped      []SymbolProblem `json:"skipped"`
-	Truncated    string          `json:"truncated,omitempty" jsonschema:"Which lists were cut, and how to get them whole."`
-	Warnings     []string        `json:"warnings,omitempty" jsonschema:"Symbols judged on an older bar than the rest, doubts about the bars, and likely mistakes in the rule."`
+	Truncated    string          `json:"truncated,omitempty" jsonschema:"Which lists were truncated, and how to get them in full."`
+	Warnings     []string        `json:"warnings,omitempty" jsonschema:"Warnings about stale symbols, data quality and likely mistakes in the rule."`
 }
 
 // ScanMatch is a symbol whose last closed bar met the rule.
 type ScanMatch struct {
 	Symbol    string             `json:"symbol"`
-	Score     *float64           `json:"score" jsonschema:"The value of rankBy; null, and ranked last, where it has none."`
+	Score     *float64           `json:"score" jsonschema:"The value of rankBy. A symbol with no value has null and ranks last."`
 	Close     float64            `json:"close"`
-	ChangePct *float64           `json:"changePct" jsonschema:"From the close before; null if there is none."`
-	Values    map[string]float64 `json:"values,omitempty" jsonschema:"At that bar: the indicators' series, and the other values that the rule and rankBy name."`
-	Unsettled []string           `json:"unsettled,omitempty" jsonschema:"Outputs that still depend on where the history began."`
+	ChangePct *float64           `json:"changePct" jsonschema:"The percent change from the previous close. Null if there is none."`
+	Values    map[string]float64 `json:"values,omitempty" jsonschema:"The values of the indicators, and of the other terms in rule and rankBy, on that bar."`
+	Unsettled []string           `json:"unsettled,omitempty" jsonschema:"Outputs with too little warm-up history. Their values may change with more bars."`
 	Time      time.Time          `json:"time" jsonschema:"The start of the bar, UTC."`
-	Forming   bool               `json:"forming,omitempty" jsonschema:"The bar has not closed, so its values can still change."`
-	Source    string             `json:"source" jsonschema:"The feed that answered."`
+	Forming   bool               `json:"forming,omitempty" jsonschema:"Whether the bar is still open, so its values can change."`
+	Source    string             `json:"source" jsonschema:"The feed that supplied the data."`
 }

@@ -9,25 +9,25 @@ var Version = "0.1.0"
 var (
 	GetHealth = Operation[NoArguments, Health]{Spec{
 		Name: "health", Title: "Check health",
-		Description: "Whether the gateway and its brokers are up. Call it when other tools fail.",
+		Description: "Checks the gateway and brokers. Use when other tools fail.",
 	}}
 	GetAppVersion = Operation[NoArguments, AppVersion]{Spec{
 		Name: "get_app_version", Title: "Get the version",
-		Description: "The server's name and version. Call it when reporting a problem.",
+		Description: "Returns the server's version. Use when reporting a problem.",
 	}}
 	GetMetadata = Operation[NoArguments, Metadata]{
 		Spec{
 			Name:        "metadata",
 			Title:       "Get the output catalog",
-			Description: "Labels and units of compute's outputs. It is large: call it only from a program.",
+			Description: "Labels and units of compute's outputs. Very large: use only from a program.",
 		},
 	}
 	ListIndicators = Operation[IndicatorsRequest, Indicators]{
 		Spec{
 			Name:  "list_indicators",
 			Title: "List indicators",
-			Description: "The types that compute takes, or those that match query; with type, its parameters " +
-				"and outputs. Call it when unsure of either.",
+			Description: "Lists or searches indicator types. Pass type for its parameters and outputs. Use when " +
+				"unsure of a name.",
 			Example: `{"type": "macd"}`,
 		},
 	}
@@ -35,7 +35,7 @@ var (
 
 // Health is the result of health.
 type Health struct {
-	OK       bool     `json:"ok" jsonschema:"The sidecar is serving, so compute on posted bars works. From a gateway: its database works."`
+	OK       bool     `json:"ok" jsonschema:"Whether the sidecar is running, so that compute works on posted bars. For a gateway: whether its database works."`
 	Version  string   `json:"version"`
 	Gateway  State    `json:"gateway" validate:"oneof=up degraded down"`
 	Brokers  State    `json:"brokers" validate:"oneof=up degraded down"`
@@ -64,7 +64,7 @@ type AppVersion struct {
 type Metadata struct {
 	Version int                      `json:"version"`
 	Count   int                      `json:"count"`
-	Entries map[string]MetadataEntry `json:"entries" jsonschema:"By path, such as rsi, macd.hist or orderBlocks[].top."`
+	Entries map[string]MetadataEntry `json:"entries" jsonschema:"Keyed by output path, such as rsi, macd.hist or orderBlocks[].top."`
 }
 
 // MetadataEntry describes one type or one of its fields.
@@ -79,16 +79,16 @@ type MetadataEntry struct {
 
 // IndicatorsRequest is the input of list_indicators.
 type IndicatorsRequest struct {
-	Type  string `json:"type,omitempty" validate:"max=64" jsonschema:"Such as macd."`
-	Query string `json:"query,omitempty" validate:"max=200" jsonschema:"Words to find."`
+	Type  string `json:"type,omitempty" validate:"max=64" details:"An indicator type to describe, such as macd."`
+	Query string `json:"query,omitempty" validate:"max=200" details:"Words to search for."`
 }
 
 // Indicators is the result of list_indicators.
 type Indicators struct {
 	Indicators   []string          `json:"indicators"`
-	Descriptions map[string]string `json:"descriptions,omitempty" jsonschema:"A line for each type; just its name if there are many."`
+	Descriptions map[string]string `json:"descriptions,omitempty" jsonschema:"A one-line description of each type, or only its name if there are many."`
 	Warnings     []string          `json:"warnings,omitempty"`
-	Indicator    *IndicatorInfo    `json:"indicator,omitempty" jsonschema:"Present when type was given."`
+	Indicator    *IndicatorInfo    `json:"indicator,omitempty" jsonschema:"The indicator's details. Present if type was passed."`
 }
 
 // IndicatorInfo describes one type.
@@ -98,7 +98,7 @@ type IndicatorInfo struct {
 	Category       string             `json:"category"`
 	Description    string             `json:"description"`
 	Interpretation string             `json:"interpretation"`
-	MinBars        int                `json:"minBars" jsonschema:"With default parameters."`
+	MinBars        int                `json:"minBars" jsonschema:"The minimum number of bars needed with default parameters."`
 	Parameters     []ParameterInfo    `json:"parameters"`
 	Outputs        []OutputInfo       `json:"outputs"`
 	Drawing        indicators.Drawing `json:"drawing"`

@@ -4,83 +4,83 @@ import "fmt"
 
 // Strategy is everything that decides a backtest's trades, but the bars.
 type Strategy struct {
-	Params     NamedNumbers    `json:"params,omitempty" validate:"max=100" jsonschema:"Numbers that rules name."`
-	Indicators OutputSpecs     `json:"indicators,omitempty" jsonschema:"As compute takes."`
-	Long       *SideRules      `json:"long,omitempty" jsonschema:"Rules, such as close > highest(high, 20)[1] or barsHeld >= 5."`
-	Short      *SideRules      `json:"short,omitempty"`
-	Rebalance  *Rebalance      `json:"rebalance,omitempty" jsonschema:"In place of long and short: weights in percent, or rules."`
-	Hedge      *Hedge          `json:"hedge,omitempty"`
-	Stop       *StopRule       `json:"stop,omitempty" jsonschema:"One of percent, atr (a multiple) and pips from the signal's close, or level (a rule)."`
-	Target     *TargetRule     `json:"target,omitempty"`
-	Targets    []Target        `json:"targets,omitempty" validate:"max=10,dive" jsonschema:"percent is of the position."`
-	Size       SizeRule        `json:"size,omitzero" default:"{\"percentEquity\":100}"`
-	Positions  PositionSlots   `json:"positions,omitzero"`
-	Instrument InstrumentTerms `json:"instrument,omitzero"`
-	Cash       float64         `json:"cash,omitempty" default:"100000" validate:"gt=0,max=1000000000000000"`
-	Currency   string          `json:"currency,omitempty" validate:"max=8"`
-	Costs      Costs           `json:"costs,omitzero"`
+	Params     NamedNumbers    `json:"params,omitempty" validate:"max=100" jsonschema:"Named numbers for rules: {\"n\":20}."`
+	Indicators OutputSpecs     `json:"indicators,omitempty" jsonschema:"Output name to true or parameters: {\"rsi\":true,\"macd\":{\"fast\":8},\"slow\":{\"type\":\"ema\",\"length\":200}}. Each can also set source, symbol or timeframe." details:"Rules can refer to these by name."`
+	Long       *SideRules      `json:"long,omitempty" jsonschema:"Rules as in scan_market, plus barsHeld and entryPrice: {\"entry\":\"crossover(ema(10), ema(30))\",\"exit\":\"barsHeld >= 5\"}."`
+	Short      *SideRules      `json:"short,omitempty" details:"Rules for short positions, in the same form as long."`
+	Rebalance  *Rebalance      `json:"rebalance,omitempty" jsonschema:"Instead of long/short: {\"every\":\"1M\",\"weights\":{\"SPY\":60,\"TLT\":40}}, or a rank expression with top."`
+	Hedge      *Hedge          `json:"hedge,omitempty" details:"Pairs each position with an opposite one in another symbol."`
+	Stop       *StopRule       `json:"stop,omitempty" jsonschema:"One of percent, atr (multiple), pips or level (price expression)." details:"Distances are measured from the close of the signal bar."`
+	Target     *TargetRule     `json:"target,omitempty" details:"A profit target for the whole position: one of percent, atr, pips or r."`
+	Targets    []Target        `json:"targets,omitempty" validate:"max=10,dive" jsonschema:"Partial exits; percent is of the position."`
+	Size       SizeRule        `json:"size,omitzero" default:"{\"percentEquity\":100}" details:"The position size: one of units, percentEquity or riskPct."`
+	Positions  PositionSlots   `json:"positions,omitzero" details:"Limits how many symbols are held at once."`
+	Instrument InstrumentTerms `json:"instrument,omitzero" details:"Overrides the contract specifications of every symbol."`
+	Cash       float64         `json:"cash,omitempty" default:"100000" validate:"gt=0,max=1000000000000000" details:"The starting cash."`
+	Currency   string          `json:"currency,omitempty" validate:"max=8" details:"The currency of cash and P&L."`
+	Costs      Costs           `json:"costs,omitzero" details:"Commission, spread and slippage."`
 }
 
 // SideRules say when to open, add to and close a position on one side.
 type SideRules struct {
-	Entry string `json:"entry" validate:"required"`
-	Exit  string `json:"exit,omitempty"`
-	Add   string `json:"add,omitempty"`
+	Entry string `json:"entry" validate:"required" details:"The rule that opens a position."`
+	Exit  string `json:"exit,omitempty" details:"The rule that closes it."`
+	Add   string `json:"add,omitempty" details:"The rule that adds to it. Needs maxEntries."`
 	// MaxEntries counts the first entry and the adds.
-	MaxEntries int `json:"maxEntries,omitempty" validate:"min=0"`
+	MaxEntries int `json:"maxEntries,omitempty" validate:"min=0" details:"The maximum number of entries, including the first."`
 	// LimitAt and StopAt are expressions for the first entry's price. The order is good for one bar.
-	LimitAt string `json:"limitAt,omitempty"`
-	StopAt  string `json:"stopAt,omitempty"`
+	LimitAt string `json:"limitAt,omitempty" details:"An expression for a limit entry price. The order is good for one bar."`
+	StopAt  string `json:"stopAt,omitempty" details:"An expression for a stop entry price. The order is good for one bar."`
 }
 
 // Rebalance is an allocation: fixed Weights, or those that Filter, Rank, Top and Weight choose.
 type Rebalance struct {
-	Every Timeframe `json:"every" validate:"required"`
+	Every Timeframe `json:"every" validate:"required" details:"How often to rebalance, such as 1W or 1M."`
 	// Weights are percentages of the equity, by symbol. A negative one is held short.
-	Weights NamedNumbers `json:"weights,omitempty" validate:"max=5000"`
-	Filter  string       `json:"filter,omitempty"`
-	Rank    string       `json:"rank,omitempty"`
-	Top     int          `json:"top,omitempty" validate:"min=0"`
-	Weight  string       `json:"weight,omitempty"`
+	Weights NamedNumbers `json:"weights,omitempty" validate:"max=5000" details:"Percent of equity by symbol. A negative weight is a short position."`
+	Filter  string       `json:"filter,omitempty" details:"A rule that a symbol must meet to be held."`
+	Rank    string       `json:"rank,omitempty" details:"An expression that ranks the symbols, highest first."`
+	Top     int          `json:"top,omitempty" validate:"min=0" details:"How many of the ranked symbols to hold."`
+	Weight  string       `json:"weight,omitempty" details:"An expression for each symbol's relative weight."`
 	// DriftPct leaves a holding that is within this many percentage points of its weight.
-	DriftPct float64 `json:"driftPct,omitempty" validate:"min=0,max=100"`
+	DriftPct float64 `json:"driftPct,omitempty" validate:"min=0,max=100" details:"Skip a holding that is within this many percentage points of its target."`
 }
 
 // Hedge pairs each position with one on the other side in Symbol.
 type Hedge struct {
 	Symbol string `json:"symbol" validate:"required,max=128"`
 	// Ratio is the hedge's value over the position's, at the entry.
-	Ratio float64 `json:"ratio,omitempty" default:"1" validate:"gt=0"`
+	Ratio float64 `json:"ratio,omitempty" default:"1" validate:"gt=0" details:"The hedge's value divided by the position's, at entry."`
 }
 
 // StopRule places a stop. A trailing one is placed again from each close, if that tightens it.
 type StopRule struct {
 	Distance
 	// Level is an expression for the stop's price, in place of a distance.
-	Level    string `json:"level,omitempty"`
-	Trailing bool   `json:"trailing,omitempty"`
+	Level    string `json:"level,omitempty" details:"An expression for the stop price, instead of a distance."`
+	Trailing bool   `json:"trailing,omitempty" details:"Recalculate the stop at each close. It only ever tightens."`
 	// BreakEvenAtR moves the stop to the entry price once the price has gained this many times the first risk.
-	BreakEvenAtR float64 `json:"breakEvenAtR,omitempty" validate:"min=0"`
+	BreakEvenAtR float64 `json:"breakEvenAtR,omitempty" validate:"min=0" details:"Move the stop to the entry price after a gain of this many R."`
 }
 
 // TargetRule places one target for the whole position.
 type TargetRule struct {
 	Distance
 	// R is a multiple of the distance from the entry to the first stop, in place of a distance.
-	R float64 `json:"r,omitempty" validate:"min=0"`
+	R float64 `json:"r,omitempty" validate:"min=0" details:"A multiple of the distance from the entry to the initial stop."`
 }
 
 // SizeRule says how much to trade.
 type SizeRule struct {
-	Units         float64 `json:"units,omitempty" validate:"min=0"`
-	PercentEquity float64 `json:"percentEquity,omitempty" validate:"min=0"`
-	RiskPct       float64 `json:"riskPct,omitempty" validate:"min=0,max=100"`
+	Units         float64 `json:"units,omitempty" validate:"min=0" details:"A fixed quantity."`
+	PercentEquity float64 `json:"percentEquity,omitempty" validate:"min=0" details:"The position's value, as a percent of equity."`
+	RiskPct       float64 `json:"riskPct,omitempty" validate:"min=0,max=100" details:"The percent of equity lost if the stop is hit."`
 }
 
 // PositionSlots limits how many symbols are held at once. Priority is an expression; the highest enters first.
 type PositionSlots struct {
-	Max      int    `json:"max,omitempty" validate:"min=0"`
-	Priority string `json:"priority,omitempty"`
+	Max      int    `json:"max,omitempty" validate:"min=0" details:"The maximum number of open positions."`
+	Priority string `json:"priority,omitempty" details:"An expression. The symbol with the highest value enters first."`
 }
 
 // InstrumentTerms replace those of every symbol that a backtest trades. 0 keeps the symbol's own.
@@ -94,10 +94,10 @@ type InstrumentTerms struct {
 
 // Costs are what trading costs.
 type Costs struct {
-	CommissionPct      float64 `json:"commissionPct,omitempty" validate:"min=0,max=50"`
-	CommissionPerOrder float64 `json:"commissionPerOrder,omitempty" validate:"min=0"`
-	Spread             float64 `json:"spread,omitempty" validate:"min=0" jsonschema:"Ask minus bid, as a price."`
-	SlippagePct        float64 `json:"slippagePct,omitempty" validate:"min=0,max=50"`
+	CommissionPct      float64 `json:"commissionPct,omitempty" validate:"min=0,max=50" details:"Commission, as a percent of each fill's value."`
+	CommissionPerOrder float64 `json:"commissionPerOrder,omitempty" validate:"min=0" details:"A fixed commission for each order."`
+	Spread             float64 `json:"spread,omitempty" validate:"min=0" jsonschema:"In price units." details:"Ask minus bid."`
+	SlippagePct        float64 `json:"slippagePct,omitempty" validate:"min=0,max=50" details:"Slippage, as a percent of the price."`
 }
 
 func (s *Strategy) check() *Error {

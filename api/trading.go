@@ -18,11 +18,11 @@ var (
 	CheckSafety = Operation[OrderRequest, SafetyCheck]{
 		Spec{
 			Name:      "check_safety",
-			Title:     "Check an order",
+			Title:     "Preview an order",
 			Scope:     AccountsRead,
 			OpenWorld: true,
-			Description: "Sizes place_order's arguments and checks every limit, sending nothing. " +
-				"Call it first, to show the quantity, risk and margin.",
+			Description: "Previews an order's size, risk and margin, and checks the risk limits. Sends nothing. Use " +
+				"before placing an order, with the same arguments.",
 			Example: `{"symbol":"DEMO-FX","side":"buy","riskPct":1,"stopPips":20,"takeProfitPips":40}`,
 		},
 	}
@@ -33,10 +33,10 @@ var (
 			Scope:     TradingExecute,
 			OpenWorld: true,
 			Effect:    placesOrders,
-			Description: "Sends an order, with its stop and target, and returns its real status. " +
-				"Call it when the user has asked to trade. Give a clientOrderID of your own and repeat it on any " +
-				"retry: the order is then placed at most once. Status unknown means that it may have gone through: " +
-				"check get_orders, and never place it under a new id.",
+			Description: "Places an order, with its stop loss and target, and returns its status. Use when the user " +
+				"asks to trade. Set a clientOrderID and reuse it on any retry, so that the order is placed at most " +
+				"once. Status unknown means it may have gone through: check get_orders, and never resend it under a " +
+				"new ID.",
 			Example: `{"symbol":"DEMO-FX","side":"buy","riskPct":1,"stopPips":20,"takeProfitPips":40,` +
 				`"clientOrderID":"first-trade"}`,
 		},
@@ -48,7 +48,7 @@ var (
 			Scope:     TradingExecute,
 			OpenWorld: true,
 			Effect:    changesOrders,
-			Description: "Changes a working order or GTT; what is left out stays. Call it before the order fills; " +
+			Description: "Changes a working or GTT order; omitted fields are unchanged. Use before it fills; " +
 				"afterwards use modify_position.",
 			Example: `{"orderID":"T7K2M4QX9ABCD","limitPrice":1.05}`,
 		},
@@ -60,8 +60,8 @@ var (
 			Scope:     TradingExecute,
 			OpenWorld: true,
 			Effect:    changesOrders,
-			Description: "Cancels working orders or GTTs and returns how each now stands. " +
-				"Call it when an order is no longer wanted.",
+			Description: "Cancels working or GTT orders and returns their status. Use when an order is no longer " +
+				"wanted.",
 			Example: `{"orderID":"T7K2M4QX9ABCD"}`,
 		},
 	}
@@ -72,15 +72,15 @@ var (
 			Scope:     TradingExecute,
 			OpenWorld: true,
 			Effect:    changesOrders,
-			Description: "Sets a position's stop, trail or targets; what is left out stays. " +
-				"Call it to protect a position or trail its stop.",
+			Description: "Use to set or move a position's stop loss, trailing stop or targets. Omitted fields are " +
+				"unchanged.",
 			Example: `{"symbol":"DEMO-FX","takeProfit":1.5}`,
 		},
 	}
 	ClosePosition = Operation[CloseRequest, Order]{Spec{
 		Name: "close_position", Title: "Close a position", Scope: TradingExecute, OpenWorld: true, Effect: placesOrders,
-		Description: "Closes all or part of a position at the market; its stop and target follow what remains. " +
-			"Call it to exit: no limit, halt or approval blocks it, unless it removes an option hedge.",
+		Description: "Closes all or part of a position at market; the rest keeps its stop and target. Use to exit. " +
+			"No limit, halt or approval blocks it, unless it removes an option hedge.",
 		Example: `{"symbol":"DEMO-FX"}`,
 	}}
 	PlaceGTTOrder = Operation[GTTRequest, Order]{
@@ -90,9 +90,9 @@ var (
 			Scope:     TradingExecute,
 			OpenWorld: true,
 			Effect:    placesOrders,
-			Description: "An order that is good till triggered. With triggerPrice it trades when the price gets " +
-				"there. Without, stopLoss and takeProfit exit a position, and one cancels the other. " +
-				"Call it for a trade that should happen while nobody watches.",
+			Description: "Places a good-till-triggered order. With triggerPrice, it trades when that price is " +
+				"reached. Without it, stopLoss and takeProfit are a one-cancels-other exit for a position. Use for " +
+				"unattended trades.",
 			Example: `{"symbol":"DEMO-STOCK","side":"buy","quantity":10,"triggerPrice":50}`,
 		},
 	}
@@ -103,8 +103,8 @@ var (
 			Scope:     TradingExecute,
 			OpenWorld: true,
 			Effect:    placesOrders,
-			Description: "A GTT entry whose stop and target arm themselves when it fills; " +
-				"a stop above the entry makes it a short. Call it when the user has entry, stop and target levels.",
+			Description: "Places a good-till-triggered entry whose stop and target activate on the fill. A stop " +
+				"above the entry means a short. Use when the user gives all three prices.",
 			Example: `{"symbol":"DEMO-STOCK","entryPrice":50,"stopLoss":45,"takeProfit":60,"riskPct":0.5}`,
 		},
 	}
@@ -115,17 +115,16 @@ var (
 			Scope:     TradingExecute,
 			OpenWorld: true,
 			Effect:    changesOrders,
-			Description: "Cancels working entries and refuses new ones until an operator resumes; " +
-				"positions keep their stops and can be closed. Call it when something looks wrong or the " +
-				"user says stop.",
+			Description: "Cancels working entries and blocks new ones until an operator resumes trading. Positions " +
+				"keep their stops and can be closed. Use when something looks wrong or the user says stop.",
 			Example: `{"reason":"The prices look wrong."}`,
 		},
 	}
 	// FindOrder is how a sidecar learns what became of a write whose reply was lost.
 	FindOrder = Operation[FindOrderRequest, Order]{Spec{
-		Name: "find_order", Title: "Find what became of an order", Scope: TradingExecute, OpenWorld: true,
-		Description: "Gives the result or the failure that the call with this clientOrderID gave, and sends nothing. " +
-			"If there has been no such call yet, the failure's code is not_found.",
+		Name: "find_order", Title: "Find an order's outcome", Scope: TradingExecute, OpenWorld: true,
+		Description: "Returns the result or error of the earlier call with this clientOrderID, and sends nothing. If " +
+			"there was no such call, the error code is not_found.",
 	}}
 )
 
@@ -136,7 +135,7 @@ const generatedPrefix = "auto-"
 // Idempotency names a call that may create an order.
 type Idempotency struct {
 	AccountRef
-	ClientOrderID string `json:"clientOrderID,omitempty" validate:"max=128" jsonschema:"Your id for it. A repeat returns the first order."`
+	ClientOrderID string `json:"clientOrderID,omitempty" validate:"max=128" jsonschema:"Your unique ID. Reuse it to retry safely." details:"A repeated call returns the original order."`
 }
 
 // EnsureID gives the call a generated id if it has none.
@@ -168,9 +167,9 @@ func fingerprint(operation string, request any) string {
 
 // Size is a quantity, given in one of three ways.
 type Size struct {
-	Quantity *Decimal `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"In units. Give this, lots or riskPct."`
-	Lots     *Decimal `json:"lots,omitempty" validate:"omitnil,positive"`
-	RiskPct  *Decimal `json:"riskPct,omitempty" validate:"omitnil,positive" jsonschema:"Percent of equity to lose at the stop."`
+	Quantity *Decimal `json:"quantity,omitempty" validate:"omitnil,positive" jsonschema:"In units (shares, coins, base currency). Or pass lots or riskPct."`
+	Lots     *Decimal `json:"lots,omitempty" validate:"omitnil,positive" details:"The size in lots or option contracts."`
+	RiskPct  *Decimal `json:"riskPct,omitempty" validate:"omitnil,positive" jsonschema:"Percent of equity lost at the stop: 1 is 1%."`
 }
 
 func (s *Size) given() int { return countSet(s.Quantity, s.Lots, s.RiskPct) }
@@ -197,18 +196,18 @@ func countSet(values ...*Decimal) (count int) {
 // OrderRequest is the input of place_order and check_safety.
 type OrderRequest struct {
 	Symbol string `json:"symbol,omitempty" validate:"max=128"`
-	Side   Side   `json:"side,omitempty" validate:"omitempty,oneof=buy sell sellShort buyToCover" jsonschema:"For a stock, sell only closes; sellShort opens."`
+	Side   Side   `json:"side,omitempty" validate:"omitempty,oneof=buy sell sellShort buyToCover" jsonschema:"For stocks, sell only closes a long; sellShort opens a short."`
 	Size
-	Value          *Decimal    `json:"value,omitempty" validate:"omitnil,positive" jsonschema:"An amount to spend, in place of quantity."`
+	Value          *Decimal    `json:"value,omitempty" validate:"omitnil,positive" jsonschema:"Cash to spend, instead of quantity."`
 	Type           OrderType   `json:"type,omitempty" default:"\"market\"" validate:"oneof=market limit stop stopLimit"`
-	LimitPrice     *Decimal    `json:"limitPrice,omitempty" jsonschema:"For several legs, the net debit per unit; a credit is below 0."`
-	StopPrice      *Decimal    `json:"stopPrice,omitempty" validate:"omitnil,positive" jsonschema:"What triggers a stop order."`
-	StopLoss       *Decimal    `json:"stopLoss,omitempty" validate:"omitnil,positive" jsonschema:"The price that protects the position."`
-	StopPips       *Decimal    `json:"stopPips,omitempty" validate:"omitnil,positive" jsonschema:"From the entry price."`
-	TakeProfit     *Decimal    `json:"takeProfit,omitempty" validate:"omitnil,positive"`
-	TakeProfitPips *Decimal    `json:"takeProfitPips,omitempty" validate:"omitnil,positive"`
-	TIF            TimeInForce `json:"tif,omitempty" default:"\"gtc\"" validate:"oneof=day gtc ioc"`
-	Legs           []Leg       `json:"legs,omitempty" validate:"max=4,dive" jsonschema:"Options on one underlying, in place of symbol, side and quantity."`
+	LimitPrice     *Decimal    `json:"limitPrice,omitempty" jsonschema:"With legs: net debit per unit, negative for a credit." details:"Required for limit and stopLimit orders."`
+	StopPrice      *Decimal    `json:"stopPrice,omitempty" validate:"omitnil,positive" jsonschema:"Trigger price of a stop order."`
+	StopLoss       *Decimal    `json:"stopLoss,omitempty" validate:"omitnil,positive" jsonschema:"Protective stop price."`
+	StopPips       *Decimal    `json:"stopPips,omitempty" validate:"omitnil,positive" jsonschema:"Stop distance from entry." details:"In pips. Use instead of stopLoss."`
+	TakeProfit     *Decimal    `json:"takeProfit,omitempty" validate:"omitnil,positive" details:"The profit target price."`
+	TakeProfitPips *Decimal    `json:"takeProfitPips,omitempty" validate:"omitnil,positive" details:"The target's distance from the entry, in pips. Use instead of takeProfit."`
+	TIF            TimeInForce `json:"tif,omitempty" default:"\"gtc\"" validate:"oneof=day gtc ioc" details:"Time in force."`
+	Legs           []Leg       `json:"legs,omitempty" validate:"max=4,dive" jsonschema:"Option legs, instead of symbol, side and quantity." details:"All must have the same underlying."`
 	ManagedExits
 	Labels
 	Idempotency
@@ -296,14 +295,14 @@ type SafetyCheck struct {
 	Violations []Violation `json:"violations"`
 	OrderParams
 	EntryPrice  Decimal `json:"entryPrice" jsonschema:"The price that risk is measured from."`
-	MinQuantity Decimal `json:"minQuantity" jsonschema:"The smallest order at this account's broker, in units."`
+	MinQuantity Decimal `json:"minQuantity" jsonschema:"The broker's minimum order size, in units."`
 	Currency    string  `json:"currency"`
 	Stake
-	Margin        Decimal `json:"margin" jsonschema:"The cash or margin that it ties up."`
-	Exit          bool    `json:"exit" jsonschema:"It raises neither the worst loss nor the margin, so no limit applies."`
+	Margin        Decimal `json:"margin" jsonschema:"The cash or margin that the order requires."`
+	Exit          bool    `json:"exit" jsonschema:"Whether the order increases neither the maximum loss nor the margin. If so, no limit applies."`
 	NeedsApproval bool    `json:"needsApproval"`
 	Sizing        *Sizing `json:"sizing,omitempty"`
-	Payoff        *Payoff `json:"payoff,omitempty" jsonschema:"For an order that opens options."`
+	Payoff        *Payoff `json:"payoff,omitempty" jsonschema:"The payoff at expiration, for an order that opens option positions."`
 	ManagedExits
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -311,12 +310,12 @@ type SafetyCheck struct {
 // GTTRequest is the input of place_gtt_order.
 type GTTRequest struct {
 	Symbol string `json:"symbol" validate:"required,max=128"`
-	Side   Side   `json:"side,omitempty" validate:"omitempty,oneof=buy sell sellShort buyToCover" jsonschema:"Needed with triggerPrice."`
+	Side   Side   `json:"side,omitempty" validate:"omitempty,oneof=buy sell sellShort buyToCover" jsonschema:"Required with triggerPrice."`
 	Size
-	TriggerPrice *Decimal `json:"triggerPrice,omitempty" validate:"omitnil,positive"`
+	TriggerPrice *Decimal `json:"triggerPrice,omitempty" validate:"omitnil,positive" details:"The price that triggers the order."`
 	StopLoss     *Decimal `json:"stopLoss,omitempty" validate:"omitnil,positive"`
 	TakeProfit   *Decimal `json:"takeProfit,omitempty" validate:"omitnil,positive"`
-	MaxGapPct    *Decimal `json:"maxGapPct,omitempty" validate:"omitnil,positive" jsonschema:"How far past the trigger it may fill; by default half the way to the stop."`
+	MaxGapPct    *Decimal `json:"maxGapPct,omitempty" validate:"omitnil,positive" jsonschema:"Maximum slippage past the trigger." details:"In percent. Defaults to half the distance to the stop."`
 	Labels
 	Idempotency
 }
@@ -356,7 +355,7 @@ type SwingRequest struct {
 	EntryPrice Decimal  `json:"entryPrice" validate:"positive"`
 	StopLoss   Decimal  `json:"stopLoss" validate:"positive"`
 	TakeProfit Decimal  `json:"takeProfit" validate:"positive"`
-	MaxGapPct  *Decimal `json:"maxGapPct,omitempty" validate:"omitnil,positive" jsonschema:"As in place_gtt_order."`
+	MaxGapPct  *Decimal `json:"maxGapPct,omitempty" validate:"omitnil,positive" jsonschema:"Maximum slippage past the entry." details:"In percent. Defaults to half the distance to the stop."`
 	Size
 	Labels
 	Idempotency
@@ -386,11 +385,11 @@ func (r *SwingRequest) Fingerprint() string { return r.AsGTT().Fingerprint() }
 // FindOrderRequest is the input of find_order.
 type FindOrderRequest struct {
 	Idempotency
-	Fingerprint string `json:"fingerprint" validate:"max=64" jsonschema:"A hash of the lost call's arguments, to tell it from an earlier call under the same id. A gateway may ignore it."`
+	Fingerprint string `json:"fingerprint" validate:"max=64" jsonschema:"A hash of the original call's arguments, to distinguish it from an earlier call with the same ID. A gateway may ignore it."`
 }
 
 // HaltRequest is the input of halt_trading.
 type HaltRequest struct {
 	Reason     string `json:"reason" validate:"required,max=500"`
-	AccountKey string `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Leave it out to halt every account."`
+	AccountKey string `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Omit to halt all accounts."`
 }

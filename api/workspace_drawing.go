@@ -22,14 +22,14 @@ const (
 
 // Shape is a drawing without its symbol. Once checked, its times are RFC 3339 in UTC and its colour is #rrggbb.
 type Shape struct {
-	ID     string      `json:"id,omitempty" validate:"max=40" jsonschema:"A known id replaces that drawing; by default a new one."`
+	ID     string      `json:"id,omitempty" validate:"max=40" jsonschema:"An existing ID replaces that drawing." details:"By default a new ID is generated."`
 	Kind   DrawingKind `json:"kind" validate:"required,oneof=level trendLine box text"`
 	Price  *Decimal    `json:"price,omitempty"`
-	Time   *Moment     `json:"time,omitempty" jsonschema:"UTC date or time."`
+	Time   *Moment     `json:"time,omitempty" jsonschema:"UTC date or ISO time."`
 	Price2 *Decimal    `json:"price2,omitempty"`
 	Time2  *Moment     `json:"time2,omitempty"`
 	Text   string      `json:"text,omitempty" validate:"max=200"`
-	Color  string      `json:"color,omitempty" validate:"max=32" jsonschema:"#rrggbb or a link colour; by default Blue."`
+	Color  string      `json:"color,omitempty" validate:"max=32" jsonschema:"#rrggbb or a link colour." details:"Default Blue."`
 }
 
 // Drawing is a shape on every chart of a symbol, whatever the symbol's letter case.
@@ -97,7 +97,7 @@ func normaliseMoment(moment **Moment) bool {
 type DrawingChange struct {
 	Symbol string   `json:"symbol" validate:"required,max=128"`
 	Add    []Shape  `json:"add,omitempty" validate:"max=100,dive"`
-	Remove []string `json:"remove,omitempty" validate:"max=100,dive,max=40" jsonschema:"Ids of this symbol's drawings."`
+	Remove []string `json:"remove,omitempty" validate:"max=100,dive,max=40" jsonschema:"Drawing IDs."`
 }
 
 func (r *DrawingChange) check() *Error {
@@ -120,10 +120,10 @@ func (r *DrawingChange) check() *Error {
 
 // DrawingResult is the result of draw_on_chart.
 type DrawingResult struct {
-	Status    string    `json:"status" jsonschema:"Always OK: a failure is an error, and changes nothing."`
+	Status    string    `json:"status" jsonschema:"Always OK. A failure returns an error and changes nothing."`
 	Revision  int64     `json:"revision"`
-	Added     []string  `json:"added" jsonschema:"The ids of add, in its order."`
-	Charts    int       `json:"charts" jsonschema:"How many panes show the symbol now."`
-	Drawings  []Drawing `json:"drawings" jsonschema:"The symbol's, oldest first."`
-	Truncated string    `json:"truncated,omitempty" jsonschema:"Present when drawings was cut; says how to get the rest."`
+	Added     []string  `json:"added" jsonschema:"The IDs of the added drawings, in request order."`
+	Charts    int       `json:"charts" jsonschema:"The number of panes that show the symbol."`
+	Drawings  []Drawing `json:"drawings" jsonschema:"The symbol's drawings, oldest first."`
+	Truncated string    `json:"truncated,omitempty" jsonschema:"Present if drawings was truncated. Explains how to get the rest."`
 }

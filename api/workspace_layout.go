@@ -12,17 +12,17 @@ import (
 
 // Layout is a grid of charts.
 type Layout struct {
-	Columns    int    `json:"columns,omitempty" validate:"omitempty,min=1,max=4" jsonschema:"By default 2, or 1 for one pane."`
-	Panes      []Pane `json:"panes" validate:"min=1,max=12,dive" jsonschema:"Row by row."`
-	ActivePane string `json:"activePane,omitempty" validate:"max=40" jsonschema:"A pane's id; by default the first."`
+	Columns    int    `json:"columns,omitempty" validate:"omitempty,min=1,max=4" details:"Default 2, or 1 for a single pane."`
+	Panes      []Pane `json:"panes" validate:"min=1,max=12,dive" details:"The charts, row by row."`
+	ActivePane string `json:"activePane,omitempty" validate:"max=40" jsonschema:"A pane ID." details:"Defaults to the first pane."`
 }
 
 // Pane is one chart.
 type Pane struct {
 	ID         string      `json:"id,omitempty" validate:"max=40"`
-	Symbol     string      `json:"symbol,omitempty" validate:"max=128" jsonschema:"A linked pane without one takes its colour's."`
-	Timeframe  Timeframe   `json:"timeframe,omitzero" default:"\"1D\"" jsonschema:"5m, 1h, 1D, 1W."`
-	Indicators OutputSpecs `json:"indicators,omitempty" validate:"max=8" jsonschema:"As compute takes; at most 8."`
+	Symbol     string      `json:"symbol,omitempty" validate:"max=128" details:"A linked pane without a symbol shows its link colour's symbol."`
+	Timeframe  Timeframe   `json:"timeframe,omitzero" default:"\"1D\"" details:"The bar size, such as 5m, 1h, 1D or 1W."`
+	Indicators OutputSpecs `json:"indicators,omitempty" validate:"max=8" jsonschema:"Output name to true or parameters: {\"rsi\":true,\"macd\":{\"fast\":8},\"slow\":{\"type\":\"ema\",\"length\":200}}. Each can also set source, symbol or timeframe." details:"At most 8."`
 	Link       string      `json:"link,omitempty" validate:"max=32" jsonschema:"A link colour, or none."`
 }
 
@@ -106,7 +106,7 @@ type CurrentLayout struct {
 // LayoutChange is the input of set_layout.
 type LayoutChange struct {
 	Layout   Layout   `json:"layout"`
-	Revision *int64   `json:"revision,omitempty" jsonschema:"Refuse with conflict unless this is still the revision."`
+	Revision *int64   `json:"revision,omitempty" jsonschema:"Fail if the workspace has changed since."`
 	Commands []string `json:"commands,omitempty" validate:"max=20,dive,max=100" jsonschema:"Run once; see set_layout_commands."`
 }
 
@@ -114,7 +114,7 @@ func (r *LayoutChange) check() *Error { return r.Layout.normalise("layout") }
 
 // LayoutName names a saved layout.
 type LayoutName struct {
-	Name string `json:"name" validate:"required" jsonschema:"A name, not a path."`
+	Name string `json:"name" validate:"required" details:"The layout's name, not a file path."`
 }
 
 var pathLike = regexp.MustCompile(`^[/.~]|\\|^[A-Za-z]:\S|/\.\./|(?i)\.layout$|/.*\.[A-Za-z]+$`)
@@ -140,8 +140,8 @@ func (r *LayoutName) check() *Error {
 type LayoutSaving struct {
 	LayoutName
 	Commands     []string `json:"commands,omitempty" validate:"max=20,dive,max=100" jsonschema:"See set_layout_commands."`
-	KeepCommands bool     `json:"keepCommands,omitempty" jsonschema:"Keep those it has."`
-	Encrypted    bool     `json:"encrypted,omitempty" jsonschema:"Only false."`
+	KeepCommands bool     `json:"keepCommands,omitempty" details:"Keep the commands of the layout being replaced."`
+	Encrypted    bool     `json:"encrypted,omitempty" jsonschema:"Must be false."`
 	Delete       bool     `json:"delete,omitempty" jsonschema:"Delete the saved layout instead."`
 }
 
@@ -164,7 +164,7 @@ func (r *LayoutSaving) check() *Error {
 // CommandsChange is the input of set_layout_commands.
 type CommandsChange struct {
 	LayoutName
-	Commands []string `json:"commands" empty:"clears" validate:"required,max=20,dive,max=100" jsonschema:"An empty array removes them."`
+	Commands []string `json:"commands" empty:"clears" validate:"required,max=20,dive,max=100" jsonschema:"[] removes them."`
 }
 
 // LayoutCommands are those of a saved layout.

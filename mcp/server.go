@@ -103,13 +103,13 @@ func (s *Server) dispatch(ctx context.Context, x *exchange) (reply *response) {
 	case x.method == "tools/list":
 		result = toolList{s.Catalog.List(ctx, s.Toolsets, x.toolsets), x.cacheable(catalogTTL)}
 	case x.method == "initialize" && !x.modern:
-		result = initialize(x.params.protocolVersion)
+		result = initialize(x.params.protocolVersion, s.Catalog.Instructions(ctx, s.Toolsets, x.toolsets))
 	case x.method == "ping" && !x.modern:
 		result = struct{}{}
 	case x.method == "server/discover":
 		result = discovery{
 			SupportedVersions: supportedVersions,
-			Instructions:      tools.Instructions,
+			Instructions:      s.Catalog.Instructions(ctx, s.Toolsets, x.toolsets),
 			common:            x.cacheable(catalogTTL),
 		}
 	case x.method == "resources/list":
@@ -164,9 +164,9 @@ type initialization struct {
 	Instructions    string       `json:"instructions"`
 }
 
-func initialize(version string) initialization {
+func initialize(version, instructions string) initialization {
 	if !slices.Contains(legacyVersions, version) {
 		version = newestLegacy
 	}
-	return initialization{ProtocolVersion: version, ServerInfo: thisServer(), Instructions: tools.Instructions}
+	return initialization{ProtocolVersion: version, ServerInfo: thisServer(), Instructions: instructions}
 }

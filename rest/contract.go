@@ -56,7 +56,7 @@ var (
 	toolsetsParameter = openapi.Parameter{
 		Name:        "toolsets",
 		In:          "query",
-		Description: "Comma-separated scopes whose tools to list, beside those that need none.",
+		Description: "The jobs (analysis, trading, strategies, workspace) or scopes to list tools for, comma-separated.",
 	}
 	formatParameter = openapi.Parameter{Name: "format", In: "query", Description: "json, or markdown for tables."}
 	// mayWrite marks the routes that can reach any tool.

@@ -114,7 +114,7 @@ func (f *sidecarFlags) catalogOptions(
 
 // mcpFlags shape what models are given.
 type mcpFlags struct {
-	Toolsets string `placeholder:"A,B" help:"List only the tools of these scopes, and those that need none."`
+	Toolsets string `placeholder:"A,B" help:"List only the tools for these jobs (analysis, trading, strategies, workspace) or scopes."`
 	Format   string `enum:"json,markdown" default:"json" help:"Give models json, or markdown tables."`
 }
 

@@ -60,6 +60,8 @@ type modelField struct {
 	kind        reflect.Type
 	rules       []string // of the validate tag
 	byDefault   string   // JSON
+	// details follow the jsonschema tag's description everywhere but in a brief schema.
+	details string
 }
 
 // rule returns the argument of a validate rule that applies to the field itself.
@@ -88,7 +90,7 @@ func modelFields(model reflect.Type) []modelField {
 			fields = append(fields, modelField{
 				name: api.ArgumentName(field), member: member, index: field.Index, kind: field.Type,
 				rules: strings.Split(field.Tag.Get("validate"), ","), byDefault: field.Tag.Get("default"),
-				emptyClears: field.Tag.Get("empty") == "clears",
+				emptyClears: field.Tag.Get("empty") == "clears", details: field.Tag.Get("details"),
 			})
 		}
 	}

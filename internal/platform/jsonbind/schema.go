@@ -20,21 +20,37 @@ type Schema = jsonschema.Schema
 // InputSchema describes a model as its tags validate it. The schema is plain:
 // no references, unions or type lists, as some assistants refuse those.
 func InputSchema(model reflect.Type) *Schema {
-	schema := schemaOf(model, true)
+	schema := schemaOf(model, forInput)
 	useArgumentNames(schema, model)
 	return schema
 }
 
+// BriefInputSchema is InputSchema without the text of details tags.
+func BriefInputSchema(model reflect.Type) *Schema {
+	schema := schemaOf(model, forBriefInput)
+	useArgumentNames(schema, model)
+	return schema
+}
+
+// purpose is what a schema describes.
+type purpose int
+
+const (
+	forOutput purpose = iota
+	forInput
+	forBriefInput
+)
+
 // GatewayInputSchema describes a model as the sidecar sends it to a gateway.
-func GatewayInputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](), true) }
+func GatewayInputSchema[Model any]() *Schema { return schemaOf(reflect.TypeFor[Model](), forInput) }
 
 // OutputSchema describes a result, which may gain members in later releases.
 func OutputSchema[Model any]() *Schema { return OutputSchemaOf(reflect.TypeFor[Model]()) }
 
 // OutputSchemaOf is OutputSchema for a type that is known only at run time.
-func OutputSchemaOf(model reflect.Type) *Schema { return schemaOf(model, false) }
+func OutputSchemaOf(model reflect.Type) *Schema { return schemaOf(model, forOutput) }
 
-func schemaOf(model reflect.Type, input bool) *Schema {
+func schemaOf(model reflect.Type, use purpose) *Schema {
 	schema, err := jsonschema.ForType(model, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*Schema{
 		reflect.TypeFor[api.Decimal]():      {Type: "number"},
 		reflect.TypeFor[time.Time]():        {Type: "string", Format: "date-time"},
@@ -52,15 +68,15 @@ func schemaOf(model reflect.Type, input bool) *Schema {
 	if err != nil {
 		panic(fmt.Sprintf("model %s has no schema: %v", model, err))
 	}
-	refine(schema, model, input)
+	refine(schema, model, use)
 	return schema
 }
 
 // ignoresUnknown marks an input model that lets unknown members pass.
 type ignoresUnknown interface{ IgnoresUnknown() }
 
-// refine adds what the library cannot see: the validate and default tags.
-func refine(schema *Schema, model reflect.Type, input bool) {
+// refine adds what the library cannot see: the validate, default and details tags.
+func refine(schema *Schema, model reflect.Type, use purpose) {
 	if len(schema.Types) == 2 && schema.Types[0] == "null" { // inferred for pointers and slices
 		schema.Type, schema.Types = schema.Types[1], nil
 	}
@@ -69,19 +85,22 @@ func refine(schema *Schema, model reflect.Type, input bool) {
 	}
 	switch {
 	case schema.Items != nil:
-		refine(schema.Items, model.Elem(), input)
+		refine(schema.Items, model.Elem(), use)
 	case schema.Type == "object" && model.Kind() == reflect.Map:
-		refine(schema.AdditionalProperties, model.Elem(), input)
+		refine(schema.AdditionalProperties, model.Elem(), use)
 	case schema.Type == "object" && model.Kind() == reflect.Struct:
 		if schema.Properties == nil {
 			schema.Properties = map[string]*Schema{}
 		}
-		if _, open := reflect.New(model).Interface().(ignoresUnknown); open || !input {
+		if _, open := reflect.New(model).Interface().(ignoresUnknown); open || use == forOutput {
 			schema.AdditionalProperties = nil
 		}
 		for _, field := range modelFields(model) {
-			refine(schema.Properties[field.member], field.kind, input)
+			refine(schema.Properties[field.member], field.kind, use)
 			field.constrain(schema.Properties[field.member])
+			if member := schema.Properties[field.member]; use != forBriefInput {
+				member.Description = strings.TrimSpace(member.Description + " " + field.details)
+			}
 			if member := schema.Properties[field.member]; field.kind.Kind() == reflect.Pointer &&
 				slices.Contains(schema.Required, field.member) {
 				member.Type, member.Types = "", []string{member.Type, "null"} // only results have these

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/tickside/tickside/api"
@@ -10,34 +11,33 @@ import (
 // A model reads the list of tools before every call, so the list leaves out what does not help it to write one.
 // Every rule is still enforced, and GET /tools/NAME states them all.
 
-// obviousDescriptions say no more than an argument's name, its default or its tool's description does.
-var obviousDescriptions = []string{
-	"A nextCursor.", "A nextCursor, for older bars.", "In pixels.", "In place of symbols.", "Leave out extended hours.",
-	"Part of a name.", "Skip caches.", "Skip to the last page.", "The interest rate assumed.", "Words to find.",
-	"5m, 1h, 1D, 1W.", "As known by this UTC time.", "Such as macd.", "A symbol.",
-	"A name, not a path.", "How many skipped symbols to name.", "In place of orderID.",
-}
+// displayArgument is for programs that poll. A model should not ask for stale data.
+const displayArgument = "cached"
 
-// unlistedArguments are accepted so that a call can be passed on unchanged, and do not affect an order's size.
-var unlistedArguments = map[string][]string{
-	api.CheckSafety.Name: {"clientOrderID", "tags", "breakEvenAtR", "targets"},
-	api.CheckChange.Name: {
-		"tif", "trail", "breakEvenAtR", "targets", "removeTarget", "removeTrail", "removeBreakEven", "removeTargets",
-	},
-}
+// referenceTools describe arguments that other tools share. Where one is listed, the others do not repeat its
+// descriptions. Each defers only to those before it.
+var referenceTools = []string{api.Compute.Name, api.ScanMarket.Name, api.PlaceOrder.Name}
 
-// abridgeTool abridges the input of the tool with that name.
-func abridgeTool(name string, input *jsonbind.Schema) *jsonbind.Schema {
-	for _, argument := range unlistedArguments[name] {
-		delete(input.Properties, argument)
-		input.PropertyOrder = slices.DeleteFunc(input.PropertyOrder, func(listed string) bool { return listed == argument })
-	}
-	if spec := input.Properties["spec"]; spec != nil && name != api.RunBacktest.Name {
-		referTo(spec, "As run_backtest takes.")
+// abridgedInput is the tool's input schema, for a list that also has these reference tools.
+func (t *Tool) abridgedInput(references []*Tool) *jsonbind.Schema {
+	input := jsonbind.BriefInputSchema(t.input)
+	delete(input.Properties, displayArgument)
+	input.PropertyOrder = slices.DeleteFunc(input.PropertyOrder, func(name string) bool {
+		return name == displayArgument
+	})
+	if spec := input.Properties["spec"]; spec != nil && t.Name != api.RunBacktest.Name {
+		referTo(spec, "As in run_backtest.")
 	} else if spec != nil {
-		referTo(spec.Properties["short"], "As long.")
+		referTo(spec.Properties["short"], "Same fields as long.")
 	}
-	return abridge(input)
+	for _, reference := range references {
+		if reference.Name == t.Name {
+			break
+		}
+		dropRepeats(input, reference)
+	}
+	dropConstraints(input)
+	return input
 }
 
 // referTo replaces an object's properties with a pointer to another that has the same ones.
@@ -46,31 +46,54 @@ func referTo(object *jsonbind.Schema, description string) {
 	object.Description = description
 }
 
-// abridge drops the lengths of strings, bounds that no sensible value meets, that unknown arguments are refused,
-// and obvious descriptions.
-func abridge(schema *jsonbind.Schema) *jsonbind.Schema {
-	const generousBound = 100
+// dropRepeats removes the descriptions that the reference gives for arguments of the same name.
+// A long one becomes a pointer to it.
+func dropRepeats(input *jsonbind.Schema, reference *Tool) {
+	const longDescription = 100
+	described := jsonbind.BriefInputSchema(reference.input).Properties
+	for name, argument := range arguments(input) {
+		switch original := described[name]; {
+		case original == nil || original.Description != argument.Description:
+		case len(argument.Description) > longDescription:
+			argument.Description = "As in " + reference.Name + "."
+		default:
+			argument.Description = ""
+		}
+	}
+}
+
+// dropConstraints removes lengths, bounds, and the refusal of unknown arguments. An error states the one that is broken.
+func dropConstraints(schema *jsonbind.Schema) {
 	schema.MinLength, schema.MaxLength, schema.AdditionalProperties = nil, nil, nil
-	if slices.Contains(obviousDescriptions, schema.Description) {
-		schema.Description = ""
-	}
-	if least := schema.Minimum; least != nil && *least >= 0 && *least <= 2 {
-		schema.Minimum = nil
-	}
+	schema.Minimum, schema.MinItems, schema.MaxItems = nil, nil, nil
+	const generousBound = 50
 	if most := schema.Maximum; most != nil && *most >= generousBound {
 		schema.Maximum = nil
 	}
-	if most := schema.MaxItems; most != nil && *most >= generousBound {
-		schema.MaxItems = nil
-	}
-	if cursor := schema.Properties["cursor"]; cursor != nil { // a reply that is cut says how to pass it
-		cursor.Description = ""
-	}
 	for _, property := range schema.Properties {
-		abridge(property)
+		dropConstraints(property)
 	}
 	if schema.Items != nil {
-		abridge(schema.Items)
+		dropConstraints(schema.Items)
 	}
-	return schema
+}
+
+// arguments yields the properties of a schema, at every depth.
+func arguments(schema *jsonbind.Schema) iter.Seq2[string, *jsonbind.Schema] {
+	return func(yield func(string, *jsonbind.Schema) bool) {
+		object := schema
+		if object.Items != nil {
+			object = object.Items
+		}
+		for name, property := range object.Properties {
+			if !yield(name, property) {
+				return
+			}
+			for name, nested := range arguments(property) {
+				if !yield(name, nested) {
+					return
+				}
+			}
+		}
+	}
 }

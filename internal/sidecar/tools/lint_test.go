@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/sidecar/tools"
 )
 
@@ -22,7 +23,7 @@ const (
 
 var (
 	plainName      = regexp.MustCompile(`^[a-z0-9_]+$`)
-	saysWhenToCall = regexp.MustCompile(`(?i)\b(call|use) it (when|whenever|before|after|only|once|first|to|for)\b`)
+	saysWhenToCall = regexp.MustCompile(`(?i)\b(call it|use it|use) (when|whenever|before|after|only|once|first|to|for)\b`)
 	plainTypes     = []any{"object", "array", "string", "number", "integer", "boolean"}
 	// Anything else is refused: $ref, anyOf, oneOf, allOf, const, exclusiveMinimum, patternProperties…
 	plainKeywords = strings.Fields(`type description properties required additionalProperties items
@@ -90,9 +91,10 @@ func TestTheSchemaLintFindsEachFault(t *testing.T) {
 }
 
 func TestEveryToolSuitsEveryAssistant(t *testing.T) {
-	catalog := tools.New(tools.Options{})
+	catalog := tools.New(tools.Options{EnableWrite: true})
+	everyScope := api.WithCaller(t.Context(), api.Caller{Scopes: api.AllScopes})
 	all := catalog.All()
-	if size := len(tools.Instructions); size == 0 || size > maxTextBytes {
+	if size := len(catalog.Instructions(everyScope)); size == 0 || size > maxTextBytes {
 		t.Errorf("the instructions have %d bytes", size)
 	}
 	seen := map[string]bool{}
@@ -108,6 +110,10 @@ func TestEveryToolSuitsEveryAssistant(t *testing.T) {
 				t.Fatalf("cannot read %s", tool.Brief())
 			}
 			hints := listed.Annotations
+			wantHints := []string{"destructiveHint", "openWorldHint", "readOnlyHint"}
+			if tool.Effect.Writes {
+				wantHints = slices.Insert(wantHints, 1, "idempotentHint")
+			}
 			for rule, holds := range map[string]bool{
 				"its name is unique": !seen[listed.Name],
 				"its name is plain and short": plainName.MatchString(listed.Name) &&
@@ -118,11 +124,10 @@ func TestEveryToolSuitsEveryAssistant(t *testing.T) {
 				"its description is under 2 KB":        len(listed.Description) <= maxTextBytes,
 				"its input is an object under 16 KiB": input["type"] == "object" &&
 					len(listed.InputSchema) < maxSchemaBytes,
-				"it has all four annotations": slices.Equal(slices.Sorted(maps.Keys(hints)),
-					[]string{"destructiveHint", "idempotentHint", "openWorldHint", "readOnlyHint"}),
+				"it has every annotation that applies": slices.Equal(slices.Sorted(maps.Keys(hints)), wantHints),
 				"if read-only, it is " +
 					"harmless to repeat": !hints["readOnlyHint"] || !hints["destructiveHint"] &&
-					hints["idempotentHint"],
+					*tool.Full().Annotations.Idempotent,
 				// One would oblige every success to carry structuredContent, which tables and images do not.
 				"it lists no output schema": listed.OutputSchema == nil,
 			} {

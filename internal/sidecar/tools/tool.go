@@ -19,25 +19,18 @@ type Tool struct {
 	// The schemas are built on first use, which keeps start-up quick.
 	InputSchema, OutputSchema func() *jsonbind.Schema
 
-	listing func() []byte
-	run     func(ctx context.Context, arguments []byte) (*memory.Buffer, error)
+	input  reflect.Type
+	briefs *sync.Map // encoded entries, by the names of the reference tools beside them
+	run    func(ctx context.Context, arguments []byte) (*memory.Buffer, error)
 }
 
 // raw makes a tool that decodes and encodes for itself.
 func raw(route api.Route, run func(context.Context, []byte) (*memory.Buffer, error)) *Tool {
-	tool := &Tool{
-		Spec: route.Spec, run: run,
+	return &Tool{
+		Spec: route.Spec, input: route.Input, briefs: new(sync.Map), run: run,
 		InputSchema:  sync.OnceValue(func() *jsonbind.Schema { return jsonbind.InputSchema(route.Input) }),
 		OutputSchema: sync.OnceValue(func() *jsonbind.Schema { return resultSchema(route.Output) }),
 	}
-	tool.listing = sync.OnceValue(func() []byte {
-		listing := tool.describe(abridgeTool(route.Name, jsonbind.InputSchema(route.Input)))
-		if !tool.Effect.Writes { // a client shows the title when it asks a person's consent
-			listing.Title = ""
-		}
-		return jsonbind.MustMarshal(listing)
-	})
-	return tool
 }
 
 // Define makes a tool that the sidecar runs.
