@@ -56,7 +56,7 @@ var (
 	toolsetsParameter = openapi.Parameter{
 		Name:        "toolsets",
 		In:          "query",
-		Description: "The jobs (analysis, trading, strategies, workspace) or scopes to list tools for, comma-separated.",
+		Description: "Comma-separated jobs (analysis, trading, strategies, workspace) or scopes to list tools for.",
 	}
 	formatParameter = openapi.Parameter{Name: "format", In: "query", Description: "json, or markdown for tables."}
 	// mayWrite marks the routes that can reach any tool.

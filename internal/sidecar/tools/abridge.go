@@ -11,8 +11,8 @@ import (
 // A model reads the list of tools before every call, so the list leaves out what does not help it to write one.
 // Every rule is still enforced, and GET /tools/NAME states them all.
 
-// displayArgument is for programs that poll. A model should not ask for stale data.
-const displayArgument = "cached"
+// unlistedArguments are of no use to a model: cached asks for stale data, and the others change nothing.
+var unlistedArguments = []string{"cached", "drawings", "encrypted"}
 
 // referenceTools describe arguments that other tools share. Where one is listed, the others do not repeat its
 // descriptions. Each defers only to those before it.
@@ -21,9 +21,11 @@ var referenceTools = []string{api.Compute.Name, api.ScanMarket.Name, api.PlaceOr
 // abridgedInput is the tool's input schema, for a list that also has these reference tools.
 func (t *Tool) abridgedInput(references []*Tool) *jsonbind.Schema {
 	input := jsonbind.BriefInputSchema(t.input)
-	delete(input.Properties, displayArgument)
+	for _, name := range unlistedArguments {
+		delete(input.Properties, name)
+	}
 	input.PropertyOrder = slices.DeleteFunc(input.PropertyOrder, func(name string) bool {
-		return name == displayArgument
+		return input.Properties[name] == nil
 	})
 	if spec := input.Properties["spec"]; spec != nil && t.Name != api.RunBacktest.Name {
 		referTo(spec, "As in run_backtest.")
@@ -62,7 +64,7 @@ func dropRepeats(input *jsonbind.Schema, reference *Tool) {
 	}
 }
 
-// dropConstraints removes lengths, bounds, and the refusal of unknown arguments. An error states the one that is broken.
+// dropConstraints removes lengths, bounds, and the refusal of unknown arguments. Errors state them.
 func dropConstraints(schema *jsonbind.Schema) {
 	schema.MinLength, schema.MaxLength, schema.AdditionalProperties = nil, nil, nil
 	schema.Minimum, schema.MinItems, schema.MaxItems = nil, nil, nil

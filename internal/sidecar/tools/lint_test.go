@@ -23,7 +23,7 @@ const (
 
 var (
 	plainName      = regexp.MustCompile(`^[a-z0-9_]+$`)
-	saysWhenToCall = regexp.MustCompile(`(?i)\b(call it|use it|use) (when|whenever|before|after|only|once|first|to|for)\b`)
+	saysWhenToCall = regexp.MustCompile(`(?i)\b(call|use)( it)? (when|whenever|before|after|only|once|first|to|for)\b`)
 	plainTypes     = []any{"object", "array", "string", "number", "integer", "boolean"}
 	// Anything else is refused: $ref, anyOf, oneOf, allOf, const, exclusiveMinimum, patternProperties…
 	plainKeywords = strings.Fields(`type description properties required additionalProperties items

@@ -31,10 +31,10 @@ var jobs = map[string][]string{
 	"trading": {
 		api.GetQuote.Name, api.EnumSymbols.Name, api.GetInstrument.Name, api.GetOptionChain.Name,
 		api.EnumTradingAccounts.Name, api.GetSystemStatus.Name, api.GetAccountBalances.Name, api.GetPositions.Name,
-		api.GetOrders.Name, api.ListGTTOrders.Name, api.GetTransactions.Name, api.GetPerformance.Name,
-		api.GetEvents.Name, api.CheckSafety.Name, api.PlaceOrder.Name, api.ModifyOrder.Name, api.CancelOrder.Name,
-		api.ModifyPosition.Name, api.ClosePosition.Name, api.PlaceGTTOrder.Name, api.SetupSwingTrade.Name,
-		api.Flatten.Name, api.HaltTrading.Name,
+		api.GetOrders.Name, api.ListGTTOrders.Name, api.GetEvents.Name,
+		api.CheckSafety.Name, api.PlaceOrder.Name, api.ModifyOrder.Name, api.CancelOrder.Name,
+		api.ModifyPosition.Name, api.ClosePosition.Name, api.PlaceGTTOrder.Name, api.Flatten.Name,
+		api.HaltTrading.Name,
 	},
 	"strategies": {
 		api.Compute.Name, api.ListIndicators.Name, api.EnumSymbols.Name, api.GetInstrument.Name, api.ScanMarket.Name,
