@@ -79,8 +79,9 @@ type SymbolResult struct {
 
 // EquityPoint is the equity at the close of the bar that starts at Time.
 type EquityPoint struct {
-	Time  time.Time `json:"time"`
-	Value float64   `json:"value"`
+	Time      time.Time `json:"time"`
+	Value     float64   `json:"value"`
+	Benchmark *float64  `json:"benchmark,omitempty" jsonschema:"In a backtest: what the same cash was worth in the benchmark."`
 }
 
 // WalkForwardReport is what a walk-forward found.

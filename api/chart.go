@@ -14,6 +14,7 @@ var RenderChart = Operation[ChartRequest, Image]{
 		Scope:     MarketData,
 		OpenWorld: true,
 		ImageType: PNG,
+		HasApp:    true,
 		Description: "Draws a PNG candlestick chart with volume, indicators and drawings. Use to see price action, " +
 			"not to read exact values.",
 		Example: `{"symbol": "DEMO-FX", "timeframe": "1h", "indicators": {"ema": true, "rsi": true, ` +

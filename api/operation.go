@@ -14,6 +14,8 @@ type Spec struct {
 	OpenWorld bool
 	// ImageType is the media type of a result that is an image, not JSON.
 	ImageType string
+	// HasApp is set when a chat can show its result as an interactive page.
+	HasApp bool
 }
 
 // Effect says what running an operation changes, and so whether it may be retried.

@@ -7,6 +7,7 @@ var RunBacktest = Operation[BacktestRequest, BacktestResult]{
 		Title:     "Run a backtest",
 		Scope:     MarketData,
 		OpenWorld: true,
+		HasApp:    true,
 		Description: "Backtests a saved config or an inline spec. Signals at the close fill at the next open. Use to " +
 			"test or optimise a strategy. Judge a sweep by heldOut, not inSample, and report any notes.",
 		Example: `{"config": "ema-cross", "maxTrades": 3}`,
@@ -23,6 +24,7 @@ const (
 type BacktestRequest struct {
 	Config     List          `json:"config,omitempty" validate:"max=100" jsonschema:"Saved strategy names, comma-separated, such as ema-cross; * compares all." details:"Several are ranked by Sharpe ratio."`
 	Spec       *BacktestSpec `json:"spec,omitempty" details:"An inline strategy, instead of config."`
+	YAML       string        `json:"yaml,omitempty" validate:"max=65536" details:"An inline strategy as YAML text, instead of config or spec."`
 	MaxTrades  *int          `json:"maxTrades,omitempty" validate:"omitempty,min=0" jsonschema:"Trades to list. Default 20." details:"The oldest come first."`
 	Equity     int           `json:"equity,omitempty" validate:"min=0" jsonschema:"Equity curve points to return."`
 	AccountKey string        `json:"accountKey,omitempty" validate:"max=128" jsonschema:"Apply this account's costs and limits." details:"Its contract specifications apply too."`
@@ -39,6 +41,8 @@ type BacktestResult struct {
 	Timeframe   Timeframe `json:"timeframe"`
 	Source      string    `json:"source" jsonschema:"The feed that supplied the bars."`
 	Currency    string    `json:"currency,omitempty" jsonschema:"The currency of cash and P&L. Absent if the feed does not report it."`
+
+	Data *BacktestData `json:"data,omitempty" jsonschema:"With yaml: its data, without start and end. Together with rules, it is a spec for start_strategy."`
 
 	Comparison []Compared      `json:"comparison,omitempty" jsonschema:"With several configs: a summary of each, highest Sharpe ratio first. The other fields describe the first."`
 	Failed     []ConfigProblem `json:"failed,omitempty" jsonschema:"With several configs: those that could not run."`

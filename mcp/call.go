@@ -23,6 +23,13 @@ type callOutcome struct {
 	common
 }
 
+func (o *callOutcome) meta() *resultMeta {
+	if o.Meta == nil {
+		o.Meta = &resultMeta{}
+	}
+	return o.Meta
+}
+
 // textResult has no structuredContent, which assistants would read in place of the text.
 type textResult struct {
 	Content []textBlock `json:"content"`
@@ -48,6 +55,9 @@ func (s *Server) callTool(ctx context.Context, x *exchange) *response {
 	}
 	outcome := callOutcome{common: x.complete()}
 	result, err := s.Catalog.Call(ctx, name, x.params.arguments)
+	if err == nil && result.AppData != nil {
+		outcome.meta().App = &appResult{name, result.AppData}
+	}
 	if err == nil && result.ImageType != "" {
 		defer result.Release()
 		picture := imageBlock{"image", base64.StdEncoding.EncodeToString(result.Bytes), result.ImageType}
@@ -75,10 +85,7 @@ func (s *Server) callTool(ctx context.Context, x *exchange) *response {
 		return &response{id: x.id, fault: invalidParams(failure.Message)}
 	}
 	outcome.IsError = true
-	if outcome.Meta == nil {
-		outcome.Meta = &resultMeta{}
-	}
-	outcome.Meta.Error = failure
+	outcome.meta().Error = failure
 	return &response{id: x.id, result: textResult{[]textBlock{{"text", failureText(name, failure)}}, outcome}}
 }
 

@@ -5,20 +5,23 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/sidecar/tools"
+	"github.com/tickside/tickside/internal/sidecar/ui"
 )
 
 // The methods for resources, their completions, and prompts.
 
 type resource struct {
-	URI         string `json:"uri,omitempty"`
-	URITemplate string `json:"uriTemplate,omitempty"`
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
-	MIMEType    string `json:"mimeType"`
+	URI         string   `json:"uri,omitempty"`
+	URITemplate string   `json:"uriTemplate,omitempty"`
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitempty"`
+	MIMEType    string   `json:"mimeType"`
+	Meta        *appMeta `json:"_meta,omitempty"`
 }
 
 type resourceList struct {
@@ -32,9 +35,10 @@ type templateList struct {
 }
 
 type resourceText struct {
-	URI      string `json:"uri"`
-	MIMEType string `json:"mimeType"`
-	Text     string `json:"text"`
+	URI      string   `json:"uri"`
+	MIMEType string   `json:"mimeType"`
+	Text     string   `json:"text"`
+	Meta     *appMeta `json:"_meta,omitempty"`
 }
 
 type resourceContents struct {
@@ -110,6 +114,9 @@ func (s *Server) listResources(ctx context.Context, x *exchange) (any, *rpcError
 			)
 		}
 	}
+	if slices.ContainsFunc(s.Catalog.Tools(ctx), func(tool *tools.Tool) bool { return tool.HasApp }) {
+		result.Resources = append(result.Resources, appResource())
+	}
 	return result, nil
 }
 
@@ -135,9 +142,12 @@ func (s *Server) readResource(ctx context.Context, x *exchange) (any, *rpcError)
 	if err != nil {
 		return nil, invalidParams("params.uri: " + err.Error())
 	}
+	if ui.IsAppURI(uri) {
+		return readApp(ctx, x)
+	}
 	text, mimeType, err := s.Catalog.ReadResource(ctx, uri)
 	if err == nil {
-		return resourceContents{[]resourceText{{x.params.uri, mimeType, text}}, x.cacheable(liveTTL)}, nil
+		return resourceContents{[]resourceText{{x.params.uri, mimeType, text, nil}}, x.cacheable(liveTTL)}, nil
 	}
 	fault := faultOf(ctx, err)
 	if api.HasCode(err, api.NotFound) {

@@ -53,7 +53,7 @@ func TestResources(t *testing.T) {
 		matches(t, ask("resources/list", object{}), `{"result":{"resources":[
 			{"uri":"test://notes/plan.txt","name":"plan.txt","mimeType":"text/plain"},
 			{"uri":"test://notes/50%25%20%C3%A9.txt","name":"50% é.txt"},
-			{"uri":"test://statements/may"}]}}`)
+			{"uri":"test://statements/may"},{"name":"app"}]}}`)
 		matches(t, ask("resources/templates/list", object{}), `{"result":{"resourceTemplates":[
 			{"uriTemplate":"test://notes/{file}","name":"notes","description":"The notes","mimeType":"text/plain"},
 			{"uriTemplate":"test://statements/{file}"}]}}`)
@@ -163,7 +163,7 @@ func TestWhatIsOutsideTheCallersScopesIsHiddenAndRefused(t *testing.T) {
 		matches(
 			t,
 			ask("resources/list", object{}),
-			`{"result":{"resources":[{"name":"plan.txt"},{"name":"50% é.txt"}]}}`,
+			`{"result":{"resources":[{"name":"plan.txt"},{"name":"50% é.txt"},{"name":"app"}]}}`,
 		)
 		matches(t, ask("resources/templates/list", object{}), `{"result":{"resourceTemplates":[{"name":"notes"}]}}`)
 		matches(t, ask("prompts/list", object{}), `{"result":{"prompts":[{"name":"study"}]}}`)

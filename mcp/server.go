@@ -42,6 +42,7 @@ type common struct {
 type resultMeta struct {
 	ServerInfo *serverInfo `json:"io.modelcontextprotocol/serverInfo,omitempty"`
 	Error      *api.Error  `json:"tickside/error,omitempty"`
+	App        *appResult  `json:"tickside/app,omitempty"`
 }
 
 type serverInfo struct {
@@ -148,6 +149,9 @@ type capabilities struct {
 	Resources   struct{} `json:"resources"`
 	Prompts     struct{} `json:"prompts"`
 	Completions struct{} `json:"completions"`
+	Extensions  struct {
+		Apps struct{} `json:"io.modelcontextprotocol/ui"`
+	} `json:"extensions"`
 }
 
 type discovery struct {

@@ -9,7 +9,8 @@ import (
 
 // The rules that hold over both transports. No test but the first shakes hands.
 
-const plainCapabilities = `{"tools":{},"resources":{},"prompts":{},"completions":{}}`
+const plainCapabilities = `{"tools":{},"resources":{},"prompts":{},"completions":{},` +
+	`"extensions":{"io.modelcontextprotocol/ui":{}}}`
 
 func TestMCPOpening(t *testing.T) {
 	overBothTransports(t, func(t *testing.T, c *mcpClient) {

@@ -18,7 +18,9 @@ type Buffer struct {
 	Bytes []byte
 	// ImageType is set when Bytes is an image, and Caption then describes it.
 	ImageType, Caption string
-	release            func()
+	// AppData is JSON for the page that shows the result in a chat. No model reads it.
+	AppData []byte
+	release func()
 }
 
 // pools[k] holds buffers of at least 2^k bytes. Larger ones are left to the collector.

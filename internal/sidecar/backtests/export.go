@@ -3,9 +3,11 @@ package backtests
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/platform/memory"
+	"github.com/tickside/tickside/internal/trading/approx"
 	"github.com/tickside/tickside/internal/trading/performance"
 )
 
@@ -13,7 +15,10 @@ import (
 // mostTrades is nil for all of them.
 func ForCSV(result api.BacktestResult, mostTrades *int) api.BacktestResult {
 	if result.Equity != nil {
-		result.Trades = nil
+		result.Trades, result.Equity = nil, slices.Clone(result.Equity)
+		for i := range result.Equity { // the table's columns are time and value
+			result.Equity[i].Benchmark = nil
+		}
 		return result
 	}
 	open := len(result.OpenPositions)
@@ -34,8 +39,20 @@ func ForCSV(result api.BacktestResult, mostTrades *int) api.BacktestResult {
 // WithEquity is a copy of the run's result, so that its bars can go, with up to that many points of the equity curve.
 func (r *Run) WithEquity(points int) *api.BacktestResult {
 	result := r.BacktestResult
-	result.Equity = performance.Sample(r.Times, r.Equity, points)
+	result.Equity = r.curve(points)
 	return &result
+}
+
+// curve samples the equity, and the benchmark as if the starting cash had been put into it.
+func (r *Run) curve(points int) []api.EquityPoint {
+	curve := performance.Sample(r.Times, r.Equity, points)
+	if r.Summary.Benchmark == nil {
+		return curve
+	}
+	for i, worth := range performance.Sample(r.Times, r.Benchmark, points) {
+		curve[i].Benchmark = new(approx.Denoise(r.Rules.Cash * worth.Value / r.Benchmark[0]))
+	}
+	return curve
 }
 
 // encodeReserved encodes a reply that may be large, within the memory budget.

@@ -16,8 +16,17 @@ const (
 	DefaultTrades = 20
 	mostTrades    = 100_000 // in a tool's reply
 	mostPoints    = 100_000 // of the equity curve
+	appPoints     = 250     // of the curve that a chat shows
 	mostConfigs   = 100     // in one call
 )
+
+// chosen is the result that a call is answered with, and the equity curve for its page in a chat.
+type chosen struct {
+	*api.BacktestResult
+	appCurve []api.EquityPoint
+}
+
+func (r *Run) chosen(points int) *chosen { return &chosen{r.WithEquity(points), r.curve(appPoints)} }
 
 // Answer answers run_backtest.
 func (r *Runner) Answer(ctx context.Context, request *api.BacktestRequest) (*memory.Buffer, error) {
@@ -26,29 +35,57 @@ func (r *Runner) Answer(ctx context.Context, request *api.BacktestRequest) (*mem
 	if err != nil {
 		return nil, err
 	}
+	var appData []byte
+	if api.CallerOf(ctx).IsModel() {
+		shown := *result.BacktestResult
+		shown.Equity = result.appCurve
+		if appData, err = encodeForModel(shown); err != nil {
+			return nil, err
+		}
+	}
+	reply, err := r.encodeAsAsked(ctx, *result.BacktestResult, request.MaxTrades)
+	if err != nil {
+		return nil, err
+	}
+	reply.AppData = appData
+	return reply, nil
+}
+
+func (r *Runner) encodeAsAsked(ctx context.Context, result api.BacktestResult, trades *int) (*memory.Buffer, error) {
 	switch {
 	case api.CallerOf(ctx).WantsCSV:
-		return r.encodeReserved(ctx, ForCSV(*result, request.MaxTrades))
-	case request.MaxTrades != nil:
-		return r.encodeReserved(ctx, Abridge(*result, min(*request.MaxTrades, mostTrades)))
+		return r.encodeReserved(ctx, ForCSV(result, trades))
+	case trades != nil:
+		return r.encodeReserved(ctx, Abridge(result, min(*trades, mostTrades)))
 	}
-	encoded, err := encodeForModel(*result)
+	encoded, err := encodeForModel(result)
 	return memory.Holding(encoded), err
 }
 
-func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*api.BacktestResult, error) {
+func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*chosen, error) {
 	points := request.Equity
 	if !api.CallerOf(ctx).WantsCSV {
 		points = min(points, mostPoints)
 	}
-	if request.Spec == nil {
+	switch {
+	case request.YAML != "" && (request.Spec != nil || len(request.Config) > 0):
+		return nil, api.Errorf(api.InvalidArgument, "give only one of config, spec and yaml").At("yaml")
+	case request.YAML != "":
+		run, err := r.RunYAML(ctx, unnamed+".yaml", []byte(request.YAML))
+		if err != nil {
+			return nil, err
+		}
+		data := run.Spec.Data
+		data.From, data.To = api.Moment{}, api.Moment{}
+		run.Data = &data
+		return run.chosen(points), nil
+	case request.Spec == nil:
 		entries, err := r.find(request.Config)
 		if err != nil {
 			return nil, err
 		}
 		return r.compare(ctx, entries, points)
-	}
-	if len(request.Config) > 0 {
+	case len(request.Config) > 0:
 		return nil, api.Errorf(api.InvalidArgument, "give config or spec, not both").At("spec")
 	}
 	run, err := r.run(ctx, request.Spec)
@@ -59,7 +96,7 @@ func (r *Runner) choose(ctx context.Context, request *api.BacktestRequest) (*api
 		}
 		return nil, &failure
 	}
-	return run.WithEquity(points), nil
+	return run.chosen(points), nil
 }
 
 // find replaces * with every config, and drops repeats.
@@ -95,9 +132,9 @@ func (r *Runner) find(names []string) (entries []library.Entry, err error) {
 
 // compare returns the result with the best Sharpe ratio, and if there are
 // several, how each did. It fails only if none could run.
-func (r *Runner) compare(ctx context.Context, entries []library.Entry, points int) (*api.BacktestResult, error) {
+func (r *Runner) compare(ctx context.Context, entries []library.Entry, points int) (*chosen, error) {
 	var (
-		best         *api.BacktestResult
+		best         *chosen
 		rows         []api.Compared
 		failed       []api.ConfigProblem
 		firstFailure error
@@ -124,7 +161,7 @@ func (r *Runner) compare(ctx context.Context, entries []library.Entry, points in
 			BuyAndHoldPct: figures.BuyAndHoldPct, MaxDrawdownPct: figures.MaxDrawdownPct,
 		})
 		if best == nil || orLowest(figures.Sharpe) > orLowest(best.Summary.Sharpe) {
-			best = run.WithEquity(points)
+			best = run.chosen(points)
 		}
 	}
 	if best == nil {

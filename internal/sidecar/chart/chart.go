@@ -65,19 +65,32 @@ type picture struct {
 	price     *pane
 	below     []*pane // volume, then oscillators
 	marks     []mark
+	// The parts that a Scene takes as they were chosen here: what is in view of the snapshots and of the
+	// drawings, and the snapshots' entries in the legend.
+	structure, drawn []mark
+	readings         []phrase
 }
 
-// Render draws a view, which must have a bar. The caption is the chart's title, warnings and legends as text.
-func Render(view *compute.View, options Options) (file []byte, caption string, err error) {
+// Rendered is one chart in three forms.
+type Rendered struct {
+	PNG []byte
+	// Caption is the chart's title, warnings and legends as text.
+	Caption string
+	// Scene shares the view's columns.
+	Scene Scene
+}
+
+// Render draws a view, which must have a bar.
+func Render(view *compute.View, options Options) (Rendered, error) {
 	p, err := newPicture(view, options)
 	if err != nil {
-		return nil, "", err
+		return Rendered{}, err
 	}
 	if err := p.draw(); err != nil {
-		return nil, "", err
+		return Rendered{}, err
 	}
-	file, err = encode(p.canvas.RGBA)
-	return file, p.caption(), err
+	file, err := encode(p.canvas.RGBA)
+	return Rendered{file, p.caption(), p.scene()}, err
 }
 
 func newPicture(view *compute.View, options Options) (*picture, error) {
@@ -109,12 +122,14 @@ func newPicture(view *compute.View, options Options) (*picture, error) {
 	}
 	drawings := p.drawingMarks()
 	p.price.values = p.price.values.padded(0.06)
+	seriesMarks, seriesLegend := len(p.marks), len(p.price.legend)
 	for _, output := range view.Outputs { // only now is it known what is in view
 		if output.Columns == nil {
 			p.addSnapshot(output)
 		}
 		p.addCompanion(output)
 	}
+	p.structure, p.readings = p.marks[seriesMarks:], p.price.legend[seriesLegend:]
 	p.addDrawings(drawings)
 	return p, nil
 }

@@ -88,10 +88,11 @@ func render(t *testing.T, view *compute.View, drawings ...string) drawn {
 			options.Drawings = append(options.Drawings, api.Drawing{Shape: shape})
 		}
 	}
-	file, caption, err := chart.Render(view, options)
+	rendered, err := chart.Render(view, options)
 	if err != nil {
 		t.Fatal(err)
 	}
+	file, caption := rendered.PNG, rendered.Caption
 	decoded, err := png.Decode(bytes.NewReader(file))
 	if err != nil || decoded.Bounds() != image.Rect(0, 0, 640, 400) {
 		t.Fatalf("not a PNG of the size asked for: %v", err)
@@ -338,7 +339,7 @@ func TestFarDrawingsAndLongTextStayInThePane(t *testing.T) {
 func TestTooLittleHeightNamesEnough(t *testing.T) {
 	view := viewOf(t, walk(100, 0.004), "rsi", "macd", "adx", "cci")
 	options := chart.Options{Width: 480, Height: 320, Theme: "light"}
-	_, _, err := chart.Render(view, options)
+	_, err := chart.Render(view, options)
 	if !api.HasCode(err, api.InvalidArgument) {
 		t.Fatalf("got %v", err)
 	}
@@ -346,7 +347,7 @@ func TestTooLittleHeightNamesEnough(t *testing.T) {
 	if _, err := fmt.Sscanf(need, "%d", &options.Height); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := chart.Render(view, options); err != nil {
+	if _, err := chart.Render(view, options); err != nil {
 		t.Error(err)
 	}
 }

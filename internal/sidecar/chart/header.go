@@ -106,9 +106,13 @@ func (p *picture) caption() string {
 	for _, pane := range p.below {
 		phrases = append(phrases, pane.legend...)
 	}
+	return strings.Join(textsOf(phrases), "; ") + "."
+}
+
+func textsOf(phrases []phrase) []string {
 	texts := make([]string, len(phrases))
 	for i, words := range phrases {
 		texts[i] = words.String()
 	}
-	return strings.Join(texts, "; ") + "."
+	return texts
 }

@@ -55,7 +55,7 @@ func (p *picture) drawingMarks() (marks []mark) {
 func (p *picture) addDrawings(marks []mark) {
 	if len(p.Drawings) > 0 {
 		marks = slices.DeleteFunc(marks, p.outOfView)
-		p.marks = append(p.marks, marks...)
+		p.marks, p.drawn = append(p.marks, marks...), marks
 		p.price.legend = append(p.price.legend, phrase{
 			{"Drawings", p.theme.text}, {fmt.Sprintf("%d of %d shown", len(marks), len(p.Drawings)), p.theme.quiet},
 		})

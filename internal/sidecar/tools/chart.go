@@ -2,6 +2,8 @@ package tools
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"time"
 
 	"github.com/tickside/tickside/api"
@@ -50,10 +52,28 @@ func (c *Catalog) renderChart(computer *compute.Service) func(context.Context, [
 			ExtraBytes: look.Bytes(),
 		}
 		return computer.Show(ctx, asked, func(view *compute.View) (*memory.Buffer, error) {
-			file, caption, err := chart.Render(view, look)
-			return &memory.Buffer{Bytes: file, ImageType: api.PNG, Caption: caption}, err
+			rendered, err := chart.Render(view, look)
+			if err != nil {
+				return nil, err
+			}
+			reply := &memory.Buffer{Bytes: rendered.PNG, ImageType: api.PNG, Caption: rendered.Caption}
+			if api.CallerOf(ctx).IsModel() {
+				reply.AppData, err = sceneIfItFits(rendered)
+			}
+			return reply, err
 		})
 	}
+}
+
+// sceneIfItFits is nil for a chart with so many values that a host might refuse the whole result, as Claude
+// does near 150,000 characters. The chat then shows the PNG.
+func sceneIfItFits(rendered chart.Rendered) ([]byte, error) {
+	const mostCharacters = 140_000
+	scene, err := json.Marshal(rendered.Scene)
+	if len(scene)+base64.StdEncoding.EncodedLen(len(rendered.PNG))+len(rendered.Caption) > mostCharacters {
+		return nil, err
+	}
+	return scene, err
 }
 
 // barsToFetch reaches back to where the trend lines begin: a line's slope

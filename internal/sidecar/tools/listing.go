@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/platform/jsonbind"
+	"github.com/tickside/tickside/internal/sidecar/ui"
 )
 
 // Listing describes a tool, as MCP and GET /tools do.
@@ -17,6 +18,30 @@ type Listing struct {
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 	ImageType    string          `json:"imageType,omitempty" jsonschema:"The media type of an image result. Present instead of outputSchema."`
 	Annotations  Annotations     `json:"annotations"`
+	Meta         *ListingMeta    `json:"_meta,omitempty"`
+}
+
+// ListingMeta holds what MCP Apps adds to a tool.
+type ListingMeta struct {
+	UI AppAccess `json:"ui"`
+	// ResourceURI repeats UI's, under the key that older hosts read.
+	ResourceURI string `json:"ui/resourceUri,omitempty"`
+}
+
+// AppAccess names the page that shows a tool's result, or keeps pages from calling the tool.
+type AppAccess struct {
+	ResourceURI string   `json:"resourceUri,omitempty"`
+	Visibility  []string `json:"visibility,omitempty"`
+}
+
+func (t *Tool) meta() *ListingMeta {
+	switch {
+	case t.Effect.Writes:
+		return &ListingMeta{UI: AppAccess{Visibility: []string{"model"}}}
+	case t.HasApp:
+		return &ListingMeta{AppAccess{ResourceURI: ui.AppURI()}, ui.AppURI()}
+	}
+	return nil
 }
 
 // Annotations are MCP's hints. They are set even where they are false, as their defaults assume the worst.
@@ -32,6 +57,7 @@ func (t *Tool) describe(input *jsonbind.Schema) Listing {
 	return Listing{
 		Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: jsonbind.MustMarshal(input),
 		Annotations: Annotations{!t.Effect.Writes, t.Effect.Destructive, new(!t.Effect.Accumulates), t.OpenWorld},
+		Meta:        t.meta(),
 	}
 }
 

@@ -45,7 +45,7 @@ export function summaryFigures(summary) {
 }
 
 /** @param {Figure} price */
-const rounded = (price) => (price == null ? price : Number(price.toPrecision(priceDigits)));
+export const roundedPrice = (price) => (price == null ? price : Number(price.toPrecision(priceDigits)));
 
 /**
  * @template {Trade} Row
@@ -63,7 +63,10 @@ export function tradeTable(trades, onPick) {
   /** @type {Map<string, number>} */
   const decimals = new Map();
   for (const { symbol, entryPrice, exitPrice } of trades)
-    decimals.set(symbol, Math.max(decimals.get(symbol) ?? 0, decimalsOf(rounded(entryPrice), rounded(exitPrice))));
+    decimals.set(
+      symbol,
+      Math.max(decimals.get(symbol) ?? 0, decimalsOf(roundedPrice(entryPrice), roundedPrice(exitPrice))),
+    );
   /** @type {[string, string, (trade: Row) => Child][]} */
   const columns = [
     ["Opened", "", ({ entryTime }) => (onPick ? button(when(entryTime), "pick", () => {}) : when(entryTime))],

@@ -142,7 +142,7 @@ declare module "../core/types.js" {
       { study: unknown; meta: { time: number[]; source: string; unsettled: string[] } }
     >;
     get_history: Call<
-      { symbol: string; timeframe: string; limit: number },
+      { symbol: string; timeframe: string; limit: number; end?: string; adjust?: "splits" | "none" },
       { source: string; bars: (Prices & { timestamp?: string; date?: string })[] }
     >;
   }
