@@ -30,6 +30,7 @@ func TestTheViewsInChromium(t *testing.T) {
 		"trades are reviewed, grouped and downloaded":           viewReviewsTrades,
 		"a portfolio is made, valued and deleted by touch":      viewKeepsPortfolioByTouch,
 		"rebalancing opens tickets and sends nothing":           viewRebalancesAccount,
+		"an outage is shown, and the view recovers":             viewSurvivesOutage,
 		"a key is offered only what its scopes allow":           viewsKeepToScopes,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -75,10 +76,10 @@ func (p tab) tabThroughViewTo(selector, keys string) {
 		found, err := chromedp.Run(p.ctx, isFocused)
 		require.NoError(p.t, err)
 		if found {
-			p.do(chromedp.KeyEvent(keys))
+			p.pressKeys(keys)
 			return
 		}
-		p.do(chromedp.KeyEvent("\t"))
+		p.pressKeys("\t")
 	}
 	p.t.Fatalf("Tab does not reach %s", selector)
 }
@@ -137,9 +138,10 @@ func viewFollowsRun(t *testing.T, browser chromium) {
 	page.reads("#view", "No runs on this account")
 	s.tool(t, "start_strategy", object{"runID": "first", "yaml": viewAbove100, "capital": 10_000}, agent...).ok()
 	page.reads("#view td", "<first|Awaiting approval|0.00|10,000.00 USD|")
-	page.click(`#view a[href="#strategies/first"]`)
-	page.click(".approve-run")
-	page.click(viewSubmit)
+	page.tabThroughViewTo(`#view a[href="#strategies/first"]`, "\r")
+	page.tabThroughViewTo(".approve-run", "\r")
+	page.saveScreenshots("run-approval")
+	page.tabThroughViewTo(viewSubmit, "\r")
 	page.reads("#view .status-badge", "<Running>")
 	page.reads("[aria-label=Decisions] td", "<2024-01-10|None|10,000.00|Close 90.00|")
 
@@ -161,22 +163,31 @@ func viewFollowsRun(t *testing.T, browser chromium) {
 	}, "counting")`, "counting")
 	page.sees(`(document.dispatchEvent(new Event("visibilitychange")), reads)`, "list,list,list,list")
 
+	for range 20 {
+		add("110,110,110,110")
+	}
+	page.reads("[aria-label=Decisions]", "2024-02-02", "These are the newest 20.")
+	page.lacks("#view .banner")
+	page.tabThroughViewTo("#view .older", "\r")
+	page.reads("[aria-label=Decisions] td", "|2024-01-10|")
+
 	page.click(`#view a[href^="#performance"]`)
-	page.reads(".trade-table td", "|AAA|Long|+20.00|")
+	page.reads("#view .trade-table td", "|AAA|Long|+20.00|")
 }
 
 func viewStartsAndStopsRun(t *testing.T, browser chromium) {
 	data, add := viewBars(t, "90,90,90,90", "90,90,90,90", "90,90,90,90")
-	s := start(t, "serve", "--enable-write", "--data", data)
+	configs := t.TempDir()
+	file := writeFile(t, configs, "mine.yaml", viewAbove100)
+	s := start(t, "serve", "--enable-write", "--data", data, "--configs", configs)
 	page := openTab(t, browser, s, "(Bad Request) "+s.url+"/tools/start_strategy")
 	page.reads("#account", "paper")
 	page.openView("strategies")
 	page.click(".start-run")
 	page.typeInView("dialog [name=yaml]", "data: {symbol: AAA, timeframe: 1D}\rlonng: 1")
-	page.enter("dialog [name=capital]", "5000")
+	page.enter("dialog [name=capital]", "5,000")
 	page.reads("dialog [role=alert]", "line 2", "lonng")
 
-	file := writeFile(t, t.TempDir(), "mine.yaml", viewAbove100)
 	page.do(chromedp.SetUploadFiles(chromedp.CSS("dialog [type=file]"), []string{file}))
 	page.sees(each("dialog textarea", "value"), viewAbove100)
 	page.sees(`(window.plainFetch = fetch, window.fetch = async (path, init) => {
@@ -191,10 +202,11 @@ func viewStartsAndStopsRun(t *testing.T, browser chromium) {
 	page.reads(".run-figures", "Capital5,000.00", "Last bar2024-01-10")
 	s.tool(t, "get_strategies", "{}").ok().shows(object{"runs.0.capital": 5000, "runs.1": nil})
 
+	page.emulatePhone()
 	stop := func(positions string) {
-		page.click(".stop-run")
-		page.click("dialog [value=" + positions + "]")
-		page.click(viewSubmit)
+		page.touchInView(".stop-run")
+		page.touchInView("dialog [value=" + positions + "]")
+		page.touchInView(viewSubmit)
 		page.reads("#view .status-badge", "<Stopped>")
 		page.lacks(".stop-run")
 	}
@@ -205,14 +217,21 @@ func viewStartsAndStopsRun(t *testing.T, browser chromium) {
 		return s.tool(t, "get_positions", "{}").ok().at("positions.0") == nil
 	})
 
-	eventually(t, "the symbol is free", func() bool {
-		return s.tool(t, "start_strategy", object{"runID": "second", "yaml": viewAbove100}).status == 200
+	eventually(t, "the run has given up its symbol", func() bool {
+		return s.tool(t, "get_strategies", "{}").ok().at("runs.0.warnings") == nil
 	})
-	page.openView("strategies")
-	page.click(`#view a[href="#strategies/second"]`)
+	page.touchInView(`#view a[href="#strategies"]`)
+	page.touchInView(".start-run")
+	page.pickInView("Strategy", "config")
+	page.typeInView("dialog [name=config]", "mine")
+	page.typeInView("dialog [name=capital]", "5000")
+	page.touchInView(viewSubmit)
+	page.reads(".run-terms", "mine · AAA · 1D")
 	page.reads(".run-figures", "Last bar2024-01-12")
 	add("105,106,105,106")
 	page.reads("#view [aria-label=Positions] td", "AAA|Long|10|105.00")
+	page.centreOf("[aria-label=Decisions]")
+	page.saveScreenshots("run-on-phone")
 	stop("keep")
 	page.reads("#view .banner", "left to the account")
 	s.tool(t, "get_positions", "{}").ok().shows(object{"positions.0.quantity": 10})
@@ -247,12 +266,12 @@ func viewKeepsAlertsByKeyboard(t *testing.T, browser chromium) {
 
 	const edit = `[aria-label="Edit AAA above 105"]`
 	page.tabThroughViewTo(edit, "\r")
-	page.tabThroughViewTo("dialog [name=level]", "107.5\r")
+	page.tabThroughViewTo("dialog [name=level]", "107,5\r")
 	page.reads(".alert-list td", "|Above 107.50|")
 	add("100,106,100,106", "106,108,106,108")
 	page.reads(".alert-list td", "|Fired|", "|1× · ")
 	page.reads("[aria-label=Fired] td", "108", "<b>news</b>")
-	page.sees(fmt.Sprintf(`document.activeElement.matches(%q)`, edit), "true")
+	page.hasFocusOn(edit)
 
 	page.tabThroughViewTo(".new-alert", "\r")
 	page.tabThroughViewTo("dialog [name=symbols]", "AAA")
@@ -339,7 +358,7 @@ func viewReviewsTrades(t *testing.T, browser chromium) {
 	})
 	require.NoError(t, err)
 	download := func(name string) (text string) {
-		page.click(".csv-" + name)
+		page.tabThroughViewTo(".csv-"+name, "\r")
 		eventually(t, name+" is downloaded", func() bool {
 			content, _ := os.ReadFile(filepath.Join(downloads, "paper-"+name+".csv"))
 			text = string(content)
@@ -364,7 +383,7 @@ func viewKeepsPortfolioByTouch(t *testing.T, browser chromium) {
 	s := start(t, "serve", "--enable-write", "--data", data)
 	// A read that is under way when the portfolio is deleted fails.
 	page := openTab(t, browser, s, "(Not Found) "+s.url+"/tools/get_portfolio_symbols")
-	page.do(chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	page.emulatePhone()
 	fillIn := func(control string, values ...string) {
 		page.touchInView(control)
 		for i := 0; i < len(values); i += 2 {
@@ -417,6 +436,7 @@ func viewRebalancesAccount(t *testing.T, browser chromium) {
 	page.reads("[aria-label^=Value] td", "<AAA|20.00%|20,000.00|", "|CCC|−1.00%|−1,000.00|")
 	page.click(".set-targets")
 	page.typeInView(`[aria-label="Target for AAA, %"]`, "10")
+	page.reads("dialog [role=status]", "9.00% in all, and 91.00% in cash.") // with the short's −1%
 	page.typeInView(`[aria-label="Target for CCC, %"]`, "0")
 	page.typeInView(".targets :nth-last-child(2)", "BBB")
 	page.enter(".targets :last-child", "95")
@@ -425,10 +445,13 @@ func viewRebalancesAccount(t *testing.T, browser chromium) {
 	page.reads("[aria-label=Rebalance] td", "Sell 100 AAA|10,000.00|", "Buy to cover 100 CCC|1,000.00|",
 		"Buy 600 BBB|30,000.00|The account would refuse it.")
 
+	page.centreOf("[aria-label=Rebalance]")
+	page.saveScreenshots("rebalancing")
+
 	const fields = "dialog [name=symbol], dialog [name=side], dialog input[name=size]"
 	page.click(`[aria-label="Open ticket to sell AAA"]`)
 	page.sees(each(fields, "value"), "<AAA|sell|100>")
-	page.do(chromedp.KeyEvent("\x1b"))
+	page.pressKeys("\x1b")
 	page.lacks("dialog")
 	page.click(`[aria-label="Open ticket to buy to cover CCC"]`)
 	page.sees(each(fields, "value"), "<CCC|buyToCover|100>")
@@ -464,4 +487,20 @@ func viewsKeepToScopes(t *testing.T, browser chromium) {
 	page.lacks("#view button")
 	s.tool(t, addTo, `{"portID": "majors", "symbols": ["DEMO-GOLD"]}`, agent...).ok()
 	page.reads("[aria-label=Symbols] td", "DEMO-GOLD")
+}
+
+func viewSurvivesOutage(t *testing.T, browser chromium) {
+	state := t.TempDir()
+	s := start(t, "serve", "--enable-write", "--state-dir", state)
+	s.tool(t, "set_alert", `{"name": "dip", "symbols": "DEMO-STOCK", "below": 1}`).ok()
+	page := openTab(t, browser, s, "net::ERR_")
+	page.openView("alerts")
+	page.reads(".alert-list b", "<dip>")
+	s.kill()
+	page.reads("#view .banner", "Out of date", "not answering")
+	page.reads(".alert-list b", "<dip>")
+	page.openView("strategies")
+	page.reads("#view .banner", "The runs cannot be read")
+	start(t, "serve", "--state-dir", state, "--listen", s.address())
+	page.reads("#view", "No runs on this account", "Changes need TradingExecute")
 }

@@ -3,7 +3,17 @@
 import { call, can, codeOf } from "../core/client.js";
 import { ask } from "../core/dialog.js";
 import { el, field, menu } from "../core/dom.js";
-import { announce, box, checkField, numberInput, symbolInput, symbolsOf, textInput, textOf } from "./parts.js";
+import {
+  announce,
+  box,
+  checkField,
+  numberInput,
+  numberOf,
+  symbolInput,
+  symbolsOf,
+  textInput,
+  textOf,
+} from "./parts.js";
 
 /** Dispatches `change` when this page has set or deleted an alert, for which the server sends no event. */
 export const alertEdits = new EventTarget();
@@ -48,7 +58,7 @@ export function askAlertDraft(draft, caveat) {
   const editing = draft.name !== undefined;
   const name = textInput("name", { value: draft.name ?? "", maxLength: maxNameLength, readOnly: editing });
   const symbols = symbolInput("symbols", { value: draft.symbols?.join(", ") ?? "", required: true });
-  const level = numberInput("level", draft.above ?? draft.below, { required: true, min: "0" });
+  const level = numberInput("level", draft.above ?? draft.below, { required: true, inputMode: "decimal" });
   const rule = textInput("rule", {
     value: draft.rule ?? "",
     required: true,
@@ -100,7 +110,7 @@ export function askAlertDraft(draft, caveat) {
           indicators: objectOf(indicators, "Indicators"),
           params: objectOf(params, "Parameters"),
         }
-      : { [condition.value]: level.valueAsNumber };
+      : { [condition.value]: numberOf(level) };
     if (!editing) await requireUnused(alertName);
     const saved = await call("set_alert", {
       name: alertName,

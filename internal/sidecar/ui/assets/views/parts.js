@@ -1,9 +1,10 @@
 // What the views are built from.
 /** @import { Child } from "../core/dom.js" */
+import { explain } from "../core/client.js";
 import { toast } from "../core/dialog.js";
 import { banner, button, el, span, table } from "../core/dom.js";
 import { decimalsOf, figure, unixSeconds } from "../core/format.js";
-import { explain } from "../core/client.js";
+import { readNumber, typedNumber } from "../trade/numbers.js";
 
 /** @param {string} className @param {Child[]} children */
 export const box = (className, ...children) => el("div", { className }, ...children);
@@ -59,7 +60,10 @@ export const textInput = (name, properties) =>
 
 /** @param {string} name @param {number | undefined} value @param {Partial<HTMLInputElement>} [properties] */
 export const numberInput = (name, value, properties) =>
-  textInput(name, { type: "number", step: "any", value: String(value ?? ""), ...properties });
+  textInput(name, { pattern: ".*\\d.*", title: "A number", value: typedNumber(value), ...properties });
+
+/** A year that is still being typed is below the minimum, and so applies no filter. @param {string} name */
+export const dateFilter = (name) => textInput(name, { type: "date", min: "1900-01-01" });
 
 /** Suggests the feeds' symbols. @param {string} name @param {Partial<HTMLInputElement>} [properties] */
 export function symbolInput(name, properties) {
@@ -68,8 +72,14 @@ export function symbolInput(name, properties) {
   return input;
 }
 
-/** @param {HTMLInputElement} input */
-export const numberOf = (input) => (input.value === "" ? undefined : input.valueAsNumber);
+/** Reads a number as the ticket does, but also 0 and those below it. @param {HTMLInputElement} input */
+export function numberOf(input) {
+  const text = input.value.trim();
+  const digits = text.replace(/^[-−]/, "");
+  if (/^0+([.,]0*)?$/.test(digits)) return 0;
+  const size = readNumber(digits, input.ariaLabel ?? input.labels?.[0]?.textContent ?? input.name);
+  return size && (digits === text ? size : -size);
+}
 
 /** @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} control */
 export const textOf = (control) => control.value.trim() || undefined;
@@ -102,7 +112,8 @@ export function price(value) {
  */
 export function filterForm(apply, ...fields) {
   const submit = el("button", { type: "submit" }, "Refresh");
-  const form = el("form", { className: "card view-form", onchange: apply }, ...fields, submit);
+  const form = el("form", { className: "card view-form" }, ...fields, submit);
+  form.onchange = () => form.checkValidity() && apply();
   form.onsubmit = (event) => {
     event.preventDefault();
     apply();

@@ -59,8 +59,8 @@ const profitParts = ({ summary, currency }) =>
 export function showPerformance(container, signal, item) {
   const linkedAccount = item.slice(0, Math.max(0, item.lastIndexOf(":")));
   const linkedRun = item.slice(item.lastIndexOf(":") + 1);
-  const start = textInput("start", { type: "date" });
-  const end = textInput("end", { type: "date" });
+  const start = parts.dateFilter("start");
+  const end = parts.dateFilter("end");
   const symbol = parts.symbolInput("symbol", { placeholder: "All" });
   const tag = textInput("tag", { placeholder: "All", maxLength: 40 });
   const runID = textInput("runID", { placeholder: "All", value: linkedRun });

@@ -6,18 +6,7 @@ import { ask } from "../core/dialog.js";
 import { button, el, empty, span } from "../core/dom.js";
 import { figure, quantity, words } from "../core/format.js";
 import { openTicket } from "../trade/ticket.js";
-import {
-  box,
-  cardTable,
-  note,
-  numberInput,
-  numberOf,
-  panel,
-  rowButton,
-  scrolling,
-  symbolInput,
-  textOf,
-} from "./parts.js";
+import { box, cardTable, note, numberInput, numberOf, panel, rowButton, scrolling, symbolInput } from "./parts.js";
 
 /** @typedef {Record<string, number>} Targets Percentages by symbol. */
 
@@ -54,19 +43,25 @@ function askTargets(valuation, targets, use) {
   }
 
   function showTotal() {
-    const sum = rows.reduce((sum, { weight }) => sum + (numberOf(weight) ?? 0), 0);
-    const isOver = sum > 100 + 1e-9;
-    total.className = isOver ? "down" : "";
-    total.textContent = `${percent(sum)} in all, ${isOver ? "which is over 100%" : `and ${percent(100 - sum)} in cash`}.`;
+    try {
+      const sum = rows.reduce((sum, { weight }) => sum + (numberOf(weight) ?? 0), 0);
+      const rest = sum > 100 + 1e-9 ? "which is over 100%" : `and ${percent(100 - sum)} in cash`;
+      total.textContent = `${percent(sum)} in all, ${rest}.`;
+    } catch (error) {
+      total.textContent = explain(error);
+    }
   }
 
   function entered() {
-    const given = rows.filter(({ weight }) => numberOf(weight) !== undefined);
-    const symbols = given.map(({ symbol }) => textOf(symbol)?.toUpperCase());
+    const given = rows.flatMap(({ symbol, weight }) => {
+      const share = numberOf(weight);
+      return share === undefined ? [] : { symbol: symbol.value.trim(), share };
+    });
+    const symbols = new Set(given.map(({ symbol }) => symbol.toUpperCase()));
     if (given.length === 0) throw new Error("Give at least one target.");
-    if (symbols.includes(undefined)) throw new Error("Each target needs a symbol.");
-    if (new Set(symbols).size < symbols.length) throw new Error("Give each symbol once.");
-    return Object.fromEntries(given.map(({ symbol, weight }) => [symbol.value.trim(), weight.valueAsNumber]));
+    if (symbols.has("")) throw new Error("Each target needs a symbol.");
+    if (symbols.size < given.length) throw new Error("Give each symbol once.");
+    return Object.fromEntries(given.map(({ symbol, share }) => [symbol, share]));
   }
 
   for (const [symbol, share] of Object.entries(targets ?? presentWeights(valuation))) addRow(symbol, share);

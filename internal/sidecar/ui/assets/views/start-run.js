@@ -92,10 +92,10 @@ export function askStart(spec) {
   const runID = textInput("runID", { value: newRunID(), required: true, maxLength: 48 });
   const capital = numberInput("capital", undefined, {
     required: true,
-    min: "0",
+    inputMode: "decimal",
     placeholder: book ? `≤ ${figure(book.balances.equity, 2)}` : "",
   });
-  const drawdown = numberInput("maxDrawdownPct", undefined, { min: "0", max: "100", placeholder: "Never" });
+  const drawdown = numberInput("maxDrawdownPct", undefined, { inputMode: "decimal", placeholder: "Never" });
   ask(
     "Start a strategy",
     [
@@ -119,7 +119,8 @@ export function askStart(spec) {
         const run = await call("start_strategy", {
           runID: runID.value.trim(),
           ...strategy.read(),
-          capital: capital.valueAsNumber,
+          // Without a capital the run would size its orders from the whole account. 0 is refused.
+          capital: numberOf(capital) ?? 0,
           maxDrawdownPct: numberOf(drawdown),
           accountKey: account.accountKey,
         })

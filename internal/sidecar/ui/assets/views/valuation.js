@@ -110,7 +110,7 @@ function report(valuation, readAt) {
 /** @param {string} portID Empty for the chosen account. @param {AbortSignal} signal */
 export function valuationOf(portID, signal) {
   const benchmark = parts.symbolInput("benchmark", { placeholder: "None" });
-  const start = textInput("start", { type: "date" });
+  const start = parts.dateFilter("start");
   const currency = textInput("currency", { placeholder: "Its own", maxLength: 5, autocapitalize: "characters" });
   const typed = () => ({ benchmark: textOf(benchmark), start: textOf(start), currency: textOf(currency) });
   let options = typed();
