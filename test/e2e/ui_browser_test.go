@@ -86,7 +86,7 @@ func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
 func (p tab) sees(expression string, words ...string) {
 	p.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
-		got, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+		got, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("String(("+expression+"))"))
 		if err == nil && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(got, word) }) {
 			return
 		}

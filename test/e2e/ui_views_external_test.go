@@ -384,7 +384,9 @@ func viewKeepsPortfolioByTouch(t *testing.T, browser chromium) {
 	// A read that is under way when the portfolio is deleted fails.
 	page := openTab(t, browser, s, "(Not Found) "+s.url+"/tools/get_portfolio_symbols")
 	page.emulatePhone()
+	page.reads("#balances", "Equity") // the header has its full height
 	fillIn := func(control string, values ...string) {
+		t.Helper()
 		page.touchInView(control)
 		for i := 0; i < len(values); i += 2 {
 			page.touchInView("dialog [name=" + values[i] + "]")
@@ -394,6 +396,7 @@ func viewKeepsPortfolioByTouch(t *testing.T, browser chromium) {
 		page.lacks("dialog")
 	}
 	page.touchInView(`#views a[href="#portfolios"]`)
+	page.reads("#view", "No holdings with a value")
 	fillIn(".new-portfolio", "name", "My savings")
 	page.reads("#view", "Nothing here yet")
 	fillIn(".add-holding", "sym", "UP", "qty", "10", "paid", "100", "note", "<i>kept</i>")
@@ -417,6 +420,7 @@ func viewKeepsPortfolioByTouch(t *testing.T, browser chromium) {
 	fillIn(".add-symbols", "symbols", "GONE")
 	page.reads("#view .banner", "GONE is in no figure")
 	fillIn(`[aria-label="Remove GONE"]`)
+	page.lacks("#view .banner.bad")
 	fillIn("#view .rename", "name", "Pension")
 	page.reads(".portfolio-choices [aria-current]", "<PensionPortfolio · 2 rows>")
 	s.tool(t, "enum_portfolios", "{}").ok().shows(object{"portfolios.0.portID": "my-savings"})
