@@ -26,6 +26,8 @@ type sharedAlpaca struct {
 	fake   *alpacatest.Fake
 	config string
 	state  string
+	// slowURL reaches the fake after the delay.
+	slowURL string
 }
 
 // newSharedAlpaca puts a delay in front of every request.
@@ -42,6 +44,7 @@ func newSharedAlpaca(t testing.TB, latency time.Duration) *sharedAlpaca {
 		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(front.Close)
+	a.slowURL = front.URL
 	a.config = writeConfig(t, fmt.Sprintf("accounts: [{key: us, driver: alpaca, url: %q, keyID: %s, secretKey: %s}]",
 		front.URL, alpacatest.KeyID, alpacatest.SecretKey))
 	return a

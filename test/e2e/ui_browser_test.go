@@ -19,7 +19,7 @@ import (
 type chromium struct{ ctx context.Context }
 
 // startChromium runs a headless browser until the test ends.
-func startChromium(t *testing.T) chromium {
+func startChromium(t testing.TB) chromium {
 	t.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath("chromium"), chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(time.Minute),
@@ -41,12 +41,12 @@ func startChromium(t *testing.T) chromium {
 
 // tab is the workspace page in a window of its own.
 type tab struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
 // openTab fails the test on any console message but the expected ones. The browser logs each failed request.
-func openTab(t *testing.T, browser chromium, s *server, expected ...string) tab {
+func openTab(t testing.TB, browser chromium, s *server, expected ...string) tab {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(browser.ctx, chromedp.WithNewWindow(true))
 	messages := chromedp.Console(ctx)

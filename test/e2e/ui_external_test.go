@@ -130,10 +130,10 @@ func pageDecides(t *testing.T, browser chromium) {
 	})
 
 	agent("modify_position", `{"symbol": "FLAT", "stopLoss": 40}`)
-	page.reads("#approvals", "A change on FLAT", "Stop 40.00", "not a new order")
+	page.reads("#approvals", "Change the long position of 10 FLAT", "Stop 45.00 → 40.00")
 	page.click(".approve")
 	page.click("dialog [type=submit]")
-	page.reads("#toasts", "A change on FLAT: made")
+	page.reads("#toasts", "10 FLAT: done")
 	page.charts("Long 10 at 50; Stop at 40; Target at 60")
 
 	agent("place_order", `{"symbol": "FLAT", "side": "buy", "quantity": 7, "clientOrderID": "second"}`)

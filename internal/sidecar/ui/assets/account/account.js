@@ -1,41 +1,25 @@
 // Follows the chosen account, and the halts and approvals of them all.
-/** @import { Account, AccountStatus, AuditEntry, Book } from "./types.js" */
-import { showBlotter } from "./blotter.js";
-import { call, can, explain } from "../core/client.js";
-import { current } from "./current.js";
+//
+// An event makes it read at once, and a timer keeps the open profit moving. Both take the gateway's snapshot as it is.
+// The broker is asked only when the person opens the account, comes back to it or presses Refresh, and while it is down.
+/** @import { Account, AccountStatus, Book } from "./types.js" */
+import { call, can, explain, session } from "../core/client.js";
+import { byID, el, menu, show, span } from "../core/dom.js";
 import { followEvents, onMissedEvents, onServerEvent } from "../core/events.js";
-import { haltBanner, modeBadge, offerHalt, showApprovals } from "./decisions.js";
-import { banner, button, byID, el, menu, show, span } from "../core/dom.js";
-import { figure, moment, signed, tone } from "../core/format.js";
+import { figure, signed, tone } from "../core/format.js";
 import { poll } from "../core/poll.js";
+import { showApprovals } from "./approvals.js";
+import { UnknownOrders, showBanners } from "./banners.js";
+import { Blotter } from "./blotter.js";
+import { current } from "./current.js";
+import { modeBadge, offerHalt } from "./decisions.js";
+import { startNotices } from "./notices.js";
+import { readBook } from "./reads.js";
 
 const accountItem = "tickside.account";
-const recentRows = 30;
-
-/**
- * Open orders are read apart, so that no number of newer ones hides one.
- * @param {"get_orders" | "list_gtt_orders"} tool
- * @param {string} accountKey
- */
-async function readOrders(tool, accountKey) {
-  const recent = await call(tool, { accountKey, limit: recentRows });
-  const open = recent.nextCursor
-    ? (await call(tool, { accountKey, status: "open", limit: 10_000 })).orders
-    : recent.orders.filter((order) => !["filled", "cancelled", "expired", "rejected"].includes(order.status));
-  const ended = recent.orders.filter((order) => !open.some(({ orderID }) => orderID === order.orderID));
-  return { open, all: [...open, ...ended], warning: recent.warning };
-}
-
-/** @param {string} accountKey @returns {Promise<Book>} */
-async function readBook(accountKey) {
-  const [balances, { positions }, orders, gtts] = await Promise.all([
-    call("get_account_balances", { accountKey }),
-    call("get_positions", { accountKey }),
-    readOrders("get_orders", accountKey),
-    readOrders("list_gtt_orders", accountKey),
-  ]);
-  return { balances, positions, orders, gtts };
-}
+const pauseMs = 1500;
+/** The least time between two requests to a broker that the person has not asked for. */
+const brokerPauseMs = 15_000;
 
 /** @param {Book["balances"]} balances */
 function balanceFigures({ currency, equity, available, unrealizedPnl }) {
@@ -48,150 +32,138 @@ function balanceFigures({ currency, equity, available, unrealizedPnl }) {
   ];
 }
 
+/** @param {AccountStatus[]} statuses */
+function countInTitle(statuses) {
+  const waiting = statuses.reduce((sum, status) => sum + status.pendingApproval, 0);
+  document.title = waiting ? `(${waiting}) Tickside` : "Tickside";
+}
+
+/** A hidden tab reads nothing else, but its title must go on counting. */
+function countWhileHidden() {
+  let latest = 0;
+  async function count() {
+    if (!document.hidden) return;
+    const turn = ++latest;
+    const status = await call("system_status", { cached: true }).catch(() => undefined);
+    if (status && turn === latest) countInTitle(status.accounts);
+  }
+  onServerEvent(["approval"], count);
+  onMissedEvents(count);
+}
+
+/** @param {Partial<Book>} parts @returns {Book | undefined} */
+const wholeBook = ({ balances, positions, orders, gtts }) =>
+  balances && positions && orders && gtts && { balances, positions, orders, gtts };
+
 /** @param {(book: Book | undefined) => void} onBook */
 export function startAccount(onBook) {
   /** @type {Account[]} */
   let accounts = [];
   /** @type {AccountStatus[]} */
   let statuses = [];
-  /** @type {Book | undefined} */
-  let book;
-  /** @type {AuditEntry[] | undefined} */
-  let audit;
-  let problem = "",
-    readAt = "";
-
-  if (!can("get_positions")) {
-    offerHalt(() => {});
-    byID("account").append(span("mode", "No account access"));
-    showBlotter(undefined, undefined, "Reading an account needs a key with AccountsRead");
-    return;
-  }
+  /** @type {Partial<Book>} */
+  let parts = {};
+  let problem = "";
+  let wantsBroker = true;
+  let askedBrokerAt = 0;
+  /** Rises when the scopes or the time zone change, so that everything is drawn again. */
+  let revision = 0;
+  const unknown = new UnknownOrders();
+  const reading = poll(read, () => pauseMs);
+  const blotter = new Blotter(reading.now, askBroker);
 
   const chosen = () =>
     accounts.find(({ accountKey }) => accountKey === sessionStorage.getItem(accountItem)) ?? accounts.at(0);
 
-  /** @param {string} accountKey */
-  function choose(accountKey) {
-    sessionStorage.setItem(accountItem, accountKey);
-    book = undefined;
-    problem = "";
-    draw();
+  function askBroker() {
+    wantsBroker = true;
     reading.now();
   }
 
-  const reading = poll(
-    async () => {
-      try {
-        ({ accounts } = await call("enum_trading_accounts", {}));
-        const accountKey = chosen()?.accountKey ?? "";
-        const [status, read] = await Promise.allSettled([call("system_status", {}), readBook(accountKey)]);
-        if (status.status === "fulfilled") statuses = status.value.accounts;
-        if (accountKey !== chosen()?.accountKey) return;
-        if (read.status === "rejected") throw read.reason;
-        [book, readAt] = [read.value, new Date().toISOString()];
-        if (status.status === "rejected") throw status.reason;
-        problem = "";
-      } catch (error) {
-        problem = explain(error);
-      }
-      draw();
-      // A broker rations requests, and watching must not use up what its orders need.
-    },
-    () => (accounts.every(({ driver }) => driver === "paper") ? 1200 : 15_000),
-  );
+  const mayAskBroker = () => Date.now() - askedBrokerAt > brokerPauseMs;
 
-  // The audit log costs a broker nothing, and says when there is something new to read.
-  if (can("get_audit_log")) {
-    poll(
-      async () => {
-        const entries = await call("get_audit_log", { limit: recentRows }).then(
-          (log) => log.entries,
-          () => audit,
-        );
-        if (JSON.stringify(entries) === JSON.stringify(audit)) return;
-        if (audit) reading.now();
-        audit = entries;
-        draw();
-      },
-      () => 1200,
-    );
+  /** @param {string} accountKey */
+  function choose(accountKey) {
+    sessionStorage.setItem(accountItem, accountKey);
+    [parts, problem] = [{}, ""];
+    blotter.forget();
+    draw();
+    askBroker();
   }
 
-  /** @param {AccountStatus} status */
-  function alerts(status) {
-    const { accountKey, pendingApproval, unknownOrders } = status;
-    const elsewhere = accountKey !== chosen()?.accountKey;
-    return [
-      status.halted && haltBanner(status, reading.now),
-      status.problem && banner("bad", `The broker of ${accountKey} cannot be read`, status.problem),
-      unknownOrders > 0 &&
-        banner(
-          "bad",
-          `Orders of unknown outcome on ${accountKey}: ${unknownOrders}`,
-          "The broker may have them. Do not place them again.",
-        ),
-      elsewhere &&
-        pendingApproval > 0 &&
-        banner(
-          "",
-          `Awaiting approval on ${accountKey}: ${pendingApproval}`,
-          "",
-          button("Show", "", () => choose(accountKey)),
-        ),
-    ];
+  async function read() {
+    try {
+      if (can("get_positions")) await readAccount();
+      else [accounts, statuses, parts, problem] = [[], [], {}, ""];
+    } catch (error) {
+      problem = explain(error);
+    }
+    draw();
+  }
+
+  async function readAccount() {
+    ({ accounts } = await call("enum_trading_accounts", {}));
+    const accountKey = chosen()?.accountKey ?? "";
+    const fromBroker = wantsBroker || (problem !== "" && mayAskBroker());
+    if (fromBroker) [wantsBroker, askedBrokerAt] = [false, Date.now()];
+    const book = await readBook(accountKey, blotter.lengths, !fromBroker);
+    if (accountKey !== chosen()?.accountKey) return;
+    parts = { ...parts, ...book.parts };
+    const [status] = await Promise.all([call("system_status", { cached: true }), blotter.readLog(accountKey)]);
+    statuses = status.accounts;
+    unknown.note(statuses);
+    if (accountKey === chosen()?.accountKey) problem = book.failure ? explain(book.failure) : "";
+  }
+
+  function drawHeader() {
+    const account = chosen();
+    show(byID("account"), [accounts, account, revision], () => {
+      if (!account) return [span("mode", can("get_positions") ? "Mode unknown" : "No account access")];
+      /** @type {[string, string][]} */
+      const choices = accounts.map(({ accountKey, mode }) => [accountKey, `${accountKey} (${mode})`]);
+      return [
+        modeBadge(account),
+        accounts.length > 1
+          ? menu("Account", choices, account.accountKey, choose)
+          : account.accountKey !== account.mode && span("muted", account.accountKey),
+      ];
+    });
+    const { balances } = parts;
+    show(byID("balances"), balances && { ...balances, asOf: null }, () => (balances ? balanceFigures(balances) : []));
+    offerHalt();
   }
 
   function draw() {
-    const account = chosen();
-    show(byID("account"), [accounts, account], () =>
-      account
-        ? [
-            modeBadge(account),
-            accounts.length > 1
-              ? menu(
-                  "Account",
-                  accounts.map(({ accountKey, mode }) => [accountKey, `${accountKey} (${mode})`]),
-                  account.accountKey,
-                  choose,
-                )
-              : account.accountKey !== account.mode && span("muted", account.accountKey),
-          ]
-        : [span("mode", "Mode unknown")],
-    );
-    show(byID("balances"), book?.balances, () => (book ? balanceFigures(book.balances) : []));
+    const [account, book] = [chosen(), wholeBook(parts)];
+    const state = { account, parts, problem, revision };
     document.body.classList.toggle("stale", problem !== "");
-
-    const warnings = [...(book?.balances.warnings ?? []), book?.orders.warning ?? ""].filter(Boolean);
-    const staleness = problem && book && `As of ${moment(readAt)} UTC. ${problem}`;
-    show(
-      byID("alerts"),
-      [account, statuses.map((status) => ({ ...status, limits: null })), warnings, staleness],
-      () => [
-        staleness && banner("", "The account is out of date", staleness),
-        ...statuses.flatMap(alerts),
-        ...warnings.map((warning) => banner("", "Old figures", warning)),
-      ],
-    );
-
-    const open = book ? [...book.orders.open, ...book.gtts.open] : [];
-    const pending = [
-      ...new Map(
-        open.filter(({ status }) => status === "pendingApproval").map((order) => [order.orderID, order]),
-      ).values(),
-    ];
-    showApprovals(pending.reverse(), reading.now);
-    const waiting = statuses.reduce((sum, status) => sum + status.pendingApproval, 0);
-    document.title = waiting ? `(${waiting}) Tickside` : "Tickside";
-    showBlotter(book, audit, problem || "Loading…");
+    drawHeader();
+    showBanners(state, statuses, unknown, choose);
+    showApprovals(state);
+    blotter.show(state, !unknown.lasts(account?.accountKey ?? ""));
+    countInTitle(statuses);
     onBook(book);
     current.set(account, book);
   }
 
+  function redraw() {
+    revision++;
+    draw();
+  }
+
+  session.addEventListener("tools", redraw);
+  session.addEventListener("tools", reading.now);
+  document.addEventListener("timezone", redraw);
+  document.addEventListener("visibilitychange", () => (wantsBroker ||= !document.hidden && mayAskBroker()), true);
   current.addEventListener("refresh", reading.now);
-  onServerEvent(["order", "fill", "protection", "approval", "halt", "resume"], reading.now);
+  onServerEvent(["order"], (event) => unknown.noteEvent(event));
+  onServerEvent(
+    ["order", "fill", "protection", "approval", "halt", "resume", "connection", "alert", "strategy"],
+    reading.now,
+  );
   onMissedEvents(reading.now);
+  countWhileHidden();
+  startNotices(() => accounts.length > 1);
   followEvents();
-  offerHalt(reading.now);
   draw();
 }

@@ -1,128 +1,177 @@
-// The tables of positions, orders, GTTs and the audit trail.
-/** @import { AuditEntry, Book, Order, Position } from "./types.js" */
-import { can } from "../core/client.js";
-import { button, byID, el, empty, show, span, table } from "../core/dom.js";
-import { moment, quantity, signed, tone, words } from "../core/format.js";
-import { orderActions, positionActions } from "../trade/actions.js";
-import { average, price, pricing, sideTone } from "./orders.js";
+// The tabs of positions, orders, GTTs, activity and the audit trail.
+/** @import { AccountState, AuditEntry, Lengths, Log } from "./types.js" */
+/** @import { Child } from "../core/dom.js" */
+/** @import { ServerEvent } from "../core/types.js" */
+import { can, explain } from "../core/client.js";
+import { button, byID, el, empty, show, span } from "../core/dom.js";
+import { moment, quantity, zoneName } from "../core/format.js";
+import { openOrders } from "./orders.js";
+import { mostRows, readActivity, readAudit } from "./reads.js";
+import { activityTable, auditTable, orderTable, positionTable } from "./tables.js";
 
-/** @type {Record<string, string>} */
-const statusTones = {
-  filled: "up",
-  rejected: "down",
-  unknown: "down",
-  pendingApproval: "warn",
-  cancelled: "muted",
-  expired: "muted",
-};
+/** @typedef {"Positions" | keyof Lengths} Tab */
 
-/** @param {Position[]} positions */
-const positionTable = (positions) =>
-  table(
-    [
-      ["Symbol", "", (p) => el("b", {}, p.symbol)],
-      ["Side", "", (p) => span(sideTone(p), words(p.side))],
-      ["Open P&L", "number", (p) => span(tone(p.unrealizedPnl), signed(p.unrealizedPnl))],
-      ["Quantity", "number", (p) => quantity(p.quantity)],
-      ["Entry", "number", (p) => average(p.symbol, p.averagePrice)],
-      ["Closes at", "number", (p) => span(p.priceProblem ? "warn" : "", average(p.symbol, p.currentPrice))],
-      ["Stop", "number", (p) => price(p.symbol, p.stopLoss)],
-      ["Target", "number", (p) => price(p.symbol, p.takeProfit)],
-      [
-        "Protection",
-        "prose",
-        (p) =>
-          span(
-            p.protected && !p.priceProblem ? "" : "warn",
-            p.protected ? `Stop held by the ${p.stopHeldBy ?? "broker"}` : "Not covered by a stop",
-            p.priceProblem && `. Old price: ${p.priceProblem}`,
-          ),
-      ],
-      ["", "actions", (p) => span("", ...positionActions(p))],
-    ],
-    positions,
-  );
+/** @type {Tab[]} */
+const tabs = ["Positions", "Orders", "GTTs", "Activity", "Audit trail"];
+const firstRows = 50;
+const pageRows = 200;
+/** A snapshot older than this is dated on the page. While anything is open, the gateway renews it sooner. */
+const freshMs = 10_000;
 
-/** @param {Order[]} orders */
-const orderTable = (orders) =>
-  table(
-    [
-      ["Symbol", "", (o) => el("b", {}, o.symbol)],
-      ["Side", "", (o) => span(sideTone(o), words(o.side))],
-      ["Status", "", (o) => span(statusTones[o.status] ?? "", words(o.status))],
-      ["Quantity", "number", (o) => quantity(o.quantity)],
-      ["Type", "", pricing],
-      [
-        "Filled",
-        "number",
-        (o) => (o.filledQuantity ? `${quantity(o.filledQuantity)} at ${average(o.symbol, o.averagePrice)}` : "–"),
-      ],
-      ["Stop", "number", (o) => price(o.symbol, o.stopLoss)],
-      ["Target", "number", (o) => price(o.symbol, o.takeProfit)],
-      ["Placed", "muted", (o) => moment(o.createdAt)],
-      ["Note", "prose", (o) => o.reason || (o.heldBy && `Held by the ${o.heldBy}`)],
-      ["", "actions", (o) => span("", ...orderActions(o))],
-    ],
-    orders,
-  );
+/** @returns {Lengths} */
+const firstLengths = () => ({ Orders: firstRows, GTTs: firstRows, Activity: firstRows, "Audit trail": firstRows });
 
-/** @param {AuditEntry[]} entries */
-const auditTable = (entries) =>
-  table(
-    [
-      ["Time", "muted", (e) => moment(e.time)],
-      ["Account", "", (e) => e.accountKey],
-      ["By", "", (e) => (e.key ? `${e.key} (${e.surface})` : e.surface)],
-      ["Action", "", (e) => e.action],
-      ["Decision", "prose", (e) => e.decision],
-      [
-        "Request",
-        "prose",
-        (e) =>
-          Object.entries(e.arguments ?? {})
-            .map(([name, value]) => `${name} ${typeof value === "string" ? value : JSON.stringify(value)}`)
-            .join(", "),
-      ],
-    ],
-    entries,
-  );
+export class Blotter {
+  lengths = firstLengths();
+  /** @type {Tab} */
+  #tab = "Positions";
+  /** @type {{activity?: Log<ServerEvent>, audit?: Log<AuditEntry>, problem?: string}} */
+  #logs = {};
+  /** @type {AccountState} */
+  #state = { account: undefined, parts: {}, problem: "", revision: 0 };
+  #sending = false;
+  #pressed = false;
+  #read;
+  #askBroker;
 
-let tab = "Positions";
+  /** @param {() => void} read Reads the account again. @param {() => void} askBroker Does so from the broker. */
+  constructor(read, askBroker) {
+    this.#read = read;
+    this.#askBroker = askBroker;
+    byID("tabs").onkeydown = ({ key }) => {
+      const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+      if (!step) return;
+      this.#open(tabs[(tabs.indexOf(this.#tab) + step + tabs.length) % tabs.length]);
+      /** @type {HTMLElement | null} */ (byID("tabs").querySelector("[aria-selected=true]"))?.focus();
+    };
+    // A price that moved between the press and the release would replace the button, and lose the click.
+    byID("book").onpointerdown = () => (this.#pressed = true);
+    const release = () =>
+      setTimeout(() => {
+        this.#pressed = false;
+        this.#draw();
+      });
+    for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(type, release);
+    byID("book").tabIndex = 0;
+  }
 
-/**
- * @param {Book | undefined} book @param {AuditEntry[] | undefined} audit
- * @param {string} absence Why there is no book, when there is none.
- */
-export function showBlotter(book, audit, absence) {
-  /** @template Row @param {Row[] | undefined} rows @param {(rows: Row[]) => HTMLElement} build @param {string} none */
-  const view = (rows, build, none) => ({
-    rows,
-    build: () => (rows ? (rows.length ? build(rows) : empty(none)) : empty(absence)),
-  });
-  const views = {
-    Positions: { count: book?.positions.length, ...view(book?.positions, positionTable, "No open positions") },
-    Orders: { count: book?.orders.open.length, ...view(book?.orders.all, orderTable, "No orders yet") },
-    GTTs: { count: book?.gtts.open.length, ...view(book?.gtts.all, orderTable, "No triggers yet") },
-    "Audit trail": can("get_audit_log")
-      ? { count: 0, ...view(audit, auditTable, "Nothing has been asked for yet") }
-      : { count: 0, rows: [], build: () => empty("The audit trail needs an Operator key") },
-  };
-  const entries = Object.entries(views);
-  show(byID("tabs"), [tab, entries.map(([, { count }]) => count)], () =>
-    entries.map(([name, { count }]) =>
-      Object.assign(
-        button(count ? `${name} (${count})` : name, "", () => open(name)),
-        { role: "tab", name, ariaSelected: String(name === tab) },
+  /** Drops what was read of another account. */
+  forget() {
+    [this.lengths, this.#logs] = [firstLengths(), {}];
+  }
+
+  /** Reads the log that the open tab shows, if it shows one. @param {string} accountKey */
+  async readLog(accountKey) {
+    const logs = this.#logs;
+    try {
+      if (this.#tab === "Activity") logs.activity = await readActivity(accountKey, this.lengths.Activity);
+      else if (this.#tab === "Audit trail" && can("get_audit_log"))
+        logs.audit = await readAudit(accountKey, this.lengths["Audit trail"]);
+      logs.problem = "";
+    } catch (error) {
+      logs.problem = explain(error);
+    }
+  }
+
+  /** @param {AccountState} state @param {boolean} sending Whether an unknown order may still be on its way. */
+  show(state, sending) {
+    [this.#state, this.#sending] = [state, sending];
+    this.#draw();
+  }
+
+  /** @param {Tab} tab */
+  #open(tab) {
+    [this.#tab, this.lengths] = [tab, firstLengths()];
+    this.#draw();
+    byID("book").scrollTo(0, 0);
+    this.#read();
+  }
+
+  #draw() {
+    this.#drawTabs();
+    if (this.#pressed) return;
+    const { data, build } = this.#content();
+    show(byID("book"), [this.#tab, data, this.#state.revision], build);
+  }
+
+  #drawTabs() {
+    const { positions, orders, gtts, balances } = this.#state.parts;
+    const counts = [positions?.length, orders?.open.length, gtts?.open.length];
+    show(byID("tabs"), [this.#tab, counts], () =>
+      tabs.map((name, i) =>
+        Object.assign(
+          button(counts[i] ? `${name} (${counts[i]})` : name, "", () => this.#open(name)),
+          { role: "tab", name, ariaSelected: String(name === this.#tab) },
+        ),
       ),
-    ),
-  );
-  const { rows, build } = views[/** @type {keyof typeof views} */ (tab)];
-  show(byID("book"), [tab, rows ?? absence], () => [build()]);
-  open = (name) => {
-    tab = name;
-    showBlotter(book, audit, absence);
-  };
-}
+    );
+    const asOf = balances?.asOf && Date.now() - Date.parse(balances.asOf) > freshMs && balances.asOf;
+    const tall = byID("blotter").classList.contains("tall");
+    const resize = () => {
+      byID("blotter").classList.toggle("tall");
+      this.#drawTabs();
+    };
+    show(byID("book-tools"), [asOf, tall, this.#state.revision], () => [
+      asOf && span("muted", `As of ${moment(asOf).slice(11)} ${zoneName()}`),
+      asOf && button("Refresh", "refresh quiet", this.#askBroker),
+      button(tall ? "Shrink" : "Enlarge", "resize quiet", resize),
+    ]);
+  }
 
-/** Opens a tab on the latest data. @type {(name: string) => void} */
-let open = () => {};
+  /** The open tab's data, and what builds its elements. @returns {{data: unknown, build: () => Child[]}} */
+  #content() {
+    const { parts, problem } = this.#state;
+    const { positions, orders, gtts } = parts;
+    const { activity, audit } = this.#logs;
+    /** @param {string} title @param {string} [detail] */
+    const message = (title, detail) => ({ data: title, build: () => [empty(title, detail)] });
+    /**
+     * @template Row
+     * @param {Log<Row> | undefined} log @param {string} none @param {(rows: Row[]) => Child} build
+     * @param {unknown} [also] Other data that the rows show.
+     */
+    const list = (log, none, build, also) => {
+      if (!log) return message(problem || this.#logs.problem || "Loading…");
+      if (!log.rows.length) return message(none);
+      return { data: [log, also], build: () => [build(log.rows), log.more && this.#more(log.rows.length)] };
+    };
+    /** @param {typeof orders} read @param {string} none */
+    const ordersOf = (read, none) =>
+      list(read && { rows: read.all, more: read.more }, none, (rows) => orderTable(rows, this.#sending), this.#sending);
+
+    if (!can("get_positions")) return message("Reading an account needs a key with AccountsRead");
+    switch (this.#tab) {
+      case "Positions": {
+        const open = openOrders(parts);
+        const log = positions && { rows: positions, more: false };
+        return list(log, "No open positions", (rows) => positionTable(rows, open), open);
+      }
+      case "Orders":
+        return ordersOf(orders, "No orders yet");
+      case "GTTs":
+        return ordersOf(gtts, "No triggers yet");
+      case "Activity":
+        return list(activity, "Nothing has happened yet", activityTable);
+      case "Audit trail": {
+        if (!can("get_audit_log")) return message("The audit trail needs an Operator key");
+        const known = [...(orders?.all ?? []), ...(gtts?.all ?? [])];
+        return list(audit, "Nothing has been asked for yet", (rows) => auditTable(rows, known), known.length);
+      }
+    }
+  }
+
+  /** Says that the open list goes on. @param {number} shown */
+  #more(shown) {
+    const tab = /** @type {keyof Lengths} */ (this.#tab);
+    const lengthen = () => {
+      this.lengths[tab] = Math.min(this.lengths[tab] + pageRows, mostRows);
+      this.#read();
+    };
+    return el(
+      "p",
+      { className: "older muted" },
+      `Showing the newest ${quantity(shown)}.`,
+      this.lengths[tab] < mostRows && button("Show older", "", lengthen),
+    );
+  }
+}

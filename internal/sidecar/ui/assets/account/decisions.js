@@ -1,150 +1,164 @@
-// What only a person decides: approving and rejecting orders, halting and resuming.
-/** @import { AccountStatus, Order } from "./types.js" */
-import { call, can } from "../core/client.js";
+// What only a person decides: approving, rejecting and settling orders, halting and resuming.
+/** @import { AccountHeader, AccountStatus, Order } from "./types.js" */
+import { call, can, freeConnections } from "../core/client.js";
 import { ask, toast } from "../core/dialog.js";
-import { banner, button, byID, el, field, show, span } from "../core/dom.js";
-import { moment, words } from "../core/format.js";
+import { button, byID, el, field, menu, show, span } from "../core/dom.js";
+import { moment, words, zoneName } from "../core/format.js";
+import { orderOutcome, plain } from "../trade/wording.js";
 import { current } from "./current.js";
-import { headline, terms } from "./orders.js";
+import { headline, pricing } from "./orders.js";
+import { details, kindOf, subject } from "./request.js";
+
+/** How long a halt may go unanswered before reads are dropped to make way for it. */
+const haltWaitMs = 500;
 
 /** @param {{mode: string}} account */
 export const modeBadge = ({ mode }) => span(`mode ${mode}`, mode);
 
+/** @param {AccountHeader} account @param {string} [id] */
+const accountLine = (account, id) =>
+  el("p", {}, modeBadge(account), ` ${account.accountKey}`, id && span("muted", ` · ${id}`));
+
 const reasonInput = () => el("input", { name: "reason", maxLength: 500, autocomplete: "off" });
 
-/** @param {Order} order */
-function subject(order) {
-  if (order.proposal) return `The strategy run ${order.runID}`;
-  return order.isChange ? `A change on ${order.symbol}` : headline(order);
+/** @param {Order} asked @param {Order} result */
+function announce(asked, result) {
+  const kind = kindOf(asked);
+  if (kind !== "order" || result.status === "rejected") {
+    const done = kind === "run" ? "approved" : "done";
+    return toast(`${subject(asked)}: ${result.status === "filled" ? done : words(result.status).toLowerCase()}.`);
+  }
+  const { text, alarm } = orderOutcome(result);
+  if (alarm || result.status !== "filled") toast(text, alarm); // a fill has a notice of its own
 }
-
-/** @param {Order} order */
-const kind = (order) => (order.proposal ? "run" : order.isChange ? "change" : "order");
-
-/** @param {Order} order */
-const summary = (order) =>
-  order.proposal ? `capital ${order.proposal.capital} ${order.proposal.currency}` : terms(order);
-
-/** A run's rules, symbols and limits, in full. @param {Order} order */
-function proposed({ proposal }) {
-  if (!proposal) return false;
-  const { spec, symbols, limits } = proposal;
-  return el("pre", { className: "proposal", tabIndex: 0 }, JSON.stringify({ spec, symbols, limits }, null, 2));
-}
-
-/** The usual reason says only that the order waits. @param {Order} order */
-const caveat = ({ reason = "" }) =>
-  reason.startsWith("an operator must approve it") ? "" : reason.replace(/^./, (letter) => letter.toUpperCase());
 
 /** @param {Order} order @param {"Approve" | "Reject"} verb */
 export function askDecision(order, verb) {
-  const { refresh } = current;
-  const { orderID, accountKey } = order;
+  const { orderID, accountKey, warnings = [] } = order;
+  const approves = verb === "Approve";
+  const realMoney = approves && order.mode === "live";
   const reason = reasonInput();
-  ask(
-    `${verb} this ${kind(order)}?`,
+  const dialog = ask(
+    `${verb} this ${kindOf(order)}?`,
     [
-      el("p", {}, modeBadge(order), ` ${accountKey} · ${orderID}`),
-      el("p", {}, el("b", {}, subject(order)), el("br"), summary(order)),
-      el("p", { className: "warn" }, caveat(order)),
-      proposed(order),
-      verb === "Reject" && field("Reason (optional)", reason),
+      accountLine(order, orderID),
+      el("h3", { tabIndex: -1, autofocus: approves }, subject(order)),
+      ...details(order),
+      ...warnings.map((warning) => el("p", { className: "warn" }, plain(warning))),
+      realMoney && el("p", { className: "down" }, "This account trades real money."),
+      !approves && field("Reason (optional)", Object.assign(reason, { autofocus: true })),
     ],
     {
-      label: verb === "Approve" && order.mode === "live" ? "Approve with real money" : verb,
-      className: verb === "Approve" ? "primary" : "danger",
+      label: realMoney ? "Approve with real money" : verb,
+      className: realMoney ? "primary real-money" : approves ? "primary" : "danger",
       async run() {
-        const result = await call(verb === "Approve" ? "approve_order" : "reject_order", {
-          orderID,
-          accountKey,
-          reason: reason.value,
-        }).finally(refresh);
-        const unprotected = result.protected === false && result.stopLoss !== undefined;
-        const done = { run: "approved", change: "made", order: "filled" }[kind(order)];
-        const outcome = result.status === "filled" ? done : words(result.status).toLowerCase();
-        toast(
-          `${subject(order)}: ${outcome}.${unprotected ? " Its stop is not in place." : ""}`,
-          unprotected || result.status === "unknown",
-        );
+        const decision = { orderID, accountKey, reason: reason.value };
+        announce(order, await call(approves ? "approve_order" : "reject_order", decision).finally(current.refresh));
       },
     },
   );
+  dialog.classList.add("decision");
 }
 
-/** @param {Order[]} pending @param {() => void} refresh */
-export function showApprovals(pending, refresh) {
-  const lack = can("reject_order") ? "Approving needs a server with --enable-write" : "Approving needs an Operator key";
-  show(byID("approvals"), pending, () =>
-    pending.map((order) =>
+/** @param {Order} order */
+function askSettlement(order) {
+  const { orderID, accountKey } = order;
+  /** @param {string} name */
+  const amount = (name) => el("input", { name, type: "number", step: "any", min: "0", inputMode: "decimal" });
+  const [filled, average, reason] = [amount("filledQuantity"), amount("averagePrice"), reasonInput()];
+  const [filledField, averageField] = [field("Quantity that filled, if any", filled), field("Average price", average)];
+  /** @param {string} status */
+  function showFields(status) {
+    filledField.hidden = filled.disabled = status !== "cancelled" && status !== "expired";
+    averageField.hidden = average.disabled = status === "" || status === "rejected";
+  }
+  /** @param {HTMLInputElement} input */
+  const numberIn = (input) => (input.disabled ? undefined : input.valueAsNumber || undefined);
+  /** @type {[string, string][]} */
+  const outcomes = [
+    ["", "Choose…"],
+    ["rejected", "It never arrived, or was rejected"],
+    ["filled", "It filled in full"],
+    ["cancelled", "It was cancelled"],
+    ["expired", "It expired"],
+  ];
+  const outcome = Object.assign(menu("What became of it", outcomes, "", showFields), { required: true });
+  showFields("");
+  ask(
+    "Settle this order",
+    [
+      accountLine(order, orderID),
+      el("h3", {}, `${headline(order)} · ${pricing(order)}`),
       el(
-        "div",
-        { className: "banner" },
-        el(
-          "p",
-          {},
-          el("strong", {}, "Awaiting approval"),
-          " ",
-          el("b", {}, subject(order)),
-          ` · ${summary(order)}`,
-          order.expiresAt && span("muted", ` · lapses at ${moment(order.expiresAt).slice(11, 16)} UTC`),
-          caveat(order) && el("div", { className: "warn" }, caveat(order)),
-        ),
-        !can("approve_order") && span("muted", lack),
-        can("reject_order") && button("Reject", "reject", () => askDecision(order, "Reject")),
-        can("approve_order") && button("Approve", "approve primary", () => askDecision(order, "Approve")),
+        "p",
+        {},
+        `It was placed at ${moment(order.createdAt)} ${zoneName()}, and the broker has not said what became of it. ` +
+          "Look it up in the broker's own records first. Settling only records the outcome; it does not send the order.",
       ),
-    ),
-  );
-}
-
-/** The button stays whatever else has failed. @param {() => void} refresh */
-export function offerHalt(refresh) {
-  if (!can("halt_trading")) return;
-  byID("halt").append(
-    button("Halt trading", "danger", () => {
-      const reason = reasonInput();
-      ask(
-        "Halt trading on every account?",
-        [
-          el(
-            "p",
-            {},
-            "Working entries are cancelled and new ones refused. Positions stay open, with their stops. " +
-              "Resuming needs an Operator key.",
-          ),
-          field("Reason (optional)", reason),
-        ],
-        {
-          label: "Halt",
-          className: "danger",
-          run: () =>
-            call("halt_trading", { reason: reason.value.trim() || "Halted from the workspace." }).finally(refresh),
-        },
-      );
-    }),
-  );
-}
-
-/** @param {AccountStatus} account @param {() => void} refresh */
-export function haltBanner(account, refresh) {
-  const { accountKey, haltReason = "" } = account;
-  const resume = () =>
-    ask(
-      "Resume trading?",
-      [el("p", {}, modeBadge(account), ` ${accountKey}`), el("p", {}, `It was halted because: ${haltReason}`)],
-      {
-        label: "Resume",
-        async run() {
-          const { accounts } = await call("resume_trading", { accountKey }).finally(refresh);
-          const still = accounts.find((other) => other.accountKey === accountKey && other.halted);
-          if (still) toast(`Still halted: ${still.haltReason}`, true);
-        },
+      field("What became of it", outcome),
+      filledField,
+      averageField,
+      field("Reason (optional)", reason),
+    ],
+    {
+      label: "Settle",
+      async run() {
+        const { status } = await call("settle_order", {
+          orderID,
+          accountKey,
+          status: outcome.value,
+          filledQuantity: numberIn(filled),
+          averagePrice: numberIn(average),
+          reason: reason.value,
+        }).finally(current.refresh);
+        toast(`${headline(order)} is recorded as ${words(status).toLowerCase()}.`);
       },
-    );
-  return banner(
-    "bad",
-    `Trading is halted on ${accountKey}`,
-    haltReason,
-    can("resume_trading") ? button("Resume", "resume", resume) : span("muted", "Resuming needs an Operator key"),
+    },
+  ).classList.add("decision");
+}
+
+/** @param {Order} order @param {string} [className] */
+export const settleButton = (order, className = "") =>
+  can("settle_order") &&
+  Object.assign(
+    button("Settle", `settle ${className}`, () => askSettlement(order)),
+    { ariaLabel: `Settle ${headline(order)}` },
   );
+
+function askHalt() {
+  const reason = reasonInput();
+  const effect =
+    "Working entries are cancelled and new ones refused. Positions stay open, with their stops. " +
+    "Resuming needs an Operator key.";
+  ask("Halt trading on every account?", [el("p", {}, effect), field("Reason (optional)", reason)], {
+    label: "Halt",
+    className: "danger",
+    async run() {
+      const makingWay = setTimeout(freeConnections, haltWaitMs);
+      try {
+        await call("halt_trading", { reason: reason.value.trim() || "Halted from the workspace." });
+      } finally {
+        clearTimeout(makingWay);
+        current.refresh();
+      }
+    },
+  });
+}
+
+/** The button stays whatever else has failed. */
+export function offerHalt() {
+  show(byID("halt"), can("halt_trading"), () => [can("halt_trading") && button("Halt trading", "danger", askHalt)]);
+}
+
+/** @param {AccountStatus} account */
+export function askResume(account) {
+  const { accountKey, haltReason = "" } = account;
+  ask("Resume trading?", [accountLine(account), el("p", {}, `It was halted because: ${haltReason}`)], {
+    label: "Resume",
+    async run() {
+      const { accounts } = await call("resume_trading", { accountKey }).finally(current.refresh);
+      const still = accounts.find((other) => other.accountKey === accountKey && other.halted);
+      if (still) toast(`Still halted: ${still.haltReason}`, true);
+    },
+  });
 }

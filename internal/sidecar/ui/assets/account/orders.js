@@ -1,5 +1,5 @@
 // Orders and positions in words.
-/** @import { Order } from "./types.js" */
+/** @import { Book, Order } from "./types.js" */
 import { figure, quantity, words } from "../core/format.js";
 import { decimalsFor } from "../workspace/quotes.js";
 
@@ -26,12 +26,11 @@ export function pricing({ symbol, type, stopPrice, limitPrice }) {
 /** @param {Pick<Order, "side" | "quantity" | "symbol">} order */
 export const headline = (order) => `${words(order.side)} ${quantity(order.quantity)} ${order.symbol}`;
 
-/** The rest of what a person needs to judge an order. @param {Order} order */
-export const terms = (order) =>
-  [
-    ...(order.legs ?? []).map(headline),
-    pricing(order),
-    order.stopLoss === undefined ? "No stop given" : `Stop ${price(order.symbol, order.stopLoss)}`,
-    ...(order.takeProfit === undefined ? [] : [`Target ${price(order.symbol, order.takeProfit)}`]),
-    order.tif.toUpperCase(),
-  ].join(" · ");
+/** @param {Order} order */
+export const isOpen = ({ status }) => !["filled", "cancelled", "expired", "rejected"].includes(status);
+
+/** Each once, though a GTT can be in both lists. @param {Partial<Book>} book */
+export function openOrders({ orders, gtts }) {
+  const open = [...(orders?.open ?? []), ...(gtts?.open ?? [])];
+  return [...new Map(open.map((order) => [order.orderID, order])).values()];
+}

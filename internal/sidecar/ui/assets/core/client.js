@@ -1,4 +1,4 @@
-// Calls the tools, as any other client would. Nothing here sends a request twice.
+// Calls the tools, as any other client would. Nothing here sends a write twice.
 /** @import { Tools } from "./types.js" */
 
 const keyItem = "tickside.key";
@@ -9,6 +9,8 @@ const callLimitMs = 3_600_000;
 const silenceLimitMs = 30_000;
 /** How long a read that takes no work may last before the person is told. */
 const overdueMs = 3000;
+/** How long an interrupted read waits, so that every tab has made way before any reads again. */
+const interruptionMs = 300;
 
 /** A failed call, with one of the server's codes, or `unreachable`. */
 export class ToolError extends Error {
@@ -37,6 +39,22 @@ let offered = new Map();
 /** Aborts the calls under way. */
 let pending = new AbortController();
 
+/** Interrupts the reads under way, which are then sent again. */
+let reads = new AbortController();
+const otherTabs = new BroadcastChannel("tickside.connections");
+
+function interruptReads() {
+  reads.abort();
+  reads = new AbortController();
+}
+otherTabs.onmessage = interruptReads;
+
+/** All tabs share six connections to the server. This sends their reads to the back of the queue, behind any write. */
+export function freeConnections() {
+  interruptReads();
+  otherTabs.postMessage(null);
+}
+
 /** @param {Listed[]} tools */
 function offer(tools) {
   const same = tools.length === offered.size && tools.every(({ name }) => offered.has(name));
@@ -52,19 +70,21 @@ export function authorization() {
 
 const unreachable = () => new ToolError("unreachable", "Tickside is not answering.");
 
-/** @param {string} path @param {number} limitMs @param {object} [body] @returns {Promise<unknown>} */
-async function send(path, limitMs, body) {
+/** @param {string} path @param {number} limitMs @param {object} [body] @param {AbortSignal} [interruption] @returns {Promise<unknown>} */
+async function send(path, limitMs, body, interruption) {
   let response, result;
   try {
     response = await fetch(path, {
       method: body ? "POST" : "GET",
       headers: { "Content-Type": "application/json", ...authorization() },
       body: JSON.stringify(body),
-      signal: AbortSignal.any([pending.signal, AbortSignal.timeout(limitMs)]),
+      signal: AbortSignal.any([pending.signal, AbortSignal.timeout(limitMs), ...(interruption ? [interruption] : [])]),
     });
     result = await response.json();
   } catch {
-    throw unreachable();
+    if (!interruption?.aborted) throw unreachable();
+    await new Promise((resume) => setTimeout(resume, interruptionMs));
+    return send(path, limitMs, body, reads.signal);
   }
   if (response.ok) return result;
   if (!result?.code) throw unreachable(); // a proxy's answer
@@ -80,7 +100,9 @@ async function send(path, limitMs, body) {
 export async function call(name, args) {
   const writes = !offered.get(name)?.annotations?.readOnlyHint;
   try {
-    return /** @type {Tools[Name][1]} */ (await send(`/tools/${name}`, callLimitMs, args));
+    return /** @type {Tools[Name][1]} */ (
+      await send(`/tools/${name}`, callLimitMs, args, writes ? undefined : reads.signal)
+    );
   } catch (error) {
     if (error instanceof ToolError) error.uncertain = writes && ["unreachable", "outcome_unknown"].includes(error.code);
     throw error;

@@ -96,14 +96,15 @@ export function toast(text, failed, action) {
   const toasts = byID("toasts");
   if (failed && !action) [...toasts.children].find((other) => other.isEqualNode(notice))?.remove();
   toasts.append(notice);
-  if (failed) return;
+  if (failed) return notice;
   /** @returns {unknown} */
   const expire = () => (notice.matches(":hover, :focus-within") ? setTimeout(expire, 2000) : notice.remove());
   setTimeout(expire, action ? 12_000 : 6000);
+  return notice;
 }
 
 /** @param {unknown} error */
-export const toastFailure = (error) => toast(explainWrite(error), true);
+export const toastFailure = (error) => void toast(explainWrite(error), true);
 
 /** @param {string} reason */
 export function askForKey(reason) {
