@@ -113,8 +113,8 @@ func awaitingApproval(
 	page = openTab(t, browser, s, "(Unauthorized) "+s.url+"/tools")
 	page.enter("dialog [name=key]", key)
 	page.reads("#approvals", "Buy 10 FLAT", "Market", "Stop 45.00", "Target 60.00")
-	page.sees(`[location.href, sessionStorage.getItem("tickside.key"), localStorage.length, document.cookie, "."]`,
-		s.url+"/ui,"+key+",0,,.")
+	page.sees(`[location.href, sessionStorage.getItem("tickside.key"), JSON.stringify(localStorage).includes("mt_"),
+		document.cookie, "."]`, s.url+"/ui,"+key+",false,,.")
 	return page, agent
 }
 

@@ -64,7 +64,7 @@ export function startAccount(onBook) {
   /** @type {Partial<Book>} */
   let parts = {};
   let problem = "";
-  let wantsBroker = true;
+  let askingBroker = false;
   let askedBrokerAt = 0;
   /** Rises when the scopes or the time zone change, so that everything is drawn again. */
   let revision = 0;
@@ -75,20 +75,26 @@ export function startAccount(onBook) {
   const chosen = () =>
     accounts.find(({ accountKey }) => accountKey === sessionStorage.getItem(accountItem)) ?? accounts.at(0);
 
-  function askBroker() {
-    wantsBroker = true;
+  /** Has the snapshot renewed. It runs beside the reads, so that a slow broker delays no approval. */
+  async function askBroker() {
+    const account = chosen();
+    if (!account || askingBroker) return;
+    askingBroker = true;
+    await call("get_account_balances", { accountKey: account.accountKey }).catch(() => {}); // the snapshot has the cause
+    askingBroker = false;
+    askedBrokerAt = account.accountKey === chosen()?.accountKey ? Date.now() : 0;
     reading.now();
   }
 
-  const mayAskBroker = () => Date.now() - askedBrokerAt > brokerPauseMs;
+  const askBrokerIfDue = () => void (Date.now() - askedBrokerAt > brokerPauseMs && askBroker());
 
   /** @param {string} accountKey */
   function choose(accountKey) {
     sessionStorage.setItem(accountItem, accountKey);
-    [parts, problem] = [{}, ""];
+    [parts, problem, askedBrokerAt] = [{}, "", 0];
     blotter.forget();
     draw();
-    askBroker();
+    reading.now();
   }
 
   async function read() {
@@ -104,15 +110,15 @@ export function startAccount(onBook) {
   async function readAccount() {
     ({ accounts } = await call("enum_trading_accounts", {}));
     const accountKey = chosen()?.accountKey ?? "";
-    const fromBroker = wantsBroker || (problem !== "" && mayAskBroker());
-    if (fromBroker) [wantsBroker, askedBrokerAt] = [false, Date.now()];
-    const book = await readBook(accountKey, blotter.lengths, !fromBroker);
+    if (!askedBrokerAt || problem) askBrokerIfDue();
+    const book = await readBook(accountKey, blotter.lengths);
     if (accountKey !== chosen()?.accountKey) return;
     parts = { ...parts, ...book.parts };
+    problem = book.failure ? explain(book.failure) : "";
+    draw();
     const [status] = await Promise.all([call("system_status", { cached: true }), blotter.readLog(accountKey)]);
     statuses = status.accounts;
     unknown.note(statuses);
-    if (accountKey === chosen()?.accountKey) problem = book.failure ? explain(book.failure) : "";
   }
 
   function drawHeader() {
@@ -154,7 +160,7 @@ export function startAccount(onBook) {
   session.addEventListener("tools", redraw);
   session.addEventListener("tools", reading.now);
   document.addEventListener("timezone", redraw);
-  document.addEventListener("visibilitychange", () => (wantsBroker ||= !document.hidden && mayAskBroker()), true);
+  document.addEventListener("visibilitychange", () => document.hidden || askBrokerIfDue());
   current.addEventListener("refresh", reading.now);
   onServerEvent(["order"], (event) => unknown.noteEvent(event));
   onServerEvent(

@@ -112,7 +112,7 @@ export class Blotter {
       this.#drawTabs();
     };
     show(byID("book-tools"), [asOf, tall, this.#state.revision], () => [
-      asOf && span("muted", `As of ${moment(asOf).slice(11)} ${zoneName()}`),
+      asOf && span("muted", `As of ${moment(asOf).slice(0, 16)} ${zoneName()}`),
       asOf && button("Refresh", "refresh quiet", this.#askBroker),
       button(tall ? "Shrink" : "Enlarge", "resize quiet", resize),
     ]);

@@ -1,4 +1,4 @@
-// Reads an account's lists.
+// Reads an account's lists, from the gateway's snapshot at any age. That costs the broker no request.
 /** @import { Book, Lengths, Log, OrderList } from "./types.js" */
 /** @import { ServerEvent } from "../core/types.js" */
 import { call, can } from "../core/client.js";
@@ -24,18 +24,20 @@ async function readOrders(tool, accountKey, limit) {
 /**
  * Reads as much of the book as can be read: while a broker is down, the gateway still knows the orders.
  * @param {string} accountKey @param {Lengths} lengths
- * @param {boolean} cached Takes the gateway's snapshot at any age, which costs the broker no request.
  * @returns {Promise<{parts: Partial<Book>, failure?: unknown}>}
  */
-export async function readBook(accountKey, lengths, cached) {
+export async function readBook(accountKey, lengths) {
   /** @type {Partial<Book>} */
   const parts = {};
   /** @type {unknown} */
   let failure;
   /** @param {unknown} error */
   const note = (error) => void (failure ??= error);
-  // Only this read can have to wait for the broker, so a slow one holds up one connection and not five.
-  await call("get_account_balances", { accountKey, cached }).then((balances) => (parts.balances = balances), note);
+  // With no snapshot yet, a read waits for the broker. This one goes first, so that only one connection is held up.
+  await call("get_account_balances", { accountKey, cached: true }).then(
+    (balances) => (parts.balances = balances),
+    note,
+  );
   await Promise.all([
     call("get_positions", { accountKey, cached: true }).then(({ positions }) => (parts.positions = positions), note),
     readOrders("get_orders", accountKey, lengths.Orders).then((orders) => (parts.orders = orders), note),

@@ -174,9 +174,12 @@ export const activityTable = (events) =>
   );
 
 /** @param {AuditEntry} entry */
+const orderOf = (entry) => entry.orderID ?? entry.arguments?.orderID?.toString();
+
+/** @param {AuditEntry} entry */
 const argumentsText = (entry) =>
   Object.entries(entry.arguments ?? {})
-    .filter(([name, value]) => name !== "accountKey" && value !== entry.orderID && value !== "")
+    .filter(([name, value]) => name !== "accountKey" && value !== orderOf(entry) && value !== "")
     .map(([name, value]) => `${name} ${typeof value === "string" ? value : JSON.stringify(value)}`)
     .join(", ");
 
@@ -188,11 +191,11 @@ export function auditTable(entries, orders) {
       ["Time", "muted", (e) => moment(e.time)],
       ["By", "", (e) => (e.key ? `${e.key} (${e.surface})` : e.surface)],
       ["Action", "", (e) => e.action],
-      ["Order", "", (e) => e.orderID ?? "–"],
-      ["Decision", "text", (e) => e.decision],
+      ["Order", "", (e) => orderOf(e) ?? "–"],
+      ["Decision", "text", (e) => e.decision.replace(/^filled: (?=approved)/, "")], // a change trades nothing
     ],
     entries,
     (e) => e.time,
-    (e) => [names.get(e.orderID ?? ""), argumentsText(e)],
+    (e) => [names.get(orderOf(e) ?? ""), argumentsText(e)],
   );
 }

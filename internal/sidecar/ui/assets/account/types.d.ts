@@ -101,7 +101,7 @@ export interface AuditEntry extends AccountHeader {
   key?: string;
   surface: string;
   action: string;
-  arguments?: object;
+  arguments?: { orderID?: string | string[] };
   orderID?: string;
   decision: string;
 }
