@@ -133,7 +133,7 @@ type AlertSymbol struct {
 	FiredCount int       `json:"firedCount,omitempty"`
 	Problem    string    `json:"problem,omitempty"`
 
-	PriceFactor float64 `json:"priceFactor,omitempty" jsonschema:"Present after a split: the rule reads prices times this."`
+	PriceFactor float64 `json:"priceFactor,omitempty" jsonschema:"Present after a split: the factor that prices are multiplied by before the rule is tested."`
 }
 
 // AlertName is the input of delete_alert.

@@ -228,8 +228,8 @@ const (
 )
 
 // NoModel is the Reason of a Debate where the gateway has no language model.
-const NoModel = "No language model is set up. The operator can add one to the gateway's --config file, as " +
-	"llm: {url: http://127.0.0.1:11434/v1, model: NAME}; or use the MCP prompt debate to hold the debate yourself."
+const NoModel = "No language model is set up. The operator can add one to the gateway's --config file, as llm: {url: " +
+	"http://127.0.0.1:11434/v1, model: NAME}; or use the MCP prompt debate to run the debate yourself."
 
 // Debate is what a language model made of the evidence.
 type Debate struct {

@@ -125,8 +125,8 @@ func CallerIn(header http.Header) Caller {
 
 // NeedsKey refuses a PaperOnly caller, where there may be more than paper to lose.
 func NeedsKey(what string, scope Scope) *Error {
-	return Errorf(Forbidden, "%s needs a key with the %s scope, because not every account is known to be a paper one; "+
-		"on the server, run: %s", what, scope, CreateKeyCommand(scope))
+	return Errorf(Forbidden, "%s needs a key with the %s scope, because the server may have accounts that are not "+
+		"paper accounts; on the server, run: %s", what, scope, CreateKeyCommand(scope))
 }
 
 // CreateKeyCommand makes a key that can use the scope. An operator must also see what awaits a decision.

@@ -66,7 +66,7 @@ type ChangeCheck struct {
 	NeedsApproval bool        `json:"needsApproval"`
 	Currency      string      `json:"currency"`
 	Before        ChangeTerms `json:"before"`
-	After         ChangeTerms `json:"after" jsonschema:"With its prices on the tick."`
+	After         ChangeTerms `json:"after" jsonschema:"The terms after the change, with prices rounded to the tick."`
 	Warnings      []string    `json:"warnings,omitempty"`
 }
 

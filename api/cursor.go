@@ -15,7 +15,7 @@ func (c Cursor) MarshalText() ([]byte, error) { return strconv.AppendInt(nil, in
 func (c *Cursor) UnmarshalText(text []byte) error {
 	place, err := strconv.ParseUint("0"+string(text), 10, 62)
 	if err != nil {
-		return errors.New("it must be the cursor of an earlier reply")
+		return errors.New("pass the cursor from an earlier response")
 	}
 	*c = Cursor(place)
 	return nil

@@ -152,7 +152,7 @@ func AsError(err error) *Error {
 	case errors.Is(err, context.Canceled):
 		return Errorf(Cancelled, "the call was cancelled").Because(err)
 	case errors.Is(err, context.DeadlineExceeded):
-		return Errorf(Timeout, "the call ran out of time; ask for less, or raise REQUEST_TIMEOUT").Because(err)
+		return Errorf(Timeout, "the call timed out; request less data, or raise REQUEST_TIMEOUT").Because(err)
 	}
 	return Errorf(Internal, "internal error; the server's log has the cause").Because(err)
 }

@@ -47,7 +47,7 @@ func checkTargets(targets []Target, hasStop bool) *Error {
 		case sizes > 1:
 			return Errorf(InvalidArgument, "%s takes percent or quantity, not both", field).At(field)
 		case sizes == 0 && i < len(targets)-1:
-			const problem = "%s needs percent or quantity: only the last target may take what is left"
+			const problem = "%s needs percent or quantity: only the last target can close the remainder"
 			return Errorf(InvalidArgument, problem, field).At(field)
 		case percent > 100+1e-9:
 			return Errorf(InvalidArgument, "the percentages of targets add up to more than 100").At(field + ".percent")

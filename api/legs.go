@@ -39,11 +39,11 @@ func Combination(legs []Leg) OrderParams {
 func (r *OrderRequest) checkLegs() *Error {
 	switch {
 	case r.Type != Market && r.Type != Limit:
-		return Errorf(InvalidArgument, "an order of several legs is market or limit").At("type")
+		return Errorf(InvalidArgument, "a multi-leg order must be a market or limit order").At("type")
 	case countSet(r.StopLoss, r.StopPips, r.TakeProfit, r.TakeProfitPips) > 0:
 		return Errorf(
 			InvalidArgument,
-			"an order of several legs takes no stop or target: its hedges bound its loss",
+			"a multi-leg order takes no stop or target: its hedges limit its loss",
 		).At("stopLoss")
 	}
 	return nil

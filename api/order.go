@@ -135,7 +135,7 @@ type Order struct {
 	Tags           []string     `json:"tags,omitempty"`
 	RunID          string       `json:"runID,omitempty" jsonschema:"The strategy run that placed the order."`
 	Proposal       *RunProposal `json:"proposal,omitempty" jsonschema:"Present if this is a request to start a strategy run, rather than an order."`
-	Approval       *Approval    `json:"approval,omitempty" jsonschema:"What an operator is asked to approve. A change or a run keeps it afterwards."`
+	Approval       *Approval    `json:"approval,omitempty" jsonschema:"The details for the operator to approve. A change or a run keeps them after the decision."`
 	CreatedAt      time.Time    `json:"createdAt"`
 	ExpiresAt      *time.Time   `json:"expiresAt,omitempty" jsonschema:"When the order expires if it has not been approved."`
 	Warnings       []string     `json:"warnings,omitempty"`

@@ -76,7 +76,8 @@ type RunsQuery struct {
 
 func (q *RunsQuery) check() *Error {
 	if q.Equity > 0 && (q.RunID == "" || q.Cursor != 0) {
-		return Errorf(InvalidArgument, "equity gives one run's curves, so it needs runID, and no cursor").At("equity")
+		return Errorf(InvalidArgument, "equity returns one run's equity curves; pass runID and omit "+
+			"cursor").At("equity")
 	}
 	return nil
 }
@@ -125,14 +126,14 @@ type Run struct {
 	Problems  []SymbolProblem `json:"problems,omitempty" jsonschema:"The symbols that are paused, and why."`
 	Decisions []RunDecision   `json:"decisions,omitzero" jsonschema:"For a single run: its latest decisions, oldest first."`
 	Drift     *Drift          `json:"drift,omitempty" jsonschema:"For a single run: how its results differ from its backtest, and why."`
-	Curves    *RunCurves      `json:"curves,omitempty" jsonschema:"With equity, once it has decided on two bars."`
+	Curves    *RunCurves      `json:"curves,omitempty" jsonschema:"The equity curves, if equity was passed and the run has processed at least two bars."`
 	Warnings  []string        `json:"warnings,omitempty"`
 }
 
 // RunCurves are the equity of a run and of its backtest, at evenly spaced closes from its first bar to its last.
 type RunCurves struct {
 	Run      []EquityPoint `json:"run"`
-	Backtest []EquityPoint `json:"backtest" jsonschema:"On the bars as they are now."`
+	Backtest []EquityPoint `json:"backtest" jsonschema:"The backtest's equity curve, on the current bars."`
 }
 
 // RunPosition is what a run holds of a symbol.

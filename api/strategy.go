@@ -180,7 +180,8 @@ func (s *Strategy) checkAllocation() *Error {
 	} {
 		if option.given && len(r.Weights) > 0 {
 			field := fmt.Sprint("rebalance.", option.name)
-			return Errorf(InvalidArgument, "%s chooses the weights, so leave out it or weights", field).At(field)
+			return Errorf(InvalidArgument, "%s chooses the weights, so it cannot be combined with weights; remove "+
+				"one of them", field).At(field)
 		}
 	}
 	if (r.Rank != "") != (r.Top > 0) {

@@ -233,7 +233,7 @@ func (r *OrderRequest) check() *Error {
 	}
 	switch {
 	case len(r.Legs) > 0 && r.Given():
-		return Errorf(InvalidArgument, "an order of several legs takes no trail, breakEvenAtR or targets").At("legs")
+		return Errorf(InvalidArgument, "a multi-leg order takes no trail, breakEvenAtR or targets").At("legs")
 	case len(r.Legs) > 0:
 		return r.checkLegs()
 	case r.LimitPrice != nil && !r.LimitPrice.IsPositive():

@@ -60,7 +60,7 @@ func (s *Shape) normalise(path string) *Error {
 		if at := path + "." + field.name; field.needed && !field.given {
 			return Errorf(InvalidArgument, "%s is required for the kind %s", at, s.Kind).At(at)
 		} else if field.given && !field.needed {
-			return Errorf(InvalidArgument, "%s means nothing for the kind %s; leave it out", at, s.Kind).At(at)
+			return Errorf(InvalidArgument, "%s does not apply to the kind %s; remove it", at, s.Kind).At(at)
 		}
 	}
 	color := strings.ToLower(cmp.Or(s.Color, "blue"))
@@ -111,7 +111,8 @@ func (r *DrawingChange) check() *Error {
 			return err
 		}
 		if ids[shape.ID] {
-			return Errorf(InvalidArgument, "%s.id is %q, as is an earlier drawing's", path, shape.ID).At(path + ".id")
+			return Errorf(InvalidArgument, "%s.id is %q, which an earlier drawing already "+
+				"uses", path, shape.ID).At(path + ".id")
 		}
 		ids[shape.ID] = shape.ID != ""
 	}

@@ -39,7 +39,8 @@ func (l *Layout) normalise(path string) *Error {
 			}
 		}
 		if l.Pane(pane.ID) != pane {
-			return Errorf(InvalidArgument, "%s.id is %q, as is an earlier pane's", path, pane.ID).At(path + ".id")
+			return Errorf(InvalidArgument, "%s.id is %q, which an earlier pane already "+
+				"uses", path, pane.ID).At(path + ".id")
 		}
 		if err := pane.normalise(path); err != nil {
 			return err
@@ -49,7 +50,7 @@ func (l *Layout) normalise(path string) *Error {
 	if l.Pane(l.ActivePane) == nil {
 		return Errorf(
 			InvalidArgument,
-			"%s.activePane is %q, which is no pane's id",
+			"%s.activePane is %q, but no pane has that id",
 			path,
 			l.ActivePane,
 		).At(path + ".activePane")
@@ -150,13 +151,13 @@ func (r *LayoutSaving) check() *Error {
 	case r.Encrypted:
 		return Errorf(
 			Unsupported,
-			"encrypted cannot be true: a layout is no file here, but a row in the gateway's private database, and "+
-				"holds no secret; leave it out",
+			"encrypted cannot be true: layouts are stored in the gateway's private database and contain no secrets; "+
+				"remove it",
 		).At("encrypted")
 	case r.Delete && len(r.Commands) > 0:
 		return Errorf(InvalidArgument, "give either commands or delete").At("commands")
 	case r.KeepCommands && (r.Delete || len(r.Commands) > 0):
-		return Errorf(InvalidArgument, "keepCommands goes with neither commands nor delete").At("keepCommands")
+		return Errorf(InvalidArgument, "keepCommands cannot be combined with commands or delete").At("keepCommands")
 	}
 	return r.LayoutName.check()
 }

@@ -73,7 +73,7 @@ func (s *Server) StorePolicies(ctx context.Context, timeout time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if err := s.desk.StorePolicies(ctx); err != nil {
-		slog.Warn("the config is not wholly in force", "error", err.Error())
+		slog.Warn("part of the config has not been applied", "error", err.Error())
 	}
 }
 

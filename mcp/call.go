@@ -86,7 +86,8 @@ func (s *Server) callTool(ctx context.Context, x *exchange) *response {
 	}
 	outcome.IsError = true
 	outcome.meta().Error = failure
-	return &response{id: x.id, result: textResult{[]textBlock{{"text", failureText(name, failure)}}, outcome}}
+	text := failureText(name, failure) + s.Catalog.NoteUnlisted(ctx, failure.Message, name, s.Toolsets, x.toolsets)
+	return &response{id: x.id, result: textResult{[]textBlock{{"text", text}}, outcome}}
 }
 
 // failureText gives the code before the message, except where wickworks' scripts expect its exact words.

@@ -23,14 +23,14 @@ import (
 )
 
 type backtestCommand struct {
-	File      string `arg:"" help:"A YAML config, or the name of one that is built in or in --configs, such as ema-cross."`
+	File      string `arg:"" help:"A strategy's YAML file, or the name of a built-in or --configs strategy, such as ema-cross."`
 	JSON      bool   `xor:"format" help:"Print JSON instead of tables."`
 	CSV       bool   `xor:"format" env:"-" help:"Print every closed trade as CSV."`
 	EquityCSV bool   `xor:"format" env:"-" help:"Print the equity at every close as CSV."`
 	MaxTrades *int   `placeholder:"N" help:"List the first N trades (default: 20 in a table, all in JSON)."`
 	Report    string `placeholder:"FILE" xor:"report" type:"path" help:"Where to write the HTML report (default: the config's name and .report.html, in this folder)."`
 	NoReport  bool   `xor:"report" help:"Write no HTML report."`
-	Account   string `env:"-" placeholder:"KEY" help:"Apply that account's terms, costs and limits."`
+	Account   string `env:"-" placeholder:"KEY" help:"Apply this account's contract specifications, costs and limits."`
 	sidecarFlags
 }
 

@@ -21,7 +21,7 @@ import (
 type computeCommand struct {
 	File       string     `arg:"" help:"A bar file, or - for standard input."`
 	Indicators []string   `arg:"" sep:"none" help:"TYPE, TYPE:param=value,param=value or NAME=TYPE:…, such as rsi ema:length=50 slow=sma:length=200."`
-	Symbol     string     `help:"Which symbol to read, of a file that holds several."`
+	Symbol     string     `help:"The symbol to read, if the file has several."`
 	Last       int        `placeholder:"N" help:"Keep the newest N bars (default: 20 in a table, else all)."`
 	JSON       bool       `xor:"format" help:"Print JSON."`
 	CSV        bool       `xor:"format" help:"Print CSV: the time in Unix seconds, then a column per series."`

@@ -22,7 +22,7 @@ type doctorCommand struct {
 	TradeTest  bool   `env:"-" help:"Also place, change and close a few small orders, on a paper or practice account only."`
 	Account    string `env:"-" placeholder:"KEY" help:"The account for --trade-test, if there are several."`
 	Symbol     string `env:"-" placeholder:"SYMBOL" help:"The symbol for --trade-test; its market must be open (default on paper: DEMO-FX)."`
-	NotifyTest bool   `env:"-" help:"Also send a test to each receiver under notify in the config."`
+	NotifyTest bool   `env:"-" help:"Also send a test message to each receiver under notify in the config."`
 	Record     string `env:"-" placeholder:"DIR" type:"path" help:"Save the traffic with brokers and feeds in this new folder, without credentials or account numbers."`
 	publicFlags
 	sidecarFlags

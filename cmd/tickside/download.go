@@ -15,8 +15,8 @@ import (
 )
 
 type downloadCommand struct {
-	Symbols   []string      `arg:"" name:"symbol" sep:"none" help:"Symbols as their feed spells them, such as SPY or BTCUSDT."`
-	Timeframe api.Timeframe `required:"" env:"-" placeholder:"T" help:"The bars' length, such as 5m, 1h or 1D."`
+	Symbols   []string      `arg:"" name:"symbol" sep:"none" help:"The symbols, in their feed's format, such as SPY or BTCUSDT."`
+	Timeframe api.Timeframe `required:"" env:"-" placeholder:"T" help:"The bar size, such as 5m, 1h or 1D."`
 	Start     api.Moment    `env:"-" placeholder:"DATE" help:"The first date or time to save (default: the newest 100000 bars)."`
 	gatewayFlags
 }

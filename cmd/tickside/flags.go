@@ -14,9 +14,9 @@ type commonFlags struct {
 	StateDir       string `placeholder:"DIR" type:"path" help:"Where the gateway keeps its state (default: the user's data directory)."`
 	Keys           string `placeholder:"FILE" type:"path" help:"The file of hashed API keys (default: in the user's config directory)."`
 	LogLevel       string `placeholder:"LEVEL" env:"TICKSIDE_LOG_LEVEL,LOG_LEVEL" help:"debug, info, warn or error (default: info for servers)."`
-	MaxBars        int    `default:"100000" env:"TICKSIDE_MAX_BARS,MAX_BARS" help:"The most bars that compute takes."`
-	MinBars        int    `default:"50" env:"TICKSIDE_MIN_BARS,MIN_BARS" help:"The fewest bars for structure and summary outputs."`
-	RequestTimeout int    `default:"10000" env:"TICKSIDE_REQUEST_TIMEOUT,REQUEST_TIMEOUT" help:"Milliseconds that a call waits for the gateway, or for memory."`
+	MaxBars        int    `default:"100000" env:"TICKSIDE_MAX_BARS,MAX_BARS" help:"The maximum number of bars in a compute request."`
+	MinBars        int    `default:"50" env:"TICKSIDE_MIN_BARS,MIN_BARS" help:"The minimum number of bars for structure and summary outputs."`
+	RequestTimeout int    `default:"10000" env:"TICKSIDE_REQUEST_TIMEOUT,REQUEST_TIMEOUT" help:"How long a call waits for the gateway or for memory, in milliseconds."`
 }
 
 func (f *commonFlags) Validate() error {
@@ -53,10 +53,10 @@ func (f *commonFlags) logLevel(command string) slog.Level {
 }
 
 type barFileFlags struct {
-	DateOrder    string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read 01/02/2024 in a bar file that does not show it."`
-	DataTimezone string `placeholder:"ZONE" help:"The zone of bar times written without one, such as Europe/Athens (default: UTC)."`
-	DecimalMark  string `enum:",point,comma" default:"" placeholder:"point|comma" help:"How to read 1.234 in a bar file that does not show it."`
-	DataStamps   string `enum:",start,end" default:"" placeholder:"start|end" help:"What a bar's time marks in a file whose layout does not say (default: start)."`
+	DateOrder    string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"The order of day and month in ambiguous dates in bar files, such as 01/02/2024."`
+	DataTimezone string `placeholder:"ZONE" help:"The time zone of bar times that do not specify one, such as Europe/Athens (default: UTC)."`
+	DecimalMark  string `enum:",point,comma" default:"" placeholder:"point|comma" help:"The decimal mark in ambiguous numbers in bar files, such as 1.234."`
+	DataStamps   string `enum:",start,end" default:"" placeholder:"start|end" help:"Whether timestamps in bar files mark the start or end of a bar, if the file does not say (default: start)."`
 	DataEncoding string `placeholder:"NAME" help:"The code page of bar files, such as gbk or windows-1252 (default: UTF-8)."`
 }
 

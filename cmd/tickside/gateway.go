@@ -21,10 +21,10 @@ import (
 // gatewayFlags configure a gateway, embedded or alone.
 type gatewayFlags struct {
 	GatewayToken     string   `placeholder:"TOKEN" xor:"token" help:"The bearer token between sidecar and gateway."`
-	GatewayTokenFile string   `placeholder:"FILE" xor:"token" type:"path" help:"A file that holds that token; a gateway creates it if it is missing."`
+	GatewayTokenFile string   `placeholder:"FILE" xor:"token" type:"path" help:"A file containing the gateway token; a gateway creates it if it is missing."`
 	Data             string   `placeholder:"DIR" type:"path" help:"A folder of bar files, named SYMBOL.csv or SYMBOL_anything.csv."`
 	Config           string   `placeholder:"FILE" type:"path" help:"A YAML file of accounts, feeds, limits and instruments (default: one paper account)."`
-	Feeds            []string `placeholder:"A,B" help:"Public feeds to use: yahoo, binance (default: none, so nothing outside is contacted)."`
+	Feeds            []string `placeholder:"A,B" help:"Public feeds to use: yahoo, binance (default: none, so no external service is contacted)."`
 	barFileFlags
 	recordDir string // from doctor's --record
 }

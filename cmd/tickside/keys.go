@@ -15,16 +15,16 @@ import (
 )
 
 type keysCommand struct {
-	Create createKeyCommand `cmd:"" help:"Create a key and print it. Only its hash is kept."`
+	Create createKeyCommand `cmd:"" help:"Create a key and print it. Only its hash is stored."`
 	List   listKeysCommand  `cmd:"" help:"List the keys' names and scopes."`
-	Revoke revokeKeyCommand `cmd:"" help:"Revoke a key. Running servers refuse it from their next request."`
+	Revoke revokeKeyCommand `cmd:"" help:"Revoke a key. Running servers reject it immediately."`
 }
 
 type createKeyCommand struct {
 	Name   string   `arg:"" help:"Who or what the key is for. It appears in logs."`
-	Scopes []string `placeholder:"A,B" default:"MarketData,AccountsRead,PortfoliosRead" env:"-" help:"Any of ${scopes} (default: the first three, which only read)."`
+	Scopes []string `placeholder:"A,B" default:"MarketData,AccountsRead,PortfoliosRead" env:"-" help:"Any of ${scopes} (default: the first three, which are read-only)."`
 
-	Subject     *string `placeholder:"SUB" env:"-" help:"Give the scopes to the OAuth provider's user with this sub claim, in place of a secret."`
+	Subject     *string `placeholder:"SUB" env:"-" help:"Grant the scopes to the OAuth user with this sub claim, instead of creating a secret."`
 	OAuthIssuer string  `name:"oauth-issuer" placeholder:"URL" help:"The subject's provider (default: that of the first server to read the key)."`
 }
 

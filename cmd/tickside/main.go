@@ -30,12 +30,12 @@ type commandLine struct {
 	Call     callCommand     `cmd:"" help:"Call any tool."`
 	Compute  computeCommand  `cmd:"" help:"Compute indicators over a bar file."`
 	Backtest backtestCommand `cmd:"" help:"Run a backtest, and write its report as a web page."`
-	Replay   replayCommand   `cmd:"" help:"Trade a backtest's history through the real runner, desk and paper broker."`
+	Replay   replayCommand   `cmd:"" help:"Replay a strategy on historical bars, using the live trading engine and a paper account."`
 	Download downloadCommand `cmd:"" help:"Save or update history from a feed as bar files."`
 	Keys     keysCommand     `cmd:"" help:"Manage API keys."`
-	Backup   backupCommand   `cmd:"" help:"Copy the gateway's state to a file, even while servers run."`
-	Doctor   doctorCommand   `cmd:"" help:"Check the settings, keys, gateway, feeds and accounts, and say what to fix."`
-	Probe    probeCommand    `cmd:"" help:"Exit with 0 if a URL answers 200, for container health checks."`
+	Backup   backupCommand   `cmd:"" help:"Back up the gateway's database. Safe while servers are running."`
+	Doctor   doctorCommand   `cmd:"" help:"Check the settings, keys, gateway, feeds and accounts, and report what to fix."`
+	Probe    probeCommand    `cmd:"" help:"Exit with status 0 if a URL returns HTTP 200, for container health checks."`
 }
 
 func main() {

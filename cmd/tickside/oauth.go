@@ -13,8 +13,8 @@ import (
 
 // publicFlags describe a server that hosted assistants reach through a proxy or a tunnel.
 type publicFlags struct {
-	PublicURL   string `name:"public-url" placeholder:"URL" help:"The https address of the proxy or tunnel in front. With it, every caller needs a key."`
-	OAuthIssuer string `name:"oauth-issuer" placeholder:"URL" help:"Accept access tokens from this OpenID provider, for the subjects that keys name. It needs --public-url."`
+	PublicURL   string `name:"public-url" placeholder:"URL" help:"The public HTTPS address of your proxy or tunnel. If set, every caller needs a key."`
+	OAuthIssuer string `name:"oauth-issuer" placeholder:"URL" help:"Accept access tokens from this OpenID provider, for users added with keys create --subject. Requires --public-url."`
 }
 
 // parse returns nil for whichever was not asked for.

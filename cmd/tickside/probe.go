@@ -8,7 +8,7 @@ import (
 
 // probeCommand is the health check of an image that has no shell or curl.
 type probeCommand struct {
-	URL string `arg:"" help:"Such as http://127.0.0.1:8000/health."`
+	URL string `arg:"" help:"The URL to check, such as http://127.0.0.1:8000/health."`
 }
 
 func (c *probeCommand) Run() error {

@@ -18,11 +18,11 @@ import (
 )
 
 type replayCommand struct {
-	File      string `arg:"" help:"A YAML config, or the name of one that is built in or in --configs, such as ema-cross."`
+	File      string `arg:"" help:"A strategy's YAML file, or the name of a built-in or --configs strategy, such as ema-cross."`
 	JSON      bool   `help:"Print JSON instead of tables."`
 	MaxTrades *int   `placeholder:"N" help:"List the first N trades (default: 20 in a table, all in JSON)."`
-	Account   string `env:"-" placeholder:"KEY" help:"Copy that paper account's terms, costs and limits (default: the first)."`
-	Configs   string `placeholder:"DIR" type:"existingdir" help:"A folder of backtest configs, beside the built-in examples."`
+	Account   string `env:"-" placeholder:"KEY" help:"Use this paper account's contract specifications, costs and limits (default: the first)."`
+	Configs   string `placeholder:"DIR" type:"existingdir" help:"A folder of backtest configs, in addition to the built-in examples."`
 	gatewayFlags
 }
 

@@ -24,9 +24,9 @@ const startWait = 50 * time.Millisecond
 
 type serveCommand struct {
 	Listen         string   `placeholder:"HOST:PORT" help:"The address to serve on (default: 127.0.0.1:8000, or that host with the port in PORT)."`
-	AllowedOrigins []string `placeholder:"URL" help:"Web pages that may call, besides this machine's own."`
-	AllowedHosts   []string `placeholder:"NAME" help:"Host names to answer to, besides loopback ones."`
-	RateLimit      int      `default:"2000" help:"Calls a second for each key."`
+	AllowedOrigins []string `placeholder:"URL" help:"Additional browser origins to allow. This machine's own are always allowed."`
+	AllowedHosts   []string `placeholder:"NAME" help:"Additional Host names to accept. Loopback names are always accepted."`
+	RateLimit      int      `default:"2000" help:"The maximum calls per second for each key."`
 	publicFlags
 	mcpFlags
 	sidecarFlags

@@ -23,9 +23,9 @@ const (
 
 // sidecarFlags configure the catalog and the gateway behind it.
 type sidecarFlags struct {
-	Gateway     string `placeholder:"URL" help:"Use that gateway. Without it one is embedded."`
-	EnableWrite bool   `help:"Allow the tools that trade or change things. Without it no key can use them."`
-	Configs     string `placeholder:"DIR" type:"existingdir" help:"A folder of backtest configs, beside the built-in examples."`
+	Gateway     string `placeholder:"URL" help:"Connect to a separate gateway (default: run an embedded one)."`
+	EnableWrite bool   `help:"Enable the tools that trade or change data. Otherwise they are off for every key."`
+	Configs     string `placeholder:"DIR" type:"existingdir" help:"A folder of backtest configs, in addition to the built-in examples."`
 	gatewayFlags
 }
 
@@ -115,7 +115,7 @@ func (f *sidecarFlags) catalogOptions(
 // mcpFlags shape what models are given.
 type mcpFlags struct {
 	Toolsets string `placeholder:"A,B" help:"List only the tools for these jobs (analysis, trading, strategies, workspace) or scopes."`
-	Format   string `enum:"json,markdown" default:"json" help:"Give models json, or markdown tables."`
+	Format   string `enum:"json,markdown" default:"json" help:"The format of MCP results: json or markdown."`
 }
 
 func (f *mcpFlags) newServer(catalog *tools.Catalog) (*mcp.Server, error) {

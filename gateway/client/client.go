@@ -144,7 +144,7 @@ func decode[Out any](c *Client, name string, reply []byte) (output *Out, err err
 		err = json.Unmarshal(reply, output)
 	}
 	if err != nil {
-		return nil, c.unavailable("gave a reply that does not fit %s", name).Because(err)
+		return nil, c.unavailable("sent an invalid response to %s", name).Because(err)
 	}
 	return output, nil
 }

@@ -7,9 +7,6 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
-// Unchecked is the problem that enum_symbols gives for a feed whose list is complete, but too long to check.
-const Unchecked = "there are too many symbols to check for problems; narrow query, or run tickside doctor"
-
 // ListSymbols reads every page of a list of api.SplitLists. unlisted are the feeds that could not list their symbols.
 func (c *Client) ListSymbols(
 	ctx context.Context, list string,
@@ -25,7 +22,7 @@ func (c *Client) ListSymbols(
 		}
 		for _, problem := range page.Problems {
 			// A listed symbol's problem shows when its bars are fetched.
-			isListed := problem.Reason == Unchecked || slices.Contains(page.Symbols, problem.Symbol)
+			isListed := problem.Reason == api.TooManyToCheck || slices.Contains(page.Symbols, problem.Symbol)
 			if !isListed && !slices.Contains(unlisted, problem) {
 				unlisted = append(unlisted, problem)
 			}

@@ -90,7 +90,7 @@ func (c *Client) Probe(ctx context.Context) error {
 	}
 	var status api.GatewayStatus
 	if err == nil && (json.Unmarshal(reply, &status) != nil || api.Validate(&status) != nil) {
-		status, err = api.GatewayStatus{}, c.unavailable("gave a reply that does not fit %s", api.GetStatus.Name)
+		status, err = api.GatewayStatus{}, c.unavailable("sent an invalid response to %s", api.GetStatus.Name)
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

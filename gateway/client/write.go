@@ -127,7 +127,7 @@ func withRetryID(failure *api.Error, order api.Idempotent) *api.Error {
 	return failure
 }
 
-var errNoTrace = errors.New("the gateway did not say what became of the order")
+var errNoTrace = errors.New("the gateway did not report the order's outcome")
 
 // search asks what became of an order until the gateway says or time runs out. It bypasses
 // the breaker, which the same outage may have opened. "Not found" is no proof: the order may be on its way.

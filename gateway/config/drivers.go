@@ -57,7 +57,7 @@ func (*Paper) problem(policy Policy) string {
 		return "is a paper account, which cannot be live; remove live: true"
 	}
 	if policy.CorrectMode != "" {
-		return "is a paper account, whose mode cannot be wrong; remove correctMode"
+		return "is a paper account, so correctMode does not apply; remove correctMode"
 	}
 	return ""
 }

@@ -16,7 +16,7 @@ func (c *Config) readInstruments(v value) error {
 		symbol = strings.ToUpper(symbol)
 		switch _, repeated := c.Instruments[symbol]; {
 		case repeated:
-			return entry.fail("is given twice; letter case does not tell symbols apart")
+			return entry.fail("is given twice; symbols are case-insensitive")
 		case !symbolForm.MatchString(symbol):
 			return entry.fail("must be %s", wantedSymbol)
 		}

@@ -32,7 +32,8 @@ func sources(list *[]research.Settings) setting {
 	readSource := func(v value) error {
 		var source research.Settings
 		known := (&Service[any]{Settings: &source}).settings()
-		known["name"] = matching(&source.Name, "a name of up to 24 small letters, digits, dots and dashes", sourceName)
+		known["name"] = matching(&source.Name, "a name of up to 24 lowercase letters, digits, dots and "+
+			"dashes", sourceName)
 		read := known["name"]
 		if v.isMapping() {
 			read = known.read
@@ -45,7 +46,7 @@ func sources(list *[]research.Settings) setting {
 		case slices.ContainsFunc(*list, func(other research.Settings) bool { return other.Name == source.Name }):
 			return v.fail("has the name of an earlier source")
 		case len(*list) == research.MaxSources:
-			return v.fail("is one too many; a list holds up to %d sources", research.MaxSources)
+			return v.fail("exceeds the limit of %d sources in a list", research.MaxSources)
 		}
 		*list = append(*list, source)
 		return nil

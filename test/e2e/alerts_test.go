@@ -18,7 +18,7 @@ func TestAnAssistantSetsAnAlertInOneCall(t *testing.T) {
 	saved := agent.gets("set_alert", object{"name": "gold", "symbols": "DEMO-GOLD", "rule": twentyDayHigh}, object{
 		"status": "active", "timeframe": "1D", "symbols.0.symbol": "DEMO-GOLD", "symbols.0.source": "demo",
 	})
-	contains(t, fmt.Sprint(dig(saved, "warnings")), "No lasting gateway is running")
+	contains(t, fmt.Sprint(dig(saved, "warnings")), "No persistent gateway is running")
 	agent.gets("get_alerts", nil, object{"alerts.0.rule": twentyDayHigh})
 	agent.isRefused("set_alert", object{"name": "x", "symbols": "NOPE", "above": 1}, "unknown_symbol", "NOPE")
 	agent.gets("delete_alert", object{"name": "gold"}, object{"deleted": true})

@@ -214,7 +214,7 @@ func TestAFailedDebateLeavesTheAnalysis(t *testing.T) {
 		t.Helper()
 		got := s.tool(t, "analyze_stock", object{"symbol": "RISING"}).ok().shows(risingPlan)
 		got.shows(object{"safety.quantity": 62, "debate.status": "failed", "debate.decision": nil})
-		contains(t, fmt.Sprint(got.at("debate.reason")), "analysis stands", reason)
+		contains(t, fmt.Sprint(got.at("debate.reason")), "is still valid", reason)
 		omits(t, got.body, modelToken)
 	}
 	for _, f := range []fault{

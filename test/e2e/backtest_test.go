@@ -197,7 +197,7 @@ func TestAResultOutlivesAFailureToKeepIt(t *testing.T) {
 	s := start(t, "serve", "--data", dir, "--configs", dir, "--state-dir", filepath.Join(dir, "WORKED.csv", "state"))
 	got := s.tool(t, "run_backtest", object{"config": "worked"}).ok()
 	checkWorkedBacktest(t, got.at(""))
-	if contains(t, asJSON(t, got.at("notes")), "not have been kept", "--state-dir"); got.at("resource") != nil {
+	if contains(t, asJSON(t, got.at("notes")), "not have been saved", "--state-dir"); got.at("resource") != nil {
 		t.Errorf("it names the resource %v", got.at("resource"))
 	}
 }

@@ -105,7 +105,7 @@ func TestDownloadSavesAndUpdates(t *testing.T) {
 	contains(t, download("AAPL", "--start", daysAgo(130)).stdout, "(30 new)")
 
 	f.yahoo.Do(func() { f.listings["AAPL"].Price = steadyAt(50) })
-	contains(t, download("AAPL").stderr, "written anew")
+	contains(t, download("AAPL").stderr, "was rewritten")
 	if rescaled := fileText(t, data, "AAPL_1D.csv"); strings.Contains(rescaled, ",200,") {
 		t.Errorf("two scales:\n%s", rescaled)
 	}

@@ -185,7 +185,7 @@ func TestABrokenKeyFileShutsCallersOut(t *testing.T) {
 			holding(good)()
 		})
 	}
-	contains(t, s.finalLogs(), "every caller is shut out")
+	contains(t, s.finalLogs(), "every caller is refused")
 	omits(t, s.logs(), key)
 }
 

@@ -73,7 +73,7 @@ func TestTheOfficialClientSignsInAtARealProvider(t *testing.T) {
 	keys.revoke("claude")
 	_, err = session.ListResources(t.Context(), nil)
 	require.Error(t, err)
-	h.quoteWith(t, issued.AccessToken).fails(403, "forbidden", "no key names you")
+	h.quoteWith(t, issued.AccessToken).fails(403, "forbidden", "no key is assigned to you")
 	require.NotContains(t, h.finalLogs()+gateway.finalLogs(), "eyJ", "a JWT was logged")
 }
 
@@ -144,7 +144,7 @@ func TestASubjectsKey(t *testing.T) {
 
 	// Another provider's user with the same subject is someone else.
 	other := newHosted(t, newOIDCProvider(t), "--keys", keys.path)
-	other.quoteWith(t, other.token(nil)).fails(403, "forbidden", "no key names you")
+	other.quoteWith(t, other.token(nil)).fails(403, "forbidden", "no key is assigned to you")
 	contains(t, doctor(other.provider.URL), "FAIL  keys: the key claude is for a user of "+provider.URL)
 
 	h.tool(t, "resume_trading", "", "Authorization", "Bearer "+h.token(object{"scope": "Operator"})).

@@ -85,7 +85,7 @@ func TestOnlyTickersGoOutside(t *testing.T) {
 	s := start(t, "serve", "--config", researchConfig(t, fake))
 	for _, tool := range sourceTools {
 		for _, symbol := range []string{"DEMO-STOCK", " demo-fx"} {
-			s.tool(t, tool, object{"symbol": symbol}).fails(422, "unsupported", "made-up symbols have no")
+			s.tool(t, tool, object{"symbol": symbol}).fails(422, "unsupported", "simulated symbols have no")
 		}
 		for _, symbol := range []string{" ", "..", "A/../B", "A?b=c", "A#b", "A%2FB", "A B", "A\nB", "a@b", "site:b",
 			"{to}", strings.Repeat("A", 33)} {

@@ -72,7 +72,7 @@ func TestAScanReadsSnapshotsAndTheFormingBar(t *testing.T) {
 	})
 	forming := s.tool(t, "scan_market", object{"includeForming": true}).ok()
 	hasValues(t, forming.at("matches.0"), object{"close": bars[len(bars)-1].Close, "forming": true})
-	contains(t, asJSON(t, forming.at("warnings")), "have not closed")
+	contains(t, asJSON(t, forming.at("warnings")), "Unfinished bars")
 }
 
 func TestADailyBarWithTradingAfterHoursIsNotSeenUntilItsDayEnds(t *testing.T) {

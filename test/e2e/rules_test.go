@@ -64,7 +64,7 @@ func TestAScanWarnsOfStaleBars(t *testing.T) {
 		{"FRI,SUN", "true", ""},
 		{"THU,FRI", "true", "ranked on a stale bar, older than the newest scanned (2010-01-08)"},
 		{"FRI,MON", "close < 6", "others: FRI (2010-01-08)."},
-		{"THU,MON", "close > 6", "did not match, but were judged on a stale bar"},
+		{"THU,MON", "close > 6", "did not match, but were tested on a stale bar"},
 		{"MON", "close > highest(high, 3)", "write highest(high, 3)[1]"},
 	} {
 		got := s.tool(t, "scan_market", object{"symbols": c.symbols, "rule": c.rule}).ok().at("warnings")

@@ -77,7 +77,7 @@ func TestAPortfolioAgainstAWorkedExample(t *testing.T) {
 	s.tool(t, analyze, `{"portID":"gaps","targets":{"UP":50}}`).ok().shows(object{
 		"value": 1078.11, "holdingCount": 1, "orders": nil,
 		"unpriced.0.symbol": "HALF", "unpriced.1.symbol": "GONE", "unpriced.2.symbol": "YEN",
-	}).warnsOf(t, "HALF, GONE, YEN", "There are no orders")
+	}).warnsOf(t, "HALF, GONE, YEN", "No orders were planned")
 
 	s.tool(t, analyze, `{"portID":"main","targets":{"UP":60,"HALF":50}}`).fails(400, "invalid_argument", "110%")
 	s.tool(t, analyze, `{"portID":"main","accountKey":"paper"}`).fails(400, "invalid_argument", "not both")

@@ -258,10 +258,10 @@ func TestTheProcessWithThePricesTakesOverAndSetSaysIfNoneLasts(t *testing.T) {
 		require.NoError(t, err)
 		return strings.Join(listed.Warnings, " ")
 	}
-	require.Contains(t, r.set(`{"name": "x", "symbols": "A", "above": 11}`).Warnings[0], "No lasting gateway is")
+	require.Contains(t, r.set(`{"name": "x", "symbols": "A", "above": 11}`).Warnings[0], "No persistent gateway is")
 	r.watchWith(r.open(""))
 	r.await("x", "it lacks the file", func(a api.Alert) bool { return a.Problem != "" })
-	require.Contains(t, warnings(), "No lasting gateway has the bar files")
+	require.Contains(t, warnings(), "No persistent gateway has the bar files")
 	r.watch()
 	r.add("A", 12)
 	r.caughtUp("x", "A")
@@ -280,7 +280,7 @@ func TestOtherPricesDoNotStandInForABarFile(t *testing.T) {
 	svc := r.open(other.data)
 	svc.Ephemeral = true
 	r.watchWith(svc)
-	for symbol, words := range map[string]string{"A": "another --data folder", "DEMO-STOCK": "now come from demo"} {
+	for symbol, words := range map[string]string{"A": "different --data folder", "DEMO-STOCK": "now come from demo"} {
 		for _, name := range []string{"price " + symbol, "rule " + symbol} {
 			r.await(name, "it says why", func(a api.Alert) bool { return strings.Contains(a.Problem, words) })
 			require.Empty(t, r.firings(name))

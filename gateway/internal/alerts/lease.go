@@ -29,11 +29,11 @@ func (svc *Service) unwatchedWarning(sources []string) []string {
 	}
 	switch {
 	case isUnwatched(""):
-		return []string{"No lasting gateway is running, so alerts are checked only while a tickside process is, and " +
-			"catch up when one next starts. To be told on time, keep tickside serve running with the same " +
-			"--state-dir, --data and feeds."}
+		return []string{"No persistent gateway is running, so alerts are checked only while a tickside process is " +
+			"running, and catch up when one next starts. To get alerts on time, keep tickside serve running with the " +
+			"same --state-dir, --data and feeds."}
 	case slices.ContainsFunc(sources, isUnwatched):
-		return []string{"No lasting gateway has the bar files or feeds that alerts were set on, so they may go " +
+		return []string{"No persistent gateway has the bar files or feeds that alerts were set on, so they may go " +
 			"unchecked. Restart tickside serve with that --data and those feeds."}
 	}
 	return nil

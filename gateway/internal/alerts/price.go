@@ -67,7 +67,7 @@ func (d *definition) checkPrices(s *state, history *feed.PriceHistory, now time.
 	case len(c.splits.After(quotedAt)) > 0: // until it trades again, its prices could be in either kind of share
 		return nil, ""
 	case history.ActionsUnknown && actions.IsSplitSized(s.Price, last):
-		return nil, "its price has jumped as it would at a split, and its splits cannot be read"
+		return nil, "its price move looks like a split, and its split history is unavailable"
 	}
 	c.followAdjustments()
 	for i := range history.Bars.Len() {

@@ -218,7 +218,7 @@ func (d *definition) startWarnings(states []state) (warnings []string) {
 			"alert: it fires when the condition has been false and becomes true again.", listSome(holding)))
 	}
 	if problem := summarizeProblems(states); problem != "" {
-		warnings = append(warnings, "The alert is set, and keeps trying, but for now "+problem)
+		warnings = append(warnings, "The alert is set and will keep retrying, but at the moment "+problem)
 	}
 	if len(inFiles) > 0 {
 		warnings = append(warnings, fmt.Sprintf("The prices of %s come from bar files, so the alert can fire only "+

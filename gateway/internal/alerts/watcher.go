@@ -243,7 +243,7 @@ func (w *watcher) sourceProblem(watched *watch, source string) string {
 		return fmt.Sprintf("its prices came from %s, and now come from %s; set the alert again to use those",
 			before, source)
 	case w.Ephemeral && source == filesSource && folder != "" && !slices.Contains(w.sources, folder):
-		return "the process that checks alerts has another --data folder than the one that the alert was set on"
+		return "the process that checks alerts uses a different --data folder from the one the alert was set with"
 	}
 	return ""
 }

@@ -68,7 +68,7 @@ func (s *session) approveOrder(request *api.DecisionRequest) (*api.Order, error)
 		return nil, err
 	case o.Requester != "" && o.Requester == s.Request.Caller.Key:
 		return nil, api.Errorf(api.Forbidden,
-			"no key approves its own order; use another Operator key, or tickside call")
+			"a key cannot approve its own order; use another Operator key, or tickside call")
 	case s.AccountErr != nil:
 		return nil, s.AccountErr
 	}

@@ -55,8 +55,8 @@ func (s *session) cancelForCaller(o *ledger.Order) (*ledger.Order, error) {
 	case o.Shown().Status.Final():
 		return nil, o.NotWorking("cancelled")
 	case o.Status == api.Unknown:
-		return nil, o.Failure(api.Conflict, "the broker has not said whether it has this order, "+
-			"so it cannot be cancelled yet; try again, or have an operator settle it")
+		return nil, o.Failure(api.Conflict, "the broker has not acknowledged this order, so it cannot be cancelled "+
+			"yet; try again, or have an operator settle it")
 	case o.FiredAs != "":
 		return nil, o.Failure(api.Conflict, "it has already fired, as order "+o.FiredAs)
 	case o.Closes != "" && s.AccountErr != nil:
@@ -115,8 +115,8 @@ func (s *session) cancelExit(first *ledger.Order) (*ledger.Order, error) {
 	case shown.Status == api.Filled:
 		return nil, first.NotWorking("cancelled")
 	case slices.ContainsFunc(s.Orders, notCancelled):
-		return nil, first.Failure(api.BrokerRejected, "no more orders will be sent for this close, "+
-			"but the broker has not taken the cancellation of the one that is working; try again")
+		return nil, first.Failure(api.BrokerRejected, "no more orders will be sent for this close, but the broker "+
+			"has not accepted the cancellation of the working order; try again")
 	case !shown.Status.Final():
 		broker.Warn(s.Context, "No more orders will be sent for %s, but the last may still fill; check get_orders.",
 			first.OrderID)

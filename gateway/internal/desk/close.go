@@ -171,7 +171,7 @@ func marketClose(position broker.Position, quantity api.Decimal) *plan {
 // closeForCaller starts a caller's exit. It replaces any earlier one that is failing, so a retry cannot close twice.
 func (s *session) closeForCaller(p *plan, clientOrderID, fingerprint string) (*api.Order, error) {
 	position := p.position
-	err := s.stopExits(p.Closes, "a later close has taken its place", func(first *ledger.Order) bool {
+	err := s.stopExits(p.Closes, "a later close has replaced it", func(first *ledger.Order) bool {
 		return !first.Exit.Fired() && (first.Exit.Problem != "" || first.Exit.UseLimit || first.Repeatable)
 	})
 	if err != nil {

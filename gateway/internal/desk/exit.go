@@ -257,7 +257,7 @@ func (s *session) stopExits(positionID, reason string, picks func(*ledger.Order)
 		if first.Exit.Stopped != "" || !picks(first) {
 			continue
 		}
-		broker.Warn(s.Context, "The gateway has stopped working at the earlier close %s, as %s.", first.OrderID, reason)
+		broker.Warn(s.Context, "The gateway has stopped retrying the earlier close %s, as %s.", first.OrderID, reason)
 		if err := s.stopExit(first, reason); err != nil {
 			return err
 		}
@@ -276,8 +276,9 @@ func (s *session) outcomeOf(o *ledger.Order, fingerprint string) (*api.Order, er
 		next = doubtAdvice(o, doubtful)
 	}
 	if !s.desk.hasLastingWatcher(s.account) {
-		next = "No lasting gateway runs to keep trying: this process ends with its caller, and the next one that " +
-			"watches the account carries on. Run tickside gateway, or close the position at the broker"
+		next = "No persistent gateway is running to retry: this process exits when its client does, and the close " +
+			"resumes only when another process monitors the account. Run tickside gateway, or close the position at " +
+			"the broker"
 	}
 	reply.Warnings = append(slices.Clone(reply.Warnings), fmt.Sprintf(
 		"%s of %s %s is known to be closed. %s. To stop it, call cancel_order with %s.",

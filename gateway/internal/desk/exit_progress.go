@@ -241,7 +241,7 @@ func (s *session) escalateIfStuck(first *ledger.Order, pending []*ledger.Order) 
 		return nil
 	case doubtful != nil && doubtful.OrderID != exit.Doubted && s.Now().Sub(doubtful.SentAt) >= listedWithin:
 		exit.Doubted = doubtful.OrderID
-		problem, next = "the broker has not said whether it has the close", doubtAdvice(first, doubtful)
+		problem, next = "the broker has not acknowledged the closing order", doubtAdvice(first, doubtful)
 	case !stuck || exit.Escalated || doubtful != nil || slices.ContainsFunc(pending, accepted):
 		return nil
 	}

@@ -131,7 +131,7 @@ func TestACallerCanCancelOrReplaceAFailingClose(t *testing.T) {
 	w := onFake(t, basic, func(w *world) { w.ephemeral = true })
 	w.place("buy 10 A").ok()
 	w.fake.refuses = refusesCloses
-	w.mentions(w.close("symbol=A clientOrderID=first").ok().Warnings[0], "No lasting gateway")
+	w.mentions(w.close("symbol=A clientOrderID=first").ok().Warnings[0], "No persistent gateway")
 	w.same("cancelled", w.cancel("first").ok().Orders[0].Status)
 	w.close("symbol=A quantity=4 clientOrderID=second").ok()
 	w.fake.refuses = nil

@@ -47,9 +47,9 @@ func brokerHolds(can api.Capabilities, trigger api.OrderType) bool {
 // checkCanWatch refuses to leave real money to a process that ends with its caller.
 func (s *session) checkCanWatch() error {
 	if s.desk.ephemeral && s.Broker.Mode() == api.Live {
-		return api.Errorf(api.Unsupported, "the broker cannot hold this stop or trigger, "+
-			"and this process ends with its caller, so nothing would watch it; "+
-			"run tickside gateway, and connect to it with --gateway. Nothing was sent")
+		return api.Errorf(api.Unsupported, "the broker cannot hold this stop or trigger, and this process exits when "+
+			"its client does, so nothing would watch it; run tickside gateway, and connect to it with --gateway. "+
+			"Nothing was sent")
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (d *Desk) Flatten(ctx context.Context, request *api.FlattenRequest) (*api.F
 		deadline := time.Now().Add(outcomePauses * d.pause)
 		for f.waiting && time.Now().Before(deadline) && wait.For(ctx, d.pause) {
 			if err := d.command(ctx, request.AccountKey, round, f.round); err != nil {
-				broker.Warn(ctx, "This is as last seen, since %s.", api.AsError(err).Message)
+				broker.Warn(ctx, "This is the last known state, because %s.", api.AsError(err).Message)
 				break
 			}
 		}
@@ -89,7 +89,8 @@ func (f *flattening) warnOfIdleSymbols(s *session) {
 		held := s.PositionWhere(func(p *broker.Position) bool { return one.covers(p.Symbol) })
 		ordered := slices.ContainsFunc(s.Orders, func(o *ledger.Order) bool { return o.Open() && one.coversOrder(o) })
 		if held == nil && !ordered && s.Readable() {
-			broker.Warn(s.Context, "The account had no position or order in %q. An option goes by its own symbol.",
+			broker.Warn(s.Context, "The account had no position or order in %q. For an option, use the contract's "+
+				"symbol.",
 				symbol)
 		}
 	}
@@ -263,11 +264,11 @@ func (f *flattening) report(s *session) error {
 		result.Warnings = []string{"The account cannot be read, so more may be open than is listed: " +
 			api.AsError(s.AccountErr).Message + ". Call flatten again."}
 	case !result.Flat && !s.desk.hasLastingWatcher(s.account):
-		result.Warnings = []string{"The account is not flat, and no lasting gateway runs to keep trying. " +
-			"Call flatten again."}
+		result.Warnings = []string{"The account is not flat, and no persistent gateway is running to retry. Call " +
+			"flatten again."}
 	case !result.Flat:
-		result.Warnings = []string{"The account is not flat; see left. Closes that have begun go on. " +
-			"Call flatten again for the rest."}
+		result.Warnings = []string{"The account is not flat; see left. Closes already started will continue. Call " +
+			"flatten again for the rest."}
 	}
 	f.result = result
 	return nil
@@ -294,9 +295,9 @@ func (f *flattening) reportOrders(s *session, result *api.Flattening) error {
 		if !o.Open() || isClose || !f.coversOrder(o) {
 			continue
 		}
-		reason := cmp.Or(f.asked[o.OrderID], "the broker has yet to show how it ended")
+		reason := cmp.Or(f.asked[o.OrderID], "the broker has not yet reported its final status")
 		if s.ClosedBy(o) != nil {
-			reason = "it is an exit, and stays until its position has gone"
+			reason = "it is an exit order, and stays until its position is closed"
 		} else if f.asked[o.OrderID] == "" {
 			f.waiting = true
 		}

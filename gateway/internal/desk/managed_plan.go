@@ -152,13 +152,13 @@ func (s *session) warnIfUnwatched(class api.AssetClass) {
 	switch {
 	case s.desk.hasLastingWatcher(s.account):
 	case s.BrokerManagesExits():
-		broker.Warn(s.Context, "No lasting gateway runs, so the trail, break-even and targets are worked out from "+
-			"the bars when the paper account is next used.")
+		broker.Warn(s.Context, "No persistent gateway is running, so the trail, break-even and targets are "+
+			"calculated from the bars when the paper account is next used.")
 	case !s.Broker.Capabilities(class).Stops:
-		broker.Warn(s.Context, "No lasting gateway runs, and the broker cannot hold the stop: once this process "+
-			"ends, no stop or target fires. Run tickside gateway.")
+		broker.Warn(s.Context, "No persistent gateway is running, and the broker cannot hold the stop: once this "+
+			"process ends, no stop or target fires. Run tickside gateway.")
 	default:
-		broker.Warn(s.Context, "No lasting gateway runs: once this process ends, the stop stays where it is "+
+		broker.Warn(s.Context, "No persistent gateway is running: once this process ends, the stop stays where it is "+
 			"and no target fires. Run tickside gateway.")
 	}
 }

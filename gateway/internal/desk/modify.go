@@ -31,13 +31,13 @@ func (s *session) modifiableOrder(orderID string) (*ledger.Order, error) {
 	case err != nil:
 		return nil, err
 	case o.PartOf != nil || o.HasSummary() && o.Exiting():
-		return nil, o.Failure(api.Conflict, "the gateway is working at this close, so it cannot be modified; "+
-			"cancel it and place an order")
+		return nil, o.Failure(api.Conflict, "the gateway is managing this close, so it cannot be modified; cancel it "+
+			"and place an order")
 	case !o.Working() || o.Status == api.Unknown || o.FiredAs != "":
 		return nil, o.NotWorking("modified")
 	case o.Legs != nil:
 		return nil, api.Errorf(api.Unsupported,
-			"an order of several legs cannot be changed; cancel it and place another")
+			"a multi-leg order cannot be changed; cancel it and place another")
 	case s.AccountErr != nil:
 		return nil, s.AccountErr
 	}

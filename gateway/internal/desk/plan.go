@@ -56,8 +56,8 @@ func (s *session) planLegs(request *api.OrderRequest) (*plan, error) {
 		return nil, err
 	}
 	if order.Type == api.Limit && !s.fillsLegsTogether() {
-		return nil, api.Errorf(api.Unsupported, "the broker of account %s takes legs one by one, "+
-			"so it cannot keep to a net price; use a market order. Nothing was sent", s.Key).At("type")
+		return nil, api.Errorf(api.Unsupported, "the broker of account %s takes legs one by one, so it cannot "+
+			"guarantee a net price; use a market order. Nothing was sent", s.Key).At("type")
 	}
 	return &plan{Order: order, isClose: order.IsMarketClose() && s.fillsLegsTogether()}, nil
 }

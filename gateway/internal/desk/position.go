@@ -51,7 +51,8 @@ func (s *session) modifyPosition(request *api.ModifyPositionRequest) (*api.Posit
 	}
 	s.protection.NoteStopChange(&position, old.Stop, p.StopLoss)
 	if old.Suspended && (old.Stop != nil && p.StopLoss == nil || old.Target != nil && p.TakeProfit == nil) {
-		broker.Warn(s.Context, "The level from before the corporate action that you did not set again is removed.")
+		broker.Warn(s.Context, "The stop or target that you did not reset was removed, because it predates the "+
+			"corporate action.")
 	}
 	err = s.stopExits(position.PositionID, "its level has been moved", func(first *ledger.Order) bool {
 		moved := first.ExitReason == ledger.StopLoss && !api.SamePrice(old.Stop, p.StopLoss) ||

@@ -101,7 +101,7 @@ func (d *Desk) listOrders(ctx context.Context, request *api.OrdersQuery, list le
 			result.Warning = "entry triggers fire only while a process runs with --enable-write, and this one does not"
 		}
 		if s.AccountErr != nil {
-			result.Warning = "the broker cannot be read, so these are as last seen: " +
+			result.Warning = "the broker is unavailable, so this is the last known state: " +
 				api.AsError(s.AccountErr).Message
 		}
 		return result, err

@@ -144,7 +144,7 @@ func (s *subscription) start(ctx context.Context, account string, connect func(c
 				failures = 1
 			}
 			if failures == 1 && ctx.Err() == nil {
-				slog.Warn("a broker's stream has ended; polling goes on", "account", account, "error", err)
+				slog.Warn("a broker's stream has ended; polling continues", "account", account, "error", err)
 			}
 			if !wait.For(ctx, backoff(failures)) {
 				return

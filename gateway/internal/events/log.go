@@ -19,10 +19,11 @@ const (
 )
 
 const (
-	missedWarning = "Events were missed: the log no longer goes back to that cursor. " +
-		"Read get_orders and get_positions to see how things stand."
+	missedWarning = "Events were missed: the log no longer goes back to that cursor. Read get_orders and " +
+		"get_positions to get the current state."
 	unknownCursorWarning = "That cursor is not in this log, so the database may have been restored or replaced. " +
-		"Events may have been missed or undone. Read get_orders and get_positions, then go on from this reply's cursor."
+		"Events may have been missed or undone. Read get_orders and get_positions, then continue from this " +
+		"response's cursor."
 	olderEventsNote = `These are only the newest events; for older ones, pass "0" as since.`
 )
 

@@ -121,7 +121,7 @@ func New(service Service) (*Client, error) {
 	}
 	host := strings.TrimSuffix(strings.ToLower(base.Hostname()), ".")
 	if service.Domain != "" && base.Scheme != "https" && strings.HasSuffix("."+host, "."+service.Domain) {
-		return nil, errors.New("url must start with https://, or the credentials would travel in the clear")
+		return nil, errors.New("url must start with https://, or the credentials would be sent unencrypted")
 	}
 	c := &Client{
 		service: service, host: host, limits: newLimits(service.Limits, service.TakesOrders), secrets: secretsOf(base),

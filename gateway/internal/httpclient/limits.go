@@ -28,7 +28,8 @@ type Limit struct {
 	AllAtOnce bool
 }
 
-var errNoRoom = errors.New("its rate limit leaves no room in time; ask for less, or try again shortly")
+var errNoRoom = errors.New("its rate limit does not allow the request to finish in time; request less data, or try " +
+	"again shortly")
 
 // limits holds each class's allowance.
 type limits struct {

@@ -26,10 +26,10 @@ func Pages[Row any](
 		}
 		if seen[next] {
 			return nil, api.Errorf(api.BrokerUnavailable,
-				"the service sent the same page twice, so its list cannot be read whole")
+				"the service sent the same page twice, so its list cannot be read in full")
 		}
 		cursor, seen[next] = next, true
 	}
-	return nil, api.Errorf(api.BrokerUnavailable, "the service's list runs past %d pages, so it cannot be read whole",
+	return nil, api.Errorf(api.BrokerUnavailable, "the service's list runs past %d pages, so it cannot be read in full",
 		maxPages)
 }

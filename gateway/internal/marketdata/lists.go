@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/client"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 )
 
@@ -38,7 +37,7 @@ func (m *Market) expand(ctx context.Context, request *api.QuoteRequest) ([]strin
 	symbols = api.DistinctSymbols(symbols)
 	if len(symbols) > api.MaxSymbols {
 		return nil, api.Errorf(api.TooLarge,
-			"that stands for %d symbols, above the limit of %d a call; name the symbols", len(symbols),
+			"that matches %d symbols, above the limit of %d a call; name the symbols", len(symbols),
 			api.MaxSymbols).At("symbols")
 	}
 	return symbols, nil
@@ -57,7 +56,7 @@ func (m *Market) ListSymbols(
 		return strings.Compare(strings.ToUpper(a), strings.ToUpper(b))
 	})
 	for _, failure := range failures {
-		if failure.Problem != client.Unchecked {
+		if failure.Problem != api.TooManyToCheck {
 			problems = append(problems, api.SymbolProblem{Symbol: failure.Symbol, Reason: failure.Problem})
 		}
 	}

@@ -32,7 +32,7 @@ func (t Topic) CheckSymbol(symbol string, on bool) (string, error) {
 	ticker := strings.ReplaceAll(strings.ToUpper(symbol), "/", "-")
 	switch {
 	case api.IsDemo(ticker):
-		return "", api.Errorf(api.Unsupported, "%s is a made-up symbol, and made-up symbols have no %s",
+		return "", api.Errorf(api.Unsupported, "%s is a simulated symbol, and simulated symbols have no %s",
 			api.Excerpt(ticker), t.Noun).At("symbol")
 	case !on:
 		return "", api.Errorf(api.Unsupported,

@@ -153,7 +153,7 @@ func (v *review) curve(all *history, stored []ledger.EquityDay, openPnl float64)
 		return compound(days)
 	}
 	if len(days) > 0 {
-		v.warn("The equity at the start is unknown or not above 0, so return, drawdown and Sharpe mean nothing.")
+		v.warn("The equity at the start is unknown or not above 0, so return, drawdown and Sharpe are not meaningful.")
 	}
 	equity, date := v.equityBefore(account, first), min(last, calendar.Date(v.view.Today.Day))
 	return curve{times: []int64{date.Unix()}, values: []float64{max(equity, 1)}, finalEquity: equity}

@@ -136,7 +136,7 @@ func (v *review) fit(forModel bool) {
 	}
 	r.Equity, r.Groups = curve, groups
 	if droppedFills {
-		v.warn("Long lists of fills were left out; give maxTrades to have them.")
+		v.warn("Long lists of fills were left out; pass maxTrades to get them.")
 	}
 	if forModel {
 		v.cutGroups()
@@ -146,7 +146,7 @@ func (v *review) fit(forModel bool) {
 func (v *review) cutGroups() {
 	if groups := v.result.Groups; len(groups) > mostGroups {
 		v.result.Groups = slices.Concat(groups[:mostGroups/2], groups[len(groups)-mostGroups/2:])
-		v.warn("groups was cut to the first and last %d of %d; give maxTrades to have them all.",
+		v.warn("groups was cut to the first and last %d of %d; pass maxTrades to get them all.",
 			mostGroups/2, len(groups))
 	}
 }

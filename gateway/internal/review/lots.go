@@ -197,7 +197,7 @@ func (v *review) listLots(ctx context.Context) error {
 	}
 	if fitting < len(lots) {
 		v.result.Lots = lots[:fitting]
-		v.warn("lots was cut to the first %d of %d. For them all, run: tickside call get_performance "+
+		v.warn("lots was cut to the first %d of %d. To get them all, run: tickside call get_performance "+
 			`'{"lots":true}' --csv`, fitting, len(lots))
 	}
 	return nil

@@ -195,8 +195,8 @@ func (v *review) chooseOpen(open []*position) {
 		differing = append(differing, p.Symbol)
 	}
 	if len(differing) > 0 && v.view.Problem == "" {
-		v.warn("The broker's positions in %s are not what the ledger's fills add up to, so those open trades may be "+
-			"wrong or missing. A fill may be late, or a position transferred.", someOf(differing))
+		v.warn("The broker's positions in %s do not match the total of the ledger's fills, so those open trades may "+
+			"be wrong or missing. A fill may be late, or a position transferred.", someOf(differing))
 	}
 	if len(stale) > 0 {
 		v.warn("The open profit in %s is at an old price; get_positions says why.", someOf(stale))

@@ -21,7 +21,7 @@ func unsupported(field, format string, args ...any) error {
 
 func checkSpec(spec *api.BacktestSpec) error {
 	if len(spec.Sweep) > 0 || spec.WalkForward != nil {
-		return unsupported("sweep", "a run trades one set of values; put those that the sweep chose in their places, "+
+		return unsupported("sweep", "a run trades one set of parameters; fill in the values that the sweep chose, "+
 			"and remove sweep and walkForward")
 	}
 	needs, err := backtest.Check(spec)
@@ -74,7 +74,8 @@ func (r *run) checkSymbol(s *series, market broker.InstrumentQuote) error {
 	case market.Instrument.Option != nil:
 		return unsupported("data", "%s is an option, which a run cannot trade", s.symbol)
 	case market.BarClock != r.OnBars:
-		return unsupported("data", "one of %s and %s is on a bar file and the other is not, so they share no clock",
+		return unsupported("data", "one of %s and %s is on a bar file and the other is not, so their bars cannot be "+
+			"synchronised",
 			first.symbol, s.symbol)
 	case s.line.Calendar != nil && first.line.Calendar != nil && !s.line.Equal(first.line.Calendar):
 		return unsupported("data", "%s and %s are on different calendars, and a run's symbols must open and close "+
@@ -112,7 +113,7 @@ func (r *run) checkHedge() error {
 // startWarnings say what a run does that its spec does not show.
 func (r *run) startWarnings() (warnings []string) {
 	if !r.Spec.Data.To.IsZero() {
-		warnings = append(warnings, "data.end applies only to a backtest. The run goes on until stop_strategy.")
+		warnings = append(warnings, "data.end applies only to a backtest. The run continues until stop_strategy.")
 	}
 	if r.terms.Costs != nil && (r.Spec.Costs != api.Costs{} || r.Spec.Instrument != api.InstrumentTerms{}) {
 		warnings = append(warnings, "The account's costs and terms replace those in the spec, as they do in "+

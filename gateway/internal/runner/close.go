@@ -248,7 +248,7 @@ func (r *run) checkDrawdown() {
 	r.Status = api.RunPaused
 	r.Reason = fmt.Sprintf("its equity fell %.2f%% from its peak, and its maxDrawdownPct is %v",
 		r.drawdownPct(), r.MaxDrawdownPct)
-	r.announce("", "paused", "paused, as %s. It still makes its exits. To trade again, stop it and start a new run.",
+	r.announce("", "paused", "paused, as %s. It still exits positions. To trade again, stop it and start a new run.",
 		r.Reason)
 }
 

@@ -27,9 +27,9 @@ type approval struct {
 // admit refuses a new run that cannot work, and has it await approval if its account asks for that.
 func (r *run) admit(account *desk.Inspection) error {
 	if r.Mode == api.Live && !account.HasLastingWatcher() {
-		return api.Errorf(api.Unsupported, "account %s is live, and this process ends with its caller, so nothing "+
-			"would make the run's exits; run tickside serve or tickside gateway with --enable-write, and start it "+
-			"there. Nothing was started", r.AccountKey)
+		return api.Errorf(api.Unsupported, "account %s is live, and this process exits when its client does, so "+
+			"nothing would make the run's exits; run tickside serve or tickside gateway with --enable-write, and "+
+			"start it there. Nothing was started", r.AccountKey)
 	}
 	r.Terms, r.OtherEquity = r.terms.TermsFor(r.Symbols), account.State().Equity.Sub(r.Capital).InexactFloat64()
 	if err := r.checkFeatures(account); err != nil {

@@ -44,7 +44,7 @@ func (r *run) addDrift(reply *api.Run, orders []store.Row[order], points int) {
 	found, err := r.compare(orders)
 	switch {
 	case err != nil:
-		reply.Warnings = append(reply.Warnings, "Its drift cannot be worked out now: "+api.AsError(err).Message)
+		reply.Warnings = append(reply.Warnings, "Its drift cannot be calculated now: "+api.AsError(err).Message)
 		return
 	case found.drift.Unexplained != 0:
 		reply.Warnings = append(reply.Warnings, fmt.Sprintf("No record of the run accounts for %v %s of its drift. "+

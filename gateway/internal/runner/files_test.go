@@ -201,8 +201,8 @@ func TestARunNeverChangesAndHasItsSymbolsToItself(t *testing.T) {
 		{"r", strings.Replace(above100, "units: 10", "units: 11", 1), "never changes"},
 		{"other", above100, "belongs to the run r"},
 		{"other", strings.Replace(above100, "AAA", "BBB", 1), "has a position or an order in BBB"},
-		{"other", strings.Replace(above100, "AAA", "AAA, DEMO-STOCK", 1), "share no clock"},
-		{"other", above100 + "sweep: {size.units: [1, 2]}", "one set of values"},
+		{"other", strings.Replace(above100, "AAA", "AAA, DEMO-STOCK", 1), "cannot be synchronised"},
+		{"other", above100 + "sweep: {size.units: [1, 2]}", "one set of parameters"},
 	} {
 		if _, err := h.tryStart(c.runID, c.spec, nil); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want a refusal with %q", err, c.want)

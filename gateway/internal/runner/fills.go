@@ -287,7 +287,7 @@ func (r *run) noteManualClose(s *series, o *order, reason string) {
 		s.AwaitsSignal = true
 	}
 	if r.Status != api.RunStopped {
-		r.announce(s.symbol, "manualClose", "%s of its %s was closed at %s, not by the run. That is booked, "+
-			"and it enters again only on a fresh signal.", o.FilledQuantity, s.symbol, o.FillPrice)
+		r.announce(s.symbol, "manualClose", "%s of its %s was closed at %s, not by the run. This has been recorded, "+
+			"and the run re-enters only on a new signal.", o.FilledQuantity, s.symbol, o.FillPrice)
 	}
 }

@@ -220,7 +220,7 @@ func (f *follower) noteFailure(err error) {
 	}
 	if !f.failureAnnounced && now.Sub(f.failingSince) >= failingFor {
 		f.failureAnnounced = true
-		f.announce("", "failing", "it has been unable to go on since %s, and keeps trying: %s",
+		f.announce("", "failing", "it has been unable to continue since %s, and keeps trying: %s",
 			timeText(f.failingSince.Unix()), problem)
 	}
 	f.Problem = problem

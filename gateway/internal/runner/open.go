@@ -166,7 +166,7 @@ func (r *run) quoteAtOpen(s *series) bool {
 	if s.Position == nil && actions.IsSplitSized(s.Price, mid) && s.instrument.AssetClass == api.Stock {
 		for _, o := range r.Orders {
 			if o.Book == s.index && o.waiting() && !o.Sent && hasLevel(&o.Intent) {
-				r.lapse(o, "the price has moved as far as in a split, so its levels may be in the old shares")
+				r.lapse(o, "the price move looks like a split, so its levels may be pre-split prices")
 			}
 		}
 	}

@@ -196,7 +196,7 @@ func (r *run) stateWarnings(positions, problems int) (warnings []string) {
 			warnings = append(warnings, warning)
 		}
 	}
-	add(r.Problem != "", "It is held up, and keeps trying: "+r.Problem)
+	add(r.Problem != "", "It is delayed, and keeps retrying: "+r.Problem)
 	add(r.Status == api.RunStopped && !r.Ended,
 		"It keeps its symbols until its last orders have ended. Check again with get_strategies.")
 	add(r.Ended && positions > 0, "These are the positions that it left to the account when it ended. Each keeps the "+

@@ -253,8 +253,8 @@ func (r *run) checkFree(symbol string, account *desk.Inspection) error {
 		return api.Errorf(api.Conflict, "%s belongs to the run %s in account %s; stop that one, or use another account",
 			symbol, owner, r.AccountKey).At("spec.data")
 	case account.InUse(symbol):
-		return api.Errorf(api.Conflict, "account %s has a position or an order in %s, and a run must have its symbols "+
-			"to itself; close or cancel it, or use another account", r.AccountKey, symbol).At("spec.data")
+		return api.Errorf(api.Conflict, "account %s has a position or an order in %s, and a run needs exclusive use "+
+			"of its symbols; close or cancel it, or use another account", r.AccountKey, symbol).At("spec.data")
 	}
 	return err
 }

@@ -29,8 +29,8 @@ func (s *Service) Stop(ctx context.Context, request *api.StopRunRequest) (*api.R
 		}
 		if r.Ended {
 			if request.Flatten && r.holdsAny() {
-				warnings = append(warnings, "The run had already ended, so nothing was closed. What it left is the "+
-					"account's own: use close_position or flatten.")
+				warnings = append(warnings, "The run had already ended, so nothing was closed. Its remaining "+
+					"positions now belong to the account; close them with close_position.")
 			}
 			return nil
 		}

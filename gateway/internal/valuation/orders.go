@@ -14,7 +14,7 @@ import (
 // addOrders lists the orders that reach the targets. A holding with no target is sold, unless it is an option.
 func (a *analysis) addOrders(ctx context.Context) error {
 	if len(a.result.Unpriced) > 0 || !a.result.Value.IsPositive() {
-		a.warn("There are no orders: targets are shares of the whole, which must have a known value above 0.")
+		a.warn("No orders were planned: targets are percentages of the total value, which must be known and above 0.")
 		return nil
 	}
 	targets, err := a.targets(ctx)

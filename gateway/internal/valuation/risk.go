@@ -55,8 +55,8 @@ func (a *analysis) addRisk(ctx context.Context) (sharesPct map[string]float64, e
 		}
 	}
 	if len(a.result.Greeks) > 0 {
-		a.warn("In risk an option counts as its delta in the underlying, which understates what a short option " +
-			"loses in a large move.")
+		a.warn("The risk figures treat an option as its delta-equivalent position in the underlying, which " +
+			"understates what a short option loses in a large move.")
 	}
 	a.result.Risk = &risk.PortfolioRisk
 	return risk.SharesPct, nil

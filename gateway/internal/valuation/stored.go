@@ -198,16 +198,16 @@ func (d *doubts) note(symbol string, lot portfolio.Lot, terms api.Instrument, by
 }
 
 func (a *analysis) warnOfDoubts(d *doubts) {
-	a.warnOf(d.restated, "The price paid for %s is from before a split, so its qty was put in today's shares.")
-	a.warnOf(d.unsure, "%s has split since its purchaseDate. With no price paid to judge by, "+
-		"its qty is taken to be in today's shares.")
+	a.warnOf(d.restated, "The price paid for %s is from before a split, so its qty was adjusted for the split.")
+	a.warnOf(d.unsure, "%s has split since its purchaseDate. It has no price paid, so its qty is assumed to be "+
+		"split-adjusted.")
 	a.warnOf(d.hundredths, "The price paid for %s was read as pence or cents, as it is about 100 times the quote.")
 	a.warnOf(d.noCost, "gain leaves out %s, as a row has no price paid.")
 	a.warnOf(d.noDate, "Dividends and splits since the purchase of %s are not counted: a row has no purchaseDate, "+
 		"or the history does not reach it.")
 	a.warnOf(d.foreign, "The gain of %s is converted at today's rate, so it leaves out the currency's own move.")
 	if len(d.noCurrency) > 0 && (a.result.Currency != "USD" || len(d.foreign) > 0) {
-		a.warnOf(d.noCurrency, "The currency of %s is not known, and is taken to be "+a.result.Currency+
+		a.warnOf(d.noCurrency, "The currency of %s is not known, and is assumed to be "+a.result.Currency+
 			"; set it under instruments in the config.")
 	}
 }

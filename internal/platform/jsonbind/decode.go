@@ -280,7 +280,8 @@ func mustBe(path, kind string, got jx.Raw) *api.Error {
 }
 
 func tooLong(path string) *api.Error {
-	return api.Errorf(api.InvalidArgument, "%s has too many entries: no list may pass %d", path, api.MaxListLength).
+	return api.Errorf(api.InvalidArgument, "%s has too many entries: the limit for a list is "+
+		"%d", path, api.MaxListLength).
 		At(path)
 }
 

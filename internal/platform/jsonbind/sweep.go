@@ -58,7 +58,8 @@ func bindRange(a *api.SweepAxis, raw jx.Raw, path string) error {
 		return err
 	}
 	if span.From == nil || span.To == nil || span.From.GreaterThan(*span.To) || !span.Step.IsPositive() {
-		return api.Errorf(api.InvalidArgument, "%s needs a from, a to that is not below it, and a step above 0", path).
+		return api.Errorf(api.InvalidArgument, "%s needs from, to and step, with to at least from and step above "+
+			"0", path).
 			At(path)
 	}
 	for value := *span.From; value.LessThanOrEqual(*span.To); value = value.Add(span.Step) {

@@ -54,7 +54,7 @@ func (l *linker) link(node ast.Node, depth int) (bytes, levels int) {
 		node.Value = target.value
 		l.aliasBytesLeft -= target.bytes
 		if l.aliasBytesLeft < 0 || depth+target.levels > maxDepth {
-			l.problem = &Problem{Line: Line(node), Reason: "expands too far; this alias is one too many"}
+			l.problem = &Problem{Line: Line(node), Reason: "expands to too much data; use fewer aliases"}
 		}
 		return target.bytes, target.levels
 	}

@@ -147,7 +147,7 @@ func (g *Gate) current() (keys []liveKey, required, usable bool) {
 		g.loaded = nil
 		if g.problem != err.Error() {
 			g.problem = err.Error()
-			slog.Error("the key file cannot be used, so every caller is shut out", "error", g.problem)
+			slog.Error("the key file cannot be used, so every caller is refused", "error", g.problem)
 		}
 		return nil, true, false
 	}

@@ -127,8 +127,9 @@ func (g *Gate) unknownSubject(subject string) error {
 		logged += " " + shellFlag("--keys", g.file.Path)
 		command += " --keys FILE"
 	}
-	slog.Warn("a user signed in whom no key names; if you know them, run the command", "command", logged)
-	return api.Errorf(api.Forbidden, "you are signed in, but no key names you; the server's operator can run: %s",
+	slog.Warn("a user with no key signed in; if you know them, run the command", "command", logged)
+	return api.Errorf(api.Forbidden, "you are signed in, but no key is assigned to you; the server's operator can "+
+		"run: %s",
 		command)
 }
 

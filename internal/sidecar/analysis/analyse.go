@@ -73,7 +73,7 @@ func (s *Service) plan(
 	atr := picture.Indicators.ATR
 	if atr == nil || *atr <= 0 {
 		return nil, api.Errorf(api.InsufficientBars,
-			"a stop is measured in ATR, and these bars are too few or too flat to give one")
+			"a stop is measured in ATR, and these bars are too few or too flat to calculate it")
 	}
 	instrument, err := client.Call(ctx, s.Gateway, api.GetInstrument, &api.InstrumentRequest{Symbol: picture.Symbol})
 	if err != nil {

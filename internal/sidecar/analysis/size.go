@@ -44,8 +44,8 @@ func (s *Service) sizePlan(ctx context.Context, request *api.AnalysisRequest, re
 	}
 	if request.Date.Passed() <= s.Now().Unix() {
 		return api.Errorf(api.Unsupported,
-			"end is in the past, and the limits apply to the account and the prices of now; "+
-				"leave end out to size the plan")
+			"end is in the past, and the limits apply to the current account and prices; leave end out to size the "+
+				"plan")
 	}
 	plan := result.Plan
 	check := func(riskPct api.Decimal) (*api.SafetyCheck, error) {

@@ -164,7 +164,7 @@ func (r *Runner) saveReport(ctx context.Context, spec *api.BacktestSpec, result 
 		&api.Report{ID: result.ID, Text: string(text)}); err != nil {
 		result.Resource = ""
 		result.Notes = append(result.Notes,
-			"The result stands, but its report may not have been kept as a resource: "+api.AsError(err).Message)
+			"The result is valid, but its report may not have been saved as a resource: "+api.AsError(err).Message)
 	}
 	return ctx.Err()
 }

@@ -112,7 +112,7 @@ func (r *Runner) find(names []string) (entries []library.Entry, err error) {
 		return nil, api.Errorf(api.InvalidArgument, "give spec, or config: a name, or * to compare all; %s",
 			library.Describe(entries)).At("config")
 	case len(entries) > mostConfigs:
-		return nil, api.Errorf(api.TooLarge, "* stands for %d configs, above the limit of %d a call; name them: %s",
+		return nil, api.Errorf(api.TooLarge, "* matches %d configs, above the limit of %d a call; name them: %s",
 			len(entries), mostConfigs, library.Describe(entries)).At("config")
 	}
 	for _, name := range names {

@@ -66,7 +66,7 @@ func (p *picture) title() []phrase {
 // warnings say what must not be taken at face value.
 func (p *picture) warnings() (phrases []phrase) {
 	if p.Source == "demo" {
-		phrases = append(phrases, phrase{{"Demo market: these prices are made up", p.theme.warning}})
+		phrases = append(phrases, phrase{{"Demo market: these prices are simulated", p.theme.warning}})
 	}
 	var unsettled phrase
 	for _, output := range p.Outputs {

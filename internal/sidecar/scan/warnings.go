@@ -32,12 +32,12 @@ func (c *criteria) warnings(results []*symbolResult) (warnings []string) {
 			"scanned (%s), so their scores are not comparable with the others: %s.", c.format(newest), stale))
 	}
 	if stale := c.listStale(others, newest); stale != "" {
-		warnings = append(warnings, fmt.Sprintf("These symbols did not match, but were judged on a stale bar, "+
-			"older than the newest scanned (%s): %s.", c.format(newest), stale))
+		warnings = append(warnings, fmt.Sprintf("These symbols did not match, but were tested on a stale bar, older "+
+			"than the newest scanned (%s): %s.", c.format(newest), stale))
 	}
 	if slices.ContainsFunc(results, func(v *symbolResult) bool { return v.forming }) {
-		warnings = append(warnings, "Bars that have not closed were judged, so the matches can still change, "+
-			"and a forming bar's volume is only that so far.")
+		warnings = append(warnings, "Unfinished bars were tested, so the matches can still change, and their volume "+
+			"is incomplete.")
 	}
 	if hint := c.condition.Hint(); hint != "" && len(matches) == 0 {
 		warnings = append(warnings, "No symbol matched. "+hint)

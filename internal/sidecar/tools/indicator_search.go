@@ -27,7 +27,8 @@ func searchIndicators(query string) *api.Indicators {
 	}
 	switch {
 	case size == 0:
-		found.Warnings = []string{"No type has all those words. Try fewer, or leave out query to see every type."}
+		found.Warnings = []string{"No indicator type matches all those words. Try fewer, or leave out query to see " +
+			"every type."}
 	case size > listingBytes:
 		for _, name := range found.Indicators {
 			definition, _ := indicators.Lookup(name)

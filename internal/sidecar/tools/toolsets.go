@@ -1,9 +1,12 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +27,7 @@ var jobs = map[string][]string{
 		api.GetInstrument.Name, api.GatherNewsData.Name, api.GatherFundamentalsData.Name, api.GatherSocialData.Name,
 		api.GetOptionChain.Name, api.SuggestOptionTrade.Name, api.RenderChart.Name, api.ScanMarket.Name,
 		api.EnumTradingAccounts.Name, api.EnumPortfolios.Name, api.GetPortfolioSymbols.Name, api.AnalyzePortfolio.Name,
-		api.GetPerformance.Name, api.RecallAgentMemories.Name, api.SaveTradeReflection.Name,
+		api.GetPositions.Name, api.GetPerformance.Name, api.RecallAgentMemories.Name, api.SaveTradeReflection.Name,
 		api.DeleteTradeReflection.Name, api.AnalyzeStock.Name, api.GatherMarketData.Name,
 		api.GatherAllAnalysisData.Name,
 	},
@@ -41,7 +44,7 @@ var jobs = map[string][]string{
 		api.RunBacktest.Name, api.EnumTradingAccounts.Name, api.GetSystemStatus.Name, api.GetAccountBalances.Name,
 		api.GetPositions.Name, api.GetOrders.Name, api.GetPerformance.Name, api.GetEvents.Name, api.ClosePosition.Name,
 		api.HaltTrading.Name, api.GetStrategies.Name, api.StartStrategy.Name, api.StopStrategy.Name,
-		api.EnumPortfolios.Name,
+		api.ListGTTOrders.Name, api.EnumPortfolios.Name,
 	},
 	"workspace": {
 		api.ListIndicators.Name, api.GetQuote.Name, api.EnumSymbols.Name, api.RenderChart.Name, api.GetEvents.Name,
@@ -75,15 +78,15 @@ func ParseToolsets(text string) (Toolsets, error) {
 	return sets, nil
 }
 
-func (sets Toolsets) omit(tool *Tool) bool {
-	return sets != nil && !slices.ContainsFunc(sets, func(has func(*Tool) bool) bool { return has(tool) })
+func isOmitted(tool *Tool, filters []Toolsets) bool {
+	return slices.ContainsFunc(filters, func(sets Toolsets) bool {
+		return sets != nil && !slices.ContainsFunc(sets, func(has func(*Tool) bool) bool { return has(tool) })
+	})
 }
 
 // selected returns the tools that the context's caller may use and that every one of the filters keeps.
 func (c *Catalog) selected(ctx context.Context, filters []Toolsets) []*Tool {
-	return slices.DeleteFunc(c.Tools(ctx), func(tool *Tool) bool {
-		return slices.ContainsFunc(filters, func(sets Toolsets) bool { return sets.omit(tool) })
-	})
+	return slices.DeleteFunc(c.Tools(ctx), func(tool *Tool) bool { return isOmitted(tool, filters) })
 }
 
 // List returns the encoded entries of the tools that the context's caller may
@@ -101,4 +104,30 @@ func (c *Catalog) List(ctx context.Context, filters ...Toolsets) []json.RawMessa
 		entries[i] = tool.Brief(references...)
 	}
 	return entries
+}
+
+// toolName matches the names of tools that are not also ordinary words.
+var toolName = regexp.MustCompile(`\b[a-z]+(_[a-z]+)+\b`)
+
+// NoteUnlisted is a sentence to follow an error from the called tool, if the error recommends another that the
+// filters hide. Otherwise it is empty.
+func (c *Catalog) NoteUnlisted(ctx context.Context, message, called string, filters ...Toolsets) string {
+	for _, name := range toolName.FindAllString(message, -1) {
+		tool, err := c.Tool(ctx, name)
+		if err == nil && name != called && isOmitted(tool, filters) {
+			return fmt.Sprintf("\n%s is not in this connection's toolsets; the user can add the toolset %s.",
+				name, toolsetOf(tool))
+		}
+	}
+	return ""
+}
+
+// toolsetOf names a job that has the tool, or else its scope.
+func toolsetOf(tool *Tool) string {
+	for _, job := range slices.Sorted(maps.Keys(jobs)) {
+		if slices.Contains(jobs[job], tool.Name) {
+			return job
+		}
+	}
+	return cmp.Or(string(tool.Scope), coreToolset)
 }

@@ -93,6 +93,6 @@ func (l List) RestateSplitBars(bars indicators.Bars, timeframe api.Timeframe) (_
 
 // RestatedWarning is for a bar that RestateSplitBars has changed.
 func RestatedWarning(at int64) string {
-	return fmt.Sprintf("The bar of %s has a split inside it, so its prices were put in new shares. Its high, low and "+
-		"volume are estimates; daily bars would give the exact ones.", formatDate(at))
+	return fmt.Sprintf("The bar of %s has a split inside it, so its prices were adjusted for the split. Its high, "+
+		"low and volume are estimates; daily bars would give the exact ones.", formatDate(at))
 }

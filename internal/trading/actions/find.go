@@ -155,8 +155,8 @@ func judgeDividends(file *barfile.File, all []rowAction) (warnings []string) {
 		all[i].DividendInPrices = evidence < 0 && all[i].Dividend != 0
 	}
 	if dividends > 0 && evidence >= 0 && evidence < conclusive && file.AdjustedClose == nil {
-		return []string{"It is not clear whether its prices are already adjusted for its dividends. They are taken " +
-			"to be as traded; if they are adjusted, remove the dividend column, or dividends count twice."}
+		return []string{"It is not clear whether its prices are already adjusted for its dividends. They are assumed " +
+			"to be unadjusted; if they are adjusted, remove the dividend column, or dividends count twice."}
 	}
 	return nil
 }

@@ -28,11 +28,19 @@ func (s *simulation) evidenceNotes(report *api.BacktestReport) (n notes) {
 	summary := &report.Summary
 	// An allocation's evidence is its bars: it may hold a symbol throughout, and close no trade.
 	n.add(summary.ExposurePct > 0 && summary.Trades < enoughTrades && s.strategy.Rebalance == nil,
-		"Too few trades closed to tell skill from luck: %d, where %d is the usual least. "+
-			"Test more bars or more symbols.", summary.Trades, enoughTrades)
-	n.add(summary.ExposurePct > 0 && s.strategy.Costs == api.Costs{},
-		"No costs were charged, so real trading would do worse. Give costs: commission, spread and slippage.")
+		"Too few trades closed to tell skill from luck: %d, and %d is the usual minimum. Test more bars or more "+
+			"symbols.", summary.Trades, enoughTrades)
+	n.add(summary.ExposurePct > 0 && s.strategy.Costs == api.Costs{}, "%s", s.noCostsNote())
 	return n
+}
+
+// noCostsNote says where costs can be set. A paper account's replace the strategy's.
+func (s *simulation) noCostsNote() string {
+	if s.Account != nil && s.Account.Costs != nil {
+		return "The account charges no commission or slippage, so real trading would do worse. " +
+			"Set the account's costs in the --config file, or omit accountKey to use the strategy's costs."
+	}
+	return "No costs were charged, so real trading would do worse. Set commission, spread and slippage under costs."
 }
 
 func (j *job) sweepNotes(report *api.BacktestReport) (n notes) {

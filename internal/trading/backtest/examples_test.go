@@ -250,7 +250,7 @@ func TestRefusals(t *testing.T) {
 		cross + `"sweep": {"fast.length": [5], "fast.length": [6]}`:         "already in the sweep",
 		cross + `"sweep": {"fast.length": [0.5]}`:                           "no combination of the sweep can run",
 		cross + `"sweep": {"costs.spread": [1, -1]}`:                        "costs.spread must be at least 0",
-		cross + `"sweep": {"fast.length": {"from": 5, "to": 6, "step": 0}}`: "a step above 0",
+		cross + `"sweep": {"fast.length": {"from": 5, "to": 6, "step": 0}}`: "step above 0",
 		cross +
 			`"sweep": {"fast.length": {"from": 1, "to": 1e30}}`: "limit of 10000 combinations",
 		cross + `"sweep": {"slow.length": [80]}`: "holdoutPct: holding out 25% leaves 75 bars",

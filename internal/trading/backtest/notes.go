@@ -144,7 +144,8 @@ func (s *simulation) accountNotes(run *outcome) (n notes) {
 		"Cash and every amount are in %s. Prices are in each symbol's own currency, and those in %s "+
 			"were converted at the rate of the time.", s.currency, excerpt(slices.Sorted(maps.Keys(s.rates))))
 	unknown := s.symbolsWhere(func(t *track) bool { return !t.isEmpty() && t.Instrument.Currency == "" })
-	n.add(len(unknown) > 0 && s.currency != "", "Symbols whose currency is not known, and is taken to be %s: %d (%s).",
+	n.add(len(unknown) > 0 && s.currency != "", "Symbols whose currency is not known, and is assumed to be %s: %d "+
+		"(%s).",
 		s.currency, len(unknown), excerpt(unknown))
 	n.add(run.ruined, "The equity was used up, and the position closed.")
 	units, step := decimal.NewFromFloat(s.strategy.Size.Units), decimal.NewFromFloat(terms.Step)

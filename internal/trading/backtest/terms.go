@@ -48,12 +48,12 @@ func (a *Account) TermsFor(symbols []string) *api.AccountTerms {
 // Apply gives a strategy the account's currency, instruments and costs. Its notes say what that changed.
 func (a *Account) Apply(spec *api.Strategy) []string {
 	var n notes
-	n.add(true, "Tested with the terms and limits of the %s account %s, from a cash of %.0f and with nothing else held.",
+	n.add(true, "Tested with the terms and limits of the %s account %s, starting with %.0f and no positions.",
 		a.Mode, a.AccountKey, spec.Cash)
 	n.add(spec.Instrument != api.InstrumentTerms{}, "The account's terms replace those under instrument.")
 	spec.Currency, spec.Instrument = a.Currency, api.InstrumentTerms{}
 	if a.Costs == nil {
-		n.add(true, "The broker does not state its fees, so the costs are those under costs.")
+		n.add(true, "The broker does not state its fees, so the strategy's costs are used.")
 		return n
 	}
 	n.add(spec.Costs != api.Costs{} && spec.Costs != *a.Costs, "The account's costs replace those under costs.")

@@ -135,8 +135,8 @@ func (f *fetcher) fetchTraded(ctx context.Context, symbols []string) error {
 		f.Markets = append(f.Markets, markets...)
 	}
 	if total == 0 {
-		return api.Errorf(api.InsufficientBars, "none of the symbols has closed %s bars in that range; "+
-			"get_history shows what there is", f.spec.Data.Timeframe).At("data")
+		return api.Errorf(api.InsufficientBars, "none of the symbols has closed %s bars in that range; check "+
+			"data.start, data.end and data.timeframe", f.spec.Data.Timeframe).At("data")
 	}
 	return nil
 }

@@ -110,7 +110,7 @@ func (l Loader) fetchPages(
 	}
 	if before == count {
 		return nil, api.Errorf(api.InsufficientBars,
-			"%s has no closed %s bars in that range; get_history shows what there is", past.symbol,
+			"%s has no closed %s bars in that range; check data.start, data.end and data.timeframe", past.symbol,
 			data.Timeframe).At("data")
 	}
 	// Exactly the warm-up stays, so that the result does not depend on how much was fetched.

@@ -122,7 +122,7 @@ func (o Options) Check() error {
 		return fmt.Errorf("%q is not a decimal mark; use --decimal-mark point or --decimal-mark comma", o.DecimalMark)
 	}
 	if o.Stamps != "" && o.Stamps != StartStamps && o.Stamps != EndStamps {
-		return fmt.Errorf("%q is not a moment of a bar; use --data-stamps start or --data-stamps end", o.Stamps)
+		return fmt.Errorf("%q is not a valid value; use --data-stamps start or --data-stamps end", o.Stamps)
 	}
 	_, err := o.decoder()
 	return err

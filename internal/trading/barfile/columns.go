@@ -88,7 +88,7 @@ func (l *layout) nameColumns(header record, sample []record) error {
 				!strings.Contains(heading, "%") &&
 				!slices.Equal(cellsOf(sample, chosen), cellsOf(sample, column)) {
 				return cellRef{header.line, heading}.errorf(
-					"heads two different columns; keep one symbol to a file, or rename one of them")
+					"is the header of two different columns; keep one symbol to a file, or rename one of them")
 			}
 		}
 	}
@@ -125,6 +125,6 @@ func (l *layout) explainHeader(header record) error {
 		return fmt.Errorf("line %d: the header is not UTF-8 text; name its code page with --data-encoding, "+
 			"such as gbk or windows-1252, or save the file as CSV UTF-8", seen.line)
 	}
-	return seen.errorf("names no column for the %s; head the columns date, open, high, low, close and volume",
+	return seen.errorf("names no column for the %s; name the columns date, open, high, low, close and volume",
 		strings.Join(missing, ", "))
 }

@@ -63,7 +63,8 @@ func (c *timeEvidence) observe(s *timestamp, line int, text string) error {
 	if s.zoneName != "" {
 		c.zoneName.keepFirst(line, s.zoneName)
 		if s.zoneName != c.zoneName.text {
-			return cellRef{line, s.zoneName}.errorf("is another zone than %s on line %d; write all times in one zone",
+			return cellRef{line, s.zoneName}.errorf("is a different time zone from %s on line %d; write all times in "+
+				"one zone",
 				quote(c.zoneName.text), c.zoneName.line)
 		}
 	}

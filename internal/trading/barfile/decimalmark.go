@@ -123,7 +123,7 @@ func (t *table) chooseDecimalMark(setting byte) (byte, error) {
 		if earlier.line > later.line {
 			earlier, later = later, earlier
 		}
-		return 0, later.errorf("has another decimal mark than %s on line %d; write all numbers one way",
+		return 0, later.errorf("has a different decimal mark from %s on line %d; write all numbers one way",
 			quote(earlier.text), earlier.line)
 	case comma.proof.seen():
 		return ',', nil

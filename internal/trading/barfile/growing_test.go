@@ -111,14 +111,14 @@ func TestOnlyNewRowsExtendAFile(t *testing.T) {
 	rows := func(from, to int) string { return minuteRows(row, time.DateTime, from, to) }
 	content, next := "t,o,h,l,c,v\n"+rows(0, 8000), rows(8000, 8001)
 	for name, changed := range map[string]string{
-		"a cut":                 content[:len(content)-100],
-		"a changed middle row":  strings.Replace(content, ",4000\n", ",4001\n", 1) + next,
-		"a changed last row":    strings.Replace(content, ",7999\n", ",79990\n", 1) + next,
-		"an earlier time":       content + "2023-12-01 00:00:00,1,1,1,1,1\n",
-		"the last time again":   content + strings.Replace(rows(7999, 8000), ",7999", ",5", 1),
-		"a bad row":             content + "2024-03-01 00:00:00,x,1,1,1,1\n" + next,
-		"another decimal mark":  content + "2024-03-01 00:00:00,\"1,5\",2,1,2,1\n",
-		"a second table's head": content + "OTHER\nt,o,h,l,c,v\n" + next,
+		"a cut":                  content[:len(content)-100],
+		"a changed middle row":   strings.Replace(content, ",4000\n", ",4001\n", 1) + next,
+		"a changed last row":     strings.Replace(content, ",7999\n", ",79990\n", 1) + next,
+		"an earlier time":        content + "2023-12-01 00:00:00,1,1,1,1,1\n",
+		"the last time again":    content + strings.Replace(rows(7999, 8000), ",7999", ",5", 1),
+		"a bad row":              content + "2024-03-01 00:00:00,x,1,1,1,1\n" + next,
+		"different decimal mark": content + "2024-03-01 00:00:00,\"1,5\",2,1,2,1\n",
+		"a second table's head":  content + "OTHER\nt,o,h,l,c,v\n" + next,
 	} {
 		text, err := ReadText(sectionOf(content), Options{})
 		if err != nil {

@@ -31,7 +31,7 @@ func (l *layout) placeColumns(sample []record) error {
 	case l.width > volume+1 && followsPrices(sample, open):
 		return cellRef{
 			first.line, cellAt(first.cells, volume),
-		}.errorf("stands where the volume should, but looks like a price; add a header row that names the columns")
+		}.errorf("is in the volume column, but looks like a price; add a header row that names the columns")
 	}
 	return nil
 }

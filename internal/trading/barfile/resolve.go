@@ -83,8 +83,8 @@ func (t *table) checkRanges() error {
 	}
 	if unsound > 2 && unsound*2 > b.Len() {
 		return fmt.Errorf(
-			"line %d: the open %v or the close %v lies outside %v to %v, and most rows are alike; "+
-				"check the columns' names, and that all four prices are adjusted or none",
+			"line %d: the open %v or the close %v lies outside %v to %v, and most rows have the same problem; check "+
+				"the columns' names, and that all four prices are adjusted or none",
 			t.notes[first].line, b.Open[first], b.Close[first], b.Low[first], b.High[first])
 	}
 	return nil

@@ -244,7 +244,7 @@ func (t *table) checkSymbol(cells []string, line int) error {
 		}
 		first.keepFirst(line, symbol)
 		if symbol != first.text && !strings.EqualFold(symbol, first.text) {
-			return cellRef{line, symbol}.errorf("is another symbol than %s on line %d; keep one symbol to a file",
+			return cellRef{line, symbol}.errorf("is a different symbol from %s on line %d; keep one symbol to a file",
 				quote(first.text), first.line)
 		}
 	}

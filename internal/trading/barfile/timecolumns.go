@@ -28,7 +28,7 @@ func (l *layout) findTimeColumns(header record, sample []record) error {
 	case best == 0 && isNamed:
 		return badTime(cellRef{sample[0].line, cellAt(sample[0].cells, candidates[0])})
 	case best == 0:
-		return l.refTo(header).errorf("names no column for the time; head it date or time")
+		return l.refTo(header).errorf("names no column for the time; name it date or time")
 	}
 	for _, column := range candidates {
 		if best > bareDates || column == l.time {

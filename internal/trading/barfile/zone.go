@@ -26,7 +26,8 @@ func (t *table) resolveZone(setting *time.Location) error {
 			var exists bool
 			at, exists = clocks.instant(at, previous)
 			if !exists && note.flags&noPrices == 0 {
-				return t.timeRef(i).errorf("never came in %s, where the clocks went forward; check --data-timezone",
+				return t.timeRef(i).errorf("does not exist in %s, because the clocks went forward; check "+
+					"--data-timezone",
 					zone)
 			}
 		}

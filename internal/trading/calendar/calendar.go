@@ -45,7 +45,7 @@ func New(description api.MarketHours) (*Calendar, error) {
 	case description.Timezone != "":
 		return newCustom(description)
 	case description.Session != "":
-		return nil, errors.New("a session needs a timezone or a calendar, to say which clock it is on")
+		return nil, errors.New("a session needs a timezone or a calendar, to set its time zone")
 	}
 	return UTC, nil
 }

@@ -134,7 +134,7 @@ func periodWarnings(kept []Exposure, dates []calendar.Date, first, last calendar
 	}
 	if len(dates) < enoughCloses {
 		warnings = append(warnings,
-			fmt.Sprintf("risk rests on only %d returns, so its figures are rough.", len(dates)-1))
+			fmt.Sprintf("risk is based on only %d returns, so its figures are imprecise.", len(dates)-1))
 	}
 	return warnings
 }

@@ -246,8 +246,8 @@ func (c *check) checkAssignment(s scenario, onOrder api.Decimal) {
 		c.ifAssigned = c.ifAssigned.Add(shares.marketValue())
 	}
 	if c.ifAssigned.GreaterThan(c.percentOfEquity(c.Limits.MaxPositionPct)) {
-		c.Violations.Add("maxPositionPct", "%s would tie up %s if its short puts were assigned, and %s; "+
-			"without allowNakedOptions, a put that cash secures counts at its whole strike",
+		c.Violations.Add("maxPositionPct", "%s would tie up %s if its short puts were assigned, and %s; without "+
+			"allowNakedOptions, a cash-secured put counts at its full strike",
 			s.underlying, c.money(c.ifAssigned), c.describeLimit(c.Limits.MaxPositionPct))
 	}
 }

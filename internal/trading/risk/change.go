@@ -56,7 +56,7 @@ func (a *Account) CheckChange(o *Order) Result {
 	larger := o.Quantity.GreaterThan(old.Quantity)
 	if larger && a.wouldUncover(o) {
 		c.Violations.Add("allowNakedOptions",
-			"a larger quantity would take cover from a short option; cancel the order and place another")
+			"a larger quantity would leave a short option uncovered; cancel the order and place another")
 	} else if larger && a.effectOfOrder(o).RaisesRisk() {
 		c.Violations.Add("position", "a larger quantity would remove a hedge; cancel the order and place another")
 	}

@@ -78,7 +78,7 @@ func (a *Account) Preview(o *Order) *api.SafetyCheck {
 		preview.Stake = a.stake(o, o.direction(), preview.EntryPrice, c.openingQuantity(), o.StopLoss, o.TakeProfit)
 	}
 	if a.opposite(o.Symbol, o.Side) == nil && preview.Margin.GreaterThan(a.Balances.Available) {
-		c.Violations.Add("buyingPower", "the order ties up %s and %s is available, so the broker would refuse it",
+		c.Violations.Add("buyingPower", "the order requires %s and %s is available, so the broker would refuse it",
 			a.money(preview.Margin), a.money(a.Balances.Available))
 	}
 	preview.Violations = append([]api.Violation{}, c.Violations...)
@@ -253,7 +253,7 @@ func (c *check) tranches() (held, pending []tranche) {
 
 func (c *check) checkStop() {
 	if c.StopLoss == nil && c.requiresStop() {
-		c.Violations.Add("requireStop", "this account takes no entry without a stop; give stopLoss or stopPips")
+		c.Violations.Add("requireStop", "this account requires a stop on every entry; give stopLoss or stopPips")
 	}
 	held, pending := c.tranches()
 	pending = append(pending, tranche{worstFill(c.fillTerms(), c.Quote), c.openingQuantity(), c.StopLoss})

@@ -9,7 +9,7 @@ import (
 )
 
 const coverAdvice = "hold the shares, or a long option of the same type that lasts as long (a spread), or buy the " +
-	"short one back first. What has a stop or a target is not cover; modify_position removes them"
+	"short one back first. A position with a stop or target does not count as cover; remove them with modify_position"
 
 // scenario says which orders fill on one underlying.
 type scenario struct {

@@ -166,6 +166,6 @@ func (c *check) checkOptionLimits() {
 	}
 	if c.uncovers && (c.Legs != nil || c.Closes != "") && c.requiresStop() {
 		c.Violations.Add("requireStop",
-			"this account takes no entry whose loss has no bound; give each short leg a hedge")
+			"this account does not allow entries with unlimited loss; give each short leg a hedge")
 	}
 }

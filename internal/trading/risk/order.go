@@ -300,7 +300,7 @@ func (o *Order) checkLevels() {
 func (o *Order) checkPositive() {
 	for _, price := range []*api.Decimal{o.LimitPrice, o.StopPrice, o.StopLoss, o.TakeProfit} {
 		if price != nil && !price.IsPositive() {
-			o.Violations.Add("price", "a price comes to %s on the tick of %s; it must be above 0",
+			o.Violations.Add("price", "a price rounds to %s with a tick size of %s; it must be above 0",
 				price, o.Instrument.Tick)
 		}
 	}
@@ -312,11 +312,11 @@ func (o *Order) checkSides(held api.Direction, stop, target *api.Decimal, stopBo
 		losing, winning = winning, losing
 	}
 	if stop != nil && !held.Gain(*stop, stopBound).IsPositive() {
-		o.Violations.Add("stopSide", "stopLoss, on the tick, is %s; for a %s it must be %s %s",
+		o.Violations.Add("stopSide", "stopLoss, rounded to the tick, is %s; for a %s it must be %s %s",
 			stop, held, losing, stopBound)
 	}
 	if target != nil && !held.Gain(targetBound, *target).IsPositive() {
-		o.Violations.Add("targetSide", "takeProfit, on the tick, is %s; for a %s it must be %s %s",
+		o.Violations.Add("targetSide", "takeProfit, rounded to the tick, is %s; for a %s it must be %s %s",
 			target, held, winning, targetBound)
 	}
 }

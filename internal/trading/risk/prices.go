@@ -106,11 +106,11 @@ func Units(instrument api.Instrument, quantity, lots *api.Decimal) (api.Decimal,
 	}
 	valid := "the smallest is " + least.Div(unit).String()
 	if !below.LessThan(least) {
-		valid = fmt.Sprintf("the nearest valid are %s and %s",
+		valid = fmt.Sprintf("the nearest valid sizes are %s and %s",
 			below.Div(unit), below.Add(instrument.Step).Div(unit))
 	}
 	return total, api.Errorf(api.InvalidArgument,
-		"%s %s is off the step: %s trades in steps of %s units, and a lot is %s units; %s",
+		"%s %s is not a valid size: %s trades in steps of %s units, and a lot is %s units; %s",
 		field, asked, instrument.Symbol, instrument.Step, instrument.LotSize, valid).At(field)
 }
 

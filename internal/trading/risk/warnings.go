@@ -69,7 +69,7 @@ func (a *Account) CoverWarning(short *Position) string {
 			afterBrackets = append(afterBrackets, p.holding())
 		}
 	}
-	const advice = "unless that is meant, buy it back with close_position, or buy"
+	const advice = "unless that is intended, buy it back with close_position, or buy"
 	units := uncoveredIn(held, short.Option)
 	switch {
 	case units.IsZero() && uncoveredIn(afterBrackets, short.Option).IsZero():

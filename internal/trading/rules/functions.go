@@ -135,7 +135,7 @@ func signature(definition *indicators.Definition) string {
 func (c *compiler) unknownFunction(at ast.Node, name string) error {
 	if _, isParam := c.scope.declared.Params[name]; isParam || c.scope.byName[name] != nil ||
 		slices.Contains(c.builtInNames(), name) {
-		return errorAt(at, "%s is not a function; write it without brackets, or as %[1]s[1] for the bar before",
+		return errorAt(at, "%s is not a function; write it without parentheses, or as %[1]s[1] for the bar before",
 			api.Excerpt(name))
 	}
 	hint := spelling.Hint(name, slices.Concat(functionNames, indicators.Types()), "it is not supported: the functions "+

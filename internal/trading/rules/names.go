@@ -27,7 +27,7 @@ func (c *compiler) reference(tree ast.Node, equals *ast.StringNode) (*node, erro
 		output, n, err = c.call(t)
 	case *ast.MemberNode:
 		if len(fields) > 0 {
-			return nil, errorAt(tree, "a field comes straight after its output, as in macd.hist[1]")
+			return nil, errorAt(tree, "a field must directly follow its output's name, as in macd.hist[1]")
 		}
 	}
 	switch {

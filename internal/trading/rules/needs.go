@@ -196,8 +196,8 @@ func (n *Needs) Check(bars int) error {
 		return api.Errorf(api.TooLarge, "the rules and indicators would take %d MiB on %d bars, above the limit of "+
 			"%d MiB; use fewer of either", int64(bars)*int64(n.BytesPerBar)>>20, bars, MaxBytes>>20).At("indicators")
 	case n.steps(bars) > api.MaxWindowSteps:
-		return api.Errorf(api.TooLarge, "too much work: an indicator visits its whole window at each bar, "+
-			"and bars × window is above the limit of %d; use a shorter window or fewer bars", api.MaxWindowSteps).
+		return api.Errorf(api.TooLarge, "too much work: an indicator reads its whole window at each bar, and bars × "+
+			"window is above the limit of %d; use a shorter window or fewer bars", api.MaxWindowSteps).
 			At("indicators")
 	}
 	return nil

@@ -49,7 +49,7 @@ func (s *Scope) define(o *Output) error {
 	case defined:
 		return nil
 	case beingDefined:
-		return outputError(o.Spec, "its source reads an indicator whose source reads it in turn")
+		return outputError(o.Spec, "its source has a circular reference")
 	}
 	o.state, o.uses = beingDefined, map[string]bool{}
 	own := slices.DeleteFunc(slices.Clone(o.Spec.Args), isInputArg)

@@ -137,8 +137,8 @@ func (c *compiler) finish(at ast.Node, unfinished node) (*node, error) {
 func checkHasHistory(at ast.Node, n *node) error {
 	switch {
 	case n.readsPosition:
-		return errorAt(at, "the position is known only at the bar being judged, so an offset, a cross, a window or "+
-			"an indicator of it is not supported; compare it directly, as in close < entryPrice, or use "+
+		return errorAt(at, "the position is known only at the current bar, so an offset, a cross, a window or an "+
+			"indicator of it is not supported; compare it directly, as in close < entryPrice, or use "+
 			"highestSinceEntry and lowestSinceEntry")
 	case n.readsSnapshot:
 		return errorAt(at, "a snapshot has a value only at the last bar, so an offset, a cross, a window or "+
@@ -157,7 +157,7 @@ func (c *compiler) unary(t *ast.UnaryNode) (*node, error) {
 	}
 	if !operand.isCondition {
 		return nil, errorAt(t,
-			"not takes only what comes next, and %s is a number; use brackets, as in not (close > open)",
+			"not applies only to the next term, and %s is a number; use parentheses, as in not (close > open)",
 			api.Excerpt(t.Node.String()))
 	}
 	return negated(operand), nil

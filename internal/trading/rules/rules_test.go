@@ -199,12 +199,12 @@ func TestMistakes(t *testing.T) {
 		"close > ichimoku.chikou":               "looks ahead",
 		"close[-1] > close":                     "would look ahead",
 		"close > fvg.top":                       "it repaints",
-		"fvg[0].top > 1":                        "a field comes straight after its output",
+		"fvg[0].top > 1":                        "a field must directly follow its output's name",
 		"highest(close, 0) > 1":                 "a whole number from 1",
 		"close[volume] > 1":                     "a whole number from 0",
 		"close":                                 "where a condition is needed",
 		"(close > 1) + 1 > 0":                   "where a number is needed",
-		"not close > open":                      "use brackets",
+		"not close > open":                      "use parentheses",
 		"close % 2 == 0":                        "no operator %",
 		`close == "a"`:                          "a rule has only",
 		"close.max(1) > 1":                      "a rule has only",
@@ -223,8 +223,8 @@ func TestMistakes(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		`{"rsi": true, "rsi": true}`: "the name is taken",
-		`{"a": {"type": "sma", "source": "b"}, "b": {"type": "sma", "source": "a"}}`: "reads it in turn",
+		`{"rsi": true, "rsi": true}`: "already in use",
+		`{"a": {"type": "sma", "source": "b"}, "b": {"type": "sma", "source": "a"}}`: "circular reference",
 		`{"a": {"type": "sma", "source": "a"}}`: "cannot read the indicator " +
 			"itself",
 		`{"sma": {"source": "close > 1"}}`: "indicators.sma.source, " +

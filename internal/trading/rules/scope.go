@@ -74,7 +74,8 @@ func NewScope(declared Declarations) (*Scope, error) {
 	s := &Scope{declared: declared, byName: make(map[string]*Output, len(declared.Indicators))}
 	for _, spec := range declared.Indicators {
 		if _, isParam := declared.Params[spec.Name]; isParam || s.byName[spec.Name] != nil {
-			return nil, outputError(spec, "the name is taken; choose another, and give the type as type")
+			return nil, outputError(spec, "the name is already in use; choose another, and set the indicator in its "+
+				"type field")
 		}
 		output := &Output{Spec: spec}
 		s.Outputs, s.byName[spec.Name] = append(s.Outputs, output), output

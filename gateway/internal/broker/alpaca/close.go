@@ -20,8 +20,8 @@ func (d *Driver) placeExit(ctx context.Context, s symbolState, body orderRequest
 		return d.post(ctx, body)
 	case d.isMarketable(ctx, body):
 		body.TIF = string(api.IOC)
-		broker.Warn(ctx, "The order was sent as ioc, because at Alpaca it could rest only in place of the stop "+
-			"and target of %s.", s.Symbol)
+		broker.Warn(ctx, "The order was sent as ioc, because at Alpaca a resting order would have to replace the "+
+			"stop and target of %s.", s.Symbol)
 	default:
 		return order{},
 			broker.Unsupported("at Alpaca the stop or target of %s reserves all its shares, so no other exit can "+
@@ -92,8 +92,8 @@ func (d *Driver) withExitsCancelled(
 ) (o order, err error) {
 	s, err := d.freeShares(ctx, before, body)
 	if err == nil && !s.signed().Equal(before.signed()) {
-		err = broker.Rejected("the position in %s changed while its exits were making way, so the order was not "+
-			"sent; see get_positions", s.Symbol)
+		err = broker.Rejected("the position in %s changed while its exit orders were being cancelled, so the order "+
+			"was not sent; see get_positions", s.Symbol)
 	}
 	err = broker.BeforeWrite(err)
 	if err == nil {
@@ -208,11 +208,11 @@ func (d *Driver) cancelBlockers(ctx context.Context, s symbolState, entries, exi
 	case !after.listsAny(toCancel):
 		warnOfCancellations(ctx, entries, exits)
 	case asked && slices.ContainsFunc(exits, order.isStop):
-		err = broker.Unavailable("Alpaca has not yet cancelled the orders in %s that stand in the way; try again. "+
-			"It may cancel the stop at any time, and only a running gateway then puts it back", s.Symbol)
+		err = broker.Unavailable("Alpaca has not yet cancelled the orders in %s that block this one; try again. It "+
+			"may cancel the stop at any time, and only a running gateway then puts it back", s.Symbol)
 	default:
 		err = cmp.Or(refusal, broker.Unavailable(
-			"Alpaca has not yet cancelled the orders in %s that stand in the way; try again", s.Symbol))
+			"Alpaca has not yet cancelled the orders in %s that block this one; try again", s.Symbol))
 	}
 	return after, broker.AfterWriteIf(asked, err)
 }

@@ -45,8 +45,8 @@ func (d *Driver) Protect(ctx context.Context, held broker.Position, stop, target
 	case !s.held() || s.direction() != held.Side:
 		return broker.Rejected("Alpaca has no %s position in %s", held.Side, held.Symbol)
 	case wanted != levels{} && !s.Quantity.IsInteger():
-		return broker.Unsupported("Alpaca holds no lasting stop or target for part of a share; close the fraction "+
-			"of %s first", s.Symbol)
+		return broker.Unsupported("Alpaca does not support a gtc stop or target on fractional shares; close the "+
+			"fraction of %s first", s.Symbol)
 	case wanted != levels{} && resting.IsPositive():
 		return broker.Rejected("other orders reserve %s shares of %s, so no stop or target could cover them; cancel "+
 			"those orders first", resting, s.Symbol)
@@ -152,7 +152,7 @@ func (d *Driver) placeExits(
 		}
 		o, err := d.post(ctx, exitRequest(s.Symbol, direction, shares, exits))
 		if err == nil && o.Status == "rejected" {
-			err = broker.Rejected("Alpaca took the stop or target and then rejected it, giving no reason")
+			err = broker.Rejected("Alpaca accepted the stop or target and then rejected it, giving no reason")
 		}
 		return err
 	}

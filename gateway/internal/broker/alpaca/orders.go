@@ -49,7 +49,7 @@ func (d *Driver) describe(ctx context.Context, o order) (broker.Order, error) {
 	}
 	switch {
 	case described.Status == api.Rejected:
-		described.Reason = "Alpaca took the order and then rejected it, giving no reason"
+		described.Reason = "Alpaca accepted the order and then rejected it, giving no reason"
 	case o.Status == "canceled" && o.endsAtClose() && !o.CancelledAt.Before(o.dayEnd()):
 		described.Status = api.Expired
 	case o.Status == "canceled" && o.bracketed() && o.Filled.IsPositive():

@@ -53,8 +53,8 @@ func (d *Driver) placeSingle(ctx context.Context, request broker.Request) (order
 		request.Side == api.Sell && class != api.Stock
 	if mustClose && !closing || closing && quantity.GreaterThan(s.Quantity) {
 		return order{},
-			broker.Rejected("the order is for more of %s than there is to close, and at Alpaca no order may cross "+
-				"flat; see get_positions", s.Symbol)
+			broker.Rejected("the order is for more of %s than there is to close, and at Alpaca an order cannot "+
+				"reverse a position; see get_positions", s.Symbol)
 	}
 	body.Symbol, body.Side, body.Quantity = s.Symbol, sideOf(direction), new(text(quantity))
 	if class != api.Crypto {

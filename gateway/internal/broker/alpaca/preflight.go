@@ -80,7 +80,7 @@ func (d *Driver) checkDataPlan(ctx context.Context) broker.Check {
 func (d *Driver) checkAnnouncements(ctx context.Context) broker.Check {
 	const name = "corporate actions"
 	if _, err := d.readActions(ctx, []string{d.Sample()}, d.now()); err != nil {
-		return failedCheck(name, "a split could not be told from a fall in price: "+api.AsError(err).Message)
+		return failedCheck(name, "a split could not be distinguished from a price drop: "+api.AsError(err).Message)
 	}
 	return broker.Check{Name: name, Detail: "the announcements can be read"}
 }

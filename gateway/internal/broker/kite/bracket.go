@@ -188,7 +188,8 @@ func (k *orderBook) withLastFailure(p *position, err error) error {
 		return err
 	}
 	if last, _ := k.describeGTT(brackets[0]); last.Reason != "" && last.Status != api.Filled {
-		return api.Errorf(api.AsError(err).Code, "%s. As for its last GTT, %s", api.AsError(err).Message, last.Reason)
+		return api.Errorf(api.AsError(err).Code, "%s. Regarding its last GTT, "+
+			"%s", api.AsError(err).Message, last.Reason)
 	}
 	return err
 }

@@ -129,7 +129,7 @@ func TestALeftoverThatCannotBeDeletedHaltsEntries(t *testing.T) {
 	r.Place(buyFuture)
 	r.Trade("SELL", 130, "NFO", "NIFTY40JANFUT", "NRML")
 	r.Always("DELETE", upstreamtest.HTMLPage(502))
-	r.Contains(r.haltReason(), "outlived its position")
+	r.Contains(r.haltReason(), "still working after its position closed")
 }
 
 func TestHoldingsThatVanishOvernightKeepTheirBracket(t *testing.T) {

@@ -34,9 +34,9 @@ func (b *Broker) maxOrder(i instrument) api.Decimal {
 // checkGTTSize refuses a GTT whose order the exchange would reject when it fires.
 func (b *Broker) checkGTTSize(i instrument, quantity api.Decimal) error {
 	if most := b.maxOrder(i); most.IsPositive() && quantity.GreaterThan(most) {
-		return broker.Rejected("a GTT for %s %s would fail when it fires, as the exchange's freeze quantity is taken "+
-			"to be %s. Keep the position and its working entries within that, or if the exchange allows more, set "+
-			"freezeQuantities for %s in the config", quantity, i.symbol(), most, i.root())
+		return broker.Rejected("a GTT for %s %s would fail when it fires, as the exchange's freeze quantity is "+
+			"assumed to be %s. Keep the position and its working entries within that, or if the exchange allows "+
+			"more, set freezeQuantities for %s in the config", quantity, i.symbol(), most, i.root())
 	}
 	return nil
 }

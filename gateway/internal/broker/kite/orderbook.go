@@ -275,7 +275,7 @@ func (k *orderBook) describeFromNote(ref broker.Ref, f portfolio) (broker.Order,
 		return broker.Order{}, api.Errorf(api.NotFound, "Kite does not list the order")
 	case n == nil && ref.ClientID == "": // it was placed elsewhere
 	case n != nil && f.of(n.Contract.positionID()).opening.units.Equal(n.Held):
-		ended.Reason += "; the position is as it was, so it is taken not to have filled"
+		ended.Reason += "; the position is unchanged, so it is assumed not to have filled"
 	default:
 		ended.Status = api.Unknown
 		ended.Reason += ", and it may have filled. Check the trade book in Zerodha's Console, and have an operator " +

@@ -115,9 +115,8 @@ func (b *Broker) checkFeatures(request broker.Request) error {
 		return broker.Unsupported("an order at Kite lasts at most a day; use a GTT for longer")
 	case b.env.Ephemeral && rests(request.OrderParams) && request.Closes == "" &&
 		cmp.Or(request.StopLoss, request.TakeProfit) != nil:
-		return broker.Unsupported("Kite takes a stop only after the entry has filled, and this process ends with " +
-			"its caller, so nothing would place it; " +
-			"run tickside gateway, and connect to it with --gateway")
+		return broker.Unsupported("Kite takes a stop only after the entry has filled, and this process exits when " +
+			"its client does, so nothing would place it; run tickside gateway, and connect to it with --gateway")
 	}
 	return nil
 }

@@ -57,9 +57,9 @@ func (u profile) saleProblem(p *position, now time.Time) string {
 func (b *Broker) Preflight(ctx context.Context) []broker.Check {
 	address := broker.Check{
 		Name: "registered address", Result: broker.CheckByHand,
-		Detail: fmt.Sprintf("Kite takes orders, exits too, only from the app's registered address, and no read shows "+
-			"whether this is it. The gateway connects over %s: check that this host's public address of that kind is "+
-			"registered at developers.kite.trade", b.settings.AddressFamily),
+		Detail: fmt.Sprintf("Kite takes orders, exits too, only from the app's registered address, and this cannot "+
+			"be verified automatically. The gateway connects over %s: check that this host's public address of that "+
+			"kind is registered at developers.kite.trade", b.settings.AddressFamily),
 	}
 	sales := broker.Check{Name: "sale authorisation", Detail: "DDPI or a power of attorney lets stops sell holdings"}
 	switch user, err := b.profile(ctx); {

@@ -137,8 +137,8 @@ func (t *session) bars(symbol, timeframe string, from, to int64) (bars []indicat
 	candles, ok := file[symbol+"_"+timeframe]
 	if !ok {
 		return nil, false,
-			broker.Unavailable(service+" wrote other bars than the %s of %s; no other program may use the "+
-				"Expert Advisor", timeframe, symbol)
+			broker.Unavailable(service+" returned bars other than the %s of %s; no other program may use the Expert "+
+				"Advisor", timeframe, symbol)
 	}
 	for start, c := range candles {
 		bars = append(bars, indicators.Bar{
@@ -170,7 +170,7 @@ func (t *session) lastMinute(symbol string) (start int64, err error) {
 		return start, nil
 	}
 	if err == nil {
-		err = broker.Unavailable(service+" has no recent bar of %s by which to date its price", symbol)
+		err = broker.Unavailable(service+" has no recent bar of %s to timestamp its price", symbol)
 	}
 	return 0, err
 }

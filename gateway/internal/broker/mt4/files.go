@@ -113,7 +113,7 @@ func (t *session) readOrders() error {
 		return broker.Unavailable(service + " is not logged in; log in again in the terminal")
 	case idOf(file.Account.Number) != t.settings.Login:
 		return broker.Unavailable(service +
-			" is logged in to another account than the config's login; switch it back in the terminal")
+			" is logged in to a different account from the config's login; switch it back in the terminal")
 	}
 	t.account, t.open = *file.Account, inOrder(file.Orders)
 	return nil

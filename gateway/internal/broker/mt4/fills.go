@@ -37,7 +37,7 @@ func (d *Driver) Fills(ctx context.Context, after string) (fills []broker.Fill, 
 	last, from := cursor{Since: now - fillWindow}, int64(0)
 	if after != "" {
 		if err := json.Unmarshal([]byte(after), &last); err != nil {
-			return nil, "", api.Errorf(api.BadData, "the ledger's place in the fills is unreadable: %v", err)
+			return nil, "", api.Errorf(api.BadData, "the stored cursor for fills cannot be read: %v", err)
 		}
 		from = last.Since
 		for _, openedAt := range last.Open {

@@ -107,7 +107,7 @@ func New(settings Settings, env upstream.Env) (*Driver, error) {
 					"comma, quote, bar or backslash")
 		}
 		if _, repeated := d.instruments[strings.ToUpper(symbol)]; repeated {
-			return nil, fmt.Errorf("symbols.%s is given twice; letter case does not tell symbols apart", symbol)
+			return nil, fmt.Errorf("symbols.%s is given twice; symbols are case-insensitive", symbol)
 		}
 		if problem := contract.problem(); problem != "" {
 			return nil, fmt.Errorf("symbols.%s: %s", symbol, problem)
@@ -161,7 +161,8 @@ func (d *Driver) instrument(symbol string) (api.Instrument, error) {
 	instrument, ok := d.instruments[strings.ToUpper(symbol)]
 	if !ok {
 		return instrument, api.Errorf(api.UnknownSymbol,
-			"%s does not tell the contract terms of %q; add it to the account's symbols in the config", service,
+			"%s does not report the contract specifications of %q; add it to the account's symbols in the "+
+				"config", service,
 			api.Excerpt(symbol))
 	}
 	return instrument, nil

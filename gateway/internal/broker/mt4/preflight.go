@@ -25,7 +25,8 @@ func (d *Driver) Preflight(ctx context.Context) []broker.Check {
 		case digits < 2:
 			check.Detail = fmt.Sprintf("its input lotSizeDigits is %d, so it rounds sizes; set it to 2", digits)
 		default:
-			check.Result, check.Detail = broker.CheckPassed, "it answers, has room for an order, and rounds no size"
+			check.Result, check.Detail = broker.CheckPassed, "it responds, can accept another order, and does not "+
+				"round sizes"
 		}
 		return check, err
 	})

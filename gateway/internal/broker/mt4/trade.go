@@ -28,12 +28,13 @@ func kindOf(request broker.Request) (kind string, price api.Decimal, err error) 
 	}
 	switch {
 	case len(request.Legs) > 0:
-		err = broker.Unsupported(service + " has no orders of several legs; nothing was sent")
+		err = broker.Unsupported(service + " has no multi-leg orders; nothing was sent")
 	case request.Type == api.Market:
 	case request.Closes != "":
-		err = broker.Unsupported(service + " has no resting exits but a position's stop and target; nothing was sent")
+		err = broker.Unsupported(service + " supports no resting exit orders other than a position's stop and " +
+			"target; nothing was sent")
 	case request.GTT:
-		err = broker.Unsupported(service + " has no triggers; nothing was sent")
+		err = broker.Unsupported(service + " does not support GTT orders; nothing was sent")
 	case request.TIF != api.GTC:
 		err = broker.Unsupported(service+" has no %s orders; nothing was sent", request.TIF)
 	case request.Type == api.Limit && request.LimitPrice != nil:
@@ -156,7 +157,7 @@ func (d *Driver) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		}
 		if b := t.ticketIndex(); kind != old.Type || !request.Quantity.Equal(b.entry(b.partsOf(old)).Quantity) {
 			return broker.Order{},
-				broker.Unsupported(service + " has no way to change an order's type or quantity; nothing was sent")
+				broker.Unsupported(service + " cannot change an order's type or quantity; nothing was sent")
 		}
 		if err := t.setLevels(old.Number, price, request.StopLoss, request.TakeProfit); err != nil {
 			return broker.Order{}, err

@@ -86,7 +86,7 @@ func checkFeatures(request broker.Request) error {
 	case request.Type != api.Market && request.Type != api.Limit && request.Type != api.Stop:
 		return broker.Unsupported("MetaTrader 5: the bridge cannot send a %s order", request.Type)
 	case request.Type != api.Market && request.TIF != api.GTC && request.TIF != api.ForDay:
-		return broker.Unsupported("MetaTrader 5: a pending order is gtc or day")
+		return broker.Unsupported("MetaTrader 5: a pending order's tif must be gtc or day")
 	}
 	return nil
 }

@@ -131,7 +131,7 @@ func (b *Broker) Bars(ctx context.Context, query feed.Query) (feed.Series, error
 	}
 	if query.RegularHoursOnly {
 		return feed.Series{},
-			broker.Unsupported("MetaTrader 5: its bars do not tell regular hours from others; leave " +
+			broker.Unsupported("MetaTrader 5: its bars do not distinguish regular from extended hours; leave " +
 				"regularHoursOnly out")
 	}
 	history := remote.History{

@@ -113,7 +113,7 @@ func modeOf(host string, settings Settings) (api.Mode, error) {
 	case !settings.Practice:
 		return api.Live, nil
 	case strings.HasSuffix(host, ".oanda.com"):
-		return "", errors.New("practice: true cannot go with OANDA's live host; remove practice or url")
+		return "", errors.New("practice: true cannot be used with OANDA's live host; remove practice or url")
 	case !strings.HasPrefix(settings.Account, practicePrefix):
 		return "", errors.New("practice: true needs the id of a practice account, which starts with " + practicePrefix)
 	}

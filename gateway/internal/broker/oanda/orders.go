@@ -54,7 +54,7 @@ func (t accountSettings) report(request broker.Request, result outcome) broker.O
 func checkRequest(request broker.Request) error {
 	switch {
 	case len(request.Legs) > 0:
-		return broker.Unsupported("OANDA has no orders of several legs")
+		return broker.Unsupported("OANDA has no multi-leg orders")
 	case request.Type != api.Market && request.Type != api.Limit && request.Type != api.Stop:
 		return broker.Unsupported("OANDA has no %s orders", request.Type)
 	case !request.Quantity.IsPositive():
@@ -279,7 +279,7 @@ func (b *Broker) Modify(ctx context.Context, ref broker.Ref, request broker.Requ
 		return broker.Order{}, err
 	case encoded.Type != old.Type:
 		return broker.Order{},
-			broker.Unsupported("OANDA has no way to change an order's type from %s; cancel it and place another",
+			broker.Unsupported("OANDA cannot change an order's type from %s; cancel it and place another",
 				httpclient.Redact(old.Type))
 	case old.PriceBound != nil && request.PriceCap == nil:
 		return broker.Order{},

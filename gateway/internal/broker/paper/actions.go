@@ -186,15 +186,15 @@ func (m *mark) checkLiveSplit(prices *priced) error {
 	quoted := prices.Quote.Last.InexactFloat64()
 	if actions.IsLarge(pending) &&
 		(actions.ShowsSplit(last.Close, quoted, pending) || actions.ShowsSplit(quoted, last.Close, pending)) {
-		return api.Errorf(api.FeedUnavailable, "%s has just split, and its quote and its bars are not yet in the same "+
-			"shares; it is priced again once they are", prices.Instrument.Symbol)
+		return api.Errorf(api.FeedUnavailable, "%s has just split, and its quote and bars are not yet both "+
+			"split-adjusted; pricing resumes when they are", prices.Instrument.Symbol)
 	}
 	if split != 1 {
 		return rescaledError{key(prices.Instrument.Symbol), 1 / split, split}
 	}
 	if prices.ActionsUnknown && actions.IsSplitSized(m.Seen.Close, quoted) {
-		return api.Errorf(api.FeedUnavailable, "the price of %s has moved as far as in a split, and its feed cannot "+
-			"say just now whether there was one", prices.Instrument.Symbol)
+		return api.Errorf(api.FeedUnavailable, "the price of %s has moved enough to suggest a split, and its feed "+
+			"cannot confirm one at the moment", prices.Instrument.Symbol)
 	}
 	return nil
 }

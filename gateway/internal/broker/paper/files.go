@@ -114,7 +114,7 @@ func (r *rates) awaitStableFile(ctx context.Context, priceHistory *feed.PriceHis
 		return err
 	}
 	if now := fileNamed(&again, file.Name); now == nil || !now.Modified.Equal(file.Modified) {
-		return api.Errorf(api.BadData, "%s is still being written; try again once it has been left alone for %s",
+		return api.Errorf(api.BadData, "%s is still being written; try again once it has been unchanged for %s",
 			file.Name, stableFor)
 	}
 	return nil

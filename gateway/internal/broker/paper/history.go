@@ -211,13 +211,13 @@ func (h *history) checkSeries(priceHistory *feed.PriceHistory) error {
 
 func (h *history) differs(priceHistory *feed.PriceHistory, file *feed.File, ratios []float64) error {
 	if !withinTolerance(slices.Max(ratios) / slices.Min(ratios)) {
-		return api.Errorf(api.BadData, "%s has other past prices than this account has seen, so it is another series; "+
-			"use the --data folder that has the earlier file", file.Name)
+		return api.Errorf(api.BadData, "%s has different past prices from those this account has seen, so it is a "+
+			"different series; use the --data folder that has the earlier file", file.Name)
 	}
 	factor := ratios[len(ratios)-1]
 	refusal := api.Errorf(api.BadData, "the past prices in %s are %.4g times those that this account has seen, so it "+
-		"was rescaled by no usual split, or is another series; add its split column, or use the earlier file or "+
-		"--data folder until the symbol's position and orders are closed", file.Name, factor)
+		"was rescaled by an unusual split ratio, or is a different series; add its split column, or use the earlier "+
+		"file or --data folder until the symbol's position and orders are closed", file.Name, factor)
 	// The position is in the shares of the last bar seen, so that must have been rescaled too.
 	i := firstTraded(file.Bars, h.Seen.Time)
 	if i < 0 || !sameBar(file.Timeframe, file.Bars.Time[i], h.Seen.Time) ||

@@ -23,7 +23,7 @@ func (b *Broker) ManageExits(ctx context.Context, held broker.Position, exits *m
 	return b.transact(ctx, func(s *accountTx) error {
 		p := find(s.Positions, func(p *position) bool { return p.ID == held.PositionID })
 		if p == nil || !p.Quantity.Equal(held.Quantity) {
-			return broker.Rejected("position %s has just changed; look at it again", held.PositionID)
+			return broker.Rejected("position %s has just changed; check it and try again", held.PositionID)
 		}
 		p.Managed, p.Best = exits.Without(api.ManagedRemovals{}), 0
 		if t := s.tickerOf(p.Symbol); t != nil {

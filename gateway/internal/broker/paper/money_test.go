@@ -136,8 +136,8 @@ func TestSidesThatOnlyReduce(t *testing.T) {
 func TestExitsThroughTheMarketAreRefused(t *testing.T) {
 	w := newFixture(t)
 	w.list("ABC", "100")
-	w.refused("buy 1 ABC sl=100", api.BrokerRejected, "already be reached")
-	w.refused("buy 1 ABC limit=95 sl=96", api.BrokerRejected, "already be reached")
+	w.refused("buy 1 ABC sl=100", api.BrokerRejected, "trigger immediately")
+	w.refused("buy 1 ABC limit=95 sl=96", api.BrokerRejected, "trigger immediately")
 	w.place("buy 1 ABC sl=90 tp=110")
 	w.Fails(w.protect(price("100"), nil), api.BrokerRejected, "stop at 100")
 	w.Fails(w.protect(nil, price("99")), api.BrokerRejected, "target at 99")

@@ -112,7 +112,7 @@ func (s *accountTx) submitLegs(ctx context.Context, o *order, request broker.Req
 	o.OrderParams, o.Legs, o.Status = api.Combination(request.Legs), request.Legs, api.Accepted
 	o.Type, o.LimitPrice, o.TIF, o.Placed = request.Type, request.LimitPrice, request.TIF, s.now.Unix()
 	if o.Type != api.Market && o.Type != api.Limit || (o.Type == api.Limit) != (o.LimitPrice != nil) {
-		return broker.Rejected("an order of several legs is market, or limit with a limitPrice")
+		return broker.Rejected("a multi-leg order must be a market order, or a limit order with a limitPrice")
 	}
 	for i, leg := range o.Legs {
 		t, err := s.tradable(ctx, leg.Symbol)

@@ -169,10 +169,10 @@ func (o *order) restingPrice() api.Decimal {
 
 func checkExits(side api.Direction, price api.Decimal, stop, target *api.Decimal) error {
 	if stop != nil && !side.Gain(*stop, price).IsPositive() {
-		return broker.Rejected("a %s's stop at %s would already be reached at %s", side, stop, price)
+		return broker.Rejected("a %s's stop at %s would trigger immediately at %s", side, stop, price)
 	}
 	if target != nil && !side.Gain(price, *target).IsPositive() {
-		return broker.Rejected("a %s's target at %s would already be reached at %s", side, target, price)
+		return broker.Rejected("a %s's target at %s would trigger immediately at %s", side, target, price)
 	}
 	return nil
 }

@@ -149,7 +149,7 @@ func (b *Broker) Place(ctx context.Context, request broker.Request) (placed brok
 	}
 	err = b.transact(ctx, func(s *accountTx) error {
 		if request.ClientID == "" || earlier != nil || s.working(ref) != nil || s.justEnded(ref) != nil {
-			return broker.Rejected("an order needs a client ID of its own, which %q is not", request.ClientID)
+			return broker.Rejected("an order needs a unique client ID, and %q is not", request.ClientID)
 		}
 		next := &order{Order: broker.Order{ID: strconv.FormatInt(s.LastOrder+1, 10), ClientID: request.ClientID}}
 		submit := s.submit
@@ -176,7 +176,7 @@ func (b *Broker) Modify(
 			return s.notWorking(ref)
 		}
 		if old.Legs != nil {
-			return broker.Rejected("an order of several legs cannot change; cancel it and place another")
+			return broker.Rejected("a multi-leg order cannot be modified; cancel it and place another")
 		}
 		if key(request.Symbol) != key(old.Symbol) || request.Side != old.Side {
 			return broker.Rejected("an order's symbol and side cannot change; cancel it and place another")

@@ -109,8 +109,8 @@ func (l *Ledger) ListTransactions(request *api.TransactionsQuery) (page Page[api
 		newest = api.Cursor(rows[0].Seq)
 	}
 	if request.Since > newest {
-		return page, api.Errorf(api.InvalidArgument, "since is past this account's last transaction, %d; "+
-			"it must be the cursor of an earlier reply", newest).At("since")
+		return page, api.Errorf(api.InvalidArgument, "since is past this account's last transaction, %d; pass the "+
+			"cursor from an earlier response", newest).At("since")
 	}
 	order := "ASC"
 	if request.Newest {

@@ -75,8 +75,8 @@ func (o *Order) NotWorking(verb string) error {
 func (o *Order) Replay(fingerprint string) (*api.Order, error) {
 	o = o.Shown()
 	if fingerprint != "" && fingerprint != o.Fingerprint {
-		conflict := o.Failure(api.Conflict, fmt.Sprintf("clientOrderID %q already names another order (%s %s %s, "+
-			"%s); nothing was sent. Use a new id for a new order",
+		conflict := o.Failure(api.Conflict, fmt.Sprintf("clientOrderID %q is already used by another order (%s %s "+
+			"%s, %s); nothing was sent. Use a new id for a new order",
 			o.ClientOrderID, o.Side, o.Quantity, o.Symbol, o.Status))
 		conflict.Violations = nil
 		return nil, conflict.At("clientOrderID")

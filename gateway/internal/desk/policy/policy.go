@@ -19,7 +19,7 @@ import (
 const warnOfLooseningFor = 24 * time.Hour
 
 // ErrNeedsLock sends a reader to take the account's lock once, since this process's config has yet to be stored.
-var ErrNeedsLock = errors.New("the config has not been entered in the stored policy")
+var ErrNeedsLock = errors.New("the config has not been saved to the stored policy")
 
 // ConfigFile says where a process's accounts came from.
 type ConfigFile struct {

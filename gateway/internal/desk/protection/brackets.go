@@ -295,7 +295,7 @@ func (m *Manager) MoveBracket(position broker.Position, old, wanted ledger.Brack
 	case now != nil && m.AccountErr == nil && levels(inForce) == levels(wanted):
 		return &api.PositionChange{AccountHeader: m.Header(), Position: m.Describe(now)}, nil
 	case brokerErr == nil && m.AccountErr == nil && now == nil:
-		return nil, api.Errorf(api.Conflict, "position %s was closed as the change was made; see get_transactions",
+		return nil, api.Errorf(api.Conflict, "position %s was closed while the change was being made; see get_events",
 			position.PositionID)
 	case brokerErr == nil:
 		brokerErr = api.Errorf(api.OutcomeUnknown, "the new levels could not be read back")

@@ -54,8 +54,8 @@ func (m *Manager) ReduceRestingExits(position broker.Position, closing api.Decim
 	}
 	if now := m.Position(position.PositionID); now == nil || now.Side != position.Side ||
 		atBroker(now).Add(closing).GreaterThan(now.Quantity) {
-		return api.Errorf(api.Conflict, "the position's other exits are filling or have not yet been cancelled, "+
-			"so this close could cross flat; check get_positions, then try again")
+		return api.Errorf(api.Conflict, "the position's other exits are filling or have not yet been cancelled, so "+
+			"this close could reverse the position; check get_positions, then try again")
 	}
 	return nil
 }
@@ -155,7 +155,7 @@ func (m *Manager) EndUnlistedExits() error {
 			m.handOverStop(o)
 		}
 		m.Transition(o, ledger.ByBroker, api.OrderCancelled,
-			"it is no longer listed as working, so it is taken to have ended, though "+o.Reason)
+			"it is no longer listed as working, so it is assumed to have ended, though "+o.Reason)
 		m.AuditOwn("reconcile", o.OrderID, o.Reason)
 	}
 	return nil
@@ -178,7 +178,8 @@ func (m *Manager) CancelOrphanedExits() error {
 		}
 		if brokerErr != nil {
 			m.HaltOwn("the exit " + ref.ID + " in " + ref.Symbol +
-				" has outlived its position, and could not be cancelled: " + api.AsError(brokerErr).Message)
+				" is still working after its position closed, and could not be " +
+				"cancelled: " + api.AsError(brokerErr).Message)
 		}
 	}
 	m.Snapshot.OrphanedExits = nil

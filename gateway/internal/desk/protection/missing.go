@@ -115,7 +115,7 @@ func (m *Manager) noteMissing(id string, t *ledger.TrackedPosition) {
 		m.AuditOwn("position", "", missingText(id, t))
 	case missingFor > broker.FillHistory:
 		m.AuditOwn("position", "",
-			fmt.Sprintf("position %s in %s has been missing for 40 days, and is forgotten", id, t.Symbol))
+			fmt.Sprintf("position %s in %s has been missing for 40 days, and is no longer tracked", id, t.Symbol))
 		m.forgetPosition(id)
 	case missingFor > reconcile.PositionLag && !t.Overdue:
 		m.noteOverdue(id, t)

@@ -19,10 +19,10 @@ import (
 const BrokerTimeout = 8 * time.Second
 
 // LiveIsOff is why a real-money account takes no order.
-const LiveIsOff = "this account is real money, and takes no order unless its config says live: true"
+const LiveIsOff = "this is a real-money account, and accepts no orders unless its config has live: true"
 
 // ErrInterrupted ends work that gave way to something more urgent. It has changed nothing.
-var ErrInterrupted = errors.New("the poll gave way to a command")
+var ErrInterrupted = errors.New("the poll was interrupted by a command")
 
 // Account is a ledger, and its broker's account as last read.
 type Account struct {

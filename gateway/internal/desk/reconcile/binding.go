@@ -36,9 +36,9 @@ func (a *Account) checkBinding(snapshot broker.Account, readErr error) error {
 	switch {
 	case readErr == nil && bound.ID != "" && snapshot.ID != bound.ID:
 		a.Unavailable = api.Errorf(api.Conflict,
-			"the key %s now reaches another account at the broker than its ledger's, "+
-				"so nothing is sent, and stops that the gateway holds are not watched; "+
-				"give the new account its own key, and point this one back at the old", a.Key)
+			"the key %s now connects to a different broker account from the one in its ledger, so nothing is sent, "+
+				"and stops that the gateway holds are not watched; give the new account its own key, and point this "+
+				"one back at the old", a.Key)
 	case otherMode && !corrected:
 		a.Unavailable = api.Errorf(api.Conflict,
 			"the ledger of %s is of a %s account, and the key now reaches a %s one, "+

@@ -21,8 +21,8 @@ const RetryAfter = 10 * time.Second
 // Send places an order, once. It is stored as unknown first, so that is what a
 // crash at any later moment leaves for the next session to look up.
 func (a *Account) Send(o *ledger.Order) error {
-	const unanswered = "the broker may or may not have it. It counts against the limits, " +
-		"and is asked about until that is known; do not place it again"
+	const unanswered = "the broker may or may not have it. It counts against the limits, and the gateway keeps " +
+		"checking until its status is known; do not place it again"
 	a.Transition(o, ledger.WriteAhead, api.Unknown, unanswered)
 	o.SentAt = a.Now()
 	a.noteAsked(o)

@@ -80,7 +80,7 @@ func (a *Account) lookUpOrder(o *ledger.Order) (answered bool) {
 		a.Reject(o, ledger.ByBroker, api.BrokerRejected,
 			"the order never reached the broker, so nothing was traded"+o.RetryAdvice())
 	case !wasUnknown && o.Working():
-		o.Reason = "the broker cannot say how it stands: " + api.AsError(err).Message
+		o.Reason = "the broker cannot report its status: " + api.AsError(err).Message
 	}
 	if wasUnknown && o.Status != api.Unknown {
 		a.AuditOwn("reconcile", o.OrderID, string(o.Status))

@@ -201,7 +201,7 @@ func (a *Account) splitSentOrder(o *ledger.Order, split broker.Split) {
 		cmp.Or(scaled.StopPrice, scaled.LimitPrice, scaled.StopLoss))
 	switch {
 	case o.Working() && unscaled:
-		o.Obsolete = "a " + split.String() + " split left its price in the old shares"
+		o.Obsolete = "a " + split.String() + " split made its price out of date"
 		a.keepStop(o, risk.ProtectiveStop(scaled))
 	case o.Status.Final() && o.Status != api.Filled && !o.CancelAsked: // the broker has just removed it
 		a.keepStop(o, risk.ProtectiveStop(scaled))

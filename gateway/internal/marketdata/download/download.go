@@ -186,7 +186,7 @@ func (d Folder) rewrite(ctx context.Context, f *fetcher, saved history, path str
 		return history{}, fmt.Errorf("%s has later bars than %s has, and is left as it is",
 			filepath.Base(path), saved.source)
 	}
-	warning := "The feed's history no longer matches the file, as after a split, so the file was written anew."
+	warning := "The feed's history no longer matches the file, as after a split, so the file was rewritten."
 	if fresh.rows[0].Time > saved.rows[0].Time {
 		copied, err := d.keepCopy(path)
 		if err != nil {

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/gateway/client"
 )
 
 // Chain tries feeds in order. It moves on after an outage or an unknown symbol,
@@ -68,9 +67,9 @@ func Ask[Answer any](
 			symbol, strings.Join(barred, " and "), barred[0])
 	}
 	return answer, "", api.Errorf(api.UnknownSymbol,
-		"no feed has the symbol %q. Put its bars in %s.csv in the folder that --data or TICKSIDE_DATA names, "+
-			"or start tickside with --feeds yahoo,binance; each process needs its own flags. "+
-			"enum_symbols lists the symbols there are, such as DEMO-FX and DEMO-STOCK",
+		"no feed has the symbol %q. Put its bars in %s.csv in the folder that --data or TICKSIDE_DATA names, or "+
+			"start tickside with --feeds yahoo,binance; each process needs its own flags. enum_symbols lists the "+
+			"available symbols, such as DEMO-FX and DEMO-STOCK",
 		symbol, fileStem(symbol))
 }
 
@@ -94,7 +93,7 @@ func (c *Chain) listed(ctx context.Context, text string) (listings []Listing, fa
 		if err != nil {
 			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: api.AsError(err).Message})
 		} else if !checked {
-			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: client.Unchecked})
+			failures = append(failures, Listing{Symbol: feed.Name() + ":*", Problem: api.TooManyToCheck})
 		}
 		if browser, ok := feed.(Browser); ok {
 			failures = append(failures, browser.Unread(text)...)

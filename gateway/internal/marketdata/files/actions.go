@@ -83,7 +83,7 @@ func (f *Feed) laterActions(found *symbolFiles, s source) actions.Found {
 		}
 	}
 	return actions.Found{Warnings: []string{"It ends before a split in " + daily.name + ", and the two files do not " +
-		"show whether it is adjusted for that split. Its prices may be in other shares than the daily bars."}}
+		"show whether it is adjusted for that split. Its prices may be adjusted differently from the daily bars."}}
 }
 
 // markAppliedSplits sets SplitInPrices on the oldest splits, as many as best explain prices having been divided by

@@ -135,7 +135,7 @@ func (c *symbolFiles) ambiguity(chosen source) error {
 	}
 	advice := "ask for " + enumerate(stems, " or ")
 	if len(distinct) < len(names) {
-		advice = "rename or remove files until their names differ in more than ending and letter case"
+		advice = "rename or remove files until their names differ by more than extension and letter case"
 	}
 	return api.Errorf(api.BadData, "%s could mean %s, each with %s; %s", c.symbol, enumerate(names, " or "),
 		describe(chosen.Timeframe), advice)

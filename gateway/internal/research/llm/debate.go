@@ -35,11 +35,12 @@ func (m *Model) Debate(ctx context.Context, evidence *api.Evidence) (*api.Debate
 	debate := &api.Debate{Status: api.DebateDone, Model: m.settings.Model, Notice: notice}
 	if err := m.runDebate(limited, evidence, debate); err != nil {
 		if limited.Err() != nil {
-			err = fmt.Errorf("it was not over in %s; the operator can raise timeoutSeconds under llm: in the config",
+			err = fmt.Errorf("it did not finish within %s; the operator can raise timeoutSeconds under llm: in the "+
+				"config",
 				m.timeout())
 		}
 		debate.Status, debate.Reason =
-			api.DebateFailed, "The rule-based analysis stands, but the debate failed: "+err.Error()
+			api.DebateFailed, "The rule-based analysis is still valid, but the debate failed: "+err.Error()
 	}
 	return debate, ctx.Err()
 }

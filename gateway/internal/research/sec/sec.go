@@ -126,7 +126,8 @@ func (f *Filings) company(ctx context.Context, ticker string) (*company, error) 
 		_, err := f.factsHost.Read(ctx, httpclient.Request{Path: path, MaxBytes: factsBytes, Timeout: factsTimeout},
 			&facts)
 		if api.HasCode(err, api.NotFound) {
-			return nil, api.Errorf(api.NotFound, "the SEC has no company facts for %s; funds, for one, file none",
+			return nil, api.Errorf(api.NotFound, "the SEC has no company facts for %s; funds, for example, do not "+
+				"file them",
 				ticker)
 		} else if err != nil {
 			return nil, err

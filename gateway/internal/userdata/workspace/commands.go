@@ -31,8 +31,7 @@ func (svc *Service) parse(text string) (command, error) {
 	switch {
 	case len(words) > 0 && strings.EqualFold(words[0], "ChartOddLots"):
 		return command{}, api.Errorf(api.Unsupported,
-			"ChartOddLots means nothing here: bars come ready made from the feeds, "+
-				"which alone decide whether odd lots count")
+			"ChartOddLots is not supported: the feeds build the bars, and decide whether to include odd lots")
 	case len(words) != 3 || !strings.EqualFold(words[0], priorityVerb):
 		return command{}, errors.New("the only command is " + prioritySyntax)
 	}

@@ -54,7 +54,7 @@ func TestWhatIsNotOneMappingIsRefused(t *testing.T) {
 		"": "one YAML mapping", "- a": "one YAML mapping",
 		"a: 1\n---\nb: 2": "line 3: the file must be one YAML document", "a: \xff": "not UTF-8",
 		"a: 1\nb: [2\nc: 3": "x.yaml, line", "a: 1\na: 2": "line 2", "a: 1\nb: *c": "line 2", "a: 1\nb: !x y": "line 2",
-		doubling:                               "one too many",
+		doubling:                               "use fewer aliases",
 		"a:\n\tb: 1":                           "line 2: the file is not valid YAML; the line is indented with a tab",
 		"a:\u00a01\nb: 2":                      "line 1: the file is not valid YAML; the line has a non-breaking space",
 		"a: 1\nlong: {entry: crossover(a, b)}": "line 2: long is split at a comma",

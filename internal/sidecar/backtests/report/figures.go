@@ -106,7 +106,7 @@ var inWords = strings.NewReplacer("summary and trades", "The figures and trades"
 // Cautions are what to know before trusting the figures.
 func (s *formatter) Cautions() (cautions []string) {
 	if slices.Contains(strings.Split(s.Source, ", "), "demo") {
-		cautions = append(cautions, "These prices are made up, so the result says nothing about a real market.")
+		cautions = append(cautions, "These prices are simulated, so the result says nothing about a real market.")
 	}
 	for _, note := range slices.Concat(s.Warnings, s.Notes) {
 		cautions = append(cautions, inWords.Replace(note))
