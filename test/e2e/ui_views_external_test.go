@@ -143,11 +143,11 @@ func viewFollowsRun(t *testing.T, browser chromium) {
 	page.saveScreenshots("run-approval")
 	page.tabThroughViewTo(viewSubmit, "\r")
 	page.reads("#view .status-badge", "<Running>")
-	page.reads("[aria-label=Decisions] td", "<2024-01-10|None|10,000.00|Close 90.00|")
+	page.reads("[aria-label=Decisions] td", "<2024-01-10|No orders|10,000.00|Close 90.00|")
 
 	add("90,101,90,101", "102,104,102,104")
 	page.reads("#view [aria-label=Positions] td", "<AAA|Long|10|102.00|–>")
-	page.reads("[aria-label=Decisions] td", "<2024-01-12|None|10,020.00|", "|Enter: buy 10 AAA, filled at 102.00|")
+	page.reads("[aria-label=Decisions] td", "<2024-01-12|No orders|10,020.00|", "|Enter: buy 10 AAA, filled at 102.00|")
 	page.reads(".verdict", "The run is level with its backtest.")
 	s.tool(t, "close_position", `{"symbol": "AAA"}`, agent...).ok()
 	add("104,110,104,110")
@@ -370,7 +370,7 @@ func viewReviewsTrades(t *testing.T, browser chromium) {
 	contains(t, trades, "tradeID,symbol,", ",-42,")
 	require.NotContains(t, trades, "breakout")
 	contains(t, download("tax-lots"), ",1059,1101,-42,USD,", ",'=1+1\n")
-	contains(t, download("equity"), "time,value", "2024-01-12T00:00:00Z,100056\n")
+	contains(t, download("equity"), "time,value", "2024-01-12T00:00:00Z,100056,")
 
 	page.choose("#account select", "spare")
 	page.reads("#view", "No trades match these filters")

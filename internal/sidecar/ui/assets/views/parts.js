@@ -48,7 +48,7 @@ export function cardTable(columns, rows) {
 /** Says that a write succeeded. Its warnings stay until dismissed. @param {string} text @param {string[]} [warnings] */
 export function announce(text, warnings = []) {
   toast(text);
-  for (const warning of warnings) toast(explain(warning), true);
+  for (const warning of warnings) toast(`Note: ${explain(warning)}`, true);
 }
 
 /** @param {HTMLInputElement} input @param {string} label */

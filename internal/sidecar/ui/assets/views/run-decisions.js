@@ -66,7 +66,7 @@ export function decisionTable(decisions, barTime) {
     cardTable(
       [
         ["Bar", "", ({ bar }) => barTime(bar)],
-        ["Orders", "orders", ({ orders }) => (orders ? box("", ...orders.map(orderLine)) : span("muted", "None"))],
+        ["Orders", "orders", ({ orders }) => (orders ? box("", ...orders.map(orderLine)) : span("muted", "No orders"))],
         ["Equity", "number", ({ equity }) => figure(equity, 2)],
         ["Saw", "prose", ({ seen }) => glance(seen)],
         [
