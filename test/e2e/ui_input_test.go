@@ -40,7 +40,7 @@ func (p tab) hasFocusOn(selector string) {
 // centreOf scrolls to the first match, and gives its middle in the viewport.
 func (p tab) centreOf(selector string) (x, y float64) {
 	p.t.Helper()
-	p.sees(fmt.Sprintf(`document.querySelector(%q).scrollIntoView({block: "nearest"}), "found"`, selector), "found")
+	p.sees(fmt.Sprintf(`(document.querySelector(%q).scrollIntoView({block: "nearest"}), "found")`, selector), "found")
 	box, err := chromedp.Run(p.ctx, chromedp.Evaluate[struct{ X, Y, Width, Height float64 }](
 		fmt.Sprintf(`document.querySelector(%q).getBoundingClientRect().toJSON()`, selector)))
 	if err != nil {
@@ -85,7 +85,7 @@ func (p tab) saveScreenshots(name string) {
 		return
 	}
 	for _, theme := range []string{"dark", "light"} {
-		p.sees(fmt.Sprintf(`document.documentElement.dataset.theme = %q, document.dispatchEvent(new Event("theme"))`,
+		p.sees(fmt.Sprintf(`(document.documentElement.dataset.theme = %q, document.dispatchEvent(new Event("theme")))`,
 			theme), "true")
 		image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 		if err == nil {
