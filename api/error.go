@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 )
 
 // Code names a kind of failure. Codes are stable; messages are not.
@@ -103,6 +104,7 @@ type Error struct {
 	OrderID       string      `json:"orderID,omitempty" jsonschema:"The order that this error is about."`
 	ClientOrderID string      `json:"clientOrderID,omitempty" jsonschema:"The ID to look up or retry with."`
 	Violations    []Violation `json:"violations,omitempty" jsonschema:"For risk_rejected: every risk rule that the order violated."`
+	Suggestions   []string    `json:"suggestions,omitempty" jsonschema:"For unknown_symbol: the closest known symbols."`
 
 	cause  error
 	status int // under which it came from a gateway
@@ -116,6 +118,15 @@ func Errorf(code Code, format string, args ...any) *Error {
 // At names the argument at fault.
 func (e *Error) At(field string) *Error {
 	e.Field = field
+	return e
+}
+
+// Suggesting names the symbols that may have been meant, if there are any, and ends the message by asking.
+func (e *Error) Suggesting(symbols []string) *Error {
+	if len(symbols) > 0 {
+		e.Suggestions = symbols
+		e.Message += ". Did you mean " + strings.Join(symbols, " or ") + "?"
+	}
 	return e
 }
 

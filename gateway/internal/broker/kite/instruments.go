@@ -14,6 +14,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
+	"github.com/tickside/tickside/internal/platform/spelling"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
@@ -81,8 +82,12 @@ func (b *Broker) find(ctx context.Context, symbol string) (instrument, error) {
 	list, err := b.list(ctx, exchange)
 	found, listed := list[name]
 	if err == nil && !listed {
+		near := spelling.NearSymbols(name, slices.Collect(maps.Keys(list)))
+		for i := range near {
+			near[i] = exchange + ":" + near[i]
+		}
 		err = api.Errorf(api.UnknownSymbol, "Kite does not list %q; a future or option is dropped once it expires",
-			api.Excerpt(symbol))
+			api.Excerpt(symbol)).Suggesting(near)
 	}
 	return found, err
 }

@@ -4,8 +4,10 @@ package mt4
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +21,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/recording"
 	"github.com/tickside/tickside/gateway/internal/timezone"
 	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/internal/platform/spelling"
 )
 
 const service, driverName = "MetaTrader 4", "mt4"
@@ -163,7 +166,7 @@ func (d *Driver) instrument(symbol string) (api.Instrument, error) {
 		return instrument, api.Errorf(api.UnknownSymbol,
 			"%s does not report the contract specifications of %q; add it to the account's symbols in the "+
 				"config", service,
-			api.Excerpt(symbol))
+			api.Excerpt(symbol)).Suggesting(spelling.NearSymbols(symbol, slices.Collect(maps.Keys(d.instruments))))
 	}
 	return instrument, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/cache"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/priority"
+	"github.com/tickside/tickside/internal/platform/spelling"
 )
 
 // How the server works out a symbol's profit and margin (ENUM_SYMBOL_CALC_MODE).
@@ -126,16 +127,17 @@ func (b *Broker) resolve(ctx context.Context, symbol string) (string, error) {
 	if err != nil || slices.Contains(names, symbol) {
 		return symbol, err
 	}
-	var hint string
 	for _, name := range names {
 		if strings.EqualFold(name, symbol) {
 			return name, nil
 		}
-		if hint == "" && strings.HasPrefix(strings.ToUpper(name), strings.ToUpper(symbol)) {
-			hint = "; it has " + httpclient.Redact(name)
-		}
 	}
-	return "", api.Errorf(api.UnknownSymbol, "the MetaTrader 5 server has no symbol %q%s", api.Excerpt(symbol), hint)
+	near := spelling.NearSymbols(symbol, names)
+	for i, name := range near {
+		near[i] = httpclient.Redact(name)
+	}
+	return "", api.Errorf(api.UnknownSymbol, "the MetaTrader 5 server has no symbol %q", api.Excerpt(symbol)).
+		Suggesting(near)
 }
 
 // spec takes the server's own spelling.

@@ -193,7 +193,7 @@ func TestWhatIsLackingIsNotSent(t *testing.T) {
 	w.Fails(w.try(api.Buy, "1000", limit("1"), func(r *broker.Request) { r.GTT = true }), api.Unsupported, "triggered")
 	w.Fails(w.try(api.Buy, "1000", limit("150"), in("USDJPY")), api.Unsupported, "each day")
 	w.Fails(w.try(api.Sell, "1000", limit("1.2"), closing(id)), api.Unsupported, "cannot be tied")
-	w.Fails(w.try(api.Buy, "1000", in("EUR")), api.BrokerRejected, "it has EURUSD")
+	w.Fails(w.try(api.Buy, "1000", in("EUR")), api.BrokerRejected, "Did you mean EURUSD")
 	w.change(func(f *mt5test.Fake) { f.NoAlgo = true })
 	w.Fails(w.try(api.Buy, "1000"), api.BrokerRejected, "algo trading")
 	w.change(func(f *mt5test.Fake) { f.Disconnected = true })

@@ -176,7 +176,7 @@ func TestWhatOANDALacksIsRefusedUnsent(t *testing.T) {
 	_, err := r.try(api.OrderRequest{Type: api.StopLimit, StopPrice: price("1.11"), LimitPrice: price("1.12")})
 	r.Fails(err, api.Unsupported, "stop-limit")
 	_, err = r.try(api.OrderRequest{Symbol: "EURUSD", StopLoss: price("1.09")})
-	r.Fails(err, api.UnknownSymbol, "spelled EUR_USD")
+	r.Fails(err, api.UnknownSymbol, "Did you mean EUR_USD?")
 	request, _ := r.buy()
 	request.StopLoss = price("1.090001")
 	_, err = r.broker.Place(r.Context(), request)

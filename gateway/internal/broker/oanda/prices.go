@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/gateway/internal/httpclient"
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
+	"github.com/tickside/tickside/internal/platform/spelling"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
@@ -74,26 +75,26 @@ func (b *Broker) listed(ctx context.Context) ([]instrument, error) {
 	})
 }
 
-var separators = strings.NewReplacer("_", "", "/", "", "-", "")
-
 // find takes only OANDA's spelling, so that a limit on a symbol cannot be passed by another.
 func (b *Broker) find(ctx context.Context, symbol string) (instrument, error) {
 	listed, err := b.listed(ctx)
 	if err != nil {
 		return instrument{}, err
 	}
-	hint := "symbols look like EUR_USD"
 	for _, i := range listed {
 		switch {
 		case strings.EqualFold(i.Name, symbol) && (i.DisplayPrecision == nil || !i.MarginRate.IsPositive()):
 			return i, missingFieldError("the precision or margin rate of " + i.Name)
 		case strings.EqualFold(i.Name, symbol):
 			return i, nil
-		case strings.EqualFold(separators.Replace(i.Name), separators.Replace(symbol)):
-			hint = "it is spelled " + i.Name
 		}
 	}
-	return instrument{}, api.Errorf(api.UnknownSymbol, "OANDA has no %q for this account; %s", symbol, hint)
+	names := make([]string, len(listed))
+	for at, i := range listed {
+		names[at] = i.Name
+	}
+	return instrument{}, api.Errorf(api.UnknownSymbol, "OANDA has no %q for this account; symbols look like EUR_USD",
+		symbol).Suggesting(spelling.NearSymbols(symbol, names))
 }
 
 // Symbols are those that the account may trade.

@@ -51,6 +51,15 @@ func (f *Feed) Symbols(context.Context) ([]feed.Listing, error) {
 	return slices.Clone(f.listings), nil
 }
 
+// Names implements feed.Namer.
+func (f *Feed) Names() []string {
+	names := make([]string, len(f.listings))
+	for i, listing := range f.listings {
+		names[i] = listing.Symbol
+	}
+	return names
+}
+
 // Instrument returns a symbol's contract terms.
 func (f *Feed) Instrument(_ context.Context, symbol string) (api.Instrument, error) {
 	if c, ok := f.contract(symbol); ok {

@@ -2,11 +2,13 @@ package feed
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/spelling"
 )
 
 // Chain tries feeds in order. It moves on after an outage or an unknown symbol,
@@ -38,7 +40,7 @@ func (c *Chain) Feeds() []Feed { return c.feeds }
 func Ask[Answer any](
 	ctx context.Context, c *Chain, symbol string, question func(Feed) (Answer, error),
 ) (answer Answer, source string, err error) {
-	var outages []string
+	var outages, suggested []string
 	feeds, barred := c.inOrder()
 	for _, feed := range feeds {
 		if err := ctx.Err(); err != nil {
@@ -55,6 +57,7 @@ func Ask[Answer any](
 		} else if !api.HasCode(err, api.UnknownSymbol) {
 			return answer, feed.Name(), err
 		}
+		suggested = append(suggested, api.AsError(err).Suggestions...)
 	}
 	if outages != nil {
 		return answer, "", api.Errorf(api.FeedUnavailable, "no feed could answer for %q; %s", symbol,
@@ -66,11 +69,31 @@ func Ask[Answer any](
 				"the command SourcePriority %s Normal undoes that",
 			symbol, strings.Join(barred, " and "), barred[0])
 	}
-	return answer, "", api.Errorf(api.UnknownSymbol,
-		"no feed has the symbol %q. Put its bars in %s.csv in the folder that --data or TICKSIDE_DATA names, or "+
-			"start tickside with --feeds yahoo,binance; each process needs its own flags. enum_symbols lists the "+
-			"available symbols, such as DEMO-FX and DEMO-STOCK",
-		symbol, fileStem(symbol))
+	return answer, "", unknownSymbol(symbol, feeds, suggested)
+}
+
+// Namer is a feed that can name its symbols without reading any prices or making any request.
+type Namer interface {
+	Names() []string
+}
+
+// unknownSymbol suggests the nearest of the feeds' names, and of those that their own errors suggested.
+func unknownSymbol(symbol string, feeds []Feed, candidates []string) error {
+	for _, feed := range feeds {
+		if namer, ok := feed.(Namer); ok {
+			candidates = append(candidates, namer.Names()...)
+		}
+	}
+	failure := api.Errorf(api.UnknownSymbol, "no feed has the symbol %q", symbol).
+		Suggesting(spelling.NearSymbols(symbol, candidates))
+	lead := ". Put"
+	if len(failure.Suggestions) > 0 {
+		lead = " If not, put"
+	}
+	failure.Message += fmt.Sprintf("%s its bars in %s.csv in the folder that --data or TICKSIDE_DATA names, "+
+		"or start tickside with --feeds yahoo,binance; each process needs its own flags. "+
+		"enum_symbols lists the available symbols, such as DEMO-FX and DEMO-STOCK", lead, fileStem(symbol))
+	return failure
 }
 
 func fileStem(symbol string) string {

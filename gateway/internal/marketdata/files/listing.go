@@ -34,6 +34,15 @@ func (f *Feed) Symbols(ctx context.Context) ([]feed.Listing, error) {
 	return f.withProblems(ctx, index, index.listings(), func(*entry) bool { return true })
 }
 
+// Names implements feed.Namer. A folder that cannot be read has none.
+func (f *Feed) Names() []string {
+	index, err := f.list()
+	if err != nil {
+		return nil
+	}
+	return index.symbols
+}
+
 // Browse implements feed.Browser. It reports the problems of files that have been read, that do not start like bars,
 // or that are small enough for each symbol's share of listingBytes.
 func (f *Feed) Browse(ctx context.Context, text string) (listings []feed.Listing, checked bool, err error) {

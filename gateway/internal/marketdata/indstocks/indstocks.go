@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/gateway/internal/marketdata/feed"
 	"github.com/tickside/tickside/gateway/internal/marketdata/india"
 	"github.com/tickside/tickside/gateway/internal/upstream"
+	"github.com/tickside/tickside/internal/platform/spelling"
 	"github.com/tickside/tickside/internal/trading/calendar"
 )
 
@@ -162,13 +163,15 @@ func (f *Feed) find(ctx context.Context, symbol string) (scrip, error) {
 	if err != nil {
 		return scrip{}, err
 	}
+	var near []string
 	for _, source := range sources {
 		list, err := f.list(ctx, source)
 		if found, ok := list[exchange+":"+name]; ok || err != nil {
 			return found, err
 		}
+		near = spelling.NearSymbols(exchange+":"+name, slices.AppendSeq(near, maps.Keys(list)))
 	}
-	return scrip{}, api.Errorf(api.UnknownSymbol, "INDstocks does not list %q", api.Excerpt(symbol))
+	return scrip{}, api.Errorf(api.UnknownSymbol, "INDstocks does not list %q", api.Excerpt(symbol)).Suggesting(near)
 }
 
 // Sample is a symbol that always has a price.
