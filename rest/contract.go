@@ -70,10 +70,22 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 		Keys:  true,
 		Description: "Each tool is POST /tools/NAME, with its arguments as the body. " +
 			"With Accept: text/csv the reply is the result's main table. " +
-			"The same tools are served over MCP at /mcp. Once the operator has created a key, send one as " +
-			"Authorization: Bearer or X-API-Key. Tools are grouped by the scope that the key needs.",
+			"The same tools are served over MCP at /mcp.",
+		Access: []string{
+			"A server with no keys gives every scope but Operator to all callers, if it listens on loopback and has " +
+				"only paper accounts. Otherwise a scope needs a key. To make one, run on the server: " +
+				api.CreateKeyCommand(api.MarketData) + ". Once there is a key, calls must send one, " +
+				"as Authorization: Bearer KEY or X-API-Key: KEY.",
+			"Tools are grouped by the scope that the key needs. Some need a further scope for certain arguments, " +
+				"and each says so: compute needs none for bars in the request, but MarketData to read them by symbol.",
+			"The tools of PortfoliosWrite, TradingExecute and AppControl, and any other that can send an order, " +
+				"are off whatever the key unless the server was started with --enable-write. " +
+				"GET /tools lists those that you may call now.",
+		},
 	}
+	byName := map[string]*tools.Tool{}
 	for _, tool := range catalog.All() {
+		byName[tool.Name] = tool
 		route := openapi.Route{
 			Method: http.MethodPost,
 			Path:   "/tools/" + tool.Name,
@@ -81,6 +93,7 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 			Input:  tool.InputSchema(),
 			Output: tool.OutputSchema(),
 		}
+		describeAccess(&route, tool)
 		if tool.ImageType != "" {
 			route.Output = nil
 		}
@@ -92,6 +105,11 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 	contract.Add("MCP", mcpRoutes()...)
 	contract.Add("wickworks", wickworksRoutes()...)
 	contract.Add("Workspace page", ui.Routes()...)
+	for i, route := range contract.Routes {
+		if tool := byName[sameAccess[route.Name]]; tool != nil {
+			describeAccess(&contract.Routes[i], tool)
+		}
+	}
 	contract.Routes = append(contract.Routes, openapi.OpenRoutes()...)
 	contract.Add(
 		openapi.ServiceHeading,
@@ -102,6 +120,16 @@ func Contract(catalog *tools.Catalog) openapi.Contract {
 		}},
 	)
 	return contract
+}
+
+// sameAccess names, for a route that is not a tool's own, the tool whose rules of access it follows.
+var sameAccess = map[string]string{"stream_events": api.GetEvents.Name, "wickworks_compute": api.Compute.Name}
+
+func describeAccess(route *openapi.Route, tool *tools.Tool) {
+	route.Access, route.FurtherScopes = tool.Access(), map[api.Scope]string{}
+	for _, further := range tool.FurtherScopes {
+		route.FurtherScopes[further.Scope] = further.When
+	}
 }
 
 func eventsRoute() openapi.Route {

@@ -16,6 +16,8 @@ import (
 // Contract is what one role promises.
 type Contract struct {
 	Title, Description string
+	// Access says, in paragraphs, how a caller gets in.
+	Access []string
 	// Keys is set where callers send an API key, which a server may not need; else they send the token.
 	Keys bool
 	// OpenIDConnectURL is the configuration of the provider whose tokens are accepted, if there is one.
@@ -37,6 +39,10 @@ type Route struct {
 	api.Spec
 	// Heading, if set, groups the route in place of its scope.
 	Heading string
+	// Access says in sentences what a caller needs.
+	Access string
+	// FurtherScopes are needed besides Scope, each in the case that it maps to.
+	FurtherScopes map[api.Scope]string
 	// Open routes need no key or token.
 	Open       bool
 	Parameters []Parameter

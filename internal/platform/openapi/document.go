@@ -40,16 +40,17 @@ type securityScheme struct {
 }
 
 type operation struct {
-	OperationID string                `json:"operationId"`
-	Summary     string                `json:"summary"`
-	Description string                `json:"description"`
-	Tags        []string              `json:"tags"`
-	Security    []map[string][]string `json:"security"`
-	Scope       api.Scope             `json:"x-scope,omitempty"`
-	Writes      bool                  `json:"x-writes,omitempty"`
-	Parameters  []parameter           `json:"parameters,omitempty"`
-	RequestBody *body                 `json:"requestBody,omitempty"`
-	Responses   map[string]body       `json:"responses"`
+	OperationID   string                `json:"operationId"`
+	Summary       string                `json:"summary"`
+	Description   string                `json:"description"`
+	Tags          []string              `json:"tags"`
+	Security      []map[string][]string `json:"security"`
+	Scope         api.Scope             `json:"x-scope,omitempty"`
+	FurtherScopes map[api.Scope]string  `json:"x-further-scopes,omitempty"`
+	Writes        bool                  `json:"x-writes,omitempty"`
+	Parameters    []parameter           `json:"parameters,omitempty"`
+	RequestBody   *body                 `json:"requestBody,omitempty"`
+	Responses     map[string]body       `json:"responses"`
 }
 
 type parameter struct {
@@ -73,19 +74,24 @@ func jsonBody(description string, schema *jsonbind.Schema) body {
 	return body{Description: description, Content: map[string]media{echo.MIMEApplicationJSON: {Schema: schema}}}
 }
 
+func (c Contract) introduction() string {
+	return strings.Join(append([]string{c.Description}, c.Access...), "\n\n")
+}
+
 func (c Contract) operation(route Route) operation {
 	failure := route.Failure
 	if failure == nil {
 		failure = &jsonbind.Schema{Ref: "#/components/schemas/Error"}
 	}
 	op := operation{
-		OperationID: route.Name,
-		Summary:     route.Title,
-		Description: route.Description,
-		Tags:        []string{route.Group()},
-		Security:    []map[string][]string{},
-		Scope:       route.Scope,
-		Writes:      route.Effect.Writes,
+		OperationID:   route.Name,
+		Summary:       route.Title,
+		Description:   strings.TrimSpace(route.Description + " " + route.Access),
+		Tags:          []string{route.Group()},
+		Security:      []map[string][]string{},
+		Scope:         route.Scope,
+		FurtherScopes: route.FurtherScopes,
+		Writes:        route.Effect.Writes,
 		Responses: map[string]body{
 			"200":     jsonBody("The result.", route.Output),
 			"default": jsonBody("A failure.", failure),
@@ -135,7 +141,7 @@ func (c Contract) operation(route Route) operation {
 // JSON returns the OpenAPI document.
 func (c Contract) JSON() ([]byte, error) {
 	doc := document{
-		OpenAPI: "3.1.0", Info: info{c.Title, c.Description, api.Version}, Paths: map[string]map[string]operation{},
+		OpenAPI: "3.1.0", Info: info{c.Title, c.introduction(), api.Version}, Paths: map[string]map[string]operation{},
 		Components: components{
 			Schemas:         map[string]*jsonbind.Schema{"Error": jsonbind.OutputSchema[api.Error]()},
 			SecuritySchemes: map[string]securityScheme{"bearer": {Type: "http", Scheme: "bearer"}},

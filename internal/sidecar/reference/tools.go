@@ -28,7 +28,11 @@ func Tools(catalog *tools.Catalog) string {
 	})
 	var index [][]string
 	for _, tool := range all {
-		index = append(index, []string{linkTo(tool.Name), prose(tool.Title), cmp.Or(string(tool.Scope), "none")})
+		scopes := cmp.Or(string(tool.Scope), "none")
+		for _, further := range tool.FurtherScopes {
+			scopes += "; " + string(further.Scope) + " " + prose(further.When)
+		}
+		index = append(index, []string{linkTo(tool.Name), prose(tool.Title), scopes})
 	}
 	p.table([]string{"Tool", "Does", "[Scope](security.md)"}, index)
 	for _, tool := range all {
@@ -43,11 +47,12 @@ func Tools(catalog *tools.Catalog) string {
 func (p *page) tool(tool *tools.Tool) {
 	p.block("## " + tool.Name)
 	p.block(prose(tool.Description))
+	p.block(prose(tool.Access()))
 	command := []string{"tickside call", tool.Name}
 	if tool.Example != "" {
 		command = append(command, openapi.ShellQuote(tool.Example))
 	}
-	if tool.Effect.SendsOrders || slices.Contains(api.WriteScopes, tool.Scope) {
+	if tool.NeedsEnableWrite() {
 		command = append(command, "--enable-write")
 	}
 	if tool.ImageType != "" {

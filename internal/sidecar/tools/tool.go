@@ -16,6 +16,7 @@ import (
 // Tool is an operation that can be called with JSON arguments.
 type Tool struct {
 	api.Spec
+	FurtherScopes []FurtherScope
 	// The schemas are built on first use, which keeps start-up quick.
 	InputSchema, OutputSchema func() *jsonbind.Schema
 
@@ -27,7 +28,7 @@ type Tool struct {
 // raw makes a tool that decodes and encodes for itself.
 func raw(route api.Route, run func(context.Context, []byte) (*memory.Buffer, error)) *Tool {
 	return &Tool{
-		Spec: route.Spec, input: route.Input, briefs: new(sync.Map), run: run,
+		Spec: route.Spec, FurtherScopes: furtherScopesOf(route), input: route.Input, briefs: new(sync.Map), run: run,
 		InputSchema:  sync.OnceValue(func() *jsonbind.Schema { return jsonbind.InputSchema(route.Input) }),
 		OutputSchema: sync.OnceValue(func() *jsonbind.Schema { return resultSchema(route.Output) }),
 	}
