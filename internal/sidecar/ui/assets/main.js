@@ -7,7 +7,7 @@ import { button, byID, fill, show } from "./core/dom.js";
 import { startGrid } from "./workspace/grid.js";
 import { addPane, askLayout, askShare, layoutName } from "./workspace/layouts.js";
 import { toggleTheme } from "./core/theme.js";
-import { startWatchlist } from "./workspace/watchlist.js";
+import { Watchlist } from "./workspace/watchlist.js";
 import { startTrading } from "./trade/actions.js";
 import { startViews } from "./views/views.js";
 import { SharedWorkspace, retarget } from "./workspace/workspace.js";
@@ -40,7 +40,7 @@ function startCharts() {
     reportOutage("gateway", workspace.failure);
     showActions(workspace);
   });
-  startWatchlist((symbol) => workspace.edit((layout) => retarget(layout, layout.activePane, symbol)));
+  new Watchlist((symbol) => workspace.edit((layout) => retarget(layout, layout.activePane, symbol)));
   return startGrid(workspace);
 }
 

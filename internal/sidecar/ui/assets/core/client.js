@@ -93,16 +93,33 @@ async function send(path, limitMs, body, interruption) {
   throw Object.assign(new ToolError(code, error), { field, suggestions });
 }
 
+/** The reads that may wait on a slow feed. */
+const priceReads = ["get_history", "get_quote", "compute"];
+/** A browser opens six connections to a host. Prices leave some free, or a slow feed would hold up a Halt. */
+let priceSlots = 3;
+/** @type {((value?: unknown) => void)[]} */
+const waiting = [];
+
+/** @param {() => Promise<unknown>} read */
+async function queued(read) {
+  if (--priceSlots < 0) await new Promise((resume) => waiting.push(resume));
+  try {
+    return await read();
+  } finally {
+    priceSlots++;
+    waiting.shift()?.();
+  }
+}
+
 /**
  * @template {keyof Tools} Name
  * @param {Name} name @param {Tools[Name][0]} args
  */
 export async function call(name, args) {
   const writes = !offered.get(name)?.annotations?.readOnlyHint;
+  const request = () => send(`/tools/${name}`, callLimitMs, args, writes ? undefined : reads.signal);
   try {
-    return /** @type {Tools[Name][1]} */ (
-      await send(`/tools/${name}`, callLimitMs, args, writes ? undefined : reads.signal)
-    );
+    return /** @type {Tools[Name][1]} */ (await (priceReads.includes(name) ? queued(request) : request()));
   } catch (error) {
     if (error instanceof ToolError) error.uncertain = writes && ["unreachable", "outcome_unknown"].includes(error.code);
     throw error;
@@ -152,7 +169,7 @@ export const codeOf = (error) => (error instanceof ToolError ? error.code : "");
 /** The failure as a sentence. @param {unknown} error */
 export function explain(error) {
   const message = error instanceof Error ? error.message : String(error);
-  return message.replace(/^[a-z]+\b/, (word) => word[0].toUpperCase() + word.slice(1)).replace(/\.?$/, ".");
+  return message.replace(/^[a-z]+\b/, (word) => word[0].toUpperCase() + word.slice(1)).replace(/(?<![.?])$/, ".");
 }
 
 /** Whether a failed write may have happened all the same. @param {unknown} error */

@@ -24,17 +24,32 @@ export async function readQuotes(symbols) {
   return { quotes: quotes.map((quote) => ({ ...quote, readAt: Date.now() })), problems };
 }
 
+/** @type {WeakMap<Element, ReadQuote>} */
+const origins = new WeakMap();
+
+/** @param {Element} origin */
+function showAge(origin) {
+  const quote = origins.get(origin);
+  if (!quote) return origin;
+  const seconds = quote.ageSeconds + (Date.now() - quote.readAt) / 1000;
+  const stale = seconds >= staleSeconds;
+  origin.classList.toggle("warn", stale);
+  origin.textContent = `${quote.source} · ${age(seconds)}${stale ? " old" : ""}`;
+  return origin;
+}
+
+// A frozen server answers no read, so the ages have a clock of their own.
+setInterval(() => document.querySelectorAll(".origin").forEach(showAge), 1000);
+
 /** @param {ReadQuote} quote */
 export function quoteParts(quote) {
-  const seconds = quote.ageSeconds + (Date.now() - quote.readAt) / 1000;
+  const origin = span("origin");
+  origins.set(origin, quote);
   const previous = quote.last - (quote.change ?? 0);
   const percent = quote.change === undefined || previous <= 0 ? undefined : (100 * quote.change) / previous;
   return {
     last: el("b", {}, figure(quote.last, decimalsFor(quote.symbol, quote.last, quote.open, quote.high, quote.low))),
     change: span(`change ${tone(percent ?? 0)}`, percent !== undefined && `${signed(percent)}%`),
-    origin:
-      seconds < staleSeconds
-        ? span("origin", `${quote.source} · ${age(seconds)}`)
-        : span("origin warn", `${quote.source} · ${age(seconds)} old`),
+    origin: showAge(origin),
   };
 }

@@ -52,7 +52,7 @@ export interface OwnWorkspace {
 declare module "../core/types.js" {
   interface Tools {
     get_quote: Call<{ symbols: string[] }, { quotes: Quote[]; problems?: { symbol: string; reason: string }[] }>;
-    enum_symbols: Call<None, { symbols: string[] }>;
+    enum_symbols: Call<{ cursor?: string }, { symbols: string[]; nextCursor?: string }>;
     enum_portfolios: Call<{ cursor?: string }, { portfolios: Portfolio[]; current?: string; nextCursor?: string }>;
     get_portfolio_symbols: Call<
       { portID: string; detailed?: boolean; limit: number },
