@@ -215,22 +215,25 @@ func accountPagesLists(t *testing.T, browser chromium) {
 }
 
 func accountSharesStream(t *testing.T, browser chromium) {
-	a, _ := startWatchedPaper(t, "always")
+	s := start(t, "serve", "--enable-write", "--config",
+		writeConfig(t, "accounts: [{key: paper, driver: paper, approval: always}]"))
+	s.tool(t, "set_layout", `{"layout": {"panes": [{"symbol": "DEMO-FX"}]}}`).ok()
 	// Seven streams would be more than the browser's six connections.
 	var pages []tab
 	for range 7 {
-		page := a.open(browser, a.personKey)
+		page := openTab(t, browser, s)
+		page.reads("#balances", "Equity")
 		page.sees(`Object.defineProperty(document, "hidden", {value: true, configurable: true}).hidden`, "true")
 		pages = append(pages, page)
 	}
-	a.agent("place_order", `{"symbol": "FLAT", "side": "buy", "quantity": 10}`)
+	s.tool(t, "place_order", `{"symbol": "DEMO-STOCK", "side": "buy", "quantity": 10}`).ok()
 	for _, page := range pages {
 		page.sees("document.title", "(1) Tickside")
 	}
 
 	// The tab with the stream goes, and another takes over.
 	pages[6].do(chromedp.Navigate("about:blank"))
-	a.agent("place_order", `{"symbol": "FLAT", "side": "buy", "quantity": 20}`)
+	s.tool(t, "place_order", `{"symbol": "DEMO-STOCK", "side": "buy", "quantity": 20}`).ok()
 	pages[0].sees("document.title", "(2) Tickside")
 
 	// Another tab's reads take every connection, each for longer than this test waits.
@@ -241,8 +244,8 @@ func accountSharesStream(t *testing.T, browser chromium) {
 	pages[1].sees("window.busy", "true")
 	pages[0].click("#halt button")
 	pages[0].click("dialog [type=submit]")
-	pages[0].sees(`"<" + document.title`, "<Tickside")
-	a.agent("system_status", "").shows(object{"halted": true})
+	pages[0].lacks("dialog")
+	s.tool(t, "system_status", "").ok().shows(object{"halted": true})
 }
 
 func accountOnKite(t *testing.T, browser chromium) {
