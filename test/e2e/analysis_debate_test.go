@@ -252,7 +252,7 @@ func TestAFailedDebateLeavesTheAnalysis(t *testing.T) {
 
 	silent := newFakeModel(t,
 		func(_ string, _ http.ResponseWriter, r *http.Request) bool { <-r.Context().Done(); return true })
-	failsFor(start(t, "serve", "--data", data, "--config", silent.config(t, 1)), "not over in 1s")
+	failsFor(start(t, "serve", "--data", data, "--config", silent.config(t, 1)), "not finish within 1s")
 
 	for text, words := range map[string]string{
 		"llm: {model: small}": "needs url and model", "llm: {url: nowhere, model: small}": "llm: url must",

@@ -39,7 +39,7 @@ func TestBacktestCommand(t *testing.T) {
 		"2010-01-09 signal 10 12.50 15.50", "Report: worked.report.html")
 
 	unwritten := run(t, "", "backtest", "ema-cross", "--report", filepath.Join(dir, "no", "x.html"))
-	if contains(t, unwritten.stdout, "Sharpe", "made up", "first 20 of"); unwritten.exit != 1 ||
+	if contains(t, unwritten.stdout, "Sharpe", "simulated", "first 20 of"); unwritten.exit != 1 ||
 		!strings.Contains(unwritten.stderr, "--report") {
 		t.Errorf("%+v", unwritten)
 	}

@@ -60,7 +60,7 @@ func TestEverySurfaceGivesTheSameChart(t *testing.T) {
 			t.Errorf("MCP gave %.300v", result)
 		}
 		contains(t, fmt.Sprint(dig(result, "content.1.text")), "DEMO-FX 1h", "source demo", "3 Mar 2025 23:00 UTC",
-			"made up", "history began): OB;")
+			"simulated", "history began): OB;")
 	}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(),
 		&sdk.StreamableClientTransport{Endpoint: s.url + "/mcp"}, nil)
@@ -80,7 +80,7 @@ func TestEverySurfaceGivesTheSameChart(t *testing.T) {
 	}
 
 	if piped := run(t, "", "call", "render_chart", fixedChart, "--json"); piped.stdout != want.body ||
-		!strings.Contains(piped.stderr, "made up") {
+		!strings.Contains(piped.stderr, "simulated") {
 		t.Errorf("call printed %d bytes, and %s", len(piped.stdout), piped.stderr)
 	}
 	path := filepath.Join(t.TempDir(), "chart.png")
@@ -100,7 +100,7 @@ func TestAChartsValuesAreSettled(t *testing.T) {
 		"symbol": "EURUSD", "timeframe": "1h", "bars": 5, "indicators": object{"rsi": true, "macd": true},
 	})
 	contains(t, caption, "bars shown: 5;", "RSI 14 100.00", "MACD 12 26 9 0.000700 signal 0.000700 hist 0.000000")
-	omits(t, caption, "made up", "Unsettled", "Drawings")
+	omits(t, caption, "simulated", "Unsettled", "Drawings")
 }
 
 func TestAChartShowsItsSymbolsDrawings(t *testing.T) {

@@ -32,7 +32,7 @@ func TestADamagedBarFileMovesNoMoney(t *testing.T) {
 	hasMembers(t, decode(t, read.stdout), object{"positions.0.currentPrice": 100, "positions.0.protected": true})
 	s.kill()
 	read = run(t, "", "call", "get_positions", "--data", other, "--state-dir", state)
-	if !strings.Contains(read.stdout, "another series") {
+	if !strings.Contains(read.stdout, "different series") {
 		t.Errorf("a read under another folder gave %+v", read)
 	}
 	s = start(t, "serve", "--enable-write", "--data", data, "--state-dir", state)

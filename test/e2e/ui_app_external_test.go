@@ -124,7 +124,7 @@ func TestAppsInAChat(t *testing.T) {
 	t.Run("a chart is that of the picture, and follows the host", func(t *testing.T) {
 		host, app := showInChat(t, browser, chat, object{"name": "render_chart", "arguments": chart, "bare": true})
 		app.charts("DEMO-STOCK 1D, 150 bars", "<b>Stop</b> at 235.5")
-		app.reads(".scene-head", "these prices are made up", "shown")
+		app.reads(".scene-head", "these prices are simulated", "shown")
 		computed := s.tool(t, "compute", object{
 			"symbol": "DEMO-STOCK", "timeframe": "1D", "end": "2024-12-31", "last": 1,
 			"indicators": chart["indicators"],

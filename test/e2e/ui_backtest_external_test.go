@@ -49,7 +49,7 @@ func TestTheBacktestsView(t *testing.T) {
 		page := openBacktests(t, browser, s)
 		page.do(chromedp.Focus(chromedp.CSS(specField)),
 			chromedp.KeyEvent("\r", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
-		page.reads(".report", "These prices are made up", "Sharpe", "Yearly returns", "2018", "2024")
+		page.reads(".report", "These prices are simulated", "Sharpe", "Yearly returns", "2018", "2024")
 		page.sees(each(".curves", "ariaLabel"), "Strategy ends at", "Buy and hold DEMO-STOCK ends at")
 		fast := s.tool(t, "compute", `{"symbol":"DEMO-STOCK","timeframe":"1D","end":"2024-12-31","last":1,
 			"indicators":{"ema":{"length":9}}}`).ok().at("ema.0")

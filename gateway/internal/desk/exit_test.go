@@ -135,7 +135,7 @@ func TestACallerCanCancelOrReplaceAFailingClose(t *testing.T) {
 	w.same("cancelled", w.cancel("first").ok().Orders[0].Status)
 	w.close("symbol=A quantity=4 clientOrderID=second").ok()
 	w.fake.refuses = nil
-	w.mentions(w.close("symbol=A quantity=4 clientOrderID=third").ok().Warnings[0], "taken its place")
+	w.mentions(w.close("symbol=A quantity=4 clientOrderID=third").ok().Warnings[0], "has replaced it")
 	w.wait(time.Hour)
 	w.holds("long 6 A - -")
 }

@@ -156,7 +156,7 @@ func TestAFailedReadIsNeverAnEmptyList(t *testing.T) {
 	call(w, (*Desk).GetHoldings, "").fails(api.BrokerUnavailable, "connection refused")
 	call(w, (*Desk).GetAccountBalances, "").fails(api.BrokerUnavailable, "connection refused")
 	w.place("buy 1 A").fails(api.BrokerUnavailable, "connection refused")
-	w.mentions(call(w, (*Desk).GetOrders, "").ok().Warning, "as last seen")
+	w.mentions(call(w, (*Desk).GetOrders, "").ok().Warning, "last known state")
 	w.same("false down false", w.status().Connected, w.desk.States()["main"], w.desk.Checks(t.Context())[0].OK)
 }
 

@@ -119,7 +119,7 @@ func TestChangesToAnEntryPassTheLimits(t *testing.T) {
 		w.modify("a", "limitPrice=60").breaks("stopSide")
 		w.modify("a", "limitPrice=110.01 stopLoss=99").breaks("priceCollarPct")
 		w.modify("a", "quantity=400").breaks("maxOrderValue maxPositionPct maxRiskPct")
-		w.modify("a", "quantity=1.5").fails(api.InvalidArgument, "off the step")
+		w.modify("a", "quantity=1.5").fails(api.InvalidArgument, "not a valid size")
 		order := w.order("a")
 		w.same("100 80 60", order.Quantity, order.LimitPrice, order.StopLoss)
 		w.same("filled", w.modify("a", "type=market stopLoss=90").ok().Status)

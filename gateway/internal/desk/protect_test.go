@@ -245,7 +245,7 @@ func TestACloseWaitsForARestingExitThatCouldCrossFlat(t *testing.T) {
 	w.place("buy 10 ABC").ok()
 	w.place("sell 10 ABC limit=110").ok()
 	w.broker.before["Cancel"] = func() { w.jump("ABC", "110") }
-	w.close("symbol=ABC").fails(api.Conflict, "cross flat")
+	w.close("symbol=ABC").fails(api.Conflict, "reverse the position")
 	w.holds("flat")
 }
 

@@ -106,7 +106,7 @@ func TestASwingTradeArmsItselfWithNoCaller(t *testing.T) {
 func TestReport11ATriggerIsCheckedWhenMadeAndItsFailureIsListed(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.gtt("symbol=A side=sell quantity=10 triggerPrice=110").breaks("position")
-		w.gtt("symbol=A side=buy quantity=0.5 triggerPrice=90").fails(api.InvalidArgument, "off the step")
+		w.gtt("symbol=A side=buy quantity=0.5 triggerPrice=90").fails(api.InvalidArgument, "not a valid size")
 		w.gtt("symbol=A side=buy quantity=10 triggerPrice=90 stopLoss=95").breaks("stopSide")
 		w.gtt("symbol=A side=buy quantity=501 triggerPrice=50").breaks("maxPositionPct")
 		w.gtt("symbol=A side=buy quantity=400 triggerPrice=50").ok()
@@ -168,7 +168,7 @@ func TestAProcessThatEndsWithItsCallerHoldsNoLiveStop(t *testing.T) {
 	w.gtt("symbol=C side=buy quantity=10 triggerPrice=90 clientOrderID=c").ok()
 	w.ephemeral = true
 	w.restart()
-	const why = "ends with its caller"
+	const why = "exits when its client does"
 	w.place("buy 10 D stopLoss=90").fails(api.Unsupported, why)
 	w.protect("symbol=B stopLoss=90").fails(api.Unsupported, why)
 	w.gtt("symbol=B stopLoss=90 takeProfit=110").fails(api.Unsupported, why)

@@ -71,7 +71,7 @@ func cutWarning(members jsonbind.Members, input any) string {
 		case member.Name == moreMember && string(member.Value) == "true":
 			return "This is only one page, and there are later entries; call again with cursor as since."
 		case member.Name == truncatedMember:
-			return "This result is incomplete; see truncated for what is missing."
+			return "This result was cut short; see truncated for what is missing."
 		}
 	}
 	return ""

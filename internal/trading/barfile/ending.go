@@ -74,7 +74,7 @@ func (t *table) checkLastLine() {
 	if f >= 0 && t.numberLooksTruncated(last, f) ||
 		(column == t.time || column == t.clock) && timeLooksTruncated(last.text, t.lastBar.above) {
 		t.badRows.add(last.line, last.errorf(
-			"ends the file without a line break and may be truncated: if it is complete, add a line break after it"))
+			"ends the file without a line break and may be cut short: if it is complete, add a line break after it"))
 		t.numbers.forget(last.line)
 		t.times.forget(last.line)
 		t.truncate(t.bars.Len() - 1)

@@ -24,5 +24,5 @@ func TestARunThatCannotWorkIsRefused(t *testing.T) {
 	r := newFixture(t)
 	account := runnertest.Broker{Faults: r.faults()}
 	r.Fails(runnertest.TryStart(account, "short", false), api.Unsupported, "no short positions")
-	r.Fails(runnertest.TryStart(account, "long", true), api.Unsupported, "ends with its caller")
+	r.Fails(runnertest.TryStart(account, "long", true), api.Unsupported, "exits when its client does")
 }

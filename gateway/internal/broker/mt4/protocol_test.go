@@ -272,7 +272,7 @@ func TestABrokenFileIsAnErrorUntilItIsWhole(t *testing.T) {
 
 func TestAnAbsentAdvisorOrAccountSaysWhatToDo(t *testing.T) {
 	w := newFixture(t)
-	for login, words := range map[int64]string{0: "log in again", 777: "another account"} {
+	for login, words := range map[int64]string{0: "log in again", 777: "different account"} {
 		w.ea.Do(func() { w.ea.Number = login })
 		_, err := w.driver.Place(w.Context(), w.request(api.Buy, "1000"))
 		w.Fails(err, api.BrokerUnavailable, words)

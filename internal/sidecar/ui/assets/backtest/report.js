@@ -14,7 +14,7 @@ import { TradeChart } from "./trade-chart.js";
 function cautionsOf({ source, failed = [], warnings = [], notes = [] }) {
   const demo = source.split(", ").includes("demo");
   return [
-    ...(demo ? ["These prices are made up, so the result says nothing about a real market."] : []),
+    ...(demo ? ["These prices are simulated, so the result says nothing about a real market."] : []),
     ...failed.map(({ config, reason }) => `${config} could not run: ${reason}`),
     // The report says for itself what was cut, and has no JSON paths.
     ...warnings.filter((warning) => !warning.startsWith("This result was cut")),
