@@ -121,7 +121,7 @@ func TestABadResearchSectionStopsTheStart(t *testing.T) {
 		`{nws: [yahoo]}`:              "unknown key",
 		`{news: yahoo}`:               "must be a list",
 		`{news: [yahoo, yahoo]}`:      "earlier source",
-		`{news: [a, b, c, d, e, f]}`:  "up to 5",
+		`{news: [a, b, c, d, e, f]}`:  "limit of 5",
 		`{news: [{url: hunter2}]}`:    "needs a name",
 		`{news: [bing]}`:              "research.news: bing needs a url with {symbol}",
 		`{social: [yahoo]}`:           "stocktwits, reddit",

@@ -66,7 +66,8 @@ func TestAPriceAlertOnALiveFeed(t *testing.T) {
 		"a split is followed when the new shares trade": {
 			{at: 10, quotedAt: 10, last: 100, high: 100},
 			{at: 150, quotedAt: 10, last: 100, high: 1000, splits: reverseSplit},
-			{at: 190, quotedAt: 190, barAt: 180, last: 1010, high: 1010, splitsUnknown: true, problem: "looks like a split"},
+			{at: 190, quotedAt: 190, barAt: 180, last: 1010, high: 1010, splitsUnknown: true,
+				problem: "looks like a split"},
 			{at: 200, quotedAt: 200, barAt: 180, last: 1010, high: 1010, splits: reverseSplit},
 			{at: 210, quotedAt: 210, barAt: 180, last: 1101, high: 1101, splits: reverseSplit, fires: true},
 		},

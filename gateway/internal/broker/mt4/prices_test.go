@@ -50,7 +50,7 @@ func TestFailedHistoryIsNeverEmptyOrOld(t *testing.T) {
 	for words, fault := range map[string]func(func()){
 		"update state": w.refuse("HISTORIC_DATA",
 			"Could not get historic data for EURUSD_H1: requested history data in update state"),
-		"other bars": func(run func()) {
+		"bars other than": func(run func()) {
 			run()
 			w.ea.Write("Historic_Data", `{"GBPUSD_H1": {}}`)
 		},

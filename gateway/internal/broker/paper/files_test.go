@@ -67,7 +67,7 @@ func TestAnArtefactMovesNoMoneyAndSkipsNoStop(t *testing.T) {
 		"a negative low": {append(flat(past...), "100 100 -1 100"), "0 or less"},
 		"an odd factor":  {flat("22", "22.88", "35.2", "44", "44", "44"), "0.44 times"},
 		"only the past":  {flat("25", "26", "40", "50", "100"), "0.5 times"},
-		"another series": {flat("40", "40", "40", "40", "40", "40"), "another series"},
+		"another series": {flat("40", "40", "40", "40", "40", "40"), "different series"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newFixture(t)
