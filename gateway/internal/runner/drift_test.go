@@ -114,5 +114,5 @@ func TestTheCurvesOfARunAndItsBacktest(t *testing.T) {
 		Run: from(100_000, 100_000, 100_020, 100_020), Backtest: from(100_000, 100_000, 100_020, 100_080),
 	}, call(h, api.GetStrategies, `{"runID": "r", "equity": 100}`).Runs[0].Curves)
 	_, err := client.Call(t.Context(), h.client, api.GetStrategies, &api.RunsQuery{Equity: 100})
-	require.ErrorContains(t, err, "needs runID")
+	require.ErrorContains(t, err, "pass runID")
 }
