@@ -1,6 +1,9 @@
 package indicators
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Drawing says how a type is drawn. Charts read it, and know no type by name.
 type Drawing struct {
@@ -104,17 +107,32 @@ func (d *Definition) Drawing() Drawing {
 	default:
 		drawing.Place = Legend
 	}
-	if !hasColumns || drawing.Plots != nil {
-		return drawing
-	}
-	if d.Shape == Series {
-		drawing.Plots = []Plot{{Style: Line}}
-	}
-	for _, field := range d.Fields {
-		label := strings.TrimSpace(strings.TrimPrefix(field.Doc.Label, d.Doc.Label))
-		drawing.Plots = append(drawing.Plots, Plot{Field: field.Name, Label: label, Style: Line})
+	if hasColumns {
+		drawing.Plots = d.plots()
 	}
 	return drawing
+}
+
+// plots gives a label to every plot that shares a legend with another, so that no value goes unnamed.
+func (d *Definition) plots() []Plot {
+	plots := slices.Clone(d.drawing.Plots)
+	switch {
+	case plots != nil:
+	case d.Shape == Series:
+		plots = []Plot{{Style: Line}}
+	default:
+		for _, field := range d.Fields {
+			label := strings.TrimSpace(strings.TrimPrefix(field.Doc.Label, d.Doc.Label))
+			plots = append(plots, Plot{Field: field.Name, Label: label, Style: Line})
+		}
+	}
+	for i, plot := range plots {
+		place := slices.IndexFunc(d.Fields, func(field Field) bool { return field.Name == plot.Field })
+		if len(plots) > 1 && plot.Label == "" && place >= 0 {
+			plots[i].Label = d.Fields[place].Doc.Label
+		}
+	}
+	return plots
 }
 
 // The drawings that several types share.
@@ -123,8 +141,8 @@ var (
 	asHistogram = Drawing{Place: Pane, Plots: []Plot{{Style: Histogram, Ink: QuietInk}}}
 	asChannel   = Drawing{
 		Plots: []Plot{
-			{Field: "upper", Label: "upper", Style: Line},
-			{Field: "middle", Label: "middle", Style: Line, Ink: SameInk},
+			{Field: "middle", Label: "middle", Style: Line},
+			{Field: "upper", Label: "upper", Style: Line, Ink: SameInk},
 			{Field: "lower", Label: "lower", Style: Line, Ink: SameInk},
 		},
 		Bands: []Band{{"upper", "lower"}},

@@ -193,6 +193,21 @@ func TestDrawingsNameOnlyDeclaredFields(t *testing.T) {
 	}
 }
 
+func TestALegendNamesEachValueAndTheMainOneFirst(t *testing.T) {
+	for name, definition := range registry {
+		plots := definition.Drawing().Plots
+		for i, p := range plots {
+			sameLabel := func(other Plot) bool { return other.Label == p.Label }
+			if len(plots) > 1 && (p.Label == "" || slices.ContainsFunc(plots[:i], sameLabel)) {
+				t.Errorf("%s has no label of its own for %s", name, p.Field)
+			}
+			if i > 0 && (p.Field == name || p.Field == "middle") {
+				t.Errorf("%s draws %s before its main line", name, plots[0].Field)
+			}
+		}
+	}
+}
+
 func TestPatternsTakeMinusZeroForZero(t *testing.T) {
 	// The first candle is not black, so the second engulfs nothing.
 	bars := barsOf(Bar{0, 0, 1, -1, math.Copysign(0, -1), 1}, Bar{60, -2, 2, -2, 2, 1})

@@ -194,6 +194,27 @@ func TestALevelLiesAtItsPrice(t *testing.T) {
 	}
 }
 
+func TestCloseLevelsKeepTheirLabelsOnTheirOwnLines(t *testing.T) {
+	prices := map[uint32]float64{magenta: 105.4, 0xffff00: 105.2, 0x00ffff: 105.1}
+	var drawings []string
+	for colour, price := range prices {
+		drawings = append(drawings,
+			fmt.Sprintf(`{"kind":"level","price":%v,"text":"Mark","color":"#%06x"}`, price, colour))
+	}
+	d := render(t, viewOf(t, twoCandles()), drawings...)
+	_, _, rowOf := ruler(t, d)
+	for colour, price := range prices {
+		label := d.extent(colour, d.plotArea())
+		near(t, fmt.Sprint("the label of ", price), (label.Min.Y+label.Max.Y)/2, rowOf(price))
+	}
+}
+
+func TestALevelOffTheScaleIsNamed(t *testing.T) {
+	d := render(t, viewOf(t, twoCandles()), `{"kind":"level","price":900}`, `{"kind":"level","price":105}`,
+		`{"kind":"level","price":500,"text":"Target"}`, `{"kind":"level","price":20,"text":"Stop"}`)
+	d.says(t, "Above the scale: Target 500.00 900.00; Below the scale: Stop 20.00")
+}
+
 func TestABoxAndATrendLineJoinTheirPoints(t *testing.T) {
 	const points = `"color":"#ff00ff","time":"2025-01-05T20:00:00Z","price":101,` +
 		`"time2":"2025-01-05T16:00:00Z","price2":109}`

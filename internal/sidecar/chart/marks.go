@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"slices"
@@ -53,13 +54,40 @@ func (p *picture) drawingMarks() (marks []mark) {
 }
 
 func (p *picture) addDrawings(marks []mark) {
-	if len(p.Drawings) > 0 {
-		marks = slices.DeleteFunc(marks, p.outOfView)
-		p.marks, p.drawn = append(p.marks, marks...), marks
-		p.price.legend = append(p.price.legend, phrase{
-			{"Drawings", p.theme.text}, {fmt.Sprintf("%d of %d shown", len(marks), len(p.Drawings)), p.theme.quiet},
-		})
+	if len(p.Drawings) == 0 {
+		return
 	}
+	shown := slices.DeleteFunc(slices.Clone(marks), p.outOfView)
+	p.marks, p.drawn = append(p.marks, shown...), shown
+	p.price.legend = append(p.price.legend, phrase{
+		{"Drawings", p.theme.text}, {fmt.Sprintf("%d of %d shown", len(shown), len(p.Drawings)), p.theme.quiet},
+	})
+	p.addOffScale("Above the scale:", marks, func(m mark) float64 { return m.price - p.price.values.high })
+	p.addOffScale("Below the scale:", marks, func(m mark) float64 { return p.price.values.low - m.price })
+}
+
+// addOffScale names in the legend the nearest levels that lie some distance beyond an edge of the scale.
+func (p *picture) addOffScale(title string, marks []mark, distance func(mark) float64) {
+	const mostNamed, longestLabel = 3, 120 // levels, pixels
+	beyond := slices.DeleteFunc(slices.Clone(marks), func(m mark) bool { return m.shape != level || distance(m) <= 0 })
+	if len(beyond) == 0 {
+		return
+	}
+	slices.SortStableFunc(beyond, func(a, b mark) int { return cmp.Compare(distance(a), distance(b)) })
+	entry := phrase{{title, p.theme.text}}
+	for _, m := range beyond[:min(len(beyond), mostNamed)] {
+		text := p.canvas.shorten(m.label, longestLabel) + " " + p.price.format(m.price)
+		entry = append(entry, word{strings.TrimSpace(text), m.colour})
+	}
+	if len(beyond) > mostNamed {
+		entry = append(entry, word{fmt.Sprintf("and %d more", len(beyond)-mostNamed), p.theme.quiet})
+	}
+	p.price.legend = append(p.price.legend, entry)
+}
+
+// isOpenLevel reports whether a mark is a horizontal line that runs to the right edge.
+func (m mark) isOpenLevel() bool {
+	return m.shape == level || m.shape == dashedLevel && m.to == forever
 }
 
 func (p *picture) inTime(m mark) bool {
@@ -128,6 +156,12 @@ func (p *picture) labelPlaces(m mark, size image.Point) (places []image.Point) {
 		}
 		return []image.Point{{x - size.X, pixel(y) + 3}, {x - size.X, pixel(y) - size.Y - 2}}
 	}
+	if m.isOpenLevel() { // on its own line, as above or below it could be taken for a close neighbour's
+		for left := seen.Min.X + 2; left == seen.Min.X+2 || left+size.X <= seen.Max.X; left += margin {
+			places = append(places, image.Pt(left, area.Min.Y-size.Y/2))
+		}
+		return places
+	}
 	rows := []int{seen.Min.Y - size.Y - 1, seen.Max.Y + 1}
 	if m.below {
 		slices.Reverse(rows)
@@ -147,16 +181,11 @@ func (p *picture) labelPlaces(m mark, size image.Point) (places []image.Point) {
 		return places
 	case m.shape == note:
 		left, rows = seen.Min.X-size.X/2, []int{rows[0] - 3, rows[1] + 3}
-	case m.shape == dashedLevel && m.to != forever:
+	case m.shape == dashedLevel:
 		left = (seen.Min.X + seen.Max.X - size.X) / 2
 	}
-	for shift := range 4 {
-		for _, row := range rows {
-			places = append(places, image.Pt(left+shift*(size.X+margin), row))
-		}
-		if m.to != forever || m.shape == zone {
-			break
-		}
+	for _, row := range rows {
+		places = append(places, image.Pt(left, row))
 	}
 	return places
 }
@@ -173,16 +202,19 @@ func (p *picture) drawLabels() {
 		if text == "" {
 			continue
 		}
-		size := image.Pt(c.measure(text)+4, height)
+		size := image.Pt(c.measure(text)+6, height)
 		for _, corner := range p.labelPlaces(m, size) {
 			corner = image.Pt(max(0, min(corner.X, c.Rect.Max.X-size.X)),
 				max(c.Rect.Min.Y, min(corner.Y, c.Rect.Max.Y-size.Y)))
 			if area := (image.Rectangle{corner, corner.Add(size)}); !slices.ContainsFunc(taken, area.Overlaps) {
 				taken = append(taken, area)
-				if m.shape != zone {
+				if m.isOpenLevel() {
+					c.fill(area, p.theme.background)
+					c.outline(area, m.colour)
+				} else if m.shape != zone {
 					c.fill(area, faded(p.theme.background, 75))
 				}
-				c.write(text, corner.X+2, corner.Y+height/2, m.colour)
+				c.write(text, corner.X+3, corner.Y+height/2, m.colour)
 				break
 			}
 		}
