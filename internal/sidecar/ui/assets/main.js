@@ -10,6 +10,7 @@ import { toggleTheme } from "./core/theme.js";
 import { Watchlist } from "./workspace/watchlist.js";
 import { startTrading } from "./trade/actions.js";
 import { startViews } from "./views/views.js";
+import { startZoneMenu } from "./workspace/zone-menu.js";
 import { SharedWorkspace, retarget } from "./workspace/workspace.js";
 
 const standingActions = [
@@ -45,6 +46,7 @@ function startCharts() {
 }
 
 fill(byID("page-actions"), ...standingActions);
+startZoneMenu();
 await watchConnection();
 startAccount(startCharts());
 startTrading();

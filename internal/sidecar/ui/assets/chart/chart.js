@@ -1,363 +1,325 @@
-// One candlestick chart, with its volume, indicators, levels and legend.
-/** @import { AutoscaleInfo, IPriceLine, ISeriesApi, UTCTimestamp } from "../vendor/lightweight-charts.js" */
-/** @import { Bar, Drag, Drawing, Level, Mark, PlotLook, Point, Study } from "./types.js" */
+// One candlestick chart, with its volume, indicators, levels and legend. It needs no network and no storage.
+/** @import { AutoscaleInfo } from "../vendor/lightweight-charts.js" */
+/** @import { Anchor, Bar, ChartHost, Drawing, Level, Mark, Study } from "./types.js" */
 import {
   CandlestickSeries,
   CrosshairMode,
   HistogramSeries,
-  LineSeries,
-  LineStyle,
-  LineType,
-  createChart,
+  TrackingModeExitMode,
 } from "../vendor/lightweight-charts.js";
-import { el, fill, span } from "../core/dom.js";
-import { compact, figure, tone } from "../core/format.js";
-import { MarkPainter, drawingMark, indexAt } from "./marks.js";
-import { handleDrags } from "./pointer.js";
-import { studyMarks } from "./studies.js";
+import { button, el, fill } from "../core/dom.js";
+import { figure } from "../core/format.js";
 import { colour } from "../core/theme.js";
+import { DrawingEditor } from "./drawings.js";
+import { handleKeys } from "./keyboard.js";
+import { showLegend, speakBar } from "./legend.js";
+import { LevelLayer } from "./levels.js";
+import { MarkLayer, drawingMark } from "./marks.js";
+import { StudyPlots, candleColours, unmarked } from "./plots.js";
+import { handlePointer } from "./pointer.js";
+import { studyMarks } from "./studies.js";
+import { barTime, createZonedChart, relabel, stamp } from "./time-axis.js";
+import { Viewport } from "./viewport.js";
 
-/** @typedef {ISeriesApi<"Line" | "Histogram" | "Candlestick">} PlotSeries */
-/** @typedef {{series: PlotSeries, ink: string, values: Map<number, number>}} Plot */
-
-const studyColours = 6;
-/** @type {Record<string, string>} The style sheet's colour for each ink that has a meaning. */
-const inks = { up: "up", down: "down", quiet: "muted", warning: "warn" };
-/** The room on the right, in bars, keeps the account's labels off the newest candles. */
-const openingView = { rightOffset: 16, barSpacing: 6 };
-const unmarked = { priceLineVisible: false, lastValueVisible: false };
-
-/** @param {number} time */
-const stamp = (time) => /** @type {UTCTimestamp} */ (time);
-
-/** An oscillator can be of any size. @param {number} value */
-const oscillation = (value) =>
-  Math.abs(value) >= 10_000
-    ? compact(value)
-    : Math.abs(value) >= 1
-      ? figure(value, 2)
-      : figure(Number(value.toPrecision(3)), 0, 8);
+/** Older bars are asked for when the view comes within this many of the oldest. */
+const olderReach = 60;
+const readingKeys = ["←→ bars", "↑↓ price", "PgUp PgDn scroll", "+ − zoom", "End latest"];
 
 export class Chart {
-  #canvas = el("div", { className: "canvas", role: "img" });
+  #canvas = el("div", { className: "canvas", role: "application", ariaRoleDescription: "chart", tabIndex: 0 });
   #legend = el("div", { className: "legend" });
-  elements = [this.#canvas, this.#legend];
-  // The library's logo needs an inline style, which the page's policy forbids. The footer has the attribution.
-  #chart = createChart(this.#canvas, {
-    autoSize: true,
-    layout: { attributionLogo: false, fontSize: 11, fontFamily: getComputedStyle(document.body).fontFamily },
-    crosshair: { mode: CrosshairMode.Normal },
-    handleScroll: { vertTouchDrag: false },
-    localization: { locale: "en-GB" },
-  });
+  #speech = el("p", { className: "speech", role: "status" });
+  #edge = el("p", { className: "history-edge", role: "status", hidden: true });
+  #latest = Object.assign(
+    button("Latest »", "latest", () => this.#showLatest()),
+    { hidden: true },
+  );
+  /** It covers the candles' pane, and holds what floats over them. */
+  #overlay = el("div", { className: "overlay" });
+  elements = [this.#canvas, this.#legend, this.#overlay];
+  #chart = createZonedChart(this.#canvas);
   #volume = this.#chart.addSeries(HistogramSeries, { ...unmarked, priceScaleId: "volume" });
-  #candles = this.#chart.addSeries(CandlestickSeries, {
-    borderVisible: false,
-    autoscaleInfoProvider: (/** @type {() => AutoscaleInfo | null} */ usual) => this.#scale(usual()),
+  #candles = this.#chart.addSeries(CandlestickSeries);
+  #removal = new AbortController();
+  /** @type {Viewport} */
+  #view = new Viewport(this.#chart, this.#candles, {
+    fill: (bars) => this.#fill(bars),
+    moved: () => this.#showPosition(),
+    signal: this.#removal.signal,
   });
-  #painter = new MarkPainter(this.#chart, this.#candles);
-  #decimals = 2;
-  /** @type {Bar[]} */
-  #bars = [];
-  /** @type {{study: Study, pane: number, plots: Plot[]}[]} */
-  #studies = [];
+  #plots = new StudyPlots(this.#chart, this.#view);
+  #markLayer = new MarkLayer(this.#view);
+  #levelLayer = new LevelLayer(this.#view, () => this.#rescale());
+  #editor;
+  #host;
   /** @type {Level[]} */
   #levels = [];
-  /** @type {Drawing[]} */
-  #drawings = [];
   /** @type {Mark[]} */
   #marks = [];
-  /** @type {{level: Level, price: number} | undefined} */
-  #dragged;
-  /** @type {IPriceLine[]} */
-  #priceLines = [];
-  /** @type {number | undefined} The index of the bar under the crosshair. */
+  /** @type {Mark[]} */
+  #studyMarks = [];
+  /** @type {number | undefined} The time of the bar under the crosshair. */
   #pointed;
   #title = "";
-  #resized = new ResizeObserver(() => this.#showLegend());
+  #intraday = false;
+  #wantedOlder = false;
+  #resized = new ResizeObserver(() => this.#showPosition());
 
-  constructor() {
+  /** @param {ChartHost} [host] */
+  constructor(host = {}) {
+    this.#host = host;
+    this.#editor = new DrawingEditor(this.#view, host.drawings, () => this.#showOverlays());
+    this.#chart.applyOptions({
+      crosshair: { mode: CrosshairMode.Normal },
+      handleScroll: { vertTouchDrag: false },
+      trackingMode: { exitMode: TrackingModeExitMode.OnTouchEnd }, // or a long press would stop later swipes
+      timeScale: { minBarSpacing: 0.25 },
+    });
     this.#volume.priceScale().applyOptions({ scaleMargins: { top: 0.85, bottom: 0 } });
     this.#candles.priceScale().applyOptions({ scaleMargins: { top: 0.16, bottom: 0.14 }, entireTextOnly: true });
-    this.#candles.attachPrimitive(this.#painter);
-    this.#chart.panes()[0].setStretchFactor(3.2);
-    this.#chart.subscribeCrosshairMove(({ logical }) => {
-      this.#pointed = logical;
-      this.#showLegend();
+    this.#candles.applyOptions({
+      autoscaleInfoProvider: (/** @type {() => AutoscaleInfo | null} */ usual) => this.#levelLayer.widen(usual()),
     });
-    handleDrags(this.#canvas, (point) => this.#grabLevel(point));
-    this.#resized.observe(this.#canvas);
-    document.addEventListener("theme", this.#applyTheme);
+    for (const layer of [this.#markLayer, this.#levelLayer, this.#editor]) this.#candles.attachPrimitive(layer);
+    const keys = [...readingKeys, host.openMenu && "Enter menu", host.drawings && "D drawings", host.keys]
+      .filter(Boolean)
+      .map((key) => key?.replaceAll(" ", "\u00a0"))
+      .join(" · ");
+    this.#canvas.ariaDescription = keys;
+    const hint = el("p", { className: "keys", ariaHidden: "true" }, keys);
+    fill(this.#overlay, this.#editor.bar, ...this.#levelLayer.signs, this.#edge, this.#latest, hint, this.#speech);
+    this.#listen();
     this.#applyTheme();
   }
 
   remove() {
-    document.removeEventListener("theme", this.#applyTheme);
+    this.#removal.abort();
     this.#resized.disconnect();
     this.#chart.remove();
+  }
+
+  focus() {
+    this.#canvas.focus({ preventScroll: true });
+  }
+
+  /** Whether the view is at or near the oldest bar. */
+  get wantsOlder() {
+    return this.#view.bars.length > 0 && this.#view.width > 0 && this.#view.range.from < olderReach;
   }
 
   /** Empties the chart for another symbol or timeframe. @param {string} symbol @param {string} timeframe */
   reset(symbol, timeframe) {
     this.#title = `${symbol} ${timeframe}`;
+    this.#intraday = /\d[smh]$/.test(timeframe);
+    this.#pointed = undefined;
+    this.#editor.reset(symbol);
     this.setStudies([]);
     this.setBars([], 2);
-    this.#chart.applyOptions({ timeScale: { timeVisible: /\d[smh]$/.test(timeframe) } });
-    this.#candles.priceScale().applyOptions({ autoScale: true });
+    this.setHistoryNote("");
+    this.#chart.applyOptions({ timeScale: { timeVisible: this.#intraday, secondsVisible: /\ds$/.test(timeframe) } });
+    relabel(this.#chart);
+    this.#levelLayer.forgetRevealed();
+    this.#rescale();
   }
 
-  /** @param {Bar[]} bars @param {number} decimals */
+  /** A bar that has not changed should be the same object as before. @param {Bar[]} bars @param {number} decimals */
   setBars(bars, decimals) {
-    const first = this.#bars.length === 0 && bars.length > 0;
-    this.#bars = bars;
-    this.#decimals = decimals;
-    const up = `${colour("up")}40`,
-      down = `${colour("down")}40`;
-    this.#candles.applyOptions({
-      priceFormat: {
-        type: "custom",
-        formatter: (/** @type {number} */ price) => figure(price, decimals),
-        minMove: Number(`1e-${decimals}`),
-      },
-    });
-    this.#candles.setData(bars.map((bar) => ({ ...bar, time: stamp(bar.time) })));
-    this.#volume.setData(
-      bars
-        .filter((bar) => bar.volume > 0)
-        .map((bar) => ({ time: stamp(bar.time), value: bar.volume, color: bar.close < bar.open ? down : up })),
-    );
-    if (first) this.#chart.timeScale().applyOptions(openingView);
-    this.#showMarks();
+    const view = this.#view;
+    view.decimals = decimals;
+    const formatter = (/** @type {number} */ price) => figure(price, decimals);
+    this.#candles.applyOptions({ priceFormat: { type: "custom", formatter, minMove: Number(`1e-${decimals}`) } });
+    const last = bars.length - 1;
+    const sameTimes = last === view.bars.length - 1 && bars[last]?.time === view.bars[last]?.time;
+    if (sameTimes && bars.every((bar, at) => at === last || bar === view.bars[at])) {
+      if (bars[last] !== view.bars[last] && view.end === bars.length) {
+        this.#candles.update({ ...bars[last], time: stamp(bars[last].time) });
+        for (const column of volumeColumns([bars[last]])) this.#volume.update(column);
+      }
+      view.bars = bars;
+      return this.#showLegend();
+    }
+    view.setBars(bars);
+    this.#wantedOlder = false;
+    this.#showStudyMarks();
   }
 
   /** @param {Study[]} studies */
   setStudies(studies) {
-    for (const { series } of this.#studies.flatMap(({ plots }) => plots)) this.#chart.removeSeries(series);
-    let panes = 0,
-      overlays = 0;
-    this.#studies = studies.map((study) => {
-      const pane = study.look.place === "pane" ? ++panes : 0;
-      const looks = (study.look.plots ?? []).filter(({ style }) => style !== "markers");
-      let next = pane === 0 && looks.length ? overlays++ : 1;
-      let ink = "";
-      const plots = looks.map((look) => {
-        if (look.ink !== "same") ink = colour(inks[look.ink ?? ""] ?? `study${next % studyColours}`);
-        if (!look.ink) next += studyColours - 1;
-        return this.#plot(study, look, pane, ink);
-      });
-      const guide = { color: colour("line"), lineStyle: LineStyle.Dashed, axisLabelVisible: false };
-      for (const price of study.look.guides ?? []) plots[0].series.createPriceLine({ ...guide, price });
-      return { study, pane, plots };
-    });
-    this.#showMarks();
+    this.#plots.set(studies);
+    this.#showStudyMarks();
   }
 
   /** @param {Level[]} levels @param {Drawing[]} drawings */
   setOverlays(levels, drawings) {
-    const same = JSON.stringify([levels, drawings]) === JSON.stringify([this.#levels, this.#drawings]);
     this.#levels = levels;
-    this.#drawings = drawings;
-    if (same) return;
-    this.#showLevels();
-    this.#showMarks();
+    this.#editor.set(drawings);
+    this.#showOverlays();
   }
 
   /** Shows marks of the caller's own, such as a backtest's trades. @param {Mark[]} marks */
   setMarks(marks) {
     this.#marks = marks;
-    this.#showMarks();
+    this.#showOverlays();
+  }
+
+  /** What is said while the view reaches past the oldest bar. @param {string} text */
+  setHistoryNote(text) {
+    if (this.#edge.textContent !== text) this.#edge.textContent = text;
   }
 
   /** Brings a period into view, with a margin. @param {number} from @param {number} to Unix seconds. */
   showRange(from, to) {
-    if (!this.#bars.length) return;
-    const [first, last] = [from, to].map((time) => indexAt(this.#bars, time));
+    if (!this.#view.bars.length) return;
+    const [first, last] = [from, to].map((time) => this.#view.indexAt(time));
     const margin = Math.max(10, (last - first) / 20);
-    this.#chart.timeScale().setVisibleLogicalRange({ from: first - margin, to: last + margin });
+    this.#view.show({ from: first - margin, to: last + margin });
   }
 
-  /** @param {Point} point @returns {Drag | undefined} */
-  #grabLevel({ y, reach }) {
-    const distance = (/** @type {Level} */ { price }) => Math.abs((this.#candles.priceToCoordinate(price) ?? NaN) - y);
-    const [level] = this.#levels
-      .filter((level) => level.onMove && distance(level) <= reach)
-      .sort((a, b) => distance(a) - distance(b));
-    if (!level) return undefined;
-    const cancel = () => {
-      this.#dragged = undefined;
-      this.#showLevels();
-    };
-    return {
-      cursor: "ns-resize",
-      move: ({ y }) => {
-        this.#dragged = { level, price: Number(this.#candles.coordinateToPrice(y)?.toFixed(this.#decimals)) };
-        this.#showLevels();
+  /** Takes up a drawing tool. @param {Drawing["kind"]} kind @param {Anchor} [anchor] Its first point. */
+  draw(kind, anchor) {
+    this.focus();
+    this.#editor.start(kind, anchor);
+  }
+
+  #listen() {
+    const view = this.#view;
+    const { signal } = this.#removal;
+    this.#chart.subscribeCrosshairMove(({ time, point, paneIndex, sourceEvent }) => {
+      if (point && !sourceEvent && this.#canvas.matches(":focus-visible")) return; // the keyboard's cursor stands
+      this.#pointed = time === undefined ? undefined : Number(time);
+      if (point && sourceEvent && paneIndex === 0) this.#editor.follow(this.#anchorAt(point));
+      this.#showLegend();
+    });
+    handlePointer(this.#canvas, {
+      grab: (point) => {
+        if (!view.contains(point)) return undefined;
+        return (this.#editor.isDrawing ? undefined : this.#levelLayer.grab(point)) ?? this.#editor.grab(point);
       },
-      drop: async () => {
-        try {
-          if (this.#dragged && this.#dragged.price !== level.price) await level.onMove?.(this.#dragged.price);
-        } finally {
-          cancel();
-        }
+      click: (point) => this.#editor.selectAt(point),
+      menu: this.#host.openMenu && ((point) => view.contains(point) && this.#openMenu(this.#anchorAt(point))),
+    });
+    handleKeys(this.#canvas, view, this.#editor, {
+      point: (cursor) => this.#pointAt(cursor),
+      describeBar: (index) => {
+        const bar = view.bars[index];
+        return `${barTime(bar.time, this.#intraday)}: ${speakBar(bar, this.#readings(bar), view.decimals)}`;
       },
-      cancel,
-    };
+      say: (text) => (this.#speech.textContent = text),
+      openMenu: (cursor) => this.#openMenu(cursor),
+      showLatest: () => this.#showLatest(),
+    });
+    // A button that goes away when pressed must not take the focus with it.
+    this.#overlay.addEventListener("click", () => this.focus(), true);
+    this.#resized.observe(this.#candles.getPane().getHTMLElement() ?? this.#canvas);
+    document.addEventListener("theme", () => this.#applyTheme(), { signal });
+    document.addEventListener("timezone", () => this.#applyZone(), { signal });
   }
 
-  /** @param {Study} study @param {PlotLook} look @param {number} pane @param {string} color @returns {Plot} */
-  #plot({ columns, times }, { field = "", label, style, when, is }, pane, color) {
-    const outputs = (columns[field] ?? []).map((value, at) =>
-      (when && columns[when][at] !== is) || (style === "flags" && !value) ? null : style === "flags" ? 0 : value,
-    );
-    // A time that the candles lack would shift every index of the chart.
-    const shown = new Set(this.#bars.map(({ time }) => time));
-    const points = outputs.flatMap((value, at) =>
-      value === null || !shown.has(times[at]) || (style === "level" && at < outputs.length - 1)
-        ? []
-        : { time: stamp(times[at]), value, at, beforeGap: outputs[at + 1] === null },
-    );
-    const options = {
-      ...unmarked,
-      ...(pane > 0 && {
-        priceFormat: { type: /** @type {const} */ ("custom"), formatter: oscillation, minMove: 1e-8 },
-      }),
-    };
-    const values = new Map(style === "flags" ? [] : points.map(({ time, value }) => [time, value]));
-    const up = colour("up"),
-      down = colour("down");
-    if (style === "candles") {
-      const colours = { upColor: up, wickUpColor: up, downColor: down, wickDownColor: down, borderVisible: false };
-      const series = this.#chart.addSeries(CandlestickSeries, { ...options, ...colours }, pane);
-      series.setData(
-        points.map(({ time, value, at }) => {
-          const [open, high, low] = ["open", "high", "low"].map((price) => columns[price][at] ?? value);
-          return { time, open, high, low, close: value };
-        }),
-      );
-      return { series, ink: color, values };
-    }
-    if (style === "histogram") {
-      const series = this.#chart.addSeries(HistogramSeries, options, pane);
-      series.setData(points.map(({ time, value }) => ({ time, value, color: `${value < 0 ? down : up}80` })));
-      return { series, ink: colour("muted"), values };
-    }
-    const dotted = style === "dots" || style === "flags";
-    const series = this.#chart.addSeries(
-      LineSeries,
-      {
-        ...options,
-        color,
-        lineWidth: 1,
-        lineType: style === "steps" && !when ? LineType.WithSteps : LineType.Simple,
-        crosshairMarkerVisible: false,
-        lineVisible: !dotted,
-        pointMarkersVisible: dotted,
-        pointMarkersRadius: 1.5,
-      },
-      pane,
-    );
-    // The library joins across gaps, in the colour of the point before.
-    series.setData(
-      points.map(({ time, value, beforeGap }) => ({
-        time,
-        value,
-        color: beforeGap && !dotted ? "transparent" : color,
-      })),
-    );
-    if (style === "level" && points.length)
-      series.createPriceLine({ price: points[0].value, color, title: label, lineStyle: LineStyle.Dashed });
-    return { series, ink: color, values };
+  /** @param {{x: number, y: number}} point @returns {Anchor} */
+  #anchorAt({ x, y }) {
+    return { index: this.#view.indexAtX(x), price: this.#view.priceAtY(y) };
   }
 
-  /**
-   * Widens the scale to take in nearby levels; far ones would flatten the candles.
-   * @param {AutoscaleInfo | null} usual
-   */
-  #scale(usual) {
-    if (!usual?.priceRange) return usual;
-    const { minValue, maxValue } = usual.priceRange;
-    const reach = maxValue - minValue;
-    const near = [...this.#levels, ...this.#drawings.filter(({ kind }) => kind === "level")]
-      .map(({ price }) => price)
-      .filter((price) => price > minValue - reach && price < maxValue + reach);
-    return { ...usual, priceRange: { minValue: Math.min(minValue, ...near), maxValue: Math.max(maxValue, ...near) } };
+  /** @param {Anchor} anchor */
+  #openMenu(anchor) {
+    const { left, top } = this.#canvas.getBoundingClientRect();
+    this.#host.openMenu?.(anchor, { x: left + this.#view.x(anchor.index), y: top + this.#view.y(anchor.price) });
   }
 
-  #showLevels() {
-    for (const line of this.#priceLines) this.#candles.removePriceLine(line);
-    this.#priceLines = [
-      ...this.#drawings
-        .filter(({ kind }) => kind === "level")
-        .map(({ price, color }) => ({ price, color, lineVisible: false })),
-      ...this.#levels.map(({ price, title, tone, waiting }) => ({
-        price:
-          this.#dragged?.level.price === price && this.#dragged.level.title === title ? this.#dragged.price : price,
-        title,
-        color: colour(tone),
-        lineStyle: waiting ? LineStyle.SparseDotted : LineStyle.Dashed,
-      })),
-    ].map((line) => this.#candles.createPriceLine(line));
+  /** @param {Anchor | undefined} cursor */
+  #pointAt(cursor) {
+    const time = cursor && this.#view.timeAt(cursor.index);
+    this.#pointed = time;
+    this.#showLegend();
+    // The library scrolls only when it next draws.
+    requestAnimationFrame(() => {
+      if (this.#removal.signal.aborted || !this.#view.bars.length) return;
+      if (!cursor || time === undefined) this.#chart.clearCrosshairPosition();
+      else this.#chart.setCrosshairPosition(cursor.price, stamp(time), this.#candles);
+    });
   }
 
-  #showMarks() {
-    this.#painter.set(
-      [
-        ...this.#studies.flatMap(({ study }) => studyMarks(study, this.#bars)),
-        ...this.#marks,
-        ...this.#drawings.map(drawingMark),
-      ],
-      this.#bars,
+  #showLatest() {
+    this.#view.showLatest();
+    this.#levelLayer.forgetRevealed();
+    this.#rescale();
+  }
+
+  #rescale() {
+    this.#candles.priceScale().applyOptions({ autoScale: true });
+    this.#levelLayer.repaint();
+  }
+
+  /** @param {Bar[]} bars */
+  #fill(bars) {
+    this.#candles.setData(
+      bars.map(({ time, open, high, low, close }) => ({ time: stamp(time), open, high, low, close })),
     );
+    // The library's last bar is the latest price only if it holds the newest bars.
+    this.#candles.applyOptions({ priceLineVisible: this.#view.end === this.#view.bars.length });
+    this.#volume.setData(volumeColumns(bars));
+    this.#plots.fill(bars);
+  }
+
+  #showStudyMarks() {
+    this.#studyMarks = this.#plots.studies.flatMap((study) => studyMarks(study, this.#view.bars));
+    this.#showOverlays();
+    requestAnimationFrame(() => this.#showPosition()); // by then the library has sized its panes
+  }
+
+  #showOverlays() {
+    if (this.#removal.signal.aborted) return;
+    const drawings = this.#editor.shown;
+    this.#levelLayer.holdsScale = this.#editor.hasDraft;
+    const shapes = drawings.filter(({ kind }) => kind !== "level").map(drawingMark);
+    this.#markLayer.set([...this.#studyMarks, ...this.#marks, ...shapes]);
+    this.#levelLayer.set(this.#levels, drawings, this.#plots.levels());
     this.#canvas.ariaLabel = [
-      `${this.#title}, ${this.#bars.length} bars`,
+      `${this.#title}, ${this.#view.bars.length} bars`,
       ...this.#levels.map(({ title, price }) => `${title} at ${price}`),
-      ...this.#drawings.map(({ kind, text, price }) => `${text || kind} at ${price}`),
+      ...this.#editor.saved.map(({ kind, text, price }) => `${text || kind} at ${price}`),
     ].join("; ");
-    requestAnimationFrame(() => this.#showLegend()); // by then the library has sized its panes
   }
 
+  /** Follows the view and the sizes of the panes. */
+  #showPosition() {
+    if (this.#removal.signal.aborted) return;
+    const view = this.#view;
+    Object.assign(this.#overlay.style, { width: `${view.width}px`, height: `${view.height}px` });
+    this.#legend.style.width = `${Math.max(0, view.width - 12)}px`;
+    this.#latest.hidden = !view.bars.length || view.showsLatest;
+    this.#edge.hidden = !view.bars.length || view.range.from > -1;
+    this.#showLegend();
+    this.#overlay.style.setProperty("--legend-height", `${this.#legend.offsetHeight + 6}px`);
+    const { wantsOlder } = this;
+    if (wantsOlder && !this.#wantedOlder) this.#host.wantOlder?.();
+    this.#wantedOlder = wantsOlder;
+  }
+
+  /** Indicators are of closed bars, so a forming bar has the values of the one before. @param {Bar} bar */
+  #readings(bar) {
+    return this.#plots.readings(bar.forming ? (this.#view.bars.at(-2)?.time ?? 0) : bar.time);
+  }
+
+  /** The legend is of the bar that is pointed at, or else of the newest in view. */
   #showLegend() {
-    const bar = this.#bars[this.#pointed ?? -1] ?? this.#bars.at(-1);
-    if (!bar || !this.#canvas.isConnected) return fill(this.#legend);
-    const prices = Object.entries({ O: bar.open, H: bar.high, L: bar.low, C: bar.close });
-    const rows = this.#chart.panes().map(() => el("p"));
-    // Indicators are of closed bars, so a forming bar shows the values of the one before.
-    const time = bar.forming ? (this.#bars.at(-2)?.time ?? 0) : bar.time;
-    for (const { study, pane, plots } of this.#studies) {
-      const readings = plots.flatMap(({ ink, values }) => {
-        const value = values.get(time);
-        if (value === undefined) return [];
-        const reading = span("", ` ${pane ? oscillation(value) : figure(value, this.#decimals)}`);
-        reading.style.color = ink;
-        return reading;
-      });
-      rows[pane]?.append(span("muted", study.label, ...readings, study.note && span("warn", ` ${study.note}`)));
-    }
-    let top = 0;
-    for (const [pane, row] of rows.entries()) {
-      if (pane > 0) Object.assign(row.style, { position: "absolute", top: `${top}px` });
-      top += this.#chart.panes()[pane].getHeight() + 1;
-    }
-    fill(
-      this.#legend,
-      el(
-        "p",
-        {},
-        ...prices.map(([letter, value]) =>
-          span("muted", `${letter} `, span(tone(bar.close - bar.open), figure(value, this.#decimals))),
-        ),
-        bar.volume > 0 && span("muted", `Vol ${compact(bar.volume)}`),
-      ),
-      ...rows,
-    );
+    const view = this.#view;
+    if (!view.bars.length || !this.#canvas.isConnected) return fill(this.#legend);
+    const index = this.#pointed === undefined ? Math.round(view.range.to) : view.indexAt(this.#pointed);
+    const bar = view.bars[Math.max(0, Math.min(index, view.bars.length - 1))];
+    const heights = this.#chart.panes().map((pane) => pane.getHeight());
+    showLegend(this.#legend, bar, this.#readings(bar), view.decimals, heights);
   }
 
-  #applyTheme = () => {
-    const up = colour("up"),
-      down = colour("down"),
-      line = colour("line");
-    const grid = { color: colour("grid") },
-      hair = { color: colour("muted"), labelBackgroundColor: line };
+  #applyZone() {
+    this.#view.refill();
+    relabel(this.#chart);
+  }
+
+  #applyTheme() {
+    const line = colour("line");
+    const grid = { color: colour("grid") };
+    const hair = { color: colour("muted"), labelBackgroundColor: line };
     this.#chart.applyOptions({
       layout: { background: { color: colour("card") }, textColor: colour("muted"), panes: { separatorColor: line } },
       grid: { vertLines: grid, horzLines: grid },
@@ -365,9 +327,18 @@ export class Chart {
       rightPriceScale: { borderColor: line },
       timeScale: { borderColor: line },
     });
-    this.#candles.applyOptions({ upColor: up, wickUpColor: up, downColor: down, wickDownColor: down });
-    this.setBars(this.#bars, this.#decimals);
-    this.setStudies(this.#studies.map(({ study }) => study));
-    this.#showLevels();
-  };
+    this.#candles.applyOptions(candleColours());
+    this.#plots.rebuild(this.#plots.studies);
+    this.#view.refill();
+    this.#showStudyMarks();
+  }
+}
+
+/** @param {Bar[]} bars */
+function volumeColumns(bars) {
+  const up = `${colour("up")}40`;
+  const down = `${colour("down")}40`;
+  return bars
+    .filter(({ volume }) => volume > 0)
+    .map(({ time, open, close, volume }) => ({ time: stamp(time), value: volume, color: close < open ? down : up }));
 }

@@ -1,12 +1,13 @@
 // Paints drawings and structure zones on a chart's canvas.
-/** @import { IChartApi, ISeriesApi, IPrimitivePaneView, Logical } from "../vendor/lightweight-charts.js" */
-/** @import { Bar, Drawing, Mark } from "./types.js" */
+/** @import { Box, Drawing, Mark } from "./types.js" */
+/** @import { Viewport } from "./viewport.js" */
 import { unixSeconds } from "../core/format.js";
 import { colour } from "../core/theme.js";
+import { Layer, labelHeight, overlapping } from "./layer.js";
 
 /** @param {Drawing} drawing @returns {Mark} */
 export const drawingMark = ({ kind, color, price, price2, time, time2, text }) => ({
-  shape: kind === "level" || kind === "trendLine" ? "line" : kind,
+  shape: kind === "box" || kind === "text" ? kind : "line",
   colour: color,
   price,
   price2,
@@ -15,27 +16,7 @@ export const drawingMark = ({ kind, color, price, price2, time, time2, text }) =
   time2: time2 ? unixSeconds(time2) : undefined,
 });
 
-/**
- * The index of the bar that holds a time. Beyond the bars, it goes on at their average pace.
- * @param {Bar[]} bars
- * @param {number} time
- */
-export function indexAt(bars, time) {
-  const last = bars.length - 1;
-  const pace = (bars[last].time - bars[0].time) / last || 86400;
-  if (time < bars[0].time) return Math.floor((time - bars[0].time) / pace);
-  if (time > bars[last].time) return last + Math.floor((time - bars[last].time) / pace);
-  return bars.findLastIndex((bar) => bar.time <= time);
-}
-
-/** @typedef {{left: number, top: number, right: number}} LabelBox */
-
-const labelHeight = 14,
-  legendHeight = 36; // pixels
-
-/** @param {LabelBox} box @param {LabelBox[]} others */
-const overlaps = (box, others) =>
-  others.some(({ left, right, top }) => box.left < right && left < box.right && Math.abs(box.top - top) < labelHeight);
+const legendHeight = 36; // pixels
 
 /**
  * A triangle that points at a bar's end, with its name if there is room.
@@ -43,7 +24,7 @@ const overlaps = (box, others) =>
  * @param {number} x
  * @param {number} y
  * @param {Mark} mark
- * @param {LabelBox[]} labels
+ * @param {Box[]} labels
  */
 function paintPointer(pen, x, y, { shape, colour: ink, text = "" }, labels) {
   const away = shape === "under" ? 1 : -1;
@@ -55,76 +36,57 @@ function paintPointer(pen, x, y, { shape, colour: ink, text = "" }, labels) {
   pen.fill();
   const half = pen.measureText(text).width / 2;
   const box = { left: x - half, right: x + half, top: y + 18 * away - labelHeight / 2 };
-  if (overlaps(box, labels)) return;
+  if (overlapping(box, labels)) return;
   labels.push(box);
   pen.fillText(text, box.left, box.top + labelHeight - 3);
 }
 
-/** A plug-in of the candle series. */
-export class MarkPainter {
+export class MarkLayer extends Layer {
   /** @type {Mark[]} */
   #marks = [];
-  /** @type {Bar[]} */
-  #bars = [];
-  #repaint = () => {};
-  #chart;
-  #series;
-  #views = [this.#view(true), this.#view(false)];
+  #view;
 
-  /** @param {IChartApi} chart @param {ISeriesApi<"Candlestick">} series */
-  constructor(chart, series) {
-    this.#chart = chart;
-    this.#series = series;
+  /** @param {Viewport} view */
+  constructor(view) {
+    super(["bottom", (pen) => this.#paintAll(pen, true)], ["normal", (pen) => this.#paintAll(pen, false)]);
+    this.#view = view;
   }
 
-  /** @param {Mark[]} marks @param {Bar[]} bars */
-  set(marks, bars) {
-    this.#marks = bars.length ? marks : [];
-    this.#bars = bars;
-    this.#repaint();
+  /** @param {Mark[]} marks */
+  set(marks) {
+    this.#marks = marks;
+    this.repaint();
   }
 
-  /** @param {{requestUpdate: () => void}} host */
-  attached({ requestUpdate }) {
-    this.#repaint = requestUpdate;
-  }
-
-  paneViews() {
-    return this.#views;
-  }
-
-  /** @param {boolean} faint @returns {IPrimitivePaneView} */
-  #view(faint) {
-    /** @param {{context: CanvasRenderingContext2D, mediaSize: {width: number}}} scope */
-    const paint = ({ context, mediaSize }) => {
-      /** @type {LabelBox[]} */
-      const labels = [];
-      context.font = `${faint ? 10 : 11}px ${getComputedStyle(document.body).fontFamily}`;
-      for (const mark of this.#marks)
-        if (Boolean(mark.faint) === faint) this.#paint(context, mediaSize.width, mark, labels);
-    };
-    return {
-      zOrder: () => (faint ? "bottom" : "top"),
-      renderer: () => ({ draw: (target) => target.useMediaCoordinateSpace(paint) }),
-    };
+  /** @param {CanvasRenderingContext2D} pen @param {boolean} faint */
+  #paintAll(pen, faint) {
+    const view = this.#view;
+    if (!view.bars.length) return;
+    const first = view.timeAt(view.indexAtX(0) - 1);
+    const last = view.timeAt(view.indexAtX(view.width) + 1);
+    /** @type {Box[]} */
+    const labels = [];
+    for (const mark of this.#marks) {
+      const { shape, time: from = -Infinity } = mark;
+      const to = mark.time2 ?? (shape === "text" || shape === "under" || shape === "over" ? from : Infinity);
+      const inView = Math.max(from, to) >= first && Math.min(from, to) <= last;
+      if (inView && Boolean(mark.faint) === faint) this.#paint(pen, view.width, mark, labels);
+    }
   }
 
   /** @param {number | undefined} time @param {number} edge */
   #x(time, edge) {
-    return time === undefined
-      ? edge
-      : this.#chart.timeScale().logicalToCoordinate(/** @type {Logical} */ (indexAt(this.#bars, time)));
+    return time === undefined ? edge : this.#view.x(this.#view.indexAt(time));
   }
 
-  /** @param {CanvasRenderingContext2D} pen @param {number} width @param {Mark} mark @param {LabelBox[]} labels */
+  /** @param {CanvasRenderingContext2D} pen @param {number} width @param {Mark} mark @param {Box[]} labels */
   #paint(pen, width, mark, labels) {
     const pointer = mark.shape === "under" || mark.shape === "over";
     const x1 = this.#x(mark.time, 0),
       x2 = mark.shape === "text" || pointer ? x1 : this.#x(mark.time2, width);
-    const y1 = this.#series.priceToCoordinate(mark.price),
-      y2 = this.#series.priceToCoordinate(mark.price2 ?? mark.price);
-    if (x1 === null || x2 === null || y1 === null || y2 === null || Math.max(x1, x2) < 0 || Math.min(x1, x2) > width)
-      return;
+    const y1 = this.#view.y(mark.price);
+    const y2 = this.#view.y(mark.price2 ?? mark.price);
+    if (Number.isNaN(x1 + x2 + y1 + y2)) return;
     if (pointer) return paintPointer(pen, x1, y1, mark, labels);
     if (mark.shape === "row") {
       pen.fillStyle = `${mark.colour}44`;
@@ -152,14 +114,15 @@ export class MarkPainter {
     const box = { left, right: left + length, top: above - labelHeight - 2 };
     const underLegend = box.top < legendHeight && above > 0;
     if (underLegend) box.top = above + 3;
-    const covered = () => overlaps(box, labels);
-    // A zone's label gives way to an earlier one; a drawing's moves aside.
+    const covered = () => overlapping(box, labels);
+    // A zone's label gives way to an earlier one. A drawing's moves sideways, to stay at its own price.
     if (mark.faint && covered()) return;
-    while (covered()) box.top += underLegend ? labelHeight : -labelHeight;
+    for (let other; (other = covered());)
+      Object.assign(box, { left: other.right + 8, right: other.right + 8 + length });
     labels.push(box);
     pen.fillStyle = `${colour("card")}cc`;
-    if (!mark.faint) pen.fillRect(left - 2, box.top, length + 4, labelHeight);
+    if (!mark.faint) pen.fillRect(box.left - 2, box.top, length + 4, labelHeight);
     pen.fillStyle = mark.colour;
-    pen.fillText(mark.text, left, box.top + labelHeight - 3);
+    pen.fillText(mark.text, box.left, box.top + labelHeight - 3);
   }
 }

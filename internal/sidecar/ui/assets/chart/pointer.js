@@ -1,63 +1,89 @@
-// Lets something on a chart be dragged by mouse or touch, in place of the chart itself.
+// The mouse and fingers on a chart: dragging something in place of the chart itself, clicking, and asking for a menu.
 /** @import { Drag, Point } from "./types.js" */
 
-/** A press that strays less than this many pixels is a click. */
-const clickSlop = 4;
+const longPressMs = 550;
 
 /**
- * @param {HTMLElement} surface
- * @param {(point: Point) => Drag | undefined} grab What a press there would drag. It must change nothing.
+ * @typedef {object} PointerHost
+ * @property {(point: Point) => Drag | undefined} grab What a press there would drag. It must change nothing.
+ * @property {(point: Point) => void} click A press that took hold of nothing, and did not move.
+ * @property {(point: Point) => unknown} [menu] A right click or a long press.
  */
-export function handleDrags(surface, grab) {
-  /** @type {{drag: Drag, start: Point, pointerID: number, moved: boolean} | undefined} */
-  let held;
 
-  /** @param {PointerEvent} event @returns {Point} */
-  function pointOf({ clientX, clientY, pointerType }) {
+/** @param {HTMLElement} surface @param {PointerHost} host */
+export function handlePointer(surface, { grab, click, menu }) {
+  /** @type {{drag?: Drag, start: Point, pointerID: number, moved: boolean, timer: number} | undefined} */
+  let press;
+
+  /** @param {MouseEvent} event @returns {Point} */
+  function pointOf(event) {
     const { left, top } = surface.getBoundingClientRect();
-    return { x: clientX - left, y: clientY - top, reach: pointerType === "touch" ? 14 : 5 };
+    const touch = event instanceof PointerEvent && event.pointerType === "touch";
+    return { x: event.clientX - left, y: event.clientY - top, touch, reach: touch ? 14 : 5 };
   }
 
   /** @param {KeyboardEvent} event */
   function cancelOnEscape(event) {
     if (event.key !== "Escape") return;
     event.stopPropagation();
-    release()?.drag.cancel();
+    cancel();
   }
 
   function release() {
-    const released = held;
-    held = undefined;
+    const released = press;
+    press = undefined;
+    clearTimeout(released?.timer);
     window.removeEventListener("keydown", cancelOnEscape, true);
     return released;
   }
 
+  const cancel = () => release()?.drag?.cancel();
+
+  /** @param {Point} point */
+  function openMenu(point) {
+    cancel();
+    menu?.(point);
+  }
+
   surface.addEventListener("pointerdown", (event) => {
-    if (held) return release()?.drag.cancel(); // a second finger or button
+    cancel();
+    if (event.button !== 0 || !event.isPrimary) return;
     const start = pointOf(event);
-    const drag = event.button === 0 && event.isPrimary && grab(start);
+    const drag = grab(start);
+    // A finger may rest on what it is about to drag.
+    const timer = start.touch && menu && !drag ? window.setTimeout(() => openMenu(start), longPressMs) : 0;
+    press = { drag, start, pointerID: event.pointerId, moved: false, timer };
+    surface.focus({ preventScroll: true });
     if (!drag) return;
-    held = { drag, start, pointerID: event.pointerId, moved: false };
     event.preventDefault(); // the library then hears no mouse events
     surface.setPointerCapture(event.pointerId);
     window.addEventListener("keydown", cancelOnEscape, true);
   });
   surface.addEventListener("pointermove", (event) => {
     const point = pointOf(event);
-    if (!held) surface.dataset.cursor = (event.buttons === 0 && grab(point)?.cursor) || "";
-    if (held?.pointerID !== event.pointerId) return;
-    held.moved ||= Math.hypot(point.x - held.start.x, point.y - held.start.y) >= clickSlop;
-    if (held.moved) held.drag.move(point);
+    if (event.buttons === 0) surface.dataset.cursor = grab(point)?.cursor ?? "";
+    if (press?.pointerID !== event.pointerId) return;
+    press.moved ||= Math.hypot(point.x - press.start.x, point.y - press.start.y) >= (point.touch ? 8 : 4);
+    if (!press.moved) return;
+    clearTimeout(press.timer);
+    press.drag?.move(point);
   });
   surface.addEventListener("pointerup", () => {
     const released = release();
-    released?.drag.drop(released.moved);
+    if (released?.drag) released.drag.drop(released.moved);
+    else if (released && !released.moved) click(released.start);
   });
-  surface.addEventListener("pointercancel", () => release()?.drag.cancel());
+  surface.addEventListener("pointercancel", cancel);
+  surface.addEventListener("contextmenu", (event) => {
+    if (!menu) return;
+    event.preventDefault();
+    const point = pointOf(event);
+    if (!point.touch) openMenu(point);
+  });
   surface.addEventListener(
     "touchstart",
     (event) => {
-      if (!held) return;
+      if (!press?.drag) return;
       event.preventDefault(); // or the page would scroll
       event.stopPropagation();
     },

@@ -35,12 +35,13 @@ export function studyMarks({ name, look, times, columns, items }, bars) {
   const marks = items.flatMap(([markLook, list]) => itemMarks(markLook, list));
   for (const { style, field = "", ink } of look.plots ?? []) {
     if (style !== "markers") continue;
-    const signals = new Map(times.map((time, at) => [time, columns[field][at]]));
+    const signals = new Map(times.flatMap((time, at) => (columns[field][at] ? [[time, columns[field][at]]] : [])));
+    const [up, down, muted] = ["up", "down", "muted"].map(colour);
     for (const { time, low, high } of bars) {
       const signal = signals.get(time);
       if (!signal) continue;
       const under = signal > 0 && !ink;
-      const tone = colour(ink ? "muted" : under ? "up" : "down");
+      const tone = ink ? muted : under ? up : down;
       marks.push({ shape: under ? "under" : "over", colour: tone, time, price: under ? low : high, text: name });
     }
   }

@@ -56,6 +56,47 @@ export interface Point {
   x: number;
   y: number;
   reach: number;
+  touch: boolean;
+}
+/** A label's place, in pixels. */
+export interface Box {
+  left: number;
+  right: number;
+  top: number;
+}
+/** Indexes of bars, which may be fractions and may lie beyond the bars. */
+export interface Range {
+  from: number;
+  to: number;
+}
+/** A bar's index and a price. */
+export interface Anchor {
+  index: number;
+  price: number;
+}
+/** Keeps drawings. Each promise settles once the chart has been given the outcome, and none rejects. */
+export interface DrawingStore {
+  save(drawing: Drawing): Promise<unknown>;
+  remove(drawing: Drawing): Promise<unknown>;
+  /** Asks the person for its text, prices and colour. */
+  edit(drawing: Drawing): Promise<unknown>;
+}
+/** What the page around a chart offers. Without any of it, the chart is only for looking. */
+export interface ChartHost {
+  /** The view has come near the oldest bar. */
+  wantOlder?(): void;
+  /** `place` is in the window's pixels. */
+  openMenu?(anchor: Anchor, place: { x: number; y: number }): void;
+  drawings?: DrawingStore;
+  /** Keys of the page's own, to be listed with the chart's. */
+  keys?: string;
+}
+/** A study's entry in the legend. */
+export interface Reading {
+  label: string;
+  note?: string;
+  pane: number;
+  values: { text: string; ink: string }[];
 }
 export interface Drag {
   cursor: "ns-resize" | "move" | "crosshair";
@@ -72,6 +113,7 @@ export type Item = Record<string, string | number | boolean | null>;
 export interface Look {
   place: "overlay" | "pane" | "legend";
   plots?: PlotLook[];
+  bands?: { first: string; second: string }[];
   guides?: number[];
   marks?: MarkLook[];
   with?: string;
@@ -142,8 +184,8 @@ declare module "../core/types.js" {
       { study: unknown; meta: { time: number[]; source: string; unsettled: string[] } }
     >;
     get_history: Call<
-      { symbol: string; timeframe: string; limit: number; end?: string; adjust?: "splits" | "none" },
-      { source: string; bars: (Prices & { timestamp?: string; date?: string })[] }
+      { symbol: string; timeframe: string; limit: number; cursor?: string; end?: string; adjust?: "splits" | "none" },
+      { source: string; nextCursor?: string; bars: (Prices & { timestamp?: string; date?: string })[] }
     >;
   }
 }

@@ -7,13 +7,18 @@ export { zoneName } from "./zone.js";
 
 const maxDecimals = 8;
 
+/** @type {Map<string, Intl.NumberFormat>} Making a format takes far longer than using it. */
+const formats = new Map();
+
 /** @param {Figure} value @param {number} least @param {number} [most] */
-export const figure = (value, least, most = least) =>
-  value == null
-    ? "–"
-    : value
-        .toLocaleString("en-GB", { minimumFractionDigits: least, maximumFractionDigits: most, signDisplay: "negative" })
-        .replace("-", "−");
+export function figure(value, least, most = least) {
+  if (value == null) return "–";
+  const key = `${least} ${most}`;
+  const digits = { minimumFractionDigits: least, maximumFractionDigits: most };
+  const format = formats.get(key) ?? new Intl.NumberFormat("en-GB", { ...digits, signDisplay: "negative" });
+  formats.set(key, format);
+  return format.format(value).replace("-", "−");
+}
 
 /** The decimals that show all of these prices in full, and at least two. @param {Figure[]} prices */
 export const decimalsOf = (...prices) =>

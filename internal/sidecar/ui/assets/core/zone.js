@@ -47,6 +47,14 @@ export function wallClock(time) {
   return new Date((time + offset) * 1000);
 }
 
+/** Such as "UTC−4" or "UTC+5:30". @param {number} time Unix seconds. */
+export function offsetName(time) {
+  const minutes = offsetAt(time) / 60;
+  if (minutes === 0) return "UTC";
+  const rest = Math.abs(minutes % 60);
+  return `UTC${minutes < 0 ? "−" : "+"}${Math.floor(Math.abs(minutes) / 60)}${rest ? `:${rest}` : ""}`;
+}
+
 try {
   setZone(preference("zone") ?? choice);
 } catch {

@@ -1,233 +1,202 @@
-// One pane of the grid: its controls, its price, and what it says when there is no chart.
+// One pane of the grid: its place in the layout, its price, and what it says when there is no chart.
 /** @import { Book } from "../account/types.js" */
 /** @import { Pane } from "./types.js" */
-/** @import { ReadQuote } from "./quotes.js" */
 /** @import { SharedWorkspace } from "./workspace.js" */
-import { BarSeries } from "../chart/bars.js";
 import { Chart } from "../chart/chart.js";
-import { can, codeOf, explain } from "../core/client.js";
-import { toastFailure } from "../core/dialog.js";
-import { banner, button, el, empty, fill, menu, show, span } from "../core/dom.js";
+import { codeOf, explain, suggestionsOf } from "../core/client.js";
+import { toast, toastFailure } from "../core/dialog.js";
+import { banner, button, el, empty, fill, show, span } from "../core/dom.js";
 import { accountLevels } from "../trade/levels.js";
-import { poll, pricePauseMs } from "../core/poll.js";
-import { decimalsFor, quoteParts, readQuotes } from "./quotes.js";
-import { computeStudy } from "../chart/compute.js";
+import { openPriceMenu, openToolMenu } from "./chart-menus.js";
+import { drawingStore } from "./drawing-store.js";
+import { PaneBar } from "./pane-bar.js";
+import { PaneData, lastingFailures } from "./pane-data.js";
+import { quoteParts } from "./quotes.js";
 import { askStudies } from "./study-form.js";
-import { retarget } from "./workspace.js";
+import { newID, retarget } from "./workspace.js";
 
-const timeframes = ["1m", "5m", "15m", "30m", "1h", "4h", "1D", "1W", "1M"];
-const linkColours = ["Blue", "Green", "Red", "Cyan", "Magenta", "Yellow", "Orange", "Purple", "Chocolate"];
-
-/** @type {Record<string, string>} Failures that asking again soon will not cure. */
-const lastingFailures = {
-  unknown_symbol: "Unknown symbol",
-  unsupported: "No bars at this timeframe",
-  bad_data: "The data cannot be read",
-  invalid_argument: "This chart cannot be shown",
-  insufficient_bars: "Too few bars",
-};
+/** @type {{id?: string} | undefined} The pane that the person last chose, until the layout has caught up. */
+let chosen;
 
 export class PaneView {
   element = el("article", { className: "pane card" });
-  #symbol = el("input", {
-    className: "symbol quiet",
-    ariaLabel: "Symbol",
-    autocomplete: "off",
-    spellcheck: false,
-    maxLength: 128,
-  });
-  #controls = el("div", { className: "controls" });
-  #price = el("div", { className: "price" });
-  #closer = el("div");
   #notice = el("div");
   #cover = el("div", { className: "cover" });
-  #chart = new Chart();
-  #series = new BarSeries("", "");
-  /** @type {ReadQuote | undefined} */
-  #quote;
-  /** @type {unknown} */
-  #failure;
-  /** What the studies on the chart were computed from. */
-  #computed = "";
   #workspace;
   #pane;
-  #reading = poll(
-    () => this.#read(),
-    () => (codeOf(this.#failure) in lastingFailures ? 15_000 : pricePauseMs([this.#series.source || "demo"])),
-  );
+  #bar;
+  /** @type {Chart} */
+  #chart;
+  /** @type {PaneData} */
+  #data;
+  /** A price's age goes on rising while reads hang. */
+  #clock = window.setInterval(() => this.#showPrice(), 1000);
 
   /** @param {SharedWorkspace} workspace @param {Pane} pane */
   constructor(workspace, pane) {
     this.#workspace = workspace;
     this.#pane = pane;
-    this.#symbol.setAttribute("list", "symbols");
-    this.#symbol.onfocus = () => this.#symbol.select();
-    this.#symbol.onchange = () => {
-      const symbol = this.#symbol.value.trim().toUpperCase();
-      this.#symbol.blur();
-      workspace.edit((layout) => symbol && retarget(layout, pane.id, symbol));
+    this.#chart = new Chart({
+      wantOlder: () => this.#data.readOlder(),
+      openMenu: (anchor, place) => {
+        const last = this.#data.quote?.last ?? this.#data.series.bars.at(-1)?.close;
+        openPriceMenu(this.#chart, { symbol: this.#pane.symbol, last }, anchor, place);
+      },
+      drawings: drawingStore(workspace),
+      keys: "W watchlist",
+    });
+    this.#data = new PaneData(this.#chart, () => this.#showState());
+    this.#bar = new PaneBar(pane, {
+      setSymbol: (symbol) => this.#setSymbol(symbol),
+      setTimeframe: (timeframe) => this.#setTimeframe(timeframe),
+      setLink: (link) => this.#setLink(link),
+      askStudies: () => this.#askStudies(),
+      chooseTool: (opener) => openToolMenu(this.#chart, opener),
+      close: () => this.#close(),
+    });
+    for (const type of ["pointerdown", "focusin"])
+      this.element.addEventListener(type, ({ target }) => target !== this.#bar.closer && this.#activate(), true);
+    const plot = el("div", { className: "plot" }, ...this.#chart.elements, this.#cover);
+    // Tabbing to the watchlist would pass through the later charts, and make each active in turn.
+    plot.onkeydown = ({ key, ctrlKey, metaKey }) => {
+      const quote = document.querySelector("#quotes button");
+      if (key.toLowerCase() === "w" && !ctrlKey && !metaKey && quote instanceof HTMLElement) quote.focus();
     };
-    this.element.onclick = ({ target }) => {
-      if (workspace.layout?.activePane === pane.id || this.#closer.contains(/** @type {Node} */ (target))) return;
-      workspace.edit((layout) => layout.panes.some(({ id }) => id === pane.id) && (layout.activePane = pane.id));
-    };
-    fill(
-      this.element,
-      el("div", { className: "bar" }, this.#symbol, this.#controls, this.#price, this.#closer),
-      this.#notice,
-      el("div", { className: "plot" }, ...this.#chart.elements, this.#cover),
-    );
+    fill(this.element, this.#bar.element, this.#notice, plot);
   }
 
   remove() {
-    this.#reading.stop();
+    clearInterval(this.#clock);
+    this.#data.stop();
     this.element.remove();
     this.#chart.remove();
   }
 
   repaint() {
-    this.#series.outdated = true;
-    this.#reading.now();
+    this.#data.refresh();
   }
 
   /** @param {Pane} pane @param {Book | undefined} book */
   update(pane, book) {
-    const { symbol, timeframe, indicators } = pane;
-    const restudy = JSON.stringify(indicators) !== JSON.stringify(this.#pane.indicators);
-    const moved = symbol !== this.#series.symbol || timeframe !== this.#series.timeframe;
+    const { layout } = this.#workspace;
+    const { symbol, timeframe, link } = pane;
     this.#pane = pane;
-    if (moved) {
-      this.#series = new BarSeries(symbol, timeframe);
-      this.#quote = this.#failure = undefined;
-      this.#computed = "";
-      this.#chart.reset(symbol, timeframe);
-    }
-    if (moved || restudy) this.#reading.now();
-    if (moved || document.activeElement !== this.#symbol) this.#symbol.value = symbol;
-    this.element.classList.toggle("active", this.#workspace.layout?.activePane === pane.id);
+    this.#data.follow(pane);
+    this.element.ariaLabel = `${symbol} ${timeframe}`;
+    this.element.classList.toggle("active", (chosen?.id ?? layout?.activePane) === pane.id);
+    this.element.style.setProperty("--link", link ? `var(--link-${link.toLowerCase()})` : null);
     this.#chart.setOverlays(accountLevels(book, symbol), this.#workspace.drawingsOf(symbol));
-    this.#showControls();
+    this.#bar.update(pane, (layout?.panes.length ?? 0) > 1);
     this.#showState();
   }
 
-  /** @param {(pane: Pane) => unknown} change */
-  #edit(change) {
-    return this.#workspace.edit(({ panes }) => panes.filter(({ id }) => id === this.#pane.id).forEach(change));
+  /** Edits take turns, so a symbol that is picked straight after this goes to this pane. */
+  async #activate() {
+    const { id } = this.#pane;
+    if ((chosen?.id ?? this.#workspace.layout?.activePane) === id) return;
+    const choice = { id };
+    chosen = choice;
+    for (const pane of this.element.parentElement?.children ?? [])
+      pane.classList.toggle("active", pane === this.element);
+    await this.#workspace.edit((layout) => layout.panes.some((pane) => pane.id === id) && (layout.activePane = id));
+    if (chosen === choice) chosen = undefined;
   }
 
-  #showControls() {
-    const { timeframe, link = "" } = this.#pane;
-    this.element.style.setProperty("--link", link ? `var(--link-${link.toLowerCase()})` : null);
-    show(this.#controls, [timeframe, link], () => [
-      can("set_layout")
-        ? Object.assign(
-            menu("Link colour", [["", "No link"], ...linkColours.map(same)], link, (chosen) => this.#link(chosen)),
-            { className: "link quiet" },
-          )
-        : link && el("span", { className: "link", title: `Linked: ${link}` }),
-      Object.assign(
-        menu("Timeframe", [...new Set([...timeframes, timeframe])].map(same), timeframe, (chosen) =>
-          this.#setTimeframe(chosen),
-        ),
-        { className: "timeframe quiet" },
-      ),
-      Object.assign(
-        button("ƒx", "studies quiet", () => this.#askStudies()),
-        { title: "Indicators", ariaLabel: "Indicators" },
-      ),
-    ]);
-    const closable = can("set_layout") && (this.#workspace.layout?.panes.length ?? 0) > 1;
-    show(this.#closer, closable, () => [
-      closable &&
-        Object.assign(
-          button("×", "close quiet", () => this.#close()),
-          { title: "Close this chart", ariaLabel: "Close this chart" },
-        ),
-    ]);
+  /** @param {(pane: Pane) => unknown} change */
+  #apply(change) {
+    return this.#workspace.apply(({ panes }) => panes.filter(({ id }) => id === this.#pane.id).forEach(change));
+  }
+
+  /** @param {string} symbol */
+  #setSymbol(symbol) {
+    return this.#workspace.edit((layout) => retarget(layout, this.#pane.id, symbol));
   }
 
   /** @param {string} timeframe */
-  async #setTimeframe(timeframe) {
-    await this.#edit((pane) => (pane.timeframe = timeframe));
-    this.#revertMenus();
+  #setTimeframe(timeframe) {
+    return this.#apply((pane) => (pane.timeframe = timeframe)).catch(toastFailure);
   }
 
   /** A pane that joins a colour takes the colour's symbol. @param {string} link */
-  async #link(link) {
-    await this.#edit((pane) =>
-      Object.assign(pane, { link, symbol: this.#workspace.state?.links[link] || pane.symbol }),
-    );
-    this.#revertMenus();
-  }
-
-  /** A menu must not go on showing a choice that was refused. */
-  #revertMenus() {
-    for (const option of this.#controls.querySelectorAll("option"))
-      option.selected = [this.#pane.timeframe, this.#pane.link ?? ""].includes(option.value);
+  #setLink(link) {
+    return this.#apply((pane) =>
+      Object.assign(pane, { link, symbol: (link && this.#workspace.linkedSymbol(link)) || pane.symbol }),
+    ).catch(toastFailure);
   }
 
   #askStudies() {
     askStudies(
-      () => this.#pane.indicators ?? {},
-      (change) => this.#edit((pane) => change((pane.indicators ??= {}))),
+      () => this.#pane,
+      (change) => this.#apply((pane) => change((pane.indicators ??= {}))),
     ).catch(toastFailure);
   }
 
-  #close() {
-    this.#workspace.edit((layout) => {
-      layout.panes = layout.panes.filter(({ id }) => id !== this.#pane.id);
-      if (layout.activePane === this.#pane.id) delete layout.activePane;
+  async #close() {
+    const workspace = this.#workspace;
+    const pane = this.#pane;
+    const grid = this.element.parentElement;
+    const place = workspace.layout?.panes.findIndex(({ id }) => id === pane.id) ?? 0;
+    await workspace.edit((layout) => {
+      if (layout.panes.length > 1) layout.panes = layout.panes.filter(({ id }) => id !== pane.id);
     });
+    if (this.element.isConnected) return;
+    const focusActive = () =>
+      /** @type {HTMLElement | null | undefined} */ (grid?.querySelector(".active .canvas"))?.focus({
+        preventScroll: true,
+      });
+    if (document.activeElement === document.body) focusActive();
+    async function reopen() {
+      await workspace.edit((layout) => {
+        const id = layout.panes.some((other) => other.id === pane.id) ? newID() : pane.id;
+        const symbol = (pane.link && workspace.linkedSymbol(pane.link)) || pane.symbol;
+        layout.panes.splice(place, 0, { ...pane, id, symbol });
+        layout.activePane = id;
+      });
+      focusActive();
+    }
+    toast(`Closed ${pane.symbol} ${pane.timeframe}.`, false, { label: "Undo", run: reopen });
   }
 
-  async #read() {
-    const series = this.#series;
-    const [bars, quotes] = await Promise.allSettled([series.update(), readQuotes([series.symbol])]);
-    if (series !== this.#series || !this.element.isConnected) return;
-    if (quotes.status === "fulfilled") this.#quote = quotes.value.quotes[0];
-    this.#failure = bars.status === "rejected" ? bars.reason : undefined;
-    this.#chart.setBars(series.bars, decimalsFor(series.symbol, ...series.bars.slice(-20).map(({ close }) => close)));
-    this.#showState();
-    if (!this.#failure && series.bars.length) await this.#compute(series);
-  }
-
-  /** @param {BarSeries} series */
-  async #compute(series) {
-    const specs = Object.entries(this.#pane.indicators ?? {});
-    const basis = JSON.stringify([series.edition, specs]);
-    if (basis === this.#computed) return;
-    const studies = await Promise.all(
-      specs.map(([name, spec]) => computeStudy(series.symbol, series.timeframe, series.bars.length, name, spec)),
-    );
-    if (series !== this.#series || !this.element.isConnected) return;
-    if (studies.every(({ failure }) => !failure || codeOf(failure) in lastingFailures)) this.#computed = basis;
-    this.#chart.setStudies(studies);
+  #showPrice() {
+    const { series, quote } = this.#data;
+    const parts = quote && quoteParts(quote);
+    const barsOrigin =
+      series.source && series.source !== quote?.source && span("origin warn", `bars: ${series.source}`);
+    fill(this.#bar.price, parts?.last, parts?.change, parts?.origin, barsOrigin);
   }
 
   #showState() {
-    const { bars, source, edition, timeframe } = this.#series;
-    const parts = this.#quote && quoteParts(this.#quote);
-    const barsOrigin = source && source !== this.#quote?.source && span("origin warn", `bars: ${source}`);
-    fill(this.#price, parts?.last, parts?.change, parts?.origin, barsOrigin);
-
-    const code = codeOf(this.#failure),
-      problem = this.#failure ? explain(this.#failure) : "";
+    const { failure, series } = this.#data;
+    const { bars, edition, timeframe } = series;
+    const code = codeOf(failure);
+    const problem = failure ? explain(failure) : "";
+    const suggestions = suggestionsOf(failure);
+    this.#showPrice();
     show(this.#notice, bars.length > 0 && problem, () => [
       bars.length > 0 && problem && banner("", "Not updating", problem),
     ]);
     this.#cover.hidden = bars.length > 0;
-    show(this.#cover, [problem, edition > 0, timeframe], () => [
-      problem
-        ? empty(lastingFailures[code] ?? "No prices", problem)
-        : edition
-          ? empty("No bars", "The feed has none at this timeframe.")
-          : empty("", "Loading…"),
-      code === "unsupported" &&
-        timeframe !== "1D" &&
-        button("Show daily bars", "daily", () => this.#setTimeframe("1D")),
-    ]);
+    /** The button goes away with the cover. @param {string} label @param {string} className @param {() => unknown} run */
+    const remedy = (label, className, run) =>
+      button(label, className, () => {
+        this.#chart.focus();
+        run();
+      });
+    show(this.#cover, [problem, edition > 0, timeframe], () => {
+      if (!problem) return [edition ? empty("No bars", "The feed has none at this timeframe.") : empty("", "Loading…")];
+      const detail = suggestions.length ? `No feed has ${series.symbol}. Did you mean one of these?` : problem;
+      return [
+        empty(lastingFailures[code] ?? "No prices", detail),
+        el(
+          "div",
+          { className: "chips" },
+          ...suggestions.map((symbol) => remedy(symbol, "suggestion", () => this.#setSymbol(symbol))),
+          code === "unsupported" &&
+            timeframe !== "1D" &&
+            remedy("Show daily bars", "daily", () => this.#setTimeframe("1D")),
+          code !== "unsupported" && remedy("Try again", "retry quiet", () => this.repaint()),
+        ),
+      ];
+    });
   }
 }
-
-/** @param {string} value @returns {[string, string]} */
-const same = (value) => [value, value];
