@@ -50,7 +50,7 @@ func TestWhatIsNotOneMappingIsRefused(t *testing.T) {
 	}
 	deep := "a: &a " + strings.Repeat("[", 15) + "1" + strings.Repeat("]", 15) + "\nb: [[[[[[*a]]]]]]"
 	for text, want := range map[string]string{
-		deep: "line 2: the file expands too far", "a: &a [*a]": "no anchor above it",
+		deep: "line 2: the file expands to too much data", "a: &a [*a]": "no anchor above it",
 		"": "one YAML mapping", "- a": "one YAML mapping",
 		"a: 1\n---\nb: 2": "line 3: the file must be one YAML document", "a: \xff": "not UTF-8",
 		"a: 1\nb: [2\nc: 3": "x.yaml, line", "a: 1\na: 2": "line 2", "a: 1\nb: *c": "line 2", "a: 1\nb: !x y": "line 2",
