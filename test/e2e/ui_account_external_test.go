@@ -337,5 +337,7 @@ func accountOnOANDA(t *testing.T, browser chromium) {
 	page.reads("#book", "No open positions")
 	page.opensList("Activity")
 	page.reads("#book td", "Stopped out|Sold 10,000 EUR_USD", "−51.00", "Fill|Bought 10,000 EUR_USD")
+	page.emulatePhone()
+	page.sees(`document.querySelector("#blotter").scrollIntoView() ?? innerWidth`, "390")
 	page.saveScreenshots("account-activity")
 }
