@@ -71,6 +71,7 @@ func TestTheBacktestsView(t *testing.T) {
 		page.charts("SPLIT 1D, 5 bars")
 		page.do(chromedp.Tap(chromedp.CSS(".trade-table .pick")))
 		page.reads(".caption", "Long 10 at 297.00 → 121.00")
+		page.paints(0x9a, 0x64, 0x00) // the sale's arrow
 		page.sees(`document.documentElement.scrollWidth`, "390")
 	})
 

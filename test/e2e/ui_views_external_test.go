@@ -338,19 +338,19 @@ func viewReviewsTrades(t *testing.T, browser chromium) {
 	trade("breakout", 95, "100,110,100,110")
 	add("110,110,110,110")
 	s.tool(t, "get_account_balances", `{"accountKey": "paper"}`).ok()
-	page.reads(".summary-figures", "Net P/L+98.00")
+	page.reads(".summary-figures", "Net P&L+98.00")
 	s.tool(t, "place_order", `{"accountKey": "paper", "symbol": "AAA", "side": "buy", "quantity": 10, "stopLoss": 106,
 		"tags": "=1+1"}`).ok()
 	add("110,110,105,105")
 	s.tool(t, "get_account_balances", `{"accountKey": "paper"}`).ok()
-	page.reads(".summary-figures", "Net P/L+56.00", "Win rate50.00%", "Profit factor2.33", "Commission4.00")
+	page.reads(".summary-figures", "Net P&L+56.00", "Win rate50.00%", "Profit factor2.33", "Commission4.00")
 	page.reads(".trade-table td", "|AAA|Long|−42.00|−1.05|10|110.00|106.00|", "|+98.00|+1.96|10|100.00|110.00|")
 	page.sees(each("#view .curves", "ariaLabel"), "Equity ends at 100,056.00")
 
 	page.pickInView("Group by", "tag")
 	page.reads("[aria-label=Groups] td", "breakout|+98.00|1|100.00%|", "=1+1|−42.00|1|0.00%|")
 	page.enter("#view [name=tag]", "=1+1")
-	page.reads(".summary-figures", "Net P/L−42.00")
+	page.reads(".summary-figures", "Net P&L−42.00")
 
 	downloads := t.TempDir()
 	_, err := chromedp.Call(page.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{

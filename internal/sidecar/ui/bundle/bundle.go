@@ -26,7 +26,7 @@ const page = `<!doctype html>
 
 // App returns the page. It is built at the first call, so a server that no chat asks for it pays nothing.
 var App = sync.OnceValues(func() (string, error) {
-	defer debug.FreeOSMemory() // the syntax trees take about 15 MiB, which an idle server would keep
+	defer debug.FreeOSMemory() // an idle server would otherwise keep the syntax trees
 	style, err := join("app/app.css")
 	if err != nil {
 		return "", err

@@ -122,7 +122,7 @@ function symbols({ bySymbol }) {
     grid(
       [
         ["Symbol", "", ({ symbol }) => symbol],
-        ["Net P/L", "number", ({ netPnl }) => gain(netPnl)],
+        ["Net P&L", "number", ({ netPnl }) => gain(netPnl)],
         ["Trades", "number", ({ trades }) => figure(trades, 0)],
         ["Win rate", "number", ({ winRatePct }) => percent(winRatePct)],
         ["Profit factor", "number", ({ profitFactor }) => figure(profitFactor, 2)],

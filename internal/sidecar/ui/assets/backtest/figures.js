@@ -22,7 +22,7 @@ export function summaryFigures(summary) {
   const beside = (value) => benchmark && `${benchmark.symbol ?? "Buy and hold"} ${value}`;
   /** @type {[name: string, value: Child, detail?: Child][]} */
   const figures = [
-    ["Net P/L", gain(summary.netPnl), `Equity ${figure(summary.finalEquity, 2)}`],
+    ["Net P&L", gain(summary.netPnl), `Equity ${figure(summary.finalEquity, 2)}`],
     ["Return", gain(summary.returnPct, "%"), beside(percent(benchmark?.returnPct))],
     ["CAGR", percent(summary.cagrPct), beside(percent(benchmark?.cagrPct))],
     ["Max drawdown", percent(summary.maxDrawdownPct), beside(percent(benchmark?.maxDrawdownPct))],
@@ -72,7 +72,7 @@ export function tradeTable(trades, onPick) {
     ["Opened", "", ({ entryTime }) => (onPick ? button(when(entryTime), "pick", () => {}) : when(entryTime))],
     ["Symbol", "", ({ symbol }) => symbol],
     ["Side", "", ({ side }) => words(side)],
-    ["P/L", "number", ({ pnl }) => gain(pnl)],
+    ["P&L", "number", ({ pnl }) => gain(pnl)],
     ["R", "number", ({ rMultiple }) => gain(rMultiple)],
     ["Quantity", "number", (trade) => quantity(trade.quantity)],
     ["Entry", "number", ({ symbol, entryPrice }) => figure(entryPrice, decimals.get(symbol) ?? 2)],

@@ -33,7 +33,7 @@ const groupTable = (groups) =>
   table(
     [
       ["Group", "", ({ group }) => group || span("muted", "None")],
-      ["Net P/L", "number", ({ netPnl }) => gain(netPnl)],
+      ["Net P&L", "number", ({ netPnl }) => gain(netPnl)],
       ["Trades", "number", ({ trades }) => figure(trades, 0)],
       ["Win rate", "number", ({ winRatePct }) => percent(winRatePct)],
       ["Profit factor", "number", ({ profitFactor }) => figure(profitFactor, 2)],
