@@ -146,6 +146,9 @@ func TestTheBacktestsView(t *testing.T) {
 			page.choose(".trade-chart select", symbol)
 			page.sees(each(".trade-chart .canvas", "ariaLabel"), symbol+" 1h")
 		}
+		page.reads(".trade-table .pick", "<2024-11-01 0")
+		page.sees(`(import("/ui/core/zone.js").then(({setZone}) => setZone("Pacific/Honolulu")), "asked")`, "asked")
+		page.reads(".trade-table .pick", "<2024-10-31 1") // ten hours behind
 		page.reads(".trade-table .more", "100 of ")
 		page.click(".trade-table .more button")
 		page.sees(`document.querySelectorAll(".trade-table tbody tr").length > 100`, "true")

@@ -1,16 +1,16 @@
 // Reads the bars and indicators on which a backtest's trades are shown.
 /** @import { Bar, Indicators, Study } from "../chart/types.js" */
 /** @import { Market } from "./types.js" */
+import { toBar } from "../chart/bars.js";
 import { failedStudy, readSpec, toStudy } from "../chart/studies.js";
 import { explain } from "../core/client.js";
-import { unixSeconds } from "../core/format.js";
 
 /** @typedef {{symbol: string, timeframe: string, end: string}} Period The newest bars up to `end`. */
 
 /** @param {Market} market @param {Period} period @param {"splits" | "none"} adjust @returns {Promise<Bar[]>} */
 export async function readBars(market, period, adjust) {
   const { bars } = await market.call("get_history", { ...period, adjust, limit: market.bars });
-  return bars.map(({ timestamp, date, ...prices }) => ({ ...prices, time: unixSeconds(timestamp ?? date ?? "") }));
+  return bars.map(toBar);
 }
 
 /**

@@ -92,6 +92,7 @@ export function showBacktests(container, signal) {
     if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit();
   };
   session.addEventListener("tools", offerControls, { signal });
+  document.addEventListener("timezone", showReport, { signal });
   signal.addEventListener("abort", () => report?.remove());
   fill(container, box("backtests", form, results));
   offerControls();

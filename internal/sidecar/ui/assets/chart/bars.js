@@ -1,5 +1,5 @@
 // Keeps one symbol's bars up to date, reading only the newest where it can, and older ones when they are wanted.
-/** @import { Bar } from "./types.js" */
+/** @import { Bar, Prices } from "./types.js" */
 import { call } from "../core/client.js";
 import { unixSeconds } from "../core/format.js";
 
@@ -20,6 +20,11 @@ const sameBar = (a, b) =>
   a.close === b.close &&
   a.volume === b.volume &&
   a.forming === b.forming;
+
+/** One of get_history's bars. @param {Prices & {timestamp?: string, date?: string}} bar @returns {Bar} */
+export function toBar({ timestamp, date, open, high, low, close, volume, forming }) {
+  return { time: unixSeconds(timestamp ?? date ?? ""), open, high, low, close, volume, forming };
+}
 
 export class BarSeries {
   /** @type {Bar[]} A bar that has not changed stays the same object. */
@@ -97,9 +102,7 @@ export class BarSeries {
     return {
       source,
       cursor: nextCursor,
-      bars: bars.map(({ timestamp, date, open, high, low, close, volume, forming }) => {
-        return { time: unixSeconds(timestamp ?? date ?? ""), open, high, low, close, volume, forming };
-      }),
+      bars: bars.map(toBar),
     };
   }
 }

@@ -1,9 +1,10 @@
 // Lines of value over time, such as a strategy's equity against its benchmark.
-/** @import { ISeriesApi, UTCTimestamp } from "../vendor/lightweight-charts.js" */
-import { LineSeries, createChart } from "../vendor/lightweight-charts.js";
+/** @import { ISeriesApi } from "../vendor/lightweight-charts.js" */
+import { LineSeries } from "../vendor/lightweight-charts.js";
 import { el, fill, span } from "../core/dom.js";
-import { figure, moment } from "../core/format.js";
+import { figure } from "../core/format.js";
 import { colour } from "../core/theme.js";
+import { createZonedChart, relabel, stamp } from "./time-axis.js";
 
 /** @typedef {{label: string, points: {time: number, value: number}[]}} Curve Times are Unix seconds. */
 
@@ -11,43 +12,43 @@ import { colour } from "../core/theme.js";
 const inks = ["accent", "muted", "study0", "study2", "study3", "study4"];
 const daySeconds = 86400;
 
-/** @param {number} time */
-const isoOf = (time) => new Date(time * 1000).toISOString();
-
 /** The library needs rising times, each once. The last point of a time is kept. @param {Curve["points"]} points */
 const inOrder = (points) =>
   [...new Map(points.map(({ time, value }) => [Math.floor(time), value]))]
     .sort(([a], [b]) => a - b)
-    .map(([time, value]) => ({ time: /** @type {UTCTimestamp} */ (time), value }));
+    .map(([time, value]) => ({ time: stamp(time), value }));
 
 export class EquityChart {
   #canvas = el("div", { className: "curves", role: "img" });
   #legend = el("p", { className: "key" });
   element = el("div", { className: "equity-chart" }, this.#legend, this.#canvas);
-  #chart = createChart(this.#canvas, {
-    autoSize: true,
-    layout: { attributionLogo: false, fontSize: 11, fontFamily: getComputedStyle(document.body).fontFamily },
-    // The wheel and a vertical swipe are left to scroll the report around the chart.
-    handleScroll: { vertTouchDrag: false, mouseWheel: false },
-    handleScale: { mouseWheel: false },
-    rightPriceScale: { entireTextOnly: true },
-    timeScale: { minBarSpacing: 0.001, fixLeftEdge: true, fixRightEdge: true, lockVisibleTimeRangeOnResize: true },
-  });
+  #chart = createZonedChart(this.#canvas);
+  /** @type {Curve[]} */
+  #curves = [];
   /** @type {{label: string, series: ISeriesApi<"Line">, last?: number}[]} */
   #lines = [];
   #resized = new ResizeObserver(() => requestAnimationFrame(() => this.#lines.length && this.#fit()));
 
   constructor() {
+    this.#chart.applyOptions({
+      // The wheel and a vertical swipe are left to scroll the report around the chart.
+      handleScroll: { vertTouchDrag: false, mouseWheel: false },
+      handleScale: { mouseWheel: false },
+      rightPriceScale: { entireTextOnly: true },
+      timeScale: { minBarSpacing: 0.001, fixLeftEdge: true, fixRightEdge: true, lockVisibleTimeRangeOnResize: true },
+    });
     this.#chart.subscribeCrosshairMove(({ time, seriesData }) =>
       this.#showLegend(time === undefined ? undefined : seriesData),
     );
     this.#resized.observe(this.#canvas);
     document.addEventListener("theme", this.#applyTheme);
+    document.addEventListener("timezone", this.#applyZone);
     this.#applyTheme();
   }
 
   remove() {
     document.removeEventListener("theme", this.#applyTheme);
+    document.removeEventListener("timezone", this.#applyZone);
     this.#resized.disconnect();
     this.#lines = [];
     this.#chart.remove();
@@ -57,6 +58,9 @@ export class EquityChart {
   /** The first curve is the subject, and the others are drawn behind it. @param {Curve[]} curves */
   set(curves) {
     for (const { series } of this.#lines) this.#chart.removeSeries(series);
+    const points = curves.flatMap((curve) => curve.points);
+    this.#chart.applyOptions({ timeScale: { timeVisible: points.some(({ time }) => time % daySeconds !== 0) } });
+    this.#curves = curves;
     this.#lines = curves.map(({ label, points }, at) => {
       const series = this.#chart.addSeries(LineSeries, {
         lineWidth: at === 0 ? 2 : 1,
@@ -68,17 +72,12 @@ export class EquityChart {
       series.setSeriesOrder(0);
       return { label, series, last: ordered.at(-1)?.value };
     });
-    const points = curves.flatMap((curve) => curve.points);
-    const daily = points.every(({ time }) => time % daySeconds === 0);
     const values = points.map(({ value }) => value);
     const spread =
       values.reduce((a, b) => Math.max(a, b), -Infinity) - values.reduce((a, b) => Math.min(a, b), Infinity);
     this.#chart.applyOptions({
-      timeScale: { timeVisible: !daily },
       localization: {
-        locale: "en-GB",
         priceFormatter: (/** @type {number} */ value) => figure(value, spread > 100 ? 0 : 2),
-        timeFormatter: (/** @type {number} */ time) => (daily ? isoOf(time).slice(0, 10) : moment(isoOf(time))),
       },
     });
     this.#canvas.ariaLabel = this.#lines.map(({ label, last }) => `${label} ends at ${figure(last, 2)}`).join("; ");
@@ -103,6 +102,11 @@ export class EquityChart {
       }),
     );
   }
+
+  #applyZone = () => {
+    this.set(this.#curves);
+    relabel(this.#chart);
+  };
 
   #applyTheme = () => {
     const line = colour("line");
