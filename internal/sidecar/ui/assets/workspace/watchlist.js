@@ -36,6 +36,11 @@ export class Watchlist {
   #pick;
   #scrollTimer = 0;
   #observer = new IntersectionObserver((entries) => this.#onScroll(entries), { root: byID("quotes") });
+  /** Reads the rows that cost nothing, and those that have not been read yet. */
+  #pricing = pollPrices(
+    () => this.#readPrices([...this.#inView].filter((symbol) => !this.#isOutside(symbol))),
+    () => [],
+  );
   #listing = poll(
     () => this.#readList(),
     () => 1500,
@@ -53,18 +58,17 @@ export class Watchlist {
     };
     byID("quotes").onkeydown = (event) => this.#onKey(event);
     // Apart, so that an outside service's slow pace does not hold back the rest.
-    for (const local of [true, false]) {
-      const due = () =>
-        [...this.#inView].filter((symbol) => this.#isPriced(symbol) && isLocal(this.#sourceOf(symbol)) === local);
-      pollPrices(
-        () => this.#readPrices(due()),
-        () => due().map((symbol) => this.#sourceOf(symbol)),
-      );
-    }
+    const outside = () => [...this.#inView].filter((symbol) => this.#isOutside(symbol));
+    pollPrices(
+      () => this.#readPrices(outside()),
+      () => outside().map((symbol) => this.#sourceOf(symbol)),
+    );
     followSymbols((symbols) => {
       this.#feedSymbols = symbols;
       this.#drawList();
-      this.#readPrices([...this.#inView].filter((symbol) => this.#sourceOf(symbol) === "none"));
+      this.#readPrices(
+        [...this.#inView].filter((symbol) => this.#isOutside(symbol) && this.#sourceOf(symbol) === "none"),
+      );
     });
     session.addEventListener("tools", () => {
       if (!can("enum_portfolios")) this.#portfolioSymbols = undefined;
@@ -75,8 +79,8 @@ export class Watchlist {
   }
 
   /** @param {string} symbol */
-  #isPriced(symbol) {
-    return this.#prices.has(symbol.toUpperCase());
+  #isOutside(symbol) {
+    return this.#prices.has(symbol.toUpperCase()) && !isLocal(this.#sourceOf(symbol));
   }
 
   /** A symbol with no price may be an outside service's. @param {string} symbol */
@@ -174,10 +178,7 @@ export class Watchlist {
       else this.#inView.delete(name);
     }
     clearTimeout(this.#scrollTimer);
-    this.#scrollTimer = window.setTimeout(
-      () => this.#readPrices([...this.#inView].filter((symbol) => !this.#isPriced(symbol))),
-      200,
-    );
+    this.#scrollTimer = window.setTimeout(this.#pricing.now, 200);
   }
 
   /** @param {string[]} symbols */
@@ -186,8 +187,10 @@ export class Watchlist {
     try {
       const { quotes, problems } = await readQuotes(symbols);
       for (const quote of quotes) this.#prices.set(quote.symbol.toUpperCase(), quote);
-      for (const { symbol, reason } of problems) this.#fail(symbol, reason);
+      const reasons = new Map(problems.map(({ symbol, reason }) => [symbol.toUpperCase(), reason]));
+      for (const symbol of symbols) this.#fail(symbol, reasons.get(symbol.toUpperCase()) ?? "No feed has it.");
     } catch (error) {
+      if (["unreachable", "gateway_unavailable"].includes(codeOf(error))) return; // it says nothing of the symbols
       const reason = codeOf(error) === "unknown_symbol" && symbols.length > 1 ? "No feed has it." : explain(error);
       for (const symbol of symbols) this.#fail(symbol, reason);
     }
