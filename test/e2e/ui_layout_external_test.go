@@ -266,6 +266,10 @@ func workspaceOnPhone(t *testing.T, browser chromium) {
 	page.tapOn(".layouts")
 	page.reads("dialog", "Default")
 	page.saveScreenshots("phone-layouts")
+	page.do(chromedp.Navigate(s.url + "/docs"))
+	page.reads("h2", "Keys and scopes")
+	page.sees(`document.documentElement.scrollWidth`, "390")
+	page.saveScreenshots("phone-docs")
 }
 
 // The page's own polls of the workspace serve as the clock.

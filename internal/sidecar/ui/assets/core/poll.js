@@ -34,10 +34,3 @@ export function poll(task, pauseMs) {
     },
   };
 }
-
-/**
- * The pause between reads of prices. Outside services ration requests, and a broker's ration is also its orders'.
- * @param {string[]} sources
- */
-export const pricePauseMs = (sources) =>
-  sources.every((source) => source === "demo" || source === "files") ? 1500 : 15_000;

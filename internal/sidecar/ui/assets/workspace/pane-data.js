@@ -6,7 +6,7 @@ import { BarSeries, mostBars } from "../chart/bars.js";
 import { computeStudy } from "../chart/compute.js";
 import { codeOf, explain } from "../core/client.js";
 import { figure } from "../core/format.js";
-import { poll, pricePauseMs } from "../core/poll.js";
+import { pollPrices } from "./price-poll.js";
 import { decimalsFor, readQuotes } from "./quotes.js";
 
 /** @type {Record<string, string>} Failures that asking again soon will not cure, and their titles. */
@@ -34,9 +34,9 @@ export class PaneData {
   #stopped = false;
   #chart;
   #changed;
-  #reading = poll(
+  #reading = pollPrices(
     () => this.#read(),
-    () => this.#pauseMs(),
+    () => this.#sources(),
   );
 
   /** @param {Chart} chart @param {() => void} changed */
@@ -75,11 +75,11 @@ export class PaneData {
     if (moved || restudy) this.#reading.now();
   }
 
-  /** A file that cannot be read is probably being corrected. */
-  #pauseMs() {
-    const code = codeOf(this.failure);
-    if (code === "bad_data") return 3000;
-    return code in lastingFailures ? 15_000 : pricePauseMs([this.series.source || "demo"]);
+  /** Those of the bars and the quote. A symbol that cannot be read may be an outside service's, unless a file is at fault. */
+  #sources() {
+    const unread = this.failure && !["bad_data", "unreachable", "gateway_unavailable"].includes(codeOf(this.failure));
+    const source = unread ? "unknown" : this.series.source || "demo";
+    return [source, this.quote?.source ?? source];
   }
 
   #lacksOlder() {
