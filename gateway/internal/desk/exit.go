@@ -164,6 +164,9 @@ func (s *session) tryAgain(first *ledger.Order, pending []*ledger.Order) (change
 	if !quantity.IsPositive() || len(pending) > 0 && !quantity.Equal(position.Quantity) {
 		return false, nil
 	}
+	if exit.Flattens && s.awaitsHedged(&position) {
+		return false, nil
+	}
 	p := s.planExitOrder(position, exit, quantity)
 	if !exit.Fired() && s.closeRemovesHedge(exit, p, &position) {
 		s.giveUp(first, "closing the position would now remove an option's hedge")
@@ -187,6 +190,15 @@ func (s *session) closeRemovesHedge(exit *ledger.Exit, p *plan, position *broker
 		return s.whyHedgeStays(position) != ""
 	}
 	return s.accountFor(p.Order).RemovesHedge(p.Order)
+}
+
+// awaitsHedged reports whether a hedge must stay only until the close of what it hedges has filled.
+func (s *session) awaitsHedged(hedge *broker.Position) bool {
+	hedged := s.hedgedBy(hedge)
+	if hedged == nil || s.whyHedgeStays(hedge) == "" {
+		return false
+	}
+	return len(s.ExitsInProgress(hedged.PositionID)) > 0 || s.protection.Closable(hedged).IsZero()
 }
 
 // withdrawLimit cancels a limit that rests, if the next one would have another price. It reports whether it has ended.

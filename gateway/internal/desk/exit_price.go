@@ -25,15 +25,20 @@ func marketableLimit(position broker.Position, market broker.InstrumentQuote, re
 	if !tick.IsPositive() || !reference.IsPositive() {
 		return nil
 	}
+	return new(priceThrough(reference, tick, direction, position.Option != nil, reprices))
+}
+
+// priceThrough is the limit of an order that should trade at once at about the reference price.
+func priceThrough(reference, tick api.Decimal, direction api.Direction, isOption bool, reprices int) api.Decimal {
 	distance := limitDistance
-	if position.Option != nil {
+	if isOption {
 		distance = optionLimitDistance
 	}
 	through := reference.Mul(distance).Mul(decimal.NewFromInt(1 << min(reprices, mostWidenings)))
 	if direction == api.Long {
-		return new(reference.Add(through).Div(tick).Ceil().Mul(tick))
+		return reference.Add(through).Div(tick).Ceil().Mul(tick)
 	}
-	return new(decimal.Max(reference.Sub(through).Div(tick).Floor().Mul(tick), tick))
+	return decimal.Max(reference.Sub(through).Div(tick).Floor().Mul(tick), tick)
 }
 
 func firstPositive(prices ...api.Decimal) api.Decimal {

@@ -8,7 +8,7 @@ import (
 // checkFeatures refuses what the broker cannot do, before anything is sent.
 func (s *session) checkFeatures(p *plan) error {
 	can := s.Broker.Capabilities(p.Instrument.AssetClass)
-	sent := !p.gtt && p.Type != api.Market // a GTT that the broker cannot hold is sent as a market order
+	sent := !p.gtt && p.Type != api.Market // a GTT that the broker cannot hold is sent in a form that it takes
 	opensShort := p.Closes == "" && p.Side.Direction() == api.Short && p.Violations == nil
 	for _, feature := range []struct {
 		lacking     bool

@@ -68,12 +68,17 @@ func (f *flattening) round(s *session) error {
 	if err := f.cancelOrders(s); err != nil {
 		return err
 	}
-	if s.AccountErr != nil && len(f.asked) == 0 {
-		return s.AccountErr
-	}
 	for position := f.nextToClose(s); position != nil; position = f.nextToClose(s) {
-		if err := f.close(s, *position); err != nil {
+		if err := f.close(s, marketClose(*position, s.protection.Closable(position))); err != nil {
 			return err
+		}
+	}
+	if !s.Readable() {
+		if err := f.storeCloses(s); err != nil {
+			return err
+		}
+		if len(f.asked) == 0 && len(f.closes) == 0 {
+			return s.AccountErr
 		}
 	}
 	if err := f.cancelOrders(s); err != nil { // the exits whose positions have now gone
@@ -114,6 +119,10 @@ func (f *flattening) cancelOrders(s *session) error {
 		f.asked[o.OrderID] = ""
 		if brokerErr != nil {
 			f.asked[o.OrderID] = "it could not be cancelled: " + api.AsError(brokerErr).Message
+		}
+		if brokerErr != nil && o.Closes == "" && !s.Readable() {
+			o.Obsolete = "flatten was called"
+			f.asked[o.OrderID] += "; it is cancelled as soon as the account can be read, unless it fills first"
 		}
 	}
 	if !sent {
@@ -219,17 +228,16 @@ func (s *session) whyHedgeStays(position *broker.Position) string {
 }
 
 // close begins a position's exit. Only a fault of the gateway's own is an error, so one symbol holds up no other.
-func (f *flattening) close(s *session, position broker.Position) error {
-	p := marketClose(position, s.protection.Closable(&position))
+func (f *flattening) close(s *session, p *plan) error {
 	p.flattens = true
 	order, err := s.closeForCaller(p, "", "")
 	switch {
 	case isFault(err):
 		return err
 	case err != nil:
-		f.problems[position.PositionID] = api.AsError(err).Message
+		f.problems[p.Closes] = api.AsError(err).Message
 	default:
-		f.closes[position.PositionID] = order.OrderID
+		f.closes[p.Closes] = order.OrderID
 	}
 	return nil
 }
@@ -243,26 +251,20 @@ func (f *flattening) report(s *session) error {
 	if err := f.reportOrders(s, result); err != nil {
 		return err
 	}
-	for i := range s.Snapshot.Positions {
-		if p := &s.Snapshot.Positions[i]; f.covers(p.Symbol) {
-			result.Left = append(result.Left, api.LeftOpen{
-				Symbol: p.Symbol, PositionID: p.PositionID, Quantity: p.Quantity, Reason: f.whyOpen(s, p),
-			})
-		}
-	}
-	for id, t := range s.State.Positions {
-		if !t.MissingSince.IsZero() && f.covers(t.Symbol) {
-			result.Left = append(result.Left, api.LeftOpen{
-				Symbol: t.Symbol, PositionID: id, Quantity: t.Quantity,
-				Reason: "the broker does not list it, but no fill has closed it",
-			})
-		}
+	if s.Readable() {
+		result.Left = append(result.Left, f.openPositions(s)...)
+	} else {
+		result.Left = append(result.Left, f.rememberedAsOpen(s)...)
 	}
 	result.Flat = len(result.Left) == 0 && s.Readable()
 	switch {
 	case !s.Readable():
+		next := "Closes that have begun go on. Call flatten again once it can be, for any others."
+		if !s.desk.hasLastingWatcher(s.account) {
+			next = "No lasting gateway runs to keep trying. Call flatten again."
+		}
 		result.Warnings = []string{"The account cannot be read, so more may be open than is listed: " +
-			api.AsError(s.AccountErr).Message + ". Call flatten again."}
+			api.AsError(s.AccountErr).Message + ". " + next}
 	case !result.Flat && !s.desk.hasLastingWatcher(s.account):
 		result.Warnings = []string{"The account is not flat, and no persistent gateway is running to retry. Call " +
 			"flatten again."}
@@ -272,6 +274,25 @@ func (f *flattening) report(s *session) error {
 	}
 	f.result = result
 	return nil
+}
+
+func (f *flattening) openPositions(s *session) (left []api.LeftOpen) {
+	for i := range s.Snapshot.Positions {
+		if p := &s.Snapshot.Positions[i]; f.covers(p.Symbol) {
+			left = append(left, api.LeftOpen{
+				Symbol: p.Symbol, PositionID: p.PositionID, Quantity: p.Quantity, Reason: f.whyOpen(s, p),
+			})
+		}
+	}
+	for id, t := range s.State.Positions {
+		if !t.MissingSince.IsZero() && f.covers(t.Symbol) {
+			left = append(left, api.LeftOpen{
+				Symbol: t.Symbol, PositionID: id, Quantity: t.Quantity,
+				Reason: "the broker does not list it, but no fill has closed it",
+			})
+		}
+	}
+	return left
 }
 
 func (f *flattening) reportOrders(s *session, result *api.Flattening) error {

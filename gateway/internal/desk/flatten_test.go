@@ -145,3 +145,62 @@ func TestFlattenGoesPastASymbolWithNoPrice(t *testing.T) {
 	w.unpriced = ""
 	w.flatten("", "flat")
 }
+
+func TestFlattenOfAnUnreadableAccountGoesOnWhenItCanBeRead(t *testing.T) {
+	t.Parallel()
+	w := onFake(t)
+	w.place("buy 10 A stopLoss=95").ok()
+	w.place("buy 10 B").ok()
+	w.place("buy 10 C limit=90 id=entry").ok()
+	w.place("buy 10 D").ok()
+	w.broker.always["Account"], w.broker.always["Cancel"] = down, down
+	placed := w.broker.calls["Place"]
+	w.flatten("symbols=A,B,C", "C A B")
+	result := w.flatten("symbols=A,B,C", "C A B") // a repeat must not close twice
+	w.same("2 accepted 0", len(result.Closes), result.Closes[0].Status, w.broker.calls["Place"]-placed)
+
+	w.restart()
+	w.broker.heal()
+	w.wait(time.Minute)
+	w.holds("long 10 D - -")
+	w.same("cancelled 2", w.order("entry").Status, w.broker.calls["Place"]-placed)
+}
+
+func TestAPostponedFlattenSellsNothingThatAStopHasSold(t *testing.T) {
+	t.Parallel()
+	w := onFake(t)
+	w.place("buy 10 A stopLoss=95").ok()
+	w.broker.always["Account"] = down
+	w.flatten("", "A")
+	w.move("A", "94")
+	w.broker.heal()
+	w.wait(time.Minute)
+	w.holds("flat")
+	w.same("1", w.broker.calls["Place"])
+}
+
+func TestAPostponedFlattenKeepsAHedgeUntilItsShortHasGone(t *testing.T) {
+	t.Parallel()
+	w := hedgedOnFake(t)
+	w.look()
+	w.broker.always["Account"] = down
+	w.same("4", len(call(w, (*Desk).Flatten, "").ok().Closes))
+	w.broker.heal()
+	w.refuseOrdersIn("ABC:PUT@95")
+	w.wait(time.Minute)
+	w.wait(time.Minute)
+	w.same("2", len(w.positions()))
+	w.mentions(fmt.Sprint(w.positions()), "ABC:PUT@90")
+
+	w.fake.refuses = nil
+	w.wait(time.Minute)
+	w.wait(time.Minute)
+	w.holds("flat")
+}
+
+func TestFlattenOfAnUnreadableAccountWithNothingKnownFails(t *testing.T) {
+	t.Parallel()
+	w := onFake(t)
+	w.broker.always["Account"] = down
+	call(w, (*Desk).Flatten, "").fails(api.BrokerUnavailable, "")
+}

@@ -104,7 +104,7 @@ func (s *session) planChange(o *ledger.Order, request *api.ModifyOrderRequest) (
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{Order: order, gtt: o.GTT, isChange: true}
+	p := &plan{Order: order, gtt: o.GTT && !o.Triggered, isChange: true}
 	changesBracket := request.Exits != (api.Exits{})
 	canResize := o.Unsent || s.Broker.Capabilities(market.Instrument.AssetClass).ModifyQuantity
 	switch {

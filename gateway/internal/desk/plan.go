@@ -80,7 +80,7 @@ func (s *session) planLeg(leg api.Leg, closes string) (*plan, error) {
 // planAgain plans an order that has been waiting, at today's price.
 func (s *session) planAgain(o *ledger.Order, market broker.InstrumentQuote) *plan {
 	order := s.riskAccount().Replan(risk.Market(market), o.AsWorking())
-	return &plan{Order: order, gtt: o.GTT && o.Type != api.Market}
+	return &plan{Order: order, gtt: o.GTT && o.Type != api.Market && !o.Triggered}
 }
 
 func (s *session) check(p *plan) risk.Result { return s.accountFor(p.Order).Check(p.Order) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/gateway/internal/broker"
+	"github.com/tickside/tickside/gateway/internal/desk/ledger"
 	"github.com/tickside/tickside/gateway/internal/managed"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
@@ -26,6 +27,29 @@ func (s *session) planTrigger(market risk.Market, request *api.OrderRequest, max
 		order, err = account.PlanCapped(market, request, priceCap.Price(order.OrderParams))
 	}
 	return &plan{Order: order, gtt: true, priceCap: priceCap}, err
+}
+
+// limitToCap turns the market order of a trigger that has fired into a limit through the market, and within its cap.
+// Its stop and target go with it, as with any entry. A broker with no stop-limit orders, as MetaTrader, is taken to
+// refuse a limit through the market, and still gets the market order.
+func (s *session) limitToCap(o *ledger.Order, market broker.InstrumentQuote, priceCap api.Decimal) {
+	can := s.Broker.Capabilities(market.Instrument.AssetClass)
+	if !can.StopLimit {
+		return
+	}
+	side := o.Side.Direction()
+	price := risk.MarketPrice(market.Quote, side)
+	limit := priceThrough(price, market.Instrument.Tick, side, market.Instrument.Option != nil, 0)
+	if side.Gain(priceCap, limit).IsPositive() {
+		limit = priceCap
+	}
+	o.Type, o.LimitPrice, o.Triggered = api.Limit, &limit, true
+	if can.Day {
+		o.TIF = api.ForDay
+	}
+	if len(s.check(s.planAgain(o, market)).Violations) > 0 { // the room for slippage must not get it refused
+		o.LimitPrice = new(price.DivRound(market.Instrument.Tick, 0).Mul(market.Instrument.Tick))
+	}
 }
 
 // fitCap gives a trigger's order the price of its cap, for the limits to judge. A default cap is first narrowed to the

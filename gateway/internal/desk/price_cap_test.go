@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/internal/broker"
 	"github.com/tickside/tickside/internal/trading/risk"
 )
 
@@ -69,4 +70,52 @@ func TestACapDoesNotGetRoundApproval(t *testing.T) {
 	w.same("pendingApproval 112.5", order.Status, order.PriceCap)
 	order = w.approve(order.OrderID).ok()
 	w.same("accepted 112.5", order.Status, order.PriceCap)
+}
+
+func TestAHeldTriggerCannotSlipPastItsCap(t *testing.T) {
+	t.Parallel()
+	w := onFake(t, basic)
+	id := w.swing(breakout + "quantity=100").ok().OrderID
+	var sent broker.Request
+	w.fake.inspect = func(request broker.Request, _ *fakeOrder) {
+		sent = request
+		w.prices["A"] = number("118") // the price runs while the order is on its way
+	}
+	w.move("A", "114.9")
+	w.fake.inspect = nil
+	w.same("limit 115 day false", sent.Type, sent.LimitPrice, sent.TIF, sent.GTT)
+	w.holds("flat")
+	w.same(id+" accepted", w.orders("status=open")[0].OrderID, w.orders("status=open")[0].Status)
+
+	w.restart()
+	w.move("A", "115")
+	w.holds("long 100 A 100 150")
+	w.move("A", "100")
+	w.holds("flat")
+}
+
+func TestAHeldTriggersLimitStaysNearTheMarket(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		arguments, price, want string
+		setUp                  func(*world)
+	}{
+		"long":  {breakout, "110", "limit 110.55", func(*world) {}},
+		"short": {"symbol=A entryPrice=90 stopLoss=100 takeProfit=50 ", "90", "limit 89.55", func(*world) {}},
+		"a collar that leaves no room": {breakout, "110", "limit 110", func(w *world) {
+			w.policy.Limits.PriceCollarPct = number("0.1")
+		}},
+		"a broker that takes no limit through the market": {breakout, "110", "market -", func(w *world) {
+			w.fake.can.StopLimit = false
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := onFake(t, basic, c.setUp)
+			w.swing(c.arguments + "quantity=100").ok()
+			w.move("A", c.price)
+			sent := w.fake.orders[0]
+			w.same(c.want+" filled true", sent.Type, sent.LimitPrice, sent.Status, w.positions()[0].Protected)
+		})
+	}
 }

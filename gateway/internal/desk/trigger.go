@@ -360,6 +360,9 @@ func (s *session) fireEntry(o *ledger.Order) error {
 	}
 	o.Type, o.LimitPrice, o.StopPrice, o.Unsent = api.Market, nil, nil, false
 	s.keepMovedExits(o)
+	if priceCap != nil {
+		s.limitToCap(o, market, *priceCap)
+	}
 	return s.asGateway(fmt.Sprintf("%s reached %s", o.Symbol, level), func() (*api.Order, error) {
 		return s.submit(o, s.planAgain(o, market))
 	})

@@ -61,7 +61,7 @@ func (o *Order) Open() bool { return !o.Status.Final() || o.AwaitsPosition() || 
 
 // listed reports whether get_orders shows it. A trigger becomes an order when it fires.
 func (o *Order) listed() bool {
-	fired := o.FilledQuantity.IsPositive() && !o.SentAt.IsZero() || o.Status == api.Rejected
+	fired := o.FilledQuantity.IsPositive() && !o.SentAt.IsZero() || o.Status == api.Rejected || o.Triggered
 	return o.Refusal != api.PossibleDuplicate && o.PartOf == nil &&
 		(!o.GTT || fired || o.Status == api.PendingApproval || o.Status == api.Unknown)
 }
@@ -77,7 +77,7 @@ func (o *Order) Ref() broker.Ref {
 
 // Request is what the broker is sent for the order, with those terms.
 func (o *Order) Request(terms api.OrderParams) broker.Request {
-	gtt := o.GTT && terms.Type != api.Market
+	gtt := o.GTT && terms.Type != api.Market && !o.Triggered
 	return broker.Request{
 		ClientID: o.OrderID, OrderParams: terms, Closes: o.Closes, Legs: o.PlainLegs(), GTT: gtt,
 		PriceCap: o.Cap.Price(terms),

@@ -44,6 +44,8 @@ type Order struct {
 	GTT    bool   `json:"gtt,omitempty"`
 	// Unsent is set on a trigger that the gateway holds, and on an order that it sends leg by leg.
 	Unsent bool `json:"waiting,omitempty"`
+	// Triggered is set on such a trigger once it has been sent as a limit order.
+	Triggered bool `json:"triggered,omitempty"`
 	// FiredAs is the order that a held exit has sent, until that order has ended.
 	FiredAs string `json:"fired,omitempty"`
 	// ExitReason is stopLoss or takeProfit, on a close that the gateway sent for a level that it held.
@@ -61,7 +63,7 @@ type Order struct {
 	Suspended bool `json:"suspended,omitempty"`
 	// Asked are its terms as the desk last sent them. They show whether the broker has scaled it for a split.
 	Asked *Params `json:"asked,omitempty"`
-	// Obsolete is why it must be cancelled: after a split, or because its driver says so.
+	// Obsolete is why it must be cancelled: after a split or a flatten, or because its driver says so.
 	Obsolete string `json:"obsolete,omitempty"`
 	// ModifiedAt is when a caller or a split last changed its terms.
 	ModifiedAt time.Time `json:"modifiedAt,omitzero"`
