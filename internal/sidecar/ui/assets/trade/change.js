@@ -105,7 +105,8 @@ export function askOrderChange(account, order, moved) {
     name,
     ...numberField(priceLabels[name], name, moved?.[name] ?? order[name]),
   }));
-  const tif = order.heldBy ? undefined : timeInForce(account, false, order.tif);
+  const offersTIF = !order.heldBy && capabilities.day && capabilities.gtc && order.tif !== "ioc";
+  const tif = offersTIF ? timeInForce(account, false, order.tif) : undefined;
   return askTrade({
     title: "Change an order",
     account,
@@ -118,7 +119,7 @@ export function askOrderChange(account, order, moved) {
     /** @returns {ChangeRequest} */
     read() {
       const levels = prices.map(({ name, read, require }) => [name, name in removals ? read() : require()]);
-      const now = { quantity: size.require(), tif: tif?.value || order.tif, ...Object.fromEntries(levels) };
+      const now = { quantity: size.require(), tif: tif?.value ?? order.tif, ...Object.fromEntries(levels) };
       return { accountKey, orderID: order.orderID, ...difference(order, now) };
     },
     async check(request) {

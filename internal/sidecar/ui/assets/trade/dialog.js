@@ -32,12 +32,12 @@ const notes = (tone, sentences = []) => sentences.map((sentence) => el("p", { cl
 /** @param {Review<unknown>} review @returns {Child[]} */
 const reviewParts = ({ summary, rows, problems, warnings, needsApproval }) => [
   el("p", { className: "summary" }, summary),
+  ...notes("bad", problems),
   el(
     "dl",
     {},
     ...rows.flatMap(([name, value, tone = ""]) => [el("dt", {}, name), el("dd", { className: tone }, value)]),
   ),
-  ...notes("bad", problems),
   ...notes("", warnings),
   ...notes("", needsApproval && !problems?.length ? ["This will wait for an operator's approval."] : []),
 ];
@@ -70,7 +70,7 @@ class Steps {
   constructor(spec) {
     const { title, account, fields = [], editLabel } = spec;
     this.#spec = spec;
-    this.#fields = el("div", { className: "stack" }, ...fields);
+    this.#fields = el("div", { className: "inputs stack" }, ...fields);
     const form = el(
       "form",
       { noValidate: true },
@@ -115,7 +115,7 @@ class Steps {
     const label = step === "lost" ? "Try again" : verb;
     this.#send.textContent =
       step === "sending" ? "Sending…" : label + (account.mode === "live" ? " with real money" : "");
-    this.#close.textContent = step === "edit" || step === "confirm" ? "Dismiss" : "Close";
+    this.#close.textContent = step === "done" ? "Done" : "Dismiss";
     this.#preview.hidden = step === "done";
   }
 
