@@ -312,12 +312,13 @@ func (f *flattening) reportOrders(s *session, result *api.Flattening) error {
 		}
 	}
 	for _, o := range s.Orders {
-		isClose := o.PartOf != nil || o.Exit != nil && s.ClosedBy(o) != nil // its position tells of it
+		closesOpen := s.ClosedBy(o) != nil || o.Closes != "" && !s.Readable()
+		isClose := o.PartOf != nil || o.Exit != nil && closesOpen // its position tells of it
 		if !o.Open() || isClose || !f.coversOrder(o) {
 			continue
 		}
 		reason := cmp.Or(f.asked[o.OrderID], "the broker has not yet reported its final status")
-		if s.ClosedBy(o) != nil {
+		if closesOpen {
 			reason = "it is an exit order, and stays until its position is closed"
 		} else if f.asked[o.OrderID] == "" {
 			f.waiting = true
