@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tickside/tickside/api/decimal"
 	"github.com/tickside/tickside/internal/fake/alpacatest"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
@@ -39,4 +40,24 @@ func TestAnAlpacaAccountFromConfigToOrder(t *testing.T) {
 	if sent := service.Count("POST"); sent != 1 {
 		t.Fatalf("%d orders were sent", sent)
 	}
+}
+
+func TestATriggerReachesAlpacaAsALimitWithItsStop(t *testing.T) {
+	t.Parallel()
+	fake := alpacatest.New(time.Now)
+	service := upstreamtest.NewServer(t, fake)
+	keys, key := keyWithEveryScope(t)
+	s := start(t, "serve", "--enable-write", "--keys", keys, "--config", writeConfig(t, fmt.Sprintf(
+		"accounts: [{key: us, driver: alpaca, url: %q, keyID: %s, secretKey: %s}]",
+		service.URL, alpacatest.KeyID, alpacatest.SecretKey)))
+	s.tool(t, "place_gtt_order", `{"symbol":"AAPL","side":"buy","quantity":10,"triggerPrice":202,"stopLoss":200}`,
+		key...).ok().shows(object{"heldBy": "gateway", "priceCap": 203})
+	fake.Move("AAPL", decimal.New(2025, -1))
+	eventually(t, "the trigger to fill", func() bool {
+		return s.tool(t, "list_gtt_orders", "", key...).ok().at("orders.0.status") == "filled"
+	})
+	s.tool(t, "get_orders", "", key...).ok().shows(object{"orders.0.type": "limit", "orders.0.limitPrice": 203})
+	s.tool(t, "get_positions", "", key...).ok().shows(object{
+		"positions.0.stopLoss": 200, "positions.0.protected": true, "positions.0.stopHeldBy": "broker",
+	})
 }
