@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -96,7 +98,8 @@ func openTradingPage(t *testing.T, browser chromium, orders ...string) tradingPa
 	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {}
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Otherwise the first byte of a reply closes the request's body under the proxy, which then hangs up.
-		_ = http.NewResponseController(w).EnableFullDuplex()
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		tool := path.Base(r.URL.Path)
 		link.mutex.Lock()
 		link.calls[tool]++
