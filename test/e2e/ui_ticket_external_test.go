@@ -475,13 +475,6 @@ func tradesByTouch(t *testing.T, browser chromium) {
 	page.emulatePhone()
 	page.sees(`document.querySelector("#account .mode").getBoundingClientRect().bottom <=
 		document.querySelector("#trade").getBoundingClientRect().top`, "true")
-	page.charts("Stop at 45")
-	page.sees(each(".canvas canvas", "clientWidth < 390"), "<true")
-	page.dragLineByTouch("down", -25)
-	page.confirms("Stop45.00 → 4")
-	page.tapOn(sendButton)
-	page.reportsTrade("Long 5 FLAT: stop 4")
-
 	page.tapOn(".new-order")
 	page.fillTrade("size", "10", "type", "limit", "limitPrice", "48,5", "stopLoss", "45")
 	page.previews("Buy 10 FLAT at limit 48.50, until cancelled")
@@ -505,8 +498,26 @@ func tradesByTouch(t *testing.T, browser chromium) {
 	page.tapOn(sendButton)
 	page.reportsTrade("Buy 20 FLAT: cancelled")
 
+	page.sees(each(".canvas", "ariaLabel")+`.includes("if filled")`, "false")
+	page.centreOf(".canvas")
+	page.sees(each(".canvas canvas", "clientWidth < 390"), "<true")
+	page.dragLineByTouch("down", -25)
+	page.confirms("Stop45.00 → 4")
+	page.tapOn(sendButton)
+	page.reportsTrade("Long 5 FLAT: stop 4")
+
+	// A reply's warning stays until it has been read.
+	page.tapOn(".new-order")
+	page.fillTrade("size", "1", "stopLoss", "45")
+	page.tapOn(".trade .review")
+	page.confirms("Buy 1 FLAT")
+	page.tapOn(sendButton)
+	page.reads(".trade[data-step=done] .result", "Buy 1 FLAT: filled", "A position has one stop")
+	page.tapOn(".trade .dismiss")
+	page.charts("Long 6")
+
 	page.tapOn(".flatten")
-	page.confirms("CloseLong 5 FLAT")
+	page.confirms("CloseLong 6 FLAT")
 	page.tapOn(sendButton)
 	page.reportsTrade("Account paper is flat. Positions closed: 1.")
 }
