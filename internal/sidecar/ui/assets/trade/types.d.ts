@@ -131,13 +131,7 @@ declare module "../account/types.js" {
   interface Account {
     capabilities: Record<"shorts" | "stopOrders" | "stopLimit" | "day" | "gtc" | "ioc" | "modifyQuantity", boolean>;
   }
-  interface Position extends Managed {
-    positionID: string;
-    warning?: string;
-  }
-  interface Order {
-    warnings?: string[];
-  }
+  interface Position extends Managed {}
 }
 
 declare module "../core/types.js" {
