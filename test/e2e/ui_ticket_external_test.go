@@ -135,6 +135,20 @@ func (p tab) previews(words ...string) {
 	p.reads(".trade .preview[aria-busy=false]", words...)
 }
 
+// opensTrade presses a button by its place, as a row's may be redrawn at any moment.
+func (p tab) opensTrade(button string) {
+	p.t.Helper()
+	p.do(chromedp.MouseClickXY(p.centreOf(button)))
+	p.sees(each("dialog.trade", "open"), "<true>")
+}
+
+// reviewsTrade first waits for the preview, which moves the button.
+func (p tab) reviewsTrade() {
+	p.t.Helper()
+	p.sees(each(".trade .preview", "ariaBusy"), "<false>")
+	p.click(".trade .review")
+}
+
 const sendButton = ".trade .send:enabled:not([hidden])"
 
 func (p tab) confirms(words ...string) {
@@ -157,9 +171,9 @@ func (p tab) reportsTrade(text string) {
 
 func (p tradingPage) reviewsBuy(size string) {
 	p.t.Helper()
-	p.click(".new-order")
+	p.opensTrade(".new-order")
 	p.fillTrade("size", size, "stopLoss", "45")
-	p.click(".trade .review")
+	p.reviewsTrade()
 }
 
 func (p tradingPage) holds(want object) {
@@ -176,9 +190,9 @@ func (p tradingPage) called(tool string, want int) {
 
 func ticketPreviewsAndSends(t *testing.T, browser chromium) {
 	page := openTradingPage(t, browser)
-	page.click(".new-order")
+	page.opensTrade(".new-order")
 	page.fillTrade("size", "3", "sizeUnit", "riskPct", "stopLoss", "45", "takeProfit", "60")
-	page.click(".trade .review")
+	page.reviewsTrade()
 	page.previews("would lose 3000", "the limit is 2% of equity")
 	page.saveScreenshots("ticket-violation")
 	page.lacks(sendButton)
@@ -206,7 +220,7 @@ func ticketPreviewsAndSends(t *testing.T, browser chromium) {
 		"run")
 	page.sees(each(".trade :is([name=type], [name=stopPrice])", "value"), "<stop|55>")
 	page.fillTrade("size", "10", "type", "trigger")
-	page.click(".trade .review")
+	page.reviewsTrade()
 	page.sendsTrade("Buy 10 FLAT when the price reaches 55.00", "After a gap")
 	page.charts("Buy 10 at 55")
 	page.server.tool(t, "list_gtt_orders", "").ok().shows(object{"orders.0.stopPrice": 55})
@@ -214,7 +228,7 @@ func ticketPreviewsAndSends(t *testing.T, browser chromium) {
 
 func ticketDropsStalePreviews(t *testing.T, browser chromium) {
 	page := openTradingPage(t, browser)
-	page.click(".new-order")
+	page.opensTrade(".new-order")
 	page.fillTrade("size", "10")
 	page.previews("Buy 10 FLAT")
 	release := make(chan struct{})
@@ -225,13 +239,13 @@ func ticketDropsStalePreviews(t *testing.T, browser chromium) {
 		case <-t.Context().Done():
 		}
 	})
-	page.click(".trade .review")
+	page.reviewsTrade()
 	page.fillTrade("size", "20")
 	page.sees(each(".trade .preview", "ariaBusy"), "true")
 	close(release)
 	page.previews("Buy 20 FLAT")
 	page.sees(each(".trade", "dataset.step"), "<edit>")
-	page.click(".trade .review")
+	page.reviewsTrade()
 	page.sendsTrade("Buy 20 FLAT", "No stop")
 	page.reportsTrade("Buy 20 FLAT: filled")
 }
@@ -273,17 +287,19 @@ func ticketSurvivesLostReplies(t *testing.T, browser chromium) {
 	page.reportsTrade("Buy 100 FLAT: filled at 50.00")
 	page.called("place_order", 1)
 
-	page.click(".edit-position")
+	page.opensTrade(".edit-position")
 	page.fillTrade("stopLoss", "47")
-	page.click(".trade .review")
+	page.reviewsTrade()
 	page.sendsTrade("45.00 → 47.00")
 	page.reportsTrade("stop 47.00")
+	page.charts("Stop at 47")
 
 	// With the lookups lost too, only the id keeps a second try from closing another 30.
-	page.click(".close-position")
+	page.opensTrade(".close-position")
+	page.confirms("Close all of Long 100 FLAT")
 	page.click(".trade .back")
 	page.fillTrade("size", "30", "sizeUnit", "quantity")
-	page.click(".trade .review")
+	page.reviewsTrade()
 	page.confirms("Close 30 of Long 100 FLAT")
 	page.link.set("get_orders", dropsRequest)
 	page.click(sendButton)
@@ -296,7 +312,7 @@ func ticketSurvivesLostReplies(t *testing.T, browser chromium) {
 	page.holds(object{"positions.0.quantity": 70, "positions.0.stopLoss": 47})
 
 	page.link.set("get_orders", nil)
-	page.click(".flatten")
+	page.opensTrade(".flatten")
 	page.sendsTrade("Close every position")
 	page.reportsTrade("Account paper is flat.")
 	page.called("flatten", 1)
@@ -328,10 +344,10 @@ func ticketKeepsItsAccount(t *testing.T, browser chromium) {
 	s := start(t, "serve", "--enable-write", "--config",
 		writeConfig(t, "accounts: [{key: first, driver: paper}, {key: second, driver: paper}]"))
 	page := openTab(t, browser, s)
-	page.click(".new-order")
+	page.opensTrade(".new-order")
 	page.fillTrade("symbol", "DEMO-STOCK", "size", "3")
 	page.choose("#account select", "second")
-	page.click(".trade .review")
+	page.reviewsTrade()
 	page.sendsTrade("paperfirst", "Buy 3 DEMO-STOCK")
 	page.reportsTrade("Buy 3 DEMO-STOCK: filled")
 	s.tool(t, "get_positions", object{"accountKey": "first"}).ok().shows(object{"positions.0.quantity": 3})
@@ -489,6 +505,7 @@ func tradesByTouch(t *testing.T, browser chromium) {
 	page.tapOn("#tabs [name=Orders]")
 	page.tapOn(".edit-order")
 	page.fillTrade("quantity", "20")
+	page.previews("10 → 20")
 	page.tapOn(".trade .review")
 	page.confirms("Quantity10 → 20", "35.00 USD (0.04% of equity) → 70.00 USD")
 	page.tapOn(sendButton)
@@ -509,6 +526,7 @@ func tradesByTouch(t *testing.T, browser chromium) {
 	// A reply's warning stays until it has been read.
 	page.tapOn(".new-order")
 	page.fillTrade("size", "1", "stopLoss", "45")
+	page.previews("Buy 1 FLAT")
 	page.tapOn(".trade .review")
 	page.confirms("Buy 1 FLAT")
 	page.tapOn(sendButton)
@@ -539,10 +557,10 @@ func tradesAtALiveBroker(t *testing.T, browser chromium) {
 		eventually(t, "OANDA to have "+want, func() bool { return fake.Trades() == want })
 	}
 
-	page.click(".new-order")
+	page.opensTrade(".new-order")
 	page.sees(each(".trade [name=type] option", "value"), "<market|limit|stop|trigger>")
 	page.fillTrade("size", "2 000", "stopLoss", "1,0900", "takeProfit", "1.12")
-	page.click(".trade .review")
+	page.reviewsTrade()
 	page.sendsTrade("livefx", "Buy 2,000 EUR_USD", "Place order with real money")
 	page.reportsTrade("Buy 2,000 EUR_USD: filled")
 
@@ -558,16 +576,16 @@ func tradesAtALiveBroker(t *testing.T, browser chromium) {
 	page.lacks(".trade")
 
 	fake.RefuseCloses(true)
-	page.click(".flatten")
+	page.opensTrade(".flatten")
 	page.sendsTrade("Flatten with real money")
 	page.reads(".trade[data-step=done]", "Account fx is not flat", "Still open: a position of 2,000 EUR_USD")
 	page.saveScreenshots("flatten-left")
 	page.click(".trade .dismiss")
 
 	fake.Always("POST", upstreamtest.HTMLPage(http.StatusGatewayTimeout))
-	page.click(".new-order")
+	page.opensTrade(".new-order")
 	page.fillTrade("symbol", "USD_JPY", "size", "1000", "stopLoss", "159")
-	page.click(".trade .review")
+	page.reviewsTrade()
 	page.sendsTrade("Buy 1,000 USD_JPY")
 	page.reads(".trade[data-step=done] .bad", "outcome unknown", "do not place it again")
 	page.lacks(sendButton)
