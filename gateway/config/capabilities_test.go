@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -71,37 +72,42 @@ func TestGeneratedCapabilityTablesAreCurrent(t *testing.T) {
 	const alpaca = "driver: alpaca, url: 'http://127.0.0.1:1', keyID: a, secretKey: b"
 	const kite = "driver: kite, url: 'http://127.0.0.1:1', apiKey: a, token: b"
 	const kiteIntraday = kite + ", product: MIS, derivativeProduct: MIS"
-	tables := map[string][]reference.Column{
-		"alpaca": {column("Stocks", alpaca, api.Stock), column("Crypto", alpaca, api.Crypto),
-			column("Options", alpaca, api.Option)},
-		"kite": {
+	brokers := []reference.Broker{
+		{Name: "OANDA", Columns: []reference.Column{
+			asked("Netting account", oandaSettings(oandatest.New(t))),
+			asked("Hedging account", oandaSettings(oandaHedging)),
+		}},
+		{Name: "Alpaca", Columns: []reference.Column{
+			column("Stocks", alpaca, api.Stock), column("Crypto", alpaca, api.Crypto),
+			column("Options", alpaca, api.Option),
+		}},
+		{Name: "Kite", Columns: []reference.Column{
 			column("Shares, CNC", kite, api.Stock), column("Shares, MTF", kite+", product: MTF", api.Stock),
 			column("Shares, MIS", kiteIntraday, api.Stock),
 			column("Futures, NRML", kite, api.Future), column("Futures, MIS", kiteIntraday, api.Future),
 			column("Options, NRML", kite, api.Option), column("Options, MIS", kiteIntraday, api.Option),
-		},
-		"mt4": {column("Every account", mt4Settings(t.TempDir(), "1"), "")},
-		"mt5": {asked("Netting account", mt5Settings(mt5Netting)),
-			asked("Hedging account", mt5Settings(mt5test.New(t, time.Now)))},
-		"oanda": {asked("Netting account", oandaSettings(oandatest.New(t))),
-			asked("Hedging account", oandaSettings(oandaHedging))},
+		}},
+		{Name: "MetaTrader 5", Columns: []reference.Column{
+			asked("Netting account", mt5Settings(mt5Netting)),
+			asked("Hedging account", mt5Settings(mt5test.New(t, time.Now))),
+		}},
+		{Name: "MetaTrader 4", Columns: []reference.Column{
+			column("Every account", mt4Settings(t.TempDir(), "1"), ""),
+		}},
 	}
-	paths, _ := filepath.Glob("../../docs/brokers/*.md")
-	if len(paths) != len(tables) {
-		t.Fatalf("there are %d capability tables for the pages %v", len(tables), paths)
+	const path = "../../docs/brokers/capabilities.md"
+	want, err := reference.Capabilities(brokers)
+	if err == nil && *update {
+		err = os.WriteFile(path, []byte(want), 0o666)
 	}
-	for driver, columns := range tables {
-		path := "../../docs/brokers/" + driver + ".md"
-		page, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		want, err := reference.WithCapabilities(string(page), columns)
-		if err == nil && *update {
-			err = os.WriteFile(path, []byte(want), 0o666)
-		}
-		if err != nil || string(page) != want && !*update {
-			t.Errorf("%s is out of date (%v); run: %s", path, err, reference.Refresh)
-		}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if page, err := os.ReadFile(path); err != nil || string(page) != want {
+		t.Errorf("%s is out of date (%v); run: %s", path, err, reference.Refresh)
+	}
+	pages, _ := filepath.Glob("../../docs/brokers/*.md")
+	if pages = slices.DeleteFunc(pages, func(page string) bool { return page == path }); len(pages) != len(brokers) {
+		t.Errorf("there are %d capability tables for the pages %v", len(brokers), pages)
 	}
 }

@@ -1,16 +1,18 @@
 package reference
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/tickside/tickside/api"
 )
 
-const capabilitiesStart, capabilitiesEnd = "<!-- capabilities -->\n", "<!-- /capabilities -->"
+// Broker is a driver's name, and its capability table.
+type Broker struct {
+	Name    string
+	Columns []Column
+}
 
 // Column is what a driver can do for one kind of account or instrument.
 type Column struct {
@@ -35,13 +37,22 @@ var features = map[string][3]string{
 	"OCO":            {"A one-cancels-other pair is held by", "broker", "gateway"},
 }
 
-// WithCapabilities returns a broker's page with the table between its markers rewritten.
-func WithCapabilities(markdown string, columns []Column) (string, error) {
-	before, rest, _ := strings.Cut(markdown, capabilitiesStart)
-	_, after, found := strings.Cut(rest, capabilitiesEnd)
-	if !found {
-		return "", errors.New("the page lacks the markers of its capability table")
+// Capabilities returns the page that says what each broker supports.
+func Capabilities(brokers []Broker) (string, error) {
+	p := &page{}
+	p.WriteString("# What each broker supports\n")
+	p.block("These tables are generated from the drivers. An order that needs something your broker lacks is refused " +
+		"before anything is sent. Whatever the gateway holds works only while a gateway is running.")
+	for _, broker := range brokers {
+		p.block("## " + broker.Name)
+		if err := p.capabilityTable(broker.Columns); err != nil {
+			return "", err
+		}
 	}
+	return p.String(), nil
+}
+
+func (p *page) capabilityTable(columns []Column) error {
 	header := []string{"Feature"}
 	for _, column := range columns {
 		header = append(header, column.Name)
@@ -50,7 +61,7 @@ func WithCapabilities(markdown string, columns []Column) (string, error) {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[api.Capabilities]()) {
 		words, known := features[field.Name]
 		if !known {
-			return "", fmt.Errorf("the capability %s has no row", field.Name)
+			return fmt.Errorf("the capability %s has no row", field.Name)
 		}
 		row := slices.Clone(words[:1])
 		for _, column := range columns {
@@ -62,10 +73,6 @@ func WithCapabilities(markdown string, columns []Column) (string, error) {
 		}
 		rows = append(rows, row)
 	}
-	p := &page{}
 	p.table(header, rows)
-	p.block(
-		"This table is generated from the driver. What it lacks is refused before anything is sent. " +
-			"What the gateway holds works only while a gateway runs.")
-	return before + capabilitiesStart + p.String() + "\n" + capabilitiesEnd + after, nil
+	return nil
 }
