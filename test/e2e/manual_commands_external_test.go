@@ -47,7 +47,7 @@ func TestTheCommandsInTheReadmeAndTheGuidesWork(t *testing.T) {
 	}
 }
 
-// pageReader follows a page as a newcomer would: in an empty folder, with one terminal for a server and one for the rest.
+// pageReader follows a page as a newcomer would: in an empty folder, with a second terminal for the server.
 type pageReader struct {
 	t           *testing.T
 	dir         string

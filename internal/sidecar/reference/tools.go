@@ -61,7 +61,7 @@ func (p *page) tool(tool *tools.Tool) {
 	p.block("```sh\n" + strings.Join(command, " ") + "\n```")
 	p.fields("Argument", tool.InputSchema())
 	if tool.ImageType != "" {
-		p.block("The result is an image, " + code(tool.ImageType) + ": see [Charts](charts.md).")
+		p.block("The result is an image, " + code(tool.ImageType) + ": see [Draw a chart](guides/analysis.md#draw-a-chart).")
 		return
 	}
 	p.fields("Result", tool.OutputSchema())
