@@ -1,4 +1,4 @@
-// Package bench is what the benchmarks behind docs/performance.md share: its tables, a CPU clock, and the peers.
+// Package bench is what the benchmarks share: their tables, a CPU clock, and a server for peers.
 package bench
 
 import (
@@ -12,24 +12,23 @@ import (
 	"time"
 )
 
-// PageVariable names the environment variable that holds the path of the page whose tables are to be rewritten.
+// PageVariable names the environment variable that holds the path of docs/performance.md, if it is to be updated.
 const PageVariable = "TICKSIDE_BENCH_PAGE"
 
-// Table is one table of the page, where it follows the line <!-- table: NAME -->.
+// Table is a benchmark's output, in Markdown. A comparison with a peer also has a few rows on the page, where they
+// follow the line <!-- table: NAME -->.
 type Table struct {
-	rows []string
+	rows, pageRows string
 }
 
-// NewTable returns a table that is printed when tb ends, and written to the page if PageVariable is set.
+// NewTable returns a table that is printed when tb ends. If PageVariable is set, its page rows are written too.
 func NewTable(tb testing.TB, name string, header ...string) *Table {
 	t := &Table{}
-	t.Row(header...)
-	t.rows = append(t.rows, strings.Repeat("|---", len(header))+"|\n")
+	head := "<!-- table: " + name + " -->\n" + line(header) + strings.Repeat("|---", len(header)) + "|\n"
 	tb.Cleanup(func() {
-		text := "<!-- table: " + name + " -->\n" + strings.Join(t.rows, "")
-		fmt.Print("\n", text, "\n")
-		if page := os.Getenv(PageVariable); page != "" {
-			if err := replaceTable(page, text); err != nil {
+		fmt.Print("\n", head, t.rows, "\n")
+		if page := os.Getenv(PageVariable); page != "" && t.pageRows != "" {
+			if err := replaceTable(page, head+t.pageRows); err != nil {
 				tb.Error(err)
 			}
 		}
@@ -37,10 +36,27 @@ func NewTable(tb testing.TB, name string, header ...string) *Table {
 	return t
 }
 
-// Row adds a row.
+// Row adds a row that is only printed.
 func (t *Table) Row(cells ...string) {
-	t.rows = append(t.rows, "| "+strings.Join(cells, " | ")+" |\n")
+	t.rows += line(cells)
 }
+
+// PageRow adds a row that is printed and belongs on the page.
+func (t *Table) PageRow(cells ...string) {
+	t.Row(cells...)
+	t.pageRows += line(cells)
+}
+
+// PageRowIf adds a row that is printed, and that belongs on the page if onPage.
+func (t *Table) PageRowIf(onPage bool, cells ...string) {
+	if onPage {
+		t.PageRow(cells...)
+	} else {
+		t.Row(cells...)
+	}
+}
+
+func line(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
 // replaceTable puts text in place of its first line and of the table rows that follow that line.
 func replaceTable(path, text string) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/tickside/tickside/internal/bench"
 )
 
-func TestATableReplacesOnlyItsOwnRows(t *testing.T) {
+func TestOnlyPageRowsReachThePageAndReplaceOnlyTheirOwnTable(t *testing.T) {
 	const other = "\nText.\n\n<!-- table: b -->\n| Kept |\n"
 	page := filepath.Join(t.TempDir(), "page.md")
 	if err := os.WriteFile(page, []byte("# Page\n<!-- table: a -->\n| Old |\n|---|\n| 1 |\n"+other),
@@ -19,8 +19,11 @@ func TestATableReplacesOnlyItsOwnRows(t *testing.T) {
 	t.Setenv(bench.PageVariable, page)
 	t.Run("benchmark", func(t *testing.T) {
 		table := bench.NewTable(t, "a", "Time", "Ratio")
-		table.Row(bench.Time(12340*time.Nanosecond), bench.Ratio(time.Second, 4*time.Second))
-		table.Row(bench.Time(1500*time.Millisecond), bench.Number(1234.4))
+		table.PageRow(bench.Time(12340*time.Nanosecond), bench.Ratio(time.Second, 4*time.Second))
+		table.Row("Only", "printed")
+		table.PageRowIf(false, "Only", "printed")
+		table.PageRowIf(true, bench.Time(1500*time.Millisecond), bench.Number(1234.4))
+		bench.NewTable(t, "not on the page", "Time").Row("1 s")
 	})
 	const want = "# Page\n<!-- table: a -->\n| Time | Ratio |\n|---|---|\n| 12.3 µs | 0.25 |\n| 1.50 s | 1234 |\n" +
 		other

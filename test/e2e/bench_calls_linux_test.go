@@ -11,7 +11,7 @@ import (
 
 func BenchmarkTableSmallCall(b *testing.B) {
 	table := bench.NewTable(b, "small-call", "Revision", "Clients", "go-sdk", "mcp-go", "Tickside", "÷ the faster",
-		"net/http alone", "÷ the faster")
+		"`net/http` alone")
 	servers := []*server{
 		startPeer(b, "mcppeer", "go-sdk"), startPeer(b, "mcppeer", "mcp-go"), start(b, "serve"),
 		startPeer(b, "mcppeer", "net/http"),
@@ -37,8 +37,8 @@ func BenchmarkTableSmallCall(b *testing.B) {
 			costs := inTurns(40, 1, runners...)
 			each := func(i int) time.Duration { return costs[i].cpu / callsPerTurn }
 			faster, ours, floor := min(each(0), each(1)), each(2), each(3)
-			table.Row(revision, fmt.Sprint(clients), bench.Time(each(0)), bench.Time(each(1)), bench.Time(ours),
-				bench.Ratio(ours, faster), bench.Time(floor), bench.Ratio(floor, faster))
+			table.PageRowIf(revision == modernRevision, revision, fmt.Sprint(clients), bench.Time(each(0)),
+				bench.Time(each(1)), bench.Time(ours), bench.Ratio(ours, faster), bench.Time(floor))
 		}
 	}
 }

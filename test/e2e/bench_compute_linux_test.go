@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -33,8 +32,7 @@ func withLongPrices(body string) string {
 
 func BenchmarkTableCompute(b *testing.B) {
 	const mostOfREST = 1.5
-	table := bench.NewTable(b, "compute", "Request", "Baseline", "REST", "÷ baseline", "Target", "MCP", "÷ REST",
-		"stdio")
+	table := bench.NewTable(b, "compute", "Request", "Baseline", "REST", "÷ baseline", "MCP", "÷ REST", "stdio")
 	seed, unchanged := bench.FreshSeed(b), func(body string) string { return body }
 	for _, w := range []struct {
 		name    string
@@ -63,14 +61,11 @@ func BenchmarkTableCompute(b *testing.B) {
 			costs := inTurns(30, 100_000/w.bars, baseline.posting(b, "/", body), rest.posting(b, "/", body),
 				mcp.posting(b, "/mcp", call), startPipe(b).asking(b, call))
 			plain, overREST, overMCP, overStdio := costs[0].cpu, costs[1].cpu, costs[2].cpu, costs[3].cpu
-			target := ""
 			if w.target > 0 {
-				target = strconv.FormatFloat(w.target, 'f', -1, 64)
 				atMost(b, "REST ÷ baseline", overREST, plain, w.target)
 				atMost(b, "MCP ÷ REST", overMCP, overREST, mostOfREST)
 			}
-			table.Row(w.name, bench.Time(plain), bench.Time(overREST), bench.Ratio(overREST, plain),
-				cmp.Or(target, "none"),
+			table.PageRowIf(w.target > 0, w.name, bench.Time(plain), bench.Time(overREST), bench.Ratio(overREST, plain),
 				bench.Time(overMCP), bench.Ratio(overMCP, overREST), bench.Time(overStdio))
 		})
 	}

@@ -5,7 +5,6 @@ package backtests_test
 import (
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -116,7 +115,7 @@ func BenchmarkTableBacktests(b *testing.B) {
 				sweep = spec.Sweep
 			}
 			theirs := timeVectorbt(b, sweep, input)
-			table.Row(work.name, bench.Time(ours.CPU), bench.Time(theirs.CPU),
+			table.PageRow(work.name, bench.Time(ours.CPU), bench.Time(theirs.CPU),
 				compare(b, ours, theirs, 1e-9, work.leastRatio), bench.Time(ours.Wall), bench.Time(theirs.Wall), memory)
 		})
 	}
@@ -127,14 +126,14 @@ const portfolioSymbols, portfolioBars = 500, 5000
 // BenchmarkTableBacktestsOfPortfolios has the needs of BenchmarkTableBacktests.
 func BenchmarkTableBacktestsOfPortfolios(b *testing.B) {
 	table := bench.NewTable(b, "portfolios", "500 symbols × 5,000 bars", "Trades", "CPU time", "vectorbt's",
-		"Times as fast", "Target")
+		"Times as fast")
 	input := stocks(portfolioSymbols, portfolioBars)
 	var theirs struct{ Rotation, Signals timing }
 	runPython(b, &theirs, input, "vectorbt_portfolios.py", strconv.Itoa(portfolioSymbols))
 	row := func(name, spec string, theirs timing, tolerance, leastRatio float64) {
 		ours := timeOurs(b, spec, input, 5)
-		table.Row(name, strconv.Itoa(ours.Trades), bench.Time(ours.CPU), bench.Time(theirs.CPU),
-			compare(b, ours, theirs, tolerance, leastRatio), fmt.Sprint(leastRatio))
+		table.PageRow(name, strconv.Itoa(ours.Trades), bench.Time(ours.CPU), bench.Time(theirs.CPU),
+			compare(b, ours, theirs, tolerance, leastRatio))
 	}
 	row("Rotation", rotation, theirs.Rotation, rotationTolerance, 20)
 	row("Signals", sharedCash, theirs.Signals, 1e-9, 10)

@@ -36,6 +36,8 @@ type timedLayout struct {
 	decimals     int     // -1 for as many as tell one float64 from the next
 
 	daily, quoted, decimalComma, newestFirst, utf16 bool
+
+	onPage bool // whether docs/performance.md shows it
 }
 
 func metaTrader5(name, zone string, utf16 bool) timedLayout {
@@ -51,9 +53,9 @@ var timedLayouts = []timedLayout{
 	metaTrader5("MetaTrader 5 (CRLF)", "", false),
 	metaTrader5("MetaTrader 5 with a zone set", "Europe/Athens", false),
 	metaTrader5("MetaTrader 5 in UTF-16", "", true),
-	{name: "Unix seconds"},
+	{name: "Unix seconds", onPage: true},
 	{name: "Unix milliseconds, 8 decimals", unit: "000", level: 40_000, decimals: 8},
-	{name: "ISO times", time: time.DateTime},
+	{name: "ISO times", time: time.DateTime, onPage: true},
 	{name: "ISO times, newest first", time: time.DateTime, newestFirst: true},
 	{name: "ISO times in Z", time: time.RFC3339},
 	{name: "ISO times with offsets", time: time.RFC3339, zone: "America/New_York"},
@@ -176,11 +178,11 @@ func (l *timedLayout) medianRound(b *testing.B) round {
 
 // BenchmarkTableBarFiles repeats its own work: run it with -benchtime 1x.
 func BenchmarkTableBarFiles(b *testing.B) {
-	table := bench.NewTable(b, "bar-files", "1,000,000 rows", "`encoding/csv`, CPU time", "Ours", "Ratio")
+	table := bench.NewTable(b, "bar-files", "1,000,000 rows", "`encoding/csv`", "Tickside", "Ratio")
 	for _, layout := range timedLayouts {
 		b.Run(layout.name, func(b *testing.B) {
 			median := layout.medianRound(b)
-			table.Row(layout.name, bench.Time(median.theirs), bench.Time(median.ours),
+			table.PageRowIf(layout.onPage, layout.name, bench.Time(median.theirs), bench.Time(median.ours),
 				bench.Ratio(median.ours, median.theirs))
 			if median.ratio() > 3 {
 				b.Errorf("took %.2f times as long as encoding/csv; want at most 3", median.ratio())

@@ -20,6 +20,9 @@ var (
 	only   = flag.String("kernels.only", "", "a regular expression that picks the functions to time")
 )
 
+// onPage are the indicators that docs/performance.md shows by name.
+var onPage = []string{"bbands", "macd", "rsi", "sma"}
+
 var markets = []market{currency, share, coin}
 
 // BenchmarkTableKernels repeats by itself: run it with -benchtime 1x.
@@ -40,6 +43,11 @@ func BenchmarkTableKernels(b *testing.B) {
 	names = slices.DeleteFunc(names, func(name string) bool { return !picked.MatchString(name) })
 	table := bench.NewTable(b, "kernels", "Indicator", "Tickside", "TA-Lib", "Times as fast")
 	var patterns []indicators.Indicator
+	var slowest struct {
+		name       string
+		our, their time.Duration
+		ratio      float64
+	}
 	logSum := 0.0
 	for _, name := range names {
 		in, calls := withWindows(b, name, 0), make([]Call, len(series))
@@ -56,7 +64,11 @@ func BenchmarkTableKernels(b *testing.B) {
 			})
 		}
 		our, their := ours.mean(), theirs.mean()
-		table.Row("`"+name+"`", bench.Time(our), bench.Time(their), bench.Ratio(their, our))
+		table.PageRowIf(slices.Contains(onPage, name), "`"+name+"`", bench.Time(our), bench.Time(their),
+			bench.Ratio(their, our))
+		if ratio := float64(our) / float64(their); ratio > slowest.ratio {
+			slowest.name, slowest.our, slowest.their, slowest.ratio = name, our, their, ratio
+		}
 		logSum += math.Log(float64(their) / float64(our))
 		if float64(our) > slowestRatio*float64(their) {
 			b.Errorf("%s takes %s times TA-Lib's time; the limit is %v", name, bench.Ratio(our, their), slowestRatio)
@@ -67,8 +79,10 @@ func BenchmarkTableKernels(b *testing.B) {
 	}
 	mean := math.Exp(logSum / float64(len(names)))
 	together, theirPatterns := timeTogether(b, patterns, series)
-	table.Row("Geometric mean", "", "", bench.Number(mean))
-	table.Row("All 61 patterns together", bench.Time(together), bench.Time(theirPatterns),
+	table.PageRow("Our worst: `"+slowest.name+"`", bench.Time(slowest.our), bench.Time(slowest.their),
+		bench.Ratio(slowest.their, slowest.our))
+	table.PageRow("Geometric mean of all", "", "", bench.Number(mean))
+	table.PageRow("All 61 patterns together", bench.Time(together), bench.Time(theirPatterns),
 		bench.Ratio(theirPatterns, together))
 	if mean < leastMean {
 		b.Errorf("%.2f times as fast in the geometric mean; the target is %v", mean, leastMean)
