@@ -138,7 +138,7 @@ type PortfolioQuery struct {
 
 // PortfolioItem is a row of a simple portfolio. A result leaves out what is zero or empty.
 type PortfolioItem struct {
-	Sym          string   `json:"sym,omitempty" validate:"max=128" details:"The symbol."`
+	Sym          string   `json:"sym,omitempty" validate:"max=128" jsonschema:"$CASH for cash." details:"Otherwise the symbol."`
 	ItemID       string   `json:"itemID,omitempty" validate:"max=40"`
 	Qty          *Decimal `json:"qty,omitempty" details:"The quantity held."`
 	Paid         *Decimal `json:"paid,omitempty" jsonschema:"Price per unit."`

@@ -12,7 +12,7 @@ var (
 		Name: "start_strategy", Title: "Start a strategy", Scope: TradingExecute, OpenWorld: true,
 		Effect: changesOrders,
 		Description: "Trades a saved config or an inline spec automatically from the next bar. Use when the user " +
-			"asks to run a strategy. Safe to repeat.",
+			"asks to run a strategy. Its symbols must have no position or order. Safe to repeat.",
 		Example: `{"runID":"first-run","config":"ema-cross","capital":10000}`,
 	}}
 	StopStrategy = Operation[StopRunRequest, Run]{Spec{

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -95,4 +96,18 @@ func TestALessonCannotCopyATradeWithoutAccountsRead(t *testing.T) {
 	start(t, "serve", "--enable-write", "--keys", keys).
 		tool(t, "save_trade_reflection", `{"symbol":"A","lesson":"Any","tradeID":"2"}`, "Authorization", "Bearer "+key).
 		fails(403, "forbidden", "AccountsRead")
+}
+
+func TestAReviewExplainsAPartlyClosedPosition(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve", "--enable-write")
+	s.tool(t, "place_order", `{"symbol":"DEMO-STOCK","side":"buy","quantity":10}`).ok()
+	const warning = "A partly closed position counts as open"
+	if before := s.tool(t, "get_performance", `{}`).ok(); strings.Contains(string(before.body), warning) {
+		t.Errorf("nothing was sold, but the review is %s", before.body)
+	}
+	s.tool(t, "close_position", `{"symbol":"DEMO-STOCK","percent":40}`).ok()
+	after := s.tool(t, "get_performance", `{}`).ok()
+	after.shows(object{"summary.trades": 0, "openPositions.0.quantity": 10, "openPositions.0.fills.1.quantity": -4})
+	contains(t, string(after.body), warning)
 }

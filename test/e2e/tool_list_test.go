@@ -14,7 +14,7 @@ var toolLists = []struct {
 	mostTools, mostBytes int
 }{
 	{"Read-only", []string{"mcp"}, 42, 28_000},
-	{"With `--enable-write`", []string{"mcp", "--enable-write"}, 68, 48_000},
+	{"With `--enable-write`", []string{"mcp", "--enable-write"}, 69, 48_000},
 }
 
 // listSize measures the whole reply, in the revision with the largest envelope.

@@ -45,6 +45,14 @@ func (v *review) listTrades(ctx context.Context) {
 			"them all. Raise maxTrades for more.",
 			len(result.Trades), len(v.closed), len(result.OpenPositions), len(v.open))
 	}
+	if slices.ContainsFunc(result.OpenPositions, isPartlyClosed) {
+		v.warn("A partly closed position counts as open until it is flat. Its quantity is the total entered, and " +
+			"its pnl includes the part already closed.")
+	}
+}
+
+func isPartlyClosed(trade api.ReviewedTrade) bool {
+	return slices.ContainsFunc(trade.Fills, func(fill api.TradeFill) bool { return fill.Reason != "" })
 }
 
 func (v *review) warnOfDates() {
