@@ -1,5 +1,5 @@
 // Package runner trades a backtest's spec unattended. It applies the intents of package strategy to the desk, as the
-// backtester applies them to its simulator. docs/strategies.md has the rules.
+// backtester applies them to its simulator. docs/runs.md has the rules.
 //
 // # What is stored
 //

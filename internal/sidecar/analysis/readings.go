@@ -21,7 +21,7 @@ const (
 	oversold   = "oversold"
 )
 
-// The customary thresholds. docs/analysis.md gives each rule.
+// The customary thresholds. docs/guides/analysis.md gives each rule.
 const (
 	strongADX              = 25
 	highRSI, lowRSI        = 70, 30

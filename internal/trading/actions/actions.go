@@ -1,5 +1,5 @@
 // Package actions finds corporate actions (splits and cash dividends) in price history, and adjusts prices for
-// them. It does no I/O. docs/corporate-actions.md has the rules.
+// them. It does no I/O. docs/market-data.md has the rules.
 package actions
 
 import (

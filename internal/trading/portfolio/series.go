@@ -1,5 +1,5 @@
 // Package portfolio is the arithmetic of a set of holdings: the cost of lots, past risk, and the orders that reach
-// target weights. It does no I/O. docs/valuation.md defines each figure.
+// target weights. It does no I/O. docs/guides/review.md explains the figures.
 package portfolio
 
 import (
