@@ -8,7 +8,7 @@ import (
 )
 
 func (s *Server) serveDebates() error {
-	model, err := llm.New(s.options.Config.LLM)
+	model, err := llm.New(s.options.Config.LLM, s.store, s.options.Now)
 	if err != nil {
 		return fmt.Errorf("llm: %w", err)
 	}

@@ -145,6 +145,23 @@ func TestADebateAddsOnlyText(t *testing.T) {
 	omits(t, sidecar.finalLogs()+gateway.finalLogs(), modelToken)
 }
 
+func TestDebatesStopAtTheDaysLimitAcrossProcesses(t *testing.T) {
+	t.Parallel()
+	model := newFakeModel(t, nil)
+	config := writeConfig(t, fmt.Sprintf("llm: {url: %q, model: small, token: %s, debatesPerDay: 2}",
+		model.url, modelToken))
+	line := []string{"serve", "--state-dir", t.TempDir(), "--config", config}
+	first, second := start(t, line...), start(t, line...)
+	const request = `{"symbol":"DEMO-STOCK"}`
+	first.tool(t, "analyze_stock", request).ok().shows(object{"debate.status": "done"})
+	second.tool(t, "analyze_stock", request).ok().shows(object{"debate.status": "done"})
+	contains(t, model.heard("market"), "DEMO-STOCK")
+
+	third := first.tool(t, "analyze_stock", request).ok().shows(object{"debate.status": "failed"})
+	contains(t, third.body, "debatesPerDay", `"plan"`)
+	omits(t, model.heard("market"), "DEMO-STOCK")
+}
+
 func TestEachSourceReachesItsAnalystAndFailsOnItsOwn(t *testing.T) {
 	t.Parallel()
 	now, data := time.Now().UTC(), t.TempDir()

@@ -69,6 +69,9 @@ func (m *Model) runDebate(ctx context.Context, evidence *api.Evidence, debate *a
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	if err := m.countDebate(); err != nil {
+		return err
+	}
 	findings := &evidence.Findings
 	analysts := []turn{{prompts.MarketAnalyst, roleInput{Findings: findings}}}
 	if evidence.News != nil && len(evidence.News.Items) > 0 {

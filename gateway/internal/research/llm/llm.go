@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/tickside/tickside/gateway/internal/httpclient"
+	"github.com/tickside/tickside/gateway/internal/store"
 )
 
 // DefaultTimeoutSeconds leaves room within the minute that many MCP clients wait.
@@ -32,6 +33,8 @@ type Settings struct {
 	URL, Model, Token string
 	// TimeoutSeconds bounds a whole debate.
 	TimeoutSeconds int
+	// DebatesPerDay is for all the processes of a state directory together.
+	DebatesPerDay int
 }
 
 // Model is one model at one endpoint. A nil Model is none. It is safe for concurrent use.
@@ -39,10 +42,12 @@ type Model struct {
 	settings  Settings
 	client    *httpclient.Client
 	semaphore chan struct{}
+	store     *store.Store
+	now       func() time.Time
 }
 
 // New checks the settings, which may be nil. It makes no connection.
-func New(settings *Settings) (*Model, error) {
+func New(settings *Settings, db *store.Store, now func() time.Time) (*Model, error) {
 	if settings == nil {
 		return nil, nil
 	}
@@ -55,7 +60,7 @@ func New(settings *Settings) (*Model, error) {
 		}
 	}
 	client, err := httpclient.New(service)
-	return &Model{*settings, client, make(chan struct{}, debatesAtOnce)}, err
+	return &Model{*settings, client, make(chan struct{}, debatesAtOnce), db, now}, err
 }
 
 func (m *Model) timeout() time.Duration {
