@@ -50,6 +50,17 @@ func TestAnAllocationInTwoCurrencies(t *testing.T) {
 	}
 }
 
+func TestADemoSymbolDoesNotLendItsRateToARealOne(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeFile(t, dir, "AAA.csv", barsAtPrices("2024-01-30", 100, 100, 100, 110))
+	config := writeConfig(t, "instruments: {AAA: {currency: USD}}")
+	spec := decodeYAML[object](t, `{currency: EUR, long: {entry: "close > 0"},
+  data: {symbols: [DEMO-STOCK, AAA], timeframe: 1D, start: "2024-01-30", end: "2024-02-02"}}`)
+	got := start(t, "serve", "--data", dir, "--config", config).tool(t, "run_backtest", object{"spec": spec})
+	got.fails(422, "unsupported", "AAA is priced in USD", "EURUSD.csv")
+}
+
 func TestManySymbolsGiveASmallReply(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

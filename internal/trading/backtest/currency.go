@@ -52,7 +52,7 @@ func isForeign(m *Market, account string) bool {
 // Conversion is a currency that needs a Rate.
 type Conversion struct {
 	From, To string
-	// Symbol is one that is priced in From.
+	// Symbol is one that is priced in From. It is a demo symbol only if they all are.
 	Symbol string
 }
 
@@ -64,8 +64,12 @@ func (in *Input) ForeignCurrencies(spec *api.BacktestSpec) (needed []Conversion)
 	}
 	for _, m := range markets {
 		from := m.Instrument.Currency
-		if isForeign(m, account) && !slices.ContainsFunc(needed, func(c Conversion) bool { return c.From == from }) {
+		switch i := slices.IndexFunc(needed, func(c Conversion) bool { return c.From == from }); {
+		case !isForeign(m, account):
+		case i < 0:
 			needed = append(needed, Conversion{from, account, m.Symbol})
+		case api.IsDemo(needed[i].Symbol) && !api.IsDemo(m.Symbol):
+			needed[i].Symbol = m.Symbol
 		}
 	}
 	return needed

@@ -19,7 +19,7 @@ func AsDollars(currency string) string {
 }
 
 // RatePairs lists the names under which feeds have the rate from one currency to another, in the order to try them.
-// withDemo allows the demo market's made-up rate.
+// withDemo allows the demo market's made-up rate, which is only for its own made-up symbols.
 func RatePairs(from, to string, withDemo bool) []RatePair {
 	from, to = AsDollars(from), AsDollars(to)
 	pairs := []RatePair{

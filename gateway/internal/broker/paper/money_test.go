@@ -97,7 +97,6 @@ func TestConversion(t *testing.T) {
 func TestConversionThroughAnotherPair(t *testing.T) {
 	w := newFixture(t)
 	w.market.Overrides["VOD"] = marketdata.Override{Currency: new("GBP")}
-	w.market.Overrides["SAP"] = marketdata.Override{Currency: new("EUR")}
 	w.list("VOD", "10")
 	w.refused("buy 100 VOD", api.BrokerUnavailable, "GBPUSD.csv")
 	w.list("USD_GBP", "0.8")
@@ -107,13 +106,23 @@ func TestConversionThroughAnotherPair(t *testing.T) {
 	w.place("sell 100 VOD")
 	w.wantBalances("100750", "100750", "0")
 	w.Is("750", w.fills()[1].RealizedPnl)
+}
 
-	w.list("SAP", "10")
-	terms, err := w.broker().InstrumentQuote(t.Context(), "SAP")
+func TestOnlyADemoSymbolTakesTheDemoMarketsRate(t *testing.T) {
+	w := newFixture(t)
+	w.market.Overrides["SAP"] = marketdata.Override{Currency: new("EUR")}
+	w.market.Overrides["DEMO-001"] = marketdata.Override{Currency: new("EUR")}
+	terms, err := w.broker().InstrumentQuote(t.Context(), "DEMO-001")
 	w.Must(err)
 	euro, err := w.market.Quote(t.Context(), "DEMO-FX")
 	w.Must(err)
 	w.Is(euro.Last.String(), terms.Rate)
+
+	w.list("SAP", "10")
+	w.refused("buy 100 SAP", api.BrokerUnavailable, "EURUSD.csv")
+	w.list("EURUSD", "1.5")
+	w.place("buy 100 SAP")
+	w.wantBalances("98500", "100000", "1500")
 }
 
 func TestSidesThatOnlyReduce(t *testing.T) {

@@ -94,7 +94,8 @@ func (r *rates) open(ctx context.Context, symbol string, from int64) (priced, er
 		var found conversion
 		found, err = r.lookUp(ctx, &priceHistory)
 		p.rate, p.rateFile = found.rate, found.file
-		if m := r.accountState.Marks[key(symbol)]; err == nil && m != nil && m.RateFile != "" && found.file == "" {
+		noFile := err == nil && found.file == "" || api.HasCode(err, api.Unsupported)
+		if m := r.accountState.Marks[key(symbol)]; noFile && m != nil && m.RateFile != "" {
 			err = api.Errorf(api.FeedUnavailable,
 				"%s gave the currency's rate for %s, and is gone; restore it, or check --data",
 				m.RateFile, symbol)
@@ -121,8 +122,7 @@ func (r *rates) lookUp(ctx context.Context, of *feed.PriceHistory) (conversion, 
 	if found, ok := r.known[from]; ok {
 		return found, nil
 	}
-	// A made-up rate is not for a live market's prices.
-	for _, pair := range instrument.RatePairs(from, to, of.BarClock || api.IsDemo(symbol)) {
+	for _, pair := range instrument.RatePairs(from, to, api.IsDemo(symbol)) {
 		// While something is open in the symbol, its rate must come from the same series as before.
 		var before *history
 		if r.accountState.Marks[key(symbol)] != nil {
@@ -142,7 +142,7 @@ func (r *rates) lookUp(ctx context.Context, of *feed.PriceHistory) (conversion, 
 		if len(priceHistory.Files) > 0 {
 			found.file, r.read[key(pair.Symbol)] = priceHistory.Origin, &priceHistory
 		}
-		if !api.IsDemo(pair.Symbol) {
+		if !api.IsDemo(pair.Symbol) { // the made-up rate is not for the call's other symbols
 			r.known[from] = found
 		}
 		return found, nil
