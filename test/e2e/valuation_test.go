@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 )
 
 const analyze = "analyze_portfolio"
@@ -203,4 +205,50 @@ func TestAStoredOptionIsInWholeContractsAndItsValueIsNotSpent(t *testing.T) {
 	s.tool(t, analyze, `{"portID":"units","targets":{"DEMO-STOCK":100}}`).fails(400, "invalid_argument", "leave only")
 	s.tool(t, analyze, object{"portID": "units", "targets": object{"DEMO-STOCK": 100, option.(string): 0}}).ok().
 		shows(object{"orders.0.side": "sell", "orders.0.quantity": 1000, "orders.1.symbol": "DEMO-STOCK"})
+}
+
+func TestAForeignGainIncludesTheCurrencysMove(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	writeFile(t, data, "PENCE.csv", closesFrom("200", "210", "220"))
+	writeFile(t, data, "GBPUSD.csv", closesFrom("1.5", "1.4", "1.25"))
+	writeFile(t, data, "YEN.csv", closesFrom("1000", "1000", "1000"))
+	writeFile(t, data, "USDJPY.csv", closesFrom("100", "110", "125"))
+	config := writeConfig(t, "instruments: {PENCE: {currency: GBX}, YEN: {currency: JPY}}")
+	s := start(t, "serve", "--enable-write", "--data", data, "--config", config)
+	for i, example := range []struct {
+		row  string
+		gain float64
+	}{
+		{`"sym":"PENCE","qty":1000,"paid":200`, -250}, // £2,000 cost $3,000, and £2,200 is worth $2,750
+		{`"sym":"YEN","qty":100,"paid":1000`, -200},   // ¥100,000 cost $1,000, and is worth $800
+		{`"sym":"USDJPY","qty":1000,"paid":100`, 200}, // a leveraged profit of ¥25,000
+	} {
+		id := fmt.Sprint("p", i)
+		storeRows(t, s, id, `{"purchaseDate":"2024-01-08",`+example.row+`}`)
+		s.tool(t, analyze, object{"portID": id, "currency": "USD"}).ok().shows(object{"gain": example.gain})
+	}
+	storeRows(t, s, "undated", `{"sym":"PENCE","qty":1000,"paid":200}`)
+	s.tool(t, analyze, `{"portID":"undated","currency":"USD"}`).ok().shows(object{"gain": 250}).
+		warnsOf(t, "leaves out the currency's own move")
+}
+
+func TestAnOptionsCostMayBeThatOfAContract(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve", "--enable-write")
+	option := s.tool(t, "suggest_option_trade",
+		`{"symbol":"DEMO-STOCK","strategy":"SHORT_PUT"}`).ok().at("legs.0.symbol")
+	yesterday := time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)
+	closed := s.tool(t, "get_history", object{"symbol": option, "timeframe": "1D", "end": yesterday, "limit": 1}).
+		ok().at("bars.0.close").(float64)
+	for i, example := range []struct {
+		paid, cost float64
+		date       string
+	}{{closed, 100 * closed, yesterday}, {100 * closed, 100 * closed, yesterday}, {5, 500, ""}, {2500, 2500, ""}} {
+		id := fmt.Sprint("p", i)
+		storeRows(t, s, id,
+			fmt.Sprintf(`{"sym":%q,"qty":100,"paid":%.2f,"purchaseDate":%q}`, option, example.paid, example.date))
+		got := s.tool(t, analyze, object{"portID": id}).ok()
+		assert.InDelta(t, example.cost, got.at("value").(float64)-got.at("gain").(float64), 0.011, got.body)
+	}
 }

@@ -128,7 +128,9 @@ type conversion struct {
 	rate api.Decimal
 	// pair gives the rate. It is zero if the rate never changes.
 	pair instrument.RatePair
-	err  error
+	// shift is the power of ten that rate includes for a unit such as pence.
+	shift int32
+	err   error
 }
 
 type rateKey struct {
@@ -144,7 +146,8 @@ func (a *analysis) conversion(ctx context.Context, symbol, unit string) conversi
 		currency, shift := instrument.MajorUnit(cmp.Or(unit, a.result.Currency))
 		into, shiftBack := instrument.MajorUnit(a.result.Currency)
 		found = a.findRate(ctx, instrument.AsDollars(currency), instrument.AsDollars(into), id.isDemo)
-		found.rate = found.rate.Shift(shift - shiftBack)
+		found.shift = shift - shiftBack
+		found.rate = found.rate.Shift(found.shift)
 		a.rates[id] = found
 	}
 	return found
@@ -192,6 +195,29 @@ func (a *analysis) totalReturn(ctx context.Context, symbol string, convert bool)
 func (a *analysis) pastRates(ctx context.Context, pair instrument.RatePair) (portfolio.Series, error) {
 	past := a.history(ctx, pair.Symbol)
 	return past.Closes.AsRates(pair.Inverse), past.err
+}
+
+// closeOn is a symbol's last close by a date of purchase. ok is false with no date, or if its history starts later.
+func (a *analysis) closeOn(ctx context.Context, symbol string, purchase *api.Moment) (price float64, ok bool) {
+	if purchase == nil {
+		return 0, false
+	}
+	a.fetchHistories(ctx, []string{symbol}, map[string]int64{key(symbol): a.firstPurchase})
+	price, _, ok = a.histories[key(symbol)].AtPurchase(purchase)
+	return price, ok
+}
+
+// rateOn is the rate on a date of purchase. If that is not known, it is today's, and ok is false.
+func (a *analysis) rateOn(ctx context.Context, by conversion, purchase *api.Moment) (rate api.Decimal, ok bool) {
+	price, ok := a.closeOn(ctx, by.pair.Symbol, purchase)
+	if !ok {
+		return by.rate, false
+	}
+	rate = decimal.NewFromFloat(price)
+	if by.pair.Inverse {
+		rate = one.DivRound(rate, ratePlaces)
+	}
+	return rate.Shift(by.shift), true
 }
 
 // warnOfOldPrices names the holdings and rates whose prices are over a week older than the newest.

@@ -57,6 +57,8 @@ type analysis struct {
 	holdings []*holding
 	// foreignCash is the part of the cash that moves with an exchange rate.
 	foreignCash []foreignCash
+	// firstPurchase is the Unix time of a stored portfolio's oldest row.
+	firstPurchase int64
 	// account is nil for a stored portfolio.
 	account *desk.Inspection
 	// listings and histories are by upper-case symbol.

@@ -3,6 +3,7 @@ package valuation
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +22,10 @@ func cashCurrency(symbol string) (currency string, isCash bool) {
 }
 
 // doubts collects the symbols that each warning about rows is for.
-type doubts struct{ restated, unsure, hundredths, noCost, noDate, foreign, noCurrency []string }
+type doubts struct {
+	restated, unsure, hundredths, perContract, maybePerContract []string
+	noCost, noDate, noPastRate, foreign, noCurrency             []string
+}
 
 // readStored values the rows of a stored portfolio.
 func (a *analysis) readStored(ctx context.Context) error {
@@ -35,6 +39,7 @@ func (a *analysis) readStored(ctx context.Context) error {
 	}
 	a.result.PortID = summary.PortID
 	symbols, rows, purchases := a.groupRows(items)
+	a.firstPurchase = slices.Min(append(slices.Collect(maps.Values(purchases)), a.Market.Now().Unix()))
 	listed := slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool {
 		_, isCash := cashCurrency(symbol)
 		return isCash
@@ -129,13 +134,22 @@ func (a *analysis) valueRows(ctx context.Context, symbol string, rows []api.Port
 	a.listings[key(h.symbol)] = l
 	var profits []profit
 	for _, row := range rows {
+		row.Paid = a.paidPerUnit(ctx, h, l.terms.LotSize, row, d)
 		mayBeHundredths := l.terms.AssetClass == api.Stock && instrument.SharesQuoteInHundredths(h.currency)
 		lot := portfolio.LotOf(row, a.histories[key(symbol)].History, h.price, mayBeHundredths)
 		if lot.Dividends == nil && l.terms.AssetClass != api.Stock {
 			lot.Dividends = new(api.Decimal) // it has none, whenever it was bought
 		}
 		h.quantity = h.quantity.Add(lot.Quantity)
-		profits = append(profits, h.profitOf(lot))
+		costRate := by.rate
+		// The price of a leveraged position is never paid, so only its profit is converted.
+		if lot.Paid != nil && by.pair.Symbol != "" && !l.terms.Leverage.GreaterThan(one) {
+			var known bool
+			if costRate, known = a.rateOn(ctx, by, row.PurchaseDate); !known {
+				d.noPastRate = append(d.noPastRate, h.symbol)
+			}
+		}
+		profits = append(profits, h.profitOf(lot, costRate))
 		d.note(h.symbol, lot, l.terms, by)
 	}
 	h.profit = total(profits)
@@ -174,10 +188,11 @@ func (a *analysis) valueCash(ctx context.Context, symbol, currency string, rows 
 	return nil
 }
 
-func (h *holding) profitOf(lot portfolio.Lot) (p profit) {
+// profitOf converts a lot's cost at costRate, and its value and dividends at today's rate.
+func (h *holding) profitOf(lot portfolio.Lot, costRate api.Decimal) (p profit) {
 	if lot.Paid != nil {
-		p.gain = new(lot.Quantity.Mul(h.price).Sub(*lot.Paid).Sub(lot.Commission).Mul(h.rate))
-		p.cost = lot.Paid.Abs().Add(lot.Commission).Mul(h.rate)
+		p.gain = new(lot.Quantity.Mul(h.price).Mul(h.rate).Sub(lot.Paid.Add(lot.Commission).Mul(costRate)))
+		p.cost = lot.Paid.Abs().Add(lot.Commission).Mul(costRate)
 	}
 	if lot.Dividends != nil {
 		p.dividends = new(lot.Dividends.Mul(h.rate))
@@ -202,10 +217,14 @@ func (a *analysis) warnOfDoubts(d *doubts) {
 	a.warnOf(d.unsure, "%s has split since its purchaseDate. It has no price paid, so its qty is assumed to be "+
 		"split-adjusted.")
 	a.warnOf(d.hundredths, "The price paid for %s was read as pence or cents, as it is about 100 times the quote.")
+	a.warnOf(d.perContract, "The price paid for %s was read as that of a whole contract, as it is too high for a unit.")
+	a.warnOf(d.maybePerContract, "The price paid for %s is far above its quote, and was read as that of one unit. "+
+		"If it is that of a whole contract, divide it by the contract's size.")
 	a.warnOf(d.noCost, "gain leaves out %s, as a row has no price paid.")
 	a.warnOf(d.noDate, "Dividends and splits since the purchase of %s are not counted: a row has no purchaseDate, "+
 		"or the history does not reach it.")
-	a.warnOf(d.foreign, "The gain of %s is converted at today's rate, so it leaves out the currency's own move.")
+	a.warnOf(d.noPastRate, "The gain of %s leaves out the currency's own move: a row has no purchaseDate, or the "+
+		"exchange rate's history does not reach it.")
 	if len(d.noCurrency) > 0 && (a.result.Currency != "USD" || len(d.foreign) > 0) {
 		a.warnOf(d.noCurrency, "The currency of %s is not known, and is assumed to be "+a.result.Currency+
 			"; set it under instruments in the config.")

@@ -48,7 +48,7 @@ type Lot struct {
 // In the same way it decides whether a price is in hundredths, where mayBeHundredths is set. price is today's.
 func LotOf(row api.PortfolioItem, past History, price api.Decimal, mayBeHundredths bool) Lot {
 	lot := Lot{Quantity: *row.Qty, Commission: *cmp.Or(row.Comm, &decimal.Zero)}
-	then, since, dated := past.atPurchase(row.PurchaseDate)
+	then, since, dated := past.AtPurchase(row.PurchaseDate)
 	if !dated {
 		then = price.InexactFloat64()
 	}
@@ -83,9 +83,9 @@ func LotOf(row api.PortfolioItem, past History, price api.Decimal, mayBeHundredt
 	return lot
 }
 
-// atPurchase returns the last close by a date of purchase, and the actions after it.
+// AtPurchase returns the last close by a date of purchase, and the actions after it.
 // ok is false if there is no date, or the history starts later.
-func (h History) atPurchase(purchase *api.Moment) (price float64, since []Action, ok bool) {
+func (h History) AtPurchase(purchase *api.Moment) (price float64, since []Action, ok bool) {
 	if purchase == nil {
 		return 0, nil, false
 	}
