@@ -77,7 +77,7 @@ func (g *Gate) Identify(header http.Header) (api.Caller, error) {
 func (g *Gate) identify(header http.Header) (api.Caller, *rate.Limiter, error) {
 	keys, required, usable := g.current()
 	if !required && g.Public == nil { // behind a proxy or a tunnel, every caller would look local
-		if g.Loopback {
+		if g.Loopback && !isForwarded(header) {
 			return api.Caller{Scopes: api.AgentScopes, PaperOnly: true}, nil, nil
 		}
 		return api.Caller{}, g.keyless, nil
@@ -106,6 +106,11 @@ func (g *Gate) identify(header http.Header) (api.Caller, *rate.Limiter, error) {
 	return api.Caller{}, nil, api.Errorf(api.Unauthorized,
 		"Unauthorized: a valid API key is required, as Authorization: Bearer KEY or X-API-Key; "+
 			"tickside keys create NAME makes one")
+}
+
+// isForwarded reports whether a proxy or a tunnel says that it has passed the request on for someone else.
+func isForwarded(header http.Header) bool {
+	return header.Get("Forwarded") != "" || header.Get("X-Forwarded-For") != "" || header.Get("X-Real-Ip") != ""
 }
 
 // metered charges for the request now, which covers its first call, and for each later call of a batch.

@@ -78,6 +78,19 @@ func TestNoKeyFileOnLoopback(t *testing.T) {
 	}
 }
 
+func TestACallerBehindAProxyIsNotLocal(t *testing.T) {
+	gate := loopbackGate(defaultFile(t), 10)
+	for name, value := range map[string]string{
+		"Forwarded": "for=192.0.2.1", "X-Forwarded-For": "192.0.2.1", "X-Real-Ip": "192.0.2.1",
+	} {
+		caller, err := gate.Admit(http.Header{name: {value}})
+		must(t, err)
+		if len(caller.Scopes) > 0 {
+			t.Errorf("with %s and no key, a caller has %v", name, caller.Scopes)
+		}
+	}
+}
+
 func TestKeysLostBeforeAnyRequestShutCallersOut(t *testing.T) {
 	file := defaultFile(t)
 	gate := loopbackGate(file, 100)
