@@ -6,7 +6,7 @@ import (
 )
 
 // ActionReporter is a broker that can tell whether a corporate action has changed the price of a symbol.
-// The desk asks before it acts on a stop that the broker has removed.
+// The desk asks before it acts on a stop that the broker has removed, a large move, or a session's first price.
 type ActionReporter interface {
 	// CorporateActions returns those of the position's symbol that took effect after since, oldest first.
 	CorporateActions(ctx context.Context, position Position, since time.Time) ([]CorporateAction, error)

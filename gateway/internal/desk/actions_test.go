@@ -233,3 +233,33 @@ func TestAStopOrderThatEndsBeforeItsSplitShowsIsRestored(t *testing.T) {
 	w.move("A", "50")
 	w.holds("long 50 A 47.5 -")
 }
+
+func TestASmallSplitSellsNothingAndIsNoLoss(t *testing.T) {
+	t.Parallel()
+	for _, split := range []struct{ newShares, oldShares, price, want string }{
+		{"11", "10", "90.91", "long 20 A 90 -"}, {"51", "50", "98.04", "long 20 A 97.06 -"},
+	} {
+		source := &reporter{}
+		w := onFake(t, basic, source.attach, limits(func(l *risk.Limits) { l.MaxDailyLossPct = number("0.01") }))
+		w.place("buy 20 A stopLoss=99").ok()
+		source.report(w, split.newShares, split.oldShares)
+		w.move("A", split.price)
+		w.holds(split.want)
+		w.same("false", w.status().Halted)
+	}
+}
+
+func TestASmallFallReachesItsStopWhateverTheBrokerSaysOfActions(t *testing.T) {
+	t.Parallel()
+	for _, isDown := range []bool{false, true} {
+		source := &reporter{}
+		w := onFake(t, basic, source.attach)
+		w.place("buy 10 A stopLoss=95").ok()
+		source.report(w)
+		if isDown {
+			w.broker.always["CorporateActions"] = down
+		}
+		w.move("A", "94")
+		w.holds("flat")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/gateway/config"
 )
 
 // HaltTrading answers halt_trading. It works while a broker is down; its entries are cancelled when it is back.
@@ -31,4 +32,14 @@ func (s *session) recordHalt() error {
 	}
 	s.Halt(request.Reason)
 	return s.Commit()
+}
+
+// haltIfRestored keeps a ledger that has gone back in time from making entries that have since been cancelled.
+// A paper account goes back with its ledger.
+func (s *session) haltIfRestored() {
+	if s.State.Restored && s.Driver != config.PaperDriver {
+		s.HaltOwn("the database was restored, so it may lack the newest orders, stops and halts. Compare " +
+			"get_positions and get_orders with the broker's own records, then call resume_trading")
+	}
+	s.State.Restored = false
 }

@@ -137,6 +137,7 @@ func (s *session) run(work func(*session) error) (err error) {
 		return err
 	}
 	s.expireApprovals()
+	s.haltIfRestored()
 	if err := s.recordHalt(); err != nil {
 		return err
 	}

@@ -147,3 +147,14 @@ func (s *Store) adoptBackup(ctx context.Context) (generation, error) {
 	_, err = db.ExecContext(ctx, first.statement())
 	return first, errors.Join(err, db.Close())
 }
+
+// markRestored tells each account's ledger that it may be behind its broker. It comes before anything that stops the
+// file from being seen as a replacement, so that a crash cannot lose the mark.
+func (s *Store) markRestored(ctx context.Context) error {
+	db, err := connect(s.Path(), "mode=rw&_pragma=busy_timeout(10000)")
+	if err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, `UPDATE accounts SET body = json_set(body, '$.restored', json('true'))`)
+	return errors.Join(err, db.Close())
+}

@@ -125,6 +125,9 @@ func (s *Store) prepare(ctx context.Context) error {
 	if replaced {
 		err = s.setLogAside()
 	}
+	if err == nil && replaced {
+		err = s.markRestored(ctx)
+	}
 	if err == nil && found == backupGeneration {
 		found, err = s.adoptBackup(ctx)
 	}

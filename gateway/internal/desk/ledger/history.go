@@ -30,9 +30,10 @@ type SymbolHistory struct {
 	Splits   []AppliedSplit `json:"splits,omitempty"`
 	// Question is why the symbol's suspended levels are suspended.
 	Question string `json:"question,omitempty"`
-	// Unchecked is why a possible split could not be checked. No level is acted on until it has been, after AskAfter.
-	Unchecked string    `json:"unchecked,omitempty"`
-	AskAfter  time.Time `json:"askAfter,omitzero"`
+	// Unchecked is why a possible split could not be checked. No level is acted on until it has been.
+	Unchecked string `json:"unchecked,omitempty"`
+	// AskAfter is when the broker may next be asked about that, or about a small split.
+	AskAfter time.Time `json:"askAfter,omitzero"`
 }
 
 // AppliedSplit is a split by which a symbol's levels have been scaled.

@@ -18,6 +18,8 @@ type State struct {
 	// Watched is set while there is anything for the owner to poll.
 	Watched bool   `json:"watched,omitempty"`
 	Halt    string `json:"halt,omitempty"` // the reason
+	// Restored is set by the store when it opens a backup or another copy, until the desk has acted on that.
+	Restored bool `json:"restored,omitempty"`
 	// BrokerDown is set if the last read of the account failed.
 	BrokerDown bool `json:"brokerDown,omitempty"`
 	// LaterHalts are the reasons of the first few halts that came while the first was in force.

@@ -60,6 +60,8 @@ type Account struct {
 	Sent *ledger.Order
 
 	wasRead, snapshotChanged bool
+	// actionsFailed is set once a read for small splits has failed, so that the other symbols do not wait for theirs.
+	actionsFailed bool
 	// shared is what the last Refresh read, until the next write. Reads use it only while refreshing is set.
 	shared     *broker.SharedReads
 	refreshing bool

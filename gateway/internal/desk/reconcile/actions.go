@@ -24,6 +24,10 @@ const (
 	// A symbol's price is stored again when it has moved by priceStep (a logarithm), or at all after priceAge.
 	priceStep = 0.03
 	priceAge  = time.Hour
+	// sessionBreak is how long a price stands still before the next is taken for the first of a new session.
+	sessionBreak = 4 * time.Hour
+	// smallSplitsEvery is the least time between two reads for one symbol's small splits.
+	smallSplitsEvery = time.Minute
 	// sourcesAgreeWithin is how soon quotes and positions both have the new shares' price, once either has.
 	sourcesAgreeWithin = time.Minute
 	// AbsurdMove is the factor of a jump in the price that leaves a stop too far away to count as one.
@@ -125,12 +129,17 @@ func (a *Account) checkActions(position broker.Position, stopRemoved bool) {
 		return
 	}
 	history.Unchecked = ""
-	if stopRemoved || jumped() && (position.Quantity.IsPositive() || a.hasLevels(symbol)) {
+	matters := func() bool { return position.Quantity.IsPositive() || a.hasLevels(symbol) }
+	if stopRemoved || jumped() && matters() {
 		// Without a jump the levels still suit the price, so a failure need not keep a stop from being put back.
-		if err := a.askAboutActions(position); err != nil && jumped() {
+		if err := a.askAboutActions(position, everyAction); err != nil && jumped() {
 			a.noteUnchecked(symbol, err)
 			return
 		}
+	} else if a.mayBeSmallSplit(history, price) && matters() {
+		// Such a move is nearly always real, so neither a failure nor an action of unknown ratio holds up a stop.
+		history.AskAfter = a.Now().Add(smallSplitsEvery)
+		a.actionsFailed = a.askAboutActions(position, knownRatios) != nil
 	}
 	if jumped() {
 		a.noteJump(symbol, price)
@@ -138,6 +147,15 @@ func (a *Account) checkActions(position broker.Position, stopRemoved bool) {
 	if price.IsPositive() && !a.InOldShares(symbol, price) {
 		a.notePrice(history, price)
 	}
+}
+
+// mayBeSmallSplit reports whether to ask about a price that has not jumped: it is a session's first, or a large move.
+func (a *Account) mayBeSmallSplit(history *ledger.SymbolHistory, price api.Decimal) bool {
+	if a.actionsFailed || a.Now().Before(history.AskAfter) || !price.IsPositive() || !history.Price.IsPositive() {
+		return false
+	}
+	moved := distance(price.InexactFloat64(), history.Price.InexactFloat64())
+	return moved > priceStep || moved > 0 && a.Now().Sub(history.PricedAt) > sessionBreak
 }
 
 func (a *Account) notePrice(history *ledger.SymbolHistory, price api.Decimal) {
@@ -183,8 +201,12 @@ func (a *Account) hasLevels(symbol string) bool {
 	})
 }
 
-// askAboutActions deals with each action that the broker reports for the first time.
-func (a *Account) askAboutActions(position broker.Position) error {
+func everyAction(broker.CorporateAction) bool { return true }
+
+func knownRatios(action broker.CorporateAction) bool { return action.Split != nil }
+
+// askAboutActions deals with each wanted action that the broker reports for the first time.
+func (a *Account) askAboutActions(position broker.Position, wanted func(broker.CorporateAction) bool) error {
 	reporter, reports := a.Broker.(broker.ActionReporter)
 	if !reports {
 		return nil
@@ -203,7 +225,7 @@ func (a *Account) askAboutActions(position broker.Position) error {
 	}
 	for _, action := range reported {
 		key := fmt.Sprint(action.ID, " ", action.Split != nil) // its ratio may become known later
-		if slices.Contains(history.Reported, key) {
+		if !wanted(action) || slices.Contains(history.Reported, key) {
 			continue
 		}
 		if action.Split == nil {
