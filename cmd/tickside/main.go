@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/tickside/tickside/api"
+	"github.com/tickside/tickside/internal/platform/memory"
 	"github.com/tickside/tickside/internal/platform/telemetry"
 	"github.com/tickside/tickside/internal/platform/terminal"
 )
@@ -52,6 +53,7 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
+	go memory.ReleaseWhenIdle(ctx)
 	parsed.BindTo(ctx, (*context.Context)(nil))
 	err := parsed.Run(&line.commonFlags)
 	flushLog()

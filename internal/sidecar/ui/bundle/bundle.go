@@ -4,7 +4,6 @@ package bundle
 import (
 	"fmt"
 	"path"
-	"runtime/debug"
 	"sync"
 
 	esbuild "github.com/evanw/esbuild/pkg/api"
@@ -26,7 +25,6 @@ const page = `<!doctype html>
 
 // App returns the page. It is built at the first call, so a server that no chat asks for it pays nothing.
 var App = sync.OnceValues(func() (string, error) {
-	defer debug.FreeOSMemory() // an idle server would otherwise keep the syntax trees
 	style, err := join("app/app.css")
 	if err != nil {
 		return "", err
