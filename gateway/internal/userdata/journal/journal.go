@@ -78,21 +78,6 @@ func insert(tx *store.Tx, reflection *api.Reflection, now time.Time) (id int64, 
 	}
 }
 
-func indexedTerms(r *api.Reflection) []string {
-	return append(termsOf(strings.Join([]string{r.Symbol, r.Situation, r.Lesson, r.EntryReason, r.ExitReason}, " ")),
-		symbolTerm(r.Symbol))
-}
-
-func index(tx *store.Tx, id int64, r *api.Reflection) error {
-	terms := indexedTerms(r)
-	if err := tx.Exec(`INSERT INTO reflection_index (rowid, terms) VALUES (?, ?)`, id,
-		strings.Join(terms, " ")); err != nil {
-		return err
-	}
-	return tx.Exec(`INSERT INTO reflection_terms SELECT value, 1 FROM json_each(?) WHERE true
-		ON CONFLICT DO UPDATE SET reflections = reflections + 1`, store.Document(distinct(terms)))
-}
-
 // addFigures fills in, from the trade that a reflection names, the figures that it leaves out.
 func (j *Journal) addFigures(r *api.Reflection) error {
 	if r.TradeID == "" {
@@ -138,22 +123,6 @@ func (j *Journal) Delete(_ context.Context, request *api.ReflectionRef) (*api.De
 		return nil, err
 	}
 	return &api.DeletedReflection{Deleted: true, ID: request.ID}, nil
-}
-
-// unindex undoes index. The index keeps no text, so FTS5 must be given the same terms again.
-func unindex(tx *store.Tx, id int64, r *api.Reflection) error {
-	terms := indexedTerms(r)
-	err := tx.Exec(`INSERT INTO reflection_index (reflection_index, rowid, terms) VALUES ('delete', ?, ?)`, id,
-		strings.Join(terms, " "))
-	if err != nil {
-		return err
-	}
-	const listed = `term IN (SELECT value FROM json_each(?))`
-	list := store.Document(distinct(terms))
-	if err := tx.Exec(`DELETE FROM reflection_terms WHERE reflections = 1 AND `+listed, list); err != nil {
-		return err
-	}
-	return tx.Exec(`UPDATE reflection_terms SET reflections = reflections - 1 WHERE `+listed, list)
 }
 
 // Recall answers recall_agent_memories.

@@ -1,8 +1,9 @@
 package journal
 
 import (
+	"cmp"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/tickside/tickside/gateway/internal/store"
 )
@@ -37,22 +38,75 @@ func (s search) newest() ([]hit, error) {
 
 // best ranks the reflections that have any of the situation's terms by BM25.
 func (s search) best(situation string) ([]hit, error) {
-	wanted := distinct(termsOf(situation[:min(len(situation), maxQueryBytes)]))
-	terms, err := store.Select[string](s.tx, `SELECT 0, json_quote(term)
-		FROM json_each(?) JOIN reflection_terms ON term = value ORDER BY reflections, term`, store.Document(wanted))
+	terms, err := s.termsToScore(situation)
 	if err != nil || len(terms) == 0 {
 		return nil, err
 	}
+	scores, err := s.score(terms)
+	if err != nil {
+		return nil, err
+	}
+	betterFirst := func(a, b hit) int { return cmp.Or(cmp.Compare(b.Body, a.Body), cmp.Compare(b.Seq, a.Seq)) }
+	var hits []hit
+	for id, score := range scores {
+		one := hit{Seq: id, Body: score}
+		if score > 0 && (len(hits) < s.limit || betterFirst(one, hits[s.limit-1]) < 0) {
+			place, _ := slices.BinarySearchFunc(hits, one, betterFirst)
+			hits = slices.Insert(hits[:min(len(hits), s.limit-1)], place, one)
+		}
+	}
+	return hits, nil
+}
+
+// countedTerm is how many reflections have a term, and the term.
+type countedTerm = store.Row[string]
+
+// termsToScore lists the rarest first.
+func (s search) termsToScore(situation string) ([]countedTerm, error) {
+	wanted := distinct(termsOf(situation[:min(len(situation), maxQueryBytes)]))
+	terms, err := store.Select[string](s.tx, `SELECT reflections, json_quote(term)
+		FROM json_each(?) JOIN reflection_terms ON term = value ORDER BY reflections, term`, store.Document(wanted))
 	if len(terms) > maxRareTerms+maxCommonTerms {
 		terms = slices.Delete(terms, maxRareTerms, len(terms)-maxCommonTerms)
 	}
-	var phrases []string
-	for _, term := range terms {
-		phrases = append(phrases, `"`+term.Body+`"`)
+	return terms, err
+}
+
+// score gives the BM25 of the reflections that pass the filters, by id. One with none of the terms has 0, or no entry.
+func (s search) score(terms []countedTerm) (map[int64]float64, error) {
+	// The formula and constants are those of SQLite's FTS5. A term that most reflections have gets leastWeight.
+	const k1, b, leastWeight = 1.2, 0.75, 1e-6
+	totals, err := store.Select[float64](s.tx, `SELECT reflections, terms FROM reflection_totals`)
+	if err != nil {
+		return nil, err
 	}
-	// The + keeps SQLite from running the whole search again for each of the symbol's reflections.
-	return store.Select[float64](s.tx, `SELECT rowid, -bm25(reflection_index) AS score FROM reflection_index
-		WHERE reflection_index MATCH ?1 AND rowid <= ?2
-			AND (?3 = '' OR +rowid IN (SELECT id FROM reflections WHERE symbol = ?3))
-		ORDER BY score DESC, rowid DESC LIMIT ?4`, strings.Join(phrases, " OR "), s.lastID, s.symbol, s.limit)
+	count := float64(totals[0].Seq)
+	meanLength := totals[0].Body / count
+	scores := map[int64]float64{}
+	if s.symbol != "" {
+		if err := eachPosting(s.tx, symbolTerm(s.symbol), func(p posting) { scores[p.id] = 0 }); err != nil {
+			return nil, err
+		}
+	}
+	passes := func(id int64) bool {
+		if s.symbol == "" {
+			return id <= s.lastID
+		}
+		_, onSymbol := scores[id]
+		return onSymbol && id <= s.lastID
+	}
+	for _, term := range terms {
+		having := float64(term.Seq)
+		weight := max(math.Log((count-having+0.5)/(having+0.5)), leastWeight)
+		err := eachPosting(s.tx, term.Body, func(p posting) {
+			if passes(p.id) {
+				times := float64(p.times)
+				scores[p.id] += weight * times * (k1 + 1) / (times + k1*(1-b+b*float64(p.length)/meanLength))
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return scores, nil
 }

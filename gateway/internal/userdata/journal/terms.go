@@ -27,7 +27,7 @@ func fold(text string) string {
 }
 
 // termsOf splits text into English stems, single emoji, and each character and pair of
-// characters of an unspaced script. No term has a character that FTS5 reads as syntax.
+// characters of an unspaced script.
 // Stored indexes hold these terms, so changing them needs a migration.
 func termsOf(text string) (terms []string) {
 	var word []rune
