@@ -57,6 +57,8 @@ type message struct {
 	isReply bool
 	inBatch bool
 	fault   *rpcError
+	// unchecked is the whole body, if the syntax of the arguments is left to the tool.
+	unchecked []byte
 }
 
 // params holds the members that any method reads.
@@ -78,6 +80,13 @@ func (m *message) needsReply() bool { return m.fault != nil || m.id != nil && !m
 // parse reads a message or a batch. It fails only if nothing can be answered singly.
 func parse(body []byte) (messages []message, isBatch bool, fault *rpcError) {
 	body = jsonbind.Trim(body)
+	if call, ok := parseCall(body); ok {
+		return []message{call}, false, nil
+	}
+	return parseWhole(body)
+}
+
+func parseWhole(body []byte) (messages []message, isBatch bool, fault *rpcError) {
 	readOne := func(d *jx.Decoder) error {
 		if len(messages) == api.MaxBatch {
 			return errBatchTooLong

@@ -76,8 +76,19 @@ func (x *exchange) cacheable(ttlMs int) common {
 	return result
 }
 
-// answer checks a request against its revision, and runs it.
+// answer runs a request. Broken JSON is a parse error, even if only the tool came across it.
 func (s *Server) answer(ctx context.Context, x exchange, header http.Header) *response {
+	reply := s.checkAndDispatch(ctx, x, header)
+	if x.unchecked != nil && reply.structured == nil {
+		if _, _, fault := parseWhole(x.unchecked); fault != nil {
+			return &response{fault: fault}
+		}
+	}
+	return reply
+}
+
+// checkAndDispatch checks a request against its revision, and runs it.
+func (s *Server) checkAndDispatch(ctx context.Context, x exchange, header http.Header) *response {
 	fault := x.fault
 	if fault == nil {
 		x.modern, fault = checkRevision(x.message, header)

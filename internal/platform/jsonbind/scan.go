@@ -12,9 +12,12 @@ import (
 	"github.com/tickside/tickside/api"
 )
 
+// Spaces are the characters that JSON allows between tokens.
+const Spaces = " \t\r\n"
+
 // Trim drops a byte order mark and surrounding white space.
 func Trim(body []byte) []byte {
-	return bytes.Trim(bytes.TrimPrefix(body, []byte("\ufeff")), " \t\r\n")
+	return bytes.Trim(bytes.TrimPrefix(body, []byte("\ufeff")), Spaces)
 }
 
 // SyntaxError explains why body, which a decoder has refused, is not JSON.
