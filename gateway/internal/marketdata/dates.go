@@ -17,8 +17,12 @@ type barRange struct{ start, end api.Moment }
 // datedSeries is a series with the trading date of each bar, unless they are intraday.
 type datedSeries struct {
 	feed.Series
-	dates []calendar.Date
+	// line has all that the feed gave, as a bar's date may depend on its neighbours. The series starts at first.
+	line  calendar.Timeline
+	first int
 }
+
+func (s *datedSeries) date(bar int) calendar.Date { return s.line.Date(s.first + bar) }
 
 // barsInRange answers a query from the first feed that has the symbol, keeping to the dates of a
 // range. The query's From and To hold its other bounds. The series always has Calendar and Closes.
@@ -106,12 +110,8 @@ func datedBars(ctx context.Context, f feed.Feed, query feed.Query, within barRan
 	}
 	series.More = series.More && from == 0 || to-from > limit
 	from = min(to, max(from, to-limit))
-	dates := make([]calendar.Date, to-from)
-	for i := range dates {
-		dates[i] = line.Date(from + i)
-	}
 	series.Bars = series.Bars.Slice(from, to)
-	return datedSeries{series, dates}, err
+	return datedSeries{series, line, from}, err
 }
 
 // lastHasClosed reports whether the last bar is complete, and was at end.
@@ -121,7 +121,7 @@ func (s *datedSeries) lastHasClosed(timeframe api.Timeframe, end api.Moment) boo
 	}
 	if end.IsDate() && !timeframe.Intraday() {
 		// Where the market's hours are not known, a day counts as lasting 24 hours from its stamp.
-		if timeframe.Add(s.dates[len(s.dates)-1].Unix(), 1) <= end.Passed() {
+		if timeframe.Add(s.date(s.Bars.Len()-1).Unix(), 1) <= end.Passed() {
 			return true
 		}
 	}

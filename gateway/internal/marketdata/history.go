@@ -71,7 +71,7 @@ func historyBars(series datedSeries, timeframe api.Timeframe) []api.HistoryBar {
 			Forming: series.Forming && i == len(bars)-1,
 		}
 		if !timeframe.Intraday() {
-			bars[i].Date = series.dates[i].String()
+			bars[i].Date = series.date(i).String()
 		}
 		// A daily bar that does not start at midnight UTC needs both.
 		if timeframe.Intraday() || bar.Time%api.Day != 0 {

@@ -2,7 +2,10 @@ package memory
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"sync"
 )
 
 const (
@@ -13,11 +16,24 @@ const (
 )
 
 // TuneCollector sets the garbage collector for a sidecar. GOGC and GOMEMLIMIT override it.
-func TuneCollector() {
+func TuneCollector() { tuneOnce() }
+
+var tuneOnce = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softLimitBytes)
+		followLiveHeap()
 	}
+})
+
+// followLiveHeap sets the soft limit now and after each collection. It stays a quarter above the live heap, which a
+// large folder of bar files takes past any fixed limit. Beyond its limit, the collector would run without a pause.
+func followLiveHeap() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	liveBytes := int64(live[0].Value.Uint64())
+	debug.SetMemoryLimit(max(softLimitBytes, liveBytes+liveBytes/4))
+	// The next collection frees this object. It holds a pointer so that it is not allocated together with others.
+	runtime.AddCleanup(new(*byte), func(struct{}) { followLiveHeap() }, struct{}{})
 }

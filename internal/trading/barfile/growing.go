@@ -7,8 +7,12 @@ import (
 	"sync/atomic"
 )
 
-// spareBars is the room left in each column of a long file, so that its first new rows copy nothing.
-const spareBars = 1024
+const (
+	// spareBars is the room left in each column of a long series, so that its first new rows copy nothing.
+	spareBars = 1024
+	// A series of up to shortBars is copied in under a millisecond, and a folder may have thousands, so it gets no room.
+	shortBars = 16 * spareBars
+)
 
 // Text is what has been read of a text file, with what is needed to read only the rows that are added later.
 type Text struct {
@@ -17,7 +21,7 @@ type Text struct {
 	series   []Series // without the warning about an unfinished line, and with room to grow
 	options  Options  // with the date order and decimal mark that the file has shown
 	sums     checksums
-	head     []byte // the first whole lines, which give the layout
+	headEnd  int64  // where the first whole lines end, which give the layout; 0 if all of the file is read for that
 	newline  []byte // in the file's encoding
 	endsLine bool
 	extended atomic.Bool // a later Text uses the spare room in the columns
@@ -35,15 +39,15 @@ func ReadText(content *io.SectionReader, options Options) (*Text, error) {
 	if err != nil {
 		return nil, err
 	}
-	head, err := readRange(content, 0, min(headSize, content.Size()))
-	if err != nil {
-		return nil, err
-	}
 	if content.Size() > 2*headSize {
-		t.head = t.wholeLines(head)
-		for i := range series {
-			series[i].makeRoom()
+		head, err := readRange(content, 0, headSize)
+		if err != nil {
+			return nil, err
 		}
+		t.headEnd = int64(len(t.wholeLines(head)))
+	}
+	for i := range series {
+		series[i].fitColumns()
 	}
 	end, err := readRange(content, max(content.Size()-2, 0), content.Size())
 	t.Series, t.series, t.options, t.endsLine = series, series, options, bytes.HasSuffix(end, t.newline)
@@ -133,17 +137,26 @@ func (t *Text) readExcerpt(content io.ReaderAt) (lines []byte, series []Series, 
 	switch {
 	case t.excerpt != nil && len(t.excerpt) < 3*headSize:
 		return t.excerpt, t.excerptSeries, nil
-	case t.head == nil:
+	case t.headEnd == 0:
 		lines, err = readRange(content, 0, t.sums.size)
 	default:
-		lines, err = readRange(content, t.sums.size-headSize, t.sums.size)
-		_, lines, _ = bytes.Cut(lines, t.newline)
-		lines = slices.Concat(t.head, lines)
+		lines, err = t.readEnds(content)
 	}
 	if err == nil {
 		series, _, err = readSeries(bytes.NewReader(lines), int64(len(lines)), t.options)
 	}
 	return lines, series, err
+}
+
+// readEnds returns the first and the last lines of a file that is too long to read again whole.
+func (t *Text) readEnds(content io.ReaderAt) ([]byte, error) {
+	head, err := readRange(content, 0, t.headEnd)
+	if err != nil {
+		return nil, err
+	}
+	tail, err := readRange(content, t.sums.size-headSize, t.sums.size)
+	_, tail, _ = bytes.Cut(tail, t.newline)
+	return slices.Concat(head, tail), err
 }
 
 func (t *Text) extendBy(added, known []byte, before []Series) (*Text, bool) {
@@ -178,8 +191,8 @@ func (t *Text) extendBy(added, known []byte, before []Series) (*Text, bool) {
 		return nil, false
 	}
 	next := &Text{
-		series: slices.Clone(t.series), options: options, sums: t.sums.with(added), head: t.head, newline: t.newline,
-		endsLine: bytes.HasSuffix(text, t.newline), excerpt: text, excerptSeries: after,
+		series: slices.Clone(t.series), options: options, sums: t.sums.with(added), headEnd: t.headEnd,
+		newline: t.newline, endsLine: bytes.HasSuffix(text, t.newline), excerpt: text, excerptSeries: after,
 	}
 	for position, i := range grown {
 		next.series[position].addRows(&before[i].File, &after[i].File)
@@ -194,14 +207,19 @@ func (f *File) numberColumns() []*[]float64 {
 	return []*[]float64{&b.Open, &b.High, &b.Low, &b.Close, &b.Volume, &f.AdjustedClose, &f.Splits, &f.Dividends}
 }
 
-func (f *File) makeRoom() {
-	room := min(spareBars, f.Bars.Len())
-	f.Bars.Time = slices.Grow(f.Bars.Time, room)
+// fitColumns gives each column the capacity that it is to be kept with.
+func (f *File) fitColumns() {
+	f.Bars.Time = fitted(f.Bars.Time)
 	for _, column := range f.numberColumns() {
-		if *column != nil {
-			*column = slices.Grow(*column, room)
-		}
+		*column = fitted(*column)
 	}
+}
+
+func fitted[T any](column []T) []T {
+	if len(column) <= shortBars {
+		return slices.Clone(column)
+	}
+	return slices.Grow(column, spareBars)
 }
 
 // sameRows reports whether count rows of f, from row at on, equal those of other from otherAt on.
