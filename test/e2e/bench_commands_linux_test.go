@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -71,7 +72,9 @@ func timeStart(b *testing.B, args []string, ask func(*server)) (cells []string) 
 func BenchmarkTableCommands(b *testing.B) {
 	table := bench.NewTable(b, "commands", "`tickside`", "Input", "Elapsed", "CPU time", "Peak memory")
 	seed := bench.FreshSeed(b)
+	untimed := commandNames(b)
 	row := func(name, input string, cells []string) {
+		untimed = slices.DeleteFunc(untimed, func(command string) bool { return strings.HasPrefix(name, command) })
 		table.Row(append([]string{"`" + name + "`", input}, cells...)...)
 	}
 	each := func(name, input, stdin string, args ...string) {
@@ -96,6 +99,13 @@ func BenchmarkTableCommands(b *testing.B) {
 		each("call scan_market", input, "", with("call", "scan_market", asJSON(b, scenes["scan_market"](w)))...)
 		each("backtest", input+", with its page", "",
 			with("backtest", writeConfig(b, asJSON(b, smaCross("LONG", "1m", object{"cash": 1e6}))))...)
+		replayed := smaCross("LONG", "1m", object{"cash": 1e6, "data": object{
+			"symbol": "LONG", "timeframe": "1m", "end": time.Unix(walkStart+int64(20*size-1)*60, 0),
+		}})
+		each("replay", fmt.Sprint(20*size, " bars"), "", with("replay", writeConfig(b, asJSON(b, replayed)))...)
+		each("backup", input, "", "backup", "backup.db", "--state-dir", w.flags[len(w.flags)-1])
+		each("download", fmt.Sprint(200*size, " bars of the demo feed"), "", "download", "DEMO-COIN", "--data", "bars",
+			"--timeframe", "1h", "--start", time.Now().Add(time.Duration(-200*size)*time.Hour).Format(time.RFC3339))
 		each("doctor", input, "", with("doctor")...)
 		w.server.kill()
 	}
@@ -121,4 +131,19 @@ func BenchmarkTableCommands(b *testing.B) {
 		}))
 	}
 	each("probe", "", "", "probe", start(b, "serve").url+"/health")
+	if len(untimed) > 0 {
+		b.Errorf("these commands are not in the benchmark: %q", untimed)
+	}
+}
+
+// commandNames reads them from the help.
+func commandNames(b *testing.B) (names []string) {
+	for _, match := range regexp.MustCompile(`(?m)^  ([a-z]+(?: [a-z]+)?)  `).
+		FindAllStringSubmatch(run(b, "", "--help").stdout, -1) {
+		names = append(names, match[1])
+	}
+	if len(names) == 0 {
+		b.Fatal("the help lists no commands")
+	}
+	return names
 }

@@ -3,117 +3,14 @@ package e2e
 import (
 	"cmp"
 	"fmt"
-	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tickside/tickside/api"
-	"github.com/tickside/tickside/internal/fake/researchtest"
 	"github.com/tickside/tickside/internal/sidecar/tools"
 )
-
-// world is a server and a stdio process on one state directory, which holds size of everything.
-type world struct {
-	b      testing.TB
-	size   int
-	server *server
-	pipe   *pipe
-	keys   string   // the key file
-	key    []string // the header that sends its one key
-	flags  []string // that put another process in it
-	serial int
-}
-
-func stock(i int) string { return fmt.Sprintf("S%03d", i) }
-
-// newWorld has size bar files of 1,000 days, and one of 2,000 × size minutes. It has up to 100 positions,
-// ten times the default limit, and 2 × size fills, portfolio rows and lessons.
-func newWorld(b testing.TB, seed uint64, size int) *world {
-	data := b.TempDir()
-	for i := range size {
-		writeFile(b, data, stock(i)+".csv", barsAsCSV(randomWalk(seed+uint64(i), 1000, 86400, 150)))
-	}
-	writeFile(b, data, "LONG.csv", barsAsCSV(randomWalk(seed, 2000*size, 60, 150)))
-	config := writeConfig(b, "limits: {maxOpenPositions: 10000, maxOrdersPerMinute: 1000000}\n"+
-		"accounts: [{key: paper, driver: paper, cash: 100000000000, approval: 1000000}]\n"+
-		researchtest.Config(researchtest.Serve(b, time.Now())))
-	keys, key := keyWithEveryScope(b)
-	// a new one is read again at each call
-	if err := os.Chtimes(keys, time.Time{}, time.Now().Add(-time.Hour)); err != nil {
-		b.Fatal(err)
-	}
-	w := &world{
-		b: b, size: size, keys: keys, key: key, flags: []string{
-			"--enable-write", "--data", data, "--config", config, "--state-dir", b.TempDir(),
-		},
-	}
-	w.server = start(b, append([]string{"serve", "--keys", keys, "--rate-limit", "1000000"}, w.flags...)...)
-	w.pipe = startPipe(b, w.flags...)
-	for i := range 2 * size {
-		w.do("place_order", w.order(stock(i%min(size, 100)), nil))
-		w.do("save_trade_reflection", object{
-			"symbol": stock(i % size), "lesson": fmt.Sprint("A breakout on volume ", i, " failed at level ", i%97),
-		})
-	}
-	w.do("add_symbols_to_portfolio", object{"new": true, "portID": "all", "items": w.rows(2 * size)})
-	w.do("save_layout", object{"name": "Swing"})
-	return w
-}
-
-// do makes a call that is not timed.
-func (w *world) do(tool string, arguments any) reply {
-	return w.server.tool(w.b, tool, arguments, w.key...).ok()
-}
-
-func (w *world) fresh() string {
-	w.serial++
-	return fmt.Sprint("id-", w.serial)
-}
-
-func (w *world) order(symbol string, changes object) object {
-	order := object{"symbol": symbol, "side": "buy", "quantity": 1, "stopLoss": 1, "clientOrderID": w.fresh()}
-	for name, value := range changes {
-		order[name] = value
-	}
-	return order
-}
-
-// clear cancels the working entries that earlier calls left, as each adds to the cost of the next.
-func (w *world) clear() {
-	w.do("halt_trading", object{"reason": "A drill."})
-	w.do("resume_trading", "")
-}
-
-func (w *world) resting() object {
-	w.clear()
-	return object{
-		"orderID": w.do("place_order", w.order(stock(0), object{"type": "limit", "limitPrice": 2})).at("orderID"),
-	}
-}
-
-// pending is placed on stdio, as no key may approve its own order.
-func (w *world) pending() any {
-	placed := w.pipe.ask(w.b, toolCall(w.b, "place_order", w.order(stock(1), object{"quantity": 20_000})))
-	succeeded(w.b, placed)
-	return object{"orderID": dig(decode(w.b, string(placed)), "result.structuredContent.orderID")}
-}
-
-func (w *world) rows(count int) (rows []object) {
-	for i := range count {
-		rows = append(rows, object{
-			"sym": stock(i % w.size), "itemID": fmt.Sprint("row-", i), "qty": w.serial + 1, "paid": 150,
-		})
-	}
-	return rows
-}
-
-func many[T any](count int, one func(i int) T) (all []T) {
-	for i := range count {
-		all = append(all, one(i))
-	}
-	return all
-}
 
 // scene makes what one call needs, and returns its arguments.
 type scene func(w *world) any
@@ -132,6 +29,11 @@ var scenes = map[string]scene{
 	"get_history": func(w *world) any {
 		return object{"symbol": "LONG", "frequency": "1m", "limit": 100 * w.size}
 	},
+	"set_alert": func(w *world) any {
+		w.serial++
+		return object{"name": "wide", "symbols": many(w.size, stock), "rule": fmt.Sprint("rsi(14) > 70.", w.serial)}
+	},
+	"analyze_portfolio": fixed(object{"portID": "all", "benchmark": stock(0)}),
 	"delete_alert": func(w *world) any {
 		w.do("set_alert", object{"name": "old", "symbols": stock(0), "above": 1000})
 		return object{"name": "old"}
@@ -155,12 +57,16 @@ var scenes = map[string]scene{
 		"spec": smaCross("LONG", "1m", object{"cash": 1e6, "costs": object{"commissionPct": 0.02}}),
 	}),
 
-	"get_positions": fixed(object{}),
-	"get_orders":    fixed(object{}),
-	"check_safety":  func(w *world) any { return w.order(stock(0), nil) },
-	"place_order":   func(w *world) any { return w.order(stock(0), nil) },
-	"cancel_order":  func(w *world) any { return w.resting() },
-	"modify_order":  func(w *world) any { return object{"orderID": w.resting()["orderID"], "limitPrice": 3} },
+	"get_transactions": func(w *world) any { return object{"newest": true, "limit": w.size} },
+	"get_events":       func(w *world) any { return object{"since": "0", "limit": w.size} },
+	"get_audit_log":    func(w *world) any { return object{"limit": w.size} },
+	"check_change":     fixed(object{"symbol": stock(0), "takeProfit": 1000}),
+	"get_positions":    fixed(object{}),
+	"get_orders":       fixed(object{}),
+	"check_safety":     func(w *world) any { return w.order(stock(0), nil) },
+	"place_order":      func(w *world) any { return w.order(stock(0), nil) },
+	"cancel_order":     func(w *world) any { return w.resting() },
+	"modify_order":     func(w *world) any { return object{"orderID": w.resting()["orderID"], "limitPrice": 3} },
 	"modify_position": func(w *world) any {
 		w.serial++
 		return object{"symbol": stock(0), "takeProfit": 1000 + w.serial}
@@ -181,6 +87,21 @@ var scenes = map[string]scene{
 			"symbol": stock(1), "entryPrice": 2, "stopLoss": 1, "takeProfit": 3, "quantity": 1,
 			"clientOrderID": w.fresh(),
 		}
+	},
+	"flatten": func(w *world) any {
+		symbols := many(min(w.size, 100), spare)
+		for _, symbol := range symbols {
+			w.do("place_order", w.order(symbol, nil))
+		}
+		return object{"symbols": symbols}
+	},
+	"start_strategy": func(w *world) any { return w.nextRun() },
+	"stop_strategy": func(w *world) any {
+		return object{"runID": w.do("start_strategy", w.nextRun()).at("runID"), "flatten": true}
+	},
+	"settle_order": func(w *world) any {
+		lost := w.do("place_order", w.order("AAPL", object{"type": "limit", "limitPrice": 195, "stopLoss": 190}))
+		return object{"orderID": lost.at("orderID"), "status": "rejected"}
 	},
 	"halt_trading": func(w *world) any {
 		w.do("resume_trading", "")
@@ -227,26 +148,81 @@ var scenes = map[string]scene{
 	},
 }
 
-// eachScene passes every tool that a paper account can show, in the catalog's order.
-// settle_order needs a broker's reply to be lost.
-func eachScene(use func(*tools.Tool, scene)) {
+// byExample are the tools whose example will do: it can be repeated, and its arguments need not grow with the world.
+var byExample = strings.Fields(`list_indicators metadata health get_app_version get_instrument gather_news_data
+	gather_fundamentals_data gather_social_data suggest_option_trade analyze_stock gather_market_data
+	gather_all_analysis_data enum_trading_accounts system_status start_trading_account stop_trading_account
+	get_account_balances get_holdings list_gtt_orders get_performance get_strategies enum_portfolios get_alerts
+	recall_agent_memories get_workspace get_linked_symbol get_linked_symbol_colors set_linked_symbol get_layout
+	save_layout load_layout get_layout_commands set_layout_commands update_charts`)
+
+// variant is another use of a tool, with a cost of its own.
+type variant struct {
+	label string
+	next  scene
+}
+
+var variants = map[string][]variant{
+	"run_backtest": {
+		{"a sweep", sweep},
+		{"a portfolio", func(w *world) any { return object{"spec": w.crossOver(stock)} }},
+	},
+	"analyze_portfolio": {{"a rebalance", func(w *world) any {
+		targets := object{}
+		for i := range min(w.size, 100) {
+			targets[stock(i)] = 0.0001
+		}
+		return object{"accountKey": "paper", "targets": targets}
+	}}},
+	"get_performance": {{"tax lots", fixed(object{"lots": true})}},
+	"get_strategies":  {{"one run", fixed(object{"runID": "lasting", "equity": 500})}},
+}
+
+// sweep tries 1,000 combinations over up to 100,000 bars.
+func sweep(*world) any {
+	return object{"spec": smaCross("LONG", "1m", object{
+		"data": object{
+			"symbol": "LONG", "timeframe": "1m", "to": time.Unix(walkStart+100_000*60, 0),
+		}, "cash": 1e6, "holdoutPct": 0,
+		"sweep": object{
+			"fast.length": object{"from": 5, "to": 29}, "slow.length": object{"from": 30, "to": 225, "step": 5},
+		},
+	})}
+}
+
+// eachScene passes every use of every tool, in the catalog's order. It fails for a tool that has none.
+func eachScene(t testing.TB, use func(*tools.Tool, variant)) {
 	for _, tool := range tools.New(tools.Options{}).All() {
-		if next, ok := scenes[tool.Name]; ok {
-			use(tool, next)
-		} else if tool.Name != api.SettleOrder.Name {
-			use(tool, func(w *world) any { return decode(w.b, cmp.Or(tool.Example, "{}")) })
+		next, found := scenes[tool.Name]
+		switch {
+		case slices.Contains(byExample, tool.Name):
+			next = func(w *world) any { return decode(w.b, cmp.Or(tool.Example, "{}")) }
+		case !found:
+			t.Errorf("%s is not in the benchmark: add it to scenes or byExample", tool.Name)
+			continue
+		}
+		for _, v := range append([]variant{{next: next}}, variants[tool.Name]...) {
+			use(tool, v)
 		}
 	}
 }
 
-// A new tool joins the benchmark by its example, or fails here until it has a scene.
+// worldFor returns w, unless the tool needs an order to be lost, which no paper account does.
+func (w *world) worldFor(tool *tools.Tool) *world {
+	if tool.Name == api.SettleOrder.Name {
+		return newWorldThatLosesOrders(w.b)
+	}
+	return w
+}
+
 func TestEveryToolHasASceneThatCanBeRepeated(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, 1, 2)
-	eachScene(func(tool *tools.Tool, next scene) {
+	paper := newWorld(t, 1, 2)
+	eachScene(t, func(tool *tools.Tool, v variant) {
+		w := paper.worldFor(tool)
 		for range 2 {
-			if got := w.server.tool(t, tool.Name, next(w), w.key...); got.status != 200 {
-				t.Errorf("%s: %.300s", tool.Name, got.body)
+			if got := w.server.tool(t, tool.Name, v.next(w), w.key...); got.status != 200 {
+				t.Errorf("%s %s: %.300s", tool.Name, v.label, got.body)
 			}
 		}
 	})

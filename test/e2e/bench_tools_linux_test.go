@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,19 +15,8 @@ var budgets = map[string]time.Duration{
 	"render_chart": 50 * time.Millisecond, "scan_market": 100 * time.Millisecond, "run_backtest": time.Second,
 }
 
-// sweep tries 1,000 combinations over up to 100,000 bars.
-func sweep(*world) any {
-	return object{"spec": smaCross("LONG", "1m", object{
-		"data": object{
-			"symbol": "LONG", "timeframe": "1m", "to": time.Unix(walkStart+100_000*60, 0),
-		}, "cash": 1e6, "holdoutPct": 0,
-		"sweep": object{
-			"fast.length": object{"from": 5, "to": 29}, "slow.length": object{"from": 30, "to": 225, "step": 5},
-		},
-	})}
-}
-
-// timeTool gives a tool's median time through REST, MCP and stdio, which take turns. A first turn warms them up.
+// timeTool gives a tool's median time through REST, MCP and stdio, which take turns, and then the server's median
+// CPU time through REST. A first turn warms them up.
 func (w *world) timeTool(tool *tools.Tool, next scene) (medians []string) {
 	surfaces := []func(arguments any) (call func()){
 		func(arguments any) func() {
@@ -41,10 +31,15 @@ func (w *world) timeTool(tool *tools.Tool, next scene) (medians []string) {
 	if tool.Scope == api.Operator {
 		surfaces = surfaces[:1]
 	}
-	taken := make([]timings, len(surfaces))
+	taken, pid := make([]timings, len(surfaces)), w.server.cmd.Process.Pid
+	var cpu timings
 	for turn, began := 0, time.Now(); turn < 6 || turn < 30 && time.Since(began) < time.Second; turn++ {
 		for i, prepare := range surfaces {
-			taken[i].add(prepare(next(w)))
+			call := prepare(next(w))
+			before := bench.CPUTime(pid)
+			if taken[i].add(call); i == 0 {
+				cpu = append(cpu, bench.CPUTime(pid)-before)
+			}
 		}
 	}
 	for i := range surfaces {
@@ -54,20 +49,17 @@ func (w *world) timeTool(tool *tools.Tool, next scene) (medians []string) {
 			w.b.Errorf("%s took %s, above its target of %s", tool.Name, median, budget)
 		}
 	}
-	return medians
+	return append(medians, bench.Number(cpu[1:].median().Seconds()*1000))
 }
 
 func BenchmarkTableTools(b *testing.B) {
-	table := bench.NewTable(b, "tools", "Tool, in ms", "Small: REST", "MCP", "stdio", "Large: REST", "MCP", "stdio")
+	table := bench.NewTable(b, "tools", "Tool, in ms", "Small: REST", "MCP", "stdio", "CPU", "Large: REST", "MCP",
+		"stdio", "CPU")
 	seed := bench.FreshSeed(b)
 	small, large := newWorld(b, seed, 5), newWorld(b, seed, 500)
-	row := func(label string, tool *tools.Tool, next scene) {
-		table.Row(slices.Concat([]string{"`" + tool.Name + "`" + label}, small.timeTool(tool, next),
-			large.timeTool(tool, next))...)
-	}
-	eachScene(func(tool *tools.Tool, next scene) {
-		if row("", tool, next); tool.Name == api.RunBacktest.Name {
-			row(", a sweep", tool, sweep)
-		}
+	eachScene(b, func(tool *tools.Tool, v variant) {
+		name := strings.TrimSuffix("`"+tool.Name+"`, "+v.label, ", ")
+		table.Row(slices.Concat([]string{name}, small.worldFor(tool).timeTool(tool, v.next),
+			large.worldFor(tool).timeTool(tool, v.next))...)
 	})
 }

@@ -1,3 +1,5 @@
+//go:build external
+
 package e2e
 
 import (
@@ -25,7 +27,8 @@ const (
 
 // soakConfig gives each client an account, so that it knows what it must find there.
 const soakConfig = `limits: {maxOrdersPerMinute: 1000}
-accounts: [{key: rest, driver: paper}, {key: oneshot, driver: paper}, {key: mcp, driver: paper}, {key: stdio, driver: paper}]`
+accounts: [{key: rest, driver: paper}, {key: oneshot, driver: paper}, {key: mcp, driver: paper},
+  {key: stdio, driver: paper}, {key: lasting, driver: paper}, {key: passing, driver: paper}]`
 
 // soakClient does one round of work after another. Its name is that of its account, layout and bar file.
 type soakClient struct {
@@ -33,6 +36,8 @@ type soakClient struct {
 	name, data string
 	// send returns a tool's result or its error body. A picture's is its mimeType.
 	send func(ctx context.Context, tool string, arguments object) (any, error)
+	// round is its work, for the nth time.
+	round func(n int)
 	// betweenRounds, if set, is how its connections come and go.
 	betweenRounds func(ctx context.Context) error
 
@@ -78,17 +83,16 @@ func soakClients(b *testing.B, sidecar *server, key string, stdio *exec.Cmd, dat
 		{name: "stdio", send: sendOverMCP(func() *sdk.ClientSession { return overStdio })},
 	}
 	for _, c := range clients {
-		c.b, c.data = b, data
+		c.b, c.data, c.round = b, data, c.mixedRound
 	}
 	return clients
 }
 
-// work ends with the round that passes the deadline, or at any client's failure.
-func (c *soakClient) work(deadline time.Time) {
+// work ends with the round in which soak ends, or at any client's failure.
+func (c *soakClient) work(soak context.Context) {
 	c.pace = time.NewTicker(soakPace)
 	defer c.pace.Stop()
-	mostCalls := int(time.Until(deadline) / soakPace)
-	for round := 0; c.calls < mostCalls && time.Now().Before(deadline) && !c.b.Failed(); round++ {
+	for round := 0; soak.Err() == nil && !c.b.Failed(); round++ {
 		c.round(round)
 		if c.betweenRounds != nil {
 			ctx, cancel := context.WithTimeout(c.b.Context(), soakPatience)

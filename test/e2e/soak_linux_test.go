@@ -1,6 +1,9 @@
+//go:build external
+
 package e2e
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -22,8 +25,9 @@ const (
 	samplesPerStretch = 40
 )
 
-// BenchmarkSoak keeps a sidecar, its gateway and a stdio process under mixed load for as long as -benchtime says.
-// It fails on any unexpected reply or logged fault, and if memory, goroutines or open files are not level.
+// BenchmarkSoak keeps a sidecar, its gateway and a stdio process under mixed load for as long as -benchtime says, with
+// strategy runs, alerts, event streams and the workspace open in Chromium. It fails on any unexpected reply, logged
+// fault or console message, and if memory, goroutines, open files or the page's contents are not level.
 func BenchmarkSoak(b *testing.B) {
 	length, err := time.ParseDuration(flag.Lookup("test.benchtime").Value.String())
 	if err != nil || length < shortestSoak {
@@ -39,26 +43,33 @@ func BenchmarkSoak(b *testing.B) {
 	stdio := &server{cmd: command(b, "mcp", "--enable-write", "--gateway", gateway.url, "--gateway-token", sharedToken)}
 	stdio.cmd.Stderr = stdio
 
-	clients := soakClients(b, sidecar, key, stdio.cmd, data)
+	clients := append(soakClients(b, sidecar, key, stdio.cmd, data), newStrategist(b, sidecar, key, data))
+	page := openSoakPage(b, sidecar, key)
 	gauges := slices.Concat(
 		processGauges(b, "Sidecar", sidecar), runtimeGauges(b, "Sidecar", sidecar),
 		processGauges(b, "Gateway", gateway), runtimeGauges(b, "Gateway", gateway),
-		processGauges(b, "`tickside mcp`", stdio))
+		processGauges(b, "`tickside mcp`", stdio), page.gauges())
 
 	var load sync.WaitGroup
 	defer load.Wait() // a failure stops the clients, which must not outlive their servers
+	soak, end := context.WithCancel(b.Context())
+	defer end()
 	began := time.Now()
 	for _, c := range clients {
-		load.Go(func() { c.work(began.Add(length)) })
+		load.Go(func() { c.work(soak) })
 	}
 	const samples = soakStretches * samplesPerStretch
 	for i := 1; i <= samples && !b.Failed(); i++ {
-		time.Sleep(time.Until(began.Add(length * time.Duration(i) / samples)))
+		due := began.Add(length * time.Duration(i) / samples)
+		page.visitView(i, time.Until(due)/2)
+		time.Sleep(time.Until(due))
 		for _, g := range gauges {
 			g.samples = append(g.samples, g.read())
 		}
 	}
+	end()
 	load.Wait()
+	length = time.Since(began).Round(time.Second)
 
 	for _, s := range []*server{sidecar, gateway, stdio} {
 		for line := range strings.Lines(s.logs()) {

@@ -1,3 +1,5 @@
+//go:build external
+
 package e2e
 
 import (
@@ -7,9 +9,9 @@ import (
 	"path/filepath"
 )
 
-// round leaves nothing behind but history: orders, reports and lessons. Names and arguments
+// mixedRound leaves nothing behind but history: orders, reports and lessons. Names and arguments
 // change with n, so that anything which is kept for each of them shows as growth.
-func (c *soakClient) round(n int) {
+func (c *soakClient) mixedRound(n int) {
 	c.study(n)
 	c.trade(n)
 	c.keepRecords(n)
@@ -121,9 +123,10 @@ func (c *soakClient) keepRecords(n int) {
 		"symbol": c.name, "situation": "volume " + name,
 	}, object{"memories.0.lesson": lesson})
 
+	charted := fmt.Sprintf("DEMO-%03d", 1+n%50)
 	c.gets("set_layout", object{
-		"layout": object{"panes": []object{{"symbol": name, "indicators": atDefaults("rsi")}}},
-	}, object{"layout.panes.0.symbol": name})
+		"layout": object{"panes": []object{{"symbol": charted, "indicators": object{"rsi": object{"length": 2 + n}}}}},
+	}, object{"layout.panes.0.symbol": charted})
 	c.gets("draw_on_chart", object{"symbol": c.name, "add": []object{{"id": c.name, "kind": "level", "price": n + 1}}},
 		object{"drawings.0.price": n + 1, "drawings.1": nil})
 	c.gets("save_layout", object{"name": c.name}, object{"name": c.name})
