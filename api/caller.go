@@ -82,6 +82,8 @@ type Caller struct {
 	Wickworks bool
 	// WantsCSV is set when the result's main table is to be exported, so it need not be cut to suit a reader.
 	WantsCSV bool
+	// ReadsCuts is set for a client that reads nextCursor, more and truncated itself, and so wants no warning of them.
+	ReadsCuts bool
 	// Charge, if set, counts a call against the caller's rate limit.
 	Charge func() error
 }

@@ -119,12 +119,20 @@ func (r routes) describeTool(ctx context.Context, c echo.Context) error {
 	return err
 }
 
+// cutWarningHeader, set to omit, is sent by a client that reads nextCursor, more and truncated itself.
+const cutWarningHeader = "X-Tickside-Cut-Warning"
+
 func (r routes) callTool(ctx context.Context, c echo.Context) error {
 	name := c.Param("name")
 	tool, err := r.Catalog.Tool(ctx, name)
 	if err != nil {
 		_, _ = r.Catalog.Call(ctx, name, nil) // refused again, which records it
 		return r.reportUnread(c, api.AsError(err))
+	}
+	if c.Request().Header.Get(cutWarningHeader) == "omit" {
+		caller := api.CallerOf(ctx)
+		caller.ReadsCuts = true
+		ctx = api.WithCaller(ctx, caller)
 	}
 	if prefersCSV(c.Request()) {
 		return r.readBody(ctx, c, r.callForCSV(tool, name))

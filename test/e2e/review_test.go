@@ -65,6 +65,9 @@ func TestAnAssistantReviewsThisMonthsBreakoutsInOneCall(t *testing.T) {
 		"groups.0.group":  "2024-01", "groups.0.netPnl": 18, "groups.1.netPnl": 64, "equity.4.value": 100115,
 	})
 
+	curve := s.tool(t, "get_performance", `{"equity":100,"maxTrades":0}`, "Accept", "text/csv").ok()
+	contains(t, curve.body, "time,value\n", "2024-02-02T00:00:00Z,100115\n")
+
 	lots := s.tool(t, "get_performance", `{"lots":true,"maxTrades":1,"start":"2024-02-01"}`, "Accept", "text/csv").ok()
 	contains(t, lots.body, "symbol,side,quantity,acquired,sold,proceeds,cost,gain,currency,tradeID,tags\n",
 		"AAA,long,10,2024-01-31,2024-02-02,1119,1021,98,USD,", "2024-02-06,1079,1121,-42,", ",'=1+1\n")

@@ -27,6 +27,7 @@ func TestTheAccountInChromium(t *testing.T) {
 		"a change shows old and new, and is never a trade":       accountApprovesChanges,
 		"a run is readable, and its position names it":           accountApprovesRun,
 		"the key that the error recommends can approve":          accountTakesRecommendedKey,
+		"a request that is decided elsewhere loses its button":   accountFollowsRequest,
 		"long lists are paged, and no reason is cut off":         accountPagesLists,
 		"tabs share a stream, count approvals and can halt":      accountSharesStream,
 		"real money is named, and approved by touch":             accountOnKite,
@@ -187,6 +188,17 @@ func accountTakesRecommendedKey(t *testing.T, browser chromium) {
 	page := a.open(browser, a.newKey("operator", scopes))
 	page.approvesShown("Trailing stop 4%", "Scale out 50% at 55.00, the rest at 60.00")
 	page.reads("#book", "Trailing stop 4%", "Scale out 5 at 55.00, 5 at 60.00")
+}
+
+func accountFollowsRequest(t *testing.T, browser chromium) {
+	a, _ := startWatchedPaper(t, "always")
+	page := a.open(browser, a.personKey)
+	order := a.agent("place_order", `{"symbol": "FLAT", "side": "buy", "quantity": 10}`)
+	page.click("#approvals .approve")
+	page.reads("dialog [type=submit]", "Approve")
+	a.agent("cancel_order", object{"orderID": order.at("orderID")})
+	page.reads("dialog [role=alert]", "cancelled")
+	page.lacks("dialog [type=submit]")
 }
 
 func accountPagesLists(t *testing.T, browser chromium) {

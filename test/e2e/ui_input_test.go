@@ -25,9 +25,37 @@ func (p tab) pressKeys(keys string, options ...chromedp.KeyOption) {
 	p.do(chromedp.KeyEvent(keys, options...))
 }
 
+// tabsTo presses Tab until the focus is on a match, and then the keys.
+func (p tab) tabsTo(selector, keys string) {
+	p.t.Helper()
+	p.sees(fmt.Sprintf("document.querySelector(%q) !== null", selector), "true")
+	for range 100 {
+		reached, _ := chromedp.Run(p.ctx,
+			chromedp.Evaluate[bool](fmt.Sprintf("document.activeElement.matches(%q)", selector)))
+		if reached {
+			p.pressKeys(keys)
+			return
+		}
+		p.pressKeys("\t")
+	}
+	p.t.Fatalf("Tab never reaches %s", selector)
+}
+
+// tapOn taps the middle of a match, once nothing covers it.
 func (p tab) tapOn(selector string) {
 	p.t.Helper()
-	p.do(chromedp.Tap(chromedp.CSS(selector)))
+	p.sees(fmt.Sprintf(`(() => {
+		const target = document.querySelector(%q);
+		target.scrollIntoView({block: "center", inline: "center"});
+		const {x, y, width, height} = target.getBoundingClientRect();
+		window.tapped = [x + width / 2, y + height / 2];
+		return target.contains(document.elementFromPoint(...tapped));
+	})()`, selector), "true")
+	at, err := chromedp.Run(p.ctx, chromedp.Evaluate[[]float64]("tapped"))
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	p.do(chromedp.TapXY(at[0], at[1]))
 }
 
 // hasFocusOn waits until the focus is on an element that matches.

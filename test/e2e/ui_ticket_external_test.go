@@ -31,6 +31,9 @@ func TestTradingInChromium(t *testing.T) {
 		"a lost reply doubles nothing":                   ticketSurvivesLostReplies,
 		"an unanswered order keeps its id over a reload": ticketKeepsItsID,
 		"a dialog keeps its account":                     ticketKeepsItsAccount,
+		"a confirmation follows its position":            confirmationFollowsPosition,
+		"a double click closes and flattens once":        exitsAreSentOnce,
+		"a change that waits is asked for once":          waitingChangeIsAskedOnce,
 		"a drag changes one level":                       dragChangesOneLevel,
 		"by keyboard alone":                              tradesByKeyboard,
 		"by touch alone":                                 tradesByTouch,
@@ -353,6 +356,90 @@ func ticketKeepsItsAccount(t *testing.T, browser chromium) {
 	s.tool(t, "get_positions", object{"accountKey": "first"}).ok().shows(object{"positions.0.quantity": 3})
 }
 
+const buy100 = `{"symbol": "FLAT", "side": "buy", "quantity": 100, "stopLoss": 45}`
+
+func confirmationFollowsPosition(t *testing.T, browser chromium) {
+	page := openTradingPage(t, browser, buy100)
+	page.opensTrade(".close-position")
+	page.confirms("Close all of Long 100 FLAT")
+	page.server.tool(t, "place_order", `{"symbol": "FLAT", "side": "buy", "quantity": 50, "stopLoss": 45}`).ok()
+	page.confirms("Close all of Long 150 FLAT", "This has changed while it was open. It was: Close all of Long 100")
+	page.server.tool(t, "close_position", `{"symbol": "FLAT"}`).ok()
+	page.previews("Long 100 FLAT is no longer open")
+	page.lacks(sendButton)
+	page.called("close_position", 0)
+}
+
+func exitsAreSentOnce(t *testing.T, browser chromium) {
+	page := openTradingPage(t, browser, buy100)
+	sendsByDoubleClick := func(confirmation ...string) {
+		t.Helper()
+		page.confirms(confirmation...)
+		x, y := page.centreOf(sendButton)
+		page.do(chromedp.MouseClickXY(x, y), chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+	}
+	page.opensTrade(".close-position")
+	page.click(".trade .back")
+	page.fillTrade("size", "25")
+	page.reviewsTrade()
+	sendsByDoubleClick("Close 25% of Long 100 FLAT")
+	page.reportsTrade("Sell 25 FLAT: filled")
+	page.called("close_position", 1)
+	page.holds(object{"positions.0.quantity": 75})
+
+	// The page is reloaded after the server has acted, and before its reply arrives.
+	acted := make(chan struct{})
+	page.link.set("close_position", func(_ http.ResponseWriter, r *http.Request, server http.Handler) {
+		server.ServeHTTP(httptest.NewRecorder(), r)
+		close(acted)
+		<-r.Context().Done()
+	})
+	page.link.set("get_orders", dropsRequest)
+	page.reads("#book td", "|75|")
+	page.opensTrade(".close-position")
+	page.click(".trade .back")
+	page.fillTrade("size", "15", "sizeUnit", "quantity")
+	page.reviewsTrade()
+	page.sendsTrade("Close 15 of Long 75 FLAT")
+	<-acted
+	page.do(chromedp.Reload())
+	page.link.set("get_orders", nil)
+	page.reportsTrade("Sell 15 FLAT: filled")
+	page.called("close_position", 2)
+
+	// A run that awaits approval is listed among the orders, and has no symbol.
+	page.server.tool(t, "start_strategy", `{"runID": "waits", "capital": 30000, "spec": {"size": {"units": 1},
+		"data": {"symbol": "DEMO-STOCK", "timeframe": "1D"},
+		"long": {"entry": "close < 0", "exit": "close > 0"}}}`).ok()
+	page.reads("#approvals", "waits")
+	page.opensTrade(".flatten")
+	page.reads(".trade [name=scope] option", "<Everything|FLAT>")
+	sendsByDoubleClick("CloseLong 60 FLAT", "WithdrawStart the strategy run waits")
+	page.reads("#book", "No open positions")
+	page.lacks("#approvals .banner")
+	page.called("flatten", 1)
+}
+
+func waitingChangeIsAskedOnce(t *testing.T, browser chromium) {
+	page := openTradingPage(t, browser,
+		`{"symbol": "FLAT", "side": "buy", "quantity": 10, "type": "limit", "limitPrice": 48}`)
+	page.opensList("Orders")
+	page.opensTrade(".edit-order")
+	page.fillTrade("quantity", "450")
+	page.reviewsTrade()
+	page.confirms("10 → 450", "will wait for an operator's approval")
+	page.link.set("modify_order", dropsReply)
+	page.link.set("get_orders", dropsRequest)
+	page.click(sendButton)
+	page.reads(".trade[data-step=lost]", "The outcome is not known")
+	page.link.set("modify_order", nil)
+	page.click(sendButton)
+	page.reportsTrade("The change is waiting for approval")
+	page.called("modify_order", 2)
+	page.server.tool(t, "get_orders", `{"status": "pendingApproval"}`).ok().
+		shows(object{"orders.0.quantity": 450, "orders.1": nil})
+}
+
 // lowestLine finds a point on the chart's lowest line of a tone.
 func (p tab) lowestLine(tone string) (x, y float64) {
 	p.t.Helper()
@@ -426,22 +513,6 @@ func dragChangesOneLevel(t *testing.T, browser chromium) {
 	page.sendsTrade("Change Buy 10 FLAT", "Limit price48.00 → 4")
 	page.reportsTrade("Changed. Buy 10 FLAT: working")
 	page.sees(each(".canvas", "ariaLabel")+`.includes("Buy 10 at 48")`, "false")
-}
-
-// tabsTo presses Tab until the focus is on a match, and then the keys.
-func (p tab) tabsTo(selector, keys string) {
-	p.t.Helper()
-	p.sees(fmt.Sprintf("document.querySelector(%q) !== null", selector), "true")
-	for range 100 {
-		reached, _ := chromedp.Run(p.ctx,
-			chromedp.Evaluate[bool](fmt.Sprintf("document.activeElement.matches(%q)", selector)))
-		if reached {
-			p.pressKeys(keys)
-			return
-		}
-		p.pressKeys("\t")
-	}
-	p.t.Fatalf("Tab never reaches %s", selector)
 }
 
 // holdEnter sends the repeats of a key that has been held down.

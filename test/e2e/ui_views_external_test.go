@@ -67,38 +67,6 @@ func (p tab) pickInView(label, value string) {
 		.dispatchEvent(new Event("change", {bubbles: true}))`, label, value), "true")
 }
 
-// tabThroughViewTo presses Tab until the focus is on a match, and then types the keys.
-func (p tab) tabThroughViewTo(selector, keys string) {
-	p.t.Helper()
-	p.sees(fmt.Sprintf(`document.querySelector(%q) !== null`, selector), "true")
-	isFocused := chromedp.Evaluate[bool](fmt.Sprintf(`document.activeElement.matches(%q)`, selector))
-	for range 60 {
-		found, err := chromedp.Run(p.ctx, isFocused)
-		require.NoError(p.t, err)
-		if found {
-			p.pressKeys(keys)
-			return
-		}
-		p.pressKeys("\t")
-	}
-	p.t.Fatalf("Tab does not reach %s", selector)
-}
-
-// touchInView taps the middle of a match, once nothing covers it.
-func (p tab) touchInView(selector string) {
-	p.t.Helper()
-	p.sees(fmt.Sprintf(`(() => {
-		const target = document.querySelector(%q);
-		target.scrollIntoView({block: "center", inline: "center"});
-		const {x, y, width, height} = target.getBoundingClientRect();
-		window.tapped = [x + width / 2, y + height / 2];
-		return target.contains(document.elementFromPoint(...tapped));
-	})()`, selector), "true")
-	at, err := chromedp.Run(p.ctx, chromedp.Evaluate[[]float64]("tapped"))
-	require.NoError(p.t, err)
-	p.do(chromedp.TapXY(at[0], at[1]))
-}
-
 // viewBars returns a folder with AAA.csv, and a function that adds a day to it from its "open,high,low,close".
 // The first is 8 January 2024.
 func viewBars(t *testing.T, first ...string) (dir string, add func(...string)) {
@@ -138,10 +106,10 @@ func viewFollowsRun(t *testing.T, browser chromium) {
 	page.reads("#view", "No runs on this account")
 	s.tool(t, "start_strategy", object{"runID": "first", "yaml": viewAbove100, "capital": 10_000}, agent...).ok()
 	page.reads("#view td", "<first|Awaiting approval|0.00|10,000.00 USD|")
-	page.tabThroughViewTo(`#view a[href="#strategies/first"]`, "\r")
-	page.tabThroughViewTo(".approve-run", "\r")
+	page.tabsTo(`#view a[href="#strategies/first"]`, "\r")
+	page.tabsTo(".approve-run", "\r")
 	page.saveScreenshots("run-approval")
-	page.tabThroughViewTo(viewSubmit, "\r")
+	page.tabsTo(viewSubmit, "\r")
 	page.reads("#view .status-badge", "<Running>")
 	page.reads("[aria-label=Decisions] td", "<2024-01-10|No orders|10,000.00|Close 90.00|")
 
@@ -168,7 +136,7 @@ func viewFollowsRun(t *testing.T, browser chromium) {
 	}
 	page.reads("[aria-label=Decisions]", "2024-02-02", "These are the newest 20.")
 	page.lacks("#view .banner")
-	page.tabThroughViewTo("#view .older", "\r")
+	page.tabsTo("#view .older", "\r")
 	page.reads("[aria-label=Decisions] td", "|2024-01-10|")
 
 	page.click(`#view a[href^="#performance"]`)
@@ -204,9 +172,9 @@ func viewStartsAndStopsRun(t *testing.T, browser chromium) {
 
 	page.emulatePhone()
 	stop := func(positions string) {
-		page.touchInView(".stop-run")
-		page.touchInView("dialog [value=" + positions + "]")
-		page.touchInView(viewSubmit)
+		page.tapOn(".stop-run")
+		page.tapOn("dialog [value=" + positions + "]")
+		page.tapOn(viewSubmit)
 		page.reads("#view .status-badge", "<Stopped>")
 		page.lacks(".stop-run")
 	}
@@ -220,12 +188,12 @@ func viewStartsAndStopsRun(t *testing.T, browser chromium) {
 	eventually(t, "the run has given up its symbol", func() bool {
 		return s.tool(t, "get_strategies", "{}").ok().at("runs.0.warnings") == nil
 	})
-	page.touchInView(`#view a[href="#strategies"]`)
-	page.touchInView(".start-run")
+	page.tapOn(`#view a[href="#strategies"]`)
+	page.tapOn(".start-run")
 	page.pickInView("Strategy", "config")
 	page.typeInView("dialog [name=config]", "mine")
 	page.typeInView("dialog [name=capital]", "5000")
-	page.touchInView(viewSubmit)
+	page.tapOn(viewSubmit)
 	page.reads(".run-terms", "mine · AAA · 1D")
 	page.reads(".run-figures", "Last bar2024-01-12")
 	add("105,106,105,106")
@@ -258,40 +226,40 @@ func viewKeepsAlertsByKeyboard(t *testing.T, browser chromium) {
 	page.reads("#views", "Alerts")
 	page.do(chromedp.Navigate(s.url + "/ui#alerts"))
 	page.reads("#view", "No alerts", "None has fired")
-	page.tabThroughViewTo(".new-alert", "\r")
-	page.tabThroughViewTo("dialog [name=symbols]", "AAA")
-	page.tabThroughViewTo("dialog [name=level]", "105")
-	page.tabThroughViewTo("dialog [name=note]", "<b>news</b>\r")
+	page.tabsTo(".new-alert", "\r")
+	page.tabsTo("dialog [name=symbols]", "AAA")
+	page.tabsTo("dialog [name=level]", "105")
+	page.tabsTo("dialog [name=note]", "<b>news</b>\r")
 	page.reads(".alert-list td", "<AAA above 105Once · <b>news</b>|Active|AAA|Above 105.00|", " at 100.00|")
 
 	const edit = `[aria-label="Edit AAA above 105"]`
-	page.tabThroughViewTo(edit, "\r")
-	page.tabThroughViewTo("dialog [name=level]", "107,5\r")
+	page.tabsTo(edit, "\r")
+	page.tabsTo("dialog [name=level]", "107,5\r")
 	page.reads(".alert-list td", "|Above 107.50|")
 	add("100,106,100,106", "106,108,106,108")
 	page.reads(".alert-list td", "|Fired|", "|1× · ")
 	page.reads("[aria-label=Fired] td", "108", "<b>news</b>")
 	page.hasFocusOn(edit)
 
-	page.tabThroughViewTo(".new-alert", "\r")
-	page.tabThroughViewTo("dialog [name=symbols]", "AAA")
-	page.tabThroughViewTo("dialog [aria-label=Condition]", "A")
-	page.tabThroughViewTo("dialog [name=rule]", "clse < 90\r")
+	page.tabsTo(".new-alert", "\r")
+	page.tabsTo("dialog [name=symbols]", "AAA")
+	page.tabsTo("dialog [aria-label=Condition]", "A")
+	page.tabsTo("dialog [name=rule]", "clse < 90\r")
 	page.reads("dialog [role=alert]", "clse")
-	page.tabThroughViewTo("dialog [name=name]", "aaa above 105\r")
+	page.tabsTo("dialog [name=name]", "aaa above 105\r")
 	page.reads("dialog [role=alert]", "already an alert named “AAA above 105”")
-	page.tabThroughViewTo("dialog [name=rule]", "mean > floor")
-	page.tabThroughViewTo("dialog [name=indicators]", `{"mean": {"type": "sma", "length": 2}}`)
-	page.tabThroughViewTo("dialog [name=params]", `{"floor": 90}`)
-	page.tabThroughViewTo("dialog [name=name]", "high\r")
+	page.tabsTo("dialog [name=rule]", "mean > floor")
+	page.tabsTo("dialog [name=indicators]", `{"mean": {"type": "sma", "length": 2}}`)
+	page.tabsTo("dialog [name=params]", `{"floor": 90}`)
+	page.tabsTo("dialog [name=name]", "high\r")
 	page.reads(".alert-list td", "|mean > floor on 1D bars|")
 	page.reads("#toasts", "already true")
 
-	page.tabThroughViewTo(`[aria-label="Delete AAA above 105"]`, "\r")
-	page.tabThroughViewTo(viewSubmit, "\r")
+	page.tabsTo(`[aria-label="Delete AAA above 105"]`, "\r")
+	page.tabsTo(viewSubmit, "\r")
 	page.reads(".alert-list b", "<high>")
-	page.tabThroughViewTo(`[aria-label="Edit high"]`, "\r")
-	page.tabThroughViewTo("dialog [name=repeat]", " \r")
+	page.tabsTo(`[aria-label="Edit high"]`, "\r")
+	page.tabsTo("dialog [name=repeat]", " \r")
 	page.reads(".alert-list td", "<highRepeats|")
 	s.tool(t, "get_alerts", "{}").ok().shows(object{
 		"alerts.0.indicators.mean.length": 2, "alerts.0.params.floor": 90, "alerts.1": nil,
@@ -299,7 +267,7 @@ func viewKeepsAlertsByKeyboard(t *testing.T, browser chromium) {
 
 	page.sees(`void import("/ui/views/alert-form.js")
 		.then((form) => form.askAlert({symbol: "AAA", price: 99, last: 108}))`)
-	page.tabThroughViewTo(viewSubmit, "\r")
+	page.tabsTo(viewSubmit, "\r")
 	page.reads(".alert-list td", "|AAA below 99Once|Active|AAA|Below 99.00|")
 }
 
@@ -358,7 +326,7 @@ func viewReviewsTrades(t *testing.T, browser chromium) {
 	})
 	require.NoError(t, err)
 	download := func(name string) (text string) {
-		page.tabThroughViewTo(".csv-"+name, "\r")
+		page.tabsTo(".csv-"+name, "\r")
 		eventually(t, name+" is downloaded", func() bool {
 			content, _ := os.ReadFile(filepath.Join(downloads, "paper-"+name+".csv"))
 			text = string(content)
@@ -370,7 +338,7 @@ func viewReviewsTrades(t *testing.T, browser chromium) {
 	contains(t, trades, "tradeID,symbol,", ",-42,")
 	require.NotContains(t, trades, "breakout")
 	contains(t, download("tax-lots"), ",1059,1101,-42,USD,", ",'=1+1\n")
-	contains(t, download("equity"), "time,value", "2024-01-12T00:00:00Z,100056,")
+	contains(t, download("equity"), "time,value\n", "2024-01-12T00:00:00Z,100056\n")
 
 	page.choose("#account select", "spare")
 	page.reads("#view", "No trades match these filters")
@@ -387,15 +355,15 @@ func viewKeepsPortfolioByTouch(t *testing.T, browser chromium) {
 	page.reads("#balances", "Equity") // the header has its full height
 	fillIn := func(control string, values ...string) {
 		t.Helper()
-		page.touchInView(control)
+		page.tapOn(control)
 		for i := 0; i < len(values); i += 2 {
-			page.touchInView("dialog [name=" + values[i] + "]")
+			page.tapOn("dialog [name=" + values[i] + "]")
 			page.typeInView("dialog [name="+values[i]+"]", values[i+1])
 		}
-		page.touchInView(viewSubmit)
+		page.tapOn(viewSubmit)
 		page.lacks("dialog")
 	}
-	page.touchInView(`#views a[href="#portfolios"]`)
+	page.tapOn(`#views a[href="#portfolios"]`)
 	page.reads("#view", "No holdings with a value")
 	fillIn(".new-portfolio", "name", "My savings")
 	page.reads("#view", "Nothing here yet")
@@ -405,9 +373,9 @@ func viewKeepsPortfolioByTouch(t *testing.T, browser chromium) {
 	fillIn(".add-holding", "sym", "$CASH", "qty", "2178")
 	page.reads("[aria-label=Rows] td", "<UP|20|100.00|–|–|<i>kept</i>|")
 	page.reads("[aria-label^=Value] td", "<UP|50.00%|2,178.00|+178.00|+8.90%|")
-	page.touchInView("#view [name=benchmark]")
+	page.tapOn("#view [name=benchmark]")
 	page.typeInView("#view [name=benchmark]", "UP")
-	page.touchInView("#view [type=submit]")
+	page.tapOn("#view [type=submit]")
 	page.reads("[aria-label=Risk]", "Return+4.74%", "Volatility, a year91.49%", "Max drawdown5.00%",
 		"185.13 (4.25%)", "Return of UP+8.90%", "Beta to UP0.50")
 	page.reads("#view .banner", "only 4 returns")

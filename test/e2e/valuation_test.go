@@ -164,6 +164,9 @@ func TestAValuationNeedsTheScopeOfWhatItReads(t *testing.T) {
 	s.tool(t, analyze, `{}`, investor...).fails(403, "forbidden", "AccountsRead")
 	s.tool(t, analyze, `{}`, trader...).ok().shows(object{"value": 100_000, "holdings": []any{}})
 	s.tool(t, analyze, `{"portID":"main"}`, investor...).ok().warnsOf(t, "and 295 more", "was cut")
+	forAPage := s.tool(t, analyze, `{"portID":"main"}`, append(investor, "X-Tickside-Cut-Warning", "omit")...).ok()
+	omits(t, forAPage.warnsOf(t, "and 295 more").body, "was cut")
+	contains(t, forAPage.body, `"truncated":`)
 }
 
 func TestAValuationOfHundredsOfHoldingsIsCutAndSaysSo(t *testing.T) {

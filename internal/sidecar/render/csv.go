@@ -109,6 +109,10 @@ func (c *CSV) addCaveats(object jx.Raw) {
 	}
 }
 
+// allOrNoneColumns are filled in every row of a table or in none, and an empty one would mislead a program: bars have
+// a timestamp or a date, and only some equity curves have a benchmark.
+var allOrNoneColumns = []string{"timestamp", "date", "benchmark"}
+
 // fromRecords gives each record a row. A record that is not an object has one column, with the list's name.
 func (c *CSV) fromRecords(name string, records iter.Seq[jx.Raw], schema *jsonbind.Schema) {
 	cells := func(record jx.Raw) iter.Seq2[string, jx.Raw] {
@@ -130,10 +134,9 @@ func (c *CSV) fromRecords(name string, records iter.Seq[jx.Raw], schema *jsonbin
 			}
 		}
 	}
-	// A bar has a timestamp or a date, and an empty column for the other would mislead a program.
-	if used["timestamp"] != used["date"] {
+	if len(used) > 0 {
 		c.header = slices.DeleteFunc(c.header, func(path string) bool {
-			return !used[path] && (path == "timestamp" || path == "date")
+			return !used[path] && slices.Contains(allOrNoneColumns, path)
 		})
 	}
 	if len(c.header) == 0 {

@@ -30,7 +30,7 @@ func (c *Catalog) runBacktest(ctx context.Context, arguments []byte) (*memory.Bu
 	if err != nil {
 		return nil, err
 	}
-	result.Bytes = warnOfCut(reflect.TypeFor[api.BacktestResult](), result.Bytes, request)
+	result.Bytes = warnOfCut(ctx, reflect.TypeFor[api.BacktestResult](), result.Bytes, request)
 	return result, nil
 }
 

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -38,8 +39,8 @@ func resultSchema(model reflect.Type) *jsonbind.Schema {
 }
 
 // warnOfCut adds a warning to an encoded result that is only part of what the input asked for.
-func warnOfCut(model reflect.Type, result []byte, input any) []byte {
-	if !mayBeCut(model) {
+func warnOfCut(ctx context.Context, model reflect.Type, result []byte, input any) []byte {
+	if !mayBeCut(model) || api.CallerOf(ctx).ReadsCuts {
 		return result
 	}
 	members, err := jsonbind.SplitObject(result)

@@ -47,7 +47,7 @@ func Define[In, Out any](operation api.Operation[In, Out], run func(context.Cont
 			return nil, err
 		}
 		encoded, err := jsonbind.Marshal(output)
-		return memory.Holding(warnOfCut(route.Output, encoded, input)), err
+		return memory.Holding(warnOfCut(ctx, route.Output, encoded, input)), err
 	})
 }
 
@@ -84,6 +84,6 @@ func forward(options Options, route api.Route) *Tool {
 			release()
 			return nil, err
 		}
-		return memory.Holding(warnOfCut(route.Output, encoded, input)).WithReservation(release), nil
+		return memory.Holding(warnOfCut(ctx, route.Output, encoded, input)).WithReservation(release), nil
 	})
 }

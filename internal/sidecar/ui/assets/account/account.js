@@ -12,8 +12,9 @@ import { showApprovals } from "./approvals.js";
 import { UnknownOrders, showBanners } from "./banners.js";
 import { Blotter } from "./blotter.js";
 import { current } from "./current.js";
-import { modeBadge, offerHalt } from "./decisions.js";
+import { offerHalt } from "./decisions.js";
 import { startNotices } from "./notices.js";
+import { modeBadge } from "./orders.js";
 import { readBook } from "./reads.js";
 
 const accountItem = "tickside.account";

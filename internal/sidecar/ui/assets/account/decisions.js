@@ -1,23 +1,20 @@
 // What only a person decides: approving, rejecting and settling orders, halting and resuming.
-/** @import { AccountHeader, AccountStatus, Order } from "./types.js" */
+/** @import { AccountStatus, Order } from "./types.js" */
 import { call, can, freeConnections } from "../core/client.js";
 import { ask, toast } from "../core/dialog.js";
-import { button, byID, el, field, menu, show, span } from "../core/dom.js";
+import { button, byID, el, field, menu, show } from "../core/dom.js";
+import { onServerEvent } from "../core/events.js";
 import { moment, words, zoneName } from "../core/format.js";
+import { toastOutcome } from "../trade/dialog.js";
+import { numberField } from "../trade/fields.js";
 import { orderOutcome, plain } from "../trade/wording.js";
 import { current } from "./current.js";
-import { headline, pricing } from "./orders.js";
+import { eventText } from "./notices.js";
+import { accountLine, headline, pricing } from "./orders.js";
 import { details, kindOf, subject } from "./request.js";
 
 /** How long a halt may go unanswered before reads are dropped to make way for it. */
 const haltWaitMs = 500;
-
-/** @param {{mode: string}} account */
-export const modeBadge = ({ mode }) => span(`mode ${mode}`, mode);
-
-/** @param {AccountHeader} account @param {string} [id] */
-const accountLine = (account, id) =>
-  el("p", {}, modeBadge(account), ` ${account.accountKey}`, id && span("muted", ` · ${id}`));
 
 const reasonInput = () => el("input", { name: "reason", maxLength: 500, autocomplete: "off" });
 
@@ -28,8 +25,26 @@ function announce(asked, result) {
     const done = kind === "run" ? "approved" : "done";
     return toast(`${subject(asked)}: ${result.status === "filled" ? done : words(result.status).toLowerCase()}.`);
   }
-  const { text, alarm } = orderOutcome(result);
-  if (alarm || result.status !== "filled") toast(text, alarm); // a fill has a notice of its own
+  const warnings = result.warnings?.filter((warning) => !asked.warnings?.includes(warning));
+  const outcome = orderOutcome({ ...result, warnings });
+  // A fill has a notice of its own.
+  if (outcome.alarm || warnings?.length || result.status !== "filled") toastOutcome(outcome);
+}
+
+/** Takes a form's button away if its request is decided elsewhere. @param {HTMLDialogElement} dialog @param {Order} order */
+function followRequest(dialog, { accountKey, orderID }) {
+  const open = new AbortController();
+  dialog.addEventListener("close", () => open.abort());
+  onServerEvent(
+    ["approval"],
+    (event) => {
+      const submit = dialog.querySelector("[type=submit]:enabled"); // it is disabled while this form decides
+      if (event.accountKey !== accountKey || event.orderID !== orderID || event.status === "pendingApproval") return;
+      submit?.parentElement?.before(el("p", { className: "down", role: "alert" }, eventText(event)));
+      submit?.remove();
+    },
+    open.signal,
+  );
 }
 
 /** @param {Order} order @param {"Approve" | "Reject"} verb */
@@ -58,22 +73,22 @@ export function askDecision(order, verb) {
     },
   );
   dialog.classList.add("decision");
+  followRequest(dialog, order);
 }
 
 /** @param {Order} order */
 function askSettlement(order) {
   const { orderID, accountKey } = order;
-  /** @param {string} name */
-  const amount = (name) => el("input", { name, type: "number", step: "any", min: "0", inputMode: "decimal" });
-  const [filled, average, reason] = [amount("filledQuantity"), amount("averagePrice"), reasonInput()];
-  const [filledField, averageField] = [field("Quantity that filled, if any", filled), field("Average price", average)];
+  const filled = numberField("Quantity that filled (blank for none)", "filledQuantity");
+  const average = numberField("Average price", "averagePrice");
+  const reason = reasonInput();
   /** @param {string} status */
   function showFields(status) {
-    filledField.hidden = filled.disabled = status !== "cancelled" && status !== "expired";
-    averageField.hidden = average.disabled = status === "" || status === "rejected";
+    filled.element.hidden = status !== "cancelled" && status !== "expired";
+    average.element.hidden = status === "" || status === "rejected";
   }
-  /** @param {HTMLInputElement} input */
-  const numberIn = (input) => (input.disabled ? undefined : input.valueAsNumber || undefined);
+  /** @param {typeof filled} number */
+  const numberIn = (number) => (number.element.hidden ? undefined : number.read());
   /** @type {[string, string][]} */
   const outcomes = [
     ["", "Choose…"],
@@ -96,8 +111,8 @@ function askSettlement(order) {
           "Look it up in the broker's own records first. Settling only records the outcome; it does not send the order.",
       ),
       field("What became of it", outcome),
-      filledField,
-      averageField,
+      filled.element,
+      average.element,
       field("Reason (optional)", reason),
     ],
     {

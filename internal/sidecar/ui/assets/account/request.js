@@ -25,6 +25,9 @@ const surfaceNames = { rest: "REST", mcp: "MCP", stdio: "MCP on stdio", cli: "th
 /** @param {Order} order */
 export const kindOf = (order) => (order.proposal ? "run" : order.isChange ? "change" : "order");
 
+/** A change or a run is in the list of orders, but trades nothing. @param {Order} order */
+export const isTrade = (order) => kindOf(order) === "order";
+
 /** @param {Order} order */
 export function subject(order) {
   const { symbol, legs, approval } = order;

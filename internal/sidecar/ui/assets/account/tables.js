@@ -9,7 +9,7 @@ import { managedRows, plain } from "../trade/wording.js";
 import { settleButton } from "./decisions.js";
 import { eventLabel, eventText, needsAttention } from "./notices.js";
 import { average, headline, isOpen, price, pricing, sideTone } from "./orders.js";
-import { changesText, subject } from "./request.js";
+import { changesText, isTrade, subject } from "./request.js";
 
 /** @type {Record<string, string>} */
 const statusTones = {
@@ -96,9 +96,6 @@ export const positionTable = (positions, open) =>
       p.priceProblem && span("warn", `Old price: ${p.priceProblem}`),
     ],
   );
-
-/** A change or a run is in the list of orders, but trades nothing. @param {Order} order */
-const isTrade = (order) => !order.isChange && !order.proposal;
 
 /** @param {Order} order @param {boolean} sending */
 function statusCell(order, sending) {

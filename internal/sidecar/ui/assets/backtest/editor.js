@@ -3,8 +3,8 @@ import { explain } from "../core/client.js";
 import { ask } from "../core/dialog.js";
 import { banner, button, el, fill } from "../core/dom.js";
 import { preference, setPreference } from "../core/preferences.js";
-
-const mostBytes = 64 * 1024; // as the server allows
+import { saveFile } from "../views/parts.js";
+import { readSpecFile } from "./spec-file.js";
 
 const example = `name: ema-cross
 data:
@@ -27,18 +27,6 @@ costs: {commissionPct: 0.05}
 #   fast.length: [5, 9, 13]
 #   slow.length: [21, 34, 55]
 `;
-
-/** A config is UTF-8, or UTF-16 with a byte order mark. @param {File} file */
-async function readText(file) {
-  if (file.size > mostBytes) throw new Error(`the file is larger than a spec may be, which is ${mostBytes / 1024} KiB`);
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error("the file is not text; save it as UTF-8");
-  }
-}
 
 export class Editor {
   #text = el("textarea", {
@@ -88,7 +76,7 @@ export class Editor {
   async #open() {
     const file = this.#file.files?.[0];
     try {
-      if (file) this.#replace(await readText(file), file.name);
+      if (file) this.#replace(await readSpecFile(file), file.name);
     } catch (error) {
       this.showProblem(error);
     }
@@ -110,9 +98,7 @@ export class Editor {
 
   #save() {
     const name = /^name: *["']?([\w-]+)/m.exec(this.text)?.[1] ?? "backtest";
-    const href = URL.createObjectURL(new Blob([this.text], { type: "application/yaml" }));
-    el("a", { href, download: `${name}.yaml` }).click();
-    URL.revokeObjectURL(href);
+    saveFile(`${name}.yaml`, new Blob([this.text], { type: "application/yaml" }));
     setPreference("backtestOnFile", this.text);
   }
 }

@@ -16,8 +16,8 @@ function cautionsOf({ source, failed = [], warnings = [], notes = [] }) {
   return [
     ...(demo ? ["These prices are simulated, so the result says nothing about a real market."] : []),
     ...failed.map(({ config, reason }) => `${config} could not run: ${reason}`),
-    // The report says for itself what was cut, and has no JSON paths.
-    ...warnings.filter((warning) => !warning.startsWith("This result was cut")),
+    ...warnings,
+    // The report has no JSON paths.
     ...notes.map((text) =>
       text
         .replace("summary and trades", "The figures and trades")

@@ -76,7 +76,8 @@ async function send(path, limitMs, body, interruption) {
   try {
     response = await fetch(path, {
       method: body ? "POST" : "GET",
-      headers: { "Content-Type": "application/json", ...authorization() },
+      // The page says what is missing beside each list, by its nextCursor, more or truncated.
+      headers: { "Content-Type": "application/json", "X-Tickside-Cut-Warning": "omit", ...authorization() },
       body: JSON.stringify(body),
       signal: AbortSignal.any([pending.signal, AbortSignal.timeout(limitMs), ...(interruption ? [interruption] : [])]),
     });

@@ -10,13 +10,31 @@ function raiseToasts() {
 }
 
 /**
+ * Shows a dialog. When it closes it is removed, and the focus goes back to where it was.
+ * @param {HTMLDialogElement} dialog
+ */
+export function openModal(dialog) {
+  const restoreFocus = rememberFocus();
+  dialog.addEventListener("close", () => {
+    raiseToasts();
+    const focusIsLost = document.activeElement === document.body || dialog.contains(document.activeElement);
+    dialog.remove();
+    if (focusIsLost) restoreFocus();
+  });
+  // A key held down belongs to the press that opened the dialog.
+  dialog.addEventListener("keydown", (event) => event.key === "Enter" && event.repeat && event.preventDefault());
+  document.body.append(dialog);
+  dialog.showModal();
+  raiseToasts();
+}
+
+/**
  * Opens a form. Each press submits it once; a failure stays on it for the person to read. After a write whose
- * outcome is unknown, it can only be closed. Escape cancels, and the focus goes back to where it was.
+ * outcome is unknown, it can only be closed. Escape cancels.
  * @param {string} title @param {Child[]} body
  * @param {{label: string, className?: string, run: () => unknown, staysOpen?: boolean}} [action]
  */
 export function ask(title, body, action) {
-  const restoreFocus = rememberFocus();
   const problem = el("p", { className: "down", role: "alert" });
   const submit = el("button", { type: "submit", className: action?.className ?? "primary" }, action?.label);
   const closeLabel = action && !action.staysOpen ? "Cancel" : "Close";
@@ -30,15 +48,8 @@ export function ask(title, body, action) {
     el("div", { className: "buttons" }, close, action && submit),
   );
   const dialog = el("dialog", { ariaLabel: title }, form);
-  dialog.onclose = () => {
-    raiseToasts();
-    const focusIsLost = document.activeElement === document.body || dialog.contains(document.activeElement);
-    dialog.remove();
-    if (focusIsLost) restoreFocus();
-  };
-  // The second half of a double click, or a key held down, belongs to the press that opened the form.
+  // The second half of a double click belongs to the press that opened the form.
   submit.onclick = (event) => void (event.detail > 1 && event.preventDefault());
-  form.onkeydown = (event) => void (event.key === "Enter" && event.repeat && event.preventDefault());
 
   let ready = true;
   form.onsubmit = async (event) => {
@@ -65,9 +76,7 @@ export function ask(title, body, action) {
     close.textContent = closeLabel;
     if (hadFocus && document.activeElement === document.body) submit.focus();
   };
-  document.body.append(dialog);
-  dialog.showModal();
-  raiseToasts();
+  openModal(dialog);
   return dialog;
 }
 

@@ -2,9 +2,10 @@
 /** @import { Child } from "../core/dom.js" */
 /** @import { Outcome, Review, TradeDialog, Write } from "./types.js" */
 import { current } from "../account/current.js";
+import { modeBadge } from "../account/orders.js";
 import { codeOf } from "../core/client.js";
-import { toast } from "../core/dialog.js";
-import { button, el, fill, show, span } from "../core/dom.js";
+import { openModal, toast } from "../core/dialog.js";
+import { button, el, fill, show } from "../core/dom.js";
 import { Incomplete } from "./fields.js";
 import { plain } from "./wording.js";
 
@@ -42,6 +43,23 @@ const reviewParts = ({ summary, rows, problems, warnings, needsApproval }) => [
   ...notes("", needsApproval && !problems?.length ? ["This will wait for an operator's approval."] : []),
 ];
 
+/** What is held and on order, without the prices that move by themselves. */
+const holdingsText = () =>
+  JSON.stringify(
+    [current.book?.positions, current.book?.orders.open, current.book?.gtts.open],
+    [
+      "positionID",
+      "orderID",
+      "side",
+      "quantity",
+      "filledQuantity",
+      "limitPrice",
+      "stopPrice",
+      "stopLoss",
+      "takeProfit",
+    ],
+  );
+
 /** @template Request */
 class Steps {
   /** @type {"edit" | "confirm" | "sending" | "lost" | "done"} */
@@ -50,6 +68,10 @@ class Steps {
   #turn = 0;
   #timer = 0;
   #armed = false;
+  #armingTimer = 0;
+  #holdings = holdingsText();
+  /** Whether the next preview to arrive leads to the confirmation. */
+  #wantsConfirmation = false;
   /** @type {{request: Request, review: Review<Request>} | undefined} The request on the confirmation. */
   #confirming;
   /** @type {Write | undefined} */
@@ -75,7 +97,7 @@ class Steps {
       "form",
       { noValidate: true },
       el("h2", {}, title),
-      el("p", { className: "account" }, span(`mode ${account.mode}`, account.mode), account.accountKey),
+      el("p", { className: "account" }, modeBadge(account), account.accountKey),
       this.#fields,
       this.#preview,
       this.#result,
@@ -86,18 +108,15 @@ class Steps {
       event.preventDefault();
       if (this.#step === "edit") this.#check(true);
     };
-    form.onkeydown = (event) => {
-      if (event.repeat && event.key === "Enter") event.preventDefault();
-    };
     this.#send.onclick = (event) => event.detail < 2 && this.#submit();
     this.#send.classList.toggle("live", account.mode === "live");
     this.#back.textContent = editLabel ?? "Back";
     this.#dialog.ariaLabel = title;
     this.#dialog.onclose = () => this.#closed();
     this.#dialog.append(form);
-    document.body.append(this.#dialog);
     this.#enter("edit");
-    this.#dialog.showModal();
+    openModal(this.#dialog);
+    current.addEventListener("change", this.#followHoldings);
     this.#check(editLabel !== undefined || fields.length === 0);
   }
 
@@ -106,6 +125,7 @@ class Steps {
     const { account, verb, fields } = this.#spec;
     this.#step = this.#dialog.dataset.step = step;
     this.#turn++;
+    this.#wantsConfirmation = false;
     clearTimeout(this.#timer);
     this.#fields.hidden = step !== "edit" || !fields;
     this.#review.hidden = step !== "edit";
@@ -131,16 +151,25 @@ class Steps {
     this.#timer = window.setTimeout(() => this.#check(false), pauseMs);
   }
 
+  /** A preview of a position that has since changed is made again at once. */
+  #followHoldings = () => {
+    const before = this.#holdings;
+    this.#holdings = holdingsText();
+    if (this.#holdings === before || (this.#step !== "edit" && this.#step !== "confirm")) return;
+    this.#check(this.#wantsConfirmation);
+  };
+
   /** Previews the form, or the request on the confirmation, and keeps doing so. @param {boolean} toConfirm */
   async #check(toConfirm) {
     const turn = ++this.#turn;
+    this.#wantsConfirmation = toConfirm;
     clearTimeout(this.#timer);
     try {
       const request = this.#confirming?.request ?? this.#spec.read();
       const review = await this.#spec.check(request);
       if (turn !== this.#turn) return;
       show(this.#preview, review, () => reviewParts(review));
-      if (this.#confirming) this.#confirming.review = review;
+      if (this.#confirming) this.#revise(this.#confirming, review);
       else if (toConfirm && !review.problems?.length) this.#confirm(review.exact ?? request, review);
     } catch (error) {
       if (turn !== this.#turn) return;
@@ -149,6 +178,7 @@ class Steps {
       show(this.#preview, [problem, tone], () => notes(tone, [problem]));
       if (this.#confirming) this.#confirming.review = { ...this.#confirming.review, problems: [problem] };
     }
+    this.#wantsConfirmation = false;
     this.#preview.ariaBusy = "false";
     if (toConfirm) this.#preview.scrollIntoView({ block: "nearest" });
     this.#offerSend();
@@ -158,13 +188,31 @@ class Steps {
 
   /** @param {Request} request @param {Review<Request>} review */
   #confirm(request, review) {
-    const confirming = (this.#confirming = { request, review });
+    this.#confirming = { request, review };
     this.#enter("confirm");
     fill(this.#result);
     this.#preview.focus();
+    this.#arm();
+  }
+
+  /**
+   * Says so if the request would now do something other than the person has read.
+   * @param {{review: Review<Request>}} confirming @param {Review<Request>} review
+   */
+  #revise(confirming, review) {
+    const { summary } = confirming.review;
+    confirming.review = review;
+    if (review.summary === summary) return;
+    fill(this.#result, ...notes("", [`This has changed while it was open. It was: ${summary}.`]));
+    this.#arm();
+  }
+
+  /** Lets the request be sent, after a pause. */
+  #arm() {
     this.#armed = false;
-    setTimeout(() => {
-      this.#armed ||= this.#confirming === confirming;
+    clearTimeout(this.#armingTimer);
+    this.#armingTimer = window.setTimeout(() => {
+      this.#armed = true;
       this.#offerSend();
     }, armingMs);
   }
@@ -235,7 +283,7 @@ class Steps {
   }
 
   #closed() {
-    this.#dialog.remove();
+    current.removeEventListener("change", this.#followHoldings);
     if (this.#step === "sending") return;
     if (this.#step === "lost") this.#abandon();
     this.#enter("done");

@@ -2,7 +2,8 @@
 /** @import { Account, Book, Order, Position } from "../account/types.js" */
 /** @import { CloseRequest, FlattenRequest, Flattening, Outcome, Review, Row } from "./types.js" */
 import { current } from "../account/current.js";
-import { average, headline, pricing } from "../account/orders.js";
+import { average, headline, isOpen, openOrders, pricing } from "../account/orders.js";
+import { isTrade, subject } from "../account/request.js";
 import { call } from "../core/client.js";
 import { field } from "../core/dom.js";
 import { quantity, signed, tone } from "../core/format.js";
@@ -13,13 +14,6 @@ import { orderOutcome, plain } from "./wording.js";
 
 /** The newest book, unless the page has moved to another account. @param {Account} account */
 const bookOf = (account) => (current.account?.accountKey === account.accountKey ? current.book : undefined);
-
-/** A GTT is in both of a book's lists. @param {Book | undefined} book */
-export const openOrders = (book) => [
-  ...new Map(
-    [...(book?.orders.open ?? []), ...(book?.gtts.open ?? [])].map((order) => [order.orderID, order]),
-  ).values(),
-];
 
 /** @param {CloseRequest} request @param {Position} position @returns {Review<CloseRequest>} */
 function reviewClose(request, position) {
@@ -54,8 +48,11 @@ export function askClose(account, position) {
       if (!amount) throw new Incomplete("Enter the amount to close");
       return { accountKey: account.accountKey, positionID, ...(amount.percent !== 100 && amount) };
     },
-    check: (request) =>
-      reviewClose(request, bookOf(account)?.positions.find((held) => held.positionID === positionID) ?? position),
+    check(request) {
+      const held = (bookOf(account)?.positions ?? [position]).find((other) => other.positionID === positionID);
+      if (!held) throw new Error(`${headline(position)} is no longer open`);
+      return reviewClose(request, held);
+    },
     write: (request, summary) => writeOnce("close_position", request, summary),
   });
 }
@@ -88,9 +85,7 @@ export function askCancel(account, order) {
       send: async () => cancelOutcome((await call("cancel_order", request)).orders[0] ?? order),
       async find() {
         const [now] = (await call(order.heldBy ? "list_gtt_orders" : "get_orders", { ...request, limit: 1 })).orders;
-        return now && ["cancelled", "filled", "expired", "rejected"].includes(now.status)
-          ? cancelOutcome(now)
-          : undefined;
+        return now && !isOpen(now) ? cancelOutcome(now) : undefined;
       },
     }),
   });
@@ -102,6 +97,12 @@ const covers = ({ symbols }, { symbol }) => !symbols || symbols.includes(symbol)
 /** @param {FlattenRequest} request */
 const scopeText = ({ symbols, accountKey }) => symbols?.join(", ") ?? `Account ${accountKey}`;
 
+/** @param {Order} order @returns {Row} */
+const cancelRow = (order) => [
+  order.status === "pendingApproval" ? "Withdraw" : "Cancel",
+  isTrade(order) ? `${subject(order)}, ${pricing(order)}` : subject(order),
+];
+
 /** @param {FlattenRequest} request @param {Book | undefined} book @returns {Review<FlattenRequest>} */
 function reviewFlatten(request, book) {
   const positions = book?.positions.filter((position) => covers(request, position)) ?? [];
@@ -110,7 +111,7 @@ function reviewFlatten(request, book) {
     summary: `Close every position and cancel every order${request.symbols ? ` in ${scopeText(request)}` : ""}`,
     rows: [
       ...positions.map((held) => /** @type {Row} */ (["Close", `${headline(held)} (${signed(held.unrealizedPnl)})`])),
-      ...orders.map((order) => /** @type {Row} */ (["Cancel", `${headline(order)}, ${pricing(order)}`])),
+      ...orders.map(cancelRow),
     ],
     warnings: [
       ...(book ? [] : ["The account has not been read, so what is open cannot be listed."]),
@@ -149,7 +150,9 @@ async function findFlat(request) {
 export function askFlatten(account) {
   const book = bookOf(account);
   const symbols = [...(book?.positions ?? []), ...openOrders(book)].map(({ symbol }) => [symbol, symbol]);
-  const scope = select("scope", { "": "Everything", ...Object.fromEntries(symbols) }, "");
+  // A run that awaits approval is an order with no symbol, which must not take the place of Everything.
+  const choices = Object.fromEntries(symbols.filter(([symbol]) => symbol));
+  const scope = select("scope", { "": "Everything", ...choices }, "");
   askTrade({
     title: "Flatten",
     account,

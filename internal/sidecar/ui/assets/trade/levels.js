@@ -2,10 +2,10 @@
 /** @import { Book, Order, Position } from "../account/types.js" */
 /** @import { Level } from "../chart/types.js" */
 /** @import { Prices } from "./types.js" */
+import { openOrders } from "../account/orders.js";
 import { quantity, sameSymbol, words } from "../core/format.js";
 import { canChange, isChangeable, withAccount } from "./actions.js";
 import { askOrderChange, askPositionChange, changeablePrices } from "./change.js";
-import { openOrders } from "./exits.js";
 
 /** @typedef {Omit<Level, "price"> & {price?: number | null}} OptionalLevel */
 

@@ -25,10 +25,10 @@ export function readNumber(typed, label) {
   const text = typed.normalize("NFKC").trim().replace(/\s/g, " ").replaceAll("’", "'");
   if (!text) return undefined;
   const mayBeThousands = /^[1-9]\d{0,2},\d{3}$/.test(text);
-  if (mayBeThousands && usesDecimalComma()) {
-    throw new Error(
-      `${label}: “${text}” could be ${text.replace(",", "")} or ${text.replace(",", ".")}. Type one of those`,
-    );
+  // Where the point groups thousands, 1.500 is in doubt too. 1.085 is not: the page itself writes prices so.
+  if ((mayBeThousands || /^[1-9]\d{0,2}\.\d\d0$/.test(text)) && usesDecimalComma()) {
+    const [whole, fraction] = [text.replace(/[.,]/, ""), Number(text.replace(",", "."))];
+    throw new Error(`${label}: “${text}” could be ${whole} or ${fraction}. Type one of those`);
   }
   const digits = mayBeThousands ? text.replace(",", "") : ungrouped(text);
   if (digits === undefined || !(Number(digits) > 0)) {

@@ -7,10 +7,11 @@ import { figure, quantity } from "../core/format.js";
 
 /** @type {[RegExp, string][]} The server names arguments and tools, and the page names fields and buttons. */
 const pageWords = [
-  [/, on the tick,/g, ""],
+  [/, rounded to the tick,/g, ""],
   [/\bgive removeTrail too\b/g, "clear the trailing stop too"],
   [/\bgive targets or takeProfit\b/g, "give scale-out targets or one target"],
-  [/\bgive stopLoss\b/g, "enter a stop"],
+  [/\bgive stopLoss and takeProfit\b/g, "enter the stop and the target"],
+  [/\bgive stopLoss( or stopPips)?\b/g, "enter a stop"],
   [/\bstopLoss\b/g, "the stop"],
   [/\btakeProfit\b/g, "the target"],
   [/\blimitPrice\b/g, "the limit price"],

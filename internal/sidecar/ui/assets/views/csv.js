@@ -1,8 +1,7 @@
 // Saves a tool's table as a file, in the server's own CSV.
 /** @import { Tools } from "../core/types.js" */
 import { ToolError, authorization } from "../core/client.js";
-import { el } from "../core/dom.js";
-import { announce } from "./parts.js";
+import { announce, saveFile } from "./parts.js";
 
 /** The header has a quoted string for each warning. @param {Response} response */
 function warningsOf(response) {
@@ -32,8 +31,6 @@ export async function downloadCSV(fileName, tool, args) {
     const { code, error } = await response.json();
     throw new ToolError(code, error);
   }
-  const href = URL.createObjectURL(await response.blob());
-  el("a", { href, download: fileName }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(fileName, await response.blob());
   announce(`Downloaded ${fileName}.`, warningsOf(response));
 }

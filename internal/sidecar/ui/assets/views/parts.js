@@ -1,5 +1,6 @@
 // What the views are built from.
 /** @import { Child } from "../core/dom.js" */
+import { roundedPrice } from "../backtest/figures.js";
 import { explain } from "../core/client.js";
 import { toast } from "../core/dialog.js";
 import { banner, button, el, span, table } from "../core/dom.js";
@@ -30,12 +31,8 @@ export const figureList = (items) =>
     ...items.map((item) => item && box("", el("dt", {}, item[0]), el("dd", {}, item[1]))),
   );
 
-/** The server tells a program how to read the rest of a list. A view says what is missing beside the list itself. */
-const aboutPaging = /^This (is only one page|result was cut)/;
-
 /** @param {string[]} [warnings] */
-export const warningBanners = (warnings = []) =>
-  warnings.filter((warning) => !aboutPaging.test(warning)).map((warning) => banner("", "Note", explain(warning)));
+export const warningBanners = (warnings = []) => warnings.map((warning) => banner("", "Note", explain(warning)));
 
 /** A table whose rows become cards on a phone, with each cell under its heading. @type {typeof table} */
 export function cardTable(columns, rows) {
@@ -100,9 +97,16 @@ export const readOnlyNote = (scope) => span("muted", `Changes need ${scope} and 
 /** Four hexadecimal digits, to tell apart the names that this page makes. */
 export const randomSuffix = () => crypto.getRandomValues(new Uint16Array(1))[0].toString(16).padStart(4, "0");
 
-/** A price to as many as seven significant digits. @param {number | undefined} value */
+/** Has the browser save a file. @param {string} name @param {Blob} content */
+export function saveFile(name, content) {
+  const href = URL.createObjectURL(content);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** @param {number | undefined} value */
 export function price(value) {
-  const rounded = value && Number(value.toPrecision(7));
+  const rounded = roundedPrice(value);
   return figure(rounded, decimalsOf(rounded));
 }
 

@@ -2,7 +2,8 @@
 /** @import { ServerEvent } from "../core/types.js" */
 /** @import { Run } from "./types.js" */
 import { current } from "../account/current.js";
-import { askDecision, modeBadge } from "../account/decisions.js";
+import { askDecision } from "../account/decisions.js";
+import { accountLine, modeBadge } from "../account/orders.js";
 import { gain, percent } from "../backtest/figures.js";
 import { EquityChart } from "../chart/equity.js";
 import { call, can, explain } from "../core/client.js";
@@ -43,7 +44,7 @@ export function barTime({ timeframe }, start) {
 
 /** @param {Run} run @param {() => void} refresh */
 function askStop(run, refresh) {
-  const { runID, mode, accountKey } = run;
+  const { runID, mode } = run;
   const [keep, flatten] = ["keep", "flatten"].map((value) =>
     el("input", { type: "radio", name: "positions", value, required: true }),
   );
@@ -51,7 +52,7 @@ function askStop(run, refresh) {
   ask(
     `Stop ${runID}?`,
     [
-      el("p", {}, modeBadge(run), ` ${accountKey}`),
+      accountLine(run),
       el("p", {}, "Its entries are cancelled, and it cannot be started again."),
       parts.checkField(keep, "Keep any positions. Their stops and targets stay, but no longer move."),
       parts.checkField(flatten, `Close any positions at the market${money}.`),
@@ -97,7 +98,7 @@ function statusBanner(run) {
 /** @param {Run} run */
 const runFigures = (run) =>
   parts.figureList([
-    ["Profit", gain(run.equity - run.capital)],
+    ["P&L", gain(run.equity - run.capital)],
     [`Equity, ${run.currency}`, figure(run.equity, 2)],
     ["Capital", figure(run.capital, 2)],
     [run.maxDrawdownPct ? `Drawdown (pauses at ${run.maxDrawdownPct}%)` : "Drawdown", percent(run.drawdownPct)],

@@ -1,14 +1,14 @@
 // The form that starts a strategy run.
 /** @import { RunSource } from "./types.js" */
 import { current } from "../account/current.js";
-import { modeBadge } from "../account/decisions.js";
+import { accountLine } from "../account/orders.js";
+import { readSpecFile } from "../backtest/spec-file.js";
 import { call, codeOf, explain } from "../core/client.js";
 import { ask, toast } from "../core/dialog.js";
 import { button, el, field, menu } from "../core/dom.js";
 import { figure } from "../core/format.js";
 import { announce, box, numberInput, numberOf, randomSuffix, textInput } from "./parts.js";
 
-const maxSpecBytes = 64 * 1024;
 const example = `data: {symbol: DEMO-STOCK, timeframe: 1D}
 long:
   entry: "close > sma(close, 50)"
@@ -44,8 +44,7 @@ function strategyFields() {
     file.value = "";
     if (!chosen) return;
     try {
-      if (chosen.size > maxSpecBytes) throw new Error("a strategy takes at most 64 KiB");
-      yaml.value = await chosen.text();
+      yaml.value = await readSpecFile(chosen);
       problem.textContent = "";
     } catch (error) {
       problem.textContent = `${chosen.name} cannot be opened. ${explain(error)}`;
@@ -99,7 +98,7 @@ export function askStart(spec) {
   ask(
     "Start a strategy",
     [
-      el("p", {}, modeBadge(account), ` ${account.accountKey}`),
+      accountLine(account),
       ...strategy.fields,
       box(
         "field-row",

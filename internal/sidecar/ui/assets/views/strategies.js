@@ -22,11 +22,11 @@ const runTable = (runs) =>
     [
       ["Run", "", ({ runID }) => el("a", { className: "view-link", href: `#strategies/${runID}` }, runID)],
       ["Status", "", runStatus],
-      ["Profit", "number", (run) => gain(run.equity - run.capital)],
+      ["P&L", "number", (run) => gain(run.equity - run.capital)],
       ["Equity", "number", (run) => `${figure(run.equity, 2)} ${run.currency}`],
       ["Drawdown", "number", (run) => percent(run.drawdownPct)],
       ["Strategy", "", (run) => run.name],
-      ["Trades", "", (run) => `${symbolList(run, 2)} · ${run.timeframe}`],
+      ["Symbols", "", (run) => `${symbolList(run, 2)} · ${run.timeframe}`],
       ["Last bar", "", (run) => barTime(run, run.lastBar)],
       ["Note", "prose", attention],
     ],
