@@ -308,6 +308,11 @@ func chartEditsIndicator(t *testing.T, browser chromium) {
 	page.server.tool(t, "get_workspace", "").ok().shows(object{
 		"layout.panes.0.indicators": object{"sma": object{"type": "sma", "length": 5}},
 	})
+
+	page.lacks("dialog")
+	page.click(".legend .editable")
+	page.hasFocusOn("[name=length]")
+	page.reads(".study-list [aria-pressed=true]", "<sma 5>")
 }
 
 func chartClosesOnce(t *testing.T, browser chromium) {

@@ -73,7 +73,9 @@ func pageSurvivesRestart(t *testing.T, browser chromium) {
 		page.charts("Base at 50|FLAT 1D")
 		page.click(".layouts")
 		page.enter("dialog [name=name]", "Swing")
+		page.click("dialog .danger")
 		page.reads("#toasts", "Saved")
+		page.lacks("dialog")
 		page.click(".pane .close")
 		page.charts("<FLAT 1D, 2 bars; Base at 50>")
 	})
@@ -160,8 +162,9 @@ func pageOnlyReads(t *testing.T, browser chromium) {
 	page, agent := awaitingApproval(t, browser, api.MarketData, api.AccountsRead, api.PortfoliosRead)
 	page.charts("FLAT 1D, 2 bars")
 	page.reads("#approvals", "needs an Operator key")
-	const controls = ":is(button, select, input):not(.quote, [role=tab])"
-	const onlyForLooking = "<Theme|Key|Symbol|Timeframe|Indicators|Symbol|Timeframe|Indicators|Watchlist>"
+	// The charts' controls change only this browser's view.
+	const controls = ":is(button, select, input):not(.quote, [role=tab], .pane *)"
+	const onlyForLooking = "<Add chart|Layout: Default|Theme|Key|Enlarge|Watchlist|Filter the watchlist|Time zone>"
 	page.sees(each(controls, "ariaLabel ?? e.textContent"), onlyForLooking)
 
 	agent("halt_trading", `{"reason": "Lunch"}`)

@@ -12,7 +12,7 @@ import { figure } from "../core/format.js";
 import { colour } from "../core/theme.js";
 import { DrawingEditor } from "./drawings.js";
 import { handleKeys } from "./keyboard.js";
-import { showLegend, speakBar } from "./legend.js";
+import { Legend, speakBar } from "./legend.js";
 import { LevelLayer } from "./levels.js";
 import { MarkLayer, drawingMark } from "./marks.js";
 import { StudyPlots, candleColours, unmarked } from "./plots.js";
@@ -23,11 +23,15 @@ import { Viewport } from "./viewport.js";
 
 /** Older bars are asked for when the view comes within this many of the oldest. */
 const olderReach = 60;
+const legendGap = 6; // pixels
+// Shares of the candles' pane.
+const leastTopMargin = 0.1;
+const mostTopMargin = 0.4;
+const bottomMargin = 0.14;
 const readingKeys = ["←→ bars", "↑↓ price", "PgUp PgDn scroll", "+ − zoom", "End latest"];
 
 export class Chart {
   #canvas = el("div", { className: "canvas", role: "application", ariaRoleDescription: "chart", tabIndex: 0 });
-  #legend = el("div", { className: "legend" });
   #speech = el("p", { className: "speech", role: "status" });
   #edge = el("p", { className: "history-edge", role: "status", hidden: true });
   #latest = Object.assign(
@@ -36,7 +40,6 @@ export class Chart {
   );
   /** It covers the candles' pane, and holds what floats over them. */
   #overlay = el("div", { className: "overlay" });
-  elements = [this.#canvas, this.#legend, this.#overlay];
   #chart = createZonedChart(this.#canvas);
   #volume = this.#chart.addSeries(HistogramSeries, { ...unmarked, priceScaleId: "volume" });
   #candles = this.#chart.addSeries(CandlestickSeries);
@@ -51,6 +54,7 @@ export class Chart {
   #markLayer = new MarkLayer(this.#view);
   #levelLayer = new LevelLayer(this.#view, () => this.#rescale());
   #editor;
+  #legend;
   #host;
   /** @type {Level[]} */
   #levels = [];
@@ -61,6 +65,7 @@ export class Chart {
   /** @type {number | undefined} The time of the bar under the crosshair. */
   #pointed;
   #title = "";
+  #legendBasis = "";
   #intraday = false;
   #wantedOlder = false;
   #resized = new ResizeObserver(() => this.#showPosition());
@@ -68,6 +73,8 @@ export class Chart {
   /** @param {ChartHost} [host] */
   constructor(host = {}) {
     this.#host = host;
+    this.#legend = new Legend(host.editStudy);
+    this.elements = [this.#canvas, this.#legend.element, this.#overlay];
     this.#editor = new DrawingEditor(this.#view, host.drawings, () => this.#showOverlays());
     this.#chart.applyOptions({
       crosshair: { mode: CrosshairMode.Normal },
@@ -76,7 +83,7 @@ export class Chart {
       timeScale: { minBarSpacing: 0.25 },
     });
     this.#volume.priceScale().applyOptions({ scaleMargins: { top: 0.85, bottom: 0 } });
-    this.#candles.priceScale().applyOptions({ scaleMargins: { top: 0.16, bottom: 0.14 }, entireTextOnly: true });
+    this.#candles.priceScale().applyOptions({ entireTextOnly: true });
     this.#candles.applyOptions({
       autoscaleInfoProvider: (/** @type {() => AutoscaleInfo | null} */ usual) => this.#levelLayer.widen(usual()),
     });
@@ -187,7 +194,7 @@ export class Chart {
     this.#chart.subscribeCrosshairMove(({ time, point, paneIndex, sourceEvent }) => {
       if (point && !sourceEvent && this.#canvas.matches(":focus-visible")) return; // the keyboard's cursor stands
       this.#pointed = time === undefined ? undefined : Number(time);
-      if (point && sourceEvent && paneIndex === 0) this.#editor.follow(this.#anchorAt(point));
+      if (point && sourceEvent && paneIndex === 0) this.#editor.follow(view.anchorAt(point));
       this.#showLegend();
     });
     handlePointer(this.#canvas, {
@@ -196,7 +203,7 @@ export class Chart {
         return (this.#editor.isDrawing ? undefined : this.#levelLayer.grab(point)) ?? this.#editor.grab(point);
       },
       click: (point) => this.#editor.selectAt(point),
-      menu: this.#host.openMenu && ((point) => view.contains(point) && this.#openMenu(this.#anchorAt(point))),
+      menu: this.#host.openMenu && ((point) => view.contains(point) && this.#openMenu(view.anchorAt(point))),
     });
     handleKeys(this.#canvas, view, this.#editor, {
       point: (cursor) => this.#pointAt(cursor),
@@ -213,11 +220,6 @@ export class Chart {
     this.#resized.observe(this.#candles.getPane().getHTMLElement() ?? this.#canvas);
     document.addEventListener("theme", () => this.#applyTheme(), { signal });
     document.addEventListener("timezone", () => this.#applyZone(), { signal });
-  }
-
-  /** @param {{x: number, y: number}} point @returns {Anchor} */
-  #anchorAt({ x, y }) {
-    return { index: this.#view.indexAtX(x), price: this.#view.priceAtY(y) };
   }
 
   /** @param {Anchor} anchor */
@@ -286,14 +288,29 @@ export class Chart {
     if (this.#removal.signal.aborted) return;
     const view = this.#view;
     Object.assign(this.#overlay.style, { width: `${view.width}px`, height: `${view.height}px` });
-    this.#legend.style.width = `${Math.max(0, view.width - 12)}px`;
+    this.#legend.element.style.width = `${Math.max(0, view.width - 12)}px`;
     this.#latest.hidden = !view.bars.length || view.showsLatest;
     this.#edge.hidden = !view.bars.length || view.range.from > -1;
     this.#showLegend();
-    this.#overlay.style.setProperty("--legend-height", `${this.#legend.offsetHeight + 6}px`);
+    this.#makeRoomForLegend();
     const { wantsOlder } = this;
     if (wantsOlder && !this.#wantedOlder) this.#host.wantOlder?.();
     this.#wantedOlder = wantsOlder;
+  }
+
+  /**
+   * Keeps the candles below the legend. The legend's height varies with the bar that it shows, and a scale that
+   * followed it would jump, so the room changes only with the size of the chart and its indicators.
+   */
+  #makeRoomForLegend() {
+    const { width, height, bars } = this.#view;
+    const basis = JSON.stringify([width, height, bars.length > 0, this.#plots.studies.map(({ label }) => label)]);
+    if (basis === this.#legendBasis || !height) return;
+    this.#legendBasis = basis;
+    const room = this.#legend.element.offsetHeight + legendGap;
+    this.#overlay.style.setProperty("--legend-height", `${room}px`);
+    const top = Math.max(leastTopMargin, Math.min((room + legendGap) / height, mostTopMargin));
+    this.#candles.priceScale().applyOptions({ scaleMargins: { top, bottom: bottomMargin } });
   }
 
   /** Indicators are of closed bars, so a forming bar has the values of the one before. @param {Bar} bar */
@@ -304,11 +321,11 @@ export class Chart {
   /** The legend is of the bar that is pointed at, or else of the newest in view. */
   #showLegend() {
     const view = this.#view;
-    if (!view.bars.length || !this.#canvas.isConnected) return fill(this.#legend);
+    if (!view.bars.length || !this.#canvas.isConnected) return this.#legend.clear();
     const index = this.#pointed === undefined ? Math.round(view.range.to) : view.indexAt(this.#pointed);
     const bar = view.bars[Math.max(0, Math.min(index, view.bars.length - 1))];
     const heights = this.#chart.panes().map((pane) => pane.getHeight());
-    showLegend(this.#legend, bar, this.#readings(bar), view.decimals, heights);
+    this.#legend.show(bar, this.#readings(bar), view.decimals, heights);
   }
 
   #applyZone() {

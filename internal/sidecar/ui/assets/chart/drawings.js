@@ -2,28 +2,15 @@
 /** @import { Anchor, Drag, Drawing, DrawingStore, Point } from "./types.js" */
 /** @import { Viewport } from "./viewport.js" */
 import { button, el, show, span } from "../core/dom.js";
-import { unixSeconds } from "../core/format.js";
+import { randomID } from "../core/ids.js";
 import { colour } from "../core/theme.js";
+import { anchorsOf, cornersOf, distanceTo, hasTwoPoints, moved, withAnchors } from "./drawing-geometry.js";
 import { Layer } from "./layer.js";
 
 /** @type {Record<Drawing["kind"], string>} */
 export const drawingNames = { level: "Level", trendLine: "Trend line", box: "Box", text: "Text" };
 
 const usualColour = "#3b82f6";
-const letterWidth = 6; // pixels, on average
-
-/** @param {Drawing["kind"]} kind */
-const hasTwoPoints = (kind) => kind === "trendLine" || kind === "box";
-
-const newID = () => [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(36)).join("");
-
-/** @param {{x: number, y: number}} point @param {{x: number, y: number}} a @param {{x: number, y: number}} b */
-function distanceToSegment({ x, y }, a, b) {
-  const dx = b.x - a.x;
-  const dy = b.y - a.y;
-  const share = Math.max(0, Math.min(1, ((x - a.x) * dx + (y - a.y) * dy) / (dx * dx + dy * dy || 1)));
-  return Math.hypot(x - a.x - share * dx, y - a.y - share * dy);
-}
 
 export class DrawingEditor extends Layer {
   /** Says what to do next, or offers what can be done to the selection. */
@@ -94,8 +81,8 @@ export class DrawingEditor extends Layer {
       this.follow(anchor);
       return this.#save();
     }
-    const blank = { id: newID(), symbol: this.#symbol, kind, color: usualColour, price: anchor.price };
-    this.#draft = this.#withAnchors(blank, [anchor, anchor]);
+    const blank = { id: randomID(2), symbol: this.#symbol, kind, color: usualColour, price: anchor.price };
+    this.#draft = withAnchors(this.#view, blank, [anchor, anchor]);
     if (hasTwoPoints(kind)) this.#update();
     else this.#save();
   }
@@ -103,7 +90,7 @@ export class DrawingEditor extends Layer {
   /** Stretches a half-made drawing to the pointer. @param {Anchor} anchor */
   follow(anchor) {
     if (!this.#tool || !this.#draft) return;
-    this.#draft = this.#withAnchors(this.#draft, [this.#anchors(this.#draft)[0], anchor]);
+    this.#draft = withAnchors(this.#view, this.#draft, [anchorsOf(this.#view, this.#draft)[0], anchor]);
     this.#update();
   }
 
@@ -128,7 +115,7 @@ export class DrawingEditor extends Layer {
   /** Moves the selection, without saving it. @param {number} bars @param {number} price */
   nudge(bars, price) {
     if (!this.selected) return;
-    this.#draft = this.#moved(this.selected, bars, price);
+    this.#draft = moved(this.#view, this.selected, bars, price);
     this.#update();
   }
 
@@ -150,34 +137,34 @@ export class DrawingEditor extends Layer {
     const drawing = this.#hit(point);
     // A finger selects first, so that a swipe across a drawing still scrolls.
     if (!drawing || (point.touch && drawing.id !== this.#selectedID)) return undefined;
-    const start = this.#anchorAt(point);
+    const start = this.#view.anchorAt(point);
     const end = hasTwoPoints(drawing.kind)
-      ? this.#corners(drawing).findIndex(({ x, y }) => Math.hypot(x - point.x, y - point.y) <= point.reach + 3)
+      ? cornersOf(this.#view, drawing).findIndex(({ x, y }) => Math.hypot(x - point.x, y - point.y) <= point.reach + 3)
       : -1;
     return {
       cursor: "move",
       move: (to) => {
-        const anchor = this.#anchorAt(to);
+        const anchor = this.#view.anchorAt(to);
         this.#selectedID = drawing.id;
         this.#draft =
           end < 0
-            ? this.#moved(drawing, anchor.index - start.index, anchor.price - start.price)
-            : this.#withAnchors(drawing, this.#anchors(drawing).with(end, anchor));
+            ? moved(this.#view, drawing, anchor.index - start.index, anchor.price - start.price)
+            : withAnchors(this.#view, drawing, anchorsOf(this.#view, drawing).with(end, anchor));
         this.#update();
       },
-      drop: (moved) => (moved ? this.#save() : this.#select(drawing)),
+      drop: (wasDragged) => (wasDragged ? this.#save() : this.#select(drawing)),
       cancel: () => this.#select(drawing),
     };
   }
 
   /** Two points are given by one drag, or by two clicks. @param {Point} point @returns {Drag} */
   #toolDrag(point) {
-    let anchor = this.#anchorAt(point);
+    let anchor = this.#view.anchorAt(point);
     return {
       cursor: "crosshair",
       move: (to) => {
         if (!this.#draft && this.#tool && hasTwoPoints(this.#tool)) this.place(anchor);
-        anchor = this.#anchorAt(to);
+        anchor = this.#view.anchorAt(to);
         this.follow(anchor);
       },
       drop: () => this.place(anchor),
@@ -204,69 +191,11 @@ export class DrawingEditor extends Layer {
     this.#update();
   }
 
-  /** @param {Point} point @returns {Anchor} */
-  #anchorAt({ x, y }) {
-    const view = this.#view;
-    return { index: view.indexAtX(x), price: view.priceAtY(Math.max(0, Math.min(y, view.height))) };
-  }
-
-  /** @param {Drawing} drawing @returns {Anchor[]} */
-  #anchors({ time, price, time2, price2 = price }) {
-    const indexOf = (/** @type {string | undefined} */ iso) => (iso ? this.#view.indexAt(unixSeconds(iso)) : 0);
-    const first = { index: indexOf(time), price };
-    return time2 ? [first, { index: indexOf(time2), price: price2 }] : [first];
-  }
-
-  /** @param {Drawing} drawing @param {Anchor[]} anchors @returns {Drawing} */
-  #withAnchors(drawing, [first, second]) {
-    const view = this.#view;
-    /** A point that stays on its bar keeps its time, which may be from a shorter timeframe. @param {number} index @param {string} [own] */
-    const timeOf = (index, own) =>
-      own && view.indexAt(unixSeconds(own)) === index ? own : new Date(view.timeAt(index) * 1000).toISOString();
-    if (drawing.kind === "level") return { ...drawing, price: first.price };
-    const time = timeOf(first.index, drawing.time);
-    if (drawing.kind === "text") return { ...drawing, price: first.price, time };
-    const time2 = timeOf(second.index, drawing.time2);
-    const apart = unixSeconds(time2) === unixSeconds(time) ? timeOf(second.index + 1) : time2;
-    return { ...drawing, price: first.price, time, price2: second.price, time2: apart };
-  }
-
-  /** @param {Drawing} drawing @param {number} bars @param {number} change */
-  #moved(drawing, bars, change) {
-    const anchors = this.#anchors(drawing).map(({ index, price }) => ({
-      index: index + bars,
-      price: change ? this.#view.round(price + change) : price,
-    }));
-    return this.#withAnchors(drawing, anchors);
-  }
-
-  /** @param {Drawing} drawing */
-  #corners(drawing) {
-    const view = this.#view;
-    return this.#anchors(drawing).map(({ index, price }) => ({
-      x: drawing.kind === "level" ? view.width / 2 : view.x(index),
-      y: view.y(price),
-    }));
-  }
-
-  /** A box is held by its edges, so that the chart can still be dragged inside it. @param {Drawing} drawing @param {Point} point */
-  #distance(drawing, point) {
-    const [a, b] = this.#corners(drawing);
-    if (drawing.kind === "level") return Math.abs(point.y - a.y);
-    if (drawing.kind === "trendLine") return distanceToSegment(point, a, b);
-    if (drawing.kind === "text") {
-      const end = { x: a.x + letterWidth * (drawing.text?.length ?? 0), y: a.y - 8 };
-      return distanceToSegment(point, { x: a.x, y: end.y }, end) - 6;
-    }
-    const outline = [a, { x: b.x, y: a.y }, b, { x: a.x, y: b.y }];
-    return Math.min(...outline.map((corner, at) => distanceToSegment(point, corner, outline[(at + 1) % 4])));
-  }
-
   /** @param {Point} point @returns {Drawing | undefined} */
   #hit(point) {
     if (!this.#store || !this.#view.contains(point)) return undefined;
     return this.shown
-      .map((drawing) => ({ drawing, distance: this.#distance(drawing, point) }))
+      .map((drawing) => ({ drawing, distance: distanceTo(this.#view, drawing, point) }))
       .filter(({ distance }) => distance <= point.reach)
       .sort((a, b) => a.distance - b.distance)[0]?.drawing;
   }
@@ -276,7 +205,7 @@ export class DrawingEditor extends Layer {
     const drawing = this.#draft ?? this.selected;
     if (!drawing || !this.#view.bars.length) return;
     Object.assign(pen, { strokeStyle: drawing.color, fillStyle: colour("card"), lineWidth: 2 });
-    for (const { x, y } of this.#corners(drawing)) {
+    for (const { x, y } of cornersOf(this.#view, drawing)) {
       pen.beginPath();
       pen.arc(x, y, 4.5, 0, 2 * Math.PI);
       pen.fill();

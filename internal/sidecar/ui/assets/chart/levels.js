@@ -112,8 +112,7 @@ export class LevelLayer extends Layer {
     return {
       cursor: "ns-resize",
       move: (to) => {
-        const row = Math.max(0, Math.min(to.y + offset, this.#view.height));
-        this.#dragged = { level, price: this.#view.priceAtY(row) };
+        this.#dragged = { level, price: this.#view.anchorAt({ x: to.x, y: to.y + offset }).price };
         this.repaint();
       },
       drop: async () => {

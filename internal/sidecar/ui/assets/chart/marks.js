@@ -82,8 +82,8 @@ export class MarkLayer extends Layer {
   /** @param {CanvasRenderingContext2D} pen @param {number} width @param {Mark} mark @param {Box[]} labels */
   #paint(pen, width, mark, labels) {
     const pointer = mark.shape === "under" || mark.shape === "over";
-    const x1 = this.#x(mark.time, 0),
-      x2 = mark.shape === "text" || pointer ? x1 : this.#x(mark.time2, width);
+    const x1 = this.#x(mark.time, 0);
+    const x2 = mark.shape === "text" || pointer ? x1 : this.#x(mark.time2, width);
     const y1 = this.#view.y(mark.price);
     const y2 = this.#view.y(mark.price2 ?? mark.price);
     if (Number.isNaN(x1 + x2 + y1 + y2)) return;

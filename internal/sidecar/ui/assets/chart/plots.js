@@ -17,6 +17,8 @@ import { lastAtOrBefore } from "./viewport.js";
 
 const studyColours = 6;
 const priceStretch = 3.2;
+/** Shares of an indicator pane's height. The top one is for its legend. */
+const paneMargins = { top: 0.3, bottom: 0.08 };
 const bandOpacity = "17"; // hexadecimal, of ff
 /** @type {Record<string, string>} The style sheet's colour for each ink that has a meaning. */
 const inks = { up: "up", down: "down", quiet: "muted", warning: "warn" };
@@ -94,6 +96,7 @@ export class StudyPlots {
         if (!look.ink) next += studyColours - 1;
         return { look, ink, series: this.#addSeries(look, pane, ink) };
       });
+      if (pane > 0) plots[0].series.priceScale().applyOptions({ scaleMargins: paneMargins });
       const guide = { color: colour("line"), lineStyle: LineStyle.Dashed, axisLabelVisible: false };
       for (const price of study.look.guides ?? []) plots[0].series.createPriceLine({ ...guide, price });
       /** @type {Drawn} */
@@ -122,7 +125,8 @@ export class StudyPlots {
         const value = valueAt(study, look, row);
         if (value === null) return [];
         const number = pane ? oscillation(value) : figure(value, this.#view.decimals);
-        return { ink, text: [look.label, look.style !== "flags" && number].filter(Boolean).join(" ") };
+        const text = [look.label, look.style !== "flags" && number].filter(Boolean).join(" ");
+        return { ink, text, isLevel: look.style === "level" };
       });
       return { label: study.label, note: study.note, pane, values };
     });

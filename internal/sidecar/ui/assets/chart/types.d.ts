@@ -51,10 +51,12 @@ export interface Level {
   onMove?: (price: number) => unknown;
 }
 
-/** Pixels from a chart's top left corner. `reach` is how near the pointer must be to take hold of something. */
-export interface Point {
+export interface Pixel {
   x: number;
   y: number;
+}
+/** Pixels from a chart's top left corner. `reach` is how near the pointer must be to take hold of something. */
+export interface Point extends Pixel {
   reach: number;
   touch: boolean;
 }
@@ -86,8 +88,10 @@ export interface ChartHost {
   /** The view has come near the oldest bar. */
   wantOlder?(): void;
   /** `place` is in the window's pixels. */
-  openMenu?(anchor: Anchor, place: { x: number; y: number }): void;
+  openMenu?(anchor: Anchor, place: Pixel): void;
   drawings?: DrawingStore;
+  /** A study's name in the legend was pressed. `place` counts among the studies that the chart was given. */
+  editStudy?(place: number): void;
   /** Keys of the page's own, to be listed with the chart's. */
   keys?: string;
 }
@@ -96,7 +100,8 @@ export interface Reading {
   label: string;
   note?: string;
   pane: number;
-  values: { text: string; ink: string }[];
+  /** A level has a label on its own line, so it is spoken but not shown. */
+  values: { text: string; ink: string; isLevel: boolean }[];
 }
 export interface Drag {
   cursor: "ns-resize" | "move" | "crosshair";

@@ -1,7 +1,7 @@
 // Which bars are in view, and where a time or a price lies. The library is given only the bars around the view,
 // because each of its updates takes time in proportion to the bars it holds.
 /** @import { IChartApi, ISeriesApi, Logical } from "../vendor/lightweight-charts.js" */
-/** @import { Bar, Range } from "./types.js" */
+/** @import { Anchor, Bar, Pixel, Range } from "./types.js" */
 
 const openingSpacing = 6; // pixels a bar
 /** Pixels right of the newest candle, which keep the account's labels off it. A narrow chart spares a quarter. */
@@ -170,12 +170,17 @@ export class Viewport {
     return this.round(this.#candles.coordinateToPrice(y) ?? NaN);
   }
 
+  /** The bar and the price at a point, or at the nearest edge of the candles' pane. @param {Pixel} point @returns {Anchor} */
+  anchorAt({ x, y }) {
+    return { index: this.indexAtX(x), price: this.priceAtY(Math.max(0, Math.min(y, this.height))) };
+  }
+
   /** @param {number} price */
   round(price) {
     return Number(price.toFixed(this.decimals));
   }
 
-  /** Whether a point is among the candles, and not on an axis or an indicator's pane. @param {{x: number, y: number}} point */
+  /** Whether a point is among the candles, and not on an axis or an indicator's pane. @param {Pixel} point */
   contains({ x, y }) {
     return this.bars.length > 0 && x >= 0 && x <= this.width && y >= 0 && y <= this.height;
   }

@@ -6,10 +6,10 @@
  * @param {() => number} pauseMs
  */
 export function poll(task, pauseMs) {
-  let timer = 0,
-    running = false,
-    wanted = false,
-    stopped = false;
+  let timer = 0;
+  let running = false;
+  let wanted = false;
+  let stopped = false;
 
   async function now() {
     clearTimeout(timer);

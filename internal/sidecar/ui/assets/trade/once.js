@@ -3,6 +3,7 @@
 import { current } from "../account/current.js";
 import { call } from "../core/client.js";
 import { toast } from "../core/dialog.js";
+import { randomID } from "../core/ids.js";
 import { poll } from "../core/poll.js";
 import { mayHaveHappened, toastOutcome } from "./dialog.js";
 import { orderOutcome } from "./wording.js";
@@ -23,10 +24,6 @@ const others = ({ clientOrderID }) => unanswered().filter((other) => other.clien
 
 /** @param {Sent} sent */
 const forget = (sent) => sessionStorage.setItem(storageItem, JSON.stringify(others(sent)));
-
-/** crypto.randomUUID is missing from a page that is served over plain HTTP. */
-const newID = () =>
-  `page-${Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join("")}`;
 
 /** @param {Sent} sent */
 async function find(sent) {
@@ -72,7 +69,7 @@ export function writeOnce(tool, request, summary) {
   const earlier = unanswered().find(
     (other) => other.tool === tool && JSON.stringify(other.request) === JSON.stringify(request),
   );
-  const sent = earlier ?? { tool, request, summary, clientOrderID: newID(), sentAt: 0 };
+  const sent = earlier ?? { tool, request, summary, clientOrderID: `page-${randomID(3)}`, sentAt: 0 };
   return {
     async send() {
       const isFirstTry = sent.sentAt === 0;

@@ -4,8 +4,9 @@ import { call, can, explain } from "../core/client.js";
 import { ask, toast, toastFailure } from "../core/dialog.js";
 import { button, el, empty, fill, span, table } from "../core/dom.js";
 import { moment, words } from "../core/format.js";
+import { readPages } from "../core/pages.js";
 import { alertEdits, askAlertDraft } from "./alert-form.js";
-import { live, permitted, readPages } from "./live.js";
+import { live, permitted } from "./live.js";
 import * as parts from "./parts.js";
 
 const { box, cardTable, note, price, rowButton, scrolling } = parts;

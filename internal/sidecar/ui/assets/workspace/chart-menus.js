@@ -1,6 +1,6 @@
 // What can be done at a price on a chart, and the choice of drawing tool.
 /** @import { Chart } from "../chart/chart.js" */
-/** @import { Anchor, Drawing } from "../chart/types.js" */
+/** @import { Anchor, Drawing, Pixel } from "../chart/types.js" */
 import { drawingNames } from "../chart/drawings.js";
 import { can } from "../core/client.js";
 import { figure } from "../core/format.js";
@@ -11,7 +11,7 @@ import { decimalsFor } from "./quotes.js";
 
 /**
  * @param {Chart} chart @param {{symbol: string, last?: number}} market
- * @param {Anchor} anchor @param {{x: number, y: number}} place
+ * @param {Anchor} anchor @param {Pixel} place
  */
 export function openPriceMenu(chart, { symbol, last }, anchor, place) {
   const { price } = anchor;

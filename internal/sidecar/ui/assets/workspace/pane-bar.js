@@ -55,7 +55,7 @@ export class PaneBar {
     this.#timeframe.className = "timeframe quiet";
     this.#listenForSymbol(actions);
     const studies = iconButton("ƒx", "studies", "Indicators");
-    studies.onclick = actions.askStudies;
+    studies.onclick = () => actions.askStudies();
     const draw = Object.assign(iconButton("", "draw", "Draw"), { ariaHasPopup: "menu" });
     draw.onclick = () => actions.chooseTool(draw);
     this.closer.onclick = ({ detail, timeStamp }) => {

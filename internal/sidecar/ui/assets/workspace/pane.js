@@ -1,6 +1,6 @@
 // One pane of the grid: its place in the layout, its price, and what it says when there is no chart.
 /** @import { Book } from "../account/types.js" */
-/** @import { Pane } from "./types.js" */
+/** @import { Layout, Pane } from "./types.js" */
 /** @import { SharedWorkspace } from "./workspace.js" */
 import { Chart } from "../chart/chart.js";
 import { codeOf, explain, suggestionsOf } from "../core/client.js";
@@ -8,12 +8,12 @@ import { toast, toastFailure } from "../core/dialog.js";
 import { banner, button, el, empty, fill, show, span } from "../core/dom.js";
 import { accountLevels } from "../trade/levels.js";
 import { openPriceMenu, openToolMenu } from "./chart-menus.js";
-import { drawingStore } from "./drawing-store.js";
+import { drawingStore, drawingsOf } from "./drawing-store.js";
+import { insertPane, linkedSymbol, retarget } from "./layout.js";
 import { PaneBar } from "./pane-bar.js";
 import { PaneData, lastingFailures } from "./pane-data.js";
 import { quoteParts } from "./quotes.js";
 import { askStudies } from "./study-form.js";
-import { newID, retarget } from "./workspace.js";
 
 /** @type {{id?: string} | undefined} The pane that the person last chose, until the layout has caught up. */
 let chosen;
@@ -43,6 +43,7 @@ export class PaneView {
         openPriceMenu(this.#chart, { symbol: this.#pane.symbol, last }, anchor, place);
       },
       drawings: drawingStore(workspace),
+      editStudy: (place) => this.#askStudies(Object.keys(this.#pane.indicators ?? {})[place]),
       keys: "W watchlist",
     });
     this.#data = new PaneData(this.#chart, () => this.#showState());
@@ -85,7 +86,7 @@ export class PaneView {
     this.element.ariaLabel = `${symbol} ${timeframe}`;
     this.element.classList.toggle("active", (chosen?.id ?? layout?.activePane) === pane.id);
     this.element.style.setProperty("--link", link ? `var(--link-${link.toLowerCase()})` : null);
-    this.#chart.setOverlays(accountLevels(book, symbol), this.#workspace.drawingsOf(symbol));
+    this.#chart.setOverlays(accountLevels(book, symbol), drawingsOf(this.#workspace, symbol));
     this.#bar.update(pane, (layout?.panes.length ?? 0) > 1);
     this.#showState();
   }
@@ -102,9 +103,12 @@ export class PaneView {
     if (chosen === choice) chosen = undefined;
   }
 
-  /** @param {(pane: Pane) => unknown} change */
+  /** @param {(pane: Pane, layout: Layout) => unknown} change */
   #apply(change) {
-    return this.#workspace.apply(({ panes }) => panes.filter(({ id }) => id === this.#pane.id).forEach(change));
+    return this.#workspace.apply((layout) => {
+      const pane = layout.panes.find(({ id }) => id === this.#pane.id);
+      if (pane) change(pane, layout);
+    });
   }
 
   /** @param {string} symbol */
@@ -117,17 +121,19 @@ export class PaneView {
     return this.#apply((pane) => (pane.timeframe = timeframe)).catch(toastFailure);
   }
 
-  /** A pane that joins a colour takes the colour's symbol. @param {string} link */
+  /** @param {string} link */
   #setLink(link) {
-    return this.#apply((pane) =>
-      Object.assign(pane, { link, symbol: (link && this.#workspace.linkedSymbol(link)) || pane.symbol }),
+    return this.#apply((pane, layout) =>
+      Object.assign(pane, { link, symbol: linkedSymbol(layout, { ...pane, link }) }),
     ).catch(toastFailure);
   }
 
-  #askStudies() {
+  /** @param {string} [name] The one to edit. */
+  #askStudies(name) {
     askStudies(
       () => this.#pane,
       (change) => this.#apply((pane) => change((pane.indicators ??= {}))),
+      name,
     ).catch(toastFailure);
   }
 
@@ -146,12 +152,7 @@ export class PaneView {
       });
     if (document.activeElement === document.body) focusActive();
     async function reopen() {
-      await workspace.edit((layout) => {
-        const id = layout.panes.some((other) => other.id === pane.id) ? newID() : pane.id;
-        const symbol = (pane.link && workspace.linkedSymbol(pane.link)) || pane.symbol;
-        layout.panes.splice(place, 0, { ...pane, id, symbol });
-        layout.activePane = id;
-      });
+      await workspace.edit((layout) => insertPane(layout, place, pane));
       focusActive();
     }
     toast(`Closed ${pane.symbol} ${pane.timeframe}.`, false, { label: "Undo", run: reopen });

@@ -70,8 +70,12 @@ async function check({ symbol, timeframe }, study, inputs) {
   }
 }
 
-/** @param {() => Pane} pane @param {(change: (indicators: Indicators) => void) => Promise<void>} apply It rejects on failure. */
-export async function askStudies(pane, apply) {
+/**
+ * @param {() => Pane} pane
+ * @param {(change: (indicators: Indicators) => void) => Promise<void>} apply It rejects on failure.
+ * @param {string} [first] The name of an indicator to start editing.
+ */
+export async function askStudies(pane, apply, first) {
   const picker = await typePicker();
   const heading = span("");
   const list = el("ul", { className: "study-list" });
@@ -150,4 +154,5 @@ export async function askStudies(pane, apply) {
   const body = [list, el("label", {}, heading, picker), fields];
   const dialog = ask("Indicators", body, { label: "Add", run: save, staysOpen: true });
   draw();
+  if (first) await select(first).catch(showProblem);
 }

@@ -30,7 +30,6 @@ export interface Workspace {
   unchanged?: boolean;
   layout: Layout;
   layoutName?: string;
-  links: Record<string, string>;
   drawings: Drawing[];
   truncated?: string;
   savedLayouts: string[];
@@ -55,8 +54,8 @@ declare module "../core/types.js" {
     enum_symbols: Call<{ cursor?: string }, { symbols: string[]; nextCursor?: string }>;
     enum_portfolios: Call<{ cursor?: string }, { portfolios: Portfolio[]; current?: string; nextCursor?: string }>;
     get_portfolio_symbols: Call<
-      { portID: string; detailed?: boolean; limit: number },
-      PortfolioRows & { symbols: string[] }
+      { portID: string; detailed?: boolean; limit: number; cursor?: string },
+      PortfolioRows & { symbols: string[]; nextCursor?: string }
     >;
     get_workspace: Call<{ since?: number; symbol?: string }, Workspace>;
     set_layout: Call<{ layout: Layout; revision?: number }, Workspace>;

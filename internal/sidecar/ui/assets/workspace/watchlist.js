@@ -2,6 +2,7 @@
 /** @import { ReadQuote } from "./quotes.js" */
 import { call, can, codeOf, explain, session } from "../core/client.js";
 import { button, byID, el, empty, fill, menu, show, span } from "../core/dom.js";
+import { readPages } from "../core/pages.js";
 import { poll } from "../core/poll.js";
 import { isLocal, pollPrices } from "./price-poll.js";
 import { quoteParts, readQuotes } from "./quotes.js";
@@ -92,9 +93,7 @@ export class Watchlist {
   async #readList() {
     if (byID("main").hidden && can("enum_portfolios")) return;
     try {
-      const { portfolios, current } = can("enum_portfolios")
-        ? await call("enum_portfolios", {})
-        : { portfolios: [], current: "" };
+      const { portfolios, current } = await readPortfolios();
       /** @type {[string, string][]} */
       const lists = portfolios.map(({ portID, name }) => [portID, name || portID]);
       lists.push([everySymbol, "All symbols"]);
@@ -217,8 +216,16 @@ export class Watchlist {
   }
 }
 
+async function readPortfolios() {
+  if (!can("enum_portfolios")) return { portfolios: [] };
+  const { pages } = await readPages((cursor) => call("enum_portfolios", { cursor }));
+  return { portfolios: pages.flatMap(({ portfolios }) => portfolios), current: pages[0].current };
+}
+
 /** @param {string} portID */
 async function readPortfolio(portID) {
-  const { symbols } = await call("get_portfolio_symbols", { portID, limit: portfolioLimit });
-  return [...new Set(symbols)];
+  const { pages } = await readPages((cursor) =>
+    call("get_portfolio_symbols", { portID, limit: portfolioLimit, cursor }),
+  );
+  return [...new Set(pages.flatMap(({ symbols }) => symbols))];
 }

@@ -1,10 +1,9 @@
 // Follows the gateway's workspace, and changes it. A caller who may not gets a view of their own.
-/** @import { Drawing } from "../chart/types.js" */
 /** @import { Layout, OwnWorkspace, Workspace } from "./types.js" */
 import { ToolError, call, can, codeOf, session, whenOverdue } from "../core/client.js";
 import { toast, toastFailure } from "../core/dialog.js";
-import { sameSymbol } from "../core/format.js";
 import { poll } from "../core/poll.js";
+import { arrangement, complete } from "./layout.js";
 import { onOwnChange, readOwn, writeOwn } from "./own.js";
 
 /** The name under which a person's own charts are saved when the shared ones take their place. */
@@ -46,55 +45,9 @@ export class SharedWorkspace extends EventTarget {
     return can("set_layout") && !this.own.layout;
   }
 
-  /** The symbol of a link colour, if it has one. @param {string} colour */
-  linkedSymbol(colour) {
-    return this.layout?.panes.find(({ link }) => link === colour)?.symbol ?? this.state?.links[colour];
-  }
-
-  /** @param {string} symbol @returns {Drawing[]} */
-  drawingsOf(symbol) {
-    const { drawings, hidden } = this.own;
-    const shared = (this.state?.drawings ?? []).filter(
-      (drawing) => !hidden.includes(JSON.stringify(drawing)) && !drawings.some((own) => sameDrawing(own, drawing)),
-    );
-    return [...shared, ...drawings].filter((drawing) => sameSymbol(drawing.symbol, symbol));
-  }
-
-  /**
-   * Adds a drawing, or replaces the one with its id. Resolves to the id, or to nothing once a failure has been shown.
-   * @param {Omit<Drawing, "id"> & {id?: string}} shape
-   */
-  async addDrawing(shape) {
-    const drawing = { ...shape, id: shape.id || newID() };
-    const { symbol, ...added } = drawing;
-    const others = () => this.own.drawings.filter((other) => !sameDrawing(other, drawing));
-    try {
-      const shared = can("draw_on_chart");
-      if (shared) await this.write(() => call("draw_on_chart", { symbol, add: [added] }));
-      this.keep({ drawings: shared ? others() : [...others(), drawing] });
-      return drawing.id;
-    } catch (error) {
-      toastFailure(error);
-    }
-  }
-
-  /**
-   * Removes a drawing. A shared one that the caller may not remove is hidden in this browser, until it next changes.
-   * @param {string} id @param {string} [symbol] Two symbols' drawings can have the same id.
-   */
-  async removeDrawing(id, symbol) {
-    symbol ??= [...this.own.drawings, ...(this.state?.drawings ?? [])].find((drawing) => drawing.id === id)?.symbol;
-    if (!symbol) return;
-    const target = { id, symbol };
-    const shared = this.state?.drawings.find((drawing) => sameDrawing(drawing, target));
-    try {
-      if (shared && can("draw_on_chart"))
-        await this.write(() => call("draw_on_chart", { symbol: target.symbol, remove: [id] }));
-      else if (shared) this.keep({ hidden: [...this.own.hidden, JSON.stringify(shared)] });
-      this.keep({ drawings: this.own.drawings.filter((drawing) => !sameDrawing(drawing, target)) });
-    } catch (error) {
-      toastFailure(error);
-    }
+  /** The name of the layout on screen, if it has one. */
+  get layoutName() {
+    return this.own.layout ? this.own.name : this.state?.layoutName;
   }
 
   /** As `apply`, but shows a failure and never rejects. @param {(layout: Layout) => void} change */
@@ -220,33 +173,5 @@ export class SharedWorkspace extends EventTarget {
       state.drawings = parts.flatMap(({ drawings }) => drawings);
     }
     if (can("get_workspace")) this.state = state;
-  }
-}
-
-/** An id for a pane or a drawing. */
-export const newID = () => crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
-
-/** @param {{id: string, symbol: string}} a @param {{id: string, symbol: string}} b */
-const sameDrawing = (a, b) => a.id === b.id && sameSymbol(a.symbol, b.symbol);
-
-/** A layout as text, leaving out which pane is active. @param {Layout | undefined} layout */
-const arrangement = (layout) => JSON.stringify([layout?.columns, layout?.panes]);
-
-/** Gives every pane an id, and the layout an active pane. @param {Layout} layout */
-function complete(layout) {
-  for (const pane of layout.panes) pane.id ??= newID();
-  if (!layout.panes.some(({ id }) => id === layout.activePane)) layout.activePane = layout.panes[0]?.id;
-}
-
-/**
- * Shows a symbol on a pane, and on the others of its colour.
- * @param {Layout} layout
- * @param {string | undefined} paneID
- * @param {string} symbol
- */
-export function retarget(layout, paneID, symbol) {
-  const link = layout.panes.find(({ id }) => id === paneID)?.link;
-  for (const pane of layout.panes) {
-    if (pane.id === paneID || (link && pane.link === link)) pane.symbol = symbol;
   }
 }
