@@ -176,6 +176,8 @@ const (
 	ExitEndOfData  ExitReason = "endOfData" // the symbol's bars ended before the test did
 	// ExitEndOfWindow closes what is still open at the end of a walk-forward's window.
 	ExitEndOfWindow ExitReason = "endOfWindow"
+	// ExitManual is a real trade's exit by an order that no strategy run placed.
+	ExitManual ExitReason = "manual"
 )
 
 // SweepSummary says how a ranking was made.

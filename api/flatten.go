@@ -4,7 +4,7 @@ package api
 var Flatten = Operation[FlattenRequest, Flattening]{Spec{
 	Name: "flatten", Title: "Close everything", Scope: TradingExecute, OpenWorld: true, Effect: changesOrders,
 	Description: "Cancels orders, closes positions and reports anything left. Use to exit everything. No limit, halt " +
-		"or approval blocks it, and it is safe to repeat.",
+		"or approval blocks it, and it is safe to repeat. Runs keep running.",
 	Example: `{"symbols":"DEMO-FX"}`,
 }}
 

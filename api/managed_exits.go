@@ -2,7 +2,7 @@ package api
 
 // ManagedExits are exits that follow the price after the entry.
 type ManagedExits struct {
-	Trail        *Distance `json:"trail,omitempty" jsonschema:"Trailing stop: one of percent, atr or pips."`
+	Trail        *Distance `json:"trail,omitempty" jsonschema:"Trailing stop: one of percent, atr or pips. Overrides a wider stopLoss at once."`
 	BreakEvenAtR float64   `json:"breakEvenAtR,omitempty" validate:"min=0" jsonschema:"Move the stop to entry after this gain in R."`
 	Targets      []Target  `json:"targets,omitempty" validate:"max=10,dive" jsonschema:"Partial exits: r or price, with percent or quantity."`
 }

@@ -97,7 +97,7 @@ type ReviewedTrade struct {
 	EntryPrice *float64    `json:"entryPrice"`
 	ExitTime   time.Time   `json:"exitTime,omitzero"`
 	ExitPrice  *float64    `json:"exitPrice,omitempty" jsonschema:"The average exit price."`
-	ExitReason ExitReason  `json:"exitReason,omitempty" jsonschema:"The reason for the final exit: signal (any order), stopLoss, takeProfit, a broker-specific reason, or unknown."`
+	ExitReason ExitReason  `json:"exitReason,omitempty" jsonschema:"The reason for the final exit: signal (a run's order), manual (any other order), stopLoss, takeProfit, a broker-specific reason, or unknown."`
 	Commission float64     `json:"commission"`
 	Charges    float64     `json:"charges,omitempty" jsonschema:"Fees and financing."`
 	Dividends  float64     `json:"dividends,omitempty" jsonschema:"Dividends received. Negative for a short position."`

@@ -102,7 +102,7 @@ func TestConfigsAreListedWhileTheGatewayIsDown(t *testing.T) {
 		workedFolder(t))
 	gateway.kill()
 	a := connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: sidecar.url + "/mcp"})
-	if uris := a.uris(); len(uris) != 1+len(builtInConfigs) {
+	if uris := a.uris(); len(uris) != 2+len(builtInConfigs) { // with our own config, and the page for a chat
 		t.Errorf("the resources are %v", uris)
 	}
 	contains(t, a.read("config://configs/worked"), workedConfig)

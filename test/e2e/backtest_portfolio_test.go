@@ -45,7 +45,10 @@ func TestAnAllocationInTwoCurrencies(t *testing.T) {
 			got.at("currency") != "USD" || first != "" && got.body != first {
 			t.Errorf("got %s", got.body)
 		}
-		contains(t, got.body, `"value":10000}`, `"value":11200}]`, "no bars in the range tested: 1 (LATER)")
+		got.shows(object{
+			"equity.0.value": 10_000, "equity.1.value": 11_200, "equity.1.benchmark": 11_000, "equity.2": nil,
+		})
+		contains(t, got.body, "no bars in the range tested: 1 (LATER)")
 		first = got.body
 	}
 }

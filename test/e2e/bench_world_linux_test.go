@@ -76,7 +76,8 @@ func newWorld(b testing.TB, seed uint64, size int) *world {
 func (w *world) runThrough(data string, bars []postedBar) {
 	const atOnce = 100
 	writeFile(w.b, data, "RUN.csv", barsAsCSV(bars[:atOnce]))
-	w.do("start_strategy", object{"runID": "lasting", "spec": smaCross("RUN", "1D", nil), "capital": 100_000})
+	w.do("approve_order", w.propose("start_strategy",
+		object{"runID": "lasting", "spec": smaCross("RUN", "1D", nil), "capital": 100_000}))
 	for written := atOnce; written < len(bars); {
 		written = min(written+atOnce, len(bars))
 		if err := os.Rename(writeFile(w.b, data, ".next", barsAsCSV(bars[:written])), data+"/RUN.csv"); err != nil {
@@ -93,7 +94,7 @@ func (w *world) runThrough(data string, bars []postedBar) {
 func newWorldThatLosesOrders(b testing.TB) *world {
 	alpaca := upstreamtest.NewServer(b, alpacatest.New(time.Now))
 	alpaca.Always("POST /v2/orders", upstreamtest.DropRequest)
-	alpaca.Always("GET /v2/orders:by_client_order_id", upstreamtest.HTMLPage(http.StatusServiceUnavailable))
+	alpaca.Always("GET /v2/orders:by_client_order_id", upstreamtest.HTMLPage(http.StatusBadRequest))
 	keys, key := keyWithEveryScope(b)
 	config := writeConfig(b, fmt.Sprintf("accounts: [{key: us, driver: alpaca, url: %q, keyID: %s, secretKey: %s}]",
 		alpaca.URL, alpacatest.KeyID, alpacatest.SecretKey))
@@ -131,9 +132,13 @@ func (w *world) resting() object {
 	}
 }
 
-// pending is placed on stdio, as no key may approve its own order.
 func (w *world) pending() any {
-	placed := w.pipe.ask(w.b, toolCall(w.b, "place_order", w.order(stock(1), object{"quantity": 20_000})))
+	return w.propose("place_order", w.order(stock(1), object{"quantity": 20_000}))
+}
+
+// propose makes a call that needs approval on stdio, as no key may approve its own. It returns what names the request.
+func (w *world) propose(tool string, arguments object) object {
+	placed := w.pipe.ask(w.b, toolCall(w.b, tool, arguments))
 	succeeded(w.b, placed)
 	return object{"orderID": dig(decode(w.b, string(placed)), "result.structuredContent.orderID")}
 }

@@ -99,7 +99,8 @@ func TestAChartsValuesAreSettled(t *testing.T) {
 	caption := start(t, "serve", "--data", writeWorkedExport(t)).caption(t, object{
 		"symbol": "EURUSD", "timeframe": "1h", "bars": 5, "indicators": object{"rsi": true, "macd": true},
 	})
-	contains(t, caption, "bars shown: 5;", "RSI 14 100.00", "MACD 12 26 9 0.000700 signal 0.000700 hist 0.000000")
+	contains(t, caption, "bars shown: 5;", "RSI 14 100.00",
+		"MACD 12 26 9 MACD 0.000700 signal 0.000700 hist 0.000000")
 	omits(t, caption, "simulated", "Unsettled", "Drawings")
 }
 

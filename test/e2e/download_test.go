@@ -92,7 +92,8 @@ func TestDownloadSavesAndUpdates(t *testing.T) {
 	for _, symbol := range []string{"AAPL", "GBPUSD=X", "BTCUSDT"} {
 		served := succeeds(t, "call", "get_history", `{"timeframe": "1D", "symbol": "`+symbol+`"}`, "--json", "--data",
 			data)
-		contains(t, served.stdout, `"source":"files"`, daysAgo(50))
+		// GBPUSD has no bars at weekends.
+		contains(t, served.stdout, `"source":"files"`, daysAgo(49+int(time.Now().UTC().Weekday()-time.Wednesday)))
 	}
 
 	older, _, _ := strings.Cut(whole, daysAgo(10))

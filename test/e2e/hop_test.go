@@ -218,6 +218,14 @@ func (p *roundRobin) read(value func() int) int {
 	return value()
 }
 
+// transparentProxy keeps a request's Host and adds no X-Forwarded-For, so the server takes its callers for local ones.
+func transparentProxy(to *server) *httputil.ReverseProxy {
+	return &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(&url.URL{Scheme: "http", Host: to.address()})
+		r.Out.Host = r.In.Host
+	}}
+}
+
 func TestASessionOutlivesItsSidecar(t *testing.T) {
 	t.Parallel()
 	gateway := loneGateway(t)
@@ -226,7 +234,7 @@ func TestASessionOutlivesItsSidecar(t *testing.T) {
 			survivor, doomed := sidecarFor(t, gateway.url), sidecarFor(t, gateway.url)
 			// the handshake goes to the second
 			balancer := &roundRobin{live: []string{survivor.address(), doomed.address()}}
-			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: survivor.address()})
+			proxy := transparentProxy(survivor)
 			proxy.Transport, proxy.ErrorLog = balancer, log.New(io.Discard, "", 0)
 			front := httptest.NewServer(proxy)
 			defer front.Close()

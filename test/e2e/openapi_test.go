@@ -17,6 +17,7 @@ import (
 	gatewayserver "github.com/tickside/tickside/gateway"
 	"github.com/tickside/tickside/internal/fake/researchtest"
 	"github.com/tickside/tickside/internal/platform/telemetry"
+	"github.com/tickside/tickside/internal/sidecar/access"
 	"github.com/tickside/tickside/internal/sidecar/tools"
 	"github.com/tickside/tickside/rest"
 )
@@ -64,7 +65,9 @@ func TestEveryRouteIsInItsDocument(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sidecar := rest.New(rest.Options{Catalog: tools.New(tools.Options{}), Metrics: telemetry.NewMetrics()}).(*echo.Echo)
+	sidecar := rest.New(rest.Options{
+		Catalog: tools.New(tools.Options{}), Metrics: telemetry.NewMetrics(), Gate: new(access.Gate),
+	}).(*echo.Echo)
 	pathParameter := regexp.MustCompile(`:(\w+)`)
 	for name, role := range map[string]struct {
 		router  *echo.Echo

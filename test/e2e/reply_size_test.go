@@ -67,6 +67,8 @@ func TestEveryDefaultReplySuitsAModel(t *testing.T) {
 	t.Parallel()
 	s := startCrowded(t)
 	agent := connectAssistant(t, &sdk.StreamableClientTransport{Endpoint: s.url + "/mcp"})
+	// check_change's example is about this position.
+	s.tool(t, "place_order", `{"symbol": "DEMO-FX", "side": "buy", "quantity": 1000}`).ok()
 	for _, tool := range tools.New(tools.Options{}).All() {
 		if tool.Effect.Writes || tool.Scope == api.Operator || tool.Name == api.GetMetadata.Name {
 			continue
@@ -89,6 +91,7 @@ func TestEveryDefaultReplySuitsAModel(t *testing.T) {
 			agent.small(tool.Name, least)
 		}
 	}
+	s.tool(t, "close_position", `{"symbol": "DEMO-FX"}`).ok()
 	agent.small("get_portfolio_symbols", object{"portID": "all", "detailed": true})
 	dossier := agent.small("gather_all_analysis_data", object{"symbol": "DEMO-STOCK"})
 	contains(t, fmt.Sprint(dig(dossier, "truncated")), "recall_agent_memories")

@@ -56,7 +56,8 @@ func TestAnAssistantReviewsThisMonthsBreakoutsInOneCall(t *testing.T) {
 		"mode": "paper", "summary.trades": 2, "summary.netPnl": 56, "summary.winRatePct": 50,
 		"summary.commission": 4, "summary.averageR": 0.455, "trades.2": nil,
 		"trades.0.pnl": 98, "trades.0.rMultiple": 1.96, "trades.0.mae": -40, "trades.0.mfe": 130,
-		"trades.1.pnl": -42, "trades.1.exitReason": "stopLoss", "trades.1.mae": -40, "trades.1.mfe": 20,
+		"trades.0.exitReason": "manual",
+		"trades.1.pnl":        -42, "trades.1.exitReason": "stopLoss", "trades.1.mae": -40, "trades.1.mfe": 20,
 	})
 	// The equity peaked at 100,115 on 2 February, and fell to 100,073.
 	agent.gets("get_performance", object{"groupBy": "month", "equity": 100}, object{
@@ -106,11 +107,11 @@ func TestAReviewExplainsAPartlyClosedPosition(t *testing.T) {
 	s := start(t, "serve", "--enable-write")
 	s.tool(t, "place_order", `{"symbol":"DEMO-STOCK","side":"buy","quantity":10}`).ok()
 	const warning = "A partly closed position counts as open"
-	if before := s.tool(t, "get_performance", `{}`).ok(); strings.Contains(string(before.body), warning) {
+	if before := s.tool(t, "get_performance", `{}`).ok(); strings.Contains(before.body, warning) {
 		t.Errorf("nothing was sold, but the review is %s", before.body)
 	}
 	s.tool(t, "close_position", `{"symbol":"DEMO-STOCK","percent":40}`).ok()
 	after := s.tool(t, "get_performance", `{}`).ok()
 	after.shows(object{"summary.trades": 0, "openPositions.0.quantity": 10, "openPositions.0.fills.1.quantity": -4})
-	contains(t, string(after.body), warning)
+	contains(t, after.body, warning)
 }

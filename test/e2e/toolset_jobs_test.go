@@ -37,14 +37,13 @@ func openJob(t *testing.T, toolsets string) jobAgent {
 }
 
 // do calls a listed tool with JSON arguments, and requires that its result has each of the texts.
-func (a jobAgent) do(tool, arguments string, texts ...string) any {
+func (a jobAgent) do(tool, arguments string, texts ...string) {
 	a.t.Helper()
 	result := a.call(tool, decode(a.t, arguments)).rpcResult()
 	if !a.listed[tool] || result["isError"] == true {
 		a.t.Fatalf("%s (listed: %t) gave %.500s", tool, a.listed[tool], asJSON(a.t, result))
 	}
 	contains(a.t, asJSON(a.t, result), texts...)
-	return result["structuredContent"]
 }
 
 func TestTheAnalysisToolsetResearchesASymbol(t *testing.T) {

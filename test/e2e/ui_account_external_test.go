@@ -88,9 +88,9 @@ func (a *watchedAccount) agent(tool string, arguments any) reply {
 	return a.tool(a.t, tool, arguments, a.agentKey...).ok()
 }
 
-func (a *watchedAccount) open(browser chromium, key string, expected ...string) tab {
+func (a *watchedAccount) open(browser chromium, key string) tab {
 	a.t.Helper()
-	page := openTab(a.t, browser, a.server, append(expected, "(Unauthorized) "+a.url+"/tools")...)
+	page := openTab(a.t, browser, a.server, "(Unauthorized) "+a.url+"/tools")
 	page.enter("dialog [name=key]", key)
 	page.reads("#balances", "Equity")
 	return page

@@ -34,12 +34,12 @@ func startChat(t *testing.T, s *server) *server {
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("/ui", func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, `<!doctype html><meta name="viewport" content="width=device-width">`+
+		_, _ = io.WriteString(w, `<!doctype html><meta name="viewport" content="width=device-width">`+
 			`<link rel="icon" href="data:,"><body style="margin: 0"><script type="module" src="/host.js"></script>`)
 	})
 	routes.HandleFunc("/host.js", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
-		w.Write(host.OutputFiles[0].Contents)
+		_, _ = w.Write(host.OutputFiles[0].Contents)
 	})
 	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(target)

@@ -266,7 +266,8 @@ func chartDrawsByMouse(t *testing.T, browser chromium) {
 
 	page.clickAt(0.9, 0.1, chromedp.ButtonRight)
 	item := page.menuItem("Alert at")
-	price := strings.Trim(evaluateIn[string](page.tab, `document.querySelector("#wanted").textContent`), "Alert at…")
+	wanted := evaluateIn[string](page.tab, `document.querySelector("#wanted").textContent`)
+	price := strings.TrimSuffix(strings.TrimPrefix(wanted, "Alert at "), "…")
 	page.saveScreenshots("menu")
 	page.click(item)
 	page.sees(`document.querySelector("dialog [name=level]").value == `+price, "true")

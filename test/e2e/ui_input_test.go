@@ -79,14 +79,7 @@ func (p tab) centreOf(selector string) (x, y float64) {
 
 const dragSteps = 8
 
-// dragByMouse drags from the middle of the first match, by so many pixels.
-func (p tab) dragByMouse(selector string, right, down float64) {
-	p.t.Helper()
-	x, y := p.centreOf(selector)
-	p.do(chromedp.DragAndDropXY(x, y, x+right, y+down, dragSteps))
-}
-
-// dragByTouch is dragByMouse with one finger.
+// dragByTouch drags one finger from the middle of the first match, by so many pixels.
 func (p tab) dragByTouch(selector string, right, down float64) {
 	p.t.Helper()
 	touch := func(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {

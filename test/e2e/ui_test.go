@@ -50,7 +50,7 @@ func TestThePageLoadsNothingFromOutside(t *testing.T) {
 		"icon.svg":                     {"http://www.w3.org"},
 		"vendor/lightweight-charts.js": {"https://www.apache.org", "https://www.tradingview.com", "http://www.w3.org"},
 	}
-	reached := []string{"index.html"}
+	reached := []string{"index.html", "app/main.js"} // the workspace, and the page that a chat shows
 	for i := 0; i < len(reached); i++ {
 		file := reached[i]
 		body := s.get(t, "/ui/"+file).ok().body
@@ -80,7 +80,7 @@ func TestThePageLoadsNothingFromOutside(t *testing.T) {
 func TestThePageHasEveryLinkColour(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve")
-	contains(t, s.get(t, "/ui/workspace/pane.js").body, `["`+strings.Join(api.LinkColors, `", "`)+`"]`)
+	contains(t, s.get(t, "/ui/workspace/pane-bar.js").body, `["`+strings.Join(api.LinkColors, `", "`)+`"]`)
 	styles := s.get(t, "/ui/core/base.css").body
 	for _, colour := range api.LinkColors {
 		contains(t, styles, "--link-"+strings.ToLower(colour)+":")

@@ -8,8 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"path"
 	"strings"
 	"sync"
@@ -97,7 +95,7 @@ func openTradingPage(t *testing.T, browser chromium, orders ...string) tradingPa
 		s.tool(t, "place_order", order).ok()
 	}
 	link := &faultyLink{faults: map[string]toolFault{}, calls: map[string]int{}}
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.address()})
+	proxy := transparentProxy(s)
 	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {}
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Otherwise the first byte of a reply closes the request's body under the proxy, which then hangs up.
@@ -172,10 +170,10 @@ func (p tab) reportsTrade(text string) {
 	p.sees(each("#toasts button", "click()"), "<")
 }
 
-func (p tradingPage) reviewsBuy(size string) {
+func (p tradingPage) reviewsBuyOf100() {
 	p.t.Helper()
 	p.opensTrade(".new-order")
-	p.fillTrade("size", size, "stopLoss", "45")
+	p.fillTrade("size", "100", "stopLoss", "45")
 	p.reviewsTrade()
 }
 
@@ -264,7 +262,7 @@ func ticketReadsNumbers(t *testing.T, browser chromium) {
 		})()`, typed), want)
 	}
 	for typed, want := range map[string]string{
-		"1,000": "1000", "1,5": "1.5", " 1 000 ": "1000", "1\u00a0000,25": "1000.25", "1,000.5": "1000.5",
+		"1,000": "1000", "1,5": "1.5", "\t1 000\t": "1000", "1\u00a0000,25": "1000.25", "1,000.5": "1000.5",
 		"1.000,5": "1000.5", "1.085": "1.085", "0,500": "0.5", "1,0850": "1.085", "1,00,000": "100000", ".5": "0.5",
 		"1'000": "1000", "1,000,000": "1000000", "１２": "12", "": "undefined",
 	} {
@@ -285,7 +283,7 @@ func ticketSurvivesLostReplies(t *testing.T, browser chromium) {
 	for _, tool := range []string{"place_order", "close_position", "modify_position", "flatten"} {
 		page.link.set(tool, dropsReply)
 	}
-	page.reviewsBuy("100")
+	page.reviewsBuyOf100()
 	page.sendsTrade("Buy 100 FLAT")
 	page.reportsTrade("Buy 100 FLAT: filled at 50.00")
 	page.called("place_order", 1)
@@ -325,19 +323,19 @@ func ticketKeepsItsID(t *testing.T, browser chromium) {
 	page := openTradingPage(t, browser)
 	page.link.set("place_order", dropsReply)
 	page.link.set("get_orders", dropsRequest)
-	page.reviewsBuy("100")
+	page.reviewsBuyOf100()
 	page.sendsTrade("Buy 100 FLAT")
 	page.reads(".trade[data-step=lost]", "The outcome is not known")
 	page.do(chromedp.Reload())
 	page.charts("FLAT 1D")
 	page.link.set("place_order", nil)
-	page.reviewsBuy("100")
+	page.reviewsBuyOf100()
 	page.sendsTrade("The outcome of an earlier order is not known yet: Buy 100 FLAT")
 	page.reportsTrade("Buy 100 FLAT: filled")
 	page.holds(object{"positions.0.quantity": 100})
 
 	// Once it has been answered, the same order again is a new one.
-	page.reviewsBuy("100")
+	page.reviewsBuyOf100()
 	page.sendsTrade("Buy 100 FLAT")
 	page.lacks(".trade")
 	page.holds(object{"positions.0.quantity": 200})

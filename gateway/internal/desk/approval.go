@@ -19,7 +19,7 @@ const mostGrowthPct = 50
 // holdForApproval makes the record wait. The approval says what is asked, and gets its figures and its requester here.
 func (s *session) holdForApproval(o *ledger.Order, approval api.Approval, result risk.Result, reason string) {
 	approval.Exposure, approval.Before = result.Exposure, result.Before
-	approval.Currency = cmp.Or(approval.Currency, s.Snapshot.Balances.Currency)
+	approval.Currency = cmp.Or(approval.Currency, s.Snapshot.Currency)
 	approval.RequestedBy, approval.Surface = o.Requester, s.Request.Caller.Surface
 	if o.Proposal() != nil { // the runner asks, on its caller's behalf
 		approval.Surface = ""

@@ -51,7 +51,7 @@ func (s *session) previewPositionChange(request *api.ModifyPositionRequest) (*ap
 
 func (s *session) changeCheck(result risk.Result, before, after api.ChangeTerms) *api.ChangeCheck {
 	return &api.ChangeCheck{
-		AccountHeader: s.Header(), Currency: s.Snapshot.Balances.Currency, Before: before, After: after,
+		AccountHeader: s.Header(), Currency: s.Snapshot.Currency, Before: before, After: after,
 		Passed: len(result.Violations) == 0, Violations: append([]api.Violation{}, result.Violations...),
 		NeedsApproval: result.NeedsApproval, Warnings: result.Warnings,
 	}

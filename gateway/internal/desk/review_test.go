@@ -119,7 +119,7 @@ func TestATradeRunsFromFlatToFlat(t *testing.T) {
 
 		// 15 × 110 + 5 × 95 − 10 × 100 − 10 × 104 = 85, on a risk of 20 × (102 − 95).
 		// The short risked 5 × 4.
-		first, second := "long 20 A 102 106.25 stopLoss 85 0.6071", "short 5 B 100 98 signal 10 0.5"
+		first, second := "long 20 A 102 106.25 stopLoss 85 0.6071", "short 5 B 100 98 manual 10 0.5"
 		w.traded("", first, second)
 		w.traded("tag=BREAKOUT", first)
 		w.traded("symbol=b", second)
@@ -182,7 +182,7 @@ func TestARunsIDAndATriggersTagsReachTheTrade(t *testing.T) {
 		w.swing("symbol=B entryPrice=98 stopLoss=93 takeProfit=108 quantity=10 tags=swing").ok()
 		w.move("B", "98")
 		w.move("B", "108")
-		w.traded("runID=dip", "long 10 A 100 100 signal 0 -")
+		w.traded("runID=dip", "long 10 A 100 100 manual 0 -")
 		w.traded("tag=swing", "long 10 B 98 108 takeProfit 100 2")
 	})
 }
@@ -213,7 +213,7 @@ func TestHedgedPositionsAreSeparateTradesAndShareCharges(t *testing.T) {
 	w.close("positionID=" + short.PositionID).ok()
 	w.close("positionID=" + long.PositionID).ok()
 	w.fake.charge("A", "dividend", "-6")
-	w.traded("", "short 10 A 100 102 signal -21 -", "long 30 A 100 102 signal 63 -")
+	w.traded("", "short 10 A 100 102 manual -21 -", "long 30 A 100 102 manual 63 -")
 	summary := w.reviewAddsUp().Summary
 	w.same("4 6 7 35", summary.Charges, summary.Dividends, summary.OtherCharges, summary.NetPnl)
 }
@@ -228,7 +228,7 @@ func TestAPositionFromBeforeTheLedgerHasNoEntry(t *testing.T) {
 	w.close("symbol=A quantity=10").ok()
 	w.traded("")
 	w.close("symbol=A").ok()
-	w.traded("", "long 20 A - 100 signal 200 -")
+	w.traded("", "long 20 A - 100 manual 200 -")
 	w.mentions(fmt.Sprint(w.review("").Warnings), "began before the ledger did")
 	w.taxed("10  2026-03-11 1000 - -", "10 2026-03-11 2026-03-11 1000 1000 0")
 }
@@ -241,7 +241,7 @@ func TestASplitAtABrokerKeepsATradeWhole(t *testing.T) {
 	w.move("A", "50")
 	w.move("A", "55")
 	w.close("symbol=A").ok()
-	w.traded("", "long 10 A 100 55 signal 100 1")
+	w.traded("", "long 10 A 100 55 manual 100 1")
 	w.same("2", w.review("").Trades[0].SplitRatio)
 	w.taxed("20 2026-03-11 2026-03-11 1100 1000 100")
 }
@@ -254,7 +254,7 @@ func TestForexIsDatedByNewYorkAndConverted(t *testing.T) {
 	w.move("USDJPY", "200")
 	w.close("symbol=USDJPY").ok()
 	// The risk was 10,000 yen at 160, and the profit 400,000 yen at 200.
-	w.traded("start=2026-04-01", "long 10000 USDJPY 160 200 signal 2000 32")
+	w.traded("start=2026-04-01", "long 10000 USDJPY 160 200 manual 2000 32")
 	w.traded("end=2026-03-31")
 	w.same("2026-04", w.review("groupBy=month").Groups[0].Group)
 	w.taxed("10000 2026-04-01 2026-04-01 12000 10000 2000")
@@ -286,7 +286,7 @@ func TestAReviewNeedsNeitherTheBrokerNorTheLock(t *testing.T) {
 	w.place("buy 10 A").ok()
 	w.close("symbol=A").ok()
 	w.broker.always["Account"] = down
-	w.traded("", "long 10 A 100 100 signal 0 -")
+	w.traded("", "long 10 A 100 100 manual 0 -")
 	w.mentions(fmt.Sprint(w.review("").Warnings), "cannot be read")
 
 	w.broker.heal()
@@ -294,7 +294,7 @@ func TestAReviewNeedsNeitherTheBrokerNorTheLock(t *testing.T) {
 	w.must(err)
 	defer hold.Release()
 	w.desk.reviewWait = time.Millisecond
-	w.traded("", "long 10 A 100 100 signal 0 -")
+	w.traded("", "long 10 A 100 100 manual 0 -")
 }
 
 // withRoundTrips makes a trade, and adds copies of it to the ledger: a minute apart, in 50 symbols.

@@ -118,10 +118,15 @@ func executionOf(seq int64, r *ledger.Record) execution {
 }
 
 func (e *execution) exitReason() api.ExitReason {
-	if e.hadOrder {
-		return cmp.Or(api.ExitReason(e.reason), api.ExitSignal)
+	switch {
+	case e.reason != "":
+		return api.ExitReason(e.reason)
+	case e.RunID != "":
+		return api.ExitSignal
+	case e.hadOrder:
+		return api.ExitManual
 	}
-	return cmp.Or(api.ExitReason(e.reason), "unknown")
+	return "unknown"
 }
 
 // onlyCloses reports whether the fill cannot have opened a position.

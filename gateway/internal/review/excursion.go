@@ -158,7 +158,7 @@ func placeFill(f fill, series *feed.Series, line calendar.Timeline, onFile bool)
 	switch {
 	case onFile && f.Reason == broker.SplitReason: // a fraction of a share is sold before its bar opens
 		return own, own, matches
-	case !onFile || !f.AtMarket || f.Reason != "" && f.Reason != api.ExitSignal:
+	case !onFile || !f.AtMarket || f.Reason != "" && f.Reason != api.ExitSignal && f.Reason != api.ExitManual:
 		return own, after, matches
 	case math.Abs(f.Price-bars.Close[own]) <= math.Abs(f.Price-bars.Open[own]):
 		// On a file, a market order has its bar's time, and fills at the close or else at the open.

@@ -88,7 +88,7 @@ func requireCurvesEndAtTheDrift(t *testing.T, run api.Run) {
 		last := points[len(points)-1]
 		if len(points) != 50 || !last.Time.Equal(run.LastBar) || math.Abs(last.Value-capital-*profit) > 0.011 {
 			t.Errorf("a curve of %d points ends at %+v; want a profit of %v at %s",
- len(points), last, *profit, run.LastBar)
+				len(points), last, *profit, run.LastBar)
 		}
 	}
 }

@@ -39,6 +39,8 @@ type exchangeFeed struct {
 	mutex     sync.Mutex
 	bars      map[string][]indicators.Bar
 	worthless sync.Map
+	// slow holds the symbols whose bars arrive after the others'.
+	slow sync.Map
 }
 
 func (f *exchangeFeed) now() time.Time { return time.Unix(f.unix.Load(), 0) }
@@ -82,6 +84,9 @@ func (f *exchangeFeed) PriceHistory(ctx context.Context, symbol string, _ int64)
 }
 
 func (f *exchangeFeed) Bars(_ context.Context, query feed.Query) (feed.Series, error) {
+	if _, isSlow := f.slow.Load(query.Symbol); isSlow {
+		time.Sleep(100 * time.Millisecond)
+	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	var bars indicators.Bars

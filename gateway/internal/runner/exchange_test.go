@@ -178,6 +178,7 @@ func TestEntriesWaitTheirTurnUnderMaxOrdersPerMinute(t *testing.T) {
 	e.startDaily("AAA, BBB, CCC", byVolume, buy, buy, buy)
 	e.expect(utc("06-04 13:30:00"), "enter AAA filled", "enter BBB waiting", "enter CCC waiting")
 	e.expect(utc("06-04 13:30:59"), "enter AAA filled", "enter BBB waiting", "enter CCC waiting")
+	e.feed.slow.Store("BBB", true) // after a restart, the first symbol to be read must not take another's turn
 	e.expect(utc("06-04 13:31:01"), "enter AAA filled", "enter BBB filled", "enter CCC waiting")
 	e.expect(utc("06-04 13:32:02"), "enter AAA filled", "enter BBB filled", "enter CCC filled")
 	e.wantEvents("")

@@ -205,10 +205,11 @@ func (r *run) open(at *opening) error {
 		if r.now() < r.entriesWaitUntil {
 			break
 		}
-		if !at.isOpen(r.series[o.Book]) && at.isPatient {
+		s := r.series[o.Book]
+		if !at.isOpen(s) && (at.isPatient || s.isLoading) {
 			return nil // the entries after it would take its slot and its money
 		}
-		if !at.isOpen(r.series[o.Book]) || !o.waiting() {
+		if !at.isOpen(s) || !o.waiting() {
 			continue
 		}
 		if err := r.enter(o, at); err != nil {

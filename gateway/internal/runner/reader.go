@@ -34,6 +34,8 @@ type reader struct {
 	// heldRow is the row that some bar file is keeping waiting, since heldSince.
 	heldRow   int64
 	heldSince time.Time
+	// loadingUntil is when entries stop waiting for a first read, in Unix seconds.
+	loadingUntil int64
 }
 
 // followed is one series of the subscription.
@@ -64,7 +66,7 @@ func newReader(r *run) *reader {
 	deadline := time.Duration(deadlineFor(timeframe)) * time.Second
 	d := &reader{
 		r: r, subscription: r.service.Scheduler.Subscribe(deadline), evaluator: rules.NewEvaluator(),
-		needs: r.compiled.Needs(), byKey: map[barclose.Key]*followed{},
+		needs: r.compiled.Needs(), byKey: map[barclose.Key]*followed{}, loadingUntil: r.now() + patience,
 	}
 	for _, s := range r.series {
 		d.add(&followed{key: barclose.TradedKeyOf(s.symbol, timeframe), series: s, warmUp: warmUpFor(&d.needs)})
@@ -107,7 +109,11 @@ func (d *reader) readBars(all bool) {
 		all = all || f.series == nil || d.isReadByIndicator(&d.needs, f.key.Symbol)
 	}
 	for _, f := range d.feeds {
-		if f.series != nil && f.update.Snapshot != nil && (f.isNew || all || f.problem != "") {
+		if f.series == nil {
+			continue
+		}
+		f.series.isLoading = f.update.Snapshot == nil && d.r.now() < d.loadingUntil
+		if f.update.Snapshot != nil && (f.isNew || all || f.problem != "") {
 			f.isNew, f.problem = true, ""
 			if err := d.evaluate(f); err != nil {
 				f.problem = api.AsError(err).Message

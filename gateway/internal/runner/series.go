@@ -42,6 +42,8 @@ type series struct {
 	nextKey int64
 	// ends is set in a replay if its bars stop before the others' do.
 	ends bool
+	// isLoading is set while a process that has just taken the run over waits for its first bars.
+	isLoading bool
 }
 
 // useAccount gives the strategy the costs of its account, as a backtest with accountKey has them.

@@ -167,10 +167,10 @@ func (p *picture) labelPlaces(m mark, size image.Point) (places []image.Point) {
 		slices.Reverse(rows)
 	}
 	left := seen.Min.X + 2
-	switch {
-	case m.shape == zone:
+	switch m.shape {
+	case zone:
 		left, rows = seen.Max.X-size.X-2, []int{(seen.Min.Y + seen.Max.Y - size.Y) / 2}
-	case m.shape == marker: // those of one bar are stacked
+	case marker: // those of one bar are stacked
 		for stacked := range 3 {
 			row := rows[0] - markerReach - stacked*size.Y
 			if m.below {
@@ -179,9 +179,9 @@ func (p *picture) labelPlaces(m mark, size image.Point) (places []image.Point) {
 			places = append(places, image.Pt(seen.Min.X-size.X/2, row))
 		}
 		return places
-	case m.shape == note:
+	case note:
 		left, rows = seen.Min.X-size.X/2, []int{rows[0] - 3, rows[1] + 3}
-	case m.shape == dashedLevel:
+	case dashedLevel:
 		left = (seen.Min.X + seen.Max.X - size.X) / 2
 	}
 	for _, row := range rows {

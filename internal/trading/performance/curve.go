@@ -100,6 +100,9 @@ func (c *Curve) AddFlat(closes int, equity float64) {
 // Ratios are Sharpe's and Sortino's, by the bar and with no risk-free rate. One that is undefined is NaN or infinite.
 func (c *Curve) Ratios() (sharpe, sortino float64) {
 	returns := float64(c.count - 1)
+	if returns < 2 { // one loss would give a Sortino ratio of −1, whatever its size
+		return math.NaN(), math.NaN()
+	}
 	mean := c.sum / returns
 	sumSquaredDev := c.squares - float64(mean*c.sum)
 	if sumSquaredDev <= approx.Noise*c.squares {

@@ -35,6 +35,11 @@ func TestAWorkedSummary(t *testing.T) {
 			`{"symbol":"A","trades":2,"netPnl":-85,"winRatePct":50,"profitFactor":0.1}]`)
 }
 
+func TestOneReturnGivesNoRatio(t *testing.T) {
+	summary := performance.Summarise(nil, []int64{0, 86_400}, []float64{1000, 999})
+	expect(t, []any{summary.Sharpe, summary.Sortino}, `[null,null]`)
+}
+
 func TestAPeriodRunsFromTheCloseBeforeIt(t *testing.T) {
 	dates := []calendar.Date{
 		calendar.NewDate(2023, 12, 1), calendar.NewDate(2023, 12, 29), calendar.NewDate(2024, 1, 2),

@@ -79,7 +79,7 @@ func (v *Verifier) Issuer() string { return v.provider.issuer }
 // Audience is the resource that tokens must be issued for.
 func (v *Verifier) Audience() string { return v.audience }
 
-// Verify fails with Unauthorized for a bad token, and with ProviderUnavailable if it cannot tell.
+// Verify fails with status 401 for a bad token, and with 503 if it cannot tell.
 func (v *Verifier) Verify(token string) (Grant, error) {
 	hash := sha256.Sum256([]byte(token))
 	v.mutex.Lock()
