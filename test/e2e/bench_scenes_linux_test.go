@@ -100,7 +100,7 @@ var scenes = map[string]scene{
 		return object{"runID": w.do("start_strategy", w.nextRun()).at("runID"), "flatten": true}
 	},
 	"settle_order": func(w *world) any {
-		lost := w.do("place_order", w.order("AAPL", object{"type": "limit", "limitPrice": 195, "stopLoss": 190}))
+		lost := w.do("place_order", w.order("EUR_USD", nil))
 		return object{"orderID": lost.at("orderID"), "status": "rejected"}
 	},
 	"halt_trading": func(w *world) any {

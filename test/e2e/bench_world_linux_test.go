@@ -2,12 +2,11 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"testing"
 	"time"
 
-	"github.com/tickside/tickside/internal/fake/alpacatest"
+	"github.com/tickside/tickside/internal/fake/oandatest"
 	"github.com/tickside/tickside/internal/fake/researchtest"
 	"github.com/tickside/tickside/internal/fake/upstreamtest"
 )
@@ -90,14 +89,14 @@ func (w *world) runThrough(data string, bars []postedBar) {
 	}
 }
 
-// newWorldThatLosesOrders has only a server, with an account on Alpaca's fake.
+// newWorldThatLosesOrders has only a server, with an account on OANDA's fake.
 func newWorldThatLosesOrders(b testing.TB) *world {
-	alpaca := upstreamtest.NewServer(b, alpacatest.New(time.Now))
-	alpaca.Always("POST /v2/orders", upstreamtest.DropRequest)
-	alpaca.Always("GET /v2/orders:by_client_order_id", upstreamtest.HTMLPage(http.StatusBadRequest))
+	oanda := oandatest.New(b)
+	oanda.Always("POST /orders", upstreamtest.DropRequest)
 	keys, key := keyWithEveryScope(b)
-	config := writeConfig(b, fmt.Sprintf("accounts: [{key: us, driver: alpaca, url: %q, keyID: %s, secretKey: %s}]",
-		alpaca.URL, alpacatest.KeyID, alpacatest.SecretKey))
+	config := writeConfig(b, fmt.Sprintf(
+		"accounts: [{key: fx, driver: oanda, url: %q, account: %s, token: %s, practice: true}]",
+		oanda.URL, oandatest.Account, oandatest.Token))
 	return &world{b: b, key: key, server: start(b, "serve", "--enable-write", "--keys", keys, "--config", config)}
 }
 

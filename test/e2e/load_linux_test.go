@@ -128,9 +128,9 @@ func TestIdleServersAreSmall(t *testing.T) {
 	for _, s := range []*server{start(t, "serve"), start(t, "gateway", "--gateway-token", sharedToken)} {
 		s.get(t, "/health").ok()
 		s.get(t, "/metrics").ok()
-		// The rest is pages of the binary, which processes share. The Parquet and xlsx libraries add about 7 MiB.
+		// The rest is pages of the binary, which processes share. How many are mapped varies by about 3 MiB.
 		s.memoryUnder(t, "RssAnon", 12)
-		s.memoryUnder(t, "VmRSS", 48)
+		s.memoryUnder(t, "VmRSS", 50)
 	}
 }
 

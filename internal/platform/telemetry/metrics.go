@@ -79,7 +79,8 @@ func (m *Metrics) Handler() http.Handler {
 		)
 		return promhttp.HandlerFor(
 			prometheus.Gatherers{m.registry, runtime},
-			promhttp.HandlerOpts{MaxRequestsInFlight: 8},
+			// A compressor would take more memory than all the metrics.
+			promhttp.HandlerOpts{MaxRequestsInFlight: 8, DisableCompression: true},
 		)
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler().ServeHTTP(w, r) })
