@@ -350,6 +350,6 @@ func accountOnOANDA(t *testing.T, browser chromium) {
 	page.opensList("Activity")
 	page.reads("#book td", "Stopped out|Sold 10,000 EUR_USD", "−51.00", "Fill|Bought 10,000 EUR_USD")
 	page.emulatePhone()
-	page.sees(`document.querySelector("#blotter").scrollIntoView() ?? innerWidth`, "390")
+	page.sees(`document.querySelector("#blotter").scrollIntoView(), innerWidth`, "390")
 	page.saveScreenshots("account-activity")
 }

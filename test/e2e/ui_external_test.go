@@ -86,7 +86,7 @@ func pageSurvivesRestart(t *testing.T, browser chromium) {
 	page.charts("<FLAT 1D, 2 bars; Base at 50>")
 	page.paints(0x12, 0x34, 0x56)
 	page.click(".layouts")
-	page.click("dialog .load:last-child")
+	page.click("dialog li:last-child .load")
 	page.charts("<FLAT 1D, 2 bars; Base at 50|FLAT 1D, 2 bars; Base at 50>")
 	second.tool(t, "get_layout_commands",
 		`{"name": "Swing"}`).ok().shows(object{"commands.0": "SourcePriority demo Low"})

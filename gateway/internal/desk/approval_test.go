@@ -21,6 +21,20 @@ func TestAnApprovedChangeHasTheTermsThatWereShown(t *testing.T) {
 	}, approvalAbove("5000"))
 }
 
+func TestARepeatedChangeIsAskedForOnce(t *testing.T) {
+	everywhere(t, func(w *world) {
+		order := w.place("buy 10 ABC limit=99 stopLoss=98.5").ok()
+		first := w.modify(order.OrderID, "quantity=200").ok()
+		w.same(first.OrderID, w.modify(order.OrderID, "quantity=200").ok().OrderID)
+		w.modify(order.OrderID, "quantity=150").ok()
+		w.same("2", len(w.orders("status=pendingApproval")))
+
+		w.approve(w.place("buy 60 B stopLoss=99").ok().OrderID).ok()
+		wider := w.protect("symbol=B stopLoss=95").ok().Pending
+		w.same(wider.OrderID, w.protect("symbol=B stopLoss=95").ok().Pending.OrderID)
+	}, approvalAbove("5000"))
+}
+
 func TestAnApprovedStopIsForThePositionThatWasShown(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.approve(w.place("buy 60 ABC stopLoss=99").ok().OrderID).ok()

@@ -67,7 +67,7 @@ func (s *session) changeOrder(request *api.ModifyOrderRequest) (*ledger.Order, e
 			Kind: api.ApprovesOrderChange, TargetID: o.OrderID,
 			Changes: before.changesTo(changeable{OrderParams: p.OrderParams, priceCap: p.PriceCap}),
 		})
-	if pending != nil {
+	if pending != nil && pending.Cap == nil { // one that was already waiting keeps the cap that it was shown with
 		pending.Cap = newCap
 	}
 	if pending != nil || err != nil {
@@ -146,6 +146,11 @@ func (s *session) admitChange(
 		failure.Mode, failure.Violations = s.Broker.Mode(), result.Violations
 		return nil, failure
 	}
+	if result.NeedsApproval {
+		if earlier := s.sameChangeWaiting(terms, change); earlier != nil {
+			return earlier, nil
+		}
+	}
 	if result.AddsRisk && !s.approved {
 		s.CountEntry()
 	}
@@ -164,4 +169,17 @@ func (s *session) admitChange(
 	s.holdForApproval(pending, approval, result, "this is not a new order but "+what+subject+
 		". It adds risk, so an operator must approve it; nothing has changed yet")
 	return pending, nil
+}
+
+// sameChangeWaiting finds the caller's earlier request for the same change, so that a retry does not ask twice.
+// One that was made for other terms can no longer be approved, so it does not count.
+func (s *session) sameChangeWaiting(terms api.OrderParams, change *ledger.Amendment) *ledger.Order {
+	for _, o := range s.Orders {
+		if o.Status == api.PendingApproval && o.Amendment != nil && o.Requester == s.Request.Caller.Key &&
+			store.Document(o.Amendment) == store.Document(change) &&
+			samePrices(terms, o.OrderParams()) && terms.Quantity.Equal(o.Quantity) {
+			return o
+		}
+	}
+	return nil
 }

@@ -6,10 +6,23 @@ import { compact, figure, tone } from "../core/format.js";
 /** @param {Bar} bar */
 const pricesOf = ({ open, high, low, close }) => Object.entries({ open, high, low, close });
 
+/** @param {Reading} reading */
+function valuesOf({ note, values }) {
+  const inked = values
+    .filter(({ isLevel }) => !isLevel)
+    .flatMap(({ text, ink }) => {
+      const value = span("value", text);
+      value.style.color = ink;
+      return [" ", value];
+    });
+  return [...inked, note && span("warn", ` ${note}`)];
+}
+
 export class Legend {
   #prices = el("p");
-  /** Apart from the prices, so that a tick does not replace a name while it is being pressed. */
   #studies = el("div");
+  /** @type {HTMLElement[]} Where each study's values go. */
+  #values = [];
   element = el("div", { className: "legend" }, this.#prices, this.#studies);
   /** What the studies' rows were built from. `show` of dom.js would force a layout at every frame of a scroll. */
   #signature = "";
@@ -34,11 +47,20 @@ export class Legend {
     this.#showStudies(readings, paneHeights);
   }
 
-  /** @param {Reading[]} readings @param {number[]} paneHeights */
+  /**
+   * The names stay in place while the values change, so that a press on one is never lost.
+   * @param {Reading[]} readings @param {number[]} paneHeights
+   */
   #showStudies(readings, paneHeights) {
-    const signature = JSON.stringify([readings, paneHeights]);
-    if (signature === this.#signature) return;
+    const signature = JSON.stringify([readings.map(({ label, pane }) => [label, pane]), paneHeights]);
+    if (signature !== this.#signature) this.#layOut(readings, paneHeights);
     this.#signature = signature;
+    readings.forEach((reading, place) => fill(this.#values[place], ...valuesOf(reading)));
+  }
+
+  /** @param {Reading[]} readings @param {number[]} paneHeights */
+  #layOut(readings, paneHeights) {
+    this.#values = readings.map(() => span(""));
     let top = 0;
     const rows = paneHeights.map((height, pane) => {
       const row = el("p", {}, ...readings.map((reading, at) => reading.pane === pane && this.#entry(reading, at)));
@@ -50,17 +72,10 @@ export class Legend {
   }
 
   /** @param {Reading} reading @param {number} place */
-  #entry({ label, note, values }, place) {
+  #entry({ label }, place) {
     const edit = this.#editStudy;
     const name = el("span", edit && { className: "editable", title: "Edit", onclick: () => edit(place) }, label);
-    const inked = values
-      .filter(({ isLevel }) => !isLevel)
-      .flatMap(({ text, ink }) => {
-        const value = span("value", text);
-        value.style.color = ink;
-        return [" ", value];
-      });
-    return el("span", {}, span("entry", name, ...inked, note && span("warn", ` ${note}`)));
+    return el("span", {}, span("entry", name, this.#values[place]));
   }
 }
 
