@@ -248,3 +248,12 @@ type PortfolioChange struct {
 	Deleted bool   `json:"deleted,omitempty"`
 	PortfolioRows
 }
+
+// CashSymbol is the symbol of a row of cash. It may be followed by a colon and a currency.
+const CashSymbol = "$CASH"
+
+// CashCurrency reports whether a symbol stands for cash. Its currency is "" if the symbol names none.
+func CashCurrency(symbol string) (currency string, isCash bool) {
+	name, currency, _ := strings.Cut(strings.ToUpper(symbol), ":")
+	return currency, name == CashSymbol
+}

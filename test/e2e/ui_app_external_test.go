@@ -132,6 +132,7 @@ func TestAppsInAChat(t *testing.T) {
 		app.reads(".legend", "EMA 20", fmt.Sprintf("%.2f", computed.at("ema.0")),
 			fmt.Sprintf("%.2f", computed.at("rsi.0")))
 		app.paints(0x12, 0x34, 0x56)
+		host.saveScreenshots("chat-chart")
 		app.sees(`document.documentElement.dataset.theme`, "dark")
 		app.sees(`innerHeight > 480 && innerHeight === Math.ceil(document.body.getBoundingClientRect().height)`, "true")
 
@@ -151,6 +152,7 @@ func TestAppsInAChat(t *testing.T) {
 		app.activate(".trade-table .pick")
 		app.reads(".caption", "Long", "→")
 		app.sees(`document.querySelector(".cover").hidden`, "true")
+		host.saveScreenshots("chat-backtest")
 		host.sees(`"<" + [...new Set(called)].sort() + ">"`, "<compute,get_history,list_indicators>")
 	})
 

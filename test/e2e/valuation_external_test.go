@@ -30,7 +30,7 @@ func TestPortfolioFiguresAgreeWithPandas(t *testing.T) {
 		`{"sym":"$CASH","qty":5000}`)
 	got := s.tool(t, analyze, `{"portID":"main","benchmark":"INDEX"}`).ok().
 		shows(object{"risk.to": "2023-12-29", "risk.leftOut.0.symbol": "NEWEST", "risk.leftOut.1": nil}).
-		warnsOf(t, "the history of LISTED starts", "without the holdings in leftOut")
+		warnsOf(t, "the history of LISTED starts", "left out of the risk figures")
 	for path, want := range figures {
 		if figure, ok := got.at(path).(float64); !ok || math.Abs(figure-want) > 1e-4 {
 			t.Errorf("%s is %v, and pandas gives %v", path, got.at(path), want)

@@ -255,3 +255,12 @@ func TestAnOptionsCostMayBeThatOfAContract(t *testing.T) {
 		assert.InDelta(t, example.cost, got.at("value").(float64)-got.at("gain").(float64), 0.011, got.body)
 	}
 }
+
+func TestAPortfoliosCashIsNotQuotedOrTraded(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve", "--enable-write")
+	storeRows(t, s, "mine", `{"sym":"DEMO-STOCK","qty":10},{"sym":"$CASH","qty":500},{"sym":"$cash:EUR","qty":500}`)
+	s.tool(t, "get_quote", `{"portID":"mine"}`).ok().shows(object{"quotes.0.symbol": "DEMO-STOCK", "missing.0": nil})
+	s.tool(t, "run_backtest", `{"spec":{"data":{"portID":"mine","timeframe":"1D","start":"2024-01-01"},
+		"long":{"entry":"close > 0"}}}`).ok().shows(object{"openPosition.symbol": "DEMO-STOCK"})
+}

@@ -43,7 +43,7 @@ func (a *analysis) addOrders(ctx context.Context) error {
 
 func (a *analysis) targets(ctx context.Context) ([]portfolio.Target, error) {
 	wanted := slices.DeleteFunc(slices.Clone(a.request.Targets), func(t api.NamedNumber) bool {
-		_, isCash := cashCurrency(t.Name)
+		_, isCash := api.CashCurrency(t.Name)
 		return isCash // it is what the others leave
 	})
 	if a.account == nil {

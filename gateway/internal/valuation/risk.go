@@ -154,7 +154,7 @@ func (a *analysis) addGreeks(h *holding) (deltaValue float64, err error) {
 func (a *analysis) warnOfHistories(ctx context.Context, exposures []portfolio.Exposure) {
 	var symbols, warnings, warned, priceOnly []string
 	for _, e := range exposures {
-		if _, isCash := cashCurrency(e.Symbol); !isCash {
+		if _, isCash := api.CashCurrency(e.Symbol); !isCash {
 			symbols = append(symbols, e.Follows)
 		}
 	}

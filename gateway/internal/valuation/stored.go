@@ -12,15 +12,6 @@ import (
 	"github.com/tickside/tickside/internal/trading/portfolio"
 )
 
-// cashSymbol is the symbol of a row of cash. It may be followed by a colon and a currency.
-const cashSymbol = "$CASH"
-
-// cashCurrency reports whether a symbol stands for cash. Its currency is "" if the symbol names none.
-func cashCurrency(symbol string) (currency string, isCash bool) {
-	name, currency, _ := strings.Cut(key(symbol), ":")
-	return currency, name == cashSymbol
-}
-
 // doubts collects the symbols that each warning about rows is for.
 type doubts struct {
 	restated, unsure, hundredths, perContract, maybePerContract []string
@@ -41,7 +32,7 @@ func (a *analysis) readStored(ctx context.Context) error {
 	symbols, rows, purchases := a.groupRows(items)
 	a.firstPurchase = slices.Min(append(slices.Collect(maps.Values(purchases)), a.Market.Now().Unix()))
 	listed := slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool {
-		_, isCash := cashCurrency(symbol)
+		_, isCash := api.CashCurrency(symbol)
 		return isCash
 	})
 	a.fetchListings(ctx, listed...)
@@ -93,7 +84,7 @@ func (a *analysis) groupRows(
 func (a *analysis) commonCurrency(symbols []string) string {
 	var currencies []string
 	for _, symbol := range symbols {
-		unit, isCash := cashCurrency(symbol)
+		unit, isCash := api.CashCurrency(symbol)
 		if l := a.listings[key(symbol)]; !isCash && l.err == nil {
 			unit = cmp.Or(l.terms.Currency, "USD")
 		} else if !isCash || unit == "" {
@@ -110,12 +101,13 @@ func (a *analysis) commonCurrency(symbols []string) string {
 
 // valueRows adds the rows of one symbol to the cash or the holdings.
 func (a *analysis) valueRows(ctx context.Context, symbol string, rows []api.PortfolioItem, d *doubts) error {
-	if currency, isCash := cashCurrency(symbol); isCash {
+	if currency, isCash := api.CashCurrency(symbol); isCash {
 		return a.valueCash(ctx, symbol, currency, rows)
 	}
 	l := a.listings[key(symbol)]
 	if api.HasCode(l.err, api.UnknownSymbol) && strings.Contains(key(symbol), "CASH") {
-		return api.Errorf(api.UnknownSymbol, "no feed has it; for cash, use the symbol %s or %[1]s:EUR", cashSymbol)
+		return api.Errorf(api.UnknownSymbol, "no feed has it; for cash, use the symbol %s or %[1]s:EUR",
+			api.CashSymbol)
 	}
 	if l.err != nil {
 		return l.err

@@ -70,8 +70,8 @@ func Measure(exposures []Exposure, value float64, start *calendar.Date) (risk Ri
 		return risk, false
 	}
 	if len(leftOut) > 0 {
-		risk.Warnings = []string{fmt.Sprintf("risk describes only the rest of the portfolio, worth %.2f, without the "+
-			"holdings in leftOut.", value)}
+		risk.Warnings = []string{fmt.Sprintf("Some holdings are left out of the risk figures, which describe "+
+			"only the rest of the portfolio, worth %.2f.", value)}
 	}
 	risk.Warnings = append(risk.Warnings, periodWarnings(kept, dates, first, last)...)
 	risk.measure(kept, dates, value)

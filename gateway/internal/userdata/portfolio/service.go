@@ -201,7 +201,7 @@ func (svc *Service) Revision() (string, error) {
 	return rows[0].Body, nil
 }
 
-// Symbols returns the distinct symbols of a portID, of CURRENT or of ACTIVE.
+// Symbols returns the distinct symbols of a portID, of CURRENT or of ACTIVE. It leaves out cash, which has no prices.
 func (svc *Service) Symbols(portID string) ([]string, error) {
 	var lists []store.Row[[]string]
 	var err error
@@ -213,5 +213,8 @@ func (svc *Service) Symbols(portID string) ([]string, error) {
 			err = cmp.Or(err, missing(portID))
 		}
 	}
-	return api.DistinctSymbols(slices.Concat(store.Bodies(lists)...)), err
+	return slices.DeleteFunc(api.DistinctSymbols(slices.Concat(store.Bodies(lists)...)), func(symbol string) bool {
+		_, isCash := api.CashCurrency(symbol)
+		return isCash
+	}), err
 }

@@ -17,9 +17,10 @@ function cautionsOf({ source, failed = [], warnings = [], notes = [] }) {
     ...(demo ? ["These prices are simulated, so the result says nothing about a real market."] : []),
     ...failed.map(({ config, reason }) => `${config} could not run: ${reason}`),
     ...warnings,
-    // The report has no JSON paths.
+    // The report has no arguments or JSON paths.
     ...notes.map((text) =>
       text
+        .replace("give accountKey", "backtest with its terms, costs and limits")
         .replace("summary and trades", "The figures and trades")
         .replace("ranking[0].heldOut", "its held-out row in the sweep"),
     ),

@@ -227,5 +227,5 @@ async function readPortfolio(portID) {
   const { pages } = await readPages((cursor) =>
     call("get_portfolio_symbols", { portID, limit: portfolioLimit, cursor }),
   );
-  return [...new Set(pages.flatMap(({ symbols }) => symbols))];
+  return [...new Set(pages.flatMap(({ symbols }) => symbols))].filter((symbol) => !/^\$CASH(:|$)/i.test(symbol));
 }
