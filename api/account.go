@@ -17,6 +17,7 @@ var (
 		Name: "system_status", Title: "Get trading status", Scope: AccountsRead, OpenWorld: true,
 		Description: "Returns each account's connection, halt status and risk limit usage. Use when orders are " +
 			"rejected.",
+		Example: `{"cached":false}`,
 	}}
 	StartTradingAccount = Operation[AccountRef, Connection]{Spec{
 		Name: "start_trading_account", Title: "Connect an account", Scope: AccountsRead, OpenWorld: true,

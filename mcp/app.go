@@ -1,11 +1,9 @@
 package mcp
 
 import (
-	"context"
 	"encoding/json"
 
 	"github.com/tickside/tickside/internal/sidecar/ui"
-	"github.com/tickside/tickside/internal/sidecar/ui/bundle"
 )
 
 // MCP Apps: the page that shows a result inside a chat. A server with no session cannot recall whether a client
@@ -45,11 +43,7 @@ func appResource() resource {
 }
 
 // readApp needs no scope, as the page holds no data.
-func readApp(ctx context.Context, x *exchange) (any, *rpcError) {
-	page, err := bundle.App()
-	if err != nil {
-		return nil, faultOf(ctx, err)
-	}
-	contents := []resourceText{{x.params.uri, appMIMEType, page, withoutNetwork}}
-	return resourceContents{contents, x.cacheable(catalogTTL)}, nil
+func readApp(x *exchange) resourceContents {
+	contents := []resourceText{{x.params.uri, appMIMEType, ui.App, withoutNetwork}}
+	return resourceContents{contents, x.cacheable(catalogTTL)}
 }

@@ -143,7 +143,7 @@ func (s *Server) readResource(ctx context.Context, x *exchange) (any, *rpcError)
 		return nil, invalidParams("params.uri: " + err.Error())
 	}
 	if ui.IsAppURI(uri) {
-		return readApp(ctx, x)
+		return readApp(x), nil
 	}
 	text, mimeType, err := s.Catalog.ReadResource(ctx, uri)
 	if err == nil {

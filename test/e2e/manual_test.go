@@ -26,6 +26,8 @@ func TestGeneratedFilesAreCurrent(t *testing.T) { // not parallel, as others rea
 		gatewayDocument:      start(t, "gateway", "--gateway-token", contractToken).get(t, "/openapi.json").ok().body,
 		"docs/tools.md":      reference.Tools(tools.New(tools.Options{})),
 		"docs/indicators.md": indicatorsPage,
+
+		"internal/sidecar/ui/app.generated.html": bundleApp(t),
 	}
 	for name, want := range generated {
 		if *update {

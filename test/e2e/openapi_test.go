@@ -96,6 +96,8 @@ func TestRepliesFitTheDocuments(t *testing.T) {
 	keys, key := keyWithEveryScope(t)
 	sidecar := start(t, judge.through("serve", "--keys", keys, "--enable-write")...)
 
+	// check_change's example is about this position.
+	sidecar.tool(t, "place_order", `{"symbol": "DEMO-FX", "side": "buy", "quantity": 1000}`, key...).ok()
 	document := loadContract(t, sidecarDocument)
 	for path, item := range document.Paths.Map() {
 		for method, operation := range item.Operations() {

@@ -167,7 +167,8 @@ func TestTradeTestCleansUpAfterAFailure(t *testing.T) {
 		t.Parallel()
 		fake := mt5test.New(t, time.Now)
 		fake.Once("PUT /positions", func(w http.ResponseWriter, r *http.Request, act func()) {
-			fake.Always("POST", upstreamtest.Answer(http.StatusOK, `{"retcode":10006,"comment":"Request rejected"}`))
+			// After any other refusal, the close would be retried until the step timed out.
+			fake.Always("POST", upstreamtest.Answer(http.StatusOK, `{"retcode":10018,"comment":"Market closed"}`))
 			refusal(w, r, act)
 		})
 		failsSaying(t, run(t, "", tradeTestOn(t, mt5Settings(fake), "EURUSD")...),

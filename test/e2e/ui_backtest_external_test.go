@@ -64,12 +64,12 @@ func TestTheBacktestsView(t *testing.T) {
 		page.do(chromedp.EmulateViewport(390, 800, chromedp.EmulateMobile, chromedp.EmulateTouch))
 		page.writeSpec("data: {symbol: SPLIT, timeframe: 1D}\nlong: {entry: close == 100, exit: barsHeld >= 3}\n" +
 			"size: {units: 10}\n")
-		page.do(chromedp.Tap(chromedp.CSS(".spec .primary")))
+		page.tapOn(".spec .primary")
 		// Ten shares at 297 become thirty at 121.
 		page.reads(".trade-table td", "2024-01-09|SPLIT|Long|+660.00|–|10|297.00|121.00|2024-01-12|Signal")
 		page.reads(".summary-figures", "+660.00", "Equity 100,660.00")
 		page.charts("SPLIT 1D, 5 bars")
-		page.do(chromedp.Tap(chromedp.CSS(".trade-table .pick")))
+		page.tapOn(".trade-table .pick")
 		page.reads(".caption", "Long 10 at 297.00 → 121.00")
 		page.paints(0x9a, 0x64, 0x00) // the sale's arrow
 		page.sees(`document.documentElement.scrollWidth`, "390")

@@ -47,6 +47,7 @@ func TestThePageLoadsNothingFromOutside(t *testing.T) {
 	// A link for a person to follow, a licence's name and SVG's namespace are not loaded.
 	named := map[string][]string{
 		"index.html":                   {"https://www.tradingview.com"},
+		"app/main.js":                  {"https://www.tradingview.com"},
 		"icon.svg":                     {"http://www.w3.org"},
 		"vendor/lightweight-charts.js": {"https://www.apache.org", "https://www.tradingview.com", "http://www.w3.org"},
 	}

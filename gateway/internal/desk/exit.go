@@ -48,6 +48,9 @@ func (s *session) startExit(request exitRequest) (*ledger.Order, error) {
 	first := s.NewOrder(p.OrderParams, request.clientOrderID)
 	first.Exit, first.ExitReason = exit, request.reason
 	first.Fingerprint, first.Requester = request.fingerprint, s.Request.Caller.Key
+	if !exit.Fired() {
+		first.RunID = s.strategy.ID
+	}
 	if request.scalesOut != nil {
 		request.scalesOut.DropTarget()
 	}
@@ -179,7 +182,7 @@ func (s *session) tryAgain(first *ledger.Order, pending []*ledger.Order) (change
 		}
 		s.summarise(first, pending)
 		o := s.NewOrder(p.OrderParams, "")
-		o.PartOf, o.ExitReason = new(first.Name()), first.ExitReason
+		o.PartOf, o.ExitReason, o.RunID = new(first.Name()), first.ExitReason, first.RunID
 		return nil, s.sendExitOrder(exit, o, p, obstacle)
 	})
 }

@@ -2,25 +2,21 @@ package ui
 
 import (
 	"crypto/sha256"
+	_ "embed"
 	"fmt"
-	"io/fs"
 	"regexp"
 	"sync"
 )
 
-// ReadAsset returns one of the page's files, by a path such as chart/chart.js.
-func ReadAsset(name string) ([]byte, error) { return assets.ReadFile("assets/" + name) }
+// App is the MCP App as one HTML file, because a host's frame can load no other. A test generates it from assets/app.
+// Joining the files at run time would put a bundler in the binary, and add 3 MiB to an idle server.
+//
+//go:embed app.generated.html
+var App string
 
-// AppURI names the MCP App, which is made from the page's files. Hosts cache by URI, so it has their hash.
+// AppURI names App. Hosts cache by URI, so it has the page's hash.
 var AppURI = sync.OnceValue(func() string {
-	hash := sha256.New()
-	// The files are in the binary, so nothing here can fail.
-	_ = fs.WalkDir(assets, ".", func(name string, _ fs.DirEntry, _ error) error {
-		content, _ := assets.ReadFile(name)
-		hash.Write(content)
-		return nil
-	})
-	return fmt.Sprintf("ui://tickside/%.4x.html", hash.Sum(nil))
+	return fmt.Sprintf("ui://tickside/%.4x.html", sha256.Sum256([]byte(App)))
 })
 
 // IsAppURI accepts any version's hash, because a host may keep a list of tools, or a chat, across an upgrade.

@@ -41,7 +41,7 @@ func Mount(router *echo.Echo) {
 }
 
 func serve(c echo.Context, name string) error {
-	content, err := ReadAsset(name)
+	content, err := assets.ReadFile("assets/" + name)
 	if err != nil {
 		return echo.ErrNotFound
 	}
