@@ -139,3 +139,29 @@ func TestRefusalsAreJSONRPC(t *testing.T) {
 		}
 	}
 }
+
+// The envelope is parsed without the arguments, so it is the tool's reading that must find a fault in them.
+func TestBrokenArgumentsAreAParseErrorAndRunNothing(t *testing.T) {
+	f := newFixture()
+	url := f.listen(t)
+	const message = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`
+	for _, arguments := range []string{
+		`{"text":"a",}`, `{"text":}`, `{text}`, `{"text":"a" "b"}`, `{"text":[}`, `{"text":"\x"}`, `{,}`, `{"other":01}`,
+		`{"bars":[{"time":1,"open":1,"high":1,"low":1,"close":1},],"indicators":{"rsi":true}}`,
+	} {
+		for _, tool := range []string{"count", "health", "compute"} {
+			reply, err := post(t.Context(), url, fmt.Sprintf(message, tool, arguments), http.Header{})
+			if err != nil || !strings.Contains(reply, `"code":-32700`) {
+				t.Errorf("%s %s gave %s, %v", tool, arguments, reply, err)
+			}
+		}
+	}
+	if count := f.counted.Load(); count != 0 {
+		t.Errorf("the tool ran %d times", count)
+	}
+	// Braces and escaped quotes in a string do not end the arguments.
+	reply, err := post(t.Context(), url, fmt.Sprintf(message, "echo", `{"text":"}\"{\\"}`), http.Header{})
+	if err != nil || !strings.Contains(reply, `"structuredContent":{"text":"}\"{\\"}`) {
+		t.Errorf("got %s, %v", reply, err)
+	}
+}

@@ -103,7 +103,7 @@ func (p *pipe) asking(b testing.TB, line string) runner {
 
 // succeeded requires the reply to a tools/call to be no error.
 func succeeded(b testing.TB, reply []byte) {
-	if !bytes.Contains(reply[max(0, len(reply)-200):], []byte(`"isError":false`)) {
+	if bytes.LastIndex(reply, []byte(`"isError":false`)) < 0 { // it is near the end, and this search is timed too
 		b.Fatalf("%.500s", reply)
 	}
 }

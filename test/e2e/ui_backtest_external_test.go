@@ -61,7 +61,9 @@ func TestTheBacktestsView(t *testing.T) {
 
 	t.Run("a trade across a split is picked by touch", func(t *testing.T) {
 		page := openBacktests(t, browser, s)
-		page.do(chromedp.EmulateViewport(390, 800, chromedp.EmulateMobile, chromedp.EmulateTouch))
+		page.emulatePhone()
+		page.reads("#trade button", "New order") // the header grows when the account arrives
+		page.reads("#balances", "Equity")
 		page.writeSpec("data: {symbol: SPLIT, timeframe: 1D}\nlong: {entry: close == 100, exit: barsHeld >= 3}\n" +
 			"size: {units: 10}\n")
 		page.tapOn(".spec .primary")
