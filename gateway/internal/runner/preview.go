@@ -18,11 +18,11 @@ import (
 
 const (
 	// A preview covers the time of previewBars bars, and of at most previewTotal across the symbols.
-	// The range is not the
-	// caller's to choose, as an operator relies on it.
+	// The range is not the caller's to choose, as an operator relies on it.
 	previewBars, previewTotal = 2500, 500_000
-	// probeBars is the time, in bars, over which an entry is tried at every open.
-	probeBars = 100
+	// An entry is tried at every other open for the time of probeBars bars, and of at most probeTotal across the
+	// symbols. That leaves a run with the most symbols five.
+	probeBars, probeTotal = 100, 5000
 	// longestClosure is added to both, in seconds, if there are too few bars without it.
 	longestClosure = 4 * api.Day
 )
@@ -97,7 +97,7 @@ func (r *run) preview() (*api.BacktestSummary, []string, error) {
 	}
 	// A size by risk or by value may pass only on the days of its signals.
 	// A number of units is judged at today's price.
-	if probed, err := recent(probeBars, enterAlways); err == nil {
+	if probed, err := recent(min(probeBars, probeTotal/len(d.Symbols)), enterAlways); err == nil {
 		if err := checkSizes(d, probed, hadEntries && d.Spec.Size.Units == 0); err != nil {
 			return nil, nil, err
 		}

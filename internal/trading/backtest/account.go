@@ -59,6 +59,8 @@ type holding struct {
 
 	entries, exits       fills
 	gain, paid, received float64 // realised profit, commission and dividends
+
+	asDecimals positionDecimals
 }
 
 // fills sums up the entries or the exits of a holding.

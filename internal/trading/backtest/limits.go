@@ -141,6 +141,7 @@ func priceOf(level exits.Level, shares float64) *api.Decimal {
 // riskAccount is the run's account at an open.
 func (r *run) riskAccount(limits risk.Limits, at tick, equity float64) *risk.Account {
 	account := &risk.Account{Limits: limits, Balances: api.Balances{Currency: r.currency, Equity: exact(equity)}}
+	account.Positions = make([]risk.Position, 0, len(r.holdings))
 	for i := range r.books {
 		b := &r.books[i]
 		if b.held {
@@ -166,13 +167,34 @@ func (r *run) riskAccount(limits risk.Limits, at tick, equity float64) *risk.Acc
 func (r *run) riskPosition(h *holding, stop exits.Level, at tick) risk.Position {
 	shares := h.sharesAfter(h.barAt(at))
 	_, value := h.mark(at)
-	return risk.Position{
-		Class: h.Instrument.AssetClass, Margin: exact(value / h.terms.Leverage),
+	kept := &h.asDecimals
+	position := risk.Position{
+		Class: h.Instrument.AssetClass, Margin: *kept.margin.of(value / h.terms.Leverage),
 		Position: api.Position{
 			PositionID: h.Instrument.Symbol, Symbol: h.Instrument.Symbol, Side: h.side(),
-			Quantity: exact(h.quantity() / shares), AveragePrice: exact(h.price * shares), StopLoss: priceOf(stop, shares),
+			Quantity: *kept.quantity.of(h.quantity() / shares), AveragePrice: *kept.price.of(h.price * shares),
 		},
 	}
+	if stop.IsSet() {
+		position.StopLoss = kept.stop.of(float64(stop) * shares)
+	}
+	return position
+}
+
+// positionDecimals are a holding's figures as they were last put to the limits. Every order is checked against every
+// position, and converting them again would be most of the work.
+type positionDecimals struct{ margin, quantity, price, stop keptDecimal }
+
+type keptDecimal struct {
+	from  float64
+	value *api.Decimal
+}
+
+func (k *keptDecimal) of(value float64) *api.Decimal {
+	if k.value == nil || k.from != value {
+		*k = keptDecimal{value, new(exact(value))}
+	}
+	return k.value
 }
 
 // entryBlocks applies the loss limits and the cooldown. Like a paper account on bar files, it measures the equity at

@@ -255,7 +255,7 @@ func (a *Account) EffectiveStop(p *Position, except *WorkingOrder) *api.Decimal 
 
 // positionKeys names each position that is open or has a working entry. Where an account nets, a symbol is one.
 func (a *Account) positionKeys(except *WorkingOrder) map[string]bool {
-	keys := map[string]bool{}
+	keys := make(map[string]bool, len(a.Positions)+len(a.Orders))
 	add := func(symbol, id string) {
 		if !a.Hedging {
 			id = strings.ToUpper(symbol)

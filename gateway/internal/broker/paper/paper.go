@@ -45,6 +45,8 @@ type Options struct {
 type Broker struct {
 	options    Options
 	lossPolicy atomic.Pointer[lossPolicy]
+	// lastRead is the state as loadToRead last decoded it.
+	lastRead atomic.Pointer[accountState]
 }
 
 var _ broker.Broker = (*Broker)(nil)
@@ -78,7 +80,7 @@ func (b *Broker) Account(ctx context.Context) (account broker.Account, err error
 
 // InstrumentQuote gives an instrument that has no currency the account's.
 func (b *Broker) InstrumentQuote(ctx context.Context, symbol string) (broker.InstrumentQuote, error) {
-	accountState, err := b.load()
+	accountState, err := b.loadToRead()
 	if err != nil {
 		return broker.InstrumentQuote{}, err
 	}
@@ -99,12 +101,15 @@ func (b *Broker) Preload(ctx context.Context, wait time.Duration, symbols []stri
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	onFile, _ := query[string](b,
-		`SELECT 0, json_quote(mark.key) FROM paper_accounts, json_each(body, '$.Marks') AS mark
-		WHERE account = ? AND mark.value ->> 'OnFile'`)
+	accountState, err := b.loadToRead()
+	if err != nil {
+		return
+	}
 	var group sync.WaitGroup
-	for _, symbol := range store.Bodies(onFile) {
-		group.Go(func() { _, _ = b.options.Prices.PriceHistory(ctx, symbol, feed.Latest) })
+	for symbol, m := range accountState.Marks {
+		if m.OnFile {
+			group.Go(func() { _, _ = b.options.Prices.PriceHistory(ctx, symbol, feed.Latest) })
+		}
 	}
 	group.Wait()
 }

@@ -166,6 +166,23 @@ func (b *Broker) load() (*accountState, error) {
 	return loaded, err
 }
 
+// loadToRead is load for a caller that changes nothing. It decodes each revision once, so that quoting many symbols
+// does not cost the size of the account for each.
+func (b *Broker) loadToRead() (*accountState, error) {
+	rows, err := query[int](b, `SELECT revision, '0' FROM paper_accounts WHERE account = ?`)
+	if err != nil {
+		return nil, err
+	}
+	if last := b.lastRead.Load(); last != nil && len(rows) > 0 && rows[0].Seq == last.revision {
+		return last, nil
+	}
+	loaded, err := b.load()
+	if err == nil {
+		b.lastRead.Store(loaded)
+	}
+	return loaded, err
+}
+
 func (b *Broker) endedOrder(ref broker.Ref) (*broker.Order, error) {
 	text, name := `SELECT id, body FROM paper_orders WHERE account = ? AND client_id = ?`, ref.ClientID
 	if name == "" {
