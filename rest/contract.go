@@ -142,7 +142,7 @@ func eventsRoute() openapi.Route {
 				"and a failure says why the stream ends.",
 		},
 		Parameters: []openapi.Parameter{
-			{Name: "since", In: "query", Description: "A cursor or an event's id. Without it, the newest come first."},
+			{Name: "since", In: "query", Description: "A cursor or an event's id. Without it, the stream starts now."},
 			{Name: "types", In: "query", Description: "Comma-separated types of event."},
 			{Name: "accountKey", In: "query", Description: "Leave it out for every account."},
 			{Name: lastEventIDHeader, In: "header", Description: "The last id received. It overrides since."},

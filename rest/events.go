@@ -61,6 +61,9 @@ func (s *eventStreams) serve(ctx context.Context, c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if query.Since == nil { // a script that is restarted must not act on old events again
+		page.Events = nil
+	}
 	c.Response().Header().Set("Cache-Control", "no-store")
 	c.Response().Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
 	httpserver.Begin(c.Response(), http.StatusOK, eventStreamType)

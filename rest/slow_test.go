@@ -68,7 +68,7 @@ func serve(t *testing.T, test func(t *testing.T, dial func() client)) {
 			MCP:     &mcp.Server{Catalog: catalog},
 			Metrics: metrics,
 			Bodies:  memory.NewBudget(bigBody, 10*time.Second),
-			Gate:    access.NewGate(&access.Site{Loopback: true}, access.KeyFile{}, 1),
+			Gate:    access.NewGate(&access.Site{Loopback: true}, access.KeyFile{}, 1, nil),
 		})
 		listener, stopped := make(pipes), make(chan error)
 		go func() { stopped <- httpserver.Serve(t.Context(), listener, handler, 10*time.Second) }()

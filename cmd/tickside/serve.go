@@ -66,7 +66,7 @@ func (c *serveCommand) Run(ctx context.Context, common *commonFlags) error {
 	handler := rest.New(rest.Options{
 		Catalog:  catalog,
 		MCP:      protocol,
-		Gate:     access.NewOAuthGate(site, common.keyFile(), c.RateLimit, tokens),
+		Gate:     access.NewGate(site, common.keyFile(), c.RateLimit, tokens),
 		Metrics:  conn.metrics,
 		Toolsets: protocol.Toolsets,
 		Bodies:   memory.NewBudget(bodyPoolBytes, common.timeout()),

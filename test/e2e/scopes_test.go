@@ -197,7 +197,7 @@ func TestEveryScopeHasToolsAndIsEnforced(t *testing.T) {
 		}
 		protocol, file := &mcp.Server{Catalog: catalog}, access.KeyFile{Path: newKeyring(t).path}
 		serve := func(loopback bool, file access.KeyFile) *server {
-			gate := access.NewGate(&access.Site{Loopback: loopback}, file, 1_000_000)
+			gate := access.NewGate(&access.Site{Loopback: loopback}, file, 1_000_000, nil)
 			listening := httptest.NewServer(rest.New(rest.Options{
 				Catalog: catalog, MCP: protocol, Gate: gate, Metrics: metrics,
 			}))

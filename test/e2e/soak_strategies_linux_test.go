@@ -65,9 +65,9 @@ func (s *strategist) swing(n int) {
 		s.await(round, stream, "alert lasting", "alert "+passing, "buy lasting", "sell lasting", "buy passing",
 			"sell passing")
 	}
-	s.gets("get_strategies", object{"accountKey": "lasting", "runID": "lasting"}, object{"runs.0.status": "running"})
+	s.gets("get_strategies", object{"runID": "lasting"}, object{"runs.0.status": "running"})
 	s.gets("get_performance", object{"accountKey": "lasting"}, object{"summary.trades": n + 1})
-	s.gets("stop_strategy", object{"accountKey": "passing", "runID": passing}, object{"status": "stopped"})
+	s.gets("stop_strategy", object{"runID": passing}, object{"status": "stopped"})
 	s.gets("delete_alert", object{"name": passing}, object{"deleted": true})
 	time.Sleep(time.Second)
 }

@@ -39,12 +39,8 @@ type liveKey struct {
 }
 
 // NewGate returns a gate that follows the key file, and allows each key perSecond calls.
-func NewGate(site *Site, file KeyFile, perSecond int) *Gate {
-	return NewOAuthGate(site, file, perSecond, nil)
-}
-
-// NewOAuthGate returns a gate that also admits access tokens, unless tokens is nil. They need a public site.
-func NewOAuthGate(site *Site, file KeyFile, perSecond int, tokens *oauth.Verifier) *Gate {
+// It also admits access tokens, unless tokens is nil. They need a public site.
+func NewGate(site *Site, file KeyFile, perSecond int, tokens *oauth.Verifier) *Gate {
 	g := &Gate{Site: site, file: file, tokens: tokens, perSecond: perSecond}
 	g.keyless = g.newLimiter()
 	g.current() // so that a problem is logged at the start, and a later loss is noticed

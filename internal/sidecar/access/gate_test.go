@@ -22,7 +22,7 @@ func must(t *testing.T, err error) {
 }
 
 func loopbackGate(file access.KeyFile, perSecond int) *access.Gate {
-	return access.NewGate(&access.Site{Loopback: true}, file, perSecond)
+	return access.NewGate(&access.Site{Loopback: true}, file, perSecond, nil)
 }
 
 func admit(gate *access.Gate, secret string) (api.Caller, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/barfiletest"
 )
 
 const referenceBars = "../../../../shared/reference/bars/"
@@ -79,7 +80,7 @@ func TestAgainstBacktestingPy(t *testing.T) {
 	}
 	for _, c := range reference.Cases {
 		t.Run(c.Name, func(t *testing.T) {
-			file, err := barfile.ReadFile(referenceBars+c.Series, barfile.Options{})
+			file, err := barfiletest.ReadFile(referenceBars+c.Series, barfile.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -3,11 +3,9 @@
 package barfile
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"time"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -65,39 +63,6 @@ type File struct {
 
 // headSize is how many bytes are studied to find a file's layout.
 const headSize = 64 << 10
-
-// ReadFile is Read for the file at path. Its errors name the file.
-func ReadFile(path string, options Options) (File, error) {
-	source, err := os.Open(path)
-	if err != nil {
-		return File{}, err
-	}
-	defer source.Close()
-	file, err := Read(source, options)
-	if err != nil {
-		return File{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return file, nil
-}
-
-// Read reads one symbol's bars and returns them oldest first. Its errors are
-// fit to show: they name the line, the value and the fix.
-func Read(r io.Reader, options Options) (File, error) {
-	size := sizeOf(r)
-	head, text, err := readHead(r, options)
-	if err != nil {
-		return File{}, err
-	}
-	layout, err := findLayout(head)
-	if err != nil {
-		return File{}, err
-	}
-	rows := newTable(layout, layout.expectedRows(size))
-	if err := rows.readAll(io.MultiReader(bytes.NewReader(head[layout.skipBytes:]), text)); err != nil {
-		return File{}, err
-	}
-	return rows.resolve(options)
-}
 
 // readHead decodes a file, and returns its first headSize bytes and a reader of the rest.
 func readHead(r io.Reader, options Options) (head []byte, rest io.Reader, err error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/barfiletest"
 )
 
 const cases = "../../../../shared/findings/cases"
@@ -50,7 +51,7 @@ func TestRealFilesWithOddRows(t *testing.T) {
 			if err := json.Unmarshal(text, &want); err != nil {
 				t.Fatal(err)
 			}
-			file, err := barfile.ReadFile(filepath.Join(cases, name), options)
+			file, err := barfiletest.ReadFile(filepath.Join(cases, name), options)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -61,7 +62,7 @@ func TestRealFilesWithOddRows(t *testing.T) {
 			}
 		})
 	}
-	file, err := barfile.ReadFile(filepath.Join(cases, "yahoo-extra-last-row/WK.csv"), barfile.Options{})
+	file, err := barfiletest.ReadFile(filepath.Join(cases, "yahoo-extra-last-row/WK.csv"), barfile.Options{})
 	if err != nil || file.Bars.Len() != 30 {
 		t.Errorf("Yahoo's weeks: got %d, %v; want 30", file.Bars.Len(), err)
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/barfiletest"
 )
 
 func TestTrimmedZerosNeedNoFinalLineBreak(t *testing.T) {
@@ -16,7 +17,7 @@ func TestTrimmedZerosNeedNoFinalLineBreak(t *testing.T) {
 		"Date,Close/Last,Open,High,Low¶2024-01-03,$184.25,$184.22,$185.875,$183.4":           184.25,
 		"d,o,h,l,c¶2024-01-02,10.125,12.125,9.125,11.25¶2024-01-03,10.125,12.125,9.125,11.5": 11.5,
 	} {
-		file, err := barfile.Read(strings.NewReader(strings.ReplaceAll(text, "¶", "\n")), barfile.Options{})
+		file, err := barfiletest.Read(strings.NewReader(strings.ReplaceAll(text, "¶", "\n")), barfile.Options{})
 		if err != nil || file.Bars.Close[file.Bars.Len()-1] != want {
 			t.Errorf("%s: closes %v, %v; want %v last", text, file.Bars.Close, err, want)
 		}

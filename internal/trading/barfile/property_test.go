@@ -20,6 +20,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/barfiletest"
 )
 
 // TestMain fixes the seed, so that a run repeats. -rapid.seed overrides it.
@@ -128,7 +129,7 @@ func TestAnyDialectReadsBack(t *testing.T) {
 		}
 		// Without its settings a file may be refused, but never misread.
 		for _, given := range []barfile.Options{options, {}} {
-			file, err := barfile.Read(strings.NewReader(encoded), given)
+			file, err := barfiletest.Read(strings.NewReader(encoded), given)
 			if err != nil && given != options && strings.Contains(err.Error(), "; set --") {
 				continue
 			}
@@ -152,7 +153,7 @@ func TestNumbersMatchStrconv(t *testing.T) {
 		for i, cell := range cells {
 			text += fmt.Sprintf("%d,%[2]s,%[2]s,-1,%[2]s,1\n", 1710513000+60*i, cell)
 		}
-		file, err := barfile.Read(strings.NewReader(text), barfile.Options{})
+		file, err := barfiletest.Read(strings.NewReader(text), barfile.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -170,7 +171,7 @@ func TestCutFileNeverGivesAWrongPrice(t *testing.T) {
 		bars := drawBars(t, decimals)
 		text, options := drawFile(t, bars, decimals)
 		for end := strings.LastIndexByte(text[:len(text)-1], '\n') + 2; end < len(text); end++ {
-			file, err := barfile.Read(strings.NewReader(text[:end]), options)
+			file, err := barfiletest.Read(strings.NewReader(text[:end]), options)
 			if err != nil {
 				continue
 			}
@@ -194,7 +195,7 @@ func TestCutFileNeverGivesAWrongPrice(t *testing.T) {
 
 // checkPromises fails if data is read into bars that break what Bars promises.
 func checkPromises(t rapid.TB, data []byte) {
-	file, err := barfile.Read(bytes.NewReader(data), barfile.Options{Zone: time.FixedZone("east", 3600)})
+	file, err := barfiletest.Read(bytes.NewReader(data), barfile.Options{Zone: time.FixedZone("east", 3600)})
 	if err != nil {
 		return
 	}

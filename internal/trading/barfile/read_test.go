@@ -3,9 +3,6 @@ package barfile_test
 import (
 	"errors"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -16,6 +13,7 @@ import (
 
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/barfiletest"
 )
 
 const header = "Date,Open,High,Low,Close,Volume\n"
@@ -30,7 +28,7 @@ func barsAt(times ...string) string {
 
 func mustRead(t *testing.T, text string, options barfile.Options) barfile.File {
 	t.Helper()
-	file, err := barfile.Read(strings.NewReader(text), options)
+	file, err := barfiletest.Read(strings.NewReader(text), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -229,25 +227,11 @@ func TestNullRowsAreCounted(t *testing.T) {
 	}
 }
 
-func TestReadFileNamesTheFile(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "ACME.csv")
-	if _, err := barfile.ReadFile(path, barfile.Options{}); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("a missing file gave %v", err)
-	}
-	if err := os.WriteFile(path, []byte(barsAt("2024-02-30")), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := barfile.ReadFile(path, barfile.Options{}); err == nil ||
-		!strings.Contains(err.Error(), "ACME.csv: line 2") {
-		t.Errorf("a bad file gave %v", err)
-	}
-}
-
 func TestFailedReadIsNoShortFile(t *testing.T) {
 	failure := errors.New("disk gone")
 	for _, rows := range []int{1, 5000} {
 		text := header + strings.Repeat("2024-01-02,10,12,9,11,5\n", rows)
-		if _, err := barfile.Read(io.MultiReader(strings.NewReader(text), iotest.ErrReader(failure)),
+		if _, err := barfiletest.Read(io.MultiReader(strings.NewReader(text), iotest.ErrReader(failure)),
 			barfile.Options{}); !errors.Is(err, failure) {
 			t.Errorf("after %d rows: got %v", rows, err)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/indicators"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/barfiletest"
 )
 
 const exports = "../../../../shared/reference/bars/exports"
@@ -50,7 +51,7 @@ func TestRealExports(t *testing.T) {
 	for name, want := range expected {
 		t.Run(name, func(t *testing.T) {
 			for _, options := range settings {
-				file, err := barfile.ReadFile(filepath.Join(exports, name), options)
+				file, err := barfiletest.ReadFile(filepath.Join(exports, name), options)
 				if err != nil {
 					t.Fatal(err)
 				}

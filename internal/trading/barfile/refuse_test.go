@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/barfiletest"
 )
 
 const goodRow = "2024-01-02,10,12,9,11,5\n"
@@ -63,8 +64,6 @@ var refusals = map[string]struct {
 	"closes all outside": {strings.ReplaceAll(barsAt("2024-01-02", "2024-01-03", "2024-01-04"), ",11,", ",5,"),
 		"line 2…adjusted"},
 	"two bars at one time": {header + goodRow + "2024-01-02,10,12,9,10,5\n", "line 3…line 2"},
-	"two symbols":          {lines("symbol,d,o,h,l,c¶A,2024-01-02,1,1,1,1¶B,2024-01-03,1,1,1,1"), `line 3…"B"…"A"`},
-	"two bare symbols":     {lines("A,2024-01-02,1,1,1,1¶B,2024-01-03,1,1,1,1"), `line 2…"B"…"A"`},
 	"symbols side by side": {lines("Date,Close,Close,High,High,Low,Low,Open,Open¶2024-01-02,1,2,1,2,1,2,1,2"),
 		"line 1…one symbol"},
 	"bid and ask": {lines("time,bid_o,bid_h,bid_l,bid_c,ask_o,ask_h,ask_l,ask_c¶2024-01-02,1,1,1,1,2,2,2,2"),
@@ -79,7 +78,7 @@ var refusals = map[string]struct {
 
 func wantRefusal(t *testing.T, text string, options barfile.Options, want string) {
 	t.Helper()
-	file, err := barfile.Read(strings.NewReader(text), options)
+	file, err := barfiletest.Read(strings.NewReader(text), options)
 	if err == nil {
 		t.Fatalf("read as %+v", file)
 	}

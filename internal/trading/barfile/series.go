@@ -25,8 +25,9 @@ type Series struct {
 	Err error // why this symbol's bars cannot be read
 }
 
-// ReadSeries is Read for a file that may have a column of symbols, or a set of columns for each symbol. It returns
-// at least one series, in the order in which they first appear. A lone series has no Err.
+// ReadSeries reads a file's bars, oldest first. It may have a column of symbols, or a set of columns for each symbol.
+// It returns at least one series, in the order in which they first appear, and a lone series has no Err.
+// Its errors are fit to show: they name the line, the value and the fix.
 func ReadSeries(r io.Reader, options Options) ([]Series, error) {
 	series, _, err := readSeries(r, sizeOf(r), options)
 	return series, err
@@ -234,6 +235,7 @@ func resolveAll(tables []*namedTable, options Options) ([]Series, Options, error
 // shown replaces the options that the rows settle for themselves.
 func (t *table) shown(options Options) Options {
 	switch {
+	case t.times.mayBeYearFirst(options.DateOrder): // the 24 of 24-01-15 is no proof of a day
 	case t.times.dayFirst.seen():
 		options.DateOrder = DayFirst
 	case t.times.monthFirst.seen():

@@ -19,6 +19,7 @@ import (
 	"github.com/tickside/tickside/api"
 	"github.com/tickside/tickside/internal/bench"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/barfiletest"
 )
 
 // firstMinute is the Unix time of the first intraday bar.
@@ -166,7 +167,7 @@ func (l *timedLayout) medianRound(b *testing.B) round {
 	for i := range rounds {
 		rounds[i].theirs = timed(func() { l.split(b, data) })
 		rounds[i].ours = timed(func() {
-			if file, err := barfile.Read(bytes.NewReader(data), barfile.Options{Zone: zone}); err != nil ||
+			if file, err := barfiletest.Read(bytes.NewReader(data), barfile.Options{Zone: zone}); err != nil ||
 				file.Bars.Len() != rows {
 				b.Fatalf("%d bars: %v", file.Bars.Len(), err)
 			}

@@ -21,6 +21,7 @@ import (
 	"github.com/tickside/tickside/internal/bench"
 	"github.com/tickside/tickside/internal/platform/telemetry"
 	"github.com/tickside/tickside/internal/trading/barfile"
+	"github.com/tickside/tickside/internal/trading/barfile/barfiletest"
 	"github.com/tickside/tickside/internal/trading/barfile/formats"
 )
 
@@ -133,7 +134,7 @@ func BenchmarkTableBarFilesParquet(b *testing.B) {
 	const count = 1_000_000
 	table := bench.NewTable(b, "parquet", "1,000,000 rows", "Our CSV reader, CPU time", "Parquet", "Ratio")
 	text := (&timedLayout{time: time.DateTime}).write(b, count, time.UTC)
-	file, err := barfile.Read(bytes.NewReader(text), barfile.Options{})
+	file, err := barfiletest.Read(bytes.NewReader(text), barfile.Options{})
 	must(b, err)
 	rows := make([]parquetRow, count)
 	for i := range rows {
