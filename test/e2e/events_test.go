@@ -98,8 +98,9 @@ func TestAStreamSurvivesTheGatewayWithNoGapOrRepeat(t *testing.T) {
 	state := t.TempDir()
 	gateway, sidecar, restart := startPair(t, state)
 	const forgery = "a\n\nid: 99\revent: fill\r\ndata: {}\n\n"
-	appendEvent(t, state, "paper", "halt", forgery)
+	appendEvent(t, state, "paper", "halt", "From before the stream, so it is not sent.")
 	stream := sidecar.follow(t, "?types=halt&types=resume")
+	appendEvent(t, state, "paper", "halt", forgery)
 	stream.expect("halt", object{"message": forgery})
 
 	gateway.kill()
