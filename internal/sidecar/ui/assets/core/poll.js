@@ -20,7 +20,7 @@ export function poll(task, pauseMs) {
       await task();
     } finally {
       running = false;
-      timer = window.setTimeout(now, wanted ? 0 : pauseMs());
+      if (!stopped) timer = window.setTimeout(now, wanted ? 0 : pauseMs());
     }
   }
 
@@ -30,6 +30,7 @@ export function poll(task, pauseMs) {
     now,
     stop() {
       stopped = true;
+      clearTimeout(timer); // it would keep all that the task refers to, for up to a day
       document.removeEventListener("visibilitychange", now);
     },
   };
