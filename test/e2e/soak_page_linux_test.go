@@ -20,7 +20,9 @@ var soakViews = []string{"strategies", "strategies/lasting", "backtests", "alert
 type soakPage struct{ tab }
 
 func openSoakPage(b *testing.B, sidecar *server, key string) soakPage {
-	page := soakPage{openTab(b, startChromium(b), sidecar, "(Unauthorized) "+sidecar.url)}
+	// The clients keep deleting portfolios, sometimes between the page's listing of one and its reading of it.
+	page := soakPage{openTab(b, startChromium(b), sidecar, "(Unauthorized) "+sidecar.url,
+		"(Not Found) "+sidecar.url+"/tools/get_portfolio_symbols")}
 	page.enter("dialog [name=key]", key)
 	page.reads("#balances", "Equity")
 	page.choose("#account select", "lasting")

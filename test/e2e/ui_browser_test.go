@@ -60,7 +60,7 @@ func openTab(t testing.TB, browser chromium, s *server, expected ...string) tab 
 				return strings.Contains(message.Text+" "+message.URL, words)
 			})
 			if message.Type != "debug" && !isExpected {
-				t.Errorf("the console has: %v", message)
+				t.Errorf("the console has: %v %s", message, message.URL)
 			}
 		}
 	})
