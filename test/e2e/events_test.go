@@ -171,7 +171,7 @@ func TestAStopOutArrivesWhileNobodyCalls(t *testing.T) {
 	writeFile(t, data, "AAA.csv", flatDailyBars(100, 100))
 	owner := start(t, "serve", "--enable-write", "--data", data, "--state-dir", state)
 	owner.tool(t, "place_order", `{"symbol":"AAA","side":"buy","quantity":10,"stopLoss":95}`).ok()
-	stream := start(t, "serve", "--data", data, "--state-dir", state).follow(t, "?types=fill,protection")
+	stream := start(t, "serve", "--data", data, "--state-dir", state).follow(t, "?since=0&types=fill,protection")
 	stream.expect("fill", object{"side": "buy", "quantity": 10, "price": 100, "accountKey": "paper", "mode": "paper"})
 
 	writeFile(t, data, "AAA.csv", flatDailyBars(100, 100, 94)) // it opens below the stop: 10 × (94 − 100) = −60
